@@ -1,0 +1,56 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** Imports run one way: a folder may import only those after it. */
+const LAYERS = [
+  ['apps/cli', 'apps/demo', 'apps/server', 'apps/runner'],
+  ['libs/collectors', 'libs/routing', 'libs/agent-lock', 'libs/outcomes'],
+  ['libs/runs', 'libs/fleet', 'libs/projects'],
+  ['libs/runner', 'libs/trackers', 'libs/executors'],
+  ['libs/access', 'libs/events', 'libs/queue', 'libs/database', 'libs/http', 'libs/config'],
+  ['libs/rules', 'libs/sdk', 'libs/simulators'],
+].flat();
+
+/** These load in every runner and client, which must not pay for the server's framework. */
+const WITHOUT_NEST = ['apps/cli', 'apps/runner', 'libs/runner', 'libs/executors', 'libs/config', 'libs/rules', 'libs/sdk'];
+
+const aliasOf = (folder) => `#${folder.replace(/^libs\//, '')}`;
+
+const importDirection = LAYERS.map((folder, index) => ({
+  files: [`${folder}/**/*.ts`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        paths: LAYERS.slice(0, index + 1).map((above) => ({
+          name: aliasOf(above),
+          message: `${folder} may import only what follows it in LAYERS. Call upward through a port.`,
+        })),
+        patterns: [
+          { regex: '^\\.\\./.*/src/', message: 'Reach another folder through its # alias.' },
+          ...(WITHOUT_NEST.includes(folder) ? [{ group: ['@nestjs/*'], message: `${folder} loads without Nest.` }] : []),
+        ],
+      },
+    ],
+  },
+}));
+
+export default defineConfig(
+  { ignores: ['dist', 'libs/sdk/src/generated'] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] },
+  },
+  {
+    files: ['{apps,libs,migrations}/**/*.ts'],
+    ignores: ['**/*.spec.ts'],
+    extends: [tseslint.configs.recommendedTypeCheckedOnly],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+  { files: ['**/*.spec.ts', 'test/**'], languageOptions: { globals: globals.jest } },
+  importDirection,
+);

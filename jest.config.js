@@ -1,0 +1,27 @@
+export default {
+  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
+  testMatch: ['**/*.spec.ts'],
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: {
+    '^#apps/([a-z-]+)$': '<rootDir>/apps/$1/src/index.ts',
+    '^#migrations$': '<rootDir>/migrations/index.ts',
+    '^#(access|agent-lock|collectors|config|database|events|executors|fleet|http|outcomes|projects|queue|routing|rules|runner|runs|sdk|simulators|trackers)$':
+      '<rootDir>/libs/$1/src/index.ts',
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+  },
+  transform: {
+    '^.+\\.ts$': [
+      '@swc/jest',
+      {
+        jsc: {
+          target: 'es2023',
+          parser: { syntax: 'typescript', decorators: true },
+          transform: { legacyDecorator: true, decoratorMetadata: true, useDefineForClassFields: false },
+        },
+      },
+    ],
+  },
+  // A ceiling for a hung test on a slow machine. Tests wait on conditions, so none should come near it.
+  testTimeout: 120_000,
+  maxWorkers: 2,
+};

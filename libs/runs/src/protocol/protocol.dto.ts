@@ -1,0 +1,224 @@
+import { Field } from '#http';
+import { AgentOfferDto } from '#fleet';
+
+export const TRANSCRIPT_LEVELS = ['info', 'warning', 'error'] as const;
+export const TRANSCRIPT_SOURCES = ['system', 'agent', 'hermes', 'github', 'linear'] as const;
+export const TRANSCRIPT_KINDS = [
+  'lifecycle',
+  'agent_message',
+  'reasoning',
+  'command',
+  'file_change',
+  'subagent',
+  'mcp',
+  'warning',
+  'error',
+  'result',
+] as const;
+export const APPROVAL_CHOICES = ['once', 'session', 'always', 'deny'] as const;
+
+export class RunnerIdentityDto {
+  @Field.string('Chosen by the runner and kept beside its journal, so a lost journal makes a new runner.', {
+    pattern: /^rnr_[0-9a-f]{20}$/,
+  })
+  runnerId!: string;
+}
+
+export class HelloDto extends RunnerIdentityDto {
+  @Field.string('A label for people.', { minLength: 1, maxLength: 200 })
+  name!: string;
+
+  @Field.string('The machine it runs on.', { optional: true, maxLength: 255 })
+  hostname?: string;
+
+  @Field.string('Its Parallax version.', { optional: true, maxLength: 100 })
+  version?: string;
+
+  @Field.objects('Every agent it offers. Replaces the earlier list.', AgentOfferDto)
+  agents!: AgentOfferDto[];
+
+  @Field.strings('Ids of the runs in its journal. A started run of this runner that is not among them fails.')
+  holding!: string[];
+}
+
+export class HeldRunDto {
+  @Field.string('A run in the journal.')
+  runId!: string;
+
+  @Field.integer('The highest control `seq` it has taken for that run, or 0.', { minimum: 0 })
+  controlsSeen!: number;
+}
+
+export class PollDto extends RunnerIdentityDto {
+  @Field.objects('Every run in its journal, finished ones whose result is not yet acknowledged included.', HeldRunDto)
+  holding!: HeldRunDto[];
+
+  @Field.integer('How long to wait for work. 25 by default.', { optional: true, minimum: 0, maximum: 30 })
+  waitSeconds?: number;
+}
+
+export class AssignmentDto {
+  @Field.string('The run. Also the idempotency key to start it with.')
+  runId!: string;
+
+  @Field.string('The agent to run.')
+  agentProfile!: string;
+
+  @Field.string('The rendered prompt.')
+  prompt!: string;
+
+  @Field.number('Counted from the moment the agent accepts the run, and paused during an approval.')
+  timeoutSeconds!: number;
+
+  @Field.number('How long an approval may stay unanswered.')
+  approvalTimeoutSeconds!: number;
+
+  @Field.string("Used instead of the agent's own model.", { nullable: true })
+  model!: string | null;
+
+  @Field.string('The earlier session to continue.', { nullable: true })
+  sessionId!: string | null;
+}
+
+export class ControlDto {
+  @Field.string('The run it is for.')
+  runId!: string;
+
+  @Field.integer('Counts from 1 within the run.')
+  seq!: number;
+
+  @Field.oneOf('What to do.', ['cancel', 'approval'])
+  type!: 'cancel' | 'approval';
+
+  @Field.string('For `approval`: the `id` of the approval being answered.', { optional: true })
+  approvalId?: string;
+
+  @Field.oneOf('For `approval`: the answer.', APPROVAL_CHOICES, { optional: true })
+  choice?: (typeof APPROVAL_CHOICES)[number];
+}
+
+export class WorkDto {
+  @Field.objects('Runs to start. One is sent again until the runner lists it in `holding`.', AssignmentDto)
+  assignments!: AssignmentDto[];
+
+  @Field.objects('Controls past `controlsSeen`, for held and newly assigned runs, in order.', ControlDto)
+  controls!: ControlDto[];
+}
+
+export class TranscriptEntryDto {
+  @Field.string('A short heading, such as a tool name.', { optional: true })
+  title?: string;
+
+  @Field.string('The text.')
+  message!: string;
+
+  @Field.oneOf('How serious it is.', TRANSCRIPT_LEVELS)
+  level!: (typeof TRANSCRIPT_LEVELS)[number];
+
+  @Field.oneOf('What it records.', TRANSCRIPT_KINDS)
+  kind!: (typeof TRANSCRIPT_KINDS)[number];
+
+  @Field.oneOf('Who said it.', TRANSCRIPT_SOURCES)
+  source!: (typeof TRANSCRIPT_SOURCES)[number];
+
+  @Field.string('Shared by entries that belong together, such as the start and end of a tool call.', { optional: true })
+  groupId?: string;
+
+  @Field.time('When it happened.')
+  ts!: string;
+}
+
+export class ReportedEntryDto extends TranscriptEntryDto {
+  @Field.integer('Grows within the run, also across restarts. One at or below the highest stored is a repeat.', {
+    minimum: 1,
+  })
+  seq!: number;
+}
+
+export class ApprovalDto {
+  @Field.string('Names this one question, so a late answer cannot approve the next.')
+  id!: string;
+
+  @Field.string('The command that the agent wants to run.', { optional: true })
+  command?: string;
+
+  @Field.string('Why it needs approval.', { optional: true })
+  description?: string;
+
+  @Field.strings('The answers on offer.')
+  choices!: string[];
+
+  @Field.time('When the agent asked.')
+  requestedAt!: string;
+
+  @Field.time("The nearer of the route's deadline and the agent's own.")
+  expiresAt!: string;
+}
+
+export class UsageDto {
+  @Field.integer('Tokens read.', { optional: true, minimum: 0 })
+  inputTokens?: number;
+
+  @Field.integer('Tokens written.', { optional: true, minimum: 0 })
+  outputTokens?: number;
+
+  @Field.integer('Both together.', { optional: true, minimum: 0 })
+  totalTokens?: number;
+
+  @Field.number('Dollars, when the executor knows.', { optional: true, minimum: 0 })
+  costUsd?: number;
+
+  @Field.string('The model that really served the run.', { optional: true })
+  model?: string;
+}
+
+export class ProgressDto {
+  @Field.oneOf('`queued` until the agent has accepted the run.', ['queued', 'running', 'awaiting_approval'])
+  status!: 'queued' | 'running' | 'awaiting_approval';
+
+  @Field.string('Why it is not moving, such as an unreachable gateway.', { optional: true })
+  reason?: string;
+
+  @Field.time('When the agent accepted the run.', { optional: true })
+  startedAt?: string;
+
+  @Field.string("The executor's own id for the run.", { optional: true })
+  externalRunId?: string;
+
+  @Field.string("The executor's session.", { optional: true })
+  sessionId?: string;
+
+  @Field.object('The open question, while `awaiting_approval`.', ApprovalDto, { optional: true })
+  approval?: ApprovalDto;
+}
+
+export class ResultDto {
+  @Field.oneOf('How it ended.', ['completed', 'failed', 'canceled'])
+  status!: 'completed' | 'failed' | 'canceled';
+
+  @Field.string("The agent's answer.", { optional: true })
+  output?: string;
+
+  @Field.string('Why it failed.', { optional: true })
+  error?: string;
+
+  @Field.object('What it used.', UsageDto, { optional: true })
+  usage?: UsageDto;
+
+  @Field.time('When it ended.')
+  endedAt!: string;
+}
+
+/** Safe to repeat. Its parts apply in the order of the fields. */
+export class ReportDto extends RunnerIdentityDto {
+  @Field.objects('New transcript entries, oldest first.', ReportedEntryDto, { optional: true })
+  entries?: ReportedEntryDto[];
+
+  @Field.object('The latest state. Send it with the result too, if it has not been acknowledged.', ProgressDto, {
+    optional: true,
+  })
+  progress?: ProgressDto;
+
+  @Field.object("The executor's word that the run is over. It frees the agent.", ResultDto, { optional: true })
+  result?: ResultDto;
+}
