@@ -1,0 +1,117 @@
+import { readFileSync, statSync } from 'node:fs';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Document } from 'yaml';
+import { z } from 'zod';
+import { cleanText, formatProblem, messageOf, parseWith, under, type Parsed, type Path, type Problem } from '#rules';
+import { SetupError } from './errors.js';
+
+const LARGEST_FILE = 5 * 1024 * 1024;
+
+const list = z.array(z.unknown()).nullish();
+
+const sectionsSchema = z
+  .strictObject({
+    agents: list,
+    projects: list,
+    routes: list,
+    workflows: z.array(z.unknown()).max(0, 'are not available in this version, so the list must be empty').nullish(),
+  })
+  .nullable();
+
+type Sections = NonNullable<z.output<typeof sectionsSchema>>;
+
+/** `$${NAME}` stands for the text `${NAME}`. */
+const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
+
+/** The YAML config. Each process reads its own sections, so a server needs none of a runner's variables. */
+export class ConfigFile {
+  private readonly lines = new LineCounter();
+  private readonly document: Document;
+  private readonly sections: Sections;
+
+  static read(path: string, environment: NodeJS.ProcessEnv = process.env): ConfigFile {
+    let text: string;
+    try {
+      if (statSync(path).size > LARGEST_FILE) throw new Error('it is larger than the limit of 5 MiB');
+      text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    } catch (error) {
+      throw new SetupError(`Cannot read the config file ${path}: ${messageOf(error)}`);
+    }
+    return new ConfigFile(path, text, environment);
+  }
+
+  constructor(
+    readonly path: string,
+    text: string,
+    private readonly environment: NodeJS.ProcessEnv,
+  ) {
+    this.document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      merge: true,
+    });
+    const [error] = this.document.errors;
+    if (error) throw new SetupError(`${path}, line ${this.lines.linePos(error.pos[0]).line}: ${error.message}`);
+    const parsed = parseWith(sectionsSchema, this.contents());
+    if (!parsed.ok) throw this.errorFor(parsed.problems);
+    this.sections = parsed.value ?? {};
+  }
+
+  /** A section with its `${NAME}`s filled in. Problems come back with paths from the top of the file. */
+  section<T>(name: keyof Sections, parse: (entries: unknown[]) => Parsed<T>): Parsed<T> {
+    const unset: Problem[] = [];
+    const entries = (this.sections[name] ?? []).map((entry, index) => this.substitute(entry, [index], unset));
+    const parsed = parse(entries);
+    if (parsed.ok && !unset.length) return parsed;
+    const explained = new Set(unset.map(({ path }) => path.join()));
+    const others = parsed.ok ? [] : parsed.problems.filter(({ path }) => !explained.has(path.join()));
+    return { ok: false, problems: under([name], [...unset, ...others]) };
+  }
+
+  errorFor(problems: Problem[]): SetupError {
+    return new SetupError(problems.map((problem) => this.describe(problem)).join('\n'));
+  }
+
+  describe(problem: Problem): string {
+    return `${this.path}, line ${this.lineOf(problem.path)}: ${formatProblem(problem)}`;
+  }
+
+  private contents(): unknown {
+    try {
+      const contents: unknown = this.document.toJS();
+      JSON.stringify(contents); // Throws for an alias that contains itself.
+      return contents;
+    } catch (error) {
+      throw new SetupError(`${this.path}: ${messageOf(error)}`);
+    }
+  }
+
+  /** Runs on parsed values, so nothing in a variable can change the file's structure. */
+  private substitute(value: unknown, path: Path, unset: Problem[]): unknown {
+    if (Array.isArray(value)) return value.map((entry, index) => this.substitute(entry, [...path, index], unset));
+    if (typeof value === 'object' && value !== null) {
+      const fields = Object.entries(value).map(([key, entry]) => [key, this.substitute(entry, [...path, key], unset)]);
+      return Object.fromEntries(fields);
+    }
+    if (typeof value !== 'string') return value;
+    return cleanText(value).replace(VARIABLE, (written, escaped: string, name: string) => {
+      if (escaped) return written.slice(1);
+      const found = this.environment[name]?.trim();
+      if (!found) unset.push({ path, message: `the environment variable ${name} is not set` });
+      return found ?? '';
+    });
+  }
+
+  /** The line of the deepest part of the path that the file has. */
+  private lineOf(path: Path): number {
+    let node: unknown = this.document.contents;
+    let offset = 0;
+    for (const part of path) {
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part) : undefined;
+      const anchor = isSeq(node) ? node.items[Number(part)] : pair?.key;
+      if (!isNode(anchor)) break;
+      offset = anchor.range?.[0] ?? offset;
+      node = pair ? pair.value : anchor;
+    }
+    return this.lines.linePos(offset).line;
+  }
+}

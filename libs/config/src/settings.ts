@@ -1,0 +1,71 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { formatProblem, parseWith } from '#rules';
+import { SetupError } from './errors.js';
+
+const urlOf = (protocol: RegExp, example: string) => z.url({ protocol, error: `must be a URL such as ${example}` });
+const webUrl = urlOf(/^https?$/, 'https://parallax.example.com').transform((url) => url.replace(/\/+$/, ''));
+const anyCase = z.string().toLowerCase();
+
+const environmentSchema = z.object({
+  PARALLAX_DATA_DIR: z.string().default('~/.parallax'),
+  PARALLAX_HOST: z.string().default('127.0.0.1'),
+  PARALLAX_PORT: z
+    .string()
+    .refine((port) => /^\d+$/.test(port) && Number(port) <= 65_535, 'must be a port number, from 0 to 65535')
+    .transform(Number)
+    .default(9370),
+  PARALLAX_PUBLIC_URL: webUrl.optional(),
+  PARALLAX_ADMIN_KEY: z
+    .string()
+    .regex(/^[\w.~+/=-]{16,}$/, 'must be 16 or more letters and digits, such as prx_usr_ and 48 hex digits')
+    .refine((key) => !/^prx_(rnr|run)_/.test(key), 'must be a user key (prx_usr_…)')
+    .optional(),
+  PARALLAX_SECRET_KEY: z.string().min(16).optional(),
+  PARALLAX_API_URL: webUrl.optional(),
+  PARALLAX_API_KEY: z
+    .string()
+    .regex(/^[!-~]+$/, 'must be a key, with no spaces or special characters')
+    .optional(),
+  PARALLAX_RUNNER_NAME: z.string().max(200).optional(),
+  PARALLAX_LOG_LEVEL: anyCase.pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent'])).default('info'),
+  PARALLAX_LOG_FORMAT: anyCase.pipe(z.enum(['text', 'json'])).default('text'),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgres://user:password@host:5432/parallax')
+    .optional(),
+  REDIS_URL: urlOf(/^rediss?$/, 'redis://host:6379').optional(),
+});
+
+export type Settings = ReturnType<typeof readSettings>;
+
+/** A blank variable counts as unset, and values are trimmed: an env file saved with CRLF leaves a CR on each. */
+export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
+  const present = Object.entries(environment).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
+  const parsed = parseWith(environmentSchema, Object.fromEntries(present));
+  if (!parsed.ok) throw new SetupError(parsed.problems.map(formatProblem).join('\n'));
+  const env = parsed.value;
+  return {
+    dataDir: resolve(env.PARALLAX_DATA_DIR.replace(/^~(?=$|\/)/, homedir)),
+    host: env.PARALLAX_HOST,
+    port: env.PARALLAX_PORT,
+    publicUrl: env.PARALLAX_PUBLIC_URL,
+    adminKey: env.PARALLAX_ADMIN_KEY,
+    secretKey: env.PARALLAX_SECRET_KEY,
+    apiUrl: env.PARALLAX_API_URL,
+    apiKey: env.PARALLAX_API_KEY,
+    runnerName: env.PARALLAX_RUNNER_NAME,
+    log: { level: env.PARALLAX_LOG_LEVEL, format: env.PARALLAX_LOG_FORMAT },
+    databaseUrl: env.DATABASE_URL,
+    redisUrl: env.REDIS_URL,
+  };
+}
+
+export function secretsIn({ adminKey, secretKey, apiKey, databaseUrl, redisUrl }: Settings): string[] {
+  return [adminKey, secretKey, apiKey, databaseUrl, redisUrl].filter((secret) => secret !== undefined);
+}
+
+export function defaultConfigPath({ dataDir }: Settings): string {
+  return join(dataDir, 'parallax.yaml');
+}

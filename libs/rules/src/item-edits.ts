@@ -1,0 +1,32 @@
+import { plainLabels, type Item } from './item.js';
+import { editNames, withoutNames } from './text.js';
+
+const LIST_FIELDS = ['labels', 'assignees', 'reviewers'] as const;
+const VALUE_FIELDS = ['title', 'body', 'state', 'isDraft', 'baseBranch', 'headSha'] as const;
+
+/** One change that counts toward an item's revision, small enough to have a single author. */
+export type Edit =
+  { field: (typeof LIST_FIELDS)[number]; name: string; added: boolean } | { field: (typeof VALUE_FIELDS)[number] };
+
+/** Marker labels are left out: they are the guard's business and never make a revision. */
+export function editsBetween(before: Item, after: Item): Edit[] {
+  const listEdits = LIST_FIELDS.flatMap((field) => {
+    const namesOf = (item: Item) => (field === 'labels' ? plainLabels(item.labels) : item[field]);
+    return [
+      ...withoutNames(namesOf(after), namesOf(before)).map((name) => ({ field, name, added: true })),
+      ...withoutNames(namesOf(before), namesOf(after)).map((name) => ({ field, name, added: false })),
+    ];
+  });
+  return [...listEdits, ...VALUE_FIELDS.filter((field) => before[field] !== after[field]).map((field) => ({ field }))];
+}
+
+/** `before` with only these edits of `after` made. */
+export function applyEdits(before: Item, after: Item, edits: readonly Edit[]): Item {
+  return edits.reduce((item, edit) => {
+    if ('name' in edit) {
+      const [add, remove] = edit.added ? [[edit.name], []] : [[], [edit.name]];
+      return { ...item, [edit.field]: editNames(item[edit.field], add, remove) };
+    }
+    return { ...item, [edit.field]: after[edit.field], ...(edit.field === 'state' && { isClosed: after.isClosed }) };
+  }, before);
+}

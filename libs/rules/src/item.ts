@@ -1,0 +1,117 @@
+import { isMarker } from './markers.js';
+import { withoutNames } from './text.js';
+
+/** An issue, pull request or ticket, normalised at the edge. What a tracker does not have is empty. */
+export interface Item {
+  kind: 'issue' | 'pull_request';
+  provider: string;
+  projectId: string;
+  ref: string;
+  url: string;
+  number: number | null;
+  /** `owner/repo`. */
+  repository: string;
+  title: string;
+  body: string;
+  author: string;
+  state: string;
+  isClosed: boolean;
+  labels: string[];
+  assignees: string[];
+  /** Pending reviewers: user logins and team slugs. */
+  reviewers: string[];
+  isDraft: boolean;
+  baseBranch: string;
+  headBranch: string;
+  headSha: string;
+  /** Linear's workspace. */
+  workspaceId: string;
+}
+
+export interface Changes {
+  labelsAdded: string[];
+  labelsRemoved: string[];
+  assigneesAdded: string[];
+  assigneesRemoved: string[];
+  reviewersAdded: string[];
+}
+
+export type Membership = Pick<Item, 'labels' | 'assignees' | 'reviewers'>;
+
+export const NO_MEMBERS: Membership = { labels: [], assignees: [], reviewers: [] };
+
+type Sparse<T> = { [Key in keyof T]?: T[Key] | null | undefined };
+
+export function toItem(fields: Sparse<Item>): Item {
+  return {
+    kind: fields.kind ?? 'issue',
+    provider: fields.provider ?? '',
+    projectId: fields.projectId ?? '',
+    ref: fields.ref ?? '',
+    url: fields.url ?? '',
+    number: fields.number ?? null,
+    repository: fields.repository ?? '',
+    title: fields.title ?? '',
+    body: fields.body ?? '',
+    author: fields.author ?? '',
+    state: fields.state ?? '',
+    isClosed: fields.isClosed ?? fields.state?.trim().toLowerCase() === 'closed',
+    labels: fields.labels ?? [],
+    assignees: fields.assignees ?? [],
+    reviewers: fields.reviewers ?? [],
+    isDraft: fields.isDraft ?? false,
+    baseBranch: fields.baseBranch ?? '',
+    headBranch: fields.headBranch ?? '',
+    headSha: fields.headSha ?? '',
+    workspaceId: fields.workspaceId ?? '',
+  };
+}
+
+export function toChanges(fields: Sparse<Changes>): Changes {
+  return {
+    labelsAdded: fields.labelsAdded ?? [],
+    labelsRemoved: fields.labelsRemoved ?? [],
+    assigneesAdded: fields.assigneesAdded ?? [],
+    assigneesRemoved: fields.assigneesRemoved ?? [],
+    reviewersAdded: fields.reviewersAdded ?? [],
+  };
+}
+
+/** The labels that clauses and prompts see. */
+export function plainLabels(labels: readonly string[]): string[] {
+  return labels.filter((label) => !isMarker(label));
+}
+
+export function changesBetween(before: Membership, after: Membership): Changes {
+  return {
+    labelsAdded: plainLabels(withoutNames(after.labels, before.labels)),
+    labelsRemoved: plainLabels(withoutNames(before.labels, after.labels)),
+    assigneesAdded: withoutNames(after.assignees, before.assignees),
+    assigneesRemoved: withoutNames(before.assignees, after.assignees),
+    reviewersAdded: withoutNames(after.reviewers, before.reviewers),
+  };
+}
+
+/** The part of `changes` that `item` still shows: added and still there, removed and still absent. */
+export function lastingChanges(changes: Changes, item: Membership): Changes {
+  const stillThere = (names: string[], present: string[]) => withoutNames(names, withoutNames(names, present));
+  return {
+    labelsAdded: stillThere(changes.labelsAdded, item.labels),
+    labelsRemoved: withoutNames(changes.labelsRemoved, item.labels),
+    assigneesAdded: stillThere(changes.assigneesAdded, item.assignees),
+    assigneesRemoved: withoutNames(changes.assigneesRemoved, item.assignees),
+    reviewersAdded: stillThere(changes.reviewersAdded, item.reviewers),
+  };
+}
+
+export function mergeChanges(earlier: Changes | null, later: Changes | null): Changes | null {
+  if (!earlier || !later) return earlier ?? later;
+  const union = (key: keyof Changes) => [...earlier[key], ...withoutNames(later[key], earlier[key])];
+  return {
+    labelsAdded: union('labelsAdded'),
+    labelsRemoved: union('labelsRemoved'),
+    assigneesAdded: union('assigneesAdded'),
+    assigneesRemoved: union('assigneesRemoved'),
+    reviewersAdded: union('reviewersAdded'),
+  };
+}

@@ -1,0 +1,91 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { truncate } from './text.js';
+
+export type Path = readonly (string | number)[];
+
+export interface Problem {
+  path: Path;
+  message: string;
+}
+
+export type Parsed<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
+
+export function formatPath(path: Path): string {
+  return path.map((part, index) => (typeof part === 'number' ? `[${part}]` : index ? `.${part}` : part)).join('');
+}
+
+export function formatProblem({ path, message }: Problem): string {
+  return path.length ? `${formatPath(path)}: ${message}` : message;
+}
+
+export function under(prefix: Path, problems: Problem[]): Problem[] {
+  return problems.map(({ path, message }) => ({ path: [...prefix, ...path], message }));
+}
+
+/** ` Did you mean "x"?` when one of `known` is near enough, else nothing. */
+export function suggest(name: string, known: readonly string[]): string {
+  if (!known.length || name.length > 100) return '';
+  const typed = name.toLowerCase();
+  const lowered = known.map((candidate) => candidate.toLowerCase());
+  const nearest = closest(typed, lowered);
+  const found =
+    distance(typed, nearest) <= Math.max(2, typed.length / 3)
+      ? nearest
+      : lowered.find((candidate) => candidate.startsWith(typed) || typed.startsWith(candidate));
+  return found ? ` Did you mean "${known[lowered.indexOf(found)]}"?` : '';
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  array: 'a list',
+  object: 'an object',
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+};
+
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case 'unrecognized_keys': {
+      const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape as object) : [];
+      // One line a key: zod reports them as one issue, and `parseWith` takes them apart again.
+      return issue.keys.map((key) => `is not a known field.${suggest(key, known)}`).join('\n');
+    }
+    case 'invalid_type':
+      return issue.input === undefined ? 'is required' : `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
+    case 'invalid_value': {
+      const values = issue.values.map(String);
+      const hint = typeof issue.input === 'string' ? suggest(issue.input, values) : '';
+      return `must be one of ${values.join(', ')}.${hint}`;
+    }
+    case 'too_big':
+      return `must be at most ${issue.maximum.toLocaleString('en-US')}${unitOf(issue.origin)}`;
+    case 'too_small':
+      return issue.minimum === 1 && unitOf(issue.origin)
+        ? 'must not be empty'
+        : `must be at least ${issue.minimum}${unitOf(issue.origin)}`;
+    default:
+      return undefined;
+  }
+}
+
+function unitOf(origin: string): string {
+  return { string: ' characters', array: ' entries' }[origin] ?? '';
+}
+
+/** Validates and reports every problem by path. */
+export function parseWith<Schema extends z.ZodType>(schema: Schema, input: unknown): Parsed<z.output<Schema>> {
+  const result = schema.safeParse(input, { error: describeIssue });
+  if (result.success) return { ok: true, value: result.data };
+  const problems = result.error.issues.flatMap((issue): Problem[] => {
+    const path = issue.path.map((part) => (typeof part === 'number' ? part : String(part)));
+    if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }];
+    const messages = issue.message.split('\n');
+    return issue.keys.map((key, index) => ({
+      path: [...path, truncate(key, 200)],
+      message: messages[index] ?? issue.message,
+    }));
+  });
+  return { ok: false, problems };
+}

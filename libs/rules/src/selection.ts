@@ -1,0 +1,124 @@
+import { blockingMarker, findClaim, type Claim } from './guard.js';
+import { toChanges, type Item } from './item.js';
+import type { MarkerRecord } from './markers.js';
+import type { Matcher, Occasion } from './matching.js';
+import type { Route } from './route/route-schema.js';
+
+/** Everything about one change of an item that routing needs, as it stood at that moment. */
+export interface ItemEvent extends Occasion {
+  revision: string;
+  marker: MarkerRecord | null;
+  /** Set when a run made the change: our own write, or the agent under its declared login. */
+  own?: { runId: string; routeId: string | null; before: Item };
+  /** Judge these routes alone. */
+  only?: string[];
+  /** Someone took this route's done or failed marker off, which releases its claim. */
+  rearm?: string;
+}
+
+/** What routing remembers of an item. */
+export interface Memory {
+  claims: Claim[];
+  shadowed: string[];
+  /** Routes with a request for the item that has not had its turn. */
+  waiting: string[];
+}
+
+export const OBSTACLES = ['own-change', 'duplicate', 'already-waiting', 'marker', 'shadowed'] as const;
+export type Obstacle = (typeof OBSTACLES)[number];
+
+/** A route whose clauses matched, and what became of it. */
+export interface Candidate {
+  routeId: string;
+  verdict: 'selected' | Obstacle;
+  detail: string;
+}
+
+export interface Selection {
+  winner: Route | undefined;
+  /** In selection order. */
+  candidates: Candidate[];
+  claims: Claim[];
+  shadowed: string[];
+}
+
+/** A project's enabled routes, in selection order. */
+export class RouteSet {
+  private readonly byId: Map<string, Matcher>;
+
+  constructor(readonly matchers: readonly Matcher[]) {
+    this.byId = new Map(matchers.map((matcher) => [matcher.route.id, matcher]));
+  }
+
+  get(routeId: string): Matcher | undefined {
+    return this.byId.get(routeId);
+  }
+}
+
+/** Picks the one route that an event fires, says why each other match did not, and returns the new memory. */
+export function selectRoute(routes: RouteSet, event: ItemEvent, memory: Memory): Selection {
+  const claims = memory.claims.flatMap((claim) => ageClaim(claim, routes.get(claim.routeId), event));
+  const shadowed = new Set(memory.shadowed.filter((routeId) => routes.get(routeId)?.holds(event.item) ?? true));
+  const standing = { claims, shadowed, waiting: memory.waiting };
+  const candidates: Candidate[] = [];
+  let winner: Route | undefined;
+
+  for (const matcher of routes.matchers) {
+    const { route } = matcher;
+    if ((event.only && !event.only.includes(route.id)) || !matcher.matches(event)) continue;
+    const obstacle = findObstacle(matcher, event, standing);
+    if (obstacle) {
+      candidates.push({ routeId: route.id, ...obstacle });
+      // A stretch of matching that the route began by itself must not be fired by the next unrelated edit.
+      const unclaimed = route.guard.refire === 'while-matched' && !findClaim(route, event, claims);
+      if (event.own?.routeId === route.id && unclaimed && !matcher.needsTransition) shadowed.add(route.id);
+    } else if (winner) {
+      candidates.push({ routeId: route.id, verdict: 'shadowed', detail: `route ${winner.id} came first` });
+      if (!matcher.needsTransition && !memory.waiting.includes(route.id)) shadowed.add(route.id);
+    } else {
+      winner = route;
+      candidates.push({
+        routeId: route.id,
+        verdict: 'selected',
+        detail: 'the first matching route that is free to fire',
+      });
+    }
+  }
+  return { winner, candidates, claims, shadowed: [...shadowed] };
+}
+
+/** The claim as it stands after the event; nothing, once released. */
+function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent): Claim[] {
+  if (event.rearm === claim.routeId) return [];
+  if (matcher?.route.guard.refire !== 'while-matched') return [claim];
+  if (!matcher.holds(event.item)) return claim.runIsOver ? [] : [{ ...claim, lapsed: true }];
+  if (!claim.lapsed) return [claim];
+  // Asking for a review again is a new round even while the last one is winding up; other flapping in mid-run is not.
+  const newStretch = claim.runIsOver || matcher.route.trigger.type === 'pr_review_requested';
+  return newStretch && event.own?.routeId !== claim.routeId ? [] : [{ ...claim, lapsed: false }];
+}
+
+function findObstacle(
+  matcher: Matcher,
+  event: ItemEvent,
+  { claims, shadowed, waiting }: { claims: Claim[]; shadowed: Set<string>; waiting: string[] },
+): Omit<Candidate, 'routeId'> | undefined {
+  const { route } = matcher;
+  const { own, item, revision } = event;
+  if (own?.routeId === route.id) return { verdict: 'own-change', detail: `its own run ${own.runId} made this change` };
+  if (own && matcher.matches({ type: event.type, item: own.before, changes: toChanges({}) })) {
+    return { verdict: 'own-change', detail: `run ${own.runId} made this change, and the route matched before it` };
+  }
+  const claim = findClaim(route, { revision, link: own?.runId }, claims);
+  if (claim) return { verdict: 'duplicate', detail: `it has already run, as ${claim.runId}` };
+  // A waiting request stands in for the claim, so a busy agent never changes which route wins.
+  if (waiting.includes(route.id) && route.guard.refire !== 'per-change') {
+    return { verdict: 'already-waiting', detail: 'its request is already in the line' };
+  }
+  const marker = blockingMarker(route, item, event.marker);
+  if (marker) return { verdict: 'marker', detail: `the item carries ${marker}` };
+  if (shadowed.has(route.id) && !matcher.needsTransition) {
+    return { verdict: 'shadowed', detail: 'another route came first when it began to match' };
+  }
+  return undefined;
+}

@@ -1,0 +1,57 @@
+/** Postgres stores neither NUL nor half a surrogate pair, so outside text passes through here first. */
+export function cleanText(text: string): string {
+  return text.replaceAll('\0', '\uFFFD').toWellFormed();
+}
+
+/** At most `max` UTF-16 units, ellipsis included, and never cut inside a surrogate pair. */
+export function truncate(text: string, max: number): string {
+  if (text.length <= max) return text;
+  return `${text.slice(0, max - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+const PARALLAX_KEY = /\bprx_(?:usr|rnr|run)_[0-9a-f]{48}\b/g;
+
+/** Masking anything shorter would blank out ordinary words. */
+const SHORTEST_SECRET = 8;
+
+export function maskSecrets(text: string, secrets: Iterable<string>): string {
+  return [...secrets]
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length)
+    .reduce((masked, secret) => masked.replaceAll(secret, '[secret]'), text)
+    .replace(PARALLAX_KEY, '[secret]');
+}
+
+/** Control and direction-changing characters, which could redraw a terminal, become visible escapes. */
+export function printable(text: string): string {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Names (labels, logins, states) compare whole, trimmed and in lower case. */
+export function fold(name: string): string {
+  return name.trim().toLowerCase();
+}
+
+export function includesName(names: readonly string[], name: string): boolean {
+  const wanted = fold(name);
+  return names.some((candidate) => fold(candidate) === wanted);
+}
+
+export function withoutNames(names: readonly string[], unwanted: readonly string[]): string[] {
+  const folded = new Set(unwanted.map(fold));
+  return names.filter((name) => !folded.has(fold(name)));
+}
+
+/** `names` less `remove`, plus whichever of `add` it lacks. */
+export function editNames(names: readonly string[], add: readonly string[], remove: readonly string[]): string[] {
+  const kept = withoutNames(names, remove);
+  return [...kept, ...withoutNames(add, kept)];
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
