@@ -1,0 +1,14 @@
+/** A: up to 0.20. B-early: 0.21. B: 0.22.2. C: 0.22.3 and later. */
+export type HermesDialect = 'A' | 'B-early' | 'B' | 'C';
+
+export const VERSIONS: Record<HermesDialect, string | undefined> = {
+  A: undefined,
+  'B-early': '0.21.2',
+  B: '0.22.2',
+  C: '0.22.3',
+};
+
+/** Late B and C replay their streams, report the runtime, and fail a run that uses up its turns. */
+export function isRecent(dialect: HermesDialect): boolean {
+  return dialect === 'B' || dialect === 'C';
+}

@@ -1,0 +1,114 @@
+import { Simulator } from '../shared/simulator.js';
+import type { HermesDialect } from './dialect.js';
+import { Gateway } from './gateway.js';
+import { Profile, type ProfileOptions } from './profile.js';
+import { listenerRoutes } from './routes/listener.js';
+import type { HermesRun } from './run.js';
+
+/** Plays the agent. One that throws or rejects fails its run. */
+export type HermesBehaviour = (run: HermesRun) => unknown;
+
+export interface HermesOptions {
+  dialect?: HermesDialect;
+  profiles?: Record<string, ProfileOptions>;
+  /** Shared by all profiles. Defaults to 10; 0 turns the cap off. */
+  maxConcurrentRuns?: number;
+  behaviour?: HermesBehaviour;
+}
+
+/** One multiplexed Hermes gateway. Nothing in it expires by itself: a script decides when time has passed. */
+export class HermesSimulator extends Simulator {
+  /** Called as each run starts. With none, a run stays `running` until something ends it. */
+  behaviour: HermesBehaviour | undefined;
+
+  private constructor(private readonly gateway: Gateway) {
+    super();
+    gateway.on('run', (run) => void this.play(run));
+  }
+
+  static async start(options: HermesOptions = {}): Promise<HermesSimulator> {
+    const gateway = new Gateway(options.dialect ?? 'C', options.maxConcurrentRuns ?? 10);
+    const hermes = new HermesSimulator(gateway);
+    hermes.behaviour = options.behaviour;
+    for (const [name, profile] of Object.entries(options.profiles ?? {})) hermes.addProfile(name, profile);
+    await hermes.serve(listenerRoutes(gateway));
+    return hermes;
+  }
+
+  get dialect(): HermesDialect {
+    return this.gateway.dialect;
+  }
+
+  /** In creation order, including those that a restart made the gateway forget. */
+  get runs(): readonly HermesRun[] {
+    return this.gateway.runs;
+  }
+
+  /** How often a run started while another of the same profile was still active. */
+  get overlaps(): number {
+    return this.gateway.overlaps;
+  }
+
+  /** While true, creates get 503. A restart resets it. */
+  get draining(): boolean {
+    return this.gateway.draining;
+  }
+
+  set draining(draining: boolean) {
+    this.gateway.draining = draining;
+  }
+
+  get maxConcurrentRuns(): number {
+    return this.gateway.maxConcurrentRuns;
+  }
+
+  set maxConcurrentRuns(cap: number) {
+    this.gateway.maxConcurrentRuns = cap;
+  }
+
+  baseUrl(profile = 'default'): string {
+    return profile === 'default' ? this.url : `${this.url}/p/${profile}`;
+  }
+
+  /** Adding a profile again with another key rotates it, which hides the runs made with the old one. */
+  addProfile(name: string, options: ProfileOptions): void {
+    const existing = this.gateway.profiles.get(name);
+    if (existing) existing.options = options;
+    else this.gateway.profiles.set(name, new Profile(name, options));
+  }
+
+  /** A session begun on another surface, which dialect C refuses to continue. */
+  addForeignSession(profile: string, id: string): void {
+    const owner = this.gateway.profiles.get(profile);
+    if (!owner) throw new Error(`There is no profile "${profile}". Add it first.`);
+    owner.openSession(id, 'cli');
+  }
+
+  runsOf(profile: string): readonly HermesRun[] {
+    return this.gateway.profiles.get(profile)?.runs ?? [];
+  }
+
+  /** `run` fires when a run starts, just before the behaviour; `end` when it gives up its slot. */
+  on(event: 'run' | 'end', listener: (run: HermesRun) => void): this {
+    this.gateway.prependListener(event, listener);
+    return this;
+  }
+
+  off(event: 'run' | 'end', listener: (run: HermesRun) => void): this {
+    this.gateway.off(event, listener);
+    return this;
+  }
+
+  /** Replaces the gateway process at once, as after a crash unless `graceful`. Pair with `goDown` for an outage. */
+  restart({ graceful = false } = {}): void {
+    this.gateway.restart(graceful);
+  }
+
+  private async play(run: HermesRun): Promise<void> {
+    try {
+      await this.behaviour?.(run);
+    } catch (error) {
+      run.fail(error instanceof Error ? error.message : String(error));
+    }
+  }
+}

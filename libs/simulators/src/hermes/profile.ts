@@ -1,0 +1,36 @@
+import type { HermesRun } from './run.js';
+import { Session } from './session.js';
+
+export interface ProfileOptions {
+  apiKey: string;
+  /** The LLM that serves a run which names none. */
+  model?: string;
+  provider?: string;
+  skills?: string[];
+  /** The enabled ones. */
+  toolsets?: string[];
+}
+
+export class Profile {
+  readonly runs: HermesRun[] = [];
+  readonly executing = new Set<HermesRun>();
+  readonly sessions = new Map<string, Session>();
+  /** The session last bound to each `X-Hermes-Session-Key`. */
+  readonly sessionIdsByKey = new Map<string, string>();
+
+  constructor(
+    readonly name: string,
+    public options: ProfileOptions,
+  ) {}
+
+  /** The name that `/v1/models` lists first. It is not an LLM. */
+  get alias(): string {
+    return this.name === 'default' ? 'hermes-agent' : this.name;
+  }
+
+  openSession(id: string, source?: string): Session {
+    const session = this.sessions.get(id) ?? new Session(id, source);
+    this.sessions.set(id, session);
+    return session;
+  }
+}

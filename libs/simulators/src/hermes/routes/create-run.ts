@@ -1,0 +1,74 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Request, RequestHandler } from 'express';
+import { z } from 'zod';
+import { isRecord } from '../../shared/request-body.js';
+import type { Gateway } from '../gateway.js';
+import { hexId, Refusal, sendJson } from '../wire.js';
+import { jsonBody, profileOf } from './scope.js';
+
+const History = z.array(z.object({ role: z.string(), content: z.json() })).nullish();
+
+/** The order of the checks is part of the contract: a replay beats the cap, but not draining. */
+export function createRun(gateway: Gateway): RequestHandler {
+  return (request, response) => {
+    const { dialect } = gateway;
+    const profile = profileOf(response);
+    const { apiKey } = profile.options;
+    if (gateway.draining) throw new Refusal(503, 'gateway_draining', 'Gateway is draining');
+
+    const body = jsonBody(request);
+    const prompt = promptOf(body);
+    const sessionKey = sessionKeyOf(request);
+    if (sessionKey) response.set('X-Hermes-Session-Key', sessionKey);
+    const idempotencyKey = request.get('idempotency-key');
+    const keyed = dialect !== 'A' && idempotencyKey !== undefined;
+    if (keyed && !/^[!-~]{1,255}$/.test(idempotencyKey)) {
+      throw new Refusal(400, 'invalid_idempotency_key', 'Idempotency-Key must be 1-255 visible ASCII characters');
+    }
+
+    const scope = JSON.stringify([profile.name, apiKey, idempotencyKey]);
+    const fingerprint = [body, sessionKey];
+    const original = keyed ? gateway.keyed.get(scope) : undefined;
+    if (original && !original.execution.forgotten) {
+      if (!isDeepStrictEqual(original.fingerprint, fingerprint)) {
+        throw new Refusal(409, 'idempotency_key_conflict', 'Idempotency-Key was already used for a different request');
+      }
+      response.set('Idempotency-Replayed', 'true');
+      return sendJson(response, { run_id: original.run.id, status: original.run.status, replayed: true }, 202);
+    }
+
+    const cap = gateway.maxConcurrentRuns;
+    if (cap > 0 && gateway.slots.size >= cap) {
+      throw new Refusal(429, 'rate_limit_exceeded', `Too many concurrent runs (max ${cap})`, 'rate_limit_error');
+    }
+
+    const id = `run_${hexId()}`;
+    const named = typeof body.session_id === 'string' ? body.session_id : '';
+    const bound = sessionKey && dialect !== 'A' ? profile.sessionIdsByKey.get(sessionKey) : undefined;
+    const session = profile.openSession(named || bound || id);
+    if (dialect === 'C' && session.source !== 'api_server') throw new Refusal(409, 'permission_denied');
+    if (sessionKey) profile.sessionIdsByKey.set(sessionKey, session.id);
+
+    const admission = gateway.admit({ id, profile, apiKey, session, prompt, body, idempotencyKey });
+    if (keyed) gateway.keyed.set(scope, { ...admission, fingerprint });
+    sendJson(response, { run_id: id, status: 'started', replayed: dialect === 'A' ? undefined : false }, 202);
+    gateway.startIfFirst(admission);
+  };
+}
+
+function promptOf({ input, conversation_history }: Record<string, unknown>): string {
+  if (!input || (Array.isArray(input) && input.length === 0)) throw new Refusal(400, null, "Missing 'input' field");
+  const last: unknown = Array.isArray(input) ? input.at(-1) : undefined;
+  const prompt = isRecord(last) ? last.content : input;
+  if (typeof prompt !== 'string' || prompt === '') throw new Refusal(400, null, 'No user message found in input');
+  if (!History.safeParse(conversation_history).success) {
+    throw new Refusal(400, null, "'conversation_history' must be an array of messages with 'role' and 'content'");
+  }
+  return prompt;
+}
+
+function sessionKeyOf(request: Request): string | undefined {
+  const key = request.get('x-hermes-session-key');
+  if (key && key.length > 256) throw new Refusal(400, null, 'Session key too long');
+  return key || undefined;
+}

@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import express, { type NextFunction, type Request, type Response, type Router } from 'express';
+import { Faults } from './faults.js';
+import { misbehave } from './misbehave.js';
+import { parsedBody } from './request-body.js';
+
+const HOST = '127.0.0.1';
+
+export interface LoggedRequest {
+  method: string;
+  /** As sent: still percent-encoded, with any prefix, without the query. */
+  path: string;
+  query: Record<string, string>;
+  headers: IncomingHttpHeaders;
+  /** Parsed when it is JSON, else text. */
+  body: unknown;
+  /** Set once an answer is decided, even one that a fault then holds or loses. */
+  status?: number;
+}
+
+/** What every simulator shares: a loopback listener, a log of requests, and faults on demand. */
+export abstract class Simulator {
+  /** In order of arrival. */
+  readonly requests: LoggedRequest[] = [];
+  readonly faults = new Faults();
+  /** Turn off for a demo or a benchmark, where the log would only grow. */
+  logRequests = true;
+
+  private readonly app = express().disable('x-powered-by').disable('etag');
+  // An idle connection is never closed, so a client cannot lose a request to that race by accident.
+  private readonly server = createServer({ keepAliveTimeout: 0 }, this.app);
+  private port = 0;
+
+  get url(): string {
+    return `http://${HOST}:${this.port}`;
+  }
+
+  /** Closes the port and every connection. State is kept. */
+  async goDown(): Promise<void> {
+    if (!this.server.listening) return;
+    const closed = once(this.server.close(), 'close');
+    this.server.closeAllConnections();
+    await closed;
+  }
+
+  /** Reopens the same port. */
+  async comeUp(): Promise<void> {
+    if (this.server.listening) return;
+    await once(this.server.listen(this.port, HOST), 'listening');
+    this.port = (this.server.address() as AddressInfo).port;
+  }
+
+  async close(): Promise<void> {
+    await this.goDown();
+  }
+
+  protected async serve(routes: Router): Promise<void> {
+    this.app.use(express.raw({ type: () => true, limit: '64mb' }));
+    this.app.use((request, response, next) => this.receive(request, response, next));
+    this.app.use(routes);
+    await this.comeUp();
+  }
+
+  private receive(request: Request, response: Response, next: NextFunction): void {
+    const answered = this.logRequests ? this.log(request, response) : () => undefined;
+    const rule = this.faults.take(request.method, request.path);
+    if (rule) misbehave(rule, response, () => next(), answered);
+    else next();
+  }
+
+  private log(request: Request, response: Response): () => void {
+    const entry: LoggedRequest = {
+      method: request.method,
+      path: request.path,
+      query: Object.fromEntries(new URL(request.originalUrl, this.url).searchParams),
+      headers: request.headers,
+      body: parsedBody(request),
+    };
+    this.requests.push(entry);
+
+    const answered = (): void => void (entry.status = response.statusCode);
+    // A stream never finishes, so the status is taken when the head is written.
+    const writeHead = response.writeHead.bind(response) as (...args: unknown[]) => Response;
+    response.writeHead = (...args: unknown[]) => {
+      writeHead(...args);
+      answered();
+      return response;
+    };
+    return answered;
+  }
+}
