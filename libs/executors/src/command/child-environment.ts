@@ -1,0 +1,25 @@
+import type { RunRequest } from '../executor.js';
+
+/** Also how a later runner recognises the processes of a run. */
+export const RUN_ID_VARIABLE = 'PARALLAX_RUN_ID';
+
+const NEVER_INHERITED = /^(PARALLAX_.*|DATABASE_URL|REDIS_URL)$/;
+
+/** The runner's environment without its secrets, then the agent's own `env`, then the facts of the run. */
+export function childEnvironment(
+  request: RunRequest,
+  secrets: readonly string[],
+  own: Record<string, string> = {},
+): NodeJS.ProcessEnv {
+  const isSecret = (value = '') => value !== '' && secrets.includes(value);
+  const inherited = Object.entries(process.env).filter(
+    ([name, value]) => !NEVER_INHERITED.test(name) && !isSecret(value),
+  );
+  return {
+    ...Object.fromEntries(inherited),
+    ...own,
+    [RUN_ID_VARIABLE]: request.runId,
+    PARALLAX_AGENT: request.agentProfile,
+    ...(request.model ? { PARALLAX_MODEL: request.model } : {}),
+  };
+}

@@ -1,0 +1,68 @@
+import type { Readable } from 'node:stream';
+import { maskSecrets } from '#rules';
+import type { RunContext, TranscriptEntry } from '../executor.js';
+import { partialSecretLength } from '../partial-secret.js';
+import { TextTail } from '../text-tail.js';
+
+const FLUSH_MS = 200;
+const ENTRY_CHARACTERS = 64 * 1024;
+
+/** The server keeps this much of a transcript's start. Past it, a flood is thinned to one entry a flush. */
+const WHOLE_CHARACTERS = 5 * 1024 * 1024;
+
+/** Streams one of a child's pipes to the transcript and keeps its end, in bounded memory. */
+export class OutputCapture {
+  readonly closed: Promise<void>;
+  private readonly kept: TextTail;
+  private readonly unlogged = new TextTail(2 * ENTRY_CHARACTERS);
+  private unloggedLength = 0;
+  private totalLength = 0;
+  private withheld = '';
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly pipe: Readable,
+    private readonly run: RunContext,
+    private readonly entry: Omit<TranscriptEntry, 'message'>,
+    keptCharacters: number,
+  ) {
+    this.kept = new TextTail(keptCharacters);
+    this.closed = new Promise((resolve) => pipe.once('close', resolve));
+    pipe.setEncoding('utf8');
+    pipe.on('data', (chunk: string) => this.receive(chunk));
+    pipe.on('error', () => undefined);
+  }
+
+  /** Stops reading and returns the end of what was read. */
+  finish(): string {
+    this.pipe.destroy();
+    this.accept(this.withheld);
+    this.flush();
+    return this.kept.take();
+  }
+
+  /** Masks before anything is cut or split, since half a secret is no longer recognisable. */
+  private receive(chunk: string): void {
+    const text = maskSecrets(this.withheld + chunk, this.run.secrets);
+    const safeLength = text.length - partialSecretLength(text, this.run.secrets);
+    this.withheld = text.slice(safeLength);
+    this.accept(text.slice(0, safeLength));
+  }
+
+  private accept(text: string): void {
+    this.kept.push(text);
+    this.unlogged.push(text);
+    this.unloggedLength += text.length;
+    this.totalLength += text.length;
+    if (this.unloggedLength >= ENTRY_CHARACTERS && this.totalLength <= WHOLE_CHARACTERS) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.unloggedLength = 0;
+    const message = this.unlogged.take();
+    if (message) this.run.log({ ...this.entry, message });
+  }
+}

@@ -1,0 +1,105 @@
+import type { z } from 'zod';
+import type { Wakeup } from './wakeup.js';
+
+export interface RunRequest {
+  runId: string;
+  agentProfile: string;
+  prompt: string;
+  /** Counted from the moment the agent accepts the run, and paused during an approval. */
+  timeoutSeconds: number;
+  approvalTimeoutSeconds: number;
+  model: string | null;
+  sessionId: string | null;
+}
+
+export interface TranscriptEntry {
+  kind: 'lifecycle' | 'agent_message' | 'reasoning' | 'command' | 'subagent' | 'warning' | 'error';
+  level: 'info' | 'warning' | 'error';
+  source: 'system' | 'agent' | 'hermes';
+  title?: string;
+  message: string;
+  groupId?: string;
+}
+
+export interface Approval {
+  id: string;
+  command?: string;
+  description?: string;
+  choices: string[];
+  requestedAt: string;
+  expiresAt: string;
+}
+
+export interface RunProgress {
+  status: 'queued' | 'running' | 'awaiting_approval';
+  /** Why the run is not moving. */
+  reason?: string;
+  startedAt?: string;
+  externalRunId?: string;
+  sessionId?: string;
+  approval?: Approval;
+}
+
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  totalTokens?: number;
+  costUsd?: number;
+  model?: string;
+}
+
+export interface RunResult {
+  status: 'completed' | 'failed' | 'canceled';
+  output?: string;
+  error?: string;
+  usage?: Usage;
+}
+
+/** A result is the word that the agent is free. `detached` leaves the run as its checkpoint describes it. */
+export type RunOutcome = RunResult | 'detached';
+
+/** One run, as the runner lends it to an executor. */
+export interface RunContext {
+  readonly request: RunRequest;
+  /** What was last saved, by this process or an earlier one. Null means that nothing of the run has begun. */
+  readonly checkpoint: unknown;
+  /** The cursor of the last entry that the transcript kept, by this process or an earlier one. */
+  readonly cursor: string | undefined;
+  /** The runner masks whole texts. An executor that cuts a text into pieces must not cut inside one of these. */
+  readonly secrets: readonly string[];
+  readonly isCanceled: boolean;
+  /** The agent's config has changed. An executor that is stuck may detach, to be called again under the new one. */
+  readonly isOutdated: boolean;
+  /** The runner is stopping: detach from work that can outlive it, and end work that cannot. */
+  readonly shutdown: AbortSignal;
+  /** Woken by a cancel, an answer, a config change and shutdown. The executor may wake it too. */
+  readonly wakeup: Wakeup;
+
+  /** Resolves once the checkpoint is on disk. Save before doing anything that must not be done twice. */
+  save(checkpoint: unknown): Promise<void>;
+  /** Keeps the entry and the cursor together, so a source resumed from `cursor` neither repeats nor skips. */
+  log(entry: TranscriptEntry, cursor?: string): void;
+  /** Replaces the earlier progress. Repeating it costs nothing. */
+  report(progress: RunProgress): void;
+  /** Gives the result early. The agent stays occupied until `execute` returns, and later results are ignored. */
+  conclude(result: RunResult): void;
+  answerTo(approvalId: string): string | undefined;
+}
+
+/** Drives one configured agent. */
+export interface Executor {
+  readonly concurrency: number;
+  /** What its runs compete for. It survives a rename wherever the agent behind the name does. Never a secret. */
+  readonly resource: string;
+  /** Credentials in its config, to be masked wherever they turn up. */
+  readonly secrets: readonly string[];
+  /** Starts the run, or picks it up from its checkpoint, and sees it to its end. An outage is waited for. */
+  execute(run: RunContext): Promise<RunOutcome>;
+}
+
+export interface ExecutorType<Schema extends z.ZodType> {
+  schema: Schema;
+  create(agent: z.output<Schema>): Executor;
+  /** Ends a begun run whose agent has left the config. Absent when that takes the agent's credentials. */
+  settle?: (run: RunContext) => Promise<RunOutcome>;
+}

@@ -1,0 +1,156 @@
+import { notice, warning } from '../entries.js';
+import type { Approval, RunContext } from '../executor.js';
+import type { Accepted, Question } from './checkpoint.js';
+import { runPath, type Gateway, type Reply } from './gateway.js';
+import type { WireEvent, WirePrompt, WireRun } from './wire.js';
+
+const DEFAULT_HERMES_SECONDS = 300;
+const DEFAULT_CHOICES = ['once', 'session', 'always', 'deny'];
+
+/** Keeps a run's open questions in its checkpoint, whichever of the stream and the poll tells of them. */
+export class Approvals {
+  /** Questions that the stream has announced. Only what it says after that is evidence about them. */
+  private readonly announced = new Set<Question>();
+  /** Questions that Hermes has stopped waiting on. */
+  private readonly passed = new Set<Question>();
+  private readonly refused = new Set<Question>();
+  private toolsInFlight = 0;
+
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly run: RunContext,
+    private readonly state: Accepted,
+    private readonly save: () => Promise<void>,
+    private readonly hermesSeconds = DEFAULT_HERMES_SECONDS,
+  ) {}
+
+  /** The oldest open question. */
+  get current(): Approval | undefined {
+    const [question] = this.state.openQuestions;
+    if (!question) return undefined;
+    const { id, command, description, choices, requestedAt, expiresAt } = question;
+    const times = { requestedAt: new Date(requestedAt).toISOString(), expiresAt: new Date(expiresAt).toISOString() };
+    return { id, command, description, choices, ...times };
+  }
+
+  /** Returns true when the event calls for a poll. */
+  hear(event: WireEvent): boolean {
+    if (event.event === 'approval.request') {
+      const question = this.open(event);
+      if (question) this.announced.add(question);
+      return true;
+    }
+    if (event.event === 'tool.started') this.toolsInFlight++;
+    if (event.event === 'tool.completed') this.toolsInFlight = Math.max(this.toolsInFlight - 1, 0);
+    // No event marks Hermes' own timeout. The sign of it is that the agent moves on.
+    if (event.event === 'tool.completed' && this.toolsInFlight === 0 && this.announced.size > 0) {
+      for (const question of this.announced) this.passed.add(question);
+      return true;
+    }
+    return event.event === 'approval.settled';
+  }
+
+  /** `knownBefore` were open when the poll was sent; it can say nothing of a later question. */
+  see({ status, approval, pending_controls: controls }: WireRun, knownBefore: Question[]): void {
+    if (controls) {
+      const prompts = controls.filter(({ kind }) => kind === 'approval');
+      for (const question of knownBefore) {
+        if (!prompts.some(({ prompt_id }) => prompt_id === question.requestId)) this.passed.add(question);
+      }
+      for (const prompt of prompts) this.open(prompt);
+    } else if (status === 'waiting_for_approval') {
+      if (approval?.request_id) this.open(approval);
+      else if (this.state.openQuestions.length === 0) this.open({});
+    }
+  }
+
+  /** Why the run must fail, if a question went unanswered on either side. */
+  expiry(isRunOver = false): string | undefined {
+    const expired = this.state.openQuestions.find(
+      (question) =>
+        !question.isAnswering && (isRunOver || this.passed.has(question) || Date.now() >= question.expiresAt),
+    );
+    return expired && `The approval${expired.command ? ` of \`${expired.command}\`` : ''} expired unanswered.`;
+  }
+
+  async passOnAnswer(): Promise<void> {
+    const [question] = this.state.openQuestions;
+    const choice = question && this.run.answerTo(question.id);
+    if (!question || !choice || this.refused.has(question)) return;
+
+    const mayHaveArrived = question.isAnswering;
+    // Without an id, a repeated answer could approve the next question. If this one is still open, it is asked anew.
+    if (mayHaveArrived && !question.requestId) return this.close(question);
+    question.isAnswering = true;
+    await this.save();
+
+    const { status, problem } = await this.send(question, choice);
+    if (status === 200 || (status === 409 && mayHaveArrived)) {
+      this.run.log(notice(`The approval was answered: ${choice}.`));
+      return this.close(question);
+    }
+    if (status === 'unanswered' || (typeof status === 'number' && status >= 500 && status !== 503)) return;
+    question.isAnswering = mayHaveArrived;
+    if (status === 409) {
+      this.passed.add(question);
+      this.run.wakeup.wake();
+    } else if (status === 400) {
+      question.isAnswering = false;
+      this.refused.add(question);
+      this.run.log(warning(`The answer "${choice}" was refused: ${problem}.`));
+    }
+  }
+
+  /** An agent that waits on a question may not notice a stop. */
+  async denyAll(): Promise<void> {
+    for (const question of this.state.openQuestions) {
+      const { status } = await this.send(question, 'deny');
+      if (typeof status === 'number' && status < 500) this.close(question);
+    }
+  }
+
+  private send({ requestId, generation }: Question, choice: string): Promise<Reply> {
+    // Each dialect gets exactly the fields that it gave, which is what C insists on.
+    const body = JSON.stringify({ choice, request_id: requestId, execution_generation: generation });
+    return this.gateway.call(runPath(this.state.hermesRunId, 'approval'), { body, signal: this.run.shutdown });
+  }
+
+  private open(prompt: WirePrompt): Question | undefined {
+    const { openQuestions, closedQuestionIds } = this.state;
+    const requestId = prompt.prompt_id ?? prompt.request_id;
+    if (requestId && closedQuestionIds.includes(requestId)) return undefined;
+
+    const { command, description, choices = DEFAULT_CHOICES } = prompt;
+    // Dialect A's poll says only that there is a question, and the stream may then supply its words.
+    const known = openQuestions.find((question) =>
+      requestId ? question.requestId === requestId : !question.requestId && !question.command && !question.description,
+    );
+    if (known) return requestId ? known : Object.assign(known, { command, description, choices });
+
+    const requestedAt = Date.now();
+    const seconds = Math.min(this.run.request.approvalTimeoutSeconds, prompt.timeout_s || this.hermesSeconds);
+    const question: Question = {
+      id: requestId ?? `approval-${requestedAt}-${openQuestions.length + closedQuestionIds.length + 1}`,
+      requestId,
+      generation: prompt.prompt_id ? prompt.execution_generation : undefined,
+      command,
+      description,
+      choices,
+      requestedAt,
+      expiresAt: requestedAt + seconds * 1000,
+    };
+    openQuestions.push(question);
+    this.state.pausedAt ??= requestedAt;
+    return question;
+  }
+
+  private close(question: Question): void {
+    const { state } = this;
+    state.openQuestions = state.openQuestions.filter((open) => open !== question);
+    state.closedQuestionIds.push(question.id);
+    this.announced.delete(question);
+    if (state.openQuestions.length > 0 || state.pausedAt === undefined) return;
+    state.deadline += Date.now() - state.pausedAt;
+    state.pausedAt = undefined;
+  }
+}

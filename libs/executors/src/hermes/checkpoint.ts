@@ -1,0 +1,57 @@
+import { z } from 'zod';
+
+/** A create is on its way, or was, and nobody has seen its answer. */
+const sentSchema = z.object({
+  phase: z.literal('sent'),
+  scope: z.string(),
+  /** Hermes compares a repeat with the first body, so this is resent as it is. */
+  body: z.string(),
+  sentAt: z.number(),
+  dialect: z.object({ name: z.enum(['A', 'B', 'C']), keyRetentionMs: z.number() }),
+  /** What the session had cost before this run. Absent when that could not be learnt. */
+  costBefore: z.number().optional(),
+});
+
+/** Hermes may be running it under an id that we shall never learn. */
+const lostSchema = z.object({ phase: z.literal('lost'), error: z.string(), deadline: z.number() });
+
+const questionSchema = z.object({
+  id: z.string(),
+  /** Hermes' own id. Dialect A has none, and applies an answer to whichever question is oldest. */
+  requestId: z.string().optional(),
+  generation: z.number().optional(),
+  command: z.string().optional(),
+  description: z.string().optional(),
+  choices: z.array(z.string()),
+  requestedAt: z.number(),
+  expiresAt: z.number(),
+  /** An answer has been sent, and may have arrived. */
+  isAnswering: z.boolean().optional(),
+});
+
+const acceptedSchema = z.object({
+  phase: z.literal('accepted'),
+  scope: z.string(),
+  hermesRunId: z.string(),
+  sessionId: z.string().optional(),
+  costBefore: z.number().optional(),
+  startedAt: z.number(),
+  deadline: z.number(),
+  /** Since when an approval has held the clock. */
+  pausedAt: z.number().optional(),
+  openQuestions: z.array(questionSchema),
+  closedQuestionIds: z.array(z.string()),
+  /** Why we are stopping it. Saved first, so that after a crash our own stop is not taken for Hermes'. */
+  ending: z.object({ status: z.enum(['failed', 'canceled']), error: z.string().optional() }).optional(),
+});
+
+export const checkpointSchema = z.discriminatedUnion('phase', [sentSchema, lostSchema, acceptedSchema]).nullable();
+
+export type Sent = z.output<typeof sentSchema>;
+export type Lost = z.output<typeof lostSchema>;
+export type Accepted = z.output<typeof acceptedSchema>;
+export type Question = z.output<typeof questionSchema>;
+
+export const OUT_OF_SCOPE =
+  "The agent's baseUrl or apiKey has changed since this run began, and it may still be going where it started. " +
+  'Change them back, or cancel the run';

@@ -1,0 +1,44 @@
+import type { Gateway, Reply } from './gateway.js';
+import { capabilitiesSchema } from './wire.js';
+
+/** Long enough to spare a busy agent the round trip, too short for a gateway to be swapped and swapped back. */
+const FRESH_MS = 60_000;
+
+const DEFAULT_RETENTION_SECONDS = 86_400;
+
+export interface Dialect {
+  name: 'A' | 'B' | 'C';
+  /** How long an idempotency key is honoured across restarts. 0 when keys are ignored or kept only in memory. */
+  keyRetentionMs: number;
+}
+
+/** Finds a gateway's dialect by its capabilities, and remembers it briefly. */
+export class DialectProbe {
+  private known?: { dialect: Dialect; at: number };
+
+  constructor(private readonly gateway: Gateway) {}
+
+  /** May be out of date: good for a first attempt, never for deciding to repeat one. */
+  get recent(): Dialect | undefined {
+    return this.known && Date.now() - this.known.at < FRESH_MS ? this.known.dialect : undefined;
+  }
+
+  forget(): void {
+    this.known = undefined;
+  }
+
+  async probe(signal: AbortSignal): Promise<Dialect | Reply> {
+    const reply = await this.gateway.call('/v1/capabilities', { signal });
+    const features = capabilitiesSchema.safeParse(reply.json).data?.features;
+    if (reply.status !== 200 || !features) return reply;
+
+    const keys = features.runs_idempotency;
+    const isDurable = keys !== undefined && keys.supported !== false && keys.durable !== false;
+    const dialect: Dialect = {
+      name: features.run_unknown_resolution ? 'C' : keys ? 'B' : 'A',
+      keyRetentionMs: isDurable ? (keys.retention_seconds ?? DEFAULT_RETENTION_SECONDS) * 1000 : 0,
+    };
+    this.known = { dialect, at: Date.now() };
+    return dialect;
+  }
+}

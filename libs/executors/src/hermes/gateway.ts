@@ -1,0 +1,121 @@
+import { createHash } from 'node:crypto';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { maskSecrets, messageOf, truncate } from '#rules';
+import { profileAddress, type HermesAgent } from './hermes-agent.js';
+import { apiErrorSchema, parseJson } from './wire.js';
+
+const CONNECT_MS = 5000;
+const SILENCE_MS = 30_000;
+
+export interface Call {
+  signal: AbortSignal;
+  /** Makes it a POST. */
+  body?: string;
+  headers?: Record<string, string>;
+  /** How long the connection may stay silent. */
+  silenceMs?: number;
+}
+
+export interface Reply {
+  /** `unsent`: no connection was made, so Hermes saw nothing. `unanswered`: it may have acted on the request. */
+  status: number | 'unsent' | 'unanswered';
+  json?: unknown;
+  /** Hermes' error code, or the system's. */
+  code?: string;
+  /** What went wrong, for a person, should the caller not accept this reply. */
+  problem: string;
+  retryAfterMs?: number;
+}
+
+class TransportError extends Error {
+  constructor(
+    readonly didConnect: boolean,
+    override readonly cause: NodeJS.ErrnoException,
+  ) {
+    super(messageOf(cause));
+  }
+}
+
+/** HTTP to one Hermes profile. */
+export class Gateway {
+  /** Hermes scopes runs and idempotency keys to a profile and its key. This names that pair without revealing it. */
+  readonly scope: string;
+
+  constructor(private readonly agent: HermesAgent) {
+    const pair = `${profileAddress(agent.baseUrl)} ${agent.apiKey}`;
+    this.scope = createHash('sha256').update(pair).digest('hex').slice(0, 16);
+  }
+
+  /** Never throws. */
+  async call(path: string, call: Call): Promise<Reply> {
+    try {
+      const response = await this.open(path, call);
+      return this.toReply(response, await text(response));
+    } catch (error) {
+      if (error instanceof TransportError && !error.didConnect) {
+        const { code } = error.cause;
+        return { status: 'unsent', code, problem: `Hermes cannot be reached (${code ?? error.message})` };
+      }
+      return { status: 'unanswered', problem: `Hermes did not answer (${messageOf(error)})` };
+    }
+  }
+
+  /**
+   * Each request has a connection of its own. On a reused one, a gateway that had gone away could not be told
+   * from one that took the request and died, and every restart would make a create ambiguous.
+   */
+  open(path: string, { signal, body, headers, silenceMs = SILENCE_MS }: Call): Promise<IncomingMessage> {
+    const url = new URL(this.agent.baseUrl.replace(/\/+$/, '') + path);
+    const isSecure = url.protocol === 'https:';
+    return new Promise((resolve, reject) => {
+      let didConnect = false;
+      const request = (isSecure ? https : http).request(url, {
+        agent: false,
+        signal,
+        timeout: CONNECT_MS,
+        method: body === undefined ? 'GET' : 'POST',
+        headers: {
+          authorization: `Bearer ${this.agent.apiKey}`,
+          ...(body === undefined ? {} : { 'content-type': 'application/json' }),
+          ...headers,
+        },
+      });
+      request.on('socket', (socket) => {
+        socket.once(isSecure ? 'secureConnect' : 'connect', () => {
+          didConnect = true;
+          socket.setTimeout(silenceMs);
+        });
+      });
+      request.on('timeout', () => request.destroy(new Error('timed out')));
+      request.on('error', (error) => reject(new TransportError(didConnect, error)));
+      request.on('response', resolve);
+      request.end(body);
+    });
+  }
+
+  private toReply({ statusCode: status = 500, headers }: IncomingMessage, body: string): Reply {
+    const json = parseJson(body);
+    const error = apiErrorSchema.safeParse(json).data?.error;
+    const said = truncate(maskSecrets(error?.message ?? body.trim(), [this.agent.apiKey]), 300);
+    const advice = adviceOn(status, error !== undefined);
+    return {
+      status,
+      json,
+      code: error?.code,
+      problem: `Hermes answered ${status}${said && ` (${said})`}${advice}`,
+      retryAfterMs: Number(headers['retry-after']) * 1000 || undefined,
+    };
+  }
+}
+
+function adviceOn(status: number, isApiError: boolean): string {
+  if (status === 401) return "; check the agent's apiKey";
+  if (status === 404 && !isApiError) return "; check the agent's baseUrl, and that the gateway serves this profile";
+  return '';
+}
+
+export function runPath(hermesRunId: string, action = ''): string {
+  return `/v1/runs/${encodeURIComponent(hermesRunId)}${action && `/${action}`}`;
+}

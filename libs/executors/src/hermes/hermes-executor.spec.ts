@@ -1,0 +1,404 @@
+import { HermesSimulator } from '#simulators';
+import { eventually } from '../../../../test/support/eventually.js';
+import { MemoryRun } from '../../../../test/support/memory-run.js';
+import { createExecutor } from '../registry.js';
+
+const apiKey = 'product-key-0123456789';
+const CREATE = { method: 'POST', path: '/v1/runs' };
+const never = new Promise(() => undefined);
+const failed = (error) => ({ status: 'failed', error: expect.stringMatching(error) });
+
+let hermes;
+let executor;
+const executions = [];
+
+const anExecutor = (agent = {}) =>
+  createExecutor({ profile: 'product', executor: 'hermes', baseUrl: hermes.baseUrl('product'), apiKey, ...agent });
+
+async function startGateway(dialect) {
+  hermes = await HermesSimulator.start({ dialect, profiles: { product: { apiKey, model: 'real/model' } } });
+  executor = anExecutor();
+}
+
+function execute(run, by = executor) {
+  const outcome = by.execute(run);
+  executions.push({ run, outcome });
+  return outcome;
+}
+
+/** Returns once the agent is at work and its stream is being read. */
+async function begin(request = {}, by = executor) {
+  const run = new MemoryRun(request);
+  const count = hermes.runs.length;
+  const outcome = execute(run, by);
+  await eventually(() => expect(hermes.runs[count].readers).toBe(1));
+  return { run, outcome, agent: hermes.runs[count] };
+}
+
+/** Returns the run as a runner finds it that was killed while its create was in flight. */
+async function crashDuringCreate(fault) {
+  const rule = hermes.faults.add({ ...CREATE, ...fault });
+  const run = new MemoryRun();
+  const outcome = execute(run);
+  await eventually(() => expect(rule.hits).toBe(1));
+  const survivor = run.afterCrash();
+  run.stop();
+  await hermes.goDown();
+  await outcome;
+  await hermes.comeUp();
+  return survivor;
+}
+
+const requestsTo = (end) => hermes.requests.filter(({ path }) => path.endsWith(end));
+const reasonOf = (run, status, reason) =>
+  eventually(() => expect(run.progress).toMatchObject({ status, reason: expect.stringMatching(reason) }));
+const approvalOf = (run, command) =>
+  eventually(() => {
+    expect(run.progress).toMatchObject({ status: 'awaiting_approval', approval: { command } });
+    return run.progress.approval;
+  });
+
+async function morePolls(agent) {
+  const count = requestsTo(agent.id).length;
+  await eventually(() => expect(requestsTo(agent.id).length).toBeGreaterThan(count + 1));
+}
+
+afterEach(async () => {
+  for (const { run } of executions) run.stop();
+  await hermes.close();
+  await Promise.all(executions.splice(0).map(({ outcome }) => outcome));
+  expect(hermes.overlaps).toBe(0);
+});
+
+describe.each(['A', 'B-early', 'B', 'C'])('dialect %s', (dialect) => {
+  beforeEach(() => startGateway(dialect));
+
+  it('runs a prompt once, with its transcript, usage, cost and real model', async () => {
+    const { run, outcome, agent } = await begin();
+    for (const word of ['Look', 'ing ', '🙂']) agent.say(word);
+    agent.useTool('terminal', 'ls');
+    agent.complete('Done.', { costUsd: 0.25 });
+
+    expect(await outcome).toEqual({
+      status: 'completed',
+      output: 'Done.',
+      usage: { inputTokens: 900, outputTokens: 40, totalTokens: 940, costUsd: 0.25, model: 'real/model' },
+    });
+    expect(hermes.runs).toMatchObject([{ body: { input: 'Fix the bug.' }, idempotencyKey: run.request.runId }]);
+    expect(run.entries).toMatchObject([{ message: 'Looking 🙂' }, { title: 'terminal', message: 'ls' }, {}]);
+    expect(run.progress).toMatchObject({ externalRunId: agent.id, sessionId: agent.sessionId });
+  });
+
+  it('says why a run failed', async () => {
+    hermes.behaviour = (agent) => agent.fail('No credit left');
+    expect(await execute(new MemoryRun())).toMatchObject(failed(/No credit left/));
+  });
+
+  it('finishes by polling when the stream dies', async () => {
+    const { run, outcome, agent } = await begin();
+    agent.killStream({ forGood: true });
+    agent.complete('Done.');
+    expect(await outcome).toMatchObject({ status: 'completed', output: 'Done.' });
+    expect(run.entries.at(-1).message).toMatch(/incomplete/);
+  });
+
+  it('stops a run that times out, and holds the agent until Hermes says that it is over', async () => {
+    hermes.behaviour = (agent) => (agent.ignoreStop = true);
+    const { run, outcome, agent } = await begin({ timeoutSeconds: 0.05 });
+    await eventually(() => expect(agent.stopRequested).toBe(true));
+    await morePolls(agent);
+    await reasonOf(run, 'running', /Waiting for Hermes to stop/);
+    agent.complete('Too late.');
+    expect(await outcome).toMatchObject({ ...failed(/timed out/), output: 'Too late.' });
+  });
+
+  it('tells our cancel from one by Hermes', async () => {
+    const ours = await begin();
+    ours.run.cancel();
+    expect((await ours.outcome).status).toBe('canceled');
+
+    const theirs = await begin();
+    theirs.agent.cancel('interrupted_by_system(watchdog)');
+    expect(await theirs.outcome).toMatchObject(failed(/Hermes cancelled the run itself/));
+  });
+
+  it('waits out a gateway that is down, and fails the run that its restart lost', async () => {
+    const { run, outcome, agent } = await begin();
+    await hermes.goDown();
+    await reasonOf(run, 'running', /cannot be reached/);
+    hermes.restart();
+    await hermes.comeUp();
+    expect(await outcome).toMatchObject(failed(/restart/));
+    expect(agent.status).not.toBe('unknown');
+  });
+
+  it('is picked up after a restart of the runner, and repeats nothing', async () => {
+    const { run, outcome, agent } = await begin();
+    agent.say('one.');
+    agent.useTool('terminal');
+    await eventually(() => expect(run.entries).toHaveLength(3));
+    run.stop();
+    expect(await outcome).toBe('detached');
+
+    agent.say('two.');
+    agent.complete('Done.');
+    const next = run.afterCrash();
+    expect(await execute(next, anExecutor())).toMatchObject({ status: 'completed', output: 'Done.' });
+    expect(next.said).toBe(['B', 'C'].includes(dialect) ? 'one.two.' : 'one.');
+    expect(next.progress.startedAt).toBe(run.progress.startedAt);
+    expect(hermes.runs).toHaveLength(1);
+  });
+
+  it('passes each answer to its own approval', async () => {
+    const { run, outcome, agent } = await begin();
+    const first = agent.requestApproval({ command: 'rm -rf build' });
+    const { id, requestedAt, expiresAt } = await approvalOf(run, 'rm -rf build');
+    expect(Date.parse(expiresAt) - Date.parse(requestedAt)).toBe(300_000);
+    run.answer(id, 'once');
+    expect(await first).toBe('once');
+
+    const second = agent.requestApproval({ command: 'rm -rf src' });
+    run.answer((await approvalOf(run, 'rm -rf src')).id, 'deny');
+    expect(await second).toBe('deny');
+    agent.complete('Done.');
+    expect((await outcome).status).toBe('completed');
+  });
+
+  it('denies, stops and fails when our approval deadline passes, with the timeout paused meanwhile', async () => {
+    let choice;
+    hermes.behaviour = async (agent) => (choice = await agent.requestApproval({ command: 'rm -rf build' }));
+    const run = new MemoryRun({ timeoutSeconds: 0.05, approvalTimeoutSeconds: 0.2 });
+    expect(await execute(run)).toMatchObject(failed(/approval of `rm -rf build` expired/));
+    expect([choice, hermes.runs[0].stopRequested]).toEqual(['deny', true]);
+  });
+
+  it.each([
+    { name: 'carries on', then: () => undefined },
+    { name: 'completes at once', then: (agent) => agent.complete('Skipped that.') },
+  ])("fails when Hermes' own approval deadline passes and the agent $name", async ({ then }) => {
+    const { run, outcome, agent } = await begin();
+    void agent.requestApproval({ command: 'rm -rf build' });
+    await approvalOf(run, 'rm -rf build');
+    agent.expirePrompts();
+    then(agent);
+    expect(await outcome).toMatchObject(failed(/expired/));
+    expect(agent.active).toBe(false);
+  });
+
+  it('keeps an approval across a restart, and answers it without a stream', async () => {
+    const { run, outcome, agent } = await begin();
+    const choice = agent.requestApproval({ command: 'rm -rf build' });
+    const approval = await approvalOf(run, 'rm -rf build');
+    await eventually(() => expect(JSON.stringify(run.checkpoint)).toContain('rm -rf build'));
+    run.stop();
+    await outcome;
+    agent.killStream({ forGood: true });
+
+    const next = run.afterCrash();
+    execute(next, anExecutor());
+    expect(await approvalOf(next, 'rm -rf build')).toEqual(approval);
+    next.answer(approval.id, 'session');
+    expect(await choice).toBe('session');
+  });
+
+  it('does not give a repeated answer to the next approval', async () => {
+    const { run, agent } = await begin();
+    hermes.faults.add({ path: '/approval', loseReply: true });
+    let second;
+    void agent.requestApproval({ command: 'first' }).then(async () => {
+      second = await agent.requestApproval({ command: 'second' });
+    });
+    run.answer((await approvalOf(run, 'first')).id, 'once');
+    await approvalOf(run, 'second');
+    expect(second).toBeUndefined();
+  });
+});
+
+describe.each(['B-early', 'B', 'C'])('an ambiguous create in dialect %s', (dialect) => {
+  beforeEach(() => startGateway(dialect));
+
+  it.each([{ loseReply: true }, { drop: true }, { status: 502 }])('runs once after %j', async (fault) => {
+    hermes.behaviour = (agent) => agent.complete('Done.');
+    hermes.faults.add({ ...CREATE, ...fault });
+    expect((await execute(new MemoryRun())).status).toBe('completed');
+    expect(hermes.runs).toHaveLength(1);
+  });
+
+  it('is resent with the stored body after a crash', async () => {
+    const run = await crashDuringCreate({ holdReply: never });
+    run.request = { ...run.request, prompt: 'Rendered differently.' };
+    hermes.runs[0].complete('Done.');
+    expect(await execute(run, anExecutor())).toMatchObject({ status: 'completed', output: 'Done.' });
+    expect(hermes.runs).toHaveLength(1);
+  });
+
+  it('is found and stopped by a cancel, even behind a 503', async () => {
+    const run = await crashDuringCreate({ holdReply: never });
+    run.cancel();
+    hermes.faults.add({ ...CREATE, status: 503 });
+    expect((await execute(run, anExecutor())).status).toBe('canceled');
+    expect(hermes.runs).toMatchObject([{ status: 'cancelled' }]);
+  });
+});
+
+describe('an ambiguous create that is not safe to resend', () => {
+  it('fails at once in dialect A, and holds the agent until the gateway is idle', async () => {
+    await startGateway('A');
+    hermes.faults.add({ ...CREATE, loseReply: true });
+    const idleness = (active_runs) => ({
+      path: '/health/detailed',
+      status: 200,
+      body: { api_server: { active_runs } },
+    });
+    const busy = hermes.faults.add({ ...idleness(1), times: Infinity });
+    const run = new MemoryRun({ timeoutSeconds: 0.01 });
+    const outcome = execute(run);
+    await eventually(() => expect(busy.hits).toBeGreaterThan(2));
+    expect(run.concluded).toEqual(failed(/not sent again/));
+
+    hermes.faults.clear();
+    hermes.faults.add(idleness(0));
+    expect(await outcome).toEqual(run.concluded);
+    expect(requestsTo('/v1/runs')).toHaveLength(1);
+  });
+
+  it('fails after a crash in dialect A, and frees the agent when the gateway goes down', async () => {
+    await startGateway('A');
+    const run = await crashDuringCreate({ holdReply: never });
+    const outcome = execute(run, anExecutor());
+    await eventually(() => expect(run.concluded).toEqual(failed(/not sent again/)));
+    await hermes.goDown();
+    expect(await outcome).toEqual(run.concluded);
+    expect(hermes.runs).toHaveLength(1);
+  });
+
+  it.each([
+    { name: 'downgraded', dialect: 'A', believed: { runs_idempotency: { supported: true, durable: true } } },
+    { name: 'upgraded', dialect: 'C', believed: {} },
+    { name: 'keeping keys in memory', dialect: 'B', believed: { runs_idempotency: { durable: false } } },
+  ])('is not resent to a gateway that is $name', async ({ dialect, believed }) => {
+    await startGateway(dialect);
+    hermes.faults.add({ path: '/v1/capabilities', status: 200, body: { features: believed } });
+    hermes.faults.add({ ...CREATE, loseReply: true });
+    const run = new MemoryRun();
+    execute(run);
+    await eventually(() => expect(run.concluded).toEqual(failed(/not sent again/)));
+    expect(requestsTo('/v1/runs')).toHaveLength(1);
+  });
+
+  it('is not resent under a rotated key', async () => {
+    await startGateway('C');
+    const run = await crashDuringCreate({ holdReply: never });
+    hermes.addProfile('product', { apiKey: 'rotated-key-0123456789' });
+    execute(run, anExecutor({ apiKey: 'rotated-key-0123456789' }));
+    await reasonOf(run, 'queued', /apiKey has changed/);
+    expect(hermes.runs).toHaveLength(1);
+  });
+});
+
+describe('a gateway that does not take the run', () => {
+  beforeEach(() => startGateway('A'));
+  const refuse = (status, body) => () => hermes.faults.add({ ...CREATE, status, body, times: Infinity });
+
+  it.each([
+    { name: 'down', obstruct: () => hermes.goDown(), reason: /ECONNREFUSED/ },
+    { name: 'full', obstruct: refuse(429), reason: /429/ },
+    { name: 'draining', obstruct: refuse(503), reason: /503/ },
+    { name: 'refusing the key', obstruct: refuse(401), reason: /apiKey/ },
+    { name: 'not serving the profile', obstruct: refuse(404, { error: 'Unknown profile' }), reason: /baseUrl/ },
+  ])('keeps it queued while $name', async ({ obstruct, reason }) => {
+    hermes.behaviour = (agent) => agent.complete('Done.');
+    await execute(new MemoryRun());
+    await obstruct();
+    const run = new MemoryRun();
+    const outcome = execute(run);
+    await reasonOf(run, 'queued', reason);
+    expect(run.progress.startedAt).toBeUndefined();
+
+    hermes.faults.clear();
+    await hermes.comeUp();
+    expect((await outcome).status).toBe('completed');
+    expect(hermes.runs).toHaveLength(2);
+  });
+
+  it('lets a queued run be canceled', async () => {
+    await hermes.goDown();
+    const run = new MemoryRun();
+    const outcome = execute(run);
+    await reasonOf(run, 'queued', /cannot be reached/);
+    run.cancel();
+    expect(await outcome).toEqual({ status: 'canceled' });
+  });
+
+  it('fails a run whose own request is at fault', async () => {
+    expect(await execute(new MemoryRun({ prompt: '' }))).toEqual(failed(/400.*input/));
+  });
+});
+
+describe('following a run', () => {
+  beforeEach(() => startGateway('C'));
+
+  it('asks for capabilities once, and charges a continued session the difference', async () => {
+    hermes.behaviour = (agent) => agent.complete('Done.', { costUsd: 0.1 });
+    for (let turn = 0; turn < 3; turn++) {
+      const { usage } = await execute(new MemoryRun({ sessionId: 'talk', model: 'other/model' }));
+      expect(usage).toMatchObject({ costUsd: 0.1, model: 'other/model' });
+    }
+    expect(requestsTo('/v1/capabilities')).toHaveLength(1);
+  });
+
+  it('resumes a broken stream where it left off', async () => {
+    const { run, outcome, agent } = await begin();
+    agent.say('one.');
+    await eventually(() => expect(run.said).toBe('one.'));
+    agent.killStream();
+    agent.say('two.');
+    agent.complete('Done.');
+    await outcome;
+    expect(run.said).toBe('one.two.');
+    expect(requestsTo('/events').at(-1).headers['last-event-id']).toBe('0');
+  });
+
+  it('does not end an entry inside a secret', async () => {
+    const { run, outcome, agent } = await begin();
+    run.secrets = [apiKey];
+    agent.say(`${'x'.repeat(9000)} ${apiKey.slice(0, 9)}`);
+    agent.say(apiKey.slice(9));
+    agent.complete('Done.');
+    await outcome;
+    expect(run.entries[0].message).toContain(apiKey);
+  });
+
+  it('believes the poll, not a terminal event', async () => {
+    const { outcome, agent } = await begin();
+    agent.emit('run.failed', { error: 'Not really' });
+    await morePolls(agent);
+    agent.complete('Done.');
+    expect((await outcome).status).toBe('completed');
+  });
+
+  it("does not take a proxy's 404 for the end of the run", async () => {
+    const { run, outcome, agent } = await begin();
+    hermes.faults.add({ path: agent.id, status: 404, body: 'Not Found', times: 2 });
+    await eventually(() => expect(run.reports.some(({ reason }) => reason?.includes('404'))).toBe(true));
+    agent.complete('Done.');
+    expect((await outcome).status).toBe('completed');
+  });
+
+  it('keeps the original deadline, and its reason for stopping, across restarts', async () => {
+    hermes.behaviour = (agent) => (agent.ignoreStop = true);
+    const { run, outcome, agent } = await begin();
+    run.stop();
+    await outcome;
+
+    const late = run.afterCrash();
+    late.checkpoint.deadline = Date.now() - 1;
+    const stopping = execute(late, anExecutor());
+    await eventually(() => expect(agent.stopRequested).toBe(true));
+    late.stop();
+    await stopping;
+
+    agent.cancel();
+    expect(await execute(late.afterCrash(), anExecutor())).toMatchObject(failed(/timed out/));
+  });
+});

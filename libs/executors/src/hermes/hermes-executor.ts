@@ -1,0 +1,44 @@
+import type { Executor, ExecutorType, RunContext, RunOutcome } from '../executor.js';
+import { checkpointSchema } from './checkpoint.js';
+import { DialectProbe } from './dialect.js';
+import { Gateway } from './gateway.js';
+import { hermesAgentSchema, profileAddress, type HermesAgent } from './hermes-agent.js';
+import { outwaitLostRun } from './lost-run.js';
+import { RunCreation } from './run-creation.js';
+import { RunFollower } from './run-follower.js';
+
+export const hermes: ExecutorType<typeof hermesAgentSchema> = {
+  schema: hermesAgentSchema,
+  create: (agent) => new HermesExecutor(agent),
+};
+
+class HermesExecutor implements Executor {
+  /** Two runs at once corrupt a profile's memory. */
+  readonly concurrency = 1;
+  readonly resource: string;
+  readonly secrets: string[];
+  private readonly gateway: Gateway;
+  private readonly dialects: DialectProbe;
+
+  constructor(private readonly agent: HermesAgent) {
+    this.resource = `hermes:${profileAddress(agent.baseUrl)}`;
+    this.secrets = [agent.apiKey];
+    this.gateway = new Gateway(agent);
+    this.dialects = new DialectProbe(this.gateway);
+  }
+
+  async execute(run: RunContext): Promise<RunOutcome> {
+    const saved = checkpointSchema.parse(run.checkpoint);
+    const state =
+      saved === null || saved.phase === 'sent'
+        ? await new RunCreation(this.gateway, this.dialects, run, saved).complete()
+        : saved;
+    if (state === 'detached' || !('phase' in state)) return state;
+
+    if (state.phase === 'lost') {
+      await run.save(state);
+      return outwaitLostRun(this.gateway, run, state);
+    }
+    return new RunFollower(this.gateway, run, state, this.agent.hermesApprovalSeconds).follow();
+  }
+}

@@ -1,0 +1,182 @@
+import { notice, warning } from '../entries.js';
+import type { RunContext, RunOutcome, RunResult } from '../executor.js';
+import { Backoff } from '../timing.js';
+import { Approvals } from './approvals.js';
+import { OUT_OF_SCOPE, type Accepted } from './checkpoint.js';
+import { EventStream } from './event-stream.js';
+import { runPath, type Gateway } from './gateway.js';
+import { Transcriber } from './transcriber.js';
+import { RESTARTED, usageOf, verdictOf } from './verdict.js';
+import { apiErrorSchema, isTerminal, isTerminalEvent, runSchema, type WireEvent, type WireRun } from './wire.js';
+
+const FORGOTTEN = 'Hermes no longer knows this run, as happens when its gateway restarts. It may have done some work.';
+
+/** Follows a run that Hermes has accepted until a poll says that it is over. */
+export class RunFollower {
+  private readonly approvals: Approvals;
+  private readonly transcriber: Transcriber;
+  private readonly stream: EventStream;
+  /** Quick while a change is due, then slow. */
+  private readonly pace = new Backoff(50, 2000);
+  private saved: string;
+  private isStopAccepted = false;
+
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly run: RunContext,
+    private readonly state: Accepted,
+    hermesApprovalSeconds: number | undefined,
+  ) {
+    this.saved = JSON.stringify(run.checkpoint);
+    this.approvals = new Approvals(gateway, run, state, () => this.save(), hermesApprovalSeconds);
+    this.transcriber = new Transcriber(run);
+    this.stream = new EventStream(gateway, state.hermesRunId, run.cursor, (event, id) => this.hear(event, id));
+  }
+
+  async follow(): Promise<RunOutcome> {
+    try {
+      this.report();
+      await this.save();
+      while (!this.run.shutdown.aborted) {
+        const outcome = await this.step();
+        if (outcome) return outcome;
+        await this.save();
+        await this.run.wakeup.wait(Math.min(this.pace.next(), this.untilNextDeadline()));
+      }
+      return 'detached';
+    } finally {
+      await this.stream.close();
+      this.transcriber.flushUnlessInSecret();
+    }
+  }
+
+  private hear(event: WireEvent, cursor: string | undefined): void {
+    this.transcriber.add(event, cursor);
+    if (this.approvals.hear(event) || isTerminalEvent(event)) {
+      this.pace.reset();
+      this.run.wakeup.wake();
+    }
+  }
+
+  /** Polls before it judges, so a run that finished while we were away keeps its own verdict. */
+  private async step(): Promise<RunOutcome | undefined> {
+    const { gateway, run, state } = this;
+    const knownQuestions = [...state.openQuestions];
+    const reply = await gateway.call(runPath(state.hermesRunId), { signal: run.shutdown });
+    const polled = reply.status === 200 ? runSchema.safeParse(reply.json).data : undefined;
+    if (run.shutdown.aborted) return 'detached';
+
+    if (polled) {
+      state.sessionId = polled.session_id ?? state.sessionId;
+      if (isTerminal(polled)) return this.finish(polled);
+      this.approvals.see(polled, knownQuestions);
+      await (polled.status === 'unknown' ? this.resolveUnknown(polled) : this.enforce());
+      this.report(polled.status === 'queued' ? 'Hermes has the run in its own queue.' : undefined);
+      return undefined;
+    }
+
+    // A 404 from a proxy, or for a profile that is not being served, says nothing about the run.
+    const isForgotten = reply.status === 404 && apiErrorSchema.safeParse(reply.json).success;
+    if (isForgotten && run.isCanceled) return this.finishForgotten({ status: 'canceled' });
+    if (isForgotten && state.scope === gateway.scope)
+      return this.finishForgotten({ status: 'failed', error: FORGOTTEN });
+    if (run.isOutdated) return 'detached';
+    if (typeof reply.status === 'number' && reply.status >= 500) await this.enforce();
+    this.report(`${isForgotten ? OUT_OF_SCOPE : reply.problem}.`);
+    return undefined;
+  }
+
+  /** Passes on answers, and stops the run once there is a reason to. */
+  private async enforce(): Promise<void> {
+    const { approvals, run, state } = this;
+    const ending = state.ending ?? this.reasonToStop();
+    if (!ending) return approvals.passOnAnswer();
+
+    await this.beginEnding(ending);
+    await approvals.denyAll();
+    if (this.isStopAccepted) return;
+    const reply = await this.gateway.call(runPath(state.hermesRunId, 'stop'), { body: '{}', signal: run.shutdown });
+    this.isStopAccepted = reply.status === 200;
+  }
+
+  private reasonToStop(): Accepted['ending'] {
+    const { run, state } = this;
+    if (run.isCanceled) return { status: 'canceled' };
+    const expiry = this.approvals.expiry();
+    if (expiry) return { status: 'failed', error: expiry };
+    if (state.pausedAt !== undefined || Date.now() < state.deadline) return undefined;
+    return { status: 'failed', error: `The run timed out after ${run.request.timeoutSeconds} s.` };
+  }
+
+  /** Until it is resolved, an `unknown` run blocks its session. Afterwards it polls as cancelled. */
+  private async resolveUnknown({ admission_id, execution_generation }: WireRun): Promise<void> {
+    await this.beginEnding(this.run.isCanceled ? { status: 'canceled' } : { status: 'failed', error: RESTARTED });
+    const body = JSON.stringify({ admission_id, execution_generation });
+    await this.gateway.call(runPath(this.state.hermesRunId, 'resolve-unknown'), { body, signal: this.run.shutdown });
+  }
+
+  private async beginEnding(ending: NonNullable<Accepted['ending']>): Promise<void> {
+    if (this.state.ending) return;
+    this.state.ending = ending;
+    this.pace.reset();
+    this.run.log(notice(`${ending.error ?? 'The run was canceled.'} Asking Hermes to end it.`));
+    await this.save();
+  }
+
+  private async finish(polled: WireRun): Promise<RunResult> {
+    const [usage] = await Promise.all([usageOf(this.gateway, polled, this.state), this.stream.drain()]);
+    this.transcriber.flush();
+    if (!this.stream.last) this.run.log(warning("Hermes' event stream was lost, so the transcript is incomplete."));
+    this.reportLast();
+    return { ...this.verdict(polled), output: polled.output || undefined, usage };
+  }
+
+  private verdict(polled: WireRun): RunResult {
+    if (this.state.ending) return this.state.ending;
+    if (this.run.isCanceled && polled.status === 'cancelled') return { status: 'canceled' };
+    // Hermes carries on after its own approval timeout, and calls the result completed.
+    const expiry = polled.status === 'completed' && this.approvals.expiry(true);
+    return expiry ? { status: 'failed', error: expiry } : verdictOf(polled, this.stream.last);
+  }
+
+  private finishForgotten(result: RunResult): RunResult {
+    this.transcriber.flush();
+    this.reportLast();
+    return this.state.ending ?? result;
+  }
+
+  private report(reason?: string): void {
+    const { ending } = this.state;
+    const approval = ending ? undefined : this.approvals.current;
+    this.run.report({
+      ...this.identity(),
+      status: approval ? 'awaiting_approval' : 'running',
+      reason: reason ?? (ending && 'Waiting for Hermes to stop the run.'),
+      approval,
+    });
+  }
+
+  private reportLast(): void {
+    this.run.report({ ...this.identity(), status: 'running' });
+  }
+
+  private identity() {
+    const { startedAt, hermesRunId, sessionId } = this.state;
+    return { startedAt: new Date(startedAt).toISOString(), externalRunId: hermesRunId, sessionId };
+  }
+
+  /** A deadline that has passed is waiting on Hermes, and must not make the loop spin. */
+  private untilNextDeadline(): number {
+    const { deadline, openQuestions } = this.state;
+    const now = Date.now();
+    const deadlines = [deadline, ...openQuestions.map(({ expiresAt }) => expiresAt)];
+    return Math.min(...deadlines.filter((at) => at > now)) - now;
+  }
+
+  private async save(): Promise<void> {
+    const json = JSON.stringify(this.state);
+    if (json === this.saved) return;
+    this.saved = json;
+    await this.run.save(structuredClone(this.state));
+  }
+}

@@ -1,0 +1,86 @@
+import { z } from 'zod';
+
+/** Hermes builds differ in what they send, so a field that is absent, null or of another type reads as undefined. */
+const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const text = maybe(z.string());
+const count = maybe(z.int().nonnegative());
+const amount = maybe(z.number().nonnegative());
+const flag = maybe(z.boolean());
+
+/** An error of the API itself. An unknown profile or route, or a proxy, answers in another shape. */
+export const apiErrorSchema = z.object({ error: z.object({ message: text, code: text }) });
+
+export const capabilitiesSchema = z.object({
+  features: z.object({
+    runs_idempotency: maybe(z.object({ supported: flag, durable: flag, retention_seconds: amount })),
+    run_unknown_resolution: flag,
+  }),
+});
+
+export const createdSchema = z.object({ run_id: z.string().min(1), replayed: flag });
+
+const promptSchema = z.object({
+  kind: text,
+  request_id: text,
+  prompt_id: text,
+  execution_generation: count,
+  command: text,
+  description: text,
+  choices: maybe(z.array(z.string())),
+  timeout_s: amount,
+});
+export type WirePrompt = z.output<typeof promptSchema>;
+
+export const runSchema = z.object({
+  status: z.string(),
+  session_id: text,
+  output: text,
+  error: text,
+  turn_exit_reason: text,
+  usage: maybe(z.object({ input_tokens: count, output_tokens: count, total_tokens: count })),
+  runtime: maybe(z.object({ model: text })),
+  approval: maybe(promptSchema),
+  pending_controls: maybe(z.array(promptSchema)),
+  admission_id: text,
+  execution_generation: count,
+});
+export type WireRun = z.output<typeof runSchema>;
+
+export const eventSchema = promptSchema.extend({
+  event: z.string(),
+  delta: text,
+  text,
+  already_streamed: flag,
+  tool: text,
+  tool_call_id: text,
+  preview: text,
+  error: maybe(z.union([z.string(), z.boolean()])),
+  turn_exit_reason: text,
+  subagent_id: text,
+  goal: text,
+  summary: text,
+  question: text,
+});
+export type WireEvent = z.output<typeof eventSchema>;
+
+export const sessionSchema = z.object({
+  session: z.object({ model: text, estimated_cost_usd: amount, actual_cost_usd: amount }),
+});
+
+export const healthSchema = z.object({
+  api_server: maybe(z.object({ active_runs: count })),
+  readiness: maybe(z.object({ checks: z.object({ background_queues: z.object({ active_api_runs: count }) }) })),
+});
+
+const TERMINAL_STATUSES = ['completed', 'failed', 'cancelled', 'interrupted'];
+
+export const isTerminal = ({ status }: WireRun) => TERMINAL_STATUSES.includes(status);
+export const isTerminalEvent = ({ event }: WireEvent) => TERMINAL_STATUSES.some((status) => event === `run.${status}`);
+
+export function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    return undefined;
+  }
+}

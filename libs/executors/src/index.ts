@@ -1,0 +1,5 @@
+export type * from './executor.js';
+export * from './registry.js';
+export { keepTail } from './text-tail.js';
+export * from './timing.js';
+export * from './wakeup.js';

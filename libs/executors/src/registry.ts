@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { command } from './command/command-executor.js';
+import type { Executor, ExecutorType } from './executor.js';
+import { hermes } from './hermes/hermes-executor.js';
+
+/** Every executor, by the name in an agent's `executor` field. */
+const EXECUTORS = { hermes, command };
+
+type AgentSchema = (typeof EXECUTORS)[keyof typeof EXECUTORS]['schema'];
+
+const schemas = Object.values(EXECUTORS).map(({ schema }) => schema) as [AgentSchema, ...AgentSchema[]];
+
+const agentSchema = z.discriminatedUnion('executor', schemas, {
+  error: `must be an agent whose executor is one of: ${Object.keys(EXECUTORS).join(', ')}`,
+});
+
+export type AgentConfig = z.output<typeof agentSchema>;
+
+/** The `agents:` list of the config file. */
+export const agentsSchema = z.array(agentSchema).superRefine((agents, context) => {
+  const profiles = new Set<string>();
+  const owners = new Map<string, string>();
+  agents.forEach((agent, index) => {
+    const { resource } = createExecutor(agent);
+    const owner = owners.get(resource);
+    if (profiles.has(agent.profile)) {
+      const message = `"${agent.profile}" is the profile of an earlier agent`;
+      context.addIssue({ code: 'custom', path: [index, 'profile'], message });
+    } else if (owner !== undefined) {
+      const message = `is the same as that of "${owner}", and two runs at once would corrupt that profile's memory`;
+      context.addIssue({ code: 'custom', path: 'baseUrl' in agent ? [index, 'baseUrl'] : [index], message });
+    }
+    profiles.add(agent.profile);
+    owners.set(resource, owner ?? agent.profile);
+  });
+});
+
+/** Does no I/O. */
+export function createExecutor(agent: AgentConfig): Executor {
+  const type: ExecutorType<AgentSchema> = EXECUTORS[agent.executor];
+  return type.create(agent);
+}
+
+/** How the named executor ends a begun run without its agent's config, if it can. */
+export function settlerOf(executor: string): ExecutorType<AgentSchema>['settle'] {
+  return Object.entries(EXECUTORS).find(([name]) => name === executor)?.[1].settle;
+}
