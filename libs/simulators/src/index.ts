@@ -1,3 +1,10 @@
+export type { Role as GithubRole } from './github/accounts.js';
+export type { GithubComment } from './github/comment.js';
+export { type GithubOptions, GithubSimulator, type GithubUser } from './github/github-simulator.js';
+export type { GithubItem } from './github/item.js';
+export type { GithubPull } from './github/pull.js';
+export type { GithubRepo } from './github/repo.js';
+export type { GithubWebhook } from './github/webhook.js';
 export type { HermesDialect } from './hermes/dialect.js';
 export type { HermesRunStatus } from './hermes/execution.js';
 export { type HermesBehaviour, type HermesOptions, HermesSimulator } from './hermes/hermes-simulator.js';
@@ -5,3 +12,4 @@ export type { ApprovalChoice } from './hermes/prompts.js';
 export type { HermesRun } from './hermes/run.js';
 export type { Fault, FaultRule } from './shared/faults.js';
 export type { LoggedRequest, Simulator } from './shared/simulator.js';
+export type { Delivery, WebhookMode } from './shared/webhook.js';

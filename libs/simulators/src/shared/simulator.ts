@@ -63,11 +63,23 @@ export abstract class Simulator {
     await this.comeUp();
   }
 
+  /** The time in the `Date` header, in epoch milliseconds. */
+  protected currentTime(): number {
+    return Date.now();
+  }
+
   private receive(request: Request, response: Response, next: NextFunction): void {
+    const stamp = (): void => void response.setHeader('Date', new Date(this.currentTime()).toUTCString());
+    const apply = (): void => {
+      // A request that was held is dated when it is applied.
+      stamp();
+      next();
+    };
     const answered = this.logRequests ? this.log(request, response) : () => undefined;
     const rule = this.faults.take(request.method, request.path);
-    if (rule) misbehave(rule, response, () => next(), answered);
-    else next();
+    if (!rule) return apply();
+    stamp();
+    misbehave(rule, response, apply, answered);
   }
 
   private log(request: Request, response: Response): () => void {

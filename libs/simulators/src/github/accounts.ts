@@ -1,0 +1,56 @@
+import { randomBytes } from 'node:crypto';
+import type { Clock } from './clock.js';
+
+/** Weakest first. */
+export const ROLES = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** An admin who always exists, and who acts when a script names nobody. */
+export const MAINTAINER = 'maintainer';
+
+export interface Account {
+  id: number;
+  login: string;
+  type: 'User' | 'Bot';
+  /** On every repository that does not say otherwise. */
+  role: Role;
+}
+
+export function atLeast(role: Role, needed: Role): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf(needed);
+}
+
+/** Users, bots and their tokens. Logins are unique ignoring case. */
+export class Accounts {
+  private readonly byLogin = new Map<string, Account>();
+  private readonly tokens = new Map<string, { account: Account; expiresAt: number }>();
+
+  constructor(private readonly clock: Clock) {}
+
+  find(login: string): Account | undefined {
+    return this.byLogin.get(login.toLowerCase());
+  }
+
+  /** A login that a script has not introduced becomes an outsider, with no access. */
+  named(login: string): Account {
+    const type = login.endsWith('[bot]') ? 'Bot' : 'User';
+    const account = this.find(login) ?? { id: this.byLogin.size + 1, login, type, role: 'none' };
+    this.byLogin.set(login.toLowerCase(), account);
+    return account;
+  }
+
+  issueToken(account: Account, expiresAt = Infinity): string {
+    const token = `${account.type === 'Bot' ? 'ghs' : 'ghp'}_${randomBytes(18).toString('hex')}`;
+    this.tokens.set(token, { account, expiresAt });
+    return token;
+  }
+
+  revoke(token: string): void {
+    this.tokens.delete(token);
+  }
+
+  holderOf(token: string): Account | undefined {
+    const grant = this.tokens.get(token);
+    return grant && this.clock.seconds() < grant.expiresAt ? grant.account : undefined;
+  }
+}

@@ -1,0 +1,21 @@
+/** The real time plus however far a script has moved it. */
+export class Clock {
+  private offsetMs = 0;
+
+  advance(seconds: number): void {
+    this.offsetMs += seconds * 1000;
+  }
+
+  milliseconds(): number {
+    return Date.now() + this.offsetMs;
+  }
+
+  /** GitHub keeps whole seconds, so two changes can share a timestamp. */
+  seconds(): number {
+    return Math.floor(this.milliseconds() / 1000);
+  }
+}
+
+export function timestamp(seconds: number | null): string | null {
+  return seconds === null ? null : new Date(seconds * 1000).toISOString().replace('.000Z', 'Z');
+}

@@ -1,0 +1,190 @@
+import { MAINTAINER } from './accounts.js';
+import { timestamp } from './clock.js';
+import { GithubComment } from './comment.js';
+import { History } from './history.js';
+import type { GithubRepo } from './repo.js';
+import { issueView, labelView, userView } from './views.js';
+
+export interface NewIssue {
+  title: string;
+  body?: string | null;
+  labels?: string[];
+  assignees?: string[];
+  by?: string;
+}
+
+/**
+ * A live issue, and the part of a pull request that is one. A change takes effect at once, enters the history and is
+ * sent to the webhooks; one that changes nothing leaves no trace. Permissions are checked only by the REST routes.
+ */
+export class GithubItem {
+  readonly id: number;
+  readonly author: string;
+  readonly comments: GithubComment[] = [];
+  readonly history = new History();
+  title: string;
+  body: string | null;
+  state: 'open' | 'closed' = 'open';
+  stateReason: string | null = null;
+  labels: string[];
+  assignees: string[];
+  /** Always empty on an issue. */
+  reviewers: string[] = [];
+  /** Always null on an issue. */
+  headSha: string | null = null;
+  deleted = false;
+  /** Epoch seconds, on the simulator's clock. */
+  readonly createdAt: number;
+  updatedAt: number;
+  closedAt: number | null = null;
+  /** Of the body only. A new title is a `renamed` event instead. */
+  lastEdit: { by: string; at: number } | null = null;
+
+  constructor(
+    readonly repo: GithubRepo,
+    readonly number: number,
+    { title, body, labels = [], assignees = [], by = MAINTAINER }: NewIssue,
+  ) {
+    this.id = repo.world.nextId();
+    this.author = this.spelling(by);
+    this.title = title;
+    this.body = body || null;
+    this.labels = [...new Set(labels.map((name) => repo.labelSet.ensure(name).name))];
+    this.assignees = [...new Set(assignees.map((login) => this.spelling(login)))];
+    this.createdAt = this.updatedAt = repo.world.clock.seconds();
+  }
+
+  addLabel(name: string, by = MAINTAINER): void {
+    const label = this.repo.labelSet.ensure(name);
+    if (this.labels.includes(label.name)) return;
+    this.labels = [...this.labels, label.name];
+    this.labelChanged('labeled', label.name, by);
+  }
+
+  /** False when the item did not carry it. */
+  removeLabel(name: string, by = MAINTAINER): boolean {
+    const label = this.repo.labelSet.find(name);
+    if (!label || !this.labels.includes(label.name)) return false;
+    this.labels = this.labels.filter((other) => other !== label.name);
+    this.labelChanged('unlabeled', label.name, by);
+    return true;
+  }
+
+  assign(login: string, by = MAINTAINER): void {
+    const assignee = this.spelling(login);
+    if (this.assignees.includes(assignee)) return;
+    this.assignees = [...this.assignees, assignee];
+    this.assigneeChanged('assigned', assignee, by);
+  }
+
+  unassign(login: string, by = MAINTAINER): void {
+    const assignee = this.repo.world.accounts.find(login)?.login;
+    if (!assignee || !this.assignees.includes(assignee)) return;
+    this.assignees = this.assignees.filter((other) => other !== assignee);
+    this.assigneeChanged('unassigned', assignee, by);
+  }
+
+  edit({ title = this.title, body = this.body }: { title?: string; body?: string | null }, by = MAINTAINER): void {
+    const changes = {
+      title: title === this.title ? undefined : { from: this.title },
+      body: (body || null) === this.body ? undefined : { from: this.body ?? '' },
+    };
+    if (!changes.title && !changes.body) return;
+    this.title = title;
+    this.body = body || null;
+    if (changes.title) this.record('renamed', by, { rename: { ...changes.title, to: title } });
+    if (changes.body) this.lastEdit = { by: this.spelling(by), at: this.touch() };
+    this.announce('edited', by, { changes });
+  }
+
+  close(by = MAINTAINER): void {
+    this.closeAs('completed', by);
+  }
+
+  closeAs(reason: string, by = MAINTAINER): void {
+    if (this.state === 'closed') return;
+    this.state = 'closed';
+    this.stateReason = reason;
+    this.closedAt = this.touch();
+    this.record('closed', by);
+    this.announce('closed', by);
+  }
+
+  reopen(by = MAINTAINER): void {
+    if (this.state === 'open') return;
+    this.state = 'open';
+    this.stateReason = 'reopened';
+    this.closedAt = null;
+    this.record('reopened', by);
+    this.announce('reopened', by);
+  }
+
+  comment(body: string, by = MAINTAINER): GithubComment {
+    const comment = new GithubComment(this, this.repo.world.nextId(), this.spelling(by), body);
+    this.comments.push(comment);
+    this.repo.commentsById.set(comment.id, comment);
+    this.history.addComment(comment);
+    this.touch();
+    comment.announce('created', by);
+    return comment;
+  }
+
+  /** It leaves every list without notice, and answers 410 from then on. */
+  delete(by = MAINTAINER): void {
+    if (this.deleted) return;
+    this.announce('deleted', by);
+    this.deleted = true;
+  }
+
+  /** Moves `updated_at` to now, and returns it. */
+  touch(): number {
+    return (this.updatedAt = this.repo.world.clock.seconds());
+  }
+
+  issueView(): object {
+    return issueView(this);
+  }
+
+  /** What an item is opened with is already in the `opened` payload, and is then announced piece by piece as well. */
+  announceOpening(): void {
+    this.announce('opened', this.author);
+    for (const name of this.labels) this.labelChanged('labeled', name, this.author);
+    for (const login of this.assignees) this.assigneeChanged('assigned', login, this.author);
+  }
+
+  protected announce(action: string, by: string, extra?: object): void {
+    this.repo.publish('issues', action, by, () => ({ issue: this.issueView(), ...extra }));
+  }
+
+  protected record(event: string, by: string, fields?: object): void {
+    const id = this.repo.world.nextId();
+    this.history.addEvent({
+      id,
+      event,
+      actor: this.user(by),
+      commit_id: null,
+      created_at: timestamp(this.touch()),
+      ...fields,
+    });
+  }
+
+  protected user(login: string): object {
+    return userView(this.repo.world, login);
+  }
+
+  protected spelling(login: string): string {
+    return this.repo.world.accounts.named(login).login;
+  }
+
+  private labelChanged(action: string, name: string, by: string): void {
+    const label = labelView(this.repo, name);
+    this.record(action, by, { label: { name, color: label.color } });
+    this.announce(action, by, { label });
+  }
+
+  private assigneeChanged(action: string, login: string, by: string): void {
+    const assignee = this.user(login);
+    this.record(action, by, { assignee, assigner: this.user(by) });
+    this.announce(action, by, { assignee });
+  }
+}

@@ -1,0 +1,49 @@
+import { type ErrorRequestHandler, type RequestHandler, Router } from 'express';
+import { ApiError, notFound } from '../api-error.js';
+import type { Apps } from '../apps.js';
+import type { RateLimits } from '../rate-limits.js';
+import type { World } from '../world.js';
+import { route, scopeOf, send, tokenOf } from './call.js';
+import { answerGraphql } from './graphql.js';
+import { appRoutes, viewerRoutes } from './identity.js';
+import { repoRoutes } from './repos.js';
+
+export function apiRoutes(world: World, apps: Apps, limits: RateLimits, basePath: string): Router {
+  const admit = admitToken(world, limits);
+  return Router()
+    .use((request, response, next) => {
+      scopeOf(response).world = world;
+      if (!request.get('user-agent')) throw new ApiError(403, 'Please make sure your request has a User-Agent header');
+      next();
+    })
+    .post(basePath ? '/api/graphql' : '/graphql', admit, route(answerGraphql))
+    .use(basePath || '/', appRoutes(apps), admit, viewerRoutes(), repoRoutes())
+    .use((_request, _response, next) => next(notFound()))
+    .use(sendError);
+}
+
+function admitToken(world: World, limits: RateLimits): RequestHandler {
+  return (request, response, next) => {
+    const token = tokenOf(request);
+    const account = world.accounts.holderOf(token);
+    if (!account) throw new ApiError(401, token ? 'Bad credentials' : 'Requires authentication');
+    // A refusal shows the quota too, but costs none of it.
+    response.set(limits.headers(account));
+    limits.admit(account, request.method);
+    Object.assign(scopeOf(response), { account, limits });
+    next();
+  };
+}
+
+const sendError: ErrorRequestHandler = (error, request, response, next) => {
+  if (response.headersSent) return next(error);
+  const { status, message, details } =
+    error instanceof ApiError ? error : new ApiError(error instanceof URIError ? 400 : 500, String(error));
+  const body = {
+    message,
+    errors: details.errors,
+    documentation_url: 'https://docs.github.com/rest',
+    status: String(status),
+  };
+  send(request, response, { status, body, headers: details.headers });
+};

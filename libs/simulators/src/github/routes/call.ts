@@ -1,0 +1,137 @@
+import { createHash } from 'node:crypto';
+import type { Request, RequestHandler, Response } from 'express';
+import type { z } from 'zod';
+import { parsedBody } from '../../shared/request-body.js';
+import { type Account, atLeast, type Role } from '../accounts.js';
+import { ApiError, notFound } from '../api-error.js';
+import type { GithubItem } from '../item.js';
+import { GithubPull } from '../pull.js';
+import type { RateLimits } from '../rate-limits.js';
+import type { GithubRepo } from '../repo.js';
+import type { World } from '../world.js';
+
+export interface Reply {
+  status?: number;
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+/** What the middleware learns about a request on its way to a route. */
+export interface Scope {
+  world: World;
+  /** Set with `limits`, once the request has been admitted. */
+  account?: Account;
+  limits?: RateLimits;
+  repo?: GithubRepo;
+}
+
+export function scopeOf(response: Response): Scope {
+  return response.locals as Scope;
+}
+
+export function tokenOf(request: Request): string {
+  return /^(?:bearer|token) (.+)$/i.exec(request.get('authorization') ?? '')?.[1] ?? '';
+}
+
+/** One request, as a route sees it. Each accessor throws the error that GitHub would answer with. */
+export class Call {
+  constructor(
+    readonly request: Request,
+    private readonly scope: Scope,
+  ) {}
+
+  get world(): World {
+    return this.scope.world;
+  }
+
+  get url(): URL {
+    return new URL(this.request.originalUrl, this.world.origin);
+  }
+
+  get account(): Account {
+    if (!this.scope.account) throw new ApiError(401, 'Requires authentication');
+    return this.scope.account;
+  }
+
+  get by(): string {
+    return this.account.login;
+  }
+
+  get repo(): GithubRepo {
+    if (!this.scope.repo) throw notFound();
+    return this.scope.repo;
+  }
+
+  get item(): GithubItem {
+    const item = this.repo.items[Number(this.param('number')) - 1];
+    if (!item) throw notFound();
+    if (item.deleted) throw new ApiError(410, 'This issue was deleted');
+    return item;
+  }
+
+  get pull(): GithubPull {
+    const { item } = this;
+    if (!(item instanceof GithubPull)) throw notFound();
+    return item;
+  }
+
+  param(name: string): string {
+    return String(this.request.params[name]);
+  }
+
+  query<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
+    return validate(schema, this.request.query);
+  }
+
+  body<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
+    const body = parsedBody(this.request) ?? {};
+    if (typeof body === 'string') throw new ApiError(400, 'Problems parsing JSON');
+    return validate(schema, body);
+  }
+
+  can(role: Role): boolean {
+    return atLeast(this.repo.roleOf(this.by), role);
+  }
+
+  require(role: Role): void {
+    if (this.can(role)) return;
+    throw new ApiError(
+      403,
+      `Resource not accessible by ${this.account.type === 'Bot' ? 'integration' : 'personal access token'}`,
+    );
+  }
+}
+
+export function route(answer: (call: Call) => Reply): RequestHandler {
+  return (request, response) => send(request, response, answer(new Call(request, scopeOf(response))));
+}
+
+/** Every answer leaves through here, so that all but a 304 cost quota. */
+export function send(request: Request, response: Response, { status = 200, body, headers = {} }: Reply): void {
+  const json = body === undefined ? '' : JSON.stringify(body);
+  const etag = request.method === 'GET' && status === 200 ? etagOf(request, json, headers.link) : undefined;
+  const unchanged = etag !== undefined && request.get('if-none-match') === etag;
+
+  const { account, limits } = scopeOf(response);
+  if (account && limits) {
+    if (!unchanged) limits.charge(account);
+    response.set(limits.headers(account));
+  }
+  if (etag) response.set('etag', etag);
+  if (unchanged) response.status(304).end();
+  else response.status(status).set(headers).type('json').end(json);
+}
+
+function etagOf(request: Request, json: string, link = ''): string {
+  return `W/"${createHash('sha256')
+    .update(`${tokenOf(request)} ${request.originalUrl} ${link} `)
+    .update(json)
+    .digest('hex')}"`;
+}
+
+function validate<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) => `For '${path.join('/')}': ${message}`);
+  throw new ApiError(422, `Invalid request.\n\n${problems.join('\n')}`);
+}

@@ -1,0 +1,79 @@
+import { Router } from 'express';
+import type { Account } from '../accounts.js';
+import { ApiError, notFound } from '../api-error.js';
+import type { Apps } from '../apps.js';
+import { timestamp } from '../clock.js';
+import { userView } from '../views.js';
+import { type Call, type Reply, route, tokenOf } from './call.js';
+import { offsetPage } from './paging.js';
+import { repoViewFor } from './repos.js';
+
+const TOKEN_SECONDS = 3600;
+const permissions = { contents: 'read', issues: 'write', metadata: 'read', pull_requests: 'write' };
+
+/** The routes that take an App's JWT instead of a token. */
+export function appRoutes(apps: Apps): Router {
+  const appOf = (call: Call) => apps.authenticate(tokenOf(call.request));
+
+  function getApp(call: Call): Reply {
+    const { appId, slug } = appOf(call);
+    return { body: { id: appId, slug, name: slug, permissions } };
+  }
+
+  function getInstallation(call: Call): Reply {
+    const { appId, installationId, slug, bot } = appOf(call);
+    const repo = call.world.findRepo(`${call.param('owner')}/${call.param('name')}`);
+    if (!repo || repo.roleOf(bot.login) === 'none') throw notFound();
+    return { body: { id: installationId, app_id: appId, app_slug: slug, account: { login: repo.owner }, permissions } };
+  }
+
+  function createToken(call: Call): Reply {
+    const { installationId, bot } = appOf(call);
+    if (call.param('id') !== String(installationId)) throw notFound();
+    const expiresAt = call.world.clock.seconds() + TOKEN_SECONDS;
+    const token = call.world.accounts.issueToken(bot, expiresAt);
+    return { status: 201, body: { token, expires_at: timestamp(expiresAt), permissions, repository_selection: 'all' } };
+  }
+
+  return Router()
+    .get('/app', route(getApp))
+    .get('/repos/:owner/:name/installation', route(getInstallation))
+    .post('/app/installations/:id/access_tokens', route(createToken));
+}
+
+/** Who a token is, and what it can see. */
+export function viewerRoutes(): Router {
+  return Router()
+    .get('/user', route(getUser))
+    .get(
+      '/user/repos',
+      route((call) => offsetPage(call, visibleRepos(call, 'User'))),
+    )
+    .get('/installation/repositories', route(listInstallationRepos));
+}
+
+function getUser(call: Call): Reply {
+  requireType(call, 'User');
+  return { body: userView(call.world, call.by) };
+}
+
+function listInstallationRepos(call: Call): Reply {
+  const repos = visibleRepos(call, 'Bot');
+  const { body: repositories, headers } = offsetPage(call, repos);
+  return { body: { total_count: repos.length, repositories }, headers };
+}
+
+function visibleRepos(call: Call, type: Account['type']): object[] {
+  requireType(call, type);
+  return [...call.world.reposById.values()]
+    .filter((repo) => repo.roleOf(call.by) !== 'none')
+    .map((repo) => repoViewFor(call, repo));
+}
+
+function requireType({ account }: Call, type: Account['type']): void {
+  if (account.type === type) return;
+  throw new ApiError(
+    403,
+    type === 'User' ? 'Resource not accessible by integration' : 'This needs an installation access token',
+  );
+}

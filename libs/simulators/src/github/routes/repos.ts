@@ -1,0 +1,109 @@
+import { type RequestHandler, Router } from 'express';
+import { z } from 'zod';
+import { atLeast, type Role } from '../accounts.js';
+import { ApiError, notFound } from '../api-error.js';
+import type { GithubRepo } from '../repo.js';
+import { repoView, userView } from '../views.js';
+import { type Call, type Reply, route, scopeOf, send } from './call.js';
+import { commentRoutes } from './comments.js';
+import { issueRoutes } from './issues.js';
+import { labelRoutes } from './labels.js';
+import { offsetPage } from './paging.js';
+import { pullRoutes } from './pulls.js';
+
+/** The legacy `permission` field folds the newer roles into their neighbours. */
+const PERMISSIONS: Record<Role, string> = {
+  none: 'none',
+  read: 'read',
+  triage: 'read',
+  write: 'write',
+  maintain: 'write',
+  admin: 'admin',
+};
+
+const ActivityFilter = z.object({
+  ref: z.string().optional(),
+  activity_type: z.string().optional(),
+  direction: z.enum(['asc', 'desc']).default('desc'),
+});
+
+/** Everything below one repository, reached by name or by id. */
+export function repoRoutes(): Router {
+  const routes = Router({ mergeParams: true })
+    .use(selectRepo)
+    .get(
+      '/',
+      route((call) => ({ body: repoViewFor(call, call.repo) })),
+    )
+    .get('/activity', route(listActivity))
+    .get('/commits/:sha', route(getCommit))
+    .get('/collaborators/:login/permission', route(getPermission))
+    // Comments go first, or `/issues/comments` would be taken for an issue.
+    .use(commentRoutes(), issueRoutes(), labelRoutes(), pullRoutes());
+  return Router().use('/repos/:owner/:name', routes).use('/repositories/:id', routes);
+}
+
+export function repoViewFor({ by }: Call, repo: GithubRepo): object {
+  const has = (role: Role) => atLeast(repo.roleOf(by), role);
+  const permissions = {
+    admin: has('admin'),
+    maintain: has('maintain'),
+    push: has('write'),
+    triage: has('triage'),
+    pull: has('read'),
+  };
+  return { ...repoView(repo), permissions };
+}
+
+const selectRepo: RequestHandler<{ owner?: string; name?: string; id?: string }> = (request, response, next) => {
+  const scope = scopeOf(response);
+  const { world, account } = scope;
+  const { owner, name, id } = request.params;
+  const fullName = `${owner}/${name}`.toLowerCase();
+  const repo = id === undefined ? world.findRepo(fullName) : world.reposById.get(Number(id));
+  if (!repo || !account || repo.roleOf(account.login) === 'none') throw notFound();
+
+  if (id === undefined && fullName !== repo.fullName.toLowerCase()) {
+    const location = `${world.apiUrl}/repositories/${repo.id}${request.url.replace(/^\/(?=\?|$)/, '')}`;
+    // A write gets 307, since following a 301 would turn it into a GET.
+    const status = request.method === 'GET' ? 301 : 307;
+    return send(request, response, {
+      status,
+      headers: { location },
+      body: { message: 'Moved Permanently', url: location },
+    });
+  }
+  scope.repo = repo;
+  next();
+};
+
+function listActivity(call: Call): Reply {
+  const { ref, activity_type: type, direction } = call.query(ActivityFilter);
+  const entries = call.repo.git.activity.filter(
+    (entry) =>
+      (ref === undefined || entry.ref === ref || entry.ref === `refs/heads/${ref}`) &&
+      (type === undefined || entry.activity_type === type),
+  );
+  return offsetPage(call, direction === 'desc' ? entries.reverse() : entries);
+}
+
+function getCommit(call: Call): Reply {
+  const commit = call.repo.git.commits.get(call.param('sha'));
+  if (!commit) throw new ApiError(422, `No commit found for SHA: ${call.param('sha')}`);
+  return { body: commit };
+}
+
+function getPermission(call: Call): Reply {
+  if (!call.can('write')) throw new ApiError(403, 'Must have push access to view collaborator permission.');
+  const account = call.world.accounts.find(call.param('login'));
+  if (!account) throw new ApiError(404, `${call.param('login')} is not a user`);
+  // An App's rights come from its installation. Its bot is no collaborator.
+  const role = account.type === 'Bot' ? 'none' : call.repo.roleOf(account.login);
+  return {
+    body: {
+      permission: PERMISSIONS[role],
+      role_name: role === 'none' ? '' : role,
+      user: userView(call.world, account.login),
+    },
+  };
+}

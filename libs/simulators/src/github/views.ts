@@ -1,0 +1,129 @@
+import { timestamp } from './clock.js';
+import type { GithubComment } from './comment.js';
+import type { GithubItem } from './item.js';
+import type { GithubPull } from './pull.js';
+import type { GithubRepo } from './repo.js';
+import type { World } from './world.js';
+
+// The shapes that REST answers and webhook payloads share. A field left undefined is absent on the wire.
+
+const BASE_SHA = 'b'.repeat(40);
+
+export function repoUrl(repo: GithubRepo): string {
+  return `${repo.world.apiUrl}/repos/${repo.fullName}`;
+}
+
+export function htmlUrl({ repo, number, headSha }: GithubItem): string {
+  return `${repo.world.origin}/${repo.fullName}/${headSha === null ? 'issues' : 'pull'}/${number}`;
+}
+
+export function userView(world: World, name: string): object {
+  const { id, login, type } = world.accounts.named(name);
+  return { login, id, type, site_admin: false, html_url: `${world.origin}/${login}` };
+}
+
+export function teamView(slug: string): object {
+  return { slug, name: slug };
+}
+
+export function authorAssociation(repo: GithubRepo, login: string): string {
+  if (login.toLowerCase() === repo.owner.toLowerCase()) return 'OWNER';
+  if (login.endsWith('[bot]') || repo.roleOf(login) === 'none') return 'NONE';
+  return repo.roleOf(login) === 'admin' ? 'MEMBER' : 'COLLABORATOR';
+}
+
+export function repoView(repo: GithubRepo): object {
+  const html = `${repo.world.origin}/${repo.fullName}`;
+  return {
+    id: repo.id,
+    name: repo.name,
+    full_name: repo.fullName,
+    owner: { login: repo.owner, type: 'Organization' },
+    private: true,
+    fork: false,
+    archived: false,
+    has_issues: true,
+    description: null,
+    default_branch: 'main',
+    url: repoUrl(repo),
+    html_url: html,
+    clone_url: `${html}.git`,
+  };
+}
+
+export function labelView(repo: GithubRepo, name: string) {
+  return { ...repo.labelSet.ensure(name), default: false };
+}
+
+export function commentView({ id, item, author, body, createdAt, updatedAt }: GithubComment) {
+  const { repo } = item;
+  return {
+    id,
+    url: `${repoUrl(repo)}/issues/comments/${id}`,
+    html_url: `${htmlUrl(item)}#issuecomment-${id}`,
+    issue_url: `${repoUrl(repo)}/issues/${item.number}`,
+    user: userView(repo.world, author),
+    author_association: authorAssociation(repo, author),
+    body,
+    created_at: timestamp(createdAt),
+    updated_at: timestamp(updatedAt),
+  };
+}
+
+export function issueView(item: GithubItem): object {
+  return {
+    id: item.id,
+    url: `${repoUrl(item.repo)}/issues/${item.number}`,
+    repository_url: repoUrl(item.repo),
+    ...itemFields(item),
+    state_reason: item.stateReason,
+    comments: item.comments.length,
+  };
+}
+
+/** Lists leave out what only the `full` view has, such as `merged`. */
+export function pullView(pull: GithubPull, { full = false } = {}): object {
+  const { repo, merged } = pull;
+  const branch = (ref: string, sha: string) => ({ label: `${repo.owner}:${ref}`, ref, sha, repo: repoView(repo) });
+  return {
+    id: pull.pullId,
+    url: `${repoUrl(repo)}/pulls/${pull.number}`,
+    issue_url: `${repoUrl(repo)}/issues/${pull.number}`,
+    ...itemFields(pull),
+    draft: pull.draft,
+    head: branch(pull.head, pull.headSha),
+    base: branch(pull.base, BASE_SHA),
+    requested_reviewers: pull.reviewers.map((login) => userView(repo.world, login)),
+    requested_teams: pull.teams.map(teamView),
+    merged_at: timestamp(merged?.at ?? null),
+    merge_commit_sha: merged?.sha ?? null,
+    ...(full && {
+      merged: merged !== null,
+      merged_by: merged && userView(repo.world, merged.by),
+      mergeable: merged ? null : true,
+      comments: pull.comments.length,
+    }),
+  };
+}
+
+function itemFields(item: GithubItem): object {
+  const { repo } = item;
+  const assignees = item.assignees.map((login) => userView(repo.world, login));
+  return {
+    number: item.number,
+    html_url: htmlUrl(item),
+    title: item.title,
+    body: item.body,
+    state: item.state,
+    locked: false,
+    milestone: null,
+    user: userView(repo.world, item.author),
+    author_association: authorAssociation(repo, item.author),
+    labels: item.labels.map((name) => labelView(repo, name)),
+    assignee: assignees[0] ?? null,
+    assignees,
+    created_at: timestamp(item.createdAt),
+    updated_at: timestamp(item.updatedAt),
+    closed_at: timestamp(item.closedAt),
+  };
+}
