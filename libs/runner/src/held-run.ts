@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from '#config';
+import { Wakeup, type RunProgress, type RunResult, type TranscriptEntry } from '#executors';
+import { messageOf } from '#rules';
+import type { ControlDto } from '#sdk';
+import type { Journal } from './journal.js';
+import { Outage } from './outage.js';
+import { Outbox } from './outbox.js';
+import { RecordWriter } from './record-writer.js';
+import type { Redactor } from './redactor.js';
+import { Reporter } from './reporter.js';
+import type { RunRecord } from './run-record.js';
+import type { ServerLink } from './server-link.js';
+
+export interface RunServices {
+  journal: Journal;
+  server: ServerLink;
+  redactor: Redactor;
+  logger: Logger;
+  shutdown: AbortSignal;
+}
+
+/** A run in the journal. Whatever is known about it passes through here, on its way to disk and to the server. */
+export class HeldRun {
+  readonly id: string;
+  readonly wakeup = new Wakeup();
+  readonly writer: RecordWriter;
+  readonly reporter: Reporter;
+  private readonly outbox: Outbox;
+  /** By this process. The progress in a record from an earlier one may be behind what the server has. */
+  private reported?: RunProgress;
+
+  constructor(
+    readonly record: RunRecord,
+    private readonly services: RunServices,
+  ) {
+    const { journal, server, logger, shutdown } = services;
+    this.id = record.request.runId;
+    this.writer = new RecordWriter(journal, record, shutdown, logger);
+    const disk = new Outage(logger, '');
+    this.outbox = new Outbox(journal.outboxFile(this.id), (error) =>
+      disk.note('disk', `The transcript of run ${this.id} is kept in memory only: ${messageOf(error)}`),
+    );
+    this.reporter = new Reporter(this.id, this.outbox, server, logger);
+    if (record.result) this.reporter.add(record);
+  }
+
+  get cursor(): string | undefined {
+    return this.outbox.cursor;
+  }
+
+  /** Returns false for a repeat. The caller saves the record before it tells the server what it has seen. */
+  take({ seq, type, approvalId, choice }: ControlDto): boolean {
+    const { record } = this;
+    if (seq <= record.controlsSeen) return false;
+    record.controlsSeen = seq;
+    if (type === 'cancel') record.isCanceled = true;
+    if (type === 'approval' && approvalId && choice) record.answers[approvalId] ??= choice;
+    this.wakeup.wake();
+    return true;
+  }
+
+  async cancel(): Promise<void> {
+    this.record.isCanceled = true;
+    this.wakeup.wake();
+    await this.writer.save();
+  }
+
+  log(entry: TranscriptEntry, cursor?: string): void {
+    this.outbox.add(this.services.redactor.entries(entry), cursor);
+    this.reporter.add();
+  }
+
+  report(news: RunProgress): void {
+    const { startedAt, externalRunId, sessionId } = this.record.progress ?? {};
+    const progress = { startedAt, externalRunId, sessionId, ...this.services.redactor.progress(news) };
+    if (this.record.result || isDeepStrictEqual(progress, this.reported)) return;
+    this.record.progress = this.reported = progress;
+    this.reporter.add({ progress });
+  }
+
+  /** The first result stands. It is on disk before it is sent, or a crash could start a run that is known as over. */
+  async conclude(result: RunResult): Promise<void> {
+    const { record } = this;
+    if (!this.reported && record.progress?.startedAt) this.report({ status: 'running' });
+    record.result ??= { ...this.services.redactor.result(result), endedAt: new Date().toISOString() };
+    await this.writer.save();
+    this.reporter.add({ result: record.result });
+  }
+}

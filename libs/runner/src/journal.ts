@@ -1,0 +1,89 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { open, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
+import { SetupError } from '#config';
+import { messageOf, newId } from '#rules';
+import { runRecordSchema, type RunRecord } from './run-record.js';
+
+const identitySchema = z.object({ runnerId: z.string().regex(/^rnr_[0-9a-f]{20}$/) });
+
+/** What write-file-atomic leaves when it is killed. */
+const TEMPORARY_FILE = /\.jsonl?\.\d+$/;
+
+/** The runner's folder: its id, and a record and a transcript outbox for each run it holds. */
+export class Journal {
+  private readonly runsFolder: string;
+
+  /** The caller holds the folder's lock. */
+  constructor(private readonly folder: string) {
+    this.runsFolder = join(folder, 'runs');
+    mkdirSync(this.runsFolder, { recursive: true, mode: 0o700 });
+    chmodSync(folder, 0o700);
+  }
+
+  async runnerId(): Promise<string> {
+    const file = join(this.folder, 'identity.json');
+    if (!existsSync(file)) {
+      await writeFileAtomic(file, JSON.stringify({ runnerId: newId('rnr') }), { mode: 0o600 });
+      await syncFolder(this.folder);
+    }
+    return read(file, identitySchema).runnerId;
+  }
+
+  /** Oldest first. Also clears away what a crash left half made or half removed. */
+  load(): RunRecord[] {
+    const files = readdirSync(this.runsFolder).map((name) => join(this.runsFolder, name));
+    for (const file of files) {
+      const isStrayOutbox = file.endsWith('.jsonl') && !files.includes(file.slice(0, -1));
+      if (isStrayOutbox || TEMPORARY_FILE.test(file)) rmSync(file);
+    }
+    return files
+      .filter((file) => file.endsWith('.json'))
+      .map((file) => read(file, runRecordSchema))
+      .sort((a, b) => a.order - b.order);
+  }
+
+  /** One fsync. From here the record survives any crash of the process; `sync` extends that to a power cut. */
+  async write(record: RunRecord): Promise<void> {
+    await writeFileAtomic(this.recordFile(record.request.runId), JSON.stringify(record), { mode: 0o600 });
+  }
+
+  sync(): Promise<void> {
+    return syncFolder(this.runsFolder);
+  }
+
+  async remove(runId: string): Promise<void> {
+    await rm(this.recordFile(runId), { force: true });
+    await rm(this.outboxFile(runId), { force: true });
+  }
+
+  outboxFile(runId: string): string {
+    return `${this.recordFile(runId)}l`;
+  }
+
+  /** The id comes from the server, so it is escaped to stay inside the folder. */
+  private recordFile(runId: string): string {
+    return join(this.runsFolder, `${encodeURIComponent(runId)}.json`);
+  }
+}
+
+function read<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
+  try {
+    return schema.parse(JSON.parse(readFileSync(file, 'utf8')));
+  } catch (error) {
+    const problem = error instanceof z.ZodError ? 'it is not in the expected form' : messageOf(error);
+    throw new SetupError(
+      `The runner cannot read its journal file ${file}: ${problem}. ` +
+        'Restore it, or make sure that its agents are idle and delete it.',
+    );
+  }
+}
+
+/** Best effort, as some file systems cannot. */
+async function syncFolder(folder: string): Promise<void> {
+  const handle = await open(folder, 'r').catch(() => undefined);
+  await handle?.sync().catch(() => undefined);
+  await handle?.close();
+}

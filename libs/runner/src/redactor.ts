@@ -1,0 +1,59 @@
+import { keepTail, type RunProgress, type RunResult, type TranscriptEntry } from '#executors';
+import { cleanText, maskSecrets, truncate } from '#rules';
+
+/** JSON makes at most 6 bytes of a character, so an entry stays under 64 KiB. */
+const ENTRY_PIECE = /.{1,8000}/gsu;
+const TITLE_CHARACTERS = 200;
+const DETAIL_CHARACTERS = 8000;
+
+/** Leaves room in a 1 MiB report for the rest of the result, and for the progress. */
+const OUTPUT_BYTES = 800 * 1024;
+
+export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+
+/** Makes what an executor says fit for disk and wire: masked first, then cut to size. */
+export class Redactor {
+  /** Only grows, because a run may outlast the config that it began under. */
+  secrets: readonly string[] = [];
+
+  learn(secrets: readonly string[]): void {
+    this.secrets = [...new Set([...this.secrets, ...secrets])];
+  }
+
+  entries({ title, groupId, message, ...rest }: TranscriptEntry): TranscriptEntry[] {
+    const heading = { title: this.short(title, TITLE_CHARACTERS), groupId: this.short(groupId, TITLE_CHARACTERS) };
+    return (this.mask(message).match(ENTRY_PIECE) ?? []).map((piece) => ({ ...rest, ...heading, message: piece }));
+  }
+
+  progress({ reason, approval, ...rest }: RunProgress): RunProgress {
+    return {
+      ...rest,
+      reason: this.short(reason),
+      approval: approval && {
+        ...approval,
+        command: this.short(approval.command),
+        description: this.short(approval.description),
+      },
+    };
+  }
+
+  result({ output, error, ...rest }: RunResult): RunResult {
+    return { ...rest, output: output && fitTail(this.mask(output), OUTPUT_BYTES), error: this.short(error) };
+  }
+
+  private short(text: string | undefined, max = DETAIL_CHARACTERS): string | undefined {
+    return text ? truncate(this.mask(text), max) : undefined;
+  }
+
+  private mask(text: string): string {
+    return maskSecrets(cleanText(text), this.secrets);
+  }
+}
+
+/** The end of a text, in at most `maxBytes` of JSON. */
+export function fitTail(text: string, maxBytes: number): string {
+  for (let max = maxBytes; ; max = Math.floor(max * 0.8)) {
+    const tail = keepTail(text, max);
+    if (max === 0 || jsonBytes(tail) <= maxBytes) return tail;
+  }
+}

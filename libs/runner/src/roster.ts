@@ -1,0 +1,44 @@
+import { isDeepStrictEqual } from 'node:util';
+import { createExecutor, type AgentConfig, type Executor } from '#executors';
+import type { AgentOfferDto } from '#sdk';
+import type { RunRecord } from './run-record.js';
+
+export interface Agent {
+  config: AgentConfig;
+  executor: Executor;
+}
+
+/** The agents of the present config. */
+export class Roster {
+  private agents: Agent[] = [];
+
+  get secrets(): string[] {
+    return this.agents.flatMap(({ executor }) => executor.secrets);
+  }
+
+  get offers(): AgentOfferDto[] {
+    return this.agents.map(({ config, executor: { concurrency } }) => {
+      const { profile, executor, enabled = true, displayName, role, githubLogin, avatarUrl } = config;
+      return { profile, executor, concurrency, enabled, displayName, role, githubLogin, avatarUrl };
+    });
+  }
+
+  /** An agent whose config is unchanged keeps its identity, which is how a run tells that nothing has changed. */
+  replace(configs: AgentConfig[]): void {
+    this.agents = configs.map(
+      (config) =>
+        this.agents.find((agent) => isDeepStrictEqual(agent.config, config)) ?? {
+          config,
+          executor: createExecutor(config),
+        },
+    );
+  }
+
+  /** A run that has begun stays with its executor, and follows an agent that was renamed. */
+  agentOf({ request, begun }: RunRecord): Agent | undefined {
+    const named = this.agents.find(({ config }) => config.profile === request.agentProfile);
+    if (!begun) return named;
+    const sameResource = this.agents.find(({ executor }) => executor.resource === begun.resource);
+    return sameResource ?? (named?.config.executor === begun.executor ? named : undefined);
+  }
+}

@@ -1,0 +1,80 @@
+import { setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { lockFolder, VERSION, type Logger } from '#config';
+import type { AgentConfig } from '#executors';
+import { HeldRuns } from './held-runs.js';
+import { Journal } from './journal.js';
+import { Redactor } from './redactor.js';
+import { Roster } from './roster.js';
+import { ServerLink } from './server-link.js';
+import { WorkLoop } from './work-loop.js';
+
+export interface RunnerOptions {
+  serverUrl: string;
+  apiKey: string;
+  dataDir: string;
+  /** The host's name by default. */
+  name?: string;
+  agents: AgentConfig[];
+  /** Masked in all that is reported, and kept from child processes. The runner's and agents' keys are added. */
+  secrets: string[];
+  logger: Logger;
+}
+
+export interface Runner {
+  /** Resolves when the server has accepted the first hello. It never rejects: a server that is away is waited for. */
+  ready: Promise<void>;
+  /** Resolves once the server has been told, or found to be away. `secrets` are added to those already known. */
+  setAgents(agents: AgentConfig[], secrets?: string[]): Promise<void>;
+  /** Leaves Hermes runs going, to be picked up by the next start, and ends child processes. Safe to repeat. */
+  stop(): Promise<void>;
+}
+
+/** Resolves once the journal's runs have been taken up again, whether or not the server is there. */
+export async function startRunner(options: RunnerOptions): Promise<Runner> {
+  const folder = join(options.dataDir, 'runner');
+  const unlock = lockFolder(folder, 'runner');
+  try {
+    return await start(options, new Journal(folder), unlock);
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
+
+async function start(options: RunnerOptions, journal: Journal, unlock: () => void): Promise<Runner> {
+  const { serverUrl, apiKey, logger, name = hostname() } = options;
+  const server = new ServerLink(serverUrl, apiKey, await journal.runnerId(), logger);
+  const shutdown = new AbortController();
+  setMaxListeners(0, shutdown.signal);
+
+  const roster = new Roster();
+  const redactor = new Redactor();
+  const configure = (agents: AgentConfig[], secrets: string[]) => {
+    roster.replace(agents);
+    redactor.learn([...secrets, ...roster.secrets]);
+  };
+  configure(options.agents, [apiKey, ...options.secrets]);
+
+  const runs = new HeldRuns(roster, { journal, server, redactor, logger, shutdown: shutdown.signal });
+  runs.resume(journal.load());
+
+  const describe = () => ({ name, hostname: hostname(), version: VERSION, agents: roster.offers });
+  const loop = new WorkLoop(server, runs, describe, shutdown.signal);
+  const looping = loop.run();
+
+  let stopping: Promise<void> | undefined;
+  return {
+    ready: loop.ready,
+    setAgents(agents, secrets = []) {
+      configure(agents, secrets);
+      runs.wake();
+      return loop.sayHello();
+    },
+    stop() {
+      shutdown.abort();
+      return (stopping ??= looping.then(() => runs.stop()).finally(unlock));
+    },
+  };
+}

@@ -1,0 +1,130 @@
+import type { Logger } from '#config';
+import { messageOf } from '#rules';
+import { createParallax, ParallaxError, type HelloDto, type PollDto, type ReportDto, type WorkDto } from '#sdk';
+import { Outage } from './outage.js';
+
+const POLL_SECONDS = 25;
+
+/** A connection that a NAT has forgotten never fails by itself. */
+const PATIENCE_MS = 20_000;
+const REPORT_PATIENCE_MS = 60_000;
+
+/** `refused`: the request itself is at fault. `unavailable`: the same request may do later. */
+export type Failure = 'hello_required' | 'unknown_run' | 'refused' | 'unavailable';
+
+export type Answer<Value> = { failure?: undefined; value: Value } | { failure: Failure; problem: string };
+
+type Anonymous<Body> = Omit<Body, 'runnerId'>;
+export type Report = Anonymous<ReportDto>;
+
+interface Trouble {
+  status?: number;
+  code?: string;
+  problem: string;
+}
+
+/** The three calls of the protocol. They never throw. */
+export class ServerLink {
+  /** Called when a report finds that the server has forgotten this runner. */
+  onHelloRequired?: () => void;
+  private readonly client: ReturnType<typeof createParallax>;
+  private readonly outage: Outage;
+  private readonly reportOutage: Outage;
+  /** The last hello or poll was accepted, so whatever answers at this address is our server. */
+  private isInContact = false;
+
+  constructor(
+    private readonly serverUrl: string,
+    apiKey: string,
+    private readonly runnerId: string,
+    logger: Logger,
+  ) {
+    this.client = createParallax({ baseUrl: serverUrl, apiKey });
+    this.outage = new Outage(logger, `The server at ${serverUrl} answers again.`);
+    this.reportOutage = new Outage(logger, 'The server takes reports again.');
+  }
+
+  hello(hello: Anonymous<HelloDto>, stop: AbortSignal): Promise<Answer<unknown>> {
+    const body = { ...hello, runnerId: this.runnerId };
+    return this.contact(stop, PATIENCE_MS, (signal) => this.client.runnerHello({ body, signal }));
+  }
+
+  /** After an outage it does not wait for work, so that the recovery is known at once. */
+  poll(holding: PollDto['holding'], stop: AbortSignal): Promise<Answer<WorkDto> & { didWait: boolean }> {
+    const didWait = this.isInContact;
+    const body = { runnerId: this.runnerId, holding, waitSeconds: didWait ? POLL_SECONDS : 0 };
+    return this.contact(stop, body.waitSeconds * 1000 + PATIENCE_MS, async (signal) => {
+      const work = await this.client.runnerPoll({ body, signal });
+      if (Array.isArray(work.assignments) && Array.isArray(work.controls)) return work;
+      throw new Error('its answer is not that of a Parallax server');
+    }).then((answer) => ({ ...answer, didWait }));
+  }
+
+  async report(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
+    const request = { path: { id: runId }, body: { ...report, runnerId: this.runnerId } };
+    const outcome = await attempt(stop, REPORT_PATIENCE_MS, (signal) =>
+      this.client.runnerReport({ ...request, signal }),
+    );
+    if ('value' in outcome) {
+      this.reportOutage.end();
+      return outcome;
+    }
+    const { status, problem } = outcome;
+    const failure = this.classify(outcome);
+    if (failure === 'hello_required') this.onHelloRequired?.();
+    // A server that is away altogether is logged by the polls.
+    if (failure === 'unavailable' && status && this.isInContact) {
+      this.reportOutage.note('reports', `The server fails the reports of run ${runId} (${problem}). Still trying.`);
+    }
+    return { failure, problem };
+  }
+
+  private classify({ status, code }: Trouble): Failure {
+    if (code === 'hello_required') return 'hello_required';
+    // A proxy or a mistyped address gives these statuses too, and must not end a run or whittle down its result.
+    if (!this.isInContact) return 'unavailable';
+    if (status === 404 && code?.endsWith('not_found')) return 'unknown_run';
+    return status === 400 || status === 413 || status === 422 ? 'refused' : 'unavailable';
+  }
+
+  private async contact<Value>(stop: AbortSignal, patienceMs: number, send: Send<Value>): Promise<Answer<Value>> {
+    const outcome = await attempt(stop, patienceMs, send);
+    if ('value' in outcome) {
+      this.isInContact = true;
+      this.outage.end();
+      return outcome;
+    }
+    const { status, code, problem } = outcome;
+    if (code === 'hello_required') return { failure: 'hello_required', problem };
+    if (!stop.aborted) {
+      this.isInContact = false;
+      const trouble = status === 401 ? "refuses this runner's key" : 'is unavailable';
+      const kind = status && status < 500 && status !== 429 ? String(status) : 'away';
+      this.outage.note(kind, `The server at ${this.serverUrl} ${trouble} (${problem}). Still trying.`);
+    }
+    return { failure: 'unavailable', problem };
+  }
+}
+
+type Send<Value> = (signal: AbortSignal) => Promise<Value>;
+
+async function attempt<Value>(
+  stop: AbortSignal,
+  patienceMs: number,
+  send: Send<Value>,
+): Promise<{ value: Value } | Trouble> {
+  const cut = new AbortController();
+  const abort = () => cut.abort();
+  const timer = setTimeout(abort, patienceMs);
+  stop.addEventListener('abort', abort);
+  if (stop.aborted) abort();
+  try {
+    return { value: await send(cut.signal) };
+  } catch (error) {
+    const problem = messageOf(error);
+    return error instanceof ParallaxError ? { status: error.status, code: error.code, problem } : { problem };
+  } finally {
+    clearTimeout(timer);
+    stop.removeEventListener('abort', abort);
+  }
+}
