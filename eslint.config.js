@@ -14,7 +14,15 @@ const LAYERS = [
 ].flat();
 
 /** These load in every runner and client, which must not pay for the server's framework. */
-const WITHOUT_NEST = ['apps/cli', 'apps/runner', 'libs/runner', 'libs/executors', 'libs/config', 'libs/rules', 'libs/sdk'];
+const WITHOUT_NEST = [
+  'apps/cli',
+  'apps/runner',
+  'libs/runner',
+  'libs/executors',
+  'libs/config',
+  'libs/rules',
+  'libs/sdk',
+];
 
 const aliasOf = (folder) => `#${folder.replace(/^libs\//, '')}`;
 
@@ -30,7 +38,9 @@ const importDirection = LAYERS.map((folder, index) => ({
         })),
         patterns: [
           { regex: '^\\.\\./.*/src/', message: 'Reach another folder through its # alias.' },
-          ...(WITHOUT_NEST.includes(folder) ? [{ group: ['@nestjs/*'], message: `${folder} loads without Nest.` }] : []),
+          ...(WITHOUT_NEST.includes(folder)
+            ? [{ group: ['@nestjs/*'], message: `${folder} loads without Nest.` }]
+            : []),
         ],
       },
     ],

@@ -6,6 +6,8 @@ import { SetupError } from './errors.js';
 
 const LARGEST_FILE = 5 * 1024 * 1024;
 
+const MOST_PROBLEMS_SHOWN = 200;
+
 const list = z.array(z.unknown()).nullish();
 
 const sectionsSchema = z
@@ -67,12 +69,25 @@ export class ConfigFile {
     return { ok: false, problems: under([name], [...unset, ...others]) };
   }
 
-  errorFor(problems: Problem[]): SetupError {
-    return new SetupError(problems.map((problem) => this.describe(problem)).join('\n'));
+  /** The values of parsed sections, or one error that has every problem of them all. */
+  check<Values extends object>(sections: { [Name in keyof Values]: Parsed<Values[Name]> }): Values {
+    const entries = Object.entries<Parsed<unknown>>(sections);
+    const problems = entries.flatMap(([, parsed]) => (parsed.ok ? [] : parsed.problems));
+    if (problems.length) throw this.errorFor(problems);
+    return Object.fromEntries(entries.map(([name, parsed]) => [name, parsed.ok && parsed.value])) as Values;
   }
 
   describe(problem: Problem): string {
     return `${this.path}, line ${this.lineOf(problem.path)}: ${formatProblem(problem)}`;
+  }
+
+  private errorFor(problems: Problem[]): SetupError {
+    return new SetupError(
+      problems
+        .slice(0, MOST_PROBLEMS_SHOWN)
+        .map((problem) => this.describe(problem))
+        .join('\n'),
+    );
   }
 
   private contents(): unknown {

@@ -32,13 +32,16 @@ export function findClaim(route: Route, change: ChangeIdentity, claims: readonly
   return own.find((claim) => (change.link ? claim.key === key : claim.revision === change.revision));
 }
 
-/** The marker label on the item that keeps this route from firing, if any. */
+const heedsMarkers = ({ guard }: Route) => guard.refire === 'once' && guard.markers;
+
+/** A marker that we have no record of writing, and that keeps this route from firing. */
+export function foreignMarker(route: Route, item: Item, record: MarkerRecord | null): string | undefined {
+  const foreign = markersOn(item.labels).filter((label) => label !== record?.label);
+  return foreign.find((label) => label === MARKERS.inProgress || heedsMarkers(route));
+}
+
+/** That, or the route's own done or failed marker. Our in-progress marker blocks nothing: the request waits instead. */
 export function blockingMarker(route: Route, item: Item, record: MarkerRecord | null): string | undefined {
-  const heedsMarkers = route.guard.refire === 'once' && route.guard.markers;
-  return markersOn(item.labels).find((label) => {
-    const ours = record?.label === label;
-    // Our own in-progress marker means the item is in flight: the request waits instead.
-    if (label === MARKERS.inProgress) return !ours;
-    return heedsMarkers && (!ours || record.routeId === route.id);
-  });
+  const isOwnVerdict = record?.routeId === route.id && record.label !== MARKERS.inProgress;
+  return isOwnVerdict && heedsMarkers(route) ? record.label : foreignMarker(route, item, record);
 }

@@ -1,5 +1,10 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 
 export function newId(prefix: string): string {
   return `${prefix}_${randomBytes(10).toString('hex')}`;
+}
+
+/** Always the same for one name. */
+export function idFromName(prefix: string, name: string): string {
+  return `${prefix}_${createHash('sha256').update(name).digest('hex').slice(0, 20)}`;
 }

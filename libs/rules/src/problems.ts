@@ -89,3 +89,23 @@ export function parseWith<Schema extends z.ZodType>(schema: Schema, input: unkno
   });
   return { ok: false, problems };
 }
+
+/** Parses every entry, and refuses two with one id. */
+export function parseList<T extends { id: string }>(
+  entries: unknown[],
+  parse: (entry: unknown) => Parsed<T>,
+): Parsed<T[]> {
+  const problems: Problem[] = [];
+  const firstIndex = new Map<string, number>();
+  const values = entries.flatMap((entry, index) => {
+    const parsed = parse(entry);
+    if (!parsed.ok) problems.push(...under([index], parsed.problems));
+    else if (!firstIndex.has(parsed.value.id)) firstIndex.set(parsed.value.id, index);
+    else {
+      const message = `has the same id (or, without one, the same name) as entry [${firstIndex.get(parsed.value.id)}]`;
+      problems.push({ path: [index], message });
+    }
+    return parsed.ok ? [parsed.value] : [];
+  });
+  return problems.length ? { ok: false, problems } : { ok: true, value: values };
+}

@@ -1,8 +1,9 @@
+import { idFromName } from '../ids.js';
 import { isMarker } from '../markers.js';
 import { parseWith, type Parsed, type Path, type Problem } from '../problems.js';
 import { includesName, messageOf } from '../text.js';
 import { compilePattern } from './pattern.js';
-import { ROUTE_LIMITS, routeSchema, type RouteDraft } from './route-schema.js';
+import { ROUTE_LIMITS, routeSchema, type Route, type RouteDraft } from './route-schema.js';
 
 /** Two letters or more, so `Promise<T>` is prose, and not after `(?`, which names a regex group. */
 const TEMPLATE_TOKEN = /(?<!\(\?)<[A-Z_]{2,}>/;
@@ -20,6 +21,12 @@ export function parseRoute(input: unknown): Parsed<RouteDraft> {
     ...[targetProblems, matchProblems, outcomeProblems, guardProblems].flatMap((check) => [...check(reader(input))]),
   ];
   return problems.length ? { ok: false, problems } : parsed;
+}
+
+/** A route in a file. Without an id it gets one from its name, so that its claims survive a restart. */
+export function parseFileRoute(input: unknown): Parsed<Route> {
+  const parsed = parseRoute(input);
+  return parsed.ok ? { ok: true, value: { id: idFromName('rt', parsed.value.name), ...parsed.value } } : parsed;
 }
 
 type Read = (...path: string[]) => unknown;

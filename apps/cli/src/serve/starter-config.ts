@@ -1,0 +1,1 @@
+export const STARTER_CONFIG = 'agents: []\n';

@@ -1,0 +1,45 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { parseRunnerConfig, startRunner } from '#apps/runner';
+import { parseServerConfig } from '#apps/server';
+import { ConfigFile, defaultConfigPath, type Settings } from '#config';
+import { announce } from './announce.js';
+import { prepareProcess, readConfigFile, stopOnSignal, type Surroundings } from './process.js';
+import { openAndSaveLogin } from './server.js';
+import { STARTER_CONFIG } from './starter-config.js';
+
+function writeStarterConfig(settings: Settings): ConfigFile {
+  const path = defaultConfigPath(settings);
+  mkdirSync(settings.dataDir, { recursive: true, mode: 0o700 });
+  writeFileSync(path, STARTER_CONFIG, { mode: 0o600 });
+  return ConfigFile.read(path);
+}
+
+/** A server and a runner in one process. The runner speaks HTTP to the server, as a remote one would. */
+export async function startAllInOne(surroundings: Surroundings, file: ConfigFile) {
+  const { settings, logger, secrets } = surroundings;
+  const { config, agents } = file.check({ config: parseServerConfig(file), agents: parseRunnerConfig(file) });
+  const server = await openAndSaveLogin(surroundings, config);
+  try {
+    const runner = await startRunner({
+      ...{ serverUrl: server.localUrl, apiKey: await server.localRunnerKey(), name: settings.runnerName },
+      ...{ dataDir: settings.dataDir, agents, secrets: [...secrets], logger },
+    });
+    // Before the queues are worked, so that a healthy server already knows its agents.
+    await runner.ready;
+    await server.startWorking();
+    return { server, agents, stop: () => runner.stop().then(server.close) };
+  } catch (error) {
+    await server.close();
+    throw error;
+  }
+}
+
+export async function up(options: { config?: string }): Promise<void> {
+  const surroundings = prepareProcess();
+  const { settings, logger } = surroundings;
+  const file = readConfigFile(settings, options.config) ?? writeStarterConfig(settings);
+  const starting = startAllInOne(surroundings, file);
+  stopOnSignal(logger, async () => (await starting).stop());
+  const { server, agents } = await starting;
+  await announce(settings, server, file, agents);
+}

@@ -1,0 +1,38 @@
+import type { DynamicModule, LoggerService } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import { SwaggerModule } from '@nestjs/swagger';
+import { Keys } from '#access';
+import type { Logger, Settings } from '#config';
+import { ErrorFilter, jsonBody, refuseForeignOrigins, refuseNulInUrl, validationPipe, webhookBody } from '#http';
+import { Queues } from '#queue';
+import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
+import { describeApi } from './openapi.js';
+
+const NEST_CHATTER = ['NestFactory', 'InstanceLoader', 'RoutesResolver', 'RouterExplorer', 'NestApplication'];
+
+function nestLogger(logger: Logger): LoggerService {
+  const at =
+    (level: 'debug' | 'info' | 'warn' | 'error') =>
+    (message: unknown, ...rest: unknown[]) => {
+      const context = String(rest.at(-1));
+      logger[level === 'info' && NEST_CHATTER.includes(context) ? 'debug' : level]({ context }, String(message));
+    };
+  return { log: at('info'), warn: at('warn'), error: at('error'), debug: at('debug') };
+}
+
+export async function createHttpApp(module: DynamicModule, settings: Settings, logger: Logger) {
+  const app = await NestFactory.create<NestExpressApplication>(module, {
+    logger: nestLogger(logger),
+    bodyParser: false,
+    abortOnError: false,
+    forceCloseConnections: true,
+  });
+  app.disable('x-powered-by').disable('etag');
+  app.use(refuseNulInUrl, refuseForeignOrigins(settings.publicUrl));
+  app.use('/webhooks', webhookBody).use('/v1', jsonBody);
+  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), app.get(Keys)));
+  app.useGlobalPipes(validationPipe).useGlobalFilters(new ErrorFilter());
+  SwaggerModule.setup('docs', app, () => describeApi(app), { customSiteTitle: 'Parallax API' });
+  return app;
+}

@@ -1,0 +1,36 @@
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { AccessModule, Keys, Organizations } from '#access';
+import type { Logger, Settings } from '#config';
+import { connect, DatabaseModule, migrate } from '#database';
+import { Deployment } from '#http';
+
+@Module({})
+class OfflineModule {}
+
+/** Whoever has the database can mint an admin key: for the operator's organization, unless `orgId` names another. */
+export async function mintAdminKeyOffline(settings: Settings, logger: Logger, orgId?: string) {
+  const connection = await connect(settings, logger);
+  try {
+    await migrate(connection);
+    const app = await NestFactory.createApplicationContext(
+      {
+        module: OfflineModule,
+        global: true,
+        imports: [DatabaseModule.forRoot(connection), AccessModule],
+        providers: [{ provide: Deployment, useValue: new Deployment(settings, new Set()) }],
+        exports: [Deployment],
+      },
+      { logger: false, abortOnError: false },
+    );
+    try {
+      const organizations = app.get(Organizations);
+      const org = await (orgId ? organizations.get(orgId) : organizations.lockOperator());
+      return { org, ...(await app.get(Keys).mint(org.id, { scope: 'user', name: 'recovered admin' })) };
+    } finally {
+      await app.close();
+    }
+  } finally {
+    await connection.close();
+  }
+}

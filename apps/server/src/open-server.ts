@@ -1,0 +1,107 @@
+import { once } from 'node:events';
+import type { Server as HttpServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { INestApplication } from '@nestjs/common';
+import { KEY_PREFIXES, Keys, Organizations, Vault } from '#access';
+import { SetupError, type Logger, type Settings } from '#config';
+import { connect, Database, migrate } from '#database';
+import { Deployment } from '#http';
+import { Projects } from '#projects';
+import { Pipeline, postgresBackend, redisBackend } from '#queue';
+import { Routes } from '#routing';
+import { messageOf } from '#rules';
+import { createHttpApp } from './http-app.js';
+import { ConfigApplier, type ServerConfig } from './server-config.js';
+import { ServerModule } from './server.module.js';
+
+export interface ServerOptions {
+  settings: Settings;
+  /** Without one, whatever an earlier config file made is left as it is. */
+  config: ServerConfig | undefined;
+  logger: Logger;
+  /** The set that `logger` masks. */
+  secrets: Set<string>;
+}
+
+export type Server = Awaited<ReturnType<typeof openServer>>;
+
+/** Migrates, listens and applies the config. `/health` stays 503 until `startWorking`. */
+export async function openServer({ settings, config, logger, secrets }: ServerOptions) {
+  const opened: { close(): Promise<void> }[] = [];
+  const keep = <Part extends (typeof opened)[number]>(part: Part) => (opened.unshift(part), part);
+  const close = async () => {
+    for (const part of opened.splice(0)) await part.close();
+  };
+
+  try {
+    const connection = keep(await connect(settings, logger));
+    const installationId = await migrate(connection);
+    const { redisUrl } = settings;
+    const queues = keep(
+      await (redisUrl ? redisBackend(redisUrl, installationId, logger) : postgresBackend(connection, logger)),
+    );
+    const deployment = new Deployment(settings, secrets);
+    const app = keep(await createHttpApp(ServerModule.forRoot(deployment, connection, queues), settings, logger));
+    deployment.port = await listen(app, settings);
+    const { orgId, newAdminKey } = await setUpOperator(app, settings, config);
+
+    return {
+      localUrl: deployment.localUrl,
+      publicUrl: deployment.publicUrl,
+      /** Set on the one start that made it. */
+      newAdminKey,
+      close,
+
+      /** The key of a runner in this process. Derived, so that it is stored nowhere and is the same at each start. */
+      async localRunnerKey(): Promise<string> {
+        const key = KEY_PREFIXES.runner + app.get(Vault).derive('local runner', 24).toString('hex');
+        await app.get(Keys).adopt(orgId, 'runner', `local runner ${key.slice(8, 16)}`, key);
+        return key;
+      },
+
+      async startWorking(): Promise<void> {
+        if (config) await app.get(ConfigApplier).warn(orgId, config);
+        await app.get(Pipeline).start();
+      },
+
+      /** What the operator's organization watches. */
+      async overview() {
+        const projects = (await app.get(Projects).list(orgId)).map(({ id, provider, filters }) => ({
+          id,
+          provider,
+          filters,
+        }));
+        return { projects, routeCount: (await app.get(Routes).list(orgId)).length };
+      },
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function listen(app: INestApplication<HttpServer>, { host, port }: Settings): Promise<number> {
+  await app.init();
+  const server = app.getHttpServer();
+  // Longer than clients and proxies keep an idle connection, so that they never reuse one that we are closing.
+  server.keepAliveTimeout = 65_000;
+  await once(server.listen(port, host), 'listening').catch((error) => {
+    throw new SetupError(
+      `Cannot listen on ${host}:${port} (${messageOf(error)}). See PARALLAX_HOST and PARALLAX_PORT.`,
+    );
+  });
+  return (server.address() as AddressInfo).port;
+}
+
+/** One transaction, so a config that is refused leaves nothing behind, not even an admin key that nobody saw. */
+function setUpOperator(app: INestApplication, { adminKey }: Settings, config: ServerConfig | undefined) {
+  const keys = app.get(Keys);
+  return app.get(Database).transaction(async () => {
+    const { id: orgId } = await app.get(Organizations).lockOperator();
+    if (adminKey) await keys.adopt(orgId, 'user', 'PARALLAX_ADMIN_KEY', adminKey);
+    const isFirstStart = !(await keys.list(orgId)).length;
+    const minted = isFirstStart ? await keys.mint(orgId, { scope: 'user', name: 'admin' }) : undefined;
+    if (config) await app.get(ConfigApplier).apply(orgId, config);
+    return { orgId, newAdminKey: minted?.key };
+  });
+}

@@ -1,0 +1,51 @@
+import type { INestApplication } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
+import { z } from 'zod';
+import { readSettings, VERSION } from '#config';
+import type { Connection } from '#database';
+import { Deployment } from '#http';
+import type { QueueBackend } from '#queue';
+import { routeSchema } from '#rules';
+import { projectSchema } from '#trackers';
+import { ServerModule } from './server.module.js';
+
+const schemaOf = (schema: z.ZodType, io: 'input' | 'output') =>
+  z.toJSONSchema(schema, { target: 'openapi-3.0', io }) as object;
+
+/** The formats that the API shares with the config file come from the schemas that validate both. */
+function sharedSchemas() {
+  const managedBy = z
+    .literal('config')
+    .optional()
+    .describe('Present when the config file owns it, which makes it read-only.');
+  return {
+    RouteInput: schemaOf(routeSchema, 'input'),
+    Route: schemaOf(routeSchema.required({ id: true }).extend({ managedBy }), 'output'),
+    ProjectInput: schemaOf(projectSchema, 'input'),
+    ProjectFilters: schemaOf(z.union(projectSchema.options.map(({ shape }) => shape.filters)), 'output'),
+  };
+}
+
+export function describeApi(app: INestApplication): OpenAPIObject {
+  const base = new DocumentBuilder()
+    .setTitle('Parallax')
+    .setDescription('Decides which AI agent runs, when, and with what context.')
+    .setVersion(VERSION)
+    .addBearerAuth({ type: 'http', bearerFormat: 'prx_usr_… or prx_rnr_…' })
+    .addSecurityRequirements('bearer')
+    .build();
+  const document = SwaggerModule.createDocument(app, base, { operationIdFactory: (_controller, method) => method });
+  Object.assign(document.components?.schemas ?? {}, sharedSchemas());
+  return document;
+}
+
+/** The document without a running server. A preview makes no provider, so the infrastructure is never touched. */
+export async function buildOpenApiDocument(): Promise<OpenAPIObject> {
+  const module = ServerModule.forRoot(
+    new Deployment(readSettings({}), new Set()),
+    {} as Connection,
+    {} as QueueBackend,
+  );
+  return describeApi(await NestFactory.create(module, { preview: true, logger: ['error'] }));
+}

@@ -1,0 +1,64 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { SetupError, type ConfigFile } from '#config';
+import { Database } from '#database';
+import { Refusal } from '#http';
+import { Projects, type Writer } from '#projects';
+import { Routes, RouteWriter } from '#routing';
+import { parseFileRoute, parseList, parseWith, routeWarnings, under, type Parsed, type Route } from '#rules';
+import { projectSchema, type ProjectSpec } from '#trackers';
+
+export interface ServerConfig {
+  file: ConfigFile;
+  projects: ProjectSpec[];
+  routes: Route[];
+}
+
+export function parseServerConfig(file: ConfigFile): Parsed<ServerConfig> {
+  const projects = file.section('projects', (entries) =>
+    parseList(entries, (entry) => parseWith(projectSchema, entry)),
+  );
+  const routes = file.section('routes', (entries) => parseList(entries, parseFileRoute));
+  if (projects.ok && routes.ok) return { ok: true, value: { file, projects: projects.value, routes: routes.value } };
+  return { ok: false, problems: [projects, routes].flatMap((parsed) => (parsed.ok ? [] : parsed.problems)) };
+}
+
+/** Makes what the config file owns equal to what it says. */
+@Injectable()
+export class ConfigApplier {
+  private readonly logger = new Logger(ConfigApplier.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly projects: Projects,
+    private readonly routes: Routes,
+    private readonly routeWriter: RouteWriter,
+  ) {}
+
+  /** All or nothing. */
+  async apply(orgId: string, config: ServerConfig): Promise<void> {
+    const writer: Writer = { orgId, owner: 'config', actor: 'config file' };
+    const dropped = (stored: { id: string; managedBy: string }[], wanted: { id: string }[]) => {
+      const ids = new Set(wanted.map(({ id }) => id));
+      return stored.filter(({ id, managedBy }) => managedBy === 'config' && !ids.has(id)).map(({ id }) => id);
+    };
+    try {
+      await this.db.transaction(async () => {
+        for (const id of dropped(await this.projects.list(orgId), config.projects))
+          await this.projects.remove(writer, id);
+        for (const project of config.projects) await this.projects.save(writer, project);
+        await this.routeWriter.write(writer, {
+          save: config.routes,
+          remove: dropped(await this.routes.list(orgId), config.routes),
+        });
+      });
+    } catch (error) {
+      throw error instanceof Refusal ? new SetupError(`${config.file.path}: ${error.message}`) : error;
+    }
+  }
+
+  async warn(orgId: string, { file, routes }: ServerConfig): Promise<void> {
+    const surroundings = await this.routes.surroundings(orgId);
+    const warnings = routes.flatMap((route, index) => under(['routes', index], routeWarnings(route, surroundings)));
+    for (const warning of warnings) this.logger.warn(file.describe(warning));
+  }
+}

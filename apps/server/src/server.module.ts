@@ -1,0 +1,28 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { AccessModule } from '#access';
+import { CollectorsModule } from '#collectors';
+import { DatabaseModule, type Connection } from '#database';
+import { Deployment } from '#http';
+import { ProjectsModule } from '#projects';
+import { QueueModule, type QueueBackend } from '#queue';
+import { RoutingModule } from '#routing';
+import { HealthController } from './health.controller.js';
+import { ConfigApplier } from './server-config.js';
+
+/** Everything but its infrastructure, which the OpenAPI document does not need. */
+@Module({
+  imports: [AccessModule, ProjectsModule, RoutingModule, CollectorsModule],
+  controllers: [HealthController],
+  providers: [ConfigApplier],
+})
+export class ServerModule {
+  static forRoot(deployment: Deployment, connection: Connection, queues: QueueBackend): DynamicModule {
+    return {
+      module: ServerModule,
+      global: true,
+      imports: [DatabaseModule.forRoot(connection), QueueModule.forRoot(queues)],
+      providers: [{ provide: Deployment, useValue: deployment }],
+      exports: [Deployment],
+    };
+  }
+}

@@ -1,0 +1,81 @@
+import { applyDecorators, Injectable, SetMetadata, type ExecutionContext } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { AuthGuard, PassportStrategy } from '@nestjs/passport';
+import { ApiSecurity } from '@nestjs/swagger';
+import type { Request } from 'express';
+import { Strategy } from 'passport-http-bearer';
+import { Refusal } from '#http';
+import type { Caller } from './caller.js';
+import { KEY_PREFIXES, Keys } from './keys/keys.js';
+
+/** `reader` is a user endpoint that stores nothing although it is a POST. The default is `user`. */
+export type Requirement = 'nothing' | 'user' | 'reader' | 'runner' | 'operator';
+
+const REQUIREMENT = Symbol('Requirement');
+
+export function Requires(requirement: Requirement) {
+  return applyDecorators(
+    SetMetadata(REQUIREMENT, requirement),
+    ...(requirement === 'nothing' ? [ApiSecurity({})] : []),
+  );
+}
+
+const unauthorized = (code: string, message: string) => new Refusal('unauthorized', code, message);
+
+export function authorize(caller: Caller | undefined, requirement: Requirement, method: string): Caller {
+  if (!caller) {
+    throw unauthorized('invalid_key', 'The key is missing, unknown or revoked. Send "Authorization: Bearer <key>".');
+  }
+  const scope = requirement === 'runner' ? 'runner' : 'user';
+  if (caller.scope !== scope) {
+    throw unauthorized(
+      'wrong_scope',
+      `This needs a ${scope} key (${KEY_PREFIXES[scope]}…), not a ${caller.scope} key.`,
+    );
+  }
+  if (requirement === 'operator' && !caller.isOperator) {
+    throw unauthorized('wrong_scope', "This spans organizations, so it needs a key of the operator's organization.");
+  }
+  if (caller.readOnly && requirement !== 'reader' && !['GET', 'HEAD'].includes(method)) {
+    throw unauthorized('wrong_scope', 'This key is read-only.');
+  }
+  return caller;
+}
+
+@Injectable()
+export class KeyStrategy extends PassportStrategy(Strategy) {
+  constructor(private readonly keys: Keys) {
+    super();
+  }
+
+  validate(key: unknown): Promise<Caller | undefined> {
+    return this.keys.identify(String(key));
+  }
+}
+
+/** Guards every endpoint, so one that declares nothing needs a user key. */
+@Injectable()
+export class AccessGuard extends AuthGuard('bearer') {
+  constructor(private readonly reflector: Reflector) {
+    super();
+  }
+
+  override canActivate(context: ExecutionContext) {
+    if (this.requirementOf(context) === 'nothing') return true;
+    // The strategy would also take a key from the query string, where it would end up in proxies' logs.
+    const { headers, method } = context.switchToHttp().getRequest<Request>();
+    if (!headers.authorization) authorize(undefined, 'user', method);
+    return super.canActivate(context);
+  }
+
+  override handleRequest<User>(error: Error | null, caller: Caller | false, _info: unknown, context: ExecutionContext) {
+    if (error) throw error;
+    const { method } = context.switchToHttp().getRequest<Request>();
+    return authorize(caller || undefined, this.requirementOf(context), method) as User;
+  }
+
+  private requirementOf(context: ExecutionContext): Requirement {
+    const targets = [context.getHandler(), context.getClass()];
+    return this.reflector.getAllAndOverride<Requirement | undefined>(REQUIREMENT, targets) ?? 'user';
+  }
+}

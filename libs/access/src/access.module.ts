@@ -1,0 +1,20 @@
+import { Module } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
+import { PassportModule } from '@nestjs/passport';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { AccessGuard, KeyStrategy } from './access.guard.js';
+import { ApiKey } from './keys/api-key.entity.js';
+import { KeysController } from './keys/keys.controller.js';
+import { Keys } from './keys/keys.js';
+import { Organization } from './organizations/organization.entity.js';
+import { OrganizationsController } from './organizations/organizations.controller.js';
+import { Organizations } from './organizations/organizations.js';
+import { Vault } from './vault.js';
+
+@Module({
+  imports: [PassportModule, TypeOrmModule.forFeature([ApiKey, Organization])],
+  controllers: [OrganizationsController, KeysController],
+  providers: [Keys, Organizations, Vault, KeyStrategy, { provide: APP_GUARD, useClass: AccessGuard }],
+  exports: [Keys, Organizations, Vault],
+})
+export class AccessModule {}

@@ -1,0 +1,6 @@
+export { authorize, Requires } from './access.guard.js';
+export * from './access.module.js';
+export * from './caller.js';
+export * from './keys/keys.js';
+export * from './organizations/organizations.js';
+export * from './vault.js';

@@ -1,0 +1,20 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+export const KEY_SCOPES = ['user', 'runner'] as const;
+export type KeyScope = (typeof KEY_SCOPES)[number];
+
+@Entity('api_keys')
+export class ApiKey {
+  @PrimaryColumn('text') id!: string;
+  @Column('text') orgId!: string;
+  @Column('text') name!: string;
+  @Column('text') scope!: KeyScope;
+  @Column('boolean') readOnly!: boolean;
+  @Column('text') prefix!: string;
+  @Column('text') hash!: string;
+  /** An `environment` key is put back at each start, so revoking it would not last. */
+  @Column('text') managedBy!: 'api' | 'environment';
+  @Column('timestamptz') createdAt!: Date;
+  @Column('timestamptz', { nullable: true }) lastUsedAt!: Date | null;
+  @Column('timestamptz', { nullable: true }) revokedAt!: Date | null;
+}

@@ -1,0 +1,55 @@
+import { Field, PageDto } from '#http';
+import { KEY_SCOPES, type ApiKey, type KeyScope } from './api-key.entity.js';
+
+export class KeyCreateDto {
+  @Field.oneOf('A runner key reaches `/v1/runner/*` only, a user key the rest.', KEY_SCOPES)
+  scope!: KeyScope;
+
+  @Field.string('What it is for. The scope by default.', { optional: true, minLength: 1, maxLength: 200 })
+  name?: string;
+
+  @Field.boolean('A user key that can change nothing.', { optional: true })
+  readOnly?: boolean;
+}
+
+class KeyIdentityDto {
+  @Field.string('Its id.')
+  id!: string;
+
+  @Field.oneOf('What it reaches.', KEY_SCOPES)
+  scope!: KeyScope;
+
+  @Field.string('How the key starts, to recognise it by.')
+  prefix!: string;
+}
+
+export class MintedKeyDto extends KeyIdentityDto {
+  @Field.string('The key. It is stored hashed and never shown again.')
+  key!: string;
+}
+
+export class KeyDto extends KeyIdentityDto {
+  @Field.string('What it is for.')
+  name!: string;
+
+  @Field.boolean('Whether it can change nothing.')
+  readOnly!: boolean;
+
+  @Field.time('When it was made.')
+  createdAt!: Date;
+
+  @Field.time('When it was last used, to the minute.', { nullable: true })
+  lastUsedAt!: Date | null;
+
+  @Field.time('When it stopped working.', { nullable: true })
+  revokedAt!: Date | null;
+}
+
+export class KeyListDto extends PageDto {
+  @Field.objects('Oldest first.', KeyDto)
+  keys!: KeyDto[];
+}
+
+export function toKeyDto({ id, name, scope, prefix, readOnly, createdAt, lastUsedAt, revokedAt }: ApiKey): KeyDto {
+  return { id, name, scope, prefix, readOnly, createdAt, lastUsedAt, revokedAt };
+}

@@ -1,0 +1,31 @@
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { invalid, ListQuery, OK, OkDto, Operation, pageOfList } from '#http';
+import { CurrentCaller, type Caller } from '../caller.js';
+import { KeyCreateDto, KeyListDto, MintedKeyDto, toKeyDto } from './key.dto.js';
+import { Keys } from './keys.js';
+
+@Controller('v1/keys')
+export class KeysController {
+  constructor(private readonly keys: Keys) {}
+
+  @Get()
+  @Operation('List keys, revoked ones included', KeyListDto)
+  async listKeys(@CurrentCaller() { orgId }: Caller, @Query() query: ListQuery): Promise<KeyListDto> {
+    const { rows, nextCursor } = pageOfList(await this.keys.list(orgId), query);
+    return { keys: rows.map(toKeyDto), nextCursor };
+  }
+
+  @Post()
+  @Operation('Make a key', MintedKeyDto, { status: 201 })
+  createKey(@CurrentCaller() { orgId }: Caller, @Body() dto: KeyCreateDto): Promise<MintedKeyDto> {
+    if (dto.readOnly && dto.scope !== 'user') throw invalid([{ path: ['readOnly'], message: 'is for user keys only' }]);
+    return this.keys.mint(orgId, dto);
+  }
+
+  @Delete(':id')
+  @Operation('Revoke a key', OkDto)
+  async revokeKey(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OkDto> {
+    await this.keys.revoke(orgId, id);
+    return OK;
+  }
+}

@@ -1,0 +1,61 @@
+import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { Deployment } from '#http';
+
+const CIPHER = 'aes-256-gcm';
+
+function keyFromFile(dataDir: string): string {
+  const file = join(dataDir, 'secret.key');
+  if (!existsSync(file)) {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    const draft = `${file}.${process.pid}`;
+    writeFileSync(draft, `${randomBytes(32).toString('hex')}\n`, { mode: 0o600, flush: true });
+    try {
+      // A link appears whole and never replaces, so servers that start together end up with one key.
+      linkSync(draft, file);
+    } catch (error) {
+      if (!existsSync(file)) throw error;
+    } finally {
+      rmSync(draft);
+    }
+  }
+  return readFileSync(file, 'utf8').trim();
+}
+
+/** Encrypts what is stored but must never be read from a dump. */
+@Injectable()
+export class Vault {
+  private readonly secretKey: string;
+  private readonly sealingKey: Buffer;
+
+  constructor({ settings }: Deployment) {
+    this.secretKey = settings.secretKey ?? keyFromFile(settings.dataDir);
+    this.sealingKey = this.derive('sealing', 32);
+  }
+
+  /** The same bytes for the same purpose, on every server that shares the secret key. */
+  derive(purpose: string, length: number): Buffer {
+    return Buffer.from(hkdfSync('sha256', this.secretKey, 'parallax', purpose, length));
+  }
+
+  seal(text: string): string {
+    const nonce = randomBytes(12);
+    const cipher = createCipheriv(CIPHER, this.sealingKey, nonce);
+    const sealed = Buffer.concat([cipher.update(text, 'utf8'), cipher.final()]);
+    return ['v1', ...[nonce, cipher.getAuthTag(), sealed].map((part) => part.toString('base64url'))].join('.');
+  }
+
+  /** Undefined when it was sealed under another secret key. */
+  open(sealed: string): string | undefined {
+    const [, nonce = '', tag = '', text = ''] = sealed.split('.');
+    try {
+      const decipher = createDecipheriv(CIPHER, this.sealingKey, Buffer.from(nonce, 'base64url'));
+      decipher.setAuthTag(Buffer.from(tag, 'base64url'));
+      return Buffer.concat([decipher.update(text, 'base64url'), decipher.final()]).toString('utf8');
+    } catch {
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import { Injectable } from '@nestjs/common';
+import type { OfferedAgent } from '#fleet';
+import type { StoredItem } from '#projects';
+import type { NewRun } from '#runs';
+import type { Work, WorkRequest } from './request.entity.js';
+
+export interface Turn<Kind extends Work> {
+  request: WorkRequest<Kind>;
+  /** Locked. */
+  item: StoredItem | undefined;
+  agent: OfferedAgent;
+  /** The id that the run will have. */
+  runId: string;
+}
+
+export type Admission =
+  { drop: string } | { run: Pick<NewRun, 'route' | 'routeVersion' | 'trigger' | 'title' | 'execution'> };
+
+/** Runs in the transaction that makes the run, so whatever it claims is claimed with the run and never earlier. */
+export type Admit<Kind extends Work> = (turn: Turn<Kind>) => Promise<Admission> | Admission;
+
+/** Each source of requests says here whether one still holds at its turn, and what to run for it. */
+@Injectable()
+export class Admissions {
+  private readonly byKind = new Map<string, Admit<Work>>();
+
+  register<Kind extends Work>(kind: Kind['kind'], admit: Admit<Kind>): void {
+    this.byKind.set(kind, admit as Admit<Work>);
+  }
+
+  admit(turn: Turn<Work>): Promise<Admission> | Admission {
+    const { kind } = turn.request.work;
+    return this.byKind.get(kind)?.(turn) ?? { drop: `this version cannot run "${kind}" requests` };
+  }
+}

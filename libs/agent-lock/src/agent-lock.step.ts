@@ -1,0 +1,110 @@
+import type { OnModuleInit } from '@nestjs/common';
+import { andWhen, Database, sql, type Sql } from '#database';
+import { PARALLAX } from '#events';
+import { Agents, Runners, type OfferedAgent } from '#fleet';
+import { Settlement } from '#outcomes';
+import { Items } from '#projects';
+import { Handles, Queues, Step } from '#queue';
+import { newId } from '#rules';
+import { RunLifecycle, Runs } from '#runs';
+import { Admissions } from './admissions.js';
+import { RUN_IN_FLIGHT } from './in-flight.js';
+import type { WorkRequest } from './request.entity.js';
+import { lineKey, Requests } from './requests.js';
+
+/**
+ * Per-agent group concurrency, which BullMQ lacks. A job means "serve this agent's line": it starts what can start
+ * and returns, so no worker is held while an agent works. The unique index on (org, agent, slot) has the last word.
+ */
+@Handles('agent-lock', 8)
+export class AgentLockStep extends Step implements OnModuleInit {
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+    private readonly requests: Requests,
+    private readonly admissions: Admissions,
+    private readonly agents: Agents,
+    private readonly runners: Runners,
+    private readonly items: Items,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+    private readonly settlement: Settlement,
+  ) {
+    super();
+  }
+
+  onModuleInit(): void {
+    this.lifecycle.ended.on((run) => {
+      this.queues.wake('agent-lock', lineKey(run.orgId, run.agentProfile));
+      if (run.itemKey) this.wakeWaitersFor(run.orgId, run.itemKey);
+    });
+    this.settlement.drained.on(({ orgId, itemKey }) => this.wakeWaitersFor(orgId, itemKey));
+    this.runners.greeted.on(({ orgId }) => this.sweep(orgId));
+  }
+
+  async sweep(orgId?: string): Promise<void> {
+    await this.requests.followLogins(orgId);
+    await this.wakeLines(andWhen(orgId, sql`org_id = ${orgId}`));
+  }
+
+  protected async handle(key: string): Promise<void> {
+    const divide = key.indexOf('/');
+    const serveOne = () => this.db.transaction(() => this.serveOne(key.slice(0, divide), key.slice(divide + 1)));
+    while (!this.isStopping && (await serveOne()));
+  }
+
+  /** One request a transaction, so that only one item is ever locked. Returns whether to look again. */
+  private async serveOne(orgId: string, profile: string): Promise<boolean> {
+    const agent = await this.agents.lock(orgId, profile);
+    if (!agent?.liveRunnerIds.length) return false;
+    const taken = await this.runs.takenSlots(orgId, profile);
+    if (taken.length >= agent.concurrency) return false;
+
+    const isReady = sql`q.org_id = ${orgId} AND q.agent_profile = ${profile} AND q.status = 'waiting'
+      AND (q.runner_id IS NULL OR q.runner_id = ANY(${agent.liveRunnerIds})) AND ${RUN_IN_FLIGHT} IS NULL`;
+    const [first] = await this.db.sql<Pick<WorkRequest, 'id' | 'itemId'>>`
+      SELECT id, item_id FROM requests q WHERE ${isReady} ORDER BY priority DESC, place LIMIT 1`;
+    if (!first) return false;
+
+    // Asked again under the item's lock: another agent may have taken the item since.
+    const item = first.itemId ? await this.items.lock(first.itemId) : undefined;
+    const [request] = await this.db.sql<WorkRequest>`
+      SELECT * FROM requests q WHERE id = ${first.id} AND ${isReady} FOR NO KEY UPDATE`;
+    if (!request) return true;
+
+    const runId = newId('pxr');
+    const admission = await this.admissions.admit({ request, item, agent, runId });
+    if ('drop' in admission) {
+      await this.requests.drop(orgId, request, admission.drop, { actor: PARALLAX, cause: 'turn' });
+      return true;
+    }
+    await this.db.sql`UPDATE requests SET status = 'started', run_id = ${runId} WHERE id = ${request.id}`;
+    const { runnerId, depth, projectId, itemId, itemKey, eventId } = request;
+    await this.lifecycle.create({
+      ...admission.run,
+      ...{ id: runId, orgId, requestId: request.id, requestedAt: request.createdAt, runnerId, depth },
+      ...{ projectId, itemId, itemKey, eventId },
+      ...{ agentProfile: profile, agentLogin: agent.githubLogin, slot: freeSlot(agent, taken) },
+    });
+    return taken.length + 1 < agent.concurrency;
+  }
+
+  /** Looked up after the commit, or a request made meanwhile could be missed by both sides. */
+  private wakeWaitersFor(orgId: string, itemKey: string): void {
+    this.db.afterCommit(() => {
+      this.wakeLines(sql`AND org_id = ${orgId} AND item_key = ${itemKey}`).catch((error) =>
+        this.queues.complain(error),
+      );
+    });
+  }
+
+  private async wakeLines(andCondition: Sql): Promise<void> {
+    this.requests.wake(
+      await this.db.sql`SELECT DISTINCT org_id, agent_profile FROM requests WHERE status = 'waiting' ${andCondition}`,
+    );
+  }
+}
+
+function freeSlot({ concurrency }: OfferedAgent, taken: number[]): number {
+  return Array.from({ length: concurrency }).findIndex((_, slot) => !taken.includes(slot));
+}

@@ -1,0 +1,53 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import { CurrentCaller, type Caller } from '#access';
+import { Field, ListQuery, Operation, PageDto, pageOfList } from '#http';
+import { LineView, type ViewedAgent } from './line-view.js';
+
+const AGENT_STATUSES = ['idle', 'busy', 'awaiting_approval', 'offline', 'disabled'] as const;
+const nullable = { nullable: true };
+
+export class AgentDto {
+  @Field.string('Its id.') id!: string;
+  @Field.string('The name that routes target.') profile!: string;
+  @Field.string('How its runner drives it.') executor!: string;
+  @Field.oneOf('What it is doing.', AGENT_STATUSES) status!: (typeof AGENT_STATUSES)[number];
+  @Field.boolean('Whether a runner has it enabled.') enabled!: boolean;
+  @Field.integer('How many runs it takes at once.') concurrency!: number;
+  @Field.string('Its active run; the first, if it has several.', nullable) currentRunId!: string | null;
+  @Field.integer('How many requests wait in its line.') waiting!: number;
+  @Field.integer('How many are held.') held!: number;
+  @Field.string('A name for people.', nullable) displayName!: string | null;
+  @Field.string('Fills `{{agent.role}}`.', nullable) role!: string | null;
+  @Field.string('The GitHub account that it acts as.', nullable) githubLogin!: string | null;
+  @Field.string('Its picture.', nullable) avatarUrl!: string | null;
+  @Field.strings('The runners that offer it.') runnerIds!: string[];
+  @Field.time('When a runner last described it.') syncedAt!: Date;
+}
+
+export class AgentListDto extends PageDto {
+  @Field.objects('By profile.', AgentDto) agents!: AgentDto[];
+}
+
+function statusOf({ enabled, liveRunnerIds, active }: ViewedAgent): AgentDto['status'] {
+  if (enabled && !liveRunnerIds.length) return 'offline';
+  if (active.some(({ status }) => status === 'awaiting_approval')) return 'awaiting_approval';
+  if (active.length) return 'busy';
+  return enabled ? 'idle' : 'disabled';
+}
+
+function toAgentDto(agent: ViewedAgent): AgentDto {
+  const { orgId, liveRunnerIds, active, ...shown } = agent;
+  return { ...shown, status: statusOf(agent), currentRunId: active[0]?.id ?? null };
+}
+
+@Controller('v1/agents')
+export class AgentsController {
+  constructor(private readonly view: LineView) {}
+
+  @Get()
+  @Operation('List agents, each with its run and the length of its line', AgentListDto)
+  async listAgents(@CurrentCaller() { orgId }: Caller, @Query() query: ListQuery): Promise<AgentListDto> {
+    const { rows, nextCursor } = pageOfList(await this.view.agentsOf(orgId), query);
+    return { agents: rows.map(toAgentDto), nextCursor };
+  }
+}

@@ -1,0 +1,5 @@
+export * from './admissions.js';
+export * from './agent-lock.module.js';
+export * from './line-view.js';
+export * from './request.entity.js';
+export * from './requests.js';

@@ -1,0 +1,62 @@
+import { Field, PageDto, PageQuery } from '#http';
+import { WAIT_CODES, type ViewedRequest } from './line-view.js';
+import { REQUEST_STATUSES, type RequestStatus } from './request.entity.js';
+
+const nullable = { nullable: true };
+
+export class QueueQuery extends PageQuery {
+  @Field.oneOf('Only requests in this status.', ['waiting', 'held'], { optional: true }) status?: 'waiting' | 'held';
+  @Field.string("Only this agent's line.", { optional: true }) agentProfile?: string;
+}
+
+export class RequestDto {
+  @Field.string('Its id.') id!: string;
+  @Field.oneOf('Where it stands.', REQUEST_STATUSES) status!: RequestStatus;
+  @Field.string('Why it waits, is held or was dropped.', nullable) reason!: string | null;
+  @Field.oneOf('What it waits for, as a word.', WAIT_CODES, nullable) waitingFor!: string | null;
+  @Field.string("The item's title, or the prompt's first line.") title!: string;
+  @Field.string('Whose line it is in. Null while a login names no single agent.', nullable) agentProfile!:
+    string | null;
+  @Field.integer('The larger goes first.') priority!: number;
+  @Field.string('Its route, or `manual`.') routeId!: string;
+  @Field.string('Its project.', nullable) projectId!: string | null;
+  @Field.string('Its item.', nullable) triggerRef!: string | null;
+  @Field.integer('The event that made it.', nullable) eventId!: number | null;
+  @Field.string('The run that it repeats.', nullable) retryOf!: string | null;
+  @Field.string('Its run, once started.', nullable) runId!: string | null;
+  @Field.time('When it joined the line.') createdAt!: Date;
+}
+
+export class QueueDto extends PageDto {
+  @Field.objects('By priority, then age.', RequestDto) requests!: RequestDto[];
+  @Field.integer('How many wait, in the whole organization.') waiting!: number;
+  @Field.integer('How many are held, in the whole organization.') held!: number;
+}
+
+export class OneRequestDto {
+  @Field.object('The request.', RequestDto) request!: RequestDto;
+}
+
+export class ReleaseAllDto {
+  @Field.string("Only this route's requests.", { optional: true }) routeId?: string;
+}
+
+export class ReleasedDto {
+  @Field.integer('How many were held.') released!: number;
+}
+
+export function toRequestDto(request: ViewedRequest): RequestDto {
+  const { id, status, wait, title, agentProfile, priority, projectId, eventId, retryOf, runId, createdAt } = request;
+  return {
+    ...{
+      id,
+      status,
+      reason: wait?.reason ?? request.reason,
+      waitingFor: wait?.code ?? null,
+      title,
+      agentProfile,
+      priority,
+    },
+    ...{ routeId: request.routeId ?? 'manual', projectId, triggerRef: request.ref, eventId, retryOf, runId, createdAt },
+  };
+}

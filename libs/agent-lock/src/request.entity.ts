@@ -1,0 +1,38 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+export const REQUEST_STATUSES = ['waiting', 'held', 'started', 'dropped'] as const;
+export type RequestStatus = (typeof REQUEST_STATUSES)[number];
+
+/** What is to be done. The line reads only `kind`, to find who admits it. */
+export interface Work {
+  kind: string;
+}
+
+/** Work waiting in an agent's line. It claims nothing until its run is made. */
+@Entity('requests')
+export class WorkRequest<Kind extends Work = Work> {
+  @PrimaryColumn('text') id!: string;
+  @Column('text') orgId!: string;
+  /** Its age, within a priority. */
+  @Column('bigint') place!: number;
+  @Column('text') status!: RequestStatus;
+  /** Why it is held, or was dropped. */
+  @Column('text', { nullable: true }) reason!: string | null;
+  @Column('integer') priority!: number;
+  /** Null while `agentLogin` does not name exactly one agent. */
+  @Column('text', { nullable: true }) agentProfile!: string | null;
+  @Column('text', { nullable: true }) agentLogin!: string | null;
+  @Column('text', { nullable: true }) runnerId!: string | null;
+  @Column('text', { nullable: true }) routeId!: string | null;
+  @Column('text', { nullable: true }) projectId!: string | null;
+  @Column('bigint', { nullable: true }) itemId!: number | null;
+  @Column('text', { nullable: true }) itemKey!: string | null;
+  @Column('text', { nullable: true }) ref!: string | null;
+  @Column('text') title!: string;
+  @Column('bigint', { nullable: true }) eventId!: number | null;
+  @Column('integer') depth!: number;
+  @Column('jsonb') work!: Kind;
+  @Column('text', { nullable: true }) retryOf!: string | null;
+  @Column('text', { nullable: true }) runId!: string | null;
+  @Column('timestamptz') createdAt!: Date;
+}

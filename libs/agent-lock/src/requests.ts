@@ -1,0 +1,167 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { andWhen, Database, json, sql, type Sql } from '#database';
+import { EventLog } from '#events';
+import { Agents } from '#fleet';
+import { conflict, notFound } from '#http';
+import { Queues } from '#queue';
+import { newId, type AgentRef } from '#rules';
+import type { Work, WorkRequest } from './request.entity.js';
+
+type Needed = 'orgId' | 'title' | 'work';
+type Optional =
+  'priority' | 'runnerId' | 'routeId' | 'projectId' | 'itemId' | 'itemKey' | 'ref' | 'eventId' | 'depth' | 'retryOf';
+export type NewRequest = Pick<WorkRequest, Needed> & Partial<Pick<WorkRequest, Optional>> & { target: AgentRef };
+
+export const IS_OPEN = sql`status IN ('waiting', 'held')`;
+
+export const lineKey = (orgId: string, profile: string) => `${orgId}/${profile}`;
+
+/** Who asked for a change to a request, and through what. */
+export interface Instigator {
+  actor: string;
+  cause: string;
+}
+
+/** Every change to a request, short of starting it. Each wakes the line that it touches. */
+@Injectable()
+export class Requests {
+  private readonly logger = new Logger(Requests.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly queues: Queues,
+    private readonly agents: Agents,
+  ) {}
+
+  async get<Kind extends Work>(orgId: string, id: string): Promise<WorkRequest<Kind>> {
+    const [request] = await this.db.sql<
+      WorkRequest<Kind>
+    >`SELECT * FROM requests WHERE org_id = ${orgId} AND id = ${id}`;
+    if (!request) throw notFound('request', id);
+    return request;
+  }
+
+  /** The caller holds the items' locks. */
+  openFor<Kind extends Work>(itemIds: readonly number[]): Promise<WorkRequest<Kind>[]> {
+    return this.db.sql`SELECT * FROM requests WHERE item_id = ANY(${itemIds}) AND ${IS_OPEN} FOR NO KEY UPDATE`;
+  }
+
+  async retryOf(runId: string): Promise<WorkRequest | undefined> {
+    return (
+      await this.db.sql<WorkRequest>`SELECT * FROM requests WHERE retry_of = ${runId} AND status <> 'dropped'`
+    )[0];
+  }
+
+  async add<Kind extends Work>(r: NewRequest & { work: Kind }): Promise<WorkRequest<Kind>> {
+    const { profile, login } = await this.resolve(r.orgId, r.target);
+    const request = await this.db.one<WorkRequest<Kind>>`
+      INSERT INTO requests (id, org_id, status, priority, agent_profile, agent_login, runner_id, route_id, project_id,
+        item_id, item_key, ref, title, event_id, depth, work, retry_of)
+      VALUES (${newId('req')}, ${r.orgId}, 'waiting', ${r.priority ?? 0}, ${profile}, ${login}, ${r.runnerId}, ${r.routeId},
+        ${r.projectId}, ${r.itemId}, ${r.itemKey}, ${r.ref}, ${r.title}, ${r.eventId}, ${r.depth ?? 1}, ${json(r.work)}, ${r.retryOf})
+      RETURNING *`;
+    this.wake([request]);
+    return request;
+  }
+
+  /** A repeat has merged into it. It keeps its place. */
+  async update({ id, title, depth, work }: WorkRequest): Promise<void> {
+    await this.db.sql`UPDATE requests SET title = ${title}, depth = ${depth}, work = ${json(work)} WHERE id = ${id}`;
+  }
+
+  /** A route was edited while its requests waited. */
+  async retarget(orgId: string, routeId: string, target: AgentRef, priority: number): Promise<void> {
+    const { profile, login } = await this.resolve(orgId, target);
+    this.wake(
+      await this.db.sql`
+        UPDATE requests SET agent_profile = ${profile}, agent_login = ${login}, priority = ${priority}
+        WHERE org_id = ${orgId} AND route_id = ${routeId} AND ${IS_OPEN} RETURNING org_id, agent_profile`,
+    );
+  }
+
+  /** Points the requests that name a login at whichever agent has it now. */
+  async followLogins(orgId?: string): Promise<void> {
+    const logins = await this.db.sql<{ orgId: string; agentLogin: string }>`
+      SELECT DISTINCT org_id, agent_login FROM requests
+      WHERE agent_login IS NOT NULL AND ${IS_OPEN} ${andWhen(orgId, sql`org_id = ${orgId}`)}`;
+    for (const { orgId, agentLogin } of logins) {
+      const profile = await this.agents.profileOfLogin(orgId, agentLogin);
+      await this.db.sql`
+        UPDATE requests SET agent_profile = ${profile}
+        WHERE org_id = ${orgId} AND agent_login = ${agentLogin} AND ${IS_OPEN} AND agent_profile IS DISTINCT FROM ${profile}`;
+    }
+  }
+
+  async hold(ids: readonly string[], reason: string, by: Instigator): Promise<void> {
+    const where = sql`id = ANY(${ids}) AND status = 'waiting'`;
+    const held = await this.move(sql`status = 'held', reason = ${reason}`, where, 'request.held', reason, by);
+    if (held.length) this.db.afterCommit(() => this.logger.warn(`held ${held.length} request(s): ${reason}`));
+  }
+
+  /** A person's release begins a new chain. Returns how many were held. */
+  async release(orgId: string, { id, routeId }: { id?: string; routeId?: string | undefined }, by: Instigator) {
+    const where = sql`org_id = ${orgId} AND status = 'held'
+      ${andWhen(id, sql`id = ${id}`)} ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
+    const released = await this.move(
+      sql`status = 'waiting', reason = NULL, depth = 1`,
+      where,
+      'request.released',
+      'released',
+      by,
+    );
+    if (id && !released.length) {
+      throw conflict('not_held', `The request is not held: it is ${(await this.get(orgId, id)).status}.`);
+    }
+    this.wake(released);
+    return released.length;
+  }
+
+  /** Returns how many were still open. */
+  async drop(
+    orgId: string,
+    which: { id: string } | { routeIds: string[] } | { projectId: string },
+    reason: string,
+    by: Instigator,
+  ) {
+    const chosen =
+      'id' in which
+        ? sql`id = ${which.id}`
+        : 'routeIds' in which
+          ? sql`route_id = ANY(${which.routeIds})`
+          : sql`project_id = ${which.projectId}`;
+    const where = sql`org_id = ${orgId} AND ${IS_OPEN} AND ${chosen}`;
+    const dropped = await this.move(sql`status = 'dropped', reason = ${reason}`, where, 'request.dropped', reason, by);
+    this.db.afterCommit(() =>
+      dropped.forEach(({ id, ref }) => this.logger.log(`dropped ${id} (${ref ?? 'manual'}): ${reason}`)),
+    );
+    return dropped.length;
+  }
+
+  wake(requests: readonly Pick<WorkRequest, 'orgId' | 'agentProfile'>[]): void {
+    for (const { orgId, agentProfile } of requests) {
+      if (agentProfile) this.queues.wake('agent-lock', lineKey(orgId, agentProfile));
+    }
+  }
+
+  private async resolve(orgId: string, { profile, githubLogin = '' }: AgentRef) {
+    if (profile) return { profile, login: null };
+    return { profile: await this.agents.profileOfLogin(orgId, githubLogin), login: githubLogin };
+  }
+
+  private move(set: Sql, where: Sql, type: string, detail: string, by: Instigator) {
+    return this.db.transaction(async () => {
+      const moved = await this.db.sql<
+        Pick<WorkRequest, 'id' | 'orgId' | 'agentProfile' | 'routeId' | 'projectId' | 'itemId' | 'ref'>
+      >`
+        UPDATE requests SET ${set} WHERE ${where} RETURNING id, org_id, agent_profile, route_id, project_id, item_id, ref`;
+      await this.log.append(
+        moved.map(({ id, orgId, routeId, projectId, itemId, ref }) => ({
+          ...{ ...by, type, orgId, projectId, itemId, ref },
+          decision: { outcome: 'noted', detail, requestId: id, ...(routeId && { routeId }) },
+        })),
+      );
+      return moved;
+    });
+  }
+}

@@ -1,0 +1,23 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { addressOf, ItemReads, Items } from '#projects';
+import { RunLifecycle } from '#runs';
+
+/**
+ * Reads an item as its run ends. What the agent did up to then is seen as the agent's, even if no poll came in time,
+ * and whatever the same login does afterwards is a person's.
+ */
+@Injectable()
+export class ClosingReads implements OnModuleInit {
+  constructor(
+    private readonly lifecycle: RunLifecycle,
+    private readonly items: Items,
+    private readonly reads: ItemReads,
+  ) {}
+
+  onModuleInit(): void {
+    this.lifecycle.ended.on(async ({ itemId, claimedAt }) => {
+      const item = itemId && claimedAt ? await this.items.get(itemId) : undefined;
+      if (item?.watched) await this.reads.ask(item.projectUid, [addressOf(item)]);
+    });
+  }
+}

@@ -1,0 +1,65 @@
+import { EventLog } from '#events';
+import { ItemReads, Items, Projects, ProjectTrackers, type Project, type WantedRead } from '#projects';
+import { backoffMs, Handles, Queues, Step } from '#queue';
+import { TrackerError } from '#trackers';
+import { UNKNOWN_ACTOR } from './attribution.js';
+import { Observer, type Reading } from './observer.js';
+
+/** Reads the items that a project was asked to read again, one by one and in the order asked. The key is its uid. */
+@Handles('collect', 16)
+export class CollectStep extends Step {
+  constructor(
+    private readonly log: EventLog,
+    private readonly queues: Queues,
+    private readonly projects: Projects,
+    private readonly trackers: ProjectTrackers,
+    private readonly items: Items,
+    private readonly reads: ItemReads,
+    private readonly observer: Observer,
+  ) {
+    super();
+  }
+
+  async sweep(): Promise<void> {
+    for (const uid of await this.reads.projectsWithDueReads()) this.queues.wake('collect', uid);
+  }
+
+  protected async handle(uid: string): Promise<void> {
+    while (!this.isStopping) {
+      const wanted = await this.reads.next(uid);
+      if (!wanted) return;
+      const project = await this.projects.byUid(uid);
+      // Until the first poll, nothing says what is backlog.
+      if (!project?.watchedSince) return;
+      try {
+        await this.read(project, wanted, project.watchedSince);
+      } catch (error) {
+        const until = error instanceof TrackerError && error.notBefore;
+        await this.reads.postpone(uid, wanted, until ? until.getTime() - Date.now() + 1 : backoffMs(wanted.failures));
+        if (!(error instanceof TrackerError)) throw error;
+        if (!wanted.failures) this.logger.warn(`Reading ${wanted.key} will be tried again: ${error.message}`);
+      }
+    }
+  }
+
+  private async read(project: Project, wanted: WantedRead, newSince: Date): Promise<void> {
+    const { tracker } = this.trackers.connect(project);
+    const sighting = await tracker.read(wanted);
+    const reading: Reading = { cause: 'read', stamp: wanted.stamp, sightings: sighting ? [sighting] : [], newSince };
+    const eventIds = await this.observer.observe(project, tracker, reading, async () => {
+      await this.reads.done(project.uid, wanted);
+      if (!sighting) await this.forget(project, wanted.key);
+    });
+    if (eventIds?.length) this.queues.wake('route', project.uid);
+  }
+
+  private async forget({ uid, orgId, id: projectId }: Project, key: string): Promise<void> {
+    const item = await this.items.unwatch(uid, key);
+    if (!item) return;
+    const about = { orgId, projectId, itemId: item.id, ref: item.snapshot.ref };
+    await this.log.note(
+      { ...about, type: 'item.gone', actor: UNKNOWN_ACTOR, cause: 'read' },
+      'it was deleted or moved away',
+    );
+  }
+}

@@ -1,0 +1,1 @@
+export * from './collectors.module.js';

@@ -1,0 +1,87 @@
+import { Database } from '#database';
+import { EventLog } from '#events';
+import { ItemReads, Items, Projects, ProjectTrackers, type Project } from '#projects';
+import { Handles, Queues, Step } from '#queue';
+import { Router } from '#routing';
+import { messageOf } from '#rules';
+import { TrackerError, type PollResult } from '#trackers';
+import { Observer } from './observer.js';
+import { PollSchedules } from './poll-schedules.js';
+import { pollSummary } from './poll-summary.js';
+
+/** The tracker's clock comes in whole seconds, so what the first poll lists may look a little newer than it. */
+const CLOCK_SLACK_MS = 2000;
+
+/** Polls one project. The key is its uid. */
+@Handles('poll', 16)
+export class PollStep extends Step {
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly queues: Queues,
+    private readonly schedules: PollSchedules,
+    private readonly projects: Projects,
+    private readonly trackers: ProjectTrackers,
+    private readonly items: Items,
+    private readonly reads: ItemReads,
+    private readonly observer: Observer,
+    private readonly router: Router,
+  ) {
+    super();
+  }
+
+  sweep(): Promise<void> {
+    return this.schedules.reconcile();
+  }
+
+  protected async handle(uid: string): Promise<void> {
+    const project = await this.projects.byUid(uid);
+    if (!project || project.removedAt) return;
+    try {
+      const eventIds = await this.poll(project);
+      if (eventIds) await this.decideAndSummarise(project, eventIds);
+    } catch (error) {
+      const lastError = messageOf(error);
+      await this.projects.notePoll(project, { lastError });
+      if (!(error instanceof TrackerError)) throw error;
+      if (lastError !== project.lastError) this.logger.warn(`poll: ${project.id} failed: ${lastError}`);
+    }
+  }
+
+  private async poll(project: Project): Promise<number[] | undefined> {
+    const { tracker } = this.trackers.connect(project);
+    const stamp = await this.items.nextStamp();
+    const result = await tracker.poll(project.cursor, {
+      distrustCache: await this.items.changedSinceLastPoll(project),
+    });
+    const { sightings, cursor, clock } = result;
+    const newSince = project.watchedSince ?? new Date(clock.getTime() + CLOCK_SLACK_MS);
+
+    return this.observer.observe(project, tracker, { cause: 'poll', stamp, sightings, newSince }, async () => {
+      const watchedSince = project.watchedSince ?? clock;
+      const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt: new Date(), lastError: null };
+      await this.projects.notePoll(project, { ...state, quota: tracker.quota });
+      if (result.listsAllOpen) await this.lookForMissing(project, result);
+      // Webhooks that came before the first poll have been waiting for it.
+      if (!project.watchedSince) this.queues.wake('collect', project.uid);
+    });
+  }
+
+  private async lookForMissing({ uid }: Project, { sightings }: PollResult): Promise<void> {
+    const listed = new Set(sightings.map(({ key }) => key));
+    await this.reads.ask(
+      uid,
+      (await this.items.openAddresses(uid)).filter(({ key }) => !listed.has(key)),
+    );
+  }
+
+  /** Routed here and not by a job, so the line is logged as the decisions commit, before any run can have ended. */
+  private async decideAndSummarise(project: Project, eventIds: number[]): Promise<void> {
+    if (!eventIds.length) return this.logger.log(pollSummary(project.id, []));
+    await this.db.transaction(async () => {
+      await this.router.decidePending(project.uid);
+      const summary = pollSummary(project.id, await this.log.tally(eventIds));
+      this.db.afterCommit(() => this.logger.log(summary));
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import pg from 'pg';
+import { DataSource, DefaultNamingStrategy, MigrationExecutor, type DataSourceOptions } from 'typeorm';
+import { SetupError } from '#config';
+import { MIGRATIONS } from '#migrations';
+import { messageOf } from '#rules';
+import type { Connection } from './connection.js';
+
+class SnakeCaseColumns extends DefaultNamingStrategy {
+  override columnName(property: string): string {
+    return property.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  }
+}
+
+export function dataSourceOptions({ pool }: Connection): DataSourceOptions {
+  // Our bigints are counters and byte counts, far below 2^53.
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  return {
+    type: 'postgres',
+    driver: pg,
+    extra: { ...pool, types, max: 16 },
+    namingStrategy: new SnakeCaseColumns(),
+    installExtensions: false,
+    synchronize: false,
+    migrations: MIGRATIONS,
+  };
+}
+
+/** Brings the schema up to date in one transaction, once however many replicas start together. Returns the installation's id. */
+export async function migrate(connection: Connection): Promise<string> {
+  const dataSource = await new DataSource(dataSourceOptions(connection)).initialize().catch((error) => {
+    throw new SetupError(`Cannot connect to the database of DATABASE_URL: ${messageOf(error)}`);
+  });
+  try {
+    return await dataSource.transaction(async (manager) => {
+      await manager.query(`SELECT pg_advisory_xact_lock(hashtext('parallax migrations'))`);
+      const executor = new MigrationExecutor(dataSource, manager.queryRunner);
+      const known = MIGRATIONS.map(({ name }) => name);
+      const unknown = (await executor.getExecutedMigrations()).find(({ name }) => !known.includes(name));
+      if (unknown) {
+        throw new SetupError(`This database belongs to a newer Parallax (it has migration ${unknown.name}). Upgrade.`);
+      }
+      await executor.executePendingMigrations();
+      const [{ id }] = await manager.query<[{ id: string }]>('SELECT id FROM installation');
+      return id;
+    });
+  } finally {
+    await dataSource.destroy();
+  }
+}

@@ -1,0 +1,95 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { Injectable } from '@nestjs/common';
+import { DataSource, QueryFailedError, type EntityManager, type EntityTarget, type ObjectLiteral } from 'typeorm';
+import { Sql } from './sql.js';
+
+interface Transaction {
+  manager: EntityManager;
+  afterCommit: (() => void)[];
+  open: boolean;
+}
+
+const DEADLOCK = '40P01';
+const DEADLOCK_TRIES = 4;
+
+export function sqlStateOf(error: unknown): string | undefined {
+  return error instanceof QueryFailedError ? (error.driverError as { code?: string }).code : undefined;
+}
+
+/**
+ * Every query goes through here and joins the transaction that its caller is in. On the embedded database,
+ * one that did not would wait for ever for the session that the transaction holds.
+ */
+@Injectable()
+export class Database {
+  private readonly transactions = new AsyncLocalStorage<Transaction>();
+
+  constructor(private readonly dataSource: DataSource) {}
+
+  repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>) {
+    return (this.current?.manager ?? this.dataSource.manager).getRepository(entity);
+  }
+
+  /** Rows come back with camelCase keys, so `SELECT *` gives the entity's shape. */
+  async sql<Row = never>(strings: TemplateStringsArray, ...values: unknown[]): Promise<Row[]> {
+    const parameters: unknown[] = [];
+    const text = new Sql(strings, values).render(parameters);
+    const joined = this.current?.manager.queryRunner;
+    const runner = joined ?? this.dataSource.createQueryRunner();
+    try {
+      const { records } = await runner.query(text, parameters, true);
+      return records.map(camelKeys) as Row[];
+    } finally {
+      if (!joined) await runner.release();
+    }
+  }
+
+  /** For a statement that always yields a row. */
+  async one<Row>(strings: TemplateStringsArray, ...values: unknown[]): Promise<Row> {
+    const [row] = await this.sql<Row>(strings, ...values);
+    if (!row) throw new Error(`No row came back from: ${strings.join('?')}`);
+    return row;
+  }
+
+  /** Joins the caller's transaction, if any. `work` runs again after a deadlock, so it may do no network I/O. */
+  async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.current) return work();
+    for (let attempt = 1; ; attempt++) {
+      const afterCommit: (() => void)[] = [];
+      try {
+        const result = await this.dataSource.transaction((manager) => {
+          const transaction = { manager, afterCommit, open: true };
+          return this.transactions.run(transaction, work).finally(() => (transaction.open = false));
+        });
+        afterCommit.forEach((callback) => callback());
+        return result;
+      } catch (error) {
+        if (sqlStateOf(error) !== DEADLOCK || attempt === DEADLOCK_TRIES) throw error;
+      }
+    }
+  }
+
+  /** Runs at once outside a transaction, and never after a rollback. */
+  afterCommit(callback: () => void): void {
+    if (this.current) this.current.afterCommit.push(callback);
+    else callback();
+  }
+
+  private get current(): Transaction | undefined {
+    const transaction = this.transactions.getStore();
+    return transaction?.open ? transaction : undefined;
+  }
+}
+
+const camelNames = new Map<string, string>();
+
+function camelKeys(record: Record<string, unknown>): unknown {
+  const row: Record<string, unknown> = {};
+  for (const column in record) {
+    let name = camelNames.get(column);
+    if (!name)
+      camelNames.set(column, (name = column.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase())));
+    row[name] = record[column];
+  }
+  return row;
+}

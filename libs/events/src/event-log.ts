@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import { andWhen, chunks, Database, json, sql } from '#database';
+import type { Decision, LoggedEvent } from './event.entity.js';
+
+type Required = 'orgId' | 'type' | 'actor' | 'cause';
+export type NewEvent = Pick<LoggedEvent, Required> & Partial<Omit<LoggedEvent, Required | 'id' | 'createdAt'>>;
+
+/** The actor of what Parallax does by itself. */
+export const PARALLAX = 'parallax';
+
+export interface EventFilter {
+  projectId?: string | undefined;
+  ref?: string | undefined;
+  type?: string | undefined;
+}
+
+@Injectable()
+export class EventLog {
+  constructor(private readonly db: Database) {}
+
+  /** Appends in order, and returns the ids. An event without a decision waits for routing. */
+  async append(events: readonly NewEvent[]): Promise<number[]> {
+    const ids: number[] = [];
+    for (const chunk of chunks(events)) {
+      const rows = await this.db.sql<{ id: number }>`
+        INSERT INTO events
+          (org_id, type, project_uid, project_id, item_id, ref, run_id, actor, cause, cause_run_id, depth, batch, data, decision)
+        SELECT "orgId", type, "projectUid", "projectId", "itemId", ref, "runId", actor, cause, "causeRunId",
+          coalesce(depth, 0), batch, coalesce(data, '{}'), decision
+        FROM jsonb_to_recordset(${json(chunk)}) AS e (
+          "orgId" text, type text, "projectUid" text, "projectId" text, "itemId" bigint, ref text, "runId" text,
+          actor text, cause text, "causeRunId" text, depth integer, batch text, data jsonb, decision jsonb)
+        RETURNING id`;
+      ids.push(...rows.map(({ id }) => id));
+    }
+    return ids;
+  }
+
+  /** Records something that no route can match, with that as its decision. */
+  async note(event: NewEvent, detail: string): Promise<void> {
+    await this.append([{ ...event, decision: { outcome: 'noted', detail } }]);
+  }
+
+  undecided<Data extends object>(projectUid: string, limit: number): Promise<LoggedEvent<Data>[]> {
+    return this.db.sql`
+      SELECT * FROM events WHERE project_uid = ${projectUid} AND decision IS NULL ORDER BY id LIMIT ${limit}`;
+  }
+
+  async projectsWithUndecided(): Promise<string[]> {
+    const rows = await this.db.sql<{
+      projectUid: string;
+    }>`SELECT DISTINCT project_uid FROM events WHERE decision IS NULL`;
+    return rows.map(({ projectUid }) => projectUid);
+  }
+
+  async decide(decisions: readonly { id: number; decision: Decision }[]): Promise<void> {
+    for (const chunk of chunks(decisions)) {
+      await this.db.sql`
+        UPDATE events SET decision = d.decision
+        FROM jsonb_to_recordset(${json(chunk)}) AS d (id bigint, decision jsonb)
+        WHERE events.id = d.id AND events.id = ANY(${chunk.map(({ id }) => id)})`;
+    }
+  }
+
+  tally(ids: readonly number[]): Promise<{ outcome: Decision['outcome']; reason: string | null; count: number }[]> {
+    return this.db.sql`
+      SELECT decision->>'outcome' AS outcome, decision->>'reason' AS reason, count(*) FROM events
+      WHERE id = ANY(${ids}) GROUP BY 1, 2 ORDER BY 3 DESC, 2`;
+  }
+
+  /** Newest first. */
+  list(orgId: string, { projectId, ref, type }: EventFilter, beforeId: number | undefined, limit: number) {
+    return this.db.sql<LoggedEvent>`
+      SELECT * FROM events WHERE org_id = ${orgId}
+        ${andWhen(projectId, sql`project_id = ${projectId}`)}
+        ${andWhen(ref, sql`lower(ref) = lower(${ref})`)}
+        ${andWhen(type, sql`type = ${type}`)}
+        ${andWhen(beforeId, sql`id < ${beforeId}`)}
+      ORDER BY id DESC LIMIT ${limit}`;
+  }
+}

@@ -1,0 +1,40 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Candidate } from '#rules';
+
+export const DECISION_OUTCOMES = ['dispatched', 'held', 'skipped', 'noted'] as const;
+
+/** What routing concluded for one event, and why. */
+export interface Decision {
+  outcome: (typeof DECISION_OUTCOMES)[number];
+  /** One word, for counting. */
+  reason?: string;
+  detail: string;
+  routeId?: string;
+  requestId?: string;
+  candidates?: Candidate[];
+}
+
+/** A row of the log. Nothing in it changes, except that its decision is filled in once. */
+@Entity('events')
+export class LoggedEvent<Data extends object = object> {
+  @PrimaryColumn('bigint') id!: number;
+  @Column('text') orgId!: string;
+  @Column('text') type!: string;
+  @Column('text', { nullable: true }) projectUid!: string | null;
+  @Column('text', { nullable: true }) projectId!: string | null;
+  @Column('bigint', { nullable: true }) itemId!: number | null;
+  @Column('text', { nullable: true }) ref!: string | null;
+  /** The run that the event is about. */
+  @Column('text', { nullable: true }) runId!: string | null;
+  @Column('text') actor!: string;
+  /** What brought it to us: `poll`, `read`, `api`, `effect` and so on. */
+  @Column('text') cause!: string;
+  @Column('text', { nullable: true }) causeRunId!: string | null;
+  /** How many runs stand between a person's action and this event. */
+  @Column('integer') depth!: number;
+  /** Shared by backlog that is judged together, and held together when there is much of it. */
+  @Column('text', { nullable: true }) batch!: string | null;
+  @Column('jsonb') data!: Data;
+  @Column('jsonb', { nullable: true }) decision!: Decision | null;
+  @Column('timestamptz') createdAt!: Date;
+}

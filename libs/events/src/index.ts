@@ -1,0 +1,4 @@
+export * from './event-log.js';
+export * from './event.entity.js';
+export * from './events.module.js';
+export * from './hook.js';

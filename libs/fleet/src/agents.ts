@@ -1,0 +1,53 @@
+import { Injectable } from '@nestjs/common';
+import { Database, signal, sql } from '#database';
+import type { Agent } from './fleet.entities.js';
+import { IS_STALE } from './runners.js';
+
+export interface OfferedAgent extends Agent {
+  enabled: boolean;
+  /** The lowest that any of its runners declares. */
+  concurrency: number;
+  runnerIds: string[];
+  /** The runners that have it enabled and are not stale. */
+  liveRunnerIds: string[];
+}
+
+const OFFERED_AGENTS = sql`
+  SELECT a.*, offers.* FROM agents a, LATERAL (
+    SELECT coalesce(bool_or(o.enabled), false) AS enabled, coalesce(min(o.concurrency), 1) AS concurrency,
+      coalesce(array_agg(r.id ORDER BY r.last_seen_at DESC), '{}') AS runner_ids,
+      coalesce(array_agg(r.id) FILTER (WHERE o.enabled AND NOT ${IS_STALE}), '{}') AS live_runner_ids
+    FROM agent_offers o JOIN runners r ON r.org_id = o.org_id AND r.id = o.runner_id
+    WHERE o.org_id = a.org_id AND o.profile = a.profile) offers`;
+
+export const runnerTopic = (orgId: string, runnerId: string) => `${orgId}/${runnerId}`;
+
+@Injectable()
+export class Agents {
+  constructor(private readonly db: Database) {}
+
+  list(orgId: string): Promise<OfferedAgent[]> {
+    return this.db.sql`${OFFERED_AGENTS} WHERE a.org_id = ${orgId} ORDER BY a.profile`;
+  }
+
+  async lock(orgId: string, profile: string): Promise<OfferedAgent | undefined> {
+    const [agent] = await this.db.sql<OfferedAgent>`
+      ${OFFERED_AGENTS} WHERE a.org_id = ${orgId} AND a.profile = ${profile} FOR NO KEY UPDATE OF a`;
+    return agent;
+  }
+
+  /** The one enabled agent with this login. Null when there is none, or more than one. */
+  async profileOfLogin(orgId: string, login: string): Promise<string | null> {
+    const [only, other] = await this.db.sql<{ profile: string }>`
+      SELECT DISTINCT profile FROM agents JOIN agent_offers USING (org_id, profile)
+      WHERE org_id = ${orgId} AND enabled AND lower(github_login) = lower(${login.trim()})`;
+    return only && !other ? only.profile : null;
+  }
+
+  /** Ends the long poll of every runner that offers the agent, once the transaction commits. */
+  async signalRunners(orgId: string, profile: string): Promise<void> {
+    await this.db.sql`
+      SELECT ${signal(sql`${runnerTopic(orgId, '')} || runner_id`)} FROM agent_offers
+      WHERE org_id = ${orgId} AND profile = ${profile} AND enabled`;
+  }
+}

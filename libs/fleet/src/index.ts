@@ -1,0 +1,4 @@
+export * from './agent-offer.dto.js';
+export * from './agents.js';
+export * from './fleet.module.js';
+export * from './runners.js';

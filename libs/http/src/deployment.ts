@@ -1,0 +1,25 @@
+import type { Settings } from '#config';
+
+/** Where and how this server runs. The composition root provides it to every module. */
+export class Deployment {
+  /** Known once the server listens, since port 0 picks any. */
+  port: number;
+
+  constructor(
+    readonly settings: Settings,
+    /** The logger masks whatever is added here. */
+    readonly secrets: Set<string>,
+  ) {
+    this.port = settings.port;
+  }
+
+  /** The address at which this machine reaches the server. */
+  get localUrl(): string {
+    const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[this.settings.host] ?? this.settings.host;
+    return `http://${host.includes(':') ? `[${host}]` : host}:${this.port}`;
+  }
+
+  get publicUrl(): string {
+    return this.settings.publicUrl ?? this.localUrl;
+  }
+}

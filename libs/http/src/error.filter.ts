@@ -1,0 +1,50 @@
+import { STATUS_CODES } from 'node:http';
+import { Catch, HttpException, Logger, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { Request, Response } from 'express';
+import { messageOf } from '#rules';
+import type { ErrorDto } from './operation.js';
+import { Refusal, type RefusalKind } from './refusals.js';
+
+const STATUS_OF: Record<RefusalKind, number> = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  'not-found': 404,
+  conflict: 409,
+};
+
+/** What Express and its body parsers attach to an error. */
+interface ExpressError {
+  status?: number;
+  limit?: number;
+}
+
+function describe(error: unknown): [number, ErrorDto] | undefined {
+  if (error instanceof Refusal) {
+    return [STATUS_OF[error.kind], { error: error.message, code: error.code, details: error.details }];
+  }
+  const { status, limit } =
+    error instanceof HttpException ? { status: error.getStatus() } : (Object(error) as ExpressError);
+  if (status === 413 && limit) {
+    return [413, { error: `The request body is larger than the limit of ${limit / 2 ** 20} MiB.`, code: 'too_large' }];
+  }
+  if (!status || status < 400 || status >= 500) return undefined;
+  const code = (STATUS_CODES[status] ?? 'error').toLowerCase().replaceAll(' ', '_');
+  return [status, { error: messageOf(error), code }];
+}
+
+@Catch()
+export class ErrorFilter implements ExceptionFilter {
+  private readonly logger = new Logger(ErrorFilter.name);
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    const http = host.switchToHttp();
+    const known = describe(error);
+    if (!known) {
+      const { method, path } = http.getRequest<Request>();
+      this.logger.error(`${method} ${path} failed: ${error instanceof Error ? error.stack : String(error)}`);
+    }
+    const [status, body] = known ?? [500, { error: 'The server failed. Its log has the cause.', code: 'internal' }];
+    http.getResponse<Response>().status(status).json(body);
+  }
+}

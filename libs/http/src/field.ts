@@ -1,0 +1,72 @@
+import { applyDecorators, type Type as Class } from '@nestjs/common';
+import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
+import { Type } from 'class-transformer';
+import * as is from 'class-validator';
+
+interface Presence {
+  /** May be left out. In a request, null counts as left out. */
+  optional?: boolean;
+  /** Always present in a response, but may be null. */
+  nullable?: boolean;
+}
+
+interface Range {
+  minimum?: number;
+  maximum?: number;
+}
+
+type Check = PropertyDecorator | false | undefined;
+
+function field(description: string, presence: Presence, schema: object, checks: Check[]): PropertyDecorator {
+  const { optional = false, nullable = false } = presence;
+  return applyDecorators(
+    ApiProperty({ description, required: !optional, ...(nullable && { nullable }), ...schema } as ApiPropertyOptions),
+    optional || nullable ? is.IsOptional() : is.IsDefined({ message: '$property is required' }),
+    ...checks.filter((check) => !!check),
+  );
+}
+
+function numeric(type: string, isType: PropertyDecorator) {
+  return (description: string, { minimum, maximum, ...presence }: Presence & Range = {}) =>
+    field(description, presence, { type, minimum, maximum }, [
+      isType,
+      minimum !== undefined && is.Min(minimum),
+      maximum !== undefined && is.Max(maximum),
+    ]);
+}
+
+/** Declares a DTO field once, for both the OpenAPI document and validation, so that the two cannot drift. */
+export const Field = {
+  string(description: string, options: Presence & { minLength?: number; maxLength?: number; pattern?: RegExp } = {}) {
+    const { minLength, maxLength, pattern } = options;
+    return field(description, options, { type: String, minLength, maxLength, pattern: pattern?.source }, [
+      is.IsString(),
+      minLength !== undefined && is.MinLength(minLength),
+      maxLength !== undefined && is.MaxLength(maxLength),
+      pattern && is.Matches(pattern),
+    ]);
+  },
+  integer: numeric('integer', is.IsInt()),
+  number: numeric('number', is.IsNumber()),
+  boolean: (description: string, presence: Presence = {}) =>
+    field(description, presence, { type: Boolean }, [is.IsBoolean()]),
+  time: (description: string, presence: Presence = {}) =>
+    field(description, presence, { type: String, format: 'date-time' }, [is.IsRFC3339()]),
+  oneOf: (description: string, values: readonly string[], presence: Presence = {}) =>
+    field(description, presence, { type: String, enum: values }, [is.IsIn(values)]),
+  strings: (description: string, presence: Presence = {}) =>
+    field(description, presence, { type: [String] }, [is.IsArray(), is.IsString({ each: true })]),
+  object: (description: string, dto: Class, presence: Presence = {}) =>
+    field(description, presence, { type: dto }, [is.IsObject(), is.ValidateNested(), Type(() => dto)]),
+  objects: (description: string, dto: Class, presence: Presence = {}) =>
+    field(description, presence, { type: [dto] }, [is.IsArray(), is.ValidateNested({ each: true }), Type(() => dto)]),
+  /** A schema that is shared with the config file and registered by name. Its own parser validates it. */
+  schema: (description: string, name: string, presence: Presence = {}) =>
+    field(description, presence, { allOf: [schemaRef(name)] }, [is.IsObject()]),
+  schemas: (description: string, name: string) =>
+    field(description, {}, { type: 'array', items: schemaRef(name) }, [is.IsArray()]),
+};
+
+export function schemaRef(name: string): { $ref: string } {
+  return { $ref: `#/components/schemas/${name}` };
+}

@@ -1,0 +1,87 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { andWhen, Database, json, sql, type Sql } from '#database';
+import { conflict } from '#http';
+import { Queues } from '#queue';
+import { MARKER_LABELS, newId } from '#rules';
+import { RunLifecycle, Runs, type Run } from '#runs';
+import type { Effect, EffectStatus, Write } from './effect.entity.js';
+import { writesAtEnd, writesAtStart } from './planned-writes.js';
+
+/** A query for the item's effects that have neither landed nor failed for good. */
+export function pendingEffectsOf(orgId: Sql, itemKey: Sql): Sql {
+  return sql`SELECT run_id FROM effects e WHERE e.org_id = ${orgId} AND e.item_key = ${itemKey} AND e.status = 'pending'`;
+}
+
+@Injectable()
+export class Effects implements OnModuleInit {
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+  ) {}
+
+  onModuleInit(): void {
+    this.lifecycle.created.on((run) => this.plan(run, writesAtStart(run)));
+    this.lifecycle.ended.on((run) => this.plan(run, writesAtEnd(run)));
+  }
+
+  /** Newest first. */
+  list(
+    orgId: string,
+    filter: { runId?: string; status?: EffectStatus },
+    beforePlace: number | undefined,
+    limit: number,
+  ) {
+    return this.db.sql<Effect>`
+      SELECT * FROM effects WHERE org_id = ${orgId}
+        ${andWhen(filter.runId, sql`run_id = ${filter.runId}`)}
+        ${andWhen(filter.status, sql`status = ${filter.status}`)}
+        ${andWhen(beforePlace, sql`place < ${beforePlace}`)}
+      ORDER BY place DESC LIMIT ${limit}`;
+  }
+
+  /** By item, the labels of writes that were sent but not yet recorded. What the tracker shows of them is not news. */
+  async labelsBeingWritten(itemIds: readonly number[]): Promise<Map<number, readonly string[]>> {
+    const sent = await this.db.sql<Pick<Effect, 'itemId' | 'write'>>`
+      SELECT item_id, write FROM effects WHERE item_id = ANY(${itemIds}) AND status = 'pending' AND attempts > 0`;
+    const labels = new Map<number, readonly string[]>();
+    for (const { itemId, write } of sent) {
+      const touched =
+        write.kind === 'marker' ? MARKER_LABELS : write.kind === 'labels' ? [...write.add, ...write.remove] : [];
+      labels.set(itemId, [...(labels.get(itemId) ?? []), ...touched]);
+    }
+    return labels;
+  }
+
+  /** Puts a run's failed effects back, in their order, behind whatever the item has pending. */
+  retryFailed(orgId: string, runId: string): Promise<void> {
+    return this.db.transaction(async () => {
+      const run = await this.runs.lock(orgId, runId);
+      const failed = await this.db.sql<Effect & { isSuperseded: boolean }>`
+        SELECT id, write->>'kind' = 'marker' AND EXISTS (
+          SELECT FROM effects later WHERE later.item_id = e.item_id AND later.place > e.place AND later.write->>'kind' = 'marker'
+        ) AS is_superseded
+        FROM effects e WHERE run_id = ${run.id} AND status = 'failed' ORDER BY place`;
+      if (!failed.length) throw conflict('no_failed_effects', 'None of the writes of this run has failed.');
+      for (const { id, isSuperseded } of failed) {
+        if (isSuperseded) await this.db.sql`UPDATE effects SET status = 'superseded' WHERE id = ${id}`;
+        else {
+          await this.db.sql`
+            UPDATE effects SET status = 'pending', place = DEFAULT, failures = 0, due_at = 'epoch', settled_at = NULL WHERE id = ${id}`;
+        }
+      }
+      await this.runs.showEffectError(run.id, null);
+      this.queues.wake('outcome', String(run.itemId));
+    });
+  }
+
+  private async plan(run: Run, writes: Write[]): Promise<void> {
+    if (!writes.length || !run.trigger.writable) return;
+    await this.db.sql`
+      INSERT INTO effects (id, org_id, run_id, item_id, item_key, write)
+      SELECT id, ${run.orgId}, ${run.id}, ${run.itemId}, ${run.itemKey}, write
+      FROM jsonb_to_recordset(${json(writes.map((write) => ({ id: newId('eff'), write })))}) AS e (id text, write jsonb)`;
+    this.queues.wake('outcome', String(run.itemId));
+  }
+}

@@ -1,0 +1,3 @@
+export * from './effects.js';
+export * from './outcomes.module.js';
+export * from './settlement.js';

@@ -1,0 +1,99 @@
+import { Items, Projects, ProjectTrackers, trackerKeyOf, type StoredItem } from '#projects';
+import { backoffMs, Handles, Queues, Step, SWEEP_EVERY_MS } from '#queue';
+import { messageOf } from '#rules';
+import { TrackerError } from '#trackers';
+import { EffectLeases } from './effect-leases.js';
+import type { Effect } from './effect.entity.js';
+import { perform, type LabelEdit } from './perform.js';
+import { Settlement } from './settlement.js';
+
+/** With the backoff between them, about a day of trying. */
+const MOST_FAILURES = 100;
+
+/** A longer wait for the credential's turn is spent in the queue, not in a worker. */
+const LONGEST_PACING_MS = 3000;
+
+/** Applies one item's effects in order. The key is the item's id. */
+@Handles('outcome', 32)
+export class OutcomeStep extends Step {
+  constructor(
+    private readonly queues: Queues,
+    private readonly leases: EffectLeases,
+    private readonly settlement: Settlement,
+    private readonly items: Items,
+    private readonly projects: Projects,
+    private readonly trackers: ProjectTrackers,
+  ) {
+    super();
+  }
+
+  async sweep(): Promise<void> {
+    for (const { itemId, waitMs } of await this.leases.comingDue(SWEEP_EVERY_MS)) {
+      this.queues.wake('outcome', String(itemId), waitMs);
+    }
+  }
+
+  protected async handle(key: string): Promise<void> {
+    while (!this.isStopping) {
+      const effect = await this.leases.next(Number(key));
+      if (!effect || !(await this.attempt(effect))) return;
+    }
+  }
+
+  /** Returns whether the effect is settled. */
+  private async attempt(due: Effect): Promise<boolean> {
+    const item = await this.items.get(due.itemId);
+    const link = await this.connect(item).catch((error: unknown) => ({ error }));
+    const delayMs = 'gate' in link ? await link.gate.writeDelayMs() : 0;
+    if (delayMs > LONGEST_PACING_MS) {
+      return this.postpone(due, delayMs, due.failures, "Waiting for the tracker's rate limit.");
+    }
+
+    const lease = await this.leases.take(due);
+    if (!lease) return false;
+    const { effect, signal } = lease;
+    const landed: LabelEdit = { add: [], remove: [] };
+    try {
+      if ('error' in link) throw link.error;
+      await perform(link.tracker, effect, item, landed, signal).finally(() => lease.end());
+    } catch (error) {
+      await lease.end();
+      return this.fail(effect, landed, error);
+    }
+    await this.settlement.settle(effect, landed, null);
+    return true;
+  }
+
+  private async connect({ projectUid, key, snapshot }: StoredItem) {
+    const project = await this.projects.byUid(projectUid);
+    // The same number in the project's new repository is some other item.
+    if (!project || trackerKeyOf(project, snapshot.ref) !== key) {
+      throw new TrackerError('permanent', `The project "${snapshot.projectId}" no longer watches ${snapshot.ref}.`);
+    }
+    return this.trackers.connect(project);
+  }
+
+  private async fail(effect: Effect, landed: LabelEdit, error: unknown): Promise<boolean> {
+    const { kind, notBefore } = error instanceof TrackerError ? error : { kind: 'transient', notBefore: undefined };
+    const leastWaitMs = notBefore ? notBefore.getTime() - Date.now() : 0;
+    if (kind === 'limited') return this.postpone(effect, leastWaitMs, effect.failures, messageOf(error));
+    if (kind === 'transient' && effect.failures < MOST_FAILURES) {
+      this.logger.warn(`A ${effect.write.kind} of run ${effect.runId} will be tried again: ${messageOf(error)}`);
+      return this.postpone(
+        effect,
+        Math.max(leastWaitMs, backoffMs(effect.failures)),
+        effect.failures + 1,
+        messageOf(error),
+      );
+    }
+    await this.settlement.settle(effect, landed, messageOf(error));
+    return true;
+  }
+
+  private async postpone(effect: Effect, waitMs: number, failures: number, why: string): Promise<false> {
+    await this.leases.postpone(effect, waitMs, failures, why);
+    // The sweep wakes the longer waits.
+    if (waitMs < SWEEP_EVERY_MS) this.queues.wake('outcome', String(effect.itemId), waitMs + 1);
+    return false;
+  }
+}

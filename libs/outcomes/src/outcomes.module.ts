@@ -1,0 +1,19 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { EventsModule } from '#events';
+import { ProjectsModule } from '#projects';
+import { RunsModule } from '#runs';
+import { EffectLeases } from './effect-leases.js';
+import { Effect } from './effect.entity.js';
+import { EffectsController } from './effects.controller.js';
+import { Effects } from './effects.js';
+import { OutcomeStep } from './outcome.step.js';
+import { Settlement } from './settlement.js';
+
+@Module({
+  imports: [EventsModule, ProjectsModule, RunsModule, TypeOrmModule.forFeature([Effect])],
+  controllers: [EffectsController],
+  providers: [Effects, EffectLeases, Settlement, OutcomeStep],
+  exports: [Effects, Settlement],
+})
+export class OutcomesModule {}

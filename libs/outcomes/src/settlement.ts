@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
+import { EventLog, Hook, PARALLAX } from '#events';
+import { addressOf, itemEvents, ItemReads, Items, type StoredItem } from '#projects';
+import { Queues } from '#queue';
+import { changesBetween, editNames, editsBetween, MARKERS, type MarkerRecord } from '#rules';
+import { RunLifecycle, Runs, type Run } from '#runs';
+import type { Effect } from './effect.entity.js';
+import type { LabelEdit } from './perform.js';
+
+/** Records that an effect has landed, or failed for good, together with what it did to the item. */
+@Injectable()
+export class Settlement {
+  /** The item has no pending effect left. */
+  readonly drained = new Hook<{ orgId: string; itemKey: string }>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly queues: Queues,
+    private readonly items: Items,
+    private readonly reads: ItemReads,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+  ) {}
+
+  settle(effect: Effect, landed: LabelEdit, error: string | null): Promise<void> {
+    return this.db.transaction(async () => {
+      // The run before the item, as everywhere.
+      const run = await this.runs.lock(effect.orgId, effect.runId);
+      const item = await this.items.lock(effect.itemId);
+      const [settled] = await this.db.sql<{ hasMore: boolean }>`
+        UPDATE effects e SET status = ${error ? 'failed' : 'landed'}, last_error = ${error}, settled_at = now()
+        WHERE id = ${effect.id} AND attempts = ${effect.attempts} AND status = 'pending'
+        RETURNING EXISTS (SELECT FROM effects o WHERE o.item_id = e.item_id AND o.status = 'pending' AND o.id <> e.id) AS has_more`;
+      if (!settled) return;
+
+      if (effect.write.kind !== 'comment') await this.updateItem(item, run, effect, landed, !!error);
+      if (error) {
+        await this.runs.showEffectError(run.id, error);
+        await this.lifecycle.record(
+          run,
+          'effect.failed',
+          PARALLAX,
+          `could not write its ${effect.write.kind}: ${error}`,
+        );
+      }
+      if (!settled.hasMore) await this.drained.emit(effect);
+    });
+  }
+
+  private async updateItem(item: StoredItem, run: Run, { write }: Effect, landed: LabelEdit, failed: boolean) {
+    const before = item.snapshot;
+    const snapshot = { ...before, labels: editNames(before.labels, landed.add, landed.remove) };
+    const marker = write.kind === 'marker' ? nextRecord(item.marker, write.label, run, failed) : item.marker;
+    const written = { ...item, snapshot, marker };
+    await this.items.storeWritten(written);
+    if (!item.watched) return;
+
+    if (failed || item.rereadAfterEffect) await this.reads.ask(item.projectUid, [addressOf(item)]);
+    if (!editsBetween(before, snapshot).length) return;
+    const change = { changes: changesBetween(before, snapshot), own: { runId: run.id, routeId: run.routeId, before } };
+    await this.log.append(
+      itemEvents(written, change, { actor: PARALLAX, cause: 'effect', causeRunId: run.id, depth: run.depth }),
+    );
+    this.queues.wake('route', item.projectUid);
+  }
+}
+
+function nextRecord(
+  current: MarkerRecord | null,
+  label: string | null,
+  run: Run,
+  failed: boolean,
+): MarkerRecord | null {
+  if (label && !failed) return { label, routeId: run.routeId ?? '', runId: run.id };
+  const isInProgress = current?.label === MARKERS.inProgress;
+  // We may have taken a done or failed marker off ourselves, and its absence must not read as a person's wish to run again.
+  if (failed) return isInProgress ? current : null;
+  return isInProgress ? null : current;
+}

@@ -1,0 +1,61 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Vault } from '#access';
+import { secretsIn } from '#config';
+import { Database } from '#database';
+import { Deployment } from '#http';
+import { maskSecrets } from '#rules';
+import type { ProjectSpec } from '#trackers';
+import type { Project } from './project.entity.js';
+
+export type Secrets = Pick<ProjectSpec, 'token' | 'webhookSecret' | 'app'>;
+
+type Holder = Pick<Project, 'uid' | 'sealedCredentials' | 'managedBy'>;
+
+function valuesOf({ token, webhookSecret, app }: Secrets = {}): string[] {
+  return [token, webhookSecret, app?.privateKey].filter((value) => typeof value === 'string');
+}
+
+/** Projects' secrets: sealed at rest, and masked wherever an agent might repeat them. */
+@Injectable()
+export class Credentials {
+  /** What this server's own config file says, for when a replica with another secret key stored it last. */
+  private readonly fromConfig = new Map<string, Secrets>();
+  private readonly byOrganization = new LRUCache<string, string[]>({ max: 1000, ttl: 5000 });
+
+  constructor(
+    private readonly db: Database,
+    private readonly vault: Vault,
+    private readonly deployment: Deployment,
+  ) {}
+
+  /** Undefined when they were sealed under another secret key. */
+  open({ uid, sealedCredentials, managedBy }: Holder): Secrets | undefined {
+    const text = sealedCredentials ? this.vault.open(sealedCredentials) : '{}';
+    const secrets = text
+      ? (JSON.parse(text) as Secrets)
+      : managedBy === 'config'
+        ? this.fromConfig.get(uid)
+        : undefined;
+    valuesOf(secrets).forEach((value) => this.deployment.secrets.add(value));
+    return secrets;
+  }
+
+  seal({ uid, orgId, managedBy }: Pick<Project, 'uid' | 'orgId' | 'managedBy'>, secrets: Secrets): string {
+    if (managedBy === 'config') this.fromConfig.set(uid, secrets);
+    this.db.afterCommit(() => this.byOrganization.delete(orgId));
+    return this.vault.seal(JSON.stringify(secrets));
+  }
+
+  /** Only the organization's own secrets, or one tenant could blank out words in another's text. */
+  async maskerFor(orgId: string): Promise<(text: string) => string> {
+    let secrets = this.byOrganization.get(orgId);
+    if (!secrets) {
+      const holders = await this.db.sql<Holder>`
+        SELECT uid, sealed_credentials, managed_by FROM projects WHERE org_id = ${orgId}`;
+      secrets = [...secretsIn(this.deployment.settings), ...holders.flatMap((holder) => valuesOf(this.open(holder)))];
+      this.byOrganization.set(orgId, secrets);
+    }
+    return (text) => maskSecrets(text, secrets);
+  }
+}

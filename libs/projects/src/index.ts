@@ -1,0 +1,12 @@
+export * from './credentials.js';
+export * from './items/item-events.js';
+export * from './items/item-reads.js';
+export * from './items/items.js';
+export * from './items/stored-item.entity.js';
+export * from './ownership.js';
+export * from './project-spec.js';
+export * from './project-trackers.js';
+export * from './project.entity.js';
+export { apiWriter } from './projects.controller.js';
+export * from './projects.js';
+export * from './projects.module.js';

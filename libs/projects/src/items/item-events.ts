@@ -1,0 +1,30 @@
+import type { NewEvent } from '#events';
+import { triggersOf, type ItemEvent, type TriggerType } from '#rules';
+import type { StoredItem } from './stored-item.entity.js';
+
+/** The data of an event that routing decides. */
+export interface RoutableEvent extends ItemEvent {
+  /** A caller posted it, so its item is the caller's word and not the tracker's. */
+  posted?: true;
+}
+
+export type Provenance = Pick<NewEvent, 'actor' | 'cause' | 'causeRunId' | 'depth' | 'batch'>;
+
+export type ItemChange = Pick<RoutableEvent, 'changes' | 'own' | 'only' | 'rearm' | 'posted'> & {
+  /** Raise only this event, instead of those that the item's kind raises. */
+  type?: TriggerType;
+  revision?: string;
+};
+
+type Subject = Pick<StoredItem, 'id' | 'orgId' | 'projectUid' | 'snapshot' | 'revision' | 'marker'>;
+
+/** The events for a change that leaves the item as `subject`. Each carries all that routing needs of that moment. */
+export function itemEvents(subject: Subject, change: ItemChange, provenance: Provenance): NewEvent[] {
+  const { id: itemId, orgId, projectUid, snapshot: item, marker } = subject;
+  return (change.type ? [change.type] : triggersOf(item)).map((type) => {
+    const data: RoutableEvent = { revision: String(subject.revision), ...change, type, item, marker };
+    return { ...provenance, orgId, projectUid, projectId: item.projectId, itemId, ref: item.ref, type, data };
+  });
+}
+
+export const addressOf = ({ key, snapshot }: Pick<StoredItem, 'key' | 'snapshot'>) => ({ key, kind: snapshot.kind });

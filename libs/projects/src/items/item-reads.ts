@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import { Database, json } from '#database';
+import { Queues } from '#queue';
+import type { ItemAddress } from '#trackers';
+
+export interface WantedRead extends ItemAddress {
+  failures: number;
+  /** Taken as the read is handed out, so it is older than anything that the read can see. */
+  stamp: number;
+}
+
+/** Items to be read again. Asking twice for one makes one read, which keeps its first place. */
+@Injectable()
+export class ItemReads {
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+  ) {}
+
+  async ask(projectUid: string, addresses: readonly ItemAddress[]): Promise<void> {
+    if (!addresses.length) return;
+    await this.db.sql`
+      INSERT INTO item_reads (project_uid, key, kind, place, asked_stamp)
+      SELECT ${projectUid}, key, kind, nextval('stamps'), currval('stamps')
+      FROM jsonb_to_recordset(${json(addresses)}) AS a (key text, kind text)
+      ON CONFLICT (project_uid, key) DO UPDATE SET asked_stamp = excluded.asked_stamp, due_at = 'epoch'`;
+    this.queues.wake('collect', projectUid);
+  }
+
+  async next(projectUid: string): Promise<WantedRead | undefined> {
+    const [read] = await this.db.sql<WantedRead>`
+      SELECT *, nextval('stamps') AS stamp FROM (
+        SELECT key, kind, failures FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() ORDER BY place LIMIT 1
+      ) first`;
+    return read;
+  }
+
+  /** The row stays if someone asked again after this read began. */
+  async done(projectUid: string, { key, stamp }: WantedRead): Promise<void> {
+    await this.db
+      .sql`DELETE FROM item_reads WHERE project_uid = ${projectUid} AND key = ${key} AND asked_stamp < ${stamp}`;
+  }
+
+  async postpone(projectUid: string, { key }: WantedRead, delayMs: number): Promise<void> {
+    await this.db.sql`
+      UPDATE item_reads SET failures = failures + 1, due_at = now() + ${delayMs} * interval '1 ms'
+      WHERE project_uid = ${projectUid} AND key = ${key}`;
+    this.queues.wake('collect', projectUid, delayMs);
+  }
+
+  async projectsWithDueReads(): Promise<string[]> {
+    const rows = await this.db.sql<{
+      projectUid: string;
+    }>`SELECT DISTINCT project_uid FROM item_reads WHERE due_at <= now()`;
+    return rows.map(({ projectUid }) => projectUid);
+  }
+}

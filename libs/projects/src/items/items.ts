@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import { Database, json } from '#database';
+import type { Item } from '#rules';
+import type { ItemAddress } from '#trackers';
+import type { Project } from '../project.entity.js';
+import type { StoredItem } from './stored-item.entity.js';
+
+/** What an observation leaves in an item's row. */
+export type ItemWrite = Pick<StoredItem, 'key' | 'watched' | 'snapshot' | 'revision' | 'marker' | 'trackerUpdatedAt'>;
+
+@Injectable()
+export class Items {
+  constructor(private readonly db: Database) {}
+
+  /** Take one before reading the tracker. */
+  async nextStamp(): Promise<number> {
+    return (await this.db.one<{ stamp: number }>`SELECT nextval('stamps') AS stamp`).stamp;
+  }
+
+  get(id: number): Promise<StoredItem> {
+    return this.db.one`SELECT * FROM items WHERE id = ${id}`;
+  }
+
+  byKeys(projectUid: string, keys: readonly string[]): Promise<StoredItem[]> {
+    return this.db.sql`SELECT * FROM items WHERE project_uid = ${projectUid} AND key = ANY(${keys})`;
+  }
+
+  lock(id: number): Promise<StoredItem> {
+    return this.db.one`SELECT * FROM items WHERE id = ${id} FOR NO KEY UPDATE`;
+  }
+
+  /** Whoever locks several items holds their project's lock first, so no two wait for each other. */
+  lockShadows(ids: readonly number[]): Promise<Pick<StoredItem, 'id' | 'key' | 'shadowed'>[]> {
+    return this.db.sql`SELECT id, key, shadowed FROM items WHERE id = ANY(${ids}) FOR NO KEY UPDATE`;
+  }
+
+  lockStamps(projectUid: string, keys: readonly string[]): Promise<Pick<StoredItem, 'key' | 'changedStamp'>[]> {
+    return this.db.sql`
+      SELECT key, changed_stamp FROM items WHERE project_uid = ${projectUid} AND key = ANY(${keys}) FOR NO KEY UPDATE`;
+  }
+
+  /** Every watched item, oldest first, a few hundred at a time. */
+  async *lockWatched(projectUid: string): AsyncGenerator<StoredItem[]> {
+    for (let after = 0; ;) {
+      const page = await this.db.sql<StoredItem>`
+        SELECT * FROM items WHERE project_uid = ${projectUid} AND watched AND id > ${after}
+        ORDER BY id LIMIT 500 FOR NO KEY UPDATE`;
+      const last = page.at(-1);
+      if (!last) return;
+      yield page;
+      after = last.id;
+    }
+  }
+
+  /** The row for an item that someone posted an event about. A stored snapshot is left as it is. */
+  ensure({ orgId, uid }: Project, key: string, snapshot: Item): Promise<StoredItem> {
+    return this.db.one`
+      INSERT INTO items (org_id, project_uid, key, watched, snapshot) VALUES (${orgId}, ${uid}, ${key}, false, ${json(snapshot)})
+      ON CONFLICT (project_uid, key) DO UPDATE SET key = excluded.key RETURNING *`;
+  }
+
+  async storeObserved({ orgId, uid }: Project, writes: readonly ItemWrite[], read: { stamp: number; isPoll: boolean }) {
+    const rows = await this.db.sql<Pick<StoredItem, 'id' | 'key'>>`
+      INSERT INTO items AS i
+        (org_id, project_uid, key, watched, snapshot, revision, marker, tracker_updated_at, changed_stamp, read_stamp, off_poll_stamp)
+      SELECT ${orgId}, ${uid}, key, watched, snapshot, revision, marker, "trackerUpdatedAt", nextval('stamps'), ${read.stamp},
+        CASE WHEN ${read.isPoll} THEN 0 ELSE currval('stamps') END
+      FROM jsonb_to_recordset(${json(writes)}) AS w (
+        key text, watched boolean, snapshot jsonb, revision integer, marker jsonb, "trackerUpdatedAt" timestamptz)
+      ON CONFLICT (project_uid, key) DO UPDATE SET
+        watched = excluded.watched, snapshot = excluded.snapshot, revision = excluded.revision, marker = excluded.marker,
+        tracker_updated_at = excluded.tracker_updated_at, changed_stamp = excluded.changed_stamp,
+        read_stamp = greatest(i.read_stamp, excluded.read_stamp),
+        off_poll_stamp = greatest(i.off_poll_stamp, excluded.off_poll_stamp)
+      RETURNING id, key`;
+    return new Map(rows.map(({ id, key }) => [key, id]));
+  }
+
+  async noteRead(projectUid: string, key: string, stamp: number, rereadAfterEffect: boolean): Promise<void> {
+    await this.db.sql`
+      UPDATE items SET read_stamp = greatest(read_stamp, ${stamp}), reread_after_effect = reread_after_effect OR ${rereadAfterEffect}
+      WHERE project_uid = ${projectUid} AND key = ${key}`;
+  }
+
+  /** Our own write has settled. It makes no revision, and any read begun before now is repeated. */
+  async storeWritten({ id, snapshot, marker }: StoredItem): Promise<void> {
+    await this.db.sql`
+      UPDATE items SET snapshot = ${json(snapshot)}, marker = ${json(marker)}, reread_after_effect = false,
+        changed_stamp = s.stamp, off_poll_stamp = s.stamp
+      FROM nextval('stamps') AS s (stamp) WHERE id = ${id}`;
+  }
+
+  async storeShadows(id: number, shadowed: readonly string[]): Promise<void> {
+    await this.db.sql`UPDATE items SET shadowed = ${shadowed} WHERE id = ${id}`;
+  }
+
+  async changedSinceLastPoll({ uid, polledStamp }: Project): Promise<boolean> {
+    const found = await this.db
+      .sql`SELECT FROM items WHERE project_uid = ${uid} AND off_poll_stamp > ${polledStamp} LIMIT 1`;
+    return found.length > 0;
+  }
+
+  openAddresses(projectUid: string): Promise<ItemAddress[]> {
+    return this.db.sql`
+      SELECT key, snapshot->>'kind' AS kind FROM items
+      WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false'`;
+  }
+
+  async countOpen(projectUid: string): Promise<number> {
+    const { count } = await this.db.one<{ count: number }>`
+      SELECT count(*) FROM items WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false'`;
+    return count;
+  }
+
+  async unwatch(projectUid: string, key: string): Promise<StoredItem | undefined> {
+    const [item] = await this.db.sql<StoredItem>`
+      UPDATE items SET watched = false, changed_stamp = nextval('stamps')
+      WHERE project_uid = ${projectUid} AND key = ${key} AND watched RETURNING *`;
+    return item;
+  }
+
+  async unwatchAll(projectUid: string): Promise<void> {
+    await this.db.sql`UPDATE items SET watched = false WHERE project_uid = ${projectUid} AND watched`;
+    await this.db.sql`DELETE FROM item_reads WHERE project_uid = ${projectUid}`;
+  }
+}

@@ -1,0 +1,75 @@
+import { Field, PageDto } from '#http';
+import { OWNERS, type Owner } from './project.entity.js';
+
+export class QuotaDto {
+  @Field.integer('Requests left.')
+  remaining!: number;
+
+  @Field.integer('Requests in a full window.')
+  limit!: number;
+
+  @Field.time('When it fills again.')
+  resetsAt!: string;
+}
+
+export class ProjectDto {
+  @Field.string('The name that routes know it by.')
+  id!: string;
+
+  @Field.string('Its tracker.')
+  provider!: string;
+
+  @Field.schema('What is watched.', 'ProjectFilters')
+  filters!: object;
+
+  @Field.string("The tracker's API, when not the usual one.", { nullable: true })
+  apiUrl!: string | null;
+
+  @Field.number('The time between polls.')
+  pollSeconds!: number;
+
+  @Field.oneOf('How it signs in. `unreadable` when this server has the wrong secret key.', [
+    'token',
+    'app',
+    'none',
+    'unreadable',
+  ])
+  credential!: string;
+
+  @Field.string('Where the tracker should send webhooks.')
+  webhookUrl!: string;
+
+  @Field.boolean('Webhooks are refused without one.')
+  hasWebhookSecret!: boolean;
+
+  @Field.oneOf('What the config file owns is read-only here.', OWNERS)
+  managedBy!: Owner;
+
+  @Field.time("The tracker's clock at the first poll. Older items are backlog.", { nullable: true })
+  watchedSince!: Date | null;
+
+  @Field.time('When a poll last succeeded.', { nullable: true })
+  lastPolledAt!: Date | null;
+
+  @Field.string('Why the latest poll failed. Null when it succeeded.', { nullable: true })
+  lastError!: string | null;
+
+  @Field.object("The credential's rate limit, as of the last poll.", QuotaDto, { nullable: true })
+  quota!: QuotaDto | null;
+
+  @Field.integer('How many open items are stored.')
+  openItems!: number;
+}
+
+export class ProjectListDto extends PageDto {
+  @Field.objects('By id.', ProjectDto)
+  projects!: ProjectDto[];
+}
+
+export class OneProjectDto {
+  @Field.string("The project's id.")
+  id!: string;
+
+  @Field.object('The project.', ProjectDto)
+  project!: ProjectDto;
+}

@@ -1,0 +1,34 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { ProjectSpec, Quota } from '#trackers';
+
+export const OWNERS = ['api', 'config'] as const;
+export type Owner = (typeof OWNERS)[number];
+
+/** Its row is also the lock under which its items are observed and its events are routed. */
+@Entity('projects')
+export class Project {
+  /** Ours, unique across organizations, and part of the webhook URL. */
+  @PrimaryColumn('text') uid!: string;
+  @Column('text') orgId!: string;
+  @Column('text') id!: string;
+  @Column('text') provider!: ProjectSpec['provider'];
+  @Column('jsonb') filters!: ProjectSpec['filters'];
+  @Column('text', { nullable: true }) apiUrl!: string | null;
+  @Column('double precision') pollSeconds!: number;
+  @Column('text', { nullable: true }) sealedCredentials!: string | null;
+  @Column('text') managedBy!: Owner;
+  /** Grows with every change, so that a read begun before one is thrown away. */
+  @Column('integer') generation!: number;
+  /** Grows whenever one of its routes changes. */
+  @Column('integer') routesVersion!: number;
+  @Column('jsonb', { nullable: true }) cursor!: object | null;
+  /** The tracker's clock at the first poll. What is older is backlog. */
+  @Column('timestamptz', { nullable: true }) watchedSince!: Date | null;
+  /** When the last complete poll began. */
+  @Column('bigint') polledStamp!: number;
+  @Column('timestamptz', { nullable: true }) lastPolledAt!: Date | null;
+  @Column('text', { nullable: true }) lastError!: string | null;
+  @Column('jsonb', { nullable: true }) quota!: Quota | null;
+  /** The row stays, and with it the items' claims, in case the project comes back. */
+  @Column('timestamptz', { nullable: true }) removedAt!: Date | null;
+}

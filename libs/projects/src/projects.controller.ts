@@ -1,0 +1,67 @@
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { ApiBody } from '@nestjs/swagger';
+import { actorOf, CurrentCaller, type Caller } from '#access';
+import { accepted, Deployment, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#http';
+import { parseWith } from '#rules';
+import { projectSchema } from '#trackers';
+import { Credentials } from './credentials.js';
+import { Items } from './items/items.js';
+import { OneProjectDto, ProjectListDto, type ProjectDto } from './project.dto.js';
+import type { Project } from './project.entity.js';
+import { Projects, type Writer } from './projects.js';
+
+export function apiWriter(caller: Caller): Writer {
+  return { orgId: caller.orgId, owner: 'api', actor: actorOf(caller) };
+}
+
+@Controller('v1/projects')
+export class ProjectsController {
+  constructor(
+    private readonly projects: Projects,
+    private readonly credentials: Credentials,
+    private readonly items: Items,
+    private readonly deployment: Deployment,
+  ) {}
+
+  @Get()
+  @Operation('List projects, with the state of their polling', ProjectListDto)
+  async listProjects(@CurrentCaller() { orgId }: Caller, @Query() query: ListQuery): Promise<ProjectListDto> {
+    const { rows, nextCursor } = pageOfList(await this.projects.list(orgId), query);
+    return { projects: await Promise.all(rows.map((project) => this.toDto(project))), nextCursor };
+  }
+
+  @Get(':id')
+  @Operation('Get a project', OneProjectDto)
+  async getProject(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OneProjectDto> {
+    return { id, project: await this.toDto(await this.projects.get(orgId, id)) };
+  }
+
+  @Post()
+  @ApiBody({ schema: schemaRef('ProjectInput') })
+  @Operation('Add a project, or replace the one with its id', OneProjectDto, { status: 201 })
+  async saveProject(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OneProjectDto> {
+    const project = await this.projects.save(apiWriter(caller), accepted(parseWith(projectSchema, body)));
+    return { id: project.id, project: await this.toDto(project) };
+  }
+
+  @Delete(':id')
+  @Operation('Stop watching a project', OkDto)
+  async deleteProject(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OkDto> {
+    await this.projects.remove(apiWriter(caller), id);
+    return OK;
+  }
+
+  private async toDto(project: Project): Promise<ProjectDto> {
+    const { id, provider, filters, apiUrl, pollSeconds, managedBy, watchedSince, lastPolledAt, lastError, quota } =
+      project;
+    const secrets = this.credentials.open(project);
+    const identity = (['app', 'token'] as const).find((kind) => secrets?.[kind]) ?? 'none';
+    return {
+      ...{ id, provider, filters, apiUrl, pollSeconds, managedBy, watchedSince, lastPolledAt, lastError, quota },
+      credential: secrets ? identity : 'unreadable',
+      webhookUrl: `${this.deployment.publicUrl}/webhooks/${project.uid}`,
+      hasWebhookSecret: !!secrets?.webhookSecret,
+      openItems: await this.items.countOpen(project.uid),
+    };
+  }
+}

@@ -1,0 +1,141 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { IsNull } from 'typeorm';
+import { Database } from '#database';
+import { Hook } from '#events';
+import { notFound } from '#http';
+import { newId } from '#rules';
+import { adapterFor, type ProjectSpec } from '#trackers';
+import { Credentials, type Secrets } from './credentials.js';
+import { Items } from './items/items.js';
+import { assertOwner } from './ownership.js';
+import { specOf } from './project-spec.js';
+import { Project, type Owner } from './project.entity.js';
+
+export interface Writer {
+  orgId: string;
+  owner: Owner;
+  actor: string;
+}
+
+type PollState = Partial<
+  Pick<Project, 'cursor' | 'watchedSince' | 'polledStamp' | 'lastPolledAt' | 'lastError' | 'quota'>
+>;
+
+const UNWATCHED = { cursor: null, watchedSince: null, lastPolledAt: null, quota: null };
+
+const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+
+@Injectable()
+export class Projects {
+  /** A project was added, changed or removed. */
+  readonly changed = new Hook<{ project: Project; filtersChanged: boolean; actor: string }>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly credentials: Credentials,
+    private readonly items: Items,
+  ) {}
+
+  list(orgId: string): Promise<Project[]> {
+    return this.rows.find({ where: { orgId, removedAt: IsNull() }, order: { id: 'ASC' } });
+  }
+
+  async get(orgId: string, id: string): Promise<Project> {
+    const project = await this.rows.findOneBy({ orgId, id, removedAt: IsNull() });
+    if (!project) throw notFound('project', id);
+    return project;
+  }
+
+  /** Removed ones too. */
+  async byUid(uid: string): Promise<Project | undefined> {
+    return (await this.db.sql<Project>`SELECT * FROM projects WHERE uid = ${uid}`)[0];
+  }
+
+  lock(uid: string): Promise<Project> {
+    return this.db.one`SELECT * FROM projects WHERE uid = ${uid} FOR NO KEY UPDATE`;
+  }
+
+  /** Locks the row for this id. One that does not exist is made as if removed: posted events may name any project. */
+  async lockById(orgId: string, id: string): Promise<Project> {
+    await this.db.sql`
+      INSERT INTO projects (uid, org_id, id, provider, managed_by, removed_at)
+      VALUES (${newId('prj')}, ${orgId}, ${id}, 'github', 'api', now()) ON CONFLICT DO NOTHING`;
+    return this.db.one`SELECT * FROM projects WHERE org_id = ${orgId} AND id = ${id} FOR NO KEY UPDATE`;
+  }
+
+  async noteRoutesChanged({ uid }: Project): Promise<void> {
+    await this.rows.increment({ uid }, 'routesVersion', 1);
+  }
+
+  /** Every organization's. */
+  allWatched(): Promise<Pick<Project, 'uid' | 'pollSeconds'>[]> {
+    return this.db.sql`SELECT uid, poll_seconds FROM projects WHERE removed_at IS NULL`;
+  }
+
+  /** Does nothing if the project has changed since the poll began. */
+  async notePoll({ uid, generation }: Project, state: PollState): Promise<void> {
+    await this.rows.update({ uid, generation }, state);
+  }
+
+  save({ orgId, owner, actor }: Writer, spec: ProjectSpec): Promise<Project> {
+    return this.db.transaction(async () => {
+      const before = await this.lockById(orgId, spec.id);
+      const existed = !before.removedAt;
+      if (existed) assertOwner('project', before, owner);
+
+      const { provider, filters, pollSeconds, apiUrl = null } = spec;
+      const stored = existed ? this.credentials.open(before) : undefined;
+      // A stored token is never sent to an address other than the one it was given for.
+      const secrets = mergeSecrets(spec, owner === 'api' && apiUrl === before.apiUrl ? stored : undefined);
+      const sealedCredentials = this.credentials.seal({ ...before, managedBy: owner }, secrets);
+      const written = { provider, filters, pollSeconds, apiUrl, managedBy: owner, removedAt: null };
+      const project = { ...before, ...written };
+      if (existed && isDeepStrictEqual(asStored(specOf(project, secrets)), asStored(specOf(before, stored))))
+        return before;
+
+      const sourceOf = (row: Project) => `${row.provider} ${adapterFor(row).sourceOf(specOf(row))}`;
+      const sameSource = existed && sourceOf(before) === sourceOf(project);
+      if (!sameSource) await this.items.unwatchAll(before.uid);
+      const changes = { ...written, sealedCredentials, lastError: null, generation: before.generation + 1 };
+      await this.rows.update({ uid: before.uid }, { ...changes, ...(!sameSource && UNWATCHED) });
+
+      const saved = await this.lock(before.uid);
+      const filtersChanged = sameSource && !isDeepStrictEqual(asStored(filters), before.filters);
+      await this.changed.emit({ project: saved, filtersChanged, actor });
+      return saved;
+    });
+  }
+
+  remove({ orgId, owner, actor }: Writer, id: string): Promise<void> {
+    return this.db.transaction(async () => {
+      const [found] = await this.db.sql<Project>`
+        SELECT * FROM projects WHERE org_id = ${orgId} AND id = ${id} AND removed_at IS NULL FOR NO KEY UPDATE`;
+      if (!found) return;
+      assertOwner('project', found, owner);
+      const changes = {
+        ...UNWATCHED,
+        removedAt: new Date(),
+        sealedCredentials: null,
+        generation: found.generation + 1,
+      };
+      await this.rows.update({ uid: found.uid }, changes);
+      await this.items.unwatchAll(found.uid);
+      await this.changed.emit({ project: { ...found, ...changes }, filtersChanged: false, actor });
+    });
+  }
+
+  private get rows() {
+    return this.db.repository(Project);
+  }
+}
+
+/** Secrets are never returned, so a client that saves a project again cannot be asked to repeat them. */
+function mergeSecrets({ token, app, webhookSecret }: ProjectSpec, kept: Secrets = {}): Secrets {
+  const identity = token === undefined && app === undefined ? kept : { token, app };
+  return {
+    token: identity.token ?? undefined,
+    app: identity.app ?? undefined,
+    webhookSecret: webhookSecret === undefined ? kept.webhookSecret : (webhookSecret ?? undefined),
+  };
+}

@@ -1,0 +1,7 @@
+export { postgresBackend, redisBackend, type QueueBackend } from './backend.js';
+export * from './pipeline.js';
+export * from './queue-names.js';
+export * from './queue.module.js';
+export * from './queues.js';
+export * from './step.js';
+export * from './backoff.js';

@@ -1,0 +1,51 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { DiscoveryService } from '@nestjs/core';
+import { QUEUE_NAMES } from './queue-names.js';
+import { Queues } from './queues.js';
+import { Step } from './step.js';
+
+export const SWEEP_EVERY_MS = 5000;
+
+/** Starts and stops the steps, and sweeps. */
+@Injectable()
+export class Pipeline implements OnModuleDestroy {
+  private steps: Step[] = [];
+  private nextSweep: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly discovery: DiscoveryService,
+    private readonly queues: Queues,
+  ) {}
+
+  get isWorking(): boolean {
+    return this.steps.length > 0 && this.queues.isUp && this.steps.every(({ worker }) => worker.isRunning());
+  }
+
+  async start(): Promise<void> {
+    const steps = this.discovery.getProviders().flatMap(({ instance }) => (instance instanceof Step ? [instance] : []));
+    for (const name of QUEUE_NAMES) {
+      const handlers = steps.filter(({ worker }) => worker.name === name).length;
+      if (handlers !== 1) throw new Error(`The queue "${name}" has ${handlers} handlers; it needs exactly one.`);
+    }
+    for (const { worker } of steps) {
+      worker.on('error', (error) => this.queues.complain(error));
+      worker.run().catch((error) => this.queues.complain(error));
+    }
+    await Promise.all(steps.map(({ worker }) => worker.waitUntilReady()));
+    this.steps = steps;
+    await this.sweep();
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    clearTimeout(this.nextSweep);
+    await Promise.all(this.steps.splice(0).map(({ worker }) => worker.close(!this.queues.isUp)));
+  }
+
+  /** On a timer of this process, not a job scheduler: it has to outlive the wiping of the queues. */
+  private async sweep(): Promise<void> {
+    for (const step of this.steps) {
+      if (this.queues.isUp) await step.sweep().catch((error) => this.queues.complain(error));
+    }
+    if (this.steps.length) this.nextSweep = setTimeout(() => void this.sweep(), SWEEP_EVERY_MS);
+  }
+}

@@ -1,0 +1,32 @@
+import { BullModule } from '@nestjs/bullmq';
+import { Module, type DynamicModule } from '@nestjs/common';
+import { DiscoveryModule } from '@nestjs/core';
+import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
+import { Pipeline } from './pipeline.js';
+import { QUEUE_NAMES } from './queue-names.js';
+import { Queues } from './queues.js';
+
+const defaultJobOptions = {
+  attempts: 3,
+  backoff: { type: 'exponential', delay: 250 },
+  removeOnComplete: true,
+  removeOnFail: 200,
+};
+
+@Module({})
+export class QueueModule {
+  static forRoot(backend: QueueBackend): DynamicModule {
+    const { connection, prefix } = backend;
+    return {
+      module: QueueModule,
+      global: true,
+      imports: [
+        DiscoveryModule,
+        BullModule.forRoot({ connection, ...(prefix && { prefix }), defaultJobOptions }),
+        BullModule.registerQueue(...QUEUE_NAMES.map((name) => ({ name }))),
+      ],
+      providers: [{ provide: QUEUE_BACKEND, useValue: backend }, Queues, Pipeline],
+      exports: [Queues, Pipeline],
+    };
+  }
+}

@@ -1,0 +1,41 @@
+import { Processor, WorkerHost } from '@nestjs/bullmq';
+import { Logger } from '@nestjs/common';
+import type { Job } from 'bullmq';
+import type { QueueName, WakeUp } from './queue-names.js';
+
+/** Marks the one handler of a queue. Its worker starts with the pipeline, after the config has been applied. */
+export const Handles = (queue: QueueName, concurrency: number) => Processor(queue, { concurrency, autorun: false });
+
+/** One step of the pipeline. */
+export abstract class Step extends WorkerHost {
+  protected readonly logger = new Logger(this.constructor.name);
+
+  /** The keys in hand in this process, and whether each was woken again meanwhile. */
+  private readonly inHand = new Map<string, boolean>();
+
+  /** Reloads the rows that `key` names and does what is due. Safe to repeat, and to run on two replicas at once. */
+  protected abstract handle(key: string): Promise<void>;
+
+  /** Enqueues whatever a crash or a wiped queue left behind. */
+  abstract sweep(): Promise<void>;
+
+  /** A wake-up for a key in hand holds no worker: it makes the handler go round once more. */
+  async process({ data: { key }, name }: Job<WakeUp>): Promise<void> {
+    if (this.inHand.has(key)) return void this.inHand.set(key, true);
+    try {
+      do {
+        this.inHand.set(key, false);
+        await this.handle(key);
+      } while (this.inHand.get(key) && !this.isStopping);
+    } catch (error) {
+      this.logger.error(`${name} ${key} failed and will be tried again: ${error instanceof Error ? error.stack : ''}`);
+      throw error;
+    } finally {
+      this.inHand.delete(key);
+    }
+  }
+
+  protected get isStopping(): boolean {
+    return this.worker.closing !== undefined;
+  }
+}

@@ -1,0 +1,20 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import { z } from 'zod';
+import { CurrentCaller, type Caller } from '#access';
+import { EventLog } from '#events';
+import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#http';
+import { EventListDto, EventQuery, toEventDto } from './event.dto.js';
+
+@Controller('v1/events')
+export class EventsController {
+  constructor(private readonly log: EventLog) {}
+
+  @Get()
+  @Operation('List events, each with its decision', EventListDto)
+  async listEvents(@CurrentCaller() { orgId }: Caller, @Query() query: EventQuery): Promise<EventListDto> {
+    const { cursor, limit = DEFAULT_PAGE_SIZE } = query;
+    const found = await this.log.list(orgId, query, decodeCursor(cursor, z.int()), limit + 1);
+    const { rows, nextCursor } = toPage(found, limit, ({ id }) => id);
+    return { events: rows.map(toEventDto), nextCursor };
+  }
+}

@@ -1,0 +1,4 @@
+export * from './router.js';
+export * from './routes/route-writer.js';
+export * from './routes/routes.js';
+export * from './routing.module.js';

@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import { Requests } from '#agent-lock';
+import { Database } from '#database';
+import { conflict } from '#http';
+import { Items } from '#projects';
+import { RunLifecycle, Runs, type Run } from '#runs';
+import { Claims } from '../claims.js';
+import { Routes } from '../routes/routes.js';
+
+@Injectable()
+export class Retries {
+  constructor(
+    private readonly db: Database,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+    private readonly requests: Requests,
+    private readonly items: Items,
+    private readonly routes: Routes,
+    private readonly claims: Claims,
+  ) {}
+
+  /** Makes the run's request again and returns its id. A run is retried once, however often this is called. */
+  retry(orgId: string, runId: string, actor: string): Promise<string> {
+    return this.db.transaction(async () => {
+      const run = await this.runs.lock(orgId, runId);
+      if (run.status !== 'failed' && run.status !== 'canceled') {
+        throw conflict('not_retryable', `Only a failed or canceled run can be retried, and this one is ${run.status}.`);
+      }
+      const earlier = await this.requests.retryOf(run.id);
+      if (earlier?.runId) throw conflict('already_retried', `The run was already retried, as ${earlier.runId}.`);
+      if (earlier) return earlier.id;
+
+      const requestId =
+        run.routeId && run.itemId ? await this.rearm(run, run.routeId, run.itemId) : await this.repeat(run);
+      await this.lifecycle.record(run, 'run.retried', actor, `will be tried again, as request ${requestId}`);
+      return requestId;
+    });
+  }
+
+  private async rearm(run: Run, routeId: string, itemId: number): Promise<string> {
+    await this.items.lock(itemId);
+    const route = (await this.routes.find(run.orgId, routeId))?.definition;
+    if (!route?.enabled) throw conflict('route_unavailable', `The run's route "${routeId}" was deleted or disabled.`);
+    const later = await this.runs.laterOfSameRoute(run);
+    if (later) throw conflict('already_retried', `The route has run for this item since, as ${later}.`);
+
+    await this.claims.release(itemId, routeId);
+    const open = (await this.requests.openFor([itemId])).find((request) => request.routeId === routeId);
+    return open?.id ?? this.repeat(run, { target: route.target.agentRef, priority: route.priority });
+  }
+
+  private async repeat(run: Run, routed: object = {}): Promise<string> {
+    const original = await this.requests.get(run.orgId, run.requestId);
+    const again = { ...original, target: { profile: run.agentProfile }, ...routed, depth: 1, retryOf: run.id };
+    return (await this.requests.add(again)).id;
+  }
+}

@@ -1,0 +1,30 @@
+import { Injectable } from '@nestjs/common';
+import { Agents } from '#fleet';
+import { invalid } from '#http';
+import { Projects, repositoryOf } from '#projects';
+import { dryRun, fold, parseGithubRef, parseRoute, toItem, under, type DryRun } from '#rules';
+import type { RouteTestDto } from './route.dto.js';
+
+@Injectable()
+export class RouteTester {
+  constructor(
+    private readonly agents: Agents,
+    private readonly projects: Projects,
+  ) {}
+
+  async test(orgId: string, { route: draft, item, previous }: RouteTestDto): Promise<DryRun> {
+    const parsed = parseRoute(draft);
+    if (!parsed.ok) throw invalid(under(['route'], parsed.problems));
+    const route = { id: 'draft', ...parsed.value };
+
+    const { profile, githubLogin = '' } = route.target.agentRef;
+    const agent = (await this.agents.list(orgId)).find((candidate) =>
+      profile ? candidate.profile === profile : fold(candidate.githubLogin ?? '') === fold(githubLogin),
+    );
+    const project = (await this.projects.list(orgId)).find(({ id }) => id === item.projectId);
+    const named = parseGithubRef(item.ref ?? '');
+    const repository = item.repository ?? named?.repository ?? (project && repositoryOf(project));
+    const tested = toItem({ ...item, repository, number: item.number ?? named?.number });
+    return dryRun(route, tested, previous ? toItem(previous) : null, agent ?? { profile: profile ?? '', role: null });
+  }
+}

@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
+import { Requests } from '#agent-lock';
+import { chunks, Database, json } from '#database';
+import { invalid } from '#http';
+import { assertOwner, Projects, type Writer } from '#projects';
+import { ROUTE_LIMITS, type Route } from '#rules';
+import { Backlog } from '../backlog.js';
+import { StoredRoute } from './stored-route.entity.js';
+
+@Injectable()
+export class RouteWriter {
+  constructor(
+    private readonly db: Database,
+    private readonly projects: Projects,
+    private readonly requests: Requests,
+    private readonly backlog: Backlog,
+  ) {}
+
+  /** All or nothing. A route that is saved unchanged is left alone, so a restart judges nothing again. */
+  write(writer: Writer, { save = [], remove = [] }: { save?: Route[]; remove?: string[] }): Promise<void> {
+    const { orgId, owner, actor } = writer;
+    return this.db.transaction(async () => {
+      await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('routes'), hashtext(${orgId}))`;
+      const found = await this.db.sql<StoredRoute>`
+        SELECT * FROM routes WHERE org_id = ${orgId} AND id = ANY(${[...save.map(({ id }) => id), ...remove]})`;
+      found.forEach((row) => assertOwner('route', row, owner));
+      const before = new Map(found.map((row) => [row.id, row.definition]));
+      const changed = save.filter(
+        (route) => !isDeepStrictEqual(JSON.parse(JSON.stringify(route)), before.get(route.id)),
+      );
+
+      const touched = [
+        ...changed,
+        ...[...changed.map(({ id }) => id), ...remove].flatMap((id) => before.get(id) ?? []),
+      ];
+      const projects = [];
+      for (const projectId of [...new Set(touched.map(({ trigger }) => trigger.projectId))].sort()) {
+        const project = await this.projects.lockById(orgId, projectId);
+        await this.projects.noteRoutesChanged(project);
+        projects.push(project);
+      }
+
+      if (remove.length) await this.db.repository(StoredRoute).delete({ orgId, id: In(remove) });
+      await this.store(writer, changed);
+      await this.backlog.judge(projects, changed, { actor, cause: 'route-saved' });
+
+      const by = { actor, cause: owner };
+      if (remove.length) await this.requests.drop(orgId, { routeIds: remove }, 'its route was deleted', by);
+      for (const { id, enabled, target, priority } of changed.filter(({ id }) => before.has(id))) {
+        if (enabled) await this.requests.retarget(orgId, id, target.agentRef, priority);
+        else await this.requests.drop(orgId, { routeIds: [id] }, 'its route was disabled', by);
+      }
+    });
+  }
+
+  private async store({ orgId, owner }: Writer, routes: Route[]): Promise<void> {
+    for (const chunk of chunks(routes)) {
+      await this.db.sql`
+        INSERT INTO routes AS r (org_id, id, project_id, definition, version, managed_by)
+        SELECT ${orgId}, value->>'id', value->'trigger'->>'projectId', value, 1, ${owner} FROM jsonb_array_elements(${json(chunk)})
+        ON CONFLICT (org_id, id) DO UPDATE SET
+          project_id = excluded.project_id, definition = excluded.definition, version = r.version + 1`;
+    }
+    if (routes.length && (await this.db.repository(StoredRoute).countBy({ orgId })) > ROUTE_LIMITS.perOrganization) {
+      throw invalid([{ path: [], message: 'An organization may have at most 10,000 routes.' }]);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Database } from '#database';
+import { Agents } from '#fleet';
+import { notFound } from '#http';
+import { Projects, type Project } from '#projects';
+import { bySelectionOrder, Matcher, RouteSet, type Surroundings } from '#rules';
+import { StoredRoute } from './stored-route.entity.js';
+
+/** Reads routes. `RouteWriter` changes them. */
+@Injectable()
+export class Routes {
+  private readonly prepared = new LRUCache<string, { version: number; routes: RouteSet }>({ max: 1000 });
+
+  constructor(
+    private readonly db: Database,
+    private readonly projects: Projects,
+    private readonly agents: Agents,
+  ) {}
+
+  /** In selection order. */
+  async list(orgId: string): Promise<StoredRoute[]> {
+    const rows = await this.db.repository(StoredRoute).findBy({ orgId });
+    return rows.sort((a, b) => bySelectionOrder(a.definition, b.definition));
+  }
+
+  async find(orgId: string, id: string): Promise<StoredRoute | undefined> {
+    return (await this.db.sql<StoredRoute>`SELECT * FROM routes WHERE org_id = ${orgId} AND id = ${id}`)[0];
+  }
+
+  async get(orgId: string, id: string): Promise<StoredRoute> {
+    const route = await this.find(orgId, id);
+    if (!route) throw notFound('route', id);
+    return route;
+  }
+
+  /** The caller holds the project's lock, so its `routesVersion` is current, on every replica. */
+  async setFor({ uid, orgId, id, routesVersion: version }: Project): Promise<RouteSet> {
+    const known = this.prepared.get(uid);
+    if (known?.version === version) return known.routes;
+    const rows = await this.db
+      .sql<StoredRoute>`SELECT definition FROM routes WHERE org_id = ${orgId} AND project_id = ${id}`;
+    const enabled = rows.map(({ definition }) => definition).filter((route) => route.enabled);
+    const routes = new RouteSet(enabled.sort(bySelectionOrder).map((route) => new Matcher(route)));
+    this.db.afterCommit(() => this.prepared.set(uid, { version, routes }));
+    return routes;
+  }
+
+  async surroundings(orgId: string): Promise<Surroundings> {
+    return { projects: await this.projects.list(orgId), agents: await this.agents.list(orgId) };
+  }
+}

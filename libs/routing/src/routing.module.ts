@@ -1,0 +1,47 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { AgentLockModule } from '#agent-lock';
+import { EventsModule } from '#events';
+import { FleetModule } from '#fleet';
+import { ProjectsModule } from '#projects';
+import { RunsModule } from '#runs';
+import { Backlog } from './backlog.js';
+import { Claims } from './claims.js';
+import { EventsController } from './events.controller.js';
+import { ManualRunsController } from './manual/manual-runs.controller.js';
+import { ManualRuns } from './manual/manual-runs.js';
+import { Retries } from './manual/retries.js';
+import { RouteAdmission } from './route-admission.js';
+import { RouteStep } from './route.step.js';
+import { Router } from './router.js';
+import { RouteTester } from './routes/route-tester.js';
+import { RouteWriter } from './routes/route-writer.js';
+import { RoutesController } from './routes/routes.controller.js';
+import { Routes } from './routes/routes.js';
+import { StoredRoute } from './routes/stored-route.entity.js';
+
+@Module({
+  imports: [
+    AgentLockModule,
+    EventsModule,
+    FleetModule,
+    ProjectsModule,
+    RunsModule,
+    TypeOrmModule.forFeature([StoredRoute]),
+  ],
+  controllers: [RoutesController, ManualRunsController, EventsController],
+  providers: [
+    Routes,
+    RouteWriter,
+    RouteTester,
+    Backlog,
+    Claims,
+    Router,
+    RouteStep,
+    RouteAdmission,
+    ManualRuns,
+    Retries,
+  ],
+  exports: [Routes, RouteWriter, Router],
+})
+export class RoutingModule {}

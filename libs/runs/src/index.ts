@@ -1,0 +1,4 @@
+export * from './run-lifecycle.js';
+export * from './run.entity.js';
+export * from './runs.js';
+export * from './runs.module.js';

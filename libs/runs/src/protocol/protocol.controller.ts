@@ -1,0 +1,49 @@
+import { Body, Controller, Param, Post, Res } from '@nestjs/common';
+import type { Response } from 'express';
+import { CurrentCaller, Requires, type Caller } from '#access';
+import { Runners } from '#fleet';
+import { OK, OkDto, Operation } from '#http';
+import { HelloDto, PollDto, ReportDto, WorkDto } from './protocol.dto.js';
+import { Reports } from './reports.js';
+import { WorkFeed } from './work-feed.js';
+
+@Controller('v1/runner')
+@Requires('runner')
+export class RunnerProtocolController {
+  constructor(
+    private readonly runners: Runners,
+    private readonly feed: WorkFeed,
+    private readonly reports: Reports,
+  ) {}
+
+  @Post('hello')
+  @Operation('Register a runner and the agents that it offers', OkDto)
+  async runnerHello(@CurrentCaller() { orgId }: Caller, @Body() hello: HelloDto): Promise<OkDto> {
+    await this.runners.greet(orgId, hello);
+    await this.reports.failForgotten(orgId, hello);
+    return OK;
+  }
+
+  @Post('poll')
+  @Operation('Wait for runs to start and for controls', WorkDto)
+  async runnerPoll(
+    @CurrentCaller() { orgId }: Caller,
+    @Body() poll: PollDto,
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<WorkDto> {
+    await this.runners.markSeen(orgId, poll.runnerId);
+    return this.feed.next(orgId, poll, (giveUp) => (response.closed ? giveUp() : response.once('close', giveUp)));
+  }
+
+  @Post('runs/:id/report')
+  @Operation("Report a run's transcript, state or result", OkDto)
+  async runnerReport(
+    @CurrentCaller() { orgId }: Caller,
+    @Param('id') id: string,
+    @Body() report: ReportDto,
+  ): Promise<OkDto> {
+    await this.runners.markSeen(orgId, report.runnerId);
+    await this.reports.take(orgId, id, report);
+    return OK;
+  }
+}

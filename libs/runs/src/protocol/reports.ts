@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
+import { notFound } from '#http';
+import { Credentials } from '#projects';
+import { RunLifecycle } from '../run-lifecycle.js';
+import type { Run } from '../run.entity.js';
+import { Runs } from '../runs.js';
+import { Transcripts } from '../transcripts.js';
+import type { HelloDto, ReportDto } from './protocol.dto.js';
+
+const FREE_TEXT = ['message', 'title', 'output', 'error', 'reason', 'command', 'description'];
+
+/** Takes in what runners say of their runs. */
+@Injectable()
+export class Reports {
+  constructor(
+    private readonly db: Database,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+    private readonly transcripts: Transcripts,
+    private readonly credentials: Credentials,
+  ) {}
+
+  async take(orgId: string, runId: string, report: ReportDto): Promise<void> {
+    const mask = await this.credentials.maskerFor(orgId);
+    const { entries, progress, result } = JSON.parse(JSON.stringify(report), (key, value: unknown) =>
+      typeof value === 'string' && FREE_TEXT.includes(key) ? mask(value) : value,
+    ) as ReportDto;
+
+    await this.db.transaction(async () => {
+      let run = await this.runs.lock(orgId, runId);
+      if (!run.claimedAt || run.runnerId !== report.runnerId) throw notFound('run', runId);
+      if (entries) await this.transcripts.append(run, entries);
+      if (progress) run = await this.lifecycle.advance(run, progress);
+      if (!result) return;
+      if (!run.endedAt) await this.lifecycle.end(run, result, run.agentProfile);
+      else if (run.forced && !run.lateStatus) await this.lifecycle.recordLate(run, result);
+    });
+  }
+
+  /** A runner that no longer has a run it had started can never finish it. */
+  failForgotten(orgId: string, { runnerId, holding }: HelloDto): Promise<void> {
+    return this.db.transaction(async () => {
+      const forgotten = await this.db.sql<Run>`
+        SELECT * FROM runs WHERE org_id = ${orgId} AND ended_at IS NULL AND runner_id = ${runnerId}
+          AND status <> 'queued' AND id <> ALL(${holding})
+        FOR NO KEY UPDATE`;
+      const error = 'Its runner came back without any record of the run, so it cannot be picked up again.';
+      for (const run of forgotten) await this.lifecycle.end(run, { status: 'failed', error }, run.agentProfile);
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Database, Signals } from '#database';
+import { runnerTopic } from '#fleet';
+import type { Run } from '../run.entity.js';
+import type { PollDto, WorkDto } from './protocol.dto.js';
+
+const DEFAULT_WAIT_SECONDS = 25;
+
+/** Answers runners' long polls. A waiting one holds no connection and makes no query. */
+@Injectable()
+export class WorkFeed implements OnModuleDestroy {
+  private readonly waiting = new Set<() => void>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly signals: Signals,
+  ) {}
+
+  async next(orgId: string, poll: PollDto, onHangUp: (giveUp: () => void) => void): Promise<WorkDto> {
+    let wake = () => {};
+    let over = false;
+    const giveUp = () => {
+      over = true;
+      wake();
+    };
+    onHangUp(giveUp);
+    this.waiting.add(giveUp);
+    const deadline = setTimeout(giveUp, (poll.waitSeconds ?? DEFAULT_WAIT_SECONDS) * 1000);
+    const unsubscribe = this.signals.subscribe(runnerTopic(orgId, poll.runnerId), () => wake());
+    try {
+      for (;;) {
+        // Armed before looking, so that a signal sent during the look is not missed.
+        const woken = new Promise<void>((resolve) => (wake = resolve));
+        const work = await this.collect(orgId, poll);
+        if (work.assignments.length || work.controls.length) return work;
+        await woken;
+        if (over) return work;
+      }
+    } finally {
+      clearTimeout(deadline);
+      unsubscribe();
+      this.waiting.delete(giveUp);
+    }
+  }
+
+  onModuleDestroy(): void {
+    this.waiting.forEach((giveUp) => giveUp());
+  }
+
+  private async collect(orgId: string, { runnerId, holding }: PollDto): Promise<WorkDto> {
+    // The row lock makes exactly one runner the claimant. A claim is never taken back, since the run may have started.
+    await this.db.sql`
+      UPDATE runs SET runner_id = ${runnerId}, claimed_at = now()
+      WHERE org_id = ${orgId} AND ended_at IS NULL AND claimed_at IS NULL AND coalesce(runner_id, ${runnerId}) = ${runnerId}
+        AND agent_profile IN (SELECT profile FROM agent_offers WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND enabled)`;
+
+    const seen = new Map(holding.map(({ runId, controlsSeen }) => [runId, controlsSeen]));
+    const held = [...seen.keys()];
+    // A claimed run that the runner does not hold was lost on its way there, and is sent again.
+    const runs = await this.db.sql<Pick<Run, 'id' | 'agentProfile' | 'controls'> & Partial<Pick<Run, 'execution'>>>`
+      SELECT id, agent_profile, controls, execution FROM runs
+      WHERE org_id = ${orgId} AND ended_at IS NULL AND status = 'queued' AND runner_id = ${runnerId}
+        AND claimed_at IS NOT NULL AND id <> ALL(${held})
+      UNION ALL
+      SELECT id, agent_profile, controls, NULL FROM runs WHERE id = ANY(${held}) AND org_id = ${orgId} AND runner_id = ${runnerId}`;
+    return {
+      assignments: runs.flatMap(({ id, agentProfile, execution }) =>
+        execution ? [{ runId: id, agentProfile, ...execution }] : [],
+      ),
+      controls: runs.flatMap(({ id, controls }) => controls.slice(seen.get(id) ?? 0)),
+    };
+  }
+}

@@ -1,0 +1,112 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { Database, json } from '#database';
+import { EventLog, Hook, PARALLAX } from '#events';
+import { Agents } from '#fleet';
+import { extractSummary, truncate } from '#rules';
+import type { ProgressDto, UsageDto } from './protocol/protocol.dto.js';
+import type { EndStatus, Run, RunStatus } from './run.entity.js';
+
+export type NewRun = Pick<
+  Run,
+  | ('id' | 'orgId' | 'requestId' | 'requestedAt' | 'agentProfile' | 'agentLogin' | 'slot' | 'runnerId' | 'depth')
+  | ('route' | 'routeVersion' | 'projectId' | 'itemId' | 'itemKey' | 'eventId' | 'trigger' | 'title' | 'execution')
+>;
+
+export interface Ending {
+  status: EndStatus;
+  output?: string | undefined;
+  error?: string | undefined;
+  usage?: UsageDto | undefined;
+  endedAt?: string;
+  forced?: boolean;
+}
+
+/** The moves short of ending. Any active run may end; an ended one never moves. */
+const MOVES: Partial<Record<RunStatus, RunStatus[]>> = {
+  queued: ['queued', 'running', 'awaiting_approval'],
+  running: ['running', 'awaiting_approval'],
+  awaiting_approval: ['running', 'awaiting_approval'],
+};
+
+const LONGEST_ERROR = 4000;
+
+/** Every change of a run's status, each with its event. Callers hold the run's lock. */
+@Injectable()
+export class RunLifecycle {
+  readonly created = new Hook<Run>();
+  readonly ended = new Hook<Run>();
+  private readonly logger = new Logger(RunLifecycle.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly agents: Agents,
+  ) {}
+
+  async create(r: NewRun): Promise<Run> {
+    const run = await this.db.one<Run>`
+      INSERT INTO runs (id, org_id, request_id, requested_at, status, agent_profile, agent_login, slot, runner_id, depth,
+        route_id, route, route_version, project_id, item_id, item_key, event_id, trigger, title, execution, created_at)
+      VALUES (${r.id}, ${r.orgId}, ${r.requestId}, ${r.requestedAt}, 'queued', ${r.agentProfile}, ${r.agentLogin}, ${r.slot},
+        ${r.runnerId}, ${r.depth}, ${r.route?.id}, ${json(r.route)}, ${r.routeVersion}, ${r.projectId}, ${r.itemId},
+        ${r.itemKey}, ${r.eventId}, ${json(r.trigger)}, ${r.title}, ${json(r.execution)}, clock_timestamp())
+      RETURNING *`;
+    await this.record(run, 'run.queued', PARALLAX, `queued for ${run.agentProfile}`, false);
+    await this.created.emit(run);
+    await this.agents.signalRunners(run.orgId, run.agentProfile);
+    return run;
+  }
+
+  async advance(run: Run, progress: ProgressDto): Promise<Run> {
+    const { status, reason, approval } = progress;
+    if (!MOVES[run.status]?.includes(status)) return run;
+    const startedAt = progress.startedAt ?? (status === 'queued' ? null : new Date());
+    const moved = await this.db.one<Run>`
+      UPDATE runs SET status = ${status}, status_reason = ${reason && truncate(reason, LONGEST_ERROR)},
+        approval = ${json(status === 'awaiting_approval' ? approval : null)}, started_at = coalesce(started_at, ${startedAt}),
+        external_run_id = coalesce(${progress.externalRunId}, external_run_id),
+        session_id = coalesce(${progress.sessionId}, session_id), updated_at = now()
+      WHERE id = ${run.id} RETURNING *`;
+    if (run.status === 'queued' && status !== 'queued') {
+      await this.record(moved, 'run.started', run.agentProfile, `started on ${run.agentProfile}`);
+    }
+    if (moved.approval && moved.approval.id !== run.approval?.id) {
+      await this.record(moved, 'run.needs_approval', run.agentProfile, 'needs approval');
+    }
+    return moved;
+  }
+
+  /** Frees the agent. Only the executor's word, or a person's cancel, may lead here. */
+  async end(run: Run, { status, output, error, usage, endedAt, forced = false }: Ending, actor: string): Promise<Run> {
+    const ended = await this.db.one<Run>`
+      UPDATE runs SET status = ${status}, status_reason = NULL, approval = NULL, output = ${output},
+        summary = ${extractSummary(output ?? '')}, error = ${error && truncate(error, LONGEST_ERROR)}, usage = ${json(usage)},
+        ended_at = coalesce(${endedAt}, now()), ended_stamp = nextval('stamps'), forced = ${forced}, updated_at = now()
+      WHERE id = ${run.id} RETURNING *`;
+    const said = status === 'completed' ? ended.summary : ended.error;
+    await this.record(
+      ended,
+      `run.${status}`,
+      actor,
+      said ? `${status}: ${truncate(said.replace(/\s+/g, ' '), 200)}` : status,
+    );
+    await this.ended.emit(ended);
+    return ended;
+  }
+
+  /** A result that comes after a forced cancel is kept, but changes no status and writes nothing outside. */
+  async recordLate(run: Run, { status, output, usage }: Ending): Promise<void> {
+    await this.db.sql`
+      UPDATE runs SET late_status = ${status}, output = ${output}, summary = ${extractSummary(output ?? '')},
+        usage = ${json(usage)}, updated_at = now()
+      WHERE id = ${run.id}`;
+    await this.record(run, 'run.late_result', run.agentProfile, `ended as ${status} after it was canceled by force`);
+  }
+
+  async record(run: Run, type: string, actor: string, detail: string, aloud = true): Promise<void> {
+    const { id: runId, orgId, projectId, itemId, depth, trigger } = run;
+    const subject = { orgId, runId, projectId, itemId, ref: trigger.ref ?? null };
+    await this.log.note({ ...subject, type, actor, cause: 'run', causeRunId: runId, depth }, detail);
+    if (aloud) this.db.afterCommit(() => this.logger.log(`run ${runId} (${trigger.ref ?? 'manual'}) ${detail}`));
+  }
+}

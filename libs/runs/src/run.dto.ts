@@ -1,0 +1,126 @@
+import { Field, PageDto, PageQuery } from '#http';
+import { TRIGGER_TYPES } from '#rules';
+import { APPROVAL_CHOICES, ApprovalDto, UsageDto } from './protocol/protocol.dto.js';
+import { isCanceling } from './run-controls.js';
+import { RUN_STATUSES, type Run, type RunStatus } from './run.entity.js';
+import type { ListedRun } from './runs.js';
+
+const nullable = { nullable: true };
+const optional = { optional: true };
+
+export class RunQuery extends PageQuery {
+  @Field.oneOf('Only runs in this status.', RUN_STATUSES, optional) status?: RunStatus;
+  @Field.string("Only this agent's runs.", optional) agentProfile?: string;
+  @Field.string("Only this route's runs.", optional) routeId?: string;
+  @Field.string("Only this project's runs.", optional) projectId?: string;
+  @Field.string("Only this item's runs.", optional) ref?: string;
+}
+
+export class RunDto {
+  @Field.string('Its id.') id!: string;
+  @Field.oneOf('Where it stands.', RUN_STATUSES) status!: RunStatus;
+  @Field.string('Why an active run is not moving.', nullable) statusReason!: string | null;
+  @Field.string("The item's title, or the prompt's first line.") title!: string;
+  @Field.string('Its agent.') agentProfile!: string;
+  @Field.string('The runner that has it.', nullable) runnerId!: string | null;
+  @Field.string('Its route, or `manual`.') routeId!: string;
+  @Field.string("The route's name when the run began.", nullable) routeName!: string | null;
+  @Field.integer("The route's version when the run began.", nullable) routeVersion!: number | null;
+  @Field.string('Its project.', nullable) projectId!: string | null;
+  @Field.oneOf('What started it.', TRIGGER_TYPES) triggerType!: string;
+  @Field.string('Its item, such as `acme/shop#12`.', nullable) triggerRef!: string | null;
+  @Field.string("The item's page.", nullable) triggerUrl!: string | null;
+  @Field.string("The item's revision.", nullable) triggerRevision!: string | null;
+  @Field.string('The request that it came from.') requestId!: string;
+  @Field.integer('The event that made the request.', nullable) eventId!: number | null;
+  @Field.integer('Its place in a chain of runs that start each other. The first is 1.') depth!: number;
+  @Field.string('What the agent said of the result.', nullable) summary!: string | null;
+  @Field.string('Why it failed.', nullable) error!: string | null;
+  @Field.string('Why a write to the tracker failed for good.', nullable) effectError!: string | null;
+  @Field.string('How it really ended, if its runner said so after a forced cancel.', nullable) lateStatus!:
+    string | null;
+  @Field.object('The question that it is waiting on.', ApprovalDto, nullable) approvalDetail!: ApprovalDto | null;
+  @Field.object('Tokens and cost.', UsageDto, nullable) usage!: UsageDto | null;
+  @Field.string("The executor's own id for it.", nullable) hermesRunId!: string | null;
+  @Field.string("The executor's session.", nullable) hermesSessionId!: string | null;
+  @Field.time('When its request joined the line.') requestedAt!: Date;
+  @Field.time('When its turn came.') createdAt!: Date;
+  @Field.time('When the agent accepted it.', nullable) startedAt!: Date | null;
+  @Field.time('When it ended.', nullable) endedAt!: Date | null;
+  @Field.time('When it last changed.') updatedAt!: Date;
+}
+
+export class RunDetailDto extends RunDto {
+  @Field.string('Its organization.') orgId!: string;
+  @Field.string('The exact prompt.') prompt!: string;
+  @Field.number('Its time limit.') timeoutSeconds!: number;
+  @Field.string("The agent's answer.", nullable) output!: string | null;
+}
+
+export class RunListDto extends PageDto {
+  @Field.objects('Latest update first.', RunDto) runs!: RunDto[];
+}
+
+export class OneRunDto {
+  @Field.object('The run.', RunDetailDto) run!: RunDetailDto;
+}
+
+export class CancelDto {
+  @Field.boolean("Free the agent now, without waiting for the runner's word. For a runner that is gone.", optional)
+  force?: boolean;
+}
+
+export class ControlledRunDto extends OneRunDto {
+  @Field.string("The run's id.") queued!: string;
+}
+
+export class AnswerDto {
+  @Field.oneOf('The answer.', APPROVAL_CHOICES) choice!: (typeof APPROVAL_CHOICES)[number];
+}
+
+export class AnsweredDto extends AnswerDto {
+  @Field.string("The run's id.") queued!: string;
+}
+
+function statusReasonOf(run: ListedRun): string | null {
+  if (run.endedAt) return null;
+  if (!run.claimedAt) return 'Waiting for a runner to take it.';
+  if (run.runnerIsStale)
+    return 'Its runner is out of contact. It keeps its agent until the runner returns, or a forced cancel.';
+  return isCanceling(run) ? 'Asked to stop; waiting for the agent to confirm.' : run.statusReason;
+}
+
+export function toRunDto(run: ListedRun): RunDto {
+  const { id, status, title, agentProfile, runnerId, routeName, routeVersion, projectId, trigger, requestId, eventId } =
+    run;
+  const {
+    depth,
+    summary,
+    error,
+    effectError,
+    lateStatus,
+    usage,
+    requestedAt,
+    createdAt,
+    startedAt,
+    endedAt,
+    updatedAt,
+  } = run;
+  return {
+    ...{ id, status, statusReason: statusReasonOf(run), title, agentProfile, runnerId },
+    ...{ routeId: run.routeId ?? 'manual', routeName, routeVersion, projectId, requestId, eventId, depth },
+    triggerType: trigger.type,
+    triggerRef: trigger.ref ?? null,
+    triggerUrl: trigger.url || null,
+    triggerRevision: trigger.revision ?? null,
+    ...{ summary, error, effectError, lateStatus, usage, approvalDetail: run.approval },
+    hermesRunId: run.externalRunId,
+    hermesSessionId: run.sessionId,
+    ...{ requestedAt, createdAt, startedAt, endedAt, updatedAt },
+  };
+}
+
+export function toRunDetailDto(run: Run & ListedRun): RunDetailDto {
+  const { prompt, timeoutSeconds } = run.execution;
+  return { ...toRunDto(run), orgId: run.orgId, prompt, timeoutSeconds, output: run.output };
+}

@@ -1,0 +1,77 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Changes, Route, TriggerType } from '#rules';
+import type { ApprovalDto, ControlDto, UsageDto } from './protocol/protocol.dto.js';
+
+export const RUN_STATUSES = ['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'canceled'] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+export type EndStatus = Extract<RunStatus, 'completed' | 'failed' | 'canceled'>;
+
+/** What started the run, kept so that it can be judged or tried again. */
+export interface RunTrigger {
+  type: TriggerType;
+  ref?: string;
+  url?: string;
+  revision?: string;
+  changes?: Changes | null;
+  /** False for an item that is not on the project's tracker, where there is nothing to write to. */
+  writable?: boolean;
+}
+
+export interface Execution {
+  prompt: string;
+  timeoutSeconds: number;
+  approvalTimeoutSeconds: number;
+  model: string | null;
+  /** The earlier session to continue. */
+  sessionId: string | null;
+}
+
+@Entity('runs')
+export class Run {
+  @PrimaryColumn('text') id!: string;
+  @Column('text') orgId!: string;
+  @Column('text') requestId!: string;
+  @Column('text') status!: RunStatus;
+  @Column('text', { nullable: true }) statusReason!: string | null;
+  @Column('text') agentProfile!: string;
+  @Column('text', { nullable: true }) agentLogin!: string | null;
+  /** Unique among the agent's active runs, and below its concurrency. */
+  @Column('integer') slot!: number;
+  /** Set before `claimedAt` only when the request named a runner. */
+  @Column('text', { nullable: true }) runnerId!: string | null;
+  @Column('timestamptz', { nullable: true }) claimedAt!: Date | null;
+  @Column('text', { nullable: true }) routeId!: string | null;
+  /** The route as it was when the run began. Later edits do not change its outcome. */
+  @Column('jsonb', { nullable: true }) route!: Route | null;
+  @Column('integer', { nullable: true }) routeVersion!: number | null;
+  @Column('text', { nullable: true }) projectId!: string | null;
+  @Column('bigint', { nullable: true }) itemId!: number | null;
+  @Column('text', { nullable: true }) itemKey!: string | null;
+  @Column('bigint', { nullable: true }) eventId!: number | null;
+  /** Its place in a chain of runs. The first is 1. */
+  @Column('integer') depth!: number;
+  @Column('jsonb') trigger!: RunTrigger;
+  @Column('text') title!: string;
+  @Column('jsonb') execution!: Execution;
+  @Column('jsonb') controls!: ControlDto[];
+  @Column('jsonb', { nullable: true }) approval!: ApprovalDto | null;
+  @Column('text', { nullable: true }) externalRunId!: string | null;
+  @Column('text', { nullable: true }) sessionId!: string | null;
+  @Column('text', { nullable: true }) output!: string | null;
+  @Column('text', { nullable: true }) summary!: string | null;
+  @Column('text', { nullable: true }) error!: string | null;
+  @Column('jsonb', { nullable: true }) usage!: UsageDto | null;
+  @Column('text', { nullable: true }) effectError!: string | null;
+  /** A person ended it without word from its runner. */
+  @Column('boolean') forced!: boolean;
+  /** What the runner reported after a forced cancel. */
+  @Column('text', { nullable: true }) lateStatus!: EndStatus | null;
+  @Column('bigint') transcriptSeq!: number;
+  @Column('bigint') transcriptBytes!: number;
+  @Column('timestamptz') requestedAt!: Date;
+  @Column('timestamptz') createdAt!: Date;
+  @Column('timestamptz', { nullable: true }) startedAt!: Date | null;
+  @Column('timestamptz', { nullable: true }) endedAt!: Date | null;
+  @Column('bigint', { nullable: true }) endedStamp!: number | null;
+  @Column('timestamptz') updatedAt!: Date;
+}

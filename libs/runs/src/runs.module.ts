@@ -1,0 +1,22 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { EventsModule } from '#events';
+import { FleetModule } from '#fleet';
+import { ProjectsModule } from '#projects';
+import { RunnerProtocolController } from './protocol/protocol.controller.js';
+import { Reports } from './protocol/reports.js';
+import { WorkFeed } from './protocol/work-feed.js';
+import { RunControls } from './run-controls.js';
+import { RunLifecycle } from './run-lifecycle.js';
+import { Run } from './run.entity.js';
+import { RunsController } from './runs.controller.js';
+import { Runs } from './runs.js';
+import { Transcripts } from './transcripts.js';
+
+@Module({
+  imports: [EventsModule, FleetModule, ProjectsModule, TypeOrmModule.forFeature([Run])],
+  controllers: [RunsController, RunnerProtocolController],
+  providers: [Runs, RunLifecycle, RunControls, Transcripts, WorkFeed, Reports],
+  exports: [Runs, RunLifecycle],
+})
+export class RunsModule {}

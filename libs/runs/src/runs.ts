@@ -1,0 +1,92 @@
+import { Injectable } from '@nestjs/common';
+import { andWhen, Database, sql } from '#database';
+import { IS_STALE } from '#fleet';
+import { notFound } from '#http';
+import type { Run, RunStatus } from './run.entity.js';
+
+export interface RunFilter {
+  status?: RunStatus | undefined;
+  agentProfile?: string | undefined;
+  routeId?: string | undefined;
+  projectId?: string | undefined;
+  ref?: string | undefined;
+}
+
+/** A run without its prompt, answer and route, which can each be large. */
+export type ListedRun = Omit<Run, 'execution' | 'output' | 'route'> & {
+  routeName: string | null;
+  runnerIsStale: boolean;
+};
+
+/** A run whose agent may have changed its item since the item was last read. */
+export type RecentRun = Pick<Run, 'id' | 'routeId' | 'agentLogin' | 'depth'> & { itemId: number };
+
+const LISTED_COLUMNS = sql`
+  id, org_id, request_id, status, status_reason, agent_profile, runner_id, claimed_at, route_id, route_version, project_id,
+  event_id, depth, trigger, title, controls, approval, external_run_id, session_id, summary, error, usage, effect_error,
+  late_status, requested_at, created_at, started_at, ended_at, updated_at, route->>'name' AS route_name,
+  EXISTS (SELECT FROM runners r WHERE r.org_id = runs.org_id AND r.id = runs.runner_id AND ${IS_STALE}) AS runner_is_stale`;
+
+/** Reads runs. `RunLifecycle` changes them. */
+@Injectable()
+export class Runs {
+  constructor(private readonly db: Database) {}
+
+  async get(orgId: string, id: string): Promise<Run & ListedRun> {
+    const [run] = await this.db.sql<Run & ListedRun>`
+      SELECT runs.*, ${LISTED_COLUMNS} FROM runs WHERE org_id = ${orgId} AND id = ${id}`;
+    if (!run) throw notFound('run', id);
+    return run;
+  }
+
+  async lock(orgId: string, id: string): Promise<Run> {
+    const [run] = await this.db.sql<Run>`SELECT * FROM runs WHERE org_id = ${orgId} AND id = ${id} FOR NO KEY UPDATE`;
+    if (!run) throw notFound('run', id);
+    return run;
+  }
+
+  /** Latest update first. */
+  list(orgId: string, filter: RunFilter, before: [string, string] | undefined, limit: number): Promise<ListedRun[]> {
+    const { status, agentProfile, routeId, projectId, ref } = filter;
+    return this.db.sql`
+      SELECT ${LISTED_COLUMNS} FROM runs WHERE org_id = ${orgId}
+        ${andWhen(status, sql`status = ${status}`)}
+        ${andWhen(agentProfile, sql`agent_profile = ${agentProfile}`)}
+        ${andWhen(routeId, sql`coalesce(route_id, 'manual') = ${routeId}`)}
+        ${andWhen(projectId, sql`project_id = ${projectId}`)}
+        ${andWhen(ref, sql`lower(trigger->>'ref') = lower(${ref})`)}
+        ${andWhen(before, sql`(updated_at, id) < (${before?.[0]}, ${before?.[1]})`)}
+      ORDER BY updated_at DESC, id DESC LIMIT ${limit}`;
+  }
+
+  active(orgId: string): Promise<Pick<Run, 'id' | 'agentProfile' | 'status'>[]> {
+    return this.db.sql`
+      SELECT id, agent_profile, status FROM runs WHERE org_id = ${orgId} AND ended_at IS NULL ORDER BY agent_profile, slot`;
+  }
+
+  async takenSlots(orgId: string, agentProfile: string): Promise<number[]> {
+    const rows = await this.db.sql<{ slot: number }>`
+      SELECT slot FROM runs WHERE org_id = ${orgId} AND agent_profile = ${agentProfile} AND ended_at IS NULL`;
+    return rows.map(({ slot }) => slot);
+  }
+
+  /** Newest first. A run counts until a read begun after its end has been taken in. */
+  recentOn(itemIds: readonly number[]): Promise<RecentRun[]> {
+    return this.db.sql`
+      SELECT r.id, r.item_id, r.route_id, r.agent_login, r.depth FROM runs r JOIN items i ON i.id = r.item_id
+      WHERE r.item_id = ANY(${itemIds}) AND r.claimed_at IS NOT NULL AND (r.ended_at IS NULL OR r.ended_stamp > i.read_stamp)
+      ORDER BY r.created_at DESC`;
+  }
+
+  async laterOfSameRoute({ id, itemId, routeId }: Run): Promise<string | undefined> {
+    const [later] = await this.db.sql<{ id: string }>`
+      SELECT id FROM runs WHERE item_id = ${itemId} AND route_id = ${routeId}
+        AND created_at > (SELECT created_at FROM runs WHERE id = ${id})
+      ORDER BY created_at DESC LIMIT 1`;
+    return later?.id;
+  }
+
+  async showEffectError(id: string, error: string | null): Promise<void> {
+    await this.db.sql`UPDATE runs SET effect_error = ${error}, updated_at = now() WHERE id = ${id}`;
+  }
+}

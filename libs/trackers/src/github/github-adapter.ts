@@ -1,0 +1,30 @@
+import { parseGithubRef, withoutNames } from '#rules';
+import type { TrackerAdapter } from '../tracker.js';
+import { GITHUB_API, keyFor, slugOf, type GithubProject } from './github-project.js';
+import { GithubTracker } from './github-tracker.js';
+import { readGithubDelivery } from './github-webhook.js';
+
+export const githubAdapter: TrackerAdapter<GithubProject> = {
+  sourceOf: (project) => slugOf(project).toLowerCase(),
+
+  repositoryOf: slugOf,
+
+  credentialOf: ({ apiUrl = GITHUB_API, token, app, filters }) =>
+    `${apiUrl} ${app ? `app ${app.appId} ${filters.owner.toLowerCase()}` : (token ?? 'anonymous')}`,
+
+  filteredOut({ filters: { state = 'all', labels = [] } }, item) {
+    if (item.kind !== 'issue') return undefined;
+    if (state !== 'all' && item.state !== state) return `the project takes only ${state} issues`;
+    const missing = withoutNames(labels, item.labels);
+    return missing.length ? `the project takes only issues labelled ${missing.join(' and ')}` : undefined;
+  },
+
+  keyOf(project, ref) {
+    const named = parseGithubRef(ref);
+    return named && keyFor(project, named.number) === ref.toLowerCase() ? ref.toLowerCase() : undefined;
+  },
+
+  readDelivery: readGithubDelivery,
+
+  connect: (project, gate) => new GithubTracker(project, gate),
+};

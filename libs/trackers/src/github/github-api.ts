@@ -1,0 +1,190 @@
+import { createAppAuth } from '@octokit/auth-app';
+import { Octokit } from '@octokit/core';
+import { RequestError } from '@octokit/request-error';
+import { VERSION } from '#config';
+import { cleanText, messageOf, truncate } from '#rules';
+import { rateLimited, TrackerError } from '../tracker-error.js';
+import type { Gate, Quota } from '../tracker.js';
+import { GITHUB_API, slugOf, type GithubProject } from './github-project.js';
+
+/** GitHub itself ends a request after this long, so by then a write has either landed or never will. */
+const GITHUB_CUTOFF_MS = 10_000;
+const TIMEOUT_MS = 15_000;
+
+type Headers = Record<string, string | number | undefined>;
+
+export interface Answer<Data> {
+  status: number;
+  data: Data;
+  etag: string | undefined;
+  /** The next page, moved onto our own origin so that the token never leaves it. */
+  next: string | undefined;
+  /** GitHub's clock, in whole seconds. */
+  clock: Date;
+}
+
+export interface Call {
+  body?: object;
+  etag?: string | undefined;
+  signal?: AbortSignal;
+}
+
+const clockIn = (headers: Headers) => new Date(Date.parse(String(headers.date)) || Date.now());
+
+/** Measured on GitHub's clock, since ours may differ. One more second covers the rounding of both headers. */
+const untilReset = (headers: Headers) =>
+  Number(headers['x-ratelimit-reset']) * 1000 - clockIn(headers).getTime() + 1000;
+
+const isExhausted = (headers: Headers) => String(headers['x-ratelimit-remaining']) === '0' && untilReset(headers) > 0;
+
+/** Authenticated requests to one repository's GitHub, kept within its limits. */
+export class GithubApi {
+  quota: Quota | null = null;
+  readonly baseUrl: string;
+  /** The path of the repository. */
+  readonly repo: string;
+  private readonly octokit: Octokit;
+  private readonly appAuth: ReturnType<typeof createAppAuth> | undefined;
+  private installationId: number | undefined;
+  private appTokenRefused = false;
+
+  constructor(
+    private readonly project: GithubProject,
+    private readonly gate: Gate,
+  ) {
+    this.baseUrl = project.apiUrl ?? GITHUB_API;
+    this.repo = `/repos/${slugOf(project)}`;
+    this.octokit = new Octokit({
+      baseUrl: this.baseUrl,
+      userAgent: `parallax/${VERSION}`,
+      request: { fetch: timedFetch },
+    });
+    this.installationId = project.app?.installationId;
+    this.appAuth = project.app
+      ? createAppAuth({ appId: project.app.appId, privateKey: project.app.privateKey, request: this.octokit.request })
+      : undefined;
+  }
+
+  get<Data>(path: string, call: Call = {}): Promise<Answer<Data>> {
+    return this.send('GET', path, call);
+  }
+
+  async *pages<Entry>(path: string, call: Call = {}): AsyncGenerator<Entry[]> {
+    for (let url: string | undefined = path; url;) {
+      const page: Answer<Entry[]> = await this.get(url, call);
+      yield page.data;
+      url = page.next;
+    }
+  }
+
+  async graphql<Data>(query: string, variables: object): Promise<Data | undefined> {
+    const url = `${this.baseUrl.replace(/\/api\/v3$/, '/api')}/graphql`;
+    return (await this.send<{ data?: Data }>('POST', url, { body: { query, variables } }, false)).data.data;
+  }
+
+  async send<Data>(method: string, url: string, call: Call, isWrite = method !== 'GET'): Promise<Answer<Data>> {
+    await this.gate.pass({ isWrite, alwaysPaced: this.baseUrl === GITHUB_API });
+    try {
+      const token = await this.token();
+      const { status, headers, data } = (await this.octokit.request({
+        method,
+        url,
+        ...(call.body && { data: call.body }),
+        headers: {
+          accept: 'application/vnd.github+json',
+          'x-github-api-version': '2022-11-28',
+          ...(token && { authorization: `Bearer ${token}` }),
+          ...(call.etag && { 'if-none-match': call.etag }),
+        },
+        request: { signal: call.signal },
+      })) as { status: number; headers: Headers; data: Data };
+      // Octokit turns a body that breaks off, or is not JSON, into text.
+      if (typeof data === 'string' && status !== 204) throw new Error('its answer was cut short or was not JSON');
+      return await this.answer(status, headers, data);
+    } catch (error) {
+      const response = error instanceof RequestError ? error.response : undefined;
+      if (response?.status === 304) return this.answer(304, response.headers, undefined as Data);
+      throw await this.classify(error, `${method} ${url.replace(this.baseUrl, '').replace(/\?.*/, '')}`, isWrite);
+    }
+  }
+
+  private async token(): Promise<string | null | undefined> {
+    if (!this.appAuth) return this.project.token;
+    if (!this.installationId) {
+      const { token } = await this.appAuth({ type: 'app' });
+      const found = await this.octokit.request(`GET ${this.repo}/installation`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
+      this.installationId = (found.data as { id: number }).id;
+    }
+    const { installationId, appTokenRefused: refresh } = this;
+    return (await this.appAuth({ type: 'installation', installationId, refresh })).token;
+  }
+
+  private async answer<Data>(status: number, headers: Headers, data: Data): Promise<Answer<Data>> {
+    this.appTokenRefused = false;
+    if (headers['x-ratelimit-reset'] !== undefined && headers['x-ratelimit-resource'] !== 'graphql') {
+      this.quota = {
+        remaining: Number(headers['x-ratelimit-remaining']),
+        limit: Number(headers['x-ratelimit-limit']),
+        resetsAt: new Date(Date.now() + untilReset(headers)).toISOString(),
+      };
+      if (isExhausted(headers)) await this.gate.park({ waitMs: untilReset(headers), paceAfterwards: false });
+    }
+    const link = /<([^>]+)>;\s*rel="next"/.exec(String(headers.link))?.[1];
+    const next = link ? new URL(link, this.baseUrl) : undefined;
+    return {
+      status,
+      data,
+      etag: headers.etag?.toString(),
+      next: next && new URL(this.baseUrl).origin + next.pathname + next.search,
+      clock: clockIn(headers),
+    };
+  }
+
+  private async classify(error: unknown, request: string, isWrite: boolean): Promise<TrackerError> {
+    const response = error instanceof RequestError ? error.response : undefined;
+    const said = cleanText(truncate(messageOf(error).replace(/ - https?:\S+$/, ''), 300));
+    const unsettled = isWrite ? new Date(Date.now() + GITHUB_CUTOFF_MS) : undefined;
+    if (!response) {
+      const message = `Cannot reach GitHub at ${this.baseUrl} (${request}): ${said}`;
+      return new TrackerError('transient', message, { notBefore: unsettled });
+    }
+
+    const { status, headers } = response;
+    const retryAfterMs = Number(headers['retry-after']) * 1000;
+    // A secondary limit's 403 may differ from a missing permission only by its words.
+    if (
+      status === 429 ||
+      (status === 403 && (retryAfterMs >= 0 || isExhausted(headers) || /rate limit|abuse/i.test(said)))
+    ) {
+      const waitMs = retryAfterMs >= 0 ? retryAfterMs : isExhausted(headers) ? untilReset(headers) : undefined;
+      return rateLimited(await this.gate.park({ waitMs, paceAfterwards: !isExhausted(headers) }));
+    }
+
+    const message = `GitHub answered ${status} to ${request}: ${said}${HINTS[status] ?? ''}`;
+    // An App's token can end early, so one refusal only makes us fetch another.
+    const mayRenew = status === 401 && this.appAuth !== undefined && !this.appTokenRefused;
+    this.appTokenRefused ||= mayRenew;
+    if (status < 500 && status !== 408 && !mayRenew) return new TrackerError('permanent', message, { status });
+    // A gateway's error says nothing of the server behind it, which may still be at work.
+    return new TrackerError('transient', message, {
+      status,
+      notBefore: [502, 504].includes(status) ? unsettled : undefined,
+    });
+  }
+}
+
+const HINTS: Record<number, string> = {
+  401: ". Check the project's token.",
+  403: '. The token needs read and write access to issues and pull requests.',
+  404: '. Check the owner and repo, and that the token may see them.',
+};
+
+function timedFetch(url: string, init: RequestInit): Promise<Response> {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS).unref();
+  init.signal?.throwIfAborted();
+  init.signal?.addEventListener('abort', () => controller.abort(), { once: true });
+  return fetch(url, { ...init, signal: controller.signal });
+}

@@ -1,0 +1,114 @@
+import type { PollResult, Sighting } from '../tracker.js';
+import type { Answer, GithubApi } from './github-api.js';
+import { sightIssue, sightPull, type GithubIssue, type GithubPull } from './github-items.js';
+import type { GithubProject } from './github-project.js';
+
+/** An update can surface in a list a little after its timestamp. */
+const OVERLAP_MS = 60_000;
+
+/** A walk can skip an item that moves under it, and a deletion shows in no list of changes. */
+const FULL_WALK_EVERY_MS = 6 * 3_600_000;
+
+interface PageMark {
+  url: string;
+  etag: string | undefined;
+  next: string | undefined;
+  newest: number;
+  oldest: number;
+}
+
+interface ListCursor {
+  /** The newest update time seen. */
+  watermark: number;
+  pages: PageMark[];
+  /** The list had been still for longer than the overlap, so any change since must show on its first page. */
+  settled: boolean;
+}
+
+export interface GithubCursor {
+  issues: ListCursor;
+  pulls: ListCursor;
+  fullWalkAt: number;
+  changedSinceFullWalk: boolean;
+}
+
+/** There is no `since` in it: a URL that changes at every poll can never be answered with a free 304. */
+const listUrl = (api: GithubApi, list: string, state: string) =>
+  `${api.repo}/${list}?state=${state}&sort=updated&direction=desc&per_page=100`;
+
+/** Reads a list, newest change first, until it is past the watermark. */
+async function walkChanges<Raw extends { updated_at: string }>(
+  api: GithubApi,
+  list: string,
+  cursor: ListCursor | undefined,
+  distrustCache: boolean,
+) {
+  const entries: Raw[] = [];
+  const pages: PageMark[] = [];
+  let clock: Date | undefined;
+  let url: string | undefined = listUrl(api, list, 'all');
+  while (url) {
+    const known: PageMark | undefined = distrustCache ? undefined : cursor?.pages.find((page) => page.url === url);
+    const answer: Answer<Raw[]> = await api.get(url, { etag: known?.etag });
+    clock ??= answer.clock;
+    const unchanged = answer.status === 304 ? known : undefined;
+    if (unchanged && cursor?.settled && !pages.length) return { entries, cursor, clock, reachedEnd: false };
+    if (!unchanged) entries.push(...answer.data);
+    const page: PageMark = unchanged ?? markPage(url, answer);
+    pages.push(page);
+    url = page.next;
+    if (page.oldest < (cursor?.watermark ?? pages[0]!.newest) - OVERLAP_MS) break;
+  }
+  const watermark = Math.max(cursor?.watermark ?? 0, pages[0]!.newest);
+  const settled = clock!.getTime() - watermark > OVERLAP_MS;
+  return { entries, cursor: { watermark, pages, settled }, clock: clock!, reachedEnd: !url };
+}
+
+function markPage(url: string, { data, etag, next }: Answer<{ updated_at: string }[]>): PageMark {
+  const times = data.length ? data.map((entry) => Date.parse(entry.updated_at)) : [0];
+  return { url, etag, next, newest: Math.max(...times), oldest: Math.min(...times) };
+}
+
+async function walkOpen<Raw>(api: GithubApi, list: string): Promise<Raw[]> {
+  const entries: Raw[] = [];
+  for await (const page of api.pages<Raw>(listUrl(api, list, 'open'))) entries.push(...page);
+  return entries;
+}
+
+export async function pollGithub(
+  api: GithubApi,
+  project: GithubProject,
+  cursor: GithubCursor | null,
+  distrustCache: boolean,
+): Promise<PollResult> {
+  const issues = await walkChanges<GithubIssue>(api, 'issues', cursor?.issues, distrustCache);
+  const pulls = await walkChanges<GithubPull>(api, 'pulls', cursor?.pulls, distrustCache);
+  const now = issues.clock.getTime();
+
+  // An idle repository is never walked again, so it costs no quota at all.
+  const changed = !!cursor?.changedSinceFullWalk || issues.entries.length + pulls.entries.length > 0;
+  const fullWalk = !cursor || (changed && now - cursor.fullWalkAt > FULL_WALK_EVERY_MS);
+  const stillToRead = ({ reachedEnd }: { reachedEnd: boolean }) => fullWalk && (cursor || !reachedEnd);
+  const openIssues = stillToRead(issues) ? await walkOpen<GithubIssue>(api, 'issues') : [];
+  const openPulls = stillToRead(pulls) ? await walkOpen<GithubPull>(api, 'pulls') : [];
+
+  const latest = new Map<string, Sighting>();
+  for (const issue of [...issues.entries, ...openIssues]) if (!issue.pull_request) keep(sightIssue(project, issue));
+  for (const pull of [...pulls.entries, ...openPulls]) keep(sightPull(project, pull));
+  function keep(sighting: Sighting) {
+    latest.set(sighting.key, sighting);
+  }
+
+  const next: GithubCursor = {
+    issues: issues.cursor,
+    pulls: pulls.cursor,
+    fullWalkAt: fullWalk ? now : cursor.fullWalkAt,
+    changedSinceFullWalk: changed && !fullWalk,
+  };
+  return { sightings: [...latest.values()].sort(byAge), cursor: next, clock: issues.clock, listsAllOpen: fullWalk };
+}
+
+/** Update times are whole seconds, so the number breaks ties. */
+function byAge(a: Sighting, b: Sighting): number {
+  return a.updatedAt.getTime() - b.updatedAt.getTime() || (a.item.number ?? 0) - (b.item.number ?? 0);
+}

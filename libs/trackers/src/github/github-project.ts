@@ -1,0 +1,59 @@
+import { createPrivateKey } from 'node:crypto';
+import { z } from 'zod';
+import { numberOrDigits, projectFields } from '../project-fields.js';
+
+export const GITHUB_API = 'https://api.github.com';
+
+const nameOf = (what: string) =>
+  z
+    .string()
+    .trim()
+    .max(100)
+    .regex(/^(?!\.+$)[\w.-]+$/, `must be the ${what}'s name alone, as in github.com/OWNER/REPO`);
+
+function isPrivateKey(pem: string): boolean {
+  try {
+    return createPrivateKey(pem).asymmetricKeyType === 'rsa';
+  } catch {
+    return false;
+  }
+}
+
+const appSchema = z.strictObject({
+  appId: numberOrDigits(z.int().positive()),
+  privateKey: z
+    .string()
+    // An environment variable usually holds the key on one line.
+    .overwrite((pem) => pem.replaceAll('\\n', '\n'))
+    .refine(isPrivateKey, "must be the App's RSA private key, in PEM form"),
+  installationId: numberOrDigits(z.int().positive()).optional().describe('Looked up from the repository when absent.'),
+});
+
+export const githubProjectSchema = z
+  .strictObject({
+    ...projectFields,
+    provider: z.literal('github'),
+    filters: z.strictObject({
+      owner: nameOf('owner'),
+      repo: nameOf('repository'),
+      state: z.enum(['open', 'closed', 'all']).optional().describe('Route only issues in this state.'),
+      labels: z.array(z.string().min(1).max(200)).max(100).optional().describe('Route only issues with all of these.'),
+    }),
+    app: appSchema.nullish().describe('A GitHub App to act as, instead of a token. Stored like the token.'),
+  })
+  .refine(({ token, app }) => !(token && app), { path: ['app'], error: 'cannot be given together with a token' });
+
+export type GithubProject = z.output<typeof githubProjectSchema>;
+
+export function slugOf({ filters }: GithubProject): string {
+  return `${filters.owner}/${filters.repo}`;
+}
+
+/** In lower case, as GitHub ignores it: respelling the repository must not make its items new. */
+export function keyFor(project: GithubProject, number: number): string {
+  return `${slugOf(project).toLowerCase()}#${number}`;
+}
+
+export function numberIn(key: string): number {
+  return Number(key.slice(key.lastIndexOf('#') + 1));
+}

@@ -1,0 +1,100 @@
+import { fold, LABEL_COLOR, truncate, type Edit, type Item } from '#rules';
+import { ignoreStatus, TrackerError } from '../tracker-error.js';
+import type { Gate, ItemAddress, Sighting, Tracker } from '../tracker.js';
+import { GithubApi } from './github-api.js';
+import { findAuthors } from './github-authors.js';
+import { sightIssue, sightPull, type GithubIssue, type GithubPull, type Schemas } from './github-items.js';
+import { pollGithub, type GithubCursor } from './github-poll.js';
+import { numberIn, slugOf, type GithubProject } from './github-project.js';
+
+const LONGEST_COMMENT = 65_536;
+
+export class GithubTracker implements Tracker {
+  private readonly api: GithubApi;
+  private readonly knownLabels = new Set<string>();
+
+  constructor(
+    private readonly project: GithubProject,
+    gate: Gate,
+  ) {
+    this.api = new GithubApi(project, gate);
+  }
+
+  get quota() {
+    return this.api.quota;
+  }
+
+  poll(cursor: object | null, { distrustCache }: { distrustCache: boolean }) {
+    return pollGithub(this.api, this.project, cursor as GithubCursor | null, distrustCache);
+  }
+
+  async read({ key, kind }: ItemAddress): Promise<Sighting | null> {
+    const { api, project } = this;
+    const path = `${api.repo}/${kind === 'issue' ? 'issues' : 'pulls'}/${numberIn(key)}`;
+    const answer = await api.get<GithubIssue | GithubPull>(path).catch(ignoreStatus(404, 410));
+    if (!answer) {
+      await this.readRepository();
+      return null;
+    }
+    if (kind === 'pull_request') return sightPull(project, answer.data as GithubPull);
+    const issue = answer.data as GithubIssue;
+    if (issue.pull_request) return this.read({ key, kind: 'pull_request' });
+    return (await this.wasTransferred(issue)) ? null : sightIssue(project, issue);
+  }
+
+  authorsOf(before: Item, after: Item, edits: readonly Edit[]) {
+    return findAuthors(this.api, before, after, edits);
+  }
+
+  async addLabels(key: string, names: readonly string[], signal: AbortSignal): Promise<void> {
+    for (const name of names) await this.ensureLabel(name, signal);
+    await this.api.send('POST', `${this.pathOf(key)}/labels`, { body: { labels: names }, signal });
+  }
+
+  async removeLabel(key: string, name: string, signal: AbortSignal): Promise<void> {
+    await this.api
+      .send('DELETE', `${this.pathOf(key)}/labels/${encodeURIComponent(name)}`, { signal })
+      .catch(ignoreStatus(404));
+  }
+
+  /** GitHub has no idempotency key, so the comment carries a hidden mark. Nobody can know it before we post it. */
+  async postComment(key: string, comment: { id: string; markdown: string; isRepeat: boolean }, signal: AbortSignal) {
+    const mark = `<!-- parallax:${comment.id} -->`;
+    const path = `${this.pathOf(key)}/comments`;
+    if (comment.isRepeat) {
+      for await (const page of this.api.pages<Schemas['issue-comment']>(`${path}?per_page=100`, { signal })) {
+        if (page.some(({ body }) => body?.includes(mark))) return;
+      }
+    }
+    // The mark comes first, where an unclosed code fence in the text cannot make it visible.
+    const body = truncate(`${mark}\n${comment.markdown}`, LONGEST_COMMENT);
+    const { status } = await this.api.send('POST', path, { body: { body }, signal });
+    if (status !== 201)
+      throw new TrackerError('permanent', `GitHub answered ${status} and made no comment. Has the item moved?`);
+  }
+
+  private pathOf(key: string): string {
+    return `${this.api.repo}/issues/${numberIn(key)}`;
+  }
+
+  /** Throws when we have lost access, which GitHub also reports as 404 on every item. */
+  private async readRepository() {
+    return (await this.api.get<Schemas['full-repository']>(this.api.repo)).data;
+  }
+
+  /** A transferred issue and a renamed repository both answer with a redirect to another name. */
+  private async wasTransferred({ repository_url: home }: GithubIssue): Promise<boolean> {
+    const isIn = (slug: string) => fold(home).endsWith(fold(`/${slug}`));
+    return !!home && !isIn(slugOf(this.project)) && !isIn((await this.readRepository()).full_name);
+  }
+
+  private async ensureLabel(name: string, signal: AbortSignal): Promise<void> {
+    if (this.knownLabels.has(fold(name))) return;
+    const labels = `${this.api.repo}/labels`;
+    if (!(await this.api.get(`${labels}/${encodeURIComponent(name)}`, { signal }).catch(ignoreStatus(404)))) {
+      // 422 when it was created meanwhile. If the name itself is bad, adding it fails next and says so.
+      await this.api.send('POST', labels, { body: { name, color: LABEL_COLOR }, signal }).catch(ignoreStatus(422));
+    }
+    this.knownLabels.add(fold(name));
+  }
+}

@@ -1,0 +1,47 @@
+import { verify } from '@octokit/webhooks-methods';
+import { z } from 'zod';
+import { Refusal } from '#http';
+import type { Delivery, ItemAddress } from '../tracker.js';
+import { keyFor, slugOf, type GithubProject } from './github-project.js';
+
+const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() }).optional();
+
+const payloadSchema = z.object({
+  repository: z.object({ full_name: z.string() }).optional(),
+  issue: numbered,
+  pull_request: numbered,
+});
+
+function parsePayload(text: string) {
+  try {
+    // By its shape and not its content type, which is not signed.
+    const json = text.startsWith('payload=') ? new URLSearchParams(text).get('payload') : text;
+    return payloadSchema.parse(JSON.parse(json ?? ''));
+  } catch {
+    throw new Refusal(
+      'invalid',
+      'invalid_payload',
+      'The body is not a GitHub event, as JSON or as a form with "payload".',
+    );
+  }
+}
+
+export async function readGithubDelivery(
+  project: GithubProject,
+  secret: string,
+  { headers, body }: Delivery,
+): Promise<ItemAddress[]> {
+  const signature = headers['x-hub-signature-256'];
+  const text = body.toString('utf8');
+  if (typeof signature !== 'string' || !signature || !text || !(await verify(secret, text, signature))) {
+    const problem = signature ? 'does not match the body' : 'is missing';
+    const message = `X-Hub-Signature-256 ${problem}. The hook's secret must be the project's webhookSecret.`;
+    throw new Refusal('unauthorized', 'invalid_signature', message);
+  }
+  const { repository, issue, pull_request: pull } = parsePayload(text);
+  const subject = pull ?? issue;
+  // An organization's hook also delivers its other repositories.
+  const elsewhere = repository && repository.full_name.toLowerCase() !== slugOf(project).toLowerCase();
+  if (!subject || elsewhere) return [];
+  return [{ key: keyFor(project, subject.number), kind: pull || subject.pull_request ? 'pull_request' : 'issue' }];
+}

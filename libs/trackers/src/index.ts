@@ -1,0 +1,3 @@
+export * from './registry.js';
+export * from './tracker-error.js';
+export * from './tracker.js';

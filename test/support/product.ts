@@ -1,0 +1,111 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join, resolve } from 'node:path';
+import { createParallax } from '#sdk';
+import { eventually } from './eventually.js';
+import { freshStorage, scratchFolder } from './storage.js';
+
+export const BIN = resolve('dist/apps/cli/src/main.js');
+
+export const newAdminKey = () => `prx_usr_${randomBytes(24).toString('hex')}`;
+
+/** Below the range that the kernel hands out, so no other socket takes it while a product restarts. */
+export async function freePort() {
+  for (;;) {
+    const port = 10_000 + Math.floor(Math.random() * 20_000);
+    const server = createServer().listen(port, '127.0.0.1');
+    if (await once(server, 'listening').catch(() => false))
+      return new Promise((done) => server.close(() => done(port)));
+  }
+}
+
+/** The built CLI as a process of its own, with nothing of this one's environment but PATH. */
+export function launch(args, env, cwd = undefined) {
+  const child = spawn(process.execPath, [BIN, ...args], { env: { PATH: process.env.PATH, ...env }, cwd });
+  const seen = { child, stdout: '', stderr: '', exited: undefined };
+  child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (seen.stderr += text));
+  seen.exited = once(child, 'close').then(([code]) => ({ code, stdout: seen.stdout, stderr: seen.stderr }));
+  return seen;
+}
+
+export const runCli = (args, env, cwd = undefined) => launch(args, env, cwd).exited;
+
+/** `parallax up`, `server` or `runner`, on storage of the size under test. */
+export class Product {
+  process;
+
+  /** With `sharing`, it is a replica of that product. `config` is an object, or the file's text. */
+  static async prepare({ verb = 'up', config = {}, env = {}, sharing = undefined } = {}) {
+    const dataDir = scratchFolder();
+    const shared = sharing?.env ?? {
+      PARALLAX_ADMIN_KEY: newAdminKey(),
+      ...(verb !== 'runner' && (await freshStorage(dataDir))),
+    };
+    const own = { HOME: dataDir, PARALLAX_DATA_DIR: dataDir, PARALLAX_PORT: String(await freePort()) };
+    const product = new Product(verb, { ...shared, ...own, ...env });
+    product.writeConfig(config);
+    return product;
+  }
+
+  static async start(options = {}) {
+    return (await Product.prepare(options)).start();
+  }
+
+  constructor(verb, env) {
+    this.verb = verb;
+    this.env = env;
+    this.dataDir = env.PARALLAX_DATA_DIR;
+    this.configPath = join(this.dataDir, 'parallax.yaml');
+    this.url = `http://127.0.0.1:${env.PARALLAX_PORT}`;
+    this.adminKey = env.PARALLAX_ADMIN_KEY;
+    this.api = createParallax({ baseUrl: this.url, apiKey: this.adminKey });
+  }
+
+  /** Since the latest start. */
+  get log() {
+    return this.process.stdout + this.process.stderr;
+  }
+
+  writeConfig(config) {
+    writeFileSync(this.configPath, typeof config === 'string' ? config : JSON.stringify(config, null, 2));
+  }
+
+  async start() {
+    const { child } = (this.process = launch([this.verb], this.env));
+    const isUp = async () =>
+      this.verb === 'runner' ? this.log.includes('Offering') : (await fetch(`${this.url}/health`)).ok;
+    await eventually(async () => expect(child.exitCode !== null || (await isUp())).toBe(true));
+    if (child.exitCode !== null) throw new Error(`parallax ${this.verb} exited:\n${this.log}`);
+    return this;
+  }
+
+  stop(signal = 'SIGTERM') {
+    this.process?.child.kill(signal);
+    return this.process?.exited;
+  }
+
+  kill() {
+    return this.stop('SIGKILL');
+  }
+
+  /** Plain HTTP, for what the SDK would not send or would throw on. */
+  async http(method, path, { body = undefined, key = this.adminKey, headers = {} } = {}) {
+    const response = await fetch(this.url + path, {
+      method,
+      headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }), ...headers },
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+    });
+    const text = await response.text();
+    const isJson = response.headers.get('content-type')?.includes('json');
+    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
+  }
+
+  /** A client verb, finding the server as a user's would: through the data folder. */
+  cli(...args) {
+    return runCli(args, { HOME: this.dataDir, PARALLAX_DATA_DIR: this.dataDir });
+  }
+}
