@@ -1,0 +1,32 @@
+// A clean lint says nothing of a rule that matches no file, so this hands the rule imports that it must refuse.
+import { readdirSync } from 'node:fs';
+import { ESLint } from 'eslint';
+
+const RULE = 'no-restricted-imports';
+
+const folders = ['apps', 'libs'].flatMap((parent) => readdirSync(parent).map((name) => `${parent}/${name}`));
+
+const CASES = [
+  // Nothing may import the top layer. This finds a folder that was never given a place in the order.
+  ...folders.map((from) => ({ from, imports: '#apps/cli', refused: true })),
+  { from: 'libs/runs', imports: '#routing', refused: true },
+  { from: 'libs/outcomes', imports: '#agent-lock', refused: true },
+  { from: 'libs/runs', imports: '../../routing/src/router.js', refused: true },
+  { from: 'libs/rules', imports: '@nestjs/common', refused: true },
+  { from: 'libs/routing', imports: '#runs', refused: false },
+  { from: 'libs/agent-lock', imports: '#outcomes', refused: false },
+];
+
+const eslint = new ESLint({
+  ruleFilter: ({ ruleId }) => ruleId === RULE,
+  // The files exist only here, so TypeScript knows nothing of them.
+  overrideConfig: { languageOptions: { parserOptions: { projectService: false } } },
+});
+
+for (const { from, imports, refused } of CASES) {
+  const [{ messages }] = await eslint.lintText(`import '${imports}';\n`, { filePath: `${from}/src/example.ts` });
+  if (messages.some(({ ruleId }) => ruleId === RULE) === refused) continue;
+  console.error(`${from} importing ${imports} should be ${refused ? 'refused' : 'allowed'}. See eslint.config.js.`);
+  process.exitCode = 1;
+}
+if (!process.exitCode) console.log(`All ${CASES.length} imports were judged as they should be.`);

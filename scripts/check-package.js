@@ -1,0 +1,112 @@
+// Tests the package as a user gets it: packed, and installed where nothing of the checkout can be resolved.
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Child, run } from './support/child.js';
+import { runScript, scratchFolder } from './support/cleanup.js';
+import { freePort, isHealthy, LOOPBACK } from './support/loopback.js';
+
+const SHOUTING_AGENT = `console.log(require('node:fs').readFileSync(0, 'utf8').split('\\n')[0].toUpperCase())`;
+
+const JAVASCRIPT_USER = `
+import { createParallax } from 'parallax';
+
+const { runs } = await createParallax({ baseUrl: process.env.URL, apiKey: process.env.KEY }).listRuns();
+console.log(runs.map((run) => run.id).join());
+`;
+
+const TYPESCRIPT_USER = `
+import { createParallax, ParallaxError, type RunDto } from 'parallax';
+
+const parallax = createParallax({ baseUrl: 'http://127.0.0.1:9370' });
+export const runs: RunDto[] = (await parallax.listRuns({ query: { limit: 1 } })).runs;
+export const codeOf = (error: unknown): string | null => (error instanceof ParallaxError ? error.code : null);
+
+// These compile only if the types have decayed to any.
+// @ts-expect-error
+export const status: number = (await parallax.getRun({ path: { id: 'pxr_1' } })).status;
+// @ts-expect-error
+await parallax.createRun({ body: { prompt: 1 } });
+`;
+
+async function install(project) {
+  await run('npm', ['pack', '--pack-destination', project]);
+  const [tarball] = readdirSync(project);
+  writeFileSync(join(project, 'package.json'), JSON.stringify({ private: true, type: 'module' }));
+  const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'];
+  await run('npm', ['install', ...flags, `./${tarball}`], { cwd: project });
+}
+
+async function start(project) {
+  const agents = [
+    {
+      profile: 'shouter',
+      executor: 'command',
+      command: [process.execPath, '--input-type=commonjs', '-e', SHOUTING_AGENT],
+    },
+  ];
+  writeFileSync(join(project, 'parallax.yaml'), JSON.stringify({ agents }));
+  const port = await freePort();
+  const key = `prx_usr_${randomBytes(24).toString('hex')}`;
+  const env = {
+    PATH: process.env.PATH,
+    HOME: project,
+    PARALLAX_DATA_DIR: join(project, 'data'),
+    PARALLAX_PORT: String(port),
+    PARALLAX_ADMIN_KEY: key,
+  };
+  const up = new Child(join(project, 'node_modules/.bin/parallax'), ['up', '--config', 'parallax.yaml'], {
+    cwd: project,
+    env,
+  });
+  const url = `http://${LOOPBACK}:${port}`;
+  await up.until('it to be healthy', () => isHealthy(url));
+  return { up, url, key };
+}
+
+async function completeRun({ up, url, key }) {
+  const callRuns = async (method, body) => {
+    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+    const response = await fetch(`${url}/v1/runs`, { method, headers, body: JSON.stringify(body) });
+    assert.ok(response.ok, `${method} /v1/runs answered ${response.status}`);
+    return response.json();
+  };
+  await callRuns('POST', { agentProfile: 'shouter', prompt: 'packed and shipped' });
+  const ended = await up.until('the run to end', async () => (await callRuns('GET')).runs.find((run) => run.endedAt));
+  assert.equal(ended.status, 'completed', ended.error);
+  assert.equal(ended.summary, 'PACKED AND SHIPPED');
+  return ended.id;
+}
+
+async function importInJavaScript(project, { url, key }, runId) {
+  writeFileSync(join(project, 'user.js'), JAVASCRIPT_USER);
+  const printed = await run(process.execPath, ['user.js'], { cwd: project, env: { URL: url, KEY: key } });
+  assert.equal(printed.trim(), runId);
+}
+
+/** Without `skipLibCheck`, so that the shipped declarations are checked too. */
+async function importInTypeScript(project) {
+  writeFileSync(join(project, 'user.ts'), TYPESCRIPT_USER);
+  const flags = ['--strict', '--noEmit', '--module', 'nodenext', '--target', 'es2023'];
+  await run(resolve('node_modules/.bin/tsc'), [...flags, 'user.ts'], { cwd: project });
+}
+
+await runScript(async () => {
+  const project = scratchFolder('package');
+  await install(project);
+  console.log('The tarball installs.');
+
+  const product = await start(project);
+  const runId = await completeRun(product);
+  console.log('Its bin completes a run.');
+
+  await importInJavaScript(project, product, runId);
+  console.log('JavaScript imports the SDK, which lists that run.');
+
+  if ((await product.up.stop()) !== 0) throw product.up.failure();
+  console.log('It stops cleanly.');
+
+  await importInTypeScript(project);
+  console.log('Strict TypeScript imports the SDK with its types.');
+});
