@@ -1,0 +1,95 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { GithubSimulator, HermesSimulator } from '#simulators';
+import { onCleanup } from '../scripts/support/cleanup.js';
+import { waitFor } from '../scripts/support/wait-for.js';
+
+/** Next to nothing, yet long enough that two runs of one agent could be seen to overlap. */
+const AGENT_WORKS_MS = 5;
+
+const secret = () => randomBytes(16).toString('hex');
+
+/** Everything outside a contender: a repository and its agents. Both are in this process, so one clock times both. */
+export class World {
+  webhookSecret = secret();
+  agentKey = secret();
+  /** By the ref of their issue: `{ item, agent, sentAt, runs: [{ run, startedAt }] }`. */
+  triggers = new Map();
+
+  /** The issues exist before the contender does, so a trigger is one label and one webhook. */
+  static async start({ agents, issues }) {
+    const world = new World();
+    world.github = await GithubSimulator.start();
+    world.hermes = await HermesSimulator.start({ maxConcurrentRuns: 0, behaviour: (run) => world.#playAgent(run) });
+    onCleanup(() => Promise.all([world.github.close(), world.hermes.close()]));
+
+    world.agents = Array.from({ length: agents }, (_, index) => `agent-${index + 1}`);
+    for (const agent of world.agents) world.hermes.addProfile(agent, { apiKey: world.agentKey });
+    world.repo = world.github.addRepo('acme', 'shop');
+    for (let number = 1; number <= issues; number++) world.repo.openIssue({ title: `Task ${number}`, body: 'Do it.' });
+    return world;
+  }
+
+  connect(contender) {
+    this.contender = contender;
+    this.webhook = this.repo.addWebhook({ url: contender.webhookUrl, secret: this.webhookSecret });
+  }
+
+  /** Labels the next issue with the name of the next agent. */
+  trigger() {
+    const { size } = this.triggers;
+    const trigger = { item: this.repo.item(size + 1), agent: this.agents[size % this.agents.length], runs: [] };
+    trigger.ref = `${this.repo.fullName}#${trigger.item.number}`;
+    this.triggers.set(trigger.ref, trigger);
+
+    // Held for a moment, so that the time taken to build and sign the payload is not counted.
+    this.webhook.mode = 'hold';
+    trigger.item.addLabel(trigger.agent);
+    this.webhook.mode = 'deliver';
+    trigger.sentAt = performance.now();
+    void this.webhook.deliver(this.webhook.deliveries.at(-1));
+    return trigger;
+  }
+
+  /** Whether its run is over and, if the contender writes back, the issue shows that. */
+  isFinished({ item, runs }) {
+    if (runs[0]?.run.status !== 'completed') return false;
+    const has = (label) => item.labels.includes(label);
+    return (
+      !this.contender.writesBack || (item.comments.length > 0 && has('parallax:done') && !has('parallax:in-progress'))
+    );
+  }
+
+  async untilFinished(triggers) {
+    const unfinished = () => triggers.filter((trigger) => !this.isFinished(trigger));
+    const check = () => {
+      for (const child of Object.values(this.contender.processes))
+        if (child.status !== undefined) throw child.failure();
+      return triggers.every((trigger) => this.isFinished(trigger));
+    };
+    await waitFor('every run and write-back', check, 60_000 + 500 * triggers.length).catch((error) => {
+      throw new Error(`${unfinished().length} trigger(s) did not finish, such as ${unfinished()[0]?.ref}`, {
+        cause: error,
+      });
+    });
+  }
+
+  /** Resolves once no webhook is in flight and neither simulator has been called for `quietMs`. */
+  async untilQuiet(quietMs) {
+    const calls = () => this.github.requests.length + this.hermes.requests.length;
+    await waitFor('the contender to go quiet', async () => {
+      await this.webhook.settled();
+      const before = calls();
+      await sleep(quietMs);
+      return calls() === before;
+    });
+  }
+
+  async #playAgent(run) {
+    const startedAt = performance.now();
+    const ref = /^Work on (\S+)/.exec(run.prompt)?.[1];
+    this.triggers.get(ref)?.runs.push({ run, startedAt });
+    await sleep(AGENT_WORKS_MS);
+    run.complete(`PARALLAX_SUMMARY: Finished ${ref}.`);
+  }
+}
