@@ -1,0 +1,33 @@
+# Not Alpine: the native file lock is prebuilt for glibc only.
+ARG NODE_IMAGE=node:20-bookworm-slim
+
+FROM ${NODE_IMAGE} AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json nest-cli.json ./
+COPY apps apps
+COPY libs libs
+COPY migrations migrations
+RUN node_modules/.bin/nest build && chmod 755 dist/apps/cli/src/main.js
+
+FROM ${NODE_IMAGE} AS dependencies
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM ${NODE_IMAGE}
+WORKDIR /app
+COPY package.json ./
+COPY --from=dependencies /app/node_modules node_modules
+COPY --from=build /app/dist dist
+# A new volume takes its owner from this folder.
+RUN ln -s /app/dist/apps/cli/src/main.js /usr/local/bin/parallax && install -d -o node -g node -m 700 /data
+ENV NODE_ENV=production PARALLAX_DATA_DIR=/data PARALLAX_HOST=0.0.0.0 PARALLAX_PORT=9370
+USER node
+VOLUME /data
+EXPOSE 9370
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+  CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PARALLAX_PORT}/health`).then(({ ok }) => process.exit(ok ? 0 : 1))"]
+ENTRYPOINT ["parallax"]
+CMD ["server"]
