@@ -1,22 +1,27 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { VERBS } from './verbs/index.js';
 
-const program = new Command('parallax');
+// Not from #config: whatever is imported here is paid for by `--help`.
+const { version } = createRequire(import.meta.url)('parallax/package.json') as { version: string };
 
-program
-  .command('up')
-  .option('--config <file>')
-  .action(async (options: { config?: string }) => (await import('./serve/up.js')).up(options));
-program
-  .command('server')
-  .option('--config <file>')
-  .action(async (options: { config?: string }) => (await import('./serve/server.js')).server(options));
-program
-  .command('runner')
-  .option('--config <file>')
-  .action(async (options: { config?: string }) => (await import('./serve/runner.js')).runner(options));
+const program = new Command('parallax')
+  .description('Decides which AI agent runs, when, and with what context, and sees the result home.')
+  .version(version)
+  .enablePositionalOptions();
+for (const register of VERBS) register(program);
 
-await program.parseAsync().catch((error: Error) => {
-  console.error(error.name === 'SetupError' ? error.message : error.stack);
-  process.exit(1);
+// A reader that has seen enough, as `head` has, is no error.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return;
+    if (stream === process.stdout) console.error(`Cannot write the output: ${error.message}`);
+    process.exit(1);
+  });
+}
+
+await program.parseAsync().catch(async (error: unknown) => {
+  const { describeFailure } = await import('./failure.js');
+  process.stderr.write(`${describeFailure(error)}\n`, () => process.exit(1));
 });

@@ -1,11 +1,86 @@
 import type { Server } from '#apps/server';
-import type { ConfigFile, Settings } from '#config';
+import { VERSION, type ConfigFile, type Settings } from '#config';
+import { dataDirVariable, savedLoginOnly, shellWord, spellWith } from '../invocation.js';
+import { tell } from './process.js';
 
-export async function announce(
-  _settings: Settings,
-  server: Server,
-  _file?: ConfigFile,
-  _agents?: { profile: string }[],
-) {
-  console.log(`Parallax is up at ${server.publicUrl}`, await server.overview());
+type Overview = Awaited<ReturnType<Server['overview']>>;
+
+const MOST_NAMED = 8;
+
+function named(names: string[]): string {
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  return names.length ? names.slice(0, MOST_NAMED).join(', ') + more : 'none yet';
+}
+
+/** Without the user, password and query, any of which may be secret. */
+function addressOf(url: string): string {
+  if (!URL.canParse(url)) return 'the address in the environment';
+  const { host, pathname } = new URL(url);
+  return host + pathname.replace(/^\/$/, '');
+}
+
+function storageOf({ databaseUrl, redisUrl, dataDir }: Settings) {
+  return {
+    database: databaseUrl ? `Postgres at ${addressOf(databaseUrl)}` : `embedded, in ${dataDir}`,
+    queue: redisUrl ? `BullMQ on Redis at ${addressOf(redisUrl)}` : 'BullMQ on that database',
+  };
+}
+
+/** What the server watches and where to look at it. Without `agents`, it has no runner of its own. */
+export async function describeServer(settings: Settings, server: Server, agents?: { profile: string }[]) {
+  const overview = await server.overview();
+  const { publicUrl: url } = server;
+  const { database, queue } = storageOf(settings);
+  const profiles = agents?.map(({ profile }) => profile);
+  const text = [
+    `Parallax ${VERSION} is up at ${url}`,
+    '',
+    `  Projects  ${named(overview.projects.map(({ id, filters }) => `${id} (${filters.owner}/${filters.repo})`))}`,
+    `  Agents    ${profiles ? named(profiles) : 'those that runners offer'}`,
+    `  Routes    ${overview.routeCount}`,
+    `  Database  ${database}`,
+    `  Queue     ${queue}`,
+    `  API       ${url}/docs (Swagger UI)`,
+    `  Jobs      ${url}/queues (Bull Board: any user name, and the admin key as password)`,
+  ].join('\n');
+  return { text, facts: { url, ...overview, agents: profiles, database, queue } };
+}
+
+export function listSteps(steps: [what: string, command: string][]): string {
+  return steps.map(([what, command]) => `  ${what}\n    ${command}`).join('\n');
+}
+
+function nextSteps(settings: Settings, overview: Overview, file?: ConfigFile, agents?: { profile: string }[]): string {
+  const spell = spellWith({ ...savedLoginOnly(), ...dataDirVariable(settings.dataDir) });
+  const steps: [string, string][] = [['See how it is doing, from another terminal:', spell('status')]];
+  const [agent] = agents ?? [];
+  if (agent) {
+    steps.push(['Try an agent:', spell(`run --agent ${shellWord(agent.profile)} --prompt 'Say hello.'`)]);
+  } else if (!agents) {
+    steps.push(['Make a key for a runner:', spell('keys create --scope runner')]);
+  }
+  if (overview.routeCount) steps.push(['See what happened, and why:', spell('events')]);
+
+  const lacking = [
+    agents && !agent && 'an agent',
+    !overview.projects.length && 'a project',
+    !overview.routeCount && 'a route',
+  ];
+  const wanted = new Intl.ListFormat('en').format(lacking.filter((part) => typeof part === 'string'));
+  if (wanted && file) steps.push([`Add ${wanted} to this file, then restart (Ctrl-C stops):`, file.path]);
+  else if (wanted) steps.push([`Add ${wanted}:`, spell('--help')]);
+  if (agents && !agent) {
+    // On any free port, since this process has the usual one.
+    steps.push([
+      'Or watch it work first, on a simulated GitHub and Hermes:',
+      spellWith({ PARALLAX_PORT: '0' })('up --demo'),
+    ]);
+  }
+  return `Next:\n${listSteps(steps)}`;
+}
+
+export async function announce(settings: Settings, server: Server, file?: ConfigFile, agents?: { profile: string }[]) {
+  const { text, facts } = await describeServer(settings, server, agents);
+  const config = `  Config    ${file?.path ?? 'none'}`;
+  tell(settings, `\n${text}\n${config}\n\n${nextSteps(settings, facts, file, agents)}\n`, facts);
 }

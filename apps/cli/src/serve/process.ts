@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import {
   ConfigFile,
   createLogger,
@@ -9,6 +8,8 @@ import {
   type Logger,
   type Settings,
 } from '#config';
+import { printable } from '#rules';
+import { typedPath } from '../invocation.js';
 
 /** A write to a tracker that is under way gets this long. Whatever is cut off is picked up at the next start. */
 const LONGEST_STOP_MS = 20_000;
@@ -25,11 +26,18 @@ export function prepareProcess(settings = readSettings()): Surroundings {
   return { settings, secrets, logger: createLogger({ ...settings.log, secrets }) };
 }
 
+/**
+ * Speaks to whoever started the process, at any log level and unmasked. In a JSON log it is one more entry, with
+ * `fields` beside the text.
+ */
+export function tell({ log }: Settings, text: string, fields: object = {}): void {
+  const entry = { level: 30, time: new Date().toISOString(), ...fields, msg: text.trim() };
+  process.stdout.write(`${printable(log.format === 'json' ? JSON.stringify(entry) : text)}\n`);
+}
+
 /** A file that was named must exist. The default one need not. */
 export function readConfigFile(settings: Settings, named: string | undefined): ConfigFile | undefined {
-  // npm runs a script in the package's folder, and says where the person really stood.
-  const startedIn = process.env.npm_package_name === 'parallax' ? process.env.INIT_CWD : undefined;
-  const path = named ? resolve(startedIn ?? '.', named) : defaultConfigPath(settings);
+  const path = named ? typedPath(named) : defaultConfigPath(settings);
   return named || existsSync(path) ? ConfigFile.read(path) : undefined;
 }
 

@@ -1,5 +1,6 @@
 import { parseRunnerConfig, startRunner } from '#apps/runner';
 import { defaultConfigPath, SetupError } from '#config';
+import { spellWith } from '../invocation.js';
 import { prepareProcess, readConfigFile, stopOnSignal } from './process.js';
 
 export async function runner(options: { config?: string }): Promise<void> {
@@ -8,7 +9,7 @@ export async function runner(options: { config?: string }): Promise<void> {
   if (!serverUrl || !apiKey?.startsWith('prx_rnr_')) {
     throw new SetupError(
       'A runner needs PARALLAX_API_URL, and a runner key (prx_rnr_…) in PARALLAX_API_KEY. ' +
-        'Make one with "parallax keys create --scope runner".',
+        `Make one where the server runs: ${spellWith({})('keys create --scope runner')}`,
     );
   }
   const file = readConfigFile(settings, options.config);

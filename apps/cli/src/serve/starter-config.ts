@@ -1,1 +1,44 @@
-export const STARTER_CONFIG = 'agents: []\n';
+/** Lines that start with `##` explain. Taking the `# ` off all the others leaves a valid file. */
+export const STARTER_CONFIG = `## The Parallax config. It is applied at each start.
+## To use an example, take the "# " off its lines and put in your own values.
+## \${NAME} is read from the environment, so no secret has to be in this file.
+
+## Agents do the work.
+# agents:
+## A Hermes profile. The key is its API_SERVER_KEY.
+#   - profile: product
+#     executor: hermes
+#     baseUrl: http://127.0.0.1:8642
+#     apiKey: \${HERMES_API_KEY}
+## Any program: the prompt goes to its stdin, and its stdout is the answer. This one needs no setup.
+#   - profile: echo
+#     executor: command
+#     command: [cat]
+
+## Projects are the repositories to watch.
+# projects:
+#   - id: shop
+#     provider: github
+#     filters: { owner: acme, repo: shop }
+## It must be able to read and write issues and pull requests.
+#     token: \${GITHUB_TOKEN}
+#     pollSeconds: 30
+
+## Routes say which change starts which agent, and what is written back.
+# routes:
+#   - id: triage
+#     name: Triage labelled issues
+#     trigger: { type: ticket, projectId: shop }
+#     match:
+#       labelsAdded: { any: [triage] }
+#     target:
+#       agentRef: { profile: product }
+#     execution:
+#       prompt: |
+#         Triage {{ticket.ref}}: {{ticket.title}}
+#         {{ticket.body}}
+#         Say what is wrong, how much it matters and what to do next.
+#     outcome:
+#       postComment: { target: ticket }
+#       labels: { add: [triaged], remove: [triage] }
+`;

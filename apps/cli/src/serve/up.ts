@@ -4,7 +4,7 @@ import { parseServerConfig } from '#apps/server';
 import { ConfigFile, defaultConfigPath, type Settings } from '#config';
 import { announce } from './announce.js';
 import { prepareProcess, readConfigFile, stopOnSignal, type Surroundings } from './process.js';
-import { openAndSaveLogin } from './server.js';
+import { lockAsServer, openAndSaveLogin } from './server.js';
 import { STARTER_CONFIG } from './starter-config.js';
 
 function writeStarterConfig(settings: Settings): ConfigFile {
@@ -18,6 +18,8 @@ function writeStarterConfig(settings: Settings): ConfigFile {
 export async function startAllInOne(surroundings: Surroundings, file: ConfigFile) {
   const { settings, logger, secrets } = surroundings;
   const { config, agents } = file.check({ config: parseServerConfig(file), agents: parseRunnerConfig(file) });
+  // Before anything is written. On Postgres no lock of the database would keep a second `up` from applying its config.
+  lockAsServer(settings);
   const server = await openAndSaveLogin(surroundings, config);
   try {
     const runner = await startRunner({

@@ -1,0 +1,46 @@
+import { readLogin, SetupError, type Settings } from '#config';
+import type { Spell } from '../invocation.js';
+
+export interface Login {
+  apiUrl: string;
+  apiKey: string;
+  /** Where the key came from, for when it is refused. */
+  keySource: 'environment' | 'saved';
+}
+
+/** Where a server started with these settings is reached from its own machine. */
+export function localUrlOf({ host, port }: Settings): string {
+  const address = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
+  return `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
+}
+
+function identityOf(apiUrl: string): string {
+  const url = new URL(apiUrl);
+  if (url.hostname === 'localhost') url.hostname = '127.0.0.1';
+  return url.href.replace(/\/+$/, '');
+}
+
+/** The environment first, then what the server saved. A saved key goes only to the server it was saved for. */
+export function findLogin(settings: Settings, spell: Spell): Login {
+  const { dataDir, apiKey } = settings;
+  const saved = settings.apiUrl && apiKey ? undefined : readLogin(dataDir);
+  const apiUrl = settings.apiUrl ?? saved?.apiUrl ?? localUrlOf(settings);
+  if (apiKey) return { apiUrl, apiKey, keySource: 'environment' };
+
+  if (!saved) {
+    throw new SetupError(
+      settings.apiUrl
+        ? `There is no key for ${apiUrl}. Set PARALLAX_API_KEY.`
+        : `There is no saved login in ${dataDir}. Set PARALLAX_API_URL and PARALLAX_API_KEY, or start a server:\n  ${spell('up')}`,
+    );
+  }
+  if (identityOf(apiUrl) !== identityOf(saved.apiUrl)) {
+    throw new SetupError(`The saved key is for ${saved.apiUrl}, so it is not sent to ${apiUrl}. Set PARALLAX_API_KEY.`);
+  }
+  if (!saved.apiKey) {
+    throw new SetupError(
+      `The saved login in ${dataDir} has no key. Set PARALLAX_API_KEY, or make a new one:\n  ${spell('org recover')}`,
+    );
+  }
+  return { apiUrl, apiKey: saved.apiKey, keySource: 'saved' };
+}

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readSettings, SetupError } from '#config';
+import { createParallax, ParallaxError, type Parallax } from '#sdk';
+import { dataDirVariable, spellWith, type Spell } from '../invocation.js';
+import { findLogin, type Login } from './login.js';
+import { Output } from './output.js';
+
+const ANSWER_WITHIN_MS = 30_000;
+const RETRY_EVERY_MS = 500;
+
+/** A server that accepts connections and then says nothing must not hang a script. */
+function withDeadlines(api: Parallax): Parallax {
+  return new Proxy(api, {
+    get(target, name) {
+      const call = Reflect.get(target, name) as (options: object) => unknown;
+      return (options?: object) => call.call(target, { ...options, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+    },
+  });
+}
+
+/** An answer that is cut off in mid-body surfaces as fetch's own TypeError. */
+function isOutage(error: unknown): boolean {
+  return error instanceof ParallaxError ? (error.status ?? 500) >= 500 : error instanceof TypeError;
+}
+
+/** All that a client verb needs. It is handed to the verb, so the verb's own file imports nothing heavy. */
+export class Session {
+  readonly api: Parallax;
+  readonly out: Output;
+  readonly spell: Spell;
+  readonly login: Login;
+
+  constructor(json: boolean) {
+    // Only the client's variables: a DATABASE_URL that belongs to some other program is no reason to fail.
+    const { PARALLAX_DATA_DIR, PARALLAX_API_URL, PARALLAX_API_KEY, PARALLAX_HOST, PARALLAX_PORT } = process.env;
+    const settings = readSettings({
+      PARALLAX_DATA_DIR,
+      PARALLAX_API_URL,
+      PARALLAX_API_KEY,
+      PARALLAX_HOST,
+      PARALLAX_PORT,
+    });
+    this.out = new Output(json);
+    this.spell = spellWith(dataDirVariable(settings.dataDir));
+    this.login = findLogin(settings, this.spell);
+    this.api = withDeadlines(createParallax({ baseUrl: this.login.apiUrl, apiKey: this.login.apiKey }));
+  }
+
+  /** Repeats a read for as long as the server is away, so that following a run outlives a restart. */
+  async patiently<T>(read: () => Promise<T>): Promise<T> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        const value = await read();
+        if (attempt) this.out.note('The server is back.');
+        return value;
+      } catch (error) {
+        if (!isOutage(error)) throw error;
+        if (!attempt) this.out.note(`The server at ${this.login.apiUrl} is away. Waiting for it.`);
+        await sleep(RETRY_EVERY_MS);
+      }
+    }
+  }
+
+  /** Adds what only the client knows: which key it used, and what to do next. */
+  withAdvice(error: unknown): unknown {
+    if (!(error instanceof ParallaxError)) return error;
+    if (error.code === 'unreachable') return new SetupError(`${error.message} Is it running?`);
+    if (error.code !== 'invalid_key') return error;
+    const refused = `The server at ${this.login.apiUrl} does not know the`;
+    return new SetupError(
+      this.login.keySource === 'environment'
+        ? `${refused} key in PARALLAX_API_KEY, or has revoked it.`
+        : `${refused} saved key, or has revoked it. Set PARALLAX_API_KEY, or make a new one:\n  ${this.spell('org recover')}`,
+    );
+  }
+}

@@ -1,0 +1,78 @@
+import Table from 'cli-table3';
+import { printable, truncate } from '#rules';
+
+type Value = string | number | null | undefined;
+
+/** A column is never cut unless it is marked `clip`. Those share the width that the others leave. */
+export type Column<Row> = [heading: string, valueOf: (row: Row) => Value, fit?: 'clip'];
+
+/** A field without a value is left out. */
+export type Fields = Record<string, Value | false>;
+
+const GAP = '  ';
+const NARROWEST_CLIPPED = 12;
+const LONGEST_NOTE = 1000;
+
+const EDGES = ['top', 'bottom'].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
+const RULES = ['left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid'];
+const chars = { ...Object.fromEntries([...EDGES, ...RULES].map((name) => [name, ''])), middle: GAP };
+const style = { head: [], border: [], 'padding-left': 0, 'padding-right': 0 };
+
+const screenWidth = () => process.stdout.columns || 100;
+
+/** One row at a time: the library's layout takes quadratic time in the number of rows. */
+function renderRow(cells: string[], colWidths: number[] = [], wordWrap = false): string {
+  const table = new Table({ chars, style, colWidths, wordWrap });
+  table.push(cells);
+  return table.toString().replace(/ +$/gm, '');
+}
+
+/** In terminal columns. Only the library knows how wide other scripts and emoji are. */
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  const table = new Table({ style });
+  table.push([text]);
+  // Its width is that of the top border, corners included.
+  return table.width - 2;
+}
+
+const oneLine = (value: Value) => printable(String(value ?? '').replace(/\s+/g, ' ')).trim() || '-';
+
+/** Wraps between words, and widens for a long one, since that is usually an id or a URL. */
+function labelled(label: string, labelWidth: number, text: string): string {
+  const longestWord = Math.max(...text.split(' ').map(widthOf));
+  return renderRow([label, text], [labelWidth, Math.max(screenWidth() - labelWidth - GAP.length, longestWord)], true);
+}
+
+function fitWidths<Row>(lines: string[][], columns: Column<Row>[]): number[] {
+  const natural = columns.map((_, index) =>
+    lines.reduce((most, line) => Math.max(most, widthOf(line[index] ?? '')), 1),
+  );
+  const clipped = natural.filter((_, index) => columns[index]?.[2]);
+  const sum = (widths: number[]) => widths.reduce((total, width) => total + width, 0);
+  const room = screenWidth() - GAP.length * (columns.length - 1) - (sum(natural) - sum(clipped));
+  let cap = Math.max(room, NARROWEST_CLIPPED);
+  while (cap > NARROWEST_CLIPPED && sum(clipped.map((width) => Math.min(width, cap))) > room) cap--;
+  return natural.map((width, index) => (columns[index]?.[2] ? Math.min(width, cap) : width));
+}
+
+/** A row's note, such as an error or the reason for a wait, goes under it at full width. */
+export function renderTable<Row>(rows: Row[], columns: Column<Row>[], noteOf?: (row: Row) => Value): string {
+  if (!rows.length) return '';
+  const headings = columns.map(([heading]) => heading.toUpperCase());
+  const cellsOf = (row: Row) =>
+    columns.map(([, valueOf, fit]) => truncate(oneLine(valueOf(row)), fit ? screenWidth() : Infinity));
+  const lines = rows.map((row) => ({ cells: cellsOf(row), note: noteOf?.(row) }));
+  const widths = fitWidths([headings, ...lines.map(({ cells }) => cells)], columns);
+  const body = lines.flatMap(({ cells, note }) => [
+    renderRow(cells, widths),
+    ...(note ? [labelled('  └', 3, truncate(oneLine(note), LONGEST_NOTE))] : []),
+  ]);
+  return [renderRow(headings, widths), ...body].join('\n');
+}
+
+export function renderFields(fields: Fields): string {
+  const present = Object.entries(fields).flatMap(([name, value]) => (value || value === 0 ? [{ name, value }] : []));
+  const nameWidth = Math.max(...present.map(({ name }) => name.length));
+  return present.map(({ name, value }) => labelled(name, nameWidth, oneLine(value))).join('\n');
+}

@@ -1,0 +1,15 @@
+import { messageOf, printable } from '#rules';
+import { ParallaxError } from '#sdk';
+
+function explain(error: unknown): string {
+  if (error instanceof ParallaxError && error.details.length) {
+    return error.details.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join('\n');
+  }
+  const wantsStack = process.env.PARALLAX_LOG_LEVEL === 'debug' && error instanceof Error;
+  return (wantsStack && error.stack) || messageOf(error);
+}
+
+/** What a person is told when a verb fails: a line for each problem. */
+export function describeFailure(error: unknown): string {
+  return printable(explain(error));
+}

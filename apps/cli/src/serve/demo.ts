@@ -1,0 +1,81 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { Demo } from '#apps/demo';
+import { ConfigFile, defaultConfigPath, readLogin, readSettings, type Settings } from '#config';
+import { createParallax } from '#sdk';
+import { savedLoginOnly, spellWith } from '../invocation.js';
+import { describeServer, listSteps } from './announce.js';
+import { prepareProcess, stopOnSignal, tell, type Surroundings } from './process.js';
+import { startAllInOne } from './up.js';
+
+const OPENING = `This is a demo. GitHub and the Hermes agents are simulated; Parallax itself is the real thing.
+It needs no account, touches none of your data, and keeps nothing when it stops.
+
+Starting…`;
+
+/** Only these variables are read, so the person's own database, queue and data folder are out of reach. */
+function throwAwaySettings(): Settings {
+  const { PARALLAX_PORT, PARALLAX_HOST, PARALLAX_ADMIN_KEY, PARALLAX_LOG_FORMAT } = process.env;
+  // The narration says all that the log would, without a line for each idle poll.
+  const PARALLAX_LOG_LEVEL = process.env.PARALLAX_LOG_LEVEL || 'error';
+  const settings = readSettings({
+    PARALLAX_PORT,
+    PARALLAX_HOST,
+    PARALLAX_ADMIN_KEY,
+    PARALLAX_LOG_FORMAT,
+    PARALLAX_LOG_LEVEL,
+  });
+  const dataDir = mkdtempSync(join(tmpdir(), 'parallax-demo-'));
+  process.on('exit', () => rmSync(dataDir, { recursive: true, force: true, maxRetries: 3 }));
+  return { ...settings, dataDir, runnerName: 'demo' };
+}
+
+async function start(surroundings: Surroundings) {
+  const world = await Demo.start();
+  const path = defaultConfigPath(surroundings.settings);
+  writeFileSync(path, stringify(world.config, { aliasDuplicateObjects: false }), { mode: 0o600 });
+  return { world, product: await startAllInOne(surroundings, ConfigFile.read(path, {})) };
+}
+
+function invitation({ dataDir }: Settings, world: Demo): string {
+  const spell = spellWith({ ...savedLoginOnly(), PARALLAX_DATA_DIR: dataDir });
+  const steps = listSteps([
+    ['See the runs:', spell('runs')],
+    ['See every decision about one issue:', spell(`events --ref '${world.firstRef}'`)],
+    ['Release the held request:', spell('queue release --all')],
+    ['Give an agent a prompt of your own:', spell(`run --agent developer --prompt 'Which tests are slowest?'`)],
+    ['Open another issue on the simulated GitHub, and watch it here:', world.openIssueCommand],
+  ]);
+  return `The demo stays up until Ctrl-C. Try these in another terminal:\n\n${steps}\n`;
+}
+
+export async function demo(): Promise<void> {
+  const surroundings = prepareProcess(throwAwaySettings());
+  const { settings, logger } = surroundings;
+  tell(settings, OPENING);
+  const starting = start(surroundings);
+  const stopping = new AbortController();
+  stopOnSignal(logger, async () => {
+    tell(settings, '\nStopping, and removing the demo data.');
+    stopping.abort();
+    const { world, product } = await starting;
+    await product.stop();
+    await world.close();
+  });
+
+  const { world, product } = await starting;
+  const { text, facts } = await describeServer(settings, product.server, product.agents);
+  tell(settings, `\n${text}\n`, facts);
+  await world
+    .play({
+      api: createParallax({ baseUrl: product.server.localUrl, apiKey: readLogin(settings.dataDir)?.apiKey }),
+      say: (line) => tell(settings, line),
+      onSettled: () => tell(settings, invitation(settings, world)),
+      signal: stopping.signal,
+    })
+    .catch((error: unknown) => {
+      if (!stopping.signal.aborted) throw error;
+    });
+}

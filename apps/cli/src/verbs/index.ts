@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { agentsVerb } from './agents.js';
+import { eventsVerb } from './events.js';
+import { keysVerbs } from './keys.js';
+import { logsVerb } from './logs.js';
+import { orgVerbs } from './org.js';
+import { projectsVerbs } from './projects.js';
+import { queueVerbs } from './queue.js';
+import { routesVerbs } from './routes.js';
+import { runControlVerbs } from './run-controls.js';
+import { runVerb } from './run.js';
+import { runsVerb } from './runs.js';
+import { serveVerbs } from './serve.js';
+import { statusVerb } from './status.js';
+
+const heading = (title: string) => (program: Command) => void program.commandsGroup(title);
+
+/**
+ * In the order of `--help`. Every file here loads at each start, so it imports only commander, types and files as
+ * light as itself. The rest comes with its `Session`, or through `import()`.
+ */
+export const VERBS: ((program: Command) => void)[] = [
+  ...[heading('Start:'), serveVerbs],
+  ...[heading('Look:'), statusVerb, agentsVerb, queueVerbs, runsVerb, logsVerb, eventsVerb],
+  ...[heading('Act:'), runVerb, runControlVerbs],
+  ...[heading('Set up:'), projectsVerbs, routesVerbs, keysVerbs, orgVerbs],
+];

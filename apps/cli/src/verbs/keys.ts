@@ -1,0 +1,44 @@
+import { Option, type Command } from 'commander';
+import type { KeyCreateDto } from '#sdk';
+import { ago } from '../words.js';
+import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
+
+async function list({ api, out }: Session): Promise<void> {
+  const page = await api.listKeys();
+  out.result(page, () =>
+    out.table(page.keys, [
+      ['key', (key) => key.id],
+      ['name', (key) => key.name, 'clip'],
+      ['scope', (key) => (key.readOnly ? 'read-only' : key.scope)],
+      ['starts with', (key) => key.prefix],
+      ['last used', (key) => ago(key.lastUsedAt)],
+      ['state', (key) => (key.revokedAt ? 'revoked' : 'active')],
+    ]),
+  );
+}
+
+async function create({ api, out }: Session, { scope, name, readOnly }: KeyCreateDto): Promise<void> {
+  const minted = await api.createKey({ body: { scope, name, readOnly } });
+  out.note(`Made ${minted.id}. The key is shown only this once:`);
+  out.result(minted, () => minted.key);
+}
+
+async function revoke({ api, out }: Session, id: string): Promise<void> {
+  // The API answers ok for an unknown id too, and a typo must not leave a leaked key working.
+  const [{ keys }, me] = await Promise.all([api.listKeys(), api.getMe()]);
+  if (!keys.some((key) => key.id === id)) throw new Error('There is no key with that id. An id starts with "key_".');
+  out.result(await api.revokeKey({ path: { id } }), () => `Revoked ${id}.`);
+  if (me.key.id === id) out.note('That was the key in use here, so the next command needs another.');
+}
+
+export function keysVerbs(program: Command): void {
+  const keys = verbGroup(program, 'keys', 'list, create and revoke API keys');
+  const scope = new Option('--scope <scope>', 'a runner key serves runners only').choices(['user', 'runner']);
+  clientVerb(keys, 'list', 'list the keys (the default)', true).action(withSession(list));
+  clientVerb(keys, 'create', 'make a key, and print it on stdout')
+    .addOption(scope.makeOptionMandatory())
+    .option('--name <name>', 'what it is for')
+    .option('--read-only', 'a user key that can change nothing')
+    .action(withSession(create));
+  clientVerb(keys, 'revoke <id>', 'revoke a key').action(withSession(revoke));
+}

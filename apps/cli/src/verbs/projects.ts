@@ -1,0 +1,106 @@
+import { readFileSync } from 'node:fs';
+import { InvalidArgumentError, type Command } from 'commander';
+import type { ProjectDto, ProjectInput } from '#sdk';
+import { typedPath } from '../invocation.js';
+import { ago } from '../words.js';
+import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
+
+interface AddOptions {
+  repo: { owner: string; repo: string };
+  tokenEnv?: string;
+  webhookSecretEnv?: string;
+  appId?: number;
+  appKeyFile?: string;
+  apiUrl?: string;
+  pollSeconds?: number;
+}
+
+function repository(typed: string): AddOptions['repo'] {
+  const [, owner, repo] = /^([^/]+)\/([^/]+)$/.exec(typed) ?? [];
+  if (!owner || !repo) throw new InvalidArgumentError('It must be OWNER/REPO, such as acme/shop.');
+  return { owner, repo };
+}
+
+/** Secrets come by name, so that they stay out of the shell's history and the process list. */
+function secretIn(name: string | undefined, flag: string): string | undefined {
+  if (name === undefined) return undefined;
+  const secret = process.env[name]?.trim();
+  // The name is not repeated, in case the secret itself was typed in its place.
+  if (!secret) throw new Error(`${flag} takes the name of an environment variable, and that one is not set.`);
+  return secret;
+}
+
+function appOf({ appId, appKeyFile }: AddOptions): ProjectInput['app'] {
+  if (!appId && !appKeyFile) return undefined;
+  if (!appId || !appKeyFile) throw new Error('A GitHub App needs both --app-id and --app-key-file.');
+  return { appId, privateKey: readFileSync(typedPath(appKeyFile), 'utf8') };
+}
+
+export function projectsTable({ out, spell }: Session, projects: ProjectDto[]): string {
+  return (
+    out.table(
+      projects,
+      [
+        ['project', (project) => project.id],
+        ['watches', ({ filters }) => `${filters.owner}/${filters.repo}`],
+        ['credential', (project) => project.credential],
+        ['open items', (project) => project.openItems],
+        ['last poll', (project) => ago(project.lastPolledAt)],
+        ['set by', (project) => project.managedBy],
+      ],
+      (project) => project.lastError && `Polling fails: ${project.lastError}`,
+    ) || `No projects yet. Add one to the config file, or see: ${spell('projects add --help')}`
+  );
+}
+
+async function list(session: Session): Promise<void> {
+  const { api, out } = session;
+  const page = await api.listProjects();
+  out.result(page, () => [
+    projectsTable(session, page.projects),
+    out.table(page.projects, [
+      ['project', (project) => project.id],
+      ['webhook url', (project) => project.webhookUrl],
+      ['secret', (project) => (project.hasWebhookSecret ? 'set' : 'none')],
+    ]),
+  ]);
+}
+
+async function add({ api, out, spell }: Session, id: string, options: AddOptions): Promise<void> {
+  const body: ProjectInput = {
+    ...{ id, provider: 'github', filters: options.repo, apiUrl: options.apiUrl, pollSeconds: options.pollSeconds },
+    token: secretIn(options.tokenEnv, '--token-env'),
+    webhookSecret: secretIn(options.webhookSecretEnv, '--webhook-secret-env'),
+    app: appOf(options),
+  };
+  const saved = await api.saveProject({ body });
+  const { filters, credential, webhookUrl } = saved.project;
+  if (credential === 'none') out.note('It has no credential. Add it again with --token-env, or with a GitHub App.');
+  out.result(saved, () => [
+    `Project ${id} watches ${filters.owner}/${filters.repo}. Its webhook URL is ${webhookUrl}`,
+    `See how its first poll went: ${spell('projects')}`,
+  ]);
+}
+
+async function remove({ api, out }: Session, id: string): Promise<void> {
+  // The API deletes what does not exist without complaint, which would hide a typo.
+  await api.getProject({ path: { id } });
+  out.result(await api.deleteProject({ path: { id } }), () => `Removed project ${id}.`);
+}
+
+export function projectsVerbs(program: Command): void {
+  const projects = verbGroup(program, 'projects', 'list, add and remove the repositories that are watched');
+  clientVerb(projects, 'list', 'list the projects and their webhook URLs (the default)', true).action(
+    withSession(list),
+  );
+  clientVerb(projects, 'add <id>', 'watch a GitHub repository, or replace the project with this id')
+    .requiredOption('--repo <owner/repo>', 'the repository', repository)
+    .option('--token-env <name>', 'the environment variable that holds its token')
+    .option('--app-id <id>', 'a GitHub App to act as, instead of a token', wholeNumber(1, Number.MAX_SAFE_INTEGER))
+    .option('--app-key-file <file>', "that App's private key")
+    .option('--webhook-secret-env <name>', 'the environment variable that holds its webhook secret')
+    .option('--api-url <url>', 'https://HOST/api/v3, for GitHub Enterprise')
+    .option('--poll-seconds <seconds>', 'the time between polls (default: 30)', wholeNumber(1, 86_400))
+    .action(withSession(add));
+  clientVerb(projects, 'remove <id>', 'stop watching a project').action(withSession(remove));
+}

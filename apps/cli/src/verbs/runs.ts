@@ -1,0 +1,94 @@
+import { Option, type Command } from 'commander';
+import type { RunDto, UsageDto } from '#sdk';
+import { ago, duration, indented } from '../words.js';
+import { clientVerb, wholeNumber, withSession, type Session } from './verb.js';
+
+const STATUSES: RunDto['status'][] = ['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'canceled'];
+
+interface ListOptions {
+  status?: RunDto['status'];
+  agent?: string;
+  ref?: string;
+  limit: number;
+}
+
+export const questionOf = ({ approvalDetail: approval }: RunDto) =>
+  approval && ([approval.command, approval.description].filter(Boolean).join(': ') || 'no details given');
+
+function troubleOf(run: RunDto): string | null {
+  return run.error ?? run.statusReason ?? questionOf(run) ?? (run.effectError && `A write failed: ${run.effectError}`);
+}
+
+function describeUsage({ inputTokens, outputTokens, costUsd, model }: UsageDto): string {
+  const tokens = (count: number | undefined, way: string) => count !== undefined && `${count} tokens ${way}`;
+  const cost = costUsd !== undefined && `$${costUsd.toFixed(4)}`;
+  return [tokens(inputTokens, 'in'), tokens(outputTokens, 'out'), cost, model].filter(Boolean).join(', ');
+}
+
+async function list({ api, out, spell }: Session, { status, agent, ref, limit }: ListOptions): Promise<void> {
+  const page = await api.listRuns({ query: { status, agentProfile: agent, ref, limit } });
+  const none = `No runs yet. See what routing made of each change: ${spell('events')}`;
+  out.result(page, () => [
+    out.table(
+      page.runs,
+      [
+        ['run', (run) => run.id],
+        ['status', (run) => run.status],
+        ['agent', (run) => run.agentProfile],
+        ['item', (run) => run.triggerRef],
+        ['title', (run) => run.title, 'clip'],
+        ['updated', (run) => ago(run.updatedAt)],
+      ],
+      troubleOf,
+    ) || (status || agent || ref ? 'No run fits this filter.' : none),
+    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+  ]);
+}
+
+async function show({ api, out, spell }: Session, id: string): Promise<void> {
+  const { run } = await api.getRun({ path: { id } });
+  const effects = (await api.listEffects({ query: { runId: id, limit: 200 } })).effects.reverse();
+  out.result({ run, effects }, () => [
+    out.fields({
+      Run: run.id,
+      Status: run.status + (run.lateStatus ? `, though the agent later reported ${run.lateStatus}` : ''),
+      Waiting: run.statusReason,
+      Asks: questionOf(run),
+      Error: run.error,
+      Title: run.title,
+      Item: [run.triggerRef, run.triggerUrl].filter(Boolean).join(' '),
+      Route: run.routeName ? `${run.routeId} (${run.routeName}), version ${run.routeVersion}` : run.routeId,
+      Agent: run.agentProfile,
+      Requested: `${run.requestedAt} (${ago(run.requestedAt)})`,
+      Waited: duration(run.requestedAt, run.startedAt ?? run.endedAt),
+      Ran: run.startedAt && `${duration(run.startedAt, run.endedAt)} of at most ${run.timeoutSeconds}s`,
+      Usage: (run.usage && describeUsage(run.usage)) || 'not reported',
+    }),
+    `PROMPT\n${indented(run.prompt)}`,
+    run.output && `ANSWER\n${indented(run.output)}`,
+    out.table(
+      effects,
+      [
+        ['effect', (effect) => effect.description, 'clip'],
+        ['status', (effect) => effect.status],
+        ['attempts', (effect) => effect.attempts],
+      ],
+      (effect) => effect.lastError,
+    ),
+    run.approvalDetail && `Answer with: ${spell(`approve ${id}`)}`,
+    run.effectError && `Send the failed writes again with: ${spell(`retry ${id} --effects`)}`,
+  ]);
+}
+
+export function runsVerb(program: Command): void {
+  clientVerb(program, 'runs [id]', 'list the latest runs, or show one with its prompt, usage and effects')
+    .addOption(new Option('--status <status>', 'only runs with this status').choices(STATUSES))
+    .option('--agent <profile>', 'only runs of this agent')
+    .option('--ref <ref>', 'only runs for this item, such as acme/shop#12')
+    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
+    .action(
+      withSession((session, id: string | undefined, options: ListOptions) =>
+        id ? show(session, id) : list(session, options),
+      ),
+    );
+}

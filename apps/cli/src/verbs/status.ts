@@ -1,0 +1,103 @@
+import type { Command } from 'commander';
+import type { Parallax } from '#sdk';
+import { ago, counted } from '../words.js';
+import { agentsTable } from './agents.js';
+import { projectsTable } from './projects.js';
+import { clientVerb, withSession, type Session } from './verb.js';
+
+const MOST_LISTED = 20;
+
+async function gather(api: Parallax) {
+  const [{ org }, { projects }, { routes }, { agents }, { runners }, { waiting, held }, asking, failed] =
+    await Promise.all([
+      api.getMe(),
+      api.listProjects(),
+      api.listRoutes(),
+      api.listAgents(),
+      api.listRunners(),
+      api.listQueue({ query: { limit: 1 } }),
+      api.listRuns({ query: { status: 'awaiting_approval', limit: MOST_LISTED } }),
+      api.listEffects({ query: { status: 'failed', limit: MOST_LISTED } }),
+    ]);
+  return {
+    ...{ org, projects, routeCount: routes.length, agents, runners, queue: { waiting, held } },
+    ...{ awaitingApproval: asking.runs, failedEffects: failed.effects, moreFailedEffects: !!failed.nextCursor },
+  };
+}
+
+type Report = Awaited<ReturnType<typeof gather>>;
+
+const failedWrites = ({ failedEffects, moreFailedEffects }: Report) =>
+  `${moreFailedEffects ? 'more than ' : ''}${counted(failedEffects.length, 'failed write')}`;
+
+function problemsIn(report: Report): string[] {
+  return [
+    ...report.projects.filter(({ lastError }) => lastError).map(({ id }) => `project ${id} cannot be polled`),
+    ...report.agents.filter(({ status }) => status === 'offline').map(({ profile }) => `agent ${profile} is offline`),
+    ...(report.failedEffects.length ? [failedWrites(report)] : []),
+  ];
+}
+
+function describe(session: Session, report: Report): string[] {
+  const { out, spell } = session;
+  const runners = out.table(report.runners, [
+    ['runner', (runner) => runner.id],
+    ['name', (runner) => runner.name, 'clip'],
+    ['version', (runner) => runner.version],
+    ['status', (runner) => (runner.stale ? 'stale' : 'connected')],
+    ['last seen', (runner) => ago(runner.lastSeenAt)],
+  ]);
+  const approvals = out.table(
+    report.awaitingApproval,
+    [
+      ['awaiting approval', (run) => run.id],
+      ['agent', (run) => run.agentProfile],
+      ['title', (run) => run.title, 'clip'],
+    ],
+    (run) => run.approvalDetail?.command ?? run.approvalDetail?.description,
+  );
+  const effects = out.table(
+    report.failedEffects,
+    [
+      ['failed write of run', (effect) => effect.runId],
+      ['write', (effect) => effect.description, 'clip'],
+      ['failed', (effect) => ago(effect.settledAt)],
+    ],
+    (effect) => effect.lastError,
+  );
+  return [
+    projectsTable(session, report.projects),
+    agentsTable(session, report.agents),
+    runners || 'No runner has connected, so nothing can run. Start one beside your agents with the "runner" verb.',
+    approvals && `${approvals}\nAnswer with: ${spell(`approve ${report.awaitingApproval[0]?.id}`)}`,
+    effects && `${effects}\nSend again with: ${spell(`retry ${report.failedEffects[0]?.runId} --effects`)}`,
+  ];
+}
+
+async function status(session: Session, { strict }: { strict?: boolean }): Promise<void> {
+  const { api, out } = session;
+  const url = session.login.apiUrl;
+  const { version } = await api.getHealth().catch((error: Error & { status?: number }) => {
+    out.result({ healthy: false, url, error: error.message }, () => '');
+    throw error.status ? new Error(`Parallax at ${url} is not healthy: ${error.message}`) : error;
+  });
+  const report = await gather(api);
+  const problems = problemsIn(report);
+  if (strict && problems.length) out.fail(problems.join('\n'));
+  out.result({ healthy: true, url, version, problems, ...report }, () => [
+    out.fields({
+      Server: `healthy at ${url} (version ${version})`,
+      Organization: report.org.name,
+      Routes: report.routeCount,
+      Queue: `${report.queue.waiting} waiting, ${report.queue.held} held`,
+      Problems: problems.join('; ') || 'none',
+    }),
+    ...describe(session, report),
+  ]);
+}
+
+export function statusVerb(program: Command): void {
+  clientVerb(program, 'status', 'show the health of the server, projects, agents and queue')
+    .option('--strict', 'also exit 1 for a broken project, an offline agent or a failed write')
+    .action(withSession(status));
+}

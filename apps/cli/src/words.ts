@@ -1,0 +1,25 @@
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+  ['s', 1],
+] as const;
+
+/** The two largest units, such as `3m 20s`. */
+export function duration(from: string, to: string | null = null, parts = 2): string {
+  let seconds = Math.max(0, Math.round(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000));
+  const counts = UNITS.map(([unit, size]) => {
+    const count = Math.floor(seconds / size);
+    seconds -= count * size;
+    return count ? `${count}${unit}` : '';
+  });
+  return counts.slice(counts.findIndex(Boolean)).slice(0, parts).join(' ').trim() || '0s';
+}
+
+export const ago = (time: string | null) => (time ? `${duration(time, null, 1)} ago` : 'never');
+
+export const clockTime = (time: string | number) => new Date(time).toTimeString().slice(0, 8);
+
+export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export const indented = (text: string, margin = '  ') => text.trimEnd().replace(/^(?=.)/gm, margin);

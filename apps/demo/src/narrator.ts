@@ -1,0 +1,105 @@
+import type { EffectDto, EventDto, Parallax } from '#sdk';
+import type { GithubRepo } from '#simulators';
+
+type Speaker = 'GitHub' | 'decision' | 'queue' | 'run' | 'write';
+
+interface Line {
+  at: string;
+  ref: string | null;
+  speaker: Speaker;
+  text: string;
+}
+
+/** Events and effects are read one after the other, so the newest wait a moment to be told in their true order. */
+const SETTLING_MS = 300;
+
+const RUN_EVENTS_TOLD = /^run\.(?!queued)/;
+const QUEUE_EVENTS_TOLD = /^request\.(released|dropped)/;
+
+function describeChange({ type, title, changes }: EventDto): string {
+  const added = changes?.labelsAdded?.join(', ');
+  return `${type === 'ticket' ? 'issue' : 'pull request'} “${title}”${added ? ` got the label ${added}` : ''}`;
+}
+
+/** As GitHub would show it, without the hidden marker that makes the write safe to repeat. */
+function quoted(markdown: string): string {
+  const lines = markdown.replace(/<!--.*?-->|\*\*|`/gs, '').split('\n');
+  return lines.flatMap((line) => (line.trim() ? [`\n${' '.repeat(24)}│ ${line}`] : [])).join('');
+}
+
+/** Tells what has happened since it last looked. It knows only what the API and the simulated GitHub show. */
+export class Narrator {
+  private lastEventId = 0;
+  private readonly told = new Set<string>();
+  private untold: Line[] = [];
+
+  constructor(
+    private readonly api: Parallax,
+    private readonly repo: GithubRepo,
+    private readonly say: (line: string) => void,
+  ) {}
+
+  /** Resolves to whether anything is still under way. A held request is not. */
+  async catchUp(): Promise<boolean> {
+    const horizon = new Date(Date.now() - SETTLING_MS).toISOString();
+    const query = { limit: 200 };
+    const { events } = await this.api.listEvents({ query });
+    const { effects } = await this.api.listEffects({ query });
+    const { requests, waiting } = await this.api.listQueue({ query });
+    const { runs } = await this.api.listRuns({ query });
+
+    for (const effect of effects.reverse()) {
+      const ref = runs.find(({ id }) => id === effect.runId)?.triggerRef;
+      if (ref && effect.settledAt && this.isNew(effect.id)) this.noteEffect(effect, effect.settledAt, ref);
+    }
+    for (const event of events.reverse().filter(({ id }) => id > this.lastEventId)) {
+      if (!event.decision) break;
+      this.lastEventId = event.id;
+      this.noteEvent(event, event.decision);
+    }
+    for (const { id, waitingFor, reason, triggerRef: ref } of requests) {
+      if (waitingFor === 'agent-busy' && this.isNew(id)) {
+        this.untold.push({ at: new Date().toISOString(), ref, speaker: 'queue', text: `waits: ${reason}` });
+      }
+    }
+
+    this.tellUpTo(horizon);
+    const isWorking = runs.some(({ endedAt }) => !endedAt) || effects.some(({ status }) => status === 'pending');
+    return isWorking || waiting > 0 || this.untold.length > 0 || events.some(({ decision }) => !decision);
+  }
+
+  private isNew(id: string): boolean {
+    return !this.told.has(id) && !!this.told.add(id);
+  }
+
+  private noteEvent(event: EventDto, { outcome, detail }: NonNullable<EventDto['decision']>): void {
+    const { createdAt: at, ref, type, changes, cause, runId } = event;
+    const note = (speaker: Speaker, text: string) => this.untold.push({ at, ref, speaker, text });
+    if (type === 'run.completed') note('run', `${runId} completed`);
+    else if (RUN_EVENTS_TOLD.test(type)) note('run', `${runId} ${detail}`);
+    else if (QUEUE_EVENTS_TOLD.test(type)) note('queue', `${type.replace('request.', '')}: ${detail}`);
+
+    const isOwnWrite = cause === 'effect';
+    // Backlog, and our own writes when they start nothing, would only be noise.
+    if (outcome === 'noted' || (outcome === 'skipped' && (!changes || isOwnWrite))) return;
+    if (!isOwnWrite) note('GitHub', describeChange(event));
+    note('decision', `${outcome}: ${detail}${isOwnWrite ? ', taking over from the last run' : ''}`);
+  }
+
+  private noteEffect({ kind, status, description, lastError }: EffectDto, at: string, ref: string): void {
+    const note = (speaker: Speaker, text: string) => this.untold.push({ at, ref, speaker, text });
+    if (status === 'failed') note('write', `could not ${description}: ${lastError}`);
+    if (status !== 'landed') return;
+    const comment = kind === 'comment' && this.repo.items[Number(ref.split('#')[1]) - 1]?.comments.at(-1);
+    note('write', comment ? `comment by ${comment.author}:${quoted(comment.body)}` : `labels: ${description}`);
+  }
+
+  private tellUpTo(horizon: string): void {
+    const due = this.untold.filter(({ at }) => at <= horizon).sort((a, b) => a.at.localeCompare(b.at));
+    this.untold = this.untold.filter(({ at }) => at > horizon);
+    for (const { at, ref, speaker, text } of due) {
+      const item = ref?.slice(ref.indexOf('#')) ?? '';
+      this.say(`${new Date(at).toTimeString().slice(0, 8)}  ${item.padEnd(3)} ${speaker.padEnd(8)}  ${text}`);
+    }
+  }
+}

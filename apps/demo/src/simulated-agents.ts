@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { GithubItem, GithubRepo, HermesBehaviour, HermesRun } from '#simulators';
+import { ISSUES } from './shop.js';
+
+/** Slow enough to read along, and for the next request to be seen waiting. */
+const STEP_MS = 900;
+
+const UNKNOWN_ISSUE = { file: 'src/app.ts', finding: 'Reproduced on the main branch. It looks like a small fix.' };
+
+async function useTools(run: HermesRun, calls: [tool: string, input: string][]): Promise<void> {
+  for (const [tool, input] of calls) {
+    run.useTool(tool, input);
+    await sleep(STEP_MS);
+  }
+}
+
+async function work(run: HermesRun, repo: GithubRepo, issue: GithubItem): Promise<string> {
+  const { file, finding } = ISSUES[issue.number - 1] ?? UNKNOWN_ISSUE;
+  await useTools(run, [
+    ['terminal', `gh issue view ${issue.number}`],
+    ['read_file', file],
+  ]);
+  if (run.profile === 'triager') return finding;
+
+  await useTools(run, [
+    ['patch', file],
+    ['terminal', 'npm test'],
+  ]);
+  if (!run.active) return '';
+  const pull = repo.openPull({ title: issue.title, body: `Closes #${issue.number}`, by: `${run.profile}-bot` });
+  return `Pull request #${pull.number} changes ${file}. The tests pass.`;
+}
+
+/** Plays every agent of the demo. No model is involved. */
+export function simulatedAgents(repo: GithubRepo): HermesBehaviour {
+  return async (run) => {
+    const issue = repo.items[Number(new RegExp(`${repo.fullName}#(\\d+)`).exec(run.prompt)?.[1]) - 1];
+    const answer = issue
+      ? `PARALLAX_SUMMARY: ${await work(run, repo, issue)}`
+      : `I am the simulated ${run.profile}, so I cannot answer, but your prompt reached me: ${run.prompt}`;
+    run.say(answer);
+    run.complete(answer, {
+      usage: { input_tokens: 1800 + run.prompt.length, output_tokens: answer.length },
+      costUsd: 0.012,
+    });
+  };
+}
