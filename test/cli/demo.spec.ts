@@ -1,0 +1,50 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { eventually } from '../support/eventually.js';
+import { freePort, launch } from '../support/product.js';
+import { scratchFolder } from '../support/storage.js';
+import { paste, printedCommand } from './terminal.js';
+
+let demo, ownFolder, ownServer;
+
+beforeAll(async () => {
+  ownFolder = scratchFolder();
+  const nowhere = `127.0.0.1:${await freePort()}`;
+  ownServer = { PARALLAX_API_URL: `http://${nowhere}`, PARALLAX_API_KEY: 'my-own-key' };
+  demo = launch(['up', '--demo'], {
+    ...{ HOME: ownFolder, PARALLAX_DATA_DIR: ownFolder, TMPDIR: scratchFolder(), PARALLAX_PORT: '0' },
+    ...{ DATABASE_URL: `postgres://${nowhere}/mine`, REDIS_URL: `redis://${nowhere}`, ...ownServer },
+  });
+  await eventually(() => expect(demo.stdout).toContain('stays up'), 100_000);
+});
+
+afterAll(() => (demo.child.kill('SIGKILL'), demo.exited));
+
+it('says that it is simulated, and takes an issue through decision, run, comment, labels and a hand-over', () => {
+  expect(demo.stdout).toMatch(/^This is a demo.*simulated/);
+  const story = demo.stdout.match(/^\S+ +#1 .*/gm).join('\n');
+  expect(story).toMatch(
+    /got the label triage[^]*dispatched[^]*started on triager[^]*completed[^]*comment by[^]*add ready[^]*started on developer/,
+  );
+  expect(demo.stdout).toMatch(/#2 +queue +waits: triager is busy/);
+  expect(demo.stdout).toContain('labels: in-review, parallax:done · comments: 2');
+  expect(demo.stdout).not.toContain('poll:');
+});
+
+it('prints commands that work as typed, and narrates the work that they start', async () => {
+  const type = (words) => paste(printedCommand(demo.stdout, words), ownServer);
+  expect((await type('queue release')).stdout).toBe('Released 1 request.\n');
+  expect((await type('curl')).code).toBe(0);
+  expect((await type('parallax runs')).stdout).toContain('acme/shop#1');
+  expect((await type('parallax events')).stdout).toContain('dispatched');
+  await eventually(() => expect(demo.stdout).toMatch(/#3 +run .* started on writer/));
+  await eventually(() => expect(demo.stdout).toMatch(/basket empties[^]*started on triager/));
+});
+
+it("removes its folder on Ctrl-C, having never touched the user's", async () => {
+  const [, folder] = /embedded, in (.*)/.exec(demo.stdout);
+  expect(existsSync(folder)).toBe(true);
+  demo.child.kill('SIGINT');
+  expect(await demo.exited).toMatchObject({ code: 0, stderr: '' });
+  expect(existsSync(folder)).toBe(false);
+  expect(readdirSync(ownFolder)).toEqual([]);
+});
