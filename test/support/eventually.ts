@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Repeats `check` until it stops throwing, and returns its value. Past the deadline its last error fails the test. */
-export async function eventually(check, timeoutMs = 60_000) {
+export async function eventually(check, timeoutMs = Number(process.env.TEST_PATIENCE_MS ?? 60_000)) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     try {

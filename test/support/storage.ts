@@ -22,7 +22,7 @@ export async function query(url, text, values = []) {
 }
 
 /** Making an embedded database takes seconds, so an empty one is made once and then copied. */
-function copyEmptyDatabase(dataDir) {
+export function copyEmptyDatabase(dataDir) {
   const template = join(TEST_SCRATCH, 'empty-database');
   if (!existsSync(template)) {
     const folder = scratchFolder();

@@ -42,10 +42,16 @@ export class CollectStep extends Step {
     }
   }
 
-  private async read(project: Project, wanted: WantedRead, newSince: Date): Promise<void> {
+  private async read(project: Project, wanted: WantedRead, watchedSince: Date): Promise<void> {
     const { tracker } = this.trackers.connect(project);
     const sighting = await tracker.read(wanted);
-    const reading: Reading = { cause: 'read', stamp: wanted.stamp, sightings: sighting ? [sighting] : [], newSince };
+    const reading: Reading = {
+      cause: 'read',
+      stamp: wanted.stamp,
+      sightings: sighting ? [sighting] : [],
+      watchedSince,
+      newSince: watchedSince,
+    };
     const eventIds = await this.observer.observe(project, tracker, reading, async () => {
       await this.reads.done(project.uid, wanted);
       if (!sighting) await this.forget(project, wanted.key);

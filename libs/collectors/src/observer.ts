@@ -22,6 +22,8 @@ export interface Reading {
   /** Taken before the visit. */
   stamp: number;
   sightings: Sighting[];
+  /** A closed item that has not changed since is not stored. */
+  watchedSince: Date;
   /** What was created before this is backlog. */
   newSince: Date;
 }
@@ -97,7 +99,7 @@ export class Observer {
         recentRuns ??= await this.runs.recentOn(ids);
         const recent = recentRuns.filter(({ itemId }) => itemId === stored.id);
         findings.plans.push({ ...(await this.planChange(tracker, stored, sighting, recent)), basis });
-      } else if (!sighting.item.isClosed || sighting.updatedAt >= reading.newSince) {
+      } else if (!sighting.item.isClosed || sighting.updatedAt >= reading.watchedSince) {
         const isBacklog = sighting.createdAt < reading.newSince;
         findings.plans.push({ ...planFirstSighting(sighting, stored, isBacklog ? batch : null), basis });
       }

@@ -55,16 +55,21 @@ export class PollStep extends Step {
       distrustCache: await this.items.changedSinceLastPoll(project),
     });
     const { sightings, cursor, clock } = result;
+    const watchedSince = project.watchedSince ?? clock;
     const newSince = project.watchedSince ?? new Date(clock.getTime() + CLOCK_SLACK_MS);
 
-    return this.observer.observe(project, tracker, { cause: 'poll', stamp, sightings, newSince }, async () => {
-      const watchedSince = project.watchedSince ?? clock;
-      const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt: new Date(), lastError: null };
-      await this.projects.notePoll(project, { ...state, quota: tracker.quota });
-      if (result.listsAllOpen) await this.lookForMissing(project, result);
-      // Webhooks that came before the first poll have been waiting for it.
-      if (!project.watchedSince) this.queues.wake('collect', project.uid);
-    });
+    return this.observer.observe(
+      project,
+      tracker,
+      { cause: 'poll', stamp, sightings, watchedSince, newSince },
+      async () => {
+        const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt: new Date(), lastError: null };
+        await this.projects.notePoll(project, { ...state, quota: tracker.quota });
+        if (result.listsAllOpen) await this.lookForMissing(project, result);
+        // Webhooks that came before the first poll have been waiting for it.
+        if (!project.watchedSince) this.queues.wake('collect', project.uid);
+      },
+    );
   }
 
   private async lookForMissing({ uid }: Project, { sightings }: PollResult): Promise<void> {

@@ -11,23 +11,15 @@ const STATUS_OF: Record<RefusalKind, number> = {
   forbidden: 403,
   'not-found': 404,
   conflict: 409,
+  'too-large': 413,
 };
-
-/** What Express and its body parsers attach to an error. */
-interface ExpressError {
-  status?: number;
-  limit?: number;
-}
 
 function describe(error: unknown): [number, ErrorDto] | undefined {
   if (error instanceof Refusal) {
     return [STATUS_OF[error.kind], { error: error.message, code: error.code, details: error.details }];
   }
-  const { status, limit } =
-    error instanceof HttpException ? { status: error.getStatus() } : (Object(error) as ExpressError);
-  if (status === 413 && limit) {
-    return [413, { error: `The request body is larger than the limit of ${limit / 2 ** 20} MiB.`, code: 'too_large' }];
-  }
+  // Express attaches a status to its own errors.
+  const status = error instanceof HttpException ? error.getStatus() : (Object(error) as { status?: number }).status;
   if (!status || status < 400 || status >= 500) return undefined;
   const code = (STATUS_CODES[status] ?? 'error').toLowerCase().replaceAll(' ', '_');
   return [status, { error: messageOf(error), code }];

@@ -20,7 +20,7 @@ type Check = PropertyDecorator | false | undefined;
 function field(description: string, presence: Presence, schema: object, checks: Check[]): PropertyDecorator {
   const { optional = false, nullable = false } = presence;
   return applyDecorators(
-    ApiProperty({ description, required: !optional, ...(nullable && { nullable }), ...schema } as ApiPropertyOptions),
+    ApiProperty({ description, required: !optional, ...(nullable && { nullable }), ...schema }),
     optional || nullable ? is.IsOptional() : is.IsDefined({ message: '$property is required' }),
     ...checks.filter((check) => !!check),
   );

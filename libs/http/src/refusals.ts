@@ -1,6 +1,6 @@
 import { formatPath, formatProblem, type Parsed, type Problem } from '#rules';
 
-export type RefusalKind = 'invalid' | 'unauthorized' | 'forbidden' | 'not-found' | 'conflict';
+export type RefusalKind = 'invalid' | 'unauthorized' | 'forbidden' | 'not-found' | 'conflict' | 'too-large';
 
 /** An expected "no", with a stable code. Services throw these and know nothing of HTTP; one filter picks the status. */
 export class Refusal extends Error {

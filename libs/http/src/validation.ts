@@ -24,5 +24,6 @@ export const validationPipe = new ValidationPipe({
   whitelist: true,
   forbidNonWhitelisted: true,
   stopAtFirstError: true,
+  validationError: { target: true },
   exceptionFactory: (errors) => invalid(toProblems(errors, [])),
 });

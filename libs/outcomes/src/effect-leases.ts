@@ -50,7 +50,7 @@ export class EffectLeases {
       if (!kept.length) lost.abort();
     };
     let renewal = Promise.resolve();
-    const timer = setInterval(() => (renewal = renewal.then(renew).catch(() => lost.abort())), RENEW_EVERY_MS);
+    const timer = setInterval(() => void (renewal = renewal.then(renew).catch(() => lost.abort())), RENEW_EVERY_MS);
     return {
       effect,
       signal: lost.signal,

@@ -48,7 +48,7 @@ const TYPE_NAMES: Record<string, string> = {
 function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'unrecognized_keys': {
-      const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape as object) : [];
+      const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
       // One line a key: zod reports them as one issue, and `parseWith` takes them apart again.
       return issue.keys.map((key) => `is not a known field.${suggest(key, known)}`).join('\n');
     }

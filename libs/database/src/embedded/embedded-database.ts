@@ -62,6 +62,10 @@ async function flushToDisk(folder: string): Promise<void> {
   for (const name of await readdir(folder, { recursive: true })) {
     // Postgres removes files as it goes.
     const file = await open(join(folder, name)).catch(() => undefined);
-    await file?.sync().finally(() => file.close());
+    try {
+      await file?.sync();
+    } finally {
+      await file?.close();
+    }
   }
 }

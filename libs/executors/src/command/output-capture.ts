@@ -7,14 +7,15 @@ import { TextTail } from '../text-tail.js';
 const FLUSH_MS = 200;
 const ENTRY_CHARACTERS = 64 * 1024;
 
-/** The server keeps this much of a transcript's start. Past it, a flood is thinned to one entry a flush. */
+/** The server keeps this much of a transcript's start, and of its end. In between, a flood is thinned to that much a flush. */
 const WHOLE_CHARACTERS = 5 * 1024 * 1024;
+const FLOOD_FLUSH_MS = 5000;
 
 /** Streams one of a child's pipes to the transcript and keeps its end, in bounded memory. */
 export class OutputCapture {
   readonly closed: Promise<void>;
   private readonly kept: TextTail;
-  private readonly unlogged = new TextTail(2 * ENTRY_CHARACTERS);
+  private readonly unlogged = new TextTail(WHOLE_CHARACTERS);
   private unloggedLength = 0;
   private totalLength = 0;
   private withheld = '';
@@ -54,8 +55,9 @@ export class OutputCapture {
     this.unlogged.push(text);
     this.unloggedLength += text.length;
     this.totalLength += text.length;
-    if (this.unloggedLength >= ENTRY_CHARACTERS && this.totalLength <= WHOLE_CHARACTERS) this.flush();
-    else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+    const isFlood = this.totalLength > WHOLE_CHARACTERS;
+    if (this.unloggedLength >= ENTRY_CHARACTERS && !isFlood) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), isFlood ? FLOOD_FLUSH_MS : FLUSH_MS);
   }
 
   private flush(): void {

@@ -1,0 +1,148 @@
+import { createParallax } from '#sdk';
+import { eventually } from '../support/eventually.js';
+import { aRoute, COMMENT, labelled, useWorld } from '../support/world.js';
+
+const world = useWorld();
+const RUNNER_ID = `rnr_${'0'.repeat(20)}`;
+
+/** Every operation of the OpenAPI document, so that a new endpoint is covered without being listed here. */
+async function operations() {
+  const { paths } = (await world.product.http('GET', '/docs-json')).body;
+  return Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, { operationId }]) => ({ method: method.toUpperCase(), path, operationId })),
+  );
+}
+
+/** One of everything, in the operator's organization. */
+async function furnish() {
+  const stage = await world.stage();
+  await stage.route({ id: 'mine', name: 'Confidential route', match: labelled('go'), outcome: COMMENT });
+  await stage.route({ match: labelled('hold'), execution: { requireApproval: true } });
+  world.github.faults.add({ method: 'POST', path: '/comments', status: 403 });
+  stage.repo.openIssue({ title: 'Confidential failure', labels: ['go'] });
+  (await stage.agent.run()).fail('Confidential error');
+  stage.repo.openIssue({ title: 'Confidential work', labels: ['go'] });
+  stage.repo.openIssue({ title: 'Confidential hold', labels: ['hold'] });
+  void (await stage.agent.run(2)).requestApproval({ command: 'confidential' });
+  await stage.runLike({ status: 'awaiting_approval' }, 2);
+  await stage.settle();
+  return stage;
+}
+
+async function everything({ api }) {
+  const lists = ['Projects', 'Routes', 'Runs', 'Queue', 'Effects', 'Events', 'Agents', 'Keys', 'Runners'];
+  const dump = JSON.stringify(await Promise.all(lists.map((name) => api[`list${name}`]())));
+  return JSON.parse(dump, (key, value) =>
+    ['lastUsedAt', 'lastSeenAt', 'lastPolledAt', 'quota'].includes(key) ? undefined : value,
+  );
+}
+
+it("lets one organization neither read nor overwrite another's rows, on any endpoint", async () => {
+  const stage = await furnish();
+  const before = await everything(world);
+  const runs = await stage.runs();
+  const { key } = await world.api.getMe();
+  const secretIds = [...runs.map(({ id }) => id), (await stage.queue())[0].id, key.id, runs[0].runnerId];
+  const ids = [...secretIds, 'mine', stage.id];
+  const { profile } = stage.agent;
+  const { userKey, runnerKey } = await world.api.createOrganization({ body: { name: 'Other' } });
+
+  // The other organization uses the very same names, down to the runner's id.
+  const runner = { runnerId: runs[0].runnerId };
+  const route = aRoute(stage.id, profile, { id: 'mine' });
+  const bodies = {
+    saveRoute: route,
+    replaceRoute: route,
+    testRoute: { route, item: { projectId: stage.id } },
+    saveProject: {
+      id: stage.id,
+      provider: 'github',
+      filters: { owner: 'acme', repo: stage.id },
+      apiUrl: world.github.url,
+    },
+    createRun: { event: { type: 'manual', projectId: stage.id, ref: `acme/${stage.id}#1` } },
+    createKey: { scope: 'user' },
+    createOrganization: { name: 'A third' },
+    cancelRun: { force: true },
+    answerApproval: { choice: 'once' },
+    runnerHello: {
+      ...runner,
+      name: 'twin',
+      holding: [],
+      agents: [{ profile, executor: 'command', concurrency: 5, enabled: true }],
+    },
+    runnerPoll: { ...runner, waitSeconds: 0, holding: runs.map(({ id }) => ({ runId: id, controlsSeen: 0 })) },
+    runnerReport: { ...runner, result: { status: 'completed', endedAt: new Date().toISOString() } },
+  };
+
+  const all = (await operations()).filter(({ path }) => path.startsWith('/v1'));
+  expect(all.length).toBeGreaterThan(30);
+  for (const round of ['before it has rows of its own', 'after']) {
+    for (const { method, path, operationId } of all) {
+      for (const id of path.includes('{') ? ids : ['']) {
+        const key = path.startsWith('/v1/runner/') ? runnerKey.key : userKey.key;
+        const body = method === 'GET' ? undefined : bodies[operationId];
+        const answer = await world.product.http(method, path.replace(/\{\w+\}/, id), { key, body });
+        const seen = {
+          round,
+          operationId,
+          id,
+          status: answer.status,
+          text: JSON.stringify(answer.body).replaceAll(id || '\0', ''),
+        };
+        // A 400 would mean that the call never got as far as the rows.
+        expect(seen).toMatchObject({
+          text: expect.not.stringMatching(new RegExp(['onfidential', 'agent-59', ...secretIds.slice(0, -1)].join('|'))),
+        });
+        expect([operationId, seen.status]).toEqual([
+          operationId,
+          [200, 201, 202, 401, 404].find((status) => status === seen.status),
+        ]);
+        if (secretIds.includes(id) && method !== 'DELETE')
+          expect([operationId, seen.status]).toEqual([operationId, 404]);
+      }
+    }
+  }
+
+  expect(await everything(world)).toEqual(before);
+  expect(stage.agent.runs().map(({ active }) => active)).toEqual([false, true]);
+  const other = createParallax({ baseUrl: world.product.url, apiKey: userKey.key });
+  await eventually(async () => expect((await other.listAgents()).agents).toMatchObject([{ profile, concurrency: 5 }]));
+  await expect(other.listOrganizations()).rejects.toMatchObject({ status: 401 });
+  expect((await world.product.http('GET', '/queues', { key: userKey.key })).status).toBe(401);
+});
+
+it('answers 401 on every endpoint to no key, a revoked key and a key of the wrong scope', async () => {
+  const mint = (body) => world.api.createKey({ body });
+  const [runner, reader, revoked] = [
+    await mint({ scope: 'runner' }),
+    await mint({ scope: 'user', readOnly: true }),
+    await mint({ scope: 'user' }),
+  ];
+  await world.api.revokeKey({ path: { id: revoked.id } });
+
+  for (const { method, path, operationId } of (await operations()).filter(({ path }) => path.startsWith('/v1'))) {
+    const isForRunners = path.startsWith('/v1/runner/');
+    const onlyReads = method === 'GET' || operationId === 'testRoute';
+    const status = async (key) =>
+      (await world.product.http(method, path.replace(/\{\w+\}/, RUNNER_ID), { key })).status;
+    const refused = [null, revoked.key, isForRunners ? world.product.adminKey : runner.key];
+    expect([operationId, await Promise.all(refused.map(status))]).toEqual([operationId, [401, 401, 401]]);
+    expect([operationId, (await status(reader.key)) === 401]).toEqual([operationId, !onlyReads]);
+  }
+});
+
+it('opens Bull Board to an operator key only, as a bearer or a Basic password', async () => {
+  const get = (options) => world.product.http('GET', '/queues/api/queues', options);
+  const refused = await get({ key: null });
+  expect([refused.status, refused.headers.get('www-authenticate')]).toEqual([401, expect.stringMatching(/^Basic/)]);
+  const basic = `Basic ${Buffer.from(`me:${world.product.adminKey}`).toString('base64')}`;
+  expect((await get({ key: null, headers: { authorization: basic } })).status).toBe(200);
+  expect((await get({})).body.queues.map(({ name }) => name)).toEqual([
+    'poll',
+    'collect',
+    'route',
+    'agent-lock',
+    'outcome',
+  ]);
+});

@@ -1,0 +1,189 @@
+import { GithubSimulator, HermesSimulator } from '#simulators';
+import { eventually } from './eventually.js';
+import { Product } from './product.js';
+
+export const HERMES_KEY = 'hermes-key-0123456789';
+export const HOOK_SECRET = 'hook-secret-0123456789';
+
+export const hermesAgent = (hermes, profile, fields = {}) => {
+  hermes.addProfile(profile, { apiKey: HERMES_KEY });
+  return { profile, executor: 'hermes', baseUrl: hermes.baseUrl(profile), apiKey: HERMES_KEY, ...fields };
+};
+
+export const aRoute = (
+  projectId,
+  profile,
+  { type = 'ticket', prompt = '{{ticket.ref}}', execution = {}, ...rest } = {},
+) => ({
+  name: 'A route',
+  trigger: { type, projectId },
+  target: { agentRef: { profile } },
+  execution: { prompt, ...execution },
+  ...rest,
+});
+
+export const labelled = (label) => ({ labels: { any: [label] } });
+export const labelAdded = (label) => ({ labelsAdded: { any: [label] } });
+export const COMMENT = { postComment: { target: 'ticket' } };
+
+/** One product between a simulated GitHub and Hermes. Tests share it, each on a stage of its own. */
+export class World {
+  stages = 0;
+
+  static async start({ github = {}, dialect = 'C', agents = [], env = {} } = {}) {
+    const world = new World();
+    world.github = await GithubSimulator.start(github);
+    world.hermes = await HermesSimulator.start({ dialect, profiles: {}, maxConcurrentRuns: 0 });
+    world.idleAgents = Array.from({ length: 60 }, (_, index) => `agent-${index}`);
+    world.agents = [
+      ...world.idleAgents.map((name) => hermesAgent(world.hermes, name, { githubLogin: `${name}-bot` })),
+      ...agents,
+    ];
+    world.product = await Product.start({ config: { agents: world.agents }, env });
+    world.api = world.product.api;
+    return world;
+  }
+
+  /** An agent that no other test uses. */
+  agent() {
+    const profile = this.idleAgents.shift();
+    const { login } = this.github.addUser(`${profile}-bot`);
+    const runs = () => this.hermes.runsOf(profile);
+    return {
+      profile,
+      login,
+      runs,
+      /** Its nth run, counted from 1, once Hermes has it. */
+      run: (nth = 1) => eventually(() => (expect(runs().length).toBeGreaterThanOrEqual(nth), runs()[nth - 1])),
+    };
+  }
+
+  /** A new repository and agent. `seed` fills the repository before it is watched. */
+  async stage({ seed = undefined, webhook = true, project = {} } = {}) {
+    const id = `shop-${++this.stages}`;
+    const stage = new Stage(this, id, this.github.addRepo('acme', id));
+    seed?.(stage.repo);
+    const saved = await stage.save(project);
+    if (webhook) stage.hook = stage.repo.addWebhook({ url: saved.webhookUrl, secret: HOOK_SECRET, ...webhook });
+    await eventually(async () => expect((await stage.project()).lastPolledAt).not.toBeNull());
+    return stage;
+  }
+
+  async close() {
+    await this.product?.kill();
+    await Promise.all([this.github.close(), this.hermes.close()]);
+  }
+}
+
+class Stage {
+  constructor(world, id, repo) {
+    Object.assign(this, { world, id, repo, api: world.api, agent: world.agent() });
+  }
+
+  /** Polls only when asked, unless the test says otherwise. It writes with a person's token. */
+  async save(fields = {}) {
+    const { github } = this.world;
+    const base = {
+      id: this.id,
+      provider: 'github',
+      apiUrl: github.url,
+      token: github.maintainer.token,
+      pollSeconds: 3600,
+    };
+    const filters = { owner: 'acme', repo: this.id, ...fields.filters };
+    return (await this.api.saveProject({ body: { ...base, webhookSecret: HOOK_SECRET, ...fields, filters } })).project;
+  }
+
+  async project() {
+    return (await this.api.getProject({ path: { id: this.id } })).project;
+  }
+
+  async route({ agent = this.agent, ...fields } = {}) {
+    return (await this.api.saveRoute({ body: aRoute(this.id, agent.profile, fields) })).route;
+  }
+
+  /** Oldest first. */
+  async runs() {
+    const { runs } = await this.api.listRuns({ query: { projectId: this.id, limit: 200 } });
+    return runs.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  }
+
+  /** Its nth run, counted from 1, once it looks like `shape`. */
+  runLike(shape, nth = 1) {
+    return eventually(async () => {
+      const run = (await this.runs())[nth - 1];
+      expect(run).toMatchObject(shape);
+      return run;
+    });
+  }
+
+  /** Newest first. */
+  async events(query = {}) {
+    return (await this.api.listEvents({ query: { projectId: this.id, limit: 200, ...query } })).events;
+  }
+
+  async queue() {
+    return (await this.api.listQueue({ query: { limit: 200 } })).requests.filter(
+      ({ projectId }) => projectId === this.id,
+    );
+  }
+
+  queueLike(shapes) {
+    return eventually(async () => {
+      const queue = await this.queue();
+      expect(queue).toMatchObject(shapes);
+      return queue;
+    });
+  }
+
+  /** Resolves once a poll that began after this call has been taken in and decided. */
+  async poll() {
+    // The first to end may have begun before the call.
+    for (let round = 0; round < 2; round++) {
+      const before = (await this.project()).lastPolledAt;
+      await this.api.resync();
+      await eventually(async () => expect((await this.project()).lastPolledAt).not.toBe(before));
+    }
+    await eventually(async () => expect((await this.events()).filter(({ decision }) => !decision)).toEqual([]));
+  }
+
+  /** Resolves once all that has happened so far has had every consequence that it is going to have. */
+  async settle() {
+    await this.hook?.settled();
+    await eventually(async () => {
+      const [latest] = await this.events();
+      await this.poll();
+      const ids = (await this.runs()).map(({ id }) => id);
+      const { effects } = await this.api.listEffects({ query: { status: 'pending', limit: 200 } });
+      expect(effects.filter(({ runId }) => ids.includes(runId))).toEqual([]);
+      expect((await this.queue()).filter(({ waitingFor }) => waitingFor === 'next')).toEqual([]);
+      expect((await this.events())[0]).toEqual(latest);
+    });
+  }
+}
+
+/** Starts a world for the file's tests. */
+export function useWorld(options = undefined) {
+  const world = new World();
+  beforeAll(async () => Object.assign(world, await World.start(options)));
+  afterEach(async () => {
+    world.github.faults.clear();
+    world.hermes.faults.clear();
+    world.hermes.behaviour = undefined;
+    for (const { id } of (await world.api.listProjects()).projects) await world.api.deleteProject({ path: { id } });
+    expect(world.hermes.overlaps).toBe(0);
+    expect(world.product.log).not.toContain('ERROR');
+  });
+  afterAll(() => world.close());
+  return world;
+}
+
+export const hasLabels = (item, labels) =>
+  eventually(() => expect([...item.labels].sort()).toEqual([...labels].sort()));
+
+/** A promise that the test resolves, to hold a simulator's answer until then. */
+export function latch() {
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { opened, open };
+}
