@@ -1,7 +1,17 @@
 import { createReadStream } from 'node:fs';
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Document } from 'yaml';
 import { SetupError } from '#config';
-import { formatProblem, messageOf, parseFileRoute, parseList, under, type Parsed, type Path, type Route } from '#rules';
+import {
+  formatProblem,
+  messageOf,
+  parseFileRoute,
+  parseList,
+  truncate,
+  under,
+  type Parsed,
+  type Path,
+  type Route,
+} from '#rules';
 import { typedPath } from '../invocation.js';
 
 const LARGEST_FILE = 5 * 1024 * 1024;
@@ -59,8 +69,10 @@ export async function readRouteFile(file: string): Promise<[Route, ...Route[]]> 
   const [error] = document.errors;
   if (error) {
     const message =
-      error.code === 'MULTIPLE_DOCS' ? 'a second document begins. Write the routes as one list.' : error.message;
-    throw new SetupError(at(error.pos[0], message));
+      error.code === 'MULTIPLE_DOCS' ? 'a second document begins. Write the routes as one list' : error.message;
+    // The parser's words alone rarely point to a stray code fence or comment.
+    const written = text.split('\n')[lines.linePos(error.pos[0]).line - 1]?.trim();
+    throw new SetupError(at(error.pos[0], message) + (written ? ` (at "${truncate(written, 60)}")` : ''));
   }
   const parsed = parseRoutes(document.toJS() ?? []);
   if (!parsed.ok) {
