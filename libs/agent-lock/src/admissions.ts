@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { OfferedAgent } from '#fleet';
 import type { StoredItem } from '#projects';
 import type { NewRun } from '#runs';
-import type { Work, WorkRequest } from './request.entity.js';
+import type { Hold, Work, WorkRequest } from './request.entity.js';
 
 export interface Turn<Kind extends Work> {
   request: WorkRequest<Kind>;
@@ -14,7 +14,15 @@ export interface Turn<Kind extends Work> {
 }
 
 export type Admission =
-  { drop: string } | { run: Pick<NewRun, 'route' | 'routeVersion' | 'trigger' | 'title' | 'execution'> };
+  | { drop: string }
+  | { hold: Hold }
+  /** Something must be found out first. The request keeps its place, and is passed over until `Requests.resume`. */
+  | { defer: string }
+  | {
+      run: Pick<NewRun, 'route' | 'routeVersion' | 'trigger' | 'title' | 'execution'>;
+      /** Called only once nothing else stands in the way. */
+      claim?: () => Promise<void>;
+    };
 
 /** Runs in the transaction that makes the run, so whatever it claims is claimed with the run and never earlier. */
 export type Admit<Kind extends Work> = (turn: Turn<Kind>) => Promise<Admission> | Admission;

@@ -3,7 +3,7 @@ import { andWhen, Database, sql, type Sql } from '#database';
 import { PARALLAX } from '#events';
 import { Agents, Runners, type OfferedAgent } from '#fleet';
 import { Settlement } from '#outcomes';
-import { Items } from '#projects';
+import { Items, type StoredItem } from '#projects';
 import { Handles, Queues, Step } from '#queue';
 import { newId } from '#rules';
 import { RunLifecycle, Runs } from '#runs';
@@ -11,6 +11,8 @@ import { Admissions } from './admissions.js';
 import { RUN_IN_FLIGHT } from './in-flight.js';
 import type { WorkRequest } from './request.entity.js';
 import { lineKey, Requests } from './requests.js';
+
+const AT_ITS_TURN = { actor: PARALLAX, cause: 'turn' };
 
 /**
  * Per-agent group concurrency, which BullMQ lacks. A job means "serve this agent's line": it starts what can start
@@ -60,7 +62,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
     const taken = await this.runs.takenSlots(orgId, profile);
     if (taken.length >= agent.concurrency) return false;
 
-    const isReady = sql`q.org_id = ${orgId} AND q.agent_profile = ${profile} AND q.status = 'waiting'
+    const isReady = sql`q.org_id = ${orgId} AND q.agent_profile = ${profile} AND q.status = 'waiting' AND q.deferred_for IS NULL
       AND (q.runner_id IS NULL OR q.runner_id = ANY(${agent.liveRunnerIds})) AND ${RUN_IN_FLIGHT} IS NULL`;
     const [first] = await this.db.sql<Pick<WorkRequest, 'id' | 'itemId'>>`
       SELECT id, item_id FROM requests q WHERE ${isReady} ORDER BY priority DESC, place LIMIT 1`;
@@ -74,17 +76,20 @@ export class AgentLockStep extends Step implements OnModuleInit {
 
     const runId = newId('pxr');
     const admission = await this.admissions.admit({ request, item, agent, runId });
-    if ('drop' in admission) {
-      await this.requests.drop(orgId, request, admission.drop, { actor: PARALLAX, cause: 'turn' });
+    if (!('run' in admission)) {
+      if ('drop' in admission) await this.requests.drop(orgId, request, admission.drop, AT_ITS_TURN);
+      else if ('hold' in admission) await this.requests.hold([request.id], admission.hold, AT_ITS_TURN);
+      else await this.requests.defer(request.id, admission.defer);
       return true;
     }
+    await admission.claim?.();
     await this.db.sql`UPDATE requests SET status = 'started', run_id = ${runId} WHERE id = ${request.id}`;
     const { runnerId, depth, projectId, itemId, itemKey, eventId } = request;
     await this.lifecycle.create({
       ...admission.run,
       ...{ id: runId, orgId, requestId: request.id, requestedAt: request.createdAt, runnerId, depth },
       ...{ projectId, itemId, itemKey, eventId },
-      ...{ agentProfile: profile, agentLogin: agent.githubLogin, slot: freeSlot(agent, taken) },
+      ...{ agentProfile: profile, agentLogin: loginOn(agent, item), slot: freeSlot(agent, taken) },
     });
     return taken.length + 1 < agent.concurrency;
   }
@@ -104,6 +109,9 @@ export class AgentLockStep extends Step implements OnModuleInit {
     );
   }
 }
+
+const loginOn = (agent: OfferedAgent, item: StoredItem | undefined) =>
+  item?.snapshot.provider === 'linear' ? agent.linearUserId : agent.githubLogin;
 
 function freeSlot({ concurrency }: OfferedAgent, taken: number[]): number {
   return Array.from({ length: concurrency }).findIndex((_, slot) => !taken.includes(slot));

@@ -19,6 +19,8 @@ export class AgentDto {
   @Field.string('A name for people.', nullable) displayName!: string | null;
   @Field.string('Fills `{{agent.role}}`.', nullable) role!: string | null;
   @Field.string('The GitHub account that it acts as.', nullable) githubLogin!: string | null;
+  @Field.string('The Linear user that it acts as.', nullable) linearUserId!: string | null;
+  @Field.string("That user's workspace.", nullable) linearWorkspaceId!: string | null;
   @Field.string('Its picture.', nullable) avatarUrl!: string | null;
   @Field.strings('The runners that offer it.') runnerIds!: string[];
   @Field.time('When a runner last described it.') syncedAt!: Date;

@@ -13,6 +13,7 @@ export const WAIT_CODES = [
   'agent-disabled',
   'agent-offline',
   'item-in-flight',
+  'deferred',
   'agent-busy',
   'next',
 ] as const;
@@ -107,6 +108,7 @@ function waitOf(request: WorkRequest, runInFlight: string | null, agent: ViewedA
   if (runnerId ? !agent.liveRunnerIds.includes(runnerId) : !agent.liveRunnerIds.length) {
     return { code: 'agent-offline', reason: `the runner of ${name} is out of contact` };
   }
+  if (request.deferredFor) return { code: 'deferred', reason: request.deferredFor };
   if (runInFlight) return { code: 'item-in-flight', reason: `the item is in flight with run ${runInFlight}` };
   if (agent.active.length >= agent.concurrency) {
     return { code: 'agent-busy', reason: `${name} is busy with run ${agent.active.map(({ id }) => id).join(', ')}` };

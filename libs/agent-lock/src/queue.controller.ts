@@ -42,7 +42,7 @@ export class QueueController {
 
   @Post('release')
   @ApiBody({ type: ReleaseAllDto, required: false })
-  @Operation('Release every held request, or those of one route', ReleasedDto)
+  @Operation("Release every held request, or those of one route, except strangers' work", ReleasedDto)
   async releaseRequests(@CurrentCaller() caller: Caller, @Body() dto?: ReleaseAllDto): Promise<ReleasedDto> {
     return { released: await this.requests.release(caller.orgId, { routeId: dto?.routeId ?? undefined }, by(caller)) };
   }

@@ -14,6 +14,7 @@ export class RequestDto {
   @Field.oneOf('Where it stands.', REQUEST_STATUSES) status!: RequestStatus;
   @Field.string('Why it waits, is held or was dropped.', nullable) reason!: string | null;
   @Field.oneOf('What it waits for, as a word.', WAIT_CODES, nullable) waitingFor!: string | null;
+  @Field.string('Why it is held, as a word, such as `approval` or `untrusted`.', nullable) heldFor!: string | null;
   @Field.string("The item's title, or the prompt's first line.") title!: string;
   @Field.string('Whose line it is in. Null while a login names no single agent.', nullable) agentProfile!:
     string | null;
@@ -57,6 +58,15 @@ export function toRequestDto(request: ViewedRequest): RequestDto {
       agentProfile,
       priority,
     },
-    ...{ routeId: request.routeId ?? 'manual', projectId, triggerRef: request.ref, eventId, retryOf, runId, createdAt },
+    ...{
+      heldFor: request.status === 'held' ? request.holdCode : null,
+      routeId: request.routeId ?? 'manual',
+      projectId,
+      triggerRef: request.ref,
+      eventId,
+      retryOf,
+      runId,
+      createdAt,
+    },
   };
 }

@@ -8,6 +8,12 @@ export interface Work {
   kind: string;
 }
 
+/** Why a request needs a person. `code` is one word, which their release waives for that request. */
+export interface Hold {
+  code: string;
+  reason: string;
+}
+
 /** Work waiting in an agent's line. It claims nothing until its run is made. */
 @Entity('requests')
 export class WorkRequest<Kind extends Work = Work> {
@@ -18,6 +24,11 @@ export class WorkRequest<Kind extends Work = Work> {
   @Column('text') status!: RequestStatus;
   /** Why it is held, or was dropped. */
   @Column('text', { nullable: true }) reason!: string | null;
+  @Column('text', { nullable: true }) holdCode!: string | null;
+  /** The codes of the holds that a person has released it from. */
+  @Column('text', { array: true }) waived!: string[];
+  /** What must be found out before it can have its turn. */
+  @Column('text', { nullable: true }) deferredFor!: string | null;
   @Column('integer') priority!: number;
   /** Null while `agentLogin` does not name exactly one agent. */
   @Column('text', { nullable: true }) agentProfile!: string | null;

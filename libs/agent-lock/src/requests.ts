@@ -1,18 +1,30 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { andWhen, Database, json, sql, type Sql } from '#database';
-import { EventLog } from '#events';
+import { EventLog, Hook } from '#events';
 import { Agents } from '#fleet';
 import { conflict, notFound } from '#http';
 import { Queues } from '#queue';
-import { newId, type AgentRef } from '#rules';
-import type { Work, WorkRequest } from './request.entity.js';
+import { accountOf, newId, type AgentRef } from '#rules';
+import type { Hold, Work, WorkRequest } from './request.entity.js';
 
 type Needed = 'orgId' | 'title' | 'work';
 type Optional =
-  'priority' | 'runnerId' | 'routeId' | 'projectId' | 'itemId' | 'itemKey' | 'ref' | 'eventId' | 'depth' | 'retryOf';
+  | 'priority'
+  | 'runnerId'
+  | 'routeId'
+  | 'projectId'
+  | 'itemId'
+  | 'itemKey'
+  | 'ref'
+  | 'eventId'
+  | 'depth'
+  | 'retryOf'
+  | 'waived';
 export type NewRequest = Pick<WorkRequest, Needed> & Partial<Pick<WorkRequest, Optional>> & { target: AgentRef };
 
 export const IS_OPEN = sql`status IN ('waiting', 'held')`;
+
+export const UNTRUSTED = 'untrusted';
 
 export const lineKey = (orgId: string, profile: string) => `${orgId}/${profile}`;
 
@@ -25,6 +37,8 @@ export interface Instigator {
 /** Every change to a request, short of starting it. Each wakes the line that it touches. */
 @Injectable()
 export class Requests {
+  /** A person has released this one request. */
+  readonly released = new Hook<WorkRequest>();
   private readonly logger = new Logger(Requests.name);
 
   constructor(
@@ -57,9 +71,9 @@ export class Requests {
     const { profile, login } = await this.resolve(r.orgId, r.target);
     const request = await this.db.one<WorkRequest<Kind>>`
       INSERT INTO requests (id, org_id, status, priority, agent_profile, agent_login, runner_id, route_id, project_id,
-        item_id, item_key, ref, title, event_id, depth, work, retry_of)
+        item_id, item_key, ref, title, event_id, depth, work, retry_of, waived)
       VALUES (${newId('req')}, ${r.orgId}, 'waiting', ${r.priority ?? 0}, ${profile}, ${login}, ${r.runnerId}, ${r.routeId},
-        ${r.projectId}, ${r.itemId}, ${r.itemKey}, ${r.ref}, ${r.title}, ${r.eventId}, ${r.depth ?? 1}, ${json(r.work)}, ${r.retryOf})
+        ${r.projectId}, ${r.itemId}, ${r.itemKey}, ${r.ref}, ${r.title}, ${r.eventId}, ${r.depth ?? 1}, ${json(r.work)}, ${r.retryOf}, ${r.waived ?? []})
       RETURNING *`;
     this.wake([request]);
     return request;
@@ -93,28 +107,46 @@ export class Requests {
     }
   }
 
-  async hold(ids: readonly string[], reason: string, by: Instigator): Promise<void> {
-    const where = sql`id = ANY(${ids}) AND status = 'waiting'`;
-    const held = await this.move(sql`status = 'held', reason = ${reason}`, where, 'request.held', reason, by);
+  async hold(ids: readonly string[], { code, reason }: Hold, by: Instigator): Promise<void> {
+    const set = sql`status = 'held', hold_code = ${code}, reason = ${reason}`;
+    const held = await this.move(set, sql`id = ANY(${ids}) AND status = 'waiting'`, 'request.held', reason, by);
     if (held.length) this.db.afterCommit(() => this.logger.warn(`held ${held.length} request(s): ${reason}`));
   }
 
   /** A person's release begins a new chain. Returns how many were held. */
-  async release(orgId: string, { id, routeId }: { id?: string; routeId?: string | undefined }, by: Instigator) {
-    const where = sql`org_id = ${orgId} AND status = 'held'
-      ${andWhen(id, sql`id = ${id}`)} ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
-    const released = await this.move(
-      sql`status = 'waiting', reason = NULL, depth = 1`,
-      where,
-      'request.released',
-      'released',
-      by,
+  release(orgId: string, { id, routeId }: { id?: string; routeId?: string | undefined }, by: Instigator) {
+    const set = sql`status = 'waiting', reason = NULL, depth = 1, waived = waived || hold_code, hold_code = NULL`;
+    // Work from a stranger is released one request at a time, never along with a backlog.
+    const which = id ? sql`id = ${id}` : sql`hold_code <> ${UNTRUSTED} ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
+    return this.db.transaction(async () => {
+      const released = await this.move(
+        set,
+        sql`org_id = ${orgId} AND status = 'held' AND ${which}`,
+        'request.released',
+        'released',
+        by,
+      );
+      if (id && !released.length) {
+        throw conflict('not_held', `The request is not held: it is ${(await this.get(orgId, id)).status}.`);
+      }
+      if (id) await this.released.emit(await this.get(orgId, id));
+      this.wake(released);
+      return released.length;
+    });
+  }
+
+  async defer(id: string, reason: string): Promise<void> {
+    await this.db.sql`UPDATE requests SET deferred_for = ${reason} WHERE id = ${id}`;
+  }
+
+  /** What the item's deferred requests were waiting to learn is now known. */
+  async resume(orgId: string, itemKey: string): Promise<void> {
+    this.wake(
+      await this.db.sql`
+        UPDATE requests SET deferred_for = NULL
+        WHERE org_id = ${orgId} AND item_key = ${itemKey} AND ${IS_OPEN} AND deferred_for IS NOT NULL
+        RETURNING org_id, agent_profile`,
     );
-    if (id && !released.length) {
-      throw conflict('not_held', `The request is not held: it is ${(await this.get(orgId, id)).status}.`);
-    }
-    this.wake(released);
-    return released.length;
   }
 
   /** Returns how many were still open. */
@@ -144,9 +176,10 @@ export class Requests {
     }
   }
 
-  private async resolve(orgId: string, { profile, githubLogin = '' }: AgentRef) {
-    if (profile) return { profile, login: null };
-    return { profile: await this.agents.profileOfLogin(orgId, githubLogin), login: githubLogin };
+  private async resolve(orgId: string, target: AgentRef) {
+    if (target.profile) return { profile: target.profile, login: null };
+    const login = accountOf(target);
+    return { profile: await this.agents.profileOfLogin(orgId, login), login };
   }
 
   private move(set: Sql, where: Sql, type: string, detail: string, by: Instigator) {

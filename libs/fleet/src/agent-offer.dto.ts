@@ -23,6 +23,12 @@ export class AgentOfferDto {
   @Field.string('The GitHub account that it acts as.', { optional: true, maxLength: 100 })
   githubLogin?: string;
 
+  @Field.string('The Linear user that it acts as.', { optional: true, maxLength: 100 })
+  linearUserId?: string;
+
+  @Field.string("That user's workspace.", { optional: true, maxLength: 100 })
+  linearWorkspaceId?: string;
+
   @Field.string('Its picture.', { optional: true, maxLength: 2000 })
   avatarUrl?: string;
 }

@@ -36,11 +36,12 @@ export class Agents {
     return agent;
   }
 
-  /** The one enabled agent with this login. Null when there is none, or more than one. */
+  /** The one enabled agent with this login, or Linear `workspace/user`. Null when there is none, or more than one. */
   async profileOfLogin(orgId: string, login: string): Promise<string | null> {
     const [only, other] = await this.db.sql<{ profile: string }>`
       SELECT DISTINCT profile FROM agents JOIN agent_offers USING (org_id, profile)
-      WHERE org_id = ${orgId} AND enabled AND lower(github_login) = lower(${login.trim()})`;
+      WHERE org_id = ${orgId} AND enabled 
+        AND (lower(github_login) = lower(${login.trim()}) OR linear_workspace_id || '/' || linear_user_id = ${login})`;
     return only && !other ? only.profile : null;
   }
 

@@ -60,8 +60,8 @@ export class RouteAdmission implements OnModuleInit {
     if (unknown.length)
       this.logger.warn(`The prompt of route ${route.id} has unknown variables: ${unknown.join(', ')}`);
     const { type, revision } = work;
-    await this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId });
     return {
+      claim: () => this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId }),
       run: {
         route,
         routeVersion: found.version,

@@ -138,7 +138,7 @@ export class Router {
     const made = { routeId: route.id, requestId: request.id };
     const hold = holdFor(route, request);
     if (!hold) return { outcome: 'dispatched', detail: `route "${route.name}" made a request`, ...made };
-    await this.requests.hold([request.id], hold.detail, ROUTING);
+    await this.requests.hold([request.id], { code: hold.reason, reason: hold.detail }, ROUTING);
     return { outcome: 'held', ...hold, ...made };
   }
 
@@ -150,7 +150,7 @@ export class Router {
     }));
     await this.requests.hold(
       held.flatMap(({ decision }) => decision.requestId ?? []),
-      detail,
+      { code: 'backlog', reason: detail },
       ROUTING,
     );
     await this.log.decide(held);

@@ -24,8 +24,23 @@ export interface Item {
   baseBranch: string;
   headBranch: string;
   headSha: string;
+  isMerged: boolean;
   /** Linear's workspace. */
   workspaceId: string;
+  /** The name of the Linear project that it is in. */
+  group: string;
+}
+
+/** Something that happened on an item without changing it. What does not apply is empty. */
+export interface Occurrence {
+  type: 'comment' | 'pr_review' | 'check_failed';
+  /** Unique within the item and type. */
+  id: string;
+  author: string;
+  body: string;
+  url: string;
+  /** A review's state, or a check's name. */
+  label: string;
 }
 
 export interface Changes {
@@ -63,7 +78,9 @@ export function toItem(fields: Sparse<Item>): Item {
     baseBranch: fields.baseBranch ?? '',
     headBranch: fields.headBranch ?? '',
     headSha: fields.headSha ?? '',
+    isMerged: fields.isMerged ?? false,
     workspaceId: fields.workspaceId ?? '',
+    group: fields.group ?? '',
   };
 }
 

@@ -1,10 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Edit, Item } from '#rules';
+import type { Edit, Item, Occurrence } from '#rules';
 
 /** Enough to read one item. `key` is stable and unique within the project. */
 export interface ItemAddress {
   key: string;
   kind: Item['kind'];
+  /** The history is worth reading even if the item looks unchanged: something may have been undone and done again. */
+  suspectHistory?: boolean;
 }
 
 /** An item as one read found it. Times are the tracker's own. */
@@ -24,6 +26,58 @@ export interface PollResult {
   clock: Date;
   /** True when every open item is among the sightings. */
   listsAllOpen: boolean;
+  /** Items with news that their update time does not show, such as a check or, on some trackers, a comment. */
+  alsoRead: ItemAddress[];
+}
+
+/** The kinds of occurrence that some route waits for. Nothing is fetched for the others. */
+export type Interests = ReadonlySet<Occurrence['type']>;
+
+export interface PollOptions {
+  /** Ask for the items themselves, even if the tracker would call its list unchanged. */
+  distrustCache: boolean;
+  interests: Interests;
+  /** The open pull requests, when there is an interest in their checks. */
+  openPulls: { key: string; headSha: string }[];
+}
+
+/** One entry of an item's history. `actor` is null when the tracker does not say. */
+export interface HistoryEntry {
+  /** Unique within the item, and the same at every read. */
+  id: string;
+  edit: Edit;
+  actor: string | null;
+  at: Date;
+  /** For a change of title: what it was before. */
+  previous?: string;
+}
+
+export interface BodyVersion {
+  body: string;
+  editor: string | null;
+  at: Date;
+}
+
+export interface OccurrenceQuery {
+  /** Inclusive. Older ones may be returned too. */
+  since: Date;
+  interests: Interests;
+  /** The ids that `postComment` was given for this item, by which our own comments are known. */
+  effectIds: readonly string[];
+}
+
+export type SeenOccurrence = Occurrence & { at: Date; /** Set when it is a comment of ours. */ effectId?: string };
+
+/** For a tracker on which strangers can act. On one without this, everybody is trusted. */
+export interface Vetting {
+  /** Whether the account has the triage role or more. Cached. */
+  isTrusted(login: string): Promise<boolean>;
+
+  /** Oldest first, and empty if it was never edited. Null when the tracker cannot say. */
+  bodyVersions(item: Item): Promise<BodyVersion[] | null>;
+
+  /** Everyone who pushed between the two. Empty when the tracker cannot say. */
+  pushers(before: Item, after: Item): Promise<string[]>;
 }
 
 export interface Quota {
@@ -37,14 +91,24 @@ export interface Tracker {
   /** As of the latest answer. Null when the tracker does not say. */
   readonly quota: Quota | null;
 
-  /** `distrustCache` asks for the items themselves, even if the tracker would call its list unchanged. */
-  poll(cursor: object | null, options: { distrustCache: boolean }): Promise<PollResult>;
+  readonly vetting?: Vetting;
+
+  poll(cursor: object | null, options: PollOptions): Promise<PollResult>;
 
   /** Null when the item is gone. An outage or a lost permission throws, so neither is mistaken for a deletion. */
   read(address: ItemAddress): Promise<Sighting | null>;
 
-  /** Who made each edit, in the same order. Null where the tracker cannot say. */
-  authorsOf(before: Item, after: Item, edits: readonly Edit[]): Promise<(string | null)[]>;
+  /** Who changed what, oldest first. It may lack entries, or lag a moment behind the item. */
+  history(key: string): Promise<HistoryEntry[]>;
+
+  /** The item's comments, reviews and failed checks, as far as there is an interest in them. Oldest first. */
+  occurrences(sighting: Sighting, query: OccurrenceQuery): Promise<SeenOccurrence[]>;
+
+  /** Returns the item's state as a read would now give it. An unknown name is a permanent error. */
+  setState(key: string, name: string, signal: AbortSignal): Promise<Pick<Item, 'state' | 'isClosed'>>;
+
+  /** Makes `who` the one assignee, or nobody. Returns `assignees` as a read would now give them. */
+  setAssignee(key: string, who: string | null, signal: AbortSignal): Promise<string[]>;
 
   /** Creates those that are missing. Adding one that is there is harmless. */
   addLabels(key: string, names: readonly string[], signal: AbortSignal): Promise<void>;
@@ -88,8 +152,14 @@ export interface TrackerAdapter<Spec> {
   /** Why the project's filters leave this item out, if they do. */
   filteredOut(spec: Spec, item: Item): string | undefined;
 
-  /** The key of the item that `ref` names, if it could be one of this project's. */
+  /**
+   * A key by which `read` and the writes reach the item that `ref` names, if it could be one of this project's.
+   * A stored item's own key wins over it, since a tracker's stable key may not follow from the ref.
+   */
   keyOf(spec: Spec, ref: string): string | undefined;
+
+  /** The ref of the item that a page's URL shows, if the URL has this tracker's form. */
+  refIn(url: URL): string | undefined;
 
   /** Checks the signature and names the items to read again. The payload itself is never believed. */
   readDelivery(spec: Spec, secret: string, delivery: Delivery): Promise<ItemAddress[]>;

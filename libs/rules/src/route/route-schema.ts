@@ -1,7 +1,19 @@
 import { z } from 'zod';
 
-export const TRIGGER_TYPES = ['ticket', 'pr_event', 'pr_review_requested', 'manual'] as const;
+/** Each of these is one happening with an identity of its own, not a change of state, so it fires per change by default. */
+export const OCCURRENCE_TRIGGERS = ['comment', 'pr_review', 'check_failed', 'schedule', 'webhook'] as const;
+
+export const TRIGGER_TYPES = [
+  'ticket',
+  'pr_event',
+  'pr_review_requested',
+  'pr_merged',
+  'manual',
+  ...OCCURRENCE_TRIGGERS,
+] as const;
 export type TriggerType = (typeof TRIGGER_TYPES)[number];
+
+export const isOccurrenceTrigger = (type: unknown) => OCCURRENCE_TRIGGERS.some((known) => known === type);
 
 export const ROUTE_LIMITS = { prompt: 100_000, pattern: 1_000, perOrganization: 10_000 };
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
@@ -45,11 +57,23 @@ const matchSchema = z.strictObject({
   labelsRemoved: setClause.describe('Labels that this change removed.'),
   assigneesAdded: setClause.describe('Assignees that this change added.'),
   reviewersAdded: setClause.describe('Reviewers that this change requested.'),
+  command: z
+    .string()
+    .regex(/^\/[\w-]{1,50}$/, 'must be a slash and a word, such as /review')
+    .optional()
+    .describe('A line of the comment starts with this. Quotes and code do not count.'),
+  mentions: setClause.describe('The names that the comment mentions with @. Quotes and code do not count.'),
+  commentMatches: pattern.describe("A regular expression for the comment's text."),
+  reviewState: setClause.describe('`approved`, `changes_requested` or `commented`.'),
+  checkName: setClause.describe('The name of the check that failed.'),
+  payload: z.record(name, setClause.unwrap()).optional().describe("By dotted path, the values in a webhook's payload."),
 });
 
 const agentRefSchema = z.strictObject({
   profile: text(100).optional().describe("The agent's name."),
   githubLogin: text(100).optional().describe('The agent with this login, which must be a reviewer or an assignee.'),
+  linearUserId: text(100).optional().describe('The agent with this Linear user, which must be assignee or delegate.'),
+  linearWorkspaceId: text(100).optional().describe("That user's workspace."),
 });
 
 const executionSchema = z.strictObject({
@@ -59,22 +83,34 @@ const executionSchema = z.strictObject({
   modelOverride: name.nullish().describe("Used instead of the agent's own model."),
   approvalTimeoutSeconds: seconds.optional().describe("How long an agent's question may wait. 3600 by default."),
   requireRepository: z.boolean().optional().describe('Match only open items with a known repository.'),
+  session: z.enum(['new', 'item']).optional().describe("`item` continues the agent's last session on the item."),
 });
 
-const outcomeSchema = z.strictObject({
+const writesSchema = z.strictObject({
   postComment: z
     .strictObject({ target: z.enum(['ticket', 'pr', 'none']) })
     .optional()
     .describe('Comment on the item with the summary, or with the error.'),
-  labels: z
-    .strictObject({ add: names.optional(), remove: names.optional() })
+  labels: z.strictObject({ add: names.optional(), remove: names.optional() }).optional(),
+  state: name.optional().describe('`open` or `closed` on GitHub; the name of a state on Linear.'),
+  assignee: name
+    .nullish()
+    .describe('A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.'),
+});
+
+const outcomeSchema = writesSchema.extend({
+  onFailure: writesSchema
     .optional()
-    .describe('Applied after success only.'),
+    .describe('Applied after a failure instead. `postComment` is inherited unless given.'),
 });
 
 const guardSchema = z.strictObject({
   refire: z.enum(['once', 'per-change', 'while-matched']).describe('How often the route may fire for one item.'),
   markers: z.boolean().default(true).describe('Show progress with `parallax:*` labels.'),
+  trust: z
+    .enum(['collaborators', 'anyone'])
+    .optional()
+    .describe('Whose GitHub actions may fire it. `collaborators` by default.'),
 });
 
 export const routeSchema = z.strictObject({
@@ -85,18 +121,27 @@ export const routeSchema = z.strictObject({
   trigger: z.strictObject({
     type: z.enum(TRIGGER_TYPES),
     projectId: text(100),
-    provider: z.enum(['github', 'linear']).optional(),
+    provider: z.enum(['github', 'linear', 'webhook']).optional(),
+    everyMinutes: z.number().min(0.01).max(527_040).optional().describe('For `schedule`: the time between runs.'),
   }),
   match: matchSchema.default({}),
   target: z.strictObject({ agentRef: agentRefSchema }),
   execution: executionSchema,
   outcome: outcomeSchema.default({}),
-  guard: guardSchema.default(DEFAULT_GUARD),
+  guard: guardSchema
+    .default(DEFAULT_GUARD)
+    .describe('`refire` is `once` by default, or `per-change` for a trigger such as `comment`.'),
 });
 
 export type RouteDraft = z.output<typeof routeSchema>;
 export type Route = RouteDraft & { id: string };
 export type RouteInput = z.input<typeof routeSchema>;
+export type Writes = NonNullable<Route['outcome']['onFailure']>;
 export type Match = Route['match'];
 export type SetClause = NonNullable<Match['labels']>;
 export type AgentRef = Route['target']['agentRef'];
+
+/** The tracker account by which a target without a profile names its agent: a login, or `workspace/user` on Linear. */
+export function accountOf({ githubLogin, linearWorkspaceId, linearUserId }: AgentRef): string {
+  return githubLogin ?? `${linearWorkspaceId}/${linearUserId}`;
+}
