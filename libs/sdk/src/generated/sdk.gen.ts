@@ -389,7 +389,7 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * Release every held request, or those of one route
+     * Release every held request, or those of one route, except strangers' work
      */
     public releaseRequests<ThrowOnError extends boolean = true>(options?: Options<ReleaseRequestsData, ThrowOnError>) {
         return (options?.client ?? this.client).post<ReleaseRequestsResponses, ReleaseRequestsErrors, ThrowOnError, 'data'>({

@@ -475,7 +475,7 @@ export type PostedEventDto = {
     /**
      * Routes with this trigger see it.
      */
-    type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+    type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
     /**
      * Routes of this project see it.
      */
@@ -716,7 +716,11 @@ export type RequestDto = {
     /**
      * What it waits for, as a word.
      */
-    waitingFor: 'held' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'item-in-flight' | 'agent-busy' | 'next';
+    waitingFor: 'held' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
+    /**
+     * Why it is held, as a word, such as `approval` or `untrusted`.
+     */
+    heldFor: string | null;
     /**
      * The item's title, or the prompt's first line.
      */
@@ -848,6 +852,14 @@ export type AgentDto = {
      * The GitHub account that it acts as.
      */
     githubLogin: string | null;
+    /**
+     * The Linear user that it acts as.
+     */
+    linearUserId: string | null;
+    /**
+     * That user's workspace.
+     */
+    linearWorkspaceId: string | null;
     /**
      * Its picture.
      */
@@ -1059,7 +1071,7 @@ export type RunDto = {
     /**
      * What started it.
      */
-    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
     /**
      * Its item, such as `acme/shop#12`.
      */
@@ -1193,7 +1205,7 @@ export type RunDetailDto = {
     /**
      * What started it.
      */
-    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
     /**
      * Its item, such as `acme/shop#12`.
      */
@@ -1406,6 +1418,14 @@ export type AgentOfferDto = {
      * The GitHub account that it acts as.
      */
     githubLogin?: string;
+    /**
+     * The Linear user that it acts as.
+     */
+    linearUserId?: string;
+    /**
+     * That user's workspace.
+     */
+    linearWorkspaceId?: string;
     /**
      * Its picture.
      */
@@ -1659,9 +1679,13 @@ export type RouteInput = {
      */
     enabled?: boolean;
     trigger: {
-        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
         projectId: string;
-        provider?: 'github' | 'linear';
+        provider?: 'github' | 'linear' | 'webhook';
+        /**
+         * For `schedule`: the time between runs.
+         */
+        everyMinutes?: number;
     };
     match?: {
         /**
@@ -1829,6 +1853,84 @@ export type RouteInput = {
              */
             none?: Array<string>;
         };
+        /**
+         * A line of the comment starts with this. Quotes and code do not count.
+         */
+        command?: string;
+        /**
+         * The names that the comment mentions with @. Quotes and code do not count.
+         */
+        mentions?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A regular expression for the comment's text.
+         */
+        commentMatches?: string;
+        /**
+         * `approved`, `changes_requested` or `commented`.
+         */
+        reviewState?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * The name of the check that failed.
+         */
+        checkName?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * By dotted path, the values in a webhook's payload.
+         */
+        payload?: {
+            [key: string]: {
+                /**
+                 * At least one is present.
+                 */
+                any?: Array<string>;
+                /**
+                 * Every one is present.
+                 */
+                all?: Array<string>;
+                /**
+                 * None is present.
+                 */
+                none?: Array<string>;
+            };
+        };
     };
     target: {
         agentRef: {
@@ -1840,6 +1942,14 @@ export type RouteInput = {
              * The agent with this login, which must be a reviewer or an assignee.
              */
             githubLogin?: string;
+            /**
+             * The agent with this Linear user, which must be assignee or delegate.
+             */
+            linearUserId?: string;
+            /**
+             * That user's workspace.
+             */
+            linearWorkspaceId?: string;
         };
     };
     execution: {
@@ -1867,6 +1977,10 @@ export type RouteInput = {
          * Match only open items with a known repository.
          */
         requireRepository?: boolean;
+        /**
+         * `item` continues the agent's last session on the item.
+         */
+        session?: 'new' | 'item';
     };
     outcome?: {
         /**
@@ -1875,14 +1989,45 @@ export type RouteInput = {
         postComment?: {
             target: 'ticket' | 'pr' | 'none';
         };
-        /**
-         * Applied after success only.
-         */
         labels?: {
             add?: Array<string>;
             remove?: Array<string>;
         };
+        /**
+         * `open` or `closed` on GitHub; the name of a state on Linear.
+         */
+        state?: string;
+        /**
+         * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+         */
+        assignee?: string | null;
+        /**
+         * Applied after a failure instead. `postComment` is inherited unless given.
+         */
+        onFailure?: {
+            /**
+             * Comment on the item with the summary, or with the error.
+             */
+            postComment?: {
+                target: 'ticket' | 'pr' | 'none';
+            };
+            labels?: {
+                add?: Array<string>;
+                remove?: Array<string>;
+            };
+            /**
+             * `open` or `closed` on GitHub; the name of a state on Linear.
+             */
+            state?: string;
+            /**
+             * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+             */
+            assignee?: string | null;
+        };
     };
+    /**
+     * `refire` is `once` by default, or `per-change` for a trigger such as `comment`.
+     */
     guard?: {
         /**
          * How often the route may fire for one item.
@@ -1892,6 +2037,10 @@ export type RouteInput = {
          * Show progress with `parallax:*` labels.
          */
         markers?: boolean;
+        /**
+         * Whose GitHub actions may fire it. `collaborators` by default.
+         */
+        trust?: 'collaborators' | 'anyone';
     };
 };
 
@@ -1913,9 +2062,13 @@ export type Route = {
      */
     enabled: boolean;
     trigger: {
-        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
         projectId: string;
-        provider?: 'github' | 'linear';
+        provider?: 'github' | 'linear' | 'webhook';
+        /**
+         * For `schedule`: the time between runs.
+         */
+        everyMinutes?: number;
     };
     match: {
         /**
@@ -2083,6 +2236,84 @@ export type Route = {
              */
             none?: Array<string>;
         };
+        /**
+         * A line of the comment starts with this. Quotes and code do not count.
+         */
+        command?: string;
+        /**
+         * The names that the comment mentions with @. Quotes and code do not count.
+         */
+        mentions?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A regular expression for the comment's text.
+         */
+        commentMatches?: string;
+        /**
+         * `approved`, `changes_requested` or `commented`.
+         */
+        reviewState?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * The name of the check that failed.
+         */
+        checkName?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * By dotted path, the values in a webhook's payload.
+         */
+        payload?: {
+            [key: string]: {
+                /**
+                 * At least one is present.
+                 */
+                any?: Array<string>;
+                /**
+                 * Every one is present.
+                 */
+                all?: Array<string>;
+                /**
+                 * None is present.
+                 */
+                none?: Array<string>;
+            };
+        };
     };
     target: {
         agentRef: {
@@ -2094,6 +2325,14 @@ export type Route = {
              * The agent with this login, which must be a reviewer or an assignee.
              */
             githubLogin?: string;
+            /**
+             * The agent with this Linear user, which must be assignee or delegate.
+             */
+            linearUserId?: string;
+            /**
+             * That user's workspace.
+             */
+            linearWorkspaceId?: string;
         };
     };
     execution: {
@@ -2121,6 +2360,10 @@ export type Route = {
          * Match only open items with a known repository.
          */
         requireRepository?: boolean;
+        /**
+         * `item` continues the agent's last session on the item.
+         */
+        session?: 'new' | 'item';
     };
     outcome: {
         /**
@@ -2129,14 +2372,45 @@ export type Route = {
         postComment?: {
             target: 'ticket' | 'pr' | 'none';
         };
-        /**
-         * Applied after success only.
-         */
         labels?: {
             add?: Array<string>;
             remove?: Array<string>;
         };
+        /**
+         * `open` or `closed` on GitHub; the name of a state on Linear.
+         */
+        state?: string;
+        /**
+         * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+         */
+        assignee?: string | null;
+        /**
+         * Applied after a failure instead. `postComment` is inherited unless given.
+         */
+        onFailure?: {
+            /**
+             * Comment on the item with the summary, or with the error.
+             */
+            postComment?: {
+                target: 'ticket' | 'pr' | 'none';
+            };
+            labels?: {
+                add?: Array<string>;
+                remove?: Array<string>;
+            };
+            /**
+             * `open` or `closed` on GitHub; the name of a state on Linear.
+             */
+            state?: string;
+            /**
+             * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+             */
+            assignee?: string | null;
+        };
     };
+    /**
+     * `refire` is `once` by default, or `per-change` for a trigger such as `comment`.
+     */
     guard: {
         /**
          * How often the route may fire for one item.
@@ -2146,6 +2420,10 @@ export type Route = {
          * Show progress with `parallax:*` labels.
          */
         markers: boolean;
+        /**
+         * Whose GitHub actions may fire it. `collaborators` by default.
+         */
+        trust?: 'collaborators' | 'anyone';
     };
     /**
      * Present when the config file owns it, which makes it read-only.
@@ -2198,6 +2476,50 @@ export type ProjectInput = {
          */
         installationId?: number;
     } | null;
+} | {
+    /**
+     * The name that routes know it by.
+     */
+    id: string;
+    /**
+     * The tracker's API, such as `https://HOST/api/v3` for GitHub Enterprise.
+     */
+    apiUrl?: string;
+    /**
+     * The time between polls.
+     */
+    pollSeconds?: number;
+    /**
+     * Stored encrypted and never returned. Left out, the stored one stays; null removes it.
+     */
+    token?: string | null;
+    /**
+     * Signs its webhooks. Stored like the token.
+     */
+    webhookSecret?: string | null;
+    provider: 'linear';
+    filters?: {
+        /**
+         * Watch only the team with this key.
+         */
+        team?: string;
+        /**
+         * Route only issues in the state of this name.
+         */
+        state?: string;
+        /**
+         * Route only issues in the Linear project of this name.
+         */
+        project?: string;
+        /**
+         * Route only issues with any of these.
+         */
+        labels?: Array<string>;
+        /**
+         * The repository that its issues' work is done in.
+         */
+        repository?: string;
+    };
 };
 
 export type ProjectFilters = {
@@ -2211,6 +2533,27 @@ export type ProjectFilters = {
      * Route only issues with all of these.
      */
     labels?: Array<string>;
+} | {
+    /**
+     * Watch only the team with this key.
+     */
+    team?: string;
+    /**
+     * Route only issues in the state of this name.
+     */
+    state?: string;
+    /**
+     * Route only issues in the Linear project of this name.
+     */
+    project?: string;
+    /**
+     * Route only issues with any of these.
+     */
+    labels?: Array<string>;
+    /**
+     * The repository that its issues' work is done in.
+     */
+    repository?: string;
 };
 
 export type GetHealthData = {

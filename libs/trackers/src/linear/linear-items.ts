@@ -1,0 +1,64 @@
+import { cleanText, toItem, type Item } from '#rules';
+import { ignoreStatus, TrackerError } from '../tracker-error.js';
+import type { Sighting } from '../tracker.js';
+import type { LinearApi } from './linear-api.js';
+import { readLabelled } from './linear-labels.js';
+import { ONE_ISSUE, TEAM } from './linear-operations.js';
+import { watchesTeam } from './linear-project.js';
+import type { Assignment, Issue, IssueStamp, State, Workspace } from './linear-shapes.js';
+
+export const CLOSED_STATE_TYPES = ['completed', 'canceled', 'duplicate'];
+
+export const isPutAway = ({ archivedAt, trashed }: IssueStamp) => !!archivedAt || !!trashed;
+
+export function stateOf({ name, type }: State): Pick<Item, 'state' | 'isClosed'> {
+  return { state: cleanText(name), isClosed: CLOSED_STATE_TYPES.includes(type) };
+}
+
+export function assigneesOf({ assignee, delegate }: Assignment): string[] {
+  return [...new Set([assignee, delegate].flatMap((user) => user?.id ?? []))];
+}
+
+export async function sight(api: LinearApi, workspace: Workspace, issue: Issue): Promise<Sighting> {
+  const labels = issue.labels.pageInfo.hasNextPage ? (await readLabelled(api, issue.id)).labels : issue.labels.nodes;
+  return {
+    key: issue.id,
+    createdAt: new Date(issue.createdAt),
+    updatedAt: new Date(issue.updatedAt),
+    item: toItem({
+      kind: 'issue',
+      provider: 'linear',
+      projectId: api.project.id,
+      ref: issue.identifier,
+      url: issue.url,
+      number: issue.number,
+      repository: api.project.filters.repository,
+      title: cleanText(issue.title),
+      body: cleanText(issue.description ?? ''),
+      author: issue.creator?.id,
+      ...stateOf(issue.state),
+      labels: [...new Set(labels.map(({ name }) => cleanText(name)))],
+      assignees: assigneesOf(issue),
+      workspaceId: workspace.id,
+      group: cleanText(issue.project?.name ?? ''),
+    }),
+  };
+}
+
+export async function readIssue(api: LinearApi, id: string): Promise<Sighting | null> {
+  const found = await api.query(ONE_ISSUE, { id }).catch(ignoreStatus(404));
+  if (!found) {
+    await requireTeam(api);
+    return null;
+  }
+  const { organization, issue } = found;
+  return isPutAway(issue) || !watchesTeam(api.project, issue.team.key) ? null : sight(api, organization, issue);
+}
+
+/** A team that is misspelt, or closed to us, would otherwise look like one whose issues are all gone. */
+export async function requireTeam(api: LinearApi): Promise<void> {
+  const { team } = api.project.filters;
+  if (!team || (await api.query(TEAM, { filter: { key: { eq: team } } })).teams.nodes.length) return;
+  const advice = 'Check filters.team, and that the token may see that team.';
+  throw new TrackerError('permanent', `Linear shows no team with the key ${team}. ${advice}`);
+}

@@ -1,0 +1,135 @@
+import { cleanText, fold, LABEL_COLOR } from '#rules';
+import { TrackerError } from '../tracker-error.js';
+import { allPages, type LinearApi } from './linear-api.js';
+import { isRefusal } from './linear-errors.js';
+import { CREATE_LABEL, ISSUE_LABELS, LABELS, REMOVE_LABEL, UPDATE_ISSUE } from './linear-operations.js';
+import type { Label } from './linear-shapes.js';
+
+interface Labelled {
+  id: string;
+  /** The issue's team, then the team that it inherits labels from. */
+  teamIds: string[];
+  labels: Label[];
+}
+
+const pathOf = ({ name, parent }: Label) => (parent ? `${parent.name}/${name}` : name);
+
+const isCalled = (label: Label, name: string) => [label.name, pathOf(label)].map(fold).includes(fold(name));
+
+const isAmong = (labels: Label[], { id }: Label) => labels.some((label) => label.id === id);
+
+const areSiblings = (a: Label, b: Label) => !!a.parent && a.parent.id === b.parent?.id && a.id !== b.id;
+
+const namesOf = (labels: Label[]) => labels.map(({ name }) => cleanText(name));
+
+/** Every way to read `name` as `Group/Child`, since either may hold a slash itself. */
+function splitsOf(name: string): { group: string; child: string }[] {
+  return [...name.matchAll(/(?<=.)\/(?=.)/g)].map(({ index }) => ({
+    group: name.slice(0, index),
+    child: name.slice(index + 1),
+  }));
+}
+
+export async function readLabelled(api: LinearApi, key: string, signal?: AbortSignal): Promise<Labelled> {
+  let home = { id: key, teamIds: [] as string[] };
+  const labels = await allPages(async (after) => {
+    const { id, team, labels } = (await api.query(ISSUE_LABELS, { id: key, after }, signal)).issue;
+    home = { id, teamIds: team.parent ? [team.id, team.parent.id] : [team.id] };
+    return labels;
+  });
+  return { ...home, labels };
+}
+
+/**
+ * The labels that `names` could mean on this issue, nearest team first and the workspace's last.
+ * They are never cached: the id of a label that has been renamed would still be accepted.
+ */
+async function findCandidates(api: LinearApi, { teamIds }: Labelled, names: readonly string[], signal: AbortSignal) {
+  const spellings = names.flatMap((name) => [name, ...splitsOf(name).flatMap(({ group, child }) => [group, child])]);
+  const filter = {
+    and: [
+      { or: spellings.map((name) => ({ name: { eqIgnoreCase: name.trim() } })) },
+      { or: [{ team: { null: true } }, { team: { id: { in: teamIds } } }] },
+    ],
+  };
+  const labels = await allPages(async (after) => (await api.query(LABELS, { filter, after }, signal)).issueLabels);
+  const distance = ({ team }: Label) => (team ? teamIds.indexOf(team.id) : teamIds.length);
+  return labels.sort((a, b) => distance(a) - distance(b));
+}
+
+function choose(candidates: Label[], name: string): Label | undefined {
+  const called = candidates.filter((label) => isCalled(label, name));
+  const usable = called.filter(({ isGroup }) => !isGroup);
+  const exact = usable.find((label) => fold(pathOf(label)) === fold(name));
+  if (exact) return exact;
+  const paths = [...new Set(usable.map(pathOf))];
+  if (paths.length > 1) {
+    throw new TrackerError('permanent', `The label "${name}" is in several groups. Write ${paths.join(' or ')}.`);
+  }
+  if (called.length && !usable.length) {
+    throw new TrackerError('permanent', `"${name}" is a group of labels. Name one of them, as in "${name}/LABEL".`);
+  }
+  return usable[0];
+}
+
+/** In its group if it names one that exists, and otherwise in the issue's team, which needs no admin. */
+async function create(api: LinearApi, issue: Labelled, candidates: Label[], name: string, signal: AbortSignal) {
+  const [inGroup] = splitsOf(name).flatMap(({ group, child }) =>
+    candidates
+      .filter((label) => label.isGroup && isCalled(label, group))
+      .map(({ id, team }) => ({ name: child.trim(), parentId: id, teamId: team?.id })),
+  );
+  const input = { ...(inGroup ?? { name: name.trim(), teamId: issue.teamIds[0] }), color: LABEL_COLOR };
+  try {
+    return (await api.mutate(CREATE_LABEL, { input }, signal)).issueLabel;
+  } catch (error) {
+    // Another run may have created it meanwhile.
+    const twin = isRefusal(error) && choose(await findCandidates(api, issue, [name], signal), name);
+    if (!twin) throw error;
+    return twin;
+  }
+}
+
+async function tryToAdd(api: LinearApi, key: string, names: readonly string[], signal: AbortSignal) {
+  const issue = await readLabelled(api, key, signal);
+  const onIssue = (name: string) => issue.labels.find((label) => isCalled(label, name));
+  const absent = names.filter((name) => !onIssue(name));
+  const candidates = absent.length ? await findCandidates(api, issue, absent, signal) : [];
+
+  let wanted: Label[] = [];
+  for (const name of names) {
+    const label = onIssue(name) ?? choose(candidates, name) ?? (await create(api, issue, candidates, name, signal));
+    // An issue carries one label of a group, so the last that is named wins.
+    wanted = [...wanted.filter((other) => other.id !== label.id && !areSiblings(other, label)), label];
+  }
+  const displaced = issue.labels.filter((present) => wanted.some((label) => areSiblings(label, present)));
+  const addedLabelIds = wanted.filter((label) => !isAmong(issue.labels, label)).map(({ id }) => id);
+  if (addedLabelIds.length) {
+    const input = { addedLabelIds, ...(displaced.length > 0 && { removedLabelIds: displaced.map(({ id }) => id) }) };
+    await api.mutate(UPDATE_ISSUE, { id: issue.id, input }, signal);
+  }
+  return { added: namesOf(wanted), displaced: namesOf(displaced) };
+}
+
+export function addLabels(api: LinearApi, key: string, names: readonly string[], signal: AbortSignal) {
+  return tryToAdd(api, key, names, signal).catch((error: unknown) => {
+    // Someone may have changed the issue's labels, or deleted one, between our read and our write.
+    if (isRefusal(error)) return tryToAdd(api, key, names, signal);
+    throw error;
+  });
+}
+
+/** Returns the names of those that were there, as a read gave them. */
+export async function removeLabel(api: LinearApi, key: string, name: string, signal: AbortSignal): Promise<string[]> {
+  const { id, labels } = await readLabelled(api, key, signal);
+  const unwanted = labels.filter((label) => isCalled(label, name));
+  for (const label of unwanted) {
+    try {
+      await api.mutate(REMOVE_LABEL, { id, labelId: label.id }, signal);
+    } catch (error) {
+      // Linear refuses to remove a label that someone has just taken off.
+      if (!isRefusal(error) || isAmong((await readLabelled(api, id, signal)).labels, label)) throw error;
+    }
+  }
+  return namesOf(unwanted);
+}

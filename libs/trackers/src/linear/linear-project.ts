@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { projectFields } from '../project-fields.js';
+
+const LINEAR_API = 'https://api.linear.app/graphql';
+
+const name = z.string().trim().min(1).max(200);
+
+export const linearProjectSchema = z.strictObject({
+  ...projectFields,
+  provider: z.literal('linear'),
+  filters: z
+    .strictObject({
+      team: z
+        .string()
+        .trim()
+        .toUpperCase()
+        .regex(/^[A-Z0-9]{1,20}$/, "must be the team's key, such as ENG in ENG-12")
+        .optional()
+        .describe('Watch only the team with this key.'),
+      state: name.optional().describe('Route only issues in the state of this name.'),
+      project: name.optional().describe('Route only issues in the Linear project of this name.'),
+      labels: z.array(name).max(100).optional().describe('Route only issues with any of these.'),
+      repository: z
+        .string()
+        .trim()
+        .max(200)
+        .regex(/^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/, 'must be OWNER/REPO')
+        .optional()
+        .describe("The repository that its issues' work is done in."),
+    })
+    .default({}),
+});
+
+export type LinearProject = z.output<typeof linearProjectSchema>;
+
+export function endpointOf({ apiUrl = LINEAR_API }: LinearProject): string {
+  return apiUrl.endsWith('/graphql') ? apiUrl : `${apiUrl}/graphql`;
+}
+
+export function watchesTeam({ filters: { team } }: LinearProject, teamKey: string): boolean {
+  return !team || team === teamKey.toUpperCase();
+}
+
+/** `ENG` for `eng-12`, and undefined for anything that is not an identifier. */
+export function teamKeyIn(identifier: string): string | undefined {
+  return /^([a-z0-9]{1,20})-[1-9]\d{0,9}$/i.exec(identifier)?.[1]?.toUpperCase();
+}
