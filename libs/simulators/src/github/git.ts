@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { timestamp } from './clock.js';
+import { timestamp } from './timestamp.js';
 import { userView } from './views.js';
 import type { World } from './world.js';
 

@@ -1,5 +1,5 @@
 import { MAINTAINER } from './accounts.js';
-import { timestamp } from './clock.js';
+import { timestamp } from './timestamp.js';
 import { GithubComment } from './comment.js';
 import { History } from './history.js';
 import type { GithubRepo } from './repo.js';

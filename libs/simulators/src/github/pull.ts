@@ -1,6 +1,6 @@
 import { MAINTAINER } from './accounts.js';
 import { ApiError } from './api-error.js';
-import { timestamp } from './clock.js';
+import { timestamp } from './timestamp.js';
 import { type Authorship, randomSha } from './git.js';
 import { GithubItem, type NewIssue } from './item.js';
 import type { GithubRepo } from './repo.js';

@@ -1,6 +1,6 @@
 import type { Account } from './accounts.js';
 import { ApiError } from './api-error.js';
-import type { Clock } from './clock.js';
+import type { Clock } from '../shared/clock.js';
 
 const WINDOW_SECONDS = 3600;
 const DEFAULT_WAIT_SECONDS = 60;

@@ -1,4 +1,4 @@
-import { timestamp } from './clock.js';
+import { timestamp } from './timestamp.js';
 import type { GithubComment } from './comment.js';
 import type { GithubItem } from './item.js';
 import type { GithubPull } from './pull.js';

@@ -1,5 +1,5 @@
 import { Accounts } from './accounts.js';
-import { Clock } from './clock.js';
+import { Clock } from '../shared/clock.js';
 import type { GithubRepo } from './repo.js';
 
 /** What all the repositories of one simulator share. */

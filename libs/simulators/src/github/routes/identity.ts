@@ -2,7 +2,7 @@ import { Router } from 'express';
 import type { Account } from '../accounts.js';
 import { ApiError, notFound } from '../api-error.js';
 import type { Apps } from '../apps.js';
-import { timestamp } from '../clock.js';
+import { timestamp } from '../timestamp.js';
 import { userView } from '../views.js';
 import { type Call, type Reply, route, tokenOf } from './call.js';
 import { offsetPage } from './paging.js';

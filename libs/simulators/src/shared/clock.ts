@@ -15,7 +15,3 @@ export class Clock {
     return Math.floor(this.milliseconds() / 1000);
   }
 }
-
-export function timestamp(seconds: number | null): string | null {
-  return seconds === null ? null : new Date(seconds * 1000).toISOString().replace('.000Z', 'Z');
-}
