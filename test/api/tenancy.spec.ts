@@ -60,6 +60,8 @@ it("lets one organization neither read nor overwrite another's rows, on any endp
       filters: { owner: 'acme', repo: stage.id },
       apiUrl: world.github.url,
     },
+    fillRouteTemplate: { values: { PROJECT_ID: stage.id } },
+    applyConfig: { routes: [route], projects: [], prune: true },
     createRun: { event: { type: 'manual', projectId: stage.id, ref: `acme/${stage.id}#1` } },
     createKey: { scope: 'user' },
     createOrganization: { name: 'A third' },
@@ -123,7 +125,7 @@ it('answers 401 on every endpoint to no key, a revoked key and a key of the wron
 
   for (const { method, path, operationId } of (await operations()).filter(({ path }) => path.startsWith('/v1'))) {
     const isForRunners = path.startsWith('/v1/runner/');
-    const onlyReads = method === 'GET' || operationId === 'testRoute';
+    const onlyReads = method === 'GET' || ['testRoute', 'fillRouteTemplate'].includes(operationId);
     const status = async (key) =>
       (await world.product.http(method, path.replace(/\{\w+\}/, RUNNER_ID), { key })).status;
     const refused = [null, revoked.key, isForRunners ? world.product.adminKey : runner.key];

@@ -4,7 +4,7 @@ import { Database } from '#database';
 import { Refusal } from '#http';
 import { Projects, type Writer } from '#projects';
 import { Routes, RouteWriter } from '#routing';
-import { parseFileRoute, parseList, parseWith, routeWarnings, under, type Parsed, type Route } from '#rules';
+import { parseFileRoute, parseList, parseWith, under, type Parsed, type Route } from '#rules';
 import { projectSchema, type ProjectSpec } from '#trackers';
 
 export interface ServerConfig {
@@ -57,8 +57,7 @@ export class ConfigApplier {
   }
 
   async warn(orgId: string, { file, routes }: ServerConfig): Promise<void> {
-    const surroundings = await this.routes.surroundings(orgId);
-    const warnings = routes.flatMap((route, index) => under(['routes', index], routeWarnings(route, surroundings)));
+    const warnings = under(['routes'], await this.routes.warnings(orgId, routes));
     for (const warning of warnings) this.logger.warn(file.describe(warning));
   }
 }

@@ -5,13 +5,13 @@ import { DatabaseModule, type Connection } from '#database';
 import { Deployment } from '#http';
 import { ProjectsModule } from '#projects';
 import { QueueModule, type QueueBackend } from '#queue';
-import { RoutingModule } from '#routing';
+import { ApplyModule, CatalogModule, RoutingModule } from '#routing';
 import { HealthController } from './health.controller.js';
 import { ConfigApplier } from './server-config.js';
 
 /** Everything but its infrastructure, which the OpenAPI document does not need. */
 @Module({
-  imports: [AccessModule, ProjectsModule, RoutingModule, CollectorsModule],
+  imports: [AccessModule, ProjectsModule, RoutingModule, CatalogModule, ApplyModule, CollectorsModule],
   controllers: [HealthController],
   providers: [ConfigApplier],
 })

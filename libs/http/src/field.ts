@@ -63,8 +63,8 @@ export const Field = {
   /** A schema that is shared with the config file and registered by name. Its own parser validates it. */
   schema: (description: string, name: string, presence: Presence = {}) =>
     field(description, presence, { allOf: [schemaRef(name)] }, [is.IsObject()]),
-  schemas: (description: string, name: string) =>
-    field(description, {}, { type: 'array', items: schemaRef(name) }, [is.IsArray()]),
+  schemas: (description: string, name: string, presence: Presence = {}) =>
+    field(description, presence, { type: 'array', items: schemaRef(name) }, [is.IsArray()]),
 };
 
 export function schemaRef(name: string): { $ref: string } {

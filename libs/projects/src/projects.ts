@@ -131,7 +131,7 @@ export class Projects {
 }
 
 /** Secrets are never returned, so a client that saves a project again cannot be asked to repeat them. */
-function mergeSecrets({ token, app, webhookSecret }: ProjectSpec, kept: Secrets = {}): Secrets {
+export function mergeSecrets({ token, app, webhookSecret }: ProjectSpec, kept: Secrets = {}): Secrets {
   const identity = token === undefined && app === undefined ? kept : { token, app };
   return {
     token: identity.token ?? undefined,

@@ -1,3 +1,5 @@
+export * from './apply/apply.module.js';
+export * from './catalog/catalog.module.js';
 export * from './router.js';
 export * from './routes/route-writer.js';
 export * from './routes/routes.js';

@@ -1,3 +1,6 @@
+export * from './catalog/placeholders.js';
+export { PROMPT_TEMPLATES } from './catalog/prompts.js';
+export * from './catalog/route-templates.js';
 export * from './dry-run.js';
 export * from './guard.js';
 export * from './ids.js';
@@ -8,6 +11,7 @@ export * from './matching.js';
 export * from './problems.js';
 export * from './prompt.js';
 export * from './route/parse-route.js';
+export * from './route/route-circles.js';
 export * from './route/route-schema.js';
 export * from './route/route-warnings.js';
 export * from './selection.js';

@@ -3,7 +3,7 @@ import { ApiBody } from '@nestjs/swagger';
 import { CurrentCaller, Requires, type Caller } from '#access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#http';
 import { apiWriter, assertOwner } from '#projects';
-import { newId, parseRoute, routeWarnings, type Route } from '#rules';
+import { newId, parseRoute, type Route } from '#rules';
 import { RouteTester } from './route-tester.js';
 import { RouteWriter } from './route-writer.js';
 import {
@@ -35,8 +35,10 @@ export class RoutesController {
   @Operation('Get a route', OneRouteDto)
   async getRoute(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OneRouteDto> {
     const stored = await this.routes.get(orgId, id);
-    const warnings = routeWarnings(stored.definition, await this.routes.surroundings(orgId));
-    return { route: toShownRoute(stored), version: stored.version, warnings: warnings.map(toProblemDto) };
+    const warnings = (await this.routes.warnings(orgId, [stored.definition])).map(({ path, message }) =>
+      toProblemDto({ path: path.slice(1), message }),
+    );
+    return { route: toShownRoute(stored), version: stored.version, warnings };
   }
 
   @Post()

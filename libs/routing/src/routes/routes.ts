@@ -4,7 +4,17 @@ import { Database } from '#database';
 import { Agents } from '#fleet';
 import { notFound } from '#http';
 import { Projects, type Project } from '#projects';
-import { bySelectionOrder, Matcher, RouteSet, type Surroundings } from '#rules';
+import {
+  bySelectionOrder,
+  couldBeInCircle,
+  listWarnings,
+  Matcher,
+  RouteSet,
+  type LinkedRoute,
+  type Problem,
+  type Route,
+  type Surroundings,
+} from '#rules';
 import { StoredRoute } from './stored-route.entity.js';
 
 /** Reads routes. `RouteWriter` changes them. */
@@ -44,6 +54,19 @@ export class Routes {
     const routes = new RouteSet(enabled.sort(bySelectionOrder).map((route) => new Matcher(route)));
     this.db.afterCommit(() => this.prepared.set(uid, { version, routes }));
     return routes;
+  }
+
+  /** By index in `routes`. The organization's other routes may close a circle. */
+  async warnings(orgId: string, routes: Route[]): Promise<Problem[]> {
+    const projectIds = new Set(routes.filter(couldBeInCircle).map(({ trigger }) => trigger.projectId));
+    const others = await this.db.sql<{ route: LinkedRoute }>`
+      SELECT definition - 'execution' AS route FROM routes
+      WHERE org_id = ${orgId} AND project_id = ANY(${[...projectIds]}) ORDER BY id`;
+    return listWarnings(
+      routes,
+      await this.surroundings(orgId),
+      others.map(({ route }) => route),
+    );
   }
 
   async surroundings(orgId: string): Promise<Surroundings> {

@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
+import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -550,6 +550,76 @@ export class Parallax extends HeyApiClient {
             responseStyle: 'data',
             security: [{ scheme: 'bearer', type: 'http' }],
             url: '/v1/runner/runs/{id}/report',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * List route templates
+     */
+    public listRouteTemplates<ThrowOnError extends boolean = true>(options?: Options<ListRouteTemplatesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListRouteTemplatesResponses, ListRouteTemplatesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/route-templates',
+            ...options
+        });
+    }
+    
+    /**
+     * Fill in a template's tokens, storing nothing
+     */
+    public fillRouteTemplate<ThrowOnError extends boolean = true>(options: Options<FillRouteTemplateData, ThrowOnError>) {
+        return (options.client ?? this.client).post<FillRouteTemplateResponses, FillRouteTemplateErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/route-templates/{id}/fill',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * List starter prompts, and the variables of a prompt
+     */
+    public listPromptTemplates<ThrowOnError extends boolean = true>(options?: Options<ListPromptTemplatesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListPromptTemplatesResponses, ListPromptTemplatesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/prompt-templates',
+            ...options
+        });
+    }
+    
+    /**
+     * List the labels that Parallax keeps for itself
+     */
+    public listReservedLabels<ThrowOnError extends boolean = true>(options?: Options<ListReservedLabelsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListReservedLabelsResponses, ListReservedLabelsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/reserved-labels',
+            ...options
+        });
+    }
+    
+    /**
+     * Save projects, routes and budgets together, or nothing
+     *
+     * What the config file owns may be listed as it is. Changing it is refused with 409.
+     */
+    public applyConfig<ThrowOnError extends boolean = true>(options: Options<ApplyConfigData, ThrowOnError>) {
+        return (options.client ?? this.client).post<ApplyConfigResponses, ApplyConfigErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/apply',
             ...options,
             headers: {
                 'Content-Type': 'application/json',

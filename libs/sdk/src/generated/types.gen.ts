@@ -1654,6 +1654,228 @@ export type ReportDto = {
     result?: ResultDto;
 };
 
+export type PlaceholderDto = {
+    /**
+     * As it stands in the route, such as `<LABEL>`.
+     */
+    token: string;
+    /**
+     * A name for a form field.
+     */
+    label: string;
+    /**
+     * What to fill in.
+     */
+    hint: string;
+};
+
+export type RouteTemplateDto = {
+    /**
+     * Such as `pr-review-cycle`.
+     */
+    id: string;
+    /**
+     * A name for people.
+     */
+    name: string;
+    /**
+     * What it does, in a line.
+     */
+    summary: string;
+    /**
+     * When it runs, and what it writes back.
+     */
+    description: string;
+    /**
+     * What must be filled in before the route can be saved.
+     */
+    placeholders: Array<PlaceholderDto>;
+    /**
+     * The route, with its tokens and no id.
+     */
+    route: RouteInput;
+};
+
+export type DefaultGuardDto = {
+    /**
+     * How often a route fires for one item.
+     */
+    refire: string;
+    /**
+     * Whether it shows its progress with labels.
+     */
+    markers: boolean;
+};
+
+export type RouteTemplateListDto = {
+    /**
+     * Every template.
+     */
+    templates: Array<RouteTemplateDto>;
+    /**
+     * The guard of a route that gives none.
+     */
+    defaultGuard: DefaultGuardDto;
+};
+
+export type FillTemplateDto = {
+    /**
+     * By token, with or without its angle brackets.
+     */
+    values: TemplateValues;
+};
+
+export type FilledTemplateDto = {
+    /**
+     * The route, for `POST /v1/routes`.
+     */
+    route: RouteInput;
+    /**
+     * The placeholders whose tokens remain.
+     */
+    unanswered: Array<PlaceholderDto>;
+    /**
+     * Why saving it would be refused. Empty when it is ready.
+     */
+    problems: Array<ProblemDto>;
+};
+
+export type PromptTemplateDto = {
+    /**
+     * Such as `triage`.
+     */
+    id: string;
+    /**
+     * A name for people.
+     */
+    name: string;
+    /**
+     * What it has the agent do.
+     */
+    description: string;
+    /**
+     * For `execution.prompt`.
+     */
+    prompt: string;
+};
+
+export type PromptTemplateListDto = {
+    /**
+     * Every starter prompt.
+     */
+    templates: Array<PromptTemplateDto>;
+    /**
+     * The names that a prompt may put in `{{ }}`.
+     */
+    variables: Array<string>;
+};
+
+export type ReservedLabelsDto = {
+    /**
+     * The markers, which only the guard writes.
+     */
+    labels: Array<string>;
+    /**
+     * The guard of a route that gives none.
+     */
+    defaultGuard: DefaultGuardDto;
+};
+
+export type ApplyDto = {
+    /**
+     * A secret that is left out keeps its stored value.
+     */
+    projects?: Array<ProjectInput>;
+    /**
+     * One without an id gets one from its name.
+     */
+    routes?: Array<RouteInput>;
+    /**
+     * In each section given, remove what was made through the API and is not listed.
+     */
+    prune?: boolean;
+    /**
+     * Answer, or refuse, as without it, but write nothing.
+     */
+    dryRun?: boolean;
+};
+
+export type AppliedEntryDto = {
+    /**
+     * What it is.
+     */
+    kind: 'project' | 'route' | 'budget';
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * A route's name.
+     */
+    name?: string;
+};
+
+export type FieldChangeDto = {
+    /**
+     * The field, such as `match.labels.any`.
+     */
+    path: string;
+    /**
+     * The old value as JSON, or `[secret]`. Null when it had none.
+     */
+    before: string | null;
+    /**
+     * The new value, likewise.
+     */
+    after: string | null;
+};
+
+export type ChangedEntryDto = {
+    /**
+     * What it is.
+     */
+    kind: 'project' | 'route' | 'budget';
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * A route's name.
+     */
+    name?: string;
+    /**
+     * Each field that differs.
+     */
+    fields: Array<FieldChangeDto>;
+};
+
+export type AppliedDto = {
+    /**
+     * True when nothing was written.
+     */
+    dryRun: boolean;
+    /**
+     * What did not exist.
+     */
+    added: Array<AppliedEntryDto>;
+    /**
+     * What was replaced.
+     */
+    changed: Array<ChangedEntryDto>;
+    /**
+     * What `prune` removed.
+     */
+    removed: Array<AppliedEntryDto>;
+    /**
+     * What was listed, and is so already.
+     */
+    unchanged: Array<AppliedEntryDto>;
+    /**
+     * What looks like a mistake, but stops nothing.
+     */
+    warnings: Array<ProblemDto>;
+};
+
 export type ResyncDto = {
     /**
      * The projects that will be polled.
@@ -2429,6 +2651,10 @@ export type Route = {
      * Present when the config file owns it, which makes it read-only.
      */
     managedBy?: 'config';
+};
+
+export type TemplateValues = {
+    [key: string]: string;
 };
 
 export type ProjectInput = {
@@ -3671,6 +3897,133 @@ export type RunnerReportResponses = {
 };
 
 export type RunnerReportResponse = RunnerReportResponses[keyof RunnerReportResponses];
+
+export type ListRouteTemplatesData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/route-templates';
+};
+
+export type ListRouteTemplatesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListRouteTemplatesError = ListRouteTemplatesErrors[keyof ListRouteTemplatesErrors];
+
+export type ListRouteTemplatesResponses = {
+    /**
+     * Success.
+     */
+    200: RouteTemplateListDto;
+};
+
+export type ListRouteTemplatesResponse = ListRouteTemplatesResponses[keyof ListRouteTemplatesResponses];
+
+export type FillRouteTemplateData = {
+    body: FillTemplateDto;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/route-templates/{id}/fill';
+};
+
+export type FillRouteTemplateErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type FillRouteTemplateError = FillRouteTemplateErrors[keyof FillRouteTemplateErrors];
+
+export type FillRouteTemplateResponses = {
+    /**
+     * Success.
+     */
+    200: FilledTemplateDto;
+};
+
+export type FillRouteTemplateResponse = FillRouteTemplateResponses[keyof FillRouteTemplateResponses];
+
+export type ListPromptTemplatesData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/prompt-templates';
+};
+
+export type ListPromptTemplatesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListPromptTemplatesError = ListPromptTemplatesErrors[keyof ListPromptTemplatesErrors];
+
+export type ListPromptTemplatesResponses = {
+    /**
+     * Success.
+     */
+    200: PromptTemplateListDto;
+};
+
+export type ListPromptTemplatesResponse = ListPromptTemplatesResponses[keyof ListPromptTemplatesResponses];
+
+export type ListReservedLabelsData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/reserved-labels';
+};
+
+export type ListReservedLabelsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListReservedLabelsError = ListReservedLabelsErrors[keyof ListReservedLabelsErrors];
+
+export type ListReservedLabelsResponses = {
+    /**
+     * Success.
+     */
+    200: ReservedLabelsDto;
+};
+
+export type ListReservedLabelsResponse = ListReservedLabelsResponses[keyof ListReservedLabelsResponses];
+
+export type ApplyConfigData = {
+    body: ApplyDto;
+    path?: never;
+    query?: never;
+    url: '/v1/apply';
+};
+
+export type ApplyConfigErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ApplyConfigError = ApplyConfigErrors[keyof ApplyConfigErrors];
+
+export type ApplyConfigResponses = {
+    /**
+     * Success.
+     */
+    200: AppliedDto;
+};
+
+export type ApplyConfigResponse = ApplyConfigResponses[keyof ApplyConfigResponses];
 
 export type ReceiveWebhookData = {
     /**

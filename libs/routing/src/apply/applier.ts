@@ -1,0 +1,97 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
+import { invalid, Refusal } from '#http';
+import type { Writer } from '#projects';
+import { under, type Problem } from '#rules';
+import { toProblemDto } from '../routes/route.dto.js';
+import type { AppliedDto, ApplyDto } from './apply.dto.js';
+import { plan, type Entry, type Section } from './plan.js';
+import { ProjectSection } from './project-section.js';
+import { RouteSection } from './route-section.js';
+
+interface Given {
+  name: string;
+  section: Section<Entry>;
+  wanted: Entry[];
+}
+
+/** Carries a dry run's answer out of the transaction that it rolls back. */
+class Rehearsed extends Error {
+  constructor(readonly answer: AppliedDto) {
+    super('A dry run is rolled back.');
+  }
+}
+
+@Injectable()
+export class Applier {
+  /** In the order of writing, so that routes are judged against the projects as they will be. */
+  private readonly sections: ['projects' | 'routes', Section<Entry>][];
+
+  constructor(
+    private readonly db: Database,
+    projects: ProjectSection,
+    routes: RouteSection,
+  ) {
+    this.sections = [
+      ['projects', projects],
+      ['routes', routes],
+    ];
+  }
+
+  /** All or nothing. A dry run makes every write and rolls back, so it meets each refusal that the real one would. */
+  async apply(writer: Writer, request: ApplyDto): Promise<AppliedDto> {
+    const given = this.parse(request);
+    try {
+      return await this.db.transaction(async () => {
+        const answer = { dryRun: !!request.dryRun, ...(await this.write(writer, given, !!request.prune)) };
+        if (answer.dryRun) throw new Rehearsed(answer);
+        return answer;
+      });
+    } catch (error) {
+      if (error instanceof Rehearsed) return error.answer;
+      throw error;
+    }
+  }
+
+  private parse(request: ApplyDto): Given[] {
+    const given = this.sections.flatMap(([name, section]) => {
+      const entries = request[name];
+      return entries ? { name, section, parsed: section.parse(entries) } : [];
+    });
+    const problems = given.flatMap(({ name, parsed }) => (parsed.ok ? [] : under([name], parsed.problems)));
+    const names = this.sections.map(([name]) => name).join(', ');
+    if (!given.length) problems.push({ path: [], message: `Give at least one of ${names}.` });
+    if (problems.length) throw invalid(problems);
+    return given.map(({ name, section, parsed }) => ({ name, section, wanted: parsed.ok ? parsed.value : [] }));
+  }
+
+  private async write(writer: Writer, given: Given[], prune: boolean): Promise<Omit<AppliedDto, 'dryRun'>> {
+    const { orgId } = writer;
+    // The lock of every change to routes. Two applies take turns, and neither plans from what the other replaces.
+    await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('routes'), hashtext(${orgId}))`;
+    const plans = [];
+    for (const { name, section, wanted } of given) {
+      plans.push({ name, section, ...plan(section, await section.stored(orgId), wanted, prune) });
+    }
+    const refusals = plans.flatMap(({ name, refusals }) => under([name], refusals));
+    if (refusals.length) {
+      const { message, details } = invalid(refusals);
+      throw new Refusal('conflict', 'managed_by_config', message, details);
+    }
+
+    for (const { section, save, removed } of plans) {
+      await section.write(writer, { save, remove: removed.map(({ id }) => id) });
+    }
+    const warnings: Problem[][] = [];
+    for (const { name, section, wanted } of given) {
+      warnings.push(under([name], (await section.warnings?.(orgId, wanted)) ?? []));
+    }
+    return {
+      added: plans.flatMap(({ added }) => added),
+      changed: plans.flatMap(({ changed }) => changed),
+      removed: plans.flatMap(({ removed }) => removed),
+      unchanged: plans.flatMap(({ unchanged }) => unchanged),
+      warnings: warnings.flat().map(toProblemDto),
+    };
+  }
+}

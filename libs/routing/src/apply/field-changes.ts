@@ -1,0 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
+import { formatPath, type Path } from '#rules';
+import type { FieldChangeDto } from './apply.dto.js';
+
+type Fields = Record<string, unknown>;
+
+const isFields = (value: unknown): value is Fields => value instanceof Object && !Array.isArray(value);
+
+function compare(before: unknown, after: unknown, path: Path, secrets: readonly string[]): FieldChangeDto[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  const isSecret = secrets.includes(String(path[0]));
+  if (!isSecret && isFields(before) && isFields(after)) {
+    const [old, fresh] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+    const keys = [...new Set([...old.keys(), ...fresh.keys()])].sort();
+    return keys.flatMap((key) => compare(old.get(key), fresh.get(key), [...path, key], secrets));
+  }
+  const shown = (value: unknown) => (value === undefined ? null : isSecret ? '[secret]' : JSON.stringify(value));
+  return [{ path: formatPath(path), before: shown(before), after: shown(after) }];
+}
+
+/** Compares the two as they would be stored. A list differs whole, and nothing under a field in `secrets` is shown. */
+export function fieldChanges(before: object, after: object, secrets: readonly string[] = []): FieldChangeDto[] {
+  const asStored = (value: object): unknown => JSON.parse(JSON.stringify(value));
+  return compare(asStored(before), asStored(after), [], secrets);
+}

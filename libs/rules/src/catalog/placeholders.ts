@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { suggest, type Problem } from '../problems.js';
+
+export interface Placeholder {
+  token: string;
+  label: string;
+  hint: string;
+}
+
+const PLACEHOLDERS: readonly Placeholder[] = [
+  { token: '<PROJECT_ID>', label: 'Project', hint: 'The id of the project to watch.' },
+  { token: '<LABEL>', label: 'Label', hint: 'The label, as the tracker spells it.' },
+  { token: '<AGENT_PROFILE>', label: 'Agent', hint: "The agent's profile." },
+  { token: '<AGENT_GITHUB_LOGIN>', label: 'GitHub login', hint: 'The githubLogin that the agent declares.' },
+  { token: '<LINEAR_USER_ID>', label: 'Linear user', hint: 'The linearUserId that the agent declares.' },
+  { token: '<LINEAR_WORKSPACE_ID>', label: 'Linear workspace', hint: 'The linearWorkspaceId that the agent declares.' },
+];
+
+const TOKEN = /<[A-Z_]+>/g;
+
+/** By token, with or without its angle brackets. */
+export const answersSchema = z.record(z.string(), z.string().max(200));
+export type Answers = z.output<typeof answersSchema>;
+
+const tokenOf = (name: string) => (name.startsWith('<') ? name : `<${name}>`);
+
+/** Those whose token `route` still holds. */
+export function placeholdersIn(route: object): Placeholder[] {
+  const text = JSON.stringify(route);
+  return PLACEHOLDERS.filter(({ token }) => text.includes(token));
+}
+
+/** One pass, so an answer that looks like a token stays as given. A token with no answer, or a blank one, remains. */
+export function fillTemplate<Draft extends object>({ route }: { route: Draft }, answers: Answers): Draft {
+  const byToken = new Map(Object.entries(answers).map(([name, answer]) => [tokenOf(name), answer]));
+  const answerTo = (token: string) => byToken.get(token)?.trim() || token;
+  // Filled after parsing and through a function, so neither JSON nor `replace` reads anything into an answer.
+  return JSON.parse(JSON.stringify(route), (_key, value: unknown) =>
+    typeof value === 'string' ? value.replace(TOKEN, answerTo) : value,
+  ) as Draft;
+}
+
+/** Answers to what the template does not ask. */
+export function strayAnswers({ placeholders }: { placeholders: Placeholder[] }, answers: Answers): Problem[] {
+  const names = placeholders.map(({ token }) => token.slice(1, -1));
+  return Object.keys(answers)
+    .filter((name) => !placeholders.some(({ token }) => token === tokenOf(name)))
+    .map((name) => ({
+      path: [name],
+      message: `is not among this template's placeholders: ${names.join(', ')}.${suggest(name, names)}`,
+    }));
+}

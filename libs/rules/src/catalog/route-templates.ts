@@ -1,0 +1,199 @@
+import type { RouteInput } from '../route/route-schema.js';
+import { placeholdersIn, type Placeholder } from './placeholders.js';
+import { PROMPTS } from './prompts.js';
+
+export interface RouteTemplate {
+  id: string;
+  name: string;
+  summary: string;
+  description: string;
+  placeholders: Placeholder[];
+  route: Omit<RouteInput, 'id'>;
+}
+
+const projectId = '<PROJECT_ID>';
+const LABEL = '<LABEL>';
+const LOGIN = '<AGENT_GITHUB_LOGIN>';
+
+const byProfile = { agentRef: { profile: '<AGENT_PROFILE>' } };
+const byLogin = { agentRef: { githubLogin: LOGIN } };
+const onGithub = (type: RouteInput['trigger']['type']) => ({ type, provider: 'github' as const, projectId });
+const postComment = { target: 'ticket' } as const;
+const once = { refire: 'once', markers: true } as const;
+const perChange = { refire: 'per-change', markers: true } as const;
+
+// A route's name holds its tokens because a file makes the id from the name: two uses must not replace each other.
+const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
+  {
+    id: 'ticket-label-analysis',
+    name: 'Assess a labelled ticket',
+    summary: 'Assesses a ticket that has a label, and writes no code.',
+    description:
+      'Runs once for each ticket with the label, old ones included. It posts the assessment, and swaps the label for "reviewed".',
+    route: {
+      name: `Assess ${LABEL} tickets in ${projectId}`,
+      priority: 100,
+      trigger: { type: 'ticket', projectId },
+      match: { labels: { any: [LABEL] } },
+      target: byProfile,
+      execution: { prompt: PROMPTS.productReview, timeoutSeconds: 1800 },
+      outcome: { postComment, labels: { add: ['reviewed'], remove: [LABEL] } },
+      guard: once,
+    },
+  },
+  {
+    id: 'ticket-label-added-triage',
+    name: 'Triage a newly labelled ticket',
+    summary: 'Triages a ticket when a label is added, and writes no code.',
+    description:
+      'Runs once for a ticket, when it gains the label, and posts the findings. Tickets that have the label already are left alone.',
+    route: {
+      name: `Triage ${LABEL} tickets in ${projectId}`,
+      priority: 90,
+      trigger: { type: 'ticket', projectId },
+      match: { labelsAdded: { any: [LABEL] } },
+      target: byProfile,
+      execution: { prompt: PROMPTS.triage, timeoutSeconds: 900 },
+      outcome: { postComment },
+      guard: once,
+    },
+  },
+  {
+    id: 'ticket-implementation',
+    name: 'Implement a labelled ticket',
+    summary: 'Implements a ticket that has a label, and opens a pull request.',
+    description:
+      'Runs once for each ticket with the label, old ones included. It posts the result, and swaps the label for "in-review".',
+    route: {
+      name: `Implement ${LABEL} tickets in ${projectId}`,
+      priority: 80,
+      trigger: { type: 'ticket', projectId },
+      match: { labels: { any: [LABEL] } },
+      target: byProfile,
+      execution: { prompt: PROMPTS.implementation, timeoutSeconds: 3600 },
+      outcome: { postComment, labels: { add: ['in-review'], remove: [LABEL] } },
+      guard: once,
+    },
+  },
+  {
+    id: 'github-assigned-implementation',
+    name: 'Implement an assigned GitHub issue',
+    summary: 'Implements a GitHub issue that is assigned to the agent.',
+    description: "Runs once for each open issue assigned to the agent's login, and posts the result.",
+    route: {
+      name: `Implement issues assigned to ${LOGIN} in ${projectId}`,
+      priority: 100,
+      trigger: onGithub('ticket'),
+      match: {},
+      target: byLogin,
+      execution: { prompt: PROMPTS.githubImplementation, timeoutSeconds: 1800, requireRepository: true },
+      outcome: { postComment },
+      guard: once,
+    },
+  },
+  {
+    id: 'linear-assigned-implementation',
+    name: 'Implement an assigned Linear issue',
+    summary: 'Implements a Linear issue that is assigned or delegated to the agent.',
+    description:
+      "Runs once for each open issue given to the agent's Linear user, and posts the result. The project's filters must name a repository.",
+    route: {
+      name: `Implement issues assigned to <LINEAR_USER_ID> in ${projectId}`,
+      priority: 100,
+      trigger: { type: 'ticket', provider: 'linear', projectId },
+      match: {},
+      target: { agentRef: { linearUserId: '<LINEAR_USER_ID>', linearWorkspaceId: '<LINEAR_WORKSPACE_ID>' } },
+      execution: { prompt: PROMPTS.linearImplementation, timeoutSeconds: 1800, requireRepository: true },
+      outcome: { postComment },
+      guard: once,
+    },
+  },
+  {
+    id: 'pr-review-cycle',
+    name: 'Review on request',
+    summary: "Reviews a pull request each time the agent's review is requested.",
+    description:
+      'Each request is one round. The agent submits the review under its own login, so nothing is posted for it.',
+    route: {
+      name: `Review as ${LOGIN} in ${projectId}`,
+      priority: 100,
+      trigger: onGithub('pr_review_requested'),
+      match: { reviewers: { any: [LOGIN] } },
+      target: byLogin,
+      execution: { prompt: PROMPTS.pullRequestReview, timeoutSeconds: 1800 },
+      outcome: {},
+      guard: { refire: 'while-matched', markers: true },
+    },
+  },
+  {
+    id: 'pr-review-feedback',
+    name: 'Answer review feedback',
+    summary: "Makes the changes that a review of the agent's pull request asks for.",
+    description:
+      'Runs for each review that requests changes to a pull request that the agent wrote or is assigned. It continues its last session on that pull request, and posts what it did.',
+    route: {
+      name: `Answer reviews as ${LOGIN} in ${projectId}`,
+      priority: 100,
+      trigger: onGithub('pr_review'),
+      match: { reviewState: { any: ['changes_requested'] } },
+      target: byLogin,
+      execution: { prompt: PROMPTS.reviewFeedback, timeoutSeconds: 3600, session: 'item' },
+      outcome: { postComment: { target: 'pr' } },
+      guard: perChange,
+    },
+  },
+  {
+    id: 'pr-assigned',
+    name: 'Work on an assigned pull request',
+    summary: 'Gets a pull request ready to merge when it is assigned to the agent.',
+    description: "Runs each time the agent's login is assigned to a pull request that is not a draft.",
+    route: {
+      name: `Finish pull requests assigned to ${LOGIN} in ${projectId}`,
+      priority: 90,
+      trigger: onGithub('pr_event'),
+      match: { assigneesAdded: { any: [LOGIN] }, isDraft: false },
+      target: byLogin,
+      execution: { prompt: PROMPTS.pullRequestAssigned, timeoutSeconds: 1800 },
+      outcome: {},
+      guard: perChange,
+    },
+  },
+  {
+    id: 'pr-label-added',
+    name: "Act on a pull request's new label",
+    summary: 'Does the work that a label stands for when it is added to a pull request.',
+    description:
+      'Runs each time a pull request that is not a draft gains the label, and then takes the label off, so adding it again asks again.',
+    route: {
+      name: `Act on ${LABEL} pull requests in ${projectId}`,
+      priority: 80,
+      trigger: onGithub('pr_event'),
+      match: { labelsAdded: { any: [LABEL] }, isDraft: false },
+      target: byProfile,
+      execution: { prompt: PROMPTS.pullRequestLabelled, timeoutSeconds: 1800 },
+      outcome: { labels: { remove: [LABEL] } },
+      guard: perChange,
+    },
+  },
+  {
+    id: 'pr-unblocked',
+    name: 'Resume an unblocked pull request',
+    summary: 'Resumes work on a pull request when a label is taken off.',
+    description: 'Runs each time a pull request loses the label, such as "blocked".',
+    route: {
+      name: `Resume pull requests no longer ${LABEL} in ${projectId}`,
+      priority: 70,
+      trigger: onGithub('pr_event'),
+      match: { labelsRemoved: { any: [LABEL] } },
+      target: byProfile,
+      execution: { prompt: PROMPTS.pullRequestUnblocked, timeoutSeconds: 1800 },
+      outcome: {},
+      guard: perChange,
+    },
+  },
+];
+
+export const ROUTE_TEMPLATES: readonly RouteTemplate[] = TEMPLATES.map(({ route: { name, ...rest }, ...about }) => {
+  const route = { name, enabled: true, ...rest, execution: { ...rest.execution, requireApproval: false } };
+  return { ...about, placeholders: placeholdersIn(route), route };
+});

@@ -1,0 +1,92 @@
+import { fold } from '../text.js';
+import type { Route, SetClause, TriggerType } from './route-schema.js';
+
+/** As much of a route as decides whether one's outcome can start another. */
+export type LinkedRoute = Pick<Route, 'id' | 'name' | 'enabled' | 'trigger' | 'match' | 'target' | 'outcome'>;
+
+/** A change that some outcome makes, and the routes that it could make match. */
+export interface Link {
+  words: string;
+  starts: LinkedRoute[];
+}
+
+/** A write raises only these triggers. */
+const KIND_OF: Partial<Record<TriggerType, string>> = {
+  ticket: 'issue',
+  pr_event: 'pull_request',
+  pr_review_requested: 'pull_request',
+};
+
+/** A `none` clause is met by every other value, so the values are capped to keep the links linear in the routes. */
+const MOST_VALUES = 50;
+
+type Change = 'add' | 'remove' | 'state' | 'assignee' | 'reopen';
+
+const wanted = (clause: SetClause = {}) => [...(clause.any ?? []), ...(clause.all ?? [])];
+const namesState = ({ match }: LinkedRoute) => Object.values(match.state ?? {}).some((names) => names.length);
+
+function* writesOf(route: LinkedRoute): Generator<[Change, value: string, words: string]> {
+  for (const { labels, state, assignee } of [route.outcome, route.outcome.onFailure ?? {}]) {
+    for (const label of labels?.add ?? []) yield ['add', label, `adds the label "${label}"`];
+    for (const label of labels?.remove ?? []) yield ['remove', label, `removes the label "${label}"`];
+    if (state) yield ['state', state, `sets the state "${state}"`];
+    // Only a route with a state clause runs on a closed item.
+    if (state && fold(state) === 'open' && namesState(route)) yield ['reopen', '', 'reopens the item'];
+    if (assignee !== undefined) yield ['assignee', assignee ?? '', assignee ? `assigns "${assignee}"` : 'unassigns'];
+  }
+}
+
+function awaitedBy(route: LinkedRoute, written: (change: Change) => string[]): [Change, values: string[]][] {
+  const { match, target } = route;
+  const otherThan = (change: Change, { none = [], ...rest }: SetClause = {}) => {
+    const unwanted = new Set(none.map(fold));
+    return none.length && !wanted(rest).length ? written(change).filter((value) => !unwanted.has(value)) : [];
+  };
+  const accounts = [target.agentRef.githubLogin ?? [], target.agentRef.linearUserId ?? []].flat();
+  return [
+    ['add', [...wanted(match.labels), ...wanted(match.labelsAdded)]],
+    ['remove', [...(match.labels?.none ?? []), ...wanted(match.labelsRemoved)]],
+    ['state', [...wanted(match.state), ...otherThan('state', match.state)]],
+    ['reopen', namesState(route) ? [] : ['']],
+    ['assignee', [...wanted(match.assignees), ...wanted(match.assigneesAdded), ...accounts]],
+    ['assignee', otherThan('assignee', match.assignees)],
+  ];
+}
+
+/** Whether it both writes and can be started by a write, as each route in a circle does. */
+export function couldBeInCircle(route: LinkedRoute): boolean {
+  return route.enabled && route.trigger.type in KIND_OF && !writesOf(route).next().done;
+}
+
+/** Each route's links. Routes that make one change share one link, so a thousand on each side are not a million pairs. */
+export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, Link[]> {
+  const shelves = new Map<string, Map<string, Link>>();
+  const shelf = ({ trigger }: LinkedRoute, change: Change) => {
+    const key = `${change} ${KIND_OF[trigger.type]} ${trigger.projectId}`;
+    const byValue = shelves.get(key) ?? new Map<string, Link>();
+    shelves.set(key, byValue);
+    return byValue;
+  };
+
+  const links = new Map<LinkedRoute, Link[]>();
+  for (const route of routes.filter(couldBeInCircle)) {
+    const made = [...writesOf(route)].map(([change, value, words]) => {
+      const link = shelf(route, change).get(fold(value)) ?? { words, starts: [] };
+      shelf(route, change).set(fold(value), link);
+      return link;
+    });
+    links.set(route, made);
+  }
+  for (const route of links.keys()) {
+    const written = (change: Change) => {
+      const values: string[] = [];
+      for (const value of shelf(route, change).keys()) if (values.push(value) === MOST_VALUES) break;
+      return values;
+    };
+    for (const [change, values] of awaitedBy(route, written)) {
+      const byValue = shelf(route, change);
+      for (const value of values) byValue.get(fold(value))?.starts.push(route);
+    }
+  }
+  return links;
+}
