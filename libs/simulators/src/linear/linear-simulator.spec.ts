@@ -1,6 +1,7 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { LinearSimulator } from './linear-simulator.js';
 
@@ -20,7 +21,7 @@ async function ask(query, variables = {}, authorization = ada.token) {
     headers: { authorization, 'content-type': 'application/json' },
     body: JSON.stringify({ query, variables }),
   });
-  const { data, errors } = (await response.json()) as any;
+  const { data, errors } = JSON.parse(await response.text());
   return { status: response.status, headers: Object.fromEntries(response.headers), data, error: errors?.[0] };
 }
 
@@ -184,7 +185,7 @@ it('signs its webhooks, and says what an update replaced', async () => {
     response.end();
   }).listen(0, '127.0.0.1');
   await once(receiver, 'listening');
-  const url = `http://127.0.0.1:${(receiver.address() as any).port}`;
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
   const webhook = linear.addWebhook({ url, secret: 'hush', concurrency: 1 });
 
   const issue = team.openIssue({ title: 'Bug' });
