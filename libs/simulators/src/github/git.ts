@@ -42,6 +42,11 @@ export class Git {
 
   constructor(private readonly world: World) {}
 
+  /** The commit that a SHA or a branch names. */
+  resolve(ref: string): string | undefined {
+    return this.commits.has(ref) ? ref : this.tips.get(ref.replace(/^(refs\/)?heads\//, ''));
+  }
+
   push(branch: string, authorship: Authorship, by: string): CommitView {
     const { author = by, committer = by } = authorship;
     const before = this.tips.get(branch);

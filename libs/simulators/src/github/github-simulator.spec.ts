@@ -239,3 +239,66 @@ describe('webhooks', () => {
     expect(hook.deliveries.filter(({ error }) => error)).toHaveLength(6);
   });
 });
+
+describe('checks', () => {
+  it('lists the latest run of each name on a commit, and leaves the pull request untouched', async () => {
+    const pull = repo.openPull({ title: 'Fix', head: 'fix/cart' });
+    const webhook = repo.addWebhook({ url: github.url, mode: 'drop' });
+    const path = `${SHOP}/commits/fix/cart/check-runs`;
+    github.advanceClock(60);
+    pull.check({ name: 'test', conclusion: null });
+    pull.check({ name: 'test', conclusion: 'failure' });
+    const failed = await get(path);
+    const unchanged = await get(path, { 'if-none-match': failed.headers.etag });
+    pull.check({ name: 'test', conclusion: null });
+
+    expect(failed.body).toMatchObject({ total_count: 1, check_runs: [{ status: 'completed', conclusion: 'failure' }] });
+    expect(unchanged.status).toBe(304);
+    expect((await get(path)).body.check_runs).toMatchObject([{ status: 'in_progress', completed_at: null }]);
+    expect((await get(`${path}?filter=all&per_page=1`)).body).toMatchObject({ total_count: 2, check_runs: [{}] });
+    expect(pull.updatedAt).toBe(pull.createdAt);
+    expect(JSON.parse(webhook.deliveries[2].body)).toMatchObject({
+      action: 'completed',
+      check_run: { head_sha: pull.headSha, pull_requests: [{ number: 1 }] },
+    });
+    expect((await get(`${SHOP}/commits/${pull.push()}/check-runs`)).body.total_count).toBe(0);
+  });
+
+  it('combines the latest status of each context, and calls none at all pending', async () => {
+    const pull = repo.openPull({ title: 'Fix' });
+    const combined = async () => (await get(`${SHOP}/commits/${pull.headSha}/status`)).body;
+    expect(await combined()).toMatchObject({ state: 'pending', total_count: 0 });
+    pull.status({ context: 'build', state: 'error' });
+    expect(await combined()).toMatchObject({ state: 'failure', statuses: [{ context: 'build', state: 'error' }] });
+    pull.status({ context: 'build', state: 'success' });
+    expect(await combined()).toMatchObject({ state: 'success', total_count: 1 });
+  });
+});
+
+describe('provenance', () => {
+  it('keeps every version of an edited body, newest first', async () => {
+    const issue = repo.openIssue({ title: 'Bug', body: 'One', by: 'stranger' });
+    const query = `query($owner: String!, $repo: String!, $number: Int!) { repository(owner: $owner, name: $repo) {
+      issueOrPullRequest(number: $number) { ... on Issue {
+        userContentEdits(first: 10) { nodes { editedAt editor { login } diff } } } } } }`;
+    const versions = async () => {
+      const variables = { owner: 'acme', repo: 'shop', number: 1 };
+      const { body } = await call('POST', new URL('/api/graphql', github.url).href, { query, variables });
+      return body.data.repository.issueOrPullRequest.userContentEdits.nodes;
+    };
+    expect(await versions()).toEqual([]);
+    issue.edit({ body: 'Two' }, 'ada');
+    expect(await versions()).toMatchObject([
+      { diff: 'Two', editor: { login: 'ada' } },
+      { diff: 'One', editor: { login: 'stranger' } },
+    ]);
+  });
+
+  it("credits a template's label to the author, and says what a title was", async () => {
+    repo.openIssue({ title: 'Bug', labels: ['bug'], by: 'stranger' }).edit({ title: 'Crash' });
+    expect((await get(`${SHOP}/issues/1/events`)).body).toMatchObject([
+      { event: 'labeled', actor: { login: 'stranger' } },
+      { event: 'renamed', rename: { from: 'Bug', to: 'Crash' } },
+    ]);
+  });
+});

@@ -37,8 +37,8 @@ export class GithubItem {
   readonly createdAt: number;
   updatedAt: number;
   closedAt: number | null = null;
-  /** Of the body only. A new title is a `renamed` event instead. */
-  lastEdit: { by: string; at: number } | null = null;
+  /** Newest first, down to the original; empty until the body is edited. A new title is a `renamed` event instead. */
+  readonly bodyVersions: { by: string; at: number; text: string }[] = [];
 
   constructor(
     readonly repo: GithubRepo,
@@ -93,7 +93,7 @@ export class GithubItem {
     this.title = title;
     this.body = body || null;
     if (changes.title) this.record('renamed', by, { rename: { ...changes.title, to: title } });
-    if (changes.body) this.lastEdit = { by: this.spelling(by), at: this.touch() };
+    if (changes.body) this.keepBodyVersion(changes.body.from, by);
     this.announce('edited', by, { changes });
   }
 
@@ -174,6 +174,11 @@ export class GithubItem {
 
   protected spelling(login: string): string {
     return this.repo.world.accounts.named(login).login;
+  }
+
+  private keepBodyVersion(previous: string, by: string): void {
+    if (this.bodyVersions.length === 0) this.bodyVersions.push({ by: this.author, at: this.createdAt, text: previous });
+    this.bodyVersions.unshift({ by: this.spelling(by), at: this.touch(), text: this.body ?? '' });
   }
 
   private labelChanged(action: string, name: string, by: string): void {

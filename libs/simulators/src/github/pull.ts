@@ -1,5 +1,6 @@
 import { MAINTAINER } from './accounts.js';
 import { ApiError } from './api-error.js';
+import type { NewCheck, NewStatus } from './checks.js';
 import { timestamp } from './timestamp.js';
 import { type Authorship, randomSha } from './git.js';
 import { GithubItem, type NewIssue } from './item.js';
@@ -58,6 +59,15 @@ export class GithubPull extends GithubItem {
     this.touch();
     this.announce('synchronize', by, { before, after: this.headSha });
     return this.headSha;
+  }
+
+  /** A check run on the head. Like a status, it belongs to the commit and does not move `updated_at`. */
+  check(check: NewCheck): void {
+    this.repo.checks.report(this, check);
+  }
+
+  status(status: NewStatus, by = MAINTAINER): void {
+    this.repo.checks.setStatus(this.headSha, status, by);
   }
 
   requestReview(login: string, by = MAINTAINER): void {

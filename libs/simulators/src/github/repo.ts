@@ -1,4 +1,5 @@
 import { MAINTAINER, type Role } from './accounts.js';
+import { Checks } from './checks.js';
 import type { GithubComment } from './comment.js';
 import { Git } from './git.js';
 import { GithubItem, type NewIssue } from './item.js';
@@ -13,6 +14,7 @@ export class GithubRepo {
   readonly id: number;
   readonly labelSet: Labels;
   readonly git: Git;
+  readonly checks: Checks = new Checks(this);
   /** Issues and pull requests in order of number, deleted ones included. */
   readonly items: GithubItem[] = [];
   readonly commentsById = new Map<number, GithubComment>();
@@ -88,7 +90,7 @@ export class GithubRepo {
   }
 
   /** The payload is built only when someone listens. */
-  publish(event: string, action: string, by: string, fields: () => object): void {
+  publish(event: string, action: string | undefined, by: string, fields: () => object): void {
     if (this.webhooks.length === 0) return;
     const payload = { action, ...fields(), ...this.envelope(by) };
     for (const webhook of this.webhooks) webhook.send(event, payload);

@@ -84,15 +84,13 @@ export function issueView(item: GithubItem): object {
 /** Lists leave out what only the `full` view has, such as `merged`. */
 export function pullView(pull: GithubPull, { full = false } = {}): object {
   const { repo, merged } = pull;
-  const branch = (ref: string, sha: string) => ({ label: `${repo.owner}:${ref}`, ref, sha, repo: repoView(repo) });
   return {
     id: pull.pullId,
     url: `${repoUrl(repo)}/pulls/${pull.number}`,
     issue_url: `${repoUrl(repo)}/issues/${pull.number}`,
     ...itemFields(pull),
     draft: pull.draft,
-    head: branch(pull.head, pull.headSha),
-    base: branch(pull.base, BASE_SHA),
+    ...branchesView(pull),
     requested_reviewers: pull.reviewers.map((login) => userView(repo.world, login)),
     requested_teams: pull.teams.map(teamView),
     merged_at: timestamp(merged?.at ?? null),
@@ -104,6 +102,11 @@ export function pullView(pull: GithubPull, { full = false } = {}): object {
       comments: pull.comments.length,
     }),
   };
+}
+
+export function branchesView({ repo, head, headSha, base }: GithubPull): object {
+  const branch = (ref: string, sha: string) => ({ label: `${repo.owner}:${ref}`, ref, sha, repo: repoView(repo) });
+  return { head: branch(head, headSha), base: branch(base, BASE_SHA) };
 }
 
 function itemFields(item: GithubItem): object {

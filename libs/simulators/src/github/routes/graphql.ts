@@ -4,9 +4,9 @@ import { timestamp } from '../timestamp.js';
 import type { Call, Reply } from './call.js';
 
 const Query = z.object({ query: z.string(), variables: z.unknown().optional() });
-const Variables = z.object({ owner: z.string(), repo: z.string(), number: z.int() });
+const Variables = z.looseObject({ owner: z.string(), repo: z.string(), number: z.int() });
 
-/** Answers one question, who last edited an item's body, from the variables alone. Errors come with a 200. */
+/** Answers one question, who edited an item's body and how, without executing the query. Errors come with a 200. */
 export function answerGraphql(call: Call): Reply {
   const { query, variables } = call.body(Query);
   const { data } = Variables.safeParse(variables);
@@ -27,10 +27,27 @@ export function answerGraphql(call: Call): Reply {
     return unresolved({ issueOrPullRequest: null }, ['repository', 'issueOrPullRequest'], subject);
   }
 
-  const { lastEdit } = item;
-  const editor = lastEdit && actorView(call.world.accounts.named(lastEdit.by), query);
+  const edits = item.bodyVersions.map(({ by, at, text }) => ({
+    editedAt: timestamp(at),
+    editor: actorView(call.world.accounts.named(by), query),
+    diff: text,
+  }));
+  const issueOrPullRequest = {
+    editor: edits[0]?.editor ?? null,
+    lastEditedAt: edits[0]?.editedAt ?? null,
+    userContentEdits: requestedEdits(edits, query, data),
+  };
+  return { body: { data: { repository: { issueOrPullRequest } } } };
+}
+
+/** The list is newest first, so `last` gives the oldest. */
+function requestedEdits(edits: object[], query: string, variables: Record<string, unknown>): object | undefined {
+  const [, end, variable, literal] = /userContentEdits\s*\(\s*(first|last)\s*:\s*(?:\$(\w+)|(\d+))/.exec(query) ?? [];
+  if (!end) return undefined;
+  const size = Number(variable ? variables[variable] : literal);
   return {
-    body: { data: { repository: { issueOrPullRequest: { editor, lastEditedAt: timestamp(lastEdit?.at ?? null) } } } },
+    nodes: end === 'first' ? edits.slice(0, size) : edits.slice(Math.max(edits.length - size, 0)),
+    totalCount: query.includes('totalCount') ? edits.length : undefined,
   };
 }
 

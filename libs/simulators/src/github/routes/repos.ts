@@ -5,6 +5,7 @@ import { ApiError, notFound } from '../api-error.js';
 import type { GithubRepo } from '../repo.js';
 import { repoView, userView } from '../views.js';
 import { type Call, type Reply, route, scopeOf, send } from './call.js';
+import { checkRoutes } from './checks.js';
 import { commentRoutes } from './comments.js';
 import { issueRoutes } from './issues.js';
 import { labelRoutes } from './labels.js';
@@ -39,7 +40,7 @@ export function repoRoutes(): Router {
     .get('/commits/:sha', route(getCommit))
     .get('/collaborators/:login/permission', route(getPermission))
     // Comments go first, or `/issues/comments` would be taken for an issue.
-    .use(commentRoutes(), issueRoutes(), labelRoutes(), pullRoutes());
+    .use(commentRoutes(), issueRoutes(), labelRoutes(), pullRoutes(), checkRoutes());
   return Router().use('/repos/:owner/:name', routes).use('/repositories/:id', routes);
 }
 

@@ -1,0 +1,120 @@
+import type { GithubPull } from './pull.js';
+import type { GithubRepo } from './repo.js';
+import { timestamp } from './timestamp.js';
+import { branchesView } from './views.js';
+
+const APP = { id: 15_368, slug: 'github-actions', name: 'GitHub Actions' };
+const APP_BOT = `${APP.slug}[bot]`;
+
+type Conclusion =
+  'success' | 'failure' | 'neutral' | 'cancelled' | 'skipped' | 'timed_out' | 'action_required' | 'stale';
+
+export interface NewCheck {
+  name: string;
+  /** Null while it runs. */
+  conclusion: Conclusion | null;
+  title?: string;
+  summary?: string;
+}
+
+export interface NewStatus {
+  context: string;
+  state: 'pending' | 'success' | 'failure' | 'error';
+  description?: string;
+}
+
+export interface CheckRunView {
+  id: number;
+  name: string;
+  head_sha: string;
+  status: 'in_progress' | 'completed';
+  conclusion: Conclusion | null;
+  started_at: string | null;
+  completed_at: string | null;
+  html_url: string;
+  output: { title: string | null; summary: string | null };
+  app: object;
+  pull_requests: object[];
+}
+
+interface StatusView extends Omit<NewStatus, 'description'> {
+  id: number;
+  description: string | null;
+  target_url: string;
+  created_at: string | null;
+  updated_at: string | null;
+}
+
+/** What CI has said about a repository's commits. Check runs and statuses are separate: neither list shows the other. */
+export class Checks {
+  /** By commit, newest first. */
+  private readonly runs = new Map<string, CheckRunView[]>();
+  /** By commit, the latest of each context. */
+  private readonly statuses = new Map<string, StatusView[]>();
+
+  constructor(private readonly repo: GithubRepo) {}
+
+  runsOn(sha: string): CheckRunView[] {
+    return this.runs.get(sha) ?? [];
+  }
+
+  /** Finishes the run of that name if one is in progress. Otherwise it is a new run, as after "Re-run". */
+  report(pull: GithubPull, { name, conclusion, title, summary }: NewCheck): void {
+    const running = this.runsOn(pull.headSha).find((run) => run.name === name && run.conclusion === null);
+    const run = running ?? this.start(pull, name);
+    run.output = { title: title ?? null, summary: summary ?? null };
+    if (conclusion === null) return;
+    Object.assign(run, { status: 'completed', conclusion, completed_at: this.now() });
+    this.repo.publish('check_run', 'completed', APP_BOT, () => ({ check_run: run }));
+  }
+
+  setStatus(sha: string, { context, state, description }: NewStatus, by: string): void {
+    const id = this.repo.world.nextId();
+    const status = {
+      id,
+      context,
+      state,
+      description: description ?? null,
+      target_url: `${this.repo.world.origin}/ci/${id}`,
+      created_at: this.now(),
+      updated_at: this.now(),
+    };
+    const others = this.statuses.get(sha)?.filter((other) => other.context !== context) ?? [];
+    this.statuses.set(sha, [...others, status]);
+    // This event has no action, and names no pull request.
+    this.repo.publish('status', undefined, by, () => ({ ...status, sha, name: this.repo.fullName }));
+  }
+
+  /** A commit with no statuses at all is `pending`. */
+  combinedStatus(sha: string): { state: string; statuses: StatusView[] } {
+    const statuses = this.statuses.get(sha) ?? [];
+    if (statuses.some(({ state }) => state === 'failure' || state === 'error')) return { state: 'failure', statuses };
+    const passed = statuses.length > 0 && statuses.every(({ state }) => state === 'success');
+    return { state: passed ? 'success' : 'pending', statuses };
+  }
+
+  private start(pull: GithubPull, name: string): CheckRunView {
+    const { world, fullName } = this.repo;
+    const id = world.nextId();
+    const run: CheckRunView = {
+      id,
+      name,
+      head_sha: pull.headSha,
+      status: 'in_progress',
+      conclusion: null,
+      started_at: this.now(),
+      completed_at: null,
+      html_url: `${world.origin}/${fullName}/runs/${id}`,
+      output: { title: null, summary: null },
+      app: APP,
+      pull_requests: pull.state === 'open' ? [{ id: pull.pullId, number: pull.number, ...branchesView(pull) }] : [],
+    };
+    this.runs.set(pull.headSha, [run, ...this.runsOn(pull.headSha)]);
+    this.repo.publish('check_run', 'created', APP_BOT, () => ({ check_run: run }));
+    return run;
+  }
+
+  private now(): string | null {
+    return timestamp(this.repo.world.clock.seconds());
+  }
+}

@@ -1,0 +1,42 @@
+import { Router } from 'express';
+import { z } from 'zod';
+import { ApiError } from '../api-error.js';
+import { type Call, type Reply, route } from './call.js';
+import { offsetPage } from './paging.js';
+
+const Listing = z.object({
+  filter: z.enum(['latest', 'all']).default('latest'),
+  check_name: z.string().optional(),
+  status: z.enum(['queued', 'in_progress', 'completed']).optional(),
+});
+
+export function checkRoutes(): Router {
+  return Router()
+    .get('/commits/*ref/check-runs', route(listCheckRuns))
+    .get('/commits/*ref/status', route(getCombinedStatus));
+}
+
+function listCheckRuns(call: Call): Reply {
+  const { filter, check_name: name, status } = call.query(Listing);
+  const all = call.repo.checks.runsOn(shaOf(call));
+  const runs = all
+    .filter((run) => filter === 'all' || run === all.find((newest) => newest.name === run.name))
+    .filter((run) => run.name === (name ?? run.name) && run.status === (status ?? run.status));
+  const { body, headers } = offsetPage(call, runs);
+  return { body: { total_count: runs.length, check_runs: body }, headers };
+}
+
+function getCombinedStatus(call: Call): Reply {
+  const sha = shaOf(call);
+  const { state, statuses } = call.repo.checks.combinedStatus(sha);
+  const { body, headers } = offsetPage(call, statuses);
+  return { body: { state, sha, total_count: statuses.length, statuses: body }, headers };
+}
+
+function shaOf(call: Call): string {
+  // A branch name can hold slashes, so it arrives in segments.
+  const ref = [call.request.params.ref].flat().join('/');
+  const sha = call.repo.git.resolve(ref);
+  if (!sha) throw new ApiError(422, `No commit found for SHA: ${ref}`);
+  return sha;
+}
