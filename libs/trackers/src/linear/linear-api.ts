@@ -12,7 +12,7 @@ const TIMEOUT_MS = 15_000;
 const SETTLE_MS = 10_000;
 
 /** Each limit, and the remainder below which it may be the one that refused a request. */
-const LIMITS = { requests: 1, 'endpoint-requests': 1, complexity: 2000 };
+const LIMITS = { requests: 1, 'endpoint-requests': 1, complexity: 3000 };
 
 const clockIn = (headers: Headers) => new Date(Date.parse(headers.get('date') ?? '') || Date.now());
 

@@ -7,8 +7,7 @@ import type { Label } from './linear-shapes.js';
 
 interface Labelled {
   id: string;
-  /** The issue's team, then the team that it inherits labels from. */
-  teamIds: string[];
+  teamId: string;
   labels: Label[];
 }
 
@@ -31,30 +30,29 @@ function splitsOf(name: string): { group: string; child: string }[] {
 }
 
 export async function readLabelled(api: LinearApi, key: string, signal?: AbortSignal): Promise<Labelled> {
-  let home = { id: key, teamIds: [] as string[] };
+  let home = { id: key, teamId: '' };
   const labels = await allPages(async (after) => {
     const { id, team, labels } = (await api.query(ISSUE_LABELS, { id: key, after }, signal)).issue;
-    home = { id, teamIds: team.parent ? [team.id, team.parent.id] : [team.id] };
+    home = { id, teamId: team.id };
     return labels;
   });
   return { ...home, labels };
 }
 
 /**
- * The labels that `names` could mean on this issue, nearest team first and the workspace's last.
+ * The labels that `names` could mean on this issue, its team's before the workspace's.
  * They are never cached: the id of a label that has been renamed would still be accepted.
  */
-async function findCandidates(api: LinearApi, { teamIds }: Labelled, names: readonly string[], signal: AbortSignal) {
+async function findCandidates(api: LinearApi, { teamId }: Labelled, names: readonly string[], signal: AbortSignal) {
   const spellings = names.flatMap((name) => [name, ...splitsOf(name).flatMap(({ group, child }) => [group, child])]);
   const filter = {
     and: [
       { or: spellings.map((name) => ({ name: { eqIgnoreCase: name.trim() } })) },
-      { or: [{ team: { null: true } }, { team: { id: { in: teamIds } } }] },
+      { or: [{ team: { null: true } }, { team: { id: { eq: teamId } } }] },
     ],
   };
   const labels = await allPages(async (after) => (await api.query(LABELS, { filter, after }, signal)).issueLabels);
-  const distance = ({ team }: Label) => (team ? teamIds.indexOf(team.id) : teamIds.length);
-  return labels.sort((a, b) => distance(a) - distance(b));
+  return labels.sort((a, b) => Number(!a.team) - Number(!b.team));
 }
 
 function choose(candidates: Label[], name: string): Label | undefined {
@@ -79,7 +77,7 @@ async function create(api: LinearApi, issue: Labelled, candidates: Label[], name
       .filter((label) => label.isGroup && isCalled(label, group))
       .map(({ id, team }) => ({ name: child.trim(), parentId: id, teamId: team?.id })),
   );
-  const input = { ...(inGroup ?? { name: name.trim(), teamId: issue.teamIds[0] }), color: LABEL_COLOR };
+  const input = { ...(inGroup ?? { name: name.trim(), teamId: issue.teamId }), color: `#${LABEL_COLOR}` };
   try {
     return (await api.mutate(CREATE_LABEL, { input }, signal)).issueLabel;
   } catch (error) {

@@ -19,7 +19,7 @@ export const TEAM: Operation<{ teams: { nodes: Shape.Team[] } }, { filter: Linea
   text: `query Team($filter: TeamFilter) { teams(filter: $filter, first: 1) { nodes { id } } }`,
 };
 
-/** About 1,700 points. In order of creation, so that an issue edited meanwhile keeps its place. */
+/** Under 3,000 points. In order of creation, so that an issue edited meanwhile keeps its place. */
 export const ISSUES: Operation<
   { organization: Shape.Workspace; issues: Page<Shape.Issue> },
   { filter: Linear.IssueFilter } & After
@@ -34,7 +34,7 @@ export const ONE_ISSUE: Operation<{ organization: Shape.Workspace; issue: Shape.
   text: `query OneIssue($id: String!) { organization { id } issue(id: $id) { ${ISSUE} } }`,
 };
 
-/** About 400 points. Three lists in one request, each paged and left out by itself. */
+/** Under 1,000 points. Three lists in one request, each paged and left out by itself. */
 export const NEWS: Operation<
   { own?: Page<Shape.IssueStamp>; foreign?: Page<Shape.ForeignIssue>; comments?: Page<Shape.CommentStamp> },
   { own: Linear.IssueFilter; foreign: Linear.IssueFilter; comments: Linear.CommentFilter } & Record<
@@ -81,12 +81,9 @@ export const COMMENTS: Operation<{ comments: Page<Shape.Comment> }, { filter: Li
   }`,
 };
 
-export const ISSUE_LABELS: Operation<
-  { issue: Id & { team: Shape.Team & { parent: Shape.Team | null }; labels: Page<Shape.Label> } },
-  Id & After
-> = {
+export const ISSUE_LABELS: Operation<{ issue: Id & { team: Shape.Team; labels: Page<Shape.Label> } }, Id & After> = {
   text: `query IssueLabels($id: String!, $after: String) {
-    issue(id: $id) { id team { id parent { id } } labels(first: 50, after: $after) { nodes { ${LABEL} } ${PAGE_INFO} } }
+    issue(id: $id) { id team { id } labels(first: 50, after: $after) { nodes { ${LABEL} } ${PAGE_INFO} } }
   }`,
 };
 
