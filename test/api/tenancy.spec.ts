@@ -25,13 +25,14 @@ async function furnish() {
   stage.repo.openIssue({ title: 'Confidential hold', labels: ['hold'] });
   void (await stage.agent.run(2)).requestApproval({ command: 'confidential' });
   await stage.runLike({ status: 'awaiting_approval' }, 2);
+  await world.api.pause({ body: { routeId: 'mine', reason: 'Confidential pause' } });
   await stage.settle();
   return stage;
 }
 
 async function everything({ api }) {
-  const lists = ['Projects', 'Routes', 'Runs', 'Queue', 'Effects', 'Events', 'Agents', 'Keys', 'Runners'];
-  const dump = JSON.stringify(await Promise.all(lists.map((name) => api[`list${name}`]())));
+  const lists = ['Projects', 'Routes', 'Runs', 'Queue', 'Effects', 'Events', 'Agents', 'Keys', 'Runners', 'Pauses'];
+  const dump = JSON.stringify(await Promise.all([...lists.map((name) => api[`list${name}`]()), api.getBudgets()]));
   return JSON.parse(dump, (key, value) =>
     ['lastUsedAt', 'lastSeenAt', 'lastPolledAt', 'quota'].includes(key) ? undefined : value,
   );
@@ -65,6 +66,9 @@ it("lets one organization neither read nor overwrite another's rows, on any endp
     createRun: { event: { type: 'manual', projectId: stage.id, ref: `acme/${stage.id}#1` } },
     createKey: { scope: 'user' },
     createOrganization: { name: 'A third' },
+    saveBudgets: { chainDepth: 1, agents: { [profile]: { runsPerDay: 0 } } },
+    pause: { agentProfile: profile },
+    resume: { routeId: 'mine' },
     cancelRun: { force: true },
     answerApproval: { choice: 'once' },
     runnerHello: {

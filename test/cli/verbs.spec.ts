@@ -175,8 +175,8 @@ describe('runs', () => {
     await eventually(() => expect(second.stderr).toContain('Waiting: product is busy'));
     firstRun.complete('The answer.');
     expect(await first.exited).toMatchObject({ code: 0, stdout: 'The answer.\n' });
-    (await hermesRun('Second')).fail('Out of credit');
-    expect(await second.exited).toEqual(failure('Out of credit'));
+    (await hermesRun('Second')).fail('Out of ideas');
+    expect(await second.exited).toEqual(failure('Out of ideas'));
   });
 
   it('approves for the session by default, cancels and retries', async () => {

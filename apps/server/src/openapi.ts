@@ -6,7 +6,7 @@ import { readSettings, VERSION } from '#config';
 import type { Connection } from '#database';
 import { Deployment } from '#http';
 import type { QueueBackend } from '#queue';
-import { answersSchema, routeSchema } from '#rules';
+import { answersSchema, budgetsSchema, routeSchema } from '#rules';
 import { projectSchema } from '#trackers';
 import { ServerModule } from './server.module.js';
 
@@ -23,6 +23,8 @@ function sharedSchemas() {
     RouteInput: schemaOf(routeSchema, 'input'),
     Route: schemaOf(routeSchema.required({ id: true }).extend({ managedBy }), 'output'),
     TemplateValues: schemaOf(answersSchema, 'input'),
+    BudgetsInput: schemaOf(budgetsSchema, 'input'),
+    Budgets: schemaOf(budgetsSchema, 'output'),
     ProjectInput: schemaOf(projectSchema, 'input'),
     ProjectFilters: schemaOf(z.union(projectSchema.options.map(({ shape }) => shape.filters)), 'output'),
   };

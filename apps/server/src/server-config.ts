@@ -1,16 +1,28 @@
 import { Injectable, Logger } from '@nestjs/common';
+import { Budgets } from '#agent-lock';
 import { SetupError, type ConfigFile } from '#config';
 import { Database } from '#database';
 import { Refusal } from '#http';
 import { Projects, type Writer } from '#projects';
 import { Routes, RouteWriter } from '#routing';
-import { parseFileRoute, parseList, parseWith, under, type Parsed, type Route } from '#rules';
+import {
+  budgetsSchema,
+  parseFileRoute,
+  parseList,
+  parseWith,
+  under,
+  type BudgetSpec,
+  type Parsed,
+  type Route,
+} from '#rules';
 import { projectSchema, type ProjectSpec } from '#trackers';
 
 export interface ServerConfig {
   file: ConfigFile;
   projects: ProjectSpec[];
   routes: Route[];
+  /** Without the section, the API owns them. */
+  budgets: BudgetSpec | undefined;
 }
 
 export function parseServerConfig(file: ConfigFile): Parsed<ServerConfig> {
@@ -18,8 +30,11 @@ export function parseServerConfig(file: ConfigFile): Parsed<ServerConfig> {
     parseList(entries, (entry) => parseWith(projectSchema, entry)),
   );
   const routes = file.section('routes', (entries) => parseList(entries, parseFileRoute));
-  if (projects.ok && routes.ok) return { ok: true, value: { file, projects: projects.value, routes: routes.value } };
-  return { ok: false, problems: [projects, routes].flatMap((parsed) => (parsed.ok ? [] : parsed.problems)) };
+  const budgets = file.value('budgets', (value) => parseWith(budgetsSchema.optional(), value));
+  if (projects.ok && routes.ok && budgets.ok) {
+    return { ok: true, value: { file, projects: projects.value, routes: routes.value, budgets: budgets.value } };
+  }
+  return { ok: false, problems: [projects, routes, budgets].flatMap((parsed) => (parsed.ok ? [] : parsed.problems)) };
 }
 
 /** Makes what the config file owns equal to what it says. */
@@ -32,6 +47,7 @@ export class ConfigApplier {
     private readonly projects: Projects,
     private readonly routes: Routes,
     private readonly routeWriter: RouteWriter,
+    private readonly budgets: Budgets,
   ) {}
 
   /** All or nothing. */
@@ -50,14 +66,16 @@ export class ConfigApplier {
           save: config.routes,
           remove: dropped(await this.routes.list(orgId), config.routes),
         });
+        await (config.budgets ? this.budgets.save(writer, config.budgets) : this.budgets.disown(writer));
       });
     } catch (error) {
       throw error instanceof Refusal ? new SetupError(`${config.file.path}: ${error.message}`) : error;
     }
   }
 
-  async warn(orgId: string, { file, routes }: ServerConfig): Promise<void> {
+  async warn(orgId: string, { file, routes, budgets }: ServerConfig): Promise<void> {
     const warnings = under(['routes'], await this.routes.warnings(orgId, routes));
+    if (budgets) warnings.push(...under(['budgets'], await this.budgets.warnings(orgId, budgets)));
     for (const warning of warnings) this.logger.warn(file.describe(warning));
   }
 }

@@ -1,21 +1,26 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { AccessModule } from '#access';
+import { AgentLockModule, KnownNames } from '#agent-lock';
 import { CollectorsModule } from '#collectors';
 import { DatabaseModule, type Connection } from '#database';
 import { Deployment } from '#http';
 import { ProjectsModule } from '#projects';
 import { QueueModule, type QueueBackend } from '#queue';
-import { ApplyModule, CatalogModule, RoutingModule } from '#routing';
+import { ApplyModule, CatalogModule, Routes, RoutingModule } from '#routing';
 import { HealthController } from './health.controller.js';
 import { ConfigApplier } from './server-config.js';
 
 /** Everything but its infrastructure, which the OpenAPI document does not need. */
 @Module({
-  imports: [AccessModule, ProjectsModule, RoutingModule, CatalogModule, ApplyModule, CollectorsModule],
+  imports: [AccessModule, AgentLockModule, ProjectsModule, RoutingModule, CatalogModule, ApplyModule, CollectorsModule],
   controllers: [HealthController],
   providers: [ConfigApplier],
 })
 export class ServerModule {
+  constructor(names: KnownNames, routes: Routes) {
+    names.readRoutesFrom(async (orgId) => (await routes.list(orgId)).map(({ id }) => id));
+  }
+
   static forRoot(deployment: Deployment, connection: Connection, queues: QueueBackend): DynamicModule {
     return {
       module: ServerModule,

@@ -8,10 +8,18 @@ import { RunsModule } from '#runs';
 import { Admissions } from './admissions.js';
 import { AgentLockStep } from './agent-lock.step.js';
 import { AgentsController } from './agents.controller.js';
+import { BudgetsController } from './budgets/budgets.controller.js';
+import { Budgets } from './budgets/budgets.js';
+import { Caps } from './budgets/caps.js';
+import { Spending } from './budgets/spending.js';
+import { KnownNames } from './known-names.js';
 import { LineView } from './line-view.js';
+import { PausesController } from './pauses/pauses.controller.js';
+import { Pauses } from './pauses/pauses.js';
 import { QueueController } from './queue.controller.js';
 import { WorkRequest } from './request.entity.js';
 import { Requests } from './requests.js';
+import { Rests } from './rests/rests.js';
 
 @Module({
   imports: [
@@ -22,8 +30,8 @@ import { Requests } from './requests.js';
     RunsModule,
     TypeOrmModule.forFeature([WorkRequest]),
   ],
-  controllers: [QueueController, AgentsController],
-  providers: [Requests, Admissions, LineView, AgentLockStep],
-  exports: [Requests, Admissions, LineView],
+  controllers: [QueueController, AgentsController, BudgetsController, PausesController],
+  providers: [Requests, Admissions, LineView, AgentLockStep, Budgets, Caps, Spending, Pauses, Rests, KnownNames],
+  exports: [Requests, Admissions, LineView, Budgets, KnownNames],
 })
 export class AgentLockModule {}

@@ -1,5 +1,5 @@
 import type { OnModuleInit } from '@nestjs/common';
-import { andWhen, Database, sql, type Sql } from '#database';
+import { andWhen, Database, sql } from '#database';
 import { PARALLAX } from '#events';
 import { Agents, Runners, type OfferedAgent } from '#fleet';
 import { Settlement } from '#outcomes';
@@ -8,9 +8,12 @@ import { Handles, Queues, Step } from '#queue';
 import { newId } from '#rules';
 import { RunLifecycle, Runs } from '#runs';
 import { Admissions } from './admissions.js';
+import { CAP_FACTS, Caps, type CapFacts } from './budgets/caps.js';
 import { RUN_IN_FLIGHT } from './in-flight.js';
+import { isUnpaused } from './pauses/pauses.js';
 import type { WorkRequest } from './request.entity.js';
 import { lineKey, Requests } from './requests.js';
+import { isResting } from './rests/rests.js';
 
 const AT_ITS_TURN = { actor: PARALLAX, cause: 'turn' };
 
@@ -25,6 +28,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
     private readonly queues: Queues,
     private readonly requests: Requests,
     private readonly admissions: Admissions,
+    private readonly caps: Caps,
     private readonly agents: Agents,
     private readonly runners: Runners,
     private readonly items: Items,
@@ -46,7 +50,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
 
   async sweep(orgId?: string): Promise<void> {
     await this.requests.followLogins(orgId);
-    await this.wakeLines(andWhen(orgId, sql`org_id = ${orgId}`));
+    await this.requests.wakeLines(andWhen(orgId, sql`org_id = ${orgId}`));
   }
 
   protected async handle(key: string): Promise<void> {
@@ -63,15 +67,16 @@ export class AgentLockStep extends Step implements OnModuleInit {
     if (taken.length >= agent.concurrency) return false;
 
     const isReady = sql`q.org_id = ${orgId} AND q.agent_profile = ${profile} AND q.status = 'waiting' AND q.deferred_for IS NULL
-      AND (q.runner_id IS NULL OR q.runner_id = ANY(${agent.liveRunnerIds})) AND ${RUN_IN_FLIGHT} IS NULL`;
+      AND (q.runner_id IS NULL OR q.runner_id = ANY(${agent.liveRunnerIds})) AND ${RUN_IN_FLIGHT} IS NULL
+      AND ${isUnpaused(orgId, profile)} AND NOT ${isResting(orgId, profile)}`;
     const [first] = await this.db.sql<Pick<WorkRequest, 'id' | 'itemId'>>`
       SELECT id, item_id FROM requests q WHERE ${isReady} ORDER BY priority DESC, place LIMIT 1`;
     if (!first) return false;
 
     // Asked again under the item's lock: another agent may have taken the item since.
     const item = first.itemId ? await this.items.lock(first.itemId) : undefined;
-    const [request] = await this.db.sql<WorkRequest>`
-      SELECT * FROM requests q WHERE id = ${first.id} AND ${isReady} FOR NO KEY UPDATE`;
+    const [request] = await this.db.sql<WorkRequest & CapFacts>`
+      SELECT *, ${CAP_FACTS} FROM requests q WHERE id = ${first.id} AND ${isReady} FOR NO KEY UPDATE`;
     if (!request) return true;
 
     const runId = newId('pxr');
@@ -80,6 +85,11 @@ export class AgentLockStep extends Step implements OnModuleInit {
       if ('drop' in admission) await this.requests.drop(orgId, request, admission.drop, AT_ITS_TURN);
       else if ('hold' in admission) await this.requests.hold([request.id], admission.hold, AT_ITS_TURN);
       else await this.requests.defer(request.id, admission.defer);
+      return true;
+    }
+    const cap = await this.caps.holdAtTurn(request);
+    if (cap) {
+      await this.requests.hold([request.id], cap, AT_ITS_TURN);
       return true;
     }
     await admission.claim?.();
@@ -94,19 +104,8 @@ export class AgentLockStep extends Step implements OnModuleInit {
     return taken.length + 1 < agent.concurrency;
   }
 
-  /** Looked up after the commit, or a request made meanwhile could be missed by both sides. */
   private wakeWaitersFor(orgId: string, itemKey: string): void {
-    this.db.afterCommit(() => {
-      this.wakeLines(sql`AND org_id = ${orgId} AND item_key = ${itemKey}`).catch((error) =>
-        this.queues.complain(error),
-      );
-    });
-  }
-
-  private async wakeLines(andCondition: Sql): Promise<void> {
-    this.requests.wake(
-      await this.db.sql`SELECT DISTINCT org_id, agent_profile FROM requests WHERE status = 'waiting' ${andCondition}`,
-    );
+    this.requests.wakeAfterCommit(sql`AND org_id = ${orgId} AND item_key = ${itemKey}`);
   }
 }
 

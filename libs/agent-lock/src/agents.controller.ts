@@ -1,10 +1,17 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { CurrentCaller, type Caller } from '#access';
 import { Field, ListQuery, Operation, PageDto, pageOfList } from '#http';
-import { LineView, type ViewedAgent } from './line-view.js';
+import { LineView } from './line-view.js';
+import { PauseDto, toPauseDto } from './pauses/pause.dto.js';
+import type { ViewedAgent } from './waits.js';
 
-const AGENT_STATUSES = ['idle', 'busy', 'awaiting_approval', 'offline', 'disabled'] as const;
+const AGENT_STATUSES = ['idle', 'busy', 'awaiting_approval', 'paused', 'resting', 'offline', 'disabled'] as const;
 const nullable = { nullable: true };
+
+export class RestDto {
+  @Field.time('When it tries one run again. Past, while that run is under way.') until!: Date;
+  @Field.string('What made it rest.') cause!: string;
+}
 
 export class AgentDto {
   @Field.string('Its id.') id!: string;
@@ -16,6 +23,8 @@ export class AgentDto {
   @Field.string('Its active run; the first, if it has several.', nullable) currentRunId!: string | null;
   @Field.integer('How many requests wait in its line.') waiting!: number;
   @Field.integer('How many are held.') held!: number;
+  @Field.object('Its own pause, else that of everything.', PauseDto, nullable) pause!: PauseDto | null;
+  @Field.object('Set while it backs off after failures.', RestDto, nullable) rest!: RestDto | null;
   @Field.string('A name for people.', nullable) displayName!: string | null;
   @Field.string('Fills `{{agent.role}}`.', nullable) role!: string | null;
   @Field.string('The GitHub account that it acts as.', nullable) githubLogin!: string | null;
@@ -30,16 +39,24 @@ export class AgentListDto extends PageDto {
   @Field.objects('By profile.', AgentDto) agents!: AgentDto[];
 }
 
-function statusOf({ enabled, liveRunnerIds, active }: ViewedAgent): AgentDto['status'] {
+function statusOf({ enabled, liveRunnerIds, active, pause, rest }: ViewedAgent): AgentDto['status'] {
   if (enabled && !liveRunnerIds.length) return 'offline';
   if (active.some(({ status }) => status === 'awaiting_approval')) return 'awaiting_approval';
   if (active.length) return 'busy';
-  return enabled ? 'idle' : 'disabled';
+  if (!enabled) return 'disabled';
+  if (pause) return 'paused';
+  return rest ? 'resting' : 'idle';
 }
 
 function toAgentDto(agent: ViewedAgent): AgentDto {
-  const { orgId, liveRunnerIds, active, ...shown } = agent;
-  return { ...shown, status: statusOf(agent), currentRunId: active[0]?.id ?? null };
+  const { orgId, liveRunnerIds, active, pause, rest, ...shown } = agent;
+  return {
+    ...shown,
+    status: statusOf(agent),
+    currentRunId: active[0]?.id ?? null,
+    pause: pause && toPauseDto(pause),
+    rest: rest && { until: rest.until, cause: rest.cause },
+  };
 }
 
 @Controller('v1/agents')

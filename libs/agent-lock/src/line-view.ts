@@ -1,31 +1,32 @@
 import { Injectable } from '@nestjs/common';
 import { andWhen, Database, sql, type Sql } from '#database';
-import { Agents, type OfferedAgent } from '#fleet';
+import { Agents } from '#fleet';
 import { notFound } from '#http';
-import { Runs, type Run } from '#runs';
+import { Runs } from '#runs';
+import { CAP_FACTS, Caps, type CapFacts, type CapHold } from './budgets/caps.js';
 import { RUN_IN_FLIGHT } from './in-flight.js';
+import { Pauses, pausesOn } from './pauses/pauses.js';
 import type { WorkRequest } from './request.entity.js';
 import { IS_OPEN } from './requests.js';
-
-export const WAIT_CODES = [
-  'held',
-  'agent-missing',
-  'agent-disabled',
-  'agent-offline',
-  'item-in-flight',
-  'deferred',
-  'agent-busy',
-  'next',
-] as const;
-
-export interface Wait {
-  code: (typeof WAIT_CODES)[number];
-  reason: string;
-}
+import { Rests } from './rests/rests.js';
+import { waitOf, waitsOf, type Lines, type ViewedAgent, type Wait } from './waits.js';
 
 export type ViewedRequest = Omit<WorkRequest, 'work'> & { wait: Wait | null };
 
-export type ViewedAgent = OfferedAgent & { active: Pick<Run, 'id' | 'status'>[]; waiting: number; held: number };
+export type Obstacle = Wait | CapHold;
+
+/** A request that has not been made. */
+export interface Prospect {
+  /** Null when a login names no single agent. */
+  agentProfile: string | null;
+  routeId?: string | null | undefined;
+  /** Either names the item. */
+  itemId?: number | null | undefined;
+  itemKey?: string | null | undefined;
+  /** Its trigger's type, and its place in a chain. */
+  type?: string | undefined;
+  depth?: number | undefined;
+}
 
 /** The lines as a person sees them. Every wait has a reason, worked out from the same facts that serve the line. */
 @Injectable()
@@ -34,6 +35,9 @@ export class LineView {
     private readonly db: Database,
     private readonly agents: Agents,
     private readonly runs: Runs,
+    private readonly pauses: Pauses,
+    private readonly rests: Rests,
+    private readonly caps: Caps,
   ) {}
 
   /** By priority, then age. */
@@ -71,47 +75,39 @@ export class LineView {
   }
 
   async agentsOf(orgId: string): Promise<ViewedAgent[]> {
-    const [agents, active, counts] = [
-      await this.agents.list(orgId),
-      await this.runs.active(orgId),
-      await this.counts(orgId),
-    ];
-    const viewed = new Map<string | null, ViewedAgent>(
-      agents.map((agent) => [agent.profile, { ...agent, active: [], waiting: 0, held: 0 }]),
-    );
-    for (const run of active) viewed.get(run.agentProfile)?.active.push(run);
-    for (const { agentProfile, ...count } of counts) Object.assign(viewed.get(agentProfile) ?? {}, count);
-    return [...viewed.values()];
+    return [...(await this.linesOf(orgId)).agents.values()];
+  }
+
+  /** What such a request would wait for now, then the caps that would hold it at its turn. Empty if it would start. */
+  async obstaclesFor(orgId: string, prospect: Prospect): Promise<Obstacle[]> {
+    const { agentProfile, routeId = null, itemId, itemKey, type, depth = 1 } = prospect;
+    const facts = await this.db.one<CapFacts & { runInFlight: string | null }>`
+      SELECT ${RUN_IN_FLIGHT} AS run_in_flight, ${CAP_FACTS} FROM (
+        SELECT ${orgId}::text AS org_id,
+          coalesce(${itemKey}, (SELECT key FROM items WHERE org_id = ${orgId} AND id = ${itemId})) AS item_key) q`;
+    const request = { ...facts, orgId, agentProfile, routeId, depth, waived: [], work: { type } };
+    return [...waitsOf(request, await this.linesOf(orgId)), ...(await this.caps.reachedBy(request))];
+  }
+
+  private async linesOf(orgId: string): Promise<Lines> {
+    const pauses = await this.pauses.list(orgId);
+    const agents: Lines['agents'] = new Map();
+    for (const agent of await this.agents.list(orgId)) {
+      const pause = pausesOn(pauses, agent.profile, null).at(-1) ?? null;
+      agents.set(agent.profile, { ...agent, active: [], waiting: 0, held: 0, pause, rest: null });
+    }
+    for (const run of await this.runs.active(orgId)) agents.get(run.agentProfile)?.active.push(run);
+    for (const rest of await this.rests.list(orgId)) Object.assign(agents.get(rest.profile) ?? {}, { rest });
+    for (const { agentProfile, ...count } of await this.counts(orgId)) {
+      Object.assign(agents.get(agentProfile) ?? {}, count);
+    }
+    return { agents, pauses };
   }
 
   private async view(orgId: string, where: Sql): Promise<ViewedRequest[]> {
     const rows = await this.db.sql<WorkRequest & { runInFlight: string | null }>`
       SELECT *, ${RUN_IN_FLIGHT} AS run_in_flight FROM requests q WHERE org_id = ${orgId} AND ${where}`;
-    const agents = new Map<string | null, ViewedAgent>(
-      (await this.agentsOf(orgId)).map((agent) => [agent.profile, agent]),
-    );
-    return rows.map((row) => ({ ...row, wait: waitOf(row, row.runInFlight, agents.get(row.agentProfile)) }));
+    const lines = await this.linesOf(orgId);
+    return rows.map((row) => ({ ...row, wait: waitOf(row, lines) }));
   }
-}
-
-function waitOf(request: WorkRequest, runInFlight: string | null, agent: ViewedAgent | undefined): Wait | null {
-  const { status, agentProfile: name, agentLogin, runnerId } = request;
-  if (status === 'held') return { code: 'held', reason: request.reason ?? 'held' };
-  if (status !== 'waiting') return null;
-  if (!agent) {
-    const reason = name
-      ? `no runner offers the agent "${name}"`
-      : `not exactly one agent has the login "${agentLogin}"`;
-    return { code: 'agent-missing', reason };
-  }
-  if (!agent.enabled) return { code: 'agent-disabled', reason: `${name} is disabled in its runner's config` };
-  if (runnerId ? !agent.liveRunnerIds.includes(runnerId) : !agent.liveRunnerIds.length) {
-    return { code: 'agent-offline', reason: `the runner of ${name} is out of contact` };
-  }
-  if (request.deferredFor) return { code: 'deferred', reason: request.deferredFor };
-  if (runInFlight) return { code: 'item-in-flight', reason: `the item is in flight with run ${runInFlight}` };
-  if (agent.active.length >= agent.concurrency) {
-    return { code: 'agent-busy', reason: `${name} is busy with run ${agent.active.map(({ id }) => id).join(', ')}` };
-  }
-  return { code: 'next', reason: `${name} is free, and its line is being served` };
 }

@@ -1,6 +1,7 @@
 import { Field, PageDto, PageQuery } from '#http';
-import { WAIT_CODES, type ViewedRequest } from './line-view.js';
+import type { ViewedRequest } from './line-view.js';
 import { REQUEST_STATUSES, type RequestStatus } from './request.entity.js';
+import { WAIT_CODES } from './waits.js';
 
 const nullable = { nullable: true };
 

@@ -176,6 +176,18 @@ export class Requests {
     }
   }
 
+  /** Wakes the lines that have such a request waiting. */
+  async wakeLines(andCondition: Sql): Promise<void> {
+    this.wake(
+      await this.db.sql`SELECT DISTINCT org_id, agent_profile FROM requests WHERE status = 'waiting' ${andCondition}`,
+    );
+  }
+
+  /** Looks them up after the commit, or a request made meanwhile could be missed by both sides. */
+  wakeAfterCommit(andCondition: Sql): void {
+    this.db.afterCommit(() => void this.wakeLines(andCondition).catch((error) => this.queues.complain(error)));
+  }
+
   private async resolve(orgId: string, target: AgentRef) {
     if (target.profile) return { profile: target.profile, login: null };
     const login = accountOf(target);

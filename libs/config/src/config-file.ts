@@ -15,6 +15,7 @@ const sectionsSchema = z
     agents: list,
     projects: list,
     routes: list,
+    budgets: z.unknown().optional(),
     workflows: z.array(z.unknown()).max(0, 'are not available in this version, so the list must be empty').nullish(),
   })
   .nullable();
@@ -58,11 +59,15 @@ export class ConfigFile {
     this.sections = parsed.value ?? {};
   }
 
-  /** A section with its `${NAME}`s filled in. Problems come back with paths from the top of the file. */
-  section<T>(name: keyof Sections, parse: (entries: unknown[]) => Parsed<T>): Parsed<T> {
+  /** A section that is a list. A missing one is empty. */
+  section<T>(name: Exclude<keyof Sections, 'budgets'>, parse: (entries: unknown[]) => Parsed<T>): Parsed<T> {
+    return this.value(name, (entries) => parse(Array.isArray(entries) ? entries : []));
+  }
+
+  /** A section with its `${NAME}`s filled in, or undefined. Problems come back with paths from the top of the file. */
+  value<T>(name: keyof Sections, parse: (value: unknown) => Parsed<T>): Parsed<T> {
     const unset: Problem[] = [];
-    const entries = (this.sections[name] ?? []).map((entry, index) => this.substitute(entry, [index], unset));
-    const parsed = parse(entries);
+    const parsed = parse(this.substitute(this.sections[name] ?? undefined, [], unset));
     if (parsed.ok && !unset.length) return parsed;
     const explained = new Set(unset.map(({ path }) => path.join()));
     const others = parsed.ok ? [] : parsed.problems.filter(({ path }) => !explained.has(path.join()));

@@ -1,3 +1,4 @@
+export * from './budgets.js';
 export * from './catalog/placeholders.js';
 export { PROMPT_TEMPLATES } from './catalog/prompts.js';
 export * from './catalog/route-templates.js';

@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
+import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, GetBudgetsData, GetBudgetsErrors, GetBudgetsResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListPausesData, ListPausesErrors, ListPausesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, PauseData, PauseErrors, PauseResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResumeData, ResumeErrors, ResumeResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveBudgetsData, SaveBudgetsErrors, SaveBudgetsResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -149,198 +149,6 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * List projects, with the state of their polling
-     */
-    public listProjects<ThrowOnError extends boolean = true>(options?: Options<ListProjectsData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListProjectsResponses, ListProjectsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/projects',
-            ...options
-        });
-    }
-    
-    /**
-     * Add a project, or replace the one with its id
-     */
-    public saveProject<ThrowOnError extends boolean = true>(options: Options<SaveProjectData, ThrowOnError>) {
-        return (options.client ?? this.client).post<SaveProjectResponses, SaveProjectErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/projects',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
-     * Stop watching a project
-     */
-    public deleteProject<ThrowOnError extends boolean = true>(options: Options<DeleteProjectData, ThrowOnError>) {
-        return (options.client ?? this.client).delete<DeleteProjectResponses, DeleteProjectErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/projects/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * Get a project
-     */
-    public getProject<ThrowOnError extends boolean = true>(options: Options<GetProjectData, ThrowOnError>) {
-        return (options.client ?? this.client).get<GetProjectResponses, GetProjectErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/projects/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * List routes
-     */
-    public listRoutes<ThrowOnError extends boolean = true>(options?: Options<ListRoutesData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListRoutesResponses, ListRoutesErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes',
-            ...options
-        });
-    }
-    
-    /**
-     * Add a route, or replace the one with its id
-     *
-     * Saving judges the stored items. If more than 10 would start at once, they are held.
-     */
-    public saveRoute<ThrowOnError extends boolean = true>(options: Options<SaveRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).post<SaveRouteResponses, SaveRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
-     * Delete a route and drop its waiting requests
-     */
-    public deleteRoute<ThrowOnError extends boolean = true>(options: Options<DeleteRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).delete<DeleteRouteResponses, DeleteRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * Get a route
-     */
-    public getRoute<ThrowOnError extends boolean = true>(options: Options<GetRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).get<GetRouteResponses, GetRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * Replace a route
-     */
-    public replaceRoute<ThrowOnError extends boolean = true>(options: Options<ReplaceRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).put<ReplaceRouteResponses, ReplaceRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/{id}',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
-     * Try a route on an item, storing nothing
-     */
-    public testRoute<ThrowOnError extends boolean = true>(options: Options<TestRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).post<TestRouteResponses, TestRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/test',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
-     * List runs
-     */
-    public listRuns<ThrowOnError extends boolean = true>(options?: Options<ListRunsData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListRunsResponses, ListRunsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/runs',
-            ...options
-        });
-    }
-    
-    /**
-     * Post an event to route, or a one-off prompt for an agent
-     *
-     * Takes either `event`, or `agentProfile` with `prompt`. Both wait in the agent's line.
-     */
-    public createRun<ThrowOnError extends boolean = true>(options: Options<CreateRunData, ThrowOnError>) {
-        return (options.client ?? this.client).post<CreateRunResponses, CreateRunErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/runs',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
-     * Try a failed or canceled run again
-     */
-    public retryRun<ThrowOnError extends boolean = true>(options: Options<RetryRunData, ThrowOnError>) {
-        return (options.client ?? this.client).post<RetryRunResponses, RetryRunErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/runs/{id}/retry',
-            ...options
-        });
-    }
-    
-    /**
-     * List events, each with its decision
-     */
-    public listEvents<ThrowOnError extends boolean = true>(options?: Options<ListEventsData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListEventsResponses, ListEventsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/events',
-            ...options
-        });
-    }
-    
-    /**
      * List the requests that wait or are held, each with its reason
      */
     public listQueue<ThrowOnError extends boolean = true>(options?: Options<ListQueueData, ThrowOnError>) {
@@ -417,6 +225,84 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
+     * Get the caps, and what has been used of them
+     */
+    public getBudgets<ThrowOnError extends boolean = true>(options?: Options<GetBudgetsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<GetBudgetsResponses, GetBudgetsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/budgets',
+            ...options
+        });
+    }
+    
+    /**
+     * Replace the caps
+     *
+     * What is already held stays held until it is released.
+     */
+    public saveBudgets<ThrowOnError extends boolean = true>(options: Options<SaveBudgetsData, ThrowOnError>) {
+        return (options.client ?? this.client).put<SaveBudgetsResponses, SaveBudgetsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/budgets',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * List what is paused
+     */
+    public listPauses<ThrowOnError extends boolean = true>(options?: Options<ListPausesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListPausesResponses, ListPausesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/pauses',
+            ...options
+        });
+    }
+    
+    /**
+     * Pause an agent, a route or everything
+     *
+     * Give exactly one of `agentProfile`, `routeId` and `all`. Requests wait, and runs in flight go on.
+     */
+    public pause<ThrowOnError extends boolean = true>(options: Options<PauseData, ThrowOnError>) {
+        return (options.client ?? this.client).post<PauseResponses, PauseErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/pause',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Resume an agent, a route or everything
+     *
+     * Lifts that one pause. It also ends the agent's rest, or with `all` every agent's.
+     */
+    public resume<ThrowOnError extends boolean = true>(options: Options<ResumeData, ThrowOnError>) {
+        return (options.client ?? this.client).post<ResumeResponses, ResumeErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/resume',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
      * List runners
      */
     public listRunners<ThrowOnError extends boolean = true>(options?: Options<ListRunnersData, ThrowOnError>) {
@@ -449,6 +335,88 @@ export class Parallax extends HeyApiClient {
             security: [{ scheme: 'bearer', type: 'http' }],
             url: '/v1/runs/{id}/effects/retry',
             ...options
+        });
+    }
+    
+    /**
+     * List projects, with the state of their polling
+     */
+    public listProjects<ThrowOnError extends boolean = true>(options?: Options<ListProjectsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListProjectsResponses, ListProjectsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/projects',
+            ...options
+        });
+    }
+    
+    /**
+     * Add a project, or replace the one with its id
+     */
+    public saveProject<ThrowOnError extends boolean = true>(options: Options<SaveProjectData, ThrowOnError>) {
+        return (options.client ?? this.client).post<SaveProjectResponses, SaveProjectErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/projects',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Stop watching a project
+     */
+    public deleteProject<ThrowOnError extends boolean = true>(options: Options<DeleteProjectData, ThrowOnError>) {
+        return (options.client ?? this.client).delete<DeleteProjectResponses, DeleteProjectErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/projects/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Get a project
+     */
+    public getProject<ThrowOnError extends boolean = true>(options: Options<GetProjectData, ThrowOnError>) {
+        return (options.client ?? this.client).get<GetProjectResponses, GetProjectErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/projects/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * List runs
+     */
+    public listRuns<ThrowOnError extends boolean = true>(options?: Options<ListRunsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListRunsResponses, ListRunsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/runs',
+            ...options
+        });
+    }
+    
+    /**
+     * Post an event to route, or a one-off prompt for an agent
+     *
+     * Takes either `event`, or `agentProfile` with `prompt`. Both wait in the agent's line.
+     */
+    public createRun<ThrowOnError extends boolean = true>(options: Options<CreateRunData, ThrowOnError>) {
+        return (options.client ?? this.client).post<CreateRunResponses, CreateRunErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/runs',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
         });
     }
     
@@ -555,6 +523,116 @@ export class Parallax extends HeyApiClient {
                 'Content-Type': 'application/json',
                 ...options.headers
             }
+        });
+    }
+    
+    /**
+     * List routes
+     */
+    public listRoutes<ThrowOnError extends boolean = true>(options?: Options<ListRoutesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListRoutesResponses, ListRoutesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes',
+            ...options
+        });
+    }
+    
+    /**
+     * Add a route, or replace the one with its id
+     *
+     * Saving judges the stored items. If more than 10 would start at once, they are held.
+     */
+    public saveRoute<ThrowOnError extends boolean = true>(options: Options<SaveRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).post<SaveRouteResponses, SaveRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Delete a route and drop its waiting requests
+     */
+    public deleteRoute<ThrowOnError extends boolean = true>(options: Options<DeleteRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).delete<DeleteRouteResponses, DeleteRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Get a route
+     */
+    public getRoute<ThrowOnError extends boolean = true>(options: Options<GetRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).get<GetRouteResponses, GetRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Replace a route
+     */
+    public replaceRoute<ThrowOnError extends boolean = true>(options: Options<ReplaceRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).put<ReplaceRouteResponses, ReplaceRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/{id}',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Try a route on an item, storing nothing
+     */
+    public testRoute<ThrowOnError extends boolean = true>(options: Options<TestRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).post<TestRouteResponses, TestRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/test',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Try a failed or canceled run again
+     */
+    public retryRun<ThrowOnError extends boolean = true>(options: Options<RetryRunData, ThrowOnError>) {
+        return (options.client ?? this.client).post<RetryRunResponses, RetryRunErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/runs/{id}/retry',
+            ...options
+        });
+    }
+    
+    /**
+     * List events, each with its decision
+     */
+    public listEvents<ThrowOnError extends boolean = true>(options?: Options<ListEventsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListEventsResponses, ListEventsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/events',
+            ...options
         });
     }
     

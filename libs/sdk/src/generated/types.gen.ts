@@ -195,6 +195,412 @@ export type OkDto = {
     ok: boolean;
 };
 
+export type RequestDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * Where it stands.
+     */
+    status: 'waiting' | 'held' | 'started' | 'dropped';
+    /**
+     * Why it waits, is held or was dropped.
+     */
+    reason: string | null;
+    /**
+     * What it waits for, as a word.
+     */
+    waitingFor: 'held' | 'all-paused' | 'agent-paused' | 'route-paused' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'agent-resting' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
+    /**
+     * Why it is held, as a word, such as `approval` or `untrusted`.
+     */
+    heldFor: string | null;
+    /**
+     * The item's title, or the prompt's first line.
+     */
+    title: string;
+    /**
+     * Whose line it is in. Null while a login names no single agent.
+     */
+    agentProfile: string | null;
+    /**
+     * The larger goes first.
+     */
+    priority: number;
+    /**
+     * Its route, or `manual`.
+     */
+    routeId: string;
+    /**
+     * Its project.
+     */
+    projectId: string | null;
+    /**
+     * Its item.
+     */
+    triggerRef: string | null;
+    /**
+     * The event that made it.
+     */
+    eventId: number | null;
+    /**
+     * The run that it repeats.
+     */
+    retryOf: string | null;
+    /**
+     * Its run, once started.
+     */
+    runId: string | null;
+    /**
+     * When it joined the line.
+     */
+    createdAt: string;
+};
+
+export type QueueDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * By priority, then age.
+     */
+    requests: Array<RequestDto>;
+    /**
+     * How many wait, in the whole organization.
+     */
+    waiting: number;
+    /**
+     * How many are held, in the whole organization.
+     */
+    held: number;
+};
+
+export type OneRequestDto = {
+    /**
+     * The request.
+     */
+    request: RequestDto;
+};
+
+export type ReleaseAllDto = {
+    /**
+     * Only this route's requests.
+     */
+    routeId?: string;
+};
+
+export type ReleasedDto = {
+    /**
+     * How many were held.
+     */
+    released: number;
+};
+
+export type PauseDto = {
+    /**
+     * What is paused.
+     */
+    scope: 'all' | 'agent' | 'route';
+    /**
+     * The paused agent.
+     */
+    agentProfile: string | null;
+    /**
+     * The paused route.
+     */
+    routeId: string | null;
+    /**
+     * Who paused it.
+     */
+    actor: string;
+    /**
+     * Why.
+     */
+    reason: string | null;
+    /**
+     * Since when.
+     */
+    pausedAt: string;
+};
+
+export type RestDto = {
+    /**
+     * When it tries one run again. Past, while that run is under way.
+     */
+    until: string;
+    /**
+     * What made it rest.
+     */
+    cause: string;
+};
+
+export type AgentDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * The name that routes target.
+     */
+    profile: string;
+    /**
+     * How its runner drives it.
+     */
+    executor: string;
+    /**
+     * What it is doing.
+     */
+    status: 'idle' | 'busy' | 'awaiting_approval' | 'paused' | 'resting' | 'offline' | 'disabled';
+    /**
+     * Whether a runner has it enabled.
+     */
+    enabled: boolean;
+    /**
+     * How many runs it takes at once.
+     */
+    concurrency: number;
+    /**
+     * Its active run; the first, if it has several.
+     */
+    currentRunId: string | null;
+    /**
+     * How many requests wait in its line.
+     */
+    waiting: number;
+    /**
+     * How many are held.
+     */
+    held: number;
+    /**
+     * Its own pause, else that of everything.
+     */
+    pause: PauseDto | null;
+    /**
+     * Set while it backs off after failures.
+     */
+    rest: RestDto | null;
+    /**
+     * A name for people.
+     */
+    displayName: string | null;
+    /**
+     * Fills `{{agent.role}}`.
+     */
+    role: string | null;
+    /**
+     * The GitHub account that it acts as.
+     */
+    githubLogin: string | null;
+    /**
+     * The Linear user that it acts as.
+     */
+    linearUserId: string | null;
+    /**
+     * That user's workspace.
+     */
+    linearWorkspaceId: string | null;
+    /**
+     * Its picture.
+     */
+    avatarUrl: string | null;
+    /**
+     * The runners that offer it.
+     */
+    runnerIds: Array<string>;
+    /**
+     * When a runner last described it.
+     */
+    syncedAt: string;
+};
+
+export type AgentListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * By profile.
+     */
+    agents: Array<AgentDto>;
+};
+
+export type SpentDto = {
+    /**
+     * Whose runs are counted.
+     */
+    scope: 'organization' | 'agent' | 'route';
+    /**
+     * The agent's profile or the route's id.
+     */
+    name: string | null;
+    /**
+     * Runs begun.
+     */
+    runs: number;
+    /**
+     * Tokens of the runs that ended.
+     */
+    tokens: number;
+    /**
+     * Dollars of the runs that ended, where the executor knows.
+     */
+    dollars: number;
+};
+
+export type BudgetsDto = {
+    /**
+     * The caps.
+     */
+    budgets: Budgets;
+    /**
+     * What the config file owns is read-only here.
+     */
+    managedBy: 'api' | 'config';
+    /**
+     * The last 24 hours: the organization, then each agent and route that ran or has a cap.
+     */
+    used: Array<SpentDto>;
+    /**
+     * Caps that name no known agent or route.
+     */
+    warnings: Array<ProblemDto>;
+};
+
+export type PauseListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Everything, then agents, then routes.
+     */
+    pauses: Array<PauseDto>;
+};
+
+export type PauseTargetDto = {
+    /**
+     * This agent.
+     */
+    agentProfile?: string;
+    /**
+     * This route.
+     */
+    routeId?: string;
+    /**
+     * Everything.
+     */
+    all?: boolean;
+    /**
+     * Why, for whoever finds it so.
+     */
+    reason?: string;
+};
+
+export type PauseResultDto = {
+    /**
+     * False when it was already so.
+     */
+    changed: boolean;
+    /**
+     * The pauses now in force.
+     */
+    pauses: Array<PauseDto>;
+};
+
+export type RunnerDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * Its name.
+     */
+    name: string;
+    /**
+     * The machine it runs on.
+     */
+    hostname: string | null;
+    /**
+     * Its Parallax version.
+     */
+    version: string | null;
+    /**
+     * When it last said hello.
+     */
+    startedAt: string;
+    /**
+     * When it last made a request.
+     */
+    lastSeenAt: string;
+    /**
+     * Silent for 90 seconds.
+     */
+    stale: boolean;
+};
+
+export type RunnerListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * By name.
+     */
+    runners: Array<RunnerDto>;
+};
+
+export type EffectDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * Its run.
+     */
+    runId: string;
+    /**
+     * What it writes: `marker`, `labels` or `comment`.
+     */
+    kind: string;
+    /**
+     * The write, in words.
+     */
+    description: string;
+    /**
+     * Where it stands.
+     */
+    status: 'pending' | 'landed' | 'failed' | 'superseded';
+    /**
+     * How often it was sent.
+     */
+    attempts: number;
+    /**
+     * Why it waits, or why it failed.
+     */
+    lastError: string | null;
+    /**
+     * When it was planned.
+     */
+    createdAt: string;
+    /**
+     * When it landed, or failed for good.
+     */
+    settledAt: string | null;
+};
+
+export type EffectListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Newest first.
+     */
+    effects: Array<EffectDto>;
+};
+
 export type QuotaDto = {
     /**
      * Requests left.
@@ -289,692 +695,6 @@ export type OneProjectDto = {
      * The project.
      */
     project: ProjectDto;
-};
-
-export type RouteListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * In selection order.
-     */
-    routes: Array<Route>;
-};
-
-export type OneRouteDto = {
-    /**
-     * The route, with its defaults filled in.
-     */
-    route: Route;
-    /**
-     * Counts its edits.
-     */
-    version: number;
-    /**
-     * What looks like a mistake, but did not stop the save.
-     */
-    warnings: Array<ProblemDto>;
-};
-
-export type TestItemDto = {
-    /**
-     * Its labels.
-     */
-    labels?: Array<string>;
-    /**
-     * Its assignees.
-     */
-    assignees?: Array<string>;
-    /**
-     * Its pending reviewers.
-     */
-    reviewers?: Array<string>;
-    /**
-     * `issue` by default.
-     */
-    kind?: 'issue' | 'pull_request';
-    /**
-     * Its tracker.
-     */
-    provider?: string;
-    /**
-     * Its project.
-     */
-    projectId?: string;
-    /**
-     * Such as `acme/shop#12`.
-     */
-    ref?: string;
-    /**
-     * Its page.
-     */
-    url?: string;
-    /**
-     * Its number.
-     */
-    number?: number;
-    /**
-     * `owner/repo`. From the ref or the project's filters by default.
-     */
-    repository?: string;
-    /**
-     * Its title.
-     */
-    title?: string;
-    /**
-     * Its description.
-     */
-    body?: string;
-    /**
-     * Its state.
-     */
-    state?: string;
-    /**
-     * By default, whether `state` is `closed`.
-     */
-    isClosed?: boolean;
-    /**
-     * Whether it is a draft.
-     */
-    isDraft?: boolean;
-    /**
-     * Its base branch.
-     */
-    baseBranch?: string;
-};
-
-export type MembersDto = {
-    /**
-     * Its labels.
-     */
-    labels?: Array<string>;
-    /**
-     * Its assignees.
-     */
-    assignees?: Array<string>;
-    /**
-     * Its pending reviewers.
-     */
-    reviewers?: Array<string>;
-};
-
-export type RouteTestDto = {
-    /**
-     * The route to try.
-     */
-    route: RouteInput;
-    /**
-     * The item. A missing or null field is empty.
-     */
-    item: TestItemDto;
-    /**
-     * The item before the change. Null or absent for backlog.
-     */
-    previous?: MembersDto | null;
-};
-
-export type VerdictDto = {
-    /**
-     * The clause, such as `match.labels`.
-     */
-    clause: string;
-    /**
-     * What it wants.
-     */
-    expected: string;
-    /**
-     * What the item has.
-     */
-    actual: string;
-    /**
-     * Whether it holds.
-     */
-    passed: boolean;
-};
-
-export type RouteTestResultDto = {
-    /**
-     * Whether it would fire, guard included, given a free agent and no earlier claim.
-     */
-    matched: boolean;
-    /**
-     * One for each clause.
-     */
-    verdicts: Array<VerdictDto>;
-    /**
-     * What the agent would get, when it matched.
-     */
-    prompt?: string;
-};
-
-export type ChangesDto = {
-    /**
-     * Labels added.
-     */
-    labelsAdded?: Array<string>;
-    /**
-     * Labels removed.
-     */
-    labelsRemoved?: Array<string>;
-    /**
-     * Assignees added.
-     */
-    assigneesAdded?: Array<string>;
-    /**
-     * Assignees removed.
-     */
-    assigneesRemoved?: Array<string>;
-    /**
-     * Reviews requested.
-     */
-    reviewersAdded?: Array<string>;
-};
-
-export type PostedEventDto = {
-    /**
-     * Routes with this trigger see it.
-     */
-    type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
-    /**
-     * Routes of this project see it.
-     */
-    projectId: string;
-    /**
-     * The item, such as `acme/shop#12`. Outcomes are written only to one of the project.
-     */
-    ref: string;
-    /**
-     * The project's own by default.
-     */
-    provider?: string;
-    /**
-     * A `per-change` route fires once for each value.
-     */
-    revision?: string;
-    /**
-     * Its title.
-     */
-    title?: string;
-    /**
-     * Its description.
-     */
-    body?: string;
-    /**
-     * Its page.
-     */
-    url?: string;
-    /**
-     * Its state.
-     */
-    state?: string;
-    /**
-     * By default, whether `state` is `closed`.
-     */
-    isClosed?: boolean;
-    /**
-     * Its labels.
-     */
-    labels?: Array<string>;
-    /**
-     * Its assignees.
-     */
-    assignees?: Array<string>;
-    /**
-     * A pull request's number.
-     */
-    prNumber?: number;
-    /**
-     * Its pending reviewers.
-     */
-    requestedReviewers?: Array<string>;
-    /**
-     * Whether it is a draft.
-     */
-    isDraft?: boolean;
-    /**
-     * Its base branch.
-     */
-    baseBranch?: string;
-    /**
-     * `owner/repo`. Taken from a GitHub ref by default.
-     */
-    repository?: string;
-    /**
-     * Linear's workspace.
-     */
-    linearWorkspaceId?: string;
-    /**
-     * When the item was made. Without `changes`, one newer than the watch counts all it carries as added.
-     */
-    createdAt?: string;
-    /**
-     * Without them, transition clauses do not match.
-     */
-    changes?: ChangesDto;
-};
-
-export type RunCreateDto = {
-    /**
-     * An event to route and deduplicate like any other.
-     */
-    event?: PostedEventDto;
-    /**
-     * The agent for a one-off prompt.
-     */
-    agentProfile?: string;
-    /**
-     * Sent as written.
-     */
-    prompt?: string;
-    /**
-     * The prompt's first line by default.
-     */
-    title?: string;
-    /**
-     * Run it on this runner only.
-     */
-    runnerId?: string;
-    /**
-     * 1800 by default.
-     */
-    timeoutSeconds?: number;
-};
-
-export type CandidateDto = {
-    /**
-     * A route whose clauses matched.
-     */
-    routeId: string;
-    /**
-     * What became of it.
-     */
-    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'marker' | 'shadowed';
-    /**
-     * Why.
-     */
-    detail: string;
-};
-
-export type DecisionDto = {
-    /**
-     * `noted` is for events that no route can match.
-     */
-    outcome: 'dispatched' | 'held' | 'skipped' | 'noted';
-    /**
-     * Why it was skipped or held, as a word.
-     */
-    reason?: string;
-    /**
-     * The same, as a sentence.
-     */
-    detail: string;
-    /**
-     * The route concerned.
-     */
-    routeId?: string;
-    /**
-     * The request concerned.
-     */
-    requestId?: string;
-    /**
-     * The first 50 routes whose clauses matched.
-     */
-    candidates?: Array<CandidateDto>;
-};
-
-export type QueuedDto = {
-    /**
-     * The request's id, or the event's when it made no request.
-     */
-    queued: string;
-    /**
-     * Follow it at `GET /v1/queue/{id}`.
-     */
-    requestId: string | null;
-    /**
-     * What routing made of a posted event.
-     */
-    decision?: DecisionDto;
-};
-
-export type EventDto = {
-    /**
-     * Its place in the log.
-     */
-    id: number;
-    /**
-     * A trigger type, or such as `run.completed` and `request.held`.
-     */
-    type: string;
-    /**
-     * Its project.
-     */
-    projectId: string | null;
-    /**
-     * Its item.
-     */
-    ref: string | null;
-    /**
-     * The item's title.
-     */
-    title: string | null;
-    /**
-     * The run that it is about.
-     */
-    runId: string | null;
-    /**
-     * Who did it, as far as is known.
-     */
-    actor: string;
-    /**
-     * What brought it here, such as `poll`, `read`, `effect` or `api`.
-     */
-    cause: string;
-    /**
-     * The run that caused it.
-     */
-    causeRunId: string | null;
-    /**
-     * Null for backlog, and for events that are no change of an item.
-     */
-    changes: ChangesDto | null;
-    /**
-     * Null only until routing has seen it.
-     */
-    decision: DecisionDto | null;
-    /**
-     * When it was recorded.
-     */
-    createdAt: string;
-};
-
-export type EventListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * Newest first.
-     */
-    events: Array<EventDto>;
-};
-
-export type RequestDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * Where it stands.
-     */
-    status: 'waiting' | 'held' | 'started' | 'dropped';
-    /**
-     * Why it waits, is held or was dropped.
-     */
-    reason: string | null;
-    /**
-     * What it waits for, as a word.
-     */
-    waitingFor: 'held' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
-    /**
-     * Why it is held, as a word, such as `approval` or `untrusted`.
-     */
-    heldFor: string | null;
-    /**
-     * The item's title, or the prompt's first line.
-     */
-    title: string;
-    /**
-     * Whose line it is in. Null while a login names no single agent.
-     */
-    agentProfile: string | null;
-    /**
-     * The larger goes first.
-     */
-    priority: number;
-    /**
-     * Its route, or `manual`.
-     */
-    routeId: string;
-    /**
-     * Its project.
-     */
-    projectId: string | null;
-    /**
-     * Its item.
-     */
-    triggerRef: string | null;
-    /**
-     * The event that made it.
-     */
-    eventId: number | null;
-    /**
-     * The run that it repeats.
-     */
-    retryOf: string | null;
-    /**
-     * Its run, once started.
-     */
-    runId: string | null;
-    /**
-     * When it joined the line.
-     */
-    createdAt: string;
-};
-
-export type QueueDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * By priority, then age.
-     */
-    requests: Array<RequestDto>;
-    /**
-     * How many wait, in the whole organization.
-     */
-    waiting: number;
-    /**
-     * How many are held, in the whole organization.
-     */
-    held: number;
-};
-
-export type OneRequestDto = {
-    /**
-     * The request.
-     */
-    request: RequestDto;
-};
-
-export type ReleaseAllDto = {
-    /**
-     * Only this route's requests.
-     */
-    routeId?: string;
-};
-
-export type ReleasedDto = {
-    /**
-     * How many were held.
-     */
-    released: number;
-};
-
-export type AgentDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * The name that routes target.
-     */
-    profile: string;
-    /**
-     * How its runner drives it.
-     */
-    executor: string;
-    /**
-     * What it is doing.
-     */
-    status: 'idle' | 'busy' | 'awaiting_approval' | 'offline' | 'disabled';
-    /**
-     * Whether a runner has it enabled.
-     */
-    enabled: boolean;
-    /**
-     * How many runs it takes at once.
-     */
-    concurrency: number;
-    /**
-     * Its active run; the first, if it has several.
-     */
-    currentRunId: string | null;
-    /**
-     * How many requests wait in its line.
-     */
-    waiting: number;
-    /**
-     * How many are held.
-     */
-    held: number;
-    /**
-     * A name for people.
-     */
-    displayName: string | null;
-    /**
-     * Fills `{{agent.role}}`.
-     */
-    role: string | null;
-    /**
-     * The GitHub account that it acts as.
-     */
-    githubLogin: string | null;
-    /**
-     * The Linear user that it acts as.
-     */
-    linearUserId: string | null;
-    /**
-     * That user's workspace.
-     */
-    linearWorkspaceId: string | null;
-    /**
-     * Its picture.
-     */
-    avatarUrl: string | null;
-    /**
-     * The runners that offer it.
-     */
-    runnerIds: Array<string>;
-    /**
-     * When a runner last described it.
-     */
-    syncedAt: string;
-};
-
-export type AgentListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * By profile.
-     */
-    agents: Array<AgentDto>;
-};
-
-export type RunnerDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * Its name.
-     */
-    name: string;
-    /**
-     * The machine it runs on.
-     */
-    hostname: string | null;
-    /**
-     * Its Parallax version.
-     */
-    version: string | null;
-    /**
-     * When it last said hello.
-     */
-    startedAt: string;
-    /**
-     * When it last made a request.
-     */
-    lastSeenAt: string;
-    /**
-     * Silent for 90 seconds.
-     */
-    stale: boolean;
-};
-
-export type RunnerListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * By name.
-     */
-    runners: Array<RunnerDto>;
-};
-
-export type EffectDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * Its run.
-     */
-    runId: string;
-    /**
-     * What it writes: `marker`, `labels` or `comment`.
-     */
-    kind: string;
-    /**
-     * The write, in words.
-     */
-    description: string;
-    /**
-     * Where it stands.
-     */
-    status: 'pending' | 'landed' | 'failed' | 'superseded';
-    /**
-     * How often it was sent.
-     */
-    attempts: number;
-    /**
-     * Why it waits, or why it failed.
-     */
-    lastError: string | null;
-    /**
-     * When it was planned.
-     */
-    createdAt: string;
-    /**
-     * When it landed, or failed for good.
-     */
-    settledAt: string | null;
-};
-
-export type EffectListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * Newest first.
-     */
-    effects: Array<EffectDto>;
 };
 
 export type ApprovalDto = {
@@ -1652,6 +1372,415 @@ export type ReportDto = {
      * The executor's word that the run is over. It frees the agent.
      */
     result?: ResultDto;
+};
+
+export type RouteListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * In selection order.
+     */
+    routes: Array<Route>;
+};
+
+export type OneRouteDto = {
+    /**
+     * The route, with its defaults filled in.
+     */
+    route: Route;
+    /**
+     * Counts its edits.
+     */
+    version: number;
+    /**
+     * What looks like a mistake, but did not stop the save.
+     */
+    warnings: Array<ProblemDto>;
+};
+
+export type TestItemDto = {
+    /**
+     * Its labels.
+     */
+    labels?: Array<string>;
+    /**
+     * Its assignees.
+     */
+    assignees?: Array<string>;
+    /**
+     * Its pending reviewers.
+     */
+    reviewers?: Array<string>;
+    /**
+     * `issue` by default.
+     */
+    kind?: 'issue' | 'pull_request';
+    /**
+     * Its tracker.
+     */
+    provider?: string;
+    /**
+     * Its project.
+     */
+    projectId?: string;
+    /**
+     * Such as `acme/shop#12`.
+     */
+    ref?: string;
+    /**
+     * Its page.
+     */
+    url?: string;
+    /**
+     * Its number.
+     */
+    number?: number;
+    /**
+     * `owner/repo`. From the ref or the project's filters by default.
+     */
+    repository?: string;
+    /**
+     * Its title.
+     */
+    title?: string;
+    /**
+     * Its description.
+     */
+    body?: string;
+    /**
+     * Its state.
+     */
+    state?: string;
+    /**
+     * By default, whether `state` is `closed`.
+     */
+    isClosed?: boolean;
+    /**
+     * Whether it is a draft.
+     */
+    isDraft?: boolean;
+    /**
+     * Its base branch.
+     */
+    baseBranch?: string;
+};
+
+export type MembersDto = {
+    /**
+     * Its labels.
+     */
+    labels?: Array<string>;
+    /**
+     * Its assignees.
+     */
+    assignees?: Array<string>;
+    /**
+     * Its pending reviewers.
+     */
+    reviewers?: Array<string>;
+};
+
+export type RouteTestDto = {
+    /**
+     * The route to try.
+     */
+    route: RouteInput;
+    /**
+     * The item. A missing or null field is empty.
+     */
+    item: TestItemDto;
+    /**
+     * The item before the change. Null or absent for backlog.
+     */
+    previous?: MembersDto | null;
+};
+
+export type VerdictDto = {
+    /**
+     * The clause, such as `match.labels`.
+     */
+    clause: string;
+    /**
+     * What it wants.
+     */
+    expected: string;
+    /**
+     * What the item has.
+     */
+    actual: string;
+    /**
+     * Whether it holds.
+     */
+    passed: boolean;
+};
+
+export type RouteTestResultDto = {
+    /**
+     * Whether it would fire, guard included, given a free agent and no earlier claim.
+     */
+    matched: boolean;
+    /**
+     * One for each clause.
+     */
+    verdicts: Array<VerdictDto>;
+    /**
+     * What the agent would get, when it matched.
+     */
+    prompt?: string;
+};
+
+export type ChangesDto = {
+    /**
+     * Labels added.
+     */
+    labelsAdded?: Array<string>;
+    /**
+     * Labels removed.
+     */
+    labelsRemoved?: Array<string>;
+    /**
+     * Assignees added.
+     */
+    assigneesAdded?: Array<string>;
+    /**
+     * Assignees removed.
+     */
+    assigneesRemoved?: Array<string>;
+    /**
+     * Reviews requested.
+     */
+    reviewersAdded?: Array<string>;
+};
+
+export type PostedEventDto = {
+    /**
+     * Routes with this trigger see it.
+     */
+    type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
+    /**
+     * Routes of this project see it.
+     */
+    projectId: string;
+    /**
+     * The item, such as `acme/shop#12`. Outcomes are written only to one of the project.
+     */
+    ref: string;
+    /**
+     * The project's own by default.
+     */
+    provider?: string;
+    /**
+     * A `per-change` route fires once for each value.
+     */
+    revision?: string;
+    /**
+     * Its title.
+     */
+    title?: string;
+    /**
+     * Its description.
+     */
+    body?: string;
+    /**
+     * Its page.
+     */
+    url?: string;
+    /**
+     * Its state.
+     */
+    state?: string;
+    /**
+     * By default, whether `state` is `closed`.
+     */
+    isClosed?: boolean;
+    /**
+     * Its labels.
+     */
+    labels?: Array<string>;
+    /**
+     * Its assignees.
+     */
+    assignees?: Array<string>;
+    /**
+     * A pull request's number.
+     */
+    prNumber?: number;
+    /**
+     * Its pending reviewers.
+     */
+    requestedReviewers?: Array<string>;
+    /**
+     * Whether it is a draft.
+     */
+    isDraft?: boolean;
+    /**
+     * Its base branch.
+     */
+    baseBranch?: string;
+    /**
+     * `owner/repo`. Taken from a GitHub ref by default.
+     */
+    repository?: string;
+    /**
+     * Linear's workspace.
+     */
+    linearWorkspaceId?: string;
+    /**
+     * When the item was made. Without `changes`, one newer than the watch counts all it carries as added.
+     */
+    createdAt?: string;
+    /**
+     * Without them, transition clauses do not match.
+     */
+    changes?: ChangesDto;
+};
+
+export type RunCreateDto = {
+    /**
+     * An event to route and deduplicate like any other.
+     */
+    event?: PostedEventDto;
+    /**
+     * The agent for a one-off prompt.
+     */
+    agentProfile?: string;
+    /**
+     * Sent as written.
+     */
+    prompt?: string;
+    /**
+     * The prompt's first line by default.
+     */
+    title?: string;
+    /**
+     * Run it on this runner only.
+     */
+    runnerId?: string;
+    /**
+     * 1800 by default.
+     */
+    timeoutSeconds?: number;
+};
+
+export type CandidateDto = {
+    /**
+     * A route whose clauses matched.
+     */
+    routeId: string;
+    /**
+     * What became of it.
+     */
+    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'marker' | 'shadowed';
+    /**
+     * Why.
+     */
+    detail: string;
+};
+
+export type DecisionDto = {
+    /**
+     * `noted` is for events that no route can match.
+     */
+    outcome: 'dispatched' | 'held' | 'skipped' | 'noted';
+    /**
+     * Why it was skipped or held, as a word.
+     */
+    reason?: string;
+    /**
+     * The same, as a sentence.
+     */
+    detail: string;
+    /**
+     * The route concerned.
+     */
+    routeId?: string;
+    /**
+     * The request concerned.
+     */
+    requestId?: string;
+    /**
+     * The first 50 routes whose clauses matched.
+     */
+    candidates?: Array<CandidateDto>;
+};
+
+export type QueuedDto = {
+    /**
+     * The request's id, or the event's when it made no request.
+     */
+    queued: string;
+    /**
+     * Follow it at `GET /v1/queue/{id}`.
+     */
+    requestId: string | null;
+    /**
+     * What routing made of a posted event.
+     */
+    decision?: DecisionDto;
+};
+
+export type EventDto = {
+    /**
+     * Its place in the log.
+     */
+    id: number;
+    /**
+     * A trigger type, or such as `run.completed` and `request.held`.
+     */
+    type: string;
+    /**
+     * Its project.
+     */
+    projectId: string | null;
+    /**
+     * Its item.
+     */
+    ref: string | null;
+    /**
+     * The item's title.
+     */
+    title: string | null;
+    /**
+     * The run that it is about.
+     */
+    runId: string | null;
+    /**
+     * Who did it, as far as is known.
+     */
+    actor: string;
+    /**
+     * What brought it here, such as `poll`, `read`, `effect` or `api`.
+     */
+    cause: string;
+    /**
+     * The run that caused it.
+     */
+    causeRunId: string | null;
+    /**
+     * Null for backlog, and for events that are no change of an item.
+     */
+    changes: ChangesDto | null;
+    /**
+     * Null only until routing has seen it.
+     */
+    decision: DecisionDto | null;
+    /**
+     * When it was recorded.
+     */
+    createdAt: string;
+};
+
+export type EventListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Newest first.
+     */
+    events: Array<EventDto>;
 };
 
 export type PlaceholderDto = {
@@ -2657,6 +2786,138 @@ export type TemplateValues = {
     [key: string]: string;
 };
 
+export type BudgetsInput = {
+    /**
+     * How many runs may follow from one action of a person, in a row.
+     */
+    chainDepth?: number;
+    /**
+     * How many runs one item may have in an hour.
+     */
+    itemRunsPerHour?: number;
+    /**
+     * Caps on all runs together.
+     */
+    organization?: {
+        /**
+         * Runs begun in the last 24 hours.
+         */
+        runsPerDay?: number;
+        /**
+         * Tokens of the runs that ended in the last 24 hours.
+         */
+        tokensPerDay?: number;
+        /**
+         * Dollars of the runs that ended in the last 24 hours.
+         */
+        dollarsPerDay?: number;
+    };
+    /**
+     * Caps by the agent's profile.
+     */
+    agents?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
+    /**
+     * Caps by the route's id.
+     */
+    routes?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
+};
+
+export type Budgets = {
+    /**
+     * How many runs may follow from one action of a person, in a row.
+     */
+    chainDepth: number;
+    /**
+     * How many runs one item may have in an hour.
+     */
+    itemRunsPerHour: number;
+    /**
+     * Caps on all runs together.
+     */
+    organization?: {
+        /**
+         * Runs begun in the last 24 hours.
+         */
+        runsPerDay?: number;
+        /**
+         * Tokens of the runs that ended in the last 24 hours.
+         */
+        tokensPerDay?: number;
+        /**
+         * Dollars of the runs that ended in the last 24 hours.
+         */
+        dollarsPerDay?: number;
+    };
+    /**
+     * Caps by the agent's profile.
+     */
+    agents?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
+    /**
+     * Caps by the route's id.
+     */
+    routes?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
+};
+
 export type ProjectInput = {
     /**
      * The name that routes know it by.
@@ -2981,436 +3242,6 @@ export type RevokeKeyResponses = {
 
 export type RevokeKeyResponse = RevokeKeyResponses[keyof RevokeKeyResponses];
 
-export type ListProjectsData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. All of them by default.
-         */
-        limit?: number;
-    };
-    url: '/v1/projects';
-};
-
-export type ListProjectsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListProjectsError = ListProjectsErrors[keyof ListProjectsErrors];
-
-export type ListProjectsResponses = {
-    /**
-     * Success.
-     */
-    200: ProjectListDto;
-};
-
-export type ListProjectsResponse = ListProjectsResponses[keyof ListProjectsResponses];
-
-export type SaveProjectData = {
-    body: ProjectInput;
-    path?: never;
-    query?: never;
-    url: '/v1/projects';
-};
-
-export type SaveProjectErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type SaveProjectError = SaveProjectErrors[keyof SaveProjectErrors];
-
-export type SaveProjectResponses = {
-    /**
-     * Success.
-     */
-    201: OneProjectDto;
-};
-
-export type SaveProjectResponse = SaveProjectResponses[keyof SaveProjectResponses];
-
-export type DeleteProjectData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/projects/{id}';
-};
-
-export type DeleteProjectErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type DeleteProjectError = DeleteProjectErrors[keyof DeleteProjectErrors];
-
-export type DeleteProjectResponses = {
-    /**
-     * Success.
-     */
-    200: OkDto;
-};
-
-export type DeleteProjectResponse = DeleteProjectResponses[keyof DeleteProjectResponses];
-
-export type GetProjectData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/projects/{id}';
-};
-
-export type GetProjectErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type GetProjectError = GetProjectErrors[keyof GetProjectErrors];
-
-export type GetProjectResponses = {
-    /**
-     * Success.
-     */
-    200: OneProjectDto;
-};
-
-export type GetProjectResponse = GetProjectResponses[keyof GetProjectResponses];
-
-export type ListRoutesData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. All of them by default.
-         */
-        limit?: number;
-    };
-    url: '/v1/routes';
-};
-
-export type ListRoutesErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListRoutesError = ListRoutesErrors[keyof ListRoutesErrors];
-
-export type ListRoutesResponses = {
-    /**
-     * Success.
-     */
-    200: RouteListDto;
-};
-
-export type ListRoutesResponse = ListRoutesResponses[keyof ListRoutesResponses];
-
-export type SaveRouteData = {
-    body: RouteInput;
-    path?: never;
-    query?: never;
-    url: '/v1/routes';
-};
-
-export type SaveRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type SaveRouteError = SaveRouteErrors[keyof SaveRouteErrors];
-
-export type SaveRouteResponses = {
-    /**
-     * Success.
-     */
-    201: OneRouteDto;
-};
-
-export type SaveRouteResponse = SaveRouteResponses[keyof SaveRouteResponses];
-
-export type DeleteRouteData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/routes/{id}';
-};
-
-export type DeleteRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type DeleteRouteError = DeleteRouteErrors[keyof DeleteRouteErrors];
-
-export type DeleteRouteResponses = {
-    /**
-     * Success.
-     */
-    200: OkDto;
-};
-
-export type DeleteRouteResponse = DeleteRouteResponses[keyof DeleteRouteResponses];
-
-export type GetRouteData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/routes/{id}';
-};
-
-export type GetRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type GetRouteError = GetRouteErrors[keyof GetRouteErrors];
-
-export type GetRouteResponses = {
-    /**
-     * Success.
-     */
-    200: OneRouteDto;
-};
-
-export type GetRouteResponse = GetRouteResponses[keyof GetRouteResponses];
-
-export type ReplaceRouteData = {
-    body: RouteInput;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/routes/{id}';
-};
-
-export type ReplaceRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ReplaceRouteError = ReplaceRouteErrors[keyof ReplaceRouteErrors];
-
-export type ReplaceRouteResponses = {
-    /**
-     * Success.
-     */
-    200: OneRouteDto;
-};
-
-export type ReplaceRouteResponse = ReplaceRouteResponses[keyof ReplaceRouteResponses];
-
-export type TestRouteData = {
-    body: RouteTestDto;
-    path?: never;
-    query?: never;
-    url: '/v1/routes/test';
-};
-
-export type TestRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type TestRouteError = TestRouteErrors[keyof TestRouteErrors];
-
-export type TestRouteResponses = {
-    /**
-     * Success.
-     */
-    200: RouteTestResultDto;
-};
-
-export type TestRouteResponse = TestRouteResponses[keyof TestRouteResponses];
-
-export type ListRunsData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. 50 by default.
-         */
-        limit?: number;
-        /**
-         * Only runs in this status.
-         */
-        status?: 'queued' | 'running' | 'awaiting_approval' | 'completed' | 'failed' | 'canceled';
-        /**
-         * Only this agent's runs.
-         */
-        agentProfile?: string;
-        /**
-         * Only this route's runs.
-         */
-        routeId?: string;
-        /**
-         * Only this project's runs.
-         */
-        projectId?: string;
-        /**
-         * Only this item's runs.
-         */
-        ref?: string;
-    };
-    url: '/v1/runs';
-};
-
-export type ListRunsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListRunsError = ListRunsErrors[keyof ListRunsErrors];
-
-export type ListRunsResponses = {
-    /**
-     * Success.
-     */
-    200: RunListDto;
-};
-
-export type ListRunsResponse = ListRunsResponses[keyof ListRunsResponses];
-
-export type CreateRunData = {
-    body: RunCreateDto;
-    path?: never;
-    query?: never;
-    url: '/v1/runs';
-};
-
-export type CreateRunErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type CreateRunError = CreateRunErrors[keyof CreateRunErrors];
-
-export type CreateRunResponses = {
-    /**
-     * Success.
-     */
-    202: QueuedDto;
-};
-
-export type CreateRunResponse = CreateRunResponses[keyof CreateRunResponses];
-
-export type RetryRunData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/runs/{id}/retry';
-};
-
-export type RetryRunErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type RetryRunError = RetryRunErrors[keyof RetryRunErrors];
-
-export type RetryRunResponses = {
-    /**
-     * Success.
-     */
-    202: QueuedDto;
-};
-
-export type RetryRunResponse = RetryRunResponses[keyof RetryRunResponses];
-
-export type ListEventsData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. 50 by default.
-         */
-        limit?: number;
-        /**
-         * Only this project's events.
-         */
-        projectId?: string;
-        /**
-         * Only this item's events.
-         */
-        ref?: string;
-        /**
-         * Only events of this type.
-         */
-        type?: string;
-    };
-    url: '/v1/events';
-};
-
-export type ListEventsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListEventsError = ListEventsErrors[keyof ListEventsErrors];
-
-export type ListEventsResponses = {
-    /**
-     * Success.
-     */
-    200: EventListDto;
-};
-
-export type ListEventsResponse = ListEventsResponses[keyof ListEventsResponses];
-
 export type ListQueueData = {
     body?: never;
     path?: never;
@@ -3593,6 +3424,140 @@ export type ListAgentsResponses = {
 
 export type ListAgentsResponse = ListAgentsResponses[keyof ListAgentsResponses];
 
+export type GetBudgetsData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/budgets';
+};
+
+export type GetBudgetsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetBudgetsError = GetBudgetsErrors[keyof GetBudgetsErrors];
+
+export type GetBudgetsResponses = {
+    /**
+     * Success.
+     */
+    200: BudgetsDto;
+};
+
+export type GetBudgetsResponse = GetBudgetsResponses[keyof GetBudgetsResponses];
+
+export type SaveBudgetsData = {
+    body: BudgetsInput;
+    path?: never;
+    query?: never;
+    url: '/v1/budgets';
+};
+
+export type SaveBudgetsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SaveBudgetsError = SaveBudgetsErrors[keyof SaveBudgetsErrors];
+
+export type SaveBudgetsResponses = {
+    /**
+     * Success.
+     */
+    200: BudgetsDto;
+};
+
+export type SaveBudgetsResponse = SaveBudgetsResponses[keyof SaveBudgetsResponses];
+
+export type ListPausesData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/pauses';
+};
+
+export type ListPausesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListPausesError = ListPausesErrors[keyof ListPausesErrors];
+
+export type ListPausesResponses = {
+    /**
+     * Success.
+     */
+    200: PauseListDto;
+};
+
+export type ListPausesResponse = ListPausesResponses[keyof ListPausesResponses];
+
+export type PauseData = {
+    body: PauseTargetDto;
+    path?: never;
+    query?: never;
+    url: '/v1/pause';
+};
+
+export type PauseErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type PauseError = PauseErrors[keyof PauseErrors];
+
+export type PauseResponses = {
+    /**
+     * Success.
+     */
+    200: PauseResultDto;
+};
+
+export type PauseResponse = PauseResponses[keyof PauseResponses];
+
+export type ResumeData = {
+    body: PauseTargetDto;
+    path?: never;
+    query?: never;
+    url: '/v1/resume';
+};
+
+export type ResumeErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ResumeError = ResumeErrors[keyof ResumeErrors];
+
+export type ResumeResponses = {
+    /**
+     * Success.
+     */
+    200: PauseResultDto;
+};
+
+export type ResumeResponse = ResumeResponses[keyof ResumeResponses];
+
 export type ListRunnersData = {
     body?: never;
     path?: never;
@@ -3695,6 +3660,198 @@ export type RetryEffectsResponses = {
 };
 
 export type RetryEffectsResponse = RetryEffectsResponses[keyof RetryEffectsResponses];
+
+export type ListProjectsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/projects';
+};
+
+export type ListProjectsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListProjectsError = ListProjectsErrors[keyof ListProjectsErrors];
+
+export type ListProjectsResponses = {
+    /**
+     * Success.
+     */
+    200: ProjectListDto;
+};
+
+export type ListProjectsResponse = ListProjectsResponses[keyof ListProjectsResponses];
+
+export type SaveProjectData = {
+    body: ProjectInput;
+    path?: never;
+    query?: never;
+    url: '/v1/projects';
+};
+
+export type SaveProjectErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SaveProjectError = SaveProjectErrors[keyof SaveProjectErrors];
+
+export type SaveProjectResponses = {
+    /**
+     * Success.
+     */
+    201: OneProjectDto;
+};
+
+export type SaveProjectResponse = SaveProjectResponses[keyof SaveProjectResponses];
+
+export type DeleteProjectData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/projects/{id}';
+};
+
+export type DeleteProjectErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DeleteProjectError = DeleteProjectErrors[keyof DeleteProjectErrors];
+
+export type DeleteProjectResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type DeleteProjectResponse = DeleteProjectResponses[keyof DeleteProjectResponses];
+
+export type GetProjectData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/projects/{id}';
+};
+
+export type GetProjectErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetProjectError = GetProjectErrors[keyof GetProjectErrors];
+
+export type GetProjectResponses = {
+    /**
+     * Success.
+     */
+    200: OneProjectDto;
+};
+
+export type GetProjectResponse = GetProjectResponses[keyof GetProjectResponses];
+
+export type ListRunsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. 50 by default.
+         */
+        limit?: number;
+        /**
+         * Only runs in this status.
+         */
+        status?: 'queued' | 'running' | 'awaiting_approval' | 'completed' | 'failed' | 'canceled';
+        /**
+         * Only this agent's runs.
+         */
+        agentProfile?: string;
+        /**
+         * Only this route's runs.
+         */
+        routeId?: string;
+        /**
+         * Only this project's runs.
+         */
+        projectId?: string;
+        /**
+         * Only this item's runs.
+         */
+        ref?: string;
+    };
+    url: '/v1/runs';
+};
+
+export type ListRunsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListRunsError = ListRunsErrors[keyof ListRunsErrors];
+
+export type ListRunsResponses = {
+    /**
+     * Success.
+     */
+    200: RunListDto;
+};
+
+export type ListRunsResponse = ListRunsResponses[keyof ListRunsResponses];
+
+export type CreateRunData = {
+    body: RunCreateDto;
+    path?: never;
+    query?: never;
+    url: '/v1/runs';
+};
+
+export type CreateRunErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type CreateRunError = CreateRunErrors[keyof CreateRunErrors];
+
+export type CreateRunResponses = {
+    /**
+     * Success.
+     */
+    202: QueuedDto;
+};
+
+export type CreateRunResponse = CreateRunResponses[keyof CreateRunResponses];
 
 export type GetRunData = {
     body?: never;
@@ -3897,6 +4054,244 @@ export type RunnerReportResponses = {
 };
 
 export type RunnerReportResponse = RunnerReportResponses[keyof RunnerReportResponses];
+
+export type ListRoutesData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/routes';
+};
+
+export type ListRoutesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListRoutesError = ListRoutesErrors[keyof ListRoutesErrors];
+
+export type ListRoutesResponses = {
+    /**
+     * Success.
+     */
+    200: RouteListDto;
+};
+
+export type ListRoutesResponse = ListRoutesResponses[keyof ListRoutesResponses];
+
+export type SaveRouteData = {
+    body: RouteInput;
+    path?: never;
+    query?: never;
+    url: '/v1/routes';
+};
+
+export type SaveRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SaveRouteError = SaveRouteErrors[keyof SaveRouteErrors];
+
+export type SaveRouteResponses = {
+    /**
+     * Success.
+     */
+    201: OneRouteDto;
+};
+
+export type SaveRouteResponse = SaveRouteResponses[keyof SaveRouteResponses];
+
+export type DeleteRouteData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/routes/{id}';
+};
+
+export type DeleteRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DeleteRouteError = DeleteRouteErrors[keyof DeleteRouteErrors];
+
+export type DeleteRouteResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type DeleteRouteResponse = DeleteRouteResponses[keyof DeleteRouteResponses];
+
+export type GetRouteData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/routes/{id}';
+};
+
+export type GetRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetRouteError = GetRouteErrors[keyof GetRouteErrors];
+
+export type GetRouteResponses = {
+    /**
+     * Success.
+     */
+    200: OneRouteDto;
+};
+
+export type GetRouteResponse = GetRouteResponses[keyof GetRouteResponses];
+
+export type ReplaceRouteData = {
+    body: RouteInput;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/routes/{id}';
+};
+
+export type ReplaceRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ReplaceRouteError = ReplaceRouteErrors[keyof ReplaceRouteErrors];
+
+export type ReplaceRouteResponses = {
+    /**
+     * Success.
+     */
+    200: OneRouteDto;
+};
+
+export type ReplaceRouteResponse = ReplaceRouteResponses[keyof ReplaceRouteResponses];
+
+export type TestRouteData = {
+    body: RouteTestDto;
+    path?: never;
+    query?: never;
+    url: '/v1/routes/test';
+};
+
+export type TestRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type TestRouteError = TestRouteErrors[keyof TestRouteErrors];
+
+export type TestRouteResponses = {
+    /**
+     * Success.
+     */
+    200: RouteTestResultDto;
+};
+
+export type TestRouteResponse = TestRouteResponses[keyof TestRouteResponses];
+
+export type RetryRunData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/runs/{id}/retry';
+};
+
+export type RetryRunErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RetryRunError = RetryRunErrors[keyof RetryRunErrors];
+
+export type RetryRunResponses = {
+    /**
+     * Success.
+     */
+    202: QueuedDto;
+};
+
+export type RetryRunResponse = RetryRunResponses[keyof RetryRunResponses];
+
+export type ListEventsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. 50 by default.
+         */
+        limit?: number;
+        /**
+         * Only this project's events.
+         */
+        projectId?: string;
+        /**
+         * Only this item's events.
+         */
+        ref?: string;
+        /**
+         * Only events of this type.
+         */
+        type?: string;
+    };
+    url: '/v1/events';
+};
+
+export type ListEventsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListEventsError = ListEventsErrors[keyof ListEventsErrors];
+
+export type ListEventsResponses = {
+    /**
+     * Success.
+     */
+    200: EventListDto;
+};
+
+export type ListEventsResponse = ListEventsResponses[keyof ListEventsResponses];
 
 export type ListRouteTemplatesData = {
     body?: never;

@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { Database, json } from '#database';
+import { EventLog } from '#events';
+import { conflict } from '#http';
+import type { Owner, Writer } from '#projects';
+import { DEFAULT_BUDGETS, type BudgetSpec, type Problem } from '#rules';
+import { KnownNames } from '../known-names.js';
+
+export interface StoredBudgets {
+  definition: BudgetSpec;
+  managedBy: Owner;
+}
+
+/** An organization's one document of caps. `Caps` enforces it. */
+@Injectable()
+export class Budgets {
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly names: KnownNames,
+  ) {}
+
+  /** The defaults, until some are saved. */
+  async get(orgId: string): Promise<StoredBudgets> {
+    const [stored] = await this.db.sql<StoredBudgets>`
+      SELECT definition, managed_by FROM budgets WHERE org_id = ${orgId}`;
+    return stored ?? { definition: DEFAULT_BUDGETS, managedBy: 'api' };
+  }
+
+  /** Replaces them, in the caller's transaction. There is only one document, so the config file takes it over. */
+  save(writer: Writer, budgets: BudgetSpec): Promise<void> {
+    const { orgId, owner } = writer;
+    return this.db.transaction(async () => {
+      const changed = await this.db.sql`
+        INSERT INTO budgets AS b (org_id, definition, managed_by) VALUES (${orgId}, ${json(budgets)}, ${owner})
+        ON CONFLICT (org_id) DO UPDATE SET definition = excluded.definition, managed_by = excluded.managed_by
+        WHERE (b.definition, b.managed_by) <> (excluded.definition, excluded.managed_by)
+          AND (b.managed_by = 'api' OR excluded.managed_by = 'config')
+        RETURNING org_id`;
+      if (changed.length) return this.record(writer, 'saved the budgets');
+      if ((await this.get(orgId)).managedBy !== owner) {
+        throw conflict('managed_by_config', 'The budgets belong to the config file. Change them there.');
+      }
+    });
+  }
+
+  /** Back to the defaults, if the budgets are this writer's. */
+  async disown(writer: Writer): Promise<void> {
+    const removed = await this.db.sql`
+      DELETE FROM budgets WHERE org_id = ${writer.orgId} AND managed_by = ${writer.owner} RETURNING org_id`;
+    if (removed.length) await this.record(writer, 'put the budgets back to their defaults');
+  }
+
+  /** A cap under a mistyped name would cap nothing. */
+  async warnings(orgId: string, budgets: BudgetSpec): Promise<Problem[]> {
+    const problems: Problem[] = [];
+    for (const scope of ['agent', 'route'] as const) {
+      const named = Object.keys(budgets[`${scope}s`] ?? {});
+      if (!named.length) continue;
+      const known = await this.names.of(orgId, scope);
+      for (const name of named.filter((name) => !known.has(name))) {
+        problems.push({ path: [`${scope}s`, name], message: `there is no such ${scope}, so this caps nothing yet` });
+      }
+    }
+    return problems;
+  }
+
+  private record({ orgId, owner, actor }: Writer, detail: string): Promise<void> {
+    return this.log.note({ orgId, type: 'budgets.saved', actor, cause: owner }, detail);
+  }
+}

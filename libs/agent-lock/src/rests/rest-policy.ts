@@ -1,0 +1,38 @@
+const FAILURES_BEFORE_REST = 3;
+const FIRST_REST_SECONDS = 60;
+const FIRST_QUOTA_REST_SECONDS = 15 * 60;
+const LONGEST_REST_SECONDS = 60 * 60;
+
+/** Executors pass a provider's refusal on as prose, with no code. A plain rate limit passes by itself, and is not one. */
+const PROVIDER_QUOTA_ERROR = new RegExp(
+  [
+    'insufficient[ _](?:quota|credits?|funds|balance)',
+    '(?:out of|no|requires more) credits?\\b',
+    'credits? (?:balance is too low|exhausted)',
+    'exceeded your (?:current )?quota',
+    '(?<!disk )quota (?:exceeded|exhausted)',
+    '(?:usage|spending|billing hard)[ _]limit',
+    'payment required',
+    '(?:http|status|error code):? 402\\b',
+  ].join('|'),
+  'i',
+);
+
+export const isQuotaError = (error: string | null): boolean => PROVIDER_QUOTA_ERROR.test(error ?? '');
+
+export interface Streak {
+  /** In a row, the latest included. */
+  failures: number;
+  /** The length of its latest rest, or 0. */
+  restSeconds: number;
+  isResting: boolean;
+}
+
+/** How long the agent rests after a failure. Undefined when the failure begins no rest. */
+export function restSecondsAfter({ failures, restSeconds, isResting }: Streak, isQuota: boolean): number | undefined {
+  const shortest = isQuota ? FIRST_QUOTA_REST_SECONDS : FIRST_REST_SECONDS;
+  // Runs that were already under way when the rest began are no new attempt, so they double nothing.
+  if (isResting) return shortest > restSeconds ? shortest : undefined;
+  if (!isQuota && !restSeconds && failures < FAILURES_BEFORE_REST) return undefined;
+  return Math.min(Math.max(shortest, restSeconds * 2), LONGEST_REST_SECONDS);
+}

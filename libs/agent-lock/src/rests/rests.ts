@@ -1,0 +1,89 @@
+import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { andWhen, Database, sql } from '#database';
+import { EventLog, PARALLAX } from '#events';
+import { truncate } from '#rules';
+import { RunLifecycle, type Run } from '#runs';
+import type { Instigator } from '../requests.js';
+import { isQuotaError, restSecondsAfter, type Streak } from './rest-policy.js';
+
+export interface Rest {
+  profile: string;
+  until: Date;
+  cause: string;
+  /** Its time is up, and the agent is trying one run. */
+  isTrying: boolean;
+}
+
+/** For `failure_streaks s`. Once a rest is over, the agent takes one run at a time until one succeeds. */
+const STOPS_STARTS = sql`s.rest_until IS NOT NULL AND (s.rest_until > now()
+  OR EXISTS (SELECT FROM runs r WHERE r.org_id = s.org_id AND r.agent_profile = s.profile AND r.ended_at IS NULL))`;
+
+/** Does not mention the request, so it is worked out once for a whole line. */
+export const isResting = (orgId: string, profile: string) =>
+  sql`EXISTS (SELECT FROM failure_streaks s WHERE s.org_id = ${orgId} AND s.profile = ${profile} AND ${STOPS_STARTS})`;
+
+export function describeRest({ profile, until, cause, isTrying }: Rest): string {
+  return isTrying
+    ? `${profile} takes one run at a time until one succeeds, after ${cause}`
+    : `${profile} rests until ${until.toISOString()}, after ${cause}`;
+}
+
+/** An agent that keeps failing rests, rather than burn through its line. The sweep wakes the line afterwards. */
+@Injectable()
+export class Rests implements OnModuleInit {
+  private readonly logger = new Logger(Rests.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly lifecycle: RunLifecycle,
+  ) {}
+
+  /** In the transaction that ends the run, so the line never sees the agent free but not yet resting. */
+  onModuleInit(): void {
+    this.lifecycle.ended.on(async (run) => {
+      if (run.status === 'failed') await this.countFailure(run);
+      if (run.status === 'completed') await this.end(run.orgId, run.agentProfile, { actor: PARALLAX, cause: 'run' });
+    });
+  }
+
+  /** Those that keep a run from starting now. */
+  list(orgId: string): Promise<Rest[]> {
+    return this.db.sql`
+      SELECT profile, rest_until AS until, cause, rest_until <= now() AS is_trying FROM failure_streaks s
+      WHERE org_id = ${orgId} AND ${STOPS_STARTS}`;
+  }
+
+  /** Forgets the failures of one agent, or of all. Returns how many rests that ended. */
+  async end(orgId: string, profile: string | undefined, by: Instigator): Promise<number> {
+    const streaks = await this.db.sql<{ profile: string; restSeconds: number }>`
+      DELETE FROM failure_streaks WHERE org_id = ${orgId} ${andWhen(profile, sql`profile = ${profile}`)}
+      RETURNING profile, rest_seconds`;
+    const rested = streaks.filter(({ restSeconds }) => restSeconds);
+    for (const { profile } of rested) {
+      const detail = `${profile} is back at work`;
+      await this.log.note({ ...by, orgId, type: 'agent.rest_ended' }, detail);
+      this.db.afterCommit(() => this.logger.log(detail));
+    }
+    return rested.length;
+  }
+
+  private async countFailure({ id: runId, orgId, agentProfile: profile, error }: Run): Promise<void> {
+    const streak = await this.db.one<Streak>`
+      INSERT INTO failure_streaks AS s (org_id, profile, failures) VALUES (${orgId}, ${profile}, 1)
+      ON CONFLICT (org_id, profile) DO UPDATE SET failures = s.failures + 1
+      RETURNING failures, rest_seconds, coalesce(rest_until > now(), false) AS is_resting`;
+    const isQuota = isQuotaError(error);
+    const seconds = restSecondsAfter(streak, isQuota);
+    if (!seconds) return;
+
+    const what = isQuota ? 'a quota error' : `${streak.failures} failures in a row`;
+    const cause = error ? `${what} (${truncate(error.replace(/\s+/g, ' '), 200)})` : what;
+    const { until } = await this.db.one<Pick<Rest, 'until'>>`
+      UPDATE failure_streaks SET rest_seconds = ${seconds}, rest_until = now() + make_interval(secs => ${seconds}), cause = ${cause}
+      WHERE org_id = ${orgId} AND profile = ${profile} RETURNING rest_until AS until`;
+    const detail = describeRest({ profile, until, cause, isTrying: false });
+    await this.log.note({ orgId, type: 'agent.resting', actor: PARALLAX, cause: 'run', causeRunId: runId }, detail);
+    this.db.afterCommit(() => this.logger.warn(detail));
+  }
+}
