@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import { agentsVerb } from './agents.js';
+import { budgetsVerbs } from './budgets.js';
 import { eventsVerb } from './events.js';
 import { keysVerbs } from './keys.js';
 import { logsVerb } from './logs.js';
 import { orgVerbs } from './org.js';
+import { pauseVerbs } from './pauses.js';
 import { projectsVerbs } from './projects.js';
 import { queueVerbs } from './queue.js';
 import { routesVerbs } from './routes.js';
@@ -22,6 +24,6 @@ const heading = (title: string) => (program: Command) => void program.commandsGr
 export const VERBS: ((program: Command) => void)[] = [
   ...[heading('Start:'), serveVerbs],
   ...[heading('Look:'), statusVerb, agentsVerb, queueVerbs, runsVerb, logsVerb, eventsVerb],
-  ...[heading('Act:'), runVerb, runControlVerbs],
-  ...[heading('Set up:'), projectsVerbs, routesVerbs, keysVerbs, orgVerbs],
+  ...[heading('Act:'), runVerb, runControlVerbs, pauseVerbs],
+  ...[heading('Set up:'), projectsVerbs, routesVerbs, budgetsVerbs, keysVerbs, orgVerbs],
 ];

@@ -2,13 +2,14 @@ import type { Command } from 'commander';
 import type { Parallax } from '#sdk';
 import { ago, counted } from '../words.js';
 import { agentsTable } from './agents.js';
+import { pausesTable } from './pauses.js';
 import { projectsTable } from './projects.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 const MOST_LISTED = 20;
 
 async function gather(api: Parallax) {
-  const [{ org }, { projects }, { routes }, { agents }, { runners }, { waiting, held }, asking, failed] =
+  const [{ org }, { projects }, { routes }, { agents }, { runners }, { waiting, held }, asking, failed, { pauses }] =
     await Promise.all([
       api.getMe(),
       api.listProjects(),
@@ -18,9 +19,10 @@ async function gather(api: Parallax) {
       api.listQueue({ query: { limit: 1 } }),
       api.listRuns({ query: { status: 'awaiting_approval', limit: MOST_LISTED } }),
       api.listEffects({ query: { status: 'failed', limit: MOST_LISTED } }),
+      api.listPauses(),
     ]);
   return {
-    ...{ org, projects, routeCount: routes.length, agents, runners, queue: { waiting, held } },
+    ...{ org, projects, routeCount: routes.length, agents, runners, pauses, queue: { waiting, held } },
     ...{ awaitingApproval: asking.runs, failedEffects: failed.effects, moreFailedEffects: !!failed.nextCursor },
   };
 }
@@ -34,6 +36,7 @@ function problemsIn(report: Report): string[] {
   return [
     ...report.projects.filter(({ lastError }) => lastError).map(({ id }) => `project ${id} cannot be polled`),
     ...report.agents.filter(({ status }) => status === 'offline').map(({ profile }) => `agent ${profile} is offline`),
+    ...report.agents.filter(({ rest }) => rest).map(({ profile }) => `agent ${profile} is resting`),
     ...(report.failedEffects.length ? [failedWrites(report)] : []),
   ];
 }
@@ -68,6 +71,7 @@ function describe(session: Session, report: Report): string[] {
   return [
     projectsTable(session, report.projects),
     agentsTable(session, report.agents),
+    pausesTable(session, report.pauses),
     runners || 'No runner has connected, so nothing can run. Start one beside your agents with the "runner" verb.',
     approvals && `${approvals}\nAnswer with: ${spell(`approve ${report.awaitingApproval[0]?.id}`)}`,
     effects && `${effects}\nSend again with: ${spell(`retry ${report.failedEffects[0]?.runId} --effects`)}`,
@@ -98,6 +102,6 @@ async function status(session: Session, { strict }: { strict?: boolean }): Promi
 
 export function statusVerb(program: Command): void {
   clientVerb(program, 'status', 'show the health of the server, projects, agents and queue')
-    .option('--strict', 'also exit 1 for a broken project, an offline agent or a failed write')
+    .option('--strict', 'also exit 1 for a broken project, an offline or resting agent or a failed write')
     .action(withSession(status));
 }
