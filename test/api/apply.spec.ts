@@ -20,6 +20,7 @@ async function everything() {
   return {
     projects: projects.map(({ id, pollSeconds, credential, filters }) => ({ id, pollSeconds, credential, filters })),
     routes: (await api.listRoutes()).routes,
+    budgets: await api.getBudgets(),
     events: (await api.listEvents()).events.length,
   };
 }
@@ -125,6 +126,16 @@ it('takes what the config file owns as it is, and refuses to change it', async (
     ...{ status: 409, code: 'managed_by_config' },
     details: [{ path: 'projects[1]' }, { path: 'routes[1]', message: expect.stringContaining('priority') }],
   });
+});
+
+it('replaces the budgets along with the routes that they name', async () => {
+  const budgets = { chainDepth: 2, routes: { capped: { runsPerDay: 1 }, typo: { runsPerDay: 1 } } };
+  expect(await apply({ routes: [route('Capped', { id: 'capped' })], budgets })).toMatchObject({
+    changed: [{ kind: 'budgets', fields: [{ path: 'chainDepth', before: '5', after: '2' }, { path: 'routes' }] }],
+    warnings: [{ path: 'budgets.routes.typo' }],
+  });
+  expect((await apply({ budgets, prune: true })).unchanged).toEqual([{ kind: 'budgets', id: 'budgets' }]);
+  expect((await apply({ budgets: { chainDepth: 0 } })).details).toMatchObject([{ path: 'budgets.chainDepth' }]);
 });
 
 it('reports every problem by path', async () => {

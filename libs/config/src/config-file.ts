@@ -25,6 +25,9 @@ type Sections = NonNullable<z.output<typeof sectionsSchema>>;
 /** `$${NAME}` stands for the text `${NAME}`. */
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
 
+/** Text that a config file will read back as `text`. */
+export const escapeVariables = (text: string) => text.replace(/\$\{[A-Za-z_]\w*\}/g, (written) => `$${written}`);
+
 /** The YAML config. Each process reads its own sections, so a server needs none of a runner's variables. */
 export class ConfigFile {
   private readonly lines = new LineCounter();
@@ -46,6 +49,7 @@ export class ConfigFile {
     readonly path: string,
     text: string,
     private readonly environment: NodeJS.ProcessEnv,
+    { takesBareRoutes = false } = {},
   ) {
     this.document = parseDocument(text.replace(/\r\n?/g, '\n'), {
       lineCounter: this.lines,
@@ -53,8 +57,15 @@ export class ConfigFile {
       merge: true,
     });
     const [error] = this.document.errors;
-    if (error) throw new SetupError(`${path}, line ${this.lines.linePos(error.pos[0]).line}: ${error.message}`);
-    const parsed = parseWith(sectionsSchema, this.contents());
+    if (error) {
+      const message = error.code === 'MULTIPLE_DOCS' ? 'a second document begins. Write it all as one' : error.message;
+      throw new SetupError(`${path}, line ${this.lines.linePos(error.pos[0]).line}: ${message}`);
+    }
+    const contents = this.contents();
+    const parsed = parseWith(
+      sectionsSchema,
+      takesBareRoutes && Array.isArray(contents) ? { routes: contents } : contents,
+    );
     if (!parsed.ok) throw this.errorFor(parsed.problems);
     this.sections = parsed.value ?? {};
   }
@@ -72,6 +83,11 @@ export class ConfigFile {
     const explained = new Set(unset.map(({ path }) => path.join()));
     const others = parsed.ok ? [] : parsed.problems.filter(({ path }) => !explained.has(path.join()));
     return { ok: false, problems: under([name], [...unset, ...others]) };
+  }
+
+  /** Whether the file names the section, even with nothing under it. */
+  has(name: keyof Sections): boolean {
+    return this.sections[name] !== undefined;
   }
 
   /** The values of parsed sections, or one error that has every problem of them all. */
@@ -125,7 +141,8 @@ export class ConfigFile {
   private lineOf(path: Path): number {
     let node: unknown = this.document.contents;
     let offset = 0;
-    for (const part of path) {
+    // A bare list has no `routes` above it.
+    for (const part of isSeq(node) ? path.slice(1) : path) {
       const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part) : undefined;
       const anchor = isSeq(node) ? node.items[Number(part)] : pair?.key;
       if (!isNode(anchor)) break;

@@ -17,7 +17,7 @@ import { typedPath } from '../invocation.js';
 const LARGEST_FILE = 5 * 1024 * 1024;
 const MOST_PROBLEMS_SHOWN = 200;
 
-async function readText(file: string, name: string): Promise<string> {
+export async function readText(file: string, name: string): Promise<string> {
   try {
     const chunks: Buffer[] = [];
     let size = 0;

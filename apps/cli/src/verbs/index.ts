@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { agentsVerb } from './agents.js';
 import { budgetsVerbs } from './budgets.js';
+import { configVerbs } from './config.js';
 import { eventsVerb } from './events.js';
 import { keysVerbs } from './keys.js';
 import { logsVerb } from './logs.js';
@@ -14,6 +15,7 @@ import { runVerb } from './run.js';
 import { runsVerb } from './runs.js';
 import { serveVerbs } from './serve.js';
 import { statusVerb } from './status.js';
+import { templatesVerb } from './templates.js';
 
 const heading = (title: string) => (program: Command) => void program.commandsGroup(title);
 
@@ -25,5 +27,5 @@ export const VERBS: ((program: Command) => void)[] = [
   ...[heading('Start:'), serveVerbs],
   ...[heading('Look:'), statusVerb, agentsVerb, queueVerbs, runsVerb, logsVerb, eventsVerb],
   ...[heading('Act:'), runVerb, runControlVerbs, pauseVerbs],
-  ...[heading('Set up:'), projectsVerbs, routesVerbs, budgetsVerbs, keysVerbs, orgVerbs],
+  ...[heading('Set up:'), projectsVerbs, routesVerbs, templatesVerb, budgetsVerbs, configVerbs, keysVerbs, orgVerbs],
 ];

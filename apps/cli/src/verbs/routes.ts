@@ -1,6 +1,7 @@
-import type { Command } from 'commander';
-import type { OneRouteDto, Route } from '#sdk';
+import { Option, type Command } from 'commander';
+import type { OneRouteDto, Route, RouteInput } from '#sdk';
 import { routeTestVerb } from './route-test.js';
+import { answer, routeFromTemplate } from './templates.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 
 function warn({ out }: Session, { route, warnings }: OneRouteDto): void {
@@ -37,9 +38,22 @@ async function show(session: Session, id: string): Promise<void> {
   warn(session, found);
 }
 
-async function add(session: Session, { file }: { file: string }): Promise<void> {
+interface AddOptions {
+  file?: string;
+  template?: string;
+  set?: Record<string, string>;
+  id?: string;
+}
+
+async function routesToAdd(session: Session, { file, template, set, id }: AddOptions): Promise<RouteInput[]> {
+  if (template) return [{ ...(await routeFromTemplate(session, template, set)), ...(id !== undefined && { id }) }];
+  if (!file) throw new Error(`Give --file, or --template with one from: ${session.spell('templates')}`);
+  return (await import('../client/route-file.js')).readRouteFile(file);
+}
+
+async function add(session: Session, options: AddOptions): Promise<void> {
   const { api, out, spell } = session;
-  const routes = await (await import('../client/route-file.js')).readRouteFile(file);
+  const routes = await routesToAdd(session, options);
   const saved: OneRouteDto[] = [];
   try {
     for (const body of routes) saved.push(await api.saveRoute({ body }));
@@ -70,9 +84,21 @@ export function routesVerbs(program: Command): void {
   const routes = verbGroup(program, 'routes', 'list, change and try the rules that start agents');
   clientVerb(routes, 'list', 'list the routes, in selection order (the default)', true).action(withSession(list));
   clientVerb(routes, 'show <id>', 'print a route as YAML that "add" takes back').action(withSession(show));
-  clientVerb(routes, 'add', 'save the routes in a file, replacing those with the same id')
-    .requiredOption('-f, --file <file>', 'one route or a list, as YAML or JSON; - is stdin')
+  clientVerb(routes, 'add', 'save routes from a file or a template, replacing those with the same id')
+    .addOption(
+      new Option('-f, --file <file>', 'one route or a list, as YAML or JSON; - is stdin').conflicts([
+        'template',
+        'set',
+        'id',
+      ]),
+    )
+    .option('--template <id>', 'one of those that "templates" lists')
+    .option('--set <NAME=VALUE>', "fill in one of the template's tokens (repeatable)", answer)
+    .option('--id <id>', "the id of the template's route (default: made from its name)")
     .action(withSession(add));
+  clientVerb(routes, 'export', 'print every route as a file that "apply" takes back').action(
+    withSession(async (session: Session) => (await import('../config/export-routes.js')).exportRoutes(session)),
+  );
   clientVerb(routes, 'enable <id>', 'switch a route on').action(setEnabled(true));
   clientVerb(routes, 'disable <id>', 'switch a route off, and drop its waiting requests').action(setEnabled(false));
   clientVerb(routes, 'remove <id>', 'delete a route, and drop its waiting requests').action(withSession(remove));

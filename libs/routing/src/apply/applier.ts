@@ -5,6 +5,7 @@ import type { Writer } from '#projects';
 import { under, type Problem } from '#rules';
 import { toProblemDto } from '../routes/route.dto.js';
 import type { AppliedDto, ApplyDto } from './apply.dto.js';
+import { BudgetSection } from './budget-section.js';
 import { plan, type Entry, type Section } from './plan.js';
 import { ProjectSection } from './project-section.js';
 import { RouteSection } from './route-section.js';
@@ -25,16 +26,18 @@ class Rehearsed extends Error {
 @Injectable()
 export class Applier {
   /** In the order of writing, so that routes are judged against the projects as they will be. */
-  private readonly sections: ['projects' | 'routes', Section<Entry>][];
+  private readonly sections: ['projects' | 'routes' | 'budgets', Section<Entry>][];
 
   constructor(
     private readonly db: Database,
     projects: ProjectSection,
     routes: RouteSection,
+    budgets: BudgetSection,
   ) {
     this.sections = [
       ['projects', projects],
       ['routes', routes],
+      ['budgets', budgets],
     ];
   }
 

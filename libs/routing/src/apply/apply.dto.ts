@@ -2,12 +2,13 @@ import { Field, ProblemDto } from '#http';
 
 const optional = { optional: true };
 
-export const KINDS = ['project', 'route', 'budget'] as const;
+export const KINDS = ['project', 'route', 'budgets'] as const;
 export type Kind = (typeof KINDS)[number];
 
 export class ApplyDto {
   @Field.schemas('A secret that is left out keeps its stored value.', 'ProjectInput', optional) projects?: unknown[];
   @Field.schemas('One without an id gets one from its name.', 'RouteInput', optional) routes?: unknown[];
+  @Field.schema('They replace the stored ones whole.', 'BudgetsInput', optional) budgets?: object;
   @Field.boolean('In each section given, remove what was made through the API and is not listed.', optional)
   prune?: boolean;
   @Field.boolean('Answer, or refuse, as without it, but write nothing.', optional) dryRun?: boolean;

@@ -1,14 +1,16 @@
 import { Module } from '@nestjs/common';
+import { AgentLockModule } from '#agent-lock';
 import { ProjectsModule } from '#projects';
 import { RoutingModule } from '../routing.module.js';
 import { Applier } from './applier.js';
 import { ApplyController } from './apply.controller.js';
+import { BudgetSection } from './budget-section.js';
 import { ProjectSection } from './project-section.js';
 import { RouteSection } from './route-section.js';
 
 @Module({
-  imports: [ProjectsModule, RoutingModule],
+  imports: [AgentLockModule, ProjectsModule, RoutingModule],
   controllers: [ApplyController],
-  providers: [Applier, ProjectSection, RouteSection],
+  providers: [Applier, ProjectSection, RouteSection, BudgetSection],
 })
 export class ApplyModule {}

@@ -12,10 +12,10 @@ export interface Stored<Value> {
   managedBy: Owner;
 }
 
-/** One list of the config format. Its methods run in the transaction of the whole apply. */
+/** One section of the config format. Its methods run in the transaction of the whole apply. */
 export interface Section<Value extends Entry> {
   readonly kind: Kind;
-  parse(entries: unknown[]): Parsed<Value[]>;
+  parse(given: object): Parsed<Value[]>;
   stored(orgId: string): Promise<Stored<Value>[]>;
   /** What saving `wanted` over `stored` would change. */
   changes(stored: Value, wanted: Value): FieldChangeDto[];
@@ -51,8 +51,9 @@ export function plan<Value extends Entry>(
       result.unchanged.push(entryOf(value));
     } else if (before?.managedBy === 'config') {
       const paths = fields.map(({ path }) => path).join(', ');
-      const message = `the ${kind} "${value.id}" belongs to the server's config file, and this would change its ${paths}. Change it there`;
-      result.refusals.push({ path: [index], message });
+      const [path, what] = kind === 'budgets' ? [[], 'the budgets'] : [[index], `the ${kind} "${value.id}"`];
+      const message = `the server's config file owns ${what}, so make this change there: ${paths}`;
+      result.refusals.push({ path, message });
     } else {
       result.save.push(value);
       if (before) result.changed.push({ ...entryOf(value), fields });

@@ -1920,6 +1920,10 @@ export type ApplyDto = {
      */
     routes?: Array<RouteInput>;
     /**
+     * They replace the stored ones whole.
+     */
+    budgets?: BudgetsInput;
+    /**
      * In each section given, remove what was made through the API and is not listed.
      */
     prune?: boolean;
@@ -1933,7 +1937,7 @@ export type AppliedEntryDto = {
     /**
      * What it is.
      */
-    kind: 'project' | 'route' | 'budget';
+    kind: 'project' | 'route' | 'budgets';
     /**
      * Its id.
      */
@@ -1963,7 +1967,7 @@ export type ChangedEntryDto = {
     /**
      * What it is.
      */
-    kind: 'project' | 'route' | 'budget';
+    kind: 'project' | 'route' | 'budgets';
     /**
      * Its id.
      */

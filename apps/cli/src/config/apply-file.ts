@@ -1,0 +1,45 @@
+import { parseServerConfig } from '#apps/server';
+import { SetupError, type ConfigFile } from '#config';
+import { ParallaxError, type AppliedDto, type ApplyDto, type ProblemDto } from '#sdk';
+import type { Session } from '../client/session.js';
+import { describeApplied } from './applied-text.js';
+import { openConfig } from './open-config.js';
+
+export interface ApplyOptions {
+  file: string;
+  dryRun?: boolean;
+  prune?: boolean;
+}
+
+const SERVER_SECTIONS = ['projects', 'routes', 'budgets'] as const;
+
+/** The server's problem, at its line in the file. */
+function located(file: ConfigFile, { path, message }: ProblemDto): string {
+  const parts = [...path.matchAll(/\[(\d+)\]|[^.[]+/g)].map(([key, index]) => (index ? Number(index) : key));
+  return parts.length ? file.describe({ path: parts, message }) : `${file.path}: ${message}`;
+}
+
+export async function applyFile(
+  { api, out, spell }: Session,
+  { dryRun, prune, ...options }: ApplyOptions,
+): Promise<void> {
+  const file = await openConfig(options.file);
+  // Checked here too, so that unset variables and other mistakes are told together.
+  const { config } = file.check({ config: parseServerConfig(file) });
+  // A section that the file lacks is not sent, so pruning leaves it alone.
+  const given = SERVER_SECTIONS.filter((name) => file.has(name) && config[name]);
+  if (file.has('agents')) out.note("Note: agents are the runner's, and are not applied. It reads them as it starts.");
+  if (!given.length)
+    throw new SetupError(`${file.path} has none of ${SERVER_SECTIONS.join(', ')}, so nothing was applied.`);
+
+  const body: ApplyDto = { ...Object.fromEntries(given.map((name) => [name, config[name]])), dryRun, prune };
+  const applied: AppliedDto = await api.applyConfig({ body }).catch((error: unknown) => {
+    if (!(error instanceof ParallaxError) || !error.details.length) throw error;
+    throw new SetupError(error.details.map((problem) => located(file, problem)).join('\n'));
+  });
+  out.result(applied, () => describeApplied(applied));
+  for (const warning of applied.warnings) out.note(`Warning: ${located(file, warning)}`);
+  if (dryRun) return;
+  const { held } = await api.listQueue({ query: { limit: 1 } });
+  if (held) out.note(`Held requests, which wait for a person: ${held}. See: ${spell('queue')}`);
+}

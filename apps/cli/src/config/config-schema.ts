@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { agentsSchema } from '#executors';
+import { budgetsSchema, routeSchema } from '#rules';
+import { projectSchema } from '#trackers';
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+const configSchema = z
+  .strictObject({
+    agents: agentsSchema.nullish().describe("The runner's agents. Only their names and capabilities reach the server."),
+    projects: z.array(projectSchema).nullish().describe('The trackers to watch.'),
+    routes: z.array(routeSchema).nullish().describe('Which change starts which agent, and what is written back.'),
+    budgets: budgetsSchema.nullish().describe('Caps on runs, tokens and dollars.'),
+    workflows: z.array(z.unknown()).max(0).nullish().describe('Not available in this version.'),
+  })
+  .nullable();
+
+const HOLDS_VARIABLE: JsonSchema = { type: 'string', pattern: '\\$\\{[A-Za-z_]\\w*\\}' };
+const DIGITS: JsonSchema = { type: 'string', pattern: '^\\d+$' };
+
+/** An editor sees the file before `${NAME}` is filled in, so it cannot hold such text to a pattern, format or list. */
+function allowVariables(zodSchema: z.core.$ZodType, schema: JsonSchema): void {
+  // A variable in the field that tells the choices apart fits them all.
+  if (schema.oneOf) schema.anyOf = schema.oneOf;
+  delete schema.oneOf;
+
+  const takesDigits = zodSchema instanceof z.ZodPipe && (schema.type === 'number' || schema.type === 'integer');
+  const isNarrowText = schema.type === 'string' && ['pattern', 'format', 'enum', 'const'].some((key) => key in schema);
+  if (!takesDigits && !isNarrowText) return;
+  const { description, default: fallback, ...strict } = schema;
+  for (const key of Object.keys(strict)) delete schema[key];
+  schema.anyOf = [strict, HOLDS_VARIABLE, ...(takesDigits ? [DIGITS] : [])];
+}
+
+/** Made from the schemas that read the file. Rules that span fields are beyond it, and left to `validate`. */
+export function configJsonSchema(): object {
+  const schema = z.toJSONSchema(configSchema, {
+    target: 'draft-7',
+    io: 'input',
+    override: ({ zodSchema, jsonSchema }) => allowVariables(zodSchema, jsonSchema),
+  });
+  return { title: 'Parallax config file', ...schema };
+}

@@ -1,0 +1,15 @@
+import { ConfigFile } from '#config';
+import { parseFileRoute, parseList, type Route } from '#rules';
+import { readText } from '../client/route-file.js';
+
+/** A file in the config format, or a bare list of routes. `-` is stdin. `${NAME}` is read from this process. */
+export async function openConfig(file: string): Promise<ConfigFile> {
+  const name = file === '-' ? 'stdin' : file;
+  return new ConfigFile(name, await readText(file, name), process.env, { takesBareRoutes: true });
+}
+
+/** The routes as `apply` would read them, with no need of the other sections' variables. Throws every problem with its line. */
+export async function readConfigRoutes(path: string): Promise<Route[]> {
+  const file = await openConfig(path);
+  return file.check({ routes: file.section('routes', (entries) => parseList(entries, parseFileRoute)) }).routes;
+}

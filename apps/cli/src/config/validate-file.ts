@@ -1,0 +1,58 @@
+import { parseRunnerConfig } from '#apps/runner';
+import { parseServerConfig } from '#apps/server';
+import { defaultConfigPath, readSettings, SetupError, type ConfigFile } from '#config';
+import { formatPath, listWarnings, under, type Problem } from '#rules';
+import { Output } from '../client/output.js';
+import { counted } from '../words.js';
+import { openConfig } from './open-config.js';
+
+/** Reads the file with the parsers that a start uses, and asks no server. */
+function inspect(file: ConfigFile) {
+  const { config, agents } = file.check({ config: parseServerConfig(file), agents: parseRunnerConfig(file) });
+  const { projects, routes, budgets } = config;
+  const surroundings = {
+    projects,
+    agents: agents.map((agent) => ({ ...agent, githubLogin: agent.githubLogin ?? null })),
+  };
+  // Without their section, the projects or agents are declared elsewhere, and nothing is known of them here.
+  const isKnowable = ({ path }: Problem) =>
+    (path[1] !== 'trigger' || file.has('projects')) && (path[1] !== 'target' || file.has('agents'));
+  const idleCaps = (section: 'agents' | 'routes', declared: string[]) => {
+    const names = new Set(declared);
+    return Object.keys((file.has(section) && budgets?.[section]) || {})
+      .filter((name) => !names.has(name))
+      .map((name) => ({ path: ['budgets', section, name], message: `is not among this file's ${section}` }));
+  };
+  const warnings = [
+    ...under(['routes'], listWarnings(routes, surroundings).filter(isKnowable)),
+    ...idleCaps(
+      'agents',
+      agents.map(({ profile }) => profile),
+    ),
+    ...idleCaps(
+      'routes',
+      routes.map(({ id }) => id),
+    ),
+  ];
+  return { counts: { agents: agents.length, projects: projects.length, routes: routes.length }, budgets, warnings };
+}
+
+export async function validateFile(options: { file?: string; json?: boolean }): Promise<void> {
+  const out = new Output(options.json ?? false);
+  const { PARALLAX_DATA_DIR } = process.env;
+  try {
+    const file = await openConfig(options.file ?? defaultConfigPath(readSettings({ PARALLAX_DATA_DIR })));
+    const { counts, budgets, warnings } = inspect(file);
+    const shown = warnings.map(({ path, message }) => ({ path: formatPath(path), message }));
+    const held = Object.entries(counts).map(([plural, count]) => counted(count, plural.slice(0, -1)));
+    out.result(
+      { valid: true, ...counts, warnings: shown },
+      () => `${file.path} is valid: ${held.join(', ')}${budgets ? ', and budgets' : ''}.`,
+    );
+    for (const warning of warnings) out.note(`Warning: ${file.describe(warning)}`);
+  } catch (error) {
+    if (!out.json || !(error instanceof SetupError)) throw error;
+    out.result({ valid: false, problems: error.message.split('\n') }, () => '');
+    out.fail();
+  }
+}
