@@ -71,6 +71,8 @@ const PROJECTS = `
     snapshot jsonb NOT NULL,
     revision integer NOT NULL DEFAULT 1,
     marker jsonb,
+    authorship jsonb,
+    heard jsonb,
     shadowed text[] NOT NULL DEFAULT '{}',
     tracker_updated_at timestamptz,
     changed_stamp bigint NOT NULL DEFAULT 0,
@@ -79,12 +81,14 @@ const PROJECTS = `
     reread_after_effect boolean NOT NULL DEFAULT false,
     UNIQUE (project_uid, key)
   );
+  CREATE INDEX items_by_ref ON items (org_id, lower(snapshot->>'ref'));
   CREATE INDEX items_changed_off_poll ON items (project_uid, off_poll_stamp);
 
   CREATE TABLE item_reads (
     project_uid text NOT NULL REFERENCES projects,
     key text NOT NULL,
     kind text NOT NULL,
+    suspect_history boolean NOT NULL,
     place bigint NOT NULL,
     asked_stamp bigint NOT NULL,
     failures integer NOT NULL DEFAULT 0,
@@ -110,9 +114,11 @@ const EVENTS = `
     batch text,
     data jsonb NOT NULL,
     decision jsonb,
+    memory jsonb,
     created_at timestamptz NOT NULL DEFAULT now()
   );
   CREATE INDEX events_undecided ON events (project_uid, id) WHERE decision IS NULL;
+  CREATE INDEX events_by_item ON events (item_id, id);
   CREATE INDEX events_by_org ON events (org_id, id);
   CREATE INDEX events_by_ref ON events (org_id, lower(ref), id);
 `;
@@ -164,10 +170,14 @@ const ROUTING = `
     project_id text NOT NULL,
     definition jsonb NOT NULL,
     version integer NOT NULL,
+    in_force_since integer NOT NULL,
+    listening_since timestamptz NOT NULL DEFAULT now(),
+    fired_at timestamptz,
     managed_by text NOT NULL,
     PRIMARY KEY (org_id, id)
   );
   CREATE INDEX routes_by_project ON routes (org_id, project_id);
+  CREATE INDEX routes_scheduled ON routes (org_id, id) WHERE definition->'trigger'->>'type' = 'schedule';
 
   -- No foreign key to routes: a claim outlives its route, so deleting and saving one again repeats nothing.
   CREATE TABLE claims (
@@ -259,6 +269,7 @@ const RUNS = `
   CREATE UNIQUE INDEX runs_one_per_agent_slot ON runs (org_id, agent_profile, slot) WHERE ended_at IS NULL;
   CREATE UNIQUE INDEX runs_one_per_item ON runs (org_id, item_key) WHERE ended_at IS NULL;
   CREATE INDEX runs_by_item ON runs (item_id, created_at);
+  CREATE INDEX runs_by_login ON runs (org_id, lower(agent_login), created_at);
   CREATE INDEX runs_by_update ON runs (org_id, updated_at, id);
 
   CREATE TABLE transcript_entries (

@@ -34,8 +34,8 @@ it.each([
     if (!webhook) await stage.poll();
 
     await other.run();
-    const first = await stage.runLike({ status: 'running', agentProfile: stage.agent.profile });
-    const waiting = { status: 'waiting', waitingFor: 'agent-busy', reason: expect.stringContaining(first.id) };
+    const { idempotencyKey: firstId } = await stage.agent.run();
+    const waiting = { status: 'waiting', waitingFor: 'agent-busy', reason: expect.stringContaining(firstId) };
     await stage.queueLike([2, 3, 4, 5].map((number) => ({ ...waiting, triggerRef: `acme/${stage.id}#${number}` })));
     expect(issues[1].labels).toEqual(['go']);
 

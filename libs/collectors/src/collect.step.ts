@@ -1,9 +1,12 @@
+import { Requests } from '#agent-lock';
 import { EventLog } from '#events';
 import { ItemReads, Items, Projects, ProjectTrackers, type Project, type WantedRead } from '#projects';
 import { backoffMs, Handles, Queues, Step } from '#queue';
+import { Routes } from '#routing';
 import { TrackerError } from '#trackers';
-import { UNKNOWN_ACTOR } from './attribution.js';
-import { Observer, type Reading } from './observer.js';
+import { UNKNOWN_ACTOR } from './observation/attribution.js';
+import type { Reading } from './observation/examiner.js';
+import { Observer } from './observation/observer.js';
 
 /** Reads the items that a project was asked to read again, one by one and in the order asked. The key is its uid. */
 @Handles('collect', 16)
@@ -16,6 +19,8 @@ export class CollectStep extends Step {
     private readonly items: Items,
     private readonly reads: ItemReads,
     private readonly observer: Observer,
+    private readonly routes: Routes,
+    private readonly requests: Requests,
   ) {
     super();
   }
@@ -46,13 +51,11 @@ export class CollectStep extends Step {
     const { tracker } = this.trackers.connect(project);
     const sighting = await tracker.read(wanted);
     const reading: Reading = {
-      cause: 'read',
-      stamp: wanted.stamp,
-      sightings: sighting ? [sighting] : [],
-      watchedSince,
-      newSince: watchedSince,
+      ...{ project, tracker, listening: await this.routes.listeningFor(project), cause: 'read', stamp: wanted.stamp },
+      ...{ sightings: sighting ? [sighting] : [], watchedSince, newSince: watchedSince },
+      ...{ suspectHistory: wanted.suspectHistory, patient: wanted.failures < 2 },
     };
-    const eventIds = await this.observer.observe(project, tracker, reading, async () => {
+    const eventIds = await this.observer.observe(reading, async () => {
       await this.reads.done(project.uid, wanted);
       if (!sighting) await this.forget(project, wanted.key);
     });
@@ -62,6 +65,7 @@ export class CollectStep extends Step {
   private async forget({ uid, orgId, id: projectId }: Project, key: string): Promise<void> {
     const item = await this.items.unwatch(uid, key);
     if (!item) return;
+    await this.requests.resume(orgId, key);
     const about = { orgId, projectId, itemId: item.id, ref: item.snapshot.ref };
     await this.log.note(
       { ...about, type: 'item.gone', actor: UNKNOWN_ACTOR, cause: 'read' },

@@ -1,21 +1,25 @@
 import { Module } from '@nestjs/common';
+import { AgentLockModule } from '#agent-lock';
 import { EventsModule } from '#events';
+import { FleetModule } from '#fleet';
 import { OutcomesModule } from '#outcomes';
 import { ProjectsModule } from '#projects';
 import { RoutingModule } from '#routing';
 import { RunsModule } from '#runs';
 import { ClosingReads } from './closing-reads.js';
 import { CollectStep } from './collect.step.js';
-import { Observer } from './observer.js';
+import { Examiner } from './observation/examiner.js';
+import { Observer } from './observation/observer.js';
 import { PollSchedules } from './poll-schedules.js';
 import { PollStep } from './poll.step.js';
 import { ResyncController } from './resync.controller.js';
+import { ScheduleStep } from './schedule.step.js';
 import { WebhooksController } from './webhooks.controller.js';
 import { Webhooks } from './webhooks.js';
 
 @Module({
-  imports: [EventsModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
+  imports: [AgentLockModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [WebhooksController, ResyncController],
-  providers: [Observer, PollSchedules, PollStep, CollectStep, ClosingReads, Webhooks],
+  providers: [Examiner, Observer, ScheduleStep, PollSchedules, PollStep, CollectStep, ClosingReads, Webhooks],
 })
 export class CollectorsModule {}

@@ -33,7 +33,7 @@ export class PollSchedules implements OnModuleInit {
     return this.mutex.runExclusive(async () => {
       const queue = this.queues.get('poll');
       const schedulers = new Map((await queue.getJobSchedulers()).map((scheduler) => [scheduler.key, scheduler]));
-      for (const { uid, pollSeconds } of await this.projects.allWatched()) {
+      for (const { uid, pollSeconds } of await this.projects.allPolled()) {
         const every = Math.round(pollSeconds * 1000);
         const scheduler = schedulers.get(uid);
         schedulers.delete(uid);

@@ -2,10 +2,11 @@ import { Database } from '#database';
 import { EventLog } from '#events';
 import { ItemReads, Items, Projects, ProjectTrackers, type Project } from '#projects';
 import { Handles, Queues, Step } from '#queue';
-import { Router } from '#routing';
+import { Router, Routes } from '#routing';
 import { messageOf } from '#rules';
 import { TrackerError, type PollResult } from '#trackers';
-import { Observer } from './observer.js';
+import { interestsOf } from './observation/hearing.js';
+import { Observer } from './observation/observer.js';
 import { PollSchedules } from './poll-schedules.js';
 import { pollSummary } from './poll-summary.js';
 
@@ -26,6 +27,7 @@ export class PollStep extends Step {
     private readonly reads: ItemReads,
     private readonly observer: Observer,
     private readonly router: Router,
+    private readonly routes: Routes,
   ) {
     super();
   }
@@ -51,24 +53,37 @@ export class PollStep extends Step {
   private async poll(project: Project): Promise<number[] | undefined> {
     const { tracker } = this.trackers.connect(project);
     const stamp = await this.items.nextStamp();
-    const result = await tracker.poll(project.cursor, {
-      distrustCache: await this.items.changedSinceLastPoll(project),
-    });
+    const listening = await this.routes.listeningFor(project);
+    const interests = interestsOf(listening);
+    const openPulls = interests.has('check_failed') ? await this.items.openPulls(project.uid) : [];
+    const distrustCache = await this.items.changedSinceLastPoll(project);
+    const result = await tracker.poll(project.cursor, { distrustCache, interests, openPulls });
     const { sightings, cursor, clock } = result;
     const watchedSince = project.watchedSince ?? clock;
     const newSince = project.watchedSince ?? new Date(clock.getTime() + CLOCK_SLACK_MS);
 
     return this.observer.observe(
-      project,
-      tracker,
-      { cause: 'poll', stamp, sightings, watchedSince, newSince },
+      { project, tracker, listening, cause: 'poll', stamp, sightings, watchedSince, newSince },
       async () => {
         const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt: new Date(), lastError: null };
         await this.projects.notePoll(project, { ...state, quota: tracker.quota });
+        await this.reads.ask(project.uid, result.alsoRead);
+        if (project.watchedSince && (interests.size || listening.has('pr_review_requested')))
+          await this.lookAgainSoon(project, result);
         if (result.listsAllOpen) await this.lookForMissing(project, result);
         // Webhooks that came before the first poll have been waiting for it.
         if (!project.watchedSince) this.queues.wake('collect', project.uid);
       },
+    );
+  }
+
+  /** A second comment or request within the same second leaves the update time as it is, and no later poll would see it. */
+  private async lookAgainSoon({ uid }: Project, { sightings, clock }: PollResult): Promise<void> {
+    const fresh = sightings.filter(({ updatedAt }) => updatedAt >= clock);
+    await this.reads.ask(
+      uid,
+      fresh.map(({ key, item }) => ({ key, kind: item.kind, suspectHistory: true })),
+      CLOCK_SLACK_MS,
     );
   }
 

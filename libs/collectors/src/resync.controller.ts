@@ -1,7 +1,7 @@
 import { Controller, Post } from '@nestjs/common';
 import { CurrentCaller, type Caller } from '#access';
 import { Field, Operation } from '#http';
-import { Projects } from '#projects';
+import { hasTracker, Projects } from '#projects';
 import { Queues } from '#queue';
 
 export class ResyncDto {
@@ -18,7 +18,7 @@ export class ResyncController {
   @Post()
   @Operation('Poll every project now', ResyncDto, { status: 202 })
   async resync(@CurrentCaller() { orgId }: Caller): Promise<ResyncDto> {
-    const projects = await this.projects.list(orgId);
+    const projects = (await this.projects.list(orgId)).filter(hasTracker);
     for (const { uid } of projects) this.queues.wake('poll', uid);
     return { queued: projects.map(({ id }) => id) };
   }

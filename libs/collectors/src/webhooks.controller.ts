@@ -13,7 +13,7 @@ export class WebhooksController {
   @Requires('nothing')
   @ApiConsumes('application/json', 'application/x-www-form-urlencoded')
   @ApiBody({ schema: { type: 'object', description: "The tracker's payload, up to 25 MiB." } })
-  @Operation("Take a tracker's webhook", OkDto, {
+  @Operation("Take a tracker's webhook, or a generic one", OkDto, {
     description: "A project's `webhookUrl`. The delivery must be signed with its `webhookSecret`.",
   })
   async receiveWebhook(

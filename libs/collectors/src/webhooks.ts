@@ -1,7 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
 import { notFound, Refusal } from '#http';
-import { Credentials, ItemReads, Projects, specOf } from '#projects';
+import { Credentials, hasTracker, ItemReads, Projects, specOf, type Project } from '#projects';
+import { PostedEvents } from '#routing';
+import { toItem } from '#rules';
 import { adapterFor, type Delivery } from '#trackers';
+import { readGenericDelivery } from './generic-webhook.js';
 
 @Injectable()
 export class Webhooks {
@@ -9,9 +13,11 @@ export class Webhooks {
     private readonly projects: Projects,
     private readonly credentials: Credentials,
     private readonly reads: ItemReads,
+    private readonly db: Database,
+    private readonly posted: PostedEvents,
   ) {}
 
-  /** A delivery only asks for a read, so one that is late, repeated or out of order can make no false transition. */
+  /** A tracker's delivery only asks for a read, so one that is late, repeated or out of order can make no false transition. */
   async receive(projectUid: string, delivery: Delivery): Promise<void> {
     const project = await this.projects.byUid(projectUid);
     if (!project || project.removedAt) throw notFound('project', projectUid);
@@ -23,6 +29,19 @@ export class Webhooks {
         'The project has no webhookSecret to check the signature with.',
       );
     }
+    if (!hasTracker(project)) return this.raise(project, readGenericDelivery(secret, delivery));
     await this.reads.ask(project.uid, await adapterFor(project).readDelivery(specOf(project), secret, delivery));
+  }
+
+  /** Each delivery is an item of its own, so none merges into another, and a repeat finds its claim. */
+  private raise(
+    { uid, id: projectId, provider }: Project,
+    { id, payload }: { id: string; payload: unknown },
+  ): Promise<void> {
+    const item = toItem({ projectId, provider, ref: `${projectId}:${id}`, title: `Webhook ${id}` });
+    return this.db.transaction(async () => {
+      const change = { type: 'webhook', changes: null, revision: id, payload } as const;
+      await this.posted.route(await this.projects.lock(uid), item, change, { actor: projectId, cause: 'webhook' });
+    });
   }
 }

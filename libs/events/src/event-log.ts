@@ -53,11 +53,11 @@ export class EventLog {
     return rows.map(({ projectUid }) => projectUid);
   }
 
-  async decide(decisions: readonly { id: number; decision: Decision }[]): Promise<void> {
+  async decide(decisions: readonly { id: number; decision: Decision; memory?: object }[]): Promise<void> {
     for (const chunk of chunks(decisions)) {
       await this.db.sql`
-        UPDATE events SET decision = d.decision
-        FROM jsonb_to_recordset(${json(chunk)}) AS d (id bigint, decision jsonb)
+        UPDATE events SET decision = d.decision, memory = coalesce(d.memory, events.memory)
+        FROM jsonb_to_recordset(${json(chunk)}) AS d (id bigint, decision jsonb, memory jsonb)
         WHERE events.id = d.id AND events.id = ANY(${chunk.map(({ id }) => id)})`;
     }
   }
@@ -66,6 +66,25 @@ export class EventLog {
     return this.db.sql`
       SELECT decision->>'outcome' AS outcome, decision->>'reason' AS reason, count(*) FROM events
       WHERE id = ANY(${ids}) GROUP BY 1, 2 ORDER BY 3 DESC, 2`;
+  }
+
+  /** The item's latest events that routing has decided, newest first. */
+  routedOn<Data extends object>(itemId: number, limit: number): Promise<LoggedEvent<Data>[]> {
+    return this.db
+      .sql`SELECT * FROM events WHERE item_id = ${itemId} AND memory IS NOT NULL ORDER BY id DESC LIMIT ${limit}`;
+  }
+
+  /** Every event that routing has decided since then, oldest first, a page at a time. */
+  async *routedSince<Data extends object>(orgId: string, since: Date): AsyncGenerator<LoggedEvent<Data>[]> {
+    const { first } = await this.db.one<{ first: number | null }>`
+      SELECT min(id) AS first FROM events WHERE org_id = ${orgId} AND created_at >= ${since}`;
+    for (let from = first; from !== null;) {
+      const page = await this.db.sql<LoggedEvent<Data>>`
+        SELECT * FROM events WHERE org_id = ${orgId} AND id >= ${from} AND memory IS NOT NULL ORDER BY id LIMIT 1000`;
+      yield page;
+      const last = page.at(-1);
+      from = last ? last.id + 1 : null;
+    }
   }
 
   /** Newest first. */

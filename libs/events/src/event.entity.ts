@@ -14,7 +14,7 @@ export interface Decision {
   candidates?: Candidate[];
 }
 
-/** A row of the log. Nothing in it changes, except that its decision is filled in once. */
+/** A row of the log. Nothing in it changes, except that routing fills in its part once. */
 @Entity('events')
 export class LoggedEvent<Data extends object = object> {
   @PrimaryColumn('bigint') id!: number;
@@ -36,5 +36,7 @@ export class LoggedEvent<Data extends object = object> {
   @Column('text', { nullable: true }) batch!: string | null;
   @Column('jsonb') data!: Data;
   @Column('jsonb', { nullable: true }) decision!: Decision | null;
+  /** What routing remembered of the item as it decided, from which a backtest starts. */
+  @Column('jsonb', { nullable: true }) memory!: object | null;
   @Column('timestamptz') createdAt!: Date;
 }

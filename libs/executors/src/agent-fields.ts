@@ -9,6 +9,8 @@ export const agentFields = {
     .max(100)
     .regex(/^\P{Cc}*$/u, 'must not contain control characters'),
   githubLogin: z.string().min(1).max(100).optional(),
+  linearUserId: z.string().min(1).max(100).optional(),
+  linearWorkspaceId: z.string().min(1).max(100).optional(),
   role: z.string().max(1000).optional(),
   displayName: z.string().max(200).optional(),
   avatarUrl: z

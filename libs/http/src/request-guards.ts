@@ -24,7 +24,10 @@ const explainBodyError: ErrorRequestHandler = (
 };
 
 /** Kept as bytes, because the signature covers them exactly. */
-export const webhookBody = [express.raw({ limit: 25 * MIB, type: () => true }), explainBodyError];
+export const webhookBody: (RequestHandler | ErrorRequestHandler)[] = [
+  express.raw({ limit: 25 * MIB, type: () => true }),
+  explainBodyError,
+];
 
 /** Validation recurses, so a body nested without end would overflow the stack. */
 const DEEPEST_BODY = 64;
@@ -42,7 +45,7 @@ const refuseDeepBody: RequestHandler = (request, _response, next) => {
 };
 
 /** Read as JSON whatever the content type says, since `curl -d` calls everything a form. */
-export const jsonBody = [
+export const jsonBody: (RequestHandler | ErrorRequestHandler)[] = [
   express.json({
     limit: MIB,
     type: () => true,

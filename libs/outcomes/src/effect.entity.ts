@@ -4,6 +4,8 @@ export type Write =
   /** Replaces whichever marker the item has. Null only takes the in-progress one off. */
   | { kind: 'marker'; label: string | null }
   | { kind: 'labels'; add: string[]; remove: string[] }
+  | { kind: 'state'; state: string }
+  | { kind: 'assignee'; assignee: string | null }
   | { kind: 'comment'; markdown: string };
 
 /** `superseded` is a failed marker that a later one has made pointless. */

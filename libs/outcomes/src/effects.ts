@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { andWhen, Database, json, sql, type Sql } from '#database';
 import { conflict } from '#http';
 import { Queues } from '#queue';
-import { MARKER_LABELS, newId } from '#rules';
+import { newId } from '#rules';
 import { RunLifecycle, Runs, type Run } from '#runs';
 import type { Effect, EffectStatus, Write } from './effect.entity.js';
 import { writesAtEnd, writesAtStart } from './planned-writes.js';
@@ -41,17 +41,15 @@ export class Effects implements OnModuleInit {
       ORDER BY place DESC LIMIT ${limit}`;
   }
 
-  /** By item, the labels of writes that were sent but not yet recorded. What the tracker shows of them is not news. */
-  async labelsBeingWritten(itemIds: readonly number[]): Promise<Map<number, readonly string[]>> {
-    const sent = await this.db.sql<Pick<Effect, 'itemId' | 'write'>>`
-      SELECT item_id, write FROM effects WHERE item_id = ANY(${itemIds}) AND status = 'pending' AND attempts > 0`;
-    const labels = new Map<number, readonly string[]>();
-    for (const { itemId, write } of sent) {
-      const touched =
-        write.kind === 'marker' ? MARKER_LABELS : write.kind === 'labels' ? [...write.add, ...write.remove] : [];
-      labels.set(itemId, [...(labels.get(itemId) ?? []), ...touched]);
-    }
-    return labels;
+  /** The writes that were sent but not yet recorded. What the tracker shows of them is not news. */
+  underWay(itemIds: readonly number[]): Promise<Pick<Effect, 'itemId' | 'write'>[]> {
+    return this.db.sql`
+      SELECT item_id, write FROM effects
+      WHERE item_id = ANY(${itemIds}) AND status = 'pending' AND attempts > 0 AND write->>'kind' <> 'comment'`;
+  }
+
+  commentsOn(itemId: number): Promise<Pick<Effect, 'id' | 'runId'>[]> {
+    return this.db.sql`SELECT id, run_id FROM effects WHERE item_id = ${itemId} AND write->>'kind' = 'comment'`;
   }
 
   /** Puts a run's failed effects back, in their order, behind whatever the item has pending. */

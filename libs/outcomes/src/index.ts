@@ -1,3 +1,4 @@
 export * from './effects.js';
 export * from './outcomes.module.js';
 export * from './settlement.js';
+export type { Write } from './effect.entity.js';

@@ -4,7 +4,7 @@ import { messageOf } from '#rules';
 import { TrackerError } from '#trackers';
 import { EffectLeases } from './effect-leases.js';
 import type { Effect } from './effect.entity.js';
-import { perform, type LabelEdit } from './perform.js';
+import { perform, type Landed } from './perform.js';
 import { Settlement } from './settlement.js';
 
 /** With the backoff between them, about a day of trying. */
@@ -52,7 +52,7 @@ export class OutcomeStep extends Step {
     const lease = await this.leases.take(due);
     if (!lease) return false;
     const { effect, signal } = lease;
-    const landed: LabelEdit = { add: [], remove: [] };
+    const landed: Landed = [];
     try {
       if ('error' in link) throw link.error;
       await perform(link.tracker, effect, item, landed, signal).finally(() => lease.end());
@@ -64,16 +64,16 @@ export class OutcomeStep extends Step {
     return true;
   }
 
-  private async connect({ projectUid, key, snapshot }: StoredItem) {
+  private async connect({ projectUid, snapshot }: StoredItem) {
     const project = await this.projects.byUid(projectUid);
     // The same number in the project's new repository is some other item.
-    if (!project || trackerKeyOf(project, snapshot.ref) !== key) {
+    if (!project || !trackerKeyOf(project, snapshot.ref)) {
       throw new TrackerError('permanent', `The project "${snapshot.projectId}" no longer watches ${snapshot.ref}.`);
     }
     return this.trackers.connect(project);
   }
 
-  private async fail(effect: Effect, landed: LabelEdit, error: unknown): Promise<boolean> {
+  private async fail(effect: Effect, landed: Landed, error: unknown): Promise<boolean> {
     const { kind, notBefore } = error instanceof TrackerError ? error : { kind: 'transient', notBefore: undefined };
     const leastWaitMs = notBefore ? notBefore.getTime() - Date.now() : 0;
     if (kind === 'limited') return this.postpone(effect, leastWaitMs, effect.failures, messageOf(error));

@@ -1,14 +1,12 @@
 import type { StoredItem } from '#projects';
-import { MARKERS, markersOn, withoutNames } from '#rules';
+import { editNames, MARKERS, markersOn, withoutNames, type Item } from '#rules';
 import type { Tracker } from '#trackers';
 import type { Effect } from './effect.entity.js';
 
-export interface LabelEdit {
-  add: string[];
-  remove: string[];
-}
+/** What the tracker has confirmed so far, each as the change that it makes to the item. */
+export type Landed = ((item: Item) => Partial<Item>)[];
 
-function markerEdit(label: string | null, item: StoredItem): LabelEdit {
+function markerEdit(label: string | null, item: StoredItem) {
   if (!label) return { add: [], remove: [MARKERS.inProgress] };
   // In-progress comes off unseen too: a write that we gave up on may have put it there.
   return {
@@ -17,24 +15,33 @@ function markerEdit(label: string | null, item: StoredItem): LabelEdit {
   };
 }
 
-/** Sends the effect. `landed` gains each label as the tracker confirms it, so it is right even after a throw. */
+/** Sends the effect. `landed` grows with each confirmation, so it is right even after a throw. */
 export async function perform(
   tracker: Tracker,
   effect: Effect,
   item: StoredItem,
-  landed: LabelEdit,
+  landed: Landed,
   signal: AbortSignal,
-) {
+): Promise<void> {
   const { id, write, attempts } = effect;
-  if (write.kind === 'comment') {
-    return tracker.postComment(item.key, { id, markdown: write.markdown, isRepeat: attempts > 1 }, signal);
+  const { key } = item;
+  if (write.kind === 'comment')
+    return tracker.postComment(key, { id, markdown: write.markdown, isRepeat: attempts > 1 }, signal);
+  if (write.kind === 'state') {
+    const state = await tracker.setState(key, write.state, signal);
+    return void landed.push(() => state);
+  }
+  if (write.kind === 'assignee') {
+    const assignees = await tracker.setAssignee(key, write.assignee, signal);
+    return void landed.push(() => ({ assignees }));
   }
   // One by one, never as a set, which would undo what a person changed meanwhile.
   const { add, remove } = write.kind === 'marker' ? markerEdit(write.label, item) : write;
   for (const label of remove) {
-    await tracker.removeLabel(item.key, label, signal);
-    landed.remove.push(label);
+    await tracker.removeLabel(key, label, signal);
+    landed.push(({ labels }) => ({ labels: withoutNames(labels, [label]) }));
   }
-  if (add.length) await tracker.addLabels(item.key, add, signal);
-  landed.add.push(...add);
+  if (!add.length) return;
+  const { added, displaced } = await tracker.addLabels(key, add, signal);
+  landed.push(({ labels }) => ({ labels: editNames(labels, added, displaced) }));
 }

@@ -1,4 +1,4 @@
-import { MARKERS } from '#rules';
+import { MARKERS, type Writes } from '#rules';
 import type { Run } from '#runs';
 import type { Write } from './effect.entity.js';
 
@@ -10,12 +10,14 @@ export function writesAtStart({ route }: Run): Write[] {
 export function writesAtEnd(run: Run): Write[] {
   if (!run.route) return [];
   const { outcome, guard } = run.route;
-  const { add = [], remove = [] } = outcome.labels ?? {};
+  const failure = { postComment: outcome.postComment, ...outcome.onFailure };
+  const wanted: Writes = run.status === 'completed' ? outcome : run.status === 'failed' ? failure : {};
+  const { postComment, labels: { add = [], remove = [] } = {}, state, assignee } = wanted;
   const writes: Write[] = [];
-  if (run.status !== 'canceled' && (outcome.postComment?.target ?? 'none') !== 'none') {
-    writes.push({ kind: 'comment', markdown: commentOn(run) });
-  }
-  if (run.status === 'completed' && add.length + remove.length) writes.push({ kind: 'labels', add, remove });
+  if (postComment && postComment.target !== 'none') writes.push({ kind: 'comment', markdown: commentOn(run) });
+  if (add.length + remove.length) writes.push({ kind: 'labels', add, remove });
+  if (assignee !== undefined) writes.push({ kind: 'assignee', assignee });
+  if (state !== undefined) writes.push({ kind: 'state', state });
   if (guard.markers) {
     const label = run.status === 'completed' ? MARKERS.done : run.status === 'failed' ? MARKERS.failed : null;
     writes.push({ kind: 'marker', label });

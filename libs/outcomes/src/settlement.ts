@@ -3,10 +3,10 @@ import { Database } from '#database';
 import { EventLog, Hook, PARALLAX } from '#events';
 import { addressOf, itemEvents, ItemReads, Items, type StoredItem } from '#projects';
 import { Queues } from '#queue';
-import { changesBetween, editNames, editsBetween, MARKERS, type MarkerRecord } from '#rules';
+import { changesBetween, editsBetween, MARKERS, recordActs, type MarkerRecord } from '#rules';
 import { RunLifecycle, Runs, type Run } from '#runs';
 import type { Effect } from './effect.entity.js';
-import type { LabelEdit } from './perform.js';
+import type { Landed } from './perform.js';
 
 /** Records that an effect has landed, or failed for good, together with what it did to the item. */
 @Injectable()
@@ -24,7 +24,7 @@ export class Settlement {
     private readonly lifecycle: RunLifecycle,
   ) {}
 
-  settle(effect: Effect, landed: LabelEdit, error: string | null): Promise<void> {
+  settle(effect: Effect, landed: Landed, error: string | null): Promise<void> {
     return this.db.transaction(async () => {
       // The run before the item, as everywhere.
       const run = await this.runs.lock(effect.orgId, effect.runId);
@@ -49,16 +49,26 @@ export class Settlement {
     });
   }
 
-  private async updateItem(item: StoredItem, run: Run, { write }: Effect, landed: LabelEdit, failed: boolean) {
+  private async updateItem(item: StoredItem, run: Run, { write }: Effect, landed: Landed, failed: boolean) {
     const before = item.snapshot;
-    const snapshot = { ...before, labels: editNames(before.labels, landed.add, landed.remove) };
+    const snapshot = landed.reduce((changed, change) => ({ ...changed, ...change(changed) }), before);
+    const edits = editsBetween(before, snapshot);
+    // Our writes are trusted as far as whatever started their run.
+    const link = { id: run.id, depth: run.depth, trusted: !run.trigger.byStranger };
+    const act = { by: PARALLAX, trusted: link.trusted, ours: true, run: link } as const;
+    const authorship =
+      item.authorship &&
+      recordActs(
+        item.authorship,
+        edits.map((edit) => [edit, act]),
+      );
     const marker = write.kind === 'marker' ? nextRecord(item.marker, write.label, run, failed) : item.marker;
-    const written = { ...item, snapshot, marker };
+    const written = { ...item, snapshot, marker, authorship };
     await this.items.storeWritten(written);
     if (!item.watched) return;
 
     if (failed || item.rereadAfterEffect) await this.reads.ask(item.projectUid, [addressOf(item)]);
-    if (!editsBetween(before, snapshot).length) return;
+    if (!edits.length) return;
     const change = { changes: changesBetween(before, snapshot), own: { runId: run.id, routeId: run.routeId, before } };
     await this.log.append(
       itemEvents(written, change, { actor: PARALLAX, cause: 'effect', causeRunId: run.id, depth: run.depth }),

@@ -5,7 +5,7 @@ import type { Project } from './project.entity.js';
 
 /** The project as its owner wrote it. */
 export function specOf({ id, provider, filters, apiUrl, pollSeconds }: Project, secrets: Secrets = {}): ProjectSpec {
-  return { id, provider, filters, pollSeconds, ...(apiUrl && { apiUrl }), ...secrets };
+  return { id, provider, filters, pollSeconds, ...(apiUrl && { apiUrl }), ...secrets } as ProjectSpec;
 }
 
 /** Why the project's filters keep this item from every route, if they do. */
@@ -22,3 +22,6 @@ export function trackerKeyOf(project: Project, ref: string): string | undefined 
 export function repositoryOf(project: Project): string | undefined {
   return project.removedAt ? undefined : adapterFor(project).repositoryOf(specOf(project));
 }
+
+/** False for a source that only sends webhooks. */
+export const hasTracker = (project: Pick<Project, 'provider'>) => adapterFor(project).connect !== undefined;

@@ -36,6 +36,7 @@ export class ProjectTrackers {
     const spec = specOf(project, secrets);
     const adapter = adapterFor(spec);
     const gate = new CredentialGate(this.db, adapter.credentialOf(spec));
+    if (!adapter.connect) throw new TrackerError('permanent', `The project "${project.id}" has no tracker.`);
     const connected = { tracker: adapter.connect(spec, gate), gate };
     this.connected.set(key, connected);
     return connected;

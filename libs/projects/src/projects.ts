@@ -9,7 +9,7 @@ import { adapterFor, type ProjectSpec } from '#trackers';
 import { Credentials, type Secrets } from './credentials.js';
 import { Items } from './items/items.js';
 import { assertOwner } from './ownership.js';
-import { specOf } from './project-spec.js';
+import { hasTracker, specOf } from './project-spec.js';
 import { Project, type Owner } from './project.entity.js';
 
 export interface Writer {
@@ -69,8 +69,10 @@ export class Projects {
   }
 
   /** Every organization's. */
-  allWatched(): Promise<Pick<Project, 'uid' | 'pollSeconds'>[]> {
-    return this.db.sql`SELECT uid, poll_seconds FROM projects WHERE removed_at IS NULL`;
+  async allPolled(): Promise<Pick<Project, 'uid' | 'pollSeconds'>[]> {
+    const projects = await this.db
+      .sql<Project>`SELECT uid, provider, poll_seconds FROM projects WHERE removed_at IS NULL`;
+    return projects.filter(hasTracker);
   }
 
   /** Does nothing if the project has changed since the poll began. */
@@ -84,7 +86,7 @@ export class Projects {
       const existed = !before.removedAt;
       if (existed) assertOwner('project', before, owner);
 
-      const { provider, filters, pollSeconds, apiUrl = null } = spec;
+      const { provider, filters, pollSeconds = before.pollSeconds, apiUrl = null } = spec;
       const stored = existed ? this.credentials.open(before) : undefined;
       // A stored token is never sent to an address other than the one it was given for.
       const secrets = mergeSecrets(spec, owner === 'api' && apiUrl === before.apiUrl ? stored : undefined);

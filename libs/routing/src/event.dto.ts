@@ -24,6 +24,7 @@ export class CandidateDto {
   @Field.string('A route whose clauses matched.') routeId!: string;
   @Field.oneOf('What became of it.', ['selected', ...OBSTACLES]) verdict!: string;
   @Field.string('Why.') detail!: string;
+  @Field.string('Why whoever satisfied it may not fire it.', optional) stranger?: string;
 }
 
 export class DecisionDto {

@@ -1,37 +1,52 @@
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
-import { Admissions, type Admission, type Turn } from '#agent-lock';
-import { filteredOut, Projects, trackerKeyOf, type Project, type StoredItem } from '#projects';
+import { Admissions, Requests, UNTRUSTED, type Admission, type Turn, type WorkRequest } from '#agent-lock';
+import {
+  addressOf,
+  filteredOut,
+  ItemReads,
+  Items,
+  Projects,
+  trackerKeyOf,
+  type Project,
+  type StoredItem,
+} from '#projects';
 import {
   claimKey,
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
   describeFailure,
   findClaim,
   foreignMarker,
-  lastingChanges,
   Matcher,
   renderPrompt,
   unknownVariables,
   type Occasion,
   type Route,
 } from '#rules';
+import { Runs, type Execution } from '#runs';
 import { Claims } from './claims.js';
-import type { RouteWork } from './route-work.js';
+import { occasionAtTurn, textOfItem, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
+import { vet } from './vetting.js';
 
-/** At a route request's turn: checks it against the item as it is now, claims it and renders its prompt. */
+/** At a route request's turn: checks it against the item as it is now, renders its prompt and claims it. */
 @Injectable()
 export class RouteAdmission implements OnModuleInit {
   private readonly logger = new Logger(RouteAdmission.name);
 
   constructor(
     private readonly admissions: Admissions,
+    private readonly requests: Requests,
     private readonly routes: Routes,
     private readonly projects: Projects,
+    private readonly items: Items,
+    private readonly reads: ItemReads,
+    private readonly runs: Runs,
     private readonly claims: Claims,
   ) {}
 
   onModuleInit(): void {
     this.admissions.register<RouteWork>('route', (turn) => this.admit(turn));
+    this.requests.released.on((request) => this.pinVouchedText(request));
   }
 
   private async admit({ request, item: stored, agent, runId }: Turn<RouteWork>): Promise<Admission> {
@@ -41,38 +56,57 @@ export class RouteAdmission implements OnModuleInit {
     if (!found || !project) return { drop: 'its route was deleted' };
     const route = found.definition;
 
-    const item = work.posted ?? stored.snapshot;
-    const changes = work.posted ? work.changes : work.changes && lastingChanges(work.changes, item);
-    const obstacle =
-      (work.posted ? undefined : staleness(route, project, stored, work)) ??
-      mismatch(route, { type: work.type, item, changes });
+    const occasion = occasionAtTurn(work, stored.snapshot);
+    const obstacle = (work.posted ? undefined : staleness(route, project, stored, work)) ?? mismatch(route, occasion);
     if (obstacle) return { drop: obstacle };
     const claim = findClaim(route, work, await this.claims.on([stored.id]));
     if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
 
+    const vetted = vet(route, request, occasion, stored);
+    if ('defer' in vetted) await this.reads.ask(project.uid, [addressOf(stored)]);
+    if (!('shown' in vetted)) return vetted;
+    const { shown, byStranger } = vetted;
+    const prompt = renderPrompt(route, { ...shown, agent });
+    if (!prompt) return { drop: 'its prompt would be longer than 2,000,000 characters' };
+
+    const { type, revision } = work;
+    const { title, ref, url } = shown.item;
+    return {
+      run: {
+        ...{ route, routeVersion: found.version, title },
+        trigger: { type, revision, ref, url, byStranger, writable: !!trackerKeyOf(project, ref) },
+        execution: await this.executionOf(route, prompt, stored, agent.profile),
+      },
+      claim: async () => {
+        // No tick comes twice, so only the latest claim is kept.
+        if (type === 'schedule') await this.claims.release(stored.id, route.id);
+        await this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId });
+      },
+    };
+  }
+
+  private async executionOf(
+    { id, execution }: Route,
+    prompt: string,
+    item: StoredItem,
+    profile: string,
+  ): Promise<Execution> {
+    const unknown = unknownVariables(execution.prompt);
+    if (unknown.length) this.logger.warn(`The prompt of route ${id} has unknown variables: ${unknown.join(', ')}`);
     const {
-      prompt,
       timeoutSeconds,
       approvalTimeoutSeconds = DEFAULT_APPROVAL_TIMEOUT_SECONDS,
       modelOverride,
-    } = route.execution;
-    const unknown = unknownVariables(prompt);
-    if (unknown.length)
-      this.logger.warn(`The prompt of route ${route.id} has unknown variables: ${unknown.join(', ')}`);
-    const { type, revision } = work;
-    return {
-      claim: () => this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId }),
-      run: {
-        route,
-        routeVersion: found.version,
-        title: item.title,
-        trigger: { type, revision, changes, ref: item.ref, url: item.url, writable: !!trackerKeyOf(project, item.ref) },
-        execution: {
-          prompt: renderPrompt(prompt, { item, changes, agent }),
-          ...{ timeoutSeconds, approvalTimeoutSeconds, model: modelOverride ?? null, sessionId: null },
-        },
-      },
-    };
+      session,
+    } = execution;
+    const sessionId = session === 'item' ? await this.runs.lastSession(item.id, profile) : null;
+    return { prompt, timeoutSeconds, approvalTimeoutSeconds, model: modelOverride ?? null, sessionId };
+  }
+
+  private async pinVouchedText(request: WorkRequest): Promise<void> {
+    if (!request.itemId || request.waived.at(-1) !== UNTRUSTED) return;
+    const work = { ...request.work, vouchedText: textOfItem((await this.items.get(request.itemId)).snapshot) };
+    await this.requests.update({ ...request, work });
   }
 }
 

@@ -1,33 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { Requests, type WorkRequest } from '#agent-lock';
+import { Requests, UNTRUSTED, type WorkRequest } from '#agent-lock';
 import { Database } from '#database';
 import { EventLog, PARALLAX, type Decision, type LoggedEvent } from '#events';
-import { filteredOut, Items, Projects, type Project, type RoutableEvent } from '#projects';
-import { selectRoute, type Candidate, type Claim, type Route, type RouteSet } from '#rules';
+import { Items, Projects, type Project, type RoutableEvent } from '#projects';
+import type { Route, RouteSet } from '#rules';
 import { Claims } from './claims.js';
+import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
+import { judgeEvent } from './judgement.js';
 import { workFor, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
+import { isQuarantined } from './vetting.js';
 
 const EVENTS_AT_A_TIME = 200;
-const CANDIDATES_KEPT = 50;
 
 /** More runs than this from one look at the backlog wait for a person. */
 const LARGEST_UNASKED_BACKLOG = 10;
 
-/** Runs that start each other stop here. */
-const LONGEST_CHAIN = 5;
-
 const ROUTING = { actor: PARALLAX, cause: 'routing' };
 
 type Event = LoggedEvent<RoutableEvent> & { itemId: number };
-
-interface ItemState {
-  key: string;
-  shadowed: string[];
-  claims: Claim[];
-  open: WorkRequest<RouteWork>[];
-}
 
 /** Turns a project's undecided events into decisions and requests, in the order of the log. */
 @Injectable()
@@ -39,6 +31,7 @@ export class Router {
     private readonly items: Items,
     private readonly routes: Routes,
     private readonly claims: Claims,
+    private readonly memories: ItemMemories,
     private readonly requests: Requests,
   ) {}
 
@@ -68,53 +61,37 @@ export class Router {
   private async decideAll(project: Project, events: Event[]) {
     if (!events.length) return [];
     const routes = await this.routes.setFor(project);
-    const states = await this.lockStates([...new Set(events.map(({ itemId }) => itemId))]);
+    const states = await this.memories.lock([...new Set(events.map(({ itemId }) => itemId))]);
     const decided = [];
     for (const event of events) {
-      const decision = await this.decide(project, routes, event, states.get(event.itemId)!);
-      decided.push({ id: event.id, batch: event.batch, decision });
+      const state = states.get(event.itemId)!;
+      const memory = recordOf(memoryOf(state), event.data, project);
+      decided.push({
+        id: event.id,
+        batch: event.batch,
+        memory,
+        decision: await this.decide(project, routes, event, state),
+      });
     }
     await this.log.decide(decided);
     return decided;
   }
 
-  private async lockStates(itemIds: number[]): Promise<Map<number, ItemState>> {
-    const locked = await this.items.lockShadows(itemIds);
-    const states = new Map<number | null, ItemState>(
-      locked.map(({ id, ...item }) => [id, { ...item, claims: [], open: [] }]),
-    );
-    for (const claim of await this.claims.on(itemIds)) states.get(claim.itemId)?.claims.push(claim);
-    for (const request of await this.requests.openFor<RouteWork>(itemIds))
-      states.get(request.itemId)?.open.push(request);
-    return states as Map<number, ItemState>;
-  }
-
   private async decide(project: Project, routes: RouteSet, event: Event, state: ItemState): Promise<Decision> {
     const { data, itemId } = event;
-    const filtered = data.posted ? undefined : filteredOut(project, data.item);
-    const waiting = state.open.flatMap(({ routeId }) => routeId ?? []);
-    const selection = selectRoute(routes, filtered ? { ...data, only: [] } : data, { ...state, waiting });
-
+    const selection = judgeEvent(project, routes, data, memoryOf(state));
     await this.claims.update(itemId, state.claims, selection.claims);
     if (!isDeepStrictEqual(state.shadowed, selection.shadowed))
       await this.items.storeShadows(itemId, selection.shadowed);
     Object.assign(state, { claims: selection.claims, shadowed: selection.shadowed });
-    if (filtered) return { outcome: 'skipped', reason: 'filtered', detail: filtered };
 
-    const repeats = selection.candidates.filter(
-      ({ verdict }) => verdict === 'already-waiting' || verdict === 'selected',
-    );
-    const merged = state.open.filter((request) => repeats.some(({ routeId }) => routeId === request.routeId));
-    for (const request of merged) await this.merge(request, event);
-
-    const { winner } = selection;
-    const candidates = selection.candidates.slice(0, CANDIDATES_KEPT);
-    if (winner && !waiting.includes(winner.id)) return { ...(await this.dispatch(winner, event, state)), candidates };
-    const first: Candidate | undefined = winner
-      ? { routeId: winner.id, verdict: 'already-waiting', detail: 'its request is already in the line' }
-      : candidates[0];
-    if (!first) return { outcome: 'skipped', reason: 'no-route', detail: 'no route matches' };
-    return { outcome: 'skipped', reason: first.verdict, detail: first.detail, routeId: first.routeId, candidates };
+    for (const { routeId, verdict, stranger } of selection.candidates) {
+      // A stranger's words never join a request that will run unasked.
+      const open = state.open.find((request) => request.routeId === routeId && isQuarantined(request) === !!stranger);
+      if (open && verdict === 'already-waiting') await this.merge(open, event);
+    }
+    const { decision, winner } = selection;
+    return winner ? { ...decision, requestId: await this.dispatch(winner, decision, event, state) } : decision;
   }
 
   private async merge(request: WorkRequest<RouteWork>, { data, depth }: Event): Promise<void> {
@@ -126,20 +103,33 @@ export class Router {
     await this.requests.update(Object.assign(request, changes));
   }
 
-  private async dispatch(route: Route, event: Event, state: ItemState): Promise<Decision> {
+  private async dispatch(
+    route: Route,
+    { outcome, reason = '', detail }: Decision,
+    event: Event,
+    state: ItemState,
+  ): Promise<string> {
     const { orgId, projectId, itemId, ref, data } = event;
+    const replaced = data.occurrences
+      ? undefined
+      : state.open.find((open) => open.routeId === route.id && isQuarantined(open));
+    if (replaced) await this.requests.drop(orgId, replaced, 'someone trusted has triggered the route since', ROUTING);
+
     const request = await this.requests.add({
       ...{ orgId, projectId, itemId, itemKey: state.key, ref, eventId: event.id, depth: event.depth + 1 },
-      ...{ routeId: route.id, priority: route.priority, target: route.target.agentRef },
+      ...{
+        routeId: route.id,
+        priority: route.priority,
+        target: route.target.agentRef,
+        waived: data.rearm ? [UNTRUSTED] : [],
+      },
       title: data.item.title,
       work: workFor(data),
     });
-    state.open.push(request);
-    const made = { routeId: route.id, requestId: request.id };
-    const hold = holdFor(route, request);
-    if (!hold) return { outcome: 'dispatched', detail: `route "${route.name}" made a request`, ...made };
-    await this.requests.hold([request.id], { code: hold.reason, reason: hold.detail }, ROUTING);
-    return { outcome: 'held', ...hold, ...made };
+    if (outcome === 'held') await this.requests.hold([request.id], { code: reason, reason: detail }, ROUTING);
+    const made = outcome === 'held' ? { ...request, status: outcome, holdCode: reason } : request;
+    state.open = [...state.open.filter((open) => open !== replaced), made];
+    return request.id;
   }
 
   private async holdBacklog(eventIds: number[], decisions: Map<number, Decision>): Promise<void> {
@@ -155,15 +145,4 @@ export class Router {
     );
     await this.log.decide(held);
   }
-}
-
-function holdFor(route: Route, { depth }: WorkRequest): { reason: string; detail: string } | undefined {
-  if (depth > LONGEST_CHAIN) {
-    return {
-      reason: 'chain-depth',
-      detail: `${LONGEST_CHAIN} runs in a row have started each other; this may be a loop`,
-    };
-  }
-  if (route.execution.requireApproval) return { reason: 'approval', detail: `route "${route.name}" requires approval` };
-  return undefined;
 }

@@ -11,6 +11,8 @@ import { EventsController } from './events.controller.js';
 import { ManualRunsController } from './manual/manual-runs.controller.js';
 import { ManualRuns } from './manual/manual-runs.js';
 import { Retries } from './manual/retries.js';
+import { ItemMemories } from './item-memories.js';
+import { PostedEvents } from './posted-events.js';
 import { RouteAdmission } from './route-admission.js';
 import { RouteStep } from './route.step.js';
 import { Router } from './router.js';
@@ -36,12 +38,14 @@ import { StoredRoute } from './routes/stored-route.entity.js';
     RouteTester,
     Backlog,
     Claims,
+    ItemMemories,
+    PostedEvents,
     Router,
     RouteStep,
     RouteAdmission,
     ManualRuns,
     Retries,
   ],
-  exports: [Routes, RouteWriter, Router],
+  exports: [Routes, RouteWriter, Router, PostedEvents],
 })
 export class RoutingModule {}

@@ -1,6 +1,6 @@
 import { blockingMarker } from './guard.js';
 import { changesBetween, type Item, type Membership } from './item.js';
-import { Matcher, triggersOf, type Verdict } from './matching.js';
+import { Matcher, triggersOf, type Verdict } from './matching/matcher.js';
 import { renderPrompt, type PromptContext } from './prompt.js';
 import type { Route } from './route/route-schema.js';
 
@@ -24,6 +24,6 @@ export function dryRun(route: Route, item: Item, previous: Membership | null, ag
   return {
     matched,
     verdicts,
-    ...(matched && { prompt: renderPrompt(route.execution.prompt, { item, changes, agent }) }),
+    prompt: matched ? renderPrompt(route, { item, changes, agent }) : undefined,
   };
 }

@@ -1,3 +1,4 @@
+export * from './authorship.js';
 export * from './budgets.js';
 export * from './catalog/placeholders.js';
 export { PROMPT_TEMPLATES } from './catalog/prompts.js';
@@ -8,7 +9,7 @@ export * from './ids.js';
 export * from './item-edits.js';
 export * from './item.js';
 export * from './markers.js';
-export * from './matching.js';
+export * from './matching/matcher.js';
 export * from './problems.js';
 export * from './prompt.js';
 export * from './route/parse-route.js';
@@ -18,3 +19,4 @@ export * from './route/route-warnings.js';
 export * from './selection.js';
 export * from './summary.js';
 export * from './text.js';
+export * from './trust.js';

@@ -27,6 +27,10 @@ export function applyEdits(before: Item, after: Item, edits: readonly Edit[]): I
       const [add, remove] = edit.added ? [[edit.name], []] : [[], [edit.name]];
       return { ...item, [edit.field]: editNames(item[edit.field], add, remove) };
     }
-    return { ...item, [edit.field]: after[edit.field], ...(edit.field === 'state' && { isClosed: after.isClosed }) };
+    return {
+      ...item,
+      [edit.field]: after[edit.field],
+      ...(edit.field === 'state' && { isClosed: after.isClosed, isMerged: after.isMerged }),
+    };
   }, before);
 }

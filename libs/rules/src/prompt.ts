@@ -1,16 +1,41 @@
-import type { Changes, Item } from './item.js';
-import { plainLabels } from './item.js';
+import { commandArguments } from './comments.js';
+import { plainLabels, type Occurrence } from './item.js';
+import type { Occasion } from './matching/matcher.js';
+import { textOf, valueAt } from './payload.js';
+import type { RouteDraft } from './route/route-schema.js';
 import { SUMMARY_TAG } from './summary.js';
 
-export interface PromptContext {
-  item: Item;
-  changes: Changes | null;
+export interface PromptContext extends Omit<Occasion, 'type'> {
   agent: { profile: string; role: string | null };
 }
 
 type Value = string | number | string[] | null | undefined;
+type Read = (context: PromptContext, route: RouteDraft) => Value;
 
-const VARIABLES = new Map<string, (context: PromptContext) => Value>([
+const ofType = ({ occurrences = [] }: PromptContext, type: Occurrence['type']) =>
+  occurrences.filter((entry) => entry.type === type);
+
+/** A request keeps every comment that merged into it, so `body` has them all, each under its author's name. */
+function occurrenceVariables(prefix: string, type: Occurrence['type'], label?: string): [string, Read][] {
+  const each =
+    (field: keyof Occurrence): Read =>
+    (context) => [...new Set(ofType(context, type).map((entry) => entry[field]))];
+  const bodies: Read = (context) => {
+    const entries = ofType(context, type);
+    return entries
+      .map(({ author, body }) => (entries.length > 1 ? `${author} wrote:\n${body.trim()}` : body.trim()))
+      .join('\n\n');
+  };
+  const named: [string, Read][] = [
+    ['body', bodies],
+    ['author', each('author')],
+    ['url', each('url')],
+  ];
+  if (label) named.push([label, each('label')]);
+  return named.map(([name, read]) => [`${prefix}.${name}`, read]);
+}
+
+const VARIABLES = new Map<string, Read>([
   ['ticket.ref', ({ item }) => item.ref],
   ['ticket.title', ({ item }) => item.title],
   ['ticket.body', ({ item }) => item.body.trim() || '(No description was given.)'],
@@ -25,28 +50,54 @@ const VARIABLES = new Map<string, (context: PromptContext) => Value>([
   ['pr.number', ({ item }) => (item.kind === 'pull_request' ? item.number : null)],
   ['pr.reviewers', ({ item }) => item.reviewers],
   ['pr.baseBranch', ({ item }) => item.baseBranch],
+  ['pr.headBranch', ({ item }) => item.headBranch],
   ['changes.labelsAdded', ({ changes }) => changes?.labelsAdded],
   ['changes.labelsRemoved', ({ changes }) => changes?.labelsRemoved],
   ['changes.assigneesAdded', ({ changes }) => changes?.assigneesAdded],
   ['changes.reviewersAdded', ({ changes }) => changes?.reviewersAdded],
+  ...occurrenceVariables('comment', 'comment'),
+  [
+    'comment.args',
+    (context, { match }) =>
+      ofType(context, 'comment').flatMap(({ body }) => (match.command && commandArguments(body, match.command)) || []),
+  ],
+  ...occurrenceVariables('review', 'pr_review', 'state'),
+  ...occurrenceVariables('check', 'check_failed', 'name'),
+  ['payload', ({ payload }) => textOf(payload)],
 ]);
 
 export const PROMPT_VARIABLES: readonly string[] = [...VARIABLES.keys()];
 
 const VARIABLE = /\{\{\s*([\w.-]+)\s*\}\}/g;
+const PAYLOAD_PATH = 'payload.';
+
+/** A template may repeat a large variable any number of times. */
+const LONGEST_PROMPT = 2_000_000;
 
 const CLOSING_INSTRUCTION = `When you have finished, make the last line of your answer "${SUMMARY_TAG}: " followed by a sentence or two on the result, with no code.`;
 
-export function unknownVariables(template: string): string[] {
-  const names = [...template.matchAll(VARIABLE)].map(([, name = '']) => name);
-  return [...new Set(names)].filter((name) => !VARIABLES.has(name));
+function readerOf(name: string): Read | undefined {
+  if (!name.startsWith(PAYLOAD_PATH)) return VARIABLES.get(name);
+  return ({ payload }) => textOf(valueAt(payload, name.slice(PAYLOAD_PATH.length)));
 }
 
-/** One pass, so a `{{variable}}` inside an item's text stays text. An unknown variable stays as written. */
-export function renderPrompt(template: string, context: PromptContext): string {
-  const rendered = template.replace(VARIABLE, (written, name: string) => {
-    const read = VARIABLES.get(name);
-    return read ? [read(context) ?? ''].flat().join(', ') : written;
+export function unknownVariables(template: string): string[] {
+  const names = [...template.matchAll(VARIABLE)].map(([, name = '']) => name);
+  return [...new Set(names)].filter((name) => !readerOf(name));
+}
+
+/**
+ * One pass, so a `{{variable}}` inside an item's text stays text. An unknown variable stays as written.
+ * Undefined when the result would be too long.
+ */
+export function renderPrompt(route: RouteDraft, context: PromptContext): string | undefined {
+  let room = LONGEST_PROMPT;
+  const rendered = route.execution.prompt.replace(VARIABLE, (written, name: string) => {
+    const read = room >= 0 && readerOf(name);
+    const value = read ? [read(context, route) ?? ''].flat().join(', ') : written;
+    room -= value.length;
+    return value;
   });
+  if (room < 0) return undefined;
   return rendered.includes(SUMMARY_TAG) ? rendered : `${rendered}\n\n${CLOSING_INSTRUCTION}`;
 }

@@ -1,8 +1,10 @@
+import type { Authorship } from './authorship.js';
 import { blockingMarker, findClaim, type Claim } from './guard.js';
 import { toChanges, type Item } from './item.js';
 import type { MarkerRecord } from './markers.js';
-import type { Matcher, Occasion } from './matching.js';
+import { isChangeTrigger, type Matcher, type Occasion } from './matching/matcher.js';
 import type { Route } from './route/route-schema.js';
+import { admitsStrangers, describeStranger, satisfier } from './trust.js';
 
 /** Everything about one change of an item that routing needs, as it stood at that moment. */
 export interface ItemEvent extends Occasion {
@@ -10,6 +12,10 @@ export interface ItemEvent extends Occasion {
   marker: MarkerRecord | null;
   /** Set when a run made the change: our own write, or the agent under its declared login. */
   own?: { runId: string; routeId: string | null; before: Item };
+  /** Absent while it is not yet known, as for backlog, and for what a caller posted. */
+  authorship?: Authorship | undefined;
+  /** Set when only people without a role made this change. */
+  byStranger?: string | undefined;
   /** Judge these routes alone. */
   only?: string[];
   /** Someone took this route's done or failed marker off, which releases its claim. */
@@ -20,18 +26,22 @@ export interface ItemEvent extends Occasion {
 export interface Memory {
   claims: Claim[];
   shadowed: string[];
-  /** Routes with a request for the item that has not had its turn. */
-  waiting: string[];
+  /** The item's requests that have not had their turn. A quarantined one is a stranger's, held for a person. */
+  waiting: { routeId: string; quarantined: boolean }[];
 }
 
 export const OBSTACLES = ['own-change', 'duplicate', 'already-waiting', 'marker', 'shadowed'] as const;
 export type Obstacle = (typeof OBSTACLES)[number];
+
+export const ALREADY_WAITING = { verdict: 'already-waiting', detail: 'its request is already in the line' } as const;
 
 /** A route whose clauses matched, and what became of it. */
 export interface Candidate {
   routeId: string;
   verdict: 'selected' | Obstacle;
   detail: string;
+  /** Why whoever satisfied the route may not fire it. */
+  stranger?: string | undefined;
 }
 
 export interface Selection {
@@ -66,21 +76,24 @@ export function selectRoute(routes: RouteSet, event: ItemEvent, memory: Memory):
   for (const matcher of routes.matchers) {
     const { route } = matcher;
     if ((event.only && !event.only.includes(route.id)) || !matcher.matches(event)) continue;
-    const obstacle = findObstacle(matcher, event, standing);
+    const stranger = strangerBehind(route, event, standing);
+    const obstacle = findObstacle(matcher, event, standing, !!stranger);
     if (obstacle) {
-      candidates.push({ routeId: route.id, ...obstacle });
+      candidates.push({ routeId: route.id, ...obstacle, stranger });
       // A stretch of matching that the route began by itself must not be fired by the next unrelated edit.
       const unclaimed = route.guard.refire === 'while-matched' && !findClaim(route, event, claims);
       if (event.own?.routeId === route.id && unclaimed && !matcher.needsTransition) shadowed.add(route.id);
     } else if (winner) {
       candidates.push({ routeId: route.id, verdict: 'shadowed', detail: `route ${winner.id} came first` });
-      if (!matcher.needsTransition && !memory.waiting.includes(route.id)) shadowed.add(route.id);
+      if (!matcher.needsTransition && !memory.waiting.some(({ routeId }) => routeId === route.id))
+        shadowed.add(route.id);
     } else {
       winner = route;
       candidates.push({
         routeId: route.id,
         verdict: 'selected',
         detail: 'the first matching route that is free to fire',
+        stranger,
       });
     }
   }
@@ -98,22 +111,41 @@ function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent):
   return newStretch && event.own?.routeId !== claim.routeId ? [] : [{ ...claim, lapsed: false }];
 }
 
+type Standing = Omit<Memory, 'shadowed'> & { shadowed: Set<string> };
+
+function strangerBehind(route: Route, event: ItemEvent, { claims, waiting }: Standing): string | undefined {
+  // Only someone with a role can take a marker off.
+  if (route.guard.trust === 'anyone' || !event.authorship || !admitsStrangers(event) || event.rearm) return undefined;
+  const { trusted, by } = satisfier(route, event, event.authorship);
+  if (!trusted) return describeStranger(by);
+  // A maintainer's label allows one run, and not another for each of a stranger's later edits.
+  const isRepeat =
+    route.guard.refire === 'per-change' && [...claims, ...waiting].some(({ routeId }) => routeId === route.id);
+  return isRepeat && event.byStranger ? describeStranger(event.byStranger) : undefined;
+}
+
 function findObstacle(
   matcher: Matcher,
   event: ItemEvent,
-  { claims, shadowed, waiting }: { claims: Claim[]; shadowed: Set<string>; waiting: string[] },
+  { claims, shadowed, waiting }: Standing,
+  byStranger: boolean,
 ): Omit<Candidate, 'routeId'> | undefined {
   const { route } = matcher;
   const { own, item, revision } = event;
   if (own?.routeId === route.id) return { verdict: 'own-change', detail: `its own run ${own.runId} made this change` };
-  if (own && matcher.matches({ type: event.type, item: own.before, changes: toChanges({}) })) {
+  if (
+    own &&
+    isChangeTrigger(event.type) &&
+    matcher.matches({ type: event.type, item: own.before, changes: toChanges({}) })
+  ) {
     return { verdict: 'own-change', detail: `run ${own.runId} made this change, and the route matched before it` };
   }
   const claim = findClaim(route, { revision, link: own?.runId }, claims);
   if (claim) return { verdict: 'duplicate', detail: `it has already run, as ${claim.runId}` };
   // A waiting request stands in for the claim, so a busy agent never changes which route wins.
-  if (waiting.includes(route.id) && route.guard.refire !== 'per-change') {
-    return { verdict: 'already-waiting', detail: 'its request is already in the line' };
+  const standsIn = waiting.some(({ routeId, quarantined }) => routeId === route.id && (byStranger || !quarantined));
+  if (standsIn && route.guard.refire !== 'per-change') {
+    return ALREADY_WAITING;
   }
   const marker = blockingMarker(route, item, event.marker);
   if (marker) return { verdict: 'marker', detail: `the item carries ${marker}` };

@@ -18,8 +18,29 @@ export class Roster {
 
   get offers(): AgentOfferDto[] {
     return this.agents.map(({ config, executor: { concurrency } }) => {
-      const { profile, executor, enabled = true, displayName, role, githubLogin, avatarUrl } = config;
-      return { profile, executor, concurrency, enabled, displayName, role, githubLogin, avatarUrl };
+      const {
+        profile,
+        executor,
+        enabled = true,
+        displayName,
+        role,
+        avatarUrl,
+        githubLogin,
+        linearUserId,
+        linearWorkspaceId,
+      } = config;
+      return {
+        profile,
+        executor,
+        concurrency,
+        enabled,
+        displayName,
+        role,
+        avatarUrl,
+        githubLogin,
+        linearUserId,
+        linearWorkspaceId,
+      };
     });
   }
 

@@ -1,20 +1,21 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { Changes, Route, TriggerType } from '#rules';
+import type { Route, TriggerType } from '#rules';
 import type { ApprovalDto, ControlDto, UsageDto } from './protocol/protocol.dto.js';
 
 export const RUN_STATUSES = ['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'canceled'] as const;
 export type RunStatus = (typeof RUN_STATUSES)[number];
 export type EndStatus = Extract<RunStatus, 'completed' | 'failed' | 'canceled'>;
 
-/** What started the run, kept so that it can be judged or tried again. */
+/** What started the run. */
 export interface RunTrigger {
   type: TriggerType;
   ref?: string;
   url?: string;
   revision?: string;
-  changes?: Changes | null;
   /** False for an item that is not on the project's tracker, where there is nothing to write to. */
   writable?: boolean;
+  /** Set when a stranger started it, through a route open to anyone. What it then does is trusted no further. */
+  byStranger?: boolean;
 }
 
 export interface Execution {

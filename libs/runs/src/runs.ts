@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { andWhen, Database, sql } from '#database';
 import { IS_STALE } from '#fleet';
 import { notFound } from '#http';
+import type { ChainLink } from '#rules';
 import type { Run, RunStatus } from './run.entity.js';
 
 export interface RunFilter {
@@ -19,13 +20,15 @@ export type ListedRun = Omit<Run, 'execution' | 'output' | 'route'> & {
 };
 
 /** A run whose agent may have changed its item since the item was last read. */
-export type RecentRun = Pick<Run, 'id' | 'routeId' | 'agentLogin' | 'depth'> & { itemId: number };
+export type RecentRun = ChainLink & Pick<Run, 'routeId' | 'agentLogin'> & { itemId: number };
 
 const LISTED_COLUMNS = sql`
   id, org_id, request_id, status, status_reason, agent_profile, runner_id, claimed_at, route_id, route_version, project_id,
   event_id, depth, trigger, title, controls, approval, external_run_id, session_id, summary, error, usage, effect_error,
   late_status, requested_at, created_at, started_at, ended_at, updated_at, route->>'name' AS route_name,
   EXISTS (SELECT FROM runners r WHERE r.org_id = runs.org_id AND r.id = runs.runner_id AND ${IS_STALE}) AS runner_is_stale`;
+
+const AS_LINK = sql`r.id, r.depth, r.trigger->'byStranger' IS DISTINCT FROM 'true' AS trusted`;
 
 /** Reads runs. `RunLifecycle` changes them. */
 @Injectable()
@@ -73,9 +76,38 @@ export class Runs {
   /** Newest first. A run counts until a read begun after its end has been taken in. */
   recentOn(itemIds: readonly number[]): Promise<RecentRun[]> {
     return this.db.sql`
-      SELECT r.id, r.item_id, r.route_id, r.agent_login, r.depth FROM runs r JOIN items i ON i.id = r.item_id
+      SELECT ${AS_LINK}, r.item_id, r.route_id, r.agent_login FROM runs r JOIN items i ON i.id = r.item_id
       WHERE r.item_id = ANY(${itemIds}) AND r.claimed_at IS NOT NULL AND (r.ended_at IS NULL OR r.ended_stamp > i.read_stamp)
       ORDER BY r.created_at DESC`;
+  }
+
+  /** The run that the agent with this login was on at that time, by the tracker's clock, on whichever item. */
+  async ofLoginAt(orgId: string, login: string, at: Date): Promise<ChainLink | undefined> {
+    const [run] = await this.db.sql<ChainLink>`
+      SELECT ${AS_LINK} FROM (
+        SELECT * FROM runs WHERE org_id = ${orgId} AND lower(agent_login) = lower(${login})
+          AND created_at <= ${at}::timestamptz + interval '5 seconds'
+        ORDER BY created_at DESC LIMIT 64) r
+      WHERE r.ended_at IS NULL OR r.ended_at >= ${at}::timestamptz - interval '5 seconds' ORDER BY r.depth DESC LIMIT 1`;
+    return run;
+  }
+
+  async link(id: string): Promise<ChainLink & Pick<Run, 'routeId'>> {
+    return this.db.one`SELECT ${AS_LINK}, r.route_id FROM runs r WHERE id = ${id}`;
+  }
+
+  async lastSession(itemId: number, agentProfile: string): Promise<string | null> {
+    const [run] = await this.db.sql<Run>`
+      SELECT session_id FROM runs WHERE item_id = ${itemId} AND agent_profile = ${agentProfile} AND session_id IS NOT NULL
+      ORDER BY created_at DESC LIMIT 1`;
+    return run?.sessionId ?? null;
+  }
+
+  /** The mean cost of the runs that reported one, for each agent and route. */
+  meanCosts(orgId: string): Promise<{ agentProfile: string; routeId: string | null; runs: number; costUsd: number }[]> {
+    return this.db.sql`
+      SELECT agent_profile, route_id, count(*) AS runs, avg((usage->>'costUsd')::float8) AS cost_usd FROM runs
+      WHERE org_id = ${orgId} AND usage->>'costUsd' IS NOT NULL GROUP BY 1, 2`;
   }
 
   async laterOfSameRoute({ id, itemId, routeId }: Run): Promise<string | undefined> {

@@ -1,19 +1,33 @@
 import { z } from 'zod';
 import { githubAdapter } from './github/github-adapter.js';
-import { githubProjectSchema } from './github/github-project.js';
+import { githubProjectSchema, type GithubProject } from './github/github-project.js';
 import { linearAdapter } from './linear/linear-adapter.js';
 import { linearProjectSchema } from './linear/linear-project.js';
 import type { TrackerAdapter } from './tracker.js';
+import { webhookAdapter, webhookProjectSchema } from './webhook/webhook-adapter.js';
 
 /** A new tracker is a folder beside `github`, and an entry in each of these two. */
-export const projectSchema = z.discriminatedUnion('provider', [githubProjectSchema, linearProjectSchema], {
-  error: ({ code }) => (code === 'invalid_union' ? `must be one of ${Object.keys(ADAPTERS).join(', ')}` : undefined),
-});
+export const projectSchema = z.discriminatedUnion(
+  'provider',
+  [githubProjectSchema, linearProjectSchema, webhookProjectSchema],
+  {
+    error: ({ code }) => (code === 'invalid_union' ? `must be one of ${Object.keys(ADAPTERS).join(', ')}` : undefined),
+  },
+);
 
-const ADAPTERS = { github: githubAdapter, linear: linearAdapter };
+const ADAPTERS = { github: githubAdapter, linear: linearAdapter, webhook: webhookAdapter };
 
-export type ProjectSpec = z.output<typeof projectSchema>;
+/** A field that its provider does not have reads as absent. */
+export type ProjectSpec = z.output<typeof projectSchema> &
+  Partial<Pick<GithubProject, 'apiUrl' | 'pollSeconds' | 'token' | 'app'>>;
 
 export function adapterFor({ provider }: Pick<ProjectSpec, 'provider'>): TrackerAdapter<ProjectSpec> {
-  return ADAPTERS[provider];
+  return ADAPTERS[provider] as TrackerAdapter<ProjectSpec>;
+}
+
+/** The ref that a tracker's page URL names. Anything else is taken to be a ref already. */
+export function refFrom(refOrUrl: string): string {
+  const url = URL.canParse(refOrUrl) ? new URL(refOrUrl) : undefined;
+  const adapters = Object.values(ADAPTERS);
+  return (url && adapters.map((adapter) => adapter.refIn(url)).find(Boolean)) ?? refOrUrl;
 }

@@ -110,8 +110,15 @@ export interface Tracker {
   /** Makes `who` the one assignee, or nobody. Returns `assignees` as a read would now give them. */
   setAssignee(key: string, who: string | null, signal: AbortSignal): Promise<string[]>;
 
-  /** Creates those that are missing. Adding one that is there is harmless. */
-  addLabels(key: string, names: readonly string[], signal: AbortSignal): Promise<void>;
+  /**
+   * Creates those that are missing. Adding one that is there is harmless.
+   * Returns their names as a read would give them, and any labels that had to make way.
+   */
+  addLabels(
+    key: string,
+    names: readonly string[],
+    signal: AbortSignal,
+  ): Promise<{ added: string[]; displaced: string[] }>;
 
   /** Removing one that is absent is harmless. */
   removeLabel(key: string, name: string, signal: AbortSignal): Promise<void>;
@@ -164,5 +171,6 @@ export interface TrackerAdapter<Spec> {
   /** Checks the signature and names the items to read again. The payload itself is never believed. */
   readDelivery(spec: Spec, secret: string, delivery: Delivery): Promise<ItemAddress[]>;
 
-  connect(spec: Spec, gate: Gate): Tracker;
+  /** Absent for a source that has no items to read or write. */
+  connect?(spec: Spec, gate: Gate): Tracker;
 }

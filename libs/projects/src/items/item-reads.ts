@@ -17,20 +17,23 @@ export class ItemReads {
     private readonly queues: Queues,
   ) {}
 
-  async ask(projectUid: string, addresses: readonly ItemAddress[]): Promise<void> {
+  async ask(projectUid: string, addresses: readonly ItemAddress[], delayMs = 0): Promise<void> {
     if (!addresses.length) return;
+    const distinct = [...new Map(addresses.map((address) => [address.key, address])).values()];
     await this.db.sql`
-      INSERT INTO item_reads (project_uid, key, kind, place, asked_stamp)
-      SELECT ${projectUid}, key, kind, nextval('stamps'), currval('stamps')
-      FROM jsonb_to_recordset(${json(addresses)}) AS a (key text, kind text)
-      ON CONFLICT (project_uid, key) DO UPDATE SET asked_stamp = excluded.asked_stamp, due_at = 'epoch'`;
-    this.queues.wake('collect', projectUid);
+      INSERT INTO item_reads AS r (project_uid, key, kind, suspect_history, place, asked_stamp, due_at)
+      SELECT ${projectUid}, key, kind, coalesce("suspectHistory", false), nextval('stamps'), currval('stamps'),
+        now() + ${delayMs} * interval '1 ms'
+      FROM jsonb_to_recordset(${json(distinct)}) AS a (key text, kind text, "suspectHistory" boolean)
+      ON CONFLICT (project_uid, key) DO UPDATE SET asked_stamp = excluded.asked_stamp, due_at = least(r.due_at, excluded.due_at),
+        suspect_history = r.suspect_history OR excluded.suspect_history`;
+    this.queues.wake('collect', projectUid, delayMs);
   }
 
   async next(projectUid: string): Promise<WantedRead | undefined> {
     const [read] = await this.db.sql<WantedRead>`
       SELECT *, nextval('stamps') AS stamp FROM (
-        SELECT key, kind, failures FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() ORDER BY place LIMIT 1
+        SELECT key, kind, suspect_history, failures FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() ORDER BY place LIMIT 1
       ) first`;
     return read;
   }

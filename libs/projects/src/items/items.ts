@@ -6,7 +6,10 @@ import type { Project } from '../project.entity.js';
 import type { StoredItem } from './stored-item.entity.js';
 
 /** What an observation leaves in an item's row. */
-export type ItemWrite = Pick<StoredItem, 'key' | 'watched' | 'snapshot' | 'revision' | 'marker' | 'trackerUpdatedAt'>;
+export type ItemWrite = Pick<
+  StoredItem,
+  'key' | 'watched' | 'snapshot' | 'revision' | 'marker' | 'authorship' | 'heard' | 'trackerUpdatedAt'
+>;
 
 @Injectable()
 export class Items {
@@ -62,13 +65,17 @@ export class Items {
   async storeObserved({ orgId, uid }: Project, writes: readonly ItemWrite[], read: { stamp: number; isPoll: boolean }) {
     const rows = await this.db.sql<Pick<StoredItem, 'id' | 'key'>>`
       INSERT INTO items AS i
-        (org_id, project_uid, key, watched, snapshot, revision, marker, tracker_updated_at, changed_stamp, read_stamp, off_poll_stamp)
-      SELECT ${orgId}, ${uid}, key, watched, snapshot, revision, marker, "trackerUpdatedAt", nextval('stamps'), ${read.stamp},
+        (org_id, project_uid, key, watched, snapshot, revision, marker, authorship, heard,
+         tracker_updated_at, changed_stamp, read_stamp, off_poll_stamp)
+      SELECT ${orgId}, ${uid}, key, watched, snapshot, revision, marker, authorship, heard,
+        "trackerUpdatedAt", nextval('stamps'), ${read.stamp},
         CASE WHEN ${read.isPoll} THEN 0 ELSE currval('stamps') END
       FROM jsonb_to_recordset(${json(writes)}) AS w (
-        key text, watched boolean, snapshot jsonb, revision integer, marker jsonb, "trackerUpdatedAt" timestamptz)
+        key text, watched boolean, snapshot jsonb, revision integer, marker jsonb, authorship jsonb, heard jsonb,
+        "trackerUpdatedAt" timestamptz)
       ON CONFLICT (project_uid, key) DO UPDATE SET
         watched = excluded.watched, snapshot = excluded.snapshot, revision = excluded.revision, marker = excluded.marker,
+        authorship = excluded.authorship, heard = excluded.heard,
         tracker_updated_at = excluded.tracker_updated_at, changed_stamp = excluded.changed_stamp,
         read_stamp = greatest(i.read_stamp, excluded.read_stamp),
         off_poll_stamp = greatest(i.off_poll_stamp, excluded.off_poll_stamp)
@@ -83,9 +90,10 @@ export class Items {
   }
 
   /** Our own write has settled. It makes no revision, and any read begun before now is repeated. */
-  async storeWritten({ id, snapshot, marker }: StoredItem): Promise<void> {
+  async storeWritten({ id, snapshot, marker, authorship }: StoredItem): Promise<void> {
     await this.db.sql`
-      UPDATE items SET snapshot = ${json(snapshot)}, marker = ${json(marker)}, reread_after_effect = false,
+      UPDATE items SET snapshot = ${json(snapshot)}, marker = ${json(marker)}, authorship = ${json(authorship)},
+        reread_after_effect = false,
         changed_stamp = s.stamp, off_poll_stamp = s.stamp
       FROM nextval('stamps') AS s (stamp) WHERE id = ${id}`;
   }
@@ -104,6 +112,18 @@ export class Items {
     return this.db.sql`
       SELECT key, snapshot->>'kind' AS kind FROM items
       WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false'`;
+  }
+
+  openPulls(projectUid: string): Promise<{ key: string; headSha: string }[]> {
+    return this.db.sql`
+      SELECT key, snapshot->>'headSha' AS head_sha FROM items
+      WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false' AND snapshot->>'kind' = 'pull_request'`;
+  }
+
+  /** In any of the organization's projects, watched ones first. */
+  byRef(orgId: string, ref: string): Promise<StoredItem[]> {
+    return this.db
+      .sql`SELECT * FROM items WHERE org_id = ${orgId} AND lower(snapshot->>'ref') = lower(${ref}) ORDER BY watched DESC, id`;
   }
 
   async countOpen(projectUid: string): Promise<number> {

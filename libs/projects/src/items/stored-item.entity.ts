@@ -1,5 +1,11 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { Item, MarkerRecord } from '#rules';
+import type { Authorship, Item, MarkerRecord } from '#rules';
+
+/** Which comments, reviews and checks have been made into events: all before `since`, and those named, with their times. */
+export interface Heard {
+  since: number;
+  ids: Record<string, number>;
+}
 
 /** An item as we last knew it. Its row is the lock for its claims, requests and effects. */
 @Entity('items')
@@ -14,6 +20,9 @@ export class StoredItem {
   /** Counts outside changes. */
   @Column('integer') revision!: number;
   @Column('jsonb', { nullable: true }) marker!: MarkerRecord | null;
+  /** Null for backlog, until a route wants the item or it changes: reading every history would cost a request each. */
+  @Column('jsonb', { nullable: true }) authorship!: Authorship | null;
+  @Column('jsonb', { nullable: true }) heard!: Heard | null;
   @Column('text', { array: true }) shadowed!: string[];
   @Column('timestamptz', { nullable: true }) trackerUpdatedAt!: Date | null;
   /** When the snapshot last changed. A read begun earlier may be older than the snapshot, and is repeated. */

@@ -4,7 +4,7 @@ import { Database } from '#database';
 import { EventLog, type Decision } from '#events';
 import { Agents } from '#fleet';
 import { conflict, notFound } from '#http';
-import { itemEvents, Items, Projects, repositoryOf, trackerKeyOf, type Project } from '#projects';
+import { Projects, repositoryOf, type Project } from '#projects';
 import {
   changesBetween,
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
@@ -16,7 +16,7 @@ import {
   truncate,
   type Item,
 } from '#rules';
-import { Router } from '../router.js';
+import { PostedEvents } from '../posted-events.js';
 import type { PostedEventDto, RunCreateDto } from './manual-run.dto.js';
 
 interface PromptWork {
@@ -35,8 +35,7 @@ export class ManualRuns implements OnModuleInit {
     private readonly requests: Requests,
     private readonly agents: Agents,
     private readonly projects: Projects,
-    private readonly items: Items,
-    private readonly router: Router,
+    private readonly posted: PostedEvents,
   ) {}
 
   onModuleInit(): void {
@@ -81,14 +80,14 @@ export class ManualRuns implements OnModuleInit {
     return this.db.transaction(async () => {
       const project = await this.projects.lockById(orgId, event.projectId);
       const snapshot = postedItem(event, project);
-      const key = trackerKeyOf(project, event.ref) ?? `posted ${project.uid} ${event.ref}`;
-      const stored = await this.items.ensure(project, key, snapshot);
-
       const isNew = event.createdAt && project.watchedSince && new Date(event.createdAt) > project.watchedSince;
       const changes = event.changes ? toChanges(event.changes) : isNew ? changesBetween(NO_MEMBERS, snapshot) : null;
-      const change = { type: event.type, changes, revision: event.revision ?? '', posted: true } as const;
-      const [eventId = 0] = await this.log.append(itemEvents({ ...stored, snapshot }, change, { actor, cause: 'api' }));
-      return { eventId, decision: (await this.router.decidePending(project.uid)).get(eventId) };
+      return this.posted.route(
+        project,
+        snapshot,
+        { type: event.type, changes, revision: event.revision ?? '' },
+        { actor, cause: 'api' },
+      );
     });
   }
 }

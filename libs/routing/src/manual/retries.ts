@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Requests } from '#agent-lock';
+import { Requests, UNTRUSTED } from '#agent-lock';
 import { Database } from '#database';
 import { conflict } from '#http';
 import { Items } from '#projects';
@@ -51,7 +51,14 @@ export class Retries {
 
   private async repeat(run: Run, routed: object = {}): Promise<string> {
     const original = await this.requests.get(run.orgId, run.requestId);
-    const again = { ...original, target: { profile: run.agentProfile }, ...routed, depth: 1, retryOf: run.id };
+    const again = {
+      ...original,
+      target: { profile: run.agentProfile },
+      ...routed,
+      depth: 1,
+      retryOf: run.id,
+      waived: original.waived.filter((code) => code === UNTRUSTED),
+    };
     return (await this.requests.add(again)).id;
   }
 }

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import { Requests } from '#agent-lock';
 import { chunks, Database, json } from '#database';
+import { Hook } from '#events';
 import { invalid } from '#http';
 import { assertOwner, Projects, type Writer } from '#projects';
 import { ROUTE_LIMITS, type Route } from '#rules';
@@ -11,6 +12,9 @@ import { StoredRoute } from './stored-route.entity.js';
 
 @Injectable()
 export class RouteWriter {
+  /** These routes are new, or have changed. */
+  readonly saved = new Hook<{ orgId: string; routes: Route[] }>();
+
   constructor(
     private readonly db: Database,
     private readonly projects: Projects,
@@ -46,6 +50,8 @@ export class RouteWriter {
       await this.store(writer, changed);
       await this.backlog.judge(projects, changed, { actor, cause: 'route-saved' });
 
+      await this.saved.emit({ orgId, routes: changed });
+
       const by = { actor, cause: owner };
       if (remove.length) await this.requests.drop(orgId, { routeIds: remove }, 'its route was deleted', by);
       for (const { id, enabled, target, priority } of changed.filter(({ id }) => before.has(id))) {
@@ -58,10 +64,15 @@ export class RouteWriter {
   private async store({ orgId, owner }: Writer, routes: Route[]): Promise<void> {
     for (const chunk of chunks(routes)) {
       await this.db.sql`
-        INSERT INTO routes AS r (org_id, id, project_id, definition, version, managed_by)
-        SELECT ${orgId}, value->>'id', value->'trigger'->>'projectId', value, 1, ${owner} FROM jsonb_array_elements(${json(chunk)})
+        INSERT INTO routes AS r (org_id, id, project_id, definition, version, in_force_since, managed_by)
+        SELECT ${orgId}, value->>'id', p.id, value, 1, p.routes_version, ${owner} FROM jsonb_array_elements(${json(chunk)})
+          JOIN projects p ON p.org_id = ${orgId} AND p.id = value->'trigger'->>'projectId'
         ON CONFLICT (org_id, id) DO UPDATE SET
-          project_id = excluded.project_id, definition = excluded.definition, version = r.version + 1`;
+          project_id = excluded.project_id, definition = excluded.definition, version = r.version + 1,
+          in_force_since = excluded.in_force_since,
+          listening_since = CASE
+            WHEN r.definition->'enabled' = 'true' AND r.definition->'trigger' = excluded.definition->'trigger'
+            THEN r.listening_since ELSE now() END`;
     }
     if (routes.length && (await this.db.repository(StoredRoute).countBy({ orgId })) > ROUTE_LIMITS.perOrganization) {
       throw invalid([{ path: [], message: 'An organization may have at most 10,000 routes.' }]);

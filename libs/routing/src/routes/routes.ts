@@ -14,6 +14,7 @@ import {
   type Problem,
   type Route,
   type Surroundings,
+  type TriggerType,
 } from '#rules';
 import { StoredRoute } from './stored-route.entity.js';
 
@@ -21,6 +22,8 @@ import { StoredRoute } from './stored-route.entity.js';
 @Injectable()
 export class Routes {
   private readonly prepared = new LRUCache<string, { version: number; routes: RouteSet }>({ max: 1000 });
+
+  private readonly listening = new LRUCache<string, Map<TriggerType, Date>>({ max: 10_000 });
 
   constructor(
     private readonly db: Database,
@@ -67,6 +70,19 @@ export class Routes {
       await this.surroundings(orgId),
       others.map(({ route }) => route),
     );
+  }
+
+  /** The triggers that the project's enabled routes wait for, each with the time that the first of them began to. */
+  async listeningFor({ uid, orgId, id, routesVersion }: Project): Promise<Map<TriggerType, Date>> {
+    const key = `${uid} ${routesVersion}`;
+    const known = this.listening.get(key);
+    if (known) return known;
+    const rows = await this.db.sql<{ type: TriggerType; since: Date }>`
+      SELECT definition->'trigger'->>'type' AS type, date_trunc('second', min(listening_since)) AS since FROM routes
+      WHERE org_id = ${orgId} AND project_id = ${id} AND definition->'enabled' = 'true' GROUP BY 1`;
+    const triggers = new Map(rows.map(({ type, since }) => [type, since]));
+    this.listening.set(key, triggers);
+    return triggers;
   }
 
   async surroundings(orgId: string): Promise<Surroundings> {

@@ -10,5 +10,11 @@ export class StoredRoute {
   @Column('jsonb') definition!: Route;
   /** Counts its edits. */
   @Column('integer') version!: number;
+  /** Its project's `routesVersion` from which this definition has applied. */
+  @Column('integer') inForceSince!: number;
+  /** Since when it has waited for its kind of event. Comments from before are not news to it. */
+  @Column('timestamptz') listeningSince!: Date;
+  /** When its schedule last fired. */
+  @Column('timestamptz', { nullable: true }) firedAt!: Date | null;
   @Column('text') managedBy!: Owner;
 }

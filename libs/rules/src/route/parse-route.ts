@@ -1,9 +1,7 @@
 import { idFromName } from '../ids.js';
-import { isMarker } from '../markers.js';
 import { parseWith, type Parsed, type Path, type Problem } from '../problems.js';
-import { includesName, messageOf } from '../text.js';
-import { compilePattern } from './pattern.js';
-import { ROUTE_LIMITS, routeSchema, type Route, type RouteDraft } from './route-schema.js';
+import { conflicts, isObject, type Read } from './route-conflicts.js';
+import { isOccurrenceTrigger, routeSchema, type Route, type RouteDraft } from './route-schema.js';
 
 /** Two letters or more, so `Promise<T>` is prose, and not after `(?`, which names a regex group. */
 const TEMPLATE_TOKEN = /(?<!\(\?)<[A-Z_]{2,}>/;
@@ -13,13 +11,9 @@ const DEEPEST_FIELD = 6;
 
 /** Fills the defaults, or reports every problem by path. */
 export function parseRoute(input: unknown): Parsed<RouteDraft> {
-  const parsed = parseWith(routeSchema, input);
+  const parsed = parseWith(routeSchema, withDefaultGuard(input));
   // These read the raw input, so that a mistake in one field does not hide a conflict between two others.
-  const problems = [
-    ...(parsed.ok ? [] : parsed.problems),
-    ...leftoverTokens(input, []),
-    ...[targetProblems, matchProblems, outcomeProblems, guardProblems].flatMap((check) => [...check(reader(input))]),
-  ];
+  const problems = [...(parsed.ok ? [] : parsed.problems), ...leftoverTokens(input, []), ...conflicts(reader(input))];
   return problems.length ? { ok: false, problems } : parsed;
 }
 
@@ -29,9 +23,12 @@ export function parseFileRoute(input: unknown): Parsed<Route> {
   return parsed.ok ? { ok: true, value: { id: idFromName('rt', parsed.value.name), ...parsed.value } } : parsed;
 }
 
-type Read = (...path: string[]) => unknown;
-
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+/** Someone who asks twice by comment expects two answers. */
+function withDefaultGuard(input: unknown): unknown {
+  const firesEachTime =
+    isObject(input) && input.guard === undefined && isOccurrenceTrigger(reader(input)('trigger', 'type'));
+  return firesEachTime ? { ...input, guard: { refire: 'per-change' } } : input;
+}
 
 function reader(input: unknown): Read {
   return (...path) => path.reduce((value, key) => (isObject(value) ? value[key] : undefined), input);
@@ -45,62 +42,5 @@ function* leftoverTokens(value: unknown, path: Path): Generator<Problem> {
     for (const [key, child] of Object.entries(value)) {
       yield* leftoverTokens(child, [...path, Array.isArray(value) ? Number(key) : key]);
     }
-  }
-}
-
-function* targetProblems(read: Read): Generator<Problem> {
-  const path = ['target', 'agentRef'];
-  const agentRef = read(...path);
-  if (!isObject(agentRef)) return;
-  if (agentRef.profile === undefined && agentRef.githubLogin === undefined) {
-    yield { path, message: 'needs a profile or a githubLogin' };
-  }
-  const type = read('trigger', 'type');
-  const onGithub = type === 'ticket' ? read('trigger', 'provider') === 'github' : type !== 'manual';
-  if (agentRef.githubLogin !== undefined && !onGithub) {
-    yield {
-      path: [...path, 'githubLogin'],
-      message: 'needs a pull request trigger, or a ticket trigger with provider "github"',
-    };
-  }
-}
-
-function* matchProblems(read: Read): Generator<Problem> {
-  for (const clause of ['isDraft', 'baseBranch']) {
-    if (read('trigger', 'type') === 'ticket' && read('match', clause) !== undefined) {
-      yield { path: ['match', clause], message: 'applies to pull requests only, not to a ticket trigger' };
-    }
-  }
-  for (const clause of ['titleMatches', 'bodyMatches']) {
-    const source = read('match', clause);
-    if (typeof source !== 'string' || source.length > ROUTE_LIMITS.pattern) continue;
-    try {
-      compilePattern(source);
-    } catch (error) {
-      yield { path: ['match', clause], message: `is not a usable pattern: ${messageOf(error)}` };
-    }
-  }
-}
-
-function* outcomeProblems(read: Read): Generator<Problem> {
-  const listed = (key: string) => {
-    const list = read('outcome', 'labels', key);
-    return Array.isArray(list) ? list.slice(0, 500).map((label) => (typeof label === 'string' ? label : '')) : [];
-  };
-  const added = listed('add');
-  for (const key of ['add', 'remove']) {
-    for (const [index, label] of listed(key).entries()) {
-      const path = ['outcome', 'labels', key, index];
-      if (isMarker(label)) yield { path, message: `"${label}" is a marker, which only the guard writes` };
-      else if (key === 'remove' && label && includesName(added, label)) {
-        yield { path, message: `"${label}" is both added and removed` };
-      }
-    }
-  }
-}
-
-function* guardProblems(read: Read): Generator<Problem> {
-  if (read('guard', 'refire') === 'per-change' && read('guard', 'markers') === false) {
-    yield { path: ['guard', 'markers'], message: 'must be true when refire is "per-change"' };
   }
 }

@@ -7,7 +7,7 @@ import type { RouteDraft } from './route-schema.js';
 /** What exists in the organization at the moment of saving. */
 export interface Surroundings {
   projects: { id: string; provider: string }[];
-  agents: { profile: string; githubLogin: string | null }[];
+  agents: { profile: string; executor: string; githubLogin: string | null; linearUserId: string | null }[];
 }
 
 /** What is probably a mistake but may come right later, so the route is saved all the same. */
@@ -26,11 +26,21 @@ export function routeWarnings(route: RouteDraft, surroundings: Surroundings): Pr
 function* projectWarnings({ trigger }: RouteDraft, { projects }: Surroundings): Generator<Problem> {
   const project = projects.find(({ id }) => id === trigger.projectId);
   if (!project) {
+    // A schedule needs no source, so its project is only a name.
+    if (trigger.type === 'schedule') return;
     const hint = suggest(
       trigger.projectId,
       projects.map(({ id }) => id),
     );
     yield { path: ['trigger', 'projectId'], message: `there is no project "${trigger.projectId}" yet.${hint}` };
+  } else if (
+    !['schedule', 'manual'].includes(trigger.type) &&
+    (trigger.type === 'webhook') !== (project.provider === 'webhook')
+  ) {
+    yield {
+      path: ['trigger', 'type'],
+      message: `project "${project.id}" is a ${project.provider} project, which raises no ${trigger.type} event`,
+    };
   } else if (trigger.provider && trigger.provider !== project.provider) {
     yield {
       path: ['trigger', 'provider'],
@@ -39,22 +49,28 @@ function* projectWarnings({ trigger }: RouteDraft, { projects }: Surroundings): 
   }
 }
 
-function* agentWarnings({ target }: RouteDraft, { agents }: Surroundings): Generator<Problem> {
-  const { profile, githubLogin } = target.agentRef;
-  if (profile) {
-    const profiles = agents.map((agent) => agent.profile);
-    if (profiles.includes(profile)) return;
+function* agentWarnings({ target, execution }: RouteDraft, { agents }: Surroundings): Generator<Problem> {
+  const { profile, githubLogin, linearUserId } = target.agentRef;
+  const fitting = agents.filter((agent) => {
+    if (profile) return agent.profile === profile;
+    return githubLogin ? fold(agent.githubLogin ?? '') === fold(githubLogin) : agent.linearUserId === linearUserId;
+  });
+  if (profile && !fitting.length) {
+    const hint = suggest(
+      profile,
+      agents.map((agent) => agent.profile),
+    );
     yield {
       path: ['target', 'agentRef', 'profile'],
-      message: `no runner offers an agent "${profile}" yet, so its requests will wait.${suggest(profile, profiles)}`,
+      message: `no runner offers an agent "${profile}" yet, so its requests will wait.${hint}`,
     };
-  } else if (githubLogin) {
-    const count = agents.filter((agent) => fold(agent.githubLogin ?? '') === fold(githubLogin)).length;
-    if (count === 1) return;
+  } else if (fitting.length !== 1) {
     yield {
-      path: ['target', 'agentRef', 'githubLogin'],
-      message: `${count} agents have the login "${githubLogin}". Its requests will wait until exactly one does`,
+      path: ['target', 'agentRef', githubLogin ? 'githubLogin' : 'linearUserId'],
+      message: `${fitting.length} agents act as "${githubLogin ?? linearUserId}". Its requests will wait until exactly one does`,
     };
+  } else if (execution.session === 'item' && fitting[0]?.executor === 'command') {
+    yield { path: ['execution', 'session'], message: 'a command agent keeps no session, so each run starts afresh' };
   }
 }
 

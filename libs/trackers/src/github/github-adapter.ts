@@ -24,6 +24,11 @@ export const githubAdapter: TrackerAdapter<GithubProject> = {
     return named && keyFor(project, named.number) === ref.toLowerCase() ? ref.toLowerCase() : undefined;
   },
 
+  refIn({ pathname }) {
+    const [, slug, number] = /^\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/(\d+)/.exec(pathname) ?? [];
+    return slug && `${slug}#${number}`;
+  },
+
   readDelivery: readGithubDelivery,
 
   connect: (project, gate) => new GithubTracker(project, gate),

@@ -3,7 +3,7 @@ import { Octokit } from '@octokit/core';
 import { RequestError } from '@octokit/request-error';
 import { VERSION } from '#config';
 import { cleanText, messageOf, truncate } from '#rules';
-import { rateLimited, TrackerError } from '../tracker-error.js';
+import { ignoreStatus, rateLimited, TrackerError } from '../tracker-error.js';
 import type { Gate, Quota } from '../tracker.js';
 import { GITHUB_API, slugOf, type GithubProject } from './github-project.js';
 
@@ -75,6 +75,14 @@ export class GithubApi {
       yield page.data;
       url = page.next;
     }
+  }
+
+  /** Every page's entries. `field` names the list, for an endpoint that wraps it in an object. */
+  async all<Entry>(path: string, field?: string): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for await (const page of this.pages<Entry>(path))
+      entries.push(...(field ? (Reflect.get(page, field) as Entry[]) : page));
+    return entries;
   }
 
   async graphql<Data>(query: string, variables: object): Promise<Data | undefined> {
@@ -188,3 +196,6 @@ function timedFetch(url: string, init: RequestInit): Promise<Response> {
   init.signal?.addEventListener('abort', () => controller.abort(), { once: true });
   return fetch(url, { ...init, signal: controller.signal });
 }
+
+/** For `.catch()`: older servers lack some endpoints, and a narrow token may not read them. */
+export const ifAvailable = ignoreStatus(400, 403, 404, 410, 422);

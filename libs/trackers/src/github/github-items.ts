@@ -43,6 +43,7 @@ export function sightPull(project: GithubProject, pull: GithubPull): Sighting {
       ...(pull.requested_reviewers ?? []).map(({ login }) => login),
       ...(pull.requested_teams ?? []).map(({ slug }) => slug),
     ]),
+    isMerged: !!pull.merged_at,
     isDraft: pull.draft ?? false,
     baseBranch: pull.base.ref,
     headBranch: pull.head.ref,

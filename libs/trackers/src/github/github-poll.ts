@@ -1,5 +1,6 @@
-import type { PollResult, Sighting } from '../tracker.js';
+import type { PollOptions, PollResult, Sighting } from '../tracker.js';
 import type { Answer, GithubApi } from './github-api.js';
+import { pollChecks, type CheckMarks } from './github-checks.js';
 import { sightIssue, sightPull, type GithubIssue, type GithubPull } from './github-items.js';
 import type { GithubProject } from './github-project.js';
 
@@ -30,6 +31,7 @@ export interface GithubCursor {
   pulls: ListCursor;
   fullWalkAt: number;
   changedSinceFullWalk: boolean;
+  checks?: CheckMarks;
 }
 
 /** There is no `since` in it: a URL that changes at every poll can never be answered with a free 304. */
@@ -69,17 +71,11 @@ function markPage(url: string, { data, etag, next }: Answer<{ updated_at: string
   return { url, etag, next, newest: Math.max(...times), oldest: Math.min(...times) };
 }
 
-async function walkOpen<Raw>(api: GithubApi, list: string): Promise<Raw[]> {
-  const entries: Raw[] = [];
-  for await (const page of api.pages<Raw>(listUrl(api, list, 'open'))) entries.push(...page);
-  return entries;
-}
-
 export async function pollGithub(
   api: GithubApi,
   project: GithubProject,
   cursor: GithubCursor | null,
-  distrustCache: boolean,
+  { distrustCache, openPulls: checked }: PollOptions,
 ): Promise<PollResult> {
   const issues = await walkChanges<GithubIssue>(api, 'issues', cursor?.issues, distrustCache);
   const pulls = await walkChanges<GithubPull>(api, 'pulls', cursor?.pulls, distrustCache);
@@ -89,8 +85,8 @@ export async function pollGithub(
   const changed = !!cursor?.changedSinceFullWalk || issues.entries.length + pulls.entries.length > 0;
   const fullWalk = !cursor || (changed && now - cursor.fullWalkAt > FULL_WALK_EVERY_MS);
   const stillToRead = ({ reachedEnd }: { reachedEnd: boolean }) => fullWalk && (cursor || !reachedEnd);
-  const openIssues = stillToRead(issues) ? await walkOpen<GithubIssue>(api, 'issues') : [];
-  const openPulls = stillToRead(pulls) ? await walkOpen<GithubPull>(api, 'pulls') : [];
+  const openIssues = stillToRead(issues) ? await api.all<GithubIssue>(listUrl(api, 'issues', 'open')) : [];
+  const openPulls = stillToRead(pulls) ? await api.all<GithubPull>(listUrl(api, 'pulls', 'open')) : [];
 
   const latest = new Map<string, Sighting>();
   for (const issue of [...issues.entries, ...openIssues]) if (!issue.pull_request) keep(sightIssue(project, issue));
@@ -99,13 +95,21 @@ export async function pollGithub(
     latest.set(sighting.key, sighting);
   }
 
+  const { marks, stirred } = await pollChecks(api, checked, cursor?.checks);
   const next: GithubCursor = {
+    checks: marks,
     issues: issues.cursor,
     pulls: pulls.cursor,
     fullWalkAt: fullWalk ? now : cursor.fullWalkAt,
     changedSinceFullWalk: changed && !fullWalk,
   };
-  return { sightings: [...latest.values()].sort(byAge), cursor: next, clock: issues.clock, listsAllOpen: fullWalk };
+  return {
+    sightings: [...latest.values()].sort(byAge),
+    cursor: next,
+    clock: issues.clock,
+    listsAllOpen: fullWalk,
+    alsoRead: stirred,
+  };
 }
 
 /** Update times are whole seconds, so the number breaks ties. */

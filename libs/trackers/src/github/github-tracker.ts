@@ -1,8 +1,10 @@
-import { fold, LABEL_COLOR, truncate, type Edit, type Item } from '#rules';
+import { fold, includesName, LABEL_COLOR, truncate } from '#rules';
 import { ignoreStatus, TrackerError } from '../tracker-error.js';
-import type { Gate, ItemAddress, Sighting, Tracker } from '../tracker.js';
+import type { Gate, ItemAddress, OccurrenceQuery, PollOptions, Sighting, Tracker } from '../tracker.js';
 import { GithubApi } from './github-api.js';
-import { findAuthors } from './github-authors.js';
+import { readHistory } from './github-history.js';
+import { markOf, readOccurrences } from './github-occurrences.js';
+import { GithubVetting } from './github-vetting.js';
 import { sightIssue, sightPull, type GithubIssue, type GithubPull, type Schemas } from './github-items.js';
 import { pollGithub, type GithubCursor } from './github-poll.js';
 import { numberIn, slugOf, type GithubProject } from './github-project.js';
@@ -10,6 +12,7 @@ import { numberIn, slugOf, type GithubProject } from './github-project.js';
 const LONGEST_COMMENT = 65_536;
 
 export class GithubTracker implements Tracker {
+  readonly vetting: GithubVetting;
   private readonly api: GithubApi;
   private readonly knownLabels = new Set<string>();
 
@@ -18,14 +21,15 @@ export class GithubTracker implements Tracker {
     gate: Gate,
   ) {
     this.api = new GithubApi(project, gate);
+    this.vetting = new GithubVetting(this.api);
   }
 
   get quota() {
     return this.api.quota;
   }
 
-  poll(cursor: object | null, { distrustCache }: { distrustCache: boolean }) {
-    return pollGithub(this.api, this.project, cursor as GithubCursor | null, distrustCache);
+  poll(cursor: object | null, options: PollOptions) {
+    return pollGithub(this.api, this.project, cursor as GithubCursor | null, options);
   }
 
   async read({ key, kind }: ItemAddress): Promise<Sighting | null> {
@@ -42,13 +46,36 @@ export class GithubTracker implements Tracker {
     return (await this.wasTransferred(issue)) ? null : sightIssue(project, issue);
   }
 
-  authorsOf(before: Item, after: Item, edits: readonly Edit[]) {
-    return findAuthors(this.api, before, after, edits);
+  history(key: string) {
+    return readHistory(this.api, numberIn(key));
   }
 
-  async addLabels(key: string, names: readonly string[], signal: AbortSignal): Promise<void> {
+  occurrences({ item }: Sighting, query: OccurrenceQuery) {
+    return readOccurrences(this.api, item, query);
+  }
+
+  async setState(key: string, name: string, signal: AbortSignal) {
+    const { data } = await this.api.send<GithubIssue>('PATCH', this.pathOf(key), {
+      body: { state: fold(name) },
+      signal,
+    });
+    return { state: data.state, isClosed: data.state === 'closed' };
+  }
+
+  async setAssignee(key: string, who: string | null, signal: AbortSignal): Promise<string[]> {
+    const body = { assignees: who ? [who] : [] };
+    const { data } = await this.api.send<GithubIssue>('PATCH', this.pathOf(key), { body, signal });
+    const assignees = (data.assignees ?? []).map(({ login }) => login);
+    // GitHub answers 200 and ignores someone who cannot be assigned.
+    if (who && !includesName(assignees, who))
+      throw new TrackerError('permanent', `GitHub would not assign ${who}. Have they access?`);
+    return assignees;
+  }
+
+  async addLabels(key: string, names: readonly string[], signal: AbortSignal) {
     for (const name of names) await this.ensureLabel(name, signal);
     await this.api.send('POST', `${this.pathOf(key)}/labels`, { body: { labels: names }, signal });
+    return { added: [...names], displaced: [] };
   }
 
   async removeLabel(key: string, name: string, signal: AbortSignal): Promise<void> {
@@ -59,7 +86,7 @@ export class GithubTracker implements Tracker {
 
   /** GitHub has no idempotency key, so the comment carries a hidden mark. Nobody can know it before we post it. */
   async postComment(key: string, comment: { id: string; markdown: string; isRepeat: boolean }, signal: AbortSignal) {
-    const mark = `<!-- parallax:${comment.id} -->`;
+    const mark = markOf(comment.id);
     const path = `${this.pathOf(key)}/comments`;
     if (comment.isRepeat) {
       for await (const page of this.api.pages<Schemas['issue-comment']>(`${path}?per_page=100`, { signal })) {

@@ -1,6 +1,7 @@
 import { verify } from '@octokit/webhooks-methods';
 import { z } from 'zod';
 import { Refusal } from '#http';
+import { isMarker } from '#rules';
 import type { Delivery, ItemAddress } from '../tracker.js';
 import { keyFor, slugOf, type GithubProject } from './github-project.js';
 
@@ -8,6 +9,9 @@ const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown(
 
 const payloadSchema = z.object({
   repository: z.object({ full_name: z.string() }).optional(),
+  action: z.string().optional(),
+  label: z.object({ name: z.string() }).nullish(),
+  check_run: z.object({ pull_requests: z.array(numbered.unwrap()).default([]) }).optional(),
   issue: numbered,
   pull_request: numbered,
 });
@@ -38,10 +42,15 @@ export async function readGithubDelivery(
     const message = `X-Hub-Signature-256 ${problem}. The hook's secret must be the project's webhookSecret.`;
     throw new Refusal('unauthorized', 'invalid_signature', message);
   }
-  const { repository, issue, pull_request: pull } = parsePayload(text);
-  const subject = pull ?? issue;
+  const { repository, action, label, issue, pull_request: pull, check_run: check } = parsePayload(text);
   // An organization's hook also delivers its other repositories.
-  const elsewhere = repository && repository.full_name.toLowerCase() !== slugOf(project).toLowerCase();
-  if (!subject || elsewhere) return [];
-  return [{ key: keyFor(project, subject.number), kind: pull || subject.pull_request ? 'pull_request' : 'issue' }];
+  if (repository && repository.full_name.toLowerCase() !== slugOf(project).toLowerCase()) return [];
+  const suspectHistory =
+    action === 'review_requested' || action === 'assigned' || (action === 'labeled' && !isMarker(label?.name ?? ''));
+  const subjects = [pull ?? issue ?? (action === 'completed' ? check?.pull_requests : undefined) ?? []].flat();
+  return subjects.map((subject) => ({
+    key: keyFor(project, subject.number),
+    kind: subject === issue && !subject.pull_request ? 'issue' : 'pull_request',
+    suspectHistory,
+  }));
 }

@@ -1,4 +1,4 @@
-import { dryRun, parseRoute, toItem } from './index.js';
+import { dryRun, parseRoute, toItem } from '../index.js';
 
 const AGENT = { profile: 'product', role: 'Product lead' };
 

@@ -1,0 +1,164 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Requests } from '#agent-lock';
+import { PARALLAX } from '#events';
+import { Agents, Runners } from '#fleet';
+import { Effects } from '#outcomes';
+import type { Project, StoredItem } from '#projects';
+import type { RouteWork } from '#routing';
+import { editsBetween } from '#rules';
+import { Runs } from '#runs';
+import type { SeenOccurrence, Sighting, Tracker } from '#trackers';
+import { account, asOwn, identify, type Doer, type Witnesses } from './attribution.js';
+import { isSameItem } from './comparison.js';
+import { interestsOf, sift, type Listening } from './hearing.js';
+import { Inquiry } from './inquiry.js';
+import {
+  changeSteps,
+  firstSteps,
+  occurrenceStep,
+  rearmStep,
+  removedVerdict,
+  survivingRecord,
+  type Plan,
+} from './observation-plan.js';
+
+/** What one visit to the tracker brought back. */
+export interface Reading {
+  project: Project;
+  tracker: Tracker;
+  listening: Listening;
+  cause: 'poll' | 'read';
+  /** Taken before the visit. */
+  stamp: number;
+  sightings: Sighting[];
+  /** A closed item that has not changed since is not stored. */
+  watchedSince: Date;
+  /** What was created before this is backlog. */
+  newSince: Date;
+  /** Of a single read: the history is wanted in any case, and whether to wait for one that lags. */
+  suspectHistory?: boolean | undefined;
+  patient?: boolean;
+}
+
+/** Works out what one sighting means. It may ask the tracker, so it runs outside any transaction and stores nothing. */
+@Injectable()
+export class Examiner {
+  private readonly agentLogins = new LRUCache<string, Map<string, string>>({ max: 1000, ttl: 5000 });
+
+  constructor(
+    private readonly agents: Agents,
+    private readonly runs: Runs,
+    private readonly requests: Requests,
+    private readonly effects: Effects,
+    runners: Runners,
+  ) {
+    runners.greeted.on(({ orgId }) => void this.agentLogins.delete(orgId));
+  }
+
+  /** Undefined when there is nothing to store. `row` may be that of an item that we had stopped watching. */
+  async examine(
+    reading: Reading,
+    sighting: Sighting,
+    row: StoredItem | undefined,
+    batch: string,
+  ): Promise<Plan | undefined> {
+    const { item, key, createdAt, updatedAt } = sighting;
+    const stored = row?.watched ? row : undefined;
+    const isBacklog = !stored && createdAt < reading.newSince;
+    const isRead = reading.cause === 'read';
+    const moved = !stored?.trackerUpdatedAt || updatedAt > stored.trackerUpdatedAt;
+    const changed = !stored || !isSameItem(stored.snapshot, item);
+    if (!changed && !moved && !isRead) return undefined;
+
+    const witnesses = await this.witnessesOf(reading, stored);
+    const { news, heard } = await this.listen(reading, sighting, row, witnesses);
+    const edited = !!stored && editsBetween(stored.snapshot, item).length > 0;
+    const readHistory = stored
+      ? edited ||
+        (isRead ? !!reading.suspectHistory || !stored.authorship : moved) ||
+        (!stored.authorship && news.length > 0)
+      : !isBacklog || news.length > 0;
+    if (!changed && !readHistory && !news.length) return undefined;
+
+    const remark = news.findLast(({ doer, type }) => doer.trusted && !doer.own && type !== 'check_failed');
+    const inquiry = new Inquiry(reading.tracker, witnesses, sighting, stored);
+    const options = { readHistory, patient: !!reading.patient };
+    const found =
+      readHistory || remark ? await inquiry.conduct(options, remark && { ...remark.doer, at: remark.at }) : undefined;
+    const authorship = found?.authorship ?? stored?.authorship ?? null;
+
+    const steps = stored
+      ? changeSteps(stored, item, found?.rounds ?? [])
+      : firstSteps({ snapshot: item, revision: row?.revision ?? 1 }, found?.author, isBacklog ? batch : null);
+    const moment = { snapshot: item, revision: steps.at(-1)?.moment.revision ?? row?.revision ?? 1 };
+    const verdict = stored && removedVerdict(stored, item);
+    if (verdict) steps.push(rearmStep(moment, verdict.routeId, await this.workOf(stored.orgId, verdict.runId)));
+    // A check fails because of whoever pushed.
+    const pushed = authorship?.facts.headSha ?? authorship?.author;
+    const pusher: Doer = { actor: pushed?.by ?? null, trusted: pushed?.trusted ?? false, cause: pushed?.run };
+    steps.push(
+      ...news.map((entry) => occurrenceStep(moment, entry, entry.type === 'check_failed' ? pusher : entry.doer)),
+    );
+
+    // Until its history has been read, a later poll must still find the item moved.
+    const trackerUpdatedAt = readHistory || !stored ? updatedAt : stored.trackerUpdatedAt;
+    return {
+      write: { key, watched: true, ...moment, marker: survivingRecord(row, item), authorship, heard, trackerUpdatedAt },
+      steps,
+    };
+  }
+
+  private async listen(
+    { project, tracker, listening, watchedSince }: Reading,
+    sighting: Sighting,
+    row: StoredItem | undefined,
+    witnesses: Witnesses,
+  ) {
+    const interests = interestsOf(listening);
+    const earlier = row?.watched ? row.heard : null;
+    const news: (SeenOccurrence & { doer: Doer })[] = [];
+    if (!interests.size || !project.watchedSince) return { news, heard: earlier };
+
+    const cursor = earlier ?? { since: watchedSince.getTime(), ids: {} };
+    const ours = row && interests.has('comment') ? await this.effects.commentsOn(row.id) : [];
+    const query = { since: new Date(cursor.since), interests, effectIds: ours.map(({ id }) => id) };
+    const sifted = sift(await tracker.occurrences(sighting, query), cursor, listening);
+    for (const entry of sifted.news) {
+      const runId = ours.find(({ id }) => id === entry.effectId)?.runId;
+      const doer = runId
+        ? asOwn(await this.runs.link(runId), PARALLAX)
+        : await identify(entry.author || null, entry.at, witnesses);
+      news.push({ ...entry, doer });
+    }
+    return { news, heard: sifted.heard };
+  }
+
+  private async witnessesOf(
+    { project: { orgId }, tracker }: Reading,
+    stored: StoredItem | undefined,
+  ): Promise<Witnesses> {
+    return {
+      vetting: tracker.vetting,
+      recent: stored ? await this.runs.recentOn([stored.id]) : [],
+      agentLogin: async (actor) => (await this.loginsIn(orgId)).get(account(actor)),
+      runOf: (login, at) => this.runs.ofLoginAt(orgId, login, at),
+    };
+  }
+
+  private async loginsIn(orgId: string): Promise<Map<string, string>> {
+    const known = this.agentLogins.get(orgId);
+    if (known) return known;
+    const logins = (await this.agents.list(orgId)).flatMap(({ githubLogin, linearUserId }) =>
+      [githubLogin ?? [], linearUserId ?? []].flat(),
+    );
+    const byAccount = new Map(logins.map((login) => [account(login), login]));
+    this.agentLogins.set(orgId, byAccount);
+    return byAccount;
+  }
+
+  private async workOf(orgId: string, runId: string): Promise<RouteWork> {
+    const { requestId } = await this.runs.get(orgId, runId);
+    return (await this.requests.get<RouteWork>(orgId, requestId)).work;
+  }
+}

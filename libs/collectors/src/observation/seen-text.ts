@@ -1,0 +1,37 @@
+import { mapFacts, type Authorship } from '#rules';
+
+/** A text's versions, oldest first, each with the time from which it stood. Null when the tracker cannot say. */
+export type Versions = { text: string; from: Date }[] | null;
+
+export interface TextChange {
+  field: 'title' | 'body';
+  /** Whoever edited it last is trusted, and is no agent, and so has seen it as it is now. */
+  isVouchedFor: boolean;
+  /** As we had it stored. Undefined for an item that we had not seen. */
+  earlier: string | undefined;
+  versions: Versions;
+}
+
+/**
+ * Keeps, with each trusted act, the text that its doer saw before a stranger changed it.
+ * `actedAt` has the times of the acts that are new with this read; all others came before the change.
+ */
+export function pinText(
+  authorship: Authorship,
+  { field, isVouchedFor, earlier, versions }: TextChange,
+  actedAt: Map<string, Date>,
+) {
+  return mapFacts(authorship, (act, key) => {
+    if (isVouchedFor) {
+      const { [field]: _, ...rest } = act.saw ?? {};
+      return { ...act, saw: Object.keys(rest).length ? rest : undefined };
+    }
+    if (!act.trusted || act.saw?.[field] !== undefined) return act;
+    const at = actedAt.get(key);
+    // Times are whole seconds, and an edit in the same one counts as later.
+    const stood = at && versions ? (versions.findLast(({ from }) => from < at) ?? versions[0]) : undefined;
+    if (at && versions && stood === versions.at(-1)) return act;
+    const text = stood?.text ?? earlier;
+    return text === undefined ? act : { ...act, saw: { ...act.saw, [field]: text } };
+  });
+}

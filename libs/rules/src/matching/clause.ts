@@ -1,0 +1,72 @@
+import { compilePattern, type Pattern } from '../route/pattern.js';
+import type { SetClause } from '../route/route-schema.js';
+import { fold, truncate } from '../text.js';
+
+/** One test of a route, which can also say in words what it wants and what it found. */
+export interface Clause<Subject> {
+  name: string;
+  expected: string;
+  passes(subject: Subject): boolean;
+  actual(subject: Subject): string;
+}
+
+export const listed = (names: readonly string[]) => truncate(names.filter(Boolean).join(', '), 500) || 'none';
+
+function describeSet({ any, all, none }: SetClause): string {
+  const parts = Object.entries({ any, all, none }).flatMap(([operator, names]) =>
+    names?.length ? [`${operator} of ${names.join(', ')}`] : [],
+  );
+  return parts.join('; ') || 'anything';
+}
+
+/** Each of these gives no clause when the route leaves it out. */
+export function setClause<Subject>(
+  name: string,
+  clause: SetClause | undefined,
+  valuesOf: (subject: Subject) => string[],
+) {
+  if (!clause) return [];
+  const [any, all, none] = [clause.any, clause.all, clause.none].map((names = []) => names.map(fold)) as [
+    string[],
+    string[],
+    string[],
+  ];
+  const made: Clause<Subject> = {
+    name,
+    expected: describeSet(clause),
+    passes(subject) {
+      const present = valuesOf(subject).map(fold);
+      const has = (wanted: string) => present.includes(wanted);
+      return (!any.length || any.some(has)) && all.every(has) && !none.some(has);
+    },
+    actual: (subject) => listed(valuesOf(subject)),
+  };
+  return [made];
+}
+
+export function patternClause<Subject>(name: string, source: string | undefined, textOf: (subject: Subject) => string) {
+  if (!source) return [];
+  let pattern: Pattern | undefined;
+  const made: Clause<Subject> = {
+    name,
+    expected: `/${source}/`,
+    passes: (subject) => (pattern ??= compilePattern(source)).test(textOf(subject)),
+    actual: (subject) => truncate(textOf(subject), 200),
+  };
+  return [made];
+}
+
+export function equalsClause<Subject>(
+  name: string,
+  wanted: string | boolean | undefined,
+  valueOf: (subject: Subject) => string | boolean,
+) {
+  if (wanted === undefined) return [];
+  const made: Clause<Subject> = {
+    name,
+    expected: String(wanted),
+    passes: (subject) => valueOf(subject) === wanted,
+    actual: (subject) => String(valueOf(subject)) || 'none',
+  };
+  return [made];
+}

@@ -1,0 +1,62 @@
+import { commandArguments, mentionsIn } from '../comments.js';
+import { plainLabels, type Occurrence } from '../item.js';
+import { textOf, valueAt } from '../payload.js';
+import type { RouteDraft } from '../route/route-schema.js';
+import { truncate } from '../text.js';
+import { patternClause, setClause, type Clause } from './clause.js';
+import type { Occasion } from './matcher.js';
+
+export const TRANSITION_CLAUSES = ['labelsAdded', 'labelsRemoved', 'assigneesAdded', 'reviewersAdded'] as const;
+
+function transitionClauses({ match }: RouteDraft): Clause<Occasion>[] {
+  return TRANSITION_CLAUSES.flatMap((name) => {
+    const namesIn = ({ changes }: Occasion) =>
+      name.startsWith('labels') ? plainLabels(changes?.[name] ?? []) : (changes?.[name] ?? []);
+    return setClause(`match.${name}`, match[name], namesIn).map((clause) => ({
+      ...clause,
+      passes: (occasion: Occasion) => occasion.changes !== null && clause.passes(occasion),
+      actual: (occasion: Occasion) =>
+        occasion.changes ? clause.actual(occasion) : 'backlog, which has no transitions',
+    }));
+  });
+}
+
+function occurrenceClauses({ trigger, match, target }: RouteDraft): Clause<Occurrence>[] {
+  const { command } = match;
+  const login = trigger.type === 'comment' ? target.agentRef.githubLogin?.replace(/\[bot\]$/, '') : undefined;
+  const commandClause: Clause<Occurrence> = {
+    name: 'match.command',
+    expected: `a line that starts with ${command}`,
+    passes: ({ body }) => commandArguments(body, command ?? '') !== undefined,
+    actual: ({ body }) => truncate(body, 200),
+  };
+  return [
+    ...(command ? [commandClause] : []),
+    ...setClause<Occurrence>('target.agentRef.githubLogin', login ? { any: [login] } : undefined, ({ body }) =>
+      mentionsIn(body),
+    ),
+    ...setClause<Occurrence>('match.mentions', match.mentions, ({ body }) => mentionsIn(body)),
+    ...patternClause<Occurrence>('match.commentMatches', match.commentMatches, ({ body }) => body),
+    ...setClause<Occurrence>('match.reviewState', match.reviewState, ({ label }) => [label]),
+    ...setClause<Occurrence>('match.checkName', match.checkName, ({ label }) => [label]),
+  ];
+}
+
+/** What the route asks of the change, comment or delivery itself. */
+export function eventClauses(route: RouteDraft): Clause<Occasion>[] {
+  return [
+    ...transitionClauses(route),
+    // A request may have gathered several occurrences, each of which matched.
+    ...occurrenceClauses(route).map((clause) => ({
+      ...clause,
+      passes: ({ occurrences = [] }: Occasion) => occurrences.some((occurrence) => clause.passes(occurrence)),
+      actual: ({ occurrences = [] }: Occasion) =>
+        occurrences.map((occurrence) => clause.actual(occurrence)).at(-1) ?? 'none',
+    })),
+    ...Object.entries(route.match.payload ?? {}).flatMap(([path, clause]) =>
+      setClause<Occasion>(`match.payload.${path}`, clause, ({ payload }) =>
+        [valueAt(payload, path)].flat().map(textOf),
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,86 @@
+import type { Changes, Item, Occurrence } from '../item.js';
+import type { Route, TriggerType } from '../route/route-schema.js';
+import type { Clause } from './clause.js';
+import { eventClauses } from './event-clauses.js';
+import { stateClauses } from './state-clauses.js';
+
+/** One clause's answer, in words that a person can check. */
+export interface Verdict {
+  clause: string;
+  expected: string;
+  actual: string;
+  passed: boolean;
+}
+
+/** What a route is matched against. `changes` is null for backlog, which has no transitions. */
+export interface Occasion {
+  type: TriggerType;
+  item: Item;
+  changes: Changes | null;
+  occurrences?: (Occurrence & { trusted: boolean })[] | undefined;
+  /** A generic webhook's body. */
+  payload?: unknown;
+}
+
+/** The triggers that any change of an item raises. The others each stand for one happening. */
+export const isChangeTrigger = (type: TriggerType) => ['ticket', 'pr_event', 'pr_review_requested'].includes(type);
+
+function judge<Subject>(clauses: Clause<Subject>[], subject: Subject): Verdict[] {
+  return clauses.map((clause) => ({
+    clause: clause.name,
+    expected: clause.expected,
+    actual: clause.actual(subject),
+    passed: clause.passes(subject),
+  }));
+}
+
+/** A route's clauses, prepared once. The quick answers and the explained one come from the same clauses. */
+export class Matcher {
+  /** Whether the route waits for something to happen, and does not only ask how the item stands. */
+  readonly needsTransition: boolean;
+  private readonly state: Clause<Item>[];
+  private readonly event: Clause<Occasion>[];
+
+  constructor(readonly route: Route) {
+    this.state = stateClauses(route);
+    this.event = eventClauses(route);
+    this.needsTransition = this.event.length > 0 || !isChangeTrigger(route.trigger.type);
+  }
+
+  /** Whether everything that it asks of the item itself holds. */
+  holds(item: Item): boolean {
+    return this.state.every((clause) => clause.passes(item));
+  }
+
+  matches(occasion: Occasion): boolean {
+    return (
+      occasion.type === this.route.trigger.type &&
+      this.event.every((clause) => clause.passes(occasion)) &&
+      this.holds(occasion.item)
+    );
+  }
+
+  verdicts(occasion: Occasion): Verdict[] {
+    const [expected, actual] = [this.route.trigger.type, occasion.type];
+    return [
+      { clause: 'trigger.type', expected, actual, passed: actual === expected },
+      ...judge(this.state, occasion.item),
+      ...judge(this.event, occasion),
+    ];
+  }
+}
+
+/** The events that a change of this item raises. A pull request's two are routed separately. */
+export function triggersOf(item: Item): [TriggerType, ...TriggerType[]] {
+  if (item.kind === 'issue') return ['ticket'];
+  return item.reviewers.length ? ['pr_event', 'pr_review_requested'] : ['pr_event'];
+}
+
+/** The largest priority first, then the alphabetically first id. */
+export function bySelectionOrder(a: Route, b: Route): number {
+  return b.priority - a.priority || (a.id < b.id ? -1 : 1);
+}
+
+export function describeFailure({ clause, expected, actual }: Verdict): string {
+  return `${clause} wants ${expected}; found ${actual}`;
+}

@@ -1,0 +1,73 @@
+import { plainLabels, type Item } from '../item.js';
+import type { RouteDraft } from '../route/route-schema.js';
+import { includesName } from '../text.js';
+import { equalsClause, listed, patternClause, setClause, type Clause } from './clause.js';
+
+/** On these the agent is wanted for its own pull request, which it need not be assigned to. */
+const ABOUT_THE_AUTHOR = ['pr_review', 'check_failed', 'pr_merged'];
+
+function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
+  const { githubLogin, linearUserId, linearWorkspaceId } = target.agentRef;
+  if (linearUserId) {
+    return [
+      ...equalsClause<Item>('target.agentRef.linearWorkspaceId', linearWorkspaceId, (item) => item.workspaceId),
+      {
+        name: 'target.agentRef.linearUserId',
+        expected: `${linearUserId} as the assignee or the delegate`,
+        passes: (item) => item.assignees.includes(linearUserId),
+        actual: (item) => listed(item.assignees),
+      },
+    ];
+  }
+  // A comment involves the agent by mentioning it.
+  if (!githubLogin || trigger.type === 'comment') return [];
+  const withAuthor = ABOUT_THE_AUTHOR.includes(trigger.type);
+  const involved = (item: Item) => [...(withAuthor ? [item.author] : item.reviewers), ...item.assignees];
+  return [
+    {
+      name: 'target.agentRef.githubLogin',
+      expected: `${githubLogin} as ${withAuthor ? 'the author' : 'a pending reviewer'} or an assignee`,
+      passes: (item) => includesName(involved(item), githubLogin),
+      actual: (item) => listed(involved(item)),
+    },
+  ];
+}
+
+/** What the route asks of an item as it stands. */
+export function stateClauses(route: RouteDraft): Clause<Item>[] {
+  const { enabled, trigger, match, execution } = route;
+  const takesClosed = trigger.type === 'pr_merged' || Object.values(match.state ?? {}).some((names) => names.length);
+  const clauses: (Clause<Item> | false)[] = [
+    !enabled && { name: 'enabled', expected: 'true', passes: () => false, actual: () => 'false' },
+    ...equalsClause<Item>('trigger.projectId', trigger.projectId, (item) => item.projectId),
+    ...equalsClause<Item>('trigger.provider', trigger.provider, (item) => item.provider),
+    trigger.type === 'pr_review_requested' && {
+      name: 'trigger.reviewers',
+      expected: 'a pending reviewer',
+      passes: (item) => item.reviewers.length > 0,
+      actual: (item) => listed(item.reviewers),
+    },
+    (!takesClosed || execution.requireRepository === true) && {
+      name: 'open',
+      expected: execution.requireRepository ? 'an open item' : 'an open item, as the route has no state clause',
+      passes: (item) => !item.isClosed,
+      actual: (item) => (item.isClosed ? 'closed' : 'open'),
+    },
+    execution.requireRepository === true && {
+      name: 'execution.requireRepository',
+      expected: 'a known repository',
+      passes: (item) => item.repository !== '',
+      actual: (item) => item.repository || 'none',
+    },
+    ...targetClauses(route),
+    ...setClause<Item>('match.labels', match.labels, (item) => plainLabels(item.labels)),
+    ...setClause<Item>('match.assignees', match.assignees, (item) => item.assignees),
+    ...setClause<Item>('match.reviewers', match.reviewers, (item) => item.reviewers),
+    ...setClause<Item>('match.state', match.state, (item) => [item.state]),
+    ...setClause<Item>('match.baseBranch', match.baseBranch, (item) => [item.baseBranch]),
+    ...equalsClause<Item>('match.isDraft', match.isDraft, (item) => item.isDraft),
+    ...patternClause<Item>('match.titleMatches', match.titleMatches, (item) => item.title),
+    ...patternClause<Item>('match.bodyMatches', match.bodyMatches, (item) => item.body),
+  ];
+  return clauses.filter((clause) => clause !== false);
+}

@@ -1,0 +1,134 @@
+import { isMarker } from '../markers.js';
+import { TRANSITION_CLAUSES } from '../matching/event-clauses.js';
+import type { Problem } from '../problems.js';
+import { fold, includesName, messageOf } from '../text.js';
+import { compilePattern } from './pattern.js';
+import { isOccurrenceTrigger, ROUTE_LIMITS, TRIGGER_TYPES, type TriggerType } from './route-schema.js';
+
+/** A field of a route that has not been validated yet. */
+export type Read = (...path: string[]) => unknown;
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null;
+
+const PULL_REQUESTS: TriggerType[] = ['pr_event', 'pr_review_requested', 'pr_review', 'check_failed', 'pr_merged'];
+const ITEMS: TriggerType[] = [...PULL_REQUESTS, 'ticket', 'comment', 'manual'];
+
+/** Which triggers can give each clause something to test. */
+const CLAUSE_TRIGGERS: [string[], TriggerType[], string][] = [
+  [['labels', 'assignees', 'reviewers', 'state', 'titleMatches', 'bodyMatches'], ITEMS, 'items'],
+  [['isDraft', 'baseBranch'], [...PULL_REQUESTS, 'comment', 'manual'], 'pull requests'],
+  [[...TRANSITION_CLAUSES], ['ticket', 'pr_event', 'pr_review_requested', 'manual'], 'changes'],
+  [['command', 'mentions', 'commentMatches'], ['comment'], 'comments'],
+  [['reviewState'], ['pr_review'], 'reviews'],
+  [['checkName'], ['check_failed'], 'checks'],
+  [['payload'], ['webhook'], 'webhooks'],
+];
+
+const REVIEW_STATES = ['approved', 'changes_requested', 'commented'];
+
+/** Fields that are each well formed, but cannot work together. */
+export function conflicts(read: Read): Problem[] {
+  const type = TRIGGER_TYPES.find((known) => known === read('trigger', 'type'));
+  const byTrigger = type
+    ? [triggerConflicts, targetConflicts, clauseConflicts, guardConflicts].map((check) => check(read, type))
+    : [];
+  const writes = [['outcome'], ['outcome', 'onFailure']].map((path) => writeConflicts(read, type, path));
+  return [...byTrigger, patternProblems(read), ...writes].flatMap((problems) => [...problems]);
+}
+
+function* triggerConflicts(read: Read, type: TriggerType): Generator<Problem> {
+  if ((type === 'schedule') !== (read('trigger', 'everyMinutes') !== undefined)) {
+    const message = type === 'schedule' ? 'is required for a schedule' : 'applies to a schedule only';
+    yield { path: ['trigger', 'everyMinutes'], message };
+  }
+  if (PULL_REQUESTS.includes(type) && read('trigger', 'provider') === 'linear') {
+    yield { path: ['trigger', 'provider'], message: 'has no pull requests' };
+  }
+  if (type === 'pr_merged' && read('execution', 'requireRepository') === true) {
+    yield { path: ['execution', 'requireRepository'], message: 'wants an open item, which a merged one never is' };
+  }
+}
+
+function* targetConflicts(read: Read, type: TriggerType): Generator<Problem> {
+  const path = ['target', 'agentRef'];
+  const agentRef = read(...path);
+  if (!isObject(agentRef)) return;
+  const [profile, login, user, workspace] = ['profile', 'githubLogin', 'linearUserId', 'linearWorkspaceId'].map(
+    (field) => agentRef[field] !== undefined,
+  );
+  const provider = read('trigger', 'provider');
+  if (!profile && !login && !user && !workspace)
+    yield { path, message: 'needs a profile, a githubLogin or a linearUserId' };
+  if (login && !PULL_REQUESTS.includes(type) && !(['ticket', 'comment'].includes(type) && provider === 'github')) {
+    const message = 'needs a pull request trigger, or a ticket or comment trigger with provider "github"';
+    yield { path: [...path, 'githubLogin'], message };
+  }
+  if ((user || workspace) && !(user && workspace && !profile && !login && type === 'ticket' && provider === 'linear')) {
+    const message =
+      'takes linearUserId and linearWorkspaceId as a pair, alone, on a ticket trigger with provider "linear"';
+    yield { path, message };
+  }
+}
+
+function* clauseConflicts(read: Read, type: TriggerType): Generator<Problem> {
+  for (const [clauses, triggers, subject] of CLAUSE_TRIGGERS) {
+    for (const clause of triggers.includes(type) ? [] : clauses.filter((name) => read('match', name) !== undefined)) {
+      yield { path: ['match', clause], message: `applies to ${subject} only, not to a ${type} trigger` };
+    }
+  }
+  const states = ['any', 'all', 'none'].flatMap((operator) => read('match', 'reviewState', operator));
+  if (states.some((state) => typeof state === 'string' && !includesName(REVIEW_STATES, state))) {
+    yield { path: ['match', 'reviewState'], message: `knows only ${REVIEW_STATES.join(', ')}` };
+  }
+}
+
+function* guardConflicts(read: Read, type: TriggerType): Generator<Problem> {
+  const refire = read('guard', 'refire');
+  if (refire === 'per-change' && read('guard', 'markers') === false && !isOccurrenceTrigger(type)) {
+    yield { path: ['guard', 'markers'], message: 'must be true when refire is "per-change"' };
+  }
+  if (refire === 'while-matched' && isOccurrenceTrigger(type)) {
+    yield { path: ['guard', 'refire'], message: `cannot be "while-matched": a ${type} has no stretch of matching` };
+  }
+}
+
+function* patternProblems(read: Read): Generator<Problem> {
+  for (const clause of ['titleMatches', 'bodyMatches', 'commentMatches']) {
+    const source = read('match', clause);
+    if (typeof source !== 'string' || source.length > ROUTE_LIMITS.pattern) continue;
+    try {
+      compilePattern(source);
+    } catch (error) {
+      yield { path: ['match', clause], message: `is not a usable pattern: ${messageOf(error)}` };
+    }
+  }
+}
+
+function* writeConflicts(read: Read, type: TriggerType | undefined, at: string[]): Generator<Problem> {
+  if (type && !ITEMS.includes(type)) {
+    for (const field of ['postComment', 'labels', 'state', 'assignee'].filter(
+      (name) => read(...at, name) !== undefined,
+    )) {
+      yield { path: [...at, field], message: `has no item to be written to on a ${type} trigger` };
+    }
+  }
+  const state = read(...at, 'state');
+  const onGithub = read('trigger', 'provider') === 'github' || (type && PULL_REQUESTS.includes(type));
+  if (onGithub && typeof state === 'string' && !['open', 'closed'].includes(fold(state))) {
+    yield { path: [...at, 'state'], message: 'must be open or closed on GitHub' };
+  }
+  const listed = (key: string) => {
+    const list = read(...at, 'labels', key);
+    return Array.isArray(list) ? list.slice(0, 500).map((label) => (typeof label === 'string' ? label : '')) : [];
+  };
+  const added = listed('add');
+  for (const key of ['add', 'remove']) {
+    for (const [index, label] of listed(key).entries()) {
+      const path = [...at, 'labels', key, index];
+      if (isMarker(label)) yield { path, message: `"${label}" is a marker, which only the guard writes` };
+      else if (key === 'remove' && label && includesName(added, label))
+        yield { path, message: `"${label}" is both added and removed` };
+    }
+  }
+}

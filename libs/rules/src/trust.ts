@@ -1,0 +1,72 @@
+import { factKey, LATEST_REMARK, type Act, type Authorship } from './authorship.js';
+import type { Occasion } from './matching/matcher.js';
+import type { Route, SetClause } from './route/route-schema.js';
+import { includesName } from './text.js';
+
+type ListField = 'labels' | 'assignees' | 'reviewers';
+
+/** Only on GitHub can someone without a role open an item or comment on one. */
+export const admitsStrangers = ({ item }: Pick<Occasion, 'item'>) => item.provider === 'github';
+
+/**
+ * The act that fired the route: of those that its clauses needed, the one that came last.
+ * Other acts do not count, so a maintainer who touches something else vouches for nothing.
+ */
+export function satisfier(
+  { match, target, trigger }: Route,
+  { item, changes, occurrences }: Occasion,
+  { author, facts }: Authorship,
+): Act {
+  const remarks = occurrences?.filter(({ type }) => type !== 'check_failed') ?? [];
+  const remark = remarks.find(({ trusted }) => !trusted) ?? remarks.at(-1);
+  if (remark) return { ...facts[LATEST_REMARK], by: remark.author, trusted: remark.trusted, order: 0 };
+  if (trigger.type === 'pr_merged') return facts.state ?? author;
+
+  const needed = (clause: SetClause | undefined, field: ListField, present: string[] = [], added = true): Act[] => {
+    const actsFor = (names: string[] = []) =>
+      names
+        .filter((name) => includesName(present, name))
+        .map((name) => facts[factKey({ field, name, added })] ?? author);
+    return [...actsFor(clause?.all), ...best(actsFor(clause?.any))];
+  };
+  const transitions = [
+    ...needed(match.labelsAdded, 'labels', changes?.labelsAdded),
+    ...needed(match.labelsRemoved, 'labels', changes?.labelsRemoved, false),
+    ...needed(match.assigneesAdded, 'assignees', changes?.assigneesAdded),
+    ...needed(match.reviewersAdded, 'reviewers', changes?.reviewersAdded),
+  ];
+  const login = { any: target.agentRef.githubLogin ? [target.agentRef.githubLogin] : [] };
+  const anyReviewer = { any: trigger.type === 'pr_review_requested' && !login.any.length ? item.reviewers : [] };
+  const standing = [
+    ...needed(match.labels, 'labels', item.labels),
+    ...needed(match.assignees, 'assignees', item.assignees),
+    ...needed(match.reviewers ?? anyReviewer, 'reviewers', item.reviewers),
+    ...best([...needed(login, 'reviewers', item.reviewers), ...needed(login, 'assignees', item.assignees)]),
+  ];
+  return latest(transitions) ?? latest(standing) ?? (match.state ? facts.state : undefined) ?? author;
+}
+
+const latest = (acts: Act[]) => acts.toSorted((a, b) => a.order - b.order).at(-1);
+
+/** Where any one will do, a trusted one does. */
+function best(acts: Act[]): Act[] {
+  const act = latest(acts.filter(({ trusted }) => trusted)) ?? latest(acts);
+  return act ? [act] : [];
+}
+
+export function describeStranger(by: string | null): string {
+  return by
+    ? `${by} triggered it, and has neither the triage role nor more`
+    : 'the tracker does not say who triggered it';
+}
+
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}|(?![\t\n\r])\p{Cc}/gu;
+
+/** Takes out what a person reading the page would not have seen: invisible characters, and HTML comments, even unclosed. */
+export function visibleText(text: string): string {
+  // Removing a comment can join what was around it into the opening of another, which the page did show as text.
+  return text
+    .replace(INVISIBLE, '')
+    .replace(/<!--[^]*?(?:-->|$)/g, '')
+    .replaceAll('<!--', '&lt;!--');
+}
