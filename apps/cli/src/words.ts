@@ -23,3 +23,10 @@ export const clockTime = (time: string | number) => new Date(time).toTimeString(
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 export const indented = (text: string, margin = '  ') => text.trimEnd().replace(/^(?=.)/gm, margin);
+
+/** What a project watches, such as `acme/shop` or `Linear team ENG`. */
+export function sourceOf({ provider, filters }: { provider: string; filters: object }): string {
+  const { owner, repo, team } = filters as Record<string, string | undefined>;
+  if (provider === 'linear') return team ? `Linear team ${team}` : 'all of Linear';
+  return provider === 'github' ? `${owner}/${repo}` : 'signed webhooks';
+}

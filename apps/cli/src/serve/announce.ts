@@ -1,4 +1,5 @@
 import type { Server } from '#apps/server';
+import { sourceOf } from '../words.js';
 import { VERSION, type ConfigFile, type Settings } from '#config';
 import { dataDirVariable, savedLoginOnly, shellWord, spellWith } from '../invocation.js';
 import { tell } from './process.js';
@@ -35,7 +36,7 @@ export async function describeServer(settings: Settings, server: Server, agents?
   const text = [
     `Parallax ${VERSION} is up at ${url}`,
     '',
-    `  Projects  ${named(overview.projects.map(({ id, filters }) => `${id} (${filters.owner}/${filters.repo})`))}`,
+    `  Projects  ${named(overview.projects.map((project) => `${project.id} (${sourceOf(project)})`))}`,
     `  Agents    ${profiles ? named(profiles) : 'those that runners offer'}`,
     `  Routes    ${overview.routeCount}`,
     `  Database  ${database}`,

@@ -2,11 +2,13 @@ import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ProjectDto, ProjectInput } from '#sdk';
 import { typedPath } from '../invocation.js';
-import { ago } from '../words.js';
+import { ago, sourceOf } from '../words.js';
 import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 
 interface AddOptions {
-  repo: { owner: string; repo: string };
+  repo?: { owner: string; repo: string };
+  linearTeam?: string;
+  webhook?: boolean;
   tokenEnv?: string;
   webhookSecretEnv?: string;
   appId?: number;
@@ -15,7 +17,7 @@ interface AddOptions {
   pollSeconds?: number;
 }
 
-function repository(typed: string): AddOptions['repo'] {
+function repository(typed: string): NonNullable<AddOptions['repo']> {
   const [, owner, repo] = /^([^/]+)\/([^/]+)$/.exec(typed) ?? [];
   if (!owner || !repo) throw new InvalidArgumentError('It must be OWNER/REPO, such as acme/shop.');
   return { owner, repo };
@@ -30,7 +32,7 @@ function secretIn(name: string | undefined, flag: string): string | undefined {
   return secret;
 }
 
-function appOf({ appId, appKeyFile }: AddOptions): ProjectInput['app'] {
+function appOf({ appId, appKeyFile }: AddOptions) {
   if (!appId && !appKeyFile) return undefined;
   if (!appId || !appKeyFile) throw new Error('A GitHub App needs both --app-id and --app-key-file.');
   return { appId, privateKey: readFileSync(typedPath(appKeyFile), 'utf8') };
@@ -42,7 +44,7 @@ export function projectsTable({ out, spell }: Session, projects: ProjectDto[]): 
       projects,
       [
         ['project', (project) => project.id],
-        ['watches', ({ filters }) => `${filters.owner}/${filters.repo}`],
+        ['watches', sourceOf],
         ['credential', (project) => project.credential],
         ['open items', (project) => project.openItems],
         ['last poll', (project) => ago(project.lastPolledAt)],
@@ -66,19 +68,29 @@ async function list(session: Session): Promise<void> {
   ]);
 }
 
+function sourceIn({ repo, linearTeam: team, webhook }: AddOptions) {
+  if (webhook ? repo || team : !repo && !team)
+    throw new Error('Give --repo or --linear-team, or else --webhook alone.');
+  if (team) return { provider: 'linear', filters: { team, repository: repo && `${repo.owner}/${repo.repo}` } };
+  return webhook ? { provider: 'webhook' } : { provider: 'github', filters: repo };
+}
+
 async function add({ api, out, spell }: Session, id: string, options: AddOptions): Promise<void> {
-  const body: ProjectInput = {
-    ...{ id, provider: 'github', filters: options.repo, apiUrl: options.apiUrl, pollSeconds: options.pollSeconds },
+  // The server refuses, by name, any field that the provider does not have.
+  const body = {
+    ...{ id, ...sourceIn(options), apiUrl: options.apiUrl, pollSeconds: options.pollSeconds },
     token: secretIn(options.tokenEnv, '--token-env'),
     webhookSecret: secretIn(options.webhookSecretEnv, '--webhook-secret-env'),
     app: appOf(options),
-  };
+  } as ProjectInput;
   const saved = await api.saveProject({ body });
-  const { filters, credential, webhookUrl } = saved.project;
-  if (credential === 'none') out.note('It has no credential. Add it again with --token-env, or with a GitHub App.');
+  const { credential, webhookUrl } = saved.project;
+  const isPolled = !options.webhook;
+  if (isPolled && credential === 'none')
+    out.note('It has no credential. Add it again with --token-env, or with a GitHub App.');
   out.result(saved, () => [
-    `Project ${id} watches ${filters.owner}/${filters.repo}. Its webhook URL is ${webhookUrl}`,
-    `See how its first poll went: ${spell('projects')}`,
+    `Project ${id} watches ${sourceOf(saved.project)}. Its webhook URL is ${webhookUrl}`,
+    isPolled && `See how its first poll went: ${spell('projects')}`,
   ]);
 }
 
@@ -89,12 +101,18 @@ async function remove({ api, out }: Session, id: string): Promise<void> {
 }
 
 export function projectsVerbs(program: Command): void {
-  const projects = verbGroup(program, 'projects', 'list, add and remove the repositories that are watched');
+  const projects = verbGroup(program, 'projects', 'list, add and remove the sources that are watched');
   clientVerb(projects, 'list', 'list the projects and their webhook URLs (the default)', true).action(
     withSession(list),
   );
-  clientVerb(projects, 'add <id>', 'watch a GitHub repository, or replace the project with this id')
-    .requiredOption('--repo <owner/repo>', 'the repository', repository)
+  clientVerb(projects, 'add <id>', 'watch a source, or replace the project with this id')
+    .option(
+      '--repo <owner/repo>',
+      'a GitHub repository; with --linear-team, the one that its issues are worked in',
+      repository,
+    )
+    .option('--linear-team <key>', 'a Linear team, such as ENG')
+    .option('--webhook', 'no tracker: only an address for signed webhooks')
     .option('--token-env <name>', 'the environment variable that holds its token')
     .option('--app-id <id>', 'a GitHub App to act as, instead of a token', wholeNumber(1, Number.MAX_SAFE_INTEGER))
     .option('--app-key-file <file>', "that App's private key")

@@ -52,7 +52,7 @@ export function queueVerbs(program: Command): void {
     .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 50)
     .action(withSession(list));
   clientVerb(queue, 'release [id]', 'let a held request join its line')
-    .option('--all', 'every held request')
+    .option('--all', "every held request, except strangers' work")
     .option('--route <id>', 'with --all, only those of this route')
     .action(withSession(release));
   clientVerb(queue, 'drop <id>', 'drop a request that has not started').action(withSession(drop));

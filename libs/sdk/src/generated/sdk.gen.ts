@@ -707,7 +707,7 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * Take a tracker's webhook
+     * Take a tracker's webhook, or a generic one
      *
      * A project's `webhookUrl`. The delivery must be signed with its `webhookSecret`.
      */

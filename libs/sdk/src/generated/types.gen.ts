@@ -561,7 +561,7 @@ export type EffectDto = {
      */
     runId: string;
     /**
-     * What it writes: `marker`, `labels` or `comment`.
+     * What it writes: `marker`, `labels`, `state`, `assignee` or `comment`.
      */
     kind: string;
     /**
@@ -1677,6 +1677,10 @@ export type CandidateDto = {
      * Why.
      */
     detail: string;
+    /**
+     * Why whoever satisfied it may not fire it.
+     */
+    stranger?: string;
 };
 
 export type DecisionDto = {
@@ -3011,6 +3015,19 @@ export type ProjectInput = {
          */
         repository?: string;
     };
+} | {
+    /**
+     * The name that routes know it by.
+     */
+    id: string;
+    provider: 'webhook';
+    filters?: {
+        [key: string]: never;
+    };
+    /**
+     * Signs its webhooks. Stored like the token.
+     */
+    webhookSecret?: string | null;
 };
 
 export type ProjectFilters = {
@@ -3045,6 +3062,8 @@ export type ProjectFilters = {
      * The repository that its issues' work is done in.
      */
     repository?: string;
+} | {
+    [key: string]: never;
 };
 
 export type GetHealthData = {
