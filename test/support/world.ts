@@ -30,13 +30,14 @@ export const COMMENT = { postComment: { target: 'ticket' } };
 export class World {
   stages = 0;
 
-  static async start({ github = {}, dialect = 'C', agents = [], env = {} } = {}) {
+  static async start({ github = {}, dialect = 'C', agents = [], namedAgents = {}, env = {} } = {}) {
     const world = new World();
     world.github = await GithubSimulator.start(github);
     world.hermes = await HermesSimulator.start({ dialect, profiles: {}, maxConcurrentRuns: 0 });
     world.idleAgents = Array.from({ length: 60 }, (_, index) => `agent-${index}`);
     world.agents = [
       ...world.idleAgents.map((name) => hermesAgent(world.hermes, name, { githubLogin: `${name}-bot` })),
+      ...Object.entries(namedAgents).map(([profile, fields]) => hermesAgent(world.hermes, profile, fields)),
       ...agents,
     ];
     world.product = await Product.start({ config: { agents: world.agents }, env });
@@ -75,7 +76,7 @@ export class World {
   }
 }
 
-class Stage {
+export class Stage {
   constructor(world, id, repo) {
     Object.assign(this, { world, id, repo, api: world.api, agent: world.agent() });
   }
