@@ -1,11 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Ajv } from 'ajv';
-import addFormats from 'ajv-formats';
 import { parse } from 'yaml';
 import { GithubSimulator } from '#simulators';
 import { Product, runCli } from '../support/product.js';
 import { aRoute } from '../support/world.js';
+import { CONFIG, relabelling } from './config-samples.js';
 
 let github, product;
 
@@ -17,32 +16,6 @@ function file(text) {
   writeFileSync(join(product.dataDir, 'file.yaml'), text);
   return join(product.dataDir, 'file.yaml');
 }
-
-const relabelling = (id, from, to) => `- id: ${id}
-  name: ${id}
-  trigger: { type: ticket, projectId: shop }
-  match: { labels: { any: [${from}] } }
-  target: { agentRef: { profile: echo } }
-  outcome: { labels: { add: [${to}] } }
-  execution:
-    prompt: |
-      First
-      Second
-      Third
-`;
-
-const CONFIG = `agents:
-  - { profile: echo, executor: hermes, baseUrl: "\${HERMES_URL}", apiKey: "\${HERMES_KEY}" }
-projects:
-  - id: shop
-    provider: github
-    filters: { owner: acme, repo: shop }
-    apiUrl: \${API_URL}
-    token: \${TOKEN}
-    pollSeconds: \${POLL}
-budgets: { chainDepth: 3 }
-routes:
-${relabelling('ping', 'a', 'b')}${relabelling('pong', 'b', 'a')}`;
 
 const serverVariables = () => ({ API_URL: github.url, TOKEN: github.maintainer.token, POLL: '3600' });
 
@@ -113,56 +86,6 @@ describe('apply', () => {
       unchanged: 5,
     });
   });
-});
-
-describe('validate', () => {
-  it('checks every section with no server, and warns', async () => {
-    const offline = { ...serverVariables(), PARALLAX_DATA_DIR: join(product.dataDir, 'none') };
-    const path = file(
-      CONFIG.replace('profile: echo } }', 'profile: ecko } }').replace('chainDepth: 3', 'routes: { pang: {} }'),
-    );
-    expect(await cli(['validate', '-f', path], offline)).toEqual(failure(/line 2: agents\[0\]\.baseUrl: .*HERMES_URL/));
-    expect(await cli(['validate', '-f', path], { ...offline, HERMES_URL: github.url, HERMES_KEY: 'key' })).toEqual({
-      code: 0,
-      stdout: `${path} is valid: 1 agent, 1 project, 2 routes, and budgets.\n`,
-      stderr: expect.stringMatching(/line 16: .*Did you mean "echo"[^]*circle[^]*line 10: budgets\.routes\.pang/),
-    });
-  });
-
-  it('reads the default file, and does not miss what a file leaves to others', async () => {
-    expect(await cli(['validate'])).toEqual({
-      code: 0,
-      stdout: expect.stringContaining('parallax.yaml is valid'),
-      stderr: '',
-    });
-    const { code, stdout } = await cli(['validate', '--json', '-f', file('routes: []\n---\nroutes: []\n')]);
-    expect([code, JSON.parse(stdout)]).toEqual([
-      1,
-      { valid: false, problems: [expect.stringContaining('line 2: a second')] },
-    ]);
-  });
-});
-
-it('prints a schema that takes variables and refuses mistakes', async () => {
-  const accepts = addFormats(new Ajv()).compile(JSON.parse((await cli(['schema'])).stdout));
-  const { templates } = await product.api.listRouteTemplates();
-  const good = [
-    CONFIG,
-    CONFIG.replace('${POLL}', '30').replace('id: shop', 'id: shop-${STAGE}').replace('type: ticket', 'type: "${TYPE}"'),
-    'routes:\n',
-    '# Nothing\n',
-    JSON.stringify({ routes: templates.map(({ route }) => route) }),
-  ];
-  const bad = [
-    ['name: ping', 'nme: ping'],
-    ['type: ticket', 'type: tickets'],
-    ['${POLL}', 'often'],
-    ['${API_URL}', 'no url'],
-    ['chainDepth: 3', 'chainDepth: "${DEPTH}"'],
-    ['executor: hermes', 'executor: other'],
-  ].map((edit) => CONFIG.replace(...edit));
-  expect(good.filter((text) => !accepts(parse(text)))).toEqual([]);
-  expect(bad.filter((text) => accepts(parse(text)))).toEqual([]);
 });
 
 it('lists templates, and adds a route from one', async () => {

@@ -12,7 +12,12 @@ function inspect(file: ConfigFile) {
   const { projects, routes, budgets } = config;
   const surroundings = {
     projects,
-    agents: agents.map((agent) => ({ ...agent, githubLogin: agent.githubLogin ?? null })),
+    agents: agents.map(({ profile, executor, githubLogin = null, linearUserId = null }) => ({
+      profile,
+      executor,
+      githubLogin,
+      linearUserId,
+    })),
   };
   // Without their section, the projects or agents are declared elsewhere, and nothing is known of them here.
   const isKnowable = ({ path }: Problem) =>

@@ -31,7 +31,7 @@ export class BudgetSection implements Section<BudgetEntry> {
     return fieldChanges(stored.caps, wanted.caps);
   }
 
-  async write(writer: Writer, { save: [entry] }: { save: BudgetEntry[] }) {
+  async write(writer: Writer, { save: [entry] }: { save: BudgetEntry[]; remove: string[] }) {
     if (entry) await this.budgets.save(writer, entry.caps);
   }
 
