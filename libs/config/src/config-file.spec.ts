@@ -43,3 +43,7 @@ it.each([
 ])('refuses %s, naming the cause', (_, contents, message) => {
   expect(() => routesIn(contents, {})).toThrow(message);
 });
+
+it('names a no-break space that breaks a line', () => {
+  expect(() => new ConfigFile('f', 'routes:\n  - id:\u00a0a\n    name: b\n', {})).toThrow(/line 2: .*no-break/);
+});

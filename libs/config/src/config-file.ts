@@ -59,7 +59,10 @@ export class ConfigFile {
     const [error] = this.document.errors;
     if (error) {
       const message = error.code === 'MULTIPLE_DOCS' ? 'a second document begins. Write it all as one' : error.message;
-      throw new SetupError(`${path}, line ${this.lines.linePos(error.pos[0]).line}: ${message}`);
+      const { line } = this.lines.linePos(error.pos[0]);
+      // Text pasted from a web page holds these, and nothing on screen shows it.
+      const hint = text.split(/\r\n?|\n/)[line - 1]?.includes('\u00a0') ? '. Replace its no-break spaces (U+00A0)' : '';
+      throw new SetupError(`${path}, line ${line}: ${message}${hint}`);
     }
     const contents = this.contents();
     const parsed = parseWith(
