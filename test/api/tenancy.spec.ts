@@ -144,7 +144,10 @@ it('opens Bull Board to an operator key only, as a bearer or a Basic password', 
   expect([refused.status, refused.headers.get('www-authenticate')]).toEqual([401, expect.stringMatching(/^Basic/)]);
   const basic = `Basic ${Buffer.from(`me:${world.product.adminKey}`).toString('base64')}`;
   expect((await get({ key: null, headers: { authorization: basic } })).status).toBe(200);
-  expect((await get({})).body.queues.map(({ name }) => name)).toEqual(['poll', 'schedule', 'collect',
+  expect((await get({})).body.queues.map(({ name }) => name)).toEqual([
+    'poll',
+    'schedule',
+    'collect',
     'route',
     'agent-lock',
     'outcome',

@@ -6,11 +6,15 @@ import { FleetModule } from '#fleet';
 import { ProjectsModule } from '#projects';
 import { RunsModule } from '#runs';
 import { Backlog } from './backlog.js';
+import { Backtester } from './backtest/backtester.js';
 import { Claims } from './claims.js';
 import { EventsController } from './events.controller.js';
 import { ManualRunsController } from './manual/manual-runs.controller.js';
 import { ManualRuns } from './manual/manual-runs.js';
 import { Retries } from './manual/retries.js';
+import { Explainer } from './explain/explainer.js';
+import { UnseenItems } from './explain/unseen-items.js';
+import { InsightController } from './insight.controller.js';
 import { ItemMemories } from './item-memories.js';
 import { PostedEvents } from './posted-events.js';
 import { RouteAdmission } from './route-admission.js';
@@ -31,7 +35,7 @@ import { StoredRoute } from './routes/stored-route.entity.js';
     RunsModule,
     TypeOrmModule.forFeature([StoredRoute]),
   ],
-  controllers: [RoutesController, ManualRunsController, EventsController],
+  controllers: [RoutesController, ManualRunsController, EventsController, InsightController],
   providers: [
     Routes,
     RouteWriter,
@@ -45,6 +49,9 @@ import { StoredRoute } from './routes/stored-route.entity.js';
     RouteAdmission,
     ManualRuns,
     Retries,
+    Explainer,
+    UnseenItems,
+    Backtester,
   ],
   exports: [Routes, RouteWriter, Router, PostedEvents],
 })

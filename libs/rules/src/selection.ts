@@ -11,7 +11,7 @@ export interface ItemEvent extends Occasion {
   revision: string;
   marker: MarkerRecord | null;
   /** Set when a run made the change: our own write, or the agent under its declared login. */
-  own?: { runId: string; routeId: string | null; before: Item };
+  own?: { runId: string; routeId: string | null; before: Item } | undefined;
   /** Absent while it is not yet known, as for backlog, and for what a caller posted. */
   authorship?: Authorship | undefined;
   /** Set when only people without a role made this change. */

@@ -96,6 +96,15 @@ export class Runs {
     return this.db.one`SELECT ${AS_LINK}, r.route_id FROM runs r WHERE id = ${id}`;
   }
 
+  /** By run, the event that made its request. */
+  async eventsOf(runIds: readonly string[]): Promise<Map<string, number>> {
+    const rows = await this.db.sql<{
+      id: string;
+      eventId: number;
+    }>`SELECT id, event_id FROM runs WHERE id = ANY(${runIds})`;
+    return new Map(rows.map(({ id, eventId }) => [id, eventId]));
+  }
+
   async lastSession(itemId: number, agentProfile: string): Promise<string | null> {
     const [run] = await this.db.sql<Run>`
       SELECT session_id FROM runs WHERE item_id = ${itemId} AND agent_profile = ${agentProfile} AND session_id IS NOT NULL

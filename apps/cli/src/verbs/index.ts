@@ -2,7 +2,9 @@ import type { Command } from 'commander';
 import { agentsVerb } from './agents.js';
 import { budgetsVerbs } from './budgets.js';
 import { configVerbs } from './config.js';
+import { backtestVerb } from './backtest.js';
 import { eventsVerb } from './events.js';
+import { explainVerb } from './explain.js';
 import { keysVerbs } from './keys.js';
 import { logsVerb } from './logs.js';
 import { orgVerbs } from './org.js';
@@ -25,7 +27,7 @@ const heading = (title: string) => (program: Command) => void program.commandsGr
  */
 export const VERBS: ((program: Command) => void)[] = [
   ...[heading('Start:'), serveVerbs],
-  ...[heading('Look:'), statusVerb, agentsVerb, queueVerbs, runsVerb, logsVerb, eventsVerb],
+  ...[heading('Look:'), statusVerb, agentsVerb, queueVerbs, runsVerb, logsVerb, eventsVerb, explainVerb, backtestVerb],
   ...[heading('Act:'), runVerb, runControlVerbs, pauseVerbs],
   ...[heading('Set up:'), projectsVerbs, routesVerbs, templatesVerb, budgetsVerbs, configVerbs, keysVerbs, orgVerbs],
 ];

@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, GetBudgetsData, GetBudgetsErrors, GetBudgetsResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListPausesData, ListPausesErrors, ListPausesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, PauseData, PauseErrors, PauseResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResumeData, ResumeErrors, ResumeResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveBudgetsData, SaveBudgetsErrors, SaveBudgetsResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
+import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, BacktestData, BacktestErrors, BacktestResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, ExplainData, ExplainErrors, ExplainResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, GetBudgetsData, GetBudgetsErrors, GetBudgetsResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListPausesData, ListPausesErrors, ListPausesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, PauseData, PauseErrors, PauseResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResumeData, ResumeErrors, ResumeResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveBudgetsData, SaveBudgetsErrors, SaveBudgetsResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -633,6 +633,34 @@ export class Parallax extends HeyApiClient {
             security: [{ scheme: 'bearer', type: 'http' }],
             url: '/v1/events',
             ...options
+        });
+    }
+    
+    /**
+     * Say why each route fires for an item, or does not
+     */
+    public explain<ThrowOnError extends boolean = true>(options: Options<ExplainData, ThrowOnError>) {
+        return (options.client ?? this.client).get<ExplainResponses, ExplainErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/explain',
+            ...options
+        });
+    }
+    
+    /**
+     * Replay the stored events through draft routes
+     */
+    public backtest<ThrowOnError extends boolean = true>(options: Options<BacktestData, ThrowOnError>) {
+        return (options.client ?? this.client).post<BacktestResponses, BacktestErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/backtest',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
         });
     }
     

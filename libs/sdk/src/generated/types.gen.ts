@@ -1787,6 +1787,198 @@ export type EventListDto = {
     events: Array<EventDto>;
 };
 
+export type FindingDto = {
+    /**
+     * One word, such as `duplicate`, `untrusted` or `agent-busy`.
+     */
+    code: string;
+    /**
+     * What is the matter.
+     */
+    reason: string;
+    /**
+     * What to do about it.
+     */
+    advice: string;
+};
+
+export type RouteExplanationDto = {
+    /**
+     * The route.
+     */
+    routeId: string;
+    /**
+     * Its name.
+     */
+    routeName: string;
+    /**
+     * Whether every clause holds.
+     */
+    matched: boolean;
+    /**
+     * Each clause, against the item as stored and the latest event that concerned the route.
+     */
+    verdicts: Array<VerdictDto>;
+    /**
+     * Whatever else is in the way.
+     */
+    obstacles: Array<FindingDto>;
+};
+
+export type ItemExplanationDto = {
+    /**
+     * The project that has the item.
+     */
+    projectId: string;
+    /**
+     * The item.
+     */
+    ref: string;
+    /**
+     * Its title.
+     */
+    title: string;
+    /**
+     * Its page.
+     */
+    url: string;
+    /**
+     * Its state.
+     */
+    state: string;
+    /**
+     * Its labels, markers included.
+     */
+    labels: Array<string>;
+    /**
+     * What concerns every route, such as a failing poll.
+     */
+    notes: Array<FindingDto>;
+    /**
+     * Those that match first, each group in selection order. At most 200.
+     */
+    routes: Array<RouteExplanationDto>;
+    /**
+     * How many routes the project has.
+     */
+    routeCount: number;
+};
+
+export type ExplanationDto = {
+    /**
+     * The ref that was looked up.
+     */
+    ref: string;
+    /**
+     * One for each project that has the item.
+     */
+    items: Array<ItemExplanationDto>;
+    /**
+     * When no project has it: why not.
+     */
+    unseen: Array<FindingDto>;
+};
+
+export type BacktestDto = {
+    /**
+     * The draft. Each replaces the route with its id, or is added. One without an id gets it from its name.
+     */
+    routes: Array<RouteInput>;
+    /**
+     * How far back: such as `90m`, `12h`, `30d` or `4w`, or an ISO time. `30d` by default.
+     */
+    since?: string;
+    /**
+     * Leave out every route that the draft does not have.
+     */
+    prune?: boolean;
+};
+
+export type BacktestRunDto = {
+    /**
+     * Its route.
+     */
+    routeId: string;
+    /**
+     * Its agent.
+     */
+    agent: string;
+};
+
+export type DifferenceDto = {
+    /**
+     * What the draft does to the run.
+     */
+    kind: 'appears' | 'vanishes' | 'changes';
+    /**
+     * The event that starts it.
+     */
+    eventId: number;
+    /**
+     * When that was.
+     */
+    at: string;
+    /**
+     * The item.
+     */
+    ref: string;
+    /**
+     * Its title.
+     */
+    title: string;
+    /**
+     * What happened.
+     */
+    before: BacktestRunDto | null;
+    /**
+     * What would have.
+     */
+    after: BacktestRunDto | null;
+};
+
+export type BacktestResultDto = {
+    /**
+     * The start of the period.
+     */
+    since: string;
+    /**
+     * How many events were replayed.
+     */
+    events: number;
+    /**
+     * For how many of them the draft decides otherwise.
+     */
+    differingDecisions: number;
+    /**
+     * Runs that stay as they were.
+     */
+    unchanged: number;
+    /**
+     * Runs that the draft adds.
+     */
+    appear: number;
+    /**
+     * Runs that it takes away.
+     */
+    vanish: number;
+    /**
+     * Runs that go to another agent or route.
+     */
+    change: number;
+    /**
+     * How much more, or less, it would have cost, by the mean cost of each agent's past runs.
+     */
+    costChangeUsd: number;
+    /**
+     * How many of the differing runs are left out of that, as their agent never reported a cost.
+     */
+    unpriced: number;
+    /**
+     * The latest 500, newest first.
+     */
+    differences: Array<DifferenceDto>;
+};
+
 export type PlaceholderDto = {
     /**
      * As it stands in the route, such as `<LABEL>`.
@@ -4315,6 +4507,65 @@ export type ListEventsResponses = {
 };
 
 export type ListEventsResponse = ListEventsResponses[keyof ListEventsResponses];
+
+export type ExplainData = {
+    body?: never;
+    path?: never;
+    query: {
+        /**
+         * Such as `acme/shop#12` or `ENG-12`, or the item's URL.
+         */
+        ref: string;
+        /**
+         * Only as this project sees it.
+         */
+        projectId?: string;
+    };
+    url: '/v1/explain';
+};
+
+export type ExplainErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ExplainError = ExplainErrors[keyof ExplainErrors];
+
+export type ExplainResponses = {
+    /**
+     * Success.
+     */
+    200: ExplanationDto;
+};
+
+export type ExplainResponse = ExplainResponses[keyof ExplainResponses];
+
+export type BacktestData = {
+    body: BacktestDto;
+    path?: never;
+    query?: never;
+    url: '/v1/backtest';
+};
+
+export type BacktestErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type BacktestError = BacktestErrors[keyof BacktestErrors];
+
+export type BacktestResponses = {
+    /**
+     * Success.
+     */
+    200: BacktestResultDto;
+};
+
+export type BacktestResponse = BacktestResponses[keyof BacktestResponses];
 
 export type ListRouteTemplatesData = {
     body?: never;
