@@ -54,6 +54,7 @@ it("lets one organization neither read nor overwrite another's rows, on any endp
   const bodies = {
     saveRoute: route,
     replaceRoute: route,
+    backtest: { routes: [route] },
     testRoute: { route, item: { projectId: stage.id } },
     saveProject: {
       id: stage.id,
@@ -87,8 +88,9 @@ it("lets one organization neither read nor overwrite another's rows, on any endp
     for (const { method, path, operationId } of all) {
       for (const id of path.includes('{') ? ids : ['']) {
         const key = path.startsWith('/v1/runner/') ? runnerKey.key : userKey.key;
+        const query = operationId === 'explain' ? `?ref=${encodeURIComponent(runs[0].triggerRef)}` : '';
         const body = method === 'GET' ? undefined : bodies[operationId];
-        const answer = await world.product.http(method, path.replace(/\{\w+\}/, id), { key, body });
+        const answer = await world.product.http(method, path.replace(/\{\w+\}/, id) + query, { key, body });
         const seen = {
           round,
           operationId,
@@ -129,7 +131,7 @@ it('answers 401 on every endpoint to no key, a revoked key and a key of the wron
 
   for (const { method, path, operationId } of (await operations()).filter(({ path }) => path.startsWith('/v1'))) {
     const isForRunners = path.startsWith('/v1/runner/');
-    const onlyReads = method === 'GET' || ['testRoute', 'fillRouteTemplate'].includes(operationId);
+    const onlyReads = method === 'GET' || ['testRoute', 'fillRouteTemplate', 'backtest'].includes(operationId);
     const status = async (key) =>
       (await world.product.http(method, path.replace(/\{\w+\}/, RUNNER_ID), { key })).status;
     const refused = [null, revoked.key, isForRunners ? world.product.adminKey : runner.key];

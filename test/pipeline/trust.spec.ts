@@ -1,4 +1,5 @@
-import { hasLabels, labelAdded, labelled, useWorld } from '../support/world.js';
+import { eventually } from '../support/eventually.js';
+import { hasLabels, labelAdded, labelled, latch, useWorld } from '../support/world.js';
 
 const world = useWorld();
 const STRANGER = 'stranger';
@@ -28,6 +29,9 @@ it("lets an outsider start nothing: not by a template's label, a title, a commen
   expect(await stage.queue()).toMatchObject(Array(4).fill(QUARANTINED));
   expect(await stage.runs()).toEqual([]);
   expect(templated.comments).toEqual([]);
+
+  templated.removeLabel('bug');
+  await stage.queueLike(Array(3).fill(QUARANTINED));
 });
 
 it('fires for the triage role and for our own agents, and when a maintainer puts the label on again', async () => {
@@ -63,6 +67,25 @@ it('looks into backlog only when a route wants it', async () => {
   await stage.queueLike([{ ...QUARANTINED, title: 'Templated' }]);
   expect((await stage.agent.run()).prompt).toMatch(/^Labelled/);
   expect(world.github.requests.filter(({ path }) => path.endsWith(`${stage.id}/issues/3/events`))).toEqual([]);
+});
+
+it('names the actor when the history has run ahead of the item, and waits for one that lags', async () => {
+  const stage = await world.stage({
+    webhook: false,
+    seed: (repo) => [1, 2].map(() => repo.openIssue({ title: 'Old' })),
+  });
+  await stage.route({ match: labelAdded('go') });
+  const history = latch();
+  const asked = world.github.faults.add({ path: '/issues/1/events', holdRequest: history.opened });
+  world.github.faults.add({ path: '/issues/2/events', status: 200, body: [] });
+  for (const number of [1, 2]) stage.repo.item(number).addLabel('go');
+  await world.api.resync();
+  await eventually(() => expect(asked.hits).toBe(1));
+  stage.repo.item(1).removeLabel('go');
+  history.open();
+  await stage.settle();
+  const labellings = (await stage.events({ type: 'ticket' })).filter(({ changes }) => changes?.labelsAdded.length);
+  expect(labellings).toMatchObject(Array(2).fill({ actor: 'maintainer', decision: { outcome: 'dispatched' } }));
 });
 
 it('holds work whose actor the tracker does not name', async () => {

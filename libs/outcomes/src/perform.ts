@@ -38,8 +38,8 @@ export async function perform(
   // One by one, never as a set, which would undo what a person changed meanwhile.
   const { add, remove } = write.kind === 'marker' ? markerEdit(write.label, item) : write;
   for (const label of remove) {
-    await tracker.removeLabel(key, label, signal);
-    landed.push(({ labels }) => ({ labels: withoutNames(labels, [label]) }));
+    const removed = await tracker.removeLabel(key, label, signal);
+    landed.push(({ labels }) => ({ labels: withoutNames(labels, [label, ...removed]) }));
   }
   if (!add.length) return;
   const { added, displaced } = await tracker.addLabels(key, add, signal);

@@ -8,7 +8,7 @@ import type { Route, RouteSet } from '#rules';
 import { Claims } from './claims.js';
 import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
 import { judgeEvent } from './judgement.js';
-import { workFor, type RouteWork } from './route-work.js';
+import { occasionAtTurn, workFor, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
 import { isQuarantined } from './vetting.js';
 
@@ -90,8 +90,18 @@ export class Router {
       const open = state.open.find((request) => request.routeId === routeId && isQuarantined(request) === !!stranger);
       if (open && verdict === 'already-waiting') await this.merge(open, event);
     }
+    if (!data.posted) await this.dropLapsedQuarantine(routes, event, state);
     const { decision, winner } = selection;
     return winner ? { ...decision, requestId: await this.dispatch(winner, decision, event, state) } : decision;
+  }
+
+  /** A stranger's request may never have a turn, so taking its label off, or closing the item, must be enough to end it. */
+  private async dropLapsedQuarantine(routes: RouteSet, { orgId, data }: Event, state: ItemState): Promise<void> {
+    for (const request of state.open.filter(isQuarantined)) {
+      if (routes.get(request.routeId ?? '')?.matches(occasionAtTurn(request.work, data.item))) continue;
+      await this.requests.drop(orgId, request, 'the route no longer matches', ROUTING);
+      state.open = state.open.filter((open) => open !== request);
+    }
   }
 
   private async merge(request: WorkRequest<RouteWork>, { data, depth }: Event): Promise<void> {

@@ -120,8 +120,8 @@ export interface Tracker {
     signal: AbortSignal,
   ): Promise<{ added: string[]; displaced: string[] }>;
 
-  /** Removing one that is absent is harmless. */
-  removeLabel(key: string, name: string, signal: AbortSignal): Promise<void>;
+  /** Removing one that is absent is harmless. Returns the names, as a read gave them, that the item now lacks. */
+  removeLabel(key: string, name: string, signal: AbortSignal): Promise<string[]>;
 
   /** Safe to repeat with the same `id`, provided that `isRepeat` says so. */
   postComment(

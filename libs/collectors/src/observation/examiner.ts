@@ -36,7 +36,7 @@ export interface Reading {
   watchedSince: Date;
   /** What was created before this is backlog. */
   newSince: Date;
-  /** Of a single read: the history is wanted in any case, and whether to wait for one that lags. */
+  /** Of a single read: the history is wanted in any case, and whether to wait again for one that lags. */
   suspectHistory?: boolean | undefined;
   patient?: boolean;
 }
@@ -83,7 +83,7 @@ export class Examiner {
 
     const remark = news.findLast(({ doer, type }) => doer.trusted && !doer.own && type !== 'check_failed');
     const inquiry = new Inquiry(reading.tracker, witnesses, sighting, stored);
-    const options = { readHistory, patient: !!reading.patient };
+    const options = { readHistory, patient: reading.patient ?? true };
     const found =
       readHistory || remark ? await inquiry.conduct(options, remark && { ...remark.doer, at: remark.at }) : undefined;
     const authorship = found?.authorship ?? stored?.authorship ?? null;

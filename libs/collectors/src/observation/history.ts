@@ -1,6 +1,6 @@
 import type { StoredItem } from '#projects';
 import { editsBetween, factKey, fold, includesName, NO_MEMBERS, type Edit, type Item } from '#rules';
-import type { HistoryEntry } from '#trackers';
+import { TrackerError, type HistoryEntry } from '#trackers';
 
 type ListEdit = Extract<Edit, { name: string }>;
 
@@ -11,6 +11,23 @@ const isAbout = ({ edit }: HistoryEntry, subject: Edit) =>
 export function entryFor(history: readonly HistoryEntry[], edit: Edit): HistoryEntry | undefined {
   const last = history.findLast((entry) => isAbout(entry, edit));
   return last && factKey(last.edit) === factKey(edit) ? last : undefined;
+}
+
+/** As `entryFor`, but the history may have run ahead of the item: an edit new since `since` counts even if undone by now. */
+export function freshEntryFor(
+  history: readonly HistoryEntry[],
+  edit: Edit,
+  since: Date | null,
+): HistoryEntry | undefined {
+  const isFresh = (entry: HistoryEntry) => factKey(entry.edit) === factKey(edit) && (!since || entry.at >= since);
+  return entryFor(history, edit) ?? history.findLast(isFresh);
+}
+
+/** The item shows a change that its history does not have yet. */
+export class HistoryLag extends TrackerError {
+  constructor() {
+    super('transient', 'its history does not show the change yet');
+  }
 }
 
 /** Each label, assignee and reviewer that the item has, as the edit that added it. */

@@ -10,9 +10,9 @@ import {
   type Authorship,
   type Edit,
 } from '#rules';
-import { TrackerError, type BodyVersion, type HistoryEntry, type Sighting, type Tracker } from '#trackers';
+import type { BodyVersion, HistoryEntry, Sighting, Tracker } from '#trackers';
 import { identify, identifyPusher, type Doer, type Witnesses } from './attribution.js';
-import { entryFor, membersOf, redoneSince } from './history.js';
+import { entryFor, freshEntryFor, HistoryLag, membersOf, redoneSince } from './history.js';
 import { pinText, type Versions } from './seen-text.js';
 
 export interface Deed extends Doer {
@@ -69,9 +69,9 @@ export class Inquiry {
       );
     const deeds: Deed[] = [];
     for (const edit of midway ? editsBetween(midway, item) : [])
-      deeds.push(await this.deedOf(edit, entryFor(this.history, edit), author));
+      deeds.push(await this.deedOf(edit, freshEntryFor(this.history, edit, stored!.trackerUpdatedAt), author));
     if (patient && this.tracker.vetting && deeds.some(({ edit, entry }) => 'name' in edit && edit.added && !entry)) {
-      throw new TrackerError('transient', 'its history does not show the change yet');
+      throw new HistoryLag();
     }
     return { rounds: [undone, deeds], author, authorship: await this.record(author, deeds, remark) };
   }
@@ -142,7 +142,7 @@ export class Inquiry {
     const fresh = new Set(deeds.map(({ edit }) => factKey(edit)));
     const found: Deed[] = [];
     for (const edit of [...membersOf(this.sighting.item), { field: 'state' } as const]) {
-      const entry = fresh.has(factKey(edit)) ? undefined : entryFor(this.history, edit);
+      const entry = fresh.has(factKey(edit)) ? undefined : freshEntryFor(this.history, edit, this.sighting.updatedAt);
       if (entry)
         found.push({ edit, entry, ...(await identify(entry.actor, entry.at, { ...this.witnesses, recent: [] })) });
     }

@@ -8,6 +8,7 @@ import { newId } from '#rules';
 import type { ItemAddress, Sighting } from '#trackers';
 import { isSameItem, overlook } from './comparison.js';
 import { Examiner, type Reading } from './examiner.js';
+import { HistoryLag } from './history.js';
 import type { Plan } from './observation-plan.js';
 
 interface Findings {
@@ -75,8 +76,14 @@ export class Observer {
         findings.doubtful.push({ key: seen.key, kind: item.kind });
         continue;
       }
-      const plan = await this.examiner.examine(reading, { ...seen, item }, row, batch);
-      if (plan) findings.plans.push({ ...plan, basis: row });
+      try {
+        const plan = await this.examiner.examine(reading, { ...seen, item }, row, batch);
+        if (plan) findings.plans.push({ ...plan, basis: row });
+      } catch (error) {
+        // One lagging item must not fail a whole poll.
+        if (!(error instanceof HistoryLag) || reading.cause === 'read') throw error;
+        findings.doubtful.push({ key: seen.key, kind: item.kind });
+      }
     }
   }
 

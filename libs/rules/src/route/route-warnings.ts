@@ -7,7 +7,7 @@ import type { RouteDraft } from './route-schema.js';
 /** What exists in the organization at the moment of saving. */
 export interface Surroundings {
   projects: { id: string; provider: string }[];
-  agents: { profile: string; executor: string; githubLogin: string | null; linearUserId: string | null }[];
+  agents: { profile: string; executor: string; githubLogin: string | null; linearUserId?: string | null | undefined }[];
 }
 
 /** What is probably a mistake but may come right later, so the route is saved all the same. */

@@ -78,10 +78,11 @@ export class GithubTracker implements Tracker {
     return { added: [...names], displaced: [] };
   }
 
-  async removeLabel(key: string, name: string, signal: AbortSignal): Promise<void> {
+  async removeLabel(key: string, name: string, signal: AbortSignal): Promise<string[]> {
     await this.api
       .send('DELETE', `${this.pathOf(key)}/labels/${encodeURIComponent(name)}`, { signal })
       .catch(ignoreStatus(404));
+    return [name];
   }
 
   /** GitHub has no idempotency key, so the comment carries a hidden mark. Nobody can know it before we post it. */
