@@ -128,10 +128,10 @@ it('holds two routes that relabel each other after five runs', async () => {
   expect((await stage.runs()).map(({ depth }) => depth)).toEqual([1, 2, 3, 4, 5]);
 });
 
-it('fires a while-matched route once for each stretch of matching', async () => {
+it.each([labelled, labelAdded])('fires a while-matched route once for each stretch of matching, with %p', async (clause) => {
   const stage = await world.stage();
   finishAtOnce();
-  await stage.route({ match: labelled('go'), guard: { refire: 'while-matched', markers: false } });
+  await stage.route({ match: clause('go'), guard: { refire: 'while-matched', markers: false } });
   const issue = stage.repo.openIssue({ title: 'Stretch', labels: ['go'] });
   await stage.runLike({ status: 'completed' });
   issue.edit({ title: 'Still matching' });

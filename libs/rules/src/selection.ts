@@ -105,7 +105,9 @@ function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent):
   if (event.rearm === claim.routeId) return [];
   if (matcher?.route.guard.refire !== 'while-matched') return [claim];
   if (!matcher.holds(event.item)) return claim.runIsOver ? [] : [{ ...claim, lapsed: true }];
-  if (!claim.lapsed) return [claim];
+  // A transition matches for one event only, so its stretch is over by the next.
+  const isMomentary = matcher.needsTransition && isChangeTrigger(matcher.route.trigger.type);
+  if (!claim.lapsed && !isMomentary) return [claim];
   // Asking for a review again is a new round even while the last one is winding up; other flapping in mid-run is not.
   const newStretch = claim.runIsOver || matcher.route.trigger.type === 'pr_review_requested';
   return newStretch && event.own?.routeId !== claim.routeId ? [] : [{ ...claim, lapsed: false }];

@@ -63,8 +63,8 @@ export class LinearTracker implements Tracker {
     return addLabels(this.api, key, names, signal);
   }
 
-  async removeLabel(key: string, name: string, signal: AbortSignal) {
-    await removeLabel(this.api, key, name, signal);
+  removeLabel(key: string, name: string, signal: AbortSignal) {
+    return removeLabel(this.api, key, name, signal);
   }
 
   postComment(key: string, comment: { id: string; markdown: string; isRepeat: boolean }, signal: AbortSignal) {
