@@ -55,7 +55,12 @@ export class ConfigApplier {
     const writer: Writer = { orgId, owner: 'config', actor: 'config file' };
     const dropped = (stored: { id: string; managedBy: string }[], wanted: { id: string }[]) => {
       const ids = new Set(wanted.map(({ id }) => id));
-      return stored.filter(({ id, managedBy }) => managedBy === 'config' && !ids.has(id)).map(({ id }) => id);
+      const gone = stored.filter(({ id, managedBy }) => managedBy === 'config' && !ids.has(id)).map(({ id }) => id);
+      if (gone.length)
+        this.db.afterCommit(() =>
+          this.logger.warn(`Removed, as ${config.file.path} no longer has them: ${gone.join(', ')}`),
+        );
+      return gone;
     };
     try {
       await this.db.transaction(async () => {

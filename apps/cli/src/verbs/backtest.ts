@@ -16,8 +16,8 @@ async function backtest(
   { api, out }: Session,
   { file, since, prune }: { file: string; since: string; prune?: boolean },
 ) {
-  const { readRouteFile } = await import('../client/route-file.js');
-  const result = await api.backtest({ body: { routes: await readRouteFile(file), since, prune } });
+  const { readConfigRoutes } = await import('../config/open-config.js');
+  const result = await api.backtest({ body: { routes: await readConfigRoutes(file), since, prune } });
   const { events, unchanged, appear, vanish, change, differences } = result;
   const total = appear + vanish + change;
   out.result(result, () => [
@@ -37,7 +37,7 @@ async function backtest(
 
 export function backtestVerb(program: Command): void {
   clientVerb(program, 'backtest', 'replay past events through draft routes; nothing is started or written')
-    .requiredOption('-f, --file <file>', 'the draft routes, as YAML or JSON; - is stdin')
+    .requiredOption('-f, --file <file>', 'a config file, or a list of routes; - is stdin')
     .option('--since <period>', 'such as 12h, 30d or 4w, or an ISO time', '30d')
     .option('--prune', 'leave out the routes that the file does not have')
     .action(withSession(backtest));
