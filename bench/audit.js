@@ -7,6 +7,7 @@ const AFTERMATH_MS = 6000;
 export async function audit(world, { writesBack }) {
   const triggers = [...world.triggers.values()];
   if (triggers.length) await sleep(AFTERMATH_MS);
+  await world.webhook.settled();
   const count = (test) => triggers.filter(test).length;
   const answers = ({ item, ref }) => item.comments.filter(({ body }) => body.includes(`Finished ${ref}.`));
 

@@ -13,6 +13,7 @@ export const serverConfig = ({ github, repo, webhookSecret, agents }) => ({
     },
   ],
   routes: agents.map((profile) => ({
+    id: profile,
     name: profile,
     trigger: { type: 'ticket', projectId: PROJECT_ID },
     match: { labelsAdded: { any: [profile] } },

@@ -33,9 +33,9 @@ async function startAllInOne({ world, url, env }) {
   return { 'all-in-one': await whenHealthy(launch('up', config, env, dataDir), url) };
 }
 
-async function startServerAndRunner({ world, url, env, api }, servers, withRedis) {
-  const storage = { DATABASE_URL: await scratchDatabase(servers), ...(withRedis && { REDIS_URL: servers.redisUrl }) };
-  if (withRedis) onCleanup(() => removeQueueKeys(storage.REDIS_URL, storage.DATABASE_URL));
+async function startServerAndRunner({ world, url, env, api }, databaseUrl, redisUrl) {
+  const storage = { DATABASE_URL: databaseUrl, ...(redisUrl && { REDIS_URL: redisUrl }) };
+  if (redisUrl) onCleanup(() => removeQueueKeys(redisUrl, databaseUrl));
   const server = await whenHealthy(launch('server', serverConfig(world), { ...env, ...storage }), url);
 
   const { key } = await api.createKey({ body: { scope: 'runner', name: 'bench' } });
@@ -55,13 +55,14 @@ export async function startParallax(world, servers, size) {
   const api = createParallax({ baseUrl: url, apiKey: env.PARALLAX_ADMIN_KEY });
 
   const setting = { world, url, env, api };
-  const processes = await (size === 'embedded'
-    ? startAllInOne(setting)
-    : startServerAndRunner(setting, servers, size === 'redis'));
+  const databaseUrl = size === 'embedded' ? undefined : await scratchDatabase(servers);
+  const processes = await (databaseUrl
+    ? startServerAndRunner(setting, databaseUrl, size === 'redis' ? servers.redisUrl : undefined)
+    : startAllInOne(setting));
 
   const { webhookUrl } = await Object.values(processes)[0].until('its first poll', async () => {
     const [project] = (await api.listProjects()).projects;
     return project.lastPolledAt && project.openItems === world.repo.items.length && project;
   });
-  return { webhookUrl, writesBack: true, processes };
+  return { webhookUrl, writesBack: true, processes, api, databaseUrl };
 }

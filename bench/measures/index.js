@@ -1,4 +1,5 @@
 import { background } from './background.js';
+import { backtest } from './backtest.js';
 import { latency } from './latency.js';
 import { memory } from './memory.js';
 import { throughput } from './throughput.js';
@@ -6,7 +7,7 @@ import { throughput } from './throughput.js';
 /**
  * Taken in this order, on one start of each contender. A measure has a `name`, and `take({ world, contender, options })`,
  * which resolves to figures: `{ label, value, relative? }`, where `relative` asks for the ratio to the floor.
- * One that calls `world.trigger` says how often in `triggers(options)`.
+ * One that calls `world.trigger` says how often in `triggers(options)`, unless it comes last and opens its own issues.
  */
 export const MEASURES = [
   background('before'),
@@ -15,4 +16,6 @@ export const MEASURES = [
   throughput,
   memory('loaded', 'after the load'),
   background('after'),
+  // Last, as it fills the database and the server's heap.
+  backtest,
 ];

@@ -1,0 +1,24 @@
+import { draftRoutes, expectedRuns } from '../backtest/draft.js';
+import { liveThroughHistory, multiplyHistory } from '../backtest/history.js';
+
+/** One backtest of a long log. The floor has no log, and the embedded database is out of this process's reach. */
+export const backtest = {
+  name: 'backtest',
+  async take({ world, contender: { api, databaseUrl }, options: { events } }) {
+    if (!databaseUrl) return [];
+    const since = await liveThroughHistory(world, databaseUrl);
+    const real = await multiplyHistory(databaseUrl, since, events);
+    const expected = { events, ...(await expectedRuns(world, databaseUrl, since)) };
+
+    const startedAt = performance.now();
+    const answer = await api.backtest({ body: { routes: draftRoutes(world), since } });
+    const seconds = (performance.now() - startedAt) / 1000;
+
+    const faults = Object.entries(expected)
+      .filter(([name, count]) => answer[name] !== count)
+      .map(([name, count]) => `${name} ${answer[name]} instead of ${count}`);
+    if (faults.length) throw new Error(`The backtest is wrong: ${faults.join(', ')}`);
+    console.error(`  from ${real} real events: ${JSON.stringify(expected)}`);
+    return [{ label: `Backtest of ${events.toLocaleString('en')} events, s`, value: seconds }];
+  },
+};
