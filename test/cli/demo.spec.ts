@@ -6,6 +6,8 @@ import { paste, printedCommand } from './terminal.js';
 
 let demo, ownFolder, ownServer;
 
+const type = (words) => paste(printedCommand(demo.stdout, words), ownServer);
+
 beforeAll(async () => {
   ownFolder = scratchFolder();
   const nowhere = `127.0.0.1:${await freePort()}`;
@@ -30,8 +32,23 @@ it('says that it is simulated, and takes an issue through decision, run, comment
   expect(demo.stdout).not.toContain('poll:');
 });
 
+it("holds an outsider's templated issue, and answers a maintainer's command", () => {
+  expect(demo.stdout).toMatch(/#6 +GitHub .* got the label triage from passer-by\n.*#6 +decision +held: passer-by/);
+  expect(demo.stdout).not.toMatch(/#6 +(run|write)/);
+  expect(demo.stdout).toMatch(/│ \/ask Were any[^]*#1 +run .* started on triager[^]*│ Yes, every order/);
+});
+
+it('prints an explain and a backtest that work as typed', async () => {
+  const explained = await type('parallax explain');
+  expect(explained.stdout).toMatch(/^acme\/shop#6 [^]*! untrusted: .*passer-by/);
+  const { stdout, stderr } = await type('parallax backtest');
+  expect(stderr).toBe('');
+  expect(stdout).toContain('1 appear, 0 vanish, 1 change.');
+  expect(stdout).toMatch(/appears .*acme\/shop#6/);
+  expect(stdout).toMatch(/changes .*acme\/shop#1 .*triager \(ask\) +developer \(ask\)/);
+});
+
 it('prints commands that work as typed, and narrates the work that they start', async () => {
-  const type = (words) => paste(printedCommand(demo.stdout, words), ownServer);
   expect((await type('queue release')).stdout).toBe('Released 1 request.\n');
   expect((await type('curl')).code).toBe(0);
   expect((await type('parallax runs')).stdout).toContain('acme/shop#1');

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Parallax } from '#sdk';
-import { GithubSimulator, HermesSimulator, type GithubRepo } from '#simulators';
+import { GithubSimulator, HermesSimulator, type GithubItem, type GithubRepo } from '#simulators';
 import { Narrator } from './narrator.js';
-import { AGENTS, ISSUES, PROJECT_ID, ROUTES } from './shop.js';
+import { AGENTS, DRAFT_ROUTES, ISSUES, OUTSIDERS_ISSUE, PROJECT_ID, QUESTION, ROUTES } from './shop.js';
 import { simulatedAgents } from './simulated-agents.js';
 
 const LOOK_EVERY_MS = 250;
@@ -14,8 +14,8 @@ const QUIET_LOOKS = 4;
 export interface Audience {
   api: Parallax;
   say: (line: string) => void;
-  /** Called once, when the opening story has played out. */
-  onSettled: () => void;
+  /** Called once, when the opening story has played out, with the ref of the outsider's issue. */
+  onSettled: (untrustedRef: string) => void;
   signal: AbortSignal;
 }
 
@@ -39,6 +39,7 @@ export class Demo {
     github.logRequests = hermes.logRequests = false;
     this.repo = github.addRepo('acme', 'shop');
     this.token = github.addUser('parallax-bot').token;
+    github.addUser(OUTSIDERS_ISSUE.by, { role: 'read' });
     for (const { title, body } of ISSUES) this.repo.openIssue({ title, body });
     for (const { profile, githubLogin } of AGENTS) {
       github.addUser(githubLogin);
@@ -60,8 +61,13 @@ export class Demo {
     };
   }
 
+  /** The contents of a route file that differs from the routes in force. */
+  get draft(): object {
+    return { routes: DRAFT_ROUTES };
+  }
+
   get firstRef(): string {
-    return `${this.repo.fullName}#1`;
+    return this.refOf(this.repo.item(1));
   }
 
   get openIssueCommand(): string {
@@ -70,7 +76,7 @@ export class Demo {
     return `curl -fsS -o /dev/null -H 'Authorization: Bearer ${this.github.maintainer.token}' \\\n      --data '${issue}' \\\n      ${url}`;
   }
 
-  /** Labels the issues as a maintainer would, then narrates until `signal` aborts, which rejects. */
+  /** Acts as a maintainer and an outsider would, and narrates until `signal` aborts, which rejects. */
   async play({ api, say, onSettled, signal }: Audience): Promise<never> {
     const pause = () => sleep(LOOK_EVERY_MS, undefined, { signal });
     const readProject = async () => (await api.getProject({ path: { id: PROJECT_ID } })).project;
@@ -84,12 +90,26 @@ export class Demo {
     ISSUES.forEach(({ label }, index) => this.repo.item(index + 1).addLabel(label));
 
     const narrator = new Narrator(api, this.repo, say);
-    for (let quiet = 0; quiet < QUIET_LOOKS; await pause()) {
-      const hasBegun = this.hermes.runs.length > 0;
-      quiet = (await narrator.catchUp()) || !hasBegun ? 0 : quiet + 1;
-    }
-    say(this.describeIssues());
-    onSettled();
+    const narrateUntilQuiet = async (issue: GithubItem) => {
+      const toldBefore = narrator.decisionsOn(this.refOf(issue));
+      for (let quiet = 0; quiet < QUIET_LOOKS; await pause()) {
+        const isBusy = await narrator.catchUp();
+        quiet = isBusy || narrator.decisionsOn(this.refOf(issue)) === toldBefore ? 0 : quiet + 1;
+      }
+    };
+    const first = this.repo.item(1);
+    await narrateUntilQuiet(first);
+
+    say('\nAn outsider opens an issue from a template, which puts the triage label on it.\n');
+    const untrusted = this.repo.openIssue(OUTSIDERS_ISSUE);
+    await narrateUntilQuiet(untrusted);
+
+    say(`\nA maintainer asks a question with ${QUESTION.command}, in a comment on #${first.number}.\n`);
+    first.comment(`${QUESTION.command} ${QUESTION.text}`);
+    await narrateUntilQuiet(first);
+
+    say(this.describeIssues([...this.repo.items.slice(0, ISSUES.length), untrusted]));
+    onSettled(this.refOf(untrusted));
     for (; ; await pause()) await narrator.catchUp();
   }
 
@@ -97,9 +117,12 @@ export class Demo {
     await Promise.all([this.github.close(), this.hermes.close()]);
   }
 
-  private describeIssues(): string {
-    const lines = ISSUES.map((_, index) => {
-      const issue = this.repo.item(index + 1);
+  private refOf({ number }: GithubItem): string {
+    return `${this.repo.fullName}#${number}`;
+  }
+
+  private describeIssues(issues: GithubItem[]): string {
+    const lines = issues.map((issue) => {
       return `  #${issue.number} ${issue.title}\n     labels: ${issue.labels.join(', ')} · comments: ${issue.comments.length}`;
     });
     return `\nThe issues on the simulated GitHub now:\n\n${lines.join('\n')}\n`;

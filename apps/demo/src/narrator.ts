@@ -1,5 +1,5 @@
 import type { EffectDto, EventDto, Parallax } from '#sdk';
-import type { GithubRepo } from '#simulators';
+import type { GithubItem, GithubRepo } from '#simulators';
 
 type Speaker = 'GitHub' | 'decision' | 'queue' | 'run' | 'write';
 
@@ -16,9 +16,11 @@ const SETTLING_MS = 300;
 const RUN_EVENTS_TOLD = /^run\.(?!queued)/;
 const QUEUE_EVENTS_TOLD = /^request\.(released|dropped)/;
 
-function describeChange({ type, title, changes }: EventDto): string {
+function describeChange({ type, title, changes, actor }: EventDto, item: GithubItem | undefined): string {
+  const comment = type === 'comment' && item?.comments.findLast(({ author }) => author === actor);
+  if (comment) return `comment by ${actor}:${quoted(comment.body)}`;
   const added = changes?.labelsAdded?.join(', ');
-  return `${type === 'ticket' ? 'issue' : 'pull request'} “${title}”${added ? ` got the label ${added}` : ''}`;
+  return `${type === 'ticket' ? 'issue' : 'pull request'} “${title}”${added ? ` got the label ${added} from ${actor}` : ''}`;
 }
 
 /** As GitHub would show it, without the hidden marker that makes the write safe to repeat. */
@@ -31,6 +33,7 @@ function quoted(markdown: string): string {
 export class Narrator {
   private lastEventId = 0;
   private readonly told = new Set<string>();
+  private readonly decisions = new Map<string | null, number>();
   private untold: Line[] = [];
 
   constructor(
@@ -68,6 +71,15 @@ export class Narrator {
     return isWorking || waiting > 0 || this.untold.length > 0 || events.some(({ decision }) => !decision);
   }
 
+  /** How many of routing's decisions about the item have been worth telling. */
+  decisionsOn(ref: string | null): number {
+    return this.decisions.get(ref) ?? 0;
+  }
+
+  private itemOf(ref: string | null): GithubItem | undefined {
+    return this.repo.items[Number(ref?.split('#')[1]) - 1];
+  }
+
   private isNew(id: string): boolean {
     return !this.told.has(id) && !!this.told.add(id);
   }
@@ -82,7 +94,8 @@ export class Narrator {
     const isOwnWrite = cause === 'effect';
     // Backlog, and our own writes when they start nothing, would only be noise.
     if (outcome === 'noted' || (outcome === 'skipped' && (!changes || isOwnWrite))) return;
-    if (!isOwnWrite) note('GitHub', describeChange(event));
+    if (!isOwnWrite) note('GitHub', describeChange(event, this.itemOf(ref)));
+    this.decisions.set(ref, this.decisionsOn(ref) + 1);
     note('decision', `${outcome}: ${detail}${isOwnWrite ? ', taking over from the last run' : ''}`);
   }
 
@@ -90,7 +103,7 @@ export class Narrator {
     const note = (speaker: Speaker, text: string) => this.untold.push({ at, ref, speaker, text });
     if (status === 'failed') note('write', `could not ${description}: ${lastError}`);
     if (status !== 'landed') return;
-    const comment = kind === 'comment' && this.repo.items[Number(ref.split('#')[1]) - 1]?.comments.at(-1);
+    const comment = kind === 'comment' && this.itemOf(ref)?.comments.at(-1);
     note('write', comment ? `comment by ${comment.author}:${quoted(comment.body)}` : `labels: ${description}`);
   }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { GithubItem, GithubRepo, HermesBehaviour, HermesRun } from '#simulators';
-import { ISSUES } from './shop.js';
+import { ISSUES, QUESTION } from './shop.js';
 
 /** Slow enough to read along, and for the next request to be seen waiting. */
 const STEP_MS = 900;
@@ -20,6 +20,7 @@ async function work(run: HermesRun, repo: GithubRepo, issue: GithubItem): Promis
     ['terminal', `gh issue view ${issue.number}`],
     ['read_file', file],
   ]);
+  if (run.prompt.includes(QUESTION.text)) return QUESTION.answer;
   if (run.profile === 'triager') return finding;
 
   await useTools(run, [

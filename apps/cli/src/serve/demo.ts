@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import { Demo } from '#apps/demo';
 import { ConfigFile, defaultConfigPath, readLogin, readSettings, type Settings } from '#config';
 import { createParallax } from '#sdk';
-import { savedLoginOnly, spellWith } from '../invocation.js';
+import { savedLoginOnly, shellWord, spellWith } from '../invocation.js';
 import { describeServer, listSteps } from './announce.js';
 import { prepareProcess, stopOnSignal, tell, type Surroundings } from './process.js';
 import { startAllInOne } from './up.js';
@@ -32,19 +32,27 @@ function throwAwaySettings(): Settings {
   return { ...settings, dataDir, runnerName: 'demo' };
 }
 
+const draftPath = (dataDir: string) => join(dataDir, 'draft.yaml');
+
 async function start(surroundings: Surroundings) {
   const world = await Demo.start();
   const path = defaultConfigPath(surroundings.settings);
   writeFileSync(path, stringify(world.config, { aliasDuplicateObjects: false }), { mode: 0o600 });
+  writeFileSync(draftPath(surroundings.settings.dataDir), stringify(world.draft, { aliasDuplicateObjects: false }));
   return { world, product: await startAllInOne(surroundings, ConfigFile.read(path, {})) };
 }
 
-function invitation({ dataDir }: Settings, world: Demo): string {
+function invitation({ dataDir }: Settings, world: Demo, untrustedRef: string): string {
   const spell = spellWith({ ...savedLoginOnly(), PARALLAX_DATA_DIR: dataDir });
   const steps = listSteps([
     ['See the runs:', spell('runs')],
     ['See every decision about one issue:', spell(`events --ref '${world.firstRef}'`)],
-    ['Release the held request:', spell('queue release --all')],
+    ["Ask why the outsider's issue started nothing:", spell(`explain '${untrustedRef}'`)],
+    [
+      'Replay all this through draft routes, in which anyone can start triage and the developer takes the questions:',
+      spell(`backtest -f ${shellWord(draftPath(dataDir))}`),
+    ],
+    ["Release the request that waits for approval (the outsider's stays held):", spell('queue release --all')],
     ['Give an agent a prompt of your own:', spell(`run --agent developer --prompt 'Which tests are slowest?'`)],
     ['Open another issue on the simulated GitHub, and watch it here:', world.openIssueCommand],
   ]);
@@ -72,7 +80,7 @@ export async function demo(): Promise<void> {
     .play({
       api: createParallax({ baseUrl: product.server.localUrl, apiKey: readLogin(settings.dataDir)?.apiKey }),
       say: (line) => tell(settings, line),
-      onSettled: () => tell(settings, invitation(settings, world)),
+      onSettled: (untrustedRef) => tell(settings, invitation(settings, world, untrustedRef)),
       signal: stopping.signal,
     })
     .catch((error: unknown) => {
