@@ -230,3 +230,25 @@ it('takes an item that was closed in the second of the first poll for backlog to
   await stage.settle();
   expect(await stage.runs()).toEqual([]);
 });
+
+it('counts a label on an old, closed issue that is reopened as added, and not those that it had', async () => {
+  const seed = (repo) => (repo.openIssue({ title: 'Ancient', labels: ['old'] }).close(), world.github.advanceClock(5));
+  const stage = await world.stage({ seed, webhook: false });
+  await stage.route({ match: labelAdded('go'), prompt: '{{changes.labelsAdded}}' });
+  stage.repo.item(1).reopen();
+  stage.repo.item(1).addLabel('go');
+  await stage.poll();
+  expect((await stage.agent.run()).prompt).toMatch(/^go\n/);
+});
+
+it('goes on polling past an item whose history cannot be read, and takes that one in when it can', async () => {
+  const stage = await world.stage({ webhook: false });
+  finishAtOnce();
+  await stage.route({ match: labelAdded('go') });
+  const broken = world.github.faults.add({ path: `${stage.id}/issues/1/events`, status: 500, times: Infinity });
+  const [first, second] = ['Broken', 'Sound'].map((title) => stage.repo.openIssue({ title, labels: ['go'] }));
+  await stage.poll();
+  await hasLabels(second, ['go', 'parallax:done']);
+  broken.remove();
+  await hasLabels(first, ['go', 'parallax:done']);
+});

@@ -46,6 +46,9 @@ describe('explain', () => {
     expect(obstaclesOf(await explain(`acme/${stage.id}#3`)).winner).toEqual(['untrusted', 'agent-busy']);
     expect(await stage.events()).toEqual(before);
 
+    await world.api.pause({ body: { routeId: first.items[0].routes[0].routeId } });
+    expect(obstaclesOf(await explain(`acme/${stage.id}#2`)).winner).toEqual(['route-paused', 'agent-busy']);
+
     const { code, stdout } = await world.product.cli('explain', `acme/${stage.id}#1`);
     expect(code).toBe(0);
     expect(stdout).toContain('✗ match.labelsAdded: wants any of og; found go');

@@ -128,22 +128,25 @@ it('holds two routes that relabel each other after five runs', async () => {
   expect((await stage.runs()).map(({ depth }) => depth)).toEqual([1, 2, 3, 4, 5]);
 });
 
-it.each([labelled, labelAdded])('fires a while-matched route once for each stretch of matching, with %p', async (clause) => {
-  const stage = await world.stage();
-  finishAtOnce();
-  await stage.route({ match: clause('go'), guard: { refire: 'while-matched', markers: false } });
-  const issue = stage.repo.openIssue({ title: 'Stretch', labels: ['go'] });
-  await stage.runLike({ status: 'completed' });
-  issue.edit({ title: 'Still matching' });
-  await stage.settle();
-  expect(stage.agent.runs()).toHaveLength(1);
+it.each([labelled, labelAdded])(
+  'fires a while-matched route once for each stretch of matching, with %p',
+  async (clause) => {
+    const stage = await world.stage();
+    finishAtOnce();
+    await stage.route({ match: clause('go'), guard: { refire: 'while-matched', markers: false } });
+    const issue = stage.repo.openIssue({ title: 'Stretch', labels: ['go'] });
+    await stage.runLike({ status: 'completed' });
+    issue.edit({ title: 'Still matching' });
+    await stage.settle();
+    expect(stage.agent.runs()).toHaveLength(1);
 
-  issue.removeLabel('go');
-  await stage.settle();
-  issue.addLabel('go');
-  await stage.runLike({ status: 'completed' }, 2);
-  expect(issue.labels).toEqual(['go']);
-});
+    issue.removeLabel('go');
+    await stage.settle();
+    issue.addLabel('go');
+    await stage.runLike({ status: 'completed' }, 2);
+    expect(issue.labels).toEqual(['go']);
+  },
+);
 
 it('routes a review request to the agent with that login, apart from the pull request event', async () => {
   const stage = await world.stage();

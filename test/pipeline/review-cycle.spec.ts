@@ -38,6 +38,7 @@ describe.each([
     // No poll sees the reviewer leave the list, and the head stays as it is.
     pull.review({ state: 'CHANGES_REQUESTED' }, login);
     pull.requestReview(login);
+    await stage.poll();
     second.complete('Still needs work.');
 
     const third = await stage.agent.run(3);

@@ -64,6 +64,24 @@ describe.each([
   });
 });
 
+it("adds a failed run's comment to the request that is waiting, when it is retried", async () => {
+  const stage = await world.stage();
+  await stage.route({ type: 'comment', match: { command: '/fix' }, prompt: '{{comment.args}}' });
+  const issue = stage.repo.openIssue({ title: 'Talk' });
+  issue.comment('/fix one');
+  const first = await stage.agent.run();
+  const body = { agentProfile: stage.agent.profile };
+  await world.api.pause({ body });
+  issue.comment('/fix two');
+  first.fail('It broke.');
+  const { id } = await stage.runLike({ status: 'failed' });
+  await stage.settle();
+  await world.api.retryRun({ path: { id } });
+  await world.api.resume({ body });
+  await stage.agent.run(2);
+  expect(firstLines(stage.agent)).toEqual(['one', 'one, two']);
+});
+
 it('does not answer comments from before the route existed', async () => {
   const stage = await world.stage({ webhook: false });
   const issue = stage.repo.openIssue({ title: 'Talk' });

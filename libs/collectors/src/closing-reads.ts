@@ -17,7 +17,11 @@ export class ClosingReads implements OnModuleInit {
   onModuleInit(): void {
     this.lifecycle.ended.on(async ({ itemId, claimedAt }) => {
       const item = itemId && claimedAt ? await this.items.get(itemId) : undefined;
-      if (item?.watched) await this.reads.ask(item.projectUid, [addressOf(item)]);
+      if (!item?.watched) return;
+      // The agent may have reviewed and been asked again, which leaves the item looking as it did.
+      await this.reads.ask(item.projectUid, [
+        { ...addressOf(item), suspectHistory: item.snapshot.reviewers.length > 0 },
+      ]);
     });
   }
 }

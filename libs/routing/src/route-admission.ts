@@ -19,6 +19,7 @@ import {
   Matcher,
   renderPrompt,
   unknownVariables,
+  type ItemText,
   type Occasion,
   type Route,
 } from '#rules';
@@ -62,10 +63,10 @@ export class RouteAdmission implements OnModuleInit {
     const claim = findClaim(route, work, await this.claims.on([stored.id]));
     if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
 
-    const vetted = vet(route, request, occasion, stored);
+    const vetted = await vet(route, request, occasion, stored, (id) => this.textOfRun(stored, id));
     if ('defer' in vetted) await this.reads.ask(project.uid, [addressOf(stored)]);
     if (!('shown' in vetted)) return vetted;
-    const { shown, byStranger } = vetted;
+    const { shown, byStranger, vouchedText } = vetted;
     const prompt = renderPrompt(route, { ...shown, agent });
     if (!prompt) return { drop: 'its prompt would be longer than 2,000,000 characters' };
 
@@ -78,6 +79,7 @@ export class RouteAdmission implements OnModuleInit {
         execution: await this.executionOf(route, prompt, stored, agent.profile),
       },
       claim: async () => {
+        if (vouchedText) await this.requests.update({ ...request, work: { ...work, vouchedText } as RouteWork });
         // No tick comes twice, so only the latest claim is kept.
         if (type === 'schedule') await this.claims.release(stored.id, route.id);
         await this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId });
@@ -101,6 +103,11 @@ export class RouteAdmission implements OnModuleInit {
     } = execution;
     const sessionId = session === 'item' ? await this.runs.lastSession(item.id, profile) : null;
     return { prompt, timeoutSeconds, approvalTimeoutSeconds, model: modelOverride ?? null, sessionId };
+  }
+
+  private async textOfRun({ id, orgId }: StoredItem, runId: string): Promise<ItemText | undefined> {
+    const { requestId, itemId } = await this.runs.get(orgId, runId);
+    return itemId === id ? (await this.requests.get<RouteWork>(orgId, requestId)).work.vouchedText : undefined;
   }
 
   private async pinVouchedText(request: WorkRequest): Promise<void> {

@@ -10,20 +10,35 @@ export interface RouteWork extends Omit<Occasion, 'item'> {
   wasClosed: boolean;
   /** The item as a caller posted it. It is taken at their word, at its turn too. */
   posted?: Item | undefined;
-  /** The text as it stood when a person released the request, or took a marker off. They vouch for no later text. */
+  /** On a stranger's item: the text that a person saw as they commented, released the request or took a marker off. */
   vouchedText?: ItemText | undefined;
 }
 
 export const textOfItem = ({ title, body }: Item): ItemText => ({ title, body });
 
-export function workFor(event: RoutableEvent, earlier?: RouteWork): RouteWork {
-  const { type, changes, occurrences, payload, revision, own, item, posted, rearm } = event;
-  const gathered = [...(earlier?.occurrences ?? []), ...(occurrences ?? [])];
+export function workFor({
+  type,
+  changes,
+  occurrences,
+  payload,
+  revision,
+  own,
+  item,
+  posted,
+  vouchedText,
+}: RoutableEvent): RouteWork {
+  const subject = { wasClosed: item.isClosed, posted: posted && item, vouchedText };
+  return { kind: 'route', type, changes, occurrences, payload, revision, link: own?.runId, ...subject };
+}
+
+/** The later one, keeping every change and comment of both. */
+export function mergeWork(earlier: RouteWork, later: RouteWork): RouteWork {
+  const gathered = [...(earlier.occurrences ?? []), ...(later.occurrences ?? [])];
   return {
-    ...{ kind: 'route', type, revision, link: own?.runId, payload, wasClosed: item.isClosed, posted: posted && item },
-    changes: mergeChanges(earlier?.changes ?? null, changes),
+    ...later,
+    changes: mergeChanges(earlier.changes, later.changes),
     occurrences: gathered.length ? [...new Map(gathered.map((entry) => [entry.id, entry])).values()] : undefined,
-    vouchedText: rearm ? textOfItem(item) : earlier?.vouchedText,
+    vouchedText: later.vouchedText ?? earlier.vouchedText,
   };
 }
 

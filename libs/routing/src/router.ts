@@ -8,7 +8,7 @@ import type { Route, RouteSet } from '#rules';
 import { Claims } from './claims.js';
 import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
 import { judgeEvent } from './judgement.js';
-import { occasionAtTurn, workFor, type RouteWork } from './route-work.js';
+import { mergeWork, occasionAtTurn, workFor, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
 import { isQuarantined } from './vetting.js';
 
@@ -107,7 +107,7 @@ export class Router {
   private async merge(request: WorkRequest<RouteWork>, { data, depth }: Event): Promise<void> {
     const changes = {
       title: data.item.title,
-      work: workFor(data, request.work),
+      work: mergeWork(request.work, workFor(data)),
       depth: Math.min(request.depth, depth + 1),
     };
     await this.requests.update(Object.assign(request, changes));

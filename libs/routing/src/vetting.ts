@@ -1,30 +1,54 @@
 import { UNTRUSTED, type Admission, type WorkRequest } from '#agent-lock';
 import type { StoredItem } from '#projects';
-import { admitsStrangers, describeStranger, satisfier, visibleText, type Occasion, type Route } from '#rules';
+import {
+  admitsStrangers,
+  describeStranger,
+  satisfier,
+  visibleText,
+  type ItemText,
+  type Occasion,
+  type Route,
+} from '#rules';
 import type { RouteWork } from './route-work.js';
 
 export const isQuarantined = ({ status, holdCode }: WorkRequest) => status === 'held' && holdCode === UNTRUSTED;
 
-type Vetted = Extract<Admission, { hold: unknown } | { defer: unknown }> | { shown: Occasion; byStranger: boolean };
+export interface Cleared {
+  /** The occasion as the agent may see it. */
+  shown: Occasion;
+  byStranger: boolean;
+  /** On a stranger's item, the text that was cleared, for the runs that this one starts. */
+  vouchedText?: ItemText;
+}
 
-/** Whether the request may run, and if so the occasion as the agent may see it. */
-export function vet(
+/** Whether the request may run. `textOfRun` gives the text that an earlier run on the item was cleared with. */
+export async function vet(
   route: Route,
   { work, waived }: WorkRequest<RouteWork>,
   occasion: Occasion,
   { authorship }: StoredItem,
-): Vetted {
-  if (work.posted || !admitsStrangers(occasion)) return { shown: occasion, byStranger: false };
+  textOfRun: (runId: string) => Promise<ItemText | undefined>,
+): Promise<Cleared | Extract<Admission, { hold: unknown } | { defer: unknown }>> {
+  if (work.posted) return { shown: occasion, byStranger: false };
+  // Needed on every tracker: without it, our own writes could not be told from a person's in the history.
   if (!authorship) return { defer: "reading the item's history, to learn who triggered it" };
+  if (!admitsStrangers(occasion)) return { shown: occasion, byStranger: false };
 
   const act = satisfier(route, occasion, authorship);
   const byStranger = !act.trusted && !waived.includes(UNTRUSTED);
   if (byStranger && route.guard.trust !== 'anyone')
     return { hold: { code: UNTRUSTED, reason: describeStranger(act.by) } };
 
-  const { item, occurrences } = occasion;
-  const { title, body } = { ...item, ...(work.vouchedText ?? (act.trusted ? act.saw : undefined)) };
-  const text = authorship.author.trusted ? {} : { title: visibleText(title), body: visibleText(body) };
-  const remarks = occurrences?.map((entry) => (entry.trusted ? entry : { ...entry, body: visibleText(entry.body) }));
-  return { shown: { ...occasion, item: { ...item, ...text }, occurrences: remarks }, byStranger };
+  const { item } = occasion;
+  const occurrences = occasion.occurrences?.map((entry) =>
+    entry.trusted ? entry : { ...entry, body: visibleText(entry.body) },
+  );
+  if (authorship.author.trusted) return { shown: { ...occasion, occurrences }, byStranger };
+
+  // A run that hands over has not read the text for itself, so it vouches only for what it was given.
+  const handedOverBy = act.run?.id ?? work.link;
+  const seen = act.trusted ? (handedOverBy && (await textOfRun(handedOverBy))) || act.saw : undefined;
+  const { title, body } = { ...item, ...(work.vouchedText ?? seen) };
+  const shown = { ...occasion, occurrences, item: { ...item, title: visibleText(title), body: visibleText(body) } };
+  return { shown, byStranger, vouchedText: { title, body } };
 }

@@ -31,23 +31,17 @@ export interface Authorship {
   facts: Record<string, Act>;
 }
 
-/** The fact that stands for the latest comment or review by someone trusted. */
-export const LATEST_REMARK = 'remark';
-
 export function factKey(edit: Edit): string {
   return 'name' in edit ? `${edit.field}${edit.added ? '+' : '-'}${fold(edit.name)}` : edit.field;
 }
 
 /** Each act becomes the latest, in the order given. */
-export function recordActs(
-  { author, facts }: Authorship,
-  acts: readonly [Edit | typeof LATEST_REMARK, Omit<Act, 'order'>][],
-): Authorship {
+export function recordActs({ author, facts }: Authorship, acts: readonly [Edit, Omit<Act, 'order'>][]): Authorship {
   const recorded = { ...facts };
   let order = Object.values(facts).reduce((latest, act) => Math.max(latest, act.order), 0);
   for (const [edit, act] of acts) {
-    if (edit !== LATEST_REMARK && 'name' in edit) delete recorded[factKey({ ...edit, added: !edit.added })];
-    recorded[edit === LATEST_REMARK ? edit : factKey(edit)] = { ...act, order: ++order };
+    if ('name' in edit) delete recorded[factKey({ ...edit, added: !edit.added })];
+    recorded[factKey(edit)] = { ...act, order: ++order };
   }
   return { author, facts: recorded };
 }

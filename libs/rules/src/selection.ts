@@ -10,8 +10,11 @@ import { admitsStrangers, describeStranger, satisfier } from './trust.js';
 export interface ItemEvent extends Occasion {
   revision: string;
   marker: MarkerRecord | null;
-  /** Set when a run made the change: our own write, or the agent under its declared login. */
-  own?: { runId: string; routeId: string | null; before: Item } | undefined;
+  /**
+   * Set when a run made the change: our own write, or the agent under its declared login.
+   * `orRoutes` are those of the agent's other recent runs on the item, any of which may really have made it.
+   */
+  own?: { runId: string; routeId: string | null; orRoutes?: string[] | undefined; before: Item } | undefined;
   /** Absent while it is not yet known, as for backlog, and for what a caller posted. */
   authorship?: Authorship | undefined;
   /** Set when only people without a role made this change. */
@@ -71,34 +74,37 @@ export function selectRoute(routes: RouteSet, event: ItemEvent, memory: Memory):
   const shadowed = new Set(memory.shadowed.filter((routeId) => routes.get(routeId)?.holds(event.item) ?? true));
   const standing = { claims, shadowed, waiting: memory.waiting };
   const candidates: Candidate[] = [];
-  let winner: Route | undefined;
+  const free: { matcher: Matcher; candidate: Candidate }[] = [];
 
   for (const matcher of routes.matchers) {
     const { route } = matcher;
     if ((event.only && !event.only.includes(route.id)) || !matcher.matches(event)) continue;
     const stranger = strangerBehind(route, event, standing);
     const obstacle = findObstacle(matcher, event, standing, !!stranger);
-    if (obstacle) {
-      candidates.push({ routeId: route.id, ...obstacle, stranger });
-      // A stretch of matching that the route began by itself must not be fired by the next unrelated edit.
-      const unclaimed = route.guard.refire === 'while-matched' && !findClaim(route, event, claims);
-      if (event.own?.routeId === route.id && unclaimed && !matcher.needsTransition) shadowed.add(route.id);
-    } else if (winner) {
-      candidates.push({ routeId: route.id, verdict: 'shadowed', detail: `route ${winner.id} came first` });
-      if (!matcher.needsTransition && !memory.waiting.some(({ routeId }) => routeId === route.id))
-        shadowed.add(route.id);
-    } else {
-      winner = route;
-      candidates.push({
-        routeId: route.id,
-        verdict: 'selected',
-        detail: 'the first matching route that is free to fire',
-        stranger,
-      });
-    }
+    const candidate: Candidate = { routeId: route.id, ...(obstacle ?? SELECTED), stranger };
+    candidates.push(candidate);
+    if (!obstacle) free.push({ matcher, candidate });
+    // A stretch of matching that the route began by itself must not be fired by the next unrelated edit.
+    const unclaimed = route.guard.refire === 'while-matched' && !findClaim(route, event, claims);
+    if (event.own?.routeId === route.id && unclaimed && !matcher.needsTransition) shadowed.add(route.id);
+  }
+
+  // A stranger's match would only be held, so it must not swallow one that can run.
+  const first = Math.max(
+    0,
+    free.findIndex(({ candidate }) => !candidate.stranger),
+  );
+  const winner = free[first]?.matcher.route;
+  for (const [index, { matcher, candidate }] of free.entries()) {
+    if (index === first) continue;
+    Object.assign(candidate, { verdict: 'shadowed', detail: `route ${winner?.id} came first` });
+    const isWaiting = memory.waiting.some(({ routeId }) => routeId === candidate.routeId);
+    if (index > first && !matcher.needsTransition && !isWaiting) shadowed.add(candidate.routeId);
   }
   return { winner, candidates, claims, shadowed: [...shadowed] };
 }
+
+const SELECTED = { verdict: 'selected', detail: 'the first matching route that is free to fire' } as const;
 
 /** The claim as it stands after the event; nothing, once released. */
 function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent): Claim[] {
@@ -120,9 +126,9 @@ function strangerBehind(route: Route, event: ItemEvent, { claims, waiting }: Sta
   if (route.guard.trust === 'anyone' || !event.authorship || !admitsStrangers(event) || event.rearm) return undefined;
   const { trusted, by } = satisfier(route, event, event.authorship);
   if (!trusted) return describeStranger(by);
-  // A maintainer's label allows one run, and not another for each of a stranger's later edits.
-  const isRepeat =
-    route.guard.refire === 'per-change' && [...claims, ...waiting].some(({ routeId }) => routeId === route.id);
+  // A maintainer's label allows one run, and not another for each of a stranger's later edits or reopenings.
+  const hasFired = [...claims, ...waiting].some(({ routeId }) => routeId === route.id);
+  const isRepeat = route.guard.refire === 'while-matched' || (route.guard.refire === 'per-change' && hasFired);
   return isRepeat && event.byStranger ? describeStranger(event.byStranger) : undefined;
 }
 
@@ -134,7 +140,8 @@ function findObstacle(
 ): Omit<Candidate, 'routeId'> | undefined {
   const { route } = matcher;
   const { own, item, revision } = event;
-  if (own?.routeId === route.id) return { verdict: 'own-change', detail: `its own run ${own.runId} made this change` };
+  if (own && (own.routeId === route.id || own.orRoutes?.includes(route.id)))
+    return { verdict: 'own-change', detail: `its own run ${own.runId} made this change` };
   if (
     own &&
     isChangeTrigger(event.type) &&

@@ -1,4 +1,4 @@
-import { factKey, LATEST_REMARK, type Act, type Authorship } from './authorship.js';
+import { factKey, type Act, type Authorship } from './authorship.js';
 import type { Occasion } from './matching/matcher.js';
 import type { Route, SetClause } from './route/route-schema.js';
 import { includesName } from './text.js';
@@ -19,7 +19,7 @@ export function satisfier(
 ): Act {
   const remarks = occurrences?.filter(({ type }) => type !== 'check_failed') ?? [];
   const remark = remarks.find(({ trusted }) => !trusted) ?? remarks.at(-1);
-  if (remark) return { ...facts[LATEST_REMARK], by: remark.author, trusted: remark.trusted, order: 0 };
+  if (remark) return { by: remark.author, trusted: remark.trusted, order: 0 };
   if (trigger.type === 'pr_merged') return facts.state ?? author;
 
   const needed = (clause: SetClause | undefined, field: ListField, present: string[] = [], added = true): Act[] => {
@@ -43,7 +43,10 @@ export function satisfier(
     ...needed(match.reviewers ?? anyReviewer, 'reviewers', item.reviewers),
     ...best([...needed(login, 'reviewers', item.reviewers), ...needed(login, 'assignees', item.assignees)]),
   ];
-  return latest(transitions) ?? latest(standing) ?? (match.state ? facts.state : undefined) ?? author;
+  const act = latest(transitions) ?? latest(standing) ?? (match.state ? facts.state : undefined) ?? author;
+  // A label vouches for the commit that was there, and not for what a stranger pushes afterwards.
+  const push = trigger.type === 'check_failed' ? facts.headSha : undefined;
+  return push && !push.trusted && push.order > act.order ? push : act;
 }
 
 const latest = (acts: Act[]) => acts.toSorted((a, b) => a.order - b.order).at(-1);

@@ -22,7 +22,7 @@ export type ProjectSpec = z.output<typeof projectSchema> &
   Partial<Pick<GithubProject, 'apiUrl' | 'pollSeconds' | 'token' | 'app'>>;
 
 export function adapterFor({ provider }: Pick<ProjectSpec, 'provider'>): TrackerAdapter<ProjectSpec> {
-  return ADAPTERS[provider] as TrackerAdapter<ProjectSpec>;
+  return ADAPTERS[provider];
 }
 
 /** The ref that a tracker's page URL names. Anything else is taken to be a ref already. */

@@ -76,8 +76,8 @@ export interface Vetting {
   /** Oldest first, and empty if it was never edited. Null when the tracker cannot say. */
   bodyVersions(item: Item): Promise<BodyVersion[] | null>;
 
-  /** Everyone who pushed between the two. Empty when the tracker cannot say. */
-  pushers(before: Item, after: Item): Promise<string[]>;
+  /** Everyone who pushed between the two. Unless `proven`, it is only what the commit says of itself, if anything. */
+  pushers(before: Item, after: Item): Promise<{ logins: string[]; proven: boolean }>;
 }
 
 export interface Quota {

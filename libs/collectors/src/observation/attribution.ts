@@ -9,7 +9,7 @@ export interface Doer {
   actor: string | null;
   trusted: boolean;
   /** The run on this item whose agent did it under its declared login, or that we did it for. */
-  own?: (ChainLink & { routeId: string | null }) | undefined;
+  own?: (ChainLink & { routeId: string | null; orRoutes?: string[] }) | undefined;
   /** The run that did it, or may have. It extends that run's chain, so that a loop ends even when nobody can be named. */
   cause?: ChainLink | undefined;
 }
@@ -34,8 +34,10 @@ export function asOwn(run: NonNullable<Doer['own']>, actor: string | null): Doer
 
 export async function identify(actor: string | null, at: Date, witnesses: Witnesses): Promise<Doer> {
   const { vetting, recent } = witnesses;
-  const own = actor && recent.find(({ agentLogin }) => agentLogin && account(agentLogin) === account(actor));
-  if (own) return asOwn(own, actor);
+  const [own, ...earlier] = recent.filter(
+    ({ agentLogin }) => actor && agentLogin && account(agentLogin) === account(actor),
+  );
+  if (own) return asOwn({ ...own, orRoutes: earlier.flatMap(({ routeId }) => routeId ?? []) }, actor);
 
   const login = actor && (await witnesses.agentLogin(actor));
   if (login) {

@@ -16,11 +16,13 @@ import { Inquiry } from './inquiry.js';
 import {
   changeSteps,
   firstSteps,
+  lateSteps,
   occurrenceStep,
   rearmStep,
   removedVerdict,
   survivingRecord,
   type Plan,
+  type Step,
 } from './observation-plan.js';
 
 /** What one visit to the tracker brought back. */
@@ -74,32 +76,45 @@ export class Examiner {
     const witnesses = await this.witnessesOf(reading, stored);
     const { news, heard } = await this.listen(reading, sighting, row, witnesses);
     const edited = !!stored && editsBetween(stored.snapshot, item).length > 0;
+    const verdict = stored && removedVerdict(stored, item);
+    const isLate = isBacklog && !!reading.project.watchedSince && updatedAt >= reading.watchedSince;
+    const isSuspect = isRead ? !!reading.suspectHistory || !stored?.authorship : moved;
     const readHistory = stored
-      ? edited ||
-        (isRead ? !!reading.suspectHistory || !stored.authorship : moved) ||
-        (!stored.authorship && news.length > 0)
-      : !isBacklog || news.length > 0;
+      ? edited || isSuspect || !!verdict || (!stored.authorship && news.length > 0)
+      : !isBacklog || isLate || news.length > 0;
     if (!changed && !readHistory && !news.length) return undefined;
 
-    const remark = news.findLast(({ doer, type }) => doer.trusted && !doer.own && type !== 'check_failed');
     const inquiry = new Inquiry(reading.tracker, witnesses, sighting, stored);
-    const options = { readHistory, patient: reading.patient ?? true };
-    const found =
-      readHistory || remark ? await inquiry.conduct(options, remark && { ...remark.doer, at: remark.at }) : undefined;
+    const found = readHistory ? await inquiry.conduct({ patient: reading.patient ?? true }) : undefined;
     const authorship = found?.authorship ?? stored?.authorship ?? null;
 
+    const first = { snapshot: item, revision: row?.revision ?? 1 };
     const steps = stored
       ? changeSteps(stored, item, found?.rounds ?? [])
-      : firstSteps({ snapshot: item, revision: row?.revision ?? 1 }, found?.author, isBacklog ? batch : null);
-    const moment = { snapshot: item, revision: steps.at(-1)?.moment.revision ?? row?.revision ?? 1 };
-    const verdict = stored && removedVerdict(stored, item);
-    if (verdict) steps.push(rearmStep(moment, verdict.routeId, await this.workOf(stored.orgId, verdict.runId)));
+      : isLate
+        ? lateSteps(first, inquiry.membersAt(reading.watchedSince), batch)
+        : firstSteps(first, found?.author, isBacklog ? batch : null);
+    const moment = { snapshot: item, revision: steps.at(-1)?.moment.revision ?? first.revision };
+
+    // Someone trusted who acts on a stranger's item vouches for its text as it was at that moment, and for no later one.
+    const vouched = async (step: Step, at: Date): Promise<Step> =>
+      authorship?.author.trusted === false
+        ? { ...step, change: { ...step.change, vouchedText: await inquiry.textAt(at) } }
+        : step;
+    if (verdict) {
+      const removal = inquiry.removalOf(verdict.label);
+      const step = rearmStep(moment, verdict.routeId, await this.workOf(stored.orgId, verdict.runId), removal?.actor);
+      steps.push(await vouched(step, removal?.at ?? new Date(0)));
+    }
     // A check fails because of whoever pushed.
     const pushed = authorship?.facts.headSha ?? authorship?.author;
     const pusher: Doer = { actor: pushed?.by ?? null, trusted: pushed?.trusted ?? false, cause: pushed?.run };
-    steps.push(
-      ...news.map((entry) => occurrenceStep(moment, entry, entry.type === 'check_failed' ? pusher : entry.doer)),
-    );
+    for (const entry of news) {
+      const { type, doer, at } = entry;
+      if (type === 'check_failed') steps.push(occurrenceStep(moment, entry, pusher));
+      else if (doer.trusted && !doer.own) steps.push(await vouched(occurrenceStep(moment, entry, doer), at));
+      else steps.push(occurrenceStep(moment, entry, doer));
+    }
 
     // Until its history has been read, a later poll must still find the item moved.
     const trackerUpdatedAt = readHistory || !stored ? updatedAt : stored.trackerUpdatedAt;

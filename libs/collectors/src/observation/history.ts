@@ -1,6 +1,6 @@
 import type { StoredItem } from '#projects';
 import { editsBetween, factKey, fold, includesName, NO_MEMBERS, type Edit, type Item } from '#rules';
-import { TrackerError, type HistoryEntry } from '#trackers';
+import type { HistoryEntry } from '#trackers';
 
 type ListEdit = Extract<Edit, { name: string }>;
 
@@ -21,13 +21,6 @@ export function freshEntryFor(
 ): HistoryEntry | undefined {
   const isFresh = (entry: HistoryEntry) => factKey(entry.edit) === factKey(edit) && (!since || entry.at >= since);
   return entryFor(history, edit) ?? history.findLast(isFresh);
-}
-
-/** The item shows a change that its history does not have yet. */
-export class HistoryLag extends TrackerError {
-  constructor() {
-    super('transient', 'its history does not show the change yet');
-  }
 }
 
 /** Each label, assignee and reviewer that the item has, as the edit that added it. */

@@ -3,17 +3,18 @@ import {
   applyEdits,
   editsBetween,
   factKey,
-  LATEST_REMARK,
   mapFacts,
   recordActs,
   type Act,
   type Authorship,
   type Edit,
+  type ItemText,
+  type Membership,
 } from '#rules';
-import type { BodyVersion, HistoryEntry, Sighting, Tracker } from '#trackers';
+import { TrackerError, type BodyVersion, type HistoryEntry, type Sighting, type Tracker } from '#trackers';
 import { identify, identifyPusher, type Doer, type Witnesses } from './attribution.js';
-import { entryFor, freshEntryFor, HistoryLag, membersOf, redoneSince } from './history.js';
-import { pinText, type Versions } from './seen-text.js';
+import { entryFor, freshEntryFor, membersOf, redoneSince } from './history.js';
+import { pinText, versionAt, type Versions } from './seen-text.js';
 
 export interface Deed extends Doer {
   edit: Edit;
@@ -26,9 +27,6 @@ export interface Account {
   authorship: Authorship;
   author: Doer;
 }
-
-/** A trusted comment or review that is new with this read. */
-export type Remark = Doer & { at: Date };
 
 /** Works out from the tracker's history who did what to one item since we last saw it. */
 export class Inquiry {
@@ -44,13 +42,10 @@ export class Inquiry {
   ) {}
 
   /** With `patient`, a history that lags behind the item is an error, so that the item is read again. */
-  async conduct(
-    { readHistory, patient }: { readHistory: boolean; patient: boolean },
-    remark: Remark | undefined,
-  ): Promise<Account> {
+  async conduct({ patient }: { patient: boolean }): Promise<Account> {
     const { sighting, stored } = this;
     const { item, key, createdAt } = sighting;
-    if (readHistory && (stored || membersOf(item).length || item.isClosed))
+    if (stored || membersOf(item).length || sighting.updatedAt > createdAt)
       this.history = await this.tracker.history(key);
     const known = stored?.authorship?.author;
     const author = known
@@ -71,9 +66,36 @@ export class Inquiry {
     for (const edit of midway ? editsBetween(midway, item) : [])
       deeds.push(await this.deedOf(edit, freshEntryFor(this.history, edit, stored!.trackerUpdatedAt), author));
     if (patient && this.tracker.vetting && deeds.some(({ edit, entry }) => 'name' in edit && edit.added && !entry)) {
-      throw new HistoryLag();
+      throw new TrackerError('transient', 'its history does not show the change yet');
     }
-    return { rounds: [undone, deeds], author, authorship: await this.record(author, deeds, remark) };
+    return { rounds: [undone, deeds], author, authorship: await this.record(author, deeds) };
+  }
+
+  /** The text as someone who acted at that time saw it, if it has changed since the last read. Call it after `conduct`. */
+  async textAt(at: Date): Promise<ItemText> {
+    const text: ItemText = {};
+    for (const field of ['title', 'body'] as const) {
+      const [earlier, now] = [this.stored?.snapshot[field], this.sighting.item[field]];
+      const versions = earlier === now ? [] : await this.versionsOf(field);
+      text[field] = (versions ? versionAt(versions, at)?.text : earlier) ?? now;
+    }
+    return text;
+  }
+
+  /** When this label last came off, and by whose hand. */
+  removalOf(name: string): HistoryEntry | undefined {
+    return entryFor(this.history, { field: 'labels', name, added: false });
+  }
+
+  /** What the item has that it already had at that time. */
+  membersAt(time: Date): Membership {
+    const { item } = this.sighting;
+    const added = membersOf(item).filter((edit) => (entryFor(this.history, edit)?.at ?? 0) >= time);
+    return applyEdits(
+      item,
+      item,
+      added.map((edit) => ({ ...edit, added: false })),
+    );
   }
 
   private async deedOf(edit: Edit, entry: HistoryEntry | undefined, author: Doer): Promise<Deed> {
@@ -81,7 +103,10 @@ export class Inquiry {
     const at = entry?.at ?? sighting.updatedAt;
     if (edit.field === 'headSha') {
       const pushers = await tracker.vetting?.pushers(this.stored!.snapshot, sighting.item);
-      return { edit, ...(await identifyPusher(pushers ?? [], at, witnesses)) };
+      const pusher = await identifyPusher(pushers?.logins ?? [], at, witnesses);
+      // Anyone can put any name on a commit, so on a stranger's pull request an unproven push is the stranger's.
+      const isSuspect = !author.trusted && !pushers?.proven;
+      return { edit, ...pusher, ...(isSuspect && { trusted: false, actor: pusher.own ? pusher.actor : author.actor }) };
     }
     let actor = entry?.actor ?? null;
     if (edit.field === 'body' && tracker.vetting && (!author.trusted || witnesses.recent.length)) {
@@ -100,7 +125,7 @@ export class Inquiry {
     };
   }
 
-  private async record(author: Doer, deeds: Deed[], remark: Remark | undefined): Promise<Authorship> {
+  private async record(author: Doer, deeds: Deed[]): Promise<Authorship> {
     const { history, stored, sighting } = this;
     const found = stored?.authorship ? [] : await this.standingFacts(deeds);
     const position = ({ entry }: Deed) => (entry ? history.indexOf(entry) : history.length);
@@ -117,7 +142,6 @@ export class Inquiry {
     });
     let authorship = recordActs(stored?.authorship ?? { author: { ...actOf(author), order: 0 }, facts: {} }, [
       ...facts.map((deed): [Edit, Omit<Act, 'order'>] => [deed.edit, actOf(deed, deed.entry?.id)]),
-      ...(remark ? [[LATEST_REMARK, actOf(remark)] satisfies [typeof LATEST_REMARK, unknown]] : []),
     ]);
     // Facts that we wrote, or saw before their entry, learn it now.
     const entryIds = new Map(membersOf(sighting.item).map((edit) => [factKey(edit), entryFor(history, edit)?.id]));
@@ -125,7 +149,6 @@ export class Inquiry {
     if (author.trusted) return authorship;
 
     const actedAt = new Map(facts.map(({ edit, entry }) => [factKey(edit), entry?.at ?? sighting.updatedAt]));
-    if (remark) actedAt.set(LATEST_REMARK, remark.at);
     for (const field of ['title', 'body'] as const) {
       const deed = deeds.find(({ edit }) => edit.field === field);
       // Without a change since the last read, only what we had not looked into can be older than the text.

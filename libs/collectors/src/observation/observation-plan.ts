@@ -9,6 +9,7 @@ import {
   NO_MEMBERS,
   withoutNames,
   type Item,
+  type Membership,
   type Occurrence,
 } from '#rules';
 import { UNKNOWN_ACTOR, type Doer } from './attribution.js';
@@ -35,7 +36,8 @@ function provenanceOf(doers: Doer[]): Step['provenance'] {
   return { actor, ...(cause && { causeRunId: cause.id, depth: cause.depth }) };
 }
 
-const ownOf = ({ own }: Doer, before: Item) => own && { own: { runId: own.id, routeId: own.routeId, before } };
+const ownOf = ({ own }: Doer, before: Item) =>
+  own && { own: { runId: own.id, routeId: own.routeId, orRoutes: own.orRoutes, before } };
 
 export function survivingRecord(stored: StoredItem | undefined, item: Item) {
   return stored?.marker && markersOn(item.labels).includes(stored.marker.label) ? stored.marker : null;
@@ -45,6 +47,13 @@ export function survivingRecord(stored: StoredItem | undefined, item: Item) {
 export function removedVerdict(stored: StoredItem, item: Item) {
   const { marker } = stored;
   return marker && marker.label !== MARKERS.inProgress && !survivingRecord(stored, item) ? marker : undefined;
+}
+
+/** An old item that we see only now, as when it is reopened. What it has gained since watching began was really added. */
+export function lateSteps(moment: Step['moment'], had: Membership, batch: string): Step[] {
+  const changes = changesBetween(had, moment.snapshot);
+  const gained = Object.values<string[]>({ ...changes }).flat().length > 0;
+  return [{ moment, change: { changes: gained ? changes : null }, provenance: { actor: UNKNOWN_ACTOR, batch } }];
 }
 
 /** Backlog, which has a `batch`, has no transitions. A new item counts all that it carries as added. */
@@ -108,9 +117,10 @@ export function rearmStep(
   moment: Step['moment'],
   routeId: string,
   { type, changes, occurrences, revision }: RouteWork,
+  actor: string | null | undefined,
 ): Step {
   const change = { type, changes, rearm: routeId, only: [routeId], ...(occurrences && { occurrences, revision }) };
-  return { moment, change, provenance: { actor: UNKNOWN_ACTOR } };
+  return { moment, change, provenance: { actor: actor ?? UNKNOWN_ACTOR } };
 }
 
 export function occurrenceStep(

@@ -5,10 +5,9 @@ import { EventLog } from '#events';
 import { Effects } from '#outcomes';
 import { addressOf, itemEvents, ItemReads, Items, Projects, type StoredItem } from '#projects';
 import { newId } from '#rules';
-import type { ItemAddress, Sighting } from '#trackers';
+import { TrackerError, type ItemAddress, type Sighting } from '#trackers';
 import { isSameItem, overlook } from './comparison.js';
 import { Examiner, type Reading } from './examiner.js';
-import { HistoryLag } from './history.js';
 import type { Plan } from './observation-plan.js';
 
 interface Findings {
@@ -80,8 +79,8 @@ export class Observer {
         const plan = await this.examiner.examine(reading, { ...seen, item }, row, batch);
         if (plan) findings.plans.push({ ...plan, basis: row });
       } catch (error) {
-        // One lagging item must not fail a whole poll.
-        if (!(error instanceof HistoryLag) || reading.cause === 'read') throw error;
+        // One item that cannot be looked into must not fail a whole poll, again and again.
+        if (!(error instanceof TrackerError) || reading.cause === 'read') throw error;
         findings.doubtful.push({ key: seen.key, kind: item.kind });
       }
     }

@@ -3,6 +3,11 @@ import { mapFacts, type Authorship } from '#rules';
 /** A text's versions, oldest first, each with the time from which it stood. Null when the tracker cannot say. */
 export type Versions = { text: string; from: Date }[] | null;
 
+/** Times are whole seconds, and an edit in the same one counts as later. */
+export function versionAt(versions: NonNullable<Versions>, at: Date) {
+  return versions.findLast(({ from }) => from < at) ?? versions[0];
+}
+
 export interface TextChange {
   field: 'title' | 'body';
   /** Whoever edited it last is trusted, and is no agent, and so has seen it as it is now. */
@@ -28,8 +33,7 @@ export function pinText(
     }
     if (!act.trusted || act.saw?.[field] !== undefined) return act;
     const at = actedAt.get(key);
-    // Times are whole seconds, and an edit in the same one counts as later.
-    const stood = at && versions ? (versions.findLast(({ from }) => from < at) ?? versions[0]) : undefined;
+    const stood = at && versions ? versionAt(versions, at) : undefined;
     if (at && versions && stood === versions.at(-1)) return act;
     const text = stood?.text ?? earlier;
     return text === undefined ? act : { ...act, saw: { ...act.saw, [field]: text } };

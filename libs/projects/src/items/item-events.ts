@@ -1,18 +1,20 @@
 import type { NewEvent } from '#events';
-import { mapFacts, triggersOf, type ItemEvent, type TriggerType } from '#rules';
+import { mapFacts, triggersOf, type ItemEvent, type ItemText, type TriggerType } from '#rules';
 import type { StoredItem } from './stored-item.entity.js';
 
 /** The data of an event that routing decides. */
 export interface RoutableEvent extends ItemEvent {
   /** A caller posted it, so its item is the caller's word and not the tracker's. */
   posted?: true;
+  /** On a stranger's item: its text as the trusted person behind this event saw it. */
+  vouchedText?: ItemText;
 }
 
 export type Provenance = Pick<NewEvent, 'actor' | 'cause' | 'causeRunId' | 'depth' | 'batch'>;
 
 export type ItemChange = Pick<
   RoutableEvent,
-  'changes' | 'own' | 'only' | 'rearm' | 'posted' | 'occurrences' | 'payload' | 'byStranger'
+  'changes' | 'own' | 'only' | 'rearm' | 'posted' | 'occurrences' | 'payload' | 'byStranger' | 'vouchedText'
 > & {
   /** Raise only this event, instead of those that the item's kind raises. */
   type?: TriggerType;

@@ -1,6 +1,6 @@
 import type { FindingDto } from './explain.dto.js';
 
-const RELEASE = 'Check that it should run, then release the request.';
+const RELEASE = 'Check that it should run, then "parallax queue release" the request.';
 const WAIT = 'Nothing: it starts by itself when that is over.';
 
 const ADVICE: Record<string, string> = {
@@ -8,7 +8,8 @@ const ADVICE: Record<string, string> = {
   marker: 'Take that marker off the item.',
   shadowed: 'Give this route the higher priority and trigger it again, or narrow the other one.',
   'own-change': "Nothing: a run's own changes never fire this route. A person's next change can.",
-  untrusted: 'Read the item. Then release the request, or have someone with the triage role trigger the route.',
+  untrusted:
+    'Read the item. Then "parallax queue release" the request by its id, or have someone with the triage role trigger the route.',
   approval: RELEASE,
   backlog: RELEASE,
   'chain-depth': 'Look for routes that start each other. Releasing the request begins a new chain.',

@@ -5,7 +5,9 @@ import { conflict } from '#http';
 import { Items } from '#projects';
 import { RunLifecycle, Runs, type Run } from '#runs';
 import { Claims } from '../claims.js';
+import { mergeWork, type RouteWork } from '../route-work.js';
 import { Routes } from '../routes/routes.js';
+import { isQuarantined } from '../vetting.js';
 
 @Injectable()
 export class Retries {
@@ -45,8 +47,13 @@ export class Retries {
     if (later) throw conflict('already_retried', `The route has run for this item since, as ${later}.`);
 
     await this.claims.release(itemId, routeId);
-    const open = (await this.requests.openFor([itemId])).find((request) => request.routeId === routeId);
-    return open?.id ?? this.repeat(run, { target: route.target.agentRef, priority: route.priority });
+    const open = (await this.requests.openFor<RouteWork>([itemId])).find(
+      (request) => request.routeId === routeId && !isQuarantined(request),
+    );
+    if (!open) return this.repeat(run, { target: route.target.agentRef, priority: route.priority });
+    const { work } = await this.requests.get<RouteWork>(run.orgId, run.requestId);
+    await this.requests.update({ ...open, work: mergeWork(work, open.work) });
+    return open.id;
   }
 
   private async repeat(run: Run, routed: object = {}): Promise<string> {

@@ -19,6 +19,22 @@ it.each([
   [{ execution: { prompt: 'Go', timeoutSeconds: 0 } }, /^execution\.timeoutSeconds: must be at least 1/],
   [{ execution: { prompt: 'Go', timeout: 5 } }, /^execution\.timeout: .*Did you mean "timeoutSeconds"/],
   [{ execution: { prompt: 'Label <LABEL>' } }, /^execution\.prompt: .*<LABEL>/],
+  [{ trigger: { type: 'schedule', projectId: 'p' } }, /^trigger\.everyMinutes: is required/],
+  [{ trigger: { type: 'webhook', projectId: 'p' }, outcome: { state: 'closed' } }, /^outcome\.state: has no item/],
+  [{ trigger: { type: 'comment', projectId: 'p' }, guard: { refire: 'while-matched' } }, /^guard\.refire: cannot/],
+  [
+    { trigger: { type: 'pr_review', projectId: 'p' }, match: { reviewState: { any: ['approve'] } } },
+    /^match\.reviewState: knows only/,
+  ],
+  [
+    { trigger: { type: 'pr_event', projectId: 'p' }, outcome: { onFailure: { state: 'Done' } } },
+    /^outcome\.onFailure\.state: must be open/,
+  ],
+  [{ match: { command: '/fix' } }, /^match\.command: applies to comments/],
+  [
+    { target: { agentRef: { linearUserId: 'u' } } },
+    /^target\.agentRef: takes linearUserId and linearWorkspaceId as a pair/,
+  ],
   [{ guard: {} }, /^guard\.refire: /],
   [{ guard: { refire: 'per-change', markers: false } }, /^guard\.markers: /],
   [{ match: { isDraft: false } }, /^match\.isDraft: applies to pull requests/],
@@ -44,10 +60,20 @@ it('does not take a type parameter, a named group or an escaped bracket for a mi
   ).toEqual([]);
 });
 
+it.each([
+  ['ticket', undefined, { refire: 'once', markers: true }],
+  ['comment', undefined, { refire: 'per-change', markers: true }],
+  ['ticket', { trust: 'anyone' }, { refire: 'once', markers: true, trust: 'anyone' }],
+  ['comment', { refire: 'once', trust: 'anyone' }, { refire: 'once', markers: true, trust: 'anyone' }],
+])('fills the guard of a %s route from %j', (type, guard, filled) => {
+  expect(parseRoute({ ...base, trigger: { type, projectId: 'p' }, guard }).value.guard).toStrictEqual(filled);
+});
+
 it('gives a route in a file the same id for the same name', () => {
   const idOf = (fields) => parseFileRoute({ ...base, ...fields }).value.id;
   expect(idOf({ priority: 9 })).toBe(idOf({}));
   expect(idOf({ name: 'Other' })).not.toBe(idOf({}));
+  expect(idOf({ name: 'Cafe\u0301\u00a0menu' })).toBe(idOf({ name: 'Caf\u00e9 menu' }));
   expect(idOf({ id: 'chosen' })).toBe('chosen');
 });
 

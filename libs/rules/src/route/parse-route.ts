@@ -23,11 +23,12 @@ export function parseFileRoute(input: unknown): Parsed<Route> {
   return parsed.ok ? { ok: true, value: { id: idFromName('rt', parsed.value.name), ...parsed.value } } : parsed;
 }
 
-/** Someone who asks twice by comment expects two answers. */
+/** Someone who asks twice by comment expects two answers. A guard that only sets `trust` gets the default too. */
 function withDefaultGuard(input: unknown): unknown {
-  const firesEachTime =
-    isObject(input) && input.guard === undefined && isOccurrenceTrigger(reader(input)('trigger', 'type'));
-  return firesEachTime ? { ...input, guard: { refire: 'per-change' } } : input;
+  if (!isObject(input)) return input;
+  const { guard = { trust: undefined } } = input;
+  const refire = isOccurrenceTrigger(reader(input)('trigger', 'type')) ? 'per-change' : 'once';
+  return isObject(guard) && 'trust' in guard ? { ...input, guard: { refire, ...(input.guard as object) } } : input;
 }
 
 function reader(input: unknown): Read {

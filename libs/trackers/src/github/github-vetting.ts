@@ -54,7 +54,7 @@ export class GithubVetting implements Vetting {
     );
   }
 
-  async pushers(before: Item, after: Item): Promise<string[]> {
+  async pushers(before: Item, after: Item) {
     const { api } = this;
     const ref = encodeURIComponent(`refs/heads/${after.headBranch}`);
     const activity = await api
@@ -64,15 +64,14 @@ export class GithubVetting implements Vetting {
     const newest = pushes.findIndex((push) => push.after === after.headSha);
     if (newest >= 0) {
       const oldest = pushes.findIndex((push) => push.before === before.headSha);
-      return [
-        ...new Set(pushes.slice(newest, Math.max(newest, oldest) + 1).flatMap(({ actor }) => actor?.login ?? [])),
-      ];
+      const logins = pushes.slice(newest, Math.max(newest, oldest) + 1).flatMap(({ actor }) => actor?.login ?? []);
+      return { logins: [...new Set(logins)], proven: logins.length > 0 };
     }
     // A fork's pushes are not in this repository's activity.
     const commit = await api.get<Schemas['commit']>(`${api.repo}/commits/${after.headSha}`).catch(ifAvailable);
     const login = [commit?.data.committer?.login, commit?.data.author?.login].find(
       (name) => name && name !== 'web-flow',
     );
-    return login ? [login] : [];
+    return { logins: login ? [login] : [], proven: false };
   }
 }
