@@ -5,6 +5,8 @@ import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+const STAMP_FILE = 'dist/.built';
+
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 function digest(files) {
@@ -19,30 +21,30 @@ function run(command) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-function whenChanged(stampFile, files, action, force = false) {
-  const stamp = digest(files);
-  if (!force && existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
-  action();
-  writeFileSync(stampFile, stamp);
+/** By npm's own record of the installed tree, so an install that someone has already run counts. */
+function isInstalled() {
+  const packagesIn = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')).packages : {});
+  const installed = packagesIn('node_modules/.package-lock.json');
+  return Object.entries(packagesIn('package-lock.json')).every(
+    ([path, { version, optional, devOptional }]) =>
+      !path || optional || devOptional || installed[path]?.version === version,
+  );
+}
+
+if (!isInstalled()) {
+  console.error('Installing dependencies…');
+  run('npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error');
 }
 
 const sources = ['apps', 'libs', 'migrations']
   .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)))
   .filter((file) => file.endsWith('.ts') && !file.endsWith('.spec.ts'))
   .sort();
+const stamp = digest([...sources, 'package-lock.json', 'tsconfig.json']);
 
-whenChanged('node_modules/.parallax-installed', ['package-lock.json'], () => {
-  console.error('Installing dependencies…');
-  run('npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error');
-});
-
-whenChanged(
-  'dist/.built',
-  [...sources, 'package-lock.json', 'tsconfig.json'],
-  () => {
-    console.error('Building…');
-    run('node node_modules/@nestjs/cli/bin/nest.js build');
-    chmodSync('dist/apps/cli/src/main.js', 0o755);
-  },
-  process.argv.includes('--rebuild'),
-);
+if (process.argv.includes('--rebuild') || !existsSync(STAMP_FILE) || readFileSync(STAMP_FILE, 'utf8') !== stamp) {
+  console.error('Building…');
+  run('node node_modules/@nestjs/cli/bin/nest.js build');
+  chmodSync('dist/apps/cli/src/main.js', 0o755);
+  writeFileSync(STAMP_FILE, stamp);
+}

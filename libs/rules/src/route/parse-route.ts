@@ -25,7 +25,7 @@ export function parseFileRoute(input: unknown): Parsed<Route> {
 
 /** Someone who asks twice by comment expects two answers. A guard that only sets `trust` gets the default too. */
 function withDefaultGuard(input: unknown): unknown {
-  if (!isObject(input)) return input;
+  if (!isObject(input) || Array.isArray(input)) return input;
   const { guard = { trust: undefined } } = input;
   const refire = isOccurrenceTrigger(reader(input)('trigger', 'type')) ? 'per-change' : 'once';
   return isObject(guard) && 'trust' in guard ? { ...input, guard: { refire, ...(input.guard as object) } } : input;
