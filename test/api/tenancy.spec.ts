@@ -25,13 +25,14 @@ async function furnish() {
   stage.repo.openIssue({ title: 'Confidential hold', labels: ['hold'] });
   void (await stage.agent.run(2)).requestApproval({ command: 'confidential' });
   await stage.runLike({ status: 'awaiting_approval' }, 2);
+  await world.api.pause({ body: { routeId: 'mine', reason: 'Confidential pause' } });
   await stage.settle();
   return stage;
 }
 
 async function everything({ api }) {
-  const lists = ['Projects', 'Routes', 'Runs', 'Queue', 'Effects', 'Events', 'Agents', 'Keys', 'Runners'];
-  const dump = JSON.stringify(await Promise.all(lists.map((name) => api[`list${name}`]())));
+  const lists = ['Projects', 'Routes', 'Runs', 'Queue', 'Effects', 'Events', 'Agents', 'Keys', 'Runners', 'Pauses'];
+  const dump = JSON.stringify(await Promise.all([...lists.map((name) => api[`list${name}`]()), api.getBudgets()]));
   return JSON.parse(dump, (key, value) =>
     ['lastUsedAt', 'lastSeenAt', 'lastPolledAt', 'quota'].includes(key) ? undefined : value,
   );
@@ -53,6 +54,7 @@ it("lets one organization neither read nor overwrite another's rows, on any endp
   const bodies = {
     saveRoute: route,
     replaceRoute: route,
+    backtest: { routes: [route] },
     testRoute: { route, item: { projectId: stage.id } },
     saveProject: {
       id: stage.id,
@@ -60,9 +62,14 @@ it("lets one organization neither read nor overwrite another's rows, on any endp
       filters: { owner: 'acme', repo: stage.id },
       apiUrl: world.github.url,
     },
+    fillRouteTemplate: { values: { PROJECT_ID: stage.id } },
+    applyConfig: { routes: [route], projects: [], prune: true },
     createRun: { event: { type: 'manual', projectId: stage.id, ref: `acme/${stage.id}#1` } },
     createKey: { scope: 'user' },
     createOrganization: { name: 'A third' },
+    saveBudgets: { chainDepth: 1, agents: { [profile]: { runsPerDay: 0 } } },
+    pause: { agentProfile: profile },
+    resume: { routeId: 'mine' },
     cancelRun: { force: true },
     answerApproval: { choice: 'once' },
     runnerHello: {
@@ -81,8 +88,9 @@ it("lets one organization neither read nor overwrite another's rows, on any endp
     for (const { method, path, operationId } of all) {
       for (const id of path.includes('{') ? ids : ['']) {
         const key = path.startsWith('/v1/runner/') ? runnerKey.key : userKey.key;
+        const query = operationId === 'explain' ? `?ref=${encodeURIComponent(runs[0].triggerRef)}` : '';
         const body = method === 'GET' ? undefined : bodies[operationId];
-        const answer = await world.product.http(method, path.replace(/\{\w+\}/, id), { key, body });
+        const answer = await world.product.http(method, path.replace(/\{\w+\}/, id) + query, { key, body });
         const seen = {
           round,
           operationId,
@@ -123,7 +131,7 @@ it('answers 401 on every endpoint to no key, a revoked key and a key of the wron
 
   for (const { method, path, operationId } of (await operations()).filter(({ path }) => path.startsWith('/v1'))) {
     const isForRunners = path.startsWith('/v1/runner/');
-    const onlyReads = method === 'GET' || operationId === 'testRoute';
+    const onlyReads = method === 'GET' || ['testRoute', 'fillRouteTemplate', 'backtest'].includes(operationId);
     const status = async (key) =>
       (await world.product.http(method, path.replace(/\{\w+\}/, RUNNER_ID), { key })).status;
     const refused = [null, revoked.key, isForRunners ? world.product.adminKey : runner.key];
@@ -140,6 +148,7 @@ it('opens Bull Board to an operator key only, as a bearer or a Basic password', 
   expect((await get({ key: null, headers: { authorization: basic } })).status).toBe(200);
   expect((await get({})).body.queues.map(({ name }) => name)).toEqual([
     'poll',
+    'schedule',
     'collect',
     'route',
     'agent-lock',

@@ -15,6 +15,7 @@ const sectionsSchema = z
     agents: list,
     projects: list,
     routes: list,
+    budgets: z.unknown().optional(),
     workflows: z.array(z.unknown()).max(0, 'are not available in this version, so the list must be empty').nullish(),
   })
   .nullable();
@@ -23,6 +24,9 @@ type Sections = NonNullable<z.output<typeof sectionsSchema>>;
 
 /** `$${NAME}` stands for the text `${NAME}`. */
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
+
+/** Text that a config file will read back as `text`. */
+export const escapeVariables = (text: string) => text.replace(/\$\{[A-Za-z_]\w*\}/g, (written) => `$${written}`);
 
 /** The YAML config. Each process reads its own sections, so a server needs none of a runner's variables. */
 export class ConfigFile {
@@ -45,6 +49,7 @@ export class ConfigFile {
     readonly path: string,
     text: string,
     private readonly environment: NodeJS.ProcessEnv,
+    { takesBareRoutes = false } = {},
   ) {
     this.document = parseDocument(text.replace(/\r\n?/g, '\n'), {
       lineCounter: this.lines,
@@ -52,21 +57,40 @@ export class ConfigFile {
       merge: true,
     });
     const [error] = this.document.errors;
-    if (error) throw new SetupError(`${path}, line ${this.lines.linePos(error.pos[0]).line}: ${error.message}`);
-    const parsed = parseWith(sectionsSchema, this.contents());
+    if (error) {
+      const message = error.code === 'MULTIPLE_DOCS' ? 'a second document begins. Write it all as one' : error.message;
+      const { line } = this.lines.linePos(error.pos[0]);
+      // Text pasted from a web page holds these, and nothing on screen shows it.
+      const hint = text.split(/\r\n?|\n/)[line - 1]?.includes('\u00a0') ? '. Replace its no-break spaces (U+00A0)' : '';
+      throw new SetupError(`${path}, line ${line}: ${message}${hint}`);
+    }
+    const contents = this.contents();
+    const parsed = parseWith(
+      sectionsSchema,
+      takesBareRoutes && Array.isArray(contents) ? { routes: contents } : contents,
+    );
     if (!parsed.ok) throw this.errorFor(parsed.problems);
     this.sections = parsed.value ?? {};
   }
 
-  /** A section with its `${NAME}`s filled in. Problems come back with paths from the top of the file. */
-  section<T>(name: keyof Sections, parse: (entries: unknown[]) => Parsed<T>): Parsed<T> {
+  /** A section that is a list. A missing one is empty. */
+  section<T>(name: Exclude<keyof Sections, 'budgets'>, parse: (entries: unknown[]) => Parsed<T>): Parsed<T> {
+    return this.value(name, (entries) => parse(Array.isArray(entries) ? entries : []));
+  }
+
+  /** A section with its `${NAME}`s filled in, or undefined. Problems come back with paths from the top of the file. */
+  value<T>(name: keyof Sections, parse: (value: unknown) => Parsed<T>): Parsed<T> {
     const unset: Problem[] = [];
-    const entries = (this.sections[name] ?? []).map((entry, index) => this.substitute(entry, [index], unset));
-    const parsed = parse(entries);
+    const parsed = parse(this.substitute(this.sections[name] ?? undefined, [], unset));
     if (parsed.ok && !unset.length) return parsed;
     const explained = new Set(unset.map(({ path }) => path.join()));
     const others = parsed.ok ? [] : parsed.problems.filter(({ path }) => !explained.has(path.join()));
     return { ok: false, problems: under([name], [...unset, ...others]) };
+  }
+
+  /** Whether the file names the section, even with nothing under it. */
+  has(name: keyof Sections): boolean {
+    return this.sections[name] !== undefined;
   }
 
   /** The values of parsed sections, or one error that has every problem of them all. */
@@ -120,7 +144,8 @@ export class ConfigFile {
   private lineOf(path: Path): number {
     let node: unknown = this.document.contents;
     let offset = 0;
-    for (const part of path) {
+    // A bare list has no `routes` above it.
+    for (const part of isSeq(node) ? path.slice(1) : path) {
       const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part) : undefined;
       const anchor = isSeq(node) ? node.items[Number(part)] : pair?.key;
       if (!isNode(anchor)) break;

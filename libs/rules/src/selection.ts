@@ -1,15 +1,24 @@
+import type { Authorship } from './authorship.js';
 import { blockingMarker, findClaim, type Claim } from './guard.js';
 import { toChanges, type Item } from './item.js';
 import type { MarkerRecord } from './markers.js';
-import type { Matcher, Occasion } from './matching.js';
+import { isChangeTrigger, type Matcher, type Occasion } from './matching/matcher.js';
 import type { Route } from './route/route-schema.js';
+import { admitsStrangers, describeStranger, satisfier } from './trust.js';
 
 /** Everything about one change of an item that routing needs, as it stood at that moment. */
 export interface ItemEvent extends Occasion {
   revision: string;
   marker: MarkerRecord | null;
-  /** Set when a run made the change: our own write, or the agent under its declared login. */
-  own?: { runId: string; routeId: string | null; before: Item };
+  /**
+   * Set when a run made the change: our own write, or the agent under its declared login.
+   * `orRoutes` are those of the agent's other recent runs on the item, any of which may really have made it.
+   */
+  own?: { runId: string; routeId: string | null; orRoutes?: string[] | undefined; before: Item } | undefined;
+  /** Absent while it is not yet known, as for backlog, and for what a caller posted. */
+  authorship?: Authorship | undefined;
+  /** Set when only people without a role made this change. */
+  byStranger?: string | undefined;
   /** Judge these routes alone. */
   only?: string[];
   /** Someone took this route's done or failed marker off, which releases its claim. */
@@ -20,18 +29,22 @@ export interface ItemEvent extends Occasion {
 export interface Memory {
   claims: Claim[];
   shadowed: string[];
-  /** Routes with a request for the item that has not had its turn. */
-  waiting: string[];
+  /** The item's requests that have not had their turn. A quarantined one is a stranger's, held for a person. */
+  waiting: { routeId: string; quarantined: boolean }[];
 }
 
 export const OBSTACLES = ['own-change', 'duplicate', 'already-waiting', 'marker', 'shadowed'] as const;
 export type Obstacle = (typeof OBSTACLES)[number];
+
+export const ALREADY_WAITING = { verdict: 'already-waiting', detail: 'its request is already in the line' } as const;
 
 /** A route whose clauses matched, and what became of it. */
 export interface Candidate {
   routeId: string;
   verdict: 'selected' | Obstacle;
   detail: string;
+  /** Why whoever satisfied the route may not fire it. */
+  stranger?: string | undefined;
 }
 
 export interface Selection {
@@ -61,59 +74,87 @@ export function selectRoute(routes: RouteSet, event: ItemEvent, memory: Memory):
   const shadowed = new Set(memory.shadowed.filter((routeId) => routes.get(routeId)?.holds(event.item) ?? true));
   const standing = { claims, shadowed, waiting: memory.waiting };
   const candidates: Candidate[] = [];
-  let winner: Route | undefined;
+  const free: { matcher: Matcher; candidate: Candidate }[] = [];
 
   for (const matcher of routes.matchers) {
     const { route } = matcher;
     if ((event.only && !event.only.includes(route.id)) || !matcher.matches(event)) continue;
-    const obstacle = findObstacle(matcher, event, standing);
-    if (obstacle) {
-      candidates.push({ routeId: route.id, ...obstacle });
-      // A stretch of matching that the route began by itself must not be fired by the next unrelated edit.
-      const unclaimed = route.guard.refire === 'while-matched' && !findClaim(route, event, claims);
-      if (event.own?.routeId === route.id && unclaimed && !matcher.needsTransition) shadowed.add(route.id);
-    } else if (winner) {
-      candidates.push({ routeId: route.id, verdict: 'shadowed', detail: `route ${winner.id} came first` });
-      if (!matcher.needsTransition && !memory.waiting.includes(route.id)) shadowed.add(route.id);
-    } else {
-      winner = route;
-      candidates.push({
-        routeId: route.id,
-        verdict: 'selected',
-        detail: 'the first matching route that is free to fire',
-      });
-    }
+    const stranger = strangerBehind(route, event, standing);
+    const obstacle = findObstacle(matcher, event, standing, !!stranger);
+    const candidate: Candidate = { routeId: route.id, ...(obstacle ?? SELECTED), stranger };
+    candidates.push(candidate);
+    if (!obstacle) free.push({ matcher, candidate });
+    // A stretch of matching that the route began by itself must not be fired by the next unrelated edit.
+    const unclaimed = route.guard.refire === 'while-matched' && !findClaim(route, event, claims);
+    if (event.own?.routeId === route.id && unclaimed && !matcher.needsTransition) shadowed.add(route.id);
+  }
+
+  // A stranger's match would only be held, so it must not swallow one that can run.
+  const first = Math.max(
+    0,
+    free.findIndex(({ candidate }) => !candidate.stranger),
+  );
+  const winner = free[first]?.matcher.route;
+  for (const [index, { matcher, candidate }] of free.entries()) {
+    if (index === first) continue;
+    Object.assign(candidate, { verdict: 'shadowed', detail: `route ${winner?.id} came first` });
+    const isWaiting = memory.waiting.some(({ routeId }) => routeId === candidate.routeId);
+    if (index > first && !matcher.needsTransition && !isWaiting) shadowed.add(candidate.routeId);
   }
   return { winner, candidates, claims, shadowed: [...shadowed] };
 }
+
+const SELECTED = { verdict: 'selected', detail: 'the first matching route that is free to fire' } as const;
 
 /** The claim as it stands after the event; nothing, once released. */
 function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent): Claim[] {
   if (event.rearm === claim.routeId) return [];
   if (matcher?.route.guard.refire !== 'while-matched') return [claim];
   if (!matcher.holds(event.item)) return claim.runIsOver ? [] : [{ ...claim, lapsed: true }];
-  if (!claim.lapsed) return [claim];
+  // A transition matches for one event only, so its stretch is over by the next.
+  const isMomentary = matcher.needsTransition && isChangeTrigger(matcher.route.trigger.type);
+  if (!claim.lapsed && !isMomentary) return [claim];
   // Asking for a review again is a new round even while the last one is winding up; other flapping in mid-run is not.
   const newStretch = claim.runIsOver || matcher.route.trigger.type === 'pr_review_requested';
   return newStretch && event.own?.routeId !== claim.routeId ? [] : [{ ...claim, lapsed: false }];
 }
 
+type Standing = Omit<Memory, 'shadowed'> & { shadowed: Set<string> };
+
+function strangerBehind(route: Route, event: ItemEvent, { claims, waiting }: Standing): string | undefined {
+  // Only someone with a role can take a marker off.
+  if (route.guard.trust === 'anyone' || !event.authorship || !admitsStrangers(event) || event.rearm) return undefined;
+  const { trusted, by } = satisfier(route, event, event.authorship);
+  if (!trusted) return describeStranger(by);
+  // A maintainer's label allows one run, and not another for each of a stranger's later edits or reopenings.
+  const hasFired = [...claims, ...waiting].some(({ routeId }) => routeId === route.id);
+  const isRepeat = route.guard.refire === 'while-matched' || (route.guard.refire === 'per-change' && hasFired);
+  return isRepeat && event.byStranger ? describeStranger(event.byStranger) : undefined;
+}
+
 function findObstacle(
   matcher: Matcher,
   event: ItemEvent,
-  { claims, shadowed, waiting }: { claims: Claim[]; shadowed: Set<string>; waiting: string[] },
+  { claims, shadowed, waiting }: Standing,
+  byStranger: boolean,
 ): Omit<Candidate, 'routeId'> | undefined {
   const { route } = matcher;
   const { own, item, revision } = event;
-  if (own?.routeId === route.id) return { verdict: 'own-change', detail: `its own run ${own.runId} made this change` };
-  if (own && matcher.matches({ type: event.type, item: own.before, changes: toChanges({}) })) {
+  if (own && (own.routeId === route.id || own.orRoutes?.includes(route.id)))
+    return { verdict: 'own-change', detail: `its own run ${own.runId} made this change` };
+  if (
+    own &&
+    isChangeTrigger(event.type) &&
+    matcher.matches({ type: event.type, item: own.before, changes: toChanges({}) })
+  ) {
     return { verdict: 'own-change', detail: `run ${own.runId} made this change, and the route matched before it` };
   }
   const claim = findClaim(route, { revision, link: own?.runId }, claims);
   if (claim) return { verdict: 'duplicate', detail: `it has already run, as ${claim.runId}` };
   // A waiting request stands in for the claim, so a busy agent never changes which route wins.
-  if (waiting.includes(route.id) && route.guard.refire !== 'per-change') {
-    return { verdict: 'already-waiting', detail: 'its request is already in the line' };
+  const standsIn = waiting.some(({ routeId, quarantined }) => routeId === route.id && (byStranger || !quarantined));
+  if (standsIn && route.guard.refire !== 'per-change') {
+    return ALREADY_WAITING;
   }
   const marker = blockingMarker(route, item, event.marker);
   if (marker) return { verdict: 'marker', detail: `the item carries ${marker}` };

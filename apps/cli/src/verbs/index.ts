@@ -1,9 +1,14 @@
 import type { Command } from 'commander';
 import { agentsVerb } from './agents.js';
+import { budgetsVerbs } from './budgets.js';
+import { configVerbs } from './config.js';
+import { backtestVerb } from './backtest.js';
 import { eventsVerb } from './events.js';
+import { explainVerb } from './explain.js';
 import { keysVerbs } from './keys.js';
 import { logsVerb } from './logs.js';
 import { orgVerbs } from './org.js';
+import { pauseVerbs } from './pauses.js';
 import { projectsVerbs } from './projects.js';
 import { queueVerbs } from './queue.js';
 import { routesVerbs } from './routes.js';
@@ -12,6 +17,7 @@ import { runVerb } from './run.js';
 import { runsVerb } from './runs.js';
 import { serveVerbs } from './serve.js';
 import { statusVerb } from './status.js';
+import { templatesVerb } from './templates.js';
 
 const heading = (title: string) => (program: Command) => void program.commandsGroup(title);
 
@@ -21,7 +27,7 @@ const heading = (title: string) => (program: Command) => void program.commandsGr
  */
 export const VERBS: ((program: Command) => void)[] = [
   ...[heading('Start:'), serveVerbs],
-  ...[heading('Look:'), statusVerb, agentsVerb, queueVerbs, runsVerb, logsVerb, eventsVerb],
-  ...[heading('Act:'), runVerb, runControlVerbs],
-  ...[heading('Set up:'), projectsVerbs, routesVerbs, keysVerbs, orgVerbs],
+  ...[heading('Look:'), statusVerb, agentsVerb, queueVerbs, runsVerb, logsVerb, eventsVerb, explainVerb, backtestVerb],
+  ...[heading('Act:'), runVerb, runControlVerbs, pauseVerbs],
+  ...[heading('Set up:'), projectsVerbs, routesVerbs, templatesVerb, budgetsVerbs, configVerbs, keysVerbs, orgVerbs],
 ];

@@ -4,13 +4,26 @@ import { Database } from '#database';
 import { Agents } from '#fleet';
 import { notFound } from '#http';
 import { Projects, type Project } from '#projects';
-import { bySelectionOrder, Matcher, RouteSet, type Surroundings } from '#rules';
+import {
+  bySelectionOrder,
+  couldBeInCircle,
+  listWarnings,
+  Matcher,
+  RouteSet,
+  type LinkedRoute,
+  type Problem,
+  type Route,
+  type Surroundings,
+  type TriggerType,
+} from '#rules';
 import { StoredRoute } from './stored-route.entity.js';
 
 /** Reads routes. `RouteWriter` changes them. */
 @Injectable()
 export class Routes {
   private readonly prepared = new LRUCache<string, { version: number; routes: RouteSet }>({ max: 1000 });
+
+  private readonly listening = new LRUCache<string, Map<TriggerType, Date>>({ max: 10_000 });
 
   constructor(
     private readonly db: Database,
@@ -44,6 +57,32 @@ export class Routes {
     const routes = new RouteSet(enabled.sort(bySelectionOrder).map((route) => new Matcher(route)));
     this.db.afterCommit(() => this.prepared.set(uid, { version, routes }));
     return routes;
+  }
+
+  /** By index in `routes`. The organization's other routes may close a circle. */
+  async warnings(orgId: string, routes: Route[]): Promise<Problem[]> {
+    const projectIds = new Set(routes.filter(couldBeInCircle).map(({ trigger }) => trigger.projectId));
+    const others = await this.db.sql<{ route: LinkedRoute }>`
+      SELECT definition - 'execution' AS route FROM routes
+      WHERE org_id = ${orgId} AND project_id = ANY(${[...projectIds]}) ORDER BY id`;
+    return listWarnings(
+      routes,
+      await this.surroundings(orgId),
+      others.map(({ route }) => route),
+    );
+  }
+
+  /** The triggers that the project's enabled routes wait for, each with the time that the first of them began to. */
+  async listeningFor({ uid, orgId, id, routesVersion }: Project): Promise<Map<TriggerType, Date>> {
+    const key = `${uid} ${routesVersion}`;
+    const known = this.listening.get(key);
+    if (known) return known;
+    const rows = await this.db.sql<{ type: TriggerType; since: Date }>`
+      SELECT definition->'trigger'->>'type' AS type, date_trunc('second', min(listening_since)) AS since FROM routes
+      WHERE org_id = ${orgId} AND project_id = ${id} AND definition->'enabled' = 'true' GROUP BY 1`;
+    const triggers = new Map(rows.map(({ type, since }) => [type, since]));
+    this.listening.set(key, triggers);
+    return triggers;
   }
 
   async surroundings(orgId: string): Promise<Surroundings> {

@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
+import type { AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, BacktestData, BacktestErrors, BacktestResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DropRequestData, DropRequestErrors, DropRequestResponses, ExplainData, ExplainErrors, ExplainResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, GetBudgetsData, GetBudgetsErrors, GetBudgetsResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListPausesData, ListPausesErrors, ListPausesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, PauseData, PauseErrors, PauseResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ResumeData, ResumeErrors, ResumeResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, SaveBudgetsData, SaveBudgetsErrors, SaveBudgetsResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, TestRouteData, TestRouteErrors, TestRouteResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -149,6 +149,196 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
+     * List the requests that wait or are held, each with its reason
+     */
+    public listQueue<ThrowOnError extends boolean = true>(options?: Options<ListQueueData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListQueueResponses, ListQueueErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/queue',
+            ...options
+        });
+    }
+    
+    /**
+     * Drop a request that has not started
+     */
+    public dropRequest<ThrowOnError extends boolean = true>(options: Options<DropRequestData, ThrowOnError>) {
+        return (options.client ?? this.client).delete<DropRequestResponses, DropRequestErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/queue/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Get a request, also once it has started or was dropped
+     */
+    public getRequest<ThrowOnError extends boolean = true>(options: Options<GetRequestData, ThrowOnError>) {
+        return (options.client ?? this.client).get<GetRequestResponses, GetRequestErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/queue/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Release a held request
+     */
+    public releaseRequest<ThrowOnError extends boolean = true>(options: Options<ReleaseRequestData, ThrowOnError>) {
+        return (options.client ?? this.client).post<ReleaseRequestResponses, ReleaseRequestErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/queue/{id}/release',
+            ...options
+        });
+    }
+    
+    /**
+     * Release every held request, or those of one route, except strangers' work
+     */
+    public releaseRequests<ThrowOnError extends boolean = true>(options?: Options<ReleaseRequestsData, ThrowOnError>) {
+        return (options?.client ?? this.client).post<ReleaseRequestsResponses, ReleaseRequestsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/queue/release',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options?.headers
+            }
+        });
+    }
+    
+    /**
+     * List agents, each with its run and the length of its line
+     */
+    public listAgents<ThrowOnError extends boolean = true>(options?: Options<ListAgentsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListAgentsResponses, ListAgentsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/agents',
+            ...options
+        });
+    }
+    
+    /**
+     * Get the caps, and what has been used of them
+     */
+    public getBudgets<ThrowOnError extends boolean = true>(options?: Options<GetBudgetsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<GetBudgetsResponses, GetBudgetsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/budgets',
+            ...options
+        });
+    }
+    
+    /**
+     * Replace the caps
+     *
+     * What is already held stays held until it is released.
+     */
+    public saveBudgets<ThrowOnError extends boolean = true>(options: Options<SaveBudgetsData, ThrowOnError>) {
+        return (options.client ?? this.client).put<SaveBudgetsResponses, SaveBudgetsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/budgets',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * List what is paused
+     */
+    public listPauses<ThrowOnError extends boolean = true>(options?: Options<ListPausesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListPausesResponses, ListPausesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/pauses',
+            ...options
+        });
+    }
+    
+    /**
+     * Pause an agent, a route or everything
+     *
+     * Give exactly one of `agentProfile`, `routeId` and `all`. Requests wait, and runs in flight go on.
+     */
+    public pause<ThrowOnError extends boolean = true>(options: Options<PauseData, ThrowOnError>) {
+        return (options.client ?? this.client).post<PauseResponses, PauseErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/pause',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Resume an agent, a route or everything
+     *
+     * Lifts that one pause. It also ends the agent's rest, or with `all` every agent's.
+     */
+    public resume<ThrowOnError extends boolean = true>(options: Options<ResumeData, ThrowOnError>) {
+        return (options.client ?? this.client).post<ResumeResponses, ResumeErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/resume',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * List runners
+     */
+    public listRunners<ThrowOnError extends boolean = true>(options?: Options<ListRunnersData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListRunnersResponses, ListRunnersErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/runners',
+            ...options
+        });
+    }
+    
+    /**
+     * List writes to trackers
+     */
+    public listEffects<ThrowOnError extends boolean = true>(options?: Options<ListEffectsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListEffectsResponses, ListEffectsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/effects',
+            ...options
+        });
+    }
+    
+    /**
+     * Send a run's failed writes again, without running the agent
+     */
+    public retryEffects<ThrowOnError extends boolean = true>(options: Options<RetryEffectsData, ThrowOnError>) {
+        return (options.client ?? this.client).post<RetryEffectsResponses, RetryEffectsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/runs/{id}/effects/retry',
+            ...options
+        });
+    }
+    
+    /**
      * List projects, with the state of their polling
      */
     public listProjects<ThrowOnError extends boolean = true>(options?: Options<ListProjectsData, ThrowOnError>) {
@@ -201,92 +391,6 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * List routes
-     */
-    public listRoutes<ThrowOnError extends boolean = true>(options?: Options<ListRoutesData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListRoutesResponses, ListRoutesErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes',
-            ...options
-        });
-    }
-    
-    /**
-     * Add a route, or replace the one with its id
-     *
-     * Saving judges the stored items. If more than 10 would start at once, they are held.
-     */
-    public saveRoute<ThrowOnError extends boolean = true>(options: Options<SaveRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).post<SaveRouteResponses, SaveRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
-     * Delete a route and drop its waiting requests
-     */
-    public deleteRoute<ThrowOnError extends boolean = true>(options: Options<DeleteRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).delete<DeleteRouteResponses, DeleteRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * Get a route
-     */
-    public getRoute<ThrowOnError extends boolean = true>(options: Options<GetRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).get<GetRouteResponses, GetRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * Replace a route
-     */
-    public replaceRoute<ThrowOnError extends boolean = true>(options: Options<ReplaceRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).put<ReplaceRouteResponses, ReplaceRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/{id}',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
-     * Try a route on an item, storing nothing
-     */
-    public testRoute<ThrowOnError extends boolean = true>(options: Options<TestRouteData, ThrowOnError>) {
-        return (options.client ?? this.client).post<TestRouteResponses, TestRouteErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/routes/test',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options.headers
-            }
-        });
-    }
-    
-    /**
      * List runs
      */
     public listRuns<ThrowOnError extends boolean = true>(options?: Options<ListRunsData, ThrowOnError>) {
@@ -313,142 +417,6 @@ export class Parallax extends HeyApiClient {
                 'Content-Type': 'application/json',
                 ...options.headers
             }
-        });
-    }
-    
-    /**
-     * Try a failed or canceled run again
-     */
-    public retryRun<ThrowOnError extends boolean = true>(options: Options<RetryRunData, ThrowOnError>) {
-        return (options.client ?? this.client).post<RetryRunResponses, RetryRunErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/runs/{id}/retry',
-            ...options
-        });
-    }
-    
-    /**
-     * List events, each with its decision
-     */
-    public listEvents<ThrowOnError extends boolean = true>(options?: Options<ListEventsData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListEventsResponses, ListEventsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/events',
-            ...options
-        });
-    }
-    
-    /**
-     * List the requests that wait or are held, each with its reason
-     */
-    public listQueue<ThrowOnError extends boolean = true>(options?: Options<ListQueueData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListQueueResponses, ListQueueErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/queue',
-            ...options
-        });
-    }
-    
-    /**
-     * Drop a request that has not started
-     */
-    public dropRequest<ThrowOnError extends boolean = true>(options: Options<DropRequestData, ThrowOnError>) {
-        return (options.client ?? this.client).delete<DropRequestResponses, DropRequestErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/queue/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * Get a request, also once it has started or was dropped
-     */
-    public getRequest<ThrowOnError extends boolean = true>(options: Options<GetRequestData, ThrowOnError>) {
-        return (options.client ?? this.client).get<GetRequestResponses, GetRequestErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/queue/{id}',
-            ...options
-        });
-    }
-    
-    /**
-     * Release a held request
-     */
-    public releaseRequest<ThrowOnError extends boolean = true>(options: Options<ReleaseRequestData, ThrowOnError>) {
-        return (options.client ?? this.client).post<ReleaseRequestResponses, ReleaseRequestErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/queue/{id}/release',
-            ...options
-        });
-    }
-    
-    /**
-     * Release every held request, or those of one route
-     */
-    public releaseRequests<ThrowOnError extends boolean = true>(options?: Options<ReleaseRequestsData, ThrowOnError>) {
-        return (options?.client ?? this.client).post<ReleaseRequestsResponses, ReleaseRequestsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/queue/release',
-            ...options,
-            headers: {
-                'Content-Type': 'application/json',
-                ...options?.headers
-            }
-        });
-    }
-    
-    /**
-     * List agents, each with its run and the length of its line
-     */
-    public listAgents<ThrowOnError extends boolean = true>(options?: Options<ListAgentsData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListAgentsResponses, ListAgentsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/agents',
-            ...options
-        });
-    }
-    
-    /**
-     * List runners
-     */
-    public listRunners<ThrowOnError extends boolean = true>(options?: Options<ListRunnersData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListRunnersResponses, ListRunnersErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/runners',
-            ...options
-        });
-    }
-    
-    /**
-     * List writes to trackers
-     */
-    public listEffects<ThrowOnError extends boolean = true>(options?: Options<ListEffectsData, ThrowOnError>) {
-        return (options?.client ?? this.client).get<ListEffectsResponses, ListEffectsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/effects',
-            ...options
-        });
-    }
-    
-    /**
-     * Send a run's failed writes again, without running the agent
-     */
-    public retryEffects<ThrowOnError extends boolean = true>(options: Options<RetryEffectsData, ThrowOnError>) {
-        return (options.client ?? this.client).post<RetryEffectsResponses, RetryEffectsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/runs/{id}/effects/retry',
-            ...options
         });
     }
     
@@ -559,7 +527,215 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * Take a tracker's webhook
+     * List routes
+     */
+    public listRoutes<ThrowOnError extends boolean = true>(options?: Options<ListRoutesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListRoutesResponses, ListRoutesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes',
+            ...options
+        });
+    }
+    
+    /**
+     * Add a route, or replace the one with its id
+     *
+     * Saving judges the stored items. If more than 10 would start at once, they are held.
+     */
+    public saveRoute<ThrowOnError extends boolean = true>(options: Options<SaveRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).post<SaveRouteResponses, SaveRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Delete a route and drop its waiting requests
+     */
+    public deleteRoute<ThrowOnError extends boolean = true>(options: Options<DeleteRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).delete<DeleteRouteResponses, DeleteRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Get a route
+     */
+    public getRoute<ThrowOnError extends boolean = true>(options: Options<GetRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).get<GetRouteResponses, GetRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Replace a route
+     */
+    public replaceRoute<ThrowOnError extends boolean = true>(options: Options<ReplaceRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).put<ReplaceRouteResponses, ReplaceRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/{id}',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Try a route on an item, storing nothing
+     */
+    public testRoute<ThrowOnError extends boolean = true>(options: Options<TestRouteData, ThrowOnError>) {
+        return (options.client ?? this.client).post<TestRouteResponses, TestRouteErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/routes/test',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Try a failed or canceled run again
+     */
+    public retryRun<ThrowOnError extends boolean = true>(options: Options<RetryRunData, ThrowOnError>) {
+        return (options.client ?? this.client).post<RetryRunResponses, RetryRunErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/runs/{id}/retry',
+            ...options
+        });
+    }
+    
+    /**
+     * List events, each with its decision
+     */
+    public listEvents<ThrowOnError extends boolean = true>(options?: Options<ListEventsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListEventsResponses, ListEventsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/events',
+            ...options
+        });
+    }
+    
+    /**
+     * Say why each route fires for an item, or does not
+     */
+    public explain<ThrowOnError extends boolean = true>(options: Options<ExplainData, ThrowOnError>) {
+        return (options.client ?? this.client).get<ExplainResponses, ExplainErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/explain',
+            ...options
+        });
+    }
+    
+    /**
+     * Replay the stored events through draft routes
+     */
+    public backtest<ThrowOnError extends boolean = true>(options: Options<BacktestData, ThrowOnError>) {
+        return (options.client ?? this.client).post<BacktestResponses, BacktestErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/backtest',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * List route templates
+     */
+    public listRouteTemplates<ThrowOnError extends boolean = true>(options?: Options<ListRouteTemplatesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListRouteTemplatesResponses, ListRouteTemplatesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/route-templates',
+            ...options
+        });
+    }
+    
+    /**
+     * Fill in a template's tokens, storing nothing
+     */
+    public fillRouteTemplate<ThrowOnError extends boolean = true>(options: Options<FillRouteTemplateData, ThrowOnError>) {
+        return (options.client ?? this.client).post<FillRouteTemplateResponses, FillRouteTemplateErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/route-templates/{id}/fill',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * List starter prompts, and the variables of a prompt
+     */
+    public listPromptTemplates<ThrowOnError extends boolean = true>(options?: Options<ListPromptTemplatesData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListPromptTemplatesResponses, ListPromptTemplatesErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/prompt-templates',
+            ...options
+        });
+    }
+    
+    /**
+     * List the labels that Parallax keeps for itself
+     */
+    public listReservedLabels<ThrowOnError extends boolean = true>(options?: Options<ListReservedLabelsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListReservedLabelsResponses, ListReservedLabelsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/reserved-labels',
+            ...options
+        });
+    }
+    
+    /**
+     * Save projects, routes and budgets together, or nothing
+     *
+     * What the config file owns may be listed as it is. Changing it is refused with 409.
+     */
+    public applyConfig<ThrowOnError extends boolean = true>(options: Options<ApplyConfigData, ThrowOnError>) {
+        return (options.client ?? this.client).post<ApplyConfigResponses, ApplyConfigErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/apply',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Take a tracker's webhook, or a generic one
      *
      * A project's `webhookUrl`. The delivery must be signed with its `webhookSecret`.
      */

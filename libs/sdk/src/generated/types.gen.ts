@@ -195,6 +195,412 @@ export type OkDto = {
     ok: boolean;
 };
 
+export type RequestDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * Where it stands.
+     */
+    status: 'waiting' | 'held' | 'started' | 'dropped';
+    /**
+     * Why it waits, is held or was dropped.
+     */
+    reason: string | null;
+    /**
+     * What it waits for, as a word.
+     */
+    waitingFor: 'held' | 'all-paused' | 'agent-paused' | 'route-paused' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'agent-resting' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
+    /**
+     * Why it is held, as a word, such as `approval` or `untrusted`.
+     */
+    heldFor: string | null;
+    /**
+     * The item's title, or the prompt's first line.
+     */
+    title: string;
+    /**
+     * Whose line it is in. Null while a login names no single agent.
+     */
+    agentProfile: string | null;
+    /**
+     * The larger goes first.
+     */
+    priority: number;
+    /**
+     * Its route, or `manual`.
+     */
+    routeId: string;
+    /**
+     * Its project.
+     */
+    projectId: string | null;
+    /**
+     * Its item.
+     */
+    triggerRef: string | null;
+    /**
+     * The event that made it.
+     */
+    eventId: number | null;
+    /**
+     * The run that it repeats.
+     */
+    retryOf: string | null;
+    /**
+     * Its run, once started.
+     */
+    runId: string | null;
+    /**
+     * When it joined the line.
+     */
+    createdAt: string;
+};
+
+export type QueueDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * By priority, then age.
+     */
+    requests: Array<RequestDto>;
+    /**
+     * How many wait, in the whole organization.
+     */
+    waiting: number;
+    /**
+     * How many are held, in the whole organization.
+     */
+    held: number;
+};
+
+export type OneRequestDto = {
+    /**
+     * The request.
+     */
+    request: RequestDto;
+};
+
+export type ReleaseAllDto = {
+    /**
+     * Only this route's requests.
+     */
+    routeId?: string;
+};
+
+export type ReleasedDto = {
+    /**
+     * How many were held.
+     */
+    released: number;
+};
+
+export type PauseDto = {
+    /**
+     * What is paused.
+     */
+    scope: 'all' | 'agent' | 'route';
+    /**
+     * The paused agent.
+     */
+    agentProfile: string | null;
+    /**
+     * The paused route.
+     */
+    routeId: string | null;
+    /**
+     * Who paused it.
+     */
+    actor: string;
+    /**
+     * Why.
+     */
+    reason: string | null;
+    /**
+     * Since when.
+     */
+    pausedAt: string;
+};
+
+export type RestDto = {
+    /**
+     * When it tries one run again. Past, while that run is under way.
+     */
+    until: string;
+    /**
+     * What made it rest.
+     */
+    cause: string;
+};
+
+export type AgentDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * The name that routes target.
+     */
+    profile: string;
+    /**
+     * How its runner drives it.
+     */
+    executor: string;
+    /**
+     * What it is doing.
+     */
+    status: 'idle' | 'busy' | 'awaiting_approval' | 'paused' | 'resting' | 'offline' | 'disabled';
+    /**
+     * Whether a runner has it enabled.
+     */
+    enabled: boolean;
+    /**
+     * How many runs it takes at once.
+     */
+    concurrency: number;
+    /**
+     * Its active run; the first, if it has several.
+     */
+    currentRunId: string | null;
+    /**
+     * How many requests wait in its line.
+     */
+    waiting: number;
+    /**
+     * How many are held.
+     */
+    held: number;
+    /**
+     * Its own pause, else that of everything.
+     */
+    pause: PauseDto | null;
+    /**
+     * Set while it backs off after failures.
+     */
+    rest: RestDto | null;
+    /**
+     * A name for people.
+     */
+    displayName: string | null;
+    /**
+     * Fills `{{agent.role}}`.
+     */
+    role: string | null;
+    /**
+     * The GitHub account that it acts as.
+     */
+    githubLogin: string | null;
+    /**
+     * The Linear user that it acts as.
+     */
+    linearUserId: string | null;
+    /**
+     * That user's workspace.
+     */
+    linearWorkspaceId: string | null;
+    /**
+     * Its picture.
+     */
+    avatarUrl: string | null;
+    /**
+     * The runners that offer it.
+     */
+    runnerIds: Array<string>;
+    /**
+     * When a runner last described it.
+     */
+    syncedAt: string;
+};
+
+export type AgentListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * By profile.
+     */
+    agents: Array<AgentDto>;
+};
+
+export type SpentDto = {
+    /**
+     * Whose runs are counted.
+     */
+    scope: 'organization' | 'agent' | 'route';
+    /**
+     * The agent's profile or the route's id.
+     */
+    name: string | null;
+    /**
+     * Runs begun.
+     */
+    runs: number;
+    /**
+     * Tokens of the runs that ended.
+     */
+    tokens: number;
+    /**
+     * Dollars of the runs that ended, where the executor knows.
+     */
+    dollars: number;
+};
+
+export type BudgetsDto = {
+    /**
+     * The caps.
+     */
+    budgets: Budgets;
+    /**
+     * What the config file owns is read-only here.
+     */
+    managedBy: 'api' | 'config';
+    /**
+     * The last 24 hours: the organization, then each agent and route that ran or has a cap.
+     */
+    used: Array<SpentDto>;
+    /**
+     * Caps that name no known agent or route.
+     */
+    warnings: Array<ProblemDto>;
+};
+
+export type PauseListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Everything, then agents, then routes.
+     */
+    pauses: Array<PauseDto>;
+};
+
+export type PauseTargetDto = {
+    /**
+     * This agent.
+     */
+    agentProfile?: string;
+    /**
+     * This route.
+     */
+    routeId?: string;
+    /**
+     * Everything.
+     */
+    all?: boolean;
+    /**
+     * Why, for whoever finds it so.
+     */
+    reason?: string;
+};
+
+export type PauseResultDto = {
+    /**
+     * False when it was already so.
+     */
+    changed: boolean;
+    /**
+     * The pauses now in force.
+     */
+    pauses: Array<PauseDto>;
+};
+
+export type RunnerDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * Its name.
+     */
+    name: string;
+    /**
+     * The machine it runs on.
+     */
+    hostname: string | null;
+    /**
+     * Its Parallax version.
+     */
+    version: string | null;
+    /**
+     * When it last said hello.
+     */
+    startedAt: string;
+    /**
+     * When it last made a request.
+     */
+    lastSeenAt: string;
+    /**
+     * Silent for 90 seconds.
+     */
+    stale: boolean;
+};
+
+export type RunnerListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * By name.
+     */
+    runners: Array<RunnerDto>;
+};
+
+export type EffectDto = {
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * Its run.
+     */
+    runId: string;
+    /**
+     * What it writes: `marker`, `labels`, `state`, `assignee` or `comment`.
+     */
+    kind: string;
+    /**
+     * The write, in words.
+     */
+    description: string;
+    /**
+     * Where it stands.
+     */
+    status: 'pending' | 'landed' | 'failed' | 'superseded';
+    /**
+     * How often it was sent.
+     */
+    attempts: number;
+    /**
+     * Why it waits, or why it failed.
+     */
+    lastError: string | null;
+    /**
+     * When it was planned.
+     */
+    createdAt: string;
+    /**
+     * When it landed, or failed for good.
+     */
+    settledAt: string | null;
+};
+
+export type EffectListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Newest first.
+     */
+    effects: Array<EffectDto>;
+};
+
 export type QuotaDto = {
     /**
      * Requests left.
@@ -291,680 +697,6 @@ export type OneProjectDto = {
     project: ProjectDto;
 };
 
-export type RouteListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * In selection order.
-     */
-    routes: Array<Route>;
-};
-
-export type OneRouteDto = {
-    /**
-     * The route, with its defaults filled in.
-     */
-    route: Route;
-    /**
-     * Counts its edits.
-     */
-    version: number;
-    /**
-     * What looks like a mistake, but did not stop the save.
-     */
-    warnings: Array<ProblemDto>;
-};
-
-export type TestItemDto = {
-    /**
-     * Its labels.
-     */
-    labels?: Array<string>;
-    /**
-     * Its assignees.
-     */
-    assignees?: Array<string>;
-    /**
-     * Its pending reviewers.
-     */
-    reviewers?: Array<string>;
-    /**
-     * `issue` by default.
-     */
-    kind?: 'issue' | 'pull_request';
-    /**
-     * Its tracker.
-     */
-    provider?: string;
-    /**
-     * Its project.
-     */
-    projectId?: string;
-    /**
-     * Such as `acme/shop#12`.
-     */
-    ref?: string;
-    /**
-     * Its page.
-     */
-    url?: string;
-    /**
-     * Its number.
-     */
-    number?: number;
-    /**
-     * `owner/repo`. From the ref or the project's filters by default.
-     */
-    repository?: string;
-    /**
-     * Its title.
-     */
-    title?: string;
-    /**
-     * Its description.
-     */
-    body?: string;
-    /**
-     * Its state.
-     */
-    state?: string;
-    /**
-     * By default, whether `state` is `closed`.
-     */
-    isClosed?: boolean;
-    /**
-     * Whether it is a draft.
-     */
-    isDraft?: boolean;
-    /**
-     * Its base branch.
-     */
-    baseBranch?: string;
-};
-
-export type MembersDto = {
-    /**
-     * Its labels.
-     */
-    labels?: Array<string>;
-    /**
-     * Its assignees.
-     */
-    assignees?: Array<string>;
-    /**
-     * Its pending reviewers.
-     */
-    reviewers?: Array<string>;
-};
-
-export type RouteTestDto = {
-    /**
-     * The route to try.
-     */
-    route: RouteInput;
-    /**
-     * The item. A missing or null field is empty.
-     */
-    item: TestItemDto;
-    /**
-     * The item before the change. Null or absent for backlog.
-     */
-    previous?: MembersDto | null;
-};
-
-export type VerdictDto = {
-    /**
-     * The clause, such as `match.labels`.
-     */
-    clause: string;
-    /**
-     * What it wants.
-     */
-    expected: string;
-    /**
-     * What the item has.
-     */
-    actual: string;
-    /**
-     * Whether it holds.
-     */
-    passed: boolean;
-};
-
-export type RouteTestResultDto = {
-    /**
-     * Whether it would fire, guard included, given a free agent and no earlier claim.
-     */
-    matched: boolean;
-    /**
-     * One for each clause.
-     */
-    verdicts: Array<VerdictDto>;
-    /**
-     * What the agent would get, when it matched.
-     */
-    prompt?: string;
-};
-
-export type ChangesDto = {
-    /**
-     * Labels added.
-     */
-    labelsAdded?: Array<string>;
-    /**
-     * Labels removed.
-     */
-    labelsRemoved?: Array<string>;
-    /**
-     * Assignees added.
-     */
-    assigneesAdded?: Array<string>;
-    /**
-     * Assignees removed.
-     */
-    assigneesRemoved?: Array<string>;
-    /**
-     * Reviews requested.
-     */
-    reviewersAdded?: Array<string>;
-};
-
-export type PostedEventDto = {
-    /**
-     * Routes with this trigger see it.
-     */
-    type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
-    /**
-     * Routes of this project see it.
-     */
-    projectId: string;
-    /**
-     * The item, such as `acme/shop#12`. Outcomes are written only to one of the project.
-     */
-    ref: string;
-    /**
-     * The project's own by default.
-     */
-    provider?: string;
-    /**
-     * A `per-change` route fires once for each value.
-     */
-    revision?: string;
-    /**
-     * Its title.
-     */
-    title?: string;
-    /**
-     * Its description.
-     */
-    body?: string;
-    /**
-     * Its page.
-     */
-    url?: string;
-    /**
-     * Its state.
-     */
-    state?: string;
-    /**
-     * By default, whether `state` is `closed`.
-     */
-    isClosed?: boolean;
-    /**
-     * Its labels.
-     */
-    labels?: Array<string>;
-    /**
-     * Its assignees.
-     */
-    assignees?: Array<string>;
-    /**
-     * A pull request's number.
-     */
-    prNumber?: number;
-    /**
-     * Its pending reviewers.
-     */
-    requestedReviewers?: Array<string>;
-    /**
-     * Whether it is a draft.
-     */
-    isDraft?: boolean;
-    /**
-     * Its base branch.
-     */
-    baseBranch?: string;
-    /**
-     * `owner/repo`. Taken from a GitHub ref by default.
-     */
-    repository?: string;
-    /**
-     * Linear's workspace.
-     */
-    linearWorkspaceId?: string;
-    /**
-     * When the item was made. Without `changes`, one newer than the watch counts all it carries as added.
-     */
-    createdAt?: string;
-    /**
-     * Without them, transition clauses do not match.
-     */
-    changes?: ChangesDto;
-};
-
-export type RunCreateDto = {
-    /**
-     * An event to route and deduplicate like any other.
-     */
-    event?: PostedEventDto;
-    /**
-     * The agent for a one-off prompt.
-     */
-    agentProfile?: string;
-    /**
-     * Sent as written.
-     */
-    prompt?: string;
-    /**
-     * The prompt's first line by default.
-     */
-    title?: string;
-    /**
-     * Run it on this runner only.
-     */
-    runnerId?: string;
-    /**
-     * 1800 by default.
-     */
-    timeoutSeconds?: number;
-};
-
-export type CandidateDto = {
-    /**
-     * A route whose clauses matched.
-     */
-    routeId: string;
-    /**
-     * What became of it.
-     */
-    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'marker' | 'shadowed';
-    /**
-     * Why.
-     */
-    detail: string;
-};
-
-export type DecisionDto = {
-    /**
-     * `noted` is for events that no route can match.
-     */
-    outcome: 'dispatched' | 'held' | 'skipped' | 'noted';
-    /**
-     * Why it was skipped or held, as a word.
-     */
-    reason?: string;
-    /**
-     * The same, as a sentence.
-     */
-    detail: string;
-    /**
-     * The route concerned.
-     */
-    routeId?: string;
-    /**
-     * The request concerned.
-     */
-    requestId?: string;
-    /**
-     * The first 50 routes whose clauses matched.
-     */
-    candidates?: Array<CandidateDto>;
-};
-
-export type QueuedDto = {
-    /**
-     * The request's id, or the event's when it made no request.
-     */
-    queued: string;
-    /**
-     * Follow it at `GET /v1/queue/{id}`.
-     */
-    requestId: string | null;
-    /**
-     * What routing made of a posted event.
-     */
-    decision?: DecisionDto;
-};
-
-export type EventDto = {
-    /**
-     * Its place in the log.
-     */
-    id: number;
-    /**
-     * A trigger type, or such as `run.completed` and `request.held`.
-     */
-    type: string;
-    /**
-     * Its project.
-     */
-    projectId: string | null;
-    /**
-     * Its item.
-     */
-    ref: string | null;
-    /**
-     * The item's title.
-     */
-    title: string | null;
-    /**
-     * The run that it is about.
-     */
-    runId: string | null;
-    /**
-     * Who did it, as far as is known.
-     */
-    actor: string;
-    /**
-     * What brought it here, such as `poll`, `read`, `effect` or `api`.
-     */
-    cause: string;
-    /**
-     * The run that caused it.
-     */
-    causeRunId: string | null;
-    /**
-     * Null for backlog, and for events that are no change of an item.
-     */
-    changes: ChangesDto | null;
-    /**
-     * Null only until routing has seen it.
-     */
-    decision: DecisionDto | null;
-    /**
-     * When it was recorded.
-     */
-    createdAt: string;
-};
-
-export type EventListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * Newest first.
-     */
-    events: Array<EventDto>;
-};
-
-export type RequestDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * Where it stands.
-     */
-    status: 'waiting' | 'held' | 'started' | 'dropped';
-    /**
-     * Why it waits, is held or was dropped.
-     */
-    reason: string | null;
-    /**
-     * What it waits for, as a word.
-     */
-    waitingFor: 'held' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'item-in-flight' | 'agent-busy' | 'next';
-    /**
-     * The item's title, or the prompt's first line.
-     */
-    title: string;
-    /**
-     * Whose line it is in. Null while a login names no single agent.
-     */
-    agentProfile: string | null;
-    /**
-     * The larger goes first.
-     */
-    priority: number;
-    /**
-     * Its route, or `manual`.
-     */
-    routeId: string;
-    /**
-     * Its project.
-     */
-    projectId: string | null;
-    /**
-     * Its item.
-     */
-    triggerRef: string | null;
-    /**
-     * The event that made it.
-     */
-    eventId: number | null;
-    /**
-     * The run that it repeats.
-     */
-    retryOf: string | null;
-    /**
-     * Its run, once started.
-     */
-    runId: string | null;
-    /**
-     * When it joined the line.
-     */
-    createdAt: string;
-};
-
-export type QueueDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * By priority, then age.
-     */
-    requests: Array<RequestDto>;
-    /**
-     * How many wait, in the whole organization.
-     */
-    waiting: number;
-    /**
-     * How many are held, in the whole organization.
-     */
-    held: number;
-};
-
-export type OneRequestDto = {
-    /**
-     * The request.
-     */
-    request: RequestDto;
-};
-
-export type ReleaseAllDto = {
-    /**
-     * Only this route's requests.
-     */
-    routeId?: string;
-};
-
-export type ReleasedDto = {
-    /**
-     * How many were held.
-     */
-    released: number;
-};
-
-export type AgentDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * The name that routes target.
-     */
-    profile: string;
-    /**
-     * How its runner drives it.
-     */
-    executor: string;
-    /**
-     * What it is doing.
-     */
-    status: 'idle' | 'busy' | 'awaiting_approval' | 'offline' | 'disabled';
-    /**
-     * Whether a runner has it enabled.
-     */
-    enabled: boolean;
-    /**
-     * How many runs it takes at once.
-     */
-    concurrency: number;
-    /**
-     * Its active run; the first, if it has several.
-     */
-    currentRunId: string | null;
-    /**
-     * How many requests wait in its line.
-     */
-    waiting: number;
-    /**
-     * How many are held.
-     */
-    held: number;
-    /**
-     * A name for people.
-     */
-    displayName: string | null;
-    /**
-     * Fills `{{agent.role}}`.
-     */
-    role: string | null;
-    /**
-     * The GitHub account that it acts as.
-     */
-    githubLogin: string | null;
-    /**
-     * Its picture.
-     */
-    avatarUrl: string | null;
-    /**
-     * The runners that offer it.
-     */
-    runnerIds: Array<string>;
-    /**
-     * When a runner last described it.
-     */
-    syncedAt: string;
-};
-
-export type AgentListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * By profile.
-     */
-    agents: Array<AgentDto>;
-};
-
-export type RunnerDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * Its name.
-     */
-    name: string;
-    /**
-     * The machine it runs on.
-     */
-    hostname: string | null;
-    /**
-     * Its Parallax version.
-     */
-    version: string | null;
-    /**
-     * When it last said hello.
-     */
-    startedAt: string;
-    /**
-     * When it last made a request.
-     */
-    lastSeenAt: string;
-    /**
-     * Silent for 90 seconds.
-     */
-    stale: boolean;
-};
-
-export type RunnerListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * By name.
-     */
-    runners: Array<RunnerDto>;
-};
-
-export type EffectDto = {
-    /**
-     * Its id.
-     */
-    id: string;
-    /**
-     * Its run.
-     */
-    runId: string;
-    /**
-     * What it writes: `marker`, `labels` or `comment`.
-     */
-    kind: string;
-    /**
-     * The write, in words.
-     */
-    description: string;
-    /**
-     * Where it stands.
-     */
-    status: 'pending' | 'landed' | 'failed' | 'superseded';
-    /**
-     * How often it was sent.
-     */
-    attempts: number;
-    /**
-     * Why it waits, or why it failed.
-     */
-    lastError: string | null;
-    /**
-     * When it was planned.
-     */
-    createdAt: string;
-    /**
-     * When it landed, or failed for good.
-     */
-    settledAt: string | null;
-};
-
-export type EffectListDto = {
-    /**
-     * Pass it as `cursor` for the next page. Null on the last.
-     */
-    nextCursor: string | null;
-    /**
-     * Newest first.
-     */
-    effects: Array<EffectDto>;
-};
-
 export type ApprovalDto = {
     /**
      * Names this one question, so a late answer cannot approve the next.
@@ -1059,7 +791,7 @@ export type RunDto = {
     /**
      * What started it.
      */
-    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
     /**
      * Its item, such as `acme/shop#12`.
      */
@@ -1193,7 +925,7 @@ export type RunDetailDto = {
     /**
      * What started it.
      */
-    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+    triggerType: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
     /**
      * Its item, such as `acme/shop#12`.
      */
@@ -1406,6 +1138,14 @@ export type AgentOfferDto = {
      * The GitHub account that it acts as.
      */
     githubLogin?: string;
+    /**
+     * The Linear user that it acts as.
+     */
+    linearUserId?: string;
+    /**
+     * That user's workspace.
+     */
+    linearWorkspaceId?: string;
     /**
      * Its picture.
      */
@@ -1634,6 +1374,837 @@ export type ReportDto = {
     result?: ResultDto;
 };
 
+export type RouteListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * In selection order.
+     */
+    routes: Array<Route>;
+};
+
+export type OneRouteDto = {
+    /**
+     * The route, with its defaults filled in.
+     */
+    route: Route;
+    /**
+     * Counts its edits.
+     */
+    version: number;
+    /**
+     * What looks like a mistake, but did not stop the save.
+     */
+    warnings: Array<ProblemDto>;
+};
+
+export type TestItemDto = {
+    /**
+     * Its labels.
+     */
+    labels?: Array<string>;
+    /**
+     * Its assignees.
+     */
+    assignees?: Array<string>;
+    /**
+     * Its pending reviewers.
+     */
+    reviewers?: Array<string>;
+    /**
+     * `issue` by default.
+     */
+    kind?: 'issue' | 'pull_request';
+    /**
+     * Its tracker.
+     */
+    provider?: string;
+    /**
+     * Its project.
+     */
+    projectId?: string;
+    /**
+     * Such as `acme/shop#12`.
+     */
+    ref?: string;
+    /**
+     * Its page.
+     */
+    url?: string;
+    /**
+     * Its number.
+     */
+    number?: number;
+    /**
+     * `owner/repo`. From the ref or the project's filters by default.
+     */
+    repository?: string;
+    /**
+     * Its title.
+     */
+    title?: string;
+    /**
+     * Its description.
+     */
+    body?: string;
+    /**
+     * Its state.
+     */
+    state?: string;
+    /**
+     * By default, whether `state` is `closed`.
+     */
+    isClosed?: boolean;
+    /**
+     * Whether it is a draft.
+     */
+    isDraft?: boolean;
+    /**
+     * Its base branch.
+     */
+    baseBranch?: string;
+};
+
+export type MembersDto = {
+    /**
+     * Its labels.
+     */
+    labels?: Array<string>;
+    /**
+     * Its assignees.
+     */
+    assignees?: Array<string>;
+    /**
+     * Its pending reviewers.
+     */
+    reviewers?: Array<string>;
+};
+
+export type RouteTestDto = {
+    /**
+     * The route to try.
+     */
+    route: RouteInput;
+    /**
+     * The item. A missing or null field is empty.
+     */
+    item: TestItemDto;
+    /**
+     * The item before the change. Null or absent for backlog.
+     */
+    previous?: MembersDto | null;
+};
+
+export type VerdictDto = {
+    /**
+     * The clause, such as `match.labels`.
+     */
+    clause: string;
+    /**
+     * What it wants.
+     */
+    expected: string;
+    /**
+     * What the item has.
+     */
+    actual: string;
+    /**
+     * Whether it holds.
+     */
+    passed: boolean;
+};
+
+export type RouteTestResultDto = {
+    /**
+     * Whether it would fire, guard included, given a free agent and no earlier claim.
+     */
+    matched: boolean;
+    /**
+     * One for each clause.
+     */
+    verdicts: Array<VerdictDto>;
+    /**
+     * What the agent would get, when it matched.
+     */
+    prompt?: string;
+};
+
+export type ChangesDto = {
+    /**
+     * Labels added.
+     */
+    labelsAdded?: Array<string>;
+    /**
+     * Labels removed.
+     */
+    labelsRemoved?: Array<string>;
+    /**
+     * Assignees added.
+     */
+    assigneesAdded?: Array<string>;
+    /**
+     * Assignees removed.
+     */
+    assigneesRemoved?: Array<string>;
+    /**
+     * Reviews requested.
+     */
+    reviewersAdded?: Array<string>;
+};
+
+export type PostedEventDto = {
+    /**
+     * Routes with this trigger see it.
+     */
+    type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
+    /**
+     * Routes of this project see it.
+     */
+    projectId: string;
+    /**
+     * The item, such as `acme/shop#12`. Outcomes are written only to one of the project.
+     */
+    ref: string;
+    /**
+     * The project's own by default.
+     */
+    provider?: string;
+    /**
+     * A `per-change` route fires once for each value.
+     */
+    revision?: string;
+    /**
+     * Its title.
+     */
+    title?: string;
+    /**
+     * Its description.
+     */
+    body?: string;
+    /**
+     * Its page.
+     */
+    url?: string;
+    /**
+     * Its state.
+     */
+    state?: string;
+    /**
+     * By default, whether `state` is `closed`.
+     */
+    isClosed?: boolean;
+    /**
+     * Its labels.
+     */
+    labels?: Array<string>;
+    /**
+     * Its assignees.
+     */
+    assignees?: Array<string>;
+    /**
+     * A pull request's number.
+     */
+    prNumber?: number;
+    /**
+     * Its pending reviewers.
+     */
+    requestedReviewers?: Array<string>;
+    /**
+     * Whether it is a draft.
+     */
+    isDraft?: boolean;
+    /**
+     * Its base branch.
+     */
+    baseBranch?: string;
+    /**
+     * `owner/repo`. Taken from a GitHub ref by default.
+     */
+    repository?: string;
+    /**
+     * Linear's workspace.
+     */
+    linearWorkspaceId?: string;
+    /**
+     * When the item was made. Without `changes`, one newer than the watch counts all it carries as added.
+     */
+    createdAt?: string;
+    /**
+     * Without them, transition clauses do not match.
+     */
+    changes?: ChangesDto;
+};
+
+export type RunCreateDto = {
+    /**
+     * An event to route and deduplicate like any other.
+     */
+    event?: PostedEventDto;
+    /**
+     * The agent for a one-off prompt.
+     */
+    agentProfile?: string;
+    /**
+     * Sent as written.
+     */
+    prompt?: string;
+    /**
+     * The prompt's first line by default.
+     */
+    title?: string;
+    /**
+     * Run it on this runner only.
+     */
+    runnerId?: string;
+    /**
+     * 1800 by default.
+     */
+    timeoutSeconds?: number;
+};
+
+export type CandidateDto = {
+    /**
+     * A route whose clauses matched.
+     */
+    routeId: string;
+    /**
+     * What became of it.
+     */
+    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'marker' | 'shadowed';
+    /**
+     * Why.
+     */
+    detail: string;
+    /**
+     * Why whoever satisfied it may not fire it.
+     */
+    stranger?: string;
+};
+
+export type DecisionDto = {
+    /**
+     * `noted` is for events that no route can match.
+     */
+    outcome: 'dispatched' | 'held' | 'skipped' | 'noted';
+    /**
+     * Why it was skipped or held, as a word.
+     */
+    reason?: string;
+    /**
+     * The same, as a sentence.
+     */
+    detail: string;
+    /**
+     * The route concerned.
+     */
+    routeId?: string;
+    /**
+     * The request concerned.
+     */
+    requestId?: string;
+    /**
+     * The first 50 routes whose clauses matched.
+     */
+    candidates?: Array<CandidateDto>;
+};
+
+export type QueuedDto = {
+    /**
+     * The request's id, or the event's when it made no request.
+     */
+    queued: string;
+    /**
+     * Follow it at `GET /v1/queue/{id}`.
+     */
+    requestId: string | null;
+    /**
+     * What routing made of a posted event.
+     */
+    decision?: DecisionDto;
+};
+
+export type EventDto = {
+    /**
+     * Its place in the log.
+     */
+    id: number;
+    /**
+     * A trigger type, or such as `run.completed` and `request.held`.
+     */
+    type: string;
+    /**
+     * Its project.
+     */
+    projectId: string | null;
+    /**
+     * Its item.
+     */
+    ref: string | null;
+    /**
+     * The item's title.
+     */
+    title: string | null;
+    /**
+     * The run that it is about.
+     */
+    runId: string | null;
+    /**
+     * Who did it, as far as is known.
+     */
+    actor: string;
+    /**
+     * What brought it here, such as `poll`, `read`, `effect` or `api`.
+     */
+    cause: string;
+    /**
+     * The run that caused it.
+     */
+    causeRunId: string | null;
+    /**
+     * Null for backlog, and for events that are no change of an item.
+     */
+    changes: ChangesDto | null;
+    /**
+     * Null only until routing has seen it.
+     */
+    decision: DecisionDto | null;
+    /**
+     * When it was recorded.
+     */
+    createdAt: string;
+};
+
+export type EventListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Newest first.
+     */
+    events: Array<EventDto>;
+};
+
+export type FindingDto = {
+    /**
+     * One word, such as `duplicate`, `untrusted` or `agent-busy`.
+     */
+    code: string;
+    /**
+     * What is the matter.
+     */
+    reason: string;
+    /**
+     * What to do about it.
+     */
+    advice: string;
+};
+
+export type RouteExplanationDto = {
+    /**
+     * The route.
+     */
+    routeId: string;
+    /**
+     * Its name.
+     */
+    routeName: string;
+    /**
+     * Whether every clause holds.
+     */
+    matched: boolean;
+    /**
+     * Each clause, against the item as stored and the latest event that concerned the route.
+     */
+    verdicts: Array<VerdictDto>;
+    /**
+     * Whatever else is in the way.
+     */
+    obstacles: Array<FindingDto>;
+};
+
+export type ItemExplanationDto = {
+    /**
+     * The project that has the item.
+     */
+    projectId: string;
+    /**
+     * The item.
+     */
+    ref: string;
+    /**
+     * Its title.
+     */
+    title: string;
+    /**
+     * Its page.
+     */
+    url: string;
+    /**
+     * Its state.
+     */
+    state: string;
+    /**
+     * Its labels, markers included.
+     */
+    labels: Array<string>;
+    /**
+     * What concerns every route, such as a failing poll.
+     */
+    notes: Array<FindingDto>;
+    /**
+     * Those that match first, each group in selection order. At most 200.
+     */
+    routes: Array<RouteExplanationDto>;
+    /**
+     * How many routes the project has.
+     */
+    routeCount: number;
+};
+
+export type ExplanationDto = {
+    /**
+     * The ref that was looked up.
+     */
+    ref: string;
+    /**
+     * One for each project that has the item.
+     */
+    items: Array<ItemExplanationDto>;
+    /**
+     * When no project has it: why not.
+     */
+    unseen: Array<FindingDto>;
+};
+
+export type BacktestDto = {
+    /**
+     * The draft. Each replaces the route with its id, or is added. One without an id gets it from its name.
+     */
+    routes: Array<RouteInput>;
+    /**
+     * How far back: such as `90m`, `12h`, `30d` or `4w`, or an ISO time. `30d` by default.
+     */
+    since?: string;
+    /**
+     * Leave out every route that the draft does not have.
+     */
+    prune?: boolean;
+};
+
+export type BacktestRunDto = {
+    /**
+     * Its route.
+     */
+    routeId: string;
+    /**
+     * Its agent.
+     */
+    agent: string;
+};
+
+export type DifferenceDto = {
+    /**
+     * What the draft does to the run.
+     */
+    kind: 'appears' | 'vanishes' | 'changes';
+    /**
+     * The event that starts it.
+     */
+    eventId: number;
+    /**
+     * When that was.
+     */
+    at: string;
+    /**
+     * The item.
+     */
+    ref: string;
+    /**
+     * Its title.
+     */
+    title: string;
+    /**
+     * What happened.
+     */
+    before: BacktestRunDto | null;
+    /**
+     * What would have.
+     */
+    after: BacktestRunDto | null;
+};
+
+export type BacktestResultDto = {
+    /**
+     * The start of the period.
+     */
+    since: string;
+    /**
+     * How many events were replayed.
+     */
+    events: number;
+    /**
+     * For how many of them the draft decides otherwise.
+     */
+    differingDecisions: number;
+    /**
+     * Runs that stay as they were.
+     */
+    unchanged: number;
+    /**
+     * Runs that the draft adds.
+     */
+    appear: number;
+    /**
+     * Runs that it takes away.
+     */
+    vanish: number;
+    /**
+     * Runs that go to another agent or route.
+     */
+    change: number;
+    /**
+     * How much more, or less, it would have cost, by the mean cost of each agent's past runs.
+     */
+    costChangeUsd: number;
+    /**
+     * How many of the differing runs are left out of that, as their agent never reported a cost.
+     */
+    unpriced: number;
+    /**
+     * The latest 500, newest first.
+     */
+    differences: Array<DifferenceDto>;
+};
+
+export type PlaceholderDto = {
+    /**
+     * As it stands in the route, such as `<LABEL>`.
+     */
+    token: string;
+    /**
+     * A name for a form field.
+     */
+    label: string;
+    /**
+     * What to fill in.
+     */
+    hint: string;
+};
+
+export type RouteTemplateDto = {
+    /**
+     * Such as `pr-review-cycle`.
+     */
+    id: string;
+    /**
+     * A name for people.
+     */
+    name: string;
+    /**
+     * What it does, in a line.
+     */
+    summary: string;
+    /**
+     * When it runs, and what it writes back.
+     */
+    description: string;
+    /**
+     * What must be filled in before the route can be saved.
+     */
+    placeholders: Array<PlaceholderDto>;
+    /**
+     * The route, with its tokens and no id.
+     */
+    route: RouteInput;
+};
+
+export type DefaultGuardDto = {
+    /**
+     * How often a route fires for one item.
+     */
+    refire: string;
+    /**
+     * Whether it shows its progress with labels.
+     */
+    markers: boolean;
+};
+
+export type RouteTemplateListDto = {
+    /**
+     * Every template.
+     */
+    templates: Array<RouteTemplateDto>;
+    /**
+     * The guard of a route that gives none.
+     */
+    defaultGuard: DefaultGuardDto;
+};
+
+export type FillTemplateDto = {
+    /**
+     * By token, with or without its angle brackets.
+     */
+    values: TemplateValues;
+};
+
+export type FilledTemplateDto = {
+    /**
+     * The route, for `POST /v1/routes`.
+     */
+    route: RouteInput;
+    /**
+     * The placeholders whose tokens remain.
+     */
+    unanswered: Array<PlaceholderDto>;
+    /**
+     * Why saving it would be refused. Empty when it is ready.
+     */
+    problems: Array<ProblemDto>;
+};
+
+export type PromptTemplateDto = {
+    /**
+     * Such as `triage`.
+     */
+    id: string;
+    /**
+     * A name for people.
+     */
+    name: string;
+    /**
+     * What it has the agent do.
+     */
+    description: string;
+    /**
+     * For `execution.prompt`.
+     */
+    prompt: string;
+};
+
+export type PromptTemplateListDto = {
+    /**
+     * Every starter prompt.
+     */
+    templates: Array<PromptTemplateDto>;
+    /**
+     * The names that a prompt may put in `{{ }}`.
+     */
+    variables: Array<string>;
+};
+
+export type ReservedLabelsDto = {
+    /**
+     * The markers, which only the guard writes.
+     */
+    labels: Array<string>;
+    /**
+     * The guard of a route that gives none.
+     */
+    defaultGuard: DefaultGuardDto;
+};
+
+export type ApplyDto = {
+    /**
+     * A secret that is left out keeps its stored value.
+     */
+    projects?: Array<ProjectInput>;
+    /**
+     * One without an id gets one from its name.
+     */
+    routes?: Array<RouteInput>;
+    /**
+     * They replace the stored ones whole.
+     */
+    budgets?: BudgetsInput;
+    /**
+     * In each section given, remove what was made through the API and is not listed.
+     */
+    prune?: boolean;
+    /**
+     * Answer, or refuse, as without it, but write nothing.
+     */
+    dryRun?: boolean;
+};
+
+export type AppliedEntryDto = {
+    /**
+     * What it is.
+     */
+    kind: 'project' | 'route' | 'budgets';
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * A route's name.
+     */
+    name?: string;
+};
+
+export type FieldChangeDto = {
+    /**
+     * The field, such as `match.labels.any`.
+     */
+    path: string;
+    /**
+     * The old value as JSON, or `[secret]`. Null when it had none.
+     */
+    before: string | null;
+    /**
+     * The new value, likewise.
+     */
+    after: string | null;
+};
+
+export type ChangedEntryDto = {
+    /**
+     * What it is.
+     */
+    kind: 'project' | 'route' | 'budgets';
+    /**
+     * Its id.
+     */
+    id: string;
+    /**
+     * A route's name.
+     */
+    name?: string;
+    /**
+     * Each field that differs.
+     */
+    fields: Array<FieldChangeDto>;
+};
+
+export type AppliedDto = {
+    /**
+     * True when nothing was written.
+     */
+    dryRun: boolean;
+    /**
+     * What did not exist.
+     */
+    added: Array<AppliedEntryDto>;
+    /**
+     * What was replaced.
+     */
+    changed: Array<ChangedEntryDto>;
+    /**
+     * What `prune` removed.
+     */
+    removed: Array<AppliedEntryDto>;
+    /**
+     * What was listed, and is so already.
+     */
+    unchanged: Array<AppliedEntryDto>;
+    /**
+     * What looks like a mistake, but stops nothing.
+     */
+    warnings: Array<ProblemDto>;
+};
+
 export type ResyncDto = {
     /**
      * The projects that will be polled.
@@ -1659,9 +2230,13 @@ export type RouteInput = {
      */
     enabled?: boolean;
     trigger: {
-        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
         projectId: string;
-        provider?: 'github' | 'linear';
+        provider?: 'github' | 'linear' | 'webhook';
+        /**
+         * For `schedule`: the time between runs.
+         */
+        everyMinutes?: number;
     };
     match?: {
         /**
@@ -1829,6 +2404,84 @@ export type RouteInput = {
              */
             none?: Array<string>;
         };
+        /**
+         * A line of the comment starts with this. Quotes and code do not count.
+         */
+        command?: string;
+        /**
+         * The names that the comment mentions with @. Quotes and code do not count.
+         */
+        mentions?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A regular expression for the comment's text.
+         */
+        commentMatches?: string;
+        /**
+         * `approved`, `changes_requested` or `commented`.
+         */
+        reviewState?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * The name of the check that failed.
+         */
+        checkName?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * By dotted path, the values in a webhook's payload.
+         */
+        payload?: {
+            [key: string]: {
+                /**
+                 * At least one is present.
+                 */
+                any?: Array<string>;
+                /**
+                 * Every one is present.
+                 */
+                all?: Array<string>;
+                /**
+                 * None is present.
+                 */
+                none?: Array<string>;
+            };
+        };
     };
     target: {
         agentRef: {
@@ -1840,6 +2493,14 @@ export type RouteInput = {
              * The agent with this login, which must be a reviewer or an assignee.
              */
             githubLogin?: string;
+            /**
+             * The agent with this Linear user, which must be assignee or delegate.
+             */
+            linearUserId?: string;
+            /**
+             * That user's workspace.
+             */
+            linearWorkspaceId?: string;
         };
     };
     execution: {
@@ -1867,6 +2528,10 @@ export type RouteInput = {
          * Match only open items with a known repository.
          */
         requireRepository?: boolean;
+        /**
+         * `item` continues the agent's last session on the item.
+         */
+        session?: 'new' | 'item';
     };
     outcome?: {
         /**
@@ -1875,14 +2540,45 @@ export type RouteInput = {
         postComment?: {
             target: 'ticket' | 'pr' | 'none';
         };
-        /**
-         * Applied after success only.
-         */
         labels?: {
             add?: Array<string>;
             remove?: Array<string>;
         };
+        /**
+         * `open` or `closed` on GitHub; the name of a state on Linear.
+         */
+        state?: string;
+        /**
+         * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+         */
+        assignee?: string | null;
+        /**
+         * Applied after a failure instead. `postComment` is inherited unless given.
+         */
+        onFailure?: {
+            /**
+             * Comment on the item with the summary, or with the error.
+             */
+            postComment?: {
+                target: 'ticket' | 'pr' | 'none';
+            };
+            labels?: {
+                add?: Array<string>;
+                remove?: Array<string>;
+            };
+            /**
+             * `open` or `closed` on GitHub; the name of a state on Linear.
+             */
+            state?: string;
+            /**
+             * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+             */
+            assignee?: string | null;
+        };
     };
+    /**
+     * `refire` is `once` by default, or `per-change` for a trigger such as `comment`.
+     */
     guard?: {
         /**
          * How often the route may fire for one item.
@@ -1892,6 +2588,10 @@ export type RouteInput = {
          * Show progress with `parallax:*` labels.
          */
         markers?: boolean;
+        /**
+         * Whose GitHub actions may fire it. `collaborators` by default.
+         */
+        trust?: 'collaborators' | 'anyone';
     };
 };
 
@@ -1913,9 +2613,13 @@ export type Route = {
      */
     enabled: boolean;
     trigger: {
-        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'manual';
+        type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook';
         projectId: string;
-        provider?: 'github' | 'linear';
+        provider?: 'github' | 'linear' | 'webhook';
+        /**
+         * For `schedule`: the time between runs.
+         */
+        everyMinutes?: number;
     };
     match: {
         /**
@@ -2083,6 +2787,84 @@ export type Route = {
              */
             none?: Array<string>;
         };
+        /**
+         * A line of the comment starts with this. Quotes and code do not count.
+         */
+        command?: string;
+        /**
+         * The names that the comment mentions with @. Quotes and code do not count.
+         */
+        mentions?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A regular expression for the comment's text.
+         */
+        commentMatches?: string;
+        /**
+         * `approved`, `changes_requested` or `commented`.
+         */
+        reviewState?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * The name of the check that failed.
+         */
+        checkName?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * By dotted path, the values in a webhook's payload.
+         */
+        payload?: {
+            [key: string]: {
+                /**
+                 * At least one is present.
+                 */
+                any?: Array<string>;
+                /**
+                 * Every one is present.
+                 */
+                all?: Array<string>;
+                /**
+                 * None is present.
+                 */
+                none?: Array<string>;
+            };
+        };
     };
     target: {
         agentRef: {
@@ -2094,6 +2876,14 @@ export type Route = {
              * The agent with this login, which must be a reviewer or an assignee.
              */
             githubLogin?: string;
+            /**
+             * The agent with this Linear user, which must be assignee or delegate.
+             */
+            linearUserId?: string;
+            /**
+             * That user's workspace.
+             */
+            linearWorkspaceId?: string;
         };
     };
     execution: {
@@ -2121,6 +2911,10 @@ export type Route = {
          * Match only open items with a known repository.
          */
         requireRepository?: boolean;
+        /**
+         * `item` continues the agent's last session on the item.
+         */
+        session?: 'new' | 'item';
     };
     outcome: {
         /**
@@ -2129,14 +2923,45 @@ export type Route = {
         postComment?: {
             target: 'ticket' | 'pr' | 'none';
         };
-        /**
-         * Applied after success only.
-         */
         labels?: {
             add?: Array<string>;
             remove?: Array<string>;
         };
+        /**
+         * `open` or `closed` on GitHub; the name of a state on Linear.
+         */
+        state?: string;
+        /**
+         * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+         */
+        assignee?: string | null;
+        /**
+         * Applied after a failure instead. `postComment` is inherited unless given.
+         */
+        onFailure?: {
+            /**
+             * Comment on the item with the summary, or with the error.
+             */
+            postComment?: {
+                target: 'ticket' | 'pr' | 'none';
+            };
+            labels?: {
+                add?: Array<string>;
+                remove?: Array<string>;
+            };
+            /**
+             * `open` or `closed` on GitHub; the name of a state on Linear.
+             */
+            state?: string;
+            /**
+             * A GitHub login, or a Linear user id or email, to be the one assignee. Null clears it.
+             */
+            assignee?: string | null;
+        };
     };
+    /**
+     * `refire` is `once` by default, or `per-change` for a trigger such as `comment`.
+     */
     guard: {
         /**
          * How often the route may fire for one item.
@@ -2146,11 +2971,151 @@ export type Route = {
          * Show progress with `parallax:*` labels.
          */
         markers: boolean;
+        /**
+         * Whose GitHub actions may fire it. `collaborators` by default.
+         */
+        trust?: 'collaborators' | 'anyone';
     };
     /**
      * Present when the config file owns it, which makes it read-only.
      */
     managedBy?: 'config';
+};
+
+export type TemplateValues = {
+    [key: string]: string;
+};
+
+export type BudgetsInput = {
+    /**
+     * How many runs may follow from one action of a person, in a row.
+     */
+    chainDepth?: number;
+    /**
+     * How many runs one item may have in an hour.
+     */
+    itemRunsPerHour?: number;
+    /**
+     * Caps on all runs together.
+     */
+    organization?: {
+        /**
+         * Runs begun in the last 24 hours.
+         */
+        runsPerDay?: number;
+        /**
+         * Tokens of the runs that ended in the last 24 hours.
+         */
+        tokensPerDay?: number;
+        /**
+         * Dollars of the runs that ended in the last 24 hours.
+         */
+        dollarsPerDay?: number;
+    };
+    /**
+     * Caps by the agent's profile.
+     */
+    agents?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
+    /**
+     * Caps by the route's id.
+     */
+    routes?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
+};
+
+export type Budgets = {
+    /**
+     * How many runs may follow from one action of a person, in a row.
+     */
+    chainDepth: number;
+    /**
+     * How many runs one item may have in an hour.
+     */
+    itemRunsPerHour: number;
+    /**
+     * Caps on all runs together.
+     */
+    organization?: {
+        /**
+         * Runs begun in the last 24 hours.
+         */
+        runsPerDay?: number;
+        /**
+         * Tokens of the runs that ended in the last 24 hours.
+         */
+        tokensPerDay?: number;
+        /**
+         * Dollars of the runs that ended in the last 24 hours.
+         */
+        dollarsPerDay?: number;
+    };
+    /**
+     * Caps by the agent's profile.
+     */
+    agents?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
+    /**
+     * Caps by the route's id.
+     */
+    routes?: {
+        [key: string]: {
+            /**
+             * Runs begun in the last 24 hours.
+             */
+            runsPerDay?: number;
+            /**
+             * Tokens of the runs that ended in the last 24 hours.
+             */
+            tokensPerDay?: number;
+            /**
+             * Dollars of the runs that ended in the last 24 hours.
+             */
+            dollarsPerDay?: number;
+        };
+    };
 };
 
 export type ProjectInput = {
@@ -2198,6 +3163,63 @@ export type ProjectInput = {
          */
         installationId?: number;
     } | null;
+} | {
+    /**
+     * The name that routes know it by.
+     */
+    id: string;
+    /**
+     * The tracker's API, such as `https://HOST/api/v3` for GitHub Enterprise.
+     */
+    apiUrl?: string;
+    /**
+     * The time between polls.
+     */
+    pollSeconds?: number;
+    /**
+     * Stored encrypted and never returned. Left out, the stored one stays; null removes it.
+     */
+    token?: string | null;
+    /**
+     * Signs its webhooks. Stored like the token.
+     */
+    webhookSecret?: string | null;
+    provider: 'linear';
+    filters?: {
+        /**
+         * Watch only the team with this key.
+         */
+        team?: string;
+        /**
+         * Route only issues in the state of this name.
+         */
+        state?: string;
+        /**
+         * Route only issues in the Linear project of this name.
+         */
+        project?: string;
+        /**
+         * Route only issues with any of these.
+         */
+        labels?: Array<string>;
+        /**
+         * The repository that its issues' work is done in.
+         */
+        repository?: string;
+    };
+} | {
+    /**
+     * The name that routes know it by.
+     */
+    id: string;
+    provider: 'webhook';
+    filters?: {
+        [key: string]: never;
+    };
+    /**
+     * Signs its webhooks. Stored like the token.
+     */
+    webhookSecret?: string | null;
 };
 
 export type ProjectFilters = {
@@ -2211,6 +3233,29 @@ export type ProjectFilters = {
      * Route only issues with all of these.
      */
     labels?: Array<string>;
+} | {
+    /**
+     * Watch only the team with this key.
+     */
+    team?: string;
+    /**
+     * Route only issues in the state of this name.
+     */
+    state?: string;
+    /**
+     * Route only issues in the Linear project of this name.
+     */
+    project?: string;
+    /**
+     * Route only issues with any of these.
+     */
+    labels?: Array<string>;
+    /**
+     * The repository that its issues' work is done in.
+     */
+    repository?: string;
+} | {
+    [key: string]: never;
 };
 
 export type GetHealthData = {
@@ -2412,436 +3457,6 @@ export type RevokeKeyResponses = {
 
 export type RevokeKeyResponse = RevokeKeyResponses[keyof RevokeKeyResponses];
 
-export type ListProjectsData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. All of them by default.
-         */
-        limit?: number;
-    };
-    url: '/v1/projects';
-};
-
-export type ListProjectsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListProjectsError = ListProjectsErrors[keyof ListProjectsErrors];
-
-export type ListProjectsResponses = {
-    /**
-     * Success.
-     */
-    200: ProjectListDto;
-};
-
-export type ListProjectsResponse = ListProjectsResponses[keyof ListProjectsResponses];
-
-export type SaveProjectData = {
-    body: ProjectInput;
-    path?: never;
-    query?: never;
-    url: '/v1/projects';
-};
-
-export type SaveProjectErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type SaveProjectError = SaveProjectErrors[keyof SaveProjectErrors];
-
-export type SaveProjectResponses = {
-    /**
-     * Success.
-     */
-    201: OneProjectDto;
-};
-
-export type SaveProjectResponse = SaveProjectResponses[keyof SaveProjectResponses];
-
-export type DeleteProjectData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/projects/{id}';
-};
-
-export type DeleteProjectErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type DeleteProjectError = DeleteProjectErrors[keyof DeleteProjectErrors];
-
-export type DeleteProjectResponses = {
-    /**
-     * Success.
-     */
-    200: OkDto;
-};
-
-export type DeleteProjectResponse = DeleteProjectResponses[keyof DeleteProjectResponses];
-
-export type GetProjectData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/projects/{id}';
-};
-
-export type GetProjectErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type GetProjectError = GetProjectErrors[keyof GetProjectErrors];
-
-export type GetProjectResponses = {
-    /**
-     * Success.
-     */
-    200: OneProjectDto;
-};
-
-export type GetProjectResponse = GetProjectResponses[keyof GetProjectResponses];
-
-export type ListRoutesData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. All of them by default.
-         */
-        limit?: number;
-    };
-    url: '/v1/routes';
-};
-
-export type ListRoutesErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListRoutesError = ListRoutesErrors[keyof ListRoutesErrors];
-
-export type ListRoutesResponses = {
-    /**
-     * Success.
-     */
-    200: RouteListDto;
-};
-
-export type ListRoutesResponse = ListRoutesResponses[keyof ListRoutesResponses];
-
-export type SaveRouteData = {
-    body: RouteInput;
-    path?: never;
-    query?: never;
-    url: '/v1/routes';
-};
-
-export type SaveRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type SaveRouteError = SaveRouteErrors[keyof SaveRouteErrors];
-
-export type SaveRouteResponses = {
-    /**
-     * Success.
-     */
-    201: OneRouteDto;
-};
-
-export type SaveRouteResponse = SaveRouteResponses[keyof SaveRouteResponses];
-
-export type DeleteRouteData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/routes/{id}';
-};
-
-export type DeleteRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type DeleteRouteError = DeleteRouteErrors[keyof DeleteRouteErrors];
-
-export type DeleteRouteResponses = {
-    /**
-     * Success.
-     */
-    200: OkDto;
-};
-
-export type DeleteRouteResponse = DeleteRouteResponses[keyof DeleteRouteResponses];
-
-export type GetRouteData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/routes/{id}';
-};
-
-export type GetRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type GetRouteError = GetRouteErrors[keyof GetRouteErrors];
-
-export type GetRouteResponses = {
-    /**
-     * Success.
-     */
-    200: OneRouteDto;
-};
-
-export type GetRouteResponse = GetRouteResponses[keyof GetRouteResponses];
-
-export type ReplaceRouteData = {
-    body: RouteInput;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/routes/{id}';
-};
-
-export type ReplaceRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ReplaceRouteError = ReplaceRouteErrors[keyof ReplaceRouteErrors];
-
-export type ReplaceRouteResponses = {
-    /**
-     * Success.
-     */
-    200: OneRouteDto;
-};
-
-export type ReplaceRouteResponse = ReplaceRouteResponses[keyof ReplaceRouteResponses];
-
-export type TestRouteData = {
-    body: RouteTestDto;
-    path?: never;
-    query?: never;
-    url: '/v1/routes/test';
-};
-
-export type TestRouteErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type TestRouteError = TestRouteErrors[keyof TestRouteErrors];
-
-export type TestRouteResponses = {
-    /**
-     * Success.
-     */
-    200: RouteTestResultDto;
-};
-
-export type TestRouteResponse = TestRouteResponses[keyof TestRouteResponses];
-
-export type ListRunsData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. 50 by default.
-         */
-        limit?: number;
-        /**
-         * Only runs in this status.
-         */
-        status?: 'queued' | 'running' | 'awaiting_approval' | 'completed' | 'failed' | 'canceled';
-        /**
-         * Only this agent's runs.
-         */
-        agentProfile?: string;
-        /**
-         * Only this route's runs.
-         */
-        routeId?: string;
-        /**
-         * Only this project's runs.
-         */
-        projectId?: string;
-        /**
-         * Only this item's runs.
-         */
-        ref?: string;
-    };
-    url: '/v1/runs';
-};
-
-export type ListRunsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListRunsError = ListRunsErrors[keyof ListRunsErrors];
-
-export type ListRunsResponses = {
-    /**
-     * Success.
-     */
-    200: RunListDto;
-};
-
-export type ListRunsResponse = ListRunsResponses[keyof ListRunsResponses];
-
-export type CreateRunData = {
-    body: RunCreateDto;
-    path?: never;
-    query?: never;
-    url: '/v1/runs';
-};
-
-export type CreateRunErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type CreateRunError = CreateRunErrors[keyof CreateRunErrors];
-
-export type CreateRunResponses = {
-    /**
-     * Success.
-     */
-    202: QueuedDto;
-};
-
-export type CreateRunResponse = CreateRunResponses[keyof CreateRunResponses];
-
-export type RetryRunData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/runs/{id}/retry';
-};
-
-export type RetryRunErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type RetryRunError = RetryRunErrors[keyof RetryRunErrors];
-
-export type RetryRunResponses = {
-    /**
-     * Success.
-     */
-    202: QueuedDto;
-};
-
-export type RetryRunResponse = RetryRunResponses[keyof RetryRunResponses];
-
-export type ListEventsData = {
-    body?: never;
-    path?: never;
-    query?: {
-        /**
-         * The `nextCursor` of the page before.
-         */
-        cursor?: string;
-        /**
-         * How many to return. 50 by default.
-         */
-        limit?: number;
-        /**
-         * Only this project's events.
-         */
-        projectId?: string;
-        /**
-         * Only this item's events.
-         */
-        ref?: string;
-        /**
-         * Only events of this type.
-         */
-        type?: string;
-    };
-    url: '/v1/events';
-};
-
-export type ListEventsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListEventsError = ListEventsErrors[keyof ListEventsErrors];
-
-export type ListEventsResponses = {
-    /**
-     * Success.
-     */
-    200: EventListDto;
-};
-
-export type ListEventsResponse = ListEventsResponses[keyof ListEventsResponses];
-
 export type ListQueueData = {
     body?: never;
     path?: never;
@@ -3024,6 +3639,140 @@ export type ListAgentsResponses = {
 
 export type ListAgentsResponse = ListAgentsResponses[keyof ListAgentsResponses];
 
+export type GetBudgetsData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/budgets';
+};
+
+export type GetBudgetsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetBudgetsError = GetBudgetsErrors[keyof GetBudgetsErrors];
+
+export type GetBudgetsResponses = {
+    /**
+     * Success.
+     */
+    200: BudgetsDto;
+};
+
+export type GetBudgetsResponse = GetBudgetsResponses[keyof GetBudgetsResponses];
+
+export type SaveBudgetsData = {
+    body: BudgetsInput;
+    path?: never;
+    query?: never;
+    url: '/v1/budgets';
+};
+
+export type SaveBudgetsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SaveBudgetsError = SaveBudgetsErrors[keyof SaveBudgetsErrors];
+
+export type SaveBudgetsResponses = {
+    /**
+     * Success.
+     */
+    200: BudgetsDto;
+};
+
+export type SaveBudgetsResponse = SaveBudgetsResponses[keyof SaveBudgetsResponses];
+
+export type ListPausesData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/pauses';
+};
+
+export type ListPausesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListPausesError = ListPausesErrors[keyof ListPausesErrors];
+
+export type ListPausesResponses = {
+    /**
+     * Success.
+     */
+    200: PauseListDto;
+};
+
+export type ListPausesResponse = ListPausesResponses[keyof ListPausesResponses];
+
+export type PauseData = {
+    body: PauseTargetDto;
+    path?: never;
+    query?: never;
+    url: '/v1/pause';
+};
+
+export type PauseErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type PauseError = PauseErrors[keyof PauseErrors];
+
+export type PauseResponses = {
+    /**
+     * Success.
+     */
+    200: PauseResultDto;
+};
+
+export type PauseResponse = PauseResponses[keyof PauseResponses];
+
+export type ResumeData = {
+    body: PauseTargetDto;
+    path?: never;
+    query?: never;
+    url: '/v1/resume';
+};
+
+export type ResumeErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ResumeError = ResumeErrors[keyof ResumeErrors];
+
+export type ResumeResponses = {
+    /**
+     * Success.
+     */
+    200: PauseResultDto;
+};
+
+export type ResumeResponse = ResumeResponses[keyof ResumeResponses];
+
 export type ListRunnersData = {
     body?: never;
     path?: never;
@@ -3126,6 +3875,198 @@ export type RetryEffectsResponses = {
 };
 
 export type RetryEffectsResponse = RetryEffectsResponses[keyof RetryEffectsResponses];
+
+export type ListProjectsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/projects';
+};
+
+export type ListProjectsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListProjectsError = ListProjectsErrors[keyof ListProjectsErrors];
+
+export type ListProjectsResponses = {
+    /**
+     * Success.
+     */
+    200: ProjectListDto;
+};
+
+export type ListProjectsResponse = ListProjectsResponses[keyof ListProjectsResponses];
+
+export type SaveProjectData = {
+    body: ProjectInput;
+    path?: never;
+    query?: never;
+    url: '/v1/projects';
+};
+
+export type SaveProjectErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SaveProjectError = SaveProjectErrors[keyof SaveProjectErrors];
+
+export type SaveProjectResponses = {
+    /**
+     * Success.
+     */
+    201: OneProjectDto;
+};
+
+export type SaveProjectResponse = SaveProjectResponses[keyof SaveProjectResponses];
+
+export type DeleteProjectData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/projects/{id}';
+};
+
+export type DeleteProjectErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DeleteProjectError = DeleteProjectErrors[keyof DeleteProjectErrors];
+
+export type DeleteProjectResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type DeleteProjectResponse = DeleteProjectResponses[keyof DeleteProjectResponses];
+
+export type GetProjectData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/projects/{id}';
+};
+
+export type GetProjectErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetProjectError = GetProjectErrors[keyof GetProjectErrors];
+
+export type GetProjectResponses = {
+    /**
+     * Success.
+     */
+    200: OneProjectDto;
+};
+
+export type GetProjectResponse = GetProjectResponses[keyof GetProjectResponses];
+
+export type ListRunsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. 50 by default.
+         */
+        limit?: number;
+        /**
+         * Only runs in this status.
+         */
+        status?: 'queued' | 'running' | 'awaiting_approval' | 'completed' | 'failed' | 'canceled';
+        /**
+         * Only this agent's runs.
+         */
+        agentProfile?: string;
+        /**
+         * Only this route's runs.
+         */
+        routeId?: string;
+        /**
+         * Only this project's runs.
+         */
+        projectId?: string;
+        /**
+         * Only this item's runs.
+         */
+        ref?: string;
+    };
+    url: '/v1/runs';
+};
+
+export type ListRunsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListRunsError = ListRunsErrors[keyof ListRunsErrors];
+
+export type ListRunsResponses = {
+    /**
+     * Success.
+     */
+    200: RunListDto;
+};
+
+export type ListRunsResponse = ListRunsResponses[keyof ListRunsResponses];
+
+export type CreateRunData = {
+    body: RunCreateDto;
+    path?: never;
+    query?: never;
+    url: '/v1/runs';
+};
+
+export type CreateRunErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type CreateRunError = CreateRunErrors[keyof CreateRunErrors];
+
+export type CreateRunResponses = {
+    /**
+     * Success.
+     */
+    202: QueuedDto;
+};
+
+export type CreateRunResponse = CreateRunResponses[keyof CreateRunResponses];
 
 export type GetRunData = {
     body?: never;
@@ -3328,6 +4269,430 @@ export type RunnerReportResponses = {
 };
 
 export type RunnerReportResponse = RunnerReportResponses[keyof RunnerReportResponses];
+
+export type ListRoutesData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/routes';
+};
+
+export type ListRoutesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListRoutesError = ListRoutesErrors[keyof ListRoutesErrors];
+
+export type ListRoutesResponses = {
+    /**
+     * Success.
+     */
+    200: RouteListDto;
+};
+
+export type ListRoutesResponse = ListRoutesResponses[keyof ListRoutesResponses];
+
+export type SaveRouteData = {
+    body: RouteInput;
+    path?: never;
+    query?: never;
+    url: '/v1/routes';
+};
+
+export type SaveRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SaveRouteError = SaveRouteErrors[keyof SaveRouteErrors];
+
+export type SaveRouteResponses = {
+    /**
+     * Success.
+     */
+    201: OneRouteDto;
+};
+
+export type SaveRouteResponse = SaveRouteResponses[keyof SaveRouteResponses];
+
+export type DeleteRouteData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/routes/{id}';
+};
+
+export type DeleteRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DeleteRouteError = DeleteRouteErrors[keyof DeleteRouteErrors];
+
+export type DeleteRouteResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type DeleteRouteResponse = DeleteRouteResponses[keyof DeleteRouteResponses];
+
+export type GetRouteData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/routes/{id}';
+};
+
+export type GetRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetRouteError = GetRouteErrors[keyof GetRouteErrors];
+
+export type GetRouteResponses = {
+    /**
+     * Success.
+     */
+    200: OneRouteDto;
+};
+
+export type GetRouteResponse = GetRouteResponses[keyof GetRouteResponses];
+
+export type ReplaceRouteData = {
+    body: RouteInput;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/routes/{id}';
+};
+
+export type ReplaceRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ReplaceRouteError = ReplaceRouteErrors[keyof ReplaceRouteErrors];
+
+export type ReplaceRouteResponses = {
+    /**
+     * Success.
+     */
+    200: OneRouteDto;
+};
+
+export type ReplaceRouteResponse = ReplaceRouteResponses[keyof ReplaceRouteResponses];
+
+export type TestRouteData = {
+    body: RouteTestDto;
+    path?: never;
+    query?: never;
+    url: '/v1/routes/test';
+};
+
+export type TestRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type TestRouteError = TestRouteErrors[keyof TestRouteErrors];
+
+export type TestRouteResponses = {
+    /**
+     * Success.
+     */
+    200: RouteTestResultDto;
+};
+
+export type TestRouteResponse = TestRouteResponses[keyof TestRouteResponses];
+
+export type RetryRunData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/runs/{id}/retry';
+};
+
+export type RetryRunErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RetryRunError = RetryRunErrors[keyof RetryRunErrors];
+
+export type RetryRunResponses = {
+    /**
+     * Success.
+     */
+    202: QueuedDto;
+};
+
+export type RetryRunResponse = RetryRunResponses[keyof RetryRunResponses];
+
+export type ListEventsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. 50 by default.
+         */
+        limit?: number;
+        /**
+         * Only this project's events.
+         */
+        projectId?: string;
+        /**
+         * Only this item's events.
+         */
+        ref?: string;
+        /**
+         * Only events of this type.
+         */
+        type?: string;
+    };
+    url: '/v1/events';
+};
+
+export type ListEventsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListEventsError = ListEventsErrors[keyof ListEventsErrors];
+
+export type ListEventsResponses = {
+    /**
+     * Success.
+     */
+    200: EventListDto;
+};
+
+export type ListEventsResponse = ListEventsResponses[keyof ListEventsResponses];
+
+export type ExplainData = {
+    body?: never;
+    path?: never;
+    query: {
+        /**
+         * Such as `acme/shop#12` or `ENG-12`, or the item's URL.
+         */
+        ref: string;
+        /**
+         * Only as this project sees it.
+         */
+        projectId?: string;
+    };
+    url: '/v1/explain';
+};
+
+export type ExplainErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ExplainError = ExplainErrors[keyof ExplainErrors];
+
+export type ExplainResponses = {
+    /**
+     * Success.
+     */
+    200: ExplanationDto;
+};
+
+export type ExplainResponse = ExplainResponses[keyof ExplainResponses];
+
+export type BacktestData = {
+    body: BacktestDto;
+    path?: never;
+    query?: never;
+    url: '/v1/backtest';
+};
+
+export type BacktestErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type BacktestError = BacktestErrors[keyof BacktestErrors];
+
+export type BacktestResponses = {
+    /**
+     * Success.
+     */
+    200: BacktestResultDto;
+};
+
+export type BacktestResponse = BacktestResponses[keyof BacktestResponses];
+
+export type ListRouteTemplatesData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/route-templates';
+};
+
+export type ListRouteTemplatesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListRouteTemplatesError = ListRouteTemplatesErrors[keyof ListRouteTemplatesErrors];
+
+export type ListRouteTemplatesResponses = {
+    /**
+     * Success.
+     */
+    200: RouteTemplateListDto;
+};
+
+export type ListRouteTemplatesResponse = ListRouteTemplatesResponses[keyof ListRouteTemplatesResponses];
+
+export type FillRouteTemplateData = {
+    body: FillTemplateDto;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/route-templates/{id}/fill';
+};
+
+export type FillRouteTemplateErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type FillRouteTemplateError = FillRouteTemplateErrors[keyof FillRouteTemplateErrors];
+
+export type FillRouteTemplateResponses = {
+    /**
+     * Success.
+     */
+    200: FilledTemplateDto;
+};
+
+export type FillRouteTemplateResponse = FillRouteTemplateResponses[keyof FillRouteTemplateResponses];
+
+export type ListPromptTemplatesData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/prompt-templates';
+};
+
+export type ListPromptTemplatesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListPromptTemplatesError = ListPromptTemplatesErrors[keyof ListPromptTemplatesErrors];
+
+export type ListPromptTemplatesResponses = {
+    /**
+     * Success.
+     */
+    200: PromptTemplateListDto;
+};
+
+export type ListPromptTemplatesResponse = ListPromptTemplatesResponses[keyof ListPromptTemplatesResponses];
+
+export type ListReservedLabelsData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/reserved-labels';
+};
+
+export type ListReservedLabelsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListReservedLabelsError = ListReservedLabelsErrors[keyof ListReservedLabelsErrors];
+
+export type ListReservedLabelsResponses = {
+    /**
+     * Success.
+     */
+    200: ReservedLabelsDto;
+};
+
+export type ListReservedLabelsResponse = ListReservedLabelsResponses[keyof ListReservedLabelsResponses];
+
+export type ApplyConfigData = {
+    body: ApplyDto;
+    path?: never;
+    query?: never;
+    url: '/v1/apply';
+};
+
+export type ApplyConfigErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ApplyConfigError = ApplyConfigErrors[keyof ApplyConfigErrors];
+
+export type ApplyConfigResponses = {
+    /**
+     * Success.
+     */
+    200: AppliedDto;
+};
+
+export type ApplyConfigResponse = ApplyConfigResponses[keyof ApplyConfigResponses];
 
 export type ReceiveWebhookData = {
     /**

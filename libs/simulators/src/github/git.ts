@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { timestamp } from './clock.js';
+import { timestamp } from './timestamp.js';
 import { userView } from './views.js';
 import type { World } from './world.js';
 
@@ -41,6 +41,11 @@ export class Git {
   private readonly tips = new Map<string, string>();
 
   constructor(private readonly world: World) {}
+
+  /** The commit that a SHA or a branch names. */
+  resolve(ref: string): string | undefined {
+    return this.commits.has(ref) ? ref : this.tips.get(ref.replace(/^(refs\/)?heads\//, ''));
+  }
 
   push(branch: string, authorship: Authorship, by: string): CommitView {
     const { author = by, committer = by } = authorship;
