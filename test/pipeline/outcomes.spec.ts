@@ -3,10 +3,11 @@ import { COMMENT, hasLabels, labelled, latch, useWorld } from '../support/world.
 
 const world = useWorld();
 
-async function started(route = {}, project = {}) {
-  const stage = await world.stage({ project });
+async function started(route = {}, project = {}, webhook = true) {
+  const stage = await world.stage({ project, webhook });
   await stage.route({ match: labelled('go'), outcome: COMMENT, ...route });
   const issue = stage.repo.openIssue({ title: 'Work', labels: ['go'] });
+  if (!webhook) await stage.poll();
   const run = await stage.agent.run();
   await stage.settle();
   const runId = (await stage.runLike({})).id;
@@ -76,11 +77,19 @@ it('does not send a failed in-progress marker again once the run is over', async
 });
 
 it('parks its writes at a secondary limit, then lands them', async () => {
-  const { issue, run } = await started({}, { token: world.github.addUser('writer').token });
-  world.github.secondaryLimit({ retryAfterSeconds: 1, status: 429, method: 'POST' });
+  const { issue, run } = await started({}, { token: world.github.addUser('writer').token }, false);
+  // The read at a run's end goes out beside its first write, and a request already sent cannot heed a later refusal.
+  const comment = latch();
+  world.github.faults.add({ method: 'POST', path: '/comments', holdRequest: comment.opened });
+  const reads = () => world.github.requests.filter(({ path, status }) => status && path.endsWith('/issues/1')).length;
+  const readsBefore = reads();
   run.complete('Done.');
+  await eventually(() => expect(reads()).toBeGreaterThan(readsBefore));
+  world.github.secondaryLimit({ retryAfterSeconds: 1, status: 429, method: 'POST' });
+  comment.open();
   await hasLabels(issue, ['go', 'parallax:done']);
   expect(issue.comments).toHaveLength(1);
+  expect(world.github.requests.filter(({ status }) => status === 429)).toHaveLength(1);
   expect(world.github.violations).toBe(0);
 });
 
