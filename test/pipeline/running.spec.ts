@@ -4,3 +4,4 @@ import './runs.flows.js';
 import './outcomes.flows.js';
 import './collecting.flows.js';
 import './crashes.flows.js';
+import './stopping.flows.js';

@@ -10,6 +10,7 @@ import {
   refuseForeignOrigins,
   refuseNulInUrl,
   rememberClientAddress,
+  RequestsUnderWay,
   validationPipe,
   webhookBody,
 } from '#http';
@@ -48,6 +49,7 @@ export async function createHttpApp(module: DynamicModule, settings: Settings, l
   app.set('trust proxy', settings.trustedProxies).use(rememberClientAddress);
   app.use(securityHeaders(settings), refuseNulInUrl, refuseForeignOrigins(settings));
   app.use(['/v1', '/health'], crossOriginAccess(settings)).use(dashboardFiles());
+  app.use(app.get(RequestsUnderWay).admit);
   app.use('/webhooks', webhookBody).use('/v1', jsonBody);
   app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), app.get(Keys), app.get(Vault), settings));
   app.useGlobalPipes(validationPipe).useGlobalFilters(new ErrorFilter());

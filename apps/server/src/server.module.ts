@@ -8,7 +8,7 @@ import { BoardModule } from '#board';
 import { ChannelsModule } from '#channels';
 import { CollectorsModule } from '#collectors';
 import { DatabaseModule, type Connection } from '#database';
-import { Deployment } from '#http';
+import { Deployment, RequestsUnderWay } from '#http';
 import { NotificationsModule } from '#notifications';
 import { OperationsModule } from '#operations';
 import { ProjectsModule } from '#projects';
@@ -18,6 +18,7 @@ import { VerificationModule } from '#verification';
 import { WorkflowsModule } from '#workflows';
 import { HealthController } from './health.controller.js';
 import { ConfigApplier } from './config-applier.js';
+import { Drain } from './drain.js';
 
 /** Everything but its infrastructure, which the OpenAPI document does not need. */
 @Module({
@@ -40,7 +41,7 @@ import { ConfigApplier } from './config-applier.js';
     ArchiveModule,
   ],
   controllers: [HealthController],
-  providers: [ConfigApplier],
+  providers: [ConfigApplier, RequestsUnderWay, Drain],
 })
 export class ServerModule {
   constructor(names: KnownNames, routes: Routes) {

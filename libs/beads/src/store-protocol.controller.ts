@@ -2,7 +2,7 @@ import { Body, Controller, Post, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { CurrentCaller, Requires, type Caller } from '#access';
 import { Runners } from '#fleet';
-import { OK, OkDto, Operation } from '#http';
+import { OK, OkDto, Operation, whenWaitIsOver } from '#http';
 import { StoreCalls } from './store-calls.js';
 import { StoreAnswerDto, StoreCallListDto, StorePollDto } from './store-protocol.dto.js';
 
@@ -22,7 +22,7 @@ export class StoreProtocolController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<StoreCallListDto> {
     const hangUp = new AbortController();
-    response.once('close', () => hangUp.abort());
+    whenWaitIsOver(response, () => hangUp.abort());
     await this.runners.markSeen(orgId, poll.runnerId);
     return { calls: await this.calls.next(orgId, poll, hangUp.signal) };
   }

@@ -96,6 +96,11 @@ export class Database {
     else callback();
   }
 
+  get isBusy(): boolean {
+    const { idleCount, totalCount, waitingCount } = this.pool;
+    return idleCount < totalCount || waitingCount > 0;
+  }
+
   private get pool(): pg.Pool {
     return (this.dataSource.driver as PostgresDriver).master as pg.Pool;
   }

@@ -5,6 +5,7 @@ import type { Response } from 'express';
 import { invalid, messageOf } from '#rules';
 import { schemaRef } from './field.js';
 import { REFUSED } from './operation.js';
+import { whenWaitIsOver } from './requests-under-way.js';
 
 const KEEP_ALIVE_MS = 15_000;
 
@@ -63,6 +64,8 @@ export async function serveEvents(response: Response, source: EventSource, keepA
   let isKeepAliveDue = false;
   const unsubscribe = source.subscribe(() => wake());
   const keepAlive = setInterval(() => ((isKeepAliveDue = true), wake()), keepAliveMs);
+  // Broken rather than ended, so that the client resumes.
+  whenWaitIsOver(response, () => response.destroy());
   response.once('close', () => wake());
   try {
     await write(response, ': open\n\n');
@@ -82,7 +85,6 @@ export async function serveEvents(response: Response, source: EventSource, keepA
     }
   } catch (error) {
     if (!response.closed) logger.warn(`${response.req.path} was cut short: ${messageOf(error)}`);
-    // Broken rather than ended, so that the client resumes.
     response.destroy();
   } finally {
     clearInterval(keepAlive);

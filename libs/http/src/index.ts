@@ -10,4 +10,5 @@ export * from './paging.js';
 export * from './query-field.js';
 export { accepted, conflict, invalid, notFound, Refusal, TooManyRequests } from '#rules';
 export * from './request-guards.js';
+export * from './requests-under-way.js';
 export * from './validation.js';

@@ -1,5 +1,5 @@
 import { getQueueToken } from '@nestjs/bullmq';
-import { Inject, Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { Inject, Injectable, Logger, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import type { Queue } from 'bullmq';
 import { Database } from '#database';
@@ -10,9 +10,10 @@ import { QUEUE_NAMES, type QueueName, type WakeUp } from './queue-names.js';
 const COMPLAIN_EVERY_MS = 30_000;
 
 @Injectable()
-export class Queues implements OnModuleInit {
+export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   private readonly logger = new Logger(Queues.name);
   private lastComplaint = 0;
+  private isClosing = false;
   /** One commit may ask for the same wake-up a thousand times. */
   private readonly justSent = new Set<string>();
   /** The steps at work in this process, by their queue. A key that one has in hand needs no job. */
@@ -26,6 +27,10 @@ export class Queues implements OnModuleInit {
 
   onModuleInit(): void {
     for (const name of QUEUE_NAMES) this.get(name).on('error', (error) => this.complain(error));
+  }
+
+  beforeApplicationShutdown(): void {
+    this.isClosing = true;
   }
 
   get isUp(): boolean {
@@ -53,9 +58,9 @@ export class Queues implements OnModuleInit {
     });
   }
 
-  /** An outage makes every queue and worker fail many times a second. */
+  /** An outage makes every queue and worker fail many times a second. What a stop cuts off is no outage. */
   complain(error: unknown): void {
-    if (Date.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
+    if (this.isClosing || Date.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
     this.lastComplaint = Date.now();
     this.logger.warn(`The queue is not working; nothing is lost, and work resumes when it is: ${messageOf(error)}`);
   }

@@ -1,4 +1,4 @@
-import { Injectable, Logger, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, Logger, type OnApplicationShutdown } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { AggregatorRegistry, type Registry } from 'prom-client';
 import { Database, json } from '#database';
@@ -28,7 +28,7 @@ async function totalsIn({ registry }: Instruments): Promise<Total[]> {
  * So every replica reports the same totals, and a restart resets none.
  */
 @Injectable()
-export class Totals implements OnModuleDestroy {
+export class Totals implements OnApplicationShutdown {
   private readonly logger = new Logger(Totals.name);
   private readonly saving = new Mutex();
   private counting: Instruments | undefined;
@@ -59,7 +59,8 @@ export class Totals implements OnModuleDestroy {
     return AggregatorRegistry.aggregate([zeros, totals]);
   }
 
-  onModuleDestroy(): Promise<void> {
+  /** By now the last step and request have been counted. The database is in a global module, so it closes later. */
+  onApplicationShutdown(): Promise<void> {
     return this.saveQuietly();
   }
 

@@ -2,7 +2,7 @@ import { Body, Controller, Param, Post, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { CurrentCaller, Requires, type Caller } from '#access';
 import { Agents, HeartbeatDto, HeartbeatTakenDto, InventoryDto, Runners } from '#fleet';
-import { OK, OkDto, Operation } from '#http';
+import { OK, OkDto, Operation, whenWaitIsOver } from '#http';
 import { HelloDto, PollDto, ReportDto, WorkDto } from './protocol.dto.js';
 import { Reports } from './reports.js';
 import { WorkFeed } from './work-feed.js';
@@ -48,7 +48,7 @@ export class RunnerProtocolController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<WorkDto> {
     await this.runners.markSeen(orgId, poll.runnerId);
-    return this.feed.next(orgId, poll, (giveUp) => (response.closed ? giveUp() : response.once('close', giveUp)));
+    return this.feed.next(orgId, poll, (giveUp) => whenWaitIsOver(response, giveUp));
   }
 
   @Post('runs/:id/report')

@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { RunKeys } from '#access';
 import { Database, Signals } from '#database';
 import { Runners, runnerTopic } from '#fleet';
@@ -9,9 +9,7 @@ const DEFAULT_WAIT_SECONDS = 25;
 
 /** Answers runners' long polls. A waiting one holds no connection and makes no query. */
 @Injectable()
-export class WorkFeed implements OnModuleDestroy {
-  private readonly waiting = new Set<() => void>();
-
+export class WorkFeed {
   constructor(
     private readonly db: Database,
     private readonly signals: Signals,
@@ -19,15 +17,14 @@ export class WorkFeed implements OnModuleDestroy {
     private readonly runKeys: RunKeys,
   ) {}
 
-  async next(orgId: string, poll: PollDto, onHangUp: (giveUp: () => void) => void): Promise<WorkDto> {
+  async next(orgId: string, poll: PollDto, whenOver: (giveUp: () => void) => void): Promise<WorkDto> {
     let wake = () => {};
     let over = false;
     const giveUp = () => {
       over = true;
       wake();
     };
-    onHangUp(giveUp);
-    this.waiting.add(giveUp);
+    whenOver(giveUp);
     const seconds = Math.min(poll.waitSeconds ?? DEFAULT_WAIT_SECONDS, this.runners.times.longestPollSeconds);
     const deadline = setTimeout(giveUp, seconds * 1000);
     const unsubscribe = this.signals.subscribe(runnerTopic(orgId, poll.runnerId), () => wake());
@@ -43,12 +40,7 @@ export class WorkFeed implements OnModuleDestroy {
     } finally {
       clearTimeout(deadline);
       unsubscribe();
-      this.waiting.delete(giveUp);
     }
-  }
-
-  onModuleDestroy(): void {
-    this.waiting.forEach((giveUp) => giveUp());
   }
 
   private async collect(orgId: string, { runnerId, holding }: PollDto): Promise<WorkDto> {

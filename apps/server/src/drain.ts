@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable, Logger, type BeforeApplicationShutdown } from '@nestjs/common';
+import { Database } from '#database';
+import { RequestsUnderWay } from '#http';
+
+const LONGEST_WAIT_MS = 10_000;
+const LOOK_EVERY_MS = 10;
+
+/** Runs after the steps have ended, so that webhooks are taken for as long as can be, and before any connection is closed. */
+@Injectable()
+export class Drain implements BeforeApplicationShutdown {
+  private readonly logger = new Logger(Drain.name);
+
+  constructor(
+    private readonly requests: RequestsUnderWay,
+    private readonly db: Database,
+  ) {}
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.requests.stop();
+    const deadline = Date.now() + LONGEST_WAIT_MS;
+    // The database too, since a sweep or the handler of a client that has left may still be using it.
+    do await sleep(LOOK_EVERY_MS);
+    while ((this.requests.count || this.db.isBusy) && Date.now() < deadline);
+    if (this.requests.count) {
+      this.logger.warn(`Cutting off ${this.requests.count} request(s) after ${LONGEST_WAIT_MS / 1000} s.`);
+    }
+  }
+}
