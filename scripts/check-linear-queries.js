@@ -5,12 +5,14 @@ import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { buildSchema, NoDeprecatedCustomRule, parse, specifiedRules, validate } from 'graphql';
 
+const SKIPPED = 77;
+
 const schemaFile =
   process.env.LINEAR_SCHEMA || fileURLToPath(new URL('../../shared/contracts/linear-schema.graphql', import.meta.url));
 
 if (!existsSync(schemaFile)) {
   console.log(`Skipped: there is no ${schemaFile}. LINEAR_SCHEMA can name a copy of Linear's schema.`);
-  process.exit(0);
+  process.exit(SKIPPED);
 }
 
 const schema = buildSchema(readFileSync(schemaFile, 'utf8'));
