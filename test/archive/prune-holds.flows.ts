@@ -9,11 +9,12 @@ const world = useSharedWorld();
 
 /** The agent's nth run, once Parallax has seen it end. */
 async function ended(agent, nth, end = (run) => run.complete('Done.')) {
-  await end(await agent.run(nth));
+  const run = await agent.run(nth);
+  await end(run);
   return eventually(async () => {
-    const { runs } = await world.api.listRuns({ query: { agentProfile: agent.profile } });
-    expect(runs.filter(({ endedAt }) => endedAt)).toHaveLength(nth);
-    return runs[0];
+    const [latest] = (await world.api.listRuns({ query: { agentProfile: agent.profile } })).runs;
+    expect(latest).toMatchObject({ hermesRunId: run.id, endedAt: expect.any(String) });
+    return latest;
   });
 }
 
@@ -22,23 +23,30 @@ async function oneOff(agent, nth, end = undefined) {
   return ended(agent, nth, end);
 }
 
+/** The new run takes over the claim and the marker, either of which would keep the last one. */
+async function runAgain(stage, issue) {
+  await stage.settle();
+  issue.removeLabel('parallax:done');
+}
+
 const afterRunsOf = ({ profile }) => ({ type: 'event', event: 'run.completed', actor: profile });
 
 /** Each leaves something unfinished, and resolves to the function that finishes it after the prune. */
 const UNFINISHED = {
   async 'a failed write'() {
     const stage = await world.stage();
-    await stage.route({ type: 'comment', match: { command: '/go' }, outcome: COMMENT });
-    const issue = stage.repo.openIssue({ title: 'Locked for a while' });
-    issue.comment('/go');
+    await stage.route({ match: labelled('go'), outcome: COMMENT });
+    const issue = stage.repo.openIssue({ title: 'Locked for a while', labels: ['go'] });
     await stage.agent.run();
     world.github.faults.add({ method: 'POST', path: '/comments', status: 403 });
     const { id } = await ended(stage.agent, 1, (run) => run.complete('PARALLAX_SUMMARY: Refused at first.'));
     await stage.runLike({ effectError: expect.any(String) });
-    issue.comment('/go again');
+    await runAgain(stage, issue);
     await ended(stage.agent, 2);
     await stage.settle();
+    const transcript = await world.api.listRunEvents({ path: { id } });
     return async () => {
+      expect(await world.api.listRunEvents({ path: { id } })).toEqual(transcript);
       await world.api.retryEffects({ path: { id } });
       await eventually(() => expect(issue.comments.at(-1).body).toContain('Refused at first.'));
     };
@@ -46,19 +54,17 @@ const UNFINISHED = {
 
   async "an item's session"() {
     const [stage, other] = [await world.stage(), world.agent()];
-    const talk = { type: 'comment', match: { command: '/talk' }, execution: { session: 'item' } };
-    const route = await stage.route(talk);
-    const issue = stage.repo.openIssue({ title: 'A conversation' });
-    issue.comment('/talk');
+    const talk = { match: labelled('go'), execution: { session: 'item' } };
+    const { id } = await stage.route(talk);
+    const issue = stage.repo.openIssue({ title: 'A conversation', labels: ['go'] });
     await ended(stage.agent, 1);
-    // Another agent takes over the route's claim and the marker, which would keep the run too.
-    await stage.route({ ...talk, id: route.id, agent: other });
-    issue.comment('/talk');
+    await stage.route({ ...talk, id, agent: other });
+    await runAgain(stage, issue);
     await ended(other, 1);
     await stage.settle();
     return async () => {
-      await stage.route({ ...talk, id: route.id });
-      issue.comment('/talk');
+      await stage.route({ ...talk, id });
+      await runAgain(stage, issue);
       await ended(stage.agent, 2);
       const [first, second] = stage.agent.runs();
       expect(second.sessionId).toBe(first.sessionId);
@@ -71,6 +77,7 @@ const UNFINISHED = {
     const by = world.github.addUser('passer-by', { role: 'read' }).login;
     const issue = stage.repo.openIssue({ title: 'From a template', labels: ['bug'], by });
     const [{ id }] = await stage.queueLike([{ status: 'held' }]);
+    issue.addLabel('unrelated');
     await stage.settle();
     const eventIds = async () => (await stage.events()).map((event) => event.id);
     const before = await eventIds();
@@ -78,7 +85,7 @@ const UNFINISHED = {
       expect(await eventIds()).toEqual(before);
       await world.api.releaseRequest({ path: { id } });
       await ended(stage.agent, 1);
-      await hasLabels(issue, ['bug', 'parallax:done']);
+      await hasLabels(issue, ['bug', 'unrelated', 'parallax:done']);
     };
   },
 
@@ -129,6 +136,11 @@ const UNFINISHED = {
     await flows.save({ id: 'paused', trigger: afterRunsOf(agent), steps: [noteStep('seen', 'Seen')] });
     await world.api.pauseWorkflow({ path: { id: 'paused' } });
     for (const nth of [1, 2]) await oneOff(agent, nth);
+    // The newest event and unpublished ones stay anyway. A start for a later one shows that these are neither.
+    const later = world.agent();
+    await flows.save({ id: 'later', trigger: afterRunsOf(later), steps: [noteStep('seen', 'Seen')] });
+    await oneOff(later, 1);
+    await flows.runsLike('later', [{ status: 'completed' }]);
     return async () => {
       await world.api.resumeWorkflow({ path: { id: 'paused' } });
       await flows.runsLike('paused', [{ status: 'completed' }, { status: 'completed' }]);

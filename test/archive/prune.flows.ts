@@ -106,7 +106,13 @@ it('prunes exactly what it dumped, spares what is needed, and goes on as before'
     (await product.http('GET', '/v1/log/answers')).body,
   ];
   await stage.settle();
-  const [viewsBefore, before] = [await views(), await stored()];
+  // Publishing changes an event, and comes a moment after it.
+  const before = await eventually(async () => {
+    const records = await stored();
+    expect(records.filter(({ kind, data }) => kind === 'event' && data.position === null)).toEqual([]);
+    return records;
+  });
+  const viewsBefore = await views();
   const { kinds } = await api.getArchive();
   for (const { kind, count } of kinds)
     expect([kind, count]).toEqual([kind, before.filter((record) => record.kind === kind).length]);
