@@ -29,6 +29,17 @@ async function runAgain(stage, issue) {
   issue.removeLabel('parallax:done');
 }
 
+const transcriptOf = async (id) =>
+  (await world.api.listRunEvents({ path: { id } })).events.map(({ message }) => message);
+
+/** Gives the agent's first run a transcript. */
+async function useTool(agent) {
+  (await agent.run()).useTool('grep', 'lock');
+  const [{ id }] = (await world.api.listRuns({ query: { agentProfile: agent.profile } })).runs;
+  await eventually(async () => expect(await transcriptOf(id)).toContain('lock'));
+  return id;
+}
+
 const afterRunsOf = ({ profile }) => ({ type: 'event', event: 'run.completed', actor: profile });
 
 /** Each leaves something unfinished, and resolves to the function that finishes it after the prune. */
@@ -37,16 +48,15 @@ const UNFINISHED = {
     const stage = await world.stage();
     await stage.route({ match: labelled('go'), outcome: COMMENT });
     const issue = stage.repo.openIssue({ title: 'Locked for a while', labels: ['go'] });
-    await stage.agent.run();
+    const id = await useTool(stage.agent);
     world.github.faults.add({ method: 'POST', path: '/comments', status: 403 });
-    const { id } = await ended(stage.agent, 1, (run) => run.complete('PARALLAX_SUMMARY: Refused at first.'));
+    await ended(stage.agent, 1, (run) => run.complete('PARALLAX_SUMMARY: Refused at first.'));
     await stage.runLike({ effectError: expect.any(String) });
     await runAgain(stage, issue);
     await ended(stage.agent, 2);
     await stage.settle();
-    const transcript = await world.api.listRunEvents({ path: { id } });
     return async () => {
-      expect(await world.api.listRunEvents({ path: { id } })).toEqual(transcript);
+      expect(await transcriptOf(id)).toContain('lock');
       await world.api.retryEffects({ path: { id } });
       await eventually(() => expect(issue.comments.at(-1).body).toContain('Refused at first.'));
     };
@@ -93,11 +103,11 @@ const UNFINISHED = {
     const agent = world.agent();
     const last = agentStep('build', agent, { prompt: 'Do {{steps.plan.summary}}' });
     const id = await flows.run({ id: 'gated', steps: [agentStep('plan', agent), gateStep('ok'), last] });
-    const plan = await ended(agent, 1, (run) => run.complete('PARALLAX_SUMMARY: the plan'));
+    const planId = await useTool(agent);
+    await ended(agent, 1, (run) => run.complete('PARALLAX_SUMMARY: the plan'));
     const gate = await flows.gate(id);
-    const transcript = await world.api.listRunEvents({ path: { id: plan.id } });
     return async () => {
-      expect(await world.api.listRunEvents({ path: { id: plan.id } })).toEqual(transcript);
+      expect(await transcriptOf(planId)).toContain('lock');
       await world.api.approveGate({ path: { id: gate.id }, body: {} });
       await ended(agent, 2);
       expect(agent.runs()[1].prompt).toMatch(/^Do the plan/);
