@@ -46,6 +46,12 @@ it("catches a simulated agent's lie, sends the work back, and ends verified", ()
   );
 });
 
+it('claims and closes a bead, and then the one that it blocked', () => {
+  expect(demo.stdout).toMatch(
+    /bd is simulated[^]*claimed upkeep#.* for keeper:\n.*Add an index.*\n.*closed the bead:\n.*index is in a migration[^]*claimed upkeep#.*\n.*Remove the cache.*\n.*closed the bead:\n.*cache is gone/,
+  );
+});
+
 it('prints an explain and a backtest that work as typed', async () => {
   const explained = await type('parallax explain');
   expect(explained.stdout).toMatch(/^acme\/shop#6 [^]*! untrusted: .*passer-by/);

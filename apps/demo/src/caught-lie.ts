@@ -10,7 +10,7 @@ A card goes to ${BOASTER}, with checks. This agent is simulated: a script that s
 Its git repository and worktree are real, and so are the checks.
 `;
 
-interface Stage {
+export interface Stage {
   api: Parallax;
   say: (line: string) => void;
   pause: () => Promise<void>;

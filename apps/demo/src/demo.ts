@@ -19,9 +19,10 @@ import { BUDGETS, PLATFORM_AGENTS, PLATFORM_ROUTES } from './platform.js';
 import { openRoom } from './room.js';
 import { AGENTS as SHOP_AGENTS, DRAFT_ROUTES, ISSUES, OUTSIDERS_ISSUE, PROJECT_ID, QUESTION, ROUTES } from './shop.js';
 import { simulatedAgents } from './simulated-agents.js';
+import { KEEPER, Upkeep, WITHOUT_BASH } from './upkeep.js';
 import { playWorkflowStep, pullOpener, startWorkflows, WORKFLOW_AGENTS } from './workflow-crew.js';
 
-const AGENTS = [...SHOP_AGENTS, ...PLATFORM_AGENTS, ...WORKFLOW_AGENTS];
+const AGENTS = [...SHOP_AGENTS, ...PLATFORM_AGENTS, ...WORKFLOW_AGENTS, KEEPER];
 
 const LOOK_EVERY_MS = 250;
 const LOOK_EVERY_MS_AFTER_STORY = 1000;
@@ -63,6 +64,7 @@ export class Demo {
   static async start(folder: string): Promise<Demo> {
     return new Demo(
       setUpBoaster(folder),
+      await Upkeep.start(),
       await GithubSimulator.start(),
       await HermesSimulator.start(),
       await SlackSimulator.start(),
@@ -72,6 +74,7 @@ export class Demo {
 
   private constructor(
     private readonly boaster: Boaster | undefined,
+    private readonly upkeep: Upkeep | undefined,
     private readonly github: GithubSimulator,
     private readonly hermes: HermesSimulator,
     private readonly slack: SlackSimulator,
@@ -91,23 +94,29 @@ export class Demo {
     }
     const shopAgents = simulatedAgents(this.repo, once(this.cues, 'line-seen'));
     const openPull = pullOpener(this.platform.repo, github.url);
-    hermes.behaviour = (run) => playWorkflowStep(run, openPull) ?? this.platform.play(run) ?? shopAgents(run);
+    hermes.behaviour = (run) =>
+      playWorkflowStep(run, openPull) ?? upkeep?.play(run) ?? this.platform.play(run) ?? shopAgents(run);
   }
 
   /** The contents of a config file that points Parallax at the simulators. */
   get config(): object {
     const { boaster, github, hermes, receiver, token, webhookSecret, hermesKey: apiKey } = this;
+    const upkeep = this.upkeep ? [this.upkeep.config] : [];
     return {
       agents: [
         ...AGENTS.map((agent) => ({ ...agent, executor: 'hermes', baseUrl: hermes.baseUrl(agent.profile), apiKey })),
         ...(boaster ? [boaster.agent] : []),
       ],
       repositories: boaster ? [boaster.repository] : [],
-      projects: [this.repo, this.platform.repo].map(({ owner, name }) => ({
-        ...{ id: name, provider: 'github', filters: { owner, repo: name } },
-        ...{ apiUrl: github.url, token, webhookSecret, pollSeconds: 5 },
-      })),
-      routes: ROUTES,
+      beads: upkeep.map(({ store }) => store),
+      projects: [
+        ...[this.repo, this.platform.repo].map(({ owner, name }) => ({
+          ...{ id: name, provider: 'github', filters: { owner, repo: name } },
+          ...{ apiUrl: github.url, token, webhookSecret, pollSeconds: 5 },
+        })),
+        ...upkeep.map(({ project }) => project),
+      ],
+      routes: [...ROUTES, ...upkeep.map(({ route }) => route)],
       slack: { webhookUrl: this.slackUrl },
       webhooks: [
         {
@@ -180,6 +189,9 @@ export class Demo {
     if (!this.boaster) say(WITHOUT_GIT);
     const caughtRunId = this.boaster && (await catchLie({ api, say, pause }));
 
+    if (this.upkeep) await this.upkeep.workThrough({ api, say, pause });
+    else say(WITHOUT_BASH);
+
     await openRoom(api, ['triager', 'developer']);
     say(this.describeIssues([...this.repo.items.slice(0, ISSUES.length), untrusted]));
     say(
@@ -191,6 +203,7 @@ export class Demo {
 
   async close(): Promise<void> {
     await Promise.all([this.github, this.hermes, this.slack, this.receiver].map((simulator) => simulator.close()));
+    await this.upkeep?.close();
   }
 
   private refOf({ number }: GithubItem): string {
