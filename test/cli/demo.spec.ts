@@ -48,7 +48,7 @@ it("catches a simulated agent's lie, sends the work back, and ends verified", ()
 
 it('claims and closes a bead, and then the one that it blocked', () => {
   expect(demo.stdout).toMatch(
-    /bd is simulated[^]*claimed upkeep#.* for keeper:\n.*Add an index.*\n.*closed the bead:\n.*index is in a migration[^]*claimed upkeep#.*\n.*Remove the cache.*\n.*closed the bead:\n.*cache is gone/,
+    /bd is simulated[^]*claimed upkeep#.* for keeper:\n.*Add an index.*\n.*closed the bead:\n.*Done \(keeper.*\n.*index is in a migration[^]*claimed upkeep#.*\n.*Remove the cache.*\n.*closed the bead:\n.*Done \(keeper.*\n.*cache is gone/,
   );
 });
 
