@@ -24,7 +24,8 @@ export class RequestsUnderWay {
     // It tells of the stop in a shape of its own.
     if (request.path === '/health') return next();
     if (this.isStopping) return void response.status(503).set('Connection', 'close').json(REFUSAL);
-    this.responses.add(response);
+    // A client may have left while earlier middleware waited, and its close is not told again.
+    if (!response.closed) this.responses.add(response);
     response.once('close', () => this.responses.delete(response));
     next();
   };
