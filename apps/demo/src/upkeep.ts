@@ -64,14 +64,8 @@ export class Upkeep {
       await api.resync();
       while (bead.status !== 'closed') await pause();
       const run = await runFor(api, bead.id);
-      say(
-        lineOf(
-          run.createdAt,
-          '',
-          'run',
-          `${run.id} claimed ${run.triggerRef} for ${run.agentProfile}:${quoted(bead.title)}`,
-        ),
-      );
+      const claim = `${run.id} claimed ${run.triggerRef} for ${run.agentProfile}:${quoted(bead.title)}`;
+      say(lineOf(run.createdAt, '', 'run', claim));
       say(lineOf(run.updatedAt, '', 'write', `closed the bead:${quoted(bead.closeReason)}`));
     }
   }
