@@ -262,18 +262,21 @@ describe('bulk retry', () => {
     expect(await stage.runs()).toHaveLength(7);
   });
 
-  it('leaves alone a run that was canceled by force', async () => {
+  it('leaves alone a run that was canceled by force, also once its agent has finished regardless', async () => {
     const stage = await world.stage();
     await world.api.createRun({ body: { agentProfile: stage.agent.profile, prompt: 'Work' } });
     const running = await stage.agent.run();
-    world.hermes.faults.add({ path: '/stop', status: 500, times: Infinity });
+    running.ignoreStop = true;
     const [{ id }] = (await world.api.listRuns({ query: { agentProfile: stage.agent.profile } })).runs;
     await world.api.cancelRun({ path: { id }, body: { force: true } });
-    expect((await world.api.bulkRetryRuns({ body: { ids: [id] } })).results).toMatchObject([
-      { code: 'may_have_worked' },
-    ]);
-    expect((await world.api.bulkRetryRuns({ body: { filter: { status: 'canceled' } } })).results).toEqual([]);
+    const retried = async (body) => (await world.api.bulkRetryRuns({ body })).results;
+    expect(await retried({ ids: [id] })).toMatchObject([{ code: 'may_have_worked' }]);
+    expect(await retried({ filter: { status: 'canceled' } })).toEqual([]);
+
+    await eventually(() => expect(running.stopRequested).toBe(true));
     running.complete('Done after all');
+    await eventually(async () => expect((await world.api.getRun({ path: { id } })).run.lateStatus).not.toBeNull());
+    expect(await retried({ ids: [id] })).toMatchObject([{ code: 'may_have_worked' }]);
   });
 
   it('sends failed writes again without running the agent', async () => {

@@ -80,6 +80,7 @@ it('records a result that comes after a forced cancel, and writes nothing for it
   const { stage, issue, run, path } = await started();
   run.ignoreStop = true;
   expect((await world.api.cancelRun({ path, body: { force: true } })).run.status).toBe('canceled');
+  await eventually(() => expect(run.stopRequested).toBe(true));
   run.complete('Finished after all.');
   await stage.runLike({ status: 'canceled', lateStatus: 'completed', summary: 'Finished after all.' });
   await stage.settle();

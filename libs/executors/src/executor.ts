@@ -86,6 +86,8 @@ export interface Usage {
 
 export interface RunResult {
   status: 'completed' | 'failed' | 'canceled';
+  /** With another status: the agent did finish its work, though the run was stopped. */
+  agentCompleted?: boolean;
   output?: string;
   error?: string;
   usage?: Usage;

@@ -173,7 +173,8 @@ export class LaneRun {
     } catch (error) {
       const ending = this.endingFor(error);
       if (ending === 'detached') return ending;
-      if (ending.status === 'canceled') return { ...result, ...ending, evidence };
+      if (ending.status === 'canceled')
+        return { ...result, ...ending, evidence, ...(result.status === 'completed' && { agentCompleted: true }) };
       const problem = `The work in the lane could not be checked. ${ending.error}`;
       this.run.log(warning(problem));
       const isAtStake = result.status === 'completed' && (this.order.verify?.length || this.order.push);

@@ -155,7 +155,11 @@ describe('a gate that does not end', () => {
     await reasonOf(run, /The gate "slow" is running/);
     expect(await isAlive(pid)).toBe(true);
     run.cancel();
-    expect(await run.outcome).toMatchObject({ status: 'canceled', evidence: { diff: { filesChanged: 1 } } });
+    expect(await run.outcome).toMatchObject({
+      status: 'canceled',
+      agentCompleted: true,
+      evidence: { diff: { filesChanged: 1 } },
+    });
     expect(await isAlive(pid)).toBe(false);
   });
 });

@@ -123,7 +123,8 @@ const REFUSED = '[The server refused this text.]';
 
 /** An older server names the field that it does not know, and takes the rest whole. */
 function withoutNewerField(result: EndedResult, problem: string): EndedResult | undefined {
-  const { usage, evidence } = result;
+  const { usage, evidence, agentCompleted } = result;
+  if (agentCompleted && /\bagentCompleted\b/.test(problem)) return { ...result, agentCompleted: undefined };
   if (evidence && /\bevidence\b/.test(problem)) return { ...result, evidence: undefined };
   if (usage?.turns !== undefined && /\bturns\b/.test(problem))
     return { ...result, usage: { ...usage, turns: undefined } };
@@ -138,6 +139,7 @@ function plainer(result: EndedResult): EndedResult | undefined {
   if (evidence?.diff.patch)
     return { ...result, evidence: { ...evidence, diff: { ...evidence.diff, patch: '', isCut: true } } };
   if (usage?.turns !== undefined) return { ...result, usage: { ...usage, turns: undefined } };
+  if (result.agentCompleted) return { ...result, agentCompleted: undefined };
   if (evidence) return { ...result, evidence: undefined };
   if (usage) return { ...result, usage: undefined };
   if (error && error.length > 1000) return { ...result, error: truncate(error, 1000) };

@@ -320,6 +320,20 @@ describe('reports', () => {
     expect(run.entries.map(({ message }) => message)).toEqual(['one', 'two', 'four', 'five']);
   });
 
+  it('deliver a whole result to a server that does not know agentCompleted', async () => {
+    server.intercept = (_verb, { result }) =>
+      result?.agentCompleted && [400, 'result.agentCompleted: is not a known field.'];
+    await start([product]);
+    const { run, agent } = await beginOnHermes();
+    agent.ignoreStop = true;
+    server.control(run, { type: 'cancel' });
+    await eventually(() => expect(agent.stopRequested).toBe(true));
+    const output = 'y'.repeat(10_000);
+    agent.complete(output);
+    expect(await resultOf(run)).toMatchObject({ status: 'canceled', output, usage: { totalTokens: 940 } });
+    expect(warnings.join()).toContain('agentCompleted');
+  });
+
   it.each([
     { name: 'a proxy takes little', refuses: (bytes) => bytes.length > 20_000, output: /cut\]\ny+ The end\.$/ },
     { name: 'its text is refused', refuses: (bytes) => bytes.includes('The end'), output: /refused/ },

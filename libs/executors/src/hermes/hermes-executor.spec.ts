@@ -152,13 +152,14 @@ describe.each(['A', 'B-early', 'B', 'C'])('dialect %s', (dialect) => {
     await morePolls(agent);
     await reasonOf(run, 'running', /Waiting for Hermes to stop/);
     agent.complete('Too late.');
-    expect(await outcome).toMatchObject({ ...failed(/timed out/), output: 'Too late.' });
+    expect(await outcome).toMatchObject({ ...failed(/timed out/), output: 'Too late.', agentCompleted: true });
   });
 
   it('tells our cancel from one by Hermes', async () => {
     const ours = await begin();
     ours.run.cancel();
     expect((await ours.outcome).status).toBe('canceled');
+    expect(await ours.outcome).not.toHaveProperty('agentCompleted');
 
     const theirs = await begin();
     theirs.agent.cancel('interrupted_by_system(watchdog)');

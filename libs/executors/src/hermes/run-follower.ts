@@ -151,7 +151,9 @@ export class RunFollower {
   }
 
   private verdict(polled: WireRun): RunResult {
-    if (this.state.ending) return this.state.ending;
+    const { ending } = this.state;
+    // A stop is only a request, which Hermes may get too late or pass over.
+    if (ending) return polled.status === 'completed' ? { ...ending, agentCompleted: true } : ending;
     if (this.run.isCanceled && polled.status === 'cancelled') return { status: 'canceled' };
     // Hermes carries on after its own approval timeout, and calls the result completed.
     const expiry = polled.status === 'completed' && this.approvals.expiry(true);

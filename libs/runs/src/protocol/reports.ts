@@ -50,7 +50,8 @@ export class Reports {
       if (progress) run = await this.lifecycle.advance(run, progress);
       if (!result) return;
       if (!run.endedAt) await this.conclude(run, result);
-      else if (run.forced && !run.lateStatus) await this.lifecycle.recordLate(run, result);
+      else if (run.forced && !run.lateStatus)
+        await this.lifecycle.recordLate(run, result.agentCompleted ? { ...result, status: 'completed' } : result);
     });
   }
 

@@ -2032,6 +2032,10 @@ export type ResultDto = {
      */
     status: 'completed' | 'failed' | 'canceled';
     /**
+     * With another status: the agent did finish its work, though the run was stopped.
+     */
+    agentCompleted?: boolean;
+    /**
      * The agent's answer.
      */
     output?: string;
