@@ -86,11 +86,12 @@ describeInTerminal('parallax tui', () => {
     expect(await answer).toBe('deny');
 
     const reply = run.clarify({ question: 'Which folder instead?', choices: ['dist', 'tmp'] });
-    await terminal.shows('no longer waits', `${agent.profile} asks`);
+    await terminal.shows('no longer waits', new RegExp(`^ +${agent.profile} asks +│`, 'm'));
     terminal.type(CTRL_G);
     await terminal.shows('Which folder instead?', '/answer TEXT');
     terminal.type(`/answer None of them${ENTER}`);
     expect(await reply).toBe('None of them');
+    await terminal.shows('no longer waits');
     run.complete('Left as it was');
     terminal.type(`/join ${agent.profile}${ENTER}`);
     await terminal.shows(/completed +Tidy/, 'Left as it was');
