@@ -86,7 +86,7 @@ export interface Usage {
 
 export interface RunResult {
   status: 'completed' | 'failed' | 'canceled';
-  /** With another status: the agent did finish its work, though the run was stopped. */
+  /** With another status: the agent did finish its work, though the run was stopped or failed. */
   agentCompleted?: boolean;
   output?: string;
   error?: string;

@@ -7,6 +7,7 @@ export * from './entries.js';
 export type * from './executor.js';
 export * from './hermes/diagnosis.js';
 export { profileAddress } from './hermes/hermes-agent.js';
+export { overrule } from './overrule.js';
 export * from './registry.js';
 export { keepTail } from './text-tail.js';
 export * from './timing.js';

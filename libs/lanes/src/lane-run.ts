@@ -1,4 +1,12 @@
-import { notice, warning, type RunContext, type RunOutcome, type RunRequest, type RunResult } from '#executors';
+import {
+  notice,
+  overrule,
+  warning,
+  type RunContext,
+  type RunOutcome,
+  type RunRequest,
+  type RunResult,
+} from '#executors';
 import { maskSecrets, messageOf, type Evidence, type LaneOrder } from '#rules';
 import { missingIdentity, noteFor } from './briefing.js';
 import { readCheckpoint, type LaneCheckpoint, type Place } from './checkpoint.js';
@@ -173,12 +181,11 @@ export class LaneRun {
     } catch (error) {
       const ending = this.endingFor(error);
       if (ending === 'detached') return ending;
-      if (ending.status === 'canceled')
-        return { ...result, ...ending, evidence, ...(result.status === 'completed' && { agentCompleted: true }) };
+      if (ending.status === 'canceled') return { ...result, ...overrule(result, ending), evidence };
       const problem = `The work in the lane could not be checked. ${ending.error}`;
       this.run.log(warning(problem));
       const isAtStake = result.status === 'completed' && (this.order.verify?.length || this.order.push);
-      return { ...result, evidence, ...(isAtStake ? { status: 'failed', error: problem } : {}) };
+      return { ...result, evidence, ...(isAtStake ? overrule(result, { status: 'failed', error: problem }) : {}) };
     }
   }
 

@@ -117,6 +117,15 @@ it('keeps the evidence of an agent that never ends, and runs no gate', async () 
   });
 });
 
+it('fails work that cannot be checked, though its agent finished', async () => {
+  const result = await open().work('git checkout -q --detach && git branch -qD parallax/a', AUTO);
+  expect(result).toMatchObject({
+    status: 'failed',
+    error: expect.stringMatching(/could not be checked.*is gone/),
+    agentCompleted: true,
+  });
+});
+
 it('runs only the gates that are asked for, and none after a failed set-up', async () => {
   const shop = open({ setup: 'test ! -e bad', gates: { a: 'false', b: 'true' } });
   expect((await shop.work('true', { verify: ['gate:b'] })).evidence).toMatchObject({

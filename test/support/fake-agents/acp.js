@@ -1,7 +1,7 @@
 // An agent on the protocol's own SDK. With `asks` in its plan, it asks before each command, described as `tool` says.
 import { Readable, Writable } from 'node:stream';
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from '@agentclientprotocol/sdk';
-import { hang, planOf, sessions, shell } from './work.js';
+import { hang, outlastTheStop, planOf, sessions, shell } from './work.js';
 
 const { FAKE_MODEL, FAKE_IS_SECRETIVE } = process.env;
 const OPTIONS = ['allow_once', 'reject_once'].map((kind) => ({ kind, name: kind, optionId: `id-${kind}` }));
@@ -39,6 +39,7 @@ async function prompt({ params: { sessionId, prompt }, client }) {
     await tell({ sessionUpdate: 'tool_call_update', toolCallId: command, status: 'completed', content });
   }
   await hanging;
+  if (plan.outlasts) await outlastTheStop();
   if (plan.error) throw RequestError.internalError(undefined, plan.error);
   if (plan.quits) process.exit(0);
   for (const character of plan.answer) await tell(chunk(character));
@@ -53,4 +54,5 @@ agent({ name: 'fake' })
   .onRequest('session/load', load)
   .onRequest('session/set_config_option', ({ params }) => onModel(params.value))
   .onRequest('session/prompt', prompt)
+  .onNotification('session/cancel', () => void process.emit('cancel'))
   .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));

@@ -1,7 +1,7 @@
 // Prints what the coding CLI named by its first argument does. Each call of the model takes 1000 + 100 tokens and a cent.
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hang, planOf, sessions, shell } from './work.js';
+import { hang, outlastTheStop, planOf, sessions, shell } from './work.js';
 
 const [name, ...args] = process.argv.slice(2);
 const { HOME, FAKE_MODEL, FAKE_IS_SECRETIVE } = process.env;
@@ -108,6 +108,7 @@ for (const command of plan.commands) {
   format.tool(command, shell(command));
 }
 await hanging;
+if (plan.outlasts) await outlastTheStop();
 if (plan.error) format.fail(plan.error);
 else if (!plan.quits) {
   call();

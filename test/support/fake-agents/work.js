@@ -2,7 +2,7 @@ import { execSync, spawn } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** A prompt in JSON is a plan: `{ commands, answer, error, quits, hangs }`. Any other is answered with OK. */
+/** A prompt in JSON is a plan: `{ commands, answer, error, quits, hangs, outlasts }`. Any other is answered with OK. */
 export const planOf = (prompt) => ({ commands: [], answer: 'OK', ...(prompt.startsWith('{') && JSON.parse(prompt)) });
 
 export const shell = (command) => execSync(command, { encoding: 'utf8' });
@@ -12,6 +12,16 @@ export function hang() {
   const { pid } = spawn('sleep', ['600'], { detached: true, stdio: 'ignore' });
   writeFileSync(join(process.env.HOME, 'pids'), JSON.stringify([process.pid, pid]));
   return new Promise(() => undefined);
+}
+
+/** Waits for SIGTERM or for the process's `cancel` event. The agent then finishes all the same, and exits. */
+export async function outlastTheStop() {
+  const keepAlive = setInterval(() => undefined, 1000);
+  process.on('SIGTERM', () => process.stdin.unref());
+  const stopped = new Promise((resolve) => process.on('SIGTERM', resolve).on('cancel', resolve));
+  writeFileSync(join(process.env.HOME, 'waiting'), 'true');
+  await stopped;
+  clearInterval(keepAlive);
 }
 
 const fileOf = (id) => join(process.env.HOME, `${id}.json`);

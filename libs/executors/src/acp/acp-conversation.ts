@@ -15,6 +15,7 @@ import type { RunClock } from '../command/run-clock.js';
 import { exitVerdict, failure, type Child, type Conversation } from '../command/supervision.js';
 import type { RunProgress, RunResult } from '../executor.js';
 import { count, maybe } from '../lenient.js';
+import { overrule } from '../overrule.js';
 import { waitAtMost } from '../timing.js';
 import { Permissions } from './permissions.js';
 import type { SessionCosts } from './session-costs.js';
@@ -91,7 +92,7 @@ export class AcpConversation implements Conversation {
     this.connection.close();
     const { sessionId } = this.account;
     if (sessionId && this.updates.costSoFar !== undefined) this.costs.keep(sessionId, this.updates.costSoFar);
-    return this.account.resultOf(stopped ?? this.result ?? this.earlyExit());
+    return this.account.resultOf(overrule(this.result, stopped ?? this.result ?? this.earlyExit()));
   }
 
   private async prompt(): Promise<RunResult> {

@@ -77,9 +77,9 @@ export class Account {
     if (text) this.run.log({ kind, level: 'info', source: 'agent', message: this.cut(text), ...rest });
   }
 
-  resultOf({ status, error }: RunResult): RunResult {
+  resultOf({ error, ...ending }: RunResult): RunResult {
     return {
-      status,
+      ...ending,
       error: error && this.cut(error, ERROR_CHARACTERS),
       output: this.answer && this.cut(this.answer.trim()),
       usage: Object.keys(this.usage).length ? this.usage : undefined,

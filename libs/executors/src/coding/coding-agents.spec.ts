@@ -98,7 +98,15 @@ describe.each([
     await eventually(() => written('pids'));
     run.cancel();
     expect(await outcome).toMatchObject({ status: 'canceled' });
+    expect(await outcome).not.toHaveProperty('agentCompleted');
     await expectGone();
+  });
+
+  it('says so when it finishes its work after a cancel', async () => {
+    const { run, outcome } = begin(executor, { outlasts: true });
+    await eventually(() => written('waiting'));
+    run.cancel();
+    expect(await outcome).toMatchObject({ status: 'canceled', agentCompleted: true, output: 'OK' });
   });
 
   it("ends at the agent's own timeout, whatever the run asks for", async () => {
@@ -147,6 +155,11 @@ it.each([
   ...['codex', 'opencode', 'acp'].map((name) => [name, { expectedModel: '*' }, { FAKE_IS_SECRETIVE: '1' }, /learnt/]),
 ])('%s cannot complete under %j with %j', async (executor, contract, env, error) => {
   expect(await execute(executor, {}, { contract }, { env })).toMatchObject(failed(error));
+});
+
+it('is known to have finished when its breach shows only at its end', async () => {
+  const outcome = await execute('codex', {}, { contract: { expectedModel: '*' } }, { env: { FAKE_IS_SECRETIVE: '1' } });
+  expect(outcome).toMatchObject({ ...failed(/learnt/), agentCompleted: true });
 });
 
 it('passes the narrowed contract on to Claude Code, after the arguments of the config', async () => {

@@ -4,6 +4,7 @@ import { RunClock } from '../command/run-clock.js';
 import { exitVerdict, failure, supervise, type Child, type Conversation } from '../command/supervision.js';
 import type { RunOutcome, RunResult } from '../executor.js';
 import { parseJson } from '../lenient.js';
+import { overrule } from '../overrule.js';
 import { Account } from './account.js';
 import { sessionLost, type Job } from './coding-executor.js';
 import { onLines } from './lines.js';
@@ -82,7 +83,8 @@ function converse(name: string, child: Child, { run }: Job, reader: Reader, acco
     poll: () => void reader.catchUp?.(),
     conclude(stopped) {
       reader.catchUp?.();
-      return account.resultOf(stopped ?? verdictOf(name, child, account));
+      const said: RunResult | undefined = account.isFinished && !account.error ? { status: 'completed' } : undefined;
+      return account.resultOf(overrule(said, stopped ?? verdictOf(name, child, account)));
     },
   };
 }

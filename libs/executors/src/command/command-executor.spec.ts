@@ -48,6 +48,14 @@ describe('a command', () => {
     });
   });
 
+  it('is known to have finished if it exits with 0 after a cancel', async () => {
+    const run = new MemoryRun();
+    const outcome = execute(sh('trap "echo done; exit 0" TERM; echo $$; while :; do sleep 0.1; done'), run);
+    await printedPid(run);
+    run.cancel();
+    expect(await outcome).toMatchObject({ status: 'canceled', agentCompleted: true });
+  });
+
   it('may split a character or a secret between writes', async () => {
     const run = Object.assign(new MemoryRun(), { secrets: ['hunter2-hunter2'] });
     const script = `const bytes = [...Buffer.from('🙂 hunter2-hunter2 hunt')];

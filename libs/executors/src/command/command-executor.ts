@@ -1,4 +1,5 @@
 import type { ExecutorType, RunContext, RunOutcome } from '../executor.js';
+import { overrule } from '../overrule.js';
 import { childEnvironment } from './child-environment.js';
 import { commandAgentSchema, type CommandAgent } from './command-agent.js';
 import { OutputCapture } from './output-capture.js';
@@ -25,10 +26,10 @@ function start(agent: CommandAgent, run: RunContext): Promise<RunOutcome> {
     const stdout = new OutputCapture(child.stdout, run, STDOUT, OUTPUT_CHARACTERS);
     return {
       begin: () => void child.stdin.end(run.request.prompt),
-      conclude: (stopped) => ({
-        ...(stopped ?? exitVerdict(launch.name, child)),
-        output: stdout.finish().trimEnd() || undefined,
-      }),
+      conclude(stopped) {
+        const own = exitVerdict(launch.name, child);
+        return { ...overrule(own, stopped ?? own), output: stdout.finish().trimEnd() || undefined };
+      },
     };
   });
 }

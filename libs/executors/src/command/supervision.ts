@@ -96,7 +96,8 @@ async function attend(
 ): Promise<RunOutcome> {
   const pid = child.pid!;
   const stderr = new OutputCapture(conversation.stderr ?? child.stderr, run, STDERR, ERROR_CHARACTERS);
-  const drained = Promise.allSettled([finished(child.stdout), stderr.closed]);
+  // A group is gone once its members are dead, which can be before the leader's exit code is in.
+  const drained = Promise.allSettled([finished(child.stdout), stderr.closed, once(child, 'exit')]);
   child.once('exit', () => run.wakeup.wake());
   // A child that does not read its prompt breaks the pipe, which is its own business.
   child.stdin.on('error', () => undefined);

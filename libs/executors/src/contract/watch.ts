@@ -1,6 +1,7 @@
 import type { Contract } from '#rules';
 import { warning } from '../entries.js';
 import type { ContractWatch, Observation, RunContext, RunResult } from '../executor.js';
+import { overrule } from '../overrule.js';
 import { fits, isModel, toolOf } from './narrowing.js';
 
 /** The limit that each fact is needed for, and its name in a sentence. */
@@ -43,7 +44,7 @@ export class Watch implements ContractWatch {
     }
     if (!this.breach || (result.status === 'canceled' && this.run.isCanceled)) return result;
     const usage = this.wrongModel ? { ...result.usage, model: this.wrongModel } : result.usage;
-    return { ...result, status: 'failed', error: this.breach, usage };
+    return overrule(result, { ...result, status: 'failed', error: this.breach, usage });
   }
 
   private excessIn({ model, contextWindow, turns, costUsd, tool }: Observation): string | undefined {

@@ -217,16 +217,16 @@ describe.each(['A', 'B-early', 'B', 'C'])('dialect %s', (dialect) => {
   });
 
   it.each([
-    { name: 'carries on', then: () => undefined },
-    { name: 'completes at once', then: (agent) => agent.complete('Skipped that.') },
-  ])("fails when Hermes' own approval deadline passes and the agent $name", async ({ then }) => {
+    { name: 'carries on', then: () => undefined, agentCompleted: undefined },
+    { name: 'completes at once', then: (agent) => agent.complete('Skipped that.'), agentCompleted: true },
+  ])("fails when Hermes' own approval deadline passes and the agent $name", async ({ then, agentCompleted }) => {
     const { run, outcome, agent } = await begin();
     void agent.requestApproval({ command: 'rm -rf build' });
     await approvalOf(run, 'rm -rf build');
     agent.expirePrompts();
     then(agent);
     expect(await outcome).toMatchObject(failed(/expired/));
-    expect(agent.active).toBe(false);
+    expect([agent.active, (await outcome).agentCompleted]).toEqual([false, agentCompleted]);
   });
 
   it('keeps an approval across a restart, and answers it without a stream', async () => {

@@ -1,5 +1,6 @@
 import { notice } from '../entries.js';
 import type { RunContext, RunOutcome, RunResult } from '../executor.js';
+import { overrule } from '../overrule.js';
 import { Backoff } from '../timing.js';
 import { Approvals } from './approvals.js';
 import { OUT_OF_SCOPE, type Accepted } from './checkpoint.js';
@@ -152,12 +153,13 @@ export class RunFollower {
 
   private verdict(polled: WireRun): RunResult {
     const { ending } = this.state;
+    const own = verdictOf(polled, this.stream.last);
     // A stop is only a request, which Hermes may get too late or pass over.
-    if (ending) return polled.status === 'completed' ? { ...ending, agentCompleted: true } : ending;
+    if (ending) return overrule(own, ending);
     if (this.run.isCanceled && polled.status === 'cancelled') return { status: 'canceled' };
     // Hermes carries on after its own approval timeout, and calls the result completed.
     const expiry = polled.status === 'completed' && this.approvals.expiry(true);
-    return expiry ? { status: 'failed', error: expiry } : verdictOf(polled, this.stream.last);
+    return expiry ? overrule(own, { status: 'failed', error: expiry }) : own;
   }
 
   private async finishForgotten(result: RunResult): Promise<RunResult> {

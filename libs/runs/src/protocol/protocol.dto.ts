@@ -232,7 +232,9 @@ export class ResultDto {
   @Field.oneOf('How it ended.', ['completed', 'failed', 'canceled'])
   status!: 'completed' | 'failed' | 'canceled';
 
-  @Field.boolean('With another status: the agent did finish its work, though the run was stopped.', { optional: true })
+  @Field.boolean('With another status: the agent did finish its work, though the run was stopped or failed.', {
+    optional: true,
+  })
   agentCompleted?: boolean;
 
   @Field.string("The agent's answer.", { optional: true })

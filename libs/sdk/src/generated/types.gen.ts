@@ -2032,7 +2032,7 @@ export type ResultDto = {
      */
     status: 'completed' | 'failed' | 'canceled';
     /**
-     * With another status: the agent did finish its work, though the run was stopped.
+     * With another status: the agent did finish its work, though the run was stopped or failed.
      */
     agentCompleted?: boolean;
     /**
