@@ -1,6 +1,15 @@
 import { sign } from '@octokit/webhooks-methods';
 import { eventually } from '../support/eventually.js';
-import { COMMENT, hasLabels, HOOK_SECRET, labelAdded, labelled, latch, useSharedWorld } from '../support/world.js';
+import {
+  beforeNextRequest,
+  COMMENT,
+  hasLabels,
+  HOOK_SECRET,
+  labelAdded,
+  labelled,
+  latch,
+  useSharedWorld,
+} from '../support/world.js';
 
 // Under a base path, as GitHub Enterprise is.
 const world = useSharedWorld({ github: { basePath: '/api/v3' } });
@@ -234,8 +243,7 @@ it.each([
   const stage = await world.stage({ webhook: false, project: { token } });
   await stage.route({ match: labelled('go') });
   stage.repo.openIssue({ title: 'Patience', labels: ['go'] });
-  impose(token);
-  await stage.save({ token, pollSeconds: 1 });
+  await Promise.all([beforeNextRequest(world.github, () => impose(token)), stage.save({ token, pollSeconds: 1 })]);
 
   await eventually(async () => expect((await stage.project()).lastError).toContain('rate limit'));
   await stage.agent.run();

@@ -21,8 +21,8 @@ describe('explain', () => {
     stage.repo.openIssue({ title: "A stranger's", labels: ['go'], by: 'passer-by' });
     await stage.settle();
     waiting.addLabel('later');
+    const { id: runId } = await stage.runLike({ status: 'running' });
     await stage.settle();
-    const { idempotencyKey: runId } = await stage.agent.run();
     const before = await stage.events();
 
     const first = await explain(`https://github.com/ACME/${stage.id}/issues/${running.number}#issuecomment-1`);
@@ -86,7 +86,7 @@ it('backtests a draft: runs appear, vanish and change agent, with their cost, an
   const issues = ['triage', 'docs', 'bug', 'bug'].map((label) =>
     stage.repo.openIssue({ title: label, labels: [label] }),
   );
-  await stage.runLike({ status: 'completed' }, 3);
+  for (const nth of [1, 2, 3]) await stage.runLike({ status: 'completed' }, nth);
   issues[2].edit({ title: 'bug, edited' });
   await hasLabels(issues[0], ['triage', 'build', 'parallax:done']);
   await stage.settle();

@@ -3,6 +3,7 @@ import { LinearSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
 import {
   aRoute,
+  beforeNextRequest,
   COMMENT,
   hasLabels,
   HOOK_SECRET,
@@ -187,8 +188,9 @@ it('shows a refusal inside a 200 on the run, and lands the other effects', async
 it('waits out a rate limit that comes as a 400', async () => {
   const { issue, run } = await started({ outcome: COMMENT });
   linear.requests.length = 0;
-  linear.exhaustQuota({ resetInSeconds: 1.5 });
+  const limited = beforeNextRequest(linear, () => linear.exhaustQuota({ resetInSeconds: 1.5 }));
   run.complete('Done.');
+  await limited;
   await hasLabels(issue, ['go', 'parallax:done']);
   expect(issue.comments).toHaveLength(1);
   // A read and a write may have been under way together.

@@ -231,3 +231,12 @@ export function latch() {
   const opened = new Promise((resolve) => (open = resolve));
   return { opened, open };
 }
+
+/** Calls `act` just before the simulator applies its next request, so that a short limit cannot end before it is met. */
+export async function beforeNextRequest(simulator, act) {
+  const { opened, open } = latch();
+  const held = simulator.faults.add({ holdRequest: opened });
+  await eventually(() => expect(held.hits).toBe(1));
+  act();
+  open();
+}
