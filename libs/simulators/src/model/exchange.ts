@@ -14,7 +14,8 @@ export interface ToolUse {
   input: object;
 }
 
-export type Utterance = { text: string } | ToolUse;
+/** `isCut` ends the text as the limit on output tokens would. Only Chat Completions says so. */
+export type Utterance = { text: string; isCut?: boolean } | ToolUse;
 
 export type ServerSentEvent = { type?: string } & Record<string, unknown>;
 
@@ -27,6 +28,8 @@ export interface ModelApi {
   /** The shell tool of the coding CLI that speaks this API. */
   shell(command: string): ToolUse;
   events(utterance: Utterance, model: string, id: string): (ServerSentEvent | '[DONE]')[];
+  /** The answer to a request that asks for no stream. Absent where every client streams. */
+  whole?(utterance: Utterance, model: string, id: string): object;
 }
 
 export type Content = string | { text?: string }[] | null | undefined;

@@ -40,8 +40,11 @@ export class ModelSimulator extends Simulator {
       return void response.status(move.status).json({ type: 'error', error });
     }
     const utterance = 'shell' in move ? api.shell(move.shell) : move;
+    const answer = [utterance, move.model ?? call.model, String(++this.answers)] as const;
+    if (api.whole && !(parsedBody(request) as { stream?: boolean }).stream)
+      return void response.json(api.whole(...answer));
     response.type('text/event-stream');
-    for (const event of api.events(utterance, move.model ?? call.model, String(++this.answers))) {
+    for (const event of api.events(...answer)) {
       if (typeof event === 'string') response.write(`data: ${event}\n\n`);
       else response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
     }
