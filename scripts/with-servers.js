@@ -1,6 +1,7 @@
 // Runs a command with TEST_DATABASE_URL, and for the size `redis` also TEST_REDIS_URL, naming servers that end with it.
+// TEST_PGBOUNCER says how to run PgBouncer, which each test starts with settings of its own.
 import { startPostgres } from './servers/postgres.js';
-import { installPrograms } from './servers/programs.js';
+import { installPgBouncer, installPrograms } from './servers/programs.js';
 import { startRedis } from './servers/redis.js';
 import { Child } from './support/child.js';
 import { runScript } from './support/cleanup.js';
@@ -12,12 +13,13 @@ if (!['postgres', 'redis'].includes(size) || !command) {
 }
 
 await runScript(async () => {
-  const programs = await installPrograms();
+  const [programs, pgBouncer] = await Promise.all([installPrograms(), installPgBouncer()]);
   const env = {
     ...process.env,
     // No test cuts the power.
     TEST_DATABASE_URL: await startPostgres(programs, { fsync: 'off' }),
     TEST_REDIS_URL: size === 'redis' ? await startRedis(programs) : undefined,
+    TEST_PGBOUNCER: JSON.stringify(pgBouncer),
   };
   const status = await new Child(command, args, { env, stdio: 'inherit' }).exited;
   if (typeof status === 'string') throw new Error(`${command} ended with ${status}`);

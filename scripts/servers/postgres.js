@@ -3,7 +3,7 @@ import { Child, run } from '../support/child.js';
 import { freePort, LOOPBACK } from '../support/loopback.js';
 import { IS_ROOT, reachableFolder } from './programs.js';
 
-const NOBODY = 65_534;
+export const NOBODY = 65_534;
 
 /** A throw-away Postgres, with its default durability unless `tuning` says otherwise. Resolves to its URL. */
 export async function startPostgres({ initdb, postgres, env }, tuning = {}) {
@@ -17,7 +17,7 @@ export async function startPostgres({ initdb, postgres, env }, tuning = {}) {
   );
 
   const port = await freePort();
-  // One Parallax server may hold over 30 connections, and tests run several at once.
+  // Tests run many Parallax servers at once.
   const settings = { port, listen_addresses: LOOPBACK, unix_socket_directories: '', max_connections: 400 };
   const flags = Object.entries({ ...settings, ...tuning }).map(([name, value]) => `--${name}=${value}`);
   // SIGQUIT neither waits for clients nor writes a checkpoint.

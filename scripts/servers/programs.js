@@ -1,4 +1,4 @@
-// Installs Postgres and Redis into a scratch folder. It needs no root, changes no system package and starts no service.
+// Installs Postgres, Redis and PgBouncer into a scratch folder. It needs no root, changes no system package and starts no service.
 import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -32,46 +32,67 @@ async function fromCondaForge(folder) {
   return programsIn([join(prefix, 'bin')]);
 }
 
-/** Unpacked, not installed: installing would also start both as services on their usual ports. */
-async function fromDebian(folder) {
+/** Unpacked, not installed: installing would also start them as services on their usual ports. */
+async function unpackFromDebian(folder, packages) {
   const [lists, cache, root] = ['lists', 'cache', 'root'].map((name) => join(folder, name));
   const archives = join(cache, 'archives');
   for (const parent of [lists, archives]) mkdirSync(join(parent, 'partial'), { recursive: true });
   const settings = [`Dir::State::lists=${lists}`, `Dir::Cache=${cache}`, 'Debug::NoLocking=1'];
   const apt = (...args) => run('apt-get', [...settings.flatMap((setting) => ['-o', setting]), '-qq', ...args]);
   await apt('update');
-  await apt('install', '--download-only', '--no-install-recommends', ...PACKAGES);
+  await apt('install', '--download-only', '--reinstall', '--no-install-recommends', ...packages);
   for (const file of entriesOf(archives).filter((name) => name.endsWith('.deb'))) await run('dpkg', ['-x', file, root]);
+  const libraries = ['usr/lib', 'lib'].flatMap((lib) => entriesOf(join(root, lib)));
+  return { root, env: { LD_LIBRARY_PATH: libraries.filter((path) => path.includes('-linux-')).join(delimiter) } };
+}
 
-  // apt leaves out what the system already has, so that is searched too.
+async function fromDebian(folder) {
+  const { root, env } = await unpackFromDebian(folder, PACKAGES);
+  // apt leaves out the dependencies that the system already has, so that is searched too.
   const binaries = [root, '/'].flatMap((base) => [
     ...entriesOf(join(base, 'usr/lib/postgresql')).map((version) => join(version, 'bin')),
     join(base, 'usr/bin'),
   ]);
-  const libraries = ['usr/lib', 'lib'].flatMap((lib) => entriesOf(join(root, lib)));
-  return programsIn(binaries, {
-    LD_LIBRARY_PATH: libraries.filter((path) => path.includes('-linux-')).join(delimiter),
-  });
+  return programsIn(binaries, env);
 }
 
-const SOURCES = [
-  ['conda-forge', fromCondaForge],
-  ["Debian's packages", fromDebian],
-  ['PATH', () => programsIn(PATH)],
-];
+function pgBouncerIn(folders, env = {}) {
+  const path = find('pgbouncer', folders);
+  if (!path) throw new Error('pgbouncer is missing');
+  return { path, env };
+}
 
-/** Resolves to the programs' paths, and the environment to run them in. */
-export async function installPrograms() {
+async function pgBouncerFromDebian(folder) {
+  const { root, env } = await unpackFromDebian(folder, ['pgbouncer']);
+  return pgBouncerIn([join(root, 'usr/sbin')], env);
+}
+
+async function installFromFirst(what, sources) {
   const folder = reachableFolder('programs');
   const failures = [];
-  for (const [source, install] of SOURCES) {
+  for (const [source, install] of sources) {
     try {
       const programs = await install(folder);
-      console.error(`Using Postgres and Redis from ${source}`);
+      console.error(`Using ${what} from ${source}`);
       return programs;
     } catch (error) {
       failures.push(`${source}: ${error.message}`);
     }
   }
-  throw new Error(`Postgres and Redis could not be installed.\n${failures.join('\n')}`);
+  throw new Error(`${what} could not be installed.\n${failures.join('\n')}`);
 }
+
+/** Resolves to the programs' paths, and the environment to run them in. */
+export const installPrograms = () =>
+  installFromFirst('Postgres and Redis', [
+    ['conda-forge', fromCondaForge],
+    ["Debian's packages", fromDebian],
+    ['PATH', () => programsIn(PATH)],
+  ]);
+
+/** Resolves to its path, and the environment to run it in. conda-forge does not have it. */
+export const installPgBouncer = () =>
+  installFromFirst('PgBouncer', [
+    ["Debian's packages", pgBouncerFromDebian],
+    ['PATH', () => pgBouncerIn(PATH)],
+  ]);

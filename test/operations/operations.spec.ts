@@ -312,9 +312,12 @@ it('pings the monitor only while work gets done', async () => {
   await queue('pause');
   await eventually(() => expect(world.product.log).toContain('No heartbeat is sent. The queue'));
   const whilePaused = pings;
-  expect((await world.product.http('GET', '/health')).status).toBe(200);
+  const error = 'The queue "schedule" is paused. Resume it in Bull Board, at /queues.';
+  expect(await world.product.http('GET', '/health')).toMatchObject({ status: 503, body: { error } });
+  expect(await world.product.cli('status')).toMatchObject({ code: 1, stderr: expect.stringContaining(error) });
   expect(pings).toBe(whilePaused);
   await queue('resume');
   await eventually(() => expect(pings).toBeGreaterThan(whilePaused));
+  expect((await world.product.http('GET', '/health')).status).toBe(200);
   expect(world.product.log).not.toContain('monitor-secret');
 });

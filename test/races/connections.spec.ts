@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import pg from 'pg';
 import { connect } from '#database';
+import { cutWhenSilent } from '../../libs/database/src/postgres/postgres-database.js';
+import { Relay } from '../support/relay.js';
 import { freshStorage, query, SIZE } from '../support/storage.js';
 
 // The embedded database has no connections to cut, and Redis has no part in them.
@@ -16,4 +19,20 @@ onPostgres('outlives the cut of a connection that is lent out and idle', async (
   lent.release();
   expect((await pool.query('SELECT 1 AS one')).rows).toEqual([{ one: 1 }]);
   await pool.end();
+});
+
+onPostgres('cuts a connection that leaves a statement unanswered, and keeps one that is only idle', async () => {
+  const relay = await Relay.before((await freshStorage()).DATABASE_URL);
+  const pool = new pg.Pool({ connectionString: relay.url, max: 1, onConnect: (client) => cutWhenSilent(client, 1000) });
+  const client = await pool.connect();
+  client.on('error', () => undefined);
+  await client.query('SELECT 1');
+  await once(client.connection.stream, 'timeout');
+  await client.query('SELECT 1');
+  relay.deafen();
+  await expect(client.query('SELECT 1')).rejects.toThrow('The database was silent for 1 s.');
+  client.release();
+  expect((await pool.query('SELECT 1 AS one')).rows).toEqual([{ one: 1 }]);
+  await pool.end();
+  await relay.close();
 });

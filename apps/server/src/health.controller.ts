@@ -19,7 +19,7 @@ export class HealthController {
 
   @Get('health')
   @Operation('Say whether the server is working', HealthDto)
-  @ApiResponse({ status: 503, type: HealthDto, description: 'Starting, or cut off from its database or queue.' })
+  @ApiResponse({ status: 503, type: HealthDto, description: 'Starting, or work cannot flow. `error` says why.' })
   async getHealth(@Res({ passthrough: true }) response: Response): Promise<HealthDto> {
     const error = await this.health.problem();
     if (error) response.status(503);

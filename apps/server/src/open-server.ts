@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
 import { KEY_PREFIXES, Keys, Organizations, SignInLinks, Vault } from '#access';
 import { SetupError, type Logger, type Settings } from '#config';
-import { connect, Database, migrate } from '#database';
+import { assertNotificationsArrive, connect, Database, migrate } from '#database';
 import { Deployment } from '#http';
 import { Projects } from '#projects';
 import { Pipeline, postgresBackend, redisBackend } from '#queue';
@@ -36,6 +36,7 @@ export async function openServer({ settings, config, logger, secrets }: ServerOp
 
   try {
     const connection = keep(await connect(settings, logger));
+    await assertNotificationsArrive(connection);
     const installationId = await migrate(connection);
     const { redisUrl } = settings;
     const queues = keep(

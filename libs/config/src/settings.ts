@@ -40,6 +40,9 @@ const proxies = anyCase
     'must be addresses or ranges, such as 10.0.0.5,172.16.0.0/12, or loopback',
   );
 
+/** Small managed databases and their poolers allow 15, and `backup` or `psql` may run beside the server. */
+export const DEFAULT_DATABASE_CONNECTIONS = 12;
+
 const environmentSchema = z.object({
   PARALLAX_DATA_DIR: z.string().default('~/.parallax'),
   PARALLAX_HOST: z.string().default('127.0.0.1'),
@@ -77,6 +80,11 @@ const environmentSchema = z.object({
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgres://user:password@host:5432/parallax')
     .optional(),
+  PARALLAX_DATABASE_CONNECTIONS: z
+    .string()
+    .refine((count) => /^\d+$/.test(count) && Number(count) >= 3 && Number(count) <= 500, 'must be from 3 to 500')
+    .transform(Number)
+    .default(DEFAULT_DATABASE_CONNECTIONS),
   REDIS_URL: urlOf(/^rediss?$/, 'redis://host:6379').optional(),
 });
 
@@ -111,6 +119,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
     heartbeatSeconds: env.PARALLAX_HEARTBEAT_SECONDS,
     log: { level: env.PARALLAX_LOG_LEVEL, format: env.PARALLAX_LOG_FORMAT },
     databaseUrl: env.DATABASE_URL,
+    databaseConnections: env.PARALLAX_DATABASE_CONNECTIONS,
     redisUrl: env.REDIS_URL,
   };
 }

@@ -17,14 +17,14 @@ class SnakeCaseColumns extends DefaultNamingStrategy {
   }
 }
 
-export function dataSourceOptions({ pool }: Connection): DataSourceOptions {
+export function dataSourceOptions({ pool }: Pick<Connection, 'pool'>): DataSourceOptions {
   // Our bigints are counters and byte counts, far below 2^53.
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   return {
     type: 'postgres',
     driver: pg,
-    extra: { ...pool, types, max: 16 },
+    extra: { ...pool, types },
     namingStrategy: new SnakeCaseColumns(),
     installExtensions: false,
     synchronize: false,
@@ -40,7 +40,9 @@ export async function migrating<Result>(
   connection: Connection,
   work: (manager: EntityManager, migrate: Migrate) => Promise<Result>,
 ): Promise<Result> {
-  const dataSource = await new DataSource(dataSourceOptions(connection)).initialize().catch((error) => {
+  // A migration or a restore may rightly be silent for long, so its connection is not watched.
+  const pool = { ...connection.pool, onConnect: undefined };
+  const dataSource = await new DataSource(dataSourceOptions({ pool })).initialize().catch((error) => {
     throw new SetupError(`Cannot connect to the database of DATABASE_URL: ${messageOf(error)}`);
   });
   const all = [...dataSource.migrations];

@@ -1,8 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { Injectable } from '@nestjs/common';
-import pg from 'pg';
-import { DataSource, QueryFailedError, type EntityManager, type EntityTarget, type ObjectLiteral } from 'typeorm';
+import type pg from 'pg';
+import { DataSource, type EntityManager, type EntityTarget, type ObjectLiteral } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
+import { sqlStateOf } from './errors.js';
 import { STALE_STATEMENT } from './preparing-client.js';
 import { Sql } from './sql.js';
 
@@ -15,11 +16,6 @@ interface Transaction {
 
 const DEADLOCK = '40P01';
 const MOST_TRIES = 4;
-
-function sqlStateOf(error: unknown): string | undefined {
-  const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
-  return cause instanceof pg.DatabaseError ? cause.code : undefined;
-}
 
 /** Postgres has rolled back whatever fails in these ways, and it is likely to succeed the next time. */
 async function retrying<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -39,6 +35,7 @@ async function retrying<Result>(work: () => Promise<Result>): Promise<Result> {
 @Injectable()
 export class Database {
   private readonly transactions = new AsyncLocalStorage<Transaction>();
+  private answeredAt = -Infinity;
 
   constructor(private readonly dataSource: DataSource) {}
 
@@ -52,6 +49,7 @@ export class Database {
     const text = new Sql(strings, values).render(parameters);
     const joined = this.current?.client;
     const { rows } = await (joined?.query(text, parameters) ?? retrying(() => this.pool.query(text, parameters)));
+    this.answeredAt = performance.now();
     return rows.map(camelKeys) as Row[];
   }
 
@@ -94,6 +92,11 @@ export class Database {
   afterCommit(callback: () => void): void {
     if (this.current) this.current.afterCommit.push(callback);
     else callback();
+  }
+
+  /** Tells a database that is busy from one that is frozen. */
+  hasAnsweredWithin(ms: number): boolean {
+    return performance.now() - this.answeredAt < ms;
   }
 
   get isBusy(): boolean {

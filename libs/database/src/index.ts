@@ -7,5 +7,8 @@ export { migrate } from './data-source.js';
 export * from './database.js';
 export * from './database.module.js';
 export { snapshotFolder } from './embedded/snapshots.js';
+export { describeFault, isStorageFault } from './errors.js';
+export type { Listener } from './listener.js';
+export * from './patience.js';
 export * from './signals.js';
 export * from './sql.js';

@@ -1,26 +1,40 @@
-import { Inject, Injectable, Logger, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import pg from 'pg';
-import { messageOf } from '#rules';
+import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
+import { SetupError } from '#config';
 import { CONNECTION, type Connection } from './connection.js';
+import { Database } from './database.js';
+import { PreparingClient } from './preparing-client.js';
 import { sql, type Sql } from './sql.js';
 
 const CHANNEL = 'parallax';
-const RECONNECT_MS = 1000;
+const HEARD_AT_START_MS = 5000;
+
+export const NO_NOTIFICATIONS =
+  "The database's notifications (LISTEN and NOTIFY) do not arrive, as happens behind a pooler in transaction mode. Give DATABASE_URL the database's direct address, or a pooler in session mode.";
 
 /** An expression that signals `topic` to every replica when the transaction commits. */
 export function signal(topic: Sql): Sql {
   return sql`pg_notify(${CHANNEL}, ${topic})`;
 }
 
+/** Comes before any prepared statement, which a pooler in transaction mode breaks with a far less helpful error. */
+export async function assertNotificationsArrive({ pool, listener }: Connection): Promise<void> {
+  const client = new PreparingClient(pool);
+  await client.connect();
+  const notify = (channel: string, payload: string) =>
+    client.query(`NOTIFY ${channel}, ${client.escapeLiteral(payload)}`);
+  const isHeard = await listener.hears(notify, HEARD_AT_START_MS).finally(() => client.end());
+  if (!isHeard) throw new SetupError(NO_NOTIFICATIONS);
+}
+
 /** Wakes waiters in this process without polling. A signal carries nothing: the woken one looks for itself. */
 @Injectable()
-export class Signals implements OnModuleInit, OnApplicationShutdown {
-  private readonly logger = new Logger(Signals.name);
+export class Signals implements OnModuleInit {
   private readonly waiters = new Map<string, Set<() => void>>();
-  private client: pg.Client | undefined;
-  private reconnect: NodeJS.Timeout | undefined;
 
-  constructor(@Inject(CONNECTION) private readonly connection: Connection) {}
+  constructor(
+    @Inject(CONNECTION) private readonly connection: Connection,
+    private readonly db: Database,
+  ) {}
 
   /** Returns the function that unsubscribes. */
   subscribe(topic: string, wake: () => void): () => void {
@@ -33,33 +47,19 @@ export class Signals implements OnModuleInit, OnApplicationShutdown {
   }
 
   async onModuleInit(): Promise<void> {
-    const client = (this.client = new pg.Client(this.connection.pool));
-    client.on('notification', ({ channel, payload = '' }) => {
+    const { listener } = this.connection;
+    listener.on('notification', ({ channel, payload = '' }) => {
       if (channel === CHANNEL) this.waiters.get(payload)?.forEach((wake) => wake());
     });
-    client.on('error', (error) => this.startOver(client, error));
-    try {
-      await client.connect();
-      await client.query(`LISTEN ${CHANNEL}`);
-      // Signals sent while we were away are gone.
-      this.waiters.forEach((waiters) => waiters.forEach((wake) => wake()));
-    } catch (error) {
-      this.startOver(client, error);
-    }
+    listener.on('connected', () => this.waiters.forEach((waiters) => waiters.forEach((wake) => wake())));
+    await listener.listen(`LISTEN ${CHANNEL}`);
   }
 
-  async onApplicationShutdown(): Promise<void> {
-    clearTimeout(this.reconnect);
-    const { client } = this;
-    this.client = undefined;
-    await client?.end();
-  }
-
-  private startOver(client: pg.Client, error: unknown): void {
-    if (this.client !== client) return;
-    this.client = undefined;
-    this.logger.warn(`Lost the database's notifications, reconnecting: ${messageOf(error)}`);
-    client.end().catch(() => undefined);
-    this.reconnect = setTimeout(() => void this.onModuleInit(), RECONNECT_MS);
+  /** Sends a test notification, and says whether it came back in time. */
+  arriveWithin(ms: number): Promise<boolean> {
+    return this.connection.listener.hears(
+      (channel, payload) => this.db.sql`SELECT pg_notify(${channel}, ${payload})`,
+      ms,
+    );
   }
 }

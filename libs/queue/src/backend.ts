@@ -1,13 +1,15 @@
-import { createPostgresBackend, runMigrations, setDefaultBackendFactory, type ConnectionOptions } from 'bullmq';
+import { runMigrations, setDefaultBackendFactory, type ConnectionOptions } from 'bullmq';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { SetupError, type Logger } from '#config';
-import type { Connection } from '#database';
+import { describeFault, type Connection } from '#database';
 import { messageOf } from '#rules';
+import { backendsSharing } from './shared-listening.js';
 
 export interface QueueBackend {
   connection: ConnectionOptions;
   prefix?: string;
+  isRedis: boolean;
   /** False while the backend is known to be away. */
   isUp(): boolean;
   close(): Promise<void>;
@@ -28,19 +30,29 @@ export async function redisBackend(url: string, installationId: string, logger: 
     connection: redis,
     // Two installations on one Redis would otherwise take each other's wake-ups.
     prefix: `parallax:${installationId}`,
+    isRedis: true,
     isUp: () => redis.status === 'ready',
     close: () => Promise.resolve(redis.disconnect()),
   };
 }
 
-export async function postgresBackend({ pool: config }: Connection, logger: Logger): Promise<QueueBackend> {
-  setDefaultBackendFactory(createPostgresBackend);
-  // Each worker keeps one connection to listen on. A job need not wait for the disk, since the sweep makes up for a lost one.
-  const pool = new pg.Pool({ ...config, options: '-c search_path=bullmq -c synchronous_commit=off', max: 16 });
+export async function postgresBackend({ queuePool, listener }: Connection, logger: Logger): Promise<QueueBackend> {
+  const pool = new pg.Pool(queuePool);
+  setDefaultBackendFactory(backendsSharing(pool, listener));
   pool.setMaxListeners(0);
   pool.on('error', (error) => logger.warn(`A queue connection broke: ${error.message}`));
-  const client = await pool.connect();
-  await runMigrations(client).finally(() => client.release());
+  try {
+    const client = await pool.connect();
+    await runMigrations(client).finally(() => client.release());
+  } catch (error) {
+    await pool.end();
+    throw new SetupError(`The queues cannot be set up in the database's schema "bullmq": ${describeFault(error)}`);
+  }
   // BullMQ's option types describe its Redis backend only.
-  return { connection: pool as unknown as ConnectionOptions, isUp: () => true, close: () => pool.end() };
+  return {
+    connection: pool as unknown as ConnectionOptions,
+    isRedis: false,
+    isUp: () => true,
+    close: () => pool.end(),
+  };
 }

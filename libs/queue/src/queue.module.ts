@@ -5,6 +5,7 @@ import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
 import { Pipeline } from './pipeline.js';
 import { QUEUE_NAMES } from './queue-names.js';
 import { Queues } from './queues.js';
+import { WatchedWorker } from './watched-worker.js';
 
 const defaultJobOptions = {
   attempts: 3,
@@ -17,6 +18,7 @@ const defaultJobOptions = {
 export class QueueModule {
   static forRoot(backend: QueueBackend): DynamicModule {
     const { connection, prefix } = backend;
+    BullModule.workerClass = WatchedWorker;
     return {
       module: QueueModule,
       global: true,

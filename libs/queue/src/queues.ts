@@ -5,6 +5,7 @@ import type { Queue } from 'bullmq';
 import { Database } from '#database';
 import { messageOf } from '#rules';
 import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
+import { FailureStreak } from './failure-streak.js';
 import { QUEUE_NAMES, type QueueName, type WakeUp } from './queue-names.js';
 
 const COMPLAIN_EVERY_MS = 30_000;
@@ -18,6 +19,8 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   private readonly justSent = new Set<string>();
   /** The steps at work in this process, by their queue. A key that one has in hand needs no job. */
   readonly working = new Map<string, { absorb(key: string): boolean }>();
+
+  readonly refusedJobs = new FailureStreak();
 
   constructor(
     private readonly modules: ModuleRef,
@@ -37,6 +40,10 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
     return this.backend.isUp();
   }
 
+  get areInRedis(): boolean {
+    return this.backend.isRedis;
+  }
+
   get(name: QueueName): Queue<WakeUp> {
     return this.modules.get(getQueueToken(name), { strict: false });
   }
@@ -54,7 +61,11 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
       queueMicrotask(() => this.justSent.delete(wakeUp));
       this.get(name)
         .add(name, { key }, { delay: Math.ceil(Math.max(0, delay)) })
-        .catch((error) => this.complain(error));
+        .then(() => this.refusedJobs.end())
+        .catch((error) => {
+          this.refusedJobs.add(wakeUp, error);
+          this.complain(error);
+        });
     });
   }
 

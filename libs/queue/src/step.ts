@@ -1,13 +1,20 @@
 import { Processor, WorkerHost } from '@nestjs/bullmq';
 import { Logger } from '@nestjs/common';
 import type { Job } from 'bullmq';
+import { FailureStreak } from './failure-streak.js';
 import type { QueueName, WakeUp } from './queue-names.js';
+import type { WatchedWorker } from './watched-worker.js';
+
+/** BullMQ's own wait after a lost connection is 15 seconds, which would outlast most outages. */
+const RETRY_MS = 1000;
 
 /** Marks the one handler of a queue. Its worker starts with the pipeline, after the config has been applied. */
-export const Handles = (queue: QueueName, concurrency: number) => Processor(queue, { concurrency, autorun: false });
+export const Handles = (queue: QueueName, concurrency: number) =>
+  Processor(queue, { concurrency, autorun: false, runRetryDelay: RETRY_MS });
 
 /** One step of the pipeline. */
-export abstract class Step extends WorkerHost {
+export abstract class Step extends WorkerHost<WatchedWorker> {
+  readonly failures = new FailureStreak();
   protected readonly logger = new Logger(this.constructor.name);
 
   /** The keys in hand in this process, and whether each was woken again meanwhile. */
@@ -33,7 +40,9 @@ export abstract class Step extends WorkerHost {
         this.inHand.set(key, false);
         await this.handle(key);
       } while (this.inHand.get(key) && !this.isStopping);
+      this.failures.end();
     } catch (error) {
+      this.failures.add(key, error);
       this.logger.error(`${name} ${key} failed and will be tried again: ${error instanceof Error ? error.stack : ''}`);
       throw error;
     } finally {

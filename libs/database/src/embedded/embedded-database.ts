@@ -5,6 +5,7 @@ import pg from 'pg';
 import { lockFolder, type KeySettings, type Logger } from '#config';
 import { messageOf } from '#rules';
 import type { Connection } from '../connection.js';
+import { Listener } from '../listener.js';
 import { SharedSession } from './shared-session.js';
 import { rotateSnapshots } from './snapshots.js';
 
@@ -23,7 +24,8 @@ export async function openEmbedded(settings: KeySettings, pooling: pg.PoolConfig
   const session = await SharedSession.open(folder);
   // Every setting that `pg` would otherwise take from PG* variables, which are meant for some other database.
   const address = { host: 'embedded', user: 'postgres', database: 'postgres', ssl: false };
-  const pool = { ...pooling, ...address, stream: session.createSocket };
+  const pool = { ...pooling, ...address, stream: session.createSocket, max: 16 };
+  const listener = new Listener(pool, logger);
 
   const upkeep = setInterval(() => {
     tidy(pool, folder)
@@ -33,8 +35,11 @@ export async function openEmbedded(settings: KeySettings, pooling: pg.PoolConfig
 
   return {
     pool,
+    queuePool: pool,
+    listener,
     async close() {
       clearInterval(upkeep);
+      await listener.close();
       await session.close();
       await flushToDisk(folder);
       unlock();

@@ -7463,7 +7463,7 @@ export type GetHealthData = {
 
 export type GetHealthErrors = {
     /**
-     * Starting, or cut off from its database or queue.
+     * Starting, or work cannot flow. `error` says why.
      */
     503: HealthDto;
     /**

@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Worker, type Job } from 'bullmq';
+
+const PAUSE_AFTER_FAILURE_MS = 1000;
+
+/** A worker counts as running while each of its attempts to take a job fails. This one remembers how the last went. */
+export class WatchedWorker extends Worker {
+  /** Why it could not look for a job, until it can again. */
+  fault: unknown;
+
+  private haveLooked!: () => void;
+  readonly firstLook = new Promise<void>((resolve) => (this.haveLooked = resolve));
+
+  protected override async moveToActive(token: string, name?: string): Promise<Job> {
+    try {
+      const job = await super.moveToActive(token, name);
+      this.fault = undefined;
+      return job;
+    } catch (error) {
+      this.fault = error;
+      // BullMQ would try again at once, and take a whole core to do so.
+      await sleep(PAUSE_AFTER_FAILURE_MS);
+      throw error;
+    } finally {
+      this.haveLooked();
+    }
+  }
+}
