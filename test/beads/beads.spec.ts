@@ -2,20 +2,22 @@ import { randomBytes } from 'node:crypto';
 import { createParallax } from '#sdk';
 import { BeadsSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
+import { writeFiles } from '../support/files.js';
 import { launch } from '../support/product.js';
 import { prepareRunner } from '../support/remote-runner.js';
+import { scratchFolder } from '../support/storage.js';
 import { hermesAgent, labelled, latch, Stage, useWorld } from '../support/world.js';
 
 const bd = await BeadsSimulator.start();
-const stores = Array.from({ length: 18 }, (_, index) => bd.addStore(`s${index}`));
+const stores = Array.from({ length: 25 }, (_, index) => bd.addStore(`s${index}`));
 const entryOf = ({ path }, name, fields = {}) => ({ name, path, command: bd.command, ...fields });
 const world = useWorld({
-  idleAgents: 22,
+  idleAgents: 30,
   env: { PATH: `${bd.binDir}:${process.env.PATH}` },
   config: { beads: stores.map((store, index) => entryOf(store, `store-${index}`)) },
 });
 afterEach(() => {
-  Object.assign(bd, { faults: [], version: '1.0', shape: 'array' });
+  Object.assign(bd, { faults: [], version: '1.0', shape: 'array', hasDolt: true });
   expect(bd.overlaps).toBe(0);
 });
 afterAll(() => bd.close());
@@ -224,6 +226,139 @@ it('stops the run and drops the request of beads that were closed outside', asyn
   expect(stage.agent.runs()).toHaveLength(1);
 });
 
+const explain = async (stage, bead) => (await world.product.cli('explain', `${stage.id}#${bead.id}`)).stdout;
+
+it('hands out the child of an epic, and no bead that is not work until its type is changed', async () => {
+  const stage = await BeadStage.open(
+    (store) => {
+      const [epic, decision] = ['epic', 'decision'].map((type) => store.add({ title: 'No work', type }));
+      return { epic, decision, child: store.add({ title: 'Child', type: 'bug', parent: epic }) };
+    },
+    { prompt: '{{ticket.issueType}}: {{ticket.title}}' },
+  );
+  const { epic, decision } = stage.bead;
+  const run = await stage.agent.run();
+  expect([run.prompt, await stage.queue()]).toEqual([expect.stringMatching(/^bug: Child/), []]);
+  expect(await explain(stage, epic)).toMatch(/match\.issueType names/);
+  run.complete('Done.');
+  await becomes(epic, { status: 'closed', closeReason: 'all steps complete', labels: [] });
+  await stage.settle();
+  expect(await stage.runs()).toMatchObject([{ status: 'completed', effectError: null }]);
+
+  decision.edit({ type: 'task' });
+  await stage.poll();
+  (await stage.agent.run(2)).complete('Done.');
+  await becomes(decision, { status: 'closed', labels: ['parallax:done'] });
+});
+
+it('gives an epic to the route that names its type, and leaves it open for the children that the run filed', async () => {
+  const stage = await BeadStage.open((store) => (oneBead(store), store.add({ title: 'Big', type: 'epic' })), {
+    match: { issueType: { any: ['Epic'] } },
+  });
+  const run = await stage.agent.run();
+  stage.store.add({ title: 'Part', parent: stage.bead });
+  run.complete('Split it.');
+  await becomes(stage.bead, { status: 'open', assignee: '', labels: ['parallax:done'] });
+  await stage.settle();
+  expect(stage.bead.comments).toMatchObject([{ text: expect.stringContaining('Split it.') }]);
+  expect(await stage.runs()).toMatchObject([{ status: 'completed', effectError: null }]);
+});
+
+it('leaves no failed write for a bead that was deleted in mid-run, whether or not a poll saw that first', async () => {
+  const stage = await BeadStage.open((store) => [oneBead(store), oneBead(store)], {
+    outcome: { labels: { add: ['seen'] }, assignee: 'maria' },
+  });
+  const deleteClaimed = async (count) => {
+    const run = await stage.agent.run(count);
+    await stage.written();
+    stage.store.delete(stage.store.beads.find(({ assignee }) => assignee));
+    return run;
+  };
+  await deleteClaimed(1);
+  await stage.poll();
+  (await deleteClaimed(2)).complete('Done.');
+  await eventually(async () => expect(await stage.events({ type: 'item.gone' })).toHaveLength(2));
+  await stage.written();
+  expect(await stage.runs()).toMatchObject(Array(2).fill({ effectError: null }));
+  expect((await stage.runs()).map(({ status }) => status).sort()).toEqual(['canceled', 'completed']);
+  expect((await stage.api.listEffects({ query: { status: 'failed' } })).effects).toEqual([]);
+});
+
+it('works on a bead once more each time that it is reopened, whoever closed it', async () => {
+  bd.version = '0.62';
+  const stage = await BeadStage.open(oneBead);
+  const { bead, agent } = stage;
+  (await agent.run()).complete('Done.');
+  await becomes(bead, { status: 'closed', assignee: '', labels: ['parallax:done'] });
+  await stage.written();
+
+  bead.reopen();
+  await stage.poll();
+  await agent.run(2);
+  const holder = bead.assignee;
+  bead.close('Not needed');
+  await stage.poll();
+  await becomes(bead, { status: 'closed', closeReason: 'Not needed', assignee: '', labels: [] });
+  await stage.written();
+
+  // The name of a run that is over does not hold the bead.
+  bead.edit({ assignee: holder });
+  bead.reopen();
+  await stage.poll();
+  (await agent.run(3)).complete('Done again.');
+  await becomes(bead, { closeReason: expect.stringContaining('Done again.'), labels: ['parallax:done'] });
+  await stage.settle();
+  expect(await stage.runs()).toHaveLength(3);
+});
+
+it('says why bd does not list a bead as ready, and starts a deferred one when its time has come', async () => {
+  const stage = await BeadStage.open((store) => {
+    const later = store.add({ title: 'Later', type: 'epic', deferUntil: '2999-01-01T00:00:00Z' });
+    return [later, store.add({ title: 'Child', parent: later }), store.add({ title: 'Steps', type: 'molecule' })];
+  });
+  const [later, child, molecule] = stage.bead;
+  for (const bead of [later, child]) expect(await explain(stage, bead)).toContain('not ready: it is deferred');
+  expect(await explain(stage, molecule)).toContain('bd never lists one of the type molecule as ready');
+  later.deferUntil = '2020-01-01T00:00:00Z';
+  await stage.poll();
+  (await stage.agent.run()).complete('Done.');
+  await becomes(child, { status: 'closed', labels: ['parallax:done'] });
+});
+
+it.each([{ status: 'open', assignee: '' }, { status: 'open' }])(
+  'stops the run of a bead that is freed with %j, and does not take the bead back',
+  async (freeing) => {
+    const stage = await BeadStage.open(oneBead);
+    await stage.agent.run();
+    await stage.written();
+    stage.bead.edit(freeing);
+    await stage.poll();
+    await stage.runLike({ status: 'canceled' });
+    await becomes(stage.bead, { status: 'open', assignee: '', labels: [] });
+    await stage.settle();
+    expect(await stage.runs()).toHaveLength(1);
+  },
+);
+
+it('has preflight try each store, and name dolt when bd lacks it', async () => {
+  const beads = [entryOf(bd.addStore('tried'), 'good'), entryOf({ path: bd.binDir }, 'empty')];
+  const dataDir = writeFiles(scratchFolder(), { 'parallax.yaml': JSON.stringify({ beads }) });
+  const findings = async () => {
+    const { stdout } = await launch(['preflight', '--json'], { PARALLAX_DATA_DIR: dataDir, PATH: bd.binDir }).exited;
+    return JSON.parse(stdout).checks.filter(({ subject }) => /^(beads|bd)/.test(subject));
+  };
+  expect(await findings()).toMatchObject([
+    { subject: 'beads store good', status: 'ok' },
+    { status: 'failed', code: 'unusable', detail: expect.stringContaining('no beads database') },
+  ]);
+  Object.assign(bd, { version: '0.62', hasDolt: false });
+  const fix = expect.stringContaining('Install dolt');
+  expect(await findings()).toMatchObject([
+    ...Array(2).fill({ status: 'failed', code: 'no_dolt', fix }),
+    { subject: 'bd', status: 'warning', fix },
+  ]);
+});
+
 it('hears a comment on a ready bead, and answers it without claiming the bead', async () => {
   const stage = await BeadStage.open(oneBead, {
     type: 'comment',
@@ -302,6 +437,11 @@ describe('parallax spawn', () => {
       stderr: expect.stringContaining('Halfway'),
     });
     expect(bead.status).toBe('closed');
+
+    bead.reopen();
+    await world.api.resync();
+    (await agent.run(2)).complete('Now it is.');
+    await becomes(bead, { closeReason: expect.stringContaining('Now it is.'), assignee: '' });
   });
 
   it('exits 1 when the run fails, and makes one task of a repeated request', async () => {

@@ -57,9 +57,12 @@ export class Tasks implements OnModuleInit {
   onModuleInit(): void {
     this.admissions.register<TaskWork>('bead', admit);
     this.items.observed.on(async ({ orgId, items }) => {
-      const ready = items.filter(({ watched, snapshot }) => watched && isBead(snapshot) && snapshot.state === 'open');
+      const ready = items.filter(
+        ({ watched, snapshot }) =>
+          watched && isBead(snapshot) && snapshot.state === 'open' && !snapshot.assignees.length,
+      );
       if (ready.length)
-        await this.resumeHelped(
+        await this.resume(
           orgId,
           ready.map(({ id }) => id),
         );
@@ -93,18 +96,24 @@ export class Tasks implements OnModuleInit {
     };
   }
 
-  /** A task that ended stuck is ready again once its linked bead is closed, and goes back to its agent. */
-  private async resumeHelped(orgId: string, itemIds: number[]): Promise<void> {
-    const helped = await this.db.sql<WorkRequest<TaskWork> & { agentProfile: string }>`
-      SELECT q.* FROM (
-        SELECT DISTINCT ON (item_id) * FROM requests WHERE item_id = ANY(${itemIds}) ORDER BY item_id, place DESC
-      ) q JOIN runs r ON r.id = q.run_id
-      WHERE q.work->>'kind' = 'bead' AND r.status IN ('completed', 'failed') AND EXISTS (
-        SELECT FROM effects e WHERE e.run_id = r.id AND e.status = 'landed' AND e.write->'custody'->>'type' = 'block')`;
-    for (const { projectId, itemId, itemKey, ref, title, work, agentProfile: profile, depth } of helped) {
+  /** A ready task goes back to its agent if it was reopened since its last request, or ended stuck and has been helped. */
+  private async resume(orgId: string, itemIds: number[]): Promise<void> {
+    const tasks = await this.db.sql<WorkRequest<TaskWork> & { agentProfile: string; isReopened: boolean }>`
+      SELECT * FROM (
+        SELECT q.*, EXISTS (
+          SELECT FROM events e WHERE e.item_id = q.item_id AND e.created_at > q.created_at AND e.data->'item'->'isClosed' = 'true'
+        ) AS is_reopened, EXISTS (
+          SELECT FROM runs r JOIN effects e ON e.run_id = r.id WHERE r.id = q.run_id AND r.status IN ('completed', 'failed')
+            AND e.status = 'landed' AND e.write->'custody'->>'type' = 'block'
+        ) AS is_helped
+        FROM (SELECT DISTINCT ON (item_id) * FROM requests WHERE item_id = ANY(${itemIds}) ORDER BY item_id, place DESC) q
+        WHERE q.work->>'kind' = 'bead' AND q.status IN ('started', 'dropped')
+      ) task WHERE is_reopened OR is_helped`;
+    for (const { projectId, itemId, itemKey, ref, title, work, agentProfile: profile, depth, isReopened } of tasks) {
       const about = { orgId, projectId, itemId, ref, depth: depth + 1 };
       const { id } = await this.requests.add({ ...about, itemKey, title, work, target: { profile } });
-      const decision: Decision = { outcome: 'dispatched', detail: 'the stuck task is ready again', requestId: id };
+      const detail = isReopened ? 'the task was reopened' : 'the stuck task is ready again';
+      const decision: Decision = { outcome: 'dispatched', detail, requestId: id };
       await this.log.append([{ ...about, type: 'request.made', actor: BEADS, cause: 'read', decision }]);
     }
   }

@@ -12,7 +12,7 @@ export type Write =
 
 export const isClaim = (write: Write) => write.kind === 'custody' && write.custody.type === 'claim';
 
-/** `superseded` is a failed marker that a later one has made pointless, or a refused claim and what was to follow it. */
+/** `superseded` is a failed marker that a later one has made pointless, a refused claim and what was to follow it, or a write to a deleted bead. */
 export const EFFECT_STATUSES = ['pending', 'landed', 'failed', 'superseded'] as const;
 export type EffectStatus = (typeof EFFECT_STATUSES)[number];
 

@@ -1,7 +1,7 @@
 import { Items, Projects, ProjectTrackers, trackerKeyOf, type StoredItem } from '#projects';
 import { backoffMs, Handles, Queues, Step, SWEEP_EVERY_MS } from '#queue';
 import { isCard, messageOf } from '#rules';
-import { TrackerError } from '#trackers';
+import { ItemGone, TrackerError } from '#trackers';
 import { CardEffects } from './card-effects.js';
 import { EffectLeases } from './effect-leases.js';
 import { isClaim, type Effect } from './effect.entity.js';
@@ -96,7 +96,8 @@ export class OutcomeStep extends Step {
         messageOf(error),
       );
     }
-    await this.settlement.settle(effect, landed, messageOf(error), kind === 'transient');
+    if (error instanceof ItemGone && !isClaim(effect.write)) await this.settlement.dismiss(effect, error.message);
+    else await this.settlement.settle(effect, landed, messageOf(error), kind === 'transient');
     return true;
   }
 

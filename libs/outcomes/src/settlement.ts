@@ -5,7 +5,7 @@ import { addressOf, itemEvents, ItemReads, Items, type StoredItem } from '#proje
 import { Queues } from '#queue';
 import { changesBetween, editsBetween, isCard, MARKERS, recordActs, type MarkerRecord } from '#rules';
 import { RunLifecycle, Runs, type Run } from '#runs';
-import { isClaim, type Effect } from './effect.entity.js';
+import { isClaim, type Effect, type EffectStatus } from './effect.entity.js';
 import type { Landed } from './perform.js';
 
 /** Records that an effect has landed, or failed for good, together with what it did to the item. */
@@ -36,10 +36,7 @@ export class Settlement {
       // It ends the run instead, and is nothing to send again.
       const isRefusedClaim = !!error && isClaim(effect.write);
       const status = isRefusedClaim ? 'superseded' : error ? 'failed' : 'landed';
-      const [settled] = await this.db.sql<{ hasMore: boolean }>`
-        UPDATE effects e SET status = ${status}, last_error = ${error}, settled_at = now()
-        WHERE id = ${effect.id} AND attempts = ${effect.attempts} AND status = 'pending'
-        RETURNING EXISTS (SELECT FROM effects o WHERE o.item_id = e.item_id AND o.status = 'pending' AND o.id <> e.id) AS has_more`;
+      const settled = await this.record(effect, status, error);
       if (!settled) return;
 
       if (effect.write.kind !== 'comment') await this.updateItem(item, run, effect, landed, !!error);
@@ -61,6 +58,27 @@ export class Settlement {
       }
       if (!settled.hasMore || isRefusedClaim) await this.drained.emit(effect);
     });
+  }
+
+  /** The effect's item is gone. That is no failure, since nobody could mend it and nothing is left undone. */
+  dismiss(effect: Effect, why: string): Promise<void> {
+    return this.db.transaction(async () => {
+      await this.runs.lock(effect.orgId, effect.runId);
+      const item = await this.items.lock(effect.itemId);
+      const settled = await this.record(effect, 'superseded', why);
+      if (!settled) return;
+      if (item.watched) await this.reads.ask(item.projectUid, [addressOf(item)]);
+      if (!settled.hasMore) await this.drained.emit(effect);
+    });
+  }
+
+  /** Undefined when another attempt has taken the effect over. */
+  private async record({ id, attempts }: Effect, status: EffectStatus, error: string | null) {
+    const [settled] = await this.db.sql<{ hasMore: boolean }>`
+      UPDATE effects e SET status = ${status}, last_error = ${error}, settled_at = now()
+      WHERE id = ${id} AND attempts = ${attempts} AND status = 'pending'
+      RETURNING EXISTS (SELECT FROM effects o WHERE o.item_id = e.item_id AND o.status = 'pending' AND o.id <> e.id) AS has_more`;
+    return settled;
   }
 
   private async updateItem(item: StoredItem, run: Run, { write }: Effect, landed: Landed, failed: boolean) {

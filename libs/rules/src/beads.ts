@@ -9,6 +9,9 @@ export const isBead = ({ provider }: Pick<Item, 'provider'>) => provider === BEA
 /** On the bead that is filed for a stuck agent. It is for a person, so no route sees it. */
 export const STUCK_BEAD_LABEL = 'parallax:stuck';
 
+/** `bd ready` lists these types, though they group or record work and are none themselves. */
+export const BEAD_TYPES_WITHOUT_WORK = ['epic', 'milestone', 'decision', 'event'];
+
 export const storeNameSchema = laneNameSchema;
 
 /** Its first character keeps `bd` from taking it for a flag. */
@@ -19,6 +22,16 @@ export const ownStoreOf = (runnerId: string) => `tasks-${runnerId.slice(-6)}`;
 
 /** The assignee of a claimed bead. It names the run, so that a repeated claim can tell its own work from any other's. */
 export const holderOf = ({ agentProfile, id }: { agentProfile: string; id: string }) => `${agentProfile}@${id}`;
+
+/** `bd reopen` and `bd update --status=open` keep the assignee. No run holds an open bead, so a run's name there is void. */
+export const assigneeOfBead = ({ status, assignee }: Pick<Bead, 'status' | 'assignee'>) =>
+  status === 'open' && /@pxr_[0-9a-f]{20}$/.test(assignee) ? '' : assignee;
+
+/** `bd` calls a bead open while it waits for another or for a date. Here only a ready one is. */
+export function stateOfBead({ status, isReady, isDeferred }: Bead): string {
+  if (status !== 'open' || isReady) return status;
+  return isDeferred ? 'deferred' : 'blocked';
+}
 
 const id = z.string().regex(BEAD_ID);
 const text = (max: number) =>
@@ -57,6 +70,9 @@ const beadSchema = z.object({
   status: z.string(),
   /** `bd ready` lists it. */
   isReady: z.boolean(),
+  /** It or its parent is put off until a time that is still to come. */
+  isDeferred: z.boolean(),
+  issueType: z.string(),
   assignee: z.string(),
   author: z.string(),
   labels: z.array(z.string()),
@@ -74,6 +90,8 @@ const resultSchema = z.object({
   /** After a `label`, those that the bead has. */
   labels: z.array(z.string()).default([]),
   comments: z.array(commentSchema).default([]),
+  /** The bead to be written to does not exist, so nothing was written. */
+  isGone: z.boolean().default(false),
   /** The runner's, as the operation began. */
   clock: time,
 });

@@ -2,7 +2,7 @@ import { plainLabels, type Item } from './item.js';
 import { editNames, withoutNames } from './text.js';
 
 const LIST_FIELDS = ['labels', 'assignees', 'reviewers'] as const;
-const VALUE_FIELDS = ['title', 'body', 'state', 'isDraft', 'baseBranch', 'headSha'] as const;
+const VALUE_FIELDS = ['title', 'body', 'state', 'isDraft', 'baseBranch', 'headSha', 'issueType'] as const;
 
 /** One change that counts toward an item's revision, small enough to have a single author. */
 export type Edit =
@@ -17,7 +17,9 @@ export function editsBetween(before: Item, after: Item): Edit[] {
       ...withoutNames(namesOf(before), namesOf(after)).map((name) => ({ field, name, added: false })),
     ];
   });
-  return [...listEdits, ...VALUE_FIELDS.filter((field) => before[field] !== after[field]).map((field) => ({ field }))];
+  // A bead may be stored without its type. Learning the type is no change, and must not fire a route again.
+  const known = VALUE_FIELDS.filter((field) => before[field] !== undefined && after[field] !== undefined);
+  return [...listEdits, ...known.filter((field) => before[field] !== after[field]).map((field) => ({ field }))];
 }
 
 /** `before` with only these edits of `after` made. */

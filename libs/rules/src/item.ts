@@ -29,6 +29,8 @@ export interface Item {
   workspaceId: string;
   /** The name of the Linear project that it is in. */
   group: string;
+  /** A bead's type, such as `bug` or `epic`. Other items have none. */
+  issueType?: string;
 }
 
 /** Something that happened on an item without changing it. What does not apply is empty. */
@@ -81,6 +83,7 @@ export function toItem(fields: Sparse<Item>): Item {
     isMerged: fields.isMerged ?? false,
     workspaceId: fields.workspaceId ?? '',
     group: fields.group ?? '',
+    ...(fields.issueType && { issueType: fields.issueType }),
   };
 }
 

@@ -46,6 +46,7 @@ const VARIABLES = new Map<string, Read>([
   ['ticket.body', ({ item }) => item.body.trim() || '(No description was given.)'],
   ['ticket.url', ({ item }) => item.url],
   ['ticket.state', ({ item }) => item.state],
+  ['ticket.issueType', ({ item }) => item.issueType],
   ['ticket.labels', ({ item }) => plainLabels(item.labels)],
   ['ticket.assignees', ({ item }) => item.assignees],
   ['project.id', ({ item }) => item.projectId],

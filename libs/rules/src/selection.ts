@@ -1,5 +1,6 @@
 import type { Authorship } from './authorship.js';
-import { blockingMarker, findClaim, type Claim } from './guard.js';
+import { isBead } from './beads.js';
+import { blockingMarker, findClaim, foreignMarker, type Claim } from './guard.js';
 import { toChanges, type Item } from './item.js';
 import type { MarkerRecord } from './markers.js';
 import { MatcherIndex } from './matching/matcher-index.js';
@@ -120,6 +121,8 @@ const SELECTED = { verdict: 'selected', detail: 'the first matching route that i
 /** The claim as it stands after the event; nothing, once released. */
 function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent): Claim[] {
   if (event.rearm === claim.routeId) return [];
+  // Closing a bead ends the work on it, so whoever reopens it asks for the work again.
+  if (isBead(event.item) && event.item.isClosed && matcher?.route.trigger.type === 'ticket') return [];
   if (matcher?.route.guard.refire !== 'while-matched') return [claim];
   if (!matcher.holds(event.item)) return claim.runIsOver ? [] : [{ ...claim, lapsed: true }];
   // A transition matches for one event only, so its stretch is over by the next.
@@ -167,7 +170,8 @@ function findObstacle(
   if (standsIn && route.guard.refire !== 'per-change') {
     return ALREADY_WAITING;
   }
-  const marker = blockingMarker(route, item, event.marker);
+  // A reopened bead still carries our marker, so there the claim alone says that the route has run.
+  const marker = (isBead(item) ? foreignMarker : blockingMarker)(route, item, event.marker);
   if (marker) return { verdict: 'marker', detail: `the item carries ${marker}` };
   if (shadowed.has(route.id) && !matcher.needsTransition) {
     return { verdict: 'shadowed', detail: 'another route came first when it began to match' };

@@ -1,2 +1,3 @@
 export * from './runner.js';
 export { beadsStoresSchema, type BeadsStoreConfig } from './beads/store-config.js';
+export { doesBdLackDolt, inspectStore } from './beads/inspect-store.js';

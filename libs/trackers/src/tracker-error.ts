@@ -20,6 +20,13 @@ export class TrackerError extends Error {
   }
 }
 
+/** The item certainly no longer exists, so there is nothing left to write to. */
+export class ItemGone extends TrackerError {
+  constructor(message: string) {
+    super('permanent', message);
+  }
+}
+
 export function rateLimited(until: Date): TrackerError {
   return new TrackerError('limited', `The tracker's rate limit holds until ${until.toISOString()}.`, {
     notBefore: until,

@@ -33,7 +33,7 @@ export async function readSections(file: ConfigFile, mode: Mode) {
     runner: mode === 'server' ? none : (await import('#apps/runner')).parseRunnerConfig(file),
     server: mode === 'runner' ? none : (await import('#server-config')).parseServerConfig(file),
   });
-  return { agents: runner?.agents, repositories: runner?.repositories, server };
+  return { agents: runner?.agents, repositories: runner?.repositories, beads: runner?.beads, server };
 }
 
 /** Throws what would stop the start, before anything that works is stopped for it. */

@@ -2,6 +2,7 @@ import type { Settings } from '#config';
 import type { AgentConfig } from '#executors';
 import type { RepositoryConfig } from '#lanes';
 import type { Route, Workflow } from '#rules';
+import type { BeadsStoreConfig } from '#runner';
 import type { Parallax } from '#sdk';
 import type { ProjectSpec } from '#trackers';
 import type { HermesProfile } from '../finders/hermes-install.js';
@@ -44,6 +45,7 @@ export interface Machine {
   processes: ProcessRecord[];
   agents: AgentConfig[] | undefined;
   repositories: RepositoryConfig[] | undefined;
+  beads: BeadsStoreConfig[] | undefined;
   projects: ProjectSpec[] | undefined;
   routes: Route[] | undefined;
   workflows: Workflow[] | undefined;

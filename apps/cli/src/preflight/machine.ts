@@ -49,6 +49,7 @@ export async function inspectMachine(options: LaunchOptions & { hermesHome?: str
     processes,
     agents: runner?.agents,
     repositories: runner?.repositories,
+    beads: runner?.beads,
     projects: server?.projects,
     routes: server?.routes,
     workflows: server?.workflows,

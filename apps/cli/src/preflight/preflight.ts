@@ -3,6 +3,7 @@ import { Output } from '../client/output.js';
 import type { LaunchOptions } from '../lifecycle/start.js';
 import { counted, indented } from '../words.js';
 import { checkAgents, checkWorkplaces } from './agent-checks.js';
+import { checkBeads } from './beads-checks.js';
 import { failed, type Check, type Finding } from './check.js';
 import { inspectMachine } from './machine.js';
 import { checkNode } from './node-check.js';
@@ -38,6 +39,7 @@ async function gather(options: PreflightOptions): Promise<Finding[]> {
     ...(options.smoke ? [run('smoke runs', checkSmokeRuns)] : []),
     run('working directory', checkWorkplaces),
     run('repositories', checkRepositories),
+    run('beads', checkBeads),
     run('projects', checkProjects),
     run('routes', checkRoutes),
   ]);

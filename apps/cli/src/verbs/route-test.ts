@@ -11,6 +11,7 @@ interface TestOptions extends Partial<Record<Lists, string[]>> {
   title?: string;
   body?: string;
   state: string;
+  issueType?: string;
   base?: string;
   draft?: boolean;
   backlog?: boolean;
@@ -30,11 +31,12 @@ async function routeToTest({ api }: Session, id: string | undefined, file: strin
 
 /** The kind of item, its project and its tracker are those that the route listens to. */
 function itemFor({ trigger }: RouteInput, options: TestOptions): TestItemDto {
-  const { ref, title, body, state } = options;
+  const { ref, title, body, state, issueType } = options;
   return {
     kind: trigger.type.startsWith('pr_') ? 'pull_request' : 'issue',
     ...{ projectId: trigger.projectId, provider: trigger.provider ?? 'github', ref, title, body, state },
     ...{ labels: options.label, assignees: options.assignee, reviewers: options.reviewer },
+    issueType,
     ...{ baseBranch: options.base, isDraft: options.draft },
   };
 }
@@ -70,6 +72,7 @@ export function routeTestVerb(routes: Command): void {
     .option('--title <text>', 'its title')
     .option('--body <text>', 'its description')
     .option('--state <state>', 'its state', 'open')
+    .option('--issue-type <type>', "a bead's type, such as epic")
     .option('--label <name>', 'a label that it has (repeatable)', repeated)
     .option('--assignee <login>', 'an assignee (repeatable)', repeated)
     .option('--reviewer <login>', 'a pending reviewer (repeatable)', repeated)

@@ -155,7 +155,7 @@ export const EFFECT_STATUS: Record<EffectDto['status'], Look> = {
   pending: look('Pending', 'active', Clock, 'It is sent until it lands.'),
   landed: look('Landed', 'good', CircleCheck, 'The other side accepted it.'),
   failed: look('Failed', 'bad', CircleX, 'It was refused, and is sent again only when you retry it.'),
-  superseded: look('Superseded', 'quiet', CircleMinus, 'A later write made it needless.'),
+  superseded: look('Superseded', 'quiet', CircleMinus, 'A later write, or the deletion of its item, made it needless.'),
 };
 
 export const DECISION: Record<DecisionDto['outcome'] | 'undecided', Look> = {

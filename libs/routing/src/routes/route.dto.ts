@@ -45,6 +45,7 @@ export class TestItemDto extends MembersDto {
   @Field.string('Its description.', optional) body?: string;
   @Field.string('Its state.', optional) state?: string;
   @Field.boolean('By default, whether `state` is `closed`.', optional) isClosed?: boolean;
+  @Field.string("A bead's type.", { ...optional, maxLength: 200 }) issueType?: string;
   @Field.boolean('Whether it is a draft.', optional) isDraft?: boolean;
   @Field.string('Its base branch.', optional) baseBranch?: string;
 }

@@ -14,6 +14,8 @@ export interface Clause<Subject> {
   expected: string;
   /** For the index. Within one trigger type, clauses of one name must read the same values. */
   needs?: Need<Subject>[];
+  /** Set on a default that the route did not write. Its verdict is noise unless it fails. */
+  isImplied?: boolean;
   passes(subject: Subject): boolean;
   actual(subject: Subject): string;
 }

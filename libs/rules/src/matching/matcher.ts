@@ -26,7 +26,8 @@ export interface Occasion {
 export const isChangeTrigger = (type: TriggerType) => ['ticket', 'pr_event', 'pr_review_requested'].includes(type);
 
 function judge<Subject>(clauses: Clause<Subject>[], subject: Subject): Verdict[] {
-  return clauses.map((clause) => ({
+  const shown = clauses.filter((clause) => !clause.isImplied || !clause.passes(subject));
+  return shown.map((clause) => ({
     clause: clause.name,
     expected: clause.expected,
     actual: clause.actual(subject),

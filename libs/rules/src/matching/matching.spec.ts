@@ -1,4 +1,4 @@
-import { dryRun, parseRoute, toItem } from '../index.js';
+import { dryRun, editsBetween, parseRoute, toItem } from '../index.js';
 
 const AGENT = { profile: 'product', role: 'Product lead' };
 
@@ -29,6 +29,19 @@ function attempt({
   return dryRun({ id: 'r', ...parsed.value }, subject, previous && toItem(previous), AGENT);
 }
 
+it("takes a change of a bead's type for an edit, but not the first sight of it", () => {
+  const [untyped, epic, task] = [undefined, 'epic', 'task'].map((issueType) => toItem({ issueType }));
+  expect([editsBetween(untyped, task), editsBetween(epic, task)]).toEqual([[], [{ field: 'issueType' }]]);
+});
+
+it('refuses a clause on the type where there are no beads', () => {
+  const route = { name: 'R', target: { agentRef: { profile: 'a' } }, execution: { prompt: 'Go' } };
+  const trigger = { type: 'ticket', provider: 'github', projectId: 'shop' };
+  expect(parseRoute({ ...route, trigger, match: { issueType: { any: ['bug'] } } }).problems).toEqual([
+    { path: ['match', 'issueType'], message: 'applies to beads only' },
+  ]);
+});
+
 const login = { agentRef: { githubLogin: 'Bot' } };
 
 it.each([
@@ -56,6 +69,20 @@ it.each([
     match: { labels: { any: ['a'], none: ['b'] } },
     item: { labels: ['a', 'B'] },
     failed: ['match.labels'],
+  },
+  { name: 'an epic is not work', item: { issueType: 'epic' }, failed: ['work'] },
+  {
+    name: 'leaving a type out does not let epics in',
+    match: { issueType: { none: ['bug'] } },
+    item: { issueType: 'epic' },
+    failed: ['work'],
+  },
+  { name: 'a route may name epics', match: { issueType: { any: ['epic'] } }, item: { issueType: 'epic' }, failed: [] },
+  {
+    name: 'a route may leave a type out',
+    match: { issueType: { none: ['bug'] } },
+    item: { issueType: 'bug' },
+    failed: ['match.issueType'],
   },
   { name: 'an empty list constrains nothing', match: { labels: { any: [], all: [] }, titleMatches: '' }, failed: [] },
   {

@@ -1,3 +1,4 @@
+import { BEAD_TYPES_WITHOUT_WORK } from '../beads.js';
 import { plainLabels, type Item } from '../item.js';
 import type { RouteDraft } from '../route/route-schema.js';
 import { fold, includesName } from '../text.js';
@@ -35,6 +36,20 @@ function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
   ];
 }
 
+/** A `ticket` route claims its bead and closes it, so it takes one that is not work only if it names the type. */
+function typeClauses({ trigger, match: { issueType } }: RouteDraft): Clause<Item>[] {
+  const written = setClause<Item>('match.issueType', issueType, (item) => [item.issueType ?? '']);
+  if (trigger.type !== 'ticket' || issueType?.any?.length || issueType?.all?.length) return written;
+  const isWork: Clause<Item> = {
+    name: 'work',
+    expected: 'a type of bead that is work, or one that match.issueType names',
+    isImplied: true,
+    passes: (item) => !item.issueType || !includesName(BEAD_TYPES_WITHOUT_WORK, item.issueType),
+    actual: (item) => item.issueType ?? 'none',
+  };
+  return [...written, isWork];
+}
+
 /** What the route asks of an item as it stands. */
 export function stateClauses(route: RouteDraft): Clause<Item>[] {
   const { enabled, trigger, match, execution } = route;
@@ -66,6 +81,7 @@ export function stateClauses(route: RouteDraft): Clause<Item>[] {
     ...setClause<Item>('match.assignees', match.assignees, (item) => item.assignees),
     ...setClause<Item>('match.reviewers', match.reviewers, (item) => item.reviewers),
     ...setClause<Item>('match.state', match.state, (item) => [item.state]),
+    ...typeClauses(route),
     ...setClause<Item>('match.baseBranch', match.baseBranch, (item) => [item.baseBranch]),
     ...equalsClause<Item>('match.isDraft', match.isDraft, (item) => item.isDraft),
     ...patternClause<Item>('match.titleMatches', match.titleMatches, (item) => item.title),

@@ -1,3 +1,4 @@
+import { BEADS } from '../beads.js';
 import { BOARD } from '../board.js';
 import { termsSchema } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
@@ -18,7 +19,7 @@ const ITEMS: TriggerType[] = [...PULL_REQUESTS, 'ticket', 'comment', 'manual'];
 
 /** Which triggers can give each clause something to test. */
 const CLAUSE_TRIGGERS: [string[], TriggerType[], string][] = [
-  [['labels', 'assignees', 'reviewers', 'state', 'titleMatches', 'bodyMatches'], ITEMS, 'items'],
+  [['labels', 'assignees', 'reviewers', 'state', 'issueType', 'titleMatches', 'bodyMatches'], ITEMS, 'items'],
   [['isDraft', 'baseBranch'], [...PULL_REQUESTS, 'comment', 'manual'], 'pull requests'],
   [[...TRANSITION_CLAUSES], ['ticket', 'pr_event', 'pr_review_requested', 'manual'], 'changes'],
   [['command', 'mentions', 'commentMatches'], ['comment', 'message'], 'comments and messages'],
@@ -93,6 +94,11 @@ function* clauseConflicts(read: Read, type: TriggerType): Generator<Problem> {
     for (const clause of triggers.includes(type) ? [] : clauses.filter((name) => read('match', name) !== undefined)) {
       yield { path: ['match', clause], message: `applies to ${subject} only, not to a ${type} trigger` };
     }
+  }
+  const provider = read('trigger', 'provider');
+  const mayBeBead = (provider === undefined || provider === BEADS) && !PULL_REQUESTS.includes(type);
+  if (!mayBeBead && read('match', 'issueType') !== undefined) {
+    yield { path: ['match', 'issueType'], message: 'applies to beads only' };
   }
   const states = ['any', 'all', 'none'].flatMap((operator) => read('match', 'reviewState', operator));
   if (states.some((state) => typeof state === 'string' && !includesName(REVIEW_STATES, state))) {

@@ -50,6 +50,9 @@ const matchSchema = z.strictObject({
   assignees: setClause.describe('Current assignees.'),
   reviewers: setClause.describe('Pending reviewers: logins and team slugs.'),
   state: setClause.describe('The current state. A closed item matches only a route with this clause.'),
+  issueType: setClause.describe(
+    "A bead's type. A `ticket` route takes an epic, milestone, decision or event only if it names it.",
+  ),
   baseBranch: setClause.describe("A pull request's base."),
   isDraft: z.boolean().optional().describe("A pull request's draft flag."),
   titleMatches: pattern.describe('A case-sensitive, unanchored regular expression.'),

@@ -1,7 +1,16 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { beadSignature, editNames, includesName, STUCK_BEAD_LABEL, truncate, withoutNames } from '#rules';
+import {
+  assigneeOfBead,
+  beadSignature,
+  editNames,
+  includesName,
+  stateOfBead,
+  STUCK_BEAD_LABEL,
+  truncate,
+  withoutNames,
+} from '#rules';
 import type { BeadsOperation, BeadsResult } from '#rules';
 import { BdRefusal, type Bd } from './bd.js';
 import { BeadReads, identified, type Issue } from './bead-reads.js';
@@ -11,6 +20,8 @@ const LONGEST_TEXT = 20_000;
 
 /** Any other refusal, such as a locked or stopped database, may pass. */
 const LASTING_REFUSAL = /cannot close|invalid status|unknown (?:flag|command)|validation failed/i;
+
+const OPEN_CHILDREN = /cannot close .*open child/i;
 
 /** Trying again cannot help. */
 class Impossible extends Error {}
@@ -44,15 +55,11 @@ export class BeadOperations {
     if (operation.type === 'show') return this.show(operation.id);
     const issue = await reads.find(operation.id);
     if (operation.type === 'comments') return { comments: issue ? await reads.comments(issue.id) : [] };
-    if (!issue) return this.lacks(operation);
+    if (!issue) return { isGone: true };
     if (operation.type === 'label') return { labels: await this.label(operation, issue) };
     if (operation.type === 'comment') return this.comment(operation).then(() => ({}));
     const didChange = await this.write(operation, issue);
     return didChange ? this.show(issue.id) : { beads: await reads.beadsOf([issue]) };
-  }
-
-  private lacks({ id }: { id: string }): never {
-    throw new Impossible(`The bead ${id} was deleted.`);
   }
 
   /** Returns whether the bead's own fields may have changed. */
@@ -121,10 +128,13 @@ export class BeadOperations {
   private async claim({ id, holder }: Of<'claim'>, issue: Issue): Promise<boolean> {
     if (issue.assignee === holder && issue.status !== 'closed') return false;
     await this.assertFree(issue);
+    // `bd` refuses to claim a bead that has any assignee, even a run that is over.
+    if (issue.assignee) await this.update(issue, ['--assignee=']);
     try {
       return await this.update(issue, ['--claim'], holder);
     } catch (error) {
-      const now = (await this.reads.find(id)) ?? this.lacks(issue);
+      const now = await this.reads.find(id);
+      if (!now) throw new Impossible('The bead was deleted.');
       if (now.assignee === holder) return true;
       await this.assertFree(now);
       throw error;
@@ -132,10 +142,11 @@ export class BeadOperations {
   }
 
   private async assertFree(issue: Issue): Promise<void> {
-    const { id, status, assignee } = issue;
+    const { id, status } = issue;
+    const assignee = assigneeOfBead(issue);
     if (status !== 'closed' && assignee) throw new Impossible(`The bead ${id} is claimed by ${assignee}.`);
     const [bead] = await this.reads.beadsOf([issue]);
-    if (!bead?.isReady) throw new Impossible(`The bead ${id} is ${status === 'open' ? 'blocked' : status}.`);
+    if (bead && !bead.isReady) throw new Impossible(`The bead ${id} is ${stateOfBead(bead)}.`);
   }
 
   private async block(operation: Of<'block'>, { id, dependencies }: Issue): Promise<boolean> {
@@ -147,18 +158,28 @@ export class BeadOperations {
   /** A bead that is no longer ours gets the evidence, and keeps its state. */
   private async close(operation: Of<'close'>, issue: Issue): Promise<boolean> {
     const { id, key, holder, markdown } = operation;
-    if (issue.close_reason.includes(beadSignature(key))) return false;
-    const isOurs = issue.assignee === holder && issue.status !== 'closed';
-    if (isOurs) await this.bd.run(['close', id, `--reason=${signed(markdown, key)}`], { actor: holder });
-    else await this.comment(operation);
-    return isOurs;
+    if (issue.close_reason.includes(beadSignature(key))) return this.giveUp(issue, holder);
+    if (issue.assignee !== holder || issue.status === 'closed') return this.release(operation, issue);
+    try {
+      await this.bd.run(['close', id, `--reason=${signed(markdown, key)}`], { actor: holder });
+    } catch (error) {
+      // The run may have been asked to file those children. `bd` closes an epic itself with the last of them.
+      if (error instanceof BdRefusal && OPEN_CHILDREN.test(error.message)) return this.release(operation, issue);
+      throw error;
+    }
+    return this.giveUp({ ...issue, status: 'closed' }, holder);
   }
 
-  private async release(operation: Of<'release'>, issue: Issue): Promise<boolean> {
+  private async release(operation: Of<'close' | 'release'>, issue: Issue): Promise<boolean> {
     await this.comment(operation);
-    if (issue.assignee !== operation.holder || issue.status === 'closed') return false;
-    // Any other status is one that a person gave it meanwhile.
+    return this.giveUp(issue, operation.holder);
+  }
+
+  /** A closed bead is given up too, since `bd` keeps its assignee and would let nobody claim it once it is reopened. */
+  private async giveUp(issue: Issue, holder: string): Promise<boolean> {
+    if (issue.assignee !== holder) return false;
+    // Any other status is one that closing it, or a person, gave it meanwhile.
     const status = issue.status === 'in_progress' ? ['--status=open'] : [];
-    return this.update(issue, [...status, '--assignee='], operation.holder);
+    return this.update(issue, [...status, '--assignee='], holder);
   }
 }

@@ -12,13 +12,18 @@ const text = z
 
 export const identified = z.object({ id: z.string() });
 
+const deferral = { defer_until: text };
+
 const issue = identified.extend({
   ...{ title: text, description: text, status: z.string(), assignee: text, created_by: text, close_reason: text },
   ...{ external_ref: text, created_at: z.string(), updated_at: text },
+  ...deferral,
+  issue_type: text,
+  parent: text,
   labels: z.array(z.string()).nullish(),
   comment_count: z.number().nullish(),
   /** `show` gives the beads that it depends on, and `list` only the links. */
-  dependencies: z.array(z.object({ id: z.string().optional() })).nullish(),
+  dependencies: z.array(z.object({ id: z.string().optional(), ...deferral })).nullish(),
 });
 export type Issue = z.output<typeof issue>;
 
@@ -52,10 +57,22 @@ export class BeadReads {
     const mayBeReady = issues.some(({ status }) => status === 'open');
     const ready = mayBeReady ? await this.bd.records(identified, ['ready', '--limit=0']) : [];
     const readyIds = new Set(ready.map(({ id }) => id));
+    const known = issues.flatMap((one) => [one, ...(one.dependencies ?? [])]);
+    const deferredIds = new Set(known.filter((one) => Date.parse(one.defer_until) > Date.now()).map(({ id }) => id));
     return issues.map(({ id, title, description, status, assignee, ...rest }) => ({
-      ...{ id, title, description, status, assignee, isReady: readyIds.has(id) },
-      ...{ author: rest.created_by, labels: rest.labels ?? [], commentCount: rest.comment_count ?? 0 },
-      ...{ createdAt: rest.created_at, updatedAt: rest.updated_at || rest.created_at },
+      id,
+      title,
+      description,
+      status,
+      assignee,
+      isReady: readyIds.has(id),
+      isDeferred: deferredIds.has(id) || deferredIds.has(rest.parent),
+      issueType: rest.issue_type,
+      author: rest.created_by,
+      labels: rest.labels ?? [],
+      commentCount: rest.comment_count ?? 0,
+      createdAt: rest.created_at,
+      updatedAt: rest.updated_at || rest.created_at,
     }));
   }
 }

@@ -2295,6 +2295,10 @@ export type TestItemDto = {
      */
     isClosed?: boolean;
     /**
+     * A bead's type.
+     */
+    issueType?: string;
+    /**
      * Whether it is a draft.
      */
     isDraft?: boolean;
@@ -5265,6 +5269,23 @@ export type RouteInput = {
             none?: Array<string>;
         };
         /**
+         * A bead's type. A `ticket` route takes an epic, milestone, decision or event only if it names it.
+         */
+        issueType?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
          * A pull request's base.
          */
         baseBranch?: {
@@ -5718,6 +5739,23 @@ export type Route = {
          * The current state. A closed item matches only a route with this clause.
          */
         state?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A bead's type. A `ticket` route takes an epic, milestone, decision or event only if it names it.
+         */
+        issueType?: {
             /**
              * At least one is present.
              */

@@ -8,7 +8,7 @@ import { BdError, Flags } from './flags.js';
 import { SimulatedStore } from './store.js';
 
 export interface BeadsOptions {
-  /** 0.62 refuses a repeated claim by the same actor, and 1.0 allows it. */
+  /** They differ in what a claim refuses, and in that 0.62 needs the `dolt` program. */
   version?: '0.62' | '1.0';
   /** How `show`, `update` and `close` print. An envelope goes around every answer. */
   shape?: 'object' | 'array' | 'envelope';
@@ -28,6 +28,8 @@ export interface BdFault {
   /** Printed in place of its answer. */
   stdout?: string;
 }
+
+const NO_DOLT = 'failed to open database: auto-start failed: dolt is not installed (not found in PATH)';
 
 interface Call {
   argv: string[];
@@ -55,6 +57,7 @@ printf '%s' "$complaint" >&2
 export class BeadsSimulator {
   version: NonNullable<BeadsOptions['version']>;
   shape: NonNullable<BeadsOptions['shape']>;
+  hasDolt = true;
   faults: BdFault[] = [];
   /** The arguments of every call. */
   readonly calls: string[][] = [];
@@ -119,6 +122,7 @@ export class BeadsSimulator {
 
   private answer(call: Call): { stdout: string; stderr: string } {
     const flags = new Flags(call.argv);
+    if (flags.words[0] === 'version') return { stdout: `bd version ${this.version}.0 (simulated)\n`, stderr: '' };
     try {
       const printed = this.execute(call, flags);
       return { stdout: flags.get('json') ? this.render(printed) : '✓ Done\n', stderr: '' };
@@ -132,6 +136,8 @@ export class BeadsSimulator {
   private execute({ dir, stdin, actor }: Call, flags: Flags): Printed {
     const [name = ''] = flags.words;
     const store = this.stores.find(({ path }) => path === dirname(dir));
+    const isBefore1 = this.version === '0.62';
+    if (isBefore1 && !this.hasDolt) throw new BdError(NO_DOLT, { error: NO_DOLT });
     if (name === 'init') {
       flags.allow('prefix', 'p', 'skip-hooks', 'skip-agents');
       if (store) throw new BdError('this workspace is already initialized');
@@ -141,7 +147,7 @@ export class BeadsSimulator {
     const command = COMMANDS[name];
     if (!command) throw new BdError(`unknown command "${name}" for "bd"`);
     if (!store) throw new BdError('no beads database found');
-    return command({ store, flags, stdin, actor: flags.get('actor') ?? actor, mayRepeatClaim: this.version === '1.0' });
+    return command({ store, flags, stdin, actor: flags.get('actor') ?? actor, isBefore1 });
   }
 
   private render(printed: Printed): string {

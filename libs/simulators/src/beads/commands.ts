@@ -7,16 +7,24 @@ export interface Invocation {
   flags: Flags;
   stdin: string;
   actor: string;
-  /** From 1.0, a repeated claim by the same actor succeeds. */
-  mayRepeatClaim: boolean;
+  isBefore1: boolean;
 }
 
 /** `one` is printed as an object or as an array, by version. */
 export type Printed = { one: object } | { always: unknown };
 
+/** `list` leaves these types out even with `--all`. */
+const UNLISTED_TYPES = ['gate', 'agent', 'rig', 'role', 'message'];
+
+/** A list gives a bead's links, where `show` gives the beads at their other ends. */
+function entryOf(bead: SimulatedBead): object {
+  const dependencies = bead.links.map(([{ id }, type]) => ({ issue_id: bead.id, depends_on_id: id, type }));
+  return bead.view({ comment_count: bead.comments.length, ...(dependencies.length > 0 && { dependencies }) });
+}
+
 function limited(beads: SimulatedBead[], flags: Flags, usual: number): Printed {
   const shown = beads.slice(0, Number(flags.get('limit') ?? usual) || undefined);
-  return { always: shown.map((bead) => bead.view({ comment_count: bead.comments.length })) };
+  return { always: shown.map(entryOf) };
 }
 
 export const COMMANDS: Record<string, (invocation: Invocation) => Printed> = {
@@ -32,15 +40,17 @@ export const COMMANDS: Record<string, (invocation: Invocation) => Printed> = {
   list({ store, flags }) {
     flags.allow('limit', 'flat', 'all', 'metadata-field');
     const [key, value] = flags.get('metadata-field')?.split('=') ?? [];
-    const isListed = ({ status, metadata }: SimulatedBead) =>
-      (flags.get('all') || status !== 'closed') && (!key || metadata[key] === value);
+    const isListed = ({ type, status, metadata }: SimulatedBead) =>
+      !UNLISTED_TYPES.includes(type) &&
+      (flags.get('all') || !['closed', 'pinned'].includes(status)) &&
+      (!key || metadata[key] === value);
     return limited(store.beads.filter(isListed), flags, 50);
   },
 
   show({ store, flags }) {
     flags.allow();
     const bead = store.get(flags.words[1]);
-    const dependencies = bead.blockers.map((blocker) => blocker.view({ dependency_type: 'blocks' }));
+    const dependencies = bead.links.map(([linked, type]) => linked.view({ dependency_type: type }));
     return { one: bead.view(dependencies.length ? { dependencies } : {}) };
   },
 
@@ -52,16 +62,17 @@ export const COMMANDS: Record<string, (invocation: Invocation) => Printed> = {
     const bead = store.add({
       ...{ title, author: actor, description: flags.get('body-file') === '-' ? stdin : '' },
       ...{ priority: Number(flags.get('priority') ?? 2), externalRef: flags.get('external-ref') ?? '' },
+      type: flags.get('type') ?? 'task',
       labels: flags.list('labels'),
       metadata: JSON.parse(flags.get('metadata') ?? '{}') as Record<string, string>,
     });
     return { always: bead.view() };
   },
 
-  update({ store, flags, actor, mayRepeatClaim }) {
+  update({ store, flags, actor, isBefore1 }) {
     flags.allow('claim', 'status', 'assignee', 'add-label', 'remove-label');
     const bead = store.get(flags.words[1]);
-    if (flags.get('claim')) bead.claim(actor, { mayRepeat: mayRepeatClaim });
+    if (flags.get('claim')) bead.claim(actor, { isBefore1 });
     const labels = [...new Set([...bead.labels, ...flags.list('add-label')])];
     const status = flags.get('status');
     bead.edit({
@@ -76,6 +87,13 @@ export const COMMANDS: Record<string, (invocation: Invocation) => Printed> = {
     flags.allow('reason', 'force');
     const bead = store.get(flags.words[1]);
     bead.close(flags.get('reason'), { force: !!flags.get('force') });
+    return { one: bead.view() };
+  },
+
+  reopen({ store, flags }) {
+    flags.allow();
+    const bead = store.get(flags.words[1]);
+    bead.reopen();
     return { one: bead.view() };
   },
 

@@ -4,12 +4,16 @@ import type { TrackerAdapter } from '../tracker.js';
 import { keyOfBead, type BeadsProject } from './beads-project.js';
 import { BeadsTracker } from './beads-tracker.js';
 
+const NEVER_READY = ['merge-request', 'gate', 'molecule', 'message', 'agent', 'role', 'rig'];
+
 export const beadsAdapter: TrackerAdapter<BeadsProject> = {
   sourceOf: ({ filters }) => filters.store,
   repositoryOf: () => undefined,
   credentialOf: ({ filters }) => `beads ${filters.store}`,
 
   filteredOut({ filters: { labels = [] } }, item) {
+    if (item.state === 'blocked' && includesName(NEVER_READY, item.issueType ?? ''))
+      return `the bead is not ready: bd never lists one of the type ${item.issueType} as ready`;
     if (item.state !== 'open') return `the bead is not ready: it is ${item.state}`;
     if (item.assignees.length) return `the bead is assigned to ${item.assignees.join()}`;
     // An agent that got stuck on such a bead would file another, without end.

@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { BEAD_ID, BEADS, cleanText, fold, storeNameSchema, toItem, type Bead } from '#rules';
+import {
+  assigneeOfBead,
+  BEAD_ID,
+  BEADS,
+  cleanText,
+  fold,
+  stateOfBead,
+  storeNameSchema,
+  toItem,
+  type Bead,
+} from '#rules';
 import { projectFields } from '../project-fields.js';
 import type { Sighting } from '../tracker.js';
 
@@ -32,14 +42,15 @@ export function keyOfBead({ filters: { store } }: BeadsProject, ref: string): st
   return fold(named) === fold(store) && BEAD_ID.test(id) ? beadKey(store, id) : undefined;
 }
 
-/** `bd` calls a bead open while it waits for another. Here only a ready one is. */
 export function sightingOfBead({ id: projectId, filters: { store } }: BeadsProject, bead: Bead): Sighting {
+  const assignee = assigneeOfBead(bead);
   const item = toItem({
     ...{ provider: BEADS, projectId, ref: `${store}#${bead.id}` },
     ...{ title: cleanText(bead.title), body: cleanText(bead.description), author: cleanText(bead.author) },
-    state: bead.status === 'open' && !bead.isReady ? 'blocked' : cleanText(bead.status),
+    state: cleanText(stateOfBead(bead)),
+    issueType: cleanText(bead.issueType),
     labels: bead.labels.map(cleanText),
-    assignees: bead.assignee ? [cleanText(bead.assignee)] : [],
+    assignees: assignee ? [cleanText(assignee)] : [],
   });
   return {
     key: beadKey(store, bead.id),

@@ -1,5 +1,5 @@
 import { beadSignature, cleanText, fold, includesName, type BeadsOperation } from '#rules';
-import { TrackerError } from '../tracker-error.js';
+import { ItemGone } from '../tracker-error.js';
 import type {
   Custody,
   ItemAddress,
@@ -12,6 +12,8 @@ import type {
   Tracker,
 } from '../tracker.js';
 import { beadIdIn, beadKey, sightingOfBead, type BeadsProject } from './beads-project.js';
+
+const DELETED = 'The bead was deleted.';
 
 /** A comment leaves a bead's update time alone, so comments are counted. */
 interface BeadsCursor {
@@ -104,11 +106,13 @@ export class BeadsTracker implements Tracker {
 
   private async change(operation: BeadsOperation, signal: AbortSignal) {
     const [bead] = (await this.call(operation, signal)).beads;
-    if (!bead) throw new TrackerError('permanent', 'The bead was deleted.');
+    if (!bead) throw new ItemGone(DELETED);
     return sightingOfBead(this.project, bead).item;
   }
 
-  private call(operation: BeadsOperation, signal?: AbortSignal) {
-    return this.stores(this.project.filters.store, operation, signal);
+  private async call(operation: BeadsOperation, signal?: AbortSignal) {
+    const result = await this.stores(this.project.filters.store, operation, signal);
+    if (result.isGone) throw new ItemGone(DELETED);
+    return result;
   }
 }

@@ -30,6 +30,7 @@ export const CLAUSES: Record<ClauseName, Clause> = {
     suggest: 'people',
   },
   state: { label: 'State', kind: 'names', triggers: ITEM_TRIGGERS, suggest: 'states' },
+  issueType: { label: 'Bead type', kind: 'names', triggers: ['ticket', 'comment', 'manual'] },
   titleMatches: { label: 'Title', kind: 'pattern', triggers: ITEM_TRIGGERS },
   bodyMatches: { label: 'Description', kind: 'pattern', triggers: ITEM_TRIGGERS },
   baseBranch: { label: 'Base branch', kind: 'names', triggers: PULL_REQUESTS },
