@@ -23,6 +23,7 @@ const SETTINGS = [
   'rebase.updateRefs=false',
   'rerere.enabled=false',
   'submodule.recurse=false',
+  'lfs.allowIncompletePush=false',
   'gc.auto=0',
   'maintenance.auto=false',
 ].flatMap((setting) => ['-c', setting]);

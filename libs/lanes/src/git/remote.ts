@@ -1,6 +1,7 @@
 import type { LaneResult } from '#rules';
 import { LaneError, RemoteAway } from '../errors.js';
 import { short } from '../words.js';
+import { pushLfsObjects } from './lfs.js';
 import { branchOf, refs } from './refs.js';
 import type { Repository } from './repository.js';
 
@@ -106,6 +107,7 @@ export async function pushBranch(repository: Repository, name: string, commit: s
     theirs === (await git.commitOf(refs.pushed(name))) ||
     ((await git.commitOf(theirs)) && (await git.contains(commit, theirs)));
   if (!isOurs) throw new LaneError(`${branchOf(name)} on "${remote}" has commits that this runner did not push.`);
+  await pushLfsObjects(repository, commit, signal);
   await git.run([...PUSH, `--force-with-lease=${ref}:${theirs ?? ''}`, '--', remote!, `${commit}:${ref}`], { signal });
   await repository.updateRefs(`update ${refs.pushed(name)} ${commit}`);
 }
