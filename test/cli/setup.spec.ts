@@ -99,6 +99,12 @@ it('passes preflight, which warns of a shared working directory', async () => {
   });
 });
 
+it('warns in preflight of a Linear token that will lapse', async () => {
+  expect(await machine.preflight({ ...env, LINEAR_API_KEY: linear.addApp('Helper').token })).toMatchObject({
+    'project eng': { status: 'warning', fix: expect.stringContaining('personal API key') },
+  });
+});
+
 it('changes only a rotated key when it is run again', async () => {
   const [config, variables] = [machine.read('parallax.yaml'), machine.read('parallax.env')];
   hermes.addProfile('review', { apiKey: keyOf('newer') });

@@ -7,13 +7,15 @@ import { SOURCE_KINDS, type SourceKind } from './sources.js';
 import type { Setup } from './step.js';
 
 /** `away`: the tracker could not be asked, which says nothing against the token. */
-type Verdict = { kind: 'ok' | 'read-only' | 'away' | 'refused'; text: string };
+type Verdict = { kind: 'ok' | 'warned' | 'read-only' | 'away' | 'refused'; text: string };
 
 async function judge(entry: object): Promise<Verdict> {
   const parsed = parseWith(projectSchema, entry);
   if (!parsed.ok) return { kind: 'refused', text: parsed.problems.map(formatProblem).join('; ') };
   try {
-    const { login, readOnlyBecause } = await checkProjectAccess(parsed.value);
+    const { login, readOnlyBecause, warnings = [] } = await checkProjectAccess(parsed.value);
+    if (warnings.length)
+      return { kind: 'warned', text: warnings.map(({ detail, fix }) => `${detail} ${fix}`).join(' ') };
     if (readOnlyBecause)
       return { kind: 'read-only', text: `Its labels and comments will fail, since ${readOnlyBecause}.` };
     return { kind: 'ok', text: login ? `It acts as ${login}.` : 'It acts as an App.' };
@@ -99,7 +101,7 @@ class ProjectAdder {
     for await (const found of this.candidates(apiUrl)) {
       if (tried.some(({ token }) => token === found.token)) continue;
       const judged = { ...found, ...(await judge({ ...project, token: found.token })) };
-      if (judged.kind === 'ok' || judged.kind === 'away') return (this.lastToken = judged);
+      if (['ok', 'warned', 'away'].includes(judged.kind)) return (this.lastToken = judged);
       tried.push(judged);
     }
     const readOnly = tried.find(({ kind }) => kind === 'read-only');

@@ -20,7 +20,9 @@ async function checkToken(project: ProjectSpec, { spell }: Machine): Promise<Fin
       ? 'correct its credential in the config'
       : `run "${spell(`init ${flag}`)}" to give it another token`;
   try {
-    const { login, readOnlyBecause } = await checkProjectAccess(project);
+    const { login, readOnlyBecause, warnings = [] } = await checkProjectAccess(project);
+    if (warnings.length)
+      return warning(subject, warnings.map(({ detail }) => detail).join(' '), warnings.map(({ fix }) => fix).join(' '));
     if (!readOnlyBecause) return passed(subject, `${sourceOf(project)}, as ${login ?? 'an App'}`);
     const fix = `Give the token and its owner write access to issues and pull requests, or ${replace}.`;
     return failed(

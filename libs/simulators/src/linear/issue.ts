@@ -111,11 +111,12 @@ export class LinearIssue {
     return this.fields.delegateId;
   }
 
-  /** As in Linear's app, and unlike its API, a child of a group replaces its sibling. */
+  /** As in Linear's app, and unlike its API, a child of a single-select group replaces its sibling. */
   addLabel(name: string, by?: string): void {
     const { labels } = this.workspace;
     const { id, parent } = labels.ensure(name, this.team);
-    const kept = this.fields.labelIds.filter((other) => !parent || labels.get(other).parent !== parent);
+    const isExclusive = parent && parent.groupType !== 'multiSelect';
+    const kept = this.fields.labelIds.filter((other) => !isExclusive || labels.get(other).parent !== parent);
     this.update({ labelIds: [...kept, id] }, by);
   }
 

@@ -7,6 +7,8 @@ export interface LinearLabel extends Entity {
   color: string;
   description: string | null;
   isGroup: boolean;
+  /** Null for a label that is no group. A group without one is single-select. */
+  groupType: 'singleSelect' | 'multiSelect' | null;
   parent: LinearLabel | null;
   /** Null for a label of the whole workspace. */
   team: LinearTeam | null;
@@ -14,7 +16,9 @@ export interface LinearLabel extends Entity {
   inheritedFrom: LinearLabel | null;
 }
 
-export type NewLabel = Partial<Pick<LinearLabel, 'id' | 'color' | 'description' | 'isGroup' | 'parent' | 'team'>>;
+export type NewLabel = Partial<
+  Pick<LinearLabel, 'id' | 'color' | 'description' | 'isGroup' | 'groupType' | 'parent' | 'team'>
+>;
 
 export class Labels {
   private readonly byId = new Map<string, LinearLabel>();
@@ -50,7 +54,8 @@ export class Labels {
     if (parent && !parent.isGroup) throw invalidInput('The parent label is not a group');
     if (parent && parent.team !== team) throw invalidInput('The parent label belongs to another team');
     const entity = this.workspace.newEntity(id);
-    return this.add({ ...entity, name, color, description, isGroup, parent, team, inheritedFrom: null });
+    const groupType = (isGroup && options.groupType) || null;
+    return this.add({ ...entity, name, color, description, isGroup, groupType, parent, team, inheritedFrom: null });
   }
 
   inherit(label: LinearLabel, team: LinearTeam): void {
@@ -64,7 +69,7 @@ export class Labels {
     for (const label of ids.map((id) => this.get(id))) {
       if (!isUsable(label, team)) throw invalidInput('labelIds for incorrect team');
       if (label.isGroup) throw invalidInput('labelIds contain parent labels', `"${label.name}" is a group.`);
-      if (!label.parent) continue;
+      if (!label.parent || label.parent.groupType === 'multiSelect') continue;
       if (groups.has(label.parent)) throw invalidInput('labelIds not exclusive child labels');
       groups.add(label.parent);
     }

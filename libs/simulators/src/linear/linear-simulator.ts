@@ -17,6 +17,7 @@ interface LabelOptions {
   /** A team or its key. Defaults to the parent's, and otherwise to the whole workspace. */
   team?: LinearTeam | string;
   isGroup?: boolean;
+  groupType?: LinearLabel['groupType'];
   /** A group, its id or its name. */
   parent?: LinearLabel | string;
 }
@@ -60,7 +61,7 @@ export class LinearSimulator extends Simulator {
     return this.workspace.users.add(name, 'person');
   }
 
-  /** An OAuth application's own user. The token is sent with `Bearer`. */
+  /** An OAuth application's own user. The token is sent with `Bearer`, and lapses after 24 hours. */
   addApp(name: string): LinearUser {
     return this.workspace.users.add(name, 'app');
   }
@@ -80,11 +81,11 @@ export class LinearSimulator extends Simulator {
     return team;
   }
 
-  createLabel(name: string, { team, isGroup, parent }: LabelOptions = {}): LinearLabel {
+  createLabel(name: string, { team, isGroup, groupType, parent }: LabelOptions = {}): LinearLabel {
     const { labels } = this.workspace;
     const owner = typeof team === 'string' ? found('Team', this.workspace.findTeam(team)) : team;
     const group = typeof parent === 'string' ? (labels.find(parent, owner ?? null) ?? labels.get(parent)) : parent;
-    return labels.create(name, { team: owner ?? group?.team, isGroup, parent: group });
+    return labels.create(name, { team: owner ?? group?.team, isGroup, groupType, parent: group });
   }
 
   addWebhook(options: LinearWebhookOptions): LinearWebhook {

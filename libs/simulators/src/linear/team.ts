@@ -36,6 +36,8 @@ export interface NewIssue {
 export class LinearTeam {
   readonly entity: Entity;
   readonly states: WorkflowState[] = [];
+  /** Who may make its labels. Of the simulated users, only the maintainer is an owner. */
+  labelManagement: 'member' | 'owner' = 'member';
   private lastNumber = 0;
 
   constructor(

@@ -17,6 +17,8 @@ export interface Actor extends Entity, Omit<LinearUser, 'id'> {
   displayName: string;
 }
 
+const OAUTH_LIFE_MS = 24 * 3_600_000;
+
 export class Users {
   private readonly actors = new Map<string, Actor>();
   private readonly byToken = new Map<string, Actor>();
@@ -58,7 +60,8 @@ export class Users {
       throw invalidInput('An API key is not a Bearer token. Remove the Bearer prefix from the Authorization header.');
     }
     const actor = this.byToken.get(token);
-    if (actor && isBearer === (actor.kind === 'app')) return actor;
+    const hasLapsed = actor?.kind === 'app' && this.workspace.clock.milliseconds() - actor.createdAt > OAUTH_LIFE_MS;
+    if (actor && !hasLapsed && isBearer === (actor.kind === 'app')) return actor;
     throw new LinearError('authentication error', 'Authentication required, not authenticated', { status: 401 });
   }
 }

@@ -3,7 +3,7 @@ import { cleanText, messageOf, truncate } from '#rules';
 import { rateLimited, TrackerError } from '../tracker-error.js';
 import type { Gate, Quota } from '../tracker.js';
 import { failure, meaningOf, type GraphqlError } from './linear-errors.js';
-import { endpointOf, type LinearProject } from './linear-project.js';
+import { endpointOf, isOauthToken, type LinearProject } from './linear-project.js';
 import type { Operation, Page, Success } from './linear-shapes.js';
 
 const TIMEOUT_MS = 15_000;
@@ -32,8 +32,8 @@ function waitAskedBy(headers: Headers): number | undefined {
   return waits.length ? Math.max(...waits) : undefined;
 }
 
-/** Older OAuth tokens have no prefix and are 64 hex digits. Linear refuses an API key that comes with "Bearer". */
-const authorizationFor = (token: string) => (/^lin_oauth_|^[0-9a-f]{64}$/.test(token) ? `Bearer ${token}` : token);
+/** Linear refuses an API key that comes with "Bearer". */
+const authorizationFor = (token: string) => (isOauthToken(token) ? `Bearer ${token}` : token);
 
 function parseAnswer<Data>(text: string): { data: Data | undefined; errors: GraphqlError[] } {
   try {
@@ -109,7 +109,8 @@ export class LinearApi {
     if (meaningOf(status, errors) === 429) {
       throw rateLimited(await this.gate.park({ waitMs: waitAskedBy(headers), paceAfterwards: false }));
     }
-    throw failure(nameOf(operation), { httpStatus: status, errors, unsettledUntil: unsettled() });
+    const isOauth = isOauthToken(this.project.token);
+    throw failure(nameOf(operation), { httpStatus: status, errors, unsettledUntil: unsettled(), isOauth });
   }
 
   private async post(body: string, signal: AbortSignal | undefined) {

@@ -32,6 +32,10 @@ const HINTS: Record<number, string> = {
   403: ' The token needs read and write access to the team.',
 };
 
+export const OAUTH_LAPSES =
+  'An OAuth token lapses after 24 hours, or 30 days by client credentials, and Parallax does not renew it.';
+export const USE_API_KEY = "Give the project a personal API key from Linear's settings.";
+
 function statusOfOne({ message = '', extensions }: GraphqlError): number | undefined {
   const [status] = [extensions?.type, extensions?.code].flatMap(
     (name) => STATUS_OF[String(name).toLowerCase().replaceAll('_', ' ')] ?? [],
@@ -52,13 +56,14 @@ export function meaningOf(httpStatus: number, errors: GraphqlError[]): number {
 
 export function failure(
   operation: string,
-  answer: { httpStatus: number; errors: GraphqlError[]; unsettledUntil: Date | undefined },
+  answer: { httpStatus: number; errors: GraphqlError[]; unsettledUntil: Date | undefined; isOauth: boolean },
 ): TrackerError {
-  const { httpStatus, errors, unsettledUntil } = answer;
+  const { httpStatus, errors, unsettledUntil, isOauth } = answer;
   const status = meaningOf(httpStatus, errors);
   const words = errors.flatMap(({ message, extensions }) => [message, extensions?.userPresentableMessage]);
   const said = cleanText(truncate([...new Set(words.filter(Boolean))].join(': '), 300)).replace(/\.$/, '');
-  const message = `Linear answered ${httpStatus} to ${operation}: ${said || 'no data'}.${HINTS[status] ?? ''}`;
+  const hint = status === 401 && isOauth ? ` ${OAUTH_LAPSES} ${USE_API_KEY}` : HINTS[status];
+  const message = `Linear answered ${httpStatus} to ${operation}: ${said || 'no data'}.${hint ?? ''}`;
   if (status < 500 && status !== 408) return new TrackerError('permanent', message, { status });
   // A gateway's error says nothing of the server behind it, which may still be at work.
   const notBefore = [502, 504].includes(httpStatus) ? unsettledUntil : undefined;

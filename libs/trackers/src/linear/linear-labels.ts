@@ -1,8 +1,8 @@
-import { cleanText, fold, LABEL_COLOR } from '#rules';
+import { cleanText, fold, LABEL_COLOR, isMarker, MARKER_LABELS, withoutNames } from '#rules';
 import { TrackerError } from '../tracker-error.js';
 import { allPages, type LinearApi } from './linear-api.js';
 import { isRefusal } from './linear-errors.js';
-import { CREATE_LABEL, ISSUE_LABELS, LABELS, REMOVE_LABEL, UPDATE_ISSUE } from './linear-operations.js';
+import { CREATE_LABEL, ISSUE_LABELS, LABEL_RIGHTS, LABELS, REMOVE_LABEL, UPDATE_ISSUE } from './linear-operations.js';
 import type { Label } from './linear-shapes.js';
 
 interface Labelled {
@@ -17,7 +17,9 @@ const isCalled = (label: Label, name: string) => [label.name, pathOf(label)].map
 
 const isAmong = (labels: Label[], { id }: Label) => labels.some((label) => label.id === id);
 
-const areSiblings = (a: Label, b: Label) => !!a.parent && a.parent.id === b.parent?.id && a.id !== b.id;
+/** An issue carries only one label of a group, unless the group is multi-select. */
+const areExclusive = (a: Label, b: Label) =>
+  !!a.parent && a.parent.groupType !== 'multiSelect' && a.parent.id === b.parent?.id && a.id !== b.id;
 
 const namesOf = (labels: Label[]) => labels.map(({ name }) => cleanText(name));
 
@@ -35,6 +37,15 @@ export async function listLabels(api: LinearApi): Promise<string[]> {
   const filter = team ? { or: [{ team: { null: true } }, { team: { key: { eq: team } } }] } : {};
   const labels = await allPages(async (after) => (await api.query(LABELS, { filter, after })).issueLabels);
   return [...new Set(namesOf(labels.filter(({ isGroup }) => !isGroup)))];
+}
+
+/** The markers that the watched team lacks, if it lets only its owners make labels and the token is no admin's. */
+export async function markersToMakeByHand(api: LinearApi): Promise<string[]> {
+  const { team } = api.project.filters;
+  if (!team) return [];
+  const { viewer, teams } = await api.query(LABEL_RIGHTS, { filter: { key: { eq: team } } });
+  if (viewer.admin || teams.nodes[0]?.securitySettings.labelManagement !== 'owner') return [];
+  return withoutNames(MARKER_LABELS, await listLabels(api));
 }
 
 export async function readLabelled(api: LinearApi, key: string, signal?: AbortSignal): Promise<Labelled> {
@@ -78,7 +89,14 @@ function choose(candidates: Label[], name: string): Label | undefined {
   return usable[0];
 }
 
-/** In its group if it names one that exists, and otherwise in the issue's team, which needs no admin. */
+/** Names every marker at once, so that a person is not sent to Linear's settings three times. */
+function cannotCreate(name: string, { message, status }: TrackerError): TrackerError {
+  const wanted = isMarker(name) ? `each of ${MARKER_LABELS.join(', ')}` : `"${name}"`;
+  const advice = `A team or workspace can restrict who makes labels. Make ${wanted} by hand in Linear, then retry the writes.`;
+  return new TrackerError('permanent', `The label "${name}" could not be made. ${advice} ${message}`, { status });
+}
+
+/** In its group if it names one that exists, and otherwise in the issue's team. */
 async function create(api: LinearApi, issue: Labelled, candidates: Label[], name: string, signal: AbortSignal) {
   const [inGroup] = splitsOf(name).flatMap(({ group, child }) =>
     candidates
@@ -89,9 +107,11 @@ async function create(api: LinearApi, issue: Labelled, candidates: Label[], name
   try {
     return (await api.mutate(CREATE_LABEL, { input }, signal)).issueLabel;
   } catch (error) {
+    const isForbidden = error instanceof TrackerError && error.status === 403;
+    if (!isForbidden && !isRefusal(error)) throw error;
     // Another run may have created it meanwhile.
-    const twin = isRefusal(error) && choose(await findCandidates(api, issue, [name], signal), name);
-    if (!twin) throw error;
+    const twin = choose(await findCandidates(api, issue, [name], signal), name);
+    if (!twin) throw cannotCreate(name, error);
     return twin;
   }
 }
@@ -105,10 +125,10 @@ async function tryToAdd(api: LinearApi, key: string, names: readonly string[], s
   let wanted: Label[] = [];
   for (const name of names) {
     const label = onIssue(name) ?? choose(candidates, name) ?? (await create(api, issue, candidates, name, signal));
-    // An issue carries one label of a group, so the last that is named wins.
-    wanted = [...wanted.filter((other) => other.id !== label.id && !areSiblings(other, label)), label];
+    // Of two that exclude each other, the last that is named wins.
+    wanted = [...wanted.filter((other) => other.id !== label.id && !areExclusive(other, label)), label];
   }
-  const displaced = issue.labels.filter((present) => wanted.some((label) => areSiblings(label, present)));
+  const displaced = issue.labels.filter((present) => wanted.some((label) => areExclusive(label, present)));
   const addedLabelIds = wanted.filter((label) => !isAmong(issue.labels, label)).map(({ id }) => id);
   if (addedLabelIds.length) {
     const input = { addedLabelIds, ...(displaced.length > 0 && { removedLabelIds: displaced.map(({ id }) => id) }) };

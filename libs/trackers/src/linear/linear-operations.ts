@@ -10,7 +10,7 @@ type Id = { id: string };
 const PAGE_INFO = 'pageInfo { hasNextPage endCursor }';
 const STAMP = 'id updatedAt archivedAt trashed';
 const ASSIGNMENT = 'assignee { id } delegate { id }';
-const LABEL = 'id name isGroup parent { id name } team { id }';
+const LABEL = 'id name isGroup parent { id name groupType } team { id }';
 const ISSUE = `${STAMP} ${ASSIGNMENT} identifier number url title description createdAt
   creator { id } state { id name type } team { key } project { name }
   labels(first: 20) { nodes { name } ${PAGE_INFO} }`;
@@ -21,6 +21,16 @@ export const VIEWER: Operation<{ viewer: Shape.Viewer }, object> = {
 
 export const TEAM: Operation<{ teams: { nodes: Shape.Team[] } }, { filter: Linear.TeamFilter }> = {
   text: `query Team($filter: TeamFilter) { teams(filter: $filter, first: 1) { nodes { id } } }`,
+};
+
+export const LABEL_RIGHTS: Operation<
+  { viewer: Shape.Rights; teams: { nodes: Shape.GuardedTeam[] } },
+  { filter: Linear.TeamFilter }
+> = {
+  text: `query LabelRights($filter: TeamFilter) {
+    viewer { admin }
+    teams(filter: $filter, first: 1) { nodes { securitySettings } }
+  }`,
 };
 
 /** Under 3,000 points. In order of creation, so that an issue edited meanwhile keeps its place. */

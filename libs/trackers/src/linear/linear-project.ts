@@ -37,6 +37,9 @@ export function endpointOf({ apiUrl = LINEAR_API }: Pick<LinearProject, 'apiUrl'
   return apiUrl.endsWith('/graphql') ? apiUrl : `${apiUrl}/graphql`;
 }
 
+/** Older OAuth tokens have no prefix and are 64 hex digits. */
+export const isOauthToken = (token: string | null | undefined) => /^lin_oauth_|^[0-9a-f]{64}$/.test(token ?? '');
+
 export function watchesTeam({ filters: { team } }: LinearProject, teamKey: string): boolean {
   return !team || team === teamKey.toUpperCase();
 }

@@ -19,7 +19,10 @@ type Fields<Type, Keys extends keyof Type> = { [Key in Keys]-?: AsJson<Type[Key]
 type User = Fields<Linear.User, 'id'>;
 type Bot = Fields<Linear.ActorBot, 'id'>;
 type NamedLabel = Fields<Linear.IssueLabel, 'id' | 'name'>;
+type LabelGroup = NamedLabel & { groupType: `${NonNullable<Linear.IssueLabel['groupType']>}` | null };
 
+export type Rights = Fields<Linear.User, 'admin'>;
+export type GuardedTeam = { securitySettings: { labelManagement?: `${Linear.TeamRoleType}` } };
 export type Viewer = Fields<Linear.User, 'displayName'>;
 export type Workspace = Fields<Linear.Organization, 'id'>;
 export type Team = Fields<Linear.Team, 'id'>;
@@ -29,7 +32,7 @@ export type Assignment = { assignee: User | null; delegate: User | null };
 export type Success = Fields<Linear.IssuePayload, 'success'>;
 
 export type Label = NamedLabel &
-  Fields<Linear.IssueLabel, 'isGroup'> & { parent: NamedLabel | null; team: Team | null };
+  Fields<Linear.IssueLabel, 'isGroup'> & { parent: LabelGroup | null; team: Team | null };
 
 export type IssueStamp = Fields<Linear.Issue, 'id' | 'updatedAt' | 'archivedAt' | 'trashed'>;
 

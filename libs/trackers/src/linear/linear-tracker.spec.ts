@@ -1,5 +1,6 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { LinearSimulator } from '#simulators';
+import { checkProjectAccess } from '../project-access.js';
 import { linearAdapter } from './linear-adapter.js';
 import { linearProjectSchema } from './linear-project.js';
 
@@ -184,6 +185,38 @@ describe('labels', () => {
     expect(issue.labels).toEqual([]);
   });
 
+  it("keeps the issue's other labels of a multi-select group", async () => {
+    linear.createLabel('Area', { isGroup: true, groupType: 'multiSelect' });
+    for (const name of ['Web', 'Till']) linear.createLabel(name, { parent: 'Area' });
+    const issue = team.openIssue({ title: 'Work', labels: ['Web'] });
+    const result = await connect().addLabels(issue.id, ['Till', 'Area/Stock'], signal);
+    expect(result).toEqual({ added: ['Till', 'Stock'], displaced: [] });
+    expect(issue.labels.toSorted()).toEqual(['Stock', 'Till', 'Web']);
+  });
+
+  it('names the labels to make by hand in a team where only owners may, before a write and at one', async () => {
+    const { token } = linear.addUser('Ada');
+    const warningsFor = async (fields) => (await checkProjectAccess(aProject(fields))).warnings;
+    expect(await warningsFor({ token })).toEqual([]);
+    team.labelManagement = 'owner';
+    linear.createLabel('parallax:failed');
+    expect(await warningsFor({})).toEqual([]);
+    expect(await warningsFor({ token })).toMatchObject([
+      { fix: 'Have an owner make these labels in Linear: parallax:in-progress, parallax:done.' },
+    ]);
+
+    const issue = team.openIssue({ title: 'Work' });
+    const add = (name) => connect({ token }).addLabels(issue.id, [name], signal);
+    await expect(add('reviewed')).rejects.toThrow('Make "reviewed" by hand');
+    await expect(add('parallax:done')).rejects.toMatchObject({
+      kind: 'permanent',
+      message: expect.stringContaining('Make each of parallax:in-progress, parallax:done, parallax:failed by hand'),
+    });
+    for (const name of ['parallax:in-progress', 'parallax:done']) linear.createLabel(name, { team });
+    await add('parallax:done');
+    expect([issue.labels, await warningsFor({ token })]).toEqual([['parallax:done'], []]);
+  });
+
   it('is not misled by a label that was renamed, or created by two runs at once', async () => {
     const label = linear.createLabel('reviewed');
     const [first, ...others] = [1, 2, 3].map(() => team.openIssue({ title: 'Work' }));
@@ -193,6 +226,17 @@ describe('labels', () => {
     await Promise.all(others.map(({ id }) => tracker.addLabels(id, ['reviewed'], signal)));
     expect(others.map(({ labels }) => labels)).toEqual([['reviewed'], ['reviewed']]);
   });
+});
+
+it('warns that an OAuth token will lapse, and says so when it has', async () => {
+  const { token } = linear.addApp('Helper');
+  const { warnings } = await checkProjectAccess(aProject({ token }));
+  expect(warnings).toMatchObject([
+    { detail: expect.stringContaining('lapses'), fix: expect.stringContaining('API key') },
+  ]);
+  linear.advanceClock(25 * 3600);
+  await expect(connect({ token }).account()).rejects.toThrow(/lapses after 24 hours.*personal API key/);
+  expect(await connect().account()).toMatchObject({ login: 'maintainer' });
 });
 
 it('sets the state and the assignee, and says when there is no such thing', async () => {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { IssueFields } from '../issue.js';
-import { found, invalidInput } from '../linear-error.js';
+import { found, invalidInput, LinearError } from '../linear-error.js';
 import type { Nodes } from './nodes.js';
 
 // GraphQL has checked the types. These add what Linear checks afterwards, such as that an id is a UUID and not a name.
@@ -54,6 +54,8 @@ export function mutations(nodes: Nodes): object {
   function createLabel(input: unknown): object {
     const { name, parentId, teamId, ...options } = validate(NewLabel, input);
     const team = teamId === undefined ? null : found('Team', workspace.findTeam(teamId));
+    if (team?.labelManagement === 'owner' && viewerId !== workspace.users.maintainerId)
+      throw new LinearError('forbidden', 'Only team owners can manage labels');
     const parent = parentId === undefined ? null : workspace.labels.get(parentId);
     return outcome({ issueLabel: nodes.label(workspace.labels.create(name, { ...options, team, parent })) });
   }

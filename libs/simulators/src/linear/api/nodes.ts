@@ -42,6 +42,7 @@ export class Nodes {
       ...team.entity,
       key: team.key,
       name: team.name,
+      securitySettings: { labelManagement: team.labelManagement },
       organization: () => this.organization(),
       parent: () => team.parent && this.team(team.parent),
       states: () => team.states.map((state) => this.state(state)),

@@ -16,6 +16,8 @@ const connection = (type: string): string => `
 export const schema = buildSchema(`
   scalar DateTime
   scalar DateTimeOrDuration
+  scalar JSONObject
+  enum LabelGroupType { singleSelect multiSelect }
   enum PaginationOrderBy { createdAt updatedAt }
   type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
   ${['User', 'Team', 'WorkflowState', 'IssueLabel', 'Issue', 'IssueHistory', 'Comment'].map(connection).join('')}
@@ -40,12 +42,12 @@ export const schema = buildSchema(`
     active: Boolean! admin: Boolean! guest: Boolean! app: Boolean! isMe: Boolean! organization: Organization!
   }
   type Team {
-    ${ENTITY} key: String! name: String! parent: Team organization: Organization!
+    ${ENTITY} key: String! name: String! parent: Team organization: Organization! securitySettings: JSONObject!
     ${list('states', 'WorkflowState')} ${list('labels', 'IssueLabel')} ${list('issues', 'Issue')}
   }
   type WorkflowState { ${ENTITY} name: String! type: String! position: Float! team: Team! }
   type IssueLabel {
-    ${ENTITY} name: String! color: String! description: String isGroup: Boolean!
+    ${ENTITY} name: String! color: String! description: String isGroup: Boolean! groupType: LabelGroupType
     parent: IssueLabel team: Team inheritedFrom: IssueLabel
   }
   type Issue {
