@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
+import { parse } from 'plist';
 import which from 'which';
 import { writeFiles } from '../support/files.js';
 import { freePort } from '../support/product.js';
+import { aRoute } from '../support/world.js';
 import { Machine } from './machine.js';
 
 const KEY = 'sk-ant-0123456789';
@@ -26,7 +29,7 @@ it.each([
 
 it('init adds the installed CLIs with their keys and a repository, and then only what is new', async () => {
   const flags = ['init', '--checkout', 'my shop/src', '--gate'];
-  await machine.ok([...flags, 'test=make ${TARGET}'], { ANTHROPIC_API_KEY: KEY });
+  await machine.ok([...flags, 'test=make ${TARGET}', '--use-api-key'], { ANTHROPIC_API_KEY: KEY });
   await machine.ok([...flags, 'lint=make lint', '--cli', 'Codex']);
   const repositories = ['my-shop'];
   expect(machine.config).toEqual({
@@ -43,6 +46,64 @@ it('init adds the installed CLIs with their keys and a repository, and then only
     ],
   });
   expect(machine.read('parallax.env')).toContain(KEY);
+});
+
+function machineWithClis() {
+  const fresh = new Machine();
+  const signedOut = '#!/bin/sh\n[ "$1" = --version ] && echo 1.2.3\n';
+  writeFiles(fresh.home, { 'bin/claude': signedOut, 'bin/codex': signedOut });
+  return fresh;
+}
+
+it('init --yes leaves paying keys out and says so, but keeps a subscription token and a cloud', async () => {
+  const fresh = machineWithClis();
+  const kept = { CLAUDE_CODE_OAUTH_TOKEN: 'token-0123456789', CLAUDE_CODE_USE_BEDROCK: '1', AWS_REGION: 'eu-west-1' };
+  const shell = { ...kept, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY };
+  const { code, stderr } = await fresh.cli('init --yes --codex-network', shell);
+  expect(code).toBe(0);
+  expect(stderr).toMatch(/not ANTHROPIC_API_KEY, which is billed[^]*OPENAI_API_KEY does not sign Codex in/);
+  expect(fresh.config.agents).toEqual([
+    {
+      profile: 'claude',
+      executor: 'claude',
+      env: Object.fromEntries(Object.keys(kept).map((name) => [name, `\${${name}}`])),
+    },
+    { profile: 'codex', executor: 'codex', network: true },
+  ]);
+  expect(fresh.read('parallax.env')).not.toContain(KEY);
+});
+
+it('preflight names a key that a signed-out agent does not get, and a route that Codex has no network for', async () => {
+  const fresh = machineWithClis();
+  const agents = [
+    { profile: 'claude', executor: 'claude' },
+    { profile: 'offline', executor: 'codex' },
+    { profile: 'online', executor: 'codex', network: true },
+  ];
+  const routes = ['offline', 'online'].map((name) => aRoute('board', name, { name, prompt: 'Run `gh pr diff 1`.' }));
+  fresh.write({ 'parallax.yaml': JSON.stringify({ agents, routes }) });
+  expect(await fresh.preflight({ PARALLAX_PORT: String(await freePort()), ANTHROPIC_API_KEY: KEY })).toMatchObject({
+    'agent claude': {
+      status: 'warning',
+      fix: expect.stringContaining("env: { ANTHROPIC_API_KEY: '${ANTHROPIC_API_KEY}' }"),
+    },
+    'route offline': { status: 'warning', fix: 'Set network: true on the agent.' },
+    'route online': { status: 'ok' },
+  });
+});
+
+it('a launch agent gets USER, and a warning about a clone in a folder that macOS protects', async () => {
+  const fresh = new Machine();
+  const install = (path) => {
+    writeFiles(fresh.home, { [`${path}/a`]: '' });
+    const repositories = [{ name: 'shop', path: `~/${path}` }];
+    fresh.write({ 'parallax.yaml': JSON.stringify({ agents: [], repositories }) });
+    return fresh.cli('runner install --manager launchd --print');
+  };
+  const { stdout, stderr } = await install('Documents/shop');
+  expect(parse(stdout)).toMatchObject({ EnvironmentVariables: { USER: userInfo().username } });
+  expect(stderr).toMatch(/denied \S*Documents\/shop.*Full Disk Access/);
+  expect(await install('Documents-old/shop')).toMatchObject({ code: 0, stderr: '' });
 });
 
 it('preflight checks each, and with --smoke gives it a run under its contract', async () => {

@@ -1,4 +1,5 @@
-export { codingEnvironment } from './coding/environment.js';
+export { networkProblem } from './codex/network.js';
+export { codingEnvironment, withheldKeyAdvice } from './coding/environment.js';
 export { childEnvironment, RUN_ID_VARIABLE } from './command/child-environment.js';
 export { OutputCapture } from './command/output-capture.js';
 export { endGroup, findOrphanedGroups } from './command/process-group.js';

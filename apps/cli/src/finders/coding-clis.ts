@@ -1,19 +1,30 @@
 import which from 'which';
 import type { AgentConfig } from '#executors';
 
-/** By the name of the program, which is also that of its executor. `keys` are the variables that can sign it in. */
+/**
+ * By the name of the program, which is also that of its executor. With one of its `payingKeys`, each call is billed.
+ * `settings` are the other variables that say how it signs in.
+ */
 export const CODING_CLIS = {
   claude: {
     title: 'Claude Code',
     npmPackage: '@anthropic-ai/claude-code',
-    keys: ['ANTHROPIC_API_KEY', 'CLAUDE_CODE_OAUTH_TOKEN'],
+    payingKeys: ['ANTHROPIC_API_KEY'],
+    settings: ['CLAUDE_CODE_OAUTH_TOKEN', 'CLAUDE_CONFIG_DIR'],
   },
-  codex: { title: 'Codex', npmPackage: '@openai/codex', keys: ['CODEX_API_KEY', 'OPENAI_API_KEY'] },
+  codex: { title: 'Codex', npmPackage: '@openai/codex', payingKeys: ['CODEX_API_KEY'], settings: ['CODEX_HOME'] },
   opencode: {
     title: 'OpenCode',
     npmPackage: 'opencode-ai',
-    keys: ['OPENCODE_API_KEY', 'ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'OPENROUTER_API_KEY'],
+    payingKeys: ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'OPENROUTER_API_KEY'],
+    settings: ['OPENCODE_API_KEY'],
   },
+};
+
+/** What Claude Code needs with each of the variables that send it to a cloud. */
+export const CLAUDE_CLOUDS = {
+  CLAUDE_CODE_USE_BEDROCK: ['AWS_REGION', 'AWS_PROFILE', 'AWS_BEARER_TOKEN_BEDROCK'],
+  CLAUDE_CODE_USE_VERTEX: ['CLOUD_ML_REGION', 'ANTHROPIC_VERTEX_PROJECT_ID', 'GOOGLE_APPLICATION_CREDENTIALS'],
 };
 
 export type CodingCli = keyof typeof CODING_CLIS;

@@ -1,5 +1,12 @@
 import { suggest } from '#rules';
-import { CODING_CLIS, findCodingClis, installAdvice, isCodingCli, type CodingCli } from '../finders/coding-clis.js';
+import {
+  CLAUDE_CLOUDS,
+  CODING_CLIS,
+  findCodingClis,
+  installAdvice,
+  isCodingCli,
+  type CodingCli,
+} from '../finders/coding-clis.js';
 import { addRepository } from './repository.js';
 import type { Setup } from './step.js';
 
@@ -25,19 +32,68 @@ async function chooseClis({ options, dialogue, draft }: Setup): Promise<CodingCl
   return (await dialogue.chooseMany(question, choices, initial)).filter(isCodingCli);
 }
 
-/** A service has none of this shell's variables, so the keys among them are kept for it. */
-function addAgent({ draft, dialogue }: Setup, name: CodingCli): void {
+/** Such a key is often in a shell for some other program, so it is used only on a person's word. */
+async function choosePayingKeys({ options, dialogue, draft }: Setup, name: CodingCli): Promise<string[]> {
+  const { title, payingKeys } = CODING_CLIS[name];
+  const keys = payingKeys.filter((key) => draft.environment[key]?.trim());
+  if (!keys.length) {
+    if (name === 'codex' && draft.environment.OPENAI_API_KEY)
+      dialogue.warn('OPENAI_API_KEY does not sign Codex in. Run "codex login", or give a key as CODEX_API_KEY.');
+    return [];
+  }
+  if (options.useApiKey) return keys;
+  const listed = keys.join(' and ');
+  if (!dialogue.canAsk) {
+    const env = keys.map((key) => `${key}: '\${${key}}'`).join(', ');
+    dialogue.warn(
+      `${title} will use its own sign-in, and not ${listed}, which is billed for each call. ` +
+        `If it has no sign-in, add env: { ${env} } to the agent. Next time, --use-api-key does that.`,
+    );
+  }
+  const choices = [
+    { value: 'sign-in', label: 'Its own sign-in', hint: 'your subscription, if you have one' },
+    { value: 'key', label: listed, hint: 'billed for each call, even if you have a subscription' },
+  ];
+  return (await dialogue.choose(`How should ${title} pay?`, choices, 'sign-in')) === 'key' ? keys : [];
+}
+
+async function chooseNetwork({ options, dialogue }: Setup): Promise<boolean> {
+  if (options.codexNetwork) return true;
+  if (!dialogue.canAsk) {
+    dialogue.say(
+      "Codex's commands get no network. For gh and for installing packages, set network: true on the agent.",
+    );
+    return false;
+  }
+  const choices = [
+    { value: 'yes', label: 'Yes', hint: 'gh, git push and installing packages need it, and so do the GitHub routes' },
+    { value: 'no', label: 'No', hint: 'its sandbox stays offline' },
+  ];
+  return (await dialogue.choose("May Codex's commands use the network?", choices, 'yes')) === 'yes';
+}
+
+/** A service has none of this shell's variables, so those that sign the CLI in are kept for it. */
+async function addAgent(setup: Setup, name: CodingCli): Promise<void> {
+  const { draft, dialogue } = setup;
   const taken = draft.entries('agents').map(({ profile }) => profile);
   let profile: string = name;
   for (let nth = 2; taken.includes(profile); nth++) profile = `${name}-${nth}`;
-  const keys = CODING_CLIS[name].keys.filter((key) => draft.environment[key]?.trim());
-  const env = Object.fromEntries(keys.map((key) => [key, draft.keepSecret(key, draft.environment[key]!.trim())]));
-  draft.add('agents', { profile, executor: name, ...(keys.length > 0 && { env }) });
-  dialogue.say(`Added the agent ${profile}, with ${keys.length ? keys.join(' and ') : 'its own sign-in'}.`);
+  const valueOf = (variable: string) => draft.environment[variable]?.trim() ?? '';
+  const clouds = Object.entries(name === 'claude' ? CLAUDE_CLOUDS : {}).filter(([cloud]) => valueOf(cloud));
+  const settings = [...CODING_CLIS[name].settings, ...clouds.flat(2)].filter(valueOf);
+  const keys = await choosePayingKeys(setup, name);
+  const kept = [...keys, ...settings];
+  const env = Object.fromEntries(kept.map((variable) => [variable, draft.keepSecret(variable, valueOf(variable))]));
+  const network = name === 'codex' && (await chooseNetwork(setup));
+  draft.add('agents', { profile, executor: name, ...(network && { network }), ...(kept.length > 0 && { env }) });
+  const payment = keys.length ? `${keys.join(' and ')}, which is billed for each call` : 'its own sign-in';
+  dialogue.say(
+    `Added the agent ${profile}, with ${payment}.${settings.length ? ` It keeps ${settings.join(', ')}.` : ''}`,
+  );
 }
 
 export async function addCodingAgents(setup: Setup): Promise<void> {
   const chosen = await chooseClis(setup);
-  for (const name of chosen) addAgent(setup, name);
+  for (const name of chosen) await addAgent(setup, name);
   await addRepository(setup, chosen.length > 0);
 }

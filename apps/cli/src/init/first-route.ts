@@ -1,3 +1,4 @@
+import { networkProblem, type AgentConfig } from '#executors';
 import { escapeVariables } from '#config';
 import {
   fillTemplate,
@@ -102,4 +103,9 @@ export async function addRoute(setup: Setup): Promise<void> {
   if (isThere) return dialogue.say(`The route "${name}" is there already.`);
   draft.add('routes', JSON.parse(escapeVariables(JSON.stringify({ id, ...filled }))) as object);
   dialogue.say(`Added the route "${name}". ${template.description}`);
+  const { target, execution } = parsed.value;
+  const agent = draft.entries('agents').find(({ profile }) => profile === target.agentRef?.profile);
+  const codex = agent?.executor === 'codex' ? (agent as Extract<AgentConfig, { executor: 'codex' }>) : undefined;
+  const offline = codex && networkProblem(codex, execution.prompt);
+  if (offline) dialogue.warn(`${offline.problem} ${offline.fix}`);
 }

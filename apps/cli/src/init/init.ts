@@ -35,7 +35,18 @@ const FLAGS: [modes: Mode[], options: (keyof InitOptions)[], otherwise: string][
   [['runner'], ['server', 'runnerKey', 'userKey'], 'is for a runner. Give --mode runner.'],
   [
     ['runner', 'all-in-one'],
-    ['hermesHome', 'hermesUrl', 'profile', 'githubLogin', 'cli', 'checkout', 'gate', 'name'],
+    [
+      'hermesHome',
+      'hermesUrl',
+      'profile',
+      'githubLogin',
+      'cli',
+      'useApiKey',
+      'codexNetwork',
+      'checkout',
+      'gate',
+      'name',
+    ],
     'is for the machine with the agents.',
   ],
   [

@@ -17,6 +17,8 @@ export interface InitOptions {
   profile?: string[];
   githubLogin?: [profile: string, login: string][];
   cli?: string[] | false;
+  useApiKey?: boolean;
+  codexNetwork?: boolean;
   checkout?: string;
   gate?: Record<string, string>;
   repo?: string[];

@@ -1,3 +1,4 @@
+import { networkProblem } from '#executors';
 import { fitsAgentRef, formatProblem, listWarnings, type Problem, type Route } from '#rules';
 import type { Parallax } from '#sdk';
 import { promptly } from '../client/server-probe.js';
@@ -94,6 +95,9 @@ export const checkRoutes: Check = async (machine, api) => {
     const { workflowId } = route.target;
     if (workflowId) return [judgeWorkflow(subject, workflowId, known, machine), ...findings];
     const agent = known.agents.find((candidate) => fitsAgentRef(candidate, route.target.agentRef));
+    const local = machine.agents?.find(({ profile }) => profile === agent?.profile);
+    const offline = local?.executor === 'codex' && networkProblem(local, route.execution.prompt);
+    if (offline && agent?.status !== 'disabled') return [warning(subject, offline.problem, offline.fix), ...findings];
     return [
       agent ? judgeAgent(subject, agent, machine) : skipped(subject, 'Its agent can be checked once the server runs.'),
       ...findings,

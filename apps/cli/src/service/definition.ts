@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import { delimiter, dirname, isAbsolute } from 'node:path';
 import { SetupError } from '#config';
 import type { AgentConfig } from '#executors';
@@ -41,6 +42,8 @@ export function defineService(
     cwd: needsThisFolder ? cwd : dataDir,
     environment: {
       PATH: searchPath(node),
+      // Claude Code finds its sign-in in the Keychain by this name, and launchd may not set it.
+      USER: process.env.USER || userInfo().username,
       PARALLAX_DATA_DIR: dataDir,
       [SERVICE_MARK]: '1',
       ...Object.fromEntries(passedOn),

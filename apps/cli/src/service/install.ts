@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import {
   dataDirOf,
   envFilePath,
@@ -25,6 +25,7 @@ import { areRivals, launchFrom, startService, type LaunchOptions } from '../life
 import { assertOursToStop, stopProcesses } from '../lifecycle/stop.js';
 import { defineService } from './definition.js';
 import { findService, managersFor } from './installed-service.js';
+import { protectedFolderWarning } from './protected-folders.js';
 import type { ServiceManager } from './service-manager.js';
 
 export interface InstallOptions extends LaunchOptions {
@@ -61,12 +62,23 @@ export async function install(options: InstallOptions): Promise<void> {
   );
   const environment = readEnvironment(own);
   const settings = readSettings(environment);
-  const { file, agents } = await checkLaunch(settings, launch, environment);
+  const { file, agents, repositories } = await checkLaunch(settings, launch, environment);
 
   const name = options.manager ?? earlier?.manager.name ?? (process.platform === 'darwin' ? 'launchd' : 'systemd');
   const manager = managersFor(dataDir)[name];
   const lastCwd = [earlier?.cwd, replaced[0]?.cwd].find((cwd) => cwd && cwd !== dataDir && existsSync(cwd));
-  const text = manager.render(defineService(dataDir, launch, agents, lastCwd));
+  const definition = defineService(dataDir, launch, agents, lastCwd);
+  const text = manager.render(definition);
+  if (name === 'launchd') {
+    const [node = '', program = ''] = definition.command;
+    const workplaces = (agents ?? []).flatMap((agent) =>
+      'cwd' in agent && agent.cwd ? resolve(definition.cwd, agent.cwd) : [],
+    );
+    const clones = (repositories ?? []).map(({ path }) => path);
+    const paths = [program, dataDir, definition.cwd, launch.config ?? dataDir, ...workplaces, ...clones];
+    const warning = protectedFolderWarning(paths, node);
+    if (warning) out.note(warning);
+  }
   if (options.print) return out.result(text, () => text);
   if (earlier && earlier.manager.name !== name) {
     const spell = spellWith(dataDirVariable(dataDir));

@@ -9,15 +9,26 @@ import { codingExecutor, settleCodingRun, type Job } from '../coding/coding-exec
 import { runCli } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
+import { warning } from '../entries.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
 import { CodexReader } from './codex-reader.js';
+import { networkProblem } from './network.js';
 import { Rollout } from './rollout.js';
 
-const codexAgentSchema = z.strictObject({
-  ...cliAgentFields,
-  executor: z.literal('codex'),
-  sandbox: z.enum(['read-only', 'workspace-write', 'danger-full-access']).optional(),
-});
+const codexAgentSchema = z
+  .strictObject({
+    ...cliAgentFields,
+    executor: z.literal('codex'),
+    sandbox: z.enum(['read-only', 'workspace-write', 'danger-full-access']).optional(),
+    network: z.boolean().optional(),
+  })
+  .refine(
+    ({ sandbox, network }) => sandbox !== (network ? 'read-only' : 'danger-full-access') || network === undefined,
+    {
+      path: ['network'],
+      message: 'can be chosen only with sandbox: workspace-write',
+    },
+  );
 type CodexAgent = z.output<typeof codexAgentSchema>;
 
 /**
@@ -46,6 +57,7 @@ async function commandOf(agent: CodexAgent, job: Job, sessionId?: string): Promi
     ...(agent.command ?? ['codex']),
     ...['exec', '--json', '--skip-git-repo-check', `--sandbox=${sandbox}`, '--config=approval_policy="never"'],
     ...(mayCommit ? await gitFolders(job) : []).map((folder) => `--add-dir=${folder}`),
+    ...(agent.network === undefined ? [] : [`--config=sandbox_workspace_write.network_access=${agent.network}`]),
     ...mcpFlags(request),
     ...(agent.args ?? []),
     // A subagent's turns are not in the session's file.
@@ -61,6 +73,8 @@ export const codex: ExecutorType<typeof codexAgentSchema> = {
   enforces: ['maxTurns', 'expectedModel', 'contextWindow'],
   create: (agent) =>
     codingExecutor(agent, (job) => {
+      const offline = networkProblem(agent, job.run.request.prompt);
+      if (offline) job.run.log(warning(`${offline.problem} ${offline.fix}`));
       const invoke = async (account: Account, sessionId?: string) => ({
         command: await commandOf(agent, job, sessionId),
         reader: new CodexReader(account, new Rollout(job, account, sessionId), sessionId !== undefined),

@@ -8,7 +8,7 @@ import { settle } from '../command/supervision.js';
 import { warning } from '../entries.js';
 import type { Executor, RunContext, RunOutcome } from '../executor.js';
 import type { CliAgent } from './coding-agent.js';
-import { codingEnvironment, secretsOf } from './environment.js';
+import { codingEnvironment, secretsOf, withheldKeyAdvice } from './environment.js';
 
 /** What a run is started with. */
 export interface Job {
@@ -41,6 +41,14 @@ async function folderOf(agent: CliAgent, run: RunContext): Promise<string> {
   return realpath(scratchFolderOf(run));
 }
 
+const NOT_SIGNED_IN = /not logged in|\/login\b|\b401\b|unauthorized|authenticat/i;
+
+function withSignInAdvice(outcome: RunOutcome, agent: CliAgent): RunOutcome {
+  if (outcome === 'detached' || !NOT_SIGNED_IN.test(outcome.error ?? '')) return outcome;
+  const advice = withheldKeyAdvice(agent);
+  return advice ? { ...outcome, error: `${outcome.error}\n${advice}` } : outcome;
+}
+
 export const settleCodingRun = (run: RunContext) =>
   settle(run, { hasStrays: true }).finally(() => removeScratchFolder(run));
 
@@ -54,7 +62,8 @@ export function codingExecutor(agent: CliAgent, work: (job: Job) => Promise<RunO
       if (run.checkpoint !== null) return settleCodingRun(run);
       const cwd = await folderOf(agent, run);
       const env = { ...codingEnvironment(agent), ...factsOf(run.request), PWD: cwd };
-      return work({ run, cwd, env, model: run.request.model ?? agent.model }).finally(() => removeScratchFolder(run));
+      const job = { run, cwd, env, model: run.request.model ?? agent.model };
+      return withSignInAdvice(await work(job).finally(() => removeScratchFolder(run)), agent);
     },
   };
 }
