@@ -47,9 +47,14 @@ export function offlineAgents(url) {
     ...on('OPENCODE_DISABLE_', 'MODELS_FETCH AUTOUPDATE DEFAULT_PLUGINS LSP_DOWNLOAD'),
     OPENCODE_CONFIG_CONTENT: JSON.stringify(opencodeConfig(url)),
   };
+  const { ANTHROPIC_API_KEY, ...keyless } = claude;
+  const subscribed = { ...keyless, CLAUDE_CODE_OAUTH_TOKEN: 'token-of-the-stub' };
+  const codex = { ...common, STUB_KEY: 'key-of-the-stub', TZ: 'Asia/Kolkata' };
   return {
+    subscriber: { profile: 'subscriber', executor: 'claude', model: 'claude-opus-5-6', env: subscribed },
+    online: { profile: 'online', executor: 'codex', network: true, env: codex },
     claude: { profile: 'claude', executor: 'claude', args: ['--bare'], model: 'claude-opus-5-6', env: claude },
-    codex: { profile: 'codex', executor: 'codex', env: { ...common, STUB_KEY: 'key-of-the-stub' } },
+    codex: { profile: 'codex', executor: 'codex', env: codex },
     opencode: { profile: 'opencode', executor: 'opencode', args: ['--pure'], env: opencode },
     acp: { profile: 'acp', executor: 'acp', command: ['opencode', 'acp', '--pure'], env: opencode },
   };

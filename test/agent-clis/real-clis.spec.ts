@@ -82,6 +82,50 @@ const PATIENCE_MS = 200_000;
     expect(JSON.stringify(await api.listMessages({ path: { name: agent } }))).not.toContain('Unlisted');
   });
 
+  it.each([
+    ['subscriber', 4 * 3600, 0],
+    ['codex', 3 * 24 * 3600, 0],
+    // OpenCode does not pass the time on, so its agent rests for 15 minutes.
+    ['opencode', 900, 120_000],
+    ['acp', 900, 120_000],
+  ])("%s waits out its subscription's limit, and finishes what it began", async (agent, seconds, leewayMs) => {
+    const limitedUntil = new Date(Math.ceil(Date.now() / 60_000) * 60_000 + seconds * 1000);
+    model.play({ shell: 'echo fixed > state' }, { limitedUntil });
+    const card = await assign(agent, { verify: ['auto'] });
+    const { rest } = await eventually(async () => {
+      const shown = (await api.listAgents()).agents.find(({ profile }) => profile === agent);
+      expect(shown.status).toBe('resting');
+      return shown;
+    }, PATIENCE_MS);
+    expect(Math.abs(Date.parse(rest.until) - limitedUntil.getTime())).toBeLessThanOrEqual(leewayMs);
+    if (agent === 'subscriber') {
+      await product.kill();
+      await product.start();
+    }
+
+    model.script = ({ toolResults }) =>
+      toolResults.some((result) => result.includes('Finish the fix'))
+        ? { text: 'Committed.' }
+        : { shell: 'git commit -am "Finish the fix"' };
+    await api.resume({ body: { agentProfile: agent } });
+    const run = await endOf(card);
+    expect(run.status).toBe('completed');
+    // Over ACP, OpenCode reports only the tokens of its last call.
+    expect(run.usage.outputTokens).toBe(agent === 'acp' ? 100 : 300);
+    expect(run.receipt).toMatchObject({ verdict: 'verified', commits: [{ subject: 'Finish the fix' }] });
+    expect(JSON.stringify(model.calls.at(-1))).toContain(`--fix it, ${agent}`);
+  });
+
+  it.each([
+    ['codex', 'unreachable'],
+    ['online', 'reached'],
+  ])("a command of %s finds the stub's port %s", async (agent, expected) => {
+    const connect = `bash -c 'exec 3<>/dev/tcp/127.0.0.1/${new URL(model.url).port}'`;
+    model.play({ shell: `${connect} 2>/dev/null && echo port reached || echo port unreachable` }, { text: 'Tried.' });
+    await endOf(await assign(agent, {}));
+    expect(model.calls.at(-1).toolResults).toEqual([expect.stringContaining(`port ${expected}`)]);
+  });
+
   it('a killed runner leaves no tool of Claude Code running, though that has a process group of its own', async () => {
     const pidFile = join(scratchFolder(), 'pid');
     model.play({ shell: `echo $$ > ${pidFile}; sleep 600` });

@@ -114,6 +114,24 @@ describe('an agent whose files cannot be seen', () => {
     expect(issue.comments).toMatchObject([{ body: expect.stringContaining('Attempt 3.') }]);
   });
 
+  it('is verified though its review and its fix each meet a usage limit, which uses up no fix', async () => {
+    const reviewer = world.agent();
+    const { stage, issue, run, receipt } = await begun({ verify: [], reviewer: reviewer.profile });
+    const limit = "You've hit your usage limit. Try again in 1 second.";
+    run.complete('Done.');
+    (await reviewer.run()).fail(limit);
+    (await reviewer.run(2)).complete('The total is off by one.\nPARALLAX_SUMMARY: FAIL');
+    (await stage.agent.run(2)).fail(limit);
+    (await stage.agent.run(3)).complete('Mended.');
+    (await reviewer.run(3)).complete('PARALLAX_SUMMARY: PASS');
+
+    await hasLabels(issue, ['go', 'parallax:done']);
+    expect(await receipt()).toMatchObject({
+      verdict: 'verified',
+      followUps: ['review', 'fix', 'review'].map((kind) => ({ kind })),
+    });
+  });
+
   it('keeps its item until a canceled review has stopped', async () => {
     const reviewer = world.agent();
     const { stage, issue, run, receipt } = await begun({ verify: [], reviewer: reviewer.profile });

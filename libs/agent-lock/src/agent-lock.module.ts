@@ -19,6 +19,7 @@ import { Pauses } from './pauses/pauses.js';
 import { QueueController } from './queue.controller.js';
 import { WorkRequest } from './request.entity.js';
 import { Requests } from './requests.js';
+import { LimitWaits } from './rests/limit-waits.js';
 import { Rests } from './rests/rests.js';
 import { StandIns } from './stand-ins.js';
 
@@ -42,6 +43,7 @@ import { StandIns } from './stand-ins.js';
     Spending,
     Pauses,
     Rests,
+    LimitWaits,
     KnownNames,
     StandIns,
   ],

@@ -14,6 +14,7 @@ import { RUN_IN_FLIGHT } from './in-flight.js';
 import { isUnpaused } from './pauses/pauses.js';
 import type { WorkRequest } from './request.entity.js';
 import { IS_OPEN, Requests } from './requests.js';
+import { LimitWaits } from './rests/limit-waits.js';
 import { isResting } from './rests/rests.js';
 import { StandIns, type LineOwner } from './stand-ins.js';
 
@@ -36,6 +37,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
     private readonly runs: Runs,
     private readonly lifecycle: RunLifecycle,
     private readonly settlement: Settlement,
+    private readonly limitWaits: LimitWaits,
   ) {
     super();
   }
@@ -53,6 +55,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
   }
 
   async sweep(orgId?: string): Promise<void> {
+    if (!orgId) await this.limitWaits.sweep();
     await this.requests.followLogins(orgId);
     await (orgId ? this.requests.wakeLines(sql`AND org_id = ${orgId}`) : this.requests.wakeEveryLine());
   }

@@ -24,7 +24,8 @@ export class AgentDto {
   @Field.integer('How many requests wait in its line.') waiting!: number;
   @Field.integer('How many are held.') held!: number;
   @Field.object('Its own pause, else that of everything.', PauseDto, nullable) pause!: PauseDto | null;
-  @Field.object('Set while it backs off after failures.', RestDto, nullable) rest!: RestDto | null;
+  @Field.object('Set while it waits out a usage limit, or backs off after failures.', RestDto, nullable)
+  rest!: RestDto | null;
   @Field.string('A name for people.', nullable) displayName!: string | null;
   @Field.string('Fills `{{agent.role}}`.', nullable) role!: string | null;
   @Field.string('The GitHub account that it acts as.', nullable) githubLogin!: string | null;
@@ -48,7 +49,7 @@ export class AgentListDto extends PageDto {
 function statusOf({ enabled, liveRunnerIds, active, pause, rest }: ViewedAgent): AgentDto['status'] {
   if (enabled && !liveRunnerIds.length) return 'offline';
   if (active.some(({ status }) => status === 'awaiting_approval')) return 'awaiting_approval';
-  if (active.length) return 'busy';
+  if (active.some(({ limitWait }) => !limitWait)) return 'busy';
   if (!enabled) return 'disabled';
   if (pause) return 'paused';
   return rest ? 'resting' : 'idle';

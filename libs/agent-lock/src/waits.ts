@@ -27,7 +27,7 @@ export interface Wait {
 }
 
 export type ViewedAgent = OfferedAgent & {
-  active: Pick<Run, 'id' | 'status' | 'requestId'>[];
+  active: Pick<Run, 'id' | 'status' | 'requestId' | 'limitWait'>[];
   waiting: number;
   held: number;
   /** Its own, else that of everything. */

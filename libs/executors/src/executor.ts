@@ -21,6 +21,8 @@ export interface RunRequest {
   serverUrl?: string | undefined;
   /** The lane's worktree, which the runner sets. It wins over the agent's `cwd`. */
   cwd?: string | undefined;
+  /** From 2, for a run that is put to its agent again after a usage limit. */
+  attempt?: number | undefined;
 }
 
 export interface TranscriptEntry {
@@ -63,6 +65,12 @@ export interface SteeringProgress {
   outcomes: SteerOutcome[];
 }
 
+/** A provider's refusal that time will lift, such as a subscription's five-hour limit. */
+export interface UsageLimit {
+  message: string;
+  resetsAt?: string | undefined;
+}
+
 export interface RunProgress {
   status: 'queued' | 'running' | 'awaiting_approval';
   /** Why the run is not moving. */
@@ -73,6 +81,8 @@ export interface RunProgress {
   approval?: Approval;
   /** Left out by an executor that cannot steer. */
   steering?: SteeringProgress;
+  /** With `queued`: the run is waiting out its `nth` limit. */
+  limit?: UsageLimit & { nth: number };
 }
 
 export interface Usage {
@@ -91,6 +101,8 @@ export interface RunResult {
   output?: string;
   error?: string;
   usage?: Usage;
+  /** With `failed`: a usage limit was the cause. `createExecutor` acts on it, and does not pass it on. */
+  limit?: UsageLimit | undefined;
   /** Added by the lane, never by an executor. */
   evidence?: Evidence;
 }
@@ -126,6 +138,8 @@ export interface RunContext {
   readonly isCanceled: boolean;
   /** Every one so far, oldest first. */
   readonly steers: readonly Steer[];
+  /** How many times the server has ended a wait for a usage limit. Absent with no server, where a limit fails the run. */
+  readonly limitWaitsEnded?: number;
   /** The agent's config has changed. An executor that is stuck may detach, to be called again under the new one. */
   readonly isOutdated: boolean;
   /** The runner is stopping: detach from work that can outlive it, and end work that cannot. */

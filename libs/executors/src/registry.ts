@@ -8,6 +8,7 @@ import type { Executor, ExecutorType } from './executor.js';
 import { hermes } from './hermes/hermes-executor.js';
 import { opencode } from './opencode/opencode-executor.js';
 import { shell } from './shell/shell-executor.js';
+import { settleAfterLimits, throughLimits } from './usage-limits/through-limits.js';
 
 /** Every executor, by the name in an agent's `executor` field. */
 const EXECUTORS = { hermes, command, shell, claude, codex, opencode, acp };
@@ -48,10 +49,11 @@ export const agentsSchema = z.array(agentSchema).superRefine((agents, context) =
 /** Does no I/O. */
 export function createExecutor(agent: AgentConfig): Executor {
   const type: ExecutorType<AgentSchema> = EXECUTORS[agent.executor];
-  return underContract(type.create(agent), agent, type.enforces);
+  return throughLimits(underContract(type.create(agent), agent, type.enforces), agent.contract);
 }
 
 /** How the named executor ends a begun run without its agent's config, if it can. */
 export function settlerOf(executor: string): ExecutorType<AgentSchema>['settle'] {
-  return Object.entries(EXECUTORS).find(([name]) => name === executor)?.[1].settle;
+  const settle = Object.entries(EXECUTORS).find(([name]) => name === executor)?.[1].settle;
+  return settle && ((run) => settleAfterLimits(run, settle));
 }

@@ -20,6 +20,8 @@ const checkpointSchema = z.object({
     turn: z.string(),
     /** An integration has none. */
     place: placeSchema.optional(),
+    /** Git's author and committer, where the agent has none. It needs them again after waiting out a usage limit. */
+    identity: z.record(z.string(), z.string()).optional(),
   }),
   executor: z.unknown().optional(),
   /** The agent's. With it, the agent is never called again. */

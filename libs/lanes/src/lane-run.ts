@@ -117,7 +117,7 @@ export class LaneRun {
     job.signal.throwIfAborted();
     const what = order.readOnly ? 'a throw-away checkout' : branchOf(order.key);
     run.log(notice(`Works in ${what} of "${repository.name}", from ${short(place.start)}, at ${place.folder}`));
-    return () => this.work({ ...lane, place }, { prompt }, identity);
+    return () => this.work({ ...lane, place, identity }, { prompt });
   }
 
   private async resume({ lane, result, gate, isConcluded }: LaneCheckpoint): Promise<RunOutcome> {
@@ -135,7 +135,6 @@ export class LaneRun {
   private async work(
     lane: LaneCheckpoint['lane'] & { place: Place },
     changes?: Partial<RunRequest>,
-    extraEnv?: Record<string, string>,
   ): Promise<RunOutcome> {
     const { run } = this;
     let early: RunResult | undefined;
@@ -156,7 +155,7 @@ export class LaneRun {
         return typeof value === 'function' ? (value.bind(source) as unknown) : value;
       },
     });
-    const outcome = await this.worker.execute(context, extraEnv);
+    const outcome = await this.worker.execute(context, lane.identity);
     if (outcome === 'detached') return outcome;
 
     const { output, error, ...rest } = early ?? outcome;

@@ -66,6 +66,7 @@ export class HeldRun {
     if (seq <= record.controlsSeen) return false;
     record.controlsSeen = seq;
     if (type === 'cancel') record.isCanceled = true;
+    if (type === 'continue') record.limitWaitsEnded = (record.limitWaitsEnded ?? 0) + 1;
     if (type === 'approval' && approvalId && choice) record.answers[approvalId] ??= choice;
     if (type === 'clarify' && approvalId && text) record.answers[approvalId] ??= text;
     if (type === 'steer' && text) record.steers.push({ seq, text });

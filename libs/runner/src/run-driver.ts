@@ -115,6 +115,9 @@ export class RunDriver {
       get isCanceled() {
         return record.isCanceled;
       },
+      get limitWaitsEnded() {
+        return record.limitWaitsEnded ?? 0;
+      },
       // When its agent is removed, a run that has begun is better off with the config that it has.
       get isOutdated() {
         const present = roster.agentOf(record);

@@ -29,6 +29,7 @@ export const runRecordSchema = z.object({
   /** Choices and words, by the question's id. */
   answers: z.record(z.string(), z.string()),
   steers: z.array(z.object({ seq: z.number(), text: z.string() })).default([]),
+  limitWaitsEnded: z.number().optional(),
   /** Present from just before the run may have begun. */
   begun: z.object({ executor: z.string(), resource: z.string(), checkpoint: z.unknown() }).optional(),
   progress: z.custom<RunProgress>(hasStatus).optional(),

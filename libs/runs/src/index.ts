@@ -1,3 +1,4 @@
+export type { UsageLimitDto } from './protocol/protocol.dto.js';
 export * from './receipts.js';
 export * from './run-lifecycle.js';
 export { AWAITS_HELP, HOLDS_AGENT, TOKENS_USED } from './run-sql.js';

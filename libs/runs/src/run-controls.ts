@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Database, json, signal, sql } from '#database';
 import { Runners, runnerTopic, type Farewell } from '#fleet';
 import { conflict, invalid } from '#http';
-import { Hook } from '#events';
+import { Hook, PARALLAX } from '#events';
 import { clipToLine } from '#rules';
 import type { ControlDto } from './protocol/protocol.dto.js';
 import type { AnswerDto, ClarificationDto } from './run-controls.dto.js';
@@ -84,6 +84,16 @@ export class RunControls implements OnModuleInit {
       await this.lifecycle.record(run, 'run.steered', actor, 'was sent a text to steer it');
       return this.send(run, { type: 'steer', text });
     });
+  }
+
+  /** Lets a run that has waited out a usage limit go on. The caller holds its lock. */
+  async endLimitWait(run: Run): Promise<void> {
+    await this.db.sql`
+      UPDATE runs SET limit_wait = NULL, status_reason = 'Its wait is over, and its runner is starting it again.',
+        progressed_at = now()
+      WHERE id = ${run.id}`;
+    await this.send(run, { type: 'continue' });
+    await this.lifecycle.record(run, 'run.continued', PARALLAX, 'goes on after a usage limit');
   }
 
   /** False, and nothing is done, when that is what the agent said last. */

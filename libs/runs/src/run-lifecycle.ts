@@ -3,10 +3,10 @@ import { Database, json } from '#database';
 import { EventLog, Hook, PARALLAX } from '#events';
 import { Agents } from '#fleet';
 import { clipToLine, extractSummary, truncate, type EventType } from '#rules';
-import type { ProgressDto, UsageDto } from './protocol/protocol.dto.js';
+import type { ProgressDto, UsageDto, UsageLimitDto } from './protocol/protocol.dto.js';
 import type { Findings } from './receipts.js';
 import { SIGNAL_RUN } from './run-signal.js';
-import type { EndStatus, Run, RunStatus } from './run.entity.js';
+import { limitWaitsEnded, type EndStatus, type Run, type RunStatus } from './run.entity.js';
 import { steersOf } from './steers.js';
 
 export type NewRun = Pick<
@@ -46,6 +46,8 @@ export class RunLifecycle {
   readonly created = new Hook<Run>();
   /** Its agent is free, and its work is yet to be judged. */
   readonly handedOver = new Hook<Run>();
+  /** It has begun to wait out its agent's usage limit. */
+  readonly limitMet = new Hook<{ run: Run; limit: UsageLimitDto }>();
   readonly ended = new Hook<Run>();
   private readonly logger = new Logger(RunLifecycle.name);
 
@@ -70,7 +72,9 @@ export class RunLifecycle {
   }
 
   async advance(run: Run, progress: ProgressDto): Promise<Run> {
-    const { status, reason, steering } = progress;
+    const { status, reason, steering, limit } = progress;
+    if (run.limitWait) return run;
+    if (limit) return this.waitOut(run, progress, limit);
     if (!MOVES[run.status]?.includes(status)) return run;
     const startedAt = progress.startedAt ?? (status === 'queued' ? null : new Date());
     const asked = status === 'awaiting_approval' ? progress.approval : undefined;
@@ -83,7 +87,7 @@ export class RunLifecycle {
         session_id = coalesce(${progress.sessionId}, session_id), steering = coalesce(${json(steering)}, steering),
         progressed_at = CASE WHEN ${didMove} THEN now() ELSE progressed_at END, updated_at = now()
       WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
-    if (run.status === 'queued' && status !== 'queued') {
+    if (run.status === 'queued' && status !== 'queued' && !limitWaitsEnded(run)) {
       await this.record(moved, 'run.started', run.agentProfile, `started on ${run.agentProfile}`);
     }
     if (moved.approval && moved.approval.id !== run.approval?.id) {
@@ -94,10 +98,16 @@ export class RunLifecycle {
     return moved;
   }
 
+  async explainWait(run: Run, reason: string): Promise<void> {
+    if (reason === run.statusReason) return;
+    await this.db
+      .sql`UPDATE runs SET status_reason = ${reason}, updated_at = now() WHERE id = ${run.id} RETURNING ${SIGNAL_RUN}`;
+  }
+
   /** Frees the agent on the executor's word, but keeps the item in flight. */
   async handOver(run: Run, { output, usage }: Ending, findings: Findings): Promise<void> {
     await this.db.sql`
-      UPDATE runs SET slot = NULL, status = 'running', approval = NULL, usage = ${json(usage)},
+      UPDATE runs SET slot = NULL, status = 'running', approval = NULL, limit_wait = NULL, usage = ${json(usage)},
         started_at = coalesce(started_at, now()), handed_over_at = now(), ended_stamp = nextval('stamps')
       WHERE id = ${run.id}`;
     const reason = 'The agent is done. Checking its work.';
@@ -119,7 +129,7 @@ export class RunLifecycle {
     const { status, error, endedAt, verdict, forced = false } = ending;
     const { output = run.output, usage = run.usage, findings = run.findings } = ending;
     const ended = await this.db.one<Run>`
-      UPDATE runs SET status = ${status}, status_reason = NULL, approval = NULL, output = ${output},
+      UPDATE runs SET status = ${status}, status_reason = NULL, approval = NULL, limit_wait = NULL, output = ${output},
         summary = ${extractSummary(output ?? '')}, error = ${error && truncate(error, LONGEST_ERROR)}, usage = ${json(usage)},
         ended_at = coalesce(${endedAt}, now()), ended_stamp = coalesce(ended_stamp, nextval('stamps')), forced = ${forced},
         findings = ${json(findings)}, verdict = ${verdict},
@@ -148,6 +158,21 @@ export class RunLifecycle {
     const fields = { ...logFieldsOf(run), type };
     if (aloud)
       this.db.afterCommit(() => this.logger.log(`run ${runId} (${trigger.ref ?? 'manual'}) ${detail}`, fields));
+  }
+
+  /** The one move back to `queued`. A runner that restarts reports its wait again, which may be over by then. */
+  private async waitOut(run: Run, progress: ProgressDto, limit: UsageLimitDto): Promise<Run> {
+    if (run.endedAt || limit.nth <= limitWaitsEnded(run)) return run;
+    // The report of its start may have been overtaken by this one.
+    await this.advance(run, { ...progress, status: 'running', limit: undefined });
+    const waiting = await this.db.one<Run>`
+      UPDATE runs SET status = 'queued', progressed_at = now(), limit_wait = jsonb_build_object('wasItemOpen',
+        NOT EXISTS (SELECT FROM items i WHERE i.id = runs.item_id AND i.snapshot->'isClosed' = 'true'))
+      WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
+    const detail = `waits for a usage limit to end: ${clipToLine(limit.message, 200)}`;
+    await this.record(waiting, 'run.limited', run.agentProfile, detail);
+    await this.limitMet.emit({ run: waiting, limit });
+    return waiting;
   }
 
   private async recordUndelivered(before: Run, after: Run): Promise<void> {

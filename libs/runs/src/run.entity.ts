@@ -77,6 +77,8 @@ export class Run {
   @Column('jsonb', { nullable: true }) approval!: OpenApproval | null;
   /** Null until its runner says, which an older one never does. */
   @Column('jsonb', { nullable: true }) steering!: SteeringDto | null;
+  /** Set while it waits out its agent's usage limit. */
+  @Column('jsonb', { nullable: true }) limitWait!: { wasItemOpen: boolean } | null;
   @Column('text', { nullable: true }) externalRunId!: string | null;
   @Column('text', { nullable: true }) sessionId!: string | null;
   @Column('text', { nullable: true }) output!: string | null;
@@ -109,6 +111,9 @@ export class Run {
 }
 
 export const isCanceling = ({ controls }: Pick<Run, 'controls'>) => controls.some(({ type }) => type === 'cancel');
+
+export const limitWaitsEnded = ({ controls }: Pick<Run, 'controls'>) =>
+  controls.filter(({ type }) => type === 'continue').length;
 
 export const isAnswered = ({ controls, approval }: Pick<Run, 'controls' | 'approval'>) =>
   approval !== null && controls.some(({ approvalId }) => approvalId === approval.id);

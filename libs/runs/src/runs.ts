@@ -7,7 +7,7 @@ import { HOLDS_AGENT, runConditions, type RunFilter } from './run-sql.js';
 import type { Run } from './run.entity.js';
 
 /** A run without its prompt, answer, route and findings, which can each be large. */
-export type ListedRun = Omit<Run, 'execution' | 'output' | 'route' | 'findings'> & {
+export type ListedRun = Omit<Run, 'execution' | 'output' | 'route' | 'findings' | 'limitWait'> & {
   routeName: string | null;
   runnerIsStale: boolean;
 };
@@ -63,9 +63,9 @@ export class Runs {
       ORDER BY updated_at DESC, id DESC LIMIT ${limit}`;
   }
 
-  active(orgId: string): Promise<Pick<Run, 'id' | 'agentProfile' | 'status' | 'requestId'>[]> {
+  active(orgId: string): Promise<Pick<Run, 'id' | 'agentProfile' | 'status' | 'requestId' | 'limitWait'>[]> {
     return this.db.sql`
-      SELECT id, agent_profile, status, request_id FROM runs WHERE org_id = ${orgId} AND ${HOLDS_AGENT} ORDER BY agent_profile, slot`;
+      SELECT id, agent_profile, status, request_id, limit_wait FROM runs WHERE org_id = ${orgId} AND ${HOLDS_AGENT} ORDER BY agent_profile, slot`;
   }
 
   /** The runs that the agent has in hand: this one, or else all of that agent's. */

@@ -21,7 +21,7 @@ const FILTERS = ['type', 'project', 'ref'] as const;
 
 const TYPES = [
   ...Object.keys(TRIGGER_NAMES),
-  ...['run.started', 'run.needs_approval', 'run.stuck', 'run.completed', 'run.failed', 'run.canceled'],
+  ...['run.started', 'run.needs_approval', 'run.stuck', 'run.limited', 'run.completed', 'run.failed', 'run.canceled'],
   ...['request.held', 'request.released', 'request.dropped'],
 ].map((value) => ({ value, label: nameOfType(value) }));
 

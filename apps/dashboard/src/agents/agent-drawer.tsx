@@ -35,7 +35,7 @@ function AgentFacts({ agent }: { agent: AgentDto }) {
           <Status look={AGENT_STATUS[agent.status]} />
         </Fact>
         <Fact name="Paused">{pause && <PausedBy pause={pause} />}</Fact>
-        <Fact name="Backing off">
+        <Fact name="Resting">
           {rest && (
             <>
               After {rest.cause}. Next try <RelativeTime at={rest.until} />.

@@ -146,7 +146,7 @@ export const AGENT_STATUS: Record<AgentDto['status'], Look> = {
   busy: look('Working', 'active', LoaderCircle, 'It has a run.'),
   awaiting_approval: look('Needs you', 'attention', Hand, 'Its run waits for an answer.'),
   paused: look('Paused', 'attention', CirclePause, 'Work waits in its line until it is resumed.'),
-  resting: look('Backing off', 'attention', Moon, 'It failed repeatedly, and will try one run again later.'),
+  resting: look('Resting', 'attention', Moon, 'It reached a usage limit or failed repeatedly, and goes on later.'),
   offline: look('Offline', 'bad', Unplug, 'No runner that offers it has been heard from lately.'),
   disabled: look('Disabled', 'quiet', CircleMinus, "It is turned off in its runner's config."),
 };

@@ -1,4 +1,4 @@
-import { isQuotaError, restSecondsAfter } from './rest-policy.js';
+import { isQuotaError, restSecondsAfter, restSecondsAtLimit } from './rest-policy.js';
 
 it.each([
   ['Hermes failed the run: Error code: 429 - You exceeded your current quota, please check your plan', true],
@@ -8,7 +8,7 @@ it.each([
   ['Insufficient Balance', true],
   ['Out of credit', true],
   ['HTTP 402', true],
-  ["You've hit your usage limit.", true],
+  ['FAIL shows the usage limit banner', false],
   ['Quota exceeded for this project', true],
   ['write: Disk quota exceeded', false],
   ['Error code: 429 - Rate limit reached, try again in 2s', false],
@@ -36,3 +36,16 @@ it.each([
 ])('$name', ({ failures, restSeconds = 0, isResting = false, isQuota = false, expected }) => {
   expect(restSecondsAfter({ failures, restSeconds, isResting }, isQuota)).toBe(expected);
 });
+
+it.each([
+  ['until the time given', 1, 14_400, 14_400],
+  ['a whole week', 1, 604_800, 604_800],
+  ['at most eight days', 1, 2_592_000, 691_200],
+  ['15 minutes when no time is given', 1, undefined, 900],
+  ['twice as long the next time', 2, undefined, 1800],
+  ['at most an hour when no time is given', 200, undefined, 3600],
+  ['a minute when the time has passed', 1, -20, 60],
+  ['longer than a provider that keeps saying two seconds', 8, 2, 128],
+])('at a usage limit, rests %s', (_, nth, secondsLeft, expected) =>
+  expect(restSecondsAtLimit(nth, secondsLeft)).toBe(expected),
+);

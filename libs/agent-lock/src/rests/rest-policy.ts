@@ -2,8 +2,9 @@ const FAILURES_BEFORE_REST = 3;
 const FIRST_REST_SECONDS = 60;
 const FIRST_QUOTA_REST_SECONDS = 15 * 60;
 const LONGEST_REST_SECONDS = 60 * 60;
+const LONGEST_LIMIT_REST_SECONDS = 8 * 24 * 60 * 60;
 
-/** Executors pass a provider's refusal on as prose, with no code. A plain rate limit passes by itself, and is not one. */
+/** A refusal that takes a payment to lift. The runner recognises those that time lifts, and their runs do not fail. */
 const PROVIDER_QUOTA_ERROR = new RegExp(
   [
     'insufficient[ _](?:quota|credits?|funds|balance)',
@@ -11,7 +12,7 @@ const PROVIDER_QUOTA_ERROR = new RegExp(
     'credits? (?:balance is too low|exhausted)',
     'exceeded your (?:current )?quota',
     '(?<!disk )quota (?:exceeded|exhausted)',
-    '(?:usage|spending|billing hard)[ _]limit',
+    '(?:spending|billing hard)[ _]limit',
     'payment required',
     '(?:http|status|error code):? 402\\b',
   ].join('|'),
@@ -35,4 +36,13 @@ export function restSecondsAfter({ failures, restSeconds, isResting }: Streak, i
   if (isResting) return shortest > restSeconds ? shortest : undefined;
   if (!isQuota && !restSeconds && failures < FAILURES_BEFORE_REST) return undefined;
   return Math.min(Math.max(shortest, restSeconds * 2), LONGEST_REST_SECONDS);
+}
+
+/** How long an agent rests when a run meets its `nth` usage limit. `secondsLeft` is the provider's word, if it gave one. */
+export function restSecondsAtLimit(nth: number, secondsLeft: number | undefined): number {
+  const doubled = (first: number) => Math.min(first * 2 ** (nth - 1), LONGEST_REST_SECONDS);
+  if (secondsLeft === undefined) return doubled(FIRST_QUOTA_REST_SECONDS);
+  // The least rest grows, so that a provider which keeps naming a time too early is not asked again and again.
+  const least = Math.max(doubled(1), secondsLeft > 0 ? 0 : FIRST_REST_SECONDS);
+  return Math.min(Math.max(secondsLeft, least), LONGEST_LIMIT_REST_SECONDS);
 }

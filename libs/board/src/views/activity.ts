@@ -5,7 +5,7 @@ import type { CardRow } from '../card/card-table.js';
 import { hasRunsLeft } from '../card/card.js';
 import { describeBlock } from '../card/dependencies.js';
 
-export type ActiveRun = Pick<Run, 'id' | 'itemId' | 'agentProfile' | 'status' | 'slot'>;
+export type ActiveRun = Pick<Run, 'id' | 'itemId' | 'agentProfile' | 'status' | 'statusReason' | 'slot' | 'limitWait'>;
 
 interface Surroundings {
   run: ActiveRun | undefined;
@@ -19,6 +19,7 @@ export function activityOf(
   { run, request, blockers }: Surroundings,
 ): Pick<CardDto, 'activity' | 'reason'> {
   if (run?.slot === null) return { activity: 'running', reason: `the work of ${run.agentProfile} is being checked` };
+  if (run?.limitWait) return { activity: 'waiting', reason: run.statusReason };
   if (run) {
     const doing = run.status === 'awaiting_approval' ? 'waits for an answer' : 'is working on it';
     return { activity: 'running', reason: `${run.agentProfile} ${doing}` };

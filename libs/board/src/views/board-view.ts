@@ -96,7 +96,7 @@ export class BoardView {
       rows.map(({ itemId }) => itemId),
     );
     const runs = await this.db.sql<ActiveRun>`
-      SELECT id, item_id, agent_profile, status, slot FROM runs WHERE org_id = ${orgId} AND (
+      SELECT id, item_id, agent_profile, status, status_reason, slot, limit_wait FROM runs WHERE org_id = ${orgId} AND (
         (ended_at IS NULL AND item_key = ANY(${rows.map(({ number }) => cardKey(number))}))
         OR id = ANY(${rows.flatMap(({ runId }) => runId ?? [])}))`;
     return (row) => {

@@ -11,12 +11,15 @@ import { z } from 'zod';
 import { messageOf } from '#rules';
 import { Account } from '../coding/account.js';
 import type { Job } from '../coding/coding-executor.js';
+import { onLines } from '../coding/lines.js';
 import type { RunClock } from '../command/run-clock.js';
 import { exitVerdict, failure, type Child, type Conversation } from '../command/supervision.js';
 import type { RunProgress, RunResult } from '../executor.js';
 import { count, maybe } from '../lenient.js';
+import { limitInLog } from '../opencode/stalled-call.js';
 import { overrule } from '../overrule.js';
 import { waitAtMost } from '../timing.js';
+import { usageLimitIn } from '../usage-limits/wordings.js';
 import { Permissions } from './permissions.js';
 import type { SessionCosts } from './session-costs.js';
 import { chooseModel, openSession } from './session.js';
@@ -49,6 +52,7 @@ export class AcpConversation implements Conversation {
     this.account = new Account(job.run);
     this.updates = new Updates(job.run, this.account);
     this.permissions = new Permissions(job.run, clock);
+    onLines(child.stderr, (line) => this.hearLog(line));
     this.connection = client({ name: 'parallax' })
       .onNotification('session/update', ({ params }) => this.updates.hear(params.update))
       .onRequest('session/request_permission', ({ params }) => this.permissions.ask(params))
@@ -68,7 +72,7 @@ export class AcpConversation implements Conversation {
     this.turn = this.prompt()
       .catch((error: unknown) => this.explain(error))
       .then((result) => {
-        this.result = result;
+        this.result ??= result;
         this.job.run.wakeup.wake();
       });
   }
@@ -130,7 +134,19 @@ export class AcpConversation implements Conversation {
       await waitAtMost(COURTESY_MS, new Promise((resolve) => this.child.once('exit', resolve)));
     if (this.connection.signal.aborted && hasExited()) return this.earlyExit();
     const { data } = Object(error) as { data?: unknown };
-    return failure(`The agent failed: ${messageOf(error)}${data ? ` ${JSON.stringify(data)}` : ''}`);
+    const said = `${messageOf(error)}${data ? ` ${JSON.stringify(data)}` : ''}`;
+    return this.failureFor(said);
+  }
+
+  private hearLog(line: string): void {
+    const refusal = limitInLog(line);
+    if (!refusal) return;
+    this.result ??= this.failureFor(refusal);
+    this.job.run.wakeup.wake();
+  }
+
+  private failureFor(error: string): RunResult {
+    return { ...failure(`The agent failed: ${error}`), limit: usageLimitIn(error, this.job.env.TZ) };
   }
 
   private earlyExit(): RunResult {

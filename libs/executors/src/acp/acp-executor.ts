@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { z } from 'zod';
 import { codingAgentFields } from '../coding/coding-agent.js';
 import { codingExecutor, settleCodingRun } from '../coding/coding-executor.js';
@@ -7,6 +8,12 @@ import { SessionCosts } from './session-costs.js';
 
 const acpAgentSchema = z.strictObject({ ...codingAgentFields, executor: z.literal('acp') });
 
+/** OpenCode tells of a usage limit only in its log, and not over the protocol. */
+function withLog(command: string[]): string[] {
+  const isOpencode = basename(command[0] ?? '') === 'opencode' && !command.includes('--print-logs');
+  return isOpencode ? [...command, '--print-logs', '--log-level=ERROR'] : command;
+}
+
 /** The protocol has no caps, and an agent need neither ask before it uses a tool nor tell its cost as it goes. */
 export const acp: ExecutorType<typeof acpAgentSchema> = {
   schema: acpAgentSchema,
@@ -15,7 +22,13 @@ export const acp: ExecutorType<typeof acpAgentSchema> = {
     const costs = new SessionCosts();
     return codingExecutor(agent, async (job) => {
       const { AcpConversation } = await import('./acp-conversation.js');
-      const launch = { name: 'The agent', command: agent.command, cwd: job.cwd, env: job.env, hasStrays: true };
+      const launch = {
+        name: 'The agent',
+        command: withLog(agent.command),
+        cwd: job.cwd,
+        env: job.env,
+        hasStrays: true,
+      };
       return supervise(job.run, launch, (child, clock) => new AcpConversation(child, clock, job, costs));
     });
   },

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { roundedCost, type Account } from '../coding/account.js';
 import type { Reader } from '../coding/json-lines-cli.js';
 import { amount, count, flag, maybe, text } from '../lenient.js';
+import { fromEpoch } from '../usage-limits/reset-time.js';
 
 const blockSchema = z.object({
   type: z.string(),
@@ -41,6 +42,11 @@ const eventSchema = z.object({
   content: text,
   parent_tool_use_id: text,
   message: maybe(z.object({ id: text, model: text, usage: maybe(tokensSchema), content: maybe(z.array(blockSchema)) })),
+  rate_limit_info: maybe(
+    z.object({ status: text, resetsAt: maybe(z.number().positive().max(1e13)), isUsingOverage: flag }),
+  ),
+  api_error: text,
+  api_error_status: count,
   is_error: flag,
   result: text,
   errors: maybe(z.array(z.string())),
@@ -66,6 +72,8 @@ const inputOf = (usage: z.output<typeof tokensSchema> = {}) =>
 export class ClaudeReader implements Reader {
   private readonly tools = new Map<string | undefined, string | undefined>();
   private readonly messages = new Set<string | undefined>();
+  /** The limit that refused the latest call of the model. */
+  private refusal: Account['limit'];
   private chosenModel: string | undefined;
   private settled = { input: 0, output: 0, costUsd: 0 };
 
@@ -80,12 +88,21 @@ export class ClaudeReader implements Reader {
     if (event?.type === 'assistant') this.hearModel(event);
     if (event?.type === 'user') this.hearTools(event);
     if (event?.type === 'result') this.hearResult(event);
+    if (event?.type === 'rate_limit_event') this.hearLimit(event);
     if (event?.subtype === 'model_fallback') account.warn(event.content);
     if (event?.subtype === 'init') {
       this.chosenModel = event.model;
       account.open(event.session_id);
       account.observe({ model: plain(event.model) });
     }
+  }
+
+  /** It also sends this as a mere warning, and when extra usage pays for what the plan refuses. */
+  private hearLimit({ rate_limit_info: info }: ClaudeEvent): void {
+    const isRefused = info?.status === 'rejected' && !info.isUsingOverage;
+    this.refusal = isRefused
+      ? { resetsAt: info.resetsAt ? fromEpoch(info.resetsAt).toISOString() : undefined }
+      : undefined;
   }
 
   /** A subagent has a model and turns of its own, but its tools are the run's. */
@@ -95,6 +112,7 @@ export class ClaudeReader implements Reader {
     // A message comes as one line for each of its blocks.
     if (!parent && !this.messages.has(message.id)) {
       this.messages.add(message.id);
+      this.refusal = undefined;
       account.addTokens(inputOf(message.usage), message.usage?.output_tokens);
       account.observe({ model: plain(message.model), turns: this.messages.size });
     }
@@ -128,6 +146,9 @@ export class ClaudeReader implements Reader {
     if (cap) account.error = `it reached ${cap}, a limit of the run's contract.`;
     else if (event.is_error) account.error = errors?.join('\n') || result || subtype;
     else [account.error, account.answer] = [undefined, result || account.answer];
+    const isLimit =
+      event.api_error === 'usage_limit_reached' || (this.refusal && (event.api_error_status ?? 429) === 429);
+    account.limit = event.is_error && !cap && isLimit ? (this.refusal ?? {}) : undefined;
     if (!account.sessionId) return;
 
     // The totals of a resumed session include its earlier runs, and `usage` leaves out subagents.

@@ -1,7 +1,7 @@
 import { maskSecrets } from '#rules';
 import { OUTPUT_CHARACTERS } from '../command/supervision.js';
 import { warning } from '../entries.js';
-import type { Observation, RunContext, RunResult, TranscriptEntry, Usage } from '../executor.js';
+import type { Observation, RunContext, RunResult, TranscriptEntry, Usage, UsageLimit } from '../executor.js';
 import { keepTail } from '../text-tail.js';
 
 const TOOL_CHARACTERS = 8000;
@@ -20,11 +20,21 @@ export class Account {
   answer: string | undefined;
   /** The agent's own word that the run failed. */
   error: string | undefined;
+  /** Set when the agent says by an event that `error` is a usage limit, or says when that ends. */
+  limit: Partial<UsageLimit> | undefined;
+  /** The agent would sit out its limit by itself, holding the run until it times out, so it has to be stopped. */
+  isStalledByLimit = false;
   /** The agent's own word that the run is over. */
   isFinished = false;
   readonly usage: Usage = {};
 
   constructor(private readonly run: RunContext) {}
+
+  stallAtLimit(error: string): void {
+    this.error = error;
+    this.isStalledByLimit = true;
+    this.run.wakeup.wake();
+  }
 
   open(sessionId: string | undefined): void {
     if (!sessionId || this.sessionId) return;

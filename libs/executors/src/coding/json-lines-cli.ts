@@ -5,6 +5,7 @@ import { exitVerdict, failure, supervise, type Child, type Conversation } from '
 import type { RunOutcome, RunResult } from '../executor.js';
 import { parseJson } from '../lenient.js';
 import { overrule } from '../overrule.js';
+import { usageLimitIn } from '../usage-limits/wordings.js';
 import { Account } from './account.js';
 import { sessionLost, type Job } from './coding-executor.js';
 import { onLines } from './lines.js';
@@ -55,7 +56,7 @@ export async function runCli(cli: JsonLinesCli, job: Job): Promise<RunOutcome> {
     if (invocation) {
       const outcome = await launch(invocation, account);
       // A CLI that gave up before it opened the session has done nothing, so starting afresh doubles nothing.
-      const wasRefused = outcome !== 'detached' && outcome.status === 'failed' && !account.sessionId;
+      const wasRefused = outcome !== 'detached' && outcome.status === 'failed' && !outcome.limit && !account.sessionId;
       if (!wasRefused || run.shutdown.aborted || clock.remainingMs <= 0) return outcome;
     }
     run.log(sessionLost(sessionId));
@@ -64,7 +65,8 @@ export async function runCli(cli: JsonLinesCli, job: Job): Promise<RunOutcome> {
   return launch(await cli.start(account), account);
 }
 
-function converse(name: string, child: Child, { run }: Job, reader: Reader, account: Account): Conversation {
+function converse(name: string, child: Child, job: Job, reader: Reader, account: Account): Conversation {
+  const { run } = job;
   const stderr = new PassThrough();
   onLines(child.stdout, (line) => {
     const event = parseJson(line);
@@ -80,18 +82,25 @@ function converse(name: string, child: Child, { run }: Job, reader: Reader, acco
       return { sessionId: account.sessionId };
     },
     begin: () => void child.stdin.end(run.request.prompt),
-    poll: () => void reader.catchUp?.(),
+    poll() {
+      reader.catchUp?.();
+      return account.isStalledByLimit ? verdictOf(name, child, account, job) : undefined;
+    },
     conclude(stopped) {
       reader.catchUp?.();
       const said: RunResult | undefined = account.isFinished && !account.error ? { status: 'completed' } : undefined;
-      return account.resultOf(overrule(said, stopped ?? verdictOf(name, child, account)));
+      return account.resultOf(overrule(said, stopped ?? verdictOf(name, child, account, job)));
     },
   };
 }
 
 /** An exit code of 0 is not enough: these CLIs report some failures only in their output. */
-function verdictOf(name: string, child: Child, { error, isFinished }: Account): RunResult {
-  if (error) return failure(`${name} failed: ${error}`);
+function verdictOf(name: string, child: Child, { error, limit, isFinished }: Account, { env }: Job): RunResult {
+  if (error) {
+    const worded = usageLimitIn(error, env.TZ);
+    const told = limit && { message: error, resetsAt: limit.resetsAt ?? worded?.resetsAt };
+    return { ...failure(`${name} failed: ${error}`), limit: told ?? worded };
+  }
   const exit = exitVerdict(name, child);
   return exit.error || isFinished ? exit : failure(`${name} exited without saying that it had finished.`);
 }

@@ -1,5 +1,6 @@
 import { contractSchema, type Contract } from '#rules';
-import type { Executor, RunContext, RunRequest } from '../executor.js';
+import type { Executor, RunRequest } from '../executor.js';
+import { overlay } from '../overlay.js';
 import { isModel, narrow } from './narrowing.js';
 import { Watch } from './watch.js';
 
@@ -20,17 +21,6 @@ export function unenforceable(contract: Contract | undefined, enforces: readonly
 
 export const cannotEnforce = (executor: string, limits: string[]) =>
   `the "${executor}" executor can neither pass on nor watch ${limits.join(', ')}`;
-
-/** The run, with some of its members replaced. The rest stay live. */
-function overlay(run: RunContext, overrides: Partial<RunContext>): RunContext {
-  return new Proxy(run, {
-    get(_run, key): unknown {
-      const owner = key in overrides ? overrides : run;
-      const member: unknown = Reflect.get(owner, key);
-      return typeof member === 'function' ? member.bind(owner) : member;
-    },
-  });
-}
 
 /** Gives every run the narrower of the agent's terms and its own, and fails one that cannot be held to them. */
 export function underContract(executor: Executor, agent: Agent, enforces: readonly Limit[]): Executor {

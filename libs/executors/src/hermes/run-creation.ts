@@ -101,7 +101,7 @@ export class RunCreation {
     const cutSoon = () => void (timer = setTimeout(() => cut.abort(), SHUTDOWN_GRACE_MS));
     if (shutdown.aborted) cut.abort();
     shutdown.addEventListener('abort', cutSoon);
-    const headers = { 'idempotency-key': request.runId };
+    const headers = { 'idempotency-key': request.attempt ? `${request.runId}-${request.attempt}` : request.runId };
     const reply = await this.gateway.call('/v1/runs', { body, headers, signal: cut.signal });
     shutdown.removeEventListener('abort', cutSoon);
     clearTimeout(timer);

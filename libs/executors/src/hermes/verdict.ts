@@ -1,4 +1,5 @@
 import type { RunResult, Usage } from '../executor.js';
+import { usageLimitIn } from '../usage-limits/wordings.js';
 import type { Accepted } from './checkpoint.js';
 import type { Gateway } from './gateway.js';
 import { readSession } from './session.js';
@@ -18,7 +19,11 @@ export function verdictOf(polled: WireRun, lastEvent: WireEvent | undefined): Ru
     case 'cancelled':
       return { status: 'failed', error: `Hermes cancelled the run itself${reason ? ` (${reason})` : ''}.` };
     default:
-      return { status: 'failed', error: reason ? `Hermes failed the run: ${reason}` : 'Hermes failed the run.' };
+      return {
+        status: 'failed',
+        error: reason ? `Hermes failed the run: ${reason}` : 'Hermes failed the run.',
+        limit: usageLimitIn(error ?? ''),
+      };
   }
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { roundedCost, type Account } from '../coding/account.js';
 import type { Reader } from '../coding/json-lines-cli.js';
 import { amount, count, maybe, text } from '../lenient.js';
+import { limitInLog } from './stalled-call.js';
 
 const partSchema = z.object({
   text,
@@ -49,6 +50,8 @@ export class OpencodeReader implements Reader {
   hearLog(line: string): boolean {
     const [, provider, model] = MODEL_CALL.exec(line) ?? [];
     if (model) this.account.observe({ model: `${provider}/${model}` });
+    const refusal = limitInLog(line);
+    if (refusal) this.account.stallAtLimit(refusal);
     const level = LOG_LINE.exec(line)?.[1];
     return level !== undefined && level !== 'ERROR';
   }

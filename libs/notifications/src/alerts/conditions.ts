@@ -46,15 +46,16 @@ const CONDITIONS: Record<AlertType, (circumstances: Circumstances) => Sql> = {
     FROM destinations WHERE trouble IS NOT NULL`,
 
   'agent.backed_off': () => sql`
-    SELECT org_id, profile, profile, 'After ' || cause || '.', true FROM failure_streaks WHERE rest_seconds > 0`,
+    SELECT org_id, profile, profile, 'After ' || cause || CASE WHEN is_for_limit THEN ', until ' || ${inUtc(sql`rest_until`)} ELSE '' END || '.', true
+    FROM failure_streaks WHERE rest_seconds > 0`,
 
-  // A run that waits for a person, or whose runner is silent, has an announcement of its own. A workflow's shows in its steps.
+  // A run that waits for a person or for a usage limit, or whose runner is silent, has an announcement of its own. A workflow's shows in its steps.
   'run.stalled': ({ stallSeconds, hasListenedLongEnough }) => sql`
     SELECT org_id, id, agent_profile || ' on ' || coalesce(trigger->>'ref', title),
       concat_ws(' ', 'Nothing since ' || ${inUtc(sql`coalesce(progressed_at, created_at)`)} || '.', status_reason),
       ${hasListenedLongEnough} AND NOT EXISTS (
         SELECT FROM runners r WHERE r.org_id = runs.org_id AND r.id = runs.runner_id AND ${IS_STALE})
-    FROM runs WHERE ${HOLDS_AGENT} AND status <> 'awaiting_approval' AND (claimed_at IS NOT NULL OR started_at IS NULL)
+    FROM runs WHERE ${HOLDS_AGENT} AND status <> 'awaiting_approval' AND limit_wait IS NULL AND (claimed_at IS NOT NULL OR started_at IS NULL)
       AND coalesce(progressed_at, created_at) < now() - make_interval(secs => ${stallSeconds})`,
 };
 

@@ -19,7 +19,7 @@ export const TRANSCRIPT_KINDS = [
 ] as const;
 export const APPROVAL_CHOICES = ['once', 'session', 'always', 'deny'] as const;
 export const APPROVAL_KINDS = ['approval', 'clarify'] as const;
-const CONTROL_TYPES = ['cancel', 'approval', 'clarify', 'steer'] as const;
+const CONTROL_TYPES = ['cancel', 'approval', 'clarify', 'steer', 'continue'] as const;
 
 export class HelloDto extends RunnerIdentityDto {
   @Field.string('A label for people.', { minLength: 1, maxLength: 200 })
@@ -103,7 +103,7 @@ export class ControlDto {
   @Field.integer('Counts from 1 within the run.')
   seq!: number;
 
-  @Field.oneOf('What to do.', CONTROL_TYPES)
+  @Field.oneOf('What to do. `continue` ends a wait for a usage limit.', CONTROL_TYPES)
   type!: (typeof CONTROL_TYPES)[number];
 
   @Field.string('For `approval` and `clarify`: the `id` of the question being answered.', { optional: true })
@@ -205,6 +205,20 @@ export class UsageDto {
   turns?: number;
 }
 
+export class UsageLimitDto {
+  @Field.integer('Counts the limits that the run has met, from 1. It goes on at the `continue` of that number.', {
+    minimum: 1,
+    maximum: 1000,
+  })
+  nth!: number;
+
+  @Field.string("The provider's words.", { maxLength: 1000 })
+  message!: string;
+
+  @Field.time('When the provider says that the limit ends.', { optional: true })
+  resetsAt?: string;
+}
+
 export class ProgressDto {
   @Field.oneOf('`queued` until the agent has accepted the run.', ['queued', 'running', 'awaiting_approval'])
   status!: 'queued' | 'running' | 'awaiting_approval';
@@ -226,6 +240,11 @@ export class ProgressDto {
 
   @Field.object('Left out by a runner that cannot steer at all.', SteeringDto, { optional: true })
   steering?: SteeringDto;
+
+  @Field.object('With `queued`: the agent has reached a usage limit, and the run waits.', UsageLimitDto, {
+    optional: true,
+  })
+  limit?: UsageLimitDto;
 }
 
 export class ResultDto {

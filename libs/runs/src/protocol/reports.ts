@@ -60,7 +60,7 @@ export class Reports {
     return this.db.transaction(async () => {
       const forgotten = await this.db.sql<Run>`
         SELECT * FROM runs WHERE org_id = ${orgId} AND ended_at IS NULL AND runner_id = ${runnerId}
-          AND status <> 'queued' AND slot IS NOT NULL AND id <> ALL(${holding})
+          AND (status <> 'queued' OR started_at IS NOT NULL) AND slot IS NOT NULL AND id <> ALL(${holding})
         FOR NO KEY UPDATE`;
       const error = 'Its runner came back without any record of the run, so it cannot be picked up again.';
       for (const run of forgotten) await this.lifecycle.end(run, { status: 'failed', error }, run.agentProfile);

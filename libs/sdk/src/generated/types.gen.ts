@@ -416,7 +416,7 @@ export type AgentDto = {
      */
     pause: PauseDto | null;
     /**
-     * Set while it backs off after failures.
+     * Set while it waits out a usage limit, or backs off after failures.
      */
     rest: RestDto | null;
     /**
@@ -1867,9 +1867,9 @@ export type ControlDto = {
      */
     seq: number;
     /**
-     * What to do.
+     * What to do. `continue` ends a wait for a usage limit.
      */
-    type: 'cancel' | 'approval' | 'clarify' | 'steer';
+    type: 'cancel' | 'approval' | 'clarify' | 'steer' | 'continue';
     /**
      * For `approval` and `clarify`: the `id` of the question being answered.
      */
@@ -1995,6 +1995,21 @@ export type SteeringDto = {
     outcomes: Array<SteerOutcomeDto>;
 };
 
+export type UsageLimitDto = {
+    /**
+     * Counts the limits that the run has met, from 1. It goes on at the `continue` of that number.
+     */
+    nth: number;
+    /**
+     * The provider's words.
+     */
+    message: string;
+    /**
+     * When the provider says that the limit ends.
+     */
+    resetsAt?: string;
+};
+
 export type ProgressDto = {
     /**
      * `queued` until the agent has accepted the run.
@@ -2024,6 +2039,10 @@ export type ProgressDto = {
      * Left out by a runner that cannot steer at all.
      */
     steering?: SteeringDto;
+    /**
+     * With `queued`: the agent has reached a usage limit, and the run waits.
+     */
+    limit?: UsageLimitDto;
 };
 
 export type ResultDto = {
@@ -6356,7 +6375,7 @@ export type WorkflowInput = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'run.queued' | 'run.started' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered';
         /**
          * Only this project's events.
          */
@@ -6568,7 +6587,7 @@ export type Workflow = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'run.queued' | 'run.started' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered';
         /**
          * Only this project's events.
          */

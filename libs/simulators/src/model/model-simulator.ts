@@ -5,9 +5,11 @@ import { anthropicMessages } from './anthropic-messages.js';
 import { chatCompletions } from './chat-completions.js';
 import type { ModelApi, ModelCall, Utterance } from './exchange.js';
 import { openaiResponses } from './openai-responses.js';
+import { subscriptionRefusal } from './subscription-refusal.js';
 
-/** `shell` uses whichever shell tool the caller has. `model` answers as another model than was asked for. */
-export type ModelMove = ((Utterance | { shell: string }) & { model?: string }) | { status: number; error: string };
+/** `shell` uses whichever shell tool the caller has. `model` answers as another model than was asked for. `limitedUntil` refuses as a spent subscription does. */
+export type ModelMove =
+  ((Utterance | { shell: string }) & { model?: string }) | { status: number; error: string } | { limitedUntil: Date };
 
 /** A model that does as its script says, behind the streaming APIs that coding CLIs speak. */
 export class ModelSimulator extends Simulator {
@@ -35,6 +37,10 @@ export class ModelSimulator extends Simulator {
     const isSideJob = call.tools.length === 0;
     if (!isSideJob) this.calls.push(call);
     const move: ModelMove = isSideJob ? { text: 'A title' } : await this.script(call);
+    if ('limitedUntil' in move) {
+      const { headers, body } = subscriptionRefusal(api, move.limitedUntil);
+      return void response.status(429).set(headers).json(body);
+    }
     if ('error' in move) {
       const error = { type: 'invalid_request_error', message: move.error };
       return void response.status(move.status).json({ type: 'error', error });
