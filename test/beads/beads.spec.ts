@@ -9,10 +9,10 @@ import { scratchFolder } from '../support/storage.js';
 import { hermesAgent, labelled, latch, Stage, useWorld } from '../support/world.js';
 
 const bd = await BeadsSimulator.start();
-const stores = Array.from({ length: 25 }, (_, index) => bd.addStore(`s${index}`));
+const stores = Array.from({ length: 26 }, (_, index) => bd.addStore(`s${index}`));
 const entryOf = ({ path }, name, fields = {}) => ({ name, path, command: bd.command, ...fields });
 const world = useWorld({
-  idleAgents: 30,
+  idleAgents: 31,
   env: { PATH: `${bd.binDir}:${process.env.PATH}` },
   config: { beads: stores.map((store, index) => entryOf(store, `store-${index}`)) },
 });
@@ -262,6 +262,17 @@ it('gives an epic to the route that names its type, and leaves it open for the c
   await stage.settle();
   expect(stage.bead.comments).toMatchObject([{ text: expect.stringContaining('Split it.') }]);
   expect(await stage.runs()).toMatchObject([{ status: 'completed', effectError: null }]);
+});
+
+it("works on a child that was filed with its parent's marker", async () => {
+  const stage = await BeadStage.open(oneBead);
+  const run = await stage.agent.run();
+  await stage.written();
+  const child = stage.store.add({ title: 'Part', parent: stage.bead });
+  expect(child.labels).toEqual(['parallax:in-progress']);
+  run.complete('Filed the rest.');
+  (await stage.agent.run(2)).complete('Done.');
+  await becomes(child, { status: 'closed', labels: ['parallax:done'] });
 });
 
 it('leaves no failed write for a bead that was deleted in mid-run, whether or not a poll saw that first', async () => {

@@ -73,6 +73,8 @@ const beadSchema = z.object({
   /** It or its parent is put off until a time that is still to come. */
   isDeferred: z.boolean(),
   issueType: z.string(),
+  /** Empty when it has none. */
+  parent: z.string(),
   assignee: z.string(),
   author: z.string(),
   labels: z.array(z.string()),

@@ -36,6 +36,8 @@ const heedsMarkers = ({ guard }: Route) => guard.refire === 'once' && guard.mark
 
 /** A marker that we have no record of writing, and that keeps this route from firing. */
 export function foreignMarker(route: Route, item: Item, record: MarkerRecord | null): string | undefined {
+  // `bd` copies a parent's labels to each new child, so a marker there says nothing of the child.
+  if (item.parent) return undefined;
   const foreign = markersOn(item.labels).filter((label) => label !== record?.label);
   return foreign.find((label) => label === MARKERS.inProgress || heedsMarkers(route));
 }

@@ -31,6 +31,8 @@ export interface Item {
   group: string;
   /** A bead's type, such as `bug` or `epic`. Other items have none. */
   issueType?: string;
+  /** The id of a bead's parent, if it has one. */
+  parent?: string;
 }
 
 /** Something that happened on an item without changing it. What does not apply is empty. */
@@ -84,6 +86,7 @@ export function toItem(fields: Sparse<Item>): Item {
     workspaceId: fields.workspaceId ?? '',
     group: fields.group ?? '',
     ...(fields.issueType && { issueType: fields.issueType }),
+    ...(fields.parent && { parent: fields.parent }),
   };
 }
 

@@ -68,6 +68,7 @@ export class BeadReads {
       isReady: readyIds.has(id),
       isDeferred: deferredIds.has(id) || deferredIds.has(rest.parent),
       issueType: rest.issue_type,
+      parent: rest.parent,
       author: rest.created_by,
       labels: rest.labels ?? [],
       commentCount: rest.comment_count ?? 0,

@@ -149,8 +149,10 @@ export class SimulatedStore {
     private readonly prefix: string,
   ) {}
 
+  /** A child starts with its parent's labels. */
   add(fields: BeadFields): SimulatedBead {
     const bead = Object.assign(new SimulatedBead(`${this.prefix}-${randomBytes(4).toString('hex')}`, this), fields);
+    bead.labels = [...new Set([...bead.labels, ...(bead.parent?.labels ?? [])])];
     this.beads.push(bead);
     return bead;
   }

@@ -49,6 +49,7 @@ export function sightingOfBead({ id: projectId, filters: { store } }: BeadsProje
     ...{ title: cleanText(bead.title), body: cleanText(bead.description), author: cleanText(bead.author) },
     state: cleanText(stateOfBead(bead)),
     issueType: cleanText(bead.issueType),
+    parent: cleanText(bead.parent),
     labels: bead.labels.map(cleanText),
     assignees: assignee ? [cleanText(assignee)] : [],
   });
