@@ -15,6 +15,7 @@ import { Archive1798201400000 } from './1798201400000-archive.js';
 import { PrunesAndCommands1798201410000 } from './1798201410000-prunes-and-commands.js';
 import { Restore1798201500000 } from './1798201500000-restore.js';
 import { RequestsByLogin1798201600000 } from './1798201600000-requests-by-login.js';
+import { MissingPermissions1798300100000 } from './1798300100000-missing-permissions.js';
 import { UsageLimits1798300200000 } from './1798300200000-usage-limits.js';
 
 /** Oldest first. A released migration is never edited: add another. */
@@ -36,5 +37,6 @@ export const MIGRATIONS = [
   PrunesAndCommands1798201410000,
   Restore1798201500000,
   RequestsByLogin1798201600000,
+  MissingPermissions1798300100000,
   UsageLimits1798300200000,
 ];

@@ -39,3 +39,7 @@ export function addressProblem(typed: string): string | undefined {
   const isPlain = /^https?:\/\/[^\s?#@]+$/i.test(typed) && URL.canParse(typed);
   return isPlain ? undefined : 'It must be an address such as https://example.com, with no password or query.';
 }
+
+export function whatIsMissing(missing: { permission: string; consequence: string }[]): string {
+  return missing.map(({ permission, consequence }) => `Its token lacks "${permission}". ${consequence}`).join(' ');
+}

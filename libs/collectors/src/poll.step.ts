@@ -60,17 +60,20 @@ export class PollStep extends Step {
     const interests = interestsOf(listening);
     const openPulls = interests.has('check_failed') ? await this.items.openPulls(project.uid) : [];
     const distrustCache = await this.items.changedSinceLastPoll(project);
-    const result = await tracker.poll(project.cursor, { distrustCache, interests, openPulls });
-    const { sightings, cursor, clock } = result;
+    const wasRefused = project.tokenRefused;
+    const result = await tracker.poll(project.cursor, { distrustCache, wasRefused, interests, openPulls });
+    const { sightings, cursor, clock, refusal, missingPermissions = [] } = result;
     const watchedSince = project.watchedSince ?? clock;
     const newSince = project.watchedSince ?? new Date(clock.getTime() + CLOCK_SLACK_MS);
 
     return this.observer.observe(
       { project, tracker, listening, cause: 'poll', stamp, sightings, watchedSince, newSince },
       async () => {
-        const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt, lastError: null };
-        await this.projects.notePoll(project, { ...state, tokenRefused: false, quota: tracker.quota });
+        const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt, quota: tracker.quota };
+        const access = { lastError: refusal?.message ?? null, tokenRefused: !!refusal, missingPermissions };
+        await this.projects.notePoll(project, { ...state, ...access });
         await this.reads.ask(project.uid, result.alsoRead);
+        if (wasRefused) await this.reads.retryNow(project.uid);
         if (project.watchedSince && mindsHiddenChanges(listening)) await this.lookAgainSoon(project, result);
         if (result.listsAllOpen) await this.lookForMissing(project, result);
         // Webhooks that came before the first poll have been waiting for it.

@@ -12,6 +12,17 @@ export class QuotaDto {
   resetsAt!: string;
 }
 
+export class MissingPermissionDto {
+  @Field.string("As the tracker's settings name it, such as `Actions: read`.")
+  permission!: string;
+
+  @Field.string('What does not work without it.')
+  consequence!: string;
+
+  @Field.boolean("One of the project's routes misses triggers without it.")
+  blocksRoutes!: boolean;
+}
+
 export class ProjectDto {
   @Field.string('The name that routes know it by.')
   id!: string;
@@ -53,6 +64,9 @@ export class ProjectDto {
 
   @Field.string('Why the latest poll failed. Null when it succeeded.', { nullable: true })
   lastError!: string | null;
+
+  @Field.objects('What its credential lacks, although it can be polled.', MissingPermissionDto)
+  missingPermissions!: MissingPermissionDto[];
 
   @Field.object("The credential's rate limit, as of the last poll.", QuotaDto, { nullable: true })
   quota!: QuotaDto | null;

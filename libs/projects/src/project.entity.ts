@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { ProjectSpec, Provider, Quota } from '#trackers';
+import type { MissingPermission, ProjectSpec, Provider, Quota } from '#trackers';
 
 export const OWNERS = ['api', 'config'] as const;
 export type Owner = (typeof OWNERS)[number];
@@ -30,6 +30,7 @@ export class Project {
   @Column('text', { nullable: true }) lastError!: string | null;
   /** Set by a poll that the tracker refuses, and cleared only by one that succeeds. */
   @Column('boolean') tokenRefused!: boolean;
+  @Column('jsonb') missingPermissions!: MissingPermission[];
   @Column('jsonb', { nullable: true }) quota!: Quota | null;
   /** The row stays, and with it the items' claims, in case the project comes back. */
   @Column('timestamptz', { nullable: true }) removedAt!: Date | null;

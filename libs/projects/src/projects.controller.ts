@@ -65,6 +65,7 @@ export class ProjectsController {
       ((await this.sharedTokens.reaching(project)) ? 'organization' : 'none');
     return {
       ...{ id, provider, filters, apiUrl, pollSeconds, managedBy, watchedSince, lastPolledAt, lastError, quota },
+      missingPermissions: project.missingPermissions,
       credential: secrets ? identity : 'unreadable',
       webhookUrl: `${this.deployment.publicUrl}/webhooks/${project.uid}`,
       hasWebhookSecret: !!secrets?.webhookSecret,

@@ -18,10 +18,27 @@ export interface Writer {
 }
 
 type PollState = Partial<
-  Pick<Project, 'cursor' | 'watchedSince' | 'polledStamp' | 'lastPolledAt' | 'lastError' | 'tokenRefused' | 'quota'>
+  Pick<
+    Project,
+    | 'cursor'
+    | 'watchedSince'
+    | 'polledStamp'
+    | 'lastPolledAt'
+    | 'lastError'
+    | 'tokenRefused'
+    | 'missingPermissions'
+    | 'quota'
+  >
 >;
 
-const UNWATCHED = { cursor: null, watchedSince: null, lastPolledAt: null, quota: null, tokenRefused: false };
+const UNWATCHED = {
+  cursor: null,
+  watchedSince: null,
+  lastPolledAt: null,
+  quota: null,
+  tokenRefused: false,
+  missingPermissions: [],
+};
 
 const WAS_ADDED = sql`removed_at IS NULL AND provider <> 'board'`;
 

@@ -46,7 +46,8 @@ export class RunDto {
   @Field.string('Its id.') id!: string;
   @Field.oneOf('Where it stands.', RUN_STATUSES) status!: RunStatus;
   @Field.string('Why an active run is not moving.', nullable) statusReason!: string | null;
-  @Field.oneOf('What became of its checks. `unverified` when it had none.', RUN_VERDICTS) verdict!: RunVerdict;
+  @Field.oneOf('What became of its checks. `unverified` when it had none, or one could not be made.', RUN_VERDICTS)
+  verdict!: RunVerdict;
   @Field.boolean('Its agent is done and free, and its work is being checked.') isBeingChecked!: boolean;
   @Field.boolean('It merges lanes, and its agent is not started.') isIntegration!: boolean;
   @Field.string('For a fix or a review: the run whose work it is about.', nullable) followsRunId!: string | null;

@@ -15,6 +15,15 @@ export interface CommitCheck {
   startedAt: Date;
 }
 
+export interface CommitChecks {
+  /** Without those that a later run has replaced. */
+  checks: CommitCheck[];
+  /** Why a kind of check could not be read, a sentence for each. */
+  unreadable: string[];
+  /** Set when only Actions' runs and statuses could be read: what the host's own summary says of any other checks. */
+  others?: 'passing' | 'not-passing' | 'computing' | 'unknown';
+}
+
 export interface NewPullRequest {
   branch: string;
   base: string;
@@ -29,8 +38,10 @@ export interface CodeHost {
 
   hasCommit(sha: string): Promise<boolean>;
 
-  /** The latest of each name. */
-  checksOn(sha: string): Promise<CommitCheck[]>;
+  /** False when the repository has them turned off. */
+  hasPullRequests(): Promise<boolean>;
+
+  checksOn(pull: Pick<PullRequest, 'number' | 'headSha'>): Promise<CommitChecks>;
 
   /** Safe to repeat: the branch's open pull request is returned, if it has one. */
   openPullRequest(wanted: NewPullRequest): Promise<PullRequest>;

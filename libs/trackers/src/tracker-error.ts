@@ -5,18 +5,27 @@
  */
 export type FailureKind = 'limited' | 'transient' | 'permanent';
 
+interface Details {
+  status?: number | undefined;
+  notBefore?: Date | undefined;
+  permission?: string | undefined;
+}
+
 export class TrackerError extends Error {
   readonly status: number | undefined;
   readonly notBefore: Date | undefined;
+  /** The permission that the credential was refused for, as the tracker's settings name it. */
+  readonly permission: string | undefined;
 
   constructor(
     readonly kind: FailureKind,
     message: string,
-    { status, notBefore }: { status?: number | undefined; notBefore?: Date | undefined } = {},
+    { status, notBefore, permission }: Details = {},
   ) {
     super(message);
     this.status = status;
     this.notBefore = notBefore;
+    this.permission = permission;
   }
 }
 

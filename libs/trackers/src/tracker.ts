@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { BeadsOperation, BeadsResult, Edit, Item, Occurrence } from '#rules';
 import type { CodeHost } from './code-host.js';
+import type { TrackerError } from './tracker-error.js';
 
 /** Enough to read one item. `key` is stable and unique within the project. */
 export interface ItemAddress {
@@ -26,6 +27,16 @@ export interface Sighting {
   mayHideChange?: boolean;
 }
 
+/** A permission without which a project is still polled, but does less. */
+export interface MissingPermission {
+  /** As the tracker's settings name it, such as `Actions: read`. */
+  permission: string;
+  /** A sentence on what does not work. */
+  consequence: string;
+  /** One of the project's routes misses triggers without it. */
+  blocksRoutes: boolean;
+}
+
 export interface PollResult {
   /** Oldest change first. May repeat items that have not changed. */
   sightings: Sighting[];
@@ -37,6 +48,9 @@ export interface PollResult {
   listsAllOpen: boolean;
   /** Items with news that their update time does not show, such as a check or, on some trackers, a comment. */
   alsoRead: ItemAddress[];
+  missingPermissions?: MissingPermission[];
+  /** Why later polls will fail. The first goes through all the same, so that what happens after it is not backlog. */
+  refusal?: TrackerError | undefined;
 }
 
 /** The kinds of occurrence that some route waits for. Nothing is fetched for the others. */
@@ -45,6 +59,8 @@ export type Interests = ReadonlySet<Occurrence['type']>;
 export interface PollOptions {
   /** Ask for the items themselves, even if the tracker would call its list unchanged. */
   distrustCache: boolean;
+  /** The tracker refused the credential at the last poll. */
+  wasRefused?: boolean;
   interests: Interests;
   /** The open pull requests, when there is an interest in their checks. */
   openPulls: { key: string; headSha: string }[];
@@ -79,7 +95,7 @@ export type SeenOccurrence = Occurrence & { at: Date; /** Set when it is a comme
 
 /** For a tracker on which strangers can act. On one without this, everybody is trusted. */
 export interface Vetting {
-  /** Whether the account has the triage role or more. Cached. */
+  /** Whether the account has the triage role or more. Cached. Throws when the credential may not read roles. */
   isTrusted(login: string): Promise<boolean>;
 
   /** Oldest first, and empty if it was never edited. Null when the tracker cannot say. */

@@ -1,6 +1,6 @@
 import { fold, type Check, type Citation, type JudgedClaim } from '#rules';
 import type { Findings } from '#runs';
-import type { CodeHost, PullRequest } from '#trackers';
+import { TrackerError, type CodeHost, type PullRequest } from '#trackers';
 
 /** A repository that the run's work may be in. Without `code`, no project watches it. */
 export interface Home {
@@ -13,6 +13,8 @@ export type FoundPull = PullRequest & { code: CodeHost };
 export interface LookedUp {
   claim: JudgedClaim;
   pull?: FoundPull;
+  /** The token may not look it up. */
+  wasRefused?: boolean;
 }
 
 export async function lookUp(citation: Exclude<Citation, { kind: 'tests' }>, homes: Home[]): Promise<LookedUp> {
@@ -26,9 +28,15 @@ export async function lookUp(citation: Exclude<Citation, { kind: 'tests' }>, hom
 
   const code = await home.code();
   if (citation.kind === 'commit') {
-    return (await code.hasCommit(citation.sha))
-      ? judged('confirmed', `It is in ${home.slug}.`)
-      : judged('refuted', `${home.slug} has no such commit.`);
+    try {
+      return (await code.hasCommit(citation.sha))
+        ? judged('confirmed', `It is in ${home.slug}.`)
+        : judged('refuted', `${home.slug} has no such commit.`);
+    } catch (error) {
+      // The pull request and its checks need other permissions, and may still show a fault.
+      if (!(error instanceof TrackerError && error.kind === 'permanent' && error.status === 403)) throw error;
+      return { ...judged('unchecked', error.message), wasRefused: true };
+    }
   }
   const pull = await code.pullRequest(citation.number);
   if (!pull) return judged('refuted', `${home.slug} has no such pull request.`);

@@ -14,6 +14,10 @@ export type Inspection = { findings: Findings } | Waiting;
 
 const final = (name: string, detail: string): Check => ({ name, passed: false, isFinal: true, detail });
 
+function leaveUnchecked(findings: Findings, why: string): undefined {
+  findings.unchecked = [...new Set([...(findings.unchecked ?? []), why])];
+}
+
 /** Adds what the tracker says to what the runner saw. It uses the network, so it runs outside any transaction. */
 @Injectable()
 export class Inspector {
@@ -32,7 +36,12 @@ export class Inspector {
       if (!(error instanceof TrackerError)) throw error;
       if (error.kind !== 'permanent' && waitedMs < patience.limitMs)
         return { waitingFor: `Waiting for the tracker, to check the work. ${error.message}` };
-      findings.checks.push(final('tracker', `The work could not be checked. ${error.message}`));
+      const { verify = [], lane } = run.execution.terms ?? {};
+      const detail = `The work could not be checked. ${error.message}`;
+      // A refused token says nothing against the work, unless a pull request was asked for by name.
+      const owesPull = checksFor(verify, true).pullRequest || (lane?.pullRequest && !findings.pullRequest);
+      if (error.kind === 'permanent' && !owesPull) leaveUnchecked(findings, detail);
+      else findings.checks.push(final('tracker', detail));
       return { findings };
     }
   }
@@ -51,8 +60,9 @@ export class Inspector {
     const cited: FoundPull[] = [];
     for (const citation of citations) {
       if (citation.kind === 'tests' || findings.claims.some(({ text }) => text === citation.text)) continue;
-      const { claim, pull } = await lookUp(citation, homes);
+      const { claim, pull, wasRefused } = await lookUp(citation, homes);
       findings.claims.push(claim);
+      if (wasRefused) leaveUnchecked(findings, `A cited commit cannot be looked up. ${claim.detail}`);
       if (pull) cited.push(pull);
     }
 
@@ -61,7 +71,11 @@ export class Inspector {
     const looksForPull = isNamed.pullRequest || (wanted.pullRequest && homes.some(({ code }) => code));
     let pull: FoundPull | undefined;
     if (terms.lane?.pullRequest) pull = await this.open(findings, run, homes);
-    else if (looksForPull) pull = await this.pullOf(findings, run, homes, cited);
+    else if (looksForPull && !cited.length && (await haveNoPullRequests(homes))) {
+      const detail = 'The repository has pull requests turned off.';
+      if (isNamed.pullRequest) findings.checks.push(final('pull-request', detail));
+      else leaveUnchecked(findings, detail);
+    } else if (looksForPull) pull = await this.pullOf(findings, run, homes, cited);
 
     let remote: Check | undefined;
     if (pull) {
@@ -69,9 +83,10 @@ export class Inspector {
       findings.pullRequest = { number, url, headSha };
       if (wanted.pullRequest) findings.checks.push({ name: 'pull-request', passed: true, detail: `${url} exists.` });
       if (wanted.pullRequestChecks) {
-        const judged = judgeChecks(await code.checksOn(headSha), pull, patience, isNamed.pullRequestChecks);
+        const judged = judgeChecks(await code.checksOn(pull), pull, patience, isNamed.pullRequestChecks);
         if (judged && 'waitingFor' in judged) return judged;
-        if (judged) findings.checks.push((remote = judged));
+        if (judged && 'unchecked' in judged) leaveUnchecked(findings, judged.unchecked);
+        else if (judged) findings.checks.push((remote = judged));
       }
     }
     for (const { kind, text } of citations)
@@ -139,6 +154,11 @@ export class Inspector {
     // The pull request's own head lags behind a push.
     return { ...pull, headSha: lane.commit, code };
   }
+}
+
+async function haveNoPullRequests(homes: Home[]): Promise<boolean> {
+  for (const { code } of homes) if (!code || (await (await code()).hasPullRequests())) return false;
+  return homes.length > 0;
 }
 
 const unwatched = ([home]: Home[]) =>

@@ -107,7 +107,7 @@ export class Judge {
       return this.end(run, work, { status: 'failed', error, verdict: 'failed' });
     }
     const hasEvidence = checks.length + gates.length > 0 || claims.some(({ verdict }) => verdict === 'confirmed');
-    const isVerified = hasChecks(terms) && hasEvidence;
+    const isVerified = hasChecks(terms) && hasEvidence && !work.findings.unchecked;
     return this.end(run, work, { status: 'completed', verdict: isVerified ? 'verified' : undefined });
   }
 

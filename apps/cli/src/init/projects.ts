@@ -1,7 +1,7 @@
 import { formatProblem, parseWith } from '#rules';
 import { adapterFor, checkProjectAccess, projectSchema, TrackerError, type ProjectSpec } from '#trackers';
 import type { FoundToken } from '../finders/tokens.js';
-import { sourceOf } from '../words.js';
+import { sourceOf, whatIsMissing } from '../words.js';
 import type { Entry } from './config-draft.js';
 import { SOURCE_KINDS, type SourceKind } from './sources.js';
 import type { Setup } from './step.js';
@@ -13,11 +13,11 @@ async function judge(entry: object): Promise<Verdict> {
   const parsed = parseWith(projectSchema, entry);
   if (!parsed.ok) return { kind: 'refused', text: parsed.problems.map(formatProblem).join('; ') };
   try {
-    const { login, readOnlyBecause, warnings = [] } = await checkProjectAccess(parsed.value);
+    const { login, readOnlyBecause, warnings = [], missingPermissions = [] } = await checkProjectAccess(parsed.value);
     if (warnings.length)
       return { kind: 'warned', text: warnings.map(({ detail, fix }) => `${detail} ${fix}`).join(' ') };
-    if (readOnlyBecause)
-      return { kind: 'read-only', text: `Its labels and comments will fail, since ${readOnlyBecause}.` };
+    if (readOnlyBecause) return { kind: 'read-only', text: `Its routes will not work, since ${readOnlyBecause}.` };
+    if (missingPermissions.length) return { kind: 'warned', text: whatIsMissing(missingPermissions) };
     return { kind: 'ok', text: login ? `It acts as ${login}.` : 'It acts as an App.' };
   } catch (error) {
     if (!(error instanceof TrackerError)) throw error;

@@ -28,7 +28,7 @@ export const SOURCE_KINDS: SourceKind[] = [
     example: 'a repository, such as acme/shop',
     variable: 'GITHUB_TOKEN',
     tokenAdvice:
-      'Set GITHUB_TOKEN to one with read and write access to issues and pull requests, or run "gh auth login".',
+      'Set GITHUB_TOKEN to one that can write Issues and Pull requests and read Contents, Commit statuses and Actions, or run "gh auth login".',
     flags: ({ repo, githubToken, githubApiUrl }) => ({ sources: repo, token: githubToken, apiUrl: githubApiUrl }),
     findTokens: findGithubTokens,
     parse(typed) {

@@ -52,5 +52,5 @@ export interface Machine {
   hermesProfiles: HermesProfile[];
 }
 
-/** `api` is there when the server answers to a user key. A check only reads. */
+/** `api` is there when the server answers to a user key. A check changes nothing. */
 export type Check = (machine: Machine, api: Parallax | undefined) => Finding[] | Promise<Finding[]>;

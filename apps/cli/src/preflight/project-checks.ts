@@ -1,10 +1,19 @@
 import type { ProjectDto } from '#sdk';
-import type { ProjectSpec } from '#trackers';
+import type { MissingPermission, ProjectSpec } from '#trackers';
 import { promptly } from '../client/server-probe.js';
-import { ago, sourceOf } from '../words.js';
+import { ago, sourceOf, whatIsMissing } from '../words.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 
-async function checkToken(project: ProjectSpec, { spell }: Machine): Promise<Finding> {
+/** A failure only when a route would miss triggers. Otherwise the project works, and some runs end unverified. */
+function judgeMissing(subject: string, missing: MissingPermission[]): Finding {
+  const names = missing.map(({ permission }) => `"${permission}"`).join(' and ');
+  const fix = `Add ${names} to the repository permissions of its token or App, on GitHub.`;
+  return missing.some(({ blocksRoutes }) => blocksRoutes)
+    ? failed(subject, whatIsMissing(missing), fix, 'missing_permission')
+    : warning(subject, whatIsMissing(missing), fix);
+}
+
+async function checkToken(project: ProjectSpec, { spell, routes = [] }: Machine): Promise<Finding> {
   const subject = `project ${project.id}`;
   if (project.provider === 'webhook') return passed(subject, 'Takes signed webhooks, and needs no token');
   if (project.provider === 'beads')
@@ -20,14 +29,19 @@ async function checkToken(project: ProjectSpec, { spell }: Machine): Promise<Fin
       ? 'correct its credential in the config'
       : `run "${spell(`init ${flag}`)}" to give it another token`;
   try {
-    const { login, readOnlyBecause, warnings = [] } = await checkProjectAccess(project);
+    const waitsForChecks = routes.some(
+      ({ enabled, trigger }) => enabled && trigger.type === 'check_failed' && trigger.projectId === project.id,
+    );
+    const access = await checkProjectAccess(project, new Set(waitsForChecks ? (['check_failed'] as const) : []));
+    const { login, readOnlyBecause, warnings = [], missingPermissions = [] } = access;
+    if (!readOnlyBecause && missingPermissions.length) return judgeMissing(subject, missingPermissions);
     if (warnings.length)
       return warning(subject, warnings.map(({ detail }) => detail).join(' '), warnings.map(({ fix }) => fix).join(' '));
     if (!readOnlyBecause) return passed(subject, `${sourceOf(project)}, as ${login ?? 'an App'}`);
-    const fix = `Give the token and its owner write access to issues and pull requests, or ${replace}.`;
+    const fix = `Give the token write access to issues and pull requests and its owner the Write role, or ${replace}.`;
     return failed(
       subject,
-      `It can be read, but labels and comments will fail, since ${readOnlyBecause}.`,
+      `It can be read, but its routes will not work, since ${readOnlyBecause}. ${whatIsMissing(missingPermissions)}`.trim(),
       fix,
       'read_only',
     );
@@ -57,6 +71,7 @@ function judgePoll(project: ProjectDto, { spell }: Machine): Finding {
       ? 'See that the runner with the store is running, that its config names it under "beads", and that "bd ready" works there.'
       : `Correct its token or filters ${where}.`;
   if (project.lastError) return failed(subject, `The server cannot poll it: ${project.lastError}`, fix);
+  if (project.missingPermissions.length) return judgeMissing(subject, project.missingPermissions);
   if (project.provider === 'webhook') return passed(subject, 'Takes signed webhooks, and needs no token');
   if (!project.lastPolledAt) return skipped(subject, 'The server has not polled it yet.');
   return passed(subject, `${sourceOf(project)}, polled by the server ${ago(project.lastPolledAt)}`);

@@ -28,7 +28,7 @@ export const STARTER_CONFIG = `## The Parallax config. It is applied at each sta
 #   - id: shop
 #     provider: github
 #     filters: { owner: acme, repo: shop }
-## It must be able to read and write issues and pull requests.
+## It must be able to write Issues and Pull requests, and to read Contents, Commit statuses and Actions.
 #     token: \${GITHUB_TOKEN}
 #     pollSeconds: 30
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ProjectDto, ProjectInput } from '#sdk';
 import { typedPath } from '../invocation.js';
-import { ago, sourceOf } from '../words.js';
+import { ago, sourceOf, whatIsMissing } from '../words.js';
 import { clientVerb, secretIn, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 
 interface AddOptions {
@@ -42,7 +42,8 @@ export function projectsTable({ out, spell }: Session, projects: ProjectDto[]): 
         ['last poll', (project) => ago(project.lastPolledAt)],
         ['set by', (project) => project.managedBy],
       ],
-      (project) => project.lastError && `Polling fails: ${project.lastError}`,
+      ({ lastError, missingPermissions }) =>
+        lastError ? `Polling fails: ${lastError}` : whatIsMissing(missingPermissions),
     ) || `No projects yet. Add one to the config file, or see: ${spell('projects add --help')}`
   );
 }

@@ -10,7 +10,8 @@ export function describeReceipt({ out }: Session, receipt: Receipt) {
   const { verdict, lane, diff, commits, pullRequest, checks, gates, claims, followUps, merges = [] } = receipt;
   return [
     out.fields({
-      Verdict: verdict === 'unverified' ? 'unverified: nothing was checked' : verdict,
+      Verdict:
+        verdict === 'unverified' ? `unverified: ${receipt.unchecked?.join(' ') ?? 'nothing was checked'}` : verdict,
       Lane:
         lane &&
         `${lane.branch ?? 'read-only'} in ${lane.repository}, at ${lane.commit.slice(0, 10)}${lane.isPushed ? ', pushed' : ''}`,

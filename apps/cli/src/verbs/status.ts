@@ -74,6 +74,11 @@ const failedWrites = ({ failedEffects, moreFailedEffects }: Report) =>
 function problemsIn(report: Report): string[] {
   return [
     ...report.projects.filter(({ lastError }) => lastError).map(({ id }) => `project ${id} cannot be polled`),
+    ...report.projects.flatMap(({ id, missingPermissions }) =>
+      missingPermissions
+        .filter(({ blocksRoutes }) => blocksRoutes)
+        .map(({ permission }) => `project ${id} lacks "${permission}"`),
+    ),
     ...report.agents.filter(({ status }) => status === 'offline').map(({ profile }) => `agent ${profile} is offline`),
     ...report.agents.filter(({ rest }) => rest).map(({ profile }) => `agent ${profile} is resting`),
     ...(report.failedEffects.length ? [failedWrites(report)] : []),

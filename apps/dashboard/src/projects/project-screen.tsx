@@ -126,6 +126,11 @@ function ProjectPage({ project }: { project: ProjectDto }) {
           {lastError}
         </Notice>
       )}
+      {project.missingPermissions.map(({ permission, consequence, blocksRoutes }) => (
+        <Notice key={permission} tone={blocksRoutes ? 'bad' : 'attention'} title={`Its token lacks “${permission}”`}>
+          {consequence}
+        </Notice>
+      ))}
       {managedBy === 'config' && <ConfigNotice what="This project" />}
       <Columns min={380}>
         <Panel padded>

@@ -1,4 +1,4 @@
-import { CircleCheck, CircleDashed, CircleX, Webhook } from 'lucide-react';
+import { CircleAlert, CircleCheck, CircleDashed, CircleX, Webhook } from 'lucide-react';
 import type { ProjectDto } from '#sdk';
 import { textAt } from '../forms/paths.js';
 import type { Look } from '../ui/statuses.js';
@@ -19,8 +19,13 @@ export function sourceOf({ provider, filters }: ProjectDto): string {
   return provider === 'github' ? `${owner}/${repo}` : 'Signed webhooks';
 }
 
+export const whatIsMissing = ({ missingPermissions }: ProjectDto) =>
+  missingPermissions.map(({ permission, consequence }) => `Its token lacks “${permission}”. ${consequence}`).join(' ');
+
 export function healthOf(project: ProjectDto): Look {
   if (project.lastError) return { label: 'Failing', tone: 'bad', icon: CircleX, meaning: project.lastError };
+  if (project.missingPermissions.length)
+    return { label: 'Limited', tone: 'attention', icon: CircleAlert, meaning: whatIsMissing(project) };
   if (!isPolled(project)) {
     return project.hasWebhookSecret
       ? { label: 'Listening', tone: 'good', icon: Webhook }

@@ -51,7 +51,7 @@ function RunDetail({ run }: { run: RunDetailDto }) {
   const { approvalDetail: question } = run;
   const receipt = (run.endedAt || run.isBeingChecked) && <ReceiptSections receipt={run.receipt} />;
   // Without evidence, the transcript is the better thing to read first.
-  const hasEvidence = run.verdict !== 'unverified' || !!run.receipt.lane;
+  const hasEvidence = run.verdict !== 'unverified' || !!run.receipt.lane || !!run.receipt.unchecked;
   return (
     <WithAside
       aside={

@@ -68,7 +68,12 @@ export const runLookOf = ({ status, isBeingChecked }: Pick<RunDto, 'status' | 'i
 export const VERDICT: Record<RunDto['verdict'], Look> = {
   verified: look('Verified', 'good', ShieldCheck, 'Parallax checked the work, and it passed.'),
   failed: look('Failed checks', 'bad', ShieldX, 'The work did not pass, whatever the agent said.'),
-  unverified: look('Unverified', 'quiet', Shield, "Nothing was checked, so there is only the agent's word."),
+  unverified: look(
+    'Unverified',
+    'quiet',
+    Shield,
+    "The work was not checked, or not fully, so it rests on the agent's word.",
+  ),
   pending: look('Pending', 'quiet', ShieldEllipsis, 'The verdict comes when the run ends.'),
 };
 

@@ -93,7 +93,8 @@ function FollowUp({ kind, runId, agentProfile, reason }: Receipt['followUps'][nu
 }
 
 /** What was looked at, and what became of each. */
-export function Findings({ receipt: { followUps, merges = [], gates, claims, checks } }: { receipt: Receipt }) {
+export function Findings({ receipt }: { receipt: Receipt }) {
+  const { followUps, merges = [], gates, claims, checks, unchecked = [] } = receipt;
   return (
     <>
       <Group title="Fixes and reviews">
@@ -122,6 +123,13 @@ export function Findings({ receipt: { followUps, merges = [], gates, claims, che
         {checks.map(({ name, passed, detail }, index) => (
           <Finding key={index} look={resultOf(passed)}>
             {name}&ensp;<Dim>{detail}</Dim>
+          </Finding>
+        ))}
+      </Group>
+      <Group title="Could not be checked">
+        {unchecked.map((why, index) => (
+          <Finding key={index} look={CLAIM_VERDICT.unchecked}>
+            {why}
           </Finding>
         ))}
       </Group>

@@ -53,6 +53,12 @@ export class ItemReads {
     this.queues.wake('collect', projectUid, delayMs);
   }
 
+  /** For when the cause of their failures is over. */
+  async retryNow(projectUid: string): Promise<void> {
+    await this.db.sql`UPDATE item_reads SET due_at = now() WHERE project_uid = ${projectUid} AND failures > 0`;
+    this.queues.wake('collect', projectUid);
+  }
+
   async projectsWithDueReads(): Promise<string[]> {
     const rows = await this.db.sql<{
       projectUid: string;

@@ -26,7 +26,7 @@ function usageIn({ model, turns, inputTokens, outputTokens, costUsd }: Receipt):
 
 /** In Markdown, for a tracker or a card. Whatever the agent chose is in code spans. */
 export function summariseReceipt(receipt: Receipt): string {
-  const { verdict, checks, gates, claims, pullRequest, followUps } = receipt;
+  const { verdict, checks, gates, claims, pullRequest, followUps, unchecked = [] } = receipt;
   const mark = (passed: boolean) => (passed ? '✓' : '✗');
   const fixes = followUps.filter(({ kind }) => kind === 'fix').length;
   const lines = [
@@ -38,9 +38,10 @@ export function summariseReceipt(receipt: Receipt): string {
         `${mark(exitCode === 0)} Gate ${inlineCode(name)}: ${inlineCode(command)}, ${gateEnding(exitCode)}`,
     ),
     ...claims.map(({ text, verdict }) => `Claim ${inlineCode(text)}: ${verdict}`),
+    ...unchecked.map((why) => `Not checked: ${inlineCode(why)}`),
     fixes && `Sent back ${counted(fixes, 'time')}`,
     usageIn(receipt),
   ].filter(Boolean);
-  const heading = `**${HEADINGS[verdict]}**${verdict === 'unverified' ? ': nothing was checked.' : ''}`;
+  const heading = `**${HEADINGS[verdict]}**${verdict === 'unverified' && !unchecked.length ? ': nothing was checked.' : ''}`;
   return [heading, lines.map((line) => `- ${line}`).join('\n')].filter(Boolean).join('\n\n');
 }

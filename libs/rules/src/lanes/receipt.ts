@@ -62,7 +62,9 @@ export const RUN_VERDICTS = ['verified', 'failed', 'unverified', 'pending'] as c
 export type RunVerdict = (typeof RUN_VERDICTS)[number];
 
 export const receiptSchema = evidenceSchema.extend({
-  verdict: z.enum(RUN_VERDICTS).describe('`unverified` when nothing was checked, `pending` until the run has ended.'),
+  verdict: z
+    .enum(RUN_VERDICTS)
+    .describe('`unverified` when nothing was checked or something is `unchecked`, `pending` until the run has ended.'),
   model: z.string().nullable(),
   turns: z.int().nullable().describe('This and the next three add up the run, its fixes and its reviews.'),
   inputTokens: z.int().nullable(),
@@ -71,6 +73,10 @@ export const receiptSchema = evidenceSchema.extend({
   lane: evidenceSchema.shape.lane.nullable(),
   diff: evidenceSchema.shape.diff.nullable(),
   pullRequest: z.object({ number: z.int(), url: z.string(), headSha: z.string() }).nullable(),
+  unchecked: z
+    .array(z.string())
+    .optional()
+    .describe('What could not be checked, and why. Any entry rules out `verified`.'),
   followUps: z
     .array(
       z.object({

@@ -815,6 +815,21 @@ export type LabelListDto = {
     labels: Array<string>;
 };
 
+export type MissingPermissionDto = {
+    /**
+     * As the tracker's settings name it, such as `Actions: read`.
+     */
+    permission: string;
+    /**
+     * What does not work without it.
+     */
+    consequence: string;
+    /**
+     * One of the project's routes misses triggers without it.
+     */
+    blocksRoutes: boolean;
+};
+
 export type QuotaDto = {
     /**
      * Requests left.
@@ -879,6 +894,10 @@ export type ProjectDto = {
      * Why the latest poll failed. Null when it succeeded.
      */
     lastError: string | null;
+    /**
+     * What its credential lacks, although it can be polled.
+     */
+    missingPermissions: Array<MissingPermissionDto>;
     /**
      * The credential's rate limit, as of the last poll.
      */
@@ -1056,7 +1075,7 @@ export type RunDto = {
      */
     statusReason: string | null;
     /**
-     * What became of its checks. `unverified` when it had none.
+     * What became of its checks. `unverified` when it had none, or one could not be made.
      */
     verdict: 'verified' | 'failed' | 'unverified' | 'pending';
     /**
@@ -1226,7 +1245,7 @@ export type RunDetailDto = {
      */
     statusReason: string | null;
     /**
-     * What became of its checks. `unverified` when it had none.
+     * What became of its checks. `unverified` when it had none, or one could not be made.
      */
     verdict: 'verified' | 'failed' | 'unverified' | 'pending';
     /**
@@ -7254,7 +7273,7 @@ export type Receipt = {
         }>;
     }>;
     /**
-     * `unverified` when nothing was checked, `pending` until the run has ended.
+     * `unverified` when nothing was checked or something is `unchecked`, `pending` until the run has ended.
      */
     verdict: 'verified' | 'failed' | 'unverified' | 'pending';
     model: string | null;
@@ -7270,6 +7289,10 @@ export type Receipt = {
         url: string;
         headSha: string;
     } | null;
+    /**
+     * What could not be checked, and why. Any entry rules out `verified`.
+     */
+    unchecked?: Array<string>;
     /**
      * Oldest first. The rest of the receipt is of the last attempt.
      */

@@ -5,7 +5,9 @@ import { VERSION } from '#config';
 import { cleanText, messageOf, truncate } from '#rules';
 import { ignoreStatus, rateLimited, TrackerError } from '../tracker-error.js';
 import type { Gate, Quota } from '../tracker.js';
+import type { Schemas } from './github-items.js';
 import { GITHUB_API, slugOf, type GithubProject } from './github-project.js';
+import { areaOf, permissionNamedBy, Refusals, type Area } from './github-refusals.js';
 
 /** GitHub itself ends a request after this long, so by then a write has either landed or never will. */
 const GITHUB_CUTOFF_MS = 10_000;
@@ -28,6 +30,9 @@ export interface Call {
   body?: object;
   etag?: string | undefined;
   signal?: AbortSignal;
+  /** Ask even if such a read was refused a moment ago. */
+  askAgain?: boolean;
+  renewToken?: boolean;
 }
 
 const clockIn = (headers: Headers) => new Date(Date.parse(String(headers.date)) || Date.now());
@@ -44,6 +49,8 @@ export class GithubApi {
   readonly baseUrl: string;
   /** The path of the repository. */
   readonly repo: string;
+  readonly refusals = new Refusals();
+  private repositoryAnswer: Answer<Schemas['full-repository']> | undefined;
   private readonly octokit: Octokit;
   private readonly appAuth: ReturnType<typeof createAppAuth> | undefined;
   private installationId: number | undefined;
@@ -66,8 +73,37 @@ export class GithubApi {
       : undefined;
   }
 
-  get<Data>(path: string, call: Call = {}): Promise<Answer<Data>> {
-    return this.send('GET', path, call);
+  /** A read that the credential was refused for a moment ago fails in the same way, without a request. */
+  async get<Data>(path: string, call: Call = {}): Promise<Answer<Data>> {
+    const area = this.areaOf(path);
+    if (!area) return this.send('GET', path, call);
+    const standing = !call.askAgain && this.refusals.standing(area);
+    if (standing) throw standing;
+    try {
+      // An App's token keeps the permissions that it was issued with.
+      const answer = await this.send<Data>('GET', path, { ...call, renewToken: !!this.refusals.of(area) });
+      this.refusals.forget(area);
+      return answer;
+    } catch (error) {
+      if (error instanceof TrackerError && error.kind === 'permanent') {
+        if (isRefusalOf(area, error)) this.refusals.remember(area, error);
+        else this.refusals.forget(area);
+      }
+      throw error;
+    }
+  }
+
+  /** Costs no quota while the repository stays as it is. Throws when the credential has lost it. */
+  async readRepository(): Promise<Schemas['full-repository']> {
+    const known = this.repositoryAnswer;
+    const answer = await this.get<Schemas['full-repository']>(this.repo, { etag: known?.etag });
+    this.repositoryAnswer = known && answer.status === 304 ? known : answer;
+    return this.repositoryAnswer.data;
+  }
+
+  /** As last read. */
+  get repository(): Schemas['full-repository'] | undefined {
+    return this.repositoryAnswer?.data;
   }
 
   async *pages<Entry>(path: string, call: Call = {}): AsyncGenerator<Entry[]> {
@@ -79,9 +115,9 @@ export class GithubApi {
   }
 
   /** Every page's entries. `field` names the list, for an endpoint that wraps it in an object. */
-  async all<Entry>(path: string, field?: string): Promise<Entry[]> {
+  async all<Entry>(path: string, field?: string, call: Call = {}): Promise<Entry[]> {
     const entries: Entry[] = [];
-    for await (const page of this.pages<Entry>(path))
+    for await (const page of this.pages<Entry>(path, call))
       entries.push(...(field ? (Reflect.get(page, field) as Entry[]) : page));
     return entries;
   }
@@ -94,7 +130,7 @@ export class GithubApi {
   async send<Data>(method: string, url: string, call: Call, isWrite = method !== 'GET'): Promise<Answer<Data>> {
     await this.gate.pass({ isWrite, alwaysPaced: this.baseUrl === GITHUB_API });
     try {
-      const token = await this.token();
+      const token = await this.token(call.renewToken);
       const { status, headers, data } = (await this.octokit.request({
         method,
         url,
@@ -117,7 +153,12 @@ export class GithubApi {
     }
   }
 
-  private async token(): Promise<string | null | undefined> {
+  private areaOf(url: string): Area | undefined {
+    const path = url.replace(this.baseUrl, '').replace(/\?.*/, '');
+    return path.startsWith(`${this.repo}/`) ? areaOf(path.slice(this.repo.length)) : undefined;
+  }
+
+  private async token(renew = false): Promise<string | null | undefined> {
     if (!this.appAuth) return this.project.token;
     if (!this.installationId) {
       const { token } = await this.appAuth({ type: 'app' });
@@ -126,12 +167,14 @@ export class GithubApi {
       });
       this.installationId = (found.data as { id: number }).id;
     }
-    const { installationId, appTokenRefused: refresh } = this;
+    const { installationId } = this;
+    const refresh = renew || this.appTokenRefused;
     return (await this.appAuth({ type: 'installation', installationId, refresh })).token;
   }
 
   private async answer<Data>(status: number, headers: Headers, data: Data): Promise<Answer<Data>> {
     this.appTokenRefused = false;
+    this.refusals.setClock(clockIn(headers));
     if (headers['x-ratelimit-reset'] !== undefined && headers['x-ratelimit-resource'] !== 'graphql') {
       this.quota = {
         remaining: Number(headers['x-ratelimit-remaining']),
@@ -172,11 +215,14 @@ export class GithubApi {
       return rateLimited(await this.gate.park({ waitMs, paceAfterwards: !isExhausted(headers) }));
     }
 
-    const message = `GitHub answered ${status} to ${request}: ${said}${HINTS[status] ?? ''}`;
+    const permission = permissionLacking(status, said, headers);
+    const hint = permission ? `. The token lacks the permission "${permission}".` : (HINTS[status] ?? '');
+    const message = `GitHub answered ${status} to ${request}: ${hint ? said.replace(/\.$/, '') : said}${hint}`;
     // An App's token can end early, so one refusal only makes us fetch another.
     const mayRenew = status === 401 && this.appAuth !== undefined && !this.appTokenRefused;
     this.appTokenRefused ||= mayRenew;
-    if (status < 500 && status !== 408 && !mayRenew) return new TrackerError('permanent', message, { status });
+    if (status < 500 && status !== 408 && !mayRenew)
+      return new TrackerError('permanent', message, { status, permission });
     // A gateway's error says nothing of the server behind it, which may still be at work.
     return new TrackerError('transient', message, {
       status,
@@ -185,11 +231,21 @@ export class GithubApi {
   }
 }
 
+/** The two lists also meet every 403 that concerns the whole repository, and such a one is not theirs to remember. */
+const isRefusalOf = (area: Area, { status, permission }: TrackerError) =>
+  status === 403 && (!!permission || (area !== 'issues' && area !== 'pulls'));
+
 const HINTS: Record<number, string> = {
   401: ". Check the project's token.",
-  403: '. The token needs read and write access to issues and pull requests.',
   404: '. Check the owner and repo, and that the token may see them.',
 };
+
+/** The header comes with every answer, so only the words show that a permission is the reason for a refusal. */
+function permissionLacking(status: number, said: string, headers: Headers): string | undefined {
+  if (status === 422 && said.includes('not all refs are readable')) return permissionNamedBy('contents=read');
+  const accepted = headers['x-accepted-github-permissions'];
+  return status === 403 && accepted && /not accessible/i.test(said) ? permissionNamedBy(String(accepted)) : undefined;
+}
 
 function timedFetch(gate: Gate, url: string, init: RequestInit): Promise<Response> {
   const controller = new AbortController();

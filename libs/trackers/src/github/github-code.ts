@@ -1,31 +1,28 @@
-import { cleanText, truncate } from '#rules';
-import type { CodeHost, CommitCheck, NewPullRequest, PullRequest } from '../code-host.js';
+import { truncate } from '#rules';
+import type { CodeHost, CommitCheck, CommitChecks, NewPullRequest, PullRequest } from '../code-host.js';
 import { ignoreStatus, TrackerError } from '../tracker-error.js';
 import type { GithubApi } from './github-api.js';
-import { checkPathsFor } from './github-checks.js';
+import { readCi, statusOf, type CiResult } from './github-ci.js';
 import type { GithubPull, Schemas } from './github-items.js';
 
-const PASSED = ['success', 'neutral', 'skipped'];
-
 const toPullRequest = ({ number, html_url, head, user, state, merged_at, updated_at }: GithubPull): PullRequest => ({
-  ...{ number, url: html_url, headSha: head.sha, author: user?.login ?? '', updatedAt: new Date(updated_at) },
+  number,
+  url: html_url,
+  headSha: head.sha,
+  author: user?.login ?? '',
+  updatedAt: new Date(updated_at),
   state: merged_at ? 'merged' : state === 'open' ? 'open' : 'closed',
 });
 
-function toCheck(
-  name: string,
-  result: string | null,
-  began: string | null,
-  ...said: (string | null | undefined)[]
-): CommitCheck {
-  const status = !result || result === 'pending' ? 'pending' : PASSED.includes(result) ? 'passed' : 'failed';
-  return {
-    name: cleanText(name),
-    status,
-    startedAt: new Date(began ?? Date.now()),
-    detail: cleanText(said.filter(Boolean).join(' ')),
-  };
-}
+const toCheck = ({ name, conclusion, said, url, startedAt }: CiResult): CommitCheck => ({
+  name: conclusion === 'cancelled' ? `${name} (cancelled)` : name,
+  status: statusOf(conclusion),
+  startedAt,
+  detail: `${said} ${url}`.trim(),
+});
+
+/** A run's verdict is final, so a permission that was given a moment ago must count. */
+const AFRESH = { askAgain: true };
 
 export class GithubCode implements CodeHost {
   constructor(
@@ -42,29 +39,34 @@ export class GithubCode implements CodeHost {
     return !!(await this.find(`commits/${sha}`));
   }
 
-  async checksOn(sha: string): Promise<CommitCheck[]> {
-    const [runsPath, statusPath] = checkPathsFor(this.api, sha);
-    const runs = await this.api.all<Schemas['check-run']>(runsPath, 'check_runs');
-    const statuses = await this.api.all<Schemas['simple-commit-status']>(statusPath, 'statuses');
-    // Two workflows may each have a job of one name, but a later run in the same suite replaces the earlier.
-    const latest = new Map(
-      runs.sort((a, b) => Number(a.id) - Number(b.id)).map((run) => [`${run.check_suite?.id} ${run.name}`, run]),
-    );
-    return [
-      ...[...latest.values()].map((run) =>
-        toCheck(run.name, run.conclusion, run.started_at, run.output.title, run.html_url),
-      ),
-      ...statuses.map((status) =>
-        toCheck(status.context, status.state, status.created_at, status.description, status.target_url),
-      ),
-    ];
+  async hasPullRequests(): Promise<boolean> {
+    return (await this.api.readRepository()).has_pull_requests !== false;
+  }
+
+  async checksOn({ number, headSha }: Pick<PullRequest, 'number' | 'headSha'>): Promise<CommitChecks> {
+    const { results, unreadable, isActionsOnly, hasSupersededRuns } = await readCi(this.api, headSha, AFRESH);
+    const checks = results.map(toCheck);
+    if (!isActionsOnly || unreadable.length || checks.some(({ status }) => status !== 'passed'))
+      return { checks, unreadable };
+    // The merge state covers the checks that the token cannot read. It may also count a superseded run.
+    const pull = await this.find<Schemas['pull-request']>(`pulls/${number}`);
+    const state = pull?.head.sha === headSha ? pull.mergeable_state : undefined;
+    if (state === 'unstable' && !hasSupersededRuns) return { checks, unreadable, others: 'not-passing' };
+    if (state === 'unknown' && pull?.state === 'open') return { checks, unreadable, others: 'computing' };
+    return { checks, unreadable, others: state === 'clean' ? 'passing' : 'unknown' };
   }
 
   async openPullRequest({ branch, base, title, body }: NewPullRequest): Promise<PullRequest> {
+    if (!(await this.hasPullRequests()))
+      throw new TrackerError('permanent', 'The repository has pull requests turned off.');
     const path = `${this.api.repo}/pulls`;
     const findOpen = async () =>
-      (await this.api.get<GithubPull[]>(`${path}?state=open&head=${encodeURIComponent(`${this.owner}:${branch}`)}`))
-        .data[0];
+      (
+        await this.api.get<GithubPull[]>(
+          `${path}?state=open&head=${encodeURIComponent(`${this.owner}:${branch}`)}`,
+          AFRESH,
+        )
+      ).data[0];
     const create = async () => {
       const wanted = { head: branch, base, title: truncate(title, 256), body: truncate(body, 65_536) };
       try {
@@ -80,9 +82,9 @@ export class GithubCode implements CodeHost {
   }
 
   private async find<Data>(path: string): Promise<Data | undefined> {
-    const answer = await this.api.get<Data>(`${this.api.repo}/${path}`).catch(ignoreStatus(404, 422));
+    const answer = await this.api.get<Data>(`${this.api.repo}/${path}`, AFRESH).catch(ignoreStatus(404, 422));
     // GitHub also answers 404 when the token has lost the repository.
-    if (!answer) await this.api.get(this.api.repo);
+    if (!answer) await this.api.readRepository();
     return answer?.data;
   }
 }

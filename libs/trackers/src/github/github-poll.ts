@@ -1,3 +1,4 @@
+import { TrackerError } from '../tracker-error.js';
 import type { PollOptions, PollResult, Sighting } from '../tracker.js';
 import type { Answer, GithubApi } from './github-api.js';
 import { pollChecks, type CheckMarks } from './github-checks.js';
@@ -28,7 +29,8 @@ interface ListCursor {
 
 export interface GithubCursor {
   issues: ListCursor;
-  pulls: ListCursor;
+  /** Absent while the repository has pull requests turned off. */
+  pulls?: ListCursor | undefined;
   polledAt?: number;
   fullWalkAt: number;
   changedSinceFullWalk: boolean;
@@ -67,6 +69,18 @@ async function walkChanges<Raw extends { updated_at: string }>(
   return { entries, cursor: { watermark, pages, settled }, clock: clock!, reachedEnd: !url };
 }
 
+/** Undefined for a repository with pull requests turned off. Its list is 404, which costs quota, while reading it is free. */
+async function walkPulls(api: GithubApi, cursor: ListCursor | undefined, distrustCache: boolean) {
+  const areOff = async () => (await api.readRepository()).has_pull_requests === false;
+  if (api.repository?.has_pull_requests === false && (await areOff())) return undefined;
+  try {
+    return await walkChanges<GithubPull>(api, 'pulls', cursor, distrustCache);
+  } catch (error) {
+    if (error instanceof TrackerError && error.status === 404 && (await areOff())) return undefined;
+    throw error;
+  }
+}
+
 function markPage(url: string, { data, etag, next }: Answer<{ updated_at: string }[]>): PageMark {
   const times = data.length ? data.map((entry) => Date.parse(entry.updated_at)) : [0];
   return { url, etag, next, newest: Math.max(...times), oldest: Math.min(...times) };
@@ -80,21 +94,22 @@ export async function pollGithub(
 ): Promise<PollResult> {
   const lastPolledAt = cursor?.polledAt ?? Infinity;
   // This list has no count of comments or reviews, so one made in the second of the last update leaves its ETag as it is.
-  const pullsMayHideChange = interests.size > 0 && !!cursor && cursor.pulls.watermark >= lastPolledAt;
+  const pullsMayHideChange = interests.size > 0 && !!cursor?.pulls && cursor.pulls.watermark >= lastPolledAt;
   const issues = await walkChanges<GithubIssue>(api, 'issues', cursor?.issues, distrustCache);
-  const pulls = await walkChanges<GithubPull>(api, 'pulls', cursor?.pulls, distrustCache || pullsMayHideChange);
+  const pulls = await walkPulls(api, cursor?.pulls, distrustCache || pullsMayHideChange);
   const now = issues.clock.getTime();
 
   // An idle repository is never walked again, so it costs no quota at all.
-  const changed = !!cursor?.changedSinceFullWalk || issues.entries.length + pulls.entries.length > 0;
-  const fullWalk = !cursor || (changed && now - cursor.fullWalkAt > FULL_WALK_EVERY_MS);
+  const changed = !!cursor?.changedSinceFullWalk || issues.entries.length > 0 || !!pulls?.entries.length;
+  const pullsWereSwitched = !pulls !== !cursor?.pulls;
+  const fullWalk = !cursor || pullsWereSwitched || (changed && now - cursor.fullWalkAt > FULL_WALK_EVERY_MS);
   const stillToRead = ({ reachedEnd }: { reachedEnd: boolean }) => fullWalk && (cursor || !reachedEnd);
   const openIssues = stillToRead(issues) ? await api.all<GithubIssue>(listUrl(api, 'issues', 'open')) : [];
-  const openPulls = stillToRead(pulls) ? await api.all<GithubPull>(listUrl(api, 'pulls', 'open')) : [];
+  const openPulls = pulls && stillToRead(pulls) ? await api.all<GithubPull>(listUrl(api, 'pulls', 'open')) : [];
 
   const latest = new Map<string, Sighting>();
   for (const issue of [...issues.entries, ...openIssues]) if (!issue.pull_request) keep(sightIssue(project, issue));
-  for (const pull of [...pulls.entries, ...openPulls]) keep(sightPull(project, pull));
+  for (const pull of [...(pulls?.entries ?? []), ...openPulls]) keep(sightPull(project, pull));
   function keep(sighting: Sighting) {
     latest.set(sighting.key, { ...sighting, mayHideChange: sighting.updatedAt.getTime() >= lastPolledAt });
   }
@@ -103,7 +118,7 @@ export async function pollGithub(
   const next: GithubCursor = {
     checks: marks,
     issues: issues.cursor,
-    pulls: pulls.cursor,
+    pulls: pulls?.cursor,
     polledAt: now,
     fullWalkAt: fullWalk ? now : cursor.fullWalkAt,
     changedSinceFullWalk: changed && !fullWalk,

@@ -1,6 +1,6 @@
 import { cleanText, fold, includesName, LABEL_COLOR, truncate } from '#rules';
 import { ignoreStatus, TrackerError } from '../tracker-error.js';
-import type { Gate, ItemAddress, OccurrenceQuery, PollOptions, Sighting, Tracker } from '../tracker.js';
+import type { Gate, ItemAddress, OccurrenceQuery, PollOptions, PollResult, Sighting, Tracker } from '../tracker.js';
 import { readAccount, readRepositories } from './github-account.js';
 import { GithubApi } from './github-api.js';
 import { GithubCode } from './github-code.js';
@@ -8,6 +8,7 @@ import { readHistory } from './github-history.js';
 import { markOf, readOccurrences } from './github-occurrences.js';
 import { GithubVetting } from './github-vetting.js';
 import { sightIssue, sightPull, type GithubIssue, type GithubPull, type Schemas } from './github-items.js';
+import { GithubPermissions } from './github-permissions.js';
 import { pollGithub, type GithubCursor } from './github-poll.js';
 import { numberIn, slugOf, type GithubProject } from './github-project.js';
 
@@ -17,6 +18,7 @@ export class GithubTracker implements Tracker {
   readonly vetting: GithubVetting;
   readonly code: GithubCode;
   private readonly api: GithubApi;
+  private readonly permissions: GithubPermissions;
   private readonly knownLabels = new Set<string>();
 
   constructor(
@@ -24,6 +26,7 @@ export class GithubTracker implements Tracker {
     gate: Gate,
   ) {
     this.api = new GithubApi(project, gate);
+    this.permissions = new GithubPermissions(this.api, project);
     this.vetting = new GithubVetting(this.api);
     this.code = new GithubCode(this.api, project.filters.owner);
   }
@@ -45,8 +48,20 @@ export class GithubTracker implements Tracker {
     return labels.map(({ name }) => cleanText(name));
   }
 
-  poll(cursor: object | null, options: PollOptions) {
-    return pollGithub(this.api, this.project, cursor as GithubCursor | null, options);
+  async poll(stored: object | null, options: PollOptions): Promise<PollResult> {
+    const { permissions } = this;
+    const cursor = stored as (GithubCursor & { goodCredential?: string }) | null;
+    await permissions.probe(!options.wasRefused && cursor?.goodCredential === permissions.fingerprint);
+    const refusal = permissions.rolesRefusal();
+    // The cursor stays where it is, so the first poll that can read roles finds all that has happened since.
+    if (refusal && cursor) throw refusal;
+    const result = await pollGithub(this.api, this.project, cursor, options);
+    return {
+      ...result,
+      cursor: { ...result.cursor, goodCredential: permissions.isGood ? permissions.fingerprint : undefined },
+      missingPermissions: permissions.missing(options.interests),
+      refusal,
+    };
   }
 
   async read({ key, kind }: ItemAddress): Promise<Sighting | null> {
@@ -54,7 +69,8 @@ export class GithubTracker implements Tracker {
     const path = `${api.repo}/${kind === 'issue' ? 'issues' : 'pulls'}/${numberIn(key)}`;
     const answer = await api.get<GithubIssue | GithubPull>(path).catch(ignoreStatus(404, 410));
     if (!answer) {
-      await this.readRepository();
+      // GitHub also answers 404 on every item when the token has lost the repository.
+      await api.readRepository();
       return null;
     }
     if (kind === 'pull_request') return sightPull(project, answer.data as GithubPull);
@@ -122,15 +138,10 @@ export class GithubTracker implements Tracker {
     return `${this.api.repo}/issues/${numberIn(key)}`;
   }
 
-  /** Throws when we have lost access, which GitHub also reports as 404 on every item. */
-  private async readRepository() {
-    return (await this.api.get<Schemas['full-repository']>(this.api.repo)).data;
-  }
-
   /** A transferred issue and a renamed repository both answer with a redirect to another name. */
   private async wasTransferred({ repository_url: home }: GithubIssue): Promise<boolean> {
     const isIn = (slug: string) => fold(home).endsWith(fold(`/${slug}`));
-    return !!home && !isIn(slugOf(this.project)) && !isIn((await this.readRepository()).full_name);
+    return !!home && !isIn(slugOf(this.project)) && !isIn((await this.api.readRepository()).full_name);
   }
 
   private async ensureLabel(name: string, signal: AbortSignal): Promise<void> {

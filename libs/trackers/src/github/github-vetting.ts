@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { cleanText, fold, type Item } from '#rules';
+import { ignoreStatus } from '../tracker-error.js';
 import type { BodyVersion, Vetting } from '../tracker.js';
 import { ifAvailable, type GithubApi } from './github-api.js';
 import type { Schemas } from './github-items.js';
@@ -34,7 +35,9 @@ export class GithubVetting implements Vetting {
     const known = this.roles.get(fold(login));
     if (known !== undefined) return known;
     const path = `${this.api.repo}/collaborators/${encodeURIComponent(login)}/permission`;
-    const access = (await this.api.get<Schemas['repository-collaborator-permission']>(path).catch(ifAvailable))?.data;
+    // 404 is for a login that is no user. A 403 is about our token, and says nothing of this account.
+    const access = (await this.api.get<Schemas['repository-collaborator-permission']>(path).catch(ignoreStatus(404)))
+      ?.data;
     const trusted = [access?.role_name, access?.permission].some((role) => TRUSTED_ROLES.includes(role ?? ''));
     this.roles.set(fold(login), trusted, { ttl: trusted ? REMEMBER_MS.trusted : REMEMBER_MS.untrusted });
     return trusted;
