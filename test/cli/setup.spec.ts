@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { GithubSimulator, HermesSimulator, LinearSimulator } from '#simulators';
+import { GithubSimulator, GUIDE_PERMISSIONS, HermesSimulator, LinearSimulator } from '#simulators';
 import { writeFiles } from '../support/files.js';
 import { freePort } from '../support/product.js';
 import { keyOf, Machine } from './machine.js';
@@ -135,6 +135,38 @@ it('judges a route that starts a workflow by that workflow', async () => {
     'route ship': { status: 'ok', detail: 'Starts the workflow ship' },
     'route shipp': { status: 'failed', detail: expect.stringContaining('Did you mean "ship"') },
     'route off': { status: 'failed', fix: 'Correct its target, or add or enable the workflow.' },
+  });
+});
+
+it('names in preflight each permission that a token lacks', async () => {
+  const saved = machine.read('parallax.yaml');
+  const { projects, routes, ...config } = machine.config;
+  const forTriage = { permissions: { issues: 'write', pull_requests: 'write' } };
+  const users = {
+    narrow: forTriage,
+    blind: forTriage,
+    reading: { permissions: { ...GUIDE_PERMISSIONS, issues: 'read' } },
+    triager: { role: 'triage' },
+  };
+  machine.write({
+    'parallax.yaml': JSON.stringify({
+      ...config,
+      projects: Object.entries(users).map(([id, user]) => ({
+        ...projects[0],
+        id,
+        token: github.addUser(id, user).token,
+      })),
+      routes: [{ ...routes[0], match: {}, trigger: { type: 'check_failed', projectId: 'blind' } }],
+    }),
+  });
+  const findings = await machine.preflight(env);
+  machine.write({ 'parallax.yaml': saved });
+  const fix = expect.stringContaining('"Contents: read" and "Commit statuses: read" and "Actions: read"');
+  expect(findings).toMatchObject({
+    'project narrow': { status: 'warning', fix },
+    'project blind': { status: 'failed', code: 'missing_permission', fix },
+    'project reading': { status: 'failed', detail: expect.stringContaining('lacks "Issues: read and write".') },
+    'project triager': { status: 'failed', detail: expect.stringContaining('triager lacks the Write role') },
   });
 });
 

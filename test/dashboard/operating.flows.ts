@@ -19,6 +19,27 @@ export function operatingFlows(dashboard) {
     expect(await dashboard.accessibilityProblems()).toEqual([]);
   });
 
+  it("shows what a project's token lacks, and what a run could not check for it", async () => {
+    const { page, world } = dashboard;
+    const { token } = world.github.addUser('dana', { permissions: { issues: 'write', pull_requests: 'write' } });
+    const stage = await world.stage({ project: { token } });
+    await stage.route({ type: 'check_failed' });
+    await stage.route({ match: labelled('go'), execution: { verify: ['auto'] } });
+    stage.repo.openIssue({ title: 'Mend the cart', labels: ['go'] });
+    const run = await stage.agent.run();
+    run.complete(`See PR #${stage.repo.openPull({ title: 'Cart', by: stage.agent.login }).number}.`);
+    const { id } = await stage.runLike({ status: 'completed', verdict: 'unverified' });
+    await stage.settle();
+
+    await dashboard.visit(`/runs/${id}`);
+    await page.getByRole('group', { name: 'Could not be checked' }).getByText('Actions: read').waitFor();
+    await dashboard.visit('/');
+    await page.getByText(`Project ${stage.id} misses triggers`).waitFor();
+    await dashboard.visit(`/projects/${stage.id}`);
+    await page.getByRole('alert').getByText('Its token lacks “Actions: read”').waitFor();
+    await world.api.deleteProject({ path: { id: stage.id } });
+  });
+
   it("releases a stranger's work from the overview, where it then waits for its paused agent", async () => {
     const { page, world } = dashboard;
     const stage = await world.stage();

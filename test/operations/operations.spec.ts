@@ -57,7 +57,9 @@ describe('tracker tokens', () => {
 
   it("serves projects with the organization's token, only at its address, unless they have their own", async () => {
     const { api, github } = world;
-    const [shared, own, next] = ['shared', 'own', 'next'].map((login) => github.addUser(login));
+    const [shared, own, next] = ['shared', 'own', 'next'].map((login) =>
+      github.addUser(login, { scopes: ['read:org', 'repo'] }),
+    );
     await expect(api.listGithubRepositories()).rejects.toMatchObject({ status: 409, code: 'no_token' });
     const set = await cli(['integrations', 'set', 'github', '--token-env', 'T', '--api-url', github.url], {
       T: shared.token,

@@ -13,7 +13,7 @@ async function begun(execution = {}) {
   const receipt = async () => (await world.api.getRun({ path: { id: (await stage.runs())[0].id } })).run.receipt;
   const openPull = (conclusion) => {
     const pull = stage.repo.openPull({ title: 'Cart', by: stage.agent.login });
-    pull.check({ name: 'ci', conclusion, title: '3 tests failed' });
+    pull.check({ name: 'ci', conclusion });
     return pull;
   };
   return { stage, issue, receipt, openPull, run: await stage.agent.run() };
@@ -24,7 +24,7 @@ describe('an agent whose files cannot be seen', () => {
     const { stage, issue, run, receipt, openPull } = await begun();
     const pull = openPull(null);
     pull.check({ name: 'lint', conclusion: 'success' });
-    world.github.faults.add({ path: '/check-runs', status: 502, times: 1 });
+    world.github.faults.add({ path: '/actions/runs', status: 502, times: 1 });
     run.complete(`PARALLAX_SUMMARY: ${urlOf(pull)}, commit ${pull.headSha}. Tests pass.`);
     await stage.runLike({
       isBeingChecked: true,
@@ -95,7 +95,7 @@ describe('an agent whose files cannot be seen', () => {
       fix.complete(`PARALLAX_SUMMARY: Attempt ${nth}.`);
     };
     run.complete(`${urlOf(pull)} is ready. The tests pass.`);
-    await mend(2, '- ci: 3 tests failed');
+    await mend(2, '- ci: The step "Run ci" failed.');
 
     const review = await reviewer.run();
     expect(review.prompt).toContain(pull.headSha);

@@ -1,2 +1,3 @@
 import './lanes.flows.js';
 import './tracker.flows.js';
+import './permissions.flows.js';

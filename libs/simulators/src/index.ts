@@ -1,6 +1,7 @@
 export type { Role as GithubRole } from './github/accounts.js';
 export type { GithubComment } from './github/comment.js';
 export { type GithubOptions, GithubSimulator, type GithubUser } from './github/github-simulator.js';
+export { GUIDE_PERMISSIONS } from './github/grants.js';
 export type { GithubItem } from './github/item.js';
 export type { GithubPull } from './github/pull.js';
 export type { GithubRepo } from './github/repo.js';

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Clock } from '../shared/clock.js';
+import type { Grant } from './grants.js';
 
 /** Weakest first. */
 export const ROLES = ['none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
@@ -20,10 +21,12 @@ export function atLeast(role: Role, needed: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf(needed);
 }
 
+const TOKEN_PREFIXES = { 'fine-grained': 'github_pat', installation: 'ghs', classic: 'ghp' };
+
 /** Users, bots and their tokens. Logins are unique ignoring case. */
 export class Accounts {
   private readonly byLogin = new Map<string, Account>();
-  private readonly tokens = new Map<string, { account: Account; expiresAt: number }>();
+  private readonly tokens = new Map<string, { account: Account; grant: Grant; expiresAt: number }>();
 
   constructor(private readonly clock: Clock) {}
 
@@ -39,9 +42,9 @@ export class Accounts {
     return account;
   }
 
-  issueToken(account: Account, expiresAt = Infinity): string {
-    const token = `${account.type === 'Bot' ? 'ghs' : 'ghp'}_${randomBytes(18).toString('hex')}`;
-    this.tokens.set(token, { account, expiresAt });
+  issueToken(account: Account, grant: Grant, expiresAt = Infinity): string {
+    const token = `${TOKEN_PREFIXES[grant.kind]}_${randomBytes(18).toString('hex')}`;
+    this.tokens.set(token, { account, grant, expiresAt });
     return token;
   }
 
@@ -50,7 +53,17 @@ export class Accounts {
   }
 
   holderOf(token: string): Account | undefined {
-    const grant = this.tokens.get(token);
-    return grant && this.clock.seconds() < grant.expiresAt ? grant.account : undefined;
+    const issued = this.tokens.get(token);
+    return issued && this.clock.seconds() < issued.expiresAt ? issued.account : undefined;
+  }
+
+  grantOf(token: string): Grant | undefined {
+    return this.tokens.get(token)?.grant;
+  }
+
+  regrant(token: string, grant: Grant): void {
+    const issued = this.tokens.get(token);
+    if (issued?.grant.kind !== grant.kind) throw new Error(`That is not a ${grant.kind} token.`);
+    issued.grant = grant;
   }
 }

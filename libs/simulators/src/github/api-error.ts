@@ -11,8 +11,8 @@ export class ApiError extends Error {
 
 interface FieldError {
   resource: string;
-  field: string;
-  code: 'invalid' | 'already_exists' | 'missing_field' | 'unprocessable';
+  field?: string;
+  code: 'invalid' | 'already_exists' | 'missing_field' | 'unprocessable' | 'custom';
   message?: string;
 }
 

@@ -2,6 +2,7 @@ import { generateKeyPairSync, type KeyObject, verify } from 'node:crypto';
 import { z } from 'zod';
 import type { Account } from './accounts.js';
 import { ApiError } from './api-error.js';
+import type { Permissions } from './grants.js';
 import type { World } from './world.js';
 
 const MAX_JWT_SECONDS = 600;
@@ -21,6 +22,7 @@ export interface App {
   slug: string;
   bot: Account;
   publicKey: KeyObject;
+  permissions: Permissions;
 }
 
 /** GitHub Apps, each with one installation that covers every repository. */
@@ -29,13 +31,19 @@ export class Apps {
 
   constructor(private readonly world: World) {}
 
-  add(slug: string): AppCredentials {
+  add(slug: string, permissions: Permissions): AppCredentials {
     const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
     const ids = { appId: this.world.nextId(), installationId: this.world.nextId() };
     const bot = this.world.accounts.named(`${slug}[bot]`);
     bot.role = 'write';
-    this.byId.set(String(ids.appId), { ...ids, slug, bot, publicKey });
+    this.byId.set(String(ids.appId), { ...ids, slug, bot, publicKey, permissions });
     return { ...ids, privateKey: privateKey.export({ type: 'pkcs1', format: 'pem' }).toString() };
+  }
+
+  setPermissions(appId: number, permissions: Permissions): void {
+    const app = this.byId.get(String(appId));
+    if (!app) throw new Error(`There is no App ${appId}.`);
+    app.permissions = permissions;
   }
 
   /** The messages about time are GitHub's own, because clients read them to correct for clock skew. */

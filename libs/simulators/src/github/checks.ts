@@ -3,8 +3,8 @@ import type { GithubRepo } from './repo.js';
 import { timestamp } from './timestamp.js';
 import { branchesView } from './views.js';
 
-const APP = { id: 15_368, slug: 'github-actions', name: 'GitHub Actions' };
-const APP_BOT = `${APP.slug}[bot]`;
+const ACTIONS = 'github-actions';
+const PASSING = ['success', 'neutral', 'skipped'];
 
 type Conclusion =
   'success' | 'failure' | 'neutral' | 'cancelled' | 'skipped' | 'timed_out' | 'action_required' | 'stale';
@@ -15,6 +15,10 @@ export interface NewCheck {
   conclusion: Conclusion | null;
   title?: string;
   summary?: string;
+  /** The workflow that it is a job of. By default, one of its own name. */
+  workflow?: string;
+  /** The slug of the App that reports it, when that is not GitHub Actions. It then shows in no workflow run. */
+  app?: string;
 }
 
 export interface NewStatus {
@@ -33,8 +37,22 @@ export interface CheckRunView {
   completed_at: string | null;
   html_url: string;
   output: { title: string | null; summary: string | null };
-  app: object;
+  app: { slug: string };
+  check_suite: { id: number };
   pull_requests: object[];
+}
+
+/** The check runs of one workflow run, or those of another App. */
+export interface Suite {
+  id: number;
+  sha: string;
+  app: string;
+  /** The workflow's, or the App's. */
+  name: string;
+  event: string;
+  runId: number;
+  workflowId: number;
+  createdAt: string | null;
 }
 
 interface StatusView extends Omit<NewStatus, 'description'> {
@@ -51,6 +69,8 @@ export class Checks {
   private readonly runs = new Map<string, CheckRunView[]>();
   /** By commit, the latest of each context. */
   private readonly statuses = new Map<string, StatusView[]>();
+  /** Newest first. */
+  private readonly suites: Suite[] = [];
 
   constructor(private readonly repo: GithubRepo) {}
 
@@ -58,16 +78,49 @@ export class Checks {
     return this.runs.get(sha) ?? [];
   }
 
+  /** The newest run of each name in each suite. A suite never replaces another. */
+  latestOn(sha: string): CheckRunView[] {
+    const runs = this.runsOn(sha);
+    return runs.filter(
+      (run) =>
+        run === runs.find(({ name, check_suite: suite }) => name === run.name && suite.id === run.check_suite.id),
+    );
+  }
+
+  /** Newest first. */
+  workflowRuns(): Suite[] {
+    return this.suites.filter(({ app }) => app === ACTIONS);
+  }
+
+  jobsOf({ id, sha }: Suite): CheckRunView[] {
+    return this.latestOn(sha).filter((run) => run.check_suite.id === id);
+  }
+
+  allPassOn(sha: string): boolean {
+    return (
+      this.latestOn(sha).every(({ conclusion }) => PASSING.includes(conclusion ?? '')) &&
+      this.combinedStatus(sha).statuses.every(({ state }) => state === 'success')
+    );
+  }
+
+  startWorkflow(sha: string, name: string, event = 'pull_request'): Suite {
+    return this.startSuite(sha, ACTIONS, name, event);
+  }
+
   /** Finishes the run of that name if one is in progress. Otherwise it is a new run, as after "Re-run". */
-  report(pull: GithubPull, { name, conclusion, title, summary }: NewCheck): void {
-    const running = this.runsOn(pull.headSha).find((run) => run.name === name && run.conclusion === null);
-    const run = running ?? this.start(pull, name);
+  report(pull: GithubPull, { name, conclusion, title, summary, app = ACTIONS, workflow = name }: NewCheck): void {
+    const suiteName = app === ACTIONS ? workflow : app;
+    const suite =
+      this.suites.find((other) => other.sha === pull.headSha && other.app === app && other.name === suiteName) ??
+      this.startSuite(pull.headSha, app, suiteName, 'pull_request');
+    const running = this.jobsOf(suite).find((run) => run.name === name && run.conclusion === null);
+    const run = running ?? this.start(pull, suite, name);
     run.output = { title: title ?? null, summary: summary ?? null };
     if (conclusion === null) return;
     // One that is first heard of as finished has taken its time.
     if (!running) run.started_at = timestamp(this.repo.world.clock.seconds() - 60);
     Object.assign(run, { status: 'completed', conclusion, completed_at: this.now() });
-    this.repo.publish('check_run', 'completed', APP_BOT, () => ({ check_run: run }));
+    this.repo.publish('check_run', 'completed', `${app}[bot]`, () => ({ check_run: run }));
   }
 
   setStatus(sha: string, { context, state, description }: NewStatus, by: string): void {
@@ -95,7 +148,24 @@ export class Checks {
     return { state: passed ? 'success' : 'pending', statuses };
   }
 
-  private start(pull: GithubPull, name: string): CheckRunView {
+  private startSuite(sha: string, app: string, name: string, event: string): Suite {
+    const { world } = this.repo;
+    const workflowId = this.suites.find((other) => other.name === name)?.workflowId ?? world.nextId();
+    const suite = {
+      id: world.nextId(),
+      runId: world.nextId(),
+      workflowId,
+      sha,
+      app,
+      name,
+      event,
+      createdAt: this.now(),
+    };
+    this.suites.unshift(suite);
+    return suite;
+  }
+
+  private start(pull: GithubPull, suite: Suite, name: string): CheckRunView {
     const { world, fullName } = this.repo;
     const id = world.nextId();
     const run: CheckRunView = {
@@ -108,11 +178,12 @@ export class Checks {
       completed_at: null,
       html_url: `${world.origin}/${fullName}/runs/${id}`,
       output: { title: null, summary: null },
-      app: APP,
+      app: { slug: suite.app },
+      check_suite: { id: suite.id },
       pull_requests: pull.state === 'open' ? [{ id: pull.pullId, number: pull.number, ...branchesView(pull) }] : [],
     };
     this.runs.set(pull.headSha, [run, ...this.runsOn(pull.headSha)]);
-    this.repo.publish('check_run', 'created', APP_BOT, () => ({ check_run: run }));
+    this.repo.publish('check_run', 'created', `${suite.app}[bot]`, () => ({ check_run: run }));
     return run;
   }
 

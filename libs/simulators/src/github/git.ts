@@ -44,6 +44,7 @@ export class Git {
 
   /** The commit that a SHA or a branch names. */
   resolve(ref: string): string | undefined {
+    if (ref === 'HEAD') return this.tips.get('main');
     return this.commits.has(ref) ? ref : this.tips.get(ref.replace(/^(refs\/)?heads\//, ''));
   }
 

@@ -12,7 +12,7 @@ let github, repo, token;
 beforeEach(async () => {
   github = await GithubSimulator.start({ basePath: '/api/v3' });
   repo = github.addRepo('acme', 'shop');
-  ({ token } = github.addUser('ada'));
+  ({ token } = github.addUser('ada', { scopes: ['repo'] }));
 });
 
 afterEach(() => github.close());
@@ -166,6 +166,44 @@ describe('writing', () => {
     expect((await get('/user')).status).toBe(403);
     github.advanceClock(3600);
     expect((await get(SHOP)).status).toBe(401);
+  });
+});
+
+describe('permissions', () => {
+  const READS = ['issues', 'pulls', 'commits/x', 'commits/x/status', 'actions/runs', 'commits/x/check-runs'];
+  const statuses = async () => {
+    const { headSha } = repo.openPull({ title: 'Fix' });
+    const answers = await Promise.all(READS.map((path) => get(`${SHOP}/${path.replace('/x', `/${headSha}`)}`)));
+    return [...answers, await call('POST', `${SHOP}/issues/1/labels`, ['bug'])].map(({ status }) => status);
+  };
+
+  it.each([
+    ["the guide's token", 'private', {}, [200, 200, 200, 200, 200, 403, 200]],
+    ["the guide's token", 'public', {}, [200, 200, 200, 200, 200, 200, 200]],
+    ['a token for issues', 'private', { permissions: { issues: 'write' } }, [200, 403, 403, 403, 403, 403, 403]],
+    ['a token for nothing', 'public', { permissions: {} }, [200, 200, 200, 200, 200, 200, 403]],
+    ['the scope repo', 'private', { scopes: ['repo'] }, [200, 200, 200, 200, 200, 200, 200]],
+    ['the scope public_repo', 'private', { scopes: ['public_repo'] }, [404, 404, 404, 404, 404, 404, 404]],
+    ['the scope public_repo', 'public', { scopes: ['public_repo'] }, [200, 200, 200, 200, 200, 200, 200]],
+    ['no scope', 'public', { scopes: [] }, [200, 200, 200, 200, 200, 200, 404]],
+  ])('answers %s on a %s repository', async (_, visibility, user, expected) => {
+    repo.isPrivate = visibility === 'private';
+    ({ token } = github.addUser('ada', user));
+    expect(await statuses()).toEqual(expected);
+  });
+
+  it("names the permission, and keeps an App's token to those that it was issued with", async () => {
+    const app = github.addApp({ slug: 'narrow', permissions: { checks: 'read' } });
+    ({ token } = await new Octokit({ baseUrl: github.url, authStrategy: createAppAuth, auth: app }).auth({
+      type: 'installation',
+    }));
+    github.setAppPermissions(app.appId, { issues: 'write' });
+    expect(await statuses()).toEqual([403, 403, 403, 403, 403, 200, 403]);
+    expect(await get(`${SHOP}/actions/runs`)).toMatchObject({
+      headers: { 'x-accepted-github-permissions': 'actions=read' },
+      body: { message: 'Resource not accessible by integration' },
+    });
+    expect(() => github.addUser('ada', { permissions: { checks: 'read' } })).toThrow('cannot have the Checks');
   });
 });
 

@@ -1,6 +1,14 @@
 import { Simulator } from '../shared/simulator.js';
 import { MAINTAINER, type Role } from './accounts.js';
 import { type AppCredentials, Apps } from './apps.js';
+import {
+  APP_PERMISSIONS,
+  fineGrained,
+  type Grant,
+  GUIDE_PERMISSIONS,
+  type Permissions,
+  type TokenPermissions,
+} from './grants.js';
 import { RateLimits, type SecondaryLimit } from './rate-limits.js';
 import { GithubRepo } from './repo.js';
 import { apiRoutes } from './routes/api.js';
@@ -16,6 +24,14 @@ export interface GithubOptions {
 export interface GithubUser {
   login: string;
   token: string;
+}
+
+interface NewUser {
+  role?: Role;
+  /** Of the fine-grained token. By default, those that the getting started guide asks for. */
+  permissions?: TokenPermissions;
+  /** Makes it a classic token. */
+  scopes?: string[];
 }
 
 export class GithubSimulator extends Simulator {
@@ -59,18 +75,29 @@ export class GithubSimulator extends Simulator {
   }
 
   /** Adding a login again sets its role and issues a further token. */
-  addUser(login: string, { role = 'write' }: { role?: Role } = {}): GithubUser {
+  addUser(login: string, { role = 'write', permissions = GUIDE_PERMISSIONS, scopes }: NewUser = {}): GithubUser {
     const account = this.world.accounts.named(login);
     account.role = role;
-    return { login: account.login, token: this.world.accounts.issueToken(account) };
+    const grant: Grant = scopes ? { kind: 'classic', scopes } : fineGrained(permissions);
+    return { login: account.login, token: this.world.accounts.issueToken(account, grant) };
+  }
+
+  /** Edits a fine-grained token, which keeps its value. */
+  setTokenPermissions(token: string, permissions: TokenPermissions): void {
+    this.world.accounts.regrant(token, fineGrained(permissions));
+  }
+
+  /** An installation token that was issued earlier keeps the permissions that it had. */
+  setAppPermissions(appId: number, permissions: Permissions): void {
+    this.apps.setPermissions(appId, permissions);
   }
 
   revokeToken(token: string): void {
     this.world.accounts.revoke(token);
   }
 
-  addApp({ slug }: { slug: string }): AppCredentials {
-    return this.apps.add(slug);
+  addApp({ slug, permissions = APP_PERMISSIONS }: { slug: string; permissions?: Permissions }): AppCredentials {
+    return this.apps.add(slug, permissions);
   }
 
   addRepo(owner: string, name: string): GithubRepo {

@@ -66,6 +66,11 @@ export class GithubPull extends GithubItem {
     this.repo.checks.report(this, check);
   }
 
+  /** A further run of a workflow on the head, as when a second event starts it. Later checks belong to that run. */
+  startWorkflow(name: string, event?: string): void {
+    this.repo.checks.startWorkflow(this.headSha, name, event);
+  }
+
   status(status: NewStatus, by = MAINTAINER): void {
     this.repo.checks.setStatus(this.headSha, status, by);
   }

@@ -9,7 +9,6 @@ import { repoView, userView } from './views.js';
 import { GithubWebhook, type GithubWebhookOptions } from './webhook.js';
 import type { World } from './world.js';
 
-/** A private repository: a token whose role is `none` cannot see it. */
 export class GithubRepo {
   readonly id: number;
   readonly labelSet: Labels;
@@ -19,6 +18,10 @@ export class GithubRepo {
   readonly items: GithubItem[] = [];
   readonly commentsById = new Map<number, GithubComment>();
   readonly webhooks: GithubWebhook[] = [];
+  /** A private repository is hidden from an account whose role is `none`. */
+  isPrivate = true;
+  /** When false, everything under `/pulls` is 404. */
+  hasPullRequests = true;
   private readonly roles = new Map<string, Role>();
 
   constructor(

@@ -29,6 +29,8 @@ function admitToken(world: World, limits: RateLimits): RequestHandler {
     if (!account) throw new ApiError(401, token ? 'Bad credentials' : 'Requires authentication');
     // A refusal shows the quota too, but costs none of it.
     response.set(limits.headers(account));
+    const grant = world.accounts.grantOf(token);
+    if (grant?.kind === 'classic') response.set('x-oauth-scopes', grant.scopes.join(', '));
     limits.admit(account, request.method);
     Object.assign(scopeOf(response), { account, limits });
     next();

@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import { parsedBody } from '../../shared/request-body.js';
 import { type Account, atLeast, type Role } from '../accounts.js';
 import { ApiError, notFound } from '../api-error.js';
+import { allows, type Grant } from '../grants.js';
 import type { GithubItem } from '../item.js';
 import { GithubPull } from '../pull.js';
 import type { RateLimits } from '../rate-limits.js';
@@ -53,6 +54,12 @@ export class Call {
     return this.scope.account;
   }
 
+  get grant(): Grant {
+    const grant = this.world.accounts.grantOf(tokenOf(this.request));
+    if (!grant) throw new ApiError(401, 'Requires authentication');
+    return grant;
+  }
+
   get by(): string {
     return this.account.login;
   }
@@ -94,8 +101,15 @@ export class Call {
   }
 
   require(role: Role): void {
-    if (this.can(role)) return;
-    throw new ApiError(
+    if (!this.can(role)) throw this.notAccessible();
+  }
+
+  sees(repo: GithubRepo): boolean {
+    return !repo.isPrivate || (repo.roleOf(this.by) !== 'none' && allows(this.grant, 'metadata', 'read', true));
+  }
+
+  notAccessible(): ApiError {
+    return new ApiError(
       403,
       `Resource not accessible by ${this.account.type === 'Bot' ? 'integration' : 'personal access token'}`,
     );

@@ -18,10 +18,9 @@ export function checkRoutes(): Router {
 
 function listCheckRuns(call: Call): Reply {
   const { filter, check_name: name, status } = call.query(Listing);
-  const all = call.repo.checks.runsOn(shaOf(call));
-  const runs = all
-    .filter((run) => filter === 'all' || run === all.find((newest) => newest.name === run.name))
-    .filter((run) => run.name === (name ?? run.name) && run.status === (status ?? run.status));
+  const { checks } = call.repo;
+  const listed = filter === 'all' ? checks.runsOn(shaOf(call)) : checks.latestOn(shaOf(call));
+  const runs = listed.filter((run) => run.name === (name ?? run.name) && run.status === (status ?? run.status));
   const { body, headers } = offsetPage(call, runs);
   return { body: { total_count: runs.length, check_runs: body }, headers };
 }

@@ -18,7 +18,7 @@ export function answerGraphql(call: Call): Reply {
 
   const fullName = `${data.owner}/${data.repo}`;
   const repo = call.world.findRepo(fullName);
-  if (!repo || repo.roleOf(call.by) === 'none') {
+  if (!repo || !call.sees(repo)) {
     return unresolved(null, ['repository'], `a Repository with the name '${fullName}'`);
   }
   const item = repo.items[data.number - 1];

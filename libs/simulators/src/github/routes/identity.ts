@@ -9,29 +9,28 @@ import { offsetPage } from './paging.js';
 import { repoViewFor } from './repos.js';
 
 const TOKEN_SECONDS = 3600;
-const permissions = { contents: 'read', issues: 'write', metadata: 'read', pull_requests: 'write' };
 
 /** The routes that take an App's JWT instead of a token. */
 export function appRoutes(apps: Apps): Router {
   const appOf = (call: Call) => apps.authenticate(tokenOf(call.request));
 
   function getApp(call: Call): Reply {
-    const { appId, slug } = appOf(call);
+    const { appId, slug, permissions } = appOf(call);
     return { body: { id: appId, slug, name: slug, permissions } };
   }
 
   function getInstallation(call: Call): Reply {
-    const { appId, installationId, slug, bot } = appOf(call);
+    const { appId, installationId, slug, bot, permissions } = appOf(call);
     const repo = call.world.findRepo(`${call.param('owner')}/${call.param('name')}`);
     if (!repo || repo.roleOf(bot.login) === 'none') throw notFound();
     return { body: { id: installationId, app_id: appId, app_slug: slug, account: { login: repo.owner }, permissions } };
   }
 
   function createToken(call: Call): Reply {
-    const { installationId, bot } = appOf(call);
+    const { installationId, bot, permissions } = appOf(call);
     if (call.param('id') !== String(installationId)) throw notFound();
     const expiresAt = call.world.clock.seconds() + TOKEN_SECONDS;
-    const token = call.world.accounts.issueToken(bot, expiresAt);
+    const token = call.world.accounts.issueToken(bot, { kind: 'installation', permissions }, expiresAt);
     return { status: 201, body: { token, expires_at: timestamp(expiresAt), permissions, repository_selection: 'all' } };
   }
 
@@ -54,7 +53,7 @@ export function viewerRoutes(): Router {
 
 function getUser(call: Call): Reply {
   requireType(call, 'User');
-  return { body: userView(call.world, call.by), headers: { 'x-oauth-scopes': 'read:org, repo' } };
+  return { body: userView(call.world, call.by) };
 }
 
 function listInstallationRepos(call: Call): Reply {
@@ -66,7 +65,7 @@ function listInstallationRepos(call: Call): Reply {
 function visibleRepos(call: Call, type: Account['type']): object[] {
   requireType(call, type);
   return [...call.world.reposById.values()]
-    .filter((repo) => repo.roleOf(call.by) !== 'none')
+    .filter((repo) => repo.roleOf(call.by) !== 'none' && call.sees(repo))
     .map((repo) => repoViewFor(call, repo));
 }
 

@@ -66,6 +66,7 @@ function listIssues(call: Call): Reply {
     (item) =>
       item.updatedAt >= since &&
       !item.deleted &&
+      (repo.hasPullRequests || item.headSha === null) &&
       (state === 'all' || item.state === state) &&
       wanted.every((name) => item.labels.includes(name)) &&
       (creator === undefined || sameLogin(item.author, creator)) &&

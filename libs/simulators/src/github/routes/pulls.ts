@@ -1,6 +1,7 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { ApiError } from '../api-error.js';
+import { ApiError, validationFailed } from '../api-error.js';
+import { allows } from '../grants.js';
 import { GithubPull } from '../pull.js';
 import { pullView, teamView, userView } from '../views.js';
 import { type Call, type Reply, route } from './call.js';
@@ -66,6 +67,8 @@ function createPull(call: Call): Reply {
   const { repo, by } = call;
   call.require('write');
   const opening = call.body(Opening);
+  if (!allows(call.grant, 'contents', 'read', repo.isPrivate))
+    throw validationFailed({ resource: 'PullRequest', code: 'custom', message: 'not all refs are readable' });
   if (repo.items.some((item) => item instanceof GithubPull && item.state === 'open' && item.head === opening.head))
     throw new ApiError(422, `A pull request already exists for ${repo.owner}:${opening.head}.`);
   return { status: 201, body: pullView(repo.openPull({ ...opening, by }), { full: true }) };

@@ -4,12 +4,14 @@ import { atLeast, type Role } from '../accounts.js';
 import { ApiError, notFound } from '../api-error.js';
 import type { GithubRepo } from '../repo.js';
 import { repoView, userView } from '../views.js';
-import { type Call, type Reply, route, scopeOf, send } from './call.js';
+import { actionRoutes } from './actions.js';
+import { Call, type Reply, route, scopeOf, send } from './call.js';
 import { checkRoutes } from './checks.js';
 import { commentRoutes } from './comments.js';
 import { issueRoutes } from './issues.js';
 import { labelRoutes } from './labels.js';
 import { offsetPage } from './paging.js';
+import { enforcePermissions } from './permissions.js';
 import { pullRoutes } from './pulls.js';
 
 /** The legacy `permission` field folds the newer roles into their neighbours. */
@@ -31,21 +33,26 @@ const ActivityFilter = z.object({
 /** Everything below one repository, reached by name or by id. */
 export function repoRoutes(): Router {
   const routes = Router({ mergeParams: true })
-    .use(selectRepo)
+    .use(selectRepo, enforcePermissions)
     .get(
       '/',
       route((call) => ({ body: repoViewFor(call, call.repo) })),
     )
     .get('/activity', route(listActivity))
+    .get(
+      '/commits',
+      route((call) => offsetPage(call, [...call.repo.git.commits.values()].reverse())),
+    )
     .get('/commits/:sha', route(getCommit))
     .get('/collaborators/:login/permission', route(getPermission))
     // Comments go first, or `/issues/comments` would be taken for an issue.
-    .use(commentRoutes(), issueRoutes(), labelRoutes(), pullRoutes(), checkRoutes());
+    .use(commentRoutes(), issueRoutes(), labelRoutes(), pullRoutes(), checkRoutes(), actionRoutes());
   return Router().use('/repos/:owner/:name', routes).use('/repositories/:id', routes);
 }
 
-export function repoViewFor({ by }: Call, repo: GithubRepo): object {
-  const has = (role: Role) => atLeast(repo.roleOf(by), role);
+export function repoViewFor({ by, account }: Call, repo: GithubRepo): object {
+  // An App has no role, so every one of these is false for it.
+  const has = (role: Role) => account.type === 'User' && atLeast(repo.roleOf(by), role);
   const permissions = {
     admin: has('admin'),
     maintain: has('maintain'),
@@ -58,11 +65,11 @@ export function repoViewFor({ by }: Call, repo: GithubRepo): object {
 
 const selectRepo: RequestHandler<{ owner?: string; name?: string; id?: string }> = (request, response, next) => {
   const scope = scopeOf(response);
-  const { world, account } = scope;
+  const { world } = scope;
   const { owner, name, id } = request.params;
   const fullName = `${owner}/${name}`.toLowerCase();
   const repo = id === undefined ? world.findRepo(fullName) : world.reposById.get(Number(id));
-  if (!repo || !account || repo.roleOf(account.login) === 'none') throw notFound();
+  if (!repo || !new Call(request, scope).sees(repo)) throw notFound();
 
   if (id === undefined && fullName !== repo.fullName.toLowerCase()) {
     const location = `${world.apiUrl}/repositories/${repo.id}${request.url.replace(/^\/(?=\?|$)/, '')}`;
