@@ -13,7 +13,7 @@ const gateways = {};
 let server, runner, api;
 
 beforeAll(async () => {
-  for (const dialect of DIALECTS) gateways[dialect] = await HermesSimulator.start({ dialect });
+  for (const dialect of DIALECTS) gateways[dialect] = await HermesSimulator.start({ dialect, soleProfile: dialect });
   const agents = DIALECTS.map((dialect) =>
     hermesAgent(gateways[dialect], dialect, { avatarUrl: 'https://example.com/a.png' }),
   );

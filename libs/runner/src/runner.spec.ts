@@ -263,7 +263,7 @@ describe('a run', () => {
 
   it('whose create was lost on the oldest Hermes fails, yet holds its agent, also across a restart', async () => {
     await hermes.close();
-    hermes = await HermesSimulator.start({ dialect: 'A', profiles: { product: { apiKey } } });
+    hermes = await HermesSimulator.start({ dialect: 'A', soleProfile: 'product', profiles: { product: { apiKey } } });
     const agents = [{ ...product, baseUrl: hermes.baseUrl('product') }];
     hermes.faults.add({ method: 'POST', path: '/v1/runs', loseReply: true });
     const runner = await start(agents);

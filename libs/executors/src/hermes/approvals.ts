@@ -2,13 +2,19 @@ import { notice, warning } from '../entries.js';
 import type { Approval, RunContext } from '../executor.js';
 import type { Accepted, Question } from './checkpoint.js';
 import { runPath, type Gateway, type Reply } from './gateway.js';
+import { messagesOfRun } from './session.js';
+import { describeWaitingCommand } from './waiting-command.js';
 import type { WireEvent, WirePrompt, WireRun } from './wire.js';
 
-const DEFAULT_HERMES_SECONDS = 300;
 const DEFAULT_CHOICES = ['once', 'session', 'always', 'deny'];
+
+/** The stream and the poll tell of one question within this many seconds of each other. */
+const SAME_QUESTION_SECONDS = 1;
 
 /** What stands for `deny` when the question wants words. */
 const NO_ANSWER = 'There will be no answer, and this run is being stopped. Do nothing further.';
+
+const askedAtIn = ({ last_event, updated_at }: WireRun) => (last_event === 'approval.request' ? updated_at : undefined);
 
 /** Keeps a run's open approvals and clarifying questions in its checkpoint, whichever of the stream and the poll tells of them. */
 export class Approvals {
@@ -24,14 +30,14 @@ export class Approvals {
     private readonly run: RunContext,
     private readonly state: Accepted,
     private readonly save: () => Promise<void>,
-    private readonly hermesSeconds = DEFAULT_HERMES_SECONDS,
+    private readonly hermesSeconds: number,
   ) {}
 
   /** The oldest open question. */
   get current(): Approval | undefined {
     const [question] = this.state.openQuestions;
     if (!question) return undefined;
-    const { requestId, generation, isAnswering, requestedAt, expiresAt, ...shown } = question;
+    const { requestId, generation, isAnswering, askedAt, isFromSession, requestedAt, expiresAt, ...shown } = question;
     const times = { requestedAt: new Date(requestedAt).toISOString(), expiresAt: new Date(expiresAt).toISOString() };
     return { ...shown, ...times };
   }
@@ -55,7 +61,8 @@ export class Approvals {
   }
 
   /** `knownBefore` were open when the poll was sent; it can say nothing of a later question. */
-  see({ status, approval, pending_controls: controls }: WireRun, knownBefore: Question[]): void {
+  async see(polled: WireRun, knownBefore: Question[], isStreamGone: boolean): Promise<void> {
+    const { status, approval, pending_controls: controls } = polled;
     if (controls) {
       const prompts = controls.filter(({ kind }) => kind === 'approval' || kind === 'clarify');
       for (const question of knownBefore) {
@@ -63,9 +70,29 @@ export class Approvals {
       }
       for (const prompt of prompts) this.open(prompt);
     } else if (status === 'waiting_for_approval') {
-      if (approval?.request_id) this.open(approval);
-      else if (this.state.openQuestions.length === 0) this.open({});
+      if (approval?.request_id) this.open({ timestamp: askedAtIn(polled), ...approval });
+      else await this.seeUnnamed(polled, knownBefore, isStreamGone);
     }
+  }
+
+  /** Dialect A's poll says only that there has been a question, and goes on saying so after Hermes has stopped waiting. */
+  private async seeUnnamed(polled: WireRun, knownBefore: Question[], isStreamGone: boolean): Promise<void> {
+    const { gateway, run, state } = this;
+    const askedAt = askedAtIn(polled);
+    const hasMovedOn = polled.last_event !== undefined && askedAt === undefined;
+    for (const question of knownBefore) {
+      // An answer goes to whichever question is open, so one that has been replaced must not stay on show.
+      const isReplaced = hasMovedOn || (askedAt ?? 0) > (question.askedAt ?? Infinity) + SAME_QUESTION_SECONDS;
+      if (isReplaced && (isStreamGone || !this.announced.has(question))) this.passed.add(question);
+    }
+    if (state.openQuestions.length > 0) return;
+    if (hasMovedOn) return void this.passed.add(this.open({})!);
+
+    const mayYetBeHeard =
+      askedAt !== undefined && Date.now() - gateway.localTime(askedAt) < SAME_QUESTION_SECONDS * 1000;
+    if (mayYetBeHeard && !isStreamGone) return;
+    const waiting = describeWaitingCommand(await messagesOfRun(gateway, run.request, state), run.secrets);
+    if (state.openQuestions.length === 0) this.open({ ...waiting, timestamp: askedAt })!.isFromSession = true;
   }
 
   /** Why the run must fail, if a question went unanswered on either side. */
@@ -133,13 +160,14 @@ export class Approvals {
 
     const isClarify = prompt.kind === 'clarify';
     const { command, description, choices = isClarify ? [] : DEFAULT_CHOICES } = prompt;
-    // Dialect A's poll says only that there is a question, and the stream may then supply its words.
-    const known = openQuestions.find((question) =>
-      requestId ? question.requestId === requestId : !question.requestId && !question.command && !question.description,
+    const known = openQuestions.find(({ isFromSession, askedAt = Infinity, ...question }) =>
+      requestId ? question.requestId === requestId : isFromSession && (prompt.timestamp ?? 0) <= askedAt,
     );
-    if (known) return requestId ? known : Object.assign(known, { command, description, choices });
+    // A stream that was only late has Hermes' own words for a question that was read from the session.
+    if (known) return requestId ? known : Object.assign(known, { command, description, choices, isFromSession: false });
 
-    const requestedAt = Date.now();
+    // Hermes' wait began when it asked, which may have been while the runner was away.
+    const requestedAt = this.gateway.localTime(prompt.timestamp);
     const seconds = Math.min(this.run.request.approvalTimeoutSeconds, prompt.timeout_s || this.hermesSeconds);
     const question: Question = {
       id: requestId ?? `approval-${requestedAt}-${openQuestions.length + closedQuestionIds.length + 1}`,
@@ -149,6 +177,7 @@ export class Approvals {
         ? { kind: 'clarify', question: prompt.question, multiSelect: prompt.multi_select }
         : { command, description }),
       choices,
+      askedAt: prompt.timestamp,
       requestedAt,
       expiresAt: requestedAt + seconds * 1000,
     };

@@ -1,5 +1,16 @@
 import { z } from 'zod';
 
+const dialectName = z.enum(['A', 'B', 'C']);
+
+/** What a run's usage is worked out from. */
+const usageBasis = {
+  /** What the session had cost and used before this run. Absent when that could not be learnt. */
+  costBefore: z.number().optional(),
+  tokensBefore: z.object({ input: z.number(), output: z.number() }).optional(),
+  /** The model behind the alias that the run asked for. */
+  servedModel: z.string().optional(),
+};
+
 /** A create is on its way, or was, and nobody has seen its answer. */
 const sentSchema = z.object({
   phase: z.literal('sent'),
@@ -7,9 +18,8 @@ const sentSchema = z.object({
   /** Hermes compares a repeat with the first body, so this is resent as it is. */
   body: z.string(),
   sentAt: z.number(),
-  dialect: z.object({ name: z.enum(['A', 'B', 'C']), keyRetentionMs: z.number(), canSteer: z.boolean().optional() }),
-  /** What the session had cost before this run. Absent when that could not be learnt. */
-  costBefore: z.number().optional(),
+  dialect: z.object({ name: dialectName, keyRetentionMs: z.number(), canSteer: z.boolean().optional() }),
+  ...usageBasis,
 });
 
 /** Hermes may be running it under an id that we shall never learn. */
@@ -26,6 +36,10 @@ const questionSchema = z.object({
   command: z.string().optional(),
   description: z.string().optional(),
   choices: z.array(z.string()),
+  /** When Hermes asked, in seconds on its own clock. In dialect A, nothing else tells one question from the next. */
+  askedAt: z.number().optional(),
+  /** The stream did not bring the question, so its command was read from the session. */
+  isFromSession: z.boolean().optional(),
   requestedAt: z.number(),
   expiresAt: z.number(),
   /** An answer has been sent, and may have arrived. */
@@ -44,7 +58,8 @@ const acceptedSchema = z.object({
   scope: z.string(),
   hermesRunId: z.string(),
   sessionId: z.string().optional(),
-  costBefore: z.number().optional(),
+  dialect: dialectName.optional(),
+  ...usageBasis,
   startedAt: z.number(),
   deadline: z.number(),
   /** Since when an approval has held the clock. */

@@ -8,7 +8,7 @@ const apiKey = 'hermes-key-0123456789';
 it.each(['A', 'B', 'C'])(
   'tells a wrong key, an unserved profile and a gateway that is down apart in dialect %s',
   async (dialect) => {
-    const hermes = await HermesSimulator.start({ dialect, profiles: { product: { apiKey } } });
+    const hermes = await HermesSimulator.start({ dialect, profiles: { default: { apiKey }, product: { apiKey } } });
     const product = { baseUrl: hermes.baseUrl('product'), apiKey };
     try {
       expect(await diagnoseHermes(product, ['product'])).toMatchObject({ kind: 'ready', dialect });
@@ -20,6 +20,21 @@ it.each(['A', 'B', 'C'])(
       await hermes.close();
     }
     expect(await diagnoseHermes(product)).toMatchObject({ kind: 'down' });
+  },
+);
+
+it.each([apiKey, 'another-key'])(
+  'sees that a gateway which ignores the prefix does not serve the profile, given %s',
+  async (key) => {
+    const hermes = await HermesSimulator.start({
+      dialect: 'A',
+      soleProfile: 'review',
+      profiles: { review: { apiKey } },
+    });
+    const diagnosis = await diagnoseHermes({ baseUrl: `${hermes.url}/p/product`, apiKey: key });
+    const own = await diagnoseHermes({ baseUrl: `${hermes.url}/p/review`, apiKey });
+    await hermes.close();
+    expect([diagnosis.kind, own.kind]).toEqual(['unserved', 'ready']);
   },
 );
 

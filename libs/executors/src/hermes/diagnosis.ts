@@ -1,11 +1,10 @@
-import { z } from 'zod';
-import { DialectProbe } from './dialect.js';
+import { DialectProbe, OTHER_PROFILE } from './dialect.js';
 import { Gateway } from './gateway.js';
+import { isPrefixIgnored, readHealth, splitProfileUrl } from './listener.js';
+import { chooseModel } from './model-choice.js';
+import { modelListSchema } from './wire.js';
 
 const ANSWER_WITHIN_MS = 10_000;
-
-const healthSchema = z.object({ platform: z.string(), version: z.string().optional() });
-const modelsSchema = z.object({ data: z.array(z.object({ id: z.string() })) });
 
 export interface HermesAddress {
   baseUrl: string;
@@ -17,20 +16,8 @@ export type HermesTrouble = 'down' | 'not_hermes' | 'unserved' | 'wrong_key' | '
 export type HermesDiagnosis =
   { kind: 'ready'; version: string | undefined; dialect: 'A' | 'B' | 'C' } | { kind: HermesTrouble; problem: string };
 
-const gatewayAt = (baseUrl: string, apiKey: string) =>
-  new Gateway({ profile: '', executor: 'hermes', baseUrl, apiKey });
-
-/** The profile that a `/p/<name>` prefix names, and the listener without it. */
-export function splitProfileUrl(baseUrl: string): { listener: string; prefixed: string | undefined } {
-  const [, listener = baseUrl, prefixed] = /^(.*?)(?:\/p\/([^/]+))?\/*$/.exec(baseUrl) ?? [];
-  return { listener, prefixed };
-}
-
-/** Without the key, which nothing but Hermes is to see. */
-async function readHealth(baseUrl: string, signal: AbortSignal) {
-  const reply = await gatewayAt(baseUrl, '').call('/health', { signal });
-  return { ...reply, ...(reply.status === 200 && healthSchema.safeParse(reply.json).data) };
-}
+/** How named profiles are meant to be served: each by a gateway of its own up to 0.20, and all by one from 0.21 on. */
+export type HermesLayout = 'separate' | 'shared';
 
 async function diagnoseListener(baseUrl: string, signal: AbortSignal): Promise<HermesDiagnosis> {
   const { listener, prefixed } = splitProfileUrl(baseUrl);
@@ -55,18 +42,38 @@ export async function diagnoseHermes({ baseUrl, apiKey }: HermesAddress, names?:
   const { platform, version } = await readHealth(baseUrl, AbortSignal.timeout(ANSWER_WITHIN_MS));
   if (platform !== 'hermes-agent') return diagnoseListener(baseUrl, signal);
 
-  const gateway = gatewayAt(baseUrl, apiKey);
+  const gateway = new Gateway({ baseUrl, apiKey });
   const dialect = await new DialectProbe(gateway).probe(signal);
   if ('status' in dialect) {
-    const { status, problem } = dialect;
+    const { status, code, problem } = dialect;
+    if (code === OTHER_PROFILE || (status === 401 && (await isPrefixIgnored(baseUrl, signal))))
+      return diagnoseListener(baseUrl, signal);
     if (status === 401) return { kind: 'wrong_key', problem: `The gateway is up at ${baseUrl}, but refuses the key.` };
     if (status === 404)
       return { kind: 'not_hermes', problem: `The Hermes at ${baseUrl} is too old to report on runs.` };
     return { kind: 'down', problem: `The gateway at ${baseUrl} is not working: ${problem}.` };
   }
-  const served = names && modelsSchema.safeParse((await gateway.call('/v1/models', { signal })).json).data?.data[0]?.id;
+  const served =
+    names && modelListSchema.safeParse((await gateway.call('/v1/models', { signal })).json).data?.data[0]?.id;
   if (served && !names.includes(served)) {
     return { kind: 'other_profile', problem: `${baseUrl} answers as the profile ${served}, not as ${names[0]}.` };
   }
   return { kind: 'ready', version, dialect: dialect.name };
+}
+
+/** Goes by the version, because the capabilities need a key. Undefined when no Hermes answers there. */
+export async function hermesLayout(listener: string): Promise<HermesLayout | undefined> {
+  const { platform, version = '0.0' } = await readHealth(listener, AbortSignal.timeout(ANSWER_WITHIN_MS));
+  if (platform !== 'hermes-agent') return undefined;
+  const [major = 0, minor = 0] = version.split('.').map(Number);
+  return major === 0 && minor <= 20 ? 'separate' : 'shared';
+}
+
+/** Why a run that asks for this model would be refused, if the gateway answers and it would. */
+export async function hermesModelRefusal(address: HermesAddress, model: string): Promise<string | undefined> {
+  const [gateway, signal] = [new Gateway(address), AbortSignal.timeout(ANSWER_WITHIN_MS)];
+  const dialect = await new DialectProbe(gateway).probe(signal);
+  if ('problem' in dialect) return undefined;
+  const choice = await chooseModel(gateway, dialect, model, signal);
+  return 'refusal' in choice ? choice.refusal : undefined;
 }

@@ -1,8 +1,11 @@
 import type { Gateway, Reply } from './gateway.js';
+import { isPrefixIgnored, splitProfileUrl } from './listener.js';
 import { capabilitiesSchema } from './wire.js';
 
 /** Long enough to spare a busy agent the round trip, too short for a gateway to be swapped and swapped back. */
 const FRESH_MS = 60_000;
+
+export const OTHER_PROFILE = 'other_profile';
 
 const DEFAULT_RETENTION_SECONDS = 86_400;
 
@@ -11,6 +14,8 @@ export interface Dialect {
   /** How long an idempotency key is honoured across restarts. 0 when keys are ignored or kept only in memory. */
   keyRetentionMs: number;
   canSteer?: boolean;
+  /** Otherwise a run's `model` counts only if it is one of the profile's aliases. */
+  takesAnyModel?: boolean;
 }
 
 /** Finds a gateway's dialect by its capabilities, and remembers it briefly. */
@@ -30,7 +35,7 @@ export class DialectProbe {
 
   async probe(signal: AbortSignal, silenceMs?: number): Promise<Dialect | Reply> {
     const reply = await this.gateway.call('/v1/capabilities', { signal, silenceMs });
-    const features = capabilitiesSchema.safeParse(reply.json).data?.features;
+    const { features, model: owner } = capabilitiesSchema.safeParse(reply.json).data ?? {};
     if (reply.status !== 200 || !features) return reply;
 
     const keys = features.runs_idempotency;
@@ -39,7 +44,14 @@ export class DialectProbe {
       name: features.run_unknown_resolution ? 'C' : keys ? 'B' : 'A',
       keyRetentionMs: isDurable ? (keys.retention_seconds ?? DEFAULT_RETENTION_SECONDS) * 1000 : 0,
       canSteer: features.run_steer === true,
+      takesAnyModel: keys !== undefined || features.model_options === true,
     };
+    const { baseUrl } = this.gateway.agent;
+    const { prefixed } = splitProfileUrl(baseUrl);
+    if (dialect.name === 'A' && owner !== prefixed && (await isPrefixIgnored(baseUrl, signal))) {
+      const problem = `Hermes ignores /p/${prefixed} in the agent's baseUrl, and would do the work as ${owner}; run "preflight"`;
+      return { status: reply.status, code: OTHER_PROFILE, problem };
+    }
     this.known = { dialect, at: Date.now() };
     return dialect;
   }

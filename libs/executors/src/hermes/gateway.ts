@@ -10,6 +10,9 @@ import { apiErrorSchema } from './wire.js';
 const CONNECT_MS = 5000;
 const SILENCE_MS = 30_000;
 
+/** The `Date` header counts whole seconds, so a smaller difference between the clocks cannot be told from none. */
+const LEAST_CLOCK_OFFSET_MS = 2000;
+
 export interface Call {
   signal: AbortSignal;
   /** Makes it a POST. */
@@ -44,15 +47,25 @@ export class Gateway {
   /** Hermes scopes runs and idempotency keys to a profile and its key. This names that pair without revealing it. */
   readonly scope: string;
 
-  constructor(private readonly agent: HermesAgent) {
+  private clockOffsetMs = 0;
+
+  constructor(readonly agent: Pick<HermesAgent, 'baseUrl' | 'apiKey'>) {
     const pair = `${profileAddress(agent.baseUrl)} ${agent.apiKey}`;
     this.scope = createHash('sha256').update(pair).digest('hex').slice(0, 16);
+  }
+
+  /** One of Hermes' timestamps, in epoch milliseconds on this machine's clock. It is never in the future. */
+  localTime(unixSeconds: number | undefined): number {
+    const now = Date.now();
+    return unixSeconds === undefined ? now : Math.min(Math.round(unixSeconds * 1000 + this.clockOffsetMs), now);
   }
 
   /** Never throws. */
   async call(path: string, call: Call): Promise<Reply> {
     try {
       const response = await this.open(path, call);
+      const offsetMs = Date.now() - Date.parse(response.headers.date ?? '');
+      this.clockOffsetMs = Math.abs(offsetMs) >= LEAST_CLOCK_OFFSET_MS ? offsetMs : 0;
       return this.toReply(response, await text(response));
     } catch (error) {
       if (error instanceof TransportError && !error.didConnect) {

@@ -23,3 +23,11 @@ export function profileAddress(baseUrl: string): string {
   if (url.hostname === 'localhost' || url.hostname === '[::1]') url.hostname = '127.0.0.1';
   return url.origin + url.pathname.replace(/\/+$/, '').replace(/\/p\/default$/, '');
 }
+
+/** How long Hermes waits for an approval: as the agent's config says, or else by Hermes' default in that dialect. */
+export function approvalSecondsOf(
+  agent: Pick<HermesAgent, 'hermesApprovalSeconds'>,
+  dialect: string | undefined,
+): number {
+  return agent.hermesApprovalSeconds ?? (dialect === 'A' ? 60 : 300);
+}

@@ -16,7 +16,8 @@ const anExecutor = (agent = {}) =>
   createExecutor({ profile: 'product', executor: 'hermes', baseUrl: hermes.baseUrl('product'), apiKey, ...agent });
 
 async function startGateway(dialect) {
-  hermes = await HermesSimulator.start({ dialect, profiles: { product: { apiKey, model: 'real/model' } } });
+  const product = { apiKey, model: 'real/model', modelRoutes: { fast: 'small/model' } };
+  hermes = await HermesSimulator.start({ dialect, profiles: { default: { apiKey }, product } });
   executor = anExecutor();
 }
 
@@ -112,6 +113,73 @@ describe.each(['A', 'B-early', 'B', 'C'])('dialect %s', (dialect) => {
     expect(await execute(new MemoryRun())).toMatchObject(failed(/No credit left/));
   });
 
+  it.each([
+    ['empty reply', /empty/],
+    ['unknown tool', /invalid.tool.call/],
+    ['cut answer', /cut off|length/],
+    ['out of turns', /used up its turns|max_iterations/],
+  ])('fails a run that gave up: %s', async (way, reason) => {
+    hermes.behaviour = (agent) => agent.giveUp(way);
+    const outcome = await execute(new MemoryRun());
+    expect(outcome).toMatchObject({ ...failed(reason), usage: { inputTokens: 900 } });
+    expect(outcome).not.toHaveProperty('agentCompleted');
+  });
+
+  it.each([
+    'The log says:\n\n⚠️ No reply: the model returned empty content.\n\nI have mended that.',
+    'The cause of "Model generated invalid tool call: x" is a typo.',
+  ])('does not take an answer that quotes Hermes for giving up', async (answer) => {
+    hermes.behaviour = (agent) => agent.complete(answer);
+    expect(await execute(new MemoryRun())).toMatchObject({ status: 'completed', output: answer });
+  });
+
+  it('remembers the earlier runs of a session', async () => {
+    hermes.behaviour = (agent) => (agent.useTool('terminal'), agent.complete('Noted.'));
+    const first = new MemoryRun({ prompt: 'Remember PINEAPPLE.' });
+    await execute(first);
+    for (const prompt of ['And MANGO.', 'Which words?'])
+      await execute(new MemoryRun({ prompt, sessionId: first.progress.sessionId }));
+    expect(hermes.runs[2].heard).toEqual(['Remember PINEAPPLE.', 'And MANGO.', 'Which words?']);
+  });
+
+  it.each(['fast', 'small/model'])('runs on the model that %s names, also in a continued session', async (model) => {
+    hermes.behaviour = (agent) => agent.complete('Done.');
+    await execute(new MemoryRun({ sessionId: 'talk' }));
+    const { usage } = await execute(new MemoryRun({ sessionId: 'talk', model }));
+    expect([hermes.runs[1].model, usage.model]).toEqual(['small/model', 'small/model']);
+  });
+
+  it.each([
+    ['is canceled', ({ run }) => run.cancel()],
+    ['fails', ({ agent }) => agent.fail('No credit left')],
+    ['is lost in a restart', () => hermes.restart()],
+  ])('counts the tokens of a run that %s, and gives no cost where it is unknown', async (_, end) => {
+    hermes.behaviour = (agent) => agent.complete('Done.');
+    await execute(new MemoryRun({ sessionId: 'talk' }));
+    hermes.behaviour = undefined;
+    const begun = await begin({ sessionId: 'talk' });
+    begun.agent.spend({ usage: { input_tokens: 2000, cache_read_tokens: 500, output_tokens: 40 } });
+    end(begun);
+    expect((await begun.outcome).usage).toEqual({
+      inputTokens: 2000,
+      outputTokens: 40,
+      totalTokens: 2040,
+      model: 'real/model',
+    });
+  });
+
+  it('writes each message once, and keeps reasoning that is something else', async () => {
+    const { run, outcome, agent } = await begin();
+    agent.emit('reasoning.available', { text: 'Which file?' });
+    agent.say('\n\nIt is in main.ts.');
+    agent.complete('It is in main.ts.');
+    await outcome;
+    expect(run.entries.map(({ kind, message }) => [kind, message.trim()])).toEqual([
+      ['reasoning', 'Which file?'],
+      ['agent_message', 'It is in main.ts.'],
+    ]);
+  });
+
   it('fills in from the session just what a dead stream did not bring', async () => {
     const { run, outcome, agent } = await begin();
     agent.say('First.');
@@ -138,7 +206,7 @@ describe.each(['A', 'B-early', 'B', 'C'])('dialect %s', (dialect) => {
 
   it('finishes by polling when the stream dies and the session cannot be read', async () => {
     const { run, outcome, agent } = await begin();
-    hermes.faults.add({ path: '/messages', status: 503 });
+    hermes.faults.add({ path: '/messages', status: 503, times: Infinity });
     agent.killStream({ forGood: true });
     agent.complete('Done.');
     expect(await outcome).toMatchObject({ status: 'completed', output: 'Done.' });
@@ -197,7 +265,7 @@ describe.each(['A', 'B-early', 'B', 'C'])('dialect %s', (dialect) => {
     const { run, outcome, agent } = await begin();
     const first = agent.requestApproval({ command: 'rm -rf build' });
     const { id, requestedAt, expiresAt } = await approvalOf(run, 'rm -rf build');
-    expect(Date.parse(expiresAt) - Date.parse(requestedAt)).toBe(300_000);
+    expect(Date.parse(expiresAt) - Date.parse(requestedAt)).toBe(dialect === 'A' ? 60_000 : 300_000);
     run.answer(id, 'once');
     expect(await first).toBe('once');
 
@@ -255,6 +323,135 @@ describe.each(['A', 'B-early', 'B', 'C'])('dialect %s', (dialect) => {
     run.answer((await approvalOf(run, 'first')).id, 'once');
     await approvalOf(run, 'second');
     expect(second).toBeUndefined();
+  });
+});
+
+describe('what dialect A leaves to its caller', () => {
+  beforeEach(() => startGateway('A'));
+
+  it('refuses a model that Hermes would ignore, and starts nothing', async () => {
+    expect(await execute(new MemoryRun({ model: 'other/model' }))).toEqual(
+      failed(/"other\/model".*only fast.*model_routes/),
+    );
+    expect(hermes.runs).toEqual([]);
+  });
+
+  it('does not hand the work to another profile whose gateway ignores the prefix', async () => {
+    await hermes.close();
+    hermes = await HermesSimulator.start({ dialect: 'A', soleProfile: 'default', profiles: { default: { apiKey } } });
+    const run = new MemoryRun();
+    execute(run, anExecutor());
+    await reasonOf(run, 'queued', /ignores \/p\/product/);
+    expect(hermes.runs).toEqual([]);
+  });
+
+  it('waits for a history that cannot be read now, and says when it is gone', async () => {
+    hermes.behaviour = (agent) => agent.complete('Done.');
+    await execute(new MemoryRun({ sessionId: 'talk', prompt: 'One.' }));
+    hermes.faults.add({ path: '/messages', status: 503 });
+    await execute(new MemoryRun({ sessionId: 'talk', prompt: 'Two.' }));
+    expect(hermes.runs[1].heard).toEqual(['One.', 'Two.']);
+
+    const orphan = new MemoryRun({ sessionId: 'deleted' });
+    expect((await execute(orphan)).status).toBe('completed');
+    expect(orphan.entries[0]).toMatchObject({ kind: 'warning', message: expect.stringContaining('no longer has') });
+  });
+
+  it('refuses to continue a session on a build that serves no messages', async () => {
+    hermes.faults.add({ path: '/messages', status: 404, body: '404: Not Found' });
+    expect(await execute(new MemoryRun({ sessionId: 'talk' }))).toEqual(failed(/too old to continue a session/));
+  });
+
+  it('passes on the newest part of a session that is too long for one request', async () => {
+    hermes.behaviour = (agent) => agent.complete('Done.');
+    const prompts = ['a', 'b', 'c'].map((letter) => letter.repeat(600_000));
+    const runs = prompts.map((prompt) => new MemoryRun({ sessionId: 'talk', prompt }));
+    for (const run of runs) await execute(run);
+    expect(hermes.runs[2].heard.map((prompt) => prompt[0])).toEqual(['b', 'c']);
+    expect(runs[2].entries[0].message).toMatch(/oldest messages are left out/);
+  });
+
+  it('reads a session of more than a page once, although Hermes ignores paging', async () => {
+    const { run, outcome, agent } = await begin();
+    agent.killStream({ forGood: true });
+    for (let step = 0; step < 300; step++) agent.useTool(`step-${step}`);
+    agent.complete('Done.');
+    await outcome;
+    expect(run.entries.filter(({ message }) => message === 'Ended.')).toHaveLength(300);
+  });
+
+  it("shows the command of an approval that the stream did not bring, masked, with Hermes' own deadline", async () => {
+    const { run, outcome, agent } = await begin();
+    run.stop();
+    await outcome;
+    agent.killStream({ forGood: true });
+    const choice = agent.requestApproval({ command: `chmod -R 777 ${apiKey}` });
+    const askedBy = Date.now();
+    await eventually(() => expect(Date.now()).toBeGreaterThan(askedBy + 10));
+
+    const next = Object.assign(run.afterCrash(), { secrets: [apiKey] });
+    execute(next, anExecutor({ hermesApprovalSeconds: 200 }));
+    const { id, expiresAt, choices } = await approvalOf(next, 'chmod -R 777 [secret]');
+    expect(Date.parse(expiresAt)).toBeLessThanOrEqual(askedBy + 200_000);
+    expect(choices).toEqual(['once', 'deny']);
+    next.answer(id, 'once');
+    expect(await choice).toBe('once');
+  });
+
+  it('offers only to deny a command that cannot be read', async () => {
+    const { run, agent } = await begin();
+    agent.killStream({ forGood: true });
+    hermes.faults.add({ path: '/messages', status: 503, times: Infinity });
+    void agent.requestApproval({ command: 'rm -rf build' });
+    expect(await approvalOf(run, undefined)).toMatchObject({ choices: ['deny'] });
+  });
+
+  it('fails a run whose approval came and went while the runner was away', async () => {
+    const { run, outcome, agent } = await begin();
+    run.stop();
+    await outcome;
+    agent.killStream({ forGood: true });
+    await agent.requestApproval({ command: 'rm -rf build', timeoutSeconds: 0 });
+    const next = run.afterCrash();
+    expect(await execute(next, anExecutor())).toMatchObject(failed(/expired unanswered/));
+    expect(next.reports.filter(({ approval }) => approval)).toEqual([]);
+  });
+
+  it('does not let the answer to one command allow the next, which was asked while the runner was away', async () => {
+    const { run, outcome, agent } = await begin();
+    void agent.requestApproval({ command: 'ls' });
+    const { id } = await approvalOf(run, 'ls');
+    await eventually(() => expect(run.checkpoint.openQuestions).toHaveLength(1));
+    run.stop();
+    await outcome;
+    agent.killStream({ forGood: true });
+    agent.expirePrompts();
+    const second = agent.requestApproval({ command: 'rm -rf src' });
+
+    const next = run.afterCrash();
+    next.checkpoint.openQuestions[0].askedAt -= 30;
+    next.answer(id, 'once');
+    expect(await execute(next, anExecutor())).toMatchObject(failed(/`ls` expired/));
+    expect(await second).toBe('deny');
+  });
+
+  it('says so when an old build refuses to stop, and when it has stopped telling of tools', async () => {
+    const { run, outcome, agent } = await begin();
+    run.stop();
+    await outcome;
+    const next = run.afterCrash();
+    next.checkpoint.startedAt -= 360_000;
+    const notFound = { error: { message: 'Run not found', code: 'run_not_found' } };
+    hermes.faults.add({ path: '/stop', status: 404, body: notFound, times: Infinity });
+    // Such a build ends the stream properly, with nothing in it about the tools.
+    hermes.faults.add({ path: '/events', status: 200, body: 'data: {"event": "run.completed"}\n\n' });
+    next.cancel();
+    const ended = execute(next, anExecutor());
+    await reasonOf(next, 'running', /refused to stop/);
+    agent.useTool('terminal', 'make');
+    agent.complete('Done.');
+    expect(await ended).toMatchObject({ status: 'canceled', agentCompleted: true, output: 'Done.' });
+    expect(next.entries.map(({ message }) => message).join('\n')).toMatch(/refused to stop[^]*did not tell of[^]*make/);
   });
 });
 

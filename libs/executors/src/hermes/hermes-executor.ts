@@ -2,7 +2,7 @@ import type { AgentInventory, Executor, ExecutorType, RunContext, RunOutcome } f
 import { checkpointSchema } from './checkpoint.js';
 import { DialectProbe } from './dialect.js';
 import { Gateway } from './gateway.js';
-import { hermesAgentSchema, profileAddress, type HermesAgent } from './hermes-agent.js';
+import { approvalSecondsOf, hermesAgentSchema, profileAddress, type HermesAgent } from './hermes-agent.js';
 import { readInventory } from './inventory.js';
 import { outwaitLostRun } from './lost-run.js';
 import { RunCreation } from './run-creation.js';
@@ -55,6 +55,6 @@ class HermesExecutor implements Executor {
       await run.save(state);
       return outwaitLostRun(this.gateway, run, state);
     }
-    return new RunFollower(this.gateway, run, state, this.agent.hermesApprovalSeconds).follow();
+    return new RunFollower(this.gateway, run, state, approvalSecondsOf(this.agent, state.dialect)).follow();
   }
 }

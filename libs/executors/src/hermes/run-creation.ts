@@ -1,10 +1,12 @@
-import { notice } from '../entries.js';
+import { notice, warning } from '../entries.js';
 import type { RunContext, RunOutcome } from '../executor.js';
 import { Backoff } from '../timing.js';
 import { OUT_OF_SCOPE, type Accepted, type Lost, type Sent } from './checkpoint.js';
 import type { Dialect, DialectProbe } from './dialect.js';
 import type { Gateway, Reply } from './gateway.js';
-import { costBeforeRun } from './session.js';
+import { readHistory, type History } from './history.js';
+import { chooseModel } from './model-choice.js';
+import { readSession, UNUSED_SESSION } from './session.js';
 import { createdSchema } from './wire.js';
 
 /** At shutdown a create in flight gets this long, because cutting it makes it ambiguous. */
@@ -19,6 +21,9 @@ type Obstacle = Pick<Reply, 'problem' | 'retryAfterMs'>;
 
 /** Gets Hermes to accept a run at most once. */
 export class RunCreation {
+  /** Keeps a start that is tried again from repeating its warning. */
+  private warned?: string;
+
   constructor(
     private readonly gateway: Gateway,
     private readonly dialects: DialectProbe,
@@ -45,19 +50,10 @@ export class RunCreation {
   }
 
   private async sendFirst(): Promise<Created | Obstacle> {
-    const { gateway, run } = this;
-    const dialect = this.dialects.recent ?? (await this.dialects.probe(run.shutdown));
-    if ('problem' in dialect) return dialect;
-
-    const { prompt, model, sessionId } = run.request;
-    const sent: Sent = {
-      phase: 'sent',
-      scope: gateway.scope,
-      body: JSON.stringify({ input: prompt, model: model ?? undefined, session_id: sessionId ?? undefined }),
-      costBefore: sessionId ? await costBeforeRun(gateway, sessionId) : 0,
-      sentAt: Date.now(),
-      dialect,
-    };
+    const { run } = this;
+    const sent = await this.prepare();
+    if ('refusal' in sent) return { status: 'failed', error: sent.refusal };
+    if ('problem' in sent) return sent;
     await run.save(sent);
     if (run.isCanceled) return { status: 'canceled' };
 
@@ -68,6 +64,39 @@ export class RunCreation {
     if (mayHaveStarted(reply)) this.doubt = sent;
     else await run.save(null);
     return reply;
+  }
+
+  private async prepare(): Promise<Sent | Obstacle | { refusal: string }> {
+    const { gateway, run } = this;
+    const { prompt, model, sessionId } = run.request;
+    const dialect = this.dialects.recent ?? (await this.dialects.probe(run.shutdown));
+    if ('problem' in dialect) return dialect;
+    const choice = await chooseModel(gateway, dialect, model, run.shutdown);
+    if ('refusal' in choice || 'problem' in choice) return choice;
+    const history =
+      sessionId && dialect.name === 'A'
+        ? await readHistory(gateway, sessionId, run.shutdown)
+        : ({ sessionId: sessionId ?? undefined } as History);
+    if ('refusal' in history || 'problem' in history) return history;
+    if (history.warning && history.warning !== this.warned) run.log(warning(history.warning));
+    this.warned = history.warning;
+
+    const before = history.sessionId ? await readSession(gateway, history.sessionId) : UNUSED_SESSION;
+    return {
+      phase: 'sent',
+      scope: gateway.scope,
+      body: JSON.stringify({
+        input: prompt,
+        model: choice.asked,
+        session_id: history.sessionId,
+        conversation_history: history.turns,
+      }),
+      costBefore: before.costUsd,
+      tokensBefore: before.tokens,
+      servedModel: choice.served,
+      sentAt: Date.now(),
+      dialect,
+    };
   }
 
   /** A canceled run is resent too: the replay is the only way to learn which run to stop. */
@@ -108,7 +137,8 @@ export class RunCreation {
     return reply;
   }
 
-  private acceptanceIn(reply: Reply, { scope, sentAt, costBefore, dialect }: Sent): Accepted | undefined {
+  private acceptanceIn(reply: Reply, sent: Sent): Accepted | undefined {
+    const { scope, sentAt, costBefore, tokensBefore, servedModel, dialect } = sent;
     const created = createdSchema.safeParse(reply.json).data;
     if (!created || typeof reply.status !== 'number' || reply.status >= 300) return undefined;
     if ((created.replayed === undefined) !== (dialect.name === 'A')) this.dialects.forget();
@@ -119,7 +149,10 @@ export class RunCreation {
       phase: 'accepted',
       scope,
       hermesRunId: created.run_id,
+      dialect: dialect.name,
       costBefore,
+      tokensBefore,
+      servedModel,
       startedAt,
       deadline: startedAt + this.run.request.timeoutSeconds * 1000,
       openQuestions: [],

@@ -1,7 +1,7 @@
-import { notice } from '../entries.js';
+import { notice, warning } from '../entries.js';
 import type { RunContext, RunOutcome, RunResult } from '../executor.js';
 import { overrule } from '../overrule.js';
-import { Backoff } from '../timing.js';
+import { Backoff, pause } from '../timing.js';
 import { Approvals } from './approvals.js';
 import { OUT_OF_SCOPE, type Accepted } from './checkpoint.js';
 import { EventStream } from './event-stream.js';
@@ -9,10 +9,28 @@ import { runPath, type Gateway } from './gateway.js';
 import { messagesOfRun, readSession } from './session.js';
 import { Steering } from './steering.js';
 import { Transcriber } from './transcriber.js';
-import { RESTARTED, usageOf, verdictOf } from './verdict.js';
-import { apiErrorSchema, isTerminal, isTerminalEvent, runSchema, type WireEvent, type WireRun } from './wire.js';
+import { usageOf } from './usage.js';
+import { RESTARTED, verdictOf } from './verdict.js';
+import {
+  apiErrorSchema,
+  isTerminal,
+  isTerminalEvent,
+  runSchema,
+  type WireEvent,
+  type WireMessage,
+  type WireRun,
+} from './wire.js';
 
 const FORGOTTEN = 'Hermes no longer knows this run, as happens when its gateway restarts. It may have done some work.';
+
+const STOP_REFUSED =
+  'Hermes refused to stop the run, as old versions do after five minutes. The agent goes on to its end.';
+
+const UNCHECKED = "The session's messages could not be read, so only the answer's text shows that the agent finished.";
+const READS_OF_MESSAGES = 3;
+
+/** Some builds of dialect A stop sending a run's tool calls at this age, although the stream stays open. */
+const TOOL_EVENTS_LAST_MS = 300_000;
 
 /** Follows a run that Hermes has accepted until a poll says that it is over. */
 export class RunFollower {
@@ -24,12 +42,14 @@ export class RunFollower {
   private readonly pace = new Backoff(50, 2000);
   private saved: string;
   private isStopAccepted = false;
+  /** The gateway had no such run to stop. That is a refusal only if a later poll shows it still going. */
+  private stop?: 'not_found' | 'refused';
 
   constructor(
     private readonly gateway: Gateway,
     private readonly run: RunContext,
     private readonly state: Accepted,
-    hermesApprovalSeconds: number | undefined,
+    hermesApprovalSeconds: number,
   ) {
     this.saved = JSON.stringify(run.checkpoint);
     this.approvals = new Approvals(gateway, run, state, () => this.save(), hermesApprovalSeconds);
@@ -78,7 +98,11 @@ export class RunFollower {
       state.sessionId = polled.session_id ?? state.sessionId;
       if (isTerminal(polled)) return this.finish(polled);
       await this.watchModel(polled);
-      this.approvals.see(polled, knownQuestions);
+      if (this.stop === 'not_found') {
+        this.stop = 'refused';
+        run.log(warning(STOP_REFUSED));
+      }
+      await this.approvals.see(polled, knownQuestions, this.stream.isGone);
       await (polled.status === 'unknown' ? this.resolveUnknown(polled) : this.enforce());
       if (polled.status === 'running' && !state.ending) await this.steering.passOn();
       this.report(polled.status === 'queued' ? 'Hermes has the run in its own queue.' : undefined);
@@ -116,6 +140,7 @@ export class RunFollower {
     if (this.isStopAccepted) return;
     const reply = await this.gateway.call(runPath(state.hermesRunId, 'stop'), { body: '{}', signal: run.shutdown });
     this.isStopAccepted = reply.status === 200;
+    if (reply.code === 'run_not_found') this.stop ??= 'not_found';
   }
 
   private reasonToStop(): Accepted['ending'] {
@@ -144,16 +169,31 @@ export class RunFollower {
   }
 
   private async finish(polled: WireRun): Promise<RunResult> {
-    const [usage] = await Promise.all([usageOf(this.gateway, polled, this.state), this.stream.drain()]);
-    await this.finishTranscript();
+    const [usage] = await Promise.all([usageOf(this.gateway, this.state, polled), this.stream.drain()]);
+    const isInDoubt = polled.status === 'completed' && (polled.completed ?? this.stream.last?.completed) === undefined;
+    const messages = isInDoubt ? await this.messagesForVerdict() : undefined;
+    await this.finishTranscript(messages);
     this.steering.conclude(polled, this.stream.last);
     this.reportLast();
-    return { ...this.verdict(polled), output: polled.output || undefined, usage };
+    return { ...this.verdict(polled, messages), output: polled.output || undefined, usage };
   }
 
-  private verdict(polled: WireRun): RunResult {
+  private async messagesForVerdict(): Promise<WireMessage[] | undefined> {
+    const { gateway, run, state } = this;
+    const backoff = new Backoff();
+    for (let reads = 1; ; reads++) {
+      const messages = await messagesOfRun(gateway, run.request, state);
+      if (messages) return messages;
+      if (reads === READS_OF_MESSAGES) break;
+      await pause(backoff.next(), run.shutdown);
+    }
+    run.log(warning(UNCHECKED));
+    return undefined;
+  }
+
+  private verdict(polled: WireRun, messages: WireMessage[] | undefined): RunResult {
     const { ending } = this.state;
-    const own = verdictOf(polled, this.stream.last);
+    const own = verdictOf(polled, this.stream.last, messages);
     // A stop is only a request, which Hermes may get too late or pass over.
     if (ending) return overrule(own, ending);
     if (this.run.isCanceled && polled.status === 'cancelled') return { status: 'canceled' };
@@ -166,12 +206,15 @@ export class RunFollower {
     await this.stream.close();
     await this.finishTranscript();
     this.reportLast();
-    return this.state.ending ?? result;
+    return { ...(this.state.ending ?? result), usage: await usageOf(this.gateway, this.state) };
   }
 
-  private finishTranscript(): Promise<void> {
-    const { gateway, run, state, stream } = this;
-    return this.transcriber.finish(stream.last !== undefined, () => messagesOfRun(gateway, run.request, state));
+  private async finishTranscript(known?: WireMessage[]): Promise<void> {
+    const { gateway, run, state, stream, transcriber } = this;
+    const readMessages = async () => known ?? messagesOfRun(gateway, run.request, state);
+    await transcriber.finish(stream.last !== undefined, readMessages);
+    if (state.dialect === 'A' && Date.now() - state.startedAt > TOOL_EVENTS_LAST_MS)
+      await transcriber.addUnheardToolCalls(readMessages);
   }
 
   private report(reason?: string): void {
@@ -180,7 +223,7 @@ export class RunFollower {
     this.run.report({
       ...this.standing(),
       status: approval ? 'awaiting_approval' : 'running',
-      reason: reason ?? (ending && 'Waiting for Hermes to stop the run.'),
+      reason: reason ?? (ending && (this.stop === 'refused' ? STOP_REFUSED : 'Waiting for Hermes to stop the run.')),
       approval,
     });
   }

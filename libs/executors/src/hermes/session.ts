@@ -1,6 +1,6 @@
 import type { RunRequest } from '../executor.js';
 import type { Accepted } from './checkpoint.js';
-import type { Gateway } from './gateway.js';
+import type { Gateway, Reply } from './gateway.js';
 import { messageListSchema, sessionSchema, type WireMessage } from './wire.js';
 
 /** Cost is a nicety, and must not hold up a start or a result for long. */
@@ -15,27 +15,33 @@ const CLOCK_SLACK_MS = 10_000;
 
 const sessionPath = (sessionId: string) => `/api/sessions/${encodeURIComponent(sessionId)}`;
 
+/** The figures are those of the whole session so far. */
 export interface SessionFacts {
   model?: string;
-  /** Of the whole session so far. */
   costUsd?: number;
-  exists?: boolean;
+  tokens?: { input: number; output: number };
 }
 
-/** Best effort: empty when the gateway does not say. */
+export const UNUSED_SESSION: SessionFacts = { costUsd: 0, tokens: { input: 0, output: 0 } };
+
+/** Best effort: empty when the gateway does not say. A session that does not exist yet has used nothing. */
 export async function readSession(gateway: Gateway, sessionId: string): Promise<SessionFacts> {
   const reply = await gateway.call(sessionPath(sessionId), { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (reply.code === 'session_not_found') return { exists: false };
+  if (reply.code === 'session_not_found') return UNUSED_SESSION;
   const session = sessionSchema.safeParse(reply.json).data?.session;
   if (!session) return {};
-  const costUsd = session.actual_cost_usd || (session.estimated_cost_usd ?? session.actual_cost_usd);
-  return { exists: true, model: session.model || undefined, costUsd };
+  const { input_tokens = 0, cache_read_tokens = 0, cache_write_tokens = 0, output_tokens = 0 } = session;
+  return {
+    model: session.model || undefined,
+    costUsd: session.actual_cost_usd || session.estimated_cost_usd || 0,
+    // A run's own count of input includes what was cached, and the session's does not.
+    tokens: { input: input_tokens + cache_read_tokens + cache_write_tokens, output: output_tokens },
+  };
 }
 
-/** Hermes adds up cost by session, so a run that continues one is charged the difference. */
-export async function costBeforeRun(gateway: Gateway, sessionId: string): Promise<number | undefined> {
-  const { exists, costUsd = 0 } = await readSession(gateway, sessionId);
-  return exists === undefined ? undefined : costUsd;
+export async function readMessages(gateway: Gateway, sessionId: string, query: string, signal: AbortSignal) {
+  const reply: Reply = await gateway.call(`${sessionPath(sessionId)}/messages${query}`, { signal });
+  return messageListSchema.safeParse(reply.json).data ?? reply;
 }
 
 /** The messages that follow the run's prompt, oldest first. Undefined when they cannot be had, or told from an earlier run's. */
@@ -45,7 +51,7 @@ export async function messagesOfRun(
   state: Accepted,
 ): Promise<WireMessage[] | undefined> {
   const signal = AbortSignal.timeout(MESSAGES_PATIENCE_MS);
-  const path = `${sessionPath(state.sessionId ?? request.sessionId ?? state.hermesRunId)}/messages`;
+  const sessionId = state.sessionId ?? request.sessionId ?? state.hermesRunId;
   const isPrompt = ({ role, content, timestamp = Infinity }: WireMessage) =>
     role === 'user' &&
     content?.trim() === request.prompt.trim() &&
@@ -53,14 +59,14 @@ export async function messagesOfRun(
 
   const messages: WireMessage[] = [];
   while (messages.length < MOST_MESSAGES) {
-    const query = `order=latest&include_compacted=true&limit=${MESSAGES_A_PAGE}&offset=${messages.length}`;
-    const page = messageListSchema.safeParse((await gateway.call(`${path}?${query}`, { signal })).json).data?.data;
-    if (!page) return undefined;
-    messages.unshift(...page.sort((a, b) => a.id - b.id));
+    const query = `?order=latest&include_compacted=true&limit=${MESSAGES_A_PAGE}&offset=${messages.length}`;
+    const page = await readMessages(gateway, sessionId, query, signal);
+    if (!('data' in page)) return undefined;
+    messages.unshift(...page.data.sort((a, b) => a.id - b.id));
     // A session that this run began is all its own.
     const prompt = request.sessionId ? messages.findLastIndex(isPrompt) : -1;
     if (prompt >= 0) return messages.slice(prompt + 1);
-    if (page.length < MESSAGES_A_PAGE) return request.sessionId ? undefined : messages;
+    if (!page.pagination || page.data.length < MESSAGES_A_PAGE) return request.sessionId ? undefined : messages;
   }
   return undefined;
 }

@@ -2,16 +2,19 @@ import { notice, warning } from '../entries.js';
 import type { RunContext, TranscriptEntry } from '../executor.js';
 import { partialSecretLength } from '../partial-secret.js';
 import { missedEntries } from './missed-entries.js';
-import { emptyTally, lengthWithoutBlanks, placeAt, type TranscriptPlace } from './transcript-place.js';
+import { emptyTally, lengthWithoutBlanks, placeAt, withoutBlanks, type TranscriptPlace } from './transcript-place.js';
 import type { WireEvent, WireMessage } from './wire.js';
 
 const FLUSH_MS = 500;
 const ENTRY_CHARACTERS = 8000;
+const REMEMBERED_CHARACTERS = 200_000;
 
 /** Writes a run's events to its transcript, joining text deltas into entries that a person can read. */
 export class Transcriber {
   private text = '';
   private textEventId?: string;
+  /** What the agent has said since its last tool call, without blanks. Hermes sends its start again as reasoning. */
+  private lastSaid = '';
   private readonly place: TranscriptPlace;
   private timer?: NodeJS.Timeout;
 
@@ -27,13 +30,16 @@ export class Transcriber {
   add(event: WireEvent, eventId: string | undefined): void {
     if (event.event === 'message.delta') {
       this.text += event.delta ?? '';
+      this.remember(event.delta);
       this.textEventId = eventId;
       if (this.text.length >= ENTRY_CHARACTERS) this.flushUnlessInSecret();
       else this.timer ??= setTimeout(() => this.flushUnlessInSecret(), FLUSH_MS);
       return;
     }
+    if (event.event === 'message.interim') this.remember(event.text);
+    if (event.event === 'tool.completed') this.lastSaid = '';
     const entry = toEntry(event);
-    if (!entry) return;
+    if (!entry || (entry.kind === 'reasoning' && this.lastSaid.includes(withoutBlanks(entry.message)))) return;
     this.flush();
     this.count(event.event);
     this.write(entry, eventId);
@@ -54,6 +60,19 @@ export class Transcriber {
     for (const entry of missed) this.write(entry);
   }
 
+  /** For a stream that stayed open to the end, but may have stopped telling of tools. */
+  async addUnheardToolCalls(readMessages: () => Promise<WireMessage[] | undefined>): Promise<void> {
+    const { before, isFilled } = this.place;
+    if (isFilled) return;
+    const messages = await readMessages();
+    this.place.isFilled = true;
+    if (!messages)
+      return this.write(warning('This Hermes may have left out the tool calls after the first five minutes.'));
+    const missed = missedEntries(messages, { before }, this.run.secrets).filter(({ kind }) => kind === 'command');
+    if (missed.length) this.write(notice('Hermes did not tell of these tool calls. They are from its session.'));
+    for (const entry of missed) this.write(entry);
+  }
+
   /** Text left unwritten is past the stored cursor, so a stream that replays brings it again. */
   flushUnlessInSecret(): void {
     this.stopTimer();
@@ -65,6 +84,10 @@ export class Transcriber {
     if (!this.text) return;
     this.write({ kind: 'agent_message', level: 'info', source: 'agent', message: this.text }, this.textEventId);
     this.text = '';
+  }
+
+  private remember(text = ''): void {
+    if (this.lastSaid.length < REMEMBERED_CHARACTERS) this.lastSaid += withoutBlanks(text);
   }
 
   private count(event: string): void {

@@ -24,7 +24,9 @@ export type TranscriptPlace = z.output<typeof placeSchema>;
 export const emptyTally = (): Tally => ({ toolsStarted: 0, toolsDone: 0, said: 0 });
 
 /** The stream and the session differ in the blanks around a text. */
-export const lengthWithoutBlanks = (text: string) => text.replace(/\s+/g, '').length;
+export const withoutBlanks = (text: string) => text.replace(/\s+/g, '');
+
+export const lengthWithoutBlanks = (text: string) => withoutBlanks(text).length;
 
 /** An earlier version's cursor is the event's id alone. */
 export function placeAt(cursor: string | undefined): TranscriptPlace {

@@ -5,12 +5,18 @@ import { amount, count, flag, maybe, text } from '../lenient.js';
 export const apiErrorSchema = z.object({ error: z.object({ message: text, code: text }) });
 
 export const capabilitiesSchema = z.object({
+  /** The name of the listener's own profile, even under a prefix. */
+  model: text,
   features: z.object({
     runs_idempotency: maybe(z.object({ supported: flag, durable: flag, retention_seconds: amount })),
     run_unknown_resolution: flag,
     run_steer: flag,
+    model_options: flag,
   }),
 });
+
+/** The first is the profile's name. The others are its `model_routes` aliases, each with its model as `root`. */
+export const modelListSchema = z.object({ data: z.array(z.object({ id: z.string(), root: text })) });
 
 export const createdSchema = z.object({ run_id: z.string().min(1), replayed: flag });
 
@@ -25,11 +31,14 @@ const promptSchema = z.object({
   timeout_s: amount,
   question: text,
   multi_select: flag,
+  timestamp: amount,
 });
 export type WirePrompt = z.output<typeof promptSchema>;
 
 export const runSchema = z.object({
   status: z.string(),
+  updated_at: amount,
+  last_event: text,
   session_id: text,
   output: text,
   error: text,
@@ -64,7 +73,15 @@ export const eventSchema = promptSchema.extend({
 export type WireEvent = z.output<typeof eventSchema>;
 
 export const sessionSchema = z.object({
-  session: z.object({ model: text, estimated_cost_usd: amount, actual_cost_usd: amount }),
+  session: z.object({
+    model: text,
+    estimated_cost_usd: amount,
+    actual_cost_usd: amount,
+    input_tokens: count,
+    output_tokens: count,
+    cache_read_tokens: count,
+    cache_write_tokens: count,
+  }),
 });
 
 export const sessionListSchema = z.object({ data: z.array(z.object({ model: text })) });
@@ -74,13 +91,20 @@ const messageSchema = z.object({
   role: text,
   content: text,
   timestamp: amount,
+  finish_reason: text,
   tool_name: text,
   tool_call_id: text,
   tool_calls: maybe(z.array(z.object({ id: text, function: maybe(z.object({ name: text, arguments: text })) }))),
 });
 export type WireMessage = z.output<typeof messageSchema>;
 
-export const messageListSchema = z.object({ data: z.array(messageSchema) });
+export const messageListSchema = z.object({
+  data: z.array(messageSchema),
+  /** Not the one asked for, once Hermes has compressed the conversation into a new session. */
+  session_id: text,
+  /** Absent where the gateway ignores the paging parameters and sends every message. */
+  pagination: maybe(z.object({})),
+});
 
 export const modelOptionsSchema = z.object({ model: text, provider: text });
 

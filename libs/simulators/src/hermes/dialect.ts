@@ -1,8 +1,8 @@
-/** A: up to 0.20. B-early: 0.21. B: 0.22.2. C: 0.22.3 and later. */
+/** A: up to 0.20, as 0.19.0 behaves. B-early: 0.21. B: 0.22.2. C: 0.22.3 and later. */
 export type HermesDialect = 'A' | 'B-early' | 'B' | 'C';
 
-export const VERSIONS: Record<HermesDialect, string | undefined> = {
-  A: undefined,
+export const VERSIONS: Record<HermesDialect, string> = {
+  A: '0.19.0',
   'B-early': '0.21.2',
   B: '0.22.2',
   C: '0.22.3',

@@ -24,6 +24,8 @@ export interface Submission {
   apiKey: string;
   session: Session;
   prompt: string;
+  /** The request's `conversation_history`. */
+  history?: { role: string; content: unknown }[];
   body: Record<string, unknown>;
   idempotencyKey?: string;
 }
@@ -35,6 +37,8 @@ export class Execution {
   readonly prompts = new OpenPrompts();
   readonly steers: string[] = [];
   stream: EventStream;
+  /** The prompts that the model is given, oldest first. */
+  heard: unknown[] = [];
   status: HermesRunStatus = 'queued';
   generation: number | null = null;
   updatedAt = Date.now();
@@ -67,9 +71,14 @@ export class Execution {
   get runtime(): { provider: string; model: string; route_source: string } {
     const { body, profile } = this.submission;
     const { provider, model } = profile.llm;
+    const asked = typeof body.model === 'string' ? body.model : undefined;
+    const routed = asked && profile.options.modelRoutes?.[asked];
+    if (routed) return { provider, model: routed, route_source: 'model_routes' };
+    // A accepts any other model, and ignores it.
+    if (this.dialect === 'A') return { provider, model, route_source: 'global' };
     return {
       provider: typeof body.provider === 'string' ? body.provider : provider,
-      model: typeof body.model === 'string' ? body.model : model,
+      model: asked ?? model,
       route_source: (body.model ?? body.provider) ? 'raw_request' : 'global',
     };
   }
@@ -79,11 +88,14 @@ export class Execution {
   }
 
   start(generation: number): void {
-    const { session, prompt } = this.submission;
+    const { session, prompt, history } = this.submission;
+    // A never reads a session back, and its session keeps the name of its first model.
+    const earlier = history ?? (this.dialect === 'A' ? [] : session.messages);
+    this.heard = [...earlier.filter(({ role }) => role === 'user').map(({ content }) => content), prompt];
     this.status = 'running';
     this.generation = generation;
     this.startedAt = this.updatedAt = Date.now();
-    session.model = this.runtime.model;
+    if (this.dialect !== 'A' || !session.model) session.model = this.runtime.model;
     session.append({ role: 'user', content: prompt });
   }
 

@@ -28,8 +28,14 @@ export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }
   constructor(
     readonly dialect: HermesDialect,
     public maxConcurrentRuns: number,
+    readonly soleProfile: string | undefined,
   ) {
     super();
+  }
+
+  /** The profile whose gateway this is. */
+  get owner(): Profile | undefined {
+    return this.profiles.get(this.soleProfile ?? 'default');
   }
 
   find(profile: Profile, id: string): Admission | undefined {

@@ -5,7 +5,10 @@ const KEY = 'product-key-0123456789';
 let hermes;
 
 async function start(options = {}) {
-  hermes = await HermesSimulator.start({ profiles: { product: { apiKey: KEY } }, ...options });
+  hermes = await HermesSimulator.start({
+    profiles: { default: { apiKey: KEY }, product: { apiKey: KEY } },
+    ...options,
+  });
 }
 
 function send(path, body?, headers = {}) {

@@ -14,9 +14,11 @@ export interface HermesOptions {
   /** Shared by all profiles. Defaults to 10; 0 turns the cap off. */
   maxConcurrentRuns?: number;
   behaviour?: HermesBehaviour;
+  /** Makes it this profile's own gateway, which answers every prefix as that profile. */
+  soleProfile?: string;
 }
 
-/** One multiplexed Hermes gateway. Nothing in it expires by itself: a script decides when time has passed. */
+/** One Hermes gateway, multiplexed unless it has a `soleProfile`. Nothing in it expires by itself: a script decides when time has passed. */
 export class HermesSimulator extends Simulator {
   /** Called as each run starts. With none, a run stays `running` until something ends it. */
   behaviour: HermesBehaviour | undefined;
@@ -27,7 +29,7 @@ export class HermesSimulator extends Simulator {
   }
 
   static async start(options: HermesOptions = {}): Promise<HermesSimulator> {
-    const gateway = new Gateway(options.dialect ?? 'C', options.maxConcurrentRuns ?? 10);
+    const gateway = new Gateway(options.dialect ?? 'C', options.maxConcurrentRuns ?? 10, options.soleProfile);
     const hermes = new HermesSimulator(gateway);
     hermes.behaviour = options.behaviour;
     for (const [name, profile] of Object.entries(options.profiles ?? {})) hermes.addProfile(name, profile);
@@ -67,7 +69,7 @@ export class HermesSimulator extends Simulator {
   }
 
   baseUrl(profile = 'default'): string {
-    return profile === 'default' ? this.url : `${this.url}/p/${profile}`;
+    return profile === (this.gateway.soleProfile ?? 'default') ? this.url : `${this.url}/p/${profile}`;
   }
 
   /** Adding a profile again with another key rotates it, which hides the runs made with the old one. */

@@ -6,6 +6,8 @@ export interface ProfileOptions {
   /** The LLM that serves a run which names none. */
   model?: string;
   provider?: string;
+  /** Its `model_routes`: by alias, the LLM that serves a run which names that alias. */
+  modelRoutes?: Record<string, string>;
   skills?: string[];
   /** The enabled ones. */
   toolsets?: string[];

@@ -1,4 +1,6 @@
-import type { Execution, HermesRunStatus, Outcome } from './execution.js';
+import { isRecent } from './dialect.js';
+import type { Execution, HermesRunStatus } from './execution.js';
+import { ENDINGS, type WayOfGivingUp } from './giving-up.js';
 import {
   type ApprovalChoice,
   approvalPrompt,
@@ -29,6 +31,13 @@ export class HermesRun {
   private toolCalls = 0;
   /** Said since the session's last message. */
   private unsaved = '';
+  private readonly used: Usage = {
+    input_tokens: 0,
+    output_tokens: 0,
+    total_tokens: 0,
+    cache_read_tokens: 0,
+    cache_write_tokens: 0,
+  };
 
   constructor(private readonly execution: Execution) {
     const { submission } = execution;
@@ -63,6 +72,16 @@ export class HermesRun {
 
   get steers(): readonly string[] {
     return this.execution.steers;
+  }
+
+  /** The prompts that the model is given: those of the history, and then the run's own. */
+  get heard(): readonly unknown[] {
+    return this.execution.heard;
+  }
+
+  /** The LLM that serves it. */
+  get model(): string {
+    return this.execution.runtime.model;
   }
 
   /** How many event streams are attached now. */
@@ -131,8 +150,38 @@ export class HermesRun {
     this.execution.prompts.expireAll();
   }
 
+  /** One call of the model. The session counts it at once, and the run only if it ends with an answer. */
+  spend({ usage: given, costUsd }: Spend = {}): void {
+    if (!this.active) return;
+    const counts = { input_tokens: 900, output_tokens: 40, cache_read_tokens: 0, cache_write_tokens: 0, ...given };
+    const usage = { total_tokens: counts.input_tokens + counts.output_tokens, ...counts };
+    this.execution.submission.session.charge(usage, costUsd);
+    for (const field of Object.keys(usage) as (keyof Usage)[]) this.used[field] += usage[field];
+  }
+
   complete(output = '', spend: Spend = {}): void {
-    this.answer({ status: 'completed', output }, spend);
+    if (!this.active) return;
+    const { session } = this.execution.submission;
+    this.repeatAsReasoning();
+    if (this.unsaved && this.unsaved !== output) session.append({ role: 'assistant', content: this.unsaved });
+    session.append({ role: 'assistant', content: output, finish_reason: 'stop' });
+    this.spend(spend);
+    this.execution.finish({ status: 'completed', output, usage: this.used });
+  }
+
+  /** Ends the turn unfinished. Up to early B, the run is called completed all the same. */
+  giveUp(way: WayOfGivingUp): void {
+    if (!this.active) return;
+    const { execution } = this;
+    const { output, exitReason, messages } = ENDINGS[way];
+    for (const message of messages) execution.submission.session.append(message);
+    this.spend();
+    execution.finish({
+      status: isRecent(execution.dialect) ? 'failed' : 'completed',
+      output,
+      exitReason,
+      usage: this.used,
+    });
   }
 
   fail(error: string): void {
@@ -155,31 +204,27 @@ export class HermesRun {
     this.execution.forgotten = true;
   }
 
-  private answer(outcome: Outcome & { output: string }, spend: Spend): void {
-    if (!this.active) return;
-    const counts = {
-      input_tokens: 900,
-      output_tokens: 40,
-      cache_read_tokens: 0,
-      cache_write_tokens: 0,
-      ...spend.usage,
-    };
-    const usage = { total_tokens: counts.input_tokens + counts.output_tokens, ...counts };
-    const { session } = this.execution.submission;
-    if (this.unsaved && this.unsaved !== outcome.output) session.append({ role: 'assistant', content: this.unsaved });
-    session.append({ role: 'assistant', content: outcome.output });
-    session.charge(usage, spend.costUsd);
-    this.execution.finish({ ...outcome, usage });
+  /** Before C, the start of each message is sent a second time. */
+  private repeatAsReasoning(): void {
+    const text = this.unsaved.trim().slice(0, 500);
+    if (text && this.execution.dialect !== 'C') this.emit('reasoning.available', { text });
   }
 
   private startTool(tool: string, preview: string | null): (error: boolean) => void {
     const { execution } = this;
     const call = { tool_call_id: `call_${++this.toolCalls}` };
+    this.repeatAsReasoning();
     this.emit('tool.started', { tool, preview, ...(execution.dialect === 'C' && call) });
     if (this.active) {
-      const invoked = { name: tool, arguments: JSON.stringify(preview === null ? {} : { input: preview }) };
+      const input = preview === null ? {} : { [tool === 'terminal' ? 'command' : 'input']: preview };
+      const invoked = { name: tool, arguments: JSON.stringify(input) };
       const tool_calls = [{ id: call.tool_call_id, type: 'function' as const, function: invoked }];
-      execution.submission.session.append({ role: 'assistant', content: this.unsaved, tool_calls });
+      execution.submission.session.append({
+        role: 'assistant',
+        content: this.unsaved,
+        tool_calls,
+        finish_reason: 'tool_calls',
+      });
       this.unsaved = '';
     }
 

@@ -12,6 +12,7 @@ export interface Usage {
 interface Message {
   role: 'user' | 'assistant' | 'tool';
   content: string;
+  finish_reason?: string;
   tool_name?: string;
   tool_call_id?: string;
   tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[];
@@ -43,13 +44,14 @@ export class Session {
     if (message.role === 'tool') this.totals.tool_call_count += 1;
   }
 
-  charge(usage: Usage, costUsd?: number): void {
+  /** A model whose price Hermes does not know costs 0. */
+  charge(usage: Usage, costUsd = 0): void {
     this.totals.api_call_count += 1;
     this.totals.input_tokens += usage.input_tokens - usage.cache_read_tokens;
     this.totals.output_tokens += usage.output_tokens;
     this.totals.cache_read_tokens += usage.cache_read_tokens;
     this.totals.cache_write_tokens += usage.cache_write_tokens;
-    if (costUsd !== undefined) this.costUsd = (this.costUsd ?? 0) + costUsd;
+    this.costUsd = (this.costUsd ?? 0) + costUsd;
   }
 
   view(): object {

@@ -49,7 +49,9 @@ export function createRun(gateway: Gateway): RequestHandler {
     if (dialect === 'C' && session.source !== 'api_server') throw new Refusal(409, 'permission_denied');
     if (sessionKey) profile.sessionIdsByKey.set(sessionKey, session.id);
 
-    const admission = gateway.admit({ id, profile, apiKey, session, prompt, body, idempotencyKey });
+    const given = History.parse(body.conversation_history);
+    const history = given?.length ? given : undefined;
+    const admission = gateway.admit({ id, profile, apiKey, session, prompt, history, body, idempotencyKey });
     if (keyed) gateway.keyed.set(scope, { ...admission, fingerprint });
     sendJson(response, { run_id: id, status: 'started', replayed: dialect === 'A' ? undefined : false }, 202);
     gateway.startIfFirst(admission);

@@ -1,5 +1,5 @@
 import { Router } from 'express';
-import { type HermesDialect, VERSIONS } from '../dialect.js';
+import { VERSIONS } from '../dialect.js';
 import type { Gateway } from '../gateway.js';
 import { sendJson, unixSeconds } from '../wire.js';
 import { profileOf } from './scope.js';
@@ -11,13 +11,19 @@ export function discoveryRoutes(gateway: Gateway): Router {
 
   router.get('/health/detailed', (_request, response) => sendJson(response, detailedHealth(gateway)));
 
-  router.get('/v1/capabilities', (_request, response) => sendJson(response, capabilities(gateway.dialect)));
+  router.get('/v1/capabilities', (_request, response) => sendJson(response, capabilities(gateway)));
 
   router.get('/v1/models', (_request, response) => {
-    const id = profileOf(response).alias;
+    const { alias: id, options } = profileOf(response);
     const created = Math.floor(unixSeconds());
     const model = { id, object: 'model', created, owned_by: 'hermes', permission: [], root: id, parent: null };
-    sendJson(response, { object: 'list', data: [model] });
+    const aliases = Object.entries(options.modelRoutes ?? {}).map(([alias, root]) => ({
+      ...model,
+      id: alias,
+      root,
+      parent: id,
+    }));
+    sendJson(response, { object: 'list', data: [model, ...aliases] });
   });
 
   if (gateway.dialect !== 'A') {
@@ -51,11 +57,11 @@ export function discoveryRoutes(gateway: Gateway): Router {
   return router;
 }
 
-function capabilities(dialect: HermesDialect): object {
+function capabilities({ dialect, owner }: Gateway): object {
   return {
     object: 'hermes.api_server.capabilities',
     platform: 'hermes-agent',
-    model: 'hermes-agent',
+    model: owner?.alias ?? 'hermes-agent',
     auth: { type: 'bearer', required: true },
     runtime: { mode: 'server_agent', tool_execution: 'server', split_runtime: false },
     features: {

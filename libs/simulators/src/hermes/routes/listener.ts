@@ -11,7 +11,7 @@ import { sessionRoutes } from './sessions.js';
 
 const MAX_BODY_BYTES = 10_000_000;
 
-/** Every route, mirrored under `/p/<profile>`. Unprefixed, they belong to the profile `default`. */
+/** Every route, mirrored under `/p/<profile>`. Unprefixed, they belong to the listener's own profile. */
 export function listenerRoutes(gateway: Gateway): Router {
   const api = Router({ mergeParams: true })
     .use(selectProfile(gateway))
@@ -19,7 +19,7 @@ export function listenerRoutes(gateway: Gateway): Router {
       sendJson(response, { status: 'ok', platform: 'hermes-agent', version: VERSIONS[gateway.dialect] });
     })
     .use(['/v1', '/api', '/health'], authenticate(gateway))
-    .use(runRoutes(gateway), approvalRoutes(gateway), sessionRoutes(), discoveryRoutes(gateway))
+    .use(runRoutes(gateway), approvalRoutes(gateway), sessionRoutes(gateway.dialect), discoveryRoutes(gateway))
     .use((_request, response) => void response.status(404).type('text').send('404: Not Found'));
   return Router().use('/p/:profile', api).use(api).use(sendError);
 }
@@ -27,7 +27,7 @@ export function listenerRoutes(gateway: Gateway): Router {
 function selectProfile(gateway: Gateway): RequestHandler {
   return (request, response, next) => {
     if (request.get('origin')) return void response.status(403).end();
-    const name = String(request.params.profile ?? 'default');
+    const name = gateway.soleProfile ?? String(request.params.profile ?? 'default');
     const profile = gateway.profiles.get(name);
     if (!profile && name !== 'default') return sendJson(response, { error: 'Unknown or unconfigured profile' }, 404);
     if (rawBody(request).length > MAX_BODY_BYTES) throw new Refusal(413, 'body_too_large', 'Request body too large.');
@@ -39,7 +39,9 @@ function selectProfile(gateway: Gateway): RequestHandler {
 function authenticate(gateway: Gateway): RequestHandler {
   return (request, response, next) => {
     const profile = response.locals.profile as Profile | undefined;
-    if (profile && request.get('authorization') === `Bearer ${profile.options.apiKey}`) return next();
+    // In A, the listener's key opens every profile, and a profile's own opens none.
+    const keyHolder = gateway.dialect === 'A' ? gateway.owner : profile;
+    if (profile && keyHolder && request.get('authorization') === `Bearer ${keyHolder.options.apiKey}`) return next();
     throw gateway.dialect === 'A'
       ? new Refusal(401, 'invalid_api_key', 'Invalid API key')
       : new Refusal(401, 'gateway_auth_failed', 'Invalid gateway API key (API_SERVER_KEY)', 'gateway_auth_error');

@@ -1,6 +1,7 @@
 import { type Request, type Response, Router } from 'express';
 import { z } from 'zod';
 import { queryValue } from '../../shared/request-body.js';
+import type { HermesDialect } from '../dialect.js';
 import type { Session } from '../session.js';
 import { Refusal, sendJson } from '../wire.js';
 import { profileOf } from './scope.js';
@@ -22,7 +23,7 @@ const EMPTY_COLUMNS = {
   display_kind: null,
 };
 
-export function sessionRoutes(): Router {
+export function sessionRoutes(dialect: HermesDialect): Router {
   const router = Router();
 
   router.get('/api/sessions', (request, response) => {
@@ -42,11 +43,12 @@ export function sessionRoutes(): Router {
 
   router.get('/api/sessions/:id/messages', (request, response) => {
     const { id, messages } = sessionOf(request, response);
+    const rows = messages.map((row) => ({ ...EMPTY_COLUMNS, session_id: id, ...row }));
+    // A has no paging here, and ignores its parameters.
+    if (dialect === 'A') return sendJson(response, { object: 'list', session_id: id, data: rows });
     const { limit, offset, order } = pagingOf(request, 500, 500);
     const end = order === 'oldest' ? offset + limit : Math.max(0, messages.length - offset);
-    const data = messages
-      .slice(Math.max(0, end - limit), end)
-      .map((row) => ({ ...EMPTY_COLUMNS, session_id: id, ...row }));
+    const data = rows.slice(Math.max(0, end - limit), end);
     sendJson(response, {
       object: 'list',
       session_id: id,
