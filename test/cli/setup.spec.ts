@@ -43,6 +43,12 @@ it.each([
   },
   { what: 'a profile that is not there', flags: () => '--profile prodcut', says: /Did you mean "product"/ },
   { what: 'a named profile that is not served', flags: () => '--profile parked', says: /gateway\.parked/ },
+  {
+    what: 'a route for a profile that it left out',
+    flags: () =>
+      `--repo acme/shop --github-api-url ${github.url} --template ticket-label-added-triage --set AGENT_PROFILE=parked --set LABEL=a`,
+    says: /would never run: its agent, parked/,
+  },
   { what: 'a runner without a server', flags: () => '--mode runner', says: /--server URL/ },
 ])('refuses $what without waiting for an answer, and writes nothing', async ({ flags, says }) => {
   expect(await machine.cli(`init ${flags()}`)).toMatchObject({ code: 1, stderr: expect.stringMatching(says) });
@@ -112,6 +118,17 @@ it('changes only a rotated key when it is run again', async () => {
   await machine.ok(flags);
   expect(machine.read('parallax.yaml')).toBe(config);
   expect(machine.read('parallax.env')).toBe(variables.replace(keyOf('review'), keyOf('newer')));
+});
+
+it("notices that a profile's approval timeout has changed, and takes the new one", async () => {
+  writeFiles(machine.home, { '.hermes/profiles/product/config.yaml': 'approvals: { timeout: 200 }' });
+  expect((await machine.preflight(env))['agent product, approvals']).toMatchObject({
+    status: 'warning',
+    detail: 'Hermes waits 200 s for an approval, and Parallax takes it to be 60 s.',
+  });
+  await machine.ok(flags);
+  expect(machine.config.agents[1]).toMatchObject({ profile: 'product', hermesApprovalSeconds: 200 });
+  expect(await machine.preflight(env)).not.toHaveProperty(['agent product, approvals']);
 });
 
 it('judges a route that starts a workflow by that workflow', async () => {
@@ -190,7 +207,7 @@ it('tells each failure apart in preflight, with its fix', async () => {
     'agent script': failure(null, 'Install it'),
     'agent product': failure('wrong_key', 'has another key'),
     'agent parked': failure('unserved', 'gateway.parked'),
-    'agent solo': failure('down', 'hermes gateway'),
+    'agent solo': failure('down', 'hermes -p solo gateway'),
     'agent review': { status: 'ok' },
     'project shop': failure('refused', 'init --repo acme/shop'),
     'project other-shop': failure('read_only', 'write access'),

@@ -2,12 +2,12 @@ import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
 import { z } from 'zod';
-import { AGENT_BODIES } from '#agent-tools';
 import { readSettings, VERSION } from '#config';
 import type { Connection } from '#database';
 import { Deployment } from '#http';
 import type { QueueBackend } from '#queue';
 import {
+  AGENT_BODIES,
   answersSchema,
   beadsOperationSchema,
   budgetsSchema,

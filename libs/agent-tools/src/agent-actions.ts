@@ -8,12 +8,11 @@ import { PARALLAX } from '#events';
 import { Agents } from '#fleet';
 import { conflict, notFound, OK, Refusal, type OkDto } from '#http';
 import { Credentials, Projects } from '#projects';
-import { cardNumberIn, type CardColumn } from '#rules';
+import { cardNumberIn, type CardColumn, type CardInput, type MessageInput, type ReadingInput } from '#rules';
 import { isCanceling, RunControls, type Run } from '#runs';
 import { toAgentCardDto, type AgentSelfDto, type OneAgentCardDto } from './agent.dto.js';
 import { Allowances } from './allowances.js';
 import { assertAgentMayMove, termsOfNewCard } from './card-rules.js';
-import type { CardInput, MessageInput, ReadingInput } from './inputs.js';
 
 const handOf = (run: Run): Hand =>
   runsHand({ ...run, routeId: run.routeId ?? run.trigger.onBehalfOfRoute ?? null }, 'agent');

@@ -5,12 +5,19 @@ import { CurrentCaller, Requires, type Caller } from '#access';
 import { cardNumberOf } from '#board';
 import { MessageListDto, OneMessageDto } from '#channels';
 import { accepted, OkDto, Operation, schemaRef } from '#http';
-import { parseWith } from '#rules';
+import {
+  parseWith,
+  cardInput,
+  commentInput,
+  messageInput,
+  moveInput,
+  readingInput,
+  stuckInput,
+  type AGENT_BODIES,
+} from '#rules';
 import { AgentActions } from './agent-actions.js';
 import { AgentSelfDto, OneAgentCardDto } from './agent.dto.js';
 import { CurrentRuns } from './current-runs.js';
-import { cardInput, commentInput, messageInput, moveInput, readingInput, stuckInput } from './inputs.js';
-import type { AGENT_BODIES } from './inputs.js';
 
 const Takes = (name: keyof typeof AGENT_BODIES) => ApiBody({ schema: schemaRef(name) });
 

@@ -1,8 +1,7 @@
 import { isDue, type Card } from '#board';
 import { conflict, Refusal } from '#http';
-import { cardRef, fold, type CardColumn, type Terms } from '#rules';
+import { cardRef, fold, type CardColumn, type Terms, type CardInput } from '#rules';
 import type { Run } from '#runs';
-import type { CardInput } from './inputs.js';
 
 const pushes = ({ lane }: Terms = {}) => !!(lane?.push || lane?.pullRequest);
 

@@ -1,2 +1,1 @@
 export * from './agent-tools.module.js';
-export { AGENT_BODIES } from './inputs.js';

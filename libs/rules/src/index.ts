@@ -1,4 +1,5 @@
-export * from './agent-tools.js';
+export * from './agent-tools/inputs.js';
+export * from './agent-tools/tools.js';
 export * from './authorship.js';
 export * from './board.js';
 export * from './budgets.js';

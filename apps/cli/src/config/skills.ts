@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { localUrlOf, readEnvironment, readRunnerLogin, readSettings } from '#config';
 import { suggest } from '#rules';
 import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
+import { toolsSetUp } from '../finders/hermes-tools.js';
 import { Output } from '../client/output.js';
 
 export interface InstallOptions {
@@ -60,7 +62,13 @@ export function installSkills(names: string[], options: InstallOptions): void {
     writeFileSync(file, text);
   }
   const installed = chosen.map(({ file }) => file);
-  new Output(options.json ?? false).result({ installed }, () =>
+  new Output(options.json ?? false).result({ installed }, () => [
     installed.map((file) => `Installed ${file}`).join('\n'),
-  );
+    ...(profile.tools === 'command' ? [] : [`The skills need Parallax's tools. ${toolsSetUp(profile, serverUrl())}`]),
+  ]);
+}
+
+function serverUrl(): string {
+  const settings = readSettings(readEnvironment());
+  return readRunnerLogin(settings.dataDir)?.apiUrl ?? localUrlOf(settings);
 }

@@ -27,6 +27,19 @@ it.each([
   ]);
 });
 
+it('looks on the usual port for a named profile that has only a key, unless the default profile listens there', () => {
+  const dev = { 'profiles/dev/.env': 'API_SERVER_KEY=own' };
+  const usual = 'http://127.0.0.1:8642';
+  expect(profilesOf(dev).at(-1).addresses).toEqual([usual, `${usual}/p/dev`]);
+  expect(profilesOf({ ...dev, '.env': 'API_SERVER_KEY=root' }).at(-1).addresses).toEqual([`${usual}/p/dev`]);
+});
+
+it("gives each profile without a port a free one of its own, and not that of Hermes' webhooks", () => {
+  const files = { 'profiles/a/.env': '', 'profiles/b/.env': 'API_SERVER_PORT=8645', 'profiles/c/.env': '' };
+  const [a, , c] = profilesOf(files);
+  expect([a.freePort, c.freePort]).toEqual([8643, 8646]);
+});
+
 it('takes a key from .env before config.yaml, and keeps one of digits whole', () => {
   const config = 'gateway: { api_server: { key: 012345678901234567890123 } }';
   const files = {

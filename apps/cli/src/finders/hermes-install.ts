@@ -2,11 +2,24 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { profileAddress } from '#executors';
+import { MCP_PATH } from '#rules';
 import { expandHome, typedPath } from '../invocation.js';
-import { dig, ProfileFolder } from './hermes-profile-folder.js';
+import { dig, ProfileFolder, USUAL_PORT } from './hermes-profile-folder.js';
 
 /** A folder is a profile only if it holds one of these. */
 const PROFILE_FILES = ['config.yaml', '.env', 'SOUL.md', 'profile.yaml', 'auth.json', 'state.db'];
+
+/** Where Hermes listens for webhooks, if it does. */
+const WEBHOOK_PORT = 8644;
+
+/** The default profile's gateway, which may serve the named profiles too. */
+export interface SharedGateway {
+  folder: string;
+  listener: string;
+  key: string | undefined;
+  /** Its files say that it serves the other profiles. From Hermes 0.21 on, it may do so without their saying it. */
+  isMultiplexed: boolean;
+}
 
 export interface HermesProfile {
   name: string;
@@ -14,6 +27,15 @@ export interface HermesProfile {
   key: string | undefined;
   /** Where it may be served, the likeliest first. */
   addresses: string[];
+  shared: SharedGateway;
+  /** It is a named profile, with an `API_SERVER_PORT` that is not the shared gateway's. */
+  hasOwnPort: boolean;
+  /** One that no profile of this install has, or is told to take. */
+  freePort: number;
+  /** Why the gateway that should serve it failed to start, in Hermes' words. */
+  startFailure: string | undefined;
+  /** How it reaches Parallax's tools: through `parallax mcp`, or at the server's address. */
+  tools: 'command' | { serverUrl: string } | undefined;
   /** What `/v1/models` may call it, its own name first. */
   names: string[];
   /** Why a shared gateway leaves it out, if its files say. */
@@ -29,21 +51,51 @@ export interface HermesProfile {
 
 const isTrue = (text: string | undefined) => /^(true|1|yes|on)$/i.test(text ?? '');
 
-function addressesOf(name: string, own: ProfileFolder, root: ProfileFolder, gateway: string): string[] {
-  if (own === root) return [gateway];
-  const [prefixed, alone] = [`${gateway}/p/${name}`, own.listener];
-  const served = dig(root.readYaml('gateway_state.json'), 'served_profiles');
-  const multiplexes = root.setting('gateway.multiplex_profiles');
-  if (isTrue(own.setting('gateway.standalone'))) return [alone];
-  // A port that it shares with the default profile is a leftover of cloning, unless that profile opens none.
-  const hasListener = alone !== root.listener || (isTrue(own.apiServer('enabled')) && !root.apiServer('key'));
-  const mayListen = hasListener && (own.apiServer('port') ?? own.apiServer('enabled')) !== undefined;
-  if (!mayListen) return [prefixed];
-  const isMultiplexed = (Array.isArray(served) && served.length > 1 && served.includes(name)) || isTrue(multiplexes);
-  return isMultiplexed ? [prefixed, alone] : [alone, prefixed];
+function sharedGatewayOf(root: ProfileFolder, listener: string): SharedGateway {
+  const switched =
+    root.variable('GATEWAY_MULTIPLEX_PROFILES') ??
+    root.setting('multiplex_profiles') ??
+    root.setting('gateway.multiplex_profiles');
+  const served = root.state('served_profiles');
+  const isMultiplexed = switched === undefined ? Array.isArray(served) && served.length > 1 : isTrue(switched);
+  return { folder: root.path, listener, key: root.apiServer('key'), isMultiplexed };
 }
 
-function describe(name: string, own: ProfileFolder, root: ProfileFolder, gateway: string): HermesProfile {
+/** A port that it shares with the default profile is a leftover of cloning. */
+const hasOwnPort = (own: ProfileFolder, root: ProfileFolder) =>
+  own.apiServer('port') !== undefined && own.listener !== root.listener;
+
+function addressesOf(name: string, own: ProfileFolder, root: ProfileFolder, shared: SharedGateway): string[] {
+  if (own === root) return [shared.listener];
+  const [prefixed, alone] = [`${shared.listener}/p/${name}`, own.listener];
+  if (isTrue(own.setting('gateway.standalone'))) return [alone];
+  if (hasOwnPort(own, root)) return shared.isMultiplexed ? [prefixed, alone] : [alone, prefixed];
+  // A key alone opens a listener, which gets the usual port if the default profile opens none.
+  if (shared.key || !own.apiServer('key') || alone !== root.listener) return [prefixed];
+  return shared.isMultiplexed ? [prefixed, alone] : [alone, prefixed];
+}
+
+function startFailureOf(folder: ProfileFolder): string | undefined {
+  const reason = folder.state('exit_reason');
+  return folder.state('gateway_state') === 'startup_failed' && typeof reason === 'string' ? reason : undefined;
+}
+
+function toolsOf(own: ProfileFolder): HermesProfile['tools'] {
+  for (const server of own.entries('mcp_servers')) {
+    const [url, key] = [dig(server, 'url'), dig(server, 'env.PARALLAX_AGENT_KEY')];
+    if (typeof url === 'string' && url.endsWith(MCP_PATH)) return { serverUrl: url.slice(0, -MCP_PATH.length) };
+    if (key) return 'command';
+  }
+  return undefined;
+}
+
+function describe(
+  name: string,
+  own: ProfileFolder,
+  root: ProfileFolder,
+  shared: SharedGateway,
+  freePort: number,
+): HermesProfile {
   const allowed = root.list('gateway.multiplex_profile_allowlist');
   const exclusions = {
     parked: existsSync(join(own.path, 'gateway.parked')),
@@ -53,12 +105,20 @@ function describe(name: string, own: ProfileFolder, root: ProfileFolder, gateway
   const cwd = [own.setting('terminal.cwd'), own.variable('TERMINAL_CWD')].find((path) => path && /^[/~]/.test(path));
   const renamed = own.apiServer('model_name');
   return {
-    ...{ name, folder: own.path, key: own.apiServer('key'), addresses: addressesOf(name, own, root, gateway) },
+    name,
+    folder: own.path,
+    key: own.apiServer('key'),
+    addresses: addressesOf(name, own, root, shared),
+    shared,
+    hasOwnPort: hasOwnPort(own, root),
+    freePort,
+    startFailure: startFailureOf(shared.isMultiplexed && !exclusions.standalone ? root : own),
+    tools: toolsOf(own),
     names: [name, ...(own === root ? ['hermes-agent'] : []), ...(renamed ? [renamed] : [])],
     leftOutBecause: (['parked', 'standalone', 'allowlist'] as const).find((reason) => exclusions[reason]),
     cwd: cwd && expandHome(cwd),
     isSandboxed: (own.setting('terminal.backend') ?? 'local') !== 'local',
-    approvalSeconds: Number(own.setting('approvals.timeout')) || undefined,
+    approvalSeconds: Math.max(Number(own.setting('approvals.timeout')), 0) || undefined,
     problems: [...new Set(own.problems)],
   };
 }
@@ -76,14 +136,21 @@ const isProfile = (folder: string) => PROFILE_FILES.some((file) => existsSync(jo
 /** The default profile, then the named ones. `gatewayUrl` replaces the shared listener that the files name. */
 export function findHermesProfiles(home: string, gatewayUrl?: string): HermesProfile[] {
   const root = new ProfileFolder(home);
-  const gateway = gatewayUrl ?? root.listener;
+  const shared = sharedGatewayOf(root, gatewayUrl ?? root.listener);
   const parent = join(home, 'profiles');
   const names = existsSync(parent) && statSync(parent).isDirectory() ? readdirSync(parent).sort() : [];
   const named = names.filter(
     (name) => /^[a-z0-9][\w-]*$/i.test(name) && name !== 'default' && isProfile(join(parent, name)),
   );
+  const folders = new Map(named.map((name) => [name, new ProfileFolder(join(parent, name))]));
+  const ports = [root, ...folders.values()].map((folder) => Number(folder.apiServer('port')) || 0);
+  let freePort = USUAL_PORT;
+  const describeOne = (name: string, own: ProfileFolder) => {
+    if (own !== root && !hasOwnPort(own, root)) while (ports.includes(++freePort) || freePort === WEBHOOK_PORT);
+    return describe(name, own, root, shared, freePort);
+  };
   return [
-    ...(isProfile(home) ? [describe('default', root, root, gateway)] : []),
-    ...named.map((name) => describe(name, new ProfileFolder(join(parent, name)), root, gateway)),
+    ...(isProfile(home) ? [describeOne('default', root)] : []),
+    ...[...folders].map(([name, own]) => describeOne(name, own)),
   ];
 }

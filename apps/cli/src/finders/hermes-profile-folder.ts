@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { localUrlOf, parseEnvText, readTextFile } from '#config';
 import { messageOf } from '#rules';
 
-const DEFAULT_PORT = '8642';
+export const USUAL_PORT = 8642;
 
 const API_SERVER_SECTIONS = ['gateway.api_server', 'gateway.platforms.api_server', 'platforms.api_server'];
 
@@ -16,6 +16,7 @@ export class ProfileFolder {
   readonly problems: string[] = [];
   private readonly variables: Record<string, string>;
   private readonly config: unknown;
+  private gatewayState: unknown;
 
   constructor(readonly path: string) {
     this.variables = this.read('.env', (text) => parseEnvText(text).variables) ?? {};
@@ -48,6 +49,17 @@ export class ProfileFolder {
     return Array.isArray(value) ? value : undefined;
   }
 
+  /** The entries of a mapping, such as `mcp_servers`. */
+  entries(path: string): unknown[] {
+    const value = dig(this.config, path);
+    return typeof value === 'object' && value !== null ? Object.values(value) : [];
+  }
+
+  /** What its gateway last wrote of itself. */
+  state(path: string): unknown {
+    return dig((this.gatewayState ??= this.readYaml('gateway_state.json') ?? {}), path);
+  }
+
   /** `.env` wins over `config.yaml`. */
   apiServer(field: 'enabled' | 'key' | 'host' | 'port' | 'model_name'): string | undefined {
     const inConfig = API_SERVER_SECTIONS.flatMap((section) => [`${section}.${field}`, `${section}.extra.${field}`]);
@@ -59,7 +71,7 @@ export class ProfileFolder {
   /** The listener that it would open, as reached from this machine. */
   get listener(): string {
     const host = this.apiServer('host') ?? '127.0.0.1';
-    return localUrlOf({ host, port: Number(this.apiServer('port') ?? DEFAULT_PORT) });
+    return localUrlOf({ host, port: Number(this.apiServer('port') ?? USUAL_PORT) });
   }
 
   private filledIn(text = ''): string | undefined {

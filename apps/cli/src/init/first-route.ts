@@ -7,6 +7,7 @@ import {
   parseFileRoute,
   ROUTE_TEMPLATES,
   strayAnswers,
+  suggest,
   type Placeholder,
   type RouteTemplate,
 } from '#rules';
@@ -66,10 +67,22 @@ async function chooseTemplate(setup: Setup): Promise<RouteTemplate | undefined> 
 async function ask(setup: Setup, template: RouteTemplate, placeholder: Placeholder): Promise<string> {
   const { options, dialogue } = setup;
   const name = nameOf(placeholder);
-  const choices = choicesFor(setup, template, name) ?? [];
+  const allowed = choicesFor(setup, template, name);
+  const choices = allowed ?? [];
   const [first = ''] = choices;
   const given = options.set?.[name]?.trim() || (choices.length === 1 && first);
-  if (given) return given;
+  if (given && name === 'AGENT_PROFILE' && setup.leftOut.has(given)) {
+    dialogue.refuse(
+      `The route would never run: its agent, ${given}, is not in the config. Mend what is said of it above.`,
+    );
+  } else if (given) {
+    // Another runner may bring that agent, and the API may have made that project.
+    if (allowed && !allowed.includes(given))
+      dialogue.warn(
+        `The config has nothing that fits ${name}=${given}, so the route may never run.${suggest(given, allowed)}`,
+      );
+    return given;
+  }
   if (!dialogue.canAsk)
     dialogue.refuse(
       `The template needs --set ${name}=…  ${choices.length ? `One of ${choices.join(', ')}.` : placeholder.hint}`,

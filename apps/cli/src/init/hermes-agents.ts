@@ -1,23 +1,10 @@
-import { agentsSchema, diagnoseHermes, profileAddress, type HermesAddress, type HermesDiagnosis } from '#executors';
-import { formatProblem, parseWith, suggest } from '#rules';
-import { hermesAdvice, keyAdvice, SHORTEST_HERMES_KEY } from '../finders/hermes-advice.js';
+import { diagnoseHermes, profileAddress, type HermesAddress } from '#executors';
+import { suggest } from '#rules';
 import { findHermesProfiles, hermesHome, isLoopback, type HermesProfile } from '../finders/hermes-install.js';
 import { counted } from '../words.js';
 import type { Entry } from './config-draft.js';
+import { tryProfile, type Trial } from './hermes-trial.js';
 import type { Setup } from './step.js';
-
-const HERMES_APPROVAL_SECONDS = 300;
-
-/** Of several addresses, the one that got furthest says most. */
-const PROGRESS: HermesDiagnosis['kind'][] = ['ready', 'wrong_key', 'down', 'unserved', 'other_profile', 'not_hermes'];
-
-interface Trial {
-  profile: HermesProfile;
-  /** Set when it can be added: it works, or its gateway is only down. */
-  address?: HermesAddress;
-  works: boolean;
-  report: string;
-}
 
 const variableFor = (name: string) => `HERMES_KEY_${name.toUpperCase().replace(/\W/g, '_')}`;
 
@@ -27,36 +14,16 @@ function loginProblem(login: string): string | undefined {
   return /^[a-z\d][\w-]{0,38}(\[bot\])?$/i.test(withoutAt(login)) ? undefined : `"${login}" is not a GitHub login.`;
 }
 
-async function tryProfile(profile: HermesProfile): Promise<Trial> {
-  const { name, key: apiKey = '', names } = profile;
-  const unusable = (report: string) => ({ profile, works: false, report });
-  if (apiKey.length < SHORTEST_HERMES_KEY)
-    return unusable(`It has ${apiKey ? 'too short a' : 'no'} key. ${keyAdvice(profile)}`);
-  const tried = [];
-  for (const baseUrl of profile.addresses) {
-    const parsed = parseWith(agentsSchema, [{ profile: name, executor: 'hermes', baseUrl, apiKey }]);
-    if (!parsed.ok) {
-      const problems = parsed.problems.map(({ path, message }) => formatProblem({ path: path.slice(1), message }));
-      return unusable(`Check its API_SERVER settings in ${profile.folder}: ${problems.join('; ')}.`);
-    }
-    const diagnosis = await diagnoseHermes({ baseUrl, apiKey }, names);
-    if (diagnosis.kind === 'ready')
-      return { profile, address: { baseUrl, apiKey }, works: true, report: `It answers at ${baseUrl}.` };
-    tried.push({ baseUrl, ...diagnosis });
-  }
-  const { baseUrl, kind, problem } = tried.sort((a, b) => PROGRESS.indexOf(a.kind) - PROGRESS.indexOf(b.kind))[0]!;
-  const trial = unusable(`${problem} ${hermesAdvice(kind, profile, apiKey)}`);
-  return kind === 'down' ? { ...trial, address: { baseUrl, apiKey } } : trial;
+function isAt({ baseUrl }: Entry, addresses: string[]): boolean {
+  const known = addresses.filter((url) => URL.canParse(url)).map(profileAddress);
+  return typeof baseUrl === 'string' && URL.canParse(baseUrl) && known.includes(profileAddress(baseUrl));
 }
 
 /** By address before name, since the person may have renamed the agent. */
 function indexIn(agents: Entry[], { profile, address, works }: Trial): number {
-  const addresses = (works && address ? [address.baseUrl] : profile.addresses)
-    .filter((url) => URL.canParse(url))
-    .map(profileAddress);
-  const isThere = ({ baseUrl }: Entry) =>
-    typeof baseUrl === 'string' && URL.canParse(baseUrl) && addresses.includes(profileAddress(baseUrl));
-  const found = agents.findIndex(isThere);
+  // A named profile is only tried on the usual port, so an agent at that address may well be another's.
+  const likely = profile.addresses.filter((url) => profile.name === 'default' || url !== profile.shared.listener);
+  const found = agents.findIndex((agent) => isAt(agent, works && address ? [address.baseUrl] : likely));
   return found >= 0 ? found : agents.findIndex((agent) => agent.profile === profile.name);
 }
 
@@ -76,14 +43,15 @@ async function askLogin({ options, dialogue }: Setup, name: string, present: unk
 async function addAgent(setup: Setup, { profile, address }: Trial): Promise<void> {
   const { draft, dialogue } = setup;
   if (!address) return;
-  const { name, approvalSeconds = HERMES_APPROVAL_SECONDS } = profile;
+  const { name, approvalSeconds } = profile;
   const githubLogin = await askLogin(setup, name, undefined);
   draft.add('agents', {
-    ...{ profile: name, executor: 'hermes', baseUrl: address.baseUrl },
+    profile: name,
+    executor: 'hermes',
+    baseUrl: address.baseUrl,
     apiKey: draft.keepSecret(variableFor(name), address.apiKey),
     ...(githubLogin && { githubLogin }),
-    ...(approvalSeconds > 0 &&
-      approvalSeconds !== HERMES_APPROVAL_SECONDS && { hermesApprovalSeconds: approvalSeconds }),
+    ...(approvalSeconds && { hermesApprovalSeconds: approvalSeconds }),
   });
   dialogue.say(`Added the agent ${name}.`);
 }
@@ -108,6 +76,12 @@ async function mendAgent(setup: Setup, { profile, address, works }: Trial, index
     if (present.apiKey !== address.apiKey)
       draft.replaceSecret('agents', index, 'apiKey', variableFor(profile.name), address.apiKey);
     dialogue.say(`Gave the agent ${String(agent.profile)} the profile's present address and key.`);
+  }
+  const { approvalSeconds } = profile;
+  const isThisProfile = isAt(draft.entries('agents')[index]!, profile.addresses);
+  if (isThisProfile && approvalSeconds && approvalSeconds !== agent.hermesApprovalSeconds) {
+    draft.set('agents', index, 'hermesApprovalSeconds', approvalSeconds);
+    dialogue.say(`The agent ${String(agent.profile)} waits ${approvalSeconds} s for an approval, as its profile says.`);
   }
   const login = await askLogin(setup, profile.name, agent.githubLogin);
   if (login && login !== agent.githubLogin) draft.set('agents', index, 'githubLogin', login);
@@ -169,4 +143,6 @@ export async function addHermesAgents(setup: Setup): Promise<void> {
     if (address) taken.add(address);
     await (index < 0 ? addAgent(setup, trial) : mendAgent(setup, trial, index));
   }
+  const added = draft.entries('agents').map(({ profile }) => profile);
+  for (const name of names) if (!added.includes(name)) setup.leftOut.add(name);
 }

@@ -98,7 +98,7 @@ export async function init(options: InitOptions): Promise<void> {
   const draft = new ConfigDraft(launch.config ?? defaultConfigPath(settings), dataDir);
   const dialogue = openDialogue(options.yes ?? false);
   const mode = await chooseMode(options, launch.mode, dialogue);
-  const setup = { mode, options, settings, dialogue, draft };
+  const setup = { mode, options, settings, dialogue, draft, leftOut: new Set<string>() };
 
   const saveLogin = mode === 'runner' ? await settleServerLogin(setup) : undefined;
   const { runnerName } = readSettings({ PARALLAX_RUNNER_NAME: options.name });

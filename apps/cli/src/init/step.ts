@@ -38,4 +38,6 @@ export interface Setup {
   settings: Settings;
   dialogue: Dialogue;
   draft: ConfigDraft;
+  /** The agents that were found on this machine, and are not in the config. */
+  leftOut: Set<string>;
 }

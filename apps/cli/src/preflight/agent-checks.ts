@@ -4,10 +4,10 @@ import { coding } from './agents/coding.js';
 import { command } from './agents/command.js';
 import { hermes } from './agents/hermes.js';
 import { shell } from './agents/shell.js';
-import { failed, skipped, warning, type Check } from './check.js';
+import { failed, skipped, warning, type Check, type Finding } from './check.js';
 
 /** A new executor is a file in `agents`, and an entry here. */
-const AGENT_CHECKS: { [Name in AgentConfig['executor']]: AgentCheck<AgentOf<Name>> } = {
+const AGENT_CHECKS: { [Name in AgentConfig['executor']]: AgentCheck<AgentOf<Name>, Finding | Finding[]> } = {
   hermes,
   command,
   shell,
@@ -17,13 +17,13 @@ const AGENT_CHECKS: { [Name in AgentConfig['executor']]: AgentCheck<AgentOf<Name
   acp: coding,
 };
 
-const checkOf = ({ executor }: AgentConfig): AgentCheck<AgentConfig> => AGENT_CHECKS[executor];
+const checkOf = ({ executor }: AgentConfig): AgentCheck<AgentConfig, Finding | Finding[]> => AGENT_CHECKS[executor];
 
-export const checkAgents: Check = (machine) => {
+export const checkAgents: Check = async (machine) => {
   const { agents, mode, spell } = machine;
   if (agents?.length === 0)
     return [(mode === 'runner' ? failed : warning)('agents', 'The config lists none.', `Run: ${spell('init')}`)];
-  return Promise.all(
+  const findings = await Promise.all(
     (agents ?? []).map(async (agent) => {
       const subject = `agent ${agent.profile}`;
       return agent.enabled === false
@@ -31,6 +31,7 @@ export const checkAgents: Check = (machine) => {
         : checkOf(agent).check(agent, subject, machine);
     }),
   );
+  return findings.flat();
 };
 
 export const checkWorkplaces: Check = (machine) => {

@@ -6,6 +6,7 @@ import { checkAgents, checkWorkplaces } from './agent-checks.js';
 import { checkBeads } from './beads-checks.js';
 import { failed, type Check, type Finding } from './check.js';
 import { inspectMachine } from './machine.js';
+import { checkModelOverrides } from './model-checks.js';
 import { checkNode } from './node-check.js';
 import { checkProjects } from './project-checks.js';
 import { checkRepositories } from './repository-checks.js';
@@ -42,6 +43,7 @@ async function gather(options: PreflightOptions): Promise<Finding[]> {
     run('beads', checkBeads),
     run('projects', checkProjects),
     run('routes', checkRoutes),
+    run('models', checkModelOverrides),
   ]);
   return [...node, ...config, ...server, ...rest.flat()];
 }

@@ -23,6 +23,7 @@ import { lanesVerb } from './lanes.js';
 import { lifecycleVerbs } from './lifecycle.js';
 import { logVerbs } from './log-verify.js';
 import { logsVerb } from './logs.js';
+import { mcpVerb } from './mcp.js';
 import { orgVerbs } from './org.js';
 import { pauseVerbs } from './pauses.js';
 import { projectsVerbs } from './projects.js';
@@ -55,7 +56,7 @@ const heading = (title: string) => (program: Command) => void program.commandsGr
  */
 export const VERBS: ((program: Command) => void)[] = [
   ...[heading('Start:'), serveVerbs, dashboardVerb, tuiVerb, drillVerb],
-  ...[heading('This machine:'), setupVerbs, lifecycleVerbs, backupVerbs, lanesVerb, skillsVerbs],
+  ...[heading('This machine:'), setupVerbs, lifecycleVerbs, backupVerbs, lanesVerb, skillsVerbs, mcpVerb],
   ...[
     heading('Look:'),
     statusVerb,

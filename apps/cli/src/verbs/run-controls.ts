@@ -13,7 +13,7 @@ const meantOption = () => new Option('--id <question>', 'only if this is still t
 
 const CHOICES: Record<Choice, string> = {
   once: 'allow it this one time',
-  session: 'allow it for the rest of the session (the default)',
+  session: 'allow it for the rest of the session (the default, where the agent offers it)',
   always: 'allow it from now on',
   deny: 'refuse it',
 };
@@ -42,7 +42,9 @@ async function retry(session: Session, id: string, { effects }: { effects?: bool
 }
 
 async function approve({ api, out }: Session, id: string, flags: Partial<Record<Choice, true>> & Meant): Promise<void> {
-  const choice = (Object.keys(CHOICES) as Choice[]).find((name) => flags[name]) ?? 'session';
+  const named = (Object.keys(CHOICES) as Choice[]).find((name) => flags[name]);
+  const offered = named ? undefined : (await api.getRun({ path: { id } })).run.approvalDetail?.choices;
+  const choice = named ?? (offered && !offered.includes('session') ? 'once' : 'session');
   out.result(
     await api.answerApproval({ path: { id }, body: { choice, approvalId: flags.id } }),
     () => `Answered "${choice}" to ${id}.`,

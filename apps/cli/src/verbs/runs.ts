@@ -28,7 +28,7 @@ function troubleOf(run: RunDto): string | null {
 
 function describeUsage({ inputTokens, outputTokens, costUsd, model }: UsageDto): string {
   const tokens = (count: number | undefined, way: string) => count !== undefined && `${count} tokens ${way}`;
-  const cost = costUsd !== undefined && `$${costUsd.toFixed(4)}`;
+  const cost = costUsd ? `$${costUsd.toFixed(4)}` : inputTokens && 'cost unknown';
   return [tokens(inputTokens, 'in'), tokens(outputTokens, 'out'), cost, model].filter(Boolean).join(', ');
 }
 

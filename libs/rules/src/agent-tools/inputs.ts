@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { CARD_COLUMNS, termsSchema } from '#rules';
+import { CARD_COLUMNS } from '../board.js';
+import { termsSchema } from '../lanes/terms.js';
 
 const text = (max: number) => z.string().max(max).regex(/\S/, 'must not be blank');
 

@@ -6,8 +6,8 @@ import type { Finding, Machine } from '../check.js';
 export type AgentOf<Name> = Extract<AgentConfig, { executor: Name }>;
 
 /** What preflight knows of one executor. */
-export interface AgentCheck<Agent> {
-  check(agent: Agent, subject: string, machine: Machine): Promise<Finding>;
+export interface AgentCheck<Agent, Found = Finding> {
+  check(agent: Agent, subject: string, machine: Machine): Promise<Found>;
   /** The folder that it works in, or a phrase for it. Undefined when that is unknown, or its own. */
   workplace(agent: Agent, machine: Machine): string | undefined;
   /** Where that is set. */

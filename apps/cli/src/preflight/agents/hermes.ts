@@ -1,7 +1,8 @@
-import { diagnoseHermes, profileAddress, splitProfileUrl } from '#executors';
+import { approvalSecondsOf, diagnoseHermes, profileAddress, splitProfileUrl } from '#executors';
 import { hermesAdvice } from '../../finders/hermes-advice.js';
 import { isLoopback, type HermesProfile } from '../../finders/hermes-install.js';
-import { failed, passed, warning, type Machine } from '../check.js';
+import { toolsSetUp } from '../../finders/hermes-tools.js';
+import { failed, passed, warning, type Finding, type Machine } from '../check.js';
 import { canonical, type AgentCheck, type AgentOf } from './agent-check.js';
 
 /** By address; or, for a gateway on this machine that is reached another way, by its prefix or key. */
@@ -14,14 +15,42 @@ function filesOf({ baseUrl, apiKey }: AgentOf<'hermes'>, { hermesProfiles }: Mac
   return there.find(alike) ?? there[0] ?? hermesProfiles.find(alike);
 }
 
-export const hermes: AgentCheck<AgentOf<'hermes'>> = {
+/** What is amiss in a profile that answers. Hermes' API tells of neither, so only its files can. */
+function judgeFiles(
+  agent: AgentOf<'hermes'>,
+  dialect: string,
+  files: HermesProfile,
+  subject: string,
+  { spell }: Machine,
+): Finding[] {
+  const findings: Finding[] = [];
+  const shown = approvalSecondsOf(agent, dialect);
+  const waited = approvalSecondsOf({ hermesApprovalSeconds: files.approvalSeconds }, dialect);
+  if (shown !== waited) {
+    const detail = `Hermes waits ${waited} s for an approval, and Parallax takes it to be ${shown} s.`;
+    const byHand = `Set the agent's hermesApprovalSeconds to ${waited}`;
+    findings.push(warning(`${subject}, approvals`, detail, `${byHand}, and run: ${spell('reload')}`));
+  }
+  if (typeof files.tools === 'object') {
+    const detail = "It reaches Parallax's tools by URL, so it has none whenever its gateway starts before Parallax.";
+    findings.push(warning(`${subject}, tools`, detail, toolsSetUp(files, files.tools.serverUrl)));
+  }
+  return findings;
+}
+
+export const hermes: AgentCheck<AgentOf<'hermes'>, Finding | Finding[]> = {
   async check(agent, subject, machine) {
     const files = filesOf(agent, machine);
     const { prefixed = 'default' } = splitProfileUrl(agent.baseUrl);
     const diagnosis = await diagnoseHermes(agent, files?.names ?? (prefixed === 'default' ? undefined : [prefixed]));
-    if (diagnosis.kind === 'ready')
-      return passed(subject, `Hermes ${diagnosis.version ?? `(dialect ${diagnosis.dialect})`} at ${agent.baseUrl}`);
-    const fix = hermesAdvice(diagnosis.kind, files, agent.apiKey);
+    if (diagnosis.kind === 'ready') {
+      const { version, dialect } = diagnosis;
+      return [
+        passed(subject, `Hermes ${version ?? `(dialect ${dialect})`} at ${agent.baseUrl}`),
+        ...(files ? judgeFiles(agent, dialect, files, subject, machine) : []),
+      ];
+    }
+    const fix = await hermesAdvice(diagnosis.kind, files, agent.apiKey);
     // Without its files, a profile that was only renamed cannot be told from another.
     if (diagnosis.kind === 'other_profile' && !files)
       return warning(subject, diagnosis.problem, `Nothing, if that is its API_SERVER_MODEL_NAME. Else: ${fix}`);
