@@ -94,8 +94,8 @@ function Charts({ buckets, bucketSeconds, total, range }: StatsDto & { range: st
       </Tile>
       <Tile
         title="Spend"
-        figure={formatDollars(total.costUsd)}
-        note={`${formatCount(total.tokens)} tokens`}
+        figure={total.unpricedRuns > 0 && total.costUsd === 0 ? 'Unknown' : formatDollars(total.costUsd)}
+        note={`${formatCount(total.tokens)} tokens${total.unpricedRuns > 0 ? `, ${formatCount(total.unpricedRuns)} of the runs unpriced` : ''}`}
         range={range}
       >
         {bars('costUsd', 'Spend', NEUTRAL, formatDollars)}

@@ -79,7 +79,7 @@ export const RUN_COLUMNS: Column<RunDto>[] = [
     from: 'desktop',
     align: 'right',
     dim: true,
-    cell: ({ usage }) => usage?.costUsd !== undefined && formatDollars(usage.costUsd),
+    cell: ({ usage }) => !!usage?.costUsd && formatDollars(usage.costUsd),
   },
   {
     header: 'Updated',

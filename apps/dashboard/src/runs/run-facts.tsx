@@ -62,7 +62,7 @@ export function RunFacts({ run }: { run: RunDetailDto }) {
         </Fact>
         <Fact name="Model">{usage?.model}</Fact>
         <Fact name="Tokens">{usage && describeTokens(usage)}</Fact>
-        <Fact name="Cost">{usage?.costUsd !== undefined && formatDollars(usage.costUsd)}</Fact>
+        <Fact name="Cost">{usage?.costUsd ? formatDollars(usage.costUsd) : !!usage?.inputTokens && 'Unknown'}</Fact>
         <Fact name="Run">
           <Copyable value={run.id} what="run id" />
         </Fact>

@@ -21,7 +21,7 @@ function describeUse({ model, turns, inputTokens, outputTokens, costUsd }: Recei
     turns !== null && plural(turns, 'turn'),
     inputTokens !== null && `${formatCount(inputTokens)} tokens in`,
     outputTokens !== null && `${formatCount(outputTokens)} out`,
-    costUsd !== null && formatDollars(costUsd),
+    !!costUsd && formatDollars(costUsd),
   ]
     .filter(Boolean)
     .join(' · ');

@@ -46,7 +46,8 @@ export class Account {
     const { usage } = this;
     if (facts.model) usage.model = facts.model;
     if (typeof facts.turns === 'number') usage.turns = facts.turns;
-    if (typeof facts.costUsd === 'number') usage.costUsd = facts.costUsd;
+    // Agents report 0 for a model whose price they do not know.
+    if (facts.costUsd) usage.costUsd = facts.costUsd;
     this.run.watch?.observe(facts);
   }
 

@@ -4,8 +4,16 @@ import { runConditions, TOKENS_USED } from '../run-sql.js';
 import { STATS_RANGES, type RunFiguresDto, type StatsDto, type StatsQuery } from './stats.dto.js';
 
 const NO_RUNS: RunFiguresDto = {
-  ...{ runs: 0, completed: 0, failed: 0, canceled: 0 },
-  ...{ medianWaitSeconds: null, p95WaitSeconds: null, medianRunSeconds: null, costUsd: 0, tokens: 0 },
+  runs: 0,
+  completed: 0,
+  failed: 0,
+  canceled: 0,
+  medianWaitSeconds: null,
+  p95WaitSeconds: null,
+  medianRunSeconds: null,
+  costUsd: 0,
+  unpricedRuns: 0,
+  tokens: 0,
 };
 
 /** `started_at` and `ended_at` are by the runner's clock, which may be behind ours. */
@@ -32,6 +40,7 @@ export class RunStats {
         percentile_cont(0.5) WITHIN GROUP (ORDER BY waited) AS median_wait_seconds,
         percentile_cont(0.95) WITHIN GROUP (ORDER BY waited) AS p95_wait_seconds,
         percentile_cont(0.5) WITHIN GROUP (ORDER BY ran) AS median_run_seconds,
+        count(*) FILTER (WHERE tokens > 0 AND coalesce(cost, 0) = 0) AS unpriced_runs,
         coalesce(sum(cost), 0)::float8 AS cost_usd, coalesce(sum(tokens), 0)::float8 AS tokens
       FROM (
         SELECT floor(date_part('epoch', created_at - ${since}::timestamptz) / ${bucketSeconds})::integer AS bucket, status,

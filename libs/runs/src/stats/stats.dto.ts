@@ -39,6 +39,7 @@ export class RunFiguresDto {
   @Field.number('The same, at the 95th percentile.', nullable) p95WaitSeconds!: number | null;
   @Field.number('From starting to ending. Null if none has ended.', nullable) medianRunSeconds!: number | null;
   @Field.number('The cost that they reported.') costUsd!: number;
+  @Field.integer('Those that used tokens at an unknown cost, which `costUsd` leaves out.') unpricedRuns!: number;
   @Field.number('The tokens that they reported.') tokens!: number;
 }
 

@@ -1577,6 +1577,10 @@ export type StatsBucketDto = {
      */
     costUsd: number;
     /**
+     * Those that used tokens at an unknown cost, which `costUsd` leaves out.
+     */
+    unpricedRuns: number;
+    /**
      * The tokens that they reported.
      */
     tokens: number;
@@ -1619,6 +1623,10 @@ export type RunFiguresDto = {
      * The cost that they reported.
      */
     costUsd: number;
+    /**
+     * Those that used tokens at an unknown cost, which `costUsd` leaves out.
+     */
+    unpricedRuns: number;
     /**
      * The tokens that they reported.
      */
