@@ -8,6 +8,7 @@ import { writeFiles } from '../support/files.js';
 import { freePort } from '../support/product.js';
 import { aRoute } from '../support/world.js';
 import { Machine } from './machine.js';
+import { describeInTerminal, Terminal } from './terminal.js';
 
 const KEY = 'sk-ant-0123456789';
 const machine = new Machine();
@@ -71,6 +72,24 @@ it('init --yes leaves paying keys out and says so, but keeps a subscription toke
     { profile: 'codex', executor: 'codex', network: true },
   ]);
   expect(fresh.read('parallax.env')).not.toContain(KEY);
+});
+
+describeInTerminal('init, in a terminal', () => {
+  it("asks how Claude Code pays, which is its sign-in unless the key is chosen, and about Codex's network", async () => {
+    const fresh = machineWithClis();
+    const PATH = `${join(fresh.home, 'bin')}:/usr/bin:/bin`;
+    const env = { HOME: fresh.home, PATH, PARALLAX_DATA_DIR: fresh.dataDir, ANTHROPIC_API_KEY: KEY, CODEX_API_KEY: KEY };
+    const terminal = new Terminal('init --mode all-in-one --no-hermes --cli claude --cli codex', env, { cols: 160, rows: 60 });
+    await terminal.shows('How should Claude Code pay?');
+    terminal.type('\r');
+    await terminal.shows('Added the agent claude, with its own sign-in.', 'How should Codex pay?');
+    terminal.type('\u001b[B\r');
+    await terminal.shows("May Codex's commands use the network?");
+    terminal.type('\r');
+    await terminal.shows('Added the agent codex, with CODEX_API_KEY, which is billed for each call.');
+    terminal.type('\u0003');
+    await terminal.exited;
+  });
 });
 
 it('preflight names a key that a signed-out agent does not get, and a route that Codex has no network for', async () => {

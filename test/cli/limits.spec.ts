@@ -1,4 +1,5 @@
 import { eventually } from '../support/eventually.js';
+import { launch } from '../support/product.js';
 import { aRoute, useWorld } from '../support/world.js';
 
 const world = useWorld({ idleAgents: 12 });
@@ -58,4 +59,22 @@ it.each([
   ['budgets set --runs-per-day many', 'a whole number'],
 ])('refuses "%s"', async (typed, words) => {
   expect(await cli(...typed.split(' '))).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(words) });
+});
+
+it('run waits through a usage limit, and it and the lists say until when', async () => {
+  const agent = world.agent();
+  const until = new Date((Math.floor(Date.now() / 1000) + 3 * 24 * 3600) * 1000);
+  const waiting = launch(['run', '--agent', agent.profile, '--prompt', 'Work'], {
+    HOME: world.product.dataDir,
+    PARALLAX_DATA_DIR: world.product.dataDir,
+  });
+  (await agent.run()).fail(`Claude AI usage limit reached|${until.getTime() / 1000}`);
+  const reason = `rests until ${until.toISOString()}, after reaching a usage limit`;
+  await eventually(() => expect(waiting.stderr).toContain(reason));
+  expect(await printed('runs')).toContain(`${agent.profile} rests until`);
+  expect(await printed('agents')).toMatch(/Rests until \w{3} \w{3} \d\d \d\d:\d\d:\d\d, after reaching a usage limit/);
+
+  await printed('resume', '--agent', agent.profile);
+  (await agent.run(2)).complete('Done after all.');
+  expect(await waiting.exited).toMatchObject({ code: 0, stdout: expect.stringContaining('Done after all.') });
 });

@@ -20,6 +20,12 @@ export const ago = (time: string | null) => (time ? `${duration(time, null, 1)} 
 
 export const clockTime = (time: string | number) => new Date(time).toTimeString().slice(0, 8);
 
+/** With the day, unless it is today. */
+export function dayAndTime(time: string): string {
+  const day = new Date(time).toDateString();
+  return day === new Date().toDateString() ? clockTime(time) : `${day.slice(0, -5)} ${clockTime(time)}`;
+}
+
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 export const indented = (text: string, margin = '  ') => text.trimEnd().replace(/^(?=.)/gm, margin);

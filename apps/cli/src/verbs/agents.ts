@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AgentDto } from '#sdk';
-import { clockTime } from '../words.js';
+import { dayAndTime } from '../words.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 export function whyStopped({ pause, rest }: AgentDto): string | undefined {
@@ -10,7 +10,7 @@ export function whyStopped({ pause, rest }: AgentDto): string | undefined {
   }
   if (!rest) return undefined;
   const isOver = Date.parse(rest.until) <= Date.now();
-  return `${isOver ? 'Trying one run' : `Rests until ${clockTime(rest.until)}`}, after ${rest.cause}`;
+  return `${isOver ? 'Trying one run' : `Rests until ${dayAndTime(rest.until)}`}, after ${rest.cause}`;
 }
 
 export function agentsTable({ out }: Session, agents: AgentDto[]): string {
