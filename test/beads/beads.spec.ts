@@ -9,10 +9,10 @@ import { scratchFolder } from '../support/storage.js';
 import { hermesAgent, labelled, latch, Stage, useWorld } from '../support/world.js';
 
 const bd = await BeadsSimulator.start();
-const stores = Array.from({ length: 26 }, (_, index) => bd.addStore(`s${index}`));
+const stores = Array.from({ length: 27 }, (_, index) => bd.addStore(`s${index}`));
 const entryOf = ({ path }, name, fields = {}) => ({ name, path, command: bd.command, ...fields });
 const world = useWorld({
-  idleAgents: 31,
+  idleAgents: 32,
   env: { PATH: `${bd.binDir}:${process.env.PATH}` },
   config: { beads: stores.map((store, index) => entryOf(store, `store-${index}`)) },
 });
@@ -527,4 +527,18 @@ describe('parallax spawn', () => {
       await runner.kill();
     }
   });
+});
+
+it('keeps its claim on a bead while the run waits out a usage limit, and then closes it', async () => {
+  const stage = await BeadStage.open(oneBead);
+  const { bead, agent } = stage;
+  (await agent.run()).fail("You've hit your usage limit. Try again in 4 hours.");
+  await stage.runLike({ status: 'queued', statusReason: expect.stringContaining('usage limit') });
+  await stage.poll();
+  expect(bead).toMatchObject({ status: 'in_progress' });
+
+  await world.api.resume({ body: { agentProfile: agent.profile } });
+  (await agent.run(2)).complete('Mended.');
+  await becomes(bead, { status: 'closed' });
+  expect(await stage.runs()).toMatchObject([{ status: 'completed' }]);
 });

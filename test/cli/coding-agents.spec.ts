@@ -78,8 +78,17 @@ describeInTerminal('init, in a terminal', () => {
   it("asks how Claude Code pays, which is its sign-in unless the key is chosen, and about Codex's network", async () => {
     const fresh = machineWithClis();
     const PATH = `${join(fresh.home, 'bin')}:/usr/bin:/bin`;
-    const env = { HOME: fresh.home, PATH, PARALLAX_DATA_DIR: fresh.dataDir, ANTHROPIC_API_KEY: KEY, CODEX_API_KEY: KEY };
-    const terminal = new Terminal('init --mode all-in-one --no-hermes --cli claude --cli codex', env, { cols: 160, rows: 60 });
+    const env = {
+      HOME: fresh.home,
+      PATH,
+      PARALLAX_DATA_DIR: fresh.dataDir,
+      ANTHROPIC_API_KEY: KEY,
+      CODEX_API_KEY: KEY,
+    };
+    const terminal = new Terminal('init --mode all-in-one --no-hermes --cli claude --cli codex', env, {
+      cols: 160,
+      rows: 60,
+    });
     await terminal.shows('How should Claude Code pay?');
     terminal.type('\r');
     await terminal.shows('Added the agent claude, with its own sign-in.', 'How should Codex pay?');

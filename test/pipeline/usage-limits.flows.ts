@@ -1,5 +1,5 @@
 import { eventually } from '../support/eventually.js';
-import { COMMENT, hasLabels, labelled, useSharedWorld } from '../support/world.js';
+import { aRoute, COMMENT, hasLabels, labelled, useSharedWorld } from '../support/world.js';
 import { agentStep, Workflows } from '../workflows/workflow-driver.js';
 
 const world = useSharedWorld();
@@ -54,9 +54,9 @@ describe('a usage limit', () => {
     await stage.runLike({ title: 'Second', status: 'completed' }, 2);
   });
 
-  it('ends by itself for a card, a workflow step, a message and a manual run, none of which fails', async () => {
-    const agents = [world.agent(), world.agent(), world.agent(), world.agent()];
-    const [forCard, forStep, forMessage, forRun] = agents;
+  it('ends by itself for a card, a workflow step, a message, a schedule and a manual run, none of which fails', async () => {
+    const agents = [world.agent(), world.agent(), world.agent(), world.agent(), world.agent()];
+    const [forCard, forStep, forMessage, forSchedule, forRun] = agents;
     const flows = new Workflows(world.api);
     const { card } = await world.api.createCard({ body: { title: 'Card', assignee: { agent: forCard.profile } } });
     const flow = await flows.run({ steps: [agentStep('work', forStep)] });
@@ -65,6 +65,10 @@ describe('a usage limit', () => {
     const { route } = await world.api.saveRoute({ body: template.route });
     const channel = { name: forMessage.profile };
     await world.api.sendMessage({ path: channel, body: { body: 'Hello' } });
+    const trigger = { type: 'schedule', projectId: 'ops', everyMinutes: 600 };
+    const scheduled = await world.api.saveRoute({
+      body: aRoute('ops', forSchedule.profile, { id: 'limited', trigger }),
+    });
     await ask(forRun);
     for (const agent of agents) (await agent.run()).fail("You've hit your usage limit. Try again in 1 second.");
     for (const agent of agents) (await agent.run(2)).complete('Done.');
@@ -78,7 +82,7 @@ describe('a usage limit', () => {
         { body: 'Done.' },
       ]),
     );
-    await world.api.deleteRoute({ path: { id: route.id } });
+    for (const { id } of [route, scheduled.route]) await world.api.deleteRoute({ path: { id } });
   });
 
   it('backs off when no time is given, yields to a pause, and outlasts a cancel of the run', async () => {

@@ -62,8 +62,22 @@ export const RUN_STATUS: Record<RunDto['status'], Look> = {
 
 const BEING_CHECKED = look('Checking', 'active', ScanSearch, 'Its agent has finished, and the work is being checked.');
 
-export const runLookOf = ({ status, isBeingChecked }: Pick<RunDto, 'status' | 'isBeingChecked'>) =>
-  isBeingChecked ? BEING_CHECKED : RUN_STATUS[status];
+const AT_LIMIT = look(
+  'Waiting',
+  'attention',
+  Moon,
+  'Its agent reached a usage limit. It goes on by itself afterwards.',
+);
+
+export function runLookOf({
+  status,
+  isBeingChecked,
+  startedAt,
+}: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt'>) {
+  if (isBeingChecked) return BEING_CHECKED;
+  // Only a usage limit sends a run that has started back to `queued`.
+  return status === 'queued' && startedAt ? AT_LIMIT : RUN_STATUS[status];
+}
 
 export const VERDICT: Record<RunDto['verdict'], Look> = {
   verified: look('Verified', 'good', ShieldCheck, 'Parallax checked the work, and it passed.'),

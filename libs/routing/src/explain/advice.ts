@@ -20,7 +20,7 @@ const ADVICE: Record<string, string> = {
   'agent-missing': "Add the agent to a runner's config, or mend the route's target.",
   'agent-disabled': "Enable the agent in its runner's config.",
   'agent-offline': 'Start its runner.',
-  'agent-resting': 'Mend what makes its runs fail, then resume it or wait.',
+  'agent-resting': 'A usage limit ends by itself. If its runs fail, mend the cause, then resume it or wait.',
   paused: 'Resume it.',
   'agent-busy': WAIT,
   'item-in-flight': WAIT,
