@@ -190,6 +190,17 @@ describeWithHermes('the main job on a real Hermes', () => {
     expect(await commentsOn(number)).toEqual([expect.stringContaining('The agent did not finish')]);
   });
 
+  it("waits out a provider's usage limit that Hermes passes on, and then completes", async () => {
+    model.play({ status: 429, error: 'Weekly usage limit reached. Resets in 4hr 5min.' });
+    const id = await ask();
+    await runLike(id, { status: 'queued', statusReason: expect.stringContaining('Weekly usage limit reached') });
+    const { rest } = (await api.listAgents()).agents.find(({ profile }) => profile === 'review');
+    expect((Date.parse(rest.until) - Date.now()) / 60_000).toBeCloseTo(245, -1);
+    model.play({ text: 'Done after all.' });
+    await cli('resume', '--agent', 'review');
+    await runLike(id, { status: 'completed', output: 'Done after all.' });
+  });
+
   it.each([
     ['--once', true],
     ['--deny', false],
