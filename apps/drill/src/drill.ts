@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from '#simulators';
 import { audit, type Finding } from './audit.js';
 import { Dice } from './dice.js';
-import { mishapsIn } from './faults.js';
+import { clockMishaps, mishapsIn } from './faults.js';
 import { Installation } from './installation.js';
 import { Mail } from './mail.js';
 import { Storage } from './storage.js';
@@ -85,7 +85,7 @@ class Drill {
   async run(): Promise<Pick<DrillReport, 'kills' | 'faults'>> {
     const { options, world, installation } = this;
     const dice = new Dice(options.seed);
-    const mishaps = mishapsIn(world, this.storage);
+    const mishaps = [...mishapsIn(world, this.storage), ...clockMishaps(installation.clock)];
     const faults = Math.max(mishaps.length, Math.floor(options.triggers / TRIGGERS_PER_FAULT));
     const [mishapDeck, victims] = [
       dice.deal(mishaps),

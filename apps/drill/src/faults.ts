@@ -1,4 +1,5 @@
 import type { Fault, FaultRule, Simulator } from '#simulators';
+import type { SettableClock } from './settable-clock.js';
 import type { Storage } from './storage.js';
 import type { World } from './world.js';
 
@@ -51,5 +52,14 @@ export function mishapsIn({ github, linear, hermes }: World, storage: Storage | 
     { name: 'Hermes limits the rate', strike: () => hermes.faults.add(tooMany) },
     ...(storage ? [{ name: 'database connections are cut', strike: () => storage.cutConnections() }] : []),
     ...(storage?.redisUrl ? [{ name: "Redis loses the drill's keys", strike: () => storage.wipeQueues() }] : []),
+  ];
+}
+
+const HOUR_MS = 3_600_000;
+
+export function clockMishaps(clock: SettableClock): Mishap[] {
+  return [
+    { name: 'the clock is set back an hour', strike: () => clock.move(-HOUR_MS) },
+    { name: 'the clock is set forward an hour', strike: () => clock.move(HOUR_MS) },
   ];
 }

@@ -1,4 +1,5 @@
 export * from './drill.js';
 export { audit } from './audit.js';
+export { SettableClock } from './settable-clock.js';
 export { query, Storage } from './storage.js';
 export { answerTo } from './world.js';

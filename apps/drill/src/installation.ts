@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createParallax } from '#sdk';
 import { freePort } from './free-port.js';
 import { Member } from './member.js';
+import { SettableClock } from './settable-clock.js';
 import type { Storage } from './storage.js';
 import type { World } from './world.js';
 
@@ -14,12 +15,15 @@ export class Installation {
   readonly members: Member[] = [];
   /** By server. */
   readonly urls = new Map<Member, string>();
+  readonly clock: SettableClock;
 
   constructor(
     private readonly bin: string,
     private readonly folder: string,
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.clock = new SettableClock(folder);
+  }
 
   /** Resolves once both projects have been polled, to each one's webhook path. */
   async start(world: World, storage: Storage | undefined): Promise<Map<string, string>> {
@@ -68,7 +72,7 @@ export class Installation {
   }
 
   private add(verb: string, count: number, config: object, env: Record<string, string>): Member {
-    const member = new Member(`${verb}-${count}`, [this.bin, verb], this.folder, config, env);
+    const member = new Member(`${verb}-${count}`, [this.bin, verb], this.folder, config, { ...this.clock.env, ...env });
     this.members.push(member);
     member.start();
     return member;

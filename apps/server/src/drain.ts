@@ -18,10 +18,10 @@ export class Drain implements BeforeApplicationShutdown {
 
   async beforeApplicationShutdown(): Promise<void> {
     this.requests.stop();
-    const deadline = Date.now() + LONGEST_WAIT_MS;
+    const deadline = performance.now() + LONGEST_WAIT_MS;
     // The database too, since a sweep or the handler of a client that has left may still be using it.
     do await sleep(LOOK_EVERY_MS);
-    while ((this.requests.count || this.db.isBusy) && Date.now() < deadline);
+    while ((this.requests.count || this.db.isBusy) && performance.now() < deadline);
     if (this.requests.count) {
       this.logger.warn(`Cutting off ${this.requests.count} request(s) after ${LONGEST_WAIT_MS / 1000} s.`);
     }

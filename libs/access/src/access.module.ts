@@ -12,7 +12,7 @@ import { RunKeys } from './keys/run-keys.js';
 import { Organization } from './organizations/organization.entity.js';
 import { OrganizationsController } from './organizations/organizations.controller.js';
 import { Organizations } from './organizations/organizations.js';
-import { SignInLinks } from './sign-in/sign-in-links.js';
+import { SIGN_IN_TIMES, SignInLinks } from './sign-in/sign-in-links.js';
 import { SignInController } from './sign-in/sign-in.controller.js';
 import { Vault } from './vault.js';
 
@@ -28,6 +28,7 @@ import { Vault } from './vault.js';
     Vault,
     KeyStrategy,
     { provide: APP_GUARD, useClass: AccessGuard },
+    SIGN_IN_TIMES,
   ],
   exports: [GuessLimit, Keys, Organizations, RunKeys, Vault],
 })

@@ -20,7 +20,7 @@ import { QueueController } from './queue.controller.js';
 import { WorkRequest } from './request.entity.js';
 import { Requests } from './requests.js';
 import { LimitWaits } from './rests/limit-waits.js';
-import { Rests } from './rests/rests.js';
+import { REST_TIMES, Rests } from './rests/rests.js';
 import { StandIns } from './stand-ins.js';
 
 @Module({
@@ -46,6 +46,7 @@ import { StandIns } from './stand-ins.js';
     LimitWaits,
     KnownNames,
     StandIns,
+    REST_TIMES,
   ],
   exports: [Requests, Admissions, LineView, Budgets, KnownNames, Pauses, StandIns],
 })

@@ -11,7 +11,7 @@ import { BeadClaims } from './bead-claims.js';
 import { BeadWatch } from './bead-watch.js';
 import { BeadsController } from './beads.controller.js';
 import { StoreCalls } from './store-calls.js';
-import { StoreOffers } from './store-offers.js';
+import { STORE_TIMES, StoreOffers } from './store-offers.js';
 import { StoreProtocolController } from './store-protocol.controller.js';
 import { Tasks } from './tasks.js';
 
@@ -21,6 +21,6 @@ import { Tasks } from './tasks.js';
     ...[OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   ],
   controllers: [BeadsController, StoreProtocolController],
-  providers: [StoreOffers, StoreCalls, BeadClaims, BeadWatch, Tasks],
+  providers: [StoreOffers, StoreCalls, BeadClaims, BeadWatch, Tasks, STORE_TIMES],
 })
 export class BeadsModule {}

@@ -3,11 +3,18 @@ import { Admissions, Requests, type Turn, type Work } from '#agent-lock';
 import { Database, sql } from '#database';
 import { Runners } from '#fleet';
 import { Projects } from '#projects';
-import { Queues } from '#queue';
+import { Queues, timetable } from '#queue';
 import { BEADS } from '#rules';
 import { storeOfBead } from '#trackers';
 
 const STORE_AWAY = 'the runner that has its beads store is away';
+
+export const STORE_TIMES = timetable({
+  waits: [
+    { table: sql`store_offers`, column: sql`seen_at` },
+    { table: sql`store_calls`, column: sql`expires_at`, keepSeconds: 60 },
+  ],
+});
 
 /** Which runner has which store. An offer lasts while its runner keeps polling. */
 @Injectable()

@@ -17,7 +17,7 @@ import { Cards } from './cards.js';
 import { CardItems } from './tracker/card-items.js';
 import { CardOutcomes } from './tracker/card-outcomes.js';
 import { BoardView } from './views/board-view.js';
-import { BoardChores } from './work/board-chores.js';
+import { BoardChores, CARD_TIMES } from './work/board-chores.js';
 import { CardLanes } from './work/card-lanes.js';
 import { CardRequests } from './work/card-requests.js';
 import { CardRounds } from './work/card-rounds.js';
@@ -32,6 +32,7 @@ import { RoutedWork } from './work/routed-work.js';
     ...[Cards, CardWriter, CardStreams, CardTable, Dependencies, Assignees, BoardView],
     ...[CardItems, CardOutcomes],
     ...[CardRequests, CardRounds, RoutedWork, CardLanes, Integrator, ReviewLimit, BoardChores],
+    CARD_TIMES,
   ],
   exports: [Cards, CardStreams, BoardView],
 })

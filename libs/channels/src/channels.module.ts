@@ -12,13 +12,13 @@ import { ChannelsController } from './channels.controller.js';
 import { Channels } from './channels.js';
 import { MessageEvents } from './message-events.js';
 import { Messages } from './messages.js';
-import { Presence } from './presence.js';
+import { Presence, PRESENCE_TIMES } from './presence.js';
 import { Readers } from './readers.js';
 
 @Module({
   imports: [AccessModule, AgentLockModule, EventsModule, FleetModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [ChannelsController, ChannelStreamController],
-  providers: [Channels, Messages, Readers, Presence, MessageEvents, Answers],
+  providers: [Channels, Messages, Readers, Presence, MessageEvents, Answers, PRESENCE_TIMES],
   exports: [Channels, Messages, Readers],
 })
 export class ChannelsModule {}

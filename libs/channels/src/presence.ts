@@ -1,9 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#database';
+import { timetable } from '#queue';
 
 /** Three keep-alives, after which the listener's server must have died. */
 const IS_FRESH = sql`seen_at > now() - interval '45 seconds'`;
+
+export const PRESENCE_TIMES = timetable({
+  waits: [{ table: sql`channel_listeners`, column: sql`seen_at` }],
+});
 
 /** Who has a channel's stream open, on any replica. */
 @Injectable()

@@ -11,16 +11,28 @@ import { CollectStep } from './collect.step.js';
 import { Examiner } from './observation/examiner.js';
 import { Observer } from './observation/observer.js';
 import { OldNews } from './old-news.js';
-import { PollSchedules } from './poll-schedules.js';
+import { POLL_TIMES, PollSchedules } from './poll-schedules.js';
 import { PollStep } from './poll.step.js';
 import { ResyncController } from './resync.controller.js';
-import { ScheduleStep } from './schedule.step.js';
+import { SCHEDULE_TIMES, ScheduleStep } from './schedule.step.js';
 import { WebhooksController } from './webhooks.controller.js';
 import { Webhooks } from './webhooks.js';
 
 @Module({
   imports: [AgentLockModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [WebhooksController, ResyncController],
-  providers: [Examiner, Observer, ScheduleStep, PollSchedules, PollStep, CollectStep, ClosingReads, OldNews, Webhooks],
+  providers: [
+    Examiner,
+    Observer,
+    ScheduleStep,
+    PollSchedules,
+    PollStep,
+    CollectStep,
+    ClosingReads,
+    OldNews,
+    Webhooks,
+    SCHEDULE_TIMES,
+    POLL_TIMES,
+  ],
 })
 export class CollectorsModule {}

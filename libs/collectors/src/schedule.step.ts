@@ -1,11 +1,17 @@
 import type { OnModuleInit } from '@nestjs/common';
 import { Database, sql } from '#database';
 import { Projects, repositoryOf } from '#projects';
-import { Handles, Queues, Step, SWEEP_EVERY_MS } from '#queue';
-import { DUE_AT, PostedEvents, Routes, RouteWriter } from '#routing';
+import { Handles, Queues, Step, SWEEP_EVERY_MS, timetable } from '#queue';
+import { DUE_AT, FIRED_EARLIER, PostedEvents, Routes, RouteWriter } from '#routing';
 import { toItem } from '#rules';
 
 const IS_SCHEDULE = sql`definition->'trigger'->>'type' = 'schedule' AND definition->'enabled' = 'true'`;
+
+export const SCHEDULE_TIMES = timetable({
+  waits: [{ table: sql`routes`, column: sql`fired_at`, where: FIRED_EARLIER }],
+  due: () => sql`
+    SELECT org_id, 'route:' || id, 'The schedule of the route ' || (definition->>'name'), ${DUE_AT}, NULL FROM routes WHERE ${IS_SCHEDULE}`,
+});
 
 /**
  * Fires a route's schedule. The key is `organization/route`. The time of the last tick is stored with its event,

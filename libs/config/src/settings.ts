@@ -67,6 +67,7 @@ const environmentSchema = z.object({
   PARALLAX_RUNNER_NAME: z.string().max(200).optional(),
   PARALLAX_RUNNER_STALE_SECONDS: seconds.default(90),
   PARALLAX_STALL_SECONDS: seconds.default(600),
+  PARALLAX_OVERDUE_SECONDS: seconds.default(300),
   PARALLAX_ALLOW_PRIVATE_NETWORKS: networks.default([]),
   SLACK_WEBHOOK_HOST: webUrl.default('https://hooks.slack.com'),
   PARALLAX_TRUSTED_PROXIES: proxies.default([]),
@@ -111,6 +112,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
     runnerName: env.PARALLAX_RUNNER_NAME,
     runnerStaleSeconds: env.PARALLAX_RUNNER_STALE_SECONDS,
     stallSeconds: env.PARALLAX_STALL_SECONDS,
+    overdueSeconds: env.PARALLAX_OVERDUE_SECONDS,
     allowedPrivateNetworks: env.PARALLAX_ALLOW_PRIVATE_NETWORKS,
     // With its slash, so that no longer host name begins with it.
     slackWebhookHost: new URL(`${env.SLACK_WEBHOOK_HOST}/`).href,

@@ -4,12 +4,12 @@ import { EventsModule } from '#events';
 import { Agents } from './agents.js';
 import { Agent, Runner } from './fleet.entities.js';
 import { RunnersController } from './runners.controller.js';
-import { Runners } from './runners.js';
+import { RUNNER_TIMES, Runners } from './runners.js';
 
 @Module({
   imports: [EventsModule, TypeOrmModule.forFeature([Agent, Runner])],
   controllers: [RunnersController],
-  providers: [Agents, Runners],
+  providers: [Agents, Runners, RUNNER_TIMES],
   exports: [Agents, Runners],
 })
 export class FleetModule {}

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { Database, json, sql } from '#database';
 import { EventLog, Hook } from '#events';
 import { conflict, Deployment, invalid } from '#http';
+import { timetable } from '#queue';
 import { newId } from '#rules';
 import type { AgentOfferDto } from './agent-offer.dto.js';
 import { contactTimes } from './contact-times.js';
@@ -31,6 +32,10 @@ export interface Greeting {
   version?: string;
   agents: AgentOfferDto[];
 }
+
+export const RUNNER_TIMES = timetable({
+  waits: [{ table: sql`runners`, column: sql`last_seen_at` }],
+});
 
 @Injectable()
 export class Runners {

@@ -12,7 +12,7 @@ import { DeliveriesController } from './deliveries/deliveries.controller.js';
 import { Deliveries } from './deliveries/deliveries.js';
 import { Delivery } from './deliveries/delivery.entity.js';
 import { NotifyStep } from './deliveries/notify.step.js';
-import { Outbox } from './deliveries/outbox.js';
+import { DELIVERY_TIMES, Outbox } from './deliveries/outbox.js';
 import { Sender } from './deliveries/sender.js';
 import { Destination } from './destinations/destination.entity.js';
 import { Destinations } from './destinations/destinations.js';
@@ -36,6 +36,7 @@ import { WebhookCourier } from './webhooks/webhook-courier.js';
   providers: [
     ...[Alerts, Announcer, Newsroom, Destinations, NotificationSettings],
     ...[Deliveries, Outbox, Sender, NotifyStep, SlackCourier, WebhookCourier],
+    DELIVERY_TIMES,
   ],
   exports: [NotificationSettings],
 })

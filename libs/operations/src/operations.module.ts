@@ -10,7 +10,7 @@ import { AuditController } from './audit/audit.controller.js';
 import { AuditInterceptor } from './audit/audit.interceptor.js';
 import { AuditLog } from './audit/audit-log.js';
 import { CommandsController } from './commands/commands.controller.js';
-import { RunningCommands } from './commands/running-commands.js';
+import { COMMAND_TIMES, RunningCommands } from './commands/running-commands.js';
 import { DecisionLogger } from './decision-logger.js';
 import { Health } from './health.js';
 import { Heartbeat } from './heartbeat.js';
@@ -31,6 +31,7 @@ import { RetryCandidates } from './retry/retry-candidates.js';
     ...[Gauges, Totals, Measurements],
     ...[BulkRetries, RetryCandidates],
     ...[DecisionLogger, Health, Heartbeat, Restoration],
+    COMMAND_TIMES,
   ],
   exports: [Health],
 })

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { Database, json, sql } from '#database';
+import { timetable } from '#queue';
 import type { Effect } from './effect.entity.js';
 
 /** Outlasts the last renewal by more than a tracker lets a request run, so a dead sender's write is over by then. */
-const LEASE = sql`now() + interval '15 seconds'`;
+const LEASE_SECONDS = 15;
+const LEASE = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
 const RENEW_EVERY_MS = 3000;
 const FAILURES_KEPT = 20;
 
@@ -14,6 +16,14 @@ export interface Lease {
   /** Stops renewing. Await it before changing the effect's due time. */
   end(): Promise<void>;
 }
+
+export const EFFECT_TIMES = timetable({
+  waits: [{ table: sql`effects`, column: sql`due_at`, where: sql`status = 'pending'`, keepSeconds: LEASE_SECONDS }],
+  due: () => sql`
+    SELECT p.org_id, 'writes:' || p.id, 'A write to ' || p.id, min(first.due_at), NULL
+    FROM (SELECT DISTINCT ON (item_id) item_id, greatest(due_at, created_at) AS due_at FROM effects WHERE status = 'pending' ORDER BY item_id, place) first
+    JOIN items i ON i.id = first.item_id JOIN projects p ON p.uid = i.project_uid WHERE p.removed_at IS NULL GROUP BY p.uid`,
+});
 
 /** Lets one sender at a time, across replicas, work on an item, without a transaction around the network call. */
 @Injectable()

@@ -4,7 +4,7 @@ import { EventsModule } from '#events';
 import { ProjectsModule } from '#projects';
 import { RunsModule } from '#runs';
 import { CardEffects } from './card-effects.js';
-import { EffectLeases } from './effect-leases.js';
+import { EFFECT_TIMES, EffectLeases } from './effect-leases.js';
 import { Effect } from './effect.entity.js';
 import { EffectsController } from './effects.controller.js';
 import { Effects } from './effects.js';
@@ -14,7 +14,7 @@ import { Settlement } from './settlement.js';
 @Module({
   imports: [EventsModule, ProjectsModule, RunsModule, TypeOrmModule.forFeature([Effect])],
   controllers: [EffectsController],
-  providers: [Effects, CardEffects, EffectLeases, Settlement, OutcomeStep],
+  providers: [Effects, CardEffects, EffectLeases, Settlement, OutcomeStep, EFFECT_TIMES],
   exports: [Effects, CardEffects, Settlement],
 })
 export class OutcomesModule {}

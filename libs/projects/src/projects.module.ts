@@ -9,21 +9,21 @@ import { IntegrationsController } from './integrations/integrations.controller.j
 import { Integrations } from './integrations/integrations.js';
 import { SharedTokens } from './integrations/shared-tokens.js';
 import { TrackerLookups } from './integrations/tracker-lookups.js';
-import { ItemReads } from './items/item-reads.js';
+import { ItemReads, READ_TIMES } from './items/item-reads.js';
 import { ItemsController } from './items/items.controller.js';
 import { Items } from './items/items.js';
 import { StoredItem } from './items/stored-item.entity.js';
 import { ProjectTrackers } from './project-trackers.js';
 import { Project } from './project.entity.js';
 import { ProjectsController } from './projects.controller.js';
-import { Projects } from './projects.js';
+import { PROJECT_TIMES, Projects } from './projects.js';
 
 const services = [Projects, Credentials, ProjectTrackers, Items, ItemReads];
 
 @Module({
   imports: [AccessModule, EventsModule, TypeOrmModule.forFeature([Project, Integration, StoredItem])],
   controllers: [IntegrationsController, ProjectsController, ItemsController],
-  providers: [...services, SharedTokens, TrackerLookups, Integrations, IntegrationList],
+  providers: [...services, SharedTokens, TrackerLookups, Integrations, IntegrationList, READ_TIMES, PROJECT_TIMES],
   exports: services,
 })
 export class ProjectsModule {}

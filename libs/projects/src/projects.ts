@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#database';
 import { AuditTrail, Hook } from '#events';
 import { conflict, Deployment, notFound } from '#http';
+import { timetable } from '#queue';
 import { BOARD, isCard, newId } from '#rules';
 import { adapterFor, type ProjectSpec } from '#trackers';
 import { Credentials, SECRET_FIELDS, type Secrets } from './credentials.js';
@@ -43,6 +44,15 @@ const UNWATCHED = {
 const WAS_ADDED = sql`removed_at IS NULL AND provider <> 'board'`;
 
 const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+
+export const PROJECT_TIMES = timetable({
+  waits: [
+    { table: sql`projects`, column: sql`last_polled_at` },
+    { table: sql`credential_limits`, column: sql`parked_until`, keepSeconds: 0 },
+    { table: sql`credential_limits`, column: sql`paced_until`, keepSeconds: 0 },
+    { table: sql`credential_limits`, column: sql`next_write_at`, keepSeconds: 0 },
+  ],
+});
 
 @Injectable()
 export class Projects {

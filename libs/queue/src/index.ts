@@ -1,5 +1,7 @@
 export { postgresBackend, redisBackend, type QueueBackend } from './backend.js';
+export * from './clock-watch.js';
 export * from './pipeline.js';
+export * from './timetable.js';
 export * from './queue-names.js';
 export * from './queue.module.js';
 export * from './queues.js';

@@ -2,6 +2,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import { SetupError } from '#config';
 import { describeFault } from '#database';
+import { ClockWatch } from './clock-watch.js';
 import { QUEUE_NAMES } from './queue-names.js';
 import { Queues } from './queues.js';
 import { Step } from './step.js';
@@ -27,6 +28,7 @@ export class Pipeline implements OnModuleDestroy {
   constructor(
     private readonly discovery: DiscoveryService,
     private readonly queues: Queues,
+    private readonly clock: ClockWatch,
   ) {}
 
   get hasStarted(): boolean {
@@ -82,6 +84,7 @@ export class Pipeline implements OnModuleDestroy {
   private async sweep(): Promise<void> {
     this.sweepBeganAt = performance.now();
     let problem: string | undefined;
+    await this.clock.look().catch((error) => this.queues.complain(error));
     for (const step of this.steps) {
       if (!this.queues.isUp) break;
       await step.sweep().catch((error) => {

@@ -2,6 +2,7 @@ import { BullModule } from '@nestjs/bullmq';
 import { Module, type DynamicModule } from '@nestjs/common';
 import { DiscoveryModule } from '@nestjs/core';
 import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
+import { ClockWatch } from './clock-watch.js';
 import { Pipeline } from './pipeline.js';
 import { QUEUE_NAMES } from './queue-names.js';
 import { Queues } from './queues.js';
@@ -27,8 +28,8 @@ export class QueueModule {
         BullModule.forRoot({ connection, ...(prefix && { prefix }), defaultJobOptions }),
         BullModule.registerQueue(...QUEUE_NAMES.map((name) => ({ name }))),
       ],
-      providers: [{ provide: QUEUE_BACKEND, useValue: backend }, Queues, Pipeline],
-      exports: [Queues, Pipeline],
+      providers: [{ provide: QUEUE_BACKEND, useValue: backend }, Queues, ClockWatch, Pipeline],
+      exports: [Queues, ClockWatch, Pipeline],
     };
   }
 }

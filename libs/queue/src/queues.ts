@@ -13,7 +13,7 @@ const COMPLAIN_EVERY_MS = 30_000;
 @Injectable()
 export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   private readonly logger = new Logger(Queues.name);
-  private lastComplaint = 0;
+  private lastComplaint = -Infinity;
   private isClosing = false;
   /** One commit may ask for the same wake-up a thousand times. */
   private readonly justSent = new Set<string>();
@@ -71,8 +71,8 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
 
   /** An outage makes every queue and worker fail many times a second. What a stop cuts off is no outage. */
   complain(error: unknown): void {
-    if (this.isClosing || Date.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
-    this.lastComplaint = Date.now();
+    if (this.isClosing || performance.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
+    this.lastComplaint = performance.now();
     this.logger.warn(`The queue is not working; nothing is lost, and work resumes when it is: ${messageOf(error)}`);
   }
 }

@@ -9,6 +9,7 @@ export const RECOVERIES = {
   'deliveries.failing': 'deliveries.recovered',
   'agent.backed_off': 'agent.recovered',
   'run.stalled': 'run.recovered',
+  'schedule.overdue': 'schedule.recovered',
 } as const;
 
 export type AlertType = keyof typeof RECOVERIES;

@@ -38,14 +38,14 @@ export class Heartbeat {
 
   async run(): Promise<void> {
     while (!this.shutdown.aborted) {
-      await this.wakeup.wait(this.dueAt - Date.now());
+      await this.wakeup.wait(this.dueAt - performance.now());
       if (this.dueAt !== Infinity && (await this.beat())) await pause(LEAST_GAP_MS, this.shutdown);
     }
   }
 
   /** Returns whether there was anything to say. */
   private async beat(): Promise<boolean> {
-    const startedAt = Date.now();
+    const startedAt = performance.now();
     const isDue = startedAt >= this.dueAt;
     if (isDue) {
       this.dueAt = startedAt + this.periodMs;

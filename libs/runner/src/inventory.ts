@@ -54,9 +54,13 @@ export class Inventory {
 
   private async find(agent: Agent): Promise<Finding> {
     const known = this.findings.get(agent);
-    if (known && Date.now() - known.foundAt < FRESH_MS) return known;
+    if (known && performance.now() - known.foundAt < FRESH_MS) return known;
     const found = this.redactor.inventory((await agent.executor.describe?.(this.shutdown)) ?? {});
-    const finding = { inventory: { ...found, profile: agent.config.profile }, foundAt: Date.now(), isSent: false };
+    const finding = {
+      inventory: { ...found, profile: agent.config.profile },
+      foundAt: performance.now(),
+      isSent: false,
+    };
     this.findings.set(agent, finding);
     return finding;
   }

@@ -69,12 +69,12 @@ export class WorkLoop {
 
   /** True when the next poll may follow at once. */
   private async poll(signal: AbortSignal): Promise<boolean> {
-    const sentAt = Date.now();
+    const sentAt = performance.now();
     const answer = await this.server.poll(this.runs.holding, signal);
     if (answer.failure === 'hello_required') this.needsHello = true;
     if (answer.failure || this.shutdown.aborted) return false;
     // The journal throws only once the runner is stopping.
     const isNew = await this.runs.take(answer.value).catch(() => false);
-    return isNew || !answer.didWait || Date.now() - sentAt >= HELD_MS;
+    return isNew || !answer.didWait || performance.now() - sentAt >= HELD_MS;
   }
 }

@@ -1,7 +1,8 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { Database, json } from '#database';
+import { Database, json, sql } from '#database';
 import { EventLog, Hook, PARALLAX } from '#events';
 import { Agents } from '#fleet';
+import { timetable } from '#queue';
 import { clipToLine, extractSummary, truncate, type EventType } from '#rules';
 import type { ProgressDto, UsageDto, UsageLimitDto } from './protocol/protocol.dto.js';
 import type { Findings } from './receipts.js';
@@ -39,6 +40,10 @@ const LONGEST_ERROR = 4000;
 function logFieldsOf({ id, eventId, requestId, orgId, agentProfile, routeId, projectId, trigger }: Run) {
   return { runId: id, eventId, requestId, orgId, agentProfile, routeId, projectId, ref: trigger.ref };
 }
+
+export const RUN_TIMES = timetable({
+  waits: [{ table: sql`runs`, column: sql`progressed_at`, where: sql`ended_at IS NULL AND progressed_at > now()` }],
+});
 
 /** Every change of a run's status, each with its event. Callers hold the run's lock. */
 @Injectable()

@@ -8,7 +8,7 @@ import { RunnerProtocolController } from './protocol/protocol.controller.js';
 import { Reports } from './protocol/reports.js';
 import { WorkFeed } from './protocol/work-feed.js';
 import { RunControls } from './run-controls.js';
-import { RunLifecycle } from './run-lifecycle.js';
+import { RUN_TIMES, RunLifecycle } from './run-lifecycle.js';
 import { RunStreamController } from './run-stream.controller.js';
 import { Run } from './run.entity.js';
 import { RunsController } from './runs.controller.js';
@@ -20,7 +20,7 @@ import { Transcripts } from './transcripts.js';
 @Module({
   imports: [AccessModule, EventsModule, FleetModule, ProjectsModule, TypeOrmModule.forFeature([Run])],
   controllers: [RunsController, StatsController, RunStreamController, RunnerProtocolController],
-  providers: [Runs, RunStats, RunLifecycle, RunControls, Transcripts, WorkFeed, Reports],
+  providers: [Runs, RunStats, RunLifecycle, RunControls, Transcripts, WorkFeed, Reports, RUN_TIMES],
   exports: [Runs, RunLifecycle, RunControls],
 })
 export class RunsModule {}

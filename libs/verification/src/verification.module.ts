@@ -6,11 +6,11 @@ import { RunsModule } from '#runs';
 import { FollowUps } from './follow-ups.js';
 import { Inspector } from './inspector.js';
 import { Judge } from './judge.js';
-import { Verifications } from './verifications.js';
+import { VERIFICATION_TIMES, Verifications } from './verifications.js';
 import { VerifyStep } from './verify.step.js';
 
 @Module({
   imports: [AgentLockModule, FleetModule, ProjectsModule, RunsModule],
-  providers: [Verifications, Inspector, FollowUps, Judge, VerifyStep],
+  providers: [Verifications, Inspector, FollowUps, Judge, VerifyStep, VERIFICATION_TIMES],
 })
 export class VerificationModule {}

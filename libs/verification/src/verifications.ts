@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '#database';
+import { Database, sql } from '#database';
+import { timetable } from '#queue';
 
 /** Where the judging of a run's work stands. The row goes when the run and its follow-ups have ended. */
 export interface Verification {
@@ -12,6 +13,16 @@ export interface Verification {
   checksWaitedMs: number;
   isDue: boolean;
 }
+
+export const VERIFICATION_TIMES = timetable({
+  waits: [
+    { table: sql`verifications`, column: sql`due_at`, keepSeconds: 0 },
+    { table: sql`verifications`, column: sql`began_at` },
+    { table: sql`verifications`, column: sql`checks_since` },
+  ],
+  due: () => sql`
+    SELECT org_id, 'check:' || run_id, 'The check of run ' || run_id, greatest(due_at, began_at), NULL FROM verifications WHERE request_id IS NULL`,
+});
 
 /** Writers hold the run's lock. */
 @Injectable()

@@ -26,7 +26,7 @@ import { WorkflowRunsController } from './runs/workflow-runs.controller.js';
 import { WorkflowRuns } from './runs/workflow-runs.js';
 import { Ancestry } from './triggers/ancestry.js';
 import { EventTriggers } from './triggers/event-triggers.js';
-import { Schedules } from './triggers/schedules.js';
+import { Schedules, WORKFLOW_TIMES } from './triggers/schedules.js';
 import { WorkflowQueueStep } from './workflow.step.js';
 
 @Module({
@@ -49,6 +49,7 @@ import { WorkflowQueueStep } from './workflow.step.js';
     ...[Workflows, WorkflowWriter, WorkflowWarnings, WorkflowSection],
     ...[WorkflowRuns, Conductor, StepStarter, StepRequests, ShellAgents, ParentRuns, WorkflowQueueStep],
     ...[Schedules, EventTriggers, Ancestry, Gates, Notary],
+    WORKFLOW_TIMES,
   ],
   exports: [WorkflowWriter, WorkflowWarnings],
 })

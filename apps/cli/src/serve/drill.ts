@@ -11,8 +11,8 @@ function progressDisplay({ triggers, kills }: DrillFlags) {
   let shownAt = 0;
   return {
     show: (progress: Progress) => {
-      if (Date.now() - shownAt < (isTTY ? 200 : 15_000)) return;
-      shownAt = Date.now();
+      if (performance.now() - shownAt < (isTTY ? 200 : 15_000)) return;
+      shownAt = performance.now();
       const bar = '█'.repeat(Math.floor((BAR_WIDTH * progress.finished) / triggers)).padEnd(BAR_WIDTH, '░');
       const line = `${bar} ${progress.finished}/${triggers} done, ${progress.triggered - progress.finished} open, ${progress.kills}/${kills} kills, ${progress.faults} faults`;
       process.stderr.write(isTTY ? `\r\x1b[2K${line.slice(0, process.stderr.columns - 1)}` : `${line}\n`);

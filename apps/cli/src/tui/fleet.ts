@@ -41,8 +41,8 @@ export async function watchFleet(api: Parallax, { onFleet, onConnection }: Watch
   };
   const read = async () => {
     for (; ; await sleep(BETWEEN_READS_MS)) {
-      if (Date.now() < dueAt) continue;
-      dueAt = Date.now() + UNPROMPTED_READ_MS;
+      if (performance.now() < dueAt) continue;
+      dueAt = performance.now() + UNPROMPTED_READ_MS;
       await readFleet(api).then(onFleet, (error: unknown) => {
         if (!isOutage(error)) throw error;
       });

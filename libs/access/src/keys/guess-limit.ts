@@ -39,7 +39,7 @@ export class GuessLimit {
   private readonly familiar = new LRUCache<string, true>({ max: 1000 });
 
   /** Throws when the attempt must not be answered. It never waits, so a burst of guesses cannot outrun the count. */
-  admit({ address, key, keyId }: Attempt, now = Date.now()): void {
+  admit({ address, key, keyId }: Attempt, now = performance.now()): void {
     if (keyId && !isGuessable(key)) return;
     const network = networkOf(address);
     if (keyId && this.familiar.get(`${network} ${keyId}`)) return;

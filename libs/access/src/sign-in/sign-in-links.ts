@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Database } from '#database';
+import { Database, sql } from '#database';
 import { Deployment, Refusal } from '#http';
+import { timetable } from '#queue';
 import { hashOf, Keys, type MintedKey } from '../keys/keys.js';
 
 export const SIGN_IN_MINUTES = 15;
@@ -13,6 +14,10 @@ export interface SignInLink {
   url: string;
   expiresAt: Date;
 }
+
+export const SIGN_IN_TIMES = timetable({
+  waits: [{ table: sql`sign_in_codes`, column: sql`expires_at`, keepSeconds: 60 }],
+});
 
 /** Links that sign a browser in. The code is in the fragment, which no server or proxy is sent. */
 @Injectable()

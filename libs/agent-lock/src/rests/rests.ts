@@ -1,6 +1,7 @@
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { andWhen, Database, sql } from '#database';
 import { EventLog, PARALLAX } from '#events';
+import { timetable } from '#queue';
 import { clipToLine, isWorkflowAgent } from '#rules';
 import { HOLDS_AGENT, RunLifecycle, type Run, type UsageLimitDto } from '#runs';
 import type { Instigator } from '../requests.js';
@@ -27,6 +28,10 @@ export function describeRest({ profile, until, cause, isTrying }: Rest): string 
     ? `${profile} takes one run at a time until one succeeds, after ${cause}`
     : `${profile} rests until ${until.toISOString()}, after ${cause}`;
 }
+
+export const REST_TIMES = timetable({
+  waits: [{ table: sql`failure_streaks`, column: sql`rest_until`, keepSeconds: 0 }],
+});
 
 /** An agent that keeps failing, or has reached a usage limit, rests, rather than burn through its line. The sweep wakes the line afterwards. */
 @Injectable()

@@ -19,6 +19,8 @@ const OUR_TOOLS = AGENT_TOOLS.flatMap((tool) => [`mcp__${MCP_SERVER_NAME}__${too
 
 interface Question {
   approval: Approval;
+  /** On the process's steady clock, which nobody can set. */
+  deadline: number;
   options: PermissionOption[];
   answer: (response: RequestPermissionResponse) => void;
 }
@@ -41,7 +43,7 @@ export class Permissions {
   }
 
   get untilExpiryMs(): number {
-    return this.current ? Date.parse(this.current.expiresAt) - Date.now() : Infinity;
+    return (this.open[0]?.deadline ?? Infinity) - performance.now();
   }
 
   ask({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
@@ -63,7 +65,8 @@ export class Permissions {
     this.run.log({ ...notice(approval.command ?? approval.description ?? 'No details.'), title: 'Approval needed' });
     this.clock.pause();
     this.run.wakeup.wake();
-    return new Promise((answer) => this.open.push({ approval, options, answer }));
+    const deadline = performance.now() + this.run.request.approvalTimeoutSeconds * 1000;
+    return new Promise((answer) => this.open.push({ approval, deadline, options, answer }));
   }
 
   /** Passes on the answers that have come. Returns why the run must fail, if a question has expired. */

@@ -18,11 +18,11 @@ export interface Leader {
  */
 export async function endGroup(group: number, run: RunContext): Promise<boolean> {
   if (!signalGroup(group, 'SIGTERM')) return true;
-  const killAt = Date.now() + GRACE_MS;
+  const killAt = performance.now() + GRACE_MS;
   const backoff = new Backoff(2, 200);
   while (await isAlive(group)) {
-    if (Date.now() >= killAt) signalGroup(group, 'SIGKILL');
-    if (Date.now() >= killAt + GRACE_MS) {
+    if (performance.now() >= killAt) signalGroup(group, 'SIGKILL');
+    if (performance.now() >= killAt + GRACE_MS) {
       if (run.shutdown.aborted) return false;
       run.report({ status: 'running', reason: `Waiting for process group ${group}, which SIGKILL has not ended.` });
     }

@@ -5,19 +5,19 @@ export class RunClock {
   private pausedAt: number | undefined;
 
   constructor(seconds: number) {
-    this.deadline = Date.now() + seconds * 1000;
+    this.deadline = performance.now() + seconds * 1000;
   }
 
   get remainingMs(): number {
-    return this.pausedAt === undefined ? this.deadline - Date.now() : Infinity;
+    return this.pausedAt === undefined ? this.deadline - performance.now() : Infinity;
   }
 
   pause(): void {
-    this.pausedAt ??= Date.now();
+    this.pausedAt ??= performance.now();
   }
 
   resume(): void {
-    if (this.pausedAt !== undefined) this.deadline += Date.now() - this.pausedAt;
+    if (this.pausedAt !== undefined) this.deadline += performance.now() - this.pausedAt;
     this.pausedAt = undefined;
   }
 }

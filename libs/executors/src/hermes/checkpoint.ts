@@ -1,5 +1,7 @@
 import { z } from 'zod';
 
+const clocksSchema = z.object({ wallMs: z.number(), uptimeMs: z.number() }).optional();
+
 const dialectName = z.enum(['A', 'B', 'C']);
 
 /** What a run's usage is worked out from. */
@@ -18,6 +20,7 @@ const sentSchema = z.object({
   /** Hermes compares a repeat with the first body, so this is resent as it is. */
   body: z.string(),
   sentAt: z.number(),
+  clocks: clocksSchema,
   dialect: z.object({ name: dialectName, keyRetentionMs: z.number(), canSteer: z.boolean().optional() }),
   ...usageBasis,
 });
@@ -62,6 +65,8 @@ const acceptedSchema = z.object({
   ...usageBasis,
   startedAt: z.number(),
   deadline: z.number(),
+  /** Read when the deadlines were last known to be right. */
+  clocks: clocksSchema,
   /** Since when an approval has held the clock. */
   pausedAt: z.number().optional(),
   openQuestions: z.array(questionSchema),

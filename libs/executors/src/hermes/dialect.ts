@@ -26,7 +26,7 @@ export class DialectProbe {
 
   /** May be out of date: good for a first attempt, never for deciding to repeat one. */
   get recent(): Dialect | undefined {
-    return this.known && Date.now() - this.known.at < FRESH_MS ? this.known.dialect : undefined;
+    return this.known && performance.now() - this.known.at < FRESH_MS ? this.known.dialect : undefined;
   }
 
   forget(): void {
@@ -52,7 +52,7 @@ export class DialectProbe {
       const problem = `Hermes ignores /p/${prefixed} in the agent's baseUrl, and would do the work as ${owner}; run "preflight"`;
       return { status: reply.status, code: OTHER_PROFILE, problem };
     }
-    this.known = { dialect, at: Date.now() };
+    this.known = { dialect, at: performance.now() };
     return dialect;
   }
 }

@@ -47,7 +47,8 @@ export class Gateway {
   /** Hermes scopes runs and idempotency keys to a profile and its key. This names that pair without revealing it. */
   readonly scope: string;
 
-  private clockOffsetMs = 0;
+  /** How far our time of day, and our steady clock, were ahead of Hermes' clock at its last answer. */
+  private ahead = { wallMs: 0, steadyMs: -Infinity };
 
   constructor(readonly agent: Pick<HermesAgent, 'baseUrl' | 'apiKey'>) {
     const pair = `${profileAddress(agent.baseUrl)} ${agent.apiKey}`;
@@ -57,15 +58,17 @@ export class Gateway {
   /** One of Hermes' timestamps, in epoch milliseconds on this machine's clock. It is never in the future. */
   localTime(unixSeconds: number | undefined): number {
     const now = Date.now();
-    return unixSeconds === undefined ? now : Math.min(Math.round(unixSeconds * 1000 + this.clockOffsetMs), now);
+    if (unixSeconds === undefined) return now;
+    // Either clock may have been set since that answer, which makes one of these too great.
+    const ageMs = Math.min(now - this.ahead.wallMs, performance.now() - this.ahead.steadyMs) - unixSeconds * 1000;
+    return now - Math.max(Math.round(ageMs), 0);
   }
 
   /** Never throws. */
   async call(path: string, call: Call): Promise<Reply> {
     try {
       const response = await this.open(path, call);
-      const offsetMs = Date.now() - Date.parse(response.headers.date ?? '');
-      this.clockOffsetMs = Math.abs(offsetMs) >= LEAST_CLOCK_OFFSET_MS ? offsetMs : 0;
+      this.compareClocks(Date.parse(response.headers.date ?? ''));
       return this.toReply(response, await text(response));
     } catch (error) {
       if (error instanceof TransportError && !error.didConnect) {
@@ -107,6 +110,15 @@ export class Gateway {
       request.on('response', resolve);
       request.end(body);
     });
+  }
+
+  private compareClocks(theirsMs: number): void {
+    if (Number.isNaN(theirsMs)) return;
+    const wallMs = Date.now() - theirsMs;
+    this.ahead = {
+      wallMs: Math.abs(wallMs) >= LEAST_CLOCK_OFFSET_MS ? wallMs : 0,
+      steadyMs: performance.now() - theirsMs - LEAST_CLOCK_OFFSET_MS,
+    };
   }
 
   private toReply({ statusCode: status = 500, headers }: IncomingMessage, body: string): Reply {

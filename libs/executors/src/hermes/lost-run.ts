@@ -9,14 +9,15 @@ export async function outwaitLostRun(gateway: Gateway, run: RunContext, lost: Lo
   const result: RunResult = { status: 'failed', error: lost.error };
   run.conclude(result);
   const backoff = new Backoff();
-  while (!(await isOver(gateway, run, lost))) {
+  const deadline = performance.now() + Math.min(lost.deadline - Date.now(), run.request.timeoutSeconds * 1000);
+  while (!(await isOver(gateway, run, deadline))) {
     if (run.shutdown.aborted || run.isOutdated) return 'detached';
     await run.wakeup.wait(backoff.next());
   }
   return result;
 }
 
-async function isOver(gateway: Gateway, run: RunContext, { deadline }: Lost): Promise<boolean> {
+async function isOver(gateway: Gateway, run: RunContext, deadline: number): Promise<boolean> {
   const reply = await gateway.call('/health/detailed', { signal: run.shutdown });
   // A started run does not outlive its gateway.
   if (reply.code === 'ECONNREFUSED') return true;
@@ -25,5 +26,5 @@ async function isOver(gateway: Gateway, run: RunContext, { deadline }: Lost): Pr
   const health = healthSchema.safeParse(reply.json).data;
   const activeRuns = health?.api_server?.active_runs ?? health?.readiness?.checks.background_queues.active_api_runs;
   // The oldest builds count nothing, which leaves the time that the run was allowed as the only bound.
-  return activeRuns === undefined ? Date.now() >= deadline : activeRuns === 0;
+  return activeRuns === undefined ? performance.now() >= deadline : activeRuns === 0;
 }

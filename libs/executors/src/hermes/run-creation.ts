@@ -2,6 +2,7 @@ import { notice, warning } from '../entries.js';
 import type { RunContext, RunOutcome } from '../executor.js';
 import { Backoff } from '../timing.js';
 import { OUT_OF_SCOPE, type Accepted, type Lost, type Sent } from './checkpoint.js';
+import { readClocks } from './clock-steps.js';
 import type { Dialect, DialectProbe } from './dialect.js';
 import type { Gateway, Reply } from './gateway.js';
 import { readHistory, type History } from './history.js';
@@ -95,6 +96,7 @@ export class RunCreation {
       tokensBefore: before.tokens,
       servedModel: choice.served,
       sentAt: Date.now(),
+      clocks: readClocks(),
       dialect,
     };
   }
@@ -144,7 +146,8 @@ export class RunCreation {
     if ((created.replayed === undefined) !== (dialect.name === 'A')) this.dialects.forget();
     if (created.replayed) this.run.log(notice('Hermes had already accepted this run, and it was picked up there.'));
 
-    const startedAt = created.replayed ? sentAt : Date.now();
+    const clocks = (created.replayed && sent.clocks) || readClocks();
+    const startedAt = created.replayed ? sentAt : clocks.wallMs;
     return {
       phase: 'accepted',
       scope,
@@ -154,6 +157,7 @@ export class RunCreation {
       tokensBefore,
       servedModel,
       startedAt,
+      clocks,
       deadline: startedAt + this.run.request.timeoutSeconds * 1000,
       openQuestions: [],
       closedQuestionIds: [],

@@ -4,6 +4,7 @@ import { overrule } from '../overrule.js';
 import { Backoff, pause } from '../timing.js';
 import { Approvals } from './approvals.js';
 import { OUT_OF_SCOPE, type Accepted } from './checkpoint.js';
+import { followClock } from './clock-steps.js';
 import { EventStream } from './event-stream.js';
 import { runPath, type Gateway } from './gateway.js';
 import { messagesOfRun, readSession } from './session.js';
@@ -52,6 +53,7 @@ export class RunFollower {
     hermesApprovalSeconds: number,
   ) {
     this.saved = JSON.stringify(run.checkpoint);
+    this.followClock();
     this.approvals = new Approvals(gateway, run, state, () => this.save(), hermesApprovalSeconds);
     this.steering = new Steering(gateway, run, state, () => this.save());
     this.transcriber = new Transcriber(run);
@@ -79,6 +81,7 @@ export class RunFollower {
 
   private hear(event: WireEvent, cursor: string | undefined): void {
     this.transcriber.add(event, cursor);
+    if (event.event.endsWith('.request')) this.followClock();
     const didSteer = this.steering.hear(event);
     if (this.approvals.hear(event) || didSteer || isTerminalEvent(event)) {
       this.pace.reset();
@@ -93,6 +96,7 @@ export class RunFollower {
     const reply = await gateway.call(runPath(state.hermesRunId), { signal: run.shutdown });
     const polled = reply.status === 200 ? runSchema.safeParse(reply.json).data : undefined;
     if (run.shutdown.aborted) return 'detached';
+    this.followClock();
 
     if (polled) {
       state.sessionId = polled.session_id ?? state.sessionId;
@@ -240,6 +244,10 @@ export class RunFollower {
       sessionId,
       steering: this.steering.progress,
     };
+  }
+
+  private followClock(): void {
+    followClock(this.state, this.run.request.timeoutSeconds);
   }
 
   /** A deadline that has passed is waiting on Hermes, and must not make the loop spin. */

@@ -81,14 +81,14 @@ async function runGate(job: Job, cwd: string, commit: string, [name, command]: G
   let isLate: boolean;
   try {
     await job.noteGate({ pid, birth: (await processTable.find(pid))?.birth });
-    startedAt = Date.now();
+    startedAt = performance.now();
     child.stdin.end('\n');
     await pause(gateTimeoutSeconds * 1000, AbortSignal.any([signal, exited.signal]));
     [exitCode, isLate] = [child.exitCode, !exited.signal.aborted];
   } finally {
     await endGroup(pid, run);
   }
-  const seconds = Math.round((Date.now() - startedAt) / 100) / 10;
+  const seconds = Math.round((performance.now() - startedAt) / 100) / 10;
   await waitAtMost(PIPE_DRAIN_MS, capture.closed);
   const said = capture.finish().trimEnd();
   signal.throwIfAborted();

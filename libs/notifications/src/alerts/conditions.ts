@@ -7,6 +7,11 @@ export interface Circumstances {
   /** False until the server has been reachable for long enough that a runner's silence is the runner's own. */
   hasListenedLongEnough: boolean;
   stallSeconds: number;
+  /** See `ClockWatch.due`. */
+  due: Sql;
+  overdueSeconds: number;
+  /** False until the server has been at work for that long, and so has had the time to catch up. */
+  hasHadTime: boolean;
 }
 
 /** A write that has failed this often in a row is worth an alert, although it is still being tried. */
@@ -48,6 +53,10 @@ const CONDITIONS: Record<AlertType, (circumstances: Circumstances) => Sql> = {
   'agent.backed_off': () => sql`
     SELECT org_id, profile, profile, 'After ' || cause || CASE WHEN is_for_limit THEN ', until ' || ${inUtc(sql`rest_until`)} ELSE '' END || '.', true
     FROM failure_streaks WHERE rest_seconds > 0`,
+
+  'schedule.overdue': ({ due, overdueSeconds, hasHadTime }) => sql`
+    SELECT org_id, subject, name, detail, ${hasHadTime}::boolean FROM (${due}) d (org_id, subject, name, due_at, detail)
+    WHERE due_at < now() - make_interval(secs => ${overdueSeconds})`,
 
   // A run that waits for a person or for a usage limit, or whose runner is silent, has an announcement of its own. A workflow's shows in its steps.
   'run.stalled': ({ stallSeconds, hasListenedLongEnough }) => sql`

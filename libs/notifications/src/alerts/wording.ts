@@ -38,6 +38,11 @@ export const WORDING: Record<AlertType, Wording> = {
     recovered: (name) => `${name} is no longer backed off`,
     advice: 'Its line waits while it rests. Resume it to end the rest now.',
   },
+  'schedule.overdue': {
+    raised: (name) => `${name} is overdue`,
+    recovered: (name) => `${name} is no longer overdue`,
+    advice: 'It is tried until it happens. For the cause, see: parallax status',
+  },
   'run.stalled': {
     raised: (name) => `The run of ${name} makes no progress`,
     recovered: (name) => `The run of ${name} is no longer stalled`,

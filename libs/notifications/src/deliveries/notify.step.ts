@@ -12,7 +12,7 @@ const FORGET_EVERY_MS = 600_000;
 @Handles('notify', 32)
 export class NotifyStep extends Step {
   private readonly wakesAt = new Map<string, number>();
-  private forgotAt = 0;
+  private forgotAt = -Infinity;
 
   constructor(
     private readonly queues: Queues,
@@ -25,14 +25,14 @@ export class NotifyStep extends Step {
 
   async sweep(): Promise<void> {
     await this.wakeComingDue();
-    if (Date.now() - this.forgotAt < FORGET_EVERY_MS) return;
-    this.forgotAt = Date.now();
+    if (performance.now() - this.forgotAt < FORGET_EVERY_MS) return;
+    this.forgotAt = performance.now();
     await this.deliveries.forgetOld();
   }
 
   protected async handle(uid: string): Promise<void> {
-    const until = Date.now() + TURN_MS;
-    for (let taken; !this.isStopping && Date.now() < until && (taken = await this.outbox.take(uid));) {
+    const until = performance.now() + TURN_MS;
+    for (let taken; !this.isStopping && performance.now() < until && (taken = await this.outbox.take(uid));) {
       await this.sender.attempt(taken.destination, taken.delivery);
     }
     await this.wakeComingDue(uid);
@@ -40,10 +40,10 @@ export class NotifyStep extends Step {
 
   /** One delayed wake-up at a time for each, or every event during an outage would add one that renews itself. */
   private async wakeComingDue(only?: string): Promise<void> {
-    const now = Date.now();
+    const now = performance.now();
     for (const [uid, at] of this.wakesAt) if (at <= now) this.wakesAt.delete(uid);
     for (const { uid, waitMs } of await this.outbox.comingDue(SWEEP_EVERY_MS, only)) {
-      if ((this.wakesAt.get(uid) ?? Infinity) <= Date.now() + waitMs + 100) continue;
+      if ((this.wakesAt.get(uid) ?? Infinity) <= performance.now() + waitMs + 100) continue;
       this.wakesAt.set(uid, now + waitMs);
       this.queues.wake('notify', uid, Math.max(waitMs, 0) + 1);
     }

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { andWhen, Database, json, sql } from '#database';
+import { timetable } from '#queue';
 import type { Destination } from '../destinations/destination.entity.js';
 import { ANSWER_WITHIN_MS, type Receipt } from './courier.js';
 import type { Attempt, Delivery } from './delivery.entity.js';
@@ -13,6 +14,13 @@ const ATTEMPTS_KEPT = 30;
 const TROUBLING_FAILURES = 5;
 
 const inMs = (ms: number) => sql`now() + ${ms} * interval '1 ms'`;
+
+export const DELIVERY_TIMES = timetable({
+  waits: [
+    { table: sql`destinations`, column: sql`not_before`, keepSeconds: LEASE_MS / 1000 },
+    { table: sql`deliveries`, column: sql`due_at`, where: sql`status = 'pending'`, keepSeconds: 0 },
+  ],
+});
 
 /** Lets one sender at a time, across replicas, work on a destination, without a transaction around the network call. */
 @Injectable()

@@ -1,10 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#access';
 import { Database, sql } from '#database';
+import { timetable } from '#queue';
 import type { CommandDto, CommandReportDto } from './command.dto.js';
 
 /** Three of the CLI's reports, after which its process must have died. */
 const IS_FRESH = sql`seen_at > now() - interval '15 seconds'`;
+
+export const COMMAND_TIMES = timetable({
+  waits: [{ table: sql`running_commands`, column: sql`seen_at` }],
+});
 
 /** The CLI commands that are running now, through any replica. Nothing is kept of one that has ended. */
 @Injectable()

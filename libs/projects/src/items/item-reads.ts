@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Database, json } from '#database';
-import { Queues } from '#queue';
+import { Database, json, sql } from '#database';
+import { Queues, timetable } from '#queue';
 import type { ItemAddress } from '#trackers';
 
 export interface WantedRead extends ItemAddress {
@@ -10,6 +10,10 @@ export interface WantedRead extends ItemAddress {
   /** No other read of the project was due. Whoever asks for one later also wakes the step. */
   isLast: boolean;
 }
+
+export const READ_TIMES = timetable({
+  waits: [{ table: sql`item_reads`, column: sql`due_at`, keepSeconds: 0 }],
+});
 
 /** Items to be read again. Asking twice for one makes one read, which keeps its first place. */
 @Injectable()

@@ -40,12 +40,12 @@ export class BeadsStores {
     if (!parsed.success) return { error: 'This runner does not accept that operation.', isPermanent: true };
 
     const isOwn = store === this.own;
-    const deadline = Date.now() + withinMs;
+    const deadline = performance.now() + withinMs;
     const turn = this.turns.get(store.path) ?? new Mutex();
     this.turns.set(store.path, turn);
     try {
       return await turn.runExclusive(async () => {
-        if (Date.now() > deadline) throw new Error('The store was busy for too long.');
+        if (performance.now() > deadline) throw new Error('The store was busy for too long.');
         const bd = new Bd(store, this.environment(isOwn), this.shutdown);
         if (isOwn) await setUpOwnStore(store, bd);
         const clock = new Date().toISOString();

@@ -40,7 +40,7 @@ export class Refusals {
   private clockAheadMs = 0;
 
   setClock(clock: Date): void {
-    this.clockAheadMs = clock.getTime() - Date.now();
+    this.clockAheadMs = clock.getTime() - performance.now();
   }
 
   /** The last answer in this area, if it was a refusal. */
@@ -51,11 +51,11 @@ export class Refusals {
   /** The refusal, while it is too recent to ask again. */
   standing(area: Area): TrackerError | undefined {
     const refusal = this.byArea.get(area);
-    return refusal && Date.now() + this.clockAheadMs < refusal.at + ASK_AGAIN_MS ? refusal.error : undefined;
+    return refusal && performance.now() + this.clockAheadMs < refusal.at + ASK_AGAIN_MS ? refusal.error : undefined;
   }
 
   remember(area: Area, error: TrackerError): void {
-    this.byArea.set(area, { error, at: Date.now() + this.clockAheadMs });
+    this.byArea.set(area, { error, at: performance.now() + this.clockAheadMs });
   }
 
   forget(area: Area): void {

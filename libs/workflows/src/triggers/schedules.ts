@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { IS_OPEN } from '#agent-lock';
 import { Database, sql } from '#database';
-import { DUE_AT } from '#routing';
+import { timetable } from '#queue';
+import { DUE_AT, FIRED_EARLIER } from '#routing';
 import type { StoredWorkflow } from '../definitions/workflow.entity.js';
 import { IS_ON } from '../definitions/workflows.js';
 import { WorkflowRuns } from '../runs/workflow-runs.js';
@@ -19,6 +20,14 @@ export interface NextTick {
   dueAt: Date;
   isBehind: boolean;
 }
+
+export const WORKFLOW_TIMES = timetable({
+  waits: [{ table: sql`workflows`, column: sql`fired_at`, where: FIRED_EARLIER }],
+  due: () => sql`
+    SELECT org_id, 'workflow:' || id, 'The schedule of the workflow ' || id, ${DUE_AT},
+      CASE WHEN ${IS_BEHIND} THEN 'Its last run has not ended.' END
+    FROM workflows w WHERE ${IS_SCHEDULED}`,
+});
 
 /** The last tick is stored with the run that it starts, so a restart repeats none, and however many were missed, one fires. */
 @Injectable()
