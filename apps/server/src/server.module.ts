@@ -1,5 +1,5 @@
 import { Module, type DynamicModule } from '@nestjs/common';
-import { AccessModule } from '#access';
+import { AccessModule, IdempotencyModule } from '#access';
 import { AgentLockModule, KnownNames } from '#agent-lock';
 import { ArchiveModule } from '#archive';
 import { AgentToolsModule } from '#agent-tools';
@@ -24,6 +24,7 @@ import { Drain } from './drain.js';
 @Module({
   imports: [
     AccessModule,
+    IdempotencyModule,
     AgentLockModule,
     ProjectsModule,
     RoutingModule,

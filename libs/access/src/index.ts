@@ -1,6 +1,10 @@
 export { authorize, requirementOf, Requires } from './access.guard.js';
 export * from './access.module.js';
 export * from './caller.js';
+export { Idempotency } from './idempotency/idempotency.js';
+export { IdempotencyModule } from './idempotency/idempotency.module.js';
+export { CallId, Idempotent } from './idempotency/idempotent.js';
+export { KEY_HEADER, keyedCallOf, REPLAYED_HEADER } from './idempotency/keyed-call.js';
 export { GuessLimit } from './keys/guess-limit.js';
 export * from './keys/keys.js';
 export { RunKeys } from './keys/run-keys.js';

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import type { z } from 'zod';
-import { CurrentCaller, Requires, type Caller } from '#access';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#access';
 import { cardNumberOf } from '#board';
 import { MessageListDto, OneMessageDto } from '#channels';
 import { accepted, OkDto, Operation, schemaRef } from '#http';
@@ -39,6 +39,7 @@ export class AgentController {
 
   @Post('messages')
   @Takes('AgentMessageInput')
+  @Idempotent()
   @Operation('As an agent: post a message', OneMessageDto, { status: 201 })
   async agentPostMessage(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OneMessageDto> {
     return this.actions.post(await this.runs.of(caller), parsed(messageInput, body));
@@ -53,6 +54,7 @@ export class AgentController {
 
   @Post('cards')
   @Takes('AgentCardInput')
+  @Idempotent()
   @Operation('As an agent: open a card', OneAgentCardDto, { status: 201 })
   async agentOpenCard(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OneAgentCardDto> {
     return this.actions.openCard(await this.runs.of(caller), parsed(cardInput, body));
@@ -66,6 +68,7 @@ export class AgentController {
 
   @Post('cards/:id/comments')
   @Takes('AgentCommentInput')
+  @Idempotent()
   @Operation('As an agent: comment on a card', OneAgentCardDto, { status: 201 })
   async agentCommentOnCard(
     @CurrentCaller() caller: Caller,
@@ -77,6 +80,7 @@ export class AgentController {
 
   @Post('cards/:id/move')
   @Takes('AgentMoveInput')
+  @Idempotent()
   @Operation('As an agent: move a card, but never into or out of done', OneAgentCardDto)
   async agentMoveCard(
     @CurrentCaller() caller: Caller,
@@ -88,6 +92,7 @@ export class AgentController {
 
   @Post('stuck')
   @Takes('AgentStuckInput')
+  @Idempotent()
   @Operation('As an agent: say that I am stuck', OkDto, { description: 'People are told. The run goes on.' })
   async agentSayStuck(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OkDto> {
     return this.actions.sayStuck(await this.runs.of(caller), parsed(stuckInput, body).reason);

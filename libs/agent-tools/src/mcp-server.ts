@@ -3,6 +3,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { Logger } from '@nestjs/common';
 import type { Request, Response } from 'express';
+import { keyedCallOf, type Idempotency } from '#access';
 import { VERSION } from '#config';
 import { AGENT_TOOL_SPECS, AGENT_TOOLS, MCP_SERVER_NAME, Refusal, type AgentTool, type AgentToolInput } from '#rules';
 import type { Run } from '#runs';
@@ -34,18 +35,22 @@ function toFailure(error: unknown): CallToolResult {
 /** Stateless: each request has a server of its own, so any replica can answer it. */
 export async function answerMcp(
   actions: AgentActions,
+  idempotency: Idempotency,
   currentRun: () => Promise<Run>,
   request: Request,
   response: Response,
 ): Promise<void> {
   const server = new McpServer({ name: MCP_SERVER_NAME, version: VERSION });
-  for (const name of AGENT_TOOLS) {
+  const call = async (name: AgentTool, input: unknown): Promise<unknown> => {
     // The SDK has checked the input against the tool's schema.
     const perform = TOOLS[name] as Perform<unknown>;
+    const work = async () => perform(actions, await currentRun(), input);
+    const keyed = keyedCallOf(request, [name, input]);
+    return keyed ? (await idempotency.once(keyed, work)).answer : work();
+  };
+  for (const name of AGENT_TOOLS) {
     server.registerTool(name, AGENT_TOOL_SPECS[name], (input: unknown) =>
-      currentRun()
-        .then((run) => perform(actions, run, input))
-        .then((result) => saying(JSON.stringify(result)), toFailure),
+      call(name, input).then((result) => saying(JSON.stringify(result)), toFailure),
     );
   }
   const transport = new StreamableHTTPServerTransport({ enableJsonResponse: true });

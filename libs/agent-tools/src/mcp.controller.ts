@@ -1,7 +1,7 @@
 import { All, Controller, Req, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { Request, Response } from 'express';
-import { CurrentCaller, Requires, type Caller } from '#access';
+import { CurrentCaller, Idempotency, Requires, type Caller } from '#access';
 import { AgentActions } from './agent-actions.js';
 import { CurrentRuns } from './current-runs.js';
 
@@ -13,6 +13,7 @@ export class McpController {
   constructor(
     private readonly runs: CurrentRuns,
     private readonly actions: AgentActions,
+    private readonly idempotency: Idempotency,
   ) {}
 
   @All()
@@ -25,6 +26,6 @@ export class McpController {
     }
     // Loaded at first use, so that a start does not pay for the SDK.
     const { answerMcp } = await import('./mcp-server.js');
-    await answerMcp(this.actions, () => this.runs.of(caller), request, response);
+    await answerMcp(this.actions, this.idempotency, () => this.runs.of(caller), request, response);
   }
 }

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CallId, CurrentCaller, Idempotent, type Caller } from '#access';
 import { Operation } from '#http';
 import { BeadListDto, TaskCreateDto, TaskDto } from './beads.dto.js';
 import { Tasks } from './tasks.js';
@@ -15,11 +15,16 @@ export class BeadsController {
   }
 
   @Post('tasks')
+  @Idempotent({ inSteps: true })
   @Operation("Make a bead in Parallax's own store, and start an agent on it", TaskDto, {
     status: 201,
     description: "409 `no_beads_store`, with nothing made, when the agent's runner has no working `bd`.",
   })
-  createTask(@CurrentCaller() caller: Caller, @Body() task: TaskCreateDto): Promise<TaskDto> {
-    return this.tasks.create(caller.orgId, actorOf(caller), task);
+  createTask(
+    @CurrentCaller() caller: Caller,
+    @Body() task: TaskCreateDto,
+    @CallId() callId?: string,
+  ): Promise<TaskDto> {
+    return this.tasks.create(caller.orgId, actorOf(caller), { ...task, idempotencyKey: task.idempotencyKey ?? callId });
   }
 }

@@ -10,7 +10,10 @@ export class TaskCreateDto {
   @Field.integer('1800 by default.', { ...optional, minimum: 1, maximum: LONGEST_TIMEOUT_SECONDS })
   timeoutSeconds?: number;
   @Field.schema('Its checks, contract and lane.', 'Terms', optional) execution?: object;
-  @Field.string('A repeat with the same one makes no second task.', { ...optional, pattern: /^[\w-]{1,100}$/ })
+  @Field.string('A repeat with the same one makes no second task, however late. Prefer the Idempotency-Key header.', {
+    ...optional,
+    pattern: /^[\w-]{1,100}$/,
+  })
   idempotencyKey?: string;
 }
 

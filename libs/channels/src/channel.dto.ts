@@ -20,11 +20,14 @@ export class MessageDto {
 
 export class MessageCreateDto {
   @Field.string('Up to 64 KiB.', { notBlank: true }) body!: string;
-  @Field.string('A repeat with the same one posts nothing, and gives the first message.', {
-    optional: true,
-    minLength: 1,
-    maxLength: 100,
-  })
+  @Field.string(
+    'A repeat with the same one posts nothing, and gives the first message. Prefer the Idempotency-Key header.',
+    {
+      optional: true,
+      minLength: 1,
+      maxLength: 100,
+    },
+  )
   idempotencyKey?: string;
 }
 

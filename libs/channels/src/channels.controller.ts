@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
-import { CurrentCaller, Requires, type Caller } from '#access';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#access';
 import { OK, OkDto, Operation } from '#http';
 import {
   ChannelListDto,
@@ -28,6 +28,7 @@ export class ChannelsController {
   }
 
   @Post(':name/messages')
+  @Idempotent()
   @Operation('Send a message', OneMessageDto, {
     status: 201,
     description:

@@ -1,6 +1,6 @@
 import { Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { CurrentCaller, type Caller } from '#access';
+import { CurrentCaller, Idempotent, type Caller } from '#access';
 import { decodeCursor, DEFAULT_PAGE_SIZE, Field, OK, OkDto, Operation, PageDto, PageQuery, toPage } from '#http';
 import { AttemptDto, attemptsOf } from './attempt.dto.js';
 import { EFFECT_STATUSES, type Effect, type EffectStatus, type Write } from './effect.entity.js';
@@ -67,6 +67,7 @@ export class EffectsController {
   }
 
   @Post('runs/:id/effects/retry')
+  @Idempotent()
   @Operation("Send a run's failed writes again, without running the agent", OkDto, { status: 202 })
   async retryEffects(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OkDto> {
     await this.effects.retryFailed(orgId, id);

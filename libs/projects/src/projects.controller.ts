@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { accepted, Deployment, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#http';
 import { parseWith } from '#rules';
 import { projectSchema } from '#trackers';
@@ -40,6 +40,7 @@ export class ProjectsController {
 
   @Post()
   @ApiBody({ schema: schemaRef('ProjectInput') })
+  @Idempotent()
   @Operation('Add a project, or replace the one with its id', OneProjectDto, { status: 201 })
   async saveProject(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OneProjectDto> {
     const given = accepted(parseWith(projectSchema, body));

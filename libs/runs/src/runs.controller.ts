@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { z } from 'zod';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#http';
 import { AnswerDto, AnsweredDto, ClarificationDto, ClarifiedDto, SteerDto, SteeredDto } from './run-controls.dto.js';
 import { RunControls } from './run-controls.js';
@@ -68,6 +68,7 @@ export class RunsController {
   }
 
   @Post(':id/approval')
+  @Idempotent()
   @Operation("Answer an agent's request for approval", AnsweredDto, { status: 202 })
   async answerApproval(
     @CurrentCaller() caller: Caller,
@@ -79,6 +80,7 @@ export class RunsController {
   }
 
   @Post(':id/clarification')
+  @Idempotent()
   @Operation("Answer an agent's clarifying question", ClarifiedDto, { status: 202 })
   async answerQuestion(
     @CurrentCaller() caller: Caller,
@@ -97,6 +99,7 @@ export class RunsController {
   }
 
   @Post(':id/steer')
+  @Idempotent()
   @Operation('Tell a running agent something', SteeredDto, {
     status: 202,
     description: "The agent reads it after its next tool call. The run's `steers` tell whether it did.",

@@ -9,16 +9,23 @@ export class ParallaxError extends Error {
     readonly status: number | undefined,
     readonly code: string,
     readonly details: ProblemDto[] = [],
+    /** Set when the call may have been carried out. Sending it again with this key is safe. */
+    readonly idempotencyKey?: string,
   ) {
     super(message);
   }
 }
 
+/** Why `fetch` failed, such as `ECONNREFUSED`. */
+export function reasonOf(failure: unknown): string {
+  const { message, cause } = failure as Error & { cause?: { code?: string; message?: string } };
+  return cause?.code ?? cause?.message ?? message;
+}
+
 export function toError(failure: unknown, response: Response | undefined, baseUrl: string): ParallaxError {
+  if (failure instanceof ParallaxError) return failure;
   if (!response) {
-    const { message, cause } = failure as Error & { cause?: { code?: string; message?: string } };
-    const why = cause?.code ?? cause?.message ?? message;
-    return new ParallaxError(`Cannot reach Parallax at ${baseUrl} (${why}).`, undefined, 'unreachable');
+    return new ParallaxError(`Cannot reach Parallax at ${baseUrl} (${reasonOf(failure)}).`, undefined, 'unreachable');
   }
   // A proxy in between may answer with anything.
   const { error, code = 'http_error', details } = Object(failure) as Partial<ErrorDto>;

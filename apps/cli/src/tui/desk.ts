@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { AgentDto, ChannelDto, Parallax } from '#sdk';
+import { keepingKeys, type AgentDto, type ChannelDto, type Parallax } from '#sdk';
 import { describeFailure } from '../failure.js';
 import type { Fleet } from './fleet.js';
 import type { Line } from './line.js';
@@ -26,7 +25,7 @@ export class Desk {
   private readonly drafts = new Map<string, string>();
   private readonly seen: Map<string, number>;
   private latestRun: { profile: string; id: string | undefined } | undefined;
-  private unconfirmed: { to: string; body: string; idempotencyKey: string } | undefined;
+  private readonly sender: Parallax;
   private sending = Promise.resolve();
 
   constructor(
@@ -35,6 +34,7 @@ export class Desk {
     readonly line: Line,
     private readonly onChange: () => void,
   ) {
+    this.sender = keepingKeys(api);
     this.seen = new Map(fleet.channels.map(({ name, lastSeq }) => [addressOf(name), lastSeq]));
     this.selected = fleet.agents[0] ? `@${fleet.agents[0].profile}` : FIRST_ROOM;
   }
@@ -143,11 +143,7 @@ export class Desk {
 
   /** Sent again after a lost answer, a message has the same key, and so is posted once. */
   private async send(to: string, body: string): Promise<void> {
-    if (this.unconfirmed?.to !== to || this.unconfirmed.body !== body) {
-      this.unconfirmed = { to, body, idempotencyKey: randomUUID() };
-    }
-    await this.api.sendMessage({ path: { name: to }, body: { body, idempotencyKey: this.unconfirmed.idempotencyKey } });
-    this.unconfirmed = undefined;
+    await this.sender.sendMessage({ path: { name: to }, body: { body } });
     this.scroll = { by: 0 };
     this.tell(this.showsRun && this.agent ? [`Sent to ${to}.`, 'green'] : undefined);
   }

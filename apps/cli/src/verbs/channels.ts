@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { userInfo } from 'node:os';
 import type { Command } from 'commander';
 import type { MessageDto } from '#sdk';
@@ -19,7 +18,7 @@ export function describeMessage({ createdAt, author, body }: MessageDto): string
 }
 
 async function send(session: Session, name: string, words: string[]): Promise<void> {
-  const body = { body: await textIn(words.join(' ')), idempotencyKey: randomUUID() };
+  const body = { body: await textIn(words.join(' ')) };
   const sent = await session.api.sendMessage({ path: { name }, body });
   const { channel, seq } = sent.message;
   session.out.result(sent, () => `Sent to ${channel}, as ${seq === 1 ? 'its first message' : `message ${seq}`}.`);

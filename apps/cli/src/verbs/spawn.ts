@@ -28,8 +28,8 @@ interface Task {
 
 async function makeTask(session: Session, wanted: TaskCreateDto): Promise<Task> {
   const { api, out } = session;
-  const body = { ...wanted, idempotencyKey: randomUUID() };
-  const create = () => api.createTask({ body, signal: AbortSignal.timeout(CREATE_WITHIN_MS) });
+  const headers = { 'Idempotency-Key': randomUUID() };
+  const create = () => api.createTask({ body: wanted, headers, signal: AbortSignal.timeout(CREATE_WITHIN_MS) });
   try {
     const { ref, requestId } = await session.patiently(create);
     return { keptIn: 'beads', ref, requestId };

@@ -1,6 +1,7 @@
 import { notifications } from '@mantine/notifications';
 import { useMutation } from '@tanstack/react-query';
-import type { Parallax } from '#sdk';
+import { useMemo, useRef } from 'react';
+import { keepingKeys, type Parallax } from '#sdk';
 import { refreshQueries } from './query-client.js';
 import { useSession } from './session.js';
 
@@ -12,14 +13,21 @@ export interface ActionOptions<Result, Input> {
   showsError?: boolean;
 }
 
-/** A change through the API. It stays pending until the screen shows its effect, so it can't be sent twice. */
+const DOUBLE_CLICK_MS = 500;
+
+/**
+ * A change through the API. It stays pending until the screen shows its effect. A double click, or a second try after a
+ * failure, has the Idempotency-Key of the first, so it creates nothing twice.
+ */
 export function useAction<Result, Input = void>(
   act: (api: Parallax, input: Input) => Promise<Result>,
   { done, onSuccess, showsError }: ActionOptions<Result, Input> = {},
 ) {
-  const { api } = useSession();
-  return useMutation({
-    mutationFn: (input: Input) => act(api, input),
+  const session = useSession();
+  const api = useMemo(() => keepingKeys(session.api, { afterSuccessMs: DOUBLE_CLICK_MS }), [session.api]);
+  const underWay = useRef(new Set<unknown>());
+  const mutation = useMutation({
+    mutationFn: (input: Input) => act(api, input).finally(() => underWay.current.delete(input)),
     onSuccess: (result, input) => {
       if (done) notifications.show({ role: 'status', message: typeof done === 'string' ? done : done(result, input) });
       onSuccess?.(result, input);
@@ -31,4 +39,12 @@ export function useAction<Result, Input = void>(
       void refreshQueries();
     },
   });
+  // A second click can come before `isPending` has been rendered.
+  const mutate: typeof mutation.mutate = (...call) => {
+    const [input] = call;
+    if (underWay.current.has(input)) return;
+    underWay.current.add(input);
+    mutation.mutate(...call);
+  };
+  return { ...mutation, mutate };
 }

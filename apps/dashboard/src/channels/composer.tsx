@@ -1,6 +1,6 @@
 import { Text, Textarea } from '@mantine/core';
-import { randomId } from '@mantine/hooks';
-import { useRef, useState, type KeyboardEvent } from 'react';
+import { useMemo, useState, type KeyboardEvent } from 'react';
+import { keepingKeys } from '#sdk';
 import { useReadOnly, useSession } from '../api/session.js';
 import { useMutation } from '@tanstack/react-query';
 import { WriteButton } from '../ui/action-button.js';
@@ -17,7 +17,8 @@ export function Composer({ address, drafts, onSent }: ComposerProps) {
   const { api } = useSession();
   const readOnly = useReadOnly();
   const [text, setText] = useState(drafts.get(address) ?? '');
-  const unconfirmed = useRef<{ body: string; idempotencyKey: string }>(undefined);
+  // Sent again after a lost answer, a message has the same key, and so is posted once.
+  const sender = useMemo(() => keepingKeys(api), [api]);
   const write = (next: string) => {
     drafts.set(address, next);
     setText(next);
@@ -25,13 +26,7 @@ export function Composer({ address, drafts, onSent }: ComposerProps) {
   const send = useMutation({
     // One at a time, so that they arrive in the order typed.
     scope: { id: address },
-    mutationFn: async (body: string) => {
-      // Sent again after a lost answer, a message has the same key, and so is posted once.
-      if (unconfirmed.current?.body !== body)
-        unconfirmed.current = { body, idempotencyKey: randomId(`${Date.now()}-`) };
-      await api.sendMessage({ path: { name: address }, body: unconfirmed.current });
-      unconfirmed.current = undefined;
-    },
+    mutationFn: (body: string) => sender.sendMessage({ path: { name: address }, body: { body } }),
     onSuccess: onSent,
     onError: (_error, body) => write([body, drafts.get(address)].filter(Boolean).join('\n')),
   });

@@ -8,6 +8,9 @@ import { storedKey } from '../api/stored-key.js';
 import { Loaded } from '../ui/states.js';
 import { signOut } from './credentials.js';
 
+/** Short, since a person is watching and can press the button again. */
+const RESEND_FOR_MS = 1000;
+
 /** Shows its children once the server has accepted the stored key, and otherwise leads to the sign-in screen. */
 export function SignedIn({ children }: { children: ReactNode }) {
   const apiKey = useSyncExternalStore(storedKey.subscribe, storedKey.read);
@@ -31,7 +34,10 @@ function WithKey({ apiKey, children }: { apiKey: string; children: ReactNode }) 
     refetchInterval: ({ state }) => state.status === 'error' && 5000,
   });
   const { apiUrl, me } = check.data ?? {};
-  const api = useMemo(() => apiUrl && createParallax({ baseUrl: apiUrl, apiKey }), [apiUrl, apiKey]);
+  const api = useMemo(
+    () => apiUrl && createParallax({ baseUrl: apiUrl, apiKey, resendForMs: RESEND_FOR_MS }),
+    [apiUrl, apiKey],
+  );
   const session = useMemo(
     (): Session | null => (api && apiUrl && me ? { api, apiUrl, me, signOut: () => void signOut(api, me) } : null),
     [api, apiUrl, me],

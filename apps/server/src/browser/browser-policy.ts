@@ -1,6 +1,7 @@
 import cors from 'cors';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
+import { KEY_HEADER, REPLAYED_HEADER } from '#access';
 import type { Settings } from '#config';
 
 const SELF = ["'self'"];
@@ -38,8 +39,8 @@ export function crossOriginAccess({ allowedOrigins }: Settings): RequestHandler 
   const allow = cors({
     origin: allowedOrigins,
     methods: ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'],
-    allowedHeaders: ['Authorization', 'Content-Type', 'Last-Event-ID'],
-    exposedHeaders: ['Retry-After'],
+    allowedHeaders: ['Authorization', 'Content-Type', 'Last-Event-ID', KEY_HEADER],
+    exposedHeaders: ['Retry-After', REPLAYED_HEADER],
     maxAge: 7200,
   });
   return allowedOrigins.length ? allow : (_request, _response, next) => next();

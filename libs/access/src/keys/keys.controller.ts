@@ -1,6 +1,7 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { invalid, ListQuery, OK, OkDto, Operation, pageOfList } from '#http';
 import { CurrentCaller, type Caller } from '../caller.js';
+import { Idempotent } from '../idempotency/idempotent.js';
 import { KeyCreateDto, KeyListDto, MintedKeyDto, toKeyDto } from './key.dto.js';
 import { Keys } from './keys.js';
 
@@ -16,6 +17,7 @@ export class KeysController {
   }
 
   @Post()
+  @Idempotent()
   @Operation('Make a key', MintedKeyDto, { status: 201 })
   createKey(@CurrentCaller() { orgId }: Caller, @Body() dto: KeyCreateDto): Promise<MintedKeyDto> {
     if (dto.readOnly && dto.scope !== 'user') throw invalid([{ path: ['readOnly'], message: 'is for user keys only' }]);

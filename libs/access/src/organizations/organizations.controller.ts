@@ -2,6 +2,7 @@ import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ListQuery, Operation, pageOfList } from '#http';
 import { Requires } from '../access.guard.js';
 import { CurrentCaller, type Caller } from '../caller.js';
+import { Idempotent } from '../idempotency/idempotent.js';
 import { toKeyDto } from '../keys/key.dto.js';
 import { Keys } from '../keys/keys.js';
 import { MeDto, NewOrganizationDto, OrganizationCreateDto, OrganizationListDto } from './organization.dto.js';
@@ -30,6 +31,7 @@ export class OrganizationsController {
 
   @Post('organizations')
   @Requires('operator')
+  @Idempotent()
   @Operation('Make an organization with its first keys (operator only)', NewOrganizationDto, { status: 201 })
   createOrganization(@Body() { name }: OrganizationCreateDto): Promise<NewOrganizationDto> {
     return this.organizations.create(name);

@@ -2,6 +2,7 @@ import { Body, Controller, Post } from '@nestjs/common';
 import { Field, Operation } from '#http';
 import { Requires } from '../access.guard.js';
 import { CurrentCaller, type Caller } from '../caller.js';
+import { Idempotent } from '../idempotency/idempotent.js';
 import { MintedKeyDto } from '../keys/key.dto.js';
 import { SIGN_IN_MINUTES, SignInLinks } from './sign-in-links.js';
 
@@ -19,6 +20,7 @@ export class SignInController {
   constructor(private readonly links: SignInLinks) {}
 
   @Post('sign-in-links')
+  @Idempotent()
   @Operation('Make a link that signs a browser in to the dashboard', SignInLinkDto, {
     status: 201,
     description: `It works once, within ${SIGN_IN_MINUTES} minutes.`,
@@ -29,6 +31,7 @@ export class SignInController {
 
   @Post('sign-in')
   @Requires('nothing')
+  @Idempotent()
   @Operation("Trade a sign-in link's code for a user key of its own", MintedKeyDto, { status: 201 })
   signIn(@Body() { code }: SignInDto): Promise<MintedKeyDto> {
     return this.links.redeem(code);

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
-import { CurrentCaller, type Caller } from '#access';
+import { CurrentCaller, Idempotent, type Caller } from '#access';
 import { OK, OkDto, Operation } from '#http';
 import {
   ArchiveDto,
@@ -38,6 +38,7 @@ export class ArchiveController {
   }
 
   @Post('prunes')
+  @Idempotent()
   @Operation('Work out what may be removed', PruneDto, {
     status: 201,
     description: 'Removes nothing. List its records, store them, and then name them for removal.',

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post, Put, Query } from '@nestjs/common';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { Operation } from '#http';
 import { BoardView } from '../views/board-view.js';
 import { Integrator } from '../work/integrator.js';
@@ -33,6 +33,7 @@ export class BoardController {
   }
 
   @Post('integrate')
+  @Idempotent()
   @Operation("Merge cards' verified lanes into an integration branch", CardIntegrationDto, {
     status: 202,
     description: 'Parents go first, and the gates run after each merge. It stops at the first conflict or failed gate.',

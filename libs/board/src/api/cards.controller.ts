@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Patch, Post, Query } from '@nestjs/common';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { Operation } from '#http';
 import { personsHand } from '../card/hands.js';
 import { Cards } from '../cards.js';
@@ -24,6 +24,7 @@ export class CardsController {
   }
 
   @Post()
+  @Idempotent()
   @Operation('Open a card', OneCardDto, { status: 201, description: "One that is ready joins its assignee's line." })
   async createCard(@CurrentCaller() caller: Caller, @Body() dto: CardCreateDto): Promise<OneCardDto> {
     return { card: await this.view.card(caller.orgId, await this.cards.open(caller.orgId, dto, handOf(caller))) };
@@ -36,6 +37,7 @@ export class CardsController {
   }
 
   @Patch(':id')
+  @Idempotent()
   @Operation('Edit a card', OneCardDto, { description: 'What is left out stays as it is.' })
   async editCard(
     @CurrentCaller() caller: Caller,
@@ -47,6 +49,7 @@ export class CardsController {
   }
 
   @Post(':id/move')
+  @Idempotent()
   @Operation('Move a card', OneCardDto, {
     description:
       "Moving it to todo asks for another round. Moving it out of doing stops its assignee's run. A card that has checks needs passing evidence to be done.",
@@ -61,6 +64,7 @@ export class CardsController {
   }
 
   @Post(':id/comments')
+  @Idempotent()
   @Operation('Comment on a card', OneCardDto, { status: 201 })
   async commentOnCard(
     @CurrentCaller() caller: Caller,
@@ -72,6 +76,7 @@ export class CardsController {
   }
 
   @Post(':id/send-back')
+  @Idempotent()
   @Operation('Send a card back to todo with feedback, for another round', OneCardDto)
   async sendCardBack(
     @CurrentCaller() caller: Caller,

@@ -1,6 +1,6 @@
 import { Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { CurrentCaller, type Caller } from '#access';
+import { CurrentCaller, Idempotent, type Caller } from '#access';
 import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#http';
 import { Deliveries } from './deliveries.js';
 import { DeliveryListDto, DeliveryQuery, OneDeliveryDto, toDeliveryDto, toOneDeliveryDto } from './delivery.dto.js';
@@ -25,6 +25,7 @@ export class DeliveriesController {
   }
 
   @Post(':id/redeliver')
+  @Idempotent()
   @Operation('Send a delivery again, with the same id and body', OneDeliveryDto, { status: 202 })
   async redeliver(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneDeliveryDto> {
     await this.deliveries.redeliver(caller.orgId, id);

@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#http';
 import { apiWriter } from '#projects';
 import { EVENT_TYPES, parseWith, webhookSchema, type WebhookSpec } from '#rules';
@@ -33,6 +33,7 @@ export class OutboundWebhooksController {
 
   @Post()
   @ApiBody({ schema: schemaRef('WebhookInput') })
+  @Idempotent()
   @Operation('Add an outbound webhook, or replace the one with its id', OneWebhookDto, { status: 201 })
   saveWebhook(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OneWebhookDto> {
     return this.save(caller, accepted(parseWith(webhookSchema, body)));

@@ -2,7 +2,7 @@ import { Injectable, Logger, type CallHandler, type ExecutionContext, type NestI
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import { from, lastValueFrom, type Observable } from 'rxjs';
-import { actorOf, requirementOf, type Caller } from '#access';
+import { actorOf, REPLAYED_HEADER, requirementOf, type Caller } from '#access';
 import { AuditTrail } from '#events';
 import { clientAddress } from '#http';
 import { messageOf } from '#rules';
@@ -30,7 +30,8 @@ export class AuditInterceptor implements NestInterceptor {
     const caller = request.user as Caller;
     const call = { orgId: caller.orgId, keyId: caller.keyId, actor: actorOf(caller), address: clientAddress(), action };
     const { result, isRecorded } = await this.trail.during(call, () => lastValueFrom(next.handle()));
-    if (isRecorded || (Object(result) as { dryRun?: boolean }).dryRun) return result;
+    const isReplay = request.res?.hasHeader(REPLAYED_HEADER);
+    if (isRecorded || isReplay || (Object(result) as { dryRun?: boolean }).dryRun) return result;
 
     const summary = `${request.method} ${request.path}`;
     const [subjectId] = Object.values(request.params).flat();

@@ -1,5 +1,5 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { Operation } from '#http';
 import { BulkRetries } from './bulk-retries.js';
 import { BulkRetriedDto, EffectsRetryDto, MOST_RETRIES, RunsRetryDto } from './bulk-retry.dto.js';
@@ -11,12 +11,14 @@ export class BulkRetryController {
   constructor(private readonly retries: BulkRetries) {}
 
   @Post('runs/retry')
+  @Idempotent({ inSteps: true })
   @Operation('Try many failed or canceled runs again', BulkRetriedDto, { description })
   bulkRetryRuns(@CurrentCaller() caller: Caller, @Body() dto: RunsRetryDto): Promise<BulkRetriedDto> {
     return this.retries.ofRuns(caller.orgId, actorOf(caller), dto ?? {});
   }
 
   @Post('effects/retry')
+  @Idempotent({ inSteps: true })
   @Operation("Send many runs' failed writes again, without running the agents", BulkRetriedDto, { description })
   bulkRetryEffects(@CurrentCaller() { orgId }: Caller, @Body() dto: EffectsRetryDto): Promise<BulkRetriedDto> {
     return this.retries.ofEffects(orgId, dto ?? {});

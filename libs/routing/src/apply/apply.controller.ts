@@ -1,5 +1,5 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { CurrentCaller, type Caller } from '#access';
+import { CurrentCaller, Idempotent, type Caller } from '#access';
 import { Operation } from '#http';
 import { apiWriter } from '#projects';
 import { Applier } from './applier.js';
@@ -10,6 +10,7 @@ export class ApplyController {
   constructor(private readonly applier: Applier) {}
 
   @Post()
+  @Idempotent()
   @Operation('Save projects, routes, workflows and budgets together, or nothing', AppliedDto, {
     description: 'What the config file owns may be listed as it is. Changing it is refused with 409.',
   })

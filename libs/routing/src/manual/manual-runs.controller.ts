@@ -1,5 +1,5 @@
 import { Body, Controller, Param, Post } from '@nestjs/common';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { invalid, Operation } from '#http';
 import { QueuedDto, RunCreateDto } from './manual-run.dto.js';
 import { ManualRuns } from './manual-runs.js';
@@ -15,6 +15,7 @@ export class ManualRunsController {
   ) {}
 
   @Post()
+  @Idempotent()
   @Operation('Post an event to route, or a one-off prompt for an agent', QueuedDto, {
     status: 202,
     description: "Takes either `event`, or `agentProfile` with `prompt`. Both wait in the agent's line.",
@@ -39,6 +40,7 @@ export class ManualRunsController {
   }
 
   @Post(':id/retry')
+  @Idempotent()
   @Operation('Try a failed or canceled run again', QueuedDto, { status: 202 })
   async retryRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<QueuedDto> {
     return queued(await this.retries.retry(caller.orgId, id, actorOf(caller)));

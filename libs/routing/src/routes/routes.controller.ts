@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { CurrentCaller, Requires, type Caller } from '#access';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#http';
 import { apiWriter, assertOwner } from '#projects';
 import { newId, parseRoute, type Route } from '#rules';
@@ -44,6 +44,7 @@ export class RoutesController {
 
   @Post()
   @ApiBody({ schema: schemaRef('RouteInput') })
+  @Idempotent()
   @Operation('Add a route, or replace the one with its id', OneRouteDto, {
     status: 201,
     description: 'Saving judges the stored items. If more than 10 would start at once, they are held.',

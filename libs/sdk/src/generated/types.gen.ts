@@ -3679,7 +3679,7 @@ export type TaskCreateDto = {
      */
     execution?: Terms;
     /**
-     * A repeat with the same one makes no second task.
+     * A repeat with the same one makes no second task, however late. Prefer the Idempotency-Key header.
      */
     idempotencyKey?: string;
 };
@@ -4036,7 +4036,7 @@ export type MessageCreateDto = {
      */
     body: string;
     /**
-     * A repeat with the same one posts nothing, and gives the first message.
+     * A repeat with the same one posts nothing, and gives the first message. Prefer the Idempotency-Key header.
      */
     idempotencyKey?: string;
 };
@@ -7632,6 +7632,12 @@ export type ListOrganizationsResponse = ListOrganizationsResponses[keyof ListOrg
 
 export type CreateOrganizationData = {
     body: OrganizationCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/organizations';
@@ -7691,6 +7697,12 @@ export type ListKeysResponse = ListKeysResponses[keyof ListKeysResponses];
 
 export type CreateKeyData = {
     body: KeyCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/keys';
@@ -7743,6 +7755,12 @@ export type RevokeKeyResponse = RevokeKeyResponses[keyof RevokeKeyResponses];
 
 export type CreateSignInLinkData = {
     body?: never;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/sign-in-links';
@@ -7768,6 +7786,12 @@ export type CreateSignInLinkResponse = CreateSignInLinkResponses[keyof CreateSig
 
 export type SignInData = {
     body: SignInDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/sign-in';
@@ -8217,6 +8241,12 @@ export type ListEffectsResponse = ListEffectsResponses[keyof ListEffectsResponse
 
 export type RetryEffectsData = {
     body?: never;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -8509,6 +8539,12 @@ export type ListProjectsResponse = ListProjectsResponses[keyof ListProjectsRespo
 
 export type SaveProjectData = {
     body: ProjectInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/projects';
@@ -8702,6 +8738,12 @@ export type ListRunsResponse = ListRunsResponses[keyof ListRunsResponses];
 
 export type CreateRunData = {
     body: RunCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/runs';
@@ -8825,6 +8867,12 @@ export type CancelRunResponse = CancelRunResponses[keyof CancelRunResponses];
 
 export type AnswerApprovalData = {
     body: AnswerDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -8852,6 +8900,12 @@ export type AnswerApprovalResponse = AnswerApprovalResponses[keyof AnswerApprova
 
 export type AnswerQuestionData = {
     body: ClarificationDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -8906,6 +8960,12 @@ export type DismissStuckRunResponse = DismissStuckRunResponses[keyof DismissStuc
 
 export type SteerRunData = {
     body: SteerDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -9214,6 +9274,12 @@ export type ListRoutesResponse = ListRoutesResponses[keyof ListRoutesResponses];
 
 export type SaveRouteData = {
     body: RouteInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: {
         /**
@@ -9355,6 +9421,12 @@ export type TestRouteResponse = TestRouteResponses[keyof TestRouteResponses];
 
 export type RetryRunData = {
     body?: never;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -9666,6 +9738,12 @@ export type ListReservedLabelsResponse = ListReservedLabelsResponses[keyof ListR
 
 export type ApplyConfigData = {
     body: ApplyDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/apply';
@@ -9819,6 +9897,12 @@ export type SaveBoardResponse = SaveBoardResponses[keyof SaveBoardResponses];
 
 export type IntegrateCardsData = {
     body: IntegrateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/board/integrate';
@@ -9898,6 +9982,12 @@ export type ListCardsResponse = ListCardsResponses[keyof ListCardsResponses];
 
 export type CreateCardData = {
     body: CardCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/cards';
@@ -9950,6 +10040,12 @@ export type GetCardResponse = GetCardResponses[keyof GetCardResponses];
 
 export type EditCardData = {
     body: CardEditDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -9977,6 +10073,12 @@ export type EditCardResponse = EditCardResponses[keyof EditCardResponses];
 
 export type MoveCardData = {
     body: CardMoveDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -10004,6 +10106,12 @@ export type MoveCardResponse = MoveCardResponses[keyof MoveCardResponses];
 
 export type CommentOnCardData = {
     body: CardCommentInputDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -10031,6 +10139,12 @@ export type CommentOnCardResponse = CommentOnCardResponses[keyof CommentOnCardRe
 
 export type SendCardBackData = {
     body: CardCommentInputDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -10137,6 +10251,12 @@ export type ListBeadsResponse = ListBeadsResponses[keyof ListBeadsResponses];
 
 export type CreateTaskData = {
     body: TaskCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/beads/tasks';
@@ -10380,6 +10500,12 @@ export type ListWebhooksResponse = ListWebhooksResponses[keyof ListWebhooksRespo
 
 export type SaveWebhookData = {
     body: WebhookInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/webhooks';
@@ -10590,6 +10716,12 @@ export type GetDeliveryResponse = GetDeliveryResponses[keyof GetDeliveryResponse
 
 export type RedeliverData = {
     body?: never;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -10686,6 +10818,12 @@ export type ListMessagesResponse = ListMessagesResponses[keyof ListMessagesRespo
 
 export type SendMessageData = {
     body: MessageCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         name: string;
     };
@@ -10815,6 +10953,12 @@ export type AgentWhoAmIResponse = AgentWhoAmIResponses[keyof AgentWhoAmIResponse
 
 export type AgentPostMessageData = {
     body: AgentMessageInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/agent/messages';
@@ -10865,6 +11009,12 @@ export type AgentReadMessagesResponse = AgentReadMessagesResponses[keyof AgentRe
 
 export type AgentOpenCardData = {
     body: AgentCardInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/agent/cards';
@@ -10917,6 +11067,12 @@ export type AgentReadCardResponse = AgentReadCardResponses[keyof AgentReadCardRe
 
 export type AgentCommentOnCardData = {
     body: AgentCommentInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -10944,6 +11100,12 @@ export type AgentCommentOnCardResponse = AgentCommentOnCardResponses[keyof Agent
 
 export type AgentMoveCardData = {
     body: AgentMoveInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -10971,6 +11133,12 @@ export type AgentMoveCardResponse = AgentMoveCardResponses[keyof AgentMoveCardRe
 
 export type AgentSayStuckData = {
     body: AgentStuckInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/agent/stuck';
@@ -11055,6 +11223,12 @@ export type ListWorkflowsResponse = ListWorkflowsResponses[keyof ListWorkflowsRe
 
 export type SaveWorkflowData = {
     body: WorkflowInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: {
         /**
@@ -11250,6 +11424,12 @@ export type ResumeWorkflowResponse = ResumeWorkflowResponses[keyof ResumeWorkflo
 
 export type StartWorkflowData = {
     body?: WorkflowStartDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -11434,6 +11614,12 @@ export type GetGateResponse = GetGateResponses[keyof GetGateResponses];
 
 export type ApproveGateData = {
     body?: GateReplyDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -11461,6 +11647,12 @@ export type ApproveGateResponse = ApproveGateResponses[keyof ApproveGateResponse
 
 export type RejectGateData = {
     body?: GateReplyDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path: {
         id: string;
     };
@@ -11576,6 +11768,12 @@ export type ListAuditResponse = ListAuditResponses[keyof ListAuditResponses];
 
 export type BulkRetryRunsData = {
     body: RunsRetryDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/runs/retry';
@@ -11601,6 +11799,12 @@ export type BulkRetryRunsResponse = BulkRetryRunsResponses[keyof BulkRetryRunsRe
 
 export type BulkRetryEffectsData = {
     body: EffectsRetryDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/effects/retry';
@@ -11777,6 +11981,12 @@ export type ListRecordsResponse = ListRecordsResponses[keyof ListRecordsResponse
 
 export type BeginPruneData = {
     body: PruneCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
     path?: never;
     query?: never;
     url: '/v1/archive/prunes';

@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { CurrentCaller, Requires, type Caller } from '#access';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef, type ProblemDto } from '#http';
 import { apiWriter } from '#projects';
 import { toProblemDto } from '#routing';
@@ -53,6 +53,7 @@ export class WorkflowsController {
 
   @Post('workflows')
   @WorkflowBody()
+  @Idempotent()
   @Operation('Add a workflow, or replace the one with its id', OneWorkflowDto, {
     status: 201,
     description: 'Runs in flight keep the version that they began under.',

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { z } from 'zod';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, PageQuery, toPage } from '#http';
 import { WorkflowRuns } from '../runs/workflow-runs.js';
 import { GateListDto, GateReplyDto, OneGateDto, SignedAnswerListDto, toGateDto } from './gate.dto.js';
@@ -35,6 +35,7 @@ export class GatesController {
 
   @Post('gates/:id/approve')
   @ApiBody({ type: GateReplyDto, required: false })
+  @Idempotent()
   @Operation('Approve a gate, and let its workflow go on', OneGateDto)
   approveGate(@CurrentCaller() caller: Caller, @Param('id') id: string, @Body() dto?: GateReplyDto) {
     return this.answer(caller, id, 'approved', dto);
@@ -42,6 +43,7 @@ export class GatesController {
 
   @Post('gates/:id/reject')
   @ApiBody({ type: GateReplyDto, required: false })
+  @Idempotent()
   @Operation('Reject a gate, which ends its workflow run', OneGateDto)
   rejectGate(@CurrentCaller() caller: Caller, @Param('id') id: string, @Body() dto?: GateReplyDto) {
     return this.answer(caller, id, 'rejected', dto);

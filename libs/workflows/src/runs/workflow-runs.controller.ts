@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { z } from 'zod';
-import { actorOf, CurrentCaller, type Caller } from '#access';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { LineView } from '#agent-lock';
 import { conflict, decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#http';
 import { titleFrom } from '#rules';
@@ -30,6 +30,7 @@ export class WorkflowRunsController {
 
   @Post('workflows/:id/runs')
   @ApiBody({ type: WorkflowStartDto, required: false })
+  @Idempotent()
   @Operation('Start a workflow', OneWorkflowRunDto, { status: 201 })
   async startWorkflow(
     @CurrentCaller() caller: Caller,

@@ -1,0 +1,73 @@
+import {
+  applyDecorators,
+  createParamDecorator,
+  Injectable,
+  SetMetadata,
+  UseInterceptors,
+  type CallHandler,
+  type ExecutionContext,
+  type NestInterceptor,
+} from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { ApiHeader } from '@nestjs/swagger';
+import type { Request, Response } from 'express';
+import { from, lastValueFrom, type Observable } from 'rxjs';
+import { hashOf } from '../keys/keys.js';
+import { Idempotency, KEY_LIFETIME_HOURS } from './idempotency.js';
+import { KEY_HEADER, KEY_PATTERN, keyedCallOf, LONGEST_KEY, REPLAYED_HEADER, type KeyedCall } from './keyed-call.js';
+
+const IN_STEPS = Symbol('in steps');
+
+function keyedCallIn(context: ExecutionContext): KeyedCall | undefined {
+  const request = context
+    .switchToHttp()
+    .getRequest<Request<Record<string, string>, unknown, { dryRun?: unknown } | undefined>>();
+  const { params, query, body = {} } = request;
+  // A dry run creates nothing, and has to roll back a transaction of its own.
+  if (body.dryRun) return undefined;
+  return keyedCallOf(request, [context.getHandler().name, params, query, body]);
+}
+
+@Injectable()
+class IdempotencyInterceptor implements NestInterceptor {
+  constructor(
+    private readonly reflector: Reflector,
+    private readonly idempotency: Idempotency,
+  ) {}
+
+  intercept(context: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
+    const call = keyedCallIn(context);
+    return call ? from(this.answer(context, call, () => lastValueFrom(next.handle()))) : next.handle();
+  }
+
+  private async answer(context: ExecutionContext, call: KeyedCall, work: () => Promise<unknown>): Promise<unknown> {
+    const { answer, isReplay } = await (this.reflector.get<boolean>(IN_STEPS, context.getHandler())
+      ? this.idempotency.onceInSteps(call, work)
+      : this.idempotency.once(call, work));
+    if (isReplay) context.switchToHttp().getResponse<Response>().setHeader(REPLAYED_HEADER, 'true');
+    return answer;
+  }
+}
+
+/**
+ * Lets an endpoint take an `Idempotency-Key`. With a key, the whole handler runs in one transaction, so it may do no
+ * network I/O. A handler that must, or that needs several transactions, says `inSteps` and has to be safe to run again.
+ */
+export function Idempotent({ inSteps = false } = {}): MethodDecorator {
+  return applyDecorators(
+    SetMetadata(IN_STEPS, inSteps),
+    UseInterceptors(IdempotencyInterceptor),
+    ApiHeader({
+      name: KEY_HEADER,
+      required: false,
+      description: `For ${KEY_LIFETIME_HOURS} hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.`,
+      schema: { type: 'string', maxLength: LONGEST_KEY, pattern: KEY_PATTERN.source },
+    }),
+  );
+}
+
+/** The same for a call and its repeats, and undefined without a key. A handler marks what it makes outside the database with it. */
+export const CallId = createParamDecorator((_: unknown, context: ExecutionContext) => {
+  const call = keyedCallIn(context);
+  return call && hashOf(call.id + call.asked);
+});
