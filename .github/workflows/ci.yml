@@ -12,11 +12,13 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The upgrade tests build the last release.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 20

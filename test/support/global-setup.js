@@ -3,13 +3,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findChromium } from '../../scripts/support/chromium.js';
 
+/** Suites that need a program which is not ours to depend on: what it is, the variable that names it, and its installer. */
+const OPTIONAL = [
+  ['a real Hermes', 'TEST_HERMES', 'install-hermes'],
+  ['the real coding CLIs', 'TEST_AGENT_CLIS', 'install-agent-clis'],
+  ["the last release's data", 'TEST_RELEASE', 'install-release'],
+];
+
 export default function setUp() {
   if (!findChromium()) console.error("\nThe dashboard's tests are skipped: there is no chromium on PATH.");
-  if (!process.env.TEST_HERMES)
-    console.error('\nThe tests on a real Hermes are skipped. To run them: TEST_HERMES=$(.ci/install-hermes) npm test');
-  if (!process.env.TEST_AGENT_CLIS)
-    console.error(
-      '\nThe tests on the real coding CLIs are skipped. To run them: TEST_AGENT_CLIS=$(.ci/install-agent-clis) npm test',
-    );
+  for (const [what, variable, installer] of OPTIONAL.filter(([, variable]) => !process.env[variable]))
+    console.error(`\nThe tests on ${what} are skipped. To run them: ${variable}=$(.ci/${installer}) npm test`);
   process.env.TEST_SCRATCH = mkdtempSync(join(tmpdir(), 'parallax-test-'));
 }

@@ -15,8 +15,8 @@ export const BIN = resolve('dist/apps/cli/src/main.js');
 export const newAdminKey = () => `prx_usr_${randomBytes(24).toString('hex')}`;
 
 /** The built CLI as a process of its own, with nothing of this one's environment but PATH. */
-export function launch(args, env, cwd = undefined) {
-  const child = spawn(process.execPath, [BIN, ...args], { env: { PATH: process.env.PATH, ...env }, cwd });
+export function launch(args, env, cwd = undefined, bin = BIN) {
+  const child = spawn(process.execPath, [bin, ...args], { env: { PATH: process.env.PATH, ...env }, cwd });
   const seen = { child, stdout: '', stderr: '', exited: undefined };
   child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (seen.stderr += text));
@@ -29,6 +29,8 @@ export const runCli = (args, env, cwd = undefined) => launch(args, env, cwd).exi
 /** `parallax up`, `server` or `runner`, on storage of the size under test. */
 export class Product {
   process;
+  /** The CLI that `start` runs. */
+  bin = BIN;
 
   /** With `sharing`, it is a replica of that product. `config` is an object, or the file's text. */
   static async prepare({ verb = 'up', config = {}, env = {}, sharing = undefined } = {}) {
@@ -67,7 +69,7 @@ export class Product {
   }
 
   async start() {
-    const { child } = (this.process = launch([this.verb], this.env));
+    const { child } = (this.process = launch([this.verb], this.env, undefined, this.bin));
     const isUp = async () =>
       this.verb === 'runner' ? this.log.includes('Offering') : (await fetch(`${this.url}/health`)).ok;
     await eventually(async () => expect(child.exitCode !== null || (await isUp())).toBe(true)).catch(async () => {
