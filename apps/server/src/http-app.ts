@@ -11,8 +11,8 @@ import {
   refuseNulInUrl,
   rememberClientAddress,
   RequestsUnderWay,
+  smallJsonBody,
   validationPipe,
-  webhookBody,
 } from '#http';
 import { Queues } from '#queue';
 import { crossOriginAccess, securityHeaders } from './browser/browser-policy.js';
@@ -50,8 +50,13 @@ export async function createHttpApp(module: DynamicModule, settings: Settings, l
   app.use(securityHeaders(settings), refuseNulInUrl, refuseForeignOrigins(settings));
   app.use(['/v1', '/health'], crossOriginAccess(settings)).use(dashboardFiles());
   app.use(app.get(RequestsUnderWay).admit);
-  app.use('/webhooks', webhookBody).use('/v1', jsonBody);
-  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), app.get(Keys), app.get(Vault), settings));
+  const keys = app.get(Keys);
+  app.use('/v1/sign-in', smallJsonBody);
+  app.use(
+    '/v1',
+    jsonBody((request) => keys.stillOpens(request)),
+  );
+  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), keys, app.get(Vault), settings));
   app.useGlobalPipes(validationPipe).useGlobalFilters(new ErrorFilter());
   SwaggerModule.setup('docs', app, () => describeApi(app), SWAGGER_UI);
   return app;

@@ -15,6 +15,7 @@ import { POLL_TIMES, PollSchedules } from './poll-schedules.js';
 import { PollStep } from './poll.step.js';
 import { ResyncController } from './resync.controller.js';
 import { SCHEDULE_TIMES, ScheduleStep } from './schedule.step.js';
+import { WebhookBodies } from './webhook-bodies.js';
 import { WebhooksController } from './webhooks.controller.js';
 import { Webhooks } from './webhooks.js';
 
@@ -30,6 +31,7 @@ import { Webhooks } from './webhooks.js';
     CollectStep,
     ClosingReads,
     OldNews,
+    WebhookBodies,
     Webhooks,
     SCHEDULE_TIMES,
     POLL_TIMES,

@@ -16,11 +16,8 @@ export class WebhooksController {
   @Operation("Take a tracker's webhook, or a generic one", OkDto, {
     description: "A project's `webhookUrl`. The delivery must be signed with its `webhookSecret`.",
   })
-  async receiveWebhook(
-    @Param('hook') hook: string,
-    @Req() { headers, body }: Request<object, unknown, Buffer | undefined>,
-  ) {
-    await this.webhooks.receive(hook, { headers, body: body ?? Buffer.alloc(0) });
+  async receiveWebhook(@Param('hook') hook: string, @Req() request: Request) {
+    await this.webhooks.receive(hook, request);
     return OK;
   }
 }

@@ -1,12 +1,15 @@
+import type { IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { notFound, Refusal } from '#http';
-import { Credentials, hasTracker, ItemReads, Projects, specOf, type Project } from '#projects';
+import { Credentials, ItemReads, Projects, specOf, type Project } from '#projects';
+import { Queues } from '#queue';
 import { PostedEvents } from '#routing';
 import { toItem } from '#rules';
-import { adapterFor, type Delivery, type Notice } from '#trackers';
+import { adapterFor, type Notice } from '#trackers';
 import { readGenericDelivery } from './generic-webhook.js';
 import { OldNews } from './old-news.js';
+import { WebhookBodies } from './webhook-bodies.js';
 
 @Injectable()
 export class Webhooks {
@@ -17,10 +20,12 @@ export class Webhooks {
     private readonly oldNews: OldNews,
     private readonly db: Database,
     private readonly posted: PostedEvents,
+    private readonly bodies: WebhookBodies,
+    private readonly queues: Queues,
   ) {}
 
   /** A tracker's delivery only asks for a read, so one that is late, repeated or out of order can make no false transition. */
-  async receive(projectUid: string, delivery: Delivery): Promise<void> {
+  async receive(projectUid: string, request: IncomingMessage): Promise<void> {
     const project = await this.projects.byUid(projectUid);
     if (!project || project.removedAt) throw notFound('project', projectUid);
     const secret = this.credentials.open(project)?.webhookSecret;
@@ -31,9 +36,14 @@ export class Webhooks {
         'The project has no webhookSecret to check the signature with.',
       );
     }
-    if (!hasTracker(project)) return this.raise(project, readGenericDelivery(secret, delivery));
+    const { signing } = adapterFor(project);
+    if (!signing)
+      return this.raise(project, readGenericDelivery(await this.bodies.readGeneric(request, project.uid, secret)));
+    const body = await this.bodies.readFromTracker(request, signing, secret);
+    // The body would only have named the item to read, and a poll finds that item too.
+    if (!body) return this.queues.wake('poll', project.uid);
     const news: Notice[] = [];
-    for (const notice of await adapterFor(project).readDelivery(specOf(project), secret, delivery)) {
+    for (const notice of adapterFor(project).readDelivery(specOf(project), body)) {
       if (!(await this.oldNews.includes(project, notice))) news.push(notice);
     }
     await this.reads.ask(project.uid, news);

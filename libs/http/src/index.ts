@@ -11,4 +11,5 @@ export * from './query-field.js';
 export { accepted, conflict, invalid, notFound, Refusal, TooManyRequests } from '#rules';
 export * from './request-guards.js';
 export * from './requests-under-way.js';
+export * from './unverified-bodies.js';
 export * from './validation.js';

@@ -1,7 +1,16 @@
-import express, { type ErrorRequestHandler, type RequestHandler } from 'express';
+import express, { type ErrorRequestHandler, type Request, type RequestHandler } from 'express';
 import { cleanText, Refusal } from '#rules';
 
-const MIB = 2 ** 20;
+const KIB = 2 ** 10;
+export const MIB = 2 ** 20;
+
+/** A body up to this size costs less than its connection does, so it is read before its key is looked at. */
+const SMALL_BODY_BYTES = 16 * KIB;
+
+export function bodyTooLarge(limit: number): Refusal {
+  const size = limit < MIB ? `${limit / KIB} KiB` : `${limit / MIB} MiB`;
+  return new Refusal('too-large', 'too_large', `The request body is larger than the limit of ${size}.`);
+}
 
 const explainBodyError: ErrorRequestHandler = (
   error: Error & { type?: string; limit?: number },
@@ -10,23 +19,13 @@ const explainBodyError: ErrorRequestHandler = (
   next,
 ) => {
   const { type, limit = 0, message } = error;
-  if (type === 'entity.too.large') {
-    return next(
-      new Refusal('too-large', 'too_large', `The request body is larger than the limit of ${limit / MIB} MiB.`),
-    );
-  }
+  if (type === 'entity.too.large') return next(bodyTooLarge(limit));
   next(
     type === 'entity.parse.failed'
       ? new Refusal('invalid', 'invalid_json', `The body is not valid JSON: ${message}`)
       : error,
   );
 };
-
-/** Kept as bytes, because the signature covers them exactly. */
-export const webhookBody: (RequestHandler | ErrorRequestHandler)[] = [
-  express.raw({ limit: 25 * MIB, type: () => true }),
-  explainBodyError,
-];
 
 /** Validation recurses, so a body nested without end would overflow the stack. */
 const DEEPEST_BODY = 64;
@@ -44,15 +43,30 @@ const refuseDeepBody: RequestHandler = (request, _response, next) => {
 };
 
 /** Read as JSON whatever the content type says, since `curl -d` calls everything a form. */
-export const jsonBody: (RequestHandler | ErrorRequestHandler)[] = [
+const jsonUpTo = (limit: number) =>
   express.json({
-    limit: MIB,
+    limit,
     type: () => true,
     reviver: (_key, value: unknown) => (typeof value === 'string' ? cleanText(value) : value),
-  }),
-  explainBodyError,
-  refuseDeepBody,
-];
+  });
+
+/** For an endpoint that needs no key. */
+export const smallJsonBody = [jsonUpTo(SMALL_BODY_BYTES), explainBodyError];
+
+function isSmall({ headers }: Request): boolean {
+  const isSizeUnknown = headers['transfer-encoding'] ?? headers['content-encoding'];
+  return !isSizeUnknown && Number(headers['content-length'] ?? 0) <= SMALL_BODY_BYTES;
+}
+
+/** A large body without a good key is left unread, and the endpoint's guard then refuses the request. */
+export function jsonBody(hasGoodKey: (request: Request) => Promise<boolean>): (RequestHandler | ErrorRequestHandler)[] {
+  const read = jsonUpTo(MIB);
+  const readIfAllowed: RequestHandler = async (request, response, next) => {
+    if (isSmall(request) || (await hasGoodKey(request))) read(request, response, next);
+    else next();
+  };
+  return [readIfAllowed, explainBodyError, refuseDeepBody];
+}
 
 export const refuseNulInUrl: RequestHandler = (request, _response, next) => {
   next(request.url.includes('%00') ? new Refusal('invalid', 'invalid_url', 'The URL holds a NUL (%00).') : undefined);

@@ -1,4 +1,3 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { BeadsOperation, BeadsResult, Edit, Item, Occurrence } from '#rules';
 import type { CodeHost } from './code-host.js';
 import type { TrackerError } from './tracker-error.js';
@@ -204,9 +203,10 @@ export interface Gate {
   park(limit: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date>;
 }
 
-export interface Delivery {
-  headers: IncomingHttpHeaders;
-  body: Buffer;
+/** A tracker signs a webhook with the HMAC-SHA256 of its body, in hex, after `prefix` in this header. */
+export interface WebhookSigning {
+  header: string;
+  prefix: string;
 }
 
 /** What is particular to one provider. `Spec` is a project as its owner wrote it. */
@@ -235,8 +235,11 @@ export interface TrackerAdapter<Spec> {
   /** The ref of the item that a page's URL shows, if the URL has this tracker's form. */
   refIn(url: URL): string | undefined;
 
-  /** Checks the signature and names the items to read again. Nothing of the payload is ever stored. */
-  readDelivery(spec: Spec, secret: string, delivery: Delivery): Promise<Notice[]>;
+  /** Absent for a source that has no tracker to send webhooks. */
+  signing?: WebhookSigning;
+
+  /** Takes a body whose signature holds, and names the items to read again. Nothing of the payload is ever stored. */
+  readDelivery(spec: Spec, body: Buffer): Notice[];
 
   /** Absent for a source that has no items to read or write. */
   connect?(spec: Spec, gate: Gate, stores?: StoreLink): Tracker;

@@ -24,7 +24,7 @@ export const beadsAdapter: TrackerAdapter<BeadsProject> = {
 
   keyOf: keyOfBead,
   refIn: () => undefined,
-  readDelivery: () => Promise.resolve([]),
+  readDelivery: () => [],
 
   connect(project, _gate, stores) {
     if (!stores) throw new TrackerError('permanent', 'A beads store is reached only through a server and its runner.');

@@ -15,5 +15,5 @@ export const boardAdapter: TrackerAdapter<unknown> = {
     const number = cardNumberIn(/\/kanban\/(\d+)\/?$/.exec(pathname)?.[1] ?? '');
     return number ? cardRef(number) : undefined;
   },
-  readDelivery: () => Promise.resolve([]),
+  readDelivery: () => [],
 };

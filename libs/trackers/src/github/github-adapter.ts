@@ -31,6 +31,8 @@ export const githubAdapter: TrackerAdapter<GithubProject> = {
     return slug && `${slug}#${number}`;
   },
 
+  signing: { header: 'X-Hub-Signature-256', prefix: 'sha256=' },
+
   readDelivery: readGithubDelivery,
 
   connect: (project, gate) => new GithubTracker(project, gate),

@@ -1,7 +1,6 @@
-import { verify } from '@octokit/webhooks-methods';
 import { z } from 'zod';
 import { isMarker, Refusal } from '#rules';
-import type { Delivery, Notice } from '../tracker.js';
+import type { Notice } from '../tracker.js';
 import { keyFor, slugOf, type GithubProject } from './github-project.js';
 
 const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() }).optional();
@@ -37,19 +36,8 @@ function topicOf({ action, label, comment, issue, check_run: check }: z.output<t
   return isOfLabel && label && isMarker(label.name) ? { marker: label.name, added: action === 'labeled' } : undefined;
 }
 
-export async function readGithubDelivery(
-  project: GithubProject,
-  secret: string,
-  { headers, body }: Delivery,
-): Promise<Notice[]> {
-  const signature = headers['x-hub-signature-256'];
-  const text = body.toString('utf8');
-  if (typeof signature !== 'string' || !signature || !text || !(await verify(secret, text, signature))) {
-    const problem = signature ? 'does not match the body' : 'is missing';
-    const message = `X-Hub-Signature-256 ${problem}. The hook's secret must be the project's webhookSecret.`;
-    throw new Refusal('unauthorized', 'invalid_signature', message);
-  }
-  const payload = parsePayload(text);
+export function readGithubDelivery(project: GithubProject, body: Buffer): Notice[] {
+  const payload = parsePayload(body.toString('utf8'));
   const { repository, action, label, issue, pull_request: pull, check_run: check } = payload;
   // An organization's hook also delivers its other repositories.
   if (repository && repository.full_name.toLowerCase() !== slugOf(project).toLowerCase()) return [];

@@ -34,8 +34,9 @@ export const linearAdapter: TrackerAdapter<LinearProject> = {
       : undefined;
   },
 
-  readDelivery: (project, secret, delivery) =>
-    new Promise((resolve) => resolve(readLinearDelivery(project, secret, delivery))),
+  signing: { header: 'Linear-Signature', prefix: '' },
+
+  readDelivery: readLinearDelivery,
 
   connect: (project, gate) => new LinearTracker(project, gate),
 };

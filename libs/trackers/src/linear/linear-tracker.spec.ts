@@ -1,4 +1,4 @@
-import { createHmac, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { LinearSimulator } from '#simulators';
 import { checkProjectAccess } from '../project-access.js';
 import { linearAdapter } from './linear-adapter.js';
@@ -270,23 +270,22 @@ it.each([
   expect(waits).toEqual(parked);
 });
 
-it('reads signed deliveries of any age, and passes over other teams and other types', async () => {
+it('reads deliveries of any age, and passes over other teams and other types', () => {
   const id = randomUUID();
   const deliver = (payload) => {
     const body = Buffer.from(JSON.stringify({ ...payload, webhookTimestamp: 0 }));
-    const headers = { 'linear-signature': createHmac('sha256', 'secret').update(body).digest('hex') };
-    return linearAdapter.readDelivery(aProject(), 'secret', { headers, body });
+    return linearAdapter.readDelivery(aProject(), body);
   };
   const address = { key: id, kind: 'issue' };
   const elsewhere = { type: 'Issue', data: { id, team: { key: 'OPS' } } };
-  expect(await deliver({ type: 'Issue', data: { id }, updatedFrom: { labelIds: [] } })).toEqual([
+  expect(deliver({ type: 'Issue', data: { id }, updatedFrom: { labelIds: [] } })).toEqual([
     { ...address, suspectHistory: true },
   ]);
-  expect(await deliver({ type: 'Comment', data: { issueId: id } })).toEqual([address]);
-  expect(await deliver({ ...elsewhere, updatedFrom: { teamId: team.id } })).toEqual([address]);
-  expect(await deliver(elsewhere)).toEqual([]);
-  expect(await deliver({ type: 'Project', data: { id } })).toEqual([]);
-  await expect(deliver({ type: 'Issue' })).rejects.toMatchObject({ code: 'invalid_payload' });
+  expect(deliver({ type: 'Comment', data: { issueId: id } })).toEqual([address]);
+  expect(deliver({ ...elsewhere, updatedFrom: { teamId: team.id } })).toEqual([address]);
+  expect(deliver(elsewhere)).toEqual([]);
+  expect(deliver({ type: 'Project', data: { id } })).toEqual([]);
+  expect(() => deliver({ type: 'Issue' })).toThrow('not a Linear event');
 });
 
 it('knows its refs and URLs', () => {

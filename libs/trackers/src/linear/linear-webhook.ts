@@ -1,7 +1,6 @@
 import { Refusal } from '#rules';
-import { createHmac, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
-import type { Delivery, ItemAddress } from '../tracker.js';
+import type { ItemAddress } from '../tracker.js';
 import { watchesTeam, type LinearProject } from './linear-project.js';
 
 const inTeam = z.object({ team: z.object({ key: z.string().optional() }).nullish() });
@@ -14,11 +13,6 @@ const issueEventSchema = z.object({
 });
 
 const commentEventSchema = z.object({ data: z.object({ issueId: z.guid().nullish(), issue: inTeam.nullish() }) });
-
-function isSigned(secret: string, body: Buffer, signature: unknown): boolean {
-  if (typeof signature !== 'string' || !/^[0-9a-f]{64}$/i.test(signature)) return false;
-  return timingSafeEqual(createHmac('sha256', secret).update(body).digest(), Buffer.from(signature, 'hex'));
-}
 
 function addressesIn(project: LinearProject, payload: unknown): ItemAddress[] {
   // A workspace's hook also delivers its other teams.
@@ -40,13 +34,7 @@ function addressesIn(project: LinearProject, payload: unknown): ItemAddress[] {
  * The age of `webhookTimestamp` is not checked. A replay only asks for a read, whereas Linear's retries come hours later,
  * may keep the first timestamp, and get the hook disabled if they are refused.
  */
-export function readLinearDelivery(project: LinearProject, secret: string, { headers, body }: Delivery): ItemAddress[] {
-  const signature = headers['linear-signature'];
-  if (!isSigned(secret, body, signature)) {
-    const problem = signature ? 'does not match the body' : 'is missing';
-    const message = `Linear-Signature ${problem}. The project's webhookSecret must be the hook's signing secret.`;
-    throw new Refusal('unauthorized', 'invalid_signature', message);
-  }
+export function readLinearDelivery(project: LinearProject, body: Buffer): ItemAddress[] {
   try {
     return addressesIn(project, JSON.parse(body.toString('utf8')));
   } catch {

@@ -17,5 +17,5 @@ export const webhookAdapter: TrackerAdapter<z.output<typeof webhookProjectSchema
   filteredOut: () => undefined,
   keyOf: () => undefined,
   refIn: () => undefined,
-  readDelivery: () => Promise.resolve([]),
+  readDelivery: () => [],
 };

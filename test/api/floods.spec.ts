@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import { sign } from '@octokit/webhooks-methods';
+import { Webhook } from 'standardwebhooks';
+import { aRoute, HOOK_SECRET, labelled, useWorld } from '../support/world.js';
+
+const MIB = 2 ** 20;
+const FILLER = Buffer.alloc(24 * MIB, ' ');
+const FORGED = { 'x-hub-signature-256': `sha256=${'0'.repeat(64)}` };
+
+const world = useWorld({ idleAgents: 4 });
+const onLinux = process.platform === 'linux' ? it : it.skip;
+
+const residentMib = () =>
+  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${world.product.process.child.pid}/status`, 'utf8'))[1]) / 1024;
+
+/** Sends all of a body but its last byte. `finish` sends that, and gives the answer's status and code. */
+async function stall(url, body, headers) {
+  const sending = request(url, {
+    method: 'POST',
+    headers: { connection: 'keep-alive', 'content-length': body.length, ...headers },
+    agent: false,
+  });
+  const answered = once(sending, 'response');
+  await new Promise((resolve) => sending.write(body.subarray(0, -1), resolve));
+  return {
+    async finish() {
+      sending.end(body.subarray(-1));
+      const [response] = await answered;
+      return [response.statusCode, (await json(response)).code];
+    },
+  };
+}
+
+const stallMany = (count, ...what) => Promise.all(Array.from({ length: count }, () => stall(...what)));
+const finishAll = async (stalled) => new Set((await Promise.all(stalled.map(({ finish }) => finish()))).map(String));
+
+onLinux('holds little of 20 forged 24 MiB webhooks, and starts an agent while they hang', async () => {
+  const stage = await world.stage();
+  await stage.route({ match: labelled('go') });
+  const before = residentMib();
+  const forged = await stallMany(20, (await stage.project()).webhookUrl, FILLER, FORGED);
+  expect(residentMib() - before).toBeLessThan(200);
+
+  stage.repo.openIssue({ title: 'Genuine', labels: ['go'] });
+  await stage.agent.run();
+  expect(await finishAll(forged)).toEqual(new Set(['401,invalid_signature']));
+});
+
+it("acts on a tracker's slow, genuine delivery that a flood has pushed out of memory", async () => {
+  const stage = await world.stage({ webhook: false });
+  await stage.route({ match: labelled('go') });
+  const { webhookUrl } = await stage.project();
+  const { number } = stage.repo.openIssue({ title: 'Genuine', labels: ['go'] });
+  const text = JSON.stringify({ action: 'opened', issue: { number, body: 'x'.repeat(MIB) } });
+  const genuine = await stall(webhookUrl, Buffer.from(text), { 'x-hub-signature-256': await sign(HOOK_SECRET, text) });
+  const forged = await stallMany(3, webhookUrl, FILLER, FORGED);
+  expect(await genuine.finish()).toEqual([200, undefined]);
+  await stage.agent.run();
+  await finishAll(forged);
+});
+
+it('keeps a small generic delivery through a flood, and has room for the second try of a large one', async () => {
+  const agent = world.agent();
+  const { project } = await world.api.saveProject({
+    body: { id: 'alerts', provider: 'webhook', webhookSecret: HOOK_SECRET },
+  });
+  await world.api.saveRoute({ body: aRoute('alerts', agent.profile, { type: 'webhook', prompt: '{{payload.name}}' }) });
+  const headersOf = (id, body, secret) => {
+    const at = new Date();
+    const signature = new Webhook(Buffer.from(secret), { format: 'raw' }).sign(id, at, body);
+    return { 'webhook-id': id, 'webhook-timestamp': Math.floor(at / 1000), 'webhook-signature': `v1,old ${signature}` };
+  };
+  const deliver = (name, size) => {
+    const body = JSON.stringify({ name, filler: 'x'.repeat(size) });
+    return stall(project.webhookUrl, Buffer.from(body), headersOf(name, body, HOOK_SECRET));
+  };
+  const duringFlood = async (...genuine) => {
+    // The flood is read to its end, so it is certain to have overrun the budget.
+    const forged = await stallMany(100, project.webhookUrl, FILLER.subarray(0, MIB), headersOf('forged', '', 'guess'));
+    expect(await finishAll(forged)).toEqual(new Set(['401,invalid_signature']));
+    return Promise.all(genuine.map(({ finish }) => finish()));
+  };
+  expect(await duringFlood(await deliver('small', 100), await deliver('large', MIB / 2))).toEqual([
+    [200, undefined],
+    [429, 'too_many_webhooks'],
+  ]);
+  expect(await duringFlood(await deliver('large', MIB / 2))).toEqual([[200, undefined]]);
+  (await agent.run()).complete('Done.');
+  await agent.run(2);
+  expect(agent.runs().map(({ prompt }) => prompt.split('\n')[0])).toEqual(['small', 'large']);
+});
+
+it('reads no large body of the API without a good key', async () => {
+  const notJson = '{'.repeat(MIB);
+  const post = async (path, key) => (await world.product.http('POST', path, { body: notJson, key })).body.code;
+  expect([await post('/v1/cards', null), await post('/v1/cards', 'prx_usr_0'), await post('/v1/cards')]).toEqual([
+    'invalid_key',
+    'invalid_key',
+    'invalid_json',
+  ]);
+  expect(await post('/v1/sign-in', null)).toBe('too_large');
+});
+
+it('refuses a webhook that is compressed, or that passes the limit without having said its length', async () => {
+  const { webhookUrl } = await (await world.stage({ webhook: false })).project();
+  const post = async (body, headers) =>
+    (await (await fetch(webhookUrl, { method: 'POST', body, headers, duplex: 'half' })).json()).code;
+  expect(await post(gzipSync(FILLER), { ...FORGED, 'content-encoding': 'gzip' })).toBe('compressed_body');
+  expect(await post(new Blob([FILLER, FILLER]).stream(), FORGED)).toBe('too_large');
+});
