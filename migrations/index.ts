@@ -17,6 +17,7 @@ import { Restore1798201500000 } from './1798201500000-restore.js';
 import { RequestsByLogin1798201600000 } from './1798201600000-requests-by-login.js';
 import { MissingPermissions1798300100000 } from './1798300100000-missing-permissions.js';
 import { UsageLimits1798300200000 } from './1798300200000-usage-limits.js';
+import { Parking1798301100000 } from './1798301100000-parking.js';
 import { IdempotencyKeys1798301200000 } from './1798301200000-idempotency-keys.js';
 import { Clock1798301300000 } from './1798301300000-clock.js';
 
@@ -41,6 +42,7 @@ export const MIGRATIONS = [
   RequestsByLogin1798201600000,
   MissingPermissions1798300100000,
   UsageLimits1798300200000,
+  Parking1798301100000,
   IdempotencyKeys1798301200000,
   Clock1798301300000,
 ];

@@ -134,6 +134,8 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     fillRouteTemplate: { values: { PROJECT_ID: stage.id } },
     applyConfig: { routes: [route], projects: [], prune: true },
     createRun: { event: { type: 'manual', projectId: stage.id, ref: `acme/${stage.id}#1` } },
+    runRoute: { ref: runs[0].triggerRef },
+    dropRequests: { status: 'held' },
     bulkRetryRuns: { filter: {} },
     bulkRetryEffects: { filter: {} },
     createKey: { scope: 'user' },

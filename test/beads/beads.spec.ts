@@ -43,9 +43,7 @@ class BeadStage extends Stage {
   }
 
   written() {
-    return eventually(async () =>
-      expect((await this.api.listEffects({ query: { status: 'pending' } })).effects).toEqual([]),
-    );
+    return eventually(async () => expect(await this.pendingEffects()).toEqual([]));
   }
 }
 

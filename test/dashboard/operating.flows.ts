@@ -70,6 +70,35 @@ export function operatingFlows(dashboard) {
     (await stage.agent.run()).complete();
   });
 
+  it('shows parked work, drops it, and runs its route on request', async () => {
+    const { page, world } = dashboard;
+    const stage = await world.stage();
+    const route = await stage.route({ match: labelled('go'), execution: { requireApproval: true } });
+    stage.repo.openIssue({ title: 'Set aside', labels: ['go'] });
+    const [{ triggerRef }] = await stage.queueLike([{ status: 'held' }]);
+    await world.api.saveRoute({ body: { ...route, enabled: false } });
+
+    await dashboard.visit('/');
+    await page.getByRole('link', { name: '1 parked request' }).click();
+    await page.getByRole('row', { name: /Parked.*Set aside.*switched off/ }).waitFor();
+    expect(await dashboard.accessibilityProblems()).toEqual([]);
+    await button('Drop all parked').click();
+    await button('Drop all', page.getByRole('dialog')).click();
+    await stage.queueLike([]);
+
+    await world.api.saveRoute({ body: route });
+    await dashboard.visit(`/activity?explain=${encodeURIComponent(triggerRef)}`);
+    await page
+      .getByText(/was dropped by/)
+      .first()
+      .waitFor();
+    for (const [index, verb] of ['Run now', 'Run again'].entries()) {
+      await button(verb).click();
+      await button(verb, page.getByRole('dialog')).click();
+      (await stage.agent.run(index + 1)).complete();
+    }
+  });
+
   it('says so while the server is away, and catches up when it is back', async () => {
     const { page, world } = dashboard;
     await dashboard.visit('/runs');

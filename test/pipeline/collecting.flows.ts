@@ -180,9 +180,7 @@ it('repeats a read that began before our own write landed, instead of taking it 
   await eventually(() => expect(stale.hits).toBe(1));
   run.complete('Done.');
   await hasLabels(issue, ['go', 'seen', 'parallax:done']);
-  await eventually(async () =>
-    expect((await world.api.listEffects({ query: { status: 'pending' } })).effects).toEqual([]),
-  );
+  await eventually(async () => expect(await stage.pendingEffects()).toEqual([]));
   reply.open();
   await stage.settle();
   expect((await ticketEvents(stage)).map(({ cause }) => cause)).toEqual(['effect', 'poll']);

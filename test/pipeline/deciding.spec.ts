@@ -3,6 +3,8 @@
 import './limits.flows.js';
 import './usage-limits.flows.js';
 import './refire.flows.js';
+import './parking.flows.js';
+import './drops.flows.js';
 import './triggers.flows.js';
 import './trust.flows.js';
 import './properties.flows.js';

@@ -170,18 +170,6 @@ it('keeps a request for a missing agent, and follows the route when it is mended
   await stage.runLike({ status: 'running', routeVersion: 2 });
 });
 
-it('drops the requests of a deleted route', async () => {
-  const stage = await world.stage();
-  const { id } = await stage.route({ match: labelled('go'), execution: { requireApproval: true } });
-  stage.repo.openIssue({ title: 'Held', labels: ['go'] });
-  await stage.queueLike([{ status: 'held' }]);
-  await world.api.deleteRoute({ path: { id } });
-  expect(await stage.queue()).toEqual([]);
-  expect(await stage.events({ type: 'request.dropped' })).toMatchObject([
-    { decision: { detail: 'its route was deleted' } },
-  ]);
-});
-
 it('puts a one-off prompt in the line of a busy agent', async () => {
   const agent = world.agent();
   const ask = (prompt) => world.api.createRun({ body: { agentProfile: agent.profile, prompt } });

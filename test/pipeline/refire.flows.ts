@@ -198,7 +198,7 @@ it('keeps its claim when the route is deleted and saved again, and when the proj
   await stage.route(route);
   await stage.save();
   await eventually(async () =>
-    expect((await stage.events())[0]).toMatchObject({ cause: 'poll', decision: { reason: 'duplicate' } }),
+    expect((await stage.events())[0]).toMatchObject({ cause: 'project-saved', decision: { reason: 'duplicate' } }),
   );
   expect(stage.agent.runs()).toHaveLength(1);
 });

@@ -28,7 +28,7 @@ const throughProxy = (options = {}) =>
 const WITHOUT_KEY = {
   'stores nothing': ['testRoute', 'previewRoute', 'fillRouteTemplate', 'backtest', 'checkWorkflow'],
   'sets a state, which a repeat leaves as it is': [
-    ...['pause', 'resume', 'pauseWorkflow', 'resumeWorkflow', 'releaseRequest', 'releaseRequests'],
+    ...['pause', 'resume', 'pauseWorkflow', 'resumeWorkflow', 'releaseRequest', 'releaseRequests', 'dropRequests'],
     ...['cancelRun', 'cancelWorkflowRun', 'dismissStuckRun', 'archiveCard', 'restoreCard'],
     ...['resync', 'rebuild', 'removeRecords', 'reportCommand', 'agentReadMessages'],
   ],

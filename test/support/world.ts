@@ -157,6 +157,13 @@ export class Stage {
     });
   }
 
+  /** The writes of its own runs that have yet to land. Those of earlier tests' removed projects stay pending. */
+  async pendingEffects() {
+    const { effects } = await this.api.listEffects({ query: { status: 'pending', limit: 200 } });
+    const ids = effects.length ? (await this.runs()).map(({ id }) => id) : [];
+    return effects.filter(({ runId }) => ids.includes(runId));
+  }
+
   /** Resolves once a poll that began after this call has been taken in and decided. */
   async poll() {
     const now = Date.now();
@@ -182,9 +189,7 @@ export class Stage {
     await eventually(async () => {
       const [latest] = await this.events({ limit: 1 });
       // Before the poll, so that no write of ours can put what it reads in doubt.
-      const { effects } = await this.api.listEffects({ query: { status: 'pending', limit: 200 } });
-      const ids = effects.length ? (await this.runs()).map(({ id }) => id) : [];
-      expect(effects.filter(({ runId }) => ids.includes(runId))).toEqual([]);
+      expect(await this.pendingEffects()).toEqual([]);
       expect((await this.queue()).filter(({ waitingFor }) => waitingFor === 'next')).toEqual([]);
       expect((await this.poll())[0]).toEqual(latest);
     });
@@ -200,6 +205,7 @@ export function useWorld(options = undefined) {
     world.hermes.faults.clear();
     world.hermes.behaviour = undefined;
     for (const { id } of (await world.api.listProjects()).projects) await world.api.deleteProject({ path: { id } });
+    await world.api.dropRequests({ body: { status: 'parked' } });
     expect(world.hermes.overlaps).toBe(0);
     expect(world.product.log).not.toContain('ERROR');
   });

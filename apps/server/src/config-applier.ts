@@ -10,6 +10,9 @@ import { under } from '#rules';
 import type { ServerConfig } from '#server-config';
 import { WorkflowWarnings, WorkflowWriter } from '#workflows';
 
+const BUDGETS_STAY =
+  'The config file no longer has budgets. Its caps stay in force. Change them with "parallax budgets set", or write "budgets: {}".';
+
 /** Makes what the config file owns equal to what it says. */
 @Injectable()
 export class ConfigApplier {
@@ -48,7 +51,8 @@ export class ConfigApplier {
           save: config.routes,
           remove: dropped(await this.routes.list(orgId), config.routes),
         });
-        await (config.budgets ? this.budgets.save(writer, config.budgets) : this.budgets.disown(writer));
+        if (config.budgets) await this.budgets.save(writer, config.budgets);
+        else if (await this.budgets.disown(orgId)) this.db.afterCommit(() => this.logger.warn(BUDGETS_STAY));
         await this.notifications.applyFile(writer, config.slack, config.webhooks);
       });
     } catch (error) {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { StoredItem } from '#projects';
 import type { NewRun } from '#runs';
-import type { Hold, Work, WorkRequest } from './request.entity.js';
+import type { Absence, Hold, Work, WorkRequest } from './request.entity.js';
 import type { LineOwner } from './stand-ins.js';
 
 export interface Turn<Kind extends Work> {
@@ -16,6 +16,7 @@ export interface Turn<Kind extends Work> {
 export type Admission =
   | { drop: string }
   | { hold: Hold }
+  | { park: Absence }
   /** Something must be found out first. The request keeps its place, and is passed over until `Requests.resume`. */
   | { defer: string }
   | {

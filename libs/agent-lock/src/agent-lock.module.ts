@@ -14,6 +14,8 @@ import { Caps } from './budgets/caps.js';
 import { Spending } from './budgets/spending.js';
 import { KnownNames } from './known-names.js';
 import { LineView } from './line-view.js';
+import { ManualDrops } from './manual-drops.js';
+import { Parking } from './parking.js';
 import { PausesController } from './pauses/pauses.controller.js';
 import { Pauses } from './pauses/pauses.js';
 import { QueueController } from './queue.controller.js';
@@ -47,7 +49,9 @@ import { StandIns } from './stand-ins.js';
     KnownNames,
     StandIns,
     REST_TIMES,
+    Parking,
+    ManualDrops,
   ],
-  exports: [Requests, Admissions, LineView, Budgets, KnownNames, Pauses, StandIns],
+  exports: [Requests, Admissions, LineView, Budgets, KnownNames, Parking, Pauses, StandIns],
 })
 export class AgentLockModule {}

@@ -11,6 +11,7 @@ import { Admissions } from './admissions.js';
 import { IS_FOR_ANY_AGENT, takesPrompts } from './any-agent.js';
 import { CAP_FACTS, Caps, type CapFacts } from './budgets/caps.js';
 import { RUN_IN_FLIGHT } from './in-flight.js';
+import { Parking } from './parking.js';
 import { isUnpaused } from './pauses/pauses.js';
 import type { WorkRequest } from './request.entity.js';
 import { IS_OPEN, Requests } from './requests.js';
@@ -38,6 +39,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
     private readonly lifecycle: RunLifecycle,
     private readonly settlement: Settlement,
     private readonly limitWaits: LimitWaits,
+    private readonly parking: Parking,
   ) {
     super();
   }
@@ -56,6 +58,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
 
   async sweep(orgId?: string): Promise<void> {
     if (!orgId) await this.limitWaits.sweep();
+    if (!orgId) await this.parking.dropExpired();
     await this.requests.followLogins(orgId);
     await (orgId ? this.requests.wakeLines(sql`AND org_id = ${orgId}`) : this.requests.wakeEveryLine());
   }
@@ -75,7 +78,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
 
     const isOwn = sql`q.agent_profile = ${profile}`;
     const isShared = takesPrompts(agent) ? IS_FOR_ANY_AGENT : sql`false`;
-    const isReady = sql`q.org_id = ${orgId} AND q.status = 'waiting' AND q.deferred_for IS NULL
+    const isReady = sql`q.org_id = ${orgId} AND q.status = 'waiting' AND q.deferred_for IS NULL AND q.parked_at IS NULL
       AND (q.runner_id IS NULL OR q.runner_id = ANY(${agent.liveRunnerIds})) AND ${RUN_IN_FLIGHT} IS NULL
       AND ${isUnpaused(orgId, profile)} AND NOT ${isResting(orgId, profile)}`;
     // Each on its own, so that each is read in order from its index.
@@ -98,6 +101,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
     if (!('run' in admission)) {
       if ('drop' in admission) await this.requests.drop(orgId, request, admission.drop, AT_ITS_TURN);
       else if ('hold' in admission) await this.requests.hold([request.id], admission.hold, AT_ITS_TURN);
+      else if ('park' in admission) await this.parking.park(orgId, request, admission.park, AT_ITS_TURN);
       else await this.requests.defer(request.id, admission.defer);
       return true;
     }

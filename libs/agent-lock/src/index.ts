@@ -4,6 +4,7 @@ export { takesPrompts } from './any-agent.js';
 export * from './budgets/budgets.js';
 export * from './known-names.js';
 export * from './line-view.js';
+export { isParked, Parking } from './parking.js';
 export { Pauses } from './pauses/pauses.js';
 export * from './request.entity.js';
 export * from './requests.js';

@@ -2,13 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { andWhen, Database, sql, type Sql } from '#database';
 import { Agents } from '#fleet';
 import { notFound } from '#http';
+import { workflowAgent } from '#rules';
 import { Runs } from '#runs';
+import { IS_FOR_ANY_AGENT } from './any-agent.js';
 import { CAP_FACTS, Caps, type CapFacts, type CapHold } from './budgets/caps.js';
 import { RUN_IN_FLIGHT } from './in-flight.js';
-import { Pauses, pausesOn, ROUTE_SERVED } from './pauses/pauses.js';
+import { Pauses, pausesOn } from './pauses/pauses.js';
 import type { WorkRequest } from './request.entity.js';
-import { IS_OPEN } from './requests.js';
+import { IS_OPEN, SHOWN_STATUS } from './requests.js';
 import { Rests } from './rests/rests.js';
+import { ROUTE_SERVED } from './route-served.js';
 import { StandIns } from './stand-ins.js';
 import { waitOf, waitsOf, type Lines, type ViewedAgent, type Wait } from './waits.js';
 
@@ -52,7 +55,7 @@ export class LineView {
     return this.view(
       orgId,
       sql`${IS_OPEN}
-        ${andWhen(filter.status, sql`status = ${filter.status}`)}
+        ${andWhen(filter.status, sql`${SHOWN_STATUS} = ${filter.status}`)}
         ${andWhen(filter.agentProfile, sql`agent_profile = ${filter.agentProfile}`)}
         ${andWhen(after, sql`(priority < ${after?.[0]} OR (priority = ${after?.[0]} AND place > ${after?.[1]}))`)}
       ORDER BY priority DESC, place LIMIT ${limit}`,
@@ -78,7 +81,18 @@ export class LineView {
   counts(orgId: string): Promise<{ agentProfile: string | null; waiting: number; held: number }[]> {
     return this.db.sql`
       SELECT agent_profile, count(*) FILTER (WHERE status = 'waiting') AS waiting, count(*) FILTER (WHERE status = 'held') AS held
-      FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN} GROUP BY 1`;
+      FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN} AND parked_at IS NULL GROUP BY 1`;
+  }
+
+  /** How many requests cannot go on until something is put back into the config. */
+  countStranded(orgId: string): Promise<{ parked: number; withoutAgent: number }> {
+    return this.db.one`
+      SELECT count(*) FILTER (WHERE parked_at IS NOT NULL) AS parked,
+        count(*) FILTER (WHERE parked_at IS NULL AND status = 'waiting' AND NOT ${IS_FOR_ANY_AGENT}
+          AND coalesce(agent_profile, '') NOT IN (
+            SELECT profile FROM agent_offers WHERE org_id = ${orgId}
+            UNION SELECT ${workflowAgent('')}::text || id FROM workflows WHERE org_id = ${orgId})) AS without_agent
+      FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN}`;
   }
 
   async agentsOf(orgId: string): Promise<ViewedAgent[]> {

@@ -3,6 +3,9 @@ import { Column, Entity, PrimaryColumn } from 'typeorm';
 export const REQUEST_STATUSES = ['waiting', 'held', 'started', 'dropped'] as const;
 export type RequestStatus = (typeof REQUEST_STATUSES)[number];
 
+/** What a parked request lacks. `project-unpolled` lasts from a project's return until its items have been read again. */
+export type Absence = 'project-removed' | 'project-unpolled' | 'route-removed' | 'route-disabled';
+
 /** What is to be done. The line reads only `kind`, to find who admits it. */
 export interface Work {
   kind: string;
@@ -33,6 +36,9 @@ export class WorkRequest<Kind extends Work = Work> {
   @Column('text', { array: true }) waived!: string[];
   /** What must be found out before it can have its turn. */
   @Column('text', { nullable: true }) deferredFor!: string | null;
+  /** While it has any, it is parked: it keeps its status and its place, and gets no turn. */
+  @Column('text', { array: true }) parkedFor!: Absence[];
+  @Column('timestamptz', { nullable: true }) parkedAt!: Date | null;
   @Column('integer') priority!: number;
   /** Null while `agentLogin` does not name exactly one agent, and while any agent of `runnerId` may take it. */
   @Column('text', { nullable: true }) agentProfile!: string | null;

@@ -29,6 +29,9 @@ export type NewRequest = Pick<WorkRequest, Needed> &
 
 export const IS_OPEN = sql`status IN ('waiting', 'held')`;
 
+/** A request's status as people see it. A parked one is stored as waiting or held, which it is again on its return. */
+export const SHOWN_STATUS = sql`CASE WHEN parked_at IS NULL THEN status ELSE 'parked' END`;
+
 export const UNTRUSTED = 'untrusted';
 
 /** A request that names only a runner waits in the line of each of its agents. */
@@ -96,6 +99,13 @@ export class Requests {
     await this.db.sql`UPDATE requests SET title = ${title}, depth = ${depth}, work = ${json(work)} WHERE id = ${id}`;
   }
 
+  /** The ids of the routes that have open requests. */
+  async routesAwaited(orgId: string): Promise<Set<string>> {
+    const rows = await this.db.sql<{ routeId: string }>`
+      SELECT DISTINCT route_id FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN} AND route_id IS NOT NULL`;
+    return new Set(rows.map(({ routeId }) => routeId));
+  }
+
   /** A route was edited while its requests waited. */
   async retarget(orgId: string, routeId: string, target: AgentRef, priority: number): Promise<void> {
     const { profile, login } = await this.resolve(orgId, target);
@@ -104,6 +114,26 @@ export class Requests {
         UPDATE requests SET agent_profile = ${profile}, agent_login = ${login}, priority = ${priority}
         WHERE org_id = ${orgId} AND route_id = ${routeId} AND ${IS_OPEN} RETURNING org_id, agent_profile`,
     );
+  }
+
+  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
+    await this.db.sql`UPDATE requests SET route_id = ${to} WHERE org_id = ${orgId} AND route_id = ${from}`;
+    await this.db.sql`
+      UPDATE requests SET work = jsonb_set(
+        jsonb_set(work, '{onBehalfOfRoute}', to_jsonb(${to}::text)), '{trigger,onBehalfOfRoute}', to_jsonb(${to}::text))
+      WHERE org_id = ${orgId} AND ${IS_OPEN} AND work->>'onBehalfOfRoute' = ${from}`;
+  }
+
+  /** The request of this route's last run on the item, or else the last request that it made for the item. */
+  async latestOf<Kind extends Work>(
+    orgId: string,
+    itemId: number,
+    routeId: string,
+  ): Promise<WorkRequest<Kind> | undefined> {
+    const [latest] = await this.db.sql<WorkRequest<Kind>>`
+      SELECT * FROM requests WHERE org_id = ${orgId} AND item_id = ${itemId} AND route_id = ${routeId}
+      ORDER BY status = 'started' DESC, place DESC LIMIT 1`;
+    return latest;
   }
 
   /** Points the requests that name a login at whichever agent has it now. */
@@ -129,7 +159,9 @@ export class Requests {
   release(orgId: string, { id, routeId }: { id?: string; routeId?: string | undefined }, by: Instigator) {
     const set = sql`status = 'waiting', reason = NULL, depth = 1, waived = waived || hold_code, hold_code = NULL`;
     // Work from a stranger is released one request at a time, never along with a backlog.
-    const which = id ? sql`id = ${id}` : sql`hold_code <> ${UNTRUSTED} ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
+    const which = id
+      ? sql`id = ${id}`
+      : sql`hold_code <> ${UNTRUSTED} AND parked_at IS NULL ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
     return this.db.transaction(async () => {
       const released = await this.move(
         set,
@@ -162,19 +194,8 @@ export class Requests {
   }
 
   /** Returns how many were still open. */
-  async drop(
-    orgId: string,
-    which: { id: string } | { routeIds: string[] } | { projectId: string },
-    reason: string,
-    by: Instigator,
-  ) {
-    const chosen =
-      'id' in which
-        ? sql`id = ${which.id}`
-        : 'routeIds' in which
-          ? sql`route_id = ANY(${which.routeIds})`
-          : sql`project_id = ${which.projectId}`;
-    const where = sql`org_id = ${orgId} AND ${IS_OPEN} AND ${chosen}`;
+  async drop(orgId: string, which: { id: string } | { ids: string[] }, reason: string, by: Instigator) {
+    const where = sql`org_id = ${orgId} AND ${IS_OPEN} AND id = ANY(${'id' in which ? [which.id] : which.ids})`;
     const dropped = await this.db.transaction(async () => {
       const moved = await this.move(sql`status = 'dropped', reason = ${reason}`, where, 'request.dropped', reason, by);
       if (moved.length) await this.dropped.emit({ ids: moved.map(({ id }) => id), reason, by });
@@ -238,12 +259,13 @@ export class Requests {
     return { profile: await this.agents.profileOfLogin(orgId, login), login };
   }
 
-  private move(set: Sql, where: Sql, type: EventType, detail: string, by: Instigator) {
+  /** Changes the requests `q` that fit, and logs an event for each. */
+  move(set: Sql, where: Sql, type: EventType, detail: string, by: Instigator) {
     return this.db.transaction(async () => {
       const moved = await this.db.sql<
         Pick<WorkRequest, 'id' | 'orgId' | 'agentProfile' | 'routeId' | 'projectId' | 'itemId' | 'ref' | 'depth'>
       >`
-        UPDATE requests SET ${set} WHERE ${where} RETURNING id, org_id, agent_profile, route_id, project_id, item_id, ref, depth`;
+        UPDATE requests q SET ${set} WHERE ${where} RETURNING id, org_id, agent_profile, route_id, project_id, item_id, ref, depth`;
       await this.log.append(
         moved.map(({ id, orgId, routeId, projectId, itemId, ref, depth }) => ({
           ...{ ...by, type, orgId, projectId, itemId, ref, depth },

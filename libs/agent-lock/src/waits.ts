@@ -2,11 +2,13 @@ import type { OfferedAgent } from '#fleet';
 import { isWorkflowAgent, workflowIdOf } from '#rules';
 import type { Run } from '#runs';
 import { takesPrompts } from './any-agent.js';
+import { describeAbsences, isParked } from './parking.js';
 import { describePause, pausesOn, type Pause } from './pauses/pauses.js';
 import type { WorkRequest } from './request.entity.js';
 import { describeRest, type Rest } from './rests/rests.js';
 
 export const WAIT_CODES = [
+  'parked',
   'held',
   'all-paused',
   'agent-paused',
@@ -74,6 +76,7 @@ export function* waitsOf(request: Waiter, { agents, standIns, pauses }: Lines): 
 }
 
 export function waitOf(request: WorkRequest & Waiter, lines: Lines): Wait | null {
+  if (isParked(request)) return { code: 'parked', reason: describeAbsences(request.parkedFor) };
   if (request.status === 'held') return { code: 'held', reason: request.reason ?? 'held' };
   if (request.status !== 'waiting') return null;
   if (!request.agentProfile && !request.agentLogin) return waitForAnyAgent(request, lines);

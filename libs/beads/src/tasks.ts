@@ -88,7 +88,7 @@ export class Tasks implements OnModuleInit {
     const beadsWith = (condition: Sql) => this.db.sql<BeadDto>`
       SELECT snapshot->>'ref' AS ref, p.id AS project_id, snapshot->>'title' AS title, snapshot->'assignees'->>0 AS assignee
       FROM projects p JOIN items i ON i.project_uid = p.uid
-      WHERE p.org_id = ${orgId} AND p.provider = ${BEADS} AND watched AND snapshot->'isClosed' = 'false' AND ${condition}
+      WHERE p.org_id = ${orgId} AND p.provider = ${BEADS} AND p.removed_at IS NULL AND watched AND snapshot->'isClosed' = 'false' AND ${condition}
       ORDER BY i.id DESC LIMIT 200`;
     return {
       claimed: await beadsWith(sql`snapshot->>'state' = 'in_progress'`),

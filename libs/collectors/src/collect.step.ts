@@ -36,7 +36,7 @@ export class CollectStep extends Step {
       if (!wanted) return;
       const project = await this.projects.byUid(uid);
       // Until the first poll, nothing says what is backlog.
-      if (!project?.watchedSince) return;
+      if (!project?.watchedSince || project.removedAt) return;
       try {
         if ((await this.read(project, wanted, project.watchedSince)) && wanted.isLast) return;
       } catch (error) {

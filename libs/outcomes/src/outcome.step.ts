@@ -1,6 +1,6 @@
-import { Items, Projects, ProjectTrackers, trackerKeyOf, type StoredItem } from '#projects';
+import { Items, Projects, ProjectTrackers, trackerKeyOf, type Project, type StoredItem } from '#projects';
 import { backoffMs, Handles, Queues, Step, SWEEP_EVERY_MS } from '#queue';
-import { isCard, messageOf } from '#rules';
+import { isCard, isRecentAbsence, messageOf } from '#rules';
 import { ItemGone, TrackerError } from '#trackers';
 import { CardEffects } from './card-effects.js';
 import { EffectLeases } from './effect-leases.js';
@@ -49,7 +49,16 @@ export class OutcomeStep extends Step {
   private async attempt(due: Effect): Promise<boolean> {
     const item = await this.items.get(due.itemId);
     if (isCard(item.snapshot)) return this.cardEffects.apply(due).then(() => true);
-    const link = await this.connect(item).catch((error: unknown) => ({ error }));
+    const project = await this.projects.byUid(item.projectUid);
+    if (project?.removedAt && isRecentAbsence(project.removedAt) && !isClaim(due.write)) {
+      return this.postpone(
+        due,
+        SWEEP_EVERY_MS,
+        due.failures,
+        `Waiting for the project "${project.id}" to be put back.`,
+      );
+    }
+    const link = await this.connect(project, item).catch((error: unknown) => ({ error }));
     const delayMs = 'gate' in link ? await link.gate.writeDelayMs() : 0;
     if (delayMs > LONGEST_PACING_MS) {
       return this.postpone(due, delayMs, due.failures, "Waiting for the tracker's rate limit.");
@@ -71,8 +80,7 @@ export class OutcomeStep extends Step {
     return true;
   }
 
-  private async connect({ projectUid, snapshot }: StoredItem) {
-    const project = await this.projects.byUid(projectUid);
+  private async connect(project: Project | undefined, { snapshot }: StoredItem) {
     // The same number in the project's new repository is some other item.
     if (!project || !trackerKeyOf(project, snapshot.ref)) {
       throw new TrackerError('permanent', `The project "${snapshot.projectId}" no longer watches ${snapshot.ref}.`);

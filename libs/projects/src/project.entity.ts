@@ -32,6 +32,6 @@ export class Project {
   @Column('boolean') tokenRefused!: boolean;
   @Column('jsonb') missingPermissions!: MissingPermission[];
   @Column('jsonb', { nullable: true }) quota!: Quota | null;
-  /** The row stays, and with it the items' claims, in case the project comes back. */
+  /** The row stays, with its items, their claims and its place in the tracker's history, in case the project comes back. */
   @Column('timestamptz', { nullable: true }) removedAt!: Date | null;
 }

@@ -51,7 +51,7 @@ export class ProjectsController {
   }
 
   @Delete(':id')
-  @Operation('Stop watching a project', OkDto)
+  @Operation('Stop watching a project, and park its waiting requests', OkDto)
   async deleteProject(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OkDto> {
     await this.projects.remove(apiWriter(caller), id);
     return OK;

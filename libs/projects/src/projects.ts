@@ -4,7 +4,7 @@ import { Database, sql } from '#database';
 import { AuditTrail, Hook } from '#events';
 import { conflict, Deployment, notFound } from '#http';
 import { timetable } from '#queue';
-import { BOARD, isCard, newId } from '#rules';
+import { BOARD, isCard, isRecentAbsence, newId } from '#rules';
 import { adapterFor, type ProjectSpec } from '#trackers';
 import { Credentials, SECRET_FIELDS, type Secrets } from './credentials.js';
 import { Items } from './items/items.js';
@@ -32,14 +32,9 @@ type PollState = Partial<
   >
 >;
 
-const UNWATCHED = {
-  cursor: null,
-  watchedSince: null,
-  lastPolledAt: null,
-  quota: null,
-  tokenRefused: false,
-  missingPermissions: [],
-};
+const UNPOLLED = { lastPolledAt: null, quota: null, tokenRefused: false, missingPermissions: [] };
+
+const UNWATCHED = { ...UNPOLLED, cursor: null, watchedSince: null };
 
 const WAS_ADDED = sql`removed_at IS NULL AND provider <> 'board'`;
 
@@ -58,6 +53,10 @@ export const PROJECT_TIMES = timetable({
 export class Projects {
   /** A project was added, changed or removed. */
   readonly changed = new Hook<{ project: Project; filtersChanged: boolean; actor: string }>();
+  /** A project is about to be removed. It is locked. */
+  readonly removing = new Hook<Project>();
+  /** A project has been polled for the first time since it was added, put back or pointed at another source. */
+  readonly caughtUp = new Hook<Project>();
 
   constructor(
     private readonly db: Database,
@@ -133,8 +132,10 @@ export class Projects {
   }
 
   /** Does nothing if the project has changed since the poll began. */
-  async notePoll({ uid, generation }: Project, state: PollState): Promise<void> {
-    await this.rows.update({ uid, generation }, state);
+  async notePoll(project: Project, state: PollState): Promise<void> {
+    const { uid, generation } = project;
+    const { affected } = await this.rows.update({ uid, generation }, state);
+    if (affected && state.lastPolledAt && !project.lastPolledAt) await this.caughtUp.emit(project);
   }
 
   save({ orgId, owner, actor }: Writer, spec: ProjectSpec): Promise<Project> {
@@ -156,7 +157,9 @@ export class Projects {
         return before;
 
       const sourceOf = (row: Project) => `${row.provider} ${adapterFor(row).sourceOf(specOf(row))}`;
-      const sameSource = existed && sourceOf(before) === sourceOf(project);
+      // A project that is put back is polled from where it left off, so what happened meanwhile still fires.
+      const isBack = !!before.removedAt && !!before.watchedSince && isRecentAbsence(before.removedAt);
+      const sameSource = (existed || isBack) && sourceOf(before) === sourceOf(project);
       if (!sameSource) await this.items.unwatchAll(before.uid);
       const changes = { ...written, sealedCredentials, lastError: null, generation: before.generation + 1 };
       await this.rows.update({ uid: before.uid }, { ...changes, ...(!sameSource && UNWATCHED) });
@@ -168,7 +171,8 @@ export class Projects {
         existed ? specOf(before, stored) : undefined,
         specOf(saved, secrets),
       );
-      const filtersChanged = sameSource && !isDeepStrictEqual(asStored(filters), before.filters);
+      // A project that is put back lets its items through again, as a wider filter would.
+      const filtersChanged = sameSource && (isBack || !isDeepStrictEqual(asStored(filters), before.filters));
       await this.changed.emit({ project: saved, filtersChanged, actor });
       return saved;
     });
@@ -181,15 +185,15 @@ export class Projects {
       if (!found) return;
       if (isCard(found)) return this.assertNoCards(found);
       assertOwner('project', found, owner);
+      await this.removing.emit(found);
       const changes = {
-        ...UNWATCHED,
+        ...UNPOLLED,
         removedAt: new Date(),
         sealedCredentials: null,
         generation: found.generation + 1,
       };
       await this.record({ orgId, owner, actor }, id, specOf(found, this.credentials.open(found)), undefined);
       await this.rows.update({ uid: found.uid }, changes);
-      await this.items.unwatchAll(found.uid);
       await this.changed.emit({ project: { ...found, ...changes }, filtersChanged: false, actor });
     });
   }

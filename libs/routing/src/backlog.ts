@@ -1,5 +1,4 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Requests } from '#agent-lock';
 import { EventLog } from '#events';
 import { itemEvents, Items, Projects, type Project, type Provenance } from '#projects';
 import { Queues } from '#queue';
@@ -15,17 +14,13 @@ export class Backlog implements OnModuleInit {
     private readonly projects: Projects,
     private readonly items: Items,
     private readonly routes: Routes,
-    private readonly requests: Requests,
   ) {}
 
   onModuleInit(): void {
     this.projects.changed.on(async ({ project, filtersChanged, actor }) => {
-      const by = { actor, cause: 'project-saved' };
-      if (project.removedAt)
-        await this.requests.drop(project.orgId, { projectId: project.id }, 'its project was removed', by);
       if (!filtersChanged) return;
       const routes = (await this.routes.setFor(project)).matchers.map(({ route }) => route);
-      await this.judge([project], routes, by);
+      await this.judge([project], routes, { actor, cause: 'project-saved' });
     });
   }
 

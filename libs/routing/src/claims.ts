@@ -23,6 +23,19 @@ export class Claims {
     await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND route_id = ${routeId}`;
   }
 
+  /** Makes room for a run that a person has asked for again. */
+  async releaseKey(itemId: number, routeId: string, key: string): Promise<void> {
+    await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND route_id = ${routeId} AND key = ${key}`;
+  }
+
+  /** A claim that some earlier route left under the new id stands. */
+  async renameRoute(projectUid: string, from: string, to: string): Promise<void> {
+    await this.db.sql`
+      UPDATE claims c SET route_id = ${to} FROM items i
+      WHERE i.id = c.item_id AND i.project_uid = ${projectUid} AND c.route_id = ${from}
+        AND NOT EXISTS (SELECT FROM claims o WHERE o.item_id = c.item_id AND o.route_id = ${to} AND o.key = c.key)`;
+  }
+
   /** Stores what selection made of them. It only ever releases a claim or changes `lapsed`. */
   async update(itemId: number, before: readonly Claim[], after: readonly Claim[]): Promise<void> {
     const kept = new Map(after.map((claim) => [claim.runId, claim]));

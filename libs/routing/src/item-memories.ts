@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Requests, type WorkRequest } from '#agent-lock';
 import { Items, type Project, type RoutableEvent } from '#projects';
-import type { Claim, Memory } from '#rules';
+import type { Claim, Drop, Memory } from '#rules';
 import { Claims } from './claims.js';
 import type { RouteWork } from './route-work.js';
 import { isQuarantined } from './vetting.js';
@@ -9,6 +9,7 @@ import { isQuarantined } from './vetting.js';
 export interface ItemState {
   key: string;
   shadowed: string[];
+  drops: Drop[];
   claims: Claim[];
   open: WorkRequest<RouteWork>[];
 }
@@ -18,10 +19,11 @@ export interface MemoryRecord extends Memory {
   routesVersion: number;
 }
 
-export function memoryOf({ claims, shadowed, open }: ItemState): Memory {
+export function memoryOf({ claims, shadowed, drops, open }: ItemState): Memory {
   return {
     claims,
     shadowed,
+    drops: drops.length ? drops : undefined,
     waiting: open.map((request) => ({ routeId: request.routeId ?? '', quarantined: isQuarantined(request) })),
   };
 }

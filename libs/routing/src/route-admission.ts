@@ -1,5 +1,13 @@
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
-import { Admissions, Requests, UNTRUSTED, type Admission, type Turn, type WorkRequest } from '#agent-lock';
+import {
+  Admissions,
+  Requests,
+  UNTRUSTED,
+  type Absence,
+  type Admission,
+  type Turn,
+  type WorkRequest,
+} from '#agent-lock';
 import {
   addressOf,
   filteredOut,
@@ -26,6 +34,7 @@ import {
   type Route,
 } from '#rules';
 import { Runs, type Execution } from '#runs';
+import { awaitsPoll } from './absence/absent-projects.js';
 import { Claims } from './claims.js';
 import { occasionAtTurn, textOfItem, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
@@ -53,29 +62,38 @@ export class RouteAdmission implements OnModuleInit {
   }
 
   /** For a run whose work has waited since its own turn. If its route no longer holds, says why, and gives up its claim. */
-  async whyLapsed(orgId: string, runId: string, stored: StoredItem): Promise<string | undefined> {
+  async recheck(
+    orgId: string,
+    runId: string,
+    stored: StoredItem,
+  ): Promise<{ drop: string } | { park: Absence } | undefined> {
     const { requestId, routeId } = await this.runs.get(orgId, runId);
     if (!routeId) return undefined;
     const { work } = await this.requests.get<RouteWork>(orgId, requestId);
     const route = (await this.routes.find(orgId, routeId))?.definition;
     const project = await this.projects.byUid(stored.projectUid);
-    const lapse =
-      route?.enabled && project ? obstacleTo(route, project, stored, work) : 'its route was deleted or disabled';
-    if (lapse) await this.claims.release(stored.id, routeId);
-    return lapse;
+    if (!route || !project) return { park: 'route-removed' };
+    const absence = absenceOf(route, project, work);
+    if (absence) return { park: absence };
+    const lapse = obstacleTo(route, project, stored, work);
+    if (!lapse) return undefined;
+    await this.claims.release(stored.id, routeId);
+    return { drop: lapse };
   }
 
   private async admit({ request, item: stored, agent, runId }: Turn<RouteWork>): Promise<Admission> {
     const { work } = request;
     const found = await this.routes.find(request.orgId, request.routeId ?? '');
     const project = stored && (await this.projects.byUid(stored.projectUid));
-    if (!found || !project) return { drop: 'its route was deleted' };
+    if (!found || !project) return { park: 'route-removed' };
     const route = found.definition;
+    const absence = absenceOf(route, project, work);
+    if (absence) return { park: absence };
 
     const occasion = occasionAtTurn(work, stored.snapshot);
     const obstacle = obstacleTo(route, project, stored, work);
     if (obstacle) return { drop: obstacle };
-    const claim = findClaim(route, work, await this.claims.on([stored.id]));
+    const claim = !work.askedBy && findClaim(route, work, await this.claims.on([stored.id]));
     if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
 
     const vetted = await vet(route, request, occasion, stored, (id) => this.textOfRun(stored, id));
@@ -97,6 +115,7 @@ export class RouteAdmission implements OnModuleInit {
         if (vouchedText) await this.requests.update({ ...request, work: { ...work, vouchedText } as RouteWork });
         // No tick comes twice, so only the latest claim is kept.
         if (type === 'schedule') await this.claims.release(stored.id, route.id);
+        if (work.askedBy) await this.claims.releaseKey(stored.id, route.id, claimKey(route, work));
         await this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId });
       },
     };
@@ -136,14 +155,23 @@ export class RouteAdmission implements OnModuleInit {
   }
 }
 
+/** Events may be posted for a project that does not exist, so their requests do not wait for one. */
+function absenceOf(route: Route, project: Project, work: RouteWork): Absence | undefined {
+  if (!route.enabled) return 'route-disabled';
+  if (work.posted) return undefined;
+  if (project.removedAt) return 'project-removed';
+  return awaitsPoll(project) ? 'project-unpolled' : undefined;
+}
+
 function obstacleTo(route: Route, project: Project, stored: StoredItem, work: RouteWork): string | undefined {
   const stale = work.posted ? undefined : staleness(route, project, stored, work);
-  return stale ?? mismatch(route, occasionAtTurn(work, stored.snapshot));
+  return stale ?? (work.askedBy ? undefined : mismatch(route, occasionAtTurn(work, stored.snapshot)));
 }
 
 function staleness(route: Route, project: Project, { watched, snapshot, marker }: StoredItem, work: RouteWork) {
   if (!watched) return 'the item is gone, or no longer watched';
   if (snapshot.isClosed && !work.wasClosed) return 'the item was closed while the request waited';
+  if (work.askedBy) return undefined;
   const blocking = foreignMarker(route, snapshot, marker);
   return blocking ? `the item now carries ${blocking}` : filteredOut(project, snapshot);
 }

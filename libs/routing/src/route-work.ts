@@ -12,6 +12,8 @@ export interface RouteWork extends Omit<Occasion, 'item'> {
   posted?: Item | undefined;
   /** On a stranger's item: the text that a person saw as they commented, released the request or took a marker off. */
   vouchedText?: ItemText | undefined;
+  /** The person who asked for this run. It starts whatever the route's clauses, claims and markers say. */
+  askedBy?: string | undefined;
 }
 
 export const textOfItem = ({ title, body }: Item): ItemText => ({ title, body });
@@ -39,11 +41,15 @@ export function mergeWork(earlier: RouteWork, later: RouteWork): RouteWork {
     changes: mergeChanges(earlier.changes, later.changes),
     occurrences: gathered.length ? [...new Map(gathered.map((entry) => [entry.id, entry])).values()] : undefined,
     vouchedText: later.vouchedText ?? earlier.vouchedText,
+    askedBy: later.askedBy ?? earlier.askedBy,
   };
 }
 
 /** The request's occasion, as far as it still holds for the item as stored now. */
-export function occasionAtTurn({ type, changes, occurrences, payload, posted }: RouteWork, stored: Item): Occasion {
-  const lasting = posted ? changes : changes && lastingChanges(changes, stored);
+export function occasionAtTurn(
+  { type, changes, occurrences, payload, posted, askedBy }: RouteWork,
+  stored: Item,
+): Occasion {
+  const lasting = posted || askedBy ? changes : changes && lastingChanges(changes, stored);
   return { type, item: posted ?? stored, changes: lasting, occurrences, payload };
 }

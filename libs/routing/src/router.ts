@@ -87,7 +87,8 @@ export class Router {
     await this.claims.update(itemId, state.claims, selection.claims);
     if (!isDeepStrictEqual(state.shadowed, selection.shadowed))
       await this.items.storeShadows(itemId, selection.shadowed);
-    Object.assign(state, { claims: selection.claims, shadowed: selection.shadowed });
+    if (!isDeepStrictEqual(state.drops, selection.drops)) await this.items.storeDrops(itemId, selection.drops);
+    Object.assign(state, { claims: selection.claims, shadowed: selection.shadowed, drops: selection.drops });
 
     for (const { routeId, verdict, stranger } of selection.candidates) {
       // A stranger's words never join a request that will run unasked.
@@ -102,7 +103,9 @@ export class Router {
   /** A stranger's request may never have a turn, so taking its label off, or closing the item, must be enough to end it. */
   private async dropLapsedQuarantine(routes: RouteSet, { orgId, data }: Event, state: ItemState): Promise<void> {
     for (const request of state.open.filter(isQuarantined)) {
-      if (routes.get(request.routeId ?? '')?.matches(occasionAtTurn(request.work, data.item))) continue;
+      const matcher = routes.get(request.routeId ?? '');
+      // A request whose route is away stays parked, and one that a person asked for need not match.
+      if (!matcher || request.work.askedBy || matcher.matches(occasionAtTurn(request.work, data.item))) continue;
       await this.requests.drop(orgId, request, 'the route no longer matches', ROUTING);
       state.open = state.open.filter((open) => open !== request);
     }

@@ -6,6 +6,10 @@ import { EventsModule, PublishingModule } from '#events';
 import { FleetModule } from '#fleet';
 import { ProjectsModule } from '#projects';
 import { RunsModule } from '#runs';
+import { AbsentProjects } from './absence/absent-projects.js';
+import { MissedTriggers } from './absence/missed-triggers.js';
+import { RemovedRoutes } from './absence/removed-routes.js';
+import { RouteReturns } from './absence/route-returns.js';
 import { Backlog } from './backlog.js';
 import { Backtester } from './backtest/backtester.js';
 import { CausesController } from './causes/causes.controller.js';
@@ -15,6 +19,8 @@ import { EventStreamController } from './event-stream.controller.js';
 import { EventsController } from './events.controller.js';
 import { ManualRunsController } from './manual/manual-runs.controller.js';
 import { ManualRuns } from './manual/manual-runs.js';
+import { RerunsController } from './manual/reruns.controller.js';
+import { Reruns } from './manual/reruns.js';
 import { Retries } from './manual/retries.js';
 import { Explainer } from './explain/explainer.js';
 import { UnseenItems } from './explain/unseen-items.js';
@@ -48,6 +54,7 @@ import { StoredRoute } from './routes/stored-route.entity.js';
     EventStreamController,
     RoutesController,
     ManualRunsController,
+    RerunsController,
     EventsController,
     InsightController,
     CausesController,
@@ -61,6 +68,11 @@ import { StoredRoute } from './routes/stored-route.entity.js';
     RoutePreviewer,
     Causes,
     Backlog,
+    AbsentProjects,
+    RemovedRoutes,
+    RouteReturns,
+    MissedTriggers,
+    Reruns,
     Claims,
     ItemMemories,
     PostedEvents,

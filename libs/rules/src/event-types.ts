@@ -21,6 +21,7 @@ export const EVENT_TYPES = [
   'item.gone',
   'audit',
   ...(['request.made', 'request.held', 'request.released', 'request.dropped'] as const),
+  ...(['request.parked', 'request.unparked', 'route.renamed'] as const),
   ...([
     'run.queued',
     'run.started',

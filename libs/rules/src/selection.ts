@@ -1,5 +1,6 @@
 import type { Authorship } from './authorship.js';
 import { isBead } from './beads.js';
+import { ageDrop, type Drop } from './drops.js';
 import { blockingMarker, findClaim, foreignMarker, type Claim } from './guard.js';
 import { toChanges, type Item } from './item.js';
 import type { MarkerRecord } from './markers.js';
@@ -21,6 +22,8 @@ export interface ItemEvent extends Occasion {
   authorship?: Authorship | undefined;
   /** Set when only people without a role made this change. */
   byStranger?: string | undefined;
+  /** A caller posted it, so its item is the caller's word and not the tracker's. */
+  posted?: true;
   /** Judge these routes alone. */
   only?: string[];
   /** Someone took this route's done or failed marker off, which releases its claim. */
@@ -31,11 +34,12 @@ export interface ItemEvent extends Occasion {
 export interface Memory {
   claims: Claim[];
   shadowed: string[];
+  drops?: Drop[] | undefined;
   /** The item's requests that have not had their turn. A quarantined one is a stranger's, held for a person. */
   waiting: { routeId: string; quarantined: boolean }[];
 }
 
-export const OBSTACLES = ['own-change', 'duplicate', 'already-waiting', 'marker', 'shadowed'] as const;
+export const OBSTACLES = ['own-change', 'duplicate', 'already-waiting', 'dropped', 'marker', 'shadowed'] as const;
 export type Obstacle = (typeof OBSTACLES)[number];
 
 export const ALREADY_WAITING = { verdict: 'already-waiting', detail: 'its request is already in the line' } as const;
@@ -55,6 +59,7 @@ export interface Selection {
   candidates: Candidate[];
   claims: Claim[];
   shadowed: string[];
+  drops: Drop[];
 }
 
 /** A project's enabled routes, in selection order. */
@@ -84,7 +89,13 @@ export class RouteSet {
 export function selectRoute(routes: RouteSet, event: ItemEvent, memory: Memory): Selection {
   const claims = memory.claims.flatMap((claim) => ageClaim(claim, routes.get(claim.routeId), event));
   const shadowed = new Set(memory.shadowed.filter((routeId) => routes.get(routeId)?.holds(event.item) ?? true));
-  const standing = { claims, shadowed, waiting: memory.waiting };
+  const { waiting } = memory;
+  const drops = (memory.drops ?? []).flatMap((drop) => {
+    const matcher = routes.get(drop.routeId);
+    const isStrangers = !!matcher && !!strangerBehind(matcher.route, event, { claims, waiting });
+    return ageDrop(drop, matcher, event, isStrangers);
+  });
+  const standing = { claims, shadowed, waiting, drops };
   const candidates: Candidate[] = [];
   const free: { matcher: Matcher; candidate: Candidate }[] = [];
 
@@ -113,7 +124,7 @@ export function selectRoute(routes: RouteSet, event: ItemEvent, memory: Memory):
     const isWaiting = memory.waiting.some(({ routeId }) => routeId === candidate.routeId);
     if (index > first && !matcher.needsTransition && !isWaiting) shadowed.add(candidate.routeId);
   }
-  return { winner, candidates, claims, shadowed: [...shadowed] };
+  return { winner, candidates, claims, shadowed: [...shadowed], drops };
 }
 
 const SELECTED = { verdict: 'selected', detail: 'the first matching route that is free to fire' } as const;
@@ -135,7 +146,11 @@ function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent):
 
 type Standing = Omit<Memory, 'shadowed'> & { shadowed: Set<string> };
 
-function strangerBehind(route: Route, event: ItemEvent, { claims, waiting }: Standing): string | undefined {
+function strangerBehind(
+  route: Route,
+  event: ItemEvent,
+  { claims, waiting }: Pick<Memory, 'claims' | 'waiting'>,
+): string | undefined {
   // Only someone with a role can take a marker off.
   if (route.guard.trust === 'anyone' || !event.authorship || !admitsStrangers(event) || event.rearm) return undefined;
   const { trusted, by } = satisfier(route, event, event.authorship);
@@ -149,7 +164,7 @@ function strangerBehind(route: Route, event: ItemEvent, { claims, waiting }: Sta
 function findObstacle(
   matcher: Matcher,
   event: ItemEvent,
-  { claims, shadowed, waiting }: Standing,
+  { claims, shadowed, waiting, drops }: Standing,
   byStranger: boolean,
 ): Omit<Candidate, 'routeId'> | undefined {
   const { route } = matcher;
@@ -170,6 +185,8 @@ function findObstacle(
   if (standsIn && route.guard.refire !== 'per-change') {
     return ALREADY_WAITING;
   }
+  const drop = drops?.find(({ routeId }) => routeId === route.id);
+  if (drop) return { verdict: 'dropped', detail: `request ${drop.requestId} was dropped by ${drop.by}` };
   // A reopened bead still carries our marker, so there the claim alone says that the route has run.
   const marker = (isBead(item) ? foreignMarker : blockingMarker)(route, item, event.marker);
   if (marker) return { verdict: 'marker', detail: `the item carries ${marker}` };

@@ -139,4 +139,12 @@ export class Runs {
   async showEffectError(id: string, error: string | null): Promise<void> {
     await this.db.sql`UPDATE runs SET effect_error = ${error}, updated_at = now() WHERE id = ${id}`;
   }
+
+  /** Each run keeps the route's definition as it was, and counts as the renamed route's from now on. */
+  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
+    await this.db.sql`UPDATE runs SET route_id = ${to} WHERE org_id = ${orgId} AND route_id = ${from}`;
+    await this.db.sql`
+      UPDATE runs SET trigger = trigger || jsonb_build_object('onBehalfOfRoute', ${to}::text)
+      WHERE org_id = ${orgId} AND route_id IS NULL AND trigger->>'onBehalfOfRoute' = ${from}`;
+  }
 }

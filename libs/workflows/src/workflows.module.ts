@@ -9,6 +9,7 @@ import { ApplyModule, RoutingModule } from '#routing';
 import { RunsModule } from '#runs';
 import { WorkflowSection } from './definitions/workflow-section.js';
 import { WorkflowWarnings } from './definitions/workflow-warnings.js';
+import { RemovedWorkflows } from './definitions/removed-workflows.js';
 import { WorkflowWriter } from './definitions/workflow-writer.js';
 import { StoredWorkflow } from './definitions/workflow.entity.js';
 import { WorkflowsController } from './definitions/workflows.controller.js';
@@ -46,7 +47,7 @@ import { WorkflowQueueStep } from './workflow.step.js';
   ],
   controllers: [WorkflowsController, WorkflowRunsController, GatesController],
   providers: [
-    ...[Workflows, WorkflowWriter, WorkflowWarnings, WorkflowSection],
+    ...[Workflows, WorkflowWriter, RemovedWorkflows, WorkflowWarnings, WorkflowSection],
     ...[WorkflowRuns, Conductor, StepStarter, StepRequests, ShellAgents, ParentRuns, WorkflowQueueStep],
     ...[Schedules, EventTriggers, Ancestry, Gates, Notary],
     WORKFLOW_TIMES,

@@ -1,7 +1,9 @@
 import { SetupError, type ConfigFile } from '#config';
 import { ParallaxError, type AppliedDto, type ApplyDto, type ProblemDto } from '#sdk';
 import { parseServerConfig } from '#server-config';
+import { confirm } from '../client/confirm.js';
 import type { Session } from '../client/session.js';
+import { counted } from '../words.js';
 import { describeApplied } from './applied-text.js';
 import { openConfig } from './open-config.js';
 
@@ -9,6 +11,7 @@ export interface ApplyOptions {
   file: string;
   dryRun?: boolean;
   prune?: boolean;
+  yes?: boolean;
 }
 
 const SERVER_SECTIONS = ['projects', 'routes', 'workflows', 'budgets'] as const;
@@ -19,9 +22,18 @@ function located(file: ConfigFile, { path, message }: ProblemDto): string {
   return parts.length ? file.describe({ path: parts, message }) : `${file.path}: ${message}`;
 }
 
+async function askBeforeEmptying(file: ConfigFile, { removed }: AppliedDto): Promise<void> {
+  if (!removed.length) return;
+  const kinds = [...new Set(removed.map(({ kind }) => kind))];
+  const lost = kinds.map((kind) => counted(removed.filter((entry) => entry.kind === kind).length, kind));
+  const warning = `${file.path} lists nothing, so --prune removes ${lost.join(', ')}.`;
+  if (!(await confirm(`${warning} Apply it?`)))
+    throw new SetupError(`${warning}\nNothing was applied. If that is meant, add --yes.`);
+}
+
 export async function applyFile(
   { api, out, spell }: Session,
-  { dryRun, prune, ...options }: ApplyOptions,
+  { dryRun, prune, yes, ...options }: ApplyOptions,
 ): Promise<void> {
   const file = await openConfig(options.file);
   // Checked here too, so that unset variables and other mistakes are told together.
@@ -38,10 +50,14 @@ export async function applyFile(
     throw new SetupError(`${file.path} has none of ${SERVER_SECTIONS.join(', ')}, so nothing was applied.`);
 
   const body: ApplyDto = { ...Object.fromEntries(given.map((name) => [name, config[name]])), dryRun, prune };
-  const applied: AppliedDto = await api.applyConfig({ body }).catch((error: unknown) => {
-    if (!(error instanceof ParallaxError) || !error.details.length) throw error;
-    throw new SetupError(error.details.map((problem) => located(file, problem)).join('\n'));
-  });
+  const send = (sent: ApplyDto): Promise<AppliedDto> =>
+    api.applyConfig({ body: sent }).catch((error: unknown) => {
+      if (!(error instanceof ParallaxError) || !error.details.length) throw error;
+      throw new SetupError(error.details.map((problem) => located(file, problem)).join('\n'));
+    });
+  const listsNothing = !config.projects.length && !config.routes.length && !config.workflows.length;
+  if (prune && listsNothing && !dryRun && !yes) await askBeforeEmptying(file, await send({ ...body, dryRun: true }));
+  const applied = await send(body);
   out.result(applied, () => describeApplied(applied));
   for (const warning of applied.warnings) out.note(`Warning: ${located(file, warning)}`);
   if (dryRun) return;

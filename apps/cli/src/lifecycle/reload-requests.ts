@@ -13,14 +13,18 @@ export const RELOAD_SIGNAL = 'SIGUSR2';
 
 const ANSWER_WITHIN_SECONDS = 120;
 
-export type ReloadAnswer = { ok: true; summary: string; warnings: string[] } | { ok: false; problems: string[] };
+export type ReloadAnswer =
+  { ok: true; summary: string; warnings: string[] } | { ok: false; problems: string[]; needsConsent?: true };
+
+/** The text of a request whose sender has agreed to a reload that removes everything. */
+const CONSENT = 'yes';
 
 const answerTo = (request: string) => request.replace(/request$/, 'answer');
 
-export async function requestReload(dataDir: string, record: ProcessRecord): Promise<ReloadAnswer> {
+export async function requestReload(dataDir: string, record: ProcessRecord, mayEmpty: boolean): Promise<ReloadAnswer> {
   const request = join(recordsFolder(dataDir), `${record.id}.${randomBytes(8).toString('hex')}.request`);
   const answer = answerTo(request);
-  writeFileSync(request, '', { mode: 0o600 });
+  writeFileSync(request, mayEmpty ? CONSENT : '', { mode: 0o600 });
   try {
     signalProcess(dataDir, record, RELOAD_SIGNAL);
     await waitFor(ANSWER_WITHIN_SECONDS, () => existsSync(answer) || !isAlive(dataDir, record));
@@ -35,11 +39,16 @@ export async function requestReload(dataDir: string, record: ProcessRecord): Pro
 }
 
 /** Requests are taken before `reload` reads anything, so no answer is about a file older than its request. */
-export async function answerRequests(dataDir: string, id: string, reload: () => Promise<ReloadAnswer>): Promise<void> {
+export async function answerRequests(
+  dataDir: string,
+  id: string,
+  reload: (mayEmpty: boolean) => Promise<ReloadAnswer>,
+): Promise<void> {
   const folder = recordsFolder(dataDir);
   const names = readdirSync(folder).filter((name) => name.startsWith(`${id}.`) && name.endsWith('.request'));
   const requests = names.map((name) => join(folder, name));
+  const mayEmpty = requests.some((request) => existsSync(request) && readFileSync(request, 'utf8') === CONSENT);
   for (const request of requests) rmSync(request, { force: true });
-  const answer = JSON.stringify(await reload());
+  const answer = JSON.stringify(await reload(mayEmpty));
   for (const request of requests) writeFileAtomic.sync(answerTo(request), answer, { mode: 0o600, fsync: false });
 }

@@ -1,10 +1,11 @@
 import { dataDirOf, SetupError } from '#config';
+import { confirm } from '../client/confirm.js';
 import { Output } from '../client/output.js';
 import { dataDirVariable, spellWith } from '../invocation.js';
 import { describeProcess, runningProcesses } from './process-records.js';
 import { requestReload } from './reload-requests.js';
 
-export async function reload({ json = false }: { json?: boolean }): Promise<void> {
+export async function reload({ json = false, yes = false }: { json?: boolean; yes?: boolean }): Promise<void> {
   const out = new Output(json);
   const dataDir = dataDirOf();
   const records = runningProcesses(dataDir);
@@ -12,7 +13,11 @@ export async function reload({ json = false }: { json?: boolean }): Promise<void
     throw new SetupError(`Nothing is running in ${dataDir}. Start it: ${spellWith(dataDirVariable(dataDir))('start')}`);
   }
   for (const record of records) {
-    const answer = await requestReload(dataDir, record);
+    let answer = await requestReload(dataDir, record, yes);
+    if (!answer.ok && answer.needsConsent) {
+      if (await confirm(`${answer.problems.join(' ')} Reload it?`)) answer = await requestReload(dataDir, record, true);
+      else answer.problems.push('If that is meant, add --yes.');
+    }
     const which = `The ${describeProcess(record)}`;
     if (answer.ok || json) {
       out.entry({ pid: record.pid, mode: record.mode, ...answer }, () =>

@@ -17,6 +17,7 @@ import { publishRecord, type ProcessRecord } from '../lifecycle/process-records.
 import { answerRequests, RELOAD_SIGNAL, type ReloadAnswer } from '../lifecycle/reload-requests.js';
 import { SERVICE_MARK } from '../service/service-manager.js';
 import { counted } from '../words.js';
+import { describeEmptying } from './emptied-config.js';
 import { readConfigFile, stopOnSignal, type Surroundings } from './process.js';
 
 /** Settings whose values may be written down, for a restart from another terminal. */
@@ -55,7 +56,9 @@ export function takeUpResidence(
   // The caller reports a start that fails.
   starting.catch(() => {});
 
-  async function reload(): Promise<ReloadAnswer> {
+  let inForce = launched.file;
+
+  async function reload(mayEmpty: boolean): Promise<ReloadAnswer> {
     try {
       const resident = await starting;
       const environment = readEnvironment();
@@ -64,7 +67,13 @@ export function takeUpResidence(
       for (const secret of savedSecrets(dataDir)) secrets.add(secret);
       const file = readConfigFile(settings, config, environment);
       if (!file) throw new SetupError(`There is no config file at ${defaultConfigPath(settings)}.`);
+      const emptying = !mayEmpty && describeEmptying(launched.mode, inForce, file);
+      if (emptying) {
+        logger.warn(`Not reloaded: ${emptying} If that is meant, run "parallax reload --yes".`);
+        return { ok: false, problems: [emptying], needsConsent: true };
+      }
       const { holds, warnings } = await resident.reload(file);
+      inForce = file;
       update({ variables: variablesOf(file) });
       const summary = `${file.path}: ${Object.entries(holds)
         .map(([noun, list]) => counted(list.length, noun))

@@ -9,6 +9,7 @@ export function configVerbs(program: Command): void {
     .requiredOption('-f, --file <file>', FILE)
     .option('--dry-run', 'show what would change, and write nothing')
     .option('--prune', "in the file's sections, remove what was made through the API and is not listed")
+    .option('-y, --yes', 'do not ask, even if --prune removes everything')
     .action(
       withSession(async (session: Session, options: ApplyOptions) =>
         (await import('../config/apply-file.js')).applyFile(session, options),

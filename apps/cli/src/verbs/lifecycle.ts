@@ -28,9 +28,11 @@ export function lifecycleVerbs(program: Command): void {
     .command('restart')
     .description('stop and start again, unless the config would not start')
     .action(async () => (await import('../lifecycle/restart.js')).restart());
-  clientVerb(program, 'reload', 'put the config file in force, without a restart').action(
-    async (options: { json?: boolean }) => (await import('../lifecycle/reload.js')).reload(options),
-  );
+  clientVerb(program, 'reload', 'put the config file in force, without a restart')
+    .option('-y, --yes', 'do not ask, even if it removes everything')
+    .action(async (options: { json?: boolean; yes?: boolean }) =>
+      (await import('../lifecycle/reload.js')).reload(options),
+    );
 }
 
 export function serviceVerbs(runner: Command): void {

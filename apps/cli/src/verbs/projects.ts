@@ -3,6 +3,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { ProjectDto, ProjectInput } from '#sdk';
 import { typedPath } from '../invocation.js';
 import { ago, sourceOf, whatIsMissing } from '../words.js';
+import { noteParked } from './parked-note.js';
 import { clientVerb, secretIn, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 
 interface AddOptions {
@@ -91,10 +92,12 @@ async function add({ api, out, spell }: Session, id: string, options: AddOptions
   ]);
 }
 
-async function remove({ api, out }: Session, id: string): Promise<void> {
+async function remove(session: Session, id: string): Promise<void> {
+  const { api, out } = session;
   // The API deletes what does not exist without complaint, which would hide a typo.
   await api.getProject({ path: { id } });
   out.result(await api.deleteProject({ path: { id } }), () => `Removed project ${id}.`);
+  await noteParked(session);
 }
 
 export function projectsVerbs(program: Command): void {
@@ -118,5 +121,7 @@ export function projectsVerbs(program: Command): void {
     .option('--api-url <url>', 'https://HOST/api/v3, for GitHub Enterprise')
     .option('--poll-seconds <seconds>', 'the time between polls (default: 30)', wholeNumber(1, 86_400))
     .action(withSession(add));
-  clientVerb(projects, 'remove <id>', 'stop watching a project').action(withSession(remove));
+  clientVerb(projects, 'remove <id>', 'stop watching a project, and park its waiting requests').action(
+    withSession(remove),
+  );
 }

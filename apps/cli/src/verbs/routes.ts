@@ -1,5 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { OneRouteDto, Route, RouteInput } from '#sdk';
+import { noteParked } from './parked-note.js';
+import { routeRunVerb } from './route-run.js';
 import { routeTestVerb } from './route-test.js';
 import { answer, routeFromTemplate } from './templates.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
@@ -74,16 +76,20 @@ async function add(session: Session, options: AddOptions): Promise<void> {
 }
 
 const setEnabled = (enabled: boolean) =>
-  withSession(async ({ api, out }: Session, id: string) => {
+  withSession(async (session: Session, id: string) => {
+    const { api, out } = session;
     const { route } = await api.getRoute({ path: { id } });
     const saved = await api.replaceRoute({ path: { id }, body: { ...definitionOf(route), enabled } });
     out.result(saved, () => `Route ${id} is ${enabled ? 'enabled' : 'disabled'}.`);
+    if (!enabled) await noteParked(session);
   });
 
-async function remove({ api, out }: Session, id: string): Promise<void> {
+async function remove(session: Session, id: string): Promise<void> {
+  const { api, out } = session;
   // The API deletes what does not exist without complaint, which would hide a typo.
   await api.getRoute({ path: { id } });
   out.result(await api.deleteRoute({ path: { id } }), () => `Removed route ${id}.`);
+  await noteParked(session);
 }
 
 export function routesVerbs(program: Command): void {
@@ -106,7 +112,8 @@ export function routesVerbs(program: Command): void {
     withSession(async (session: Session) => (await import('../config/export-routes.js')).exportRoutes(session)),
   );
   clientVerb(routes, 'enable <id>', 'switch a route on').action(setEnabled(true));
-  clientVerb(routes, 'disable <id>', 'switch a route off, and drop its waiting requests').action(setEnabled(false));
-  clientVerb(routes, 'remove <id>', 'delete a route, and drop its waiting requests').action(withSession(remove));
+  clientVerb(routes, 'disable <id>', 'switch a route off, and park its waiting requests').action(setEnabled(false));
+  clientVerb(routes, 'remove <id>', 'delete a route, and park its waiting requests').action(withSession(remove));
+  routeRunVerb(routes);
   routeTestVerb(routes);
 }

@@ -31,7 +31,7 @@ async function gather(api: Parallax) {
     { pauses },
     { alerts },
     { gates },
-    { waiting, held },
+    { waiting, held, parked, withoutAgent },
     asking,
     failed,
     beads,
@@ -60,7 +60,7 @@ async function gather(api: Parallax) {
       alerts,
       gates,
       beads,
-      queue: { waiting, held },
+      queue: { waiting, held, parked, withoutAgent },
     },
     ...{ awaitingApproval: asking.runs, failedEffects: failed.effects, moreFailedEffects: !!failed.nextCursor },
   };
@@ -72,7 +72,10 @@ const failedWrites = ({ failedEffects, moreFailedEffects }: Report) =>
   `${moreFailedEffects ? 'more than ' : ''}${counted(failedEffects.length, 'failed write')}`;
 
 function problemsIn(report: Report): string[] {
+  const { parked, withoutAgent } = report.queue;
   return [
+    ...(parked ? [`${counted(parked, 'request')} parked, for a project or route that is removed or off`] : []),
+    ...(withoutAgent ? [`${counted(withoutAgent, 'request')} for an agent or workflow that is missing`] : []),
     ...report.projects.filter(({ lastError }) => lastError).map(({ id }) => `project ${id} cannot be polled`),
     ...report.projects.flatMap(({ id, missingPermissions }) =>
       missingPermissions
@@ -152,7 +155,7 @@ async function status(session: Session, { strict }: { strict?: boolean }): Promi
       Server: `healthy at ${url} (version ${version})`,
       Organization: report.org.name,
       Routes: report.routeCount,
-      Queue: `${report.queue.waiting} waiting, ${report.queue.held} held`,
+      Queue: `${report.queue.waiting} waiting, ${report.queue.held} held${report.queue.parked ? `, ${report.queue.parked} parked` : ''}`,
       Problems: problems.join('; ') || 'none',
     }),
     ...describe(session, report),
@@ -161,6 +164,9 @@ async function status(session: Session, { strict }: { strict?: boolean }): Promi
 
 export function statusVerb(program: Command): void {
   clientVerb(program, 'status', 'show the health of the server, projects, agents and queue')
-    .option('--strict', 'also exit 1 for an alert, a broken project, an offline or resting agent or a failed write')
+    .option(
+      '--strict',
+      'also exit 1 for an alert, a broken project, parked work, a missing, offline or resting agent or a failed write',
+    )
     .action(withSession(status));
 }

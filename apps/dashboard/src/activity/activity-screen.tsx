@@ -22,7 +22,7 @@ const FILTERS = ['type', 'project', 'ref'] as const;
 const TYPES = [
   ...Object.keys(TRIGGER_NAMES),
   ...['run.started', 'run.needs_approval', 'run.stuck', 'run.limited', 'run.completed', 'run.failed', 'run.canceled'],
-  ...['request.held', 'request.released', 'request.dropped'],
+  ...['request.held', 'request.released', 'request.parked', 'request.unparked', 'request.dropped'],
 ].map((value) => ({ value, label: nameOfType(value) }));
 
 /** What came of the event, or else why nothing did. */

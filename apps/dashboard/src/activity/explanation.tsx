@@ -1,7 +1,8 @@
-import { Anchor } from '@mantine/core';
+import { Anchor, Group } from '@mantine/core';
 import { Check, ChevronRight, CircleCheck, CircleMinus, Hand, X } from 'lucide-react';
 import { Link } from 'react-router';
 import type { FindingDto, ItemExplanationDto, RouteExplanationDto } from '#sdk';
+import { RunRouteButton } from '../routes/run-route-button.js';
 import { Dim } from '../ui/dim.js';
 import { plural } from '../ui/format.js';
 import { OutsideLink } from '../ui/links.js';
@@ -35,7 +36,7 @@ export function ItemExplanation({ item }: { item: ItemExplanationDto }) {
           <Dim>{[ref, projectId, state, labels.join(', ') || 'no labels'].join(' · ')}</Dim>
         </div>
         {routes.map((route, index) => (
-          <RouteVerdicts key={route.routeId} route={route} open={route.matched || index === 0} />
+          <RouteVerdicts key={route.routeId} route={route} itemRef={ref} open={route.matched || index === 0} />
         ))}
         {routeCount > routes.length && (
           <div className={classes.item}>
@@ -54,7 +55,7 @@ function lookOf({ matched, obstacles }: RouteExplanationDto): Look {
     : { label: 'Matches', tone: 'good', icon: CircleCheck };
 }
 
-function RouteVerdicts({ route, open }: { route: RouteExplanationDto; open: boolean }) {
+function RouteVerdicts({ route, itemRef, open }: { route: RouteExplanationDto; itemRef: string; open: boolean }) {
   const { routeId, routeName, verdicts, obstacles } = route;
   const failed = verdicts.filter(({ passed }) => !passed).map(({ clause }) => clause);
   return (
@@ -87,9 +88,17 @@ function RouteVerdicts({ route, open }: { route: RouteExplanationDto; open: bool
             </li>
           ))}
         </ul>
-        <Anchor component={Link} to={pathTo.route(routeId)} w="fit-content">
-          Open the route
-        </Anchor>
+        <Group gap={12}>
+          <RunRouteButton
+            routeId={routeId}
+            itemRef={itemRef}
+            size="xs"
+            verb={obstacles.some(({ code }) => code === 'duplicate') ? 'Run again' : 'Run now'}
+          />
+          <Anchor component={Link} to={pathTo.route(routeId)} w="fit-content">
+            Open the route
+          </Anchor>
+        </Group>
       </div>
     </details>
   );

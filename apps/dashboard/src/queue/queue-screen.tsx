@@ -16,10 +16,10 @@ import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { REQUEST_STATUS } from '../ui/statuses.js';
 import { Elapsed } from '../ui/time.js';
-import { RequestActions } from './request-actions.js';
+import { DropAllButton, RequestActions } from './request-actions.js';
 
 const FILTERS = ['status', 'agent'] as const;
-const OPEN = ['waiting', 'held'] as const;
+const OPEN = ['waiting', 'held', 'parked'] as const;
 
 const COLUMNS: Column<RequestDto>[] = [
   {
@@ -76,7 +76,16 @@ export function QueueScreen() {
   };
   const page = useApiQuery(['queue', query], (api) => api.listQueue({ query }), { keepPrevious: true });
   return (
-    <Page title="Queue" actions={!!page.data?.held && <ReleaseAllButton />}>
+    <Page
+      title="Queue"
+      actions={
+        <>
+          {!!page.data?.parked && <DropAllButton status="parked" />}
+          {!!page.data?.held && <DropAllButton status="held" />}
+          {!!page.data?.held && <ReleaseAllButton />}
+        </>
+      }
+    >
       <Stack gap={12}>
         <FilterBar names={FILTERS}>
           <SelectFilter

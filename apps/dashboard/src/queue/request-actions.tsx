@@ -1,5 +1,8 @@
 import type { RequestDto } from '#sdk';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
+import { plural } from '../ui/format.js';
+
+const A_DROP_LASTS = 'A route leaves a dropped item alone until a trusted person triggers it again.';
 
 export function RequestActions({ request, size }: { request: RequestDto } & Pick<WriteButtonProps, 'size'>) {
   const { id, title, status, heldFor } = request;
@@ -25,7 +28,7 @@ export function RequestActions({ request, size }: { request: RequestDto } & Pick
         act={(api) => api.dropRequest({ path: { id } })}
         confirmation={{
           title: 'Drop this request?',
-          body: `“${title}” leaves the line without a run.`,
+          body: `“${title}” leaves the line without a run. ${A_DROP_LASTS}`,
           verb: 'Drop',
           danger: true,
         }}
@@ -34,5 +37,23 @@ export function RequestActions({ request, size }: { request: RequestDto } & Pick
         Drop
       </ActionButton>
     </>
+  );
+}
+
+export function DropAllButton({ status, size }: { status: 'held' | 'parked' } & Pick<WriteButtonProps, 'size'>) {
+  return (
+    <ActionButton
+      size={size}
+      act={(api) => api.dropRequests({ body: { status } })}
+      confirmation={{
+        title: `Drop all ${status} work?`,
+        body: `This covers every agent and project. ${A_DROP_LASTS}`,
+        verb: 'Drop all',
+        danger: true,
+      }}
+      done={({ dropped }) => `Dropped ${plural(dropped, 'request')}.`}
+    >
+      Drop all {status}
+    </ActionButton>
   );
 }

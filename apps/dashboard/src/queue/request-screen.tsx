@@ -45,6 +45,7 @@ function RequestFacts({
   triggerRef,
   retryOf,
   priority,
+  parkedUntil,
   createdAt,
 }: RequestDto) {
   const route = useRoutes().data?.find((route) => route.id === routeId);
@@ -55,6 +56,7 @@ function RequestFacts({
           <Status look={REQUEST_STATUS[status]} />
         </Fact>
         <Fact name="Because">{reason}</Fact>
+        <Fact name="Kept until">{parkedUntil && new Date(parkedUntil).toLocaleDateString()}</Fact>
         <Fact name="Agent">{agentProfile && <TextLink to={pathTo.agent(agentProfile)}>{agentProfile}</TextLink>}</Fact>
         <Fact name="Route">{route && <TextLink to={pathTo.route(routeId)}>{route.name}</TextLink>}</Fact>
         <Fact name="Item">{triggerRef && <TextLink to={pathTo.explanation(triggerRef)}>{triggerRef}</TextLink>}</Fact>

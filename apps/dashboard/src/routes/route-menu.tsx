@@ -37,7 +37,7 @@ export function RouteMenu({ route, isPaused, onDeleted }: RouteMenuProps) {
           onSuccess: onDeleted,
           confirmation: {
             title: `Delete “${route.name}”?`,
-            body: 'Its waiting requests are dropped. Runs that have begun carry on, and past ones stay. This cannot be undone.',
+            body: 'Its waiting requests are parked for 30 days, in case it is put back. Runs that have begun carry on, and past ones stay. This cannot be undone.',
             verb: 'Delete route',
             danger: true,
           },

@@ -23,7 +23,10 @@ function EnabledSwitch({ route: { id, name, enabled, managedBy } }: { route: Rou
       const { route, version } = await api.getRoute({ path: { id } });
       return api.replaceRoute({ path: { id }, query: { version }, body: { ...toInput(route), enabled } });
     },
-    { done: ({ route }) => (route.enabled ? 'Route enabled' : 'Route disabled') },
+    {
+      done: ({ route }) =>
+        route.enabled ? 'Route enabled' : 'Route disabled. Its waiting work is parked until it is enabled.',
+    },
   );
   return (
     <Switch

@@ -2,6 +2,7 @@ import { notifications } from '@mantine/notifications';
 import { RotateCw } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import type { BulkRetriedDto, RunDto } from '#sdk';
+import { RunRouteButton } from '../routes/run-route-button.js';
 import { ActionButton } from '../ui/action-button.js';
 import { plural } from '../ui/format.js';
 import { pathTo } from '../ui/paths.js';
@@ -23,6 +24,12 @@ export function RetryButton({ run }: { run: RunDto }) {
       Retry
     </ActionButton>
   );
+}
+
+/** Only a route's run has an item and a route to run again. */
+export function RunAgainButton({ run: { routeId, triggerRef } }: { run: RunDto }) {
+  if (!triggerRef || !routeId || routeId === 'manual') return null;
+  return <RunRouteButton routeId={routeId} itemRef={triggerRef} verb="Run again" />;
 }
 
 function report({ retried, skipped, results }: BulkRetriedDto) {

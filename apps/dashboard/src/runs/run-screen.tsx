@@ -16,7 +16,7 @@ import { CancelButton } from './cancel.js';
 import { Causes } from './causes.js';
 import { Effects } from './effects.js';
 import { Question } from './question.js';
-import { isRetryable, RetryButton } from './retry.js';
+import { isRetryable, RetryButton, RunAgainButton } from './retry.js';
 import { RunFacts } from './run-facts.js';
 import { Steering } from './steering.js';
 import { Transcript } from './transcript/transcript.js';
@@ -32,7 +32,11 @@ export function RunScreen() {
       actions={
         run &&
         (run.endedAt ? (
-          isRetryable(run) && !run.receipt.merges && <RetryButton run={run} />
+          isRetryable(run) ? (
+            !run.receipt.merges && <RetryButton run={run} />
+          ) : (
+            <RunAgainButton run={run} />
+          )
         ) : (
           <CancelButton runId={id} icon={Ban} />
         ))

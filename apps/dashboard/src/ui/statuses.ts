@@ -5,6 +5,7 @@ import {
   CircleDashed,
   CircleDot,
   CircleMinus,
+  CircleParking,
   CirclePause,
   CirclePlay,
   CircleX,
@@ -148,6 +149,7 @@ export const ATTEMPT_STATUS: Record<StepAttemptDto['status'], Look> = {
 export const REQUEST_STATUS: Record<RequestDto['status'], Look> = {
   waiting: look('Waiting', 'quiet', Clock, 'It starts by itself when its turn comes.'),
   held: look('Held', 'attention', CirclePause, 'It starts only once a person releases it.'),
+  parked: look('Parked', 'attention', CircleParking, 'It goes on when its project or route is back.'),
   started: look('Started', 'good', CirclePlay, 'It has a run.'),
   dropped: look('Dropped', 'quiet', Ban, 'It left the line without a run.'),
 };

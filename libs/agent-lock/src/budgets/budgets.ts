@@ -46,12 +46,17 @@ export class Budgets {
     });
   }
 
-  /** Back to the defaults, if the budgets are this writer's. */
-  async disown(writer: Writer): Promise<void> {
-    const [removed] = await this.db.sql<StoredBudgets>`
-      DELETE FROM budgets WHERE org_id = ${writer.orgId} AND managed_by = ${writer.owner} RETURNING definition`;
-    if (removed)
-      await this.record(writer, 'put the budgets back to their defaults', removed.definition, DEFAULT_BUDGETS);
+  /** Hands the config file's budgets to the API. They stay in force, since a file that lost its tail must lift no cap. */
+  async disown(orgId: string): Promise<boolean> {
+    const handed = await this.db.sql`
+      UPDATE budgets SET managed_by = 'api' WHERE org_id = ${orgId} AND managed_by = 'config' RETURNING org_id`;
+    return handed.length > 0;
+  }
+
+  async renameRoute(writer: Writer, from: string, to: string): Promise<void> {
+    const { definition, managedBy } = await this.get(writer.orgId);
+    const { [from]: caps, ...others } = definition.routes ?? {};
+    if (caps) await this.save({ ...writer, owner: managedBy }, { ...definition, routes: { [to]: caps, ...others } });
   }
 
   /** A cap under a mistyped name would cap nothing. */

@@ -5,6 +5,7 @@ import { notFound } from '#http';
 import { KnownNames } from '../known-names.js';
 import { Requests, type Instigator } from '../requests.js';
 import { Rests } from '../rests/rests.js';
+import { ROUTE_SERVED } from '../route-served.js';
 
 export const PAUSE_SCOPES = ['all', 'agent', 'route'] as const;
 
@@ -19,9 +20,6 @@ export interface Pause extends PauseTarget {
   reason: string | null;
   pausedAt: Date;
 }
-
-/** For `requests q`. */
-export const ROUTE_SERVED = sql`coalesce(q.route_id, q.work->>'onBehalfOfRoute')`;
 
 /** For `requests q` of one line. Only the route's part depends on the request, so a paused line is not walked. */
 export const isUnpaused = (orgId: string, profile: string) => sql`
@@ -87,6 +85,13 @@ export class Pauses {
       this.requests.wakeAfterCommit(sql`AND org_id = ${orgId}`);
       return lifted.length + restsEnded > 0;
     });
+  }
+
+  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
+    await this.db.sql`
+      WITH moved AS (DELETE FROM pauses WHERE org_id = ${orgId} AND scope = 'route' AND name = ${from} RETURNING *)
+      INSERT INTO pauses (org_id, scope, name, actor, reason, paused_at)
+      SELECT org_id, scope, ${to}, actor, reason, paused_at FROM moved ON CONFLICT DO NOTHING`;
   }
 
   private async assertKnown(orgId: string, { scope, name }: PauseTarget): Promise<void> {

@@ -1,4 +1,5 @@
 import { sql, type Sql } from '#database';
+import { LONGEST_ABSENCE_DAYS } from '#rules';
 import { AWAITS_HELP } from '#runs';
 import type { PrunableKind, PruneDto } from './archive.dto.js';
 
@@ -46,7 +47,8 @@ export const holdsOf = ({ orgId, before, runsBefore }: Prune) => sql`
     UNION SELECT ${runIdsIn(sql`concat(marker, authorship)`)} FROM items WHERE org_id = ${orgId}
     -- What its agent did to the item has yet to be read, and must not pass for a person's doing.
     UNION SELECT r.id FROM r JOIN items i ON i.id = r.item_id JOIN projects p ON p.uid = i.project_uid
-      WHERE i.watched AND p.provider <> 'board' AND p.removed_at IS NULL AND r.ended_stamp > i.read_stamp
+      WHERE i.watched AND p.provider <> 'board' AND r.ended_stamp > i.read_stamp
+        AND coalesce(p.removed_at, now()) > now() - make_interval(days => ${LONGEST_ABSENCE_DAYS})
     UNION (SELECT DISTINCT ON (item_id, agent_profile) id FROM r
       WHERE session_id IS NOT NULL AND item_id IN (SELECT item_id FROM r WHERE route->'execution'->>'session' = 'item')
       ORDER BY item_id, agent_profile, created_at DESC)

@@ -24,6 +24,7 @@ export function activityOf(
     const doing = run.status === 'awaiting_approval' ? 'waits for an answer' : 'is working on it';
     return { activity: 'running', reason: `${run.agentProfile} ${doing}` };
   }
+  if (request?.wait?.code === 'parked') return { activity: 'waiting', reason: request.wait.reason };
   if (request?.status === 'held') return { activity: 'held', reason: request.reason };
   const isInTodo = card.column === 'todo' && !card.archived;
   if (blockers.length && (isInTodo || request)) return { activity: 'blocked', reason: describeBlock(blockers) };

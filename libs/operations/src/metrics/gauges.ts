@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Gauge, Registry } from 'prom-client';
+import { IS_OPEN, SHOWN_STATUS } from '#agent-lock';
 import { Database, sql, type Sql } from '#database';
 import { IS_STALE } from '#fleet';
 import { QUEUE_NAMES, Queues } from '#queue';
@@ -26,18 +27,22 @@ const GAUGES: [name: string, help: string, query: Sql][] = [
   [
     'requests',
     "Requests in the agents' lines.",
-    countedBy(sql`status`, ['waiting', 'held'], sql`SELECT status FROM requests WHERE status IN ('waiting', 'held')`),
+    countedBy(
+      sql`status`,
+      ['waiting', 'held', 'parked'],
+      sql`SELECT ${SHOWN_STATUS} AS status FROM requests WHERE ${IS_OPEN}`,
+    ),
   ],
   [
     'agent_requests_waiting',
     `Requests waiting for each agent, for the ${MOST_SERIES} longest lines.`,
     sql`SELECT org_id AS org, coalesce(agent_profile, '') AS agent, count(*) AS value FROM requests
-      WHERE status = 'waiting' GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT ${MOST_SERIES}`,
+      WHERE status = 'waiting' AND parked_at IS NULL GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT ${MOST_SERIES}`,
   ],
   [
     'oldest_waiting_request_seconds',
     'The age of the request that has waited longest.',
-    sql`SELECT coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS value FROM requests WHERE status = 'waiting'`,
+    sql`SELECT coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS value FROM requests WHERE status = 'waiting' AND parked_at IS NULL`,
   ],
   [
     'events_undecided',

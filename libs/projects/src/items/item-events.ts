@@ -4,8 +4,6 @@ import type { StoredItem } from './stored-item.entity.js';
 
 /** The data of an event that routing decides. */
 export interface RoutableEvent extends ItemEvent {
-  /** A caller posted it, so its item is the caller's word and not the tracker's. */
-  posted?: true;
   /** On a stranger's item: its text as the trusted person behind this event saw it. */
   vouchedText?: ItemText;
 }

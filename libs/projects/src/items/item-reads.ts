@@ -66,7 +66,7 @@ export class ItemReads {
   async projectsWithDueReads(): Promise<string[]> {
     const rows = await this.db.sql<{
       projectUid: string;
-    }>`SELECT DISTINCT project_uid FROM item_reads WHERE due_at <= now()`;
+    }>`SELECT DISTINCT project_uid FROM item_reads JOIN projects ON uid = project_uid WHERE due_at <= now() AND removed_at IS NULL`;
     return rows.map(({ projectUid }) => projectUid);
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { andWhen, Database, json, sql } from '#database';
 import { Hook } from '#events';
-import type { Item } from '#rules';
+import type { Drop, Item } from '#rules';
 import type { ItemAddress } from '#trackers';
 import type { Project } from '../project.entity.js';
 import type { StoredItem } from './stored-item.entity.js';
@@ -55,8 +55,8 @@ export class Items {
   }
 
   /** Whoever locks several items holds their project's lock first, so no two wait for each other. */
-  lockShadows(ids: readonly number[]): Promise<Pick<StoredItem, 'id' | 'key' | 'shadowed'>[]> {
-    return this.db.sql`SELECT id, key, shadowed FROM items WHERE id = ANY(${ids}) FOR NO KEY UPDATE`;
+  lockShadows(ids: readonly number[]): Promise<Pick<StoredItem, 'id' | 'key' | 'shadowed' | 'drops'>[]> {
+    return this.db.sql`SELECT id, key, shadowed, drops FROM items WHERE id = ANY(${ids}) ORDER BY id FOR NO KEY UPDATE`;
   }
 
   lockStamps(projectUid: string, keys: readonly string[]): Promise<Pick<StoredItem, 'key' | 'changedStamp'>[]> {
@@ -128,6 +128,37 @@ export class Items {
 
   async storeShadows(id: number, shadowed: readonly string[]): Promise<void> {
     await this.db.sql`UPDATE items SET shadowed = ${shadowed} WHERE id = ${id}`;
+  }
+
+  /** The caller holds the item's lock. */
+  async storeDrops(id: number, drops: readonly Drop[]): Promise<void> {
+    await this.db.sql`UPDATE items SET drops = ${json(drops)} WHERE id = ${id}`;
+  }
+
+  /** The caller holds the item's lock. */
+  forgetDrop({ id, drops }: StoredItem, routeId: string): Promise<void> {
+    return this.storeDrops(
+      id,
+      drops.filter((drop) => drop.routeId !== routeId),
+    );
+  }
+
+  async renameRoute(projectUid: string, from: string, to: string): Promise<void> {
+    const renamed = json({ routeId: to });
+    await this.db.sql`
+      UPDATE items SET shadowed = array_replace(shadowed, ${from}, ${to}),
+        marker = CASE WHEN marker->>'routeId' = ${from} THEN marker || ${renamed}::jsonb ELSE marker END,
+        drops = (
+          SELECT coalesce(jsonb_agg(CASE WHEN d->>'routeId' = ${from} THEN d || ${renamed}::jsonb ELSE d END), '[]')
+          FROM jsonb_array_elements(drops) d)
+      WHERE project_uid = ${projectUid}
+        AND (${from} = ANY(shadowed) OR marker->>'routeId' = ${from} OR drops @> ${json([{ routeId: from }])}::jsonb)`;
+  }
+
+  changedAfter(projectUid: string, stamp: number): Promise<ItemAddress[]> {
+    return this.db.sql`
+      SELECT key, snapshot->>'kind' AS kind FROM items
+      WHERE project_uid = ${projectUid} AND watched AND changed_stamp > ${stamp} ORDER BY changed_stamp`;
   }
 
   async changedSinceLastPoll({ uid, polledStamp }: Project): Promise<boolean> {

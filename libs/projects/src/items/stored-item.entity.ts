@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { Authorship, Item, MarkerRecord } from '#rules';
+import type { Authorship, Drop, Item, MarkerRecord } from '#rules';
 
 /** Which comments, reviews and checks have been made into events: all before `since`, and those named, with their times. */
 export interface Heard {
@@ -24,6 +24,7 @@ export class StoredItem {
   @Column('jsonb', { nullable: true }) authorship!: Authorship | null;
   @Column('jsonb', { nullable: true }) heard!: Heard | null;
   @Column('text', { array: true }) shadowed!: string[];
+  @Column('jsonb') drops!: Drop[];
   @Column('timestamptz', { nullable: true }) trackerUpdatedAt!: Date | null;
   /** When the snapshot last changed. A read begun earlier may be older than the snapshot, and is repeated. */
   @Column('bigint') changedStamp!: number;

@@ -77,7 +77,7 @@ export class Replay {
 
     const memory = this.diverged.get(itemId) ?? recorded;
     const neverHappened = causeEventId !== undefined && this.vanishedEvents.has(causeEventId);
-    const { decision, winner, claims, shadowed } = judgeEvent(
+    const { decision, winner, claims, shadowed, drops } = judgeEvent(
       project,
       routes,
       neverHappened ? { ...data, only: [] } : data,
@@ -117,7 +117,7 @@ export class Replay {
         lapsed: false,
       }));
     const ended = [...claims, ...waiting].map((claim) => ({ ...claim, runIsOver: true }));
-    this.diverged.set(itemId, { claims: [...ended, ...made], shadowed, waiting: [] });
+    this.diverged.set(itemId, { claims: [...ended, ...made], shadowed, drops, waiting: [] });
   }
 
   private routeSetFor({ id }: Project, routesVersion: number): RouteSet {

@@ -1,12 +1,15 @@
+import { LONGEST_ABSENCE_DAYS } from '#rules';
 import type { FindingDto } from './explain.dto.js';
 
 const RELEASE = 'Check that it should run, then "parallax queue release" the request.';
+const RUN = '"parallax routes run ROUTE REF"';
 const WAIT = 'Nothing: it starts by itself when that is over.';
 
 const ADVICE: Record<string, string> = {
-  duplicate:
-    "To run it again, take the run's done or failed marker off the item, or retry the run if it did not complete.",
-  marker: 'Take that marker off the item.',
+  duplicate: `To run it again, ask for it: ${RUN}.`,
+  marker: `Take that marker off the item, or ask for a run: ${RUN}.`,
+  'too-early': `Trigger the route again, or ask for a run: ${RUN}.`,
+  parked: `Put back or switch on what it lacks, or "parallax queue drop" it. It is dropped after ${LONGEST_ABSENCE_DAYS} days.`,
   shadowed: 'Give this route the higher priority and trigger it again, or narrow the other one.',
   'own-change': "Nothing: a run's own changes never fire this route. A person's next change can.",
   untrusted:
@@ -16,7 +19,7 @@ const ADVICE: Record<string, string> = {
   'chain-depth': 'Look for routes that start each other. Releasing the request begins a new chain.',
   'item-rate': `${RELEASE} Or raise itemRunsPerHour in the budgets.`,
   budget: `${RELEASE} Or raise the budget.`,
-  dropped: 'Trigger the route again.',
+  dropped: `Have a trusted person trigger the route again, or ask for a run: ${RUN}.`,
   'agent-missing': "Add the agent to a runner's config, or mend the route's target.",
   'agent-disabled': "Enable the agent in its runner's config.",
   'agent-offline': 'Start its runner.',

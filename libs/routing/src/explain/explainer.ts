@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { LineView, UNTRUSTED } from '#agent-lock';
+import { isParked, LineView, UNTRUSTED, type WorkRequest } from '#agent-lock';
 import { EventLog, type LoggedEvent } from '#events';
 import { Agents } from '#fleet';
 import { filteredOut, Items, Projects, type Project, type RoutableEvent, type StoredItem } from '#projects';
@@ -56,7 +56,10 @@ export class Explainer {
       // An item that we no longer watch is explained as unseen. One that was only ever posted has no other source.
       const isCurrent = stored.watched || isPostedKey(stored.key);
       const project = isCurrent ? await this.projects.byUid(stored.projectUid) : undefined;
-      if (project && project.id === (projectId ?? project.id)) items.push(await this.explainItem(project, stored));
+      if (!project || project.id !== (projectId ?? project.id)) continue;
+      // A removed project's items are shown only for the sake of their parked requests.
+      if (project.removedAt && stored.watched && !(await this.lines.openOn(orgId, [stored.id])).length) continue;
+      items.push(await this.explainItem(project, stored));
     }
     if (items.length) return { ref, items, unseen: [] };
     const projects = projectId ? [await this.projects.get(orgId, projectId)] : await this.projects.list(orgId);
@@ -85,8 +88,11 @@ export class Explainer {
       });
     }
 
-    const filtered = stored.watched && filteredOut(project, stored.snapshot);
+    const filtered = stored.watched && !project.removedAt && filteredOut(project, stored.snapshot);
+    const shownIds = new Set<string | null>(routes.map(({ routeId }) => routeId));
+    const routeless = dossier.state.open.filter((request) => isParked(request) && !shownIds.has(request.routeId));
     const notes = [
+      ...(await this.waitsOf(routeless)),
       lastError && finding('poll-failing', `the item may be out of date, as polling fails: ${lastError}`),
       filtered && finding('filtered', filtered),
       !all.length && finding('no-routes', `no route names the project ${projectId}`),
@@ -94,15 +100,21 @@ export class Explainer {
     return { projectId, ref, title, url, state, labels, notes, routes, routeCount: all.length };
   }
 
+  private async waitsOf(requests: WorkRequest[]): Promise<FindingDto[]> {
+    const found: FindingDto[] = [];
+    for (const { orgId, id, holdCode, status } of requests) {
+      const { wait } = await this.lines.one(orgId, id);
+      if (wait?.code === 'parked') found.push(finding('parked', `request ${id} is parked: ${wait.reason}`));
+      else if (wait) found.push(finding(holdCode ?? wait.code, `request ${id} is ${status}: ${wait.reason}`));
+    }
+    return found;
+  }
+
   private async obstacles({ route, matcher, event, now, matched }: Judged, dossier: Dossier): Promise<FindingDto[]> {
     const { project, stored, state, drops } = dossier;
     const { orgId } = project;
     const open = state.open.filter(({ routeId }) => routeId === route.id);
-    const found: FindingDto[] = [];
-    for (const { id, holdCode, status } of open) {
-      const { wait } = await this.lines.one(orgId, id);
-      if (wait) found.push(finding(holdCode ?? wait.code, `request ${id} is ${status}: ${wait.reason}`));
-    }
+    const found = await this.waitsOf(open);
 
     const claim = state.claims.findLast(({ routeId }) => routeId === route.id);
     if (!matched) return claim ? [...found, finding('duplicate', `it has already run, as ${claim.runId}`)] : found;
@@ -120,6 +132,8 @@ export class Explainer {
       if (blocked) return [finding(blocked.verdict, blocked.detail)];
       if (drop)
         found.push(finding('dropped', `request ${drop.decision?.requestId} was dropped: ${drop.decision?.detail}`));
+      else if (matcher.needsTransition && event?.decision && !then && !claim && event.decision.reason !== 'filtered')
+        found.push(finding('too-early', 'the change came before the route applied as it is now'));
       if (today?.stranger) found.push(finding(UNTRUSTED, today.stranger));
     }
 

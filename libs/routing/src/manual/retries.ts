@@ -46,13 +46,14 @@ export class Retries {
   }
 
   private async rearm(run: Run, routeId: string, itemId: number): Promise<string> {
-    await this.items.lock(itemId);
+    const item = await this.items.lock(itemId);
     const route = (await this.routes.find(run.orgId, routeId))?.definition;
     if (!route?.enabled) throw conflict('route_unavailable', `The run's route "${routeId}" was deleted or disabled.`);
     const later = await this.runs.laterOfSameRoute(run);
     if (later) throw conflict('already_retried', `The route has run for this item since, as ${later}.`);
 
     await this.claims.release(itemId, routeId);
+    await this.items.forgetDrop(item, routeId);
     const open = (await this.requests.openFor<RouteWork>([itemId])).find(
       (request) => request.routeId === routeId && !isQuarantined(request),
     );

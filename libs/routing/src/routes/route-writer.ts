@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
-import { Requests } from '#agent-lock';
+import { Parking, Requests, type Instigator } from '#agent-lock';
 import { chunks, Database, json } from '#database';
 import { AuditTrail, Hook } from '#events';
 import { invalid } from '#http';
 import { assertOwner, assertVersion, Projects, type Writer } from '#projects';
 import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
+import { RemovedRoutes } from '../absence/removed-routes.js';
+import { RouteReturns } from '../absence/route-returns.js';
 import { Backlog } from '../backlog.js';
+import { Router } from '../router.js';
 import { StoredRoute } from './stored-route.entity.js';
 
 interface RouteChanges {
@@ -28,6 +31,10 @@ export class RouteWriter {
     private readonly requests: Requests,
     private readonly backlog: Backlog,
     private readonly audit: AuditTrail,
+    private readonly router: Router,
+    private readonly parking: Parking,
+    private readonly removedRoutes: RemovedRoutes,
+    private readonly returns: RouteReturns,
   ) {}
 
   /** All or nothing. A route that is saved unchanged is left alone, so a restart judges nothing again. */
@@ -48,15 +55,23 @@ export class RouteWriter {
         ...changed,
         ...[...changed.map(({ id }) => id), ...remove].flatMap((id) => before.get(id) ?? []),
       ];
+      const isAnyLeaving = remove.length > 0 || changed.some(({ enabled }) => !enabled);
       const projects = [];
       for (const projectId of [...new Set(touched.map(({ trigger }) => trigger.projectId))].sort()) {
         const project = await this.projects.lockById(orgId, projectId);
+        // An event that came before a route left is routed with it.
+        if (isAnyLeaving) await this.router.decidePending(project.uid);
         await this.projects.noteRoutesChanged(project);
         projects.push(project);
       }
 
-      if (remove.length) await this.db.repository(StoredRoute).delete({ orgId, id: In(remove) });
+      if (remove.length) {
+        await this.removedRoutes.remember(orgId, remove);
+        await this.db.repository(StoredRoute).delete({ orgId, id: In(remove) });
+      }
       await this.store(writer, changed);
+      const added = changed.filter(({ id }) => !before.has(id));
+      await this.returns.resume(writer, projects, added, remove);
       await this.audit.record(writer, [
         ...remove.map((id) => ({ kind: 'route', id, before: before.get(id), after: undefined })),
         ...changed.map((route) => ({ kind: 'route', id: route.id, before: before.get(route.id), after: route })),
@@ -65,13 +80,21 @@ export class RouteWriter {
 
       await this.saved.emit({ orgId, routes: changed });
 
-      const by = { actor, cause: owner };
-      if (remove.length) await this.requests.drop(orgId, { routeIds: remove }, 'its route was deleted', by);
-      for (const { id, enabled, target, priority } of changed.filter(({ id }) => before.has(id))) {
-        if (enabled) await this.requests.retarget(orgId, id, targetOf({ target }), priority);
-        else await this.requests.drop(orgId, { routeIds: [id] }, 'its route was disabled', by);
-      }
+      await this.moveRequests(orgId, changed, remove, { actor, cause: owner });
     });
+  }
+
+  /** Parks the requests of the routes that are gone or off, and points the others at their routes as they are now. */
+  private async moveRequests(orgId: string, saved: Route[], removedIds: string[], by: Instigator): Promise<void> {
+    if (removedIds.length) await this.parking.park(orgId, { routeIds: removedIds }, 'route-removed', by);
+    if (!saved.length) return;
+    const idsOf = (routes: Route[]) => ({ routeIds: routes.map(({ id }) => id) });
+    const awaited = await this.requests.routesAwaited(orgId);
+    for (const { id, target, priority } of saved.filter(({ id }) => awaited.has(id)))
+      await this.requests.retarget(orgId, id, targetOf({ target }), priority);
+    await this.parking.park(orgId, idsOf(saved.filter(({ enabled }) => !enabled)), 'route-disabled', by);
+    await this.parking.unpark(orgId, idsOf(saved.filter(({ enabled }) => enabled)), 'route-disabled', by);
+    await this.parking.unpark(orgId, idsOf(saved), 'route-removed', by);
   }
 
   private async store({ orgId, owner }: Writer, routes: Route[]): Promise<void> {

@@ -71,7 +71,7 @@ export class RoutesController {
   }
 
   @Delete(':id')
-  @Operation('Delete a route and drop its waiting requests', OkDto)
+  @Operation('Delete a route and park its waiting requests', OkDto)
   async deleteRoute(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OkDto> {
     await this.writer.write(apiWriter(caller), { remove: [id] });
     return OK;

@@ -14,6 +14,7 @@ export const KEYED_OPERATIONS = {
     "steerRun": "POST /v1/runs/{id}/steer",
     "saveRoute": "POST /v1/routes",
     "retryRun": "POST /v1/runs/{id}/retry",
+    "runRoute": "POST /v1/routes/{id}/run",
     "applyConfig": "POST /v1/apply",
     "integrateCards": "POST /v1/board/integrate",
     "createCard": "POST /v1/cards",

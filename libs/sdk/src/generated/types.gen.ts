@@ -241,19 +241,23 @@ export type RequestDto = {
     /**
      * Where it stands.
      */
-    status: 'waiting' | 'held' | 'started' | 'dropped';
+    status: 'waiting' | 'held' | 'started' | 'dropped' | 'parked';
     /**
-     * Why it waits, is held or was dropped.
+     * Why it waits, is held, is parked or was dropped.
      */
     reason: string | null;
     /**
      * What it waits for, as a word.
      */
-    waitingFor: 'held' | 'all-paused' | 'agent-paused' | 'route-paused' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'agent-resting' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
+    waitingFor: 'parked' | 'held' | 'all-paused' | 'agent-paused' | 'route-paused' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'agent-resting' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
     /**
      * Why it is held, as a word, such as `approval` or `untrusted`.
      */
     heldFor: string | null;
+    /**
+     * When it is dropped, if it is still parked by then.
+     */
+    parkedUntil: string | null;
     /**
      * The item's title, or the prompt's first line.
      */
@@ -313,6 +317,14 @@ export type QueueDto = {
      * How many are held, in the whole organization.
      */
     held: number;
+    /**
+     * How many are parked, as their project or route is removed or switched off.
+     */
+    parked: number;
+    /**
+     * How many of those that wait are for an agent or workflow that does not exist.
+     */
+    withoutAgent: number;
 };
 
 export type OneRequestDto = {
@@ -334,6 +346,28 @@ export type ReleasedDto = {
      * How many were held.
      */
     released: number;
+};
+
+export type DropAllDto = {
+    /**
+     * Which requests to drop.
+     */
+    status: 'held' | 'parked';
+    /**
+     * Only this route's requests.
+     */
+    routeId?: string;
+    /**
+     * Only this project's requests.
+     */
+    projectId?: string;
+};
+
+export type DroppedDto = {
+    /**
+     * How many were dropped.
+     */
+    dropped: number;
 };
 
 export type PauseDto = {
@@ -2153,7 +2187,7 @@ export type CandidateDto = {
     /**
      * What became of it.
      */
-    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'marker' | 'shadowed';
+    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'dropped' | 'marker' | 'shadowed';
     /**
      * Why.
      */
@@ -2545,6 +2579,13 @@ export type QueuedDto = {
      * What routing made of a posted event.
      */
     decision?: DecisionDto;
+};
+
+export type RouteRunDto = {
+    /**
+     * Such as `acme/shop#12` or `ENG-12`, or the item's URL.
+     */
+    ref: string;
 };
 
 export type EventListDto = {
@@ -6402,7 +6443,7 @@ export type WorkflowInput = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered';
         /**
          * Only this project's events.
          */
@@ -6614,7 +6655,7 @@ export type Workflow = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered';
         /**
          * Only this project's events.
          */
@@ -7830,7 +7871,7 @@ export type ListQueueData = {
         /**
          * Only requests in this status.
          */
-        status?: 'waiting' | 'held';
+        status?: 'waiting' | 'held' | 'parked';
         /**
          * Only this agent's line.
          */
@@ -7962,6 +8003,31 @@ export type ReleaseRequestsResponses = {
 };
 
 export type ReleaseRequestsResponse = ReleaseRequestsResponses[keyof ReleaseRequestsResponses];
+
+export type DropRequestsData = {
+    body: DropAllDto;
+    path?: never;
+    query?: never;
+    url: '/v1/queue/drop';
+};
+
+export type DropRequestsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DropRequestsError = DropRequestsErrors[keyof DropRequestsErrors];
+
+export type DropRequestsResponses = {
+    /**
+     * Success.
+     */
+    200: DroppedDto;
+};
+
+export type DropRequestsResponse = DropRequestsResponses[keyof DropRequestsResponses];
 
 export type ListAgentsData = {
     body?: never;
@@ -9451,6 +9517,39 @@ export type RetryRunResponses = {
 };
 
 export type RetryRunResponse = RetryRunResponses[keyof RetryRunResponses];
+
+export type RunRouteData = {
+    body: RouteRunDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/routes/{id}/run';
+};
+
+export type RunRouteErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RunRouteError = RunRouteErrors[keyof RunRouteErrors];
+
+export type RunRouteResponses = {
+    /**
+     * Success.
+     */
+    202: QueuedDto;
+};
+
+export type RunRouteResponse = RunRouteResponses[keyof RunRouteResponses];
 
 export type ListEventsData = {
     body?: never;

@@ -8,6 +8,7 @@ import { assertOwner, assertVersion, type Writer } from '#projects';
 import { Queues } from '#queue';
 import { workflowAgent, WORKFLOW_LIMITS, type EventType, type Workflow } from '#rules';
 import { tickKey } from '../workflow-keys.js';
+import { RemovedWorkflows } from './removed-workflows.js';
 import { StoredWorkflow } from './workflow.entity.js';
 import { Workflows } from './workflows.js';
 
@@ -24,6 +25,7 @@ export class WorkflowWriter {
     private readonly queues: Queues,
     private readonly requests: Requests,
     private readonly workflows: Workflows,
+    private readonly removed: RemovedWorkflows,
   ) {}
 
   /** A change makes a new version. `expectedVersion` is the one that it must still have, or 0 if it must not exist. */
@@ -47,6 +49,7 @@ export class WorkflowWriter {
         ON CONFLICT (org_id, id) DO UPDATE SET version = excluded.version, definition = excluded.definition RETURNING *`;
       await this.audit.record(writer, [{ kind: 'workflow', id, before: before?.definition, after: definition }]);
       await this.announce(writer, 'workflow.saved', `is at version ${saved.version}`, before, saved);
+      if (!before) await this.removed.restore(saved);
       return saved;
     });
   }
@@ -56,6 +59,7 @@ export class WorkflowWriter {
     return this.changing(writer, id, async (before) => {
       if (!before) return;
       assertOwner('workflow', before, writer.owner);
+      if (writer.owner === 'config') await this.removed.remember(before);
       await this.db.repository(StoredWorkflow).delete({ orgId: writer.orgId, id });
       await this.audit.record(writer, [{ kind: 'workflow', id, before: before.definition, after: undefined }]);
     });

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Admissions, IS_OPEN, Requests, type Work, type WorkRequest } from '#agent-lock';
+import { Admissions, IS_OPEN, Requests, type Admission, type Work, type WorkRequest } from '#agent-lock';
 import { Database } from '#database';
 import { PARALLAX } from '#events';
 import { Items, type StoredItem } from '#projects';
@@ -47,7 +47,7 @@ export class StepRequests {
     admissions.register<StepWork>('step', async ({ request: { orgId, title, work }, item }) => {
       const { trigger, execution } = work;
       const lapse = trigger.parentRunId && item && (await this.lapseOf(orgId, trigger.parentRunId, item));
-      return lapse ? { drop: lapse } : { run: { route: null, routeVersion: null, title, trigger, execution } };
+      return lapse || { run: { route: null, routeVersion: null, title, trigger, execution } };
     });
   }
 
@@ -121,14 +121,14 @@ export class StepRequests {
   }
 
   /** A route's workflow does its waiting in its steps, so until one of them has begun, each is checked as the route's request would be. */
-  private async lapseOf(orgId: string, parentRunId: string, item: StoredItem): Promise<string | undefined> {
+  private async lapseOf(orgId: string, parentRunId: string, item: StoredItem): Promise<Admission | undefined> {
     const parent = await this.db.one<Pick<Run, 'controls' | 'endedAt'> & { hasBegun: boolean }>`
       SELECT controls, ended_at,
         EXISTS (SELECT FROM runs WHERE item_id = ${item.id} AND trigger->>'parentRunId' = ${parentRunId}) AS has_begun
       FROM runs WHERE id = ${parentRunId}`;
-    if (parent.endedAt || isCanceling(parent)) return 'its workflow was canceled';
-    const lapse = parent.hasBegun ? undefined : await this.routes.whyLapsed(orgId, parentRunId, item);
-    if (lapse) await this.controls.cancel(orgId, parentRunId, PARALLAX, false);
+    if (parent.endedAt || isCanceling(parent)) return { drop: 'its workflow was canceled' };
+    const lapse = parent.hasBegun ? undefined : await this.routes.recheck(orgId, parentRunId, item);
+    if (lapse && 'drop' in lapse) await this.controls.cancel(orgId, parentRunId, PARALLAX, false);
     return lapse;
   }
 }

@@ -5,6 +5,7 @@ import { failedEffects } from './failed-effects.js';
 import { heldWork } from './held-work.js';
 import { MOST_ROWS, type ReadNeeds } from './need.js';
 import { questions } from './questions.js';
+import { strandedWork } from './stranded-work.js';
 import { stuckRuns } from './stuck-runs.js';
 
 /** Every kind of thing that waits for a person, in the order shown. */
@@ -16,4 +17,5 @@ export const NEED_KINDS: Record<string, ReadNeeds> = {
   'broken projects': brokenProjects,
   'failed writes': failedEffects,
   'held work': heldWork,
+  'stranded work': strandedWork,
 };

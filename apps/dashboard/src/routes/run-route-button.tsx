@@ -1,0 +1,29 @@
+import { RotateCw } from 'lucide-react';
+import { useNavigate } from 'react-router';
+import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
+import { pathTo } from '../ui/paths.js';
+
+interface RunRouteButtonProps extends Pick<WriteButtonProps, 'size'> {
+  routeId: string;
+  itemRef: string;
+  verb: string;
+}
+
+export function RunRouteButton({ routeId, itemRef, verb, size }: RunRouteButtonProps) {
+  const navigate = useNavigate();
+  return (
+    <ActionButton
+      size={size}
+      icon={RotateCw}
+      act={(api) => api.runRoute({ path: { id: routeId }, body: { ref: itemRef } })}
+      confirmation={{
+        title: `Run the route on ${itemRef}?`,
+        body: "It runs whether or not the item matches, and whichever marker it has. It joins its agent's line, and counts against budgets.",
+        verb,
+      }}
+      onSuccess={({ queued }) => void navigate(pathTo.request(queued))}
+    >
+      {verb}
+    </ActionButton>
+  );
+}
