@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from '#simulators';
 import { audit, type Finding } from './audit.js';
+import { startWithoutConfig, switchRouteOffAndOn } from './config-faults.js';
 import { Dice } from './dice.js';
 import { clockMishaps, mishapsIn } from './faults.js';
 import { Installation } from './installation.js';
@@ -85,7 +86,13 @@ class Drill {
   async run(): Promise<Pick<DrillReport, 'kills' | 'faults'>> {
     const { options, world, installation } = this;
     const dice = new Dice(options.seed);
-    const mishaps = [...mishapsIn(world, this.storage), ...clockMishaps(installation.clock)];
+    const until = this.until.bind(this);
+    const mishaps = [
+      ...mishapsIn(world, this.storage),
+      ...clockMishaps(installation.clock),
+      startWithoutConfig(installation, world, until),
+      switchRouteOffAndOn(installation, world, until),
+    ];
     const faults = Math.max(mishaps.length, Math.floor(options.triggers / TRIGGERS_PER_FAULT));
     const [mishapDeck, victims] = [
       dice.deal(mishaps),
@@ -112,7 +119,7 @@ class Drill {
         this.killed.push(victim.name);
       }
     }
-    await this.until(() => this.finished === options.triggers);
+    await this.until(() => this.finished === world.triggers.size);
     const quietAt = Date.now() + AFTERMATH_MS;
     await this.until(() => Date.now() > quietAt && installation.isHealthy());
     return {

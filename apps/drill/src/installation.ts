@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createParallax } from '#sdk';
+import { createParallax, type Parallax } from '#sdk';
 import { freePort } from './free-port.js';
 import { Member } from './member.js';
 import { SettableClock } from './settable-clock.js';
@@ -16,6 +16,8 @@ export class Installation {
   /** By server. */
   readonly urls = new Map<Member, string>();
   readonly clock: SettableClock;
+  /** The first server's API, once it has started. */
+  api!: Parallax;
 
   constructor(
     private readonly bin: string,
@@ -38,7 +40,7 @@ export class Installation {
     await storage?.learnKeys();
 
     const urls = [...this.urls.values()];
-    const api = createParallax({ baseUrl: urls[0]!, apiKey: shared.PARALLAX_ADMIN_KEY });
+    const api = (this.api = createParallax({ baseUrl: urls[0]!, apiKey: shared.PARALLAX_ADMIN_KEY }));
     for (let count = 1; count <= RUNNERS; count++) {
       const name = `runner-${count}`;
       const { key } = await api.createKey({ body: { scope: 'runner', name } });

@@ -9,6 +9,7 @@ export class Member {
   deaths = 0;
   private child: ChildProcess | undefined;
   private readonly logFile: string;
+  private readonly configFile: string;
   private readonly env: NodeJS.ProcessEnv;
 
   constructor(
@@ -20,7 +21,8 @@ export class Member {
   ) {
     const dataDir = join(folder, name);
     mkdirSync(dataDir);
-    writeFileSync(join(dataDir, 'parallax.yaml'), JSON.stringify(config));
+    this.configFile = join(dataDir, 'parallax.yaml');
+    writeFileSync(this.configFile, JSON.stringify(config));
     this.logFile = join(folder, `${name}.log`);
     // None of the person's own settings, so their database and data folder are out of reach.
     const { PATH, NODE_OPTIONS } = process.env;
@@ -44,6 +46,12 @@ export class Member {
       this.child = undefined;
       if (!child.killed) this.deaths++;
     });
+  }
+
+  async restartWith(config: object): Promise<void> {
+    await this.kill();
+    writeFileSync(this.configFile, JSON.stringify(config));
+    this.start();
   }
 
   async kill(): Promise<void> {

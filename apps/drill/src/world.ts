@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MARKERS } from '#rules';
+import type { RouteInput } from '#sdk';
 import {
   GithubSimulator,
   HermesSimulator,
@@ -66,14 +67,19 @@ export class World {
       ...{ ...project, provider: project.id, apiUrl: tracker.url, token: tracker.maintainer.token },
       ...{ webhookSecret, pollSeconds: POLL_SECONDS },
     }));
-    const routes = projects.flatMap(({ id: projectId }) =>
-      this.agents.map((profile) => ({
-        ...{ name: `${profile} on ${projectId}`, trigger: { type: 'ticket', projectId } },
-        ...{ match: { labelsAdded: { any: [profile] } }, target: { agentRef: { profile } } },
-        ...{ execution: { prompt: '{{ticket.title}}' }, outcome: { postComment: { target: 'ticket' } } },
-      })),
-    );
+    const routes = projects.flatMap(({ id }) => this.agents.map((profile) => this.routeFor(id, profile)));
     return { projects, routes };
+  }
+
+  routeFor(projectId: string, profile: string, label = profile): RouteInput {
+    return {
+      name: `${profile} on ${projectId}`,
+      trigger: { type: 'ticket', projectId },
+      match: { labelsAdded: { any: [label] } },
+      target: { agentRef: { profile } },
+      execution: { prompt: '{{ticket.title}}' },
+      outcome: { postComment: { target: 'ticket' } },
+    };
   }
 
   get runnerConfig(): object {
@@ -95,6 +101,13 @@ export class World {
     const earlier = this.triggers.get(`task ${size + 1 - dice.below(Math.min(size + 1, 30))}`)!.item;
     if (dice.chance(15)) earlier.edit({ body: `Edited at ${task}` });
     if (dice.chance(10)) earlier.addLabel('needs-thought');
+  }
+
+  /** A trigger that a fault makes for itself, on GitHub. Returns its task. */
+  openTask(agent: string, label = agent): string {
+    const task = `task ${this.triggers.size + 1}`;
+    this.triggers.set(task, { task, agent, item: this.repo.openIssue({ title: task, labels: [label] }), runs: [] });
+    return task;
   }
 
   close(): Promise<unknown> {
