@@ -247,7 +247,7 @@ describe('rests', () => {
   });
 });
 
-it("keeps pauses and rests over a restart, and the config file's budgets for as long as it has them", async () => {
+it("keeps pauses and rests over a restart, and the caps of a config file that has lost its budgets", async () => {
   const [away, broke] = ['away', 'broke'].map((profile) => hermesAgent(world.hermes, profile));
   const routes = [aRoute('shop', 'away', { id: 'filed' })];
   const product = await Product.start({ config: { agents: [away, broke], routes, budgets: { chainDepth: 3 } } });
@@ -268,7 +268,7 @@ it("keeps pauses and rests over a restart, and the config file's budgets for as 
     expect((await api.listPauses()).pauses).toEqual(pauses);
     await lineLike(away, [{ waitingFor: 'agent-paused' }], product);
     await lineLike(broke, [{ waitingFor: 'agent-resting' }], product);
-    expect(await api.getBudgets()).toMatchObject({ budgets: { chainDepth: 5 }, managedBy: 'api' });
+    expect(await api.getBudgets()).toMatchObject({ budgets: { chainDepth: 3 }, managedBy: 'api' });
   } finally {
     await product.kill();
   }
