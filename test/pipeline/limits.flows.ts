@@ -247,7 +247,7 @@ describe('rests', () => {
   });
 });
 
-it("keeps pauses and rests over a restart, and the caps of a config file that has lost its budgets", async () => {
+it('keeps pauses and rests over a restart, and the caps of a config file that has lost its budgets', async () => {
   const [away, broke] = ['away', 'broke'].map((profile) => hermesAgent(world.hermes, profile));
   const routes = [aRoute('shop', 'away', { id: 'filed' })];
   const product = await Product.start({ config: { agents: [away, broke], routes, budgets: { chainDepth: 3 } } });

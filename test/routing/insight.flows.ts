@@ -52,9 +52,7 @@ describe('explain', () => {
     const { code, stdout } = await world.product.cli('explain', `acme/${stage.id}#1`);
     expect(code).toBe(0);
     expect(stdout).toContain('✗ match.labelsAdded: wants any of og; found go');
-    expect(stdout).toMatch(
-      /! duplicate: it has already run, as pxr_\w+\n +What to do: To run it again[^]*if it did not\s+complete/,
-    );
+    expect(stdout).toMatch(/! duplicate: it has already run, as pxr_\w+\n +What to do: To run it again[^]*routes run/);
   });
 
   it('says why an item was never seen', async () => {
