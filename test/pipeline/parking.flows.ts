@@ -1,5 +1,6 @@
 import { eventually } from '../support/eventually.js';
 import { aRoute, COMMENT, hasLabels, labelAdded, labelled, useSharedWorld } from '../support/world.js';
+import { agentStep, Workflows } from '../workflows/workflow-driver.js';
 
 const world = useSharedWorld();
 const TITLE = '{{ticket.title}}';
@@ -103,6 +104,37 @@ describe('parked work', () => {
     await ran(stage, ['Before', 'Meanwhile', 'Missed', 'Waiting']);
     await stage.settle();
     expect([titles(stage).length, await stage.queue()]).toMatchObject([4, [{ heldFor: 'untrusted', status: 'held' }]]);
+  });
+
+  it('includes the first step of a workflow that a route has started', async () => {
+    const stage = await world.stage();
+    finishAtOnce();
+    const flows = new Workflows(world.api);
+    const workflowId = await flows.save({ steps: [agentStep('work', stage.agent)] });
+    const route = await stage.route({ match: labelAdded('go'), target: { workflowId } });
+    await pause(stage);
+    stage.repo.openIssue({ title: 'Staged', labels: ['go'] });
+    await stage.queueLike([{ waitingFor: 'agent-paused' }]);
+
+    await save({ ...route, enabled: false });
+    await resume(stage);
+    await stage.queueLike([parked('switched off')]);
+    await save(route);
+    await flows.runsLike(workflowId, [{ status: 'completed' }]);
+    await flows.removeAll();
+  });
+
+  it('is checked only once its project is back', async () => {
+    const stage = await world.stage();
+    await stage.route({ match: labelled('go'), execution: { verify: ['pull-request'] } });
+    stage.repo.openIssue({ title: 'Mend the cart', labels: ['go'] });
+    const run = await stage.agent.run();
+    await world.api.deleteProject({ path: { id: stage.id } });
+    run.complete(`See PR #${stage.repo.openPull({ title: 'Cart', by: stage.agent.login }).number}.`);
+    await stage.runLike({ endedAt: null, statusReason: expect.stringContaining('to be put back') });
+
+    await stage.save();
+    await stage.runLike({ status: 'completed', verdict: 'verified' });
   });
 
   it.each([

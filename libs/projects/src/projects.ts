@@ -38,6 +38,8 @@ const UNWATCHED = { ...UNPOLLED, cursor: null, watchedSince: null };
 
 const WAS_ADDED = sql`removed_at IS NULL AND provider <> 'board'`;
 
+const isAway = ({ removedAt, watchedSince }: Project) => !!removedAt && !!watchedSince && isRecentAbsence(removedAt);
+
 const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
 
 export const PROJECT_TIMES = timetable({
@@ -75,6 +77,12 @@ export class Projects {
     const [project] = await this.db.sql<Project>`
       SELECT * FROM projects WHERE org_id = ${orgId} AND id = ${id} AND ${WAS_ADDED}`;
     return project;
+  }
+
+  /** Whether it was watched and has been removed, lately enough to go on where it left off. */
+  async isAway(orgId: string, id: string): Promise<boolean> {
+    const [project] = await this.db.sql<Project>`SELECT * FROM projects WHERE org_id = ${orgId} AND id = ${id}`;
+    return !!project && isAway(project);
   }
 
   /** The board's too. */
@@ -158,7 +166,7 @@ export class Projects {
 
       const sourceOf = (row: Project) => `${row.provider} ${adapterFor(row).sourceOf(specOf(row))}`;
       // A project that is put back is polled from where it left off, so what happened meanwhile still fires.
-      const isBack = !!before.removedAt && !!before.watchedSince && isRecentAbsence(before.removedAt);
+      const isBack = isAway(before);
       const sameSource = (existed || isBack) && sourceOf(before) === sourceOf(project);
       if (!sameSource) await this.items.unwatchAll(before.uid);
       const changes = { ...written, sealedCredentials, lastError: null, generation: before.generation + 1 };

@@ -29,6 +29,8 @@ export class Inspector {
   /** It waits for the tracker and for CI as long as the run itself might have taken. */
   async inspect(run: Run, { waitedMs, checksWaitedMs }: Verification): Promise<Inspection> {
     const patience = { waitedMs: checksWaitedMs, limitMs: run.execution.timeoutSeconds * 1000 };
+    if (run.projectId && waitedMs < patience.limitMs && (await this.projects.isAway(run.orgId, run.projectId)))
+      return { waitingFor: `Waiting for the project "${run.projectId}" to be put back, to check the work.` };
     const findings = structuredClone(run.findings!);
     try {
       return (await this.fill(findings, run, patience)) ?? { findings };
