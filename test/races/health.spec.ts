@@ -33,9 +33,10 @@ withServers('/health is 503 with the cause, and 200 again by itself', () => {
 
   /** An issue that is labelled during the fault gets its comment after it. */
   async function expectOutage(cause, begin, end) {
-    await begin();
-    const issues = world.label();
+    let issues;
     try {
+      await begin();
+      issues = world.label();
       await expectUnhealthy(cause);
       expect(await world.product.cli('status')).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });
     } finally {
@@ -78,6 +79,21 @@ withServers('/health is 503 with the cause, and 200 again by itself', () => {
             AS $$ BEGIN RAISE insufficient_privilege USING MESSAGE = 'no more runs'; END $$;
           CREATE TRIGGER refuse BEFORE INSERT ON runs EXECUTE FUNCTION refuse()`),
       () => sql('DROP FUNCTION refuse CASCADE'),
+    ),
+  );
+
+  onPostgres('for a Postgres whose disk is full, which a call that writes is told too', () =>
+    expectOutage(
+      /disk is full/,
+      async () => {
+        await sql(`CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+          CREATE TRIGGER no_room BEFORE INSERT ON events EXECUTE FUNCTION no_room()`);
+        await expect(world.api.createCard({ body: { title: 'One more' } })).rejects.toMatchObject({ status: 507 });
+        await eventually(async () =>
+          expect((await world.api.listAlerts()).alerts).toMatchObject([{ type: 'disk.full' }]),
+        );
+      },
+      () => sql('DROP FUNCTION no_room CASCADE'),
     ),
   );
 

@@ -113,3 +113,27 @@ describe('the start stops with the cause and the cure', () => {
       await (await Product.start({ verb: 'server', env: { DATABASE_URL: `${url}?${cure}` } })).kill();
   });
 });
+
+onPostgres(
+  'a server without the secret key warns, and is refused once the database holds secrets of its own',
+  async () => {
+    const first = await Product.start({ verb: 'server' });
+    onCleanup(() => first.kill());
+    const withoutKey = () =>
+      Product.prepare({
+        verb: 'server',
+        env: { DATABASE_URL: first.env.DATABASE_URL, PARALLAX_ADMIN_KEY: first.adminKey },
+      });
+    const second = await (await withoutKey()).start();
+    await second.kill();
+    expect(first.log).not.toContain('secret key');
+    expect(second.log).toContain('This database was used with another secret key');
+
+    await first.api.saveWebhook({ body: { id: 'ci', url: 'http://127.0.0.1:1/hook', events: ['item.gone'] } });
+    const third = await withoutKey();
+    expect(await runCli(['server'], third.env)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('secret.key is missing'),
+    });
+  },
+);

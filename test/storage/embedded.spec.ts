@@ -57,7 +57,7 @@ it('reclaims dead rows in its upkeep, since nothing else would', async () => {
     const size = async () => (await a.query("SELECT pg_relation_size('t')::int AS n")).rows[0].n;
     await a.query('CREATE TABLE t AS SELECT generate_series(1, 50000); DELETE FROM t');
     const before = await size();
-    await tidy(connection.pool, dataDir + '/database');
+    await tidy(connection.pool);
     return [before, await size()];`);
   expect(after).toBeLessThan(before / 10);
 });

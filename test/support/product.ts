@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createParallax } from '#sdk';
 import { freePort } from '../../apps/drill/src/free-port.js';
@@ -42,6 +42,9 @@ export class Product {
     const own = { HOME: dataDir, PARALLAX_DATA_DIR: dataDir, PARALLAX_PORT: String(await freePort()) };
     const product = new Product(verb, { ...shared, ...own, PARALLAX_ALLOW_PRIVATE_NETWORKS: 'true', ...env });
     product.writeConfig(config);
+    // Replicas have one secret key.
+    const key = sharing && join(sharing.dataDir, 'secret.key');
+    if (key && existsSync(key)) copyFileSync(key, join(dataDir, 'secret.key'));
     return product;
   }
 

@@ -5,6 +5,9 @@ function explain(error: unknown): string {
   if (error instanceof ParallaxError && error.details.length) {
     return error.details.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join('\n');
   }
+  const { code } = Object(error) as { code?: string };
+  if (code === 'ENOSPC' || code === 'EDQUOT')
+    return `The disk is full. Make room, and try again. (${messageOf(error)})`;
   const wantsStack = process.env.PARALLAX_LOG_LEVEL === 'debug' && error instanceof Error;
   return (wantsStack && error.stack) || messageOf(error);
 }

@@ -4,6 +4,7 @@ import { AccessModule, Keys, Organizations } from '#access';
 import type { Logger, Settings } from '#config';
 import { connect, DatabaseModule, migrate } from '#database';
 import { Deployment } from '#http';
+import { provideSecretKey } from './provide-secret-key.js';
 
 @Module({})
 class OfflineModule {}
@@ -13,6 +14,7 @@ export async function mintAdminKeyOffline(settings: Settings, logger: Logger, or
   const connection = await connect(settings, logger);
   try {
     await migrate(connection);
+    await provideSecretKey(connection, settings, logger);
     const app = await NestFactory.createApplicationContext(
       {
         module: OfflineModule,

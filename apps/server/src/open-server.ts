@@ -3,7 +3,7 @@ import type { Server as HttpServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
 import { KEY_PREFIXES, Keys, Organizations, SignInLinks, Vault } from '#access';
-import { SetupError, type Logger, type Settings } from '#config';
+import { SetupError, type Logger, type SavedLogin, type Settings } from '#config';
 import { assertNotificationsArrive, connect, Database, migrate } from '#database';
 import { Deployment } from '#http';
 import { Projects } from '#projects';
@@ -13,6 +13,7 @@ import { messageOf } from '#rules';
 import type { ServerConfig } from '#server-config';
 import { ConfigApplier } from './config-applier.js';
 import { createHttpApp } from './http-app.js';
+import { provideSecretKey } from './provide-secret-key.js';
 import { ServerModule } from './server.module.js';
 
 export interface ServerOptions {
@@ -22,12 +23,14 @@ export interface ServerOptions {
   logger: Logger;
   /** The set that `logger` masks. */
   secrets: Set<string>;
+  /** Called before a first admin key is committed, so that no crash leaves a database whose key nobody has. */
+  saveNewLogin?: (login: SavedLogin) => void;
 }
 
 export type Server = Awaited<ReturnType<typeof openServer>>;
 
 /** Migrates, listens and applies the config. `/health` stays 503 until `startWorking`. */
-export async function openServer({ settings, config, logger, secrets }: ServerOptions) {
+export async function openServer({ settings, config, logger, secrets, saveNewLogin }: ServerOptions) {
   const opened: { close(): Promise<void> }[] = [];
   const keep = <Part extends (typeof opened)[number]>(part: Part) => (opened.unshift(part), part);
   const close = async () => {
@@ -38,6 +41,7 @@ export async function openServer({ settings, config, logger, secrets }: ServerOp
     const connection = keep(await connect(settings, logger));
     await assertNotificationsArrive(connection);
     const installationId = await migrate(connection);
+    await provideSecretKey(connection, settings, logger);
     const { redisUrl } = settings;
     const queues = keep(
       await (redisUrl ? redisBackend(redisUrl, installationId, logger) : postgresBackend(connection, logger)),
@@ -45,7 +49,8 @@ export async function openServer({ settings, config, logger, secrets }: ServerOp
     const deployment = new Deployment(settings, secrets);
     const app = keep(await createHttpApp(ServerModule.forRoot(deployment, connection, queues), settings, logger));
     deployment.port = await listen(app, settings);
-    const { orgId, newAdminKey } = await setUpOperator(app, settings, config);
+    const saveNewKey = (apiKey: string) => saveNewLogin?.({ apiUrl: deployment.localUrl, apiKey });
+    const { orgId, newAdminKey } = await setUpOperator(app, settings, config, saveNewKey);
 
     return {
       localUrl: deployment.localUrl,
@@ -105,7 +110,12 @@ async function listen(app: INestApplication<HttpServer>, { host, port }: Setting
 }
 
 /** One transaction, so a config that is refused leaves nothing behind, not even an admin key that nobody saw. */
-function setUpOperator(app: INestApplication, { adminKey }: Settings, config: ServerConfig | undefined) {
+function setUpOperator(
+  app: INestApplication,
+  { adminKey }: Settings,
+  config: ServerConfig | undefined,
+  saveNewKey: (key: string) => void,
+) {
   const keys = app.get(Keys);
   return app.get(Database).transaction(async () => {
     const { id: orgId } = await app.get(Organizations).lockOperator();
@@ -113,6 +123,7 @@ function setUpOperator(app: INestApplication, { adminKey }: Settings, config: Se
     const isFirstStart = !(await keys.list(orgId)).length;
     const minted = isFirstStart ? await keys.mint(orgId, { scope: 'user', name: 'admin' }) : undefined;
     if (config) await app.get(ConfigApplier).apply(orgId, config);
+    if (minted) saveNewKey(minted.key);
     return { orgId, newAdminKey: minted?.key };
   });
 }

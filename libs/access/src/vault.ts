@@ -1,25 +1,9 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { Injectable } from '@nestjs/common';
 import { Deployment } from '#http';
-import { deriveFrom, findSecretKey, secretKeyPath } from '#config';
+import { deriveFrom, findSecretKey, lostSecretKey } from '#config';
 
 const CIPHER = 'aes-256-gcm';
-
-function makeSecretKey(dataDir: string): void {
-  const file = secretKeyPath(dataDir);
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, `${randomBytes(32).toString('hex')}\n`, { mode: 0o600, flush: true });
-  try {
-    // A link appears whole and never replaces, so servers that start together end up with one key.
-    linkSync(draft, file);
-  } catch (error) {
-    if (!existsSync(file)) throw error;
-  } finally {
-    rmSync(draft);
-  }
-}
 
 /** Encrypts what is stored but must never be read from a dump. */
 @Injectable()
@@ -28,8 +12,9 @@ export class Vault {
   private readonly sealingKey: Buffer;
 
   constructor({ settings }: Deployment) {
-    if (findSecretKey(settings) === undefined) makeSecretKey(settings.dataDir);
-    this.secretKey = findSecretKey(settings)!;
+    const secretKey = findSecretKey(settings);
+    if (!secretKey) throw lostSecretKey(settings.dataDir, 'missing');
+    this.secretKey = secretKey;
     this.sealingKey = this.derive('sealing', 32);
   }
 

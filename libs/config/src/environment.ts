@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { makeFolder, replaceFileSync } from './durable-files.js';
 import { assignInEnvText, parseEnvText } from './env-text.js';
 import { SetupError } from './errors.js';
 import { readSettings } from './settings.js';
@@ -28,8 +28,8 @@ export function readSavedVariables(dataDir: string): Record<string, string> {
 
 export function saveVariables(dataDir: string, variables: Record<string, string>): void {
   const path = envFilePath(dataDir);
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(path, assignInEnvText(textOf(path), variables), { mode: 0o600 });
+  makeFolder(dataDir);
+  replaceFileSync(path, assignInEnvText(textOf(path), variables), 0o600);
 }
 
 /**

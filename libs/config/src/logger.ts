@@ -1,5 +1,5 @@
 import { pino, type Logger } from 'pino';
-import pretty from 'pino-pretty';
+import { prettyFactory } from 'pino-pretty';
 import { maskSecrets, printable } from '#rules';
 
 export type { Logger };
@@ -11,16 +11,19 @@ export interface LogOptions {
   secrets?: Iterable<string>;
 }
 
+/** Lines that cannot be written are kept up to this size, and written once they can be. */
+const BACKLOG_BYTES = 8 * 1024 * 1024;
+
 export function createLogger({ level = 'info', format = 'text', secrets = [] }: LogOptions = {}): Logger {
-  const destination =
-    format === 'json'
-      ? pino.destination({ sync: true })
-      : pretty({
-          sync: true,
-          translateTime: 'SYS:HH:MM:ss',
-          hideObject: true,
-          messageFormat: (entry, key) => printable(String(entry[key])),
-        });
+  const stdout = pino.destination({ sync: true, maxLength: BACKLOG_BYTES });
+  // A log on a full disk must not end the process, and the log is the only place where this could be said.
+  stdout.on('error', () => undefined);
+  const asText = prettyFactory({
+    translateTime: 'SYS:HH:MM:ss',
+    hideObject: true,
+    messageFormat: (entry, key) => printable(String(entry[key])),
+  });
+  const destination = format === 'json' ? stdout : { write: (line: string) => stdout.write(asText(line)) };
   const asInJson = (secret: string) => JSON.stringify(secret).slice(1, -1);
   const streamWrite = (line: string) => maskSecrets(line, Array.from(secrets, asInJson));
   return pino({ level, base: null, timestamp: pino.stdTimeFunctions.isoTime, hooks: { streamWrite } }, destination);

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { makeFolder, replaceFileSync, syncFolderSync } from './durable-files.js';
 import { SetupError } from './errors.js';
 
 const loginSchema = z.object({ apiUrl: z.string(), apiKey: z.string().optional() });
@@ -26,8 +26,8 @@ function read<Login>(file: string, schema: z.ZodType<Login>, remedy: string): Lo
 }
 
 function save(dataDir: string, name: string, login: SavedLogin): void {
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(join(dataDir, name), `${JSON.stringify(login, null, 2)}\n`, { mode: 0o600 });
+  makeFolder(dataDir);
+  replaceFileSync(join(dataDir, name), `${JSON.stringify(login, null, 2)}\n`, 0o600);
 }
 
 export const readLogin = (dataDir: string) =>
@@ -39,4 +39,8 @@ export const readRunnerLogin = (dataDir: string) => read(join(dataDir, RUNNER), 
 
 export const saveRunnerLogin = (dataDir: string, login: RunnerLogin) => save(dataDir, RUNNER, login);
 
-export const forgetRunnerLogin = (dataDir: string) => rmSync(join(dataDir, RUNNER), { force: true });
+export function forgetRunnerLogin(dataDir: string): void {
+  if (!existsSync(join(dataDir, RUNNER))) return;
+  rmSync(join(dataDir, RUNNER));
+  syncFolderSync(dataDir);
+}

@@ -1,8 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import type pg from 'pg';
 import { DataSource, type EntityManager, type EntityTarget, type ObjectLiteral } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
+import { CONNECTION, type Connection } from './connection.js';
 import { sqlStateOf } from './errors.js';
 import { STALE_STATEMENT } from './preparing-client.js';
 import { Sql } from './sql.js';
@@ -37,7 +38,10 @@ export class Database {
   private readonly transactions = new AsyncLocalStorage<Transaction>();
   private answeredAt = -Infinity;
 
-  constructor(private readonly dataSource: DataSource) {}
+  constructor(
+    private readonly dataSource: DataSource,
+    @Inject(CONNECTION) private readonly connection: Connection,
+  ) {}
 
   repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>) {
     return (this.current?.manager ?? this.dataSource.manager).getRepository(entity);
@@ -97,6 +101,11 @@ export class Database {
   /** Tells a database that is busy from one that is frozen. */
   hasAnsweredWithin(ms: number): boolean {
     return performance.now() - this.answeredAt < ms;
+  }
+
+  /** A sentence while the database's disk is full. */
+  get diskProblem(): string | undefined {
+    return this.connection.disk.problem;
   }
 
   get isBusy(): boolean {

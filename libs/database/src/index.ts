@@ -6,6 +6,7 @@ export { connect, type Connection } from './connection.js';
 export { migrate } from './data-source.js';
 export * from './database.js';
 export * from './database.module.js';
+export { createEmbedded } from './embedded/embedded-database.js';
 export { snapshotFolder } from './embedded/snapshots.js';
 export { describeFault, isStorageFault } from './errors.js';
 export type { Listener } from './listener.js';

@@ -1,4 +1,6 @@
 import pg from 'pg';
+import { isDiskFull } from '#config';
+import type { DiskSpace } from './disk-space.js';
 
 /** Some texts vary, as with the rows of an insert, and each name costs memory on every connection. */
 const MOST_NAMES = 500;
@@ -26,11 +28,12 @@ function forgetNamesIfStale(error: Error): void {
  * It is the pools' client, which is the only way to reach TypeORM's and BullMQ's statements too.
  */
 export class PreparingClient extends pg.Client {
-  constructor(config?: pg.ClientConfig) {
+  constructor(config?: pg.ClientConfig & { disk?: DiskSpace }) {
     super(config);
     // A pool stops listening to a client that is lent out, and a cut would then end the process. Its queries fail as it is.
     this.on('error', () => undefined);
     this.connection.on('errorMessage', forgetNamesIfStale);
+    this.connection.on('errorMessage', (error) => isDiskFull(error) && config?.disk?.noteRefusal());
     const query = this.query.bind(this) as (...args: unknown[]) => never;
     this.query = (text: unknown, values?: unknown, callback?: unknown) => {
       const isPreparable = typeof text === 'string' && Array.isArray(values) && values.length > 0;
@@ -38,3 +41,6 @@ export class PreparingClient extends pg.Client {
     };
   }
 }
+
+/** A new connection has to prepare its statements again, so an idle one is kept for longer than between two polls. */
+export const poolingFor = (disk: DiskSpace) => ({ Client: PreparingClient, idleTimeoutMillis: 5 * 60_000, disk });

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, Logger, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { Request, Response } from 'express';
+import { isDiskFull } from '#config';
 import { messageOf, Refusal, TooManyRequests, type RefusalKind } from '#rules';
 import type { ErrorDto } from './operation.js';
 
@@ -19,6 +20,8 @@ function describe(error: unknown): [number, ErrorDto] | undefined {
   if (error instanceof Refusal) {
     return [STATUS_OF[error.kind], { error: error.message, code: error.code, details: error.details }];
   }
+  if (isDiskFull(error))
+    return [507, { error: "The server's disk is full. Try again once it has room.", code: 'disk_full' }];
   // Express attaches a status to its own errors.
   const status = error instanceof HttpException ? error.getStatus() : (Object(error) as { status?: number }).status;
   if (!status || status < 400 || status >= 500) return undefined;

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Publisher, type PublishedEvent } from '#events';
+import { PARALLAX, Publisher, type PublishedEvent } from '#events';
 import { Deployment } from '#http';
 import { toEventDto } from '#routing';
 import { fitsPattern } from '#rules';
 import { toAlertDto } from './alerts/alert.dto.js';
+import type { Alert } from './alerts/alert.entity.js';
 import { Deliveries } from './deliveries/deliveries.js';
 import type { NewDelivery } from './deliveries/delivery.entity.js';
 import type { Destination } from './destinations/destination.entity.js';
@@ -15,6 +16,7 @@ import { noticeOf, slackTopicOf } from './slack/notices.js';
 function wants({ uid, orgId, kind, events }: Destination, event: News['event']): boolean {
   // Told of its own trouble, a destination could recover and fail on those very messages.
   if (event.data.alert?.subject === uid) return false;
+  if (event.data.alreadyTold?.includes(uid)) return false;
   const topic = kind === 'slack' ? slackTopicOf(event.type) : event.type;
   return orgId === event.orgId && !!topic && (!events || events.some((pattern) => fitsPattern(topic, pattern)));
 }
@@ -34,6 +36,34 @@ export class Announcer implements OnModuleInit {
 
   onModuleInit(): void {
     this.publisher.published.on((events) => this.announce(events));
+  }
+
+  /** What the destination would be sent for an alert that cannot be put in the log, if it wants it. */
+  unloggedAlert(destination: Destination, alert: Alert): object | undefined {
+    const event: News['event'] = {
+      id: 0,
+      position: 0,
+      orgId: alert.orgId,
+      type: alert.type,
+      actor: PARALLAX,
+      cause: 'alert',
+      data: { alert },
+      createdAt: alert.raisedAt,
+      depth: 0,
+      projectUid: null,
+      projectId: null,
+      itemId: null,
+      ref: null,
+      runId: null,
+      causeRunId: null,
+      batch: null,
+      stream: null,
+      decision: null,
+      memory: null,
+    };
+    if (!wants(destination, event)) return undefined;
+    const news = { event, run: undefined, agent: undefined, request: undefined };
+    return destination.kind === 'slack' ? noticeOf(news, this.deployment.publicUrl) : forWebhook(news).payload;
   }
 
   private async announce(events: PublishedEvent[]): Promise<void> {

@@ -6,7 +6,9 @@ import type { Alert } from './alerts/alert.entity.js';
 
 /** An event, with what it is about as that stands now. */
 export interface News {
-  event: PublishedEvent & { data: { alert?: Alert; gateId?: string; shown?: string; title?: string } };
+  event: PublishedEvent & {
+    data: { alert?: Alert; alreadyTold?: string[]; gateId?: string; shown?: string; title?: string };
+  };
   run: RunDto | undefined;
   agent: { displayName: string | null; avatarUrl: string | null } | undefined;
   request: { title: string } | undefined;

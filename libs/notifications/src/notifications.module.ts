@@ -7,6 +7,7 @@ import { RunsModule } from '#runs';
 import { Alert } from './alerts/alert.entity.js';
 import { AlertsController } from './alerts/alerts.controller.js';
 import { Alerts } from './alerts/alerts.js';
+import { DiskAlarm } from './alerts/disk-alarm.js';
 import { Announcer } from './announcer.js';
 import { DeliveriesController } from './deliveries/deliveries.controller.js';
 import { Deliveries } from './deliveries/deliveries.js';
@@ -34,7 +35,7 @@ import { WebhookCourier } from './webhooks/webhook-courier.js';
   ],
   controllers: [AlertsController, SlackController, OutboundWebhooksController, DeliveriesController],
   providers: [
-    ...[Alerts, Announcer, Newsroom, Destinations, NotificationSettings],
+    ...[Alerts, DiskAlarm, Announcer, Newsroom, Destinations, NotificationSettings],
     ...[Deliveries, Outbox, Sender, NotifyStep, SlackCourier, WebhookCourier],
     DELIVERY_TIMES,
   ],

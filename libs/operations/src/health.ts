@@ -53,9 +53,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   /** Why work cannot flow through this replica. It answers within seconds, whatever hangs. */
   async problem(): Promise<string | undefined> {
     if (!this.pipeline.hasStarted) return 'The queues are not being worked.';
-    const problem = this.queues.isUp
-      ? ((await this.storageProblem()) ?? this.pipeline.problem)
-      : 'Redis cannot be reached.';
+    const problem = this.db.diskProblem ?? (await this.flowProblem());
     if (problem !== this.logged && this.pipeline.hasStarted) {
       if (problem) this.logger.warn(`Work cannot go on. ${problem}`);
       else this.logger.log('Work goes on again.');
@@ -67,6 +65,11 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   /** Stricter, and dearer: it makes a write, and also minds a single event that is stuck. */
   async stall(): Promise<string | undefined> {
     return (await this.problem()) ?? this.stuckWork().catch((error) => `The storage fails: ${messageOf(error)}`);
+  }
+
+  private async flowProblem(): Promise<string | undefined> {
+    if (!this.queues.isUp) return 'Redis cannot be reached.';
+    return (await this.storageProblem()) ?? this.pipeline.problem;
   }
 
   /** All callers share one examination, so a database that hangs is not sent more. */

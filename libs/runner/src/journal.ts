@@ -1,15 +1,14 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { open, rm } from 'node:fs/promises';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { SetupError } from '#config';
+import { makeFolder, replaceFile, SetupError } from '#config';
 import { messageOf, newId } from '#rules';
 import { runRecordSchema, type RunRecord } from './run-record.js';
 
 const identitySchema = z.object({ runnerId: z.string().regex(/^rnr_[0-9a-f]{20}$/) });
 
-/** What write-file-atomic leaves when it is killed. */
+/** What a crash leaves of a file that was being replaced. */
 const TEMPORARY_FILE = /\.jsonl?\.\d+$/;
 
 /** The runner's folder: its id, and a record and a transcript outbox for each run it holds. */
@@ -19,16 +18,13 @@ export class Journal {
   /** The caller holds the folder's lock. */
   constructor(private readonly folder: string) {
     this.runsFolder = join(folder, 'runs');
-    mkdirSync(this.runsFolder, { recursive: true, mode: 0o700 });
+    makeFolder(this.runsFolder);
     chmodSync(folder, 0o700);
   }
 
   async runnerId(): Promise<string> {
     const file = join(this.folder, 'identity.json');
-    if (!existsSync(file)) {
-      await writeFileAtomic(file, JSON.stringify({ runnerId: newId('rnr') }), { mode: 0o600 });
-      await syncFolder(this.folder);
-    }
+    if (!existsSync(file)) await replaceFile(file, JSON.stringify({ runnerId: newId('rnr') }));
     return read(file, identitySchema).runnerId;
   }
 
@@ -45,13 +41,9 @@ export class Journal {
       .sort((a, b) => a.order - b.order);
   }
 
-  /** One fsync. From here the record survives any crash of the process; `sync` extends that to a power cut. */
-  async write(record: RunRecord): Promise<void> {
-    await writeFileAtomic(this.recordFile(record.request.runId), JSON.stringify(record), { mode: 0o600 });
-  }
-
-  sync(): Promise<void> {
-    return syncFolder(this.runsFolder);
+  /** Once this resolves, the record survives a power cut. */
+  write(record: RunRecord): Promise<void> {
+    return replaceFile(this.recordFile(record.request.runId), JSON.stringify(record));
   }
 
   async remove(runId: string): Promise<void> {
@@ -79,11 +71,4 @@ function read<Schema extends z.ZodType>(file: string, schema: Schema): z.output<
         'Restore it, or make sure that its agents are idle and delete it.',
     );
   }
-}
-
-/** Best effort, as some file systems cannot. */
-async function syncFolder(folder: string): Promise<void> {
-  const handle = await open(folder, 'r').catch(() => undefined);
-  await handle?.sync().catch(() => undefined);
-  await handle?.close();
 }

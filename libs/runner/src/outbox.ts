@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import writeFileAtomic from 'write-file-atomic';
+import { dirname } from 'node:path';
+import { replaceFileSync, syncFile, syncFolder } from '#config';
 import type { TranscriptEntry } from '#executors';
 
 const MIB = 1024 * 1024;
@@ -23,7 +24,7 @@ type Unsent = Line & { entry: NumberedEntry; bytes: number };
 
 /**
  * A run's transcript that the server has yet to acknowledge, in memory and in an append-only file.
- * An entry is in the file before it can be sent, so after `kill -9` no `seq` is used twice. Nothing is fsynced.
+ * An entry is on the disk before it is sent, so no `seq` is used twice, even after a power cut.
  */
 export class Outbox {
   cursor?: string;
@@ -31,6 +32,7 @@ export class Outbox {
   private unsentBytes = 0;
   private fileBytes = 0;
   private seq = 0;
+  private syncedSeq = 0;
 
   /** A disk that fails costs only the copy on disk. */
   constructor(
@@ -65,6 +67,19 @@ export class Outbox {
   peek(maxBytes: number, maxCount: number): NumberedEntry[] {
     const count = Math.min(Math.max(this.countWithin(0, maxBytes), 1), maxCount);
     return this.unsent.slice(0, count).map(({ entry }) => entry);
+  }
+
+  /** Comes before entries are sent. The server would take a later entry with the `seq` of a lost one for a repeat. */
+  async sync(): Promise<void> {
+    const { seq, syncedSeq } = this;
+    if (seq === syncedSeq) return;
+    try {
+      await syncFile(this.file);
+      if (!syncedSeq) await syncFolder(dirname(this.file));
+      this.syncedSeq = seq;
+    } catch (error) {
+      this.onDiskError(error);
+    }
   }
 
   hasAfter(seq: number): boolean {
@@ -121,7 +136,7 @@ export class Outbox {
     const lines = this.unsent.map(({ entry, seq, cut }) => ({ entry, seq, cut }));
     const text = serialize([{ seq: this.seq, cursor: this.cursor }, ...lines]);
     this.fileBytes = Buffer.byteLength(text);
-    this.tryDisk(() => writeFileAtomic.sync(this.file, text, { mode: 0o600, fsync: false }));
+    this.tryDisk(() => replaceFileSync(this.file, text));
   }
 
   private tryDisk(write: () => void): void {

@@ -10,7 +10,6 @@ import type { RunRecord } from './run-record.js';
 export class RecordWriter {
   private next?: Promise<void>;
   private idle: Promise<void> = Promise.resolve();
-  private synced: Promise<unknown> = Promise.resolve();
   private isRemoved = false;
   private readonly outage: Outage;
 
@@ -40,7 +39,6 @@ export class RecordWriter {
 
   async close(): Promise<void> {
     await this.idle;
-    await this.synced;
   }
 
   private async writeAfter(previous: Promise<void>): Promise<void> {
@@ -52,8 +50,6 @@ export class RecordWriter {
     while (!this.isRemoved) {
       try {
         await this.journal.write(this.record);
-        // The folder's fsync runs beside the start of the run, and not ahead of it.
-        this.synced = Promise.allSettled([this.synced, this.journal.sync()]).then(() => undefined);
         return this.outage.end();
       } catch (error) {
         if (this.shutdown.aborted) throw error;

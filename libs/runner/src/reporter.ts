@@ -61,6 +61,7 @@ export class Reporter {
         continue;
       }
 
+      if (report.entries) await this.outbox.sync();
       const answer = await this.server.report(this.runId, report, stop);
       if (answer.failure === 'unknown_run') return 'unknown_run';
       if (!answer.failure) {

@@ -1,5 +1,6 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { makeFolder } from '#config';
 import { messageOf } from '#rules';
 import type { RemovalDto } from '#sdk';
 import type { Session } from '../client/session.js';
@@ -35,11 +36,11 @@ export async function dumpArchive({ api, out }: Session, { output = '-' }: { out
   out.result({ file, counts }, () => `Wrote ${describe(counts)} to ${file}.`);
 }
 
-async function fileFor(output: string | undefined): Promise<string> {
+function fileFor(output: string | undefined): string {
   if (output === '-') throw new Error('A prune dumps to a file, since only a file can be known to be on the disk.');
   if (output !== undefined) return typedPath(expandHome(output));
   const folder = resolve(dataFolder(), 'dumps');
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  makeFolder(folder);
   return join(folder, `pruned-${new Date().toISOString().replaceAll(':', '')}.jsonl`);
 }
 
@@ -64,7 +65,7 @@ export async function pruneArchive(session: Session, options: PruneOptions): Pro
       const counts = await dump(api, id, () => Promise.resolve());
       return out.result({ before, counts, removed: 0, file: null }, () => `It would remove ${describe(counts)}.`);
     }
-    const file = await fileFor(options.output);
+    const file = fileFor(options.output);
     const counts = await dumpToFile(api, id, file);
     if (!totalOf(counts)) {
       await rm(file);

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
+import { syncFolder } from '#config';
 import { messageOf, printable } from '#rules';
 import type { Parallax, RecordDto } from '#sdk';
 
@@ -35,8 +36,7 @@ export async function dumpToFile(api: Parallax, pruneId: string | undefined, pat
   try {
     const counts = await dump(api, pruneId, (lines) => file.appendFile(lines));
     await file.sync();
-    const folder = await open(dirname(path), 'r');
-    await folder.sync().finally(() => folder.close());
+    await syncFolder(dirname(path));
     return counts;
   } catch (error) {
     await rm(path, { force: true });

@@ -1,9 +1,8 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import writeFileAtomic from 'write-file-atomic';
 import { isMap, isNode, isSeq, parseDocument, type Document } from 'yaml';
-import { ConfigFile, readEnvironment, saveVariables, SetupError } from '#config';
+import { makeFolder, replaceFileSync, ConfigFile, readEnvironment, saveVariables, SetupError } from '#config';
 import { STARTER_CONFIG } from '../serve/starter-config.js';
 
 const HEADING = `# The Parallax config. Edit it freely, and then run "parallax reload". "parallax init" only adds to it.
@@ -124,8 +123,8 @@ export class ConfigDraft {
     const hasVariables = Object.keys(this.variables).length > 0;
     if (hasVariables) saveVariables(this.dataDir, this.variables);
     const isNew = !existsSync(this.path);
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    if (this.isEdited || isNew) writeFileAtomic.sync(this.path, this.text(), isNew ? { mode: 0o600 } : {});
+    makeFolder(dirname(this.path));
+    if (this.isEdited || isNew) replaceFileSync(this.path, this.text());
     return hasVariables || this.isEdited || isNew;
   }
 

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { closeSync } from 'node:fs';
+import { closeSync, statfsSync } from 'node:fs';
 import { readEnvironment, readLogin, readSettings, SetupError, type Settings } from '#config';
 import { Output } from '../client/output.js';
 import { dataDirVariable, spellWith, typedPath } from '../invocation.js';
@@ -55,7 +55,10 @@ async function startAndWait(out: Output, settings: Settings, mode: Mode, begin: 
     const what = outcome
       ? `did not start (${outcome})`
       : `is not healthy after ${HEALTHY_WITHIN_SECONDS} s, and is still trying`;
-    throw new SetupError(`Parallax ${what}. ${said ? `From ${logPath(dataDir)}:\n${said}` : 'It logged nothing.'}`);
+    const logged = said ? `From ${logPath(dataDir)}:\n${said}` : 'It logged nothing.';
+    // The log is on that disk too, so it cannot say this.
+    const disk = statfsSync(dataDir).bavail === 0 ? ` The disk of ${dataDir} is full.` : '';
+    throw new SetupError(`Parallax ${what}.${disk} ${logged}`);
   }
 
   const { apiKey } = readLogin(dataDir) ?? {};

@@ -1,15 +1,24 @@
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createLogger, readEnvironment, readSettings, secretKeyPath, SetupError } from '#config';
+import {
+  createLogger,
+  findSecretKey,
+  makeSecretKey,
+  readEnvironment,
+  readSettings,
+  secretKeyPath,
+  SetupError,
+} from '#config';
 import {
   connect,
+  createEmbedded,
   keyCheckOf,
   readBackupHeader,
   restoreBackup,
   snapshotFolder,
   writeBackup,
   type BackupHeader,
+  type Connection,
 } from '#database';
 import { Output } from '../client/output.js';
 import { assertDatabaseIsFree } from './offline.js';
@@ -55,14 +64,15 @@ export async function restore(file: string, options: { withoutSecretKey?: boolea
   const folder = join(dataDir, 'database');
   if (!databaseUrl && existsSync(folder))
     throw new SetupError(`A restore replaces nothing. Stop Parallax, and move ${folder} aside first.`);
-  const connection = await connect(settings, SILENT);
-  try {
-    await restoreBackup(connection, file, header).finally(() => connection.close());
-  } catch (error) {
-    // It is the empty one that was made just now, and would be in the way of the next try.
-    if (!databaseUrl) await rm(folder, { recursive: true });
-    throw error;
+  const fill = (connection: Connection) => restoreBackup(connection, file, header);
+  if (databaseUrl) {
+    const connection = await connect(settings, SILENT);
+    await fill(connection).finally(() => connection.close());
+  } else {
+    await createEmbedded(dataDir, SILENT, fill);
   }
+  // A start would take the missing key for an accident.
+  if (options.withoutSecretKey && !findSecretKey(settings)) makeSecretKey(dataDir);
   new Output(!!options.json).result(answerFor(file, header), () => [
     `Restored ${rowsIn(header)} rows, as of ${header.createdAt}.`,
     'Parallax will start paused. Look at "parallax queue", and then "parallax resume --all".',

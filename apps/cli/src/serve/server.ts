@@ -23,7 +23,7 @@ async function open(surroundings: Surroundings, config: ServerConfig | undefined
 export async function openAndSaveLogin(surroundings: Surroundings, config: ServerConfig | undefined): Promise<Server> {
   const { dataDir, adminKey } = surroundings.settings;
   const earlierKey = adminKey ?? readLogin(dataDir)?.apiKey;
-  const opened = await openServer({ ...surroundings, config });
+  const opened = await openServer({ ...surroundings, config, saveNewLogin: (login) => saveLogin(dataDir, login) });
   // In the background the key stays out of the log: `start` shows it from the saved login.
   const shown = isWritingToLog(dataDir) ? { ...opened, newAdminKey: undefined } : showNewKey(surroundings, opened);
   saveLogin(dataDir, { apiUrl: opened.localUrl, apiKey: opened.newAdminKey ?? earlierKey });

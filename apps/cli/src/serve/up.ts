@@ -1,6 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { parseRunnerConfig, startRunner } from '#apps/runner';
-import { ConfigFile, defaultConfigPath, type Settings } from '#config';
+import { ConfigFile, defaultConfigPath, makeFolder, replaceFileSync, type Settings } from '#config';
 import { parseServerConfig } from '#server-config';
 import { announce } from './announce.js';
 import { prepareProcess, readConfigFile, type Surroundings } from './process.js';
@@ -10,8 +9,8 @@ import { STARTER_CONFIG } from './starter-config.js';
 
 function writeStarterConfig(settings: Settings): ConfigFile {
   const path = defaultConfigPath(settings);
-  mkdirSync(settings.dataDir, { recursive: true, mode: 0o700 });
-  writeFileSync(path, STARTER_CONFIG, { mode: 0o600 });
+  makeFolder(settings.dataDir);
+  replaceFileSync(path, STARTER_CONFIG);
   return ConfigFile.read(path);
 }
 

@@ -1,6 +1,8 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import {
+  makeFolder,
+  replaceFileSync,
   dataDirOf,
   envFilePath,
   readEnvironment,
@@ -86,8 +88,8 @@ export async function install(options: InstallOptions): Promise<void> {
   }
   if (launch.mode === 'runner') await isRunnersServerAway(settings);
 
-  mkdirSync(dirname(manager.file), { recursive: true });
-  writeFileSync(manager.file, text, { mode: 0o644 });
+  makeFolder(dirname(manager.file));
+  replaceFileSync(manager.file, text, 0o644);
   // Before anything is stopped, so that a machine whose manager does not work keeps what it was running.
   await manager.enable().catch((error: unknown) => {
     if (!earlier) rmSync(manager.file);

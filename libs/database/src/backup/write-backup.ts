@@ -1,9 +1,10 @@
 import { createWriteStream } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import pg from 'pg';
-import { SetupError, type KeySettings } from '#config';
+import { SetupError, syncFile, syncFolder, type KeySettings } from '#config';
 import { PreparingClient } from '../preparing-client.js';
 import { FORMAT_VERSION, keyCheckOf, TEXT_SETTINGS, type BackupHeader } from './format.js';
 
@@ -74,9 +75,9 @@ export async function writeBackup(pool: pg.PoolConfig, settings: KeySettings, fi
     const header = await describe(client, settings);
     await pipeline(linesOf(client, header), createGzip({ level: 1 }), createWriteStream(draft, { mode: 0o600 }));
     await client.query('COMMIT');
-    const written = await open(draft, 'r+');
-    await written.sync().finally(() => written.close());
+    await syncFile(draft);
     await rename(draft, file);
+    await syncFolder(dirname(file));
     return header;
   } finally {
     await client.end();

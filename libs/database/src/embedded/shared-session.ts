@@ -1,21 +1,25 @@
-import { once } from 'node:events';
 import { Duplex } from 'node:stream';
-import { setFlagsFromString } from 'node:v8';
-import { Worker } from 'node:worker_threads';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex, withTimeout } from 'async-mutex';
+import { isDiskFull, type Logger } from '#config';
+import type { DiskSpace } from '../disk-space.js';
+import type { Engine } from './engine.js';
 import * as wire from './wire.js';
 
 /** A wait this long means that a transaction is itself waiting for another connection, which can never be served. */
 const LONGEST_WAIT_MS = 120_000;
 
-/** About 1,000 times V8's default, with which a start spends seconds optimising code of Postgres that never runs again. */
-const TIERING_BUDGET = 2_000_000_000;
+const REOPEN_AFTER_MS = 1000;
+/** An attempt costs about a second of CPU. */
+const AFTER_A_FAILED_ATTEMPT_MS = 5000;
 
 /**
  * PGlite has one session. This lends it, first come first served, to any number of ordinary `pg` clients:
- * for one query, or for a whole transaction.
+ * for one query, or for a whole transaction. When the engine crashes, the clients see what they would of a Postgres
+ * server: their connections break, and new ones are refused until it has recovered.
  */
 export class SharedSession {
+  readonly sockets = new Set<SessionSocket>();
   readonly listeners = new Set<SessionSocket>();
   readonly turn = withTimeout(
     new Mutex(),
@@ -23,47 +27,73 @@ export class SharedSession {
     new Error('Timed out waiting for the embedded database: another transaction has held it for two minutes.'),
   );
 
+  /** Why there is no engine, while there is none. */
+  fault: Error | undefined;
+
   private readonly prepared = new Set<string>();
+  private readonly closing = new AbortController();
+  private recovery: Promise<void> | undefined;
 
-  private onReply: ((reply: Uint8Array) => void) | undefined;
-
-  private constructor(private readonly worker: Worker) {
-    // For good, since Node stops and starts the port whenever its only listener goes and comes.
-    worker.on('message', (reply: Uint8Array) => this.onReply?.(reply));
+  constructor(
+    private engine: Engine,
+    private readonly reopen: () => Promise<Engine>,
+    private readonly disk: DiskSpace,
+    private readonly logger: Logger,
+  ) {
+    this.watch(engine);
   }
 
-  static async open(folder: string): Promise<SharedSession> {
-    setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET}`);
-    // Most of Postgres is never called. Later versions of V8 do this by default.
-    setFlagsFromString('--wasm-lazy-compilation');
-    const worker = new Worker(new URL('./pglite-worker.js', import.meta.url), { workerData: folder, execArgv: [] });
-    await once(worker, 'message');
-    return new SharedSession(worker);
+  /** For `pg`'s `stream` option. The commits of a socket that is not durable reach the disk with the next of one that is. */
+  createSocket({ isDurable }: { isDurable: boolean }): Duplex {
+    return new SessionSocket(this, isDurable);
   }
-
-  /** For `pg`'s `stream` option. */
-  readonly createSocket = (): Duplex => new SessionSocket(this);
 
   /** Only the holder of `turn` may call this. Each client prepares a statement for itself, and the session only once. */
-  async exchange(batch: Buffer): Promise<Buffer> {
+  async exchange(batch: Buffer, isDurable: boolean): Promise<Buffer> {
     const { name, rest } = wire.preparation(batch) ?? {};
-    if (name && rest && this.prepared.has(name)) return Buffer.concat([wire.PARSED, await this.send(rest)]);
-    const reply = await this.send(batch);
+    if (name && rest && this.prepared.has(name))
+      return Buffer.concat([wire.PARSED, await this.engine.execute(rest, isDurable)]);
+    const reply = await this.engine.execute(batch, isDurable);
     if (name && [...wire.frames(reply)].some(wire.isParsed)) this.prepared.add(name);
     return reply;
   }
 
-  private async send(batch: Buffer): Promise<Buffer> {
-    // A small Buffer is a view of a shared slab, all of which would be copied to the thread.
-    this.worker.postMessage(new Uint8Array(batch));
-    const reply = await new Promise<Uint8Array>((resolve) => (this.onReply = resolve));
-    return Buffer.from(reply.buffer, reply.byteOffset, reply.byteLength);
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.recovery;
+    await this.turn.acquire();
+    await this.engine.close();
   }
 
-  async close(): Promise<void> {
-    await this.turn.acquire();
-    this.worker.postMessage(null);
-    await once(this.worker, 'exit');
+  private watch(engine: Engine): void {
+    void engine.ended.then((error) => {
+      if (error && !this.closing.signal.aborted) this.recovery = this.recover(error);
+    });
+  }
+
+  private async recover(error: Error): Promise<void> {
+    this.logger.error(`${error.message}. What it had confirmed is safe, and it is opened again as soon as it can be.`);
+    this.noteFault(error);
+    this.prepared.clear();
+    for (const socket of this.sockets) socket.destroy(error);
+    const { signal } = this.closing;
+    for (let waitMs = REOPEN_AFTER_MS; await sleep(waitMs, true, { signal }).catch(() => false);) {
+      waitMs = REOPEN_AFTER_MS;
+      if (isDiskFull(this.fault) && !this.disk.hasRoom) continue;
+      try {
+        this.watch((this.engine = await this.reopen()));
+        this.fault = undefined;
+        return this.logger.info('The embedded database is open again.');
+      } catch (next) {
+        this.noteFault(next as Error);
+        waitMs = AFTER_A_FAILED_ATTEMPT_MS;
+      }
+    }
+  }
+
+  private noteFault(error: Error): void {
+    this.fault = error;
+    if (isDiskFull(error)) this.disk.noteRefusal();
   }
 }
 
@@ -75,12 +105,17 @@ class SessionSocket extends Duplex {
   private work = Promise.resolve();
   private releaseTurn: (() => void) | undefined;
 
-  constructor(private readonly session: SharedSession) {
+  constructor(
+    private readonly session: SharedSession,
+    private readonly isDurable: boolean,
+  ) {
     super();
+    session.sockets.add(this);
   }
 
   connect(): void {
-    process.nextTick(() => this.emit('connect'));
+    // Not in this turn of the event loop, so that a client that retries at once cannot starve it.
+    setImmediate(() => (this.session.fault ? this.destroy(this.session.fault) : this.emit('connect')));
   }
 
   setNoDelay(): void {}
@@ -103,6 +138,7 @@ class SessionSocket extends Duplex {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.session.sockets.delete(this);
     this.session.listeners.delete(this);
     this.after(async () => {
       if (this.releaseTurn) await this.run(wire.simpleQuery('ROLLBACK'));
@@ -128,11 +164,11 @@ class SessionSocket extends Duplex {
 
   private async run(batch: Buffer): Promise<void> {
     this.releaseTurn ??= await this.session.turn.acquire();
-    const reply = await this.session.exchange(batch);
-    if (!wire.leavesTransactionOpen(reply)) {
-      this.releaseTurn();
-      this.releaseTurn = undefined;
-    }
+    const reply = await this.session.exchange(batch, this.isDurable).catch((error: unknown) => {
+      this.endTurn();
+      throw error;
+    });
+    if (!wire.leavesTransactionOpen(reply)) this.endTurn();
     const own: Buffer[] = [];
     for (const frame of wire.frames(reply)) {
       if (wire.isListenDone(frame) && !this.destroyed) this.session.listeners.add(this);
@@ -141,6 +177,11 @@ class SessionSocket extends Duplex {
       else own.push(frame.bytes);
     }
     this.deliver(Buffer.concat(own));
+  }
+
+  private endTurn(): void {
+    this.releaseTurn?.();
+    this.releaseTurn = undefined;
   }
 
   private deliver(bytes: Buffer): void {

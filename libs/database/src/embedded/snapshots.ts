@@ -1,7 +1,8 @@
-import { mkdir, readdir, rm, stat } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
+import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
-import type { KeySettings } from '#config';
+import { makeFolder, type KeySettings } from '#config';
 import { writeBackup } from '../backup/write-backup.js';
 
 const EVERY_MS = 6 * 3_600_000;
@@ -9,19 +10,34 @@ const KEPT = 4;
 
 export const snapshotFolder = (dataDir: string) => join(dataDir, 'snapshots');
 
+const nameNow = () => `${new Date().toISOString().replaceAll(':', '-')}.backup`;
+const isWhole = (name: string) => name.endsWith('.backup');
+
+/** Oldest first, with those that a crash left unfinished. */
+function namesIn(folder: string): string[] {
+  const found = (existsSync(folder) ? readdirSync(folder) : [])
+    .filter((name) => /^\d{4}-.*\.backup(\.part)?$/.test(name))
+    .sort();
+  const now = nameNow();
+  // One that is dated after now was made before the clock was set back, so it is older than the rest.
+  return [...found.filter((name) => name > now), ...found.filter((name) => name <= now)];
+}
+
+export function latestSnapshot(dataDir: string): string | undefined {
+  const name = namesIn(snapshotFolder(dataDir)).findLast(isWhole);
+  return name && join(snapshotFolder(dataDir), name);
+}
+
 /** Makes a backup if the last is old enough. The oldest goes only once the new one is on the disk. */
 export async function rotateSnapshots(pool: pg.PoolConfig, settings: KeySettings): Promise<void> {
   const folder = snapshotFolder(settings.dataDir);
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  const found = (await readdir(folder)).filter((name) => /^\d{4}-.*\.backup(\.part)?$/.test(name)).sort();
-  const nameNow = `${new Date().toISOString().replaceAll(':', '-')}.backup`;
-  // One that is dated after now was made before the clock was set back, so it is older than the rest.
-  const named = found.filter((name) => name.endsWith('.backup'));
-  const whole = [...named.filter((name) => name > nameNow), ...named.filter((name) => name <= nameNow)];
+  const found = namesIn(folder);
+  const whole = found.filter(isWhole);
   const latest = whole.at(-1);
   if (latest && Math.abs(Date.now() - (await stat(join(folder, latest))).mtimeMs) < EVERY_MS) return;
 
-  await writeBackup(pool, settings, join(folder, nameNow));
+  makeFolder(folder);
+  await writeBackup(pool, settings, join(folder, nameNow()));
   const kept = whole.slice(1 - KEPT);
   for (const name of found) if (!kept.includes(name)) await rm(join(folder, name));
 }

@@ -3,8 +3,9 @@ import pg from 'pg';
 import { DEFAULT_DATABASE_CONNECTIONS, SetupError, type Logger, type Settings } from '#config';
 import { messageOf } from '#rules';
 import type { Connection } from '../connection.js';
+import { DiskSpace } from '../disk-space.js';
 import { Listener } from '../listener.js';
-import { PreparingClient } from '../preparing-client.js';
+import { poolingFor, PreparingClient } from '../preparing-client.js';
 import { cureFor } from './cures.js';
 
 const LONGEST_SILENCE_MS = 120_000;
@@ -32,11 +33,11 @@ export function cutWhenSilent(client: pg.ClientBase, ms = LONGEST_SILENCE_MS): v
 export async function openPostgres(
   url: string,
   { databaseConnections = DEFAULT_DATABASE_CONNECTIONS, redisUrl }: Partial<Settings>,
-  pooling: pg.PoolConfig,
   logger: Logger,
 ): Promise<Connection> {
+  const disk = new DiskSpace();
   const config = {
-    ...pooling,
+    ...poolingFor(disk),
     connectionString: withCertificateChecked(url),
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
@@ -56,6 +57,7 @@ export async function openPostgres(
     // oxlint-disable-next-line typescript/no-misused-promises -- The pool awaits it, though its types do not say so.
     queuePool: { ...config, max: forQueues, onConnect: prepareForQueues },
     listener,
+    disk,
     close: () => listener.close(),
   };
 }

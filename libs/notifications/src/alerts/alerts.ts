@@ -6,6 +6,7 @@ import { ClockWatch, Pipeline, SWEEP_EVERY_MS } from '#queue';
 import { RECOVERIES } from '#rules';
 import type { Alert } from './alert.entity.js';
 import { presentConditions } from './conditions.js';
+import { DiskAlarm } from './disk-alarm.js';
 import { WORDING } from './wording.js';
 
 /** A longer gap between two looks means that this server slept or was cut off from its database, or that the clock was set. */
@@ -31,6 +32,7 @@ export class Alerts implements OnModuleInit {
     private readonly pipeline: Pipeline,
     private readonly clock: ClockWatch,
     private readonly deployment: Deployment,
+    private readonly diskAlarm: DiskAlarm,
   ) {}
 
   onModuleInit(): void {
@@ -38,8 +40,10 @@ export class Alerts implements OnModuleInit {
   }
 
   /** Oldest first. */
-  list(orgId: string): Promise<Alert[]> {
-    return this.db.sql`SELECT * FROM alerts WHERE org_id = ${orgId} ORDER BY raised_at, type, subject`;
+  async list(orgId: string): Promise<Alert[]> {
+    const stored = await this.db
+      .sql<Alert>`SELECT * FROM alerts WHERE org_id = ${orgId} ORDER BY raised_at, type, subject`;
+    return [...stored, ...this.diskAlarm.openIn(orgId)];
   }
 
   private async look(): Promise<void> {

@@ -21,7 +21,7 @@ const TROUBLING_FAILURES = 5;
  * Each gives `(org_id, subject, name, detail, is_firm)` for every organization. A firm row raises an alert. Any row
  * keeps one open, so that a doubt is never announced as a recovery.
  */
-const CONDITIONS: Record<AlertType, (circumstances: Circumstances) => Sql> = {
+const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (circumstances: Circumstances) => Sql> = {
   'runner.stale': ({ hasListenedLongEnough }) => sql`
     SELECT org_id, id, name, 'Last heard from at ' || ${inUtc(sql`last_seen_at`)} || '.', ${hasListenedLongEnough}::boolean
     FROM runners r WHERE ${IS_STALE}`,

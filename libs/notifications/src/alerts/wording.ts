@@ -43,6 +43,11 @@ export const WORDING: Record<AlertType, Wording> = {
     recovered: (name) => `${name} is no longer overdue`,
     advice: 'It is tried until it happens. For the cause, see: parallax status',
   },
+  'disk.full': {
+    raised: (name) => `The disk of ${name} is full`,
+    recovered: (name) => `The disk of ${name} is no longer full`,
+    advice: 'Nothing is lost. Make room on that disk, and work goes on by itself.',
+  },
   'run.stalled': {
     raised: (name) => `The run of ${name} makes no progress`,
     recovered: (name) => `The run of ${name} is no longer stalled`,

@@ -19,11 +19,14 @@ export interface Receipt {
   isGone?: boolean;
 }
 
+/** As much of a delivery as sending it takes. */
+export type Parcel<Payload extends object = object> = Pick<Delivery<Payload>, 'id' | 'payload' | 'folded' | 'failures'>;
+
 /** What is particular to one kind of destination. */
 export interface Courier {
   /** A delivery that still fails this long after it was queued has failed for good. */
   readonly patienceMs: number;
-  send(destination: Destination, target: Target, delivery: Delivery): Promise<Receipt>;
+  send(destination: Destination, target: Target, delivery: Parcel): Promise<Receipt>;
 }
 
 export type Answer =

@@ -5,7 +5,7 @@ import { Destinations } from '../destinations/destinations.js';
 import { SlackCourier } from '../slack/slack-courier.js';
 import type { Notice } from '../slack/slack-message.js';
 import { WebhookCourier } from '../webhooks/webhook-courier.js';
-import type { Courier, Receipt } from './courier.js';
+import type { Courier, Parcel, Receipt } from './courier.js';
 import { Deliveries, type LoggedDelivery } from './deliveries.js';
 import type { Delivery } from './delivery.entity.js';
 import { Outbox } from './outbox.js';
@@ -34,11 +34,16 @@ export class Sender {
     this.couriers = { slack, webhook };
   }
 
+  /** Records nothing, and needs no database. */
+  async send(destination: Destination, parcel: Parcel): Promise<Receipt> {
+    const target = this.destinations.open(destination);
+    return target ? this.couriers[destination.kind].send(destination, target, parcel) : UNREADABLE;
+  }
+
   async attempt(destination: Destination, delivery: Delivery): Promise<void> {
     const courier = this.couriers[destination.kind];
-    const target = this.destinations.open(destination);
     const at = new Date();
-    const receipt = target ? await courier.send(destination, target, delivery) : UNREADABLE;
+    const receipt = await this.send(destination, delivery);
     const isLastTry = delivery.status !== 'pending' || at.getTime() - delivery.queuedAt.getTime() > courier.patienceMs;
     const { httpStatus, error } = receipt;
     const attempt = { at: at.toISOString(), httpStatus, error, durationMs: Date.now() - at.getTime() };

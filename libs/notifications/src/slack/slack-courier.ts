@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { backoffMs } from '#queue';
-import { post, type Courier, type Receipt } from '../deliveries/courier.js';
-import type { Delivery } from '../deliveries/delivery.entity.js';
+import { post, type Courier, type Parcel, type Receipt } from '../deliveries/courier.js';
 import type { Destination, Target } from '../destinations/destination.entity.js';
 import { slackMessage, type Notice } from './slack-message.js';
 
@@ -13,7 +12,7 @@ const paceMs = (url: string) => (new URL(url).hostname === 'hooks.slack.com' ? 1
 export class SlackCourier implements Courier {
   readonly patienceMs = 24 * 3_600_000;
 
-  async send(destination: Destination, target: Target, delivery: Delivery<Notice>): Promise<Receipt> {
+  async send(destination: Destination, target: Target, delivery: Parcel<Notice>): Promise<Receipt> {
     const { payload: notice, folded, failures } = delivery;
     // No address guard: the operator names the one host that an organization's Slack may be on.
     const answer = await post(fetch, target.url, JSON.stringify(slackMessage(notice, folded)));

@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Webhook } from 'standardwebhooks';
 import { Deployment } from '#http';
-import { post, type Courier, type Receipt } from '../deliveries/courier.js';
-import type { Delivery } from '../deliveries/delivery.entity.js';
+import { post, type Courier, type Parcel, type Receipt } from '../deliveries/courier.js';
 import type { Destination, Target } from '../destinations/destination.entity.js';
 
 const HOUR_MS = 3_600_000;
@@ -20,7 +19,7 @@ export class WebhookCourier implements Courier {
 
   constructor(private readonly deployment: Deployment) {}
 
-  async send({ managedBy }: Destination, { url, secret = '' }: Target, delivery: Delivery): Promise<Receipt> {
+  async send({ managedBy }: Destination, { url, secret = '' }: Target, delivery: Parcel): Promise<Receipt> {
     const body = JSON.stringify(delivery.payload);
     const now = new Date();
     const answer = await post(this.deployment.egress.fetchFor(managedBy), url, body, {

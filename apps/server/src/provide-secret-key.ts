@@ -1,0 +1,31 @@
+import pg from 'pg';
+import { findSecretKey, lostSecretKey, makeSecretKey, secretKeyPath, type Logger, type Settings } from '#config';
+import type { Connection } from '#database';
+
+/** A start seals the config file's secrets anew, so only those that came through the API depend on the old key. */
+const USE_OF_A_KEY = `SELECT EXISTS (SELECT FROM organizations) AS "wasUsed",
+  EXISTS (SELECT FROM projects WHERE sealed_credentials IS NOT NULL AND managed_by <> 'config' AND removed_at IS NULL)
+    OR EXISTS (SELECT FROM destinations WHERE managed_by <> 'config')
+    OR EXISTS (SELECT FROM integrations WHERE sealed_token IS NOT NULL) AS "holdsSecrets"`;
+
+/** Makes the secret key of a new installation. One that had a key never gets another silently. */
+export async function provideSecretKey({ pool }: Connection, settings: Settings, logger: Logger): Promise<void> {
+  if (findSecretKey(settings)) return;
+  const client = new pg.Client(pool);
+  await client.connect();
+  const { rows } = await client
+    .query<{ wasUsed: boolean; holdsSecrets: boolean }>(USE_OF_A_KEY)
+    .finally(() => client.end());
+  const { wasUsed, holdsSecrets } = rows[0]!;
+  // A replica that shares this folder may have made the key meanwhile.
+  if (findSecretKey(settings)) return;
+  const { dataDir, databaseUrl } = settings;
+  // On Postgres, a container that keeps no folder is in order while the config file holds all of its secrets.
+  if (wasUsed && (holdsSecrets || !databaseUrl)) throw lostSecretKey(dataDir, 'missing');
+  makeSecretKey(dataDir);
+  if (!wasUsed) return;
+  logger.warn(
+    `This database was used with another secret key, so a new one was made in ${secretKeyPath(dataDir)}. ` +
+      'Earlier run keys and signatures on gates do not hold under it. Give every server the same PARALLAX_SECRET_KEY.',
+  );
+}
