@@ -22,7 +22,7 @@ const LAYERS = [
   ['libs/runs', 'libs/fleet', 'libs/projects'],
   ['libs/server-config', 'libs/runner', 'libs/lanes', 'libs/trackers', 'libs/executors'],
   ['libs/access', 'libs/events', 'libs/queue', 'libs/database', 'libs/http', 'libs/config'],
-  ['libs/rules', 'libs/sdk', 'libs/simulators'],
+  ['libs/rules', 'libs/sdk', 'libs/simulators', 'libs/wording'],
 ].flat();
 
 /** These load in every runner and client, which must not pay for the server's framework. */
@@ -37,6 +37,7 @@ const WITHOUT_NEST = [
   'libs/config',
   'libs/rules',
   'libs/sdk',
+  'libs/wording',
 ];
 
 const aliasOf = (folder) => `#${folder.replace(/^libs\//, '')}`;
@@ -80,7 +81,10 @@ const dashboard = {
           },
         ],
         patterns: [
-          { regex: '^(#(?!sdk$)|node:|@nestjs/|\\.\\./.*/src/)', message: 'The dashboard is a client of #sdk alone.' },
+          {
+            regex: '^(#(?!(sdk|wording)$)|node:|@nestjs/|\\.\\./.*/src/)',
+            message: 'The dashboard imports only #sdk and #wording.',
+          },
         ],
       },
     ],

@@ -69,6 +69,6 @@ buildIfStale('server', [...serverSources, 'tsconfig.json', 'tsconfig.build.json'
   run('node scripts/bundle.js');
 });
 
-buildIfStale('dashboard', filesIn(DASHBOARD, 'libs/sdk/src'), () =>
+buildIfStale('dashboard', filesIn(DASHBOARD, 'libs/sdk/src', 'libs/wording/src'), () =>
   run(`node node_modules/vite/bin/vite.js build ${DASHBOARD} --logLevel warn`),
 );

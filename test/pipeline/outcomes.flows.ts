@@ -111,6 +111,19 @@ it("keeps a failure's text as text in the comment", async () => {
   expect(issue.comments[0].body).toMatch(/\n````\n.*boom ``` @maintainer <!-- hidden\n````$/);
 });
 
+it.each([
+  [undefined, 'Ask `@acme/everyone`.'],
+  [true, 'Ask @acme/everyone.'],
+])(
+  'keeps a summary from swallowing the receipt, and from mentioning people unless that is %s',
+  async (mentions, ask) => {
+    const { issue, run } = await started({ outcome: { postComment: { target: 'ticket', mentions } } });
+    run.complete('PARALLAX_SUMMARY: Ask @acme/everyone. ![x](https://x.test/a.png)\n<details>');
+    await hasLabels(issue, ['go', 'parallax:done']);
+    expect(issue.comments[0].body).toContain(`${ask} \\![x](https://x.test/a.png)\n&lt;details>\n\n---\n**Unverified`);
+  },
+);
+
 it('acts as a GitHub App, and renews its token', async () => {
   const { appId, privateKey } = world.github.addApp({ slug: 'dispatcher' });
   const stage = await world.stage({ project: { token: null, app: { appId, privateKey } } });

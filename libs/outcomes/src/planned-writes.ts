@@ -1,4 +1,4 @@
-import { codeBlock, inlineCode, MARKERS, summariseReceipt, unhidden, type Writes } from '#rules';
+import { codeBlock, harmlessMarkdown, inlineCode, MARKERS, summariseReceipt, type Writes } from '#rules';
 import { receiptOf, type Run } from '#runs';
 import type { Write } from './effect.entity.js';
 
@@ -29,8 +29,12 @@ export function commentOn(run: Run): string {
   const { id, status, agentProfile, route, summary, error } = run;
   const who = `${inlineCode(agentProfile)}, ${route ? `route ${inlineCode(route.name)}, ` : ''}run ${inlineCode(id)}`;
   const receipt = summariseReceipt(receiptOf(run));
-  if (status !== 'failed')
-    return `**Done** (${who})\n\n${unhidden(summary ?? 'The run finished without a summary.')}\n\n---\n${receipt}`;
+  if (status !== 'failed') {
+    const said = harmlessMarkdown(summary ?? 'The run finished without a summary.', {
+      mentions: route?.outcome.postComment?.mentions,
+    });
+    return `**Done** (${who})\n\n${said}\n\n---\n${receipt}`;
+  }
   const failure = `**The run failed** (${who})\n\n${codeBlock(error ?? 'No reason was given.')}`;
   return run.verdict ? `${failure}\n\n${receipt}\n\nThe agent said:\n\n${codeBlock(summary ?? '')}` : failure;
 }

@@ -4,6 +4,7 @@ import {
   admitsStrangers,
   describeStranger,
   satisfier,
+  visibleLine,
   visibleText,
   type ItemText,
   type Occasion,
@@ -49,6 +50,6 @@ export async function vet(
   const handedOverBy = act.run?.id ?? work.link;
   const seen = act.trusted ? (handedOverBy && (await textOfRun(handedOverBy))) || act.saw : undefined;
   const { title, body } = { ...item, ...(work.vouchedText ?? seen) };
-  const shown = { ...occasion, occurrences, item: { ...item, title: visibleText(title), body: visibleText(body) } };
+  const shown = { ...occasion, occurrences, item: { ...item, title: visibleLine(title), body: visibleText(body) } };
   return { shown, byStranger, vouchedText: { title, body } };
 }

@@ -1,23 +1,28 @@
-/** What the writer said themselves: no quoted line, fenced block or inline code. */
-function ownLines(body: string): string[] {
-  let fence: string | undefined;
-  return body.split(/\r?\n/).flatMap((line) => {
-    const marks = /^\s*(```|~~~)/.exec(line)?.[1];
-    if (marks && (!fence || fence === marks)) fence = fence ? undefined : marks;
-    return marks || fence || /^\s*>/.test(line) ? [] : [line];
-  });
+import { blanked, CODE, named, spansOf, type Span } from './markdown/spans.js';
+
+let last: { body: string; spans: Span[] } | undefined;
+
+/** What the writer said themselves, without quotes, comments and those kinds of code. Each route asks about the same body in turn. */
+function ownText(body: string, code: string[]): string {
+  if (last?.body !== body) last = { body, spans: spansOf(body) };
+  // A quote's own line ends it, since people answer right below one without a blank line.
+  const quotes = named(last.spans, ['QuoteMark']).map(({ name, from }) => ({
+    name,
+    from,
+    to: (body.indexOf('\n', from) + 1 || body.length + 1) - 1,
+  }));
+  return blanked(body, [...named(last.spans, [...code, 'Comment', 'CommentBlock']), ...quotes], ' ');
 }
 
 export function mentionsIn(body: string): string[] {
-  const prose = ownLines(body)
-    .join('\n')
-    .replace(/`[^`\n]*`/g, '');
+  const prose = body.includes('@') ? ownText(body, CODE) : '';
   return [...prose.matchAll(/(?<![\w@/.-])@([\w-]+(?:[./][\w-]+)*)/g)].map(([, name = '']) => name);
 }
 
 /** The rest of the first line that starts with the command, in any case. Undefined when none does. */
 export function commandArguments(body: string, command: string): string | undefined {
-  const line = ownLines(body)
+  const line = ownText(body, ['FencedCode', 'CodeBlock'])
+    .split(/\r?\n/)
     .map((text) => text.trim())
     .find((text) => text.split(/\s/, 1)[0]?.toLowerCase() === command.toLowerCase());
   return line?.slice(command.length).trim();

@@ -63,6 +63,3 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }
-
-/** GitHub writes an App's login with `[bot]` in some places and without it in others. */
-export const account = (login: string) => fold(login).replace(/\[bot\]$/, '');

@@ -62,14 +62,3 @@ export function describeStranger(by: string | null): string {
     ? `${by} triggered it, and has neither the triage role nor more`
     : 'the tracker does not say who triggered it';
 }
-
-const INVISIBLE = /\p{Default_Ignorable_Code_Point}|(?![\t\n\r])\p{Cc}/gu;
-
-/** Takes out what a person reading the page would not have seen: invisible characters, and HTML comments, even unclosed. */
-export function visibleText(text: string): string {
-  // Removing a comment can join what was around it into the opening of another, which the page did show as text.
-  return text
-    .replace(INVISIBLE, '')
-    .replace(/<!--[^]*?(?:-->|$)/g, '')
-    .replaceAll('<!--', '&lt;!--');
-}

@@ -1,6 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { Projects, ProjectTrackers, repositoryOf } from '#projects';
-import { account, checksFor, citationsIn, faultsIn, fold, hasChecks, inlineCode, unhidden, type Check } from '#rules';
+import {
+  checksFor,
+  citationsIn,
+  faultsIn,
+  fold,
+  harmlessMarkdown,
+  harmlessTitle,
+  hasChecks,
+  inlineCode,
+  type Check,
+} from '#rules';
 import type { Findings, Run } from '#runs';
 import { TrackerError } from '#trackers';
 import { judgeTestClaim, lookUp, type FoundPull, type Home } from './claim-lookup.js';
@@ -126,7 +136,7 @@ export class Inspector {
 
     const since = run.createdAt.getTime() - CLOCK_SLACK_MS;
     const isItsWork = ({ state, updatedAt, author }: FoundPull) =>
-      state !== 'closed' && updatedAt.getTime() >= since && (!agentLogin || account(author) === account(agentLogin));
+      state !== 'closed' && updatedAt.getTime() >= since && (!agentLogin || fold(author) === fold(agentLogin));
     const pull = cited.findLast(isItsWork) ?? (await named(pullRequest));
     if (pull && pull.state !== 'closed') return pull;
     const what = cited.length
@@ -150,8 +160,9 @@ export class Inspector {
     if (!code) return void findings.checks.push(unwatched(homes));
 
     const origin = `Made by ${inlineCode(run.agentProfile)} in run ${inlineCode(run.id)}`;
-    const body = `${unhidden(run.summary ?? '')}\n\n${origin}${run.trigger.url ? `, for ${run.trigger.url}` : ''}.`;
-    const title = run.trigger.followUp ? run.title.replace(/^Fix: /, '') : run.title;
+    const closes = namesOfOwnIssue(run, homes[0]);
+    const body = `${harmlessMarkdown(run.summary ?? '', { closes })}\n\n${origin}${run.trigger.url ? `, for ${run.trigger.url}` : ''}.`;
+    const title = harmlessTitle(run.trigger.followUp ? run.title.replace(/^Fix: /, '') : run.title, closes);
     const pull = await code.openPullRequest({ branch: lane.branch, base: lane.baseBranch, title, body: body.trim() });
     // The pull request's own head lags behind a push.
     return { ...pull, headSha: lane.commit, code };
@@ -168,3 +179,9 @@ const unwatched = ([home]: Home[]) =>
     'pull-request',
     `No GitHub project watches ${home?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
   );
+
+/** `#12` is among them only where the pull request is opened in the issue's own repository. */
+function namesOfOwnIssue({ trigger: { ref, url } }: Run, home: Home | undefined): string[] {
+  const [, repository, number] = /^(.+)(#\d+)$/.exec(ref ?? '') ?? [];
+  return [ref, url, repository && fold(repository) === fold(home?.slug ?? '') && number].flatMap((name) => name || []);
+}

@@ -1,4 +1,5 @@
 import type { AnswerDto, ApprovalDetailDto, GateDto, Parallax, RunDto } from '#sdk';
+import { spelledOut } from '#wording';
 import { clockTime } from '../words.js';
 import type { Passage } from './text.js';
 
@@ -15,10 +16,8 @@ export interface Need {
 
 const CHOICES: AnswerDto['choice'][] = ['once', 'session', 'always', 'deny'];
 
-const spelledOut = (command: string) =>
-  command.replace(/\p{Default_Ignorable_Code_Point}/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
-
-const part = (name: string, body: string | undefined): Passage[] => (body ? [{ head: [[name, 'dim']], body }] : []);
+const part = (name: string, body: string | undefined): Passage[] =>
+  body ? [{ head: [[name, 'dim']], body: spelledOut(body) }] : [];
 
 export function gateNeed({ id, workflowName, step, title, shown, contentHash }: GateDto): Need {
   const reply = (note: string) => ({ path: { id }, body: { note: note || undefined, contentHash } });
@@ -26,7 +25,7 @@ export function gateNeed({ id, workflowName, step, title, shown, contentHash }: 
     id: `gate ${id}`,
     label: `${step}: ${workflowName}`,
     title: `Gate "${step}" of ${workflowName}`,
-    passages: [{ body: title, style: 'bold' }, { body: '' }, { body: shown }],
+    passages: [{ body: spelledOut(title), style: 'bold' }, { body: '' }, { body: spelledOut(shown) }],
     answers: new Map([
       ['approve', (api, note) => api.approveGate(reply(note))],
       ['reject', (api, note) => api.rejectGate(reply(note))],
@@ -50,7 +49,7 @@ export function questionNeed({ id, agentProfile, title }: RunDto, asked: Approva
     label: `${agentProfile} asks`,
     title: `${agentProfile} asks ${isQuestion ? 'a question' : 'for approval'}, until ${clockTime(asked.expiresAt)}`,
     passages: [
-      ...part('Command', asked.command && spelledOut(asked.command)),
+      ...part('Command', asked.command),
       ...part('Why', asked.description),
       ...part('Question', asked.question),
       ...part(asked.multiSelect ? 'Any of' : 'Suggested', isQuestion ? asked.choices.join('\n') : undefined),

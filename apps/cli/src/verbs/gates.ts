@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { GateDto } from '#sdk';
+import { spelledOut } from '#wording';
 import { ago, indented } from '../words.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 
@@ -9,7 +10,7 @@ export function gatesTable({ out, spell }: Session, gates: GateDto[]): string {
     ['workflow', (gate) => gate.workflowId],
     ['step', (gate) => gate.step],
     ['opened', (gate) => ago(gate.openedAt)],
-    ['title', (gate) => gate.title, 'clip'],
+    ['title', (gate) => spelledOut(gate.title), 'clip'],
   ]);
   return table && `${table}\nRead one with: ${spell(`gate show ${gates[0]?.id}`)}`;
 }
@@ -28,12 +29,12 @@ async function show({ api, out, spell }: Session, id: string): Promise<void> {
   out.result(found, () => [
     out.fields({
       Gate: `"${step}" of ${workflowName}`,
-      Title: title,
+      Title: spelledOut(title),
       Status: status,
       By: by ?? false,
       Note: note ?? false,
     }),
-    indented(shown),
+    indented(spelledOut(shown)),
     status === 'waiting' &&
       `Answer with "approve" or "reject":\n  ${spell(`gate approve ${id} --hash ${contentHash}`)}`,
   ]);

@@ -1,4 +1,5 @@
 import type { RunDto } from '#sdk';
+import { spelledOut } from '#wording';
 import { duration } from '../words.js';
 import type { Session } from './verb.js';
 
@@ -16,7 +17,7 @@ function timeLeft({ answered, expiresAt }: Question): string {
 }
 
 export const questionOf = ({ approvalDetail: question }: RunDto) =>
-  question && `${wordsOf(question)} (${timeLeft(question)})`;
+  question && `${spelledOut(wordsOf(question))} (${timeLeft(question)})`;
 
 /** Names the question, so that the command cannot answer a later one. */
 export function howToAnswer({ spell }: Session, { id, approvalDetail: question }: RunDto): string | undefined {

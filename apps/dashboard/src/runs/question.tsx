@@ -1,10 +1,10 @@
 import { Chip, Group, Stack, Text, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import type { AnswerDto, ApprovalDetailDto } from '#sdk';
+import { spelledOut } from '#wording';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
-import { spelledOut } from '../ui/format.js';
 import { Markdown } from '../ui/markdown.js';
 import { RelativeTime } from '../ui/time.js';
 import { Verbatim } from '../ui/verbatim.js';

@@ -1,9 +1,10 @@
 import { Button, VisuallyHidden } from '@mantine/core';
 import { useMemo, useState } from 'react';
 import type { Receipt } from '#sdk';
+import { spelledOut } from '#wording';
 import { Dim } from '../ui/dim.js';
 import { Fold } from '../ui/fold.js';
-import { plural, spelledOut } from '../ui/format.js';
+import { plural } from '../ui/format.js';
 import { Panel, Section } from '../ui/page.js';
 import classes from './diff.module.css';
 import { filesIn, type DiffLine, type FileDiff } from './patch.js';

@@ -1,6 +1,7 @@
 import prettyMilliseconds from 'pretty-ms';
 import { ALERT_TYPES, RECOVERIES, type SLACK_EVENTS } from '#rules';
 import type { RunDto } from '#runs';
+import { spelledOut } from '#wording';
 import { WORDING } from '../alerts/wording.js';
 import type { News } from '../newsroom.js';
 import type { Notice } from './slack-message.js';
@@ -42,7 +43,7 @@ function question({ id, approvalDetail: asked }: RunDto): Partial<Notice> {
   if (!asked) return { body: 'It is no longer waiting.' };
   return {
     body: asked.question ?? asked.description,
-    code: asked.command,
+    code: asked.command && spelledOut(asked.command),
     facts: [
       ['Time left', spanOf(Date.parse(asked.expiresAt) - Date.now())],
       ['Run', id],
@@ -65,7 +66,7 @@ const gateOpened: Writer = ({ event }, home) => ({
   emoji: 'construction',
   headline: event.decision?.detail ?? '',
   subject: { text: [event.ref, event.data.title].filter(Boolean).join(' ') },
-  body: event.data.shown,
+  body: event.data.shown && spelledOut(event.data.shown),
   facts: [['Gate', event.data.gateId]],
   link: { text: 'Read it all, and answer', url: workflowRunUrl(event, home) },
 });

@@ -1,4 +1,4 @@
-import { inlineCode } from '../markdown.js';
+import { inlineCode } from '../markdown/code.js';
 import { counted } from '../text.js';
 import type { Receipt } from './receipt.js';
 

@@ -94,7 +94,10 @@ const executionSchema = z.strictObject({
 
 const writesSchema = z.strictObject({
   postComment: z
-    .strictObject({ target: z.enum(['ticket', 'pr', 'none']) })
+    .strictObject({
+      target: z.enum(['ticket', 'pr', 'none']),
+      mentions: z.boolean().optional().describe("Let the summary's `@names` notify people, and fire routes."),
+    })
     .optional()
     .describe('Comment on the item with the summary, or with the error.'),
   labels: z.strictObject({ add: names.optional(), remove: names.optional() }).optional(),

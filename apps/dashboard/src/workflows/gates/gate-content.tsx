@@ -1,5 +1,5 @@
 import type { GateDto } from '#sdk';
-import { spelledOut } from '../../ui/format.js';
+import { spelledOut } from '#wording';
 import { Markdown } from '../../ui/markdown.js';
 import { Verbatim } from '../../ui/verbatim.js';
 import classes from './gate.module.css';

@@ -8,6 +8,3 @@ function fenced(text: string, least: number, gap: string): string {
 export const inlineCode = (text: string) => fenced(text.replace(/\s+/g, ' '), 1, text.includes('`') ? ' ' : '');
 
 export const codeBlock = (text: string) => fenced(text, 3, '\n');
-
-/** An agent's Markdown may hide nothing from its readers. */
-export const unhidden = (markdown: string) => markdown.replaceAll('<!--', '&lt;!--');

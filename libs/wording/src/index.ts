@@ -1,0 +1,2 @@
+// Pure, and without imports, so that the dashboard can share it with the CLI and the server.
+export * from './spelled-out.js';
