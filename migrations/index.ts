@@ -20,6 +20,7 @@ import { UsageLimits1798300200000 } from './1798300200000-usage-limits.js';
 import { Parking1798301100000 } from './1798301100000-parking.js';
 import { IdempotencyKeys1798301200000 } from './1798301200000-idempotency-keys.js';
 import { Clock1798301300000 } from './1798301300000-clock.js';
+import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -45,4 +46,5 @@ export const MIGRATIONS = [
   Parking1798301100000,
   IdempotencyKeys1798301200000,
   Clock1798301300000,
+  ExactTrust1798302000000,
 ];

@@ -30,7 +30,19 @@ describe('signing in', () => {
     await expect(signIn(link)).rejects.toMatchObject({ status: 401, code: 'invalid_code' });
   });
 
-  it('opens Bull Board with a cookie that opens nothing else, and dies with its key', async () => {
+  it("ends a browser's key, and those that it signed in, with the key that made its link", async () => {
+    const { id, key } = await world.api.createKey({ body: { scope: 'user' } });
+    const browser = await signIn(await clientOf(key).createSignInLink());
+    const second = await signIn(await clientOf(browser.key).createSignInLink());
+    const runner = await clientOf(key).createKey({ body: { scope: 'runner' } });
+    await world.api.revokeKey({ path: { id } });
+    for (const ended of [browser, second])
+      await expect(clientOf(ended.key).getMe()).rejects.toMatchObject({ status: 401 });
+    const { keys } = await world.api.listKeys({ query: { limit: 200 } });
+    expect(keys.find((other) => other.id === runner.id).revokedAt).toBeNull();
+  });
+
+  it('opens Bull Board with a cookie that opens nothing else, and dies with its key or a sign-out', async () => {
     const post = (key) =>
       fetch(`${world.product.url}/queues/sign-in`, {
         method: 'POST',
@@ -39,12 +51,16 @@ describe('signing in', () => {
       });
     expect((await post('wrong')).status).toBe(401);
     const { id, key } = await world.api.createKey({ body: { scope: 'user' } });
-    const setCookie = (await post(key)).headers.get('set-cookie');
+    let setCookie = (await post(key)).headers.get('set-cookie');
     expect(setCookie).toMatch(/; Path=\/queues;.*HttpOnly; SameSite=Lax/);
     expect(setCookie).not.toContain(key);
     const status = async (path) =>
       (await http('GET', path, { key: null, headers: { cookie: setCookie.split(';')[0] } })).status;
     expect([await status('/queues/api/queues'), await status('/v1/me')]).toEqual([200, 401]);
+    await clientOf(key).signOut();
+    expect(await status('/queues/api/queues')).toBe(401);
+    setCookie = (await post(key)).headers.get('set-cookie');
+    expect(await status('/queues/api/queues')).toBe(200);
     await world.api.revokeKey({ path: { id } });
     expect(await status('/queues/api/queues')).toBe(401);
   });

@@ -13,7 +13,7 @@ const STORE_NOTHING = [
   'fillRouteTemplate',
   'backtest',
   'checkWorkflow',
-  'saveReaderPlace',
+  'signOut',
   'reportCommand',
 ];
 const WORKFLOW = { id: 'mine', name: 'Theirs', steps: [{ name: 'ok', type: 'gate', message: '{{input}}' }] };

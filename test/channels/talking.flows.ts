@@ -1,4 +1,4 @@
-import { followChannel } from '#sdk';
+import { createParallax, followChannel } from '#sdk';
 import { eventually } from '../support/eventually.js';
 import { launch } from '../support/product.js';
 import { useSharedWorld } from '../support/world.js';
@@ -17,6 +17,30 @@ async function answering() {
   expect((await world.api.saveRoute({ body: route })).warnings).toEqual([]);
   return agent;
 }
+
+it("lets a read-only key read from a reader's place, and move it in no way", async () => {
+  const { key } = await world.api.createKey({ body: { scope: 'user', readOnly: true } });
+  const onlooker = createParallax({ baseUrl: world.product.url, apiKey: key });
+  const path = { name: '#watched' };
+  await send(path.name, 'Before');
+  await read(path.name, { reader: 'ada' });
+  await send(path.name, 'For Ada');
+
+  await expect(onlooker.saveReaderPlace({ path, body: { reader: 'ada', position: 2 } })).rejects.toMatchObject({
+    code: 'wrong_scope',
+  });
+  expect((await onlooker.listMessages({ path, query: { reader: 'ada' } })).messages).toMatchObject([
+    { body: 'For Ada' },
+  ]);
+  for await (const { message } of followChannel(onlooker, path.name, { reader: 'ada' })) {
+    if (message?.body === 'For Ada') await send(path.name, 'And this');
+    else if (message) break;
+  }
+  expect((await read(path.name, { reader: 'ada' })).messages).toMatchObject([
+    { body: 'For Ada' },
+    { body: 'And this' },
+  ]);
+});
 
 it('starts a new reader from now, and gives one that missed 500 messages the newest 50 and "450 skipped"', async () => {
   await send('#Busy', 'Before');

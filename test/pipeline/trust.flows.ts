@@ -1,7 +1,13 @@
+import { GithubSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
-import { hasLabels, labelAdded, labelled, latch, useSharedWorld } from '../support/world.js';
+import { aRoute, hasLabels, labelAdded, labelled, latch, useSharedWorld } from '../support/world.js';
 
-const world = useSharedWorld();
+const world = useSharedWorld({
+  namedAgents: {
+    app: { githubLogin: 'helper[bot]' },
+    abroad: { githubLogin: 'abroad', githubHost: 'ghe.example.com' },
+  },
+});
 const STRANGER = 'stranger';
 const TEXT = '{{ticket.title}}|{{ticket.body}}';
 const prompts = (agent) => agent.runs().map(({ prompt }) => prompt.split('\n\nWhen you have')[0]);
@@ -32,6 +38,50 @@ it("lets an outsider start nothing: not by a template's label, a title, a commen
 
   templated.removeLabel('bug');
   await stage.queueLike(Array(3).fill(QUARANTINED));
+});
+
+it("takes nobody for an agent whose name is only like the agent's, or is on another host", async () => {
+  const stage = await world.stage({ webhook: false });
+  finishAtOnce();
+  await stage.route({ match: labelled('go'), prompt: '{{ticket.title}}' });
+  for (const by of ['helper', 'abroad', 'helper[bot]']) {
+    world.github.addUser(by, { role: 'read' });
+    stage.repo.openIssue({ title: by, labels: ['go'], by });
+  }
+  await stage.settle();
+  await stage.queueLike(
+    ['helper', 'abroad'].map((by) => ({ heldFor: 'untrusted', reason: expect.stringContaining(by) })),
+  );
+  expect(prompts(stage.agent)).toEqual(['helper[bot]']);
+
+  const other = await GithubSimulator.start();
+  try {
+    const repo = other.addRepo('acme', 'abroad');
+    const { token } = other.maintainer;
+    const project = {
+      id: 'abroad',
+      provider: 'github',
+      apiUrl: other.url,
+      token,
+      pollSeconds: 1,
+      filters: { owner: 'acme', repo: 'abroad' },
+    };
+    await world.api.saveProject({ body: project });
+    await world.api.saveRoute({ body: aRoute('abroad', stage.agent.profile, { match: labelled('go') }) });
+    repo.openIssue({
+      title: 'A namesake',
+      labels: ['go'],
+      by: other.addUser(stage.agent.login, { role: 'read' }).login,
+    });
+    await eventually(async () =>
+      expect((await world.api.listQueue({ query: { limit: 200 } })).requests).toContainEqual(
+        expect.objectContaining({ projectId: 'abroad', heldFor: 'untrusted' }),
+      ),
+    );
+  } finally {
+    await world.api.deleteProject({ path: { id: 'abroad' } });
+    await other.close();
+  }
 });
 
 it('fires for the triage role and for our own agents, and when a maintainer puts the label on again', async () => {
@@ -171,7 +221,7 @@ it("strips what is hidden from an outsider's text only, and trusts no further wh
   stage.repo.openIssue({ ...text, labels: ['triage'] });
 
   await builder.run();
-  expect(prompts(stage.agent)).toEqual(['Title|Seen  too', `${text.title}|${text.body}`]);
+  expect(prompts(stage.agent)).toEqual(['Title|Seen  too <!-- unclosed', `${text.title}|${text.body}`]);
   await stage.queueLike([{ heldFor: 'untrusted', triggerRef: `acme/${stage.id}#1` }]);
 });
 

@@ -13,7 +13,7 @@ const RELEASE = process.env.TEST_RELEASE;
 const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c user.email=a@example.com commit -qm Round';
 
 (RELEASE ? describe : describe.skip)('what the last release stored', () => {
-  let github, hermes, repository, product, api, issues, stored, readerKey;
+  let github, hermes, repository, product, api, issues, stored, readerKey, browser;
 
   const requestsLike = (shape) => eventually(async () => expect((await api.listQueue()).requests).toMatchObject(shape));
   const cardLike = (shape) =>
@@ -100,6 +100,9 @@ const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c use
     await api.sendMessage({ path: { name: 'general' }, body: { body: 'Good night' } });
     await api.saveBudgets({ body: { agents: { coder: { runsPerDay: 40 } } } });
     readerKey = (await api.createKey({ body: { scope: 'user', readOnly: true, name: 'Wall screen' } })).key;
+    const owner = await api.createKey({ body: { scope: 'user', name: 'Laptop' } });
+    const link = (await product.http('POST', '/v1/sign-in-links', { key: owner.key })).body;
+    browser = { ownerId: owner.id, key: (await api.signIn({ body: { code: link.url.split('#code=')[1] } })).key };
     await eventually(async () => expect((await api.listRuns({ query: { status: 'running' } })).runs).toHaveLength(1));
     stored = await contents();
     await product.kill();
@@ -114,6 +117,10 @@ const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c use
   async function expectWhole() {
     expect(await contents()).toMatchObject(stored);
     expect((await product.http('GET', '/v1/runs', { key: readerKey })).status).toBe(200);
+    const statusOfBrowser = async () => (await product.http('GET', '/v1/me', { key: browser.key })).status;
+    expect(await statusOfBrowser()).toBe(200);
+    await api.revokeKey({ path: { id: browser.ownerId } });
+    expect(await statusOfBrowser()).toBe(401);
   }
 
   async function expectLineToBeWorkedOnce() {

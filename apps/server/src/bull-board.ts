@@ -14,7 +14,7 @@ export const BULL_BOARD_PATH = '/queues';
 /** Bull Board's own way to find them does not work from a bundle. */
 const PAGES = dirname(createRequire(import.meta.url).resolve('@bull-board/ui/package.json'));
 
-/** Holds the key, sealed. So it dies with the key, works on every replica, and is no use against `/v1`. */
+/** Holds the key, its count of sign-outs and a deadline, sealed. So it dies with any of them, works on every replica, and is no use against `/v1`. */
 const COOKIE = 'parallax_queues';
 const COOKIE_MS = 8 * 3_600_000;
 
@@ -36,10 +36,11 @@ export function bullBoard(queues: Queues, keys: Keys, vault: Vault, { publicUrl 
   /** The dashboard posts a form here, which works from wherever it is hosted and keeps the key out of the address. */
   const signIn: RequestHandler = async (request, response) => {
     const key = String((request.body as { key?: string } | undefined)?.key);
-    authorize(await keys.identify(key), 'operator', 'GET');
+    const { keyId } = authorize(await keys.identify(key), 'operator', 'GET');
+    const content = [(await keys.get(keyId)).signOuts, Date.now() + COOKIE_MS, key].join(' ');
     const secure = !!publicUrl?.startsWith('https:');
     response
-      .cookie(COOKIE, vault.seal(key), {
+      .cookie(COOKIE, vault.seal(content), {
         path: BULL_BOARD_PATH,
         httpOnly: true,
         sameSite: 'lax',
@@ -50,8 +51,11 @@ export function bullBoard(queues: Queues, keys: Keys, vault: Vault, { publicUrl 
   };
 
   const callerOf = async ({ headers: { authorization, cookie = '' } }: Request) => {
-    const signedIn = vault.open(parseCookie(cookie)[COOKIE] ?? '');
-    return (signedIn && (await keys.identify(signedIn))) || keys.identify(keyIn(authorization));
+    const [, signOuts, until, key] =
+      /^(\d+) (\d+) (.+)$/s.exec(vault.open(parseCookie(cookie)[COOKIE] ?? '') ?? '') ?? [];
+    const caller = key && Date.now() < Number(until) ? await keys.identify(key) : undefined;
+    const isSignedIn = caller && (await keys.get(caller.keyId)).signOuts === Number(signOuts);
+    return isSignedIn ? caller : keys.identify(keyIn(authorization));
   };
 
   const guard: RequestHandler = async (request, response, next) => {

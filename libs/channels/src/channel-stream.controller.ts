@@ -29,16 +29,18 @@ export class ChannelStreamController {
     'It catches up on the newest, and says how many it skipped. Opened again with `Last-Event-ID`, it skips and repeats nothing.',
   )
   async streamChannel(
-    @CurrentCaller() { orgId, keyName }: Caller,
+    @CurrentCaller() { orgId, keyName, readOnly }: Caller,
     @Param('name') name: string,
     @Query() query: ChannelStreamQuery,
     @Res() response: Response,
   ): Promise<void> {
     const { messages, readers } = this;
-    const { reader, savedBy } = query;
+    // A read-only key may begin at a reader's place, but neither moves it nor listens under that name.
+    const reader = readOnly ? undefined : query.reader;
     const channel = await this.channels.resolve(orgId, name);
     const resumed = lastEventId(response);
-    const start = resumed === undefined ? await readers.catchUp(orgId, channel, query) : undefined;
+    const start =
+      resumed === undefined ? await readers.catchUp(orgId, channel, query, { isReadOnly: readOnly }) : undefined;
     // After a restore, a client can be ahead of the channel.
     let position = start
       ? start.position - start.messages.length
@@ -51,7 +53,7 @@ export class ChannelStreamController {
       for (let isFull = true; isFull;) {
         const page = await messages.after(orgId, channel, position, AT_A_TIME);
         for (const message of page) yield frame({ type: 'message', position: (position = message.seq), message });
-        if (page.length && reader && savedBy !== 'client') await readers.moveOn(orgId, channel, reader, position);
+        if (page.length && reader && query.savedBy !== 'client') await readers.moveOn(orgId, channel, reader, position);
         isFull = page.length === AT_A_TIME;
       }
     }

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
-import { CurrentCaller, Idempotent, Requires, type Caller } from '#access';
+import { CurrentCaller, Idempotent, type Caller } from '#access';
 import { OK, OkDto, Operation } from '#http';
 import {
   ChannelListDto,
@@ -47,18 +47,18 @@ export class ChannelsController {
 
   @Get(':name/messages')
   @Operation('Read a channel', MessageListDto, {
-    description: "With `reader`, what is new for it, and its place moves on. Without, the channel's latest.",
+    description:
+      "With `reader`, what is new for it, and its place moves on unless the key is read-only. Without, the channel's latest.",
   })
   async listMessages(
-    @CurrentCaller() { orgId }: Caller,
+    @CurrentCaller() { orgId, readOnly }: Caller,
     @Param('name') name: string,
     @Query() query: MessageQuery,
   ): Promise<MessageListDto> {
-    return this.readers.read(orgId, await this.channels.resolve(orgId, name), query);
+    return this.readers.read(orgId, await this.channels.resolve(orgId, name), query, readOnly);
   }
 
   @Put(':name/place')
-  @Requires('reader')
   @Operation('Say how far a reader has got', OkDto)
   async saveReaderPlace(
     @CurrentCaller() { orgId }: Caller,

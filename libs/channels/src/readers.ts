@@ -13,7 +13,7 @@ export class Readers {
   ) {}
 
   /** Without a reader it is history. With one, the reader's place moves on, and calls at once share the messages out. */
-  async read(orgId: string, channel: string, query: MessageQuery): Promise<MessageListDto> {
+  async read(orgId: string, channel: string, query: MessageQuery, isReadOnly = false): Promise<MessageListDto> {
     const { reader, before } = query;
     if (reader && before) throw invalid([{ path: ['before'], message: 'cannot be given beside a reader' }]);
     return this.db.transaction(async () => {
@@ -21,17 +21,24 @@ export class Readers {
         orgId,
         channel,
         reader ? query : { after: query.after ?? 0, limit: query.limit },
-        before,
+        { before, isReadOnly },
       );
-      if (reader) await this.moveOn(orgId, channel, reader, found.position);
+      if (reader && !isReadOnly) await this.moveOn(orgId, channel, reader, found.position);
       return found;
     });
   }
 
-  /** What there is after `after`, or else the reader's place, or else now. It moves no place, but makes a new reader's. */
-  async catchUp(orgId: string, channel: string, query: CatchUpQuery, before = Infinity): Promise<MessageListDto> {
+  /** What there is after `after`, or else the reader's place, or else now. It moves no place, but makes a new reader's unless it is read-only. */
+  async catchUp(
+    orgId: string,
+    channel: string,
+    query: CatchUpQuery,
+    { before = Infinity, isReadOnly = false } = {},
+  ): Promise<MessageListDto> {
     const { reader, limit = CATCH_UP } = query;
-    const place = reader ? await this.lockPlace(orgId, channel, reader) : undefined;
+    const place = reader
+      ? await (isReadOnly ? this.placeOf(orgId, channel, reader) : this.lockPlace(orgId, channel, reader))
+      : undefined;
     const until = Math.min(await this.messages.lastSeq(orgId, channel), before - 1);
     const after = query.after ?? place ?? until;
     return { channel, ...(await this.messages.newest(orgId, channel, { after, until, limit })), position: until };
@@ -42,6 +49,12 @@ export class Readers {
       INSERT INTO channel_readers AS r
       SELECT ${orgId}, ${channel}, ${name}, least(${position}::bigint, ${await this.messages.lastSeq(orgId, channel)}::bigint)
       ON CONFLICT (org_id, channel, name) DO UPDATE SET position = greatest(r.position, excluded.position)`;
+  }
+
+  private async placeOf(orgId: string, channel: string, name: string): Promise<number | undefined> {
+    const [place] = await this.db.sql<{ position: number }>`
+      SELECT position FROM channel_readers WHERE org_id = ${orgId} AND channel = ${channel} AND name = ${name}`;
+    return place?.position;
   }
 
   private async lockPlace(orgId: string, channel: string, name: string): Promise<number> {

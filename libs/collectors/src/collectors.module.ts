@@ -8,6 +8,7 @@ import { RoutingModule } from '#routing';
 import { RunsModule } from '#runs';
 import { ClosingReads } from './closing-reads.js';
 import { CollectStep } from './collect.step.js';
+import { AgentAccounts } from './observation/agent-accounts.js';
 import { Examiner } from './observation/examiner.js';
 import { Observer } from './observation/observer.js';
 import { OldNews } from './old-news.js';
@@ -23,6 +24,7 @@ import { Webhooks } from './webhooks.js';
   imports: [AgentLockModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [WebhooksController, ResyncController],
   providers: [
+    AgentAccounts,
     Examiner,
     Observer,
     ScheduleStep,

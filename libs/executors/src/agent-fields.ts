@@ -11,6 +11,11 @@ export const agentFields = {
     .regex(/^\P{Cc}*$/u, 'must not contain control characters')
     .refine((profile) => !isWorkflowAgent(profile), 'must not begin with "workflow:", which names a workflow'),
   githubLogin: z.string().min(1).max(100).optional(),
+  githubHost: z
+    .string()
+    .max(260)
+    .regex(/^[\w.-]+(:\d+)?$/, 'must be a host, such as github.com')
+    .optional(),
   linearUserId: z.string().min(1).max(100).optional(),
   linearWorkspaceId: z.string().min(1).max(100).optional(),
   role: z.string().max(1000).optional(),

@@ -23,6 +23,12 @@ export class AgentOfferDto {
   @Field.string('The GitHub account that it acts as.', { optional: true, maxLength: 100 })
   githubLogin?: string;
 
+  @Field.string("That account's host. Needed only where the organization watches several.", {
+    optional: true,
+    maxLength: 260,
+  })
+  githubHost?: string;
+
   @Field.string('The Linear user that it acts as.', { optional: true, maxLength: 100 })
   linearUserId?: string;
 

@@ -29,6 +29,7 @@ export class Agent {
   @Column('text', { nullable: true }) displayName!: string | null;
   @Column('text', { nullable: true }) role!: string | null;
   @Column('text', { nullable: true }) githubLogin!: string | null;
+  @Column('text', { nullable: true }) githubHost!: string | null;
   @Column('text', { nullable: true }) linearUserId!: string | null;
   @Column('text', { nullable: true }) linearWorkspaceId!: string | null;
   @Column('text', { nullable: true }) avatarUrl!: string | null;

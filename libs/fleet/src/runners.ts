@@ -141,18 +141,19 @@ export class Runners {
   private async replaceOffers(orgId: string, runnerId: string, offers: object[]): Promise<void> {
     const offered = sql`jsonb_to_recordset(${json(offers)}) AS o (
       id text, profile text, executor text, concurrency integer, enabled boolean,
-      "displayName" text, role text, "githubLogin" text, "avatarUrl" text, "linearUserId" text, "linearWorkspaceId" text)`;
+      "displayName" text, role text, "githubLogin" text, "githubHost" text,
+      "avatarUrl" text, "linearUserId" text, "linearWorkspaceId" text)`;
     await this.db.sql`DELETE FROM agent_offers WHERE org_id = ${orgId} AND runner_id = ${runnerId}`;
     await this.db.sql`
       UPDATE agents a SET model = DEFAULT, provider = DEFAULT, toolsets = DEFAULT, skills = DEFAULT FROM ${offered}
       WHERE a.org_id = ${orgId} AND a.profile = o.profile AND a.executor <> o.executor`;
     await this.db.sql`
-      INSERT INTO agents (org_id, profile, id, executor, display_name, role, github_login, avatar_url, linear_user_id, linear_workspace_id)
-      SELECT ${orgId}, profile, id, executor, "displayName", role, "githubLogin", "avatarUrl", "linearUserId", "linearWorkspaceId"
+      INSERT INTO agents (org_id, profile, id, executor, display_name, role, github_login, github_host, avatar_url, linear_user_id, linear_workspace_id)
+      SELECT ${orgId}, profile, id, executor, "displayName", role, "githubLogin", "githubHost", "avatarUrl", "linearUserId", "linearWorkspaceId"
       FROM ${offered}
       ON CONFLICT (org_id, profile) DO UPDATE SET
         executor = excluded.executor, display_name = excluded.display_name, role = excluded.role,
-        github_login = excluded.github_login, avatar_url = excluded.avatar_url, synced_at = now(),
+        github_login = excluded.github_login, github_host = excluded.github_host, avatar_url = excluded.avatar_url, synced_at = now(),
         linear_user_id = excluded.linear_user_id, linear_workspace_id = excluded.linear_workspace_id`;
     // Two runs at once corrupt a Hermes profile's memory, whatever a runner says.
     await this.db.sql`

@@ -30,6 +30,7 @@ export class Roster {
         role,
         avatarUrl,
         githubLogin,
+        githubHost,
         linearUserId,
         linearWorkspaceId,
       } = config;
@@ -42,6 +43,7 @@ export class Roster {
         role,
         avatarUrl,
         githubLogin,
+        githubHost,
         linearUserId,
         linearWorkspaceId,
       };

@@ -5,3 +5,4 @@ export * from './tokens.js';
 export * from './tracker-error.js';
 export * from './tracker.js';
 export { sightingOfBead, storeOfBead } from './beads/beads-project.js';
+export { githubHostOf } from './github/github-project.js';

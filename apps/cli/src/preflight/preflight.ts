@@ -2,6 +2,7 @@ import { messageOf } from '#rules';
 import { Output } from '../client/output.js';
 import type { LaunchOptions } from '../lifecycle/start.js';
 import { counted, indented } from '../words.js';
+import { checkAccounts } from './account-checks.js';
 import { checkAgents, checkWorkplaces } from './agent-checks.js';
 import { checkBeads } from './beads-checks.js';
 import { failed, type Check, type Finding } from './check.js';
@@ -38,6 +39,7 @@ async function gather(options: PreflightOptions): Promise<Finding[]> {
     run('service', checkNode),
     run('agents', checkAgents),
     ...(options.smoke ? [run('smoke runs', checkSmokeRuns)] : []),
+    run('accounts', checkAccounts),
     run('working directory', checkWorkplaces),
     run('repositories', checkRepositories),
     run('beads', checkBeads),

@@ -12,11 +12,13 @@ export async function redeemCode(code: string): Promise<string> {
   return key;
 }
 
-/** A key that came from a link is revoked, since nobody could use it again. One that was pasted is only forgotten. */
+/** A key that came from a link is revoked, since nobody could use it again. One that was pasted is forgotten, and loses its cookies. */
 export async function signOut(api: Parallax, { key: { id } }: MeDto): Promise<void> {
   storedKey.forget('signed-out');
   // The browser is signed out even if the server is away, or keeps the key as its last.
-  if (localStorage.getItem(MINTED_KEY_ID) === id) await api.revokeKey({ path: { id } }).catch(() => undefined);
+  await (localStorage.getItem(MINTED_KEY_ID) === id ? api.revokeKey({ path: { id } }) : api.signOut()).catch(
+    () => undefined,
+  );
 }
 
 /** Resolves to the key, without the white space of a paste, once the server has accepted it. */

@@ -20,4 +20,8 @@ export class ApiKey {
   @Column('timestamptz', { nullable: true }) lastUsedAt!: Date | null;
   @Column('timestamptz', { nullable: true }) revokedAt!: Date | null;
   @Column('timestamptz', { nullable: true }) expiresAt!: Date | null;
+  /** For a browser's key: the key whose link it came by, and with which it ends. */
+  @Column('text', { nullable: true }) signedInBy!: string | null;
+  /** A cookie that holds this key works only until this goes up. */
+  @Column('integer') signOuts!: number;
 }

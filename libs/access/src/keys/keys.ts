@@ -17,6 +17,7 @@ export interface NewKey {
   readOnly?: boolean | undefined;
   agentProfile?: string | undefined;
   expiresAt?: Date | null | undefined;
+  signedInBy?: string | undefined;
 }
 
 export interface MintedKey {
@@ -81,7 +82,7 @@ export class Keys {
 
   /** The only moment at which the key itself is known. `actor` is for when no request of the organization asks for it. */
   mint(orgId: string, wanted: NewKey, actor = PARALLAX): Promise<MintedKey> {
-    const { scope, agentProfile, name = agentProfile, readOnly, expiresAt } = wanted;
+    const { scope, agentProfile, name = agentProfile, readOnly, expiresAt, signedInBy } = wanted;
     const key = KEY_PREFIXES[scope] + randomBytes(24).toString('hex');
     const shown = { id: newId('key'), scope, prefix: prefixOf(key) };
     const fields = {
@@ -92,7 +93,9 @@ export class Keys {
       expiresAt: expiresAt ?? undefined,
     };
     return this.db.transaction(async () => {
-      await this.db.repository(ApiKey).insert({ ...shown, ...fields, orgId, hash: hashOf(key), managedBy: 'api' });
+      await this.db
+        .repository(ApiKey)
+        .insert({ ...shown, ...fields, signedInBy, orgId, hash: hashOf(key), managedBy: 'api' });
       await this.audit.record({ orgId, actor }, [{ kind: 'key', id: shown.id, before: undefined, after: fields }]);
       return { ...shown, key };
     });
@@ -118,6 +121,10 @@ export class Keys {
         ...ended.map(({ id }) => ({ kind: 'key', id, before: { name, scope }, after: undefined })),
         ...begun.map(({ id }) => ({ kind: 'key', id, before: undefined, after: { name, scope } })),
       ]);
+      await this.revokeSignIns(
+        orgId,
+        ended.map(({ id }) => id),
+      );
     });
   }
 
@@ -136,7 +143,28 @@ export class Keys {
       await this.audit.record({ orgId, actor: PARALLAX }, [
         { kind: 'key', id, before: { name, scope }, after: undefined },
       ]);
+      await this.revokeSignIns(orgId, [id]);
     });
+  }
+
+  /** Ends every cookie that holds the key, on every replica. */
+  async signOut(keyId: string): Promise<void> {
+    await this.db.sql`UPDATE api_keys SET sign_outs = sign_outs + 1 WHERE id = ${keyId}`;
+  }
+
+  /** A generation at a time, so that a browser which signed in while its parent was being revoked is seen too. */
+  private async revokeSignIns(orgId: string, parentIds: string[]): Promise<void> {
+    if (!parentIds.length) return;
+    const ended = await this.db.sql<ApiKey>`
+      UPDATE api_keys SET revoked_at = now() WHERE org_id = ${orgId} AND signed_in_by = ANY(${parentIds}) AND revoked_at IS NULL RETURNING *`;
+    await this.audit.record(
+      { orgId, actor: PARALLAX },
+      ended.map(({ id, name, scope }) => ({ kind: 'key', id, before: { name, scope }, after: undefined })),
+    );
+    await this.revokeSignIns(
+      orgId,
+      ended.map(({ id }) => id),
+    );
   }
 
   /** Even for a run that has ended, so that the agent's endpoints can say so. */

@@ -38,12 +38,12 @@ export class SignInLinks {
     return { url: `${this.deployment.publicUrl}/sign-in#code=${code}`, expiresAt };
   }
 
-  /** Deleting the row is what spends the code, so of two tries at once only one gets a key. */
+  /** Deleting the row is what spends the code, so of two tries at once only one gets a key. The lock holds off the asker's revocation. */
   redeem(code: string): Promise<MintedKey> {
     return this.db.transaction(async () => {
       const [spent] = await this.db.sql<{ orgId: string; keyId: string | null }>`
-        DELETE FROM sign_in_codes c WHERE hash = ${hashOf(code)} AND expires_at > now()
-          AND NOT EXISTS (SELECT FROM api_keys k WHERE k.id = c.key_id AND (k.revoked_at IS NOT NULL OR k.expires_at <= now()))
+        DELETE FROM sign_in_codes c WHERE hash = ${hashOf(code)} AND expires_at > now() AND (key_id IS NULL OR EXISTS (
+          SELECT FROM api_keys k WHERE k.id = c.key_id AND k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true) FOR SHARE))
         RETURNING org_id, key_id`;
       if (!spent) {
         const message = 'This sign-in link has been used, or has expired. "parallax dashboard" prints a new one.';
@@ -51,7 +51,7 @@ export class SignInLinks {
       }
       const asker = spent.keyId ? await this.keys.get(spent.keyId) : undefined;
       const expiresAt = new Date(Math.min(Date.now() + SIGNED_IN_MS, asker?.expiresAt?.getTime() ?? Infinity));
-      const key = { scope: 'user', name: 'dashboard sign-in', expiresAt } as const;
+      const key = { scope: 'user', name: 'dashboard sign-in', expiresAt, signedInBy: asker?.id } as const;
       return this.keys.mint(spent.orgId, key, `sign-in link (${spent.keyId ?? 'printed at start'})`);
     });
   }

@@ -1,9 +1,10 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { Field, Operation } from '#http';
+import { Field, OK, OkDto, Operation } from '#http';
 import { Requires } from '../access.guard.js';
 import { CurrentCaller, type Caller } from '../caller.js';
 import { Idempotent } from '../idempotency/idempotent.js';
 import { MintedKeyDto } from '../keys/key.dto.js';
+import { Keys } from '../keys/keys.js';
 import { SIGN_IN_MINUTES, SignInLinks } from './sign-in-links.js';
 
 export class SignInLinkDto {
@@ -17,7 +18,10 @@ export class SignInDto {
 
 @Controller('v1')
 export class SignInController {
-  constructor(private readonly links: SignInLinks) {}
+  constructor(
+    private readonly links: SignInLinks,
+    private readonly keys: Keys,
+  ) {}
 
   @Post('sign-in-links')
   @Idempotent()
@@ -35,5 +39,15 @@ export class SignInController {
   @Operation("Trade a sign-in link's code for a user key of its own", MintedKeyDto, { status: 201 })
   signIn(@Body() { code }: SignInDto): Promise<MintedKeyDto> {
     return this.links.redeem(code);
+  }
+
+  @Post('sign-out')
+  @Requires('reader')
+  @Operation('End the Bull Board sign-ins that were made with this key', OkDto, {
+    description: 'The key itself goes on working.',
+  })
+  async signOut(@CurrentCaller() { keyId }: Caller): Promise<OkDto> {
+    await this.keys.signOut(keyId);
+    return OK;
   }
 }

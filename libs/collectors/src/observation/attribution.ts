@@ -1,4 +1,4 @@
-import { account, type ChainLink } from '#rules';
+import { fold, type ChainLink } from '#rules';
 import type { RecentRun } from '#runs';
 import type { Vetting } from '#trackers';
 
@@ -18,7 +18,7 @@ export interface Witnesses {
   vetting: Vetting | undefined;
   /** The runs on the item whose changes may not have been read yet, newest first. */
   recent: readonly RecentRun[];
-  /** The declared login of one of the organization's agents, if this is one. */
+  /** The declared login of one of the organization's agents, if this is one on this provider and host. */
   agentLogin(actor: string): Promise<string | undefined>;
   runOf(login: string, at: Date): Promise<ChainLink | undefined>;
 }
@@ -31,12 +31,10 @@ export function asOwn(run: NonNullable<Doer['own']>, actor: string | null): Doer
 
 export async function identify(actor: string | null, at: Date, witnesses: Witnesses): Promise<Doer> {
   const { vetting, recent } = witnesses;
-  const [own, ...earlier] = recent.filter(
-    ({ agentLogin }) => actor && agentLogin && account(agentLogin) === account(actor),
-  );
+  const login = actor && (await witnesses.agentLogin(actor));
+  const [own, ...earlier] = recent.filter(({ agentLogin }) => login && agentLogin && fold(agentLogin) === fold(login));
   if (own) return asOwn({ ...own, orRoutes: earlier.flatMap(({ routeId }) => routeId ?? []) }, actor);
 
-  const login = actor && (await witnesses.agentLogin(actor));
   if (login) {
     // An agent at work on another item, as when it opens a pull request for an issue.
     const cause = await witnesses.runOf(login, at);

@@ -1,14 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import { Requests } from '#agent-lock';
 import { PARALLAX } from '#events';
-import { Agents, Runners } from '#fleet';
 import { Effects } from '#outcomes';
 import type { Project, StoredItem } from '#projects';
 import type { RouteWork } from '#routing';
-import { account, editsBetween } from '#rules';
+import { editsBetween } from '#rules';
 import { Runs } from '#runs';
 import type { SeenOccurrence, Sighting, Tracker } from '#trackers';
+import { AgentAccounts } from './agent-accounts.js';
 import { asOwn, identify, type Doer, type Witnesses } from './attribution.js';
 import { isSameItem } from './comparison.js';
 import { interestsOf, mindsHiddenChanges, sift, type Listening } from './hearing.js';
@@ -46,17 +45,12 @@ export interface Reading {
 /** Works out what one sighting means. It may ask the tracker, so it runs outside any transaction and stores nothing. */
 @Injectable()
 export class Examiner {
-  private readonly agentLogins = new LRUCache<string, Map<string, string>>({ max: 1000, ttl: 5000 });
-
   constructor(
-    private readonly agents: Agents,
+    private readonly accounts: AgentAccounts,
     private readonly runs: Runs,
     private readonly requests: Requests,
     private readonly effects: Effects,
-    runners: Runners,
-  ) {
-    runners.greeted.on(({ orgId }) => void this.agentLogins.delete(orgId));
-  }
+  ) {}
 
   /** Undefined when there is nothing to store. `row` may be that of an item that we had stopped watching. */
   async examine(
@@ -150,27 +144,13 @@ export class Examiner {
     return { news, heard: sifted.heard };
   }
 
-  private async witnessesOf(
-    { project: { orgId }, tracker }: Reading,
-    stored: StoredItem | undefined,
-  ): Promise<Witnesses> {
+  private async witnessesOf({ project, tracker }: Reading, stored: StoredItem | undefined): Promise<Witnesses> {
     return {
       vetting: tracker.vetting,
       recent: stored ? await this.runs.recentOn([stored.id]) : [],
-      agentLogin: async (actor) => (await this.loginsIn(orgId)).get(account(actor)),
-      runOf: (login, at) => this.runs.ofLoginAt(orgId, login, at),
+      agentLogin: (actor) => this.accounts.loginOf(project, actor),
+      runOf: (login, at) => this.runs.ofLoginAt(project.orgId, login, at),
     };
-  }
-
-  private async loginsIn(orgId: string): Promise<Map<string, string>> {
-    const known = this.agentLogins.get(orgId);
-    if (known) return known;
-    const logins = (await this.agents.list(orgId)).flatMap(({ githubLogin, linearUserId }) =>
-      [githubLogin ?? [], linearUserId ?? []].flat(),
-    );
-    const byAccount = new Map(logins.map((login) => [account(login), login]));
-    this.agentLogins.set(orgId, byAccount);
-    return byAccount;
   }
 
   private async workOf(orgId: string, runId: string): Promise<RouteWork> {

@@ -1727,6 +1727,10 @@ export type AgentOfferDto = {
      */
     githubLogin?: string;
     /**
+     * That account's host. Needed only where the organization watches several.
+     */
+    githubHost?: string;
+    /**
      * The Linear user that it acts as.
      */
     linearUserId?: string;
@@ -5688,6 +5692,10 @@ export type RouteInput = {
          */
         postComment?: {
             target: 'ticket' | 'pr' | 'none';
+            /**
+             * Let the summary's `@names` notify people, and fire routes.
+             */
+            mentions?: boolean;
         };
         labels?: {
             add?: Array<string>;
@@ -5710,6 +5718,10 @@ export type RouteInput = {
              */
             postComment?: {
                 target: 'ticket' | 'pr' | 'none';
+                /**
+                 * Let the summary's `@names` notify people, and fire routes.
+                 */
+                mentions?: boolean;
             };
             labels?: {
                 add?: Array<string>;
@@ -6172,6 +6184,10 @@ export type Route = {
          */
         postComment?: {
             target: 'ticket' | 'pr' | 'none';
+            /**
+             * Let the summary's `@names` notify people, and fire routes.
+             */
+            mentions?: boolean;
         };
         labels?: {
             add?: Array<string>;
@@ -6194,6 +6210,10 @@ export type Route = {
              */
             postComment?: {
                 target: 'ticket' | 'pr' | 'none';
+                /**
+                 * Let the summary's `@names` notify people, and fire routes.
+                 */
+                mentions?: boolean;
             };
             labels?: {
                 add?: Array<string>;
@@ -7855,6 +7875,31 @@ export type SignInResponses = {
 };
 
 export type SignInResponse = SignInResponses[keyof SignInResponses];
+
+export type SignOutData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/sign-out';
+};
+
+export type SignOutErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SignOutError = SignOutErrors[keyof SignOutErrors];
+
+export type SignOutResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type SignOutResponse = SignOutResponses[keyof SignOutResponses];
 
 export type ListQueueData = {
     body?: never;

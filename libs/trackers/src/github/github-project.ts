@@ -4,6 +4,10 @@ import { numberOrDigits, projectFields } from '../project-fields.js';
 
 export const GITHUB_API = 'https://api.github.com';
 
+/** The host that people know it by, such as `github.com`. */
+export const githubHostOf = (apiUrl: string | null | undefined) =>
+  new URL(apiUrl ?? GITHUB_API).host.replace(/^api\./, '');
+
 const nameOf = (what: string) =>
   z
     .string()

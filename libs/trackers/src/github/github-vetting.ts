@@ -10,7 +10,7 @@ const TRUSTED_ROLES = ['triage', 'write', 'maintain', 'admin'];
 /** A refusal is forgotten sooner, so that someone who was just given a role is not kept waiting. */
 const REMEMBER_MS = { trusted: 5 * 60_000, untrusted: 30_000 };
 
-const EDITS = 'userContentEdits(first: 100) { nodes { editedAt editor { login } diff } }';
+const EDITS = 'userContentEdits(first: 100) { nodes { editedAt editor { __typename login } diff } }';
 const EDITS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) {
     issueOrPullRequest(number: $number) { ... on Issue { ${EDITS} } ... on PullRequest { ${EDITS} } }
@@ -20,7 +20,9 @@ const EDITS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
 interface EditsAnswer {
   repository?: {
     issueOrPullRequest?: {
-      userContentEdits?: { nodes: { editedAt: string; editor?: { login: string }; diff?: string }[] };
+      userContentEdits?: {
+        nodes: { editedAt: string; editor?: { __typename: string; login: string }; diff?: string }[];
+      };
     };
   };
 }
@@ -51,7 +53,8 @@ export class GithubVetting implements Vetting {
     return (
       edits?.map(({ editedAt, editor, diff }) => ({
         at: new Date(editedAt),
-        editor: editor?.login ?? null,
+        // GraphQL names an App without its `[bot]`, and so exactly like the person of that name.
+        editor: editor ? editor.login + (editor.__typename === 'Bot' ? '[bot]' : '') : null,
         body: cleanText(diff ?? ''),
       })) ?? null
     );
