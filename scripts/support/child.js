@@ -4,7 +4,7 @@ import { onCleanup } from './cleanup.js';
 import { waitFor } from './wait-for.js';
 
 const KEPT_OUTPUT_CHARACTERS = 20_000;
-const STOP_WITHIN_MS = 25_000;
+const STOP_WITHIN_MS = 30_000;
 
 /** A process that is stopped, by its pid, at cleanup. */
 export class Child {

@@ -1,7 +1,5 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { processTable } from '#executors';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { ModelSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
@@ -126,17 +124,33 @@ const PATIENCE_MS = 200_000;
     expect(model.calls.at(-1).toolResults).toEqual([expect.stringContaining(`port ${expected}`)]);
   });
 
-  it('a killed runner leaves no tool of Claude Code running, though that has a process group of its own', async () => {
-    const pidFile = join(scratchFolder(), 'pid');
-    model.play({ shell: `echo $$ > ${pidFile}; sleep 600` });
-    const card = await assign('claude', {});
-    const pid = await eventually(() => Number(/^(\d+)\n/.exec(readFileSync(pidFile, 'utf8'))[1]));
-    await product.kill();
-    const isAlive = async () => (await processTable.find(pid))?.isZombie === false;
-    expect(await isAlive()).toBe(true);
+  it.each(
+    ['claude', 'codex', 'opencode', 'acp'].flatMap((agent) => ['SIGTERM', 'SIGKILL'].map((signal) => [agent, signal])),
+  )('%s goes on in its lane and session after %s, and its earlier tool is ended first', async (agent, signal) => {
+    // Codex's sandbox has pids of its own, so the tool is found by its text.
+    const tool = `sleep 600.${randomInt(1e9)}`;
+    const isToolAlive = () => spawnSync('pgrep', ['-xf', tool]).status === 0;
+    model.play({ shell: 'echo fixed > state' }, { shell: tool }, { shell: tool });
+    const contract = agent === 'claude' ? { maxCostUsd: 1 } : {};
+    const card = await assign(agent, { verify: ['auto'], contract });
+    await eventually(() => expect(isToolAlive()).toBe(true), PATIENCE_MS);
+    const { id } = (await api.listRuns()).runs.find(({ triggerRef }) => triggerRef === card.ref);
+    await product.stop(signal);
 
+    let didOverlap = false;
+    model.script = ({ prompts, toolResults }) => {
+      if (!prompts.some((prompt) => prompt.includes('A restart'))) return { status: 400, error: 'From an orphan' };
+      didOverlap ||= isToolAlive();
+      const isDone = toolResults.some((result) => result.includes('Finish the fix'));
+      return isDone ? { text: 'Committed.' } : { shell: 'git commit -am "Finish the fix"' };
+    };
     await product.start();
-    expect(await endOf(card)).toMatchObject({ status: 'failed', error: expect.stringContaining('has been killed') });
-    expect(await isAlive()).toBe(false);
+    const run = await endOf(card);
+    expect(run).toMatchObject({ id, status: 'completed' });
+    expect(run.receipt).toMatchObject({ verdict: 'verified', commits: [{ subject: 'Finish the fix' }] });
+    // The session holds the first attempt's prompt as well as the second's.
+    const prompts = model.calls.at(-1).prompts.join('\n');
+    expect([prompts.split('You are in a git worktree').length - 1, didOverlap]).toEqual([2, false]);
+    if (agent === 'claude') expect(run.usage).toMatchObject({ turns: 4, costUsd: expect.closeTo(0.024, 6) });
   });
 });

@@ -1,2 +1,2 @@
-export { startRunner, type Runner } from '#runner';
+export { startRunner, type Grace, type Runner } from '#runner';
 export * from './runner-config.js';

@@ -21,8 +21,14 @@ export interface RunRequest {
   serverUrl?: string | undefined;
   /** The lane's worktree, which the runner sets. It wins over the agent's `cwd`. */
   cwd?: string | undefined;
-  /** From 2, for a run that is put to its agent again after a usage limit. */
+  /** Holds the folder of a run that has neither a lane nor a `cwd`. The runner sets it to a place that outlasts a reboot. */
+  scratchRoot?: string | undefined;
+  /** From 2, for a run that is put to its agent again after a usage limit or a stop of the runner. */
   attempt?: number | undefined;
+  /** How much of `timeoutSeconds` earlier attempts have used. */
+  secondsUsed?: number | undefined;
+  /** Where an interrupted attempt left its work. */
+  earlierFolder?: string | undefined;
 }
 
 export interface TranscriptEntry {
@@ -94,6 +100,17 @@ export interface Usage {
   turns?: number;
 }
 
+/** What is known of an attempt that a stop or a crash of the runner cut short. */
+export interface Interruption {
+  sessionId?: string | undefined;
+  folder?: string | undefined;
+  startedAt?: string | undefined;
+  /** How much of the timeout the run has used, earlier attempts included. */
+  secondsUsed: number;
+  /** Counts against `maxCostUsd` when the attempt's real cost is unknown. */
+  estimatedCostUsd?: number | undefined;
+}
+
 export interface RunResult {
   status: 'completed' | 'failed' | 'canceled';
   /** With another status: the agent did finish its work, though the run was stopped or failed. */
@@ -103,6 +120,8 @@ export interface RunResult {
   usage?: Usage;
   /** With `failed`: a usage limit was the cause. `createExecutor` acts on it, and does not pass it on. */
   limit?: UsageLimit | undefined;
+  /** With `failed`: another attempt can take the work up. `createExecutor` acts on it, and does not pass it on. */
+  interruption?: Interruption | undefined;
   /** Added by the lane, never by an executor. */
   evidence?: Evidence;
 }
@@ -140,6 +159,11 @@ export interface RunContext {
   readonly steers: readonly Steer[];
   /** How many times the server has ended a wait for a usage limit. Absent with no server, where a limit fails the run. */
   readonly limitWaitsEnded?: number;
+  /**
+   * Whether this process has fetched the server's controls, so that a cancel made while the runner was away is known.
+   * Absent with no server, where an interruption fails the run.
+   */
+  readonly hasHeardFromServer?: boolean;
   /** The agent's config has changed. An executor that is stuck may detach, to be called again under the new one. */
   readonly isOutdated: boolean;
   /** The runner is stopping: detach from work that can outlive it, and end work that cannot. */
@@ -149,6 +173,8 @@ export interface RunContext {
   /** Added by `createExecutor`, not by the runner. */
   readonly watch?: ContractWatch;
 
+  /** At shutdown, asks for time to finish work that cannot be resumed. The signal aborts when that time is over. */
+  askForGrace?(): AbortSignal | undefined;
   /** Resolves once the checkpoint is on disk. Save before doing anything that must not be done twice. */
   save(checkpoint: unknown): Promise<void>;
   /** Keeps the entry and the cursor together, so a source resumed from `cursor` neither repeats nor skips. */
@@ -193,4 +219,8 @@ export interface ExecutorType<Schema extends z.ZodType> {
   create(agent: z.output<Schema>): Executor;
   /** Ends a begun run whose agent has left the config. Absent when that takes the agent's credentials. */
   settle?: (run: RunContext) => Promise<RunOutcome>;
+  /** Removes what a run's attempts shared, once the last has ended. Never throws. */
+  cleanUp?: (run: RunContext) => Promise<void>;
+  /** A run that one such executor began can be taken up by another. */
+  isResumable?: true;
 }

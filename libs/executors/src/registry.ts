@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { acp } from './acp/acp-executor.js';
+import { acrossAttempts, settleAcrossAttempts } from './attempts/across-attempts.js';
 import { claude } from './claude/claude-executor.js';
 import { codex } from './codex/codex-executor.js';
 import { command } from './command/command-executor.js';
 import { cannotEnforce, underContract, unenforceable } from './contract/under-contract.js';
-import type { Executor, ExecutorType } from './executor.js';
+import type { Executor, ExecutorType, RunContext, RunOutcome } from './executor.js';
 import { hermes } from './hermes/hermes-executor.js';
 import { opencode } from './opencode/opencode-executor.js';
 import { shell } from './shell/shell-executor.js';
-import { settleAfterLimits, throughLimits } from './usage-limits/through-limits.js';
 
 /** Every executor, by the name in an agent's `executor` field. */
 const EXECUTORS = { hermes, command, shell, claude, codex, opencode, acp };
@@ -46,14 +46,31 @@ export const agentsSchema = z.array(agentSchema).superRefine((agents, context) =
   });
 });
 
-/** Does no I/O. */
-export function createExecutor(agent: AgentConfig): Executor {
-  const type: ExecutorType<AgentSchema> = EXECUTORS[agent.executor];
-  return throughLimits(underContract(type.create(agent), agent, type.enforces), agent.contract);
+type AnyType = ExecutorType<AgentSchema>;
+
+const typeNamed = (executor: string): AnyType | undefined =>
+  Object.entries(EXECUTORS).find(([name]) => name === executor)?.[1];
+
+async function cleanedUp({ cleanUp }: AnyType, run: RunContext, ending: Promise<RunOutcome>): Promise<RunOutcome> {
+  const outcome = await ending;
+  if (outcome !== 'detached') await cleanUp?.(run);
+  return outcome;
 }
 
-/** How the named executor ends a begun run without its agent's config, if it can. */
-export function settlerOf(executor: string): ExecutorType<AgentSchema>['settle'] {
-  const settle = Object.entries(EXECUTORS).find(([name]) => name === executor)?.[1].settle;
-  return settle && ((run) => settleAfterLimits(run, settle));
+/** Does no I/O. */
+export function createExecutor(agent: AgentConfig): Executor {
+  const type: AnyType = EXECUTORS[agent.executor];
+  const executor = acrossAttempts(underContract(type.create(agent), agent, type.enforces), agent.contract);
+  return { ...executor, execute: (run) => cleanedUp(type, run, executor.execute(run)) };
 }
+
+/** How the named executor deals with a begun run without its agent's config, if it can. */
+export function settlerOf(executor: string): AnyType['settle'] {
+  const type = typeNamed(executor);
+  const settle = type?.settle;
+  return settle && ((run) => cleanedUp(type, run, settleAcrossAttempts(run, settle)));
+}
+
+/** Whether an agent of the executor `next` can take up a run that `first` began. */
+export const canTakeOver = (first: string, next: string) =>
+  first === next || [first, next].every((executor) => typeNamed(executor)?.isResumable);

@@ -20,8 +20,10 @@ const checkpointSchema = z.object({
     turn: z.string(),
     /** An integration has none. */
     place: placeSchema.optional(),
-    /** Git's author and committer, where the agent has none. It needs them again after waiting out a usage limit. */
+    /** Git's author and committer, where the agent has none. Every attempt needs them. */
     identity: z.record(z.string(), z.string()).optional(),
+    /** What is added to the prompt. It is kept for a run that is resumed after a crash. */
+    note: z.string().optional(),
   }),
   executor: z.unknown().optional(),
   /** The agent's. With it, the agent is never called again. */

@@ -1,12 +1,4 @@
-import {
-  notice,
-  overrule,
-  warning,
-  type RunContext,
-  type RunOutcome,
-  type RunRequest,
-  type RunResult,
-} from '#executors';
+import { notice, overrule, warning, type RunContext, type RunOutcome, type RunResult } from '#executors';
 import { maskSecrets, messageOf, type Evidence, type LaneOrder } from '#rules';
 import { missingIdentity, noteFor } from './briefing.js';
 import { readCheckpoint, type LaneCheckpoint, type Place } from './checkpoint.js';
@@ -21,7 +13,7 @@ import { fetchForIntegration, Integration } from './integration.js';
 import { despiteOutages, interruptibly } from './interruption.js';
 import type { Job } from './job.js';
 import { clearDebris, endLeftovers } from './leftovers.js';
-import { openLane, openThrowAway } from './open-lane.js';
+import { openLane, openThrowAway, type OpenLane } from './open-lane.js';
 import type { RepositoryConfig } from './repository-config.js';
 import type { Turns } from './turns.js';
 import { short } from './words.js';
@@ -112,16 +104,36 @@ export class LaneRun {
     }
     const opened = await (order.readOnly ? openThrowAway(job) : openLane(job));
     const { place } = opened;
-    const prompt = `${run.request.prompt}\n\n---\n${await noteFor(job, opened)}\n`;
-    const identity = await missingIdentity(repository.git.at(place.folder), this.worker.env);
+    const briefing = await this.brief(job, opened);
     job.signal.throwIfAborted();
     const what = order.readOnly ? 'a throw-away checkout' : branchOf(order.key);
     run.log(notice(`Works in ${what} of "${repository.name}", from ${short(place.start)}, at ${place.folder}`));
-    return () => this.work({ ...lane, place, identity }, { prompt });
+    return () => this.work({ ...lane, place, ...briefing });
+  }
+
+  private async brief(job: Job, opened: OpenLane): Promise<Pick<LaneCheckpoint['lane'], 'note' | 'identity'>> {
+    const worktree = job.repository.git.at(opened.place.folder);
+    return { note: await noteFor(job, opened), identity: await missingIdentity(worktree, this.worker.env) };
+  }
+
+  private async openRepository(name: string): Promise<Repository> {
+    const config = this.surroundings.configs.find((candidate) => candidate.name === name);
+    if (!config) throw new LaneError(`The repository "${name}" has left this runner's config.`);
+    return (this.repository ??= await Repository.open(config, this.id));
+  }
+
+  /** For a checkpoint that was stored without a note. Whatever prevents this is reported when the work is judged. */
+  private briefAgain(name: string, place: Place) {
+    return this.openRepository(name)
+      .then((repository) => this.step(repository, (job) => this.brief(job, { place })))
+      .catch(() => undefined);
   }
 
   private async resume({ lane, result, gate, isConcluded }: LaneCheckpoint): Promise<RunOutcome> {
-    if (lane.place && !result) return this.work({ ...lane, place: lane.place });
+    if (lane.place && !result) {
+      const briefing = lane.note ? undefined : await this.briefAgain(lane.repository, lane.place);
+      return this.work({ ...lane, place: lane.place, ...briefing });
+    }
     if (!(await endLeftovers(this.run, this.id, gate))) return 'detached';
     // The runner has the real result, and ignores this one.
     if (isConcluded) return result ?? { status: 'completed' };
@@ -132,14 +144,12 @@ export class LaneRun {
     return this.begin();
   }
 
-  private async work(
-    lane: LaneCheckpoint['lane'] & { place: Place },
-    changes?: Partial<RunRequest>,
-  ): Promise<RunOutcome> {
+  private async work(lane: LaneCheckpoint['lane'] & { place: Place }): Promise<RunOutcome> {
     const { run } = this;
+    const prompt = lane.note ? `${run.request.prompt}\n\n---\n${lane.note}\n` : run.request.prompt;
     let early: RunResult | undefined;
     const own: Pick<RunContext, 'request' | 'save' | 'conclude'> = {
-      request: { ...run.request, ...changes, cwd: lane.place.folder },
+      request: { ...run.request, prompt, cwd: lane.place.folder },
       save: (executor) => {
         this.state = executor === null ? undefined : { lane, executor };
         return run.save(this.state ?? null);
@@ -169,10 +179,7 @@ export class LaneRun {
   private async judge(name: string, place: Place, result: RunResult): Promise<RunOutcome> {
     let evidence: Evidence | undefined;
     try {
-      const config = this.surroundings.configs.find((candidate) => candidate.name === name);
-      if (!config) throw new LaneError(`The repository "${name}" has left this runner's config.`);
-      this.repository ??= await Repository.open(config, this.id);
-      await this.step(this.repository, async (job) => {
+      await this.step(await this.openRepository(name), async (job) => {
         evidence = await gatherEvidence(job, place, result.output);
         if (result.status === 'completed') await verify(job, place, evidence);
       });

@@ -21,6 +21,12 @@ export interface RunServices {
   redactor: Redactor;
   logger: Logger;
   shutdown: AbortSignal;
+  /** For the folders of runs that have neither a lane nor a `cwd`. */
+  scratchRoot: string;
+  /** See `RunContext.askForGrace`. */
+  askForGrace(): AbortSignal | undefined;
+  /** Set once the first answer to a poll has been taken in. */
+  hasHeardFromServer: boolean;
 }
 
 /** A run in the journal. Whatever is known about it passes through here, on its way to disk and to the server. */

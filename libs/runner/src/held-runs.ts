@@ -37,6 +37,10 @@ export class HeldRuns {
     return this.drivers().map(({ run }) => ({ runId: run.id, controlsSeen: run.record.controlsSeen }));
   }
 
+  get hasHeardFromServer(): boolean {
+    return this.services.hasHeardFromServer;
+  }
+
   get activeCount(): number {
     return this.drivers().filter(({ run }) => !run.record.isOver).length;
   }
@@ -59,6 +63,8 @@ export class HeldRuns {
       const run = this.holdings.get(control.runId)?.driver.run;
       if (run?.take(control)) changed.add(run);
     }
+    if (!this.services.hasHeardFromServer) this.wake();
+    this.services.hasHeardFromServer = true;
     await Promise.all([...changed].map((run) => run.writer.save()));
     return changed.size > 0;
   }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { createExecutor, type AgentConfig, type Executor } from '#executors';
+import { canTakeOver, createExecutor, type AgentConfig, type Executor } from '#executors';
 import type { AgentOfferDto } from '#sdk';
 import type { RunRecord } from './run-record.js';
 
@@ -61,11 +61,11 @@ export class Roster {
     );
   }
 
-  /** A run that has begun stays with its executor, and follows an agent that was renamed. */
+  /** A run that has begun stays with an executor that can take it up, and follows an agent that was renamed. */
   agentOf({ request, begun }: RunRecord): Agent | undefined {
     const named = this.agents.find(({ config }) => config.profile === request.agentProfile);
     if (!begun) return named;
     const sameResource = this.agents.find(({ executor }) => executor.resource === begun.resource);
-    return sameResource ?? (named?.config.executor === begun.executor ? named : undefined);
+    return sameResource ?? (named && canTakeOver(begun.executor, named.config.executor) ? named : undefined);
   }
 }

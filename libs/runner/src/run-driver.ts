@@ -72,7 +72,8 @@ export class RunDriver {
   private async execute(agent: Agent): Promise<RunOutcome> {
     this.agent = agent;
     try {
-      const context = this.context(this.run.record.begun ?? placeOf(agent), agent);
+      const { begun } = this.run.record;
+      const context = this.context(begun?.executor === agent.config.executor ? begun : placeOf(agent), agent);
       return await this.services.lanes.execute(context, agent.config, agent.executor);
     } finally {
       this.agent = undefined;
@@ -99,7 +100,7 @@ export class RunDriver {
     const { record } = run;
     const unsteerable = { obstacle: `An agent of the "${executor}" executor cannot be steered.`, outcomes: [] };
     return {
-      request: { ...record.request, serverUrl: services.serverUrl },
+      request: { ...record.request, serverUrl: services.serverUrl, scratchRoot: services.scratchRoot },
       shutdown: services.shutdown,
       wakeup: run.wakeup,
       steers: record.steers,
@@ -118,11 +119,15 @@ export class RunDriver {
       get limitWaitsEnded() {
         return record.limitWaitsEnded ?? 0;
       },
+      get hasHeardFromServer() {
+        return services.hasHeardFromServer;
+      },
       // When its agent is removed, a run that has begun is better off with the config that it has.
       get isOutdated() {
         const present = roster.agentOf(record);
         return present !== agent && (present !== undefined || !record.begun);
       },
+      askForGrace: () => services.askForGrace(),
       save(checkpoint) {
         record.begun = checkpoint === null ? undefined : { executor, resource, checkpoint };
         return run.writer.save();

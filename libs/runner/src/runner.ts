@@ -35,14 +35,24 @@ export interface RunnerOptions {
   logger: Logger;
 }
 
+/** The time that a stop gives `command` and `shell` runs to finish. */
+export interface Grace {
+  over: AbortSignal;
+  /** Called, perhaps often, while a run makes use of it. */
+  onUse(): void;
+}
+
 export interface Runner {
   /** Resolves when the server has accepted the first hello. It never rejects: a server that is away is waited for. */
   ready: Promise<void>;
   /** Resolves once the server has been told, or found to be away. `secrets` are added to those already known. */
   setAgents(agents: AgentConfig[], secrets?: string[], repositories?: RepositoryConfig[]): Promise<void>;
   setBeadsStores(stores: BeadsStoreConfig[]): void;
-  /** Leaves Hermes runs going, to be picked up by the next start, and ends child processes. Safe to repeat. */
-  stop(): Promise<void>;
+  /**
+   * Leaves Hermes runs going and interrupts coding agents, for the next start to take both up. A command cannot be
+   * taken up, so it gets the grace, or is ended at once if there is none. Safe to repeat.
+   */
+  stop(grace?: Grace): Promise<void>;
 }
 
 /** Resolves once the journal's runs have been taken up again, whether or not the server is there. */
@@ -77,7 +87,22 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
   };
   configure(options.agents, [apiKey, ...options.secrets], options.repositories);
 
-  const runs = new HeldRuns(roster, { journal, server, serverUrl, lanes, redactor, logger, shutdown: shutdown.signal });
+  let grace: Grace | undefined;
+  const runs = new HeldRuns(roster, {
+    journal,
+    server,
+    serverUrl,
+    lanes,
+    redactor,
+    logger,
+    shutdown: shutdown.signal,
+    scratchRoot: join(options.dataDir, 'scratch'),
+    hasHeardFromServer: false,
+    askForGrace() {
+      grace?.onUse();
+      return grace?.over;
+    },
+  });
   runs.resume(journal.load());
 
   const describe = () => ({ name, hostname: hostname(), version: VERSION, agents: roster.offers });
@@ -113,8 +138,11 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
       return loop.sayHello();
     },
     setBeadsStores: (changed) => storeLoop.configure(changed),
-    stop() {
+    stop(given) {
+      grace = given;
+      grace?.over.addEventListener('abort', () => runs.wake());
       shutdown.abort();
+      runs.wake();
       return (stopping ??= looping.then(() => runs.stop()).finally(unlock));
     },
   };

@@ -64,8 +64,12 @@ export class ServerLink {
   }
 
   /** After an outage it does not wait for work, so that the recovery is known at once. */
-  poll(holding: PollDto['holding'], stop: AbortSignal): Promise<Answer<WorkDto> & { didWait: boolean }> {
-    const didWait = this.isInContact;
+  poll(
+    holding: PollDto['holding'],
+    stop: AbortSignal,
+    isUrgent: boolean,
+  ): Promise<Answer<WorkDto> & { didWait: boolean }> {
+    const didWait = this.isInContact && !isUrgent;
     const body = { runnerId: this.runnerId, holding, waitSeconds: didWait ? POLL_SECONDS : 0 };
     return this.contact(stop, body.waitSeconds * 1000 + PATIENCE_MS, async (signal) => {
       const work = await this.client.runnerPoll({ body, signal });

@@ -70,7 +70,9 @@ export class WorkLoop {
   /** True when the next poll may follow at once. */
   private async poll(signal: AbortSignal): Promise<boolean> {
     const sentAt = performance.now();
-    const answer = await this.server.poll(this.runs.holding, signal);
+    // A run from the journal is resumed only after the first answer, so the server must not hold that back.
+    const isUrgent = !this.runs.hasHeardFromServer && this.runs.activeCount > 0;
+    const answer = await this.server.poll(this.runs.holding, signal, isUrgent);
     if (answer.failure === 'hello_required') this.needsHello = true;
     if (answer.failure || this.shutdown.aborted) return false;
     // The journal throws only once the runner is stopping.

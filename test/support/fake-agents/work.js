@@ -1,9 +1,19 @@
 import { execSync, spawn } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** A prompt in JSON is a plan: `{ commands, answer, error, quits, hangs, outlasts }`. Any other is answered with OK. */
-export const planOf = (prompt) => ({ commands: [], answer: 'OK', ...(prompt.startsWith('{') && JSON.parse(prompt)) });
+/**
+ * A plan is `{ commands, answer, error, quits, hangs, outlasts }`. It is the first of the list in `$HOME/plans`, which
+ * it leaves, or else a prompt in JSON. Any other prompt is answered with OK.
+ */
+export function planOf(prompt) {
+  const file = join(process.env.HOME, 'plans');
+  if (!existsSync(file)) return { commands: [], answer: 'OK', ...(prompt.startsWith('{') && JSON.parse(prompt)) };
+  const [plan, ...rest] = JSON.parse(readFileSync(file, 'utf8'));
+  writeFileSync(file, JSON.stringify(rest));
+  appendFileSync(join(process.env.HOME, 'prompts'), `${JSON.stringify(prompt)}\n`);
+  return { commands: [], answer: 'OK', ...plan };
+}
 
 export const shell = (command) => execSync(command, { encoding: 'utf8' });
 

@@ -24,6 +24,8 @@ export interface ProcessRecord {
   phase: 'starting' | 'connecting' | 'ready';
   /** Of the server that it is, or works for. */
   url?: string;
+  /** It is stopping, and lets `command` and `shell` runs finish first. A further signal ends them. */
+  isWaitingForCommands?: boolean;
 }
 
 export const recordsFolder = (dataDir: string) => join(dataDir, 'processes');

@@ -15,9 +15,10 @@ import { printable } from '#rules';
 import { keepHeapSmall, spareHttpParser } from '../engine.js';
 import { typedPath } from '../invocation.js';
 import { keepLogBounded } from '../lifecycle/log-file.js';
+import { EXIT_WITHIN_SECONDS, GRACE_SECONDS } from '../lifecycle/stop-times.js';
 
-/** A write to a tracker that is under way gets this long. Whatever is cut off is picked up at the next start. */
-const LONGEST_STOP_MS = 20_000;
+/** Ctrl-C under npm arrives twice: from the terminal, and passed on by npm. Signals this close count as one. */
+const SAME_SIGNAL_MS = 1000;
 
 export interface Surroundings {
   settings: Settings;
@@ -55,16 +56,23 @@ export function readConfigFile(
   return named || existsSync(path) ? ConfigFile.read(path, environment) : undefined;
 }
 
-export function stopOnSignal(logger: Logger, stop: () => Promise<void>): void {
-  let stopping = false;
+/** `stop` gets a signal that aborts when commands have had their time to finish, or at a second signal. */
+export function stopOnSignal(logger: Logger, stop: (graceOver: AbortSignal) => Promise<void>): void {
+  const grace = new AbortController();
+  let stoppingSince: number | undefined;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => {
-      // Ctrl-C under npm arrives twice: from the terminal, and passed on by npm.
-      if (stopping) return;
-      stopping = true;
+      if (stoppingSince !== undefined) {
+        if (grace.signal.aborted || performance.now() - stoppingSince < SAME_SIGNAL_MS) return;
+        logger.info('Stopping without further wait for commands');
+        return grace.abort();
+      }
+      stoppingSince = performance.now();
       logger.info('Stopping');
-      setTimeout(() => process.exit(1), LONGEST_STOP_MS);
-      stop().then(
+      setTimeout(() => grace.abort(), GRACE_SECONDS * 1000);
+      // Whatever this cuts off is picked up at the next start.
+      setTimeout(() => process.exit(1), EXIT_WITHIN_SECONDS * 1000);
+      stop(grace.signal).then(
         () => process.exit(0),
         (error: Error) => {
           logger.error(error.stack);

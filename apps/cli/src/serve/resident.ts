@@ -1,4 +1,5 @@
 import { Mutex } from 'async-mutex';
+import type { Grace } from '#apps/runner';
 import {
   defaultConfigPath,
   readEnvironment,
@@ -15,6 +16,7 @@ import { variablesFromShell } from '../lifecycle/launch.js';
 import type { Mode } from '../lifecycle/mode.js';
 import { publishRecord, type ProcessRecord } from '../lifecycle/process-records.js';
 import { answerRequests, RELOAD_SIGNAL, type ReloadAnswer } from '../lifecycle/reload-requests.js';
+import { GRACE_SECONDS } from '../lifecycle/stop-times.js';
 import { SERVICE_MARK } from '../service/service-manager.js';
 import { counted } from '../words.js';
 import { describeEmptying } from './emptied-config.js';
@@ -27,7 +29,7 @@ const PLAIN_SETTING =
 export interface Resident {
   /** Puts the whole file in force, or throws and changes nothing. */
   reload(file: ConfigFile): Promise<{ holds: Record<string, unknown[]>; warnings: string[] }>;
-  stop(): Promise<void>;
+  stop(grace: Grace): Promise<void>;
 }
 
 function ownerOfThisProcess(): ProcessRecord['owner'] {
@@ -91,8 +93,20 @@ export function takeUpResidence(
     }
   }
 
+  function announceGrace(): void {
+    if (record.isWaitingForCommands) return;
+    logger.info(`Waiting up to ${GRACE_SECONDS} s for running commands to finish. Press Ctrl-C again to end them now.`);
+    try {
+      update({ isWaitingForCommands: true });
+    } catch (error) {
+      logger.warn(`Cannot record that this process is waiting: ${messageOf(error)}`);
+    }
+  }
+
   // Before the record appears, since either signal would kill a process that does not listen for it.
-  stopOnSignal(logger, () => turns.acquire().then(async () => (await starting).stop()));
+  stopOnSignal(logger, (over) =>
+    turns.acquire().then(async () => (await starting).stop({ over, onUse: announceGrace })),
+  );
   process.on(RELOAD_SIGNAL, () => {
     turns
       .runExclusive(() => answerRequests(dataDir, record.id, reload))

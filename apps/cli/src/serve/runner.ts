@@ -1,4 +1,4 @@
-import { parseRunnerConfig, startRunner } from '#apps/runner';
+import { parseRunnerConfig, startRunner, type Grace } from '#apps/runner';
 import { defaultConfigPath, SetupError, type ConfigFile } from '#config';
 import { keepNewSpaceSmall } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
@@ -26,7 +26,7 @@ export async function runner(options: { config?: string }): Promise<void> {
     ...{ agents, repositories, beads, secrets: [...secrets], logger },
   });
   const resident = {
-    stop: () => started.stop(),
+    stop: (grace: Grace) => started.stop(grace),
     async reload(changed: ConfigFile) {
       const { agents: agent, repositories, beads } = configIn(changed);
       const login = findRunnerLogin(settings);

@@ -1,4 +1,4 @@
-import { parseRunnerConfig, startRunner } from '#apps/runner';
+import { parseRunnerConfig, startRunner, type Grace } from '#apps/runner';
 import { ConfigFile, defaultConfigPath, makeFolder, replaceFileSync, type Settings } from '#config';
 import { parseServerConfig } from '#server-config';
 import { announce } from './announce.js';
@@ -43,7 +43,7 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
       const holds = { agent: agents, project: config.projects, route: config.routes };
       return { holds, warnings: await server.warnAbout(config) };
     };
-    return { server, agents, reload, stop: () => runner.stop().then(server.close) };
+    return { server, agents, reload, stop: (grace?: Grace) => runner.stop(grace).then(server.close) };
   } catch (error) {
     await server.close();
     throw error;

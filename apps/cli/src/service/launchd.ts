@@ -3,13 +3,8 @@ import { join } from 'node:path';
 import { build, parse } from 'plist';
 import { SetupError } from '#config';
 import { waitFor } from '../lifecycle/wait.js';
-import {
-  RESTART_AFTER_SECONDS,
-  runProgram,
-  STOP_WITHIN_SECONDS,
-  type ServiceDefinition,
-  type ServiceManager,
-} from './service-manager.js';
+import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
+import { RESTART_AFTER_SECONDS, runProgram, type ServiceDefinition, type ServiceManager } from './service-manager.js';
 
 const HINT = "A launch agent needs this user to be logged in at the Mac's screen, which SSH alone is not.";
 

@@ -1,11 +1,9 @@
 import { execFile } from 'node:child_process';
 import { SetupError } from '#config';
+import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
 
 /** Set in the service's environment, so that its process knows whose it is. */
 export const SERVICE_MARK = 'PARALLAX_SERVICE';
-
-/** Longer than the process gives its own drain. */
-export const STOP_WITHIN_SECONDS = 30;
 
 export const RESTART_AFTER_SECONDS = 5;
 

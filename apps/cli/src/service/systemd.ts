@@ -1,13 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import {
-  RESTART_AFTER_SECONDS,
-  runProgram,
-  STOP_WITHIN_SECONDS,
-  type ServiceDefinition,
-  type ServiceManager,
-} from './service-manager.js';
+import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
+import { RESTART_AFTER_SECONDS, runProgram, type ServiceDefinition, type ServiceManager } from './service-manager.js';
 
 const HINT =
   'A user service needs a login session, such as SSH gives and su does not, or lingering (loginctl enable-linger).';
@@ -63,7 +58,7 @@ export class Systemd implements ServiceManager {
       'StandardError=inherit',
       'Restart=always',
       `RestartSec=${RESTART_AFTER_SECONDS}`,
-      '# SIGTERM goes to Parallax alone, which ends its agents itself and reports their runs.',
+      '# SIGTERM goes to Parallax alone, which lets commands finish and interrupts the other agents itself.',
       'KillMode=mixed',
       `TimeoutStopSec=${STOP_WITHIN_SECONDS}`,
       '# An agent that runs out of memory fails its own run, and not the service.',

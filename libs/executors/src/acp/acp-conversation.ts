@@ -35,7 +35,7 @@ const usageSchema = z.object({ usage: maybe(z.object({ inputTokens: count, outpu
 
 /** One prompt, put to an agent over the Agent Client Protocol. */
 export class AcpConversation implements Conversation {
-  private readonly account: Account;
+  readonly account: Account;
   private readonly updates: Updates;
   private readonly permissions: Permissions;
   private readonly connection: ClientConnection;

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { codingAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, settleCodingRun } from '../coding/coding-executor.js';
+import { codingExecutor, CODING_TYPE } from '../coding/coding-executor.js';
 import { supervise } from '../command/supervision.js';
 import type { ExecutorType } from '../executor.js';
 import { SessionCosts } from './session-costs.js';
@@ -17,6 +17,7 @@ function withLog(command: string[]): string[] {
 /** The protocol has no caps, and an agent need neither ask before it uses a tool nor tell its cost as it goes. */
 export const acp: ExecutorType<typeof acpAgentSchema> = {
   schema: acpAgentSchema,
+  ...CODING_TYPE,
   enforces: ['expectedModel', 'contextWindow'],
   create(agent) {
     const costs = new SessionCosts();
@@ -32,5 +33,4 @@ export const acp: ExecutorType<typeof acpAgentSchema> = {
       return supervise(job.run, launch, (child, clock) => new AcpConversation(child, clock, job, costs));
     });
   },
-  settle: settleCodingRun,
 };

@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { MCP_SERVER_NAME } from '#rules';
 import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, settleCodingRun, type Job } from '../coding/coding-executor.js';
+import { codingExecutor, CODING_TYPE, type Job } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { toolOf } from '../contract/narrowing.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
 import { ClaudeReader } from './claude-reader.js';
+import { recoverUsage } from './session-file.js';
 
 const claudeAgentSchema = z.strictObject({ ...cliAgentFields, executor: z.literal('claude') });
 type ClaudeAgent = z.output<typeof claudeAgentSchema>;
@@ -71,17 +72,20 @@ function commandOf(agent: ClaudeAgent, { run, model }: Job, sessionId?: string):
 
 export const claude: ExecutorType<typeof claudeAgentSchema> = {
   schema: claudeAgentSchema,
+  ...CODING_TYPE,
   enforces: ['maxCostUsd', 'maxTurns', 'allowedTools', 'deniedTools', 'expectedModel', 'contextWindow'],
   create: (agent) =>
-    codingExecutor(agent, (job) =>
-      runCli(
-        {
-          name: 'Claude Code',
-          start: (account) => ({ command: commandOf(agent, job), reader: new ClaudeReader(account, false) }),
-          resume: (id, account) => ({ command: commandOf(agent, job, id), reader: new ClaudeReader(account, true) }),
-        },
-        job,
-      ),
+    codingExecutor(
+      agent,
+      (job) =>
+        runCli(
+          {
+            name: 'Claude Code',
+            start: (account) => ({ command: commandOf(agent, job), reader: new ClaudeReader(account, false) }),
+            resume: (id, account) => ({ command: commandOf(agent, job, id), reader: new ClaudeReader(account, true) }),
+          },
+          job,
+        ),
+      recoverUsage,
     ),
-  settle: settleCodingRun,
 };

@@ -16,7 +16,7 @@ const blockSchema = z.object({
   content: maybe(z.union([z.string(), z.array(z.object({ text }))])),
 });
 
-const tokensSchema = z.object({
+export const tokensSchema = z.object({
   input_tokens: count,
   cache_creation_input_tokens: count,
   cache_read_input_tokens: count,
@@ -45,6 +45,7 @@ const eventSchema = z.object({
   rate_limit_info: maybe(
     z.object({ status: text, resetsAt: maybe(z.number().positive().max(1e13)), isUsingOverage: flag }),
   ),
+  tasks: maybe(z.array(z.unknown())),
   api_error: text,
   api_error_status: count,
   is_error: flag,
@@ -58,14 +59,14 @@ const eventSchema = z.object({
 type ClaudeEvent = z.output<typeof eventSchema>;
 
 /** The "model" of a message that Claude Code wrote itself, such as an API error. */
-const SYNTHETIC = '<synthetic>';
+export const SYNTHETIC = '<synthetic>';
 
 const CAPS: Record<string, string> = { error_max_turns: 'maxTurns', error_max_budget_usd: 'maxCostUsd' };
 
 /** `[1m]` picks a context window, and is no part of the model's name. */
 const plain = (model: string | undefined) => model?.replace(/\[\w+\]$/, '');
 
-const inputOf = (usage: z.output<typeof tokensSchema> = {}) =>
+export const inputOf = (usage: z.output<typeof tokensSchema> = {}) =>
   (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0);
 
 /** Reads `--output-format stream-json`. */
@@ -90,6 +91,7 @@ export class ClaudeReader implements Reader {
     if (event?.type === 'result') this.hearResult(event);
     if (event?.type === 'rate_limit_event') this.hearLimit(event);
     if (event?.subtype === 'model_fallback') account.warn(event.content);
+    if (event?.subtype === 'background_tasks_changed') account.hasBackgroundTasks = Boolean(event.tasks?.length);
     if (event?.subtype === 'init') {
       this.chosenModel = event.model;
       account.open(event.session_id);
@@ -113,6 +115,7 @@ export class ClaudeReader implements Reader {
     if (!parent && !this.messages.has(message.id)) {
       this.messages.add(message.id);
       this.refusal = undefined;
+      account.isFinished = false;
       account.addTokens(inputOf(message.usage), message.usage?.output_tokens);
       account.observe({ model: plain(message.model), turns: this.messages.size });
     }

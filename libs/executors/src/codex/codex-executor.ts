@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { MCP_SERVER_NAME } from '#rules';
 import type { Account } from '../coding/account.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, settleCodingRun, type Job } from '../coding/coding-executor.js';
+import { codingExecutor, CODING_TYPE, type Job } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
@@ -70,6 +70,7 @@ async function commandOf(agent: CodexAgent, job: Job, sessionId?: string): Promi
 
 export const codex: ExecutorType<typeof codexAgentSchema> = {
   schema: codexAgentSchema,
+  ...CODING_TYPE,
   enforces: ['maxTurns', 'expectedModel', 'contextWindow'],
   create: (agent) =>
     codingExecutor(agent, (job) => {
@@ -81,5 +82,4 @@ export const codex: ExecutorType<typeof codexAgentSchema> = {
       });
       return runCli({ name: 'Codex', start: invoke, resume: (id, account) => invoke(account, id) }, job);
     }),
-  settle: settleCodingRun,
 };

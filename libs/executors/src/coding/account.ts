@@ -26,6 +26,8 @@ export class Account {
   isStalledByLimit = false;
   /** The agent's own word that the run is over. */
   isFinished = false;
+  /** A task in the background can wake an agent that has said it is finished. */
+  hasBackgroundTasks = false;
   readonly usage: Usage = {};
 
   constructor(private readonly run: RunContext) {}
@@ -49,6 +51,7 @@ export class Account {
     // Agents report 0 for a model whose price they do not know.
     if (facts.costUsd) usage.costUsd = facts.costUsd;
     this.run.watch?.observe(facts);
+    this.run.wakeup.wake();
   }
 
   countTurn(): void {

@@ -130,7 +130,8 @@ describe.each([
     const options = { detached: true, env: { PATH: process.env.PATH, PARALLAX_RUN_ID: run.request.runId } };
     const pids = [1, 2].map(() => spawn('sleep', ['600'], options).pid);
     run.checkpoint = { leader: await processTable.find(pids[0]) };
-    expect(await settlerOf(executor)(run)).toEqual(failed(/has been killed; it was not run again/));
+    run.cancel();
+    expect(await settlerOf(executor)(run)).toEqual({ status: 'canceled' });
     await expectGone(pids);
   });
 });

@@ -1,14 +1,10 @@
-import { createHash } from 'node:crypto';
-import { mkdir, realpath, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { messageOf } from '#rules';
 import { factsOf } from '../command/child-environment.js';
-import { settle } from '../command/supervision.js';
+import { settleResumable } from '../command/supervision.js';
 import { warning } from '../entries.js';
-import type { Executor, RunContext, RunOutcome } from '../executor.js';
+import type { Executor, RunContext, RunOutcome, RunResult } from '../executor.js';
 import type { CliAgent } from './coding-agent.js';
 import { codingEnvironment, secretsOf, withheldKeyAdvice } from './environment.js';
+import { folderOf, removeScratchFolder } from './work-folder.js';
 
 /** What a run is started with. */
 export interface Job {
@@ -22,25 +18,6 @@ export interface Job {
 export const sessionLost = (sessionId: string) =>
   warning(`The session ${sessionId} could not be continued, so this run begins a new one.`);
 
-function scratchFolderOf({ request }: RunContext): string {
-  return join(tmpdir(), `parallax-run-${createHash('sha256').update(request.runId).digest('hex').slice(0, 16)}`);
-}
-
-async function removeScratchFolder(run: RunContext): Promise<void> {
-  await rm(scratchFolderOf(run), { recursive: true, force: true }).catch((error: unknown) =>
-    run.log(warning(`The run's scratch folder could not be removed: ${messageOf(error)}`)),
-  );
-}
-
-/** With no folder of its own, a run gets an empty one: the runner's may hold its keys. */
-async function folderOf(agent: CliAgent, run: RunContext): Promise<string> {
-  const given = run.request.cwd ?? agent.cwd;
-  if (given) return realpath(given).catch(() => resolve(given));
-  await removeScratchFolder(run);
-  await mkdir(scratchFolderOf(run), { mode: 0o700 });
-  return realpath(scratchFolderOf(run));
-}
-
 const NOT_SIGNED_IN = /not logged in|\/login\b|\b401\b|unauthorized|authenticat/i;
 
 function withSignInAdvice(outcome: RunOutcome, agent: CliAgent): RunOutcome {
@@ -49,21 +26,30 @@ function withSignInAdvice(outcome: RunOutcome, agent: CliAgent): RunOutcome {
   return advice ? { ...outcome, error: `${outcome.error}\n${advice}` } : outcome;
 }
 
-export const settleCodingRun = (run: RunContext) =>
-  settle(run, { hasStrays: true }).finally(() => removeScratchFolder(run));
+/** What the types of all coding executors have in common. */
+export const CODING_TYPE = { settle: settleResumable, cleanUp: removeScratchFolder, isResumable: true } as const;
 
-/** What the executors of coding agents share. `work` starts a run and sees it to its end. */
-export function codingExecutor(agent: CliAgent, work: (job: Job) => Promise<RunOutcome>): Executor {
+/** Adds what only the agent's own files tell of an interrupted attempt. Never throws. */
+type Recovery = (result: RunResult, job: Job) => Promise<RunResult>;
+
+/** What the executors of coding agents share. `work` starts an attempt and sees it to its end. */
+export function codingExecutor(agent: CliAgent, work: (job: Job) => Promise<RunOutcome>, recover?: Recovery): Executor {
   return {
     concurrency: agent.concurrency ?? 1,
     resource: `${agent.executor}:${agent.profile}`,
     secrets: secretsOf(agent),
     async execute(run) {
-      if (run.checkpoint !== null) return settleCodingRun(run);
-      const cwd = await folderOf(agent, run);
-      const env = { ...codingEnvironment(agent), ...factsOf(run.request), PWD: cwd };
-      const job = { run, cwd, env, model: run.request.model ?? agent.model };
-      return withSignInAdvice(await work(job).finally(() => removeScratchFolder(run)), agent);
+      const environment = { ...codingEnvironment(agent), ...factsOf(run.request) };
+      const jobIn = (cwd: string) => ({
+        run,
+        cwd,
+        env: { ...environment, PWD: cwd },
+        model: run.request.model ?? agent.model,
+      });
+      const outcome = await (run.checkpoint === null ? work(jobIn(await folderOf(agent, run))) : settleResumable(run));
+      if (outcome === 'detached' || !outcome.interruption) return withSignInAdvice(outcome, agent);
+      const { folder } = outcome.interruption;
+      return recover && folder ? recover(outcome, jobIn(folder)) : outcome;
     },
   };
 }

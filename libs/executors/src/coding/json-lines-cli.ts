@@ -37,12 +37,12 @@ export interface JsonLinesCli {
 }
 
 /** Nothing else reaches a command line as a session. */
-const SESSION_ID = /^\w[\w-]{0,199}$/;
+export const SESSION_ID = /^\w[\w-]{0,199}$/;
 
 export async function runCli(cli: JsonLinesCli, job: Job): Promise<RunOutcome> {
   const { run } = job;
-  const { sessionId, timeoutSeconds } = run.request;
-  const clock = new RunClock(timeoutSeconds);
+  const { sessionId } = run.request;
+  const clock = new RunClock(run.request);
   const launch = ({ command, env, reader }: Invocation, account: Account) =>
     supervise(
       run,
@@ -59,7 +59,7 @@ export async function runCli(cli: JsonLinesCli, job: Job): Promise<RunOutcome> {
       const wasRefused = outcome !== 'detached' && outcome.status === 'failed' && !outcome.limit && !account.sessionId;
       if (!wasRefused || run.shutdown.aborted || clock.remainingMs <= 0) return outcome;
     }
-    run.log(sessionLost(sessionId));
+    if (!run.shutdown.aborted) run.log(sessionLost(sessionId));
   }
   const account = new Account(run);
   return launch(await cli.start(account), account);
@@ -77,6 +77,7 @@ function converse(name: string, child: Child, job: Job, reader: Reader, account:
   child.stderr.once('close', () => stderr.end());
   return {
     stderr,
+    account,
     pollMs: reader.catchUp && CATCH_UP_MS,
     get progress() {
       return { sessionId: account.sessionId };
@@ -84,7 +85,9 @@ function converse(name: string, child: Child, job: Job, reader: Reader, account:
     begin: () => void child.stdin.end(run.request.prompt),
     poll() {
       reader.catchUp?.();
-      return account.isStalledByLimit ? verdictOf(name, child, account, job) : undefined;
+      if (account.isStalledByLimit) return verdictOf(name, child, account, job);
+      const isDone = account.isFinished && !account.error && !account.hasBackgroundTasks;
+      return isDone && run.shutdown.aborted && !run.isCanceled ? { status: 'completed' } : undefined;
     },
     conclude(stopped) {
       reader.catchUp?.();

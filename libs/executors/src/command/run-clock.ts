@@ -1,11 +1,20 @@
+import type { RunRequest } from '../executor.js';
+
 /** What is left of a run's time. */
 export class RunClock {
   readonly startedAt = new Date().toISOString();
+  private readonly timeoutSeconds: number;
   private deadline: number;
   private pausedAt: number | undefined;
 
-  constructor(seconds: number) {
-    this.deadline = performance.now() + seconds * 1000;
+  constructor({ timeoutSeconds, secondsUsed = 0 }: RunRequest) {
+    this.timeoutSeconds = timeoutSeconds;
+    this.deadline = performance.now() + (timeoutSeconds - secondsUsed) * 1000;
+  }
+
+  /** Earlier attempts included. */
+  get secondsUsed(): number {
+    return this.timeoutSeconds - (this.deadline - (this.pausedAt ?? performance.now())) / 1000;
   }
 
   get remainingMs(): number {

@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { z } from 'zod';
 import { messageOf } from '#rules';
-import type { RunContext, RunOutcome, RunProgress, RunResult } from '../executor.js';
+import type { Interruption, RunContext, RunOutcome, RunProgress, RunResult, Usage } from '../executor.js';
 import { waitAtMost } from '../timing.js';
 import { OutputCapture } from './output-capture.js';
 import { endGroup, findOrphanedGroups } from './process-group.js';
@@ -20,8 +20,15 @@ const PIPE_DRAIN_MS = 1000;
 
 const STDERR = { kind: 'command', level: 'info', source: 'agent', title: 'stderr' } as const;
 
-/** Saved before the spawn, and again with the leader after it. */
-const checkpointSchema = z.object({ leader: z.object({ pid: z.int(), birth: z.string().optional() }).optional() });
+/** How often a resumable run writes down the time that it has used, when it has no other news. */
+const NOTE_TIME_SECONDS = 10;
+
+/** Saved before the spawn, again with the leader after it, and then whenever a resumable run has news. */
+const checkpointSchema = z.object({
+  leader: z.object({ pid: z.int(), birth: z.string().optional() }).optional(),
+  interruption: z.custom<Interruption>().optional(),
+  usage: z.custom<Usage>().optional(),
+});
 
 export type Child = ChildProcessWithoutNullStreams;
 
@@ -41,6 +48,8 @@ export interface Launch {
 export interface Conversation {
   /** In place of the child's. */
   readonly stderr?: Readable;
+  /** Only an agent that can be resumed has one. */
+  readonly account?: { sessionId: string | undefined; usage: Usage };
   readonly progress?: Partial<RunProgress>;
   /** The longest wait between two calls of `poll`. */
   readonly pollMs?: number;
@@ -83,13 +92,13 @@ export async function supervise(
     const where = launch.cwd ? ` in ${launch.cwd}` : '';
     return failure(`Could not start ${program}${where}: ${messageOf(error)}. Check the agent's command and cwd.`);
   }
-  const clock = launch.clock ?? new RunClock(run.request.timeoutSeconds);
+  const clock = launch.clock ?? new RunClock(run.request);
   return attend(run, launch, child, clock, converse(child, clock));
 }
 
 async function attend(
   run: RunContext,
-  { hasStrays }: Launch,
+  { hasStrays, cwd }: Launch,
   child: Child,
   clock: RunClock,
   conversation: Conversation,
@@ -106,14 +115,29 @@ async function attend(
   report();
 
   // The prompt waits for the journal, so a child that a later runner could not find was never told what to do.
-  await run.save({ leader: { pid, birth: (await processTable.find(pid))?.birth } });
+  const leader = { pid, birth: (await processTable.find(pid))?.birth };
+  const { account } = conversation;
+  const interruption = (): Interruption => ({
+    sessionId: account?.sessionId,
+    folder: cwd,
+    startedAt: clock.startedAt,
+    secondsUsed: clock.secondsUsed,
+  });
+  const save = () => run.save({ leader, ...(account && { interruption: interruption(), usage: account.usage }) });
+  const news = () =>
+    JSON.stringify(account && [account.sessionId, account.usage, Math.floor(clock.secondsUsed / NOTE_TIME_SECONDS)]);
+  let noted = news();
+  await save();
   conversation.begin();
 
   let stopped: RunResult | undefined;
   while (!(stopped = conversation.poll?.()) && child.exitCode === null && child.signalCode === null) {
-    if ((stopped = reasonToStop(run, clock))) break;
+    if ((stopped = reasonToStop(run, clock, Boolean(account)))) break;
     report();
-    await run.wakeup.wait(Math.min(clock.remainingMs, conversation.pollMs ?? Infinity));
+    // A disk that is full must not hold up a cancel or the timeout, so this write is not waited for.
+    if (noted !== news()) save().catch(() => undefined);
+    noted = news();
+    await run.wakeup.wait(Math.min(clock.remainingMs, conversation.pollMs ?? NOTE_TIME_SECONDS * 1000));
   }
   await conversation.interrupt?.();
   const isGone = (await endGroup(pid, run)) && (!hasStrays || (await endStrays(run)) !== 'stuck');
@@ -125,12 +149,17 @@ async function attend(
 
   if (!isGone) return 'detached';
   report();
+  // At a shutdown of the machine the child may be signalled before we are, so any failure then counts as an interruption.
+  if (account && run.shutdown.aborted && result.status === 'failed' && !result.limit)
+    return { ...result, interruption: interruption() };
   return result.error && explanation ? { ...result, error: `${result.error}\n${explanation}` } : result;
 }
 
-function reasonToStop(run: RunContext, clock: RunClock): RunResult | undefined {
+function reasonToStop(run: RunContext, clock: RunClock, isResumable: boolean): RunResult | undefined {
   if (run.isCanceled) return { status: 'canceled' };
-  if (run.shutdown.aborted) return failure('The runner was stopped, and the command with it.');
+  if (run.shutdown.aborted && isResumable) return failure('The runner was stopped while the agent was at work.');
+  if (run.shutdown.aborted && (run.askForGrace?.()?.aborted ?? true))
+    return failure('The runner was stopped before the command had finished. It was ended, and is not run again.');
   return clock.remainingMs <= 0 ? failure(`The run timed out after ${run.request.timeoutSeconds} s.`) : undefined;
 }
 
@@ -156,4 +185,15 @@ export async function settle(run: RunContext, { hasStrays = false } = {}): Promi
   if (run.isCanceled) return { status: 'canceled' };
   const fate = outcomes.includes('ended') ? 'It was still going and has been killed' : 'Its result is unknown';
   return failure(`The runner restarted while the command ran. ${fate}; it was not run again.`);
+}
+
+/** Ends what an earlier runner left of an agent that can be resumed, and tells how far the agent had got. */
+export async function settleResumable(run: RunContext): Promise<RunOutcome> {
+  const outcome = await settle(run, { hasStrays: true });
+  if (outcome === 'detached') return outcome;
+  const { usage, interruption = { secondsUsed: run.request.secondsUsed ?? 0 } } = checkpointSchema.parse(
+    run.checkpoint,
+  );
+  if (outcome.status === 'canceled') return { ...outcome, usage };
+  return { ...failure('The runner restarted while the agent was at work.'), usage, interruption };
 }

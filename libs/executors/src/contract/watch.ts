@@ -44,7 +44,8 @@ export class Watch implements ContractWatch {
     }
     if (!this.breach || (result.status === 'canceled' && this.run.isCanceled)) return result;
     const usage = this.wrongModel ? { ...result.usage, model: this.wrongModel } : result.usage;
-    return overrule(result, { ...result, status: 'failed', error: this.breach, usage, limit: undefined });
+    const error = this.breach;
+    return overrule(result, { ...result, status: 'failed', error, usage, limit: undefined, interruption: undefined });
   }
 
   private excessIn({ model, contextWindow, turns, costUsd, tool }: Observation): string | undefined {

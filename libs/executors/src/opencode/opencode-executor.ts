@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { AGENT_TOOLS, MCP_SERVER_NAME, type Contract } from '#rules';
 import type { Account } from '../coding/account.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, settleCodingRun, type Job } from '../coding/coding-executor.js';
+import { codingExecutor, CODING_TYPE, type Job } from '../coding/coding-executor.js';
 import { runCli, type Invocation } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
@@ -95,6 +95,7 @@ function beganHere(agent: OpencodeAgent, { cwd, env, run }: Job, sessionId: stri
 
 export const opencode: ExecutorType<typeof opencodeAgentSchema> = {
   schema: opencodeAgentSchema,
+  ...CODING_TYPE,
   enforces: ['maxCostUsd', 'maxTurns', 'allowedTools', 'deniedTools', 'expectedModel'],
   create: (agent) => ({
     ...codingExecutor(agent, (job) =>
@@ -113,5 +114,4 @@ export const opencode: ExecutorType<typeof opencodeAgentSchema> = {
       return problem && `The run's contract cannot be kept: ${problem}.`;
     },
   }),
-  settle: settleCodingRun,
 };

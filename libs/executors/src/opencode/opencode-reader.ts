@@ -39,7 +39,10 @@ export class OpencodeReader implements Reader {
     const { account } = this;
     const { type, sessionID, part = {}, error } = eventSchema.safeParse(line).data ?? {};
     account.open(sessionID);
-    if (type === 'step_start') account.countTurn();
+    if (type === 'step_start') {
+      account.isFinished = false;
+      account.countTurn();
+    }
     if (type === 'step_finish') this.hearStep(part);
     if (type === 'tool_use') this.hearTool(part);
     if (type === 'text') account.say(part.text);

@@ -3,7 +3,7 @@ import { eventually } from '../../../../test/support/eventually.js';
 import { MemoryRun } from '../../../../test/support/memory-run.js';
 import { scratchFolder } from '../../../../test/support/storage.js';
 import { createExecutor, settlerOf } from '../registry.js';
-import { MOST_LIMIT_WAITS, throughLimits } from './through-limits.js';
+import { MOST_LIMIT_WAITS, acrossAttempts } from './across-attempts.js';
 
 const LIMIT = 'Claude AI usage limit reached|1798902000';
 const served = (request = {}, limitWaitsEnded = 0) => Object.assign(new MemoryRun(request), { limitWaitsEnded });
@@ -20,16 +20,17 @@ describe.each(['claude', 'codex', 'opencode', 'acp'])('%s', (executor) => {
     };
   }
 
-  it('waits at a limit, and ends if it is canceled or its agent is removed meanwhile', async () => {
+  it('waits at a limit, also while its agent is removed, and ends if it is canceled', async () => {
     const { run, outcome } = begin({ error: LIMIT });
     expect(await waiting(run)).toMatchObject({
       status: 'queued',
       limit: { nth: 1, resetsAt: '2027-01-02T15:00:00.000Z' },
     });
-    expect(await settlerOf(executor)(run.afterCrash())).toMatchObject({
-      status: 'failed',
-      error: expect.stringContaining('left'),
-    });
+    const orphan = run.afterCrash();
+    const settled = settlerOf(executor)(orphan);
+    await eventually(() => expect(orphan.progress.reason).toMatch(/Put it back/));
+    orphan.cancel();
+    expect(await settled).toMatchObject({ status: 'canceled' });
     run.cancel();
     expect(await outcome).toMatchObject({ status: 'canceled' });
   });
@@ -55,7 +56,7 @@ function alwaysLimited(usage, contract = undefined) {
     run.report({ status: 'running', sessionId: 'ses-1' });
     return { status: 'failed', error: LIMIT, limit: { message: LIMIT }, usage };
   };
-  return { requests, executor: throughLimits({ concurrency: 1, resource: 'a', secrets: [], execute }, contract) };
+  return { requests, executor: acrossAttempts({ concurrency: 1, resource: 'a', secrets: [], execute }, contract) };
 }
 
 it('fails a run that has waited as often as it may', async () => {
