@@ -19,6 +19,7 @@ import { MissingPermissions1798300100000 } from './1798300100000-missing-permiss
 import { UsageLimits1798300200000 } from './1798300200000-usage-limits.js';
 import { Parking1798301100000 } from './1798301100000-parking.js';
 import { IdempotencyKeys1798301200000 } from './1798301200000-idempotency-keys.js';
+import { Versions1798301210000 } from './1798301210000-versions.js';
 import { Clock1798301300000 } from './1798301300000-clock.js';
 import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
 
@@ -45,6 +46,7 @@ export const MIGRATIONS = [
   UsageLimits1798300200000,
   Parking1798301100000,
   IdempotencyKeys1798301200000,
+  Versions1798301210000,
   Clock1798301300000,
   ExactTrust1798302000000,
 ];

@@ -1,4 +1,5 @@
 import { describeInBrowser, useDashboard } from '../support/browser.js';
+import { accidentFlows } from './accidents.flows.js';
 import { configuringFlows } from './configuring.flows.js';
 import { kanbanFlows } from './kanban.flows.js';
 import { operatingFlows } from './operating.flows.js';
@@ -20,4 +21,5 @@ describeInBrowser('the dashboard', () => {
   describe('channels and search', () => talkingFlows(dashboard));
   describe('configuring', () => configuringFlows(dashboard));
   describe('workflows', () => workflowFlows(dashboard));
+  describe('double clicks, lost answers and stale copies', () => accidentFlows(dashboard));
 });

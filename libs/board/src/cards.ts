@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { conflict } from '#http';
-import { Projects } from '#projects';
+import { assertVersion, Projects } from '#projects';
 import { acceptedTerms, cardKey, cardRef, DEFAULT_TIMEOUT_SECONDS, editNames, type CardColumn } from '#rules';
 import { MOST_LABELS, MOST_PARENTS, type CardCreateDto, type CardEditDto } from './api/card-input.dto.js';
 import { CardWriter } from './card-writer.js';
@@ -55,10 +55,11 @@ export class Cards {
     });
   }
 
-  edit(orgId: string, number: number, dto: CardEditDto, hand: Hand): Promise<void> {
+  edit(orgId: string, number: number, dto: CardEditDto, hand: Hand, version?: number): Promise<void> {
     const [addLabels, removeLabels] = [dto.addLabels ?? [], dto.removeLabels ?? []];
     const [addParents, removeParents] = [dto.addParents ?? [], dto.removeParents ?? []];
     return this.change(orgId, number, hand, async (card) => {
+      assertVersion('card', { id: cardRef(number), version: card.version }, version);
       if (addLabels.length) assertAtMost(MOST_LABELS, 'labels', editNames(card.labels, addLabels, removeLabels));
       if (addParents.length) {
         const kept = card.parents.filter((parent) => !removeParents.includes(parent));

@@ -10,3 +10,4 @@ export * from './project.entity.js';
 export { apiWriter } from './projects.controller.js';
 export * from './projects.js';
 export * from './projects.module.js';
+export * from './versions.js';

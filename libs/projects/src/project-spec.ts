@@ -25,3 +25,6 @@ export function repositoryOf(project: Project): string | undefined {
 
 /** False for a source that only sends webhooks. */
 export const hasTracker = (project: Pick<Project, 'provider'>) => adapterFor(project).connect !== undefined;
+
+/** Every save and removal starts a generation, and a row begins at generation 1 before it is first saved. */
+export const versionOf = ({ generation }: Project) => generation - 1;

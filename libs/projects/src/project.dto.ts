@@ -27,6 +27,9 @@ export class ProjectDto {
   @Field.string('The name that routes know it by.')
   id!: string;
 
+  @Field.integer('Grows with each edit.')
+  version!: number;
+
   @Field.string('Its tracker.')
   provider!: string;
 

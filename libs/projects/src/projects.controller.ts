@@ -7,9 +7,11 @@ import { projectSchema } from '#trackers';
 import { Credentials } from './credentials.js';
 import { SharedTokens } from './integrations/shared-tokens.js';
 import { Items } from './items/items.js';
+import { versionOf } from './project-spec.js';
 import { OneProjectDto, ProjectListDto, type ProjectDto } from './project.dto.js';
 import type { Project } from './project.entity.js';
 import { Projects, type Writer } from './projects.js';
+import { VersionQuery } from './versions.js';
 
 export function apiWriter(caller: Caller): Writer {
   return { orgId: caller.orgId, owner: 'api', actor: actorOf(caller) };
@@ -42,11 +44,15 @@ export class ProjectsController {
   @ApiBody({ schema: schemaRef('ProjectInput') })
   @Idempotent()
   @Operation('Add a project, or replace the one with its id', OneProjectDto, { status: 201 })
-  async saveProject(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OneProjectDto> {
+  async saveProject(
+    @CurrentCaller() caller: Caller,
+    @Body() body: unknown,
+    @Query() { version }: VersionQuery,
+  ): Promise<OneProjectDto> {
     const given = accepted(parseWith(projectSchema, body));
     const stored = await this.projects.find(caller.orgId, given.id);
     const spec = await this.sharedTokens.withDefaultAddress(caller.orgId, given, stored);
-    const project = await this.projects.save(apiWriter(caller), spec);
+    const project = await this.projects.save(apiWriter(caller), spec, version);
     return { id: project.id, project: await this.toDto(project) };
   }
 
@@ -66,6 +72,7 @@ export class ProjectsController {
       ((await this.sharedTokens.reaching(project)) ? 'organization' : 'none');
     return {
       ...{ id, provider, filters, apiUrl, pollSeconds, managedBy, watchedSince, lastPolledAt, lastError, quota },
+      version: versionOf(project),
       missingPermissions: project.missingPermissions,
       credential: secrets ? identity : 'unreadable',
       webhookUrl: `${this.deployment.publicUrl}/webhooks/${project.uid}`,

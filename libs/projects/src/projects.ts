@@ -9,8 +9,9 @@ import { adapterFor, type ProjectSpec } from '#trackers';
 import { Credentials, SECRET_FIELDS, type Secrets } from './credentials.js';
 import { Items } from './items/items.js';
 import { assertOwner } from './ownership.js';
-import { hasTracker, specOf } from './project-spec.js';
+import { hasTracker, specOf, versionOf } from './project-spec.js';
 import { Project, type Owner } from './project.entity.js';
+import { assertVersion } from './versions.js';
 
 export interface Writer {
   orgId: string;
@@ -146,12 +147,13 @@ export class Projects {
     if (affected && state.lastPolledAt && !project.lastPolledAt) await this.caughtUp.emit(project);
   }
 
-  save({ orgId, owner, actor }: Writer, spec: ProjectSpec): Promise<Project> {
+  save({ orgId, owner, actor }: Writer, spec: ProjectSpec, version?: number): Promise<Project> {
     return this.db.transaction(async () => {
       const before = await this.lockById(orgId, spec.id);
       if (isCard(before)) await this.assertNoCards(before);
       const existed = !before.removedAt && !isCard(before);
       if (existed) assertOwner('project', before, owner);
+      assertVersion('project', existed ? { id: spec.id, version: versionOf(before) } : undefined, version);
 
       const { provider, filters, pollSeconds = before.pollSeconds, apiUrl = null } = spec;
       if (apiUrl) this.deployment.egress.assertAllowed(owner, apiUrl, ['apiUrl']);

@@ -16,6 +16,13 @@ export class ParallaxError extends Error {
   }
 }
 
+const STALE_COPY = /^(route|workflow|project|card|budgets|board|webhook|integration|token)_(changed|exists)$/;
+
+/** Whether a save was refused because the thing no longer has the `version` that was sent. */
+export function isStaleCopy(error: unknown): boolean {
+  return error instanceof ParallaxError && STALE_COPY.test(error.code);
+}
+
 /** Why `fetch` failed, such as `ECONNREFUSED`. */
 export function reasonOf(failure: unknown): string {
   const { message, cause } = failure as Error & { cause?: { code?: string; message?: string } };

@@ -4,7 +4,7 @@ import { Parallax } from './generated/sdk.gen.js';
 import { KEY_HEADER, newKey, takesKey } from './idempotency.js';
 import { sendUntilAnswered } from './resend.js';
 
-export { ParallaxError } from './errors.js';
+export { isStaleCopy, ParallaxError } from './errors.js';
 export * from './follow.js';
 export type * from './generated/types.gen.js';
 export { keepingKeys } from './idempotency.js';

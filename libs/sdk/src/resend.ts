@@ -23,11 +23,12 @@ function codeIn(text: string): unknown {
  * sent again until the server says. A server that was never reached fails the call at once.
  */
 export async function sendUntilAnswered(request: Request, baseUrl: string, forMs: number): Promise<Response> {
+  const body = (await request.text()) || null;
   let giveUpAt: number | undefined;
   for (let waitMs = FIRST_WAIT_MS; ; waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
     let why: string;
     try {
-      const response = await fetch(request.clone(), { signal: request.signal });
+      const response = await fetch(request, { body, signal: request.signal });
       // The body is read here, because an answer can also be lost halfway.
       const text = await response.text();
       const code = GATEWAY_STATUSES.includes(response.status) ? codeIn(text) : 'answered';

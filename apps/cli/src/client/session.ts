@@ -4,6 +4,7 @@ import {
   createParallax,
   followChannel,
   followRun,
+  isStaleCopy,
   ParallaxError,
   type ChannelStreamEventDto,
   type ListenOptions,
@@ -99,6 +100,7 @@ export class Session {
   withAdvice(error: unknown): unknown {
     if (!(error instanceof ParallaxError)) return error;
     if (error.code === 'unreachable') return new SetupError(`${error.message} Is it running?`);
+    if (isStaleCopy(error)) return new Error(`${error.message} Nothing was saved. Run the command again.`);
     if (error.code === 'wrong_kind_of_answer') {
       return new Error(`${error.message} "approve" gives a choice, and "answer" gives words.`);
     }

@@ -56,7 +56,7 @@ async function set(session: Session, options: Options): Promise<void> {
   }
   if (!setsDailyCap && !chainDepth && !itemRunsPerHour) throw new Error('Give a cap, such as --runs-per-day 100.');
 
-  const { budgets } = await session.api.getBudgets();
+  const { budgets, version } = await session.api.getBudgets();
   const body = { ...budgets, ...(chainDepth && { chainDepth }), ...(itemRunsPerHour && { itemRunsPerHour }) };
   if (name === undefined) body.organization = edited(body.organization, options);
   else {
@@ -65,7 +65,7 @@ async function set(session: Session, options: Options): Promise<void> {
     const caps = edited(before, options);
     body[section] = { ...others, ...(caps && { [name]: caps }) };
   }
-  show(session, await session.api.saveBudgets({ body }));
+  show(session, await session.api.saveBudgets({ body, query: { version } }));
 }
 
 const capLike = (pattern: RegExp, what: string) => (typed: string) => {

@@ -78,8 +78,12 @@ async function add(session: Session, options: AddOptions): Promise<void> {
 const setEnabled = (enabled: boolean) =>
   withSession(async (session: Session, id: string) => {
     const { api, out } = session;
-    const { route } = await api.getRoute({ path: { id } });
-    const saved = await api.replaceRoute({ path: { id }, body: { ...definitionOf(route), enabled } });
+    const { route, version } = await api.getRoute({ path: { id } });
+    const saved = await api.replaceRoute({
+      path: { id },
+      query: { version },
+      body: { ...definitionOf(route), enabled },
+    });
     out.result(saved, () => `Route ${id} is ${enabled ? 'enabled' : 'disabled'}.`);
     if (!enabled) await noteParked(session);
   });

@@ -29,7 +29,7 @@ async function set(session: Session, { urlEnv, events, off }: SetOptions): Promi
   const wanted = events?.includes('all') ? undefined : (events ?? kept);
   // The server refuses an unknown event, and names the nearest.
   const body = { webhookUrl: secretIn(urlEnv, '--url-env'), events: wanted, enabled: !off } as SlackInput;
-  await api.saveSlack({ body });
+  await api.saveSlack({ body, query: { version: before.version } });
   await show(session);
   if (!off) out.note(`Try it: ${spell('slack test')}`);
 }

@@ -39,9 +39,10 @@ async function add({ api, out }: Session, id: string, { url, events, secretEnv, 
 const turn =
   (enabled: boolean) =>
   async ({ api, out }: Session, id: string) => {
-    const { events, description } = (await api.getWebhook({ path: { id } })).webhook;
+    const { events, description, version } = (await api.getWebhook({ path: { id } })).webhook;
     const body = { events, description: description ?? undefined, enabled };
-    out.result(await api.replaceWebhook({ path: { id }, body }), () => `Webhook ${id} is ${enabled ? 'on' : 'off'}.`);
+    const saved = await api.replaceWebhook({ path: { id }, query: { version }, body });
+    out.result(saved, () => `Webhook ${id} is ${enabled ? 'on' : 'off'}.`);
   };
 
 async function test(session: Session, id: string): Promise<void> {

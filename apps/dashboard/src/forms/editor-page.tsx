@@ -16,6 +16,8 @@ export interface EditorProps<Draft> {
   verb: string;
   draft: Draft;
   onChange: (change: (draft: Draft) => Draft) => void;
+  /** The person has typed YAML that cannot be read. That is an edit too, although `draft` stays as it was. */
+  onUnreadableText?: () => void;
   isEdited: boolean;
   readOnly: boolean;
   save: { mutate: (draft: Draft) => void; isPending: boolean; error: Error | null; variables?: Draft };
@@ -100,7 +102,10 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
             <YamlView
               {...{ what, draft, readOnly }}
               fault={yamlFault}
-              onFault={setYamlFault}
+              onFault={(fault) => {
+                setYamlFault(fault);
+                if (fault) props.onUnreadableText?.();
+              }}
               onChange={(edited) => onChange(() => edited)}
             />
           )}

@@ -3,6 +3,7 @@ import { useEffect, useState, type ReactNode } from 'react';
 import type { Parallax } from '#sdk';
 import { useAction, type ActionOptions } from '../api/use-action.js';
 import { WriteButton } from '../ui/action-button.js';
+import { useStoredCopy, type StoredCopy } from './conflict.js';
 import { Form } from './form.js';
 import { differences } from './paths.js';
 
@@ -12,19 +13,23 @@ interface FormDialogProps<Draft, Result> extends Pick<ActionOptions<Result, Draf
   verb: string;
   danger?: boolean;
   initial: Draft;
-  submit: (api: Parallax, draft: Draft) => Promise<Result>;
+  /** Given when the dialog edits something that is stored. `submit` then gets the version to send. */
+  stored?: StoredCopy<Draft>;
+  submit: (api: Parallax, draft: Draft, version: number | undefined) => Promise<Result>;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** Open for as long as it is rendered, so each opening starts from `initial`. */
 export function FormDialog<Draft extends object, Result>(props: FormDialogProps<Draft, Result>) {
-  const { title, verb, danger, initial, submit, done, onSuccess, onClose, children } = props;
+  const { title, verb, danger, initial, stored, submit, done, onSuccess, onClose, children } = props;
   const [draft, setDraft] = useState(initial);
   // Mantine gives the focus back only when a dialog closes, and this one is removed instead.
   const [opener] = useState(document.activeElement);
   useEffect(() => () => (opener as HTMLElement | null)?.focus(), [opener]);
-  const { mutate, error, isPending } = useAction(submit, {
+  const copy = useStoredCopy(stored, draft, setDraft);
+  const save = (api: Parallax, sent: Draft) => copy.watching(api, submit(api, sent, copy.base.version));
+  const { mutate, error, isPending, reset } = useAction(save, {
     done,
     showsError: true,
     onSuccess: (result, sent) => {
@@ -41,13 +46,25 @@ export function FormDialog<Draft extends object, Result>(props: FormDialogProps<
       onClose={onClose}
       closeOnClickOutside={!differences(initial, draft).length}
     >
-      <Form draft={draft} onChange={setDraft} onSubmit={() => isPending || mutate(draft)} error={error}>
+      <Form
+        draft={draft}
+        onChange={setDraft}
+        onSubmit={() => isPending || mutate(draft)}
+        error={copy.hasConflict ? null : error}
+      >
+        {copy.notice(reset)}
         {children}
         <Group justify="flex-end" gap={8} mt={6}>
           <Button variant="default" onClick={onClose}>
             {danger ? 'Go back' : 'Cancel'}
           </Button>
-          <WriteButton type="submit" variant="filled" color={danger ? 'red' : undefined} loading={isPending}>
+          <WriteButton
+            type="submit"
+            variant="filled"
+            color={danger ? 'red' : undefined}
+            loading={isPending}
+            disabled={copy.hasConflict}
+          >
             {verb}
           </WriteButton>
         </Group>

@@ -1,56 +1,11 @@
-import { Button } from '@mantine/core';
 import { useState } from 'react';
 import type { Parallax } from '#sdk';
 import { hasStatus } from '../api/query-client.js';
 import { useAction } from '../api/use-action.js';
 import { capitalised } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
+import { ConflictNotice, type Edit, type Versioned } from './conflict.js';
 import { differences, rebased } from './paths.js';
-
-interface Versioned<Draft> {
-  version: number;
-  document: Draft;
-}
-
-interface Edit<Draft> {
-  /** What was saved when the edit began. */
-  base: Versioned<Draft>;
-  draft: Draft;
-}
-
-interface ConflictProps<Draft> {
-  what: string;
-  edit: Edit<Draft>;
-  theirs: Versioned<Draft>;
-  onResolve: (edit?: Edit<Draft>) => void;
-}
-
-function ConflictNotice<Draft>({ what, edit: { base, draft }, theirs, onResolve }: ConflictProps<Draft>) {
-  const changedIn = (document: Draft) => differences(base.document, document).map((path) => path.join('.'));
-  const changed = changedIn(theirs.document);
-  const contested = changedIn(draft).filter((path) => changed.includes(path));
-  const actions = (
-    <>
-      <Button size="xs" variant="default" onClick={() => onResolve(undefined)}>
-        Discard mine
-      </Button>
-      <Button
-        size="xs"
-        variant="default"
-        onClick={() => onResolve({ base: theirs, draft: rebased(base.document, draft, theirs.document) })}
-      >
-        Apply mine on top
-      </Button>
-    </>
-  );
-  return (
-    <Notice tone="bad" title={`Someone else has edited this ${what}`} actions={actions}>
-      They changed {changed.join(', ') || 'it, and changed it back'}.{' '}
-      {contested.length > 0 && `Applying yours replaces their ${contested.join(', ')}. `}
-      Your edits cannot be saved until you choose.
-    </Notice>
-  );
-}
 
 interface VersionedEditOptions<Saved, Draft> {
   /** Such as "route". */
@@ -70,7 +25,7 @@ export function useVersionedEdit<Saved, Draft>(options: VersionedEditOptions<Sav
   if (seen.latest !== latest) setSeen({ latest, saved: read(latest) });
   const { saved } = seen;
   const [begun, setEdit] = useState<Edit<Draft>>();
-  const isEdited = !!begun && differences(begun.base.document, begun.draft).length > 0;
+  const isEdited = !!begun && (!!begun.hasUnreadableText || differences(begun.base.document, begun.draft).length > 0);
   // Right after our own save, `latest` is still the version before it.
   const current =
     begun && (isEdited || begun.base.version >= saved.version) ? begun : { base: saved, draft: saved.document };
@@ -97,6 +52,7 @@ export function useVersionedEdit<Saved, Draft>(options: VersionedEditOptions<Sav
         base: current.base,
         draft: change(now && now.base === current.base ? now.draft : current.draft),
       })),
+    onUnreadableText: () => setEdit({ ...current, hasUnreadableText: true }),
     save: hasStatus(save.error, 409) && hasConflict ? { ...save, error: null } : save,
   };
   const notices = (
@@ -108,7 +64,7 @@ export function useVersionedEdit<Saved, Draft>(options: VersionedEditOptions<Sav
       )}
       {hasConflict && (
         <ConflictNotice
-          what={what}
+          what={`this ${what}`}
           edit={current}
           theirs={saved}
           onResolve={(resolved) => (setEdit(resolved), save.reset())}

@@ -1,5 +1,5 @@
 import { Textarea } from '@mantine/core';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import { parse, stringify } from 'yaml';
 import classes from './form.module.css';
 import { differences, isRecord } from './paths.js';
@@ -25,7 +25,11 @@ function read<Draft>(what: string, text: string): Draft {
 export function YamlView<Draft>({ what, draft, readOnly, fault, onChange, onFault }: YamlViewProps<Draft>) {
   const [typed, setTyped] = useState<{ text: string; draft: Draft }>();
   // What was typed stays as typed, unless the draft has been replaced from elsewhere.
-  const text = typed && !differences(typed.draft, draft).length ? typed.text : stringify(draft, { lineWidth: 0 });
+  const isAsTyped = !!typed && !differences(typed.draft, draft).length;
+  const text = isAsTyped ? typed.text : stringify(draft, { lineWidth: 0 });
+  useEffect(() => {
+    if (fault && !isAsTyped) onFault(null);
+  }, [fault, isAsTyped, onFault]);
   const edit = (text: string) => {
     try {
       const edited = read<Draft>(what, text);

@@ -2,9 +2,9 @@ import { Button, Checkbox, Group, Modal, NumberInput, Stack, TagsInput, Textarea
 import { isNotEmpty, useForm } from '@mantine/form';
 import { getHotkeyHandler, useDisclosure } from '@mantine/hooks';
 import { Pencil, Plus } from 'lucide-react';
-import { useState } from 'react';
-import type { CardDetailDto } from '#sdk';
+import type { CardDetailDto, Parallax } from '#sdk';
 import { useAction } from '../api/use-action.js';
+import { useStoredCopy, type StoredCopy } from '../forms/conflict.js';
 import { FormScope } from '../forms/form.js';
 import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
 import { Notice } from '../ui/notice.js';
@@ -35,10 +35,17 @@ export function CardFormButton({ card, ...props }: WriteButtonProps & { card?: C
   );
 }
 
+function storedCopyOf(opened: CardDetailDto): StoredCopy<CardValues> {
+  const reread = async (api: Parallax) => {
+    const { card } = await api.getCard({ path: cardPath(opened) });
+    return { version: card.version, document: valuesOf(card) };
+  };
+  return { what: 'this card', version: opened.version, reread };
+}
+
 function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose: () => void }) {
-  const [opened] = useState(valuesOf(card));
   const form = useForm({
-    initialValues: opened,
+    initialValues: valuesOf(card),
     validate: {
       title: isNotEmpty('Say what is to be done.'),
       minutes: (minutes) => (minutes > 0 ? null : 'Give it some time.'),
@@ -46,10 +53,12 @@ function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose:
       maxRuns: (runs, { isStanding }) => (!isStanding || runs > 0 ? null : 'A schedule needs an end.'),
     },
   });
+  const copy = useStoredCopy(card && storedCopyOf(card), form.values, form.setValues);
+  const { version, document: opened } = copy.base;
   const save = useAction(
     (api, values: CardValues) =>
       card
-        ? api.editCard({ path: cardPath(card), body: toEdit(opened, values, card) })
+        ? copy.watching(api, api.editCard({ path: cardPath(card), query: { version }, body: toEdit(opened, values) }))
         : api.createCard({ body: toNewCard(values) }),
     {
       showsError: true,
@@ -64,6 +73,7 @@ function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose:
   return (
     <form onSubmit={submit}>
       <Stack gap="sm">
+        {copy.notice(save.reset)}
         <TextInput label="Title" maxLength={1000} data-autofocus {...form.getInputProps('title')} />
         <Textarea
           label="Description"
@@ -115,7 +125,7 @@ function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose:
         <FormScope
           draft={form.values}
           onChange={(change) => form.setValues(change(form.getValues()))}
-          error={save.error}
+          error={copy.hasConflict ? null : save.error}
         >
           <TermsFields />
         </FormScope>
@@ -126,7 +136,7 @@ function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose:
           <Button variant="default" onClick={onClose}>
             Go back
           </Button>
-          <Button type="submit" loading={save.isPending}>
+          <Button type="submit" loading={save.isPending} disabled={copy.hasConflict}>
             {card ? 'Save' : 'Add card'}
           </Button>
         </Group>

@@ -1,5 +1,5 @@
 import type { CardCreateDto, CardDetailDto, CardEditDto } from '#sdk';
-import { differences, rebased } from '../forms/paths.js';
+import { differences } from '../forms/paths.js';
 import { assigneeOf, choiceOf } from './card-pickers.js';
 
 /** A card as its form holds it. */
@@ -30,15 +30,14 @@ export function toNewCard(values: CardValues) {
 
 const without = <Entry>(entries: Entry[], others: Entry[]) => entries.filter((entry) => !others.includes(entry));
 
-/** Only what the person changed, so that what others did while the form was open stays. */
-export function toEdit(opened: CardValues, typed: CardValues, latest: CardDetailDto): CardEditDto {
+/** Only what the person changed, since sending an assignee or a schedule again would start it anew. */
+export function toEdit(opened: CardValues, typed: CardValues): CardEditDto {
   const [before, after] = [toNewCard(opened), toNewCard(typed)];
   const changed = <Field extends keyof typeof after>(field: Field) =>
     JSON.stringify(before[field]) === JSON.stringify(after[field]) ? undefined : after[field];
-  // The API replaces the terms whole, so the changes are laid over the latest.
   const hasNewTerms = differences(opened.execution, typed.execution).length > 0;
   return {
-    execution: hasNewTerms ? rebased(opened, typed, valuesOf(latest)).execution : undefined,
+    execution: hasNewTerms ? typed.execution : undefined,
     ...{ title: changed('title'), body: changed('body'), timeoutSeconds: changed('timeoutSeconds') },
     ...{ assignee: changed('assignee'), standing: changed('standing') },
     ...{ addLabels: without(after.labels, before.labels), removeLabels: without(before.labels, after.labels) },

@@ -30,7 +30,7 @@ export function KanbanScreen() {
       title="Board"
       actions={
         <>
-          {query.data && <ReviewLimitButton limit={query.data.reviewLimit} />}
+          {query.data && <ReviewLimitButton settings={query.data} />}
           <IntegrateButton />
           <CardFormButton variant="filled" />
         </>

@@ -1,5 +1,5 @@
 import { useNavigate } from 'react-router';
-import { ParallaxError, type Parallax, type ProjectDto, type ProjectInput } from '#sdk';
+import { isStaleCopy, ParallaxError, type Parallax, type ProjectDto, type ProjectInput } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
 import { CheckField, ChoiceField, NumberField, SecretField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
@@ -98,14 +98,19 @@ function ProjectFields({ stored }: { stored: ProjectDto | undefined }) {
   );
 }
 
-/** The API would replace a project of the same name. */
-async function create(api: Parallax, body: ProjectInput) {
-  if ((await api.listProjects()).projects.some(({ id }) => id === body.id)) {
+/** Without version 0, the API would replace a project of the same name. */
+function create(api: Parallax, body: ProjectInput) {
+  return api.saveProject({ body, query: { version: 0 } }).catch((error: unknown) => {
+    if (!isStaleCopy(error)) throw error;
     throw new ParallaxError('The name is taken.', 409, 'project_exists', [
       { path: 'id', message: 'is taken by another project' },
     ]);
-  }
-  return api.saveProject({ body });
+  });
+}
+
+async function reread(api: Parallax, { id }: ProjectInput) {
+  const { project } = await api.getProject({ path: { id } });
+  return { version: project.version, document: toInput(project) };
 }
 
 export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onClose: () => void }) {
@@ -117,7 +122,8 @@ export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onCl
       verb="Save"
       done="Project saved"
       initial={toInput(project)}
-      submit={(api, body) => api.saveProject({ body })}
+      stored={{ what: 'this project', version: project.version, reread }}
+      submit={(api, body, version) => api.saveProject({ body, query: { version } })}
       onClose={onClose}
     >
       {fields}

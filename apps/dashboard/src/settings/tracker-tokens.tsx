@@ -27,15 +27,37 @@ function lookOf({ lastError, accountLogin }: IntegrationDto): Look {
   return { label: 'Not checked', tone: 'quiet', icon: CircleDashed, meaning: 'It was saved with its project.' };
 }
 
-const save = (api: Parallax, { provider, ...body }: Draft) =>
-  provider === 'github' ? api.saveGithubToken({ body }) : api.saveLinearToken({ body });
+const storedAs = ({ provider, projectId }: Draft, tokens: IntegrationDto[]) =>
+  tokens.find((token) => token.provider === provider && token.projectId === (projectId ?? null));
+
+function save(api: Parallax, { provider, ...body }: Draft, version: number) {
+  const call = { body, query: { version } };
+  return provider === 'github' ? api.saveGithubToken(call) : api.saveLinearToken(call);
+}
+
+async function reread(api: Parallax, draft: Draft) {
+  const stored = storedAs(draft, (await api.listIntegrations()).integrations);
+  const { provider, projectId } = draft;
+  return {
+    version: stored?.version ?? 0,
+    document: { provider, projectId, apiUrl: stored?.apiUrl ?? undefined, token: '' },
+  };
+}
 
 function remove(api: Parallax, { provider, projectId }: IntegrationDto) {
   const query = { projectId: projectId ?? undefined };
   return provider === 'github' ? api.deleteGithubToken({ query }) : api.deleteLinearToken({ query });
 }
 
-function TokenDialog({ replaced, onClose }: { replaced: IntegrationDto | null; onClose: () => void }) {
+interface TokenDialogProps {
+  replaced: IntegrationDto | null;
+  tokens: IntegrationDto[];
+  onClose: () => void;
+}
+
+function TokenDialog({ replaced, tokens, onClose }: TokenDialogProps) {
+  // Which token an added one replaces depends on the tracker that is chosen.
+  const [seen] = useState(tokens);
   const initial: Draft = {
     provider: replaced?.provider ?? 'github',
     projectId: replaced?.projectId ?? undefined,
@@ -47,7 +69,8 @@ function TokenDialog({ replaced, onClose }: { replaced: IntegrationDto | null; o
       title={replaced ? `Replace the token of ${nameOf(replaced)}` : 'Add a token'}
       verb="Verify and save"
       initial={initial}
-      submit={save}
+      stored={{ what: 'this token', version: replaced?.version, reread }}
+      submit={(api, draft, version) => save(api, draft, version ?? storedAs(draft, seen)?.version ?? 0)}
       onClose={onClose}
       done={({ accountLogin }) => (accountLogin ? `Saved the token of ${accountLogin}` : 'Token saved')}
     >
@@ -146,7 +169,13 @@ export function TrackerTokens() {
           )}
         </Loaded>
       </Panel>
-      {dialog && <TokenDialog replaced={dialog.replaced} onClose={() => setDialog(undefined)} />}
+      {dialog && (
+        <TokenDialog
+          replaced={dialog.replaced}
+          tokens={query.data?.integrations ?? []}
+          onClose={() => setDialog(undefined)}
+        />
+      )}
     </Section>
   );
 }

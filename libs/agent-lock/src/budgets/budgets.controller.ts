@@ -1,8 +1,8 @@
-import { Body, Controller, Get, Put } from '@nestjs/common';
+import { Body, Controller, Get, Put, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { CurrentCaller, type Caller } from '#access';
 import { accepted, Field, Operation, ProblemDto, schemaRef } from '#http';
-import { apiWriter, OWNERS, type Owner } from '#projects';
+import { apiWriter, OWNERS, VersionQuery, type Owner } from '#projects';
 import { formatPath, parseBudgets, type BudgetSpec } from '#rules';
 import { Budgets } from './budgets.js';
 import { SPENDER_SCOPES, Spending, type Spender } from './spending.js';
@@ -17,6 +17,7 @@ export class SpentDto {
 
 export class BudgetsDto {
   @Field.schema('The caps.', 'Budgets') budgets!: BudgetSpec;
+  @Field.integer('Grows with each edit. 0 until some are saved.') version!: number;
   @Field.oneOf('What the config file owns is read-only here.', OWNERS) managedBy!: Owner;
   @Field.objects('The last 24 hours: the organization, then each agent and route that ran or has a cap.', SpentDto)
   used!: SpentDto[];
@@ -33,10 +34,11 @@ export class BudgetsController {
   @Get()
   @Operation('Get the caps, and what has been used of them', BudgetsDto)
   async getBudgets(@CurrentCaller() { orgId }: Caller): Promise<BudgetsDto> {
-    const { definition, managedBy } = await this.budgets.get(orgId);
+    const { definition, managedBy, version } = await this.budgets.get(orgId);
     const warnings = await this.budgets.warnings(orgId, definition);
     return {
       budgets: definition,
+      version,
       managedBy,
       used: await this.spending.all(orgId, definition),
       warnings: warnings.map(({ path, message }) => ({ path: formatPath(path), message })),
@@ -46,8 +48,12 @@ export class BudgetsController {
   @Put()
   @ApiBody({ schema: schemaRef('BudgetsInput') })
   @Operation('Replace the caps', BudgetsDto, { description: 'What is already held stays held until it is released.' })
-  async saveBudgets(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<BudgetsDto> {
-    await this.budgets.save(apiWriter(caller), accepted(parseBudgets(body)));
+  async saveBudgets(
+    @CurrentCaller() caller: Caller,
+    @Body() body: unknown,
+    @Query() { version }: VersionQuery,
+  ): Promise<BudgetsDto> {
+    await this.budgets.save(apiWriter(caller), accepted(parseBudgets(body)), version);
     return this.getBudgets(caller);
   }
 }

@@ -2,13 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { Database, json } from '#database';
 import { AuditTrail, EventLog } from '#events';
 import { conflict } from '#http';
-import type { Owner, Writer } from '#projects';
+import { assertSettingsVersion, type Owner, type Writer } from '#projects';
 import { DEFAULT_BUDGETS, type BudgetSpec, type Problem } from '#rules';
 import { KnownNames } from '../known-names.js';
 
 export interface StoredBudgets {
   definition: BudgetSpec;
   managedBy: Owner;
+  version: number;
 }
 
 /** An organization's one document of caps. `Caps` enforces it. */
@@ -24,18 +25,20 @@ export class Budgets {
   /** The defaults, until some are saved. */
   async get(orgId: string): Promise<StoredBudgets> {
     const [stored] = await this.db.sql<StoredBudgets>`
-      SELECT definition, managed_by FROM budgets WHERE org_id = ${orgId}`;
-    return stored ?? { definition: DEFAULT_BUDGETS, managedBy: 'api' };
+      SELECT definition, managed_by, version FROM budgets WHERE org_id = ${orgId}`;
+    return stored ?? { definition: DEFAULT_BUDGETS, managedBy: 'api', version: 0 };
   }
 
   /** Replaces them, in the caller's transaction. There is only one document, so the config file takes it over. */
-  save(writer: Writer, budgets: BudgetSpec): Promise<void> {
+  save(writer: Writer, budgets: BudgetSpec, version?: number): Promise<void> {
     const { orgId, owner } = writer;
     return this.db.transaction(async () => {
+      await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('budgets'), hashtext(${orgId}))`;
       const before = await this.get(orgId);
+      if (before.managedBy === owner) assertSettingsVersion('budgets', before.version, version);
       const changed = await this.db.sql`
         INSERT INTO budgets AS b (org_id, definition, managed_by) VALUES (${orgId}, ${json(budgets)}, ${owner})
-        ON CONFLICT (org_id) DO UPDATE SET definition = excluded.definition, managed_by = excluded.managed_by
+        ON CONFLICT (org_id) DO UPDATE SET definition = excluded.definition, managed_by = excluded.managed_by, version = b.version + 1
         WHERE (b.definition, b.managed_by) <> (excluded.definition, excluded.managed_by)
           AND (b.managed_by = 'api' OR excluded.managed_by = 'config')
         RETURNING org_id`;

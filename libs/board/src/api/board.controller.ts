@@ -1,11 +1,12 @@
 import { Body, Controller, Get, Post, Put, Query } from '@nestjs/common';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { Operation } from '#http';
+import { VersionQuery } from '#projects';
 import { BoardView } from '../views/board-view.js';
 import { Integrator } from '../work/integrator.js';
 import { ReviewLimit } from '../work/review-limit.js';
 import { BoardQuery, BoardSettingsDto } from './card-input.dto.js';
-import { BoardDto } from './card.dto.js';
+import { BoardDto, SavedBoardSettingsDto } from './card.dto.js';
 import { IntegrateDto, CardIntegrationDto } from './integration.dto.js';
 
 @Controller('v1/board')
@@ -25,11 +26,13 @@ export class BoardController {
   }
 
   @Put()
-  @Operation('Set the limit on cards in review', BoardSettingsDto)
-  async saveBoard(@CurrentCaller() caller: Caller, @Body() dto: BoardSettingsDto): Promise<BoardSettingsDto> {
-    const reviewLimit = dto.reviewLimit ?? null;
-    await this.reviewLimit.set(caller.orgId, reviewLimit, actorOf(caller));
-    return { reviewLimit };
+  @Operation('Set the limit on cards in review', SavedBoardSettingsDto)
+  saveBoard(
+    @CurrentCaller() caller: Caller,
+    @Body() dto: BoardSettingsDto,
+    @Query() { version }: VersionQuery,
+  ): Promise<SavedBoardSettingsDto> {
+    return this.reviewLimit.set(caller.orgId, dto.reviewLimit ?? null, actorOf(caller), version);
   }
 
   @Post('integrate')

@@ -73,6 +73,7 @@ export class OverrideDto {
 }
 
 export class CardDetailDto extends CardDto {
+  @Field.integer('Grows with each edit, but not with a move, a comment or a run.') version!: number;
   @Field.string('Its description, in Markdown.') body!: string;
   @Field.string('Who opened it.') author!: string;
   @Field.integer('How long a run may take.') timeoutSeconds!: number;
@@ -98,7 +99,11 @@ export class BoardColumnDto extends CardListDto {
   @Field.integer('How many cards it has, on all pages.') count!: number;
 }
 
-export class BoardDto extends BoardSettingsDto {
+export class SavedBoardSettingsDto extends BoardSettingsDto {
+  @Field.integer('Grows with each edit of the limit.') version!: number;
+}
+
+export class BoardDto extends SavedBoardSettingsDto {
   @Field.string('The project that a route names to fire on cards.') projectId!: string;
   @Field.objects('All four, each with its first page.', BoardColumnDto) columns!: BoardColumnDto[];
 }

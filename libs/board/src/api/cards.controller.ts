@@ -1,6 +1,7 @@
 import { Body, Controller, Get, Param, Patch, Post, Query } from '@nestjs/common';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { Operation } from '#http';
+import { VersionQuery } from '#projects';
 import { personsHand } from '../card/hands.js';
 import { Cards } from '../cards.js';
 import { BoardView } from '../views/board-view.js';
@@ -43,8 +44,9 @@ export class CardsController {
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
     @Body() dto: CardEditDto,
+    @Query() { version }: VersionQuery,
   ): Promise<OneCardDto> {
-    await this.cards.edit(caller.orgId, cardNumberOf(id), dto, handOf(caller));
+    await this.cards.edit(caller.orgId, cardNumberOf(id), dto, handOf(caller), version);
     return this.getCard(caller, id);
   }
 

@@ -19,6 +19,8 @@ export interface Card extends Omit<Opening, 'standing'> {
   orgId: string;
   itemId: number;
   author: string;
+  /** Counts the changes of what an edit can change. A move, a comment or a run makes no copy stale. */
+  version: number;
   /** Orders its column: the event that brought it there. */
   place: number;
   standing: (Schedule & { runs: number }) | null;
@@ -44,12 +46,15 @@ export interface Card extends Omit<Opening, 'standing'> {
   updatedAt: Date;
 }
 
+const EDITS = ['card.edited', 'card.labeled', 'card.assigned', 'card.linked', 'card.scheduled'];
+
 /** A card is nothing but this fold of its stream. Undefined for an empty one. */
 export function foldCard([first, ...rest]: readonly CardEvent[]): Card | undefined {
   if (first?.type !== 'card.opened') return undefined;
   const { id, orgId, actor, createdAt, data } = first;
   const card: Card = {
     ...data,
+    version: 1 + rest.filter(({ type }) => EDITS.includes(type)).length,
     ...{ orgId, itemId: first.itemId!, author: actor, place: id, createdAt, updatedAt: createdAt },
     ...scheduled(data.standing, first),
     ...{ archived: false, runId: null, lastRunId: null, rounds: 0, lastResult: null, comments: [] },

@@ -51,7 +51,7 @@ export class BoardView {
       const { rows, nextCursor } = toPage(inColumn, limit, ({ place }) => place);
       return { name, count: inColumn[0]?.count ?? 0, cards: rows.map(toDto), nextCursor };
     });
-    return { projectId: (await this.projects.board(orgId)).id, reviewLimit: await this.reviewLimit.of(orgId), columns };
+    return { projectId: (await this.projects.board(orgId)).id, ...(await this.reviewLimit.of(orgId)), columns };
   }
 
   async list(orgId: string, query: CardQuery): Promise<CardListDto> {
@@ -71,6 +71,7 @@ export class BoardView {
     const row = toRow(card);
     return {
       ...(await this.describer(orgId, [row]))(row),
+      version: card.version,
       ...{ body, author, timeoutSeconds, comments, children: await this.dependencies.childrenOf(orgId, number) },
       ...{
         execution,

@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Requests } from '#agent-lock';
 import { Database, sql } from '#database';
 import { AuditTrail, EventLog } from '#events';
+import { assertSettingsVersion } from '#projects';
+import type { SavedBoardSettingsDto } from '../api/card.dto.js';
 import type { Card } from '../card/card.js';
 
 const REVIEW_IS_FULL = 'review is at its limit, counting the cards that are being worked on';
@@ -23,23 +25,30 @@ export class ReviewLimit {
     private readonly requests: Requests,
   ) {}
 
-  async of(orgId: string): Promise<number | null> {
-    const [board] = await this.db.sql<{
-      reviewLimit: number | null;
-    }>`SELECT review_limit FROM boards WHERE org_id = ${orgId}`;
-    return board?.reviewLimit ?? null;
+  async of(orgId: string): Promise<SavedBoardSettingsDto> {
+    const [board] = await this.db
+      .sql<SavedBoardSettingsDto>`SELECT review_limit, version FROM boards WHERE org_id = ${orgId}`;
+    return board ?? { reviewLimit: null, version: 1 };
   }
 
-  set(orgId: string, reviewLimit: number | null, actor: string): Promise<void> {
+  set(
+    orgId: string,
+    reviewLimit: number | null,
+    actor: string,
+    expectedVersion?: number,
+  ): Promise<SavedBoardSettingsDto> {
     return this.db.transaction(async () => {
-      const before = await this.db.one<{ reviewLimit: number | null }>`
-        INSERT INTO boards (org_id) VALUES (${orgId}) ON CONFLICT (org_id) DO UPDATE SET org_id = excluded.org_id RETURNING review_limit`;
-      if (before.reviewLimit === reviewLimit) return;
-      await this.db.sql`UPDATE boards SET review_limit = ${reviewLimit} WHERE org_id = ${orgId}`;
+      const { version, ...before } = await this.db.one<SavedBoardSettingsDto>`
+        INSERT INTO boards (org_id) VALUES (${orgId}) ON CONFLICT (org_id) DO UPDATE SET org_id = excluded.org_id
+        RETURNING review_limit, version`;
+      assertSettingsVersion('board', version, expectedVersion);
+      if (before.reviewLimit === reviewLimit) return { reviewLimit, version };
+      await this.db.sql`UPDATE boards SET review_limit = ${reviewLimit}, version = version + 1 WHERE org_id = ${orgId}`;
       await this.audit.record({ orgId, actor }, [{ kind: 'board', id: 'settings', before, after: { reviewLimit } }]);
       const detail = reviewLimit ? `limited review to ${reviewLimit} card(s)` : 'took the limit off review';
       await this.log.note({ orgId, type: 'board.saved', actor, cause: 'api' }, detail);
       await this.letIn(orgId);
+      return { reviewLimit, version: version + 1 };
     });
   }
 

@@ -27,6 +27,7 @@ export class Destination {
   /** Null is everything, with whatever later versions add. */
   @Column('text', { array: true, nullable: true }) events!: string[] | null;
   @Column('boolean') enabled!: boolean;
+  @Column('integer') version!: number;
   @Column('text') managedBy!: Owner;
   /** Why deliveries keep failing, until one lands. */
   @Column('text', { nullable: true }) trouble!: string | null;

@@ -3,7 +3,7 @@ import { Vault } from '#access';
 import { Database } from '#database';
 import { AuditTrail } from '#events';
 import { conflict, Deployment, notFound } from '#http';
-import { assertOwner, Credentials, type Writer } from '#projects';
+import { assertOwner, assertVersion, Credentials, firstVersion, noteDeleted, type Writer } from '#projects';
 import { Queues } from '#queue';
 import { newId } from '#rules';
 import type { Destination, DestinationKind, Target } from './destination.entity.js';
@@ -55,26 +55,35 @@ export class Destinations {
   }
 
   /** `describe` gets the stored target, so that a client can save again without repeating its secrets. */
-  save(writer: Writer, kind: DestinationKind, id: string, describe: (stored?: Target) => Wanted) {
+  save(
+    writer: Writer,
+    kind: DestinationKind,
+    id: string,
+    version: number | undefined,
+    describe: (stored?: Target) => Wanted,
+  ) {
     const { orgId, owner } = writer;
     return this.db.transaction(async () => {
-      await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('destinations'), hashtext(${orgId}))`;
+      await this.lock(orgId);
       const others = await this.list(orgId, kind);
       const before = others.find((other) => other.id === id);
       if (before) assertOwner(NOUNS[kind], before, owner);
       else if (others.length >= MOST_OF_A_KIND)
         throw conflict('too_many', `An organization may have ${MOST_OF_A_KIND} ${NOUNS[kind]}s.`);
+      assertVersion(NOUNS[kind], before, version);
 
       const stored = before && this.open(before);
       const { description, address, events, enabled, target } = describe(stored);
       const hasMoved = target.url !== stored?.url || target.secret !== stored.secret;
       const sealedTarget = hasMoved ? this.vault.seal(JSON.stringify(target)) : before?.sealedTarget;
       const saved = await this.db.one<Destination>`
-        INSERT INTO destinations AS d (uid, org_id, kind, id, description, address, sealed_target, events, enabled, managed_by)
+        INSERT INTO destinations AS d (uid, org_id, kind, id, description, address, sealed_target, events, enabled, managed_by, version)
         VALUES (${newId('dst')}, ${orgId}, ${kind}, ${id}, ${description}, ${address}, ${sealedTarget},
-          ${events}, ${enabled}, ${owner})
+          ${events}, ${enabled}, ${owner}, ${firstVersion(orgId, kind, id)})
         ON CONFLICT (org_id, kind, id) DO UPDATE SET description = excluded.description, address = excluded.address,
           sealed_target = excluded.sealed_target, events = excluded.events, enabled = excluded.enabled,
+          version = d.version + ((d.description, d.sealed_target, d.events, d.enabled)
+            IS DISTINCT FROM (excluded.description, excluded.sealed_target, excluded.events, excluded.enabled))::integer,
           trouble = CASE WHEN NOT ${hasMoved} AND excluded.enabled THEN d.trouble END,
           not_before = CASE WHEN ${hasMoved} THEN 'epoch' ELSE d.not_before END
         RETURNING *`;
@@ -93,12 +102,18 @@ export class Destinations {
   /** Its deliveries go with it. */
   remove(writer: Writer, kind: DestinationKind, id: string): Promise<void> {
     return this.db.transaction(async () => {
+      await this.lock(writer.orgId);
       const found = await this.find(writer.orgId, kind, id);
       if (!found) return;
       assertOwner(NOUNS[kind], found, writer.owner);
       await this.db.sql`DELETE FROM destinations WHERE uid = ${found.uid}`;
+      await noteDeleted(this.db, writer.orgId, kind, [found]);
       await this.record(writer, found, found, undefined);
     });
+  }
+
+  private async lock(orgId: string): Promise<void> {
+    await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('destinations'), hashtext(${orgId}))`;
   }
 
   private record(writer: Writer, { kind, id }: Destination, ...states: (Destination | undefined)[]): Promise<void> {

@@ -14,22 +14,26 @@ export class NotificationSettings {
     private readonly deployment: Deployment,
   ) {}
 
-  saveSlack(writer: Writer, { webhookUrl, events, enabled }: SlackSpec): Promise<Destination> {
+  saveSlack(writer: Writer, { webhookUrl, events, enabled }: SlackSpec, version?: number): Promise<Destination> {
     const prefix = this.deployment.settings.slackWebhookHost;
     if (webhookUrl && writer.owner === 'api' && !new URL(webhookUrl).href.startsWith(prefix))
       throw invalid([{ path: ['webhookUrl'], message: `must start with ${prefix}` }]);
-    return this.destinations.save(writer, 'slack', SLACK_ID, (stored) => {
+    return this.destinations.save(writer, 'slack', SLACK_ID, version, (stored) => {
       const url = required('webhookUrl', webhookUrl ?? stored?.url);
       return { target: { url }, address: new URL(url).origin, description: null, events: events ?? null, enabled };
     });
   }
 
   /** `newSecret` is set when one had to be made. */
-  async saveWebhook(writer: Writer, spec: WebhookSpec): Promise<{ webhook: Destination; newSecret?: string }> {
+  async saveWebhook(
+    writer: Writer,
+    spec: WebhookSpec,
+    version?: number,
+  ): Promise<{ webhook: Destination; newSecret?: string }> {
     const { id = newId('whk'), description = null, events, enabled } = spec;
     if (spec.url) this.deployment.egress.assertAllowed(writer.owner, spec.url, ['url']);
     const made = `whsec_${randomBytes(32).toString('base64')}`;
-    const webhook = await this.destinations.save(writer, 'webhook', id, (stored) => {
+    const webhook = await this.destinations.save(writer, 'webhook', id, version, (stored) => {
       const url = required('url', spec.url ?? stored?.url);
       const { origin, pathname } = new URL(url);
       const target = { url, secret: spec.secret ?? stored?.secret ?? made };

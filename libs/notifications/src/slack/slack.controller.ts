@@ -1,8 +1,8 @@
-import { Body, Controller, Delete, Get, Post, Put } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Post, Put, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { actorOf, CurrentCaller, type Caller } from '#access';
 import { accepted, Field, OK, OkDto, Operation, schemaRef } from '#http';
-import { apiWriter, OWNERS, type Owner } from '#projects';
+import { apiWriter, OWNERS, VersionQuery, type Owner } from '#projects';
 import { parseWith, SLACK_EVENTS, slackSchema } from '#rules';
 import { TestResultDto, toTestResultDto } from '../deliveries/delivery.dto.js';
 import { Sender } from '../deliveries/sender.js';
@@ -13,7 +13,9 @@ import { NotificationSettings } from '../destinations/notification-settings.js';
 const optional = { optional: true };
 
 export class SlackDto {
-  @Field.boolean('Whether a URL is stored. Without one, only `availableEvents` follows.') configured!: boolean;
+  @Field.boolean('Whether a URL is stored. Without one, only `version` and `availableEvents` follow.')
+  configured!: boolean;
+  @Field.integer('Grows with each edit. 0 while no URL is stored.') version!: number;
   @Field.strings('All that Slack can be told of.') availableEvents!: readonly string[];
   @Field.boolean('While it is off, it is told nothing.', optional) enabled?: boolean;
   @Field.strings('What it is told of.', optional) events?: readonly string[];
@@ -34,17 +36,21 @@ export class SlackController {
   @Operation('Get the Slack settings, without the URL', SlackDto)
   async getSlack(@CurrentCaller() { orgId }: Caller): Promise<SlackDto> {
     const slack = await this.destinations.find(orgId, 'slack', SLACK_ID);
-    if (!slack) return { configured: false, availableEvents: SLACK_EVENTS };
+    if (!slack) return { configured: false, version: 0, availableEvents: SLACK_EVENTS };
     const { enabled, events, managedBy, trouble, createdAt } = slack;
     const stored = { enabled, events: events ?? SLACK_EVENTS, managedBy, lastError: trouble, createdAt };
-    return { configured: true, availableEvents: SLACK_EVENTS, ...stored };
+    return { configured: true, version: slack.version, availableEvents: SLACK_EVENTS, ...stored };
   }
 
   @Put()
   @ApiBody({ schema: schemaRef('SlackInput') })
   @Operation('Set where in Slack to post, and what', OkDto)
-  async saveSlack(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OkDto> {
-    await this.settings.saveSlack(apiWriter(caller), accepted(parseWith(slackSchema, body)));
+  async saveSlack(
+    @CurrentCaller() caller: Caller,
+    @Body() body: unknown,
+    @Query() { version }: VersionQuery,
+  ): Promise<OkDto> {
+    await this.settings.saveSlack(apiWriter(caller), accepted(parseWith(slackSchema, body)), version);
     return OK;
   }
 

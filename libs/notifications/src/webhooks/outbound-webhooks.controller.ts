@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/
 import { ApiBody } from '@nestjs/swagger';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#http';
-import { apiWriter } from '#projects';
+import { apiWriter, VersionQuery } from '#projects';
 import { EVENT_TYPES, parseWith, webhookSchema, type WebhookSpec } from '#rules';
 import { TestResultDto, toTestResultDto } from '../deliveries/delivery.dto.js';
 import { Sender } from '../deliveries/sender.js';
@@ -35,8 +35,12 @@ export class OutboundWebhooksController {
   @ApiBody({ schema: schemaRef('WebhookInput') })
   @Idempotent()
   @Operation('Add an outbound webhook, or replace the one with its id', OneWebhookDto, { status: 201 })
-  saveWebhook(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OneWebhookDto> {
-    return this.save(caller, accepted(parseWith(webhookSchema, body)));
+  saveWebhook(
+    @CurrentCaller() caller: Caller,
+    @Body() body: unknown,
+    @Query() { version }: VersionQuery,
+  ): Promise<OneWebhookDto> {
+    return this.save(caller, accepted(parseWith(webhookSchema, body)), version);
   }
 
   @Put(':id')
@@ -46,9 +50,10 @@ export class OutboundWebhooksController {
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
     @Body() body: unknown,
+    @Query() { version }: VersionQuery,
   ): Promise<OneWebhookDto> {
     await this.destinations.get(caller.orgId, 'webhook', id);
-    return this.save(caller, { ...accepted(parseWith(webhookSchema, body)), id });
+    return this.save(caller, { ...accepted(parseWith(webhookSchema, body)), id }, version);
   }
 
   @Delete(':id')
@@ -65,8 +70,8 @@ export class OutboundWebhooksController {
     return toTestResultDto(await this.sender.sendTest(webhook, actorOf(caller)));
   }
 
-  private async save(caller: Caller, spec: WebhookSpec): Promise<OneWebhookDto> {
-    const { webhook, newSecret } = await this.settings.saveWebhook(apiWriter(caller), spec);
+  private async save(caller: Caller, spec: WebhookSpec, version: number | undefined): Promise<OneWebhookDto> {
+    const { webhook, newSecret } = await this.settings.saveWebhook(apiWriter(caller), spec, version);
     return { webhook: toWebhookDto(webhook), secret: newSecret };
   }
 }

@@ -4,6 +4,7 @@ import type { Destination } from '../destinations/destination.entity.js';
 
 export class WebhookDto {
   @Field.string('Its name.') id!: string;
+  @Field.integer('Grows with each edit.') version!: number;
   @Field.string('Its URL, without the query, which may hold a token.') address!: string;
   @Field.string('What it is for.', { nullable: true }) description!: string | null;
   @Field.strings('The types and families of event that it gets.') events!: string[];
@@ -24,6 +25,16 @@ export class OneWebhookDto {
 }
 
 export function toWebhookDto(webhook: Destination): WebhookDto {
-  const { id, address, description, events, enabled, managedBy, trouble, createdAt } = webhook;
-  return { id, address, description, events: events ?? ['*'], enabled, managedBy, lastError: trouble, createdAt };
+  const { id, version, address, description, events, enabled, managedBy, trouble, createdAt } = webhook;
+  return {
+    id,
+    version,
+    address,
+    description,
+    events: events ?? ['*'],
+    enabled,
+    managedBy,
+    lastError: trouble,
+    createdAt,
+  };
 }

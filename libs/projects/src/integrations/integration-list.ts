@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { Credentials } from '../credentials.js';
+import { versionOf } from '../project-spec.js';
 import type { Project } from '../project.entity.js';
 import { Projects } from '../projects.js';
 import type { IntegrationDto } from './integration.dto.js';
@@ -45,7 +46,8 @@ export class IntegrationList {
 
     const shared = (await this.sharedTokens.list(orgId)).map((row) => {
       const users = borrowers.filter((project) => reaches(row, project));
-      return { provider: row.provider, projectId: null, apiUrl: row.apiUrl, ...describe(row.token, row, users) };
+      const { provider, apiUrl, version } = row;
+      return { provider, projectId: null, apiUrl, version, ...describe(row.token, row, users) };
     });
     const own = projects.flatMap((project) => {
       const { id, provider, apiUrl } = project;
@@ -54,7 +56,7 @@ export class IntegrationList {
       const row = verified.find(
         ({ projectId, fingerprint }) => projectId === id && fingerprint === fingerprintOf(token),
       );
-      return { provider, projectId: id, apiUrl, ...describe(token, row, [project]) };
+      return { provider, projectId: id, apiUrl, version: versionOf(project), ...describe(token, row, [project]) };
     });
     return [...shared, ...own];
   }

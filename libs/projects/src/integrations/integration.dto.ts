@@ -24,6 +24,7 @@ export class IntegrationDto {
   @Field.oneOf('Its tracker.', TOKEN_PROVIDERS) provider!: string;
   @Field.string("The project whose own token it is. Null for the organization's.", nullable) projectId!: string | null;
   @Field.string('The only address that it is sent to, when not the usual one.', nullable) apiUrl!: string | null;
+  @Field.integer("Grows with each save. A project's own token has the project's version.") version!: number;
   @Field.string('How the token starts, to recognise it by.') tokenPrefix!: string;
   @Field.string('Whose it is. Null for one that was saved with its project, unverified.', nullable)
   accountLogin!: string | null;

@@ -16,6 +16,8 @@ export class Integration {
   @Column('text') fingerprint!: string;
   @Column('text', { nullable: true }) accountLogin!: string | null;
   @Column('text', { array: true }) scopes!: string[];
+  /** Counts the saves of an organization's token. A project's own has the project's version. */
+  @Column('integer') version!: number;
   @Column('timestamptz') createdAt!: Date;
   @Column('timestamptz') updatedAt!: Date;
 }

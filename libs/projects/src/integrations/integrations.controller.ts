@@ -5,6 +5,7 @@ import { accepted, ListQuery, OK, OkDto, Operation, pageOfList } from '#http';
 import { parseWith } from '#rules';
 import { tokenFields, type TokenProvider } from '#trackers';
 import { apiWriter } from '../projects.controller.js';
+import { VersionQuery } from '../versions.js';
 import { IntegrationList } from './integration-list.js';
 import {
   IntegrationListDto,
@@ -44,14 +45,22 @@ export class IntegrationsController {
 
   @Put('integrations/github')
   @Operation('Verify and save a GitHub token', TokenSavedDto, SAVING)
-  saveGithubToken(@CurrentCaller() caller: Caller, @Body() dto: TokenSaveDto): Promise<TokenSavedDto> {
-    return this.save(caller, 'github', dto);
+  saveGithubToken(
+    @CurrentCaller() caller: Caller,
+    @Body() dto: TokenSaveDto,
+    @Query() { version }: VersionQuery,
+  ): Promise<TokenSavedDto> {
+    return this.save(caller, 'github', dto, version);
   }
 
   @Put('integrations/linear')
   @Operation('Verify and save a Linear token', TokenSavedDto, SAVING)
-  saveLinearToken(@CurrentCaller() caller: Caller, @Body() dto: TokenSaveDto): Promise<TokenSavedDto> {
-    return this.save(caller, 'linear', dto);
+  saveLinearToken(
+    @CurrentCaller() caller: Caller,
+    @Body() dto: TokenSaveDto,
+    @Query() { version }: VersionQuery,
+  ): Promise<TokenSavedDto> {
+    return this.save(caller, 'linear', dto, version);
   }
 
   @Delete('integrations/github')
@@ -92,14 +101,19 @@ export class IntegrationsController {
     return { labels: await this.lookups.projectLabels(orgId, id) };
   }
 
-  private async save(caller: Caller, provider: TokenProvider, dto: TokenSaveDto): Promise<TokenSavedDto> {
+  private async save(
+    caller: Caller,
+    provider: TokenProvider,
+    dto: TokenSaveDto,
+    version: number | undefined,
+  ): Promise<TokenSavedDto> {
     const token = {
       provider,
       ...accepted(parseWith(tokenSchema, { token: dto.token, apiUrl: dto.apiUrl ?? undefined })),
     };
     const { login, scopes } = await (dto.projectId
-      ? this.integrations.saveForProject(apiWriter(caller), dto.projectId, token)
-      : this.integrations.saveShared(apiWriter(caller), token));
+      ? this.integrations.saveForProject(apiWriter(caller), dto.projectId, token, version)
+      : this.integrations.saveShared(apiWriter(caller), token, version));
     return { ...OK, accountLogin: login, scopes };
   }
 

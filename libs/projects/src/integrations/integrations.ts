@@ -7,9 +7,10 @@ import { conflict, Deployment, invalid } from '#http';
 import type { Account, TokenProvider, TrackerToken } from '#trackers';
 import { Credentials } from '../credentials.js';
 import { assertOwner } from '../ownership.js';
-import { specOf } from '../project-spec.js';
+import { specOf, versionOf } from '../project-spec.js';
 import type { Project } from '../project.entity.js';
 import { Projects, type Writer } from '../projects.js';
+import { assertVersion, firstVersion, noteDeleted } from '../versions.js';
 import { Integration, WHOLE_ORGANIZATION } from './integration.entity.js';
 import { hasIdentity, reaches, SharedTokens, type SharedToken } from './shared-tokens.js';
 import { TrackerLookups } from './tracker-lookups.js';
@@ -34,21 +35,27 @@ export class Integrations {
   ) {}
 
   /** Without `apiUrl`, a new token is for the address of the one that it replaces, and is not sent to the public one. */
-  async saveShared(writer: Writer, given: TrackerToken): Promise<Account> {
+  async saveShared(writer: Writer, given: TrackerToken, version?: number): Promise<Account> {
     const { orgId } = writer;
     const apiUrl = given.apiUrl ?? (await this.sharedTokens.find(orgId, given.provider))?.apiUrl ?? undefined;
     if (apiUrl) this.deployment.egress.assertAllowed('api', apiUrl, ['apiUrl']);
     const token = { ...given, apiUrl };
     const account = await this.lookups.account(orgId, token);
-    await this.changeShared(writer, token.provider, () => this.store(orgId, WHOLE_ORGANIZATION, token, account));
+    await this.changeShared(writer, token.provider, (before) => {
+      assertVersion('token', before && { id: before.provider, version: before.version }, version);
+      return this.store(orgId, WHOLE_ORGANIZATION, token, account);
+    });
     return account;
   }
 
   removeShared(writer: Writer, provider: TokenProvider): Promise<void> {
-    return this.changeShared(writer, provider, () => this.forget(writer.orgId, provider, WHOLE_ORGANIZATION));
+    return this.changeShared(writer, provider, async (before) => {
+      if (before) await noteDeleted(this.db, writer.orgId, 'token', [{ id: provider, version: before.version }]);
+      await this.forget(writer.orgId, provider, WHOLE_ORGANIZATION);
+    });
   }
 
-  async saveForProject(writer: Writer, projectId: string, given: TrackerToken): Promise<Account> {
+  async saveForProject(writer: Writer, projectId: string, given: TrackerToken, version?: number): Promise<Account> {
     const { orgId } = writer;
     const project = await this.projects.get(orgId, projectId);
     assertOwner('project', project, writer.owner);
@@ -67,6 +74,8 @@ export class Integrations {
       if (current.removedAt || !reaches(project, current)) {
         throw conflict('project_changed', 'The project was moved or removed while the token was being checked.');
       }
+      const hasToken = !!this.credentials.open(current)?.token;
+      assertVersion('token', hasToken ? { id: projectId, version: versionOf(current) } : undefined, version);
       await this.projects.save(writer, specOf(current, { token: token.token }));
       await this.store(orgId, projectId, token, account);
     });
@@ -84,12 +93,16 @@ export class Integrations {
     });
   }
 
-  private changeShared(writer: Writer, provider: TokenProvider, change: () => Promise<void>): Promise<void> {
+  private changeShared(
+    writer: Writer,
+    provider: TokenProvider,
+    change: (before: SharedToken | undefined) => Promise<void>,
+  ): Promise<void> {
     const { orgId, actor } = writer;
     return this.db.transaction(async () => {
       await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('integrations'), hashtext(${orgId}))`;
       const before = await this.sharedTokens.find(orgId, provider);
-      await change();
+      await change(before);
       const after = await this.sharedTokens.find(orgId, provider);
       this.credentials.forgetMasks(orgId);
       await this.audit.record(writer, [
@@ -109,11 +122,12 @@ export class Integrations {
     const { provider, token, apiUrl } = given;
     const sealed = projectId === WHOLE_ORGANIZATION ? this.vault.seal(token) : null;
     await this.db.sql`
-      INSERT INTO integrations (org_id, provider, project_id, api_url, sealed_token, fingerprint, account_login, scopes)
-      VALUES (${orgId}, ${provider}, ${projectId}, ${apiUrl}, ${sealed}, ${fingerprintOf(token)}, ${account.login}, ${account.scopes})
+      INSERT INTO integrations AS i (org_id, provider, project_id, api_url, sealed_token, fingerprint, account_login, scopes, version)
+      VALUES (${orgId}, ${provider}, ${projectId}, ${apiUrl}, ${sealed}, ${fingerprintOf(token)}, ${account.login}, ${account.scopes},
+        ${firstVersion(orgId, 'token', provider)})
       ON CONFLICT (org_id, provider, project_id) DO UPDATE SET
         api_url = excluded.api_url, sealed_token = excluded.sealed_token, fingerprint = excluded.fingerprint,
-        account_login = excluded.account_login, scopes = excluded.scopes, updated_at = now()`;
+        account_login = excluded.account_login, scopes = excluded.scopes, updated_at = now(), version = i.version + 1`;
   }
 
   private async forget(orgId: string, provider: TokenProvider, projectId: string): Promise<void> {

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import { Parking, Requests, type Instigator } from '#agent-lock';
-import { chunks, Database, json } from '#database';
+import { chunks, Database, json, sql } from '#database';
 import { AuditTrail, Hook } from '#events';
 import { invalid } from '#http';
-import { assertOwner, assertVersion, Projects, type Writer } from '#projects';
+import { assertOwner, assertVersion, firstVersion, noteDeleted, Projects, type Writer } from '#projects';
 import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
@@ -45,7 +45,7 @@ export class RouteWriter {
       const found = await this.db.sql<StoredRoute>`
         SELECT * FROM routes WHERE org_id = ${orgId} AND id = ANY(${[...save.map(({ id }) => id), ...remove]})`;
       found.forEach((row) => assertOwner('route', row, owner));
-      if (version !== undefined) assertVersion('route', found[0], version);
+      assertVersion('route', found[0], version);
       const before = new Map(found.map((row) => [row.id, row.definition]));
       const changed = save.filter(
         (route) => !isDeepStrictEqual(JSON.parse(JSON.stringify(route)), before.get(route.id)),
@@ -67,6 +67,8 @@ export class RouteWriter {
 
       if (remove.length) {
         await this.removedRoutes.remember(orgId, remove);
+        const deleted = found.filter(({ id }) => remove.includes(id));
+        await noteDeleted(this.db, orgId, 'route', deleted);
         await this.db.repository(StoredRoute).delete({ orgId, id: In(remove) });
       }
       await this.store(writer, changed);
@@ -101,7 +103,8 @@ export class RouteWriter {
     for (const chunk of chunks(routes)) {
       await this.db.sql`
         INSERT INTO routes AS r (org_id, id, project_id, definition, version, in_force_since, managed_by)
-        SELECT ${orgId}, value->>'id', p.id, value, 1, p.routes_version, ${owner} FROM jsonb_array_elements(${json(chunk)})
+        SELECT ${orgId}, value->>'id', p.id, value, ${firstVersion(orgId, 'route', sql`value->>'id'`)}, p.routes_version, ${owner}
+        FROM jsonb_array_elements(${json(chunk)})
           JOIN projects p ON p.org_id = ${orgId} AND p.id = value->'trigger'->>'projectId'
         ON CONFLICT (org_id, id) DO UPDATE SET
           project_id = excluded.project_id, definition = excluded.definition, version = r.version + 1,

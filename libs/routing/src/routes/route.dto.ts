@@ -1,4 +1,3 @@
-import { Type } from 'class-transformer';
 import { Field, PageDto, ProblemDto } from '#http';
 import { formatPath, type Problem, type Route } from '#rules';
 import type { StoredRoute } from './stored-route.entity.js';
@@ -16,15 +15,6 @@ export class OneRouteDto {
   @Field.schema('The route, with its defaults filled in.', 'Route') route!: ShownRoute;
   @Field.integer('Counts its edits.') version!: number;
   @Field.objects('What looks like a mistake, but did not stop the save.', ProblemDto) warnings!: ProblemDto[];
-}
-
-export class RouteVersionQuery {
-  @Field.integer('The version that you last saw, or 0 for a new route. If it has another, the answer is 409.', {
-    optional: true,
-    minimum: 0,
-  })
-  @Type(() => Number)
-  version?: number;
 }
 
 export class MembersDto {

@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/
 import { ApiBody } from '@nestjs/swagger';
 import { CurrentCaller, Idempotent, Requires, type Caller } from '#access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#http';
-import { apiWriter, assertOwner } from '#projects';
+import { apiWriter, assertOwner, VersionQuery } from '#projects';
 import { newId, parseRoute, type Route } from '#rules';
 import { RouteTester } from './route-tester.js';
 import { RouteWriter } from './route-writer.js';
@@ -11,7 +11,6 @@ import {
   RouteListDto,
   RouteTestDto,
   RouteTestResultDto,
-  RouteVersionQuery,
   toProblemDto,
   toShownRoute,
 } from './route.dto.js';
@@ -52,7 +51,7 @@ export class RoutesController {
   saveRoute(
     @CurrentCaller() caller: Caller,
     @Body() body: unknown,
-    @Query() { version }: RouteVersionQuery,
+    @Query() { version }: VersionQuery,
   ): Promise<OneRouteDto> {
     return this.save(caller, { id: newId('rt'), ...accepted(parseRoute(body)) }, version);
   }
@@ -64,7 +63,7 @@ export class RoutesController {
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
     @Body() body: unknown,
-    @Query() { version }: RouteVersionQuery,
+    @Query() { version }: VersionQuery,
   ): Promise<OneRouteDto> {
     assertOwner('route', await this.routes.get(caller.orgId, id), 'api');
     return this.save(caller, { ...accepted(parseRoute(body)), id }, version);

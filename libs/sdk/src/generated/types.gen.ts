@@ -551,6 +551,10 @@ export type BudgetsDto = {
      */
     budgets: Budgets;
     /**
+     * Grows with each edit. 0 until some are saved.
+     */
+    version: number;
+    /**
      * What the config file owns is read-only here.
      */
     managedBy: 'api' | 'config';
@@ -750,6 +754,10 @@ export type IntegrationDto = {
      */
     apiUrl: string | null;
     /**
+     * Grows with each save. A project's own token has the project's version.
+     */
+    version: number;
+    /**
      * How the token starts, to recognise it by.
      */
     tokenPrefix: string;
@@ -884,6 +892,10 @@ export type ProjectDto = {
      * The name that routes know it by.
      */
     id: string;
+    /**
+     * Grows with each edit.
+     */
+    version: number;
     /**
      * Its tracker.
      */
@@ -3290,6 +3302,10 @@ export type BoardDto = {
      */
     reviewLimit: number | null;
     /**
+     * Grows with each edit of the limit.
+     */
+    version: number;
+    /**
      * The project that a route names to fire on cards.
      */
     projectId: string;
@@ -3304,6 +3320,17 @@ export type BoardSettingsDto = {
      * No card starts while this many are in review or being worked on. Null for no limit.
      */
     reviewLimit: number | null;
+};
+
+export type SavedBoardSettingsDto = {
+    /**
+     * No card starts while this many are in review or being worked on. Null for no limit.
+     */
+    reviewLimit: number | null;
+    /**
+     * Grows with each edit of the limit.
+     */
+    version: number;
 };
 
 export type IntegrateDto = {
@@ -3562,6 +3589,10 @@ export type CardDetailDto = {
      * When its latest event happened.
      */
     updatedAt: string;
+    /**
+     * Grows with each edit, but not with a move, a comment or a run.
+     */
+    version: number;
     /**
      * Its description, in Markdown.
      */
@@ -3848,9 +3879,13 @@ export type AlertListDto = {
 
 export type SlackDto = {
     /**
-     * Whether a URL is stored. Without one, only `availableEvents` follows.
+     * Whether a URL is stored. Without one, only `version` and `availableEvents` follow.
      */
     configured: boolean;
+    /**
+     * Grows with each edit. 0 while no URL is stored.
+     */
+    version: number;
     /**
      * All that Slack can be told of.
      */
@@ -3967,6 +4002,10 @@ export type WebhookDto = {
      * Its name.
      */
     id: string;
+    /**
+     * Grows with each edit.
+     */
+    version: number;
     /**
      * Its URL, without the query, which may hold a token.
      */
@@ -8136,7 +8175,12 @@ export type GetBudgetsResponse = GetBudgetsResponses[keyof GetBudgetsResponses];
 export type SaveBudgetsData = {
     body: BudgetsInput;
     path?: never;
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/budgets';
 };
 
@@ -8450,7 +8494,12 @@ export type DeleteGithubTokenResponse = DeleteGithubTokenResponses[keyof DeleteG
 export type SaveGithubTokenData = {
     body: TokenSaveDto;
     path?: never;
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/integrations/github';
 };
 
@@ -8505,7 +8554,12 @@ export type DeleteLinearTokenResponse = DeleteLinearTokenResponses[keyof DeleteL
 export type SaveLinearTokenData = {
     body: TokenSaveDto;
     path?: never;
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/integrations/linear';
 };
 
@@ -8657,7 +8711,12 @@ export type SaveProjectData = {
         'Idempotency-Key'?: string;
     };
     path?: never;
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/projects';
 };
 
@@ -9394,7 +9453,7 @@ export type SaveRouteData = {
     path?: never;
     query?: {
         /**
-         * The version that you last saw, or 0 for a new route. If it has another, the answer is 409.
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
          */
         version?: number;
     };
@@ -9480,7 +9539,7 @@ export type ReplaceRouteData = {
     };
     query?: {
         /**
-         * The version that you last saw, or 0 for a new route. If it has another, the answer is 409.
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
          */
         version?: number;
     };
@@ -10017,7 +10076,12 @@ export type GetBoardResponse = GetBoardResponses[keyof GetBoardResponses];
 export type SaveBoardData = {
     body: BoardSettingsDto;
     path?: never;
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/board';
 };
 
@@ -10034,7 +10098,7 @@ export type SaveBoardResponses = {
     /**
      * Success.
      */
-    200: BoardSettingsDto;
+    200: SavedBoardSettingsDto;
 };
 
 export type SaveBoardResponse = SaveBoardResponses[keyof SaveBoardResponses];
@@ -10193,7 +10257,12 @@ export type EditCardData = {
     path: {
         id: string;
     };
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/cards/{id}';
 };
 
@@ -10561,7 +10630,12 @@ export type GetSlackResponse = GetSlackResponses[keyof GetSlackResponses];
 export type SaveSlackData = {
     body: SlackInput;
     path?: never;
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/integrations/slack';
 };
 
@@ -10651,7 +10725,12 @@ export type SaveWebhookData = {
         'Idempotency-Key'?: string;
     };
     path?: never;
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/webhooks';
 };
 
@@ -10732,7 +10811,12 @@ export type ReplaceWebhookData = {
     path: {
         id: string;
     };
-    query?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
     url: '/v1/webhooks/{id}';
 };
 
@@ -11376,7 +11460,7 @@ export type SaveWorkflowData = {
     path?: never;
     query?: {
         /**
-         * The version that you last saw, or 0 for a new workflow. If it has another, the answer is 409.
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
          */
         version?: number;
     };
@@ -11462,7 +11546,7 @@ export type ReplaceWorkflowData = {
     };
     query?: {
         /**
-         * The version that you last saw, or 0 for a new workflow. If it has another, the answer is 409.
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
          */
         version?: number;
     };

@@ -34,7 +34,7 @@ export class WorkflowWriter {
     const { id } = definition;
     return this.changing(writer, id, async (before) => {
       if (before) assertOwner('workflow', before, owner);
-      if (expectedVersion !== undefined) assertVersion('workflow', before, expectedVersion);
+      assertVersion('workflow', before, expectedVersion);
       if (before && isDeepStrictEqual(JSON.parse(JSON.stringify(definition)), before.definition)) return before;
       if (!before && (await this.db.repository(StoredWorkflow).countBy({ orgId })) >= WORKFLOW_LIMITS.perOrganization)
         throw invalid([{ path: [], message: 'An organization may have at most 1,000 workflows.' }]);

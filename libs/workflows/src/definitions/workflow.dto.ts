@@ -1,19 +1,9 @@
-import { Type } from 'class-transformer';
 import { Field, PageDto, ProblemDto } from '#http';
 import { OWNERS, type Owner } from '#projects';
 import { PlaceholderDto } from '#routing';
 import type { Workflow, WorkflowInput } from '#rules';
 import type { NextTick } from '../triggers/schedules.js';
 import type { StoredWorkflow } from './workflow.entity.js';
-
-export class WorkflowVersionQuery {
-  @Field.integer('The version that you last saw, or 0 for a new workflow. If it has another, the answer is 409.', {
-    optional: true,
-    minimum: 0,
-  })
-  @Type(() => Number)
-  version?: number;
-}
 
 export class WorkflowDto {
   @Field.string('Its id.') id!: string;

@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/
 import { ApiBody } from '@nestjs/swagger';
 import { CurrentCaller, Idempotent, Requires, type Caller } from '#access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef, type ProblemDto } from '#http';
-import { apiWriter } from '#projects';
+import { apiWriter, VersionQuery } from '#projects';
 import { toProblemDto } from '#routing';
 import { newId, parseWorkflow, WORKFLOW_EVENTS, WORKFLOW_TEMPLATES, WORKFLOW_VARIABLES, type Workflow } from '#rules';
 import { Schedules } from '../triggers/schedules.js';
@@ -14,7 +14,6 @@ import {
   WorkflowCatalogDto,
   WorkflowCheckDto,
   WorkflowListDto,
-  WorkflowVersionQuery,
 } from './workflow.dto.js';
 import { Workflows } from './workflows.js';
 
@@ -61,7 +60,7 @@ export class WorkflowsController {
   async saveWorkflow(
     @CurrentCaller() caller: Caller,
     @Body() body: unknown,
-    @Query() { version }: WorkflowVersionQuery,
+    @Query() { version }: VersionQuery,
   ): Promise<OneWorkflowDto> {
     const workflow = { id: newId('wf'), ...accepted(parseWorkflow(body)) };
     return this.getWorkflow(caller, (await this.writer.save(apiWriter(caller), workflow, version)).id);
@@ -74,7 +73,7 @@ export class WorkflowsController {
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
     @Body() body: unknown,
-    @Query() { version }: WorkflowVersionQuery,
+    @Query() { version }: VersionQuery,
   ): Promise<OneWorkflowDto> {
     await this.workflows.get(caller.orgId, id);
     await this.writer.save(apiWriter(caller), { ...accepted(parseWorkflow(body)), id }, version);

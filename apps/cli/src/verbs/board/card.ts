@@ -68,15 +68,17 @@ async function show(session: Session, id: string, { history = false }: { history
 async function edit(session: Session, id: string, options: EditOptions): Promise<void> {
   const standing = scheduleIn(options);
   if (standing && !options.schedule) throw new Error('Give --every or --no-schedule, not both.');
+  // The API replaces the terms whole, so a change of them starts from the stored ones.
+  const read = termsIn(options) && (await session.api.getCard({ path: { id } })).card;
   const body = {
     ...{ title: options.title, body: options.body && (await textIn(options.body)), timeoutSeconds: options.timeout },
     ...{ addLabels: options.label, removeLabels: options.removeLabel },
     ...{ addParents: options.parent, removeParents: options.removeParent },
     ...{ assignee: assigneeIn(options), standing: options.schedule ? standing : null },
-    execution: termsIn(options) && termsIn(options, (await session.api.getCard({ path: { id } })).card.execution),
+    execution: read && termsIn(options, read.execution),
   };
   if (Object.values(body).every((value) => value === undefined)) throw new Error('Say what to change. See --help.');
-  tell(session, await session.api.editCard({ path: { id }, body }));
+  tell(session, await session.api.editCard({ path: { id }, query: { version: read?.version }, body }));
 }
 
 async function assign(session: Session, id: string, options: CardOptions): Promise<void> {

@@ -1,22 +1,31 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { BudgetsInput, Parallax } from '#sdk';
 import { FormDialog } from '../../forms/form-dialog.js';
-import { rebased } from '../../forms/paths.js';
 
 interface BudgetDialogProps {
   title: string;
   budgets: BudgetsInput;
+  version: number;
   onClose: () => void;
   children: ReactNode;
 }
 
-/** The API replaces all caps at once, so only what was edited here is put into the latest ones. */
-export function BudgetDialog({ title, budgets, onClose, children }: BudgetDialogProps) {
-  const [base] = useState(budgets);
-  const save = async (api: Parallax, draft: BudgetsInput) =>
-    api.saveBudgets({ body: rebased<BudgetsInput>(base, draft, (await api.getBudgets()).budgets) });
+async function reread(api: Parallax): Promise<{ version: number; document: BudgetsInput }> {
+  const { version, budgets } = await api.getBudgets();
+  return { version, document: budgets };
+}
+
+export function BudgetDialog({ title, budgets, version, onClose, children }: BudgetDialogProps) {
   return (
-    <FormDialog title={title} verb="Save" done="Budgets saved" initial={base} submit={save} onClose={onClose}>
+    <FormDialog
+      title={title}
+      verb="Save"
+      done="Budgets saved"
+      initial={budgets}
+      stored={{ what: 'the budgets', version, reread }}
+      submit={(api, body, version) => api.saveBudgets({ body, query: { version } })}
+      onClose={onClose}
+    >
       {children}
     </FormDialog>
   );

@@ -51,7 +51,7 @@ function Usage({
   );
 }
 
-export function DailyCaps({ budgets, managedBy, used }: BudgetsDto) {
+export function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
   const [edited, setEdited] = useState<SpentDto>();
   const [showsAll, setShowsAll] = useState(false);
   const routeNames = new Map(useRoutes().data?.map(({ id, name }) => [id, name]));
@@ -116,7 +116,12 @@ export function DailyCaps({ budgets, managedBy, used }: BudgetsDto) {
         </Group>
       )}
       {edited && (
-        <BudgetDialog title={`Daily caps: ${nameOf(edited)}`} budgets={budgets} onClose={() => setEdited(undefined)}>
+        <BudgetDialog
+          title={`Daily caps: ${nameOf(edited)}`}
+          budgets={budgets}
+          version={version}
+          onClose={() => setEdited(undefined)}
+        >
           <FieldRow>
             {MEASURES.map(({ cap, label }) => (
               <NumberField key={cap} path={[...pathOf(edited), cap]} label={label} placeholder="No cap" />

@@ -9,7 +9,7 @@ import { plural } from '../../ui/format.js';
 import { Panel, Section } from '../../ui/page.js';
 import { BudgetDialog } from './budget-dialog.js';
 
-export function LoopLimits({ budgets, managedBy }: BudgetsDto) {
+export function LoopLimits({ budgets, version, managedBy }: BudgetsDto) {
   const [isEditing, setEditing] = useState(false);
   const edit = managedBy !== 'config' && (
     <WriteButton icon={Pencil} aria-label="Edit the loop limits" onClick={() => setEditing(true)}>
@@ -25,7 +25,7 @@ export function LoopLimits({ budgets, managedBy }: BudgetsDto) {
         </Facts>
       </Panel>
       {isEditing && (
-        <BudgetDialog title="Loop limits" budgets={budgets} onClose={() => setEditing(false)}>
+        <BudgetDialog title="Loop limits" budgets={budgets} version={version} onClose={() => setEditing(false)}>
           <FieldRow>
             <NumberField path="chainDepth" label="Runs in a chain" placeholder="5" />
             <NumberField path="itemRunsPerHour" label="Runs on one item in an hour" placeholder="10" />

@@ -1,6 +1,6 @@
 import { useDisclosure } from '@mantine/hooks';
 import { MessageSquare, Pencil, Plus, Send, Trash2 } from 'lucide-react';
-import type { SlackDto, SlackInput } from '#sdk';
+import type { Parallax, SlackDto, SlackInput } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
 import { CheckField, SecretField, TagsField } from '../../forms/fields.js';
 import { FormDialog } from '../../forms/form-dialog.js';
@@ -14,15 +14,23 @@ import { lookOfDestination, received } from './destinations.js';
 
 const hearsEverything = ({ events, availableEvents }: SlackDto) => !events || events.length === availableEvents.length;
 
+const toInput = (slack: SlackDto) =>
+  ({ enabled: slack.enabled, events: hearsEverything(slack) ? undefined : slack.events }) as SlackInput;
+
+async function reread(api: Parallax) {
+  const slack = await api.getSlack();
+  return { version: slack.version, document: toInput(slack) };
+}
+
 function SlackDialog({ slack, onClose }: { slack: SlackDto; onClose: () => void }) {
-  const initial = { enabled: slack.enabled, events: hearsEverything(slack) ? undefined : slack.events } as SlackInput;
   return (
     <FormDialog
       title="Slack"
       verb="Save"
       done="Slack saved"
-      initial={initial}
-      submit={(api, body) => api.saveSlack({ body })}
+      initial={toInput(slack)}
+      stored={{ what: 'the Slack settings', version: slack.version, reread }}
+      submit={(api, body, version) => api.saveSlack({ body, query: { version } })}
       onClose={onClose}
     >
       <SecretField

@@ -3,6 +3,7 @@ import { Pencil, Plus, Send, Trash2, Webhook } from 'lucide-react';
 import { useState } from 'react';
 import type { Parallax, WebhookDto, WebhookInput } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
+import type { StoredCopy } from '../../forms/conflict.js';
 import { CheckField, SecretField, TagsField, TextField } from '../../forms/fields.js';
 import { FormDialog } from '../../forms/form-dialog.js';
 import { WriteButton } from '../../ui/action-button.js';
@@ -25,20 +26,30 @@ interface WebhookDialogProps {
   onClose: () => void;
 }
 
+function toInput({ description, events, enabled }: WebhookDto): WebhookInput {
+  return { description: description ?? undefined, events, enabled };
+}
+
+function storedCopyOf({ id, version }: WebhookDto): StoredCopy<WebhookInput> {
+  const reread = async (api: Parallax) => {
+    const { webhook } = await api.getWebhook({ path: { id } });
+    return { version: webhook.version, document: toInput(webhook) };
+  };
+  return { what: 'this webhook', version, reread };
+}
+
 function WebhookDialog({ webhook, onSecret, onClose }: WebhookDialogProps) {
   const types = useWebhooks().data?.availableEvents ?? [];
   const families = types.filter((type) => type.includes('.')).map((type) => type.replace(/\..*/, '.*'));
-  const initial: WebhookInput = webhook
-    ? { description: webhook.description ?? undefined, events: webhook.events, enabled: webhook.enabled }
-    : {};
-  const save = (api: Parallax, body: WebhookInput) =>
-    webhook ? api.replaceWebhook({ path: { id: webhook.id }, body }) : api.saveWebhook({ body });
+  const save = (api: Parallax, body: WebhookInput, version: number | undefined) =>
+    webhook ? api.replaceWebhook({ path: { id: webhook.id }, query: { version }, body }) : api.saveWebhook({ body });
   return (
     <FormDialog
       title={webhook ? 'Edit webhook' : 'New webhook'}
       verb="Save"
       done="Webhook saved"
-      initial={initial}
+      initial={webhook ? toInput(webhook) : {}}
+      stored={webhook ? storedCopyOf(webhook) : undefined}
       submit={save}
       onSuccess={({ secret }) => onSecret(secret)}
       onClose={onClose}
