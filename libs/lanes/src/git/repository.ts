@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { realpath, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { LaneError } from '../errors.js';
 import type { RepositoryConfig } from '../repository-config.js';
@@ -30,6 +32,8 @@ export class Repository {
     /** Its `owner/repo`, if that is known. */
     readonly slug: string | undefined,
     private readonly lock: Mutex,
+    /** The clone's `.git`, which its worktrees share. */
+    readonly gitFolder: string,
   ) {}
 
   static async open(config: RepositoryConfig, runId?: string): Promise<Repository> {
@@ -42,11 +46,31 @@ export class Repository {
     if (config.remote && !url) throw new LaneError(`The repository "${name}" has no remote "${remote}".`);
     if (!locks.has(found.stdout)) locks.set(found.stdout, new Mutex());
     const slug = config.github ?? slugOf(url ?? '');
-    return new Repository(config, git, url ? remote : undefined, slug, locks.get(found.stdout)!);
+    return new Repository(
+      config,
+      git,
+      url ? remote : undefined,
+      slug,
+      locks.get(found.stdout)!,
+      found.stdout.trimEnd(),
+    );
   }
 
   get name(): string {
     return this.config.name;
+  }
+
+  /**
+   * The folders that a lane borrows from, and that a sandbox must let it read: the clone's objects, those that the clone
+   * borrows itself, and its Git LFS objects. Nothing here comes from a lane. Only folders that exist are listed.
+   */
+  async sharedFolders(): Promise<string[]> {
+    const objects = join(this.gitFolder, 'objects');
+    const counts = existsSync(join(objects, 'info/alternates')) ? await this.git.lines(['count-objects', '-v']) : [];
+    const borrowed = counts.flatMap((line) => /^alternate: (.+)/.exec(line)?.[1] ?? []);
+    const storage = (await this.git.ask(['config', '--get', 'lfs.storage'])) || 'lfs';
+    const lfs = [resolve(this.gitFolder, storage), ...borrowed.map((folder) => resolve(folder, '../lfs'))];
+    return [objects, ...borrowed, ...lfs.map((folder) => join(folder, 'objects'))].filter((path) => existsSync(path));
   }
 
   /** For fetches, and for changes to refs and worktrees: git fails when it meets another's half-made one. */
