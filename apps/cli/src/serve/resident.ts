@@ -12,7 +12,7 @@ import {
 import { maskSecrets, messageOf } from '#rules';
 import { rememberNode } from '../interpreter.js';
 import { typedPath } from '../invocation.js';
-import { variablesFromShell } from '../lifecycle/launch.js';
+import { readSections, variablesFromShell } from '../lifecycle/launch.js';
 import type { Mode } from '../lifecycle/mode.js';
 import { publishRecord, type ProcessRecord } from '../lifecycle/process-records.js';
 import { answerRequests, RELOAD_SIGNAL, type ReloadAnswer } from '../lifecycle/reload-requests.js';
@@ -71,6 +71,8 @@ export function takeUpResidence(
       if (!file) throw new SetupError(`There is no config file at ${defaultConfigPath(settings)}.`);
       const emptying = !mayEmpty && describeEmptying(launched.mode, inForce, file);
       if (emptying) {
+        // A file that is invalid gets its problems, and no question.
+        await readSections(file, launched.mode);
         logger.warn(`Not reloaded: ${emptying} If that is meant, run "parallax reload --yes".`);
         return { ok: false, problems: [emptying], needsConsent: true };
       }
