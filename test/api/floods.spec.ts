@@ -103,6 +103,15 @@ it('reads no large body of the API without a good key', async () => {
     'invalid_json',
   ]);
   expect(await post('/v1/sign-in', null)).toBe('too_large');
+
+  const { url } = await world.api.createSignInLink();
+  const ofUnknownLength = new Blob([JSON.stringify({ code: url.split('=')[1] })]).stream();
+  const signIn = await fetch(`${world.product.url}/v1/sign-in`, {
+    method: 'POST',
+    body: ofUnknownLength,
+    duplex: 'half',
+  });
+  expect(signIn.status).toBe(201);
 });
 
 it('refuses a webhook that is compressed, or that passes the limit without having said its length', async () => {

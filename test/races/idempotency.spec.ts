@@ -30,7 +30,7 @@ const WITHOUT_KEY = {
   'sets a state, which a repeat leaves as it is': [
     ...['pause', 'resume', 'pauseWorkflow', 'resumeWorkflow', 'releaseRequest', 'releaseRequests', 'dropRequests'],
     ...['cancelRun', 'cancelWorkflowRun', 'dismissStuckRun', 'archiveCard', 'restoreCard'],
-    ...['resync', 'rebuild', 'removeRecords', 'reportCommand', 'agentReadMessages'],
+    ...['resync', 'rebuild', 'removeRecords', 'reportCommand', 'agentReadMessages', 'signOut'],
   ],
   'asks how a receiver answers now': ['testSlack', 'testWebhook'],
   'has ids of its own': [

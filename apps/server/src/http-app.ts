@@ -2,7 +2,7 @@ import type { DynamicModule, LoggerService } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { SwaggerModule } from '@nestjs/swagger';
-import { Keys, Vault } from '#access';
+import { Keys, KeyStrategy, Vault } from '#access';
 import type { Logger, Settings } from '#config';
 import {
   ErrorFilter,
@@ -50,13 +50,13 @@ export async function createHttpApp(module: DynamicModule, settings: Settings, l
   app.use(securityHeaders(settings), refuseNulInUrl, refuseForeignOrigins(settings));
   app.use(['/v1', '/health'], crossOriginAccess(settings)).use(dashboardFiles());
   app.use(app.get(RequestsUnderWay).admit);
-  const keys = app.get(Keys);
+  const keyStrategy = app.get(KeyStrategy);
   app.use('/v1/sign-in', smallJsonBody);
   app.use(
     '/v1',
-    jsonBody((request) => keys.stillOpens(request)),
+    jsonBody((request) => keyStrategy.assertKnown(request)),
   );
-  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), keys, app.get(Vault), settings));
+  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), app.get(Keys), app.get(Vault), settings));
   app.useGlobalPipes(validationPipe).useGlobalFilters(new ErrorFilter());
   SwaggerModule.setup('docs', app, () => describeApi(app), SWAGGER_UI);
   return app;

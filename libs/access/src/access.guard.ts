@@ -64,6 +64,12 @@ export class KeyStrategy extends PassportStrategy(Strategy) {
     if (expiredAt) throw unauthorized('key_expired', `The key expired at ${expiredAt.toISOString()}. Use a new one.`);
     return caller;
   }
+
+  /** Refuses a missing or bad key as the guard would, for a request that has not reached its endpoint yet. */
+  async assertKnown({ headers, method }: Request): Promise<void> {
+    const caller = await this.validate(headers.authorization?.split(' ').at(-1) ?? '');
+    if (!caller) authorize(undefined, 'user', method);
+  }
 }
 
 /** Guards every endpoint, so one that declares nothing needs a user key. */

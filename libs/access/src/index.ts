@@ -1,4 +1,4 @@
-export { authorize, requirementOf, Requires } from './access.guard.js';
+export { authorize, KeyStrategy, requirementOf, Requires } from './access.guard.js';
 export * from './access.module.js';
 export * from './caller.js';
 export { Idempotency } from './idempotency/idempotency.js';

@@ -58,14 +58,14 @@ function isSmall({ headers }: Request): boolean {
   return !isSizeUnknown && Number(headers['content-length'] ?? 0) <= SMALL_BODY_BYTES;
 }
 
-/** A large body without a good key is left unread, and the endpoint's guard then refuses the request. */
-export function jsonBody(hasGoodKey: (request: Request) => Promise<boolean>): (RequestHandler | ErrorRequestHandler)[] {
-  const read = jsonUpTo(MIB);
-  const readIfAllowed: RequestHandler = async (request, response, next) => {
-    if (isSmall(request) || (await hasGoodKey(request))) read(request, response, next);
-    else next();
+/** A large body is read only once `assertKey` has accepted the request's key. */
+export function jsonBody(assertKey: (request: Request) => Promise<void>): (RequestHandler | ErrorRequestHandler)[] {
+  const checkKeyFirst: RequestHandler = async (request, _response, next) => {
+    // `smallJsonBody` has already read the body of an endpoint that needs no key.
+    if (!isSmall(request) && !request.readableEnded) await assertKey(request);
+    next();
   };
-  return [readIfAllowed, explainBodyError, refuseDeepBody];
+  return [checkKeyFirst, jsonUpTo(MIB), explainBodyError, refuseDeepBody];
 }
 
 export const refuseNulInUrl: RequestHandler = (request, _response, next) => {
