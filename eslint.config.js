@@ -21,6 +21,7 @@ const LAYERS = [
   ['libs/collectors', 'libs/routing', 'libs/agent-lock', 'libs/outcomes'],
   ['libs/runs', 'libs/fleet', 'libs/projects'],
   ['libs/server-config', 'libs/runner', 'libs/lanes', 'libs/trackers', 'libs/executors'],
+  ['libs/processes'],
   ['libs/access', 'libs/events', 'libs/queue', 'libs/database', 'libs/http', 'libs/config'],
   ['libs/rules', 'libs/sdk', 'libs/simulators', 'libs/wording'],
 ].flat();
@@ -32,6 +33,7 @@ const WITHOUT_NEST = [
   'libs/runner',
   'libs/lanes',
   'libs/executors',
+  'libs/processes',
   'libs/server-config',
   'libs/trackers',
   'libs/config',

@@ -124,6 +124,15 @@ const PATIENCE_MS = 200_000;
     expect(model.calls.at(-1).toolResults).toEqual([expect.stringContaining(`port ${expected}`)]);
   });
 
+  it('Claude Code is left to wait for a task in the background, for longer than a finished CLI may stay', async () => {
+    const start = { tool: 'Bash', input: { command: 'sleep 14', run_in_background: true } };
+    const moves = [start, { text: 'Waiting.' }, { text: 'The task is over.' }];
+    model.script = () => moves.shift();
+    const { id, status } = await endOf(await assign('subscriber', {}));
+    expect([status, moves]).toEqual(['completed', []]);
+    expect(JSON.stringify(await api.listRunEvents({ path: { id } }))).toContain('The task is over.');
+  });
+
   it.each(
     ['claude', 'codex', 'opencode', 'acp'].flatMap((agent) => ['SIGTERM', 'SIGKILL'].map((signal) => [agent, signal])),
   )('%s goes on in its lane and session after %s, and its earlier tool is ended first', async (agent, signal) => {

@@ -1,9 +1,8 @@
 export { networkProblem } from './codex/network.js';
 export { codingEnvironment, withheldKeyAdvice } from './coding/environment.js';
-export { childEnvironment, RUN_ID_VARIABLE } from './command/child-environment.js';
+export { childEnvironment } from './command/child-environment.js';
 export { OutputCapture } from './command/output-capture.js';
-export { endGroup, findOrphanedGroups } from './command/process-group.js';
-export { processTable } from './command/process-table.js';
+export { patienceOf } from './command/supervision.js';
 export * from './entries.js';
 export type * from './executor.js';
 export * from './hermes/diagnosis.js';

@@ -34,7 +34,6 @@ const checkpointSchema = z.object({
 });
 
 export type Place = z.output<typeof placeSchema>;
-export type GateLeader = z.output<typeof leaderSchema>;
 export type LaneCheckpoint = z.output<typeof checkpointSchema>;
 
 /** Undefined for a run that has not begun, or began without a lane. */

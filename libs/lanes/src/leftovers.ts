@@ -1,13 +1,17 @@
-import { endGroup, findOrphanedGroups, type RunContext } from '#executors';
-import type { GateLeader } from './checkpoint.js';
+import { patienceOf, type RunContext } from '#executors';
+import { endProcessesOf, type Leader } from '#processes';
+import { gitCallsOf } from './git/git.js';
 import type { Job } from './job.js';
 import { whoLeftUnfinished } from './worktree.js';
 
 /** Ends the gates and git calls that an earlier runner left going for `runId`. False when shutdown came first. */
-export async function endLeftovers(run: RunContext, runId: string, gate?: GateLeader): Promise<boolean> {
-  const groups = [...(await findOrphanedGroups(runId)), ...(gate ? await findOrphanedGroups(runId, gate) : [])];
-  const ended = await Promise.all([...new Set(groups)].map((group) => endGroup(group, run)));
-  return !ended.includes(false);
+export async function endLeftovers(run: RunContext, runId: string, gate?: Leader): Promise<boolean> {
+  const patience = patienceOf(run);
+  const endings = await Promise.all([
+    endProcessesOf(runId, patience, gate),
+    endProcessesOf(gitCallsOf(runId), patience),
+  ]);
+  return !endings.includes('stuck');
 }
 
 /** Clears what a crash left half made. It comes first, since a worktree without a sound HEAD fails every fetch. */

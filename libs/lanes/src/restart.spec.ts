@@ -1,4 +1,4 @@
-import { processTable } from '#executors';
+import { processTable } from '#processes';
 import { faultsIn } from '#rules';
 import { eventually } from '../../../test/support/eventually.js';
 import { commit, reasonOf, useWorkshop } from '../../../test/support/workshop.js';
@@ -35,6 +35,22 @@ it('kills the gate that a dead runner left, and verifies again without the agent
   const { status, output, evidence } = await resume();
   expect([status, output, faultsIn(evidence), evidence.gates.length]).toEqual(['completed', 'The answer.', [], 1]);
   expect([shop.note('ran'), await isAlive(pid)]).toEqual(['ran', false]);
+});
+
+it("keeps the set-up's daemon for the gates, and ends it and theirs afterwards", async () => {
+  const daemon = (name) =>
+    `'${process.execPath}' -e "const child = require('child_process').spawn('sleep', ['600'], { detached: true, stdio: 'ignore' });
+      child.unref(); console.log(String(child.pid))" > "$NOTES/${name}"`;
+  const shop = open({
+    setup: daemon('database'),
+    gates: { test: `${daemon('server')}; kill -0 $(cat "$NOTES/database")` },
+  });
+  const { evidence } = await shop.work(AGENT, { verify: ['auto'] });
+  expect(evidence.gates).toMatchObject([{ exitCode: 0 }]);
+  expect([await isAlive(await shop.noted('database')), await isAlive(await shop.noted('server'))]).toEqual([
+    false,
+    false,
+  ]);
 });
 
 it('fails a run whose agent was at work, with the evidence of what it had done', async () => {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { processTable } from '#executors';
+import { processTable } from '#processes';
 import { evidenceSchema, faultsIn } from '#rules';
 import { writeFiles } from '../../../test/support/files.js';
 import { MemoryRun } from '../../../test/support/memory-run.js';

@@ -114,3 +114,7 @@ else if (!plan.quits) {
   call();
   format.answer(plan.answer);
 }
+if (plan.lingers) {
+  void hang();
+  setInterval(() => undefined, 1000);
+}

@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 
 /**
- * A plan is `{ commands, answer, error, quits, hangs, outlasts }`. It is the first of the list in `$HOME/plans`, which
+ * A plan is `{ commands, answer, error, quits, hangs, outlasts, lingers }`. It is the first of the list in `$HOME/plans`, which
  * it leaves, or else a prompt in JSON. Any other prompt is answered with OK.
  */
 export function planOf(prompt) {

@@ -8,12 +8,13 @@ import {
   type PromptRequest,
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import type { RunProcess } from '#processes';
 import { messageOf } from '#rules';
 import { Account } from '../coding/account.js';
 import type { Job } from '../coding/coding-executor.js';
 import { onLines } from '../coding/lines.js';
 import type { RunClock } from '../command/run-clock.js';
-import { exitVerdict, failure, type Child, type Conversation } from '../command/supervision.js';
+import { exitVerdict, failure, type Conversation } from '../command/supervision.js';
 import type { RunProgress, RunResult } from '../executor.js';
 import { count, maybe } from '../lenient.js';
 import { limitInLog } from '../opencode/stalled-call.js';
@@ -44,7 +45,7 @@ export class AcpConversation implements Conversation {
   private isInterrupted = false;
 
   constructor(
-    private readonly child: Child,
+    private readonly child: RunProcess,
     clock: RunClock,
     private readonly job: Job,
     private readonly costs: SessionCosts,
@@ -129,10 +130,8 @@ export class AcpConversation implements Conversation {
 
   /** When the agent has hung up, how it exited says more than the broken connection. */
   private async explain(error: unknown): Promise<RunResult> {
-    const hasExited = () => this.child.exitCode !== null || this.child.signalCode !== null;
-    if (this.connection.signal.aborted && !hasExited())
-      await waitAtMost(COURTESY_MS, new Promise((resolve) => this.child.once('exit', resolve)));
-    if (this.connection.signal.aborted && hasExited()) return this.earlyExit();
+    if (this.connection.signal.aborted) await waitAtMost(COURTESY_MS, this.child.exited);
+    if (this.connection.signal.aborted && this.child.hasExited) return this.earlyExit();
     const { data } = Object(error) as { data?: unknown };
     const said = `${messageOf(error)}${data ? ` ${JSON.stringify(data)}` : ''}`;
     return this.failureFor(said);

@@ -23,13 +23,7 @@ export const acp: ExecutorType<typeof acpAgentSchema> = {
     const costs = new SessionCosts();
     return codingExecutor(agent, async (job) => {
       const { AcpConversation } = await import('./acp-conversation.js');
-      const launch = {
-        name: 'The agent',
-        command: withLog(agent.command),
-        cwd: job.cwd,
-        env: job.env,
-        hasStrays: true,
-      };
+      const launch = { kind: 'coding-agent', command: withLog(agent.command), cwd: job.cwd, env: job.env } as const;
       return supervise(job.run, launch, (child, clock) => new AcpConversation(child, clock, job, costs));
     });
   },

@@ -75,6 +75,7 @@ export class ClaudeReader implements Reader {
   private readonly messages = new Set<string | undefined>();
   /** The limit that refused the latest call of the model. */
   private refusal: Account['limit'];
+  private hasBackgroundTasks = false;
   private chosenModel: string | undefined;
   private settled = { input: 0, output: 0, costUsd: 0 };
 
@@ -91,9 +92,11 @@ export class ClaudeReader implements Reader {
     if (event?.type === 'result') this.hearResult(event);
     if (event?.type === 'rate_limit_event') this.hearLimit(event);
     if (event?.subtype === 'model_fallback') account.warn(event.content);
-    if (event?.subtype === 'background_tasks_changed') account.hasBackgroundTasks = Boolean(event.tasks?.length);
+    if (event?.subtype === 'background_tasks_changed') this.hasBackgroundTasks = Boolean(event.tasks?.length);
     if (event?.subtype === 'init') {
       this.chosenModel = event.model;
+      // After a result, this begins a further turn.
+      account.mayGoOn = account.isFinished;
       account.open(event.session_id);
       account.observe({ model: plain(event.model) });
     }
@@ -145,6 +148,7 @@ export class ClaudeReader implements Reader {
     const { account, settled } = this;
     const { subtype = '', result, errors, modelUsage, model_usage_since_last_result: latest } = event;
     account.isFinished = true;
+    account.mayGoOn = this.hasBackgroundTasks;
     const cap = CAPS[subtype];
     if (cap) account.error = `it reached ${cap}, a limit of the run's contract.`;
     else if (event.is_error) account.error = errors?.join('\n') || result || subtype;

@@ -1,11 +1,9 @@
-import { execFile } from 'node:child_process';
 import { resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { z } from 'zod';
 import { MCP_SERVER_NAME } from '#rules';
 import type { Account } from '../coding/account.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, CODING_TYPE, type Job } from '../coding/coding-executor.js';
+import { codingExecutor, CODING_TYPE, query, type Job } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
@@ -35,10 +33,9 @@ type CodexAgent = z.output<typeof codexAgentSchema>;
  * The sandbox keeps git's files read-only, and a worktree's own folder among them even when the repository's is opened.
  * Less than the whole repository's will not do: a rebase, which a stale lane asks for, locks a file at its top.
  */
-async function gitFolders({ cwd, env }: Job): Promise<string[]> {
-  const asked = promisify(execFile)('git', ['rev-parse', '--git-dir', '--git-common-dir'], { cwd, env });
-  const folders = (await asked.catch(() => undefined))?.stdout.split('\n').filter(Boolean) ?? [];
-  return [...new Set(folders.map((folder) => resolve(cwd, folder)))];
+async function gitFolders(job: Job): Promise<string[]> {
+  const folders = (await query(job, ['git', 'rev-parse', '--git-dir', '--git-common-dir'])).split('\n').filter(Boolean);
+  return [...new Set(folders.map((folder) => resolve(job.cwd, folder)))];
 }
 
 function mcpFlags(request: RunRequest): string[] {

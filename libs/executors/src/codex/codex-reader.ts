@@ -50,7 +50,7 @@ export class CodexReader implements Reader {
     if (event?.type === 'thread.started') account.open(event.thread_id);
     // It also says this of a connection that it goes on to make again.
     if (event?.type === 'error') account.warn(event.message);
-    if (event?.type === 'turn.failed') account.error = event.error?.message ?? 'it gave no reason.';
+    if (event?.type === 'turn.failed') account.fail(event.error?.message);
     if (event?.type !== 'turn.completed') return;
     account.isFinished = true;
     this.catchUp();

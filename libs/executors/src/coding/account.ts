@@ -26,11 +26,17 @@ export class Account {
   isStalledByLimit = false;
   /** The agent's own word that the run is over. */
   isFinished = false;
-  /** A task in the background can wake an agent that has said it is finished. */
-  hasBackgroundTasks = false;
+  /** Though finished, it has work under way that can wake it again, such as a task in the background. */
+  mayGoOn = false;
   readonly usage: Usage = {};
 
   constructor(private readonly run: RunContext) {}
+
+  /** The agent's last word is that it failed. */
+  fail(error = 'it gave no reason.'): void {
+    this.error = error;
+    this.isFinished = true;
+  }
 
   stallAtLimit(error: string): void {
     this.error = error;

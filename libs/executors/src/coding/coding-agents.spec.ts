@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { eventually } from '../../../../test/support/eventually.js';
 import { MemoryRun } from '../../../../test/support/memory-run.js';
 import { scratchFolder } from '../../../../test/support/storage.js';
-import { processTable } from '../command/process-table.js';
+import { processTable } from '#processes';
 import { createExecutor, settlerOf } from '../registry.js';
 
 const FAKES = resolve('test/support/fake-agents');
@@ -156,6 +156,21 @@ it.each([
   ...['codex', 'opencode', 'acp'].map((name) => [name, { expectedModel: '*' }, { FAKE_IS_SECRETIVE: '1' }, /learnt/]),
 ])('%s cannot complete under %j with %j', async (executor, contract, env, error) => {
   expect(await execute(executor, {}, { contract }, { env })).toMatchObject(failed(error));
+});
+
+it('ends a CLI that stays alive after its result, and keeps that result', async () => {
+  const lingering = (executor, plan) => execute(executor, { ...plan, lingers: true }, { timeoutSeconds: 3600 });
+  const executors = ['claude', 'codex', 'opencode'];
+  const outcomes = await Promise.all(
+    executors.flatMap((executor) => [
+      lingering(executor, { answer: 'Done.' }),
+      lingering(executor, { error: 'Overloaded' }),
+    ]),
+  );
+  expect(outcomes).toMatchObject(
+    executors.flatMap(() => [{ status: 'completed', output: 'Done.' }, failed(/Overloaded/)]),
+  );
+  await expectGone();
 });
 
 it('is known to have finished when its breach shows only at its end', async () => {

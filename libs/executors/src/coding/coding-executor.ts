@@ -1,3 +1,4 @@
+import { outputOf } from '#processes';
 import { factsOf } from '../command/child-environment.js';
 import { settleResumable } from '../command/supervision.js';
 import { warning } from '../entries.js';
@@ -14,6 +15,10 @@ export interface Job {
   env: NodeJS.ProcessEnv;
   model: string | undefined;
 }
+
+/** The output of a short call that prepares the agent's start. */
+export const query = ({ run, cwd, env }: Job, command: string[]) =>
+  outputOf({ kind: 'agent-query', runId: run.request.runId, command, cwd, env }, run.shutdown);
 
 export const sessionLost = (sessionId: string) =>
   warning(`The session ${sessionId} could not be continued, so this run begins a new one.`);

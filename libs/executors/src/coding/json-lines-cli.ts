@@ -1,16 +1,20 @@
 import { PassThrough } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
+import type { RunProcess } from '#processes';
 import { RunClock } from '../command/run-clock.js';
-import { exitVerdict, failure, supervise, type Child, type Conversation } from '../command/supervision.js';
+import { exitVerdict, failure, supervise, type Conversation } from '../command/supervision.js';
+import { notice } from '../entries.js';
 import type { RunOutcome, RunResult } from '../executor.js';
 import { parseJson } from '../lenient.js';
 import { overrule } from '../overrule.js';
 import { usageLimitIn } from '../usage-limits/wordings.js';
 import { Account } from './account.js';
 import { sessionLost, type Job } from './coding-executor.js';
+import { Lingering } from './lingering.js';
 import { onLines } from './lines.js';
 
 const CATCH_UP_MS = 200;
+const POLL_MS = 1000;
 
 /** Turns one CLI's output into an account. It ignores what it does not know. */
 export interface Reader {
@@ -46,8 +50,9 @@ export async function runCli(cli: JsonLinesCli, job: Job): Promise<RunOutcome> {
   const launch = ({ command, env, reader }: Invocation, account: Account) =>
     supervise(
       run,
-      { name: cli.name, command, cwd: job.cwd, env: { ...job.env, ...env }, hasStrays: true, clock },
-      (child) => converse(cli.name, child, job, reader, account),
+      { kind: 'coding-agent', command, cwd: job.cwd, env: { ...job.env, ...env } },
+      (child) => converse(cli.name, child, job, reader, account, clock),
+      clock,
     );
 
   if (sessionId) {
@@ -65,20 +70,29 @@ export async function runCli(cli: JsonLinesCli, job: Job): Promise<RunOutcome> {
   return launch(await cli.start(account), account);
 }
 
-function converse(name: string, child: Child, job: Job, reader: Reader, account: Account): Conversation {
+function converse(
+  name: string,
+  child: RunProcess,
+  job: Job,
+  reader: Reader,
+  account: Account,
+  clock: RunClock,
+): Conversation {
   const { run } = job;
   const stderr = new PassThrough();
+  const lingering = new Lingering(account);
   onLines(child.stdout, (line) => {
     const event = parseJson(line);
     if (event === undefined) account.write('command', line.trim(), { title: 'stdout' });
     else reader.hear(event);
+    lingering.noteOutput();
   });
   onLines(child.stderr, (line) => reader.hearLog?.(line) || stderr.write(`${stripVTControlCharacters(line)}\n`));
   child.stderr.once('close', () => stderr.end());
   return {
     stderr,
     account,
-    pollMs: reader.catchUp && CATCH_UP_MS,
+    pollMs: reader.catchUp ? CATCH_UP_MS : POLL_MS,
     get progress() {
       return { sessionId: account.sessionId };
     },
@@ -86,8 +100,11 @@ function converse(name: string, child: Child, job: Job, reader: Reader, account:
     poll() {
       reader.catchUp?.();
       if (account.isStalledByLimit) return verdictOf(name, child, account, job);
-      const isDone = account.isFinished && !account.error && !account.hasBackgroundTasks;
-      return isDone && run.shutdown.aborted && !run.isCanceled ? { status: 'completed' } : undefined;
+      if (!account.isFinished || child.hasExited || run.isCanceled) return undefined;
+      const isOutOfTime = clock.remainingMs <= 0 || (run.shutdown.aborted && !account.mayGoOn);
+      if (!isOutOfTime && !lingering.isTooLong) return undefined;
+      run.log(notice(`${name} has given its result and is still running, so it is ended.`));
+      return account.error ? verdictOf(name, child, account, job) : { status: 'completed' };
     },
     conclude(stopped) {
       reader.catchUp?.();
@@ -98,7 +115,7 @@ function converse(name: string, child: Child, job: Job, reader: Reader, account:
 }
 
 /** An exit code of 0 is not enough: these CLIs report some failures only in their output. */
-function verdictOf(name: string, child: Child, { error, limit, isFinished }: Account, { env }: Job): RunResult {
+function verdictOf(name: string, child: RunProcess, { error, limit, isFinished }: Account, { env }: Job): RunResult {
   if (error) {
     const worded = usageLimitIn(error, env.TZ);
     const told = limit && { message: error, resetsAt: limit.resetsAt ?? worded?.resetsAt };

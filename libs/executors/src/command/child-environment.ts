@@ -1,8 +1,5 @@
 import type { RunRequest } from '../executor.js';
 
-/** Also how a later runner recognises the processes of a run. */
-export const RUN_ID_VARIABLE = 'PARALLAX_RUN_ID';
-
 export const RUN_KEY_VARIABLE = 'PARALLAX_RUN_KEY';
 
 const NEVER_INHERITED = /^(PARALLAX_.*|DATABASE_URL|REDIS_URL)$/;
@@ -22,7 +19,6 @@ export function childEnvironment(
 
 export function factsOf(request: RunRequest): Record<string, string> {
   return {
-    [RUN_ID_VARIABLE]: request.runId,
     PARALLAX_AGENT: request.agentProfile,
     ...(request.model ? { PARALLAX_MODEL: request.model } : {}),
     ...(request.runKey && { [RUN_KEY_VARIABLE]: request.runKey, PARALLAX_SERVER_URL: request.serverUrl ?? '' }),

@@ -1,15 +1,20 @@
 import { spawn } from 'node:child_process';
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { eventually } from '../../../../test/support/eventually.js';
 import { MemoryRun } from '../../../../test/support/memory-run.js';
 import { createExecutor, settlerOf } from '../registry.js';
-import { processTable, psTable } from './process-table.js';
+import { processTable } from '#processes';
 
 const sh = (script) => ['sh', '-c', script];
 const node = (script) => [process.execPath, '-e', script];
 const execute = (command, run = new MemoryRun(), agent = {}) =>
   createExecutor({ profile: 'script', executor: 'command', command, ...agent }).execute(run);
+
+const daemon = (env) => `const options = { detached: true, stdio: 'inherit', env: ${env} };
+  const child = require('child_process').spawn('/bin/sleep', ['600'], options);
+  child.unref(); console.log(String(child.pid));`;
+const DAEMON = daemon('process.env');
 
 const isAlive = async (pid) => (await processTable.find(pid))?.isZombie === false;
 const printedPid = (run) => eventually(() => Number(/^(\d+)\n/.exec(run.said)[1]));
@@ -131,10 +136,21 @@ describe('the process group', () => {
     expect(await isAlive(Number(output))).toBe(false);
   });
 
-  it('does not wait for a process that left it with the pipes', async () => {
-    const script = `const child = require('child_process').spawn('sleep', ['600'], { detached: true, stdio: 'inherit' });
-      child.unref(); console.log(String(child.pid));`;
-    const { status, output } = await execute(node(script));
+  it('takes with it a daemon that has left its session and its parent', async () => {
+    const { status, output } = await execute(node(DAEMON));
+    expect([status, await isAlive(Number(output))]).toEqual(['completed', false]);
+  });
+
+  it('takes with it a child that has left its session and cleared its environment', async () => {
+    const run = new MemoryRun();
+    const outcome = execute(node(`${daemon('{}')} setInterval(() => {}, 1000);`), run);
+    const pid = await printedPid(run);
+    run.cancel();
+    expect([(await outcome).status, await isAlive(pid)]).toEqual(['canceled', false]);
+  });
+
+  it('does not wait for a daemon that cannot be found and holds the pipes', async () => {
+    const { status, output } = await execute(node(daemon('{}')));
     process.kill(Number(output), 'SIGKILL');
     expect(status).toBe('completed');
   });
@@ -169,18 +185,18 @@ describe('after a crash', () => {
     expect(await isAlive(member)).toBe(false);
   });
 
+  it('a daemon of the journalled child is killed', async () => {
+    const run = new MemoryRun();
+    const leader = aStray({ PARALLAX_RUN_ID: run.request.runId }, node(DAEMON));
+    const pid = Number(await new Promise((resolve) => leader.stdout.once('data', resolve)));
+    await eventually(() => expect(leader.exitCode).toBe(0));
+    expect(await settle(run, { leader: { pid: leader.pid, birth: 'earlier' } })).toEqual(killed);
+    expect(await isAlive(pid)).toBe(false);
+  });
+
   it('a stranger with a recycled pid is left alone', async () => {
     const { pid } = aStray();
     expect((await settle(new MemoryRun(), { leader: { pid, birth: 'earlier' } })).error).toMatch(/result is unknown/);
     expect(await isAlive(pid)).toBe(true);
-  });
-
-  (existsSync('/bin/ps') ? it : it.skip)('ps tells the same facts where there is no /proc', async () => {
-    const { pid } = aStray({ PARALLAX_RUN_ID: 'pxr_1' });
-    const found = await psTable.find(pid);
-    expect(found).toEqual({ pid, group: pid, isZombie: false, birth: expect.stringMatching(/\d\d:\d\d:\d\d/) });
-    expect(await psTable.list()).toContainEqual(expect.objectContaining({ pid, group: pid }));
-    expect(await psTable.hasVariable(pid, 'PARALLAX_RUN_ID=pxr_1')).toBe(true);
-    expect(await psTable.hasVariable(pid, 'PARALLAX_RUN_ID=pxr_')).toBe(false);
   });
 });

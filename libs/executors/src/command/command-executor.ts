@@ -21,13 +21,15 @@ export const command: ExecutorType<typeof commandAgentSchema> = {
 
 function start(agent: CommandAgent, run: RunContext): Promise<RunOutcome> {
   const env = childEnvironment(run.request, run.secrets, agent.env);
-  const launch = { name: 'The command', command: agent.command, cwd: run.request.cwd ?? agent.cwd, env };
+  // Only a workflow's shell step has inputs.
+  const kind = run.request.inputs ? 'shell-step' : 'command-agent';
+  const launch = { kind, command: agent.command, cwd: run.request.cwd ?? agent.cwd, env } as const;
   return supervise(run, launch, (child) => {
     const stdout = new OutputCapture(child.stdout, run, STDOUT, OUTPUT_CHARACTERS);
     return {
       begin: () => void child.stdin.end(run.request.prompt),
       conclude(stopped) {
-        const own = exitVerdict(launch.name, child);
+        const own = exitVerdict('The command', child);
         return { ...overrule(own, stopped ?? own), output: stdout.finish().trimEnd() || undefined };
       },
     };

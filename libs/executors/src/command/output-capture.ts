@@ -13,7 +13,6 @@ const FLOOD_FLUSH_MS = 5000;
 
 /** Streams one of a child's pipes to the transcript and keeps its end, in bounded memory. */
 export class OutputCapture {
-  readonly closed: Promise<void>;
   private readonly kept: TextTail;
   private readonly unlogged = new TextTail(WHOLE_CHARACTERS);
   private unloggedLength = 0;
@@ -28,7 +27,6 @@ export class OutputCapture {
     keptCharacters: number,
   ) {
     this.kept = new TextTail(keptCharacters);
-    this.closed = new Promise((resolve) => pipe.once('close', resolve));
     pipe.setEncoding('utf8');
     pipe.on('data', (chunk: string) => this.receive(chunk));
     pipe.on('error', () => undefined);

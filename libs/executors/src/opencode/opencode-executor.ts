@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
 import { z } from 'zod';
 import { AGENT_TOOLS, MCP_SERVER_NAME, type Contract } from '#rules';
 import type { Account } from '../coding/account.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, CODING_TYPE, type Job } from '../coding/coding-executor.js';
+import { codingExecutor, CODING_TYPE, query, type Job } from '../coding/coding-executor.js';
 import { runCli, type Invocation } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
@@ -27,8 +26,6 @@ const opencodeAgentSchema = z
     if (problem) context.addIssue({ code: 'custom', path: ['contract'], message: `cannot be kept: ${problem}` });
   });
 type OpencodeAgent = z.output<typeof opencodeAgentSchema>;
-
-const EXPORT_PATIENCE_MS = 30_000;
 
 /** By their permissions' names. Any other, such as an MCP server's, is left to the watch. */
 const BUILT_IN_TOOLS = 'bash edit read glob grep list lsp skill task todowrite webfetch websearch'.split(' ');
@@ -81,16 +78,11 @@ function invocationOf(agent: OpencodeAgent, job: Job, account: Account, sessionI
 }
 
 /** OpenCode continues a session in the folder where it began, wherever it is started, and then never exits. */
-function beganHere(agent: OpencodeAgent, { cwd, env, run }: Job, sessionId: string): Promise<boolean> {
-  const [program = 'opencode', ...args] = agent.command ?? [];
+async function beganHere(agent: OpencodeAgent, job: Job, sessionId: string): Promise<boolean> {
   const pure = agent.args?.filter((arg) => arg === '--pure') ?? [];
-  const options = { cwd, env, timeout: EXPORT_PATIENCE_MS, killSignal: 'SIGKILL', signal: run.shutdown } as const;
-  return new Promise((resolve) => {
-    // The folder is near the top, so it does not matter that a long session overflows the buffer.
-    execFile(program, [...args, 'export', ...pure, sessionId], options, (_error, stdout) =>
-      resolve(parseJson(/"directory":\s*("(?:[^"\\]|\\.)*")/.exec(stdout)?.[1] ?? '') === cwd),
-    ).stdin?.end();
-  });
+  // The folder is near the top, so it does not matter that the export of a long session is cut.
+  const exported = await query(job, [...(agent.command ?? ['opencode']), 'export', ...pure, sessionId]);
+  return parseJson(/"directory":\s*("(?:[^"\\]|\\.)*")/.exec(exported)?.[1] ?? '') === job.cwd;
 }
 
 export const opencode: ExecutorType<typeof opencodeAgentSchema> = {

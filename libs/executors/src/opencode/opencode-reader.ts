@@ -47,12 +47,14 @@ export class OpencodeReader implements Reader {
     if (type === 'tool_use') this.hearTool(part);
     if (type === 'text') account.say(part.text);
     if (type === 'reasoning') account.write('reasoning', part.text);
-    if (type === 'error') account.error = error?.data?.message ?? error?.name ?? 'it gave no reason.';
+    if (type === 'error') account.fail(error?.data?.message ?? error?.name);
   }
 
   hearLog(line: string): boolean {
     const [, provider, model] = MODEL_CALL.exec(line) ?? [];
     if (model) this.account.observe({ model: `${provider}/${model}` });
+    // It can call the model again after a last step, as when it compacts the session.
+    if (this.account.isFinished && line.includes(' message=stream ')) this.account.mayGoOn = true;
     const refusal = limitInLog(line);
     if (refusal) this.account.stallAtLimit(refusal);
     const level = LOG_LINE.exec(line)?.[1];
@@ -71,6 +73,7 @@ export class OpencodeReader implements Reader {
     const { account } = this;
     const { input = 0, output = 0, reasoning = 0, cache: { read = 0, write = 0 } = {} } = tokens;
     account.isFinished = reason !== 'tool-calls';
+    account.mayGoOn = false;
     account.addTokens(input + read + write, output + reasoning);
     // It reports 0 for a model whose price it does not know, too.
     const total = (account.usage.costUsd ?? 0) + (cost ?? 0);

@@ -1,15 +1,5 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import {
-  childEnvironment,
-  endGroup,
-  notice,
-  OutputCapture,
-  pause,
-  processTable,
-  waitAtMost,
-  warning,
-} from '#executors';
+import { childEnvironment, notice, OutputCapture, patienceOf, pause, warning } from '#executors';
+import { endProcessesOf, RunProcess } from '#processes';
 import { checksFor, type GateResult } from '#rules';
 import { LaneError } from '../errors.js';
 import { withCheckout, type Job } from '../job.js';
@@ -17,9 +7,6 @@ import { DEFAULT_GATE_TIMEOUT_SECONDS, SETUP, type RepositoryConfig } from '../r
 import { listed, short } from '../words.js';
 
 const OUTPUT_CHARACTERS = 8000;
-
-/** A process that left the group can hold the pipe open for ever. */
-const PIPE_DRAIN_MS = 1000;
 
 /** It waits for a line, so that a gate which a later runner could not find has not begun. */
 const SHELL = 'read -r _ && exec /bin/sh -c "$1" 2>&1 </dev/null';
@@ -43,11 +30,16 @@ export async function runGates(job: Job, commit: string, gates: Gate[]): Promise
   job.signal.throwIfAborted();
   const { setup } = job.repository.config;
   return withCheckout(job, commit, async ({ folder }) => {
-    const prepared = setup && (await runGate(job, folder, commit, [SETUP, setup]));
-    if (prepared && prepared.exitCode !== 0) return [prepared];
-    const results = [];
-    for (const gate of gates) results.push(await runGate(job, folder, commit, gate));
-    return results;
+    try {
+      const prepared = setup && (await runGate(job, folder, commit, [SETUP, setup]));
+      if (prepared && prepared.exitCode !== 0) return [prepared];
+      const results = [];
+      for (const gate of gates) results.push(await runGate(job, folder, commit, gate));
+      return results;
+    } finally {
+      // Only now, since the gates may need a daemon that the set-up started, such as a database.
+      await endProcessesOf(job.run.request.runId, patienceOf(job.run));
+    }
   });
 }
 
@@ -65,32 +57,33 @@ async function runGate(job: Job, cwd: string, commit: string, [name, command]: G
   run.report({ status: 'running', reason: `${title} is running on ${short(commit)}.` });
   run.log(notice(`${title} runs on a clean checkout of ${short(commit)}: ${command}`));
 
-  const child = spawn('/bin/sh', ['-c', SHELL, 'sh', command], {
-    ...{ cwd, env: environmentOf(job), detached: true },
-    stdio: ['pipe', 'pipe', 'ignore'],
+  const child = await RunProcess.start({
+    kind: name === SETUP ? 'setup' : 'gate',
+    runId: run.request.runId,
+    command: ['/bin/sh', '-c', SHELL, 'sh', command],
+    cwd,
+    env: environmentOf(job),
   });
-  if (child.pid === undefined) await once(child, 'spawn');
-  const pid = child.pid!;
   const exited = new AbortController();
-  child.once('exit', () => exited.abort());
-  child.stdin.on('error', () => undefined);
+  void child.exited.then(() => exited.abort());
+  child.stderr.resume();
   const entry = { kind: 'command', level: 'info', source: 'system', title: name } as const;
   const capture = new OutputCapture(child.stdout, run, entry, OUTPUT_CHARACTERS);
   let startedAt: number;
   let exitCode: number | null;
   let isLate: boolean;
   try {
-    await job.noteGate({ pid, birth: (await processTable.find(pid))?.birth });
+    await job.noteGate(await child.identify());
     startedAt = performance.now();
     child.stdin.end('\n');
     await pause(gateTimeoutSeconds * 1000, AbortSignal.any([signal, exited.signal]));
     [exitCode, isLate] = [child.exitCode, !exited.signal.aborted];
   } finally {
-    await endGroup(pid, run);
+    await child.end(patienceOf(run), { spareDaemons: true });
   }
   const seconds = Math.round((performance.now() - startedAt) / 100) / 10;
-  await waitAtMost(PIPE_DRAIN_MS, capture.closed);
   const said = capture.finish().trimEnd();
+  child.close();
   signal.throwIfAborted();
 
   const killing = isLate ? `timed out after ${gateTimeoutSeconds} s` : `was ended by ${child.signalCode}`;

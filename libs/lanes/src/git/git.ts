@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { keepTail, RUN_ID_VARIABLE } from '#executors';
+import { keepTail } from '#executors';
+import { RUN_ID_VARIABLE } from '#processes';
 import { messageOf } from '#rules';
 import { LaneError } from '../errors.js';
 
@@ -48,6 +49,9 @@ const VARIABLES = {
 };
 
 const NOT_INHERITED = /^(GIT_.*|SSH_ASKPASS|PARALLAX_.*|DATABASE_URL|REDIS_URL)$/;
+
+/** Our own git calls have a mark of their own, so that the end of an agent spares an ssh connection that runs share. */
+export const gitCallsOf = (runId: string) => `${runId}/git`;
 
 interface Options {
   input?: string;
@@ -167,7 +171,7 @@ export class Git {
       ...VARIABLES,
       // A worktree that has lost its `.git` must not be taken for part of a repository above it.
       GIT_CEILING_DIRECTORIES: dirname(this.folder),
-      [RUN_ID_VARIABLE]: this.runId,
+      [RUN_ID_VARIABLE]: this.runId && gitCallsOf(this.runId),
       ...env,
     };
   }

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 
 export interface ProcessInfo {
   pid: number;
+  parent: number;
   group: number;
   /** Dead, and only waiting to be reaped. In a container without an init, that wait is for ever. */
   isZombie: boolean;
@@ -15,20 +16,28 @@ export interface ProcessInfo {
 export interface ProcessTable {
   list(): Promise<ProcessInfo[]>;
   find(pid: number): Promise<ProcessInfo | undefined>;
-  /** Whether it was started with `NAME=value`. False when that cannot be read. */
-  hasVariable(pid: number, assignment: string): Promise<boolean>;
+  /** The pids that were started with `NAME=value`, of those whose environment can be read. */
+  withVariable(assignment: string): Promise<number[]>;
 }
+
+const listPids = async () => (await readdir('/proc')).map(Number).filter(Number.isInteger);
+
+/** Keeps the open files well under any limit. */
+const READS_AT_ONCE = 64;
 
 /** Linux, where a slim image may have no `ps`. */
 const procTable: ProcessTable = {
-  async list() {
-    const pids = (await readdir('/proc')).map(Number).filter(Number.isInteger);
-    return pids.flatMap((pid) => readStat(pid) ?? []);
-  },
+  list: async () => (await listPids()).flatMap((pid) => readStat(pid) ?? []),
   find: (pid) => Promise.resolve(readStat(pid)),
-  async hasVariable(pid, assignment) {
-    const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '');
-    return environment.split('\0').includes(assignment);
+  async withVariable(assignment) {
+    const pids = await listPids();
+    const found: number[] = [];
+    const look = async (pid: number) => {
+      const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '');
+      if (environment.split('\0').includes(assignment)) found.push(pid);
+    };
+    while (pids.length) await Promise.all(pids.splice(0, READS_AT_ONCE).map(look));
+    return found;
   },
 };
 
@@ -40,7 +49,13 @@ function readStat(pid: number): ProcessInfo | undefined {
   bootId ??= readOrBlank('/proc/sys/kernel/random/boot_id').trim();
   // The fields follow the program's name, which may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return { pid, group: Number(fields[2]), isZombie: fields[0] === 'Z', birth: `${bootId}/${fields[19]}` };
+  return {
+    pid,
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    isZombie: fields[0] === 'Z',
+    birth: `${bootId}/${fields[19]}`,
+  };
 }
 
 function readOrBlank(file: string): string {
@@ -51,15 +66,15 @@ function readOrBlank(file: string): string {
   }
 }
 
-const COLUMNS = ['pid=', 'pgid=', 'stat=', 'lstart='].flatMap((column) => ['-o', column]);
+const COLUMNS = ['pid=', 'ppid=', 'pgid=', 'stat=', 'lstart='].flatMap((column) => ['-o', column]);
 
 /** macOS and the BSDs. */
 export const psTable: ProcessTable = {
   list: async () => parseRows(await ps(['-A', ...COLUMNS])),
   find: async (pid) => parseRows(await ps(['-p', String(pid), ...COLUMNS]).catch(() => ''))[0],
-  async hasVariable(pid, assignment) {
-    const line = await ps(['eww', '-o', 'command=', '-p', String(pid)]).catch(() => '');
-    return line.split(/\s/).includes(assignment);
+  async withVariable(assignment) {
+    const lines = (await ps(['axeww', '-o', 'pid=', '-o', 'command='])).split('\n');
+    return lines.filter((line) => line.split(/\s/).includes(assignment)).map((line) => parseInt(line));
   },
 };
 
@@ -74,8 +89,14 @@ function parseRows(text: string): ProcessInfo[] {
     .split('\n')
     .filter((line) => line.trim())
     .map((line) => {
-      const [pid, group, state = '', ...birth] = line.trim().split(/\s+/);
-      return { pid: Number(pid), group: Number(group), isZombie: state.startsWith('Z'), birth: birth.join(' ') };
+      const [pid, parent, group, state = '', ...birth] = line.trim().split(/\s+/);
+      return {
+        pid: Number(pid),
+        parent: Number(parent),
+        group: Number(group),
+        isZombie: state.startsWith('Z'),
+        birth: birth.join(' '),
+      };
     });
 }
 

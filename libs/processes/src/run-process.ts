@@ -1,0 +1,97 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { endProcessesOf, endTree, RUN_ID_VARIABLE, type Leader, type Patience } from './ending.js';
+import { processTable } from './process-table.js';
+
+/** A process that could not be found, or was spared, can hold the pipes open for ever. */
+const PIPE_DRAIN_MS = 1000;
+
+/** `agent-query` is a short call that prepares a coding agent's start, in that agent's folder and environment. */
+export type ProcessKind = 'coding-agent' | 'agent-query' | 'command-agent' | 'shell-step' | 'setup' | 'gate';
+
+/** All that is known about a process before it starts. */
+export interface Launch {
+  kind: ProcessKind;
+  runId: string;
+  /** The program and its arguments. No shell is involved. */
+  command: string[];
+  /** Undefined for the runner's own folder. */
+  cwd: string | undefined;
+  /** The whole environment. Only the run's id is added. */
+  env: NodeJS.ProcessEnv;
+}
+
+/** A process of a run, in a session and group of its own. Whoever starts one calls `end`, and then `close`. */
+export class RunProcess {
+  readonly pid: number;
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Resolves when the process itself has exited, whatever it has left behind. */
+  readonly exited: Promise<void>;
+  private readonly drained: Promise<unknown>;
+
+  private constructor(
+    private readonly launch: Launch,
+    private readonly child: ChildProcessWithoutNullStreams,
+  ) {
+    this.pid = child.pid!;
+    this.stdin = child.stdin;
+    this.stdout = child.stdout;
+    this.stderr = child.stderr;
+    this.exited = new Promise((resolve) => child.once('exit', () => resolve()));
+    // A group is gone once its members are dead, which can be before the leader's exit code is in.
+    this.drained = Promise.allSettled([finished(child.stdout), finished(child.stderr), this.exited]);
+    // A child that does not read its input breaks the pipe, which is its own business.
+    child.stdin.on('error', () => undefined);
+  }
+
+  /** Throws the system's error if the program cannot be started. */
+  static async start(launch: Launch): Promise<RunProcess> {
+    const [program = '', ...args] = launch.command;
+    const env = { ...launch.env, [RUN_ID_VARIABLE]: launch.runId };
+    const child = spawn(program, args, { cwd: launch.cwd, env, detached: true });
+    if (child.pid === undefined) await once(child, 'spawn');
+    return new RunProcess(launch, child);
+  }
+
+  get exitCode(): number | null {
+    return this.child.exitCode;
+  }
+
+  get signalCode(): NodeJS.Signals | null {
+    return this.child.signalCode;
+  }
+
+  get hasExited(): boolean {
+    return this.exitCode !== null || this.signalCode !== null;
+  }
+
+  /** What a later runner needs to find this process. Journal it before telling the process what to do. */
+  async identify(): Promise<Leader> {
+    return { pid: this.pid, birth: (await processTable.find(this.pid))?.birth };
+  }
+
+  /**
+   * Ends this process and everything else of its run, then lets its output drain. False if something is still alive.
+   * With `spareDaemons`, what no longer descends from it is left for a later `endProcessesOf`.
+   */
+  async end(patience: Patience, { spareDaemons = false } = {}): Promise<boolean> {
+    const isGone =
+      (await endTree(this.pid, patience)) !== 'stuck' &&
+      (spareDaemons || (await endProcessesOf(this.launch.runId, patience)) !== 'stuck');
+    const done = new AbortController();
+    await Promise.race([this.drained, sleep(PIPE_DRAIN_MS, undefined, { signal: done.signal })]);
+    done.abort();
+    return isGone;
+  }
+
+  /** Lets go of the pipes, so that nothing of this process keeps the runner alive. */
+  close(): void {
+    for (const pipe of [this.stdin, this.stdout, this.stderr]) pipe.destroy();
+    this.child.unref();
+  }
+}
