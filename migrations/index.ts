@@ -21,6 +21,7 @@ import { Parking1798301100000 } from './1798301100000-parking.js';
 import { IdempotencyKeys1798301200000 } from './1798301200000-idempotency-keys.js';
 import { Versions1798301210000 } from './1798301210000-versions.js';
 import { Clock1798301300000 } from './1798301300000-clock.js';
+import { Sources1798301400000 } from './1798301400000-sources.js';
 import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
 
 /** Oldest first. A released migration is never edited: add another. */
@@ -48,5 +49,6 @@ export const MIGRATIONS = [
   IdempotencyKeys1798301200000,
   Versions1798301210000,
   Clock1798301300000,
+  Sources1798301400000,
   ExactTrust1798302000000,
 ];

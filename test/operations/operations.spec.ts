@@ -292,7 +292,7 @@ describe('bulk retry', () => {
     ]);
     await stage.settle();
     const posted = world.github.requests.filter(
-      ({ path, status }) => path.includes(`/${stage.id}/`) && path.endsWith('/comments') && status === 201,
+      ({ path, status }) => path.includes(`/${stage.repo.id}/`) && path.endsWith('/comments') && status === 201,
     );
     expect([posted.length, stage.agent.runs().length]).toEqual([2, 2]);
   });

@@ -57,7 +57,7 @@ it.each([
   await set();
   world.github.faults.clear();
 
-  const polls = () => world.github.requests.filter(({ path }) => path.endsWith(`${stage.id}/issues`)).length;
+  const polls = () => world.github.requests.filter(({ path }) => path.endsWith(`/${stage.repo.id}/issues`)).length;
   const pollsBefore = polls();
   await eventually(() => expect(polls()).toBeGreaterThan(pollsBefore + 2));
   const after = stage.repo.openIssue({ title: 'After', labels: ['go'] });

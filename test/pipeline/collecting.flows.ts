@@ -101,9 +101,8 @@ it('drops the request of an item that was deleted', async () => {
   const issue = stage.repo.openIssue({ title: 'Spam', labels: ['go'] });
   const [{ id }] = await stage.queueLike([{ status: 'held' }]);
   issue.delete();
-  await eventually(async () => expect((await stage.project()).openItems).toBe(0));
-  await world.api.releaseRequest({ path: { id } });
   await stage.queueLike([]);
+  expect((await stage.project()).openItems).toBe(0);
   expect((await world.api.getRequest({ path: { id } })).request.reason).toContain('gone');
 });
 
@@ -138,7 +137,7 @@ it("spends no quota on the echoes of a run's markers and comment, but reads a ma
   const readsOfIssue = async () => {
     const { number } = stage.repo.openIssue({ title: 'Later' });
     await eventually(async () => expect((await ticketEvents(stage))[0].ref).toBe(`acme/${stage.id}#${number}`));
-    return world.github.requests.filter(({ path }) => path.endsWith(`/${stage.id}/issues/1`)).length;
+    return world.github.requests.filter(({ path }) => path.endsWith(`/${stage.repo.id}/issues/1`)).length;
   };
   const echoes = stage.hook.deliveries.slice(-3);
   const before = await readsOfIssue();
@@ -202,19 +201,6 @@ it('knows its own write when a read sees it before the tracker has answered', as
   await stage.settle();
   expect(stage.agent.runs()).toHaveLength(1);
   expect((await ticketEvents(stage)).map(({ cause }) => cause)).toEqual(['effect', 'read']);
-});
-
-it('follows a renamed repository', async () => {
-  const stage = await world.stage({ webhook: false });
-  finishAtOnce();
-  await stage.route({ match: labelled('go'), outcome: COMMENT });
-  stage.repo.rename('acme', 'renamed');
-  const issue = stage.repo.openIssue({ title: 'Moved', labels: ['go'] });
-  await stage.poll();
-  await hasLabels(issue, ['go', 'parallax:done']);
-  await stage.settle();
-  expect(issue.comments).toHaveLength(1);
-  expect((await stage.project()).openItems).toBe(1);
 });
 
 it('shows a bad token and an unreachable tracker, goes on with other projects, and recovers', async () => {

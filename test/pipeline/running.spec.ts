@@ -2,6 +2,7 @@
 import './line.flows.js';
 import './runs.flows.js';
 import './outcomes.flows.js';
+import './identity.flows.js';
 import './collecting.flows.js';
 import './crashes.flows.js';
 import './stopping.flows.js';

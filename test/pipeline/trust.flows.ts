@@ -116,7 +116,7 @@ it('looks into backlog only when a route wants it', async () => {
   await stage.route({ match: labelled('go'), prompt: '{{ticket.title}}' });
   await stage.queueLike([{ ...QUARANTINED, title: 'Templated' }]);
   expect((await stage.agent.run()).prompt).toMatch(/^Labelled/);
-  expect(world.github.requests.filter(({ path }) => path.endsWith(`${stage.id}/issues/3/events`))).toEqual([]);
+  expect(world.github.requests.filter(({ path }) => path.endsWith(`/${stage.repo.id}/issues/3/events`))).toEqual([]);
 });
 
 it('names the actor when the history has run ahead of the item, and waits for one that lags', async () => {

@@ -215,3 +215,61 @@ it('refuses a delivery with a bad signature', async () => {
   expect(hook.deliveries).toMatchObject([{ status: 401 }]);
   expect((await stage.events()).filter(({ ref }) => ref)).toEqual([]);
 });
+
+it.each(['kept', 'corrected'])(
+  "keeps a team's claims and line when its key changes and the filter is %s",
+  async (filter) => {
+    const stage = await watch();
+    const { team } = stage;
+    const oldKey = team.key;
+    await stage.route({ match: labelAdded('go'), outcome: COMMENT });
+    const first = team.openIssue({ title: 'Running', labels: ['go'] });
+    const run = await stage.agent.run();
+    const second = team.openIssue({ title: 'Waiting', labels: ['go'] });
+    await stage.queueLike([{ status: 'waiting' }]);
+
+    team.changeKey(`NEW${oldKey}`);
+    if (filter === 'corrected') {
+      const body = { id: stage.id, provider: 'linear', apiUrl: linear.url, filters: { team: team.key } };
+      await world.api.saveProject({ body });
+    } else linear.addTeam(oldKey).openIssue({ title: 'Of the team that took the key', labels: ['go'] });
+    await stage.poll();
+    expect((await stage.project()).rename).toMatchObject({ from: oldKey, to: team.key });
+    world.hermes.behaviour = (later) => later.complete('Done.');
+    run.complete('Done.');
+    const third = team.openIssue({ title: 'By webhook alone', labels: ['go'] });
+    for (const issue of [first, second, third]) await hasLabels(issue, ['go', 'parallax:done']);
+    expect((await stage.runs()).map(({ triggerRef }) => triggerRef)).toEqual([
+      `${oldKey}-1`,
+      `${team.key}-2`,
+      `${team.key}-3`,
+    ]);
+    expect((await world.api.listRuns({ query: { ref: first.identifier } })).runs).toHaveLength(1);
+  },
+);
+
+it('knows an issue by both identifiers after a move between teams', async () => {
+  const stage = await watch({ filters: { team: undefined } });
+  await stage.route({ match: { titleMatches: '^Roaming$' }, guard: { refire: 'once', markers: false } });
+  const issue = stage.team.openIssue({ title: 'Roaming' });
+  const before = issue.identifier;
+  (await stage.agent.run()).complete('Done.');
+  issue.moveTo(linear.addTeam(`TO${stage.team.key}`));
+  await stage.settle();
+  for (const ref of [before, issue.identifier]) {
+    expect((await world.api.listRuns({ query: { ref } })).runs).toHaveLength(1);
+    expect((await world.api.explain({ query: { ref } })).items).toMatchObject([{ ref: issue.identifier }]);
+  }
+});
+
+it('gives no run to an issue that was deleted for good while it waited, and lets writes to one go', async () => {
+  const { stage, issue, run } = await started({ outcome: COMMENT });
+  const waiting = stage.team.openIssue({ title: 'Waiting', labels: ['go'] });
+  await stage.queueLike([{ status: 'waiting' }]);
+  await stage.settle();
+  for (const gone of [issue, waiting]) gone.purge();
+  run.complete('Done.');
+  await stage.queueLike([]);
+  await stage.settle();
+  expect(await stage.runs()).toMatchObject([{ status: 'completed', effectError: null }]);
+});

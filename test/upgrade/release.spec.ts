@@ -1,4 +1,4 @@
-import { copyFileSync, rmSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { GithubSimulator, HermesSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
@@ -148,6 +148,36 @@ const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c use
     await cardLike({ column: 'review', rounds: 2 });
     expect(repository.git('show', 'parallax/board-1:rounds.txt')).toBe('round\nround');
   });
+
+  it.each([
+    ['keeps the old name', { name: 'shop' }],
+    ['has the new name', { name: 'store' }],
+    ['has the new name, and another repository the old', { name: 'store', isTaken: true }],
+    ['has the new name, at a stop after the upgrade', { name: 'store', isUpgraded: true }],
+  ])(
+    'follows a repository that is renamed during a stop, if the config %s',
+    async (_, { name, isTaken, isUpgraded }) => {
+      product.bin = BIN;
+      if (isUpgraded) {
+        await product.start();
+        await poll();
+        await product.kill();
+      }
+      issues.finished.repo.rename('acme', 'store');
+      if (isTaken) github.addRepo('acme', 'shop');
+      const config = JSON.parse(readFileSync(product.configPath, 'utf8'));
+      config.projects[0].filters.repo = name;
+      product.writeConfig(config);
+      await product.start();
+      await poll();
+
+      hermes.behaviour = (run) => run.complete('Done.');
+      hermes.runs.at(-1).complete('Done.');
+      await expectLineToBeWorkedOnce();
+      expect(Object.values(issues).map(({ comments }) => comments.length)).toEqual([1, 1, 1, 1, 1]);
+      expect((await api.listRuns({ query: { ref: 'acme/store#1' } })).runs).toMatchObject([{ title: 'finished' }]);
+    },
+  );
 
   it('opens whole from its backup, with its line', async () => {
     const file = join(scratchFolder(), 'backup');

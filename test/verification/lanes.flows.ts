@@ -48,6 +48,16 @@ it("pushes a route's verified lane, opens one pull request although the reply is
   expect(issue.comments[0].body).toMatch(
     /\*\*Verified\*\*[^]*1 commit on [^]*\/pull\/2\n[^]*✓ Gate `test`: `sh check.sh`, exit 0/,
   );
+
+  // The runner's clone keeps the old name, and the issue its lane, branch and pull request.
+  stage.repo.rename('globex', 'store');
+  const again = { prompt: 'RUN: echo {{repo.slug}} >> cart.txt; save More', match: labelled('more'), execution };
+  await stage.route({ ...again, agent: { profile: 'coder' }, priority: 1, guard: { refire: 'once', markers: false } });
+  issue.addLabel('more');
+  await stage.runLike({ status: 'completed', verdict: 'verified', triggerRef: 'globex/store#1' }, 2);
+  expect(repository.remoteGit('show', 'parallax/acme-shop-1-1:cart.txt')).toBe('new\nglobex/store');
+  expect(stage.repo.items).toHaveLength(2);
+  stage.repo.rename('acme', stage.id);
 });
 
 it('catches each kind of lie, and keeps the card from done unless a person gives a reason', async () => {

@@ -9,6 +9,7 @@ import { Dice } from './dice.js';
 import { clockMishaps, mishapsIn } from './faults.js';
 import { Installation } from './installation.js';
 import { Mail } from './mail.js';
+import { renamesIn } from './renames.js';
 import { Storage } from './storage.js';
 import { isSettled, World } from './world.js';
 
@@ -90,6 +91,7 @@ class Drill {
     const mishaps = [
       ...mishapsIn(world, this.storage),
       ...clockMishaps(installation.clock),
+      ...renamesIn(world),
       startWithoutConfig(installation, world, until),
       switchRouteOffAndOn(installation, world, until),
     ];

@@ -35,7 +35,7 @@ export class World {
   readonly triggers = new Map<string, Trigger>();
   private readonly agentKey = randomBytes(16).toString('hex');
   readonly repo;
-  private readonly team;
+  readonly team;
 
   private constructor(
     readonly github: GithubSimulator,

@@ -12,6 +12,7 @@ import { BudgetsController } from './budgets/budgets.controller.js';
 import { Budgets } from './budgets/budgets.js';
 import { Caps } from './budgets/caps.js';
 import { Spending } from './budgets/spending.js';
+import { GoneItems } from './gone-items.js';
 import { KnownNames } from './known-names.js';
 import { LineView } from './line-view.js';
 import { ManualDrops } from './manual-drops.js';
@@ -47,11 +48,12 @@ import { StandIns } from './stand-ins.js';
     Rests,
     LimitWaits,
     KnownNames,
+    GoneItems,
     StandIns,
     REST_TIMES,
     Parking,
     ManualDrops,
   ],
-  exports: [Requests, Admissions, LineView, Budgets, KnownNames, Parking, Pauses, StandIns],
+  exports: [Requests, Admissions, LineView, Budgets, GoneItems, KnownNames, Parking, Pauses, StandIns],
 })
 export class AgentLockModule {}

@@ -3,13 +3,14 @@ import { Database, sql, type Sql } from '#database';
 import { PARALLAX } from '#events';
 import { Runners, type Farewell } from '#fleet';
 import { Settlement } from '#outcomes';
-import { Items, type StoredItem } from '#projects';
+import { Items, Sources, type StoredItem } from '#projects';
 import { Handles, Step } from '#queue';
 import { newId } from '#rules';
 import { RunLifecycle, Runs } from '#runs';
 import { Admissions } from './admissions.js';
 import { IS_FOR_ANY_AGENT, takesPrompts } from './any-agent.js';
 import { CAP_FACTS, Caps, type CapFacts } from './budgets/caps.js';
+import { GoneItems, hasWaitedFor, mayBeGone } from './gone-items.js';
 import { RUN_IN_FLIGHT } from './in-flight.js';
 import { Parking } from './parking.js';
 import { isUnpaused } from './pauses/pauses.js';
@@ -35,6 +36,8 @@ export class AgentLockStep extends Step implements OnModuleInit {
     private readonly standIns: StandIns,
     private readonly runners: Runners,
     private readonly items: Items,
+    private readonly sources: Sources,
+    private readonly goneItems: GoneItems,
     private readonly runs: Runs,
     private readonly lifecycle: RunLifecycle,
     private readonly settlement: Settlement,
@@ -52,6 +55,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
       this.wakeWaiters(orgId, sql`agent_profile = ${agentProfile}`),
     );
     this.settlement.drained.on(({ orgId, itemKey }) => this.wakeWaiters(orgId, sql`item_key = ${itemKey}`));
+    this.sources.renamed.on(({ uid }) => this.requests.followRefs(uid));
     this.runners.greeted.on(({ orgId }) => this.sweep(orgId));
     this.runners.forgetting.on((farewell) => this.dropRequestsFor(farewell));
   }
@@ -65,12 +69,20 @@ export class AgentLockStep extends Step implements OnModuleInit {
 
   protected async handle(key: string): Promise<void> {
     const divide = key.indexOf('/');
-    const serveOne = () => this.db.transaction(() => this.serveOne(key.slice(0, divide), key.slice(divide + 1)));
-    while (!this.isStopping && (await serveOne()));
+    let checked: StoredItem | undefined;
+    while (!this.isStopping) {
+      const next = await this.db.transaction(() => this.serveOne(key.slice(0, divide), key.slice(divide + 1), checked));
+      if (!next) return;
+      checked = next === true ? undefined : next;
+      if (checked) await this.goneItems.check(checked);
+    }
   }
 
-  /** One request a transaction, so that only one item is ever locked. Returns whether to look again. */
-  private async serveOne(orgId: string, profile: string): Promise<boolean> {
+  /**
+   * One request a transaction, so that only one item is ever locked. Returns whether to look again, or an item that
+   * the tracker must be asked about first. `checked` is the one that it has just been asked about.
+   */
+  private async serveOne(orgId: string, profile: string, checked?: StoredItem): Promise<boolean | StoredItem> {
     const agent = await this.standIns.lockOwner(orgId, profile);
     if (!agent?.liveRunnerIds.length) return false;
     const taken = await this.runs.takenSlots(orgId, profile);
@@ -92,8 +104,9 @@ export class AgentLockStep extends Step implements OnModuleInit {
 
     // Asked again under the item's lock: another agent may have taken the item since.
     const item = first.itemId ? await this.items.lock(first.itemId) : undefined;
-    const [request] = await this.db.sql<WorkRequest & CapFacts>`
-      SELECT *, ${CAP_FACTS} FROM requests q WHERE id = ${first.id} AND (${isOwn} OR ${isShared}) AND ${isReady} FOR NO KEY UPDATE`;
+    const [request] = await this.db.sql<WorkRequest & CapFacts & { hasWaited: boolean }>`
+      SELECT *, ${CAP_FACTS}, ${hasWaitedFor(profile)} AS has_waited
+      FROM requests q WHERE id = ${first.id} AND (${isOwn} OR ${isShared}) AND ${isReady} FOR NO KEY UPDATE`;
     if (!request) return true;
 
     const runId = newId('pxr');
@@ -110,6 +123,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
       await this.requests.hold([request.id], cap, AT_ITS_TURN);
       return true;
     }
+    if (item && request.hasWaited && item.id !== checked?.id && mayBeGone(request, item)) return item;
     await admission.claim?.();
     await this.db
       .sql`UPDATE requests SET status = 'started', agent_profile = ${profile}, run_id = ${runId} WHERE id = ${request.id}`;

@@ -2,6 +2,7 @@ export * from './admissions.js';
 export * from './agent-lock.module.js';
 export { takesPrompts } from './any-agent.js';
 export * from './budgets/budgets.js';
+export { GoneItems } from './gone-items.js';
 export * from './known-names.js';
 export * from './line-view.js';
 export { isParked, Parking } from './parking.js';

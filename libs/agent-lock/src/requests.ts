@@ -136,6 +136,13 @@ export class Requests {
     return latest;
   }
 
+  /** Gives a project's open requests their items' present refs. */
+  async followRefs(projectUid: string): Promise<void> {
+    await this.db.sql`
+      UPDATE requests q SET ref = i.snapshot->>'ref' FROM items i
+      WHERE i.id = q.item_id AND i.project_uid = ${projectUid} AND i.watched AND ${IS_OPEN}`;
+  }
+
   /** Points the requests that name a login at whichever agent has it now. */
   async followLogins(orgId?: string): Promise<void> {
     const logins = await this.db.sql<{ orgId: string; agentLogin: string }>`

@@ -169,7 +169,7 @@ function admit({ request: { work }, item }: Turn<TaskWork>): Admission {
       execution: {
         ...{ prompt: prompt.filter(Boolean).join('\n\n'), timeoutSeconds: work.timeoutSeconds },
         ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, model: null, sessionId: null },
-        ...laneTerms(work.terms, placeOfItem(item.snapshot)),
+        ...laneTerms(work.terms, placeOfItem(item)),
       },
     },
   };

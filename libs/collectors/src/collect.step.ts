@@ -1,10 +1,8 @@
-import { Requests } from '#agent-lock';
-import { EventLog } from '#events';
-import { ItemReads, Items, Projects, ProjectTrackers, type Project, type WantedRead } from '#projects';
+import { GoneItems } from '#agent-lock';
+import { isUnchanged, ItemReads, Projects, ProjectTrackers, Sources, type Project, type WantedRead } from '#projects';
 import { backoffMs, Handles, Queues, Step } from '#queue';
 import { Router, Routes } from '#routing';
 import { TrackerError } from '#trackers';
-import { UNKNOWN_ACTOR } from './observation/attribution.js';
 import type { Reading } from './observation/examiner.js';
 import { Observer } from './observation/observer.js';
 
@@ -12,16 +10,15 @@ import { Observer } from './observation/observer.js';
 @Handles('collect', 16)
 export class CollectStep extends Step {
   constructor(
-    private readonly log: EventLog,
     private readonly queues: Queues,
     private readonly projects: Projects,
     private readonly trackers: ProjectTrackers,
-    private readonly items: Items,
+    private readonly sources: Sources,
     private readonly reads: ItemReads,
     private readonly observer: Observer,
     private readonly routes: Routes,
     private readonly router: Router,
-    private readonly requests: Requests,
+    private readonly goneItems: GoneItems,
   ) {
     super();
   }
@@ -50,8 +47,10 @@ export class CollectStep extends Step {
 
   /** Returns false if the project has changed meanwhile. */
   private async read(project: Project, wanted: WantedRead, watchedSince: Date): Promise<boolean> {
+    if (!isUnchanged(await this.sources.identify(project), project)) return false;
     const { tracker } = await this.trackers.connect(project);
     const sighting = await tracker.read(wanted);
+    if (!isUnchanged(await this.sources.follow(project, sighting?.sourceName), project)) return false;
     const reading: Reading = {
       ...{ project, tracker, listening: await this.routes.listeningFor(project), cause: 'read', stamp: wanted.stamp },
       ...{ sightings: sighting ? [sighting] : [], watchedSince, newSince: watchedSince },
@@ -59,23 +58,12 @@ export class CollectStep extends Step {
     };
     const finish = async () => {
       await this.reads.done(project.uid, wanted);
-      if (!sighting) await this.forget(project, wanted.key);
+      if (!sighting) await this.goneItems.forget(project, wanted.key);
     };
     // A lone read's events are decided with it, which spares its agent a queue's delay. A burst's are decided together.
     const isLone = wanted.isLast && !wanted.failures;
     const route = async () =>
       isLone ? await this.router.decidePending(project.uid) : this.queues.wake('route', project.uid);
     return (await this.observer.observe(reading, finish, route)) !== undefined;
-  }
-
-  private async forget({ uid, orgId, id: projectId }: Project, key: string): Promise<void> {
-    const item = await this.items.unwatch(uid, key);
-    if (!item) return;
-    await this.requests.resume(orgId, key);
-    const about = { orgId, projectId, itemId: item.id, ref: item.snapshot.ref };
-    await this.log.note(
-      { ...about, type: 'item.gone', actor: UNKNOWN_ACTOR, cause: 'read' },
-      'it was deleted or moved away',
-    );
   }
 }

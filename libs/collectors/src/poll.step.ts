@@ -1,6 +1,6 @@
 import { Database } from '#database';
 import { EventLog } from '#events';
-import { ItemReads, Items, Projects, ProjectTrackers, type Project } from '#projects';
+import { isUnchanged, ItemReads, Items, Projects, ProjectTrackers, Sources, type Project } from '#projects';
 import { Handles, Queues, Step } from '#queue';
 import { Router, Routes } from '#routing';
 import { messageOf } from '#rules';
@@ -23,6 +23,7 @@ export class PollStep extends Step {
     private readonly schedules: PollSchedules,
     private readonly projects: Projects,
     private readonly trackers: ProjectTrackers,
+    private readonly sources: Sources,
     private readonly items: Items,
     private readonly reads: ItemReads,
     private readonly observer: Observer,
@@ -40,7 +41,7 @@ export class PollStep extends Step {
     const project = await this.projects.byUid(uid);
     if (!project || project.removedAt) return;
     try {
-      const eventIds = await this.poll(project);
+      const eventIds = await this.pollSource(await this.sources.identify(project));
       if (eventIds) await this.decideAndSummarise(project, eventIds);
     } catch (error) {
       const lastError = messageOf(error);
@@ -52,7 +53,19 @@ export class PollStep extends Step {
     }
   }
 
+  private async pollSource(project: Project): Promise<number[] | undefined> {
+    try {
+      return await this.poll(project);
+    } catch (error) {
+      if (!(error instanceof TrackerError) || error.status !== 404) throw error;
+      const identified = await this.sources.identifyAgain(project);
+      if (isUnchanged(identified, project)) throw error;
+      return this.poll(identified);
+    }
+  }
+
   private async poll(project: Project): Promise<number[] | undefined> {
+    if (project.removedAt) return undefined;
     const lastPolledAt = new Date();
     const { tracker } = await this.trackers.connect(project);
     const stamp = await this.items.nextStamp();
@@ -63,6 +76,10 @@ export class PollStep extends Step {
     const wasRefused = project.tokenRefused;
     const result = await tracker.poll(project.cursor, { distrustCache, wasRefused, interests, openPulls });
     const { sightings, cursor, clock, refusal, missingPermissions = [] } = result;
+    const followed = await this.sources.follow(project, result.sourceName);
+    const checked = sightings.length ? await this.sources.checkFormerNames(followed) : followed;
+    // The sightings carry the names that were known as the poll began.
+    if (!isUnchanged(checked, project)) return this.poll(await this.sources.identify(checked));
     const watchedSince = project.watchedSince ?? clock;
     const newSince = project.watchedSince ?? new Date(clock.getTime() + CLOCK_SLACK_MS);
 

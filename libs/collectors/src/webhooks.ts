@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { notFound, Refusal } from '#http';
-import { Credentials, ItemReads, Projects, specOf, type Project } from '#projects';
+import { Credentials, followingSpecOf, ItemReads, Projects, type Project } from '#projects';
 import { Queues } from '#queue';
 import { PostedEvents } from '#routing';
 import { toItem } from '#rules';
@@ -43,7 +43,7 @@ export class Webhooks {
     // The body would only have named the item to read, and a poll finds that item too.
     if (!body) return this.queues.wake('poll', project.uid);
     const news: Notice[] = [];
-    for (const notice of adapterFor(project).readDelivery(specOf(project), body)) {
+    for (const notice of adapterFor(project).readDelivery(followingSpecOf(project), body)) {
       if (!(await this.oldNews.includes(project, notice))) news.push(notice);
     }
     await this.reads.ask(project.uid, news);

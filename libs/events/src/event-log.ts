@@ -13,6 +13,8 @@ export const PARALLAX = 'parallax';
 export const AUDIT = 'audit';
 
 export interface EventFilter {
+  /** With `ref`: the items that it names, whose events count under whichever ref they had. */
+  itemIds?: number[] | undefined;
   projectId?: string | undefined;
   ref?: string | undefined;
   type?: string | undefined;
@@ -97,11 +99,16 @@ export class EventLog {
   }
 
   /** Newest first. */
-  list(orgId: string, { projectId, ref, type }: EventFilter, beforeId: number | undefined, limit: number) {
+  list(
+    orgId: string,
+    { projectId, ref, itemIds = [], type }: EventFilter,
+    beforeId: number | undefined,
+    limit: number,
+  ) {
     return this.db.sql<LoggedEvent>`
       SELECT * FROM events WHERE org_id = ${orgId}
         ${andWhen(projectId, sql`project_id = ${projectId}`)}
-        ${andWhen(ref, sql`lower(ref) = lower(${ref})`)}
+        ${andWhen(ref, sql`(lower(ref) = lower(${ref}) OR item_id = ANY(${itemIds}))`)}
         AND ${type === undefined ? sql`type <> ${AUDIT}` : sql`type = ${type}`}
         ${andWhen(beforeId, sql`id < ${beforeId}`)}
       ORDER BY id DESC LIMIT ${limit}`;

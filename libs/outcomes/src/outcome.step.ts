@@ -1,10 +1,11 @@
-import { Items, Projects, ProjectTrackers, trackerKeyOf, type Project, type StoredItem } from '#projects';
+import { Items, Projects, ProjectTrackers, reachesItem, Sources, type Project, type StoredItem } from '#projects';
 import { backoffMs, Handles, Queues, Step, SWEEP_EVERY_MS } from '#queue';
 import { isCard, isRecentAbsence, messageOf } from '#rules';
 import { ItemGone, TrackerError } from '#trackers';
 import { CardEffects } from './card-effects.js';
 import { EffectLeases } from './effect-leases.js';
 import { isClaim, type Effect } from './effect.entity.js';
+import { explainRefusal } from './gone.js';
 import { perform, type Landed } from './perform.js';
 import { Settlement } from './settlement.js';
 
@@ -26,6 +27,7 @@ export class OutcomeStep extends Step {
     private readonly settlement: Settlement,
     private readonly items: Items,
     private readonly projects: Projects,
+    private readonly sources: Sources,
     private readonly trackers: ProjectTrackers,
     private readonly cardEffects: CardEffects,
   ) {
@@ -70,7 +72,9 @@ export class OutcomeStep extends Step {
     const landed: Landed = [];
     try {
       if ('error' in link) throw link.error;
-      await perform(link.tracker, effect, item, landed, signal).finally(() => lease.end());
+      await perform(link.tracker, effect, item, landed, signal)
+        .catch((error: unknown) => explainRefusal(link.tracker, item, error))
+        .finally(() => lease.end());
     } catch (error) {
       await lease.end();
       await this.leases.recordFailure(effect, messageOf(error));
@@ -80,9 +84,11 @@ export class OutcomeStep extends Step {
     return true;
   }
 
-  private async connect(project: Project | undefined, { snapshot }: StoredItem) {
-    // The same number in the project's new repository is some other item.
-    if (!project || !trackerKeyOf(project, snapshot.ref)) {
+  private async connect(stored: Project | undefined, item: StoredItem) {
+    const { snapshot } = item;
+    // Until its id is known, the source's name may lead to another repository.
+    const project = stored?.source && !stored.source.id ? await this.sources.identify(stored) : stored;
+    if (!project || !reachesItem(project, item)) {
       throw new TrackerError('permanent', `The project "${snapshot.projectId}" no longer watches ${snapshot.ref}.`);
     }
     return this.trackers.connect(project);

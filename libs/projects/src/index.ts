@@ -1,6 +1,7 @@
 export * from './credentials.js';
 export * from './items/item-events.js';
 export * from './items/item-reads.js';
+export { idsOfItemsCalled } from './items/item-refs.js';
 export * from './items/items.js';
 export * from './items/stored-item.entity.js';
 export * from './ownership.js';
@@ -10,4 +11,5 @@ export * from './project.entity.js';
 export { apiWriter } from './projects.controller.js';
 export * from './projects.js';
 export * from './projects.module.js';
+export * from './sources.js';
 export * from './versions.js';

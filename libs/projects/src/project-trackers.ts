@@ -6,7 +6,7 @@ import { adapterFor, TrackerError, type ProjectSpec, type StoreLink, type Tracke
 import { CredentialGate } from './credential-gate.js';
 import { Credentials } from './credentials.js';
 import { hasIdentity, SharedTokens } from './integrations/shared-tokens.js';
-import { specOf } from './project-spec.js';
+import { followingSpecOf } from './project-spec.js';
 import type { Owner, Project } from './project.entity.js';
 
 interface Connected {
@@ -39,7 +39,7 @@ export class ProjectTrackers {
   }
 
   async connect(project: Project): Promise<Connected> {
-    const key = `${project.uid} ${project.generation}`;
+    const key = `${project.uid} ${project.generation} ${JSON.stringify(project.source)}`;
     const known = this.connected.get(key);
     if (known?.isOwn) return known;
 
@@ -54,7 +54,11 @@ export class ProjectTrackers {
     if (known && known.token === token) return known;
 
     const stores = this.storesOf?.(project.orgId);
-    const kept = { ...this.open(specOf(project, { ...secrets, token }), project.managedBy, stores), isOwn, token };
+    const kept = {
+      ...this.open(followingSpecOf(project, { ...secrets, token }), project.managedBy, stores),
+      isOwn,
+      token,
+    };
     this.connected.set(key, kept);
     return kept;
   }

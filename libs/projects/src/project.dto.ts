@@ -23,6 +23,17 @@ export class MissingPermissionDto {
   blocksRoutes!: boolean;
 }
 
+export class RenameDto {
+  @Field.string("The name in the project's filters, or else the one before the present name.")
+  from!: string;
+
+  @Field.string('The present name.')
+  to!: string;
+
+  @Field.string('What happened, and whether anything is left to do.')
+  note!: string;
+}
+
 export class ProjectDto {
   @Field.string('The name that routes know it by.')
   id!: string;
@@ -35,6 +46,9 @@ export class ProjectDto {
 
   @Field.schema('What is watched.', 'ProjectFilters')
   filters!: object;
+
+  @Field.object('Set when its repository or team has been renamed or transferred.', RenameDto, { nullable: true })
+  rename!: RenameDto | null;
 
   @Field.string("The tracker's API, when not the usual one.", { nullable: true })
   apiUrl!: string | null;

@@ -1,8 +1,15 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { MissingPermission, ProjectSpec, Provider, Quota } from '#trackers';
+import type { MissingPermission, ProjectSpec, Provider, Quota, Source } from '#trackers';
 
 export const OWNERS = ['api', 'config'] as const;
 export type Owner = (typeof OWNERS)[number];
+
+export interface ProjectSource extends Source {
+  /** The project's settings by which it was found. While they stay the same, the project follows this source. */
+  writtenAs: string;
+  provider: Provider;
+  apiUrl: string | null;
+}
 
 /** Its row is also the lock under which its items are observed and its events are routed. */
 @Entity('projects')
@@ -21,6 +28,10 @@ export class Project {
   @Column('integer') generation!: number;
   /** Grows whenever one of its routes changes. */
   @Column('integer') routesVersion!: number;
+  /** Null until its first poll, and on a tracker whose sources cannot be renamed. */
+  @Column('jsonb', { nullable: true }) source!: ProjectSource | null;
+  /** What it watched before. Their items find their claims again if the project is pointed back at one. */
+  @Column('jsonb') formerSources!: ProjectSource[];
   @Column('jsonb', { nullable: true }) cursor!: object | null;
   /** The tracker's clock at the first poll. What is older is backlog. */
   @Column('timestamptz', { nullable: true }) watchedSince!: Date | null;

@@ -7,6 +7,7 @@ import { projectSchema } from '#trackers';
 import { Credentials } from './credentials.js';
 import { SharedTokens } from './integrations/shared-tokens.js';
 import { Items } from './items/items.js';
+import { renameOf } from './project-rename.js';
 import { versionOf } from './project-spec.js';
 import { OneProjectDto, ProjectListDto, type ProjectDto } from './project.dto.js';
 import type { Project } from './project.entity.js';
@@ -72,6 +73,7 @@ export class ProjectsController {
       ((await this.sharedTokens.reaching(project)) ? 'organization' : 'none');
     return {
       ...{ id, provider, filters, apiUrl, pollSeconds, managedBy, watchedSince, lastPolledAt, lastError, quota },
+      rename: renameOf(project),
       version: versionOf(project),
       missingPermissions: project.missingPermissions,
       credential: secrets ? identity : 'unreadable',

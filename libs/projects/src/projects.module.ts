@@ -17,8 +17,9 @@ import { ProjectTrackers } from './project-trackers.js';
 import { Project } from './project.entity.js';
 import { ProjectsController } from './projects.controller.js';
 import { PROJECT_TIMES, Projects } from './projects.js';
+import { Sources } from './sources.js';
 
-const services = [Projects, Credentials, ProjectTrackers, Items, ItemReads];
+const services = [Projects, Credentials, ProjectTrackers, Items, ItemReads, Sources];
 
 @Module({
   imports: [AccessModule, EventsModule, TypeOrmModule.forFeature([Project, Integration, StoredItem])],

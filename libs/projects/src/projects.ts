@@ -9,8 +9,8 @@ import { adapterFor, type ProjectSpec } from '#trackers';
 import { Credentials, SECRET_FIELDS, type Secrets } from './credentials.js';
 import { Items } from './items/items.js';
 import { assertOwner } from './ownership.js';
-import { hasTracker, specOf, versionOf } from './project-spec.js';
-import { Project, type Owner } from './project.entity.js';
+import { hasTracker, itemFiltersOf, mayBeRenamed, specOf, versionOf } from './project-spec.js';
+import { Project, type Owner, type ProjectSource } from './project.entity.js';
 import { assertVersion } from './versions.js';
 
 export interface Writer {
@@ -147,6 +147,17 @@ export class Projects {
     if (affected && state.lastPolledAt && !project.lastPolledAt) await this.caughtUp.emit(project);
   }
 
+  /** For a source that is not the one that the project watched, its items are given up. The caller holds its lock. */
+  async setSource({ uid, source: before, formerSources }: Project, source: ProjectSource, isSame: boolean) {
+    await this.rows.update({ uid }, { source });
+    if (before && !isSame) {
+      await this.items.unwatchAll(uid);
+      const others = formerSources.filter(({ keyPrefix }) => keyPrefix !== source.keyPrefix);
+      await this.rows.update({ uid }, { ...UNWATCHED, formerSources: [before, ...others] });
+    }
+    return this.lock(uid);
+  }
+
   save({ orgId, owner, actor }: Writer, spec: ProjectSpec, version?: number): Promise<Project> {
     return this.db.transaction(async () => {
       const before = await this.lockById(orgId, spec.id);
@@ -169,10 +180,15 @@ export class Projects {
       const sourceOf = (row: Project) => `${row.provider} ${adapterFor(row).sourceOf(specOf(row))}`;
       // A project that is put back is polled from where it left off, so what happened meanwhile still fires.
       const isBack = isAway(before);
-      const sameSource = (existed || isBack) && sourceOf(before) === sourceOf(project);
+      // The items are kept, and their requests wait, until the next poll has found out whether the source is the same.
+      const hasNewName = mayBeRenamed(before, project);
+      const sameSource = (existed || isBack) && (hasNewName || sourceOf(before) === sourceOf(project));
       if (!sameSource) await this.items.unwatchAll(before.uid);
       const changes = { ...written, sealedCredentials, lastError: null, generation: before.generation + 1 };
-      await this.rows.update({ uid: before.uid }, { ...changes, ...(!sameSource && UNWATCHED) });
+      await this.rows.update(
+        { uid: before.uid },
+        { ...changes, ...(hasNewName && UNPOLLED), ...(!sameSource && UNWATCHED) },
+      );
 
       const saved = await this.lock(before.uid);
       await this.record(
@@ -182,7 +198,8 @@ export class Projects {
         specOf(saved, secrets),
       );
       // A project that is put back lets its items through again, as a wider filter would.
-      const filtersChanged = sameSource && (isBack || !isDeepStrictEqual(asStored(filters), before.filters));
+      const filtersChanged =
+        sameSource && (isBack || !isDeepStrictEqual(asStored(itemFiltersOf(saved)), itemFiltersOf(before)));
       await this.changed.emit({ project: saved, filtersChanged, actor });
       return saved;
     });

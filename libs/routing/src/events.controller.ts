@@ -3,17 +3,27 @@ import { z } from 'zod';
 import { CurrentCaller, type Caller } from '#access';
 import { EventLog } from '#events';
 import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#http';
+import { Items } from '#projects';
 import { EventListDto, EventQuery, toEventDto } from './event.dto.js';
 
 @Controller('v1/events')
 export class EventsController {
-  constructor(private readonly log: EventLog) {}
+  constructor(
+    private readonly log: EventLog,
+    private readonly items: Items,
+  ) {}
 
   @Get()
   @Operation('List events, each with its decision', EventListDto)
   async listEvents(@CurrentCaller() { orgId }: Caller, @Query() query: EventQuery): Promise<EventListDto> {
-    const { cursor, limit = DEFAULT_PAGE_SIZE } = query;
-    const found = await this.log.list(orgId, query, decodeCursor(cursor, z.int()), limit + 1);
+    const { cursor, limit = DEFAULT_PAGE_SIZE, projectId, ref, type } = query;
+    const itemIds = ref ? (await this.items.byRef(orgId, ref)).map(({ id }) => id) : [];
+    const found = await this.log.list(
+      orgId,
+      { projectId, ref, itemIds, type },
+      decodeCursor(cursor, z.int()),
+      limit + 1,
+    );
     const { rows, nextCursor } = toPage(found, limit, ({ id }) => id);
     return { events: rows.map(toEventDto), nextCursor };
   }

@@ -136,7 +136,7 @@ export class RouteAdmission implements OnModuleInit {
       session,
     } = execution;
     const sessionId = session === 'item' ? await this.runs.lastSession(item.id, profile) : null;
-    const terms = laneTerms(execution, placeOfItem(item.snapshot));
+    const terms = laneTerms(execution, placeOfItem(item));
     return { prompt, timeoutSeconds, approvalTimeoutSeconds, model: modelOverride ?? null, sessionId, ...terms };
   }
 

@@ -11,6 +11,8 @@ export interface Item {
   number: number | null;
   /** `owner/repo`. */
   repository: string;
+  /** The names that still lead to a renamed repository. Other items have none. */
+  formerRepositories?: string[];
   title: string;
   body: string;
   author: string;
@@ -70,6 +72,7 @@ export function toItem(fields: Sparse<Item>): Item {
     url: fields.url ?? '',
     number: fields.number ?? null,
     repository: fields.repository ?? '',
+    ...(fields.formerRepositories?.length && { formerRepositories: fields.formerRepositories }),
     title: fields.title ?? '',
     body: fields.body ?? '',
     author: fields.author ?? '',

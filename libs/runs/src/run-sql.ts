@@ -1,4 +1,5 @@
 import { andWhen, sql, type Sql } from '#database';
+import { idsOfItemsCalled } from '#projects';
 import type { RunStatus } from './run.entity.js';
 
 export interface RunFilter {
@@ -37,7 +38,7 @@ export function runConditions(orgId: string, filter: RunFilter): Sql {
     ${andWhen(agentProfile, sql`agent_profile = ${agentProfile}`)}
     ${andWhen(routeId, ofRoute)}
     ${andWhen(projectId, sql`project_id = ${projectId}`)}
-    ${andWhen(ref, sql`lower(trigger->>'ref') = lower(${ref})`)}
+    ${andWhen(ref, sql`(lower(trigger->>'ref') = lower(${ref}) OR item_id = ANY(ARRAY(${idsOfItemsCalled(orgId, ref ?? '')})))`)}
     ${andWhen(stuck, AWAITS_HELP)}
     ${andWhen(since, sql`updated_at >= ${since}`)}
     ${andWhen(until, sql`updated_at < ${until}`)}`;

@@ -36,6 +36,9 @@ export interface CodeHost {
   /** Null when there is none. A lost permission throws, so it is never mistaken for a lie. */
   pullRequest(number: number): Promise<PullRequest | null>;
 
+  /** Whether this `owner/repo` leads to the repository now, as a former name does until another repository takes it. */
+  answersTo(slug: string): Promise<boolean>;
+
   hasCommit(sha: string): Promise<boolean>;
 
   /** False when the repository has them turned off. */

@@ -1,6 +1,7 @@
 export type * from './code-host.js';
 export * from './project-access.js';
 export * from './registry.js';
+export * from './source.js';
 export * from './tokens.js';
 export * from './tracker-error.js';
 export * from './tracker.js';

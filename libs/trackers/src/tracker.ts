@@ -1,5 +1,6 @@
 import type { BeadsOperation, BeadsResult, Edit, Item, Occurrence } from '#rules';
 import type { CodeHost } from './code-host.js';
+import type { Following, FoundSource } from './source.js';
 import type { TrackerError } from './tracker-error.js';
 
 /** Enough to read one item. `key` is stable and unique within the project. */
@@ -24,6 +25,8 @@ export interface Sighting {
   updatedAt: Date;
   /** It changed since the last poll began, and update times are too coarse to show whether it did so again after a read. */
   mayHideChange?: boolean;
+  /** What the answer called the item's repository or team. A name that is not the known one shows a rename. */
+  sourceName?: string | undefined;
 }
 
 /** A permission without which a project is still polled, but does less. */
@@ -48,6 +51,8 @@ export interface PollResult {
   /** Items with news that their update time does not show, such as a check or, on some trackers, a comment. */
   alsoRead: ItemAddress[];
   missingPermissions?: MissingPermission[];
+  /** As on a sighting. */
+  sourceName?: string | undefined;
   /** Why later polls will fail. The first goes through all the same, so that what happens after it is not backlog. */
   refusal?: TrackerError | undefined;
 }
@@ -147,6 +152,9 @@ export interface Tracker {
   /** Those that the credential can see, whichever the project watches. */
   repositories?(): Promise<Repository[]>;
 
+  /** For a tracker whose sources can be renamed. Throws with status 404 when the credential sees no such source. */
+  findSource?(which: { id: string } | { name: string }): Promise<FoundSource>;
+
   /** The labels that the project's items can carry, named as a read would give them. */
   labels(): Promise<string[]>;
 
@@ -211,11 +219,14 @@ export interface WebhookSigning {
 
 /** What is particular to one provider. `Spec` is a project as its owner wrote it. */
 export interface TrackerAdapter<Spec> {
-  /** Names what is watched. When it changes, the stored items belong to something else. */
+  /** Names what is watched. When it changes, the stored items belong to something else, unless it was only renamed. */
   sourceOf(spec: Spec): string;
 
+  /** For a tracker with `findSource`: the name that the filters give, if they give one, and the other filters. */
+  splitFilters?(spec: Spec): { sourceName: string | undefined; others: object };
+
   /** The `owner/repo` that its items' work is done in. */
-  repositoryOf(spec: Spec): string | undefined;
+  repositoryOf(spec: Following<Spec>): string | undefined;
 
   /** Where its credential is sent, spelt so that two can be compared. Absent for a source that takes no token. */
   addressOf?(spec: { apiUrl?: string | undefined }): string;
@@ -230,7 +241,10 @@ export interface TrackerAdapter<Spec> {
    * A key by which `read` and the writes reach the item that `ref` names, if it could be one of this project's.
    * A stored item's own key wins over it, since a tracker's stable key may not follow from the ref.
    */
-  keyOf(spec: Spec, ref: string): string | undefined;
+  keyOf(spec: Following<Spec>, ref: string): string | undefined;
+
+  /** Whether a stored key is of this project's source, on a tracker where two sources can have had the same refs. */
+  ownsKey?(spec: Following<Spec>, key: string): boolean;
 
   /** The ref of the item that a page's URL shows, if the URL has this tracker's form. */
   refIn(url: URL): string | undefined;
@@ -239,8 +253,8 @@ export interface TrackerAdapter<Spec> {
   signing?: WebhookSigning;
 
   /** Takes a body whose signature holds, and names the items to read again. Nothing of the payload is ever stored. */
-  readDelivery(spec: Spec, body: Buffer): Notice[];
+  readDelivery(spec: Following<Spec>, body: Buffer): Notice[];
 
   /** Absent for a source that has no items to read or write. */
-  connect?(spec: Spec, gate: Gate, stores?: StoreLink): Tracker;
+  connect?(spec: Following<Spec>, gate: Gate, stores?: StoreLink): Tracker;
 }

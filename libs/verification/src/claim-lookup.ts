@@ -1,10 +1,11 @@
-import { fold, type Check, type Citation, type JudgedClaim } from '#rules';
+import { fold, includesName, type Check, type Citation, type JudgedClaim } from '#rules';
 import type { Findings } from '#runs';
 import { TrackerError, type CodeHost, type PullRequest } from '#trackers';
 
 /** A repository that the run's work may be in. Without `code`, no project watches it. */
 export interface Home {
   slug: string;
+  formerSlugs?: string[] | undefined;
   code?: (() => Promise<CodeHost>) | undefined;
 }
 
@@ -17,11 +18,22 @@ export interface LookedUp {
   wasRefused?: boolean;
 }
 
+/** Only the host knows whether another name leads to a repository, since either may have been renamed a moment ago. */
+async function homesCalled(name: string, homes: Home[]): Promise<Home[]> {
+  const named = homes.filter(({ slug }) => fold(slug) === fold(name));
+  if (named.length) return named;
+  for (const home of homes) {
+    const isLikely = homes.length === 1 || includesName(home.formerSlugs ?? [], name);
+    if (isLikely && (await (await home.code?.())?.answersTo(name))) return [home];
+  }
+  return [];
+}
+
 export async function lookUp(citation: Exclude<Citation, { kind: 'tests' }>, homes: Home[]): Promise<LookedUp> {
   const { kind, text, repository, host } = citation;
   const judged = (verdict: JudgedClaim['verdict'], detail: string) => ({ claim: { kind, text, verdict, detail } });
   if (!homes.length) return judged('unchecked', 'The run has no known repository.');
-  const [home, other] = homes.filter(({ slug }) => !repository || fold(slug) === fold(repository));
+  const [home, other] = repository ? await homesCalled(repository, homes) : homes;
   if (!home) return judged('refuted', `It is in ${repository}, not in ${homes.map(({ slug }) => slug).join(' or ')}.`);
   if (other) return judged('unchecked', 'It does not say which repository it is in.');
   if (!home.code) return judged('unchecked', `No project watches ${home.slug}.`);

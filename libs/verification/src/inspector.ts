@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Projects, ProjectTrackers, repositoryOf } from '#projects';
+import { followedSourceOf, Items, Projects, ProjectTrackers, repositoryOf } from '#projects';
 import {
   checksFor,
   citationsIn,
@@ -8,6 +8,7 @@ import {
   harmlessMarkdown,
   harmlessTitle,
   hasChecks,
+  includesName,
   inlineCode,
   type Check,
 } from '#rules';
@@ -33,6 +34,7 @@ function leaveUnchecked(findings: Findings, why: string): undefined {
 export class Inspector {
   constructor(
     private readonly projects: Projects,
+    private readonly items: Items,
     private readonly trackers: ProjectTrackers,
   ) {}
 
@@ -107,16 +109,23 @@ export class Inspector {
   }
 
   /** The run's own repository. A run that has none may have worked in any that the organization watches. */
-  private async homesOf({ orgId, execution }: Run, { lane }: Findings): Promise<Home[]> {
-    const source = lane ? lane.source : execution.lane?.source;
+  private async homesOf({ orgId, itemId, execution }: Run, { lane }: Findings): Promise<Home[]> {
+    const ordered = execution.lane?.source;
+    // The item has the repository's present name, which may have changed since the run began.
+    const source = lane
+      ? lane.source
+      : (ordered && itemId && (await this.items.get(itemId)).snapshot.repository) || ordered;
     if (lane && !source) return [];
     const watched = new Map<string, Home>();
     for (const project of await this.projects.list(orgId)) {
       const slug = project.provider === 'github' && repositoryOf(project);
-      if (slug)
-        watched.set(fold(slug), { slug, code: async () => (await this.trackers.connect(project)).tracker.code! });
+      const code = async () => (await this.trackers.connect(project)).tracker.code!;
+      if (slug) watched.set(fold(slug), { slug, formerSlugs: followedSourceOf(project)?.formerNames, code });
     }
-    return source ? [watched.get(fold(source)) ?? { slug: source }] : [...watched.values()];
+    const homes = [...watched.values()];
+    if (!source) return homes;
+    const renamed = homes.find(({ formerSlugs = [] }) => includesName(formerSlugs, source));
+    return [watched.get(fold(source)) ?? renamed ?? { slug: source }];
   }
 
   /** The pull request that is the run's own work. */

@@ -43,8 +43,10 @@ export function projectsTable({ out, spell }: Session, projects: ProjectDto[]): 
         ['last poll', (project) => ago(project.lastPolledAt)],
         ['set by', (project) => project.managedBy],
       ],
-      ({ lastError, missingPermissions }) =>
-        lastError ? `Polling fails: ${lastError}` : whatIsMissing(missingPermissions),
+      ({ lastError, missingPermissions, rename }) =>
+        [rename?.note, lastError ? `Polling fails: ${lastError}` : whatIsMissing(missingPermissions)]
+          .filter(Boolean)
+          .join(' '),
     ) || `No projects yet. Add one to the config file, or see: ${spell('projects add --help')}`
   );
 }

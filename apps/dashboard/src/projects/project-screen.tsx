@@ -126,6 +126,7 @@ function ProjectPage({ project }: { project: ProjectDto }) {
           {lastError}
         </Notice>
       )}
+      {project.rename && <Notice title={`Now called ${project.rename.to}`}>{project.rename.note}</Notice>}
       {project.missingPermissions.map(({ permission, consequence, blocksRoutes }) => (
         <Notice key={permission} tone={blocksRoutes ? 'bad' : 'attention'} title={`Its token lacks “${permission}”`}>
           {consequence}

@@ -3,7 +3,7 @@ import { Requests } from '#agent-lock';
 import { chunks, Database } from '#database';
 import { EventLog } from '#events';
 import { Effects } from '#outcomes';
-import { addressOf, itemEvents, ItemReads, Items, Projects, type StoredItem } from '#projects';
+import { addressOf, isUnchanged, itemEvents, ItemReads, Items, Projects, type StoredItem } from '#projects';
 import { newId } from '#rules';
 import { TrackerError, type ItemAddress, type Sighting } from '#trackers';
 import { isSameItem, overlook } from './comparison.js';
@@ -51,7 +51,7 @@ export class Observer {
     for (const sightings of chunks(reading.sightings)) await this.compare(reading, sightings, batch, findings);
 
     return this.db.transaction(async () => {
-      if ((await this.projects.lock(project.uid)).generation !== project.generation) return undefined;
+      if (!isUnchanged(await this.projects.lock(project.uid), project)) return undefined;
       await alongside();
       const eventIds: number[] = [];
       for (const plans of chunks(findings.plans)) eventIds.push(...(await this.store(reading, plans)));

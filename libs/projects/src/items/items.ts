@@ -2,8 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { andWhen, Database, json, sql } from '#database';
 import { Hook } from '#events';
 import type { Drop, Item } from '#rules';
-import type { ItemAddress } from '#trackers';
+import type { ItemAddress, Source } from '#trackers';
 import type { Project } from '../project.entity.js';
+import { formerRefsAfter, idsOfItemsCalled, NUMBER_PART } from './item-refs.js';
 import type { StoredItem } from './stored-item.entity.js';
 
 /** What an observation leaves in an item's row. */
@@ -102,6 +103,7 @@ export class Items {
       ON CONFLICT (project_uid, key) DO UPDATE SET
         watched = excluded.watched, snapshot = excluded.snapshot, revision = excluded.revision, marker = excluded.marker,
         authorship = excluded.authorship, heard = excluded.heard,
+        former_refs = ${formerRefsAfter(sql`excluded.snapshot->>'ref'`)},
         tracker_updated_at = excluded.tracker_updated_at, changed_stamp = excluded.changed_stamp,
         read_stamp = greatest(i.read_stamp, excluded.read_stamp),
         off_poll_stamp = greatest(i.off_poll_stamp, excluded.off_poll_stamp)
@@ -179,10 +181,28 @@ export class Items {
       WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false' AND snapshot->>'kind' = 'pull_request'`;
   }
 
-  /** In any of the organization's projects, watched ones first. */
+  /** In any of the organization's projects, watched ones first. A ref from before a rename or a move finds its item too. */
   byRef(orgId: string, ref: string): Promise<StoredItem[]> {
-    return this.db
-      .sql`SELECT * FROM items WHERE org_id = ${orgId} AND lower(snapshot->>'ref') = lower(${ref}) ORDER BY watched DESC, id`;
+    return this.db.sql`
+      SELECT * FROM items WHERE id = ANY(ARRAY(${idsOfItemsCalled(orgId, ref)})) ORDER BY watched DESC, id`;
+  }
+
+  /** The latest that the project's tracker showed. */
+  lastObserved(projectUid: string, limit: number): Promise<StoredItem[]> {
+    return this.db.sql`
+      SELECT * FROM items WHERE project_uid = ${projectUid} AND tracker_updated_at IS NOT NULL
+      ORDER BY watched DESC, changed_stamp DESC LIMIT ${limit}`;
+  }
+
+  /** Gives the watched items their source's present names. It makes no revision. The caller holds the project's lock. */
+  async followRename(projectUid: string, { name, formerNames }: Source): Promise<void> {
+    const ref = sql`(${name}::text || substring(i.snapshot->>'ref' FROM ${NUMBER_PART}::text))`;
+    const isInItsRepository = sql`starts_with(i.snapshot->>'ref', (i.snapshot->>'repository') || '#')`;
+    await this.db.sql`
+      UPDATE items i SET former_refs = ${formerRefsAfter(ref)},
+        snapshot = snapshot || jsonb_build_object('ref', ${ref})
+          || CASE WHEN ${isInItsRepository} THEN ${json({ repository: name, formerRepositories: formerNames })}::jsonb ELSE '{}' END
+      WHERE project_uid = ${projectUid} AND watched`;
   }
 
   async labelsIn(projectUid: string): Promise<string[]> {

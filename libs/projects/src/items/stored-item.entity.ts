@@ -17,6 +17,8 @@ export class StoredItem {
   /** False once it is gone, or if it was only ever posted. The row stays for its claims. */
   @Column('boolean') watched!: boolean;
   @Column('jsonb') snapshot!: Item;
+  /** The refs that it had before a rename or a move, oldest first and in lower case. */
+  @Column('text', { array: true }) formerRefs!: string[];
   /** Counts outside changes. */
   @Column('integer') revision!: number;
   @Column('jsonb', { nullable: true }) marker!: MarkerRecord | null;

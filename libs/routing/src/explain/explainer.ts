@@ -72,7 +72,12 @@ export class Explainer {
     const dossier: Dossier = {
       ...{ project, stored, state: (await this.memories.lock([stored.id])).get(stored.id)! },
       events: await this.log.routedOn(stored.id, EVENTS_CONSULTED),
-      drops: await this.log.list(orgId, { projectId, ref, type: 'request.dropped' }, undefined, EVENTS_CONSULTED),
+      drops: await this.log.list(
+        orgId,
+        { projectId, ref, itemIds: [stored.id], type: 'request.dropped' },
+        undefined,
+        EVENTS_CONSULTED,
+      ),
     };
     const all = (await this.routes.list(orgId)).filter((route) => route.projectId === projectId);
     const judged = all.map(({ definition }) => judge(new Matcher(definition), dossier));

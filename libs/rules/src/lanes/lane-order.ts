@@ -18,6 +18,7 @@ export const laneOrderSchema = z.object({
     .describe('Runs with one key share a worktree and a branch, one after the other.'),
   repository: laneNameSchema.optional().describe("By its name in the runner's config."),
   source: z.string().optional().describe("The item's `owner/repo`."),
+  formerSources: z.array(z.string()).optional().describe("Its earlier names, which a clone's remote may still have."),
   pull: z.int().min(1).optional().describe('The item is this pull request, whose head is the base.'),
   readOnly: z.boolean().optional().describe("A throw-away checkout of the lane's last commit, or else of the base."),
   at: resultSchema.optional().describe('With `readOnly`: check out exactly this.'),

@@ -14,7 +14,9 @@ export interface LaneTerms {
 }
 
 export interface LanePlace
-  extends Pick<LaneOrder, 'source' | 'pull' | 'parents' | 'mustAdvance'>, Pick<LaneTerms, 'pullHead'> {
+  extends
+    Pick<LaneOrder, 'source' | 'formerSources' | 'pull' | 'parents' | 'mustAdvance'>,
+    Pick<LaneTerms, 'pullHead'> {
   /** What the lane belongs to: an item's ref, or a run's id. */
   owner: string;
   /** Unless the terms name one. */
@@ -30,9 +32,11 @@ export function acceptedTerms(given: unknown): Terms {
   return parsed.value;
 }
 
-export function placeOfItem({ ref, repository, kind, number, headSha }: Item): LanePlace {
+/** The lane goes by the item's first ref, so that it keeps its worktree and branch when the ref changes. */
+export function placeOfItem({ snapshot, formerRefs }: { snapshot: Item; formerRefs: string[] }): LanePlace {
+  const { ref, repository, formerRepositories, kind, number, headSha } = snapshot;
   const pull = kind === 'pull_request' && number ? { pull: number, pullHead: headSha } : {};
-  return { owner: ref, source: repository || undefined, ...pull };
+  return { owner: formerRefs[0] ?? ref, source: repository || undefined, formerSources: formerRepositories, ...pull };
 }
 
 const keyOf = (...parts: (string | undefined)[]) =>

@@ -857,6 +857,21 @@ export type LabelListDto = {
     labels: Array<string>;
 };
 
+export type RenameDto = {
+    /**
+     * The name in the project's filters, or else the one before the present name.
+     */
+    from: string;
+    /**
+     * The present name.
+     */
+    to: string;
+    /**
+     * What happened, and whether anything is left to do.
+     */
+    note: string;
+};
+
 export type MissingPermissionDto = {
     /**
      * As the tracker's settings name it, such as `Actions: read`.
@@ -904,6 +919,10 @@ export type ProjectDto = {
      * What is watched.
      */
     filters: ProjectFilters;
+    /**
+     * Set when its repository or team has been renamed or transferred.
+     */
+    rename: RenameDto | null;
     /**
      * The tracker's API, when not the usual one.
      */
@@ -7069,6 +7088,10 @@ export type LaneOrder = {
      * The item's `owner/repo`.
      */
     source?: string;
+    /**
+     * Its earlier names, which a clone's remote may still have.
+     */
+    formerSources?: Array<string>;
     /**
      * The item is this pull request, whose head is the base.
      */

@@ -128,6 +128,14 @@ export class GithubSimulator extends Simulator {
     await super.close();
   }
 
+  /** A rule that names a repository also meets the requests that reach it by id. */
+  protected override plainPath(path: string): string {
+    return path.replace(/\/repositories\/(\d+)/, (byId, id) => {
+      const repo = this.world.reposById.get(Number(id));
+      return repo ? `/repos/${repo.fullName}` : byId;
+    });
+  }
+
   protected override currentTime(): number {
     return this.world.clock.milliseconds();
   }

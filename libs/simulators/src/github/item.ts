@@ -3,7 +3,7 @@ import { timestamp } from './timestamp.js';
 import { GithubComment } from './comment.js';
 import { History } from './history.js';
 import type { GithubRepo } from './repo.js';
-import { issueView, labelView, userView } from './views.js';
+import { issueView, labelView, repoView, userView } from './views.js';
 
 export interface NewIssue {
   title: string;
@@ -32,7 +32,9 @@ export class GithubItem {
   reviewers: string[] = [];
   /** Always null on an issue. */
   headSha: string | null = null;
+  /** It is in no list any more. That is also true of one that was transferred. */
   deleted = false;
+  transferredTo: GithubItem | null = null;
   /** Epoch seconds, on the simulator's clock. */
   readonly createdAt: number;
   updatedAt: number;
@@ -134,6 +136,16 @@ export class GithubItem {
     if (this.deleted) return;
     this.announce('deleted', by);
     this.deleted = true;
+  }
+
+  /** The issue gets a new id and number there, and keeps the labels that exist there. Its old address answers 301. */
+  transferTo(repo: GithubRepo, by = MAINTAINER): GithubItem {
+    const { title, body, assignees, author } = this;
+    const labels = this.labels.filter((name) => repo.labelSet.find(name));
+    const moved = repo.openIssue({ title, body, labels, assignees, by: author });
+    this.announce('transferred', by, { changes: { new_issue: moved.issueView(), new_repository: repoView(repo) } });
+    this.deleted = true;
+    return (this.transferredTo = moved);
   }
 
   /** Moves `updated_at` to now, and returns it. */

@@ -11,6 +11,8 @@ import type { World } from './world.js';
 
 export class GithubRepo {
   readonly id: number;
+  /** Epoch seconds, on the simulator's clock. */
+  readonly createdAt: number;
   readonly labelSet: Labels;
   readonly git: Git;
   readonly checks: Checks = new Checks(this);
@@ -22,6 +24,7 @@ export class GithubRepo {
   isPrivate = true;
   /** When false, everything under `/pulls` is 404. */
   hasPullRequests = true;
+  isDeleted = false;
   private readonly roles = new Map<string, Role>();
 
   constructor(
@@ -30,6 +33,7 @@ export class GithubRepo {
     public name: string,
   ) {
     this.id = world.nextId();
+    this.createdAt = world.clock.seconds();
     this.labelSet = new Labels(world);
     this.git = new Git(world);
   }
@@ -76,11 +80,24 @@ export class GithubRepo {
     return account ? (this.roles.get(account.login) ?? account.role) : 'none';
   }
 
-  /** The old name redirects until another repository takes it. */
-  rename(owner: string, name: string): void {
+  /** Another owner makes it a transfer. Its id, numbers and webhooks stay, and the old name redirects until it is taken. */
+  rename(owner: string, name: string, by = MAINTAINER): void {
+    const [formerOwner, formerName] = [this.owner, this.name];
     this.owner = owner;
     this.name = name;
     this.world.register(this);
+    if (owner !== formerOwner) {
+      const from = { organization: { login: formerOwner } };
+      this.publish('repository', 'transferred', by, () => ({ changes: { owner: { from } } }));
+    }
+    if (name !== formerName)
+      this.publish('repository', 'renamed', by, () => ({ changes: { repository: { name: { from: formerName } } } }));
+  }
+
+  /** It answers 404 from then on, by id and by each of its names. */
+  delete(by = MAINTAINER): void {
+    this.publish('repository', 'deleted', by, () => ({}));
+    this.isDeleted = true;
   }
 
   addWebhook(options: GithubWebhookOptions): GithubWebhook {

@@ -45,6 +45,7 @@ export function repoView(repo: GithubRepo): object {
     has_issues: true,
     has_pull_requests: repo.hasPullRequests,
     description: null,
+    created_at: timestamp(repo.createdAt),
     default_branch: 'main',
     url: repoUrl(repo),
     html_url: html,

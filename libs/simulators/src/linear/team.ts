@@ -42,7 +42,7 @@ export class LinearTeam {
 
   constructor(
     readonly workspace: Workspace,
-    readonly key: string,
+    public key: string,
     readonly name: string,
     readonly parent: LinearTeam | null,
   ) {
@@ -55,6 +55,14 @@ export class LinearTeam {
 
   get id(): string {
     return this.entity.id;
+  }
+
+  /** Its issues get new identifiers, without an update or a webhook. The old ones still find them. */
+  changeKey(key: string): void {
+    const issues = [...this.workspace.issues.values()].filter((issue) => issue.team === this);
+    for (const issue of issues) issue.previousIdentifiers.push(issue.identifier);
+    this.key = key;
+    for (const issue of issues) this.workspace.issuesByIdentifier.set(issue.identifier, issue);
   }
 
   addState(name: string, type: string): void {

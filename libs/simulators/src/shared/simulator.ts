@@ -68,6 +68,11 @@ export abstract class Simulator {
     return Date.now();
   }
 
+  /** The path that fault rules are matched against, for an API with two spellings of one path. */
+  protected plainPath(path: string): string {
+    return path;
+  }
+
   private receive(request: Request, response: Response, next: NextFunction): void {
     const stamp = (): void => void response.setHeader('Date', new Date(this.currentTime()).toUTCString());
     const apply = (): void => {
@@ -76,7 +81,7 @@ export abstract class Simulator {
       next();
     };
     const answered = this.logRequests ? this.log(request, response) : () => undefined;
-    const rule = this.faults.take(request.method, request.path, request.body as Buffer | undefined);
+    const rule = this.faults.take(request.method, this.plainPath(request.path), request.body as Buffer | undefined);
     if (!rule) return apply();
     stamp();
     misbehave(rule, response, apply, answered);

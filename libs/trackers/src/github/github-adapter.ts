@@ -1,11 +1,16 @@
 import { parseGithubRef, withoutNames } from '#rules';
 import type { TrackerAdapter } from '../tracker.js';
-import { GITHUB_API, keyFor, slugOf, type GithubProject } from './github-project.js';
+import { GITHUB_API, isNameOf, keyFor, numberIn, slugOf, writtenSlugOf, type GithubProject } from './github-project.js';
 import { GithubTracker } from './github-tracker.js';
 import { readGithubDelivery } from './github-webhook.js';
 
 export const githubAdapter: TrackerAdapter<GithubProject> = {
-  sourceOf: (project) => slugOf(project).toLowerCase(),
+  sourceOf: (project) => writtenSlugOf(project).toLowerCase(),
+
+  splitFilters(project) {
+    const { owner, repo, ...others } = project.filters;
+    return { sourceName: writtenSlugOf(project), others };
+  },
 
   repositoryOf: slugOf,
 
@@ -23,8 +28,10 @@ export const githubAdapter: TrackerAdapter<GithubProject> = {
 
   keyOf(project, ref) {
     const named = parseGithubRef(ref);
-    return named && keyFor(project, named.number) === ref.toLowerCase() ? ref.toLowerCase() : undefined;
+    return named && isNameOf(project, named.repository) ? keyFor(project, named.number) : undefined;
   },
+
+  ownsKey: (project, key) => key === keyFor(project, numberIn(key)),
 
   refIn({ pathname }) {
     const [, slug, number] = /^\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/(\d+)/.exec(pathname) ?? [];

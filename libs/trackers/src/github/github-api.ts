@@ -6,7 +6,7 @@ import { cleanText, messageOf, truncate } from '#rules';
 import { ignoreStatus, rateLimited, TrackerError } from '../tracker-error.js';
 import type { Gate, Quota } from '../tracker.js';
 import type { Schemas } from './github-items.js';
-import { GITHUB_API, slugOf, type GithubProject } from './github-project.js';
+import { GITHUB_API, pathOfRepository, slugOf, type GithubProject } from './github-project.js';
 import { areaOf, permissionNamedBy, Refusals, type Area } from './github-refusals.js';
 
 /** GitHub itself ends a request after this long, so by then a write has either landed or never will. */
@@ -50,6 +50,7 @@ export class GithubApi {
   /** The path of the repository. */
   readonly repo: string;
   readonly refusals = new Refusals();
+  private readonly repoByName: string;
   private repositoryAnswer: Answer<Schemas['full-repository']> | undefined;
   private readonly octokit: Octokit;
   private readonly appAuth: ReturnType<typeof createAppAuth> | undefined;
@@ -61,7 +62,8 @@ export class GithubApi {
     private readonly gate: Gate,
   ) {
     this.baseUrl = project.apiUrl ?? GITHUB_API;
-    this.repo = `/repos/${slugOf(project)}`;
+    this.repo = pathOfRepository(project);
+    this.repoByName = `/repos/${slugOf(project)}`;
     this.octokit = new Octokit({
       baseUrl: this.baseUrl,
       userAgent: `parallax/${VERSION}`,
@@ -149,7 +151,9 @@ export class GithubApi {
     } catch (error) {
       const response = error instanceof RequestError ? error.response : undefined;
       if (response?.status === 304) return this.answer(304, response.headers, undefined as Data);
-      throw await this.classify(error, `${method} ${url.replace(this.baseUrl, '').replace(/\?.*/, '')}`, isWrite);
+      const path = url.replace(this.baseUrl, '').replace(/\?.*/, '');
+      // People know a repository by its name, not by its id.
+      throw await this.classify(error, `${method} ${path.replace(this.repo, this.repoByName)}`, isWrite);
     }
   }
 
@@ -162,7 +166,7 @@ export class GithubApi {
     if (!this.appAuth) return this.project.token;
     if (!this.installationId) {
       const { token } = await this.appAuth({ type: 'app' });
-      const found = await this.octokit.request(`GET ${this.repo}/installation`, {
+      const found = await this.octokit.request(`GET ${this.repoByName}/installation`, {
         headers: { authorization: `Bearer ${token}` },
       });
       this.installationId = (found.data as { id: number }).id;

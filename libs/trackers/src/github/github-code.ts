@@ -1,9 +1,10 @@
 import { truncate } from '#rules';
 import type { CodeHost, CommitCheck, CommitChecks, NewPullRequest, PullRequest } from '../code-host.js';
 import { ignoreStatus, TrackerError } from '../tracker-error.js';
-import type { GithubApi } from './github-api.js';
+import { ifAvailable, type GithubApi } from './github-api.js';
 import { readCi, statusOf, type CiResult } from './github-ci.js';
 import type { GithubPull, Schemas } from './github-items.js';
+import { findRepository } from './github-source.js';
 
 const toPullRequest = ({ number, html_url, head, user, state, merged_at, updated_at }: GithubPull): PullRequest => ({
   number,
@@ -25,10 +26,13 @@ const toCheck = ({ name, conclusion, said, url, startedAt }: CiResult): CommitCh
 const AFRESH = { askAgain: true };
 
 export class GithubCode implements CodeHost {
-  constructor(
-    private readonly api: GithubApi,
-    private readonly owner: string,
-  ) {}
+  constructor(private readonly api: GithubApi) {}
+
+  async answersTo(slug: string): Promise<boolean> {
+    const named = await findRepository(this.api, { name: slug }).catch(ifAvailable);
+    // Reading our own also throws when the credential has lost it, which must not pass for a false claim.
+    return String((await this.api.readRepository()).id) === named?.id;
+  }
 
   async pullRequest(number: number): Promise<PullRequest | null> {
     const pull = await this.find<GithubPull>(`pulls/${number}`);
@@ -57,13 +61,13 @@ export class GithubCode implements CodeHost {
   }
 
   async openPullRequest({ branch, base, title, body }: NewPullRequest): Promise<PullRequest> {
-    if (!(await this.hasPullRequests()))
-      throw new TrackerError('permanent', 'The repository has pull requests turned off.');
+    const { owner, has_pull_requests: hasPullRequests } = await this.api.readRepository();
+    if (hasPullRequests === false) throw new TrackerError('permanent', 'The repository has pull requests turned off.');
     const path = `${this.api.repo}/pulls`;
     const findOpen = async () =>
       (
         await this.api.get<GithubPull[]>(
-          `${path}?state=open&head=${encodeURIComponent(`${this.owner}:${branch}`)}`,
+          `${path}?state=open&head=${encodeURIComponent(`${owner.login}:${branch}`)}`,
           AFRESH,
         )
       ).data[0];

@@ -14,6 +14,7 @@ function sight(project: GithubProject, raw: GithubIssue | GithubPull, extra: Par
     key: keyFor(project, raw.number),
     createdAt: new Date(raw.created_at),
     updatedAt: new Date(raw.updated_at),
+    sourceName: /([^/]+\/[^/]+)\/(?:issues|pull)\/\d+$/.exec(raw.html_url)?.[1],
     item: toItem({
       provider: 'github',
       projectId: project.id,
@@ -21,6 +22,7 @@ function sight(project: GithubProject, raw: GithubIssue | GithubPull, extra: Par
       url: raw.html_url,
       number: raw.number,
       repository: slugOf(project),
+      formerRepositories: project.source?.formerNames,
       title: cleanText(raw.title),
       body: cleanText(raw.body ?? ''),
       author: raw.user?.login ?? '',

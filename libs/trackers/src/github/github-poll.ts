@@ -123,8 +123,10 @@ export async function pollGithub(
     fullWalkAt: fullWalk ? now : cursor.fullWalkAt,
     changedSinceFullWalk: changed && !fullWalk,
   };
+  const sightings = [...latest.values()].sort(byAge);
   return {
-    sightings: [...latest.values()].sort(byAge),
+    sightings,
+    sourceName: sightings.at(-1)?.sourceName,
     cursor: next,
     clock: issues.clock,
     listsAllOpen: fullWalk,

@@ -1,6 +1,7 @@
 import { createPrivateKey } from 'node:crypto';
 import { z } from 'zod';
 import { numberOrDigits, projectFields } from '../project-fields.js';
+import { isCalled, isSameName, type Following } from '../source.js';
 
 export const GITHUB_API = 'https://api.github.com';
 
@@ -47,15 +48,29 @@ export const githubProjectSchema = z
   })
   .refine(({ token, app }) => !(token && app), { path: ['app'], error: 'cannot be given together with a token' });
 
-export type GithubProject = z.output<typeof githubProjectSchema>;
+export type GithubProject = Following<z.output<typeof githubProjectSchema>>;
 
-export function slugOf({ filters }: GithubProject): string {
-  return `${filters.owner}/${filters.repo}`;
+export const writtenSlugOf = ({ filters }: GithubProject) => `${filters.owner}/${filters.repo}`;
+
+/** The repository's present name, in the project's own spelling where only the case differs. */
+export function slugOf(project: GithubProject): string {
+  const written = writtenSlugOf(project);
+  return !project.source || isSameName(project.source.name, written) ? written : project.source.name;
 }
 
-/** In lower case, as GitHub ignores it: respelling the repository must not make its items new. */
+export function isNameOf(project: GithubProject, slug: string): boolean {
+  return project.source ? isCalled(project.source, slug) : isSameName(writtenSlugOf(project), slug);
+}
+
+/** By id where it is known, so that no request reaches another repository that has taken the name. */
+export function pathOfRepository(project: GithubProject): string {
+  const { source } = project;
+  return source?.id && !source.isNameOnly ? `/repositories/${source.id}` : `/repos/${slugOf(project)}`;
+}
+
+/** Neither respelling nor renaming the repository changes it, so neither makes its items new. */
 export function keyFor(project: GithubProject, number: number): string {
-  return `${slugOf(project).toLowerCase()}#${number}`;
+  return `${project.source?.keyPrefix ?? slugOf(project).toLowerCase()}#${number}`;
 }
 
 export function numberIn(key: string): number {

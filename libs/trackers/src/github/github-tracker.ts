@@ -11,6 +11,7 @@ import { sightIssue, sightPull, type GithubIssue, type GithubPull, type Schemas 
 import { GithubPermissions } from './github-permissions.js';
 import { pollGithub, type GithubCursor } from './github-poll.js';
 import { numberIn, slugOf, type GithubProject } from './github-project.js';
+import { findRepository, isNameOnly } from './github-source.js';
 
 const LONGEST_COMMENT = 65_536;
 
@@ -28,7 +29,7 @@ export class GithubTracker implements Tracker {
     this.api = new GithubApi(project, gate);
     this.permissions = new GithubPermissions(this.api, project);
     this.vetting = new GithubVetting(this.api);
-    this.code = new GithubCode(this.api, project.filters.owner);
+    this.code = new GithubCode(this.api);
   }
 
   get quota() {
@@ -41,6 +42,12 @@ export class GithubTracker implements Tracker {
 
   repositories() {
     return readRepositories(this.api);
+  }
+
+  async findSource(which: { id: string } | { name: string }) {
+    const found = await findRepository(this.api, which);
+    const { source } = this.project;
+    return { ...found, isNameOnly: source ? source.isNameOnly : await isNameOnly(this.api, found.id) };
   }
 
   async labels(): Promise<string[]> {
@@ -70,7 +77,9 @@ export class GithubTracker implements Tracker {
     const answer = await api.get<GithubIssue | GithubPull>(path).catch(ignoreStatus(404, 410));
     if (!answer) {
       // GitHub also answers 404 on every item when the token has lost the repository.
-      await api.readRepository();
+      const { has_issues: hasIssues } = await api.readRepository();
+      if (kind === 'issue' && !hasIssues)
+        throw new TrackerError('permanent', `${slugOf(project)} has issues turned off.`);
       return null;
     }
     if (kind === 'pull_request') return sightPull(project, answer.data as GithubPull);

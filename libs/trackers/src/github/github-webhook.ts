@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { isMarker, Refusal } from '#rules';
 import type { Notice } from '../tracker.js';
-import { keyFor, slugOf, type GithubProject } from './github-project.js';
+import { isNameOf, keyFor, type GithubProject } from './github-project.js';
 
 const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() }).optional();
 
 const payloadSchema = z.object({
-  repository: z.object({ full_name: z.string() }).optional(),
+  repository: z.object({ id: z.number().optional(), full_name: z.string() }).optional(),
   action: z.string().optional(),
   label: z.object({ name: z.string() }).nullish(),
   check_run: z.object({ pull_requests: z.array(numbered.unwrap()).default([]) }).optional(),
@@ -36,11 +36,16 @@ function topicOf({ action, label, comment, issue, check_run: check }: z.output<t
   return isOfLabel && label && isMarker(label.name) ? { marker: label.name, added: action === 'labeled' } : undefined;
 }
 
+/** The id decides where both sides have one, since the name changes and another repository may take it. */
+function isOwn(project: GithubProject, { id, full_name: slug }: { id?: number | undefined; full_name: string }) {
+  return id && project.source?.id ? String(id) === project.source.id : isNameOf(project, slug);
+}
+
 export function readGithubDelivery(project: GithubProject, body: Buffer): Notice[] {
   const payload = parsePayload(body.toString('utf8'));
   const { repository, action, label, issue, pull_request: pull, check_run: check } = payload;
   // An organization's hook also delivers its other repositories.
-  if (repository && repository.full_name.toLowerCase() !== slugOf(project).toLowerCase()) return [];
+  if (repository && !isOwn(project, repository)) return [];
   const suspectHistory =
     action === 'review_requested' || action === 'assigned' || (action === 'labeled' && !isMarker(label?.name ?? ''));
   const subjects = [pull ?? issue ?? (action === 'completed' ? check?.pull_requests : undefined) ?? []].flat();

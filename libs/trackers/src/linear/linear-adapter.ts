@@ -7,6 +7,8 @@ import { readLinearDelivery } from './linear-webhook.js';
 export const linearAdapter: TrackerAdapter<LinearProject> = {
   sourceOf: ({ filters }) => filters.team ?? '*',
 
+  splitFilters: ({ filters: { team, ...others } }) => ({ sourceName: team, others }),
+
   repositoryOf: ({ filters }) => filters.repository,
 
   addressOf: (project) => new URL(endpointOf(project)).href,
@@ -24,7 +26,7 @@ export const linearAdapter: TrackerAdapter<LinearProject> = {
 
   keyOf(project, ref) {
     const team = teamKeyIn(ref);
-    return team && watchesTeam(project, team) ? ref.toUpperCase() : undefined;
+    return team && watchesTeam(project, { key: team }) ? ref.toUpperCase() : undefined;
   },
 
   refIn({ hostname, pathname }) {

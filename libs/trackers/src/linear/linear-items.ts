@@ -1,10 +1,12 @@
+import type { LinearDocument as Linear } from '@linear/sdk';
 import { cleanText, toItem, type Item } from '#rules';
+import type { FoundSource } from '../source.js';
 import { ignoreStatus, TrackerError } from '../tracker-error.js';
 import type { Sighting } from '../tracker.js';
 import type { LinearApi } from './linear-api.js';
 import { readLabelled } from './linear-labels.js';
 import { ONE_ISSUE, TEAM } from './linear-operations.js';
-import { watchesTeam } from './linear-project.js';
+import { teamFilterOf, teamKeyOf, watchesTeam } from './linear-project.js';
 import type { Assignment, Issue, IssueStamp, State, Workspace } from './linear-shapes.js';
 
 export const CLOSED_STATE_TYPES = ['completed', 'canceled', 'duplicate'];
@@ -25,6 +27,7 @@ export async function sight(api: LinearApi, workspace: Workspace, issue: Issue):
     key: issue.id,
     createdAt: new Date(issue.createdAt),
     updatedAt: new Date(issue.updatedAt),
+    sourceName: issue.team.key,
     item: toItem({
       kind: 'issue',
       provider: 'linear',
@@ -52,13 +55,19 @@ export async function readIssue(api: LinearApi, id: string): Promise<Sighting | 
     return null;
   }
   const { organization, issue } = found;
-  return isPutAway(issue) || !watchesTeam(api.project, issue.team.key) ? null : sight(api, organization, issue);
+  return isPutAway(issue) || !watchesTeam(api.project, issue.team) ? null : sight(api, organization, issue);
 }
 
 /** A team that is misspelt, or closed to us, would otherwise look like one whose issues are all gone. */
 export async function requireTeam(api: LinearApi): Promise<void> {
-  const { team } = api.project.filters;
-  if (!team || (await api.query(TEAM, { filter: { key: { eq: team } } })).teams.nodes.length) return;
+  const filter = teamFilterOf(api.project);
+  if (filter) await findTeam(api, filter);
+}
+
+export async function findTeam(api: LinearApi, filter: Linear.TeamFilter): Promise<FoundSource> {
+  const [team] = (await api.query(TEAM, { filter })).teams.nodes;
+  if (team) return { id: team.id, name: team.key, createdAt: new Date(team.createdAt) };
+  const key = filter.key?.eq ?? teamKeyOf(api.project);
   const advice = 'Check filters.team, and that the token may see that team.';
-  throw new TrackerError('permanent', `Linear shows no team with the key ${team}. ${advice}`);
+  throw new TrackerError('permanent', `Linear shows no team with the key ${key}. ${advice}`, { status: 404 });
 }

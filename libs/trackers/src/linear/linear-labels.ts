@@ -3,6 +3,7 @@ import { TrackerError } from '../tracker-error.js';
 import { allPages, type LinearApi } from './linear-api.js';
 import { isRefusal } from './linear-errors.js';
 import { CREATE_LABEL, ISSUE_LABELS, LABEL_RIGHTS, LABELS, REMOVE_LABEL, UPDATE_ISSUE } from './linear-operations.js';
+import { teamFilterOf } from './linear-project.js';
 import type { Label } from './linear-shapes.js';
 
 interface Labelled {
@@ -33,8 +34,8 @@ function splitsOf(name: string): { group: string; child: string }[] {
 
 /** The workspace's and the watched team's. A group is left out, since no issue can carry one. */
 export async function listLabels(api: LinearApi): Promise<string[]> {
-  const { team } = api.project.filters;
-  const filter = team ? { or: [{ team: { null: true } }, { team: { key: { eq: team } } }] } : {};
+  const team = teamFilterOf(api.project);
+  const filter = team ? { or: [{ team: { null: true } }, { team }] } : {};
   const labels = await allPages(async (after) => (await api.query(LABELS, { filter, after })).issueLabels);
   return [...new Set(namesOf(labels.filter(({ isGroup }) => !isGroup)))];
 }

@@ -12,15 +12,15 @@ const STAMP = 'id updatedAt archivedAt trashed';
 const ASSIGNMENT = 'assignee { id } delegate { id }';
 const LABEL = 'id name isGroup parent { id name groupType } team { id }';
 const ISSUE = `${STAMP} ${ASSIGNMENT} identifier number url title description createdAt
-  creator { id } state { id name type } team { key } project { name }
+  creator { id } state { id name type } team { id key } project { name }
   labels(first: 20) { nodes { name } ${PAGE_INFO} }`;
 
 export const VIEWER: Operation<{ viewer: Shape.Viewer }, object> = {
   text: `query Viewer { viewer { displayName } }`,
 };
 
-export const TEAM: Operation<{ teams: { nodes: Shape.Team[] } }, { filter: Linear.TeamFilter }> = {
-  text: `query Team($filter: TeamFilter) { teams(filter: $filter, first: 1) { nodes { id } } }`,
+export const TEAM: Operation<{ teams: { nodes: Shape.DatedTeam[] } }, { filter: Linear.TeamFilter }> = {
+  text: `query Team($filter: TeamFilter) { teams(filter: $filter, first: 1) { nodes { id key createdAt } } }`,
 };
 
 export const LABEL_RIGHTS: Operation<
@@ -48,20 +48,28 @@ export const ONE_ISSUE: Operation<{ organization: Shape.Workspace; issue: Shape.
   text: `query OneIssue($id: String!) { organization { id } issue(id: $id) { ${ISSUE} } }`,
 };
 
-/** Under 1,000 points. Three lists in one request, each paged and left out by itself. */
+/** Under 1,000 points. Three lists in one request, each paged and left out by itself, and the watched team's key. */
 export const NEWS: Operation<
-  { own?: Page<Shape.IssueStamp>; foreign?: Page<Shape.ForeignIssue>; comments?: Page<Shape.CommentStamp> },
-  { own: Linear.IssueFilter; foreign: Linear.IssueFilter; comments: Linear.CommentFilter } & Record<
-    'ownAfter' | 'foreignAfter' | 'commentsAfter',
-    string | null
-  > &
+  {
+    own?: Page<Shape.IssueStamp>;
+    foreign?: Page<Shape.ForeignIssue>;
+    comments?: Page<Shape.CommentStamp>;
+    watched?: { nodes: Shape.NamedTeam[] };
+  },
+  {
+    own: Linear.IssueFilter;
+    foreign: Linear.IssueFilter;
+    comments: Linear.CommentFilter;
+    team: Linear.TeamFilter;
+  } & Record<'ownAfter' | 'foreignAfter' | 'commentsAfter', string | null> &
     Record<'withOwn' | 'withForeign' | 'withComments', boolean>
 > = {
   text: `query News(
     $own: IssueFilter, $ownAfter: String, $withOwn: Boolean!,
     $foreign: IssueFilter, $foreignAfter: String, $withForeign: Boolean!,
-    $comments: CommentFilter, $commentsAfter: String, $withComments: Boolean!
+    $comments: CommentFilter, $commentsAfter: String, $withComments: Boolean!, $team: TeamFilter
   ) {
+    watched: teams(filter: $team, first: 1) @include(if: $withForeign) { nodes { id key } }
     own: issues(filter: $own, first: 150, after: $ownAfter, orderBy: updatedAt, includeArchived: true)
       @include(if: $withOwn) { nodes { ${STAMP} } ${PAGE_INFO} }
     foreign: issues(filter: $foreign, first: 100, after: $foreignAfter, orderBy: updatedAt, includeArchived: true)

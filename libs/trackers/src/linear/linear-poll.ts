@@ -3,7 +3,7 @@ import type { PollOptions, PollResult, Sighting } from '../tracker.js';
 import { allPages, nextCursor, type LinearApi } from './linear-api.js';
 import { CLOSED_STATE_TYPES, isPutAway, requireTeam, sight } from './linear-items.js';
 import { ISSUES, NEWS } from './linear-operations.js';
-import { teamKeyIn } from './linear-project.js';
+import { teamFilterOf, teamKeyIn, watchesTeam } from './linear-project.js';
 import type { CommentStamp, ForeignIssue, IssueStamp } from './linear-shapes.js';
 
 /** An update can surface in a list a little after its timestamp. */
@@ -24,8 +24,9 @@ export interface LinearCursor {
 
 const markOf = (id: string, updatedAt: string | Date) => `${id} ${new Date(updatedAt).getTime()}`;
 
-function inTeam({ project: { filters } }: LinearApi): Pick<Linear.IssueFilter, 'team'> {
-  return filters.team ? { team: { key: { eq: filters.team } } } : {};
+function inTeam({ project }: LinearApi): Pick<Linear.IssueFilter, 'team'> {
+  const team = teamFilterOf(project);
+  return team ? { team } : {};
 }
 
 async function readIssues(api: LinearApi, filter: Linear.IssueFilter) {
@@ -49,13 +50,14 @@ async function readOpenIssues(api: LinearApi) {
 
 /** Ids and times only, since Linear charges for a whole page even when nothing has changed. */
 async function readNews(api: LinearApi, since: Date, withComments: boolean) {
-  const { team } = api.project.filters;
+  const team = teamFilterOf(api.project);
   const lately = { gte: since.toISOString() };
   const filters = {
     own: { ...inTeam(api), or: [{ updatedAt: lately }, { archivedAt: lately }] },
     // An issue that has left the team shows only among the other teams' changes.
-    foreign: { updatedAt: lately, ...(team && { team: { key: { neq: team } } }) },
+    foreign: { updatedAt: lately, ...(team && { team: teamFilterOf(api.project, 'neq') }) },
     comments: { createdAt: lately, ...(team && { issue: inTeam(api) }) },
+    team: team ?? {},
   };
   const news = { own: [] as IssueStamp[], foreign: [] as ForeignIssue[], comments: [] as CommentStamp[] };
   let wanted = { withOwn: true, withForeign: !!team, withComments };
@@ -65,10 +67,13 @@ async function readNews(api: LinearApi, since: Date, withComments: boolean) {
     commentsAfter: null,
   };
   let clock: Date | undefined;
+  let teamKey: string | undefined;
   while (Object.values(wanted).includes(true)) {
     const answer = await api.send(NEWS, { ...filters, ...wanted, ...cursors });
     clock ??= answer.clock;
-    const { own, foreign, comments } = answer.data;
+    const { own, foreign, comments, watched } = answer.data;
+    if (watched && !watched.nodes.length) await requireTeam(api);
+    teamKey ??= watched?.nodes[0]?.key;
     news.own.push(...(own?.nodes ?? []));
     news.foreign.push(...(foreign?.nodes ?? []));
     news.comments.push(...(comments?.nodes ?? []));
@@ -79,9 +84,11 @@ async function readNews(api: LinearApi, since: Date, withComments: boolean) {
       withComments: !!cursors.commentsAfter,
     };
   }
-  const movedOut = news.foreign.filter((issue) => issue.previousIdentifiers.some((ref) => teamKeyIn(ref) === team));
+  const wasOurs = (ref: string) => watchesTeam(api.project, { key: teamKeyIn(ref) ?? '' });
+  const movedOut = news.foreign.filter((issue) => issue.previousIdentifiers.some(wasOurs));
   return {
     clock: clock!,
+    teamKey,
     changed: news.own.filter((issue) => !isPutAway(issue)),
     /** Reasons to read an issue that no list will give. */
     leads: [
@@ -129,7 +136,7 @@ export async function pollLinear(
   };
   const toRead = new Set(leads.filter(({ mark }) => !seen.has(mark)).map(({ key }) => key));
   const alsoRead = [...toRead].map((key) => ({ key, kind: 'issue' as const }));
-  return { sightings, cursor: next, clock, listsAllOpen: fullWalk, alsoRead };
+  return { sightings, cursor: next, clock, listsAllOpen: fullWalk, alsoRead, sourceName: news?.teamKey };
 }
 
 function byAge(a: Sighting, b: Sighting): number {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { projectFields } from '../project-fields.js';
+import { isCalled, type Following } from '../source.js';
 
 const LINEAR_API = 'https://api.linear.app/graphql';
 
@@ -31,7 +32,7 @@ export const linearProjectSchema = z.strictObject({
     .default({}),
 });
 
-export type LinearProject = z.output<typeof linearProjectSchema>;
+export type LinearProject = Following<z.output<typeof linearProjectSchema>>;
 
 export function endpointOf({ apiUrl = LINEAR_API }: Pick<LinearProject, 'apiUrl'>): string {
   return apiUrl.endsWith('/graphql') ? apiUrl : `${apiUrl}/graphql`;
@@ -40,8 +41,20 @@ export function endpointOf({ apiUrl = LINEAR_API }: Pick<LinearProject, 'apiUrl'
 /** Older OAuth tokens have no prefix and are 64 hex digits. */
 export const isOauthToken = (token: string | null | undefined) => /^lin_oauth_|^[0-9a-f]{64}$/.test(token ?? '');
 
-export function watchesTeam({ filters: { team } }: LinearProject, teamKey: string): boolean {
-  return !team || team === teamKey.toUpperCase();
+/** The watched team's present key. */
+export const teamKeyOf = ({ filters, source }: LinearProject) => source?.name ?? filters.team;
+
+/** The id decides where both sides have one, since a team's key changes and another team may take it. */
+export function watchesTeam({ filters, source }: LinearProject, { id, key }: { id?: string | undefined; key: string }) {
+  if (!source) return !filters.team || filters.team === key.toUpperCase();
+  return id && source.id ? id === source.id : isCalled(source, key);
+}
+
+/** Selects the watched team, or with `neq` every other. Undefined when every team is watched. */
+export function teamFilterOf(project: LinearProject, comparison: 'eq' | 'neq' = 'eq') {
+  if (project.source?.id) return { id: { [comparison]: project.source.id } };
+  const key = teamKeyOf(project);
+  return key ? { key: { [comparison]: key } } : undefined;
 }
 
 /** `ENG` for `eng-12`, and undefined for anything that is not an identifier. */

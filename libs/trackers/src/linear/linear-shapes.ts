@@ -26,6 +26,8 @@ export type GuardedTeam = { securitySettings: { labelManagement?: `${Linear.Team
 export type Viewer = Fields<Linear.User, 'displayName'>;
 export type Workspace = Fields<Linear.Organization, 'id'>;
 export type Team = Fields<Linear.Team, 'id'>;
+export type NamedTeam = Fields<Linear.Team, 'id' | 'key'>;
+export type DatedTeam = NamedTeam & Fields<Linear.Team, 'createdAt'>;
 export type State = Fields<Linear.WorkflowState, 'id' | 'name' | 'type'>;
 export type Member = Fields<Linear.User, 'id' | 'app'>;
 export type Assignment = { assignee: User | null; delegate: User | null };
@@ -43,7 +45,7 @@ export type Issue = IssueStamp &
   Fields<Linear.Issue, 'identifier' | 'number' | 'url' | 'title' | 'description' | 'createdAt'> & {
     creator: User | null;
     state: State;
-    team: Fields<Linear.Team, 'key'>;
+    team: NamedTeam;
     project: Fields<Linear.Project, 'name'> | null;
     labels: Page<Fields<Linear.IssueLabel, 'name'>>;
   };

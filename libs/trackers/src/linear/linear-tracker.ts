@@ -5,7 +5,7 @@ import type { Gate, ItemAddress, OccurrenceQuery, PollOptions, Sighting, Tracker
 import { allPages, LinearApi } from './linear-api.js';
 import { postComment, readComments } from './linear-comments.js';
 import { readHistory } from './linear-history.js';
-import { assigneesOf, readIssue, stateOf } from './linear-items.js';
+import { assigneesOf, findTeam, readIssue, stateOf } from './linear-items.js';
 import { addLabels, listLabels, removeLabel } from './linear-labels.js';
 import { MEMBER, STATES, UPDATE_ISSUE, VIEWER } from './linear-operations.js';
 import { pollLinear, type LinearCursor } from './linear-poll.js';
@@ -24,6 +24,10 @@ export class LinearTracker implements Tracker {
 
   async account() {
     return { login: cleanText((await this.api.query(VIEWER, {})).viewer.displayName), scopes: [] };
+  }
+
+  findSource(which: { id: string } | { name: string }) {
+    return findTeam(this.api, 'id' in which ? { id: { eq: which.id } } : { key: { eq: which.name } });
   }
 
   labels() {

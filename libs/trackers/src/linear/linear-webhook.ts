@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ItemAddress } from '../tracker.js';
 import { watchesTeam, type LinearProject } from './linear-project.js';
 
-const inTeam = z.object({ team: z.object({ key: z.string().optional() }).nullish() });
+const inTeam = z.object({ team: z.object({ id: z.string().optional(), key: z.string().optional() }).nullish() });
 
 const eventSchema = z.object({ type: z.string() });
 
@@ -17,7 +17,7 @@ const commentEventSchema = z.object({ data: z.object({ issueId: z.guid().nullish
 function addressesIn(project: LinearProject, payload: unknown): ItemAddress[] {
   // A workspace's hook also delivers its other teams.
   const isElsewhere = (issue: z.output<typeof inTeam> | null | undefined) =>
-    !!issue?.team?.key && !watchesTeam(project, issue.team.key);
+    !!issue?.team?.key && !watchesTeam(project, { id: issue.team.id, key: issue.team.key });
 
   const { type } = eventSchema.parse(payload);
   if (type === 'Issue') {

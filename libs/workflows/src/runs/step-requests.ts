@@ -117,7 +117,7 @@ export class StepRequests {
   /** Each step has a lane of its own, which it comes back to on every loop. */
   private async placeOf({ id, parent }: WorkflowRun, name: string): Promise<LanePlace> {
     const item = parent?.itemId ? await this.items.get(parent.itemId) : undefined;
-    return { ...(item && placeOfItem(item.snapshot)), owner: id, name };
+    return { ...(item && placeOfItem(item)), owner: id, name };
   }
 
   /** A route's workflow does its waiting in its steps, so until one of them has begun, each is checked as the route's request would be. */

@@ -72,6 +72,7 @@ export class Call {
   get item(): GithubItem {
     const item = this.repo.items[Number(this.param('number')) - 1];
     if (!item) throw notFound();
+    if (item.transferredTo) throw this.redirectTo(item.transferredTo);
     if (item.deleted) throw new ApiError(410, 'This issue was deleted');
     return item;
   }
@@ -105,6 +106,7 @@ export class Call {
   }
 
   sees(repo: GithubRepo): boolean {
+    if (repo.isDeleted) return false;
     return !repo.isPrivate || (repo.roleOf(this.by) !== 'none' && allows(this.grant, 'metadata', 'read', true));
   }
 
@@ -113,6 +115,14 @@ export class Call {
       403,
       `Resource not accessible by ${this.account.type === 'Bot' ? 'integration' : 'personal access token'}`,
     );
+  }
+
+  /** An issue that was transferred to a repository that the caller cannot see is 404. */
+  private redirectTo({ repo, number }: GithubItem): ApiError {
+    if (!this.sees(repo)) return notFound();
+    const rest = this.request.originalUrl.replace(/^.*?\/issues\/\d+/, '');
+    const location = `${this.world.apiUrl}/repositories/${repo.id}/issues/${number}${rest}`;
+    return new ApiError(301, 'Moved Permanently', { headers: { location } });
   }
 }
 
