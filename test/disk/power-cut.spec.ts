@@ -97,7 +97,8 @@ withDisk('cuts under load lose nothing that was acknowledged, and run nothing tw
   const issues = { ada: [], script: [] };
   const commandStarts = () => readFileSync(starts, 'utf8').split('\n').filter(Boolean);
   async function addCardsUntilCut() {
-    for (;;) cards.push((await product.api.createCard({ body: { title: 'A card' } })).card.id);
+    // Not through the SDK, which would keep trying after the cut.
+    for (;;) cards.push((await product.http('POST', '/v1/cards', { body: { title: 'A card' } })).body.card.id);
   }
   async function expectEveryCard() {
     const stored = [];
