@@ -159,7 +159,7 @@ const PATIENCE_MS = 200_000;
     expect(run.receipt).toMatchObject({ verdict: 'verified', commits: [{ subject: 'Finish the fix' }] });
     // The session holds the first attempt's prompt as well as the second's.
     const prompts = model.calls.at(-1).prompts.join('\n');
-    expect([prompts.split('You are in a git worktree').length - 1, didOverlap]).toEqual([2, false]);
+    expect([prompts.split('You are in a git checkout').length - 1, didOverlap]).toEqual([2, false]);
     if (agent === 'claude') expect(run.usage).toMatchObject({ turns: 4, costUsd: expect.closeTo(0.024, 6) });
   });
 });

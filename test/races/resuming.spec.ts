@@ -177,7 +177,7 @@ it('resumes a run whose checkpoint is of the first release, with no session and 
   writeFileSync(file, JSON.stringify(record));
   await runner.start();
   await runLike(id, { status: 'completed', receipt: { verdict: 'verified' } });
-  expect(claude.prompts[1]).toContain('You are in a git worktree');
+  expect(claude.prompts[1]).toContain('You are in a git checkout');
 });
 
 describe('a command', () => {

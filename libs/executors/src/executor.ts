@@ -19,7 +19,7 @@ export interface RunRequest {
   /** Opens the agent's endpoints at `serverUrl`, which the runner sets. It must stay out of command lines. */
   runKey?: string | undefined;
   serverUrl?: string | undefined;
-  /** The lane's worktree, which the runner sets. It wins over the agent's `cwd`. */
+  /** The lane's folder, which the runner sets. It wins over the agent's `cwd`. */
   cwd?: string | undefined;
   /** Holds the folder of a run that has neither a lane nor a `cwd`. The runner sets it to a place that outlasts a reboot. */
   scratchRoot?: string | undefined;

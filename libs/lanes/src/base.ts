@@ -1,7 +1,7 @@
 import { LaneError } from './errors.js';
 import { isMerged, merge } from './git/history.js';
 import { fetchBase, fetchRef, obtain, type Base } from './git/remote.js';
-import { withCheckout, type Job } from './job.js';
+import { withScratch, type Job } from './job.js';
 import { listed, short } from './words.js';
 
 /** The fresh base with the parents' results in it. The same inputs give the same commit, so another means staleness. */
@@ -21,7 +21,7 @@ export async function wantedBase(job: Job): Promise<Base> {
     }
     const into: string = commit;
     const date = `@${await git.run(['log', '-1', '--format=%ct', into, parent.commit, '--'])} +0000`;
-    const merged = await withCheckout(job, into, (scratch) =>
+    const merged = await withScratch(job, into, (scratch) =>
       merge(scratch, into, parent.commit, `Merge the result of ${parent.ref}`, date),
     );
     // Squashed into the base and built upon there, its work conflicts with its own later form.

@@ -1,7 +1,9 @@
 import { gatesFor } from './checks/gates.js';
 import { describeProtection } from './checks/protection.js';
-import { OUR_IDENTITY, type Git } from './git/git.js';
+import { OUR_IDENTITY } from './git/git.js';
 import { branchOf } from './git/refs.js';
+import type { Repository } from './git/repository.js';
+import { parseSettings } from './git/settings.js';
 import type { Job } from './job.js';
 import type { OpenLane } from './open-lane.js';
 import { listed, short } from './words.js';
@@ -19,7 +21,7 @@ export async function noteFor({ order, repository }: Job, { place, chore }: Open
   );
   const { names, exceptions } = await describeProtection(git, config, place.base);
   return [
-    `You are in a git worktree of "${name}", on the branch ${branchOf(order.key)}.`,
+    `You are in a git checkout of "${name}", on the branch ${branchOf(order.key)}.`,
     'Stay on that branch and commit your work: only what is committed counts.',
     order.push && 'Do not push: the branch is pushed for you.',
     chore,
@@ -31,17 +33,18 @@ export async function noteFor({ order, repository }: Job, { place, chore }: Open
     .join('\n');
 }
 
-/** The variables that let an agent commit, for whichever of a name and an address its git would not find. */
-export async function missingIdentity(worktree: Git, agentEnv: Record<string, string> = {}) {
+/** The variables that give an agent another name or address than the lane's config has, which is the user's. */
+export async function ownIdentity({ git, settings }: Repository, agentEnv: Record<string, string> = {}) {
   const seen = { ...process.env, ...agentEnv };
   const places = Object.entries(agentEnv).filter(([name]) => /^(HOME|XDG_CONFIG_HOME|GIT_CONFIG_\w+)$/.test(name));
-  const pattern = String.raw`^user\.(name|email)$`;
-  const known = await worktree.ask(['config', '--get-regexp', pattern], { env: Object.fromEntries(places) });
-  const isConfigured = (variable: string) =>
-    (variable.endsWith('NAME') ? /^user\.name \S/m : /^user\.email \S/m).test(known ?? '');
+  const its = places.length
+    ? parseSettings(await git.run(['config', '-z', '--list'], { env: Object.fromEntries(places) }))
+    : settings;
   return Object.fromEntries(
-    Object.entries(OUR_IDENTITY).flatMap(([variable, ours]) =>
-      isConfigured(variable) ? [] : [[variable, seen[variable] || ours]],
-    ),
+    Object.entries(OUR_IDENTITY).flatMap(([variable, ours]) => {
+      const name = variable.endsWith('NAME') ? 'user.name' : 'user.email';
+      const value = its.get(name);
+      return value && value === settings.get(name) ? [] : [[variable, seen[variable] || value || ours]];
+    }),
   );
 }

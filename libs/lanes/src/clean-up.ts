@@ -1,18 +1,21 @@
 import type { Folders } from './folders.js';
 import { refs } from './git/refs.js';
 import type { Repository } from './git/repository.js';
+import { Lane } from './own-repository/lane.js';
 import { summarize } from './survey.js';
-import { whileUnfinished } from './worktree.js';
 
 /** Removes a lane that holds nothing, or nothing that the base lacks. The caller has the lane's turn. */
 export async function removeIfSpent(repository: Repository, folders: Folders, key: string): Promise<boolean> {
-  const lane = await summarize(repository, folders, key);
-  if (!lane || lane.isHeldByUser) return false;
-  const { path, commit, commitsAhead, uncommitted, merged } = lane.summary;
-  // Without a worktree here, it may be that of another runner on this clone.
+  const lane = await Lane.of(repository, folders, key);
+  // A person may have committed there. What cannot be collected counts as uncommitted.
+  if ((await lane.whoLeftUnfinished()) === undefined) await lane.collect().catch(() => undefined);
+  const found = await summarize(repository, lane, key);
+  if (!found || found.isHeldByUser) return false;
+  const { path, commit, commitsAhead, uncommitted, merged } = found.summary;
+  // Without a folder here, it may be that of another runner on this clone.
   if (!path || uncommitted || (commitsAhead > 0 && !merged)) return false;
-  await whileUnfinished(path, '', async () => {
-    await repository.removeWorktree(path);
+  await lane.whileUnfinished('', async () => {
+    await lane.remove();
     await repository.updateRefs(
       `delete ${refs.branch(key)} ${commit}`,
       `delete ${refs.base(key)}`,

@@ -1,60 +1,73 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { Git } from './git/git.js';
-import type { Repository, Worktree } from './git/repository.js';
+import { refs } from './git/refs.js';
+import type { Repository } from './git/repository.js';
+import { remove } from './own-repository/files.js';
+import { makeRepository } from './own-repository/git-folder.js';
 
 /** The id comes from the server, so it is made fit for a file's name. */
 const prefixOf = (runId: string) => `${runId.replace(/\W/g, '_')}-`;
 
+const namesIn = (folder: string) => (existsSync(folder) ? readdir(folder) : Promise.resolve([]));
+
 /** The data folder's `lanes/REPOSITORY/KEY`, which last, and its `checkouts`, which go with their run. */
 export class Folders {
-  private readonly lanes: string;
-  private readonly checkouts: string;
+  constructor(private readonly dataDir: string) {}
 
-  constructor(dataDir: string) {
-    // As git gives them back.
-    const root = existsSync(dataDir) ? realpathSync(dataDir) : dataDir;
-    this.lanes = join(root, 'lanes');
-    this.checkouts = join(root, 'checkouts');
+  /** Without symbolic links, so that one in a path below it can only be an agent's. */
+  private real(name: string): string {
+    const root = existsSync(this.dataDir) ? realpathSync.native(this.dataDir) : this.dataDir;
+    return existsSync(join(root, name)) ? realpathSync.native(join(root, name)) : join(root, name);
   }
 
-  /** A lane stays where it is when its repository gets another name in the config. */
-  lane(repository: Repository, key: string, worktrees: Worktree[]): string {
-    const known = worktrees.find(({ path }) => basename(path) === key && dirname(dirname(path)) === this.lanes);
-    return known?.path ?? join(this.lanes, repository.name, key);
+  private get checkouts(): string {
+    return this.real('checkouts');
   }
 
-  async checkOut(repository: Repository, commit: string, runId: string): Promise<Git> {
-    await mkdir(this.checkouts, { recursive: true, mode: 0o700 });
-    return repository.addWorktree(join(this.checkouts, prefixOf(runId) + randomBytes(4).toString('hex')), commit);
+  lane(repository: Repository, key: string): string {
+    return join(this.real(join('lanes', repository.name)), key);
   }
 
-  async withCheckout<T>(repository: Repository, commit: string, runId: string, work: (git: Git) => Promise<T>) {
-    const git = await this.checkOut(repository, commit, runId);
-    try {
-      return await work(git);
-    } finally {
-      // What cannot be removed now is tried again by the clean-up.
-      await repository.removeWorktree(git.folder).catch(() => undefined);
-    }
+  /** Where a lane with this key would be, for each name that a repository has had. */
+  async lanesNamed(key: string): Promise<string[]> {
+    return (await namesIn(this.real('lanes'))).map((name) => join(this.real(join('lanes', name)), key));
+  }
+
+  /** A path that does not exist yet. What is left there is removed once the run is over. */
+  newCheckout(runId: string): string {
+    mkdirSync(this.checkouts, { recursive: true, mode: 0o700 });
+    return join(this.checkouts, prefixOf(runId) + randomBytes(4).toString('hex'));
+  }
+
+  /** Makes `folder` a repository of its own, for an agent, `setup` or gates. The runner never reads it afterwards. */
+  checkOut(repository: Repository, commit: string, folder: string): Promise<void> {
+    return makeRepository(repository, folder, { commit, pins: refs.lentToCheckout(basename(folder)) });
+  }
+
+  async removeCheckout(repository: Repository, folder: string): Promise<void> {
+    await repository.unpin(refs.lentToCheckout(basename(folder)));
+    await repository.removeFolder(folder);
   }
 
   async checkoutsOf(runId: string): Promise<string[]> {
-    const names = existsSync(this.checkouts) ? await readdir(this.checkouts) : [];
+    const names = await namesIn(this.checkouts);
     return names.filter((name) => name.startsWith(prefixOf(runId))).map((name) => join(this.checkouts, name));
   }
 
   /** Removes every checkout that is not of one of the runs, which are asked for anew before each. */
   async removeCheckouts(repositories: Repository[], activeRuns: () => string[]): Promise<void> {
+    const { checkouts } = this;
     const isLeft = (path: string) => !activeRuns().some((runId) => basename(path).startsWith(prefixOf(runId)));
-    if (!existsSync(this.checkouts)) return;
     for (const repository of repositories) {
       for (const { path } of await repository.worktrees())
-        if (dirname(path) === this.checkouts && isLeft(path)) await repository.removeWorktree(path);
+        if (dirname(path) === checkouts && isLeft(path)) await repository.removeFolder(path);
     }
-    for (const name of await readdir(this.checkouts))
-      if (isLeft(name)) await rm(join(this.checkouts, name), { recursive: true, force: true });
+    for (const name of await namesIn(checkouts)) {
+      if (!isLeft(name)) continue;
+      for (const repository of repositories) await repository.unpin(refs.lentToCheckout(name));
+      await remove(join(checkouts, name));
+    }
   }
 }

@@ -45,6 +45,7 @@ it('rebases copies of stale lanes, knows them again, and takes only what is new'
 
   const base = shop.repo.pushFromElsewhere({ 'new.txt': 'x' });
   const longer = { ...a, commit: shop.repo.commit({ 'more.txt': 'x' }, 'More', shop.folderOf('a')) };
+  await shop.cleanUp();
   const later = await integrate(shop, [longer]);
   expect([statusesIn(later), later.evidence.lane.base]).toEqual([['merged'], base]);
   expect([filesOn(shop), shop.repo.git('show', `${BRANCH}:app.txt`)]).toEqual([

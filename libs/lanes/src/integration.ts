@@ -3,11 +3,10 @@ import { faultsIn, type Evidence, type GateResult, type LaneOrder, type LaneResu
 import { readChanges } from './checks/changes.js';
 import { runGates } from './checks/gates.js';
 import { pushIfSound } from './checks/push.js';
-import { LaneError } from './errors.js';
 import { forkPoint, isMerged, merge, rebase, type Combined } from './git/history.js';
 import { branchOf, refs } from './git/refs.js';
 import { fetchBase, obtain, type Base } from './git/remote.js';
-import { withCheckout, type Job } from './job.js';
+import { withScratch, type Job } from './job.js';
 import { listed, short } from './words.js';
 
 type Plan = NonNullable<LaneOrder['integration']>;
@@ -46,7 +45,7 @@ export class Integration {
   async run(): Promise<RunResult> {
     const { job, base } = this;
     const { repository } = job;
-    await this.assertFree();
+    await this.job.repository.assertNotCheckedOut(this.name);
     this.tip = (await repository.ensureBranch(this.name, base.commit)).tip;
     let obstacle = await this.catchUp();
     for (const [index, lane] of this.plan.lanes.entries()) obstacle ??= await this.take(lane, this.merges[index]!);
@@ -77,7 +76,7 @@ export class Integration {
     if (await git.contains(tip, base.commit)) return undefined;
     if (await git.contains(base.commit, tip)) return this.advance(base.commit).then(() => undefined);
     job.run.report({ status: 'running', reason: `Merging ${base.branch} into ${this.branch}.` });
-    const merged = await withCheckout(job, tip, (scratch) => merge(scratch, tip, base.commit, `Merge ${base.branch}`));
+    const merged = await withScratch(job, tip, (scratch) => merge(scratch, tip, base.commit, `Merge ${base.branch}`));
     if (merged.conflicts) return `The new commits of ${base.branch} conflict in: ${listed(merged.conflicts)}.`;
     const faults = await this.advanceIfSound(merged.commit);
     return faults && `With the new commits of ${base.branch}: ${faults}`;
@@ -109,7 +108,7 @@ export class Integration {
     const from = await this.unmergedFrom(lane);
     if (from === lane.commit || (await isMerged(git, from, lane.commit, tip))) return undefined;
     const isStale = !(await git.contains(from, this.base.commit)) || !(await git.contains(tip, from));
-    return withCheckout(job, tip, async (scratch) => {
+    return withScratch(job, tip, async (scratch) => {
       const own = isStale ? await rebase(scratch, from, lane.commit, tip) : { commit: lane.commit };
       if (own.commit === tip) return undefined;
       record.wasRebased = isStale;
@@ -135,14 +134,8 @@ export class Integration {
   }
 
   private async advance(commit: string): Promise<void> {
-    await this.assertFree();
+    await this.job.repository.assertNotCheckedOut(this.name);
     await this.job.repository.updateRefs(`update ${refs.branch(this.name)} ${commit} ${this.tip}`);
     this.tip = commit;
-  }
-
-  /** Moving a branch under a checkout would show there as changes that nobody made. */
-  private async assertFree(): Promise<void> {
-    const user = (await this.job.repository.worktrees()).find(({ branch }) => branch === refs.branch(this.name));
-    if (user) throw new LaneError(`${this.branch} is checked out in ${user.path}. Switch that to another branch.`);
   }
 }

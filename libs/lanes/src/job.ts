@@ -17,6 +17,25 @@ export interface Job {
   noteGate(leader: Leader): Promise<void>;
 }
 
-export function withCheckout<T>({ folders, repository, run }: Job, commit: string, work: (git: Git) => Promise<T>) {
-  return folders.withCheckout(repository, commit, run.request.runId, work);
+async function withFolder<T>({ folders, repository, run }: Job, work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = folders.newCheckout(run.request.runId);
+  try {
+    return await work(folder);
+  } finally {
+    // What cannot be removed now is tried again by the clean-up.
+    await folders.removeCheckout(repository, folder).catch(() => undefined);
+  }
+}
+
+/** In a repository of its own, where `setup` and gates can run. */
+export function withCheckout<T>(job: Job, commit: string, work: (checkout: { folder: string }) => Promise<T>) {
+  return withFolder(job, async (folder) => {
+    await job.folders.checkOut(job.repository, commit, folder);
+    return work({ folder });
+  });
+}
+
+/** In a worktree of the clone, where only the runner's git runs. */
+export function withScratch<T>(job: Job, commit: string, work: (git: Git) => Promise<T>) {
+  return withFolder(job, async (folder) => work(await job.repository.addWorktree(folder, commit)));
 }

@@ -1,6 +1,6 @@
 import { notice, overrule, warning, type RunContext, type RunOutcome, type RunResult } from '#executors';
 import { maskSecrets, messageOf, type Evidence, type LaneOrder } from '#rules';
-import { missingIdentity, noteFor } from './briefing.js';
+import { noteFor, ownIdentity } from './briefing.js';
 import { readCheckpoint, type LaneCheckpoint, type Place } from './checkpoint.js';
 import { gatherEvidence, verify } from './checks/verify.js';
 import { assertPossible, chooseRepository } from './choice.js';
@@ -14,6 +14,8 @@ import { despiteOutages, interruptibly } from './interruption.js';
 import type { Job } from './job.js';
 import { clearDebris, endLeftovers } from './leftovers.js';
 import { openLane, openThrowAway, type OpenLane } from './open-lane.js';
+import { convertWorktree, worktreeRecordOf } from './own-repository/convert.js';
+import { Lane } from './own-repository/lane.js';
 import type { RepositoryConfig } from './repository-config.js';
 import type { Turns } from './turns.js';
 import { short } from './words.js';
@@ -112,8 +114,7 @@ export class LaneRun {
   }
 
   private async brief(job: Job, opened: OpenLane): Promise<Pick<LaneCheckpoint['lane'], 'note' | 'identity'>> {
-    const worktree = job.repository.git.at(opened.place.folder);
-    return { note: await noteFor(job, opened), identity: await missingIdentity(worktree, this.worker.env) };
+    return { note: await noteFor(job, opened), identity: await ownIdentity(job.repository, this.worker.env) };
   }
 
   private async openRepository(name: string): Promise<Repository> {
@@ -129,8 +130,19 @@ export class LaneRun {
       .catch(() => undefined);
   }
 
+  /** A run that began in a worktree of the clone goes on in a repository of its own. */
+  private async convert(name: string, { folder, start }: Place): Promise<void> {
+    const repository = await this.openRepository(name);
+    const record = await worktreeRecordOf(repository, folder);
+    if (!record || !(await endLeftovers(this.run, this.id))) return;
+    if (this.order.readOnly) await convertWorktree(repository, { folder, record, commit: start });
+    else await (await Lane.of(repository, this.surroundings.folders, this.order.key)).convert();
+  }
+
   private async resume({ lane, result, gate, isConcluded }: LaneCheckpoint): Promise<RunOutcome> {
     if (lane.place && !result) {
+      // Whatever prevents this is reported when the work is judged.
+      await this.convert(lane.repository, lane.place).catch(() => undefined);
       const briefing = lane.note ? undefined : await this.briefAgain(lane.repository, lane.place);
       return this.work({ ...lane, place: lane.place, ...briefing });
     }
@@ -197,7 +209,7 @@ export class LaneRun {
 
   private async tidy(repository: Repository): Promise<void> {
     const { folders } = this.surroundings;
-    for (const checkout of await folders.checkoutsOf(this.id)) await repository.removeWorktree(checkout);
+    for (const checkout of await folders.checkoutsOf(this.id)) await folders.removeCheckout(repository, checkout);
     if (!this.order.integration && !this.order.readOnly) await removeIfSpent(repository, folders, this.order.key);
   }
 

@@ -135,6 +135,8 @@ describe('a lane', () => {
       name: 'so little made that no fetch works',
       harm: (folder, { repo }) => {
         repo.pushFromElsewhere({ 'new.txt': 'x' });
+        rmSync(folder, { recursive: true });
+        repo.git('worktree', 'add', '--detach', folder);
         writeFiles(repo.path, {
           '.git/worktrees/a/HEAD': `${'0'.repeat(40)}\n`,
           '.git/worktrees/a/locked': 'initializing',
@@ -143,8 +145,8 @@ describe('a lane', () => {
       },
     },
     { name: 'deleted', harm: (folder) => rmSync(folder, { recursive: true }) },
-    { name: 'cut off from its repository', harm: (folder) => rmSync(join(folder, '.git')) },
-  ])('is mended when its worktree is $name', async ({ harm }) => {
+    { name: 'cut off from its repository', harm: (folder) => rmSync(join(folder, '.git'), { recursive: true }) },
+  ])('is mended when its folder is $name', async ({ harm }) => {
     const shop = open();
     await shop.work(commit('a.txt', 'a'));
     harm(shop.folderOf('a'), shop);
@@ -227,7 +229,9 @@ it('is cleaned up only when it holds nothing that the base lacks, and is not in 
   await shop.work(`git checkout -q --detach; ${commit('d.txt', 'd')}`, { key: 'detached' });
   await shop.work(commit('o.txt', 'o'), { key: 'open' });
   await shop.work(commit('m.txt', 'm'), { key: 'merged' });
-  await shop.work('git worktree lock .', { key: 'locked' });
+  writeFiles(shop.folderOf(''), { 'locked.keep': '' });
+  await shop.work('true', { key: 'locked' });
+  await shop.work('echo x > app.txt; git stash -q', { key: 'stashed' });
   const squashed = await shop.resultOf('squashed', `${commit('s.txt', 's')}; ${commit('t.txt', 't')}`);
   shop.repo.git('push', 'origin', 'parallax/merged:main');
   shop.repo.pushFromElsewhere({ 's.txt': 's\n', 't.txt': 't\n' });
@@ -241,13 +245,16 @@ it('is cleaned up only when it holds nothing that the base lacks, and is not in 
     { key: 'merged', merged: true },
     { key: 'open', commitsAhead: 1, uncommitted: false, merged: false, branch: 'parallax/open' },
     { key: 'squashed', commitsAhead: 2, merged: true },
+    { key: 'stashed', commitsAhead: 0, uncommitted: true },
   ]);
 
   const stray = join(shop.dataDir, 'checkouts', 'pxr_gone-1');
   gitIn(shop.repo.path, 'worktree', 'add', '--detach', stray);
   await shop.cleanUp();
-  const kept = ['busy', 'detached', 'dirty', 'locked', 'open'];
-  expect([await keys(), readdirSync(shop.folderOf('')).sort(), existsSync(stray)]).toEqual([kept, kept, false]);
+  const kept = ['busy', 'detached', 'dirty', 'locked', 'open', 'stashed'];
+  const folders = readdirSync(shop.folderOf('')).filter((name) => !name.includes('.'));
+  expect(shop.repo.git('for-each-ref', 'refs/parallax/lent/lanes/merged', 'refs/parallax/lent/checkouts')).toBe('');
+  expect([await keys(), folders.sort(), existsSync(stray)]).toEqual([kept, kept, false]);
   expect(readFileSync(join(shop.folderOf('dirty'), 'draft.txt'), 'utf8')).toBe('x\n');
   expect([shop.repo.git('rev-parse', 'refs/parallax/retired/squashed'), shop.warnings]).toEqual([squashed.commit, []]);
 });

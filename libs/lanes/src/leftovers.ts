@@ -2,7 +2,7 @@ import { patienceOf, type RunContext } from '#executors';
 import { endProcessesOf, type Leader } from '#processes';
 import { gitCallsOf } from './git/git.js';
 import type { Job } from './job.js';
-import { whoLeftUnfinished } from './worktree.js';
+import { Lane } from './own-repository/lane.js';
 
 /** Ends the gates and git calls that an earlier runner left going for `runId`. False when shutdown came first. */
 export async function endLeftovers(run: RunContext, runId: string, gate?: Leader): Promise<boolean> {
@@ -19,10 +19,10 @@ export async function clearDebris({ run, order, repository, folders }: Job): Pro
   const { runId } = run.request;
   const checkouts = await folders.checkoutsOf(runId);
   if (checkouts.length) await endLeftovers(run, runId);
-  for (const checkout of checkouts) await repository.removeWorktree(checkout);
+  for (const checkout of checkouts) await folders.removeCheckout(repository, checkout);
 
-  const lane = folders.lane(repository, order.key, []);
-  const leaver = await whoLeftUnfinished(lane);
+  const lane = await Lane.of(repository, folders, order.key);
+  const leaver = await lane.whoLeftUnfinished();
   if (leaver) await endLeftovers(run, leaver);
-  if (leaver !== undefined) await repository.removeWorktree(lane);
+  if (leaver !== undefined) await repository.removeFolder(lane.folder);
 }

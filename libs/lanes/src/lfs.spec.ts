@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitIn } from '../../../test/support/git-repository.js';
+import { MemoryRun } from '../../../test/support/memory-run.js';
 import { commit, failedChecks, useWorkshop } from '../../../test/support/workshop.js';
 
 const open = useWorkshop();
@@ -51,6 +52,36 @@ const logoAt = (shop, revision) => readFileSync(join(cloneAt(shop, revision), 'l
     const { evidence } = await shop.work(commit('logo.bin', 'red'), PUSH);
     expect(evidence.checks.filter(({ passed }) => !passed)).toEqual([]);
     expect(logoAt(shop, 'origin/parallax/a')).toBe('red\n');
+  });
+
+  it.each([{ storage: undefined }, { storage: 'elsewhere' }])(
+    'lets a lane read them from the store $storage without the remote, and shares no file with the clone',
+    async ({ storage }) => {
+      const shop = openWithLfs();
+      if (storage) shop.repo.git('config', 'lfs.storage', storage);
+      const colleague = cloneAt(shop, 'origin/main');
+      shop.repo.commit({ 'logo.bin': 'red' }, 'Draw', colleague);
+      gitIn(colleague, 'push', 'origin', 'HEAD:main');
+      const look = 'cat logo.bin; find . -type f -links +1; git remote remove origin; rm logo.bin; git checkout -q .';
+      const result = await shop.work(
+        `${look}; cat logo.bin; ${commit('big.bin', 'x'.repeat(3000))}; touch *.bin`,
+        PUSH,
+      );
+      expect([result.output, failedChecks(result)]).toEqual(['redred', []]);
+    },
+  );
+
+  it('uploads no file that a link in the lane leads to, and none that holds a secret', async () => {
+    const shop = openWithLfs();
+    const link = 'f=$(find .git/lfs/objects -type f); mv $f "$NOTES/outside"; ln -s "$NOTES/outside" $f';
+    const linked = await shop.work(`${commit('logo.bin', 'red')}; ${link}`, { push: true });
+    const run = Object.assign(new MemoryRun({ lane: { key: 'b', ...PUSH } }), { secrets: ['dummy-token-123'] });
+    const secret = await shop.start(commit('key.bin', 'dummy-token-123'), undefined, {}, run).outcome;
+    expect([linked, secret].map(({ evidence }) => evidence.checks.at(-1).detail)).toEqual([
+      expect.stringContaining('git lfs failed'),
+      expect.stringMatching(/The file key\.bin in commit \w+ holds a secret/),
+    ]);
+    expect(existsSync(join(shop.repo.remote, 'lfs/objects'))).toBe(false);
   });
 
   it('pushes no branch when the content of a file is lost', async () => {

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { notice } from '#executors';
+import { messageOf } from '#rules';
 import { wantedBase } from './base.js';
 import type { Place } from './checkpoint.js';
-import { LaneError } from './errors.js';
 import { forkPoint, rebase } from './git/history.js';
-import { branchOf, refs } from './git/refs.js';
+import { refs } from './git/refs.js';
 import { fetchBase, obtain } from './git/remote.js';
-import { withCheckout, type Job } from './job.js';
+import { withScratch, type Job } from './job.js';
+import { Lane } from './own-repository/lane.js';
+import { looseEnds } from './own-repository/state.js';
 import { listed, short } from './words.js';
-import { looseEnds, stateOf, whileUnfinished, whoLeftUnfinished } from './worktree.js';
 
 export interface OpenLane {
   place: Place;
@@ -22,53 +23,55 @@ export async function openThrowAway(job: Job): Promise<OpenLane> {
   const lane = order.at ? { base: order.at.base, tip: order.at.commit } : await repository.findBranch(order.key);
   const { branch: baseBranch, commit } = await (lane?.base ? fetchBase(repository, signal) : wantedBase(job));
   const [base, start] = lane?.base ? [lane.base, lane.tip] : [commit, commit];
-  const { folder } = await folders.checkOut(repository, start, run.request.runId);
+  const folder = folders.newCheckout(run.request.runId);
+  await folders.checkOut(repository, start, folder);
   return { place: { folder, baseBranch, base, start } };
 }
 
-/** Makes the key's branch and worktree, or takes them up again, and brings them onto the fresh base. */
+/** Makes the key's branch and lane, or takes them up again, and brings them onto the fresh base. */
 export async function openLane(job: Job): Promise<OpenLane> {
+  const { repository, order, folders, run } = job;
   const { branch: baseBranch, commit: base } = await wantedBase(job);
-  const lane = await job.repository.ensureBranch(job.order.key, base);
-  const folder = await ensureWorktree(job, lane.tip);
-  const { start = lane.tip, chore } = await catchUp(job, folder, lane, base);
-  return { place: { folder, baseBranch, base, start }, chore };
-}
+  let branch = await repository.ensureBranch(order.key, base);
+  const lane = await Lane.of(repository, folders, order.key);
+  const isNew = !existsSync(lane.folder) || (await lane.whoLeftUnfinished()) !== undefined;
+  await (isNew ? lane.whileUnfinished(run.request.runId, () => lane.make(branch.tip)) : lane.restore());
+  await repository.assertNotCheckedOut(order.key);
+  if (!isNew || branch.tip !== base) await lane.lend(base);
 
-async function ensureWorktree({ repository, order: { key }, folders, run }: Job, tip: string): Promise<string> {
-  const worktrees = await repository.worktrees();
-  const folder = folders.lane(repository, key, worktrees);
-  const elsewhere = worktrees.find(({ path, branch }) => branch === refs.branch(key) && path !== folder);
-  if (elsewhere)
-    throw new LaneError(`${branchOf(key)} is checked out in ${elsewhere.path}. Switch that to another branch.`);
-
-  if (existsSync(folder) && (await whoLeftUnfinished(folder)) === undefined) {
-    if (!worktrees.some(({ path }) => path === folder))
-      throw new LaneError(`${folder} is not a worktree of "${repository.name}". Save what it holds, and remove it.`);
-    // Writes the worktree's `.git` file anew, if that is lost.
-    if (!existsSync(`${folder}/.git`)) await repository.exclusively(() => repository.git.run(['worktree', 'repair']));
-    return folder;
+  let leftBehind: string | undefined;
+  if (!isNew) {
+    const problem = await lane.collect().catch((error: unknown) => `Its commits were refused: ${messageOf(error)}`);
+    branch = await repository.ensureBranch(order.key, base);
+    const loose = problem ?? (await followBranch(job, lane, branch.tip));
+    leftBehind = loose && `An earlier run left work here. ${loose}`;
   }
-  await whileUnfinished(folder, run.request.runId, async () => {
-    await repository.removeWorktree(folder);
-    await repository.addWorktree(folder, tip, key);
-  });
-  return folder;
+  const { start = branch.tip, chore } = await catchUp(job, lane, branch, base, leftBehind);
+  return { place: { folder: lane.folder, baseBranch, base, start }, chore };
 }
 
-async function catchUp(job: Job, folder: string, lane: { tip: string; base: string }, base: string) {
-  const { repository, order, run } = job;
-  const { tip } = lane;
-  const branch = branchOf(order.key);
-  const worktree = repository.git.at(folder);
-  const state = await stateOf(worktree);
-  if (state.branch !== branch && state.head === tip && !state.operation)
-    await worktree.run(['symbolic-ref', 'HEAD', refs.branch(order.key)]);
-  const loose = looseEnds(state, branch, tip);
-  const leftBehind = loose && `An earlier run left work here. ${loose}`;
-  if (lane.base === base) return { chore: leftBehind };
+/** Moves the lane to where the clone has its branch, if that costs no work. Returns the lane's loose ends. */
+async function followBranch({ run }: Job, lane: Lane, tip: string): Promise<string | undefined> {
+  const agreed = (await lane.agreed()) ?? tip;
+  const state = await lane.state();
+  if (state.branch !== lane.branch && state.head === agreed && !state.operation) await lane.attach();
+  const loose = looseEnds(state, lane.branch, agreed);
+  if (tip === agreed) return loose;
+  if (!loose) {
+    await lane.whileUnfinished(run.request.runId, () => lane.moveTo(tip));
+    return undefined;
+  }
+  await lane.lend(tip);
+  return `${loose}\nSomebody else has moved ${lane.branch}. Rebase onto that: git rebase --onto ${tip} ${agreed}`;
+}
 
-  const from = await forkPoint(repository.git, lane.base, tip, base);
+async function catchUp(job: Job, lane: Lane, own: { tip: string; base: string }, base: string, leftBehind?: string) {
+  const { repository, order, run } = job;
+  const { tip } = own;
+  const { branch } = lane;
+  if (own.base === base) return { chore: leftBehind };
+
+  const from = await forkPoint(repository.git, own.base, tip, base);
   const recordBase = `update ${refs.base(order.key)} ${base}`;
   if (from === base) {
     await repository.updateRefs(recordBase);
@@ -79,12 +82,12 @@ async function catchUp(job: Job, folder: string, lane: { tip: string; base: stri
   const moved =
     from === tip
       ? { commit: base, conflicts: undefined }
-      : await withCheckout(job, tip, (scratch) => rebase(scratch, from, tip, base));
+      : await withScratch(job, tip, (scratch) => rebase(scratch, from, tip, base));
   if (moved.conflicts) return { chore: `${advice}\nExpect conflicts in ${listed(moved.conflicts)}, and resolve them.` };
 
-  await whileUnfinished(folder, run.request.runId, async () => {
+  await lane.whileUnfinished(run.request.runId, async () => {
     await repository.updateRefs(`update ${refs.branch(order.key)} ${moved.commit} ${tip}`, recordBase);
-    await worktree.run(['reset', '--quiet', '--hard']);
+    await lane.moveTo(moved.commit);
   });
   run.log(
     notice(`The base of ${branch} was stale. It is ${from === tip ? 'rebuilt on' : 'rebased onto'} ${short(base)}.`),

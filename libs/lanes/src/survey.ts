@@ -4,18 +4,19 @@ import { isMerged } from './git/history.js';
 import { BASES, branchOf, refs } from './git/refs.js';
 import { lastKnownBase } from './git/remote.js';
 import { Repository } from './git/repository.js';
+import { Lane } from './own-repository/lane.js';
+import { looseEnds } from './own-repository/state.js';
 import type { RepositoryConfig } from './repository-config.js';
-import { looseEnds, stateOf, whoLeftUnfinished } from './worktree.js';
 
 export interface LaneSummary {
   repository: string;
   key: string;
   branch: string;
-  /** Null when this data folder has no worktree of it. */
+  /** Null when this data folder has no lane of it. */
   path: string | null;
   commit: string;
   commitsAhead: number;
-  /** The worktree holds something that the branch does not, or cannot be read. */
+  /** The lane holds something that the branch does not, or cannot be read. */
   uncommitted: boolean;
   /** It has commits, and the base as last fetched has their work. */
   merged: boolean;
@@ -26,30 +27,28 @@ export async function keysIn({ git }: Repository): Promise<string[]> {
   return git.lines(['for-each-ref', '--format=%(refname:lstrip=3)', `${BASES}*`]);
 }
 
-export async function summarize(repository: Repository, folders: Folders, key: string) {
+export async function summarize(repository: Repository, lane: Lane, key: string) {
   const { git } = repository;
   const { tip, base } = (await repository.findBranch(key)) ?? {};
   if (!tip || !base) return undefined;
-  const worktrees = await repository.worktrees();
-  const folder = folders.lane(repository, key, worktrees);
-  const isUnfinished = (await whoLeftUnfinished(folder)) !== undefined;
-  const isHere = isUnfinished || existsSync(folder) || worktrees.some(({ path }) => path === folder);
-  const hasLooseEnds = () =>
-    stateOf(git.at(folder)).then(
-      (state) => looseEnds(state, branchOf(key), tip) !== undefined,
-      () => true,
-    );
+  const { folder } = lane;
+  const isUnfinished = (await lane.whoLeftUnfinished()) !== undefined;
+  const own = (await lane.worktreeRecord()) ? tip : await lane.agreed();
+  const isHere = isUnfinished || existsSync(folder) || own !== undefined;
+  const hasLooseEnds = async () =>
+    !own || looseEnds(await lane.state(), lane.branch, own) !== undefined || (await lane.hasWorkAside());
   const commitsAhead = Number(await git.run(['rev-list', '--count', `${base}..${tip}`]));
   const target = commitsAhead > 0 && (await lastKnownBase(repository));
   const summary: LaneSummary = {
     ...{ repository: repository.name, key, branch: branchOf(key), path: isHere ? folder : null },
     ...{ commit: tip, commitsAhead },
-    uncommitted: !isUnfinished && existsSync(folder) && (await hasLooseEnds()),
+    uncommitted: !isUnfinished && existsSync(folder) && (await hasLooseEnds().catch(() => true)),
     merged: !!target && target !== base && (await isMerged(git, base, tip, target)),
   };
-  const isHeldByUser = worktrees.some(({ path, branch, isLocked }) =>
-    path === folder ? isLocked && !isUnfinished : branch === refs.branch(key),
+  const isCheckedOut = (await repository.worktrees()).some(
+    ({ path, branch }) => path !== folder && branch === refs.branch(key),
   );
+  const isHeldByUser = isCheckedOut || (!isUnfinished && (await lane.isKept()));
   return { summary, isHeldByUser };
 }
 
@@ -57,6 +56,7 @@ export async function summarize(repository: Repository, folders: Folders, key: s
 export async function listLanes(dataDir: string, config: RepositoryConfig): Promise<LaneSummary[]> {
   const [repository, folders] = [await Repository.open(config), new Folders(dataDir)];
   const lanes = [];
-  for (const key of await keysIn(repository)) lanes.push(await summarize(repository, folders, key));
+  for (const key of await keysIn(repository))
+    lanes.push(await summarize(repository, await Lane.of(repository, folders, key), key));
   return lanes.flatMap((lane) => lane?.summary ?? []);
 }

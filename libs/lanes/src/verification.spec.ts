@@ -33,7 +33,7 @@ it('passes honest work, with its commits, diff, gates and claims', async () => {
   });
   expect(shop.note('prompt')).toMatch(/^Fix the bug\.[^]*parallax\/a[^]*test: sh check\.sh[^]*not change: check\.sh/);
   expect(run.entries).toContainEqual(expect.objectContaining({ title: 'test', message: 'all is well\n' }));
-  expect(shop.repo.git('worktree', 'list').split('\n')).toHaveLength(2);
+  expect(shop.repo.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
 
 const BROKEN = commit('app.txt', 'broken');
@@ -118,10 +118,10 @@ it('keeps the evidence of an agent that never ends, and runs no gate', async () 
 });
 
 it('fails work that cannot be checked, though its agent finished', async () => {
-  const result = await open().work('git checkout -q --detach && git branch -qD parallax/a', AUTO);
+  const result = await open().work(`${HONEST}; rm -rf .git/objects/??`, AUTO);
   expect(result).toMatchObject({
     status: 'failed',
-    error: expect.stringMatching(/could not be checked.*is gone/),
+    error: expect.stringMatching(/could not be checked.*git fetch failed/),
     agentCompleted: true,
   });
 });

@@ -27,7 +27,8 @@ async function chooseCheckout({ options, dialogue }: Setup, mayAsk: boolean): Pr
     dialogue.refuse(`--checkout ${problem}`);
   } else if (options.gate) dialogue.refuse('--gate belongs to a repository. Give --checkout too.');
   else if (!mayAsk || !dialogue.canAsk) return undefined;
-  const question = 'A git repository for them? Each run gets a worktree; your checkout is left alone. Blank for none.';
+  const question =
+    'A git repository for them? Each run gets a copy of its own; your checkout is left alone. Blank for none.';
   const typed = await dialogue.text(question, { initial: topOfTyped('.'), validate: problemWith });
   return typed ? topOfTyped(typed) : undefined;
 }

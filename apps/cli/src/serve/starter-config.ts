@@ -15,7 +15,7 @@ export const STARTER_CONFIG = `## The Parallax config. It is applied at each sta
 #     executor: command
 #     command: [cat]
 
-## Clones on this machine. An agent with "repositories: [shop]" gets a worktree and a branch of its own for each run.
+## Clones on this machine. An agent with "repositories: [shop]" gets a checkout and a branch of its own for each run.
 # repositories:
 #   - name: shop
 #     path: ~/code/shop

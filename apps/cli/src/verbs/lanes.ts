@@ -3,7 +3,7 @@ import { configOption } from './lifecycle.js';
 import { clientVerb } from './verb.js';
 
 export function lanesVerb(program: Command): void {
-  clientVerb(program, 'lanes', "list the agents' worktrees and branches on this machine")
+  clientVerb(program, 'lanes', "list the agents' lanes and branches on this machine")
     .addOption(configOption())
     .action(async (options: { config?: string; json?: boolean }) =>
       (await import('../config/show-lanes.js')).showLanes(options),

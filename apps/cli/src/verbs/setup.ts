@@ -54,7 +54,7 @@ export function setupVerbs(program: Command): void {
     .option('--no-cli', 'add none (default: all that are installed, if there is no other agent)')
     .option('--use-api-key', "let them use this shell's API keys, which are billed for each call")
     .option('--codex-network', "let Codex's commands use the network")
-    .option('--checkout <folder>', 'a git repository for the coding agents to work on, in worktrees')
+    .option('--checkout <folder>', 'a git repository for the coding agents to work on, in lanes')
     .option('--gate <name=command>', 'a check that their work there must pass; repeatable', gate)
     .optionsGroup('Projects:')
     .option('--repo <owner/repo>', 'watch a GitHub repository; repeatable', repeated)

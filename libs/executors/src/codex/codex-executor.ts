@@ -30,10 +30,11 @@ const codexAgentSchema = z
 type CodexAgent = z.output<typeof codexAgentSchema>;
 
 /**
- * The sandbox keeps git's files read-only, and a worktree's own folder among them even when the repository's is opened.
- * Less than the whole repository's will not do: a rebase, which a stale lane asks for, locks a file at its top.
+ * Codex's own sandbox keeps git's files read-only. A lane has all of them in its `.git`, and git is not asked there, since an
+ * agent may have written its config. The agent's `cwd` can be a worktree, which also needs its repository's folder.
  */
 async function gitFolders(job: Job): Promise<string[]> {
+  if (job.run.request.cwd) return [resolve(job.cwd, '.git')];
   const folders = (await query(job, ['git', 'rev-parse', '--git-dir', '--git-common-dir'])).split('\n').filter(Boolean);
   return [...new Set(folders.map((folder) => resolve(job.cwd, folder)))];
 }

@@ -200,14 +200,16 @@ it("adds denials to OpenCode's permissions, and continues no session from anothe
   expect(second.run.progress.sessionId).not.toBe(sessionId);
 });
 
-it("opens a worktree's git folders to Codex", async () => {
+it('opens to Codex the git folders of its own worktree, and nothing outside a lane', async () => {
   const git = 'git -c user.name=a -c user.email=a@example.com';
   execSync(`git init -q r && cd r && ${git} commit -q --allow-empty -m a && git worktree add -q ../lane`, {
     cwd: home,
   });
-  await execute('codex', {}, { cwd: join(home, 'lane') });
+  await execute('codex', {}, {}, { cwd: join(home, 'lane') });
   const opened = written('launch').args.flatMap((arg) => /^--add-dir=.*\/r\/\.git(.*)/.exec(arg)?.[1] ?? []);
   expect(opened).toEqual(['/worktrees/lane', '']);
+  await execute('codex', {}, { cwd: join(home, 'lane') });
+  expect(written('launch').args.filter((arg) => arg.startsWith('--add-dir'))).toEqual([`--add-dir=${home}/lane/.git`]);
 });
 
 it('remembers what a session cost, for an ACP agent that does not tell when it loads one', async () => {

@@ -13,7 +13,7 @@ export const commandAgentSchema = z.strictObject({
     .array(word, 'must list the program and its arguments, such as [node, agent.js]; no shell is involved')
     .refine(([program]) => Boolean(program), 'must begin with the program to run'),
   cwd: z.string().min(1).optional(),
-  /** Names from the config's `repositories`. With any, each run gets a worktree of its own instead of `cwd`. */
+  /** Names from the config's `repositories`. With any, each run gets a lane of its own instead of `cwd`. */
   repositories: z.array(laneNameSchema).optional(),
   env: z.record(z.string().regex(/^[^=\0]+$/), word).optional(),
   concurrency: z.int('must be a whole number from 1 to 64').min(1).max(64).optional(),

@@ -8,7 +8,7 @@ const SUBJECT_CHARACTERS = 2000;
 
 const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--no-color', '--ignore-submodules=none'];
 
-/** What lies between two commits, read from the repository and not from the agent's worktree. */
+/** What lies between two commits, read from the repository and not from the agent's folder. */
 export async function readChanges(git: Git, base: string, commit: string): Promise<Pick<Evidence, 'commits' | 'diff'>> {
   const patchArgs = [...DIFF, '--patch', '--find-renames', base, commit];
   const [log, stats, patch] = await Promise.all([

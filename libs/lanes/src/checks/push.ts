@@ -10,7 +10,7 @@ export async function pushIfSound({ order, repository, run, signal }: Job, name:
   const what = `${branchOf(name)} to "${repository.remote}"`;
   run.report({ status: 'running', reason: `Pushing ${what}.` });
   try {
-    await pushBranch(repository, name, evidence.lane.commit, signal);
+    await pushBranch(repository, name, evidence.lane.commit, run.secrets, signal);
     evidence.lane.isPushed = true;
     run.log(notice(`Pushed ${what}.`));
   } catch (error) {

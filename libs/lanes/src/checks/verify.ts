@@ -4,8 +4,9 @@ import { LaneError } from '../errors.js';
 import { forkPoint } from '../git/history.js';
 import { branchOf, refs } from '../git/refs.js';
 import type { Job } from '../job.js';
+import { Lane } from '../own-repository/lane.js';
+import { looseEnds } from '../own-repository/state.js';
 import { listed, short } from '../words.js';
-import { looseEnds, stateOf } from '../worktree.js';
 import { readChanges } from './changes.js';
 import { judgeCitedCommits } from './claims.js';
 import { gatesFor, runGates } from './gates.js';
@@ -19,8 +20,11 @@ const check = (name: string, fault: string | false | undefined, otherwise: strin
 });
 
 /** The commit to judge, and what it stands on, which is an older base if the agent was to rebase and did not. */
-async function findWork({ order, repository }: Job, place: Place): Promise<{ base: string; commit: string }> {
+async function findWork({ order, repository, folders }: Job, place: Place): Promise<{ base: string; commit: string }> {
   if (order.readOnly) return { base: place.base, commit: place.start };
+  const folder = await Lane.of(repository, folders, order.key);
+  await folder.restore({ nested: true });
+  await folder.collect();
   const lane = await repository.findBranch(order.key);
   if (!lane) throw new LaneError(`The branch ${branchOf(order.key)} is gone.`);
   const base = await forkPoint(repository.git, lane.base ?? place.base, lane.tip, place.base);
@@ -45,10 +49,11 @@ export async function gatherEvidence(job: Job, place: Place, answer = ''): Promi
   };
 }
 
-async function checkCommitted({ order, repository }: Job, { folder }: Place, commit: string): Promise<Check> {
-  const fault = await stateOf(repository.git.at(folder)).then(
+async function checkCommitted({ order, repository, folders }: Job, commit: string): Promise<Check> {
+  const lane = await Lane.of(repository, folders, order.key);
+  const fault = await lane.state().then(
     (state) => looseEnds(state, branchOf(order.key), commit),
-    (error: unknown) => `The worktree cannot be read: ${messageOf(error)}`,
+    (error: unknown) => `The lane cannot be read: ${messageOf(error)}`,
   );
   return check('committed', fault, 'Nothing is left uncommitted.');
 }
@@ -78,7 +83,7 @@ export async function verify(job: Job, place: Place, evidence: Evidence): Promis
     const touched = await changedProtectedPaths(repository.git, repository.config, base, commit);
     const trespass = touched.length > 0 && `These are protected, and were changed: ${listed(touched)}. Restore them.`;
     evidence.checks.push(
-      ...(order.readOnly ? [] : [await checkCommitted(job, place, commit)]),
+      ...(order.readOnly ? [] : [await checkCommitted(job, commit)]),
       await checkDescends(job, place, commit),
       check('protected-paths', trespass, 'No protected path was changed.'),
       ...(wanted.diff ? [checkChanged(evidence, !!order.mustAdvance && commit === place.start)] : []),

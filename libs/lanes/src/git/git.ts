@@ -17,6 +17,8 @@ const SETTINGS = [
   'core.askPass=',
   'core.quotePath=false',
   'core.sparseCheckout=false',
+  'core.splitIndex=false',
+  'core.untrackedCache=false',
   'commit.gpgSign=false',
   'log.showSignature=false',
   'merge.verifySignatures=false',
@@ -61,6 +63,8 @@ interface Options {
   timeoutMs?: number;
   /** Ends the call once it has said this much, which then counts as a success. */
   cutAtBytes?: number;
+  /** Takes the output as it comes, which is then not kept, and has no limit. */
+  onOutput?: (chunk: Buffer) => void;
 }
 
 export interface GitAnswer {
@@ -76,11 +80,13 @@ export class Git {
   /** With `runId`, a later runner can find a call that outlived this one. */
   constructor(
     readonly folder: string,
-    private readonly runId?: string,
+    readonly runId?: string,
+    private readonly variables: Record<string, string> = {},
   ) {}
 
-  at(folder: string): Git {
-    return new Git(folder, this.runId);
+  /** Every call there gets the `variables`. */
+  at(folder: string, variables?: Record<string, string>): Git {
+    return new Git(folder, this.runId, variables);
   }
 
   /** Its output without the last line break. Throws unless it succeeds. */
@@ -115,7 +121,7 @@ export class Git {
   }
 
   async attempt(args: string[], options: Options = {}): Promise<GitAnswer> {
-    const { input, signal, timeoutMs = TIMEOUT_MS, cutAtBytes } = options;
+    const { input, signal, timeoutMs = TIMEOUT_MS, cutAtBytes, onOutput } = options;
     signal?.throwIfAborted();
     // A session of its own has no terminal for ssh to prompt on, and can be ended with its helpers.
     const child = spawn('git', [...SETTINGS, ...args], {
@@ -143,6 +149,7 @@ export class Git {
         child.stdin.on('error', () => undefined).end(input);
         child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-64_000)));
         child.stdout.on('data', (chunk: Buffer) => {
+          if (onOutput) return onOutput(chunk);
           chunks.push(chunk);
           isCut = (bytes += chunk.length) > (cutAtBytes ?? MOST_BYTES);
           if (isCut) end('Its output is too long.');
@@ -172,6 +179,7 @@ export class Git {
       // A worktree that has lost its `.git` must not be taken for part of a repository above it.
       GIT_CEILING_DIRECTORIES: dirname(this.folder),
       [RUN_ID_VARIABLE]: this.runId && gitCallsOf(this.runId),
+      ...this.variables,
       ...env,
     };
   }

@@ -10,6 +10,9 @@ export const refs = {
   pushed: (name: string) => `refs/parallax/pushed/${name}`,
   /** The last commit of a lane that was removed after a copy of its work reached the base. */
   retired: (name: string) => `refs/parallax/retired/${name}`,
+  /** Below each of these is a ref for every commit that the folder borrows, which keeps it from the clone's `git gc`. */
+  lentToLane: (name: string) => `refs/parallax/lent/lanes/${name}`,
+  lentToCheckout: (name: string) => `refs/parallax/lent/checkouts/${name}`,
   /** Flat, so that a remote's `a` and its later `a/b` do not clash. */
   fetched: (remoteRef: string) => `refs/parallax/fetched/${remoteRef.replaceAll('%', '%25').replaceAll('/', '%2F')}`,
 };

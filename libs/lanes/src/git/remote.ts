@@ -1,13 +1,21 @@
 import type { LaneResult } from '#rules';
 import { LaneError, RemoteAway } from '../errors.js';
 import { short } from '../words.js';
-import { pushLfsObjects } from './lfs.js';
+import { pointersIn, pushLfsObjects } from './lfs.js';
 import { branchOf, refs } from './refs.js';
 import type { Repository } from './repository.js';
+import { assertNoSecrets } from './secret-scan.js';
 
 const LISTING_MS = 60_000;
 
-const FETCH = ['fetch', '--quiet', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules'];
+export const FETCH = [
+  'fetch',
+  '--quiet',
+  '--no-tags',
+  '--no-prune',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+];
 const PUSH = ['push', '--quiet', '--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 export interface Base {
@@ -98,7 +106,13 @@ export async function obtain(repository: Repository, result: LaneResult, signal:
 }
 
 /** Replaces on the remote only what we pushed before, or what `commit` contains. Throws why it could not. */
-export async function pushBranch(repository: Repository, name: string, commit: string, signal: AbortSignal) {
+export async function pushBranch(
+  repository: Repository,
+  name: string,
+  commit: string,
+  secrets: readonly string[],
+  signal: AbortSignal,
+) {
   const { git, remote } = repository;
   const ref = refs.branch(name);
   const theirs = (await lookUp(repository, ref, signal)).commit;
@@ -107,7 +121,18 @@ export async function pushBranch(repository: Repository, name: string, commit: s
     theirs === (await git.commitOf(refs.pushed(name))) ||
     ((await git.commitOf(theirs)) && (await git.contains(commit, theirs)));
   if (!isOurs) throw new LaneError(`${branchOf(name)} on "${remote}" has commits that this runner did not push.`);
-  await pushLfsObjects(repository, commit, signal);
+  // What the remote is not known to have.
+  const range = [
+    commit,
+    '--not',
+    `--remotes=${remote}`,
+    `--glob=${refs.fetched('*')}`,
+    ...(theirs ? [theirs] : []),
+    '--',
+  ];
+  const pointers = await pointersIn(repository, range, signal);
+  await assertNoSecrets(repository, { range, pointers, secrets }, signal);
+  await pushLfsObjects(repository, pointers, signal);
   await git.run([...PUSH, `--force-with-lease=${ref}:${theirs ?? ''}`, '--', remote!, `${commit}:${ref}`], { signal });
   await repository.updateRefs(`update ${refs.pushed(name)} ${commit}`);
 }

@@ -4,8 +4,10 @@ import { join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { LaneError } from '../errors.js';
 import type { RepositoryConfig } from '../repository-config.js';
+import { safeDrivers } from './drivers.js';
 import { Git } from './git.js';
 import { branchOf, refs } from './refs.js';
+import { parseSettings, type Settings } from './settings.js';
 
 /** `https://host/owner/repo.git`, `ssh://git@host/owner/repo` or `git@host:owner/repo`. */
 const HOSTED = /^(?:(?:https?|ssh|git):\/\/[^/]+\/|[^/:]+:\/?)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/i;
@@ -19,8 +21,6 @@ export interface Worktree {
   path: string;
   /** A full ref name. Undefined when it is detached. */
   branch: string | undefined;
-  /** By `git worktree lock`. */
-  isLocked: boolean;
 }
 
 /** A clone that the config names. Nothing here touches its own files, index, HEAD or branches. */
@@ -34,6 +34,8 @@ export class Repository {
     private readonly lock: Mutex,
     /** The clone's `.git`, which its worktrees share. */
     readonly gitFolder: string,
+    /** The config that the user's git has there. */
+    readonly settings: Settings,
   ) {}
 
   static async open(config: RepositoryConfig, runId?: string): Promise<Repository> {
@@ -42,7 +44,8 @@ export class Repository {
     const found = await git.attempt(['rev-parse', '--path-format=absolute', '--git-common-dir']);
     if (found.code !== 0)
       throw new LaneError(`The path of "${name}", ${path}, is not the top of a git repository: ${found.problem}`);
-    const url = await git.ask(['config', '--get', `remote.${remote}.url`]);
+    const settings = parseSettings(await git.run(['config', '-z', '--list']));
+    const url = settings.get(`remote.${remote}.url`);
     if (config.remote && !url) throw new LaneError(`The repository "${name}" has no remote "${remote}".`);
     if (!locks.has(found.stdout)) locks.set(found.stdout, new Mutex());
     const slug = config.github ?? slugOf(url ?? '');
@@ -53,11 +56,21 @@ export class Repository {
       slug,
       locks.get(found.stdout)!,
       found.stdout.trimEnd(),
+      settings,
     );
   }
 
   get name(): string {
     return this.config.name;
+  }
+
+  get lfsFolder(): string {
+    return resolve(this.gitFolder, this.settings.get('lfs.storage') || 'lfs');
+  }
+
+  /** For every call that checks out or compares files that an agent wrote. */
+  get safeDrivers(): Record<string, string> {
+    return safeDrivers(this.settings, this.gitFolder);
   }
 
   /**
@@ -68,8 +81,7 @@ export class Repository {
     const objects = join(this.gitFolder, 'objects');
     const counts = existsSync(join(objects, 'info/alternates')) ? await this.git.lines(['count-objects', '-v']) : [];
     const borrowed = counts.flatMap((line) => /^alternate: (.+)/.exec(line)?.[1] ?? []);
-    const storage = (await this.git.ask(['config', '--get', 'lfs.storage'])) || 'lfs';
-    const lfs = [resolve(this.gitFolder, storage), ...borrowed.map((folder) => resolve(folder, '../lfs'))];
+    const lfs = [this.lfsFolder, ...borrowed.map((folder) => resolve(folder, '../lfs'))];
     return [objects, ...borrowed, ...lfs.map((folder) => join(folder, 'objects'))].filter((path) => existsSync(path));
   }
 
@@ -80,6 +92,16 @@ export class Repository {
 
   updateRefs(...commands: string[]): Promise<void> {
     return this.exclusively(() => this.git.updateRefs(...commands));
+  }
+
+  /** Keeps the commits from `git gc`, with a ref for each below `prefix`. */
+  pin(prefix: string, commits: string[]): Promise<void> {
+    return this.updateRefs(...[...new Set(commits)].map((commit) => `update ${prefix}/${commit} ${commit}`));
+  }
+
+  async unpin(prefix: string): Promise<void> {
+    const commands = await this.git.lines(['for-each-ref', '--format=delete %(refname)', `${prefix}/`]);
+    if (commands.length) await this.updateRefs(...commands);
   }
 
   /** Undefined when there is none. `base` is undefined when somebody else made it. */
@@ -102,23 +124,29 @@ export class Repository {
     const list = await this.exclusively(() => this.git.run(['worktree', 'list', '--porcelain']));
     return list.split('\n\n').flatMap((entry) => {
       const path = /^worktree (.+)$/m.exec(entry)?.[1];
-      return path ? { path, branch: /^branch (.+)$/m.exec(entry)?.[1], isLocked: /^locked\b/m.test(entry) } : [];
+      return path ? { path, branch: /^branch (.+)$/m.exec(entry)?.[1] } : [];
     });
   }
 
-  /** On our branch `name`, or else detached. */
-  async addWorktree(path: string, commit: string, name?: string): Promise<Git> {
+  /** Moving our branch `name` under a checkout would show there as changes that nobody made. */
+  async assertNotCheckedOut(name: string): Promise<void> {
+    const user = (await this.worktrees()).find(({ branch }) => branch === refs.branch(name));
+    if (user) throw new LaneError(`${branchOf(name)} is checked out in ${user.path}. Switch that to another branch.`);
+  }
+
+  /** A detached worktree for the runner's own merges and rebases. Nothing else may run in it. */
+  async addWorktree(path: string, commit: string): Promise<Git> {
     const add = ['worktree', 'add', '--quiet', '--no-checkout', '--detach', '--', path, commit];
     await this.exclusively(() => this.git.run(add));
-    const git = this.git.at(path);
-    if (name) await git.run(['symbolic-ref', 'HEAD', refs.branch(name)]);
+    const git = this.git.at(path, this.safeDrivers);
     await git.run(['reset', '--quiet', '--hard']);
     return git;
   }
 
-  /** In whatever state it is. `git worktree prune` would also forget the user's worktrees on a disk that is away. */
-  async removeWorktree(path: string): Promise<void> {
+  /** Also the clone's record of it, if it is a worktree. `git worktree prune` would forget those on a disk that is away. */
+  async removeFolder(path: string): Promise<void> {
     await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    if (!existsSync(join(this.gitFolder, 'worktrees'))) return;
     await this.exclusively(() => this.git.attempt(['worktree', 'remove', '--force', '--force', '--', path]));
   }
 }

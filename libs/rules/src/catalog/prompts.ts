@@ -39,7 +39,7 @@ const IMPLEMENT = `1. Look for an open pull request or a branch for this ticket,
 5. Push, and open a pull request with \`gh pr create --repo {{repo.slug}}\` that names {{ticket.ref}} and says how you checked the change. Do not merge it.
 6. Remove the worktree.
 
-If you were started in a worktree that was made for this ticket, work and commit there instead, and leave out steps 1, 2, 5 and 6.
+If you were started in a checkout that was made for this ticket, work and commit there instead, and leave out steps 1, 2, 5 and 6.
 
 If the ticket leaves open a choice that is not yours to make, stop and ask it in your summary.`;
 

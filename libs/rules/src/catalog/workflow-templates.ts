@@ -2,7 +2,7 @@ import type { WorkflowInput } from '../workflow/workflow-schema.js';
 import { placeholdersIn } from './placeholders.js';
 
 const DELIVER =
-  'If you were started in a worktree that was made for it, commit there. Otherwise open a pull request, and give its URL.';
+  'If you were started in a checkout that was made for it, commit there. Otherwise open a pull request, and give its URL.';
 
 const BUILD = `Do this work. ${DELIVER}
 

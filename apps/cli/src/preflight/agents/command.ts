@@ -4,7 +4,7 @@ import { typedPath } from '../../invocation.js';
 import { failed, passed } from '../check.js';
 import { canonical, isFolder, type AgentCheck, type AgentOf } from './agent-check.js';
 
-/** With repositories, each run has a worktree instead. */
+/** With repositories, each run has a lane instead. */
 export const ownFolderOf = ({ cwd, repositories }: Pick<AgentOf<'command'>, 'cwd' | 'repositories'>) =>
   cwd && !repositories?.length ? canonical(typedPath(cwd)) : undefined;
 

@@ -1,0 +1,224 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { LaneError } from '../errors.js';
+import type { Folders } from '../folders.js';
+import type { Git } from '../git/git.js';
+import { takeLfsObjects } from '../git/lfs.js';
+import { branchOf, refs } from '../git/refs.js';
+import { FETCH } from '../git/remote.js';
+import type { Repository } from '../git/repository.js';
+import { withSettings } from '../git/settings.js';
+import { convertWorktree, worktreeRecordOf } from './convert.js';
+import { disarm, disarmNestedRepositories } from './disarm.js';
+import { gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
+import { lendRefs, makeRepository, readRef, readTree, writeGitFolder } from './git-folder.js';
+import { stateOf, type LaneState } from './state.js';
+import { withView } from './view.js';
+
+/** It lies beside the lane, where an agent cannot write. */
+const recordSchema = z.object({
+  /** The git folder of the clone that the lane borrows from. */
+  clone: z.string(),
+  /** Where the branch was when the lane and the clone last agreed. It tells which of them has moved since. */
+  agreed: z.string(),
+});
+
+const readRecord = (folder: string) =>
+  readFile(`${folder}.json`, 'utf8')
+    .then((text) => recordSchema.parse(JSON.parse(text)))
+    .catch(() => undefined);
+
+/** The commits must be on the disk before the record says that the clone has them. */
+const COLLECTING = withSettings([
+  ['core.fsync', 'loose-object,reference'],
+  ['fetch.fsckObjects', 'true'],
+  ['protocol.file.allow', 'always'],
+]);
+
+/**
+ * A lane's folder, which is a repository of its own that borrows the clone's objects. An agent can write all of it, so git
+ * never runs on its `.git`: it is read through a view, and written as plain files once it has been disarmed.
+ */
+export class Lane {
+  private readonly gitFolder: string;
+  private readonly ref: string;
+  private readonly pins: string;
+
+  private constructor(
+    private readonly repository: Repository,
+    private readonly folders: Folders,
+    private readonly key: string,
+    readonly folder: string,
+  ) {
+    this.gitFolder = join(folder, '.git');
+    this.ref = refs.branch(key);
+    this.pins = refs.lentToLane(key);
+  }
+
+  /** A lane stays where it is when its repository gets another name in the config. It need not exist yet. */
+  static async of(repository: Repository, folders: Folders, key: string): Promise<Lane> {
+    for (const folder of await folders.lanesNamed(key)) {
+      const isOurs = (await readRecord(folder))?.clone === repository.gitFolder;
+      if (isOurs || (await worktreeRecordOf(repository, folder))) return new Lane(repository, folders, key, folder);
+    }
+    return new Lane(repository, folders, key, folders.lane(repository, key));
+  }
+
+  /** Undefined unless the folder is a lane of this clone, which may have been moved, with a `.git` of its own. */
+  async agreed(): Promise<string | undefined> {
+    const { clone, agreed } = (await readRecord(this.folder)) ?? {};
+    const { gitFolder, git } = this.repository;
+    return agreed && (clone === gitFolder || (await git.commitOf(`${this.pins}/${agreed}`))) ? agreed : undefined;
+  }
+
+  /** Defined for a lane that is still a worktree of the clone. */
+  worktreeRecord(): Promise<string | undefined> {
+    return worktreeRecordOf(this.repository, this.folder);
+  }
+
+  /** Whether a person has told the clean-up to leave it. */
+  async isKept(): Promise<boolean> {
+    const record = await this.worktreeRecord();
+    return existsSync(`${this.folder}.keep`) || (!!record && existsSync(join(record, 'locked')));
+  }
+
+  /** The id of whoever left the lane half made, moved or removed. Its files are then nobody's work. */
+  whoLeftUnfinished(): Promise<string | undefined> {
+    return readFile(`${this.folder}.unfinished`, 'utf8').catch(() => undefined);
+  }
+
+  async whileUnfinished(holder: string, work: () => Promise<unknown>): Promise<void> {
+    await mkdir(dirname(this.folder), { recursive: true, mode: 0o700 });
+    await writeFile(`${this.folder}.unfinished`, holder);
+    await work();
+    await rm(`${this.folder}.unfinished`);
+  }
+
+  /** Replaces whatever is there. */
+  async make(commit: string): Promise<void> {
+    await this.repository.removeFolder(this.folder);
+    await makeRepository(this.repository, this.folder, { commit, pins: this.pins, branch: this.ref });
+    await this.agreeOn(commit);
+  }
+
+  async remove(): Promise<void> {
+    await this.repository.removeFolder(this.folder);
+    await this.repository.unpin(this.pins);
+    await remove(`${this.folder}.json`);
+  }
+
+  /** Does nothing unless the lane is a worktree of the clone. */
+  async convert(): Promise<void> {
+    const { repository, folder } = this;
+    const record = await this.worktreeRecord();
+    const commit = record && (await repository.git.commitOf(this.ref));
+    if (!commit || !(await isRealFolder(folder))) return;
+    await convertWorktree(repository, { folder, record, commit, branch: this.ref }, async () => {
+      if (await this.isKept()) await replaceFile(`${folder}.keep`, '');
+      await this.lend(commit);
+      await this.agreeOn(commit);
+      await disarmNestedRepositories(repository.git, folder);
+    });
+  }
+
+  /**
+   * Puts the runner's config back, and removes hooks. A `.git` that is lost is made anew, and the files are kept.
+   * With `nested`, it also disarms the repositories inside the lane, for which it reads every folder.
+   */
+  async restore({ nested = false } = {}): Promise<void> {
+    const { repository, folder, gitFolder, ref } = this;
+    await this.convert();
+    const agreed = await this.agreed();
+    if (!agreed || !(await isRealFolder(folder)))
+      throw new LaneError(`${folder} is not a lane of "${repository.name}". Save what it holds, and remove it.`);
+    await ((await isRealFolder(gitFolder)) ? disarm(gitFolder) : remove(gitFolder));
+    await writeGitFolder(repository, gitFolder);
+    // Without a sound HEAD, git would pass over this `.git`, and look for a repository among the agent's files.
+    const head = (await readPlain(join(gitFolder, 'HEAD'))) ?? '';
+    if (!/^(ref: refs\/heads\/\S+|[0-9a-f]{40}|[0-9a-f]{64})\n?$/.test(head)) await this.attach();
+    if (nested) await disarmNestedRepositories(repository.git, folder);
+    if (!(await readRef(gitFolder, ref))) await replaceFile(join(gitFolder, ref), `${agreed}\n`);
+    if (!existsSync(join(gitFolder, 'index'))) await readTree(repository, folder, agreed, { keepFiles: true });
+  }
+
+  /** Brings a restored lane's tags and base up to date, and lets it use `commit` from now on. */
+  lend(commit: string): Promise<void> {
+    return lendRefs(this.repository, this.gitFolder, this.pins, [commit]);
+  }
+
+  /** Puts a restored lane's HEAD on its branch, and changes no file. */
+  attach(): Promise<void> {
+    return replaceFile(join(this.gitFolder, 'HEAD'), `ref: ${this.ref}\n`);
+  }
+
+  /** For a restored lane whose state shows no loose ends. */
+  async moveTo(commit: string): Promise<void> {
+    await this.repository.pin(this.pins, [commit]);
+    await readTree(this.repository, this.folder, commit);
+    await replaceFile(join(this.gitFolder, this.ref), `${commit}\n`);
+    await this.agreeOn(commit);
+  }
+
+  /** Fetches the lane's new commits into the clone's branch. What somebody else put on that branch is never dropped. */
+  async collect(): Promise<void> {
+    const { repository, ref } = this;
+    const { git } = repository;
+    const [agreed, own] = [await this.agreed(), await readRef(this.gitFolder, ref)];
+    if (!agreed || !own || own === agreed) return;
+    const tip = await git.commitOf(ref);
+    if (!tip) return;
+    await this.inView(this.folder, this.gitFolder, async ({ folder: view }) => {
+      await replaceFile(join(view, ref), `${own}\n`);
+      const fetch = [...FETCH, '--', view, `+${ref}:${this.pins}/${own}`];
+      await repository.exclusively(() => git.run(fetch, { env: COLLECTING }));
+    });
+    if (tip !== agreed && !(await git.contains(own, tip))) return;
+    if (tip !== own) {
+      await takeLfsObjects(repository, this.gitFolder, own, tip);
+      await repository.assertNotCheckedOut(this.key);
+      await repository.exclusively(() => git.at(git.folder, COLLECTING).updateRefs(`update ${ref} ${own} ${tip}`));
+    }
+    await this.agreeOn(own);
+  }
+
+  /** It changes nothing in the lane, so it may be asked while an agent is at work. */
+  async state(): Promise<LaneState> {
+    const { repository, folder, gitFolder } = this;
+    const record = await this.worktreeRecord();
+    const read = (git: Git, at: string, itsGitFolder: string): Promise<LaneState> =>
+      stateOf(git, itsGitFolder, async (submodule) => {
+        const nested = join(at, submodule);
+        const its = await gitFolderOf(nested, record ? [folder, record] : [folder]);
+        return !!its && (await this.inView(nested, its, (view) => read(view, nested, its))).uncommitted.length > 0;
+      });
+    if (!record) return this.inView(folder, gitFolder, (view) => read(view, folder, gitFolder));
+    const env = { ...repository.safeDrivers, GIT_DIR: record, GIT_WORK_TREE: folder };
+    return read(repository.git.at(repository.git.folder, env), folder, record);
+  }
+
+  /** Whether a stash, or another branch of the lane, has commits that would be lost with the folder. */
+  async hasWorkAside(): Promise<boolean> {
+    if (await this.worktreeRecord()) return false;
+    const list = ['for-each-ref', '--format=%(objectname)', 'refs/heads', 'refs/stash'];
+    const ids = await this.inView(this.folder, this.gitFolder, (view) => view.run(list));
+    const found = await this.repository.git.run(['cat-file', '--batch-check'], { input: `${ids}\n` });
+    return /^\w+ missing$/m.test(found);
+  }
+
+  get branch(): string {
+    return branchOf(this.key);
+  }
+
+  private inView<T>(folder: string, gitFolder: string, work: (view: Git) => Promise<T>): Promise<T> {
+    const view = this.folders.newCheckout(this.repository.git.runId ?? 'view');
+    return withView(this.repository, { folder, gitFolder, view }, work);
+  }
+
+  private agreeOn(agreed: string): Promise<void> {
+    return replaceFile(`${this.folder}.json`, JSON.stringify({ clone: this.repository.gitFolder, agreed }), {
+      flush: true,
+    });
+  }
+}
