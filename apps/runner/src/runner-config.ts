@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import type { ConfigFile } from '#config';
-import { agentsSchema, type AgentConfig } from '#executors';
+import { agentsSchema, createExecutor, type AgentConfig } from '#executors';
 import { repositoriesOf, repositoriesSchema, type RepositoryConfig } from '#lanes';
 import { allParsed, parseWith, suggest, type Parsed, type Problem } from '#rules';
 import { beadsStoresSchema, type BeadsStoreConfig } from '#runner';
@@ -40,6 +40,9 @@ function unknownRepositories({ agents, repositories }: RunnerConfig): Problem[] 
     }),
   );
 }
+
+/** They include what agents inherit from the runner, such as a model's token, which no file holds. */
+export const secretsOfAgents = (agents: AgentConfig[]) => agents.flatMap((agent) => createExecutor(agent).secrets);
 
 export function parseRunnerConfig(file: ConfigFile): Parsed<RunnerConfig> {
   const parsed = allParsed<RunnerConfig>({

@@ -3,7 +3,7 @@ import type { Server as HttpServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
 import { KEY_PREFIXES, Keys, Organizations, SignInLinks, Vault } from '#access';
-import { SetupError, type Logger, type SavedLogin, type Settings } from '#config';
+import { savedSecrets, secretsInConfig, SetupError, type Logger, type SavedLogin, type Settings } from '#config';
 import { assertNotificationsArrive, connect, Database, migrate } from '#database';
 import { Deployment } from '#http';
 import { Projects } from '#projects';
@@ -47,6 +47,7 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
       await (redisUrl ? redisBackend(redisUrl, installationId, logger) : postgresBackend(connection, logger)),
     );
     const deployment = new Deployment(settings, secrets);
+    learnSecrets(deployment, config);
     const app = keep(await createHttpApp(ServerModule.forRoot(deployment, connection, queues), settings, logger));
     deployment.port = await listen(app, settings);
     const saveNewKey = (apiKey: string) => saveNewLogin?.({ apiUrl: deployment.localUrl, apiKey });
@@ -66,6 +67,9 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
         return key;
       },
 
+      /** For the secrets of a runner in this process. */
+      alsoMask: (more: string[]) => deployment.maskForOperator(more),
+
       /** Signs one browser in to the operator's organization. */
       signInLink: (minutes?: number) => app.get(SignInLinks).issue(orgId, null, minutes),
 
@@ -75,7 +79,10 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
       },
 
       /** All or nothing, while the server works. */
-      applyConfig: (changed: ServerConfig) => app.get(ConfigApplier).apply(orgId, changed),
+      applyConfig(changed: ServerConfig) {
+        learnSecrets(deployment, changed);
+        return app.get(ConfigApplier).apply(orgId, changed);
+      },
 
       /** Logs and returns what is probably a mistake in a config that is in force. */
       warnAbout: (applied: ServerConfig) => app.get(ConfigApplier).warn(orgId, applied),
@@ -94,6 +101,12 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
     await close();
     throw error;
   }
+}
+
+/** Those of the runner's sections too, since an agent's messages and cards do not pass through its runner. */
+function learnSecrets(deployment: Deployment, config: ServerConfig | undefined): void {
+  deployment.maskForOperator(savedSecrets(deployment.settings.dataDir));
+  if (config) deployment.maskForOperator(secretsInConfig(config.file));
 }
 
 async function listen(app: INestApplication<HttpServer>, { host, port }: Settings): Promise<number> {

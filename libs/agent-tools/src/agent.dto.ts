@@ -19,6 +19,7 @@ export class AgentCardDto {
   @Field.oneOf('Its column.', CARD_COLUMNS) column!: CardColumn;
   @Field.string('An agent, or `runner:NAME`.', nullable) assignee!: string | null;
   @Field.string('What is happening to it.', nullable) reason!: string | null;
+  @Field.string('How its latest run ended, such as `completed` or `failed`.', nullable) lastResult!: string | null;
   @Field.strings('The checks that its work must pass.') verify!: string[];
   @Field.string('The agent that reviews its work.', nullable) reviewer!: string | null;
   @Field.strings('The cards that it waits for, each as `12 (todo): Title`.') parents!: string[];
@@ -58,11 +59,12 @@ export class AgentSelfDto {
 
 /** Short, since it goes into a model's context. */
 export function toAgentCardDto(card: CardDetailDto): AgentCardDto {
-  const { number, url, title, body, column, reason, assignee, execution } = card;
+  const { number, url, title, body, column, reason, lastResult, assignee, execution } = card;
   const named = (cards: CardDetailDto['parents']) =>
     cards.map((relative) => `${relative.number} (${relative.column}): ${relative.title}`);
   return {
     ...{ number, url, title, body, column, reason },
+    lastResult,
     assignee: assignee && (assignee.agent ?? `runner:${assignee.runner}`),
     ...{ verify: execution.verify ?? [], reviewer: execution.reviewer ?? null },
     ...{ parents: named(card.parents), children: named(card.children) },

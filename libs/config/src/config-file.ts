@@ -69,6 +69,15 @@ export class ConfigFile extends YamlFile {
     return this.substitute(this.sections[name] ?? [], [], []) as unknown[];
   }
 
+  /** Every section, unvalidated, and the variables that they name. None of those counts as read. */
+  filledIn(): { sections: Sections; variables: NodeJS.ProcessEnv } {
+    const readBefore = new Set(this.variablesRead);
+    const sections = this.substitute(this.sections, [], []) as Sections;
+    const names = [...this.variablesRead];
+    for (const name of names) if (!readBefore.has(name)) this.variablesRead.delete(name);
+    return { sections, variables: Object.fromEntries(names.map((name) => [name, this.environment[name]])) };
+  }
+
   /** Whether the file names the section, even with nothing under it. */
   has(name: keyof Sections): boolean {
     return this.sections[name] !== undefined;

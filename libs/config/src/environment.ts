@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { secretsInVariables } from '#rules';
 import { makeFolder, replaceFileSync } from './durable-files.js';
 import { assignInEnvText, parseEnvText } from './env-text.js';
 import { SetupError } from './errors.js';
@@ -42,9 +43,4 @@ export function readEnvironment(own: NodeJS.ProcessEnv = process.env): NodeJS.Pr
   return { ...readSavedVariables(dataDirOf(own)), ...Object.fromEntries(present), PARALLAX_DATA_DIR };
 }
 
-/** Judged by name, since the file also holds addresses and other plain words, which must stay readable. */
-export function savedSecrets(dataDir: string): string[] {
-  return Object.entries(readSavedVariables(dataDir))
-    .filter(([name, value]) => value && /KEY|TOKEN|SECRET|PASSWORD/i.test(name))
-    .map(([, value]) => value);
-}
+export const savedSecrets = (dataDir: string) => secretsInVariables(readSavedVariables(dataDir));

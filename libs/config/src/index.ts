@@ -1,4 +1,5 @@
 export * from './config-file.js';
+export * from './config-secrets.js';
 export * from './durable-files.js';
 export { parseEnvText } from './env-text.js';
 export * from './environment.js';

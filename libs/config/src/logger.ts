@@ -24,7 +24,6 @@ export function createLogger({ level = 'info', format = 'text', secrets = [] }: 
     messageFormat: (entry, key) => printable(String(entry[key])),
   });
   const destination = format === 'json' ? stdout : { write: (line: string) => stdout.write(asText(line)) };
-  const asInJson = (secret: string) => JSON.stringify(secret).slice(1, -1);
-  const streamWrite = (line: string) => maskSecrets(line, Array.from(secrets, asInJson));
+  const streamWrite = (line: string) => maskSecrets(line, secrets);
   return pino({ level, base: null, timestamp: pino.stdTimeFunctions.isoTime, hooks: { streamWrite } }, destination);
 }

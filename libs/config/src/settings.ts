@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { formatProblem, parseWith } from '#rules';
+import { formatProblem, parseWith, secretsInVariables } from '#rules';
 import { SetupError } from './errors.js';
 
 const urlOf = (protocol: RegExp, example: string) => z.url({ protocol, error: `must be a URL such as ${example}` });
@@ -127,7 +127,8 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
 }
 
 export function secretsIn({ adminKey, secretKey, apiKey, databaseUrl, redisUrl, heartbeatUrl }: Settings): string[] {
-  return [adminKey, secretKey, apiKey, databaseUrl, redisUrl, heartbeatUrl].filter((secret) => secret !== undefined);
+  const whole = [adminKey, secretKey, apiKey, heartbeatUrl].filter((secret) => secret !== undefined);
+  return [...whole, ...secretsInVariables({ databaseUrl, redisUrl })];
 }
 
 export function defaultConfigPath({ dataDir }: Settings): string {

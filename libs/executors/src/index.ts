@@ -1,6 +1,7 @@
 export { networkProblem } from './codex/network.js';
 export { codingEnvironment, withheldKeyAdvice } from './coding/environment.js';
-export { childEnvironment } from './command/child-environment.js';
+export { childEnvironment, inheritedEnvironment, secretsOfChild } from './child-environment.js';
+export { envSchema } from './command/command-agent.js';
 export { OutputCapture } from './command/output-capture.js';
 export { patienceOf } from './command/supervision.js';
 export * from './entries.js';

@@ -6,6 +6,8 @@ export class Deployment {
   /** Known once the server listens, since port 0 picks any. */
   port: number;
   readonly egress: Egress;
+  /** It only grows, because a run may outlast the config that it began under. */
+  readonly operatorSecrets = new Set<string>();
 
   constructor(
     readonly settings: Settings,
@@ -14,6 +16,14 @@ export class Deployment {
   ) {
     this.port = settings.port;
     this.egress = new Egress(settings.allowedPrivateNetworks);
+  }
+
+  /** Has these masked in the log, and in what the agents of the operator's organization say. */
+  maskForOperator(secrets: string[]): void {
+    for (const secret of secrets) {
+      this.secrets.add(secret);
+      this.operatorSecrets.add(secret);
+    }
   }
 
   /** The address at which this machine reaches the server. */

@@ -24,7 +24,7 @@ function valuesOf({ token, webhookSecret, app }: Secrets = {}): string[] {
 export class Credentials {
   /** What this server's own config file says, for when a replica with another secret key stored it last. */
   private readonly fromConfig = new Map<string, Secrets>();
-  private readonly byOrganization = new LRUCache<string, string[]>({ max: 1000, ttl: 5000 });
+  private readonly byOrganization = new LRUCache<string, Iterable<string>[]>({ max: 1000, ttl: 5000 });
   private readonly otherSources: ((orgId: string) => Promise<string[]>)[] = [];
 
   constructor(
@@ -68,15 +68,24 @@ export class Credentials {
 
   /** Only the organization's own secrets, or one tenant could blank out words in another's text. */
   async maskerFor(orgId: string): Promise<(text: string) => string> {
-    let secrets = this.byOrganization.get(orgId);
-    if (!secrets) {
-      const holders = await this.db.sql<Holder>`
-        SELECT uid, sealed_credentials, managed_by FROM projects WHERE org_id = ${orgId}`;
-      secrets = [...secretsIn(this.deployment.settings), ...holders.flatMap((holder) => valuesOf(this.open(holder)))];
-      secrets.push(...(await this.sharedTokens.list(orgId)).flatMap(valuesOf));
-      for (const source of this.otherSources) secrets.push(...(await source(orgId)));
-      this.byOrganization.set(orgId, secrets);
-    }
+    let lists = this.byOrganization.get(orgId);
+    if (!lists) this.byOrganization.set(orgId, (lists = await this.secretListsOf(orgId)));
+    const secrets = lists.flatMap((list) => [...list]);
     return (text) => maskSecrets(text, secrets);
+  }
+
+  /** The operator's list is the live one, so a reload needs no new query. */
+  private async secretListsOf(orgId: string): Promise<Iterable<string>[]> {
+    const rows = await this.db.sql<Holder & { isOperator: boolean }>`
+      SELECT o.is_operator, p.uid, p.sealed_credentials, p.managed_by
+      FROM organizations o LEFT JOIN projects p ON p.org_id = o.id WHERE o.id = ${orgId}`;
+    const lists = [
+      secretsIn(this.deployment.settings),
+      rows[0]?.isOperator ? this.deployment.operatorSecrets : [],
+      rows.flatMap((holder) => valuesOf(this.open(holder))),
+      (await this.sharedTokens.list(orgId)).flatMap(valuesOf),
+    ];
+    for (const source of this.otherSources) lists.push(await source(orgId));
+    return lists;
   }
 }

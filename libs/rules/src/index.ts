@@ -39,6 +39,8 @@ export * from './route/route-circles.js';
 export * from './route/route-schema.js';
 export * from './route/route-target.js';
 export * from './route/route-warnings.js';
+export * from './secrets/masking.js';
+export * from './secrets/secret-values.js';
 export * from './selection.js';
 export * from './signed-answer.js';
 export * from './summary.js';

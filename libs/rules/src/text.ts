@@ -17,19 +17,6 @@ export const counted = (count: number, noun: string) =>
 /** What a run is called when it was given a prompt and no title. */
 export const titleFrom = (prompt: string) => truncate(prompt.trim().split(/\r?\n/, 1).join(''), 80);
 
-const PARALLAX_KEY = /\bprx_(?:usr|rnr|run|agt)_[0-9a-f]{48}\b/g;
-
-/** Masking anything shorter would blank out ordinary words. */
-const SHORTEST_SECRET = 8;
-
-export function maskSecrets(text: string, secrets: Iterable<string>): string {
-  return [...secrets]
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .sort((a, b) => b.length - a.length)
-    .reduce((masked, secret) => masked.replaceAll(secret, '[secret]'), text)
-    .replace(PARALLAX_KEY, '[secret]');
-}
-
 /** Control and direction-changing characters, which could redraw a terminal, become visible escapes. */
 export function printable(text: string): string {
   return text.replace(

@@ -1,5 +1,5 @@
 import { keepTail, type AgentInventory, type RunProgress, type RunResult, type TranscriptEntry } from '#executors';
-import { cleanText, maskSecrets, truncate, type Evidence } from '#rules';
+import { cleanText, maskSecrets, SHORTEST_SECRET, truncate, type Evidence } from '#rules';
 import { fitEvidence } from './fit-evidence.js';
 
 /** JSON makes at most 6 bytes of a character, so an entry stays under 64 KiB. */
@@ -23,7 +23,7 @@ export class Redactor {
   secrets: readonly string[] = [];
 
   learn(secrets: readonly string[]): void {
-    this.secrets = [...new Set([...this.secrets, ...secrets])];
+    this.secrets = [...new Set([...this.secrets, ...secrets.filter(({ length }) => length >= SHORTEST_SECRET)])];
   }
 
   entries({ title, groupId, message, ...rest }: TranscriptEntry): TranscriptEntry[] {

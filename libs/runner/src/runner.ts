@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { lockFolder, VERSION, type Logger } from '#config';
-import type { AgentConfig } from '#executors';
+import { secretsOfChild, type AgentConfig } from '#executors';
 import { Lanes, type RepositoryConfig } from '#lanes';
 import { BeadsStores } from './beads/beads-stores.js';
 import type { BeadsStoreConfig } from './beads/store-config.js';
@@ -30,7 +30,7 @@ export interface RunnerOptions {
   agents: AgentConfig[];
   repositories?: RepositoryConfig[];
   beads?: BeadsStoreConfig[];
-  /** Masked in all that is reported, and kept from child processes. The runner's and agents' keys are added. */
+  /** Masked in all that is reported. The runner's key and the secrets of agents, repositories and stores are added. */
   secrets: string[];
   logger: Logger;
 }
@@ -83,7 +83,7 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
   const configure = (agents: AgentConfig[], secrets: string[], repositories: RepositoryConfig[] = []) => {
     lanes.configure(repositories);
     roster.replace(agents);
-    redactor.learn([...secrets, ...roster.secrets]);
+    redactor.learn([...secrets, ...roster.secrets, ...repositories.flatMap(({ env }) => secretsOfChild(env))]);
   };
   configure(options.agents, [apiKey, ...options.secrets], options.repositories);
 

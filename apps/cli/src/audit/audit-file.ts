@@ -19,9 +19,11 @@ function append(entry: object): void {
   }
 }
 
-/** Appends this call to `audit.jsonl` as the process ends, however it ends. Its arguments may be secrets: they stay here. */
-export function auditThisCall(): void {
-  const argv = process.argv.slice(2);
+/** Appends this call to `audit.jsonl` as the process ends, however it ends. */
+export async function auditThisCall(): Promise<void> {
+  const typed = process.argv.slice(2);
+  // Only the verb is known to be no secret until the rest has been masked.
+  let argv = typed.slice(0, 1);
   const { PARALLAX_AGENT, PARALLAX_RUN_ID } = process.env;
   onExit((code, signal) => {
     try {
@@ -39,4 +41,6 @@ export function auditThisCall(): void {
       // A full disk or a read-only folder is no reason to fail the verb.
     }
   });
+  // Loaded late, so that a bare `--help` does not pay for it.
+  if (typed.length > 1) argv = (await import('./masked-arguments.js')).maskedArguments(typed);
 }

@@ -8,10 +8,12 @@ const ANSWER_WITHIN_MS = 2000;
 
 let unreported: Pick<CommandReportDto, 'verb' | 'flags'> | undefined;
 
+/** The command with those above it, less the program: `card` and `add`. */
+export const pathOf = (command: Command): Command[] => (command.parent ? [...pathOf(command.parent), command] : []);
+
 /** Every word comes from the definitions and none from what was typed, so no value can pass for a name. */
 export function noteCommand(command: Command): void {
-  const path: Command[] = [];
-  for (let step = command; step.parent; step = step.parent) path.unshift(step);
+  const path = pathOf(command);
   const flags = path.flatMap((step) =>
     step.options
       .filter((option) => step.getOptionValueSource(option.attributeName()) === 'cli')

@@ -1,11 +1,12 @@
 import { localUrlOf, readLogin, readRunnerLogin, SetupError, type Settings } from '#config';
+import { currentRun, type CurrentRun } from '../in-run/current-run.js';
 import type { Spell } from '../invocation.js';
 
 export interface Login {
   apiUrl: string;
   apiKey: string;
   /** Where the key came from, for when it is refused. */
-  keySource: 'environment' | 'saved';
+  keySource: 'environment' | 'saved' | 'run';
 }
 
 function identityOf(apiUrl: string): string {
@@ -16,8 +17,18 @@ function identityOf(apiUrl: string): string {
 
 export const isSameServer = (a: string, b: string) => identityOf(a) === identityOf(b);
 
+/** Reads nothing from the data folder. The run's key goes only to the run's server. */
+function loginInRun({ key, serverUrl, givenKey }: CurrentRun, settings: Settings): Login {
+  if (givenKey)
+    return { apiUrl: settings.apiUrl ?? serverUrl ?? localUrlOf(settings), apiKey: givenKey, keySource: 'environment' };
+  if (key && serverUrl) return { apiUrl: serverUrl, apiKey: key, keySource: 'run' };
+  throw new SetupError('Inside a run the CLI acts as that run, which needs PARALLAX_RUN_KEY and PARALLAX_SERVER_URL.');
+}
+
 /** The environment first, then what the server saved. A saved key goes only to the server it was saved for. */
 export function findLogin(settings: Settings, spell: Spell): Login {
+  const run = currentRun();
+  if (run) return loginInRun(run, settings);
   const { dataDir, apiKey } = settings;
   const saved = settings.apiUrl && apiKey ? undefined : readLogin(dataDir);
   const apiUrl = settings.apiUrl ?? saved?.apiUrl ?? localUrlOf(settings);

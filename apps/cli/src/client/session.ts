@@ -57,7 +57,7 @@ export class Session {
     this.login = findLogin(settings, this.spell);
     spareHttpParser();
     this.api = withDeadlines(createParallax({ baseUrl: this.login.apiUrl, apiKey: this.login.apiKey }));
-    showAsRunning(this.api);
+    if (this.login.keySource !== 'run') showAsRunning(this.api);
   }
 
   /** Repeats a read for as long as the server is away, so that following a run outlives a restart. */
@@ -104,7 +104,7 @@ export class Session {
     if (error.code === 'wrong_kind_of_answer') {
       return new Error(`${error.message} "approve" gives a choice, and "answer" gives words.`);
     }
-    if (error.code !== 'invalid_key') return error;
+    if (error.code !== 'invalid_key' || this.login.keySource === 'run') return error;
     const refused = `The server at ${this.login.apiUrl} does not know the`;
     return new SetupError(
       this.login.keySource === 'environment'

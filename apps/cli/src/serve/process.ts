@@ -23,7 +23,7 @@ const SAME_SIGNAL_MS = 1000;
 export interface Surroundings {
   settings: Settings;
   logger: Logger;
-  /** Masked in the log, and kept from agents. */
+  /** Masked in the log, and in all that a runner reports. */
   secrets: Set<string>;
 }
 

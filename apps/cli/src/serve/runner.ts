@@ -1,5 +1,6 @@
-import { parseRunnerConfig, startRunner, type Grace } from '#apps/runner';
-import { defaultConfigPath, SetupError, type ConfigFile } from '#config';
+import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace } from '#apps/runner';
+import { defaultConfigPath, secretsInConfig, SetupError, type ConfigFile } from '#config';
+import type { AgentConfig } from '#executors';
 import { keepNewSpaceSmall } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
 import { prepareProcess, readConfigFile } from './process.js';
@@ -19,7 +20,11 @@ export async function runner(options: { config?: string }): Promise<void> {
     throw new SetupError(
       `A runner needs a config file that lists its agents: ${defaultConfigPath(settings)}, or --config.`,
     );
+  function learnSecrets(read: ConfigFile, offered: AgentConfig[]): void {
+    for (const secret of [...secretsInConfig(read), ...secretsOfAgents(offered)]) secrets.add(secret);
+  }
   const { agents, repositories, beads } = configIn(file);
+  learnSecrets(file, agents);
 
   const started = await startRunner({
     ...{ serverUrl, apiKey, dataDir, name },
@@ -29,6 +34,7 @@ export async function runner(options: { config?: string }): Promise<void> {
     stop: (grace: Grace) => started.stop(grace),
     async reload(changed: ConfigFile) {
       const { agents: agent, repositories, beads } = configIn(changed);
+      learnSecrets(changed, agent);
       const login = findRunnerLogin(settings);
       started.setBeadsStores(beads);
       await started.setAgents(agent, [...secrets], repositories);

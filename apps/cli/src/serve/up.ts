@@ -1,4 +1,4 @@
-import { parseRunnerConfig, startRunner, type Grace } from '#apps/runner';
+import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace } from '#apps/runner';
 import { ConfigFile, defaultConfigPath, makeFolder, replaceFileSync, type Settings } from '#config';
 import { parseServerConfig } from '#server-config';
 import { announce } from './announce.js';
@@ -27,6 +27,7 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
   lockAsServer(settings);
   const server = await openAndSaveLogin(surroundings, config);
   try {
+    server.alsoMask(secretsOfAgents(agents));
     const runner = await startRunner({
       ...{ serverUrl: server.localUrl, apiKey: await server.localRunnerKey(), name: settings.runnerName },
       ...{ dataDir: settings.dataDir, agents, repositories, beads, secrets: [...secrets], logger },
@@ -38,6 +39,7 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
       const { config, agents, repositories, beads } = sectionsOf(changed);
       // The server first, since only it can still refuse.
       await server.applyConfig(config);
+      server.alsoMask(secretsOfAgents(agents));
       runner.setBeadsStores(beads);
       await runner.setAgents(agents, [...secrets], repositories);
       const holds = { agent: agents, project: config.projects, route: config.routes };

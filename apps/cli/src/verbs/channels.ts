@@ -17,11 +17,13 @@ export function describeMessage({ createdAt, author, body }: MessageDto): string
   return time + indented(`${author}: ${body}`, ' '.repeat(time.length + 2)).trimStart();
 }
 
+export const describeSent = ({ channel, seq }: MessageDto) =>
+  `Sent to ${channel}, as ${seq === 1 ? 'its first message' : `message ${seq}`}.`;
+
 async function send(session: Session, name: string, words: string[]): Promise<void> {
   const body = { body: await textIn(words.join(' ')) };
   const sent = await session.api.sendMessage({ path: { name }, body });
-  const { channel, seq } = sent.message;
-  session.out.result(sent, () => `Sent to ${channel}, as ${seq === 1 ? 'its first message' : `message ${seq}`}.`);
+  session.out.result(sent, () => describeSent(sent.message));
 }
 
 async function listen(session: Session, name: string, { reader = userInfo().username, after, follow }: ListenOptions) {

@@ -23,9 +23,14 @@ export function verbGroup(program: Command, name: string, description: string): 
     });
 }
 
+const actionsWithSession = new WeakSet<object>();
+
+/** Whether the action does its work through the server, and so can do no more than its key may. */
+export const needsOnlyKey = (action: object) => actionsWithSession.has(action);
+
 /** Makes a commander action of `act`, which gets a session and then commander's own arguments. */
 export function withSession<Args extends unknown[]>(act: (session: Session, ...args: Args) => Promise<void>) {
-  return async function (this: Command, ...args: Args): Promise<void> {
+  async function action(this: Command, ...args: Args): Promise<void> {
     // A blank id, as from an unset shell variable, would turn the path of one thing into that of the list.
     if (this.args.some((argument) => !argument.trim())) this.error('error: an argument is blank');
     const { Session } = await import('../client/session.js');
@@ -33,7 +38,9 @@ export function withSession<Args extends unknown[]>(act: (session: Session, ...a
     await act(session, ...args).catch((error: unknown) => {
       throw session.withAdvice(error);
     });
-  };
+  }
+  actionsWithSession.add(action);
+  return action;
 }
 
 export const commaSeparated = (typed: string) =>

@@ -1,9 +1,8 @@
 import type { SessionConfigOption, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { maskSecrets } from '#rules';
+import { maskSecrets, maskSoFar } from '#rules';
 import { roundedCost, type Account } from '../coding/account.js';
 import { OUTPUT_CHARACTERS } from '../command/supervision.js';
 import type { RunContext } from '../executor.js';
-import { partialSecretLength } from '../partial-secret.js';
 import { TextTail } from '../text-tail.js';
 
 export const modelOptionOf = (options: SessionConfigOption[] | null | undefined) =>
@@ -49,11 +48,14 @@ export class Updates {
 
   /** Writes the text so far. Unless that is all of it, an end that may be the start of a secret waits. */
   flush({ isWhole }: { isWhole: boolean }): void {
-    const text = maskSecrets(this.unwritten.text, this.run.secrets);
-    const length = text.length - (isWhole ? 0 : partialSecretLength(text, this.run.secrets));
-    this.account.write(this.unwritten.kind, text.slice(0, length));
-    if (this.unwritten.kind === 'agent_message') this.answer.push(text.slice(0, length));
-    this.unwritten.text = text.slice(length);
+    const { kind, text } = this.unwritten;
+    const { secrets } = this.run;
+    const { ready, withheld } = isWhole
+      ? { ready: maskSecrets(text, secrets), withheld: '' }
+      : maskSoFar(text, secrets);
+    this.account.write(kind, ready);
+    if (kind === 'agent_message') this.answer.push(ready);
+    this.unwritten.text = withheld;
   }
 
   /** What was said since the last tool is the answer. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MCP_SERVER_NAME } from '#rules';
-import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
+import { RUN_KEY_VARIABLE } from '../child-environment.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
 import { codingExecutor, CODING_TYPE, type Job } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';

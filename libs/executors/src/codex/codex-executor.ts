@@ -6,7 +6,7 @@ import { cliAgentFields } from '../coding/coding-agent.js';
 import { codingExecutor, CODING_TYPE, query, type Job } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
-import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
+import { RUN_KEY_VARIABLE } from '../child-environment.js';
 import { warning } from '../entries.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
 import { CodexReader } from './codex-reader.js';

@@ -1,5 +1,5 @@
 import { outputOf } from '#processes';
-import { factsOf } from '../command/child-environment.js';
+import { factsOf } from '../child-environment.js';
 import { settleResumable } from '../command/supervision.js';
 import { warning } from '../entries.js';
 import type { Executor, RunContext, RunOutcome, RunResult } from '../executor.js';

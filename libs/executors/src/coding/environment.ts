@@ -1,8 +1,5 @@
-import { maskSecrets } from '#rules';
-
-/** What any program needs to find its tools, its own files and the network. */
-const COMMON =
-  /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_(CONFIG|DATA|STATE|CACHE)_HOME|(HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$/;
+import { secretsInVariables } from '#rules';
+import { inheritedEnvironment } from '../child-environment.js';
 
 /** Each CLI's own settings and keys. */
 const OF_VENDOR: Record<string, RegExp> = {
@@ -22,9 +19,6 @@ const OF_CLOUD = {
 /** Without a terminal, the CLI prefers this key to a subscription and bills each call, so only the agent's `env` gives it. */
 const PAYING_KEY: Record<string, string> = { claude: 'ANTHROPIC_API_KEY', codex: 'CODEX_API_KEY' };
 
-const SECRET_NAME = /(TOKEN_BEDROCK|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|AUTH|_PAT|_HEADERS)$/i;
-const SECRET_IN_JSON = /"(?:api_?key|token|authorization)"\s*:\s*"([^"{}]+)"/gi;
-
 interface Agent {
   executor: string;
   env?: Record<string, string> | undefined;
@@ -35,9 +29,9 @@ export function codingEnvironment({ executor, env }: Agent): NodeJS.ProcessEnv {
   const isOn = (name: string) =>
     executor === 'claude' && /^(1|true|yes|on)$/i.test(env?.[name] ?? process.env[name] ?? '');
   const clouds = Object.entries(OF_CLOUD).flatMap(([name, variables]) => (isOn(name) ? variables : []));
-  const isAllowed = (name: string) =>
-    name !== PAYING_KEY[executor] && [COMMON, OF_VENDOR[executor], ...clouds].some((allowed) => allowed?.test(name));
-  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isAllowed(name))), ...env };
+  const isOwn = (name: string) =>
+    name !== PAYING_KEY[executor] && [OF_VENDOR[executor], ...clouds].some((allowed) => allowed?.test(name));
+  return { ...inheritedEnvironment(isOwn), ...env };
 }
 
 /** For an agent that is not signed in, when the runner has a paying key that the agent does not get. */
@@ -47,13 +41,8 @@ export function withheldKeyAdvice({ executor, env }: Agent): string | undefined 
   return `${name} is set, but an agent gets it only from its own env. To pay for each call with it, add env: { ${name}: '\${${name}}' } to the agent.`;
 }
 
-/** One too short to be masked, such as `true`, is a setting. */
 export function secretsOf(agent: Agent): string[] {
   const paying = PAYING_KEY[agent.executor];
   const withheld = paying ? { [paying]: process.env[paying] } : {};
-  return Object.entries({ ...withheld, ...codingEnvironment(agent) })
-    .flatMap(([name, value = '']) =>
-      SECRET_NAME.test(name) ? value : [...value.matchAll(SECRET_IN_JSON)].map(([, secret = '']) => secret),
-    )
-    .filter((value) => maskSecrets(value, [value]) !== value);
+  return secretsInVariables({ ...withheld, ...codingEnvironment(agent) });
 }

@@ -6,6 +6,8 @@ export const word = z
   .union([z.string(), z.number().transform(String), z.boolean().transform(String)], 'must be text')
   .refine((text) => !text.includes('\0'), 'must not contain a NUL');
 
+export const envSchema = z.record(z.string().regex(/^[^=\0]+$/), word);
+
 export const commandAgentSchema = z.strictObject({
   ...agentFields,
   executor: z.literal('command'),
@@ -15,7 +17,7 @@ export const commandAgentSchema = z.strictObject({
   cwd: z.string().min(1).optional(),
   /** Names from the config's `repositories`. With any, each run gets a lane of its own instead of `cwd`. */
   repositories: z.array(laneNameSchema).optional(),
-  env: z.record(z.string().regex(/^[^=\0]+$/), word).optional(),
+  env: envSchema.optional(),
   concurrency: z.int('must be a whole number from 1 to 64').min(1).max(64).optional(),
 });
 

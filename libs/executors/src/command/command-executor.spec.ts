@@ -78,17 +78,17 @@ describe('a command', () => {
     expect(run.said.endsWith('summary\n')).toBe(true);
   });
 
-  it('inherits the environment without the secrets', async () => {
-    const added = { PARALLAX_ADMIN_KEY: 'a', DATABASE_URL: 'b', LEAKY: 'a-secret', REGIVEN: 'a-secret', PLAIN: 'c' };
+  it('inherits only the allowed variables', async () => {
+    const added = { PARALLAX_ADMIN_KEY: 'a', GH_TOKEN: 'b', REGIVEN: 'c', PLAIN: 'd', JAVA_HOME: '/opt/java' };
     const before = { ...process.env };
     Object.assign(process.env, added);
-    const run = Object.assign(new MemoryRun({ model: 'big' }), { secrets: ['a-secret'] });
+    const run = new MemoryRun({ model: 'big' });
     const script = 'console.log(JSON.stringify({ ...process.env, cwd: process.cwd() }))';
     const { output } = await execute(node(script), run, { cwd: tmpdir(), env: { REGIVEN: 'a-secret' } });
     process.env = before;
 
     const seen = JSON.parse(output);
-    expect(Object.keys(added).filter((name) => name in seen)).toEqual(['REGIVEN', 'PLAIN']);
+    expect(Object.keys(added).filter((name) => name in seen)).toEqual(['REGIVEN', 'JAVA_HOME']);
     expect(seen).toMatchObject({
       PARALLAX_RUN_ID: run.request.runId,
       PARALLAX_AGENT: 'product',

@@ -1,6 +1,6 @@
+import { childEnvironment, secretsOfChild } from '../child-environment.js';
 import type { ExecutorType, RunContext, RunOutcome } from '../executor.js';
 import { overrule } from '../overrule.js';
-import { childEnvironment } from './child-environment.js';
 import { commandAgentSchema, type CommandAgent } from './command-agent.js';
 import { OutputCapture } from './output-capture.js';
 import { exitVerdict, OUTPUT_CHARACTERS, settle, supervise } from './supervision.js';
@@ -13,14 +13,14 @@ export const command: ExecutorType<typeof commandAgentSchema> = {
   create: (agent) => ({
     concurrency: agent.concurrency ?? 1,
     resource: `command:${agent.profile}`,
-    secrets: [],
+    secrets: secretsOfChild(agent.env),
     execute: (run) => (run.checkpoint === null ? start(agent, run) : settle(run)),
   }),
   settle,
 };
 
 function start(agent: CommandAgent, run: RunContext): Promise<RunOutcome> {
-  const env = childEnvironment(run.request, run.secrets, agent.env);
+  const env = childEnvironment(run.request, agent.env);
   // Only a workflow's shell step has inputs.
   const kind = run.request.inputs ? 'shell-step' : 'command-agent';
   const launch = { kind, command: agent.command, cwd: run.request.cwd ?? agent.cwd, env } as const;

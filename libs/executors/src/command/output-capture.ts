@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
-import { maskSecrets } from '#rules';
+import { maskSecrets, maskSoFar } from '#rules';
 import type { RunContext, TranscriptEntry } from '../executor.js';
-import { partialSecretLength } from '../partial-secret.js';
 import { TextTail } from '../text-tail.js';
 
 const FLUSH_MS = 200;
@@ -35,17 +34,16 @@ export class OutputCapture {
   /** Stops reading and returns the end of what was read. */
   finish(): string {
     this.pipe.destroy();
-    this.accept(this.withheld);
+    this.accept(maskSecrets(this.withheld, this.run.secrets));
     this.flush();
     return this.kept.take();
   }
 
   /** Masks before anything is cut or split, since half a secret is no longer recognisable. */
   private receive(chunk: string): void {
-    const text = maskSecrets(this.withheld + chunk, this.run.secrets);
-    const safeLength = text.length - partialSecretLength(text, this.run.secrets);
-    this.withheld = text.slice(safeLength);
-    this.accept(text.slice(0, safeLength));
+    const { ready, withheld } = maskSoFar(this.withheld + chunk, this.run.secrets);
+    this.withheld = withheld;
+    this.accept(ready);
   }
 
   private accept(text: string): void {

@@ -1,6 +1,6 @@
+import { partialSecretLength } from '#rules';
 import { notice, warning } from '../entries.js';
 import type { RunContext, TranscriptEntry } from '../executor.js';
-import { partialSecretLength } from '../partial-secret.js';
 import { missedEntries } from './missed-entries.js';
 import { emptyTally, lengthWithoutBlanks, placeAt, withoutBlanks, type TranscriptPlace } from './transcript-place.js';
 import type { WireEvent, WireMessage } from './wire.js';

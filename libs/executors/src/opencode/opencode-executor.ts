@@ -5,7 +5,7 @@ import { cliAgentFields } from '../coding/coding-agent.js';
 import { codingExecutor, CODING_TYPE, query, type Job } from '../coding/coding-executor.js';
 import { runCli, type Invocation } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
-import { RUN_KEY_VARIABLE } from '../command/child-environment.js';
+import { RUN_KEY_VARIABLE } from '../child-environment.js';
 import { fits } from '../contract/narrowing.js';
 import { warning } from '../entries.js';
 import type { ExecutorType } from '../executor.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { agentFields } from '../agent-fields.js';
+import { secretsOfChild } from '../child-environment.js';
 import { commandAgentSchema } from '../command/command-agent.js';
 import { command } from '../command/command-executor.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
@@ -38,7 +39,7 @@ export const shell: ExecutorType<typeof shellAgentSchema> = {
   create: (agent) => ({
     concurrency: agent.concurrency ?? 1,
     resource: `shell:${agent.profile}`,
-    secrets: [],
+    secrets: secretsOfChild(agent.env),
     refusalOf: (request) => refusalOf(agent, request),
     execute(run) {
       const env = { ...variablesOf(run.request), ...agent.env };

@@ -43,12 +43,6 @@ export async function runGates(job: Job, commit: string, gates: Gate[]): Promise
   });
 }
 
-function environmentOf({ run, repository }: Job): NodeJS.ProcessEnv {
-  const { env = {} } = repository.config;
-  const all = Object.entries(childEnvironment(run.request, run.secrets, env));
-  return Object.fromEntries(all.filter(([name]) => !name.startsWith('GIT_') || name in env));
-}
-
 async function runGate(job: Job, cwd: string, commit: string, [name, command]: Gate): Promise<GateResult> {
   const { run, repository, signal } = job;
   const { gateTimeoutSeconds = DEFAULT_GATE_TIMEOUT_SECONDS } = repository.config;
@@ -62,7 +56,7 @@ async function runGate(job: Job, cwd: string, commit: string, [name, command]: G
     runId: run.request.runId,
     command: ['/bin/sh', '-c', SHELL, 'sh', command],
     cwd,
-    env: environmentOf(job),
+    env: childEnvironment(run.request, repository.config.env),
   });
   const exited = new AbortController();
   void child.exited.then(() => exited.abort());

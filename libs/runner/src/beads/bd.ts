@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { inheritedEnvironment } from '#executors';
 import { clipToLine } from '#rules';
 import type { BeadsStoreConfig } from './store-config.js';
 
@@ -26,6 +27,12 @@ interface Extras {
   stdin?: string;
   actor?: string;
 }
+
+/** What any child inherits, the settings of `bd` and its database, and the store's own `env`. */
+export const bdEnvironment = ({ env }: BeadsStoreConfig): NodeJS.ProcessEnv => ({
+  ...inheritedEnvironment((name) => /^(BEADS|BD|DOLT)_/.test(name)),
+  ...env,
+});
 
 /** Runs `bd` on one store, with no shell. */
 export class Bd {

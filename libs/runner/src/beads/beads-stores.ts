@@ -1,13 +1,11 @@
 import { Mutex } from 'async-mutex';
-import { beadsOperationSchema, messageOf, type BeadsAnswer } from '#rules';
+import { beadsOperationSchema, messageOf, secretsInVariables, type BeadsAnswer } from '#rules';
 import type { StoreCallDto } from '#sdk';
 import type { Redactor } from '../redactor.js';
-import { Bd } from './bd.js';
+import { Bd, bdEnvironment } from './bd.js';
 import { BeadOperations, isPermanent } from './bead-operations.js';
 import { findOwnStore, setUpOwnStore } from './own-store.js';
 import type { BeadsStoreConfig } from './store-config.js';
-
-const PARALLAX_SETTING = /^(PARALLAX_.*|DATABASE_URL|REDIS_URL)$/;
 
 /** The stores of the present config, and the runner's own. A call for any other is refused. */
 export class BeadsStores {
@@ -30,6 +28,7 @@ export class BeadsStores {
   configure(stores: BeadsStoreConfig[]): void {
     this.own = findOwnStore(this.dataDir, this.runnerId);
     this.stores = this.own ? [...stores, this.own] : stores;
+    this.redactor.learn(this.stores.flatMap((store) => secretsInVariables(bdEnvironment(store))));
   }
 
   /** Calls on one store are made one at a time, in the order given. Never rejects. */
@@ -46,7 +45,7 @@ export class BeadsStores {
     try {
       return await turn.runExclusive(async () => {
         if (performance.now() > deadline) throw new Error('The store was busy for too long.');
-        const bd = new Bd(store, this.environment(isOwn), this.shutdown);
+        const bd = new Bd(store, this.environment(store, isOwn), this.shutdown);
         if (isOwn) await setUpOwnStore(store, bd);
         const clock = new Date().toISOString();
         return { ...(await new BeadOperations(bd).perform(parsed.data)), clock };
@@ -56,11 +55,8 @@ export class BeadsStores {
     }
   }
 
-  private environment(isOwn: boolean): NodeJS.ProcessEnv {
-    const inherited = Object.entries(process.env).filter(
-      ([name, value = '']) => !PARALLAX_SETTING.test(name) && !this.redactor.secrets.includes(value),
-    );
+  private environment(store: BeadsStoreConfig, isOwn: boolean): NodeJS.ProcessEnv {
     // `bd` works with the git repository around it, and the data folder may lie in somebody's.
-    return { ...Object.fromEntries(inherited), ...(isOwn && { GIT_CEILING_DIRECTORIES: this.dataDir }) };
+    return { ...bdEnvironment(store), ...(isOwn && { GIT_CEILING_DIRECTORIES: this.dataDir }) };
   }
 }

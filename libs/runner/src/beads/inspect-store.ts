@@ -1,9 +1,9 @@
 import which from 'which';
-import { Bd } from './bd.js';
+import { Bd, bdEnvironment } from './bd.js';
 import { identified } from './bead-reads.js';
 import { DEFAULT_BD_SECONDS, type BeadsStoreConfig } from './store-config.js';
 
-const bdFor = (store: BeadsStoreConfig) => new Bd(store, process.env, new AbortController().signal);
+const bdFor = (store: BeadsStoreConfig) => new Bd(store, bdEnvironment(store), new AbortController().signal);
 
 /** Reads the store as a poll would. Throws why that fails. */
 export async function inspectStore(store: BeadsStoreConfig): Promise<void> {

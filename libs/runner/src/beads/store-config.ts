@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { envSchema } from '#executors';
 import { storeNameSchema } from '#rules';
 
 export const DEFAULT_BD_SECONDS = 20;
@@ -7,6 +8,7 @@ const storeSchema = z.strictObject({
   name: storeNameSchema.describe("What a project's `filters.store` calls it."),
   path: z.string().min(1).describe('The folder that holds `.beads`, from the folder of the config file.'),
   command: z.string().min(1).default('bd').describe('The `bd` to run.'),
+  env: envSchema.optional().describe('Variables for it.'),
   timeoutSeconds: z.number().min(1).max(50).default(DEFAULT_BD_SECONDS).describe('How long one call of it may take.'),
 });
 

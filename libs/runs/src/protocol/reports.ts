@@ -22,6 +22,7 @@ const FREE_TEXT = [
   'detail',
   'patch',
   'subject',
+  'text',
 ];
 
 /** Takes in what runners say of their runs. */

@@ -4276,6 +4276,10 @@ export type AgentCardDto = {
      */
     reason: string | null;
     /**
+     * How its latest run ended, such as `completed` or `failed`.
+     */
+    lastResult: string | null;
+    /**
      * The checks that its work must pass.
      */
     verify: Array<string>;
