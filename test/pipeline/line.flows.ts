@@ -2,7 +2,7 @@ import { eventually } from '../support/eventually.js';
 import { aRoute, COMMENT, hasLabels, labelAdded, labelled, latch, useSharedWorld } from '../support/world.js';
 
 const world = useSharedWorld({
-  idleAgents: 72,
+  idleAgents: 96,
   agents: [
     {
       profile: 'pool',
