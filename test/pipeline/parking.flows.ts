@@ -152,8 +152,14 @@ describe('parked work', () => {
     await stage.settle();
     await world.api.pause({ body: { routeId: id } });
     await world.api.saveBudgets({ body: { routes: { [id]: { runsPerDay: 2 } } } });
-    for (const title of ['Dropped', 'Waiting', 'Over the cap']) stage.repo.openIssue({ title, labels: ['go'] });
-    const [dropped] = await stage.queueLike([{ title: 'Dropped' }, {}, {}]);
+    // One at a time, because webhooks that are sent together may arrive in any order.
+    const queued = [];
+    for (const title of ['Dropped', 'Waiting', 'Over the cap']) {
+      stage.repo.openIssue({ title, labels: ['go'] });
+      queued.push({ title });
+      await stage.queueLike(queued);
+    }
+    const [dropped] = await stage.queue();
     await world.api.dropRequest({ path: { id: dropped.id } });
 
     await world.api.applyConfig({ body: { routes: [routeOf('Second', now)], prune: true } });
