@@ -10,7 +10,7 @@ const CHUNKS = resolve('dist/bundle');
 
 const NOT_BUNDLED = [
   // These find native code or web pages beside their own files.
-  /^(fs-native-extensions|msgpackr-extract|swagger-ui-dist)($|\/)/,
+  /^(@anthropic-ai\/sandbox-runtime|fs-native-extensions|msgpackr-extract|swagger-ui-dist)($|\/)/,
   // Nest asks for these only when they are used, or in case an older version is installed.
   /^(@nestjs\/(microservices|websockets)|@fastify\/|class-transformer\/storage)/,
 ];

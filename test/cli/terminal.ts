@@ -15,6 +15,7 @@ export function paste(commandLine, env = {}) {
   const fresh = {
     PATH: `${join(home, 'bin')}:${process.env.PATH}`,
     HOME: home,
+    PARALLAX_ISOLATION: 'none',
     // The script that precedes each npm script would rebuild `dist` under the other tests.
     npm_config_ignore_scripts: 'true',
     npm_config_update_notifier: 'false',

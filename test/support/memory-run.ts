@@ -1,4 +1,7 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Wakeup } from '#executors';
+import { Isolation } from '#processes';
 import { newId } from '#rules';
 
 /** The runner's side of the executor port, kept in memory. */
@@ -6,6 +9,8 @@ export class MemoryRun {
   checkpoint = null;
   cursor = undefined;
   secrets = [];
+  /** Nothing is confined unless its config has an `isolation`. */
+  isolation = new Isolation(join(tmpdir(), 'parallax-unconfined'), false);
   isCanceled = false;
   isOutdated = false;
   entries = [];

@@ -16,7 +16,9 @@ export const newAdminKey = () => `prx_usr_${randomBytes(24).toString('hex')}`;
 
 /** The built CLI as a process of its own, with nothing of this one's environment but PATH. */
 export function launch(args, env, cwd = undefined, bin = BIN) {
-  const child = spawn(process.execPath, [bin, ...args], { env: { PATH: process.env.PATH, ...env }, cwd });
+  // The tests need only Node, so those of the sandbox turn it on themselves.
+  const defaults = { PATH: process.env.PATH, PARALLAX_ISOLATION: 'none' };
+  const child = spawn(process.execPath, [bin, ...args], { env: { ...defaults, ...env }, cwd });
   const seen = { child, stdout: '', stderr: '', exited: undefined };
   child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (seen.stderr += text));

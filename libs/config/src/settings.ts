@@ -65,6 +65,7 @@ const environmentSchema = z.object({
     .regex(/^[!-~]+$/, 'must be a key, with no spaces or special characters')
     .optional(),
   PARALLAX_RUNNER_NAME: z.string().max(200).optional(),
+  PARALLAX_ISOLATION: anyCase.pipe(z.enum(['on', 'none'])).default('on'),
   PARALLAX_RUNNER_STALE_SECONDS: seconds.default(90),
   PARALLAX_STALL_SECONDS: seconds.default(600),
   PARALLAX_OVERDUE_SECONDS: seconds.default(300),
@@ -110,6 +111,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
     apiUrl: env.PARALLAX_API_URL,
     apiKey: env.PARALLAX_API_KEY,
     runnerName: env.PARALLAX_RUNNER_NAME,
+    isIsolatedByDefault: env.PARALLAX_ISOLATION === 'on',
     runnerStaleSeconds: env.PARALLAX_RUNNER_STALE_SECONDS,
     stallSeconds: env.PARALLAX_STALL_SECONDS,
     overdueSeconds: env.PARALLAX_OVERDUE_SECONDS,

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Isolation, Subject } from '#processes';
 import type { Contract, Evidence, LaneOrder } from '#rules';
 import type { Wakeup } from './wakeup.js';
 
@@ -21,6 +22,10 @@ export interface RunRequest {
   serverUrl?: string | undefined;
   /** The lane's folder, which the runner sets. It wins over the agent's `cwd`. */
   cwd?: string | undefined;
+  /** The repository that `cwd` is a lane of, which the runner sets. */
+  repository?: Subject['repository'];
+  /** The work is on a stranger's text or code. */
+  isUntrusted?: boolean | undefined;
   /** Holds the folder of a run that has neither a lane nor a `cwd`. The runner sets it to a place that outlasts a reboot. */
   scratchRoot?: string | undefined;
   /** From 2, for a run that is put to its agent again after a usage limit or a stop of the runner. */
@@ -148,6 +153,8 @@ export interface ContractWatch {
 /** One run, as the runner lends it to an executor. */
 export interface RunContext {
   readonly request: RunRequest;
+  /** Decides what each process of the run may touch. */
+  readonly isolation: Isolation;
   /** What was last saved, by this process or an earlier one. Null means that nothing of the run has begun. */
   readonly checkpoint: unknown;
   /** The cursor of the last entry that the transcript kept, by this process or an earlier one. */

@@ -14,3 +14,5 @@ export * from './registry.js';
 export { keepTail } from './text-tail.js';
 export * from './timing.js';
 export * from './wakeup.js';
+export { confinementFor, waitForSandbox } from './confining.js';
+export { loginFileOf } from './coding/confinement.js';

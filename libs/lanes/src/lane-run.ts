@@ -2,6 +2,7 @@ import { notice, overrule, warning, type RunContext, type RunOutcome, type RunRe
 import { maskSecrets, messageOf, type Evidence, type LaneOrder } from '#rules';
 import { noteFor, ownIdentity } from './briefing.js';
 import { readCheckpoint, type LaneCheckpoint, type Place } from './checkpoint.js';
+import { gatesFor, waitUntilGatesCanRun } from './checks/gates.js';
 import { gatherEvidence, verify } from './checks/verify.js';
 import { assertPossible, chooseRepository } from './choice.js';
 import { removeIfSpent } from './clean-up.js';
@@ -75,6 +76,8 @@ export class LaneRun {
       proceed = !repository
         ? () => worker.execute(run)
         : await this.step(repository, async (job) => {
+            if (order.integration || gatesFor(repository.config, order.verify ?? []).length)
+              await waitUntilGatesCanRun(job, 'queued');
             const turn = order.integration ? `integration of ${repository.git.folder}` : order.key;
             await turns.take(turn, id, job.signal, (ahead) =>
               run.report({ status: 'queued', reason: `Its lane is in use by ${ahead}.` }),
@@ -159,9 +162,14 @@ export class LaneRun {
   private async work(lane: LaneCheckpoint['lane'] & { place: Place }): Promise<RunOutcome> {
     const { run } = this;
     const prompt = lane.note ? `${run.request.prompt}\n\n---\n${lane.note}\n` : run.request.prompt;
+    // A repository that has left the config is reported when the work is judged.
+    const sharedFolders = await this.openRepository(lane.repository).then(
+      (repository) => repository.sharedFolders(),
+      () => [],
+    );
     let early: RunResult | undefined;
     const own: Pick<RunContext, 'request' | 'save' | 'conclude'> = {
-      request: { ...run.request, prompt, cwd: lane.place.folder },
+      request: { ...run.request, prompt, cwd: lane.place.folder, repository: { name: lane.repository, sharedFolders } },
       save: (executor) => {
         this.state = executor === null ? undefined : { lane, executor };
         return run.save(this.state ?? null);

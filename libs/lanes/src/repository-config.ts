@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { AgentConfig } from '#executors';
+import { isolationSchema } from '#processes';
 import { laneNameSchema } from '#rules';
 
 export const DEFAULT_GATE_TIMEOUT_SECONDS = 900;
@@ -44,6 +45,7 @@ const repositorySchema = z.strictObject({
     )
     .optional()
     .describe('Variables for the set-up and the gates.'),
+  isolation: isolationSchema.describe('What the set-up and the gates may also touch, or `none`.'),
   protect: z
     .array(text.regex(/^!?(?![/:!])(?!(.*\/)?\.\.(\/|$))./, "must be a glob from the repository's top, such as ci/**"))
     .max(200)

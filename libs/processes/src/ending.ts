@@ -4,6 +4,9 @@ import { processTable, type ProcessInfo } from './process-table.js';
 /** Every process of a run inherits it, which is how one that has left its parent and its group is found. */
 export const RUN_ID_VARIABLE = 'PARALLAX_RUN_ID';
 
+/** Is set inside a sandbox, so only the confined program and what it starts have it. */
+export const CONFINED_VARIABLE = 'PARALLAX_CONFINED';
+
 /** Between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
 const LONGEST_PAUSE_MS = 200;
@@ -26,14 +29,16 @@ export interface Patience {
 /** `stuck` means that the wait was given up, and that something is still alive. */
 export type Ending = 'none' | 'ended' | 'stuck';
 
-/** False when there is no such group. */
-function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+/** False when there is no such process. */
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    return process.kill(-group, signal);
+    return process.kill(pid, name);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== 'ESRCH';
   }
 }
+
+const signalGroup = (group: number, name: NodeJS.Signals | 0) => signal(-group, name);
 
 async function isAlive(group: number): Promise<boolean> {
   if (!signalGroup(group, 0)) return false;
@@ -74,6 +79,25 @@ async function endGroups(groups: number[], first: number | undefined, patience: 
   if (first && groups.includes(first) && !(await endGroup(first, patience))) return 'stuck';
   const ended = await Promise.all(groups.filter((group) => group !== first).map((group) => endGroup(group, patience)));
   return ended.includes(false) ? 'stuck' : 'ended';
+}
+
+/**
+ * Bubblewrap kills all that is inside it as soon as one of its own processes is signalled. So the program is signalled
+ * alone first, and is given the usual time to save its session.
+ */
+export async function askConfinedToEnd(leader: number, mark: string, exited: Promise<void>): Promise<void> {
+  const [all, marked] = await Promise.all([
+    processTable.list(),
+    processTable.withVariable(`${CONFINED_VARIABLE}=${mark}`),
+  ]);
+  // On macOS the leader is the program itself.
+  if (marked.includes(leader)) return;
+  const inner = all.find(({ parent }) => parent === leader)?.group;
+  const programs = all.filter(({ pid, group }) => group === inner && marked.includes(pid));
+  if (!programs.filter(({ pid }) => signal(pid, 'SIGTERM')).length) return;
+  const done = new AbortController();
+  await Promise.race([exited, sleep(GRACE_MS, undefined, { signal: done.signal })]);
+  done.abort();
 }
 
 /** Ends the group that this process has just started a child in, with everything that still descends from it. */

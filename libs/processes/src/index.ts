@@ -2,3 +2,7 @@ export { endProcessesOf, RUN_ID_VARIABLE, type Leader, type Patience } from './e
 export { outputOf } from './output.js';
 export { processTable } from './process-table.js';
 export { RunProcess, type Launch, type ProcessKind } from './run-process.js';
+export type { Confinement } from './sandbox/confinement.js';
+export { isolationSchema, type IsolationConfig } from './sandbox/grants.js';
+export { Isolation, type Subject } from './sandbox/isolation.js';
+export { explainFailure, sandboxProblem, type SandboxProblem } from './sandbox/probe.js';

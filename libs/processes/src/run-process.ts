@@ -1,10 +1,24 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { endProcessesOf, endTree, RUN_ID_VARIABLE, type Leader, type Patience } from './ending.js';
+import which from 'which';
+import {
+  askConfinedToEnd,
+  CONFINED_VARIABLE,
+  endProcessesOf,
+  endTree,
+  RUN_ID_VARIABLE,
+  type Leader,
+  type Patience,
+} from './ending.js';
 import { processTable } from './process-table.js';
+import type { Confinement } from './sandbox/confinement.js';
+import { watchForRefusals } from './sandbox/refusals.js';
+import { wrap } from './sandbox/wrap.js';
 
 /** A process that could not be found, or was spared, can hold the pipes open for ever. */
 const PIPE_DRAIN_MS = 1000;
@@ -22,6 +36,24 @@ export interface Launch {
   cwd: string | undefined;
   /** The whole environment. Only the run's id is added. */
   env: NodeJS.ProcessEnv;
+  /** Undefined only where the config has opted out. */
+  confinement: Confinement | undefined;
+}
+
+interface Sandbox {
+  /** Tells the program from the sandbox's own processes. */
+  mark: string;
+  release(): Promise<void>;
+}
+
+async function spawned([program = '', ...args]: string[], { cwd, env, runId, confinement }: Launch) {
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...env, ...confinement?.env, [RUN_ID_VARIABLE]: runId },
+    detached: true,
+  });
+  if (child.pid === undefined) await once(child, 'spawn');
+  return child;
 }
 
 /** A process of a run, in a session and group of its own. Whoever starts one calls `end`, and then `close`. */
@@ -37,12 +69,13 @@ export class RunProcess {
   private constructor(
     private readonly launch: Launch,
     private readonly child: ChildProcessWithoutNullStreams,
+    private readonly sandbox?: Sandbox,
   ) {
     this.pid = child.pid!;
     this.stdin = child.stdin;
     this.stdout = child.stdout;
     this.stderr = child.stderr;
-    this.exited = new Promise((resolve) => child.once('exit', () => resolve()));
+    this.exited = new Promise((done) => child.once('exit', () => done()));
     // A group is gone once its members are dead, which can be before the leader's exit code is in.
     this.drained = Promise.allSettled([finished(child.stdout), finished(child.stderr), this.exited]);
     // A child that does not read its input breaks the pipe, which is its own business.
@@ -51,11 +84,21 @@ export class RunProcess {
 
   /** Throws the system's error if the program cannot be started. */
   static async start(launch: Launch): Promise<RunProcess> {
-    const [program = '', ...args] = launch.command;
-    const env = { ...launch.env, [RUN_ID_VARIABLE]: launch.runId };
-    const child = spawn(program, args, { cwd: launch.cwd, env, detached: true });
-    if (child.pid === undefined) await once(child, 'spawn');
-    return new RunProcess(launch, child);
+    const { command, confinement, cwd = '.', env } = launch;
+    if (!confinement) return new RunProcess(launch, await spawned(command, launch));
+
+    // The sandbox itself would start, and then tell of a missing program only by its exit code.
+    const [program = ''] = command;
+    if (!(await which(program.includes('/') ? resolve(cwd, program) : program, { path: env.PATH, nothrow: true })))
+      throw new Error(`spawn ${program} ENOENT`);
+    const mark = randomUUID();
+    const wrapped = await wrap(command, { ...confinement, env: { ...confinement.env, [CONFINED_VARIABLE]: mark } });
+    const child = await spawned(wrapped.command, launch).catch(async (error: unknown) => {
+      await wrapped.release();
+      throw error;
+    });
+    watchForRefusals([child.stdout, child.stderr], confinement);
+    return new RunProcess(launch, child, { mark, release: () => wrapped.release() });
   }
 
   get exitCode(): number | null {
@@ -80,6 +123,7 @@ export class RunProcess {
    * With `spareDaemons`, what no longer descends from it is left for a later `endProcessesOf`.
    */
   async end(patience: Patience, { spareDaemons = false } = {}): Promise<boolean> {
+    if (this.sandbox && !this.hasExited) await askConfinedToEnd(this.pid, this.sandbox.mark, this.exited);
     const isGone =
       (await endTree(this.pid, patience)) !== 'stuck' &&
       (spareDaemons || (await endProcessesOf(this.launch.runId, patience)) !== 'stuck');
@@ -93,5 +137,6 @@ export class RunProcess {
   close(): void {
     for (const pipe of [this.stdin, this.stdout, this.stderr]) pipe.destroy();
     this.child.unref();
+    this.sandbox?.release().catch(() => undefined);
   }
 }

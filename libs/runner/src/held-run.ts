@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#config';
 import { Wakeup, type RunProgress, type RunResult, type TranscriptEntry } from '#executors';
 import type { Lanes } from '#lanes';
+import type { Isolation } from '#processes';
 import { messageOf } from '#rules';
 import type { ControlDto } from '#sdk';
 import type { Journal } from './journal.js';
@@ -18,6 +19,7 @@ export interface RunServices {
   server: ServerLink;
   serverUrl: string;
   lanes: Lanes;
+  isolation: Isolation;
   redactor: Redactor;
   logger: Logger;
   shutdown: AbortSignal;

@@ -136,6 +136,7 @@ export class HeldRuns {
       inputs: assignment.inputs,
       contract: assignment.contract,
       lane: assignment.lane,
+      isUntrusted: assignment.isUntrusted,
       runKey: assignment.runKey,
     };
     return {

@@ -28,6 +28,11 @@ export class RunDriver {
       if (outcome === 'detached') continue;
       run.record.isOver = true;
       await run.conclude(outcome);
+      await this.services.isolation
+        .forget(run.id)
+        .catch((error: unknown) =>
+          run.logger.warn(`The folders of run ${run.id} could not be removed: ${messageOf(error)}`),
+        );
       run.logger.info({ status: run.record.result?.status }, `Run ${run.id} has left its agent.`);
     }
   }
@@ -101,6 +106,7 @@ export class RunDriver {
     const unsteerable = { obstacle: `An agent of the "${executor}" executor cannot be steered.`, outcomes: [] };
     return {
       request: { ...record.request, serverUrl: services.serverUrl, scratchRoot: services.scratchRoot },
+      isolation: services.isolation,
       shutdown: services.shutdown,
       wakeup: run.wakeup,
       steers: record.steers,

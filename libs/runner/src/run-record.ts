@@ -19,6 +19,7 @@ export const runRecordSchema = z.object({
     inputs: z.record(z.string(), z.string()).optional(),
     contract: contractSchema.optional(),
     lane: laneOrderSchema.optional(),
+    isUntrusted: z.boolean().optional(),
     runKey: z.string().optional(),
   }),
   eventId: z.number().optional(),

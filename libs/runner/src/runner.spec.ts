@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pino } from 'pino';
+import { Isolation } from '#processes';
 import { newId } from '#rules';
 import { HermesSimulator } from '#simulators';
 import { eventually } from '../../../test/support/eventually.js';
@@ -116,6 +117,7 @@ async function start(agents, options = {}) {
     serverUrl,
     apiKey: 'runner-key',
     dataDir,
+    isolation: new Isolation(dataDir, false),
     agents,
     secrets: [],
     logger,

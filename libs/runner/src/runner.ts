@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { lockFolder, VERSION, type Logger } from '#config';
 import { secretsOfChild, type AgentConfig } from '#executors';
 import { Lanes, type RepositoryConfig } from '#lanes';
+import { sandboxProblem, type Isolation } from '#processes';
 import { BeadsStores } from './beads/beads-stores.js';
 import type { BeadsStoreConfig } from './beads/store-config.js';
 import { StoreLoop } from './beads/store-loop.js';
@@ -27,6 +28,7 @@ export interface RunnerOptions {
   dataDir: string;
   /** The host's name by default. */
   name?: string;
+  isolation: Isolation;
   agents: AgentConfig[];
   repositories?: RepositoryConfig[];
   beads?: BeadsStoreConfig[];
@@ -68,7 +70,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
 }
 
 async function start(options: RunnerOptions, journal: Journal, unlock: () => void): Promise<Runner> {
-  const { serverUrl, apiKey, name = hostname() } = options;
+  const { serverUrl, apiKey, isolation, name = hostname() } = options;
   const startedAt = new Date().toISOString();
   const trouble = new LastTrouble(options.logger);
   const { logger } = trouble;
@@ -82,6 +84,12 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
   const lanes = new Lanes(options.dataDir, logger);
   const configure = (agents: AgentConfig[], secrets: string[], repositories: RepositoryConfig[] = []) => {
     lanes.configure(repositories);
+    isolation.hide(repositories.map(({ path }) => path));
+    // Trying the sandbox now spares the first run that time, and tells of a problem before any run waits for it.
+    if (agents.some((agent) => agent.executor !== 'hermes' && isolation.isOn(agent.isolation)))
+      void sandboxProblem().then(
+        (found) => found && options.logger.warn(`Runs will wait. ${found.problem} ${found.fix}`),
+      );
     roster.replace(agents);
     redactor.learn([...secrets, ...roster.secrets, ...repositories.flatMap(({ env }) => secretsOfChild(env))]);
   };
@@ -93,6 +101,7 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
     server,
     serverUrl,
     lanes,
+    isolation,
     redactor,
     logger,
     shutdown: shutdown.signal,

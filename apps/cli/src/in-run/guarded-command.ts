@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { pathOf } from '../audit/live-view.js';
 import { needsOnlyKey, withSession } from '../verbs/verb.js';
 import { currentRun, type CurrentRun } from './current-run.js';
+import { useSandboxProxy } from './sandbox-proxy.js';
 
 type Action = Parameters<Command['action']>[0];
 
@@ -17,6 +18,7 @@ async function actionInRun(command: Command, usual: Action, run: CurrentRun): Pr
   const verb = pathOf(command)
     .map((step) => step.name())
     .join(' ');
+  await useSandboxProxy();
   if (isHarmless(verb, command.opts())) return usual;
   if (!needsOnlyKey(usual))
     throw new Error(

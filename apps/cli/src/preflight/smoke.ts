@@ -1,6 +1,8 @@
 import { createExecutor, Wakeup, type AgentConfig, type RunContext } from '#executors';
+import { sandboxProblem, type Isolation } from '#processes';
 import { maskSecrets, newId } from '#rules';
 import { isCodingExecutor } from '../finders/coding-clis.js';
+import { isolationFor } from '../serve/isolation.js';
 import { failed, passed, skipped, type Check, type Finding } from './check.js';
 
 const PROMPT = 'This is a test of your set-up. Use no tool, and answer with the one word OK.';
@@ -8,7 +10,12 @@ const TIMEOUT_SECONDS = 120;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 /** A run that no server knows of and no journal keeps. Every approval is denied. */
-function throwAwayRun(agentProfile: string, secrets: readonly string[], shutdown: AbortSignal): RunContext {
+function throwAwayRun(
+  agentProfile: string,
+  secrets: readonly string[],
+  isolation: Isolation,
+  shutdown: AbortSignal,
+): RunContext {
   const wakeup = new Wakeup();
   shutdown.addEventListener('abort', () => wakeup.wake());
   const times = { timeoutSeconds: TIMEOUT_SECONDS, approvalTimeoutSeconds: TIMEOUT_SECONDS };
@@ -17,14 +24,23 @@ function throwAwayRun(agentProfile: string, secrets: readonly string[], shutdown
     request: { runId: newId('pxr'), agentProfile, prompt: PROMPT, model: null, sessionId: null, ...times },
     ...{ secrets, shutdown, wakeup, checkpoint: null, cursor: undefined, steers: [] },
     ...{ isCanceled: false, isOutdated: false, log: ignore, report: ignore, conclude: ignore },
+    isolation,
     save: () => Promise.resolve(),
     answerTo: () => 'deny',
   };
 }
 
-async function smoke(agent: AgentConfig, subject: string, shutdown: AbortSignal): Promise<Finding> {
+async function smoke(
+  agent: AgentConfig,
+  subject: string,
+  isolation: Isolation,
+  shutdown: AbortSignal,
+): Promise<Finding> {
+  if (agent.executor !== 'hermes' && isolation.isOn(agent.isolation) && (await sandboxProblem()))
+    return skipped(subject, 'It needs the sandbox.');
   const executor = createExecutor(agent);
-  const outcome = await executor.execute(throwAwayRun(agent.profile, executor.secrets, shutdown));
+  const run = throwAwayRun(agent.profile, executor.secrets, isolation, shutdown);
+  const outcome = await executor.execute(run).finally(() => isolation.forget(run.request.runId));
   if (outcome === 'detached' || shutdown.aborted) return failed(subject, 'It was interrupted.', 'Run this again.');
   const { model, costUsd } = outcome.usage ?? {};
   if (outcome.status === 'completed' && outcome.output)
@@ -35,7 +51,8 @@ async function smoke(agent: AgentConfig, subject: string, shutdown: AbortSignal)
 }
 
 /** The agents are in process groups of their own, so a signal to this process has to be passed on. */
-export const checkSmokeRuns: Check = async ({ agents = [] }) => {
+export const checkSmokeRuns: Check = async ({ agents = [], settings }) => {
+  const isolation = isolationFor(settings, undefined);
   const stopper = new AbortController();
   const stop = () => stopper.abort();
   for (const signal of SIGNALS) process.on(signal, stop);
@@ -44,7 +61,7 @@ export const checkSmokeRuns: Check = async ({ agents = [] }) => {
     .map(async (agent) => {
       const subject = `smoke ${agent.profile}`;
       return isCodingExecutor(agent.executor)
-        ? smoke(agent, subject, stopper.signal)
+        ? smoke(agent, subject, isolation, stopper.signal)
         : skipped(subject, 'Only coding agents are run outside their line. Try it with "parallax run".');
     });
   await Promise.allSettled(runs);

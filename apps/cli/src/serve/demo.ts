@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { Demo, type Traces } from '#apps/demo';
 import { ConfigFile, defaultConfigPath, readLogin, readSettings, type Settings } from '#config';
+import { sandboxProblem } from '#processes';
 import { createParallax } from '#sdk';
 import { savedLoginOnly, shellWord, spellWith } from '../invocation.js';
 import { describeServer, listSteps } from './announce.js';
@@ -37,12 +38,24 @@ function throwAwaySettings(): Settings {
 
 const draftPath = (dataDir: string) => join(dataDir, 'draft.yaml');
 
+/** The demo needs nothing but Node, and its only programs are its own scripts. */
+async function withSandboxIfAny(surroundings: Surroundings): Promise<Surroundings> {
+  const found = await sandboxProblem();
+  if (!found) return surroundings;
+  const { settings } = surroundings;
+  tell(
+    settings,
+    `The demo's own scripts run without a sandbox, for which real agents would wait. ${found.problem} ${found.fix}`,
+  );
+  return { ...surroundings, settings: { ...settings, isIsolatedByDefault: false } };
+}
+
 async function start(surroundings: Surroundings) {
   const world = await Demo.start(join(surroundings.settings.dataDir, 'demo'));
   const path = defaultConfigPath(surroundings.settings);
   writeFileSync(path, stringify(world.config, { aliasDuplicateObjects: false }), { mode: 0o600 });
   writeFileSync(draftPath(surroundings.settings.dataDir), stringify(world.draft, { aliasDuplicateObjects: false }));
-  return { world, product: await startAllInOne(surroundings, ConfigFile.read(path, {})) };
+  return { world, product: await startAllInOne(await withSandboxIfAny(surroundings), ConfigFile.read(path, {})) };
 }
 
 function invitation({ dataDir }: Settings, world: Demo, { untrustedRef, card }: Traces): string {

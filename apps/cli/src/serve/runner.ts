@@ -3,6 +3,7 @@ import { defaultConfigPath, secretsInConfig, SetupError, type ConfigFile } from 
 import type { AgentConfig } from '#executors';
 import { keepNewSpaceSmall } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
+import { isolationFor } from './isolation.js';
 import { prepareProcess, readConfigFile } from './process.js';
 import { takeUpResidence } from './resident.js';
 
@@ -29,6 +30,7 @@ export async function runner(options: { config?: string }): Promise<void> {
   const started = await startRunner({
     ...{ serverUrl, apiKey, dataDir, name },
     ...{ agents, repositories, beads, secrets: [...secrets], logger },
+    isolation: isolationFor(settings, file.path),
   });
   const resident = {
     stop: (grace: Grace) => started.stop(grace),

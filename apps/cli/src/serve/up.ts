@@ -2,6 +2,7 @@ import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace } from '#ap
 import { ConfigFile, defaultConfigPath, makeFolder, replaceFileSync, type Settings } from '#config';
 import { parseServerConfig } from '#server-config';
 import { announce } from './announce.js';
+import { isolationFor } from './isolation.js';
 import { prepareProcess, readConfigFile, type Surroundings } from './process.js';
 import { takeUpResidence } from './resident.js';
 import { lockAsServer, openAndSaveLogin } from './server.js';
@@ -31,6 +32,7 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
     const runner = await startRunner({
       ...{ serverUrl: server.localUrl, apiKey: await server.localRunnerKey(), name: settings.runnerName },
       ...{ dataDir: settings.dataDir, agents, repositories, beads, secrets: [...secrets], logger },
+      isolation: isolationFor(settings, file.path),
     });
     // Before the queues are worked, so that a healthy server already knows its agents.
     await runner.ready;

@@ -23,7 +23,8 @@ export const acp: ExecutorType<typeof acpAgentSchema> = {
     const costs = new SessionCosts();
     return codingExecutor(agent, async (job) => {
       const { AcpConversation } = await import('./acp-conversation.js');
-      const launch = { kind: 'coding-agent', command: withLog(agent.command), cwd: job.cwd, env: job.env } as const;
+      const { cwd, env, confinement } = job;
+      const launch = { kind: 'coding-agent', command: withLog(agent.command), cwd, env, confinement } as const;
       return supervise(job.run, launch, (child, clock) => new AcpConversation(child, clock, job, costs));
     });
   },

@@ -52,7 +52,7 @@ function mcpFlags(request: RunRequest): string[] {
   ];
 }
 
-function commandOf(agent: ClaudeAgent, { run, model }: Job, sessionId?: string): string[] {
+function commandOf(agent: ClaudeAgent, { run, model, confinement }: Job, sessionId?: string): string[] {
   const { maxTurns, maxCostUsd, allowedTools, deniedTools = [] } = run.request.contract ?? {};
   return [
     ...(agent.command ?? ['claude']),
@@ -60,6 +60,8 @@ function commandOf(agent: ClaudeAgent, { run, model }: Job, sessionId?: string):
     // Of a flag that is given twice the last counts, so `args` can override the defaults but not the contract.
     ...(allowedTools ? [] : permissionFlags(agent, undefined)),
     ...mcpFlags(run.request),
+    // A checkout's settings may ask for Claude Code's own sandbox, which cannot start inside ours.
+    ...(confinement ? flag('settings', JSON.stringify({ sandbox: { enabled: false } })) : []),
     ...(agent.args ?? []),
     ...(allowedTools ? permissionFlags(agent, allowedTools) : []),
     ...deniedTools.flatMap((rule) => flag('disallowedTools', rule)),
@@ -86,6 +88,6 @@ export const claude: ExecutorType<typeof claudeAgentSchema> = {
           },
           job,
         ),
-      recoverUsage,
+      { recover: recoverUsage },
     ),
 };

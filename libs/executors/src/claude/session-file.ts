@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, lstatSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -34,7 +34,11 @@ const estimateFor = (tokens: Tokens) =>
 
 async function findFile({ cwd, env }: Job, sessionId: string): Promise<string | undefined> {
   const projects = resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), '.claude'), 'projects');
-  return (await readdir(projects)).map((project) => join(projects, project, `${sessionId}.jsonl`)).find(existsSync);
+  const paths = (await readdir(projects, { withFileTypes: true })).flatMap((project) =>
+    project.isDirectory() ? join(projects, project.name, `${sessionId}.jsonl`) : [],
+  );
+  // The agent can write this folder, so a pipe or a link in the file's place is not read.
+  return paths.find((path) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
 }
 
 /** The calls of the model since `startedAt`, and their cost if Claude Code lived to write the session's total. */

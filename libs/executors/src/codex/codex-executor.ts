@@ -48,7 +48,8 @@ function mcpFlags(request: RunRequest): string[] {
 }
 
 async function commandOf(agent: CodexAgent, job: Job, sessionId?: string): Promise<string[]> {
-  const { sandbox = 'workspace-write' } = agent;
+  // Codex's own sandbox cannot start inside ours, which keeps the agent's `sandbox` and `network` in its place.
+  const sandbox = job.confinement ? 'danger-full-access' : (agent.sandbox ?? 'workspace-write');
   const { request } = job.run;
   const mayCommit = sandbox === 'workspace-write' && Boolean(request.cwd ?? agent.cwd);
   return [
@@ -71,13 +72,20 @@ export const codex: ExecutorType<typeof codexAgentSchema> = {
   ...CODING_TYPE,
   enforces: ['maxTurns', 'expectedModel', 'contextWindow'],
   create: (agent) =>
-    codingExecutor(agent, (job) => {
-      const offline = networkProblem(agent, job.run.request.prompt);
-      if (offline) job.run.log(warning(`${offline.problem} ${offline.fix}`));
-      const invoke = async (account: Account, sessionId?: string) => ({
-        command: await commandOf(agent, job, sessionId),
-        reader: new CodexReader(account, new Rollout(job, account, sessionId), sessionId !== undefined),
-      });
-      return runCli({ name: 'Codex', start: invoke, resume: (id, account) => invoke(account, id) }, job);
-    }),
+    codingExecutor(
+      agent,
+      (job) => {
+        const offline = networkProblem(agent, job.run.request.prompt, job.run.isolation.isOn(agent.isolation));
+        if (offline) job.run.log(warning(`${offline.problem} ${offline.fix}`));
+        const invoke = async (account: Account, sessionId?: string) => ({
+          command: await commandOf(agent, job, sessionId),
+          reader: new CodexReader(account, new Rollout(job, account, sessionId), sessionId !== undefined),
+        });
+        return runCli({ name: 'Codex', start: invoke, resume: (id, account) => invoke(account, id) }, job);
+      },
+      {
+        isReadOnly: agent.sandbox === 'read-only',
+        isOffline: agent.sandbox === 'read-only' || agent.network === false,
+      },
+    ),
 };

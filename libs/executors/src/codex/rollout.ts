@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { closeSync, constants, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
@@ -64,7 +64,8 @@ export class Rollout {
 
   private read(path: string): void {
     const buffer = Buffer.allocUnsafe(64 * 1024);
-    const file = openSync(path, 'r');
+    // The agent can write this folder, and a pipe or a link in the file's place must not hold up the runner.
+    const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
     try {
       for (let length; (length = readSync(file, buffer, { position: this.offset })); this.offset += length)
         this.lines.push(this.decoder.write(buffer.subarray(0, length)));

@@ -2,11 +2,16 @@ import { z } from 'zod';
 import { agentFields } from '../agent-fields.js';
 import { commandAgentSchema, word } from '../command/command-agent.js';
 
-const { command, cwd, repositories, env, concurrency } = commandAgentSchema.shape;
+const { command, cwd, repositories, env, isolation, concurrency } = commandAgentSchema.shape;
 
 export const codingAgentFields = {
   ...agentFields,
-  ...{ command, cwd, repositories, env, concurrency },
+  command,
+  cwd,
+  repositories,
+  env,
+  isolation,
+  concurrency,
   /** For a run that names none. */
   model: z.string().trim().min(1).max(200).optional(),
 };

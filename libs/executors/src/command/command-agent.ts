@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isolationSchema } from '#processes';
 import { laneNameSchema } from '#rules';
 import { agentFields } from '../agent-fields.js';
 
@@ -18,6 +19,7 @@ export const commandAgentSchema = z.strictObject({
   /** Names from the config's `repositories`. With any, each run gets a lane of its own instead of `cwd`. */
   repositories: z.array(laneNameSchema).optional(),
   env: envSchema.optional(),
+  isolation: isolationSchema,
   concurrency: z.int('must be a whole number from 1 to 64').min(1).max(64).optional(),
 });
 

@@ -1,4 +1,5 @@
 import { childEnvironment, secretsOfChild } from '../child-environment.js';
+import { confinementFor, hostOf, waitForSandbox } from '../confining.js';
 import type { ExecutorType, RunContext, RunOutcome } from '../executor.js';
 import { overrule } from '../overrule.js';
 import { commandAgentSchema, type CommandAgent } from './command-agent.js';
@@ -19,11 +20,25 @@ export const command: ExecutorType<typeof commandAgentSchema> = {
   settle,
 };
 
-function start(agent: CommandAgent, run: RunContext): Promise<RunOutcome> {
+async function start(agent: CommandAgent, run: RunContext): Promise<RunOutcome> {
+  const ending = await waitForSandbox(run, agent.isolation);
+  if (ending) return ending;
+  const { repository, isUntrusted, serverUrl, cwd = agent.cwd } = run.request;
   const env = childEnvironment(run.request, agent.env);
   // Only a workflow's shell step has inputs.
   const kind = run.request.inputs ? 'shell-step' : 'command-agent';
-  const launch = { kind, command: agent.command, cwd: run.request.cwd ?? agent.cwd, env } as const;
+  const confinement = confinementFor(run, {
+    role: repository ? 'agent' : 'operator',
+    name: agent.profile,
+    config: agent.isolation,
+    cwd,
+    repository,
+    env,
+    ownEnv: agent.env,
+    command: agent.command,
+    hosts: isUntrusted ? hostOf(serverUrl) : undefined,
+  });
+  const launch = { kind, command: agent.command, cwd, env, confinement } as const;
   return supervise(run, launch, (child) => {
     const stdout = new OutputCapture(child.stdout, run, STDOUT, OUTPUT_CHARACTERS);
     return {

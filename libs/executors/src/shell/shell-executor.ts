@@ -5,7 +5,7 @@ import { commandAgentSchema } from '../command/command-agent.js';
 import { command } from '../command/command-executor.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
 
-const { cwd, env, concurrency } = commandAgentSchema.shape;
+const { cwd, env, isolation, concurrency } = commandAgentSchema.shape;
 
 const shellAgentSchema = z.strictObject({
   ...agentFields,
@@ -14,7 +14,10 @@ const shellAgentSchema = z.strictObject({
     [z.literal('any'), z.array(z.string().trim().min(1)).min(1)],
     'must list the commands that workflows may run here, exactly as their steps give them, or be "any"',
   ),
-  ...{ cwd, env, concurrency },
+  cwd,
+  env,
+  isolation,
+  concurrency,
 });
 
 type ShellAgent = z.output<typeof shellAgentSchema>;

@@ -1,4 +1,13 @@
-import { childEnvironment, notice, OutputCapture, patienceOf, pause, warning } from '#executors';
+import {
+  childEnvironment,
+  confinementFor,
+  notice,
+  OutputCapture,
+  patienceOf,
+  pause,
+  waitForSandbox,
+  warning,
+} from '#executors';
 import { endProcessesOf, RunProcess } from '#processes';
 import { checksFor, type GateResult } from '#rules';
 import { LaneError } from '../errors.js';
@@ -24,10 +33,21 @@ export function gatesFor({ name, gates = {} }: RepositoryConfig, verify: readonl
   return Object.entries(gates).filter(([gate]) => wanted.allGates || wanted.gates.includes(gate));
 }
 
+/** Throws when the job is interrupted. */
+export async function waitUntilGatesCanRun(
+  { run, repository, signal }: Job,
+  status: 'queued' | 'running',
+): Promise<void> {
+  const { isolation, gates = {} } = repository.config;
+  const ending = Object.keys(gates).length && (await waitForSandbox(run, isolation, status, () => signal.aborted));
+  if (ending) throw new DOMException('The wait for the sandbox was interrupted.', 'AbortError');
+  signal.throwIfAborted();
+}
+
 /** On a clean checkout of `commit`. A set-up that fails stands in for them all. Throws when the job is interrupted. */
 export async function runGates(job: Job, commit: string, gates: Gate[]): Promise<GateResult[]> {
   if (!gates.length) return [];
-  job.signal.throwIfAborted();
+  await waitUntilGatesCanRun(job, 'running');
   const { setup } = job.repository.config;
   return withCheckout(job, commit, async ({ folder }) => {
     try {
@@ -37,7 +57,7 @@ export async function runGates(job: Job, commit: string, gates: Gate[]): Promise
       for (const gate of gates) results.push(await runGate(job, folder, commit, gate));
       return results;
     } finally {
-      // Only now, since the gates may need a daemon that the set-up started, such as a database.
+      // Only now, since gates without a sandbox may need a daemon that the set-up started, such as a database.
       await endProcessesOf(job.run.request.runId, patienceOf(job.run));
     }
   });
@@ -51,12 +71,25 @@ async function runGate(job: Job, cwd: string, commit: string, [name, command]: G
   run.report({ status: 'running', reason: `${title} is running on ${short(commit)}.` });
   run.log(notice(`${title} runs on a clean checkout of ${short(commit)}: ${command}`));
 
+  const env = childEnvironment(run.request, repository.config.env);
+  const confinement = confinementFor(run, {
+    role: 'check',
+    name: repository.name,
+    config: repository.config.isolation,
+    cwd,
+    repository: { name: repository.name, sharedFolders: await repository.sharedFolders() },
+    env,
+    ownEnv: repository.config.env,
+    command: command.split(/\s+/),
+    hosts: run.request.isUntrusted && name !== SETUP ? [] : undefined,
+  });
   const child = await RunProcess.start({
     kind: name === SETUP ? 'setup' : 'gate',
     runId: run.request.runId,
     command: ['/bin/sh', '-c', SHELL, 'sh', command],
     cwd,
-    env: childEnvironment(run.request, repository.config.env),
+    env,
+    confinement,
   });
   const exited = new AbortController();
   void child.exited.then(() => exited.abort());

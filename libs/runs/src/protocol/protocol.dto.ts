@@ -94,6 +94,9 @@ export class AssignmentDto {
     optional: true,
   })
   lane?: LaneOrder;
+
+  @Field.boolean("The work is on a stranger's text or code, so its sandbox limits the network.", { optional: true })
+  isUntrusted?: boolean;
 }
 
 export class ControlDto {

@@ -54,17 +54,31 @@ export class WorkFeed {
     const held = [...seen.keys()];
     // A claimed run that the runner does not hold was lost on its way there, and is sent again.
     const runs = await this.db.sql<
-      Pick<Run, 'id' | 'eventId' | 'agentProfile' | 'controls'> & Partial<Pick<Run, 'execution'>>
+      Pick<Run, 'id' | 'eventId' | 'agentProfile' | 'controls'> &
+        Partial<Pick<Run, 'execution'>> & { isUntrusted: boolean | null }
     >`
-      SELECT id, event_id, agent_profile, controls, execution - 'terms' - 'pullRequest' - 'pullHead' AS execution FROM runs
+      SELECT id, event_id, agent_profile, controls, execution - 'terms' - 'pullRequest' - 'pullHead' AS execution,
+        trigger->'byStranger' = 'true' OR EXISTS (
+          SELECT FROM items WHERE items.id = runs.item_id AND items.snapshot->>'provider' = 'github' AND items.authorship->'author'->'trusted' = 'false'
+        ) AS is_untrusted
+      FROM runs
       WHERE org_id = ${orgId} AND ended_at IS NULL AND status = 'queued' AND runner_id = ${runnerId}
         AND claimed_at IS NOT NULL AND id <> ALL(${held})
       UNION ALL
-      SELECT id, event_id, agent_profile, controls, NULL FROM runs WHERE id = ANY(${held}) AND org_id = ${orgId} AND runner_id = ${runnerId}`;
+      SELECT id, event_id, agent_profile, controls, NULL, NULL FROM runs WHERE id = ANY(${held}) AND org_id = ${orgId} AND runner_id = ${runnerId}`;
     return {
-      assignments: runs.flatMap(({ id, eventId, agentProfile, execution }) =>
+      assignments: runs.flatMap(({ id, eventId, agentProfile, execution, isUntrusted }) =>
         execution
-          ? [{ runId: id, eventId: eventId ?? undefined, agentProfile, runKey: this.runKeys.of(id), ...execution }]
+          ? [
+              {
+                runId: id,
+                eventId: eventId ?? undefined,
+                agentProfile,
+                runKey: this.runKeys.of(id),
+                ...execution,
+                isUntrusted: isUntrusted || undefined,
+              },
+            ]
           : [],
       ),
       controls: runs.flatMap(({ id, controls }) => controls.slice(seen.get(id) ?? 0)),

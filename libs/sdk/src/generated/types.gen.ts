@@ -1951,6 +1951,10 @@ export type AssignmentDto = {
      * Where to work, and what to check afterwards. Without it, a lane of its own.
      */
     lane?: LaneOrder;
+    /**
+     * The work is on a stranger's text or code, so its sandbox limits the network.
+     */
+    isUntrusted?: boolean;
 };
 
 export type ControlDto = {

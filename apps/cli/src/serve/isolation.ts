@@ -1,0 +1,6 @@
+import type { Settings } from '#config';
+import { Isolation } from '#processes';
+
+/** The isolation of a runner with these settings and this config file. */
+export const isolationFor = ({ dataDir, isIsolatedByDefault }: Settings, configPath: string | undefined) =>
+  new Isolation(dataDir, isIsolatedByDefault, configPath ? [configPath] : []);

@@ -1,0 +1,57 @@
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import type { Subject } from './isolation.js';
+import { isWithin, quoted } from './paths.js';
+
+/** Each would point at a folder that the process cannot have, or that also serves programs which are not confined. */
+const STATE_VARIABLES =
+  /^(XDG_\w+_(HOME|DIR)|CLAUDE_CONFIG_DIR|(CODEX|CARGO|GRADLE_USER|COREPACK)_HOME|GOPATH|GOCACHE)$/;
+
+/**
+ * Points a process at its own home, temporary folder and cache. A folder that the config names instead is kept if the
+ * process may write it.
+ */
+export function variablesFor(
+  subject: Subject,
+  { home, tmp, cache }: { home: string; tmp: string; cache: string },
+  writable: string[],
+  owner: string,
+): Record<string, string | undefined> {
+  const { env, ownEnv = {} } = subject;
+  const folders = Object.entries({
+    ...Object.fromEntries(Object.keys(env).flatMap((name) => (STATE_VARIABLES.test(name) ? [[name, undefined]] : []))),
+    HOME: home,
+    TMPDIR: tmp,
+    XDG_CACHE_HOME: cache,
+    npm_config_cache: join(cache, 'npm'),
+    npm_config_store_dir: join(cache, 'pnpm'),
+    PIP_CACHE_DIR: join(cache, 'pip'),
+    YARN_CACHE_FOLDER: join(cache, 'yarn'),
+    GOMODCACHE: join(cache, 'go'),
+  }).map(([name, ours]): [string, string | undefined] => {
+    const given = ownEnv[name];
+    if (!given) return [name, ours];
+    if (!given.startsWith('/') || writable.some((folder) => isWithin(given, folder))) return [name, given];
+    subject.onRefusal(
+      `${name} is ignored, since the sandbox keeps ${given} from being written. To allow it, give ${owner} isolation: { write: [${given}] }.`,
+    );
+    return [name, ours];
+  });
+  // Go otherwise leaves its cache read-only, and it could not be removed.
+  return { ...Object.fromEntries(folders), ...(!ownEnv.GOFLAGS && { GOFLAGS: '-modcacherw' }) };
+}
+
+const identities = new LRUCache<string, string>({
+  max: 2,
+  ttl: 60_000,
+  memoMethod: (key) => spawnSync('git', ['config', key], { cwd: '/', encoding: 'utf8' }).stdout?.trim() ?? '',
+});
+
+/** Shell that gives git in this home folder the user's name and address. */
+export const identityPrelude = (home: string) =>
+  ['user.name', 'user.email'].flatMap((key) => {
+    const value = identities.memo(key);
+    const folder = quoted(join(home, '.config/git'));
+    return value ? `mkdir -p ${folder} && git config --file ${folder}/config ${key} ${quoted(value)}` : [];
+  });

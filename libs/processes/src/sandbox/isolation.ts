@@ -1,0 +1,219 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import type { Confinement } from './confinement.js';
+import { identityPrelude, variablesFor } from './environment.js';
+import type { Grants, IsolationConfig } from './grants.js';
+import { isWithin, outermost, quoted, realPathOf } from './paths.js';
+import { needsOfProgram, toolchainsOn } from './toolchains.js';
+
+/** Where people keep their files, and programs their sockets and scratch work. */
+const PRIVATE_FOLDERS = ['/home', '/Users', '/root', '/tmp', '/var/tmp', '/run/user', '/run/secrets', '/mnt/c/Users'];
+
+/** In a person's own checkout, these would run code the next time that they use git or an agent there. */
+const RUN_LATER = [
+  '.git/config',
+  '.git/hooks',
+  '.claude',
+  '.codex',
+  '.agents',
+  '.opencode',
+  '.mcp.json',
+  'opencode.json',
+  '.vscode',
+];
+
+const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|jar)$/;
+
+/** Our own CLI, which agents call, and the sandbox's helper, which is among its packages. */
+function ownPackage(): string[] {
+  const root = dirname(createRequire(import.meta.url).resolve('parallax/package.json'));
+  const packages = /^.*?\/node_modules(?=\/)/.exec(root)?.[0];
+  return packages ? [packages] : ['dist', 'node_modules', 'package.json'].map((name) => join(root, name));
+}
+
+const existing = (paths: string[]) => paths.flatMap((path) => realPathOf(path) ?? []);
+
+/** Any name, fit to be a folder's, and unlike that of any other. */
+const folderName = (name: string) =>
+  `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
+
+function made(...parts: string[]): string {
+  const folder = join(...parts);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return realPathOf(folder) ?? folder;
+}
+
+/** A folder that is in the way was made before the grant, and is kept beside the link. */
+function linking(target: string, link: string): string {
+  const [to, at, parent] = [target, link, dirname(link)].map(quoted);
+  return `[ ${at} -ef ${to} ] || { mkdir -p ${parent}; [ -L ${at} ] || [ ! -d ${at} ] || mv ${at} ${at}.$$; ln -sfn ${to} ${at}; }`;
+}
+
+/** One process, as far as its confinement depends on it. */
+export interface Subject {
+  runId: string;
+  /** `operator` is a program of the operator's own, outside a lane. `check` is a repository's set-up or gate. */
+  role: 'operator' | 'agent' | 'check';
+  /** The agent's profile, or for a check the repository's name. */
+  name: string;
+  config: IsolationConfig;
+  cwd: string | undefined;
+  isReadOnly?: boolean | undefined;
+  /** The lane's repository, and the folders of its clone that the lane borrows. */
+  repository?: { name: string; sharedFolders: string[] } | undefined;
+  /** The work is on a stranger's text or code. */
+  isUntrusted: boolean;
+  /** All that it may reach, besides what is granted. Undefined for the whole network. */
+  hosts?: string[] | undefined;
+  /** Its whole environment, and the part of that which the config gives. */
+  env: NodeJS.ProcessEnv;
+  ownEnv: Record<string, string> | undefined;
+  /** The command from the config. Its program and the scripts that it names by their whole paths may be read. */
+  command?: string[] | undefined;
+  /** Where its program looks for a login, relative to the home folder. See `loginFolder`. */
+  loginFile?: string | undefined;
+  onRefusal(advice: string): void;
+}
+
+/** Decides, for one runner, what each process may touch. */
+export class Isolation {
+  private clones: string[] = [];
+
+  constructor(
+    private readonly dataDir: string,
+    /** Off, only an agent or repository that has an `isolation` of its own is confined. */
+    private readonly isOnByDefault = true,
+    /** The config file, wherever it is. */
+    private readonly privatePaths: string[] = [],
+  ) {}
+
+  /** Names the clones of the runner's repositories. */
+  hide(clones: string[]): void {
+    this.clones = clones;
+  }
+
+  isOn(config: IsolationConfig): boolean {
+    return config === undefined ? this.isOnByDefault : config !== 'none';
+  }
+
+  /** Holds an agent's own login, as `auth.json`. All its homes link to that file, since a copy's tokens would go stale. */
+  loginFolder(profile: string): string {
+    return made(this.dataDir, 'sandbox', 'agents', folderName(profile), 'login');
+  }
+
+  /** Removes the folders that were made for one run. */
+  async forget(runId: string): Promise<void> {
+    await rm(join(this.dataDir, 'sandbox', 'runs', folderName(runId)), { recursive: true, force: true });
+  }
+
+  /** Undefined for a process that is not to be confined. It makes the folders that the process is given. */
+  confinementOf(subject: Subject): Confinement | undefined {
+    if (!this.isOn(subject.config)) return undefined;
+    const grants: Grants = typeof subject.config === 'object' ? subject.config : {};
+    const home = realPathOf(homedir()) ?? homedir();
+    const expanded = (paths: string[] = []) =>
+      paths.map((path) => path.replace(/^~/, () => home).replace(/(?<=.)\/+$/, ''));
+    const [read, write] = [expanded(grants.read), expanded(grants.write)];
+    const programs = (subject.command ?? [])
+      .filter((word, index) => word.startsWith('/') && (index === 0 || SCRIPT.test(word)))
+      .flatMap((word) => needsOfProgram(word, home));
+    const ours = existing([this.dataDir, ...this.privatePaths]);
+    const common = {
+      owner: `the ${subject.role === 'check' ? 'repository' : 'agent'} "${subject.name}"`,
+      onRefusal: (advice: string) => subject.onRefusal(advice),
+    };
+    if (subject.role === 'operator') {
+      const own = existing([...write, ...(subject.cwd ? [subject.cwd] : [])]).filter((path) =>
+        ours.some((folder) => path !== folder && isWithin(path, folder)),
+      );
+      return {
+        ...common,
+        hidden: ours,
+        readable: existing([...read, ...programs]),
+        writable: own.length ? ['/', ...own] : undefined,
+        protected: [],
+        hosts: undefined,
+        mayUseSockets: true,
+        env: {},
+        prelude: [],
+        grantFor: () => undefined,
+      };
+    }
+
+    const hidden = [...new Set([...ours, ...existing([home, tmpdir(), ...PRIVATE_FOLDERS, ...this.clones])])].filter(
+      (path) => path !== '/',
+    );
+    const isHidden = (path: string) => hidden.some((folder) => isWithin(path, folder));
+    const tools = [
+      ...toolchainsOn(subject.env.PATH ?? '', home, isHidden),
+      ...programs,
+      ...ownPackage(),
+      process.execPath,
+    ].filter(
+      // No folder is shown for a toolchain's sake if it holds something else that is hidden.
+      (path) => isHidden(path) && existsSync(path) && !hidden.some((folder) => isWithin(folder, path)),
+    );
+    const own = this.foldersOf(subject);
+    const [cwd] = existing(subject.cwd ? [subject.cwd] : []);
+    const borrowed = existing([
+      ...(subject.repository?.sharedFolders ?? []),
+      ...(cwd && subject.isReadOnly ? [cwd] : []),
+    ]);
+    const readable = outermost([...tools, ...read.filter(existsSync), ...existing(read), ...borrowed]);
+    const writable = [...(cwd && !subject.isReadOnly ? [cwd] : []), ...Object.values(own), ...existing(write)];
+
+    // Its home is another, so what it may use of the real one is linked into that.
+    const shown = outermost([...tools, ...read, ...write]).filter(
+      (path) => path !== home && isWithin(path, home) && existsSync(path),
+    );
+    const links = shown.map((path) => [realPathOf(path) ?? path, join(own.home, relative(home, path))] as const);
+    if (own.login && subject.loginFile) links.push([join(own.login, 'auth.json'), join(own.home, subject.loginFile)]);
+
+    return {
+      ...common,
+      hidden,
+      readable,
+      writable,
+      protected: cwd && !subject.repository ? existing(RUN_LATER.map((name) => join(cwd, name))) : [],
+      hosts: subject.hosts && [...subject.hosts, ...(grants.hosts ?? [])],
+      mayUseSockets: grants.sockets ?? false,
+      env: variablesFor(subject, own, [...write, ...writable], common.owner),
+      // A lane's own config names the user, but the agent's `cwd` relies on the hidden home folder for that.
+      prelude: [
+        ...links.map(([target, link]) => linking(target, link)),
+        ...(subject.repository ? [] : identityPrelude(own.home)),
+      ],
+      grantFor(named) {
+        const path = isWithin(named, own.home) ? join(home, relative(own.home, named)) : named;
+        const isAllowed = [...ours, ...writable].some((folder) => isWithin(path, folder));
+        if (isAllowed || path === home || hidden.includes(path)) return undefined;
+        const spelled = isWithin(path, home) ? `~/${relative(home, path)}` : path;
+        if (isHidden(path) && !readable.some((folder) => isWithin(path, folder)))
+          return existsSync(path) ? `read: [${spelled}]` : undefined;
+        return `write: [${existsSync(path) ? spelled : dirname(spelled)}]`;
+      },
+    };
+  }
+
+  /**
+   * What one process leaves in these, the next may run. So a stranger's work shares none with other work, and the
+   * checks share none with the agents whose work they judge.
+   */
+  private foldersOf({ runId, role, name, repository, isUntrusted, loginFile }: Subject) {
+    const root = join(this.dataDir, 'sandbox');
+    const ofRun = (purpose: string) => made(root, 'runs', folderName(runId), role, purpose);
+    return {
+      home:
+        role === 'check'
+          ? ofRun('home')
+          : made(root, 'agents', folderName(name), isUntrusted ? 'strangers-home' : 'home'),
+      tmp: ofRun('tmp'),
+      cache: repository && !isUntrusted ? made(root, 'caches', folderName(repository.name), role) : ofRun('cache'),
+      ...(loginFile && { login: this.loginFolder(name) }),
+    };
+  }
+}

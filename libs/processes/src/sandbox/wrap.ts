@@ -1,0 +1,100 @@
+import which from 'which';
+import type { Confinement } from './confinement.js';
+import { quoted } from './paths.js';
+import type { Proxy } from './proxy.js';
+
+const SHELL = '/bin/sh';
+const LOOPBACK = /^(localhost|127\.|\[::1\])/;
+
+/** The library looks for its shell with a process that it gives one second, which a busy machine can miss. */
+const TRIES = 5;
+
+export interface Wrapped {
+  command: string[];
+  /** Call it once the process is gone. */
+  release(): Promise<void>;
+}
+
+function scriptOf(command: string[], { hosts, env, prelude }: Confinement): string {
+  // The library keeps loopback off the proxy, but Parallax and a local model are there.
+  const direct = hosts?.some((host) => LOOPBACK.test(host)) ? { NO_PROXY: '', no_proxy: '' } : {};
+  // These are set inside the sandbox, after the library has set its own.
+  const variables: Confinement['env'] = { ...env, ...direct, ...(hosts && { NODE_USE_ENV_PROXY: '1' }) };
+  return [
+    ...Object.entries(variables).flatMap(([name, value]) =>
+      value === undefined ? [] : `export ${name}=${quoted(value)}`,
+    ),
+    ...prelude.map((line) => `{ ${line}; } >/dev/null 2>&1 </dev/null`),
+    `exec ${command.map(quoted).join(' ')}`,
+  ].join('\n');
+}
+
+async function wrapperFor(command: string, confinement: Confinement, proxy: Proxy | undefined) {
+  const { hidden, readable, writable, hosts, mayUseSockets } = confinement;
+  const common = {
+    command,
+    binShell: SHELL,
+    needsNetworkRestriction: hosts !== undefined,
+    readConfig: { denyOnly: hidden, allowWithinDeny: [...readable, ...(proxy?.socket ? [proxy.socket] : [])] },
+    writeConfig: writable && {
+      allowOnly: ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/tty', ...writable],
+      denyWithinAllow: confinement.protected,
+    },
+    allowAllUnixSockets: mayUseSockets,
+    allowGitConfig: true,
+  };
+  if (process.platform === 'darwin') {
+    const { wrapCommandWithSandboxMacOS } =
+      await import('@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js');
+    const readConfig = {
+      ...common.readConfig,
+      allowWithinDeny: [...readable, ...(writable ?? []).filter((path) => path !== '/')],
+    };
+    const line = wrapCommandWithSandboxMacOS({
+      ...common,
+      readConfig,
+      httpProxyPort: proxy?.port,
+      proxyAuthToken: proxy?.token,
+      allowPty: true,
+    });
+    return { line, cleanUp: () => undefined };
+  }
+  const linux = await import('@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js');
+  const line = await linux.wrapCommandWithSandboxLinux({
+    ...common,
+    // By their whole paths, since the process's own PATH may lead into its lane.
+    bwrapPath: await which('bwrap'),
+    socatPath: proxy && (await which('socat')),
+    httpSocketPath: proxy?.socket,
+    socksSocketPath: proxy?.socket,
+    // Its search for files to protect is of the runner's folder, and not of the process's.
+    ripgrepConfig: { command: '/bin/true' },
+  });
+  return { line, cleanUp: () => linux.cleanupBwrapMountPoints() };
+}
+
+/** The command that runs this one in a sandbox: bubblewrap on Linux, and Seatbelt on macOS. */
+export async function wrap(command: string[], confinement: Confinement): Promise<Wrapped> {
+  const { hosts, owner } = confinement;
+  const refuse = (address: string) =>
+    confinement.onRefusal(
+      `The sandbox refused a connection to ${address}. To allow it, give ${owner} isolation: { hosts: ['${address}'] }.`,
+    );
+  const proxy = hosts && (await (await import('./proxy.js')).startProxy(hosts, refuse));
+  for (let tries = 1; ; tries++) {
+    try {
+      const { line, cleanUp } = await wrapperFor(scriptOf(command, confinement), confinement, proxy);
+      return {
+        command: [SHELL, '-c', `exec ${line}`],
+        async release() {
+          cleanUp();
+          await proxy?.close();
+        },
+      };
+    } catch (error) {
+      if (tries < TRIES) continue;
+      await proxy?.close();
+      throw error;
+    }
+  }
+}
