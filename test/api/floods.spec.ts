@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { sign } from '@octokit/webhooks-methods';
 import { Webhook } from 'standardwebhooks';
+import { eventually } from '../support/eventually.js';
 import { aRoute, HOOK_SECRET, labelled, useWorld } from '../support/world.js';
 
 const MIB = 2 ** 20;
@@ -35,6 +36,20 @@ async function stall(url, body, headers) {
   };
 }
 
+/** A write ends once the kernel has the bytes, which may be long before a busy server reads them. */
+function untilServerHasRead() {
+  const port = `:${Number(new URL(world.product.url).port).toString(16).toUpperCase().padStart(4, '0')}`;
+  const ESTABLISHED = '01';
+  return eventually(() => {
+    const queues = readFileSync('/proc/net/tcp', 'utf8')
+      .split('\n')
+      .map((line) => line.trim().split(/\s+/))
+      .filter(([, local, remote, state]) => state === ESTABLISHED && [local, remote].some((end) => end.endsWith(port)))
+      .map(([, , , , unsentAndUnread]) => unsentAndUnread);
+    expect(new Set(queues)).toEqual(new Set(['00000000:00000000']));
+  });
+}
+
 const stallMany = (count, ...what) => Promise.all(Array.from({ length: count }, () => stall(...what)));
 const finishAll = async (stalled) => new Set((await Promise.all(stalled.map(({ finish }) => finish()))).map(String));
 
@@ -63,7 +78,7 @@ it("acts on a tracker's slow, genuine delivery that a flood has pushed out of me
   await finishAll(forged);
 });
 
-it('keeps a small generic delivery through a flood, and has room for the second try of a large one', async () => {
+onLinux('keeps a small generic delivery through a flood, and has room for the second try of a large one', async () => {
   const agent = world.agent();
   const { project } = await world.api.saveProject({
     body: { id: 'alerts', provider: 'webhook', webhookSecret: HOOK_SECRET },
@@ -79,8 +94,10 @@ it('keeps a small generic delivery through a flood, and has room for the second 
     return stall(project.webhookUrl, Buffer.from(body), headersOf(name, body, HOOK_SECRET));
   };
   const duringFlood = async (...genuine) => {
-    // The flood is read to its end, so it is certain to have overrun the budget.
+    await untilServerHasRead();
     const forged = await stallMany(100, project.webhookUrl, FILLER.subarray(0, MIB), headersOf('forged', '', 'guess'));
+    // The server now has the whole flood at once, so it is certain to have overrun the budget.
+    await untilServerHasRead();
     expect(await finishAll(forged)).toEqual(new Set(['401,invalid_signature']));
     return Promise.all(genuine.map(({ finish }) => finish()));
   };
