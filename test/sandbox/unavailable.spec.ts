@@ -15,12 +15,17 @@ onLinux('keeps a run queued with the fix while there is no sandbox, and runs it 
   const agent = { profile: 'script', executor: 'command', command: ['/bin/sh', '-c', `: > ${mark}`] };
   const product = await Product.start({ config: { agents: [agent] }, env: { ...CONFINED, PATH: programs } });
   try {
-    await product.api.createRun({ body: { agentProfile: 'script', prompt: 'Go' } });
+    const { card } = await product.api.createCard({ body: { title: 'Go', assignee: { agent: 'script' } } });
     const runLike = (shape) =>
       eventually(async () => expect((await product.api.listRuns()).runs).toMatchObject([shape]));
     await runLike({
       status: 'queued',
       statusReason: expect.stringMatching(/needs bubblewrap and socat\. Run: .*bubblewrap socat$/),
+    });
+    expect((await product.cli('status')).stdout).toMatch(/queued run[^]*needs bubblewrap and socat\. Run: /i);
+    expect((await product.api.getCard({ path: { id: String(card.number) } })).card).toMatchObject({
+      activity: 'waiting',
+      reason: expect.stringContaining('needs bubblewrap and socat'),
     });
 
     writeFiles(programs, {

@@ -33,6 +33,7 @@ async function gather(api: Parallax) {
     { gates },
     { waiting, held, parked, withoutAgent },
     asking,
+    queued,
     failed,
     beads,
   ] = await Promise.all([
@@ -46,6 +47,7 @@ async function gather(api: Parallax) {
     api.listGates({ query: { limit: MOST_LISTED } }),
     api.listQueue({ query: { limit: 1 } }),
     api.listRuns({ query: { status: 'awaiting_approval', limit: MOST_LISTED } }),
+    api.listRuns({ query: { status: 'queued', limit: MOST_LISTED } }),
     api.listEffects({ query: { status: 'failed', limit: MOST_LISTED } }),
     beadsOf(api),
   ]);
@@ -62,7 +64,10 @@ async function gather(api: Parallax) {
       beads,
       queue: { waiting, held, parked, withoutAgent },
     },
-    ...{ awaitingApproval: asking.runs, failedEffects: failed.effects, moreFailedEffects: !!failed.nextCursor },
+    awaitingApproval: asking.runs,
+    queuedRuns: queued.runs.filter(({ statusReason }) => statusReason),
+    failedEffects: failed.effects,
+    moreFailedEffects: !!failed.nextCursor,
   };
 }
 
@@ -133,6 +138,15 @@ function describe(session: Session, report: Report): string[] {
     ]),
     pausesTable(session, report.pauses),
     runnersTable(session, report.runners),
+    out.table(
+      report.queuedRuns,
+      [
+        ['queued run', (run) => run.id],
+        ['agent', (run) => run.agentProfile],
+        ['title', (run) => run.title, 'clip'],
+      ],
+      (run) => run.statusReason,
+    ),
     [approvals, report.awaitingApproval.map((run) => howToAnswer(session, run)).find(Boolean)]
       .filter(Boolean)
       .join('\n'),

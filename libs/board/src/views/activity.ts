@@ -19,7 +19,8 @@ export function activityOf(
   { run, request, blockers }: Surroundings,
 ): Pick<CardDto, 'activity' | 'reason'> {
   if (run?.slot === null) return { activity: 'running', reason: `the work of ${run.agentProfile} is being checked` };
-  if (run?.limitWait) return { activity: 'waiting', reason: run.statusReason };
+  if (run?.limitWait || (run?.status === 'queued' && run.statusReason))
+    return { activity: 'waiting', reason: run.statusReason };
   if (run) {
     const doing = run.status === 'awaiting_approval' ? 'waits for an answer' : 'is working on it';
     return { activity: 'running', reason: `${run.agentProfile} ${doing}` };
