@@ -75,7 +75,7 @@ it('init --yes leaves paying keys out and says so, but keeps a subscription toke
 });
 
 describeInTerminal('init, in a terminal', () => {
-  it("asks how Claude Code pays, which is its sign-in unless the key is chosen, and about Codex's network", async () => {
+  it("asks how Claude Code pays, which is its sign-in unless the key is chosen, and about an unconfined Codex's network", async () => {
     const fresh = machineWithClis();
     const PATH = `${join(fresh.home, 'bin')}:/usr/bin:/bin`;
     const env = {
@@ -84,6 +84,7 @@ describeInTerminal('init, in a terminal', () => {
       PARALLAX_DATA_DIR: fresh.dataDir,
       ANTHROPIC_API_KEY: KEY,
       CODEX_API_KEY: KEY,
+      PARALLAX_ISOLATION: 'none',
     };
     const terminal = new Terminal('init --mode all-in-one --no-hermes --cli claude --cli codex', env, {
       cols: 160,

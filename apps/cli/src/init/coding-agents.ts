@@ -10,6 +10,9 @@ import {
 import { addRepository } from './repository.js';
 import type { Setup } from './step.js';
 
+/** These name the user's own state, which a confined agent does not share. */
+const OWN_FOLDERS = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME'];
+
 async function chooseClis({ options, dialogue, draft }: Setup): Promise<CodingCli[]> {
   if (options.cli === false) return [];
   const installed = findCodingClis();
@@ -28,7 +31,7 @@ async function chooseClis({ options, dialogue, draft }: Setup): Promise<CodingCl
   const advice = dialogue.canAsk || initial.length ? '' : ` To add one as an agent, give --cli ${fresh[0]}.`;
   dialogue.say(`Found ${new Intl.ListFormat('en').format(fresh.map((name) => CODING_CLIS[name].title))}.${advice}`);
   const choices = fresh.map((name) => ({ value: name, label: CODING_CLIS[name].title }));
-  const question = 'Which coding CLIs should take work? They run commands as you, without asking.';
+  const question = 'Which coding CLIs should take work? They run commands without asking.';
   return (await dialogue.chooseMany(question, choices, initial)).filter(isCodingCli);
 }
 
@@ -38,7 +41,7 @@ async function choosePayingKeys({ options, dialogue, draft }: Setup, name: Codin
   const keys = payingKeys.filter((key) => draft.environment[key]?.trim());
   if (!keys.length) {
     if (name === 'codex' && draft.environment.OPENAI_API_KEY)
-      dialogue.warn('OPENAI_API_KEY does not sign Codex in. Run "codex login", or give a key as CODEX_API_KEY.');
+      dialogue.warn('OPENAI_API_KEY does not sign Codex in. Sign it in, or give a key as CODEX_API_KEY.');
     return [];
   }
   if (options.useApiKey) return keys;
@@ -57,30 +60,35 @@ async function choosePayingKeys({ options, dialogue, draft }: Setup, name: Codin
   return (await dialogue.choose(`How should ${title} pay?`, choices, 'sign-in')) === 'key' ? keys : [];
 }
 
-async function chooseNetwork({ options, dialogue }: Setup): Promise<boolean> {
+/** Undefined leaves it to the sandbox: Parallax's has the network, and Codex's own does not. */
+async function chooseNetwork({ options, dialogue, isolation }: Setup): Promise<boolean | undefined> {
   if (options.codexNetwork) return true;
+  if (isolation.isOn(undefined)) return undefined;
   if (!dialogue.canAsk) {
     dialogue.say(
       "Codex's commands get no network. For gh and for installing packages, set network: true on the agent.",
     );
-    return false;
+    return undefined;
   }
   const choices = [
     { value: 'yes', label: 'Yes', hint: 'gh, git push and installing packages need it, and so do the GitHub routes' },
     { value: 'no', label: 'No', hint: 'its sandbox stays offline' },
   ];
-  return (await dialogue.choose("May Codex's commands use the network?", choices, 'yes')) === 'yes';
+  return (await dialogue.choose("May Codex's commands use the network?", choices, 'yes')) === 'yes' || undefined;
 }
 
 /** A service has none of this shell's variables, so those that sign the CLI in are kept for it. */
 async function addAgent(setup: Setup, name: CodingCli): Promise<void> {
   const { draft, dialogue } = setup;
+  const isConfined = setup.isolation.isOn(undefined);
   const taken = draft.entries('agents').map(({ profile }) => profile);
   let profile: string = name;
   for (let nth = 2; taken.includes(profile); nth++) profile = `${name}-${nth}`;
   const valueOf = (variable: string) => draft.environment[variable]?.trim() ?? '';
   const clouds = Object.entries(name === 'claude' ? CLAUDE_CLOUDS : {}).filter(([cloud]) => valueOf(cloud));
-  const settings = [...CODING_CLIS[name].settings, ...clouds.flat(2)].filter(valueOf);
+  const settings = [...CODING_CLIS[name].settings, ...clouds.flat(2)].filter(
+    (variable) => valueOf(variable) && !(isConfined && OWN_FOLDERS.includes(variable)),
+  );
   const keys = await choosePayingKeys(setup, name);
   const kept = [...keys, ...settings];
   const env = Object.fromEntries(kept.map((variable) => [variable, draft.keepSecret(variable, valueOf(variable))]));
@@ -90,6 +98,13 @@ async function addAgent(setup: Setup, name: CodingCli): Promise<void> {
   dialogue.say(
     `Added the agent ${profile}, with ${payment}.${settings.length ? ` It keeps ${settings.join(', ')}.` : ''}`,
   );
+  const cloudLogin = settings.includes('AWS_PROFILE')
+    ? '~/.aws'
+    : settings.includes('GOOGLE_APPLICATION_CREDENTIALS') && valueOf('GOOGLE_APPLICATION_CREDENTIALS');
+  if (isConfined && cloudLogin)
+    dialogue.warn(
+      `The sandbox hides ${cloudLogin}. To let ${profile} use it, give it isolation: { read: [${cloudLogin}] }.`,
+    );
 }
 
 export async function addCodingAgents(setup: Setup): Promise<void> {

@@ -112,8 +112,14 @@ export class ConfigDraft {
   }
 
   /** Gives a field a new secret, under the variable that it has if no other field uses that. */
-  replaceSecret(section: Section, index: number, field: string, wanted: string, secret: string): void {
-    const present = /^\$\{(\w+)\}$/.exec(String(this.document.getIn([section, index, field])))?.[1];
+  replaceSecret(
+    section: Section,
+    index: number,
+    field: string | [string, string],
+    wanted: string,
+    secret: string,
+  ): void {
+    const present = /^\$\{(\w+)\}$/.exec(String(this.document.getIn([section, index, field].flat())))?.[1];
     const mayReplace = present && this.usesOf(present) === 1 ? present : undefined;
     this.set(section, index, field, this.keepSecret(wanted, secret, mayReplace));
   }

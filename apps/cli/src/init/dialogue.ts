@@ -42,9 +42,11 @@ const unattended: Dialogue = {
   end: (text) => writeTo(process.stdout, `\n${text}`),
 };
 
+export class Canceled extends SetupError {}
+
 async function answerTo<Answer>(prompt: Promise<Answer | symbol>): Promise<Answer> {
   const answer = await prompt;
-  if (typeof answer === 'symbol') throw new SetupError('Canceled. Nothing was written.');
+  if (typeof answer === 'symbol') throw new Canceled('Canceled. Nothing was written.');
   return answer;
 }
 
@@ -73,8 +75,8 @@ const inTerminal: Dialogue = {
   },
 };
 
-export function openDialogue(isUnattended: boolean): Dialogue {
+export function openDialogue(isUnattended: boolean, title: string): Dialogue {
   if (isUnattended || !process.stdin.isTTY || !process.stdout.isTTY) return unattended;
-  clack.intro('Parallax set-up. Nothing is written until the end.');
+  clack.intro(printable(title));
   return inTerminal;
 }

@@ -119,6 +119,6 @@ export async function addRoute(setup: Setup): Promise<void> {
   const { target, execution } = parsed.value;
   const agent = draft.entries('agents').find(({ profile }) => profile === target.agentRef?.profile);
   const codex = agent?.executor === 'codex' ? (agent as Extract<AgentConfig, { executor: 'codex' }>) : undefined;
-  const offline = codex && networkProblem(codex, execution.prompt, codex.isolation !== 'none');
+  const offline = codex && networkProblem(codex, execution.prompt, setup.isolation.isOn(codex.isolation));
   if (offline) dialogue.warn(`${offline.problem} ${offline.fix}`);
 }

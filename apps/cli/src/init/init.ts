@@ -14,10 +14,12 @@ import { defaultMode, type Mode } from '../lifecycle/mode.js';
 import { runningProcesses } from '../lifecycle/process-records.js';
 import { launchFrom, presentLaunch } from '../lifecycle/start.js';
 import { listSteps } from '../serve/announce.js';
+import { isolationFor } from '../serve/isolation.js';
 import { addCodingAgents } from './coding-agents.js';
 import { ConfigDraft } from './config-draft.js';
 import { openDialogue, type Dialogue } from './dialogue.js';
 import { addHermesAgents } from './hermes-agents.js';
+import { prepareConfinement } from './sandbox.js';
 import { settleServerLogin } from './server-login.js';
 import type { InitOptions, Setup } from './step.js';
 
@@ -96,9 +98,10 @@ export async function init(options: InitOptions): Promise<void> {
   if (options.set && !options.template) throw new SetupError('--set fills in a template. Give --template too.');
   const launch = launchFrom(settings, options, presentLaunch(dataDir));
   const draft = new ConfigDraft(launch.config ?? defaultConfigPath(settings), dataDir);
-  const dialogue = openDialogue(options.yes ?? false);
+  const dialogue = openDialogue(options.yes ?? false, 'Parallax set-up. Nothing is written until the end.');
   const mode = await chooseMode(options, launch.mode, dialogue);
-  const setup = { mode, options, settings, dialogue, draft, leftOut: new Set<string>() };
+  const isolation = isolationFor(settings, draft.path);
+  const setup = { mode, options, settings, dialogue, draft, isolation, leftOut: new Set<string>() };
 
   const saveLogin = mode === 'runner' ? await settleServerLogin(setup) : undefined;
   const { runnerName } = readSettings({ PARALLAX_RUNNER_NAME: options.name });
@@ -109,7 +112,7 @@ export async function init(options: InitOptions): Promise<void> {
     await (await import('./projects.js')).addProjects(setup);
     await (await import('./first-route.js')).addRoute(setup);
   }
-  await readSections(draft.file, mode).catch((error: unknown) =>
+  const sections = await readSections(draft.file, mode).catch((error: unknown) =>
     dialogue.warn(`Mend this before starting:\n${messageOf(error)}`),
   );
 
@@ -118,8 +121,9 @@ export async function init(options: InitOptions): Promise<void> {
   if (stopsBeingRunner) forgetRunnerLogin(dataDir);
   const needsRestart = (saveLogin?.() ?? false) || stopsBeingRunner || isRenamed;
   rememberNode();
+  const hasSignedIn = await prepareConfinement(setup, sections ?? {});
   const outcome =
-    isConfigChanged || needsRestart
+    isConfigChanged || needsRestart || hasSignedIn
       ? `Saved ${draft.path}. Its secrets are in ${dataDir}, in files that only you can read.`
       : `${draft.path} needed no change.`;
   dialogue.end(`${outcome}\n\nNext:\n${nextSteps(setup, needsRestart)}`);

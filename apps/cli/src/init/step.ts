@@ -1,4 +1,5 @@
 import type { Settings } from '#config';
+import type { Isolation } from '#processes';
 import type { Mode } from '../lifecycle/mode.js';
 import type { ConfigDraft } from './config-draft.js';
 import type { Dialogue } from './dialogue.js';
@@ -38,6 +39,7 @@ export interface Setup {
   settings: Settings;
   dialogue: Dialogue;
   draft: ConfigDraft;
+  isolation: Isolation;
   /** The agents that were found on this machine, and are not in the config. */
   leftOut: Set<string>;
 }

@@ -1,6 +1,7 @@
 import type { Settings } from '#config';
 import type { AgentConfig } from '#executors';
 import type { RepositoryConfig } from '#lanes';
+import type { Isolation } from '#processes';
 import type { Route, Workflow } from '#rules';
 import type { BeadsStoreConfig } from '#runner';
 import type { Parallax } from '#sdk';
@@ -42,6 +43,8 @@ export interface Machine {
   mode: Mode;
   settings: Settings;
   spell: Spell;
+  /** As the runner would have it. */
+  isolation: Isolation;
   processes: ProcessRecord[];
   agents: AgentConfig[] | undefined;
   repositories: RepositoryConfig[] | undefined;

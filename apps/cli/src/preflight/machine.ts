@@ -4,6 +4,7 @@ import { dataDirVariable, spellWith } from '../invocation.js';
 import { readSections } from '../lifecycle/launch.js';
 import { runningProcesses } from '../lifecycle/process-records.js';
 import { launchFrom, presentLaunch, type LaunchOptions } from '../lifecycle/start.js';
+import { isolationFor } from '../serve/isolation.js';
 import { readConfigFile } from '../serve/process.js';
 import { failed, passed, warning, type Finding, type Machine } from './check.js';
 
@@ -42,10 +43,13 @@ export async function inspectMachine(options: LaunchOptions & { hermesHome?: str
   }
 
   const hermesProfiles = findHermesProfiles(hermesHome(options.hermesHome, environment));
+  const isolation = isolationFor(settings, file?.path);
+  isolation.hide((runner?.repositories ?? []).map(({ path }) => path));
   const machine: Machine = {
     mode,
     settings,
     spell,
+    isolation,
     processes,
     agents: runner?.agents,
     repositories: runner?.repositories,

@@ -12,6 +12,7 @@ import { checkNode } from './node-check.js';
 import { checkProjects } from './project-checks.js';
 import { checkRepositories } from './repository-checks.js';
 import { checkRoutes } from './route-checks.js';
+import { checkSandbox } from './sandbox-checks.js';
 import { checkServer } from './server-check.js';
 import { checkSmokeRuns } from './smoke.js';
 
@@ -37,6 +38,7 @@ async function gather(options: PreflightOptions): Promise<Finding[]> {
   };
   const [node, ...rest] = await Promise.all([
     run('service', checkNode),
+    run('sandbox', checkSandbox),
     run('agents', checkAgents),
     ...(options.smoke ? [run('smoke runs', checkSmokeRuns)] : []),
     run('accounts', checkAccounts),

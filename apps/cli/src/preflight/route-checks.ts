@@ -2,7 +2,6 @@ import { networkProblem } from '#executors';
 import { fitsAgentRef, formatProblem, listWarnings, type Problem, type Route } from '#rules';
 import type { Parallax } from '#sdk';
 import { promptly } from '../client/server-probe.js';
-import { isolationFor } from '../serve/isolation.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 
 /** The file's, which a reload would put in force, and whatever else the server has. */
@@ -99,7 +98,7 @@ export const checkRoutes: Check = async (machine, api) => {
     const local = machine.agents?.find(({ profile }) => profile === agent?.profile);
     const offline =
       local?.executor === 'codex' &&
-      networkProblem(local, route.execution.prompt, isolationFor(machine.settings, undefined).isOn(local.isolation));
+      networkProblem(local, route.execution.prompt, machine.isolation.isOn(local.isolation));
     if (offline && agent?.status !== 'disabled') return [warning(subject, offline.problem, offline.fix), ...findings];
     return [
       agent ? judgeAgent(subject, agent, machine) : skipped(subject, 'Its agent can be checked once the server runs.'),

@@ -2,7 +2,6 @@ import { createExecutor, Wakeup, type AgentConfig, type RunContext } from '#exec
 import { sandboxProblem, type Isolation } from '#processes';
 import { maskSecrets, newId } from '#rules';
 import { isCodingExecutor } from '../finders/coding-clis.js';
-import { isolationFor } from '../serve/isolation.js';
 import { failed, passed, skipped, type Check, type Finding } from './check.js';
 
 const PROMPT = 'This is a test of your set-up. Use no tool, and answer with the one word OK.';
@@ -45,14 +44,12 @@ async function smoke(
   const { model, costUsd } = outcome.usage ?? {};
   if (outcome.status === 'completed' && outcome.output)
     return passed(subject, `It answered${model ? `, on ${model}` : ''}${costUsd ? `, for $${costUsd}` : ''}.`);
-  const fix =
-    "Sign the program in as the runner's user, or give its key in the agent's env. Check its model and contract.";
+  const fix = "Sign the agent in, or give its key in the agent's env. Check its model and contract.";
   return failed(subject, maskSecrets(outcome.error ?? 'It gave no answer.', executor.secrets), fix, 'smoke');
 }
 
 /** The agents are in process groups of their own, so a signal to this process has to be passed on. */
-export const checkSmokeRuns: Check = async ({ agents = [], settings }) => {
-  const isolation = isolationFor(settings, undefined);
+export const checkSmokeRuns: Check = async ({ agents = [], isolation }) => {
   const stopper = new AbortController();
   const stop = () => stopper.abort();
   for (const signal of SIGNALS) process.on(signal, stop);

@@ -67,7 +67,20 @@ export function setupVerbs(program: Command): void {
     .option('--template <id>', 'add a route from this template')
     .option('--set <name=value>', 'fill one of its placeholders; repeatable', answer)
     .action(async (options: InitOptions) => (await import('../init/init.js')).init(options));
-  clientVerb(program, 'preflight', 'check Node, the server, keys, agents, tokens and routes, and name each fix')
+  program
+    .command('sign-in')
+    .description('give a coding agent a login of its own, since its sandbox hides yours')
+    .argument('<agent>', 'its profile')
+    .argument('[flags...]', "after --, flags for the CLI's own login, such as --device-auth")
+    .addOption(configOption())
+    .action(async (agent: string, flags: string[], options: { config?: string }) =>
+      (await import('../sign-in/verb.js')).signInVerb(agent, flags, options),
+    );
+  clientVerb(
+    program,
+    'preflight',
+    'check Node, the server, the sandbox, keys, agents, tokens and routes, and name each fix',
+  )
     .addOption(modeOption())
     .addOption(configOption())
     .option('--hermes-home <folder>', HERMES_HOME)

@@ -1,45 +1,57 @@
-import { execFile } from 'node:child_process';
-import { tmpdir } from 'node:os';
-import { promisify } from 'node:util';
-import { codingEnvironment, withheldKeyAdvice } from '#executors';
-import { messageOf } from '#rules';
-import { CODING_CLIS, installAdvice, type CodingAgent } from '../../finders/coding-clis.js';
-import { typedPath } from '../../invocation.js';
-import { failed, passed, warning } from '../check.js';
+import { withheldKeyAdvice } from '#executors';
+import { sandboxProblem, type Isolation } from '#processes';
+import { clipToLine } from '#rules';
+import { CODING_CLIS, installAdvice, type CodingAgent, type CodingCli } from '../../finders/coding-clis.js';
+import { shellWord } from '../../invocation.js';
+import { cliOf, hasKey, hasLoginFile } from '../../sign-in/logins.js';
+import { failed, passed, skipped, warning, type Finding, type Machine } from '../check.js';
 import type { AgentCheck } from './agent-check.js';
+import { askCli } from './ask-cli.js';
 import { command, ownFolderOf } from './command.js';
 
-const VERSION_PATIENCE_MS = 30_000;
+/** None of these calls a model. Those of Claude Code and Codex exit with 1 when they are not signed in. */
+const SIGN_IN_STATUS = { claude: ['auth', 'status'], codex: ['login', 'status'], opencode: ['auth', 'list'] };
 
-/** Each exits with 1 when the CLI is not signed in, and calls no model. */
-const SIGN_IN_STATUS: Record<string, string[]> = { claude: ['auth', 'status'], codex: ['login', 'status'] };
+async function isSignedIn(agent: CodingAgent, cli: CodingCli, isolation: Isolation): Promise<boolean> {
+  if (hasKey(agent, cli)) return true;
+  if (agent.executor === 'acp') return hasLoginFile(agent, isolation);
+  const { hasSucceeded, stdout } = await askCli(agent, SIGN_IN_STATUS[cli], isolation);
+  return hasSucceeded && !/\b0 credentials/.test(stdout);
+}
+
+/** Adds to a finding that is otherwise good. */
+async function judgeLogin(agent: CodingAgent, good: Finding, { isolation, spell }: Machine): Promise<Finding> {
+  const cli = cliOf(agent);
+  const isConfined = isolation.isOn(agent.isolation);
+  const signIn = isConfined && `Run: ${spell(`sign-in ${shellWord(agent.profile)}`)}`;
+  const advice = [signIn, withheldKeyAdvice(agent)].filter(Boolean).join('\n');
+  if (!cli || !advice || (await isSignedIn(agent, cli, isolation))) return good;
+  const why = isConfined ? ', since its sandbox hides your own login' : '';
+  return warning(good.subject, `${good.detail}. It is not signed in${why}.`, advice);
+}
 
 export const coding: AgentCheck<CodingAgent> = {
   async check(agent, subject, machine) {
-    const { executor, command: words = [executor], cwd } = agent;
+    const { executor, command: words = [executor] } = agent;
     const found = await command.check({ ...agent, executor: 'command', command: words }, subject, machine);
-    if (executor === 'acp') return found;
+    if (executor === 'acp') return found.status === 'ok' ? judgeLogin(agent, found, machine) : found;
     const reinstall = `Run: ${installAdvice(executor)}`;
     if (found.code === 'no_program') return { ...found, fix: `${reinstall}, or give its full path in command.` };
     if (found.status !== 'ok') return found;
 
-    const [program = '', ...args] = words;
-    const options = { cwd: typedPath(cwd ?? tmpdir()), env: codingEnvironment(agent), timeout: VERSION_PATIENCE_MS };
-    try {
-      const { stdout } = await promisify(execFile)(program, [...args, '--version'], options);
-      const version = /\d+\.\d+\.\S+/.exec(stdout)?.[0] ?? 'of an unknown version';
-      const detail = `${found.detail}, ${CODING_CLIS[executor].title} ${version}`;
-      const advice = withheldKeyAdvice(agent);
-      const isSignedOut = () =>
-        promisify(execFile)(program, [...args, ...(SIGN_IN_STATUS[executor] ?? [])], options).then(
-          () => false,
-          () => true,
-        );
-      if (advice && (await isSignedOut())) return warning(subject, `${detail}. It is not signed in.`, advice);
-      return passed(subject, detail);
-    } catch (error) {
-      return failed(subject, `It does not start: ${messageOf(error).trim()}`, reinstall, 'broken');
+    const isConfined = machine.isolation.isOn(agent.isolation);
+    if (isConfined && (await sandboxProblem()))
+      return skipped(subject, `${found.detail}, which can be tried once the sandbox starts.`);
+    const { hasSucceeded, stdout, stderr } = await askCli(agent, ['--version'], machine.isolation);
+    if (!hasSucceeded) {
+      const detail = `It does not start${isConfined ? ' in its sandbox' : ''}: ${clipToLine(stderr.trim() || 'it gave no version', 300)}`;
+      const grant = isConfined
+        ? '\nIf it works outside, grant the files that it needs: isolation: { read: [PATH] }.'
+        : '';
+      return failed(subject, detail, reinstall + grant, 'broken');
     }
+    const version = /\d+\.\d+\.\S+/.exec(stdout)?.[0] ?? 'of an unknown version';
+    return judgeLogin(agent, passed(subject, `${found.detail}, ${CODING_CLIS[executor].title} ${version}`), machine);
   },
   workplace: ownFolderOf,
   workplaceSetting: command.workplaceSetting,

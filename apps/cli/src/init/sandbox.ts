@@ -1,0 +1,74 @@
+import type { RunnerConfig } from '#apps/runner';
+import { SetupError } from '#config';
+import type { AgentConfig } from '#executors';
+import { sandboxProblem } from '#processes';
+import { CODING_CLIS, isCodingExecutor, type CodingAgent } from '../finders/coding-clis.js';
+import { runInForeground } from '../foreground.js';
+import { dataDirVariable, shellWord, spellWith } from '../invocation.js';
+import { confinablesOf } from '../preflight/sandbox-checks.js';
+import { cliOf, hasKey, hasLoginFile } from '../sign-in/logins.js';
+import { signIn } from '../sign-in/sign-in.js';
+import { Canceled, type Dialogue } from './dialogue.js';
+import type { Setup } from './step.js';
+
+const CHOICES = [
+  { value: 'yes', label: 'Yes' },
+  { value: 'no', label: 'Not now' },
+];
+
+/** Whether the person agreed, and `act` then worked. The config is saved by now, so a failure or Ctrl-C skips only this. */
+async function offer(dialogue: Dialogue, question: string, initial: string, act: () => Promise<void>) {
+  try {
+    if (!dialogue.canAsk || (await dialogue.choose(question, CHOICES, initial)) !== 'yes') return false;
+    await act();
+    return true;
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    if (!(error instanceof Canceled)) dialogue.warn(error.message);
+    return false;
+  }
+}
+
+async function settleSandbox({ dialogue }: Setup): Promise<void> {
+  let found = await sandboxProblem();
+  const install = found?.install;
+  if (install) {
+    const question = `${found?.problem} Run "${install.join(' ')}" now?`;
+    if (await offer(dialogue, question, 'no', () => runInForeground(install))) found = await sandboxProblem();
+  }
+  if (found) dialogue.warn(`Runs will wait. ${found.problem} ${found.fix}`);
+  else dialogue.say('The sandbox works. It hides your home folder and your keys from the agents.');
+}
+
+/** Returns whether the agent got a login. */
+async function settleLogin(setup: Setup, agent: CodingAgent): Promise<boolean> {
+  const { dialogue, draft, isolation, options, settings } = setup;
+  const { dataDir } = settings;
+  const cli = cliOf(agent);
+  if (!cli || hasKey(agent, cli) || hasLoginFile(agent, isolation)) return false;
+  const lack = `The agent ${agent.profile} cannot see your own login to ${CODING_CLIS[cli].title}.`;
+  const isSignedIn = await offer(dialogue, `${lack} Sign it in now?`, 'yes', () =>
+    signIn({ agent, cli, flags: [], dataDir, isolation, draft, dialogue }),
+  );
+  const verb = `sign-in ${shellWord(agent.profile)}${options.config ? ` --config ${shellWord(draft.path)}` : ''}`;
+  if (isSignedIn) dialogue.say(`The agent ${agent.profile} has a login of its own.`);
+  else dialogue.warn(`${lack} Run: ${spellWith(dataDirVariable(dataDir))(verb)}`);
+  return isSignedIn;
+}
+
+const isCodingAgent = (agent: AgentConfig): agent is CodingAgent => isCodingExecutor(agent.executor);
+
+/** Tries the sandbox if anything needs it, and offers each confined coding agent a login. Returns whether one got it. */
+export async function prepareConfinement(
+  setup: Setup,
+  { agents = [], repositories }: Partial<RunnerConfig>,
+): Promise<boolean> {
+  const { isolation } = setup;
+  if (!confinablesOf(agents, repositories).some(({ config }) => isolation.isOn(config))) return false;
+  await settleSandbox(setup);
+  let hasSignedIn = false;
+  for (const agent of agents.filter(isCodingAgent))
+    if (agent.enabled !== false && isolation.isOn(agent.isolation) && (await settleLogin(setup, agent)))
+      hasSignedIn = true;
+  return hasSignedIn;
+}
