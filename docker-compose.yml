@@ -1,4 +1,4 @@
-# The server on Postgres and Redis. Runners stay beside their agents and dial in. See docs/deployment.md.
+# The server on Postgres and Redis. Runners dial in, and the profile "runner" adds one. See docs/deployment.md.
 name: parallax
 
 services:
@@ -25,10 +25,32 @@ services:
         target: 9370
     volumes:
       - server:/data
+    networks: [default, runners]
     # Its own health check is in the Dockerfile.
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }
+
+  runner:
+    profiles: [runner]
+    build: { context: ., target: runner }
+    restart: unless-stopped
+    init: true
+    stop_grace_period: 30s
+    # Docker's defaults forbid the namespaces and mounts that the agents' sandbox is made of.
+    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    # It gets nothing else of .env, which holds the server's secrets.
+    environment:
+      PARALLAX_API_URL: http://server:9370
+      PARALLAX_API_KEY: ${PARALLAX_RUNNER_KEY:-}
+      PARALLAX_RUNNER_NAME: ${PARALLAX_RUNNER_NAME:-compose}
+    volumes:
+      - runner:/data
+      - repositories:/repositories
+    # Agents have the runner's network, so Postgres and Redis are not on it.
+    networks: [runners]
+    depends_on:
+      server: { condition: service_healthy }
 
   postgres:
     image: postgres:18
@@ -56,6 +78,11 @@ services:
       timeout: 5s
       retries: 12
 
+networks:
+  runners:
+
 volumes:
+  runner:
+  repositories:
   server:
   postgres:

@@ -1,7 +1,8 @@
 // Checks the Compose file, the GitHub workflows and Railway's file, each with its own tool. It needs micromamba, and no Docker engine.
 import assert from 'node:assert/strict';
-import { copyFileSync, cpSync, readdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { explainFailure } from '#processes';
 import { run } from './support/child.js';
 import { runScript, scratchFolder } from './support/cleanup.js';
 
@@ -18,6 +19,17 @@ async function installTools() {
   return (tool, args, cwd) => run(join(bin, tool), args, { cwd, env: { HOME: home, PATH: bin } });
 }
 
+function checkRunner({ services: { runner, server, postgres, redis } }) {
+  const stages = [...readFileSync('Dockerfile', 'utf8').matchAll(/^FROM \S+(?: AS (\w+))?/gm)].map(([, name]) => name);
+  assert.ok(stages.includes(runner.build.target), `The Dockerfile has no stage "${runner.build.target}".`);
+  assert.equal(stages.at(-1), 'server');
+  const { fix } = explainFailure({ said: '', isInContainer: true, isRestrictedByAppArmor: false });
+  assert.deepEqual(runner.security_opt, fix.match(/(?<=--security-opt )\S+/g));
+  assert.doesNotMatch(JSON.stringify(runner.environment), /example/);
+  const reaches = ({ networks }) => Object.keys(networks).some((name) => name in runner.networks);
+  assert.deepEqual([server, postgres, redis].map(reaches), [true, false, false]);
+}
+
 /** On a copy, since the file requires an .env beside it. */
 async function checkCompose(runTool) {
   const folder = scratchFolder('compose');
@@ -31,6 +43,12 @@ async function checkCompose(runTool) {
     await assert.rejects(configWith(REQUIRED_SECRETS.filter((name) => name !== missing)), new RegExp(missing));
   }
   console.log('Compose accepts its file, and refuses it without either secret.');
+
+  await configWith(REQUIRED_SECRETS);
+  checkRunner(
+    JSON.parse(await runTool('docker-compose', ['--profile', 'runner', 'config', '--format', 'json'], folder)),
+  );
+  console.log("Its runner has the options that the sandbox needs, and neither the server's secrets nor its storage.");
 }
 
 async function checkWorkflows(runTool) {

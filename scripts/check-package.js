@@ -1,13 +1,22 @@
 // Tests the package as a user gets it: packed, and installed where nothing of the checkout can be resolved.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { copyFileSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { accessSync, constants, copyFileSync, existsSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import { sandboxProblem } from '#processes';
 import { Child, run } from './support/child.js';
 import { runScript, scratchFolder } from './support/cleanup.js';
 import { freePort, isHealthy, LOOPBACK } from './support/loopback.js';
 
-const SHOUTING_AGENT = `console.log(require('node:fs').readFileSync(0, 'utf8').split('\\n')[0].toUpperCase())`;
+/** Also says whether it can see the config file, which a sandbox hides. */
+const SHOUTING_AGENT = `
+const fs = require('node:fs');
+const sees = () => { try { return fs.readFileSync('parallax.yaml').length > 0; } catch { return false; } };
+console.log(fs.readFileSync(0, 'utf8').split('\\n')[0].toUpperCase(), sees() ? 'unconfined' : 'confined');
+`;
+
+const noSandbox = await sandboxProblem();
 
 const JAVASCRIPT_USER = `
 import { createParallax } from 'parallax';
@@ -45,12 +54,22 @@ async function install(project) {
   assert.ok(existsSync(join(project, 'node_modules/parallax/skills/parallax-worker/SKILL.md')), 'It has no skills.');
 }
 
+/** The library is not in the bundle, and goes on without its filter on sockets if that is missing. */
+function findSandboxLibrary(project) {
+  const fromBundle = createRequire(join(project, 'node_modules/parallax/dist/bundle/program.cjs'));
+  const library = dirname(fromBundle.resolve('@anthropic-ai/sandbox-runtime/package.json'));
+  assert.ok(library.startsWith(realpathSync(project)), `The sandbox library is found at ${library}.`);
+  for (const arch of ['x64', 'arm64'])
+    accessSync(join(library, 'vendor/seccomp', arch, 'apply-seccomp'), constants.X_OK);
+}
+
 async function start(project) {
   const agents = [
     {
       profile: 'shouter',
       executor: 'command',
       command: [process.execPath, '--input-type=commonjs', '-e', SHOUTING_AGENT],
+      isolation: noSandbox && 'none',
     },
   ];
   writeFileSync(join(project, 'parallax.yaml'), JSON.stringify({ agents }));
@@ -82,7 +101,7 @@ async function completeRun({ up, url, key }) {
   await callRuns('POST', { agentProfile: 'shouter', prompt: 'packed and shipped' });
   const ended = await up.until('the run to end', async () => (await callRuns('GET')).runs.find((run) => run.endedAt));
   assert.equal(ended.status, 'completed', ended.error);
-  assert.equal(ended.summary, 'PACKED AND SHIPPED');
+  assert.equal(ended.summary, `PACKED AND SHIPPED ${noSandbox ? 'unconfined' : 'confined'}`);
   return ended.id;
 }
 
@@ -118,9 +137,16 @@ await runScript(async () => {
   await run(process.execPath, ['node_modules/parallax/dist/apps/cli/src/tui/tui.js'], { cwd: project });
   console.log('Its terminal UI, which is not bundled, finds what it imports.');
 
+  findSandboxLibrary(project);
+  console.log('Its bundle finds the sandbox library.');
+
   const product = await start(project);
   const runId = await completeRun(product);
-  console.log('Its bin completes a run.');
+  console.log(
+    noSandbox
+      ? `Its bin completes a run, which is not confined. ${noSandbox.problem}`
+      : 'Its bin completes a confined run.',
+  );
 
   await loadDashboard(product);
   console.log('It serves the dashboard.');

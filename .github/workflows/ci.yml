@@ -44,5 +44,7 @@ jobs:
           done >.env
       - run: docker compose up --build --wait --wait-timeout 180
       - run: docker compose exec -T server parallax runs
+      - run: docker compose build runner
+      - run: docker compose run --rm --no-deps -T --entrypoint sh runner -c 'git lfs version && bwrap --version && socat -V'
       - if: failure()
         run: docker compose logs
