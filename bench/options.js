@@ -13,7 +13,7 @@ const LISTS = {
 const COUNTS = {
   samples: { usual: 200, most: 10_000, help: 'Latency samples' },
   warmup: { usual: 50, least: 0, most: 10_000, help: 'Unmeasured triggers before them' },
-  pairs: { usual: 50, most: 10_000, help: 'Samples of next-start, and on each side of a scale case' },
+  pairs: { usual: 50, most: 10_000, help: 'Samples of next-start, and on each side of a scale or sandbox case' },
   triggers: { usual: 500, most: 50_000, help: 'Triggers in the throughput burst' },
   routes: { usual: 10_000, least: 200, most: 10_000, help: 'Routes in scale-routes' },
   waiting: { usual: 10_000, most: 1_000_000, help: 'Requests in scale-waiting' },

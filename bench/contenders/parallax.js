@@ -12,7 +12,7 @@ import { runnerConfig, serverConfig } from './parallax-config.js';
 export const BIN = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 
 /** With nothing of this process's environment, so that the settings are the defaults. */
-function launch(verb, config, env, dataDir = scratchFolder('bench')) {
+export function launch(verb, config, env, dataDir = scratchFolder('bench')) {
   writeFileSync(join(dataDir, 'parallax.yaml'), JSON.stringify(config));
   return new Child(process.execPath, [BIN, verb], {
     name: `parallax ${verb}`,

@@ -1,6 +1,7 @@
 import { background } from './background.js';
 import { backtest } from './backtest.js';
 import { board } from './board.js';
+import { confinement } from './confinement.js';
 import { idleQuota } from './idle-quota.js';
 import { idleRunners } from './idle-runners.js';
 import { latency } from './latency.js';
@@ -37,6 +38,7 @@ export const GROUPS = {
   scale: [manyRoutes, longLine, longLog],
   fleet: [idleRunners],
   history: [board, backtest, runList, search],
+  sandbox: [confinement],
   endurance: [soak],
 };
 
