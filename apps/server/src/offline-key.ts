@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { AccessModule, Keys, Organizations } from '#access';
+import { Keys, KeysModule, Organizations } from '#access';
 import type { Logger, Settings } from '#config';
 import { connect, DatabaseModule, migrate } from '#database';
 import { Deployment } from '#http';
@@ -19,7 +19,7 @@ export async function mintAdminKeyOffline(settings: Settings, logger: Logger, or
       {
         module: OfflineModule,
         global: true,
-        imports: [DatabaseModule.forRoot(connection), AccessModule],
+        imports: [DatabaseModule.forRoot(connection), KeysModule],
         providers: [{ provide: Deployment, useValue: new Deployment(settings, new Set()) }],
         exports: [Deployment],
       },
