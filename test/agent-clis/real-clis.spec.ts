@@ -1,43 +1,49 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Isolation } from '#processes';
 import { ModelSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
-import { writeFiles } from '../support/files.js';
-import { Product } from '../support/product.js';
-import { scratchFolder } from '../support/storage.js';
-import { BIN_FOLDER, offlineAgents } from './offline-agents.js';
+import { GitRepository } from '../support/git-repository.js';
+import { CONFINED, describeInSandbox } from '../support/sandbox.js';
+import { labelAdded, World } from '../support/world.js';
+import { BIN_FOLDER, offlineAgents, usersHome } from './offline-agents.js';
 
 const FIX = 'echo fixed > state && git commit -qam "Fix the state"';
 const PATIENCE_MS = 200_000;
 
-(BIN_FOLDER ? describe : describe.skip)('the real coding CLIs, against a stub model', () => {
-  let model, product, api, repository;
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=Ann', '-c', 'user.email=ann@example.com', ...args], {
-      cwd: repository,
-      encoding: 'utf8',
-    }).trim();
+(BIN_FOLDER ? describeInSandbox : describe.skip)('the real coding CLIs, against a stub model', () => {
+  let model, world, product, api, repository;
+  const git = (...args) => repository.git(...args);
 
   beforeAll(async () => {
     model = await ModelSimulator.start();
-    repository = writeFiles(scratchFolder(), { state: 'broken\n', 'test.sh': 'grep -x fixed state\n' });
-    git('init', '-qb', 'main');
-    git('add', '.');
-    git('commit', '-qm', 'Begin');
-    const agents = Object.values(offlineAgents(model.url)).map((agent) => ({ ...agent, repositories: ['shop'] }));
-    const repositories = [{ name: 'shop', path: repository, gates: { test: 'sh test.sh' } }];
-    product = await Product.start({ config: { agents, repositories } });
-    api = product.api;
+    repository = new GitRepository({ state: 'broken\n', 'test.sh': 'grep -x fixed state\n' });
+    world = await World.start({
+      idleAgents: 4,
+      agents: offlineAgents(model.url).map((agent) => ({ ...agent, repositories: ['shop'] })),
+      config: { repositories: [repository.config({ gates: { test: 'sh test.sh' } })] },
+      env: { ...CONFINED, HOME: usersHome(model.url) },
+    });
+    world.github.addUser('stranger', { role: 'read' });
+    ({ product, api } = world);
   });
 
-  afterAll(() => Promise.all([product?.stop(), model?.close()]));
+  afterAll(async () => {
+    await Promise.all([world?.close(), model?.close()]);
+    repository?.remove();
+  });
 
   const assign = async (agent, execution) =>
     (await api.createCard({ body: { title: `--fix it, ${agent}`, assignee: { agent }, execution } })).card;
 
   const endOf = (card) =>
+    ended(async () => (await api.listRuns()).runs.findLast(({ triggerRef }) => triggerRef === card.ref));
+
+  const ended = (find) =>
     eventually(async () => {
-      const { id, status } = (await api.listRuns()).runs.findLast(({ triggerRef }) => triggerRef === card.ref);
+      const { id, status } = await find();
       expect(['completed', 'failed']).toContain(status);
       return (await api.getRun({ path: { id } })).run;
     }, PATIENCE_MS);
@@ -66,6 +72,64 @@ const PATIENCE_MS = 200_000;
     const { messages } = await api.listMessages({ path: { name: agent } });
     expect(messages).toMatchObject([{ body: 'Half way', runId: run.id }]);
     expect(model.calls.at(-1).prompts.at(-1)).toContain(`--fix it, ${agent}`);
+  });
+
+  const lastRequest = () => model.requests.findLast(({ method }) => method === 'POST');
+
+  // It prints "own server" only if a server that the agent starts is within its reach.
+  const OWN_SERVER = `node -e 'const s = http.createServer((_, r) => r.end("own " + "server")).listen(0, "127.0.0.1", async () => { console.log(await (await fetch("http://127.0.0.1:" + s.address().port)).text()); process.exit(); })'`;
+  const connectTo = (url) =>
+    `bash -c 'exec 3<>/dev/tcp/127.0.0.1/${new URL(url).port}' 2>/dev/null && echo port reached || echo port unreachable`;
+
+  it.each([
+    ['subscriber', 'claude'],
+    ['codex', 'codex'],
+    ['opencode', 'opencode'],
+    ['acp', 'opencode'],
+  ])("%s works on a stranger's issue with the user's settings, and continues that session", async (profile, cli) => {
+    const stage = await world.stage();
+    const execution = { verify: ['auto'], session: 'item', lane: { repository: 'shop' } };
+    for (const label of ['first', 'second'])
+      await stage.route({
+        name: label,
+        agent: { profile },
+        match: labelAdded(label),
+        prompt: `The ${label} task`,
+        execution,
+      });
+    const post = { tool: POST_TOOLS[cli] ?? 'parallax_post_message', input: { body: 'For a stranger' } };
+    const shell = `${connectTo(world.github.url)}; ${OWN_SERVER}; command -v opencode; echo $FROM_SETTINGS; ${FIX}`;
+    model.play(post, { shell }, { text: 'Fixed.' });
+    const issue = stage.repo.openIssue({ title: 'Theirs', by: 'stranger' });
+    issue.addLabel('first');
+    const first = await ended(async () => (await stage.runs())[0]);
+
+    expect(first).toMatchObject({ status: 'completed', error: null, verdict: 'verified' });
+    expect(model.calls.at(-1).toolResults[1]).toMatch(/port unreachable[^]*own server/);
+    expect(model.calls.at(-1).toolResults[1]).toContain(join(BIN_FOLDER, 'opencode'));
+    if (cli === 'claude') expect(model.calls.at(-1).toolResults[1]).toContain('settings-were-read');
+    expect(JSON.stringify(lastRequest().body)).toContain(`The rules for ${cli}.`);
+    const { messages } = await api.listMessages({ path: { name: profile } });
+    expect(messages).toContainEqual(expect.objectContaining({ body: 'For a stranger', runId: first.id }));
+    expect(JSON.stringify(await api.listRunEvents({ path: { id: first.id } }))).not.toContain('The sandbox refused');
+
+    model.play({ text: 'Nothing is left.' });
+    issue.addLabel('second');
+    expect(await ended(async () => (await stage.runs())[1])).toMatchObject({ status: 'completed' });
+    expect(model.calls.at(-1).prompts.join()).toMatch(/The first task[^]*The second task/);
+  });
+
+  it.each([
+    ['codex-login', { OPENAI_API_KEY: 'dummy-one' }, 'echo dummy-two | codex login --with-api-key', 'dummy-two'],
+    ['opencode-login', { stub: { type: 'api', key: 'dummy-one' } }, 'opencode auth logout stub', '{}'],
+  ])('%s reads its own login, and its changes to it last', async (agent, login, change, changed) => {
+    const file = join(new Isolation(product.dataDir).loginFolder(agent), 'auth.json');
+    writeFileSync(file, JSON.stringify(login));
+    model.play({ shell: change }, { text: 'Changed.' });
+    model.requests.length = 0;
+    expect(await endOf(await assign(agent, {}))).toMatchObject({ status: 'completed', error: null });
+    expect(model.requests.find(({ method }) => method === 'POST').headers.authorization).toBe('Bearer dummy-one');
+    expect(readFileSync(file, 'utf8')).toContain(changed);
   });
 
   it.each([
@@ -115,13 +179,16 @@ const PATIENCE_MS = 200_000;
   });
 
   it.each([
-    ['codex', 'unreachable'],
-    ['online', 'reached'],
-  ])("a command of %s finds the stub's port %s", async (agent, expected) => {
-    const connect = `bash -c 'exec 3<>/dev/tcp/127.0.0.1/${new URL(model.url).port}'`;
-    model.play({ shell: `${connect} 2>/dev/null && echo port reached || echo port unreachable` }, { text: 'Tried.' });
+    ['codex', 'reached', 'written'],
+    ['offline', 'unreachable', 'written'],
+    ['reader', 'unreachable', 'read-only'],
+    ['unconfined', 'unreachable', 'written'],
+    ['unconfined-online', 'reached', 'written'],
+  ])("a command of the Codex agent %s finds another server's port %s, and its lane %s", async (agent, port, lane) => {
+    const write = `(${FIX}) 2>/dev/null && echo lane written || echo lane read-only`;
+    model.play({ shell: `${connectTo(world.github.url)}; ${write}` }, { text: 'Tried.' });
     await endOf(await assign(agent, {}));
-    expect(model.calls.at(-1).toolResults).toEqual([expect.stringContaining(`port ${expected}`)]);
+    expect(model.calls.at(-1).toolResults).toEqual([expect.stringContaining(`port ${port}\nlane ${lane}`)]);
   });
 
   it('Claude Code is left to wait for a task in the background, for longer than a finished CLI may stay', async () => {
@@ -136,7 +203,7 @@ const PATIENCE_MS = 200_000;
   it.each(
     ['claude', 'codex', 'opencode', 'acp'].flatMap((agent) => ['SIGTERM', 'SIGKILL'].map((signal) => [agent, signal])),
   )('%s goes on in its lane and session after %s, and its earlier tool is ended first', async (agent, signal) => {
-    // Codex's sandbox has pids of its own, so the tool is found by its text.
+    // The sandbox has pids of its own, so the tool is found by its text.
     const tool = `sleep 600.${randomInt(1e9)}`;
     const isToolAlive = () => spawnSync('pgrep', ['-xf', tool]).status === 0;
     model.play({ shell: 'echo fixed > state' }, { shell: tool }, { shell: tool });

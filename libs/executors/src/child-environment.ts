@@ -1,3 +1,4 @@
+import { CERTIFICATE_VARIABLES } from '#processes';
 import { secretsInVariables } from '#rules';
 import type { RunRequest } from './executor.js';
 
@@ -9,7 +10,7 @@ const ALLOWED = [
   /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/,
   // Proxies and certificates.
   /^((HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|NODE_USE_ENV_PROXY)$/,
-  /^((NIX_)?SSL_CERT_FILE|SSL_CERT_DIR|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO|PIP_CERT|CARGO_HTTP_CAINFO)$/,
+  CERTIFICATE_VARIABLES,
   // Where toolchains are installed.
   /^(JAVA|MAVEN|GRADLE_USER|ANDROID|CARGO|RUSTUP|VOLTA|PNPM|COREPACK|GEM|POETRY|PIPX)_HOME$/,
   /^((PYENV|RBENV|NODENV|DOTNET|ANDROID_SDK)_ROOT|(NVM|FNM|ASDF|SDKMAN|DENO|DEVELOPER)_DIR|(ASDF|MISE)_DATA_DIR)$/,

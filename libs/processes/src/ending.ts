@@ -92,7 +92,9 @@ export async function askConfinedToEnd(leader: number, mark: string, exited: Pro
   ]);
   // On macOS the leader is the program itself.
   if (marked.includes(leader)) return;
-  const inner = all.find(({ parent }) => parent === leader)?.group;
+  // The leader is a shell, its child is bubblewrap, and that one's child leads the group that the program is in.
+  const outer = all.flatMap(({ pid, group }) => (group === leader ? pid : []));
+  const inner = all.find(({ parent, group }) => outer.includes(parent) && group !== leader)?.group;
   const programs = all.filter(({ pid, group }) => group === inner && marked.includes(pid));
   if (!programs.filter(({ pid }) => signal(pid, 'SIGTERM')).length) return;
   const done = new AbortController();

@@ -51,6 +51,8 @@ async function spawned([program = '', ...args]: string[], { cwd, env, runId, con
     cwd,
     env: { ...env, ...confinement?.env, [RUN_ID_VARIABLE]: runId },
     detached: true,
+    // The fourth is the sandbox's lifeline.
+    stdio: ['pipe', 'pipe', 'pipe', ...(confinement ? (['pipe'] as const) : [])],
   });
   if (child.pid === undefined) await once(child, 'spawn');
   return child;
@@ -92,7 +94,11 @@ export class RunProcess {
     if (!(await which(program.includes('/') ? resolve(cwd, program) : program, { path: env.PATH, nothrow: true })))
       throw new Error(`spawn ${program} ENOENT`);
     const mark = randomUUID();
-    const wrapped = await wrap(command, { ...confinement, env: { ...confinement.env, [CONFINED_VARIABLE]: mark } });
+    const wrapped = await wrap(
+      command,
+      { ...confinement, env: { ...confinement.env, [CONFINED_VARIABLE]: mark } },
+      { hasLifeline: true },
+    );
     const child = await spawned(wrapped.command, launch).catch(async (error: unknown) => {
       await wrapped.release();
       throw error;
@@ -135,7 +141,7 @@ export class RunProcess {
 
   /** Lets go of the pipes, so that nothing of this process keeps the runner alive. */
   close(): void {
-    for (const pipe of [this.stdin, this.stdout, this.stderr]) pipe.destroy();
+    for (const pipe of this.child.stdio) pipe?.destroy();
     this.child.unref();
     this.sandbox?.release().catch(() => undefined);
   }

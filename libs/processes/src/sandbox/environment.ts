@@ -8,6 +8,8 @@ import { isWithin, quoted } from './paths.js';
 const STATE_VARIABLES =
   /^(XDG_\w+_(HOME|DIR)|CLAUDE_CONFIG_DIR|(CODEX|CARGO|GRADLE_USER|COREPACK)_HOME|GOPATH|GOCACHE)$/;
 
+const PATH_VARIABLE = 'PARALLAX_PATH';
+
 /**
  * Points a process at its own home, temporary folder and cache. A folder that the config names instead is kept if the
  * process may write it.
@@ -39,8 +41,21 @@ export function variablesFor(
     return [name, ours];
   });
   // Go otherwise leaves its cache read-only, and it could not be removed.
-  return { ...Object.fromEntries(folders), ...(!ownEnv.GOFLAGS && { GOFLAGS: '-modcacherw' }) };
+  return {
+    ...Object.fromEntries(folders),
+    [PATH_VARIABLE]: env.PATH,
+    ...(!ownEnv.GOFLAGS && { GOFLAGS: '-modcacherw' }),
+  };
 }
+
+/**
+ * Coding CLIs run commands in a login shell, where the system's profile resets the `PATH`. The user's own profile, which would
+ * add the toolchains again, is hidden. This shell writes one that does.
+ */
+export const profilePrelude = (home: string) =>
+  ['.profile', '.zprofile']
+    .map((name) => quoted(join(home, name)))
+    .map((file) => `[ -e ${file} ] || echo 'export PATH="\${${PATH_VARIABLE}:-$PATH}"' > ${file}`);
 
 const identities = new LRUCache<string, string>({
   max: 2,

@@ -5,10 +5,11 @@ import { createRequire } from 'node:module';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import type { Confinement } from './confinement.js';
-import { identityPrelude, variablesFor } from './environment.js';
+import { identityPrelude, profilePrelude, variablesFor } from './environment.js';
 import type { Grants, IsolationConfig } from './grants.js';
-import { isWithin, outermost, quoted, realPathOf } from './paths.js';
-import { needsOfProgram, toolchainsOn } from './toolchains.js';
+import { homeLinks, restoredLinks } from './home-links.js';
+import { isWithin, outermost, realPathOf } from './paths.js';
+import { namedByVariables, needsOfProgram, toolchainsOn } from './toolchains.js';
 
 /** Where people keep their files, and programs their sockets and scratch work. */
 const PRIVATE_FOLDERS = ['/home', '/Users', '/root', '/tmp', '/var/tmp', '/run/user', '/run/secrets', '/mnt/c/Users'];
@@ -45,12 +46,6 @@ function made(...parts: string[]): string {
   const folder = join(...parts);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return realPathOf(folder) ?? folder;
-}
-
-/** A folder that is in the way was made before the grant, and is kept beside the link. */
-function linking(target: string, link: string): string {
-  const [to, at, parent] = [target, link, dirname(link)].map(quoted);
-  return `[ ${at} -ef ${to} ] || { mkdir -p ${parent}; [ -L ${at} ] || [ ! -d ${at} ] || mv ${at} ${at}.$$; ln -sfn ${to} ${at}; }`;
 }
 
 /** One process, as far as its confinement depends on it. */
@@ -150,6 +145,7 @@ export class Isolation {
     const isHidden = (path: string) => hidden.some((folder) => isWithin(path, folder));
     const tools = [
       ...toolchainsOn(subject.env.PATH ?? '', home, isHidden),
+      ...namedByVariables(subject.env, home),
       ...programs,
       ...ownPackage(),
       process.execPath,
@@ -163,15 +159,16 @@ export class Isolation {
       ...(subject.repository?.sharedFolders ?? []),
       ...(cwd && subject.isReadOnly ? [cwd] : []),
     ]);
-    const readable = outermost([...tools, ...read.filter(existsSync), ...existing(read), ...borrowed]);
+    const { loginFile } = subject;
+    const links = homeLinks(own.home, home, {
+      readOnly: [...tools, ...read],
+      writable: write,
+      login: own.login && loginFile ? { file: join(own.login, 'auth.json'), name: loginFile } : undefined,
+    });
     const writable = [...(cwd && !subject.isReadOnly ? [cwd] : []), ...Object.values(own), ...existing(write)];
-
-    // Its home is another, so what it may use of the real one is linked into that.
-    const shown = outermost([...tools, ...read, ...write]).filter(
-      (path) => path !== home && isWithin(path, home) && existsSync(path),
-    );
-    const links = shown.map((path) => [realPathOf(path) ?? path, join(own.home, relative(home, path))] as const);
-    if (own.login && subject.loginFile) links.push([join(own.login, 'auth.json'), join(own.home, subject.loginFile)]);
+    const readable = outermost([...tools, ...read.filter(existsSync), ...existing(read), ...borrowed]);
+    const isMissing = (link: string) =>
+      isHidden(link) && ![...readable, ...writable].some((folder) => isWithin(dirname(link), folder));
 
     return {
       ...common,
@@ -184,7 +181,9 @@ export class Isolation {
       env: variablesFor(subject, own, [...write, ...writable], common.owner),
       // A lane's own config names the user, but the agent's `cwd` relies on the hidden home folder for that.
       prelude: [
-        ...links.map(([target, link]) => linking(target, link)),
+        ...restoredLinks([...tools, ...read, ...write], isMissing),
+        ...links,
+        ...profilePrelude(own.home),
         ...(subject.repository ? [] : identityPrelude(own.home)),
       ],
       grantFor(named) {

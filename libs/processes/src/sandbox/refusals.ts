@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { Confinement } from './confinement.js';
+import { isListening } from './network.js';
 
 const MOST_NOTICES = 10;
 const MOST_LOOKS = 500;
@@ -10,6 +11,8 @@ const NEAR = 300;
 const MISSING = /no such file or directory|ENOENT|cannot find module/gi;
 const FORBIDDEN = /read-only file system|EROFS|operation not permitted|EPERM/gi;
 const SOCKET = /(?:listen|connect) EPERM|socket[^\n]{0,120}operation not permitted/i;
+const UNREACHABLE = /ECONNREFUSED|connection refused|(?:failed|unable) to connect|error sending request/i;
+const LOCAL_ADDRESS = /\b(localhost|127\.0\.0\.1)(?::| port )(\d{1,5})/g;
 const PATH = /(?<![\w/:.~-])\/[\w.@+/-]+/g;
 
 /**
@@ -40,12 +43,22 @@ export function watchForRefusals(streams: Readable[], confinement: Confinement):
       }
     }
   };
+  // The sandbox has a loopback of its own, so the proxy never hears of a connection to a server on the machine's.
+  const lookAtLoopback = (text: string, hosts: string[]) => {
+    for (const [, host, port] of text.matchAll(LOCAL_ADDRESS)) {
+      if (++looks > MOST_LOOKS) return;
+      const address = `${host}:${port}`;
+      if (!hosts.includes(address) && isListening(Number(port)))
+        tell(`a connection to ${address}`, `hosts: ['${address}']`);
+    }
+  };
   for (const stream of streams) {
     stream.on('data', (chunk: Buffer | string) => {
       if (looks > MOST_LOOKS) return;
       const text = chunk.toString();
       look(text, MISSING, ['read']);
       look(text, FORBIDDEN, ['read', 'write']);
+      if (confinement.hosts?.length && UNREACHABLE.test(text)) lookAtLoopback(text, confinement.hosts);
       if (!confinement.mayUseSockets && SOCKET.test(text)) tell('a Unix socket', 'sockets: true');
     });
   }

@@ -25,6 +25,18 @@ const IN_HOME: Record<string, string[]> = {
   mise: ['.tool-versions'],
 };
 
+export const CERTIFICATE_VARIABLES =
+  /^((NIX_)?SSL_CERT_FILE|SSL_CERT_DIR|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO|PIP_CERT|CARGO_HTTP_CAINFO)$/;
+
+/** Variables that name a toolchain which need not be on the `PATH`. */
+const TOOLCHAIN_ROOTS = ['JAVA_HOME', 'MAVEN_HOME', 'GOROOT'];
+
+/** Where uv keeps the Pythons that it has installed. None of them need be on the `PATH`. */
+const PYTHONS_OF_UV = '.local/share/uv/python';
+
+const entriesOf = (folder: string) =>
+  statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [];
+
 /** A folder of programs, with the rest of the toolchain that it belongs to. */
 function withToolchain(folder: string, home: string): string[] {
   const root = dirname(folder);
@@ -45,12 +57,34 @@ export function needsOfProgram(path: string, home: string): string[] {
   const real = realPathOf(path);
   if (!real || !statSync(real).isFile()) return [];
   const packages = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
-  return [
-    path,
-    real,
-    ...(packages ? [packages] : basename(dirname(real)) === 'bin' ? withToolchain(dirname(real), home) : []),
-  ];
+  if (packages) return [path, real, packages];
+  const folder = dirname(real);
+  if (basename(folder) !== 'bin') return [path, real];
+  return [path, real, ...withToolchain(folder, home), ...pythonOf(folder, home)];
 }
+
+/** A tool that pipx or uv has installed lives in a virtual environment, whose Python is elsewhere. */
+function pythonOf(folder: string, home: string): string[] {
+  const python = join(folder, 'python');
+  return existsSync(join(folder, '../pyvenv.cfg')) && dirname(realPathOf(python) ?? python) !== folder
+    ? needsOfProgram(python, home)
+    : [];
+}
+
+/** What the environment tells programs to read. */
+export const namedByVariables = (env: NodeJS.ProcessEnv, home: string) =>
+  Object.entries(env).flatMap(([name, path = '']) => {
+    if (!isAbsolute(path)) return [];
+    if (TOOLCHAIN_ROOTS.includes(name)) return withToolchain(join(path, 'bin'), home);
+    if (name === 'RUSTUP_HOME') return ['toolchains', 'settings.toml'].map((entry) => join(path, entry));
+    return CERTIFICATE_VARIABLES.test(name) ? [path, realPathOf(path) ?? path] : [];
+  });
+
+/** Each by itself, so that uv can still install another beside them. */
+const pythonsOfUv = (home: string) =>
+  entriesOf(join(home, PYTHONS_OF_UV)).flatMap(({ name }) =>
+    name.startsWith('.') ? [] : join(home, PYTHONS_OF_UV, name),
+  );
 
 /** Something that was installed a moment ago is found within this time. */
 const known = new LRUCache<string, string[]>({ max: 50, ttl: 30_000 });
@@ -69,9 +103,9 @@ export function toolchainsOn(searchPath: string, home: string, isHidden: (path: 
   const found =
     known.get(key) ??
     folders.flatMap((folder) => {
-      const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
+      const links = entriesOf(folder).filter((entry) => entry.isSymbolicLink());
       return [...withToolchain(folder, home), ...links.flatMap(({ name }) => needsOfProgram(join(folder, name), home))];
     });
   known.set(key, [...new Set(found)], { noUpdateTTL: true });
-  return known.get(key) ?? found;
+  return [...(known.get(key) ?? found), ...pythonsOfUv(home)];
 }

@@ -1,10 +1,11 @@
 import which from 'which';
 import type { Confinement } from './confinement.js';
+import { INNER_WATCH, underOuterWatch } from './lifeline.js';
+import { wayOutTo } from './network.js';
 import { quoted } from './paths.js';
 import type { Proxy } from './proxy.js';
 
 const SHELL = '/bin/sh';
-const LOOPBACK = /^(localhost|127\.|\[::1\])/;
 
 /** The library looks for its shell with a process that it gives one second, which a busy machine can miss. */
 const TRIES = 5;
@@ -15,16 +16,19 @@ export interface Wrapped {
   release(): Promise<void>;
 }
 
-function scriptOf(command: string[], { hosts, env, prelude }: Confinement): string {
-  // The library keeps loopback off the proxy, but Parallax and a local model are there.
-  const direct = hosts?.some((host) => LOOPBACK.test(host)) ? { NO_PROXY: '', no_proxy: '' } : {};
+const silent = (line: string) => `{ ${line}; } >/dev/null 2>&1 </dev/null`;
+
+async function scriptOf(command: string[], { hosts, env, prelude }: Confinement, isWatched: boolean): Promise<string> {
+  const network = hosts && wayOutTo(hosts, process.platform === 'linux' ? await which('socat') : undefined);
   // These are set inside the sandbox, after the library has set its own.
-  const variables: Confinement['env'] = { ...env, ...direct, ...(hosts && { NODE_USE_ENV_PROXY: '1' }) };
+  const variables: Confinement['env'] = { ...env, ...network?.env };
   return [
+    ...(isWatched ? [INNER_WATCH] : []),
+    ...(network?.prelude ?? []).map(silent),
     ...Object.entries(variables).flatMap(([name, value]) =>
       value === undefined ? [] : `export ${name}=${quoted(value)}`,
     ),
-    ...prelude.map((line) => `{ ${line}; } >/dev/null 2>&1 </dev/null`),
+    ...prelude.map(silent),
     `exec ${command.map(quoted).join(' ')}`,
   ].join('\n');
 }
@@ -44,6 +48,9 @@ async function wrapperFor(command: string, confinement: Confinement, proxy: Prox
     allowGitConfig: true,
   };
   if (process.platform === 'darwin') {
+    // The library takes such a path for a pattern there, which would not match the folder that is to be hidden.
+    const odd = [...hidden, ...confinement.protected].find((path) => /[[\]]/.test(path));
+    if (odd) throw new Error(`On macOS, the sandbox cannot protect a path with [ or ] in it. Rename ${odd}.`);
     const { wrapCommandWithSandboxMacOS } =
       await import('@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js');
     const readConfig = {
@@ -73,8 +80,13 @@ async function wrapperFor(command: string, confinement: Confinement, proxy: Prox
   return { line, cleanUp: () => linux.cleanupBwrapMountPoints() };
 }
 
-/** The command that runs this one in a sandbox: bubblewrap on Linux, and Seatbelt on macOS. */
-export async function wrap(command: string[], confinement: Confinement): Promise<Wrapped> {
+/** The command that runs this one in a sandbox: bubblewrap on Linux, and Seatbelt on macOS. With `hasLifeline`, the caller must give it that descriptor. */
+export async function wrap(
+  command: string[],
+  confinement: Confinement,
+  { hasLifeline = false } = {},
+): Promise<Wrapped> {
+  const isWatched = hasLifeline && process.platform === 'linux';
   const { hosts, owner } = confinement;
   const refuse = (address: string) =>
     confinement.onRefusal(
@@ -83,9 +95,9 @@ export async function wrap(command: string[], confinement: Confinement): Promise
   const proxy = hosts && (await (await import('./proxy.js')).startProxy(hosts, refuse));
   for (let tries = 1; ; tries++) {
     try {
-      const { line, cleanUp } = await wrapperFor(scriptOf(command, confinement), confinement, proxy);
+      const { line, cleanUp } = await wrapperFor(await scriptOf(command, confinement, isWatched), confinement, proxy);
       return {
-        command: [SHELL, '-c', `exec ${line}`],
+        command: [SHELL, '-c', isWatched ? underOuterWatch(line) : `exec ${line}`],
         async release() {
           cleanUp();
           await proxy?.close();
