@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import which from 'which';
 import type { Confinement } from './confinement.js';
 import { INNER_WATCH, underOuterWatch } from './lifeline.js';
@@ -57,9 +58,16 @@ async function wrapperFor(command: string, confinement: Confinement, proxy: Prox
       ...common.readConfig,
       allowWithinDeny: [...readable, ...(writable ?? []).filter((path) => path !== '/')],
     };
+    // A writable folder is no mount point there, so it could be swapped for a link that the next run would follow.
+    // The library keeps each folder above a protected path in its place.
+    const anchors = (writable ?? []).map((folder) => join(folder, '.parallax-anchor'));
     const line = wrapCommandWithSandboxMacOS({
       ...common,
       readConfig,
+      writeConfig: common.writeConfig && {
+        ...common.writeConfig,
+        denyWithinAllow: [...confinement.protected, ...anchors],
+      },
       httpProxyPort: proxy?.port,
       proxyAuthToken: proxy?.token,
       allowPty: true,
