@@ -123,6 +123,23 @@ it('asks a verified card that is sent back for a new commit', async () => {
   expect((await reviewed(number)).verdict).toBe('verified');
   await world.api.sendCardBack({ path: { id: String(number) }, body: { body: 'More, please' } });
   expect((await reviewed(number)).comments.at(-1).body).toBe('Nothing new was committed in this round.');
+  await move(number, { column: 'todo' });
+  expect(await reviewed(number)).toMatchObject({ rounds: 3, verdict: 'failed' });
+
+  const path = { id: String(number) };
+  await world.api.editCard({ path, body: { execution: { verify: [] } } });
+  expect(await move(number, { column: 'done' })).toMatchObject({ status: 409, body: { code: 'needs_evidence' } });
+  const { card } = (await move(number, { column: 'done', overrideReason: 'It is enough' })).body;
+  expect(card).toMatchObject({ hasChecks: true, override: { reason: 'It is enough' } });
+});
+
+it('leaves a run that skips tests unverified, and says where', async () => {
+  const { verdict, receipt } = await reviewed(await add(`RUN: echo 'it.only("a")' > a.test.js; save Only`));
+  expect([verdict, receipt.verdict, receipt.unchecked]).toEqual([
+    null,
+    'unverified',
+    ['A person must look: tests are skipped or cut short in a.test.js.'],
+  ]);
 });
 
 it("starts a child from its parent's commit, and integrates in order up to a conflict", async () => {

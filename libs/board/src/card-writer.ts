@@ -31,7 +31,7 @@ export class CardWriter {
 
   async open(item: StoredItem, opening: Opening, hand: Hand): Promise<void> {
     assertMayMove(hand, undefined, opening.column);
-    if (opening.column === 'done') assertHasEvidence({ execution: {}, ...opening, verdict: null });
+    if (opening.column === 'done') assertHasEvidence({ execution: {}, ...opening, verdict: null, unmetChecks: [] });
     const card = await this.streams.append(item, opening.number, [{ type: 'card.opened', data: opening }], hand);
     await this.follow({ card, item }, undefined, hand);
   }

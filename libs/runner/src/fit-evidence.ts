@@ -25,6 +25,7 @@ export function fitEvidence(evidence: Evidence, mask: (text: string) => string, 
     gates: gates(evidence.gates, 9000),
     // The server knows a claim by its text.
     claims: claims.map((claim) => ({ ...claim, text: mask(claim.text), detail: line(claim.detail) })),
+    unchecked: evidence.unchecked?.map((why) => line(why, 4000)),
     merges: merges?.map((merge) => ({
       ...merge,
       conflicts: merge.conflicts.slice(0, room(200, 1)).map((path) => line(path, 1000)),

@@ -3,7 +3,7 @@ import type { UsageDto } from './protocol/protocol.dto.js';
 import type { Run } from './run.entity.js';
 
 /** What is stored of a receipt. */
-export type Findings = Pick<Receipt, keyof Evidence | 'pullRequest' | 'unchecked'> & {
+export type Findings = Pick<Receipt, keyof Evidence | 'pullRequest'> & {
   followUps: (Receipt['followUps'][number] & { usage?: UsageDto | null })[];
 };
 

@@ -98,9 +98,9 @@ export class Inspector {
       if (wanted.pullRequest) findings.checks.push({ name: 'pull-request', passed: true, detail: `${url} exists.` });
       if (wanted.pullRequestChecks) {
         const judged = judgeChecks(await code.checksOn(pull), pull, patience, isNamed.pullRequestChecks);
-        if (judged && 'waitingFor' in judged) return judged;
-        if (judged && 'unchecked' in judged) leaveUnchecked(findings, judged.unchecked);
-        else if (judged) findings.checks.push((remote = judged));
+        if ('waitingFor' in judged) return judged;
+        if ('unchecked' in judged) leaveUnchecked(findings, judged.unchecked);
+        else findings.checks.push((remote = judged));
       }
     }
     for (const { kind, text } of citations)

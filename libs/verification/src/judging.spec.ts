@@ -38,6 +38,7 @@ it.each([
   ],
   ['the merge state is not ready', { checks: one('passed'), others: 'computing' }, 0, { isForChecks: true }],
   ['it never is', { checks: one('passed'), others: 'computing' }, 30_000, { passed: true }],
+  ['none has appeared in time', { checks: [] }, 60_000, unchecked('No check was reported')],
   ['none is seen, and there may be others', { checks: [], others: 'unknown' }, 90_000, unchecked('None was found')],
 ])('judges checks under auto when %s', (_, read, waitedMs, judged) =>
   expect(judgeChecks({ unreadable: [], ...read }, PULL, { waitedMs, limitMs: 90_000 }, false)).toMatchObject(judged),

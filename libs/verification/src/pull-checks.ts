@@ -24,13 +24,13 @@ export interface Unchecked {
   unchecked: string;
 }
 
-/** Undefined when the repository has no CI, and its checks were not asked for by name. */
+/** Absent checks never pass, since a repository without CI looks the same as one whose CI is slow to start. */
 export function judgeChecks(
   { checks, unreadable, others }: CommitChecks,
   { url, headSha }: { url: string; headSha: string },
   { waitedMs, limitMs }: Patience,
   isRequired: boolean,
-): Check | Waiting | Unchecked | undefined {
+): Check | Waiting | Unchecked {
   const name = 'pull-request-checks';
   const head = `${headSha.slice(0, 10)} of ${url}`;
   const failed = checks.filter(({ status }) => status === 'failed');
@@ -59,7 +59,8 @@ export function judgeChecks(
   if (!checks.length) {
     if (waitedMs < Math.min(limitMs, NO_CHECKS_PATIENCE_MS)) return waiting(`Waiting for checks to start on ${head}.`);
     if (mayHaveOthers) return unknown(`None was found. ${ACTIONS_ONLY}`);
-    return isRequired ? { name, passed: false, isFinal: true, detail: `No check was reported on ${head}.` } : undefined;
+    const detail = `No check was reported on ${head}.`;
+    return isRequired ? { name, passed: false, isFinal: true, detail } : { unchecked: detail };
   }
   const age = Math.max(waitedMs, ...checks.map(({ startedAt }) => Date.now() - startedAt.getTime()));
   if (age < Math.min(limitMs, SETTLING_MS)) return waiting(`Waiting for any further checks to start on ${head}.`);

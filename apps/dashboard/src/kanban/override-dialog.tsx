@@ -21,8 +21,11 @@ export function OverrideDialog({ card, onClose }: { card: CardDto; onClose: () =
       onClose={onClose}
     >
       <Text style={{ overflowWrap: 'anywhere' }}>
-        “{card.title}” has checks, and {card.verdict === 'failed' ? 'its last run failed' : 'no run has passed'} them.
-        Calling it done also starts the cards that wait for it.
+        “{card.title}”{' '}
+        {card.verdict === 'failed'
+          ? 'has checks, and its last run failed them'
+          : 'has not passed all the checks that it was given'}
+        . Calling it done also starts the cards that wait for it.
       </Text>
       <TextField path="overrideReason" label="Reason" hint="It is recorded on the card, with your name." />
     </FormDialog>

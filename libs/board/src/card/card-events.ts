@@ -64,6 +64,8 @@ interface CardData {
     to: CardColumn;
     verdict?: Run['verdict'];
     lane?: CardLane | undefined;
+    /** The round committed new work, whether or not that passed. */
+    hasAdvanced?: boolean | undefined;
   };
   /** Its request was taken out of the line. */
   'card.dropped': { reason: string };

@@ -2,9 +2,9 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Database, json, sql } from '#database';
 import { Streams, type Projection, type Rebuilt } from '#events';
 import { Projects } from '#projects';
-import { hasChecks } from '#rules';
 import { CARD_STREAM, type CardEvent } from './card-events.js';
 import { foldCard, nextTickOf, type Card } from './card.js';
+import { isHeldToChecks } from './evidence.js';
 
 /** What lists show and queries ask. The rest of a card is read from its stream. */
 export type CardRow = Omit<
@@ -19,6 +19,9 @@ export type CardRow = Omit<
   | 'execution'
   | 'lane'
   | 'override'
+  | 'unmetChecks'
+  | 'hasStaleVerdict'
+  | 'owesCommit'
 > & {
   nextTickAt: Date | null;
   isWanted: boolean;
@@ -27,14 +30,15 @@ export type CardRow = Omit<
 };
 
 export function toRow(card: Card): CardRow {
-  const { body, timeoutSeconds, author, tickedAt, wanted, lastRunId, comments, execution, lane, override, ...kept } =
+  const { body, timeoutSeconds, author, tickedAt, wanted, lastRunId, comments, execution, lane, override, ...rest } =
     card;
+  const { unmetChecks, hasStaleVerdict, owesCommit, ...kept } = rest;
   return {
     ...kept,
     nextTickAt: nextTickOf(card),
     isWanted: !!wanted,
     commentCount: comments.length,
-    hasChecks: hasChecks(execution),
+    hasChecks: isHeldToChecks(card),
   };
 }
 

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { editNames, hasChecks, type CardColumn, type Terms } from '#rules';
+import { editNames, type CardColumn, type Terms } from '#rules';
 import type { EndStatus, Run } from '#runs';
 import type { CardEvent, CardLane, Opening, Schedule } from './card-events.js';
+import { checksOf, removedChecks } from './evidence.js';
 
 export const COMMENT_KINDS = ['comment', 'feedback', 'result', 'failure'] as const;
 
@@ -38,6 +39,12 @@ export interface Card extends Omit<Opening, 'standing'> {
   execution: Terms;
   /** On the latest round's work, by the checks that the card has now. */
   verdict: Run['verdict'];
+  /** The checks that its rounds have had and not yet passed. Taking one off the card does not take it off this list. */
+  unmetChecks: string[];
+  /** Its checks changed while it was done, so its verdict ends when it is reopened. */
+  hasStaleVerdict: boolean;
+  /** Its finished work was sent back, and no round has added to that work since. */
+  owesCommit: boolean;
   lane: CardLane | null;
   /** Why it is done without evidence. */
   override: { by: string; reason: string } | null;
@@ -59,6 +66,9 @@ export function foldCard([first, ...rest]: readonly CardEvent[]): Card | undefin
     ...scheduled(data.standing, first),
     ...{ archived: false, runId: null, lastRunId: null, rounds: 0, lastResult: null, comments: [] },
     ...{ execution: data.execution ?? {}, verdict: null, lane: null, override: null },
+    unmetChecks: [],
+    hasStaleVerdict: false,
+    owesCommit: false,
   };
   for (const event of rest) {
     const comment = commentIn(event);
@@ -83,11 +93,14 @@ function scheduled(schedule: Schedule | null, event: CardEvent) {
 
 function changedBy(event: CardEvent, card: Card): Partial<Card> {
   const { type, data } = event;
-  const movedTo = (column: CardColumn) => (column === card.column ? {} : { column, place: event.id, override: null });
+  const reopened = card.hasStaleVerdict && { verdict: null, hasStaleVerdict: false };
+  const movedTo = (column: CardColumn) =>
+    column === card.column ? {} : { column, place: event.id, override: null, ...reopened };
   const again = card.standing ? {} : { wanted: wantedBy(event) };
   switch (type) {
     case 'card.edited':
-      return { ...data, ...(data.execution && !hasSameChecks(data.execution, card.execution) && { verdict: null }) };
+      if (!data.execution || hasSameChecks(data.execution, card.execution)) return data;
+      return { ...data, ...(card.column === 'done' ? { hasStaleVerdict: true } : { verdict: null }) };
     case 'card.labeled':
       return { labels: editNames(card.labels, data.added, data.removed) };
     case 'card.assigned':
@@ -102,9 +115,15 @@ function changedBy(event: CardEvent, card: Card): Partial<Card> {
         ...movedTo(data.to),
         ...(data.to === 'todo' && again),
         ...(data.override && { override: { by: event.actor, reason: data.override } }),
+        ...(data.override && { unmetChecks: checksOf(card.execution) }),
       };
     case 'card.sent_back':
-      return { ...movedTo('todo'), ...again };
+      return {
+        ...movedTo('todo'),
+        ...again,
+        verdict: card.verdict === 'failed' ? 'failed' : null,
+        owesCommit: card.owesCommit || (!!card.lane && card.lastResult === 'completed'),
+      };
     case 'card.archived':
       return { archived: true };
     case 'card.restored':
@@ -126,6 +145,7 @@ function changedBy(event: CardEvent, card: Card): Partial<Card> {
         lastRunId: null,
         lastResult: null,
         verdict: null,
+        unmetChecks: [...new Set([...card.unmetChecks, ...checksOf(card.execution)])],
       };
     case 'card.finished':
       return {
@@ -133,7 +153,10 @@ function changedBy(event: CardEvent, card: Card): Partial<Card> {
         runId: null,
         lastRunId: card.runId,
         lastResult: data.status,
-        verdict: data.verdict ?? null,
+        // Passing the checks that are left does not make up for one that was removed.
+        verdict: data.verdict === 'verified' && removedChecks(card).length ? null : (data.verdict ?? null),
+        unmetChecks: data.verdict === 'verified' ? removedChecks(card) : card.unmetChecks,
+        owesCommit: card.owesCommit && data.status !== 'completed' && !data.hasAdvanced,
         lane: data.lane ?? card.lane,
       };
     case 'card.dropped':
@@ -161,9 +184,6 @@ function commentIn({
 
 export const wasSentBack = ({ comments }: Card) =>
   comments.findLast(({ kind }) => kind === 'feedback' || kind === 'result')?.kind === 'feedback';
-
-export const lacksEvidence = ({ execution, verdict }: Pick<Card, 'execution' | 'verdict'>) =>
-  hasChecks(execution) && verdict !== 'verified';
 
 const awaitsAssignee = ({ column, assignee, archived, runId }: Card) =>
   column === 'todo' && !!assignee && !archived && !runId;

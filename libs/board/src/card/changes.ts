@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fold, withoutNames, type CardColumn } from '#rules';
 import { isSameAssignee, type Assignee, type CardChange, type CardText, type Schedule } from './card-events.js';
-import { lacksEvidence, type Card } from './card.js';
+import type { Card } from './card.js';
+import { lacksEvidence } from './evidence.js';
 
 // Each gives the change that makes a card as someone wishes, or none if it already is.
 

@@ -2,7 +2,8 @@ import { PARALLAX } from '#events';
 import { conflict, Refusal } from '#http';
 import { cardRef, type CardColumn } from '#rules';
 import type { Run } from '#runs';
-import { lacksEvidence, type Card } from './card.js';
+import type { Card } from './card.js';
+import { lacksEvidence, removedChecks } from './evidence.js';
 
 /** Who changes a card. */
 export interface Hand {
@@ -34,11 +35,13 @@ export function assertMayMove({ kind }: Hand, card: Card | undefined, to: CardCo
 }
 
 /** Only done unblocks a card's children, so this holds them too. */
-export function assertHasEvidence(card: Pick<Card, 'number' | 'execution' | 'verdict'>): void {
+export function assertHasEvidence(card: Pick<Card, 'number' | 'execution' | 'verdict' | 'unmetChecks'>): void {
   if (!lacksEvidence(card)) return;
   const found = card.verdict === 'failed' ? 'its last round failed them' : 'no round has passed them';
+  const removed = removedChecks(card).join(', ');
+  const why = removed ? `had checks that were removed before it passed them: ${removed}` : `has checks, and ${found}`;
   throw conflict(
     'needs_evidence',
-    `${cardRef(card.number)} has checks, and ${found}. To call it done anyway, give a reason to override.`,
+    `${cardRef(card.number)} ${why}. To call it done anyway, give a reason to override.`,
   );
 }

@@ -4,7 +4,7 @@ import { cardRef, demandsLane, laneTerms, type LaneOrder, type LaneResult, type 
 import type { Run } from '#runs';
 import type { CardLane } from '../card/card-events.js';
 import { CardStreams } from '../card/card-streams.js';
-import { wasSentBack, type Card } from '../card/card.js';
+import type { Card } from '../card/card.js';
 
 export type CardWithLane = Card & { lane: CardLane };
 
@@ -29,7 +29,7 @@ function inheritanceOf({ execution }: Card, parents: Card[]) {
 
 /** Feedback on work that passed asks for more than that work. */
 export function termsFor(card: Card, parents: Card[]): LaneTerms {
-  const mustAdvance = (card.verdict === 'verified' && wasSentBack(card)) || undefined;
+  const mustAdvance = card.owesCommit || undefined;
   return laneTerms(card.execution, { owner: cardRef(card.number), mustAdvance, ...inheritanceOf(card, parents) });
 }
 

@@ -96,6 +96,7 @@ export class CardRounds implements OnModuleInit {
       to: columnAfter(locked.card, status),
       verdict: isCurrent ? run.verdict : null,
       lane: laneLeftBy(run),
+      hasAdvanced: run.findings?.checks.some(({ name, passed }) => name === 'changed' && passed),
     };
     await this.writer.write(locked, [{ type: 'card.finished', data }], runsHand(run, 'run'));
   }

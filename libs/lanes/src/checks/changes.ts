@@ -6,22 +6,24 @@ const MOST_FILES = 500;
 const PATCH_BYTES = 200 * 1024;
 const SUBJECT_CHARACTERS = 2000;
 
-const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--no-color', '--ignore-submodules=none'];
+export const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--no-color', '--ignore-submodules=none'];
 
 /** What lies between two commits, read from the repository and not from the agent's folder. */
 export async function readChanges(git: Git, base: string, commit: string): Promise<Pick<Evidence, 'commits' | 'diff'>> {
   const patchArgs = [...DIFF, '--patch', '--find-renames', base, commit];
   const [log, stats, patch] = await Promise.all([
     git.lines(['log', '-z', '--topo-order', `-${MOST_COMMITS}`, '--format=%H %s', `${base}..${commit}`, '--']),
-    git.lines([...DIFF, '-z', '--numstat', '--no-renames', base, commit]),
+    git.run([...DIFF, '-z', '--numstat', '--find-renames', base, commit]),
     git.attempt(patchArgs, { cutAtBytes: PATCH_BYTES }),
   ]);
   if (patch.code !== 0) throw git.failure(patchArgs, patch);
-  const files = stats.map((line) => {
-    const [added, removed, ...path] = line.split('\t');
-    // A binary file has dashes.
-    return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
-  });
+  // A renamed file has an empty path, and then its old path and its new one.
+  const files = [...stats.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g)].map(
+    ([, added, removed, path = '']) => {
+      // A binary file has dashes.
+      return { path, added: Number(added) || 0, removed: Number(removed) || 0 };
+    },
+  );
   return {
     commits: log.reverse().map((line) => {
       const [sha = '', ...words] = line.split(' ');

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Git } from '../git/git.js';
 import type { RepositoryConfig } from '../repository-config.js';
+import { CI_FILES, hasOtherSettings, isInNewFolder, MIXED_FILES, TOOL_FILES } from './gate-definitions.js';
 import { scriptsIn, scriptsRunBy } from './package-scripts.js';
 
 /** The top, and each folder that a command changes to. */
@@ -42,6 +43,10 @@ async function protectionOf(git: Git, { protect = [], setup = '', gates = {} }: 
   };
 }
 
+const hasGates = ({ gates = {} }: RepositoryConfig) => Object.keys(gates).length > 0;
+
+const asGlob = (glob: string) => `:(glob)${glob}`;
+
 const scriptOf = (manifest: string, name: string) => `the script "${name}" of ${manifest}`;
 
 /** In words for the agent. */
@@ -50,7 +55,8 @@ export async function describeProtection(git: Git, config: RepositoryConfig, bas
   const scripts = packages.flatMap(({ manifest, scripts }) =>
     [...scripts].flatMap(([name, text]) => (text === undefined ? [] : scriptOf(manifest, name))),
   );
-  return { names: [...new Set([...files, ...globs, ...scripts])], exceptions };
+  const defaults = hasGates(config) ? ['Makefiles and their like', 'the config of test runners and linters'] : [];
+  return { names: [...new Set([...files, ...globs, ...scripts, ...defaults, 'CI files'])], exceptions };
 }
 
 export async function changedProtectedPaths(git: Git, config: RepositoryConfig, base: string, commit: string) {
@@ -59,8 +65,15 @@ export async function changedProtectedPaths(git: Git, config: RepositoryConfig, 
   const changedAmong = (pathspecs: string[]) =>
     git.lines([...diff, ...pathspecs, ...exceptions.map((glob) => `:(glob,exclude)${glob}`)]);
 
-  const pathspecs = [...files.map((file) => `:(literal)${file}`), ...globs.map((glob) => `:(glob)${glob}`)];
-  const changed = pathspecs.length ? await changedAmong(pathspecs) : [];
+  const pathspecs = [...files.map((file) => `:(literal)${file}`), ...[...globs, ...CI_FILES].map(asGlob)];
+  const changed = await changedAmong(pathspecs);
+  if (hasGates(config)) {
+    for (const path of await changedAmong(TOOL_FILES.map(asGlob)))
+      if (!changed.includes(path) && !(await isInNewFolder(git, base, path))) changed.push(path);
+    for (const path of await changedAmong(MIXED_FILES.map(asGlob)))
+      if (!(await isInNewFolder(git, base, path)) && (await hasOtherSettings(git, base, commit, path)))
+        changed.push(`the test and lint settings in ${path}`);
+  }
   for (const { manifest, scripts } of packages) {
     if (!(await changedAmong([`:(literal)${manifest}`])).length) continue;
     const present = await scriptsIn(git, commit, manifest);

@@ -12,6 +12,7 @@ import { judgeCitedCommits } from './claims.js';
 import { gatesFor, runGates } from './gates.js';
 import { changedProtectedPaths } from './protection.js';
 import { pushIfSound } from './push.js';
+import { weakenedTests } from './weakened-tests.js';
 
 const check = (name: string, fault: string | false | undefined, otherwise: string): Check => ({
   name,
@@ -65,6 +66,12 @@ async function checkDescends({ repository }: Job, { base, baseBranch }: Place, c
   return check('descends', fault, `The work descends from ${name}.`);
 }
 
+/** An empty commit on top of the round's start is no new work. A reworded or squashed history is. */
+async function addsNothing({ repository: { git } }: Job, { start }: Place, commit: string): Promise<boolean> {
+  const [before, after] = await git.lines(['rev-parse', `${start}^{tree}`, `${commit}^{tree}`]);
+  return before === after && (await git.contains(commit, start));
+}
+
 function checkChanged({ commits, diff }: Evidence, hasStoodStill: boolean): Check {
   if (hasStoodStill) return check('changed', 'Nothing new was committed in this round.', '');
   const fault = !commits.length
@@ -78,6 +85,13 @@ export async function verify(job: Job, place: Place, evidence: Evidence): Promis
   const { order, repository, run } = job;
   const { base, commit } = evidence.lane;
   const wanted = checksFor(order.verify ?? [], true);
+  const mustAdvance = !!order.mustAdvance && !!order.verify?.length && !order.readOnly;
+  const hasStoodStill = mustAdvance && (await addsNothing(job, place, commit));
+  const changed = wanted.diff || mustAdvance ? [checkChanged(evidence, hasStoodStill)] : [];
+  if (order.verify?.length && !order.readOnly) {
+    const concerns = await weakenedTests(repository.git, base, commit);
+    if (concerns.length) evidence.unchecked = concerns;
+  }
   if (wanted.needsLane) {
     run.report({ status: 'running', reason: `Checking the changes up to ${short(commit)}.` });
     const touched = await changedProtectedPaths(repository.git, repository.config, base, commit);
@@ -86,9 +100,9 @@ export async function verify(job: Job, place: Place, evidence: Evidence): Promis
       ...(order.readOnly ? [] : [await checkCommitted(job, commit)]),
       await checkDescends(job, place, commit),
       check('protected-paths', trespass, 'No protected path was changed.'),
-      ...(wanted.diff ? [checkChanged(evidence, !!order.mustAdvance && commit === place.start)] : []),
+      ...changed,
     );
     if (!trespass) evidence.gates = await runGates(job, commit, gatesFor(repository.config, order.verify ?? []));
-  }
+  } else evidence.checks.push(...changed);
   if (!order.readOnly) await pushIfSound(job, order.key, evidence);
 }

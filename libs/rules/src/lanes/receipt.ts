@@ -55,6 +55,10 @@ export const evidenceSchema = z.object({
   checks: z.array(checkSchema),
   gates: z.array(gateSchema),
   claims: z.array(claimSchema),
+  unchecked: z
+    .array(z.string())
+    .optional()
+    .describe('What could not be checked, and why. Any entry rules out `verified`.'),
   merges: z.array(mergeSchema).optional().describe('For an integration: each lane, in order.'),
 });
 
@@ -73,10 +77,6 @@ export const receiptSchema = evidenceSchema.extend({
   lane: evidenceSchema.shape.lane.nullable(),
   diff: evidenceSchema.shape.diff.nullable(),
   pullRequest: z.object({ number: z.int(), url: z.string(), headSha: z.string() }).nullable(),
-  unchecked: z
-    .array(z.string())
-    .optional()
-    .describe('What could not be checked, and why. Any entry rules out `verified`.'),
   followUps: z
     .array(
       z.object({

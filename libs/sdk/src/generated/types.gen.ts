@@ -7268,6 +7268,10 @@ export type Evidence = {
         detail: string;
     }>;
     /**
+     * What could not be checked, and why. Any entry rules out `verified`.
+     */
+    unchecked?: Array<string>;
+    /**
      * For an integration: each lane, in order.
      */
     merges?: Array<{
@@ -7383,6 +7387,10 @@ export type Receipt = {
         detail: string;
     }>;
     /**
+     * What could not be checked, and why. Any entry rules out `verified`.
+     */
+    unchecked?: Array<string>;
+    /**
      * For an integration: each lane, in order.
      */
     merges?: Array<{
@@ -7428,10 +7436,6 @@ export type Receipt = {
         url: string;
         headSha: string;
     } | null;
-    /**
-     * What could not be checked, and why. Any entry rules out `verified`.
-     */
-    unchecked?: Array<string>;
     /**
      * Oldest first. The rest of the receipt is of the last attempt.
      */
