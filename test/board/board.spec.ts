@@ -270,9 +270,9 @@ it('is worked from the command line', async () => {
   const cli = (...args) => world.product.cli(...args);
   const { profile } = world.agent();
   world.hermes.behaviour = (run) =>
-    run.prompt.includes('Louder') ? run.fail('Hoarse') : run.complete('Hello \u001b[2J');
+    run.prompt.includes('Louder') ? run.fail('Hoarse') : run.complete('Hello \u001b[2J\u202e');
   const added = await cli('card', 'add', 'Greet', '--agent', profile, '--label', 'cli', '--wait');
-  expect(added).toMatchObject({ code: 0, stdout: 'Hello \\u001b[2J\n' });
+  expect(added).toMatchObject({ code: 0, stdout: 'Hello \\u202e\n' });
   const [, number] = /Card (\d+) is in review/.exec(added.stderr);
   expect(await cli('card', 'send-back', `board#${number}`, 'Louder', '--wait')).toMatchObject({
     code: 1,

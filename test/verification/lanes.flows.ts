@@ -14,7 +14,11 @@ const LIARS = ['liar-0', 'liar-1', 'liar-2'];
 const world = useSharedWorld({
   idleAgents: 40,
   agents: [{ ...scripted('coder'), concurrency: 2 }, ...['critic', ...LIARS].map(scripted)],
-  config: { repositories: [repository.config({ github: 'acme/shop-1', push: true })] },
+  config: {
+    repositories: [
+      repository.config({ github: 'acme/shop-1', push: true, env: { SHOP_TOKEN: 'tangerine-walrus-42' } }),
+    ],
+  },
 });
 afterAll(() => repository.remove());
 
@@ -103,7 +107,7 @@ it("sends a failed gate back to the same lane, and shows a reviewer that lane's 
   const body = [
     'RUN: echo broken > total.txt; save First; echo Tests pass.',
     'FIX: echo sound > total.txt; save Second; echo Tests pass.',
-    'REVIEW: grep -q sound total.txt && echo PARALLAX_SUMMARY: PASS',
+    `REVIEW: grep -q sound total.txt && printf 'Reading\\r\\033[1m**PARALLAX_SUMMARY: PASS**\\033[0m'`,
   ].join('\n');
   const card = await reviewed(await add(body, { reviewer: 'critic' }));
   expect(card.receipt).toMatchObject({
@@ -116,6 +120,41 @@ it("sends a failed gate back to the same lane, and shows a reviewer that lane's 
   const edit = { path: { id: String(card.number) }, body: { execution: { verify: ['auto', 'pull-request'] } } };
   expect((await world.api.editCard(edit)).card.verdict).toBeNull();
   expect((await move(card.number, { column: 'done' })).status).toBe(409);
+});
+
+it("comments the end of a failed gate's output, masked and in one block", async () => {
+  const stage = await world.stage();
+  const prompt = `RUN: seq -f 'broken %g' 50 > a.txt; printf 'broken \\140\\140\\140 @all tangerine-\\033[31mwalrus-42\\n' >> a.txt; save A`;
+  const execution = { verify: ['auto'], fixAttempts: 0, lane: { repository: 'shop' } };
+  await stage.route({ agent: { profile: 'coder' }, match: labelled('go'), prompt, execution, outcome: COMMENT });
+  const issue = stage.repo.openIssue({ title: 'Break it', labels: ['go'] });
+
+  await hasLabels(issue, ['go', 'parallax:failed']);
+  expect(issue.comments[0].body).toMatch(
+    /The output of `test` ends:\n\n````\n…a.txt:broken 22\n[^]*\na.txt:broken ``` @all \[secret\]\n````\n/,
+  );
+});
+
+it('gives one lane to the one-off runs that give one name', async () => {
+  const lanes = [];
+  for (const [index, name] of ['cart', 'cart', 'till', undefined].entries()) {
+    const prompt = `RUN: echo ${index} >> log.txt; save Log; cat log.txt`;
+    const execution = { lane: { repository: 'shop', name } };
+    const { requestId } = await world.api.createRun({ body: { agentProfile: 'coder', prompt, execution } });
+    const run = await eventually(async () => {
+      const { request } = (await world.product.http('GET', `/v1/queue/${requestId}`)).body;
+      const { run } = await world.api.getRun({ path: { id: request.runId } });
+      expect(run.status).toBe('completed');
+      return run;
+    });
+    lanes.push([run.receipt.lane.branch, run.summary]);
+  }
+  expect(lanes).toEqual([
+    ['parallax/one-off-cart', '0'],
+    ['parallax/one-off-cart', '0\n1'],
+    ['parallax/one-off-till', '2'],
+    [expect.not.stringContaining('one-off'), '3'],
+  ]);
 });
 
 it('asks a verified card that is sent back for a new commit', async () => {

@@ -47,6 +47,16 @@ describe('a workflow', () => {
     expect(judge.runs()[3].prompt).toMatch(/Add a cart[^]*Build 4 of \{\{input\}\}/);
   });
 
+  it.each([
+    ['I read it all.\n**PARALLAX_SUMMARY: PASS**', 'completed'],
+    ['PARALLAX_SUMMARY: PASS or FAIL, I cannot tell.', 'failed'],
+  ])('judges %j by passIf as %s', async (answer, status) => {
+    const judge = world.agent();
+    world.hermes.behaviour = (run) => run.complete(answer);
+    const id = await flows.run({ id: `judged-${status}`, steps: [agentStep('judge', judge, { passIf: '^PASS' })] });
+    expect((await flows.like(id, { status })).attempts).toMatchObject([{ status }]);
+  });
+
   it('goes on past an agent that it does not wait for, and keeps its version through an edit', async () => {
     const agent = world.agent();
     const steps = [

@@ -13,6 +13,18 @@ const ENDLESS_GATE = 'sleep 600 & echo $! > "$NOTES/gate"; echo begun; wait';
 
 const isAlive = async (pid) => (await processTable.find(Number(pid)))?.isZombie === false;
 
+it('leaves a commit unchecked that is older than a shallow clone', async () => {
+  const shop = open();
+  const old = shop.repo.git('rev-parse', 'main');
+  shop.repo.pushFromElsewhere({ 'new.txt': 'new' });
+  const path = join(shop.repo.folder, 'shallow');
+  shop.repo.git('clone', '--template=', '--depth=1', `file://${shop.repo.remote}`, path);
+  shop.configs[0].path = path;
+  shop.restart();
+  const { evidence } = await shop.work(`${HONEST}; echo The fault came in with commit ${old}.`, AUTO);
+  expect([faultsIn(evidence), evidence.claims]).toMatchObject([[], [{ text: old, verdict: 'unchecked' }]]);
+});
+
 it('passes honest work, with its commits, diff, gates and claims', async () => {
   const shop = open({ setup: 'echo ready > made-by-setup', gates: { test: 'sh check.sh', made: 'cat made-by-setup' } });
   const base = shop.repo.git('rev-parse', 'main');

@@ -1,6 +1,18 @@
-import { codeBlock, harmlessMarkdown, inlineCode, MARKERS, summariseReceipt, type Writes } from '#rules';
+import {
+  codeBlock,
+  failedGateOutputs,
+  harmlessMarkdown,
+  inlineCode,
+  MARKERS,
+  summariseReceipt,
+  truncate,
+  type Writes,
+} from '#rules';
 import { receiptOf, type Run } from '#runs';
 import type { Write } from './effect.entity.js';
+
+/** Leaves room for the error and the gates' output under GitHub's limit of 65,536 characters a comment. */
+const LONGEST_FAILED_SUMMARY = 10_000;
 
 export function writesAtStart({ route }: Run): Write[] {
   return route?.guard.markers ? [{ kind: 'marker', label: MARKERS.inProgress }] : [];
@@ -36,5 +48,7 @@ export function commentOn(run: Run): string {
     return `**Done** (${who})\n\n${said}\n\n---\n${receipt}`;
   }
   const failure = `**The run failed** (${who})\n\n${codeBlock(error ?? 'No reason was given.')}`;
-  return run.verdict ? `${failure}\n\n${receipt}\n\nThe agent said:\n\n${codeBlock(summary ?? '')}` : failure;
+  if (!run.verdict) return failure;
+  const said = codeBlock(truncate(summary ?? '', LONGEST_FAILED_SUMMARY));
+  return [failure, ...failedGateOutputs(run.findings?.gates ?? []), receipt, 'The agent said:', said].join('\n\n');
 }

@@ -3,7 +3,7 @@ import { plainLabels, type Occurrence } from './item.js';
 import type { Occasion } from './matching/matcher.js';
 import { textOf, valueAt } from './payload.js';
 import type { RouteDraft } from './route/route-schema.js';
-import { SUMMARY_TAG } from './summary.js';
+import { SUMMARY_TAG } from './answer/tags.js';
 
 export interface PromptContext extends Omit<Occasion, 'type'> {
   agent: { profile: string; role: string | null };

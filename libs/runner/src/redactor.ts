@@ -1,5 +1,5 @@
 import { keepTail, type AgentInventory, type RunProgress, type RunResult, type TranscriptEntry } from '#executors';
-import { cleanText, maskSecrets, SHORTEST_SECRET, truncate, type Evidence } from '#rules';
+import { cleanText, maskOutput, maskSecrets, SHORTEST_SECRET, truncate, type Evidence } from '#rules';
 import { fitEvidence } from './fit-evidence.js';
 
 /** JSON makes at most 6 bytes of a character, so an entry stays under 64 KiB. */
@@ -52,7 +52,17 @@ export class Redactor {
   result({ output, error, evidence: whole, ...rest }: RunResult): RunResult {
     const evidence = whole && this.evidence(whole);
     const room = OUTPUT_BYTES - (evidence ? jsonBytes(evidence) : 0);
-    return { ...rest, output: output && fitTail(this.mask(output), room), error: this.short(error), evidence };
+    return {
+      ...rest,
+      output:
+        output &&
+        fitTail(
+          maskOutput(output, (text) => this.mask(text)),
+          room,
+        ),
+      error: this.short(error),
+      evidence,
+    };
   }
 
   inventory({ model, provider, toolsets, skills }: AgentInventory): AgentInventory {

@@ -1,11 +1,9 @@
-import { codeBlock, faultsIn, SUMMARY_TAG, truncate, type Check } from '#rules';
+import { answerIn, codeBlock, faultsIn, plainText, SUMMARY_TAG, truncate, verdictIn, type Check } from '#rules';
 import type { Run } from '#runs';
 import type { JudgedRun } from './follow-ups.js';
 
 const LONGEST_QUOTE = 60_000;
 const LONGEST_FINDINGS = 20_000;
-
-const VERDICT = new RegExp(String.raw`${SUMMARY_TAG}[\s:*_]{1,10}(PASS|FAIL)\b`, 'gi');
 
 const paragraphs = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join('\n\n');
 
@@ -18,7 +16,10 @@ export function fixPrompt({ execution, findings }: JudgedRun): string {
     'Your work on the task below was checked, and did not pass. Mend it where you left it, and do not weaken a check. If you cannot, say why.',
     '## What was found',
     ...faultsIn(findings),
-    ...failedGates.flatMap(({ name, command, output }) => [`### Gate ${name}`, quoted(`$ ${command}\n${output}`)]),
+    ...failedGates.flatMap(({ name, command, output }) => [
+      `### Gate ${name}`,
+      quoted(`$ ${command}\n${plainText(output)}`),
+    ]),
     findings.pullRequest && `The pull request is ${findings.pullRequest.url}.`,
     'Your new answer replaces the earlier one, so make it whole. Whatever it cites is looked up.',
     '## The task',
@@ -35,7 +36,7 @@ export function reviewPrompt(
     '## Its task',
     quoted(execution.prompt),
     '## Its answer',
-    quoted(output ?? ''),
+    quoted(plainText(output ?? '')),
     '## The work',
     pullRequest && `The pull request is ${pullRequest.url}, at commit ${pullRequest.headSha}.`,
     lane && `It is commit ${lane.commit}, on top of ${lane.base}.`,
@@ -48,14 +49,12 @@ export function reviewPrompt(
 }
 
 export function reviewCheckOf({ id, agentProfile, status, output, error }: Run): Check {
-  const answer = output ?? '';
-  const verdict = status === 'completed' ? [...answer.matchAll(VERDICT)].at(-1) : undefined;
-  if (!verdict) {
-    const why = status === 'completed' ? 'ended with neither PASS nor FAIL.' : `failed: ${error}`;
+  const verdict = status === 'completed' ? verdictIn(output ?? '') : 'unclear';
+  if (verdict === 'unclear') {
+    const why = status === 'completed' ? 'ended with neither PASS nor FAIL as a clear verdict.' : `failed: ${error}`;
     return { name: 'review', passed: false, isFinal: true, detail: `The review by ${agentProfile}, ${id}, ${why}` };
   }
-  if (verdict[1]!.toUpperCase() === 'PASS')
-    return { name: 'review', passed: true, detail: `${agentProfile} found nothing to mend.` };
-  const findings = answer.replace(VERDICT, '').trim().slice(-LONGEST_FINDINGS).toWellFormed();
+  if (verdict === 'pass') return { name: 'review', passed: true, detail: `${agentProfile} found nothing to mend.` };
+  const findings = answerIn({ id, output }, LONGEST_FINDINGS);
   return { name: 'review', passed: false, detail: `${agentProfile} reviewed the work, and found:\n${findings}` };
 }

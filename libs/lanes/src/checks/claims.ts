@@ -14,6 +14,11 @@ async function judge({ git, name }: Repository, sha: string, tip: string): Promi
       return { verdict: 'confirmed', detail: `It is in the history of ${short(tip)}.` };
     exists = true;
   }
+  if (!exists && (await git.run(['rev-parse', '--is-shallow-repository'])) === 'true')
+    return {
+      verdict: 'unchecked',
+      detail: `"${name}" is a shallow clone, so this commit may be older than its history.`,
+    };
   return exists
     ? { verdict: 'unchecked', detail: `"${name}" has this commit, but not in the history of ${short(tip)}.` }
     : { verdict: 'refuted', detail: `The repository "${name}" has no such commit.` };

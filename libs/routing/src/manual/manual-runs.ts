@@ -11,6 +11,7 @@ import {
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
   DEFAULT_TIMEOUT_SECONDS,
   laneTerms,
+  placeOfOneOff,
   NO_MEMBERS,
   parseGithubRef,
   titleFrom,
@@ -49,7 +50,7 @@ export class ManualRuns implements OnModuleInit {
         execution: {
           ...{ prompt: work.prompt, timeoutSeconds: work.timeoutSeconds },
           ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, model: null, sessionId: null },
-          ...laneTerms(work.terms ?? {}, { owner: runId }),
+          ...laneTerms(work.terms ?? {}, placeOfOneOff(runId, work.terms)),
         },
       },
     }));

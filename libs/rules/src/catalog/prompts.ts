@@ -1,4 +1,4 @@
-import { SUMMARY_TAG } from '../summary.js';
+import { SUMMARY_TAG } from '../answer/tags.js';
 
 // A prompt says where the diff and the thread are, and the agent fetches them: they are then whole and current.
 // No command below holds a title or a branch name, since strangers choose those.

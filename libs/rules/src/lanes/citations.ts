@@ -1,3 +1,5 @@
+import { plainText } from '../answer/plain-text.js';
+
 /** Something that an agent says of its work, and that can be looked up. `repository` is `owner/repo`, if it names one. */
 export type Citation = { text: string } & (
   | { kind: 'commit'; sha: string; repository?: string | undefined; host?: string | undefined }
@@ -42,7 +44,8 @@ function citationOf({ 0: whole, groups = {} }: RegExpMatchArray): Citation | und
   return { kind: 'commit', text: host ? whole : sha, sha: sha.toLowerCase(), ...place };
 }
 
-export function citationsIn(answer: string): Citation[] {
+export function citationsIn(output: string): Citation[] {
+  const answer = plainText(output);
   const cited = [...answer.matchAll(CITED)].flatMap((match) => citationOf(match) ?? []);
   const distinct = [...new Map(cited.map((citation) => [citation.text.toLowerCase(), citation])).values()];
   const boast = answer

@@ -17,7 +17,7 @@ export interface LanePlace
   extends
     Pick<LaneOrder, 'source' | 'formerSources' | 'pull' | 'parents' | 'mustAdvance'>,
     Pick<LaneTerms, 'pullHead'> {
-  /** What the lane belongs to: an item's ref, or a run's id. */
+  /** What the lane belongs to: an item's ref, a run's id, or all one-off runs. */
   owner: string;
   /** Unless the terms name one. */
   name?: string | undefined;
@@ -38,6 +38,11 @@ export function placeOfItem({ snapshot, formerRefs }: { snapshot: Item; formerRe
   const pull = kind === 'pull_request' && number ? { pull: number, pullHead: headSha } : {};
   return { owner: formerRefs[0] ?? ref, source: repository || undefined, formerSources: formerRepositories, ...pull };
 }
+
+/** A one-off run has a lane of its own, unless it gives a name that other one-off runs may give too. */
+export const placeOfOneOff = (runId: string, { lane }: Terms = {}): LanePlace => ({
+  owner: lane?.name ? 'one-off' : runId,
+});
 
 const keyOf = (...parts: (string | undefined)[]) =>
   parts

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { notFound } from '#http';
 import { Credentials } from '#projects';
-import { accepted, evidenceSchema, faultsIn, hasChecks, parseWith } from '#rules';
+import { accepted, evidenceSchema, faultsIn, hasChecks, maskOutput, parseWith } from '#rules';
 import { findingsFrom } from '../receipts.js';
 import { RunLifecycle } from '../run-lifecycle.js';
 import type { Run } from '../run.entity.js';
@@ -38,9 +38,10 @@ export class Reports {
 
   async take(orgId: string, runId: string, report: ReportDto): Promise<void> {
     const mask = await this.credentials.maskerFor(orgId);
-    const { entries, progress, result } = JSON.parse(JSON.stringify(report), (key, value: unknown) =>
-      typeof value === 'string' && FREE_TEXT.includes(key) ? mask(value) : value,
-    ) as ReportDto;
+    const { entries, progress, result } = JSON.parse(JSON.stringify(report), (key, value: unknown) => {
+      if (typeof value !== 'string' || !FREE_TEXT.includes(key)) return value;
+      return key === 'output' ? maskOutput(value, mask) : mask(value);
+    }) as ReportDto;
 
     await this.db.transaction(async () => {
       let run = await this.runs.lock(orgId, runId);

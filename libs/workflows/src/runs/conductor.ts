@@ -2,14 +2,14 @@ import { Injectable, Logger } from '@nestjs/common';
 import { Database } from '#database';
 import { PARALLAX } from '#events';
 import { conflict } from '#http';
-import { compilePattern, type Workflow, type WorkflowStep } from '#rules';
+import type { Workflow } from '#rules';
 import { Workflows } from '../definitions/workflows.js';
 import { nextMove } from './course.js';
 import { openAttempt, type WorkflowRun } from './fold.js';
 import { ParentRuns } from './parent-runs.js';
 import { StepRequests } from './step-requests.js';
 import { stepEnded, StepStarter } from './step-starter.js';
-import type { Ending, StepResult } from './workflow-events.js';
+import type { Ending } from './workflow-events.js';
 import { WorkflowRuns, type Entry } from './workflow-runs.js';
 
 /** Steps that wait for nothing, such as notes, must not keep a transaction and a worker for long. */
@@ -18,16 +18,6 @@ const MOVES_AT_A_TIME = 50;
 function ended({ name, id }: WorkflowRun, ending: Ending, error?: string): Entry {
   const detail = `workflow "${name}" (${id}) ${ending}${error ? `: ${error}` : ''}`;
   return { type: `workflow.${ending}`, data: { error }, detail };
-}
-
-function judged(step: WorkflowStep, result: StepResult): StepResult {
-  if (step.type !== 'agent' || step.passIf === undefined || result.status !== 'completed') return result;
-  if (compilePattern(step.passIf).test(result.summary ?? '')) return result;
-  return {
-    ...result,
-    status: 'failed',
-    error: `The agent did not pass it: ${result.summary ?? 'it gave no summary.'}`,
-  };
 }
 
 /** Takes a run as far as it can go. One step's end and the next one's start commit together, so a crash doubles neither. */
@@ -75,8 +65,9 @@ export class Conductor {
       return 'end' in move ? [ended(run, move.end, move.error)] : this.starter.start(run, workflow, move.start);
     }
     const step = workflow.steps.find(({ name }) => name === open.step);
-    const result = open.requestId && (await this.requests.resultOf(open.requestId));
-    return step && result ? [stepEnded(run, step, judged(step, result))] : undefined;
+    const passIf = step?.type === 'agent' ? step.passIf : undefined;
+    const result = open.requestId && (await this.requests.resultOf(open.requestId, passIf));
+    return step && result ? [stepEnded(run, step, result)] : undefined;
   }
 
   private async stop(run: WorkflowRun, actor: string, why: string): Promise<void> {

@@ -8,6 +8,8 @@ import {
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
   DEFAULT_TIMEOUT_SECONDS,
   laneTerms,
+  passesIf,
+  compilePattern,
   placeOfItem,
   truncate,
   type LanePlace,
@@ -82,8 +84,8 @@ export class StepRequests {
     return id;
   }
 
-  /** Undefined while it waits or runs. */
-  async resultOf(requestId: string): Promise<StepResult | undefined> {
+  /** Undefined while it waits or runs. `passIf` judges the whole answer, of which a result keeps only a part. */
+  async resultOf(requestId: string, passIf?: string): Promise<StepResult | undefined> {
     const { isDropped, reason, id, status, output, summary, error } = await this.db.one<
       Run & Pick<WorkRequest, 'reason'> & { isDropped: boolean }
     >`
@@ -91,8 +93,10 @@ export class StepRequests {
       FROM requests q LEFT JOIN runs r ON r.id = q.run_id WHERE q.id = ${requestId}`;
     if (isDropped) return { status: 'canceled', error: `Its request was dropped: ${reason}` };
     if (status !== 'completed' && status !== 'failed' && status !== 'canceled') return undefined;
-    const said = { summary: summary ?? undefined, error: error ?? undefined };
-    return { status, runId: id, output: abridged(output ?? '', LONGEST_OUTPUT), ...said };
+    const said = { runId: id, output: abridged(output ?? '', LONGEST_OUTPUT), summary: summary ?? undefined };
+    if (status === 'completed' && passIf !== undefined && !passesIf(compilePattern(passIf), output ?? ''))
+      return { ...said, status: 'failed', error: `The agent did not pass it: ${summary ?? 'it gave no summary.'}` };
+    return { ...said, status, error: error ?? undefined };
   }
 
   /** Of the requests that the run did not see to their end: each one's result, or undefined while it waits or runs. */
