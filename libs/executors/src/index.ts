@@ -1,4 +1,4 @@
-export { networkProblem } from './codex/network.js';
+export { promptProblem } from './coding/prompt-needs.js';
 export { codingEnvironment, withheldKeyAdvice } from './coding/environment.js';
 export { childEnvironment, inheritedEnvironment, secretsOfChild } from './child-environment.js';
 export { envSchema } from './command/command-agent.js';

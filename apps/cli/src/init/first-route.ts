@@ -1,4 +1,4 @@
-import { networkProblem, type AgentConfig } from '#executors';
+import { promptProblem, type AgentConfig } from '#executors';
 import { escapeVariables } from '#config';
 import {
   fillTemplate,
@@ -118,7 +118,6 @@ export async function addRoute(setup: Setup): Promise<void> {
   dialogue.say(`Added the route "${name}". ${template.description}`);
   const { target, execution } = parsed.value;
   const agent = draft.entries('agents').find(({ profile }) => profile === target.agentRef?.profile);
-  const codex = agent?.executor === 'codex' ? (agent as Extract<AgentConfig, { executor: 'codex' }>) : undefined;
-  const offline = codex && networkProblem(codex, execution.prompt, setup.isolation.isOn(codex.isolation));
-  if (offline) dialogue.warn(`${offline.problem} ${offline.fix}`);
+  const lack = agent && promptProblem(agent as AgentConfig, execution.prompt, setup.isolation);
+  if (lack) dialogue.warn(`${lack.problem} ${lack.fix}`);
 }

@@ -1,4 +1,4 @@
-import { networkProblem } from '#executors';
+import { promptProblem } from '#executors';
 import { fitsAgentRef, formatProblem, listWarnings, type Problem, type Route } from '#rules';
 import type { Parallax } from '#sdk';
 import { promptly } from '../client/server-probe.js';
@@ -96,10 +96,8 @@ export const checkRoutes: Check = async (machine, api) => {
     if (workflowId) return [judgeWorkflow(subject, workflowId, known, machine), ...findings];
     const agent = known.agents.find((candidate) => fitsAgentRef(candidate, route.target.agentRef));
     const local = machine.agents?.find(({ profile }) => profile === agent?.profile);
-    const offline =
-      local?.executor === 'codex' &&
-      networkProblem(local, route.execution.prompt, machine.isolation.isOn(local.isolation));
-    if (offline && agent?.status !== 'disabled') return [warning(subject, offline.problem, offline.fix), ...findings];
+    const lack = local && promptProblem(local, route.execution.prompt, machine.isolation);
+    if (lack && agent?.status !== 'disabled') return [warning(subject, lack.problem, lack.fix), ...findings];
     return [
       agent ? judgeAgent(subject, agent, machine) : skipped(subject, 'Its agent can be checked once the server runs.'),
       ...findings,

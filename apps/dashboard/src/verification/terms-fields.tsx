@@ -70,7 +70,7 @@ export function TermsFields() {
           />
         </FieldRow>
       </TermGroup>
-      <TermGroup title="Lane" otherwise="A worktree, if the agent has a repository">
+      <TermGroup title="Lane" otherwise="A checkout, if the agent has a repository">
         <FieldRow>
           <TextField path="execution.lane.repository" label="Repository" placeholder="As the runner names it" />
           <TextField path="execution.lane.name" label="Lane name" placeholder="Runs of one name share it" />

@@ -7,10 +7,8 @@ import { codingExecutor, CODING_TYPE, query, type Job } from '../coding/coding-e
 import { runCli } from '../coding/json-lines-cli.js';
 import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { RUN_KEY_VARIABLE } from '../child-environment.js';
-import { warning } from '../entries.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
 import { CodexReader } from './codex-reader.js';
-import { networkProblem } from './network.js';
 import { Rollout } from './rollout.js';
 
 const codexAgentSchema = z
@@ -75,8 +73,6 @@ export const codex: ExecutorType<typeof codexAgentSchema> = {
     codingExecutor(
       agent,
       (job) => {
-        const offline = networkProblem(agent, job.run.request.prompt, job.run.isolation.isOn(agent.isolation));
-        if (offline) job.run.log(warning(`${offline.problem} ${offline.fix}`));
         const invoke = async (account: Account, sessionId?: string) => ({
           command: await commandOf(agent, job, sessionId),
           reader: new CodexReader(account, new Rollout(job, account, sessionId), sessionId !== undefined),

@@ -7,6 +7,7 @@ import type { Executor, RunContext, RunOutcome, RunResult } from '../executor.js
 import type { CliAgent } from './coding-agent.js';
 import { codingConfinement, loginFileOf, type Narrowing } from './confinement.js';
 import { codingEnvironment, secretsOf, withheldKeyAdvice } from './environment.js';
+import { promptProblem } from './prompt-needs.js';
 import { folderOf, removeScratchFolder } from './work-folder.js';
 
 /** What a run is started with. */
@@ -69,6 +70,9 @@ export function codingExecutor(
       };
       const ending = run.checkpoint === null && (await waitForSandbox(run, agent.isolation));
       if (ending) return ending;
+      const lack =
+        run.checkpoint === null && promptProblem(agent, run.request.prompt, run.isolation, run.request.isUntrusted);
+      if (lack) run.log(warning(`${lack.problem} ${lack.fix}`));
       const outcome = await (run.checkpoint === null ? work(jobIn(await folderOf(agent, run))) : settleResumable(run));
       if (outcome === 'detached' || !outcome.interruption) return withSignInAdvice(outcome, agent, run);
       const { folder } = outcome.interruption;
