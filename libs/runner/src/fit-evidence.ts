@@ -1,5 +1,5 @@
 import { keepTail } from '#executors';
-import { maskOutput, truncate, type Evidence, type GateResult } from '#rules';
+import { truncate, type Evidence, type GateResult } from '#rules';
 
 /** Evidence with every text masked, and with texts and lists cut to `share` of their usual room. No verdict is lost. */
 export function fitEvidence(evidence: Evidence, mask: (text: string) => string, share: number): Evidence {
@@ -9,7 +9,7 @@ export function fitEvidence(evidence: Evidence, mask: (text: string) => string, 
     all.map((gate) => ({
       ...gate,
       command: line(gate.command, 4000),
-      output: keepTail(maskOutput(gate.output, mask), room(gate.exitCode === 0 ? usual : 9000, 1)),
+      output: keepTail(mask(gate.output), room(gate.exitCode === 0 ? usual : 9000, 1)),
     }));
 
   const { diff, commits, checks, claims, merges } = evidence;

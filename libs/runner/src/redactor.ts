@@ -54,12 +54,7 @@ export class Redactor {
     const room = OUTPUT_BYTES - (evidence ? jsonBytes(evidence) : 0);
     return {
       ...rest,
-      output:
-        output &&
-        fitTail(
-          maskOutput(output, (text) => this.mask(text)),
-          room,
-        ),
+      output: output && fitTail(this.mask(output), room),
       error: this.short(error),
       evidence,
     };
@@ -90,7 +85,7 @@ export class Redactor {
   }
 
   private mask(text: string): string {
-    return maskSecrets(cleanText(text), this.secrets);
+    return maskOutput(cleanText(text), (part) => maskSecrets(part, this.secrets));
   }
 }
 

@@ -403,6 +403,18 @@ describe('a run in a lane', () => {
     expect([output.slice(-8), warnings]).toEqual(['The end.', []]);
   });
 
+  it('masks a secret that a colour splits, in the transcript, the answer and a gate', async () => {
+    const coloured = String.raw`printf 'Key: \033[31mghp_\033[m%s\n' $((123456788 + 1))`;
+    await start([coder(`${coloured}; ${coloured} >&2; echo a > b.txt`)], {
+      secrets: ['ghp_123456789'],
+      repositories: [repo.config({ gates: { test: coloured } })],
+    });
+    const run = server.assign('script', { lane });
+    const result = await resultOf(run);
+    expect([saidIn(run), result.evidence.gates[0].output]).toEqual(['Key: [secret]\n', 'Key: [secret]']);
+    expect(JSON.stringify([run.entries, result])).not.toContain('123456789');
+  });
+
   it('gets its whole answer to a server that refuses evidence', async () => {
     server.intercept = (_verb, { result }) => result?.evidence && [400, 'result.evidence: is not a known field.'];
     await start([coder('seq 5000 | tee a.txt')], { repositories: [repo.config()] });
