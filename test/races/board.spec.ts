@@ -1,5 +1,6 @@
 import { pino } from 'pino';
 import { agentsSchema } from '#executors';
+import { Isolation } from '#processes';
 import { startRunner } from '#runner';
 import { HermesSimulator } from '#simulators';
 import { tableOf, to } from '../board/table.js';
@@ -33,6 +34,7 @@ onPostgres('a board served by four runners', () => {
         ...common,
         name: `box-${index}`,
         dataDir: scratchFolder(),
+        isolation: new Isolation(scratchFolder(), false),
         agents: [shared, ...(index ? [] : own)],
       }),
     );

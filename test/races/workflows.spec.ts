@@ -113,7 +113,10 @@ onPostgres('workflows, with a server and a runner that are killed', () => {
     await eventually(() => expect(linesOf('checked')).toEqual(['ran']));
     await killInMidMove(() => writeFileSync(join(folder, 'go'), ''));
     const path = { id: (await flows.gate(id)).id };
-    await killInMidMove(() => void api.approveGate({ path }).catch(() => undefined));
+    // Not through the SDK, which would send this answer again once the server is back.
+    await killInMidMove(
+      () => void server.http('POST', `/v1/gates/${path.id}/approve`, { body: {} }).catch(() => undefined),
+    );
 
     const answers = await Promise.allSettled(
       ['one', 'two', 'three', 'four'].map((note) => api.approveGate({ path, body: { note } })),
