@@ -39,9 +39,16 @@ export function AgentsAtWork() {
       cell: (agent) => (
         <>
           {runsOf(agent).map((run) => (
-            <Text key={run.id} truncate>
-              <RunTitle run={run} />
-            </Text>
+            <div key={run.id}>
+              <Text truncate>
+                <RunTitle run={run} />
+              </Text>
+              {run.status === 'queued' && run.statusReason && (
+                <Text size="xs" c="dimmed" style={{ whiteSpace: 'normal' }}>
+                  Waiting: {run.statusReason}
+                </Text>
+              )}
+            </div>
           ))}
           {!agent.currentRunId && <Dim>–</Dim>}
           {agent.waiting + agent.held > 0 && (
