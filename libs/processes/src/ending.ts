@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { processTable, type ProcessInfo } from './process-table.js';
+import { waitAtMost } from './waiting.js';
 
 /** Every process of a run inherits it, which is how one that has left its parent and its group is found. */
 export const RUN_ID_VARIABLE = 'PARALLAX_RUN_ID';
@@ -97,9 +98,7 @@ export async function askConfinedToEnd(leader: number, mark: string, exited: Pro
   const inner = all.find(({ parent, group }) => outer.includes(parent) && group !== leader)?.group;
   const programs = all.filter(({ pid, group }) => group === inner && marked.includes(pid));
   if (!programs.filter(({ pid }) => signal(pid, 'SIGTERM')).length) return;
-  const done = new AbortController();
-  await Promise.race([exited, sleep(GRACE_MS, undefined, { signal: done.signal })]);
-  done.abort();
+  await waitAtMost(GRACE_MS, exited);
 }
 
 /** Ends the group that this process has just started a child in, with everything that still descends from it. */

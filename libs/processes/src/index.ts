@@ -7,3 +7,4 @@ export { isolationSchema, type IsolationConfig } from './sandbox/grants.js';
 export { CERTIFICATE_VARIABLES } from './sandbox/toolchains.js';
 export { Isolation, type Subject } from './sandbox/isolation.js';
 export { explainFailure, sandboxProblem, type SandboxProblem } from './sandbox/probe.js';
+export { pause, waitAtMost } from './waiting.js';

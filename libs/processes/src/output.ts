@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { RunProcess, type Launch } from './run-process.js';
+import { pause } from './waiting.js';
 
 const TIMEOUT_MS = 30_000;
 const MOST_CHARACTERS = 1024 * 1024;
@@ -17,7 +17,7 @@ export async function outputOf(launch: Launch, stop: AbortSignal): Promise<strin
   child.stderr.resume();
   child.stdin.end();
   void child.exited.then(() => done.abort());
-  await sleep(TIMEOUT_MS, undefined, { signal: AbortSignal.any([stop, done.signal]) }).catch(() => undefined);
+  await pause(TIMEOUT_MS, AbortSignal.any([stop, done.signal]));
   await child.end({ giveUp: stop }, { spareDaemons: true });
   child.close();
   return output;

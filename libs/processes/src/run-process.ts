@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import which from 'which';
 import {
   askConfinedToEnd,
@@ -19,6 +18,7 @@ import { processTable } from './process-table.js';
 import type { Confinement } from './sandbox/confinement.js';
 import { watchForRefusals } from './sandbox/refusals.js';
 import { wrap } from './sandbox/wrap.js';
+import { waitAtMost } from './waiting.js';
 
 /** A process that could not be found, or was spared, can hold the pipes open for ever. */
 const PIPE_DRAIN_MS = 1000;
@@ -133,9 +133,7 @@ export class RunProcess {
     const isGone =
       (await endTree(this.pid, patience)) !== 'stuck' &&
       (spareDaemons || (await endProcessesOf(this.launch.runId, patience)) !== 'stuck');
-    const done = new AbortController();
-    await Promise.race([this.drained, sleep(PIPE_DRAIN_MS, undefined, { signal: done.signal })]);
-    done.abort();
+    await waitAtMost(PIPE_DRAIN_MS, this.drained);
     return isGone;
   }
 
