@@ -1,5 +1,5 @@
 import { eventually } from '../support/eventually.js';
-import { aRoute } from '../support/world.js';
+import { aRoute, latch } from '../support/world.js';
 
 export function accidentFlows(dashboard) {
   const button = (name) => dashboard.page.getByRole('button', { name, exact: true });
@@ -34,6 +34,32 @@ export function accidentFlows(dashboard) {
     await doubleClick(button('Send back'));
     await see('sent it back');
     expect((await world.api.getCard({ path })).card.comments).toHaveLength(1);
+  });
+
+  it('stays on the page that the person went to while an action was still unanswered', async () => {
+    const { page, world } = dashboard;
+    const agent = world.agent();
+    await world.api.createRun({ body: { agentProfile: agent.profile, prompt: 'Left behind' } });
+    (await agent.run()).fail('No luck');
+    const { id } = await eventually(async () => {
+      const [run] = (await world.api.listRuns({ query: { agentProfile: agent.profile } })).runs;
+      expect(run.status).toBe('failed');
+      return run;
+    });
+    await dashboard.visit(`/runs/${id}`);
+    const { opened, open } = latch();
+    await page.route('/v1/runs/*/retry', (route) => opened.then(() => route.continue()));
+    await button('Retry').click();
+    await page.getByRole('link', { name: 'Runs', exact: true }).first().click();
+    await page.getByRole('table', { name: 'Runs' }).waitFor();
+
+    const answered = page.waitForResponse('/v1/runs/*/retry');
+    open();
+    await answered;
+    (await agent.run(2)).complete();
+    await page.getByRole('row', { name: /Completed.*Left behind/ }).waitFor();
+    expect(new URL(page.url()).pathname).toBe('/runs');
+    await page.unroute('/v1/runs/*/retry');
   });
 
   it("keeps what was typed into a card and a project when someone else's edit came first", async () => {

@@ -11,7 +11,7 @@ import { workflowFlows } from './workflows.flows.js';
 
 // One product and one browser serve every flow, since starting them costs more than the flows do.
 describeInBrowser('the dashboard', () => {
-  const dashboard = useDashboard({ idleAgents: 24 });
+  const dashboard = useDashboard({ idleAgents: 40 });
 
   describe('signing in', () => signInFlows(dashboard));
   describe('runs', () => runFlows(dashboard));

@@ -96,6 +96,8 @@ export function operatingFlows(dashboard) {
       await button(verb).click();
       await button(verb, page.getByRole('dialog')).click();
       (await stage.agent.run(index + 1)).complete();
+      const run = await stage.runLike({ status: 'completed' }, index + 1);
+      await page.waitForURL(`/runs/${run.id}`);
     }
   });
 

@@ -1,10 +1,11 @@
 import { useDisclosure, useMediaQuery } from '@mantine/hooks';
 import { ChevronLeft, Plus } from 'lucide-react';
 import { useState } from 'react';
-import { Link, Navigate, useSearchParams } from 'react-router';
+import { Link, useSearchParams } from 'react-router';
 import type { ChannelDto } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
 import { WriteButton } from '../ui/action-button.js';
+import { FollowUp } from '../ui/follow-up.js';
 import { Page } from '../ui/page.js';
 import { pathTo } from '../ui/paths.js';
 import { Loaded } from '../ui/states.js';
@@ -44,7 +45,7 @@ export function ChannelsScreen() {
         </WriteButton>
       }
     >
-      {opening && <Navigate to={pathTo.channel(opening)} replace />}
+      {opening && <FollowUp to={pathTo.channel(opening)} />}
       <div className={classes.channels} data-open={!!name}>
         <nav className={classes.list} aria-label="Channels">
           <Loaded query={list}>{({ channels }) => <ChannelList channels={channels} open={address} />}</Loaded>

@@ -1,7 +1,7 @@
-import { useNavigate } from 'react-router';
 import type { Parallax } from '#sdk';
 import { TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/paths.js';
 
 interface Draft {
@@ -14,14 +14,14 @@ function create(api: Parallax, { channel = '', body = '' }: Draft) {
 }
 
 export function RoomDialog({ onClose }: { onClose: () => void }) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   return (
     <FormDialog
       title="New room"
       verb="Create room"
       initial={{}}
       submit={create}
-      onSuccess={({ message }) => void navigate(pathTo.channel(message.channel))}
+      onSuccess={({ message }) => followUp(pathTo.channel(message.channel))}
       onClose={onClose}
     >
       <TextField path="channel" label="Name" placeholder="releases" />

@@ -1,13 +1,13 @@
 import { Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { GitMerge } from 'lucide-react';
-import { useNavigate } from 'react-router';
 import type { CardDto, IntegrateDto } from '#sdk';
 import { CheckField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { useField } from '../forms/form.js';
 import { FieldRow } from '../forms/layout.js';
 import { WriteButton } from '../ui/action-button.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/paths.js';
 import { ParentsPicker } from './card-pickers.js';
 
@@ -27,7 +27,7 @@ function CardsField() {
 
 /** Starts with `card` chosen, or else with all that are verified. */
 export function IntegrateButton({ card }: { card?: CardDto }) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   const [isOpen, { open, close }] = useDisclosure();
   const initial: IntegrateDto = card ? { cards: [card.number] } : {};
   return (
@@ -41,7 +41,7 @@ export function IntegrateButton({ card }: { card?: CardDto }) {
           verb="Integrate"
           initial={initial}
           submit={(api, body) => api.integrateCards({ body })}
-          onSuccess={({ requestId }) => void navigate(pathTo.request(requestId))}
+          onSuccess={({ requestId }) => followUp(pathTo.request(requestId))}
           onClose={close}
         >
           {/* It takes the focus, which would otherwise open the list of cards over the form. */}

@@ -1,4 +1,3 @@
-import { useNavigate } from 'react-router';
 import { isStaleCopy, ParallaxError, type Parallax, type ProjectDto, type ProjectInput } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
 import { CheckField, ChoiceField, NumberField, SecretField, TextField } from '../forms/fields.js';
@@ -6,6 +5,7 @@ import { FormDialog } from '../forms/form-dialog.js';
 import { useForm } from '../forms/form.js';
 import { FieldRow } from '../forms/layout.js';
 import { textAt, valueAt } from '../forms/paths.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { Notice } from '../ui/notice.js';
 import { pathTo } from '../ui/paths.js';
 import { CredentialFields } from './credential-fields.js';
@@ -114,7 +114,7 @@ async function reread(api: Parallax, { id }: ProjectInput) {
 }
 
 export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onClose: () => void }) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   const fields = <ProjectFields stored={project} />;
   return project ? (
     <FormDialog
@@ -135,7 +135,7 @@ export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onCl
       done="Project created"
       initial={BLANK}
       submit={create}
-      onSuccess={({ id }) => void navigate(pathTo.project(id))}
+      onSuccess={({ id }) => followUp(pathTo.project(id))}
       onClose={onClose}
     >
       {fields}

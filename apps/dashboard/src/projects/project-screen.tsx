@@ -8,6 +8,7 @@ import { ActionButton, WriteButton } from '../ui/action-button.js';
 import { ConfigNotice } from '../ui/config-owned.js';
 import { Copyable } from '../ui/copyable.js';
 import { Fact, Facts } from '../ui/facts.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { formatDuration } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Columns, Page, Panel, Section } from '../ui/page.js';
@@ -94,7 +95,7 @@ function ProjectRoutes({ id }: { id: string }) {
 }
 
 function ProjectPage({ project }: { project: ProjectDto }) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   const [isEditing, editing] = useDisclosure();
   const { id, lastError, managedBy } = project;
   const confirmation = {
@@ -110,7 +111,7 @@ function ProjectPage({ project }: { project: ProjectDto }) {
         confirmation={confirmation}
         act={(api) => api.deleteProject({ path: { id } })}
         done="Project deleted"
-        onSuccess={() => void navigate(PARENT.to)}
+        onSuccess={() => followUp(PARENT.to)}
       >
         Delete
       </ActionButton>

@@ -1,11 +1,12 @@
 import { SearchX } from 'lucide-react';
-import { Navigate, useParams } from 'react-router';
+import { useParams } from 'react-router';
 import type { RequestDto } from '#sdk';
 import { useRoutes } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { hasStatus } from '../api/query-client.js';
 import { Copyable } from '../ui/copyable.js';
 import { Fact, Facts } from '../ui/facts.js';
+import { FollowUp } from '../ui/follow-up.js';
 import { TextLink } from '../ui/links.js';
 import { Page, Panel } from '../ui/page.js';
 import { pathTo } from '../ui/paths.js';
@@ -20,7 +21,7 @@ export function RequestScreen() {
   const { id = '' } = useParams();
   const query = useApiQuery(['request', id], async (api) => (await api.getRequest({ path: { id } })).request);
   const request = query.data;
-  if (request?.runId) return <Navigate to={pathTo.run(request.runId)} replace />;
+  if (request?.runId) return <FollowUp to={pathTo.run(request.runId)} />;
   return (
     <Page
       title={request?.title ?? 'Request'}

@@ -1,5 +1,5 @@
 import { Button } from '@mantine/core';
-import { Link, useNavigate, useParams } from 'react-router';
+import { Link, useParams } from 'react-router';
 import type { OneRouteDto } from '#sdk';
 import { usePauses } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
@@ -9,6 +9,7 @@ import { NOTHING_TO_LOSE } from '../forms/leave-warning.js';
 import { useVersionedEdit } from '../forms/versioned-edit.js';
 import { ActionButton } from '../ui/action-button.js';
 import { ConfigNotice } from '../ui/config-owned.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -19,7 +20,7 @@ import { toInput } from './route-words.js';
 const read = ({ route, version }: OneRouteDto) => ({ version, document: toInput(route) });
 
 function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boolean }) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   const { route } = latest;
   const { id } = route;
   const pause = usePauses().data?.find(({ routeId }) => routeId === id);
@@ -34,11 +35,7 @@ function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boo
       <Button variant="default" component={Link} to={`/runs?route=${encodeURIComponent(id)}`}>
         Runs
       </Button>
-      <RouteMenu
-        route={route}
-        isPaused={!!pause}
-        onDeleted={() => void navigate('/routes', { state: NOTHING_TO_LOSE })}
-      />
+      <RouteMenu route={route} isPaused={!!pause} onDeleted={() => followUp('/routes', { state: NOTHING_TO_LOSE })} />
     </>
   );
   return (

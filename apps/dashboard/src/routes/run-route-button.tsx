@@ -1,6 +1,6 @@
 import { RotateCw } from 'lucide-react';
-import { useNavigate } from 'react-router';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/paths.js';
 
 interface RunRouteButtonProps extends Pick<WriteButtonProps, 'size'> {
@@ -10,7 +10,7 @@ interface RunRouteButtonProps extends Pick<WriteButtonProps, 'size'> {
 }
 
 export function RunRouteButton({ routeId, itemRef, verb, size }: RunRouteButtonProps) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   return (
     <ActionButton
       size={size}
@@ -21,7 +21,7 @@ export function RunRouteButton({ routeId, itemRef, verb, size }: RunRouteButtonP
         body: "It runs whether or not the item matches, and whichever marker it has. It joins its agent's line, and counts against budgets.",
         verb,
       }}
-      onSuccess={({ queued }) => void navigate(pathTo.request(queued))}
+      onSuccess={({ queued }) => followUp(pathTo.request(queued))}
     >
       {verb}
     </ActionButton>

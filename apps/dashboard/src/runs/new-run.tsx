@@ -1,12 +1,12 @@
 import { useDisclosure } from '@mantine/hooks';
 import { Plus } from 'lucide-react';
-import { useNavigate } from 'react-router';
 import { ParallaxError, type Parallax, type RunCreateDto } from '#sdk';
 import { takesPrompts, useAgents } from '../api/lists.js';
 import { CodeField, NumberField, PickField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { FieldRow } from '../forms/layout.js';
 import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/paths.js';
 import { TermsFields } from '../verification/terms-fields.js';
 
@@ -21,7 +21,7 @@ async function start(api: Parallax, body: RunCreateDto) {
 }
 
 export function NewRunButton(props: WriteButtonProps) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   const [isOpen, { open, close }] = useDisclosure();
   const profiles =
     useAgents()
@@ -39,7 +39,7 @@ export function NewRunButton(props: WriteButtonProps) {
           verb="Start run"
           initial={initial}
           submit={start}
-          onSuccess={({ queued }) => void navigate(pathTo.request(queued))}
+          onSuccess={({ queued }) => followUp(pathTo.request(queued))}
           onClose={close}
         >
           <PickField path="agentProfile" label="Agent" placeholder="Choose an agent" names={profiles} />

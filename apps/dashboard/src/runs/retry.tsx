@@ -1,9 +1,9 @@
 import { notifications } from '@mantine/notifications';
 import { RotateCw } from 'lucide-react';
-import { useNavigate } from 'react-router';
 import type { BulkRetriedDto, RunDto } from '#sdk';
 import { RunRouteButton } from '../routes/run-route-button.js';
 import { ActionButton } from '../ui/action-button.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { plural } from '../ui/format.js';
 import { pathTo } from '../ui/paths.js';
 
@@ -14,12 +14,12 @@ export const isRetryable = ({ status, followsRunId }: RunDto) =>
   (status === 'failed' || status === 'canceled') && !followsRunId;
 
 export function RetryButton({ run }: { run: RunDto }) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   return (
     <ActionButton
       icon={RotateCw}
       act={(api) => api.retryRun({ path: { id: run.id } })}
-      onSuccess={({ queued }) => void navigate(pathTo.request(queued))}
+      onSuccess={({ queued }) => followUp(pathTo.request(queued))}
     >
       Retry
     </ActionButton>

@@ -5,6 +5,7 @@ import type { WorkflowDto, WorkflowStartDto } from '#sdk';
 import { CodeField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
+import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/paths.js';
 import { RowMenu } from '../ui/row-menu.js';
 
@@ -12,7 +13,7 @@ const NO_INPUT: WorkflowStartDto = {};
 
 export function StartButton({ workflow, ...props }: { workflow: WorkflowDto } & WriteButtonProps) {
   const { id, paused, definition } = workflow;
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   const [isOpen, setOpen] = useState(false);
   return (
     <>
@@ -30,7 +31,7 @@ export function StartButton({ workflow, ...props }: { workflow: WorkflowDto } & 
           verb="Start workflow"
           initial={NO_INPUT}
           submit={(api, body) => api.startWorkflow({ path: { id }, body })}
-          onSuccess={({ workflowRun }) => void navigate(pathTo.workflowRun(workflowRun.id))}
+          onSuccess={({ workflowRun }) => followUp(pathTo.workflowRun(workflowRun.id))}
           onClose={() => setOpen(false)}
         >
           <CodeField path="input" label="Input" rows={7} placeholder="What its steps get as {{input}}" />

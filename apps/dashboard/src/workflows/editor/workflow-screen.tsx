@@ -1,5 +1,5 @@
 import { Button } from '@mantine/core';
-import { Link, useNavigate, useParams } from 'react-router';
+import { Link, useParams } from 'react-router';
 import type { OneWorkflowDto, WorkflowInput } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
 import { hasStatus } from '../../api/query-client.js';
@@ -8,6 +8,7 @@ import { NOTHING_TO_LOSE } from '../../forms/leave-warning.js';
 import { useVersionedEdit } from '../../forms/versioned-edit.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { ConfigNotice } from '../../ui/config-owned.js';
+import { useFollowUp } from '../../ui/follow-up.js';
 import { Notice } from '../../ui/notice.js';
 import { Page } from '../../ui/page.js';
 import { Empty, Loaded } from '../../ui/states.js';
@@ -21,7 +22,7 @@ const read = ({ workflow }: OneWorkflowDto) => ({
 });
 
 function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDeleted: boolean }) {
-  const navigate = useNavigate();
+  const followUp = useFollowUp();
   const { workflow } = latest;
   const { id, definition, paused } = workflow;
   const isFromConfig = workflow.managedBy === 'config';
@@ -41,7 +42,7 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
         disabled={editor.isEdited}
         title={editor.isEdited ? 'Save it first.' : undefined}
       />
-      <WorkflowMenu workflow={workflow} onDeleted={() => void navigate('/workflows', { state: NOTHING_TO_LOSE })} />
+      <WorkflowMenu workflow={workflow} onDeleted={() => followUp('/workflows', { state: NOTHING_TO_LOSE })} />
     </>
   );
   const resume = (
