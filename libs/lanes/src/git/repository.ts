@@ -25,6 +25,9 @@ export interface Worktree {
 
 /** A clone that the config names. Nothing here touches its own files, index, HEAD or branches. */
 export class Repository {
+  /** Git is asked once for each job. Which folders exist is not kept, since a checkout can make the Git LFS store. */
+  private objectCounts?: string[];
+
   private constructor(
     readonly config: RepositoryConfig,
     readonly git: Git,
@@ -79,8 +82,10 @@ export class Repository {
    */
   async sharedFolders(): Promise<string[]> {
     const objects = join(this.gitFolder, 'objects');
-    const counts = existsSync(join(objects, 'info/alternates')) ? await this.git.lines(['count-objects', '-v']) : [];
-    const borrowed = counts.flatMap((line) => /^alternate: (.+)/.exec(line)?.[1] ?? []);
+    this.objectCounts ??= existsSync(join(objects, 'info/alternates'))
+      ? await this.git.lines(['count-objects', '-v'])
+      : [];
+    const borrowed = this.objectCounts.flatMap((line) => /^alternate: (.+)/.exec(line)?.[1] ?? []);
     const lfs = [this.lfsFolder, ...borrowed.map((folder) => resolve(folder, '../lfs'))];
     return [objects, ...borrowed, ...lfs.map((folder) => join(folder, 'objects'))].filter((path) => existsSync(path));
   }

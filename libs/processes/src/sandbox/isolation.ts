@@ -51,9 +51,12 @@ function made(...parts: string[]): string {
 /** One process, as far as its confinement depends on it. */
 export interface Subject {
   runId: string;
-  /** `operator` is a program of the operator's own, outside a lane. `check` is a repository's set-up or gate. */
-  role: 'operator' | 'agent' | 'check';
-  /** The agent's profile, or for a check the repository's name. */
+  /**
+   * `operator` is a program of the operator's own, outside a lane. `setup` is a repository's set-up in an agent's
+   * checkout, and `check` is its set-up or a gate in the gates' checkout.
+   */
+  role: 'operator' | 'agent' | 'setup' | 'check';
+  /** The agent's profile, or for a set-up or check the repository's name. */
   name: string;
   config: IsolationConfig;
   cwd: string | undefined;
@@ -118,7 +121,7 @@ export class Isolation {
       .flatMap((word) => needsOfProgram(word, home));
     const ours = existing([this.dataDir, ...this.privatePaths]);
     const common = {
-      owner: `the ${subject.role === 'check' ? 'repository' : 'agent'} "${subject.name}"`,
+      owner: `the ${['setup', 'check'].includes(subject.role) ? 'repository' : 'agent'} "${subject.name}"`,
       onRefusal: (advice: string) => subject.onRefusal(advice),
     };
     if (subject.role === 'operator') {
