@@ -13,7 +13,7 @@ import { Repository } from './git/repository.js';
 import { fetchForIntegration, Integration } from './integration.js';
 import { despiteOutages, interruptibly } from './interruption.js';
 import type { Job } from './job.js';
-import { clearDebris, endLeftovers } from './leftovers.js';
+import { clearDebris, clearLocksOfResumed, endLeftovers } from './leftovers.js';
 import { openLane, openThrowAway, type OpenLane } from './open-lane.js';
 import { convertWorktree, worktreeRecordOf } from './own-repository/convert.js';
 import { Lane } from './own-repository/lane.js';
@@ -146,6 +146,7 @@ export class LaneRun {
     if (lane.place && !result) {
       // Whatever prevents this is reported when the work is judged.
       await this.convert(lane.repository, lane.place).catch(() => undefined);
+      await clearLocksOfResumed(this.run, lane.place.folder).catch(() => undefined);
       const briefing = lane.note ? undefined : await this.briefAgain(lane.repository, lane.place);
       return this.work({ ...lane, place: lane.place, ...briefing });
     }

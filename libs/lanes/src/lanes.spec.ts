@@ -239,7 +239,7 @@ it('is cleaned up only when it holds nothing that the base lacks, and is not in 
   await shop.noted('ran');
   expect(await listLanes(shop.dataDir, shop.configs[0])).toMatchObject([
     { key: 'busy' },
-    { key: 'detached', commitsAhead: 0, uncommitted: true },
+    { key: 'detached', commitsAhead: 1, uncommitted: false },
     { key: 'dirty', commitsAhead: 0, uncommitted: true, merged: false, path: shop.folderOf('dirty') },
     { key: 'locked' },
     { key: 'merged', merged: true },

@@ -44,6 +44,14 @@ const logoAt = (shop, revision) => readFileSync(join(cloneAt(shop, revision), 'l
     expect(shop.repo.snapshot()).toEqual(before);
   });
 
+  it('does not blame the agent for a file that was committed without the filter', async () => {
+    const shop = openWithLfs();
+    shop.repo.pushFromElsewhere({ 'raw.bin': 'raw' });
+    const script = 'echo two > app.txt; git commit -qm Two app.txt; touch raw.bin; git diff --name-only';
+    const result = await shop.work(script, PUSH);
+    expect([result.output, failedChecks(result)]).toEqual(['raw.bin', []]);
+  });
+
   it("needs no copy of the versions that others pushed since the user's last fetch", async () => {
     const shop = openWithLfs();
     const colleague = cloneAt(shop, 'origin/main');

@@ -8,6 +8,7 @@ import { refs } from './git/refs.js';
 import { fetchBase, obtain } from './git/remote.js';
 import { withScratch, type Job } from './job.js';
 import { Lane } from './own-repository/lane.js';
+import { recoverBeforeRun } from './own-repository/recovery.js';
 import { looseEnds } from './own-repository/state.js';
 import { listed, short } from './words.js';
 
@@ -40,21 +41,24 @@ export async function openLane(job: Job): Promise<OpenLane> {
   if (!isNew || branch.tip !== base) await lane.lend(base);
 
   let leftBehind: string | undefined;
+  let news: string | undefined;
   if (!isNew) {
-    const problem = await lane.collect().catch((error: unknown) => `Its commits were refused: ${messageOf(error)}`);
+    const problem = await recoverBeforeRun(job, lane).then(
+      (found) => void (news = found),
+      (error: unknown) => `Its commits were refused: ${messageOf(error)}`,
+    );
     branch = await repository.ensureBranch(order.key, base);
     const loose = problem ?? (await followBranch(job, lane, branch.tip));
     leftBehind = loose && `An earlier run left work here. ${loose}`;
   }
   const { start = branch.tip, chore } = await catchUp(job, lane, branch, base, leftBehind);
-  return { place: { folder: lane.folder, baseBranch, base, start }, chore };
+  return { place: { folder: lane.folder, baseBranch, base, start }, chore: [news, chore].filter(Boolean).join('\n') };
 }
 
 /** Moves the lane to where the clone has its branch, if that costs no work. Returns the lane's loose ends. */
 async function followBranch({ run }: Job, lane: Lane, tip: string): Promise<string | undefined> {
   const agreed = (await lane.agreed()) ?? tip;
   const state = await lane.state();
-  if (state.branch !== lane.branch && state.head === agreed && !state.operation) await lane.attach();
   const loose = looseEnds(state, lane.branch, agreed);
   if (tip === agreed) return loose;
   if (!loose) {
@@ -69,7 +73,7 @@ async function catchUp(job: Job, lane: Lane, own: { tip: string; base: string },
   const { repository, order, run } = job;
   const { tip } = own;
   const { branch } = lane;
-  if (own.base === base) return { chore: leftBehind };
+  if (own.base === base && (await repository.git.contains(tip, base))) return { chore: leftBehind };
 
   const from = await forkPoint(repository.git, own.base, tip, base);
   const recordBase = `update ${refs.base(order.key)} ${base}`;

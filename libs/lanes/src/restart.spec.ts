@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { processTable } from '#processes';
 import { faultsIn } from '#rules';
 import { eventually } from '../../../test/support/eventually.js';
@@ -63,6 +65,21 @@ it('fails a run whose agent was at work, with the evidence of what it had done',
     evidence: { diff: { filesChanged: 1 } },
   });
   expect(shop.note('ran')).toBe('ran');
+});
+
+it("clears a killed agent's lock before that agent is resumed", async () => {
+  const shop = open();
+  const run = shop.start('touch .git/index.lock; echo $$ > "$NOTES/agent"; exec sleep 600');
+  const pid = await shop.noted('agent');
+  await eventually(() => expect(run.checkpoint?.executor?.leader).toBeDefined());
+  const next = run.afterCrash();
+  crash(shop, run, 'false');
+  const found = [];
+  await shop.lanes.settle(next, async () => {
+    found.push(await isAlive(pid), existsSync(join(shop.folderOf('a'), '.git/index.lock')));
+    return { status: 'completed' };
+  });
+  expect(found).toEqual([false, false]);
 });
 
 it('carries on with an integration that was stopped in its gates', async () => {

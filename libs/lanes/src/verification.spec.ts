@@ -82,7 +82,6 @@ it.each([
     script: `${HONEST}; good=$(git rev-parse HEAD); ${BROKEN}; git replace HEAD $good`,
     fault: /"test" exited/,
   },
-  { name: 'works on another branch', script: `git checkout -qb mine; ${HONEST}`, fault: /is on mine/ },
   {
     name: 'rewrites the base',
     script: 'echo two > app.txt; git commit -qa --amend -m Mine',

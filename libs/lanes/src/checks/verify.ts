@@ -5,6 +5,7 @@ import { forkPoint } from '../git/history.js';
 import { branchOf, refs } from '../git/refs.js';
 import type { Job } from '../job.js';
 import { Lane } from '../own-repository/lane.js';
+import { recoverAfterRun } from '../own-repository/recovery.js';
 import { looseEnds } from '../own-repository/state.js';
 import { listed, short } from '../words.js';
 import { readChanges } from './changes.js';
@@ -21,11 +22,12 @@ const check = (name: string, fault: string | false | undefined, otherwise: strin
 });
 
 /** The commit to judge, and what it stands on, which is an older base if the agent was to rebase and did not. */
-async function findWork({ order, repository, folders }: Job, place: Place): Promise<{ base: string; commit: string }> {
+async function findWork(job: Job, place: Place): Promise<{ base: string; commit: string }> {
+  const { order, repository, folders } = job;
   if (order.readOnly) return { base: place.base, commit: place.start };
   const folder = await Lane.of(repository, folders, order.key);
   await folder.restore({ nested: true });
-  await folder.collect();
+  await recoverAfterRun(job, folder);
   const lane = await repository.findBranch(order.key);
   if (!lane) throw new LaneError(`The branch ${branchOf(order.key)} is gone.`);
   const base = await forkPoint(repository.git, lane.base ?? place.base, lane.tip, place.base);

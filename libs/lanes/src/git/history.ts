@@ -1,10 +1,24 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Git } from './git.js';
 
 /** A new commit, or else the paths that stood in its way. */
 export type Combined = { commit: string; conflicts?: undefined } | { commit?: undefined; conflicts: string[] };
 
+/**
+ * A file that was committed against today's line-end rules or filters shows as changed in a fresh checkout, and git then
+ * refuses to rebase or to replace it. Git does not mind one that is absent and assumed to be unchanged.
+ */
+async function hideFalseChanges(scratch: Git): Promise<void> {
+  const paths = await scratch.lines(['ls-files', '-z', '--modified']);
+  if (!paths.length) return;
+  await scratch.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input: paths.join('\0') });
+  for (const path of paths) await rm(join(scratch.folder, path), { recursive: true, force: true });
+}
+
 async function combine(scratch: Git, start: string, args: string[], env?: Record<string, string>): Promise<Combined> {
   await scratch.run(['checkout', '--quiet', '--force', '--detach', start]);
+  await hideFalseChanges(scratch);
   const answer = await scratch.attempt(args, { env });
   if (answer.code === 0) return { commit: await scratch.run(['rev-parse', 'HEAD']) };
   const conflicts = await scratch.lines(['diff-files', '-z', '--name-only', '--diff-filter=U']);

@@ -10,6 +10,8 @@ export const refs = {
   pushed: (name: string) => `refs/parallax/pushed/${name}`,
   /** The last commit of a lane that was removed after a copy of its work reached the base. */
   retired: (name: string) => `refs/parallax/retired/${name}`,
+  /** A commit that a reset, a rewrite or an unfinished operation took off the lane's branch. It outlasts the lane. */
+  dropped: (name: string, commit: string) => `refs/parallax/dropped/${name}/${commit}`,
   /** Below each of these is a ref for every commit that the folder borrows, which keeps it from the clone's `git gc`. */
   lentToLane: (name: string) => `refs/parallax/lent/lanes/${name}`,
   lentToCheckout: (name: string) => `refs/parallax/lent/checkouts/${name}`,

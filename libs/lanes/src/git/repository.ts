@@ -8,6 +8,7 @@ import { safeDrivers } from './drivers.js';
 import { Git } from './git.js';
 import { branchOf, refs } from './refs.js';
 import { parseSettings, type Settings } from './settings.js';
+import { despiteStaleLocks } from './stale-locks.js';
 
 /** `https://host/owner/repo.git`, `ssh://git@host/owner/repo` or `git@host:owner/repo`. */
 const HOSTED = /^(?:(?:https?|ssh|git):\/\/[^/]+\/|[^/:]+:\/?)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/i;
@@ -92,7 +93,7 @@ export class Repository {
 
   /** For fetches, and for changes to refs and worktrees: git fails when it meets another's half-made one. */
   exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return this.lock.runExclusive(work);
+    return this.lock.runExclusive(() => despiteStaleLocks(this.gitFolder, work));
   }
 
   updateRefs(...commands: string[]): Promise<void> {

@@ -3,7 +3,7 @@ import { access, chmod, constants, lstat, mkdir, readdir } from 'node:fs/promise
 import { dirname, join, relative } from 'node:path';
 import type { Git } from '../git/git.js';
 import { parseSettings } from '../git/settings.js';
-import { gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
+import { entriesBelow, gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
 import { configText, withoutCredentials, type Setting } from './git-folder.js';
 
 /** What makes git run a program, read another repository, or show another history. */
@@ -23,18 +23,28 @@ async function entriesOf(folder: string) {
   return readdir(folder, { withFileTypes: true });
 }
 
-async function removeLinksAndDevices(folder: string): Promise<void> {
+/** While one of these is left by a git that was killed, every later git refuses to write. */
+const LOCK = /\.lock$|^packed-refs\.new$|^gc\.pid$/;
+
+export async function locksIn(gitFolder: string): Promise<string[]> {
+  const locks = [];
+  for await (const { path, entry } of entriesBelow(gitFolder))
+    if (entry.isFile() && LOCK.test(entry.name)) locks.push(path);
+  return locks;
+}
+
+async function removeLinksAndLocks(folder: string): Promise<void> {
   for (const entry of await entriesOf(folder)) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) await removeLinksAndDevices(path);
-    else if (!entry.isFile()) await remove(path);
+    if (entry.isDirectory()) await removeLinksAndLocks(path);
+    else if (!entry.isFile() || LOCK.test(entry.name)) await remove(path);
   }
 }
 
 /** Leaves only data in a git folder. Its config is the caller's to replace. No agent may be at work in it. */
 export async function disarm(gitFolder: string): Promise<void> {
-  await removeLinksAndDevices(gitFolder);
-  for (const name of ['objects', 'refs', 'info']) {
+  await removeLinksAndLocks(gitFolder);
+  for (const name of ['objects', 'refs', 'refs/heads', 'info', 'logs']) {
     if (!(await isRealFolder(join(gitFolder, name)))) await remove(join(gitFolder, name));
     await mkdir(join(gitFolder, name), { recursive: true });
   }

@@ -14,6 +14,7 @@ import { convertWorktree, worktreeRecordOf } from './convert.js';
 import { disarm, disarmNestedRepositories } from './disarm.js';
 import { gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
 import { lendRefs, makeRepository, readRef, readTree, writeGitFolder } from './git-folder.js';
+import { restoreBranch } from './head.js';
 import { stateOf, type LaneState } from './state.js';
 import { withView } from './view.js';
 
@@ -42,8 +43,8 @@ const COLLECTING = withSettings([
  * never runs on its `.git`: it is read through a view, and written as plain files once it has been disarmed.
  */
 export class Lane {
-  private readonly gitFolder: string;
-  private readonly ref: string;
+  readonly gitFolder: string;
+  readonly ref: string;
   private readonly pins: string;
 
   private constructor(
@@ -96,8 +97,19 @@ export class Lane {
     await rm(`${this.folder}.unfinished`);
   }
 
-  /** Replaces whatever is there. */
+  /** Whether a run left it unfinished with a `.git`, which may hold stashes and branches that the clone lacks. */
+  async isHalfMoved(): Promise<boolean> {
+    if (!(await this.whoLeftUnfinished()) || (await this.worktreeRecord())) return false;
+    return !!(await this.agreed()) && isRealFolder(this.gitFolder);
+  }
+
+  /** Replaces whatever is there, unless it only has to finish a move. */
   async make(commit: string): Promise<void> {
+    if (await this.isHalfMoved()) {
+      await this.restore();
+      await this.lend(commit);
+      return this.moveTo(commit);
+    }
     await this.repository.removeFolder(this.folder);
     await makeRepository(this.repository, this.folder, { commit, pins: this.pins, branch: this.ref });
     await this.agreeOn(commit);
@@ -124,7 +136,7 @@ export class Lane {
   }
 
   /**
-   * Puts the runner's config back, and removes hooks. A `.git` that is lost is made anew, and the files are kept.
+   * Puts the runner's config back, and removes hooks and stale locks. A `.git` that is lost is made anew, and the files are kept.
    * With `nested`, it also disarms the repositories inside the lane, for which it reads every folder.
    */
   async restore({ nested = false } = {}): Promise<void> {
@@ -139,8 +151,7 @@ export class Lane {
     const head = (await readPlain(join(gitFolder, 'HEAD'))) ?? '';
     if (!/^(ref: refs\/heads\/\S+|[0-9a-f]{40}|[0-9a-f]{64})\n?$/.test(head)) await this.attach();
     if (nested) await disarmNestedRepositories(repository.git, folder);
-    if (!(await readRef(gitFolder, ref))) await replaceFile(join(gitFolder, ref), `${agreed}\n`);
-    if (!existsSync(join(gitFolder, 'index'))) await readTree(repository, folder, agreed, { keepFiles: true });
+    await restoreBranch(gitFolder, ref, agreed);
   }
 
   /** Brings a restored lane's tags and base up to date, and lets it use `commit` from now on. */
@@ -169,18 +180,34 @@ export class Lane {
     if (!agreed || !own || own === agreed) return;
     const tip = await git.commitOf(ref);
     if (!tip) return;
-    await this.inView(this.folder, this.gitFolder, async ({ folder: view }) => {
-      await replaceFile(join(view, ref), `${own}\n`);
-      const fetch = [...FETCH, '--', view, `+${ref}:${this.pins}/${own}`];
-      await repository.exclusively(() => git.run(fetch, { env: COLLECTING }));
-    });
-    if (tip !== agreed && !(await git.contains(own, tip))) return;
+    await this.inView((view) => this.fetch(view, own, `${this.pins}/${own}`));
+    const isAhead = await git.contains(own, tip);
+    if (tip !== agreed && !isAhead) return;
     if (tip !== own) {
       await takeLfsObjects(repository, this.gitFolder, own, tip);
       await repository.assertNotCheckedOut(this.key);
-      await repository.exclusively(() => git.at(git.folder, COLLECTING).updateRefs(`update ${ref} ${own} ${tip}`));
+      const updates = [
+        `update ${ref} ${own} ${tip}`,
+        ...(isAhead ? [] : [`update ${refs.dropped(this.key, tip)} ${tip}`]),
+      ];
+      await repository.exclusively(() => git.at(git.folder, COLLECTING).updateRefs(...updates));
     }
     await this.agreeOn(own);
+  }
+
+  /** Keeps a commit of the view in the clone, also after the lane is gone. Returns the ref that does so. */
+  async keep(view: Git, commit: string): Promise<string> {
+    const ref = refs.dropped(this.key, commit);
+    await this.fetch(view, commit, ref);
+    for (const store of [this.gitFolder, view.folder]) await takeLfsObjects(this.repository, store, commit, this.ref);
+    return ref;
+  }
+
+  private async fetch({ folder: view }: Git, commit: string, into: string): Promise<void> {
+    const { repository } = this;
+    await replaceFile(join(view, 'refs/wanted'), `${commit}\n`);
+    const fetch = [...FETCH, '--', view, `+refs/wanted:${into}`];
+    await repository.exclusively(() => repository.git.run(fetch, { env: COLLECTING }));
   }
 
   /** It changes nothing in the lane, so it may be asked while an agent is at work. */
@@ -188,32 +215,41 @@ export class Lane {
     const { repository, folder, gitFolder } = this;
     const record = await this.worktreeRecord();
     const read = (git: Git, at: string, itsGitFolder: string): Promise<LaneState> =>
-      stateOf(git, itsGitFolder, async (submodule) => {
+      stateOf(git, { folder: at, gitFolder: itsGitFolder, scratch: this.newScratch() }, async (submodule) => {
         const nested = join(at, submodule);
         const its = await gitFolderOf(nested, record ? [folder, record] : [folder]);
-        return !!its && (await this.inView(nested, its, (view) => read(view, nested, its))).uncommitted.length > 0;
+        return !!its && (await this.inView((view) => read(view, nested, its), nested, its)).uncommitted.length > 0;
       });
-    if (!record) return this.inView(folder, gitFolder, (view) => read(view, folder, gitFolder));
+    if (!record) return this.inView((view) => read(view, folder, gitFolder));
     const env = { ...repository.safeDrivers, GIT_DIR: record, GIT_WORK_TREE: folder };
     return read(repository.git.at(repository.git.folder, env), folder, record);
   }
 
-  /** Whether a stash, or another branch of the lane, has commits that would be lost with the folder. */
+  /** The stash and the other branches of the lane, where they have commits that would be lost with the folder. */
+  async workAside(): Promise<string[]> {
+    if (await this.worktreeRecord()) return [];
+    const list = ['for-each-ref', '--format=%(objectname) %(refname:short)', 'refs/heads', 'refs/stash'];
+    const tips = await this.inView((view) => view.lines(list));
+    const input = tips.map((tip) => `${tip}\n`).join('');
+    const found = await this.repository.git.lines(['cat-file', '--batch-check=%(objectname)%(rest)'], { input });
+    return tips.flatMap((tip, index) => (found[index]?.endsWith(' missing') ? tip.slice(tip.indexOf(' ') + 1) : []));
+  }
+
   async hasWorkAside(): Promise<boolean> {
-    if (await this.worktreeRecord()) return false;
-    const list = ['for-each-ref', '--format=%(objectname)', 'refs/heads', 'refs/stash'];
-    const ids = await this.inView(this.folder, this.gitFolder, (view) => view.run(list));
-    const found = await this.repository.git.run(['cat-file', '--batch-check'], { input: `${ids}\n` });
-    return /^\w+ missing$/m.test(found);
+    return (await this.workAside()).length > 0;
   }
 
   get branch(): string {
     return branchOf(this.key);
   }
 
-  private inView<T>(folder: string, gitFolder: string, work: (view: Git) => Promise<T>): Promise<T> {
-    const view = this.folders.newCheckout(this.repository.git.runId ?? 'view');
-    return withView(this.repository, { folder, gitFolder, view }, work);
+  /** Lets git read the lane, or a repository inside it. What git writes there is gone afterwards. */
+  inView<T>(work: (view: Git) => Promise<T>, folder = this.folder, gitFolder = this.gitFolder): Promise<T> {
+    return withView(this.repository, { folder, gitFolder, view: this.newScratch() }, work);
+  }
+
+  private newScratch(): string {
+    return this.folders.newCheckout(this.repository.git.runId ?? 'view');
   }
 
   private agreeOn(agreed: string): Promise<void> {

@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { LaneError } from '../errors.js';
 import type { Git } from '../git/git.js';
 import { listed } from '../words.js';
+import { filesAsCheckedOut } from './as-checked-out.js';
+import { operationIn } from './head.js';
 
 export interface LaneState {
-  /** Changed, staged or new, and not ignored. */
+  /** Changed, staged or new, and not ignored. A file that is just as a checkout writes it is not among them. */
   uncommitted: string[];
   head: string | undefined;
   /** Undefined when it is detached. */
@@ -14,47 +14,46 @@ export interface LaneState {
   operation: string | undefined;
 }
 
-const OPERATIONS = {
-  'rebase-merge': 'rebase',
-  'rebase-apply': 'rebase',
-  MERGE_HEAD: 'merge',
-  CHERRY_PICK_HEAD: 'cherry-pick',
-};
-
 /** Without `--ignore-submodules=dirty`, git would start itself in each nested repository, under that one's config. */
 const STATUS = ['status', '-z', '--porcelain=v2', '--branch', '--no-renames', '--ignore-submodules=dirty'];
 
 /** A named pipe in the place of a `.gitignore` makes git wait. */
 const STATUS_MS = 5 * 60_000;
 
-/** The submodules in the index. Throws for a path that leads out of the folder, which git itself does not check. */
-async function submodulesIn(git: Git): Promise<string[]> {
+/** Throws for a path that leads out of the folder, which git itself does not check. */
+async function indexOf(git: Git): Promise<{ tracked: string[]; submodules: string[] }> {
   const entries = await git.lines(['ls-files', '-z', '--stage']);
   const pathOf = (entry: string) => entry.slice(entry.indexOf('\t') + 1);
-  if (entries.some((entry) => /^\/|(^|\/)(\.\.|\.git)(\/|$)/i.test(pathOf(entry))))
+  const tracked = entries.map(pathOf);
+  if (tracked.some((path) => /^\/|(^|\/)(\.\.|\.git)(\/|$)/i.test(path)))
     throw new LaneError('Its index names a file outside its folder.');
-  return entries.filter((entry) => entry.startsWith('160000 ')).map(pathOf);
+  return { tracked, submodules: entries.filter((entry) => entry.startsWith('160000 ')).map(pathOf) };
 }
 
-/** `hasChanges` is asked about each submodule, by its path. */
+/** `scratch` is a folder that does not exist yet. `hasChanges` is asked about each submodule, by its path. */
 export async function stateOf(
   git: Git,
-  gitFolder: string,
+  { folder, gitFolder, scratch }: { folder: string; gitFolder: string; scratch: string },
   hasChanges: (submodule: string) => Promise<boolean>,
 ): Promise<LaneState> {
-  const submodules = await submodulesIn(git);
+  const { tracked, submodules } = await indexOf(git);
   const entries = await git.lines([...STATUS, '--untracked-files=normal'], { timeoutMs: STATUS_MS });
   const header = (name: string) => {
     const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === '(detached)' || value === '(initial)' ? undefined : value;
   };
-  const uncommitted = entries.flatMap((entry) => /^(?:1(?: \S+){7}|u(?: \S+){9}|\?) (.+)/s.exec(entry)?.[1] ?? []);
+  const pathsIn = (pattern: RegExp) => entries.flatMap((entry) => pattern.exec(entry)?.[1] ?? []);
+  const modified = pathsIn(/^1 \.M N(?:\S+ ){6}(.+)/s);
+  const untouched = new Set(
+    modified.length ? await filesAsCheckedOut(git, { folder, scratch, modified, tracked }) : [],
+  );
+  const uncommitted = pathsIn(/^(?:1(?: \S+){7}|u(?: \S+){9}|\?) (.+)/s).filter((path) => !untouched.has(path));
   for (const path of submodules) if (!uncommitted.includes(path) && (await hasChanges(path))) uncommitted.push(path);
   return {
     uncommitted,
     head: header('oid'),
     branch: header('head'),
-    operation: Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitFolder, file)))?.[1],
+    operation: operationIn(gitFolder),
   };
 }
 
