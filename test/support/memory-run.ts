@@ -57,6 +57,10 @@ export class MemoryRun {
     this.reports.push(progress);
   }
 
+  learnSecrets(secrets) {
+    this.secrets = [...new Set([...this.secrets, ...secrets])];
+  }
+
   conclude(result) {
     this.concluded ??= result;
   }

@@ -180,6 +180,8 @@ export interface RunContext {
   /** Added by `createExecutor`, not by the runner. */
   readonly watch?: ContractWatch;
 
+  /** Adds to `secrets`, for those that come to light in the run. */
+  learnSecrets?(secrets: readonly string[]): void;
   /** At shutdown, asks for time to finish work that cannot be resumed. The signal aborts when that time is over. */
   askForGrace?(): AbortSignal | undefined;
   /** Resolves once the checkpoint is on disk. Save before doing anything that must not be done twice. */

@@ -10,6 +10,9 @@ import { makeRepository } from './own-repository/git-folder.js';
 /** The id comes from the server, so it is made fit for a file's name. */
 const prefixOf = (runId: string) => `${runId.replace(/\W/g, '_')}-`;
 
+/** Holds the home, temporary folder and package cache of the processes in the gates' checkout, and goes with it. */
+export const sandboxFolderOf = (checkout: string) => `${checkout}-own`;
+
 const namesIn = (folder: string) => (existsSync(folder) ? readdir(folder) : Promise.resolve([]));
 
 /** The data folder's `lanes/REPOSITORY/KEY`, which last, and its `checkouts`, which go with their run. */
@@ -49,6 +52,7 @@ export class Folders {
   async removeCheckout(repository: Repository, folder: string): Promise<void> {
     await repository.unpin(refs.lentToCheckout(basename(folder)));
     await repository.removeFolder(folder);
+    await remove(sandboxFolderOf(folder));
   }
 
   async checkoutsOf(runId: string): Promise<string[]> {

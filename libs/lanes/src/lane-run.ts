@@ -17,6 +17,8 @@ import { clearDebris, clearLocksOfResumed, endLeftovers } from './leftovers.js';
 import { openLane, openThrowAway, type OpenLane } from './open-lane.js';
 import { convertWorktree, worktreeRecordOf } from './own-repository/convert.js';
 import { Lane } from './own-repository/lane.js';
+import { prepareForAgent } from './preparation/for-agent.js';
+import { maskNamedFilesAgain } from './preparation/prepare.js';
 import type { RepositoryConfig } from './repository-config.js';
 import type { Turns } from './turns.js';
 import { short } from './words.js';
@@ -109,15 +111,16 @@ export class LaneRun {
     }
     const opened = await (order.readOnly ? openThrowAway(job) : openLane(job));
     const { place } = opened;
-    const briefing = await this.brief(job, opened);
-    job.signal.throwIfAborted();
     const what = order.readOnly ? 'a throw-away checkout' : branchOf(order.key);
     run.log(notice(`Works in ${what} of "${repository.name}", from ${short(place.start)}, at ${place.folder}`));
+    const briefing = await this.brief(job, opened, await prepareForAgent(job, opened));
+    job.signal.throwIfAborted();
     return () => this.work({ ...lane, place, ...briefing });
   }
 
-  private async brief(job: Job, opened: OpenLane): Promise<Pick<LaneCheckpoint['lane'], 'note' | 'identity'>> {
-    return { note: await noteFor(job, opened), identity: await ownIdentity(job.repository, this.worker.env) };
+  private async brief(job: Job, opened: OpenLane, more: string[] = []) {
+    const note = [await noteFor(job, opened), ...more].join('\n');
+    return { note, identity: await ownIdentity(job.repository, this.worker.env) };
   }
 
   private async openRepository(name: string): Promise<Repository> {
@@ -143,6 +146,10 @@ export class LaneRun {
   }
 
   private async resume({ lane, result, gate, isConcluded }: LaneCheckpoint): Promise<RunOutcome> {
+    if (lane.place && !isConcluded)
+      await this.openRepository(lane.repository)
+        .then((repository) => maskNamedFilesAgain(this.run, repository))
+        .catch(() => undefined);
     if (lane.place && !result) {
       // Whatever prevents this is reported when the work is judged.
       await this.convert(lane.repository, lane.place).catch(() => undefined);

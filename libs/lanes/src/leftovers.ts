@@ -6,6 +6,7 @@ import type { Job } from './job.js';
 import { locksIn } from './own-repository/disarm.js';
 import { remove } from './own-repository/files.js';
 import { Lane } from './own-repository/lane.js';
+import { readRecord } from './preparation/record.js';
 
 /** Ends the gates and git calls that an earlier runner left going for `runId`. False when shutdown came first. */
 export async function endLeftovers(run: RunContext, runId: string, gate?: Leader): Promise<boolean> {
@@ -32,6 +33,8 @@ export async function clearDebris({ run, order, repository, folders }: Job): Pro
   for (const checkout of checkouts) await folders.removeCheckout(repository, checkout);
 
   const lane = await Lane.of(repository, folders, order.key);
+  const { running } = await readRecord(lane.folder);
+  if (running) await endLeftovers(run, running.runId, running.leader);
   const leaver = await lane.whoLeftUnfinished();
   if (leaver) await endLeftovers(run, leaver);
   if (leaver !== undefined && !(await lane.isHalfMoved())) await repository.removeFolder(lane.folder);

@@ -30,7 +30,12 @@ const repositorySchema = z.strictObject({
     .regex(/^[\w.-]+\/[\w.-]+$/, 'must be owner/repo')
     .optional()
     .describe("Its `owner/repo`. By default, what the remote's URL says."),
-  setup: command.optional().describe('Runs in the clean checkout, before the gates.'),
+  setup: command.optional().describe('Runs in a lane before its agent, and in the clean checkout before the gates.'),
+  copy: z
+    .array(text.max(1000).regex(/^[^\n\0]*$/, 'must be one line'))
+    .max(200)
+    .optional()
+    .describe("Patterns, as in `.gitignore`, of the clone's ignored files that each checkout gets a copy of."),
   gates: z
     .record(laneNameSchema, command)
     .refine((gates) => Object.keys(gates).length <= MOST_GATES, `must be at most ${MOST_GATES}`)

@@ -119,6 +119,7 @@ export class RunDriver {
       get secrets() {
         return services.redactor.secrets.concat(record.request.runKey ?? []);
       },
+      learnSecrets: (secrets) => services.redactor.learn(secrets),
       get isCanceled() {
         return record.isCanceled;
       },

@@ -5,7 +5,7 @@ import { CI_FILES, hasOtherSettings, isInNewFolder, MIXED_FILES, TOOL_FILES } fr
 import { scriptsIn, scriptsRunBy } from './package-scripts.js';
 
 /** The top, and each folder that a command changes to. */
-function foldersOf(command: string): string[] {
+export function foldersOf(command: string): string[] {
   const folders = ['.'];
   for (const [, folder = ''] of command.matchAll(/\bcd\s+["']?([^\s;&|)"']+)/g))
     folders.push(posix.join('.', folder), posix.join(folders.at(-1)!, folder));
@@ -13,7 +13,7 @@ function foldersOf(command: string): string[] {
 }
 
 /** Every word of a command that could be a path. */
-function pathsIn(command: string): string[] {
+export function pathsIn(command: string): string[] {
   const quoted = [...command.matchAll(/"([^"]+)"|'([^']+)'/g)].map(([, double, single]) => double ?? single ?? '');
   const words = [...command.replace(/\$\{?PWD\}?|\$\(pwd\)/g, '.').split(/[\s;&|<>()=`"']+/), ...quoted];
   return foldersOf(command).flatMap((folder) => words.map((word) => posix.join(folder, word)));

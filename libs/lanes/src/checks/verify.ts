@@ -7,6 +7,7 @@ import type { Job } from '../job.js';
 import { Lane } from '../own-repository/lane.js';
 import { recoverAfterRun } from '../own-repository/recovery.js';
 import { looseEnds } from '../own-repository/state.js';
+import { collectSubmodules } from '../preparation/submodules.js';
 import { listed, short } from '../words.js';
 import { readChanges } from './changes.js';
 import { judgeCitedCommits } from './claims.js';
@@ -30,6 +31,7 @@ async function findWork(job: Job, place: Place): Promise<{ base: string; commit:
   await recoverAfterRun(job, folder);
   const lane = await repository.findBranch(order.key);
   if (!lane) throw new LaneError(`The branch ${branchOf(order.key)} is gone.`);
+  await collectSubmodules(job, folder.folder, lane.tip);
   const base = await forkPoint(repository.git, lane.base ?? place.base, lane.tip, place.base);
   if (base === place.base && base !== lane.base) await repository.updateRefs(`update ${refs.base(order.key)} ${base}`);
   return { base, commit: lane.tip };

@@ -10,7 +10,11 @@ export function lfsFilter(settings: Settings): string | undefined {
  * The variables for git calls on files that an agent wrote. A filter or merge driver runs among those files, and may be one
  * of them, so all are switched off but Git LFS. That runs in `gitFolder`, where no `.lfsconfig` of an agent's can steer it.
  */
-export function safeDrivers(settings: Settings, gitFolder: string): Record<string, string> {
+export function safeDrivers(
+  settings: Settings,
+  gitFolder: string,
+  more: [string, string][] = [],
+): Record<string, string> {
   const overrides = new Map<string, string>();
   for (const [name, value] of settings) {
     if (/^filter\..+\.(clean|smudge|process)$/.test(name)) overrides.set(name, '');
@@ -24,5 +28,5 @@ export function safeDrivers(settings: Settings, gitFolder: string): Record<strin
     overrides.set('filter.lfs.process', `${elsewhere} ${lfs}`).set('filter.lfs.required', 'true');
     overrides.set('safe.bareRepository', 'all');
   }
-  return { ...withSettings([...overrides]), PARALLAX_LFS_FOLDER: gitFolder };
+  return { ...withSettings([...more, ...overrides]), PARALLAX_LFS_FOLDER: gitFolder };
 }

@@ -26,7 +26,11 @@ export interface Pointer {
 export const lfsPath = (store: string, oid: string) => join(store, 'objects', oid.slice(0, 2), oid.slice(2, 4), oid);
 
 /** The Git LFS pointers that the commits of `range`, given as to `git rev-list`, bring. */
-export async function pointersIn({ git }: Repository, range: string[], signal?: AbortSignal): Promise<Pointer[]> {
+export async function pointersIn(
+  { git }: Pick<Repository, 'git'>,
+  range: string[],
+  signal?: AbortSignal,
+): Promise<Pointer[]> {
   const list = ['rev-list', '--objects', '--no-object-names', `--filter=blob:limit=${POINTER_BYTES}`];
   const ids = await git.run([...list, ...range], { signal });
   if (!ids) return [];
@@ -35,7 +39,12 @@ export async function pointersIn({ git }: Repository, range: string[], signal?: 
 }
 
 /** Copies what `known..commit` points to from a lane to the clone: only regular files, and only with the right hash. */
-export async function takeLfsObjects(repository: Repository, gitFolder: string, commit: string, known: string) {
+export async function takeLfsObjects(
+  repository: Pick<Repository, 'git' | 'lfsFolder'>,
+  gitFolder: string,
+  commit: string,
+  known: string,
+) {
   const store = join(gitFolder, 'lfs');
   if (!existsSync(store)) return;
   for (const { oid } of await pointersIn(repository, [commit, '--not', known, '--'])) {

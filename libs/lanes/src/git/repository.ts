@@ -72,6 +72,11 @@ export class Repository {
     return resolve(this.gitFolder, this.settings.get('lfs.storage') || 'lfs');
   }
 
+  /** The runner's own repository for the objects of submodules. It is made when one is first filled. */
+  get submoduleFolder(): string {
+    return join(this.gitFolder, 'parallax/submodules');
+  }
+
   /** For every call that checks out or compares files that an agent wrote. */
   get safeDrivers(): Record<string, string> {
     return safeDrivers(this.settings, this.gitFolder);
@@ -79,7 +84,7 @@ export class Repository {
 
   /**
    * The folders that a lane borrows from, and that a sandbox must let it read: the clone's objects, those that the clone
-   * borrows itself, and its Git LFS objects. Nothing here comes from a lane. Only folders that exist are listed.
+   * borrows itself, its submodules' and its Git LFS objects. Nothing here comes from a lane. Only folders that exist are listed.
    */
   async sharedFolders(): Promise<string[]> {
     const objects = join(this.gitFolder, 'objects');
@@ -87,8 +92,10 @@ export class Repository {
       ? await this.git.lines(['count-objects', '-v'])
       : [];
     const borrowed = this.objectCounts.flatMap((line) => /^alternate: (.+)/.exec(line)?.[1] ?? []);
-    const lfs = [this.lfsFolder, ...borrowed.map((folder) => resolve(folder, '../lfs'))];
-    return [objects, ...borrowed, ...lfs.map((folder) => join(folder, 'objects'))].filter((path) => existsSync(path));
+    const stores = [this.submoduleFolder, this.lfsFolder, ...borrowed.map((folder) => resolve(folder, '../lfs'))];
+    return [objects, ...borrowed, ...stores.map((folder) => join(folder, 'objects'))].filter((path) =>
+      existsSync(path),
+    );
   }
 
   /** For fetches, and for changes to refs and worktrees: git fails when it meets another's half-made one. */

@@ -1,6 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { maskSecrets } from '#rules';
 import { LaneError } from '../errors.js';
+import { assertNoPrivateFiles } from '../preparation/private-files.js';
 import { short } from '../words.js';
 import { lfsPath, type Pointer } from './lfs.js';
 import type { Repository } from './repository.js';
@@ -93,6 +94,7 @@ export async function assertNoSecrets(
   { range, pointers, secrets }: { range: string[]; pointers: Pointer[]; secrets: readonly string[] },
   signal: AbortSignal,
 ): Promise<void> {
+  await assertNoPrivateFiles(repository, range);
   // What is too short to be masked is too short to be told from an ordinary word.
   const known = [...new Set(secrets)].filter((secret) => maskSecrets(secret, [secret]) !== secret);
   if (!known.length) return;

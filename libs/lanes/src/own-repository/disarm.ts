@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { access, chmod, constants, lstat, mkdir, readdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import type { Git } from '../git/git.js';
+import type { Repository } from '../git/repository.js';
 import { parseSettings } from '../git/settings.js';
 import { entriesBelow, gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
-import { configText, withoutCredentials, type Setting } from './git-folder.js';
+import { configText, withoutCredentials, writeSubmoduleFolder, type Setting } from './git-folder.js';
 
 /** What makes git run a program, read another repository, or show another history. */
 const PLANTED = [
@@ -57,7 +57,9 @@ export async function disarm(gitFolder: string): Promise<void> {
   if (steps) await replaceFile(todo, steps.replace(/^\s*(x|exec)\s[^\n]*/gm, ''));
 }
 
-async function disarmNested(git: Git, gitFolder: string, folder?: string): Promise<void> {
+export async function disarmNested(repository: Repository, gitFolder: string, folder?: string): Promise<void> {
+  const { git, submoduleFolder } = repository;
+  const isBorrowing = (await readPlain(join(gitFolder, 'objects/info/alternates')))?.includes(submoduleFolder);
   await disarm(gitFolder);
   const config = join(gitFolder, 'config');
   const input = (await readPlain(config)) ?? '';
@@ -65,6 +67,7 @@ async function disarmNested(git: Git, gitFolder: string, folder?: string): Promi
   const kept = [...parseSettings(stdout)].filter(
     ([name, value]) => HARMLESS.test(name) && (!name.endsWith('.url') || withoutCredentials(value) !== undefined),
   );
+  if (isBorrowing) return writeSubmoduleFolder(repository, gitFolder, { folder, own: kept });
   const place: Setting[] = folder ? [['core.worktree', relative(gitFolder, folder)]] : [];
   await replaceFile(config, configText([...kept, ...place]));
 }
@@ -80,17 +83,18 @@ export async function* foldersWith(name: string, folder: string): AsyncGenerator
 }
 
 /** Disarms the repositories inside a lane, which a person's `git status` would enter. The lane's own comes first. */
-export async function disarmNestedRepositories(git: Git, lane: string): Promise<void> {
+export async function disarmNestedRepositories(repository: Repository, lane: string): Promise<void> {
   const own = join(lane, '.git');
   // A submodule that is not checked out has a git folder too, which `git submodule update` would use.
   if (await isRealFolder(join(own, 'modules'))) {
     for await (const folder of foldersWith('head', join(own, 'modules')))
-      if (['objects', 'commondir'].some((name) => existsSync(join(folder, name)))) await disarmNested(git, folder);
+      if (['objects', 'commondir'].some((name) => existsSync(join(folder, name))))
+        await disarmNested(repository, folder);
   }
   for await (const folder of foldersWith('.git', lane)) {
     if (folder === lane) continue;
     const gitFolder = await gitFolderOf(folder, [join(folder, '.git'), join(own, 'modules')]);
-    if (gitFolder) await disarmNested(git, gitFolder, folder);
+    if (gitFolder) await disarmNested(repository, gitFolder, folder);
     else await remove(join(folder, '.git'));
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { lfsFilter } from '../git/drivers.js';
 import { OUR_IDENTITY } from '../git/git.js';
 import { refs } from '../git/refs.js';
@@ -59,7 +59,8 @@ function remoteSettings({ remote, settings, git }: Repository): Setting[] {
   ];
 }
 
-function ownSettings(repository: Repository): Setting[] {
+/** For a checkout and for its submodules. */
+function commonSettings(repository: Repository): Setting[] {
   const { settings } = repository;
   const lfs = lfsFilter(settings);
   return [
@@ -70,7 +71,7 @@ function ownSettings(repository: Repository): Setting[] {
     ['maintenance.auto', 'false'],
     ['user.name', settings.get('user.name') || OUR_IDENTITY.GIT_AUTHOR_NAME],
     ['user.email', settings.get('user.email') || OUR_IDENTITY.GIT_AUTHOR_EMAIL],
-    ...remoteSettings(repository),
+    ['submodule.active', '.'],
     ...Object.entries(lfs ? { 'filter.lfs.process': lfs, 'filter.lfs.required': 'true' } : {}),
   ];
 }
@@ -86,7 +87,8 @@ async function ignoredByUser({ settings, gitFolder }: Repository): Promise<strin
 
 /** Makes `gitFolder` borrow the clone's objects, and end its history where a shallow clone's ends. */
 export async function borrowObjects(repository: Repository, gitFolder: string, more: string[] = []): Promise<void> {
-  const lenders = [join(repository.gitFolder, 'objects'), ...more];
+  const ofSubmodules = [join(repository.submoduleFolder, 'objects')].filter((path) => existsSync(path));
+  const lenders = [join(repository.gitFolder, 'objects'), ...ofSubmodules, ...more];
   await mkdir(join(gitFolder, 'refs'), { recursive: true });
   await replaceFile(join(gitFolder, 'objects/info/alternates'), `${lenders.join('\n')}\n`);
   const shallow = await readIfThere(join(repository.gitFolder, 'shallow'));
@@ -106,9 +108,28 @@ async function linkLfsStore({ lfsFolder, gitFolder: clone }: Repository, gitFold
 /** Writes the runner's part of a `.git`, which must be new or disarmed. */
 export async function writeGitFolder(repository: Repository, gitFolder: string): Promise<void> {
   await borrowObjects(repository, gitFolder, await linkLfsStore(repository, gitFolder));
-  await replaceFile(join(gitFolder, 'config'), configText(ownSettings(repository)));
+  await replaceFile(
+    join(gitFolder, 'config'),
+    configText([...commonSettings(repository), ...remoteSettings(repository)]),
+  );
   const exclude = join(gitFolder, 'info/exclude');
   if (!existsSync(exclude)) await replaceFile(exclude, await ignoredByUser(repository));
+}
+
+/** The same for a submodule that is checked out in `folder`. It keeps the `own` settings that the runner has none for. */
+export async function writeSubmoduleFolder(
+  repository: Repository,
+  gitFolder: string,
+  { folder, url, own = [] }: { folder: string | undefined; url?: string | undefined; own?: Setting[] },
+): Promise<void> {
+  await borrowObjects(repository, gitFolder, await linkLfsStore(repository, gitFolder));
+  await remove(join(gitFolder, 'shallow'));
+  const settings = new Map([...own, ...commonSettings(repository)]);
+  const address = url && withoutCredentials(url);
+  if (address)
+    settings.set('remote.origin.url', address).set('remote.origin.fetch', '+refs/heads/*:refs/remotes/origin/*');
+  if (folder) settings.set('core.worktree', relative(gitFolder, folder));
+  await replaceFile(join(gitFolder, 'config'), configText([...settings]));
 }
 
 /** By name. Lines that git would refuse are left out. */

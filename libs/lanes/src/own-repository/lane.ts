@@ -10,6 +10,7 @@ import { branchOf, refs } from '../git/refs.js';
 import { FETCH } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
 import { withSettings } from '../git/settings.js';
+import { removeRecord, withoutSetupChanges, writeRecord } from '../preparation/record.js';
 import { convertWorktree, worktreeRecordOf } from './convert.js';
 import { disarm, disarmNestedRepositories } from './disarm.js';
 import { gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
@@ -111,6 +112,7 @@ export class Lane {
       return this.moveTo(commit);
     }
     await this.repository.removeFolder(this.folder);
+    await writeRecord(this.folder, { isNew: true });
     await makeRepository(this.repository, this.folder, { commit, pins: this.pins, branch: this.ref });
     await this.agreeOn(commit);
   }
@@ -118,6 +120,7 @@ export class Lane {
   async remove(): Promise<void> {
     await this.repository.removeFolder(this.folder);
     await this.repository.unpin(this.pins);
+    await removeRecord(this.folder);
     await remove(`${this.folder}.json`);
   }
 
@@ -131,7 +134,7 @@ export class Lane {
       if (await this.isKept()) await replaceFile(`${folder}.keep`, '');
       await this.lend(commit);
       await this.agreeOn(commit);
-      await disarmNestedRepositories(repository.git, folder);
+      await disarmNestedRepositories(repository, folder);
     });
   }
 
@@ -150,7 +153,7 @@ export class Lane {
     // Without a sound HEAD, git would pass over this `.git`, and look for a repository among the agent's files.
     const head = (await readPlain(join(gitFolder, 'HEAD'))) ?? '';
     if (!/^(ref: refs\/heads\/\S+|[0-9a-f]{40}|[0-9a-f]{64})\n?$/.test(head)) await this.attach();
-    if (nested) await disarmNestedRepositories(repository.git, folder);
+    if (nested) await disarmNestedRepositories(repository, folder);
     await restoreBranch(gitFolder, ref, agreed);
   }
 
@@ -219,7 +222,7 @@ export class Lane {
         const nested = join(at, submodule);
         const its = await gitFolderOf(nested, record ? [folder, record] : [folder]);
         return !!its && (await this.inView((view) => read(view, nested, its), nested, its)).uncommitted.length > 0;
-      });
+      }).then((state) => withoutSetupChanges(folder, at, state));
     if (!record) return this.inView((view) => read(view, folder, gitFolder));
     const env = { ...repository.safeDrivers, GIT_DIR: record, GIT_WORK_TREE: folder };
     return read(repository.git.at(repository.git.folder, env), folder, record);

@@ -1,6 +1,7 @@
 import { childEnvironment, confinementFor, notice, OutputCapture, patienceOf, pause, warning } from '#executors';
 import { RunProcess } from '#processes';
 import type { GateResult } from '#rules';
+import { sandboxFolderOf } from '../folders.js';
 import type { Job } from '../job.js';
 import { DEFAULT_GATE_TIMEOUT_SECONDS, SETUP } from '../repository-config.js';
 import { short } from '../words.js';
@@ -39,6 +40,7 @@ export async function runCommand(job: Job, checkout: Checkout, [name, command]: 
     name: repository.name,
     config: repository.config.isolation,
     cwd,
+    ownFolder: isForAgent ? undefined : sandboxFolderOf(cwd),
     repository: { name: repository.name, sharedFolders: await repository.sharedFolders() },
     env,
     ownEnv: repository.config.env,

@@ -61,6 +61,8 @@ export interface Subject {
   config: IsolationConfig;
   cwd: string | undefined;
   isReadOnly?: boolean | undefined;
+  /** Where its home, temporary folder and cache are made, if it must not share them with the rest of its run. */
+  ownFolder?: string | undefined;
   /** The lane's repository, and the folders of its clone that the lane borrows. */
   repository?: { name: string; sharedFolders: string[] } | undefined;
   /** The work is on a stranger's text or code. */
@@ -101,6 +103,11 @@ export class Isolation {
   /** Holds an agent's own login, as `auth.json`. All its homes link to that file, since a copy's tokens would go stale. */
   loginFolder(profile: string): string {
     return made(this.dataDir, 'sandbox', 'agents', folderName(profile), 'login');
+  }
+
+  /** Holds a repository's package caches. The one named `agent` serves its lanes. */
+  cachesOf(repository: string): string {
+    return made(this.dataDir, 'sandbox', 'caches', folderName(repository));
   }
 
   /** Removes the folders that were made for one run. */
@@ -203,18 +210,22 @@ export class Isolation {
 
   /**
    * What one process leaves in these, the next may run. So a stranger's work shares none with other work, and the
-   * checks share none with the agents whose work they judge.
+   * checks share none with the agents whose work they judge. A lane's set-up fills the cache that its agent uses.
    */
-  private foldersOf({ runId, role, name, repository, isUntrusted, loginFile }: Subject) {
+  private foldersOf({ runId, role, name, repository, isUntrusted, loginFile, ownFolder }: Subject) {
     const root = join(this.dataDir, 'sandbox');
-    const ofRun = (purpose: string) => made(root, 'runs', folderName(runId), role, purpose);
+    const ofRun = (purpose: string, owner = role) =>
+      made(ownFolder ?? join(root, 'runs', folderName(runId), owner), purpose);
+    const isShared = repository && !isUntrusted && role !== 'check';
     return {
       home:
-        role === 'check'
+        role !== 'agent'
           ? ofRun('home')
           : made(root, 'agents', folderName(name), isUntrusted ? 'strangers-home' : 'home'),
       tmp: ofRun('tmp'),
-      cache: repository && !isUntrusted ? made(root, 'caches', folderName(repository.name), role) : ofRun('cache'),
+      cache: isShared
+        ? made(this.cachesOf(repository.name), 'agent')
+        : ofRun('cache', role === 'setup' ? 'agent' : role),
       ...(loginFile && { login: this.loginFolder(name) }),
     };
   }
