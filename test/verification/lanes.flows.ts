@@ -87,6 +87,7 @@ it('catches each kind of lie, and keeps the card from done unless a person gives
       comments: [{ kind: 'failure', body: expect.stringMatching(why) }],
     })),
   );
+  expect(cards[0].comments[0].body).toMatch(/\n\nThe output of `test` ends:\n\n```\na\.txt:broken\n```$/);
   expect(cards[0].receipt.gates).toMatchObject([
     { command: 'sh check.sh', exitCode: 1, output: expect.stringContaining('broken') },
   ]);

@@ -1,11 +1,8 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { shellWord } from '#rules';
 
 const isUnderNpm = () => process.env.npm_package_name === 'parallax';
-
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
 
 export const expandHome = (path: string) => path.replace(/^~(?=$|\/)/, homedir);
 

@@ -23,12 +23,8 @@ import { waitAtMost } from './waiting.js';
 /** A process that could not be found, or was spared, can hold the pipes open for ever. */
 const PIPE_DRAIN_MS = 1000;
 
-/** `agent-query` is a short call that prepares a coding agent's start, in that agent's folder and environment. */
-export type ProcessKind = 'coding-agent' | 'agent-query' | 'command-agent' | 'shell-step' | 'setup' | 'gate';
-
 /** All that is known about a process before it starts. */
 export interface Launch {
-  kind: ProcessKind;
   runId: string;
   /** The program and its arguments. No shell is involved. */
   command: string[];

@@ -6,9 +6,9 @@ import {
   readSettings,
   SetupError,
 } from '#config';
-import { messageOf } from '#rules';
+import { messageOf, shellWord } from '#rules';
 import { rememberNode } from '../interpreter.js';
-import { dataDirVariable, shellWord, spellWith } from '../invocation.js';
+import { dataDirVariable, spellWith } from '../invocation.js';
 import { readSections } from '../lifecycle/launch.js';
 import { defaultMode, type Mode } from '../lifecycle/mode.js';
 import { runningProcesses } from '../lifecycle/process-records.js';

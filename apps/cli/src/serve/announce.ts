@@ -1,7 +1,8 @@
 import type { Server } from '#apps/server';
+import { shellWord } from '#rules';
 import { sourceOf } from '../words.js';
 import { VERSION, type ConfigFile, type Settings } from '#config';
-import { dataDirVariable, savedLoginOnly, shellWord, spellWith } from '../invocation.js';
+import { dataDirVariable, savedLoginOnly, spellWith } from '../invocation.js';
 import { tell } from './process.js';
 
 type Overview = Awaited<ReturnType<Server['overview']>>;

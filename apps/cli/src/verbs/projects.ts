@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ProjectDto, ProjectInput } from '#sdk';
-import { typedPath } from '../invocation.js';
 import { ago, sourceOf, whatIsMissing } from '../words.js';
 import { noteParked } from './parked-note.js';
 import { clientVerb, secretIn, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
@@ -25,9 +24,10 @@ function repository(typed: string): NonNullable<AddOptions['repo']> {
   return { owner, repo };
 }
 
-function appOf({ appId, appKeyFile }: AddOptions) {
+async function appOf({ appId, appKeyFile }: AddOptions) {
   if (!appId && !appKeyFile) return undefined;
   if (!appId || !appKeyFile) throw new Error('A GitHub App needs both --app-id and --app-key-file.');
+  const { typedPath } = await import('../invocation.js');
   return { appId, privateKey: readFileSync(typedPath(appKeyFile), 'utf8') };
 }
 
@@ -81,7 +81,7 @@ async function add({ api, out, spell }: Session, id: string, options: AddOptions
     ...{ id, ...sourceIn(options), apiUrl: options.apiUrl, pollSeconds: options.pollSeconds },
     token: secretIn(options.tokenEnv, '--token-env'),
     webhookSecret: secretIn(options.webhookSecretEnv, '--webhook-secret-env'),
-    app: appOf(options),
+    app: await appOf(options),
   } as ProjectInput;
   const saved = await api.saveProject({ body });
   const { credential, webhookUrl } = saved.project;

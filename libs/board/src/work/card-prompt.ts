@@ -1,4 +1,4 @@
-import { answerIn, cardRef, plainLabels, truncate } from '#rules';
+import { answerIn, cardRef, failedGateOutputs, plainLabels, truncate } from '#rules';
 import type { Run } from '#runs';
 import { wasSentBack, type Card, type CardComment } from '../card/card.js';
 
@@ -48,8 +48,9 @@ export function promptFor(card: Card, parents: Card[]): string {
 }
 
 /** What a run leaves on its card. */
-export function commentOn({ id, status, output, error }: Run): string | null {
+export function commentOn({ id, status, output, error, findings }: Run): string | null {
   if (status === 'canceled') return null;
-  if (status === 'failed') return error?.trim() || 'No reason was given.';
+  if (status === 'failed')
+    return [error?.trim() || 'No reason was given.', ...failedGateOutputs(findings?.gates ?? [])].join('\n\n');
   return answerIn({ id, output }, LONGEST_RESULT) || 'The run finished without an answer.';
 }

@@ -24,7 +24,7 @@ export const acp: ExecutorType<typeof acpAgentSchema> = {
     return codingExecutor(agent, async (job) => {
       const { AcpConversation } = await import('./acp-conversation.js');
       const { cwd, env, confinement } = job;
-      const launch = { kind: 'coding-agent', command: withLog(agent.command), cwd, env, confinement } as const;
+      const launch = { command: withLog(agent.command), cwd, env, confinement };
       return supervise(job.run, launch, (child, clock) => new AcpConversation(child, clock, job, costs));
     });
   },

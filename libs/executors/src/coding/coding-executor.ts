@@ -22,7 +22,7 @@ export interface Job {
 
 /** The output of a short call that prepares the agent's start. */
 export const query = ({ run, cwd, env, confinement }: Job, command: string[]) =>
-  outputOf({ kind: 'agent-query', runId: run.request.runId, command, cwd, env, confinement }, run.shutdown);
+  outputOf({ runId: run.request.runId, command, cwd, env, confinement }, run.shutdown);
 
 export const sessionLost = (sessionId: string) =>
   warning(`The session ${sessionId} could not be continued, so this run begins a new one.`);

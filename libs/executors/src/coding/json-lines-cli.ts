@@ -50,7 +50,7 @@ export async function runCli(cli: JsonLinesCli, job: Job): Promise<RunOutcome> {
   const launch = ({ command, env, reader }: Invocation, account: Account) =>
     supervise(
       run,
-      { kind: 'coding-agent', command, cwd: job.cwd, env: { ...job.env, ...env }, confinement: job.confinement },
+      { command, cwd: job.cwd, env: { ...job.env, ...env }, confinement: job.confinement },
       (child) => converse(cli.name, child, job, reader, account, clock),
       clock,
     );

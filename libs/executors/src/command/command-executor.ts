@@ -25,8 +25,6 @@ async function start(agent: CommandAgent, run: RunContext): Promise<RunOutcome> 
   if (ending) return ending;
   const { repository, isUntrusted, serverUrl, cwd = agent.cwd } = run.request;
   const env = childEnvironment(run.request, agent.env);
-  // Only a workflow's shell step has inputs.
-  const kind = run.request.inputs ? 'shell-step' : 'command-agent';
   const confinement = confinementFor(run, {
     role: repository ? 'agent' : 'operator',
     name: agent.profile,
@@ -38,7 +36,7 @@ async function start(agent: CommandAgent, run: RunContext): Promise<RunOutcome> 
     command: agent.command,
     hosts: isUntrusted ? hostOf(serverUrl) : undefined,
   });
-  const launch = { kind, command: agent.command, cwd, env, confinement } as const;
+  const launch = { command: agent.command, cwd, env, confinement };
   return supervise(run, launch, (child) => {
     const stdout = new OutputCapture(child.stdout, run, STDOUT, OUTPUT_CHARACTERS);
     return {

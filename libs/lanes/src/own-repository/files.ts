@@ -1,13 +1,12 @@
 import { constants, type Dirent } from 'node:fs';
 import { lstat, mkdir, open, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve, sep } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { isWithin } from '#processes';
 
 /** The most that is read into memory from one of git's small files. */
 const MOST_BYTES = 64 * 1024 * 1024;
 
 export const remove = (path: string) => rm(path, { recursive: true, force: true, maxRetries: 3 });
-
-export const isWithin = (path: string, folder: string) => path === folder || path.startsWith(folder + sep);
 
 /** Whether the path exists, and no part of it is a symbolic link. */
 export const isReal = async (path: string) => (await realpath(path).catch(() => undefined)) === path;

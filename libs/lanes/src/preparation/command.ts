@@ -48,7 +48,6 @@ export async function runCommand(job: Job, checkout: Checkout, [name, command]: 
     hosts: run.request.isUntrusted && name !== SETUP ? [] : undefined,
   });
   const child = await RunProcess.start({
-    kind: name === SETUP ? 'setup' : 'gate',
     runId: run.request.runId,
     command: ['/bin/sh', '-c', SHELL, 'sh', command],
     cwd,

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { shellWord } from '#rules';
 import type { Subject } from './isolation.js';
-import { isWithin, quoted } from './paths.js';
+import { isWithin } from './paths.js';
 
 /** Each would point at a folder that the process cannot have, or that also serves programs which are not confined. */
 const STATE_VARIABLES =
@@ -54,7 +55,7 @@ export function variablesFor(
  */
 export const profilePrelude = (home: string) =>
   ['.profile', '.zprofile']
-    .map((name) => quoted(join(home, name)))
+    .map((name) => shellWord(join(home, name)))
     .map((file) => `[ -e ${file} ] || echo 'export PATH="\${${PATH_VARIABLE}:-$PATH}"' > ${file}`);
 
 const identities = new LRUCache<string, string>({
@@ -67,6 +68,6 @@ const identities = new LRUCache<string, string>({
 export const identityPrelude = (home: string) =>
   ['user.name', 'user.email'].flatMap((key) => {
     const value = identities.memo(key);
-    const folder = quoted(join(home, '.config/git'));
-    return value ? `mkdir -p ${folder} && git config --file ${folder}/config ${key} ${quoted(value)}` : [];
+    const folder = shellWord(join(home, '.config/git'));
+    return value ? `mkdir -p ${folder} && git config --file ${folder}/config ${key} ${shellWord(value)}` : [];
   });

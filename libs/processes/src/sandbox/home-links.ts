@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { isWithin, linksOnTheWayTo, outermost, quoted, realPathOf } from './paths.js';
+import { shellWord } from '#rules';
+import { isWithin, linksOnTheWayTo, outermost, realPathOf } from './paths.js';
 
 /**
  * A coding CLI must be able to write in these folders. So when one is granted for reading, the agent keeps a folder of its
@@ -24,7 +25,7 @@ function partsOf(path: string, usersHome: string): string[] {
 
 /** A folder that is in the way was made before the grant, and is kept beside the link. */
 function linking(target: string, link: string): string {
-  const [to, at, parent] = [target, link, dirname(link)].map(quoted);
+  const [to, at, parent] = [target, link, dirname(link)].map(shellWord);
   return `[ ${at} -ef ${to} ] || { mkdir -p ${parent}; [ -L ${at} ] || [ ! -d ${at} ] || mv ${at} ${at}.$$; ln -sfn ${to} ${at}; }`;
 }
 
@@ -44,7 +45,7 @@ function withEarlierLinks(home: string, names: string[]): string[] {
 export function restoredLinks(paths: string[], isMissing: (link: string) => boolean): string[] {
   return [...new Map(paths.flatMap(linksOnTheWayTo))]
     .filter(([link]) => isMissing(link))
-    .map(([link, target]) => [link, dirname(link), target].map(quoted))
+    .map(([link, target]) => [link, dirname(link), target].map(shellWord))
     .map(([link, parent, target]) => `[ -e ${link} ] || { mkdir -p ${parent}; ln -sn -- ${target} ${link}; }`);
 }
 
@@ -73,7 +74,7 @@ export function homeLinks(home: string, usersHome: string, { readOnly, writable,
   return [
     ...stale
       .filter((name) => !links.has(name))
-      .map((name) => quoted(join(home, name)))
+      .map((name) => shellWord(join(home, name)))
       .map((link) => `[ ! -L ${link} ] || rm -f ${link}`),
     ...[...links].map(([name, target]) => linking(target, join(home, name))),
   ];

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { quoted } from './paths.js';
+import { shellWord } from '#rules';
 
 /** Where the library offers its proxy, inside a sandbox that has a network of its own. */
 const PROXY_PORT = 3128;
@@ -47,7 +47,7 @@ export function wayOutTo(hosts: string[], socat: string | undefined) {
   const direct = relays.length === local.length ? 'localhost,127.0.0.1,::1' : '';
   const relaying = relays.map(({ host, port }) => {
     const from = `TCP4-LISTEN:${port},bind=${host === 'localhost' ? '127.0.0.1' : host},fork,reuseaddr,backlog=128`;
-    return `(${quoted(socat!)} -t 60 ${from} PROXY:127.0.0.1:${host}:${port},proxyport=${PROXY_PORT} &)`;
+    return `(${shellWord(socat!)} -t 60 ${from} PROXY:127.0.0.1:${host}:${port},proxyport=${PROXY_PORT} &)`;
   });
   const ports = socat && hosts.length ? [PROXY_PORT, ...relays.map(({ port }) => port)] : [];
   return {

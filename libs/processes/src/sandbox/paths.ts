@@ -36,6 +36,3 @@ export function linksOnTheWayTo(path: string): [link: string, target: string][] 
 /** Without repeats, and without those that lie within another. */
 export const outermost = (paths: string[]) =>
   [...new Set(paths)].filter((path, _, all) => !all.some((other) => other !== path && isWithin(path, other)));
-
-/** One word for a POSIX shell. */
-export const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;

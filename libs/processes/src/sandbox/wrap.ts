@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import which from 'which';
+import { shellWord } from '#rules';
 import type { Confinement } from './confinement.js';
 import { INNER_WATCH, underOuterWatch } from './lifeline.js';
 import { wayOutTo } from './network.js';
-import { quoted } from './paths.js';
 import type { Proxy } from './proxy.js';
 
 const SHELL = '/bin/sh';
@@ -27,10 +27,10 @@ async function scriptOf(command: string[], { hosts, env, prelude }: Confinement,
     ...(isWatched ? [INNER_WATCH] : []),
     ...(network?.prelude ?? []).map(silent),
     ...Object.entries(variables).flatMap(([name, value]) =>
-      value === undefined ? [] : `export ${name}=${quoted(value)}`,
+      value === undefined ? [] : `export ${name}=${shellWord(value)}`,
     ),
     ...prelude.map(silent),
-    `exec ${command.map(quoted).join(' ')}`,
+    `exec ${command.map(shellWord).join(' ')}`,
   ].join('\n');
 }
 

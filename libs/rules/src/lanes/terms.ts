@@ -51,7 +51,9 @@ export const termsSchema = z.strictObject({
       repository: laneNameSchema.optional().describe("By its name in the runner's config. The item's own by default."),
       name: laneNameSchema
         .optional()
-        .describe('Runs on one item, or of one workflow run, that give one name share a lane.'),
+        .describe(
+          'Runs that give one name share a lane: those on one item, those of one workflow run, or one-off runs.',
+        ),
       readOnly: z.boolean().optional().describe('A throw-away checkout, and no branch.'),
       push: z.boolean().optional().describe("Push the lane's branch once the runner's checks have passed."),
       pullRequest: z.boolean().optional().describe('Push it, and open a pull request.'),

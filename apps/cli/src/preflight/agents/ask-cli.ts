@@ -31,7 +31,6 @@ export async function askCli(agent: CodingAgent, args: string[], isolation: Isol
       onRefusal: () => undefined,
     });
     const child = await RunProcess.start({
-      kind: 'agent-query',
       runId,
       command: [...program, ...args],
       cwd: cwd ?? confinement?.env.TMPDIR ?? tmpdir(),

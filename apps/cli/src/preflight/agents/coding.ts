@@ -1,8 +1,7 @@
 import { withheldKeyAdvice } from '#executors';
 import { sandboxProblem, type Isolation } from '#processes';
-import { clipToLine } from '#rules';
+import { clipToLine, shellWord } from '#rules';
 import { CODING_CLIS, installAdvice, type CodingAgent, type CodingCli } from '../../finders/coding-clis.js';
-import { shellWord } from '../../invocation.js';
 import { cliOf, hasKey, hasLoginFile } from '../../sign-in/logins.js';
 import { failed, passed, skipped, warning, type Finding, type Machine } from '../check.js';
 import type { AgentCheck } from './agent-check.js';
