@@ -2,7 +2,8 @@ import { copyFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { GithubSimulator, HermesSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
-import { GitRepository } from '../support/git-repository.js';
+import { writeFiles } from '../support/files.js';
+import { gitIn, GitRepository } from '../support/git-repository.js';
 import { BIN, launch, Product, runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 import { aRoute, COMMENT, hasLabels, hermesAgent, labelAdded, labelled } from '../support/world.js';
@@ -12,27 +13,35 @@ const RELEASE = process.env.TEST_RELEASE;
 
 const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c user.email=a@example.com commit -qm Round';
 
+/** The release runs once. Each test has a project, an agent and a GitHub account of its own in what it leaves. */
+const OWNERS = ['plain', 'unaware', 'aware', 'taken', 'later', 'restored'];
+const CARDS = ['1', '2', '3'];
+
 (RELEASE ? describe : describe.skip)('what the last release stored', () => {
-  let github, hermes, repository, product, api, issues, stored, readerKey, browser;
+  let github, repository, product, api, readerKey, browser, backup;
+  const shops = {};
 
-  const requestsLike = (shape) => eventually(async () => expect((await api.listQueue()).requests).toMatchObject(shape));
-  const cardLike = (shape) =>
-    eventually(async () => expect((await api.getCard({ path: { id: '1' } })).card).toMatchObject(shape));
-  const titlesRun = () => hermes.runs.map(({ prompt }) => prompt.split('\n')[0]);
+  const lineOf = async ({ id }) => (await api.listQueue()).requests.filter(({ routeId }) => routeId === `${id}-added`);
+  const lineLike = (shop, shape) => eventually(async () => expect(await lineOf(shop)).toMatchObject(shape));
+  const cardLike = (id, shape) =>
+    eventually(async () => expect((await api.getCard({ path: { id } })).card).toMatchObject(shape));
+  const commentCounts = ({ issues }) => Object.values(issues).map(({ comments }) => comments.length);
 
-  async function poll() {
+  async function poll(ids) {
     const since = Date.now();
     await api.resync();
-    await eventually(async () =>
-      expect(
-        Date.parse((await api.listProjects()).projects.find(({ id }) => id === 'shop').lastPolledAt),
-      ).toBeGreaterThan(since),
-    );
+    await eventually(async () => {
+      const { projects } = await api.listProjects();
+      const polled = projects.filter(({ lastPolledAt }) => Date.parse(lastPolledAt) > since).map(({ id }) => id);
+      expect(polled).toEqual(expect.arrayContaining(ids));
+    });
   }
 
   /** What a person would miss, without the fields that change by themselves. */
-  async function contents() {
-    const { runs } = await api.listRuns({ query: { status: 'completed' } });
+  async function contents(shop) {
+    const completed = async (agentProfile) =>
+      (await api.listRuns({ query: { status: 'completed', agentProfile } })).runs;
+    const runs = [...(await completed('worker')), ...(await completed(shop.id))];
     return {
       runs: runs.map(({ id, triggerRef, summary, usage, createdAt }) => ({
         id,
@@ -43,7 +52,7 @@ const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c use
       })),
       transcript: (await api.listRunEvents({ path: { id: runs.at(-1).id } })).events,
       routes: (await api.listRoutes()).routes.map(({ id, match, execution }) => ({ id, match, execution })),
-      line: (await api.listQueue()).requests.map(({ id, ref, routeId }) => ({ id, ref, routeId })),
+      line: (await lineOf(shop)).map(({ id, ref, routeId }) => ({ id, ref, routeId })),
       card: (({ title, body, column, rounds }) => ({ title, body, column, rounds }))(
         (await api.getCard({ path: { id: '1' } })).card,
       ),
@@ -53,69 +62,108 @@ const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c use
     };
   }
 
-  // The release finishes some work, has one run under way, leaves the rest waiting or held, and is killed.
-  beforeEach(async () => {
-    [github, hermes] = await Promise.all([GithubSimulator.start(), HermesSimulator.start()]);
+  async function startRelease() {
+    github = await GithubSimulator.start();
     repository = new GitRepository();
-    const repo = github.addRepo('acme', 'shop');
-    const route = (id, fields) =>
-      aRoute('shop', 'coder', { id, name: id, prompt: '{{ticket.title}}', outcome: COMMENT, ...fields });
-    const project = { id: 'shop', provider: 'github', apiUrl: github.url, token: github.maintainer.token };
+    for (const id of OWNERS)
+      shops[id] = { id, hermes: await HermesSimulator.start(), repo: github.addRepo(id, 'shop'), issues: {} };
+    const route = (id, name, fields) =>
+      aRoute(id, id, { id: `${id}-${name}`, name, prompt: '{{ticket.title}}', outcome: COMMENT, ...fields });
+    const project = { provider: 'github', apiUrl: github.url, token: github.maintainer.token, pollSeconds: 3600 };
     const config = {
       agents: [
-        hermesAgent(hermes, 'coder'),
+        ...OWNERS.map((id) => hermesAgent(shops[id].hermes, id)),
         { profile: 'worker', executor: 'command', command: ['sh', '-c', WORK], repositories: ['shop'] },
       ],
       repositories: [repository.config()],
-      projects: [{ ...project, filters: { owner: 'acme', repo: 'shop' }, pollSeconds: 3600 }],
-      routes: [
-        route('added', { match: labelAdded('go'), guard: { refire: 'per-change' } }),
-        route('unmarked', { match: labelled('quiet'), guard: { refire: 'once', markers: false } }),
-      ],
+      projects: OWNERS.map((id) => ({ ...project, id, filters: { owner: id, repo: 'shop' } })),
+      routes: OWNERS.flatMap((id) => [
+        route(id, 'added', { match: labelAdded('go'), guard: { refire: 'per-change' } }),
+        route(id, 'unmarked', { match: labelled('quiet'), guard: { refire: 'once', markers: false } }),
+      ]),
     };
     product = await Product.prepare({ config });
     rmSync(join(product.dataDir, 'database'), { recursive: true, force: true });
     product.bin = RELEASE;
     ({ api } = await product.start());
-    await poll();
+    await poll(OWNERS);
+  }
 
-    issues = {};
+  /** In each project the release finishes some work, has one run under way, and leaves the rest waiting or held. */
+  async function fillLines() {
+    const all = Object.values(shops);
     const open = async (title, label, by = undefined) => {
-      issues[title] = repo.openIssue({ title, labels: [label], by });
-      await poll();
+      for (const { repo, issues } of all) issues[title] = repo.openIssue({ title, labels: [label], by });
+      await poll(OWNERS);
     };
-    hermes.behaviour = (run) => (run.say('Working.'), run.complete('Done.'));
+    for (const { hermes } of all) hermes.behaviour = (run) => (run.say('Working.'), run.complete('Done.'));
     await open('finished', 'go');
     await open('finished without a marker', 'quiet');
-    await eventually(() => expect(Object.values(issues).map(({ comments }) => comments.length)).toEqual([1, 1]));
-    hermes.behaviour = undefined;
+    for (const shop of all) await eventually(() => expect(commentCounts(shop)).toEqual([1, 1]));
+    for (const { hermes } of all) hermes.behaviour = undefined;
     await open('under way', 'go');
-    await hasLabels(issues['under way'], ['go', 'parallax:in-progress']);
+    for (const { issues } of all) await hasLabels(issues['under way'], ['go', 'parallax:in-progress']);
     await open('waiting', 'go');
     await open('by a stranger', 'go', github.addUser('stranger', { role: 'read' }).login);
-    await requestsLike([{ status: 'waiting' }, { status: 'held' }]);
+    for (const shop of all) await lineLike(shop, [{ status: 'waiting' }, { status: 'held' }]);
+  }
 
-    await api.createCard({ body: { title: 'Rounds', body: 'Add one 🎉', assignee: { agent: 'worker' } } });
-    await cardLike({ column: 'review' });
+  /** The second lane stops in a rebase, with a new commit. The third has the locks of a git that was killed. */
+  function harmLanes() {
+    const second = join(product.dataDir, 'lanes/shop/board-2');
+    expect(() => gitIn(second, 'rebase', '--force-rebase', '--exec=false', 'main')).toThrow(/execution failed/);
+    repository.commit({ 'half.txt': 'half' }, 'In the rebase', second);
+    writeFiles(join(repository.path, '.git'), {
+      'worktrees/board-3/index.lock': '',
+      'refs/heads/parallax/board-3.lock': '',
+    });
+  }
+
+  function rename(id, nameInConfig) {
+    shops[id].repo.rename(id, 'store');
+    const config = JSON.parse(readFileSync(product.configPath, 'utf8'));
+    config.projects.find((project) => project.id === id).filters.repo = nameInConfig;
+    product.writeConfig(config);
+  }
+
+  beforeAll(async () => {
+    await startRelease();
+    await fillLines();
+    for (const id of CARDS) {
+      await api.createCard({ body: { title: 'Rounds', body: 'Add one 🎉', assignee: { agent: 'worker' } } });
+      await cardLike(id, { column: 'review' });
+    }
     await api.sendMessage({ path: { name: 'general' }, body: { body: 'Good night' } });
-    await api.saveBudgets({ body: { agents: { coder: { runsPerDay: 40 } } } });
+    await api.saveBudgets({ body: { agents: { plain: { runsPerDay: 40 } } } });
     readerKey = (await api.createKey({ body: { scope: 'user', readOnly: true, name: 'Wall screen' } })).key;
     const owner = await api.createKey({ body: { scope: 'user', name: 'Laptop' } });
     const link = (await product.http('POST', '/v1/sign-in-links', { key: owner.key })).body;
     browser = { ownerId: owner.id, key: (await api.signIn({ body: { code: link.url.split('#code=')[1] } })).key };
-    await eventually(async () => expect((await api.listRuns({ query: { status: 'running' } })).runs).toHaveLength(1));
-    stored = await contents();
+    await eventually(async () =>
+      expect((await api.listRuns({ query: { status: 'running' } })).runs).toHaveLength(OWNERS.length),
+    );
+    for (const shop of [shops.plain, shops.restored]) shop.stored = await contents(shop);
     await product.kill();
+
+    backup = join(scratchFolder(), 'backup');
+    expect(await launch(['backup', backup], product.env, undefined, RELEASE).exited).toMatchObject({ code: 0 });
+    harmLanes();
+    rename('unaware', 'shop');
+    rename('aware', 'store');
+    rename('taken', 'store');
+    github.addRepo('taken', 'shop');
+    product.bin = BIN;
+    await product.start();
   });
 
-  afterEach(async () => {
+  afterAll(async () => {
     await product?.kill();
-    await Promise.all([github.close(), hermes.close()]);
+    await Promise.all([github, ...Object.values(shops).map(({ hermes }) => hermes)].map((server) => server.close()));
     repository.remove();
   });
 
-  async function expectWhole() {
-    expect(await contents()).toMatchObject(stored);
+  async function expectWhole(shop) {
+    expect(await contents(shop)).toMatchObject(shop.stored);
     expect((await product.http('GET', '/v1/runs', { key: readerKey })).status).toBe(200);
     const statusOfBrowser = async () => (await product.http('GET', '/v1/me', { key: browser.key })).status;
     expect(await statusOfBrowser()).toBe(200);
@@ -123,77 +171,74 @@ const WORK = 'echo round >> rounds.txt && git add . && git -c user.name=A -c use
     expect(await statusOfBrowser()).toBe(401);
   }
 
-  async function expectLineToBeWorkedOnce() {
+  async function expectLineToBeWorkedOnce(shop) {
+    const { id, issues, hermes } = shop;
     await hasLabels(issues.waiting, ['go', 'parallax:done']);
-    await poll();
-    await requestsLike([{ status: 'held' }]);
-    await api.releaseRequest({ path: { id: (await api.listQueue()).requests[0].id } });
+    await poll([id]);
+    await lineLike(shop, [{ status: 'held' }]);
+    await api.releaseRequest({ path: { id: (await lineOf(shop))[0].id } });
     await hasLabels(issues['by a stranger'], ['go', 'parallax:done']);
-    await poll();
-    await requestsLike([]);
-    expect(titlesRun()).toEqual(Object.keys(issues));
+    await poll([id]);
+    await lineLike(shop, []);
+    expect(hermes.runs.map(({ prompt }) => prompt.split('\n')[0])).toEqual(Object.keys(issues));
   }
 
-  it('opens whole from its data folder, with its run, its line and its lane', async () => {
-    product.bin = BIN;
-    await product.start();
-    await expectWhole();
+  async function expectToCarryOn(shop) {
+    await poll([shop.id]);
+    shop.hermes.behaviour = (run) => run.complete('Done.');
+    shop.hermes.runs.at(-1).complete('Done.');
+    await expectLineToBeWorkedOnce(shop);
+    expect(commentCounts(shop)).toEqual([1, 1, 1, 1, 1]);
+  }
 
-    hermes.behaviour = (run) => run.complete('Done.');
-    hermes.runs.at(-1).complete('Done.');
-    await expectLineToBeWorkedOnce();
-    expect(Object.values(issues).map(({ comments }) => comments.length)).toEqual([1, 1, 1, 1, 1]);
-
-    await api.sendCardBack({ path: { id: '1' }, body: { body: 'Once more.' } });
-    await cardLike({ column: 'review', rounds: 2 });
-    expect(repository.git('show', 'parallax/board-1:rounds.txt')).toBe('round\nround');
+  it('opens whole from its data folder, with its run and its line', async () => {
+    await expectWhole(shops.plain);
+    await expectToCarryOn(shops.plain);
   });
 
   it.each([
-    ['keeps the old name', { name: 'shop' }],
-    ['has the new name', { name: 'store' }],
-    ['has the new name, and another repository the old', { name: 'store', isTaken: true }],
-    ['has the new name, at a stop after the upgrade', { name: 'store', isUpgraded: true }],
-  ])(
-    'follows a repository that is renamed during a stop, if the config %s',
-    async (_, { name, isTaken, isUpgraded }) => {
-      product.bin = BIN;
-      if (isUpgraded) {
-        await product.start();
-        await poll();
-        await product.kill();
-      }
-      issues.finished.repo.rename('acme', 'store');
-      if (isTaken) github.addRepo('acme', 'shop');
-      const config = JSON.parse(readFileSync(product.configPath, 'utf8'));
-      config.projects[0].filters.repo = name;
-      product.writeConfig(config);
+    ['as it was left', '1', ''],
+    ['after a half-done rebase', '2', 'half'],
+    ['after stale locks', '3', ''],
+  ])('carries on in a lane %s', async (_, id, kept) => {
+    await api.sendCardBack({ path: { id }, body: { body: 'Once more.' } });
+    await cardLike(id, { column: 'review', rounds: 2, lastResult: 'completed' });
+    expect(repository.git('show', `parallax/board-${id}:rounds.txt`)).toBe('round\nround');
+    const dropped = repository.git('for-each-ref', '--format=%(refname)', `refs/parallax/dropped/board-${id}`);
+    expect(dropped && repository.git('show', `${dropped}:half.txt`)).toBe(kept);
+  });
+
+  it.each([
+    ['keeps the old name', 'unaware'],
+    ['has the new name', 'aware'],
+    ['has the new name, and another repository the old', 'taken'],
+    ['has the new name, at a stop after the upgrade', 'later'],
+  ])('follows a repository that is renamed during a stop, if the config %s', async (_, id) => {
+    if (id === 'later') {
+      await poll([id]);
+      await product.kill();
+      rename(id, 'store');
       await product.start();
-      await poll();
+    }
+    await expectToCarryOn(shops[id]);
+    expect((await api.listRuns({ query: { ref: `${id}/store#1` } })).runs).toMatchObject([{ title: 'finished' }]);
+  });
 
-      hermes.behaviour = (run) => run.complete('Done.');
-      hermes.runs.at(-1).complete('Done.');
-      await expectLineToBeWorkedOnce();
-      expect(Object.values(issues).map(({ comments }) => comments.length)).toEqual([1, 1, 1, 1, 1]);
-      expect((await api.listRuns({ query: { ref: 'acme/store#1' } })).runs).toMatchObject([{ title: 'finished' }]);
-    },
-  );
-
+  // It comes last, since it replaces the product.
   it('opens whole from its backup, with its line', async () => {
-    const file = join(scratchFolder(), 'backup');
-    expect(await launch(['backup', file], product.env, undefined, RELEASE).exited).toMatchObject({ code: 0 });
-    const [old, dataDir] = [product, scratchFolder()];
+    const [old, dataDir, shop] = [product, scratchFolder(), shops.restored];
+    await old.kill();
     for (const name of ['secret.key', 'parallax.yaml']) copyFileSync(join(old.dataDir, name), join(dataDir, name));
     product = new Product('up', { ...old.env, HOME: dataDir, PARALLAX_DATA_DIR: dataDir });
-    expect(await runCli(['restore', file], product.env)).toMatchObject({ code: 0 });
+    expect(await runCli(['restore', backup], product.env)).toMatchObject({ code: 0 });
     await product.start();
     // The runner of the new data folder has a key of its own.
-    stored.keys = expect.arrayContaining(stored.keys);
-    await expectWhole();
+    shop.stored.keys = expect.arrayContaining(shop.stored.keys);
+    await expectWhole(shop);
 
-    hermes.behaviour = (run) => run.complete('Done.');
-    hermes.runs.at(-1).cancel();
+    shop.hermes.behaviour = (run) => run.complete('Done.');
+    shop.hermes.runs.at(-1).cancel();
     await api.resume({ body: { all: true } });
-    await expectLineToBeWorkedOnce();
+    await expectLineToBeWorkedOnce(shop);
   });
 });
