@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import express from 'express';
+import { processTable } from '#processes';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
 import { gitIn, GitRepository } from '../support/git-repository.js';
@@ -72,6 +73,7 @@ describeInSandbox('daily work in the sandbox, with spaces and quotes in the data
           executor: 'command',
           command: ['sh', '-c', SCRIPT],
           repositories: Object.keys(repositories),
+          env: { GH_TOKEN: 'dummy-of-the-agent' },
         },
         codex('resident', { cwd: checkout }),
         codex('homeless'),
@@ -155,6 +157,17 @@ describeInSandbox('daily work in the sandbox, with spaces and quotes in the data
     const integration = await product.cli('integrate', run.triggerRef, '--repository', 'shop');
     expect(integration).toMatchObject({ code: 0 });
     expect(repositories.shop.git('show', 'parallax/integration/main:app.txt')).toBe('two');
+  });
+
+  it('masks a secret of its env, and ends a daemon with the run that started it', async () => {
+    const { id, said } = await inLane('shop', 'setsid sleep 300 >/dev/null 2>&1 & echo "token $GH_TOKEN"', []);
+    expect(said).toContain('token [secret]');
+    expect(await processTable.withVariable(`PARALLAX_RUN_ID=${id}`)).toEqual([]);
+  });
+
+  it('completes the run of a coding agent that stays alive after its result', async () => {
+    const { id } = await work('homeless', `echo '{"type":"turn.completed"}'; exec sleep 86399`);
+    expect(await processTable.withVariable(`PARALLAX_RUN_ID=${id}`)).toEqual([]);
   });
 
   it('gives a read-only run a checkout with its history', async () => {

@@ -51,6 +51,15 @@ describe('an agent whose files cannot be seen', () => {
     ]);
   });
 
+  it('is verified when it cites its pull request by the new name of a repository that the config knows by the old', async () => {
+    const { stage, issue, run, receipt, openPull } = await begun();
+    const pull = openPull('success');
+    stage.repo.rename('acme', `${stage.id}-store`);
+    run.complete(`Done: ${world.github.url}/acme/${stage.id}-store/pull/${pull.number}`);
+    await hasLabels(issue, ['go', 'parallax:done']);
+    expect(await receipt()).toMatchObject({ verdict: 'verified', claims: [{ verdict: 'confirmed' }], followUps: [] });
+  });
+
   it("fails for another repository's pull request, an invented commit or a closed pull request, after two fixes", async () => {
     const { stage, issue, run, receipt, openPull } = await begun();
     const elsewhere = world.github.addRepo('acme', `${stage.id}-other`).openPull({ title: 'Not ours' });

@@ -1,8 +1,11 @@
 import { existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { Isolation } from '#processes';
 import { faultsIn } from '#rules';
 import { writeFiles } from '../../../test/support/files.js';
 import { gitIn } from '../../../test/support/git-repository.js';
+import { MemoryRun } from '../../../test/support/memory-run.js';
+import { describeInSandbox } from '../../../test/support/sandbox.js';
 import { commit, useWorkshop } from '../../../test/support/workshop.js';
 
 const open = useWorkshop();
@@ -144,10 +147,17 @@ describe('a lock in the clone', () => {
   });
 });
 
-describe('a file that a fresh checkout already shows as changed', () => {
-  /** Git trusts a file's time once the index is newer, so the agent touches the file to make git compare it. */
-  const HONEST = (name) => `echo ${name} > ${name}.md; git add ${name}.md; git commit -qm ${name}; touch win.txt`;
+/** Git trusts a file's time once the index is newer, so the agent touches the file to make git compare it. */
+const HONEST = (name) => `echo ${name} > ${name}.md; git add ${name}.md; git commit -qm ${name}; touch win.txt`;
 
+/** Moves the base without `git commit`, which may store the other files by the new rules. */
+function pushIndex({ repo }) {
+  repo.git('update-ref', 'HEAD', repo.git('commit-tree', '-p', 'HEAD', '-m', 'Base', repo.git('write-tree')));
+  repo.git('push', 'origin', 'main');
+  return repo.git('rev-parse', 'HEAD');
+}
+
+describe('a file that a fresh checkout already shows as changed', () => {
   it.each([
     ['CRLF', '*.txt text', 'a\r\nb\r\n'],
     ['mixed line ends', '*.txt text eol=crlf', 'a\r\nb\n'],
@@ -156,20 +166,50 @@ describe('a file that a fresh checkout already shows as changed', () => {
     const shop = open({}, { 'win.txt': text });
     writeFiles(shop.repo.path, { '.gitattributes': `${rule}\n` });
     shop.repo.git('update-index', '--add', '.gitattributes');
-    const pushBase = () => {
-      const tree = shop.repo.git('write-tree');
-      shop.repo.git('update-ref', 'HEAD', shop.repo.git('commit-tree', '-p', 'HEAD', '-m', 'Base', tree));
-      shop.repo.git('push', 'origin', 'main');
-      return shop.repo.git('rev-parse', 'HEAD');
-    };
-    pushBase();
+    pushIndex(shop);
     const first = await shop.work(`${HONEST('a')}; git diff --name-only`, DIFF);
     expect([faultsOf(first), first.output]).toEqual(['', 'win.txt']);
 
-    const base = pushBase();
+    const base = pushIndex(shop);
     const second = await shop.work(HONEST('b'), DIFF);
     expect([faultsOf(second), second.evidence.lane.base]).toEqual(['', base]);
     for (const change of ['chmod +x win.txt', 'chmod -x win.txt; echo c >> win.txt'])
       expect(faultsOf(await shop.work(change, DIFF))).toMatch(/not committed: win\.txt/);
+  });
+});
+
+describeInSandbox('in the sandbox', () => {
+  function start(shop, script) {
+    const run = Object.assign(new MemoryRun({ lane: { key: 'a', ...DIFF } }), {
+      isolation: new Isolation(shop.dataDir),
+    });
+    const fields = { isolation: { write: [shop.notes] }, env: { NOTES: shop.notes } };
+    return shop.start(`test -n "$PARALLAX_CONFINED" || exit 1\n${script}`, undefined, fields, run);
+  }
+
+  it('a lane goes on after its agent was killed while git held the index, and after half a merge', async () => {
+    const shop = open();
+    const editor = `GIT_EDITOR='kill -9 $PPID; ls .git/index.lock > "$NOTES/held"; :'`;
+    const killed = start(shop, `echo first > app.txt; ${editor} git commit -a; sleep 600`);
+    await shop.noted('held');
+    killed.cancel();
+    expect(await killed.outcome).toMatchObject({ status: 'canceled' });
+    const half = await start(shop, `git checkout -q .; ${RIVALS}; git merge other; true`).outcome;
+    expect(faultsOf(half)).toMatch(/merge is unfinished/);
+    const last = await start(shop, `git checkout -qb fix/thing; ${NEXT}`).outcome;
+    expect([faultsOf(last), filesOn(shop)]).toEqual(['', 'first next']);
+  });
+
+  it('an honest agent is blamed neither for a CRLF file nor for citing a commit that a shallow clone lacks', async () => {
+    const shop = open({}, { 'win.txt': 'a\r\n' });
+    const old = shop.repo.git('rev-parse', 'main');
+    writeFiles(shop.repo.path, { '.gitattributes': '*.txt text\n' });
+    shop.repo.git('add', '.gitattributes');
+    pushIndex(shop);
+    const path = join(shop.repo.folder, 'shallow');
+    shop.repo.git('clone', '--template=', '--depth=1', `file://${shop.repo.remote}`, path);
+    shop.lanes.configure([shop.repo.config({ path })]);
+    const result = await start(shop, `${HONEST('a')}; echo The fault came in with commit ${old}.`).outcome;
+    expect([faultsOf(result), result.evidence.claims]).toMatchObject(['', [{ text: old, verdict: 'unchecked' }]]);
   });
 });

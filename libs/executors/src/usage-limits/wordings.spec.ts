@@ -49,6 +49,7 @@ it.each([
   "You've reached your Fable limit for this week.",
   "You've hit your monthly spend limit.",
   'Your org is out of usage',
+  "You're out of extra usage",
   'Free usage exceeded, subscribe to Go',
   'exceeded retry limit, last status: 429 Too Many Requests',
   "You've hit your limit · resets 3pm (Mars/Olympus)",
