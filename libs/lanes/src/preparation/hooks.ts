@@ -1,8 +1,9 @@
 import { appendFile, mkdir, readdir, readFile, readlink, stat, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
+import { isWithin } from '#processes';
 import type { Repository } from '../git/repository.js';
 import { parseSettings } from '../git/settings.js';
-import { entriesBelow, isWithin, openPlain, readPlain } from '../own-repository/files.js';
+import { entriesBelow, openPlain, readPlain } from '../own-repository/files.js';
 import { configText } from '../own-repository/git-folder.js';
 
 const MOST_HOOK_BYTES = 1024 * 1024;

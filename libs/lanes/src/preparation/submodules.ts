@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
+import { isWithin } from '#processes';
 import { messageOf } from '#rules';
 import { LaneError } from '../errors.js';
 import type { Job } from '../job.js';
 import { disarmNested } from '../own-repository/disarm.js';
-import { gitFolderOf, isRealFolder, isWithin, remove, replaceFile } from '../own-repository/files.js';
+import { gitFolderOf, isRealFolder, remove, replaceFile } from '../own-repository/files.js';
 import { writeSubmoduleFolder } from '../own-repository/git-folder.js';
 import { withView } from '../own-repository/view.js';
 import { short } from '../words.js';
