@@ -5735,7 +5735,7 @@ export type RouteInput = {
              */
             repository?: string;
             /**
-             * Runs on one item, or of one workflow run, that give one name share a lane.
+             * Runs that give one name share a lane: those on one item, those of one workflow run, or one-off runs.
              */
             name?: string;
             /**
@@ -6227,7 +6227,7 @@ export type Route = {
              */
             repository?: string;
             /**
-             * Runs on one item, or of one workflow run, that give one name share a lane.
+             * Runs that give one name share a lane: those on one item, those of one workflow run, or one-off runs.
              */
             name?: string;
             /**
@@ -6616,7 +6616,7 @@ export type WorkflowInput = {
                  */
                 repository?: string;
                 /**
-                 * Runs on one item, or of one workflow run, that give one name share a lane.
+                 * Runs that give one name share a lane: those on one item, those of one workflow run, or one-off runs.
                  */
                 name?: string;
                 /**
@@ -6828,7 +6828,7 @@ export type Workflow = {
                  */
                 repository?: string;
                 /**
-                 * Runs on one item, or of one workflow run, that give one name share a lane.
+                 * Runs that give one name share a lane: those on one item, those of one workflow run, or one-off runs.
                  */
                 name?: string;
                 /**
@@ -7038,7 +7038,7 @@ export type Terms = {
          */
         repository?: string;
         /**
-         * Runs on one item, or of one workflow run, that give one name share a lane.
+         * Runs that give one name share a lane: those on one item, those of one workflow run, or one-off runs.
          */
         name?: string;
         /**
