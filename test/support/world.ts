@@ -219,11 +219,13 @@ let shared;
  * One world for all the `.flows.ts` files that a spec file imports, since a product costs more to start and warm up
  * than most of them do to run. Each may add to its options. Their tests run in the order of the imports.
  */
-export function useSharedWorld({ agents = [], namedAgents = {}, ...rest } = {}) {
-  const options = shared?.options ?? { idleAgents: 120, agents: [], namedAgents: {} };
+export function useSharedWorld({ agents = [], namedAgents = {}, config = {}, ...rest } = {}) {
+  const options = shared?.options ?? { idleAgents: 120, agents: [], namedAgents: {}, config: {} };
   shared ??= { options, world: useWorld(options) };
   options.agents.push(...agents);
   Object.assign(options.namedAgents, namedAgents);
+  for (const [section, entries] of Object.entries(config))
+    options.config[section] = [...(options.config[section] ?? []), ...entries];
   Object.assign(options, rest);
   return shared.world;
 }

@@ -12,7 +12,7 @@ const repository = new GitRepository();
 const scripted = (profile) => ({ profile, executor: 'command', command: ['sh', '-c', SCRIPT], repositories: ['shop'] });
 const LIARS = ['liar-0', 'liar-1', 'liar-2'];
 const world = useSharedWorld({
-  idleAgents: 40,
+  idleAgents: 60,
   agents: [{ ...scripted('coder'), concurrency: 2 }, ...['critic', ...LIARS].map(scripted)],
   config: {
     repositories: [

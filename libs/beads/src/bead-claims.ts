@@ -50,11 +50,8 @@ export class BeadClaims implements OnModuleInit {
     return (await this.stepsOf(run)).has('claim');
   }
 
-  async stop({ orgId, id }: Run, why: string): Promise<void> {
-    const run = await this.runs.lock(orgId, id);
-    if (run.endedAt) return;
-    await this.lifecycle.record(run, 'run.cancel_requested', BEADS, `is stopped, since ${why}`);
-    await this.controls.cancel(orgId, id, BEADS, false);
+  stop(run: Run, why: string): Promise<void> {
+    return this.controls.stop(run, BEADS, why);
   }
 
   /** A run for a comment or a schedule does not do the bead's work, and leaves it free. */

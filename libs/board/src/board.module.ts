@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AgentLockModule } from '#agent-lock';
+import { CollectorsModule } from '#collectors';
 import { EventsModule } from '#events';
 import { FleetModule } from '#fleet';
 import { OutcomesModule } from '#outcomes';
@@ -26,7 +27,7 @@ import { ReviewLimit } from './work/review-limit.js';
 import { RoutedWork } from './work/routed-work.js';
 
 @Module({
-  imports: [AgentLockModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
+  imports: [AgentLockModule, CollectorsModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [BoardController, CardsController],
   providers: [
     ...[Cards, CardWriter, CardStreams, CardTable, Dependencies, Assignees, BoardView],

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { ClosedItems, closingOf } from '#collectors';
 import type { StoredItem } from '#projects';
 import { RunControls } from '#runs';
 import { isSameAssignee, type CardChange, type Opening } from './card/card-events.js';
@@ -27,6 +28,7 @@ export class CardWriter {
     private readonly dependencies: Dependencies,
     private readonly reviewLimit: ReviewLimit,
     private readonly controls: RunControls,
+    private readonly closedItems: ClosedItems,
   ) {}
 
   async open(item: StoredItem, opening: Opening, hand: Hand): Promise<void> {
@@ -42,7 +44,7 @@ export class CardWriter {
     if (changes.some(({ type, data }) => type === 'card.moved' && data.to === 'done' && !data.override))
       assertHasEvidence(before);
     const card = await this.streams.append(item, before.number, changes, hand);
-    await this.follow({ card, item }, before, hand);
+    const followed = await this.follow({ card, item }, before, hand);
 
     const { orgId, number, runId } = card;
     if ((before.column === 'done') !== (card.column === 'done')) {
@@ -53,14 +55,19 @@ export class CardWriter {
     if (awaitsPeople(before) && !awaitsPeople(card)) await this.reviewLimit.letIn(orgId);
 
     // Last, because a run that no runner has claimed ends here and now, and that writes to the card again.
+    if (card.archived && !before.archived)
+      return this.closedItems.stopWork(followed, { by: hand.actor, verb: 'archived' });
+    if (card.column === 'done' && before.column !== 'done')
+      return this.closedItems.stopWork(followed, closingOf(followed.snapshot, hand.actor));
     const isTakenAway = card.archived || card.column !== 'doing' || !isSameAssignee(before.assignee, card.assignee);
     if (runId && isTakenAway) await this.controls.cancel(orgId, runId, hand.actor, false);
   }
 
-  private async follow(locked: LockedCard, before: Card | undefined, hand: Hand): Promise<void> {
+  private async follow(locked: LockedCard, before: Card | undefined, hand: Hand): Promise<StoredItem> {
     await this.table.store([locked.card]);
     const item = await this.items.follow(locked, before, hand);
     // The request of a round that is just starting is still open, and must not be dropped.
     if (before?.runId || !locked.card.runId) await this.requests.align({ ...locked, item }, hand);
+    return item;
   }
 }

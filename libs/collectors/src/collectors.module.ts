@@ -7,6 +7,8 @@ import { ProjectsModule } from '#projects';
 import { RoutingModule } from '#routing';
 import { RunsModule } from '#runs';
 import { ClosingReads } from './closing-reads.js';
+import { ClosedItems } from './closing/closed-items.js';
+import { MergedWork } from './closing/merged-work.js';
 import { CollectStep } from './collect.step.js';
 import { AgentAccounts } from './observation/agent-accounts.js';
 import { Examiner } from './observation/examiner.js';
@@ -32,11 +34,14 @@ import { Webhooks } from './webhooks.js';
     PollStep,
     CollectStep,
     ClosingReads,
+    ClosedItems,
+    MergedWork,
     OldNews,
     WebhookBodies,
     Webhooks,
     SCHEDULE_TIMES,
     POLL_TIMES,
   ],
+  exports: [ClosedItems],
 })
 export class CollectorsModule {}

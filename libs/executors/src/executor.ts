@@ -184,6 +184,8 @@ export interface RunContext {
   learnSecrets?(secrets: readonly string[]): void;
   /** At shutdown, asks for time to finish work that cannot be resumed. The signal aborts when that time is over. */
   askForGrace?(): AbortSignal | undefined;
+  /** Asks the server why the run's branch must not be pushed now, if anything speaks against it. Never throws. */
+  obstacleToPush?(signal: AbortSignal): Promise<string | undefined>;
   /** Resolves once the checkpoint is on disk. Save before doing anything that must not be done twice. */
   save(checkpoint: unknown): Promise<void>;
   /** Keeps the entry and the cursor together, so a source resumed from `cursor` neither repeats nor skips. */

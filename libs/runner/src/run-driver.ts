@@ -135,6 +135,7 @@ export class RunDriver {
         return present !== agent && (present !== undefined || !record.begun);
       },
       askForGrace: () => services.askForGrace(),
+      obstacleToPush: (signal) => services.server.obstacleToPush(run.id, signal),
       save(checkpoint) {
         record.begun = checkpoint === null ? undefined : { executor, resource, checkpoint };
         return run.writer.save();

@@ -104,6 +104,15 @@ export class ServerLink {
     return (await this.tell(stop, (signal) => this.client.runnerAnswerStore({ body, signal }))) !== undefined;
   }
 
+  async obstacleToPush(runId: string, stop: AbortSignal): Promise<string | undefined> {
+    const path = { id: runId };
+    const outcome = await attempt(stop, REPORT_PATIENCE_MS, (signal) => this.client.runnerClearance({ path, signal }));
+    if ('value' in outcome) return outcome.value.obstacle;
+    // A server that has not been upgraded yet lacks the call.
+    if (outcome.code === 'not_found') return undefined;
+    return `Waiting for the server, to see that the work is still wanted. ${outcome.problem}`;
+  }
+
   /** Replicas of two versions can share an address, so the older form is tried at each refusal and not remembered. */
   async report(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
     const answer = await this.sendReport(runId, report, stop);

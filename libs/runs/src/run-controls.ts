@@ -39,16 +39,22 @@ export class RunControls implements OnModuleInit {
       const run = await this.runs.lock(orgId, id);
       if (run.status === 'canceled') return;
       if (run.endedAt) throw hasEnded(run);
-      // A workflow's own run begins without a runner.
-      const hasBegun = !!(run.claimedAt ?? run.startedAt);
-      if (hasBegun && !isCanceling(run)) {
-        await this.send(run, { type: 'cancel' });
-        await this.lifecycle.record(run, 'run.cancel_requested', actor, 'was asked to stop');
-        await this.cancelRequested.emit(run);
-      }
-      if (!hasBegun) await this.lifecycle.end(run, { status: 'canceled' }, actor);
-      else if (force) await this.lifecycle.end(run, { status: 'canceled', forced: true, error: FORCED }, actor);
+      if (!hasBegun(run)) return void (await this.lifecycle.end(run, { status: 'canceled' }, actor));
+      await this.askToStop(run, actor, 'was asked to stop');
+      if (force) await this.lifecycle.end(run, { status: 'canceled', forced: true, error: FORCED }, actor);
     });
+  }
+
+  /**
+   * Cancels a run whose work is no longer wanted, in the caller's transaction. It ends as canceled and says why, even if
+   * its agent finishes first. `why` is a clause, such as "ada closed acme/shop#7".
+   */
+  async stop({ orgId, id }: Pick<Run, 'orgId' | 'id'>, actor: string, why: string): Promise<void> {
+    const run = await this.runs.lock(orgId, id);
+    if (run.endedAt) return;
+    const reason = `Stopped, since ${why.replace(/\.$/, '')}.`;
+    if (hasBegun(run)) await this.askToStop(run, actor, `is stopped, since ${why}`, reason);
+    else await this.lifecycle.end(run, { status: 'canceled', error: reason }, actor);
   }
 
   answer(orgId: string, id: string, actor: string, { choice, approvalId }: AnswerDto): Promise<void> {
@@ -132,6 +138,13 @@ export class RunControls implements OnModuleInit {
     for (const { id } of runs) await this.cancel(orgId, id, actor, true);
   }
 
+  private async askToStop(run: Run, actor: string, detail: string, reason?: string): Promise<void> {
+    if (isCanceling(run)) return;
+    await this.send(run, { type: 'cancel', text: reason });
+    await this.lifecycle.record(run, 'run.cancel_requested', actor, detail);
+    await this.cancelRequested.emit(run);
+  }
+
   private async send(run: Run, control: Omit<ControlDto, 'runId' | 'seq'>): Promise<number> {
     const controls = [...run.controls, { ...control, runId: run.id, seq: run.controls.length + 1 }];
     await this.db.sql`
@@ -140,6 +153,9 @@ export class RunControls implements OnModuleInit {
     return controls.length;
   }
 }
+
+/** A workflow's own run begins without a runner. */
+const hasBegun = ({ claimedAt, startedAt }: Run) => !!(claimedAt ?? startedAt);
 
 const hasEnded = ({ status }: Run) => conflict('run_ended', `The run has already ${status}.`);
 

@@ -41,6 +41,14 @@ function logFieldsOf({ id, eventId, requestId, orgId, agentProfile, routeId, pro
   return { runId: id, eventId, requestId, orgId, agentProfile, routeId, projectId, ref: trigger.ref };
 }
 
+/** A run that was stopped for a reason ends with that reason, whatever its agent made of it meanwhile. */
+function withStop({ controls }: Run, ending: Ending): Ending {
+  const reason = controls.find(({ type }) => type === 'cancel')?.text;
+  if (!reason) return ending;
+  const error = ending.forced ? `${reason} ${ending.error}` : reason;
+  return { ...ending, status: 'canceled', error, verdict: undefined };
+}
+
 export const RUN_TIMES = timetable({
   waits: [{ table: sql`runs`, column: sql`progressed_at`, where: sql`ended_at IS NULL AND progressed_at > now()` }],
 });
@@ -131,7 +139,7 @@ export class RunLifecycle {
 
   /** Frees the agent. Only the executor's word, or a person's cancel, may lead here. */
   async end(run: Run, ending: Ending, actor: string): Promise<Run> {
-    const { status, error, endedAt, verdict, forced = false } = ending;
+    const { status, error, endedAt, verdict, forced = false } = withStop(run, ending);
     const { output = run.output, usage = run.usage, findings = run.findings } = ending;
     const ended = await this.db.one<Run>`
       UPDATE runs SET status = ${status}, status_reason = NULL, approval = NULL, limit_wait = NULL, output = ${output},
@@ -171,8 +179,7 @@ export class RunLifecycle {
     // The report of its start may have been overtaken by this one.
     await this.advance(run, { ...progress, status: 'running', limit: undefined });
     const waiting = await this.db.one<Run>`
-      UPDATE runs SET status = 'queued', progressed_at = now(), limit_wait = jsonb_build_object('wasItemOpen',
-        NOT EXISTS (SELECT FROM items i WHERE i.id = runs.item_id AND i.snapshot->'isClosed' = 'true'))
+      UPDATE runs SET status = 'queued', progressed_at = now(), limit_wait = '{}'
       WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
     const detail = `waits for a usage limit to end: ${clipToLine(limit.message, 200)}`;
     await this.record(waiting, 'run.limited', run.agentProfile, detail);

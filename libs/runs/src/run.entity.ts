@@ -78,7 +78,7 @@ export class Run {
   /** Null until its runner says, which an older one never does. */
   @Column('jsonb', { nullable: true }) steering!: SteeringDto | null;
   /** Set while it waits out its agent's usage limit. */
-  @Column('jsonb', { nullable: true }) limitWait!: { wasItemOpen: boolean } | null;
+  @Column('jsonb', { nullable: true }) limitWait!: object | null;
   @Column('text', { nullable: true }) externalRunId!: string | null;
   @Column('text', { nullable: true }) sessionId!: string | null;
   @Column('text', { nullable: true }) output!: string | null;

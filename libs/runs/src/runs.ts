@@ -89,6 +89,15 @@ export class Runs {
       ORDER BY r.created_at DESC`;
   }
 
+  /** The run that has the item in flight, and then its steps, fixes and reviews. */
+  activeOn(itemId: number): Promise<Run[]> {
+    return this.db.sql`SELECT * FROM runs WHERE item_id = ${itemId} AND ended_at IS NULL ORDER BY created_at`;
+  }
+
+  onItemSince(itemId: number, since: Date): Promise<Run[]> {
+    return this.db.sql`SELECT * FROM runs WHERE item_id = ${itemId} AND (created_at >= ${since} OR ended_at IS NULL)`;
+  }
+
   /** The run that the agent with this login was on at that time, by the tracker's clock, on whichever item. */
   async ofLoginAt(orgId: string, login: string, at: Date): Promise<ChainLink | undefined> {
     const [run] = await this.db.sql<ChainLink>`

@@ -76,6 +76,8 @@ export interface HistoryEntry {
   id: string;
   edit: Edit;
   actor: string | null;
+  /** What people call the actor, where `actor` is an id. */
+  actorName?: string | undefined;
   at: Date;
   /** For a change of title: what it was before. */
   previous?: string;

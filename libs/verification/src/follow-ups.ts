@@ -3,10 +3,12 @@ import { Admissions, Requests, type Work } from '#agent-lock';
 import { PARALLAX } from '#events';
 import { Agents } from '#fleet';
 import { faultsIn, truncate, type Receipt } from '#rules';
-import { RunControls, Runs, type Execution, type Findings, type Run, type RunTrigger } from '#runs';
+import { isCanceling, RunControls, Runs, type Execution, type Findings, type Run, type RunTrigger } from '#runs';
 import { fixPrompt, reviewPrompt } from './prompts.js';
 
 const HIGHEST_PRIORITY = 2 ** 31 - 1;
+
+const WITHDRAWN = 'the run that it was for was canceled';
 
 interface FollowUpWork extends Work {
   kind: 'follow-up';
@@ -32,9 +34,10 @@ export class FollowUps {
     private readonly agents: Agents,
     admissions: Admissions,
   ) {
-    admissions.register<FollowUpWork>('follow-up', ({ request: { title, work } }) => ({
-      run: { route: null, routeVersion: null, title, trigger: work.trigger, execution: work.execution },
-    }));
+    admissions.register<FollowUpWork>('follow-up', async ({ request: { orgId, title, work } }) => {
+      if (isCanceling(await runs.get(orgId, work.trigger.parentRunId!))) return { drop: WITHDRAWN };
+      return { run: { route: null, routeVersion: null, title, trigger: work.trigger, execution: work.execution } };
+    });
   }
 
   async ask(
@@ -81,7 +84,7 @@ export class FollowUps {
   }
 
   async withdraw(orgId: string, id: string): Promise<void> {
-    await this.requests.drop(orgId, { id }, 'the run that it was for was canceled', { actor: PARALLAX, cause: 'run' });
+    await this.requests.drop(orgId, { id }, WITHDRAWN, { actor: PARALLAX, cause: 'run' });
     // After the drop, so that a request that started meanwhile is found here.
     const { runId } = await this.requests.get(orgId, id);
     if (runId && !(await this.runs.lock(orgId, runId)).endedAt)

@@ -12,10 +12,11 @@ import {
   inlineCode,
   type Check,
 } from '#rules';
-import type { Findings, Run } from '#runs';
+import { isCanceling, Runs, type Findings, type Run } from '#runs';
 import { TrackerError } from '#trackers';
 import { judgeTestClaim, lookUp, type FoundPull, type Home } from './claim-lookup.js';
 import { judgeChecks, type Patience, type Waiting } from './pull-checks.js';
+import { UnseenCloses } from './unseen-closes.js';
 import type { Verification } from './verifications.js';
 
 /** Between our clock and the tracker's. */
@@ -36,6 +37,8 @@ export class Inspector {
     private readonly projects: Projects,
     private readonly items: Items,
     private readonly trackers: ProjectTrackers,
+    private readonly runs: Runs,
+    private readonly closes: UnseenCloses,
   ) {}
 
   /** It waits for the tracker and for CI as long as the run itself might have taken. */
@@ -45,11 +48,11 @@ export class Inspector {
       return { waitingFor: `Waiting for the project "${run.projectId}" to be put back, to check the work.` };
     const findings = structuredClone(run.findings!);
     try {
-      return (await this.fill(findings, run, patience)) ?? { findings };
+      return (await this.waitForClose(run)) ?? (await this.fill(findings, run, patience)) ?? { findings };
     } catch (error) {
       if (!(error instanceof TrackerError)) throw error;
       if (error.kind !== 'permanent' && waitedMs < patience.limitMs)
-        return { waitingFor: `Waiting for the tracker, to check the work. ${error.message}` };
+        return { waitingFor: `Waiting for the tracker, to check the work. ${error.message}`, pullRequest: findings.pullRequest };
       const { verify = [], lane } = run.execution.terms ?? {};
       const detail = `The work could not be checked. ${error.message}`;
       // A refused token says nothing against the work, unless a pull request was asked for by name.
@@ -58,6 +61,18 @@ export class Inspector {
       else findings.checks.push(final('tracker', detail));
       return { findings };
     }
+  }
+
+  /** Keeps a pull request, a fix, a review and the outcome from following a close that no poll has seen yet. */
+  private async waitForClose(run: Run): Promise<Waiting | undefined> {
+    const waitingFor = await this.closes.reasonToWait(run).catch((error: unknown) => {
+      // Only a pull request cannot be taken back, so nothing else waits for a tracker that is down.
+      const canWait = run.execution.terms?.lane?.pullRequest;
+      if (!(error instanceof TrackerError) || (canWait && error.kind !== 'permanent')) throw error;
+    });
+    // Read again, since the close may have been taken in meanwhile.
+    if (isCanceling(await this.runs.get(run.orgId, run.id))) return { waitingFor: 'It is being stopped.' };
+    return waitingFor ? { waitingFor } : undefined;
   }
 
   private async fill(findings: Findings, run: Run, patience: Patience): Promise<Waiting | undefined> {
@@ -98,7 +113,7 @@ export class Inspector {
       if (wanted.pullRequest) findings.checks.push({ name: 'pull-request', passed: true, detail: `${url} exists.` });
       if (wanted.pullRequestChecks) {
         const judged = judgeChecks(await code.checksOn(pull), pull, patience, isNamed.pullRequestChecks);
-        if ('waitingFor' in judged) return judged;
+        if ('waitingFor' in judged) return { ...judged, pullRequest: findings.pullRequest };
         if ('unchecked' in judged) leaveUnchecked(findings, judged.unchecked);
         else findings.checks.push((remote = judged));
       }
@@ -167,6 +182,11 @@ export class Inspector {
     if (run.trigger.byStranger) return refuse('a stranger started the run');
     const code = await homes[0]?.code?.();
     if (!code) return void findings.checks.push(unwatched(homes));
+
+    // The pull request of an earlier look may have been merged since, and must not be opened a second time.
+    const known = findings.pullRequest && (await code.pullRequest(findings.pullRequest.number));
+    if (known?.state === 'closed') return refuse(`somebody closed ${known.url}, which this run had opened`);
+    if (known) return { ...known, headSha: lane.commit, code };
 
     const origin = `Made by ${inlineCode(run.agentProfile)} in run ${inlineCode(run.id)}`;
     const closes = namesOfOwnIssue(run, homes[0]);

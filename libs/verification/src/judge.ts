@@ -46,7 +46,11 @@ export class Judge {
       if ('findings' in inspection) return this.decide(run, { findings: inspection.findings, output: run.output });
       const waitMs = Math.min(LEAST_WAIT_MS + verification.waitedMs / 4, LONGEST_WAIT_MS);
       await this.verifications.postpone(runId, waitMs, !!inspection.isForChecks);
-      await this.lifecycle.advance(run, { status: 'running', reason: inspection.waitingFor });
+      const { pullRequest, waitingFor: reason } = inspection;
+      // So that a merge during the wait is known as that of the run's own work.
+      if (pullRequest && pullRequest.url !== run.findings!.pullRequest?.url)
+        await this.lifecycle.noteFindings(run, { findings: { ...run.findings!, pullRequest }, output: run.output, reason });
+      await this.lifecycle.advance(run, { status: 'running', reason });
       this.queues.wake('verify', runId, waitMs + 1);
     });
   }

@@ -1,4 +1,4 @@
-import type { Check } from '#rules';
+import type { Check, Receipt } from '#rules';
 import type { CommitChecks } from '#trackers';
 
 /** CI takes a moment to announce itself after a push. */
@@ -17,6 +17,8 @@ export interface Patience {
 export interface Waiting {
   waitingFor: string;
   isForChecks?: boolean;
+  /** The one whose checks are waited for. */
+  pullRequest?: Receipt['pullRequest'];
 }
 
 /** Why the checks can be called neither passed nor failed. */

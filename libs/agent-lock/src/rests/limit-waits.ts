@@ -1,6 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Database, sql } from '#database';
-import { PARALLAX } from '#events';
 import { isCanceling, RunControls, RunLifecycle, Runs, type Run } from '#runs';
 import { describePause, Pauses, pausesOn } from '../pauses/pauses.js';
 import { describeRest, Rests } from './rests.js';
@@ -38,13 +37,7 @@ export class LimitWaits implements OnModuleInit {
   /** Tells the run to go on, or notes what it waits for. The caller holds its lock. */
   private async review(run: Run): Promise<void> {
     if (!run.limitWait || isCanceling(run)) return;
-    const { isItemClosed, isOffered } = await this.db.one<{ isItemClosed: boolean; isOffered: boolean }>`
-      SELECT EXISTS (SELECT FROM items WHERE id = ${run.itemId} AND snapshot->'isClosed' = 'true') AS is_item_closed,
-        EXISTS (${offerOf(run)}) AS is_offered`;
-    if (isItemClosed && run.limitWait.wasItemOpen) {
-      await this.lifecycle.record(run, 'run.limited', PARALLAX, 'will not go on: its item was closed while it waited');
-      return this.controls.cancel(run.orgId, run.id, PARALLAX, false);
-    }
+    const { isOffered } = await this.db.one<{ isOffered: boolean }>`SELECT EXISTS (${offerOf(run)}) AS is_offered`;
     const obstacle = await this.obstacleTo(run, isOffered);
     if (obstacle) await this.lifecycle.explainWait(run, `${obstacle}. The run goes on by itself afterwards.`);
     else await this.controls.endLimitWait(run);

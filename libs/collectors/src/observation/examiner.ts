@@ -4,14 +4,16 @@ import { PARALLAX } from '#events';
 import { Effects } from '#outcomes';
 import type { Project, StoredItem } from '#projects';
 import type { RouteWork } from '#routing';
-import { editsBetween } from '#rules';
+import { editsBetween, type Item } from '#rules';
 import { Runs } from '#runs';
 import type { SeenOccurrence, Sighting, Tracker } from '#trackers';
+import { closingOf, type Closing } from '../closing/closed-items.js';
+import { MergedWork } from '../closing/merged-work.js';
 import { AgentAccounts } from './agent-accounts.js';
 import { asOwn, identify, type Doer, type Witnesses } from './attribution.js';
 import { isSameItem } from './comparison.js';
 import { interestsOf, mindsHiddenChanges, sift, type Listening } from './hearing.js';
-import { Inquiry } from './inquiry.js';
+import { Inquiry, type Account } from './inquiry.js';
 import {
   changeSteps,
   firstSteps,
@@ -50,6 +52,7 @@ export class Examiner {
     private readonly runs: Runs,
     private readonly requests: Requests,
     private readonly effects: Effects,
+    private readonly mergedWork: MergedWork,
   ) {}
 
   /** Undefined when there is nothing to store. `row` may be that of an item that we had stopped watching. */
@@ -116,7 +119,16 @@ export class Examiner {
     return {
       write: { key, watched: true, ...moment, marker: survivingRecord(row, item), authorship, heard, trackerUpdatedAt },
       steps,
+      closing: stored && found && (await this.closingIn(stored, item, found)),
     };
+  }
+
+  private async closingIn(stored: StoredItem, item: Item, account: Account): Promise<Closing | undefined> {
+    if (stored.snapshot.isClosed || !item.isClosed) return undefined;
+    const deed = account.rounds.flat().find(({ edit }) => edit.field === 'state');
+    if (deed?.own || (await this.mergedWork.explains(stored, { snapshot: item, authorship: account.authorship })))
+      return undefined;
+    return closingOf(item, deed?.entry?.actorName ?? deed?.actor ?? undefined);
   }
 
   private async listen(

@@ -65,7 +65,10 @@ export class Inquiry {
     const deeds: Deed[] = [];
     for (const edit of midway ? editsBetween(midway, item) : [])
       deeds.push(await this.deedOf(edit, freshEntryFor(this.history, edit, stored!.trackerUpdatedAt), author));
-    if (patient && this.tracker.vetting && deeds.some(({ edit, entry }) => 'name' in edit && edit.added && !entry)) {
+    // Only the history tells an agent's own close from a person's, which stops the run.
+    const mayBeOwnClose = item.isClosed && this.witnesses.recent.some(({ agentLogin }) => agentLogin);
+    const needsEntry = (edit: Edit) => ('name' in edit ? edit.added : edit.field === 'state' && mayBeOwnClose);
+    if (patient && this.tracker.vetting && deeds.some(({ edit, entry }) => needsEntry(edit) && !entry)) {
       throw new TrackerError('transient', 'its history does not show the change yet');
     }
     return { rounds: [undone, deeds], author, authorship: await this.record(author, deeds) };

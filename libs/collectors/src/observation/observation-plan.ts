@@ -12,6 +12,7 @@ import {
   type Membership,
   type Occurrence,
 } from '#rules';
+import type { Closing } from '../closing/closed-items.js';
 import { UNKNOWN_ACTOR, type Doer } from './attribution.js';
 import type { Account, Deed } from './inquiry.js';
 
@@ -26,6 +27,8 @@ export interface Step {
 export interface Plan {
   write: ItemWrite;
   steps: Step[];
+  /** Set when the item was closed, and not by the run that works on it. */
+  closing?: Closing | undefined;
 }
 
 function provenanceOf(doers: Doer[]): Step['provenance'] {

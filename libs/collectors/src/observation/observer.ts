@@ -6,6 +6,7 @@ import { Effects } from '#outcomes';
 import { addressOf, isUnchanged, itemEvents, ItemReads, Items, Projects, type StoredItem } from '#projects';
 import { newId } from '#rules';
 import { TrackerError, type ItemAddress, type Sighting } from '#trackers';
+import { ClosedItems } from '../closing/closed-items.js';
 import { isSameItem, overlook } from './comparison.js';
 import { Examiner, type Reading } from './examiner.js';
 import type { Plan } from './observation-plan.js';
@@ -34,6 +35,7 @@ export class Observer {
     private readonly effects: Effects,
     private readonly requests: Requests,
     private readonly examiner: Examiner,
+    private readonly closedItems: ClosedItems,
   ) {}
 
   /**
@@ -113,7 +115,8 @@ export class Observer {
       sound.map(({ write }) => write),
       { stamp, isPoll: cause === 'poll' },
     );
-    for (const { write, basis } of sound) {
+    for (const { write, basis, closing } of sound) {
+      if (closing) await this.closedItems.stopWork({ ...write, id: ids.get(write.key)! }, closing);
       if (basis && !basis.authorship && write.authorship) await this.requests.resume(project.orgId, write.key);
     }
     const events = sound.flatMap(({ write, steps }) =>

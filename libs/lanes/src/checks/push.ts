@@ -3,10 +3,13 @@ import { faultsIn, messageOf, type Evidence } from '#rules';
 import { branchOf } from '../git/refs.js';
 import { pushBranch } from '../git/remote.js';
 import type { Job } from '../job.js';
+import { waitForClearance } from './clearance.js';
 
 /** Pushes our branch `name`, if that was asked for and the evidence is sound, and adds what came of it. */
-export async function pushIfSound({ order, repository, run, signal }: Job, name: string, evidence: Evidence) {
+export async function pushIfSound(job: Job, name: string, evidence: Evidence) {
+  const { order, repository, run, signal } = job;
   if (!order.push || !evidence.commits.length || faultsIn(evidence).length) return;
+  await waitForClearance(job);
   const what = `${branchOf(name)} to "${repository.remote}"`;
   run.report({ status: 'running', reason: `Pushing ${what}.` });
   try {

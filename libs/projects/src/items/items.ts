@@ -181,6 +181,13 @@ export class Items {
       WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false' AND snapshot->>'kind' = 'pull_request'`;
   }
 
+  /** The pull requests that these runs' agents opened under their own accounts. */
+  pullsOpenedBy(orgId: string, runIds: readonly string[]): Promise<{ repository: string; number: number }[]> {
+    return this.db.sql`
+      SELECT snapshot->>'repository' AS repository, snapshot->'number' AS number FROM items
+      WHERE org_id = ${orgId} AND authorship->'author'->'run'->>'id' = ANY(${runIds}) AND snapshot->>'kind' = 'pull_request'`;
+  }
+
   /** In any of the organization's projects, watched ones first. A ref from before a rename or a move finds its item too. */
   byRef(orgId: string, ref: string): Promise<StoredItem[]> {
     return this.db.sql`

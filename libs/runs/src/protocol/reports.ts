@@ -74,7 +74,9 @@ export class Reports {
     const evidence = result.evidence ? accepted(parseWith(evidenceSchema, result.evidence)) : undefined;
     const findings = findingsFrom(evidence);
     const { terms } = run.execution;
-    const needsJudging = hasChecks(terms) || terms?.lane?.pullRequest || faultsIn(findings).length > 0;
+    // Judging reads the item again, so that a new state cannot reopen one that was closed since the last poll.
+    const movesItem = run.route?.outcome.state !== undefined;
+    const needsJudging = hasChecks(terms) || terms?.lane?.pullRequest || movesItem || faultsIn(findings).length > 0;
     if (result.status === 'completed' && needsJudging) await this.lifecycle.handOver(run, result, findings);
     else await this.lifecycle.end(run, { ...result, findings: evidence && findings }, run.agentProfile);
   }

@@ -1979,7 +1979,7 @@ export type ControlDto = {
      */
     choice?: 'once' | 'session' | 'always' | 'deny';
     /**
-     * For `clarify`: the answer. For `steer`: what to tell the agent.
+     * For `clarify`: the answer. For `steer`: what to tell the agent. For `cancel`: why, if it is known.
      */
     text?: string;
 };
@@ -4387,6 +4387,13 @@ export type OneAgentCardDto = {
      * The card.
      */
     card: AgentCardDto;
+};
+
+export type ClearanceDto = {
+    /**
+     * Why the branch must not be pushed now. Ask again, until this is absent or a cancel comes.
+     */
+    obstacle?: string;
 };
 
 export type WorkflowTemplateDto = {
@@ -11424,6 +11431,33 @@ export type AgentSayStuckResponses = {
 };
 
 export type AgentSayStuckResponse = AgentSayStuckResponses[keyof AgentSayStuckResponses];
+
+export type RunnerClearanceData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/runner/runs/{id}/clearance';
+};
+
+export type RunnerClearanceErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RunnerClearanceError = RunnerClearanceErrors[keyof RunnerClearanceErrors];
+
+export type RunnerClearanceResponses = {
+    /**
+     * Success.
+     */
+    200: ClearanceDto;
+};
+
+export type RunnerClearanceResponse = RunnerClearanceResponses[keyof RunnerClearanceResponses];
 
 export type ListWorkflowTemplatesData = {
     body?: never;

@@ -45,6 +45,7 @@ export async function readHistory(api: LinearApi, id: string): Promise<HistoryEn
         ...part,
         id: `${change.id} ${part.id}`,
         actor: change.actorId ?? change.botActor?.id ?? null,
+        actorName: change.actor ? cleanText(change.actor.name) : change.botActor ? 'an integration' : undefined,
         at: new Date(change.updatedAt),
       })),
     );

@@ -84,7 +84,7 @@ export const HISTORY: Operation<{ issue: { history: Page<Shape.Change> } }, Id &
     issue(id: $id) {
       history(first: 50, after: $after) {
         nodes {
-          id updatedAt actorId botActor { id } toStateId fromTitle toTitle updatedDescription
+          id updatedAt actorId actor { name } botActor { id } toStateId fromTitle toTitle updatedDescription
           fromAssigneeId toAssigneeId fromDelegate { id } toDelegate { id }
           addedLabels { id name } removedLabels { id name }
         }

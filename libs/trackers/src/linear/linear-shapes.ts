@@ -69,6 +69,7 @@ export type Change = Fields<
   | 'toTitle'
   | 'updatedDescription'
 > & {
+  actor: Fields<Linear.User, 'name'> | null;
   botActor: Bot | null;
   fromDelegate: User | null;
   toDelegate: User | null;
