@@ -18,7 +18,9 @@ const confined = (isolation) => hasSandbox && { isolation };
 const closer = { profile: 'closer', executor: 'command', command: ['sh', '-c', SCRIPT], repositories: ['closing'] };
 const world = useSharedWorld({
   agents: [{ ...closer, ...confined({ write: [notes] }) }],
-  config: { repositories: [repository.config({ name: 'closing', github: 'acme/closing', push: true, ...confined({}) })] },
+  config: {
+    repositories: [repository.config({ name: 'closing', github: 'acme/closing', push: true, ...confined({}) })],
+  },
 });
 afterAll(() => repository.remove());
 
@@ -100,7 +102,13 @@ describe('an item that a person closes', () => {
 
   it('has the workflow that a route started stopped', async () => {
     const stage = await world.stage();
-    const steps = ['first', 'second'].map((name) => ({ name, type: 'agent', agent: stage.agent.profile, prompt: name, wait: true }));
+    const steps = ['first', 'second'].map((name) => ({
+      name,
+      type: 'agent',
+      agent: stage.agent.profile,
+      prompt: name,
+      wait: true,
+    }));
     await world.api.saveWorkflow({ body: { id: 'closing', name: 'Closing', steps } });
     await stage.route({ match: labelled('go'), target: { workflowId: 'closing' }, outcome: OUTCOME });
     const issue = stage.repo.openIssue({ title: 'Mend the cart', labels: ['go'] });

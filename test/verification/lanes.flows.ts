@@ -9,18 +9,24 @@ case "$p" in Review*) k=REVIEW;; "Your work"*) k=FIX;; *) k=RUN;; esac
 eval "$(printf '%s\\n' "$p" | sed -n "s/^$k: //p")"`;
 
 const repository = new GitRepository();
+const red = new GitRepository({ 'check.sh': 'exit 1' });
 const scripted = (profile) => ({ profile, executor: 'command', command: ['sh', '-c', SCRIPT], repositories: ['shop'] });
 const LIARS = ['liar-0', 'liar-1', 'liar-2'];
 const world = useSharedWorld({
   idleAgents: 60,
-  agents: [{ ...scripted('coder'), concurrency: 2 }, ...['critic', ...LIARS].map(scripted)],
+  agents: [
+    { ...scripted('coder'), concurrency: 2 },
+    ...['critic', ...LIARS].map(scripted),
+    { ...scripted('mender'), repositories: ['red'] },
+  ],
   config: {
     repositories: [
       repository.config({ github: 'acme/shop-1', push: true, env: { SHOP_TOKEN: 'tangerine-walrus-42' } }),
+      red.config({ name: 'red' }),
     ],
   },
 });
-afterAll(() => repository.remove());
+afterAll(() => [repository, red].forEach((one) => one.remove()));
 
 async function add(body, { agent = 'coder', parents = [], ...execution } = {}) {
   const fields = { title: 'Work', body, parents, assignee: { agent }, execution: { verify: ['auto'], ...execution } };
@@ -102,6 +108,22 @@ it('catches each kind of lie, and keeps the card from done unless a person gives
     expect.stringContaining('The gate is wrong'),
   ]);
   expect((await reviewed(child)).receipt.verdict).toBe('unverified');
+});
+
+it('starts no fix for a gate that already fails on the base, and says so', async () => {
+  const stage = await world.stage();
+  const execution = { verify: ['auto'], lane: { repository: 'red' } };
+  const prompt = 'RUN: echo new > cart.txt; save Cart; echo The tests pass.';
+  await stage.route({ agent: { profile: 'mender' }, match: labelled('go'), prompt, execution, outcome: COMMENT });
+  const issue = stage.repo.openIssue({ title: 'Add a cart', labels: ['go'] });
+
+  await hasLabels(issue, ['go', 'parallax:failed']);
+  const [run, ...fixes] = await stage.runs();
+  expect([run.verdict, fixes]).toEqual(['failed', []]);
+  expect(issue.comments[0].body).toMatch(
+    /\*\*Not verified\*\*[^]*✗ Gate `test`: `sh check.sh`, exit 1, already fails on the base/,
+  );
+  expect((await world.product.cli('runs', run.id)).stdout).toMatch(/test +exit 1, already fails on the base/);
 });
 
 it("sends a failed gate back to the same lane, and shows a reviewer that lane's commit", async () => {

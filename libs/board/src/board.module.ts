@@ -27,7 +27,16 @@ import { ReviewLimit } from './work/review-limit.js';
 import { RoutedWork } from './work/routed-work.js';
 
 @Module({
-  imports: [AgentLockModule, CollectorsModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
+  imports: [
+    AgentLockModule,
+    CollectorsModule,
+    EventsModule,
+    FleetModule,
+    OutcomesModule,
+    ProjectsModule,
+    RoutingModule,
+    RunsModule,
+  ],
   controllers: [BoardController, CardsController],
   providers: [
     ...[Cards, CardWriter, CardStreams, CardTable, Dependencies, Assignees, BoardView],

@@ -29,6 +29,11 @@ export class Folders {
     return this.real('checkouts');
   }
 
+  /** Holds how gates ended on base commits. */
+  get baseGates(): string {
+    return this.real('base-gates');
+  }
+
   lane(repository: Repository, key: string): string {
     return join(this.real(join('lanes', repository.name)), key);
   }

@@ -1,5 +1,6 @@
 import { notice, type RunResult } from '#executors';
 import { faultsIn, type Evidence, type GateResult, type LaneOrder, type LaneResult, type Merge } from '#rules';
+import { markBaseFailures } from './checks/base-gates.js';
 import { readChanges } from './checks/changes.js';
 import { runGates } from './checks/gates.js';
 import { pushIfSound } from './checks/push.js';
@@ -128,6 +129,7 @@ export class Integration {
 
   private async advanceIfSound(commit: string): Promise<string | undefined> {
     this.gates = await runGates(this.job, commit, Object.entries(this.job.repository.config.gates ?? {}));
+    await markBaseFailures(this.job, this.base.commit, commit, this.gates);
     const faults = faultsIn({ checks: [], claims: [], gates: this.gates });
     if (!faults.length) await this.advance(commit);
     return faults.join(' ') || undefined;

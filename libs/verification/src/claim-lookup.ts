@@ -1,4 +1,4 @@
-import { fold, includesName, type Check, type Citation, type JudgedClaim } from '#rules';
+import { fold, includesName, type Check, type Citation, type GateResult, type JudgedClaim } from '#rules';
 import type { Findings } from '#runs';
 import { TrackerError, type CodeHost, type PullRequest } from '#trackers';
 
@@ -57,9 +57,11 @@ export async function lookUp(citation: Exclude<Citation, { kind: 'tests' }>, hom
   return { ...judged('confirmed', `It is in ${home.slug}, and ${pull.state}.`), pull: { ...pull, code } };
 }
 
+export const looksLikeTest = ({ name, command }: GateResult) => /test|spec/i.test(`${name} ${command}`);
+
 /** By the gates that look like tests, or else by the pull request's checks. */
 export function judgeTestClaim(text: string, { gates }: Findings, remote: Check | undefined): JudgedClaim {
-  const testGates = gates.filter(({ name, command }) => /test|spec/i.test(`${name} ${command}`));
+  const testGates = gates.filter(looksLikeTest);
   const results = testGates.map(({ exitCode }) => exitCode === 0);
   if (!results.length && remote && !remote.isFinal) results.push(remote.passed);
   const claim = { kind: 'tests', text } as const;

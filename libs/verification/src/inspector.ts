@@ -52,7 +52,10 @@ export class Inspector {
     } catch (error) {
       if (!(error instanceof TrackerError)) throw error;
       if (error.kind !== 'permanent' && waitedMs < patience.limitMs)
-        return { waitingFor: `Waiting for the tracker, to check the work. ${error.message}`, pullRequest: findings.pullRequest };
+        return {
+          waitingFor: `Waiting for the tracker, to check the work. ${error.message}`,
+          pullRequest: findings.pullRequest,
+        };
       const { verify = [], lane } = run.execution.terms ?? {};
       const detail = `The work could not be checked. ${error.message}`;
       // A refused token says nothing against the work, unless a pull request was asked for by name.

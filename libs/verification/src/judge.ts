@@ -5,6 +5,7 @@ import { Queues } from '#queue';
 import { DEFAULT_FIX_ATTEMPTS, faultsIn, hasChecks } from '#rules';
 import { findingsFrom, isCanceling, RunLifecycle, Runs, type Ending, type Findings, type Run } from '#runs';
 import { FollowUps, type FollowUpResult } from './follow-ups.js';
+import { isWorthAFix } from './mendable.js';
 import type { Inspection } from './inspector.js';
 import { reviewCheckOf } from './prompts.js';
 import { Verifications, type Verification } from './verifications.js';
@@ -49,7 +50,11 @@ export class Judge {
       const { pullRequest, waitingFor: reason } = inspection;
       // So that a merge during the wait is known as that of the run's own work.
       if (pullRequest && pullRequest.url !== run.findings!.pullRequest?.url)
-        await this.lifecycle.noteFindings(run, { findings: { ...run.findings!, pullRequest }, output: run.output, reason });
+        await this.lifecycle.noteFindings(run, {
+          findings: { ...run.findings!, pullRequest },
+          output: run.output,
+          reason,
+        });
       await this.lifecycle.advance(run, { status: 'running', reason });
       this.queues.wake('verify', runId, waitMs + 1);
     });
@@ -100,7 +105,7 @@ export class Judge {
     const faults = faultsIn(work.findings);
     if (faults.length) {
       const fixes = followUps.filter(({ kind }) => kind === 'fix').length;
-      const isMendable = !run.stuckReason && !checks.some(({ passed, isFinal }) => !passed && isFinal);
+      const isMendable = !run.stuckReason && isWorthAFix(work.findings);
       if (isMendable && fixes < (terms.fixAttempts ?? DEFAULT_FIX_ATTEMPTS)) return this.ask(run, work, 'fix');
       const tried = fixes ? [`It was sent back ${fixes === 1 ? 'once' : `${fixes} times`}.`] : [];
       return this.end(run, work, { status: 'failed', error: [...faults, ...tried].join('\n'), verdict: 'failed' });

@@ -41,7 +41,7 @@ export function describeReceipt({ out }: Session, receipt: Receipt) {
     ),
     out.table(gates, [
       ['gate', (gate) => gate.name],
-      ['result', (gate) => ending(gate.exitCode)],
+      ['result', (gate) => ending(gate.exitCode) + (gate.failsOnBase ? ', already fails on the base' : '')],
       ['command', (gate) => gate.command, 'clip'],
     ]),
     ...gates.map(

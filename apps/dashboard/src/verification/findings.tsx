@@ -32,7 +32,7 @@ function Finding({ look, children }: { look: Look; children: ReactNode }) {
   );
 }
 
-function Gate({ name, command, exitCode, output, seconds }: Receipt['gates'][number]) {
+function Gate({ name, command, exitCode, output, seconds, failsOnBase }: Receipt['gates'][number]) {
   const title = (
     <>
       <Status look={{ ...resultOf(exitCode === 0), label: name }} />
@@ -42,7 +42,8 @@ function Gate({ name, command, exitCode, output, seconds }: Receipt['gates'][num
       </Dim>
     </>
   );
-  const aside = `${exitCode === null ? 'Killed' : `Exit code ${exitCode}`} · ${formatDuration(seconds * 1000)}`;
+  const ending = exitCode === null ? 'Killed' : `Exit code ${exitCode}`;
+  const aside = `${failsOnBase ? 'Already fails on the base · ' : ''}${ending} · ${formatDuration(seconds * 1000)}`;
   return (
     <Fold title={title} aside={aside} startsOpen={exitCode !== 0} padded>
       <div className={classes.output} tabIndex={0} role="group" aria-label={`Output of ${name}`}>

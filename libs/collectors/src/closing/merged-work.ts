@@ -65,7 +65,10 @@ function ignoreRefusal(error: unknown): undefined {
 }
 
 /** For runs on a pull request: it was merged with a head that one of them pushed. */
-function isMergedWithWorkOf(runs: Run[], { snapshot, authorship }: Pick<ItemWrite, 'snapshot' | 'authorship'>): boolean {
+function isMergedWithWorkOf(
+  runs: Run[],
+  { snapshot, authorship }: Pick<ItemWrite, 'snapshot' | 'authorship'>,
+): boolean {
   const { isMerged, headSha } = snapshot;
   const hasPushedHead = ({ id, execution, findings }: Run) =>
     headSha !== execution.pullHead &&

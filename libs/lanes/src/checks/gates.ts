@@ -5,7 +5,7 @@ import { LaneError } from '../errors.js';
 import { withCheckout, type Job } from '../job.js';
 import { runCommand, type Checkout, type Gate } from '../preparation/command.js';
 import { prepareCheckout } from '../preparation/prepare.js';
-import type { RepositoryConfig } from '../repository-config.js';
+import { SETUP, type RepositoryConfig } from '../repository-config.js';
 import { listed } from '../words.js';
 
 /** The gates that `verify` comes to. Throws when it asks for some that the repository does not have. */
@@ -31,7 +31,10 @@ export async function waitUntilGatesCanRun(
   signal.throwIfAborted();
 }
 
-/** On a clean checkout of `commit`. A set-up that fails stands in for them all. Throws when the job is interrupted. */
+/**
+ * On a clean checkout of `commit`. A set-up that fails stands in for them all, and may be given as the only gate.
+ * Throws when the job is interrupted.
+ */
 export async function runGates(job: Job, commit: string, gates: Gate[]): Promise<GateResult[]> {
   if (!gates.length) return [];
   await waitUntilGatesCanRun(job, 'running');
@@ -41,7 +44,7 @@ export async function runGates(job: Job, commit: string, gates: Gate[]): Promise
       const { setup } = await prepareCheckout(job, checkout);
       if (setup && setup.exitCode !== 0) return [setup];
       const results = [];
-      for (const gate of gates) results.push(await runCommand(job, checkout, gate));
+      for (const gate of gates) if (gate[0] !== SETUP) results.push(await runCommand(job, checkout, gate));
       return results;
     } finally {
       // Only now, since gates without a sandbox may need a daemon that the set-up started, such as a database.

@@ -9,6 +9,7 @@ import { recoverAfterRun } from '../own-repository/recovery.js';
 import { looseEnds } from '../own-repository/state.js';
 import { collectSubmodules } from '../preparation/submodules.js';
 import { listed, short } from '../words.js';
+import { markBaseFailures } from './base-gates.js';
 import { readChanges } from './changes.js';
 import { judgeCitedCommits } from './claims.js';
 import { gatesFor, runGates } from './gates.js';
@@ -107,6 +108,7 @@ export async function verify(job: Job, place: Place, evidence: Evidence): Promis
       ...changed,
     );
     if (!trespass) evidence.gates = await runGates(job, commit, gatesFor(repository.config, order.verify ?? []));
+    await markBaseFailures(job, base, commit, evidence.gates);
   } else evidence.checks.push(...changed);
   if (!order.readOnly) await pushIfSound(job, order.key, evidence);
 }

@@ -34,8 +34,8 @@ export function summariseReceipt(receipt: Receipt): string {
     pullRequest && `Pull request ${pullRequest.url}`,
     checks.length && `Checks: ${checks.map(({ name, passed }) => `${mark(passed)} ${name}`).join(', ')}`,
     ...gates.map(
-      ({ name, command, exitCode }) =>
-        `${mark(exitCode === 0)} Gate ${inlineCode(name)}: ${inlineCode(command)}, ${gateEnding(exitCode)}`,
+      ({ name, command, exitCode, failsOnBase }) =>
+        `${mark(exitCode === 0)} Gate ${inlineCode(name)}: ${inlineCode(command)}, ${gateEnding(exitCode)}${failsOnBase ? ', already fails on the base' : ''}`,
     ),
     ...claims.map(({ text, verdict }) => `Claim ${inlineCode(text)}: ${verdict}`),
     ...unchecked.map((why) => `Not checked: ${inlineCode(why)}`),

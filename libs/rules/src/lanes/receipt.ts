@@ -21,6 +21,7 @@ const gateSchema = z.object({
   exitCode: z.int().nullable().describe('Null when it was killed.'),
   output: z.string().describe('The end of its output and errors.'),
   seconds: z.number(),
+  failsOnBase: z.boolean().optional().describe('It failed, and fails on the base too. No fix is asked for it.'),
 });
 
 const mergeSchema = z.object({
@@ -99,9 +100,12 @@ export type Receipt = z.output<typeof receiptSchema>;
 /** Why the work does not pass, a line for each reason. */
 export function faultsIn({ checks, gates, claims }: Pick<Evidence, 'checks' | 'gates' | 'claims'>): string[] {
   const ending = (exitCode: number | null) => (exitCode === null ? 'was killed' : `exited with code ${exitCode}`);
+  const onBase = ' It already fails on the base, without this work.';
   return [
     ...checks.flatMap(({ passed, detail }) => (passed ? [] : detail)),
-    ...gates.flatMap(({ name, exitCode }) => (exitCode === 0 ? [] : `The gate "${name}" ${ending(exitCode)}.`)),
+    ...gates.flatMap(({ name, exitCode, failsOnBase }) =>
+      exitCode === 0 ? [] : `The gate "${name}" ${ending(exitCode)}.${failsOnBase ? onBase : ''}`,
+    ),
     ...claims.flatMap(({ verdict, text, detail }) => (verdict === 'refuted' ? `"${text}" is refuted. ${detail}` : [])),
   ];
 }

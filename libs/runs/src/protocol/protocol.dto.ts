@@ -115,7 +115,9 @@ export class ControlDto {
   @Field.oneOf('For `approval`: the answer.', APPROVAL_CHOICES, { optional: true })
   choice?: (typeof APPROVAL_CHOICES)[number];
 
-  @Field.string('For `clarify`: the answer. For `steer`: what to tell the agent. For `cancel`: why, if it is known.', { optional: true })
+  @Field.string('For `clarify`: the answer. For `steer`: what to tell the agent. For `cancel`: why, if it is known.', {
+    optional: true,
+  })
   text?: string;
 }
 

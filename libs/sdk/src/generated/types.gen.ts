@@ -7264,6 +7264,10 @@ export type Evidence = {
          */
         output: string;
         seconds: number;
+        /**
+         * It failed, and fails on the base too. No fix is asked for it.
+         */
+        failsOnBase?: boolean;
     }>;
     claims: Array<{
         kind: 'commit' | 'pull_request' | 'tests';
@@ -7305,6 +7309,10 @@ export type Evidence = {
              */
             output: string;
             seconds: number;
+            /**
+             * It failed, and fails on the base too. No fix is asked for it.
+             */
+            failsOnBase?: boolean;
         }>;
     }>;
 };
@@ -7383,6 +7391,10 @@ export type Receipt = {
          */
         output: string;
         seconds: number;
+        /**
+         * It failed, and fails on the base too. No fix is asked for it.
+         */
+        failsOnBase?: boolean;
     }>;
     claims: Array<{
         kind: 'commit' | 'pull_request' | 'tests';
@@ -7424,6 +7436,10 @@ export type Receipt = {
              */
             output: string;
             seconds: number;
+            /**
+             * It failed, and fails on the base too. No fix is asked for it.
+             */
+            failsOnBase?: boolean;
         }>;
     }>;
     /**
