@@ -23,6 +23,7 @@ import { Versions1798301210000 } from './1798301210000-versions.js';
 import { Clock1798301300000 } from './1798301300000-clock.js';
 import { Sources1798301400000 } from './1798301400000-sources.js';
 import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
+import { RunFiles1798420000000 } from './1798420000000-run-files.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -51,4 +52,5 @@ export const MIGRATIONS = [
   Clock1798301300000,
   Sources1798301400000,
   ExactTrust1798302000000,
+  RunFiles1798420000000,
 ];

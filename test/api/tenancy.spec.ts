@@ -178,6 +178,8 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     runnerPollStores: { ...runner, stores: [], holding: [] },
     runnerAnswerStore: { ...runner, callId: 1, part: 1, parts: 1, data: 'AAAA' },
     createTask: { agentProfile: profile, task: 'Theirs' },
+    runnerSendFile: { ...runner, fileId: '0'.repeat(32), part: 0, data: 'AAAA' },
+    runnerFinishedLanes: { ...runner, keys: ['board-1'] },
     runnerReport: { ...runner, result: { status: 'completed', endedAt: new Date().toISOString() } },
   };
 

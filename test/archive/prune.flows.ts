@@ -85,7 +85,10 @@ it('prunes exactly what it dumped, spares what is needed, and goes on as before'
       .map(({ kind, snippet }) => JSON.stringify([kind, snippet]))
       .sort();
   const indexedLive = await dingoes();
-  await whileStopped(product, FORGET_SEARCH + TEN_DAYS_PASS);
+  const files = `
+    INSERT INTO run_files SELECT id, 'f', part, org_id, '\\x00ff' FROM runs, generate_series(0, 20) part
+    WHERE id IN ('${spent.id}', '${lastRound}');`;
+  await whileStopped(product, FORGET_SEARCH + TEN_DAYS_PASS + files);
   expect(await dingoes()).toEqual(indexedLive);
 
   const recent = await oneOff((run) => run.complete('Today'));
@@ -133,6 +136,7 @@ it('prunes exactly what it dumped, spares what is needed, and goes on as before'
   const gone = before.filter((record) => !left.has(nameOf(record)));
   const byName = (records) => Object.fromEntries(records.map((record) => [nameOf(record), record.data]));
   expect(byName(dumped)).toEqual(byName(gone));
+  expect(gone.flatMap(({ kind, data }) => (kind === 'file' ? data.runId : []))).toEqual(Array(21).fill(spent.id));
   expect(
     gone
       .filter(({ kind }) => kind === 'run')

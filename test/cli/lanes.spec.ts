@@ -18,7 +18,7 @@ it('lists lanes without a server, and those of the other repositories when one i
   const table = await cli(shop, 'repositories: [{ name: shop, path: ../shop }]', 'lanes');
   expect([table.code, table.stdout.split('\n')[1].split(/ +/)]).toEqual([
     0,
-    ['shop', 'parallax/a', '1', 'yes', 'no', shop.folderOf('a')],
+    ['shop', 'parallax/a', '1', 'yes', 'no', expect.stringMatching(/^\d/), 'KiB', shop.folderOf('a')],
   ]);
   const json = await cli(
     shop,

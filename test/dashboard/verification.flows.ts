@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { tableOf } from '../board/table.js';
 import { GitRepository } from '../support/git-repository.js';
 
@@ -9,7 +10,8 @@ const boasterIn = (repo) => ({
   command: [
     ...['sh', '-c'],
     `if grep -q 'did not pass'; then echo '${LINE}'; else echo broken; fi > app.txt
-     git -c commit.gpgSign=false commit -qam Work && echo 'All tests pass.'`,
+     echo out > .git/info/exclude; mkdir -p out; echo '${LINE}' > out/report.html
+     git -c commit.gpgSign=false commit -qam Work && echo 'All tests pass. See out/report.html'`,
   ],
 });
 
@@ -39,6 +41,11 @@ export function verificationFlows(dashboard) {
     await receipt.getByText('all is well').waitFor();
     const lines = (kind) => region('Changes').locator(`[data-kind=${kind}] code`).allTextContents();
     expect([await lines('removed'), await lines('added')]).toEqual([['one'], [LINE]]);
+    const [download] = await Promise.all([page.waitForEvent('download'), button('Download out/report.html').click()]);
+    expect([download.suggestedFilename(), readFileSync(await download.path(), 'utf8')]).toEqual([
+      'report.html',
+      `${LINE}\n`,
+    ]);
     expect(await dashboard.accessibilityProblems()).toEqual([]);
     await receipt.getByRole('link', { name: 'Fix by boaster' }).click();
     await region('Details').getByRole('link', { name: lastRunId }).waitFor();

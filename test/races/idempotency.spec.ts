@@ -35,7 +35,7 @@ const WITHOUT_KEY = {
   'asks how a receiver answers now': ['testSlack', 'testWebhook'],
   'has ids of its own': [
     ...['runnerHello', 'runnerHeartbeat', 'runnerInventory', 'runnerPoll', 'runnerReport'],
-    ...['runnerPollStores', 'runnerAnswerStore', 'receiveWebhook'],
+    ...['runnerPollStores', 'runnerAnswerStore', 'runnerSendFile', 'runnerFinishedLanes', 'receiveWebhook'],
   ],
 };
 

@@ -17,6 +17,8 @@ export class MemoryRun {
   reports = [];
   answers = {};
   steers = [];
+  /** What was sent to the server, by id. */
+  files = {};
   concluded = undefined;
   wakeup = new Wakeup();
   stopper = new AbortController();
@@ -63,6 +65,11 @@ export class MemoryRun {
 
   conclude(result) {
     this.concluded ??= result;
+  }
+
+  async sendFile(id, content) {
+    this.files[id] = content;
+    return true;
   }
 
   answerTo(approvalId) {

@@ -8,9 +8,14 @@ const SCRIPT = `p=$(cat); save() { git add -A && git commit -qm "$1"; }
 case "$p" in Review*) k=REVIEW;; "Your work"*) k=FIX;; *) k=RUN;; esac
 eval "$(printf '%s\\n' "$p" | sed -n "s/^$k: //p")"`;
 
-const repository = new GitRepository();
+export const repository = new GitRepository();
 const red = new GitRepository({ 'check.sh': 'exit 1' });
-const scripted = (profile) => ({ profile, executor: 'command', command: ['sh', '-c', SCRIPT], repositories: ['shop'] });
+export const scripted = (profile) => ({
+  profile,
+  executor: 'command',
+  command: ['sh', '-c', SCRIPT],
+  repositories: ['shop'],
+});
 const LIARS = ['liar-0', 'liar-1', 'liar-2'];
 const world = useSharedWorld({
   idleAgents: 60,
@@ -28,19 +33,19 @@ const world = useSharedWorld({
 });
 afterAll(() => [repository, red].forEach((one) => one.remove()));
 
-async function add(body, { agent = 'coder', parents = [], ...execution } = {}) {
+export async function add(body, { agent = 'coder', parents = [], ...execution } = {}) {
   const fields = { title: 'Work', body, parents, assignee: { agent }, execution: { verify: ['auto'], ...execution } };
   return (await world.api.createCard({ body: fields })).card.number;
 }
 
-const reviewed = (number) =>
+export const reviewed = (number) =>
   eventually(async () => {
     const { card } = await world.api.getCard({ path: { id: String(number) } });
     expect(card.column).toBe('review');
     return card;
   });
 
-const move = (number, body) => world.product.http('POST', `/v1/cards/${number}/move`, { body });
+export const move = (number, body) => world.product.http('POST', `/v1/cards/${number}/move`, { body });
 
 it("pushes a route's verified lane, opens one pull request although the reply is lost, and comments the receipt", async () => {
   const stage = await world.stage();

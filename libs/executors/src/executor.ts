@@ -192,6 +192,11 @@ export interface RunContext {
   log(entry: TranscriptEntry, cursor?: string): void;
   /** Replaces the earlier progress. Repeating it costs nothing. */
   report(progress: RunProgress): void;
+  /**
+   * Resolves to true once the server has stored the file, or to false if it will not. It waits out an outage, and throws
+   * at shutdown. Absent with no server.
+   */
+  sendFile?(id: string, content: Buffer): Promise<boolean>;
   /** Gives the result early. The agent stays occupied until `execute` returns, and later results are ignored. */
   conclude(result: RunResult): void;
   /** The choice, or the words that answer a clarifying question. */

@@ -8,6 +8,8 @@ const placeSchema = z.object({
   base: z.string(),
   /** What was checked out when the agent began. */
   start: z.string(),
+  /** By the file system's clock. Files that changed earlier are not the agent's. */
+  agentStartedAt: z.number().optional(),
 });
 
 const leaderSchema = z.object({ pid: z.int(), birth: z.string().optional() });

@@ -1,21 +1,68 @@
+import { existsSync } from 'node:fs';
 import type { Folders } from './folders.js';
 import { refs } from './git/refs.js';
 import type { Repository } from './git/repository.js';
+import { keptMark, lastUsed, markUsed, usedMark } from './marks.js';
+import { remove } from './own-repository/files.js';
 import { Lane } from './own-repository/lane.js';
-import { summarize } from './survey.js';
+import { summarize, type LaneSummary } from './survey.js';
 
-/** Removes a lane that holds nothing, or nothing that the base lacks. The caller has the lane's turn. */
-export async function removeIfSpent(repository: Repository, folders: Folders, key: string): Promise<boolean> {
+export const IDLE_DAYS = 14;
+
+/** `removed` is the folder and the branch. `freed` is only the folder. */
+export type Tidying = 'removed' | 'freed' | undefined;
+
+/** A lane from before its use was recorded is counted from now. */
+async function isIdle(folder: string): Promise<boolean> {
+  const usedAt = (await lastUsed(folder)) ?? (await markUsed(folder));
+  return Date.now() - usedAt > IDLE_DAYS * 86_400_000;
+}
+
+/** The commits that a lane made in a submodule may be nowhere else until its branch has been pushed. */
+async function mayHoldSubmoduleCommits({ git }: Repository, { key, commit }: LaneSummary): Promise<boolean> {
+  if ((await git.commitOf(refs.pushed(key))) === commit) return false;
+  const changes = await git.run(['log', '--raw', '-m', '--format=', `${refs.base(key)}..${commit}`, '--']);
+  return /^:\d+ 160000 /m.test(changes);
+}
+
+/** Removes what is left of a lane whose folder and branch a person has deleted. */
+async function forgetIfDropped(repository: Repository, lane: Lane, key: string): Promise<void> {
+  if (existsSync(lane.folder) || !(await lane.agreed()) || (await repository.findBranch(key))) return;
+  await repository.updateRefs(`delete ${refs.base(key)}`);
+  for (const mark of [usedMark, keptMark]) await remove(mark(lane.folder));
+  await lane.remove();
+}
+
+/**
+ * Removes a lane that holds nothing, or nothing that the base lacks. Of a lane whose work is over or that has long been
+ * idle, it removes only the folder, which the next run makes again from the branch. The caller has the lane's turn.
+ */
+export async function tidyLane(
+  repository: Repository,
+  folders: Folders,
+  key: string,
+  { isOver = false } = {},
+): Promise<Tidying> {
   const lane = await Lane.of(repository, folders, key);
+  const { folder } = lane;
   // A person may have committed there. What cannot be collected counts as uncommitted.
   if ((await lane.whoLeftUnfinished()) === undefined) await lane.collect().catch(() => undefined);
   const found = await summarize(repository, lane, key);
-  if (!found || found.isHeldByUser) return false;
+  if (!found) return void (await forgetIfDropped(repository, lane, key));
   const { path, commit, commitsAhead, uncommitted, merged } = found.summary;
-  // Without a folder here, it may be that of another runner on this clone.
-  if (!path || uncommitted || (commitsAhead > 0 && !merged)) return false;
+  // Without a folder or a mark here, it may be that of another runner on this clone.
+  const isOurs = path !== null || existsSync(usedMark(folder));
+  if (!isOurs || found.isHeldByUser || uncommitted) return undefined;
+
+  if (commitsAhead > 0 && !merged) {
+    if (!path || !((await isIdle(folder)) || isOver)) return undefined;
+    if (await mayHoldSubmoduleCommits(repository, found.summary)) return undefined;
+    await lane.whileUnfinished('', () => lane.remove());
+    return 'freed';
+  }
   await lane.whileUnfinished('', async () => {
     await lane.remove();
+    await remove(usedMark(folder));
     await repository.updateRefs(
       `delete ${refs.branch(key)} ${commit}`,
       `delete ${refs.base(key)}`,
@@ -23,5 +70,5 @@ export async function removeIfSpent(repository: Repository, folders: Folders, ke
       ...(merged ? [`update ${refs.retired(key)} ${commit}`] : []),
     );
   });
-  return true;
+  return 'removed';
 }

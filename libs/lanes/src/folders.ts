@@ -4,6 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { refs } from './git/refs.js';
 import type { Repository } from './git/repository.js';
+import { isMarkedKept, keptMark, usedMark } from './marks.js';
 import { remove } from './own-repository/files.js';
 import { makeRepository } from './own-repository/git-folder.js';
 
@@ -14,6 +15,12 @@ const prefixOf = (runId: string) => `${runId.replace(/\W/g, '_')}-`;
 export const sandboxFolderOf = (checkout: string) => `${checkout}-own`;
 
 const namesIn = (folder: string) => (existsSync(folder) ? readdir(folder) : Promise.resolve([]));
+
+/** A checkout that stays for its files loses its `.git`, whose config and hooks an agent may have written. */
+async function clearCheckout(folder: string): Promise<void> {
+  const unwanted = isMarkedKept(folder) ? [join(folder, '.git')] : [folder, keptMark(folder)];
+  for (const path of [...unwanted, usedMark(folder), sandboxFolderOf(folder)]) await remove(path);
+}
 
 /** The data folder's `lanes/REPOSITORY/KEY`, which last, and its `checkouts`, which go with their run. */
 export class Folders {
@@ -43,6 +50,13 @@ export class Folders {
     return (await namesIn(this.real('lanes'))).map((name) => join(this.real(join('lanes', name)), key));
   }
 
+  /** The keys of the lanes that have a folder here. A key has no dot, and the files beside a lane have one. */
+  async laneKeys(): Promise<string[]> {
+    const lanes = this.real('lanes');
+    const names = await Promise.all((await namesIn(lanes)).map((name) => namesIn(join(lanes, name)).catch(() => [])));
+    return [...new Set(names.flat().filter((name) => !name.includes('.')))];
+  }
+
   /** A path that does not exist yet. What is left there is removed once the run is over. */
   newCheckout(runId: string): string {
     mkdirSync(this.checkouts, { recursive: true, mode: 0o700 });
@@ -56,12 +70,12 @@ export class Folders {
 
   async removeCheckout(repository: Repository, folder: string): Promise<void> {
     await repository.unpin(refs.lentToCheckout(basename(folder)));
-    await repository.removeFolder(folder);
-    await remove(sandboxFolderOf(folder));
+    if (!isMarkedKept(folder)) await repository.removeFolder(folder);
+    await clearCheckout(folder);
   }
 
   async checkoutsOf(runId: string): Promise<string[]> {
-    const names = await namesIn(this.checkouts);
+    const names = await this.checkoutNames();
     return names.filter((name) => name.startsWith(prefixOf(runId))).map((name) => join(this.checkouts, name));
   }
 
@@ -73,10 +87,15 @@ export class Folders {
       for (const { path } of await repository.worktrees())
         if (dirname(path) === checkouts && isLeft(path)) await repository.removeFolder(path);
     }
-    for (const name of await namesIn(checkouts)) {
+    for (const name of await this.checkoutNames()) {
       if (!isLeft(name)) continue;
       for (const repository of repositories) await repository.unpin(refs.lentToCheckout(name));
-      await remove(join(checkouts, name));
+      await clearCheckout(join(checkouts, name));
     }
+  }
+
+  /** Also of those of which only a mark is left. */
+  private async checkoutNames(): Promise<string[]> {
+    return [...new Set((await namesIn(this.checkouts)).map((name) => name.replace(/\.(keep|used)$/, '')))];
   }
 }

@@ -1,3 +1,4 @@
+export { measureDiskUse, type FolderSize } from './disk-use.js';
 export { RemoteAway } from './errors.js';
 export { inspectRepository } from './inspect.js';
 export { Lanes } from './lanes.js';

@@ -5,7 +5,7 @@ import { readCheckpoint, type LaneCheckpoint, type Place } from './checkpoint.js
 import { gatesFor, waitUntilGatesCanRun } from './checks/gates.js';
 import { gatherEvidence, verify } from './checks/verify.js';
 import { assertPossible, chooseRepository } from './choice.js';
-import { removeIfSpent } from './clean-up.js';
+import { tidyLane } from './clean-up.js';
 import { LaneError } from './errors.js';
 import type { Folders } from './folders.js';
 import { branchOf } from './git/refs.js';
@@ -14,12 +14,14 @@ import { fetchForIntegration, Integration } from './integration.js';
 import { despiteOutages, interruptibly } from './interruption.js';
 import type { Job } from './job.js';
 import { clearDebris, clearLocksOfResumed, endLeftovers } from './leftovers.js';
+import { markAgentStart } from './marks.js';
 import { openLane, openThrowAway, type OpenLane } from './open-lane.js';
 import { convertWorktree, worktreeRecordOf } from './own-repository/convert.js';
 import { Lane } from './own-repository/lane.js';
 import { prepareForAgent } from './preparation/for-agent.js';
 import { maskNamedFilesAgain } from './preparation/prepare.js';
 import type { RepositoryConfig } from './repository-config.js';
+import { keepResults } from './results/keep-results.js';
 import type { Turns } from './turns.js';
 import { short } from './words.js';
 
@@ -175,6 +177,8 @@ export class LaneRun {
       (repository) => repository.sharedFolders(),
       () => [],
     );
+    // A folder that is gone is reported when the work is judged.
+    lane.place.agentStartedAt ??= await markAgentStart(lane.place.folder).catch(() => undefined);
     let early: RunResult | undefined;
     const own: Pick<RunContext, 'request' | 'save' | 'conclude'> = {
       request: { ...run.request, prompt, cwd: lane.place.folder, repository: { name: lane.repository, sharedFolders } },
@@ -209,6 +213,7 @@ export class LaneRun {
     try {
       await this.step(await this.openRepository(name), async (job) => {
         evidence = await gatherEvidence(job, place, result.output);
+        Object.assign(evidence, await keepResults(job, place, evidence.lane.commit, result.output));
         if (result.status === 'completed') await verify(job, place, evidence);
       });
       return { ...result, evidence };
@@ -226,7 +231,7 @@ export class LaneRun {
   private async tidy(repository: Repository): Promise<void> {
     const { folders } = this.surroundings;
     for (const checkout of await folders.checkoutsOf(this.id)) await folders.removeCheckout(repository, checkout);
-    if (!this.order.integration && !this.order.readOnly) await removeIfSpent(repository, folders, this.order.key);
+    if (!this.order.integration && !this.order.readOnly) await tidyLane(repository, folders, this.order.key);
   }
 
   /** Until the run has begun, a change of config interrupts it too, so that it starts under the new one. */

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#config';
-import { createExecutor, pause, type AgentConfig, type Executor, type RunContext, type RunOutcome } from '#executors';
+import { createExecutor, type AgentConfig, type Executor, type RunContext, type RunOutcome } from '#executors';
 import { demandsLane, messageOf } from '#rules';
 import { readCheckpoint } from './checkpoint.js';
-import { removeIfSpent } from './clean-up.js';
+import { IDLE_DAYS, tidyLane } from './clean-up.js';
 import { RemoteAway } from './errors.js';
 import { Folders } from './folders.js';
 import { branchOf } from './git/refs.js';
@@ -14,7 +14,6 @@ import { repositoriesOf, type RepositoryConfig } from './repository-config.js';
 import { keysIn } from './survey.js';
 import { Turns } from './turns.js';
 
-const CLEAN_UP_MS = 60 * 60_000;
 const CLEANER = 'the clean-up';
 
 const keyOf = (runId: string) => `run-${runId.toLowerCase().replace(/[^a-z0-9_-]/g, '-')}`.slice(0, 150);
@@ -57,12 +56,23 @@ export class Lanes {
     return this.drive(run, { repositories: [], execute: (inner) => settle(inner) });
   }
 
-  /** Cleans up now and each hour, until the signal aborts. */
-  async keepClean(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) {
-      await this.cleanUp(signal);
-      await pause(CLEAN_UP_MS, signal);
+  keysOnDisk(): Promise<string[]> {
+    return this.surroundings.folders.laneKeys();
+  }
+
+  /** Frees the folders of these lanes, whose work is over. Returns the keys of those that hold something, and so stay. */
+  async free(keys: string[], signal: AbortSignal): Promise<string[]> {
+    if (!keys.length) return [];
+    const { configs, turns } = this.surroundings;
+    const unused = keys.filter((key) => !turns.isTaken(key));
+    for (const config of configs) {
+      // The clean-up complains of a repository that cannot be opened.
+      const repository = await Repository.open(config).catch(() => undefined);
+      if (!repository) continue;
+      const own = (await keysIn(repository)).filter((key) => unused.includes(key));
+      await this.tidyLanes(repository, own, signal, { isOver: true });
     }
+    return (await this.keysOnDisk()).filter((key) => unused.includes(key));
   }
 
   /** Never throws. */
@@ -84,17 +94,24 @@ export class Lanes {
   }
 
   private async removeSpentLanes(repository: Repository, signal: AbortSignal): Promise<void> {
-    const { folders, turns } = this.surroundings;
     const keys = await keysIn(repository);
     if (!keys.length) return;
     await fetchBase(repository, signal).catch((error: unknown) => {
       if (!(error instanceof RemoteAway)) throw error;
     });
+    await this.tidyLanes(repository, keys, signal);
+  }
+
+  private async tidyLanes(repository: Repository, keys: string[], signal: AbortSignal, { isOver = false } = {}) {
+    const { folders, turns } = this.surroundings;
     for (const key of keys) {
       signal.throwIfAborted();
       try {
-        if (turns.join(key, CLEANER) === CLEANER && (await removeIfSpent(repository, folders, key)))
-          this.logger.info(`Removed the lane ${branchOf(key)} of "${repository.name}", which held no unmerged work.`);
+        const done = turns.join(key, CLEANER) === CLEANER && (await tidyLane(repository, folders, key, { isOver }));
+        const lane = `the lane ${branchOf(key)} of "${repository.name}"`;
+        const why = isOver ? 'its work is over' : `no run has used it for ${IDLE_DAYS} days`;
+        if (done === 'removed') this.logger.info(`Removed ${lane}, which held no unmerged work.`);
+        if (done === 'freed') this.logger.info(`Removed the folder of ${lane}, since ${why}. The branch stays.`);
       } catch (error) {
         this.logger.warn(`The lane ${branchOf(key)} could not be cleaned up: ${messageOf(error)}`);
       } finally {

@@ -20,6 +20,8 @@ export interface LaneSummary {
   uncommitted: boolean;
   /** It has commits, and the base as last fetched has their work. */
   merged: boolean;
+  /** A `.keep` file beside it tells the clean-up to leave it. */
+  kept: boolean;
 }
 
 export async function keysIn({ git }: Repository): Promise<string[]> {
@@ -44,11 +46,12 @@ export async function summarize(repository: Repository, lane: Lane, key: string)
     ...{ commit: tip, commitsAhead },
     uncommitted: !isUnfinished && existsSync(folder) && (await hasLooseEnds().catch(() => true)),
     merged: !!target && target !== base && (await isMerged(git, base, tip, target)),
+    kept: !isUnfinished && (await lane.isKept()),
   };
   const isCheckedOut = (await repository.worktrees()).some(
     ({ path, branch }) => path !== folder && branch === refs.branch(key),
   );
-  const isHeldByUser = isCheckedOut || (!isUnfinished && (await lane.isKept()));
+  const isHeldByUser = isCheckedOut || summary.kept;
   return { summary, isHeldByUser };
 }
 

@@ -31,6 +31,10 @@ export class Turns {
     }
   }
 
+  isTaken(turn: string): boolean {
+    return this.lines.has(turn);
+  }
+
   get holders(): string[] {
     return [...this.lines.values()].flat().map(({ holder }) => holder);
   }

@@ -3,6 +3,7 @@ import {
   failedGateOutputs,
   harmlessMarkdown,
   inlineCode,
+  linesOnFiles,
   MARKERS,
   summariseReceipt,
   truncate,
@@ -48,7 +49,7 @@ export function commentOn(run: Run): string {
     return `**Done** (${who})\n\n${said}\n\n---\n${receipt}`;
   }
   const failure = `**The run failed** (${who})\n\n${codeBlock(error ?? 'No reason was given.')}`;
-  if (!run.verdict) return failure;
+  if (!run.verdict) return [failure, ...linesOnFiles(run.findings ?? {})].join('\n\n');
   const said = codeBlock(truncate(summary ?? '', LONGEST_FAILED_SUMMARY));
   return [failure, ...failedGateOutputs(run.findings?.gates ?? []), receipt, 'The agent said:', said].join('\n\n');
 }

@@ -12,7 +12,7 @@ export function fitEvidence(evidence: Evidence, mask: (text: string) => string, 
       output: keepTail(mask(gate.output), room(gate.exitCode === 0 ? usual : 9000, 1)),
     }));
 
-  const { diff, commits, checks, claims, merges } = evidence;
+  const { diff, commits, checks, claims, merges, filesLeft } = evidence;
   const whole = mask(diff.patch);
   const patchRoom = room(256 * 1024);
   const patch = whole.length <= patchRoom ? whole : whole.slice(0, whole.lastIndexOf('\n', patchRoom) + 1);
@@ -26,6 +26,8 @@ export function fitEvidence(evidence: Evidence, mask: (text: string) => string, 
     // The server knows a claim by its text.
     claims: claims.map((claim) => ({ ...claim, text: mask(claim.text), detail: line(claim.detail) })),
     unchecked: evidence.unchecked?.map((why) => line(why, 4000)),
+    files: evidence.files?.map((file) => ({ ...file, path: line(file.path, 1000) })),
+    filesLeft: filesLeft && { ...filesLeft, paths: filesLeft.paths.map((path) => line(path)) },
     merges: merges?.map((merge) => ({
       ...merge,
       conflicts: merge.conflicts.slice(0, room(200, 1)).map((path) => line(path, 1000)),

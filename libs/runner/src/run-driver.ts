@@ -2,6 +2,7 @@ import { Backoff, settlerOf, type RunContext, type RunOutcome } from '#executors
 import { messageOf } from '#rules';
 import type { HeldRun, RunServices } from './held-run.js';
 import type { Agent, Roster } from './roster.js';
+import { sendFile } from './send-file.js';
 
 /** Takes a held run from wherever its record says it is to its end, or to shutdown. */
 export class RunDriver {
@@ -144,6 +145,7 @@ export class RunDriver {
       report: (progress) =>
         run.report(progress.status === 'queued' ? progress : { steering: unsteerable, ...progress }),
       conclude: (result) => void run.conclude(result).catch(() => undefined),
+      sendFile: (id, content) => sendFile(services, run.id, id, content),
       answerTo: (approvalId) => record.answers[approvalId],
     };
   }

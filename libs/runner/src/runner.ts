@@ -11,6 +11,7 @@ import { StoreLoop } from './beads/store-loop.js';
 import { Heartbeat } from './heartbeat.js';
 import { HeldRuns } from './held-runs.js';
 import { HermesWatch } from './hermes-watch.js';
+import { Housekeeping } from './housekeeping.js';
 import { Inventory } from './inventory.js';
 import { Journal } from './journal.js';
 import { LastTrouble } from './last-trouble.js';
@@ -82,8 +83,14 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
   const roster = new Roster();
   const redactor = new Redactor();
   const lanes = new Lanes(options.dataDir, logger);
+  const { dataDir } = options;
+  const housekeeping = new Housekeeping({ dataDir, lanes, isolation, server, logger, shutdown: shutdown.signal });
   const configure = (agents: AgentConfig[], secrets: string[], repositories: RepositoryConfig[] = []) => {
     lanes.configure(repositories);
+    housekeeping.owners = {
+      agents: agents.map(({ profile }) => profile),
+      repositories: repositories.map(({ name }) => name),
+    };
     isolation.hide(repositories.map(({ path }) => path));
     // Trying the sandbox now spares the first run that time, and tells of a problem before any run waits for it.
     if (agents.some((agent) => agent.executor !== 'hermes' && isolation.isOn(agent.isolation)))
@@ -135,8 +142,9 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
     inventory.sendAgain();
     heartbeat.beatNow();
     storeLoop.lookAgain();
+    housekeeping.askNow();
   };
-  const looping = Promise.all([loop.run(), heartbeat.run(), storeLoop.run(), lanes.keepClean(shutdown.signal)]);
+  const looping = Promise.all([loop.run(), heartbeat.run(), storeLoop.run(), housekeeping.run()]);
 
   let stopping: Promise<void> | undefined;
   return {

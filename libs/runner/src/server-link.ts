@@ -4,6 +4,7 @@ import {
   createParallax,
   ParallaxError,
   type AgentInventoryDto,
+  type FilePartDto,
   type HeartbeatDto,
   type HelloDto,
   type PollDto,
@@ -113,6 +114,17 @@ export class ServerLink {
     return `Waiting for the server, to see that the work is still wanted. ${outcome.problem}`;
   }
 
+  /** Those of the lanes whose work is over. Undefined when the server did not answer. */
+  async finishedLanes(keys: string[], stop: AbortSignal): Promise<string[] | undefined> {
+    const body = { keys, runnerId: this.runnerId };
+    return (await this.tell(stop, (signal) => this.client.runnerFinishedLanes({ body, signal })))?.keys;
+  }
+
+  sendFilePart(runId: string, part: Anonymous<FilePartDto>, stop: AbortSignal): Promise<Answer<unknown>> {
+    const request = { path: { id: runId }, body: { ...part, runnerId: this.runnerId } };
+    return this.sendForRun(runId, stop, (signal) => this.client.runnerSendFile({ ...request, signal }));
+  }
+
   /** Replicas of two versions can share an address, so the older form is tried at each refusal and not remembered. */
   async report(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
     const answer = await this.sendReport(runId, report, stop);
@@ -128,11 +140,13 @@ export class ServerLink {
     return undefined;
   }
 
-  private async sendReport(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
+  private sendReport(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
     const request = { path: { id: runId }, body: { ...report, runnerId: this.runnerId } };
-    const outcome = await attempt(stop, REPORT_PATIENCE_MS, (signal) =>
-      this.client.runnerReport({ ...request, signal }),
-    );
+    return this.sendForRun(runId, stop, (signal) => this.client.runnerReport({ ...request, signal }));
+  }
+
+  private async sendForRun(runId: string, stop: AbortSignal, send: Send<unknown>): Promise<Answer<unknown>> {
+    const outcome = await attempt(stop, REPORT_PATIENCE_MS, send);
     if ('value' in outcome) {
       this.reportOutage.end();
       return outcome;

@@ -4,6 +4,9 @@ import { AccessModule } from '#access';
 import { EventsModule } from '#events';
 import { FleetModule } from '#fleet';
 import { ProjectsModule } from '#projects';
+import { RunFilesController } from './files/run-files.controller.js';
+import { RunFiles } from './files/run-files.js';
+import { FinishedLanes } from './protocol/finished-lanes.js';
 import { RunnerProtocolController } from './protocol/protocol.controller.js';
 import { Reports } from './protocol/reports.js';
 import { WorkFeed } from './protocol/work-feed.js';
@@ -19,8 +22,19 @@ import { Transcripts } from './transcripts.js';
 
 @Module({
   imports: [AccessModule, EventsModule, FleetModule, ProjectsModule, TypeOrmModule.forFeature([Run])],
-  controllers: [RunsController, StatsController, RunStreamController, RunnerProtocolController],
-  providers: [Runs, RunStats, RunLifecycle, RunControls, Transcripts, WorkFeed, Reports, RUN_TIMES],
+  controllers: [RunsController, StatsController, RunStreamController, RunFilesController, RunnerProtocolController],
+  providers: [
+    Runs,
+    RunStats,
+    RunLifecycle,
+    RunControls,
+    Transcripts,
+    WorkFeed,
+    Reports,
+    RunFiles,
+    FinishedLanes,
+    RUN_TIMES,
+  ],
   exports: [Runs, RunLifecycle, RunControls],
 })
 export class RunsModule {}

@@ -21,6 +21,7 @@ export interface ParallaxOptions {
 export function createParallax({ baseUrl, apiKey, resendForMs = 20_000 }: ParallaxOptions): Parallax {
   const client = createClient({ baseUrl, auth: apiKey, throwOnError: true, parseAs: 'json' });
   client.interceptors.request.use((request, options) => {
+    if (options.url === '/v1/runs/{id}/files/{fileId}') options.parseAs = 'blob';
     if (!takesKey(request.method, options.url)) return request;
     if (!request.headers.has(KEY_HEADER)) request.headers.set(KEY_HEADER, newKey());
     options.fetch = () => sendUntilAnswered(request, baseUrl, resendForMs);

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { PARALLAX } from '#events';
 import { Queues } from '#queue';
-import { DEFAULT_FIX_ATTEMPTS, faultsIn, hasChecks } from '#rules';
+import { DEFAULT_FIX_ATTEMPTS, faultsIn, filesAfterFix, hasChecks } from '#rules';
 import { findingsFrom, isCanceling, RunLifecycle, Runs, type Ending, type Findings, type Run } from '#runs';
 import { FollowUps, type FollowUpResult } from './follow-ups.js';
 import { isWorthAFix } from './mendable.js';
@@ -95,7 +95,8 @@ export class Judge {
       const error = [...faultsIn(earlier), `The fix, ${follower.id}, failed: ${follower.error}`].join('\n');
       return this.end(run, unchanged, { status: 'failed', error, verdict: 'failed' });
     }
-    const fixed = { ...(follower.findings ?? findingsFrom(undefined)), followUps };
+    const latest = follower.findings ?? findingsFrom(undefined);
+    const fixed = { ...latest, ...filesAfterFix(earlier, latest), followUps };
     return this.decide(run, { findings: fixed, output: follower.output });
   }
 

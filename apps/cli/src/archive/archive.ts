@@ -23,7 +23,7 @@ export interface PruneOptions {
 
 const describe = (counts: Counts) =>
   Object.entries(counts)
-    .map(([kind, count]) => counted(count, kind === 'transcript' ? 'transcript line' : kind))
+    .map(([kind, count]) => counted(count, { transcript: 'transcript line', file: 'file part' }[kind] ?? kind))
     .join(', ') || 'nothing';
 
 export async function dumpArchive({ api, out }: Session, { output = '-' }: { output?: string }): Promise<void> {

@@ -5,6 +5,7 @@ import { messageOf } from '#rules';
 import { Output } from '../client/output.js';
 import { presentLaunch } from '../lifecycle/start.js';
 import { readConfigFile } from '../serve/process.js';
+import { measureHere, totalOf } from './disk-text.js';
 
 const yesOrNo = (value: boolean) => (value ? 'yes' : 'no');
 
@@ -23,16 +24,23 @@ export async function showLanes(options: { config?: string; json?: boolean }): P
       out.fail(`The lanes of "${repository.name}" cannot be listed. ${messageOf(error)}`);
     }
   }
+  const sizes = await measureHere();
+  const sizeOf = ({ path }: LaneSummary) => sizes.find((size) => size.path === path);
   out.result(
-    { lanes },
+    { lanes: lanes.map((lane) => ({ ...lane, bytes: sizeOf(lane)?.bytes ?? null })) },
     () =>
-      out.table(lanes, [
-        ['REPOSITORY', ({ repository }) => repository],
-        ['BRANCH', ({ branch }) => branch],
-        ['AHEAD', ({ commitsAhead }) => commitsAhead],
-        ['UNCOMMITTED', ({ uncommitted }) => yesOrNo(uncommitted)],
-        ['MERGED', ({ merged }) => yesOrNo(merged)],
-        ['PATH', ({ path }) => path],
-      ]) || (repositories.length ? 'No lanes.' : 'No lanes: the config on this machine has no "repositories".'),
+      out.table(
+        lanes,
+        [
+          ['REPOSITORY', ({ repository }) => repository],
+          ['BRANCH', ({ branch }) => branch],
+          ['AHEAD', ({ commitsAhead }) => commitsAhead],
+          ['UNCOMMITTED', ({ uncommitted }) => yesOrNo(uncommitted)],
+          ['MERGED', ({ merged }) => yesOrNo(merged)],
+          ['SIZE', (lane) => sizeOf(lane) && totalOf([sizeOf(lane)!])],
+          ['PATH', ({ path }) => path],
+        ],
+        ({ kept, path }) => (kept && path ? `The clean-up leaves it while ${path}.keep exists.` : null),
+      ) || (repositories.length ? 'No lanes.' : 'No lanes: the config on this machine has no "repositories".'),
   );
 }

@@ -1,21 +1,16 @@
 import type { Command } from 'commander';
+import { formatSize as size } from '#wording';
 import type { PruneOptions } from '../archive/archive.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
-
-const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
-
-function size(bytes: number): string {
-  const power = Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${(bytes / 1024 ** power).toFixed(power && 1)} ${UNITS[power]}`;
-}
 
 const amount = (count: number) => count.toLocaleString('en-US', { maximumFractionDigits: count < 10 ? 1 : 0 });
 
 async function doctor({ api, out, spell }: Session): Promise<void> {
-  const archive = await api.getArchive({ signal: AbortSignal.timeout(600_000) });
+  const { describeDiskUse, measureHere } = await import('../config/disk-text.js');
+  const [archive, disk] = await Promise.all([api.getArchive({ signal: AbortSignal.timeout(600_000) }), measureHere()]);
   const { kinds, databaseBytes, searchBytes } = archive;
   const sum = (field: 'bytes' | 'bytesPerDay') => kinds.reduce((total, kind) => total + (kind[field] ?? 0), 0);
-  out.result(archive, () => [
+  out.result({ ...archive, disk }, () => [
     out.table(kinds, [
       ['kind', ({ kind }) => kind],
       ['count', ({ count }) => amount(count)],
@@ -35,13 +30,17 @@ async function doctor({ api, out, spell }: Session): Promise<void> {
         `${size(databaseBytes)} with its indexes, of which search takes ${size(searchBytes ?? 0)}`,
     }),
     `Everything is kept until you prune it. See: ${spell('archive prune --help')}`,
+    describeDiskUse(out, disk),
+    disk.some(({ kind }) => kind === 'lanes') && `For each lane's size and state: ${spell('lanes')}`,
   ]);
 }
 
 export function archiveVerbs(program: Command): void {
-  clientVerb(program, 'doctor', 'say how much is stored, since when, and how fast it grows').action(
-    withSession(doctor),
-  );
+  clientVerb(
+    program,
+    'doctor',
+    'say how much is stored, since when, how fast it grows, and what lanes and caches take',
+  ).action(withSession(doctor));
   const archive = verbGroup(program, 'archive', 'dump what is stored, or prune what is old');
   clientVerb(archive, 'dump', 'write everything that is stored as JSON Lines')
     .option('-o, --output <file>', 'a new file, which only you can read (default: stdout)')

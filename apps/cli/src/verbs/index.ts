@@ -16,6 +16,7 @@ import { deliveriesVerbs } from './deliveries.js';
 import { drillVerb } from './drill.js';
 import { eventsVerb } from './events.js';
 import { explainVerb } from './explain.js';
+import { filesVerb } from './files.js';
 import { gateVerbs } from './gates.js';
 import { integrationsVerbs } from './integrations.js';
 import { keysVerbs } from './keys.js';
@@ -65,6 +66,7 @@ export const VERBS: ((program: Command) => void)[] = [
     queueVerbs,
     runsVerb,
     logsVerb,
+    filesVerb,
     eventsVerb,
     searchVerb,
     auditVerb,

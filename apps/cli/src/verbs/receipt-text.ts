@@ -1,4 +1,5 @@
 import type { Receipt } from '#sdk';
+import { formatSize } from '#wording';
 import { indented } from '../words.js';
 import type { Session } from './verb.js';
 
@@ -6,7 +7,12 @@ const OUTPUT_LINES = 20;
 
 const ending = (exitCode: number | null) => (exitCode === null ? 'killed' : `exit ${exitCode}`);
 
-export function describeReceipt({ out }: Session, receipt: Receipt) {
+export function describeFilesLeft({ count, folder, reason, paths }: NonNullable<Receipt['filesLeft']>): string {
+  const list = [...paths, ...(count > paths.length ? ['…'] : [])].join('\n');
+  return `${count} file(s) stayed on the runner, in ${folder}. ${reason}\n${indented(list)}`;
+}
+
+export function describeReceipt({ out, spell }: Session, receipt: Receipt, runId: string) {
   const { verdict, lane, diff, commits, pullRequest, checks, gates, claims, followUps, merges = [] } = receipt;
   return [
     out.fields({
@@ -31,6 +37,12 @@ export function describeReceipt({ out }: Session, receipt: Receipt) {
       ['commit', (commit) => commit.sha.slice(0, 10)],
       ['subject', (commit) => commit.subject, 'clip'],
     ]),
+    out.table(receipt.files ?? [], [
+      ['file', (file) => file.path],
+      ['size', (file) => formatSize(file.bytes) + (file.isMasked ? ', with a secret masked' : '')],
+    ]),
+    receipt.files && `Save them with: ${spell(`files ${runId}`)}`,
+    receipt.filesLeft && describeFilesLeft(receipt.filesLeft),
     out.table(
       checks,
       [

@@ -77,7 +77,7 @@ async function show(session: Session, id: string): Promise<void> {
     `PROMPT\n${indented(run.prompt)}`,
     run.output && `ANSWER\n${indented(run.output)}`,
     // An older server gives neither of these.
-    ...(run.receipt ? describeReceipt(session, run.receipt) : []),
+    ...(run.receipt ? describeReceipt(session, run.receipt, run.id) : []),
     out.table(run.steers ?? [], [['steered with', (steer) => steer.text, 'clip']], fateOf),
     out.table(
       effects,

@@ -70,6 +70,7 @@ function CardDetail({ card }: { card: CardDetailDto }) {
       {receipt && lastRunId && (
         <ReceiptSections
           key={lastRunId}
+          runId={lastRunId}
           receipt={receipt}
           link={
             <Dim>

@@ -53,7 +53,7 @@ export function RunScreen() {
 
 function RunDetail({ run }: { run: RunDetailDto }) {
   const { approvalDetail: question } = run;
-  const receipt = (run.endedAt || run.isBeingChecked) && <ReceiptSections receipt={run.receipt} />;
+  const receipt = (run.endedAt || run.isBeingChecked) && <ReceiptSections runId={run.id} receipt={run.receipt} />;
   // Without evidence, the transcript is the better thing to read first.
   const hasEvidence = run.verdict !== 'unverified' || !!run.receipt.lane || !!run.receipt.unchecked;
   return (

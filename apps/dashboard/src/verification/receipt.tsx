@@ -13,6 +13,7 @@ import { VERDICT } from '../ui/statuses.js';
 import { Verbatim } from '../ui/verbatim.js';
 import { Diff, shortSha } from './diff.js';
 import { Findings } from './findings.js';
+import { KeptFiles } from './kept-files.js';
 import classes from './receipt.module.css';
 
 function describeUse({ model, turns, inputTokens, outputTokens, costUsd }: Receipt): string {
@@ -27,7 +28,12 @@ function describeUse({ model, turns, inputTokens, outputTokens, costUsd }: Recei
     .join(' · ');
 }
 
-function ReceiptFacts({ receipt }: { receipt: Receipt }) {
+interface ReceiptProps {
+  runId: string;
+  receipt: Receipt;
+}
+
+function ReceiptFacts({ runId, receipt }: ReceiptProps) {
   const { lane, commits, pullRequest, followUps } = receipt;
   return (
     <Facts>
@@ -58,6 +64,7 @@ function ReceiptFacts({ receipt }: { receipt: Receipt }) {
           </ol>
         )}
       </Fact>
+      <KeptFiles runId={runId} receipt={receipt} />
       <Fact name="Pull request">
         {pullRequest && (
           <>
@@ -73,7 +80,7 @@ function ReceiptFacts({ receipt }: { receipt: Receipt }) {
 }
 
 /** A run's receipt, and below it the changes that it is about. `link` leads to the run, from elsewhere. */
-export function ReceiptSections({ receipt, link }: { receipt: Receipt; link?: ReactNode }) {
+export function ReceiptSections({ runId, receipt, link }: ReceiptProps & { link?: ReactNode }) {
   const { meaning, ...look } = VERDICT[receipt.verdict];
   const { diff, lane, followUps } = receipt;
   const json = JSON.stringify(receipt, null, 2);
@@ -95,7 +102,7 @@ export function ReceiptSections({ receipt, link }: { receipt: Receipt; link?: Re
             </Dim>
           </div>
           <div className={classes.facts}>
-            <ReceiptFacts receipt={receipt} />
+            <ReceiptFacts runId={runId} receipt={receipt} />
           </div>
           <Findings receipt={receipt} />
           <Fold title={<Dim>JSON</Dim>} padded>

@@ -3,7 +3,7 @@ import { ArrayMaxSize } from 'class-validator';
 import { CursorQuery, Field, PageDto } from '#http';
 
 /** In the order of removal: whatever refers to a run goes before it. */
-export const PRUNABLE_KINDS = ['message', 'event', 'transcript', 'effect', 'request', 'run'] as const;
+export const PRUNABLE_KINDS = ['message', 'event', 'transcript', 'file', 'effect', 'request', 'run'] as const;
 export const RECORD_KINDS = [...PRUNABLE_KINDS, 'item', 'card', 'claim'] as const;
 export type PrunableKind = (typeof PRUNABLE_KINDS)[number];
 export type RecordKind = (typeof RECORD_KINDS)[number];

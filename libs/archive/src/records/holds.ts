@@ -97,6 +97,7 @@ export const IS_PRUNABLE: Record<PrunableKind, (prune: Prune) => Sql> = {
   transcript: (prune) => sql`
     ${isFree(prune, sql`'transcript ' || t.run_id`)}
     AND EXISTS (SELECT FROM runs WHERE id = t.run_id AND ended_at IS NOT NULL AND updated_at < ${prune.before})`,
+  file: (prune) => isOldRun(prune, sql`t.run_id`),
   effect: (prune) => sql`t.status IN ('landed', 'superseded') AND ${isOldRun(prune, sql`t.run_id`)}`,
   request: (prune) => sql`
     t.created_at < ${prune.runsBefore} AND ${isFree(prune, sql`t.id`)}

@@ -25,7 +25,7 @@ export class Inventory {
         SELECT count(*), coalesce(sum(bytes), 0) AS bytes, min(at) AS since,
           count(*) FILTER (WHERE at > now() - interval '7 days') AS recent,
           coalesce(sum(bytes) FILTER (WHERE at > now() - interval '7 days'), 0) AS recent_bytes
-        FROM (SELECT pg_column_size(t) AS bytes, ${table.createdAt ?? sql`NULL::timestamptz`} AS at
+        FROM (SELECT ${table.large?.bytes ?? sql`pg_column_size(t)`} AS bytes, ${table.createdAt ?? sql`NULL::timestamptz`} AS at
               FROM ${table.from} WHERE ${table.isOf(orgId)}) stored
       ) summed LEFT JOIN LATERAL (
         SELECT least(7, greatest(1, extract(epoch FROM now() - since) / 86400))::float8 AS days) week ON since IS NOT NULL`;

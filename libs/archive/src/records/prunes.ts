@@ -6,11 +6,12 @@ import type { PrunableKind, RemovalDto, RemovedDto } from './archive.dto.js';
 import { holdsOf, IS_PRUNABLE, isFree, type Prune } from './holds.js';
 import { nameIn, numberIn, readKey, TABLES } from './tables.js';
 
-/** A run is not removed from under its transcript or its effects, and its request goes only with it. */
+/** A run is not removed from under its transcript, its files or its effects, and its request goes only with it. */
 const IS_DETACHED: Partial<Record<PrunableKind, Sql>> = {
   request: sql`t.run_id IS NULL`,
   run: sql`
-    NOT EXISTS (SELECT FROM transcript_entries WHERE run_id = t.id) AND NOT EXISTS (SELECT FROM effects WHERE run_id = t.id)`,
+    NOT EXISTS (SELECT FROM transcript_entries WHERE run_id = t.id) AND NOT EXISTS (SELECT FROM effects WHERE run_id = t.id)
+    AND NOT EXISTS (SELECT FROM run_files WHERE run_id = t.id)`,
 };
 
 /** Removes only the records that the client names, which it reads back from its dump. So nothing goes undumped. */

@@ -53,7 +53,7 @@ export class Records {
         SELECT *, sum(octet_length(data)) OVER (ROWS UNBOUNDED PRECEDING) - octet_length(data) AS bytes_before FROM (
           SELECT ${nameIn(table)} AS name, ${numberIn(table)} AS number, to_json(t)::text AS data FROM ${table.from}
           WHERE ${table.isOf(orgId)} AND ${isWanted} ${after ? sql`AND (${table.order}) ${beyond} (${table.valuesOf(after)})` : sql``}
-          ORDER BY ${order} LIMIT ${RECORDS_AT_A_TIME}) listed
+          ORDER BY ${order} LIMIT ${table.large?.rowsAtATime ?? RECORDS_AT_A_TIME}) listed
       ) measured WHERE bytes_before < ${PAGE_BYTES} ORDER BY bytes_before`;
   }
 }

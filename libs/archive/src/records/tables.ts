@@ -14,6 +14,8 @@ export interface Table {
   order: Sql;
   valuesOf(key: Key): Sql;
   createdAt?: Sql;
+  /** For a kind whose rows are large: a row's size without reading it, and how many rows fill a page. */
+  large?: { bytes: Sql; rowsAtATime: number };
 }
 
 const OWN = { isOf: (orgId: string) => sql`t.org_id = ${orgId}`, createdAt: sql`t.created_at` };
@@ -33,6 +35,15 @@ export const TABLES: Record<RecordKind, Table> = {
     isOf: (orgId) => sql`EXISTS (SELECT FROM runs WHERE id = t.run_id AND org_id = ${orgId})`,
     createdAt: sql`t.ts`,
     ...byBoth(sql`t.run_id`, sql`t.byte_offset`),
+  },
+  file: {
+    from: sql`run_files t`,
+    ...OWN,
+    name: sql`t.run_id || '/' || t.file_id`,
+    number: sql`t.part`,
+    order: sql`t.run_id, t.file_id, t.part`,
+    valuesOf: ([name, part]) => sql`split_part(${name}, '/', 1), split_part(${name}, '/', 2), ${part}::bigint`,
+    large: { bytes: sql`pg_column_size(t.data)`, rowsAtATime: 16 },
   },
   effect: { from: sql`effects t`, ...BY_TEXT_ID },
   request: { from: sql`requests t`, ...BY_TEXT_ID },

@@ -189,7 +189,7 @@ describe('a lane that is a worktree of the clone', () => {
     expect(shop.repo.git('worktree', 'list').split('\n')).toHaveLength(1);
     shop.repo.git('gc', '--prune=now');
     expect(gitIn(folder, 'show', ':staged.txt')).toBe('staged');
-    expect(readdirSync(shop.folderOf('')).sort()).toEqual(['a', 'a.json', 'a.keep', 'a.prepared']);
+    expect(readdirSync(shop.folderOf('')).sort()).toEqual(['a', 'a.json', 'a.keep', 'a.prepared', 'a.used']);
   });
 });
 

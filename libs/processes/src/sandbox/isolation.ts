@@ -4,6 +4,7 @@ import { rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
+import { removeLongAbsent } from './absent-owners.js';
 import type { Confinement } from './confinement.js';
 import { identityPrelude, profilePrelude, variablesFor } from './environment.js';
 import type { Grants, IsolationConfig } from './grants.js';
@@ -113,6 +114,12 @@ export class Isolation {
   /** Removes the folders that were made for one run. */
   async forget(runId: string): Promise<void> {
     await rm(join(this.dataDir, 'sandbox', 'runs', folderName(runId)), { recursive: true, force: true });
+  }
+
+  /** Removes the homes and package caches of agents and repositories that have long been out of the config. */
+  async forgetAllBut({ agents, repositories }: { agents: string[]; repositories: string[] }): Promise<void> {
+    await removeLongAbsent(join(this.dataDir, 'sandbox', 'agents'), agents.map(folderName));
+    await removeLongAbsent(join(this.dataDir, 'sandbox', 'caches'), repositories.map(folderName));
   }
 
   /** Undefined for a process that is not to be confined. It makes the folders that the process is given. */

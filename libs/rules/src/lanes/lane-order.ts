@@ -3,6 +3,9 @@ import { checksFor, laneNameSchema } from './terms.js';
 
 export const shaSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 
+/** How many lanes a runner asks the server about in one call. */
+export const LANES_AT_A_TIME = 1000;
+
 const resultSchema = z.object({
   ref: z.string().describe('Whose result it is, such as `board#3`.'),
   branch: z.string().describe('Where to fetch it from, if it was pushed.'),

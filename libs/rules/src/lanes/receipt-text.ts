@@ -1,5 +1,5 @@
 import { inlineCode } from '../markdown/code.js';
-import { counted } from '../text.js';
+import { counted, truncate } from '../text.js';
 import type { Receipt } from './receipt.js';
 
 const HEADINGS = { verified: 'Verified', failed: 'Not verified', unverified: 'Unverified', pending: 'Checked so far' };
@@ -24,6 +24,18 @@ function usageIn({ model, turns, inputTokens, outputTokens, costUsd }: Receipt):
     .join(', ');
 }
 
+const FILES_NAMED = 5;
+
+/** A line for each kind. It leaves out the runner's folder, since a tracker may be public. */
+export function linesOnFiles({ files = [], filesLeft }: Pick<Receipt, 'files' | 'filesLeft'>): string[] {
+  const names = files.slice(0, FILES_NAMED).map(({ path }) => inlineCode(truncate(path, 200)));
+  const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : '';
+  return [
+    ...(files.length ? [`Files kept with the run's receipt: ${names.join(', ')}${more}`] : []),
+    ...(filesLeft ? [`${counted(filesLeft.count, 'file')} left on the runner. The run's receipt says where`] : []),
+  ];
+}
+
 /** In Markdown, for a tracker or a card. Whatever the agent chose is in code spans. */
 export function summariseReceipt(receipt: Receipt): string {
   const { verdict, checks, gates, claims, pullRequest, followUps, unchecked = [] } = receipt;
@@ -31,6 +43,7 @@ export function summariseReceipt(receipt: Receipt): string {
   const fixes = followUps.filter(({ kind }) => kind === 'fix').length;
   const lines = [
     workIn(receipt),
+    ...linesOnFiles(receipt),
     pullRequest && `Pull request ${pullRequest.url}`,
     checks.length && `Checks: ${checks.map(({ name, passed }) => `${mark(passed)} ${name}`).join(', ')}`,
     ...gates.map(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { filesLeftSchema, keptFileSchema } from './kept-files.js';
 import { shaSchema } from './lane-order.js';
 
 const claimSchema = z.object({
@@ -60,6 +61,8 @@ export const evidenceSchema = z.object({
     .array(z.string())
     .optional()
     .describe('What could not be checked, and why. Any entry rules out `verified`.'),
+  files: z.array(keptFileSchema).optional().describe('Results that no commit holds. The server keeps them.'),
+  filesLeft: filesLeftSchema.optional().describe('Such results that stayed on the runner.'),
   merges: z.array(mergeSchema).optional().describe('For an integration: each lane, in order.'),
 });
 

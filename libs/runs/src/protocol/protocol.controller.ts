@@ -3,6 +3,9 @@ import type { Response } from 'express';
 import { CurrentCaller, Requires, type Caller } from '#access';
 import { Agents, HeartbeatDto, HeartbeatTakenDto, InventoryDto, Runners } from '#fleet';
 import { OK, OkDto, Operation, whenWaitIsOver } from '#http';
+import { FilePartDto } from '../files/run-files.dto.js';
+import { RunFiles } from '../files/run-files.js';
+import { FinishedLanes, FinishedLanesDto, LaneKeysDto } from './finished-lanes.js';
 import { HelloDto, PollDto, ReportDto, WorkDto } from './protocol.dto.js';
 import { Reports } from './reports.js';
 import { WorkFeed } from './work-feed.js';
@@ -15,6 +18,8 @@ export class RunnerProtocolController {
     private readonly agents: Agents,
     private readonly feed: WorkFeed,
     private readonly reports: Reports,
+    private readonly files: RunFiles,
+    private readonly lanes: FinishedLanes,
   ) {}
 
   @Post('hello')
@@ -49,6 +54,26 @@ export class RunnerProtocolController {
   ): Promise<WorkDto> {
     await this.runners.markSeen(orgId, poll.runnerId);
     return this.feed.next(orgId, poll, (giveUp) => whenWaitIsOver(response, giveUp));
+  }
+
+  @Post('finished-lanes')
+  @Operation("Ask which lanes' work is over", FinishedLanesDto)
+  async runnerFinishedLanes(
+    @CurrentCaller() { orgId }: Caller,
+    @Body() { keys }: LaneKeysDto,
+  ): Promise<FinishedLanesDto> {
+    return { keys: await this.lanes.among(orgId, keys) };
+  }
+
+  @Post('runs/:id/files')
+  @Operation('Send a part of a file that a run left, before its result', OkDto)
+  async runnerSendFile(
+    @CurrentCaller() { orgId }: Caller,
+    @Param('id') id: string,
+    @Body() part: FilePartDto,
+  ): Promise<OkDto> {
+    await this.files.take(orgId, id, part);
+    return OK;
   }
 
   @Post('runs/:id/report')

@@ -1995,6 +1995,43 @@ export type WorkDto = {
     controls: Array<ControlDto>;
 };
 
+export type LaneKeysDto = {
+    /**
+     * Chosen by the runner and kept beside its journal, so a lost journal makes a new runner.
+     */
+    runnerId: string;
+    /**
+     * The keys of up to 1000 lanes that have a folder on the runner.
+     */
+    keys: Array<string>;
+};
+
+export type FinishedLanesDto = {
+    /**
+     * Those whose card is archived, or whose item is closed or gone, and that no work waits for.
+     */
+    keys: Array<string>;
+};
+
+export type FilePartDto = {
+    /**
+     * Chosen by the runner and kept beside its journal, so a lost journal makes a new runner.
+     */
+    runnerId: string;
+    /**
+     * The file's id, which the run's result will name.
+     */
+    fileId: string;
+    /**
+     * Its place in the file, from 0.
+     */
+    part: number;
+    /**
+     * In base64. Each part but the last has 131072 bytes.
+     */
+    data: string;
+};
+
 export type ReportedEntryDto = {
     /**
      * A short heading, such as a tool name.
@@ -5231,7 +5268,7 @@ export type StoredKindDto = {
     /**
      * What is stored.
      */
-    kind: 'message' | 'event' | 'transcript' | 'effect' | 'request' | 'run' | 'item' | 'card' | 'claim';
+    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'request' | 'run' | 'item' | 'card' | 'claim';
     /**
      * How many there are.
      */
@@ -5273,7 +5310,7 @@ export type RecordDto = {
     /**
      * What it is.
      */
-    kind: 'message' | 'event' | 'transcript' | 'effect' | 'request' | 'run' | 'item' | 'card' | 'claim';
+    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'request' | 'run' | 'item' | 'card' | 'claim';
     /**
      * Unique within its kind.
      */
@@ -5323,7 +5360,7 @@ export type RemovalDto = {
     /**
      * The kind of the records.
      */
-    kind: 'message' | 'event' | 'transcript' | 'effect' | 'request' | 'run';
+    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'request' | 'run';
     /**
      * Up to 1000 of their keys, in the order in which they were listed.
      */
@@ -7283,6 +7320,39 @@ export type Evidence = {
      */
     unchecked?: Array<string>;
     /**
+     * Results that no commit holds. The server keeps them.
+     */
+    files?: Array<{
+        /**
+         * For `GET /v1/runs/{id}/files/{fileId}`.
+         */
+        id: string;
+        /**
+         * From the top of the checkout. The agent chose it.
+         */
+        path: string;
+        bytes: number;
+        /**
+         * A secret in it was replaced.
+         */
+        isMasked: boolean;
+    }>;
+    /**
+     * Such results that stayed on the runner.
+     */
+    filesLeft?: {
+        /**
+         * The lane or checkout on the runner, which stays until a person removes it.
+         */
+        folder: string;
+        count: number;
+        /**
+         * The first 20.
+         */
+        paths: Array<string>;
+        reason: string;
+    };
+    /**
      * For an integration: each lane, in order.
      */
     merges?: Array<{
@@ -7409,6 +7479,39 @@ export type Receipt = {
      * What could not be checked, and why. Any entry rules out `verified`.
      */
     unchecked?: Array<string>;
+    /**
+     * Results that no commit holds. The server keeps them.
+     */
+    files?: Array<{
+        /**
+         * For `GET /v1/runs/{id}/files/{fileId}`.
+         */
+        id: string;
+        /**
+         * From the top of the checkout. The agent chose it.
+         */
+        path: string;
+        bytes: number;
+        /**
+         * A secret in it was replaced.
+         */
+        isMasked: boolean;
+    }>;
+    /**
+     * Such results that stayed on the runner.
+     */
+    filesLeft?: {
+        /**
+         * The lane or checkout on the runner, which stays until a person removes it.
+         */
+        folder: string;
+        count: number;
+        /**
+         * The first 20.
+         */
+        paths: Array<string>;
+        reason: string;
+    };
     /**
      * For an integration: each lane, in order.
      */
@@ -9303,6 +9406,34 @@ export type StreamRunResponses = {
 
 export type StreamRunResponse = StreamRunResponses[keyof StreamRunResponses];
 
+export type DownloadRunFileData = {
+    body?: never;
+    path: {
+        id: string;
+        fileId: string;
+    };
+    query?: never;
+    url: '/v1/runs/{id}/files/{fileId}';
+};
+
+export type DownloadRunFileErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DownloadRunFileError = DownloadRunFileErrors[keyof DownloadRunFileErrors];
+
+export type DownloadRunFileResponses = {
+    /**
+     * The file, always as a download.
+     */
+    200: Blob | File;
+};
+
+export type DownloadRunFileResponse = DownloadRunFileResponses[keyof DownloadRunFileResponses];
+
 export type RunnerHelloData = {
     body: HelloDto;
     path?: never;
@@ -9402,6 +9533,58 @@ export type RunnerPollResponses = {
 };
 
 export type RunnerPollResponse = RunnerPollResponses[keyof RunnerPollResponses];
+
+export type RunnerFinishedLanesData = {
+    body: LaneKeysDto;
+    path?: never;
+    query?: never;
+    url: '/v1/runner/finished-lanes';
+};
+
+export type RunnerFinishedLanesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RunnerFinishedLanesError = RunnerFinishedLanesErrors[keyof RunnerFinishedLanesErrors];
+
+export type RunnerFinishedLanesResponses = {
+    /**
+     * Success.
+     */
+    200: FinishedLanesDto;
+};
+
+export type RunnerFinishedLanesResponse = RunnerFinishedLanesResponses[keyof RunnerFinishedLanesResponses];
+
+export type RunnerSendFileData = {
+    body: FilePartDto;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/runner/runs/{id}/files';
+};
+
+export type RunnerSendFileErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RunnerSendFileError = RunnerSendFileErrors[keyof RunnerSendFileErrors];
+
+export type RunnerSendFileResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type RunnerSendFileResponse = RunnerSendFileResponses[keyof RunnerSendFileResponses];
 
 export type RunnerReportData = {
     body: ReportDto;

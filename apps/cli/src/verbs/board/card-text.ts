@@ -68,7 +68,7 @@ export function describeCard(session: Session, card: CardDetailDto, withHistory:
     ...card.comments.map(
       ({ kind, author, body, createdAt }) => `${author}, ${ago(createdAt)} (${kind}):\n${indented(body)}`,
     ),
-    ...(card.receipt ? describeReceipt(session, card.receipt) : []),
+    ...(card.receipt && card.lastRunId ? describeReceipt(session, card.receipt, card.lastRunId) : []),
     withHistory &&
       out.table(card.history, [
         ['when', (entry) => ago(entry.createdAt)],

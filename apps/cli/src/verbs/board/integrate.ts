@@ -16,7 +16,7 @@ async function integrate(session: Session, cards: number[], { name, repository, 
   const plan = `Merging the lanes of card(s) ${asked.cards.join(', ')}, as request ${asked.requestId}.`;
   if (!wait) return session.out.result(asked, () => plan);
   session.out.note(plan);
-  return waitForRequest(session, asked.requestId, ({ receipt }) => describeReceipt(session, receipt));
+  return waitForRequest(session, asked.requestId, ({ receipt, id }) => describeReceipt(session, receipt, id));
 }
 
 export function integrateVerb(program: Command): void {
