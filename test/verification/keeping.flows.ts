@@ -70,3 +70,21 @@ it("names an issue's kept files in its comment, and frees the lanes of an archiv
   await eventually(() => expect(keys.map((key) => existsSync(laneOf(key)))).toEqual([false, false, true]));
   expect(repository.git('show', `parallax/${keys[0]}:issue.txt`, `parallax/${keys[1]}:archived.txt`)).toBe('a\na');
 });
+
+it('takes no more files than a run may keep, and none once it has ended', async () => {
+  const agent = world.agent();
+  await world.api.createRun({ body: { agentProfile: agent.profile, prompt: 'Wait' } });
+  const atHermes = await agent.run();
+  const [{ id, runnerId }] = (await world.api.listRuns({ query: { agentProfile: agent.profile } })).runs;
+  const { key } = await world.api.createKey({ body: { scope: 'runner' } });
+  const send = (number, data = 'AAAA') =>
+    world.product.http('POST', `/v1/runner/runs/${id}/files`, {
+      key,
+      body: { runnerId, fileId: String(number).padStart(32, '0'), part: 0, data },
+    });
+  expect((await send(0, 'not base64')).status).toBe(400);
+  for (let number = 0; number < 100; number++) await send(number);
+  expect([(await send(99)).status, (await send(100)).body.error]).toEqual([200, expect.stringMatching(/100 files/)]);
+  atHermes.complete('Done');
+  await eventually(async () => expect((await send(0)).status).toBe(404));
+});

@@ -12,7 +12,7 @@ async function doctor({ api, out, spell }: Session): Promise<void> {
   const sum = (field: 'bytes' | 'bytesPerDay') => kinds.reduce((total, kind) => total + (kind[field] ?? 0), 0);
   out.result({ ...archive, disk }, () => [
     out.table(kinds, [
-      ['kind', ({ kind }) => kind],
+      ['kind', ({ kind }) => (kind === 'file' ? 'file part' : kind)],
       ['count', ({ count }) => amount(count)],
       ['size', ({ bytes }) => size(bytes)],
       ['since', ({ since }) => since?.slice(0, 10)],
