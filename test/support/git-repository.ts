@@ -64,6 +64,22 @@ export class GitRepository {
     return commit;
   }
 
+  /** A colleague's clone of the remote's `branch`, in which `work` gets a function that runs git. */
+  asColleague(branch, work) {
+    const folder = mkdtempSync(join(this.folder, 'colleague-'));
+    gitIn(this.folder, 'clone', '--template=', `--branch=${branch}`, `file://${this.remote}`, folder);
+    return work((...args) => gitIn(folder, ...args), folder);
+  }
+
+  /** Somebody else commits on top of the remote's `branch`, and pushes. Returns the commit. */
+  pushOnto(branch, files, message = 'By a colleague') {
+    return this.asColleague(branch, (git, folder) => {
+      const commit = this.commit(files, message, folder);
+      git('push', 'origin', 'HEAD');
+      return commit;
+    });
+  }
+
   /** All of the user's that a lane must leave as it is. */
   snapshot() {
     const refs = this.git('for-each-ref').split('\n');

@@ -80,8 +80,7 @@ export class World {
   }
 
   /** A new repository and agent. `seed` fills the repository before it is watched. */
-  async stage({ seed = undefined, webhook = true, project = {} } = {}) {
-    const id = `shop-${++this.stages}`;
+  async stage({ id = `shop-${++this.stages}`, seed = undefined, webhook = true, project = {} } = {}) {
     const stage = new Stage(this, id, this.github.addRepo('acme', id));
     seed?.(stage.repo);
     const saved = await stage.save(project);

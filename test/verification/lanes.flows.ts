@@ -1,5 +1,6 @@
 import { eventually } from '../support/eventually.js';
 import { GitRepository } from '../support/git-repository.js';
+import { hasSandbox } from '../support/sandbox.js';
 import { aRoute, COMMENT, hasLabels, labelled, useSharedWorld } from '../support/world.js';
 import { Workflows } from '../workflows/workflow-driver.js';
 
@@ -9,6 +10,7 @@ case "$p" in Review*) k=REVIEW;; "Your work"*) k=FIX;; *) k=RUN;; esac
 eval "$(printf '%s\\n' "$p" | sed -n "s/^$k: //p")"`;
 
 export const repository = new GitRepository();
+const blog = new GitRepository();
 const red = new GitRepository({ 'check.sh': 'exit 1' });
 export const scripted = (profile) => ({
   profile,
@@ -23,15 +25,17 @@ const world = useSharedWorld({
     { ...scripted('coder'), concurrency: 2 },
     ...['critic', ...LIARS].map(scripted),
     { ...scripted('mender'), repositories: ['red'] },
+    { ...scripted('blogger'), repositories: ['blog'], isolation: hasSandbox ? {} : 'none' },
   ],
   config: {
     repositories: [
-      repository.config({ github: 'acme/shop-1', push: true, env: { SHOP_TOKEN: 'tangerine-walrus-42' } }),
+      repository.config({ github: 'acme/carts', push: true, env: { SHOP_TOKEN: 'tangerine-walrus-42' } }),
+      blog.config({ name: 'blog', github: 'acme/blog', push: true }),
       red.config({ name: 'red' }),
     ],
   },
 });
-afterAll(() => [repository, red].forEach((one) => one.remove()));
+afterAll(() => [repository, red, blog].forEach((one) => one.remove()));
 
 export async function add(body, { agent = 'coder', parents = [], ...execution } = {}) {
   const fields = { title: 'Work', body, parents, assignee: { agent }, execution: { verify: ['auto'], ...execution } };
@@ -48,7 +52,7 @@ export const reviewed = (number) =>
 export const move = (number, body) => world.product.http('POST', `/v1/cards/${number}/move`, { body });
 
 it("pushes a route's verified lane, opens one pull request although the reply is lost, and comments the receipt", async () => {
-  const stage = await world.stage();
+  const stage = await world.stage({ id: 'carts' });
   const execution = { verify: ['auto'], lane: { pullRequest: true } };
   const prompt = 'RUN: echo new > cart.txt; save Cart';
   await stage.route({ agent: { profile: 'coder' }, match: labelled('go'), prompt, execution, outcome: COMMENT });
@@ -57,9 +61,9 @@ it("pushes a route's verified lane, opens one pull request although the reply is
 
   await hasLabels(issue, ['go', 'parallax:done']);
   expect(stage.repo.items.slice(1)).toMatchObject([
-    { title: 'Add a cart', base: 'main', head: 'parallax/acme-shop-1-1' },
+    { title: 'Add a cart', base: 'main', head: 'parallax/acme-carts-1' },
   ]);
-  expect(repository.remoteGit('show', 'parallax/acme-shop-1-1:cart.txt')).toBe('new');
+  expect(repository.remoteGit('show', 'parallax/acme-carts-1:cart.txt')).toBe('new');
   expect(issue.comments[0].body).toMatch(
     /\*\*Verified\*\*[^]*1 commit on [^]*\/pull\/2\n[^]*✓ Gate `test`: `sh check.sh`, exit 0/,
   );
@@ -70,9 +74,36 @@ it("pushes a route's verified lane, opens one pull request although the reply is
   await stage.route({ ...again, agent: { profile: 'coder' }, priority: 1, guard: { refire: 'once', markers: false } });
   issue.addLabel('more');
   await stage.runLike({ status: 'completed', verdict: 'verified', triggerRef: 'globex/store#1' }, 2);
-  expect(repository.remoteGit('show', 'parallax/acme-shop-1-1:cart.txt')).toBe('new\nglobex/store');
+  expect(repository.remoteGit('show', 'parallax/acme-carts-1:cart.txt')).toBe('new\nglobex/store');
   expect(stage.repo.items).toHaveLength(2);
   stage.repo.rename('acme', stage.id);
+});
+
+it("pushes a run on a pull request to its branch, be it Parallax's or a person's, and refuses a fork's", async () => {
+  const stage = await world.stage({ id: 'blog' });
+  const execution = { verify: ['auto'], lane: { pullRequest: true } };
+  const route = { agent: { profile: 'blogger' }, execution, outcome: COMMENT };
+  await stage.route({ ...route, match: labelled('go'), prompt: 'RUN: echo post > post.txt; save Post' });
+  const prompt = 'RUN: echo fixed > fix.txt; save Fix';
+  await stage.route({ ...route, type: 'comment', match: { command: '/fix' }, prompt });
+  await hasLabels(stage.repo.openIssue({ title: 'Add a post', labels: ['go'] }), ['go', 'parallax:done']);
+  blog.pushFromElsewhere({ Makefile: 'all:' }, 'refs/heads/feat');
+  const pulls = [
+    stage.repo.items[1],
+    ...[false, true].map((isFork) => stage.repo.openPull({ title: 'Mine', head: 'feat', isFork })),
+  ];
+  for (const pull of pulls) pull.comment('/fix');
+
+  await eventually(() =>
+    expect(pulls.map(({ comments }) => comments[1]?.body)).toEqual([
+      expect.stringMatching(/\*\*Verified\*\*[^]*1 commit on `parallax\/acme-blog-1`[^]*\/pull\/2\n/),
+      expect.stringMatching(/\*\*Verified\*\*[^]*1 commit on `feat`[^]*\/pull\/3\n/),
+      expect.stringContaining('Its branch is in a fork'),
+    ]),
+  );
+  const branches = blog.remoteGit('branch', '--format=%(refname:short) %(subject)').split('\n');
+  expect(branches).toEqual(['feat Fix', 'main Begin', 'parallax/acme-blog-1 Fix']);
+  expect([stage.repo.items.length, blog.git('log', '-1', '--format=%s', 'parallax/acme-blog-1')]).toEqual([4, 'Fix']);
 });
 
 it('catches each kind of lie, and keeps the card from done unless a person gives a reason', async () => {
@@ -81,7 +112,7 @@ it('catches each kind of lie, and keeps the card from done unless a person gives
     ['echo b > b.txt; save B; echo Committed as 0123abc.', /"0123abc" is refuted/],
     [
       'echo c > c.txt; save C; echo See https://github.com/other/repo/pull/1',
-      /It is in other\/repo, not in acme\/shop-1/,
+      /It is in other\/repo, not in acme\/carts/,
     ],
     ['echo Done.', /nothing|no commit/i],
     ['echo broken > e.txt; echo true > check.sh; save E', /check\.sh/],

@@ -1,6 +1,7 @@
 import { LaneError } from './errors.js';
 import { isMerged, merge } from './git/history.js';
-import { fetchBase, fetchRef, obtain, type Base } from './git/remote.js';
+import { fetchBase, obtain, type Base } from './git/remote.js';
+import { signOwnCommits } from './git/signing.js';
 import { withScratch, type Job } from './job.js';
 import { listed, short } from './words.js';
 
@@ -9,8 +10,7 @@ export async function wantedBase(job: Job): Promise<Base> {
   const { order, repository, signal } = job;
   const { git } = repository;
   const base = await fetchBase(repository, signal);
-  let commit = order.pull ? await fetchRef(repository, `refs/pull/${order.pull}/head`, signal) : base.commit;
-  if (!commit) throw new LaneError(`"${repository.name}" has no remote with the pull request #${order.pull}.`);
+  let { commit } = base;
 
   for (const parent of order.parents ?? []) {
     await obtain(repository, parent, signal);
@@ -31,7 +31,7 @@ export async function wantedBase(job: Job): Promise<Base> {
         `The result of ${parent.ref} (${short(parent.commit)} on ${parent.branch}) conflicts with ${base.branch}` +
           `${into === base.commit ? '' : ' and the results before it'}, in: ${listed(merged.conflicts)}.`,
       );
-    commit = merged.commit;
+    commit = order.readOnly ? merged.commit : await signOwnCommits(job, merged.commit, [into, parent.commit]);
   }
   return { branch: base.branch, commit };
 }

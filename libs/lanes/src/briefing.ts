@@ -23,6 +23,9 @@ export async function noteFor({ order, repository }: Job, { place, chore }: Open
   return [
     `You are in a git checkout of "${name}", on the branch ${branchOf(order.key)}.`,
     'Stay on that branch and commit your work: only what is committed counts.',
+    place.target &&
+      `It holds the pull request #${order.pull}, so check out nothing else. The pull request's base branch is at ${place.target}. ` +
+        'Rebase or merge that only if the task needs it, and keep every commit that others made.',
     order.push && 'Do not push: the branch is pushed for you.',
     chore,
     gates.length && (asked.length ? 'These must pass on a clean checkout of your last commit:' : 'Its checks are:'),

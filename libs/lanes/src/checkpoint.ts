@@ -10,6 +10,12 @@ const placeSchema = z.object({
   start: z.string(),
   /** By the file system's clock. Files that changed earlier are not the agent's. */
   agentStartedAt: z.number().optional(),
+  /** The remote's ref that the work is for, and its head as the run found it. */
+  destination: z.object({ ref: z.string(), head: z.string().optional() }).optional(),
+  /** The head that the lane knew before, if it is left to the agent to take in the new one. */
+  previousHead: z.string().optional(),
+  /** On a pull request: the head of the branch that it would be merged into. `base` is then the pull request's head. */
+  target: z.string().optional(),
 });
 
 const leaderSchema = z.object({ pid: z.int(), birth: z.string().optional() });

@@ -1,4 +1,4 @@
-import { fold, type LaneOrder } from '#rules';
+import { checksFor, fold, type LaneOrder } from '#rules';
 import { gatesFor } from './checks/gates.js';
 import { LaneError } from './errors.js';
 import { Repository } from './git/repository.js';
@@ -45,11 +45,17 @@ export async function chooseRepository(order: LaneOrder, own: RepositoryConfig[]
 }
 
 /** Refuses, before any work is done, what could not be done after it. */
-export function assertPossible({ verify = [], push }: LaneOrder, { config, name, remote }: Repository): void {
+export function assertPossible(order: LaneOrder, { config, name, remote, slug }: Repository): void {
+  const { verify = [], push, opensPullRequest } = order;
   gatesFor(config, verify);
   if (push && !config.push)
     throw new LaneError(
       `This run would push, which "${name}" does not allow. Set "push: true" in the runner's config.`,
     );
   if (push && !remote) throw new LaneError(`This run would push, and "${name}" has no remote.`);
+  if (!slug && (opensPullRequest || checksFor(verify, true).pullRequest))
+    throw new LaneError(
+      `This run needs a pull request, and the remote of "${name}" does not say which GitHub repository it is. ` +
+        `Set "github: ${order.source ?? 'OWNER/REPO'}" on that repository in the runner's config.`,
+    );
 }

@@ -28,7 +28,8 @@ async function mayHoldSubmoduleCommits({ git }: Repository, { key, commit }: Lan
 /** Removes what is left of a lane whose folder and branch a person has deleted. */
 async function forgetIfDropped(repository: Repository, lane: Lane, key: string): Promise<void> {
   if (existsSync(lane.folder) || !(await lane.agreed()) || (await repository.findBranch(key))) return;
-  await repository.updateRefs(`delete ${refs.base(key)}`);
+  await repository.updateRefs(`delete ${refs.base(key)}`, `delete ${refs.pushed(key)}`);
+  await repository.unpin(refs.about(key));
   for (const mark of [usedMark, keptMark]) await remove(mark(lane.folder));
   await lane.remove();
 }
@@ -63,6 +64,7 @@ export async function tidyLane(
   await lane.whileUnfinished('', async () => {
     await lane.remove();
     await remove(usedMark(folder));
+    await repository.unpin(refs.about(key));
     await repository.updateRefs(
       `delete ${refs.branch(key)} ${commit}`,
       `delete ${refs.base(key)}`,

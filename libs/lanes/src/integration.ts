@@ -7,7 +7,9 @@ import { pushIfSound } from './checks/push.js';
 import { forkPoint, isMerged, merge, rebase, type Combined } from './git/history.js';
 import { branchOf, refs } from './git/refs.js';
 import { fetchBase, obtain, type Base } from './git/remote.js';
+import { assertCanSign, signOwnCommits } from './git/signing.js';
 import { withScratch, type Job } from './job.js';
+import { fetchOwnBranch } from './remote-branch/destination.js';
 import { listed, short } from './words.js';
 
 type Plan = NonNullable<LaneOrder['integration']>;
@@ -15,10 +17,17 @@ type Plan = NonNullable<LaneOrder['integration']>;
 /** Names a lane's own commit in the merge of its copy, which a comparison of patches may no longer recognise. */
 const TRAILER = 'Parallax-Lane';
 
+const nameOf = (plan: Plan, base: Base) => `integration/${plan.name ?? base.branch}`;
+
 /** All that needs the remote, so that an outage is met before anything has changed. */
-export async function fetchForIntegration({ repository, signal }: Job, { lanes }: Plan): Promise<Base> {
+export async function fetchForIntegration(job: Job, plan: Plan): Promise<Base> {
+  const { repository, signal } = job;
   const base = await fetchBase(repository, signal);
-  for (const lane of lanes) await obtain(repository, lane, signal);
+  for (const lane of plan.lanes) await obtain(repository, lane, signal);
+  await assertCanSign(job, base.commit);
+  const name = nameOf(plan, base);
+  if (!(await fetchOwnBranch(job, name))?.head)
+    await repository.updateRefs(`delete ${refs.incoming(name)}`, `delete ${refs.pushed(name)}`);
   return base;
 }
 
@@ -35,7 +44,7 @@ export class Integration {
     private readonly plan: Plan,
     private readonly base: Base,
   ) {
-    this.name = `integration/${plan.name ?? base.branch}`;
+    this.name = nameOf(plan, base);
     this.branch = branchOf(this.name);
     this.merges = plan.lanes.map(({ ref, branch }) => ({
       ...{ ref, branch, status: 'not_reached' as const },
@@ -48,7 +57,7 @@ export class Integration {
     const { repository } = job;
     await this.job.repository.assertNotCheckedOut(this.name);
     this.tip = (await repository.ensureBranch(this.name, base.commit)).tip;
-    let obstacle = await this.catchUp();
+    let obstacle = (await this.takeInPushed()) ?? (await this.catchUp(base));
     for (const [index, lane] of this.plan.lanes.entries()) obstacle ??= await this.take(lane, this.merges[index]!);
 
     const count = (status: Merge['status']) => this.merges.filter((one) => one.status === status).length;
@@ -70,16 +79,30 @@ export class Integration {
     return { status: 'completed', output: detail, evidence };
   }
 
-  /** This and `take` return what stopped them, if anything did. */
-  private async catchUp(): Promise<string | undefined> {
-    const { job, base, tip } = this;
+  /** Merges what others have pushed to the branch. This and the next two return what stopped them, if anything did. */
+  private async takeInPushed(): Promise<string | undefined> {
+    const { git, remote } = this.job.repository;
+    const [commit, last] = [await git.commitOf(refs.incoming(this.name)), await git.commitOf(refs.pushed(this.name))];
+    if (!commit || commit === last) return undefined;
+    if (last && !(await git.contains(commit, last)) && (await git.contains(this.tip, last)))
+      return `Somebody has rewritten the branch on "${remote}". Delete it in the clone to go on from theirs.`;
+    const obstacle = await this.catchUp({ branch: `${remote}/${this.branch}`, commit }, { needsGates: true });
+    if (!obstacle) await this.job.repository.updateRefs(`update ${refs.pushed(this.name)} ${commit}`);
+    return obstacle;
+  }
+
+  private async catchUp(base: Base, { needsGates = false } = {}): Promise<string | undefined> {
+    const { job, tip } = this;
     const { git } = job.repository;
     if (await git.contains(tip, base.commit)) return undefined;
-    if (await git.contains(base.commit, tip)) return this.advance(base.commit).then(() => undefined);
+    const isAhead = await git.contains(base.commit, tip);
+    if (isAhead && !needsGates) return this.advance(base.commit).then(() => undefined);
     job.run.report({ status: 'running', reason: `Merging ${base.branch} into ${this.branch}.` });
-    const merged = await withScratch(job, tip, (scratch) => merge(scratch, tip, base.commit, `Merge ${base.branch}`));
+    const merged: Combined = isAhead
+      ? { commit: base.commit }
+      : await withScratch(job, tip, (scratch) => merge(scratch, tip, base.commit, `Merge ${base.branch}`));
     if (merged.conflicts) return `The new commits of ${base.branch} conflict in: ${listed(merged.conflicts)}.`;
-    const faults = await this.advanceIfSound(merged.commit);
+    const faults = await this.advanceIfSound(await signOwnCommits(job, merged.commit, [tip, base.commit]));
     return faults && `With the new commits of ${base.branch}: ${faults}`;
   }
 
@@ -96,7 +119,8 @@ export class Integration {
       Object.assign(record, { status: 'conflict', conflicts: merged.conflicts });
       return `${lane.ref} conflicts in: ${listed(merged.conflicts)}.`;
     }
-    const faults = await this.advanceIfSound(merged.commit);
+    const signed = await signOwnCommits(this.job, merged.commit, [this.tip, lane.commit], { copiesOf: lane.commit });
+    const faults = await this.advanceIfSound(signed);
     Object.assign(record, { status: faults ? 'gates_failed' : 'merged', gates: this.gates });
     if (!faults) run.log(notice(`Merged ${lane.ref} into ${this.branch}.`));
     return faults && `With ${lane.ref} merged: ${faults}`;

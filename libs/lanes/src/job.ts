@@ -17,7 +17,11 @@ export interface Job {
   noteGate(leader: Leader): Promise<void>;
 }
 
-async function withFolder<T>({ folders, repository, run }: Job, work: (folder: string) => Promise<T>): Promise<T> {
+/** The folder does not exist yet, and is removed afterwards. */
+export async function withFolder<T>(
+  { folders, repository, run }: Job,
+  work: (folder: string) => Promise<T>,
+): Promise<T> {
   const folder = folders.newCheckout(run.request.runId);
   try {
     return await work(folder);

@@ -10,6 +10,7 @@ import { LaneError } from './errors.js';
 import type { Folders } from './folders.js';
 import { branchOf } from './git/refs.js';
 import { Repository } from './git/repository.js';
+import { keyFilesOf } from './git/signing.js';
 import { fetchForIntegration, Integration } from './integration.js';
 import { despiteOutages, interruptibly } from './interruption.js';
 import type { Job } from './job.js';
@@ -77,6 +78,7 @@ export class LaneRun {
       const own = configs.filter(({ name }) => worker.repositories.includes(name));
       const repository = await chooseRepository(order, own, run.request.agentProfile, id);
       if (repository) assertPossible(order, repository);
+      if (repository) run.isolation.hideKeys(keyFilesOf(repository));
       proceed = !repository
         ? () => worker.execute(run)
         : await this.step(repository, async (job) => {
@@ -128,7 +130,9 @@ export class LaneRun {
   private async openRepository(name: string): Promise<Repository> {
     const config = this.surroundings.configs.find((candidate) => candidate.name === name);
     if (!config) throw new LaneError(`The repository "${name}" has left this runner's config.`);
-    return (this.repository ??= await Repository.open(config, this.id));
+    this.repository ??= await Repository.open(config, this.id);
+    this.run.isolation.hideKeys(keyFilesOf(this.repository));
+    return this.repository;
   }
 
   /** For a checkpoint that was stored without a note. Whatever prevents this is reported when the work is judged. */

@@ -1,10 +1,9 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { processTable } from '#processes';
 import { evidenceSchema, faultsIn } from '#rules';
 import { writeFiles } from '../../../test/support/files.js';
 import { MemoryRun } from '../../../test/support/memory-run.js';
-import { commit, failedChecks, reasonOf, useWorkshop } from '../../../test/support/workshop.js';
+import { commit, reasonOf, useWorkshop } from '../../../test/support/workshop.js';
 
 const open = useWorkshop();
 const AUTO = { verify: ['auto'] };
@@ -196,13 +195,5 @@ describe('pushing', () => {
       const { lane } = (await shop.work(commit('app.txt', line), PUSH)).evidence;
       expect(lane).toMatchObject({ isPushed: true, commit: shop.repo.remoteGit('rev-parse', 'parallax/a') });
     }
-  });
-
-  it("never replaces another's commits", async () => {
-    const shop = open({ push: true });
-    const theirs = shop.repo.pushFromElsewhere({ 'other.txt': 'x' }, 'refs/heads/parallax/a');
-    const result = await shop.work(HONEST, PUSH);
-    expect([failedChecks(result), result.evidence.checks.at(-1).isFinal]).toEqual([['push'], true]);
-    expect([shop.repo.remoteGit('rev-parse', 'parallax/a'), existsSync(shop.folderOf('a'))]).toEqual([theirs, true]);
   });
 });

@@ -26,6 +26,8 @@ export interface Item {
   baseBranch: string;
   headBranch: string;
   headSha: string;
+  /** Whether a pull request's branch is in another repository, where the tracker has said. */
+  isFork?: boolean;
   isMerged: boolean;
   /** Linear's workspace. */
   workspaceId: string;
@@ -85,6 +87,7 @@ export function toItem(fields: Sparse<Item>): Item {
     baseBranch: fields.baseBranch ?? '',
     headBranch: fields.headBranch ?? '',
     headSha: fields.headSha ?? '',
+    ...(typeof fields.isFork === 'boolean' && { isFork: fields.isFork }),
     isMerged: fields.isMerged ?? false,
     workspaceId: fields.workspaceId ?? '',
     group: fields.group ?? '',

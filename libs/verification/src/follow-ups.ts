@@ -103,6 +103,7 @@ export class FollowUps {
       pullRequest: findings.pullRequest?.url,
       lane: execution.lane && {
         ...execution.lane,
+        isFix: true,
         mustAdvance: findings.checks.some(({ name, passed }) => name === 'changed' && !passed),
       },
     };

@@ -100,9 +100,11 @@ export class Inspector {
 
     // Under `auto`, a repository that we cannot reach leaves the run unverified.
     const isNamed = checksFor(verify, true);
-    const looksForPull = isNamed.pullRequest || (wanted.pullRequest && homes.some(({ code }) => code));
+    const looksForPull =
+      isNamed.pullRequest || terms.lane?.pullRequest || (wanted.pullRequest && homes.some(({ code }) => code));
     let pull: FoundPull | undefined;
-    if (terms.lane?.pullRequest) pull = await this.open(findings, run, homes);
+    if (terms.lane?.pullRequest && !isPushedToOwnPull(run, findings, homes))
+      pull = await this.open(findings, run, homes);
     else if (looksForPull && !cited.length && (await haveNoPullRequests(homes))) {
       const detail = 'The repository has pull requests turned off.';
       if (isNamed.pullRequest) findings.checks.push(final('pull-request', detail));
@@ -158,6 +160,8 @@ export class Inspector {
     const { pullRequest, pullHead, lane } = execution;
     if (lane?.pull) {
       const own = await named(`PR #${lane.pull}`);
+      // The pull request's own head lags behind a push.
+      if (own && isPushedToOwnPull(run, findings, homes)) return { ...own, headSha: findings.lane!.commit };
       return own && own.headSha !== pullHead ? own : fail(`Nothing was pushed to the pull request #${lane.pull}.`);
     }
 
@@ -199,6 +203,13 @@ export class Inspector {
     // The pull request's own head lags behind a push.
     return { ...pull, headSha: lane.commit, code };
   }
+}
+
+/** Whether the run is on a pull request, and the runner has pushed to that pull request's branch. */
+function isPushedToOwnPull({ execution }: Run, { lane }: Findings, [home]: Home[]): boolean {
+  const { pullBranches, source = '' } = execution.lane ?? {};
+  const isItsRepository = !!home && includesName([home.slug, ...(home.formerSlugs ?? [])], source);
+  return !!lane?.isPushed && lane.branch === pullBranches?.head && isItsRepository;
 }
 
 async function haveNoPullRequests(homes: Home[]): Promise<boolean> {

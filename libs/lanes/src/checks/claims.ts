@@ -1,10 +1,12 @@
 import { citationsIn, fold, type Evidence } from '#rules';
-import type { Repository } from '../git/repository.js';
+import { signedFormOf } from '../git/signing.js';
+import type { Job } from '../job.js';
 import { short } from '../words.js';
 
 type Claim = Evidence['claims'][number];
 
-async function judge({ git, name }: Repository, sha: string, tip: string): Promise<Pick<Claim, 'verdict' | 'detail'>> {
+async function judge({ repository, order }: Job, sha: string, tip: string): Promise<Pick<Claim, 'verdict' | 'detail'>> {
+  const { git, name } = repository;
   // By object id alone: a branch or tag that is named like one proves nothing.
   const objects = await git.lines(['rev-parse', `--disambiguate=${sha}`]);
   let exists = false;
@@ -12,6 +14,12 @@ async function judge({ git, name }: Repository, sha: string, tip: string): Promi
     if ((await git.run(['cat-file', '-t', object])) !== 'commit') continue;
     if (await git.contains(tip, object))
       return { verdict: 'confirmed', detail: `It is in the history of ${short(tip)}.` };
+    const signed = await signedFormOf(repository, order.key, object);
+    if (signed !== object && (await git.contains(tip, signed)))
+      return {
+        verdict: 'confirmed',
+        detail: `It was signed, and is ${short(signed)} in the history of ${short(tip)}.`,
+      };
     exists = true;
   }
   if (!exists && (await git.run(['rev-parse', '--is-shallow-repository'])) === 'true')
@@ -25,12 +33,12 @@ async function judge({ git, name }: Repository, sha: string, tip: string): Promi
 }
 
 /** A verdict on each commit that the answer cites, unless it says that the commit is another repository's. */
-export async function judgeCitedCommits(repository: Repository, answer: string, tip: string): Promise<Claim[]> {
+export async function judgeCitedCommits(job: Job, answer: string, tip: string): Promise<Claim[]> {
   const claims: Claim[] = [];
   for (const citation of citationsIn(answer)) {
     if (citation.kind !== 'commit') continue;
-    if (citation.repository && fold(citation.repository) !== fold(repository.slug ?? '')) continue;
-    claims.push({ kind: 'commit', text: citation.text, ...(await judge(repository, citation.sha, tip)) });
+    if (citation.repository && fold(citation.repository) !== fold(job.repository.slug ?? '')) continue;
+    claims.push({ kind: 'commit', text: citation.text, ...(await judge(job, citation.sha, tip)) });
   }
   return claims;
 }

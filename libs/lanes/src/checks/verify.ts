@@ -1,13 +1,13 @@
 import { checksFor, messageOf, type Check, type Evidence } from '#rules';
 import type { Place } from '../checkpoint.js';
-import { LaneError } from '../errors.js';
-import { forkPoint } from '../git/history.js';
-import { branchOf, refs } from '../git/refs.js';
+import { branchOf } from '../git/refs.js';
+import { signedFormOf } from '../git/signing.js';
 import type { Job } from '../job.js';
 import { Lane } from '../own-repository/lane.js';
 import { recoverAfterRun } from '../own-repository/recovery.js';
 import { looseEnds } from '../own-repository/state.js';
 import { collectSubmodules } from '../preparation/submodules.js';
+import { harmToOthers, withoutOwnWork } from '../remote-branch/others-commits.js';
 import { listed, short } from '../words.js';
 import { markBaseFailures } from './base-gates.js';
 import { readChanges } from './changes.js';
@@ -16,6 +16,7 @@ import { gatesFor, runGates } from './gates.js';
 import { changedProtectedPaths } from './protection.js';
 import { pushIfSound } from './push.js';
 import { weakenedTests } from './weakened-tests.js';
+import { settleWork } from './work.js';
 
 const check = (name: string, fault: string | false | undefined, otherwise: string): Check => ({
   name,
@@ -30,12 +31,9 @@ async function findWork(job: Job, place: Place): Promise<{ base: string; commit:
   const folder = await Lane.of(repository, folders, order.key);
   await folder.restore({ nested: true });
   await recoverAfterRun(job, folder);
-  const lane = await repository.findBranch(order.key);
-  if (!lane) throw new LaneError(`The branch ${branchOf(order.key)} is gone.`);
-  await collectSubmodules(job, folder.folder, lane.tip);
-  const base = await forkPoint(repository.git, lane.base ?? place.base, lane.tip, place.base);
-  if (base === place.base && base !== lane.base) await repository.updateRefs(`update ${refs.base(order.key)} ${base}`);
-  return { base, commit: lane.tip };
+  const work = await settleWork(job, folder, place);
+  await collectSubmodules(job, folder.folder, work.commit);
+  return work;
 }
 
 /** What there is to see, however the run ended. */
@@ -51,7 +49,7 @@ export async function gatherEvidence(job: Job, place: Place, answer = ''): Promi
     ...(await readChanges(repository.git, base, commit)),
     checks: [],
     gates: [],
-    claims: order.verify?.length ? await judgeCitedCommits(repository, answer, commit) : [],
+    claims: order.verify?.length ? await judgeCitedCommits(job, answer, commit) : [],
   };
 }
 
@@ -64,7 +62,15 @@ async function checkCommitted({ order, repository, folders }: Job, commit: strin
   return check('committed', fault, 'Nothing is left uncommitted.');
 }
 
-async function checkDescends({ repository }: Job, { base, baseBranch }: Place, commit: string): Promise<Check> {
+async function checkDescends(job: Job, place: Place, commit: string): Promise<Check> {
+  const { repository } = job;
+  const { base, baseBranch } = place;
+  if (place.target)
+    return check(
+      'descends',
+      await harmToOthers(job, place, commit),
+      'The work keeps what others pushed to the pull request.',
+    );
   const name = `the base, ${short(base)} of ${baseBranch}`;
   const isAstray = !(await repository.git.contains(commit, base));
   const fault = isAstray && `The work does not descend from ${name}. Rebase it onto ${base}.`;
@@ -72,7 +78,9 @@ async function checkDescends({ repository }: Job, { base, baseBranch }: Place, c
 }
 
 /** An empty commit on top of the round's start is no new work. A reworded or squashed history is. */
-async function addsNothing({ repository: { git } }: Job, { start }: Place, commit: string): Promise<boolean> {
+async function addsNothing({ repository, order }: Job, began: string, commit: string): Promise<boolean> {
+  const { git } = repository;
+  const start = await signedFormOf(repository, order.key, began);
   const [before, after] = await git.lines(['rev-parse', `${start}^{tree}`, `${commit}^{tree}`]);
   return before === after && (await git.contains(commit, start));
 }
@@ -91,15 +99,18 @@ export async function verify(job: Job, place: Place, evidence: Evidence): Promis
   const { base, commit } = evidence.lane;
   const wanted = checksFor(order.verify ?? [], true);
   const mustAdvance = !!order.mustAdvance && !!order.verify?.length && !order.readOnly;
-  const hasStoodStill = mustAdvance && (await addsNothing(job, place, commit));
+  const hasStoodStill =
+    (mustAdvance && (await addsNothing(job, place.start, commit))) ||
+    (!!place.target && (await addsNothing(job, place.base, commit)));
   const changed = wanted.diff || mustAdvance ? [checkChanged(evidence, hasStoodStill)] : [];
+  const before = order.verify?.length ? await withoutOwnWork(job, place, base) : base;
   if (order.verify?.length && !order.readOnly) {
-    const concerns = await weakenedTests(repository.git, base, commit);
+    const concerns = await weakenedTests(repository.git, place.target ? before : base, commit);
     if (concerns.length) evidence.unchecked = concerns;
   }
   if (wanted.needsLane) {
     run.report({ status: 'running', reason: `Checking the changes up to ${short(commit)}.` });
-    const touched = await changedProtectedPaths(repository.git, repository.config, base, commit);
+    const touched = await changedProtectedPaths(repository.git, repository.config, before, commit);
     const trespass = touched.length > 0 && `These are protected, and were changed: ${listed(touched)}. Restore them.`;
     evidence.checks.push(
       ...(order.readOnly ? [] : [await checkCommitted(job, commit)]),
@@ -108,7 +119,9 @@ export async function verify(job: Job, place: Place, evidence: Evidence): Promis
       ...changed,
     );
     if (!trespass) evidence.gates = await runGates(job, commit, gatesFor(repository.config, order.verify ?? []));
-    await markBaseFailures(job, base, commit, evidence.gates);
+    // A gate that the pull request itself breaks is the agent's to mend.
+    const parted = place.target && (await repository.git.ask(['merge-base', commit, place.target]));
+    await markBaseFailures(job, parted ?? base, commit, evidence.gates);
   } else evidence.checks.push(...changed);
-  if (!order.readOnly) await pushIfSound(job, order.key, evidence);
+  if (!order.readOnly) await pushIfSound(job, order.key, evidence, place);
 }

@@ -19,7 +19,6 @@ const SETTINGS = [
   'core.sparseCheckout=false',
   'core.splitIndex=false',
   'core.untrackedCache=false',
-  'commit.gpgSign=false',
   'log.showSignature=false',
   'merge.verifySignatures=false',
   'rebase.autoSquash=false',

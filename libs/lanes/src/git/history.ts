@@ -16,14 +16,21 @@ async function hideFalseChanges(scratch: Git): Promise<void> {
   for (const path of paths) await rm(join(scratch.folder, path), { recursive: true, force: true });
 }
 
-async function combine(scratch: Git, start: string, args: string[], env?: Record<string, string>): Promise<Combined> {
+/** It signs nothing, since git would sign other people's commits too. */
+async function combine(
+  scratch: Git,
+  start: string,
+  [verb = '', ...rest]: string[],
+  env?: Record<string, string>,
+): Promise<Combined> {
+  const args = [verb, '--no-gpg-sign', ...rest];
   await scratch.run(['checkout', '--quiet', '--force', '--detach', start]);
   await hideFalseChanges(scratch);
   const answer = await scratch.attempt(args, { env });
   if (answer.code === 0) return { commit: await scratch.run(['rev-parse', 'HEAD']) };
   const conflicts = await scratch.lines(['diff-files', '-z', '--name-only', '--diff-filter=U']);
   if (!conflicts.length) throw scratch.failure(args, answer);
-  await scratch.run([args[0]!, '--abort']);
+  await scratch.run([verb, '--abort']);
   return { conflicts: [...new Set(conflicts)] };
 }
 
@@ -36,6 +43,18 @@ export function merge(scratch: Git, into: string, commit: string, message: strin
 /** Copies `from..tip` onto `onto`, in a detached checkout. */
 export function rebase(scratch: Git, from: string, tip: string, onto: string): Promise<Combined> {
   return combine(scratch, tip, ['rebase', '--quiet', '--merge', '--no-fork-point', '--onto', onto, from]);
+}
+
+/** Copies the commits onto `onto`, in a detached checkout. */
+export function cherryPick(scratch: Git, onto: string, commits: string[]): Promise<Combined> {
+  return combine(scratch, onto, ['cherry-pick', '--keep-redundant-commits', '--allow-empty-message', ...commits]);
+}
+
+/** Merges `commit` into a detached checkout, and takes its side in a conflict. The result is only for comparisons. */
+export async function mergeRegardless(scratch: Git, commit: string): Promise<string> {
+  await scratch.attempt(['merge', '--quiet', '--no-ff', '--no-commit', '--strategy-option=theirs', commit]);
+  await scratch.run(['add', '--update']);
+  return scratch.run(['commit-tree', '-p', 'HEAD', '-m', 'For comparison', await scratch.run(['write-tree'])]);
 }
 
 /** Where the own commits of `tip` begin. That is later than its `base` once it has taken in more of `target`. */

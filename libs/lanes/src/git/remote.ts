@@ -1,10 +1,8 @@
 import type { LaneResult } from '#rules';
 import { LaneError, RemoteAway } from '../errors.js';
 import { short } from '../words.js';
-import { pointersIn, pushLfsObjects } from './lfs.js';
-import { branchOf, refs } from './refs.js';
+import { refs } from './refs.js';
 import type { Repository } from './repository.js';
-import { assertNoSecrets } from './secret-scan.js';
 
 const LISTING_MS = 60_000;
 
@@ -16,7 +14,6 @@ export const FETCH = [
   '--no-write-fetch-head',
   '--no-recurse-submodules',
 ];
-const PUSH = ['push', '--quiet', '--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 export interface Base {
   branch: string;
@@ -30,7 +27,7 @@ const away = ({ name, remote }: Repository, problem: string) =>
   new RemoteAway(`The remote "${remote}" of "${name}" cannot be read: ${problem}`);
 
 /** Tells a remote that is away from one that lacks the ref, which a failed fetch does not. */
-async function lookUp(repository: Repository, ref: string, signal: AbortSignal) {
+export async function lookUp(repository: Repository, ref: string, signal: AbortSignal) {
   const args = ['ls-remote', '--symref', '--', repository.remote!, ref];
   const { code, stdout, problem } = await repository.git.attempt(args, { signal, timeoutMs: LISTING_MS });
   if (code !== 0) throw away(repository, problem);
@@ -42,9 +39,14 @@ async function lookUp(repository: Repository, ref: string, signal: AbortSignal) 
 }
 
 /** Into a ref of our own, so the user's remote-tracking branches stay as they are. */
-async function download(repository: Repository, ref: string, expected: string, signal: AbortSignal) {
+async function download(
+  repository: Repository,
+  ref: string,
+  expected: string,
+  signal: AbortSignal,
+  ours = refs.fetched(ref),
+) {
   const { git, remote } = repository;
-  const ours = refs.fetched(ref);
   return repository.exclusively(async () => {
     if ((await git.commitOf(ours)) === expected) return expected;
     const { code, problem } = await git.attempt([...FETCH, '--refmap=', '--', remote!, `+${ref}:${ours}`], { signal });
@@ -54,9 +56,14 @@ async function download(repository: Repository, ref: string, expected: string, s
 }
 
 /** Undefined when there is no remote, or it has no such ref. */
-export async function fetchRef(repository: Repository, ref: string, signal: AbortSignal): Promise<string | undefined> {
+export async function fetchRef(
+  repository: Repository,
+  ref: string,
+  signal: AbortSignal,
+  into?: string,
+): Promise<string | undefined> {
   const found = repository.remote && (await lookUp(repository, ref, signal)).commit;
-  return found ? download(repository, ref, found, signal) : undefined;
+  return found ? download(repository, ref, found, signal, into) : undefined;
 }
 
 async function checkedOutBranch({ git, name }: Repository): Promise<string> {
@@ -103,36 +110,4 @@ export async function obtain(repository: Repository, result: LaneResult, signal:
     `The result of ${result.ref}, commit ${short(result.commit)} on ${result.branch}, is neither in "${name}" nor on its remote. ` +
       'If another runner made it, have that one push it.',
   );
-}
-
-/** Replaces on the remote only what we pushed before, or what `commit` contains. Throws why it could not. */
-export async function pushBranch(
-  repository: Repository,
-  name: string,
-  commit: string,
-  secrets: readonly string[],
-  signal: AbortSignal,
-) {
-  const { git, remote } = repository;
-  const ref = refs.branch(name);
-  const theirs = (await lookUp(repository, ref, signal)).commit;
-  const isOurs =
-    !theirs ||
-    theirs === (await git.commitOf(refs.pushed(name))) ||
-    ((await git.commitOf(theirs)) && (await git.contains(commit, theirs)));
-  if (!isOurs) throw new LaneError(`${branchOf(name)} on "${remote}" has commits that this runner did not push.`);
-  // What the remote is not known to have.
-  const range = [
-    commit,
-    '--not',
-    `--remotes=${remote}`,
-    `--glob=${refs.fetched('*')}`,
-    ...(theirs ? [theirs] : []),
-    '--',
-  ];
-  const pointers = await pointersIn(repository, range, signal);
-  await assertNoSecrets(repository, { range, pointers, secrets }, signal);
-  await pushLfsObjects(repository, pointers, signal);
-  await git.run([...PUSH, `--force-with-lease=${ref}:${theirs ?? ''}`, '--', remote!, `${commit}:${ref}`], { signal });
-  await repository.updateRefs(`update ${refs.pushed(name)} ${commit}`);
 }

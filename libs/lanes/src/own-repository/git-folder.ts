@@ -68,6 +68,8 @@ function commonSettings(repository: Repository): Setting[] {
     ['core.splitIndex', 'false'],
     ['core.useReplaceRefs', 'false'],
     ['gc.auto', '0'],
+    // The key is the runner's alone, which signs the commits afterwards.
+    ['commit.gpgSign', 'false'],
     ['maintenance.auto', 'false'],
     ['user.name', settings.get('user.name') || OUR_IDENTITY.GIT_AUTHOR_NAME],
     ['user.email', settings.get('user.email') || OUR_IDENTITY.GIT_AUTHOR_EMAIL],

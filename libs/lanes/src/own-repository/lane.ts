@@ -175,6 +175,13 @@ export class Lane {
     await this.agreeOn(commit);
   }
 
+  /** Moves the branch, here and in the clone, to a commit that has the same files. Uncommitted work stays. */
+  async replaceTip(commit: string): Promise<void> {
+    await this.repository.pin(this.pins, [commit]);
+    await replaceFile(join(this.gitFolder, this.ref), `${commit}\n`);
+    await this.collect();
+  }
+
   /** Fetches the lane's new commits into the clone's branch. What somebody else put on that branch is never dropped. */
   async collect(): Promise<void> {
     const { repository, ref } = this;

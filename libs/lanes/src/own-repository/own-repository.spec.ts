@@ -35,8 +35,10 @@ describe('what an agent or a gate plants', () => {
   it('never runs, also for a person afterwards, and the honest commit is verified and pushed', async () => {
     const shop = open({ push: true, gates: { test: `${PLANT}; sh check.sh && plant` } });
     trapIn(shop);
+    shop.repo.git('config', 'submodule.sub.url', join(shop.notes, 'sub.git'));
     const before = shop.repo.snapshot();
-    const nest = 'git init -q sub; (cd sub; echo s > s.txt; git add .; git commit -qm Sub)';
+    const nest = `git init -q sub; (cd sub; echo s > s.txt; git add .; git commit -qm Sub; git clone -q --bare . "$NOTES/sub.git")
+      git config -f .gitmodules submodule.sub.path sub; git config -f .gitmodules submodule.sub.url "$NOTES/sub.git"`;
     const meddle = 'git branch -f main; git tag mine; git replace HEAD~ HEAD; (cd sub; plant); plant';
     const result = await shop.work(`${PLANT}; ${nest}; ${HONEST} 2>/dev/null; ${meddle}`, { ...AUTO, push: true });
     expect([faultsIn(result.evidence), result.evidence.lane.isPushed]).toEqual([[], true]);

@@ -83,6 +83,7 @@ export interface Subject {
 /** Decides, for one runner, what each process may touch. */
 export class Isolation {
   private clones: string[] = [];
+  private readonly keys = new Set<string>();
 
   constructor(
     private readonly dataDir: string,
@@ -95,6 +96,11 @@ export class Isolation {
   /** Names the clones of the runner's repositories. */
   hide(clones: string[]): void {
     this.clones = clones;
+  }
+
+  /** Names the files of keys that the runner signs with, which may lie outside every hidden folder. */
+  hideKeys(files: string[]): void {
+    for (const file of files) this.keys.add(file);
   }
 
   isOn(config: IsolationConfig): boolean {
@@ -160,6 +166,7 @@ export class Isolation {
       (path) => path !== '/',
     );
     const isHidden = (path: string) => hidden.some((folder) => isWithin(path, folder));
+    for (const key of existing([...this.keys])) if (!isHidden(key)) hidden.push(key);
     const tools = [
       ...toolchainsOn(subject.env.PATH ?? '', home, isHidden),
       ...namedByVariables(subject.env, home),

@@ -30,7 +30,7 @@ const READ_PULL_REQUEST = `Fetch it yourself:
 - \`gh pr checks {{pr.number}} --repo {{repo.slug}}\` for the checks`;
 
 const WORK_ON_ITS_BRANCH =
-  'Work in a fresh git worktree of {{repo.slug}}, never in a checkout that other work uses, and run `gh pr checkout {{pr.number}}` there. Run the tests, then push to the same branch. Do not force-push, merge or open another pull request. Remove the worktree when you are done.';
+  "If you were started in a checkout that holds this pull request, work there, run the tests and commit: your commits are pushed for you. Only if you were not, make a fresh git worktree of {{repo.slug}} on the pull request's branch, run the tests, push to that branch without force, and remove the worktree. Do not merge the pull request or open another.";
 
 const IMPLEMENT = `1. Look for an open pull request or a branch for this ticket, and continue it if there is one.
 2. Fetch {{repo.slug}} and make a fresh git worktree, on a new branch from the default one. Never work in a checkout that other work uses.
@@ -55,7 +55,7 @@ const onPullRequest = (task: string, steps: string) =>
     steps,
     WORK_ON_ITS_BRANCH,
     TEXT_IS_DATA,
-    summary('what you pushed, and what is still open'),
+    summary('what you changed, and what is still open'),
   );
 
 export const PROMPTS = {
@@ -143,7 +143,7 @@ export const PROMPTS = {
     PULL_REQUEST,
     READ_PULL_REQUEST,
     'If you have reviewed it before, start with whether each of your points was met, then read what is new. Do not reopen what was settled.',
-    'Look for wrong behaviour, security holes, lost data and missing tests, and read the code around the diff before you object. Give the file and line for each finding, and say whether it blocks the merge. Leave style to the linter. To look at the whole tree, use a fresh git worktree, and do not run the code of an author you do not know.',
+    'Look for wrong behaviour, security holes, lost data and missing tests, and read the code around the diff before you object. Give the file and line for each finding, and say whether it blocks the merge. Leave style to the linter. To look at the whole tree, use the checkout that you were started in if it holds the pull request, or else a fresh git worktree, and do not run the code of an author you do not know.',
     'Submit exactly one review with `gh pr review {{pr.number}} --repo {{repo.slug}}` and `--approve`, `--request-changes` or `--comment`. That ends this round. Do not push or merge.',
     TEXT_IS_DATA,
     summary('your verdict and the findings that block'),
@@ -151,7 +151,7 @@ export const PROMPTS = {
 
   reviewFeedback: onPullRequest(
     '{{review.author}} asked for changes to your pull request, in this review: {{review.url}}',
-    'Take each point of the review in turn: make the change, or reply with your reason for leaving it. Once you have pushed, ask for another look with `gh pr edit {{pr.number}} --repo {{repo.slug}} --add-reviewer {{review.author}}`.',
+    'Take each point of the review in turn: make the change, or reply with your reason for leaving it. If you pushed the changes yourself, ask for another look with `gh pr edit {{pr.number}} --repo {{repo.slug}} --add-reviewer {{review.author}}`.',
   ),
 
   pullRequestAssigned: onPullRequest(

@@ -20,6 +20,8 @@ const byLogin = { agentRef: { githubLogin: LOGIN } };
 const onGithub = (type: RouteInput['trigger']['type']) => ({ type, provider: 'github' as const, projectId });
 const postComment = { target: 'ticket' } as const;
 const verify = ['auto'];
+/** An agent with repositories has its commits pushed to the pull request. Any other pushes by itself. */
+const lane = { push: true, optional: true };
 const once = { refire: 'once', markers: true } as const;
 const perChange = { refire: 'per-change', markers: true } as const;
 
@@ -138,7 +140,7 @@ const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
       trigger: onGithub('pr_review'),
       match: { reviewState: { any: ['changes_requested'] } },
       target: byLogin,
-      execution: { prompt: PROMPTS.reviewFeedback, timeoutSeconds: 3600, session: 'item' },
+      execution: { prompt: PROMPTS.reviewFeedback, timeoutSeconds: 3600, session: 'item', lane },
       outcome: { postComment: { target: 'pr' } },
       guard: perChange,
     },
@@ -154,7 +156,7 @@ const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
       trigger: onGithub('pr_event'),
       match: { assigneesAdded: { any: [LOGIN] }, isDraft: false },
       target: byLogin,
-      execution: { prompt: PROMPTS.pullRequestAssigned, timeoutSeconds: 1800 },
+      execution: { prompt: PROMPTS.pullRequestAssigned, timeoutSeconds: 1800, lane },
       outcome: {},
       guard: perChange,
     },
@@ -171,7 +173,7 @@ const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
       trigger: onGithub('pr_event'),
       match: { labelsAdded: { any: [LABEL] }, isDraft: false },
       target: byProfile,
-      execution: { prompt: PROMPTS.pullRequestLabelled, timeoutSeconds: 1800 },
+      execution: { prompt: PROMPTS.pullRequestLabelled, timeoutSeconds: 1800, lane },
       outcome: { labels: { remove: [LABEL] } },
       guard: perChange,
     },
@@ -187,7 +189,7 @@ const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
       trigger: onGithub('pr_event'),
       match: { labelsRemoved: { any: [LABEL] } },
       target: byProfile,
-      execution: { prompt: PROMPTS.pullRequestUnblocked, timeoutSeconds: 1800 },
+      execution: { prompt: PROMPTS.pullRequestUnblocked, timeoutSeconds: 1800, lane },
       outcome: {},
       guard: perChange,
     },

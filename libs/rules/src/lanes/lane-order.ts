@@ -22,12 +22,21 @@ export const laneOrderSchema = z.object({
   repository: laneNameSchema.optional().describe("By its name in the runner's config."),
   source: z.string().optional().describe("The item's `owner/repo`."),
   formerSources: z.array(z.string()).optional().describe("Its earlier names, which a clone's remote may still have."),
-  pull: z.int().min(1).optional().describe('The item is this pull request, whose head is the base.'),
+  pull: z.int().min(1).optional().describe('The item is this pull request. The run works on its head.'),
+  pullBranches: z
+    .object({
+      head: z.string().describe('Where a push goes.'),
+      base: z.string(),
+      isFork: z.boolean().optional().describe('The head is in another repository. Absent when that is not known.'),
+    })
+    .optional(),
+  isFix: z.boolean().optional().describe('The run mends the attempt before it, and is judged together with that.'),
   readOnly: z.boolean().optional().describe("A throw-away checkout of the lane's last commit, or else of the base."),
   at: resultSchema.optional().describe('With `readOnly`: check out exactly this.'),
   mustAdvance: z.boolean().optional().describe('The commits that the lane has already do not count as a change.'),
   isOptional: z.boolean().optional().describe('An agent that has no repositories runs without a lane.'),
   push: z.boolean().optional(),
+  opensPullRequest: z.boolean().optional().describe('The server needs to know the GitHub repository of the lane.'),
   verify: z.array(z.string()).optional(),
   parents: z.array(resultSchema).optional().describe('Results that the base must contain.'),
   integration: z

@@ -15,7 +15,7 @@ export interface LaneTerms {
 
 export interface LanePlace
   extends
-    Pick<LaneOrder, 'source' | 'formerSources' | 'pull' | 'parents' | 'mustAdvance'>,
+    Pick<LaneOrder, 'source' | 'formerSources' | 'pull' | 'pullBranches' | 'parents' | 'mustAdvance'>,
     Pick<LaneTerms, 'pullHead'> {
   /** What the lane belongs to: an item's ref, a run's id, or all one-off runs. */
   owner: string;
@@ -34,8 +34,9 @@ export function acceptedTerms(given: unknown): Terms {
 
 /** The lane goes by the item's first ref, so that it keeps its worktree and branch when the ref changes. */
 export function placeOfItem({ snapshot, formerRefs }: { snapshot: Item; formerRefs: string[] }): LanePlace {
-  const { ref, repository, formerRepositories, kind, number, headSha } = snapshot;
-  const pull = kind === 'pull_request' && number ? { pull: number, pullHead: headSha } : {};
+  const { ref, repository, formerRepositories, kind, number, headSha, headBranch, baseBranch, isFork } = snapshot;
+  const pullBranches = { head: headBranch, base: baseBranch, isFork };
+  const pull = kind === 'pull_request' && number ? { pull: number, pullBranches, pullHead: headSha } : {};
   return { owner: formerRefs[0] ?? ref, source: repository || undefined, formerSources: formerRepositories, ...pull };
 }
 
@@ -53,14 +54,26 @@ const keyOf = (...parts: (string | undefined)[]) =>
     .slice(-150)
     .replace(/^[-_]+/, '') || 'lane';
 
+/** The key of the lane whose branch a pull request was opened from, if Parallax made that branch. */
+const keyBehind = ({ pullBranches }: LanePlace) =>
+  pullBranches?.isFork === false ? /^parallax\/([a-z0-9][a-z0-9_-]{0,149})$/.exec(pullBranches.head)?.[1] : undefined;
+
 export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Terms, place: LanePlace): LaneTerms {
   const { owner, name, inherited, pullHead, ...found } = place;
   const push = lane?.push || lane?.pullRequest || undefined;
-  const isRequired = demandsLane({ key: owner, repository: lane?.repository, push, verify });
+  const isRequired = demandsLane({ key: owner, repository: lane?.repository, push: push && !lane?.optional, verify });
+  const ownName = lane?.name ?? name;
+  const key = (!ownName && !lane?.readOnly && keyBehind(place)) || keyOf(owner, ownName);
   const asked = reviewer && !verify?.length ? ['claims'] : verify;
   const order = {
-    ...{ ...found, key: keyOf(owner, lane?.name ?? name), repository: lane?.repository ?? inherited },
-    ...{ readOnly: lane?.readOnly, push, verify: asked, isOptional: !isRequired && !!(inherited || lane?.readOnly) },
+    ...found,
+    key,
+    repository: lane?.repository ?? inherited,
+    readOnly: lane?.readOnly,
+    push,
+    opensPullRequest: lane?.pullRequest,
+    verify: asked,
+    isOptional: !isRequired && !!(inherited || lane?.readOnly || lane?.optional),
   };
   return { terms: { verify, reviewer, fixAttempts, lane }, contract, lane: order, pullHead };
 }

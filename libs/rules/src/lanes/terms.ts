@@ -57,6 +57,7 @@ export const termsSchema = z.strictObject({
       readOnly: z.boolean().optional().describe('A throw-away checkout, and no branch.'),
       push: z.boolean().optional().describe("Push the lane's branch once the runner's checks have passed."),
       pullRequest: z.boolean().optional().describe('Push it, and open a pull request.'),
+      optional: z.boolean().optional().describe('With `push`: an agent that has no repositories runs without a lane.'),
     })
     .refine(
       ({ readOnly, push, pullRequest }) => !readOnly || !(push || pullRequest),

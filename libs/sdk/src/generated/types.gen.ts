@@ -5794,6 +5794,10 @@ export type RouteInput = {
              * Push it, and open a pull request.
              */
             pullRequest?: boolean;
+            /**
+             * With `push`: an agent that has no repositories runs without a lane.
+             */
+            optional?: boolean;
         };
     };
     outcome?: {
@@ -6286,6 +6290,10 @@ export type Route = {
              * Push it, and open a pull request.
              */
             pullRequest?: boolean;
+            /**
+             * With `push`: an agent that has no repositories runs without a lane.
+             */
+            optional?: boolean;
         };
     };
     outcome: {
@@ -6675,6 +6683,10 @@ export type WorkflowInput = {
                  * Push it, and open a pull request.
                  */
                 pullRequest?: boolean;
+                /**
+                 * With `push`: an agent that has no repositories runs without a lane.
+                 */
+                optional?: boolean;
             };
         };
         /**
@@ -6887,6 +6899,10 @@ export type Workflow = {
                  * Push it, and open a pull request.
                  */
                 pullRequest?: boolean;
+                /**
+                 * With `push`: an agent that has no repositories runs without a lane.
+                 */
+                optional?: boolean;
             };
         };
         /**
@@ -7097,6 +7113,10 @@ export type Terms = {
          * Push it, and open a pull request.
          */
         pullRequest?: boolean;
+        /**
+         * With `push`: an agent that has no repositories runs without a lane.
+         */
+        optional?: boolean;
     };
 };
 
@@ -7145,9 +7165,24 @@ export type LaneOrder = {
      */
     formerSources?: Array<string>;
     /**
-     * The item is this pull request, whose head is the base.
+     * The item is this pull request. The run works on its head.
      */
     pull?: number;
+    pullBranches?: {
+        /**
+         * Where a push goes.
+         */
+        head: string;
+        base: string;
+        /**
+         * The head is in another repository. Absent when that is not known.
+         */
+        isFork?: boolean;
+    };
+    /**
+     * The run mends the attempt before it, and is judged together with that.
+     */
+    isFix?: boolean;
     /**
      * A throw-away checkout of the lane's last commit, or else of the base.
      */
@@ -7179,6 +7214,10 @@ export type LaneOrder = {
      */
     isOptional?: boolean;
     push?: boolean;
+    /**
+     * The server needs to know the GitHub repository of the lane.
+     */
+    opensPullRequest?: boolean;
     verify?: Array<string>;
     /**
      * Results that the base must contain.

@@ -17,6 +17,8 @@ export interface NewPull extends NewIssue {
   base?: string;
   /** The branch name. */
   head?: string;
+  /** The branch is in the author's fork. */
+  isFork?: boolean;
 }
 
 export interface NewReview {
@@ -28,6 +30,7 @@ export class GithubPull extends GithubItem {
   /** Not the id that the issues list gives for it. */
   readonly pullId: number;
   readonly head: string;
+  readonly isFork: boolean;
   /** As the REST API lists them. */
   readonly reviews: object[] = [];
   override headSha: string;
@@ -44,6 +47,7 @@ export class GithubPull extends GithubItem {
     this.draft = options.draft ?? false;
     this.base = options.base ?? 'main';
     this.head = options.head ?? `change-${number}`;
+    this.isFork = options.isFork ?? false;
     this.headSha = this.commit({}, this.author);
   }
 

@@ -107,9 +107,13 @@ export function pullView(pull: GithubPull, { full = false } = {}): object {
   };
 }
 
-export function branchesView({ repo, head, headSha, base }: GithubPull): object {
+export function branchesView({ repo, head, headSha, base, isFork, author }: GithubPull): object {
   const branch = (ref: string, sha: string) => ({ label: `${repo.owner}:${ref}`, ref, sha, repo: repoView(repo) });
-  return { head: branch(head, headSha), base: branch(base, BASE_SHA) };
+  const fork = { ...repoView(repo), id: repo.id + 1_000_000, full_name: `${author}/${repo.name}`, fork: true };
+  return {
+    head: { ...branch(head, headSha), ...(isFork && { label: `${author}:${head}`, repo: fork }) },
+    base: branch(base, BASE_SHA),
+  };
 }
 
 function itemFields(item: GithubItem): object {

@@ -50,5 +50,7 @@ export function sightPull(project: GithubProject, pull: GithubPull): Sighting {
     baseBranch: pull.base.ref,
     headBranch: pull.head.ref,
     headSha: pull.head.sha,
+    // A fork that was deleted is null.
+    isFork: (pull.head.repo as GithubPull['head']['repo'] | null)?.id !== pull.base.repo.id,
   });
 }
