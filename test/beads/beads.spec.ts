@@ -217,7 +217,7 @@ it('stops the run and drops the request of beads that were closed outside', asyn
   const [request] = await stage.queueLike([{ status: 'waiting' }]);
   for (const bead of stage.bead) bead.close('Not needed');
   await stage.poll();
-  await stage.runLike({ status: 'canceled' });
+  await stage.runLike({ status: 'canceled', error: 'Stopped, since the bead was closed.' });
   await stage.written();
   expect((await stage.api.getRequest({ path: { id: request.id } })).request.status).toBe('dropped');
   expect(stage.bead).toMatchObject(Array(2).fill({ status: 'closed', closeReason: 'Not needed', labels: [] }));

@@ -15,9 +15,15 @@ const machine = new Machine();
 
 beforeAll(() => {
   const fake = (name) => `#!/bin/sh\nexec node '${resolve('test/support/fake-agents/cli.js')}' ${name} "$@"\n`;
-  writeFiles(machine.home, { 'bin/claude': fake('claude'), 'bin/codex': fake('codex'), 'my shop/src/a': '' });
+  writeFiles(machine.home, {
+    'bin/claude': fake('claude'),
+    'bin/codex': fake('codex'),
+    'my shop/src/a': '',
+    'my shop/package-lock.json': '{}',
+  });
   symlinkSync(which.sync('git'), join(machine.home, 'bin/git'));
   execFileSync('git', ['init', '-q', 'my shop'], { cwd: machine.home });
+  execFileSync('git', ['add', 'package-lock.json'], { cwd: join(machine.home, 'my shop') });
 });
 
 it.each([
@@ -42,6 +48,7 @@ it('init adds the installed CLIs with their keys and a repository, and then only
       {
         name: 'my-shop',
         path: realpathSync(join(machine.home, 'my shop')),
+        setup: 'npm ci',
         gates: { test: 'make $${TARGET}', lint: 'make lint' },
       },
     ],

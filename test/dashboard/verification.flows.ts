@@ -57,6 +57,16 @@ export function verificationFlows(dashboard) {
     await page.getByRole('group', { name: 'Merges' }).getByText('Merged').waitFor();
   });
 
+  it('says that a gate already fails on the base', async () => {
+    repo.pushFromElsewhere({ 'old.txt': 'broken' });
+    const card = await add('Oil the hinge', { assignee: { agent: 'boaster' }, execution: { verify: ['auto'] } });
+    const { lastRunId } = await becomes(card, { verdict: 'failed', receipt: { followUps: [] } });
+    await dashboard.visit(`/runs/${lastRunId}`);
+    await region('Receipt')
+      .getByRole('button', { name: /sh check.sh.*Already fails on the base/ })
+      .waitFor();
+  });
+
   it('edits one term and keeps the others, and wants a reason for done without evidence', async () => {
     const { page } = dashboard;
     const execution = { verify: ['gates'], contract: { allowedTools: [], maxTurns: 9 }, lane: { push: false } };

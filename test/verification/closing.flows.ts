@@ -179,6 +179,14 @@ describe('a close that stops nothing', () => {
     await endsWell(work);
   });
 
+  it("is the merge of the run's own pull request, at a head that its agent pushed", async () => {
+    const work = await begun({ open: 'openPull', type: 'pr_event' });
+    work.item.push(work.stage.agent.login);
+    await work.stage.settle();
+    work.item.merge();
+    await endsWell(work);
+  });
+
   it('is the merge of a pull request that the agent has opened in this run', async () => {
     const work = await begun();
     const pull = work.stage.repo.openPull({ title: 'Cart', by: work.stage.agent.login });

@@ -5,7 +5,7 @@ import { Repository } from './git/repository.js';
 import type { RepositoryConfig } from './repository-config.js';
 import { listed } from './words.js';
 
-async function find(order: LaneOrder, own: RepositoryConfig[], runId: string): Promise<Repository | undefined> {
+async function find(order: LaneOrder, own: RepositoryConfig[], runId?: string): Promise<Repository | undefined> {
   const { repository: name, source, formerSources = [] } = order;
   const slugs = source ? [source, ...formerSources].map(fold) : [];
   if (name) {
@@ -26,7 +26,7 @@ async function find(order: LaneOrder, own: RepositoryConfig[], runId: string): P
 }
 
 /** Which of an agent's repositories the order means. Undefined when the run goes ahead without a lane. */
-export async function chooseRepository(order: LaneOrder, own: RepositoryConfig[], agent: string, runId: string) {
+export async function chooseRepository(order: LaneOrder, own: RepositoryConfig[], agent: string, runId?: string) {
   const repository = await find(order, own, runId);
   // An agent that is meant to work in lanes never changes things outside one.
   if (repository || (order.isOptional && !order.integration && (order.readOnly || !own.length))) return repository;

@@ -5,6 +5,7 @@ import { escapeVariables } from '#config';
 import { laneNameSchema } from '#rules';
 import { isCodingExecutor } from '../finders/coding-clis.js';
 import { typedPath } from '../invocation.js';
+import { setupCommandFor } from './setup-command.js';
 import type { Setup } from './step.js';
 
 const withHome = (path: string) => path.replace(/^~(?=\/|$)/, () => homedir());
@@ -70,8 +71,9 @@ async function saveRepository(setup: Setup, path: string): Promise<string> {
   );
   const gates = await chooseGates(setup);
   const hasGates = Object.keys(gates).length > 0;
-  draft.add('repositories', escaped({ name, path, ...(hasGates && { gates }) }));
-  dialogue.say(`Added the repository ${name}.`);
+  const command = setupCommandFor(path);
+  draft.add('repositories', escaped({ name, path, setup: command, ...(hasGates && { gates }) }));
+  dialogue.say(`Added the repository ${name}.${command ? ` Its lockfile gives it the setup: ${command}` : ''}`);
   if (!hasGates) dialogue.warn(`${name} has no gate, so no test will be run on the work. Give --gate NAME=COMMAND.`);
   return name;
 }

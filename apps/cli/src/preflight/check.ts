@@ -45,6 +45,8 @@ export interface Machine {
   spell: Spell;
   /** As the runner would have it. */
   isolation: Isolation;
+  /** Those of the config file. */
+  secrets: string[];
   processes: ProcessRecord[];
   agents: AgentConfig[] | undefined;
   repositories: RepositoryConfig[] | undefined;

@@ -1,4 +1,4 @@
-import { defaultConfigPath, envFilePath, readEnvironment, readSettings, SetupError } from '#config';
+import { defaultConfigPath, envFilePath, readEnvironment, readSettings, secretsInConfig, SetupError } from '#config';
 import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
 import { dataDirVariable, spellWith } from '../invocation.js';
 import { readSections } from '../lifecycle/launch.js';
@@ -50,6 +50,7 @@ export async function inspectMachine(options: LaunchOptions & { hermesHome?: str
     settings,
     spell,
     isolation,
+    secrets: file && runner ? secretsInConfig(file) : [],
     processes,
     agents: runner?.agents,
     repositories: runner?.repositories,

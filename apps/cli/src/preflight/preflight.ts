@@ -6,6 +6,7 @@ import { checkAccounts } from './account-checks.js';
 import { checkAgents, checkWorkplaces } from './agent-checks.js';
 import { checkBeads } from './beads-checks.js';
 import { failed, type Check, type Finding } from './check.js';
+import { checkWorkflowLanes } from './lane-term-checks.js';
 import { inspectMachine } from './machine.js';
 import { checkModelOverrides } from './model-checks.js';
 import { checkNode } from './node-check.js';
@@ -19,13 +20,15 @@ import { checkSmokeRuns } from './smoke.js';
 export interface PreflightOptions extends LaunchOptions {
   hermesHome?: string;
   smoke?: boolean;
+  /** False for `--no-lanes`. */
+  lanes?: boolean;
   strict?: boolean;
   json?: boolean;
 }
 
 const MARKS = { ok: 'ok  ', skipped: 'skip', warning: 'WARN', failed: 'FAIL' };
 
-async function gather(options: PreflightOptions): Promise<Finding[]> {
+async function gather(options: PreflightOptions, out: Output): Promise<Finding[]> {
   const { machine, findings: config } = await inspectMachine(options);
   const { findings: server, api } = await checkServer(machine);
   /** One check that breaks must not hide what the others found. */
@@ -43,10 +46,13 @@ async function gather(options: PreflightOptions): Promise<Finding[]> {
     ...(options.smoke ? [run('smoke runs', checkSmokeRuns)] : []),
     run('accounts', checkAccounts),
     run('working directory', checkWorkplaces),
-    run('repositories', checkRepositories),
+    run('repositories', () =>
+      checkRepositories(machine, options.lanes === false ? undefined : (text) => out.note(text)),
+    ),
     run('beads', checkBeads),
     run('projects', checkProjects),
     run('routes', checkRoutes),
+    run('workflows', checkWorkflowLanes),
     run('models', checkModelOverrides),
   ]);
   return [...node, ...config, ...server, ...rest.flat()];
@@ -58,7 +64,7 @@ function describe({ status, subject, detail, fix }: Finding): string {
 
 export async function preflight(options: PreflightOptions): Promise<void> {
   const out = new Output(options.json ?? false);
-  const checks = await gather(options).catch((error: unknown) => [
+  const checks = await gather(options, out).catch((error: unknown) => [
     failed('settings', messageOf(error), 'Correct that, in the environment or in the data folder, and run this again.'),
   ]);
   const countOf = (status: Finding['status']) => checks.filter((check) => check.status === status).length;

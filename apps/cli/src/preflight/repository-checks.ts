@@ -1,7 +1,8 @@
 import { inspectRepository, RemoteAway, repositoriesOf, type RepositoryConfig } from '#lanes';
 import { messageOf } from '#rules';
 import { counted } from '../words.js';
-import { failed, passed, warning, type Check, type Finding, type Machine } from './check.js';
+import { failed, passed, warning, type Finding, type Machine } from './check.js';
+import { checkLanes, type Progress } from './lane-checks.js';
 
 const PATIENCE_SECONDS = 20;
 
@@ -25,5 +26,10 @@ async function checkRepository(config: RepositoryConfig, { agents = [] }: Machin
   }
 }
 
-export const checkRepositories: Check = (machine) =>
-  Promise.all((machine.repositories ?? []).map((config) => checkRepository(config, machine)));
+/** With `progress`, a lane is made of each repository that has passed so far. */
+export async function checkRepositories(machine: Machine, progress: Progress | undefined): Promise<Finding[]> {
+  const { repositories = [] } = machine;
+  const findings = await Promise.all(repositories.map((config) => checkRepository(config, machine)));
+  const usable = repositories.filter((_, index) => findings[index]!.status === 'ok');
+  return [...findings, ...(progress ? await checkLanes(usable, machine, progress) : [])];
+}

@@ -1,8 +1,10 @@
 import { promptProblem } from '#executors';
 import { fitsAgentRef, formatProblem, listWarnings, type Problem, type Route } from '#rules';
 import type { Parallax } from '#sdk';
+import { adapterFor, type ProjectSpec } from '#trackers';
 import { promptly } from '../client/server-probe.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
+import { checkLaneTerms } from './lane-term-checks.js';
 
 /** The file's, which a reload would put in force, and whatever else the server has. */
 async function gather(
@@ -39,6 +41,12 @@ async function gather(
 }
 
 type Known = Awaited<ReturnType<typeof gather>>;
+
+/** The `owner/repo` in which the work on the route's items is done. */
+function sourceOf({ trigger }: Route, { projects }: Known): string | undefined {
+  const project = projects.find(({ id }) => id === trigger.projectId) as ProjectSpec | undefined;
+  return project && adapterFor(project).repositoryOf(project);
+}
 
 function judgeProblem(subject: string, problem: Problem, { spell }: Machine): Finding {
   const [part, kind, field] = problem.path;
@@ -83,7 +91,7 @@ export const checkRoutes: Check = async (machine, api) => {
   const problems = listWarnings(known.routes, known);
   // Such a server's agents are those of runners, which only a running server knows.
   const areAgentsKnown = api !== undefined || machine.agents !== undefined;
-  return known.routes.flatMap((route, index) => {
+  const judged = known.routes.map(async (route, index) => {
     const subject = `route ${route.name}`;
     const own = problems
       .filter(({ path }) => path[0] === index)
@@ -96,6 +104,9 @@ export const checkRoutes: Check = async (machine, api) => {
     if (workflowId) return [judgeWorkflow(subject, workflowId, known, machine), ...findings];
     const agent = known.agents.find((candidate) => fitsAgentRef(candidate, route.target.agentRef));
     const local = machine.agents?.find(({ profile }) => profile === agent?.profile);
+    const work = { subject, profile: local?.profile, terms: route.execution, source: sourceOf(route, known) };
+    findings.push(...(await checkLaneTerms(work, machine)));
+    if (findings.some(({ status }) => status === 'failed')) return findings;
     const lack = local && promptProblem(local, route.execution.prompt, machine.isolation);
     if (lack && agent?.status !== 'disabled') return [warning(subject, lack.problem, lack.fix), ...findings];
     return [
@@ -103,4 +114,5 @@ export const checkRoutes: Check = async (machine, api) => {
       ...findings,
     ];
   });
+  return (await Promise.all(judged)).flat();
 };

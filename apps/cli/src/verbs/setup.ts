@@ -79,12 +79,13 @@ export function setupVerbs(program: Command): void {
   clientVerb(
     program,
     'preflight',
-    'check Node, the server, the sandbox, keys, agents, tokens and routes, and name each fix',
+    'check Node, the server, the sandbox, keys, agents, lanes, tokens and routes, and name each fix',
   )
     .addOption(modeOption())
     .addOption(configOption())
     .option('--hermes-home <folder>', HERMES_HOME)
     .option('--smoke', 'also give each coding agent a trivial run, which calls its model')
+    .option('--no-lanes', 'do not make a lane of each repository and run its setup and gates')
     .option('--strict', 'also exit 1 for a warning')
     .action(async (options: PreflightOptions) => (await import('../preflight/preflight.js')).preflight(options));
 }

@@ -103,6 +103,13 @@ export class Isolation {
     for (const file of files) this.keys.add(file);
   }
 
+  /** The same rules, with the processes' homes and caches in another folder. This data folder stays hidden from them. */
+  keptIn(folder: string): Isolation {
+    const isolation = new Isolation(folder, this.isOnByDefault, [this.dataDir, ...this.privatePaths]);
+    isolation.hide(this.clones);
+    return isolation;
+  }
+
   isOn(config: IsolationConfig): boolean {
     return config === undefined ? this.isOnByDefault : config !== 'none';
   }
