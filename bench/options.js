@@ -22,6 +22,7 @@ const COUNTS = {
   runs: { usual: 20_000, least: 40, most: 50_000, help: 'Runs in the soak' },
   events: { usual: 100_000, least: 1000, most: 2_000_000, help: 'Stored events in the backtest' },
   cards: { usual: 10_000, least: 400, most: 200_000, help: 'Cards on the board' },
+  lanes: { usual: 5, most: 50, help: 'Samples of each case in lane-start' },
   agents: { usual: 20, most: 200, help: 'Agents that share them' },
   minutes: { usual: 180, most: 600, help: 'Give up after this long' },
 };

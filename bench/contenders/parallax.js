@@ -20,6 +20,15 @@ export function launch(verb, config, env, dataDir = scratchFolder('bench')) {
   });
 }
 
+/** A further runner for a contender that is up, once it offers its agents. */
+export async function launchRunner({ api, url }, name, config, env, dataDir = undefined) {
+  const { key } = await api.createKey({ body: { scope: 'runner', name } });
+  const login = { PARALLAX_API_URL: url, PARALLAX_API_KEY: key, PARALLAX_RUNNER_NAME: name };
+  const runner = launch('runner', config, { ...env, ...login }, dataDir);
+  await runner.untilOutput(/Offering/);
+  return runner;
+}
+
 async function whenHealthy(child, url) {
   await child.until('it to be healthy', () => isHealthy(url));
   return child;

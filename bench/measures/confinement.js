@@ -5,7 +5,7 @@ import { sandboxProblem } from '#processes';
 import { run } from '../../scripts/support/child.js';
 import { scratchFolder } from '../../scripts/support/cleanup.js';
 import { routeFor } from '../contenders/parallax-config.js';
-import { launch } from '../contenders/parallax.js';
+import { launchRunner } from '../contenders/parallax.js';
 import { SIZES } from '../sizes.js';
 import { median } from '../statistics.js';
 
@@ -44,10 +44,7 @@ async function startRunner({ repo }, { api, url }) {
     { ...agent, profile: 'free', isolation: 'none' },
   ];
   const repositories = [{ name: 'shop', path: await makeClone(env), github: repo.fullName }];
-  const { key } = await api.createKey({ body: { scope: 'runner', name: 'confinement' } });
-  const login = { PARALLAX_API_URL: url, PARALLAX_API_KEY: key, PARALLAX_RUNNER_NAME: 'confinement' };
-  const runner = launch('runner', { agents, repositories }, { ...env, ...login });
-  await runner.untilOutput(/Offering/);
+  const runner = await launchRunner({ api, url }, 'confinement', { agents, repositories }, env);
   await api.applyConfig({ body: { routes: agents.map(({ profile }) => routeFor(profile, profile)) } });
   return runner;
 }

@@ -4,6 +4,7 @@ import { board } from './board.js';
 import { confinement } from './confinement.js';
 import { idleQuota } from './idle-quota.js';
 import { idleRunners } from './idle-runners.js';
+import { laneStart } from './lane-start.js';
 import { latency } from './latency.js';
 import { memory } from './memory.js';
 import { nextStart } from './next-start.js';
@@ -39,6 +40,7 @@ export const GROUPS = {
   fleet: [idleRunners],
   history: [board, backtest, runList, search],
   sandbox: [confinement],
+  lanes: [laneStart],
   endurance: [soak],
 };
 

@@ -41,6 +41,7 @@ describeInSandbox('daily work in the sandbox, with spaces and quotes in the data
         '.gitignore': 'node_modules',
         '.npmrc': `registry=${url}\naudit=false\nupdate-notifier=false`,
         'package.json': JSON.stringify({ scripts: { test: 'node test.js' } }),
+        'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages: { '': {} } }),
         'test.js': 'console.log(require("answer"), "from", process.execPath);',
       }),
       python: new GitRepository({

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { lutimes, readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { notice, patienceOf } from '#executors';
 import { endProcessesOf, type Leader } from '#processes';
@@ -19,6 +19,9 @@ import type { Tree } from './tree.js';
 
 /** A new folder with more files than this is ignored as a whole. In a smaller one, git still sees the files that an agent adds. */
 const MOST_NAMED_FILES = 100;
+
+/** A file's time comes from a clock that is read less often than ours. */
+const FILE_CLOCK_LAG_MS = 50;
 
 const STATUS = ['status', '-z', '--porcelain', '--no-renames', '--ignore-submodules=all', '--untracked-files=normal'];
 
@@ -105,8 +108,9 @@ export class LaneSetup {
 
   private async runOnce(setup: string): Promise<GateResult> {
     const { job, record, folder, gitFolder } = this;
+    const { isNew } = record;
     const before = [];
-    for (const { name } of record.isNew ? [] : (await this.readChanges()).flatMap(({ changes }) => changes))
+    for (const { name } of isNew ? [] : (await this.readChanges()).flatMap(({ changes }) => changes))
       if (record.changed[name] !== (await digestOfFile(join(folder, name)))) before.push(name);
     const [names, extras] = [await readdir(folder), await readExtras(job.repository, gitFolder)];
     const running = { runId: job.run.request.runId, before };
@@ -119,10 +123,20 @@ export class LaneSetup {
       record.hooks = { ...record.hooks, ...added.hooks };
       record.settings = { ...record.settings, ...added.settings };
       record.made = (await readdir(folder)).filter((name) => !names.includes(name) || record.made.includes(name));
+      if (isNew) await this.trustIndex();
       return result;
     } finally {
       await this.settle();
     }
+  }
+
+  /**
+   * Git reads anew, at each status, every file that was written in the same second as the index, which in a new lane is
+   * most of them. Nobody but `setup` has been here, so that could find no work of an agent's.
+   */
+  private async trustIndex(): Promise<void> {
+    const now = new Date(Date.now() - FILE_CLOCK_LAG_MS);
+    if (await isRealFolder(this.gitFolder)) await lutimes(join(this.gitFolder, 'index'), now, now).catch(() => undefined);
   }
 
   /** False after a `git clean`, or a reset that took back what `setup` had changed. */

@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Isolation } from '#processes';
@@ -7,6 +8,7 @@ import { gitIn, GitRepository } from '../../../../test/support/git-repository.js
 import { MemoryRun } from '../../../../test/support/memory-run.js';
 import { describeInSandbox } from '../../../../test/support/sandbox.js';
 import { commit, failedChecks, reasonOf, until, useWorkshop } from '../../../../test/support/workshop.js';
+import { writeRecord } from './record.js';
 import { resolveUrl } from './submodule-sources.js';
 
 const openWorkshop = useWorkshop();
@@ -118,6 +120,20 @@ describeInSandbox('setup in a lane', () => {
     const outcome = await shop.run(`cat whole && ${commit('app.txt', 'two')}`, AUTO);
     expectSound(outcome);
     expect(outcome.evidence.diff.filesChanged).toBe(1);
+  });
+
+  it('is ended and run again after a crash, and its half-made files are not the agent’s', async () => {
+    const shop = open({ setup: 'echo >> "$NOTES/count"' });
+    await shop.run(commit('app.txt', 'two'));
+    const left = spawn('sleep', ['600'], { env: { PATH: process.env.PATH, PARALLAX_RUN_ID: `pxr_${process.pid}` }, detached: true });
+    const ended = once(left, 'exit');
+    writeFiles(shop.folderOf('a'), { 'half.txt': '' });
+    await writeRecord(shop.folderOf('a'), { running: { runId: `pxr_${process.pid}`, before: [] } });
+    expectSound(await shop.run(':', AUTO));
+    await ended;
+    expect(shop.note('prompt')).not.toContain('left work here');
+    // Twice in the lane, and once for the gates.
+    expect(readFileSync(join(shop.notes, 'count'), 'utf8')).toHaveLength(3);
   });
 
   it('shares a cache among lanes, and gives the gates one that no agent or gate has written', async () => {

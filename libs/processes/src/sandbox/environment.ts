@@ -22,6 +22,9 @@ export function variablesFor(
   owner: string,
 ): Record<string, string | undefined> {
   const { env, ownEnv = {} } = subject;
+  // These tools keep their settings beside their packages, so a grant of the settings leaves the folder where it is.
+  const { read = [], write = [] } = typeof subject.config === 'object' ? subject.config : {};
+  const isGranted = (folder: string) => [...read, ...write].some((path) => path.split('/').includes(folder));
   const folders = Object.entries({
     ...Object.fromEntries(Object.keys(env).flatMap((name) => (STATE_VARIABLES.test(name) ? [[name, undefined]] : []))),
     HOME: home,
@@ -31,7 +34,12 @@ export function variablesFor(
     npm_config_store_dir: join(cache, 'pnpm'),
     PIP_CACHE_DIR: join(cache, 'pip'),
     YARN_CACHE_FOLDER: join(cache, 'yarn'),
+    YARN_GLOBAL_FOLDER: join(cache, 'yarn-global'),
+    BUN_INSTALL_CACHE_DIR: join(cache, 'bun'),
+    NUGET_PACKAGES: join(cache, 'nuget'),
     GOMODCACHE: join(cache, 'go'),
+    ...(!isGranted('.cargo') && { CARGO_HOME: join(cache, 'cargo') }),
+    ...(!isGranted('.gradle') && { GRADLE_USER_HOME: join(cache, 'gradle') }),
   }).map(([name, ours]): [string, string | undefined] => {
     const given = ownEnv[name];
     if (!given) return [name, ours];
@@ -41,10 +49,13 @@ export function variablesFor(
     );
     return [name, ours];
   });
+  // Maven splits its options at spaces, and knows no quotes.
+  const hasOwnMaven = !!env.MAVEN_OPTS || isGranted('.m2') || /\s/.test(cache);
   // Go otherwise leaves its cache read-only, and it could not be removed.
   return {
     ...Object.fromEntries(folders),
     [PATH_VARIABLE]: env.PATH,
+    ...(!hasOwnMaven && { MAVEN_OPTS: `-Dmaven.repo.local=${join(cache, 'maven')}` }),
     ...(!ownEnv.GOFLAGS && { GOFLAGS: '-modcacherw' }),
   };
 }
