@@ -123,7 +123,7 @@ describe('secrets', () => {
 
     const { id } = await stage.runLike({ status: 'completed' });
     const transcript = await transcriptOf(id);
-    expect(transcript.match(/GATE_TOKEN=\[secret\]/g)).toHaveLength(2);
+    expect(transcript.match(/GATE_TOKEN=\[secret\]/g)).toHaveLength(3);
     expect(transcript).not.toMatch(/OF_THE_SHELL|LITERAL_KEY/);
     expect(transcript).toContain('"gate list" is refused inside a run');
     expect((await world.api.listMessages({ path: { name: 'gates' } })).messages).toMatchObject([
