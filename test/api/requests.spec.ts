@@ -12,8 +12,11 @@ it('serves Swagger UI and the document that the SDK was made from, with every op
   for (const operation of Object.values(document.paths).flatMap(Object.values)) {
     const success = Object.entries(operation.responses).find(([status]) => status.startsWith('2'))[1];
     expect(operation).toMatchObject({ summary: expect.stringMatching(/\w/) });
-    const { schema } = success.content['application/json'] ?? success.content['text/event-stream'];
-    expect(schema.$ref).toMatch(/Dto$/);
+    const { schema } =
+      success.content['application/json'] ??
+      success.content['text/event-stream'] ??
+      success.content['application/octet-stream'];
+    expect(schema.$ref ?? schema.format).toMatch(/Dto$|^binary$/);
   }
   const referred = [...JSON.stringify(document).matchAll(/#\/components\/schemas\/(\w+)/g)].map(([, name]) => name);
   expect(referred.filter((name) => !document.components.schemas[name])).toEqual([]);
