@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import { faultsIn } from '#rules';
 import { workConfined } from '../../../../test/support/confined-workshop.js';
-import { commit, failedChecks, useWorkshop } from '../../../../test/support/workshop.js';
+import { commit, failedChecks, until, useWorkshop } from '../../../../test/support/workshop.js';
 
 const open = useWorkshop();
 
@@ -59,6 +60,30 @@ it.each([
   expect(evidence.lane).toMatchObject({ base: main, commit: shop.repo.remoteGit('rev-parse', 'feat') });
   expect(shop.repo.remoteGit('rev-list', '--count', 'main..feat')).toBe(count);
   expect(failedChecks(await shop.work(commit('a.txt', 'a'), onPull()))).toEqual([]);
+});
+
+it('does not push a rebase over a commit that arrives meanwhile, and passes it in the fix, in a shallow clone', async () => {
+  const { shop } = openWithPull();
+  const main = shop.repo.pushFromElsewhere({ 'new.txt': 'new' });
+  shop.configs[0].path = join(shop.repo.folder, 'shallow');
+  shop.repo.git('clone', '--template=', '--depth=1', `file://${shop.repo.remote}`, shop.configs[0].path);
+  shop.restart();
+  const run = shop.start(`git rebase origin/main; echo ran > "$NOTES/ran"; ${until('go')}`, onPull());
+  await shop.noted('ran');
+  const late = shop.repo.pushOnto('feat', { 'late.txt': 'late' }, 'Late');
+  shop.signal('go');
+  expect([failedChecks(await run.outcome), shop.repo.remoteGit('rev-parse', 'feat')]).toEqual([['push'], late]);
+
+  expect(failedChecks(await shop.work('git rebase origin/main', onPull({}, { isFix: true })))).toEqual([]);
+  expect(shop.repo.remoteGit('rev-parse', 'feat~2')).toBe(main);
+  expect(shop.repo.remoteGit('log', '-2', '--format=%s', 'feat')).toBe('Late\nChange from elsewhere');
+});
+
+it("sends back a gate that the pull request broke, since it is not the base's fault", async () => {
+  const { shop } = openWithPull();
+  shop.repo.pushOnto('feat', { 'app.txt': 'broken' });
+  const { gates } = (await shop.work(commit('a.txt', 'a'), onPull({}, { verify: ['auto'] }))).evidence;
+  expect(gates.map(({ exitCode, failsOnBase }) => [exitCode, failsOnBase])).toEqual([[1, undefined]]);
 });
 
 it("refuses a rebase that leaves out the author's commit, or that slips in a protected change", async () => {
