@@ -118,7 +118,6 @@ it('a run stopped in its agent, set-up, gate and push, and given another CLI mea
   claude.plan(DRAFT);
   codex.plan(COMMIT);
   const steps = ['setup', 'gate', 'push'];
-  steps.forEach(hold);
   const { token } = github.maintainer;
   const project = {
     id: 'shop',
@@ -134,6 +133,8 @@ it('a run stopped in its agent, set-up, gate and push, and given another CLI mea
   await api.resync();
   const id = await eventually(async () => (await runsOf(`acme/shop#${issue.number}`))[0].id);
   await atWork(claude, id);
+  // Only now, since the set-up has also run before the agent.
+  steps.forEach(hold);
   await runner.stop();
   configure([{ ...codex.config, profile: 'claude' }]);
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Git } from '../git/git.js';
 import type { Repository } from '../git/repository.js';
-import { parseSettings } from '../git/settings.js';
+import { listSettings, parseSettings } from '../git/settings.js';
 import { submodulesOf, textOf, type Tree } from './tree.js';
 
 /** Where a repository comes from, as the base or the user says. No agent or stranger has a say in it. */
@@ -15,6 +15,14 @@ export interface Source {
   commit: string;
   /** The user, or `.gitmodules`, has asked that it be left empty. */
   isSkipped: boolean;
+}
+
+const ACCESS = /^(credential|http|url|ssh|protocol)\.|^core\.(sshcommand|gitproxy)$/;
+
+/** The settings in the clone's own config that say how a remote is reached, for git calls in another repository. */
+export async function accessSettings({ git }: Repository) {
+  const own = listSettings(await git.run(['config', '--local', '--includes', '-z', '--list']));
+  return own.filter(([name]) => ACCESS.test(name));
 }
 
 const isLocal = (url: string) => url.startsWith('file://') || !/^[^/]+:/.test(url);

@@ -13,10 +13,7 @@ import { replaceFile } from '../own-repository/files.js';
 import { configText, formatSettings, type Setting } from '../own-repository/git-folder.js';
 import { withView } from '../own-repository/view.js';
 import { digestOf } from './record.js';
-import type { Source } from './submodule-sources.js';
-
-/** The settings in the clone's own config that say how to reach a remote. */
-const ACCESS = /^(url|http|credential|ssh)\.|^core\.(sshcommand|gitproxy)$/;
+import { accessSettings, type Source } from './submodule-sources.js';
 
 const pinOf = (commit: string) => `refs/commits/${commit}`;
 
@@ -58,7 +55,7 @@ export class SubmoduleStore {
   /** From the user's own checkout of the submodule, or else from its remote. Throws why it could not. */
   async obtain(commit: string, { url, mayBeLocal, checkout }: Source): Promise<void> {
     if (await this.has(commit)) return;
-    const access = await this.access();
+    const access = await accessSettings(this.repository);
     const fetch = (from: string, isLocalAllowed: boolean, ...refspecs: string[]) => {
       const env = { ...withSettings(access), GIT_ALLOW_PROTOCOL: `http:https:ssh:git${isLocalAllowed ? ':file' : ''}` };
       const options = { env, signal: this.job.signal };
@@ -102,7 +99,7 @@ export class SubmoduleStore {
 
   /** Sets the index in `gitFolder` and the files in `folder` to the commit. Git LFS files come from `url`. */
   async checkOut(commit: string, folder: string, gitFolder: string, url: string | undefined): Promise<void> {
-    const forLfs = await this.access();
+    const forLfs = await accessSettings(this.repository);
     if (url) forLfs.push(['remote.origin.url', url]);
     const env = {
       ...safeDrivers(this.repository.settings, this.folder, forLfs),
@@ -114,15 +111,5 @@ export class SubmoduleStore {
 
   private pin(commit: string): Promise<void> {
     return this.repository.exclusively(() => this.git.updateRefs(`update ${pinOf(commit)} ${commit}`));
-  }
-
-  private async access(): Promise<Setting[]> {
-    const entries = await this.repository.git.lines(['config', '--local', '--includes', '-z', '--list']);
-    return entries
-      .map((entry): Setting => {
-        const [name = '', ...lines] = entry.split('\n');
-        return [name, lines.length ? lines.join('\n') : 'true'];
-      })
-      .filter(([name]) => ACCESS.test(name));
   }
 }

@@ -3,14 +3,11 @@ import { lastKnownBase } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
 import { parseSettings, withSettings } from '../git/settings.js';
 import { withFolder, type Job } from '../job.js';
-import { resolveUrl } from '../preparation/submodule-sources.js';
+import { accessSettings, resolveUrl } from '../preparation/submodule-sources.js';
 import { short } from '../words.js';
 
 /** A raw line of `git diff-tree -z -c` whose result is a submodule's commit. */
 const GITLINK = /^:+(?:\d{6} )+160000 (?:[0-9a-f]{40,64} )+([0-9a-f]{40,64}) [A-Z]+$/;
-
-/** The clone's settings that say how a remote is reached. */
-const ACCESS = /^(credential|http|url|ssh|protocol)\.|^core\.sshcommand$/;
 
 interface Gitlink {
   path: string;
@@ -52,9 +49,9 @@ async function gitlinksOf(repository: Repository, commit: string): Promise<Gitli
 }
 
 /** Every commit that a clone of `url` gets. */
-function commitsAt(job: Job, url: string, path: string): Promise<Set<string>> {
+async function commitsAt(job: Job, url: string, path: string): Promise<Set<string>> {
   const { repository, signal } = job;
-  const env = withSettings([...repository.settings].filter(([name]) => ACCESS.test(name)));
+  const env = withSettings(await accessSettings(repository));
   return withFolder(job, async (folder) => {
     const clone = ['clone', '--quiet', '--bare', '--template=', '--filter=tree:0', '--', url, folder];
     const { code, problem } = await repository.git.attempt(clone, { env, signal });
