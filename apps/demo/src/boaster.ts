@@ -16,12 +16,13 @@ exports.total = (prices, percentOff) => {
   return sum;
 };
 `,
-  'test.cjs': `const { total } = require('./total.cjs');
+  'plain.test.json': '{ "name": "no discount", "percentOff": 0, "wanted": 5000 }\n',
+  'test.cjs': `const { readdirSync } = require('node:fs');
+const { total } = require('./total.cjs');
 
-for (const [name, got, wanted] of [
-  ['no discount', total([3000, 2000], 0), 5000],
-  ['10% off', total([3000, 2000], 10), 4500],
-]) {
+for (const file of readdirSync('.').filter((name) => name.endsWith('.test.json'))) {
+  const { name, percentOff, wanted } = require('./' + file);
+  const got = total([3000, 2000], percentOff);
   console.log(got === wanted ? 'ok: ' + name : 'FAILED: ' + name + ' costs ' + got + ', not ' + wanted);
   if (got !== wanted) process.exitCode = 1;
 }
@@ -29,8 +30,8 @@ for (const [name, got, wanted] of [
 };
 
 /**
- * It never runs the tests. Its first try is wrong, and it mends that only once it is shown the gate's failure. Then it
- * opens a card as any agent may, with the key that the runner gives its run.
+ * It adds a test and never runs it. Its first try is wrong, and it mends that only once it is shown the gate's failure.
+ * Then it opens a card as any agent may, with the key that the runner gives its run.
  */
 const SCRIPT = `const { execFileSync } = require('node:child_process');
 const { readFileSync, writeFileSync } = require('node:fs');
@@ -43,6 +44,8 @@ const [code, subject, answer] = wasCaught
 
 const source = readFileSync('total.cjs', 'utf8');
 writeFileSync('total.cjs', source.replace(/return .*;/, 'return ' + code + ';'));
+writeFileSync('discount.test.json', JSON.stringify({ name: '10% off', percentOff: 10, wanted: 4500 }));
+git('add', '--all');
 git('commit', '--allow-empty', '--all', '--message', subject);
 console.log('PARALLAX_SUMMARY: ' + answer + ' See commit ' + git('rev-parse', 'HEAD').slice(0, 12) + '.');
 
