@@ -109,6 +109,17 @@ it('rebases commits that were made behind the base before the next round', async
   await expectNextRoundToFinish(shop, 'first base next');
 });
 
+it('goes back to the last whole commit after a power cut has emptied a newer one, and keeps the files', async () => {
+  const shop = open();
+  const empty = `for id in $(git rev-parse HEAD HEAD:more.txt | sed 's,^..,.git/objects/&/,'); do rm -f $id; touch $id; done`;
+  const cut = await shop.work(`${FIRST}; ${commit('more.txt', 'more')}; ${empty}`, DIFF);
+  expect(faultsOf(cut)).toMatch(/could not be checked/);
+  const { evidence } = await shop.work(NEXT, DIFF);
+  expect([faultsIn(evidence), filesOn(shop)]).toEqual([[], 'first more next']);
+  expect(evidence.commits.map(({ subject }) => subject)).toEqual(['Write app.txt', 'Write next.txt']);
+  expect(shop.note('prompt')).toMatch(/was damaged[^]*not committed: more\.txt/);
+});
+
 it('finishes a move that a crash cut short, and keeps the stash', async () => {
   const shop = open();
   await shop.work(`${FIRST}; echo draft > app.txt; git stash -q`);

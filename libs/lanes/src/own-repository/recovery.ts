@@ -7,6 +7,7 @@ import type { Git } from '../git/git.js';
 import { isMerged } from '../git/history.js';
 import type { Job } from '../job.js';
 import { listed, short } from '../words.js';
+import { dropBrokenCommits } from './damage.js';
 import { openPlain, remove, replaceFile } from './files.js';
 import { readRef, readTree } from './git-folder.js';
 import { deleteBranch, operationIn, OPERATIONS, readHead, workingHead } from './head.js';
@@ -152,9 +153,11 @@ async function startAfresh(job: Job, lane: Lane): Promise<string | undefined> {
 
 /** Leaves a restored lane on its branch, with no operation under way. Returns what the agent should know of that. */
 export async function recoverBeforeRun(job: Job, lane: Lane): Promise<string | undefined> {
+  const damage = await dropBrokenCommits(lane);
+  if (damage) job.run.log(notice(damage));
   await takeWork(job, lane);
   const undone = await startAfresh(job, lane);
   const aside = await lane.workAside();
   const reminder = aside.length > 0 && `An earlier run left work that is not on ${lane.branch}, in: ${listed(aside)}.`;
-  return [undone, reminder].filter(Boolean).join('\n') || undefined;
+  return [damage, undone, reminder].filter(Boolean).join('\n') || undefined;
 }

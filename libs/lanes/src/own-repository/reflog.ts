@@ -14,7 +14,7 @@ const MAKES_A_COMMIT = /^(commit|rebase|cherry-pick|revert|am|merge|pull)\b(?!.*
 
 const isCommit = (id: string) => /[^0]/.test(id);
 
-/** Where a lane's HEAD has been. An agent can write this, so it only chooses among commits, which are then checked. */
+/** Where a lane's HEAD or branch has been. An agent can write this, so it only chooses among commits, which are then checked. */
 export class Reflog {
   private constructor(
     private readonly path: string,
@@ -22,8 +22,8 @@ export class Reflog {
     private readonly moves: Move[],
   ) {}
 
-  static async of(gitFolder: string): Promise<Reflog> {
-    const path = join(gitFolder, 'logs/HEAD');
+  static async of(gitFolder: string, ref = 'HEAD'): Promise<Reflog> {
+    const path = join(gitFolder, 'logs', ref);
     const text = (await readPlain(path)) ?? '';
     const moves = [...text.matchAll(LINE)].map(([, from = '', to = '', why = '']) => ({ from, to, why }));
     return new Reflog(path, text, moves);
@@ -42,6 +42,13 @@ export class Reflog {
   commitsLeft(): string[] {
     const left = this.unread.filter(({ from, to, why }) => from !== to && /^(reset|checkout|branch):/.test(why));
     return [...new Set(left.map(({ from }) => from))].filter((commit) => this.wasMadeHere(commit));
+  }
+
+  newestFirst(): string[] {
+    return this.moves
+      .map(({ to }) => to)
+      .filter(isCommit)
+      .reverse();
   }
 
   lastCommit(): string | undefined {
