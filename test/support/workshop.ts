@@ -37,14 +37,18 @@ class Workshop {
     this.lanes.configure(this.configs);
   }
 
-  start(script, order = {}, agent = {}, run = new MemoryRun({ lane: order && { key: 'a', ...order } })) {
-    const config = {
+  agentFor(script, fields = {}) {
+    return {
       ...{ profile: 'coder', executor: 'command', repositories: ['shop'], cwd: this.notes },
       command: ['sh', '-c', `cat > "$NOTES/prompt"\n${script}`],
       // A home without a git identity.
       env: { NOTES: this.notes, HOME: this.notes, XDG_CONFIG_HOME: this.notes },
-      ...agent,
+      ...fields,
     };
+  }
+
+  start(script, order = {}, agent = {}, run = new MemoryRun({ lane: order && { key: 'a', ...order } })) {
+    const config = this.agentFor(script, agent);
     this.runs.push(run);
     return Object.assign(run, { outcome: this.lanes.execute(run, config, createExecutor(config)) });
   }

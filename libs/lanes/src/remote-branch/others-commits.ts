@@ -33,6 +33,12 @@ async function droppedFrom({ repository: { git } }: Job, theirs: string, commit:
   });
 }
 
+/** The commits that others pushed to the lane's branch, and that `commit` lacks. */
+export async function othersCommitsLacking(job: Job, commit: string, target: string): Promise<string[]> {
+  const theirs = await job.repository.git.commitOf(refs.foreign(job.order.key));
+  return theirs ? droppedFrom(job, theirs, commit, target) : [];
+}
+
 /** Whether `commit` has commits that a force-push took off the remote's branch, when it moved from `last` to `head`. */
 export async function hasRemovedCommits(
   git: Git,
@@ -45,8 +51,7 @@ export async function hasRemovedCommits(
 
 /** Why `commit` may not replace the head of the remote's branch, in words that tell an agent what to do. */
 export async function harmToOthers(job: Job, place: Place, commit: string): Promise<string | undefined> {
-  const { order, repository } = job;
-  const { git } = repository;
+  const { git } = job.repository;
   const { destination, previousHead: last, target = place.base } = place;
   const head = destination?.head;
   if (!head) return undefined;
@@ -54,8 +59,7 @@ export async function harmToOthers(job: Job, place: Place, commit: string): Prom
   if (last && (await hasRemovedCommits(git, commit, { last, head, target })))
     return `The work has commits that somebody removed from ${name}. Put only your own commits on top of ${head}.`;
 
-  const theirs = await git.commitOf(refs.foreign(order.key));
-  const dropped = theirs ? await droppedFrom(job, theirs, commit, target) : [];
+  const dropped = await othersCommitsLacking(job, commit, target);
   if (!dropped.length) return undefined;
   return `The work drops or alters commits that others pushed to ${name}: ${listed(dropped.map(short))}. Restore them: git merge ${head}`;
 }

@@ -6,7 +6,7 @@ import { withScratch, type Job } from '../job.js';
 import type { Lane } from '../own-repository/lane.js';
 import { short } from '../words.js';
 import { branchNameOf, isOwnBranch, lastAgreedRef, type Destination } from './destination.js';
-import { hasRemovedCommits } from './others-commits.js';
+import { hasRemovedCommits, othersCommitsLacking } from './others-commits.js';
 
 export interface Branch {
   tip: string;
@@ -91,7 +91,8 @@ export async function takeIn(
       return branch;
     }
   }
-  if (head === last && !isEmpty) return branch;
+  // An agent's reset can drop commits that were taken in before, and they are then taken in again.
+  if (head === last && !isEmpty && !(await othersCommitsLacking(job, branch.tip, target)).length) return branch;
 
   if (head !== last)
     await repository.updateRefs(`update ${refs.foreign(key)} ${head}`, `update ${refs.accepted(key)} ${head}`);
