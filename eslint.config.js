@@ -4,61 +4,41 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** Imports run one way: a folder may import only those after it. */
-const LAYERS = [
-  ['apps/cli', 'apps/demo', 'apps/drill', 'apps/server', 'apps/runner'],
-  ['libs/agent-tools'],
-  [
-    'libs/operations',
-    'libs/workflows',
-    'libs/board',
-    'libs/beads',
-    'libs/channels',
-    'libs/verification',
-    'libs/notifications',
-  ],
-  ['libs/archive'],
-  ['libs/collectors', 'libs/routing', 'libs/agent-lock', 'libs/outcomes'],
-  ['libs/runs', 'libs/fleet', 'libs/projects'],
-  ['libs/server-config', 'libs/runner', 'libs/lanes', 'libs/trackers', 'libs/executors'],
-  ['libs/processes'],
-  ['libs/access', 'libs/events', 'libs/queue', 'libs/database', 'libs/http', 'libs/config'],
-  ['libs/rules', 'libs/sdk', 'libs/simulators', 'libs/wording'],
-].flat();
+/** Imports run one way: a folder may import only those after it, in its own group or in a later one. */
+const GROUPS = {
+  apps: ['cli', 'demo', 'drill', 'server', 'runner'],
+  'libs/features': ['agent-tools', 'workflows', 'board', 'beads', 'channels', 'verification', 'notifications'],
+  'libs/admin': ['operations', 'archive', 'insight', 'apply', 'catalog'],
+  'libs/pipeline': ['collectors', 'routing', 'agent-lock', 'outcomes'],
+  'libs/domain': ['runs', 'fleet', 'projects', 'server-config'],
+  'libs/sources': ['registry', 'github', 'linear', 'beads', 'webhook', 'board', 'port'],
+  'libs/runner': ['core', 'lanes', 'executors', 'processes'],
+  'libs/platform': ['access', 'events', 'queue', 'database', 'http', 'config'],
+  libs: ['rules', 'sdk', 'simulators', 'wording'],
+};
+const LAYERS = Object.entries(GROUPS).flatMap(([group, names]) => names.map((name) => `${group}/${name}`));
 
 /** These load in every runner and client, which must not pay for the server's framework. */
-const WITHOUT_NEST = [
-  'apps/cli',
-  'apps/runner',
-  'libs/runner',
-  'libs/lanes',
-  'libs/executors',
-  'libs/processes',
-  'libs/server-config',
-  'libs/trackers',
-  'libs/config',
-  'libs/rules',
-  'libs/sdk',
-  'libs/wording',
-];
+const WITHOUT_NEST =
+  /^(apps\/(cli|runner)|libs\/(sources|runner|rules|sdk|wording|domain\/server-config|platform\/config))\b/;
 
 const aliasOf = (folder) => `#${folder.replace(/^libs\//, '')}`;
 
 const importDirection = LAYERS.map((folder, index) => ({
   files: [`${folder}/**/*.{ts,tsx}`],
+  // A test may drive its subject through whatever calls it.
+  ignores: ['**/*.spec.ts'],
   rules: {
     'no-restricted-imports': [
       'error',
       {
         paths: LAYERS.slice(0, index + 1).map((above) => ({
           name: aliasOf(above),
-          message: `${folder} may import only what follows it in LAYERS. Call upward through a port.`,
+          message: `${folder} may import only what follows it in GROUPS. Call upward through a port.`,
         })),
         patterns: [
           { regex: '^\\.\\./.*/src/', message: 'Reach another folder through its # alias.' },
-          ...(WITHOUT_NEST.includes(folder)
-            ? [{ group: ['@nestjs/*'], message: `${folder} loads without Nest.` }]
-            : []),
+          ...(WITHOUT_NEST.test(folder) ? [{ group: ['@nestjs/*'], message: `${folder} loads without Nest.` }] : []),
         ],
       },
     ],

@@ -11,7 +11,8 @@ export default {
     '^#apps/([a-z-]+)$': '<rootDir>/apps/$1/src/index.ts',
     '^#migrations$': '<rootDir>/migrations/index.ts',
     // Packages have `#` imports of their own, so ours are named.
-    [`^#(${readdirSync(new URL('libs', import.meta.url)).join('|')})$`]: '<rootDir>/libs/$1/src/index.ts',
+    [`^#((?:${readdirSync(new URL('libs', import.meta.url)).join('|')})(?:/[a-z-]+)?)$`]:
+      '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   transform: {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { explainFailure } from '#processes';
+import { explainFailure } from '#runner/processes';
 import { run } from './support/child.js';
 import { runScript, scratchFolder } from './support/cleanup.js';
 

@@ -1,22 +1,24 @@
 // A clean lint says nothing of a rule that matches no file, so this hands the rule imports that it must refuse.
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { ESLint } from 'eslint';
 
 const RULE = 'no-restricted-imports';
 
-const folders = ['apps', 'libs'].flatMap((parent) => readdirSync(parent).map((name) => `${parent}/${name}`));
+const foldersIn = (parent) =>
+  existsSync(`${parent}/src`) ? [parent] : readdirSync(parent).flatMap((name) => foldersIn(`${parent}/${name}`));
+const folders = ['apps', 'libs'].flatMap(foldersIn);
 
 const CASES = [
   // Nothing may import the top layer. This finds a folder that was never given a place in the order.
   ...folders.map((from) => ({ from, imports: '#apps/cli', refused: true })),
-  { from: 'libs/runs', imports: '#routing', refused: true },
-  { from: 'libs/outcomes', imports: '#agent-lock', refused: true },
-  { from: 'libs/runs', imports: '../../routing/src/router.js', refused: true },
+  { from: 'libs/domain/runs', imports: '#pipeline/routing', refused: true },
+  { from: 'libs/pipeline/outcomes', imports: '#pipeline/agent-lock', refused: true },
+  { from: 'libs/domain/runs', imports: '../../../pipeline/routing/src/router.js', refused: true },
   { from: 'libs/rules', imports: '@nestjs/common', refused: true },
   { from: 'apps/dashboard', imports: '#rules', refused: true },
   { from: 'apps/dashboard', imports: '#sdk', refused: false },
-  { from: 'libs/routing', imports: '#runs', refused: false },
-  { from: 'libs/agent-lock', imports: '#outcomes', refused: false },
+  { from: 'libs/pipeline/routing', imports: '#domain/runs', refused: false },
+  { from: 'libs/pipeline/agent-lock', imports: '#pipeline/outcomes', refused: false },
 ];
 
 const eslint = new ESLint({

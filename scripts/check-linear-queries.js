@@ -21,7 +21,7 @@ const GROUP_TYPE =
 
 const given = buildSchema(readFileSync(schemaFile, 'utf8'));
 const schema = given.getType('LabelGroupType') ? given : extendSchema(given, parse(GROUP_TYPE));
-const operations = Object.entries(await import('../dist/libs/trackers/src/linear/linear-operations.js'));
+const operations = Object.entries(await import('../dist/libs/sources/linear/src/linear-operations.js'));
 assert.ok(operations.length, 'Found no operation in the built adapter.');
 
 for (const [name, { text }] of operations) {

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { accessSync, constants, copyFileSync, existsSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { sandboxProblem } from '#processes';
+import { sandboxProblem } from '#runner/processes';
 import { Child, run } from './support/child.js';
 import { runScript, scratchFolder } from './support/cleanup.js';
 import { freePort, isHealthy, LOOPBACK } from './support/loopback.js';

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 
-const SCHEMA = 'libs/config/src/settings.ts';
+const SCHEMA = 'libs/platform/config/src/settings.ts';
 
 const names = readFileSync(SCHEMA, 'utf8').match(/(?<=^ {2})[A-Z][A-Z_]+(?=:)/gm);
 assert.ok(names, `Found no variable in ${SCHEMA}.`);

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { defaultClientConditions, defineConfig } from 'vite';
+import { defineConfig } from 'vite';
 
 const LOCAL_SERVER = `http://127.0.0.1:${process.env.PARALLAX_PORT ?? 9370}`;
 
@@ -18,7 +18,7 @@ const precompress = {
 
 export default defineConfig({
   plugins: [precompress],
-  resolve: { conditions: ['parallax-source', ...defaultClientConditions] },
+  resolve: { tsconfigPaths: true },
   build: {
     outDir: '../../dist/dashboard',
     emptyOutDir: true,

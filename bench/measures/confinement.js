@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { loadavg } from 'node:os';
 import { join } from 'node:path';
-import { sandboxProblem } from '#processes';
+import { sandboxProblem } from '#runner/processes';
 import { run } from '../../scripts/support/child.js';
 import { scratchFolder } from '../../scripts/support/cleanup.js';
 import { routeFor } from '../contenders/parallax-config.js';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Isolation } from '#processes';
+import { Isolation } from '#runner/processes';
 import { ModelSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
 import { GitRepository } from '../support/git-repository.js';

@@ -1,9 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseRunnerConfig } from '#apps/runner';
-import { ConfigFile, readLogin } from '#config';
+import { parseServerConfig } from '#domain/server-config';
+import { ConfigFile, readLogin } from '#platform/config';
 import { routeWarnings } from '#rules';
-import { parseServerConfig } from '#server-config';
 import { eventually } from '../support/eventually.js';
 import { freePort, launch, runCli } from '../support/product.js';
 import { freshStorage, scratchFolder } from '../support/storage.js';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readLogin } from '#config';
+import { readLogin } from '#platform/config';
 import { createParallax } from '#sdk';
 import { HermesSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { saveLogin } from '#config';
+import { saveLogin } from '#platform/config';
 import { freePort, newAdminKey, runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 

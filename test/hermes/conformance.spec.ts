@@ -1,4 +1,4 @@
-import { createExecutor } from '#executors';
+import { createExecutor } from '#runner/executors';
 import { eventually } from '../support/eventually.js';
 import { MemoryRun } from '../support/memory-run.js';
 import { describeWithHermes } from './real-hermes.js';

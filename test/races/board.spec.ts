@@ -1,7 +1,7 @@
 import { pino } from 'pino';
-import { agentsSchema } from '#executors';
-import { Isolation } from '#processes';
-import { startRunner } from '#runner';
+import { startRunner } from '#runner/core';
+import { agentsSchema } from '#runner/executors';
+import { Isolation } from '#runner/processes';
 import { HermesSimulator } from '#simulators';
 import { tableOf, to } from '../board/table.js';
 import { eventually } from '../support/eventually.js';

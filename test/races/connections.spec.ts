@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import pg from 'pg';
-import { connect } from '#database';
-import { cutWhenSilent } from '../../libs/database/src/postgres/postgres-database.js';
+import { connect } from '#platform/database';
+import { cutWhenSilent } from '../../libs/platform/database/src/postgres/postgres-database.js';
 import { Relay } from '../support/relay.js';
 import { freshStorage, query, SIZE } from '../support/storage.js';
 

@@ -1,5 +1,5 @@
-import { connect, migrate } from '#database';
 import { MIGRATIONS } from '#migrations';
+import { connect, migrate } from '#platform/database';
 import { freshStorage, query, SIZE } from '../support/storage.js';
 
 // Redis has no part in it.

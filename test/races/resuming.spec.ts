@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { processTable } from '#processes';
+import { processTable } from '#runner/processes';
 import { GithubSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { processTable } from '#processes';
+import { processTable } from '#runner/processes';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
 import { GitRepository } from '../support/git-repository.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import express from 'express';
-import { processTable } from '#processes';
+import { processTable } from '#runner/processes';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
 import { gitIn, GitRepository } from '../support/git-repository.js';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
-import { Isolation } from '#processes';
+import { Isolation } from '#runner/processes';
 import { Machine } from '../cli/machine.js';
 import { describeInTerminal, Terminal } from '../cli/terminal.js';
 import { writeFiles } from '../support/files.js';

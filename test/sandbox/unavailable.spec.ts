@@ -1,6 +1,6 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { explainFailure } from '#processes';
+import { explainFailure } from '#runner/processes';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
 import { Product } from '../support/product.js';

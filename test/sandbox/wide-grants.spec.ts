@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Isolation, outputOf } from '#processes';
+import { Isolation, outputOf } from '#runner/processes';
 import { writeFiles } from '../support/files.js';
 import { describeInSandbox } from '../support/sandbox.js';
 import { scratchFolder } from '../support/storage.js';

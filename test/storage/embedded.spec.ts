@@ -9,7 +9,7 @@ async function withDatabase(body, copy = copyEmptyDatabase) {
   copy(dataDir);
   const script = `
     import pg from 'pg';
-    import { connect, migrate } from '#database';
+    import { connect, migrate } from '#platform/database';
     const dataDir = process.argv[1];
     const connection = await connect({ dataDir }, { info() {} });
     const open = async () => { const client = new pg.Client(connection.pool); await client.connect(); return client; };
@@ -53,7 +53,7 @@ it('keeps timers running during a slow query, and carries large values and notif
 
 it('reclaims dead rows in its upkeep, since nothing else would', async () => {
   const [before, after] = await withDatabase(`
-    const { tidy } = await import('./dist/libs/database/src/embedded/embedded-database.js');
+    const { tidy } = await import('./dist/libs/platform/database/src/embedded/embedded-database.js');
     const size = async () => (await a.query("SELECT pg_relation_size('t')::int AS n")).rows[0].n;
     await a.query('CREATE TABLE t AS SELECT generate_series(1, 50000); DELETE FROM t');
     const before = await size();
@@ -65,8 +65,8 @@ it('reclaims dead rows in its upkeep, since nothing else would', async () => {
 it('keeps the four latest snapshots, and makes none while the last is fresh', async () => {
   const { names, tables } = await withDatabase(
     `
-    const { rotateSnapshots } = await import('./dist/libs/database/src/embedded/snapshots.js');
-    const { readBackupHeader } = await import('#database');
+    const { rotateSnapshots } = await import('./dist/libs/platform/database/src/embedded/snapshots.js');
+    const { readBackupHeader } = await import('#platform/database');
     const fs = await import('node:fs');
     const folder = dataDir + '/snapshots/';
     fs.mkdirSync(folder);

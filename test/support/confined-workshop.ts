@@ -1,4 +1,4 @@
-import { Isolation } from '#processes';
+import { Isolation } from '#runner/processes';
 import { MemoryRun } from './memory-run.js';
 import { hasSandbox } from './sandbox.js';
 

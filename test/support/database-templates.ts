@@ -33,7 +33,7 @@ function template({ sources, startFrom = undefined, script = '' }) {
     const draft = `${folder}.new`;
     rmSync(draft, { recursive: true, force: true });
     startFrom?.(draft);
-    const whole = `import { connect, migrate } from '#database';
+    const whole = `import { connect, migrate } from '#platform/database';
       const connection = await connect({ dataDir: process.argv[1] }, console);
       ${script}
       await connection.close();`;
@@ -47,13 +47,13 @@ function template({ sources, startFrom = undefined, script = '' }) {
 
 const copy = (from, dataDir) => cpSync(join(from, 'database'), join(dataDir, 'database'), { recursive: true });
 
-const ENGINE = [manifestOf('@electric-sql/pglite'), 'libs/database/src/embedded/pglite-worker.ts'];
+const ENGINE = [manifestOf('@electric-sql/pglite'), 'libs/platform/database/src/embedded/pglite-worker.ts'];
 
 export const copyEmptyDatabase = (dataDir) => copy(template({ sources: ENGINE }), dataDir);
 
 export function copyMigratedDatabase(dataDir) {
   const built = filesIn('dist/migrations').filter((file) => file.endsWith('.js'));
-  const script = `const { postgresBackend } = await import('#queue');
+  const script = `const { postgresBackend } = await import('#platform/queue');
     await migrate(connection);
     await (await postgresBackend(connection, console)).close();`;
   copy(

@@ -3,8 +3,8 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { writeFileSync } from 'node:fs';
 import { register } from 'node:module';
-import { createExecutor } from '#executors';
-import { Lanes } from '#lanes';
+import { createExecutor } from '#runner/executors';
+import { Lanes } from '#runner/lanes';
 
 const LOADER = `export const load = (url, context, next) =>
   next(url, url.endsWith('.ts') ? { ...context, format: 'module' } : context)`;

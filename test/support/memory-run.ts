@@ -1,8 +1,8 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Wakeup } from '#executors';
-import { Isolation } from '#processes';
 import { newId } from '#rules';
+import { Wakeup } from '#runner/executors';
+import { Isolation } from '#runner/processes';
 
 /** The runner's side of the executor port, kept in memory. */
 export class MemoryRun {

@@ -1,4 +1,4 @@
-import { sandboxProblem } from '#processes';
+import { sandboxProblem } from '#runner/processes';
 
 const found = await sandboxProblem();
 if (found) console.error(`The tests in a sandbox are skipped. ${found.problem} ${found.fix}`);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createExecutor } from '#executors';
-import { Lanes } from '#lanes';
+import { createExecutor } from '#runner/executors';
+import { Lanes } from '#runner/lanes';
 import { eventually } from './eventually.js';
 import { writeFiles } from './files.js';
 import { GitRepository } from './git-repository.js';

@@ -1,6 +1,6 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { SetupError } from '#config';
+import { SetupError } from '#platform/config';
 import { messageOf } from '#rules';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Redis } from 'ioredis';
 import pg from 'pg';
-import { SetupError } from '#config';
+import { SetupError } from '#platform/config';
 import { messageOf } from '#rules';
 
 export async function query<Row extends object>(url: string, text: string, values?: unknown[]): Promise<Row[]> {

@@ -1,2 +1,2 @@
-export { startRunner, type Grace, type Runner } from '#runner';
+export { startRunner, type Grace, type Runner } from '#runner/core';
 export * from './runner-config.js';

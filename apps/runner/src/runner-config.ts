@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import type { ConfigFile } from '#config';
-import { agentsSchema, createExecutor, type AgentConfig } from '#executors';
-import { repositoriesOf, repositoriesSchema, type RepositoryConfig } from '#lanes';
+import type { ConfigFile } from '#platform/config';
 import { allParsed, parseWith, suggest, type Parsed, type Problem } from '#rules';
-import { beadsStoresSchema, type BeadsStoreConfig } from '#runner';
+import { beadsStoresSchema, type BeadsStoreConfig } from '#runner/core';
+import { agentsSchema, createExecutor, type AgentConfig } from '#runner/executors';
+import { repositoriesOf, repositoriesSchema, type RepositoryConfig } from '#runner/lanes';
 
 export interface RunnerConfig {
   agents: AgentConfig[];

@@ -5,9 +5,9 @@ import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import { parseCookie } from 'cookie';
 import express, { Router, type Request, type RequestHandler } from 'express';
-import { authorize, type Keys, type Vault } from '#access';
-import type { Settings } from '#config';
-import { QUEUE_NAMES, type Queues } from '#queue';
+import { authorize, type Keys, type Vault } from '#platform/access';
+import type { Settings } from '#platform/config';
+import { QUEUE_NAMES, type Queues } from '#platform/queue';
 
 export const BULL_BOARD_PATH = '/queues';
 

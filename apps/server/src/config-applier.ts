@@ -1,14 +1,14 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { Budgets } from '#agent-lock';
-import { SetupError } from '#config';
-import { Database } from '#database';
-import { Refusal } from '#http';
-import { NotificationSettings } from '#notifications';
-import { Projects, type Writer } from '#projects';
-import { Routes, RouteWriter } from '#routing';
+import { Projects, type Writer } from '#domain/projects';
+import type { ServerConfig } from '#domain/server-config';
+import { NotificationSettings } from '#features/notifications';
+import { WorkflowWarnings, WorkflowWriter } from '#features/workflows';
+import { Budgets } from '#pipeline/agent-lock';
+import { Routes, RouteWriter } from '#pipeline/routing';
+import { SetupError } from '#platform/config';
+import { Database } from '#platform/database';
+import { Refusal } from '#platform/http';
 import { under } from '#rules';
-import type { ServerConfig } from '#server-config';
-import { WorkflowWarnings, WorkflowWriter } from '#workflows';
 
 const BUDGETS_STAY =
   'The config file no longer has budgets. Its caps stay in force. Change them with "parallax budgets set", or write "budgets: {}".';

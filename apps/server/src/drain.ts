@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, Logger, type BeforeApplicationShutdown } from '@nestjs/common';
-import { Database } from '#database';
-import { RequestsUnderWay } from '#http';
+import { Database } from '#platform/database';
+import { RequestsUnderWay } from '#platform/http';
 
 const LONGEST_WAIT_MS = 10_000;
 const LOOK_EVERY_MS = 10;

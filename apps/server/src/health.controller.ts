@@ -1,10 +1,10 @@
 import { Controller, Get, Redirect, Res } from '@nestjs/common';
 import { ApiExcludeEndpoint, ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
-import { Requires } from '#access';
-import { VERSION } from '#config';
-import { Field, Operation } from '#http';
-import { Health } from '#operations';
+import { Health } from '#admin/operations';
+import { Requires } from '#platform/access';
+import { VERSION } from '#platform/config';
+import { Field, Operation } from '#platform/http';
 
 export class HealthDto {
   @Field.oneOf('`ok` once migrated, configured and working its queues.', ['ok', 'unavailable']) status!: string;

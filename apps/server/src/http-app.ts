@@ -2,8 +2,8 @@ import type { DynamicModule, LoggerService } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { SwaggerModule } from '@nestjs/swagger';
-import { Keys, KeyStrategy, Vault } from '#access';
-import type { Logger, Settings } from '#config';
+import { Keys, KeyStrategy, Vault } from '#platform/access';
+import type { Logger, Settings } from '#platform/config';
 import {
   ErrorFilter,
   jsonBody,
@@ -13,8 +13,8 @@ import {
   RequestsUnderWay,
   smallJsonBody,
   validationPipe,
-} from '#http';
-import { Queues } from '#queue';
+} from '#platform/http';
+import { Queues } from '#platform/queue';
 import { crossOriginAccess, securityHeaders } from './browser/browser-policy.js';
 import { dashboardFiles } from './browser/dashboard-files.js';
 import { SWAGGER_UI } from './browser/swagger-ui.js';

@@ -1,9 +1,9 @@
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { Keys, KeysModule, Organizations } from '#access';
-import type { Logger, Settings } from '#config';
-import { connect, DatabaseModule, migrate } from '#database';
-import { Deployment } from '#http';
+import { Keys, KeysModule, Organizations } from '#platform/access';
+import type { Logger, Settings } from '#platform/config';
+import { connect, DatabaseModule, migrate } from '#platform/database';
+import { Deployment } from '#platform/http';
 import { provideSecretKey } from './provide-secret-key.js';
 
 @Module({})

@@ -2,15 +2,22 @@ import { once } from 'node:events';
 import type { Server as HttpServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { INestApplication } from '@nestjs/common';
-import { KEY_PREFIXES, Keys, Organizations, SignInLinks, Vault } from '#access';
-import { savedSecrets, secretsInConfig, SetupError, type Logger, type SavedLogin, type Settings } from '#config';
-import { assertNotificationsArrive, connect, Database, migrate } from '#database';
-import { Deployment } from '#http';
-import { Projects } from '#projects';
-import { Pipeline, postgresBackend, redisBackend } from '#queue';
-import { Routes } from '#routing';
+import { Projects } from '#domain/projects';
+import type { ServerConfig } from '#domain/server-config';
+import { Routes } from '#pipeline/routing';
+import { KEY_PREFIXES, Keys, Organizations, SignInLinks, Vault } from '#platform/access';
+import {
+  savedSecrets,
+  secretsInConfig,
+  SetupError,
+  type Logger,
+  type SavedLogin,
+  type Settings,
+} from '#platform/config';
+import { assertNotificationsArrive, connect, Database, migrate } from '#platform/database';
+import { Deployment } from '#platform/http';
+import { Pipeline, postgresBackend, redisBackend } from '#platform/queue';
 import { messageOf } from '#rules';
-import type { ServerConfig } from '#server-config';
 import { ConfigApplier } from './config-applier.js';
 import { createHttpApp } from './http-app.js';
 import { provideSecretKey } from './provide-secret-key.js';

@@ -2,10 +2,10 @@ import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
 import { z } from 'zod';
-import { readSettings, VERSION } from '#config';
-import type { Connection } from '#database';
-import { Deployment } from '#http';
-import type { QueueBackend } from '#queue';
+import { readSettings, VERSION } from '#platform/config';
+import type { Connection } from '#platform/database';
+import { Deployment } from '#platform/http';
+import type { QueueBackend } from '#platform/queue';
 import {
   AGENT_BODIES,
   answersSchema,
@@ -21,7 +21,7 @@ import {
   webhookSchema,
   workflowSchema,
 } from '#rules';
-import { projectSchema } from '#trackers';
+import { projectSchema } from '#sources/registry';
 import { ServerModule } from './server.module.js';
 
 const schemaOf = (schema: z.ZodType, io: 'input' | 'output') =>

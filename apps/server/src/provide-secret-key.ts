@@ -1,6 +1,13 @@
 import pg from 'pg';
-import { findSecretKey, lostSecretKey, makeSecretKey, secretKeyPath, type Logger, type Settings } from '#config';
-import type { Connection } from '#database';
+import {
+  findSecretKey,
+  lostSecretKey,
+  makeSecretKey,
+  secretKeyPath,
+  type Logger,
+  type Settings,
+} from '#platform/config';
+import type { Connection } from '#platform/database';
 
 /** A start seals the config file's secrets anew, so only those that came through the API depend on the old key. */
 const USE_OF_A_KEY = `SELECT EXISTS (SELECT FROM organizations) AS "wasUsed",

@@ -1,21 +1,24 @@
 import { Module, type DynamicModule } from '@nestjs/common';
-import { AccessModule, IdempotencyModule } from '#access';
-import { AgentLockModule, KnownNames } from '#agent-lock';
-import { ArchiveModule } from '#archive';
-import { AgentToolsModule } from '#agent-tools';
-import { BeadsModule } from '#beads';
-import { BoardModule } from '#board';
-import { ChannelsModule } from '#channels';
-import { CollectorsModule } from '#collectors';
-import { DatabaseModule, type Connection } from '#database';
-import { Deployment, RequestsUnderWay } from '#http';
-import { NotificationsModule } from '#notifications';
-import { OperationsModule } from '#operations';
-import { ProjectsModule } from '#projects';
-import { QueueModule, type QueueBackend } from '#queue';
-import { ApplyModule, CatalogModule, Routes, RoutingModule } from '#routing';
-import { VerificationModule } from '#verification';
-import { WorkflowsModule } from '#workflows';
+import { ApplyModule } from '#admin/apply';
+import { ArchiveModule } from '#admin/archive';
+import { CatalogModule } from '#admin/catalog';
+import { InsightModule } from '#admin/insight';
+import { OperationsModule } from '#admin/operations';
+import { ProjectsModule } from '#domain/projects';
+import { AgentToolsModule } from '#features/agent-tools';
+import { BeadsModule } from '#features/beads';
+import { BoardModule } from '#features/board';
+import { ChannelsModule } from '#features/channels';
+import { NotificationsModule } from '#features/notifications';
+import { VerificationModule } from '#features/verification';
+import { WorkflowsModule } from '#features/workflows';
+import { AgentLockModule, KnownNames } from '#pipeline/agent-lock';
+import { CollectorsModule } from '#pipeline/collectors';
+import { Routes, RoutingModule } from '#pipeline/routing';
+import { AccessModule, IdempotencyModule } from '#platform/access';
+import { DatabaseModule, type Connection } from '#platform/database';
+import { Deployment, RequestsUnderWay } from '#platform/http';
+import { QueueModule, type QueueBackend } from '#platform/queue';
 import { HealthController } from './health.controller.js';
 import { ConfigApplier } from './config-applier.js';
 import { Drain } from './drain.js';
@@ -28,6 +31,7 @@ import { Drain } from './drain.js';
     AgentLockModule,
     ProjectsModule,
     RoutingModule,
+    InsightModule,
     CatalogModule,
     ApplyModule,
     CollectorsModule,

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { makeFolder } from '#config';
+import { makeFolder } from '#platform/config';
 import { messageOf } from '#rules';
 import type { RemovalDto } from '#sdk';
 import type { Session } from '../client/session.js';

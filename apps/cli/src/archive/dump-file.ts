@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
-import { syncFolder } from '#config';
+import { syncFolder } from '#platform/config';
 import { messageOf, printable } from '#rules';
 import type { Parallax, RecordDto } from '#sdk';
 

@@ -1,4 +1,4 @@
-import { dataDirOf, savedSecrets } from '#config';
+import { dataDirOf, savedSecrets } from '#platform/config';
 import { isSecretName, maskSecrets, secretsInVariables, secretsWithin } from '#rules';
 import { currentRun } from '../in-run/current-run.js';
 

@@ -1,4 +1,4 @@
-import { localUrlOf, readLogin, readRunnerLogin, SetupError, type Settings } from '#config';
+import { localUrlOf, readLogin, readRunnerLogin, SetupError, type Settings } from '#platform/config';
 import { currentRun, type CurrentRun } from '../in-run/current-run.js';
 import type { Spell } from '../invocation.js';
 

@@ -1,4 +1,4 @@
-import type { RunnerLogin } from '#config';
+import type { RunnerLogin } from '#platform/config';
 import { messageOf } from '#rules';
 import { createParallax, ParallaxError } from '#sdk';
 import { spellWith } from '../invocation.js';

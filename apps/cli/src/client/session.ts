@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readSettings, SetupError } from '#config';
+import { readSettings, SetupError } from '#platform/config';
 import {
   createParallax,
   followChannel,

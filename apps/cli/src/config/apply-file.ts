@@ -1,6 +1,6 @@
-import { SetupError, type ConfigFile } from '#config';
+import { parseServerConfig } from '#domain/server-config';
+import { SetupError, type ConfigFile } from '#platform/config';
 import { ParallaxError, type AppliedDto, type ApplyDto, type ProblemDto } from '#sdk';
-import { parseServerConfig } from '#server-config';
 import { confirm } from '../client/confirm.js';
 import type { Session } from '../client/session.js';
 import { counted } from '../words.js';

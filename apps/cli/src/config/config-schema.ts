@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { agentsSchema } from '#executors';
-import { repositoriesSchema } from '#lanes';
 import { budgetsSchema, fileSlackSchema, fileWebhookSchema, routeSchema, workflowSchema } from '#rules';
-import { beadsStoresSchema } from '#runner';
-import { projectSchema } from '#trackers';
+import { beadsStoresSchema } from '#runner/core';
+import { agentsSchema } from '#runner/executors';
+import { repositoriesSchema } from '#runner/lanes';
+import { projectSchema } from '#sources/registry';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 

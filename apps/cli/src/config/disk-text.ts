@@ -1,5 +1,5 @@
-import { readEnvironment, readSettings } from '#config';
-import { measureDiskUse, type FolderSize } from '#lanes';
+import { readEnvironment, readSettings } from '#platform/config';
+import { measureDiskUse, type FolderSize } from '#runner/lanes';
 import { formatSize } from '#wording';
 import type { Output } from '../client/output.js';
 

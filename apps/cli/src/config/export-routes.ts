@@ -1,5 +1,5 @@
 import { Document, Scalar, visit } from 'yaml';
-import { escapeVariables } from '#config';
+import { escapeVariables } from '#platform/config';
 import { printable } from '#rules';
 import type { Session } from '../client/session.js';
 

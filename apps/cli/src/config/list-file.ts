@@ -1,4 +1,4 @@
-import { SetupError, YamlFile } from '#config';
+import { SetupError, YamlFile } from '#platform/config';
 import { parseFileRoute, parseFileWorkflow, parseList, under, type Parsed } from '#rules';
 import { readTypedFile } from './typed-file.js';
 

@@ -1,4 +1,4 @@
-import { ConfigFile, readEnvironment } from '#config';
+import { ConfigFile, readEnvironment } from '#platform/config';
 import { parseFileRoute, parseList, type Route } from '#rules';
 import { currentRun } from '../in-run/current-run.js';
 import { readTypedFile } from './typed-file.js';

@@ -1,7 +1,7 @@
 import { parseRepositories } from '#apps/runner';
-import { readEnvironment, readSettings } from '#config';
-import { listLanes, type LaneSummary } from '#lanes';
+import { readEnvironment, readSettings } from '#platform/config';
 import { messageOf } from '#rules';
+import { listLanes, type LaneSummary } from '#runner/lanes';
 import { Output } from '../client/output.js';
 import { presentLaunch } from '../lifecycle/start.js';
 import { readConfigFile } from '../serve/process.js';

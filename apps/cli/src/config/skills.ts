@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { localUrlOf, readEnvironment, readRunnerLogin, readSettings } from '#config';
+import { localUrlOf, readEnvironment, readRunnerLogin, readSettings } from '#platform/config';
 import { suggest } from '#rules';
 import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
 import { toolsSetUp } from '../finders/hermes-tools.js';

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { LARGEST_FILE, SetupError } from '#config';
+import { LARGEST_FILE, SetupError } from '#platform/config';
 import { messageOf } from '#rules';
 import { typedPath } from '../invocation.js';
 

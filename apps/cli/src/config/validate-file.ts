@@ -1,7 +1,7 @@
 import { parseRunnerConfig } from '#apps/runner';
-import { defaultConfigPath, readSettings, SetupError, type ConfigFile } from '#config';
+import { parseServerConfig } from '#domain/server-config';
+import { defaultConfigPath, readSettings, SetupError, type ConfigFile } from '#platform/config';
 import { formatPath, listWarnings, under, type Problem } from '#rules';
-import { parseServerConfig } from '#server-config';
 import { Output } from '../client/output.js';
 import { openConfig } from './open-config.js';
 

@@ -1,5 +1,5 @@
 import which from 'which';
-import type { AgentConfig } from '#executors';
+import type { AgentConfig } from '#runner/executors';
 
 /**
  * By the name of the program, which is also that of its executor. With one of its `payingKeys`, each call is billed.

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { hermesLayout, type HermesLayout, type HermesTrouble } from '#executors';
+import { hermesLayout, type HermesLayout, type HermesTrouble } from '#runner/executors';
 import type { HermesProfile } from './hermes-install.js';
 
 /** Hermes opens no listener for a shorter one. */

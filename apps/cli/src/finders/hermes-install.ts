@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { profileAddress } from '#executors';
 import { MCP_PATH } from '#rules';
+import { profileAddress } from '#runner/executors';
 import { expandHome, typedPath } from '../invocation.js';
 import { dig, ProfileFolder, USUAL_PORT } from './hermes-profile-folder.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { localUrlOf, parseEnvText, readTextFile } from '#config';
+import { localUrlOf, parseEnvText, readTextFile } from '#platform/config';
 import { messageOf } from '#rules';
 
 export const USUAL_PORT = 8642;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readSavedVariables } from '#config';
+import { readSavedVariables } from '#platform/config';
 import { writeFiles } from '../../../../test/support/files.js';
 import { scratchFolder } from '../../../../test/support/storage.js';
 import { ConfigDraft } from './config-draft.js';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isNode, isSeq, parseDocument, type Document } from 'yaml';
-import { makeFolder, replaceFileSync, ConfigFile, readEnvironment, saveVariables, SetupError } from '#config';
+import { makeFolder, replaceFileSync, ConfigFile, readEnvironment, saveVariables, SetupError } from '#platform/config';
 import { STARTER_CONFIG } from '../serve/starter-config.js';
 
 const HEADING = `# The Parallax config. Edit it freely, and then run "parallax reload". "parallax init" only adds to it.

@@ -1,5 +1,5 @@
 import * as clack from '@clack/prompts';
-import { SetupError } from '#config';
+import { SetupError } from '#platform/config';
 import { printable } from '#rules';
 
 export interface Choice {

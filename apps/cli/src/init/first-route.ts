@@ -1,5 +1,4 @@
-import { promptProblem, type AgentConfig } from '#executors';
-import { escapeVariables } from '#config';
+import { escapeVariables } from '#platform/config';
 import {
   fillTemplate,
   formatProblem,
@@ -11,6 +10,7 @@ import {
   type Placeholder,
   type RouteTemplate,
 } from '#rules';
+import { promptProblem, type AgentConfig } from '#runner/executors';
 import type { Setup } from './step.js';
 
 const NONE = 'none';

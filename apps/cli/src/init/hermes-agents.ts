@@ -1,5 +1,5 @@
-import { diagnoseHermes, profileAddress, type HermesAddress } from '#executors';
 import { suggest } from '#rules';
+import { diagnoseHermes, profileAddress, type HermesAddress } from '#runner/executors';
 import { findHermesProfiles, hermesHome, isLoopback, type HermesProfile } from '../finders/hermes-install.js';
 import { counted } from '../words.js';
 import type { Entry } from './config-draft.js';

@@ -1,5 +1,5 @@
-import { agentsSchema, diagnoseHermes, type HermesAddress, type HermesDiagnosis } from '#executors';
 import { formatProblem, parseWith } from '#rules';
+import { agentsSchema, diagnoseHermes, type HermesAddress, type HermesDiagnosis } from '#runner/executors';
 import { hermesAdvice, isUsableKey } from '../finders/hermes-advice.js';
 import type { HermesProfile } from '../finders/hermes-install.js';
 

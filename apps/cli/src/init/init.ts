@@ -5,7 +5,7 @@ import {
   readRunnerLogin,
   readSettings,
   SetupError,
-} from '#config';
+} from '#platform/config';
 import { messageOf, shellWord } from '#rules';
 import { rememberNode } from '../interpreter.js';
 import { dataDirVariable, spellWith } from '../invocation.js';

@@ -1,5 +1,6 @@
 import { formatProblem, parseWith } from '#rules';
-import { adapterFor, checkProjectAccess, projectSchema, TrackerError, type ProjectSpec } from '#trackers';
+import { TrackerError } from '#sources/port';
+import { adapterFor, checkProjectAccess, projectSchema, type ProjectSpec } from '#sources/registry';
 import type { FoundToken } from '../finders/tokens.js';
 import { sourceOf, whatIsMissing } from '../words.js';
 import type { Entry } from './config-draft.js';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { escapeVariables } from '#config';
+import { escapeVariables } from '#platform/config';
 import { laneNameSchema } from '#rules';
 import { isCodingExecutor } from '../finders/coding-clis.js';
 import { typedPath } from '../invocation.js';

@@ -1,8 +1,8 @@
 import type { RunnerConfig } from '#apps/runner';
-import { SetupError } from '#config';
-import type { AgentConfig } from '#executors';
-import { sandboxProblem } from '#processes';
+import { SetupError } from '#platform/config';
 import { shellWord } from '#rules';
+import type { AgentConfig } from '#runner/executors';
+import { sandboxProblem } from '#runner/processes';
 import { CODING_CLIS, isCodingExecutor, type CodingAgent } from '../finders/coding-clis.js';
 import { runInForeground } from '../foreground.js';
 import { dataDirVariable, spellWith } from '../invocation.js';

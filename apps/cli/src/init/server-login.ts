@@ -1,4 +1,11 @@
-import { readLogin, readRunnerLogin, readSavedVariables, saveLogin, saveRunnerLogin, type RunnerLogin } from '#config';
+import {
+  readLogin,
+  readRunnerLogin,
+  readSavedVariables,
+  saveLogin,
+  saveRunnerLogin,
+  type RunnerLogin,
+} from '#platform/config';
 import { isSameServer } from '../client/login.js';
 import { checkRunnerKey, checkUserKey } from '../client/server-probe.js';
 import { spellWith } from '../invocation.js';

@@ -1,5 +1,5 @@
-import type { Settings } from '#config';
-import type { Isolation } from '#processes';
+import type { Settings } from '#platform/config';
+import type { Isolation } from '#runner/processes';
 import type { Mode } from '../lifecycle/mode.js';
 import type { ConfigDraft } from './config-draft.js';
 import type { Dialogue } from './dialogue.js';

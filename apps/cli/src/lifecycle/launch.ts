@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import type { RunnerConfig } from '#apps/runner';
-import type { ServerConfig } from '#server-config';
+import type { ServerConfig } from '#domain/server-config';
 import {
   envFilePath,
   readEnvironment,
@@ -9,7 +9,7 @@ import {
   SetupError,
   type ConfigFile,
   type Settings,
-} from '#config';
+} from '#platform/config';
 import { checkRunnerKey } from '../client/server-probe.js';
 import { readConfigFile } from '../serve/process.js';
 import { findRunnerLogin, VERB_OF_MODE, type Mode } from './mode.js';
@@ -31,7 +31,7 @@ export async function readSections(file: ConfigFile, mode: Mode) {
   const none = { ok: true, value: undefined } as const;
   const { runner, server } = file.check<{ runner: RunnerConfig | undefined; server: ServerConfig | undefined }>({
     runner: mode === 'server' ? none : (await import('#apps/runner')).parseRunnerConfig(file),
-    server: mode === 'runner' ? none : (await import('#server-config')).parseServerConfig(file),
+    server: mode === 'runner' ? none : (await import('#domain/server-config')).parseServerConfig(file),
   });
   return { agents: runner?.agents, repositories: runner?.repositories, beads: runner?.beads, server };
 }

@@ -1,4 +1,4 @@
-import { readRunnerLogin, SetupError, type RunnerLogin, type Settings } from '#config';
+import { readRunnerLogin, SetupError, type RunnerLogin, type Settings } from '#platform/config';
 import { isSameServer } from '../client/login.js';
 import { spellWith } from '../invocation.js';
 

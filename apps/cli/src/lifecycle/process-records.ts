@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { isFolderLocked, lockFolder, SetupError } from '#config';
+import { isFolderLocked, lockFolder, SetupError } from '#platform/config';
 import type { Mode } from './mode.js';
 
 /** What a running server or runner tells the verbs that manage it. It holds no secret. */

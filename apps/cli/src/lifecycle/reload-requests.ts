@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { SetupError } from '#config';
+import { SetupError } from '#platform/config';
 import { describeProcess, isAlive, recordsFolder, signalProcess, type ProcessRecord } from './process-records.js';
 import { waitFor } from './wait.js';
 

@@ -1,4 +1,4 @@
-import { dataDirOf, SetupError } from '#config';
+import { dataDirOf, SetupError } from '#platform/config';
 import { confirm } from '../client/confirm.js';
 import { Output } from '../client/output.js';
 import { dataDirVariable, spellWith } from '../invocation.js';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dataDirOf, readEnvironment, readSettings, SetupError } from '#config';
+import { dataDirOf, readEnvironment, readSettings, SetupError } from '#platform/config';
 import { messageOf } from '#rules';
 import { Output } from '../client/output.js';
 import { assertRunnable, findService, type Service } from '../service/installed-service.js';

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { closeSync, statfsSync } from 'node:fs';
-import { readEnvironment, readLogin, readSettings, SetupError, type Settings } from '#config';
+import { readEnvironment, readLogin, readSettings, SetupError, type Settings } from '#platform/config';
 import { Output } from '../client/output.js';
 import { dataDirVariable, spellWith, typedPath } from '../invocation.js';
 import { assertRunnable, findService, type Service } from '../service/installed-service.js';

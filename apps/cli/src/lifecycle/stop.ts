@@ -1,4 +1,4 @@
-import { dataDirOf, SetupError } from '#config';
+import { dataDirOf, SetupError } from '#platform/config';
 import { Output } from '../client/output.js';
 import { findService, type Service } from '../service/installed-service.js';
 import {

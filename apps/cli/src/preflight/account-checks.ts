@@ -1,4 +1,4 @@
-import { githubHostOf } from '#trackers';
+import { githubHostOf } from '#sources/github';
 import { warning, type Check } from './check.js';
 
 /** Where there are several hosts, a login without one is trusted on none. */

@@ -1,4 +1,4 @@
-import type { AgentConfig } from '#executors';
+import type { AgentConfig } from '#runner/executors';
 import type { AgentCheck, AgentOf } from './agents/agent-check.js';
 import { coding } from './agents/coding.js';
 import { command } from './agents/command.js';

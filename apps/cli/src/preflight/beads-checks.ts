@@ -1,12 +1,12 @@
 import { messageOf } from '#rules';
-import type { BeadsStoreConfig } from '#runner';
+import type { BeadsStoreConfig } from '#runner/core';
 import { failed, passed, warning, type Check, type Finding } from './check.js';
 
 const INSTALL_DOLT = 'Install dolt (https://docs.dolthub.com/introduction/installation) on the PATH of the runner.';
 
 async function checkStore(store: BeadsStoreConfig): Promise<Finding> {
   const subject = `beads store ${store.name}`;
-  const { inspectStore } = await import('#runner');
+  const { inspectStore } = await import('#runner/core');
   try {
     await inspectStore(store);
     return passed(subject, store.path);
@@ -23,7 +23,7 @@ export const checkBeads: Check = async ({ mode, beads = [] }) => {
   const findings: Finding[] = [];
   // One at a time, since two names can share a folder.
   for (const store of beads) findings.push(await checkStore(store));
-  const { doesBdLackDolt } = await import('#runner');
+  const { doesBdLackDolt } = await import('#runner/core');
   if (await doesBdLackDolt())
     findings.push(warning('bd', 'It needs dolt, which is missing, so spawn makes cards and not beads.', INSTALL_DOLT));
   return findings;

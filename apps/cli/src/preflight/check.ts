@@ -1,11 +1,11 @@
-import type { Settings } from '#config';
-import type { AgentConfig } from '#executors';
-import type { RepositoryConfig } from '#lanes';
-import type { Isolation } from '#processes';
+import type { Settings } from '#platform/config';
 import type { Route, Workflow } from '#rules';
-import type { BeadsStoreConfig } from '#runner';
+import type { BeadsStoreConfig } from '#runner/core';
+import type { AgentConfig } from '#runner/executors';
+import type { RepositoryConfig } from '#runner/lanes';
+import type { Isolation } from '#runner/processes';
 import type { Parallax } from '#sdk';
-import type { ProjectSpec } from '#trackers';
+import type { ProjectSpec } from '#sources/registry';
 import type { HermesProfile } from '../finders/hermes-install.js';
 import type { Spell } from '../invocation.js';
 import type { Mode } from '../lifecycle/mode.js';

@@ -1,7 +1,7 @@
-import { secretsOfChild, type RunOutcome, type TranscriptEntry } from '#executors';
-import { SETUP, Trial, type RepositoryConfig } from '#lanes';
-import { sandboxProblem } from '#processes';
 import { maskSecrets, messageOf, plainText, type GateResult } from '#rules';
+import { secretsOfChild, type RunOutcome, type TranscriptEntry } from '#runner/executors';
+import { SETUP, Trial, type RepositoryConfig } from '#runner/lanes';
+import { sandboxProblem } from '#runner/processes';
 import { runningProcesses } from '../lifecycle/process-records.js';
 import { indented } from '../words.js';
 import { failed, passed, skipped, warning, type Finding, type Machine } from './check.js';

@@ -1,5 +1,5 @@
-import { assertPossible, chooseRepository, repositoriesOf } from '#lanes';
 import { demandsLane, laneTerms, messageOf, type Terms } from '#rules';
+import { assertPossible, chooseRepository, repositoriesOf } from '#runner/lanes';
 import { failed, warning, type Check, type Finding, type Machine } from './check.js';
 
 interface Work {

@@ -1,4 +1,11 @@
-import { defaultConfigPath, envFilePath, readEnvironment, readSettings, secretsInConfig, SetupError } from '#config';
+import {
+  defaultConfigPath,
+  envFilePath,
+  readEnvironment,
+  readSettings,
+  secretsInConfig,
+  SetupError,
+} from '#platform/config';
 import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
 import { dataDirVariable, spellWith } from '../invocation.js';
 import { readSections } from '../lifecycle/launch.js';

@@ -1,5 +1,5 @@
-import { hermesModelRefusal } from '#executors';
 import { fitsAgentRef } from '#rules';
+import { hermesModelRefusal } from '#runner/executors';
 import { failed, type Check } from './check.js';
 
 /** Finds the file's routes whose `modelOverride` their Hermes would not honour. Each of their runs would fail. */

@@ -1,5 +1,6 @@
 import type { ProjectDto } from '#sdk';
-import type { MissingPermission, ProjectSpec } from '#trackers';
+import type { MissingPermission } from '#sources/port';
+import type { ProjectSpec } from '#sources/registry';
 import { promptly } from '../client/server-probe.js';
 import { ago, sourceOf, whatIsMissing } from '../words.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
@@ -19,7 +20,8 @@ async function checkToken(project: ProjectSpec, { spell, routes = [] }: Machine)
   if (project.provider === 'beads')
     return skipped(subject, 'Only the running server can ask the runner that has its store.');
   // Here, so that a runner does not load the trackers' libraries.
-  const { checkProjectAccess, TrackerError } = await import('#trackers');
+  const { checkProjectAccess } = await import('#sources/registry');
+  const { TrackerError } = await import('#sources/port');
   const flag =
     project.provider === 'github'
       ? `--repo ${sourceOf(project)}`

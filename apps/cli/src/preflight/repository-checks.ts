@@ -1,5 +1,5 @@
-import { inspectRepository, RemoteAway, repositoriesOf, type RepositoryConfig } from '#lanes';
 import { messageOf } from '#rules';
+import { inspectRepository, RemoteAway, repositoriesOf, type RepositoryConfig } from '#runner/lanes';
 import { counted } from '../words.js';
 import { failed, passed, warning, type Finding, type Machine } from './check.js';
 import { checkLanes, type Progress } from './lane-checks.js';

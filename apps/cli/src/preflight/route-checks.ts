@@ -1,7 +1,7 @@
-import { promptProblem } from '#executors';
 import { fitsAgentRef, formatProblem, listWarnings, type Problem, type Route } from '#rules';
+import { promptProblem } from '#runner/executors';
 import type { Parallax } from '#sdk';
-import { adapterFor, type ProjectSpec } from '#trackers';
+import { adapterFor, type ProjectSpec } from '#sources/registry';
 import { promptly } from '../client/server-probe.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 import { checkLaneTerms } from './lane-term-checks.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import type { AgentConfig } from '#executors';
-import type { RepositoryConfig } from '#lanes';
-import { sandboxProblem, type IsolationConfig } from '#processes';
+import type { AgentConfig } from '#runner/executors';
+import type { RepositoryConfig } from '#runner/lanes';
+import { sandboxProblem, type IsolationConfig } from '#runner/processes';
 import { expandHome } from '../invocation.js';
 import { failed, passed, skipped, warning, type Check, type Finding } from './check.js';
 

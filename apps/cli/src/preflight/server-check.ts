@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { readLogin, SetupError, VERSION, type RunnerLogin } from '#config';
+import { readLogin, SetupError, VERSION, type RunnerLogin } from '#platform/config';
 import { messageOf } from '#rules';
 import { createParallax, type Parallax } from '#sdk';
 import { isSameServer } from '../client/login.js';

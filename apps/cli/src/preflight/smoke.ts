@@ -1,6 +1,6 @@
-import { createExecutor, type AgentConfig } from '#executors';
-import { sandboxProblem, type Isolation } from '#processes';
 import { maskSecrets } from '#rules';
+import { createExecutor, type AgentConfig } from '#runner/executors';
+import { sandboxProblem, type Isolation } from '#runner/processes';
 import { isCodingExecutor } from '../finders/coding-clis.js';
 import { failed, passed, skipped, type Check, type Finding } from './check.js';
 import { throwAwayRun, untilSignalled } from './throw-away-run.js';

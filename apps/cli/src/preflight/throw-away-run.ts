@@ -1,5 +1,5 @@
-import { Wakeup, type RunContext } from '#executors';
 import { newId } from '#rules';
+import { Wakeup, type RunContext } from '#runner/executors';
 
 const TIMEOUT_SECONDS = 120;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];

@@ -8,7 +8,7 @@ import {
   readSettings,
   secretKeyPath,
   SetupError,
-} from '#config';
+} from '#platform/config';
 import {
   connect,
   createEmbedded,
@@ -19,7 +19,7 @@ import {
   writeBackup,
   type BackupHeader,
   type Connection,
-} from '#database';
+} from '#platform/database';
 import { Output } from '../client/output.js';
 import { assertDatabaseIsFree } from './offline.js';
 

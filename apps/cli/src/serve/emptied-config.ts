@@ -1,4 +1,4 @@
-import type { ConfigFile } from '#config';
+import type { ConfigFile } from '#platform/config';
 import type { Mode } from '../lifecycle/mode.js';
 import { counted } from '../words.js';
 

@@ -1,5 +1,5 @@
-import type { Settings } from '#config';
-import { Isolation } from '#processes';
+import type { Settings } from '#platform/config';
+import { Isolation } from '#runner/processes';
 
 /** The isolation of a runner with these settings and this config file. */
 export const isolationFor = ({ dataDir, isIsolatedByDefault }: Settings, configPath: string | undefined) =>

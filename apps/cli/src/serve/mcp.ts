@@ -5,7 +5,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolRequest, CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { SetupError, VERSION } from '#config';
+import { SetupError, VERSION } from '#platform/config';
 import { AGENT_TOOL_SPECS, AGENT_TOOLS, MCP_PATH, MCP_SERVER_NAME, messageOf } from '#rules';
 
 /** Long enough for the server to restart in the middle of a run. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { lockFolder, SetupError, type Settings } from '#config';
+import { lockFolder, SetupError, type Settings } from '#platform/config';
 
 /** For a verb that opens the database itself. `advice` is for when a server has the embedded one. */
 export function assertDatabaseIsFree({ dataDir, databaseUrl }: Settings, advice: string): void {

@@ -10,7 +10,7 @@ import {
   secretsIn,
   type Logger,
   type Settings,
-} from '#config';
+} from '#platform/config';
 import { printable } from '#rules';
 import { keepHeapSmall, spareHttpParser } from '../engine.js';
 import { typedPath } from '../invocation.js';

@@ -1,5 +1,5 @@
 import { mintAdminKeyOffline } from '#apps/server';
-import { localUrlOf, createLogger, readEnvironment, readLogin, readSettings, saveLogin } from '#config';
+import { localUrlOf, createLogger, readEnvironment, readLogin, readSettings, saveLogin } from '#platform/config';
 import { Output } from '../client/output.js';
 import { assertDatabaseIsFree } from './offline.js';
 

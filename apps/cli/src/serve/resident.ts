@@ -8,7 +8,7 @@ import {
   SETTING_NAMES,
   SetupError,
   type ConfigFile,
-} from '#config';
+} from '#platform/config';
 import { maskSecrets, messageOf } from '#rules';
 import { rememberNode } from '../interpreter.js';
 import { typedPath } from '../invocation.js';

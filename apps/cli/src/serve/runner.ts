@@ -1,6 +1,6 @@
 import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace } from '#apps/runner';
-import { defaultConfigPath, secretsInConfig, SetupError, type ConfigFile } from '#config';
-import type { AgentConfig } from '#executors';
+import { defaultConfigPath, secretsInConfig, SetupError, type ConfigFile } from '#platform/config';
+import type { AgentConfig } from '#runner/executors';
 import { keepNewSpaceSmall } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
 import { isolationFor } from './isolation.js';

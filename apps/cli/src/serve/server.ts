@@ -1,6 +1,6 @@
 import { openServer, type Server } from '#apps/server';
-import { lockFolder, readLogin, saveLogin, SetupError, type ConfigFile, type Settings } from '#config';
-import { parseServerConfig, type ServerConfig } from '#server-config';
+import { parseServerConfig, type ServerConfig } from '#domain/server-config';
+import { lockFolder, readLogin, saveLogin, SetupError, type ConfigFile, type Settings } from '#platform/config';
 import { isWritingToLog } from '../lifecycle/log-file.js';
 import { announce } from './announce.js';
 import { prepareProcess, readConfigFile, tell, type Surroundings } from './process.js';

@@ -1,6 +1,6 @@
 import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace } from '#apps/runner';
-import { ConfigFile, defaultConfigPath, makeFolder, replaceFileSync, type Settings } from '#config';
-import { parseServerConfig } from '#server-config';
+import { parseServerConfig } from '#domain/server-config';
+import { ConfigFile, defaultConfigPath, makeFolder, replaceFileSync, type Settings } from '#platform/config';
 import { announce } from './announce.js';
 import { isolationFor } from './isolation.js';
 import { prepareProcess, readConfigFile, type Surroundings } from './process.js';

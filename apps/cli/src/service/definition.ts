@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { delimiter, dirname, isAbsolute } from 'node:path';
-import { SetupError } from '#config';
-import type { AgentConfig } from '#executors';
+import { SetupError } from '#platform/config';
+import type { AgentConfig } from '#runner/executors';
 import { lastingPathOf } from '../interpreter.js';
 import { typedPath } from '../invocation.js';
 import { argumentsOf, BIN, type Launch } from '../lifecycle/launch.js';

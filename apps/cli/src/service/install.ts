@@ -11,7 +11,7 @@ import {
   saveRunnerLogin,
   saveVariables,
   SetupError,
-} from '#config';
+} from '#platform/config';
 import { Output } from '../client/output.js';
 import { dataDirVariable, spellWith } from '../invocation.js';
 import {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { dataDirOf, SetupError } from '#config';
+import { dataDirOf, SetupError } from '#platform/config';
 import { isNodeSupported, OLDEST_NODE, versionOfNode } from '../interpreter.js';
 import { dataDirVariable, spellWith } from '../invocation.js';
 import type { Launch } from '../lifecycle/launch.js';

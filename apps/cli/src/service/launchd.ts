@@ -1,7 +1,7 @@
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { build, parse } from 'plist';
-import { SetupError } from '#config';
+import { SetupError } from '#platform/config';
 import { waitFor } from '../lifecycle/wait.js';
 import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
 import { RESTART_AFTER_SECONDS, runProgram, type ServiceDefinition, type ServiceManager } from './service-manager.js';

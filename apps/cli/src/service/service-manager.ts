@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { SetupError } from '#config';
+import { SetupError } from '#platform/config';
 import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
 
 /** Set in the service's environment, so that its process knows whose it is. */

@@ -1,4 +1,4 @@
-import { dataDirOf } from '#config';
+import { dataDirOf } from '#platform/config';
 import { Output } from '../client/output.js';
 import { dataDirVariable, spellWith } from '../invocation.js';
 import { logPath, logTail } from '../lifecycle/log-file.js';

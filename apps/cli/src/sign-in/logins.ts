@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { codingEnvironment } from '#executors';
-import type { Isolation } from '#processes';
+import { codingEnvironment } from '#runner/executors';
+import type { Isolation } from '#runner/processes';
 import { CODING_CLIS, isCodingCli, type CodingAgent, type CodingCli } from '../finders/coding-clis.js';
 
 export const CLAUDE_TOKEN = 'CLAUDE_CODE_OAUTH_TOKEN';

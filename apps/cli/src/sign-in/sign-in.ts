@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, lstatSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeFolder, SetupError } from '#config';
-import { inheritedEnvironment, loginFileOf } from '#executors';
-import type { Isolation } from '#processes';
+import { makeFolder, SetupError } from '#platform/config';
+import { inheritedEnvironment, loginFileOf } from '#runner/executors';
+import type { Isolation } from '#runner/processes';
 import type { CodingCli } from '../finders/coding-clis.js';
 import { runInForeground } from '../foreground.js';
 import type { ConfigDraft } from '../init/config-draft.js';

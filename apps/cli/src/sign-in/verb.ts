@@ -1,4 +1,4 @@
-import { defaultConfigPath, readEnvironment, readSettings, SetupError } from '#config';
+import { defaultConfigPath, readEnvironment, readSettings, SetupError } from '#platform/config';
 import { suggest } from '#rules';
 import { CODING_CLIS } from '../finders/coding-clis.js';
 import { ConfigDraft } from '../init/config-draft.js';

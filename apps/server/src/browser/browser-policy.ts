@@ -1,8 +1,8 @@
 import cors from 'cors';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
-import { KEY_HEADER, REPLAYED_HEADER } from '#access';
-import type { Settings } from '#config';
+import { KEY_HEADER, REPLAYED_HEADER } from '#platform/access';
+import type { Settings } from '#platform/config';
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import express, { Router, type RequestHandler } from 'express';
 import staticGzip from 'express-static-gzip';
-import { Refusal } from '#http';
+import { Refusal } from '#platform/http';
 
 const ROOT = fileURLToPath(new URL('../../../../dashboard', import.meta.url));
 

@@ -874,20 +874,6 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * Follow the event log
-     *
-     * Opened again with `Last-Event-ID` or `after`, it misses nothing and repeats nothing.
-     */
-    public streamEvents<ThrowOnError extends boolean = true>(options?: Options<StreamEventsData, ThrowOnError, StreamEventsResponse>) {
-        return (options?.client ?? this.client).sse.get<StreamEventsResponses, StreamEventsErrors, ThrowOnError, 'data'>({
-            responseStyle: 'data',
-            security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/events/stream',
-            ...options
-        });
-    }
-    
-    /**
      * List routes
      */
     public listRoutes<ThrowOnError extends boolean = true>(options?: Options<ListRoutesData, ThrowOnError>) {
@@ -1000,6 +986,20 @@ export class Parallax extends HeyApiClient {
                 'Content-Type': 'application/json',
                 ...options.headers
             }
+        });
+    }
+    
+    /**
+     * Follow the event log
+     *
+     * Opened again with `Last-Event-ID` or `after`, it misses nothing and repeats nothing.
+     */
+    public streamEvents<ThrowOnError extends boolean = true>(options?: Options<StreamEventsData, ThrowOnError, StreamEventsResponse>) {
+        return (options?.client ?? this.client).sse.get<StreamEventsResponses, StreamEventsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/events/stream',
+            ...options
         });
     }
     

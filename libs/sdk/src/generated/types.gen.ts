@@ -2232,141 +2232,6 @@ export type ReportDto = {
     result?: ResultDto;
 };
 
-export type ChangesDto = {
-    /**
-     * Labels added.
-     */
-    labelsAdded?: Array<string>;
-    /**
-     * Labels removed.
-     */
-    labelsRemoved?: Array<string>;
-    /**
-     * Assignees added.
-     */
-    assigneesAdded?: Array<string>;
-    /**
-     * Assignees removed.
-     */
-    assigneesRemoved?: Array<string>;
-    /**
-     * Reviews requested.
-     */
-    reviewersAdded?: Array<string>;
-};
-
-export type CandidateDto = {
-    /**
-     * A route whose clauses matched.
-     */
-    routeId: string;
-    /**
-     * What became of it.
-     */
-    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'dropped' | 'marker' | 'shadowed';
-    /**
-     * Why.
-     */
-    detail: string;
-    /**
-     * Why whoever satisfied it may not fire it.
-     */
-    stranger?: string;
-};
-
-export type DecisionDto = {
-    /**
-     * `noted` is for events that no route can match.
-     */
-    outcome: 'dispatched' | 'held' | 'skipped' | 'noted';
-    /**
-     * Why it was skipped or held, as a word.
-     */
-    reason?: string;
-    /**
-     * The same, as a sentence.
-     */
-    detail: string;
-    /**
-     * The route concerned.
-     */
-    routeId?: string;
-    /**
-     * The request concerned.
-     */
-    requestId?: string;
-    /**
-     * The first 50 routes whose clauses matched.
-     */
-    candidates?: Array<CandidateDto>;
-};
-
-export type EventDto = {
-    /**
-     * Its place in the log.
-     */
-    id: number;
-    /**
-     * A trigger type, or such as `run.completed` and `request.held`.
-     */
-    type: string;
-    /**
-     * Its project.
-     */
-    projectId: string | null;
-    /**
-     * Its item.
-     */
-    ref: string | null;
-    /**
-     * The item's title.
-     */
-    title: string | null;
-    /**
-     * The run that it is about.
-     */
-    runId: string | null;
-    /**
-     * Who did it, as far as is known.
-     */
-    actor: string;
-    /**
-     * What brought it here, such as `poll`, `read`, `effect` or `api`.
-     */
-    cause: string;
-    /**
-     * The run that caused it.
-     */
-    causeRunId: string | null;
-    /**
-     * Null for backlog, and for events that are no change of an item.
-     */
-    changes: ChangesDto | null;
-    /**
-     * Null only until routing has seen it.
-     */
-    decision: DecisionDto | null;
-    /**
-     * When it was recorded.
-     */
-    createdAt: string;
-};
-
-export type LogStreamEventDto = {
-    /**
-     * `ready` comes first, so that a client has a position to resume from.
-     */
-    type: 'ready' | 'event';
-    /**
-     * Grows in the order of commits. Also the id to resume after.
-     */
-    position: number;
-    /**
-     * For `event`: the event, with its decision.
-     */
-    event?: EventDto;
-};
-
 export type RouteListDto = {
     /**
      * Pass it as `cursor` for the next page. Null on the last.
@@ -2528,6 +2393,29 @@ export type RouteTestResultDto = {
     prompt?: string;
 };
 
+export type ChangesDto = {
+    /**
+     * Labels added.
+     */
+    labelsAdded?: Array<string>;
+    /**
+     * Labels removed.
+     */
+    labelsRemoved?: Array<string>;
+    /**
+     * Assignees added.
+     */
+    assigneesAdded?: Array<string>;
+    /**
+     * Assignees removed.
+     */
+    assigneesRemoved?: Array<string>;
+    /**
+     * Reviews requested.
+     */
+    reviewersAdded?: Array<string>;
+};
+
 export type PostedEventDto = {
     /**
      * Routes with this trigger see it.
@@ -2642,6 +2530,52 @@ export type RunCreateDto = {
     execution?: Terms;
 };
 
+export type CandidateDto = {
+    /**
+     * A route whose clauses matched.
+     */
+    routeId: string;
+    /**
+     * What became of it.
+     */
+    verdict: 'selected' | 'own-change' | 'duplicate' | 'already-waiting' | 'dropped' | 'marker' | 'shadowed';
+    /**
+     * Why.
+     */
+    detail: string;
+    /**
+     * Why whoever satisfied it may not fire it.
+     */
+    stranger?: string;
+};
+
+export type DecisionDto = {
+    /**
+     * `noted` is for events that no route can match.
+     */
+    outcome: 'dispatched' | 'held' | 'skipped' | 'noted';
+    /**
+     * Why it was skipped or held, as a word.
+     */
+    reason?: string;
+    /**
+     * The same, as a sentence.
+     */
+    detail: string;
+    /**
+     * The route concerned.
+     */
+    routeId?: string;
+    /**
+     * The request concerned.
+     */
+    requestId?: string;
+    /**
+     * The first 50 routes whose clauses matched.
+     */
+    candidates?: Array<CandidateDto>;
+};
+
 export type QueuedDto = {
     /**
      * The request's id, or the event's when it made no request.
@@ -2662,6 +2596,72 @@ export type RouteRunDto = {
      * Such as `acme/shop#12` or `ENG-12`, or the item's URL.
      */
     ref: string;
+};
+
+export type EventDto = {
+    /**
+     * Its place in the log.
+     */
+    id: number;
+    /**
+     * A trigger type, or such as `run.completed` and `request.held`.
+     */
+    type: string;
+    /**
+     * Its project.
+     */
+    projectId: string | null;
+    /**
+     * Its item.
+     */
+    ref: string | null;
+    /**
+     * The item's title.
+     */
+    title: string | null;
+    /**
+     * The run that it is about.
+     */
+    runId: string | null;
+    /**
+     * Who did it, as far as is known.
+     */
+    actor: string;
+    /**
+     * What brought it here, such as `poll`, `read`, `effect` or `api`.
+     */
+    cause: string;
+    /**
+     * The run that caused it.
+     */
+    causeRunId: string | null;
+    /**
+     * Null for backlog, and for events that are no change of an item.
+     */
+    changes: ChangesDto | null;
+    /**
+     * Null only until routing has seen it.
+     */
+    decision: DecisionDto | null;
+    /**
+     * When it was recorded.
+     */
+    createdAt: string;
+};
+
+export type LogStreamEventDto = {
+    /**
+     * `ready` comes first, so that a client has a position to resume from.
+     */
+    type: 'ready' | 'event';
+    /**
+     * Grows in the order of commits. Also the id to resume after.
+     */
+    position: number;
+    /**
+     * For `event`: the event, with its decision.
+     */
+    event?: EventDto;
 };
 
 export type EventListDto = {
@@ -9652,42 +9652,6 @@ export type RunnerReportResponses = {
 
 export type RunnerReportResponse = RunnerReportResponses[keyof RunnerReportResponses];
 
-export type StreamEventsData = {
-    body?: never;
-    headers?: {
-        /**
-         * Resumes after the event with this id.
-         */
-        'Last-Event-ID'?: string;
-    };
-    path?: never;
-    query?: {
-        /**
-         * Begin after this position, rather than now.
-         */
-        after?: number;
-    };
-    url: '/v1/events/stream';
-};
-
-export type StreamEventsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type StreamEventsError = StreamEventsErrors[keyof StreamEventsErrors];
-
-export type StreamEventsResponses = {
-    /**
-     * Server-sent events.
-     */
-    200: LogStreamEventDto;
-};
-
-export type StreamEventsResponse = StreamEventsResponses[keyof StreamEventsResponses];
-
 export type ListRoutesData = {
     body?: never;
     path?: never;
@@ -9934,6 +9898,42 @@ export type RunRouteResponses = {
 };
 
 export type RunRouteResponse = RunRouteResponses[keyof RunRouteResponses];
+
+export type StreamEventsData = {
+    body?: never;
+    headers?: {
+        /**
+         * Resumes after the event with this id.
+         */
+        'Last-Event-ID'?: string;
+    };
+    path?: never;
+    query?: {
+        /**
+         * Begin after this position, rather than now.
+         */
+        after?: number;
+    };
+    url: '/v1/events/stream';
+};
+
+export type StreamEventsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type StreamEventsError = StreamEventsErrors[keyof StreamEventsErrors];
+
+export type StreamEventsResponses = {
+    /**
+     * Server-sent events.
+     */
+    200: LogStreamEventDto;
+};
+
+export type StreamEventsResponse = StreamEventsResponses[keyof StreamEventsResponses];
 
 export type ListEventsData = {
     body?: never;

@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { AgentConfig } from '#executors';
+import type { AgentConfig } from '#runner/executors';
 import type { Finding, Machine } from '../check.js';
 
 export type AgentOf<Name> = Extract<AgentConfig, { executor: Name }>;

@@ -1,8 +1,8 @@
 import { tmpdir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codingEnvironment, loginFileOf } from '#executors';
-import { RunProcess, type Isolation } from '#processes';
 import { newId } from '#rules';
+import { codingEnvironment, loginFileOf } from '#runner/executors';
+import { RunProcess, type Isolation } from '#runner/processes';
 import type { CodingAgent } from '../../finders/coding-clis.js';
 import { typedPath } from '../../invocation.js';
 

@@ -1,6 +1,6 @@
-import { withheldKeyAdvice } from '#executors';
-import { sandboxProblem, type Isolation } from '#processes';
 import { clipToLine, shellWord } from '#rules';
+import { withheldKeyAdvice } from '#runner/executors';
+import { sandboxProblem, type Isolation } from '#runner/processes';
 import { CODING_CLIS, installAdvice, type CodingAgent, type CodingCli } from '../../finders/coding-clis.js';
 import { cliOf, hasKey, hasLoginFile } from '../../sign-in/logins.js';
 import { failed, passed, skipped, warning, type Finding, type Machine } from '../check.js';

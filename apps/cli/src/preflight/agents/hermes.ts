@@ -1,4 +1,4 @@
-import { approvalSecondsOf, diagnoseHermes, profileAddress, splitProfileUrl } from '#executors';
+import { approvalSecondsOf, diagnoseHermes, profileAddress, splitProfileUrl } from '#runner/executors';
 import { hermesAdvice } from '../../finders/hermes-advice.js';
 import { isLoopback, type HermesProfile } from '../../finders/hermes-install.js';
 import { toolsSetUp } from '../../finders/hermes-tools.js';

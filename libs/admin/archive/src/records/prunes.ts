@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Database, sql, type Sql } from '#platform/database';
+import { conflict, invalid, notFound } from '#platform/http';
+import type { PrunableKind, RemovalDto, RemovedDto } from './archive.dto.js';
+import { holdsOf, IS_PRUNABLE, isFree, type Prune } from './holds.js';
+import { nameIn, numberIn, readKey, TABLES } from './tables.js';
+
+/** A run is not removed from under its transcript, its files or its effects, and its request goes only with it. */
+const IS_DETACHED: Partial<Record<PrunableKind, Sql>> = {
+  request: sql`t.run_id IS NULL`,
+  run: sql`
+    NOT EXISTS (SELECT FROM transcript_entries WHERE run_id = t.id) AND NOT EXISTS (SELECT FROM effects WHERE run_id = t.id)
+    AND NOT EXISTS (SELECT FROM run_files WHERE run_id = t.id)`,
+};
+
+/** Removes only the records that the client names, which it reads back from its dump. So nothing goes undumped. */
+@Injectable()
+export class Prunes {
+  constructor(private readonly db: Database) {}
+
+  /** Takes the place of the organization's earlier one, which may have been abandoned. */
+  async begin(orgId: string, before: Date): Promise<Prune> {
+    // A minute allows for the client's clock.
+    if (before.getTime() > Date.now() + 60_000)
+      throw invalid([{ path: ['before'], message: 'must not be in the future' }]);
+    return this.db.transaction(async () => {
+      await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('prune ' || ${orgId}))`;
+      await this.end(orgId);
+      const prune = await this.db.one<Prune>`
+        INSERT INTO prunes VALUES (${randomUUID()}, ${orgId}, least(${before}, now()), least(${before}, now() - interval '24 hours'))
+        RETURNING *`;
+      await this.db.sql`INSERT INTO prune_holds SELECT ${prune.id}, id FROM (${holdsOf(prune)}) holds`;
+      return prune;
+    });
+  }
+
+  async get(orgId: string, id: string): Promise<Prune> {
+    const [prune] = await this.db.sql<Prune>`SELECT * FROM prunes WHERE org_id = ${orgId} AND id = ${id} FOR SHARE`;
+    if (!prune) throw notFound('prune', id);
+    return prune;
+  }
+
+  async end(orgId: string, id?: string): Promise<void> {
+    await this.db.sql`
+      WITH ended AS (DELETE FROM prunes WHERE org_id = ${orgId} AND id = coalesce(${id}, id) RETURNING id)
+      DELETE FROM prune_holds WHERE prune_id IN (SELECT id FROM ended)`;
+  }
+
+  remove(orgId: string, id: string, { kind, keys: spelled }: RemovalDto): Promise<RemovedDto> {
+    const keys = spelled.map((text, index) => {
+      const key = readKey(text);
+      if (!key) throw invalid([{ path: ['keys', index], message: 'is not the key of a record' }]);
+      return key;
+    });
+    const table = TABLES[kind];
+    return this.db.transaction(async () => {
+      const prune = await this.get(orgId, id);
+      const removed = await this.db.sql<{ requestId: string }>`
+        DELETE FROM ${table.from}
+        USING unnest(${keys.map(([name]) => name)}::text[], ${keys.map(([, number]) => number)}::bigint[]) k (key_name, key_number)
+        WHERE ${nameIn(table)} = key_name AND ${numberIn(table)} = key_number AND ${table.isOf(orgId)}
+          AND ${IS_PRUNABLE[kind](prune)} AND ${IS_DETACHED[kind] ?? sql`true`}
+        RETURNING ${kind === 'run' ? sql`t.request_id` : sql`NULL`} AS request_id`;
+      const requests = await this.db.sql`
+        DELETE FROM requests WHERE id = ANY(${removed.flatMap(({ requestId }) => requestId ?? [])}) RETURNING id`;
+      if (kind === 'run') await this.forgetAllowances(keys.map(([runId]) => runId));
+      await this.refuseIfRetried(prune);
+      return { removed: removed.length + requests.length };
+    });
+  }
+
+  /** Counters that mean nothing without their run. */
+  private async forgetAllowances(runIds: string[]): Promise<void> {
+    await this.db.sql`
+      DELETE FROM run_allowances a WHERE run_id = ANY(${runIds}) AND NOT EXISTS (SELECT FROM runs WHERE id = a.run_id)`;
+  }
+
+  /**
+   * A retry is the one way in which an old run comes to be needed again. Asked after the removal, which has waited for
+   * the lock of any run that was being retried.
+   */
+  private async refuseIfRetried(prune: Prune): Promise<void> {
+    const [retried] = await this.db.sql<{ retryOf: string }>`
+      SELECT retry_of FROM requests q
+      WHERE org_id = ${prune.orgId} AND retry_of IS NOT NULL AND status <> 'dropped' AND created_at >= ${prune.runsBefore}
+        AND ${isFree(prune, sql`q.retry_of`)}
+        AND NOT EXISTS (SELECT FROM runs WHERE id = q.retry_of AND created_at >= ${prune.runsBefore}) LIMIT 1`;
+    if (retried)
+      throw conflict('prune_outdated', `Run ${retried.retryOf} was retried after the prune began. Prune again.`);
+  }
+}

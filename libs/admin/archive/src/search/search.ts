@@ -1,0 +1,87 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { Database, sql } from '#platform/database';
+import { decodeCursor, DEFAULT_PAGE_SIZE, toPage } from '#platform/http';
+import {
+  SEARCH_KINDS,
+  type SearchHitDto,
+  type SearchKind,
+  type SearchQuery,
+  type SearchResultDto,
+} from './search.dto.js';
+import { snippetOf } from './snippet.js';
+import { parseTerms, wordsIn, type Terms } from './terms.js';
+
+/** These two repeat the migration's, and the first is part of the index's expression. */
+const SHELF_SIZE = sql`16384`;
+const PIECE_LENGTH = sql`32200`;
+
+type Found = Omit<SearchHitDto, 'snippet'> & { text: string };
+
+@Injectable()
+export class Search {
+  constructor(private readonly db: Database) {}
+
+  async find(orgId: string, { q, kind, cursor, limit = DEFAULT_PAGE_SIZE }: SearchQuery): Promise<SearchResultDto> {
+    const before = decodeCursor(cursor, z.int().min(0)) ?? Number.MAX_SAFE_INTEGER;
+    const terms = parseTerms(q);
+    if (!terms.wanted) return { hits: [], nextCursor: null };
+    const found = await this.newest(orgId, await this.compile(terms), kind ?? SEARCH_KINDS, before, limit + 1);
+    const { rows, nextCursor } = toPage(found, limit, ({ id }) => id);
+    const matching = await this.formsOf(terms, rows);
+    return { hits: rows.map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, matching) })), nextCursor };
+  }
+
+  private async compile({ wanted, unwanted }: Terms): Promise<string> {
+    const { query } = await this.db.one<{ query: string }>`
+      SELECT (websearch_to_tsquery('search_words', search_plain(${wanted})) && !! websearch_to_tsquery('search_words',
+        search_plain(${unwanted.map((phrase) => `"${phrase.replaceAll('"', '')}"`).join(' OR ')})))::text AS query`;
+    return query;
+  }
+
+  /**
+   * Goes from the newest shelf back and stops at a full page, so a common word costs one shelf and a rare one an index
+   * look-up for each. `id + 0` keeps the planner from walking the primary key, which reads every row for an absent word.
+   */
+  private newest(orgId: string, query: string, kinds: readonly SearchKind[], before: number, limit: number) {
+    return this.db.sql<Found>`
+      WITH found AS MATERIALIZED (
+        SELECT shelved.* FROM generate_series(
+          (SELECT max(id) FROM search_documents WHERE id < ${before}) / ${SHELF_SIZE},
+          (SELECT min(id) FROM search_documents) / ${SHELF_SIZE}, -1) shelf,
+        LATERAL (
+          SELECT id, kind, owner, part, start, at FROM search_documents
+          WHERE words @@ (SELECT ${query}::tsquery) AND id + 0 < ${before}
+            AND ARRAY[org_id || '/' || kind || '/' || (id / ${SHELF_SIZE})::text]
+              && ARRAY(SELECT ${orgId}::text || '/' || wanted || '/' || shelf FROM unnest(${kinds}::text[]) wanted)
+          ORDER BY id + 0 DESC LIMIT ${limit}) shelved
+        LIMIT ${limit}
+      ), linked AS (
+        SELECT *, CASE kind WHEN 'message' THEN owner END AS channel,
+          CASE kind WHEN 'card' THEN split_part(owner, '/', 2)::integer END AS card_number,
+          CASE WHEN kind IN ('run', 'transcript') THEN owner END AS run_id
+        FROM found)
+      SELECT id, kind, at, channel, card_number, run_id,
+        CASE kind WHEN 'message' THEN part END AS seq, CASE kind WHEN 'transcript' THEN part END AS position,
+        coalesce(channel, (SELECT title FROM runs WHERE id = hit.run_id),
+          (SELECT title FROM cards WHERE org_id = ${orgId} AND number = card_number), owner) AS title,
+        CASE kind
+          WHEN 'message' THEN (SELECT author FROM messages WHERE org_id = ${orgId} AND channel = owner AND seq = part)
+          WHEN 'card' THEN (SELECT actor FROM events WHERE id = part)
+          ELSE (SELECT agent_profile FROM runs WHERE id = owner) END AS author,
+        coalesce(substr(search_text(${orgId}, kind, owner, part), start, ${PIECE_LENGTH}), '') AS text
+      FROM linked hit ORDER BY id DESC`;
+  }
+
+  /** The words of the hits that have the stem of a wanted one. Stemming keeps a word's first letter. */
+  private async formsOf({ wanted }: Terms, hits: Found[]): Promise<Set<string>> {
+    const lowerWords = (text: string) => wordsIn(text.toLowerCase()).map(([word]) => word);
+    const sought = lowerWords(wanted.replaceAll('" OR "', ' '));
+    const initials = new Set(sought.map((word) => word[0]));
+    const candidates = new Set(hits.flatMap(({ text }) => lowerWords(text)).filter((word) => initials.has(word[0])));
+    const forms = await this.db.sql<{ word: string }>`
+      SELECT word FROM unnest(${[...candidates]}::text[]) word WHERE ts_lexize('search_stems', word)
+        IN (SELECT ts_lexize('search_stems', sought) FROM unnest(${sought}::text[]) sought)`;
+    return new Set(forms.map(({ word }) => word));
+  }
+}

@@ -1,0 +1,2 @@
+export * from './catalog.dto.js';
+export * from './catalog.module.js';

@@ -1,0 +1,142 @@
+import type { Project, RoutableEvent } from '#domain/projects';
+import { UNTRUSTED } from '#pipeline/agent-lock';
+import { judgeEvent, type MemoryRecord } from '#pipeline/routing';
+import type { Decision, LoggedEvent } from '#platform/events';
+import { bySelectionOrder, claimKey, Matcher, RouteSet, type Memory, type Route } from '#rules';
+
+/** A route to replay. One that the draft leaves as it is has applied only since its last edit. */
+export interface Replayed {
+  route: Route;
+  inForceSince: number;
+}
+
+/** A request that an event made, or would have. */
+export interface Firing {
+  eventId: number;
+  at: Date;
+  ref: string;
+  title: string;
+  routeId: string;
+}
+
+export interface ItemFirings {
+  real: Firing[];
+  draft: Firing[];
+}
+
+/** A stranger's request is held, so it counts as no run. */
+const firedBy = ({ outcome, reason, routeId }: Decision) =>
+  outcome === 'skipped' || reason === UNTRUSTED ? undefined : routeId;
+
+const verdictsOf = ({ candidates = [] }: Decision) =>
+  candidates.map(({ routeId, verdict }) => `${routeId} ${verdict}`).join();
+
+/**
+ * Decides stored events again. While the draft agrees with what happened to an item, each event is judged with the
+ * memory that routing really had. From the first difference on, the item's runs are taken to end at once.
+ */
+export class Replay {
+  events = 0;
+  /** The events for which the draft's decision is not the stored one. */
+  differing = 0;
+  readonly firings = new Map<number | null, ItemFirings>();
+  private readonly diverged = new Map<number | null, Memory>();
+  private readonly vanishedEvents = new Set<number>();
+  private readonly routeSets = new Map<string, RouteSet>();
+  private readonly matchers = new Map<string, Matcher>();
+
+  constructor(
+    private readonly routes: Map<string, Replayed>,
+    /** The ids of the routes that the draft adds, changes or removes. */
+    private readonly edited: Set<string>,
+  ) {}
+
+  /** `causeEventId` is the event that started the run whose own change this is. */
+  take(project: Project, event: LoggedEvent<RoutableEvent>, causeEventId: number | undefined): void {
+    const { itemId, data, id: eventId, createdAt: at } = event;
+    const recorded = event.memory as MemoryRecord;
+    const real = event.decision!;
+    const routes = this.routeSetFor(project, recorded.routesVersion);
+    const firings = this.firings.get(itemId) ?? { real: [], draft: [] };
+    const fire = (list: Firing[], routeId: string | undefined) => {
+      if (!routeId) return;
+      list.push({ eventId, at, ref: data.item.ref, title: data.item.title, routeId });
+      this.firings.set(itemId, firings);
+    };
+    this.events++;
+    fire(firings.real, firedBy(real));
+
+    // It was decided by an earlier version of some route, which is no part of this comparison.
+    const isHistory = (real.candidates ?? []).some(({ routeId }) => !routes.get(routeId) && !this.edited.has(routeId));
+    if (isHistory)
+      return fire(
+        firings.draft,
+        this.edited.has(real.routeId ?? '') && !routes.get(real.routeId ?? '') ? undefined : firedBy(real),
+      );
+
+    const memory = this.diverged.get(itemId) ?? recorded;
+    const neverHappened = causeEventId !== undefined && this.vanishedEvents.has(causeEventId);
+    const { decision, winner, claims, shadowed, drops } = judgeEvent(
+      project,
+      routes,
+      neverHappened ? { ...data, only: [] } : data,
+      memory,
+    );
+    const routeId = firedBy(decision);
+    fire(firings.draft, routeId);
+    const agrees = routeId === firedBy(real) && decision.routeId === real.routeId;
+    if (!agrees) this.differing++;
+    if (agrees && !this.diverged.has(itemId) && verdictsOf(decision) === verdictsOf(real)) return;
+
+    if (!routeId && firedBy(real) && !claims.some((claim) => claim.routeId === real.routeId))
+      this.vanishedEvents.add(eventId);
+    const change = { revision: data.revision, link: data.own?.runId };
+    const made =
+      winner && routeId
+        ? [
+            {
+              routeId,
+              runId: `draft ${eventId}`,
+              key: claimKey(winner, change),
+              ...change,
+              runIsOver: true,
+              lapsed: false,
+            },
+          ]
+        : [];
+    // A request that was really waiting stands in for its claim from here on.
+    const waiting = memory.waiting
+      .filter(({ quarantined }) => !quarantined)
+      .map((open) => ({
+        routeId: open.routeId,
+        runId: 'waiting',
+        key: '',
+        revision: '',
+        runIsOver: true,
+        lapsed: false,
+      }));
+    const ended = [...claims, ...waiting].map((claim) => ({ ...claim, runIsOver: true }));
+    this.diverged.set(itemId, { claims: [...ended, ...made], shadowed, drops, waiting: [] });
+  }
+
+  private routeSetFor({ id }: Project, routesVersion: number): RouteSet {
+    const key = `${id} ${routesVersion}`;
+    let routes = this.routeSets.get(key);
+    if (!routes) {
+      const inForce = [...this.routes.values()]
+        .filter(
+          ({ route, inForceSince }) => route.enabled && route.trigger.projectId === id && inForceSince <= routesVersion,
+        )
+        .map(({ route }) => route);
+      routes = new RouteSet(inForce.sort(bySelectionOrder).map((route) => this.matcherOf(route)));
+      this.routeSets.set(key, routes);
+    }
+    return routes;
+  }
+
+  private matcherOf(route: Route): Matcher {
+    const matcher = this.matchers.get(route.id) ?? new Matcher(route);
+    this.matchers.set(route.id, matcher);
+    return matcher;
+  }
+}

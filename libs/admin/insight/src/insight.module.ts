@@ -1,0 +1,42 @@
+import { Module } from '@nestjs/common';
+import { FleetModule } from '#domain/fleet';
+import { ProjectsModule } from '#domain/projects';
+import { RunsModule } from '#domain/runs';
+import { AgentLockModule } from '#pipeline/agent-lock';
+import { RoutingModule } from '#pipeline/routing';
+import { AccessModule } from '#platform/access';
+import { EventsModule, PublishingModule } from '#platform/events';
+import { Backtester } from './backtest/backtester.js';
+import { CausesController } from './causes/causes.controller.js';
+import { Causes } from './causes/causes.js';
+import { Explainer } from './explain/explainer.js';
+import { UnseenItems } from './explain/unseen-items.js';
+import { InsightController } from './insight.controller.js';
+import { EventStreamController } from './log/event-stream.controller.js';
+import { EventsController } from './log/events.controller.js';
+import { RebuildController } from './log/rebuild.controller.js';
+import { PreviewController } from './preview/preview.controller.js';
+import { RoutePreviewer } from './preview/route-previewer.js';
+
+@Module({
+  imports: [
+    AccessModule,
+    PublishingModule,
+    AgentLockModule,
+    EventsModule,
+    FleetModule,
+    ProjectsModule,
+    RunsModule,
+    RoutingModule,
+  ],
+  controllers: [
+    EventStreamController,
+    EventsController,
+    InsightController,
+    CausesController,
+    PreviewController,
+    RebuildController,
+  ],
+  providers: [RoutePreviewer, Causes, Explainer, UnseenItems, Backtester],
+})
+export class InsightModule {}

@@ -1,0 +1,59 @@
+import { Injectable } from '@nestjs/common';
+import { Agents } from '#domain/fleet';
+import { Items, Projects, type RoutableEvent } from '#domain/projects';
+import { toEventDto, promptAgentOf, toProblemDto, Routes } from '#pipeline/routing';
+import { EventLog, type LoggedEvent } from '#platform/events';
+import { notFound } from '#platform/http';
+import { judgeDraft, Matcher, parseRoute, renderPrompt, triggersOf, type Occasion, type Route } from '#rules';
+import type { RoutePreviewDto, RoutePreviewResultDto, TrialDto } from './preview.dto.js';
+
+const RECENT_EVENTS = 50;
+
+@Injectable()
+export class RoutePreviewer {
+  constructor(
+    private readonly routes: Routes,
+    private readonly projects: Projects,
+    private readonly items: Items,
+    private readonly agents: Agents,
+    private readonly log: EventLog,
+  ) {}
+
+  /** A faulty draft is an answer and not a refusal, since an editor asks at every keystroke. */
+  async preview(orgId: string, { route: draft, ref }: RoutePreviewDto): Promise<RoutePreviewResultDto> {
+    const parsed = parseRoute(draft);
+    if (!parsed.ok) return { problems: parsed.problems.map(toProblemDto), warnings: [], trial: null };
+    const route = { id: 'draft', ...parsed.value };
+    const warnings = await this.routes.warnings(orgId, [route]);
+    return {
+      problems: [],
+      warnings: warnings.map(({ path, message }) => toProblemDto({ path: path.slice(1), message })),
+      trial: ref ? await this.tryOn(orgId, route, ref) : null,
+    };
+  }
+
+  /** The item as it is now, with what happened in its latest event that fits the route, or else is of its trigger. */
+  private async tryOn(orgId: string, route: Route, ref: string): Promise<TrialDto> {
+    const { uid } = await this.projects.get(orgId, route.trigger.projectId);
+    const stored = (await this.items.byRef(orgId, ref)).find(({ projectUid }) => projectUid === uid);
+    if (!stored) throw notFound('item', ref);
+    const { snapshot: item, marker } = stored;
+
+    const raised = triggersOf(item);
+    const asItStands = { type: raised.find((type) => type === route.trigger.type) ?? raised[0], item, changes: null };
+    const occasionOf = (event?: LoggedEvent<RoutableEvent>): Occasion => (event ? { ...event.data, item } : asItStands);
+    const matcher = new Matcher(route);
+    const recent = matcher.needsTransition ? await this.log.routedOn<RoutableEvent>(stored.id, RECENT_EVENTS) : [];
+    const event =
+      recent.find((candidate) => matcher.matches(occasionOf(candidate))) ??
+      recent.find(({ type }) => type === route.trigger.type);
+
+    const occasion = occasionOf(event);
+    const agent = promptAgentOf(route, await this.agents.list(orgId));
+    return {
+      ...judgeDraft(route, occasion, marker),
+      prompt: renderPrompt(route, { ...occasion, agent }) ?? null,
+      event: event ? toEventDto(event) : null,
+    };
+  }
+}

@@ -1,0 +1,123 @@
+import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Database, describeFault, NO_NOTIFICATIONS, settlesWithin, Signals } from '#platform/database';
+import { Pipeline, QUEUE_NAMES, Queues } from '#platform/queue';
+import { messageOf } from '#rules';
+
+/** Routing takes milliseconds, and the sweep repeats a lost wake-up within seconds. */
+const STUCK_SECONDS = 120;
+
+/** However often `/health` is asked, the storage is examined no more often than this. */
+const FRESH_FOR_MS = 500;
+/** An examination also replaces a listening connection that has gone deaf, so it is made even if nobody asks. */
+const UNASKED_EVERY_MS = 10_000;
+const ANSWER_WITHIN_MS = 2500;
+const HEARD_WITHIN_MS = 2000;
+/** How long an examination may wait in line while the database is answering others. */
+const BUSY_FOR_MS = 15_000;
+
+const SILENT_DATABASE = 'The database does not answer.';
+const SILENT_REDIS = 'Redis does not answer.';
+
+interface Examination {
+  result: Promise<string | undefined>;
+  beganAt: number;
+  endedAt?: number;
+}
+
+/** Each check resolves to what is wrong, or to undefined. */
+@Injectable()
+export class Health implements OnModuleInit, OnModuleDestroy {
+  private readonly logger = new Logger(Health.name);
+  private examination: Examination | undefined;
+  /** What to say if the examination under way gets no further. */
+  private ifSilent = SILENT_DATABASE;
+  private lastFound: string | undefined;
+  private logged: string | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly db: Database,
+    private readonly signals: Signals,
+    private readonly queues: Queues,
+    private readonly pipeline: Pipeline,
+  ) {}
+
+  onModuleInit(): void {
+    this.timer = setInterval(() => void this.problem(), UNASKED_EVERY_MS).unref();
+  }
+
+  onModuleDestroy(): void {
+    clearInterval(this.timer);
+  }
+
+  /** Why work cannot flow through this replica. It answers within seconds, whatever hangs. */
+  async problem(): Promise<string | undefined> {
+    if (!this.pipeline.hasStarted) return 'The queues are not being worked.';
+    const problem = this.db.diskProblem ?? (await this.flowProblem());
+    if (problem !== this.logged && this.pipeline.hasStarted) {
+      if (problem) this.logger.warn(`Work cannot go on. ${problem}`);
+      else this.logger.log('Work goes on again.');
+      this.logged = problem;
+    }
+    return problem;
+  }
+
+  /** Stricter, and dearer: it makes a write, and also minds a single event that is stuck. */
+  async stall(): Promise<string | undefined> {
+    return (await this.problem()) ?? this.stuckWork().catch((error) => `The storage fails: ${messageOf(error)}`);
+  }
+
+  private async flowProblem(): Promise<string | undefined> {
+    if (!this.queues.isUp) return 'Redis cannot be reached.';
+    return (await this.storageProblem()) ?? this.pipeline.problem;
+  }
+
+  /** All callers share one examination, so a database that hangs is not sent more. */
+  private async storageProblem(): Promise<string | undefined> {
+    const now = performance.now();
+    if (!this.examination || now - (this.examination.endedAt ?? now) > FRESH_FOR_MS) this.examination = this.begin();
+    const { result, beganAt } = this.examination;
+    if (await settlesWithin(result, beganAt + ANSWER_WITHIN_MS - now)) return result;
+    const isOnlyBusy =
+      this.ifSilent !== SILENT_REDIS &&
+      this.db.hasAnsweredWithin(ANSWER_WITHIN_MS) &&
+      performance.now() - beganAt < BUSY_FOR_MS;
+    return isOnlyBusy ? this.lastFound : this.ifSilent;
+  }
+
+  private begin(): Examination {
+    const result = this.examine().catch((error) => `The database fails: ${describeFault(error)}`);
+    const examination: Examination = { result, beganAt: performance.now() };
+    void result.then((found) => {
+      this.lastFound = found;
+      examination.endedAt = performance.now();
+    });
+    return examination;
+  }
+
+  private async examine(): Promise<string | undefined> {
+    this.ifSilent = SILENT_DATABASE;
+    const { isReadOnly } = await this.db.one<{ isReadOnly: boolean }>`
+      SELECT current_setting('transaction_read_only')::boolean AS is_read_only`;
+    if (isReadOnly) return 'The database is read-only.';
+    if (!(await this.signals.arriveWithin(HEARD_WITHIN_MS))) return NO_NOTIFICATIONS;
+    if (this.queues.areInRedis) this.ifSilent = SILENT_REDIS;
+    return this.pausedQueue().catch((error) => `The queues cannot be read: ${describeFault(error)}`);
+  }
+
+  private async pausedQueue(): Promise<string | undefined> {
+    // One at a time, so that asking never takes every connection from the workers.
+    for (const name of QUEUE_NAMES) {
+      if (await this.queues.get(name).isPaused())
+        return `The queue "${name}" is paused. Resume it in Bull Board, at /queues.`;
+    }
+    return undefined;
+  }
+
+  private async stuckWork(): Promise<string | undefined> {
+    await this.db.sql`UPDATE installation SET id = id`;
+    const [stuck] = await this.db.sql<{ id: number }>`
+      SELECT id FROM events WHERE decision IS NULL AND created_at < now() - ${STUCK_SECONDS} * interval '1 s' LIMIT 1`;
+    return stuck && `Event ${stuck.id} has waited more than ${STUCK_SECONDS} s for routing.`;
+  }
+}

@@ -1,0 +1,38 @@
+import { Module } from '@nestjs/common';
+import { APP_INTERCEPTOR } from '@nestjs/core';
+import { RunsModule } from '#domain/runs';
+import { AgentLockModule } from '#pipeline/agent-lock';
+import { OutcomesModule } from '#pipeline/outcomes';
+import { RoutingModule } from '#pipeline/routing';
+import { AccessModule } from '#platform/access';
+import { EventsModule } from '#platform/events';
+import { AuditController } from './audit/audit.controller.js';
+import { AuditInterceptor } from './audit/audit.interceptor.js';
+import { AuditLog } from './audit/audit-log.js';
+import { CommandsController } from './commands/commands.controller.js';
+import { COMMAND_TIMES, RunningCommands } from './commands/running-commands.js';
+import { DecisionLogger } from './decision-logger.js';
+import { Health } from './health.js';
+import { Heartbeat } from './heartbeat.js';
+import { Gauges } from './metrics/gauges.js';
+import { Measurements } from './metrics/measurements.js';
+import { MetricsController } from './metrics/metrics.controller.js';
+import { Totals } from './metrics/totals.js';
+import { Restoration } from './restoration.js';
+import { BulkRetries } from './retry/bulk-retries.js';
+import { BulkRetryController } from './retry/bulk-retry.controller.js';
+import { RetryCandidates } from './retry/retry-candidates.js';
+
+@Module({
+  imports: [AccessModule, AgentLockModule, EventsModule, OutcomesModule, RoutingModule, RunsModule],
+  controllers: [AuditController, BulkRetryController, CommandsController, MetricsController],
+  providers: [
+    ...[AuditLog, RunningCommands, { provide: APP_INTERCEPTOR, useClass: AuditInterceptor }],
+    ...[Gauges, Totals, Measurements],
+    ...[BulkRetries, RetryCandidates],
+    ...[DecisionLogger, Health, Heartbeat, Restoration],
+    COMMAND_TIMES,
+  ],
+  exports: [Health],
+})
+export class OperationsModule {}

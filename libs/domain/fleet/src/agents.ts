@@ -1,0 +1,75 @@
+import { Injectable } from '@nestjs/common';
+import { andWhen, Database, json, signal, sql } from '#platform/database';
+import type { Agent } from './fleet.entities.js';
+import type { InventoryDto } from './runner-reports.dto.js';
+import { IS_STALE } from './runners.js';
+
+export interface OfferedAgent extends Agent {
+  enabled: boolean;
+  /** The lowest that any of its runners declares. */
+  concurrency: number;
+  runnerIds: string[];
+  /** The name of one of them: the first by name that is not stale, if any is not. */
+  runner: string | null;
+  /** Every one of them is. */
+  runnerStale: boolean;
+  /** The runners that have it enabled and are not stale. */
+  liveRunnerIds: string[];
+}
+
+const OFFERED_AGENTS = sql`
+  SELECT a.*, offers.* FROM agents a, LATERAL (
+    SELECT coalesce(bool_or(o.enabled), false) AS enabled, coalesce(min(o.concurrency), 1) AS concurrency,
+      coalesce(array_agg(r.id ORDER BY r.last_seen_at DESC), '{}') AS runner_ids,
+      (array_agg(r.name ORDER BY ${IS_STALE}, r.name))[1] AS runner, coalesce(bool_and(${IS_STALE}), true) AS runner_stale,
+      coalesce(array_agg(r.id) FILTER (WHERE o.enabled AND NOT ${IS_STALE}), '{}') AS live_runner_ids
+    FROM agent_offers o JOIN runners r ON r.org_id = o.org_id AND r.id = o.runner_id
+    WHERE o.org_id = a.org_id AND o.profile = a.profile) offers`;
+
+export const runnerTopic = (orgId: string, runnerId: string) => `${orgId}/${runnerId}`;
+
+@Injectable()
+export class Agents {
+  constructor(private readonly db: Database) {}
+
+  list(orgId: string, profiles?: readonly (string | null)[]): Promise<OfferedAgent[]> {
+    const named = andWhen(profiles, sql`a.profile = ANY(${profiles})`);
+    return this.db.sql`${OFFERED_AGENTS} WHERE a.org_id = ${orgId} ${named} ORDER BY a.profile`;
+  }
+
+  async lock(orgId: string, profile: string): Promise<OfferedAgent | undefined> {
+    const [agent] = await this.db.sql<OfferedAgent>`
+      ${OFFERED_AGENTS} WHERE a.org_id = ${orgId} AND a.profile = ${profile} FOR NO KEY UPDATE OF a`;
+    return agent;
+  }
+
+  /** The one enabled agent with this login, or Linear `workspace/user`. Null when there is none, or more than one. */
+  async profileOfLogin(orgId: string, login: string): Promise<string | null> {
+    const [only, other] = await this.db.sql<{ profile: string }>`
+      SELECT DISTINCT profile FROM agents JOIN agent_offers USING (org_id, profile)
+      WHERE org_id = ${orgId} AND enabled 
+        AND (lower(github_login) = lower(${login.trim()}) OR linear_workspace_id || '/' || linear_user_id = ${login})`;
+    return only && !other ? only.profile : null;
+  }
+
+  /** Writes only what differs, since an agent's row is also the lock of its line. */
+  async takeInventory(orgId: string, { runnerId, agents }: InventoryDto): Promise<void> {
+    const found = sql`
+      coalesce(i.model, a.model), coalesce(i.provider, a.provider), coalesce(i.toolsets, a.toolsets), coalesce(i.skills, a.skills)`;
+    await this.db.transaction(
+      () => this.db.sql`
+        UPDATE agents a SET (model, provider, toolsets, skills) = (${found}), synced_at = now()
+        FROM jsonb_to_recordset(${json(agents)}) AS i (profile text, model text, provider text, toolsets jsonb, skills jsonb)
+          JOIN agent_offers o ON o.org_id = ${orgId} AND o.runner_id = ${runnerId} AND o.profile = i.profile
+        WHERE a.org_id = ${orgId} AND a.profile = i.profile
+          AND (a.model, a.provider, a.toolsets, a.skills) IS DISTINCT FROM (${found})`,
+    );
+  }
+
+  /** Ends the long poll of every runner that offers the agent, once the transaction commits. */
+  async signalRunners(orgId: string, profile: string): Promise<void> {
+    await this.db.sql`
+      SELECT ${signal(sql`${runnerTopic(orgId, '')} || runner_id`)} FROM agent_offers
+      WHERE org_id = ${orgId} AND profile = ${profile} AND enabled`;
+  }
+}

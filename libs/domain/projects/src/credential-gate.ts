@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Database } from '#platform/database';
+import { rateLimited, type Gate } from '#sources/port';
+
+interface Limits {
+  parkedUntil: Date;
+  isParked: boolean;
+  isPaced: boolean;
+}
+
+/** By fingerprint. A limit that another replica meets is heeded this much later, like one met with a request in flight. */
+const askedLately = new LRUCache<string, Promise<Limits[]>>({ max: 10_000, ttl: 250 });
+
+/** Kept in the database, so the limit holds across replicas and restarts. */
+export class CredentialGate implements Gate {
+  private readonly fingerprint: string;
+
+  constructor(
+    private readonly db: Database,
+    credential: string,
+    readonly fetch: Gate['fetch'],
+  ) {
+    this.fingerprint = createHash('sha256').update(credential).digest('hex');
+  }
+
+  async pass({ isWrite, alwaysPaced }: { isWrite: boolean; alwaysPaced: boolean }): Promise<void> {
+    const isPaced = await this.refuseWhileParked();
+    if (!isWrite || !(alwaysPaced || isPaced)) return;
+    const { waitMs } = await this.db.one<{ waitMs: number }>`
+      INSERT INTO credential_limits AS l (fingerprint, next_write_at) VALUES (${this.fingerprint}, now() + interval '1 s')
+      ON CONFLICT (fingerprint) DO UPDATE SET next_write_at = greatest(l.next_write_at, now()) + interval '1 s'
+      RETURNING (extract(epoch FROM next_write_at - now()) * 1000 - 1000)::float8 AS wait_ms`;
+    if (waitMs <= 0) return;
+    await sleep(waitMs);
+    await this.refuseWhileParked();
+  }
+
+  async park({ waitMs, paceAfterwards }: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date> {
+    await this.db.sql`INSERT INTO credential_limits (fingerprint) VALUES (${this.fingerprint}) ON CONFLICT DO NOTHING`;
+    // Requests that were in flight together count as one strike, and ten quiet minutes forget them all.
+    const { parkedUntil } = await this.db.one<{ parkedUntil: Date }>`
+      UPDATE credential_limits SET (strikes, parked_until, paced_until) = (
+        SELECT next_strikes, greatest(parked_until, now() + wait),
+          CASE WHEN ${paceAfterwards} THEN now() + wait + interval '1 hour' ELSE paced_until END
+        FROM (SELECT CASE WHEN parked_until > now() THEN strikes
+                          WHEN parked_until > now() - interval '10 minutes' THEN least(strikes + 1, 6)
+                          ELSE 0 END AS next_strikes) s,
+          LATERAL (SELECT coalesce(${waitMs}::float8, 60000 * 2 ^ next_strikes) * interval '1 ms' AS wait) w)
+      WHERE fingerprint = ${this.fingerprint} RETURNING parked_until`;
+    askedLately.delete(this.fingerprint);
+    return parkedUntil;
+  }
+
+  /** How long a write that began now would be kept waiting. */
+  async writeDelayMs(): Promise<number> {
+    const [limits] = await this.db.sql<{ delayMs: number }>`
+      SELECT (extract(epoch FROM greatest(parked_until, next_write_at) - now()) * 1000)::float8 AS delay_ms
+      FROM credential_limits WHERE fingerprint = ${this.fingerprint}`;
+    return Math.max(0, limits?.delayMs ?? 0);
+  }
+
+  /** Returns whether the tracker has pushed back lately. */
+  private async refuseWhileParked(): Promise<boolean> {
+    const { fingerprint } = this;
+    let asked = askedLately.get(fingerprint);
+    if (!asked) {
+      asked = this.db.sql<Limits>`
+        SELECT parked_until, parked_until > now() AS is_parked, paced_until > now() AS is_paced
+        FROM credential_limits WHERE fingerprint = ${fingerprint}`;
+      askedLately.set(fingerprint, asked);
+    }
+    const [limits] = await asked;
+    if (!limits?.isParked) return limits?.isPaced ?? false;
+    // A refusal is never repeated from memory: the limit may have ended.
+    askedLately.delete(fingerprint);
+    throw rateLimited(limits.parkedUntil);
+  }
+}

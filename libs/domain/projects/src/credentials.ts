@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Vault } from '#platform/access';
+import { secretsIn } from '#platform/config';
+import { Database } from '#platform/database';
+import { AuditTrail } from '#platform/events';
+import { Deployment } from '#platform/http';
+import { maskSecrets } from '#rules';
+import type { ProjectSpec } from '#sources/registry';
+import { SharedTokens } from './integrations/shared-tokens.js';
+import type { Project } from './project.entity.js';
+
+export const SECRET_FIELDS = ['token', 'webhookSecret', 'app'] as const;
+export type Secrets = Pick<ProjectSpec, (typeof SECRET_FIELDS)[number]>;
+
+type Holder = Pick<Project, 'uid' | 'sealedCredentials' | 'managedBy'>;
+
+function valuesOf({ token, webhookSecret, app }: Secrets = {}): string[] {
+  return [token, webhookSecret, app?.privateKey].filter((value) => typeof value === 'string');
+}
+
+/** Projects' secrets: sealed at rest, and masked wherever an agent might repeat them. */
+@Injectable()
+export class Credentials {
+  /** What this server's own config file says, for when a replica with another secret key stored it last. */
+  private readonly fromConfig = new Map<string, Secrets>();
+  private readonly byOrganization = new LRUCache<string, Iterable<string>[]>({ max: 1000, ttl: 5000 });
+  private readonly otherSources: ((orgId: string) => Promise<string[]>)[] = [];
+
+  constructor(
+    private readonly db: Database,
+    private readonly vault: Vault,
+    private readonly deployment: Deployment,
+    private readonly sharedTokens: SharedTokens,
+    audit: AuditTrail,
+  ) {
+    audit.maskWith((orgId) => this.maskerFor(orgId));
+  }
+
+  /** Undefined when they were sealed under another secret key. */
+  open({ uid, sealedCredentials, managedBy }: Holder): Secrets | undefined {
+    const text = sealedCredentials ? this.vault.open(sealedCredentials) : '{}';
+    const secrets = text
+      ? (JSON.parse(text) as Secrets)
+      : managedBy === 'config'
+        ? this.fromConfig.get(uid)
+        : undefined;
+    valuesOf(secrets).forEach((value) => this.deployment.secrets.add(value));
+    return secrets;
+  }
+
+  seal({ uid, orgId, managedBy }: Pick<Project, 'uid' | 'orgId' | 'managedBy'>, secrets: Secrets): string {
+    if (managedBy === 'config') this.fromConfig.set(uid, secrets);
+    this.forgetMasks(orgId);
+    return this.vault.seal(JSON.stringify(secrets));
+  }
+
+  /** Now, for the caller's transaction, and again once others can see what it wrote. */
+  forgetMasks(orgId: string): void {
+    this.byOrganization.delete(orgId);
+    this.db.afterCommit(() => this.byOrganization.delete(orgId));
+  }
+
+  /** For secrets that a higher library keeps. */
+  alsoMask(secretsIn: (orgId: string) => Promise<string[]>): void {
+    this.otherSources.push(secretsIn);
+  }
+
+  /** Only the organization's own secrets, or one tenant could blank out words in another's text. */
+  async maskerFor(orgId: string): Promise<(text: string) => string> {
+    let lists = this.byOrganization.get(orgId);
+    if (!lists) this.byOrganization.set(orgId, (lists = await this.secretListsOf(orgId)));
+    const secrets = lists.flatMap((list) => [...list]);
+    return (text) => maskSecrets(text, secrets);
+  }
+
+  /** The operator's list is the live one, so a reload needs no new query. */
+  private async secretListsOf(orgId: string): Promise<Iterable<string>[]> {
+    const rows = await this.db.sql<Holder & { isOperator: boolean }>`
+      SELECT o.is_operator, p.uid, p.sealed_credentials, p.managed_by
+      FROM organizations o LEFT JOIN projects p ON p.org_id = o.id WHERE o.id = ${orgId}`;
+    const lists = [
+      secretsIn(this.deployment.settings),
+      rows[0]?.isOperator ? this.deployment.operatorSecrets : [],
+      rows.flatMap((holder) => valuesOf(this.open(holder))),
+      (await this.sharedTokens.list(orgId)).flatMap(valuesOf),
+    ];
+    for (const source of this.otherSources) lists.push(await source(orgId));
+    return lists;
+  }
+}

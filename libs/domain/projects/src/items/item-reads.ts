@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import { Database, json, sql } from '#platform/database';
+import { Queues, timetable } from '#platform/queue';
+import type { ItemAddress } from '#sources/port';
+
+export interface WantedRead extends ItemAddress {
+  failures: number;
+  /** Taken as the read is handed out, so it is older than anything that the read can see. */
+  stamp: number;
+  /** No other read of the project was due. Whoever asks for one later also wakes the step. */
+  isLast: boolean;
+}
+
+export const READ_TIMES = timetable({
+  waits: [{ table: sql`item_reads`, column: sql`due_at`, keepSeconds: 0 }],
+});
+
+/** Items to be read again. Asking twice for one makes one read, which keeps its first place. */
+@Injectable()
+export class ItemReads {
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+  ) {}
+
+  async ask(projectUid: string, addresses: readonly ItemAddress[], delayMs = 0): Promise<void> {
+    if (!addresses.length) return;
+    const distinct = [...new Map(addresses.map((address) => [address.key, address])).values()];
+    await this.db.sql`
+      INSERT INTO item_reads AS r (project_uid, key, kind, suspect_history, place, asked_stamp, due_at)
+      SELECT ${projectUid}, key, kind, coalesce("suspectHistory", false), nextval('stamps'), currval('stamps'),
+        now() + ${delayMs} * interval '1 ms'
+      FROM jsonb_to_recordset(${json(distinct)}) AS a (key text, kind text, "suspectHistory" boolean)
+      ON CONFLICT (project_uid, key) DO UPDATE SET asked_stamp = excluded.asked_stamp, due_at = least(r.due_at, excluded.due_at),
+        suspect_history = r.suspect_history OR excluded.suspect_history`;
+    this.queues.wake('collect', projectUid, delayMs);
+  }
+
+  async next(projectUid: string): Promise<WantedRead | undefined> {
+    const [read, following] = await this.db.sql<Omit<WantedRead, 'isLast'>>`
+      SELECT *, nextval('stamps') AS stamp FROM (
+        SELECT key, kind, suspect_history, failures FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() ORDER BY place LIMIT 2
+      ) first`;
+    return read && { ...read, isLast: !following };
+  }
+
+  /** The row stays if someone asked again after this read began. */
+  async done(projectUid: string, { key, stamp }: WantedRead): Promise<void> {
+    await this.db
+      .sql`DELETE FROM item_reads WHERE project_uid = ${projectUid} AND key = ${key} AND asked_stamp < ${stamp}`;
+  }
+
+  async postpone(projectUid: string, { key }: WantedRead, delayMs: number): Promise<void> {
+    await this.db.sql`
+      UPDATE item_reads SET failures = failures + 1, due_at = now() + ${delayMs} * interval '1 ms'
+      WHERE project_uid = ${projectUid} AND key = ${key}`;
+    this.queues.wake('collect', projectUid, delayMs);
+  }
+
+  /** For when the cause of their failures is over. */
+  async retryNow(projectUid: string): Promise<void> {
+    await this.db.sql`UPDATE item_reads SET due_at = now() WHERE project_uid = ${projectUid} AND failures > 0`;
+    this.queues.wake('collect', projectUid);
+  }
+
+  async projectsWithDueReads(): Promise<string[]> {
+    const rows = await this.db.sql<{
+      projectUid: string;
+    }>`SELECT DISTINCT project_uid FROM item_reads JOIN projects ON uid = project_uid WHERE due_at <= now() AND removed_at IS NULL`;
+    return rows.map(({ projectUid }) => projectUid);
+  }
+}

@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Database } from '#platform/database';
+import { Deployment } from '#platform/http';
+import { TrackerError, type StoreLink, type Tracker } from '#sources/port';
+import { adapterFor, type ProjectSpec } from '#sources/registry';
+import { CredentialGate } from './credential-gate.js';
+import { Credentials } from './credentials.js';
+import { hasIdentity, SharedTokens } from './integrations/shared-tokens.js';
+import { followingSpecOf } from './project-spec.js';
+import type { Owner, Project } from './project.entity.js';
+
+interface Connected {
+  tracker: Tracker;
+  gate: CredentialGate;
+}
+
+interface Kept extends Connected {
+  /** False for one that follows the organization's token, which can change while the project does not. */
+  isOwn: boolean;
+  token: ProjectSpec['token'];
+}
+
+/** Keeps each project's tracker between uses, since it holds an App's token and the labels known to exist. */
+@Injectable()
+export class ProjectTrackers {
+  private readonly connected = new LRUCache<string, Kept>({ max: 10_000, ttl: 3_600_000 });
+  private storesOf: ((orgId: string) => StoreLink) | undefined;
+
+  constructor(
+    private readonly db: Database,
+    private readonly credentials: Credentials,
+    private readonly sharedTokens: SharedTokens,
+    private readonly deployment: Deployment,
+  ) {}
+
+  /** The way to the runners' stores lives above this library. */
+  reachStoresWith(storesOf: (orgId: string) => StoreLink): void {
+    this.storesOf = storesOf;
+  }
+
+  async connect(project: Project): Promise<Connected> {
+    const key = `${project.uid} ${project.generation} ${JSON.stringify(project.source)}`;
+    const known = this.connected.get(key);
+    if (known?.isOwn) return known;
+
+    if (project.removedAt) throw new TrackerError('permanent', `The project "${project.id}" was removed.`);
+    const takesToken = !!adapterFor(project).addressOf;
+    const secrets = takesToken ? this.credentials.open(project) : {};
+    if (!secrets) throw undecryptable("the project's credentials", 'the project');
+    const isOwn = hasIdentity(secrets);
+    const shared = isOwn ? undefined : await this.sharedTokens.reaching(project);
+    if (shared && !shared.token) throw undecryptable("the organization's token", 'the token');
+    const token = shared?.token ?? secrets.token;
+    if (known && known.token === token) return known;
+
+    const stores = this.storesOf?.(project.orgId);
+    const kept = {
+      ...this.open(followingSpecOf(project, { ...secrets, token }), project.managedBy, stores),
+      isOwn,
+      token,
+    };
+    this.connected.set(key, kept);
+    return kept;
+  }
+
+  /** Every tracker that the server calls is made here. `owner` is whose address it is. */
+  open(spec: ProjectSpec, owner: Owner = 'api', stores?: StoreLink): Connected {
+    const adapter = adapterFor(spec);
+    const gate = new CredentialGate(this.db, adapter.credentialOf(spec), this.deployment.egress.fetchFor(owner));
+    if (!adapter.connect) throw new TrackerError('permanent', `The project "${spec.id}" has no tracker.`);
+    return { tracker: adapter.connect(spec, gate, stores), gate };
+  }
+}
+
+function undecryptable(what: string, toSave: string): TrackerError {
+  const advice = `Set PARALLAX_SECRET_KEY to the key that stored them, or save ${toSave} again.`;
+  return new TrackerError('transient', `This server cannot decrypt ${what}. ${advice}`);
+}

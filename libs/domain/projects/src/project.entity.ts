@@ -1,0 +1,49 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { MissingPermission, Quota, Source } from '#sources/port';
+import type { ProjectSpec, Provider } from '#sources/registry';
+
+export const OWNERS = ['api', 'config'] as const;
+export type Owner = (typeof OWNERS)[number];
+
+export interface ProjectSource extends Source {
+  /** The project's settings by which it was found. While they stay the same, the project follows this source. */
+  writtenAs: string;
+  provider: Provider;
+  apiUrl: string | null;
+}
+
+/** Its row is also the lock under which its items are observed and its events are routed. */
+@Entity('projects')
+export class Project {
+  /** Ours, unique across organizations, and part of the webhook URL. */
+  @PrimaryColumn('text') uid!: string;
+  @Column('text') orgId!: string;
+  @Column('text') id!: string;
+  @Column('text') provider!: Provider;
+  @Column('jsonb') filters!: ProjectSpec['filters'];
+  @Column('text', { nullable: true }) apiUrl!: string | null;
+  @Column('double precision') pollSeconds!: number;
+  @Column('text', { nullable: true }) sealedCredentials!: string | null;
+  @Column('text') managedBy!: Owner;
+  /** Grows with every change, so that a read begun before one is thrown away. */
+  @Column('integer') generation!: number;
+  /** Grows whenever one of its routes changes. */
+  @Column('integer') routesVersion!: number;
+  /** Null until its first poll, and on a tracker whose sources cannot be renamed. */
+  @Column('jsonb', { nullable: true }) source!: ProjectSource | null;
+  /** What it watched before. Their items find their claims again if the project is pointed back at one. */
+  @Column('jsonb') formerSources!: ProjectSource[];
+  @Column('jsonb', { nullable: true }) cursor!: object | null;
+  /** The tracker's clock at the first poll. What is older is backlog. */
+  @Column('timestamptz', { nullable: true }) watchedSince!: Date | null;
+  /** When the last complete poll began. */
+  @Column('bigint') polledStamp!: number;
+  @Column('timestamptz', { nullable: true }) lastPolledAt!: Date | null;
+  @Column('text', { nullable: true }) lastError!: string | null;
+  /** Set by a poll that the tracker refuses, and cleared only by one that succeeds. */
+  @Column('boolean') tokenRefused!: boolean;
+  @Column('jsonb') missingPermissions!: MissingPermission[];
+  @Column('jsonb', { nullable: true }) quota!: Quota | null;
+  /** The row stays, with its items, their claims and its place in the tracker's history, in case the project comes back. */
+  @Column('timestamptz', { nullable: true }) removedAt!: Date | null;
+}

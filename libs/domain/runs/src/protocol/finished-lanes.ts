@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import { ArrayMaxSize } from 'class-validator';
+import { RunnerIdentityDto } from '#domain/fleet';
+import { Database } from '#platform/database';
+import { Field } from '#platform/http';
+import { BOARD, LANES_AT_A_TIME } from '#rules';
+
+export class LaneKeysDto extends RunnerIdentityDto {
+  @Field.strings(`The keys of up to ${LANES_AT_A_TIME} lanes that have a folder on the runner.`)
+  @ArrayMaxSize(LANES_AT_A_TIME)
+  keys!: string[];
+}
+
+export class FinishedLanesDto {
+  @Field.strings('Those whose card is archived, or whose item is closed or gone, and that no work waits for.')
+  keys!: string[];
+}
+
+/** The answer is derived from the items as they are now, so a runner that was away has missed nothing. */
+@Injectable()
+export class FinishedLanes {
+  constructor(private readonly db: Database) {}
+
+  /**
+   * A card in `done` counts as closed, but has yet to be integrated. An item that was only ever posted is not watched
+   * either, and its runs say so by not being writable.
+   */
+  async among(orgId: string, keys: string[]): Promise<string[]> {
+    const rows = await this.db.sql<{ key: string }>`
+      SELECT lane.key FROM unnest(${keys}::text[]) lane (key),
+        LATERAL (
+          SELECT item_id, trigger, ended_at FROM runs WHERE org_id = ${orgId} AND execution->'lane'->>'key' = lane.key
+          ORDER BY created_at DESC LIMIT 1) latest
+        JOIN items ON items.id = latest.item_id
+      WHERE latest.ended_at IS NOT NULL
+        AND CASE WHEN items.watched THEN items.snapshot->'isClosed' = 'true' AND items.snapshot->>'provider' <> ${BOARD}
+          ELSE latest.trigger->'writable' IS DISTINCT FROM 'false' END
+        AND NOT EXISTS (SELECT FROM runs WHERE item_id = items.id AND ended_at IS NULL)
+        AND NOT EXISTS (SELECT FROM requests WHERE item_id = items.id AND status IN ('waiting', 'held'))
+        AND NOT EXISTS (SELECT FROM workflow_runs WHERE id = latest.trigger->>'workflowRunId' AND ended_at IS NULL)`;
+    return rows.map(({ key }) => key);
+  }
+}

@@ -1,0 +1,87 @@
+import { Injectable } from '@nestjs/common';
+import { Runners, runnerTopic } from '#domain/fleet';
+import { RunKeys } from '#platform/access';
+import { Database, Signals } from '#platform/database';
+import type { Run } from '../run.entity.js';
+import type { PollDto, WorkDto } from './protocol.dto.js';
+
+const DEFAULT_WAIT_SECONDS = 25;
+
+/** Answers runners' long polls. A waiting one holds no connection and makes no query. */
+@Injectable()
+export class WorkFeed {
+  constructor(
+    private readonly db: Database,
+    private readonly signals: Signals,
+    private readonly runners: Runners,
+    private readonly runKeys: RunKeys,
+  ) {}
+
+  async next(orgId: string, poll: PollDto, whenOver: (giveUp: () => void) => void): Promise<WorkDto> {
+    let wake = () => {};
+    let over = false;
+    const giveUp = () => {
+      over = true;
+      wake();
+    };
+    whenOver(giveUp);
+    const seconds = Math.min(poll.waitSeconds ?? DEFAULT_WAIT_SECONDS, this.runners.times.longestPollSeconds);
+    const deadline = setTimeout(giveUp, seconds * 1000);
+    const unsubscribe = this.signals.subscribe(runnerTopic(orgId, poll.runnerId), () => wake());
+    try {
+      for (;;) {
+        // Armed before looking, so that a signal sent during the look is not missed.
+        const woken = new Promise<void>((resolve) => (wake = resolve));
+        const work = await this.collect(orgId, poll);
+        if (work.assignments.length || work.controls.length) return work;
+        await woken;
+        if (over) return work;
+      }
+    } finally {
+      clearTimeout(deadline);
+      unsubscribe();
+    }
+  }
+
+  private async collect(orgId: string, { runnerId, holding }: PollDto): Promise<WorkDto> {
+    // The row lock makes exactly one runner the claimant. A claim is never taken back, since the run may have started.
+    await this.db.sql`
+      UPDATE runs SET runner_id = ${runnerId}, claimed_at = now()
+      WHERE org_id = ${orgId} AND ended_at IS NULL AND claimed_at IS NULL AND NOT withheld AND coalesce(runner_id, ${runnerId}) = ${runnerId}
+        AND agent_profile IN (SELECT profile FROM agent_offers WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND enabled)`;
+
+    const seen = new Map(holding.map(({ runId, controlsSeen }) => [runId, controlsSeen]));
+    const held = [...seen.keys()];
+    // A claimed run that the runner does not hold was lost on its way there, and is sent again.
+    const runs = await this.db.sql<
+      Pick<Run, 'id' | 'eventId' | 'agentProfile' | 'controls'> &
+        Partial<Pick<Run, 'execution'>> & { isUntrusted: boolean | null }
+    >`
+      SELECT id, event_id, agent_profile, controls, execution - 'terms' - 'pullRequest' - 'pullHead' AS execution,
+        trigger->'byStranger' = 'true' OR EXISTS (
+          SELECT FROM items WHERE items.id = runs.item_id AND items.snapshot->>'provider' = 'github' AND items.authorship->'author'->'trusted' = 'false'
+        ) AS is_untrusted
+      FROM runs
+      WHERE org_id = ${orgId} AND ended_at IS NULL AND status = 'queued' AND runner_id = ${runnerId}
+        AND claimed_at IS NOT NULL AND id <> ALL(${held})
+      UNION ALL
+      SELECT id, event_id, agent_profile, controls, NULL, NULL FROM runs WHERE id = ANY(${held}) AND org_id = ${orgId} AND runner_id = ${runnerId}`;
+    return {
+      assignments: runs.flatMap(({ id, eventId, agentProfile, execution, isUntrusted }) =>
+        execution
+          ? [
+              {
+                runId: id,
+                eventId: eventId ?? undefined,
+                agentProfile,
+                runKey: this.runKeys.of(id),
+                ...execution,
+                isUntrusted: isUntrusted || undefined,
+              },
+            ]
+          : [],
+      ),
+      controls: runs.flatMap(({ id, controls }) => controls.slice(seen.get(id) ?? 0)),
+    };
+  }
+}

@@ -1,0 +1,197 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { Agents } from '#domain/fleet';
+import { Database, json, sql } from '#platform/database';
+import { EventLog, Hook, PARALLAX } from '#platform/events';
+import { timetable } from '#platform/queue';
+import { clipToLine, extractSummary, truncate, type EventType } from '#rules';
+import type { ProgressDto, UsageDto, UsageLimitDto } from './protocol/protocol.dto.js';
+import type { Findings } from './receipts.js';
+import { SIGNAL_RUN } from './run-signal.js';
+import { limitWaitsEnded, type EndStatus, type Run, type RunStatus } from './run.entity.js';
+import { steersOf } from './steers.js';
+
+export type NewRun = Pick<
+  Run,
+  | ('id' | 'orgId' | 'requestId' | 'requestedAt' | 'agentProfile' | 'agentLogin' | 'slot' | 'runnerId' | 'depth')
+  | ('route' | 'routeVersion' | 'projectId' | 'itemId' | 'itemKey' | 'eventId' | 'trigger' | 'title' | 'execution')
+>;
+
+export interface Ending {
+  status: EndStatus;
+  output?: string | undefined;
+  error?: string | undefined;
+  usage?: UsageDto | undefined;
+  endedAt?: string;
+  forced?: boolean;
+  findings?: Findings | undefined;
+  verdict?: Run['verdict'] | undefined;
+}
+
+/** The moves short of ending. Any active run may end; an ended one never moves. */
+const MOVES: Partial<Record<RunStatus, RunStatus[]>> = {
+  queued: ['queued', 'running', 'awaiting_approval'],
+  running: ['running', 'awaiting_approval'],
+  awaiting_approval: ['running', 'awaiting_approval'],
+};
+
+const LONGEST_ERROR = 4000;
+
+/** `eventId` is the event that led to the run. */
+function logFieldsOf({ id, eventId, requestId, orgId, agentProfile, routeId, projectId, trigger }: Run) {
+  return { runId: id, eventId, requestId, orgId, agentProfile, routeId, projectId, ref: trigger.ref };
+}
+
+/** A run that was stopped for a reason ends with that reason, whatever its agent made of it meanwhile. */
+function withStop({ controls }: Run, ending: Ending): Ending {
+  const reason = controls.find(({ type }) => type === 'cancel')?.text;
+  if (!reason) return ending;
+  const error = ending.forced ? `${reason} ${ending.error}` : reason;
+  return { ...ending, status: 'canceled', error, verdict: undefined };
+}
+
+export const RUN_TIMES = timetable({
+  waits: [{ table: sql`runs`, column: sql`progressed_at`, where: sql`ended_at IS NULL AND progressed_at > now()` }],
+});
+
+/** Every change of a run's status, each with its event. Callers hold the run's lock. */
+@Injectable()
+export class RunLifecycle {
+  readonly created = new Hook<Run>();
+  /** Its agent is free, and its work is yet to be judged. */
+  readonly handedOver = new Hook<Run>();
+  /** It has begun to wait out its agent's usage limit. */
+  readonly limitMet = new Hook<{ run: Run; limit: UsageLimitDto }>();
+  readonly ended = new Hook<Run>();
+  private readonly logger = new Logger(RunLifecycle.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly agents: Agents,
+  ) {}
+
+  async create(r: NewRun): Promise<Run> {
+    const run = await this.db.one<Run>`
+      INSERT INTO runs (id, org_id, request_id, requested_at, status, agent_profile, agent_login, slot, runner_id, depth,
+        route_id, route, route_version, project_id, item_id, item_key, event_id, trigger, title, execution, created_at)
+      VALUES (${r.id}, ${r.orgId}, ${r.requestId}, ${r.requestedAt}, 'queued', ${r.agentProfile}, ${r.agentLogin}, ${r.slot},
+        ${r.runnerId}, ${r.depth}, ${r.route?.id}, ${json(r.route)}, ${r.routeVersion}, ${r.projectId}, ${r.itemId},
+        ${r.itemKey}, ${r.eventId}, ${json(r.trigger)}, ${r.title}, ${json(r.execution)}, clock_timestamp())
+      RETURNING *`;
+    await this.record(run, 'run.queued', PARALLAX, `queued for ${run.agentProfile}`, false);
+    await this.created.emit(run);
+    await this.agents.signalRunners(run.orgId, run.agentProfile);
+    return run;
+  }
+
+  async advance(run: Run, progress: ProgressDto): Promise<Run> {
+    const { status, reason, steering, limit } = progress;
+    if (run.limitWait) return run;
+    if (limit) return this.waitOut(run, progress, limit);
+    if (!MOVES[run.status]?.includes(status)) return run;
+    const startedAt = progress.startedAt ?? (status === 'queued' ? null : new Date());
+    const asked = status === 'awaiting_approval' ? progress.approval : undefined;
+    const approval = asked && { ...asked, kind: asked.kind ?? 'approval' };
+    const didMove = status !== run.status || approval?.id !== run.approval?.id;
+    const moved = await this.db.one<Run>`
+      UPDATE runs SET status = ${status}, status_reason = ${reason && truncate(reason, LONGEST_ERROR)},
+        approval = ${json(approval)}, started_at = coalesce(started_at, ${startedAt}),
+        external_run_id = coalesce(${progress.externalRunId}, external_run_id),
+        session_id = coalesce(${progress.sessionId}, session_id), steering = coalesce(${json(steering)}, steering),
+        progressed_at = CASE WHEN ${didMove} THEN now() ELSE progressed_at END, updated_at = now()
+      WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
+    if (run.status === 'queued' && status !== 'queued' && !limitWaitsEnded(run)) {
+      await this.record(moved, 'run.started', run.agentProfile, `started on ${run.agentProfile}`);
+    }
+    if (moved.approval && moved.approval.id !== run.approval?.id) {
+      const detail = moved.approval.kind === 'clarify' ? 'asks a question' : 'needs approval';
+      await this.record(moved, 'run.needs_approval', run.agentProfile, detail);
+    }
+    await this.recordUndelivered(run, moved);
+    return moved;
+  }
+
+  async explainWait(run: Run, reason: string): Promise<void> {
+    if (reason === run.statusReason) return;
+    await this.db
+      .sql`UPDATE runs SET status_reason = ${reason}, updated_at = now() WHERE id = ${run.id} RETURNING ${SIGNAL_RUN}`;
+  }
+
+  /** Frees the agent on the executor's word, but keeps the item in flight. */
+  async handOver(run: Run, { output, usage }: Ending, findings: Findings): Promise<void> {
+    await this.db.sql`
+      UPDATE runs SET slot = NULL, status = 'running', approval = NULL, limit_wait = NULL, usage = ${json(usage)},
+        started_at = coalesce(started_at, now()), handed_over_at = now(), ended_stamp = nextval('stamps')
+      WHERE id = ${run.id}`;
+    const reason = 'The agent is done. Checking its work.';
+    await this.handedOver.emit(await this.noteFindings(run, { findings, output: output ?? null, reason }));
+  }
+
+  noteFindings(
+    run: Run,
+    { findings, output, reason }: Pick<Run, 'findings' | 'output'> & { reason: string },
+  ): Promise<Run> {
+    return this.db.one<Run>`
+      UPDATE runs SET findings = ${json(findings)}, output = ${output}, summary = ${extractSummary(output ?? '')},
+        status_reason = ${clipToLine(reason, 500)}, progressed_at = now(), updated_at = now()
+      WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
+  }
+
+  /** Frees the agent. Only the executor's word, or a person's cancel, may lead here. */
+  async end(run: Run, ending: Ending, actor: string): Promise<Run> {
+    const { status, error, endedAt, verdict, forced = false } = withStop(run, ending);
+    const { output = run.output, usage = run.usage, findings = run.findings } = ending;
+    const ended = await this.db.one<Run>`
+      UPDATE runs SET status = ${status}, status_reason = NULL, approval = NULL, limit_wait = NULL, output = ${output},
+        summary = ${extractSummary(output ?? '')}, error = ${error && truncate(error, LONGEST_ERROR)}, usage = ${json(usage)},
+        ended_at = coalesce(${endedAt}, now()), ended_stamp = coalesce(ended_stamp, nextval('stamps')), forced = ${forced},
+        findings = ${json(findings)}, verdict = ${verdict},
+        progressed_at = now(), updated_at = now()
+      WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
+    await this.recordUndelivered(run, ended);
+    const said = status === 'completed' ? ended.summary : ended.error;
+    await this.record(ended, `run.${status}`, actor, said ? `${status}: ${clipToLine(said, 200)}` : status);
+    await this.ended.emit(ended);
+    return ended;
+  }
+
+  /** A result that comes after a forced cancel is kept, but changes no status and writes nothing outside. */
+  async recordLate(run: Run, { status, output, usage }: Ending): Promise<void> {
+    await this.db.sql`
+      UPDATE runs SET late_status = ${status}, output = ${output}, summary = ${extractSummary(output ?? '')},
+        usage = ${json(usage)}, updated_at = now()
+      WHERE id = ${run.id}`;
+    await this.record(run, 'run.late_result', run.agentProfile, `ended as ${status} after it was canceled by force`);
+  }
+
+  async record(run: Run, type: EventType, actor: string, detail: string, aloud = true): Promise<void> {
+    const { id: runId, orgId, projectId, itemId, depth, trigger } = run;
+    const subject = { orgId, runId, projectId, itemId, ref: trigger.ref ?? null };
+    await this.log.note({ ...subject, type, actor, cause: 'run', causeRunId: runId, depth }, detail);
+    const fields = { ...logFieldsOf(run), type };
+    if (aloud)
+      this.db.afterCommit(() => this.logger.log(`run ${runId} (${trigger.ref ?? 'manual'}) ${detail}`, fields));
+  }
+
+  /** The one move back to `queued`. A runner that restarts reports its wait again, which may be over by then. */
+  private async waitOut(run: Run, progress: ProgressDto, limit: UsageLimitDto): Promise<Run> {
+    if (run.endedAt || limit.nth <= limitWaitsEnded(run)) return run;
+    // The report of its start may have been overtaken by this one.
+    await this.advance(run, { ...progress, status: 'running', limit: undefined });
+    const waiting = await this.db.one<Run>`
+      UPDATE runs SET status = 'queued', progressed_at = now(), limit_wait = '{}'
+      WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
+    const detail = `waits for a usage limit to end: ${clipToLine(limit.message, 200)}`;
+    await this.record(waiting, 'run.limited', run.agentProfile, detail);
+    await this.limitMet.emit({ run: waiting, limit });
+    return waiting;
+  }
+
+  private async recordUndelivered(before: Run, after: Run): Promise<void> {
+    const earlier = steersOf(before);
+    for (const [index, { status, detail }] of steersOf(after).entries()) {
+      if (status !== 'undelivered' || earlier[index]?.status === status) continue;
+      await this.record(after, 'run.steer_undelivered', after.agentProfile, `was not steered. ${detail ?? ''}`.trim());
+    }
+  }
+}

@@ -1,0 +1,141 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Agents } from '#domain/fleet';
+import { itemEvents, Items, type StoredItem } from '#domain/projects';
+import { isCanceling, RunControls, RunLifecycle, Runs, type Run } from '#domain/runs';
+import { Requests } from '#pipeline/agent-lock';
+import { Effects, isClaim, Settlement, type Effect, type Write } from '#pipeline/outcomes';
+import { Claims } from '#pipeline/routing';
+import { Database } from '#platform/database';
+import { EventLog } from '#platform/events';
+import { Queues } from '#platform/queue';
+import { BEADS } from '#rules';
+import { storeOfBead } from '#sources/beads';
+import type { Custody } from '#sources/port';
+import { blockFor, claimFor, undoingClaim, writesGivingUp } from './custody-plan.js';
+
+const WITHHELD = 'Waiting for the bead to be claimed.';
+
+const isOnBead = ({ itemKey, trigger }: Run) => !!trigger.writable && !!storeOfBead(itemKey ?? '');
+
+/** Plans what a run does to its bead. The run reaches no runner until its claim has landed. */
+@Injectable()
+export class BeadClaims implements OnModuleInit {
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly queues: Queues,
+    private readonly requests: Requests,
+    private readonly agents: Agents,
+    private readonly items: Items,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+    private readonly controls: RunControls,
+    private readonly effects: Effects,
+    private readonly settlement: Settlement,
+    private readonly routeClaims: Claims,
+  ) {}
+
+  onModuleInit(): void {
+    this.effects.planning.on(async (proposal) => {
+      const { run, writes } = proposal;
+      if (run.trigger.parentRunId) return run.endedAt ? undefined : this.withholdWithParent(run);
+      if (isOnBead(run)) proposal.writes = await (run.endedAt ? this.atEnd(run, writes) : this.atStart(run, writes));
+    });
+    this.controls.stuck.on(({ run, reason }) => this.fileStuck(run, reason));
+    this.settlement.custodySettled.on(({ run, effect, refusal, isOutage }) =>
+      refusal ? this.giveWay(run, refusal, isOutage) : this.settled(run, effect),
+    );
+  }
+
+  async isClaimant(run: Run): Promise<boolean> {
+    return (await this.stepsOf(run)).has('claim');
+  }
+
+  stop(run: Run, why: string): Promise<void> {
+    return this.controls.stop(run, BEADS, why);
+  }
+
+  /** A run for a comment or a schedule does not do the bead's work, and leaves it free. */
+  private async atStart(run: Run, writes: Write[]): Promise<Write[]> {
+    if (run.trigger.type !== 'ticket') return writes;
+    await this.db.sql`UPDATE runs SET withheld = true, status_reason = ${WITHHELD} WHERE id = ${run.id}`;
+    return [claimFor(run), ...writes];
+  }
+
+  private async atEnd(run: Run, writes: Write[]): Promise<Write[]> {
+    const steps = await this.stepsOf(run);
+    if (!steps.has('claim')) return writes;
+    if (steps.get('claim') === 'superseded') return [];
+    const wasStuck = steps.has('block');
+    // The work is not done, so the route may fire again once somebody has closed the linked bead.
+    if (wasStuck && run.status !== 'canceled') await this.rearm(run);
+    return writesGivingUp(run, wasStuck, writes);
+  }
+
+  /** A workflow's step waits for the claim of the run that stands for the workflow. */
+  private async withholdWithParent({ id, trigger }: Run): Promise<void> {
+    await this.db.sql`
+      UPDATE runs SET withheld = true, status_reason = ${WITHHELD}
+      WHERE id = ${id} AND EXISTS (SELECT FROM runs WHERE id = ${trigger.parentRunId} AND withheld FOR SHARE)`;
+  }
+
+  /** Once a run, however often it and its steps say so. */
+  private async fileStuck(stuck: Run, reason: string): Promise<void> {
+    let run = stuck;
+    while (run.trigger.parentRunId) run = await this.runs.lock(run.orgId, run.trigger.parentRunId);
+    const steps = isOnBead(run) && !run.endedAt ? await this.stepsOf(run) : undefined;
+    if (steps?.has('claim') && !steps.has('block'))
+      await this.effects.plan(run, [blockFor({ ...stuck, title: run.title, trigger: run.trigger }, reason)]);
+  }
+
+  private async settled(run: Run, { write, itemId }: Effect): Promise<void> {
+    if (!isClaim(write)) return this.lookAgain(run, await this.items.get(itemId));
+    const freed = await this.db.sql<Pick<Run, 'agentProfile'>>`
+      UPDATE runs SET withheld = false, status_reason = nullif(status_reason, ${WITHHELD}), updated_at = now()
+      WHERE org_id = ${run.orgId} AND ended_at IS NULL AND withheld AND ${run.id} IN (id, trigger->>'parentRunId')
+      RETURNING agent_profile`;
+    for (const { agentProfile } of freed) await this.agents.signalRunners(run.orgId, agentProfile);
+  }
+
+  private async lookAgain(run: Run, item: StoredItem): Promise<void> {
+    // A bead was filed, or those that waited for this one may be ready.
+    this.queues.wake('poll', item.projectUid);
+    const { id, routeId, depth, status } = run;
+    const isHelped = item.snapshot.state === 'open' && status !== 'canceled' && (await this.stepsOf(run)).has('block');
+    if (!routeId || !run.endedAt || !isHelped) return;
+    // Its linked bead was closed before it was given up, so no change by anybody else is to come.
+    const change = { type: 'ticket' as const, changes: null, only: [routeId] };
+    await this.log.append(itemEvents(item, change, { actor: BEADS, cause: 'effect', causeRunId: id, depth }));
+    this.queues.wake('route', item.projectUid);
+  }
+
+  /** No work was done, so the route may fire again once the bead is free. */
+  private async giveWay(run: Run, refusal: string, isOutage: boolean): Promise<void> {
+    await this.rearm(run);
+    if (isOutage) await this.waitForStore(run, refusal);
+    if (run.endedAt) return;
+    // A workflow's own run has begun, and ends with its steps.
+    if (run.startedAt) return this.stop(run, `its claim was refused. ${refusal}`);
+    await this.lifecycle.end(run, { status: 'canceled', error: `The agent was not started. ${refusal}` }, BEADS);
+  }
+
+  /** The claim may have landed unseen. Until it is undone the bead is in flight, so its request waits without an agent. */
+  private async waitForStore(run: Run, refusal: string): Promise<void> {
+    await this.effects.plan(run, [undoingClaim(run, refusal)]);
+    if (run.endedAt || isCanceling(run)) return;
+    const request = await this.requests.get(run.orgId, run.requestId);
+    // A link in the chain, so a store that takes everything but claims ends in a hold.
+    const again = { retryOf: run.id, depth: run.depth + 1, waived: [] };
+    await this.requests.add({ ...request, ...again, target: { profile: run.agentProfile } });
+  }
+
+  private async rearm({ itemId, routeId }: Run): Promise<void> {
+    if (itemId && routeId) await this.routeClaims.release(itemId, routeId);
+  }
+
+  private async stepsOf({ id }: Run): Promise<Map<Custody['type'], Effect['status']>> {
+    const steps = await this.db.sql<{ type: Custody['type']; status: Effect['status'] }>`
+      SELECT write->'custody'->>'type' AS type, status FROM effects WHERE run_id = ${id} AND write->>'kind' = 'custody'`;
+    return new Map(steps.map(({ type, status }) => [type, status]));
+  }
+}

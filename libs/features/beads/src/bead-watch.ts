@@ -1,0 +1,47 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Items, type ObservedItem } from '#domain/projects';
+import { isCanceling, type Run } from '#domain/runs';
+import { Requests } from '#pipeline/agent-lock';
+import { Database } from '#platform/database';
+import { BEADS, holderOf, isBead } from '#rules';
+import { BeadClaims } from './bead-claims.js';
+
+/** The bead is the truth about its state: work on one that was closed, deleted, freed or taken over outside comes to an end. */
+@Injectable()
+export class BeadWatch implements OnModuleInit {
+  constructor(
+    private readonly db: Database,
+    private readonly items: Items,
+    private readonly requests: Requests,
+    private readonly claims: BeadClaims,
+  ) {}
+
+  onModuleInit(): void {
+    this.items.observed.on(async ({ orgId, items }) => {
+      const beads = items.filter(({ snapshot }) => isBead(snapshot));
+      if (!beads.length) return;
+      const runs = await this.db.sql<Run>`
+        SELECT * FROM runs
+        WHERE org_id = ${orgId} AND item_key = ANY(${beads.map(({ key }) => key)}) AND ended_at IS NULL`;
+      for (const bead of beads)
+        await this.follow(
+          orgId,
+          bead,
+          runs.find(({ itemKey }) => itemKey === bead.key),
+        );
+    });
+  }
+
+  private async follow(orgId: string, { id, watched, snapshot: { isClosed, assignees } }: ObservedItem, run?: Run) {
+    const ending = !watched ? 'the bead was deleted' : isClosed ? 'the bead was closed' : undefined;
+    if (ending) {
+      for (const request of await this.requests.openFor([id]))
+        await this.requests.drop(orgId, request, ending, { actor: BEADS, cause: 'read' });
+    }
+    if (!run || isCanceling(run) || !(await this.claims.isClaimant(run))) return;
+    if (ending) return this.claims.stop(run, ending);
+    // A run that is still withheld learns of another holder from its claim.
+    if (run.withheld || assignees.includes(holderOf(run))) return;
+    await this.claims.stop(run, assignees.length ? `the bead was given to ${assignees.join()}` : 'the bead was freed');
+  }
+}

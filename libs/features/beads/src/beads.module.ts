@@ -1,0 +1,26 @@
+import { Module } from '@nestjs/common';
+import { FleetModule } from '#domain/fleet';
+import { ProjectsModule } from '#domain/projects';
+import { RunsModule } from '#domain/runs';
+import { AgentLockModule } from '#pipeline/agent-lock';
+import { OutcomesModule } from '#pipeline/outcomes';
+import { RoutingModule } from '#pipeline/routing';
+import { AccessModule } from '#platform/access';
+import { EventsModule } from '#platform/events';
+import { BeadClaims } from './bead-claims.js';
+import { BeadWatch } from './bead-watch.js';
+import { BeadsController } from './beads.controller.js';
+import { StoreCalls } from './store-calls.js';
+import { STORE_TIMES, StoreOffers } from './store-offers.js';
+import { StoreProtocolController } from './store-protocol.controller.js';
+import { Tasks } from './tasks.js';
+
+@Module({
+  imports: [
+    ...[AccessModule, AgentLockModule, EventsModule, FleetModule],
+    ...[OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
+  ],
+  controllers: [BeadsController, StoreProtocolController],
+  providers: [StoreOffers, StoreCalls, BeadClaims, BeadWatch, Tasks, STORE_TIMES],
+})
+export class BeadsModule {}

@@ -1,0 +1,46 @@
+import type { Run } from '#domain/runs';
+import { commentOn, type Write } from '#pipeline/outcomes';
+import { clipToLine, codeBlock, fold, holderOf, inlineCode } from '#rules';
+import type { Custody } from '#sources/port';
+
+const asWrite = (custody: Custody): Write => ({ kind: 'custody', custody });
+
+export const claimFor = (run: Run) => asWrite({ type: 'claim', holder: holderOf(run) });
+
+export const undoingClaim = (run: Run, why: string) =>
+  asWrite({
+    type: 'release',
+    holder: holderOf(run),
+    markdown: `**The bead could not be claimed**\n\n${codeBlock(why)}`,
+  });
+
+export function blockFor({ id, agentProfile, title, trigger }: Run, reason: string): Write {
+  const markdown = [
+    `${inlineCode(agentProfile)} is stuck on ${trigger.ref} (${title}), in run ${inlineCode(id)}:`,
+    codeBlock(reason),
+    'That bead waits for this one to be closed.',
+  ].join('\n\n');
+  return asWrite({ type: 'block', title: clipToLine(`Stuck on ${trigger.ref}: ${reason}`, 120), markdown });
+}
+
+function noteOn(run: Run, wasStuck: boolean): string {
+  const who = `${inlineCode(run.agentProfile)}, run ${inlineCode(run.id)}`;
+  if (run.status === 'canceled') return `**The run was canceled** (${who})`;
+  if (run.status === 'failed' || !wasStuck) return commentOn(run);
+  return `**The run ended stuck** (${who})\n\n${run.summary ?? 'It gave no summary.'}`;
+}
+
+/**
+ * A route's own writes, after the one that gives the bead up. That one carries the result, so a comment would repeat it.
+ * The bead is closed unless the run fell short, or its route hands it on in another state.
+ */
+export function writesGivingUp(run: Run, wasStuck: boolean, planned: Write[]): Write[] {
+  const isCompleted = run.status === 'completed';
+  // The work is to go on, so no outcome applies, and no marker that would keep its route from firing.
+  const kept: Write[] = wasStuck
+    ? planned.flatMap(({ kind }) => (kind === 'marker' ? [{ kind, label: null }] : []))
+    : planned.filter(({ kind }) => kind !== 'comment');
+  const isHandedOn = kept.some((write) => write.kind === 'state' && fold(write.state) !== 'closed');
+  const type = isCompleted && !wasStuck && !isHandedOn ? 'close' : 'release';
+  return [asWrite({ type, holder: holderOf(run), markdown: noteOn(run, wasStuck) }), ...kept];
+}

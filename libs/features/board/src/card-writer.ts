@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import type { StoredItem } from '#domain/projects';
+import { RunControls } from '#domain/runs';
+import { ClosedItems, closingOf } from '#pipeline/collectors';
+import { isSameAssignee, type CardChange, type Opening } from './card/card-events.js';
+import { CardStreams, type LockedCard } from './card/card-streams.js';
+import { CardTable } from './card/card-table.js';
+import type { Card } from './card/card.js';
+import { Dependencies } from './card/dependencies.js';
+import { assertHasEvidence, assertMayMove, type Hand } from './card/hands.js';
+import { CardItems } from './tracker/card-items.js';
+import { CardRequests } from './work/card-requests.js';
+import { awaitsPeople, ReviewLimit } from './work/review-limit.js';
+
+function destinationOf({ type, data }: CardChange) {
+  if (type === 'card.moved' || type === 'card.finished') return data.to;
+  return type === 'card.sent_back' || type === 'card.retried' ? 'todo' : undefined;
+}
+
+/** Appends to a card's stream, and brings all that follows from the card into line with it, in the caller's transaction. */
+@Injectable()
+export class CardWriter {
+  constructor(
+    private readonly streams: CardStreams,
+    private readonly table: CardTable,
+    private readonly items: CardItems,
+    private readonly requests: CardRequests,
+    private readonly dependencies: Dependencies,
+    private readonly reviewLimit: ReviewLimit,
+    private readonly controls: RunControls,
+    private readonly closedItems: ClosedItems,
+  ) {}
+
+  async open(item: StoredItem, opening: Opening, hand: Hand): Promise<void> {
+    assertMayMove(hand, undefined, opening.column);
+    if (opening.column === 'done') assertHasEvidence({ execution: {}, ...opening, verdict: null, unmetChecks: [] });
+    const card = await this.streams.append(item, opening.number, [{ type: 'card.opened', data: opening }], hand);
+    await this.follow({ card, item }, undefined, hand);
+  }
+
+  async write({ card: before, item }: LockedCard, changes: readonly CardChange[], hand: Hand): Promise<void> {
+    if (!changes.length) return;
+    for (const to of changes.map(destinationOf)) if (to && to !== before.column) assertMayMove(hand, before, to);
+    if (changes.some(({ type, data }) => type === 'card.moved' && data.to === 'done' && !data.override))
+      assertHasEvidence(before);
+    const card = await this.streams.append(item, before.number, changes, hand);
+    const followed = await this.follow({ card, item }, before, hand);
+
+    const { orgId, number, runId } = card;
+    if ((before.column === 'done') !== (card.column === 'done')) {
+      for (const child of await this.dependencies.childrenOf(orgId, number)) {
+        await this.requests.align(await this.streams.lock(orgId, child.number), hand);
+      }
+    }
+    if (awaitsPeople(before) && !awaitsPeople(card)) await this.reviewLimit.letIn(orgId);
+
+    // Last, because a run that no runner has claimed ends here and now, and that writes to the card again.
+    if (card.archived && !before.archived)
+      return this.closedItems.stopWork(followed, { by: hand.actor, verb: 'archived' });
+    if (card.column === 'done' && before.column !== 'done')
+      return this.closedItems.stopWork(followed, closingOf(followed.snapshot, hand.actor));
+    const isTakenAway = card.archived || card.column !== 'doing' || !isSameAssignee(before.assignee, card.assignee);
+    if (runId && isTakenAway) await this.controls.cancel(orgId, runId, hand.actor, false);
+  }
+
+  private async follow(locked: LockedCard, before: Card | undefined, hand: Hand): Promise<StoredItem> {
+    await this.table.store([locked.card]);
+    const item = await this.items.follow(locked, before, hand);
+    // The request of a round that is just starting is still open, and must not be dropped.
+    if (before?.runId || !locked.card.runId) await this.requests.align({ ...locked, item }, hand);
+    return item;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Run } from '#domain/runs';
+import { PARALLAX } from '#platform/events';
+import { conflict, Refusal } from '#platform/http';
+import { cardRef, type CardColumn } from '#rules';
+import type { Card } from './card.js';
+import { lacksEvidence, removedChecks } from './evidence.js';
+
+/** Who changes a card. */
+export interface Hand {
+  kind: 'person' | 'run' | 'parallax';
+  actor: string;
+  cause: string;
+  /** What it does is that run's own change, and a link in its chain. */
+  run?: Pick<Run, 'id' | 'depth' | 'routeId'>;
+}
+
+export const personsHand = (actor: string): Hand => ({ kind: 'person', actor, cause: 'api' });
+
+export const runsHand = (run: NonNullable<Hand['run']> & Pick<Run, 'agentProfile'>, cause: string): Hand => ({
+  kind: 'run',
+  actor: run.agentProfile,
+  cause,
+  run,
+});
+
+export const SCHEDULES_HAND: Hand = { kind: 'parallax', actor: PARALLAX, cause: 'schedule' };
+
+/** Who may move a card where. Every change of column comes through here, and so does a new card, with no `card`. */
+export function assertMayMove({ kind }: Hand, card: Card | undefined, to: CardColumn): void {
+  if (kind === 'person') return;
+  if (to === 'done') throw new Refusal('forbidden', 'needs_a_person', 'Only a person moves a card to done.');
+  if (card?.column === 'done') {
+    throw new Refusal('forbidden', 'needs_a_person', `${cardRef(card.number)} is done, and only a person reopens it.`);
+  }
+}
+
+/** Only done unblocks a card's children, so this holds them too. */
+export function assertHasEvidence(card: Pick<Card, 'number' | 'execution' | 'verdict' | 'unmetChecks'>): void {
+  if (!lacksEvidence(card)) return;
+  const found = card.verdict === 'failed' ? 'its last round failed them' : 'no round has passed them';
+  const removed = removedChecks(card).join(', ');
+  const why = removed ? `had checks that were removed before it passed them: ${removed}` : `has checks, and ${found}`;
+  throw conflict(
+    'needs_evidence',
+    `${cardRef(card.number)} ${why}. To call it done anyway, give a reason to override.`,
+  );
+}

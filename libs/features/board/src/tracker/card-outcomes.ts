@@ -1,0 +1,60 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type { StoredItem } from '#domain/projects';
+import type { Run } from '#domain/runs';
+import { CardEffects, type CardWrite } from '#pipeline/outcomes';
+import { Refusal } from '#platform/http';
+import { CARD_COLUMNS, fold } from '#rules';
+import { CardWriter } from '../card-writer.js';
+import { Assignees } from '../card/assignees.js';
+import type { CardChange } from '../card/card-events.js';
+import { CardStreams } from '../card/card-streams.js';
+import type { Card } from '../card/card.js';
+import { assigning, labeling } from '../card/changes.js';
+import { runsHand } from '../card/hands.js';
+
+/** Writes a route's markers and outcome to a card. */
+@Injectable()
+export class CardOutcomes implements OnModuleInit {
+  constructor(
+    private readonly effects: CardEffects,
+    private readonly streams: CardStreams,
+    private readonly writer: CardWriter,
+    private readonly assignees: Assignees,
+  ) {}
+
+  onModuleInit(): void {
+    this.effects.writeWith((write, run, item) => this.write(write, run, item));
+  }
+
+  private async write(write: CardWrite, run: Run, item: StoredItem): Promise<string | null> {
+    const locked = await this.streams.behind(item);
+    if (!locked) return `There is no card ${item.snapshot.ref}.`;
+    try {
+      await this.writer.write(locked, await this.changesFor(write, locked.card), runsHand(run, 'effect'));
+      return null;
+    } catch (error) {
+      // A refusal comes before anything is written.
+      if (error instanceof Refusal) return error.message;
+      throw error;
+    }
+  }
+
+  private async changesFor(write: CardWrite, card: Card): Promise<CardChange[]> {
+    switch (write.kind) {
+      case 'comment':
+        return [{ type: 'card.commented', data: { body: write.markdown } }];
+      case 'labels':
+        return labeling(card, write.add, write.remove);
+      case 'assignee': {
+        const runner = write.assignee?.match(/^runner:(.+)/)?.[1];
+        const named = runner ? { runner } : write.assignee ? { agent: write.assignee } : null;
+        return assigning(card, await this.assignees.find(card.orgId, named));
+      }
+      case 'state': {
+        const to = CARD_COLUMNS.find((column) => column === fold(write.state));
+        if (!to) throw new Refusal('invalid', 'no_such_column', `The board has no column "${write.state}".`);
+        return to === card.column ? [] : [{ type: 'card.moved', data: { to } }];
+      }
+    }
+  }
+}

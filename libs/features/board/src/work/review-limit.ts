@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import { assertSettingsVersion } from '#domain/projects';
+import { Requests } from '#pipeline/agent-lock';
+import { Database, sql } from '#platform/database';
+import { AuditTrail, EventLog } from '#platform/events';
+import type { SavedBoardSettingsDto } from '../api/card.dto.js';
+import type { Card } from '../card/card.js';
+
+const REVIEW_IS_FULL = 'review is at its limit, counting the cards that are being worked on';
+
+/** A card that is being worked on counts, or runs that began together would end together over the limit. */
+export const awaitsPeople = ({ archived, column, runId }: Card) => !archived && (column === 'review' || !!runId);
+
+/** The organizations with a card that waits for room in review. */
+export const HELD_BY_REVIEW = sql`
+  SELECT DISTINCT org_id FROM requests WHERE status = 'waiting' AND deferred_for = ${REVIEW_IS_FULL}`;
+
+/** Keeps cards from starting while too many await people. Their requests keep their places. */
+@Injectable()
+export class ReviewLimit {
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly audit: AuditTrail,
+    private readonly requests: Requests,
+  ) {}
+
+  async of(orgId: string): Promise<SavedBoardSettingsDto> {
+    const [board] = await this.db
+      .sql<SavedBoardSettingsDto>`SELECT review_limit, version FROM boards WHERE org_id = ${orgId}`;
+    return board ?? { reviewLimit: null, version: 1 };
+  }
+
+  set(
+    orgId: string,
+    reviewLimit: number | null,
+    actor: string,
+    expectedVersion?: number,
+  ): Promise<SavedBoardSettingsDto> {
+    return this.db.transaction(async () => {
+      const { version, ...before } = await this.db.one<SavedBoardSettingsDto>`
+        INSERT INTO boards (org_id) VALUES (${orgId}) ON CONFLICT (org_id) DO UPDATE SET org_id = excluded.org_id
+        RETURNING review_limit, version`;
+      assertSettingsVersion('board', version, expectedVersion);
+      if (before.reviewLimit === reviewLimit) return { reviewLimit, version };
+      await this.db.sql`UPDATE boards SET review_limit = ${reviewLimit}, version = version + 1 WHERE org_id = ${orgId}`;
+      await this.audit.record({ orgId, actor }, [{ kind: 'board', id: 'settings', before, after: { reviewLimit } }]);
+      const detail = reviewLimit ? `limited review to ${reviewLimit} card(s)` : 'took the limit off review';
+      await this.log.note({ orgId, type: 'board.saved', actor, cause: 'api' }, detail);
+      await this.letIn(orgId);
+      return { reviewLimit, version: version + 1 };
+    });
+  }
+
+  /** For the transaction that starts a card. */
+  async obstacle(orgId: string): Promise<string | undefined> {
+    return (await this.lockRoom(orgId)) === 0 ? REVIEW_IS_FULL : undefined;
+  }
+
+  /** Gives the first of each line another turn, as many as there is room for. */
+  letIn(orgId: string): Promise<void> {
+    return this.db.transaction(async () => {
+      const room = await this.lockRoom(orgId);
+      if (room === 0) return;
+      this.requests.wake(
+        await this.db.sql`
+          UPDATE requests SET deferred_for = NULL WHERE id IN (
+            SELECT id FROM (
+              SELECT id, row_number() OVER (PARTITION BY agent_profile, runner_id ORDER BY place) AS nth FROM requests
+              WHERE org_id = ${orgId} AND status = 'waiting' AND deferred_for = ${REVIEW_IS_FULL}) held
+            WHERE nth <= coalesce(${room}, nth))
+          RETURNING org_id, agent_profile`,
+      );
+    });
+  }
+
+  /** Null without a limit. With one, starts take turns from here to their commit, so each counts the one before. */
+  private async lockRoom(orgId: string): Promise<number | null> {
+    const [board] = await this.db.sql<{ reviewLimit: number }>`
+      SELECT review_limit FROM boards WHERE org_id = ${orgId} AND review_limit IS NOT NULL FOR NO KEY UPDATE`;
+    if (!board) return null;
+    const { count } = await this.db.one<{ count: number }>`
+      SELECT count(*) FROM cards WHERE org_id = ${orgId} AND NOT archived AND ("column" = 'review' OR run_id IS NOT NULL)`;
+    return Math.max(0, board.reviewLimit - count);
+  }
+}

@@ -1,0 +1,45 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type { Execution } from '#domain/runs';
+import { Admissions, type Admission, type Turn, type Work } from '#pipeline/agent-lock';
+import { isCard } from '#rules';
+import { CardStreams } from '../card/card-streams.js';
+import type { Card } from '../card/card.js';
+import { Dependencies } from '../card/dependencies.js';
+import { CardLanes } from './card-lanes.js';
+import { BLOCKED, isCardRequest } from './card-requests.js';
+
+/** Applies a card's dependencies to work on it that is not one of its own rounds, such as a route's or a workflow's. */
+@Injectable()
+export class RoutedWork implements OnModuleInit {
+  constructor(
+    private readonly admissions: Admissions,
+    private readonly streams: CardStreams,
+    private readonly dependencies: Dependencies,
+    private readonly lanes: CardLanes,
+  ) {}
+
+  onModuleInit(): void {
+    this.admissions.checkFirst((turn) => this.deferIfBlocked(turn));
+    this.admissions.amendLast((turn, execution) => this.standOnParents(turn, execution));
+  }
+
+  /** A route that fires on a blocked card keeps its request until the card is free, so the trigger is not lost. */
+  private async deferIfBlocked(turn: Turn<Work>): Promise<Admission | undefined> {
+    // A workflow's step belongs to a run that has begun already.
+    if (turn.request.itemKey !== turn.item?.key) return undefined;
+    const card = await this.cardOf(turn);
+    return card && (await this.dependencies.blockersOf(card)).length ? { defer: BLOCKED } : undefined;
+  }
+
+  private async standOnParents(turn: Turn<Work>, execution: Execution): Promise<Execution> {
+    const { lane } = execution;
+    if (!lane || lane.parents) return execution;
+    const card = await this.cardOf(turn);
+    return card ? { ...execution, lane: await this.lanes.withParents(card, lane) } : execution;
+  }
+
+  private async cardOf({ request, item }: Turn<Work>): Promise<Card | undefined> {
+    if (!item || !isCard(item.snapshot) || isCardRequest(request)) return undefined;
+    return (await this.streams.behind(item))?.card;
+  }
+}

@@ -1,0 +1,24 @@
+import { Module } from '@nestjs/common';
+import { FleetModule } from '#domain/fleet';
+import { ProjectsModule } from '#domain/projects';
+import { RunsModule } from '#domain/runs';
+import { AgentLockModule } from '#pipeline/agent-lock';
+import { RoutingModule } from '#pipeline/routing';
+import { AccessModule } from '#platform/access';
+import { EventsModule } from '#platform/events';
+import { Answers } from './answers.js';
+import { ChannelStreamController } from './channel-stream.controller.js';
+import { ChannelsController } from './channels.controller.js';
+import { Channels } from './channels.js';
+import { MessageEvents } from './message-events.js';
+import { Messages } from './messages.js';
+import { Presence, PRESENCE_TIMES } from './presence.js';
+import { Readers } from './readers.js';
+
+@Module({
+  imports: [AccessModule, AgentLockModule, EventsModule, FleetModule, ProjectsModule, RoutingModule, RunsModule],
+  controllers: [ChannelsController, ChannelStreamController],
+  providers: [Channels, Messages, Readers, Presence, MessageEvents, Answers, PRESENCE_TIMES],
+  exports: [Channels, Messages, Readers],
+})
+export class ChannelsModule {}

@@ -1,0 +1,104 @@
+import { createHash } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { toEventDto } from '#pipeline/routing';
+import { PARALLAX, Publisher, type PublishedEvent } from '#platform/events';
+import { Deployment } from '#platform/http';
+import { fitsPattern } from '#rules';
+import { toAlertDto } from './alerts/alert.dto.js';
+import type { Alert } from './alerts/alert.entity.js';
+import { Deliveries } from './deliveries/deliveries.js';
+import type { NewDelivery } from './deliveries/delivery.entity.js';
+import type { Destination } from './destinations/destination.entity.js';
+import { Destinations } from './destinations/destinations.js';
+import { Newsroom, type News } from './newsroom.js';
+import { noticeOf, slackTopicOf } from './slack/notices.js';
+
+function wants({ uid, orgId, kind, events }: Destination, event: News['event']): boolean {
+  // Told of its own trouble, a destination could recover and fail on those very messages.
+  if (event.data.alert?.subject === uid) return false;
+  if (event.data.alreadyTold?.includes(uid)) return false;
+  const topic = kind === 'slack' ? slackTopicOf(event.type) : event.type;
+  return orgId === event.orgId && !!topic && (!events || events.some((pattern) => fitsPattern(topic, pattern)));
+}
+
+const about = ({ type, id: eventId, runId }: News['event']) => ({ type, eventId, runId });
+
+/** Plans the deliveries of each event as it is published, so none is planned twice or never. */
+@Injectable()
+export class Announcer implements OnModuleInit {
+  constructor(
+    private readonly publisher: Publisher,
+    private readonly destinations: Destinations,
+    private readonly deliveries: Deliveries,
+    private readonly newsroom: Newsroom,
+    private readonly deployment: Deployment,
+  ) {}
+
+  onModuleInit(): void {
+    this.publisher.published.on((events) => this.announce(events));
+  }
+
+  /** What the destination would be sent for an alert that cannot be put in the log, if it wants it. */
+  unloggedAlert(destination: Destination, alert: Alert): object | undefined {
+    const event: News['event'] = {
+      id: 0,
+      position: 0,
+      orgId: alert.orgId,
+      type: alert.type,
+      actor: PARALLAX,
+      cause: 'alert',
+      data: { alert },
+      createdAt: alert.raisedAt,
+      depth: 0,
+      projectUid: null,
+      projectId: null,
+      itemId: null,
+      ref: null,
+      runId: null,
+      causeRunId: null,
+      batch: null,
+      stream: null,
+      decision: null,
+      memory: null,
+    };
+    if (!wants(destination, event)) return undefined;
+    const news = { event, run: undefined, agent: undefined, request: undefined };
+    return destination.kind === 'slack' ? noticeOf(news, this.deployment.publicUrl) : forWebhook(news).payload;
+  }
+
+  private async announce(events: PublishedEvent[]): Promise<void> {
+    const destinations = await this.destinations.enabledIn([...new Set(events.map(({ orgId }) => orgId))]);
+    const wanted = events.filter((event) => destinations.some((destination) => wants(destination, event)));
+    if (!wanted.length) return;
+    const allNews = await this.newsroom.research(wanted);
+    for (const destination of destinations) {
+      const news = allNews.filter(({ event }) => wants(destination, event));
+      await this.deliveries.plan(
+        destination,
+        destination.kind === 'slack' ? this.forSlack(news) : news.map(forWebhook),
+      );
+    }
+  }
+
+  /** A held backlog is one message, not one for each of its items. */
+  private forSlack(allNews: News[]): NewDelivery[] {
+    const planned = new Map<string | number, NewDelivery & { folded: number }>();
+    for (const news of allNews) {
+      const { event } = news;
+      const payload = noticeOf(news, this.deployment.publicUrl);
+      const foldKey = event.type === 'request.held' ? digestOf(event.decision?.routeId, event.decision?.detail) : null;
+      const first = planned.get(foldKey ?? event.id);
+      if (first) first.folded++;
+      else if (payload) planned.set(foldKey ?? event.id, { ...about(event), payload, foldKey, folded: 1 });
+    }
+    return [...planned.values()];
+  }
+}
+
+const digestOf = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('base64');
+
+function forWebhook({ event, run }: News): NewDelivery {
+  const { alert } = event.data;
+  const data = { ...toEventDto(event), run, alert: alert && toAlertDto(alert) };
+  return { ...about(event), payload: { type: event.type, timestamp: event.createdAt, data } };
+}

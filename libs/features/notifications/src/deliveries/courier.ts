@@ -1,0 +1,61 @@
+import { VERSION } from '#platform/config';
+import type { Fetch } from '#platform/http';
+import { cleanText, messageOf, truncate } from '#rules';
+import type { Destination, Target } from '../destinations/destination.entity.js';
+import type { Delivery } from './delivery.entity.js';
+
+export const ANSWER_WITHIN_MS = 15_000;
+
+/** What came of sending once. */
+export interface Receipt {
+  httpStatus: number | null;
+  /** Null when it landed. */
+  error: string | null;
+  /** When to send it again. Without this, an error is final. */
+  retryInMs?: number;
+  /** How long the destination is to be left alone. */
+  restMs?: number;
+  /** The receiver wants nothing more. */
+  isGone?: boolean;
+}
+
+/** As much of a delivery as sending it takes. */
+export type Parcel<Payload extends object = object> = Pick<Delivery<Payload>, 'id' | 'payload' | 'folded' | 'failures'>;
+
+/** What is particular to one kind of destination. */
+export interface Courier {
+  /** A delivery that still fails this long after it was queued has failed for good. */
+  readonly patienceMs: number;
+  send(destination: Destination, target: Target, delivery: Parcel): Promise<Receipt>;
+}
+
+export type Answer =
+  { status: number; text: string; retryAfterMs: number | undefined } | { status: null; error: string };
+
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+
+function waitAskedBy(retryAfter: string | null): number | undefined {
+  const waitMs = /^\d+$/.test(retryAfter ?? '') ? Number(retryAfter) * 1000 : Date.parse(retryAfter ?? '') - Date.now();
+  return waitMs >= 0 ? Math.min(waitMs, LONGEST_RETRY_AFTER_MS) : undefined;
+}
+
+/** Follows no redirect, and reads only the start of the answer, however long that is. */
+export async function post(send: Fetch, url: string, body: string, headers: object = {}): Promise<Answer> {
+  try {
+    const response = await send(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', 'user-agent': `parallax/${VERSION}`, ...headers },
+      body,
+      redirect: 'manual',
+      signal: AbortSignal.timeout(ANSWER_WITHIN_MS),
+    });
+    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    const start = await reader?.read().catch(() => undefined);
+    void reader?.cancel().catch(() => undefined);
+    const text = cleanText(truncate(start?.value?.trim() ?? '', 200));
+    return { status: response.status, text, retryAfterMs: waitAskedBy(response.headers.get('retry-after')) };
+  } catch (error) {
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    return { status: null, error: `No answer from ${new URL(url).host}: ${messageOf(cause)}` };
+  }
+}

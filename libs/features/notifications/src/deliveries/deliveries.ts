@@ -1,0 +1,89 @@
+import { Injectable } from '@nestjs/common';
+import { andWhen, chunks, Database, json, sql } from '#platform/database';
+import { conflict, notFound } from '#platform/http';
+import { Queues } from '#platform/queue';
+import { newId } from '#rules';
+import type { Destination } from '../destinations/destination.entity.js';
+import type { Delivery, DeliveryStatus, NewDelivery } from './delivery.entity.js';
+
+/** Long enough for the rest of a burst to be folded in. */
+const FOLDING_MS = 1500;
+
+export type LoggedDelivery = Delivery & { kind: Destination['kind']; destinationId: string };
+
+export interface DeliveryFilter {
+  kind?: string | undefined;
+  webhookId?: string | undefined;
+  runId?: string | undefined;
+  status?: DeliveryStatus | undefined;
+}
+
+const LOGGED = sql`
+  SELECT d.*, t.kind, t.id AS destination_id FROM deliveries d JOIN destinations t ON t.uid = d.destination_uid`;
+
+/** The delivery log. `Outbox` works through what is pending in it. */
+@Injectable()
+export class Deliveries {
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+  ) {}
+
+  /** No two of `planned` may share a fold key. */
+  async plan({ uid, orgId }: Destination, planned: readonly NewDelivery[]): Promise<void> {
+    for (const chunk of chunks(planned)) {
+      // As text, since jsonb would reorder the payload's fields.
+      const rows = chunk.map(({ payload, ...rest }) => ({ ...rest, id: newId('msg'), body: JSON.stringify(payload) }));
+      await this.db.sql`
+        INSERT INTO deliveries AS d (id, org_id, destination_uid, type, event_id, run_id, payload, fold_key, folded, due_at)
+        SELECT id, ${orgId}, ${uid}, type, "eventId", "runId", body::json, "foldKey", coalesce(folded, 1),
+          CASE WHEN "foldKey" IS NULL THEN 'epoch' ELSE now() + ${FOLDING_MS} * interval '1 ms' END
+        FROM jsonb_to_recordset(${json(rows)}) AS p (
+          id text, type text, "eventId" bigint, "runId" text, body text, "foldKey" text, folded integer)
+        ON CONFLICT (destination_uid, fold_key) WHERE fold_key IS NOT NULL DO UPDATE SET folded = d.folded + excluded.folded`;
+    }
+    if (planned.length) this.queues.wake('notify', uid);
+  }
+
+  /** For a delivery that its caller sends at once. It is failed until then, so nobody else sends it. */
+  openTest({ uid, orgId }: Destination, payload: object): Promise<Delivery> {
+    return this.db.one`
+      INSERT INTO deliveries (id, org_id, destination_uid, type, payload, status, settled_at)
+      VALUES (${newId('msg')}, ${orgId}, ${uid}, 'test', ${JSON.stringify(payload)}, 'failed', now()) RETURNING *`;
+  }
+
+  async get(orgId: string, id: string): Promise<LoggedDelivery> {
+    const [found] = await this.db.sql<LoggedDelivery>`${LOGGED} WHERE d.org_id = ${orgId} AND d.id = ${id}`;
+    if (!found) throw notFound('delivery', id);
+    return found;
+  }
+
+  /** Newest first. */
+  list(orgId: string, filter: DeliveryFilter, beforePlace: number | undefined, limit: number) {
+    const { kind, webhookId, runId, status } = filter;
+    return this.db.sql<LoggedDelivery>`
+      ${LOGGED} WHERE d.org_id = ${orgId} AND t.org_id = ${orgId}
+        ${andWhen(kind, sql`t.kind = ${kind}`)}
+        ${andWhen(webhookId, sql`t.kind = 'webhook' AND t.id = ${webhookId}`)}
+        ${andWhen(runId, sql`d.run_id = ${runId}`)}
+        ${andWhen(status, sql`d.status = ${status}`)}
+        ${andWhen(beforePlace, sql`d.place < ${beforePlace}`)}
+      ORDER BY d.place DESC LIMIT ${limit}`;
+  }
+
+  /** Under the same id, so that a receiver can tell that it has had it. */
+  async redeliver(orgId: string, id: string): Promise<void> {
+    const { destinationUid, destinationId } = await this.get(orgId, id);
+    const [queued] = await this.db.sql<object>`
+      UPDATE deliveries SET status = 'pending', failures = 0, due_at = 'epoch', queued_at = now(), settled_at = NULL
+      WHERE id = ${id} AND (SELECT enabled FROM destinations WHERE uid = ${destinationUid}) RETURNING id`;
+    if (!queued) throw conflict('destination_disabled', `"${destinationId}" is switched off. Switch it on first.`);
+    this.queues.wake('notify', destinationUid);
+  }
+
+  async forgetOld(): Promise<void> {
+    await this.db.sql`
+      DELETE FROM deliveries WHERE id = ANY(ARRAY(
+        SELECT id FROM deliveries WHERE settled_at < now() - interval '30 days' ORDER BY settled_at LIMIT 10000))`;
+  }
+}

@@ -1,0 +1,72 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { Deployment } from '#platform/http';
+import type { Destination, DestinationKind } from '../destinations/destination.entity.js';
+import { Destinations } from '../destinations/destinations.js';
+import { SlackCourier } from '../slack/slack-courier.js';
+import type { Notice } from '../slack/slack-message.js';
+import { WebhookCourier } from '../webhooks/webhook-courier.js';
+import type { Courier, Parcel, Receipt } from './courier.js';
+import { Deliveries, type LoggedDelivery } from './deliveries.js';
+import type { Delivery } from './delivery.entity.js';
+import { Outbox } from './outbox.js';
+
+const UNREADABLE: Receipt = {
+  httpStatus: null,
+  error: 'This server cannot decrypt its URL. Set PARALLAX_SECRET_KEY to the key that stored it, or save it again.',
+  retryInMs: 60_000,
+  restMs: 60_000,
+};
+
+/** Makes one attempt at a delivery, and records it. */
+@Injectable()
+export class Sender {
+  private readonly logger = new Logger(Sender.name);
+  private readonly couriers: Record<DestinationKind, Courier>;
+
+  constructor(
+    private readonly destinations: Destinations,
+    private readonly deliveries: Deliveries,
+    private readonly outbox: Outbox,
+    private readonly deployment: Deployment,
+    slack: SlackCourier,
+    webhook: WebhookCourier,
+  ) {
+    this.couriers = { slack, webhook };
+  }
+
+  /** Records nothing, and needs no database. */
+  async send(destination: Destination, parcel: Parcel): Promise<Receipt> {
+    const target = this.destinations.open(destination);
+    return target ? this.couriers[destination.kind].send(destination, target, parcel) : UNREADABLE;
+  }
+
+  async attempt(destination: Destination, delivery: Delivery): Promise<void> {
+    const courier = this.couriers[destination.kind];
+    const at = new Date();
+    const receipt = await this.send(destination, delivery);
+    const isLastTry = delivery.status !== 'pending' || at.getTime() - delivery.queuedAt.getTime() > courier.patienceMs;
+    const { httpStatus, error } = receipt;
+    const attempt = { at: at.toISOString(), httpStatus, error, durationMs: Date.now() - at.getTime() };
+    await this.outbox.settle(
+      destination,
+      delivery,
+      isLastTry ? { ...receipt, retryInMs: undefined } : receipt,
+      attempt,
+    );
+    if (error && !delivery.failures) this.logger.warn(`Delivering ${delivery.type} to ${destination.id}: ${error}`);
+  }
+
+  /** Sent once and at once, past whatever is waiting, so that the caller learns what the receiver says. */
+  async sendTest(destination: Destination, actor: string): Promise<LoggedDelivery> {
+    const notice: Notice = {
+      emoji: 'wave',
+      headline: 'This is a test from Parallax',
+      facts: [['Sent by', actor]],
+      link: { text: 'Open Parallax', url: this.deployment.publicUrl },
+    };
+    const payload = destination.kind === 'slack' ? notice : { type: 'test', timestamp: new Date(), data: { actor } };
+    const delivery = await this.deliveries.openTest(destination, payload);
+    await this.attempt(destination, delivery);
+    return this.deliveries.get(destination.orgId, delivery.id);
+  }
+}

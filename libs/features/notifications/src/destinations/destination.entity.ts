@@ -1,0 +1,37 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Owner } from '#domain/projects';
+
+export const DESTINATION_KINDS = ['slack', 'webhook'] as const;
+export type DestinationKind = (typeof DESTINATION_KINDS)[number];
+
+/** An organization has one Slack, under this id. */
+export const SLACK_ID = 'slack';
+
+/** The part of a destination that is sealed. */
+export interface Target {
+  url: string;
+  secret?: string | undefined;
+}
+
+/** Somewhere that is told of events. */
+@Entity('destinations')
+export class Destination {
+  @PrimaryColumn('text') uid!: string;
+  @Column('text') orgId!: string;
+  @Column('text') kind!: DestinationKind;
+  @Column('text') id!: string;
+  @Column('text', { nullable: true }) description!: string | null;
+  /** As much of its URL as may be shown. */
+  @Column('text') address!: string;
+  @Column('text') sealedTarget!: string;
+  /** Null is everything, with whatever later versions add. */
+  @Column('text', { array: true, nullable: true }) events!: string[] | null;
+  @Column('boolean') enabled!: boolean;
+  @Column('integer') version!: number;
+  @Column('text') managedBy!: Owner;
+  /** Why deliveries keep failing, until one lands. */
+  @Column('text', { nullable: true }) trouble!: string | null;
+  /** Nothing is sent before this: the end of a sender's lease, or of a wait that the receiver caused. */
+  @Column('timestamptz') notBefore!: Date;
+  @Column('timestamptz') createdAt!: Date;
+}

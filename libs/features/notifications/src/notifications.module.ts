@@ -1,0 +1,44 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { ProjectsModule } from '#domain/projects';
+import { RunsModule } from '#domain/runs';
+import { AccessModule } from '#platform/access';
+import { EventsModule, PublishingModule } from '#platform/events';
+import { Alert } from './alerts/alert.entity.js';
+import { AlertsController } from './alerts/alerts.controller.js';
+import { Alerts } from './alerts/alerts.js';
+import { DiskAlarm } from './alerts/disk-alarm.js';
+import { Announcer } from './announcer.js';
+import { DeliveriesController } from './deliveries/deliveries.controller.js';
+import { Deliveries } from './deliveries/deliveries.js';
+import { Delivery } from './deliveries/delivery.entity.js';
+import { NotifyStep } from './deliveries/notify.step.js';
+import { DELIVERY_TIMES, Outbox } from './deliveries/outbox.js';
+import { Sender } from './deliveries/sender.js';
+import { Destination } from './destinations/destination.entity.js';
+import { Destinations } from './destinations/destinations.js';
+import { NotificationSettings } from './destinations/notification-settings.js';
+import { Newsroom } from './newsroom.js';
+import { SlackCourier } from './slack/slack-courier.js';
+import { SlackController } from './slack/slack.controller.js';
+import { OutboundWebhooksController } from './webhooks/outbound-webhooks.controller.js';
+import { WebhookCourier } from './webhooks/webhook-courier.js';
+
+@Module({
+  imports: [
+    AccessModule,
+    EventsModule,
+    ProjectsModule,
+    PublishingModule,
+    RunsModule,
+    TypeOrmModule.forFeature([Alert, Delivery, Destination]),
+  ],
+  controllers: [AlertsController, SlackController, OutboundWebhooksController, DeliveriesController],
+  providers: [
+    ...[Alerts, DiskAlarm, Announcer, Newsroom, Destinations, NotificationSettings],
+    ...[Deliveries, Outbox, Sender, NotifyStep, SlackCourier, WebhookCourier],
+    DELIVERY_TIMES,
+  ],
+  exports: [NotificationSettings],
+})
+export class NotificationsModule {}

@@ -1,0 +1,230 @@
+import { Injectable } from '@nestjs/common';
+import { followedSourceOf, Items, Projects, ProjectTrackers, repositoryOf } from '#domain/projects';
+import { isCanceling, Runs, type Findings, type Run } from '#domain/runs';
+import {
+  checksFor,
+  citationsIn,
+  faultsIn,
+  fold,
+  harmlessMarkdown,
+  harmlessTitle,
+  hasChecks,
+  includesName,
+  inlineCode,
+  type Check,
+} from '#rules';
+import { TrackerError } from '#sources/port';
+import { judgeTestClaim, lookUp, type FoundPull, type Home } from './claim-lookup.js';
+import { judgeChecks, type Patience, type Waiting } from './pull-checks.js';
+import { UnseenCloses } from './unseen-closes.js';
+import type { Verification } from './verifications.js';
+
+/** Between our clock and the tracker's. */
+const CLOCK_SLACK_MS = 60_000;
+
+export type Inspection = { findings: Findings } | Waiting;
+
+const final = (name: string, detail: string): Check => ({ name, passed: false, isFinal: true, detail });
+
+function leaveUnchecked(findings: Findings, why: string): undefined {
+  findings.unchecked = [...new Set([...(findings.unchecked ?? []), why])];
+}
+
+/** Adds what the tracker says to what the runner saw. It uses the network, so it runs outside any transaction. */
+@Injectable()
+export class Inspector {
+  constructor(
+    private readonly projects: Projects,
+    private readonly items: Items,
+    private readonly trackers: ProjectTrackers,
+    private readonly runs: Runs,
+    private readonly closes: UnseenCloses,
+  ) {}
+
+  /** It waits for the tracker and for CI as long as the run itself might have taken. */
+  async inspect(run: Run, { waitedMs, checksWaitedMs }: Verification): Promise<Inspection> {
+    const patience = { waitedMs: checksWaitedMs, limitMs: run.execution.timeoutSeconds * 1000 };
+    if (run.projectId && waitedMs < patience.limitMs && (await this.projects.isAway(run.orgId, run.projectId)))
+      return { waitingFor: `Waiting for the project "${run.projectId}" to be put back, to check the work.` };
+    const findings = structuredClone(run.findings!);
+    try {
+      return (await this.waitForClose(run)) ?? (await this.fill(findings, run, patience)) ?? { findings };
+    } catch (error) {
+      if (!(error instanceof TrackerError)) throw error;
+      if (error.kind !== 'permanent' && waitedMs < patience.limitMs)
+        return {
+          waitingFor: `Waiting for the tracker, to check the work. ${error.message}`,
+          pullRequest: findings.pullRequest,
+        };
+      const { verify = [], lane } = run.execution.terms ?? {};
+      const detail = `The work could not be checked. ${error.message}`;
+      // A refused token says nothing against the work, unless a pull request was asked for by name.
+      const owesPull = checksFor(verify, true).pullRequest || (lane?.pullRequest && !findings.pullRequest);
+      if (error.kind === 'permanent' && !owesPull) leaveUnchecked(findings, detail);
+      else findings.checks.push(final('tracker', detail));
+      return { findings };
+    }
+  }
+
+  /** Keeps a pull request, a fix, a review and the outcome from following a close that no poll has seen yet. */
+  private async waitForClose(run: Run): Promise<Waiting | undefined> {
+    const waitingFor = await this.closes.reasonToWait(run).catch((error: unknown) => {
+      // Only a pull request cannot be taken back, so nothing else waits for a tracker that is down.
+      const canWait = run.execution.terms?.lane?.pullRequest;
+      if (!(error instanceof TrackerError) || (canWait && error.kind !== 'permanent')) throw error;
+    });
+    // Read again, since the close may have been taken in meanwhile.
+    if (isCanceling(await this.runs.get(run.orgId, run.id))) return { waitingFor: 'It is being stopped.' };
+    return waitingFor ? { waitingFor } : undefined;
+  }
+
+  private async fill(findings: Findings, run: Run, patience: Patience): Promise<Waiting | undefined> {
+    const { terms = {} } = run.execution;
+    const { verify = [] } = terms;
+    const wanted = checksFor(verify, !!findings.lane);
+    const homes = await this.homesOf(run, findings);
+    const citations = hasChecks(terms) ? citationsIn(run.output ?? '') : [];
+    if (wanted.needsLane && !findings.lane)
+      findings.checks.push(
+        final('lane', `${run.agentProfile} works in no lane, so there is no diff or gate to check.`),
+      );
+
+    const cited: FoundPull[] = [];
+    for (const citation of citations) {
+      if (citation.kind === 'tests' || findings.claims.some(({ text }) => text === citation.text)) continue;
+      const { claim, pull, wasRefused } = await lookUp(citation, homes);
+      findings.claims.push(claim);
+      if (wasRefused) leaveUnchecked(findings, `A cited commit cannot be looked up. ${claim.detail}`);
+      if (pull) cited.push(pull);
+    }
+
+    // Under `auto`, a repository that we cannot reach leaves the run unverified.
+    const isNamed = checksFor(verify, true);
+    const looksForPull =
+      isNamed.pullRequest || terms.lane?.pullRequest || (wanted.pullRequest && homes.some(({ code }) => code));
+    let pull: FoundPull | undefined;
+    if (terms.lane?.pullRequest && !isPushedToOwnPull(run, findings, homes))
+      pull = await this.open(findings, run, homes);
+    else if (looksForPull && !cited.length && (await haveNoPullRequests(homes))) {
+      const detail = 'The repository has pull requests turned off.';
+      if (isNamed.pullRequest) findings.checks.push(final('pull-request', detail));
+      else leaveUnchecked(findings, detail);
+    } else if (looksForPull) pull = await this.pullOf(findings, run, homes, cited);
+
+    let remote: Check | undefined;
+    if (pull) {
+      const { number, url, headSha, code } = pull;
+      findings.pullRequest = { number, url, headSha };
+      if (wanted.pullRequest) findings.checks.push({ name: 'pull-request', passed: true, detail: `${url} exists.` });
+      if (wanted.pullRequestChecks) {
+        const judged = judgeChecks(await code.checksOn(pull), pull, patience, isNamed.pullRequestChecks);
+        if ('waitingFor' in judged) return { ...judged, pullRequest: findings.pullRequest };
+        if ('unchecked' in judged) leaveUnchecked(findings, judged.unchecked);
+        else findings.checks.push((remote = judged));
+      }
+    }
+    for (const { kind, text } of citations)
+      if (kind === 'tests') findings.claims.push(judgeTestClaim(text, findings, remote));
+    return undefined;
+  }
+
+  /** The run's own repository. A run that has none may have worked in any that the organization watches. */
+  private async homesOf({ orgId, itemId, execution }: Run, { lane }: Findings): Promise<Home[]> {
+    const ordered = execution.lane?.source;
+    // The item has the repository's present name, which may have changed since the run began.
+    const source = lane
+      ? lane.source
+      : (ordered && itemId && (await this.items.get(itemId)).snapshot.repository) || ordered;
+    if (lane && !source) return [];
+    const watched = new Map<string, Home>();
+    for (const project of await this.projects.list(orgId)) {
+      const slug = project.provider === 'github' && repositoryOf(project);
+      const code = async () => (await this.trackers.connect(project)).tracker.code!;
+      if (slug) watched.set(fold(slug), { slug, formerSlugs: followedSourceOf(project)?.formerNames, code });
+    }
+    const homes = [...watched.values()];
+    if (!source) return homes;
+    const renamed = homes.find(({ formerSlugs = [] }) => includesName(formerSlugs, source));
+    return [watched.get(fold(source)) ?? renamed ?? { slug: source }];
+  }
+
+  /** The pull request that is the run's own work. */
+  private async pullOf(findings: Findings, run: Run, homes: Home[], cited: FoundPull[]) {
+    if (!homes.some(({ code }) => code)) return void findings.checks.push(unwatched(homes));
+    const fail = (detail: string) => void findings.checks.push({ name: 'pull-request', passed: false, detail });
+    const named = async (text: string | undefined) => {
+      const [citation] = citationsIn(text ?? '');
+      return citation?.kind === 'pull_request' ? (await lookUp(citation, homes)).pull : undefined;
+    };
+    const { agentLogin, execution } = run;
+    const { pullRequest, pullHead, lane } = execution;
+    if (lane?.pull) {
+      const own = await named(`PR #${lane.pull}`);
+      // The pull request's own head lags behind a push.
+      if (own && isPushedToOwnPull(run, findings, homes)) return { ...own, headSha: findings.lane!.commit };
+      return own && own.headSha !== pullHead ? own : fail(`Nothing was pushed to the pull request #${lane.pull}.`);
+    }
+
+    const since = run.createdAt.getTime() - CLOCK_SLACK_MS;
+    const isItsWork = ({ state, updatedAt, author }: FoundPull) =>
+      state !== 'closed' && updatedAt.getTime() >= since && (!agentLogin || fold(author) === fold(agentLogin));
+    const pull = cited.findLast(isItsWork) ?? (await named(pullRequest));
+    if (pull && pull.state !== 'closed') return pull;
+    const what = cited.length
+      ? "only pull requests that are closed, someone else's or unchanged by the run,"
+      : 'no pull request';
+    return fail(
+      `The answer names ${what} in ${homes.map(({ slug }) => slug).join(' or ')}. Open one, and give its URL.`,
+    );
+  }
+
+  private async open(findings: Findings, run: Run, homes: Home[]): Promise<FoundPull | undefined> {
+    const { lane } = findings;
+    if (faultsIn(findings).length) return undefined;
+    const refuse = (why: string) =>
+      void findings.checks.push(final('pull-request', `No pull request was opened: ${why}.`));
+    if (!lane?.branch || !lane.isPushed) return refuse('nothing was pushed');
+    // Either would let routes take the new pull request for a trusted person's, and the first could go on for ever.
+    if (run.execution.lane?.pull) return refuse('the run is itself on a pull request');
+    if (run.trigger.byStranger) return refuse('a stranger started the run');
+    const code = await homes[0]?.code?.();
+    if (!code) return void findings.checks.push(unwatched(homes));
+
+    // The pull request of an earlier look may have been merged since, and must not be opened a second time.
+    const known = findings.pullRequest && (await code.pullRequest(findings.pullRequest.number));
+    if (known?.state === 'closed') return refuse(`somebody closed ${known.url}, which this run had opened`);
+    if (known) return { ...known, headSha: lane.commit, code };
+
+    const origin = `Made by ${inlineCode(run.agentProfile)} in run ${inlineCode(run.id)}`;
+    const closes = namesOfOwnIssue(run, homes[0]);
+    const body = `${harmlessMarkdown(run.summary ?? '', { closes })}\n\n${origin}${run.trigger.url ? `, for ${run.trigger.url}` : ''}.`;
+    const title = harmlessTitle(run.trigger.followUp ? run.title.replace(/^Fix: /, '') : run.title, closes);
+    const pull = await code.openPullRequest({ branch: lane.branch, base: lane.baseBranch, title, body: body.trim() });
+    // The pull request's own head lags behind a push.
+    return { ...pull, headSha: lane.commit, code };
+  }
+}
+
+/** Whether the run is on a pull request, and the runner has pushed to that pull request's branch. */
+function isPushedToOwnPull({ execution }: Run, { lane }: Findings, [home]: Home[]): boolean {
+  const { pullBranches, source = '' } = execution.lane ?? {};
+  const isItsRepository = !!home && includesName([home.slug, ...(home.formerSlugs ?? [])], source);
+  return !!lane?.isPushed && lane.branch === pullBranches?.head && isItsRepository;
+}
+
+async function haveNoPullRequests(homes: Home[]): Promise<boolean> {
+  for (const { code } of homes) if (!code || (await (await code()).hasPullRequests())) return false;
+  return homes.length > 0;
+}
+
+const unwatched = ([home]: Home[]) =>
+  final(
+    'pull-request',
+    `No GitHub project watches ${home?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
+  );
+
+/** `#12` is among them only where the pull request is opened in the issue's own repository. */
+function namesOfOwnIssue({ trigger: { ref, url } }: Run, home: Home | undefined): string[] {
+  const [, repository, number] = /^(.+)(#\d+)$/.exec(ref ?? '') ?? [];
+  return [ref, url, repository && fold(repository) === fold(home?.slug ?? '') && number].flatMap((name) => name || []);
+}

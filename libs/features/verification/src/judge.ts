@@ -1,0 +1,140 @@
+import { Injectable } from '@nestjs/common';
+import { findingsFrom, isCanceling, RunLifecycle, Runs, type Ending, type Findings, type Run } from '#domain/runs';
+import { Database } from '#platform/database';
+import { PARALLAX } from '#platform/events';
+import { Queues } from '#platform/queue';
+import { DEFAULT_FIX_ATTEMPTS, faultsIn, filesAfterFix, hasChecks } from '#rules';
+import { FollowUps, type FollowUpResult } from './follow-ups.js';
+import { isWorthAFix } from './mendable.js';
+import type { Inspection } from './inspector.js';
+import { reviewCheckOf } from './prompts.js';
+import { Verifications, type Verification } from './verifications.js';
+
+const [LEAST_WAIT_MS, LONGEST_WAIT_MS] = [500, 30_000];
+
+/** The work as it stands after its latest attempt. */
+interface Work {
+  findings: Findings;
+  output: string | null;
+}
+
+/**
+ * Decides what follows from a run's findings: a fix, a review or its end. It acts under the run's lock and waits for
+ * one follow-up at a time, so a review and a fix never race.
+ */
+@Injectable()
+export class Judge {
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+    private readonly verifications: Verifications,
+    private readonly followUps: FollowUps,
+  ) {}
+
+  goOn(orgId: string, runId: string, inspection?: Inspection): Promise<void> {
+    return this.db.transaction(async () => {
+      const run = await this.runs.lock(orgId, runId);
+      const verification = await this.verifications.find(runId);
+      if (!verification) return;
+      if (run.endedAt || isCanceling(run)) return this.stop(run, verification);
+      if (verification.requestId) {
+        const { result, runId: followerId } = await this.followUps.progressOf(orgId, verification.requestId);
+        return result ? this.takeFollowUp(run, result) : this.linkFollowUp(run, followerId);
+      }
+      if (!inspection) return;
+      if ('findings' in inspection) return this.decide(run, { findings: inspection.findings, output: run.output });
+      const waitMs = Math.min(LEAST_WAIT_MS + verification.waitedMs / 4, LONGEST_WAIT_MS);
+      await this.verifications.postpone(runId, waitMs, !!inspection.isForChecks);
+      const { pullRequest, waitingFor: reason } = inspection;
+      // So that a merge during the wait is known as that of the run's own work.
+      if (pullRequest && pullRequest.url !== run.findings!.pullRequest?.url)
+        await this.lifecycle.noteFindings(run, {
+          findings: { ...run.findings!, pullRequest },
+          output: run.output,
+          reason,
+        });
+      await this.lifecycle.advance(run, { status: 'running', reason });
+      this.queues.wake('verify', runId, waitMs + 1);
+    });
+  }
+
+  /** The item stays in flight until a follow-up that has begun has really stopped. */
+  private async stop(run: Run, { requestId }: Verification): Promise<void> {
+    if (requestId) await this.followUps.withdraw(run.orgId, requestId);
+    if (run.endedAt) return this.verifications.remove(run.id);
+    if (!requestId || (await this.followUps.progressOf(run.orgId, requestId)).result)
+      await this.end(run, { findings: run.findings!, output: run.output }, { status: 'canceled' });
+  }
+
+  /** So that the receipt leads to it while it runs. */
+  private async linkFollowUp(run: Run, runId: string | null): Promise<void> {
+    const { followUps } = run.findings!;
+    const asked = followUps.at(-1)!;
+    if (runId === asked.runId) return;
+    const findings = { ...run.findings!, followUps: followUps.with(-1, { ...asked, runId }) };
+    await this.lifecycle.noteFindings(run, { findings, output: run.output, reason: run.statusReason ?? '' });
+  }
+
+  private async takeFollowUp(run: Run, { run: follower, droppedFor }: FollowUpResult): Promise<void> {
+    const earlier = run.findings!;
+    const asked = earlier.followUps.at(-1)!;
+    const followUps = earlier.followUps.with(-1, { ...asked, runId: follower?.id ?? null, usage: follower?.usage });
+    const unchanged = { findings: { ...earlier, followUps }, output: run.output };
+    if (!follower || follower.status === 'canceled') {
+      const error = `Its ${asked.kind} was ${follower ? 'canceled' : `dropped: ${droppedFor}`}.`;
+      return this.end(run, unchanged, { status: 'canceled', error });
+    }
+    if (asked.kind === 'review') {
+      const checks = [...earlier.checks, reviewCheckOf(follower)];
+      return this.decide(run, { ...unchanged, findings: { ...unchanged.findings, checks } });
+    }
+    // A fix is judged as a run of its own. Without a verdict, it never got as far as that.
+    if (follower.status === 'failed' && !follower.verdict) {
+      const error = [...faultsIn(earlier), `The fix, ${follower.id}, failed: ${follower.error}`].join('\n');
+      return this.end(run, unchanged, { status: 'failed', error, verdict: 'failed' });
+    }
+    const latest = follower.findings ?? findingsFrom(undefined);
+    const fixed = { ...latest, ...filesAfterFix(earlier, latest), followUps };
+    return this.decide(run, { findings: fixed, output: follower.output });
+  }
+
+  private async decide(run: Run, work: Work): Promise<void> {
+    const { terms = {} } = run.execution;
+    const { checks, gates, claims, followUps } = work.findings;
+    const faults = faultsIn(work.findings);
+    if (faults.length) {
+      const fixes = followUps.filter(({ kind }) => kind === 'fix').length;
+      const isMendable = !run.stuckReason && isWorthAFix(work.findings);
+      if (isMendable && fixes < (terms.fixAttempts ?? DEFAULT_FIX_ATTEMPTS)) return this.ask(run, work, 'fix');
+      const tried = fixes ? [`It was sent back ${fixes === 1 ? 'once' : `${fixes} times`}.`] : [];
+      return this.end(run, work, { status: 'failed', error: [...faults, ...tried].join('\n'), verdict: 'failed' });
+    }
+    if (terms.reviewer && !checks.some(({ name }) => name === 'review')) {
+      if (await this.followUps.isKnown(run.orgId, terms.reviewer)) return this.ask(run, work, 'review');
+      const error = `No runner offers its reviewer, "${terms.reviewer}".`;
+      return this.end(run, work, { status: 'failed', error, verdict: 'failed' });
+    }
+    const hasEvidence = checks.length + gates.length > 0 || claims.some(({ verdict }) => verdict === 'confirmed');
+    const isVerified = hasChecks(terms) && hasEvidence && !work.findings.unchecked;
+    return this.end(run, work, { status: 'completed', verdict: isVerified ? 'verified' : undefined });
+  }
+
+  private async ask(run: Run, work: Work, kind: 'fix' | 'review'): Promise<void> {
+    const { requestId, followUp } = await this.followUps.ask({ ...run, ...work }, kind);
+    await this.verifications.waitFor(run.id, requestId);
+    const findings = { ...work.findings, followUps: [...work.findings.followUps, followUp] };
+    const reason =
+      kind === 'fix'
+        ? `Sent back to ${followUp.agentProfile}. ${followUp.reason}`
+        : `Waiting for the review by ${followUp.agentProfile}.`;
+    await this.lifecycle.noteFindings(run, { findings, output: work.output, reason });
+  }
+
+  private async end(run: Run, { findings, output }: Work, ending: Ending): Promise<void> {
+    await this.verifications.remove(run.id);
+    const kept = { findings, output: output ?? undefined, usage: run.usage ?? undefined };
+    await this.lifecycle.end(run, { ...kept, ...ending }, ending.status === 'canceled' ? PARALLAX : run.agentProfile);
+  }
+}

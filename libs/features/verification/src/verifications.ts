@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import { Database, sql } from '#platform/database';
+import { timetable } from '#platform/queue';
+
+/** Where the judging of a run's work stands. The row goes when the run and its follow-ups have ended. */
+export interface Verification {
+  runId: string;
+  orgId: string;
+  /** Of the fix or review that is being waited for. */
+  requestId: string | null;
+  waitedMs: number;
+  /** Since the first look at the pull request's checks. */
+  checksWaitedMs: number;
+  isDue: boolean;
+}
+
+export const VERIFICATION_TIMES = timetable({
+  waits: [
+    { table: sql`verifications`, column: sql`due_at`, keepSeconds: 0 },
+    { table: sql`verifications`, column: sql`began_at` },
+    { table: sql`verifications`, column: sql`checks_since` },
+  ],
+  due: () => sql`
+    SELECT org_id, 'check:' || run_id, 'The check of run ' || run_id, greatest(due_at, began_at), NULL FROM verifications WHERE request_id IS NULL`,
+});
+
+/** Writers hold the run's lock. */
+@Injectable()
+export class Verifications {
+  constructor(private readonly db: Database) {}
+
+  async begin(orgId: string, runId: string): Promise<void> {
+    await this.db.sql`INSERT INTO verifications (run_id, org_id) VALUES (${runId}, ${orgId})`;
+  }
+
+  async find(runId: string): Promise<Verification | undefined> {
+    const [found] = await this.db.sql<Verification>`
+      SELECT run_id, org_id, request_id, due_at <= now() AS is_due,
+        (extract(epoch FROM now() - began_at) * 1000)::float8 AS waited_ms,
+        coalesce(extract(epoch FROM now() - checks_since) * 1000, 0)::float8 AS checks_waited_ms
+      FROM verifications WHERE run_id = ${runId}`;
+    return found;
+  }
+
+  async postpone(runId: string, waitMs: number, isForChecks: boolean): Promise<void> {
+    await this.db.sql`
+      UPDATE verifications SET due_at = now() + make_interval(secs => ${waitMs / 1000}),
+        checks_since = CASE WHEN ${isForChecks} THEN coalesce(checks_since, now()) ELSE checks_since END
+      WHERE run_id = ${runId}`;
+  }
+
+  async waitFor(runId: string, requestId: string): Promise<void> {
+    await this.db.sql`UPDATE verifications SET request_id = ${requestId} WHERE run_id = ${runId}`;
+  }
+
+  async remove(runId: string): Promise<void> {
+    await this.db.sql`DELETE FROM verifications WHERE run_id = ${runId}`;
+  }
+
+  /** Those for which there is something to do. */
+  async due(): Promise<string[]> {
+    const rows = await this.db.sql<{ runId: string }>`
+      SELECT v.run_id FROM verifications v JOIN runs judged ON judged.id = v.run_id
+        LEFT JOIN requests q ON q.id = v.request_id LEFT JOIN runs follower ON follower.id = q.run_id
+      WHERE judged.ended_at IS NOT NULL OR judged.controls @> '[{"type": "cancel"}]' OR q.status = 'dropped'
+        OR follower.ended_at IS NOT NULL OR (v.request_id IS NULL AND v.due_at <= now())`;
+    return rows.map(({ runId }) => runId);
+  }
+}

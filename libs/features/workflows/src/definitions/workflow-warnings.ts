@@ -1,0 +1,35 @@
+import { Injectable } from '@nestjs/common';
+import { Agents } from '#domain/fleet';
+import { reviewerWarnings, suggest, under, type Problem, type Workflow, type WorkflowStep } from '#rules';
+import { ShellAgents } from '../runs/shell-agents.js';
+
+/** What is probably a mistake but may come right later, so the workflow is saved all the same. */
+@Injectable()
+export class WorkflowWarnings {
+  constructor(
+    private readonly agents: Agents,
+    private readonly shells: ShellAgents,
+  ) {}
+
+  /** By index in `workflows`. */
+  async of(orgId: string, workflows: readonly Workflow[]): Promise<Problem[]> {
+    if (!workflows.length) return [];
+    const profiles = (await this.agents.list(orgId)).map(({ profile }) => profile);
+    const findShell = await this.shells.finderFor(orgId);
+
+    function* ofStep(step: WorkflowStep): Generator<Problem> {
+      if (step.type === 'agent' && !profiles.includes(step.agent)) {
+        const message = `no runner offers an agent "${step.agent}" yet, so its request will wait.`;
+        yield { path: ['agent'], message: message + suggest(step.agent, profiles) };
+      }
+      if (step.type === 'agent') yield* reviewerWarnings(step.execution ?? {}, profiles);
+      const shell = step.type === 'shell' ? findShell(step) : undefined;
+      if (typeof shell === 'string') yield { path: ['runner'], message: shell };
+      if (step.type === 'agent' && step.onFail && !step.wait)
+        yield { path: ['onFail'], message: 'does not see a failure of the run, unless wait is true' };
+    }
+    return workflows.flatMap(({ steps }, index) =>
+      steps.flatMap((step, at) => under([index, 'steps', at], [...ofStep(step)])),
+    );
+  }
+}

@@ -1,0 +1,118 @@
+import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { ApiBody } from '@nestjs/swagger';
+import { apiWriter, VersionQuery } from '#domain/projects';
+import { toProblemDto } from '#pipeline/routing';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
+import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef, type ProblemDto } from '#platform/http';
+import { newId, parseWorkflow, WORKFLOW_EVENTS, WORKFLOW_TEMPLATES, WORKFLOW_VARIABLES, type Workflow } from '#rules';
+import { Schedules } from '../triggers/schedules.js';
+import { WorkflowWarnings } from './workflow-warnings.js';
+import { WorkflowWriter } from './workflow-writer.js';
+import {
+  OneWorkflowDto,
+  toWorkflowDto,
+  WorkflowCatalogDto,
+  WorkflowCheckDto,
+  WorkflowListDto,
+} from './workflow.dto.js';
+import { Workflows } from './workflows.js';
+
+const WorkflowBody = () => ApiBody({ schema: schemaRef('WorkflowInput') });
+
+@Controller('v1')
+export class WorkflowsController {
+  constructor(
+    private readonly workflows: Workflows,
+    private readonly writer: WorkflowWriter,
+    private readonly warner: WorkflowWarnings,
+    private readonly schedules: Schedules,
+  ) {}
+
+  @Get('workflow-templates')
+  @Operation('List ready workflows, and what a workflow may use', WorkflowCatalogDto)
+  listWorkflowTemplates(): WorkflowCatalogDto {
+    return { templates: WORKFLOW_TEMPLATES, variables: WORKFLOW_VARIABLES, events: WORKFLOW_EVENTS };
+  }
+
+  @Get('workflows')
+  @Operation('List workflows', WorkflowListDto)
+  async listWorkflows(@CurrentCaller() { orgId }: Caller, @Query() query: ListQuery): Promise<WorkflowListDto> {
+    const { rows, nextCursor } = pageOfList(await this.workflows.list(orgId), query);
+    const ticks = await this.schedules.nextTicks(orgId);
+    return { workflows: rows.map((stored) => toWorkflowDto(stored, ticks)), nextCursor };
+  }
+
+  @Get('workflows/:id')
+  @Operation('Get a workflow', OneWorkflowDto)
+  async getWorkflow(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OneWorkflowDto> {
+    const stored = await this.workflows.get(orgId, id);
+    const workflow = toWorkflowDto(stored, await this.schedules.nextTicks(orgId));
+    return { workflow, warnings: await this.warningsOf(orgId, stored.definition) };
+  }
+
+  @Post('workflows')
+  @WorkflowBody()
+  @Idempotent()
+  @Operation('Add a workflow, or replace the one with its id', OneWorkflowDto, {
+    status: 201,
+    description: 'Runs in flight keep the version that they began under.',
+  })
+  async saveWorkflow(
+    @CurrentCaller() caller: Caller,
+    @Body() body: unknown,
+    @Query() { version }: VersionQuery,
+  ): Promise<OneWorkflowDto> {
+    const workflow = { id: newId('wf'), ...accepted(parseWorkflow(body)) };
+    return this.getWorkflow(caller, (await this.writer.save(apiWriter(caller), workflow, version)).id);
+  }
+
+  @Put('workflows/:id')
+  @WorkflowBody()
+  @Operation('Replace a workflow', OneWorkflowDto)
+  async replaceWorkflow(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body() body: unknown,
+    @Query() { version }: VersionQuery,
+  ): Promise<OneWorkflowDto> {
+    await this.workflows.get(caller.orgId, id);
+    await this.writer.save(apiWriter(caller), { ...accepted(parseWorkflow(body)), id }, version);
+    return this.getWorkflow(caller, id);
+  }
+
+  @Delete('workflows/:id')
+  @Operation('Delete a workflow. Its runs in flight go on', OkDto)
+  async deleteWorkflow(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OkDto> {
+    await this.writer.remove(apiWriter(caller), id);
+    return OK;
+  }
+
+  @Post('workflows/check')
+  @Requires('reader')
+  @WorkflowBody()
+  @Operation('Check a workflow, storing nothing', WorkflowCheckDto)
+  async checkWorkflow(@CurrentCaller() { orgId }: Caller, @Body() body: unknown): Promise<WorkflowCheckDto> {
+    const parsed = parseWorkflow(body);
+    if (!parsed.ok) return { problems: parsed.problems.slice(0, 200).map(toProblemDto), warnings: [] };
+    return { problems: [], warnings: await this.warningsOf(orgId, { id: 'draft', ...parsed.value }) };
+  }
+
+  @Post('workflows/:id/pause')
+  @Operation('Let nothing start a workflow. Its runs in flight go on', OneWorkflowDto)
+  async pauseWorkflow(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowDto> {
+    await this.writer.setPaused(apiWriter(caller), id, true);
+    return this.getWorkflow(caller, id);
+  }
+
+  @Post('workflows/:id/resume')
+  @Operation("Lift a workflow's pause", OneWorkflowDto)
+  async resumeWorkflow(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowDto> {
+    await this.writer.setPaused(apiWriter(caller), id, false);
+    return this.getWorkflow(caller, id);
+  }
+
+  private async warningsOf(orgId: string, workflow: Workflow): Promise<ProblemDto[]> {
+    const warnings = await this.warner.of(orgId, [workflow]);
+    return warnings.map(({ path, message }) => toProblemDto({ path: path.slice(1), message }));
+  }
+}

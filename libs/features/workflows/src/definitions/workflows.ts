@@ -1,0 +1,50 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Database, sql } from '#platform/database';
+import { notFound } from '#platform/http';
+import type { Workflow } from '#rules';
+import type { StoredWorkflow } from './workflow.entity.js';
+
+/** A condition on `workflows w`. */
+export const IS_ON = sql`(w.definition->'enabled' = 'true' AND NOT w.paused)`;
+
+/** Reads workflows. `WorkflowWriter` changes them. */
+@Injectable()
+export class Workflows {
+  /** A version never changes. */
+  private readonly versions = new LRUCache<string, Workflow>({ max: 200 });
+
+  constructor(private readonly db: Database) {}
+
+  list(orgId: string): Promise<StoredWorkflow[]> {
+    return this.db.sql`SELECT * FROM workflows WHERE org_id = ${orgId} ORDER BY id`;
+  }
+
+  async find(orgId: string, id: string): Promise<StoredWorkflow | undefined> {
+    return (await this.db.sql<StoredWorkflow>`SELECT * FROM workflows WHERE org_id = ${orgId} AND id = ${id}`)[0];
+  }
+
+  async get(orgId: string, id: string): Promise<StoredWorkflow> {
+    const found = await this.find(orgId, id);
+    if (!found) throw notFound('workflow', id);
+    return found;
+  }
+
+  async lock(orgId: string, id: string): Promise<StoredWorkflow | undefined> {
+    const [found] = await this.db.sql<StoredWorkflow>`
+      SELECT * FROM workflows WHERE org_id = ${orgId} AND id = ${id} FOR NO KEY UPDATE`;
+    return found;
+  }
+
+  /** Also of a workflow that has been edited or deleted since. */
+  async version(orgId: string, id: string, version: number): Promise<Workflow> {
+    const key = `${orgId}/${id}/${version}`;
+    const known = this.versions.get(key);
+    if (known) return known;
+    const { definition } = await this.db.one<{ definition: Workflow }>`
+      SELECT definition FROM workflow_versions WHERE org_id = ${orgId} AND id = ${id} AND version = ${version}`;
+    // One that is rolled back, as by a dry run, leaves its number to another.
+    this.db.afterCommit(() => this.versions.set(key, definition));
+    return definition;
+  }
+}

@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#platform/database';
+import { conflict, notFound } from '#platform/http';
+import { contentHashOf } from '#rules';
+import { Conductor } from '../runs/conductor.js';
+import type { Attempt, WorkflowRun } from '../runs/fold.js';
+import type { GateOpening } from '../runs/workflow-events.js';
+import { sentenceOf, WorkflowRuns } from '../runs/workflow-runs.js';
+import { Notary } from './notary.js';
+
+export interface Gate {
+  run: WorkflowRun;
+  attempt: Attempt & { gate: GateOpening };
+}
+
+export interface Reply {
+  verdict: 'approved' | 'rejected';
+  by: string;
+  note?: string | undefined;
+  /** Of what the person was shown. */
+  contentHash?: string | undefined;
+}
+
+/** A gate's id is its run's, a dash and its place among the attempts. */
+const runIdIn = (gateId: string) => gateId.replace(/-\d+$/, '');
+
+function gateIn(run: WorkflowRun | undefined, gateId: string): Gate {
+  const attempt = run?.attempts.find((tried): tried is Gate['attempt'] => tried.gate?.gateId === gateId);
+  if (!run || !attempt) throw notFound('gate', gateId);
+  return { run, attempt };
+}
+
+@Injectable()
+export class Gates {
+  constructor(
+    private readonly db: Database,
+    private readonly runs: WorkflowRuns,
+    private readonly conductor: Conductor,
+    private readonly notary: Notary,
+  ) {}
+
+  async get(orgId: string, gateId: string): Promise<Gate> {
+    return gateIn(await this.runs.find(orgId, runIdIn(gateId)), gateId);
+  }
+
+  /** Under the run's lock, so of two people who answer at once, the second is told of the first. */
+  answer(orgId: string, gateId: string, { verdict, by, ...reply }: Reply): Promise<void> {
+    return this.db.transaction(async () => {
+      const { id } = (await this.get(orgId, gateId)).run;
+      const { run, attempt } = gateIn(await this.runs.lock(orgId, id), gateId);
+      if (attempt.by) throw conflict('already_answered', `${attempt.by} has already answered: ${attempt.status}.`);
+      if (attempt.endedAt) throw conflict('gate_closed', 'Its workflow run was canceled.');
+      const contentHash = contentHashOf(attempt.gate.shown);
+      if (contentHash !== attempt.gate.contentHash || contentHash !== (reply.contentHash ?? contentHash))
+        throw conflict('content_changed', 'What the gate shows is not what it showed. Read it again.');
+
+      const note = reply.note?.trim() || null;
+      const type = `gate.${verdict}` as const;
+      const detail = sentenceOf(`${verdict} "${attempt.step}" of "${run.name}"${note ? `: ${note}` : ''}`);
+      const data = await this.notary.sign({ orgId, gateId, type, by, note, detail, contentHash });
+      await this.runs.record(run, [{ type, data, detail, actor: by }]);
+      await this.conductor.advance(orgId, run.id);
+    });
+  }
+}

@@ -1,0 +1,93 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { isCanceling, RunControls, RunLifecycle, Runs, workflowRunIdOf, type Ending, type Run } from '#domain/runs';
+import { StandIns } from '#pipeline/agent-lock';
+import { isWorkflowAgent, SUMMARY_TAG, workflowAgent, workflowIdOf } from '#rules';
+import { isOn } from '../definitions/workflow.entity.js';
+import { Workflows } from '../definitions/workflows.js';
+import { openAttempt, type WorkflowRun } from './fold.js';
+import { StepRequests } from './step-requests.js';
+import type { StepResult } from './workflow-events.js';
+import { WorkflowRuns } from './workflow-runs.js';
+
+/**
+ * A route starts a workflow as it starts an agent: by a request and a run. That run has no runner and holds no
+ * agent. It lasts as long as the workflow, so it carries the claim and the marker, and its end is written back.
+ */
+@Injectable()
+export class ParentRuns implements OnModuleInit {
+  constructor(
+    private readonly standIns: StandIns,
+    private readonly lifecycle: RunLifecycle,
+    private readonly runs: Runs,
+    private readonly controls: RunControls,
+    private readonly steps: StepRequests,
+    private readonly workflows: Workflows,
+    private readonly workflowRuns: WorkflowRuns,
+  ) {}
+
+  onModuleInit(): void {
+    this.standIns.provide({
+      list: async (orgId) => (await this.workflows.list(orgId)).filter(isOn).map(({ id }) => workflowAgent(id)),
+      lock: async (orgId, profile) => {
+        const stored = await this.workflows.lock(orgId, workflowIdOf(profile));
+        return !!stored && isOn(stored);
+      },
+    });
+    this.lifecycle.created.on((run) => (isWorkflowAgent(run.agentProfile) ? this.beginFor(run) : undefined));
+    const wake = (run: Run) => {
+      const id = workflowRunIdOf(run);
+      if (id) this.workflowRuns.wake(run.orgId, id);
+    };
+    this.lifecycle.ended.on(wake);
+    this.controls.cancelRequested.on(wake);
+  }
+
+  /** Locks the parent, so that it cannot be canceled unseen while a step starts. */
+  async isStopping({ orgId, parent }: WorkflowRun): Promise<boolean> {
+    const run = parent && (await this.runs.lock(orgId, parent.runId));
+    return !!run && (isCanceling(run) || (run.status === 'canceled' && run.forced));
+  }
+
+  /** Brings the parent, if there is one, to where the workflow run stands. It keeps the item while any step works. */
+  async follow(run: WorkflowRun): Promise<void> {
+    const parent = run.parent && (await this.runs.lock(run.orgId, run.parent.runId));
+    if (!parent || parent.endedAt) return;
+    const results = run.ending ? await this.steps.loose(run) : [];
+    if (run.ending && !results.includes(undefined)) {
+      const ending = isCanceling(parent) ? { status: 'canceled' as const } : endingOf(run, results);
+      return void (await this.lifecycle.end(parent, ending, parent.agentProfile));
+    }
+    const { step, gate } = openAttempt(run) ?? {};
+    const place = gate ? `Waiting for a person at the gate "${step}".` : `At the step "${step}".`;
+    await this.lifecycle.advance(parent, {
+      status: 'running',
+      reason: run.ending ? 'Waiting for its last steps to end.' : place,
+    });
+  }
+
+  private async beginFor(run: Run): Promise<void> {
+    const { id: runId, orgId, depth, title, routeId, itemId, projectId, trigger, execution } = run;
+    const { id: workflowId, version, definition } = await this.workflows.get(orgId, workflowIdOf(run.agentProfile));
+    const { prompt: input, timeoutSeconds, approvalTimeoutSeconds } = execution;
+    await this.lifecycle.advance(run, { status: 'running' });
+    await this.workflowRuns.begin(
+      { id: workflowRunIdOf(run), orgId, depth, actor: routeId ? `route ${routeId}` : run.agentProfile },
+      {
+        ...{ workflowId, version, name: definition.name, title, input, origin: 'route' },
+        trigger: { type: trigger.type, ref: trigger.ref, url: trigger.url, projectId, runId },
+        ...{ causeEventId: run.eventId, byStranger: trigger.byStranger },
+        parent: { runId, routeId, priority: run.route?.priority ?? 0, itemId, timeoutSeconds, approvalTimeoutSeconds },
+      },
+    );
+  }
+}
+
+/** `loose` are the results that came after the workflow had gone on without them. */
+function endingOf({ ending, error, attempts, name }: WorkflowRun, loose: (StepResult | undefined)[]): Ending {
+  if (ending !== 'completed') return { status: ending === 'canceled' ? ending : 'failed', error };
+  const spoilt = loose.find((result) => result?.status !== 'completed');
+  if (spoilt) return { status: spoilt.status === 'canceled' ? 'canceled' : 'failed', error: spoilt.error };
+  const { summary = `All the steps of "${name}" were taken.` } =
+    [...attempts, ...loose].findLast((result) => result?.status === 'completed' && result.summary) ?? {};
+  return { status: 'completed', output: `${SUMMARY_TAG}: ${summary}` };
+}

@@ -1,0 +1,58 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { ApplyModule } from '#admin/apply';
+import { FleetModule } from '#domain/fleet';
+import { ProjectsModule } from '#domain/projects';
+import { RunsModule } from '#domain/runs';
+import { AgentLockModule } from '#pipeline/agent-lock';
+import { RoutingModule } from '#pipeline/routing';
+import { AccessModule } from '#platform/access';
+import { EventsModule, PublishingModule } from '#platform/events';
+import { WorkflowSection } from './definitions/workflow-section.js';
+import { WorkflowWarnings } from './definitions/workflow-warnings.js';
+import { RemovedWorkflows } from './definitions/removed-workflows.js';
+import { WorkflowWriter } from './definitions/workflow-writer.js';
+import { StoredWorkflow } from './definitions/workflow.entity.js';
+import { WorkflowsController } from './definitions/workflows.controller.js';
+import { Workflows } from './definitions/workflows.js';
+import { GatesController } from './gates/gates.controller.js';
+import { Gates } from './gates/gates.js';
+import { Notary } from './gates/notary.js';
+import { Conductor } from './runs/conductor.js';
+import { ParentRuns } from './runs/parent-runs.js';
+import { ShellAgents } from './runs/shell-agents.js';
+import { StepRequests } from './runs/step-requests.js';
+import { StepStarter } from './runs/step-starter.js';
+import { WorkflowRunRow } from './runs/workflow-run.entity.js';
+import { WorkflowRunsController } from './runs/workflow-runs.controller.js';
+import { WorkflowRuns } from './runs/workflow-runs.js';
+import { Ancestry } from './triggers/ancestry.js';
+import { EventTriggers } from './triggers/event-triggers.js';
+import { Schedules, WORKFLOW_TIMES } from './triggers/schedules.js';
+import { WorkflowQueueStep } from './workflow.step.js';
+
+@Module({
+  imports: [
+    ...[
+      AccessModule,
+      AgentLockModule,
+      ApplyModule,
+      EventsModule,
+      FleetModule,
+      ProjectsModule,
+      PublishingModule,
+      RoutingModule,
+      RunsModule,
+    ],
+    TypeOrmModule.forFeature([StoredWorkflow, WorkflowRunRow]),
+  ],
+  controllers: [WorkflowsController, WorkflowRunsController, GatesController],
+  providers: [
+    ...[Workflows, WorkflowWriter, RemovedWorkflows, WorkflowWarnings, WorkflowSection],
+    ...[WorkflowRuns, Conductor, StepStarter, StepRequests, ShellAgents, ParentRuns, WorkflowQueueStep],
+    ...[Schedules, EventTriggers, Ancestry, Gates, Notary],
+    WORKFLOW_TIMES,
+  ],
+  exports: [WorkflowWriter, WorkflowWarnings],
+})
+export class WorkflowsModule {}

@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import type { StoredItem } from '#domain/projects';
+import type { NewRun } from '#domain/runs';
+import type { Absence, Hold, Work, WorkRequest } from './request.entity.js';
+import type { LineOwner } from './stand-ins.js';
+
+export interface Turn<Kind extends Work> {
+  request: WorkRequest<Kind>;
+  /** Locked. */
+  item: StoredItem | undefined;
+  agent: LineOwner;
+  /** The id that the run will have. */
+  runId: string;
+}
+
+export type Admission =
+  | { drop: string }
+  | { hold: Hold }
+  | { park: Absence }
+  /** Something must be found out first. The request keeps its place, and is passed over until `Requests.resume`. */
+  | { defer: string }
+  | {
+      run: Pick<NewRun, 'route' | 'routeVersion' | 'trigger' | 'title' | 'execution'>;
+      /** Called only once nothing else stands in the way. */
+      claim?: () => Promise<void>;
+    };
+
+/** Runs in the transaction that makes the run, so whatever it claims is claimed with the run and never earlier. */
+export type Admit<Kind extends Work> = (turn: Turn<Kind>) => Promise<Admission> | Admission;
+
+type Amend = (turn: Turn<Work>, execution: NewRun['execution']) => Promise<NewRun['execution']>;
+
+/** Each source of requests says here whether one still holds at its turn, and what to run for it. */
+@Injectable()
+export class Admissions {
+  private readonly byKind = new Map<string, Admit<Work>>();
+  private readonly checks: ((turn: Turn<Work>) => Promise<Admission | undefined>)[] = [];
+  private readonly amendments: Amend[] = [];
+
+  /** For what may stand in the way of any kind of request. It is asked before the request's own source. */
+  checkFirst(check: (turn: Turn<Work>) => Promise<Admission | undefined>): void {
+    this.checks.push(check);
+  }
+
+  /** For what an item's owner adds to any kind of run on it. */
+  amendLast(amend: Amend): void {
+    this.amendments.push(amend);
+  }
+
+  register<Kind extends Work>(kind: Kind['kind'], admit: Admit<Kind>): void {
+    this.byKind.set(kind, admit as Admit<Work>);
+  }
+
+  async admit(turn: Turn<Work>): Promise<Admission> {
+    for (const check of this.checks) {
+      const obstacle = await check(turn);
+      if (obstacle) return obstacle;
+    }
+    const { kind } = turn.request.work;
+    const admission = (await this.byKind.get(kind)?.(turn)) ?? { drop: `this version cannot run "${kind}" requests` };
+    if ('run' in admission)
+      for (const amend of this.amendments) admission.run.execution = await amend(turn, admission.run.execution);
+    return admission;
+  }
+}

@@ -1,0 +1,161 @@
+import type { OnModuleInit } from '@nestjs/common';
+import { Runners, type Farewell } from '#domain/fleet';
+import { Items, Sources, type StoredItem } from '#domain/projects';
+import { RunLifecycle, Runs } from '#domain/runs';
+import { Settlement } from '#pipeline/outcomes';
+import { Database, sql, type Sql } from '#platform/database';
+import { PARALLAX } from '#platform/events';
+import { Handles, Step } from '#platform/queue';
+import { newId } from '#rules';
+import { Admissions } from './admissions.js';
+import { IS_FOR_ANY_AGENT, takesPrompts } from './any-agent.js';
+import { CAP_FACTS, Caps, type CapFacts } from './budgets/caps.js';
+import { GoneItems, hasWaitedFor, mayBeGone } from './gone-items.js';
+import { RUN_IN_FLIGHT } from './in-flight.js';
+import { Parking } from './parking.js';
+import { isUnpaused } from './pauses/pauses.js';
+import type { WorkRequest } from './request.entity.js';
+import { IS_OPEN, Requests } from './requests.js';
+import { LimitWaits } from './rests/limit-waits.js';
+import { isResting } from './rests/rests.js';
+import { StandIns, type LineOwner } from './stand-ins.js';
+
+const AT_ITS_TURN = { actor: PARALLAX, cause: 'turn' };
+
+/**
+ * Per-agent group concurrency, which BullMQ lacks. A job means "serve this agent's line": it starts what can start
+ * and returns, so no worker is held while an agent works. The unique index on (org, agent, slot) has the last word.
+ */
+@Handles('agent-lock', 8)
+export class AgentLockStep extends Step implements OnModuleInit {
+  constructor(
+    private readonly db: Database,
+    private readonly requests: Requests,
+    private readonly admissions: Admissions,
+    private readonly caps: Caps,
+    private readonly standIns: StandIns,
+    private readonly runners: Runners,
+    private readonly items: Items,
+    private readonly sources: Sources,
+    private readonly goneItems: GoneItems,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+    private readonly settlement: Settlement,
+    private readonly limitWaits: LimitWaits,
+    private readonly parking: Parking,
+  ) {
+    super();
+  }
+
+  onModuleInit(): void {
+    this.lifecycle.ended.on(({ orgId, agentProfile, itemKey }) =>
+      this.wakeWaiters(orgId, sql`agent_profile = ${agentProfile} OR item_key = ${itemKey}`),
+    );
+    this.lifecycle.handedOver.on(({ orgId, agentProfile }) =>
+      this.wakeWaiters(orgId, sql`agent_profile = ${agentProfile}`),
+    );
+    this.settlement.drained.on(({ orgId, itemKey }) => this.wakeWaiters(orgId, sql`item_key = ${itemKey}`));
+    this.sources.renamed.on(({ uid }) => this.requests.followRefs(uid));
+    this.runners.greeted.on(({ orgId }) => this.sweep(orgId));
+    this.runners.forgetting.on((farewell) => this.dropRequestsFor(farewell));
+  }
+
+  async sweep(orgId?: string): Promise<void> {
+    if (!orgId) await this.limitWaits.sweep();
+    if (!orgId) await this.parking.dropExpired();
+    await this.requests.followLogins(orgId);
+    await (orgId ? this.requests.wakeLines(sql`AND org_id = ${orgId}`) : this.requests.wakeEveryLine());
+  }
+
+  protected async handle(key: string): Promise<void> {
+    const divide = key.indexOf('/');
+    let checked: StoredItem | undefined;
+    while (!this.isStopping) {
+      const next = await this.db.transaction(() => this.serveOne(key.slice(0, divide), key.slice(divide + 1), checked));
+      if (!next) return;
+      checked = next === true ? undefined : next;
+      if (checked) await this.goneItems.check(checked);
+    }
+  }
+
+  /**
+   * One request a transaction, so that only one item is ever locked. Returns whether to look again, or an item that
+   * the tracker must be asked about first. `checked` is the one that it has just been asked about.
+   */
+  private async serveOne(orgId: string, profile: string, checked?: StoredItem): Promise<boolean | StoredItem> {
+    const agent = await this.standIns.lockOwner(orgId, profile);
+    if (!agent?.liveRunnerIds.length) return false;
+    const taken = await this.runs.takenSlots(orgId, profile);
+    if (taken.length >= agent.concurrency) return false;
+
+    const isOwn = sql`q.agent_profile = ${profile}`;
+    const isShared = takesPrompts(agent) ? IS_FOR_ANY_AGENT : sql`false`;
+    const isReady = sql`q.org_id = ${orgId} AND q.status = 'waiting' AND q.deferred_for IS NULL AND q.parked_at IS NULL
+      AND (q.runner_id IS NULL OR q.runner_id = ANY(${agent.liveRunnerIds})) AND ${RUN_IN_FLIGHT} IS NULL
+      AND ${isUnpaused(orgId, profile)} AND NOT ${isResting(orgId, profile)}`;
+    // Each on its own, so that each is read in order from its index.
+    const [own, shared] = [isOwn, isShared].map(
+      (isInLine) => sql`
+        SELECT id, item_id, priority, place FROM requests q WHERE ${isInLine} AND ${isReady} ORDER BY priority DESC, place LIMIT 1`,
+    );
+    const [first] = await this.db.sql<Pick<WorkRequest, 'id' | 'itemId'>>`
+      (${own}) UNION ALL (${shared}) ORDER BY priority DESC, place LIMIT 1`;
+    if (!first) return false;
+
+    // Asked again under the item's lock: another agent may have taken the item since.
+    const item = first.itemId ? await this.items.lock(first.itemId) : undefined;
+    const [request] = await this.db.sql<WorkRequest & CapFacts & { hasWaited: boolean }>`
+      SELECT *, ${CAP_FACTS}, ${hasWaitedFor(profile)} AS has_waited
+      FROM requests q WHERE id = ${first.id} AND (${isOwn} OR ${isShared}) AND ${isReady} FOR NO KEY UPDATE`;
+    if (!request) return true;
+
+    const runId = newId('pxr');
+    const admission = await this.admissions.admit({ request, item, agent, runId });
+    if (!('run' in admission)) {
+      if ('drop' in admission) await this.requests.drop(orgId, request, admission.drop, AT_ITS_TURN);
+      else if ('hold' in admission) await this.requests.hold([request.id], admission.hold, AT_ITS_TURN);
+      else if ('park' in admission) await this.parking.park(orgId, request, admission.park, AT_ITS_TURN);
+      else await this.requests.defer(request.id, admission.defer);
+      return true;
+    }
+    const cap = await this.caps.holdAtTurn({ ...request, agentProfile: profile });
+    if (cap) {
+      await this.requests.hold([request.id], cap, AT_ITS_TURN);
+      return true;
+    }
+    if (item && request.hasWaited && item.id !== checked?.id && mayBeGone(request, item)) return item;
+    await admission.claim?.();
+    await this.db
+      .sql`UPDATE requests SET status = 'started', agent_profile = ${profile}, run_id = ${runId} WHERE id = ${request.id}`;
+    const { runnerId, depth, projectId, itemId, itemKey, eventId } = request;
+    await this.lifecycle.create({
+      ...admission.run,
+      ...{ id: runId, orgId, requestId: request.id, requestedAt: request.createdAt, runnerId, depth },
+      ...{ projectId, itemId, itemKey, eventId },
+      ...{ agentProfile: profile, agentLogin: loginOn(agent, item), slot: freeSlot(taken) },
+    });
+    return taken.length + 1 < agent.concurrency;
+  }
+
+  private async dropRequestsFor({ orgId, runnerId, actor }: Farewell): Promise<void> {
+    const stranded = await this.db.sql<WorkRequest>`
+      SELECT * FROM requests WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND ${IS_OPEN} FOR NO KEY UPDATE`;
+    for (const request of stranded) {
+      await this.requests.drop(orgId, request, 'the runner that it named was forgotten', { actor, cause: 'api' });
+    }
+  }
+
+  private wakeWaiters(orgId: string, which: Sql): void {
+    this.requests.wakeAfterCommit(sql`AND org_id = ${orgId} AND (${which})`);
+  }
+}
+
+const loginOn = (agent: LineOwner, item: StoredItem | undefined) =>
+  item?.snapshot.provider === 'linear' ? agent.linearUserId : agent.githubLogin;
+
+function freeSlot(taken: number[]): number {
+  const slots = new Set(taken);
+  let slot = 0;
+  while (slots.has(slot)) slot++;
+  return slot;
+}

@@ -1,0 +1,90 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { Database, sql, type Sql } from '#platform/database';
+import { PARALLAX } from '#platform/events';
+import { LONGEST_ABSENCE_DAYS } from '#rules';
+import type { Absence, WorkRequest } from './request.entity.js';
+import { IS_OPEN, Requests, type Instigator } from './requests.js';
+import { ROUTE_SERVED } from './route-served.js';
+
+type Which = { id: string } | { routeIds: string[] } | { projectId: string };
+
+const LACKS: Record<Absence, string> = {
+  'project-removed': 'its project was removed',
+  'project-unpolled': 'its project has not been polled since it was saved',
+  'route-removed': 'its route was removed',
+  'route-disabled': 'its route is switched off',
+};
+
+const EXPIRY = { actor: PARALLAX, cause: 'expiry' };
+
+export const isParked = ({ status, parkedAt }: Pick<WorkRequest, 'status' | 'parkedAt'>) =>
+  !!parkedAt && (status === 'waiting' || status === 'held');
+
+export const describeAbsences = (absences: Absence[]) => absences.map((absence) => LACKS[absence]).join(', and ');
+
+/** Sets requests aside while their project or route is away. They keep their place, their hold and what triggered them. */
+@Injectable()
+export class Parking {
+  private readonly logger = new Logger(Parking.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly requests: Requests,
+  ) {}
+
+  async park(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<void> {
+    const parked = await this.requests.move(
+      sql`parked_for = parked_for || ${absence}::text, parked_at = coalesce(parked_at, now())`,
+      sql`org_id = ${orgId} AND ${IS_OPEN} AND ${conditionOf(which)} AND ${concernedBy(absence, which)} AND ${absence} <> ALL(parked_for)`,
+      'request.parked',
+      LACKS[absence],
+      by,
+    );
+    if (parked.length && absence !== 'project-unpolled')
+      this.db.afterCommit(() => this.logger.warn(`parked ${parked.length} request(s): ${LACKS[absence]}`));
+  }
+
+  /** This absence is over. A request goes on once it has no other. */
+  unpark(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<void> {
+    const isChosen = sql`org_id = ${orgId} AND ${IS_OPEN} AND ${conditionOf(which)}`;
+    return this.db.transaction(async () => {
+      // This waits for a request that is having its turn, which may be about to park it.
+      const locked = await this.db.sql<Pick<WorkRequest, 'parkedFor'>>`
+        SELECT parked_for FROM requests q WHERE ${isChosen} FOR NO KEY UPDATE`;
+      if (!locked.some(({ parkedFor }) => parkedFor.includes(absence))) return;
+      const freed = await this.requests.move(
+        sql`parked_for = '{}', parked_at = NULL`,
+        sql`${isChosen} AND parked_for = ARRAY[${absence}::text]`,
+        'request.unparked',
+        'its project and its route are back',
+        by,
+      );
+      await this.db.sql`
+        UPDATE requests q SET parked_for = array_remove(parked_for, ${absence}) WHERE ${isChosen} AND ${absence} = ANY(parked_for)`;
+      this.requests.wake(freed);
+    });
+  }
+
+  /** Without an end, parked requests would pile up, and keep their items' history from being pruned. */
+  async dropExpired(): Promise<void> {
+    const expired = await this.db.sql<{ orgId: string; ids: string[] }>`
+      SELECT org_id, array_agg(id) AS ids FROM requests
+      WHERE ${IS_OPEN} AND parked_at < now() - make_interval(days => ${LONGEST_ABSENCE_DAYS}) GROUP BY 1`;
+    for (const { orgId, ids } of expired)
+      await this.requests.drop(orgId, { ids }, `it was parked for ${LONGEST_ABSENCE_DAYS} days`, EXPIRY);
+  }
+}
+
+function conditionOf(which: Which): Sql {
+  if ('id' in which) return sql`id = ${which.id}`;
+  if ('projectId' in which) return sql`project_id = ${which.projectId}`;
+  return sql`${ROUTE_SERVED} = ANY(${which.routeIds})`;
+}
+
+function concernedBy(absence: Absence, which: Which): Sql {
+  // A workflow that has begun goes on without its route, so its steps are parked only by their own turn.
+  if ('routeIds' in which) return sql`route_id IS NOT NULL`;
+  // Only a route's work on a tracker's item depends on what a poll finds.
+  if (absence === 'project-unpolled') return sql`${ROUTE_SERVED} IS NOT NULL AND work->'posted' IS NULL`;
+  return sql`true`;
+}

@@ -1,0 +1,113 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { Database, sql } from '#platform/database';
+import { EventLog } from '#platform/events';
+import { notFound } from '#platform/http';
+import { KnownNames } from '../known-names.js';
+import { Requests, type Instigator } from '../requests.js';
+import { Rests } from '../rests/rests.js';
+import { ROUTE_SERVED } from '../route-served.js';
+
+export const PAUSE_SCOPES = ['all', 'agent', 'route'] as const;
+
+export interface PauseTarget {
+  scope: (typeof PAUSE_SCOPES)[number];
+  /** The agent's profile or the route's id. Empty for `all`. */
+  name: string;
+}
+
+export interface Pause extends PauseTarget {
+  actor: string;
+  reason: string | null;
+  pausedAt: Date;
+}
+
+/** For `requests q` of one line. Only the route's part depends on the request, so a paused line is not walked. */
+export const isUnpaused = (orgId: string, profile: string) => sql`
+  NOT EXISTS (SELECT FROM pauses WHERE org_id = ${orgId} AND (scope, name) IN (('all', ''), ('agent', ${profile})))
+  AND NOT EXISTS (SELECT FROM pauses p WHERE p.org_id = ${orgId} AND p.scope = 'route' AND p.name = ${ROUTE_SERVED})`;
+
+/** The same test as `isUnpaused`, for showing why. */
+export function pausesOn(pauses: readonly Pause[], agentProfile: string | null, routeId: string | null): Pause[] {
+  const names = { all: '', agent: agentProfile, route: routeId };
+  return pauses.filter(({ scope, name }) => name === names[scope]);
+}
+
+function sentence(actor: string, verb: string, { scope, name }: PauseTarget, reason: string | null): string {
+  return `${actor} ${verb} ${scope === 'all' ? 'everything' : `the ${scope} "${name}"`}${reason ? `: ${reason}` : ''}`;
+}
+
+export const describePause = (pause: Pause) => sentence(pause.actor, 'paused', pause, pause.reason);
+
+/** A pause stops starts and nothing else: events are still routed, and their requests wait. */
+@Injectable()
+export class Pauses {
+  private readonly logger = new Logger(Pauses.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly names: KnownNames,
+    private readonly requests: Requests,
+    private readonly rests: Rests,
+  ) {}
+
+  /** Widest first. */
+  list(orgId: string): Promise<Pause[]> {
+    return this.db.sql`
+      SELECT scope, name, actor, reason, paused_at FROM pauses WHERE org_id = ${orgId} ORDER BY scope <> 'all', scope, name`;
+  }
+
+  /** Returns whether anything changed. Pausing again changes only the reason, when a new one is given. */
+  pause(orgId: string, target: PauseTarget, reason: string | null, by: Instigator): Promise<boolean> {
+    return this.db.transaction(async () => {
+      await this.assertKnown(orgId, target);
+      const changed = await this.db.sql`
+        INSERT INTO pauses AS p (org_id, scope, name, actor, reason)
+        VALUES (${orgId}, ${target.scope}, ${target.name}, ${by.actor}, ${reason})
+        ON CONFLICT (org_id, scope, name) DO UPDATE SET actor = excluded.actor, reason = excluded.reason
+        WHERE excluded.reason IS NOT NULL AND excluded.reason IS DISTINCT FROM p.reason
+        RETURNING name`;
+      if (changed.length) await this.record(orgId, 'paused', target, reason, by);
+      return changed.length > 0;
+    });
+  }
+
+  /** Lifts that one pause, and ends the rest of the agents that it names. Returns whether anything changed. */
+  resume(orgId: string, target: PauseTarget, reason: string | null, by: Instigator): Promise<boolean> {
+    const { scope, name } = target;
+    return this.db.transaction(async () => {
+      const lifted = await this.db.sql`
+        DELETE FROM pauses WHERE org_id = ${orgId} AND scope = ${scope} AND name = ${name} RETURNING name`;
+      // The pause of an agent or route that has since gone can still be lifted.
+      if (lifted.length) await this.record(orgId, 'resumed', target, reason, by);
+      else await this.assertKnown(orgId, target);
+      const restsEnded = scope === 'route' ? 0 : await this.rests.end(orgId, scope === 'all' ? undefined : name, by);
+      this.requests.wakeAfterCommit(sql`AND org_id = ${orgId}`);
+      return lifted.length + restsEnded > 0;
+    });
+  }
+
+  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
+    await this.db.sql`
+      WITH moved AS (DELETE FROM pauses WHERE org_id = ${orgId} AND scope = 'route' AND name = ${from} RETURNING *)
+      INSERT INTO pauses (org_id, scope, name, actor, reason, paused_at)
+      SELECT org_id, scope, ${to}, actor, reason, paused_at FROM moved ON CONFLICT DO NOTHING`;
+  }
+
+  private async assertKnown(orgId: string, { scope, name }: PauseTarget): Promise<void> {
+    if (scope !== 'all' && !(await this.names.of(orgId, scope)).has(name)) throw notFound(scope, name);
+  }
+
+  private async record(
+    orgId: string,
+    verb: 'paused' | 'resumed',
+    target: PauseTarget,
+    reason: string | null,
+    by: Instigator,
+  ) {
+    const detail = sentence(by.actor, verb, target, reason);
+    const subject = target.scope === 'all' ? 'organization' : target.scope;
+    await this.log.note({ ...by, orgId, type: `${subject}.${verb}` }, detail);
+    this.db.afterCommit(() => this.logger.log(detail));
+  }
+}

@@ -1,0 +1,285 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { Agents } from '#domain/fleet';
+import { andWhen, Database, json, sql, type Sql } from '#platform/database';
+import { EventLog, Hook } from '#platform/events';
+import { conflict, notFound } from '#platform/http';
+import { Queues } from '#platform/queue';
+import { accountOf, newId, type AgentRef, type EventType } from '#rules';
+import { IS_FOR_ANY_AGENT } from './any-agent.js';
+import type { Hold, Work, WorkRequest } from './request.entity.js';
+
+type Needed = 'orgId' | 'title' | 'work';
+type Optional =
+  | 'priority'
+  | 'runnerId'
+  | 'routeId'
+  | 'projectId'
+  | 'itemId'
+  | 'itemKey'
+  | 'ref'
+  | 'eventId'
+  | 'depth'
+  | 'retryOf'
+  | 'waived';
+export type NewRequest = Pick<WorkRequest, Needed> &
+  Partial<Pick<WorkRequest, Optional>> & {
+    /** Null for whichever agent of `runnerId` is free first. */
+    target: AgentRef | null;
+  };
+
+export const IS_OPEN = sql`status IN ('waiting', 'held')`;
+
+/** A request's status as people see it. A parked one is stored as waiting or held, which it is again on its return. */
+export const SHOWN_STATUS = sql`CASE WHEN parked_at IS NULL THEN status ELSE 'parked' END`;
+
+export const UNTRUSTED = 'untrusted';
+
+/** A request that names only a runner waits in the line of each of its agents. */
+const SHARED_LINES = sql`
+  SELECT org_id, item_key, profile AS agent_profile FROM requests JOIN agent_offers USING (org_id, runner_id)
+  WHERE status = 'waiting' AND ${IS_FOR_ANY_AGENT}`;
+
+const lineKey = (orgId: string, profile: string) => `${orgId}/${profile}`;
+
+/** Who asked for a change to a request, and through what. */
+export interface Instigator {
+  actor: string;
+  cause: string;
+}
+
+/** Every change to a request, short of starting it. Each wakes the line that it touches. */
+@Injectable()
+export class Requests {
+  /** A person has released this one request. */
+  readonly released = new Hook<WorkRequest>();
+  /** These requests will never start. */
+  readonly dropped = new Hook<{ ids: string[]; reason: string; by: Instigator }>();
+  private readonly logger = new Logger(Requests.name);
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+    private readonly queues: Queues,
+    private readonly agents: Agents,
+  ) {}
+
+  async get<Kind extends Work>(orgId: string, id: string): Promise<WorkRequest<Kind>> {
+    const [request] = await this.db.sql<
+      WorkRequest<Kind>
+    >`SELECT * FROM requests WHERE org_id = ${orgId} AND id = ${id}`;
+    if (!request) throw notFound('request', id);
+    return request;
+  }
+
+  /** The caller holds the items' locks. */
+  openFor<Kind extends Work>(itemIds: readonly number[]): Promise<WorkRequest<Kind>[]> {
+    return this.db.sql`SELECT * FROM requests WHERE item_id = ANY(${itemIds}) AND ${IS_OPEN} FOR NO KEY UPDATE`;
+  }
+
+  async retryOf(runId: string): Promise<WorkRequest | undefined> {
+    return (
+      await this.db.sql<WorkRequest>`SELECT * FROM requests WHERE retry_of = ${runId} AND status <> 'dropped'`
+    )[0];
+  }
+
+  async add<Kind extends Work>(r: NewRequest & { work: Kind }): Promise<WorkRequest<Kind>> {
+    const { profile, login } = await this.resolve(r.orgId, r.target);
+    const request = await this.db.one<WorkRequest<Kind>>`
+      INSERT INTO requests (id, org_id, status, priority, agent_profile, agent_login, runner_id, route_id, project_id,
+        item_id, item_key, ref, title, event_id, depth, work, retry_of, waived)
+      VALUES (${newId('req')}, ${r.orgId}, 'waiting', ${r.priority ?? 0}, ${profile}, ${login}, ${r.runnerId}, ${r.routeId},
+        ${r.projectId}, ${r.itemId}, ${r.itemKey}, ${r.ref}, ${r.title}, ${r.eventId}, ${r.depth ?? 1}, ${json(r.work)}, ${r.retryOf}, ${r.waived ?? []})
+      RETURNING *`;
+    this.wake([request]);
+    return request;
+  }
+
+  /** A repeat has merged into it. It keeps its place. */
+  async update({ id, title, depth, work }: WorkRequest): Promise<void> {
+    await this.db.sql`UPDATE requests SET title = ${title}, depth = ${depth}, work = ${json(work)} WHERE id = ${id}`;
+  }
+
+  /** The ids of the routes that have open requests. */
+  async routesAwaited(orgId: string): Promise<Set<string>> {
+    const rows = await this.db.sql<{ routeId: string }>`
+      SELECT DISTINCT route_id FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN} AND route_id IS NOT NULL`;
+    return new Set(rows.map(({ routeId }) => routeId));
+  }
+
+  /** A route was edited while its requests waited. */
+  async retarget(orgId: string, routeId: string, target: AgentRef, priority: number): Promise<void> {
+    const { profile, login } = await this.resolve(orgId, target);
+    this.wake(
+      await this.db.sql`
+        UPDATE requests SET agent_profile = ${profile}, agent_login = ${login}, priority = ${priority}
+        WHERE org_id = ${orgId} AND route_id = ${routeId} AND ${IS_OPEN} RETURNING org_id, agent_profile`,
+    );
+  }
+
+  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
+    await this.db.sql`UPDATE requests SET route_id = ${to} WHERE org_id = ${orgId} AND route_id = ${from}`;
+    await this.db.sql`
+      UPDATE requests SET work = jsonb_set(
+        jsonb_set(work, '{onBehalfOfRoute}', to_jsonb(${to}::text)), '{trigger,onBehalfOfRoute}', to_jsonb(${to}::text))
+      WHERE org_id = ${orgId} AND ${IS_OPEN} AND work->>'onBehalfOfRoute' = ${from}`;
+  }
+
+  /** The request of this route's last run on the item, or else the last request that it made for the item. */
+  async latestOf<Kind extends Work>(
+    orgId: string,
+    itemId: number,
+    routeId: string,
+  ): Promise<WorkRequest<Kind> | undefined> {
+    const [latest] = await this.db.sql<WorkRequest<Kind>>`
+      SELECT * FROM requests WHERE org_id = ${orgId} AND item_id = ${itemId} AND route_id = ${routeId}
+      ORDER BY status = 'started' DESC, place DESC LIMIT 1`;
+    return latest;
+  }
+
+  /** Gives a project's open requests their items' present refs. */
+  async followRefs(projectUid: string): Promise<void> {
+    await this.db.sql`
+      UPDATE requests q SET ref = i.snapshot->>'ref' FROM items i
+      WHERE i.id = q.item_id AND i.project_uid = ${projectUid} AND i.watched AND ${IS_OPEN}`;
+  }
+
+  /** Points the requests that name a login at whichever agent has it now. */
+  async followLogins(orgId?: string): Promise<void> {
+    const logins = await this.db.sql<{ orgId: string; agentLogin: string }>`
+      SELECT DISTINCT org_id, agent_login FROM requests
+      WHERE agent_login IS NOT NULL AND ${IS_OPEN} ${andWhen(orgId, sql`org_id = ${orgId}`)}`;
+    for (const { orgId, agentLogin } of logins) {
+      const profile = await this.agents.profileOfLogin(orgId, agentLogin);
+      await this.db.sql`
+        UPDATE requests SET agent_profile = ${profile}
+        WHERE org_id = ${orgId} AND agent_login = ${agentLogin} AND ${IS_OPEN} AND agent_profile IS DISTINCT FROM ${profile}`;
+    }
+  }
+
+  async hold(ids: readonly string[], { code, reason }: Hold, by: Instigator): Promise<void> {
+    const set = sql`status = 'held', hold_code = ${code}, reason = ${reason}`;
+    const held = await this.move(set, sql`id = ANY(${ids}) AND status = 'waiting'`, 'request.held', reason, by);
+    if (held.length) this.db.afterCommit(() => this.logger.warn(`held ${held.length} request(s): ${reason}`));
+  }
+
+  /** A person's release begins a new chain. Returns how many were held. */
+  release(orgId: string, { id, routeId }: { id?: string; routeId?: string | undefined }, by: Instigator) {
+    const set = sql`status = 'waiting', reason = NULL, depth = 1, waived = waived || hold_code, hold_code = NULL`;
+    // Work from a stranger is released one request at a time, never along with a backlog.
+    const which = id
+      ? sql`id = ${id}`
+      : sql`hold_code <> ${UNTRUSTED} AND parked_at IS NULL ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
+    return this.db.transaction(async () => {
+      const released = await this.move(
+        set,
+        sql`org_id = ${orgId} AND status = 'held' AND ${which}`,
+        'request.released',
+        'released',
+        by,
+      );
+      if (id && !released.length) {
+        throw conflict('not_held', `The request is not held: it is ${(await this.get(orgId, id)).status}.`);
+      }
+      if (id) await this.released.emit(await this.get(orgId, id));
+      this.wake(released);
+      return released.length;
+    });
+  }
+
+  async defer(id: string, reason: string): Promise<void> {
+    await this.db.sql`UPDATE requests SET deferred_for = ${reason} WHERE id = ${id}`;
+  }
+
+  /** What the item's deferred requests were waiting to learn is now known. */
+  async resume(orgId: string, itemKey: string): Promise<void> {
+    this.wake(
+      await this.db.sql`
+        UPDATE requests SET deferred_for = NULL
+        WHERE org_id = ${orgId} AND item_key = ${itemKey} AND ${IS_OPEN} AND deferred_for IS NOT NULL
+        RETURNING org_id, agent_profile`,
+    );
+  }
+
+  /** Returns how many were still open. */
+  async drop(orgId: string, which: { id: string } | { ids: string[] }, reason: string, by: Instigator) {
+    const where = sql`org_id = ${orgId} AND ${IS_OPEN} AND id = ANY(${'id' in which ? [which.id] : which.ids})`;
+    const dropped = await this.db.transaction(async () => {
+      const moved = await this.move(sql`status = 'dropped', reason = ${reason}`, where, 'request.dropped', reason, by);
+      if (moved.length) await this.dropped.emit({ ids: moved.map(({ id }) => id), reason, by });
+      return moved;
+    });
+    this.db.afterCommit(() =>
+      dropped.forEach(({ id, ref }) =>
+        this.logger.log(`dropped ${id} (${ref ?? 'manual'}): ${reason}`, { requestId: id }),
+      ),
+    );
+    return dropped.length;
+  }
+
+  wake(requests: readonly Pick<WorkRequest, 'orgId' | 'agentProfile'>[]): void {
+    for (const { orgId, agentProfile } of requests) {
+      if (agentProfile) this.queues.wake('agent-lock', lineKey(orgId, agentProfile));
+    }
+    const withoutAgent = requests.find(({ agentProfile }) => !agentProfile);
+    if (withoutAgent) this.wakeAfterCommit(sql`AND org_id = ${withoutAgent.orgId}`);
+  }
+
+  /** Wakes the lines that have such a request waiting. */
+  async wakeLines(andCondition: Sql): Promise<void> {
+    this.wake(
+      await this.db.sql`
+        SELECT org_id, agent_profile FROM requests WHERE status = 'waiting' AND agent_profile IS NOT NULL ${andCondition}
+        UNION SELECT org_id, agent_profile FROM (${SHARED_LINES}) q WHERE true ${andCondition}`,
+    );
+  }
+
+  /**
+   * Steps through the index from one line to the next, so that a long line costs no more than a short one.
+   * A full agent's line is left alone, so that a fleet with a backlog makes no jobs while it works.
+   */
+  async wakeEveryLine(): Promise<void> {
+    const firstLine = (andCondition: Sql) => sql`
+      SELECT org_id, agent_profile FROM requests WHERE status = 'waiting' AND agent_profile IS NOT NULL ${andCondition}
+      ORDER BY org_id, agent_profile LIMIT 1`;
+    const afterLast = sql`AND (org_id, agent_profile) > (lines.org_id, lines.agent_profile)`;
+    this.wake(
+      await this.db.sql`
+        WITH RECURSIVE lines AS ((${firstLine(sql``)}) UNION ALL SELECT later.* FROM lines, LATERAL (${firstLine(afterLast)}) later)
+        SELECT * FROM (SELECT * FROM lines UNION SELECT org_id, agent_profile FROM (${SHARED_LINES}) q) l
+        WHERE (
+          (SELECT count(*) FROM runs r
+           WHERE r.org_id = l.org_id AND r.agent_profile = l.agent_profile AND r.ended_at IS NULL AND r.slot IS NOT NULL)
+          >= (SELECT min(concurrency) FROM agent_offers o WHERE o.org_id = l.org_id AND o.profile = l.agent_profile)
+        ) IS NOT TRUE`,
+    );
+  }
+
+  /** Looks them up after the commit, or a request made meanwhile could be missed by both sides. */
+  wakeAfterCommit(andCondition: Sql): void {
+    this.db.afterCommit(() => void this.wakeLines(andCondition).catch((error) => this.queues.complain(error)));
+  }
+
+  private async resolve(orgId: string, target: AgentRef | null) {
+    if (!target) return { profile: null, login: null };
+    if (target.profile) return { profile: target.profile, login: null };
+    const login = accountOf(target);
+    return { profile: await this.agents.profileOfLogin(orgId, login), login };
+  }
+
+  /** Changes the requests `q` that fit, and logs an event for each. */
+  move(set: Sql, where: Sql, type: EventType, detail: string, by: Instigator) {
+    return this.db.transaction(async () => {
+      const moved = await this.db.sql<
+        Pick<WorkRequest, 'id' | 'orgId' | 'agentProfile' | 'routeId' | 'projectId' | 'itemId' | 'ref' | 'depth'>
+      >`
+        UPDATE requests q SET ${set} WHERE ${where} RETURNING id, org_id, agent_profile, route_id, project_id, item_id, ref, depth`;
+      await this.log.append(
+        moved.map(({ id, orgId, routeId, projectId, itemId, ref, depth }) => ({
+          ...{ ...by, type, orgId, projectId, itemId, ref, depth },
+          decision: { outcome: 'noted', detail, requestId: id, ...(routeId && { routeId }) },
+        })),
+      );
+      return moved;
+    });
+  }
+}

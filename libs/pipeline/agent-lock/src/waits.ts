@@ -1,0 +1,97 @@
+import type { OfferedAgent } from '#domain/fleet';
+import type { Run } from '#domain/runs';
+import { isWorkflowAgent, workflowIdOf } from '#rules';
+import { takesPrompts } from './any-agent.js';
+import { describeAbsences, isParked } from './parking.js';
+import { describePause, pausesOn, type Pause } from './pauses/pauses.js';
+import type { WorkRequest } from './request.entity.js';
+import { describeRest, type Rest } from './rests/rests.js';
+
+export const WAIT_CODES = [
+  'parked',
+  'held',
+  'all-paused',
+  'agent-paused',
+  'route-paused',
+  'agent-missing',
+  'agent-disabled',
+  'agent-offline',
+  'agent-resting',
+  'item-in-flight',
+  'deferred',
+  'agent-busy',
+  'next',
+] as const;
+
+export interface Wait {
+  code: (typeof WAIT_CODES)[number];
+  reason: string;
+}
+
+export type ViewedAgent = OfferedAgent & {
+  active: Pick<Run, 'id' | 'status' | 'requestId' | 'limitWait'>[];
+  waiting: number;
+  held: number;
+  /** Its own, else that of everything. */
+  pause: Pause | null;
+  rest: Rest | null;
+};
+
+/** An organization's agents and pauses at one moment. */
+export interface Lines {
+  agents: Map<string | null, ViewedAgent>;
+  /** The workflows that take work. */
+  standIns: Set<string | null>;
+  pauses: Pause[];
+}
+
+type Waiter = Pick<WorkRequest, 'agentProfile' | 'routeId'> &
+  Partial<Pick<WorkRequest, 'agentLogin' | 'runnerId' | 'deferredFor'>> & { runInFlight: string | null };
+
+/** All that keeps a request from its turn, with what needs a person first. */
+export function* waitsOf(request: Waiter, { agents, standIns, pauses }: Lines): Generator<Wait, undefined> {
+  const { agentProfile: name, routeId, agentLogin, runnerId, deferredFor, runInFlight } = request;
+  const agent = agents.get(name);
+  for (const pause of pausesOn(pauses, name, routeId)) {
+    yield { code: `${pause.scope}-paused`, reason: describePause(pause) };
+  }
+  if (name && isWorkflowAgent(name)) {
+    const reason = `the workflow "${workflowIdOf(name)}" is missing, disabled or paused`;
+    if (!standIns.has(name)) yield { code: 'agent-missing', reason };
+  } else if (!agent) {
+    const login = agentLogin ? `the login "${agentLogin}"` : 'that login';
+    const reason = name ? `no runner offers the agent "${name}"` : `not exactly one agent has ${login}`;
+    yield { code: 'agent-missing', reason };
+  } else if (!agent.enabled) {
+    yield { code: 'agent-disabled', reason: `${name} is disabled in its runner's config` };
+  } else if (runnerId ? !agent.liveRunnerIds.includes(runnerId) : !agent.liveRunnerIds.length) {
+    yield { code: 'agent-offline', reason: `the runner of ${name} is out of contact` };
+  }
+  if (agent?.rest) yield { code: 'agent-resting', reason: describeRest(agent.rest) };
+  if (deferredFor) yield { code: 'deferred', reason: deferredFor };
+  if (runInFlight) yield { code: 'item-in-flight', reason: `the item is in flight with run ${runInFlight}` };
+  if (agent && agent.active.length >= agent.concurrency) {
+    yield { code: 'agent-busy', reason: `${name} is busy with run ${agent.active.map(({ id }) => id).join(', ')}` };
+  }
+}
+
+export function waitOf(request: WorkRequest & Waiter, lines: Lines): Wait | null {
+  if (isParked(request)) return { code: 'parked', reason: describeAbsences(request.parkedFor) };
+  if (request.status === 'held') return { code: 'held', reason: request.reason ?? 'held' };
+  if (request.status !== 'waiting') return null;
+  if (!request.agentProfile && !request.agentLogin) return waitForAnyAgent(request, lines);
+  const [first] = waitsOf(request, lines);
+  return first ?? { code: 'next', reason: `${request.agentProfile} is free, and its line is being served` };
+}
+
+/** The wait of the runner's agent that is nearest to taking it. */
+function waitForAnyAgent(request: WorkRequest & Waiter, lines: Lines): Wait {
+  const waits = [...lines.agents.values()]
+    .filter((agent) => takesPrompts(agent) && agent.runnerIds.includes(request.runnerId ?? ''))
+    .flatMap(({ profile }) => waitOf({ ...request, agentProfile: profile }, lines) ?? [])
+    .sort((a, b) => WAIT_CODES.indexOf(b.code) - WAIT_CODES.indexOf(a.code));
+  const [nearest = { code: 'agent-missing', reason: 'its runner offers no suitable agent' }] = waits;
+  return nearest.code === 'agent-busy' && waits.length > 1
+    ? { ...nearest, reason: `no agent of its runner is free: ${nearest.reason}` }
+    : nearest;
+}

@@ -1,0 +1,47 @@
+import { Module } from '@nestjs/common';
+import { FleetModule } from '#domain/fleet';
+import { ProjectsModule } from '#domain/projects';
+import { RunsModule } from '#domain/runs';
+import { AgentLockModule } from '#pipeline/agent-lock';
+import { OutcomesModule } from '#pipeline/outcomes';
+import { RoutingModule } from '#pipeline/routing';
+import { EventsModule } from '#platform/events';
+import { ClosingReads } from './closing-reads.js';
+import { ClosedItems } from './closing/closed-items.js';
+import { MergedWork } from './closing/merged-work.js';
+import { CollectStep } from './collect.step.js';
+import { AgentAccounts } from './observation/agent-accounts.js';
+import { Examiner } from './observation/examiner.js';
+import { Observer } from './observation/observer.js';
+import { OldNews } from './old-news.js';
+import { POLL_TIMES, PollSchedules } from './poll-schedules.js';
+import { PollStep } from './poll.step.js';
+import { ResyncController } from './resync.controller.js';
+import { SCHEDULE_TIMES, ScheduleStep } from './schedule.step.js';
+import { WebhookBodies } from './webhook-bodies.js';
+import { WebhooksController } from './webhooks.controller.js';
+import { Webhooks } from './webhooks.js';
+
+@Module({
+  imports: [AgentLockModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
+  controllers: [WebhooksController, ResyncController],
+  providers: [
+    AgentAccounts,
+    Examiner,
+    Observer,
+    ScheduleStep,
+    PollSchedules,
+    PollStep,
+    CollectStep,
+    ClosingReads,
+    ClosedItems,
+    MergedWork,
+    OldNews,
+    WebhookBodies,
+    Webhooks,
+    SCHEDULE_TIMES,
+    POLL_TIMES,
+  ],
+  exports: [ClosedItems],
+})
+export class CollectorsModule {}

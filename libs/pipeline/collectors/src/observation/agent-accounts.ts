@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Agents, Runners } from '#domain/fleet';
+import { Projects, type Project } from '#domain/projects';
+import { fold } from '#rules';
+import { githubHostOf } from '#sources/github';
+
+/** Tells an agent's account from a stranger's. An account is a whole name, of one provider and one host. */
+@Injectable()
+export class AgentAccounts {
+  /** By project: each declared login, under its folded form. */
+  private readonly logins = new LRUCache<string, Map<string, string>>({ max: 1000, ttl: 5000 });
+
+  constructor(
+    private readonly agents: Agents,
+    private readonly projects: Projects,
+    runners: Runners,
+  ) {
+    runners.greeted.on(() => this.logins.clear());
+    projects.changed.on(() => this.logins.clear());
+  }
+
+  /** The login as its agent declares it, if this actor on the project's tracker is one of the organization's agents. */
+  async loginOf(project: Project, actor: string): Promise<string | undefined> {
+    const known =
+      this.logins.get(project.uid) ?? new Map((await this.declaredFor(project)).map((login) => [fold(login), login]));
+    this.logins.set(project.uid, known, { noUpdateTTL: true });
+    return known.get(fold(actor));
+  }
+
+  private async declaredFor(project: Project): Promise<string[]> {
+    const agents = await this.agents.list(project.orgId);
+    if (project.provider === 'linear') return agents.flatMap(({ linearUserId }) => linearUserId ?? []);
+    if (project.provider !== 'github') return [];
+    const host = githubHostOf(project.apiUrl);
+    const others = await this.projects.list(project.orgId);
+    // Where there are several hosts, a bare login could be a stranger's on any of them.
+    const isOnlyHost = others.every(({ provider, apiUrl }) => provider !== 'github' || githubHostOf(apiUrl) === host);
+    return agents.flatMap(({ githubLogin, githubHost }) =>
+      githubLogin && (githubHost ? fold(githubHost) === host : isOnlyHost) ? githubLogin : [],
+    );
+  }
+}

@@ -1,0 +1,49 @@
+import type { StoredItem } from '#domain/projects';
+import { editsBetween, factKey, fold, includesName, NO_MEMBERS, type Edit, type Item } from '#rules';
+import type { HistoryEntry } from '#sources/port';
+
+type ListEdit = Extract<Edit, { name: string }>;
+
+const isAbout = ({ edit }: HistoryEntry, subject: Edit) =>
+  edit.field === subject.field && (!('name' in subject) || ('name' in edit && fold(edit.name) === fold(subject.name)));
+
+/** The entry that made this edit, provided that it is the last word on its subject. */
+export function entryFor(history: readonly HistoryEntry[], edit: Edit): HistoryEntry | undefined {
+  const last = history.findLast((entry) => isAbout(entry, edit));
+  return last && factKey(last.edit) === factKey(edit) ? last : undefined;
+}
+
+/** As `entryFor`, but the history may have run ahead of the item: an edit new since `since` counts even if undone by now. */
+export function freshEntryFor(
+  history: readonly HistoryEntry[],
+  edit: Edit,
+  since: Date | null,
+): HistoryEntry | undefined {
+  const isFresh = (entry: HistoryEntry) => factKey(entry.edit) === factKey(edit) && (!since || entry.at >= since);
+  return entryFor(history, edit) ?? history.findLast(isFresh);
+}
+
+/** Each label, assignee and reviewer that the item has, as the edit that added it. */
+export function membersOf(item: Item): ListEdit[] {
+  return editsBetween({ ...item, ...NO_MEMBERS }, item).filter((edit) => 'name' in edit);
+}
+
+export interface Redo {
+  undone: ListEdit;
+  /** Absent when the tracker records none, as when a review clears its request. */
+  undoneBy: HistoryEntry | undefined;
+}
+
+/** What both reads show, but was taken away and added again between them: a review and a new request, above all. */
+export function redoneSince(stored: StoredItem, item: Item, history: readonly HistoryEntry[]): Redo[] {
+  return membersOf(item).flatMap((edit) => {
+    const entry = entryFor(history, edit);
+    if (!entry || !includesName(stored.snapshot[edit.field], edit.name)) return [];
+    const fact = stored.authorship?.facts[factKey(edit)];
+    const isNew = fact?.entryId
+      ? fact.entryId !== entry.id
+      : !fact?.ours && entry.at > (stored.trackerUpdatedAt ?? entry.at);
+    const undone = { ...edit, added: false };
+    return isNew ? [{ undone, undoneBy: entryFor(history.slice(0, history.indexOf(entry)), undone) }] : [];
+  });
+}

@@ -1,0 +1,64 @@
+import type { IncomingMessage } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import { Credentials, followingSpecOf, ItemReads, Projects, type Project } from '#domain/projects';
+import { PostedEvents } from '#pipeline/routing';
+import { Database } from '#platform/database';
+import { notFound, Refusal } from '#platform/http';
+import { Queues } from '#platform/queue';
+import { toItem } from '#rules';
+import type { Notice } from '#sources/port';
+import { adapterFor } from '#sources/registry';
+import { readGenericDelivery } from './generic-webhook.js';
+import { OldNews } from './old-news.js';
+import { WebhookBodies } from './webhook-bodies.js';
+
+@Injectable()
+export class Webhooks {
+  constructor(
+    private readonly projects: Projects,
+    private readonly credentials: Credentials,
+    private readonly reads: ItemReads,
+    private readonly oldNews: OldNews,
+    private readonly db: Database,
+    private readonly posted: PostedEvents,
+    private readonly bodies: WebhookBodies,
+    private readonly queues: Queues,
+  ) {}
+
+  /** A tracker's delivery only asks for a read, so one that is late, repeated or out of order can make no false transition. */
+  async receive(projectUid: string, request: IncomingMessage): Promise<void> {
+    const project = await this.projects.byUid(projectUid);
+    if (!project || project.removedAt) throw notFound('project', projectUid);
+    const secret = this.credentials.open(project)?.webhookSecret;
+    if (!secret) {
+      throw new Refusal(
+        'unauthorized',
+        'no_webhook_secret',
+        'The project has no webhookSecret to check the signature with.',
+      );
+    }
+    const { signing } = adapterFor(project);
+    if (!signing)
+      return this.raise(project, readGenericDelivery(await this.bodies.readGeneric(request, project.uid, secret)));
+    const body = await this.bodies.readFromTracker(request, signing, secret);
+    // The body would only have named the item to read, and a poll finds that item too.
+    if (!body) return this.queues.wake('poll', project.uid);
+    const news: Notice[] = [];
+    for (const notice of adapterFor(project).readDelivery(followingSpecOf(project), body)) {
+      if (!(await this.oldNews.includes(project, notice))) news.push(notice);
+    }
+    await this.reads.ask(project.uid, news);
+  }
+
+  /** Each delivery is an item of its own, so none merges into another, and a repeat finds its claim. */
+  private raise(
+    { uid, id: projectId, provider }: Project,
+    { id, payload }: { id: string; payload: unknown },
+  ): Promise<void> {
+    const item = toItem({ projectId, provider, ref: `${projectId}:${id}`, title: `Webhook ${id}` });
+    return this.db.transaction(async () => {
+      const change = { type: 'webhook', changes: null, revision: id, payload } as const;
+      await this.posted.route(await this.projects.lock(uid), item, change, { actor: projectId, cause: 'webhook' });
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import { Injectable } from '@nestjs/common';
+import { Database, json, sql } from '#platform/database';
+import { timetable } from '#platform/queue';
+import type { Effect } from './effect.entity.js';
+
+/** Outlasts the last renewal by more than a tracker lets a request run, so a dead sender's write is over by then. */
+const LEASE_SECONDS = 15;
+const LEASE = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
+const RENEW_EVERY_MS = 3000;
+const FAILURES_KEPT = 20;
+
+export interface Lease {
+  effect: Effect;
+  /** Aborted when the lease could not be renewed: nothing more may be sent. */
+  signal: AbortSignal;
+  /** Stops renewing. Await it before changing the effect's due time. */
+  end(): Promise<void>;
+}
+
+export const EFFECT_TIMES = timetable({
+  waits: [{ table: sql`effects`, column: sql`due_at`, where: sql`status = 'pending'`, keepSeconds: LEASE_SECONDS }],
+  due: () => sql`
+    SELECT p.org_id, 'writes:' || p.id, 'A write to ' || p.id, min(first.due_at), NULL
+    FROM (SELECT DISTINCT ON (item_id) item_id, greatest(due_at, created_at) AS due_at FROM effects WHERE status = 'pending' ORDER BY item_id, place) first
+    JOIN items i ON i.id = first.item_id JOIN projects p ON p.uid = i.project_uid WHERE p.removed_at IS NULL GROUP BY p.uid`,
+});
+
+/** Lets one sender at a time, across replicas, work on an item, without a transaction around the network call. */
+@Injectable()
+export class EffectLeases {
+  constructor(private readonly db: Database) {}
+
+  /** The item's first pending effect, if it is due. */
+  async next(itemId: number): Promise<Effect | undefined> {
+    const [effect] = await this.db.sql<Effect>`
+      SELECT * FROM (SELECT * FROM effects WHERE item_id = ${itemId} AND status = 'pending' ORDER BY place LIMIT 1) first
+      WHERE due_at <= now()`;
+    return effect;
+  }
+
+  /** Items whose first pending effect is due within `horizonMs`, and how soon. */
+  comingDue(horizonMs: number): Promise<{ itemId: number; waitMs: number }[]> {
+    return this.db.sql`
+      SELECT * FROM (
+        SELECT DISTINCT ON (item_id) item_id, (extract(epoch FROM due_at - now()) * 1000)::float8 AS wait_ms
+        FROM effects WHERE status = 'pending' ORDER BY item_id, place
+      ) first WHERE wait_ms < ${horizonMs}`;
+  }
+
+  /** Undefined when another sender got there first. */
+  async take({ id }: Effect): Promise<Lease | undefined> {
+    const [effect] = await this.db.sql<Effect>`
+      UPDATE effects SET attempts = attempts + 1, attempted_at = now(), due_at = ${LEASE}
+      WHERE id = ${id} AND status = 'pending' AND due_at <= now() RETURNING *`;
+    if (!effect) return undefined;
+
+    const lost = new AbortController();
+    const renew = async () => {
+      const kept = await this.db.sql`
+        UPDATE effects SET due_at = ${LEASE} WHERE id = ${id} AND attempts = ${effect.attempts} RETURNING id`;
+      if (!kept.length) lost.abort();
+    };
+    let renewal = Promise.resolve();
+    const timer = setInterval(() => void (renewal = renewal.then(renew).catch(() => lost.abort())), RENEW_EVERY_MS);
+    return {
+      effect,
+      signal: lost.signal,
+      end: () => {
+        clearInterval(timer);
+        return renewal;
+      },
+    };
+  }
+
+  async recordFailure({ id, attempts, attemptedAt, failedAttempts }: Effect, error: string): Promise<void> {
+    const kept = [...failedAttempts, { number: attempts, at: attemptedAt, error }].slice(-FAILURES_KEPT);
+    await this.db.sql`UPDATE effects SET failed_attempts = ${json(kept)} WHERE id = ${id} AND attempts = ${attempts}`;
+  }
+
+  async postpone({ id, attempts }: Effect, waitMs: number, failures: number, why: string): Promise<void> {
+    await this.db.sql`
+      UPDATE effects SET due_at = now() + ${waitMs} * interval '1 ms', failures = ${failures}, last_error = ${why}
+      WHERE id = ${id} AND attempts = ${attempts} AND status = 'pending'`;
+  }
+}

@@ -1,0 +1,107 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { RunLifecycle, Runs, type Run } from '#domain/runs';
+import { andWhen, Database, json, sql, type Sql } from '#platform/database';
+import { Hook } from '#platform/events';
+import { conflict } from '#platform/http';
+import { Queues } from '#platform/queue';
+import { newId } from '#rules';
+import type { Effect, EffectStatus, Write } from './effect.entity.js';
+import { writesAtEnd, writesAtStart } from './planned-writes.js';
+
+/** A query for the item's effects that have neither landed nor failed for good. */
+export function pendingEffectsOf(orgId: Sql, itemKey: Sql): Sql {
+  return sql`SELECT run_id FROM effects e WHERE e.org_id = ${orgId} AND e.item_key = ${itemKey} AND e.status = 'pending'`;
+}
+
+@Injectable()
+export class Effects implements OnModuleInit {
+  /** A run was made, or has ended. A handler may replace the writes that are about to be planned. */
+  readonly planning = new Hook<{ run: Run; writes: Write[] }>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+  ) {}
+
+  onModuleInit(): void {
+    this.lifecycle.created.on((run) => this.propose(run, writesAtStart(run)));
+    this.lifecycle.ended.on((run) => this.propose(run, writesAtEnd(run)));
+  }
+
+  /** Newest first. */
+  list(
+    orgId: string,
+    filter: { runId?: string; status?: EffectStatus },
+    beforePlace: number | undefined,
+    limit: number,
+  ) {
+    return this.db.sql<Effect>`
+      SELECT * FROM effects WHERE org_id = ${orgId}
+        ${andWhen(filter.runId, sql`run_id = ${filter.runId}`)}
+        ${andWhen(filter.status, sql`status = ${filter.status}`)}
+        ${andWhen(beforePlace, sql`place < ${beforePlace}`)}
+      ORDER BY place DESC LIMIT ${limit}`;
+  }
+
+  /** The writes that were sent but not yet recorded. What the tracker shows of them is not news. */
+  underWay(itemIds: readonly number[]): Promise<Pick<Effect, 'itemId' | 'write'>[]> {
+    return this.db.sql`
+      SELECT item_id, write FROM effects
+      WHERE item_id = ANY(${itemIds}) AND status = 'pending' AND attempts > 0 AND write->>'kind' <> 'comment'`;
+  }
+
+  /** The marker that is being put on the item: null if it is only losing one, and undefined if neither. */
+  async markerUnderWay(projectUid: string, key: string): Promise<string | null | undefined> {
+    const [effect] = await this.db.sql<{ label: string | null }>`
+      SELECT write->>'label' AS label FROM effects
+      WHERE item_id = (SELECT id FROM items WHERE project_uid = ${projectUid} AND key = ${key})
+        AND status = 'pending' AND attempts > 0 AND write->>'kind' = 'marker'`;
+    return effect?.label;
+  }
+
+  /** Giving a bead up leaves a comment too. */
+  commentsOn(itemId: number): Promise<Pick<Effect, 'id' | 'runId'>[]> {
+    return this.db
+      .sql`SELECT id, run_id FROM effects WHERE item_id = ${itemId} AND write->>'kind' IN ('comment', 'custody')`;
+  }
+
+  /** Puts a run's failed effects back, in their order, behind whatever the item has pending. */
+  retryFailed(orgId: string, runId: string): Promise<void> {
+    return this.db.transaction(async () => {
+      const run = await this.runs.lock(orgId, runId);
+      const failed = await this.db.sql<Effect & { isSuperseded: boolean }>`
+        SELECT id, write->>'kind' = 'marker' AND EXISTS (
+          SELECT FROM effects later WHERE later.item_id = e.item_id AND later.place > e.place AND later.write->>'kind' = 'marker'
+        ) AS is_superseded
+        FROM effects e WHERE run_id = ${run.id} AND status = 'failed' ORDER BY place`;
+      if (!failed.length) throw conflict('no_failed_effects', 'None of the writes of this run has failed.');
+      for (const { id, isSuperseded } of failed) {
+        if (isSuperseded) await this.db.sql`UPDATE effects SET status = 'superseded' WHERE id = ${id}`;
+        else {
+          await this.db.sql`
+            UPDATE effects SET status = 'pending', place = DEFAULT, failures = 0, due_at = 'epoch', settled_at = NULL WHERE id = ${id}`;
+        }
+      }
+      await this.runs.showEffectError(run.id, null);
+      this.queues.wake('outcome', String(run.itemId));
+    });
+  }
+
+  private async propose(run: Run, writes: Write[]): Promise<void> {
+    const proposal = { run, writes };
+    await this.planning.emit(proposal);
+    await this.plan(run, proposal.writes);
+  }
+
+  /** The caller holds the run's lock. */
+  async plan(run: Run, writes: Write[]): Promise<void> {
+    if (!writes.length || !run.trigger.writable) return;
+    await this.db.sql`
+      INSERT INTO effects (id, org_id, run_id, item_id, item_key, write)
+      SELECT id, ${run.orgId}, ${run.id}, ${run.itemId}, ${run.itemKey}, write
+      FROM jsonb_to_recordset(${json(writes.map((write) => ({ id: newId('eff'), write })))}) AS e (id text, write jsonb)`;
+    this.queues.wake('outcome', String(run.itemId));
+  }
+}

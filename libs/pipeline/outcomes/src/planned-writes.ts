@@ -1,0 +1,55 @@
+import { receiptOf, type Run } from '#domain/runs';
+import {
+  codeBlock,
+  failedGateOutputs,
+  harmlessMarkdown,
+  inlineCode,
+  linesOnFiles,
+  MARKERS,
+  summariseReceipt,
+  truncate,
+  type Writes,
+} from '#rules';
+import type { Write } from './effect.entity.js';
+
+/** Leaves room for the error and the gates' output under GitHub's limit of 65,536 characters a comment. */
+const LONGEST_FAILED_SUMMARY = 10_000;
+
+export function writesAtStart({ route }: Run): Write[] {
+  return route?.guard.markers ? [{ kind: 'marker', label: MARKERS.inProgress }] : [];
+}
+
+/** The marker goes last, so whoever sees `parallax:done` sees the whole result. */
+export function writesAtEnd(run: Run): Write[] {
+  if (!run.route) return [];
+  const { outcome, guard } = run.route;
+  const failure = { postComment: outcome.postComment, ...outcome.onFailure };
+  const wanted: Writes = run.status === 'completed' ? outcome : run.status === 'failed' ? failure : {};
+  const { postComment, labels: { add = [], remove = [] } = {}, state, assignee } = wanted;
+  const writes: Write[] = [];
+  if (postComment && postComment.target !== 'none') writes.push({ kind: 'comment', markdown: commentOn(run) });
+  if (add.length + remove.length) writes.push({ kind: 'labels', add, remove });
+  if (assignee !== undefined) writes.push({ kind: 'assignee', assignee });
+  if (state !== undefined) writes.push({ kind: 'state', state });
+  if (guard.markers) {
+    const label = run.status === 'completed' ? MARKERS.done : run.status === 'failed' ? MARKERS.failed : null;
+    writes.push({ kind: 'marker', label });
+  }
+  return writes;
+}
+
+export function commentOn(run: Run): string {
+  const { id, status, agentProfile, route, summary, error } = run;
+  const who = `${inlineCode(agentProfile)}, ${route ? `route ${inlineCode(route.name)}, ` : ''}run ${inlineCode(id)}`;
+  const receipt = summariseReceipt(receiptOf(run));
+  if (status !== 'failed') {
+    const said = harmlessMarkdown(summary ?? 'The run finished without a summary.', {
+      mentions: route?.outcome.postComment?.mentions,
+    });
+    return `**Done** (${who})\n\n${said}\n\n---\n${receipt}`;
+  }
+  const failure = `**The run failed** (${who})\n\n${codeBlock(error ?? 'No reason was given.')}`;
+  if (!run.verdict) return [failure, ...linesOnFiles(run.findings ?? {})].join('\n\n');
+  const said = codeBlock(truncate(summary ?? '', LONGEST_FAILED_SUMMARY));
+  return [failure, ...failedGateOutputs(run.findings?.gates ?? []), receipt, 'The agent said:', said].join('\n\n');
+}

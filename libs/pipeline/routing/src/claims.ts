@@ -1,0 +1,50 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#platform/database';
+import type { Claim } from '#rules';
+
+/** Callers hold the item's lock. */
+@Injectable()
+export class Claims {
+  constructor(private readonly db: Database) {}
+
+  on(itemIds: readonly number[]): Promise<(Claim & { itemId: number })[]> {
+    return this.db.sql`
+      SELECT c.*, r.ended_at IS NOT NULL AS run_is_over FROM claims c JOIN runs r ON r.id = c.run_id
+      WHERE c.item_id = ANY(${itemIds})`;
+  }
+
+  /** The primary key refuses a second claim, and with it the run that would have doubled. */
+  async take(itemId: number, { routeId, key, revision, runId }: Omit<Claim, 'runIsOver' | 'lapsed'>): Promise<void> {
+    await this.db.sql`
+      INSERT INTO claims (item_id, route_id, key, revision, run_id) VALUES (${itemId}, ${routeId}, ${key}, ${revision}, ${runId})`;
+  }
+
+  async release(itemId: number, routeId: string): Promise<void> {
+    await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND route_id = ${routeId}`;
+  }
+
+  /** Makes room for a run that a person has asked for again. */
+  async releaseKey(itemId: number, routeId: string, key: string): Promise<void> {
+    await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND route_id = ${routeId} AND key = ${key}`;
+  }
+
+  /** A claim that some earlier route left under the new id stands. */
+  async renameRoute(projectUid: string, from: string, to: string): Promise<void> {
+    await this.db.sql`
+      UPDATE claims c SET route_id = ${to} FROM items i
+      WHERE i.id = c.item_id AND i.project_uid = ${projectUid} AND c.route_id = ${from}
+        AND NOT EXISTS (SELECT FROM claims o WHERE o.item_id = c.item_id AND o.route_id = ${to} AND o.key = c.key)`;
+  }
+
+  /** Stores what selection made of them. It only ever releases a claim or changes `lapsed`. */
+  async update(itemId: number, before: readonly Claim[], after: readonly Claim[]): Promise<void> {
+    const kept = new Map(after.map((claim) => [claim.runId, claim]));
+    for (const { runId, lapsed } of before) {
+      const claim = kept.get(runId);
+      if (!claim) await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND run_id = ${runId}`;
+      else if (claim.lapsed !== lapsed) {
+        await this.db.sql`UPDATE claims SET lapsed = ${claim.lapsed} WHERE item_id = ${itemId} AND run_id = ${runId}`;
+      }
+    }
+  }
+}

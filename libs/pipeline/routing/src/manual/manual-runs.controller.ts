@@ -1,0 +1,48 @@
+import { Body, Controller, Param, Post } from '@nestjs/common';
+import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { invalid, Operation } from '#platform/http';
+import { QueuedDto, RunCreateDto } from './manual-run.dto.js';
+import { ManualRuns } from './manual-runs.js';
+import { Retries } from './retries.js';
+
+const queued = (requestId: string): QueuedDto => ({ queued: requestId, requestId });
+
+@Controller('v1/runs')
+export class ManualRunsController {
+  constructor(
+    private readonly manual: ManualRuns,
+    private readonly retries: Retries,
+  ) {}
+
+  @Post()
+  @Idempotent()
+  @Operation('Post an event to route, or a one-off prompt for an agent', QueuedDto, {
+    status: 202,
+    description: "Takes either `event`, or `agentProfile` with `prompt`. Both wait in the agent's line.",
+  })
+  async createRun(@CurrentCaller() caller: Caller, @Body() dto: RunCreateDto): Promise<QueuedDto> {
+    const { event, ...oneOff } = dto ?? {};
+    const given = Object.entries(oneOff).flatMap(([field, value]) =>
+      value === undefined || value === null ? [] : [field],
+    );
+    if (event) {
+      if (given.length)
+        throw invalid(given.map((field) => ({ path: [field], message: 'cannot be given with an event' })));
+      const { eventId, decision } = await this.manual.post(caller.orgId, actorOf(caller), event);
+      return { queued: decision?.requestId ?? String(eventId), requestId: decision?.requestId ?? null, decision };
+    }
+    const { agentProfile, prompt } = oneOff;
+    if (!agentProfile || !prompt) {
+      const missing = ['agentProfile', 'prompt'].filter((field) => !given.includes(field));
+      throw invalid(missing.map((field) => ({ path: [field], message: 'is required, unless an event is given' })));
+    }
+    return queued(await this.manual.prompt(caller.orgId, actorOf(caller), agentProfile, prompt, oneOff));
+  }
+
+  @Post(':id/retry')
+  @Idempotent()
+  @Operation('Try a failed or canceled run again', QueuedDto, { status: 202 })
+  async retryRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<QueuedDto> {
+    return queued(await this.retries.retry(caller.orgId, id, actorOf(caller)));
+  }
+}

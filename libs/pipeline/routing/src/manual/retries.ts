@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { Items } from '#domain/projects';
+import { RunLifecycle, Runs, type Run } from '#domain/runs';
+import { Requests, UNTRUSTED } from '#pipeline/agent-lock';
+import { Database } from '#platform/database';
+import { Hook } from '#platform/events';
+import { conflict } from '#platform/http';
+import { targetOf } from '#rules';
+import { Claims } from '../claims.js';
+import { mergeWork, type RouteWork } from '../route-work.js';
+import { Routes } from '../routes/routes.js';
+import { isQuarantined } from '../vetting.js';
+
+@Injectable()
+export class Retries {
+  /** The run's request has been made again. A handler may refuse by throwing. */
+  readonly retried = new Hook<{ run: Run; requestId: string; actor: string }>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly runs: Runs,
+    private readonly lifecycle: RunLifecycle,
+    private readonly requests: Requests,
+    private readonly items: Items,
+    private readonly routes: Routes,
+    private readonly claims: Claims,
+  ) {}
+
+  /** Makes the run's request again and returns its id. A run is retried once, however often this is called. */
+  retry(orgId: string, runId: string, actor: string): Promise<string> {
+    return this.db.transaction(async () => {
+      const run = await this.runs.lock(orgId, runId);
+      if (run.status !== 'failed' && run.status !== 'canceled') {
+        throw conflict('not_retryable', `Only a failed or canceled run can be retried, and this one is ${run.status}.`);
+      }
+      const earlier = await this.requests.retryOf(run.id);
+      if (earlier?.runId) throw conflict('already_retried', `The run was already retried, as ${earlier.runId}.`);
+      if (earlier) return earlier.id;
+
+      const requestId =
+        run.routeId && run.itemId ? await this.rearm(run, run.routeId, run.itemId) : await this.repeat(run);
+      await this.retried.emit({ run, requestId, actor });
+      await this.lifecycle.record(run, 'run.retried', actor, `will be tried again, as request ${requestId}`);
+      return requestId;
+    });
+  }
+
+  private async rearm(run: Run, routeId: string, itemId: number): Promise<string> {
+    const item = await this.items.lock(itemId);
+    const route = (await this.routes.find(run.orgId, routeId))?.definition;
+    if (!route?.enabled) throw conflict('route_unavailable', `The run's route "${routeId}" was deleted or disabled.`);
+    const later = await this.runs.laterOfSameRoute(run);
+    if (later) throw conflict('already_retried', `The route has run for this item since, as ${later}.`);
+
+    await this.claims.release(itemId, routeId);
+    await this.items.forgetDrop(item, routeId);
+    const open = (await this.requests.openFor<RouteWork>([itemId])).find(
+      (request) => request.routeId === routeId && !isQuarantined(request),
+    );
+    if (!open) return this.repeat(run, { target: targetOf(route), priority: route.priority });
+    const { work } = await this.requests.get<RouteWork>(run.orgId, run.requestId);
+    await this.requests.update({ ...open, work: mergeWork(work, open.work) });
+    return open.id;
+  }
+
+  private async repeat(run: Run, routed: object = {}): Promise<string> {
+    const original = await this.requests.get(run.orgId, run.requestId);
+    if (original.work.whyNoRetry) throw conflict('not_retryable', original.work.whyNoRetry);
+    const again = {
+      ...original,
+      target: { profile: run.agentProfile },
+      ...routed,
+      depth: 1,
+      retryOf: run.id,
+      waived: original.waived.filter((code) => code === UNTRUSTED),
+    };
+    return (await this.requests.add(again)).id;
+  }
+}

@@ -1,0 +1,182 @@
+import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import {
+  addressOf,
+  filteredOut,
+  ItemReads,
+  Items,
+  Projects,
+  trackerKeyOf,
+  type Project,
+  type StoredItem,
+} from '#domain/projects';
+import { Runs, type Execution } from '#domain/runs';
+import {
+  Admissions,
+  Requests,
+  UNTRUSTED,
+  type Absence,
+  type Admission,
+  type Turn,
+  type WorkRequest,
+} from '#pipeline/agent-lock';
+import {
+  claimKey,
+  DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+  describeFailure,
+  findClaim,
+  foreignMarker,
+  laneTerms,
+  Matcher,
+  placeOfItem,
+  renderPrompt,
+  unknownVariables,
+  type ItemText,
+  type Occasion,
+  type Route,
+} from '#rules';
+import { awaitsPoll } from './absence/absent-projects.js';
+import { Claims } from './claims.js';
+import { occasionAtTurn, textOfItem, type RouteWork } from './route-work.js';
+import { Routes } from './routes/routes.js';
+import { vet } from './vetting.js';
+
+/** At a route request's turn: checks it against the item as it is now, renders its prompt and claims it. */
+@Injectable()
+export class RouteAdmission implements OnModuleInit {
+  private readonly logger = new Logger(RouteAdmission.name);
+
+  constructor(
+    private readonly admissions: Admissions,
+    private readonly requests: Requests,
+    private readonly routes: Routes,
+    private readonly projects: Projects,
+    private readonly items: Items,
+    private readonly reads: ItemReads,
+    private readonly runs: Runs,
+    private readonly claims: Claims,
+  ) {}
+
+  onModuleInit(): void {
+    this.admissions.register<RouteWork>('route', (turn) => this.admit(turn));
+    this.requests.released.on((request) => this.pinVouchedText(request));
+  }
+
+  /** For a run whose work has waited since its own turn. If its route no longer holds, says why, and gives up its claim. */
+  async recheck(
+    orgId: string,
+    runId: string,
+    stored: StoredItem,
+  ): Promise<{ drop: string } | { park: Absence } | undefined> {
+    const { requestId, routeId } = await this.runs.get(orgId, runId);
+    if (!routeId) return undefined;
+    const { work } = await this.requests.get<RouteWork>(orgId, requestId);
+    const route = (await this.routes.find(orgId, routeId))?.definition;
+    const project = await this.projects.byUid(stored.projectUid);
+    if (!route || !project) return { park: 'route-removed' };
+    const absence = absenceOf(route, project, work);
+    if (absence) return { park: absence };
+    const lapse = obstacleTo(route, project, stored, work);
+    if (!lapse) return undefined;
+    await this.claims.release(stored.id, routeId);
+    return { drop: lapse };
+  }
+
+  private async admit({ request, item: stored, agent, runId }: Turn<RouteWork>): Promise<Admission> {
+    const { work } = request;
+    const found = await this.routes.find(request.orgId, request.routeId ?? '');
+    const project = stored && (await this.projects.byUid(stored.projectUid));
+    if (!found || !project) return { park: 'route-removed' };
+    const route = found.definition;
+    const absence = absenceOf(route, project, work);
+    if (absence) return { park: absence };
+
+    const occasion = occasionAtTurn(work, stored.snapshot);
+    const obstacle = obstacleTo(route, project, stored, work);
+    if (obstacle) return { drop: obstacle };
+    const claim = !work.askedBy && findClaim(route, work, await this.claims.on([stored.id]));
+    if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
+
+    const vetted = await vet(route, request, occasion, stored, (id) => this.textOfRun(stored, id));
+    if ('defer' in vetted) await this.reads.ask(project.uid, [addressOf(stored)]);
+    if (!('shown' in vetted)) return vetted;
+    const { shown, byStranger, vouchedText } = vetted;
+    const prompt = renderPrompt(route, { ...shown, agent });
+    if (!prompt) return { drop: 'its prompt would be longer than 2,000,000 characters' };
+
+    const { type, revision } = work;
+    const { title, ref, url } = shown.item;
+    return {
+      run: {
+        ...{ route, routeVersion: found.version, title },
+        trigger: { type, revision, ref, url, byStranger, writable: !!trackerKeyOf(project, ref) },
+        execution: await this.executionOf(route, prompt, stored, agent.profile),
+      },
+      claim: async () => {
+        if (vouchedText) await this.requests.update({ ...request, work: { ...work, vouchedText } as RouteWork });
+        // No tick comes twice, so only the latest claim is kept.
+        if (type === 'schedule') await this.claims.release(stored.id, route.id);
+        if (work.askedBy) await this.claims.releaseKey(stored.id, route.id, claimKey(route, work));
+        await this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId });
+      },
+    };
+  }
+
+  private async executionOf(
+    { id, execution }: Route,
+    prompt: string,
+    item: StoredItem,
+    profile: string,
+  ): Promise<Execution> {
+    const unknown = unknownVariables(execution.prompt);
+    if (unknown.length) this.logger.warn(`The prompt of route ${id} has unknown variables: ${unknown.join(', ')}`);
+    const {
+      timeoutSeconds,
+      approvalTimeoutSeconds = DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+      modelOverride,
+      session,
+    } = execution;
+    const sessionId = session === 'item' ? await this.runs.lastSession(item.id, profile) : null;
+    const terms = laneTerms(execution, placeOfItem(item));
+    return { prompt, timeoutSeconds, approvalTimeoutSeconds, model: modelOverride ?? null, sessionId, ...terms };
+  }
+
+  private async textOfRun(stored: StoredItem, runId: string): Promise<ItemText | undefined> {
+    const { id, orgId } = stored;
+    const { requestId, itemId, trigger } = await this.runs.get(orgId, runId);
+    // A workflow's step got its text from the route's run.
+    if (trigger.parentRunId) return this.textOfRun(stored, trigger.parentRunId);
+    return itemId === id ? (await this.requests.get<RouteWork>(orgId, requestId)).work.vouchedText : undefined;
+  }
+
+  private async pinVouchedText(request: WorkRequest): Promise<void> {
+    if (!request.itemId || request.waived.at(-1) !== UNTRUSTED) return;
+    const work = { ...request.work, vouchedText: textOfItem((await this.items.get(request.itemId)).snapshot) };
+    await this.requests.update({ ...request, work });
+  }
+}
+
+/** Events may be posted for a project that does not exist, so their requests do not wait for one. */
+function absenceOf(route: Route, project: Project, work: RouteWork): Absence | undefined {
+  if (!route.enabled) return 'route-disabled';
+  if (work.posted) return undefined;
+  if (project.removedAt) return 'project-removed';
+  return awaitsPoll(project) ? 'project-unpolled' : undefined;
+}
+
+function obstacleTo(route: Route, project: Project, stored: StoredItem, work: RouteWork): string | undefined {
+  const stale = work.posted ? undefined : staleness(route, project, stored, work);
+  return stale ?? (work.askedBy ? undefined : mismatch(route, occasionAtTurn(work, stored.snapshot)));
+}
+
+function staleness(route: Route, project: Project, { watched, snapshot, marker }: StoredItem, work: RouteWork) {
+  if (!watched) return 'the item is gone, or no longer watched';
+  if (snapshot.isClosed && !work.wasClosed) return 'the item was closed while the request waited';
+  if (work.askedBy) return undefined;
+  const blocking = foreignMarker(route, snapshot, marker);
+  return blocking ? `the item now carries ${blocking}` : filteredOut(project, snapshot);
+}
+
+function mismatch(route: Route, occasion: Occasion): string | undefined {
+  const failed = new Matcher(route).verdicts(occasion).find(({ passed }) => !passed);
+  return failed && `the route no longer matches: ${describeFailure(failed)}`;
+}

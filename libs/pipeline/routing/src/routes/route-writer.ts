@@ -1,0 +1,120 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
+import { assertOwner, assertVersion, firstVersion, noteDeleted, Projects, type Writer } from '#domain/projects';
+import { Parking, Requests, type Instigator } from '#pipeline/agent-lock';
+import { chunks, Database, json, sql } from '#platform/database';
+import { AuditTrail, Hook } from '#platform/events';
+import { invalid } from '#platform/http';
+import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
+import { RemovedRoutes } from '../absence/removed-routes.js';
+import { RouteReturns } from '../absence/route-returns.js';
+import { Backlog } from '../backlog.js';
+import { Router } from '../router.js';
+import { StoredRoute } from './stored-route.entity.js';
+
+interface RouteChanges {
+  save?: Route[];
+  remove?: string[];
+  /** For a change of one route: the version that it must still have, or 0 if it must not exist. */
+  version?: number | undefined;
+}
+
+@Injectable()
+export class RouteWriter {
+  /** These routes are new, or have changed. */
+  readonly saved = new Hook<{ orgId: string; routes: Route[] }>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly projects: Projects,
+    private readonly requests: Requests,
+    private readonly backlog: Backlog,
+    private readonly audit: AuditTrail,
+    private readonly router: Router,
+    private readonly parking: Parking,
+    private readonly removedRoutes: RemovedRoutes,
+    private readonly returns: RouteReturns,
+  ) {}
+
+  /** All or nothing. A route that is saved unchanged is left alone, so a restart judges nothing again. */
+  write(writer: Writer, { save = [], remove = [], version }: RouteChanges): Promise<void> {
+    const { orgId, owner, actor } = writer;
+    return this.db.transaction(async () => {
+      await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('routes'), hashtext(${orgId}))`;
+      const found = await this.db.sql<StoredRoute>`
+        SELECT * FROM routes WHERE org_id = ${orgId} AND id = ANY(${[...save.map(({ id }) => id), ...remove]})`;
+      found.forEach((row) => assertOwner('route', row, owner));
+      assertVersion('route', found[0], version);
+      const before = new Map(found.map((row) => [row.id, row.definition]));
+      const changed = save.filter(
+        (route) => !isDeepStrictEqual(JSON.parse(JSON.stringify(route)), before.get(route.id)),
+      );
+
+      const touched = [
+        ...changed,
+        ...[...changed.map(({ id }) => id), ...remove].flatMap((id) => before.get(id) ?? []),
+      ];
+      const isAnyLeaving = remove.length > 0 || changed.some(({ enabled }) => !enabled);
+      const projects = [];
+      for (const projectId of [...new Set(touched.map(({ trigger }) => trigger.projectId))].sort()) {
+        const project = await this.projects.lockById(orgId, projectId);
+        // An event that came before a route left is routed with it.
+        if (isAnyLeaving) await this.router.decidePending(project.uid);
+        await this.projects.noteRoutesChanged(project);
+        projects.push(project);
+      }
+
+      if (remove.length) {
+        await this.removedRoutes.remember(orgId, remove);
+        const deleted = found.filter(({ id }) => remove.includes(id));
+        await noteDeleted(this.db, orgId, 'route', deleted);
+        await this.db.repository(StoredRoute).delete({ orgId, id: In(remove) });
+      }
+      await this.store(writer, changed);
+      const added = changed.filter(({ id }) => !before.has(id));
+      await this.returns.resume(writer, projects, added, remove);
+      await this.audit.record(writer, [
+        ...remove.map((id) => ({ kind: 'route', id, before: before.get(id), after: undefined })),
+        ...changed.map((route) => ({ kind: 'route', id: route.id, before: before.get(route.id), after: route })),
+      ]);
+      await this.backlog.judge(projects, changed, { actor, cause: 'route-saved' });
+
+      await this.saved.emit({ orgId, routes: changed });
+
+      await this.moveRequests(orgId, changed, remove, { actor, cause: owner });
+    });
+  }
+
+  /** Parks the requests of the routes that are gone or off, and points the others at their routes as they are now. */
+  private async moveRequests(orgId: string, saved: Route[], removedIds: string[], by: Instigator): Promise<void> {
+    if (removedIds.length) await this.parking.park(orgId, { routeIds: removedIds }, 'route-removed', by);
+    if (!saved.length) return;
+    const idsOf = (routes: Route[]) => ({ routeIds: routes.map(({ id }) => id) });
+    const awaited = await this.requests.routesAwaited(orgId);
+    for (const { id, target, priority } of saved.filter(({ id }) => awaited.has(id)))
+      await this.requests.retarget(orgId, id, targetOf({ target }), priority);
+    await this.parking.park(orgId, idsOf(saved.filter(({ enabled }) => !enabled)), 'route-disabled', by);
+    await this.parking.unpark(orgId, idsOf(saved.filter(({ enabled }) => enabled)), 'route-disabled', by);
+    await this.parking.unpark(orgId, idsOf(saved), 'route-removed', by);
+  }
+
+  private async store({ orgId, owner }: Writer, routes: Route[]): Promise<void> {
+    for (const chunk of chunks(routes)) {
+      await this.db.sql`
+        INSERT INTO routes AS r (org_id, id, project_id, definition, version, in_force_since, managed_by)
+        SELECT ${orgId}, value->>'id', p.id, value, ${firstVersion(orgId, 'route', sql`value->>'id'`)}, p.routes_version, ${owner}
+        FROM jsonb_array_elements(${json(chunk)})
+          JOIN projects p ON p.org_id = ${orgId} AND p.id = value->'trigger'->>'projectId'
+        ON CONFLICT (org_id, id) DO UPDATE SET
+          project_id = excluded.project_id, definition = excluded.definition, version = r.version + 1,
+          in_force_since = excluded.in_force_since,
+          listening_since = CASE
+            WHEN r.definition->'enabled' = 'true' AND r.definition->'trigger' = excluded.definition->'trigger'
+            THEN r.listening_since ELSE now() END`;
+    }
+    if (routes.length && (await this.db.repository(StoredRoute).countBy({ orgId })) > ROUTE_LIMITS.perOrganization) {
+      throw invalid([{ path: [], message: 'An organization may have at most 10,000 routes.' }]);
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Agents } from '#domain/fleet';
+import { Projects, type Project } from '#domain/projects';
+import { StandIns } from '#pipeline/agent-lock';
+import { Database } from '#platform/database';
+import { notFound } from '#platform/http';
+import {
+  bySelectionOrder,
+  couldBeInCircle,
+  listWarnings,
+  Matcher,
+  RouteSet,
+  workflowIdOf,
+  type LinkedRoute,
+  type Problem,
+  type Route,
+  type Surroundings,
+  type TriggerType,
+} from '#rules';
+import { StoredRoute } from './stored-route.entity.js';
+
+/** Reads routes. `RouteWriter` changes them. */
+@Injectable()
+export class Routes {
+  private readonly prepared = new LRUCache<string, { version: number; routes: RouteSet }>({ max: 1000 });
+
+  private readonly listening = new LRUCache<string, Map<TriggerType, Date>>({ max: 10_000 });
+
+  constructor(
+    private readonly db: Database,
+    private readonly projects: Projects,
+    private readonly agents: Agents,
+    private readonly standIns: StandIns,
+  ) {}
+
+  /** In selection order. */
+  async list(orgId: string): Promise<StoredRoute[]> {
+    const rows = await this.db.repository(StoredRoute).findBy({ orgId });
+    return rows.sort((a, b) => bySelectionOrder(a.definition, b.definition));
+  }
+
+  async find(orgId: string, id: string): Promise<StoredRoute | undefined> {
+    return (await this.db.sql<StoredRoute>`SELECT * FROM routes WHERE org_id = ${orgId} AND id = ${id}`)[0];
+  }
+
+  async get(orgId: string, id: string): Promise<StoredRoute> {
+    const route = await this.find(orgId, id);
+    if (!route) throw notFound('route', id);
+    return route;
+  }
+
+  /** The caller holds the project's lock, so its `routesVersion` is current, on every replica. */
+  async setFor({ uid, orgId, id, routesVersion: version }: Project): Promise<RouteSet> {
+    const known = this.prepared.get(uid);
+    if (known?.version === version) return known.routes;
+    const rows = await this.db
+      .sql<StoredRoute>`SELECT definition FROM routes WHERE org_id = ${orgId} AND project_id = ${id}`;
+    const enabled = rows.map(({ definition }) => definition).filter((route) => route.enabled);
+    const routes = new RouteSet(enabled.sort(bySelectionOrder).map((route) => new Matcher(route)));
+    this.db.afterCommit(() => this.prepared.set(uid, { version, routes }));
+    return routes;
+  }
+
+  /** By index in `routes`. The organization's other routes may close a circle. */
+  async warnings(orgId: string, routes: Route[]): Promise<Problem[]> {
+    const projectIds = new Set(routes.filter(couldBeInCircle).map(({ trigger }) => trigger.projectId));
+    const others = await this.db.sql<{ route: LinkedRoute }>`
+      SELECT definition - 'execution' AS route FROM routes
+      WHERE org_id = ${orgId} AND project_id = ANY(${[...projectIds]}) ORDER BY id`;
+    return listWarnings(
+      routes,
+      await this.surroundings(orgId),
+      others.map(({ route }) => route),
+    );
+  }
+
+  /** The triggers that the project's enabled routes wait for, each with the time that the first of them began to. */
+  async listeningFor({ uid, orgId, id, routesVersion }: Project): Promise<Map<TriggerType, Date>> {
+    const key = `${uid} ${routesVersion}`;
+    const known = this.listening.get(key);
+    if (known) return known;
+    const rows = await this.db.sql<{ type: TriggerType; since: Date }>`
+      SELECT definition->'trigger'->>'type' AS type, date_trunc('second', min(listening_since)) AS since FROM routes
+      WHERE org_id = ${orgId} AND project_id = ${id} AND definition->'enabled' = 'true' GROUP BY 1`;
+    const triggers = new Map(rows.map(({ type, since }) => [type, since]));
+    this.listening.set(key, triggers);
+    return triggers;
+  }
+
+  async surroundings(orgId: string): Promise<Surroundings> {
+    const workflows = (await this.standIns.list(orgId)).map(({ profile }) => workflowIdOf(profile));
+    const projects = [...(await this.projects.list(orgId)), await this.projects.board(orgId)];
+    return { projects, agents: await this.agents.list(orgId), workflows };
+  }
+}

@@ -1,0 +1,64 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { FleetModule } from '#domain/fleet';
+import { ProjectsModule } from '#domain/projects';
+import { RunsModule } from '#domain/runs';
+import { AgentLockModule } from '#pipeline/agent-lock';
+import { AccessModule } from '#platform/access';
+import { EventsModule, PublishingModule } from '#platform/events';
+import { AbsentProjects } from './absence/absent-projects.js';
+import { MissedTriggers } from './absence/missed-triggers.js';
+import { RemovedRoutes } from './absence/removed-routes.js';
+import { RouteReturns } from './absence/route-returns.js';
+import { Backlog } from './backlog.js';
+import { Claims } from './claims.js';
+import { ManualRunsController } from './manual/manual-runs.controller.js';
+import { ManualRuns } from './manual/manual-runs.js';
+import { RerunsController } from './manual/reruns.controller.js';
+import { Reruns } from './manual/reruns.js';
+import { Retries } from './manual/retries.js';
+import { ItemMemories } from './item-memories.js';
+import { PostedEvents } from './posted-events.js';
+import { RouteAdmission } from './route-admission.js';
+import { RouteStep } from './route.step.js';
+import { Router } from './router.js';
+import { RouteTester } from './routes/route-tester.js';
+import { RouteWriter } from './routes/route-writer.js';
+import { RoutesController } from './routes/routes.controller.js';
+import { Routes } from './routes/routes.js';
+import { StoredRoute } from './routes/stored-route.entity.js';
+
+@Module({
+  imports: [
+    AccessModule,
+    PublishingModule,
+    AgentLockModule,
+    EventsModule,
+    FleetModule,
+    ProjectsModule,
+    RunsModule,
+    TypeOrmModule.forFeature([StoredRoute]),
+  ],
+  controllers: [RoutesController, ManualRunsController, RerunsController],
+  providers: [
+    Routes,
+    RouteWriter,
+    RouteTester,
+    Backlog,
+    AbsentProjects,
+    RemovedRoutes,
+    RouteReturns,
+    MissedTriggers,
+    Reruns,
+    Claims,
+    ItemMemories,
+    PostedEvents,
+    Router,
+    RouteStep,
+    RouteAdmission,
+    ManualRuns,
+    Retries,
+  ],
+  exports: [ItemMemories, RouteTester, Claims, Retries, RouteAdmission, Routes, RouteWriter, Router, PostedEvents],
+})
+export class RoutingModule {}

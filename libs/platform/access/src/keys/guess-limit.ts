@@ -1,0 +1,61 @@
+import { Injectable, Logger } from '@nestjs/common';
+import ipaddr from 'ipaddr.js';
+import { LRUCache } from 'lru-cache';
+import { TooManyRequests } from '#platform/http';
+
+export const MOST_FAILURES = 20;
+const WINDOW_MS = 60_000;
+
+/** Whether trying keys one after another could ever find this one. A key that we made is never so. */
+export function isGuessable(key: string): boolean {
+  const chosen = key.replace(/^prx_[a-z]{3}_/, '');
+  return chosen.length < 32 || new Set(chosen).size < 8;
+}
+
+/** One IPv6 customer has a whole /64 to pick addresses from. */
+function networkOf(address: string): string {
+  if (!ipaddr.IPv6.isValid(address)) return address;
+  return `${ipaddr.IPv6.parse(address).toNormalizedString().split(':', 4).join(':')}::/64`;
+}
+
+export interface Attempt {
+  address: string;
+  key: string;
+  /** The stored key that it turned out to be, even a revoked one: presenting that is no guess. */
+  keyId: string | undefined;
+}
+
+/**
+ * Limits the unknown keys that one address may try. Good keys from that address still pass, so a guesser can tell a hit
+ * from a miss, and the limit would protect nothing. A guessable key therefore passes only where it has worked before.
+ * Counts are kept in memory, so that a stranger's requests write nothing to the database.
+ */
+@Injectable()
+export class GuessLimit {
+  /** Called for each unknown key. */
+  onFailure = (): void => undefined;
+  private readonly logger = new Logger(GuessLimit.name);
+  private readonly windows = new LRUCache<string, { failures: number; endsAt: number }>({ max: 10_000 });
+  private readonly familiar = new LRUCache<string, true>({ max: 1000 });
+
+  /** Throws when the attempt must not be answered. It never waits, so a burst of guesses cannot outrun the count. */
+  admit({ address, key, keyId }: Attempt, now = performance.now()): void {
+    if (keyId && !isGuessable(key)) return;
+    const network = networkOf(address);
+    if (keyId && this.familiar.get(`${network} ${keyId}`)) return;
+    if (!keyId) this.onFailure();
+
+    const open = this.windows.get(network);
+    const window = open && open.endsAt > now ? open : { failures: 0, endsAt: now + WINDOW_MS };
+    if (window.failures >= MOST_FAILURES) {
+      const seconds = Math.ceil((window.endsAt - now) / 1000);
+      const message = `Too many unknown keys have come from this address. Check the key, and try again in ${seconds} s.`;
+      throw new TooManyRequests('too_many_failures', message, seconds);
+    }
+    if (keyId) return void this.familiar.set(`${network} ${keyId}`, true);
+    this.windows.set(network, window);
+    if (++window.failures === MOST_FAILURES) {
+      this.logger.warn(`${network} has sent ${MOST_FAILURES} unknown keys within a minute. More are answered 429.`);
+    }
+  }
+}

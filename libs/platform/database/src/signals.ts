@@ -1,0 +1,65 @@
+import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
+import { SetupError } from '#platform/config';
+import { CONNECTION, type Connection } from './connection.js';
+import { Database } from './database.js';
+import { PreparingClient } from './preparing-client.js';
+import { sql, type Sql } from './sql.js';
+
+const CHANNEL = 'parallax';
+const HEARD_AT_START_MS = 5000;
+
+export const NO_NOTIFICATIONS =
+  "The database's notifications (LISTEN and NOTIFY) do not arrive, as happens behind a pooler in transaction mode. Give DATABASE_URL the database's direct address, or a pooler in session mode.";
+
+/** An expression that signals `topic` to every replica when the transaction commits. */
+export function signal(topic: Sql): Sql {
+  return sql`pg_notify(${CHANNEL}, ${topic})`;
+}
+
+/** Comes before any prepared statement, which a pooler in transaction mode breaks with a far less helpful error. */
+export async function assertNotificationsArrive({ pool, listener }: Connection): Promise<void> {
+  const client = new PreparingClient(pool);
+  await client.connect();
+  const notify = (channel: string, payload: string) =>
+    client.query(`NOTIFY ${channel}, ${client.escapeLiteral(payload)}`);
+  const isHeard = await listener.hears(notify, HEARD_AT_START_MS).finally(() => client.end());
+  if (!isHeard) throw new SetupError(NO_NOTIFICATIONS);
+}
+
+/** Wakes waiters in this process without polling. A signal carries nothing: the woken one looks for itself. */
+@Injectable()
+export class Signals implements OnModuleInit {
+  private readonly waiters = new Map<string, Set<() => void>>();
+
+  constructor(
+    @Inject(CONNECTION) private readonly connection: Connection,
+    private readonly db: Database,
+  ) {}
+
+  /** Returns the function that unsubscribes. */
+  subscribe(topic: string, wake: () => void): () => void {
+    const waiters = this.waiters.get(topic) ?? new Set();
+    this.waiters.set(topic, waiters.add(wake));
+    return () => {
+      waiters.delete(wake);
+      if (!waiters.size) this.waiters.delete(topic);
+    };
+  }
+
+  async onModuleInit(): Promise<void> {
+    const { listener } = this.connection;
+    listener.on('notification', ({ channel, payload = '' }) => {
+      if (channel === CHANNEL) this.waiters.get(payload)?.forEach((wake) => wake());
+    });
+    listener.on('connected', () => this.waiters.forEach((waiters) => waiters.forEach((wake) => wake())));
+    await listener.listen(`LISTEN ${CHANNEL}`);
+  }
+
+  /** Sends a test notification, and says whether it came back in time. */
+  arriveWithin(ms: number): Promise<boolean> {
+    return this.connection.listener.hears(
+      (channel, payload) => this.db.sql`SELECT pg_notify(${channel}, ${payload})`,
+      ms,
+    );
+  }
+}

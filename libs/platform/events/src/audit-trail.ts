@@ -1,0 +1,108 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { Injectable } from '@nestjs/common';
+import { Database } from '#platform/database';
+import { fieldChanges, maskSecrets, truncate, type FieldChange } from '#rules';
+import { AUDIT, EventLog } from './event-log.js';
+
+/** One thing before and after a change. It is undefined where it did not exist. */
+export interface Change {
+  kind: string;
+  id: string;
+  before: object | undefined;
+  after: object | undefined;
+  /** The top-level fields of which only the fact of a change is recorded. */
+  secrets?: readonly string[];
+}
+
+/** A request that may change something, and whose it is. */
+export interface AuditedCall {
+  orgId: string;
+  actor: string;
+  keyId: string;
+  address: string | undefined;
+  /** The endpoint's name in the SDK. */
+  action: string;
+}
+
+/** What an entry says of one thing. */
+export interface AuditSubject {
+  summary: string;
+  kind?: string;
+  subjectId?: string | undefined;
+  changes?: FieldChange[];
+  details?: { path: string; value: string }[];
+}
+
+/** The data of an `audit` event. */
+export type AuditData = Omit<AuditSubject, 'summary'> & Partial<Pick<AuditedCall, 'keyId' | 'address' | 'action'>>;
+
+type Masker = (text: string) => string;
+
+const LONGEST_VALUE = 10_000;
+
+/**
+ * Who changed what, as events of the log. A writer that knows the before and after records them in its own transaction,
+ * whoever called it. A request that ends with no such record is described by `during`, so none goes unrecorded.
+ */
+@Injectable()
+export class AuditTrail {
+  private readonly calls = new AsyncLocalStorage<AuditedCall & { isOpen: boolean; isRecorded: boolean }>();
+  private maskerFor = (_orgId: string): Promise<Masker> => Promise.resolve((text) => maskSecrets(text, []));
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: EventLog,
+  ) {}
+
+  /** The organization's secrets are known to a higher library. */
+  maskWith(maskerFor: (orgId: string) => Promise<Masker>): void {
+    this.maskerFor = maskerFor;
+  }
+
+  /** Whatever `work` records is put down to `call`. Also says whether it recorded anything. */
+  async during<Result>(
+    call: AuditedCall,
+    work: () => Promise<Result>,
+  ): Promise<{ result: Result; isRecorded: boolean }> {
+    const state = { ...call, isOpen: true, isRecorded: false };
+    const result = await this.calls.run(state, work).finally(() => (state.isOpen = false));
+    return { result, isRecorded: state.isRecorded };
+  }
+
+  /** In the caller's transaction. `by.actor` is named when no request of that organization is behind the change. */
+  async record(by: { orgId: string; actor: string }, changes: readonly Change[]): Promise<void> {
+    const subjects = changes.flatMap(({ kind, id, before, after, secrets }): AuditSubject[] => {
+      const fields = fieldChanges(before ?? {}, after ?? {}, secrets);
+      const verb = !before ? 'added' : !after ? 'removed' : 'changed';
+      return fields.length
+        ? [{ summary: `${verb} ${kind === id ? `the ${id}` : `${kind} ${id}`}`, kind, subjectId: id, changes: fields }]
+        : [];
+    });
+    if (!subjects.length) return;
+    const state = this.calls.getStore();
+    const call = state?.isOpen && state.orgId === by.orgId ? state : undefined;
+    await this.append(call ?? by, subjects);
+    if (call) this.db.afterCommit(() => (call.isRecorded = true));
+  }
+
+  async append(by: Pick<AuditedCall, 'orgId' | 'actor'> & Partial<AuditedCall>, subjects: AuditSubject[]) {
+    const { orgId, actor, keyId, address, action } = by;
+    const mask = await this.maskerFor(orgId);
+    const shown = (text: string) => truncate(mask(text), LONGEST_VALUE);
+    await this.log.append(
+      subjects.map(({ summary, kind, subjectId, changes, details }) => {
+        const data: AuditData = {
+          ...{ keyId, address, action, kind, subjectId: subjectId && shown(subjectId) },
+          changes: changes?.map(({ path, before, after }) => ({
+            path,
+            before: before && shown(before),
+            after: after && shown(after),
+          })),
+          details: details?.map(({ path, value }) => ({ path: shown(path), value: shown(value) })),
+        };
+        const decision = { outcome: 'noted', detail: shown(summary) } as const;
+        return { orgId, type: AUDIT, actor, cause: keyId ? 'api' : 'server', data, decision };
+      }),
+    );
+  }
+}

@@ -1,0 +1,57 @@
+import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { DiscoveryService } from '@nestjs/core';
+import { Database, sql, type Sql } from '#platform/database';
+import { Timetable, type Wait } from './timetable.js';
+
+/** A smaller step back delays work by less than a sweep does. */
+const LEAST_STEP_SECONDS = 2;
+
+/**
+ * Keeps what is stored of waits true when the database's clock is set back, whether or not a server was running then.
+ * A step forward cannot be told from a machine's sleep, after which waiting work is rightly due, so it moves nothing.
+ */
+@Injectable()
+export class ClockWatch implements OnModuleInit {
+  private readonly logger = new Logger(ClockWatch.name);
+  private timetables: Timetable[] = [];
+
+  constructor(
+    private readonly db: Database,
+    private readonly discovery: DiscoveryService,
+  ) {}
+
+  onModuleInit(): void {
+    this.timetables = this.discovery
+      .getProviders()
+      .flatMap(({ instance }) => (instance instanceof Timetable ? [instance] : []));
+  }
+
+  /** `(org_id, subject, name, due_at, detail)` for everything that waits for its time, of every feature. */
+  get due(): Sql {
+    return this.timetables
+      .flatMap(({ due }) => (due ? [sql`(${due()})`] : []))
+      .reduce((all, next) => sql`${all} UNION ALL ${next}`);
+  }
+
+  /** The row's lock makes sure that, of several replicas, only one moves the waits. */
+  look(): Promise<void> {
+    return this.db.transaction(async () => {
+      const [clock] = await this.db.sql<{ stepBack: number | null }>`
+        UPDATE installation i SET clock_seen_at = clock_timestamp() FROM (SELECT clock_seen_at FROM installation FOR UPDATE) before
+        RETURNING extract(epoch FROM before.clock_seen_at - i.clock_seen_at)::float8 AS step_back`;
+      const seconds = clock?.stepBack ?? 0;
+      if (seconds < LEAST_STEP_SECONDS) return;
+      for (const wait of this.timetables.flatMap(({ waits }) => waits)) await this.move(wait, seconds);
+      this.db.afterCommit(() =>
+        this.logger.warn(`The clock was set back by about ${Math.round(seconds)} s. Waiting work was moved with it.`),
+      );
+    });
+  }
+
+  private async move({ table, column, where, keepSeconds }: Wait, seconds: number): Promise<void> {
+    const moved = sql`${column} - make_interval(secs => ${seconds})`;
+    const kept = sql`greatest(${moved}, least(${column}, now() + make_interval(secs => ${keepSeconds})))`;
+    await this.db.sql`
+      UPDATE ${table} SET ${column} = ${keepSeconds === undefined ? moved : kept} WHERE ${where ?? sql`${column} > now()`}`;
+  }
+}

@@ -1,0 +1,102 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { DiscoveryService } from '@nestjs/core';
+import { SetupError } from '#platform/config';
+import { describeFault } from '#platform/database';
+import { ClockWatch } from './clock-watch.js';
+import { QUEUE_NAMES } from './queue-names.js';
+import { Queues } from './queues.js';
+import { Step } from './step.js';
+
+export const SWEEP_EVERY_MS = 5000;
+const LONGEST_SWEEP_MS = 60_000;
+
+function problemOf({ worker, failures: { cause } }: Step): string | undefined {
+  if (!worker.isRunning()) return `The worker of the queue "${worker.name}" has stopped.`;
+  if (worker.fault) return `The queue "${worker.name}" cannot be worked: ${describeFault(worker.fault)}`;
+  return cause && `Every job of the queue "${worker.name}" fails: ${cause}`;
+}
+
+/** Starts and stops the steps, and sweeps. */
+@Injectable()
+export class Pipeline implements OnModuleDestroy {
+  private steps: Step[] = [];
+  private readonly chores: (() => Promise<void>)[] = [];
+  private nextSweep: NodeJS.Timeout | undefined;
+  private sweepBeganAt: number | undefined;
+  private sweepProblem: string | undefined;
+
+  constructor(
+    private readonly discovery: DiscoveryService,
+    private readonly queues: Queues,
+    private readonly clock: ClockWatch,
+  ) {}
+
+  get hasStarted(): boolean {
+    return this.steps.length > 0;
+  }
+
+  /** What the steps have lately run into that keeps work from flowing. Reading it costs no query. */
+  get problem(): string | undefined {
+    const { cause: refusal } = this.queues.refusedJobs;
+    const isSweepStuck = performance.now() - (this.sweepBeganAt ?? Infinity) > LONGEST_SWEEP_MS;
+    return (
+      this.steps.map(problemOf).find(Boolean) ??
+      (refusal && `The queues take no jobs: ${refusal}`) ??
+      (isSweepStuck ? 'The search for waiting work has hung for a minute.' : this.sweepProblem)
+    );
+  }
+
+  get isWorking(): boolean {
+    return this.steps.length > 0 && this.queues.isUp && this.steps.every(({ worker }) => worker.isRunning());
+  }
+
+  /** For what has to be looked at now and then, but has no queue. */
+  everySweep(chore: () => Promise<void>): void {
+    this.chores.push(chore);
+  }
+
+  async start(): Promise<void> {
+    const steps = this.discovery.getProviders().flatMap(({ instance }) => (instance instanceof Step ? [instance] : []));
+    for (const name of QUEUE_NAMES) {
+      const handlers = steps.filter(({ worker }) => worker.name === name).length;
+      if (handlers !== 1) throw new Error(`The queue "${name}" has ${handlers} handlers; it needs exactly one.`);
+    }
+    for (const { worker } of steps) {
+      worker.on('error', (error) => this.queues.complain(error));
+      worker.run().catch((error) => this.queues.complain(error));
+    }
+    await Promise.all(steps.map(({ worker }) => worker.waitUntilReady()));
+    await Promise.all(steps.map(({ worker }) => worker.firstLook));
+    const broken = steps.find(({ worker }) => worker.fault);
+    if (broken) throw new SetupError(problemOf(broken));
+    this.steps = steps;
+    for (const step of steps) this.queues.working.set(step.worker.name, step);
+    await this.sweep();
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    clearTimeout(this.nextSweep);
+    this.queues.working.clear();
+    await Promise.all(this.steps.splice(0).map(({ worker }) => worker.close(!this.queues.isUp)));
+  }
+
+  /** On a timer of this process, not a job scheduler: it has to outlive the wiping of the queues. */
+  private async sweep(): Promise<void> {
+    this.sweepBeganAt = performance.now();
+    let problem: string | undefined;
+    await this.clock.look().catch((error) => this.queues.complain(error));
+    for (const step of this.steps) {
+      if (!this.queues.isUp) break;
+      await step.sweep().catch((error) => {
+        problem ??= `The queue "${step.worker.name}" cannot find its waiting work: ${describeFault(error)}`;
+        this.queues.complain(error);
+      });
+    }
+    this.sweepProblem = problem;
+    this.sweepBeganAt = undefined;
+    for (const chore of this.chores) {
+      if (this.steps.length) await chore().catch((error) => this.queues.complain(error));
+    }
+    if (this.steps.length) this.nextSweep = setTimeout(() => void this.sweep(), SWEEP_EVERY_MS);
+  }
+}

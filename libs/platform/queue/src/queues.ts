@@ -1,0 +1,78 @@
+import { getQueueToken } from '@nestjs/bullmq';
+import { Inject, Injectable, Logger, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
+import type { Queue } from 'bullmq';
+import { Database } from '#platform/database';
+import { messageOf } from '#rules';
+import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
+import { FailureStreak } from './failure-streak.js';
+import { QUEUE_NAMES, type QueueName, type WakeUp } from './queue-names.js';
+
+const COMPLAIN_EVERY_MS = 30_000;
+
+@Injectable()
+export class Queues implements OnModuleInit, BeforeApplicationShutdown {
+  private readonly logger = new Logger(Queues.name);
+  private lastComplaint = -Infinity;
+  private isClosing = false;
+  /** One commit may ask for the same wake-up a thousand times. */
+  private readonly justSent = new Set<string>();
+  /** The steps at work in this process, by their queue. A key that one has in hand needs no job. */
+  readonly working = new Map<string, { absorb(key: string): boolean }>();
+
+  readonly refusedJobs = new FailureStreak();
+
+  constructor(
+    private readonly modules: ModuleRef,
+    private readonly db: Database,
+    @Inject(QUEUE_BACKEND) private readonly backend: QueueBackend,
+  ) {}
+
+  onModuleInit(): void {
+    for (const name of QUEUE_NAMES) this.get(name).on('error', (error) => this.complain(error));
+  }
+
+  beforeApplicationShutdown(): void {
+    this.isClosing = true;
+  }
+
+  get isUp(): boolean {
+    return this.backend.isUp();
+  }
+
+  get areInRedis(): boolean {
+    return this.backend.isRedis;
+  }
+
+  get(name: QueueName): Queue<WakeUp> {
+    return this.modules.get(getQueueToken(name), { strict: false });
+  }
+
+  /**
+   * Enqueues once the caller's transaction has committed. It is not awaited and may be lost: the sweep finds the row.
+   * The job has no id of ours, because BullMQ would drop it while an earlier one is still active.
+   */
+  wake(name: QueueName, key: string, delay = 0): void {
+    this.db.afterCommit(() => {
+      const wakeUp = `${name} ${key} ${delay}`;
+      if (!this.isUp || this.justSent.has(wakeUp)) return;
+      if (delay <= 0 && this.working.get(name)?.absorb(key)) return;
+      this.justSent.add(wakeUp);
+      queueMicrotask(() => this.justSent.delete(wakeUp));
+      this.get(name)
+        .add(name, { key }, { delay: Math.ceil(Math.max(0, delay)) })
+        .then(() => this.refusedJobs.end())
+        .catch((error) => {
+          this.refusedJobs.add(wakeUp, error);
+          this.complain(error);
+        });
+    });
+  }
+
+  /** An outage makes every queue and worker fail many times a second. What a stop cuts off is no outage. */
+  complain(error: unknown): void {
+    if (this.isClosing || performance.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
+    this.lastComplaint = performance.now();
+    this.logger.warn(`The queue is not working; nothing is lost, and work resumes when it is: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,104 @@
+import { cleanText, maskOutput, maskSecrets, SHORTEST_SECRET, truncate, type Evidence } from '#rules';
+import {
+  keepTail,
+  type AgentInventory,
+  type RunProgress,
+  type RunResult,
+  type TranscriptEntry,
+} from '#runner/executors';
+import { fitEvidence } from './fit-evidence.js';
+
+/** JSON makes at most 6 bytes of a character, so an entry stays under 64 KiB. */
+const ENTRY_PIECE = /.{1,8000}/gsu;
+const TITLE_CHARACTERS = 200;
+const DETAIL_CHARACTERS = 8000;
+const NAME_CHARACTERS = 100;
+const MOST_NAMES = 300;
+
+/** Leaves room in a 1 MiB report for the rest of the result, and for the progress. */
+const OUTPUT_BYTES = 800 * 1024;
+
+/** Out of the output's room. */
+const EVIDENCE_BYTES = 400 * 1024;
+
+export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+
+/** Makes what an executor says fit for disk and wire: masked first, then cut to size. */
+export class Redactor {
+  /** Only grows, because a run may outlast the config that it began under. */
+  secrets: readonly string[] = [];
+
+  learn(secrets: readonly string[]): void {
+    this.secrets = [...new Set([...this.secrets, ...secrets.filter(({ length }) => length >= SHORTEST_SECRET)])];
+  }
+
+  entries({ title, groupId, message, ...rest }: TranscriptEntry): TranscriptEntry[] {
+    const heading = { title: this.short(title, TITLE_CHARACTERS), groupId: this.short(groupId, TITLE_CHARACTERS) };
+    return (this.mask(message).match(ENTRY_PIECE) ?? []).map((piece) => ({ ...rest, ...heading, message: piece }));
+  }
+
+  progress({ reason, approval, steering, ...rest }: RunProgress): RunProgress {
+    return {
+      ...rest,
+      reason: this.short(reason),
+      approval: approval && {
+        ...approval,
+        command: this.short(approval.command),
+        description: this.short(approval.description),
+        question: this.short(approval.question),
+        choices: approval.choices.map((choice) => this.short(choice) ?? ''),
+      },
+      steering: steering && {
+        ...steering,
+        outcomes: steering.outcomes.map((outcome) => ({ ...outcome, detail: this.short(outcome.detail) })),
+      },
+    };
+  }
+
+  result({ output, error, evidence: whole, ...rest }: RunResult): RunResult {
+    const evidence = whole && this.evidence(whole);
+    const room = OUTPUT_BYTES - (evidence ? jsonBytes(evidence) : 0);
+    return {
+      ...rest,
+      output: output && fitTail(this.mask(output), room),
+      error: this.short(error),
+      evidence,
+    };
+  }
+
+  inventory({ model, provider, toolsets, skills }: AgentInventory): AgentInventory {
+    const names = (all?: string[]) =>
+      all?.slice(0, MOST_NAMES).flatMap((name) => this.short(name, NAME_CHARACTERS) ?? []);
+    return {
+      model: this.short(model, TITLE_CHARACTERS),
+      provider: this.short(provider, TITLE_CHARACTERS),
+      toolsets: names(toolsets),
+      skills: names(skills),
+    };
+  }
+
+  short(text: string | undefined, max = DETAIL_CHARACTERS): string | undefined {
+    return text ? truncate(this.mask(text), max) : undefined;
+  }
+
+  /** Undefined when even the barest form is too large. */
+  private evidence(whole: Evidence): Evidence | undefined {
+    for (let share = 1; share > 0.001; share /= 2) {
+      const evidence = fitEvidence(whole, (text) => this.mask(text), share);
+      if (jsonBytes(evidence) <= EVIDENCE_BYTES) return evidence;
+    }
+    return undefined;
+  }
+
+  private mask(text: string): string {
+    return maskOutput(cleanText(text), (part) => maskSecrets(part, this.secrets));
+  }
+}
+
+/** The end of a text, in at most `maxBytes` of JSON. */
+export function fitTail(text: string, maxBytes: number): string {
+  for (let max = maxBytes; ; max = Math.floor(max * 0.8)) {
+    const tail = keepTail(text, max);
+    if (max === 0 || jsonBytes(tail) <= maxBytes) return tail;
+  }
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { contractSchema, laneOrderSchema } from '#rules';
+import type { RunProgress, RunResult } from '#runner/executors';
+
+export type EndedResult = RunResult & { endedAt: string };
+
+const hasStatus = (value: unknown) => typeof value === 'object' && value !== null && 'status' in value;
+
+/** All that a later process needs to carry on with a run. */
+export const runRecordSchema = z.object({
+  request: z.object({
+    runId: z.string(),
+    agentProfile: z.string(),
+    prompt: z.string(),
+    timeoutSeconds: z.number(),
+    approvalTimeoutSeconds: z.number(),
+    model: z.string().nullable(),
+    sessionId: z.string().nullable(),
+    inputs: z.record(z.string(), z.string()).optional(),
+    contract: contractSchema.optional(),
+    lane: laneOrderSchema.optional(),
+    isUntrusted: z.boolean().optional(),
+    runKey: z.string().optional(),
+  }),
+  eventId: z.number().optional(),
+  /** Its place among the held runs. */
+  order: z.number(),
+  controlsSeen: z.number(),
+  isCanceled: z.boolean(),
+  /** Choices and words, by the question's id. */
+  answers: z.record(z.string(), z.string()),
+  steers: z.array(z.object({ seq: z.number(), text: z.string() })).default([]),
+  limitWaitsEnded: z.number().optional(),
+  /** Present from just before the run may have begun. */
+  begun: z.object({ executor: z.string(), resource: z.string(), checkpoint: z.unknown() }).optional(),
+  progress: z.custom<RunProgress>(hasStatus).optional(),
+  result: z.custom<EndedResult>(hasStatus).optional(),
+  /** The executor has said that the agent is free, which can be later than the result. */
+  isOver: z.boolean(),
+});
+
+export type RunRecord = z.output<typeof runRecordSchema>;

@@ -1,0 +1,54 @@
+import { checksFor, type GateResult } from '#rules';
+import { patienceOf, waitForSandbox } from '#runner/executors';
+import { endProcessesOf } from '#runner/processes';
+import { LaneError } from '../errors.js';
+import { withCheckout, type Job } from '../job.js';
+import { runCommand, type Checkout, type Gate } from '../preparation/command.js';
+import { prepareCheckout } from '../preparation/prepare.js';
+import { SETUP, type RepositoryConfig } from '../repository-config.js';
+import { listed } from '../words.js';
+
+/** The gates that `verify` comes to. Throws when it asks for some that the repository does not have. */
+export function gatesFor({ name, gates = {} }: RepositoryConfig, verify: readonly string[]): Gate[] {
+  const wanted = checksFor(verify, true);
+  const names = Object.keys(gates);
+  const unknown = wanted.gates.filter((gate) => !names.includes(gate));
+  if (!names.length && (unknown.length || verify.includes('gates')))
+    throw new LaneError(`This run must pass gates, and "${name}" has none. Add "gates" to it in the runner's config.`);
+  if (unknown.length) throw new LaneError(`"${name}" has no gate ${listed(unknown)}. It has: ${listed(names)}.`);
+  return Object.entries(gates).filter(([gate]) => wanted.allGates || wanted.gates.includes(gate));
+}
+
+/** Throws when the job is interrupted. */
+export async function waitUntilGatesCanRun(
+  { run, repository, signal }: Job,
+  status: 'queued' | 'running',
+): Promise<void> {
+  const { isolation, setup, gates = {} } = repository.config;
+  const hasCommands = !!setup || Object.keys(gates).length > 0;
+  const ending = hasCommands && (await waitForSandbox(run, isolation, status, () => signal.aborted));
+  if (ending) throw new DOMException('The wait for the sandbox was interrupted.', 'AbortError');
+  signal.throwIfAborted();
+}
+
+/**
+ * On a clean checkout of `commit`. A set-up that fails stands in for them all, and may be given as the only gate.
+ * Throws when the job is interrupted.
+ */
+export async function runGates(job: Job, commit: string, gates: Gate[]): Promise<GateResult[]> {
+  if (!gates.length) return [];
+  await waitUntilGatesCanRun(job, 'running');
+  return withCheckout(job, commit, async ({ folder }) => {
+    const checkout: Checkout = { folder, commit, purpose: 'gates' };
+    try {
+      const { setup } = await prepareCheckout(job, checkout);
+      if (setup && setup.exitCode !== 0) return [setup];
+      const results = [];
+      for (const gate of gates) if (gate[0] !== SETUP) results.push(await runCommand(job, checkout, gate));
+      return results;
+    } finally {
+      // Only now, since gates without a sandbox may need a daemon that the set-up started, such as a database.
+      await endProcessesOf(job.run.request.runId, patienceOf(job.run));
+    }
+  });
+}

@@ -1,0 +1,45 @@
+import type { LaneOrder } from '#rules';
+import type { RunContext } from '#runner/executors';
+import type { Leader } from '#runner/processes';
+import type { Folders } from './folders.js';
+import type { Git } from './git/git.js';
+import type { Repository } from './git/repository.js';
+
+/** One run's dealings with its repository. */
+export interface Job {
+  run: RunContext;
+  order: LaneOrder;
+  repository: Repository;
+  folders: Folders;
+  /** Aborts at a cancel and at shutdown. */
+  signal: AbortSignal;
+  /** Resolves once a later runner could find this process. */
+  noteGate(leader: Leader): Promise<void>;
+}
+
+/** The folder does not exist yet, and is removed afterwards. */
+export async function withFolder<T>(
+  { folders, repository, run }: Job,
+  work: (folder: string) => Promise<T>,
+): Promise<T> {
+  const folder = folders.newCheckout(run.request.runId);
+  try {
+    return await work(folder);
+  } finally {
+    // What cannot be removed now is tried again by the clean-up.
+    await folders.removeCheckout(repository, folder).catch(() => undefined);
+  }
+}
+
+/** In a repository of its own, where `setup` and gates can run. */
+export function withCheckout<T>(job: Job, commit: string, work: (checkout: { folder: string }) => Promise<T>) {
+  return withFolder(job, async (folder) => {
+    await job.folders.checkOut(job.repository, commit, folder);
+    return work({ folder });
+  });
+}
+
+/** In a worktree of the clone, where only the runner's git runs. */
+export function withScratch<T>(job: Job, commit: string, work: (git: Git) => Promise<T>) {
+  return withFolder(job, async (folder) => work(await job.repository.addWorktree(folder, commit)));
+}

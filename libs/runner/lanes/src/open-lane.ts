@@ -1,0 +1,153 @@
+import { existsSync } from 'node:fs';
+import { messageOf } from '#rules';
+import { notice } from '#runner/executors';
+import { wantedBase } from './base.js';
+import type { Place } from './checkpoint.js';
+import { forkPoint, isMerged, merge, rebase } from './git/history.js';
+import { refs } from './git/refs.js';
+import { fetchBase, obtain } from './git/remote.js';
+import { assertCanSign, signOwnCommits } from './git/signing.js';
+import { withScratch, type Job } from './job.js';
+import { Lane } from './own-repository/lane.js';
+import { recoverBeforeRun } from './own-repository/recovery.js';
+import { looseEnds } from './own-repository/state.js';
+import {
+  fetchOwnBranch,
+  fetchPull,
+  fetchPullTarget,
+  fetchSharedHistory,
+  isOwnBranch,
+  pullOf,
+} from './remote-branch/destination.js';
+import { takeIn, type Branch } from './remote-branch/take-in.js';
+import { listed, short } from './words.js';
+
+export interface OpenLane {
+  place: Place;
+  /** What the agent has to do first, because we could not do it without risk to its work. */
+  chore?: string | undefined;
+}
+
+export async function openThrowAway(job: Job): Promise<OpenLane> {
+  const { repository, order, folders, run, signal } = job;
+  if (order.at) await obtain(repository, order.at, signal);
+  const lane = order.at ? { base: order.at.base, tip: order.at.commit } : await repository.findBranch(order.key);
+  const pull = pullOf(order, repository);
+  const head = pull && (await fetchPull(job, pull)).head;
+  const isCurrent = lane?.base && (!head || (await repository.git.contains(lane.tip, head)));
+  const { branch: baseBranch, commit } = await (pull
+    ? fetchPullTarget(job)
+    : isCurrent
+      ? fetchBase(repository, signal)
+      : wantedBase(job));
+  const [base, start] = isCurrent ? [lane.base!, lane.tip] : [head || commit, head || commit];
+  const folder = folders.newCheckout(run.request.runId);
+  await folders.checkOut(repository, start, folder);
+  return { place: { folder, baseBranch, base, start } };
+}
+
+/** Makes the key's branch and lane, or takes them up again, and brings them onto the fresh base. */
+export async function openLane(job: Job): Promise<OpenLane> {
+  const { repository, order, folders, run } = job;
+  const pull = pullOf(order, repository);
+  const target = await (pull ? fetchPullTarget(job) : wantedBase(job));
+  const { branch: baseBranch, commit: base } = target;
+  const destination = await (pull ? fetchPull(job, pull) : fetchOwnBranch(job, order.key));
+  if (destination?.head) await fetchSharedHistory(job, target, destination.head);
+  await assertCanSign(job, base);
+  // A lane for a person's branch is made at its head, which saves a second checkout.
+  const first = destination && !isOwnBranch(order.key, destination) ? destination.head! : base;
+  let branch = await repository.ensureBranch(order.key, first);
+  const lane = await Lane.of(repository, folders, order.key);
+  const isNew = !existsSync(lane.folder) || (await lane.whoLeftUnfinished()) !== undefined;
+  await (isNew ? lane.whileUnfinished(run.request.runId, () => lane.make(branch.tip)) : lane.restore());
+  await repository.assertNotCheckedOut(order.key);
+  if (!isNew || branch.tip !== base) await lane.lend(base);
+
+  let leftBehind: string | undefined;
+  let news: string | undefined;
+  if (!isNew) {
+    const problem = await recoverBeforeRun(job, lane).then(
+      (found) => void (news = found),
+      (error: unknown) => `Its commits were refused: ${messageOf(error)}`,
+    );
+    branch = await repository.ensureBranch(order.key, first);
+    const loose = problem ?? (await followBranch(job, lane, branch.tip));
+    leftBehind = loose && `An earlier run left work here. ${loose}`;
+  }
+  const taken = destination && (await takeIn(job, lane, { branch, destination, target: base, isLoose: !!leftBehind }));
+  branch = taken ?? branch;
+  const chores = [leftBehind, taken?.chore].filter(Boolean).join('\n') || undefined;
+  const place = {
+    folder: lane.folder,
+    baseBranch,
+    base,
+    destination,
+    previousHead: taken?.previousHead,
+  };
+  // A pull request is brought onto a newer base only when somebody asks for that.
+  const { start = branch.tip, chore } = pull ? { chore: chores } : await catchUp(job, lane, branch, base, chores);
+  const onPull = pull ? { base: await accept(job, destination!.head!), target: base } : {};
+  return { place: { ...place, ...onPull, start }, chore: [news, chore].filter(Boolean).join('\n') };
+}
+
+/** The head that the work on a pull request is compared with. A fix is judged together with the attempts before it. */
+async function accept({ order, repository }: Job, head: string): Promise<string> {
+  const earlier = order.isFix && (await repository.git.commitOf(refs.accepted(order.key)));
+  if (!earlier) await repository.updateRefs(`update ${refs.accepted(order.key)} ${head}`);
+  return earlier || head;
+}
+
+/** Moves the lane to where the clone has its branch, if that costs no work. Returns the lane's loose ends. */
+async function followBranch({ run }: Job, lane: Lane, tip: string): Promise<string | undefined> {
+  const agreed = (await lane.agreed()) ?? tip;
+  const state = await lane.state();
+  const loose = looseEnds(state, lane.branch, agreed);
+  if (tip === agreed) return loose;
+  if (!loose) {
+    await lane.whileUnfinished(run.request.runId, () => lane.moveTo(tip));
+    return undefined;
+  }
+  await lane.lend(tip);
+  return `${loose}\nSomebody else has moved ${lane.branch}. Rebase onto that: git rebase --onto ${tip} ${agreed}`;
+}
+
+async function catchUp(job: Job, lane: Lane, own: Branch, base: string, leftBehind?: string) {
+  const { repository, order, run } = job;
+  const { tip } = own;
+  const { branch } = lane;
+  if (own.base === base && (await repository.git.contains(tip, base))) return { chore: leftBehind };
+
+  const from = await forkPoint(repository.git, own.base, tip, base);
+  const recordBase = `update ${refs.base(order.key)} ${base}`;
+  if (from === base) {
+    await repository.updateRefs(recordBase);
+    return { chore: leftBehind };
+  }
+  const isEmpty = from === tip;
+  // A rebase would replace the commits that others have pushed.
+  const hasForeign = !isEmpty && !!(await repository.git.commitOf(refs.foreign(order.key)));
+  const isSpent = hasForeign && (await isMerged(repository.git, from, tip, base));
+  const mustMerge = hasForeign && !isSpent;
+  const advice = mustMerge
+    ? `The base has moved. Merge it: git merge ${base}`
+    : `The base has moved. Rebase onto it: git rebase --onto ${base} ${from}`;
+  if (leftBehind) return { chore: `${leftBehind}\n${advice}` };
+  const moved =
+    isEmpty || isSpent
+      ? { commit: base, conflicts: undefined }
+      : await withScratch(job, tip, (scratch) =>
+          mustMerge ? merge(scratch, tip, base, 'Merge the new commits of the base') : rebase(scratch, from, tip, base),
+        );
+  if (moved.conflicts) return { chore: `${advice}\nExpect conflicts in ${listed(moved.conflicts)}, and resolve them.` };
+
+  const start = await signOwnCommits(job, moved.commit, [base], { copiesOf: tip });
+  await lane.whileUnfinished(run.request.runId, async () => {
+    await repository.updateRefs(`update ${refs.branch(order.key)} ${start} ${tip}`, recordBase);
+    if (isSpent) await repository.updateRefs(`delete ${refs.foreign(order.key)}`);
+    await lane.moveTo(start);
+  });
+  const how = mustMerge ? 'merged with' : isEmpty || isSpent ? 'rebuilt on' : 'rebased onto';
+  run.log(notice(`The base of ${branch} was stale. It is ${how} ${short(base)}.`));
+  return { start };
+}

@@ -1,0 +1,51 @@
+import { keepTail, patienceOf } from '#runner/executors';
+import { endProcessesOf } from '#runner/processes';
+import { waitUntilGatesCanRun } from '../checks/gates.js';
+import { LaneError } from '../errors.js';
+import type { Job } from '../job.js';
+import type { OpenLane } from '../open-lane.js';
+import { listed, short } from '../words.js';
+import { fetchRecentFiles, RECENT_COMMITS } from './partial-clone.js';
+import { prepareCheckout } from './prepare.js';
+
+const OUTPUT_CHARACTERS = 2000;
+
+/**
+ * Prepares the checkout in which the agent will work, and returns the lines for its prompt. A `setup` that fails on the
+ * base throws. Where the checkout has work of its own, that may be the cause, so the agent is told and can mend it.
+ */
+export async function prepareForAgent(job: Job, { place, chore }: OpenLane): Promise<string[]> {
+  const { order, repository, run } = job;
+  const { setup: command } = repository.config;
+  if (command) await waitUntilGatesCanRun(job, 'queued');
+  const isPartial = await fetchRecentFiles(job, [place.start, place.base]);
+  const purpose = order.readOnly ? 'read-only' : 'lane';
+  const { setup, gaps, copied, changed } = await prepareCheckout(job, {
+    folder: place.folder,
+    commit: place.start,
+    purpose,
+  }).finally(() => (command && order.readOnly ? endProcessesOf(run.request.runId, patienceOf(run)) : undefined));
+
+  const lines = [
+    ...gaps,
+    isPartial &&
+      `This is a partial clone: files from before the last ${RECENT_COMMITS} commits may be missing from its history.`,
+    copied.length && `These ignored files were copied in, and must never be committed: ${listed(copied)}`,
+    changed.length &&
+      `The set-up changed these tracked files. Commit them only if your work needs it: ${listed(changed)}`,
+  ].filter((line) => typeof line === 'string');
+  if (!command) return lines;
+  if (!setup || setup.exitCode === 0)
+    return [`Its set-up has run here, and git ignores the new files that it left: ${command}`, ...lines];
+
+  const ending = setup.exitCode === null ? 'did not finish' : `exited with code ${setup.exitCode}`;
+  const failure = `${ending}: ${command}${setup.output && `\n${keepTail(setup.output, OUTPUT_CHARACTERS)}`}`;
+  if (place.start === place.base && !chore && !order.pull)
+    throw new LaneError(
+      `No agent was started, since the set-up of "${repository.name}" on ${short(place.start)} ${failure}`,
+    );
+  const advice = order.readOnly
+    ? []
+    : ['If the work on this branch is the cause, mend it: the gates need the set-up to pass.'];
+  return [...lines, `Its set-up ${failure}`, ...advice];
+}

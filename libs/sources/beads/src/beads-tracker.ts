@@ -1,0 +1,118 @@
+import { beadSignature, cleanText, fold, includesName, type BeadsOperation } from '#rules';
+import {
+  ItemGone,
+  type Custody,
+  type ItemAddress,
+  type OccurrenceQuery,
+  type PollOptions,
+  type PollResult,
+  type SeenOccurrence,
+  type Sighting,
+  type StoreLink,
+  type Tracker,
+} from '#sources/port';
+import { beadIdIn, beadKey, sightingOfBead, type BeadsProject } from './beads-project.js';
+
+const DELETED = 'The bead was deleted.';
+
+/** A comment leaves a bead's update time alone, so comments are counted. */
+interface BeadsCursor {
+  commentCounts?: Record<string, number>;
+}
+
+export class BeadsTracker implements Tracker {
+  readonly quota = null;
+
+  constructor(
+    private readonly project: BeadsProject,
+    private readonly stores: StoreLink,
+  ) {}
+
+  account() {
+    return Promise.resolve({ login: null, scopes: [] });
+  }
+
+  async labels() {
+    const { beads } = await this.call({ type: 'list' });
+    return [...new Set(beads.flatMap(({ labels }) => labels.map(cleanText)))];
+  }
+
+  /** Lists every bead that is not closed, so one that has only left `bd ready` is still seen. */
+  async poll(cursor: BeadsCursor | null, { interests }: PollOptions): Promise<PollResult> {
+    const { beads, clock } = await this.call({ type: 'list' });
+    const discussed = interests.has('comment') ? beads.filter(({ commentCount }) => commentCount) : [];
+    return {
+      sightings: beads
+        .map((bead) => sightingOfBead(this.project, bead))
+        .sort((a, b) => a.updatedAt.getTime() - b.updatedAt.getTime()),
+      cursor: { commentCounts: Object.fromEntries(discussed.map(({ id, commentCount }) => [id, commentCount])) },
+      // A bead's own times are in whole seconds.
+      clock: new Date(Math.floor(Date.parse(clock) / 1000) * 1000),
+      listsAllOpen: true,
+      alsoRead: discussed
+        .filter(({ id, commentCount }) => cursor && cursor.commentCounts?.[id] !== commentCount)
+        .map(({ id }) => ({ key: beadKey(this.project.filters.store, id), kind: 'issue' })),
+    };
+  }
+
+  async read({ key }: ItemAddress) {
+    const [bead] = (await this.call({ type: 'show', id: beadIdIn(key) })).beads;
+    return bead ? sightingOfBead(this.project, bead) : null;
+  }
+
+  history() {
+    return Promise.resolve([]);
+  }
+
+  async occurrences({ key }: Sighting, { interests, effectIds }: OccurrenceQuery): Promise<SeenOccurrence[]> {
+    if (!interests.has('comment')) return [];
+    const { comments } = await this.call({ type: 'comments', id: beadIdIn(key) });
+    return comments.map(({ id, author, text, createdAt }) => ({
+      ...{ type: 'comment', id, author: cleanText(author), body: cleanText(text), url: '', label: '' },
+      at: new Date(createdAt),
+      effectId: effectIds.find((effectId) => text.includes(beadSignature(effectId))),
+    }));
+  }
+
+  async setState(key: string, name: string, signal: AbortSignal) {
+    const { state, isClosed } = await this.change({ type: 'move', id: beadIdIn(key), status: fold(name) }, signal);
+    return { state, isClosed };
+  }
+
+  async setAssignee(key: string, assignee: string | null, signal: AbortSignal) {
+    return (await this.change({ type: 'assign', id: beadIdIn(key), assignee }, signal)).assignees;
+  }
+
+  async addLabels(key: string, names: readonly string[], signal: AbortSignal) {
+    const { labels } = await this.call({ type: 'label', id: beadIdIn(key), add: [...names], remove: [] }, signal);
+    return { added: labels.filter((label) => includesName(names, label)), displaced: [] };
+  }
+
+  async removeLabel(key: string, name: string, signal: AbortSignal) {
+    await this.call({ type: 'label', id: beadIdIn(key), add: [], remove: [name] }, signal);
+    return [name];
+  }
+
+  async postComment(key: string, { id, markdown }: { id: string; markdown: string }, signal: AbortSignal) {
+    await this.call({ type: 'comment', id: beadIdIn(key), key: id, markdown }, signal);
+  }
+
+  async changeCustody(itemKey: string, custody: Custody, effectId: string, signal: AbortSignal) {
+    const id = beadIdIn(itemKey);
+    const operation = custody.type === 'claim' ? { ...custody, id } : { ...custody, id, key: effectId };
+    const { state, isClosed, assignees } = await this.change(operation, signal);
+    return custody.type === 'block' ? {} : { state, isClosed, assignees };
+  }
+
+  private async change(operation: BeadsOperation, signal: AbortSignal) {
+    const [bead] = (await this.call(operation, signal)).beads;
+    if (!bead) throw new ItemGone(DELETED);
+    return sightingOfBead(this.project, bead).item;
+  }
+
+  private async call(operation: BeadsOperation, signal?: AbortSignal) {
+    const result = await this.stores(this.project.filters.store, operation, signal);
+    if (result.isGone) throw new ItemGone(DELETED);
+    return result;
+  }
+}

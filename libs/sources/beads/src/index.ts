@@ -1,0 +1,2 @@
+export * from './beads-adapter.js';
+export * from './beads-project.js';

@@ -1,0 +1,262 @@
+import { createAppAuth } from '@octokit/auth-app';
+import { Octokit } from '@octokit/core';
+import { RequestError } from '@octokit/request-error';
+import { VERSION } from '#platform/config';
+import { cleanText, messageOf, truncate } from '#rules';
+import { ignoreStatus, rateLimited, TrackerError, type Gate, type Quota } from '#sources/port';
+import type { Schemas } from './github-items.js';
+import { GITHUB_API, pathOfRepository, slugOf, type GithubProject } from './github-project.js';
+import { areaOf, permissionNamedBy, Refusals, type Area } from './github-refusals.js';
+
+/** GitHub itself ends a request after this long, so by then a write has either landed or never will. */
+const GITHUB_CUTOFF_MS = 10_000;
+const TIMEOUT_MS = 15_000;
+
+type Headers = Record<string, string | number | undefined>;
+
+export interface Answer<Data> {
+  status: number;
+  data: Data;
+  etag: string | undefined;
+  /** The next page, moved onto our own origin so that the token never leaves it. */
+  next: string | undefined;
+  /** GitHub's clock, in whole seconds. */
+  clock: Date;
+  headers: Headers;
+}
+
+export interface Call {
+  body?: object;
+  etag?: string | undefined;
+  signal?: AbortSignal;
+  /** Ask even if such a read was refused a moment ago. */
+  askAgain?: boolean;
+  renewToken?: boolean;
+}
+
+const clockIn = (headers: Headers) => new Date(Date.parse(String(headers.date)) || Date.now());
+
+/** Measured on GitHub's clock, since ours may differ. One more second covers the rounding of both headers. */
+const untilReset = (headers: Headers) =>
+  Number(headers['x-ratelimit-reset']) * 1000 - clockIn(headers).getTime() + 1000;
+
+const isExhausted = (headers: Headers) => String(headers['x-ratelimit-remaining']) === '0' && untilReset(headers) > 0;
+
+/** Authenticated requests to one repository's GitHub, kept within its limits. */
+export class GithubApi {
+  quota: Quota | null = null;
+  readonly baseUrl: string;
+  /** The path of the repository. */
+  readonly repo: string;
+  readonly refusals = new Refusals();
+  private readonly repoByName: string;
+  private repositoryAnswer: Answer<Schemas['full-repository']> | undefined;
+  private readonly octokit: Octokit;
+  private readonly appAuth: ReturnType<typeof createAppAuth> | undefined;
+  private installationId: number | undefined;
+  private appTokenRefused = false;
+
+  constructor(
+    private readonly project: GithubProject,
+    private readonly gate: Gate,
+  ) {
+    this.baseUrl = project.apiUrl ?? GITHUB_API;
+    this.repo = pathOfRepository(project);
+    this.repoByName = `/repos/${slugOf(project)}`;
+    this.octokit = new Octokit({
+      baseUrl: this.baseUrl,
+      userAgent: `parallax/${VERSION}`,
+      request: { fetch: (url: string, init: RequestInit) => timedFetch(gate, url, init) },
+    });
+    this.installationId = project.app?.installationId;
+    this.appAuth = project.app
+      ? createAppAuth({ appId: project.app.appId, privateKey: project.app.privateKey, request: this.octokit.request })
+      : undefined;
+  }
+
+  /** A read that the credential was refused for a moment ago fails in the same way, without a request. */
+  async get<Data>(path: string, call: Call = {}): Promise<Answer<Data>> {
+    const area = this.areaOf(path);
+    if (!area) return this.send('GET', path, call);
+    const standing = !call.askAgain && this.refusals.standing(area);
+    if (standing) throw standing;
+    try {
+      // An App's token keeps the permissions that it was issued with.
+      const answer = await this.send<Data>('GET', path, { ...call, renewToken: !!this.refusals.of(area) });
+      this.refusals.forget(area);
+      return answer;
+    } catch (error) {
+      if (error instanceof TrackerError && error.kind === 'permanent') {
+        if (isRefusalOf(area, error)) this.refusals.remember(area, error);
+        else this.refusals.forget(area);
+      }
+      throw error;
+    }
+  }
+
+  /** Costs no quota while the repository stays as it is. Throws when the credential has lost it. */
+  async readRepository(): Promise<Schemas['full-repository']> {
+    const known = this.repositoryAnswer;
+    const answer = await this.get<Schemas['full-repository']>(this.repo, { etag: known?.etag });
+    this.repositoryAnswer = known && answer.status === 304 ? known : answer;
+    return this.repositoryAnswer.data;
+  }
+
+  /** As last read. */
+  get repository(): Schemas['full-repository'] | undefined {
+    return this.repositoryAnswer?.data;
+  }
+
+  async *pages<Entry>(path: string, call: Call = {}): AsyncGenerator<Entry[]> {
+    for (let url: string | undefined = path; url;) {
+      const page: Answer<Entry[]> = await this.get(url, call);
+      yield page.data;
+      url = page.next;
+    }
+  }
+
+  /** Every page's entries. `field` names the list, for an endpoint that wraps it in an object. */
+  async all<Entry>(path: string, field?: string, call: Call = {}): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for await (const page of this.pages<Entry>(path, call))
+      entries.push(...(field ? (Reflect.get(page, field) as Entry[]) : page));
+    return entries;
+  }
+
+  async graphql<Data>(query: string, variables: object): Promise<Data | undefined> {
+    const url = `${this.baseUrl.replace(/\/api\/v3$/, '/api')}/graphql`;
+    return (await this.send<{ data?: Data }>('POST', url, { body: { query, variables } }, false)).data.data;
+  }
+
+  async send<Data>(method: string, url: string, call: Call, isWrite = method !== 'GET'): Promise<Answer<Data>> {
+    await this.gate.pass({ isWrite, alwaysPaced: this.baseUrl === GITHUB_API });
+    try {
+      const token = await this.token(call.renewToken);
+      const { status, headers, data } = (await this.octokit.request({
+        method,
+        url,
+        ...(call.body && { data: call.body }),
+        headers: {
+          accept: 'application/vnd.github+json',
+          'x-github-api-version': '2022-11-28',
+          ...(token && { authorization: `Bearer ${token}` }),
+          ...(call.etag && { 'if-none-match': call.etag }),
+        },
+        request: { signal: call.signal },
+      })) as { status: number; headers: Headers; data: Data };
+      // Octokit turns a body that breaks off, or is not JSON, into text.
+      if (typeof data === 'string' && status !== 204) throw new Error('its answer was cut short or was not JSON');
+      return await this.answer(status, headers, data);
+    } catch (error) {
+      const response = error instanceof RequestError ? error.response : undefined;
+      if (response?.status === 304) return this.answer(304, response.headers, undefined as Data);
+      const path = url.replace(this.baseUrl, '').replace(/\?.*/, '');
+      // People know a repository by its name, not by its id.
+      throw await this.classify(error, `${method} ${path.replace(this.repo, this.repoByName)}`, isWrite);
+    }
+  }
+
+  private areaOf(url: string): Area | undefined {
+    const path = url.replace(this.baseUrl, '').replace(/\?.*/, '');
+    return path.startsWith(`${this.repo}/`) ? areaOf(path.slice(this.repo.length)) : undefined;
+  }
+
+  private async token(renew = false): Promise<string | null | undefined> {
+    if (!this.appAuth) return this.project.token;
+    if (!this.installationId) {
+      const { token } = await this.appAuth({ type: 'app' });
+      const found = await this.octokit.request(`GET ${this.repoByName}/installation`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
+      this.installationId = (found.data as { id: number }).id;
+    }
+    const { installationId } = this;
+    const refresh = renew || this.appTokenRefused;
+    return (await this.appAuth({ type: 'installation', installationId, refresh })).token;
+  }
+
+  private async answer<Data>(status: number, headers: Headers, data: Data): Promise<Answer<Data>> {
+    this.appTokenRefused = false;
+    this.refusals.setClock(clockIn(headers));
+    if (headers['x-ratelimit-reset'] !== undefined && headers['x-ratelimit-resource'] !== 'graphql') {
+      this.quota = {
+        remaining: Number(headers['x-ratelimit-remaining']),
+        limit: Number(headers['x-ratelimit-limit']),
+        resetsAt: new Date(Date.now() + untilReset(headers)).toISOString(),
+      };
+      if (isExhausted(headers)) await this.gate.park({ waitMs: untilReset(headers), paceAfterwards: false });
+    }
+    const link = /<([^>]+)>;\s*rel="next"/.exec(String(headers.link))?.[1];
+    const next = link ? new URL(link, this.baseUrl) : undefined;
+    return {
+      status,
+      data,
+      etag: headers.etag?.toString(),
+      next: next && new URL(this.baseUrl).origin + next.pathname + next.search,
+      clock: clockIn(headers),
+      headers,
+    };
+  }
+
+  private async classify(error: unknown, request: string, isWrite: boolean): Promise<TrackerError> {
+    const response = error instanceof RequestError ? error.response : undefined;
+    const said = cleanText(truncate(messageOf(error).replace(/ - https?:\S+$/, ''), 300));
+    const unsettled = isWrite ? new Date(Date.now() + GITHUB_CUTOFF_MS) : undefined;
+    if (!response) {
+      const message = `Cannot reach GitHub at ${this.baseUrl} (${request}): ${said}`;
+      return new TrackerError('transient', message, { notBefore: unsettled });
+    }
+
+    const { status, headers } = response;
+    const retryAfterMs = Number(headers['retry-after']) * 1000;
+    // A secondary limit's 403 may differ from a missing permission only by its words.
+    if (
+      status === 429 ||
+      (status === 403 && (retryAfterMs >= 0 || isExhausted(headers) || /rate limit|abuse/i.test(said)))
+    ) {
+      const waitMs = retryAfterMs >= 0 ? retryAfterMs : isExhausted(headers) ? untilReset(headers) : undefined;
+      return rateLimited(await this.gate.park({ waitMs, paceAfterwards: !isExhausted(headers) }));
+    }
+
+    const permission = permissionLacking(status, said, headers);
+    const hint = permission ? `. The token lacks the permission "${permission}".` : (HINTS[status] ?? '');
+    const message = `GitHub answered ${status} to ${request}: ${hint ? said.replace(/\.$/, '') : said}${hint}`;
+    // An App's token can end early, so one refusal only makes us fetch another.
+    const mayRenew = status === 401 && this.appAuth !== undefined && !this.appTokenRefused;
+    this.appTokenRefused ||= mayRenew;
+    if (status < 500 && status !== 408 && !mayRenew)
+      return new TrackerError('permanent', message, { status, permission });
+    // A gateway's error says nothing of the server behind it, which may still be at work.
+    return new TrackerError('transient', message, {
+      status,
+      notBefore: [502, 504].includes(status) ? unsettled : undefined,
+    });
+  }
+}
+
+/** The two lists also meet every 403 that concerns the whole repository, and such a one is not theirs to remember. */
+const isRefusalOf = (area: Area, { status, permission }: TrackerError) =>
+  status === 403 && (!!permission || (area !== 'issues' && area !== 'pulls'));
+
+const HINTS: Record<number, string> = {
+  401: ". Check the project's token.",
+  404: '. Check the owner and repo, and that the token may see them.',
+};
+
+/** The header comes with every answer, so only the words show that a permission is the reason for a refusal. */
+function permissionLacking(status: number, said: string, headers: Headers): string | undefined {
+  if (status === 422 && said.includes('not all refs are readable')) return permissionNamedBy('contents=read');
+  const accepted = headers['x-accepted-github-permissions'];
+  return status === 403 && accepted && /not accessible/i.test(said) ? permissionNamedBy(String(accepted)) : undefined;
+}
+
+function timedFetch(gate: Gate, url: string, init: RequestInit): Promise<Response> {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS).unref();
+  init.signal?.throwIfAborted();
+  init.signal?.addEventListener('abort', () => controller.abort(), { once: true });
+  return gate.fetch(url, { ...init, signal: controller.signal });
+}
+
+/** For `.catch()`: older servers lack some endpoints, and a narrow token may not read them. */
+export const ifAvailable = ignoreStatus(400, 403, 404, 410, 422);

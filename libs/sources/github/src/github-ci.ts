@@ -1,0 +1,139 @@
+import { cleanText } from '#rules';
+import type { CommitCheck, TrackerError } from '#sources/port';
+import { ifAvailable, type Call, type GithubApi } from './github-api.js';
+import type { Schemas } from './github-items.js';
+import { currentCheckRuns, currentWorkflowRuns } from './github-superseded.js';
+
+type WorkflowRun = Schemas['workflow-run'];
+
+/** A check run, a job, a workflow run or a commit status. */
+export interface CiResult {
+  /** A job has the id of its check run, so a failure is the same one whichever way it is read. */
+  id: string;
+  name: string;
+  /** Null while it runs. */
+  conclusion: string | null;
+  said: string;
+  url: string;
+  startedAt: Date;
+  endedAt: Date;
+}
+
+export interface CiReport {
+  results: CiResult[];
+  /** Why a kind of result could not be read. */
+  unreadable: string[];
+  /** Actions' runs stand in for the check runs, so those of other Apps are not among the results. */
+  isActionsOnly: boolean;
+  hasSupersededRuns: boolean;
+}
+
+const PASSED = ['success', 'neutral', 'skipped'];
+
+/** A cancelled run says nothing of the commit, so it is pending until a later one replaces it. */
+export function statusOf(conclusion: string | null): CommitCheck['status'] {
+  if (!conclusion || conclusion === 'pending' || conclusion === 'cancelled') return 'pending';
+  return PASSED.includes(conclusion) ? 'passed' : 'failed';
+}
+
+export const ciPathsFor = ({ repo }: GithubApi, sha: string) => ({
+  checkRuns: `${repo}/commits/${sha}/check-runs?per_page=100`,
+  workflowRuns: `${repo}/actions/runs?head_sha=${sha}&per_page=100`,
+  statuses: `${repo}/commits/${sha}/status?per_page=100`,
+});
+
+type Text = string | null | undefined;
+
+function toResult(
+  id: string,
+  name: string,
+  conclusion: string | null,
+  said: Text,
+  url: Text,
+  began: Text,
+  ended: Text,
+) {
+  return {
+    id,
+    name: cleanText(name),
+    conclusion,
+    said: cleanText(said ?? ''),
+    url: cleanText(url ?? ''),
+    startedAt: new Date(began ?? Date.now()),
+    endedAt: new Date(ended ?? 0),
+  };
+}
+
+function workflowResult(run: WorkflowRun): CiResult {
+  const id = `workflow ${run.id} ${run.run_attempt ?? 1}`;
+  return toResult(id, run.name ?? run.path, run.conclusion, '', run.html_url, run.run_started_at, run.updated_at);
+}
+
+/** What CI says of a commit now. `call` applies to each read but that of the check runs, which a token may never get. */
+export async function readCi(api: GithubApi, sha: string, call: Call = {}): Promise<CiReport> {
+  const paths = ciPathsFor(api, sha);
+  const unreadable: string[] = [];
+  const noteWhy = (error: TrackerError) => {
+    ifAvailable(error);
+    unreadable.push(error.permission ? `The token lacks "${error.permission}".` : error.message);
+    return [];
+  };
+
+  const checkRuns = await api.all<Schemas['check-run']>(paths.checkRuns, 'check_runs').catch(ifAvailable);
+  const workflowRuns = checkRuns
+    ? []
+    : await api.all<WorkflowRun>(paths.workflowRuns, 'workflow_runs', call).catch(noteWhy);
+  const current = currentWorkflowRuns(workflowRuns);
+  const results = checkRuns ? await checkRunResults(api, sha, checkRuns) : [];
+  for (const run of current) results.push(...(await jobResults(api, run)));
+
+  const statuses = await api.all<Schemas['simple-commit-status']>(paths.statuses, 'statuses', call).catch(noteWhy);
+  for (const { id, context, state, description, target_url, created_at, updated_at } of statuses)
+    results.push(toResult(`status ${id}`, context, state, description, target_url, created_at, updated_at));
+  return { results, unreadable, isActionsOnly: !checkRuns, hasSupersededRuns: current.length < workflowRuns.length };
+}
+
+async function checkRunResults(api: GithubApi, sha: string, runs: Schemas['check-run'][]): Promise<CiResult[]> {
+  // A check run does not name its workflow, which matters only when one has ended without passing.
+  const mayBeSuperseded = runs.some(
+    ({ app, conclusion }) => app?.slug === 'github-actions' && conclusion && !PASSED.includes(conclusion),
+  );
+  const workflowRuns = mayBeSuperseded
+    ? ((await api.all<WorkflowRun>(ciPathsFor(api, sha).workflowRuns, 'workflow_runs').catch(ifAvailable)) ?? [])
+    : [];
+  // The run that replaces another may have no job yet.
+  const jobless = currentWorkflowRuns(workflowRuns).filter(
+    (workflow) => !runs.some(({ check_suite: suite }) => suite?.id === workflow.check_suite_id),
+  );
+  return [
+    ...currentCheckRuns(runs, workflowRuns).map((run) =>
+      toResult(
+        `run ${run.id}`,
+        run.name,
+        run.conclusion,
+        run.output.title,
+        run.html_url,
+        run.started_at,
+        run.completed_at,
+      ),
+    ),
+    ...jobless.map(workflowResult),
+  ];
+}
+
+/** Jobs are named as check runs are, so a route's `checkName` holds with any token. Those of a passed run are not read. */
+async function jobResults(api: GithubApi, run: WorkflowRun): Promise<CiResult[]> {
+  const status = statusOf(run.conclusion);
+  if (status === 'passed') return [workflowResult(run)];
+  const path = `${api.repo}/actions/runs/${run.id}/jobs?per_page=100`;
+  const jobs = (await api.all<Schemas['job']>(path, 'jobs').catch(ifAvailable)) ?? [];
+  const results = jobs.map((job) => {
+    const step = job.steps?.find(({ conclusion }) => statusOf(conclusion) === 'failed');
+    const said = step && `The step "${step.name}" failed.`;
+    return toResult(`run ${job.id}`, job.name, job.conclusion, said, job.html_url, job.started_at, job.completed_at);
+  });
+  // A run can fail before any job starts, or be waiting to start its next.
+  return results.some(({ conclusion }) => statusOf(conclusion) === status)
+    ? results
+    : [...results, workflowResult(run)];
+}

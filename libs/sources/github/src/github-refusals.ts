@@ -1,0 +1,64 @@
+import { cleanText } from '#rules';
+import type { TrackerError } from '#sources/port';
+
+/** A refused request costs quota, so a refusal stands for this long before GitHub is asked again. */
+const ASK_AGAIN_MS = 5 * 60_000;
+
+/** The reads that one permission covers, by their path below the repository. The first match counts. */
+const AREAS = {
+  checks: /^\/commits\/[^/]+\/check-runs$/,
+  statuses: /^\/commits\/[^/]+\/status$/,
+  contents: /^\/commits\b/,
+  actions: /^\/actions\//,
+  roles: /^\/collaborators\//,
+  pulls: /^\/pulls\b/,
+  issues: /^\/issues$/,
+};
+
+export type Area = keyof typeof AREAS;
+
+export function areaOf(pathInRepository: string): Area | undefined {
+  return (Object.keys(AREAS) as Area[]).find((area) => AREAS[area].test(pathInRepository));
+}
+
+/** Turns `issues=write; pull_requests=write` into the words of GitHub's settings. A semicolon parts alternatives. */
+export function permissionNamedBy(header: string): string {
+  const nameOf = (entry: string) => {
+    const [id = '', level = ''] = entry.trim().split('=');
+    const name = id === 'statuses' ? 'commit statuses' : id.replaceAll('_', ' ');
+    return `${name.charAt(0).toUpperCase()}${name.slice(1)}: ${level === 'write' ? 'read and write' : level}`;
+  };
+  return cleanText(header.slice(0, 200))
+    .split(';')
+    .map((set) => set.split(',').map(nameOf).join(', with '))
+    .join(', or ');
+}
+
+/** What GitHub has refused one credential. Times are on GitHub's clock. */
+export class Refusals {
+  private readonly byArea = new Map<Area, { error: TrackerError; at: number }>();
+  private clockAheadMs = 0;
+
+  setClock(clock: Date): void {
+    this.clockAheadMs = clock.getTime() - performance.now();
+  }
+
+  /** The last answer in this area, if it was a refusal. */
+  of(area: Area): TrackerError | undefined {
+    return this.byArea.get(area)?.error;
+  }
+
+  /** The refusal, while it is too recent to ask again. */
+  standing(area: Area): TrackerError | undefined {
+    const refusal = this.byArea.get(area);
+    return refusal && performance.now() + this.clockAheadMs < refusal.at + ASK_AGAIN_MS ? refusal.error : undefined;
+  }
+
+  remember(area: Area, error: TrackerError): void {
+    this.byArea.set(area, { error, at: performance.now() + this.clockAheadMs });
+  }
+
+  forget(area: Area): void {
+    this.byArea.delete(area);
+  }
+}

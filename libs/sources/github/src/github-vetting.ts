@@ -1,0 +1,82 @@
+import { LRUCache } from 'lru-cache';
+import { cleanText, fold, type Item } from '#rules';
+import { ignoreStatus, type BodyVersion, type Vetting } from '#sources/port';
+import { ifAvailable, type GithubApi } from './github-api.js';
+import type { Schemas } from './github-items.js';
+
+const TRUSTED_ROLES = ['triage', 'write', 'maintain', 'admin'];
+
+/** A refusal is forgotten sooner, so that someone who was just given a role is not kept waiting. */
+const REMEMBER_MS = { trusted: 5 * 60_000, untrusted: 30_000 };
+
+const EDITS = 'userContentEdits(first: 100) { nodes { editedAt editor { __typename login } diff } }';
+const EDITS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) {
+    issueOrPullRequest(number: $number) { ... on Issue { ${EDITS} } ... on PullRequest { ${EDITS} } }
+  }
+}`;
+
+interface EditsAnswer {
+  repository?: {
+    issueOrPullRequest?: {
+      userContentEdits?: {
+        nodes: { editedAt: string; editor?: { __typename: string; login: string }; diff?: string }[];
+      };
+    };
+  };
+}
+
+export class GithubVetting implements Vetting {
+  private readonly roles = new LRUCache<string, boolean>({ max: 5000, ttl: REMEMBER_MS.trusted });
+
+  constructor(private readonly api: GithubApi) {}
+
+  /** `permission` calls a triager a reader, and `role_name` may be a custom role, so either can show trust. */
+  async isTrusted(login: string): Promise<boolean> {
+    const known = this.roles.get(fold(login));
+    if (known !== undefined) return known;
+    const path = `${this.api.repo}/collaborators/${encodeURIComponent(login)}/permission`;
+    // 404 is for a login that is no user. A 403 is about our token, and says nothing of this account.
+    const access = (await this.api.get<Schemas['repository-collaborator-permission']>(path).catch(ignoreStatus(404)))
+      ?.data;
+    const trusted = [access?.role_name, access?.permission].some((role) => TRUSTED_ROLES.includes(role ?? ''));
+    this.roles.set(fold(login), trusted, { ttl: trusted ? REMEMBER_MS.trusted : REMEMBER_MS.untrusted });
+    return trusted;
+  }
+
+  /** Despite its name, `diff` holds a version's whole text. It is null for a version that its author has deleted. */
+  async bodyVersions({ repository, number }: Item): Promise<BodyVersion[] | null> {
+    const [owner, repo] = repository.split('/');
+    const answer = await this.api.graphql<EditsAnswer>(EDITS_QUERY, { owner, repo, number }).catch(ifAvailable);
+    const edits = answer?.repository?.issueOrPullRequest?.userContentEdits?.nodes.toReversed();
+    return (
+      edits?.map(({ editedAt, editor, diff }) => ({
+        at: new Date(editedAt),
+        // GraphQL names an App without its `[bot]`, and so exactly like the person of that name.
+        editor: editor ? editor.login + (editor.__typename === 'Bot' ? '[bot]' : '') : null,
+        body: cleanText(diff ?? ''),
+      })) ?? null
+    );
+  }
+
+  async pushers(before: Item, after: Item) {
+    const { api } = this;
+    const ref = encodeURIComponent(`refs/heads/${after.headBranch}`);
+    const activity = await api
+      .get<Schemas['activity'][]>(`${api.repo}/activity?ref=${ref}&per_page=30`)
+      .catch(ifAvailable);
+    const pushes = activity?.data ?? [];
+    const newest = pushes.findIndex((push) => push.after === after.headSha);
+    if (newest >= 0) {
+      const oldest = pushes.findIndex((push) => push.before === before.headSha);
+      const logins = pushes.slice(newest, Math.max(newest, oldest) + 1).flatMap(({ actor }) => actor?.login ?? []);
+      return { logins: [...new Set(logins)], proven: logins.length > 0 };
+    }
+    // A fork's pushes are not in this repository's activity.
+    const commit = await api.get<Schemas['commit']>(`${api.repo}/commits/${after.headSha}`).catch(ifAvailable);
+    const login = [commit?.data.committer?.login, commit?.data.author?.login].find(
+      (name) => name && name !== 'web-flow',
+    );
+    return { logins: login ? [login] : [], proven: false };
+  }
+}

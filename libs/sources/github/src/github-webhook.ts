@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { isMarker, Refusal } from '#rules';
+import type { Notice } from '#sources/port';
+import { isNameOf, keyFor, type GithubProject } from './github-project.js';
+
+const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() }).optional();
+
+const payloadSchema = z.object({
+  repository: z.object({ id: z.number().optional(), full_name: z.string() }).optional(),
+  action: z.string().optional(),
+  label: z.object({ name: z.string() }).nullish(),
+  check_run: z.object({ pull_requests: z.array(numbered.unwrap()).default([]) }).optional(),
+  comment: z.object({}).optional(),
+  issue: numbered,
+  pull_request: numbered,
+});
+
+function parsePayload(text: string) {
+  try {
+    // By its shape and not its content type, which is not signed.
+    const json = text.startsWith('payload=') ? new URLSearchParams(text).get('payload') : text;
+    return payloadSchema.parse(JSON.parse(json ?? ''));
+  } catch {
+    throw new Refusal(
+      'invalid',
+      'invalid_payload',
+      'The body is not a GitHub event, as JSON or as a form with "payload".',
+    );
+  }
+}
+
+function topicOf({ action, label, comment, issue, check_run: check }: z.output<typeof payloadSchema>): Notice['about'] {
+  if (check) return { occurrence: 'check_failed' };
+  if (comment && issue) return { occurrence: 'comment' };
+  const isOfLabel = action === 'labeled' || action === 'unlabeled';
+  return isOfLabel && label && isMarker(label.name) ? { marker: label.name, added: action === 'labeled' } : undefined;
+}
+
+/** The id decides where both sides have one, since the name changes and another repository may take it. */
+function isOwn(project: GithubProject, { id, full_name: slug }: { id?: number | undefined; full_name: string }) {
+  return id && project.source?.id ? String(id) === project.source.id : isNameOf(project, slug);
+}
+
+export function readGithubDelivery(project: GithubProject, body: Buffer): Notice[] {
+  const payload = parsePayload(body.toString('utf8'));
+  const { repository, action, label, issue, pull_request: pull, check_run: check } = payload;
+  // An organization's hook also delivers its other repositories.
+  if (repository && !isOwn(project, repository)) return [];
+  const suspectHistory =
+    action === 'review_requested' || action === 'assigned' || (action === 'labeled' && !isMarker(label?.name ?? ''));
+  const subjects = [pull ?? issue ?? (action === 'completed' ? check?.pull_requests : undefined) ?? []].flat();
+  return subjects.map((subject) => ({
+    key: keyFor(project, subject.number),
+    kind: subject === issue && !subject.pull_request ? 'issue' : 'pull_request',
+    suspectHistory,
+    about: topicOf(payload),
+  }));
+}

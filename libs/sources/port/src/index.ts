@@ -1,0 +1,5 @@
+export * from './code-host.js';
+export * from './project-fields.js';
+export * from './source.js';
+export * from './tracker-error.js';
+export * from './tracker.js';

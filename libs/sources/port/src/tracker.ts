@@ -1,0 +1,269 @@
+import type { BeadsOperation, BeadsResult, Edit, Item, Occurrence } from '#rules';
+import type { CodeHost } from './code-host.js';
+import type { Following, FoundSource } from './source.js';
+import type { TrackerError } from './tracker-error.js';
+
+/** Enough to read one item. `key` is stable and unique within the project. */
+export interface ItemAddress {
+  key: string;
+  kind: Item['kind'];
+  /** The history is worth reading even if the item looks unchanged: something may have been undone and done again. */
+  suspectHistory?: boolean;
+}
+
+/** An item that a webhook names. */
+export interface Notice extends ItemAddress {
+  /** Set when that is all that the delivery tells of. */
+  about?: { occurrence: Occurrence['type'] } | { marker: string; added: boolean } | undefined;
+}
+
+/** An item as one read found it. Times are the tracker's own. */
+export interface Sighting {
+  key: string;
+  item: Item;
+  createdAt: Date;
+  updatedAt: Date;
+  /** It changed since the last poll began, and update times are too coarse to show whether it did so again after a read. */
+  mayHideChange?: boolean;
+  /** What the answer called the item's repository or team. A name that is not the known one shows a rename. */
+  sourceName?: string | undefined;
+}
+
+/** A permission without which a project is still polled, but does less. */
+export interface MissingPermission {
+  /** As the tracker's settings name it, such as `Actions: read`. */
+  permission: string;
+  /** A sentence on what does not work. */
+  consequence: string;
+  /** One of the project's routes misses triggers without it. */
+  blocksRoutes: boolean;
+}
+
+export interface PollResult {
+  /** Oldest change first. May repeat items that have not changed. */
+  sightings: Sighting[];
+  /** Opaque. Hand it to the next poll only once the sightings are stored. */
+  cursor: object;
+  /** The tracker's clock as the poll began. */
+  clock: Date;
+  /** True when every open item is among the sightings. */
+  listsAllOpen: boolean;
+  /** Items with news that their update time does not show, such as a check or, on some trackers, a comment. */
+  alsoRead: ItemAddress[];
+  missingPermissions?: MissingPermission[];
+  /** As on a sighting. */
+  sourceName?: string | undefined;
+  /** Why later polls will fail. The first goes through all the same, so that what happens after it is not backlog. */
+  refusal?: TrackerError | undefined;
+}
+
+/** The kinds of occurrence that some route waits for. Nothing is fetched for the others. */
+export type Interests = ReadonlySet<Occurrence['type']>;
+
+export interface PollOptions {
+  /** Ask for the items themselves, even if the tracker would call its list unchanged. */
+  distrustCache: boolean;
+  /** The tracker refused the credential at the last poll. */
+  wasRefused?: boolean;
+  interests: Interests;
+  /** The open pull requests, when there is an interest in their checks. */
+  openPulls: { key: string; headSha: string }[];
+}
+
+/** One entry of an item's history. `actor` is null when the tracker does not say. */
+export interface HistoryEntry {
+  /** Unique within the item, and the same at every read. */
+  id: string;
+  edit: Edit;
+  actor: string | null;
+  /** What people call the actor, where `actor` is an id. */
+  actorName?: string | undefined;
+  at: Date;
+  /** For a change of title: what it was before. */
+  previous?: string;
+}
+
+export interface BodyVersion {
+  body: string;
+  editor: string | null;
+  at: Date;
+}
+
+export interface OccurrenceQuery {
+  /** Inclusive. Older ones may be returned too. */
+  since: Date;
+  interests: Interests;
+  /** The ids that `postComment` was given for this item, by which our own comments are known. */
+  effectIds: readonly string[];
+}
+
+export type SeenOccurrence = Occurrence & { at: Date; /** Set when it is a comment of ours. */ effectId?: string };
+
+/** For a tracker on which strangers can act. On one without this, everybody is trusted. */
+export interface Vetting {
+  /** Whether the account has the triage role or more. Cached. Throws when the credential may not read roles. */
+  isTrusted(login: string): Promise<boolean>;
+
+  /** Oldest first, and empty if it was never edited. Null when the tracker cannot say. */
+  bodyVersions(item: Item): Promise<BodyVersion[] | null>;
+
+  /** Everyone who pushed between the two. Unless `proven`, it is only what the commit says of itself, if anything. */
+  pushers(before: Item, after: Item): Promise<{ logins: string[]; proven: boolean }>;
+}
+
+export interface Quota {
+  remaining: number;
+  limit: number;
+  resetsAt: string;
+}
+
+/** Whose a credential is, and what it may do. */
+export interface Account {
+  /** A GitHub login, or a Linear user's display name. Null for a GitHub App's token, which belongs to nobody. */
+  login: string | null;
+  /** Empty when the tracker does not say, as for Linear and GitHub's fine-grained tokens. */
+  scopes: string[];
+}
+
+export interface Repository {
+  slug: string;
+  private: boolean;
+}
+
+/** A step in holding an item, on a tracker whose items are claimed. `block` files a linked item for it to wait on. */
+export type Custody =
+  | { type: 'claim'; holder: string }
+  | { type: 'block'; title: string; markdown: string }
+  | { type: 'close' | 'release'; holder: string; markdown: string };
+
+/** The way to a store that a runner has. An absent runner is a `transient` `TrackerError`. */
+export type StoreLink = (store: string, operation: BeadsOperation, signal?: AbortSignal) => Promise<BeadsResult>;
+
+/** One project's view of its tracker. Failures are `TrackerError`s. */
+export interface Tracker {
+  /** As of the latest answer. Null when the tracker does not say. */
+  readonly quota: Quota | null;
+
+  readonly vetting?: Vetting;
+
+  readonly code?: CodeHost;
+
+  /** Throws when the tracker refuses the credential. */
+  account(): Promise<Account>;
+
+  /** Those that the credential can see, whichever the project watches. */
+  repositories?(): Promise<Repository[]>;
+
+  /** For a tracker whose sources can be renamed. Throws with status 404 when the credential sees no such source. */
+  findSource?(which: { id: string } | { name: string }): Promise<FoundSource>;
+
+  /** The labels that the project's items can carry, named as a read would give them. */
+  labels(): Promise<string[]>;
+
+  poll(cursor: object | null, options: PollOptions): Promise<PollResult>;
+
+  /** Null when the item is gone. An outage or a lost permission throws, so neither is mistaken for a deletion. */
+  read(address: ItemAddress): Promise<Sighting | null>;
+
+  /** Who changed what, oldest first. It may lack entries, or lag a moment behind the item. */
+  history(key: string): Promise<HistoryEntry[]>;
+
+  /** The item's comments, reviews and failed checks, as far as there is an interest in them. Oldest first. */
+  occurrences(sighting: Sighting, query: OccurrenceQuery): Promise<SeenOccurrence[]>;
+
+  /** Returns the item's state as a read would now give it. An unknown name is a permanent error. */
+  setState(key: string, name: string, signal: AbortSignal): Promise<Pick<Item, 'state' | 'isClosed'>>;
+
+  /** Makes `who` the one assignee, or nobody. Returns `assignees` as a read would now give them. */
+  setAssignee(key: string, who: string | null, signal: AbortSignal): Promise<string[]>;
+
+  /**
+   * Creates those that are missing. Adding one that is there is harmless.
+   * Returns their names as a read would give them, and any labels that had to make way.
+   */
+  addLabels(
+    key: string,
+    names: readonly string[],
+    signal: AbortSignal,
+  ): Promise<{ added: string[]; displaced: string[] }>;
+
+  /** Removing one that is absent is harmless. Returns the names, as a read gave them, that the item now lacks. */
+  removeLabel(key: string, name: string, signal: AbortSignal): Promise<string[]>;
+
+  /** Safe to repeat with the same `id`, provided that `isRepeat` says so. */
+  postComment(
+    key: string,
+    comment: { id: string; markdown: string; isRepeat: boolean },
+    signal: AbortSignal,
+  ): Promise<void>;
+
+  /** Safe to repeat with the same `id`. A refused claim is a permanent error. Returns what it changed of the item. */
+  changeCustody?(key: string, custody: Custody, id: string, signal: AbortSignal): Promise<Partial<Item>>;
+}
+
+/** The way out to a tracker. It keeps one credential within its limits, across projects and replicas. */
+export interface Gate {
+  /** Every request goes through this, which may refuse an address. */
+  fetch(url: string, init: RequestInit): Promise<Response>;
+
+  /** Throws while the credential is parked. A write also waits for its turn when writes are paced. */
+  pass(request: { isWrite: boolean; alwaysPaced: boolean }): Promise<void>;
+
+  /** Parks the credential and returns the time it wakes. With no `waitMs`, each strike in a row doubles a minute. */
+  park(limit: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date>;
+}
+
+/** A tracker signs a webhook with the HMAC-SHA256 of its body, in hex, after `prefix` in this header. */
+export interface WebhookSigning {
+  header: string;
+  prefix: string;
+}
+
+/** What is particular to one provider. `Spec` is a project as its owner wrote it. */
+export interface TrackerAdapter<Spec> {
+  /** Names what is watched. When it changes, the stored items belong to something else, unless it was only renamed. */
+  sourceOf(spec: Spec): string;
+
+  /** For a tracker with `findSource`: the name that the filters give, if they give one, and the other filters. */
+  splitFilters?(spec: Spec): { sourceName: string | undefined; others: object };
+
+  /** The `owner/repo` that its items' work is done in. */
+  repositoryOf(spec: Following<Spec>): string | undefined;
+
+  /** Where its credential is sent, spelt so that two can be compared. Absent for a source that takes no token. */
+  addressOf?(spec: { apiUrl?: string | undefined }): string;
+
+  /** Names the credential, for sharing its rate limit. May hold the secret itself. */
+  credentialOf(spec: Spec): string;
+
+  /** Why the project's filters leave this item out, if they do. */
+  filteredOut(spec: Spec, item: Item): string | undefined;
+
+  /**
+   * A key by which `read` and the writes reach the item that `ref` names, if it could be one of this project's.
+   * A stored item's own key wins over it, since a tracker's stable key may not follow from the ref.
+   */
+  keyOf(spec: Following<Spec>, ref: string): string | undefined;
+
+  /** Whether a stored key is of this project's source, on a tracker where two sources can have had the same refs. */
+  ownsKey?(spec: Following<Spec>, key: string): boolean;
+
+  /** The ref of the item that a page's URL shows, if the URL has this tracker's form. */
+  refIn(url: URL): string | undefined;
+
+  /** Absent for a source that has no tracker to send webhooks. */
+  signing?: WebhookSigning;
+
+  /** Takes a body whose signature holds, and names the items to read again. Nothing of the payload is ever stored. */
+  readDelivery(spec: Following<Spec>, body: Buffer): Notice[];
+
+  /** Absent for a source that has no items to read or write. */
+  connect?(spec: Following<Spec>, gate: Gate, stores?: StoreLink): Tracker;
+}
+
+/** For a single request, made where no database keeps the credential's limits. */
+export const UNGATED: Gate = {
+  fetch,
+  pass: () => Promise.resolve(),
+  park: ({ waitMs = 60_000 }) => Promise.resolve(new Date(Date.now() + waitMs)),
+};

@@ -1,0 +1,3 @@
+export * from './project-access.js';
+export * from './registry.js';
+export * from './tokens.js';

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { projectFields, type TrackerAdapter } from '#sources/port';
+
+/** A source that only sends: an address and a secret for anything that can sign a webhook. */
+export const webhookProjectSchema = z.strictObject({
+  id: projectFields.id,
+  provider: z.literal('webhook'),
+  filters: z.strictObject({}).default({}),
+  webhookSecret: projectFields.webhookSecret,
+});
+
+export const webhookAdapter: TrackerAdapter<z.output<typeof webhookProjectSchema>> = {
+  sourceOf: ({ id }) => id,
+  repositoryOf: () => undefined,
+  credentialOf: ({ id }) => id,
+  filteredOut: () => undefined,
+  keyOf: () => undefined,
+  refIn: () => undefined,
+  readDelivery: () => [],
+};
