@@ -82,7 +82,7 @@ export default defineConfig(
     languageOptions: { globals: globals.node },
     rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] },
   },
-  { files: ['**/*.spec.ts', 'test/**'], languageOptions: { globals: globals.jest } },
+  { files: ['**/*.spec.ts', 'test/**'], languageOptions: { globals: globals.vitest } },
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   importDirection,
   dashboard,

@@ -48,7 +48,7 @@ async function install(project) {
   copyFileSync('package-lock.json', join(project, 'package-lock.json'));
   const flags = ['--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'];
   await run('npm', ['install', ...flags, `./${tarball}`], { cwd: project });
-  for (const tool of ['jest', 'vite']) {
+  for (const tool of ['vitest', 'vite']) {
     assert.ok(!existsSync(join(project, 'node_modules', tool)), `${tool} was installed too.`);
   }
   assert.ok(existsSync(join(project, 'node_modules/parallax/skills/parallax-worker/SKILL.md')), 'It has no skills.');

@@ -1,4 +1,4 @@
-import { mkdtempSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findChromium } from '../../scripts/support/chromium.js';
@@ -15,4 +15,5 @@ export default function setUp() {
   for (const [what, variable, installer] of OPTIONAL.filter(([, variable]) => !process.env[variable]))
     console.error(`\nThe tests on ${what} are skipped. To run them: ${variable}=$(.ci/${installer}) npm test`);
   process.env.TEST_SCRATCH = mkdtempSync(join(tmpdir(), 'parallax-test-'));
+  return () => rmSync(process.env.TEST_SCRATCH, { recursive: true, force: true });
 }

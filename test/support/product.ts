@@ -5,6 +5,7 @@ import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createParallax } from '#sdk';
 import { freePort } from '../../apps/drill/src/free-port.js';
+import { baseEnvironment } from './environment.js';
 import { eventually } from './eventually.js';
 import { freshStorage, scratchFolder } from './storage.js';
 
@@ -16,9 +17,7 @@ export const newAdminKey = () => `prx_usr_${randomBytes(24).toString('hex')}`;
 
 /** The built CLI as a process of its own, with nothing of this one's environment but PATH. */
 export function launch(args, env, cwd = undefined, bin = BIN) {
-  // The tests need only Node, so those of the sandbox turn it on themselves.
-  const defaults = { PATH: process.env.PATH, PARALLAX_ISOLATION: 'none' };
-  const child = spawn(process.execPath, [bin, ...args], { env: { ...defaults, ...env }, cwd });
+  const child = spawn(process.execPath, [bin, ...args], { env: { ...baseEnvironment(), ...env }, cwd });
   const seen = { child, stdout: '', stderr: '', exited: undefined };
   child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (seen.stderr += text));
@@ -42,7 +41,7 @@ export class Product {
       ...(verb !== 'runner' && (await freshStorage(dataDir))),
     };
     const own = { HOME: dataDir, PARALLAX_DATA_DIR: dataDir, PARALLAX_PORT: String(await freePort()) };
-    const product = new Product(verb, { ...shared, ...own, PARALLAX_ALLOW_PRIVATE_NETWORKS: 'true', ...env });
+    const product = new this(verb, { ...shared, ...own, PARALLAX_ALLOW_PRIVATE_NETWORKS: 'true', ...env });
     product.writeConfig(config);
     // Replicas have one secret key.
     const key = sharing && join(sharing.dataDir, 'secret.key');
@@ -51,7 +50,7 @@ export class Product {
   }
 
   static async start(options = {}) {
-    return (await Product.prepare(options)).start();
+    return (await this.prepare(options)).start();
   }
 
   constructor(verb, env) {
@@ -92,6 +91,11 @@ export class Product {
 
   kill() {
     return this.stop('SIGKILL');
+  }
+
+  /** For the end of a test. */
+  close() {
+    return this.kill();
   }
 
   /** Plain HTTP, for what the SDK would not send or would throw on. */

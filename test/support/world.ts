@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GithubSimulator, HermesSimulator } from '#simulators';
 import { eventually } from './eventually.js';
-import { Product } from './product.js';
+import { InProcessProduct } from './in-process.js';
 
 const LEAST_POLL_MS = 40;
 
@@ -37,6 +37,7 @@ export class World {
   stages = 0;
 
   static async start({
+    product = InProcessProduct,
     github = {},
     dialect = 'C',
     agents = [],
@@ -55,8 +56,8 @@ export class World {
       ...agents,
     ];
     const options = { config: { ...config, agents: world.agents }, env: { ...RARE_HEARTBEATS, ...env } };
-    // A simulator left listening would keep jest from ever exiting.
-    world.product = await Product.start(options).catch(async (error) => {
+    // A simulator left listening would keep the worker from ever exiting.
+    world.product = await product.start(options).catch(async (error) => {
       await world.close();
       throw error;
     });
@@ -90,7 +91,7 @@ export class World {
   }
 
   async close() {
-    await this.product?.kill();
+    await this.product?.close();
     await Promise.all([this.github?.close(), this.hermes?.close()]);
   }
 }
@@ -210,23 +211,6 @@ export function useWorld(options = undefined) {
   });
   afterAll(() => world.close());
   return world;
-}
-
-let shared;
-
-/**
- * One world for all the `.flows.ts` files that a spec file imports, since a product costs more to start and warm up
- * than most of them do to run. Each may add to its options. Their tests run in the order of the imports.
- */
-export function useSharedWorld({ agents = [], namedAgents = {}, config = {}, ...rest } = {}) {
-  const options = shared?.options ?? { idleAgents: 120, agents: [], namedAgents: {}, config: {} };
-  shared ??= { options, world: useWorld(options) };
-  options.agents.push(...agents);
-  Object.assign(options.namedAgents, namedAgents);
-  for (const [section, entries] of Object.entries(config))
-    options.config[section] = [...(options.config[section] ?? []), ...entries];
-  Object.assign(options, rest);
-  return shared.world;
 }
 
 export const hasLabels = (item, labels) =>

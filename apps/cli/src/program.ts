@@ -1,22 +1,12 @@
-import { createRequire } from 'node:module';
 import { auditThisCall } from './audit/audit-file.js';
 import { noteCommand } from './audit/live-view.js';
-import { GuardedCommand } from './in-run/guarded-command.js';
-import { VERBS } from './verbs/index.js';
-
-// Not from #config: whatever is imported here is paid for by `--help`.
-const { version } = createRequire(import.meta.url)('parallax/package.json') as { version: string };
+import { addVerbs, newProgram } from './root-command.js';
 
 // The demo promises to touch none of the person's data.
 const isDemo = process.argv[2] === 'up' && process.argv.includes('--demo');
 const auditing = isDemo ? Promise.resolve() : auditThisCall();
 
-const program = new GuardedCommand('parallax')
-  .description('Decides which AI agent runs, when, and with what context, and sees the result home.')
-  .version(version)
-  .enablePositionalOptions()
-  .hook('preAction', (_program, command) => noteCommand(command));
-for (const register of VERBS) register(program);
+const program = addVerbs(newProgram().hook('preAction', (_program, command) => noteCommand(command)));
 
 // A reader that has seen enough, as `head` has, is no error.
 for (const stream of [process.stdout, process.stderr]) {

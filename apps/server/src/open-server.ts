@@ -61,6 +61,7 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
     const { orgId, newAdminKey } = await setUpOperator(app, settings, config, saveNewKey);
 
     return {
+      app,
       localUrl: deployment.localUrl,
       publicUrl: deployment.publicUrl,
       /** Set on the one start that made it. */

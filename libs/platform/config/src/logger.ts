@@ -1,4 +1,4 @@
-import { pino, type Logger } from 'pino';
+import { pino, type DestinationStream, type Logger } from 'pino';
 import { prettyFactory } from 'pino-pretty';
 import { maskSecrets, printable } from '#rules';
 
@@ -9,21 +9,25 @@ export interface LogOptions {
   format?: 'text' | 'json';
   /** Read at every line, so a secret added later is masked too. */
   secrets?: Iterable<string>;
+  /** Standard output by default. */
+  output?: DestinationStream;
 }
 
 /** Lines that cannot be written are kept up to this size, and written once they can be. */
 const BACKLOG_BYTES = 8 * 1024 * 1024;
 
-export function createLogger({ level = 'info', format = 'text', secrets = [] }: LogOptions = {}): Logger {
-  const stdout = pino.destination({ sync: true, maxLength: BACKLOG_BYTES });
+function standardOutput(): DestinationStream {
   // A log on a full disk must not end the process, and the log is the only place where this could be said.
-  stdout.on('error', () => undefined);
+  return pino.destination({ sync: true, maxLength: BACKLOG_BYTES }).on('error', () => undefined);
+}
+
+export function createLogger({ level = 'info', format = 'text', secrets = [], output = standardOutput() }: LogOptions = {}): Logger {
   const asText = prettyFactory({
     translateTime: 'SYS:HH:MM:ss',
     hideObject: true,
     messageFormat: (entry, key) => printable(String(entry[key])),
   });
-  const destination = format === 'json' ? stdout : { write: (line: string) => stdout.write(asText(line)) };
+  const destination = format === 'json' ? output : { write: (line: string) => output.write(asText(line)) };
   const streamWrite = (line: string) => maskSecrets(line, secrets);
   return pino({ level, base: null, timestamp: pino.stdTimeFunctions.isoTime, hooks: { streamWrite } }, destination);
 }

@@ -50,6 +50,11 @@ export class Pipeline implements OnModuleDestroy {
     return this.steps.length > 0 && this.queues.isUp && this.steps.every(({ worker }) => worker.isRunning());
   }
 
+  /** Whether this process is sending a job or working on one. */
+  get isBusy(): boolean {
+    return this.queues.isSending || this.steps.some((step) => step.isBusy);
+  }
+
   /** For what has to be looked at now and then, but has no queue. */
   everySweep(chore: () => Promise<void>): void {
     this.chores.push(chore);
@@ -71,7 +76,7 @@ export class Pipeline implements OnModuleDestroy {
     if (broken) throw new SetupError(problemOf(broken));
     this.steps = steps;
     for (const step of steps) this.queues.working.set(step.worker.name, step);
-    await this.sweep();
+    await this.keepSweeping();
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -81,7 +86,13 @@ export class Pipeline implements OnModuleDestroy {
   }
 
   /** On a timer of this process, not a job scheduler: it has to outlive the wiping of the queues. */
-  private async sweep(): Promise<void> {
+  private async keepSweeping(): Promise<void> {
+    await this.sweep();
+    if (this.steps.length) this.nextSweep = setTimeout(() => void this.keepSweeping(), SWEEP_EVERY_MS);
+  }
+
+  /** Enqueues all work that is due and has no job. It never throws. */
+  async sweep(): Promise<void> {
     this.sweepBeganAt = performance.now();
     let problem: string | undefined;
     await this.clock.look().catch((error) => this.queues.complain(error));
@@ -97,6 +108,5 @@ export class Pipeline implements OnModuleDestroy {
     for (const chore of this.chores) {
       if (this.steps.length) await chore().catch((error) => this.queues.complain(error));
     }
-    if (this.steps.length) this.nextSweep = setTimeout(() => void this.sweep(), SWEEP_EVERY_MS);
   }
 }

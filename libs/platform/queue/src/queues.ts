@@ -15,6 +15,7 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   private readonly logger = new Logger(Queues.name);
   private lastComplaint = -Infinity;
   private isClosing = false;
+  private sending = 0;
   /** One commit may ask for the same wake-up a thousand times. */
   private readonly justSent = new Set<string>();
   /** The steps at work in this process, by their queue. A key that one has in hand needs no job. */
@@ -40,6 +41,10 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
     return this.backend.isUp();
   }
 
+  get isSending(): boolean {
+    return this.sending > 0;
+  }
+
   get areInRedis(): boolean {
     return this.backend.isRedis;
   }
@@ -59,13 +64,15 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
       if (delay <= 0 && this.working.get(name)?.absorb(key)) return;
       this.justSent.add(wakeUp);
       queueMicrotask(() => this.justSent.delete(wakeUp));
+      this.sending++;
       this.get(name)
         .add(name, { key }, { delay: Math.ceil(Math.max(0, delay)) })
         .then(() => this.refusedJobs.end())
         .catch((error) => {
           this.refusedJobs.add(wakeUp, error);
           this.complain(error);
-        });
+        })
+        .finally(() => this.sending--);
     });
   }
 

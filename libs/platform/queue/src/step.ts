@@ -50,6 +50,10 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
     }
   }
 
+  get isBusy(): boolean {
+    return this.inHand.size > 0;
+  }
+
   protected get isStopping(): boolean {
     return this.worker.closing !== undefined;
   }

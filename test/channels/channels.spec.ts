@@ -1,3 +1,0 @@
-import './talking.flows.js';
-import './tools.flows.js';
-import '../cli/tui.flows.js';
