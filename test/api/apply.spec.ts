@@ -1,6 +1,6 @@
 import { GithubSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
-import { Product } from '../support/product.js';
+import { InProcessProduct } from '../support/in-process.js';
 import { aRoute, labelled } from '../support/world.js';
 
 let github, repo, product, api;
@@ -45,18 +45,18 @@ beforeAll(async () => {
   repo.openIssue({ title: 'Waiting for a route', labels: ['go'] });
   const projects = [project('fixed', { token: github.maintainer.token })];
   const agents = [{ profile: 'echo', executor: 'command', command: ['cat'] }];
-  product = await Product.start({ config: { agents, projects, routes: OWNED } });
+  product = await InProcessProduct.start({ config: { agents, projects, routes: OWNED } });
   api = product.api;
   await eventually(async () => expect((await api.listEvents()).events).toMatchObject([{ decision: {} }]));
 });
 
 afterEach(async () => {
   await api.applyConfig({ body: { routes: [], projects: [], prune: true } });
-  expect(product.log).not.toContain('ERROR');
+  expect(product.loggedErrors).toEqual([]);
 });
 
 afterAll(async () => {
-  await product.stop();
+  await product.close();
   await github.close();
 });
 

@@ -1,40 +1,13 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { request } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { sign } from '@octokit/webhooks-methods';
 import { Webhook } from 'standardwebhooks';
 import { eventually } from '../support/eventually.js';
 import { aRoute, HOOK_SECRET, labelled, useWorld } from '../support/world.js';
-
-const MIB = 2 ** 20;
-const FILLER = Buffer.alloc(24 * MIB, ' ');
-const FORGED = { 'x-hub-signature-256': `sha256=${'0'.repeat(64)}` };
+import { FILLER, finishAll, FORGED, MIB, stall, stallMany } from './stalled-requests.js';
 
 const world = useWorld({ idleAgents: 4 });
 const onLinux = process.platform === 'linux' ? it : it.skip;
-
-const residentMib = () =>
-  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${world.product.process.child.pid}/status`, 'utf8'))[1]) / 1024;
-
-/** Sends all of a body but its last byte. `finish` sends that, and gives the answer's status and code. */
-async function stall(url, body, headers) {
-  const sending = request(url, {
-    method: 'POST',
-    headers: { connection: 'keep-alive', 'content-length': body.length, ...headers },
-    agent: false,
-  });
-  const answered = once(sending, 'response');
-  await new Promise((resolve) => sending.write(body.subarray(0, -1), resolve));
-  return {
-    async finish() {
-      sending.end(body.subarray(-1));
-      const [response] = await answered;
-      return [response.statusCode, (await json(response)).code];
-    },
-  };
-}
 
 /** A write ends once the kernel has the bytes, which may be long before a busy server reads them. */
 function untilServerHasRead() {
@@ -49,21 +22,6 @@ function untilServerHasRead() {
     expect(new Set(queues)).toEqual(new Set(['00000000:00000000']));
   });
 }
-
-const stallMany = (count, ...what) => Promise.all(Array.from({ length: count }, () => stall(...what)));
-const finishAll = async (stalled) => new Set((await Promise.all(stalled.map(({ finish }) => finish()))).map(String));
-
-onLinux('holds little of 20 forged 24 MiB webhooks, and starts an agent while they hang', async () => {
-  const stage = await world.stage();
-  await stage.route({ match: labelled('go') });
-  const before = residentMib();
-  const forged = await stallMany(20, (await stage.project()).webhookUrl, FILLER, FORGED);
-  expect(residentMib() - before).toBeLessThan(200);
-
-  stage.repo.openIssue({ title: 'Genuine', labels: ['go'] });
-  await stage.agent.run();
-  expect(await finishAll(forged)).toEqual(new Set(['401,invalid_signature']));
-});
 
 it("acts on a tracker's slow, genuine delivery that a flood has pushed out of memory", async () => {
   const stage = await world.stage({ webhook: false });

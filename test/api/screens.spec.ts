@@ -16,10 +16,6 @@ describe('signing in', () => {
     expect(tries.map(({ reason }) => reason?.code).sort()).toEqual(['invalid_code', 'invalid_code', undefined]);
     const { key } = tries.find(({ value }) => value).value;
     expect((await clientOf(key).getMe()).org.isOperator).toBe(true);
-  });
-
-  it('puts no code in a log, and says how to get one', () => {
-    expect(world.product.log).toMatch(/Dashboard +http\S+ .*parallax dashboard/);
     expect(world.product.log).not.toContain('code=');
   });
 

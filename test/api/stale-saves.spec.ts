@@ -1,6 +1,6 @@
 import { SlackSimulator } from '#simulators';
+import { callCli } from '../support/call-cli.js';
 import { LossyProxy } from '../support/lossy-proxy.js';
-import { runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 import { aRoute, useWorld } from '../support/world.js';
 
@@ -130,7 +130,7 @@ describe.each(EDITABLE)(
           reply.end(given);
         });
         const env = { HOME: scratchFolder(), PARALLAX_API_URL: proxy.url, PARALLAX_API_KEY: world.product.adminKey };
-        expect(await runCli(cli, env).finally(() => proxy.close())).toMatchObject({
+        expect(await callCli(cli, env).finally(() => proxy.close())).toMatchObject({
           code: 1,
           stderr: expect.stringMatching(/been edited since.*Nothing was saved\. Run the command again/),
         });

@@ -1,29 +1,3 @@
-import { join } from 'node:path';
-import { execFileSync } from 'node:child_process';
-import { query } from '../support/storage.js';
-
-const ON_EMBEDDED = `
-  import { PGlite } from '@electric-sql/pglite';
-  const database = await PGlite.create(process.argv[1]);
-  await database.exec(process.argv[2]);
-  await database.close();`;
-
-/** Runs statements while the product is down, since the embedded database has room for one process. */
-export async function whileStopped(product, statements) {
-  await product.stop();
-  const { DATABASE_URL } = product.env;
-  if (DATABASE_URL) await query(DATABASE_URL, statements);
-  else
-    execFileSync(process.execPath, [
-      '--input-type=module',
-      '-e',
-      ON_EMBEDDED,
-      join(product.dataDir, 'database'),
-      statements,
-    ]);
-  await product.start();
-}
-
 const earlier = (table, ...columns) =>
   `UPDATE ${table} SET ${columns.map((column) => `${column} = ${column} - interval '10 days'`).join(', ')};`;
 

@@ -3,7 +3,7 @@ import { createParallax } from '#sdk';
 import { eventually } from '../support/eventually.js';
 import { COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
 import { agentStep, gateStep, noteStep, Workflows } from '../workflows/workflow-driver.js';
-import { TEN_DAYS_PASS, whileStopped } from './aging.js';
+import { TEN_DAYS_PASS } from './aging.js';
 
 const world = useWorld();
 
@@ -165,7 +165,7 @@ it('finishes after a prune what was unfinished ten days before it', async () => 
   const finishers = [];
   for (const leave of Object.values(UNFINISHED)) finishers.push(await leave(flows));
 
-  await whileStopped(product, TEN_DAYS_PASS);
+  await product.restartAfter(TEN_DAYS_PASS);
   const file = join(product.dataDir, 'unfinished.jsonl');
   expect(await product.cli('archive', 'prune', '--before', '1d', '-o', file)).toMatchObject({ code: 0 });
   await expect(api.getRun({ path: { id: spent.id } })).rejects.toMatchObject({ status: 404 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { eventually } from '../support/eventually.js';
 import { aRoute, COMMENT, hasLabels, HERMES_KEY, HOOK_SECRET, labelled, useWorld } from '../support/world.js';
 import { Workflows } from '../workflows/workflow-driver.js';
-import { FORGET_SEARCH, TEN_DAYS_PASS, whileStopped } from './aging.js';
+import { FORGET_SEARCH, TEN_DAYS_PASS } from './aging.js';
 
 const world = useWorld();
 
@@ -88,7 +88,7 @@ it('prunes exactly what it dumped, spares what is needed, and goes on as before'
   const files = `
     INSERT INTO run_files SELECT id, 'f', part, org_id, '\\x00ff' FROM runs, generate_series(0, 20) part
     WHERE id IN ('${spent.id}', '${lastRound}');`;
-  await whileStopped(product, FORGET_SEARCH + TEN_DAYS_PASS + files);
+  await product.restartAfter(FORGET_SEARCH + TEN_DAYS_PASS + files);
   expect(await dingoes()).toEqual(indexedLive);
 
   const recent = await oneOff((run) => run.complete('Today'));

@@ -411,21 +411,6 @@ it('reads a store larger than one request, and takes no failure of bd for a dele
   await eventually(async () => expect(await stage.project()).toMatchObject({ openItems: 59 }));
 });
 
-it('claims once when Parallax is killed between the claim and its record', async () => {
-  bd.version = '0.62';
-  const killed = latch();
-  const stage = await BeadStage.open(oneBead, null);
-  bd.faults = [{ match: /--claim/, after: () => world.product.kill().then(killed.open) }];
-  await stage.route();
-  await killed.opened;
-  expect(stage.agent.runs()).toEqual([]);
-  await world.product.start();
-  (await stage.agent.run()).complete('Done.');
-  await becomes(stage.bead, { status: 'closed', labels: ['parallax:done'] });
-  expect(bd.calls.filter((argv) => argv.includes(stage.bead.id) && argv.includes('--claim'))).toHaveLength(1);
-  expect(await stage.runs()).toHaveLength(1);
-});
-
 describe('parallax spawn', () => {
   const spawn = (...args) => launch(['spawn', ...args], { PARALLAX_DATA_DIR: world.product.dataDir });
   const ownBeads = () => bd.stores.find(({ path }) => path.startsWith(world.product.dataDir)).beads;

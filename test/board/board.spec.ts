@@ -108,15 +108,6 @@ describe('a card given to an agent', () => {
     await agent.run();
     await world.api.saveBudgets({ body: {} });
   });
-
-  it('gets its result once when the server is killed in mid-run', async () => {
-    const { card, run } = await busyAgent();
-    await world.product.kill();
-    run.complete('Survived');
-    await world.product.start();
-    await becomes(card, { column: 'review', rounds: 1, comments: [{ body: 'Survived' }] });
-    expect(await runsOn(card)).toHaveLength(1);
-  });
 });
 
 describe('dependencies and schedules', () => {

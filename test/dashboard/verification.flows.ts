@@ -22,10 +22,8 @@ export function verificationFlows(dashboard) {
 
   let repo;
   beforeAll(async () => {
-    const { product, agents } = dashboard.world;
     repo = new GitRepository();
-    product.writeConfig({ agents: [...agents, boasterIn(repo)], repositories: [repo.config()] });
-    expect(await product.cli('reload')).toMatchObject({ code: 0 });
+    await dashboard.world.configure({ agents: [boasterIn(repo)], repositories: [repo.config()] });
   });
   afterAll(() => repo.remove());
 

@@ -266,5 +266,5 @@ it('serves a runner of the first protocol, and forgets it once it is gone', asyn
   await pinned({ status: 'dropped' });
   expect((await api.listAgents()).agents.map(({ profile }) => profile)).not.toContain('elder');
   await expect(report({})).rejects.toMatchObject(refusal('hello_required'));
-  expect(server.log).not.toContain('ERROR');
+  expect(server.loggedErrors).toEqual([]);
 });

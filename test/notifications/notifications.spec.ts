@@ -1,7 +1,8 @@
 import { createParallax, followStream } from '#sdk';
 import { HermesSimulator, SlackSimulator, WebhookReceiver } from '#simulators';
+import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
-import { Product, runCli } from '../support/product.js';
+import { Product } from '../support/product.js';
 import { COMMENT, hermesAgent, labelled, useWorld } from '../support/world.js';
 import { gateStep, Workflows } from '../workflows/workflow-driver.js';
 
@@ -119,7 +120,7 @@ describe('Slack', () => {
   it('is set up and tested from the CLI, which says what Slack answered', async () => {
     const channel = slack.addChannel();
     const env = { PARALLAX_DATA_DIR: world.product.dataDir, URL: channel.url };
-    expect((await runCli(['slack', 'set', '--url-env', 'URL', '--events', 'run.failed'], env)).code).toBe(0);
+    expect((await callCli(['slack', 'set', '--url-env', 'URL', '--events', 'run.failed'], env)).code).toBe(0);
     expect(await world.api.testSlack()).toMatchObject({ ok: true });
     expect(headlines(channel)).toEqual(['This is a test from Parallax']);
     channel.isArchived = true;
@@ -227,8 +228,7 @@ describe('an outbound webhook', () => {
     const hook = { id: 'ci', url: receiver.url, secret: receiver.secret, events: ['item.gone'] };
     const inside = { ...hook, id: 'inside', url: receiver.url.replace('127.0.0.1', '127.0.0.2') };
     const reloadWith = async (sections) => {
-      world.product.writeConfig({ agents: world.agents, ...sections });
-      expect(await world.product.cli('reload')).toEqual({ code: 0, stdout: expect.any(String), stderr: '' });
+      expect((await world.configure(sections)).warnings).toEqual([]);
     };
     await world.api.deleteSlack();
     await reloadWith({ slack: { webhookUrl: channel.url }, webhooks: [hook, inside] });

@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createParallax } from '#sdk';
 import { GithubSimulator, LinearSimulator } from '#simulators';
+import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
-import { newAdminKey, runCli } from '../support/product.js';
+import { newAdminKey } from '../support/product.js';
 import { aRoute, COMMENT, labelled, useWorld } from '../support/world.js';
 
 const linear = await LinearSimulator.start();
@@ -23,13 +24,13 @@ const world = useWorld({
 afterAll(() => Promise.all([linear.close(), otherGithub.close(), monitor.close()]));
 
 const logLines = () =>
-  world.product.process.stdout
+  world.product.log
     .split('\n')
     .slice(0, -1)
     .map((line) => JSON.parse(line));
 const audit = async (query = {}) => (await world.api.listAudit({ query: { limit: 200, ...query } })).entries;
 const cli = (args, env = {}) =>
-  runCli(args, { HOME: world.product.dataDir, PARALLAX_DATA_DIR: world.product.dataDir, ...env });
+  callCli(args, { HOME: world.product.dataDir, PARALLAX_DATA_DIR: world.product.dataDir, ...env });
 
 async function metrics() {
   const { body } = await world.product.http('GET', '/metrics');

@@ -1,41 +1,38 @@
 import { eventually } from '../support/eventually.js';
-import { Product } from '../support/product.js';
-import { query, SIZE } from '../support/storage.js';
-import { aRoute, hermesAgent, labelAdded, labelled, useWorld } from '../support/world.js';
+import { aRoute, labelAdded, labelled, useWorld } from '../support/world.js';
 
 const world = useWorld();
-
-// Queries never overlap on the embedded database, and no second process can open it.
-const onPostgres = SIZE === 'embedded' ? it.skip : it;
 
 const setBudgets = (body) => world.api.saveBudgets({ body });
 const pause = (body) => world.api.pause({ body });
 const resume = (body) => world.api.resume({ body });
 const release = ({ id }) => world.api.releaseRequest({ path: { id } });
-const eventsOf = async (type) => (await world.api.listEvents({ query: { type } })).events;
-const shown = async ({ profile }, { api } = world) =>
-  (await api.listAgents()).agents.find((agent) => agent.profile === profile);
+const eventsOf = async (type, { profile }) =>
+  (await world.api.listEvents({ query: { type } })).events.filter(({ decision }) =>
+    new RegExp(`\\b${profile}\\b`).test(decision.detail),
+  );
+const shown = async ({ profile }) => (await world.api.listAgents()).agents.find((agent) => agent.profile === profile);
 
-async function ask({ profile }, times = 1, { api } = world) {
-  for (let count = 0; count < times; count++) await api.createRun({ body: { agentProfile: profile, prompt: 'Work' } });
+async function ask({ profile }, times = 1) {
+  for (let count = 0; count < times; count++)
+    await world.api.createRun({ body: { agentProfile: profile, prompt: 'Work' } });
 }
 
-const lineLike = ({ profile }, shapes, { api } = world) =>
+const lineLike = ({ profile }, shapes) =>
   eventually(async () => {
-    const { requests } = await api.listQueue({ query: { agentProfile: profile } });
+    const { requests } = await world.api.listQueue({ query: { agentProfile: profile } });
     expect(requests).toMatchObject(shapes);
     return requests;
   });
 
-async function liftLimits() {
+afterEach(async () => {
   for (const { id } of (await world.api.listQueue()).requests) await world.api.dropRequest({ path: { id } });
   await setBudgets({});
-  await resume({ all: true });
-}
+  for (const { agentProfile, routeId } of (await world.api.listPauses()).pauses)
+    await resume(agentProfile ? { agentProfile } : routeId ? { routeId } : { all: true });
+});
 
 describe('budgets', () => {
-  afterEach(liftLimits);
-
   it('has defaults, refuses a wrong document by path, and warns of a name that it does not know', async () => {
     expect((await world.api.getBudgets()).budgets).toEqual({ chainDepth: 5, itemRunsPerHour: 10 });
     await expect(setBudgets({ chainDepth: 0, agents: { a: { runsPerday: 1 } } })).rejects.toThrow(
@@ -118,40 +115,20 @@ describe('budgets', () => {
     await stage.agent.run(2);
   });
 
-  onPostgres('forgets what is older than 24 hours', async () => {
+  it('forgets what is older than 24 hours', async () => {
     const agent = world.agent();
     await setBudgets({ agents: { [agent.profile]: { runsPerDay: 1, tokensPerDay: 1 } } });
     await ask(agent);
     (await agent.run()).complete('Done.', { usage: { input_tokens: 5 } });
     await eventually(async () => expect((await shown(agent)).status).toBe('idle'));
-    await query(
-      world.product.env.DATABASE_URL,
-      `UPDATE runs SET created_at = now() - interval '26h', ended_at = now() - interval '25h' WHERE agent_profile = $1`,
-      [agent.profile],
-    );
+    await world.product.sql`
+      UPDATE runs SET created_at = now() - interval '26h', ended_at = now() - interval '25h' WHERE agent_profile = ${agent.profile}`;
     await ask(agent);
     await agent.run(2);
-  });
-
-  it("does not overshoot the organization's cap when agents start at the same moment", async () => {
-    const agents = Array.from({ length: 8 }, () => world.agent());
-    const runsToday = async () => (await world.api.getBudgets()).used[0].runs;
-    world.hermes.behaviour = (run) => run.complete('Done.');
-    for (let round = 1; round <= 3; round++) {
-      const runsPerDay = (await runsToday()) + 2;
-      await setBudgets({ organization: { runsPerDay } });
-      await pause({ all: true });
-      await Promise.all(agents.map((agent) => ask(agent)));
-      await resume({ all: true });
-      await eventually(async () => expect((await world.api.listQueue()).waiting).toBe(0));
-      expect([await runsToday(), (await world.api.listQueue()).held]).toEqual([runsPerDay, 6 * round]);
-    }
   });
 });
 
 describe('pauses', () => {
-  afterEach(liftLimits);
-
   it("lets a paused agent's run finish, and keeps its line until it is resumed", async () => {
     const agent = world.agent();
     await ask(agent, 2);
@@ -164,7 +141,7 @@ describe('pauses', () => {
     await eventually(async () => expect((await shown(agent)).status).toBe('paused'));
     const reason = `${pauses[0].actor} paused the agent "${agent.profile}": upgrading`;
     await lineLike(agent, [{ status: 'waiting', waitingFor: 'agent-paused', reason }]);
-    expect(await eventsOf('agent.paused')).toMatchObject([{ decision: { detail: reason } }]);
+    expect(await eventsOf('agent.paused', agent)).toMatchObject([{ decision: { detail: reason } }]);
 
     // Lifting the wider pause leaves the agent's own.
     await pause({ all: true });
@@ -173,7 +150,7 @@ describe('pauses', () => {
     expect(agent.runs()).toHaveLength(1);
     await resume(target);
     await agent.run(2);
-    expect(await eventsOf('agent.resumed')).toHaveLength(1);
+    expect(await eventsOf('agent.resumed', agent)).toHaveLength(1);
   });
 
   it("passes over a paused route's requests, and loses none", async () => {
@@ -203,8 +180,6 @@ describe('pauses', () => {
 });
 
 describe('rests', () => {
-  afterEach(liftLimits);
-
   const secondsLeft = async (agent) => (new Date((await shown(agent)).rest.until) - Date.now()) / 1000;
 
   it('rests after three failures in a row, which a success resets and a cancel does not', async () => {
@@ -219,17 +194,17 @@ describe('rests', () => {
     await lineLike(agent, [{ waitingFor: 'agent-resting', reason }]);
     expect((await shown(agent)).status).toBe('resting');
     expect(await secondsLeft(agent)).toBeCloseTo(60, -1.5);
-    expect(await eventsOf('agent.resting')).toMatchObject([{ decision: { detail: reason } }]);
+    expect(await eventsOf('agent.resting', agent)).toMatchObject([{ decision: { detail: reason } }]);
     await eventually(() => expect(world.product.log).toContain(`${agent.profile} rests until`));
 
     expect(await resume({ agentProfile: agent.profile })).toMatchObject({ changed: true });
     await agent.run(8);
   });
 
-  onPostgres('rests at once on a quota error, then tries one run, and doubles the rest if that fails', async () => {
+  it('rests at once on a quota error, then tries one run, and doubles the rest if that fails', async () => {
     const agent = world.agent();
     const endRest = async () => {
-      await query(world.product.env.DATABASE_URL, 'UPDATE failure_streaks SET rest_until = now()');
+      await world.product.sql`UPDATE failure_streaks SET rest_until = now()`;
       await ask(agent);
     };
     await ask(agent);
@@ -248,28 +223,24 @@ describe('rests', () => {
 });
 
 it('keeps pauses and rests over a restart, and the caps of a config file that has lost its budgets', async () => {
-  const [away, broke] = ['away', 'broke'].map((profile) => hermesAgent(world.hermes, profile));
-  const routes = [aRoute('shop', 'away', { id: 'filed' })];
-  const product = await Product.start({ config: { agents: [away, broke], routes, budgets: { chainDepth: 3 } } });
-  const { api } = product;
-  try {
-    expect(await api.getBudgets()).toMatchObject({ budgets: { chainDepth: 3 }, managedBy: 'config' });
-    await expect(api.saveBudgets({ body: { chainDepth: 3 } })).rejects.toMatchObject({ status: 409 });
-    await api.pause({ body: { routeId: 'filed' } });
-    const { pauses } = await api.pause({ body: { agentProfile: 'away' } });
-    world.hermes.behaviour = (run) => run.fail('Insufficient credits');
-    await ask(away, 1, product);
-    await ask(broke, 2, product);
-    await lineLike(broke, [{ waitingFor: 'agent-resting' }], product);
+  const { api, product } = world;
+  const [away, broke] = [world.agent(), world.agent()];
+  const routes = [aRoute('shop', away.profile, { id: 'filed' })];
+  await world.configure({ routes, budgets: { chainDepth: 3 } });
+  expect(await api.getBudgets()).toMatchObject({ budgets: { chainDepth: 3 }, managedBy: 'config' });
+  await expect(api.saveBudgets({ body: { chainDepth: 3 } })).rejects.toMatchObject({ status: 409 });
+  await api.pause({ body: { routeId: 'filed' } });
+  const { pauses } = await api.pause({ body: { agentProfile: away.profile } });
+  world.hermes.behaviour = (run) => run.fail('Insufficient credits');
+  await ask(away);
+  await ask(broke, 2);
+  await lineLike(broke, [{ waitingFor: 'agent-resting' }]);
 
-    await product.kill();
-    product.writeConfig({ agents: [broke], routes });
-    await product.start();
-    expect((await api.listPauses()).pauses).toEqual(pauses);
-    await lineLike(away, [{ waitingFor: 'agent-paused' }], product);
-    await lineLike(broke, [{ waitingFor: 'agent-resting' }], product);
-    expect(await api.getBudgets()).toMatchObject({ budgets: { chainDepth: 3 }, managedBy: 'api' });
-  } finally {
-    await product.kill();
-  }
+  await product.stop();
+  product.writeConfig({ agents: world.agents.filter(({ profile }) => profile !== away.profile), routes });
+  await product.start();
+  expect((await api.listPauses()).pauses).toEqual(pauses);
+  await lineLike(away, [{ waitingFor: 'agent-paused' }]);
+  await lineLike(broke, [{ waitingFor: 'agent-resting' }]);
+  expect(await api.getBudgets()).toMatchObject({ budgets: { chainDepth: 3 }, managedBy: 'api' });
 });

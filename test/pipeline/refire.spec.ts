@@ -128,9 +128,9 @@ it('holds two routes that relabel each other after five runs', async () => {
   expect((await stage.runs()).map(({ depth }) => depth)).toEqual([1, 2, 3, 4, 5]);
 });
 
-it.each([labelled, labelAdded])(
-  'fires a while-matched route once for each stretch of matching, with %p',
-  async (clause) => {
+it.each(Object.entries({ labelled, labelAdded }))(
+  'fires a while-matched route once for each stretch of matching, with %s',
+  async (_, clause) => {
     const stage = await world.stage();
     finishAtOnce();
     await stage.route({ match: clause('go'), guard: { refire: 'while-matched', markers: false } });

@@ -19,7 +19,7 @@ it('fires a schedule at once, keeps one tick waiting behind a slow run, and afte
     (await world.api.listEvents({ query: { ref: `schedule:${agent.profile}`, type: 'schedule' } })).events.length;
   await eventually(async () => expect(await ticks(eager)).toBeGreaterThan(2));
 
-  await world.product.kill();
+  await world.product.stop();
   await world.product.start();
   const before = await ticks(eager);
   await eventually(async () => expect(await ticks(eager)).toBeGreaterThan(before));

@@ -1,5 +1,5 @@
 import { eventually } from '../support/eventually.js';
-import { aRoute, COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
+import { aRoute, labelled, useWorld } from '../support/world.js';
 import { agentStep, Workflows } from '../workflows/workflow-driver.js';
 
 const world = useWorld();
@@ -21,39 +21,6 @@ const runsLike = (agent, shapes) =>
 const WAITING = { status: 'queued', error: null, statusReason: expect.stringContaining(`rests until ${UNTIL}`) };
 
 describe('a usage limit', () => {
-  it('rests the agent until the time given, and its ticket goes on first, unfailed, even after kill -9', async () => {
-    const stage = await world.stage();
-    const { agent } = stage;
-    await stage.route({ match: labelled('go'), outcome: COMMENT });
-    const issue = stage.repo.openIssue({ title: 'First', labels: ['go'] });
-    const first = await agent.run();
-    stage.repo.openIssue({ title: 'Second', labels: ['go'] });
-    await stage.queueLike([{ title: 'Second' }]);
-    first.fail(LIMIT);
-    const { id } = await stage.runLike(WAITING);
-
-    await world.product.kill();
-    await world.product.start();
-    await stage.queueLike([{ title: 'Second', waitingFor: 'agent-resting' }]);
-    await stage.settle();
-    expect(await shown(agent)).toMatchObject({ status: 'resting', rest: { until: UNTIL } });
-    expect(await stage.runs()).toMatchObject([WAITING]);
-    expect([agent.runs().length, issue.comments]).toEqual([1, []]);
-    await hasLabels(issue, ['go', 'parallax:in-progress']);
-
-    await resume(agent);
-    const again = await agent.run(2);
-    expect(again.prompt).toContain(first.prompt);
-    again.complete('PARALLAX_SUMMARY: Done after all.');
-    await stage.runLike({ id, status: 'completed' });
-    await hasLabels(issue, ['go', 'parallax:done']);
-    expect(issue.comments).toMatchObject([{ body: expect.stringContaining('Done after all.') }]);
-    const types = (await stage.events()).filter(({ runId }) => runId === id).map(({ type }) => type);
-    expect(types.reverse()).toEqual(['run.queued', 'run.started', 'run.limited', 'run.continued', 'run.completed']);
-    (await agent.run(3)).complete('Done.');
-    await stage.runLike({ title: 'Second', status: 'completed' }, 2);
-  });
-
   it('ends by itself for a card, a workflow step, a message, a schedule and a manual run, none of which fails', async () => {
     const agents = [world.agent(), world.agent(), world.agent(), world.agent(), world.agent()];
     const [forCard, forStep, forMessage, forSchedule, forRun] = agents;

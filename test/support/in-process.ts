@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { ConfigFile, createLogger, readEnvironment, readSettings, savedSecrets, secretsIn } from '#platform/config';
-import { Database } from '#platform/database';
+import { connect, Database } from '#platform/database';
 import { Pipeline } from '#platform/queue';
 import { startAllInOne } from '../../apps/cli/src/serve/up.js';
 import { callCli } from './call-cli.js';
@@ -50,7 +51,7 @@ export class InProcessProduct extends Product {
   async stop() {
     const running = this.#running;
     this.#running = undefined;
-    await running?.stop().finally(this.#restoreEnvironment);
+    await running?.stop().finally(running.unlock).finally(this.#restoreEnvironment);
   }
 
   async close() {
@@ -60,6 +61,21 @@ export class InProcessProduct extends Product {
 
   kill() {
     throw new Error('A product in this process cannot be killed. Use `Product`, in test/races.');
+  }
+
+  /** Queries the product's database, as a template tag. */
+  sql(strings, ...values) {
+    return this.get(Database).sql(strings, ...values);
+  }
+
+  /** Runs statements on the database while the product is down. */
+  async restartAfter(statements) {
+    await this.stop();
+    const connection = await connect(readSettings(this.env), createLogger({ level: 'silent' }));
+    const client = new pg.Client(connection.pool);
+    await client.connect();
+    await client.query(statements).finally(() => client.end().then(connection.close));
+    await this.start();
   }
 
   /** Puts the config file in force, as `parallax reload` does. */
@@ -88,7 +104,9 @@ export class InProcessProduct extends Product {
   }
 
   cli(...args) {
-    return callCli(args, { HOME: this.dataDir, PARALLAX_DATA_DIR: this.dataDir });
+    // The runner may start a process while the verb has the environment.
+    const { PATH = process.env.PATH, HOME } = this.env;
+    return callCli(args, { PATH, HOME, PARALLAX_DATA_DIR: this.dataDir });
   }
 
   #configFile() {

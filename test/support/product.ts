@@ -68,6 +68,11 @@ export class Product {
     return this.process.stdout + this.process.stderr;
   }
 
+  /** The lines of the log that report an error, whether it is text or JSON. */
+  get loggedErrors() {
+    return this.log.match(/^.*(ERROR|FATAL|"level":[56]0\b).*/gm) ?? [];
+  }
+
   writeConfig(config) {
     writeFileSync(this.configPath, typeof config === 'string' ? config : JSON.stringify(config, null, 2));
   }

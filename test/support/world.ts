@@ -90,6 +90,18 @@ export class World {
     return stage;
   }
 
+  /** Puts a config file with these sections in force. Its `agents` join those that the world began with. */
+  configure({ agents = [], ...sections }) {
+    this.product.writeConfig({ ...sections, agents: [...this.agents, ...agents] });
+    return this.product.reload();
+  }
+
+  /** No agent has had two runs at once, and the product has logged no error. */
+  expectNoFault() {
+    expect(this.hermes.overlaps).toBe(0);
+    expect(this.product.loggedErrors).toEqual([]);
+  }
+
   async close() {
     await this.product?.close();
     await Promise.all([this.github?.close(), this.hermes?.close()]);
@@ -206,8 +218,7 @@ export function useWorld(options = undefined) {
     world.hermes.behaviour = undefined;
     for (const { id } of (await world.api.listProjects()).projects) await world.api.deleteProject({ path: { id } });
     await world.api.dropRequests({ body: { status: 'parked' } });
-    expect(world.hermes.overlaps).toBe(0);
-    expect(world.product.log).not.toContain('ERROR');
+    world.expectNoFault();
   });
   afterAll(() => world.close());
   return world;

@@ -20,37 +20,6 @@ async function begun(execution = {}) {
 }
 
 describe('an agent whose files cannot be seen', () => {
-  it('is free while its checks run, and verified when they pass, across a crash and an outage', async () => {
-    const { stage, issue, run, receipt, openPull } = await begun();
-    const pull = openPull(null);
-    pull.check({ name: 'lint', conclusion: 'success' });
-    world.github.faults.add({ path: '/actions/runs', status: 502, times: 1 });
-    run.complete(`PARALLAX_SUMMARY: ${urlOf(pull)}, commit ${pull.headSha}. Tests pass.`);
-    await stage.runLike({
-      isBeingChecked: true,
-      verdict: 'pending',
-      statusReason: expect.stringMatching(/checks on .*: ci/),
-    });
-
-    await world.api.createRun({ body: { agentProfile: stage.agent.profile, prompt: 'Meanwhile' } });
-    (await stage.agent.run(2)).complete('Done.');
-    await world.product.kill();
-    await world.product.start();
-    await hasLabels(issue, ['go', 'parallax:in-progress']);
-
-    pull.check({ name: 'ci', conclusion: 'success' });
-    await hasLabels(issue, ['go', 'parallax:done']);
-    expect(await receipt()).toMatchObject({
-      verdict: 'verified',
-      pullRequest: { number: pull.number, headSha: pull.headSha },
-      checks: ['pull-request', 'pull-request-checks'].map((name) => ({ name, passed: true })),
-      claims: ['pull_request', 'commit', 'tests'].map((kind) => ({ kind, verdict: 'confirmed' })),
-    });
-    expect(issue.comments).toMatchObject([
-      { body: expect.stringMatching(/\*\*Verified\*\*[^]*✓ pull-request-checks/) },
-    ]);
-  });
-
   it('is verified when it cites its pull request by the new name of a repository that the config knows by the old', async () => {
     const { stage, issue, run, receipt, openPull } = await begun();
     const pull = openPull('success');

@@ -25,7 +25,7 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
   const { settings, logger, secrets } = surroundings;
   const { config, agents, repositories, beads } = sectionsOf(file);
   // Before anything is written. On Postgres no lock of the database would keep a second `up` from applying its config.
-  lockAsServer(settings);
+  const unlock = lockAsServer(settings);
   const server = await openAndSaveLogin(surroundings, config);
   try {
     server.alsoMask(secretsOfAgents(agents));
@@ -47,7 +47,7 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
       const holds = { agent: agents, project: config.projects, route: config.routes };
       return { holds, warnings: await server.warnAbout(config) };
     };
-    return { server, agents, reload, stop: (grace?: Grace) => runner.stop(grace).then(server.close) };
+    return { server, agents, reload, unlock, stop: (grace?: Grace) => runner.stop(grace).then(server.close) };
   } catch (error) {
     await server.close();
     throw error;

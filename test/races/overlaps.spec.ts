@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { eventually } from '../support/eventually.js';
-import { SIZE } from '../support/storage.js';
-import { labelAdded, labelled, useWorld } from '../support/world.js';
+import { query, SIZE } from '../support/storage.js';
+import { COMMENT, hasLabels, labelAdded, labelled, useWorld } from '../support/world.js';
 
-const world = useWorld();
+// Queries overlap only on a real Postgres, so these need every size.
+const world = useWorld({ idleAgents: 18 });
 const LABELS = ['a', 'b', 'c'];
 
 // A history: people change two issues, while their webhooks come late, twice, out of order or never, between polls.
@@ -90,5 +91,40 @@ it.each(histories.map((history, index) => ({ history, index })))(
       expect(result).toMatchObject({ unchanged: earlier + made, differingDecisions: 0, differences: [] });
     }
     await world.api.saveBudgets({ body: {} });
+  },
+);
+
+it("does not overshoot the organization's cap when agents start at the same moment", async () => {
+  const agents = Array.from({ length: 8 }, () => world.agent());
+  const runsToday = async () => (await world.api.getBudgets()).used[0].runs;
+  world.hermes.behaviour = (run) => run.complete('Done.');
+  for (let round = 1; round <= 3; round++) {
+    const runsPerDay = (await runsToday()) + 2;
+    await world.api.saveBudgets({ body: { organization: { runsPerDay } } });
+    await world.api.pause({ body: { all: true } });
+    await Promise.all(
+      agents.map(({ profile }) => world.api.createRun({ body: { agentProfile: profile, prompt: 'Work' } })),
+    );
+    await world.api.resume({ body: { all: true } });
+    await eventually(async () => expect((await world.api.listQueue()).waiting).toBe(0));
+    expect([await runsToday(), (await world.api.listQueue()).held]).toEqual([runsPerDay, 6 * round]);
+  }
+  await world.api.dropRequests({ body: { status: 'held' } });
+  await world.api.saveBudgets({ body: {} });
+});
+
+// No second connection can open the embedded database.
+(SIZE === 'embedded' ? it.skip : it)(
+  "goes on when a newer replica's migration outdates its prepared statements",
+  async () => {
+    const stage = await world.stage();
+    await stage.route({ match: labelAdded('go'), outcome: { ...COMMENT, labels: { add: ['reviewed'] } } });
+    world.hermes.behaviour = (run) => run.complete('Done.');
+    for (const table of ['projects', 'items']) {
+      await query(world.product.env.DATABASE_URL, `ALTER TABLE ${table} ADD COLUMN from_the_future integer`);
+      await hasLabels(stage.repo.openIssue({ title: table, labels: ['go'] }), ['go', 'reviewed', 'parallax:done']);
+      await stage.settle();
+    }
+    expect(stage.agent.runs()).toHaveLength(2);
   },
 );

@@ -1,5 +1,6 @@
 import { SettableClock } from '#apps/drill';
 import { eventually } from '../support/eventually.js';
+import { Product } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 import { aRoute, COMMENT, hasLabels, labelAdded, useWorld } from '../support/world.js';
 
@@ -7,7 +8,8 @@ import { aRoute, COMMENT, hasLabels, labelAdded, useWorld } from '../support/wor
 const HOUR_MS = 3_600_000;
 const clock = new SettableClock(scratchFolder());
 const world = useWorld({
-  idleAgents: 14,
+  product: Product,
+  idleAgents: 12,
   agents: [{ profile: 'sleeper', executor: 'command', command: ['sleep', '600'] }],
   env: { ...clock.env, PARALLAX_OVERDUE_SECONDS: '3' },
 });
