@@ -73,6 +73,17 @@ const dashboard = {
   },
 };
 
+const subscribersInOneFile = {
+  files: ['{apps,libs}/**/*.ts'],
+  ignores: ['apps/server/src/hooks.ts', '**/*.spec.ts'],
+  rules: {
+    'no-restricted-properties': [
+      'error',
+      { property: 'setSubscribers', message: "List a hook's subscribers in apps/server/src/hooks.ts." },
+    ],
+  },
+};
+
 // The rules that need types are in .oxlintrc.json, where they take a tenth of the time.
 export default defineConfig(
   { ignores: ['dist', 'libs/sdk/src/generated'] },
@@ -85,5 +96,6 @@ export default defineConfig(
   { files: ['**/*.spec.ts', 'test/**'], languageOptions: { globals: globals.vitest } },
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   importDirection,
+  subscribersInOneFile,
   dashboard,
 );

@@ -1,4 +1,6 @@
 // What follows when a run starts and when it ends. apps/server/src/hooks.ts is the code that says so.
+import { DiscoveryService } from '@nestjs/core';
+import { Hook } from '#platform/events';
 import { tableOf, to } from '../board/table.js';
 import { eventually } from '../support/eventually.js';
 import { COMMENT, hasLabels, labelled, latch, useWorld } from '../support/world.js';
@@ -175,4 +177,16 @@ it('rests an agent in the transaction that fails its run, so that its line start
   const runs = await runsOf(agent);
   expect(runs).toHaveLength(1);
   expect((await eventsOf(runs[0].id)).slice(-2)).toEqual(['run.failed', 'agent.resting']);
+});
+
+it('gives every hook its subscribers', () => {
+  const hooks = world.product
+    .get(DiscoveryService)
+    .getProviders()
+    .flatMap(({ name, instance }) =>
+      Object.entries(instance ?? {}).map(([key, hook]) => [`${String(name)}.${key}`, hook]),
+    )
+    .filter(([, hook]) => hook instanceof Hook);
+  expect(hooks.map(([name]) => name)).toContain('RunLifecycle.ended');
+  expect(hooks.filter(([, hook]) => !hook.hasSubscribers)).toEqual([]);
 });

@@ -1,10 +1,15 @@
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { Keys, KeysModule, Organizations } from '#platform/access';
+import { Keys, KeysModule, Organizations, UnknownKeyCounter } from '#platform/access';
 import type { Logger, Settings } from '#platform/config';
 import { connect, DatabaseModule, migrate } from '#platform/database';
+import { SecretMasks } from '#platform/events';
 import { Deployment } from '#platform/http';
+import { maskSecrets } from '#rules';
 import { provideSecretKey } from './provide-secret-key.js';
+
+const NO_STORED_SECRETS: SecretMasks = { maskerFor: () => Promise.resolve((text) => maskSecrets(text, [])) };
+const NO_METRICS: UnknownKeyCounter = { countUnknownKey() {} };
 
 @Module({})
 class OfflineModule {}
@@ -20,8 +25,12 @@ export async function mintAdminKeyOffline(settings: Settings, logger: Logger, or
         module: OfflineModule,
         global: true,
         imports: [DatabaseModule.forRoot(connection), KeysModule],
-        providers: [{ provide: Deployment, useValue: new Deployment(settings, new Set()) }],
-        exports: [Deployment],
+        providers: [
+          { provide: Deployment, useValue: new Deployment(settings, new Set()) },
+          { provide: SecretMasks, useValue: NO_STORED_SECRETS },
+          { provide: UnknownKeyCounter, useValue: NO_METRICS },
+        ],
+        exports: [Deployment, SecretMasks, UnknownKeyCounter],
       },
       { logger: false, abortOnError: false },
     );

@@ -19,6 +19,7 @@ import { Deployment } from '#platform/http';
 import { Pipeline, postgresBackend, redisBackend } from '#platform/queue';
 import { messageOf } from '#rules';
 import { ConfigApplier } from './config-applier.js';
+import { subscribeToHooks } from './hooks.js';
 import { createHttpApp } from './http-app.js';
 import { provideSecretKey } from './provide-secret-key.js';
 import { ServerModule } from './server.module.js';
@@ -56,6 +57,7 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
     const deployment = new Deployment(settings, secrets);
     learnSecrets(deployment, config);
     const app = keep(await createHttpApp(ServerModule.forRoot(deployment, connection, queues), settings, logger));
+    subscribeToHooks(app);
     deployment.port = await listen(app, settings);
     const saveNewKey = (apiKey: string) => saveNewLogin?.({ apiUrl: deployment.localUrl, apiKey });
     const { orgId, newAdminKey } = await setUpOperator(app, settings, config, saveNewKey);

@@ -12,16 +12,18 @@ import { ChannelsModule } from '#features/channels';
 import { NotificationsModule } from '#features/notifications';
 import { VerificationModule } from '#features/verification';
 import { WorkflowsModule } from '#features/workflows';
-import { AgentLockModule, KnownNames } from '#pipeline/agent-lock';
+import { AgentLockModule } from '#pipeline/agent-lock';
 import { CollectorsModule } from '#pipeline/collectors';
-import { Routes, RoutingModule } from '#pipeline/routing';
+import { RoutingModule } from '#pipeline/routing';
 import { AccessModule, IdempotencyModule } from '#platform/access';
 import { DatabaseModule, type Connection } from '#platform/database';
+import { EventsModule } from '#platform/events';
 import { Deployment, RequestsUnderWay } from '#platform/http';
 import { QueueModule, type QueueBackend } from '#platform/queue';
 import { HealthController } from './health.controller.js';
 import { ConfigApplier } from './config-applier.js';
 import { Drain } from './drain.js';
+import { PORTS } from './ports.js';
 
 /** Everything but its infrastructure, which the OpenAPI document does not need. */
 @Module({
@@ -44,15 +46,13 @@ import { Drain } from './drain.js';
     WorkflowsModule,
     OperationsModule,
     ArchiveModule,
+    EventsModule,
   ],
   controllers: [HealthController],
-  providers: [ConfigApplier, RequestsUnderWay, Drain],
+  providers: [ConfigApplier, RequestsUnderWay, Drain, ...PORTS],
+  exports: PORTS,
 })
 export class ServerModule {
-  constructor(names: KnownNames, routes: Routes) {
-    names.readRoutesFrom(async (orgId) => (await routes.list(orgId)).map(({ id }) => id));
-  }
-
   static forRoot(deployment: Deployment, connection: Connection, queues: QueueBackend): DynamicModule {
     return {
       module: ServerModule,

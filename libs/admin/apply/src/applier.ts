@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import type { Writer } from '#domain/projects';
 import { toProblemDto } from '#pipeline/routing';
 import { Database } from '#platform/database';
@@ -12,6 +12,9 @@ import { RouteSection } from './route-section.js';
 
 type SectionName = Exclude<keyof ApplyDto, 'prune' | 'dryRun'>;
 
+/** A port to the `Section` of the workflows. */
+export const WORKFLOW_SECTION = Symbol('WorkflowSection');
+
 interface Given {
   name: string;
   section: Section<Entry>;
@@ -20,7 +23,7 @@ interface Given {
 
 @Injectable()
 export class Applier {
-  /** In the order of writing, so that routes are judged against the projects as they will be. */
+  /** In the order of writing, so that routes are judged against the projects and workflows as they will be. */
   private readonly sections: [SectionName, Section<Entry>][];
 
   constructor(
@@ -28,17 +31,14 @@ export class Applier {
     projects: ProjectSection,
     routes: RouteSection,
     budgets: BudgetSection,
+    @Inject(WORKFLOW_SECTION) workflows: Section<Entry>,
   ) {
     this.sections = [
       ['projects', projects],
+      ['workflows', workflows],
       ['routes', routes],
       ['budgets', budgets],
     ];
-  }
-
-  /** For a higher library's section. Routes may name what it holds, so it is written before them. */
-  register(name: SectionName, section: Section<Entry>): void {
-    this.sections.splice(1, 0, [name, section]);
   }
 
   /** All or nothing. A dry run makes every write and rolls back, so it meets each refusal that the real one would. */

@@ -5,7 +5,7 @@ import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { RoutingModule } from '#pipeline/routing';
 import { AccessModule } from '#platform/access';
-import { EventsModule, PublishingModule } from '#platform/events';
+import { EventsModule } from '#platform/events';
 import { Backtester } from './backtest/backtester.js';
 import { CausesController } from './causes/causes.controller.js';
 import { Causes } from './causes/causes.js';
@@ -19,16 +19,7 @@ import { PreviewController } from './preview/preview.controller.js';
 import { RoutePreviewer } from './preview/route-previewer.js';
 
 @Module({
-  imports: [
-    AccessModule,
-    PublishingModule,
-    AgentLockModule,
-    EventsModule,
-    FleetModule,
-    ProjectsModule,
-    RunsModule,
-    RoutingModule,
-  ],
+  imports: [AccessModule, AgentLockModule, EventsModule, FleetModule, ProjectsModule, RunsModule, RoutingModule],
   controllers: [
     EventStreamController,
     EventsController,

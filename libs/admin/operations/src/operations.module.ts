@@ -33,6 +33,6 @@ import { RetryCandidates } from './retry/retry-candidates.js';
     ...[DecisionLogger, Health, Heartbeat, Restoration],
     COMMAND_TIMES,
   ],
-  exports: [Health],
+  exports: [Health, Measurements],
 })
 export class OperationsModule {}

@@ -3,7 +3,6 @@ import { LRUCache } from 'lru-cache';
 import { Vault } from '#platform/access';
 import { secretsIn } from '#platform/config';
 import { Database } from '#platform/database';
-import { AuditTrail } from '#platform/events';
 import { Deployment } from '#platform/http';
 import { maskSecrets } from '#rules';
 import type { ProjectSpec } from '#sources/registry';
@@ -19,23 +18,25 @@ function valuesOf({ token, webhookSecret, app }: Secrets = {}): string[] {
   return [token, webhookSecret, app?.privateKey].filter((value) => typeof value === 'string');
 }
 
+/** A port to the secrets that a higher lib keeps. */
+export abstract class OtherSecrets {
+  abstract secretsIn(orgId: string): Promise<string[]>;
+}
+
 /** Projects' secrets: sealed at rest, and masked wherever an agent might repeat them. */
 @Injectable()
 export class Credentials {
   /** What this server's own config file says, for when a replica with another secret key stored it last. */
   private readonly fromConfig = new Map<string, Secrets>();
   private readonly byOrganization = new LRUCache<string, Iterable<string>[]>({ max: 1000, ttl: 5000 });
-  private readonly otherSources: ((orgId: string) => Promise<string[]>)[] = [];
 
   constructor(
     private readonly db: Database,
     private readonly vault: Vault,
     private readonly deployment: Deployment,
     private readonly sharedTokens: SharedTokens,
-    audit: AuditTrail,
-  ) {
-    audit.maskWith((orgId) => this.maskerFor(orgId));
-  }
+    private readonly otherSecrets: OtherSecrets,
+  ) {}
 
   /** Undefined when they were sealed under another secret key. */
   open({ uid, sealedCredentials, managedBy }: Holder): Secrets | undefined {
@@ -61,11 +62,6 @@ export class Credentials {
     this.db.afterCommit(() => this.byOrganization.delete(orgId));
   }
 
-  /** For secrets that a higher library keeps. */
-  alsoMask(secretsIn: (orgId: string) => Promise<string[]>): void {
-    this.otherSources.push(secretsIn);
-  }
-
   /** Only the organization's own secrets, or one tenant could blank out words in another's text. */
   async maskerFor(orgId: string): Promise<(text: string) => string> {
     let lists = this.byOrganization.get(orgId);
@@ -79,13 +75,12 @@ export class Credentials {
     const rows = await this.db.sql<Holder & { isOperator: boolean }>`
       SELECT o.is_operator, p.uid, p.sealed_credentials, p.managed_by
       FROM organizations o LEFT JOIN projects p ON p.org_id = o.id WHERE o.id = ${orgId}`;
-    const lists = [
+    return [
       secretsIn(this.deployment.settings),
       rows[0]?.isOperator ? this.deployment.operatorSecrets : [],
       rows.flatMap((holder) => valuesOf(this.open(holder))),
       (await this.sharedTokens.list(orgId)).flatMap(valuesOf),
+      await this.otherSecrets.secretsIn(orgId),
     ];
-    for (const source of this.otherSources) lists.push(await source(orgId));
-    return lists;
   }
 }

@@ -21,23 +21,23 @@ interface Kept extends Connected {
   token: ProjectSpec['token'];
 }
 
+/** A port to the beads stores that an organization's runners have. */
+export abstract class RunnerStores {
+  abstract linkFor(orgId: string): StoreLink;
+}
+
 /** Keeps each project's tracker between uses, since it holds an App's token and the labels known to exist. */
 @Injectable()
 export class ProjectTrackers {
   private readonly connected = new LRUCache<string, Kept>({ max: 10_000, ttl: 3_600_000 });
-  private storesOf: ((orgId: string) => StoreLink) | undefined;
 
   constructor(
     private readonly db: Database,
     private readonly credentials: Credentials,
     private readonly sharedTokens: SharedTokens,
     private readonly deployment: Deployment,
+    private readonly stores: RunnerStores,
   ) {}
-
-  /** The way to the runners' stores lives above this library. */
-  reachStoresWith(storesOf: (orgId: string) => StoreLink): void {
-    this.storesOf = storesOf;
-  }
 
   async connect(project: Project): Promise<Connected> {
     const key = `${project.uid} ${project.generation} ${JSON.stringify(project.source)}`;
@@ -54,7 +54,7 @@ export class ProjectTrackers {
     const token = shared?.token ?? secrets.token;
     if (known && known.token === token) return known;
 
-    const stores = this.storesOf?.(project.orgId);
+    const stores = this.stores.linkFor(project.orgId);
     const kept = {
       ...this.open(followingSpecOf(project, { ...secrets, token }), project.managedBy, stores),
       isOwn,

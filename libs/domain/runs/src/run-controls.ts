@@ -1,5 +1,5 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Runners, runnerTopic, type Farewell } from '#domain/fleet';
+import { Injectable } from '@nestjs/common';
+import { runnerTopic, type Farewell } from '#domain/fleet';
 import { Database, json, signal, sql } from '#platform/database';
 import { Hook, PARALLAX } from '#platform/events';
 import { conflict, invalid } from '#platform/http';
@@ -16,7 +16,7 @@ const FORCED = 'Canceled by force, without word from its runner. The agent may s
 
 /** What a person can say to a run. It reaches the runner through its long poll. */
 @Injectable()
-export class RunControls implements OnModuleInit {
+export class RunControls {
   /** A run that has begun was asked to stop. */
   readonly cancelRequested = new Hook<Run>();
   /** Its agent has said that it cannot go on. The run is locked, and goes on until the agent ends it. */
@@ -26,12 +26,7 @@ export class RunControls implements OnModuleInit {
     private readonly db: Database,
     private readonly runs: Runs,
     private readonly lifecycle: RunLifecycle,
-    private readonly runners: Runners,
   ) {}
-
-  onModuleInit(): void {
-    this.runners.forgetting.on((farewell) => this.cancelRunsOf(farewell));
-  }
 
   /** A claimed run stays active until its runner says that it has stopped, unless forced. */
   cancel(orgId: string, id: string, actor: string, force: boolean): Promise<void> {
@@ -128,7 +123,8 @@ export class RunControls implements OnModuleInit {
     });
   }
 
-  private async cancelRunsOf({ orgId, runnerId, actor, force }: Farewell): Promise<void> {
+  /** Refuses while the runner has runs, unless its removal is forced. */
+  async cancelRunsOf({ orgId, runnerId, actor, force }: Farewell): Promise<void> {
     const runs = await this.db.sql<Pick<Run, 'id'>>`
       SELECT id FROM runs WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND ended_at IS NULL FOR NO KEY UPDATE`;
     if (runs.length && !force) {

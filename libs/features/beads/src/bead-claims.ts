@@ -1,9 +1,9 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
 import { itemEvents, Items, type StoredItem } from '#domain/projects';
 import { isCanceling, RunControls, RunLifecycle, Runs, type Run } from '#domain/runs';
 import { Requests } from '#pipeline/agent-lock';
-import { Effects, isClaim, Settlement, type Effect, type Write } from '#pipeline/outcomes';
+import { Effects, isClaim, type Effect, type Write } from '#pipeline/outcomes';
 import { Claims } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { EventLog } from '#platform/events';
@@ -19,7 +19,7 @@ const isOnBead = ({ itemKey, trigger }: Run) => !!trigger.writable && !!storeOfB
 
 /** Plans what a run does to its bead. The run reaches no runner until its claim has landed. */
 @Injectable()
-export class BeadClaims implements OnModuleInit {
+export class BeadClaims {
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
@@ -31,21 +31,8 @@ export class BeadClaims implements OnModuleInit {
     private readonly lifecycle: RunLifecycle,
     private readonly controls: RunControls,
     private readonly effects: Effects,
-    private readonly settlement: Settlement,
     private readonly routeClaims: Claims,
   ) {}
-
-  onModuleInit(): void {
-    this.effects.planning.on(async (proposal) => {
-      const { run, writes } = proposal;
-      if (run.trigger.parentRunId) return run.endedAt ? undefined : this.withholdWithParent(run);
-      if (isOnBead(run)) proposal.writes = await (run.endedAt ? this.atEnd(run, writes) : this.atStart(run, writes));
-    });
-    this.controls.stuck.on(({ run, reason }) => this.fileStuck(run, reason));
-    this.settlement.custodySettled.on(({ run, effect, refusal, isOutage }) =>
-      refusal ? this.giveWay(run, refusal, isOutage) : this.settled(run, effect),
-    );
-  }
 
   async isClaimant(run: Run): Promise<boolean> {
     return (await this.stepsOf(run)).has('claim');
@@ -55,14 +42,17 @@ export class BeadClaims implements OnModuleInit {
     return this.controls.stop(run, BEADS, why);
   }
 
-  /** A run for a comment or a schedule does not do the bead's work, and leaves it free. */
-  private async atStart(run: Run, writes: Write[]): Promise<Write[]> {
-    if (run.trigger.type !== 'ticket') return writes;
+  /** Puts the claim before the writes. A run for a comment or a schedule does not do the bead's work, and leaves it free. */
+  async withClaim(run: Run, writes: Write[]): Promise<Write[]> {
+    if (run.trigger.parentRunId) await this.withholdWithParent(run);
+    if (!isOnBead(run) || run.trigger.parentRunId || run.trigger.type !== 'ticket') return writes;
     await this.db.sql`UPDATE runs SET withheld = true, status_reason = ${WITHHELD} WHERE id = ${run.id}`;
     return [claimFor(run), ...writes];
   }
 
-  private async atEnd(run: Run, writes: Write[]): Promise<Write[]> {
+  /** Adds the write that closes the bead or gives it up, if the run claimed it. */
+  async withRelease(run: Run, writes: Write[]): Promise<Write[]> {
+    if (!isOnBead(run) || run.trigger.parentRunId) return writes;
     const steps = await this.stepsOf(run);
     if (!steps.has('claim')) return writes;
     if (steps.get('claim') === 'superseded') return [];
@@ -80,7 +70,7 @@ export class BeadClaims implements OnModuleInit {
   }
 
   /** Once a run, however often it and its steps say so. */
-  private async fileStuck(stuck: Run, reason: string): Promise<void> {
+  async fileStuck(stuck: Run, reason: string): Promise<void> {
     let run = stuck;
     while (run.trigger.parentRunId) run = await this.runs.lock(run.orgId, run.trigger.parentRunId);
     const steps = isOnBead(run) && !run.endedAt ? await this.stepsOf(run) : undefined;
@@ -88,7 +78,8 @@ export class BeadClaims implements OnModuleInit {
       await this.effects.plan(run, [blockFor({ ...stuck, title: run.title, trigger: run.trigger }, reason)]);
   }
 
-  private async settled(run: Run, { write, itemId }: Effect): Promise<void> {
+  /** A change of the bead's custody has landed. */
+  async proceed(run: Run, { write, itemId }: Effect): Promise<void> {
     if (!isClaim(write)) return this.lookAgain(run, await this.items.get(itemId));
     const freed = await this.db.sql<Pick<Run, 'agentProfile'>>`
       UPDATE runs SET withheld = false, status_reason = nullif(status_reason, ${WITHHELD}), updated_at = now()
@@ -110,7 +101,7 @@ export class BeadClaims implements OnModuleInit {
   }
 
   /** No work was done, so the route may fire again once the bead is free. */
-  private async giveWay(run: Run, refusal: string, isOutage: boolean): Promise<void> {
+  async giveWay(run: Run, refusal: string, isOutage: boolean): Promise<void> {
     await this.rearm(run);
     if (isOutage) await this.waitForStore(run, refusal);
     if (run.endedAt) return;

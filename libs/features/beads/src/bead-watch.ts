@@ -1,5 +1,5 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Items, type ObservedItem } from '#domain/projects';
+import { Injectable } from '@nestjs/common';
+import type { ObservedItem } from '#domain/projects';
 import { isCanceling, type Run } from '#domain/runs';
 import { Requests } from '#pipeline/agent-lock';
 import { Database } from '#platform/database';
@@ -8,28 +8,22 @@ import { BeadClaims } from './bead-claims.js';
 
 /** The bead is the truth about its state: work on one that was closed, deleted, freed or taken over outside comes to an end. */
 @Injectable()
-export class BeadWatch implements OnModuleInit {
+export class BeadWatch {
   constructor(
     private readonly db: Database,
-    private readonly items: Items,
     private readonly requests: Requests,
     private readonly claims: BeadClaims,
   ) {}
 
-  onModuleInit(): void {
-    this.items.observed.on(async ({ orgId, items }) => {
-      const beads = items.filter(({ snapshot }) => isBead(snapshot));
-      if (!beads.length) return;
-      const runs = await this.db.sql<Run>`
-        SELECT * FROM runs
-        WHERE org_id = ${orgId} AND item_key = ANY(${beads.map(({ key }) => key)}) AND ended_at IS NULL`;
-      for (const bead of beads)
-        await this.follow(
-          orgId,
-          bead,
-          runs.find(({ itemKey }) => itemKey === bead.key),
-        );
-    });
+  async stopUnwantedWork(orgId: string, items: ObservedItem[]): Promise<void> {
+    const beads = items.filter(({ snapshot }) => isBead(snapshot));
+    if (!beads.length) return;
+    const runs = await this.db.sql<Run>`
+      SELECT * FROM runs WHERE org_id = ${orgId} AND item_key = ANY(${beads.map(({ key }) => key)}) AND ended_at IS NULL`;
+    for (const bead of beads) {
+      const run = runs.find(({ itemKey }) => itemKey === bead.key);
+      await this.follow(orgId, bead, run);
+    }
   }
 
   private async follow(orgId: string, { id, watched, snapshot: { isClosed, assignees } }: ObservedItem, run?: Run) {

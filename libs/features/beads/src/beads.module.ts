@@ -22,5 +22,6 @@ import { Tasks } from './tasks.js';
   ],
   controllers: [BeadsController, StoreProtocolController],
   providers: [StoreOffers, StoreCalls, BeadClaims, BeadWatch, Tasks, STORE_TIMES],
+  exports: [StoreCalls, StoreOffers],
 })
 export class BeadsModule {}

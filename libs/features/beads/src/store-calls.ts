@@ -1,11 +1,10 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Runners } from '#domain/fleet';
-import { ProjectTrackers } from '#domain/projects';
 import { Database, json, signal, Signals, sql } from '#platform/database';
 import { beadsAnswerSchema, cleanText, type BeadsOperation, type BeadsResult } from '#rules';
-import { TrackerError } from '#sources/port';
+import { TrackerError, type StoreLink } from '#sources/port';
 import { StoreOffers } from './store-offers.js';
 import type { StoreAnswerDto, StoreCallDto, StorePollDto } from './store-protocol.dto.js';
 
@@ -22,7 +21,7 @@ const answerTopic = (id: number) => `store-answer/${id}`;
  * and the runner may be at different replicas, and neither holds a connection while it waits.
  */
 @Injectable()
-export class StoreCalls implements OnModuleInit, OnModuleDestroy {
+export class StoreCalls implements OnModuleDestroy {
   private readonly waiting = new Set<() => void>();
   private isStopping = false;
 
@@ -31,11 +30,10 @@ export class StoreCalls implements OnModuleInit, OnModuleDestroy {
     private readonly signals: Signals,
     private readonly runners: Runners,
     private readonly offers: StoreOffers,
-    private readonly trackers: ProjectTrackers,
   ) {}
 
-  onModuleInit(): void {
-    this.trackers.reachStoresWith((orgId) => (store, operation, stop) => this.call(orgId, store, operation, stop));
+  linkFor(orgId: string): StoreLink {
+    return (store, operation, stop) => this.call(orgId, store, operation, stop);
   }
 
   onModuleDestroy(): void {

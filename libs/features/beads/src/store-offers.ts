@@ -1,7 +1,7 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Runners } from '#domain/fleet';
 import { Projects } from '#domain/projects';
-import { Admissions, Requests, type Turn, type Work } from '#pipeline/agent-lock';
+import { Requests, type Turn, type Work } from '#pipeline/agent-lock';
 import { Database, sql } from '#platform/database';
 import { Queues, timetable } from '#platform/queue';
 import { BEADS } from '#rules';
@@ -18,19 +18,14 @@ export const STORE_TIMES = timetable({
 
 /** Which runner has which store. An offer lasts while its runner keeps polling. */
 @Injectable()
-export class StoreOffers implements OnModuleInit {
+export class StoreOffers {
   constructor(
     private readonly db: Database,
     private readonly queues: Queues,
     private readonly runners: Runners,
     private readonly projects: Projects,
     private readonly requests: Requests,
-    private readonly admissions: Admissions,
   ) {}
-
-  onModuleInit(): void {
-    this.admissions.checkFirst((turn) => this.deferWhileAway(turn));
-  }
 
   /** Always the same one of several, since a claim is atomic only within one copy of a store. */
   async runnerOf(orgId: string, store: string): Promise<string | undefined> {
@@ -69,7 +64,7 @@ export class StoreOffers implements OnModuleInit {
   }
 
   /** Its run could not claim the bead, and would keep the agent from other work. */
-  private async deferWhileAway({ request, item }: Turn<Work>) {
+  async obstacleTo({ request, item }: Turn<Work>) {
     const store = item && storeOfBead(item.key);
     return !store || (await this.runnerOf(request.orgId, store)) ? undefined : { defer: STORE_AWAY };
   }

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
-import { addressOf, ItemReads, Items, Projects, type Project } from '#domain/projects';
+import { addressOf, ItemReads, Items, Projects, type ObservedItem, type Project } from '#domain/projects';
 import { Admissions, Requests, type Admission, type Turn, type WorkRequest } from '#pipeline/agent-lock';
 import { Database, sql, type Sql } from '#platform/database';
 import { EventLog, type Decision } from '#platform/events';
@@ -35,6 +35,9 @@ interface TaskWork {
 
 const specFor = (store: string) => ({ id: store, provider: BEADS, filters: { store }, pollSeconds: 30 }) as const;
 
+const isReadyBead = ({ watched, snapshot }: ObservedItem) =>
+  watched && isBead(snapshot) && snapshot.state === 'open' && !snapshot.assignees.length;
+
 const refusedAs = (code: string) => (error: unknown) => {
   throw error instanceof TrackerError ? conflict(code, error.message) : error;
 };
@@ -57,17 +60,6 @@ export class Tasks implements OnModuleInit {
 
   onModuleInit(): void {
     this.admissions.register<TaskWork>('bead', admit);
-    this.items.observed.on(async ({ orgId, items }) => {
-      const ready = items.filter(
-        ({ watched, snapshot }) =>
-          watched && isBead(snapshot) && snapshot.state === 'open' && !snapshot.assignees.length,
-      );
-      if (ready.length)
-        await this.resume(
-          orgId,
-          ready.map(({ id }) => id),
-        );
-    });
   }
 
   async create(orgId: string, actor: string, given: TaskCreateDto): Promise<TaskDto> {
@@ -98,7 +90,9 @@ export class Tasks implements OnModuleInit {
   }
 
   /** A ready task goes back to its agent if it was reopened since its last request, or ended stuck and has been helped. */
-  private async resume(orgId: string, itemIds: number[]): Promise<void> {
+  async resumeReady(orgId: string, items: ObservedItem[]): Promise<void> {
+    const itemIds = items.filter(isReadyBead).map(({ id }) => id);
+    if (!itemIds.length) return;
     const tasks = await this.db.sql<WorkRequest<TaskWork> & { agentProfile: string; isReopened: boolean }>`
       SELECT * FROM (
         SELECT q.*, EXISTS (

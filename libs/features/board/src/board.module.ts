@@ -44,6 +44,6 @@ import { RoutedWork } from './work/routed-work.js';
     ...[CardRequests, CardRounds, RoutedWork, CardLanes, Integrator, ReviewLimit, BoardChores],
     CARD_TIMES,
   ],
-  exports: [Cards, CardStreams, BoardView],
+  exports: [Cards, CardStreams, BoardView, BoardChores, CardOutcomes, CardTable, RoutedWork],
 })
 export class BoardModule {}

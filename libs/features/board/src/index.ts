@@ -1,8 +1,13 @@
-export * from './board.module.js';
 export { cardNumberOf } from './api/card-number.js';
 export type { CardDetailDto } from './api/card.dto.js';
+export * from './board.module.js';
 export { CardStreams } from './card/card-streams.js';
+export { CardTable } from './card/card-table.js';
 export { isDue, type Card } from './card/card.js';
 export { runsHand, type Hand } from './card/hands.js';
 export { Cards } from './cards.js';
+export { CardOutcomes } from './tracker/card-outcomes.js';
 export { BoardView } from './views/board-view.js';
+export { BoardChores } from './work/board-chores.js';
+export { CardRounds } from './work/card-rounds.js';
+export { RoutedWork } from './work/routed-work.js';

@@ -1,5 +1,5 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { RunLifecycle, type Run } from '#domain/runs';
+import { Injectable } from '@nestjs/common';
+import type { Run } from '#domain/runs';
 import { Requests } from '#pipeline/agent-lock';
 import type { RouteWork } from '#pipeline/routing';
 import { PARALLAX } from '#platform/events';
@@ -11,18 +11,14 @@ const LONGEST_ANSWER = Math.floor(LONGEST_MESSAGE_BYTES / 3) - 200;
 
 /** Posts the answer to a message in the transaction that ends its run, so a crash neither loses nor repeats it. */
 @Injectable()
-export class Answers implements OnModuleInit {
+export class Answers {
   constructor(
-    private readonly lifecycle: RunLifecycle,
     private readonly requests: Requests,
     private readonly messages: Messages,
   ) {}
 
-  onModuleInit(): void {
-    this.lifecycle.ended.on((run) => (run.routeId && run.trigger.type === 'message' ? this.answer(run) : undefined));
-  }
-
-  private async answer(run: Run): Promise<void> {
+  async post(run: Run): Promise<void> {
+    if (!run.routeId || run.trigger.type !== 'message') return;
     const { id, orgId, status, agentProfile, error } = run;
     const channel = (await this.requests.get<RouteWork>(orgId, run.requestId)).work.occurrences?.at(-1)?.label;
     const [sender, body]: [Sender, string] =

@@ -1,3 +1,4 @@
+export { Answers } from './answers.js';
 export * from './channel.dto.js';
 export * from './channels.js';
 export * from './channels.module.js';

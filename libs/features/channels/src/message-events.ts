@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { itemEvents, Items, repositoryOf, type Project } from '#domain/projects';
 import { postedKeyOf, Routes } from '#pipeline/routing';
 import { Database } from '#platform/database';
@@ -6,33 +6,30 @@ import { EventLog } from '#platform/events';
 import { Queues } from '#platform/queue';
 import { targetOf, toItem, type Occasion } from '#rules';
 import type { MessageDto } from './channel.dto.js';
-import { Messages, type Sender } from './messages.js';
+import type { Sender } from './messages.js';
 
 /**
  * Raises a message's events, in the transaction that posts it. Each agent's part in a channel is an item of its own, so
  * one message can start several agents, and what comes while an agent is busy merges into its next run.
  */
 @Injectable()
-export class MessageEvents implements OnModuleInit {
+export class MessageEvents {
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
     private readonly queues: Queues,
     private readonly items: Items,
     private readonly routes: Routes,
-    private readonly messages: Messages,
   ) {}
 
-  onModuleInit(): void {
-    this.messages.posted.on(async ({ orgId, message, sender }) => {
-      if (sender.kind === 'notice') return;
-      const listening = await this.db.sql<Project>`
+  async raiseFor(orgId: string, message: MessageDto, sender: Sender): Promise<void> {
+    if (sender.kind === 'notice') return;
+    const listening = await this.db.sql<Project>`
         SELECT * FROM projects WHERE org_id = ${orgId} AND removed_at IS NULL AND id IN (
           SELECT project_id FROM routes
           WHERE org_id = ${orgId} AND definition->'trigger'->>'type' = 'message' AND definition->'enabled' = 'true')
         ORDER BY id`;
-      for (const project of listening) await this.raise(project, message, sender);
-    });
+    for (const project of listening) await this.raise(project, message, sender);
   }
 
   private async raise(project: Project, { channel, seq, body }: MessageDto, { name: author, run }: Sender) {

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Run } from '#domain/runs';
 import { Database, signal, Signals, sql } from '#platform/database';
-import { Hook } from '#platform/events';
 import { Refusal } from '#rules';
 import type { MessageDto } from './channel.dto.js';
+import { MessageEvents } from './message-events.js';
 
 export const LONGEST_MESSAGE_BYTES = 64 * 1024;
 
@@ -25,11 +25,10 @@ const topicOf = (orgId: string, channel: string) => `channel/${orgId}/${channel}
 /** `channel` is always a full name, as `Channels.resolve` gives it. */
 @Injectable()
 export class Messages {
-  readonly posted = new Hook<{ orgId: string; message: MessageDto; sender: Sender }>();
-
   constructor(
     private readonly db: Database,
     private readonly signals: Signals,
+    private readonly events: MessageEvents,
   ) {}
 
   /** Writers take turns at the channel's row, so `seq` has no gaps and grows in the order of commits. */
@@ -59,7 +58,7 @@ export class Messages {
         return this.db.one<MessageDto>`
           SELECT ${COLUMNS} FROM messages WHERE org_id = ${orgId} AND channel = ${channel} AND idempotency_key = ${idempotencyKey}`;
       }
-      await this.posted.emit({ orgId, message, sender });
+      await this.events.raiseFor(orgId, message, sender);
       return message;
     });
   }

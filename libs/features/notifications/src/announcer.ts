@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { toEventDto } from '#pipeline/routing';
-import { PARALLAX, Publisher, type PublishedEvent } from '#platform/events';
+import { PARALLAX, type PublishedEvent } from '#platform/events';
 import { Deployment } from '#platform/http';
 import { fitsPattern } from '#rules';
 import { toAlertDto } from './alerts/alert.dto.js';
@@ -25,18 +25,13 @@ const about = ({ type, id: eventId, runId }: News['event']) => ({ type, eventId,
 
 /** Plans the deliveries of each event as it is published, so none is planned twice or never. */
 @Injectable()
-export class Announcer implements OnModuleInit {
+export class Announcer {
   constructor(
-    private readonly publisher: Publisher,
     private readonly destinations: Destinations,
     private readonly deliveries: Deliveries,
     private readonly newsroom: Newsroom,
     private readonly deployment: Deployment,
   ) {}
-
-  onModuleInit(): void {
-    this.publisher.published.on((events) => this.announce(events));
-  }
 
   /** What the destination would be sent for an alert that cannot be put in the log, if it wants it. */
   unloggedAlert(destination: Destination, alert: Alert): object | undefined {
@@ -66,7 +61,7 @@ export class Announcer implements OnModuleInit {
     return destination.kind === 'slack' ? noticeOf(news, this.deployment.publicUrl) : forWebhook(news).payload;
   }
 
-  private async announce(events: PublishedEvent[]): Promise<void> {
+  async planDeliveries(events: readonly PublishedEvent[]): Promise<void> {
     const destinations = await this.destinations.enabledIn([...new Set(events.map(({ orgId }) => orgId))]);
     const wanted = events.filter((event) => destinations.some((destination) => wants(destination, event)));
     if (!wanted.length) return;

@@ -3,7 +3,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AccessModule } from '#platform/access';
-import { EventsModule, PublishingModule } from '#platform/events';
+import { EventsModule } from '#platform/events';
 import { Alert } from './alerts/alert.entity.js';
 import { AlertsController } from './alerts/alerts.controller.js';
 import { Alerts } from './alerts/alerts.js';
@@ -15,6 +15,7 @@ import { Delivery } from './deliveries/delivery.entity.js';
 import { NotifyStep } from './deliveries/notify.step.js';
 import { DELIVERY_TIMES, Outbox } from './deliveries/outbox.js';
 import { Sender } from './deliveries/sender.js';
+import { DestinationSecrets } from './destinations/destination-secrets.js';
 import { Destination } from './destinations/destination.entity.js';
 import { Destinations } from './destinations/destinations.js';
 import { NotificationSettings } from './destinations/notification-settings.js';
@@ -29,7 +30,6 @@ import { WebhookCourier } from './webhooks/webhook-courier.js';
     AccessModule,
     EventsModule,
     ProjectsModule,
-    PublishingModule,
     RunsModule,
     TypeOrmModule.forFeature([Alert, Delivery, Destination]),
   ],
@@ -38,7 +38,8 @@ import { WebhookCourier } from './webhooks/webhook-courier.js';
     ...[Alerts, DiskAlarm, Announcer, Newsroom, Destinations, NotificationSettings],
     ...[Deliveries, Outbox, Sender, NotifyStep, SlackCourier, WebhookCourier],
     DELIVERY_TIMES,
+    DestinationSecrets,
   ],
-  exports: [NotificationSettings],
+  exports: [NotificationSettings, Alerts, DiskAlarm, DestinationSecrets],
 })
 export class NotificationsModule {}

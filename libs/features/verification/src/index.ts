@@ -1,1 +1,2 @@
 export * from './verification.module.js';
+export { VerifyStep } from './verify.step.js';

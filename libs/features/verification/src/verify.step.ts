@@ -1,5 +1,4 @@
-import type { OnModuleInit } from '@nestjs/common';
-import { isCanceling, RunControls, RunLifecycle, Runs, type Run } from '#domain/runs';
+import { isCanceling, Runs, type Run } from '#domain/runs';
 import { Handles, Queues, Step } from '#platform/queue';
 import { Inspector } from './inspector.js';
 import { Judge } from './judge.js';
@@ -7,12 +6,10 @@ import { Verifications } from './verifications.js';
 
 /** Judges one run's work. The key is the run's id. It only ever makes requests: the agents' lines do the rest. */
 @Handles('verify', 8)
-export class VerifyStep extends Step implements OnModuleInit {
+export class VerifyStep extends Step {
   constructor(
     private readonly queues: Queues,
     private readonly runs: Runs,
-    private readonly lifecycle: RunLifecycle,
-    private readonly controls: RunControls,
     private readonly verifications: Verifications,
     private readonly inspector: Inspector,
     private readonly judge: Judge,
@@ -20,18 +17,18 @@ export class VerifyStep extends Step implements OnModuleInit {
     super();
   }
 
-  onModuleInit(): void {
-    const wake = (runId: string) => this.queues.wake('verify', runId);
-    const wakeIfJudged = ({ id, slot }: Run) => (slot === null ? wake(id) : undefined);
-    this.lifecycle.handedOver.on(async ({ orgId, id }) => {
-      await this.verifications.begin(orgId, id);
-      wake(id);
-    });
-    this.controls.cancelRequested.on(wakeIfJudged);
-    const wakeParent = ({ trigger: { followUp, parentRunId } }: Run) =>
-      followUp && parentRunId ? wake(parentRunId) : undefined;
-    this.lifecycle.created.on(wakeParent);
-    this.lifecycle.ended.on(wakeParent);
+  async begin({ orgId, id }: Run): Promise<void> {
+    await this.verifications.begin(orgId, id);
+    this.queues.wake('verify', id);
+  }
+
+  wakeIfBeingJudged({ id, slot }: Run): void {
+    if (slot === null) this.queues.wake('verify', id);
+  }
+
+  /** For a fix or a review, wakes the run whose work it is about. */
+  wakeJudgedRun({ trigger: { followUp, parentRunId } }: Run): void {
+    if (followUp && parentRunId) this.queues.wake('verify', parentRunId);
   }
 
   async sweep(): Promise<void> {

@@ -1,13 +1,12 @@
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
-import { ApplyModule } from '#admin/apply';
 import { FleetModule } from '#domain/fleet';
 import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { RoutingModule } from '#pipeline/routing';
 import { AccessModule } from '#platform/access';
-import { EventsModule, PublishingModule } from '#platform/events';
+import { EventsModule } from '#platform/events';
 import { WorkflowSection } from './definitions/workflow-section.js';
 import { WorkflowWarnings } from './definitions/workflow-warnings.js';
 import { RemovedWorkflows } from './definitions/removed-workflows.js';
@@ -33,17 +32,7 @@ import { WorkflowQueueStep } from './workflow.step.js';
 
 @Module({
   imports: [
-    ...[
-      AccessModule,
-      AgentLockModule,
-      ApplyModule,
-      EventsModule,
-      FleetModule,
-      ProjectsModule,
-      PublishingModule,
-      RoutingModule,
-      RunsModule,
-    ],
+    ...[AccessModule, AgentLockModule, EventsModule, FleetModule, ProjectsModule, RoutingModule, RunsModule],
     TypeOrmModule.forFeature([StoredWorkflow, WorkflowRunRow]),
   ],
   controllers: [WorkflowsController, WorkflowRunsController, GatesController],
@@ -53,6 +42,6 @@ import { WorkflowQueueStep } from './workflow.step.js';
     ...[Schedules, EventTriggers, Ancestry, Gates, Notary],
     WORKFLOW_TIMES,
   ],
-  exports: [WorkflowWriter, WorkflowWarnings],
+  exports: [WorkflowWriter, WorkflowWarnings, Workflows, WorkflowRuns, WorkflowSection],
 })
 export class WorkflowsModule {}

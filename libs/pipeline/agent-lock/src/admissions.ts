@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import type { StoredItem } from '#domain/projects';
 import type { NewRun } from '#domain/runs';
 import type { Absence, Hold, Work, WorkRequest } from './request.entity.js';
@@ -28,38 +28,35 @@ export type Admission =
 /** Runs in the transaction that makes the run, so whatever it claims is claimed with the run and never earlier. */
 export type Admit<Kind extends Work> = (turn: Turn<Kind>) => Promise<Admission> | Admission;
 
-type Amend = (turn: Turn<Work>, execution: NewRun['execution']) => Promise<NewRun['execution']>;
+/** A port to the features that keep items of their own, and so have a say in any kind of request for one. */
+export abstract class ItemRules {
+  /** Asked before the request's own source. */
+  abstract obstacleTo(turn: Turn<Work>): Promise<Admission | undefined>;
+  /** Asked once the source has said what to run. */
+  abstract amend?(turn: Turn<Work>, execution: NewRun['execution']): Promise<NewRun['execution']>;
+}
 
 /** Each source of requests says here whether one still holds at its turn, and what to run for it. */
 @Injectable()
 export class Admissions {
   private readonly byKind = new Map<string, Admit<Work>>();
-  private readonly checks: ((turn: Turn<Work>) => Promise<Admission | undefined>)[] = [];
-  private readonly amendments: Amend[] = [];
 
-  /** For what may stand in the way of any kind of request. It is asked before the request's own source. */
-  checkFirst(check: (turn: Turn<Work>) => Promise<Admission | undefined>): void {
-    this.checks.push(check);
-  }
-
-  /** For what an item's owner adds to any kind of run on it. */
-  amendLast(amend: Amend): void {
-    this.amendments.push(amend);
-  }
+  constructor(@Inject(ItemRules) private readonly itemRules: ItemRules[]) {}
 
   register<Kind extends Work>(kind: Kind['kind'], admit: Admit<Kind>): void {
     this.byKind.set(kind, admit as Admit<Work>);
   }
 
   async admit(turn: Turn<Work>): Promise<Admission> {
-    for (const check of this.checks) {
-      const obstacle = await check(turn);
+    for (const rules of this.itemRules) {
+      const obstacle = await rules.obstacleTo(turn);
       if (obstacle) return obstacle;
     }
     const { kind } = turn.request.work;
     const admission = (await this.byKind.get(kind)?.(turn)) ?? { drop: `this version cannot run "${kind}" requests` };
     if ('run' in admission)
-      for (const amend of this.amendments) admission.run.execution = await amend(turn, admission.run.execution);
+      for (const rules of this.itemRules)
+        if (rules.amend) admission.run.execution = await rules.amend(turn, admission.run.execution);
     return admission;
   }
 }

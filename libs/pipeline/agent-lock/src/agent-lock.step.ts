@@ -1,9 +1,7 @@
-import type { OnModuleInit } from '@nestjs/common';
-import { Runners, type Farewell } from '#domain/fleet';
-import { Items, Sources, type StoredItem } from '#domain/projects';
+import type { Farewell } from '#domain/fleet';
+import { Items, type StoredItem } from '#domain/projects';
 import { RunLifecycle, Runs } from '#domain/runs';
-import { Settlement } from '#pipeline/outcomes';
-import { Database, sql, type Sql } from '#platform/database';
+import { Database, sql } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import { Handles, Step } from '#platform/queue';
 import { newId } from '#rules';
@@ -27,37 +25,21 @@ const AT_ITS_TURN = { actor: PARALLAX, cause: 'turn' };
  * and returns, so no worker is held while an agent works. The unique index on (org, agent, slot) has the last word.
  */
 @Handles('agent-lock', 8)
-export class AgentLockStep extends Step implements OnModuleInit {
+export class AgentLockStep extends Step {
   constructor(
     private readonly db: Database,
     private readonly requests: Requests,
     private readonly admissions: Admissions,
     private readonly caps: Caps,
     private readonly standIns: StandIns,
-    private readonly runners: Runners,
     private readonly items: Items,
-    private readonly sources: Sources,
     private readonly goneItems: GoneItems,
     private readonly runs: Runs,
     private readonly lifecycle: RunLifecycle,
-    private readonly settlement: Settlement,
     private readonly limitWaits: LimitWaits,
     private readonly parking: Parking,
   ) {
     super();
-  }
-
-  onModuleInit(): void {
-    this.lifecycle.ended.on(({ orgId, agentProfile, itemKey }) =>
-      this.wakeWaiters(orgId, sql`agent_profile = ${agentProfile} OR item_key = ${itemKey}`),
-    );
-    this.lifecycle.handedOver.on(({ orgId, agentProfile }) =>
-      this.wakeWaiters(orgId, sql`agent_profile = ${agentProfile}`),
-    );
-    this.settlement.drained.on(({ orgId, itemKey }) => this.wakeWaiters(orgId, sql`item_key = ${itemKey}`));
-    this.sources.renamed.on(({ uid }) => this.requests.followRefs(uid));
-    this.runners.greeted.on(({ orgId }) => this.sweep(orgId));
-    this.runners.forgetting.on((farewell) => this.dropRequestsFor(farewell));
   }
 
   async sweep(orgId?: string): Promise<void> {
@@ -137,7 +119,7 @@ export class AgentLockStep extends Step implements OnModuleInit {
     return taken.length + 1 < agent.concurrency;
   }
 
-  private async dropRequestsFor({ orgId, runnerId, actor }: Farewell): Promise<void> {
+  async dropRequestsFor({ orgId, runnerId, actor }: Farewell): Promise<void> {
     const stranded = await this.db.sql<WorkRequest>`
       SELECT * FROM requests WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND ${IS_OPEN} FOR NO KEY UPDATE`;
     for (const request of stranded) {
@@ -145,8 +127,11 @@ export class AgentLockStep extends Step implements OnModuleInit {
     }
   }
 
-  private wakeWaiters(orgId: string, which: Sql): void {
-    this.requests.wakeAfterCommit(sql`AND org_id = ${orgId} AND (${which})`);
+  /** Wakes the lines that have a request for this agent, or for this item. */
+  wakeWaitersFor(orgId: string, { agentProfile, itemKey }: { agentProfile?: string; itemKey?: string | null }): void {
+    const isForAgent = agentProfile ? sql`agent_profile = ${agentProfile}` : sql`false`;
+    const isForItem = itemKey ? sql`item_key = ${itemKey}` : sql`false`;
+    this.requests.wakeAfterCommit(sql`AND org_id = ${orgId} AND (${isForAgent} OR ${isForItem})`);
   }
 }
 

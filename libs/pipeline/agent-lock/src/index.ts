@@ -1,5 +1,6 @@
 export * from './admissions.js';
 export * from './agent-lock.module.js';
+export { AgentLockStep } from './agent-lock.step.js';
 export { takesPrompts } from './any-agent.js';
 export * from './budgets/budgets.js';
 export { GoneItems } from './gone-items.js';
@@ -9,5 +10,7 @@ export { isParked, Parking } from './parking.js';
 export { Pauses } from './pauses/pauses.js';
 export * from './request.entity.js';
 export * from './requests.js';
-export * from './waits.js';
+export { LimitWaits } from './rests/limit-waits.js';
+export { Rests } from './rests/rests.js';
 export * from './stand-ins.js';
+export * from './waits.js';

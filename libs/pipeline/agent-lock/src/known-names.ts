@@ -1,21 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
 
-type ListRouteIds = (orgId: string) => Promise<string[]>;
+/** A port to the routes. */
+export abstract class RouteList {
+  abstract list(orgId: string): Promise<{ id: string }[]>;
+}
 
-/** The agents and routes that a pause or a cap can name. Routes live above this library, so they come through a port. */
+/** The agents and routes that a pause or a cap can name. */
 @Injectable()
 export class KnownNames {
-  private listRouteIds: ListRouteIds = () => Promise.resolve([]);
-
-  constructor(private readonly agents: Agents) {}
-
-  readRoutesFrom(list: ListRouteIds): void {
-    this.listRouteIds = list;
-  }
+  constructor(
+    private readonly agents: Agents,
+    private readonly routes: RouteList,
+  ) {}
 
   async of(orgId: string, scope: 'agent' | 'route'): Promise<Set<string>> {
-    if (scope === 'route') return new Set(await this.listRouteIds(orgId));
+    if (scope === 'route') return new Set((await this.routes.list(orgId)).map(({ id }) => id));
     return new Set((await this.agents.list(orgId)).map(({ profile }) => profile));
   }
 }

@@ -11,10 +11,11 @@ export type LineOwner = Pick<
   'profile' | 'role' | 'enabled' | 'concurrency' | 'liveRunnerIds' | 'githubLogin' | 'linearUserId'
 >;
 
-interface Provider {
-  list(orgId: string): Promise<string[]>;
+/** A port to the workflows that are switched on, each under its name as an agent. */
+export abstract class WorkflowLines {
+  abstract listLines(orgId: string): Promise<string[]>;
   /** Whether it takes work. If so, its line is the caller's until the transaction ends. */
-  lock(orgId: string, profile: string): Promise<boolean>;
+  abstract lockLine(orgId: string, profile: string): Promise<boolean>;
 }
 
 function standIn(profile: string): LineOwner {
@@ -22,24 +23,21 @@ function standIn(profile: string): LineOwner {
   return { profile, ...nobody, enabled: true, concurrency: AT_ONCE, liveRunnerIds: ['server'] };
 }
 
-/** Workflows have lines as agents do, but the server itself does their runs. A higher library says which there are. */
+/** Workflows have lines as agents do, but the server itself does their runs. */
 @Injectable()
 export class StandIns {
-  private provider: Provider | undefined;
-
-  constructor(private readonly agents: Agents) {}
-
-  provide(provider: Provider): void {
-    this.provider = provider;
-  }
+  constructor(
+    private readonly agents: Agents,
+    private readonly workflows: WorkflowLines,
+  ) {}
 
   async list(orgId: string): Promise<LineOwner[]> {
-    return ((await this.provider?.list(orgId)) ?? []).map(standIn);
+    return (await this.workflows.listLines(orgId)).map(standIn);
   }
 
   /** Locks the line of an agent or a stand-in. */
   async lockOwner(orgId: string, profile: string): Promise<LineOwner | undefined> {
     if (!isWorkflowAgent(profile)) return this.agents.lock(orgId, profile);
-    return (await this.provider?.lock(orgId, profile)) ? standIn(profile) : undefined;
+    return (await this.workflows.lockLine(orgId, profile)) ? standIn(profile) : undefined;
   }
 }

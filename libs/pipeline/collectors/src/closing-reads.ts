@@ -1,6 +1,6 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { addressOf, ItemReads, Items } from '#domain/projects';
-import { RunLifecycle, type Run } from '#domain/runs';
+import type { Run } from '#domain/runs';
 import { isCard } from '#rules';
 
 /**
@@ -8,19 +8,13 @@ import { isCard } from '#rules';
  * and whatever the same login does afterwards is a person's.
  */
 @Injectable()
-export class ClosingReads implements OnModuleInit {
+export class ClosingReads {
   constructor(
-    private readonly lifecycle: RunLifecycle,
     private readonly items: Items,
     private readonly reads: ItemReads,
   ) {}
 
-  onModuleInit(): void {
-    this.lifecycle.handedOver.on((run) => this.ask(run));
-    this.lifecycle.ended.on((run) => (run.handedOverAt ? undefined : this.ask(run)));
-  }
-
-  private async ask({ itemId, claimedAt }: Run): Promise<void> {
+  async ask({ itemId, claimedAt }: Run): Promise<void> {
     const item = itemId && claimedAt ? await this.items.get(itemId) : undefined;
     if (!item?.watched || isCard(item.snapshot)) return;
     // The agent may have reviewed and been asked again, which leaves the item looking as it did.

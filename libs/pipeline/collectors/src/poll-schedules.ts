@@ -1,6 +1,6 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
-import { Projects } from '#domain/projects';
+import { Projects, type Project } from '#domain/projects';
 import { Database, sql } from '#platform/database';
 import { Pipeline, Queues, SWEEP_EVERY_MS, timetable } from '#platform/queue';
 
@@ -20,7 +20,7 @@ export const POLL_TIMES = timetable({
 
 /** Keeps one BullMQ job scheduler for each project, however the two came to differ. */
 @Injectable()
-export class PollSchedules implements OnModuleInit {
+export class PollSchedules {
   private readonly mutex = new Mutex();
   private hasStarted = false;
 
@@ -31,12 +31,10 @@ export class PollSchedules implements OnModuleInit {
     private readonly projects: Projects,
   ) {}
 
-  onModuleInit(): void {
-    this.projects.changed.on(({ project }) =>
-      this.db.afterCommit(() => {
-        if (this.pipeline.isWorking) this.reconcile(project.uid).catch((error) => this.queues.complain(error));
-      }),
-    );
+  reconcileAfterCommit({ uid }: Project): void {
+    this.db.afterCommit(() => {
+      if (this.pipeline.isWorking) this.reconcile(uid).catch((error) => this.queues.complain(error));
+    });
   }
 
   /** A project is polled at once when it is new or changed, when its scheduler was lost, and at each start. */

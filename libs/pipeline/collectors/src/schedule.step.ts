@@ -1,6 +1,5 @@
-import type { OnModuleInit } from '@nestjs/common';
 import { Projects, repositoryOf } from '#domain/projects';
-import { DUE_AT, FIRED_EARLIER, PostedEvents, Routes, RouteWriter } from '#pipeline/routing';
+import { DUE_AT, FIRED_EARLIER, PostedEvents, Routes } from '#pipeline/routing';
 import { Database, sql } from '#platform/database';
 import { Handles, Queues, Step, SWEEP_EVERY_MS, timetable } from '#platform/queue';
 import { toItem } from '#rules';
@@ -18,23 +17,15 @@ export const SCHEDULE_TIMES = timetable({
  * so a restart repeats none, and however many were missed, one fires.
  */
 @Handles('schedule', 4)
-export class ScheduleStep extends Step implements OnModuleInit {
+export class ScheduleStep extends Step {
   constructor(
     private readonly db: Database,
     private readonly queues: Queues,
     private readonly projects: Projects,
     private readonly routes: Routes,
-    private readonly routeWriter: RouteWriter,
     private readonly posted: PostedEvents,
   ) {
     super();
-  }
-
-  onModuleInit(): void {
-    this.routeWriter.saved.on(({ orgId, routes }) => {
-      for (const { id, trigger } of routes)
-        if (trigger.type === 'schedule') this.queues.wake('schedule', `${orgId}/${id}`);
-    });
   }
 
   async sweep(): Promise<void> {

@@ -8,25 +8,22 @@ import { Settlement } from './settlement.js';
 
 export type CardWrite = Exclude<Write, { kind: 'marker' | 'custody' }>;
 
-/** Changes the card and its item, which is locked. Returns why it would not, if so. */
-type WriteToCard = (write: CardWrite, run: Run, item: StoredItem) => Promise<string | null>;
+/** A port to the board. */
+export abstract class CardWrites {
+  /** Changes the card and its item, which is locked. Returns why it would not, if so. */
+  abstract write(write: CardWrite, run: Run, item: StoredItem): Promise<string | null>;
+}
 
 /** Effects on the board's cards. The write and the record of it commit together, so they need no lease. */
 @Injectable()
 export class CardEffects {
-  private writeToCard: WriteToCard = () => Promise.resolve('This server has no board.');
-
   constructor(
     private readonly db: Database,
     private readonly runs: Runs,
     private readonly items: Items,
     private readonly settlement: Settlement,
+    private readonly cards: CardWrites,
   ) {}
-
-  /** The board lives above this library. */
-  writeWith(writeToCard: WriteToCard): void {
-    this.writeToCard = writeToCard;
-  }
 
   apply({ id, orgId, runId, itemId }: Effect): Promise<void> {
     return this.db.transaction(async () => {
@@ -37,7 +34,7 @@ export class CardEffects {
       if (!effect || effect.write.kind === 'custody') return;
       const write: CardWrite =
         effect.write.kind === 'marker' ? { kind: 'labels', ...markerEdit(effect.write.label, item) } : effect.write;
-      await this.settlement.settle(effect, [], await this.writeToCard(write, run, item));
+      await this.settlement.settle(effect, [], await this.cards.write(write, run, item));
     });
   }
 }

@@ -1,12 +1,10 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { RunLifecycle, Runs, type Run } from '#domain/runs';
+import { Injectable } from '@nestjs/common';
+import { Runs, type Run } from '#domain/runs';
 import { andWhen, Database, json, sql, type Sql } from '#platform/database';
-import { Hook } from '#platform/events';
 import { conflict } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { newId } from '#rules';
 import type { Effect, EffectStatus, Write } from './effect.entity.js';
-import { writesAtEnd, writesAtStart } from './planned-writes.js';
 
 /** A query for the item's effects that have neither landed nor failed for good. */
 export function pendingEffectsOf(orgId: Sql, itemKey: Sql): Sql {
@@ -14,21 +12,12 @@ export function pendingEffectsOf(orgId: Sql, itemKey: Sql): Sql {
 }
 
 @Injectable()
-export class Effects implements OnModuleInit {
-  /** A run was made, or has ended. A handler may replace the writes that are about to be planned. */
-  readonly planning = new Hook<{ run: Run; writes: Write[] }>();
-
+export class Effects {
   constructor(
     private readonly db: Database,
     private readonly queues: Queues,
     private readonly runs: Runs,
-    private readonly lifecycle: RunLifecycle,
   ) {}
-
-  onModuleInit(): void {
-    this.lifecycle.created.on((run) => this.propose(run, writesAtStart(run)));
-    this.lifecycle.ended.on((run) => this.propose(run, writesAtEnd(run)));
-  }
 
   /** Newest first. */
   list(
@@ -87,12 +76,6 @@ export class Effects implements OnModuleInit {
       await this.runs.showEffectError(run.id, null);
       this.queues.wake('outcome', String(run.itemId));
     });
-  }
-
-  private async propose(run: Run, writes: Write[]): Promise<void> {
-    const proposal = { run, writes };
-    await this.planning.emit(proposal);
-    await this.plan(run, proposal.writes);
   }
 
   /** The caller holds the run's lock. */

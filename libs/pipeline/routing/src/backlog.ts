@@ -1,5 +1,5 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { itemEvents, Items, Projects, type Project, type Provenance } from '#domain/projects';
+import { Injectable } from '@nestjs/common';
+import { itemEvents, Items, type Project, type Provenance } from '#domain/projects';
 import { EventLog } from '#platform/events';
 import { Queues } from '#platform/queue';
 import { Matcher, newId, triggersOf, type Route } from '#rules';
@@ -7,21 +7,18 @@ import { Routes } from './routes/routes.js';
 
 /** Judges stored items when the rules change rather than the items. */
 @Injectable()
-export class Backlog implements OnModuleInit {
+export class Backlog {
   constructor(
     private readonly log: EventLog,
     private readonly queues: Queues,
-    private readonly projects: Projects,
     private readonly items: Items,
     private readonly routes: Routes,
   ) {}
 
-  onModuleInit(): void {
-    this.projects.changed.on(async ({ project, filtersChanged, actor }) => {
-      if (!filtersChanged) return;
-      const routes = (await this.routes.setFor(project)).matchers.map(({ route }) => route);
-      await this.judge([project], routes, { actor, cause: 'project-saved' });
-    });
+  /** The project's filters may let through items that they kept out before. */
+  async judgeProject(project: Project, actor: string): Promise<void> {
+    const routes = (await this.routes.setFor(project)).matchers.map(({ route }) => route);
+    await this.judge([project], routes, { actor, cause: 'project-saved' });
   }
 
   /** Raises an event for each stored item that one of `routes` matches as it stands. The caller holds the projects' locks. */

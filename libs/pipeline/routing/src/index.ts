@@ -1,3 +1,5 @@
+export { AbsentProjects } from './absence/absent-projects.js';
+export { Backlog } from './backlog.js';
 export * from './claims.js';
 export * from './due-at.js';
 export * from './event.dto.js';

@@ -58,7 +58,6 @@ export class RouteAdmission implements OnModuleInit {
 
   onModuleInit(): void {
     this.admissions.register<RouteWork>('route', (turn) => this.admit(turn));
-    this.requests.released.on((request) => this.pinVouchedText(request));
   }
 
   /** For a run whose work has waited since its own turn. If its route no longer holds, says why, and gives up its claim. */
@@ -148,7 +147,8 @@ export class RouteAdmission implements OnModuleInit {
     return itemId === id ? (await this.requests.get<RouteWork>(orgId, requestId)).work.vouchedText : undefined;
   }
 
-  private async pinVouchedText(request: WorkRequest): Promise<void> {
+  /** A person who releases a stranger's request vouches for the item's text as it is then. */
+  async pinVouchedText(request: WorkRequest): Promise<void> {
     if (!request.itemId || request.waived.at(-1) !== UNTRUSTED) return;
     const work = { ...request.work, vouchedText: textOfItem((await this.items.get(request.itemId)).snapshot) };
     await this.requests.update({ ...request, work });

@@ -5,7 +5,7 @@ import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { AccessModule } from '#platform/access';
-import { EventsModule, PublishingModule } from '#platform/events';
+import { EventsModule } from '#platform/events';
 import { AbsentProjects } from './absence/absent-projects.js';
 import { MissedTriggers } from './absence/missed-triggers.js';
 import { RemovedRoutes } from './absence/removed-routes.js';
@@ -31,7 +31,6 @@ import { StoredRoute } from './routes/stored-route.entity.js';
 @Module({
   imports: [
     AccessModule,
-    PublishingModule,
     AgentLockModule,
     EventsModule,
     FleetModule,

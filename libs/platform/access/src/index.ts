@@ -6,7 +6,7 @@ export { IdempotencyModule } from './idempotency/idempotency.module.js';
 export { CallId, Idempotent } from './idempotency/idempotent.js';
 export { KEY_HEADER, keyedCallOf, REPLAYED_HEADER } from './idempotency/keyed-call.js';
 export { KeysModule } from './keys.module.js';
-export { GuessLimit } from './keys/guess-limit.js';
+export { UnknownKeyCounter } from './keys/guess-limit.js';
 export * from './keys/keys.js';
 export { RunKeys } from './keys/run-keys.js';
 export * from './organizations/organizations.js';

@@ -13,6 +13,6 @@ import { Vault } from './vault.js';
 @Module({
   imports: [EventsModule, TypeOrmModule.forFeature([ApiKey, Organization])],
   providers: [GuessLimit, Keys, RunKeys, Organizations, Vault],
-  exports: [GuessLimit, Keys, RunKeys, Organizations, Vault],
+  exports: [Keys, RunKeys, Organizations, Vault],
 })
 export class KeysModule {}

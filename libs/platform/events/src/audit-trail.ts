@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { Injectable } from '@nestjs/common';
 import { Database } from '#platform/database';
-import { fieldChanges, maskSecrets, truncate, type FieldChange } from '#rules';
+import { fieldChanges, truncate, type FieldChange } from '#rules';
 import { AUDIT, EventLog } from './event-log.js';
 
 /** One thing before and after a change. It is undefined where it did not exist. */
@@ -36,7 +36,10 @@ export interface AuditSubject {
 /** The data of an `audit` event. */
 export type AuditData = Omit<AuditSubject, 'summary'> & Partial<Pick<AuditedCall, 'keyId' | 'address' | 'action'>>;
 
-type Masker = (text: string) => string;
+/** A port to the lib that knows an organization's secrets. */
+export abstract class SecretMasks {
+  abstract maskerFor(orgId: string): Promise<(text: string) => string>;
+}
 
 const LONGEST_VALUE = 10_000;
 
@@ -47,17 +50,12 @@ const LONGEST_VALUE = 10_000;
 @Injectable()
 export class AuditTrail {
   private readonly calls = new AsyncLocalStorage<AuditedCall & { isOpen: boolean; isRecorded: boolean }>();
-  private maskerFor = (_orgId: string): Promise<Masker> => Promise.resolve((text) => maskSecrets(text, []));
 
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
+    private readonly secrets: SecretMasks,
   ) {}
-
-  /** The organization's secrets are known to a higher library. */
-  maskWith(maskerFor: (orgId: string) => Promise<Masker>): void {
-    this.maskerFor = maskerFor;
-  }
 
   /** Whatever `work` records is put down to `call`. Also says whether it recorded anything. */
   async during<Result>(
@@ -87,7 +85,7 @@ export class AuditTrail {
 
   async append(by: Pick<AuditedCall, 'orgId' | 'actor'> & Partial<AuditedCall>, subjects: AuditSubject[]) {
     const { orgId, actor, keyId, address, action } = by;
-    const mask = await this.maskerFor(orgId);
+    const mask = await this.secrets.maskerFor(orgId);
     const shown = (text: string) => truncate(mask(text), LONGEST_VALUE);
     await this.log.append(
       subjects.map(({ summary, kind, subjectId, changes, details }) => {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { andWhen, chunks, Database, json, sql } from '#platform/database';
 import type { Decision, LoggedEvent } from './event.entity.js';
-import { Hook } from './hook.js';
+import { Publisher } from './publisher.js';
 
 type Required = 'orgId' | 'type' | 'actor' | 'cause';
 export type NewEvent = Pick<LoggedEvent, Required> & Partial<Omit<LoggedEvent, Required | 'id' | 'createdAt'>>;
@@ -22,10 +22,10 @@ export interface EventFilter {
 
 @Injectable()
 export class EventLog {
-  /** Some events have their decision, and so are ready to be published. */
-  readonly decided = new Hook<void>();
-
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly publisher: Publisher,
+  ) {}
 
   /** Appends in order, and returns the ids. An event without a decision waits for routing. */
   async append(events: readonly NewEvent[]): Promise<number[]> {
@@ -42,7 +42,7 @@ export class EventLog {
         RETURNING id`;
       ids.push(...rows.map(({ id }) => id));
     }
-    if (events.some(({ decision }) => decision)) await this.decided.emit();
+    if (events.some(({ decision }) => decision)) this.publisher.publishSoon();
     return ids;
   }
 
@@ -70,7 +70,7 @@ export class EventLog {
         FROM jsonb_to_recordset(${json(chunk)}) AS d (id bigint, decision jsonb, memory jsonb)
         WHERE events.id = d.id AND events.id = ANY(${chunk.map(({ id }) => id)})`;
     }
-    await this.decided.emit();
+    this.publisher.publishSoon();
   }
 
   tally(ids: readonly number[]): Promise<{ outcome: Decision['outcome']; reason: string | null; count: number }[]> {

@@ -3,11 +3,12 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { AuditTrail } from './audit-trail.js';
 import { EventLog } from './event-log.js';
 import { LoggedEvent } from './event.entity.js';
+import { Publisher } from './publisher.js';
 import { Streams } from './streams.js';
 
 @Module({
   imports: [TypeOrmModule.forFeature([LoggedEvent])],
-  providers: [EventLog, AuditTrail, Streams],
-  exports: [EventLog, AuditTrail, Streams],
+  providers: [EventLog, AuditTrail, Streams, Publisher],
+  exports: [EventLog, AuditTrail, Streams, Publisher],
 })
 export class EventsModule {}

@@ -4,5 +4,4 @@ export * from './event.entity.js';
 export * from './events.module.js';
 export * from './hook.js';
 export * from './publisher.js';
-export * from './publishing.module.js';
 export * from './streams.js';

@@ -1,8 +1,6 @@
-import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable, Logger, type OnModuleDestroy } from '@nestjs/common';
 import { Database, signal, Signals, sql } from '#platform/database';
-import { Pipeline } from '#platform/queue';
 import { messageOf } from '#rules';
-import { EventLog } from './event-log.js';
 import type { LoggedEvent } from './event.entity.js';
 import { Hook } from './hook.js';
 
@@ -20,9 +18,9 @@ const topicOf = (orgId: string) => `events/${orgId}`;
  * id could pass over one that commits late. Positions are drawn under one lock, so they appear in order.
  */
 @Injectable()
-export class Publisher implements OnModuleInit, OnModuleDestroy {
+export class Publisher implements OnModuleDestroy {
   /** Each event comes here exactly once, in the transaction that publishes it. */
-  readonly published = new Hook<PublishedEvent[]>();
+  readonly published = new Hook<readonly PublishedEvent[]>();
   private readonly logger = new Logger(Publisher.name);
   private gathering: NodeJS.Timeout | undefined;
   private latest = Promise.resolve();
@@ -30,17 +28,13 @@ export class Publisher implements OnModuleInit, OnModuleDestroy {
 
   constructor(
     private readonly db: Database,
-    private readonly log: EventLog,
     private readonly signals: Signals,
-    private readonly pipeline: Pipeline,
   ) {}
 
-  onModuleInit(): void {
-    this.log.decided.on(() => this.soon());
-    this.pipeline.everySweep(async () => {
-      const [left] = await this.db.sql<object>`SELECT id FROM events WHERE position IS NULL ORDER BY id LIMIT 1`;
-      if (left) this.soon();
-    });
+  /** Finds the events whose round was lost, or failed. */
+  async sweep(): Promise<void> {
+    const [left] = await this.db.sql<object>`SELECT id FROM events WHERE position IS NULL ORDER BY id LIMIT 1`;
+    if (left) this.publishSoon();
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -72,9 +66,10 @@ export class Publisher implements OnModuleInit, OnModuleDestroy {
   }
 
   /** Asks for a round once the caller's transaction has committed. If that is lost, the sweep asks again. */
-  private soon(): void {
+  publishSoon(): void {
     this.db.afterCommit(() => {
-      if (this.isStopping) return;
+      // A process without the subscribers, such as `org recover`, leaves its events for a server to publish.
+      if (this.isStopping || !this.published.hasSubscribers) return;
       this.gathering ??= setTimeout(() => {
         this.latest = this.latest
           .then(() => this.publishAll())

@@ -4,11 +4,11 @@ import type { LoggedEvent } from './event.entity.js';
 
 const STREAMS_AT_A_TIME = 200;
 
-/** A table that holds nothing but folds of the log. */
-export interface Projection {
-  name: string;
+/** A port to the tables that hold nothing but folds of the log. */
+export abstract class Projection {
+  abstract name: string;
   /** Makes the organization's rows again, in the caller's transaction, keeping writers out meanwhile. */
-  rebuild(orgId: string): Promise<Rebuilt>;
+  abstract rebuild(orgId: string): Promise<Rebuilt>;
 }
 
 export interface Rebuilt {
@@ -23,8 +23,6 @@ export interface Rebuilt {
  */
 @Injectable()
 export class Streams {
-  private readonly projections: Projection[] = [];
-
   constructor(private readonly db: Database) {}
 
   /** Oldest first. */
@@ -51,16 +49,5 @@ export class Streams {
       if (events.length) yield streams;
       after = events.at(-1)?.stream;
     }
-  }
-
-  project(projection: Projection): void {
-    this.projections.push(projection);
-  }
-
-  async rebuild(orgId: string): Promise<(Rebuilt & { name: string })[]> {
-    const results = [];
-    for (const projection of this.projections)
-      results.push({ name: projection.name, ...(await this.db.transaction(() => projection.rebuild(orgId))) });
-    return results;
   }
 }

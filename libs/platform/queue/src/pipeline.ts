@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import { SetupError } from '#platform/config';
 import { describeFault } from '#platform/database';
@@ -16,11 +16,15 @@ function problemOf({ worker, failures: { cause } }: Step): string | undefined {
   return cause && `Every job of the queue "${worker.name}" fails: ${cause}`;
 }
 
+/** A port to what has to be looked at in every sweep, but has no queue. */
+export abstract class Chore {
+  abstract sweep(): Promise<void>;
+}
+
 /** Starts and stops the steps, and sweeps. */
 @Injectable()
 export class Pipeline implements OnModuleDestroy {
   private steps: Step[] = [];
-  private readonly chores: (() => Promise<void>)[] = [];
   private nextSweep: NodeJS.Timeout | undefined;
   private sweepBeganAt: number | undefined;
   private sweepProblem: string | undefined;
@@ -29,6 +33,7 @@ export class Pipeline implements OnModuleDestroy {
     private readonly discovery: DiscoveryService,
     private readonly queues: Queues,
     private readonly clock: ClockWatch,
+    @Inject(Chore) private readonly chores: Chore[],
   ) {}
 
   get hasStarted(): boolean {
@@ -53,11 +58,6 @@ export class Pipeline implements OnModuleDestroy {
   /** Whether this process is sending a job or working on one. */
   get isBusy(): boolean {
     return this.queues.isSending || this.steps.some((step) => step.isBusy);
-  }
-
-  /** For what has to be looked at now and then, but has no queue. */
-  everySweep(chore: () => Promise<void>): void {
-    this.chores.push(chore);
   }
 
   async start(): Promise<void> {
@@ -106,7 +106,7 @@ export class Pipeline implements OnModuleDestroy {
     this.sweepProblem = problem;
     this.sweepBeganAt = undefined;
     for (const chore of this.chores) {
-      if (this.steps.length) await chore().catch((error) => this.queues.complain(error));
+      if (this.steps.length) await chore.sweep().catch((error) => this.queues.complain(error));
     }
   }
 }

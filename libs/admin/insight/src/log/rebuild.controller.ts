@@ -1,6 +1,7 @@
-import { Controller, Post } from '@nestjs/common';
+import { Controller, Inject, Post } from '@nestjs/common';
 import { CurrentCaller, type Caller } from '#platform/access';
-import { Streams } from '#platform/events';
+import { Database } from '#platform/database';
+import { Projection } from '#platform/events';
 import { Field, Operation } from '#platform/http';
 
 export class ProjectionDto {
@@ -15,13 +16,19 @@ export class RebuiltDto {
 
 @Controller('v1/rebuild')
 export class RebuildController {
-  constructor(private readonly streams: Streams) {}
+  constructor(
+    private readonly db: Database,
+    @Inject(Projection) private readonly projections: Projection[],
+  ) {}
 
   @Post()
   @Operation('Make the tables that are folded from the log again', RebuiltDto, {
     description: 'It starts no work and logs no change to what it rebuilds.',
   })
   async rebuild(@CurrentCaller() { orgId }: Caller): Promise<RebuiltDto> {
-    return { projections: await this.streams.rebuild(orgId) };
+    const projections = [];
+    for (const projection of this.projections)
+      projections.push({ name: projection.name, ...(await this.db.transaction(() => projection.rebuild(orgId))) });
+    return { projections };
   }
 }

@@ -1,8 +1,7 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { RunLifecycle } from '#domain/runs';
-import { Settlement } from '#pipeline/outcomes';
-import { Router } from '#pipeline/routing';
-import { GuessLimit } from '#platform/access';
+import { Injectable } from '@nestjs/common';
+import type { Run } from '#domain/runs';
+import type { Effect } from '#pipeline/outcomes';
+import type { Decision } from '#platform/events';
 import { Totals } from './totals.js';
 
 /** A runner's clock may be behind the server's. */
@@ -10,34 +9,31 @@ const secondsBetween = (from: Date, to: Date) => Math.max(0, to.getTime() - from
 
 /** Feeds the totals from the pipeline's hooks, so the pipeline knows nothing of metrics. */
 @Injectable()
-export class Measurements implements OnModuleInit {
-  constructor(
-    private readonly totals: Totals,
-    private readonly router: Router,
-    private readonly lifecycle: RunLifecycle,
-    private readonly settlement: Settlement,
-    private readonly guessLimit: GuessLimit,
-  ) {}
+export class Measurements {
+  constructor(private readonly totals: Totals) {}
 
-  onModuleInit(): void {
-    const { totals } = this;
-    this.router.decided.on((decided) =>
-      totals.count(({ decisions }) => {
-        for (const { outcome, reason = '' } of decided.values()) decisions.inc({ outcome, reason });
-      }),
-    );
-    this.lifecycle.created.on(({ requestedAt, createdAt }) =>
-      totals.count(({ waits }) => waits.observe(secondsBetween(requestedAt, createdAt))),
-    );
-    this.lifecycle.ended.on(({ status, startedAt, endedAt }) =>
-      totals.count(({ runs, durations }) => {
-        runs.inc({ status });
-        if (startedAt && endedAt) durations.observe({ status }, secondsBetween(startedAt, endedAt));
-      }),
-    );
-    this.settlement.failed.on(({ write: { kind } }) =>
-      totals.count(({ effectFailures }) => effectFailures.inc({ kind })),
-    );
-    this.guessLimit.onFailure = () => totals.count(({ authFailures }) => authFailures.inc());
+  countDecisions(decided: ReadonlyMap<number, Decision>): void {
+    this.totals.count(({ decisions }) => {
+      for (const { outcome, reason = '' } of decided.values()) decisions.inc({ outcome, reason });
+    });
+  }
+
+  countStart({ requestedAt, createdAt }: Run): void {
+    this.totals.count(({ waits }) => waits.observe(secondsBetween(requestedAt, createdAt)));
+  }
+
+  countEnd({ status, startedAt, endedAt }: Run): void {
+    this.totals.count(({ runs, durations }) => {
+      runs.inc({ status });
+      if (startedAt && endedAt) durations.observe({ status }, secondsBetween(startedAt, endedAt));
+    });
+  }
+
+  countFailedEffect({ write: { kind } }: Effect): void {
+    this.totals.count(({ effectFailures }) => effectFailures.inc({ kind }));
+  }
+
+  countUnknownKey(): void {
+    this.totals.count(({ authFailures }) => authFailures.inc());
   }
 }

@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Projects } from '#domain/projects';
 import { Database, json, sql } from '#platform/database';
 import { Streams, type Projection, type Rebuilt } from '#platform/events';
@@ -52,7 +52,7 @@ const snakeKeys = (row: CardRow) =>
 
 /** The only writer of `cards`. */
 @Injectable()
-export class CardTable implements Projection, OnModuleInit {
+export class CardTable implements Projection {
   readonly name = 'cards';
 
   constructor(
@@ -60,10 +60,6 @@ export class CardTable implements Projection, OnModuleInit {
     private readonly streams: Streams,
     private readonly projects: Projects,
   ) {}
-
-  onModuleInit(): void {
-    this.streams.project(this);
-  }
 
   /** Returns how many rows were missing or different. */
   async store(cards: readonly Card[]): Promise<number> {

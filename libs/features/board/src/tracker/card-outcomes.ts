@@ -1,7 +1,7 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import type { StoredItem } from '#domain/projects';
 import type { Run } from '#domain/runs';
-import { CardEffects, type CardWrite } from '#pipeline/outcomes';
+import type { CardWrite } from '#pipeline/outcomes';
 import { Refusal } from '#platform/http';
 import { CARD_COLUMNS, fold } from '#rules';
 import { CardWriter } from '../card-writer.js';
@@ -14,19 +14,14 @@ import { runsHand } from '../card/hands.js';
 
 /** Writes a route's markers and outcome to a card. */
 @Injectable()
-export class CardOutcomes implements OnModuleInit {
+export class CardOutcomes {
   constructor(
-    private readonly effects: CardEffects,
     private readonly streams: CardStreams,
     private readonly writer: CardWriter,
     private readonly assignees: Assignees,
   ) {}
 
-  onModuleInit(): void {
-    this.effects.writeWith((write, run, item) => this.write(write, run, item));
-  }
-
-  private async write(write: CardWrite, run: Run, item: StoredItem): Promise<string | null> {
+  async write(write: CardWrite, run: Run, item: StoredItem): Promise<string | null> {
     const locked = await this.streams.behind(item);
     if (!locked) return `There is no card ${item.snapshot.ref}.`;
     try {

@@ -1,6 +1,6 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
-import { Pipeline, timetable } from '#platform/queue';
+import { timetable } from '#platform/queue';
 import { CardWriter } from '../card-writer.js';
 import { CardStreams } from '../card/card-streams.js';
 import { nextTickOf } from '../card/card.js';
@@ -21,24 +21,21 @@ export const CARD_TIMES = timetable({
 
 /** What only time brings about. With nothing due it is one look at two small indexes, for all organizations. */
 @Injectable()
-export class BoardChores implements OnModuleInit {
+export class BoardChores {
   constructor(
     private readonly db: Database,
-    private readonly pipeline: Pipeline,
     private readonly streams: CardStreams,
     private readonly writer: CardWriter,
     private readonly reviewLimit: ReviewLimit,
   ) {}
 
-  onModuleInit(): void {
-    this.pipeline.everySweep(async () => {
-      const due = await this.db.sql<{ orgId: string; number: number | null; nextTickAt: Date }>`
+  async sweep(): Promise<void> {
+    const due = await this.db.sql<{ orgId: string; number: number | null; nextTickAt: Date }>`
         SELECT org_id, number, next_tick_at FROM cards WHERE ${IS_DUE}
         UNION ALL SELECT org_id, NULL, now() FROM (${HELD_BY_REVIEW}) held`;
-      // Room in review goes unused when the card that was let in cannot start after all.
-      for (const { orgId, number, nextTickAt } of due)
-        await (number ? this.tick(orgId, number, nextTickAt) : this.reviewLimit.letIn(orgId));
-    });
+    // Room in review goes unused when the card that was let in cannot start after all.
+    for (const { orgId, number, nextTickAt } of due)
+      await (number ? this.tick(orgId, number, nextTickAt) : this.reviewLimit.letIn(orgId));
   }
 
   /** The tick is an event of the card, so a restart or a second server repeats none, and however many were missed, one fires. */

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Items } from '#domain/projects';
-import { RunLifecycle, type EndStatus, type Run } from '#domain/runs';
+import type { EndStatus, Run } from '#domain/runs';
 import {
   Admissions,
   Requests,
@@ -10,7 +10,6 @@ import {
   type Turn,
   type WorkRequest,
 } from '#pipeline/agent-lock';
-import { Retries } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { conflict } from '#platform/http';
 import { BOARD, cardNumberIn, cardRef, DEFAULT_APPROVAL_TIMEOUT_SECONDS, type CardColumn } from '#rules';
@@ -42,8 +41,6 @@ export class CardRounds implements OnModuleInit {
     private readonly db: Database,
     private readonly admissions: Admissions,
     private readonly requests: Requests,
-    private readonly retries: Retries,
-    private readonly lifecycle: RunLifecycle,
     private readonly items: Items,
     private readonly streams: CardStreams,
     private readonly writer: CardWriter,
@@ -54,9 +51,6 @@ export class CardRounds implements OnModuleInit {
 
   onModuleInit(): void {
     this.admissions.register<CardWork>('card', (turn) => this.admit(turn));
-    this.lifecycle.ended.on((run) => this.finish(run));
-    this.requests.dropped.on(({ ids, reason, by }) => this.noteDropped(ids, reason, by));
-    this.retries.retried.on(({ run, requestId, actor }) => this.retry(run, requestId, actor));
   }
 
   private async admit({ request, item, agent, runId }: Turn<CardWork>): Promise<Admission> {
@@ -85,7 +79,8 @@ export class CardRounds implements OnModuleInit {
     };
   }
 
-  private async finish(run: Run): Promise<void> {
+  /** Writes the run's result to its card, and moves the card. */
+  async finish(run: Run): Promise<void> {
     const locked = await this.lockCardOf(run);
     if (locked?.card.runId !== run.id) return;
     const status = run.status as EndStatus;
@@ -101,8 +96,8 @@ export class CardRounds implements OnModuleInit {
     await this.writer.write(locked, [{ type: 'card.finished', data }], runsHand(run, 'run'));
   }
 
-  /** Or the card's next change would put it back in the line. */
-  private async noteDropped(ids: string[], reason: string, { actor, cause }: Instigator): Promise<void> {
+  /** Without this, the card's next change would put it back in the line. */
+  async noteDropped(ids: string[], reason: string, { actor, cause }: Instigator): Promise<void> {
     if (cause === BOARD) return;
     const dropped = await this.db.sql<Pick<WorkRequest, 'itemId'>>`
       SELECT item_id FROM requests WHERE id = ANY(${ids}) AND work->>'kind' = 'card'`;
@@ -117,7 +112,8 @@ export class CardRounds implements OnModuleInit {
     }
   }
 
-  private async retry(run: Run, requestId: string, actor: string): Promise<void> {
+  /** Refuses if the card has moved on since the run. */
+  async retry(run: Run, requestId: string, actor: string): Promise<void> {
     const locked = await this.lockCardOf(run);
     if (!locked) return;
     const request = await this.requests.get(run.orgId, requestId);

@@ -1,6 +1,6 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import type { Execution } from '#domain/runs';
-import { Admissions, type Admission, type Turn, type Work } from '#pipeline/agent-lock';
+import type { Admission, Turn, Work } from '#pipeline/agent-lock';
 import { isCard } from '#rules';
 import { CardStreams } from '../card/card-streams.js';
 import type { Card } from '../card/card.js';
@@ -10,28 +10,23 @@ import { BLOCKED, isCardRequest } from './card-requests.js';
 
 /** Applies a card's dependencies to work on it that is not one of its own rounds, such as a route's or a workflow's. */
 @Injectable()
-export class RoutedWork implements OnModuleInit {
+export class RoutedWork {
   constructor(
-    private readonly admissions: Admissions,
     private readonly streams: CardStreams,
     private readonly dependencies: Dependencies,
     private readonly lanes: CardLanes,
   ) {}
 
-  onModuleInit(): void {
-    this.admissions.checkFirst((turn) => this.deferIfBlocked(turn));
-    this.admissions.amendLast((turn, execution) => this.standOnParents(turn, execution));
-  }
-
   /** A route that fires on a blocked card keeps its request until the card is free, so the trigger is not lost. */
-  private async deferIfBlocked(turn: Turn<Work>): Promise<Admission | undefined> {
+  async obstacleTo(turn: Turn<Work>): Promise<Admission | undefined> {
     // A workflow's step belongs to a run that has begun already.
     if (turn.request.itemKey !== turn.item?.key) return undefined;
     const card = await this.cardOf(turn);
     return card && (await this.dependencies.blockersOf(card)).length ? { defer: BLOCKED } : undefined;
   }
 
-  private async standOnParents(turn: Turn<Work>, execution: Execution): Promise<Execution> {
+  /** The run's lane starts from the lanes of the card's parents. */
+  async amend(turn: Turn<Work>, execution: Execution): Promise<Execution> {
     const { lane } = execution;
     if (!lane || lane.parents) return execution;
     const card = await this.cardOf(turn);

@@ -1,8 +1,8 @@
-import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
 import { EventLog, PARALLAX } from '#platform/events';
 import { Deployment } from '#platform/http';
-import { ClockWatch, Pipeline, SWEEP_EVERY_MS } from '#platform/queue';
+import { ClockWatch, SWEEP_EVERY_MS } from '#platform/queue';
 import { RECOVERIES } from '#rules';
 import type { Alert } from './alert.entity.js';
 import { presentConditions } from './conditions.js';
@@ -19,7 +19,7 @@ const keyOf = ({ orgId, subject }: Change) => `${orgId} ${subject}`;
 
 /** Compares what is wrong now with what people have been told, and logs the difference as events. */
 @Injectable()
-export class Alerts implements OnModuleInit {
+export class Alerts {
   private readonly logger = new Logger(Alerts.name);
   private lookedAt = 0;
   private listeningSince = 0;
@@ -29,15 +29,10 @@ export class Alerts implements OnModuleInit {
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
-    private readonly pipeline: Pipeline,
     private readonly clock: ClockWatch,
     private readonly deployment: Deployment,
     private readonly diskAlarm: DiskAlarm,
   ) {}
-
-  onModuleInit(): void {
-    this.pipeline.everySweep(() => this.look());
-  }
 
   /** Oldest first. */
   async list(orgId: string): Promise<Alert[]> {
@@ -46,7 +41,7 @@ export class Alerts implements OnModuleInit {
     return [...stored, ...this.diskAlarm.openIn(orgId)];
   }
 
-  private async look(): Promise<void> {
+  async sweep(): Promise<void> {
     if (Math.abs(Date.now() - this.lookedAt) > LONGEST_GAP_MS) this.listeningSince = performance.now();
     const changes = await this.changes();
     this.lookedAt = Date.now();

@@ -1,7 +1,6 @@
-import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import { Database } from '#platform/database';
 import { EventLog, PARALLAX } from '#platform/events';
-import { Pipeline } from '#platform/queue';
 import { newId } from '#rules';
 import { Announcer } from '../announcer.js';
 import { Sender } from '../deliveries/sender.js';
@@ -22,7 +21,7 @@ interface Telling {
 
 /** The one alert that has to get out while nothing can be written, or even read. So it lives in memory until it is over. */
 @Injectable()
-export class DiskAlarm implements OnModuleInit {
+export class DiskAlarm {
   private readonly logger = new Logger(DiskAlarm.name);
   private alert: Alert | undefined;
   private operator: { orgId: string; destinations: Destination[] } | undefined;
@@ -31,20 +30,15 @@ export class DiskAlarm implements OnModuleInit {
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
-    private readonly pipeline: Pipeline,
     private readonly announcer: Announcer,
     private readonly sender: Sender,
   ) {}
-
-  onModuleInit(): void {
-    this.pipeline.everySweep(() => this.look());
-  }
 
   openIn(orgId: string): Alert[] {
     return this.alert?.orgId === orgId ? [this.alert] : [];
   }
 
-  private async look(): Promise<void> {
+  async sweep(): Promise<void> {
     await this.rememberWhomToTell().catch((error: unknown) => {
       if (!this.db.diskProblem) throw error;
     });

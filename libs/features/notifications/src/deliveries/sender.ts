@@ -1,7 +1,7 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Deployment } from '#platform/http';
+import { DestinationSecrets } from '../destinations/destination-secrets.js';
 import type { Destination, DestinationKind } from '../destinations/destination.entity.js';
-import { Destinations } from '../destinations/destinations.js';
 import { SlackCourier } from '../slack/slack-courier.js';
 import type { Notice } from '../slack/slack-message.js';
 import { WebhookCourier } from '../webhooks/webhook-courier.js';
@@ -24,7 +24,7 @@ export class Sender {
   private readonly couriers: Record<DestinationKind, Courier>;
 
   constructor(
-    private readonly destinations: Destinations,
+    private readonly secrets: DestinationSecrets,
     private readonly deliveries: Deliveries,
     private readonly outbox: Outbox,
     private readonly deployment: Deployment,
@@ -36,7 +36,7 @@ export class Sender {
 
   /** Records nothing, and needs no database. */
   async send(destination: Destination, parcel: Parcel): Promise<Receipt> {
-    const target = this.destinations.open(destination);
+    const target = this.secrets.open(destination);
     return target ? this.couriers[destination.kind].send(destination, target, parcel) : UNREADABLE;
   }
 

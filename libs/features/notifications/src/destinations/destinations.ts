@@ -6,6 +6,7 @@ import { AuditTrail } from '#platform/events';
 import { conflict, Deployment, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { newId } from '#rules';
+import { DestinationSecrets } from './destination-secrets.js';
 import type { Destination, DestinationKind, Target } from './destination.entity.js';
 
 const MOST_OF_A_KIND = 50;
@@ -23,9 +24,8 @@ export class Destinations {
     private readonly deployment: Deployment,
     private readonly credentials: Credentials,
     private readonly audit: AuditTrail,
-  ) {
-    credentials.alsoMask((orgId) => this.secretsIn(orgId));
-  }
+    private readonly secrets: DestinationSecrets,
+  ) {}
 
   list(orgId: string, kind: DestinationKind): Promise<Destination[]> {
     return this.db.sql`SELECT * FROM destinations WHERE org_id = ${orgId} AND kind = ${kind} ORDER BY id`;
@@ -48,12 +48,6 @@ export class Destinations {
     return this.db.sql`SELECT * FROM destinations WHERE org_id = ANY(${orgIds}) AND enabled FOR KEY SHARE`;
   }
 
-  /** Undefined when it was sealed under another secret key. */
-  open({ sealedTarget }: Destination): Target | undefined {
-    const text = this.vault.open(sealedTarget);
-    return text ? (JSON.parse(text) as Target) : undefined;
-  }
-
   /** `describe` gets the stored target, so that a client can save again without repeating its secrets. */
   save(
     writer: Writer,
@@ -72,7 +66,7 @@ export class Destinations {
         throw conflict('too_many', `An organization may have ${MOST_OF_A_KIND} ${NOUNS[kind]}s.`);
       assertVersion(NOUNS[kind], before, version);
 
-      const stored = before && this.open(before);
+      const stored = before && this.secrets.open(before);
       const { description, address, events, enabled, target } = describe(stored);
       const hasMoved = target.url !== stored?.url || target.secret !== stored.secret;
       const sealedTarget = hasMoved ? this.vault.seal(JSON.stringify(target)) : before?.sealedTarget;
@@ -91,7 +85,7 @@ export class Destinations {
       if (hasMoved)
         await this.db
           .sql`UPDATE deliveries SET due_at = 'epoch' WHERE destination_uid = ${saved.uid} AND status = 'pending'`;
-      this.secretsOf(saved).forEach((secret) => this.deployment.secrets.add(secret));
+      this.secrets.of(saved).forEach((secret) => this.deployment.secrets.add(secret));
       this.credentials.forgetMasks(orgId);
       await this.record(writer, saved, before, saved);
       this.queues.wake('notify', saved.uid);
@@ -120,19 +114,8 @@ export class Destinations {
     const [before, after] = states.map((state) => {
       if (!state) return undefined;
       const { address, description, events, enabled } = state;
-      return { address, description, events, enabled, ...this.open(state) };
+      return { address, description, events, enabled, ...this.secrets.open(state) };
     });
     return this.audit.record(writer, [{ kind: NOUNS[kind], id, before, after, secrets: ['url', 'secret'] }]);
-  }
-
-  private async secretsIn(orgId: string): Promise<string[]> {
-    const all = await this.db.sql<Destination>`SELECT * FROM destinations WHERE org_id = ${orgId}`;
-    return all.flatMap((destination) => this.secretsOf(destination));
-  }
-
-  /** Slack's URL is its only credential. */
-  private secretsOf(destination: Destination): string[] {
-    const target = this.open(destination);
-    return target ? [target.secret ?? target.url] : [];
   }
 }

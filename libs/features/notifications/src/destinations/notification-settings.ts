@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { Writer } from '#domain/projects';
 import { Deployment, invalid } from '#platform/http';
 import { newId, type FileWebhookSpec, type SlackSpec, type WebhookSpec } from '#rules';
+import { DestinationSecrets } from './destination-secrets.js';
 import { SLACK_ID, type Destination } from './destination.entity.js';
 import { Destinations } from './destinations.js';
 
@@ -12,6 +13,7 @@ export class NotificationSettings {
   constructor(
     private readonly destinations: Destinations,
     private readonly deployment: Deployment,
+    private readonly secrets: DestinationSecrets,
   ) {}
 
   saveSlack(writer: Writer, { webhookUrl, events, enabled }: SlackSpec, version?: number): Promise<Destination> {
@@ -39,7 +41,7 @@ export class NotificationSettings {
       const target = { url, secret: spec.secret ?? stored?.secret ?? made };
       return { target, address: origin + pathname, description, events, enabled };
     });
-    return { webhook, ...(this.destinations.open(webhook)?.secret === made && { newSecret: made }) };
+    return { webhook, ...(this.secrets.open(webhook)?.secret === made && { newSecret: made }) };
   }
 
   /** Makes what the config file owns equal to what it says. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Applier, type Section } from '#admin/apply';
+import type { Section } from '#admin/apply';
 import type { Writer } from '#domain/projects';
 import { fieldChanges, parseFileWorkflow, parseList, type Workflow } from '#rules';
 import { WorkflowWarnings } from './workflow-warnings.js';
@@ -14,10 +14,7 @@ export class WorkflowSection implements Section<Workflow> {
     private readonly workflows: Workflows,
     private readonly writer: WorkflowWriter,
     private readonly warner: WorkflowWarnings,
-    applier: Applier,
-  ) {
-    applier.register('workflows', this);
-  }
+  ) {}
 
   parse(entries: unknown[]) {
     return parseList(entries, parseFileWorkflow);

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Database, sql } from '#platform/database';
 import { notFound } from '#platform/http';
-import type { Workflow } from '#rules';
-import type { StoredWorkflow } from './workflow.entity.js';
+import { workflowAgent, workflowIdOf, type Workflow } from '#rules';
+import { isOn, type StoredWorkflow } from './workflow.entity.js';
 
 /** A condition on `workflows w`. */
 export const IS_ON = sql`(w.definition->'enabled' = 'true' AND NOT w.paused)`;
@@ -34,6 +34,15 @@ export class Workflows {
     const [found] = await this.db.sql<StoredWorkflow>`
       SELECT * FROM workflows WHERE org_id = ${orgId} AND id = ${id} FOR NO KEY UPDATE`;
     return found;
+  }
+
+  async listLines(orgId: string): Promise<string[]> {
+    return (await this.list(orgId)).filter(isOn).map(({ id }) => workflowAgent(id));
+  }
+
+  async lockLine(orgId: string, profile: string): Promise<boolean> {
+    const stored = await this.lock(orgId, workflowIdOf(profile));
+    return !!stored && isOn(stored);
   }
 
   /** Also of a workflow that has been edited or deleted since. */

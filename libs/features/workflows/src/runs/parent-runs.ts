@@ -1,8 +1,6 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { isCanceling, RunControls, RunLifecycle, Runs, workflowRunIdOf, type Ending, type Run } from '#domain/runs';
-import { StandIns } from '#pipeline/agent-lock';
-import { isWorkflowAgent, SUMMARY_TAG, workflowAgent, workflowIdOf } from '#rules';
-import { isOn } from '../definitions/workflow.entity.js';
+import { Injectable } from '@nestjs/common';
+import { isCanceling, RunLifecycle, Runs, workflowRunIdOf, type Ending, type Run } from '#domain/runs';
+import { isWorkflowAgent, SUMMARY_TAG, workflowIdOf } from '#rules';
 import { Workflows } from '../definitions/workflows.js';
 import { openAttempt, type WorkflowRun } from './fold.js';
 import { StepRequests } from './step-requests.js';
@@ -14,32 +12,19 @@ import { WorkflowRuns } from './workflow-runs.js';
  * agent. It lasts as long as the workflow, so it carries the claim and the marker, and its end is written back.
  */
 @Injectable()
-export class ParentRuns implements OnModuleInit {
+export class ParentRuns {
   constructor(
-    private readonly standIns: StandIns,
     private readonly lifecycle: RunLifecycle,
     private readonly runs: Runs,
-    private readonly controls: RunControls,
     private readonly steps: StepRequests,
     private readonly workflows: Workflows,
     private readonly workflowRuns: WorkflowRuns,
   ) {}
 
-  onModuleInit(): void {
-    this.standIns.provide({
-      list: async (orgId) => (await this.workflows.list(orgId)).filter(isOn).map(({ id }) => workflowAgent(id)),
-      lock: async (orgId, profile) => {
-        const stored = await this.workflows.lock(orgId, workflowIdOf(profile));
-        return !!stored && isOn(stored);
-      },
-    });
-    this.lifecycle.created.on((run) => (isWorkflowAgent(run.agentProfile) ? this.beginFor(run) : undefined));
-    const wake = (run: Run) => {
-      const id = workflowRunIdOf(run);
-      if (id) this.workflowRuns.wake(run.orgId, id);
-    };
-    this.lifecycle.ended.on(wake);
-    this.controls.cancelRequested.on(wake);
+  /** Wakes the workflow run that this run is a step of, or stands for. */
+  wakeWorkflow(run: Run): void {
+    const id = workflowRunIdOf(run);
+    if (id) this.workflowRuns.wake(run.orgId, id);
   }
 
   /** Locks the parent, so that it cannot be canceled unseen while a step starts. */
@@ -65,7 +50,9 @@ export class ParentRuns implements OnModuleInit {
     });
   }
 
-  private async beginFor(run: Run): Promise<void> {
+  /** Begins the workflow that the run stands for, if it stands for one. */
+  async beginWorkflow(run: Run): Promise<void> {
+    if (!isWorkflowAgent(run.agentProfile)) return;
     const { id: runId, orgId, depth, title, routeId, itemId, projectId, trigger, execution } = run;
     const { id: workflowId, version, definition } = await this.workflows.get(orgId, workflowIdOf(run.agentProfile));
     const { prompt: input, timeoutSeconds, approvalTimeoutSeconds } = execution;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { IS_OPEN } from '#pipeline/agent-lock';
 import { andWhen, Database, json, sql } from '#platform/database';
-import { EventLog, PARALLAX, Streams, type Rebuilt } from '#platform/events';
+import { EventLog, PARALLAX, Streams, type Projection, type Rebuilt } from '#platform/events';
 import { notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { clipToLine, newId } from '#rules';
@@ -28,15 +28,15 @@ const projectionLock = (orgId: string) => sql`hashtext('workflow runs'), hashtex
 
 /** Each run is its stream of events. This appends to streams, folds them, and keeps their projection. */
 @Injectable()
-export class WorkflowRuns {
+export class WorkflowRuns implements Projection {
+  readonly name = 'workflow runs';
+
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
     private readonly streams: Streams,
     private readonly queues: Queues,
-  ) {
-    streams.project({ name: 'workflow runs', rebuild: (orgId) => this.rebuild(orgId) });
-  }
+  ) {}
 
   begin({ orgId, actor, depth, id = newId('wfr') }: Beginning, start: Start): Promise<WorkflowRun> {
     return this.db.transaction(async () => {
@@ -135,7 +135,7 @@ export class WorkflowRuns {
     return written.length;
   }
 
-  private async rebuild(orgId: string): Promise<Rebuilt> {
+  async rebuild(orgId: string): Promise<Rebuilt> {
     await this.db.sql`SELECT pg_advisory_xact_lock(${projectionLock(orgId)})`;
     const strays = await this.db.sql`
       DELETE FROM workflow_runs w WHERE org_id = ${orgId} AND NOT EXISTS (

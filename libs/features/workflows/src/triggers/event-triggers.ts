@@ -1,7 +1,7 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Budgets } from '#pipeline/agent-lock';
 import { andWhen, Database, sql, type Sql } from '#platform/database';
-import { EventLog, PARALLAX, Publisher, type LoggedEvent, type PublishedEvent } from '#platform/events';
+import { EventLog, PARALLAX, type LoggedEvent, type PublishedEvent } from '#platform/events';
 import { truncate } from '#rules';
 import type { StoredWorkflow } from '../definitions/workflow.entity.js';
 import { WorkflowRuns } from '../runs/workflow-runs.js';
@@ -30,21 +30,16 @@ function eventsFor({ orgId, definition }: Listener): Sql {
 
 /** Starts workflows in the transaction that publishes their events, so each event starts each once, whatever crashes. */
 @Injectable()
-export class EventTriggers implements OnModuleInit {
+export class EventTriggers {
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
-    private readonly publisher: Publisher,
     private readonly budgets: Budgets,
     private readonly ancestry: Ancestry,
     private readonly workflowRuns: WorkflowRuns,
   ) {}
 
-  onModuleInit(): void {
-    this.publisher.published.on((events) => this.fireFor(events));
-  }
-
-  private async fireFor(events: LoggedEvent[]): Promise<void> {
+  async startWorkflows(events: readonly LoggedEvent[]): Promise<void> {
     const listeners = await this.db.sql<Listener>`
       SELECT * FROM workflows WHERE org_id = ANY(${[...new Set(events.map(({ orgId }) => orgId))]}) AND listening_after IS NOT NULL AND NOT paused`;
     for (const listener of listeners) {

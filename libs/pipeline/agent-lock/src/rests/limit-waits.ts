@@ -1,5 +1,5 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { isCanceling, RunControls, RunLifecycle, Runs, type Run } from '#domain/runs';
+import { Injectable } from '@nestjs/common';
+import { isCanceling, RunControls, RunLifecycle, Runs, type Run, type UsageLimitDto } from '#domain/runs';
 import { Database, sql } from '#platform/database';
 import { describePause, Pauses, pausesOn } from '../pauses/pauses.js';
 import { describeRest, Rests } from './rests.js';
@@ -9,7 +9,7 @@ import { describeRest, Rests } from './rests.js';
  * go on when the rest ends, and nothing that waits for its end hears of a failure.
  */
 @Injectable()
-export class LimitWaits implements OnModuleInit {
+export class LimitWaits {
   constructor(
     private readonly db: Database,
     private readonly runs: Runs,
@@ -19,11 +19,9 @@ export class LimitWaits implements OnModuleInit {
     private readonly pauses: Pauses,
   ) {}
 
-  onModuleInit(): void {
-    this.lifecycle.limitMet.on(async ({ run, limit }) => {
-      await this.rests.beginForLimit(run, limit);
-      await this.review(run);
-    });
+  async begin(run: Run, limit: UsageLimitDto): Promise<void> {
+    await this.rests.beginForLimit(run, limit);
+    await this.review(run);
   }
 
   async sweep(): Promise<void> {

@@ -1,5 +1,5 @@
-import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
-import { HOLDS_AGENT, RunLifecycle, type Run, type UsageLimitDto } from '#domain/runs';
+import { Injectable, Logger } from '@nestjs/common';
+import { HOLDS_AGENT, type Run, type UsageLimitDto } from '#domain/runs';
 import { andWhen, Database, sql } from '#platform/database';
 import { EventLog, PARALLAX } from '#platform/events';
 import { timetable } from '#platform/queue';
@@ -35,27 +35,24 @@ export const REST_TIMES = timetable({
 
 /** An agent that keeps failing, or has reached a usage limit, rests, rather than burn through its line. The sweep wakes the line afterwards. */
 @Injectable()
-export class Rests implements OnModuleInit {
+export class Rests {
   private readonly logger = new Logger(Rests.name);
 
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
-    private readonly lifecycle: RunLifecycle,
   ) {}
 
-  /** In the transaction that ends the run, so the line never sees the agent free but not yet resting. */
-  onModuleInit(): void {
-    this.lifecycle.ended.on(async (run) => {
-      // A shell step that fails has given its answer, and a workflow's own run has no agent to rest.
-      if (run.execution.inputs || isWorkflowAgent(run.agentProfile)) return;
-      // Nor was an integration's agent started, and a fix that fails its checks counts once, with the run that it is for.
-      if (run.trigger.isIntegration || (run.trigger.followUp && run.verdict === 'failed')) return;
-      if (run.status === 'failed') await this.countFailure(run);
-      const by = { actor: PARALLAX, cause: 'run', causeRunId: run.id, depth: run.depth };
-      // A run that was under way when another met a usage limit is no sign that the limit has ended.
-      if (run.status === 'completed') await this.end(run.orgId, run.agentProfile, by, sql`NOT is_for_limit`);
-    });
+  /** A failure may begin a rest, and a success ends one. */
+  async countResult(run: Run): Promise<void> {
+    // A shell step that fails has given its answer, and a workflow's own run has no agent to rest.
+    if (run.execution.inputs || isWorkflowAgent(run.agentProfile)) return;
+    // Nor was an integration's agent started, and a fix that fails its checks counts once, with the run that it is for.
+    if (run.trigger.isIntegration || (run.trigger.followUp && run.verdict === 'failed')) return;
+    if (run.status === 'failed') await this.countFailure(run);
+    const by = { actor: PARALLAX, cause: 'run', causeRunId: run.id, depth: run.depth };
+    // A run that was under way when another met a usage limit is no sign that the limit has ended.
+    if (run.status === 'completed') await this.end(run.orgId, run.agentProfile, by, sql`NOT is_for_limit`);
   }
 
   /** Those that keep a run from starting now. */

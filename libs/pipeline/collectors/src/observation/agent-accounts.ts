@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Agents, Runners } from '#domain/fleet';
+import { Agents } from '#domain/fleet';
 import { Projects, type Project } from '#domain/projects';
 import { fold } from '#rules';
 import { githubHostOf } from '#sources/github';
@@ -14,10 +14,10 @@ export class AgentAccounts {
   constructor(
     private readonly agents: Agents,
     private readonly projects: Projects,
-    runners: Runners,
-  ) {
-    runners.greeted.on(() => this.logins.clear());
-    projects.changed.on(() => this.logins.clear());
+  ) {}
+
+  clearCache(): void {
+    this.logins.clear();
   }
 
   /** The login as its agent declares it, if this actor on the project's tracker is one of the organization's agents. */

@@ -4,8 +4,9 @@ import { In } from 'typeorm';
 import { assertOwner, assertVersion, firstVersion, noteDeleted, Projects, type Writer } from '#domain/projects';
 import { Parking, Requests, type Instigator } from '#pipeline/agent-lock';
 import { chunks, Database, json, sql } from '#platform/database';
-import { AuditTrail, Hook } from '#platform/events';
+import { AuditTrail } from '#platform/events';
 import { invalid } from '#platform/http';
+import { Queues } from '#platform/queue';
 import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
@@ -22,9 +23,6 @@ interface RouteChanges {
 
 @Injectable()
 export class RouteWriter {
-  /** These routes are new, or have changed. */
-  readonly saved = new Hook<{ orgId: string; routes: Route[] }>();
-
   constructor(
     private readonly db: Database,
     private readonly projects: Projects,
@@ -35,6 +33,7 @@ export class RouteWriter {
     private readonly parking: Parking,
     private readonly removedRoutes: RemovedRoutes,
     private readonly returns: RouteReturns,
+    private readonly queues: Queues,
   ) {}
 
   /** All or nothing. A route that is saved unchanged is left alone, so a restart judges nothing again. */
@@ -80,7 +79,8 @@ export class RouteWriter {
       ]);
       await this.backlog.judge(projects, changed, { actor, cause: 'route-saved' });
 
-      await this.saved.emit({ orgId, routes: changed });
+      for (const { id, trigger } of changed)
+        if (trigger.type === 'schedule') this.queues.wake('schedule', `${orgId}/${id}`);
 
       await this.moveRequests(orgId, changed, remove, { actor, cause: owner });
     });

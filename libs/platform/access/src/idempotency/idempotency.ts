@@ -1,8 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { Database } from '#platform/database';
 import { conflict, Refusal } from '#platform/http';
-import { Pipeline } from '#platform/queue';
 import { Vault } from '../vault.js';
 import { KEY_HEADER, type KeyedCall } from './keyed-call.js';
 
@@ -21,20 +20,15 @@ export interface Answered {
  * A call and its answer may both hold secrets, so only a keyed hash of the call is stored, and the answer is sealed.
  */
 @Injectable()
-export class Idempotency implements OnModuleInit {
+export class Idempotency {
   private readonly fingerprintKey: Buffer;
   private cleanedAt = -Infinity;
 
   constructor(
     private readonly db: Database,
     private readonly vault: Vault,
-    private readonly pipeline: Pipeline,
   ) {
     this.fingerprintKey = vault.derive('idempotency fingerprints', 32);
-  }
-
-  onModuleInit(): void {
-    this.pipeline.everySweep(() => this.removeExpired());
   }
 
   /**
@@ -93,7 +87,8 @@ export class Idempotency implements OnModuleInit {
     return { answer, isReplay: false };
   }
 
-  private async removeExpired(): Promise<void> {
+  /** Removes the keys that have expired. */
+  async sweep(): Promise<void> {
     if (performance.now() - this.cleanedAt < CLEAN_UP_EVERY_MS) return;
     const removed = await this.db.sql`
       DELETE FROM idempotency_keys WHERE id IN (

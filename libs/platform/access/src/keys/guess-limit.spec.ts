@@ -7,7 +7,7 @@ const WEAK = 'letmein-letmein-1';
 Logger.overrideLogger(false);
 
 function exhausted(address, before = (_limit) => undefined) {
-  const limit = new GuessLimit();
+  const limit = new GuessLimit({ countUnknownKey() {} });
   before(limit);
   for (let tries = 0; tries < MOST_FAILURES; tries++) limit.admit({ address, key: 'guess', keyId: undefined }, 0);
   /** The seconds to wait, or 0 when admitted. */

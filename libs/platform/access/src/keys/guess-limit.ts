@@ -25,6 +25,11 @@ export interface Attempt {
   keyId: string | undefined;
 }
 
+/** A port to the metrics. */
+export abstract class UnknownKeyCounter {
+  abstract countUnknownKey(): void;
+}
+
 /**
  * Limits the unknown keys that one address may try. Good keys from that address still pass, so a guesser can tell a hit
  * from a miss, and the limit would protect nothing. A guessable key therefore passes only where it has worked before.
@@ -32,18 +37,18 @@ export interface Attempt {
  */
 @Injectable()
 export class GuessLimit {
-  /** Called for each unknown key. */
-  onFailure = (): void => undefined;
   private readonly logger = new Logger(GuessLimit.name);
   private readonly windows = new LRUCache<string, { failures: number; endsAt: number }>({ max: 10_000 });
   private readonly familiar = new LRUCache<string, true>({ max: 1000 });
+
+  constructor(private readonly counter: UnknownKeyCounter) {}
 
   /** Throws when the attempt must not be answered. It never waits, so a burst of guesses cannot outrun the count. */
   admit({ address, key, keyId }: Attempt, now = performance.now()): void {
     if (keyId && !isGuessable(key)) return;
     const network = networkOf(address);
     if (keyId && this.familiar.get(`${network} ${keyId}`)) return;
-    if (!keyId) this.onFailure();
+    if (!keyId) this.counter.countUnknownKey();
 
     const open = this.windows.get(network);
     const window = open && open.endsAt > now ? open : { failures: 0, endsAt: now + WINDOW_MS };

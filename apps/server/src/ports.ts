@@ -1,0 +1,37 @@
+import type { Abstract, Type } from '@nestjs/common';
+import { WORKFLOW_SECTION } from '#admin/apply';
+import { Measurements } from '#admin/operations';
+import { Credentials, OtherSecrets, RunnerStores } from '#domain/projects';
+import { StoreCalls, StoreOffers } from '#features/beads';
+import { BoardChores, CardOutcomes, CardTable, RoutedWork } from '#features/board';
+import { Alerts, DestinationSecrets, DiskAlarm } from '#features/notifications';
+import { WorkflowRuns, Workflows, WorkflowSection } from '#features/workflows';
+import { ItemRules, RouteList, WorkflowLines } from '#pipeline/agent-lock';
+import { CardWrites } from '#pipeline/outcomes';
+import { Routes } from '#pipeline/routing';
+import { Idempotency, UnknownKeyCounter } from '#platform/access';
+import { Projection, Publisher, SecretMasks } from '#platform/events';
+import { Chore } from '#platform/queue';
+
+const one = <Port>(port: Abstract<Port>, adapter: Type<NoInfer<Port>>) => ({ provide: port, useExisting: adapter });
+
+const several = <Port>(port: Abstract<Port>, adapters: Type<NoInfer<Port>>[]) => ({
+  provide: port,
+  inject: adapters,
+  useFactory: (...all: Port[]) => all,
+});
+
+/** What answers each port, by which a lib asks a higher one for something. The server does not start if one is missing. */
+export const PORTS = [
+  one(SecretMasks, Credentials),
+  one(UnknownKeyCounter, Measurements),
+  one(OtherSecrets, DestinationSecrets),
+  one(RunnerStores, StoreCalls),
+  one(CardWrites, CardOutcomes),
+  one(RouteList, Routes),
+  one(WorkflowLines, Workflows),
+  { provide: WORKFLOW_SECTION, useExisting: WorkflowSection },
+  several(ItemRules, [RoutedWork, StoreOffers]),
+  several(Projection, [WorkflowRuns, CardTable]),
+  several(Chore, [Idempotency, Publisher, BoardChores, Alerts, DiskAlarm]),
+];
