@@ -68,6 +68,7 @@ async function everything({ api }) {
     'Deliveries',
     'Workflows',
     'Gates',
+    'Needs',
     'Cards',
     'Channels',
   ];
@@ -194,6 +195,7 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
 
   const other = createParallax({ baseUrl: world.product.url, apiKey: userKey.key });
   const agentKey = await other.createKey({ body: { scope: 'agent', agentProfile: profile } });
+  expect(await other.listNeeds()).toEqual({ needs: [], total: 0, counts: [] });
   const lastAudited = async () => (await other.listAudit({ query: { limit: 1 } })).entries[0];
   let audited = await lastAudited();
 

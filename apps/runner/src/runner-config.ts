@@ -1,6 +1,5 @@
-import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import type { ConfigFile } from '#platform/config';
+import { expandHome, type ConfigFile } from '#platform/config';
 import { allParsed, parseWith, suggest, type Parsed, type Problem } from '#rules';
 import { beadsStoresSchema, type BeadsStoreConfig } from '#runner/core';
 import { agentsSchema, createExecutor, type AgentConfig } from '#runner/executors';
@@ -14,7 +13,7 @@ export interface RunnerConfig {
   beads: BeadsStoreConfig[];
 }
 
-const absolute = (file: ConfigFile, path: string) => resolve(dirname(file.path), path.replace(/^~(?=\/|$)/, homedir));
+const absolute = (file: ConfigFile, path: string) => resolve(dirname(file.path), expandHome(path));
 
 function parseBeadsStores(file: ConfigFile): Parsed<BeadsStoreConfig[]> {
   const parsed = file.section('beads', (entries) => parseWith(beadsStoresSchema, entries));

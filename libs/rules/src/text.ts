@@ -11,9 +11,6 @@ export function truncate(text: string, max: number): string {
 
 export const clipToLine = (text: string, max: number) => truncate(text.replace(/\s+/g, ' '), max);
 
-export const counted = (count: number, noun: string) =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-
 /** What a run is called when it was given a prompt and no title. */
 export const titleFrom = (prompt: string) => truncate(prompt.trim().split(/\r?\n/, 1).join(''), 80);
 

@@ -1,1 +1,2 @@
 export * from './insight.module.js';
+export * from './needs/need-source.js';

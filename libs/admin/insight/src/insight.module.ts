@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { DiscoveryModule } from '@nestjs/core';
 import { FleetModule } from '#domain/fleet';
 import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
@@ -15,19 +16,31 @@ import { InsightController } from './insight.controller.js';
 import { EventStreamController } from './log/event-stream.controller.js';
 import { EventsController } from './log/events.controller.js';
 import { RebuildController } from './log/rebuild.controller.js';
+import { NeedsController } from './needs/needs.controller.js';
+import { PipelineNeeds } from './needs/pipeline-needs.js';
 import { PreviewController } from './preview/preview.controller.js';
 import { RoutePreviewer } from './preview/route-previewer.js';
 
 @Module({
-  imports: [AccessModule, AgentLockModule, EventsModule, FleetModule, ProjectsModule, RunsModule, RoutingModule],
+  imports: [
+    AccessModule,
+    AgentLockModule,
+    DiscoveryModule,
+    EventsModule,
+    FleetModule,
+    ProjectsModule,
+    RunsModule,
+    RoutingModule,
+  ],
   controllers: [
     EventStreamController,
     EventsController,
     InsightController,
     CausesController,
+    NeedsController,
     PreviewController,
     RebuildController,
   ],
-  providers: [RoutePreviewer, Causes, Explainer, UnseenItems, Backtester],
+  providers: [RoutePreviewer, Causes, Explainer, UnseenItems, Backtester, PipelineNeeds],
 })
 export class InsightModule {}

@@ -8,6 +8,7 @@ import { RoutingModule } from '#pipeline/routing';
 import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
 import { BeadClaims } from './bead-claims.js';
+import { BeadNeeds } from './bead-needs.js';
 import { BeadWatch } from './bead-watch.js';
 import { BeadsController } from './beads.controller.js';
 import { StoreCalls } from './store-calls.js';
@@ -21,7 +22,7 @@ import { Tasks } from './tasks.js';
     ...[OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   ],
   controllers: [BeadsController, StoreProtocolController],
-  providers: [StoreOffers, StoreCalls, BeadClaims, BeadWatch, Tasks, STORE_TIMES],
+  providers: [StoreOffers, StoreCalls, BeadClaims, BeadNeeds, BeadWatch, Tasks, STORE_TIMES],
   exports: [StoreCalls, StoreOffers],
 })
 export class BeadsModule {}

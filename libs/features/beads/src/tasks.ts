@@ -33,6 +33,12 @@ interface TaskWork {
   terms: Terms;
 }
 
+export const IS_STUCK = sql`snapshot->'labels' ? ${STUCK_BEAD_LABEL}`;
+
+export const fromOpenBeads = (orgId: string, condition: Sql) => sql`
+  FROM projects p JOIN items i ON i.project_uid = p.uid
+  WHERE p.org_id = ${orgId} AND p.provider = ${BEADS} AND p.removed_at IS NULL AND watched AND snapshot->'isClosed' = 'false' AND ${condition}`;
+
 const specFor = (store: string) => ({ id: store, provider: BEADS, filters: { store }, pollSeconds: 30 }) as const;
 
 const isReadyBead = ({ watched, snapshot }: ObservedItem) =>
@@ -80,12 +86,11 @@ export class Tasks implements OnModuleInit {
   async overview(orgId: string): Promise<BeadListDto> {
     const beadsWith = (condition: Sql) => this.db.sql<BeadDto>`
       SELECT snapshot->>'ref' AS ref, p.id AS project_id, snapshot->>'title' AS title, snapshot->'assignees'->>0 AS assignee
-      FROM projects p JOIN items i ON i.project_uid = p.uid
-      WHERE p.org_id = ${orgId} AND p.provider = ${BEADS} AND p.removed_at IS NULL AND watched AND snapshot->'isClosed' = 'false' AND ${condition}
+      ${fromOpenBeads(orgId, condition)}
       ORDER BY i.id DESC LIMIT 200`;
     return {
       claimed: await beadsWith(sql`snapshot->>'state' = 'in_progress'`),
-      stuck: await beadsWith(sql`snapshot->'labels' ? ${STUCK_BEAD_LABEL}`),
+      stuck: await beadsWith(IS_STUCK),
     };
   }
 

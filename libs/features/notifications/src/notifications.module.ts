@@ -4,6 +4,7 @@ import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
+import { AlertNeeds } from './alerts/alert-needs.js';
 import { Alert } from './alerts/alert.entity.js';
 import { AlertsController } from './alerts/alerts.controller.js';
 import { Alerts } from './alerts/alerts.js';
@@ -35,7 +36,7 @@ import { WebhookCourier } from './webhooks/webhook-courier.js';
   ],
   controllers: [AlertsController, SlackController, OutboundWebhooksController, DeliveriesController],
   providers: [
-    ...[Alerts, DiskAlarm, Announcer, Newsroom, Destinations, NotificationSettings],
+    ...[Alerts, AlertNeeds, DiskAlarm, Announcer, Newsroom, Destinations, NotificationSettings],
     ...[Deliveries, Outbox, Sender, NotifyStep, SlackCourier, WebhookCourier],
     DELIVERY_TIMES,
     DestinationSecrets,

@@ -14,6 +14,7 @@ import { WorkflowWriter } from './definitions/workflow-writer.js';
 import { StoredWorkflow } from './definitions/workflow.entity.js';
 import { WorkflowsController } from './definitions/workflows.controller.js';
 import { Workflows } from './definitions/workflows.js';
+import { GateNeeds } from './gates/gate-needs.js';
 import { GatesController } from './gates/gates.controller.js';
 import { Gates } from './gates/gates.js';
 import { Notary } from './gates/notary.js';
@@ -39,7 +40,7 @@ import { WorkflowQueueStep } from './workflow.step.js';
   providers: [
     ...[Workflows, WorkflowWriter, RemovedWorkflows, WorkflowWarnings, WorkflowSection],
     ...[WorkflowRuns, Conductor, StepStarter, StepRequests, ShellAgents, ParentRuns, WorkflowQueueStep],
-    ...[Schedules, EventTriggers, Ancestry, Gates, Notary],
+    ...[Schedules, EventTriggers, Ancestry, Gates, GateNeeds, Notary],
     WORKFLOW_TIMES,
   ],
   exports: [WorkflowWriter, WorkflowWarnings, Workflows, WorkflowRuns, WorkflowSection],

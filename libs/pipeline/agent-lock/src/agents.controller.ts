@@ -21,6 +21,7 @@ export class AgentDto {
   @Field.boolean('Whether a runner has it enabled.') enabled!: boolean;
   @Field.integer('How many runs it takes at once.') concurrency!: number;
   @Field.string('Its active run; the first, if it has several.', nullable) currentRunId!: string | null;
+  @Field.boolean('Every run that it has is `queued`, as when it waits for a sandbox or a lane.') runIsQueued!: boolean;
   @Field.integer('How many requests wait in its line.') waiting!: number;
   @Field.integer('How many are held.') held!: number;
   @Field.object('Its own pause, else that of everything.', PauseDto, nullable) pause!: PauseDto | null;
@@ -61,6 +62,7 @@ function toAgentDto(agent: ViewedAgent): AgentDto {
     ...shown,
     status: statusOf(agent),
     currentRunId: active[0]?.id ?? null,
+    runIsQueued: active.length > 0 && active.every(({ status }) => status === 'queued'),
     pause: pause && toPauseDto(pause),
     rest: rest && { until: rest.until, cause: rest.cause },
   };

@@ -8,6 +8,7 @@ export * from './known-names.js';
 export * from './line-view.js';
 export { isParked, Parking } from './parking.js';
 export { Pauses } from './pauses/pauses.js';
+export { RequestDto, toRequestDto } from './queue.dto.js';
 export * from './request.entity.js';
 export * from './requests.js';
 export { LimitWaits } from './rests/limit-waits.js';

@@ -32,6 +32,12 @@ export interface Prospect {
   depth?: number | undefined;
 }
 
+/** Whether a request waits for an agent or a workflow that does not exist. */
+export const lacksAgent = (orgId: string) => sql`parked_at IS NULL AND status = 'waiting' AND NOT ${IS_FOR_ANY_AGENT}
+  AND coalesce(agent_profile, '') NOT IN (
+    SELECT profile FROM agent_offers WHERE org_id = ${orgId}
+    UNION SELECT ${workflowAgent('')}::text || id FROM workflows WHERE org_id = ${orgId})`;
+
 /** The lines as a person sees them. Every wait has a reason, worked out from the same facts that serve the line. */
 @Injectable()
 export class LineView {
@@ -68,6 +74,10 @@ export class LineView {
     return request;
   }
 
+  withIds(orgId: string, ids: readonly string[]): Promise<ViewedRequest[]> {
+    return this.view(orgId, sql`id = ANY(${ids})`);
+  }
+
   /** By priority, then age. */
   openOn(orgId: string, itemIds: readonly number[]): Promise<ViewedRequest[]> {
     return this.view(orgId, sql`item_id = ANY(${itemIds}) AND ${IS_OPEN} ORDER BY priority DESC, place`);
@@ -88,10 +98,7 @@ export class LineView {
   countStranded(orgId: string): Promise<{ parked: number; withoutAgent: number }> {
     return this.db.one`
       SELECT count(*) FILTER (WHERE parked_at IS NOT NULL) AS parked,
-        count(*) FILTER (WHERE parked_at IS NULL AND status = 'waiting' AND NOT ${IS_FOR_ANY_AGENT}
-          AND coalesce(agent_profile, '') NOT IN (
-            SELECT profile FROM agent_offers WHERE org_id = ${orgId}
-            UNION SELECT ${workflowAgent('')}::text || id FROM workflows WHERE org_id = ${orgId})) AS without_agent
+        count(*) FILTER (WHERE ${lacksAgent(orgId)}) AS without_agent
       FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN}`;
   }
 

@@ -47,7 +47,7 @@ function describe(write: Write): string {
   return [...write.add.map((label) => `add ${label}`), ...write.remove.map((label) => `remove ${label}`)].join(', ');
 }
 
-function toEffectDto(effect: Effect): EffectDto {
+export function toEffectDto(effect: Effect): EffectDto {
   const { id, runId, write, status, attempts, lastError, createdAt, settledAt } = effect;
   return {
     id,

@@ -1,4 +1,5 @@
 export * from './card-effects.js';
+export { EffectDto, toEffectDto } from './effects.controller.js';
 export * from './effects.js';
 export * from './outcomes.module.js';
 export * from './settlement.js';

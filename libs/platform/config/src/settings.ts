@@ -1,8 +1,8 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { formatProblem, parseWith, secretsInVariables } from '#rules';
 import { SetupError } from './errors.js';
+import { expandHome } from './home-folder.js';
 
 const urlOf = (protocol: RegExp, example: string) => z.url({ protocol, error: `must be a URL such as ${example}` });
 const webUrl = urlOf(/^https?$/, 'https://parallax.example.com').transform((url) => url.replace(/\/+$/, ''));
@@ -101,7 +101,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
   if (!parsed.ok) throw new SetupError(parsed.problems.map(formatProblem).join('\n'));
   const env = parsed.value;
   return {
-    dataDir: resolve(env.PARALLAX_DATA_DIR.replace(/^~(?=$|\/)/, homedir)),
+    dataDir: resolve(expandHome(env.PARALLAX_DATA_DIR)),
     host: env.PARALLAX_HOST,
     port: env.PARALLAX_PORT,
     publicUrl: env.PARALLAX_PUBLIC_URL,

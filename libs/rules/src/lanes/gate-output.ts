@@ -1,6 +1,6 @@
+import { counted } from '#wording';
 import { plainText } from '../answer/plain-text.js';
 import { codeBlock, inlineCode } from '../markdown/code.js';
-import { counted } from '../text.js';
 import type { GateResult } from './receipt.js';
 
 const MOST_GATES = 3;

@@ -1,5 +1,6 @@
+import { counted } from '#wording';
 import { inlineCode } from '../markdown/code.js';
-import { counted, truncate } from '../text.js';
+import { truncate } from '../text.js';
 import type { Receipt } from './receipt.js';
 
 const HEADINGS = { verified: 'Verified', failed: 'Not verified', unverified: 'Unverified', pending: 'Checked so far' };

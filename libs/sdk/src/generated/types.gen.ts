@@ -438,6 +438,10 @@ export type AgentDto = {
      */
     currentRunId: string | null;
     /**
+     * Every run that it has is `queued`, as when it waits for a sandbox or a lane.
+     */
+    runIsQueued: boolean;
+    /**
      * How many requests wait in its line.
      */
     waiting: number;
@@ -2887,6 +2891,83 @@ export type CauseListDto = {
      * Earliest first, ending with the run itself. At most 50.
      */
     causes: Array<CauseDto>;
+};
+
+export type NeedDto = {
+    /**
+     * What waits. A `question` is also a request for approval.
+     */
+    kind: 'question' | 'gate' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
+    /**
+     * Tells it from the others of its kind, for as long as it waits.
+     */
+    id: string;
+    /**
+     * What it is about.
+     */
+    title: string;
+    /**
+     * Why it waits.
+     */
+    detail: string;
+    /**
+     * When it began to wait. Null when that is not known.
+     */
+    since: string | null;
+    /**
+     * For `question`, `stuck_run` and `failed_write`.
+     */
+    run?: RunDto;
+    /**
+     * For `failed_write`: the latest of the run's writes that failed.
+     */
+    effect?: EffectDto;
+    /**
+     * For `held_request`, `parked_request` and `missing_agent`.
+     */
+    request?: RequestDto;
+    /**
+     * For `gate`.
+     */
+    gate?: GateDto;
+    /**
+     * For `alert`.
+     */
+    alert?: AlertDto;
+    /**
+     * For `broken_project`, `missing_permission` and `stuck_bead`.
+     */
+    projectId?: string;
+    /**
+     * For `missing_permission`.
+     */
+    permission?: string;
+};
+
+export type NeedCountDto = {
+    /**
+     * What waits.
+     */
+    kind: 'question' | 'gate' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
+    /**
+     * How many of it, whatever the limit.
+     */
+    total: number;
+};
+
+export type NeedListDto = {
+    /**
+     * The oldest of each kind, oldest first.
+     */
+    needs: Array<NeedDto>;
+    /**
+     * How many things wait, whatever the limit.
+     */
+    total: number;
+    /**
+     * The kinds of which something waits, with those that hold up an agent first.
+     */
+    counts: Array<NeedCountDto>;
 };
 
 export type RoutePreviewDto = {
@@ -10066,6 +10147,36 @@ export type ListRunCausesResponses = {
 };
 
 export type ListRunCausesResponse = ListRunCausesResponses[keyof ListRunCausesResponses];
+
+export type ListNeedsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * How many of each kind to return. 20 by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/needs';
+};
+
+export type ListNeedsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListNeedsError = ListNeedsErrors[keyof ListNeedsErrors];
+
+export type ListNeedsResponses = {
+    /**
+     * Success.
+     */
+    200: NeedListDto;
+};
+
+export type ListNeedsResponse = ListNeedsResponses[keyof ListNeedsResponses];
 
 export type PreviewRouteData = {
     body: RoutePreviewDto;

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
-import { counted, DEFAULT_BUDGETS, type BudgetSpec, type DailyCaps } from '#rules';
+import { DEFAULT_BUDGETS, type BudgetSpec, type DailyCaps } from '#rules';
+import { counted } from '#wording';
 import type { Hold, Work, WorkRequest } from '../request.entity.js';
 import { capsOf, Spending, type Spender, type Spent } from './spending.js';
 

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { removeLongAbsent } from './absent-owners.js';
+import { expandHome } from '#platform/config';
 import type { Confinement } from './confinement.js';
 import { identityPrelude, profilePrelude, variablesFor } from './environment.js';
 import type { Grants, IsolationConfig } from './grants.js';
@@ -140,8 +141,7 @@ export class Isolation {
     if (!this.isOn(subject.config)) return undefined;
     const grants: Grants = typeof subject.config === 'object' ? subject.config : {};
     const home = realPathOf(homedir()) ?? homedir();
-    const expanded = (paths: string[] = []) =>
-      paths.map((path) => path.replace(/^~/, () => home).replace(/(?<=.)\/+$/, ''));
+    const expanded = (paths: string[] = []) => paths.map((path) => expandHome(path, home).replace(/(?<=.)\/+$/, ''));
     const [read, write] = [expanded(grants.read), expanded(grants.write)];
     const programs = (subject.command ?? [])
       .filter((word, index) => word.startsWith('/') && (index === 0 || SCRIPT.test(word)))

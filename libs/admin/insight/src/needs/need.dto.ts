@@ -1,0 +1,63 @@
+import { Type } from 'class-transformer';
+import { RunDto } from '#domain/runs';
+import { RequestDto } from '#pipeline/agent-lock';
+import { EffectDto } from '#pipeline/outcomes';
+import { Field } from '#platform/http';
+
+export const NEED_KINDS = [
+  'question',
+  'gate',
+  'stuck_run',
+  'stuck_bead',
+  'alert',
+  'broken_project',
+  'missing_permission',
+  'failed_write',
+  'held_request',
+  'parked_request',
+  'missing_agent',
+] as const;
+
+export type NeedKind = (typeof NEED_KINDS)[number];
+
+export const DEFAULT_NEEDS_LIMIT = 20;
+
+const optional = { optional: true };
+
+export class NeedQuery {
+  @Field.integer(`How many of each kind to return. ${DEFAULT_NEEDS_LIMIT} by default.`, {
+    ...optional,
+    minimum: 1,
+    maximum: 200,
+  })
+  @Type(() => Number)
+  limit?: number;
+}
+
+export class NeedDto {
+  @Field.oneOf('What waits. A `question` is also a request for approval.', NEED_KINDS) kind!: NeedKind;
+  @Field.string('Tells it from the others of its kind, for as long as it waits.') id!: string;
+  @Field.string('What it is about.') title!: string;
+  @Field.string('Why it waits.') detail!: string;
+  @Field.time('When it began to wait. Null when that is not known.', { nullable: true }) since!: Date | null;
+  @Field.object('For `question`, `stuck_run` and `failed_write`.', RunDto, optional) run?: RunDto;
+  @Field.object("For `failed_write`: the latest of the run's writes that failed.", EffectDto, optional)
+  effect?: EffectDto;
+  @Field.object('For `held_request`, `parked_request` and `missing_agent`.', RequestDto, optional) request?: RequestDto;
+  @Field.schema('For `gate`.', 'GateDto', optional) gate?: object;
+  @Field.schema('For `alert`.', 'AlertDto', optional) alert?: object;
+  @Field.string('For `broken_project`, `missing_permission` and `stuck_bead`.', optional) projectId?: string;
+  @Field.string('For `missing_permission`.', optional) permission?: string;
+}
+
+export class NeedCountDto {
+  @Field.oneOf('What waits.', NEED_KINDS) kind!: NeedKind;
+  @Field.integer('How many of it, whatever the limit.') total!: number;
+}
+
+export class NeedListDto {
+  @Field.objects('The oldest of each kind, oldest first.', NeedDto) needs!: NeedDto[];
+  @Field.integer('How many things wait, whatever the limit.') total!: number;
+  @Field.objects('The kinds of which something waits, with those that hold up an agent first.', NeedCountDto)
+  counts!: NeedCountDto[];
+}
