@@ -1,6 +1,7 @@
 import { Text } from '@mantine/core';
 import { Activity, SearchX } from 'lucide-react';
 import type { EventDto } from '#sdk';
+import { TRIGGER_NAMES } from '#wording';
 import { useProjectsAndBoard } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { DataTable, type Column } from '../ui/data-table.js';
@@ -14,7 +15,7 @@ import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { DECISION } from '../ui/statuses.js';
 import { RelativeTime } from '../ui/time.js';
-import { describeEvent, nameOfActor, nameOfType, TRIGGER_NAMES } from './event-words.js';
+import { describeEvent, nameOfActor, nameOfType } from './event-words.js';
 import { Explain } from './explain.js';
 
 const FILTERS = ['type', 'project', 'ref'] as const;

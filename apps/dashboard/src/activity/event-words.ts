@@ -1,18 +1,5 @@
 import type { ChangesDto, EventDto } from '#sdk';
-import { capitalised } from '../ui/format.js';
-
-export const TRIGGER_NAMES: Record<string, string> = {
-  ticket: 'Issue changed',
-  pr_event: 'Pull request changed',
-  pr_review_requested: 'Review requested',
-  pr_review: 'Review submitted',
-  pr_merged: 'Pull request merged',
-  check_failed: 'Check failed',
-  comment: 'Comment',
-  schedule: 'Schedule',
-  webhook: 'Webhook',
-  manual: 'Posted event',
-};
+import { capitalised, TRIGGER_NAMES } from '#wording';
 
 const CHANGES: [keyof ChangesDto, string][] = [
   ['labelsAdded', 'labelled'],
@@ -22,7 +9,8 @@ const CHANGES: [keyof ChangesDto, string][] = [
   ['reviewersAdded', 'review asked of'],
 ];
 
-export const nameOfType = (type: string) => TRIGGER_NAMES[type] ?? capitalised(type.replace(/[._]/g, ' '));
+export const nameOfType = (type: string) =>
+  (TRIGGER_NAMES as Record<string, string>)[type] ?? capitalised(type.replace(/[._]/g, ' '));
 
 /** Such as: Labelled “bug”; assigned “mara”. */
 export function describeEvent({ type, changes }: EventDto): string {

@@ -2,9 +2,9 @@ import { Anchor, Group } from '@mantine/core';
 import { Check, ChevronRight, CircleCheck, CircleMinus, Hand, X } from 'lucide-react';
 import { Link } from 'react-router';
 import type { FindingDto, ItemExplanationDto, RouteExplanationDto } from '#sdk';
+import { counted } from '#wording';
 import { RunRouteButton } from '../routes/run-route-button.js';
 import { Dim } from '../ui/dim.js';
-import { plural } from '../ui/format.js';
 import { OutsideLink } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Panel } from '../ui/page.js';
@@ -40,7 +40,7 @@ export function ItemExplanation({ item }: { item: ItemExplanationDto }) {
         ))}
         {routeCount > routes.length && (
           <div className={classes.item}>
-            <Dim>And {plural(routeCount - routes.length, 'more route')}.</Dim>
+            <Dim>And {counted(routeCount - routes.length, 'more route')}.</Dim>
           </div>
         )}
       </Panel>

@@ -1,5 +1,6 @@
 import { Bot } from 'lucide-react';
 import type { AgentDto } from '#sdk';
+import { agentStatusOf } from '#wording';
 import type { Column } from '../ui/data-table.js';
 import { TextLink } from '../ui/links.js';
 import { pathTo } from '../ui/paths.js';
@@ -12,7 +13,7 @@ export const AGENT_STATUS_COLUMN: Column<AgentDto> = {
   hideHeader: 'phone',
   width: 124,
   phoneWidth: 38,
-  cell: ({ status }) => <Status look={AGENT_STATUS[status]} iconOnly="phone" />,
+  cell: (agent) => <Status look={AGENT_STATUS[agentStatusOf(agent)]} iconOnly="phone" />,
 };
 
 export function AgentName({ profile }: { profile: string }) {

@@ -1,6 +1,7 @@
 import { Button, Drawer, Group, Stack } from '@mantine/core';
 import { Link, useSearchParams } from 'react-router';
 import type { AgentDto } from '#sdk';
+import { agentStatusOf } from '#wording';
 import { Dim } from '../ui/dim.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { TextLink } from '../ui/links.js';
@@ -32,7 +33,7 @@ function AgentFacts({ agent }: { agent: AgentDto }) {
     <Stack gap="lg">
       <Facts>
         <Fact name="Status">
-          <Status look={AGENT_STATUS[agent.status]} />
+          <Status look={AGENT_STATUS[agentStatusOf(agent)]} />
         </Fact>
         <Fact name="Paused">{pause && <PausedBy pause={pause} />}</Fact>
         <Fact name="Resting">

@@ -16,8 +16,6 @@ export interface QueryOptions<T = unknown> {
   isSettling?: (data: T) => boolean;
   /** While the answer for a new key loads, show the last one. */
   keepPrevious?: boolean;
-  /** False for an answer that holds elements, which are not worth comparing. */
-  structuralSharing?: boolean;
 }
 
 /** `key` names the answer: it holds everything that `read` depends on. */
@@ -44,7 +42,7 @@ interface PageQuery {
 }
 
 /** Every row of a list that is short by nature. */
-export async function readAllPages<Page extends { nextCursor: string | null }, Row>(
+async function readAllPages<Page extends { nextCursor: string | null }, Row>(
   readPage: (query: PageQuery) => Promise<Page>,
   rowsOf: (page: Page) => Row[],
 ): Promise<Row[]> {

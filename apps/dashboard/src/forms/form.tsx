@@ -1,6 +1,6 @@
 import { createContext, use, useCallback, useEffect, useState, type ReactNode } from 'react';
 import { ParallaxError, type ProblemDto } from '#sdk';
-import { capitalised } from '../ui/format.js';
+import { capitalised } from '#wording';
 import { Notice } from '../ui/notice.js';
 import classes from './form.module.css';
 import { keysOf, valueAt, withValue, type Path } from './paths.js';

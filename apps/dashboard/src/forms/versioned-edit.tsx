@@ -1,8 +1,8 @@
 import { useState } from 'react';
 import type { Parallax } from '#sdk';
+import { capitalised } from '#wording';
 import { hasStatus } from '../api/query-client.js';
 import { useAction } from '../api/use-action.js';
-import { capitalised } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { ConflictNotice, type Edit, type Versioned } from './conflict.js';
 import { differences, rebased } from './paths.js';

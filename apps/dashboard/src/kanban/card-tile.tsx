@@ -3,8 +3,8 @@ import { Ellipsis, MessageSquare } from 'lucide-react';
 import { useEffect, useRef, type KeyboardEvent } from 'react';
 import { Link } from 'react-router';
 import type { CardDto } from '#sdk';
+import { capitalised, counted } from '#wording';
 import { useReadOnly } from '../api/session.js';
-import { capitalised, plural } from '../ui/format.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { AssigneeName, Labels } from './card-parts.js';
@@ -87,7 +87,7 @@ export function CardTile({ card, handling }: { card: CardDto; handling: Handling
         <span>#{card.number}</span>
         <AssigneeName assignee={card.assignee} />
         {card.commentCount > 0 && (
-          <span className={classes.comments} role="img" aria-label={plural(card.commentCount, 'comment')}>
+          <span className={classes.comments} role="img" aria-label={counted(card.commentCount, 'comment')}>
             <MessageSquare size={13} />
             {card.commentCount}
           </span>

@@ -1,5 +1,6 @@
 import { Text } from '@mantine/core';
 import type { AgentDto } from '#sdk';
+import { counted } from '#wording';
 import { AGENT_STATUS_COLUMN, AgentName, LineLength, NoAgents } from '../agents/agent-cells.js';
 import { useAgents } from '../api/lists.js';
 import { useAllPages, useApiQuery } from '../api/queries.js';
@@ -7,7 +8,6 @@ import { RunTime, RunTitle } from '../runs/run-columns.js';
 import { ACTIVE } from '../runs/run-filters.js';
 import { DataTable, type Column } from '../ui/data-table.js';
 import { Dim } from '../ui/dim.js';
-import { plural } from '../ui/format.js';
 import { TextLink } from '../ui/links.js';
 import { Panel, Section } from '../ui/page.js';
 import { pathTo } from '../ui/paths.js';
@@ -94,7 +94,7 @@ export function AgentsAtWork() {
       actions={
         leftOut.length > 0 && (
           <Dim>
-            <TextLink to="/agents">{plural(leftOut.length, 'more agent')} without work</TextLink>
+            <TextLink to="/agents">{counted(leftOut.length, 'more agent')} without work</TextLink>
           </Dim>
         )
       }

@@ -5,7 +5,7 @@ import { NewRunButton } from '../runs/new-run.js';
 import { Page } from '../ui/page.js';
 import { Loaded, Loading } from '../ui/states.js';
 import { AgentsAtWork } from './agents-at-work.js';
-import { NeedsYou } from './needs/needs-you.js';
+import { NeedsYou } from './needs-you.js';
 import { SetUp } from './set-up.js';
 
 // The chart library is as large as all the rest, and nothing else waits for it.

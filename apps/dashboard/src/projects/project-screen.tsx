@@ -2,6 +2,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { Pencil, Plus, Route, Trash2 } from 'lucide-react';
 import { useNavigate, useParams } from 'react-router';
 import type { ProjectDto } from '#sdk';
+import { formatDuration, sourceOf } from '#wording';
 import { useProjects, useRoutes } from '../api/lists.js';
 import { RouteTable } from '../routes/route-table.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
@@ -9,7 +10,6 @@ import { ConfigNotice } from '../ui/config-owned.js';
 import { Copyable } from '../ui/copyable.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { useFollowUp } from '../ui/follow-up.js';
-import { formatDuration } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Columns, Page, Panel, Section } from '../ui/page.js';
 import { pathTo } from '../ui/paths.js';
@@ -19,7 +19,7 @@ import { RelativeTime } from '../ui/time.js';
 import { CREDENTIAL_NAMES } from './credential-fields.js';
 import { ProjectDialog } from './project-dialog.js';
 import { ProjectItems } from './project-items.js';
-import { healthOf, isPolled, sourceOf } from './project-words.js';
+import { healthOf, isPolled } from './project-words.js';
 
 const PARENT = { label: 'Projects', to: '/projects' };
 

@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, CircleDashed, CircleX, Webhook } from 'lucide-react';
 import type { ProjectDto } from '#sdk';
-import { textAt } from '../forms/paths.js';
+import { whatIsMissing } from '#wording';
 import type { Look } from '../ui/statuses.js';
 
 export const PROVIDER_NAMES: Record<string, string> = {
@@ -12,20 +12,15 @@ export const PROVIDER_NAMES: Record<string, string> = {
 
 export const isPolled = ({ provider }: ProjectDto) => provider !== 'webhook';
 
-export function sourceOf({ provider, filters }: ProjectDto): string {
-  const [owner, repo, team] = ['owner', 'repo', 'team'].map((field) => textAt(filters, field));
-  if (provider === 'beads') return `Beads store ${textAt(filters, 'store')}`;
-  if (provider === 'linear') return team ? `Linear team ${team}` : 'All of Linear';
-  return provider === 'github' ? `${owner}/${repo}` : 'Signed webhooks';
-}
-
-export const whatIsMissing = ({ missingPermissions }: ProjectDto) =>
-  missingPermissions.map(({ permission, consequence }) => `Its token lacks “${permission}”. ${consequence}`).join(' ');
-
 export function healthOf(project: ProjectDto): Look {
   if (project.lastError) return { label: 'Failing', tone: 'bad', icon: CircleX, meaning: project.lastError };
   if (project.missingPermissions.length)
-    return { label: 'Limited', tone: 'attention', icon: CircleAlert, meaning: whatIsMissing(project) };
+    return {
+      label: 'Limited',
+      tone: 'attention',
+      icon: CircleAlert,
+      meaning: whatIsMissing(project.missingPermissions),
+    };
   if (!isPolled(project)) {
     return project.hasWebhookSecret
       ? { label: 'Listening', tone: 'good', icon: Webhook }

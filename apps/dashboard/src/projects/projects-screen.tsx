@@ -2,6 +2,7 @@ import { Group, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { FolderGit2, Plus, RefreshCw } from 'lucide-react';
 import type { ProjectDto } from '#sdk';
+import { sourceOf } from '#wording';
 import { useProjects } from '../api/lists.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
 import { ConfigMark } from '../ui/config-owned.js';
@@ -14,7 +15,7 @@ import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { ProjectDialog } from './project-dialog.js';
-import { healthOf, isPolled, sourceOf } from './project-words.js';
+import { healthOf, isPolled } from './project-words.js';
 
 const COLUMNS: Column<ProjectDto>[] = [
   {

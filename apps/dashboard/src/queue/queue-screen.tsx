@@ -1,13 +1,13 @@
 import { Group, Stack, Text } from '@mantine/core';
 import { ListOrdered, SearchX } from 'lucide-react';
 import type { RequestDto } from '#sdk';
+import { counted } from '#wording';
 import { useAgents } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { ActionButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
 import { Dim } from '../ui/dim.js';
 import { ClearFilters, FilterBar, SelectFilter, useFilters } from '../ui/filters.js';
-import { plural } from '../ui/format.js';
 import { TextLink } from '../ui/links.js';
 import { Page, Panel } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
@@ -136,7 +136,7 @@ function ReleaseAllButton() {
         body: "This covers every agent, whatever the filters show. Strangers' work stays held, to be released one at a time.",
         verb: 'Release all',
       }}
-      done={({ released }) => `Released ${plural(released, 'request')}.`}
+      done={({ released }) => `Released ${counted(released, 'request')}.`}
     >
       Release all
     </ActionButton>

@@ -1,6 +1,6 @@
 import type { RequestDto } from '#sdk';
+import { counted } from '#wording';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
-import { plural } from '../ui/format.js';
 
 const A_DROP_LASTS = 'A route leaves a dropped item alone until a trusted person triggers it again.';
 
@@ -51,7 +51,7 @@ export function DropAllButton({ status, size }: { status: 'held' | 'parked' } & 
         verb: 'Drop all',
         danger: true,
       }}
-      done={({ dropped }) => `Dropped ${plural(dropped, 'request')}.`}
+      done={({ dropped }) => `Dropped ${counted(dropped, 'request')}.`}
     >
       Drop all {status}
     </ActionButton>

@@ -1,6 +1,7 @@
 import { Group, Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Route } from '#sdk';
+import { TRIGGER_NAMES } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
@@ -11,7 +12,7 @@ import { pathTo } from '../ui/paths.js';
 import { Status } from '../ui/status.js';
 import { AGENT_STATUS } from '../ui/statuses.js';
 import { RouteMenu } from './route-menu.js';
-import { agentNameOf, toInput, TRIGGER_NAMES } from './route-words.js';
+import { agentNameOf, toInput } from './route-words.js';
 
 const PAUSED = { ...AGENT_STATUS.paused, meaning: 'It still matches, and its work waits until it is resumed.' };
 

@@ -2,20 +2,6 @@ import type { Route, RouteInput } from '#sdk';
 
 export type TriggerType = Route['trigger']['type'];
 
-export const TRIGGER_NAMES: Record<TriggerType, string> = {
-  ticket: 'Issue changes',
-  pr_event: 'Pull request changes',
-  pr_review_requested: 'Review is requested',
-  pr_review: 'Review is submitted',
-  pr_merged: 'Pull request is merged',
-  check_failed: 'Check fails',
-  comment: 'Comment is posted',
-  message: 'Message is sent',
-  schedule: 'On a schedule',
-  webhook: 'Webhook arrives',
-  manual: 'Posted through the API',
-};
-
 export const PULL_REQUEST_TRIGGERS: TriggerType[] = [
   'pr_event',
   'pr_review_requested',

@@ -3,14 +3,14 @@ import { Plus, Route as RouteIcon, Search } from 'lucide-react';
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import type { Route } from '#sdk';
+import { counted, TRIGGER_NAMES } from '#wording';
 import { useRoutes } from '../api/lists.js';
 import { WriteButton } from '../ui/action-button.js';
-import { plural } from '../ui/format.js';
 import { Page, Panel } from '../ui/page.js';
 import { pathTo } from '../ui/paths.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { RouteTable } from './route-table.js';
-import { agentNameOf, TRIGGER_NAMES } from './route-words.js';
+import { agentNameOf } from './route-words.js';
 
 const PAGE_SIZE = 50;
 
@@ -46,7 +46,7 @@ function SearchableRoutes({ routes }: { routes: Route[] }) {
           value={search}
           onChange={({ target }) => (setSearch(target.value), setPage(1))}
         />
-        <Text c="dimmed">{plural(fitting.length, 'route')}. Of those that match an event, the highest here wins.</Text>
+        <Text c="dimmed">{counted(fitting.length, 'route')}. Of those that match an event, the highest here wins.</Text>
       </Group>
       <Panel>
         <RouteTable

@@ -1,9 +1,9 @@
 import { Text } from '@mantine/core';
 import type { EffectDto } from '#sdk';
+import { capitalised } from '#wording';
 import { useAllPages } from '../api/queries.js';
 import { ActionButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { capitalised } from '../ui/format.js';
 import { Panel, Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';

@@ -27,8 +27,8 @@ export function Question({ runId, question }: QuestionProps) {
   const Answer = kind === 'clarify' ? Clarification : Approval;
   return (
     <Stack gap={8}>
-      {question.question && <Markdown>{question.question}</Markdown>}
-      {description && <Text>{description}</Text>}
+      {question.question && <Markdown>{spelledOut(question.question)}</Markdown>}
+      {description && <Text>{spelledOut(description)}</Text>}
       {command && <Verbatim>{spelledOut(command)}</Verbatim>}
       <Group gap={8}>
         {!answered && <Answer key={id} runId={runId} question={question} />}
@@ -98,7 +98,7 @@ function Clarification({ runId, question: { id, choices, multiSelect } }: Questi
           checked={picked.includes(choice)}
           onChange={() => pick(choice)}
         >
-          {choice}
+          {spelledOut(choice)}
         </Chip>
       ))}
       <TextInput

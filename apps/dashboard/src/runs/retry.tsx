@@ -1,10 +1,10 @@
 import { notifications } from '@mantine/notifications';
 import { RotateCw } from 'lucide-react';
 import type { BulkRetriedDto, RunDto } from '#sdk';
+import { counted } from '#wording';
 import { RunRouteButton } from '../routes/run-route-button.js';
 import { ActionButton } from '../ui/action-button.js';
 import { useFollowUp } from '../ui/follow-up.js';
-import { plural } from '../ui/format.js';
 import { pathTo } from '../ui/paths.js';
 
 const REASONS_SHOWN = 3;
@@ -33,12 +33,12 @@ export function RunAgainButton({ run: { routeId, triggerRef } }: { run: RunDto }
 }
 
 function report({ retried, skipped, results }: BulkRetriedDto) {
-  if (retried) notifications.show({ role: 'status', message: `${plural(retried, 'run')} will be tried again.` });
+  if (retried) notifications.show({ role: 'status', message: `${counted(retried, 'run')} will be tried again.` });
   if (!skipped) return;
   const refused = results.filter(({ outcome }) => outcome === 'skipped').slice(0, REASONS_SHOWN);
   notifications.show({
     color: 'red',
-    title: `${plural(skipped, 'run')} not retried`,
+    title: `${counted(skipped, 'run')} not retried`,
     message: refused.map(({ runId, title, reason }) => (
       <div key={runId}>
         {title}: {reason}
@@ -49,7 +49,7 @@ function report({ retried, skipped, results }: BulkRetriedDto) {
 }
 
 export function RetryManyButton({ runs, onDone }: { runs: RunDto[]; onDone: () => void }) {
-  const verb = `Retry ${plural(runs.length, 'run')}`;
+  const verb = `Retry ${counted(runs.length, 'run')}`;
   return (
     <ActionButton
       icon={RotateCw}

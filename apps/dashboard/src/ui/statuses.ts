@@ -36,6 +36,7 @@ import type {
   StepAttemptDto,
   WorkflowRunDto,
 } from '#sdk';
+import { runStatusOf, statusLabel } from '#wording';
 
 export type Tone = 'good' | 'bad' | 'attention' | 'active' | 'quiet';
 
@@ -50,35 +51,37 @@ export interface Look {
 
 const look = (label: string, tone: Tone, icon: LucideIcon, meaning: string): Look => ({ label, tone, icon, meaning });
 
+/** Gives each status the label that the terminal UI has for it too. */
+function labelled<Status extends string>(styles: Record<Status, [Tone, LucideIcon, meaning: string]>) {
+  const statuses = Object.keys(styles) as Status[];
+  const looks = statuses.map((status) => {
+    const [tone, icon, meaning] = styles[status];
+    return [status, look(statusLabel(status), tone, icon, meaning)];
+  });
+  return Object.fromEntries(looks) as Record<Status, Look>;
+}
+
 // Each is keyed by the API's own type, so a new status does not compile until it has a look.
 
-export const RUN_STATUS: Record<RunDto['status'], Look> = {
-  queued: look('Starting', 'quiet', CircleDashed, 'Its turn has come, and the agent has yet to accept it.'),
-  running: look('Running', 'active', LoaderCircle, 'The agent is working on it.'),
-  awaiting_approval: look('Needs you', 'attention', Hand, 'The agent waits for an answer.'),
-  completed: look('Completed', 'good', CircleCheck, 'The agent finished.'),
-  failed: look('Failed', 'bad', CircleX, 'It ended with an error, or ran out of time.'),
-  canceled: look('Canceled', 'quiet', Ban, 'It was stopped before it finished.'),
+export const RUN_STATUS = labelled<RunDto['status']>({
+  queued: ['quiet', CircleDashed, 'Its turn has come, and the agent has yet to accept it.'],
+  running: ['active', LoaderCircle, 'The agent is working on it.'],
+  awaiting_approval: ['attention', Hand, 'The agent waits for an answer.'],
+  completed: ['good', CircleCheck, 'The agent finished.'],
+  failed: ['bad', CircleX, 'It ended with an error, or ran out of time.'],
+  canceled: ['quiet', Ban, 'It was stopped before it finished.'],
+});
+
+const SHOWN_RUN_STATUS = {
+  ...RUN_STATUS,
+  ...labelled({
+    checking: ['active', ScanSearch, 'Its agent has finished, and the work is being checked.'],
+    waiting: ['attention', Moon, 'Its agent reached a usage limit. It goes on by itself afterwards.'],
+  }),
 };
 
-const BEING_CHECKED = look('Checking', 'active', ScanSearch, 'Its agent has finished, and the work is being checked.');
-
-const AT_LIMIT = look(
-  'Waiting',
-  'attention',
-  Moon,
-  'Its agent reached a usage limit. It goes on by itself afterwards.',
-);
-
-export function runLookOf({
-  status,
-  isBeingChecked,
-  startedAt,
-}: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt'>) {
-  if (isBeingChecked) return BEING_CHECKED;
-  // Only a usage limit sends a run that has started back to `queued`.
-  return status === 'queued' && startedAt ? AT_LIMIT : RUN_STATUS[status];
-}
+export const runLookOf = (run: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt'>) =>
+  SHOWN_RUN_STATUS[runStatusOf(run)];
 
 export const VERDICT: Record<RunDto['verdict'], Look> = {
   verified: look('Verified', 'good', ShieldCheck, 'Parallax checked the work, and it passed.'),
@@ -162,15 +165,16 @@ export const STEER_STATUS: Record<RunSteerDto['status'], Look> = {
   unconfirmed: look('Unconfirmed', 'attention', CircleDashed, 'The agent may not have read it.'),
 };
 
-export const AGENT_STATUS: Record<AgentDto['status'], Look> = {
-  idle: look('Idle', 'quiet', Circle, 'Ready for work.'),
-  busy: look('Working', 'active', LoaderCircle, 'It has a run.'),
-  awaiting_approval: look('Needs you', 'attention', Hand, 'Its run waits for an answer.'),
-  paused: look('Paused', 'attention', CirclePause, 'Work waits in its line until it is resumed.'),
-  resting: look('Resting', 'attention', Moon, 'It reached a usage limit or failed repeatedly, and goes on later.'),
-  offline: look('Offline', 'bad', Unplug, 'No runner that offers it has been heard from lately.'),
-  disabled: look('Disabled', 'quiet', CircleMinus, "It is turned off in its runner's config."),
-};
+export const AGENT_STATUS = labelled<AgentDto['status'] | 'waiting'>({
+  idle: ['quiet', Circle, 'Ready for work.'],
+  waiting: ['quiet', CircleDashed, 'Its run has yet to start.'],
+  busy: ['active', LoaderCircle, 'It is working on a run.'],
+  awaiting_approval: ['attention', Hand, 'Its run waits for an answer.'],
+  paused: ['attention', CirclePause, 'Work waits in its line until it is resumed.'],
+  resting: ['attention', Moon, 'It reached a usage limit or failed repeatedly, and goes on later.'],
+  offline: ['bad', Unplug, 'No runner that offers it has been heard from lately.'],
+  disabled: ['quiet', CircleMinus, "It is turned off in its runner's config."],
+});
 
 export const EFFECT_STATUS: Record<EffectDto['status'], Look> = {
   pending: look('Pending', 'active', Clock, 'It is sent until it lands.'),

@@ -1,5 +1,6 @@
 import { useSyncExternalStore } from 'react';
-import { formatDuration, formatRelative } from './format.js';
+import { formatDuration } from '#wording';
+import { formatRelative } from './format.js';
 
 const listeners = new Set<() => void>();
 setInterval(() => document.hidden || listeners.forEach((listener) => listener()), 1000);

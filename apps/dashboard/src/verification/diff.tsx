@@ -1,10 +1,9 @@
 import { Button, VisuallyHidden } from '@mantine/core';
 import { useMemo, useState } from 'react';
 import type { Receipt } from '#sdk';
-import { spelledOut } from '#wording';
+import { counted, spelledOut } from '#wording';
 import { Dim } from '../ui/dim.js';
 import { Fold } from '../ui/fold.js';
-import { plural } from '../ui/format.js';
 import { Panel, Section } from '../ui/page.js';
 import classes from './diff.module.css';
 import { filesIn, type DiffLine, type FileDiff } from './patch.js';
@@ -34,7 +33,7 @@ export function Diff({ diff, lane }: { diff: NonNullable<Receipt['diff']>; lane:
   const linesUpTo = (index: number) => files.slice(0, index + 1).reduce((sum, { lines }) => sum + lines.length, 0);
   const cut = diff.isCut && lane && (
     <>
-      Only the start of these changes is kept. For all {plural(diff.filesChanged, 'file')}, run{' '}
+      Only the start of these changes is kept. For all {counted(diff.filesChanged, 'file')}, run{' '}
       <code>
         git diff {shortSha(lane.base)} {shortSha(lane.commit)}
       </code>{' '}
@@ -93,7 +92,7 @@ function More({ left, noun, onClick }: { left: number; noun: string; onClick: ()
   if (left <= 0) return null;
   return (
     <Button variant="subtle" color="gray" fullWidth radius={0} onClick={onClick}>
-      Show more ({plural(left, noun)} left)
+      Show more ({counted(left, noun)} left)
     </Button>
   );
 }

@@ -1,11 +1,12 @@
 import { Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Receipt } from '#sdk';
+import { counted } from '#wording';
 import { Copyable, CopyIcon } from '../ui/copyable.js';
 import { Dim } from '../ui/dim.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { Fold } from '../ui/fold.js';
-import { formatCount, formatDollars, plural } from '../ui/format.js';
+import { formatCount, formatDollars } from '../ui/format.js';
 import { OutsideLink } from '../ui/links.js';
 import { Panel, Section } from '../ui/page.js';
 import { Status } from '../ui/status.js';
@@ -19,7 +20,7 @@ import classes from './receipt.module.css';
 function describeUse({ model, turns, inputTokens, outputTokens, costUsd }: Receipt): string {
   return [
     model,
-    turns !== null && plural(turns, 'turn'),
+    turns !== null && counted(turns, 'turn'),
     inputTokens !== null && `${formatCount(inputTokens)} tokens in`,
     outputTokens !== null && `${formatCount(outputTokens)} out`,
     !!costUsd && formatDollars(costUsd),

@@ -1,9 +1,9 @@
+import { TRIGGER_NAMES } from '#wording';
 import { useProjectsAndBoard } from '../../api/lists.js';
 import { ChoiceField, NumberField, PickField } from '../../forms/fields.js';
 import { GroupRemarks, useForm } from '../../forms/form.js';
 import { FieldRow } from '../../forms/layout.js';
 import { valueAt } from '../../forms/paths.js';
-import { TRIGGER_NAMES } from '../route-words.js';
 import { useTriggerType } from './suggestions.js';
 
 /** Each is a happening of its own, which a route usually answers every time. */

@@ -1,10 +1,10 @@
 import { useState } from 'react';
 import type { RouteInput, RouteTemplateDto } from '#sdk';
+import { TRIGGER_NAMES } from '#wording';
 import { useProjects } from '../../api/lists.js';
 import { useApiQuery } from '../../api/queries.js';
 import { Gallery } from '../../ui/gallery.js';
 import { Page } from '../../ui/page.js';
-import { TRIGGER_NAMES } from '../route-words.js';
 import { TemplateDialog } from './template-dialog.js';
 
 const BLANK = {

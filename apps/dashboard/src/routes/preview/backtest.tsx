@@ -2,8 +2,9 @@ import { Button, Group, Select, Stack, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
 import type { BacktestResultDto, DifferenceDto, RouteInput } from '#sdk';
+import { counted } from '#wording';
 import { useSession } from '../../api/session.js';
-import { formatDollars, plural } from '../../ui/format.js';
+import { formatDollars } from '../../ui/format.js';
 import { Notice } from '../../ui/notice.js';
 import { Panel, Section } from '../../ui/page.js';
 import { RelativeTime } from '../../ui/time.js';
@@ -35,10 +36,10 @@ function Outcome({ result }: { result: BacktestResultDto }) {
         ))}
       </dl>
       <Text size="xs" c="dimmed">
-        Runs, over {plural(events, 'event')}.
+        Runs, over {counted(events, 'event')}.
         {costChangeUsd !== 0 &&
           ` About ${formatDollars(Math.abs(costChangeUsd))} ${costChangeUsd > 0 ? 'more' : 'less'}.`}
-        {unpriced > 0 && ` The cost of ${plural(unpriced, 'differing run')} is not known.`}
+        {unpriced > 0 && ` The cost of ${counted(unpriced, 'differing run')} is not known.`}
       </Text>
       {differences.length > 0 && (
         <ul className={classes.differences} tabIndex={0} aria-label="Runs that differ">

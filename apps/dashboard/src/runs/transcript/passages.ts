@@ -1,21 +1,10 @@
 import type { RunEventDto } from '#sdk';
-
-/** A passage is rendered again whenever it grows, so a long message is cut at the next chance past this. */
-const LONG_PASSAGE = 6000;
+import { continuesMessage } from '#wording';
 
 /** One row of the transcript. */
 export interface Passage extends RunEventDto {
   /** How the tool call that it began has ended. */
   result?: RunEventDto;
-}
-
-const isInCodeFence = (text: string) => (text.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
-
-function continues(passage: Passage, entry: RunEventDto): boolean {
-  if (passage.kind !== 'agent_message' || entry.kind !== 'agent_message' || passage.title !== entry.title) return false;
-  const { message } = passage;
-  if (message.length < LONG_PASSAGE) return true;
-  return message.length < 5 * LONG_PASSAGE && (!message.endsWith('\n') || isInCodeFence(message));
 }
 
 /** Joins the pieces of a streamed message, and the two ends of a tool call. Unchanged passages keep their identity. */
@@ -25,7 +14,7 @@ export function appendEntries(earlier: readonly Passage[], entries: readonly Run
     const last = passages.at(-1);
     const call = entry.kind === 'command' && entry.groupId ? openCall(passages, entry.groupId) : -1;
     if (call !== -1) passages[call] = { ...passages[call]!, result: entry };
-    else if (last && continues(last, entry))
+    else if (last && continuesMessage(last, entry))
       passages[passages.length - 1] = { ...last, message: last.message + entry.message };
     else passages.push(entry);
   }

@@ -1,11 +1,11 @@
 import { Pencil } from 'lucide-react';
 import { useState } from 'react';
 import type { BudgetsDto } from '#sdk';
+import { counted } from '#wording';
 import { NumberField } from '../../forms/fields.js';
 import { FieldRow } from '../../forms/layout.js';
 import { WriteButton } from '../../ui/action-button.js';
 import { Fact, Facts } from '../../ui/facts.js';
-import { plural } from '../../ui/format.js';
 import { Panel, Section } from '../../ui/page.js';
 import { BudgetDialog } from './budget-dialog.js';
 
@@ -20,8 +20,8 @@ export function LoopLimits({ budgets, version, managedBy }: BudgetsDto) {
     <Section title="Loop limits" description="They stop agents from starting each other without end." actions={edit}>
       <Panel padded>
         <Facts>
-          <Fact name="In a chain">{plural(budgets.chainDepth, 'run')} may follow from one action of a person</Fact>
-          <Fact name="On one item">{plural(budgets.itemRunsPerHour, 'run')} an hour</Fact>
+          <Fact name="In a chain">{counted(budgets.chainDepth, 'run')} may follow from one action of a person</Fact>
+          <Fact name="On one item">{counted(budgets.itemRunsPerHour, 'run')} an hour</Fact>
         </Facts>
       </Panel>
       {isEditing && (

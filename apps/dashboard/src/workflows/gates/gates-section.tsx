@@ -1,23 +1,20 @@
 import { useApiQuery } from '../../api/queries.js';
-import { Row, Rows } from '../../overview/rows.js';
+import { RowsOfKind } from '../../overview/need-rows.js';
+import { Rows } from '../../overview/rows.js';
 import { Panel, Section } from '../../ui/page.js';
 import { Loaded } from '../../ui/states.js';
-import { readWaitingGates } from './waiting-gates.js';
-
-const MOST_GATES = 20;
 
 export function GatesSection() {
-  const query = useApiQuery(['gates'], (api) => readWaitingGates(api, MOST_GATES), { structuralSharing: false });
-  if (query.isPending || query.data?.length === 0) return null;
+  const query = useApiQuery(['needs'], (api) => api.listNeeds());
+  const total = query.data?.counts.find(({ kind }) => kind === 'gate')?.total ?? 0;
+  if (!total && !query.error) return null;
   return (
-    <Section title="Waiting for you" count={query.data?.filter(({ count }) => count !== 0).length}>
+    <Section title="Waiting for you" count={total}>
       <Panel>
         <Loaded query={query}>
-          {(gates) => (
+          {({ needs }) => (
             <Rows>
-              {gates.map(({ key, ...gate }) => (
-                <Row key={key} {...gate} />
-              ))}
+              <RowsOfKind kind="gate" total={total} needs={needs} most={Infinity} />
             </Rows>
           )}
         </Loaded>

@@ -2,6 +2,7 @@ import { Button, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { StepAttemptDto, WorkflowRunDetailDto } from '#sdk';
+import { spelledOut } from '#wording';
 import { useApiQuery } from '../../api/queries.js';
 import { Row, Rows } from '../../overview/rows.js';
 import { Dim } from '../../ui/dim.js';
@@ -32,7 +33,7 @@ function Shown({ id }: { id: string }) {
   const query = useApiQuery(['gate-shown', id], (api) => api.getGate({ path: { id } }), { live: false });
   return (
     <Loaded query={query} rows={1}>
-      {({ gate }) => <Verbatim>{gate.shown}</Verbatim>}
+      {({ gate }) => <Verbatim>{spelledOut(gate.shown)}</Verbatim>}
     </Loaded>
   );
 }

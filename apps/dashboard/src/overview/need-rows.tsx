@@ -1,0 +1,150 @@
+import { Button } from '@mantine/core';
+import { CircleAlert, LifeBuoy, MessageCircleQuestion, TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { AlertDto, NeedCountDto, NeedDto } from '#sdk';
+import { counted, spelledOut } from '#wording';
+import { ResumeButton } from '../agents/pause.js';
+import { ForgetRunnerButton } from '../agents/runners.js';
+import { DropAllButton, RequestActions } from '../queue/request-actions.js';
+import { CancelButton } from '../runs/cancel.js';
+import { RetryEffectsButton } from '../runs/effects.js';
+import { Question } from '../runs/question.js';
+import { RunTitle } from '../runs/run-columns.js';
+import { ActionButton } from '../ui/action-button.js';
+import { Dim } from '../ui/dim.js';
+import { TextLink } from '../ui/links.js';
+import { pathTo } from '../ui/paths.js';
+import { EFFECT_STATUS, REQUEST_STATUS, RUN_STATUS, WORKFLOW_RUN_STATUS, type Look } from '../ui/statuses.js';
+import { GateAnswer } from '../workflows/gates/gate-answer.js';
+import { WorkflowRunTitle } from '../workflows/runs/workflow-run-title.js';
+import { Row, type RowProps } from './rows.js';
+
+interface NeedKind {
+  look: Look;
+  /** How many get a row of their own. By default, all that the server sent. */
+  most?: number;
+  /** The row that stands for the others. */
+  rest: (count: number, oldest: NeedDto | undefined) => Omit<RowProps, 'look'>;
+}
+
+const STUCK: Look = { label: 'Stuck', tone: 'attention', icon: LifeBuoy };
+const BROKEN: Look = { label: 'Broken project', tone: 'bad', icon: CircleAlert };
+
+const more = (noun: string, to?: string) => (count: number) => {
+  const title = counted(count, `more ${noun}`);
+  return to
+    ? { title: <TextLink to={to}>{title}</TextLink> }
+    : { title, detail: 'They appear as you deal with these.' };
+};
+
+const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
+  question: { look: RUN_STATUS.awaiting_approval, rest: more('question', '/runs?status=awaiting_approval') },
+  gate: { look: WORKFLOW_RUN_STATUS.waiting, most: 5, rest: more('waiting gate', '/workflows?status=waiting') },
+  stuck_run: { look: STUCK, most: 5, rest: more('stuck run') },
+  stuck_bead: { look: STUCK, most: 5, rest: more('stuck bead') },
+  alert: { look: { label: 'Alert', tone: 'bad', icon: TriangleAlert }, rest: more('alert') },
+  broken_project: { look: BROKEN, rest: more('broken project', '/projects') },
+  missing_permission: { look: BROKEN, rest: more('missing permission', '/projects') },
+  failed_write: { look: EFFECT_STATUS.failed, most: 5, rest: more('failed write') },
+  held_request: { look: REQUEST_STATUS.held, most: 5, rest: more('held request', '/queue?status=held') },
+  parked_request: {
+    look: REQUEST_STATUS.parked,
+    most: 0,
+    rest: (count, oldest) => ({
+      title: <TextLink to="/queue?status=parked">{counted(count, 'parked request')}</TextLink>,
+      detail: oldest && `“${oldest.title}” is parked because ${oldest.request?.reason}.`,
+      actions: <DropAllButton status="parked" size="xs" />,
+    }),
+  },
+  missing_agent: {
+    look: { ...REQUEST_STATUS.waiting, tone: 'attention' },
+    most: 0,
+    rest: (count) => ({
+      title: <TextLink to="/queue?status=waiting">{counted(count, 'request')} for a missing agent</TextLink>,
+      detail: "Put the agent or workflow back, or mend the route's target.",
+    }),
+  },
+};
+
+/** For each type of alert, the page to look at, and what can be done from the row. */
+const REMEDIES: Partial<Record<AlertDto['type'], (subject: string) => { to: string; actions?: ReactNode }>> = {
+  'runner.stale': (id) => ({ to: '/agents', actions: <ForgetRunnerButton id={id} /> }),
+  'hermes.down': () => ({ to: '/agents' }),
+  'effects.failing': (id) => ({ to: pathTo.project(id) }),
+  'deliveries.failing': () => ({ to: '/settings' }),
+  'agent.backed_off': (agentProfile) => ({
+    to: pathTo.agent(agentProfile),
+    actions: <ResumeButton target={{ agentProfile }} />,
+  }),
+  'run.stalled': (id) => ({ to: pathTo.run(id), actions: <CancelButton runId={id} size="xs" /> }),
+};
+
+/** What a need's row has beyond its plain text: links, and the means to deal with it. */
+function controlsOf({ kind, title, run, gate, alert, request, projectId }: NeedDto): Partial<RowProps> {
+  if (run) {
+    const link = <RunTitle run={run} />;
+    if (kind === 'failed_write') return { title: link, actions: <RetryEffectsButton runId={run.id} /> };
+    if (kind === 'question' && run.approvalDetail) {
+      const icon = run.approvalDetail.kind === 'clarify' && { icon: MessageCircleQuestion };
+      const body = <Question runId={run.id} question={run.approvalDetail} />;
+      return { title: link, look: { ...RUN_STATUS.awaiting_approval, ...icon }, body };
+    }
+    const actions = (
+      <ActionButton size="xs" act={(api) => api.dismissStuckRun({ path: { id: run.id } })} done="Dismissed">
+        Dismiss
+      </ActionButton>
+    );
+    return { title: link, actions };
+  }
+  if (gate) {
+    const workflowRun = { id: gate.workflowRunId, title: spelledOut(title), ref: gate.ref };
+    return { title: <WorkflowRunTitle run={workflowRun} />, body: <GateAnswer gate={gate} /> };
+  }
+  if (request) {
+    const link = (
+      <>
+        <TextLink to={pathTo.request(request.id)}>{title}</TextLink>
+        <Dim>&ensp;{request.triggerRef}</Dim>
+      </>
+    );
+    return { title: link, actions: <RequestActions request={request} size="xs" /> };
+  }
+  if (projectId) {
+    const actions = (
+      <>
+        <ActionButton size="xs" act={(api) => api.resync()} done="Every project is being polled.">
+          Poll now
+        </ActionButton>
+        <Button component={Link} to={pathTo.project(projectId)} size="xs" variant="default">
+          Open
+        </Button>
+      </>
+    );
+    return { actions };
+  }
+  const remedy = alert && REMEDIES[alert.type]?.(alert.subject);
+  return remedy ? { title: <TextLink to={remedy.to}>{title}</TextLink>, actions: remedy.actions } : {};
+}
+
+/** Oldest first, so that a new one moves no button. One last row stands for all that are not shown. */
+export function RowsOfKind({ kind, total, needs, most }: NeedCountDto & { needs: NeedDto[]; most?: number }) {
+  const { look, rest } = NEED_KINDS[kind];
+  const ofKind = needs.filter((need) => need.kind === kind);
+  const shown = ofKind.slice(0, most ?? NEED_KINDS[kind].most);
+  return (
+    <>
+      {shown.map((need) => (
+        <Row
+          key={need.id}
+          look={look}
+          title={need.title}
+          detail={need.detail}
+          since={need.since}
+          {...controlsOf(need)}
+        />
+      ))}
+      {total > shown.length && <Row look={look} {...rest(total - shown.length, ofKind[0])} />}
+    </>
+  );
+}
