@@ -22,7 +22,9 @@ onLinux('keeps a run queued with the fix while there is no sandbox, and runs it 
       status: 'queued',
       statusReason: expect.stringMatching(/needs bubblewrap and socat\. Run: .*bubblewrap socat$/),
     });
-    expect((await product.cli('status')).stdout).toMatch(/queued run[^]*needs bubblewrap and socat\. Run: /i);
+    expect((await product.cli('status')).stdout).toMatch(
+      /script +command +waiting[^]*queued run[^]*needs bubblewrap and socat\. Run: /i,
+    );
     expect((await product.api.getCard({ path: { id: String(card.number) } })).card).toMatchObject({
       activity: 'waiting',
       reason: expect.stringContaining('needs bubblewrap and socat'),

@@ -1,10 +1,7 @@
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { shellWord } from '#rules';
 
 const isUnderNpm = () => process.env.npm_package_name === 'parallax';
-
-export const expandHome = (path: string) => path.replace(/^~(?=$|\/)/, homedir);
 
 /** A path as the person meant it. npm runs a script in the package's folder, and says where they really stood. */
 export function typedPath(path: string): string {

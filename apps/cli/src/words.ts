@@ -1,19 +1,9 @@
-const UNITS = [
-  ['d', 86_400],
-  ['h', 3600],
-  ['m', 60],
-  ['s', 1],
-] as const;
+import { formatDuration } from '#wording';
 
-/** The two largest units, such as `3m 20s`. */
-export function duration(from: string, to: string | null = null, parts = 2): string {
-  let seconds = Math.max(0, Math.round(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000));
-  const counts = UNITS.map(([unit, size]) => {
-    const count = Math.floor(seconds / size);
-    seconds -= count * size;
-    return count ? `${count}${unit}` : '';
-  });
-  return counts.slice(counts.findIndex(Boolean)).slice(0, parts).join(' ').trim() || '0s';
+/** The time between two instants, to the second. Without `to`, it is the time until now. */
+export function duration(from: string, to: string | null = null, unitCount = 2): string {
+  const ms = (to ? Date.parse(to) : Date.now()) - Date.parse(from);
+  return formatDuration(Math.round(ms / 1000) * 1000, unitCount);
 }
 
 export const ago = (time: string | null) => (time ? `${duration(time, null, 1)} ago` : 'never');
@@ -26,17 +16,11 @@ export function dayAndTime(time: string): string {
   return day === new Date().toDateString() ? clockTime(time) : `${day.slice(0, -5)} ${clockTime(time)}`;
 }
 
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 export const indented = (text: string, margin = '  ') => text.trimEnd().replace(/^(?=.)/gm, margin);
 
-/** What a project watches, such as `acme/shop` or `Linear team ENG`. */
-export function sourceOf({ provider, filters }: { provider: string; filters: object }): string {
-  const { owner, repo, team, store } = filters as Record<string, string | undefined>;
-  if (provider === 'beads') return `beads store ${store}`;
-  if (provider === 'linear') return team ? `Linear team ${team}` : 'all of Linear';
-  return provider === 'github' ? `${owner}/${repo}` : 'signed webhooks';
-}
+/** Runs are listed in order of update, and an older run may have changed since the newest began. */
+export const newestOf = <Run extends { createdAt: string }>(runs: Run[]) =>
+  runs.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt))[0];
 
 export const withoutEndSlash = (url: string) => url.replace(/\/+$/, '');
 
@@ -44,8 +28,4 @@ export const withoutEndSlash = (url: string) => url.replace(/\/+$/, '');
 export function addressProblem(typed: string): string | undefined {
   const isPlain = /^https?:\/\/[^\s?#@]+$/i.test(typed) && URL.canParse(typed);
   return isPlain ? undefined : 'It must be an address such as https://example.com, with no password or query.';
-}
-
-export function whatIsMissing(missing: { permission: string; consequence: string }[]): string {
-  return missing.map(({ permission, consequence }) => `Its token lacks "${permission}". ${consequence}`).join(' ');
 }

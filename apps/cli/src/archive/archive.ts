@@ -1,13 +1,13 @@
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { makeFolder } from '#platform/config';
+import { expandHome, makeFolder } from '#platform/config';
 import { messageOf } from '#rules';
 import type { RemovalDto } from '#sdk';
+import { counted } from '#wording';
 import type { Session } from '../client/session.js';
 import { dataFolder } from '../interpreter.js';
-import { expandHome, typedPath } from '../invocation.js';
+import { typedPath } from '../invocation.js';
 import { timeIn } from '../verbs/times.js';
-import { counted } from '../words.js';
 import { dump, dumpToFile, keysIn, totalOf, type Counts } from './dump-file.js';
 
 const BATCH = 500;

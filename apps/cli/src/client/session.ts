@@ -76,15 +76,8 @@ export class Session {
   }
 
   /** A run's transcript and state until it ends, across restarts of the server. */
-  async *follow(runId: string, signal?: AbortSignal): AsyncGenerator<RunStreamEventDto> {
-    try {
-      yield* followRun(this.api, runId, { signal, onConnection: (isBack) => this.tellContact(isBack) });
-    } catch (error) {
-      const lacksRoute = error instanceof ParallaxError && error.code === 'not_found';
-      throw lacksRoute
-        ? new SetupError(`The server at ${this.login.apiUrl} is too old to stream a run. Upgrade it.`)
-        : error;
-    }
+  follow(runId: string, signal?: AbortSignal): AsyncGenerator<RunStreamEventDto> {
+    return followRun(this.api, runId, { signal, onConnection: (isBack) => this.tellContact(isBack) });
   }
 
   /** A channel's messages, across restarts of the server. */

@@ -1,4 +1,6 @@
-import Table from 'cli-table3';
+import cliTruncate from 'cli-truncate';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
 import { printable, truncate } from '#rules';
 
 type Value = string | number | null | undefined;
@@ -13,40 +15,30 @@ const GAP = '  ';
 const NARROWEST_CLIPPED = 12;
 const LONGEST_NOTE = 1000;
 
-const EDGES = ['top', 'bottom'].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
-const RULES = ['left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid'];
-const chars = { ...Object.fromEntries([...EDGES, ...RULES].map((name) => [name, ''])), middle: GAP };
-const style = { head: [], border: [], 'padding-left': 0, 'padding-right': 0 };
-
 const screenWidth = () => process.stdout.columns || 100;
 
-/** One row at a time: the library's layout takes quadratic time in the number of rows. */
-function renderRow(cells: string[], colWidths: number[] = [], wordWrap = false): string {
-  const table = new Table({ chars, style, colWidths, wordWrap });
-  table.push(cells);
-  return table.toString().replace(/ +$/gm, '');
+function fitted(text: string, width: number): string {
+  const shown = stringWidth(text) > width ? cliTruncate(text, width) : text;
+  return shown + ' '.repeat(Math.max(0, width - stringWidth(shown)));
 }
 
-/** In terminal columns. Only the library knows how wide other scripts and emoji are. */
-function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  const table = new Table({ style });
-  table.push([text]);
-  // Its width is that of the top border, corners included.
-  return table.width - 2;
-}
+const renderRow = (cells: string[], widths: number[]) =>
+  cells
+    .map((cell, index) => fitted(cell, widths[index] ?? 0))
+    .join(GAP)
+    .trimEnd();
 
 const oneLine = (value: Value) => printable(String(value ?? '').replace(/\s+/g, ' ')).trim() || '-';
 
-/** Wraps between words, and widens for a long one, since that is usually an id or a URL. */
+/** Wraps only between words, since a long word is usually an id or a URL. */
 function labelled(label: string, labelWidth: number, text: string): string {
-  const longestWord = Math.max(...text.split(' ').map(widthOf));
-  return renderRow([label, text], [labelWidth, Math.max(screenWidth() - labelWidth - GAP.length, longestWord)], true);
+  const head = label.padEnd(labelWidth) + GAP;
+  return head + wrapAnsi(text, screenWidth() - head.length).replaceAll('\n', `\n${' '.repeat(head.length)}`);
 }
 
 function fitWidths<Row>(lines: string[][], columns: Column<Row>[]): number[] {
   const natural = columns.map((_, index) =>
-    lines.reduce((most, line) => Math.max(most, widthOf(line[index] ?? '')), 1),
+    lines.reduce((most, line) => Math.max(most, stringWidth(line[index] ?? '')), 1),
   );
   const clipped = natural.filter((_, index) => columns[index]?.[2]);
   const sum = (widths: number[]) => widths.reduce((total, width) => total + width, 0);

@@ -1,9 +1,9 @@
 import { parseServerConfig } from '#domain/server-config';
 import { SetupError, type ConfigFile } from '#platform/config';
 import { ParallaxError, type AppliedDto, type ApplyDto, type ProblemDto } from '#sdk';
+import { counted } from '#wording';
 import { confirm } from '../client/confirm.js';
 import type { Session } from '../client/session.js';
-import { counted } from '../words.js';
 import { describeApplied } from './applied-text.js';
 import { openConfig } from './open-config.js';
 

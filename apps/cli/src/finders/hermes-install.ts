@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { expandHome } from '#platform/config';
 import { MCP_PATH } from '#rules';
 import { profileAddress } from '#runner/executors';
-import { expandHome, typedPath } from '../invocation.js';
+import { typedPath } from '../invocation.js';
 import { dig, ProfileFolder, USUAL_PORT } from './hermes-profile-folder.js';
 
 /** A folder is a profile only if it holds one of these. */

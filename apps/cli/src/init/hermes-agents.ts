@@ -1,7 +1,7 @@
 import { suggest } from '#rules';
 import { diagnoseHermes, profileAddress, type HermesAddress } from '#runner/executors';
+import { counted } from '#wording';
 import { findHermesProfiles, hermesHome, isLoopback, type HermesProfile } from '../finders/hermes-install.js';
-import { counted } from '../words.js';
 import type { Entry } from './config-draft.js';
 import { tryProfile, type Trial } from './hermes-trial.js';
 import type { Setup } from './step.js';

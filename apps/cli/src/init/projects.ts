@@ -1,8 +1,8 @@
 import { formatProblem, parseWith } from '#rules';
 import { TrackerError } from '#sources/port';
 import { adapterFor, checkProjectAccess, projectSchema, type ProjectSpec } from '#sources/registry';
+import { sourceOf, whatIsMissing } from '#wording';
 import type { FoundToken } from '../finders/tokens.js';
-import { sourceOf, whatIsMissing } from '../words.js';
 import type { Entry } from './config-draft.js';
 import { SOURCE_KINDS, type SourceKind } from './sources.js';
 import type { Setup } from './step.js';

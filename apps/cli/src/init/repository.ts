@@ -1,14 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { escapeVariables } from '#platform/config';
+import { escapeVariables, expandHome } from '#platform/config';
 import { laneNameSchema } from '#rules';
 import { isCodingExecutor } from '../finders/coding-clis.js';
 import { typedPath } from '../invocation.js';
 import { setupCommandFor } from './setup-command.js';
 import type { Setup } from './step.js';
-
-const withHome = (path: string) => path.replace(/^~(?=\/|$)/, () => homedir());
 
 /** The top of the git repository that the folder is in, if any. */
 function topOf(folder: string): string | undefined {
@@ -16,7 +13,7 @@ function topOf(folder: string): string | undefined {
   return status === 0 ? stdout.replace(/\n$/, '') : undefined;
 }
 
-const topOfTyped = (typed: string) => topOf(typedPath(withHome(typed)));
+const topOfTyped = (typed: string) => topOf(typedPath(expandHome(typed)));
 
 const problemWith = (typed: string) =>
   topOfTyped(typed) ? undefined : `${typed} is not in a git repository, or git is not installed.`;
@@ -58,7 +55,7 @@ async function saveRepository(setup: Setup, path: string): Promise<string> {
   const { draft, dialogue, options } = setup;
   const present = draft.entries('repositories');
   const index = present.findIndex(
-    (entry) => topOf(resolve(dirname(draft.path), withHome(String(entry.path)))) === path,
+    (entry) => topOf(resolve(dirname(draft.path), expandHome(String(entry.path)))) === path,
   );
   if (index >= 0) {
     for (const [gate, command] of Object.entries(escaped(options.gate ?? {})))

@@ -1,7 +1,8 @@
 import { messageOf } from '#rules';
+import { counted } from '#wording';
 import { Output } from '../client/output.js';
 import type { LaunchOptions } from '../lifecycle/start.js';
-import { counted, indented } from '../words.js';
+import { indented } from '../words.js';
 import { checkAccounts } from './account-checks.js';
 import { checkAgents, checkWorkplaces } from './agent-checks.js';
 import { checkBeads } from './beads-checks.js';

@@ -1,6 +1,6 @@
 import { messageOf } from '#rules';
 import { inspectRepository, RemoteAway, repositoriesOf, type RepositoryConfig } from '#runner/lanes';
-import { counted } from '../words.js';
+import { counted } from '#wording';
 import { failed, passed, warning, type Finding, type Machine } from './check.js';
 import { checkLanes, type Progress } from './lane-checks.js';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
+import { expandHome } from '#platform/config';
 import type { AgentConfig } from '#runner/executors';
 import type { RepositoryConfig } from '#runner/lanes';
 import { sandboxProblem, type IsolationConfig } from '#runner/processes';
-import { expandHome } from '../invocation.js';
 import { failed, passed, skipped, warning, type Check, type Finding } from './check.js';
 
 interface Confinable {

@@ -1,7 +1,7 @@
 import type { Server } from '#apps/server';
 import { VERSION, type ConfigFile, type Settings } from '#platform/config';
 import { shellWord } from '#rules';
-import { sourceOf } from '../words.js';
+import { sourceOf } from '#wording';
 import { dataDirVariable, savedLoginOnly, spellWith } from '../invocation.js';
 import { tell } from './process.js';
 

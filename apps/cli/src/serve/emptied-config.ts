@@ -1,6 +1,6 @@
 import type { ConfigFile } from '#platform/config';
+import { counted } from '#wording';
 import type { Mode } from '../lifecycle/mode.js';
-import { counted } from '../words.js';
 
 const NOUNS = { agents: 'agent', projects: 'project', routes: 'route', workflows: 'workflow' };
 

@@ -10,6 +10,7 @@ import {
   type ConfigFile,
 } from '#platform/config';
 import { maskSecrets, messageOf } from '#rules';
+import { counted } from '#wording';
 import { rememberNode } from '../interpreter.js';
 import { typedPath } from '../invocation.js';
 import { readSections, variablesFromShell } from '../lifecycle/launch.js';
@@ -18,7 +19,6 @@ import { publishRecord, type ProcessRecord } from '../lifecycle/process-records.
 import { answerRequests, RELOAD_SIGNAL, type ReloadAnswer } from '../lifecycle/reload-requests.js';
 import { GRACE_SECONDS } from '../lifecycle/stop-times.js';
 import { SERVICE_MARK } from '../service/service-manager.js';
-import { counted } from '../words.js';
 import { describeEmptying } from './emptied-config.js';
 import { readConfigFile, stopOnSignal, type Surroundings } from './process.js';
 

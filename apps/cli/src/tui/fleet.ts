@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { followStream, type AgentDto, type ChannelDto, type Parallax } from '#sdk';
 import { isOutage } from '../client/session.js';
-import { gateNeed, questionNeed, type Need } from './needs.js';
+import { toNeed, type Need } from './needs.js';
 
 const BETWEEN_READS_MS = 500;
 /** For what raises no event, such as a listener or a runner that falls silent. */
@@ -11,19 +11,19 @@ export interface Fleet {
   agents: AgentDto[];
   channels: ChannelDto[];
   needs: Need[];
+  /** Of all that waits, which may be more than `needs` holds. */
+  needCount: number;
 }
 
 export async function readFleet(api: Parallax): Promise<Fleet> {
-  const [{ agents }, { channels }, { gates }, { runs }] = await Promise.all([
+  const [{ agents }, { channels }, { needs, total }] = await Promise.all([
     api.listAgents(),
     api.listChannels(),
-    api.listGates({ query: { limit: 200 } }),
-    api.listRuns({ query: { status: 'awaiting_approval', limit: 200 } }),
+    api.listNeeds(),
   ]);
-  const questions = runs.flatMap((run) =>
-    run.approvalDetail && !run.approvalDetail.answered ? [questionNeed(run, run.approvalDetail)] : [],
-  );
-  return { agents, channels, needs: [...questions, ...gates.map(gateNeed)] };
+  // Those that can be answered here come first.
+  const shown = needs.map(toNeed).sort((a, b) => Number(!a.answers.size) - Number(!b.answers.size));
+  return { agents, channels, needs: shown, needCount: total };
 }
 
 interface Watcher {

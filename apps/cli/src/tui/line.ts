@@ -1,6 +1,5 @@
 import { createInterface, emitKeypressEvents, type Key } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { breakAnywhere, type Row } from './text.js';
 
 /** Stands for a line break, which readline would take for Enter. */
 const BREAK = '␤';
@@ -22,28 +21,29 @@ export class Line {
     if (text) this.editor.write(text.replace(/\r\n?|\n/g, BREAK).replace(/(?!\t)\p{Cc}/gu, ''));
   }
 
-  /** What is pasted goes into the line whole and presses no key, not even Enter. */
-  readKeys(onKey: (key: Key) => boolean, afterwards: () => void): void {
-    let pasted: string | undefined;
-    // Not the editor itself, which would then put keys that arrive together at the end, wherever the cursor is.
-    emitKeypressEvents(process.stdin, createInterface({ input: new PassThrough(), escapeCodeTimeout: 50 }));
-    process.stdin.on('keypress', (typed: string | undefined, key: Key) => {
-      if (key.name === 'paste-start') pasted = '';
-      else if (key.name === 'paste-end') {
-        this.insert(pasted ?? '');
-        pasted = undefined;
-      } else if (pasted !== undefined) pasted += typed ?? '';
-      else if (!onKey(key)) this.editor.write(typed ?? '', key);
-      afterwards();
-    });
+  press(typed: string, key: Key): void {
+    this.editor.write(typed, key);
   }
 
-  /** The part around the cursor. */
-  row(width: number): Row {
+  /** At most `length` characters on each side of the cursor. */
+  aroundCursor(length: number) {
     const { line, cursor } = this.editor;
-    const near = line.slice(Math.max(0, cursor - width * 4), cursor).replaceAll('\t', ' ');
-    const before = [...(breakAnywhere([...near].reverse().join(''), width - 2)[0] ?? '')].reverse().join('');
-    const [under = ' ', ...after] = line.slice(cursor, cursor + width * 2);
-    return [[before], [under, 'inverse'], [after.join('')]];
+    const [under = ' ', ...after] = line.slice(cursor, cursor + length);
+    return { before: line.slice(Math.max(0, cursor - length), cursor), under, after: after.join('') };
   }
+}
+
+/** What is pasted arrives whole and presses no key, not even Enter. */
+export function readKeys(onKey: (typed: string, key: Key) => void, onPaste: (text: string) => void): void {
+  let pasted: string | undefined;
+  // Given a line's own editor, Node would put keys that arrive together at the end, wherever the cursor is.
+  emitKeypressEvents(process.stdin, createInterface({ input: new PassThrough(), escapeCodeTimeout: 50 }));
+  process.stdin.on('keypress', (typed: string = '', key: Key) => {
+    if (key.name === 'paste-start') pasted = '';
+    else if (key.name === 'paste-end') {
+      onPaste(pasted ?? '');
+      pasted = undefined;
+    } else if (pasted !== undefined) pasted += typed;
+    else onKey(typed, key);
+  });
 }

@@ -1,5 +1,5 @@
-import type { AnswerDto, ApprovalDetailDto, GateDto, Parallax, RunDto } from '#sdk';
-import { spelledOut } from '#wording';
+import type { AnswerDto, ApprovalDetailDto, GateDto, NeedDto, Parallax, RunDto } from '#sdk';
+import { capitalised, spelledOut } from '#wording';
 import { clockTime } from '../words.js';
 import type { Passage } from './text.js';
 
@@ -9,10 +9,12 @@ export interface Need {
   label: string;
   title: string;
   passages: Passage[];
-  /** By the word after the slash. */
+  /** By the word after the slash. Empty for what cannot be dealt with here. */
   answers: Map<string, (api: Parallax, text: string) => Promise<unknown>>;
   hint: string;
 }
+
+export const DEAL_WITH_IT_ELSEWHERE = 'Deal with this in the dashboard or the CLI.';
 
 const CHOICES: AnswerDto['choice'][] = ['once', 'session', 'always', 'deny'];
 
@@ -57,5 +59,18 @@ export function questionNeed({ id, agentProfile, title }: RunDto, asked: Approva
     ],
     answers,
     hint: isQuestion ? '/answer TEXT' : offered.map((choice) => `/${choice}`).join(', '),
+  };
+}
+
+export function toNeed({ kind, id, title, detail, run, gate }: NeedDto): Need {
+  if (gate) return gateNeed(gate);
+  if (kind === 'question' && run?.approvalDetail) return questionNeed(run, run.approvalDetail);
+  return {
+    id: `${kind} ${id}`,
+    label: title,
+    title: capitalised(kind.replace('_', ' ')),
+    passages: [{ body: spelledOut(title), style: 'bold' }, ...part('Why', detail), ...part('Id', id)],
+    answers: new Map(),
+    hint: '',
   };
 }

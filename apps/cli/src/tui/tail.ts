@@ -1,5 +1,6 @@
 import { messageOf, truncate } from '#rules';
 import { followChannel, followRun, type MessageDto, type Parallax, type RunDto, type RunEventDto } from '#sdk';
+import { continuesMessage } from '#wording';
 import { clockTime } from '../words.js';
 import type { Passage, Style } from './text.js';
 
@@ -19,15 +20,9 @@ const ofMessage = ({ createdAt, author, kind, body }: MessageDto): Passage => ({
 
 const ofEntry = ({ ts, kind, level, title, message }: RunEventDto): Passage => ({
   head: [stamp(ts), [kind.replace('_', ' '), LEVELS[level]], [title ? ` ${title}` : '']],
-  body: truncate(message, LONGEST_ENTRY),
+  body: kind === 'agent_message' ? message : truncate(message, LONGEST_ENTRY),
   style: kind === 'reasoning' ? 'dim' : undefined,
 });
-
-/** An agent's message is streamed in pieces. */
-const continues = (previous: RunEventDto, next: RunEventDto) =>
-  [previous, next].every(({ kind }) => kind === 'agent_message') &&
-  previous.title === next.title &&
-  previous.message.length + next.message.length < LONGEST_ENTRY / 2;
 
 const endingOf = ({ endedAt, updatedAt, status, error, summary }: RunDto): Passage => ({
   head: [stamp(endedAt ?? updatedAt), [status, status === 'completed' ? 'green' : 'red']],
@@ -72,7 +67,7 @@ export class Tail {
     let previous: RunEventDto | undefined;
     for await (const { type, entry, run } of followRun(this.api, runId, { signal: this.closing.signal })) {
       this.run = run ?? this.run;
-      if (entry && previous && continues(previous, entry)) {
+      if (entry && previous && continuesMessage(previous, entry)) {
         previous = { ...previous, message: previous.message + entry.message };
         this.passages.pop();
       } else previous = entry ?? previous;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { AgentDto } from '#sdk';
+import { agentStatusOf } from '#wording';
 import { dayAndTime } from '../words.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
@@ -20,7 +21,7 @@ export function agentsTable({ out }: Session, agents: AgentDto[]): string {
       [
         ['agent', (agent) => agent.profile],
         ['executor', (agent) => agent.executor],
-        ['status', (agent) => agent.status],
+        ['status', agentStatusOf],
         ['run', (agent) => agent.currentRunId],
         ['waiting', (agent) => agent.waiting],
         ['held', (agent) => agent.held],
@@ -43,7 +44,7 @@ async function show({ api, out, spell }: Session, profile: string): Promise<void
   out.result({ agent }, () =>
     out.fields({
       Agent: agent.displayName ? `${agent.profile} (${agent.displayName})` : agent.profile,
-      Status: [agent.status, whyStopped(agent)].filter(Boolean).join('. '),
+      Status: [agentStatusOf(agent), whyStopped(agent)].filter(Boolean).join('. '),
       Run: agent.currentRunId,
       Line: `${agent.waiting} waiting, ${agent.held} held`,
       Executor: agent.executor,

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { BacktestResultDto, BacktestRunDto } from '#sdk';
-import { ago, counted } from '../words.js';
+import { counted } from '#wording';
+import { ago } from '../words.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 const describeRun = (run: BacktestRunDto | null) => run && `${run.agent} (${run.routeId})`;

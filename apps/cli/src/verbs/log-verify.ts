@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { SignedAnswerDto } from '#sdk';
-import { counted } from '../words.js';
+import { counted } from '#wording';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 
 function publicKey(typed: string, earlier: string[] = []): string[] {

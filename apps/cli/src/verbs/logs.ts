@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { RunEventDto } from '#sdk';
-import { clockTime, indented } from '../words.js';
+import { runStatusOf } from '#wording';
+import { clockTime, indented, newestOf } from '../words.js';
 import { describeEnd } from './request-wait.js';
 import { progressTeller } from './run-progress.js';
 import { clientVerb, withSession, type Session } from './verb.js';
@@ -11,10 +12,8 @@ function describe({ ts, kind, title, message }: RunEventDto): string {
   return head + indented(title ? `${title}: ${message}` : message, ' '.repeat(head.length)).slice(head.length);
 }
 
-/** The list is in order of update, and an older run may have changed since the newest began. */
 async function latestRunId({ api, spell }: Session): Promise<string> {
-  const { runs } = await api.listRuns();
-  const [latest] = runs.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+  const latest = newestOf((await api.listRuns()).runs);
   if (!latest) throw new Error(`No runs yet. See what routing made of each change: ${spell('events')}`);
   return latest.id;
 }
@@ -49,7 +48,7 @@ async function logs(session: Session, options: { run?: string; follow?: boolean 
   const events = await readAll(session, id);
   out.result({ runId: id, status: run.status, events }, () => events.map(describe).join('\n'));
   if (!events.length) out.note('Its transcript is empty.');
-  out.note(run.endedAt ? describeEnd(run) : `It is still ${run.status}. --follow waits for more.`);
+  out.note(run.endedAt ? describeEnd(run) : `It is still ${runStatusOf(run)}. --follow waits for more.`);
 }
 
 export function logsVerb(program: Command): void {

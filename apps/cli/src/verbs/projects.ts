@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ProjectDto, ProjectInput } from '#sdk';
-import { ago, sourceOf, whatIsMissing } from '../words.js';
+import { sourceOf, whatIsMissing } from '#wording';
+import { ago } from '../words.js';
 import { noteParked } from './parked-note.js';
 import { clientVerb, secretIn, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 

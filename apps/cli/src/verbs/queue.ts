@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { ago, counted } from '../words.js';
+import { counted } from '#wording';
+import { ago } from '../words.js';
 import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 
 async function list({ api, out, spell }: Session, { agent, limit }: { agent?: string; limit: number }): Promise<void> {

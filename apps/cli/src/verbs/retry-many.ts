@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { counted } from '../words.js';
+import { counted } from '#wording';
 import { timeIn } from './times.js';
 import { clientVerb, wholeNumber, withSession, type Session } from './verb.js';
 

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { AnswerDto } from '#sdk';
-import { counted } from '../words.js';
+import { counted } from '#wording';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 type Choice = AnswerDto['choice'];

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { RunDto, UsageDto } from '#sdk';
+import { runStatusOf } from '#wording';
 import { ago, duration, indented } from '../words.js';
 import { describeReceipt } from './receipt-text.js';
 import { howToAnswer, questionOf } from './run-question.js';
@@ -40,7 +41,7 @@ async function list({ api, out, spell }: Session, { status, agent, ref, limit }:
       page.runs,
       [
         ['run', (run) => run.id],
-        ['status', (run) => run.status],
+        ['status', runStatusOf],
         ['verdict', (run) => (run.verdict === 'pending' ? null : run.verdict)],
         ['agent', (run) => run.agentProfile],
         ['item', (run) => run.triggerRef],
@@ -60,7 +61,7 @@ async function show(session: Session, id: string): Promise<void> {
   out.result({ run, effects }, () => [
     out.fields({
       Run: run.id,
-      Status: run.status + (run.lateStatus ? `, though the agent later reported ${run.lateStatus}` : ''),
+      Status: runStatusOf(run) + (run.lateStatus ? `, though the agent later reported ${run.lateStatus}` : ''),
       Waiting: run.statusReason,
       Asks: questionOf(run),
       Error: run.error,
@@ -76,9 +77,8 @@ async function show(session: Session, id: string): Promise<void> {
     }),
     `PROMPT\n${indented(run.prompt)}`,
     run.output && `ANSWER\n${indented(run.output)}`,
-    // An older server gives neither of these.
-    ...(run.receipt ? describeReceipt(session, run.receipt, run.id) : []),
-    out.table(run.steers ?? [], [['steered with', (steer) => steer.text, 'clip']], fateOf),
+    ...describeReceipt(session, run.receipt, run.id),
+    out.table(run.steers, [['steered with', (steer) => steer.text, 'clip']], fateOf),
     out.table(
       effects,
       [

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import type { Parallax } from '#sdk';
-import { ago, counted } from '../words.js';
+import type { NeedDto, NeedListDto, Parallax } from '#sdk';
+import { counted } from '#wording';
+import { ago } from '../words.js';
 import { agentsTable } from './agents.js';
 import { gatesTable } from './gates.js';
 import { pausesTable } from './pauses.js';
@@ -11,15 +12,13 @@ import { clientVerb, withSession, type Session } from './verb.js';
 
 const MOST_LISTED = 20;
 
-/** Their project, agent or writes are among the problems already. */
-const ALERTS_NAMED_OTHERWISE = ['tracker.refused', 'effects.failing', 'agent.backed_off'];
+/** The writes or the agent that these alerts are about are among the problems already. */
+const ALERTS_NAMED_OTHERWISE = ['effects.failing', 'agent.backed_off'];
 
-/** An older server has no beads. */
-const beadsOf = (api: Parallax) =>
-  api.listBeads().catch((error: Error & { status?: number }) => {
-    if (error.status === 404) return { claimed: [], stuck: [] };
-    throw error;
-  });
+const ofKind = ({ needs }: NeedListDto, kind: NeedDto['kind']) => needs.filter((need) => need.kind === kind);
+
+const totalOf = ({ counts }: NeedListDto, kind: NeedDto['kind']) =>
+  counts.find((count) => count.kind === kind)?.total ?? 0;
 
 async function gather(api: Parallax) {
   const [
@@ -30,12 +29,10 @@ async function gather(api: Parallax) {
     { runners },
     { pauses },
     { alerts },
-    { gates },
-    { waiting, held, parked, withoutAgent },
-    asking,
+    line,
     queued,
-    failed,
     beads,
+    waiting,
   ] = await Promise.all([
     api.getMe(),
     api.listProjects(),
@@ -44,53 +41,48 @@ async function gather(api: Parallax) {
     api.listRunners(),
     api.listPauses(),
     api.listAlerts(),
-    api.listGates({ query: { limit: MOST_LISTED } }),
     api.listQueue({ query: { limit: 1 } }),
-    api.listRuns({ query: { status: 'awaiting_approval', limit: MOST_LISTED } }),
     api.listRuns({ query: { status: 'queued', limit: MOST_LISTED } }),
-    api.listEffects({ query: { status: 'failed', limit: MOST_LISTED } }),
-    beadsOf(api),
+    api.listBeads(),
+    api.listNeeds({ query: { limit: MOST_LISTED } }),
   ]);
+  const { needs } = waiting;
   return {
-    ...{
-      org,
-      projects,
-      routeCount: routes.length,
-      agents,
-      runners,
-      pauses,
-      alerts,
-      gates,
-      beads,
-      queue: { waiting, held, parked, withoutAgent },
-    },
-    awaitingApproval: asking.runs,
+    org,
+    projects,
+    routeCount: routes.length,
+    agents,
+    runners,
+    pauses,
+    alerts,
+    beads,
+    queue: { waiting: line.waiting, held: line.held, parked: line.parked, withoutAgent: line.withoutAgent },
     queuedRuns: queued.runs.filter(({ statusReason }) => statusReason),
-    failedEffects: failed.effects,
-    moreFailedEffects: !!failed.nextCursor,
+    needsYou: waiting,
+    gates: needs.flatMap(({ gate }) => gate ?? []),
+    awaitingApproval: ofKind(waiting, 'question').flatMap(({ run }) => run ?? []),
+    failedEffects: needs.flatMap(({ effect }) => effect ?? []),
+    moreFailedEffects: totalOf(waiting, 'failed_write') > MOST_LISTED,
   };
 }
 
 type Report = Awaited<ReturnType<typeof gather>>;
 
-const failedWrites = ({ failedEffects, moreFailedEffects }: Report) =>
-  `${moreFailedEffects ? 'more than ' : ''}${counted(failedEffects.length, 'failed write')}`;
-
-function problemsIn(report: Report): string[] {
-  const { parked, withoutAgent } = report.queue;
+/** What `--strict` fails for: faults, and not the decisions that a person is asked to make. */
+function problemsIn({ needsYou, agents }: Report): string[] {
+  const count = (kind: NeedDto['kind'], noun: string, rest = '') =>
+    totalOf(needsYou, kind) ? [counted(totalOf(needsYou, kind), noun) + rest] : [];
   return [
-    ...(parked ? [`${counted(parked, 'request')} parked, for a project or route that is removed or off`] : []),
-    ...(withoutAgent ? [`${counted(withoutAgent, 'request')} for an agent or workflow that is missing`] : []),
-    ...report.projects.filter(({ lastError }) => lastError).map(({ id }) => `project ${id} cannot be polled`),
-    ...report.projects.flatMap(({ id, missingPermissions }) =>
-      missingPermissions
-        .filter(({ blocksRoutes }) => blocksRoutes)
-        .map(({ permission }) => `project ${id} lacks "${permission}"`),
+    ...count('parked_request', 'request', ' parked, for a project or route that is removed or off'),
+    ...count('missing_agent', 'request', ' for an agent or workflow that is missing'),
+    ...ofKind(needsYou, 'broken_project').map(({ projectId }) => `project ${projectId} cannot be polled`),
+    ...ofKind(needsYou, 'missing_permission').map((need) => `project ${need.projectId} lacks "${need.permission}"`),
+    ...agents.filter(({ status }) => status === 'offline').map(({ profile }) => `agent ${profile} is offline`),
+    ...agents.filter(({ rest }) => rest).map(({ profile }) => `agent ${profile} is resting`),
+    ...count('failed_write', 'failed write'),
+    ...needsYou.needs.flatMap(({ alert }) =>
+      alert && !ALERTS_NAMED_OTHERWISE.includes(alert.type) ? alert.title : [],
     ),
-    ...report.agents.filter(({ status }) => status === 'offline').map(({ profile }) => `agent ${profile} is offline`),
-    ...report.agents.filter(({ rest }) => rest).map(({ profile }) => `agent ${profile} is resting`),
-    ...(report.failedEffects.length ? [failedWrites(report)] : []),
-    ...report.alerts.filter(({ type }) => !ALERTS_NAMED_OTHERWISE.includes(type)).map(({ title }) => title),
   ];
 }
 
@@ -132,10 +124,16 @@ function describe(session: Session, report: Report): string[] {
       ['by', (bead) => bead.assignee],
       ['title', (bead) => bead.title, 'clip'],
     ]),
-    out.table(report.beads.stuck, [
-      ['stuck bead', (bead) => bead.ref],
-      ['title', (bead) => bead.title, 'clip'],
-    ]),
+    ...(['stuck_bead', 'stuck_run', 'held_request'] as const).map((kind) =>
+      out.table(
+        ofKind(report.needsYou, kind),
+        [
+          [kind.replace('_', ' '), (need) => need.id],
+          ['title', (need) => need.title, 'clip'],
+        ],
+        (need) => need.detail,
+      ),
+    ),
     pausesTable(session, report.pauses),
     runnersTable(session, report.runners),
     out.table(
@@ -171,6 +169,8 @@ async function status(session: Session, { strict }: { strict?: boolean }): Promi
       Routes: report.routeCount,
       Queue: `${report.queue.waiting} waiting, ${report.queue.held} held${report.queue.parked ? `, ${report.queue.parked} parked` : ''}`,
       Problems: problems.join('; ') || 'none',
+      'Needs you':
+        report.needsYou.counts.map(({ kind, total }) => counted(total, kind.replace('_', ' '))).join(', ') || 'nothing',
     }),
     ...describe(session, report),
   ]);

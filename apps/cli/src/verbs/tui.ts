@@ -4,8 +4,8 @@ async function open(this: Command, channel: string | undefined): Promise<void> {
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
     throw new Error('"tui" needs a terminal that it can draw on. In a script, use "status", "listen" or "logs".');
   }
-  // Read as Ink loads: under CI it would draw only its last frame, and React's development build records every render.
-  Object.assign(process.env, { CI: 'false', CONTINUOUS_INTEGRATION: 'false', DEV: 'false', NODE_ENV: 'production' });
+  // Read as Ink loads: React's development build records every render.
+  Object.assign(process.env, { DEV: 'false', NODE_ENV: 'production' });
   const { runTui } = await import('../tui/tui.js');
   await runTui(this, channel);
 }
