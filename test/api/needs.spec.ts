@@ -101,7 +101,7 @@ it('lists a project that lacks a permission, and one whose token is refused, eac
   const stage = await world.stage({ project: { token } });
   await stage.route({ type: 'check_failed' });
   await stage.poll();
-  await needsLike('missing_permission', [{ projectId: stage.id, permission: 'Actions: read' }]);
+  await needsLike('missing_permission', [{ projectId: stage.id, permissions: ['Actions: read'] }]);
 
   await stage.save({ token: 'ghp_revoked0123456789' });
   await needsLike('broken_project', [{ projectId: stage.id, title: `Project ${stage.id} cannot be read` }]);

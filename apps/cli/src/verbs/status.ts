@@ -76,7 +76,9 @@ function problemsIn({ needsYou, agents }: Report): string[] {
     ...count('parked_request', 'request', ' parked, for a project or route that is removed or off'),
     ...count('missing_agent', 'request', ' for an agent or workflow that is missing'),
     ...ofKind(needsYou, 'broken_project').map(({ projectId }) => `project ${projectId} cannot be polled`),
-    ...ofKind(needsYou, 'missing_permission').map((need) => `project ${need.projectId} lacks "${need.permission}"`),
+    ...ofKind(needsYou, 'missing_permission').flatMap(({ projectId, permissions = [] }) =>
+      permissions.map((permission) => `project ${projectId} lacks "${permission}"`),
+    ),
     ...agents.filter(({ status }) => status === 'offline').map(({ profile }) => `agent ${profile} is offline`),
     ...agents.filter(({ rest }) => rest).map(({ profile }) => `agent ${profile} is resting`),
     ...count('failed_write', 'failed write'),

@@ -45,7 +45,7 @@ const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
   stuck_bead: { look: STUCK, most: 5, rest: more('stuck bead') },
   alert: { look: { label: 'Alert', tone: 'bad', icon: TriangleAlert }, rest: more('alert') },
   broken_project: { look: BROKEN, rest: more('broken project', '/projects') },
-  missing_permission: { look: BROKEN, rest: more('missing permission', '/projects') },
+  missing_permission: { look: BROKEN, rest: more('limited project', '/projects') },
   failed_write: { look: EFFECT_STATUS.failed, most: 5, rest: more('failed write') },
   held_request: { look: REQUEST_STATUS.held, most: 5, rest: more('held request', '/queue?status=held') },
   parked_request: {

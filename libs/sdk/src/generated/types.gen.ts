@@ -2941,7 +2941,7 @@ export type NeedDto = {
     /**
      * For `missing_permission`.
      */
-    permission?: string;
+    permissions?: Array<string>;
 };
 
 export type NeedCountDto = {

@@ -47,7 +47,7 @@ export class NeedDto {
   @Field.schema('For `gate`.', 'GateDto', optional) gate?: object;
   @Field.schema('For `alert`.', 'AlertDto', optional) alert?: object;
   @Field.string('For `broken_project`, `missing_permission` and `stuck_bead`.', optional) projectId?: string;
-  @Field.string('For `missing_permission`.', optional) permission?: string;
+  @Field.strings('For `missing_permission`.', optional) permissions?: string[];
 }
 
 export class NeedCountDto {

@@ -105,17 +105,11 @@ export class PipelineNeeds extends NeedSource {
           projectId,
         });
       }
-      for (const missing of missingPermissions.filter(({ blocksRoutes }) => blocksRoutes)) {
-        const { permission } = missing;
+      const missing = missingPermissions.filter(({ blocksRoutes }) => blocksRoutes);
+      if (missing.length) {
         const title = `Project ${projectId} misses triggers`;
-        lacking.push({
-          id: `${projectId}:${permission}`,
-          title,
-          detail: whatIsMissing([missing]),
-          since: null,
-          projectId,
-          permission,
-        });
+        const permissions = missing.map(({ permission }) => permission);
+        lacking.push({ id: projectId, title, detail: whatIsMissing(missing), since: null, projectId, permissions });
       }
     }
     return [
