@@ -36,7 +36,7 @@ export function operatingFlows(dashboard) {
     await dashboard.visit('/');
     await page.getByText(`Project ${stage.id} misses triggers`).waitFor();
     await dashboard.visit(`/projects/${stage.id}`);
-    await page.getByRole('alert').getByText('Its token lacks "Actions: read"').waitFor();
+    await page.getByRole('alert').getByText('Its token lacks “Actions: read”').waitFor();
     await world.api.deleteProject({ path: { id: stage.id } });
   });
 

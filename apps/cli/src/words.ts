@@ -1,13 +1,3 @@
-import { formatDuration } from '#wording';
-
-/** The time between two instants, to the second. Without `to`, it is the time until now. */
-export function duration(from: string, to: string | null = null, unitCount = 2): string {
-  const ms = (to ? Date.parse(to) : Date.now()) - Date.parse(from);
-  return formatDuration(Math.round(ms / 1000) * 1000, unitCount);
-}
-
-export const ago = (time: string | null) => (time ? `${duration(time, null, 1)} ago` : 'never');
-
 export const clockTime = (time: string | number) => new Date(time).toTimeString().slice(0, 8);
 
 /** With the day, unless it is today. */

@@ -1,4 +1,4 @@
-// Pure, and without imports from the other libs, so that the dashboard can share it with the CLI and the server.
+// Pure, so that the dashboard can share it with the server and the CLI. It imports no package, since `--help` loads it.
 export * from './projects.js';
 export * from './spelled-out.js';
 export * from './size.js';

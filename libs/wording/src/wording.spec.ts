@@ -1,13 +1,8 @@
 import { TRIGGER_TYPES } from '#rules';
-import { agentStatusOf, formatDuration, runStatusOf, sourceOf, TRIGGER_NAMES } from '#wording';
+import { agentStatusOf, runStatusOf, sourceOf, TRIGGER_NAMES } from '#wording';
 
 it('names every type of trigger', () => {
   expect(Object.keys(TRIGGER_NAMES).sort()).toEqual([...TRIGGER_TYPES].sort());
-});
-
-it('gives a duration in its largest units', () => {
-  const durations = [-5, 0, 250, 59_999, 252_000, 3_725_000, 400 * 86_400_000].map((ms) => formatDuration(ms));
-  expect(durations).toEqual(['0s', '0s', '250ms', '59s', '4m 12s', '1h 2m', '400d']);
 });
 
 it('does not call an unknown provider a webhook', () => {

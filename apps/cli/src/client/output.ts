@@ -1,4 +1,5 @@
 import { printable } from '#rules';
+import { ago, duration } from './durations.js';
 import { renderFields, renderTable, type Column, type Fields } from './table.js';
 
 /** Falsy parts are left out, and a blank line parts the rest. */
@@ -9,6 +10,8 @@ const asText = (text: string) => printable(text.replaceAll('\r\n', '\n'));
 /** Everything that a client verb prints passes through here, so no item or agent can redraw the terminal. */
 export class Output {
   readonly fields: (fields: Fields) => string = renderFields;
+  readonly duration = duration;
+  readonly ago = ago;
 
   constructor(readonly json: boolean) {
     // Nobody is reading any more, so there is nothing left to follow.

@@ -2,8 +2,8 @@ import type { ProjectDto } from '#sdk';
 import type { MissingPermission } from '#sources/port';
 import type { ProjectSpec } from '#sources/registry';
 import { sourceOf, whatIsMissing } from '#wording';
+import { ago } from '../client/durations.js';
 import { promptly } from '../client/server-probe.js';
-import { ago } from '../words.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 
 /** A failure only when a route would miss triggers. Otherwise the project works, and some runs end unverified. */

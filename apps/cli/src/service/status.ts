@@ -1,9 +1,10 @@
 import { dataDirOf } from '#platform/config';
+import { duration } from '../client/durations.js';
 import { Output } from '../client/output.js';
 import { dataDirVariable, spellWith } from '../invocation.js';
 import { logPath, logTail } from '../lifecycle/log-file.js';
 import { describeProcess, runningProcesses, type ProcessRecord } from '../lifecycle/process-records.js';
-import { duration, indented } from '../words.js';
+import { indented } from '../words.js';
 import { findService, problemsOf, type Service } from './installed-service.js';
 
 const LINES_OF_CAUSE = 10;

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import type { AuditEntryDto } from '#sdk';
-import { ago } from '../words.js';
 import { timeIn } from './times.js';
 import { clientVerb, wholeNumber, withSession, type Session } from './verb.js';
 
@@ -28,7 +27,7 @@ async function list({ api, out }: Session, options: Options): Promise<void> {
     out.table(
       page.entries,
       [
-        ['when', (entry) => ago(entry.createdAt)],
+        ['when', (entry) => out.ago(entry.createdAt)],
         ['who', (entry) => entry.actor],
         ['from', (entry) => entry.address],
         ['what', (entry) => entry.summary],

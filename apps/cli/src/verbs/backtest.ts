@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { BacktestResultDto, BacktestRunDto } from '#sdk';
 import { counted } from '#wording';
-import { ago } from '../words.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 const describeRun = (run: BacktestRunDto | null) => run && `${run.agent} (${run.routeId})`;
@@ -25,7 +24,7 @@ async function backtest(
     `Replayed ${counted(events, 'event')} since ${result.since}. Runs: ${unchanged} unchanged, ${appear} appear, ${vanish} vanish, ${change} change.`,
     out.table(differences, [
       ['run', ({ kind }) => kind],
-      ['when', ({ at }) => ago(at)],
+      ['when', ({ at }) => out.ago(at)],
       ['item', ({ ref }) => ref],
       ['title', ({ title }) => title, 'clip'],
       ['was', ({ before }) => describeRun(before)],

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import type { Command } from 'commander';
 import type { MessageDto } from '#sdk';
-import { ago, clockTime, indented } from '../words.js';
+import { clockTime, indented } from '../words.js';
 import { textIn } from './board/card-options.js';
 import { clientVerb, wholeNumber, withSession, type Session } from './verb.js';
 
@@ -69,7 +69,7 @@ async function list({ api, out, spell }: Session): Promise<void> {
       out.table(answer.channels, [
         ['channel', (channel) => channel.name],
         ['messages', (channel) => channel.lastSeq],
-        ['latest', (channel) => channel.lastMessageAt && ago(channel.lastMessageAt)],
+        ['latest', (channel) => channel.lastMessageAt && out.ago(channel.lastMessageAt)],
         ['listening', (channel) => channel.listeners.join(', '), 'clip'],
       ]) || `No channels yet. Make a room with: ${spell('send general hello')}`,
   );

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { duration } from '../words.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 async function list({ api, out }: Session): Promise<void> {
@@ -8,7 +7,7 @@ async function list({ api, out }: Session): Promise<void> {
     answer,
     () =>
       out.table(answer.commands, [
-        ['for', ({ startedAt }) => duration(startedAt)],
+        ['for', ({ startedAt }) => out.duration(startedAt)],
         ['key', ({ keyName }) => keyName],
         ['command', ({ verb, flags }) => [verb, ...flags].join(' ')],
       ]) || 'No command is running.',

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { duration } from '../words.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 async function printLink({ api, out, login }: Session): Promise<void> {
@@ -9,7 +8,7 @@ async function printLink({ api, out, login }: Session): Promise<void> {
     return out.result({ url, expiresAt: null }, () => url);
   }
   const link = await api.createSignInLink();
-  out.note(`This link signs you in. It works once, within ${duration(new Date().toISOString(), link.expiresAt)}:`);
+  out.note(`This link signs you in. It works once, within ${out.duration(new Date().toISOString(), link.expiresAt)}:`);
   out.result(link, () => link.url);
 }
 

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { DeliveryDto, TestResultDto } from '#sdk';
-import { ago, clockTime } from '../words.js';
+import { clockTime } from '../words.js';
 import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 
 interface ListOptions {
@@ -22,7 +22,7 @@ async function list({ api, out }: Session, { webhook, run, status, limit }: List
       page.deliveries,
       [
         ['delivery', (delivery) => delivery.id],
-        ['when', (delivery) => ago(delivery.createdAt)],
+        ['when', (delivery) => out.ago(delivery.createdAt)],
         ['to', (delivery) => delivery.webhookId ?? 'Slack', 'clip'],
         ['type', (delivery) => delivery.type],
         ['status', (delivery) => delivery.status],

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import type { ChangesDto, EventDto } from '#sdk';
-import { ago } from '../words.js';
 import { clientVerb, wholeNumber, withSession, type Session } from './verb.js';
 
 const SIGNS: Record<keyof ChangesDto, string> = {
@@ -32,7 +31,7 @@ async function list({ api, out, spell }: Session, options: { ref?: string; proje
       page.events,
       [
         ['event', (event) => event.id],
-        ['when', (event) => ago(event.createdAt)],
+        ['when', (event) => out.ago(event.createdAt)],
         ['type', (event) => event.type],
         ['item', (event) => event.ref],
         ['actor', (event) => event.actor, 'clip'],

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { GateDto } from '#sdk';
 import { spelledOut } from '#wording';
-import { ago, indented } from '../words.js';
+import { indented } from '../words.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 
 export function gatesTable({ out, spell }: Session, gates: GateDto[]): string {
@@ -9,7 +9,7 @@ export function gatesTable({ out, spell }: Session, gates: GateDto[]): string {
     ['waiting gate', (gate) => gate.id],
     ['workflow', (gate) => gate.workflowId],
     ['step', (gate) => gate.step],
-    ['opened', (gate) => ago(gate.openedAt)],
+    ['opened', (gate) => out.ago(gate.openedAt)],
     ['title', (gate) => spelledOut(gate.title), 'clip'],
   ]);
   return table && `${table}\nRead one with: ${spell(`gate show ${gates[0]?.id}`)}`;

@@ -1,5 +1,4 @@
 import { Argument, type Command } from 'commander';
-import { ago } from '../words.js';
 import { clientVerb, secretIn, verbGroup, withSession, type Session } from './verb.js';
 
 const NAMES = { github: 'Github', linear: 'Linear' } as const;
@@ -19,7 +18,7 @@ async function list({ api, out, spell }: Session): Promise<void> {
           ['for', (token) => ownerOf(token.projectId ?? undefined)],
           ['starts with', (token) => token.tokenPrefix],
           ['account', (token) => token.accountLogin],
-          ['verified', (token) => ago(token.lastVerifiedAt)],
+          ['verified', (token) => out.ago(token.lastVerifiedAt)],
           ['used by', (token) => token.usedBy.join(', '), 'clip'],
         ],
         (token) => token.lastError,

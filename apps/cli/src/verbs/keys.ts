@@ -1,13 +1,12 @@
 import { Option, type Command } from 'commander';
 import type { KeyCreateDto, KeyDto } from '#sdk';
-import { ago, duration } from '../words.js';
 import { timeIn } from './times.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 
-function stateOf({ revokedAt, expiresAt }: KeyDto): string {
+function stateOf(out: Session['out'], { revokedAt, expiresAt }: KeyDto): string {
   if (revokedAt || !expiresAt) return revokedAt ? 'revoked' : 'active';
   const now = new Date().toISOString();
-  return expiresAt > now ? `expires in ${duration(now, expiresAt)}` : 'expired';
+  return expiresAt > now ? `expires in ${out.duration(now, expiresAt)}` : 'expired';
 }
 
 async function list({ api, out }: Session): Promise<void> {
@@ -18,8 +17,8 @@ async function list({ api, out }: Session): Promise<void> {
       ['name', (key) => key.name, 'clip'],
       ['scope', (key) => (key.readOnly ? 'read-only' : [key.scope, key.agentProfile].join(' ').trim())],
       ['starts with', (key) => key.prefix],
-      ['last used', (key) => ago(key.lastUsedAt)],
-      ['state', stateOf],
+      ['last used', (key) => out.ago(key.lastUsedAt)],
+      ['state', (key) => stateOf(out, key)],
     ]),
   );
 }

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { ago } from '../words.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 
 async function show({ api, out, login }: Session): Promise<void> {
@@ -21,7 +20,7 @@ async function list({ api, out }: Session): Promise<void> {
       ['organization', (org) => org.id],
       ['name', (org) => org.name, 'clip'],
       ['operator', (org) => (org.isOperator ? 'yes' : 'no')],
-      ['created', (org) => ago(org.createdAt)],
+      ['created', (org) => out.ago(org.createdAt)],
     ]),
   );
 }

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import type { PauseDto, PauseTargetDto } from '#sdk';
-import { ago } from '../words.js';
 import { clientVerb, withSession, type Session } from './verb.js';
 
 interface Options {
@@ -24,7 +23,7 @@ export function pausesTable({ out, spell }: Session, pauses: PauseDto[]): string
     [
       ['paused', nameOf],
       ['by', (pause) => pause.actor, 'clip'],
-      ['since', (pause) => ago(pause.pausedAt)],
+      ['since', (pause) => out.ago(pause.pausedAt)],
     ],
     (pause) => pause.reason,
   );

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ProjectDto, ProjectInput } from '#sdk';
 import { sourceOf, whatIsMissing } from '#wording';
-import { ago } from '../words.js';
 import { noteParked } from './parked-note.js';
 import { clientVerb, secretIn, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 
@@ -41,7 +40,7 @@ export function projectsTable({ out, spell }: Session, projects: ProjectDto[]): 
         ['watches', sourceOf],
         ['credential', (project) => project.credential],
         ['open items', (project) => project.openItems],
-        ['last poll', (project) => ago(project.lastPolledAt)],
+        ['last poll', (project) => out.ago(project.lastPolledAt)],
         ['set by', (project) => project.managedBy],
       ],
       ({ lastError, missingPermissions, rename }) =>

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { counted } from '#wording';
-import { ago } from '../words.js';
 import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from './verb.js';
 
 async function list({ api, out, spell }: Session, { agent, limit }: { agent?: string; limit: number }): Promise<void> {
@@ -16,7 +15,7 @@ async function list({ api, out, spell }: Session, { agent, limit }: { agent?: st
         ['agent', (request) => request.agentProfile],
         ['item', (request) => request.triggerRef],
         ['title', (request) => request.title, 'clip'],
-        ['since', (request) => ago(request.createdAt)],
+        ['since', (request) => out.ago(request.createdAt)],
       ],
       ({ reason, routeId, triggerRef }) => (triggerRef ? `${reason} (route ${routeId})` : reason),
     ) || `Nothing is waiting${agent ? ` for ${agent}` : ''}. See what has run: ${spell('runs')}`,

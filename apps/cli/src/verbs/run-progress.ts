@@ -5,7 +5,7 @@ import type { Session } from './verb.js';
 function whyWaiting(session: Session, run: RunDto): string {
   if (!run.approvalDetail) return `Waiting: ${run.statusReason}`;
   const asks = run.approvalDetail.kind === 'clarify' ? 'asks' : 'asks for approval';
-  return [`The agent ${asks}: ${questionOf(run)}`, howToAnswer(session, run)].filter(Boolean).join('\n');
+  return [`The agent ${asks}: ${questionOf(session, run)}`, howToAnswer(session, run)].filter(Boolean).join('\n');
 }
 
 /** Says on stderr why an active run is not moving, once for each new reason. */

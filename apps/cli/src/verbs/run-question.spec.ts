@@ -12,7 +12,7 @@ const asked = {
 };
 
 it('spells out invisible characters in all that the CLI and the terminal UI show for approval', () => {
-  expect(questionOf({ approvalDetail: asked })).toBe(`${SPELLED}: ${SPELLED} (time is up)`);
+  expect(questionOf({}, { approvalDetail: asked })).toBe(`${SPELLED}: ${SPELLED} (time is up)`);
   const bodiesOf = ({ passages }) => passages.map(({ body }) => body).filter(Boolean);
   expect(bodiesOf(questionNeed({ title: HIDDEN }, asked))).toEqual([SPELLED, SPELLED, SPELLED]);
   expect(bodiesOf(gateNeed({ title: HIDDEN, shown: HIDDEN }))).toEqual([SPELLED, SPELLED]);

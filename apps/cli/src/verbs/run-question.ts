@@ -1,6 +1,5 @@
 import type { RunDto } from '#sdk';
 import { spelledOut } from '#wording';
-import { duration } from '../words.js';
 import type { Session } from './verb.js';
 
 type Question = NonNullable<RunDto['approvalDetail']>;
@@ -11,13 +10,15 @@ function wordsOf({ kind, command, description, question, choices, multiSelect }:
   return (question ?? 'no details given') + offer;
 }
 
-function timeLeft({ answered, expiresAt }: Question): string {
+function timeLeft({ out }: Session, { answered, expiresAt }: Question): string {
   if (answered) return 'answered';
-  return Date.parse(expiresAt) > Date.now() ? `${duration(new Date().toISOString(), expiresAt)} left` : 'time is up';
+  return Date.parse(expiresAt) > Date.now()
+    ? `${out.duration(new Date().toISOString(), expiresAt)} left`
+    : 'time is up';
 }
 
-export const questionOf = ({ approvalDetail: question }: RunDto) =>
-  question && `${spelledOut(wordsOf(question))} (${timeLeft(question)})`;
+export const questionOf = (session: Session, { approvalDetail: question }: RunDto) =>
+  question && `${spelledOut(wordsOf(question))} (${timeLeft(session, question)})`;
 
 /** Names the question, so that the command cannot answer a later one. */
 export function howToAnswer({ spell }: Session, { id, approvalDetail: question }: RunDto): string | undefined {

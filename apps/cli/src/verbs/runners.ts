@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import type { RunnerDto } from '#sdk';
-import { ago, duration } from '../words.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 
 function hermesOf({ stale, hermesOk }: RunnerDto): string | null {
@@ -19,8 +18,8 @@ export function runnersTable({ out }: Session, runners: RunnerDto[]): string {
         ['status', (runner) => (runner.stale ? 'stale' : 'connected')],
         ['hermes', hermesOf],
         ['runs', (runner) => runner.activeRuns],
-        ['up', (runner) => (runner.stale ? null : duration(runner.startedAt, null, 1))],
-        ['last seen', (runner) => ago(runner.lastSeenAt)],
+        ['up', (runner) => (runner.stale ? null : out.duration(runner.startedAt, null, 1))],
+        ['last seen', (runner) => out.ago(runner.lastSeenAt)],
       ],
       (runner) => runner.hermesDetail,
     ) || 'No runner has connected, so nothing can run. Start one beside your agents with the "runner" verb.'

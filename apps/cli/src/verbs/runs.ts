@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { RunDto, UsageDto } from '#sdk';
 import { runStatusOf } from '#wording';
-import { ago, duration, indented } from '../words.js';
+import { indented } from '../words.js';
 import { describeReceipt } from './receipt-text.js';
 import { howToAnswer, questionOf } from './run-question.js';
 import { fateOf } from './steer.js';
@@ -16,12 +16,12 @@ interface ListOptions {
   limit: number;
 }
 
-function troubleOf(run: RunDto): string | null {
+function troubleOf(session: Session, run: RunDto): string | null {
   const stuck = run.stuckReason && `Stuck: ${run.stuckReason}`;
   return (
     run.error ??
     run.statusReason ??
-    questionOf(run) ??
+    questionOf(session, run) ??
     stuck ??
     (run.effectError && `A write failed: ${run.effectError}`)
   );
@@ -33,7 +33,8 @@ function describeUsage({ inputTokens, outputTokens, costUsd, model }: UsageDto):
   return [tokens(inputTokens, 'in'), tokens(outputTokens, 'out'), cost, model].filter(Boolean).join(', ');
 }
 
-async function list({ api, out, spell }: Session, { status, agent, ref, limit }: ListOptions): Promise<void> {
+async function list(session: Session, { status, agent, ref, limit }: ListOptions): Promise<void> {
+  const { api, out, spell } = session;
   const page = await api.listRuns({ query: { status, agentProfile: agent, ref, limit } });
   const none = `No runs yet. See what routing made of each change: ${spell('events')}`;
   out.result(page, () => [
@@ -46,9 +47,9 @@ async function list({ api, out, spell }: Session, { status, agent, ref, limit }:
         ['agent', (run) => run.agentProfile],
         ['item', (run) => run.triggerRef],
         ['title', (run) => run.title, 'clip'],
-        ['updated', (run) => ago(run.updatedAt)],
+        ['updated', (run) => out.ago(run.updatedAt)],
       ],
-      troubleOf,
+      (run) => troubleOf(session, run),
     ) || (status || agent || ref ? 'No run fits this filter.' : none),
     page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
   ]);
@@ -63,16 +64,16 @@ async function show(session: Session, id: string): Promise<void> {
       Run: run.id,
       Status: runStatusOf(run) + (run.lateStatus ? `, though the agent later reported ${run.lateStatus}` : ''),
       Waiting: run.statusReason,
-      Asks: questionOf(run),
+      Asks: questionOf(session, run),
       Error: run.error,
       Stuck: run.stuckReason,
       Title: run.title,
       Item: [run.triggerRef, run.triggerUrl].filter(Boolean).join(' '),
       Route: run.routeName ? `${run.routeId} (${run.routeName}), version ${run.routeVersion}` : run.routeId,
       Agent: run.agentProfile,
-      Requested: `${run.requestedAt} (${ago(run.requestedAt)})`,
-      Waited: duration(run.requestedAt, run.startedAt ?? run.endedAt),
-      Ran: run.startedAt && `${duration(run.startedAt, run.endedAt)} of at most ${run.timeoutSeconds}s`,
+      Requested: `${run.requestedAt} (${out.ago(run.requestedAt)})`,
+      Waited: out.duration(run.requestedAt, run.startedAt ?? run.endedAt),
+      Ran: run.startedAt && `${out.duration(run.startedAt, run.endedAt)} of at most ${run.timeoutSeconds}s`,
       Usage: (run.usage && describeUsage(run.usage)) || 'not reported',
     }),
     `PROMPT\n${indented(run.prompt)}`,

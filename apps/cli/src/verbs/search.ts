@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import type { SearchHitDto } from '#sdk';
-import { ago } from '../words.js';
 import { clientVerb, commaSeparated, wholeNumber, withSession, type Session } from './verb.js';
 
 interface SearchOptions {
@@ -22,7 +21,7 @@ async function search({ api, out }: Session, words: string[], { kind, limit, cur
     out.table(
       page.hits,
       [
-        ['when', (hit) => ago(hit.at)],
+        ['when', (hit) => out.ago(hit.at)],
         ['kind', (hit) => hit.kind],
         ['who', (hit) => hit.author?.replace(/ \(key_\w+\)$/, ''), 'clip'],
         ['where', placeOf, 'clip'],

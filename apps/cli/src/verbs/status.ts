@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { NeedDto, NeedListDto, Parallax } from '#sdk';
 import { counted } from '#wording';
-import { ago } from '../words.js';
 import { agentsTable } from './agents.js';
 import { gatesTable } from './gates.js';
 import { pausesTable } from './pauses.js';
@@ -97,14 +96,14 @@ function describe(session: Session, report: Report): string[] {
       ['agent', (run) => run.agentProfile],
       ['title', (run) => run.title, 'clip'],
     ],
-    questionOf,
+    (run) => questionOf(session, run),
   );
   const effects = out.table(
     report.failedEffects,
     [
       ['failed write of run', (effect) => effect.runId],
       ['write', (effect) => effect.description, 'clip'],
-      ['failed', (effect) => ago(effect.settledAt)],
+      ['failed', (effect) => out.ago(effect.settledAt)],
     ],
     (effect) => effect.lastError,
   );
@@ -112,7 +111,7 @@ function describe(session: Session, report: Report): string[] {
     report.alerts,
     [
       ['alert', (alert) => alert.title],
-      ['raised', (alert) => ago(alert.raisedAt)],
+      ['raised', (alert) => out.ago(alert.raisedAt)],
     ],
     ({ detail, advice }) => [detail, advice].filter(Boolean).join(' '),
   );

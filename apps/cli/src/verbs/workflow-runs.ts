@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import type { StepAttemptDto, WorkflowRunDetailDto, WorkflowRunDto } from '#sdk';
-import { ago, duration } from '../words.js';
 import { clientVerb, wholeNumber, withSession, type Session } from './verb.js';
 
 const POLL_MS = 500;
@@ -23,7 +22,7 @@ function describe(session: Session, run: WorkflowRunDetailDto): string[] {
       Workflow: `${run.name} (${run.workflowId}, version ${run.version})`,
       Title: run.title,
       Status: run.status,
-      Started: `${ago(run.createdAt)}, by ${run.startedBy}`,
+      Started: `${out.ago(run.createdAt)}, by ${run.startedBy}`,
       Error: run.error ?? false,
     }),
     out.table(
@@ -32,7 +31,7 @@ function describe(session: Session, run: WorkflowRunDetailDto): string[] {
         ['step', (attempt) => attempt.step],
         ['round', (attempt) => attempt.round],
         ['status', (attempt) => attempt.status],
-        ['took', (attempt) => duration(attempt.startedAt, attempt.endedAt)],
+        ['took', (attempt) => out.duration(attempt.startedAt, attempt.endedAt)],
         ['run', (attempt) => attempt.runId],
       ],
       (attempt) => noteOn(session, attempt),
@@ -78,7 +77,7 @@ async function list(
       ['workflow', (run) => run.workflowId],
       ['status', (run) => run.status],
       ['step', (run) => run.step],
-      ['started', (run) => ago(run.createdAt)],
+      ['started', (run) => out.ago(run.createdAt)],
       ['title', (run) => run.title, 'clip'],
     ]) || (workflowId || status ? 'No workflow run fits this filter.' : 'No workflow has run yet.'),
     page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,

@@ -1,18 +1,17 @@
 import type { Command } from 'commander';
 import type { WorkflowDto, WorkflowInput, WorkflowTemplateDto } from '#sdk';
-import { duration } from '../words.js';
 import { answer } from './templates.js';
 import { clientVerb, verbGroup, withSession, type Session } from './verb.js';
 import { workflowRunVerbs } from './workflow-runs.js';
 
 const stateOf = ({ paused, definition }: WorkflowDto) => (paused ? 'paused' : definition.enabled ? 'on' : 'disabled');
 
-function triggerOf({ definition: { trigger }, nextRunAt, isBehind }: WorkflowDto): string {
+function triggerOf(out: Session['out'], { definition: { trigger }, nextRunAt, isBehind }: WorkflowDto): string {
   if (trigger.type !== 'schedule') return trigger.type === 'event' ? `on ${trigger.event}` : 'manual';
   const next = isBehind
     ? ', behind an earlier run'
     : nextRunAt
-      ? `, next in ${duration(new Date().toISOString(), nextRunAt)}`
+      ? `, next in ${out.duration(new Date().toISOString(), nextRunAt)}`
       : '';
   return `every ${trigger.everyMinutes} min${next}`;
 }
@@ -26,7 +25,7 @@ async function list({ api, out, spell }: Session): Promise<void> {
         ['workflow', (workflow) => workflow.id],
         ['version', (workflow) => workflow.version],
         ['state', stateOf],
-        ['trigger', triggerOf],
+        ['trigger', (workflow) => triggerOf(out, workflow)],
         ['steps', ({ definition }) => definition.steps.map(({ name }) => name).join(' > '), 'clip'],
       ]) || `No workflows yet. Start from one of: ${spell('workflow templates')}`,
   );

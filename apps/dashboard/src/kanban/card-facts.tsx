@@ -1,8 +1,8 @@
 import type { CardDetailDto, RelativeDto } from '#sdk';
-import { formatDuration } from '#wording';
 import { nameOfActor } from '../activity/event-words.js';
 import { Dim } from '../ui/dim.js';
 import { Fact, Facts } from '../ui/facts.js';
+import { formatDuration } from '../ui/format.js';
 import { TextLink } from '../ui/links.js';
 import { Panel } from '../ui/page.js';
 import { pathTo } from '../ui/paths.js';

@@ -1,10 +1,9 @@
 import type { RunDetailDto, UsageDto } from '#sdk';
-import { formatDuration } from '#wording';
 import { useRunners } from '../api/lists.js';
 import { Copyable } from '../ui/copyable.js';
 import { Dim } from '../ui/dim.js';
 import { Fact, Facts } from '../ui/facts.js';
-import { formatCount, formatDollars } from '../ui/format.js';
+import { formatCount, formatDollars, formatDuration } from '../ui/format.js';
 import { OutsideLink, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
 import { pathTo } from '../ui/paths.js';

@@ -1,4 +1,8 @@
-import { formatDuration } from '#wording';
+import prettyMilliseconds from 'pretty-ms';
+import { DURATION_STYLE } from '#wording';
+
+export const formatDuration = (ms: number, unitCount = 2) =>
+  prettyMilliseconds(Math.max(0, ms), { ...DURATION_STYLE, unitCount });
 
 /** Such as `3m ago` or `in 2h`. */
 export function formatRelative(ms: number): string {

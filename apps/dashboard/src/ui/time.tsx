@@ -1,6 +1,5 @@
 import { useSyncExternalStore } from 'react';
-import { formatDuration } from '#wording';
-import { formatRelative } from './format.js';
+import { formatDuration, formatRelative } from './format.js';
 
 const listeners = new Set<() => void>();
 setInterval(() => document.hidden || listeners.forEach((listener) => listener()), 1000);

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Receipt } from '#sdk';
-import { formatDuration, spelledOut } from '#wording';
+import { spelledOut } from '#wording';
 import { Dim } from '../ui/dim.js';
 import { Fold } from '../ui/fold.js';
+import { formatDuration } from '../ui/format.js';
 import { TextLink } from '../ui/links.js';
 import { pathTo } from '../ui/paths.js';
 import { Status } from '../ui/status.js';

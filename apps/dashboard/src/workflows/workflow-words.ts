@@ -1,6 +1,6 @@
 import { Bot, Hand, SquareTerminal, StickyNote, type LucideIcon } from 'lucide-react';
 import type { Workflow } from '#sdk';
-import { formatDuration } from '#wording';
+import { formatDuration } from '../ui/format.js';
 
 export type StepType = Workflow['steps'][number]['type'];
 

@@ -1,5 +1,5 @@
 import type { CardDetailDto, CardDto, RelativeDto } from '#sdk';
-import { ago, indented } from '../../words.js';
+import { indented } from '../../words.js';
 import { describeReceipt } from '../receipt-text.js';
 import type { Session } from '../verb.js';
 
@@ -26,7 +26,7 @@ export function cardsTable({ out }: Session, cards: CardDto[]): string {
       ['title', (card) => card.title, 'clip'],
       ['assignee', assigneeOf],
       ['labels', (card) => card.labels.join(', '), 'clip'],
-      ['updated', (card) => ago(card.updatedAt)],
+      ['updated', (card) => out.ago(card.updatedAt)],
     ],
     noteOn,
   );
@@ -62,16 +62,16 @@ export function describeCard(session: Session, card: CardDetailDto, withHistory:
             .join(', ')
         : null,
       Override: override && `by ${override.by}: ${override.reason}`,
-      Opened: `${ago(card.createdAt)} by ${card.author}`,
+      Opened: `${out.ago(card.createdAt)} by ${card.author}`,
     }),
     indented(card.body),
     ...card.comments.map(
-      ({ kind, author, body, createdAt }) => `${author}, ${ago(createdAt)} (${kind}):\n${indented(body)}`,
+      ({ kind, author, body, createdAt }) => `${author}, ${out.ago(createdAt)} (${kind}):\n${indented(body)}`,
     ),
     ...(card.receipt && card.lastRunId ? describeReceipt(session, card.receipt, card.lastRunId) : []),
     withHistory &&
       out.table(card.history, [
-        ['when', (entry) => ago(entry.createdAt)],
+        ['when', (entry) => out.ago(entry.createdAt)],
         ['who', (entry) => entry.actor, 'clip'],
         ['what', (entry) => entry.detail, 'clip'],
       ]),

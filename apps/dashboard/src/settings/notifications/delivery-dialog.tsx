@@ -1,12 +1,12 @@
 import { Group, Modal, Stack } from '@mantine/core';
 import { RotateCw } from 'lucide-react';
 import type { DeliveryAttemptDto } from '#sdk';
-import { formatDuration } from '#wording';
 import { useApiQuery } from '../../api/queries.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { Copyable } from '../../ui/copyable.js';
 import { DataTable, type Column } from '../../ui/data-table.js';
 import { Fact, Facts } from '../../ui/facts.js';
+import { formatDuration } from '../../ui/format.js';
 import { TextLink } from '../../ui/links.js';
 import { Panel } from '../../ui/page.js';
 import { pathTo } from '../../ui/paths.js';

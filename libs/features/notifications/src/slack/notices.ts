@@ -1,6 +1,7 @@
+import prettyMilliseconds from 'pretty-ms';
 import type { RunDto } from '#domain/runs';
 import { ALERT_TYPES, RECOVERIES, type SLACK_EVENTS } from '#rules';
-import { formatDuration, spelledOut } from '#wording';
+import { DURATION_STYLE, spelledOut } from '#wording';
 import { WORDING } from '../alerts/wording.js';
 import type { News } from '../newsroom.js';
 import type { Notice } from './slack-message.js';
@@ -8,8 +9,10 @@ import type { Notice } from './slack-message.js';
 type Topic = (typeof SLACK_EVENTS)[number];
 type Writer = (news: News, home: string) => Notice | undefined;
 
+const spanOf = (ms: number) => prettyMilliseconds(Math.max(0, ms), DURATION_STYLE);
+
 const ranFor = ({ startedAt, endedAt }: RunDto) =>
-  startedAt && endedAt && formatDuration(endedAt.getTime() - startedAt.getTime());
+  startedAt && endedAt && spanOf(endedAt.getTime() - startedAt.getTime());
 
 function aboutRun(emoji: string, verb: string, details: (run: RunDto) => Partial<Notice>): Writer {
   return ({ run, agent }, home) => {
@@ -42,7 +45,7 @@ function question({ id, approvalDetail: asked }: RunDto): Partial<Notice> {
     body: asked.question ?? asked.description,
     code: asked.command && spelledOut(asked.command),
     facts: [
-      ['Time left', formatDuration(Date.parse(asked.expiresAt) - Date.now())],
+      ['Time left', spanOf(Date.parse(asked.expiresAt) - Date.now())],
       ['Run', id],
     ],
   };
@@ -81,7 +84,7 @@ function aboutAlert(isOver: boolean): Writer {
     const { type, name, detail, raisedAt } = data.alert;
     const { raised, recovered, advice } = WORDING[type];
     const link = { text: 'Open Parallax', url: home };
-    const lasted = formatDuration(createdAt.getTime() - new Date(raisedAt).getTime());
+    const lasted = spanOf(createdAt.getTime() - new Date(raisedAt).getTime());
     return isOver
       ? { emoji: 'large_green_circle', headline: recovered(name), facts: [['Lasted', lasted]], link }
       : { emoji: 'rotating_light', headline: raised(name), body: [detail, advice].filter(Boolean).join('\n'), link };
