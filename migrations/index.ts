@@ -24,6 +24,7 @@ import { Clock1798301300000 } from './1798301300000-clock.js';
 import { Sources1798301400000 } from './1798301400000-sources.js';
 import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
 import { RunFiles1798420000000 } from './1798420000000-run-files.js';
+import { DeferralCodes1798500000000 } from './1798500000000-deferral-codes.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -53,4 +54,5 @@ export const MIGRATIONS = [
   Sources1798301400000,
   ExactTrust1798302000000,
   RunFiles1798420000000,
+  DeferralCodes1798500000000,
 ];

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Database } from '#platform/database';
 import { createParallax } from '#sdk';
 import { eventually } from '../support/eventually.js';
 import { COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
@@ -169,6 +170,15 @@ it('finishes after a prune what was unfinished ten days before it', async () => 
   const file = join(product.dataDir, 'unfinished.jsonl');
   expect(await product.cli('archive', 'prune', '--before', '1d', '-o', file)).toMatchObject({ code: 0 });
   await expect(api.getRun({ path: { id: spent.id } })).rejects.toMatchObject({ status: 404 });
+
+  // A feature that stores a run's id in JSON must also declare that in its `retention`.
+  const dangling = await product.get(Database).sql`
+    SELECT * FROM (
+      SELECT (regexp_matches(stored, 'pxr_[0-9a-f]+', 'g'))[1] AS id, stored FROM (
+        SELECT work::text FROM requests UNION ALL SELECT concat(trigger, findings) FROM runs
+        UNION ALL SELECT concat(marker, authorship) FROM items) kept (stored)
+    ) named WHERE id NOT IN (SELECT id FROM runs)`;
+  expect(dangling).toEqual([]);
 
   for (const finish of finishers) await finish();
   await flows.removeAll();

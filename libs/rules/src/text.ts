@@ -52,3 +52,5 @@ export function messageOf(error: unknown): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+/** For the log, where a bug must be traceable. */
+export const stackOf = (error: unknown) => (error instanceof Error && error.stack) || messageOf(error);

@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
+import { DiscoveryModule } from '@nestjs/core';
 import { ArchiveController } from './records/archive.controller.js';
+import { Holds } from './records/holds.js';
 import { Inventory } from './records/inventory.js';
 import { Prunes } from './records/prunes.js';
 import { Records } from './records/records.js';
@@ -7,7 +9,8 @@ import { SearchController } from './search/search.controller.js';
 import { Search } from './search/search.js';
 
 @Module({
+  imports: [DiscoveryModule],
   controllers: [SearchController, ArchiveController],
-  providers: [Search, Inventory, Records, Prunes],
+  providers: [Search, Inventory, Records, Prunes, Holds],
 })
 export class ArchiveModule {}

@@ -1,5 +1,5 @@
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Database, describeFault, NO_NOTIFICATIONS, settlesWithin, Signals } from '#platform/database';
+import { Database, describeFault, Installation, NO_NOTIFICATIONS, settlesWithin, Signals } from '#platform/database';
 import { Pipeline, QUEUE_NAMES, Queues } from '#platform/queue';
 import { messageOf } from '#rules';
 
@@ -40,6 +40,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
     private readonly signals: Signals,
     private readonly queues: Queues,
     private readonly pipeline: Pipeline,
+    private readonly installation: Installation,
   ) {}
 
   onModuleInit(): void {
@@ -115,7 +116,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   }
 
   private async stuckWork(): Promise<string | undefined> {
-    await this.db.sql`UPDATE installation SET id = id`;
+    await this.installation.tryWrite();
     const [stuck] = await this.db.sql<{ id: number }>`
       SELECT id FROM events WHERE decision IS NULL AND created_at < now() - ${STUCK_SECONDS} * interval '1 s' LIMIT 1`;
     return stuck && `Event ${stuck.id} has waited more than ${STUCK_SECONDS} s for routing.`;

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
+import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { OutcomesModule } from '#pipeline/outcomes';
@@ -24,7 +25,7 @@ import { BulkRetryController } from './retry/bulk-retry.controller.js';
 import { RetryCandidates } from './retry/retry-candidates.js';
 
 @Module({
-  imports: [AccessModule, AgentLockModule, EventsModule, OutcomesModule, RoutingModule, RunsModule],
+  imports: [AccessModule, AgentLockModule, EventsModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [AuditController, BulkRetryController, CommandsController, MetricsController],
   providers: [
     ...[AuditLog, RunningCommands, { provide: APP_INTERCEPTOR, useClass: AuditInterceptor }],

@@ -1,7 +1,9 @@
 import { Injectable, Logger, type OnApplicationBootstrap } from '@nestjs/common';
+import { Items } from '#domain/projects';
 import { RunControls, Runs } from '#domain/runs';
 import { IS_OPEN, Pauses } from '#pipeline/agent-lock';
-import { Database } from '#platform/database';
+import { Effects } from '#pipeline/outcomes';
+import { Database, Installation, sql } from '#platform/database';
 
 const RESTORE = { actor: 'restore', cause: 'restore' };
 
@@ -15,24 +17,23 @@ export class Restoration implements OnApplicationBootstrap {
     private readonly pauses: Pauses,
     private readonly runs: Runs,
     private readonly controls: RunControls,
+    private readonly installation: Installation,
+    private readonly effects: Effects,
+    private readonly items: Items,
   ) {}
 
   /** Before the server listens or works. Replicas that start together wait here for the one that does it. */
   onApplicationBootstrap(): Promise<void> {
     return this.db.transaction(async () => {
-      const [restored] = await this.db.sql<{ restoredFrom: Date }>`
-        SELECT restored_from FROM installation WHERE restored_from IS NOT NULL FOR UPDATE`;
-      if (!restored) return;
-      const reason = `This was restored from a backup of ${restored.restoredFrom.toISOString()}. Look at the queue, and then resume all.`;
+      const backupDate = await this.installation.takeRestore();
+      if (!backupDate) return;
+      const reason = `This was restored from a backup of ${backupDate.toISOString()}. Look at the queue, and then resume all.`;
       for (const { id } of await this.db.sql<{ id: string }>`SELECT id FROM organizations`)
         await this.pauses.pause(id, { scope: 'all', name: '' }, reason, RESTORE);
 
-      // A write may have landed since, so a comment is looked for before it is sent.
-      await this.db.sql`UPDATE effects SET attempts = greatest(attempts, 1) WHERE status = 'pending'`;
+      await this.effects.markPendingAsSent();
       // Without it a request has its item read again at its turn, and is dropped if that carries a marker by then.
-      await this.db.sql`
-        UPDATE items SET authorship = NULL WHERE snapshot->>'provider' <> 'board'
-          AND id IN (SELECT item_id FROM requests WHERE ${IS_OPEN})`;
+      await this.items.forgetAuthorship(sql`SELECT item_id FROM requests WHERE ${IS_OPEN}`);
       // Their runners have most likely finished and forgotten them, and would take one that is sent again for new.
       const active = await this.db.sql<{
         orgId: string;
@@ -41,7 +42,6 @@ export class Restoration implements OnApplicationBootstrap {
       for (const { orgId, id } of active)
         if (!(await this.runs.lock(orgId, id)).endedAt) await this.controls.cancel(orgId, id, RESTORE.actor, true);
 
-      await this.db.sql`UPDATE installation SET restored_from = NULL`;
       this.db.afterCommit(() =>
         this.logger.warn(`${reason} ${active.length} run(s) that were under way are canceled.`),
       );

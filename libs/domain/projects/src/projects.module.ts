@@ -12,6 +12,7 @@ import { TrackerLookups } from './integrations/tracker-lookups.js';
 import { ItemReads, READ_TIMES } from './items/item-reads.js';
 import { ItemsController } from './items/items.controller.js';
 import { Items } from './items/items.js';
+import { ITEM_RETENTION } from './items/retention.js';
 import { StoredItem } from './items/stored-item.entity.js';
 import { ProjectTrackers } from './project-trackers.js';
 import { Project } from './project.entity.js';
@@ -24,7 +25,16 @@ const services = [Projects, Credentials, ProjectTrackers, Items, ItemReads, Sour
 @Module({
   imports: [AccessModule, EventsModule, TypeOrmModule.forFeature([Project, Integration, StoredItem])],
   controllers: [IntegrationsController, ProjectsController, ItemsController],
-  providers: [...services, SharedTokens, TrackerLookups, Integrations, IntegrationList, READ_TIMES, PROJECT_TIMES],
+  providers: [
+    ...services,
+    SharedTokens,
+    TrackerLookups,
+    Integrations,
+    IntegrationList,
+    READ_TIMES,
+    PROJECT_TIMES,
+    ITEM_RETENTION,
+  ],
   exports: services,
 })
 export class ProjectsModule {}

@@ -1,6 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
-import { Database, json, sql } from '#platform/database';
+import { andWhen, Database, json, sql } from '#platform/database';
 import { EventLog, Hook, PARALLAX } from '#platform/events';
 import { timetable } from '#platform/queue';
 import { clipToLine, extractSummary, truncate, type EventType } from '#rules';
@@ -109,6 +109,22 @@ export class RunLifecycle {
     }
     await this.recordUndelivered(run, moved);
     return moved;
+  }
+
+  /** Keeps a new run from the runners. One that has a parent is withheld only if its parent is. */
+  async withhold({ id, trigger: { parentRunId } }: Run, reason: string): Promise<void> {
+    await this.db.sql`
+      UPDATE runs SET withheld = true, status_reason = ${reason} WHERE id = ${id}
+        ${andWhen(parentRunId, sql`EXISTS (SELECT FROM runs WHERE id = ${parentRunId} AND withheld FOR SHARE)`)}`;
+  }
+
+  /** Lets the runners have the run, and those whose parent it is. */
+  async stopWithholding({ id, orgId }: Run): Promise<void> {
+    const freed = await this.db.sql<Pick<Run, 'agentProfile'>>`
+      UPDATE runs SET withheld = false, status_reason = CASE WHEN status <> 'queued' THEN status_reason END, updated_at = now()
+      WHERE org_id = ${orgId} AND ended_at IS NULL AND withheld AND ${id} IN (id, trigger->>'parentRunId')
+      RETURNING agent_profile`;
+    for (const { agentProfile } of freed) await this.agents.signalRunners(orgId, agentProfile);
   }
 
   async explainWait(run: Run, reason: string): Promise<void> {

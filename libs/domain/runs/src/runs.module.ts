@@ -10,6 +10,7 @@ import { FinishedLanes } from './protocol/finished-lanes.js';
 import { RunnerProtocolController } from './protocol/protocol.controller.js';
 import { Reports } from './protocol/reports.js';
 import { WorkFeed } from './protocol/work-feed.js';
+import { RUN_RETENTION } from './retention.js';
 import { RunControls } from './run-controls.js';
 import { RUN_TIMES, RunLifecycle } from './run-lifecycle.js';
 import { RunStreamController } from './run-stream.controller.js';
@@ -34,6 +35,7 @@ import { Transcripts } from './transcripts.js';
     RunFiles,
     FinishedLanes,
     RUN_TIMES,
+    RUN_RETENTION,
   ],
   exports: [Runs, RunLifecycle, RunControls],
 })

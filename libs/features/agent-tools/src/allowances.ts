@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '#platform/database';
+import { Database, retention, sql } from '#platform/database';
 import { conflict } from '#platform/http';
 import type { AllowanceDto } from './agent.dto.js';
 
@@ -15,6 +15,10 @@ const LIMITS = {
 };
 
 type Kind = keyof typeof LIMITS;
+
+export const ALLOWANCE_RETENTION = retention({
+  removeWithRuns: (runs) => sql`DELETE FROM run_allowances WHERE run_id = ANY(${runs.map(({ id }) => id)})`,
+});
 
 @Injectable()
 export class Allowances {

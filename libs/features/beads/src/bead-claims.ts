@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { Agents } from '#domain/fleet';
 import { itemEvents, Items, type StoredItem } from '#domain/projects';
 import { isCanceling, RunControls, RunLifecycle, Runs, type Run } from '#domain/runs';
 import { Requests } from '#pipeline/agent-lock';
@@ -25,7 +24,6 @@ export class BeadClaims {
     private readonly log: EventLog,
     private readonly queues: Queues,
     private readonly requests: Requests,
-    private readonly agents: Agents,
     private readonly items: Items,
     private readonly runs: Runs,
     private readonly lifecycle: RunLifecycle,
@@ -44,10 +42,11 @@ export class BeadClaims {
 
   /** Puts the claim before the writes. A run for a comment or a schedule does not do the bead's work, and leaves it free. */
   async withClaim(run: Run, writes: Write[]): Promise<Write[]> {
-    if (run.trigger.parentRunId) await this.withholdWithParent(run);
-    if (!isOnBead(run) || run.trigger.parentRunId || run.trigger.type !== 'ticket') return writes;
-    await this.db.sql`UPDATE runs SET withheld = true, status_reason = ${WITHHELD} WHERE id = ${run.id}`;
-    return [claimFor(run), ...writes];
+    const { parentRunId, type } = run.trigger;
+    const claims = !parentRunId && isOnBead(run) && type === 'ticket';
+    // A workflow's step waits for the claim of the run that stands for the workflow.
+    if (claims || parentRunId) await this.lifecycle.withhold(run, WITHHELD);
+    return claims ? [claimFor(run), ...writes] : writes;
   }
 
   /** Adds the write that closes the bead or gives it up, if the run claimed it. */
@@ -62,13 +61,6 @@ export class BeadClaims {
     return writesGivingUp(run, wasStuck, writes);
   }
 
-  /** A workflow's step waits for the claim of the run that stands for the workflow. */
-  private async withholdWithParent({ id, trigger }: Run): Promise<void> {
-    await this.db.sql`
-      UPDATE runs SET withheld = true, status_reason = ${WITHHELD}
-      WHERE id = ${id} AND EXISTS (SELECT FROM runs WHERE id = ${trigger.parentRunId} AND withheld FOR SHARE)`;
-  }
-
   /** Once a run, however often it and its steps say so. */
   async fileStuck(stuck: Run, reason: string): Promise<void> {
     let run = stuck;
@@ -81,11 +73,7 @@ export class BeadClaims {
   /** A change of the bead's custody has landed. */
   async proceed(run: Run, { write, itemId }: Effect): Promise<void> {
     if (!isClaim(write)) return this.lookAgain(run, await this.items.get(itemId));
-    const freed = await this.db.sql<Pick<Run, 'agentProfile'>>`
-      UPDATE runs SET withheld = false, status_reason = nullif(status_reason, ${WITHHELD}), updated_at = now()
-      WHERE org_id = ${run.orgId} AND ended_at IS NULL AND withheld AND ${run.id} IN (id, trigger->>'parentRunId')
-      RETURNING agent_profile`;
-    for (const { agentProfile } of freed) await this.agents.signalRunners(run.orgId, agentProfile);
+    await this.lifecycle.stopWithholding(run);
   }
 
   private async lookAgain(run: Run, item: StoredItem): Promise<void> {

@@ -14,7 +14,7 @@ import { BeadsController } from './beads.controller.js';
 import { StoreCalls } from './store-calls.js';
 import { STORE_TIMES, StoreOffers } from './store-offers.js';
 import { StoreProtocolController } from './store-protocol.controller.js';
-import { Tasks } from './tasks.js';
+import { TASK_RETENTION, Tasks } from './tasks.js';
 
 @Module({
   imports: [
@@ -22,7 +22,7 @@ import { Tasks } from './tasks.js';
     ...[OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   ],
   controllers: [BeadsController, StoreProtocolController],
-  providers: [StoreOffers, StoreCalls, BeadClaims, BeadNeeds, BeadWatch, Tasks, STORE_TIMES],
+  providers: [StoreOffers, StoreCalls, BeadClaims, BeadNeeds, BeadWatch, Tasks, STORE_TIMES, TASK_RETENTION],
   exports: [StoreCalls, StoreOffers],
 })
 export class BeadsModule {}

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Runners } from '#domain/fleet';
 import { Projects } from '#domain/projects';
-import { Requests, type Turn, type Work } from '#pipeline/agent-lock';
+import { Requests, type Deferral, type Turn, type Work } from '#pipeline/agent-lock';
 import { Database, sql } from '#platform/database';
 import { Queues, timetable } from '#platform/queue';
 import { BEADS } from '#rules';
 import { storeOfBead } from '#sources/beads';
 
-const STORE_AWAY = 'the runner that has its beads store is away';
+const STORE_AWAY: Deferral = 'store-away';
 
 export const STORE_TIMES = timetable({
   waits: [

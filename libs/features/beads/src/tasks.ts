@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
 import { addressOf, ItemReads, Items, Projects, type ObservedItem, type Project } from '#domain/projects';
 import { Admissions, Requests, type Admission, type Turn, type WorkRequest } from '#pipeline/agent-lock';
-import { Database, sql, type Sql } from '#platform/database';
+import { Database, retention, sql, type Sql } from '#platform/database';
 import { EventLog, type Decision } from '#platform/events';
 import { conflict, notFound } from '#platform/http';
 import {
@@ -47,6 +47,13 @@ const isReadyBead = ({ watched, snapshot }: ObservedItem) =>
 const refusedAs = (code: string) => (error: unknown) => {
   throw error instanceof TrackerError ? conflict(code, error.message) : error;
 };
+
+/** A spawned task has no claim. Its requests say that it has run, and whether it is to go on after being stuck. */
+export const TASK_RETENTION = retention({
+  keeps: ({ orgId }) => [
+    sql`SELECT id FROM requests WHERE item_id IN (SELECT item_id FROM requests WHERE org_id = ${orgId} AND work->>'kind' = 'bead')`,
+  ],
+});
 
 /** Spawned work: a bead in the store of the agent's runner, and a request for it in the agent's line. */
 @Injectable()

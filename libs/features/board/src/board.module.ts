@@ -21,7 +21,7 @@ import { BoardView } from './views/board-view.js';
 import { BoardChores, CARD_TIMES } from './work/board-chores.js';
 import { CardLanes } from './work/card-lanes.js';
 import { CardRequests } from './work/card-requests.js';
-import { CardRounds } from './work/card-rounds.js';
+import { CARD_RETENTION, CardRounds } from './work/card-rounds.js';
 import { Integrator } from './work/integrator.js';
 import { ReviewLimit } from './work/review-limit.js';
 import { RoutedWork } from './work/routed-work.js';
@@ -43,6 +43,7 @@ import { RoutedWork } from './work/routed-work.js';
     ...[CardItems, CardOutcomes],
     ...[CardRequests, CardRounds, RoutedWork, CardLanes, Integrator, ReviewLimit, BoardChores],
     CARD_TIMES,
+    CARD_RETENTION,
   ],
   exports: [Cards, CardStreams, BoardView, BoardChores, CardOutcomes, CardTable, RoutedWork],
 })

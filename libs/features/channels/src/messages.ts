@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Run } from '#domain/runs';
-import { Database, signal, Signals, sql } from '#platform/database';
+import { Database, retention, signal, Signals, sql } from '#platform/database';
 import { Refusal } from '#rules';
 import type { MessageDto } from './channel.dto.js';
 import { MessageEvents } from './message-events.js';
@@ -21,6 +21,10 @@ export const senderOf = (run: NonNullable<Sender['run']> & Pick<Run, 'agentProfi
 });
 
 const topicOf = (orgId: string, channel: string) => `channel/${orgId}/${channel}`;
+
+export const MESSAGE_RETENTION = retention({
+  prunable: { message: { table: sql`messages`, mayGo: ({ before }) => sql`t.created_at < ${before}` } },
+});
 
 /** `channel` is always a full name, as `Channels.resolve` gives it. */
 @Injectable()

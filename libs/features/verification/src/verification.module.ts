@@ -8,12 +8,12 @@ import { FollowUps } from './follow-ups.js';
 import { Inspector } from './inspector.js';
 import { Judge } from './judge.js';
 import { UnseenCloses } from './unseen-closes.js';
-import { VERIFICATION_TIMES, Verifications } from './verifications.js';
+import { VERIFICATION_RETENTION, VERIFICATION_TIMES, Verifications } from './verifications.js';
 import { VerifyStep } from './verify.step.js';
 
 @Module({
   imports: [AgentLockModule, FleetModule, ProjectsModule, RunsModule],
   controllers: [ClearanceController],
-  providers: [Verifications, UnseenCloses, Inspector, FollowUps, Judge, VerifyStep, VERIFICATION_TIMES],
+  providers: [Verifications, UnseenCloses, Inspector, FollowUps, Judge, VerifyStep, VERIFICATION_TIMES, VERIFICATION_RETENTION],
 })
 export class VerificationModule {}

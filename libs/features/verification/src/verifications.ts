@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database, sql } from '#platform/database';
+import { Database, retention, sql } from '#platform/database';
 import { timetable } from '#platform/queue';
 
 /** Where the judging of a run's work stands. The row goes when the run and its follow-ups have ended. */
@@ -22,6 +22,16 @@ export const VERIFICATION_TIMES = timetable({
   ],
   due: () => sql`
     SELECT org_id, 'check:' || run_id, 'The check of run ' || run_id, greatest(due_at, began_at), NULL FROM verifications WHERE request_id IS NULL`,
+});
+
+export const VERIFICATION_RETENTION = retention({
+  inUse: ({ orgId }) => [sql`SELECT run_id FROM verifications WHERE org_id = ${orgId}`],
+  keeps: ({ orgId }) => [sql`SELECT request_id FROM verifications WHERE org_id = ${orgId}`],
+  // A judged run and its fixes and reviews keep each other.
+  references: ({ orgId }) => [
+    sql`SELECT id, jsonb_array_elements(findings->'followUps')->>'runId' FROM runs WHERE org_id = ${orgId}`,
+    sql`SELECT id, work->'trigger'->>'parentRunId' FROM requests WHERE org_id = ${orgId} AND work->>'kind' = 'follow-up'`,
+  ],
 });
 
 /** Writers hold the run's lock. */

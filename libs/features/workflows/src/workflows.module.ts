@@ -18,6 +18,7 @@ import { GateNeeds } from './gates/gate-needs.js';
 import { GatesController } from './gates/gates.controller.js';
 import { Gates } from './gates/gates.js';
 import { Notary } from './gates/notary.js';
+import { WORKFLOW_RETENTION } from './retention.js';
 import { Conductor } from './runs/conductor.js';
 import { ParentRuns } from './runs/parent-runs.js';
 import { ShellAgents } from './runs/shell-agents.js';
@@ -42,6 +43,7 @@ import { WorkflowQueueStep } from './workflow.step.js';
     ...[WorkflowRuns, Conductor, StepStarter, StepRequests, ShellAgents, ParentRuns, WorkflowQueueStep],
     ...[Schedules, EventTriggers, Ancestry, Gates, GateNeeds, Notary],
     WORKFLOW_TIMES,
+    WORKFLOW_RETENTION,
   ],
   exports: [WorkflowWriter, WorkflowWarnings, Workflows, WorkflowRuns, WorkflowSection],
 })

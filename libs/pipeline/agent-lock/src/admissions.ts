@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { StoredItem } from '#domain/projects';
 import type { NewRun } from '#domain/runs';
-import type { Absence, Hold, Work, WorkRequest } from './request.entity.js';
+import type { Absence, Deferral, Hold, Work, WorkRequest } from './request.entity.js';
 import type { LineOwner } from './stand-ins.js';
 
 export interface Turn<Kind extends Work> {
@@ -18,7 +18,7 @@ export type Admission =
   | { hold: Hold }
   | { park: Absence }
   /** Something must be found out first. The request keeps its place, and is passed over until `Requests.resume`. */
-  | { defer: string }
+  | { defer: Deferral }
   | {
       run: Pick<NewRun, 'route' | 'routeVersion' | 'trigger' | 'title' | 'execution'>;
       /** Called only once nothing else stands in the way. */

@@ -24,6 +24,7 @@ import { WorkRequest } from './request.entity.js';
 import { Requests } from './requests.js';
 import { LimitWaits } from './rests/limit-waits.js';
 import { REST_TIMES, Rests } from './rests/rests.js';
+import { REQUEST_RETENTION } from './retention.js';
 import { StandIns } from './stand-ins.js';
 
 @Module({
@@ -53,6 +54,7 @@ import { StandIns } from './stand-ins.js';
     REST_TIMES,
     Parking,
     ManualDrops,
+    REQUEST_RETENTION,
   ],
   exports: [Requests, Admissions, LineView, Budgets, GoneItems, KnownNames, Parking, Pauses, StandIns],
 })

@@ -6,6 +6,15 @@ export type RequestStatus = (typeof REQUEST_STATUSES)[number];
 /** What a parked request lacks. `project-unpolled` lasts from a project's return until its items have been read again. */
 export type Absence = 'project-removed' | 'project-unpolled' | 'route-removed' | 'route-disabled';
 
+/** What a deferred request waits for, and how that is put to people. */
+export const DEFERRALS = {
+  'history-unread': "reading the item's history, to learn who triggered it",
+  'card-blocked': 'the card waits for its parents to be done',
+  'review-full': 'review is at its limit, counting the cards that are being worked on',
+  'store-away': 'the runner that has its beads store is away',
+};
+export type Deferral = keyof typeof DEFERRALS;
+
 /** What is to be done. The line reads only `kind`, to find who admits it. */
 export interface Work {
   kind: string;
@@ -35,7 +44,7 @@ export class WorkRequest<Kind extends Work = Work> {
   /** The codes of the holds that a person has released it from. */
   @Column('text', { array: true }) waived!: string[];
   /** What must be found out before it can have its turn. */
-  @Column('text', { nullable: true }) deferredFor!: string | null;
+  @Column('text', { nullable: true }) deferredFor!: Deferral | null;
   /** While it has any, it is parked: it keeps its status and its place, and gets no turn. */
   @Column('text', { array: true }) parkedFor!: Absence[];
   @Column('timestamptz', { nullable: true }) parkedAt!: Date | null;

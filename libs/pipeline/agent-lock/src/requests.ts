@@ -6,7 +6,7 @@ import { conflict, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { accountOf, newId, type AgentRef, type EventType } from '#rules';
 import { IS_FOR_ANY_AGENT } from './any-agent.js';
-import type { Hold, Work, WorkRequest } from './request.entity.js';
+import type { Deferral, Hold, Work, WorkRequest } from './request.entity.js';
 
 type Needed = 'orgId' | 'title' | 'work';
 type Optional =
@@ -186,8 +186,21 @@ export class Requests {
     });
   }
 
-  async defer(id: string, reason: string): Promise<void> {
-    await this.db.sql`UPDATE requests SET deferred_for = ${reason} WHERE id = ${id}`;
+  async defer(id: string, deferral: Deferral): Promise<void> {
+    await this.db.sql`UPDATE requests SET deferred_for = ${deferral} WHERE id = ${id}`;
+  }
+
+  /** Gives the first requests of each line that were deferred for this another turn. Null stands for all of them. */
+  async resumeFirst(orgId: string, deferral: Deferral, mostPerLine: number | null): Promise<void> {
+    this.wake(
+      await this.db.sql`
+        UPDATE requests SET deferred_for = NULL WHERE id IN (
+          SELECT id FROM (
+            SELECT id, row_number() OVER (PARTITION BY agent_profile, runner_id ORDER BY place) AS nth FROM requests
+            WHERE org_id = ${orgId} AND status = 'waiting' AND deferred_for = ${deferral}) deferred
+          WHERE nth <= coalesce(${mostPerLine}, nth))
+        RETURNING org_id, agent_profile`,
+    );
   }
 
   /** What the item's deferred requests were waiting to learn is now known. */
@@ -256,7 +269,9 @@ export class Requests {
 
   /** Looks them up after the commit, or a request made meanwhile could be missed by both sides. */
   wakeAfterCommit(andCondition: Sql): void {
-    this.db.afterCommit(() => void this.wakeLines(andCondition).catch((error) => this.queues.complain(error)));
+    this.db.afterCommit(
+      () => void this.wakeLines(andCondition).catch((error) => this.queues.reportFailure('Waking the lines', error)),
+    );
   }
 
   private async resolve(orgId: string, target: AgentRef | null) {

@@ -4,7 +4,7 @@ import { isWorkflowAgent, workflowIdOf } from '#rules';
 import { takesPrompts } from './any-agent.js';
 import { describeAbsences, isParked } from './parking.js';
 import { describePause, pausesOn, type Pause } from './pauses/pauses.js';
-import type { WorkRequest } from './request.entity.js';
+import { DEFERRALS, type WorkRequest } from './request.entity.js';
 import { describeRest, type Rest } from './rests/rests.js';
 
 export const WAIT_CODES = [
@@ -68,7 +68,7 @@ export function* waitsOf(request: Waiter, { agents, standIns, pauses }: Lines): 
     yield { code: 'agent-offline', reason: `the runner of ${name} is out of contact` };
   }
   if (agent?.rest) yield { code: 'agent-resting', reason: describeRest(agent.rest) };
-  if (deferredFor) yield { code: 'deferred', reason: deferredFor };
+  if (deferredFor) yield { code: 'deferred', reason: DEFERRALS[deferredFor] };
   if (runInFlight) yield { code: 'item-in-flight', reason: `the item is in flight with run ${runInFlight}` };
   if (agent && agent.active.length >= agent.concurrency) {
     yield { code: 'agent-busy', reason: `${name} is busy with run ${agent.active.map(({ id }) => id).join(', ')}` };

@@ -1,7 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { addressOf, ItemReads, Items } from '#domain/projects';
 import type { Run } from '#domain/runs';
-import { isCard } from '#rules';
+import { retention, sql } from '#platform/database';
+import { isCard, LONGEST_ABSENCE_DAYS } from '#rules';
+
+/** A run stays until its item has been read again, so that what its agent did cannot pass for a person's doing. */
+export const UNREAD_RUN_RETENTION = retention({
+  keeps: ({ orgId }) => [
+    sql`SELECT r.id FROM runs r JOIN items i ON i.id = r.item_id JOIN projects p ON p.uid = i.project_uid
+      WHERE r.org_id = ${orgId} AND i.watched AND p.provider <> 'board' AND r.ended_stamp > i.read_stamp
+        AND coalesce(p.removed_at, now()) > now() - make_interval(days => ${LONGEST_ABSENCE_DAYS})`,
+  ],
+});
 
 /**
  * Reads an item as its agent is done. What the agent did up to then is seen as the agent's, even if no poll came in time,

@@ -6,7 +6,7 @@ import { AgentLockModule } from '#pipeline/agent-lock';
 import { OutcomesModule } from '#pipeline/outcomes';
 import { RoutingModule } from '#pipeline/routing';
 import { EventsModule } from '#platform/events';
-import { ClosingReads } from './closing-reads.js';
+import { ClosingReads, UNREAD_RUN_RETENTION } from './closing-reads.js';
 import { ClosedItems } from './closing/closed-items.js';
 import { MergedWork } from './closing/merged-work.js';
 import { CollectStep } from './collect.step.js';
@@ -17,7 +17,7 @@ import { OldNews } from './old-news.js';
 import { POLL_TIMES, PollSchedules } from './poll-schedules.js';
 import { PollStep } from './poll.step.js';
 import { ResyncController } from './resync.controller.js';
-import { SCHEDULE_TIMES, ScheduleStep } from './schedule.step.js';
+import { ScheduleStep } from './schedule.step.js';
 import { WebhookBodies } from './webhook-bodies.js';
 import { WebhooksController } from './webhooks.controller.js';
 import { Webhooks } from './webhooks.js';
@@ -39,8 +39,8 @@ import { Webhooks } from './webhooks.js';
     OldNews,
     WebhookBodies,
     Webhooks,
-    SCHEDULE_TIMES,
     POLL_TIMES,
+    UNREAD_RUN_RETENTION,
   ],
   exports: [ClosedItems],
 })

@@ -33,7 +33,8 @@ export class PollSchedules {
 
   reconcileAfterCommit({ uid }: Project): void {
     this.db.afterCommit(() => {
-      if (this.pipeline.isWorking) this.reconcile(uid).catch((error) => this.queues.complain(error));
+      if (this.pipeline.isWorking)
+        this.reconcile(uid).catch((error) => this.queues.reportFailure('Scheduling the polls', error));
     });
   }
 

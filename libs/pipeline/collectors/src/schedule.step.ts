@@ -1,16 +1,8 @@
 import { Projects, repositoryOf } from '#domain/projects';
-import { DUE_AT, FIRED_EARLIER, PostedEvents, Routes } from '#pipeline/routing';
-import { Database, sql } from '#platform/database';
-import { Handles, Queues, Step, SWEEP_EVERY_MS, timetable } from '#platform/queue';
+import { DUE_AT, IS_SCHEDULE, PostedEvents, Routes, RouteWriter } from '#pipeline/routing';
+import { Database } from '#platform/database';
+import { Handles, Queues, Step, SWEEP_EVERY_MS } from '#platform/queue';
 import { toItem } from '#rules';
-
-const IS_SCHEDULE = sql`definition->'trigger'->>'type' = 'schedule' AND definition->'enabled' = 'true'`;
-
-export const SCHEDULE_TIMES = timetable({
-  waits: [{ table: sql`routes`, column: sql`fired_at`, where: FIRED_EARLIER }],
-  due: () => sql`
-    SELECT org_id, 'route:' || id, 'The schedule of the route ' || (definition->>'name'), ${DUE_AT}, NULL FROM routes WHERE ${IS_SCHEDULE}`,
-});
 
 /**
  * Fires a route's schedule. The key is `organization/route`. The time of the last tick is stored with its event,
@@ -24,6 +16,7 @@ export class ScheduleStep extends Step {
     private readonly projects: Projects,
     private readonly routes: Routes,
     private readonly posted: PostedEvents,
+    private readonly routeWriter: RouteWriter,
   ) {
     super();
   }
@@ -43,11 +36,8 @@ export class ScheduleStep extends Step {
 
     await this.db.transaction(async () => {
       const project = await this.projects.lockById(orgId, projectId);
-      const [tick] = await this.db.sql<{ firedAt: Date }>`
-        UPDATE routes SET fired_at = now()
-        WHERE org_id = ${orgId} AND id = ${id} AND project_id = ${projectId} AND ${IS_SCHEDULE} AND ${DUE_AT} <= now()
-        RETURNING fired_at`;
-      if (!tick) return;
+      const firedAt = await this.routeWriter.takeTick(orgId, id, projectId);
+      if (!firedAt) return;
       const item = toItem({
         projectId,
         provider,
@@ -55,7 +45,7 @@ export class ScheduleStep extends Step {
         title: route.name,
         repository: repositoryOf(project),
       });
-      const revision = tick.firedAt.toISOString();
+      const revision = firedAt.toISOString();
       await this.posted.route(
         project,
         item,

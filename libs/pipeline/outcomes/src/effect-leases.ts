@@ -6,16 +6,7 @@ import type { Effect } from './effect.entity.js';
 /** Outlasts the last renewal by more than a tracker lets a request run, so a dead sender's write is over by then. */
 const LEASE_SECONDS = 15;
 const LEASE = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
-const RENEW_EVERY_MS = 3000;
 const FAILURES_KEPT = 20;
-
-export interface Lease {
-  effect: Effect;
-  /** Aborted when the lease could not be renewed: nothing more may be sent. */
-  signal: AbortSignal;
-  /** Stops renewing. Await it before changing the effect's due time. */
-  end(): Promise<void>;
-}
 
 export const EFFECT_TIMES = timetable({
   waits: [{ table: sql`effects`, column: sql`due_at`, where: sql`status = 'pending'`, keepSeconds: LEASE_SECONDS }],
@@ -39,37 +30,27 @@ export class EffectLeases {
   }
 
   /** Items whose first pending effect is due within `horizonMs`, and how soon. */
-  comingDue(horizonMs: number): Promise<{ itemId: number; waitMs: number }[]> {
+  comingDue(horizonMs: number): Promise<{ key: string; waitMs: number }[]> {
     return this.db.sql`
       SELECT * FROM (
-        SELECT DISTINCT ON (item_id) item_id, (extract(epoch FROM due_at - now()) * 1000)::float8 AS wait_ms
+        SELECT DISTINCT ON (item_id) item_id::text AS key, (extract(epoch FROM due_at - now()) * 1000)::float8 AS wait_ms
         FROM effects WHERE status = 'pending' ORDER BY item_id, place
       ) first WHERE wait_ms < ${horizonMs}`;
   }
 
   /** Undefined when another sender got there first. */
-  async take({ id }: Effect): Promise<Lease | undefined> {
+  async take({ id }: Effect): Promise<Effect | undefined> {
     const [effect] = await this.db.sql<Effect>`
       UPDATE effects SET attempts = attempts + 1, attempted_at = now(), due_at = ${LEASE}
       WHERE id = ${id} AND status = 'pending' AND due_at <= now() RETURNING *`;
-    if (!effect) return undefined;
+    return effect;
+  }
 
-    const lost = new AbortController();
-    const renew = async () => {
-      const kept = await this.db.sql`
-        UPDATE effects SET due_at = ${LEASE} WHERE id = ${id} AND attempts = ${effect.attempts} RETURNING id`;
-      if (!kept.length) lost.abort();
-    };
-    let renewal = Promise.resolve();
-    const timer = setInterval(() => void (renewal = renewal.then(renew).catch(() => lost.abort())), RENEW_EVERY_MS);
-    return {
-      effect,
-      signal: lost.signal,
-      end: () => {
-        clearInterval(timer);
-        return renewal;
-      },
-    };
+  /** False when another attempt has taken the effect over. */
+  async renew({ id, attempts }: Effect): Promise<boolean> {
+    const kept = await this.db.sql`
+      UPDATE effects SET due_at = ${LEASE} WHERE id = ${id} AND attempts = ${attempts} RETURNING id`;
+    return kept.length > 0;
   }
 
   async recordFailure({ id, attempts, attemptedAt, failedAttempts }: Effect, error: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Runs, type Run } from '#domain/runs';
-import { andWhen, Database, json, sql, type Sql } from '#platform/database';
+import { isPrunedRun, Runs, type Run } from '#domain/runs';
+import { andWhen, Database, json, retention, sql, type Sql } from '#platform/database';
 import { conflict } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { newId } from '#rules';
@@ -10,6 +10,20 @@ import type { Effect, EffectStatus, Write } from './effect.entity.js';
 export function pendingEffectsOf(orgId: Sql, itemKey: Sql): Sql {
   return sql`SELECT run_id FROM effects e WHERE e.org_id = ${orgId} AND e.item_key = ${itemKey} AND e.status = 'pending'`;
 }
+
+export const EFFECT_RETENTION = retention({
+  inUse: ({ orgId }) => [sql`SELECT run_id FROM effects WHERE org_id = ${orgId} AND status IN ('pending', 'failed')`],
+  // A failed marker is retried only if no later run has written one.
+  keeps: ({ orgId }) => [
+    sql`SELECT id FROM runs WHERE item_id IN (SELECT item_id FROM effects WHERE org_id = ${orgId} AND status = 'failed')`,
+  ],
+  prunable: {
+    effect: {
+      table: sql`effects`,
+      mayGo: (prune) => sql`t.status IN ('landed', 'superseded') AND ${isPrunedRun(prune, sql`t.run_id`)}`,
+    },
+  },
+});
 
 @Injectable()
 export class Effects {
@@ -76,6 +90,11 @@ export class Effects {
       await this.runs.showEffectError(run.id, null);
       this.queues.wake('outcome', String(run.itemId));
     });
+  }
+
+  /** For when they may have landed unseen. A comment is then looked for before it is sent. */
+  async markPendingAsSent(): Promise<void> {
+    await this.db.sql`UPDATE effects SET attempts = greatest(attempts, 1) WHERE status = 'pending'`;
   }
 
   /** The caller holds the run's lock. */

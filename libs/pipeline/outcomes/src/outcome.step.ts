@@ -7,7 +7,7 @@ import {
   type Project,
   type StoredItem,
 } from '#domain/projects';
-import { backoffMs, Handles, Queues, Step, SWEEP_EVERY_MS } from '#platform/queue';
+import { backoffMs, Handles, Queues, SendingStep, SWEEP_EVERY_MS, type Lease } from '#platform/queue';
 import { isCard, isRecentAbsence, messageOf } from '#rules';
 import { ItemGone, TrackerError } from '#sources/port';
 import { CardEffects } from './card-effects.js';
@@ -26,11 +26,15 @@ const MOST_FAILURES_OF_A_CLAIM = 3;
 /** A longer wait for the credential's turn is spent in the queue, not in a worker. */
 const LONGEST_PACING_MS = 3000;
 
+interface Failure {
+  error: unknown;
+}
+
 /** Applies one item's effects in order. The key is the item's id. */
 @Handles('outcome', 32)
-export class OutcomeStep extends Step {
+export class OutcomeStep extends SendingStep<Failure | undefined> {
   constructor(
-    private readonly queues: Queues,
+    protected readonly queues: Queues,
     private readonly leases: EffectLeases,
     private readonly settlement: Settlement,
     private readonly items: Items,
@@ -42,23 +46,15 @@ export class OutcomeStep extends Step {
     super();
   }
 
-  async sweep(): Promise<void> {
-    for (const { itemId, waitMs } of await this.leases.comingDue(SWEEP_EVERY_MS)) {
-      this.queues.wake('outcome', String(itemId), waitMs);
-    }
+  protected comingDue(horizonMs: number) {
+    return this.leases.comingDue(horizonMs);
   }
 
-  protected async handle(key: string): Promise<void> {
-    while (!this.isStopping) {
-      const effect = await this.leases.next(Number(key));
-      if (!effect || !(await this.attempt(effect))) return;
-    }
-  }
-
-  /** Returns whether the effect is settled. */
-  private async attempt(due: Effect): Promise<boolean> {
+  protected async take(key: string): Promise<Lease<Failure | undefined> | number> {
+    const due = await this.leases.next(Number(key));
+    if (!due) return Infinity;
     const item = await this.items.get(due.itemId);
-    if (isCard(item.snapshot)) return this.cardEffects.apply(due).then(() => true);
+    if (isCard(item.snapshot)) return this.cardEffects.apply(due).then(() => 0);
     const project = await this.projects.byUid(item.projectUid);
     if (project?.removedAt && isRecentAbsence(project.removedAt) && !isClaim(due.write)) {
       return this.postpone(
@@ -74,22 +70,23 @@ export class OutcomeStep extends Step {
       return this.postpone(due, delayMs, due.failures, "Waiting for the tracker's rate limit.");
     }
 
-    const lease = await this.leases.take(due);
-    if (!lease) return false;
-    const { effect, signal } = lease;
+    const effect = await this.leases.take(due);
+    if (!effect) return Infinity;
     const landed: Landed = [];
-    try {
-      if ('error' in link) throw link.error;
-      await perform(link.tracker, effect, item, landed, signal)
-        .catch((error: unknown) => explainRefusal(link.tracker, item, error))
-        .finally(() => lease.end());
-    } catch (error) {
-      await lease.end();
-      await this.leases.recordFailure(effect, messageOf(error));
-      return this.fail(effect, landed, error);
-    }
-    await this.settlement.settle(effect, landed, null);
-    return true;
+    return {
+      renew: () => this.leases.renew(effect),
+      send: async (signal) => {
+        if ('error' in link) return link;
+        return perform(link.tracker, effect, item, landed, signal)
+          .catch((error: unknown) => explainRefusal(link.tracker, item, error))
+          .then(
+            () => undefined,
+            (error: unknown) => ({ error }),
+          );
+      },
+      settle: (failure) =>
+        failure ? this.fail(effect, landed, failure) : this.settlement.settle(effect, landed, null).then(() => 0),
+    };
   }
 
   private async connect(stored: Project | undefined, item: StoredItem) {
@@ -102,7 +99,9 @@ export class OutcomeStep extends Step {
     return this.trackers.connect(project);
   }
 
-  private async fail(effect: Effect, landed: Landed, error: unknown): Promise<boolean> {
+  /** Returns the milliseconds until the item's next attempt. */
+  private async fail(effect: Effect, landed: Landed, { error }: Failure): Promise<number> {
+    await this.leases.recordFailure(effect, messageOf(error));
     const { kind, notBefore } = error instanceof TrackerError ? error : { kind: 'transient', notBefore: undefined };
     const leastWaitMs = notBefore ? notBefore.getTime() - Date.now() : 0;
     if (kind === 'limited') return this.postpone(effect, leastWaitMs, effect.failures, messageOf(error));
@@ -120,13 +119,11 @@ export class OutcomeStep extends Step {
     }
     if (error instanceof ItemGone && !isClaim(effect.write)) await this.settlement.dismiss(effect, error.message);
     else await this.settlement.settle(effect, landed, messageOf(error), kind === 'transient');
-    return true;
+    return 0;
   }
 
-  private async postpone(effect: Effect, waitMs: number, failures: number, why: string): Promise<false> {
+  private async postpone(effect: Effect, waitMs: number, failures: number, why: string): Promise<number> {
     await this.leases.postpone(effect, waitMs, failures, why);
-    // The sweep wakes the longer waits.
-    if (waitMs < SWEEP_EVERY_MS) this.queues.wake('outcome', String(effect.itemId), waitMs + 1);
-    return false;
+    return Math.max(waitMs, 1);
   }
 }

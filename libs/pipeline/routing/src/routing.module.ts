@@ -12,6 +12,7 @@ import { RemovedRoutes } from './absence/removed-routes.js';
 import { RouteReturns } from './absence/route-returns.js';
 import { Backlog } from './backlog.js';
 import { Claims } from './claims.js';
+import { SCHEDULE_TIMES } from './due-at.js';
 import { ManualRunsController } from './manual/manual-runs.controller.js';
 import { ManualRuns } from './manual/manual-runs.js';
 import { RerunsController } from './manual/reruns.controller.js';
@@ -19,6 +20,7 @@ import { Reruns } from './manual/reruns.js';
 import { Retries } from './manual/retries.js';
 import { ItemMemories } from './item-memories.js';
 import { PostedEvents } from './posted-events.js';
+import { ROUTING_RETENTION } from './retention.js';
 import { RouteAdmission } from './route-admission.js';
 import { RouteStep } from './route.step.js';
 import { Router } from './router.js';
@@ -57,6 +59,8 @@ import { StoredRoute } from './routes/stored-route.entity.js';
     RouteAdmission,
     ManualRuns,
     Retries,
+    SCHEDULE_TIMES,
+    ROUTING_RETENTION,
   ],
   exports: [ItemMemories, RouteTester, Claims, Retries, RouteAdmission, Routes, RouteWriter, Router, PostedEvents],
 })

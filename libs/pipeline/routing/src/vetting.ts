@@ -32,7 +32,7 @@ export async function vet(
 ): Promise<Cleared | Extract<Admission, { hold: unknown } | { defer: unknown }>> {
   if (work.posted) return { shown: occasion, byStranger: false };
   // Needed on every tracker: without it, our own writes could not be told from a person's in the history.
-  if (!authorship) return { defer: "reading the item's history, to learn who triggered it" };
+  if (!authorship) return { defer: 'history-unread' };
   if (!admitsStrangers(occasion)) return { shown: occasion, byStranger: false };
 
   const act = satisfier(route, occasion, authorship);

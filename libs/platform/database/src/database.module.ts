@@ -3,6 +3,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { CONNECTION, type Connection } from './connection.js';
 import { dataSourceOptions } from './data-source.js';
 import { Database } from './database.js';
+import { Installation } from './installation.js';
 import { Signals } from './signals.js';
 
 @Module({})
@@ -12,8 +13,8 @@ export class DatabaseModule {
       module: DatabaseModule,
       global: true,
       imports: [TypeOrmModule.forRoot({ ...dataSourceOptions(connection), autoLoadEntities: true })],
-      providers: [{ provide: CONNECTION, useValue: connection }, Database, Signals],
-      exports: [Database, Signals],
+      providers: [{ provide: CONNECTION, useValue: connection }, Database, Installation, Signals],
+      exports: [Database, Installation, Signals],
     };
   }
 }

@@ -4,4 +4,5 @@ export * from './event.entity.js';
 export * from './events.module.js';
 export * from './hook.js';
 export * from './publisher.js';
+export { oldEvents } from './retention.js';
 export * from './streams.js';

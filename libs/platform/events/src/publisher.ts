@@ -1,6 +1,7 @@
 import { Injectable, Logger, type OnModuleDestroy } from '@nestjs/common';
 import { Database, signal, Signals, sql } from '#platform/database';
-import { messageOf } from '#rules';
+import { backoffMs } from '#platform/queue';
+import { messageOf, stackOf } from '#rules';
 import type { LoggedEvent } from './event.entity.js';
 import { Hook } from './hook.js';
 
@@ -25,6 +26,8 @@ export class Publisher implements OnModuleDestroy {
   private gathering: NodeJS.Timeout | undefined;
   private latest = Promise.resolve();
   private isStopping = false;
+  /** The events at which a subscriber threw, by their ids. They stay unpublished, and the others pass them. */
+  private readonly failing = new Map<number, { failures: number; retryAt: number }>();
 
   constructor(
     private readonly db: Database,
@@ -78,22 +81,44 @@ export class Publisher implements OnModuleDestroy {
     });
   }
 
+  /** A batch that fails is halved, until the event that is to blame is alone. */
   private async publishAll(): Promise<void> {
     this.gathering = undefined;
-    while (!this.isStopping && (await this.db.transaction(() => this.publishSome())) === AT_A_TIME);
+    const beganAt = performance.now();
+    for (let limit = AT_A_TIME; !this.isStopping;) {
+      const skipped = [...this.failing].flatMap(([id, { retryAt }]) => (retryAt > beganAt ? id : []));
+      let batch: PublishedEvent[] = [];
+      try {
+        await this.db.transaction(async () => {
+          batch = await this.assignPositions(limit, skipped);
+          if (batch.length) await this.published.emit(batch);
+        });
+        for (const { id } of batch) this.failing.delete(id);
+        if (batch.length < limit) return;
+        limit = Math.min(limit * 2, AT_A_TIME);
+      } catch (error) {
+        if (!batch[0] || this.db.diskProblem) throw error;
+        if (batch.length === 1) this.postpone(batch[0], error);
+        limit = Math.ceil(batch.length / 2);
+      }
+    }
   }
 
-  private async publishSome(): Promise<number> {
+  private postpone({ id, type }: PublishedEvent, error: unknown): void {
+    const failures = this.failing.get(id)?.failures ?? 0;
+    this.failing.set(id, { failures: failures + 1, retryAt: performance.now() + backoffMs(failures) });
+    this.logger.error(`Publishing event ${id} (${type}) failed and will be tried again: ${stackOf(error)}`);
+  }
+
+  private async assignPositions(limit: number, skipped: number[]): Promise<PublishedEvent[]> {
     await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('publishing'))`;
-    const events = await this.db.sql<PublishedEvent>`
+    return this.db.sql`
       WITH numbered AS (
         SELECT id, nextval('event_positions') AS position FROM (
-          SELECT id FROM events WHERE position IS NULL AND decision IS NOT NULL ORDER BY id LIMIT ${AT_A_TIME}) next
+          SELECT id FROM events WHERE position IS NULL AND decision IS NOT NULL AND id <> ALL(${skipped}) ORDER BY id LIMIT ${limit}) next
       ), published AS (
         UPDATE events e SET position = n.position FROM numbered n
         WHERE e.id = n.id AND e.id = ANY(ARRAY(SELECT id FROM numbered)) RETURNING e.*)
       SELECT *, ${signal(sql`${topicOf('')} || org_id`)} FROM published ORDER BY position`;
-    if (events.length) await this.published.emit(events);
-    return events.length;
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
-import { Database, sql, type Sql } from '#platform/database';
+import { Database, Installation, sql, type Sql } from '#platform/database';
 import { Timetable, type Wait } from './timetable.js';
 
 /** A smaller step back delays work by less than a sweep does. */
@@ -18,6 +18,7 @@ export class ClockWatch implements OnModuleInit {
   constructor(
     private readonly db: Database,
     private readonly discovery: DiscoveryService,
+    private readonly installation: Installation,
   ) {}
 
   onModuleInit(): void {
@@ -33,13 +34,10 @@ export class ClockWatch implements OnModuleInit {
       .reduce((all, next) => sql`${all} UNION ALL ${next}`);
   }
 
-  /** The row's lock makes sure that, of several replicas, only one moves the waits. */
+  /** The installation's lock makes sure that, of several replicas, only one moves the waits. */
   look(): Promise<void> {
     return this.db.transaction(async () => {
-      const [clock] = await this.db.sql<{ stepBack: number | null }>`
-        UPDATE installation i SET clock_seen_at = clock_timestamp() FROM (SELECT clock_seen_at FROM installation FOR UPDATE) before
-        RETURNING extract(epoch FROM before.clock_seen_at - i.clock_seen_at)::float8 AS step_back`;
-      const seconds = clock?.stepBack ?? 0;
+      const seconds = await this.installation.noteTime();
       if (seconds < LEAST_STEP_SECONDS) return;
       for (const wait of this.timetables.flatMap(({ waits }) => waits)) await this.move(wait, seconds);
       this.db.afterCommit(() =>

@@ -1,9 +1,10 @@
 export { postgresBackend, redisBackend, type QueueBackend } from './backend.js';
+export * from './backoff.js';
 export * from './clock-watch.js';
 export * from './pipeline.js';
-export * from './timetable.js';
 export * from './queue-names.js';
 export * from './queue.module.js';
 export * from './queues.js';
+export { SendingStep, type Lease } from './sending-step.js';
 export * from './step.js';
-export * from './backoff.js';
+export * from './timetable.js';

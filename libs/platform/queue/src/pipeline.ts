@@ -95,18 +95,19 @@ export class Pipeline implements OnModuleDestroy {
   async sweep(): Promise<void> {
     this.sweepBeganAt = performance.now();
     let problem: string | undefined;
-    await this.clock.look().catch((error) => this.queues.complain(error));
+    await this.clock.look().catch((error) => this.queues.reportFailure('The check of the clock', error));
     for (const step of this.steps) {
       if (!this.queues.isUp) break;
       await step.sweep().catch((error) => {
         problem ??= `The queue "${step.worker.name}" cannot find its waiting work: ${describeFault(error)}`;
-        this.queues.complain(error);
+        this.queues.reportFailure(`The sweep of the queue "${step.worker.name}"`, error);
       });
     }
     this.sweepProblem = problem;
     this.sweepBeganAt = undefined;
     for (const chore of this.chores) {
-      if (this.steps.length) await chore.sweep().catch((error) => this.queues.complain(error));
+      if (!this.steps.length) break;
+      await chore.sweep().catch((error) => this.queues.reportFailure(`The sweep of ${chore.constructor.name}`, error));
     }
   }
 }

@@ -2,8 +2,9 @@ import { getQueueToken } from '@nestjs/bullmq';
 import { Inject, Injectable, Logger, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import type { Queue } from 'bullmq';
+import { LRUCache } from 'lru-cache';
 import { Database } from '#platform/database';
-import { messageOf } from '#rules';
+import { messageOf, stackOf } from '#rules';
 import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
 import { FailureStreak } from './failure-streak.js';
 import { QUEUE_NAMES, type QueueName, type WakeUp } from './queue-names.js';
@@ -21,6 +22,7 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   /** The steps at work in this process, by their queue. A key that one has in hand needs no job. */
   readonly working = new Map<string, { absorb(key: string): boolean }>();
 
+  private readonly recentlyReported = new LRUCache<string, true>({ max: 100, ttl: COMPLAIN_EVERY_MS });
   readonly refusedJobs = new FailureStreak();
 
   constructor(
@@ -76,7 +78,14 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
     });
   }
 
-  /** An outage makes every queue and worker fail many times a second. What a stop cuts off is no outage. */
+  /** For our own code that failed outside any job, and that the next sweep repeats. One cause is logged once in 30 s. */
+  reportFailure(what: string, error: unknown): void {
+    if (this.isClosing || this.recentlyReported.has(messageOf(error))) return;
+    this.recentlyReported.set(messageOf(error), true);
+    this.logger.error(`${what} failed and will be tried again: ${stackOf(error)}`);
+  }
+
+  /** For the errors of BullMQ itself. An outage makes every queue and worker fail many times a second. What a stop cuts off is no outage. */
   complain(error: unknown): void {
     if (this.isClosing || performance.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
     this.lastComplaint = performance.now();

@@ -1,6 +1,7 @@
 import { Processor, WorkerHost } from '@nestjs/bullmq';
 import { Logger } from '@nestjs/common';
 import type { Job } from 'bullmq';
+import { stackOf } from '#rules';
 import { FailureStreak } from './failure-streak.js';
 import type { QueueName, WakeUp } from './queue-names.js';
 import type { WatchedWorker } from './watched-worker.js';
@@ -43,7 +44,7 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
       this.failures.end();
     } catch (error) {
       this.failures.add(key, error);
-      this.logger.error(`${name} ${key} failed and will be tried again: ${error instanceof Error ? error.stack : ''}`);
+      this.logger.error(`${name} ${key} failed and will be tried again: ${stackOf(error)}`);
       throw error;
     } finally {
       this.inHand.delete(key);

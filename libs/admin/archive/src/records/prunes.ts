@@ -1,23 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Database, sql, type Sql } from '#platform/database';
+import { Database, sql } from '#platform/database';
 import { conflict, invalid, notFound } from '#platform/http';
-import type { PrunableKind, RemovalDto, RemovedDto } from './archive.dto.js';
-import { holdsOf, IS_PRUNABLE, isFree, type Prune } from './holds.js';
+import type { RemovalDto, RemovedDto } from './archive.dto.js';
+import { Holds, isFree, type Prune } from './holds.js';
 import { nameIn, numberIn, readKey, TABLES } from './tables.js';
-
-/** A run is not removed from under its transcript, its files or its effects, and its request goes only with it. */
-const IS_DETACHED: Partial<Record<PrunableKind, Sql>> = {
-  request: sql`t.run_id IS NULL`,
-  run: sql`
-    NOT EXISTS (SELECT FROM transcript_entries WHERE run_id = t.id) AND NOT EXISTS (SELECT FROM effects WHERE run_id = t.id)
-    AND NOT EXISTS (SELECT FROM run_files WHERE run_id = t.id)`,
-};
 
 /** Removes only the records that the client names, which it reads back from its dump. So nothing goes undumped. */
 @Injectable()
 export class Prunes {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly holds: Holds,
+  ) {}
 
   /** Takes the place of the organization's earlier one, which may have been abandoned. */
   async begin(orgId: string, before: Date): Promise<Prune> {
@@ -30,7 +25,7 @@ export class Prunes {
       const prune = await this.db.one<Prune>`
         INSERT INTO prunes VALUES (${randomUUID()}, ${orgId}, least(${before}, now()), least(${before}, now() - interval '24 hours'))
         RETURNING *`;
-      await this.db.sql`INSERT INTO prune_holds SELECT ${prune.id}, id FROM (${holdsOf(prune)}) holds`;
+      await this.db.sql`INSERT INTO prune_holds SELECT ${prune.id}, id FROM (${this.holds.of(prune)}) holds`;
       return prune;
     });
   }
@@ -56,24 +51,19 @@ export class Prunes {
     const table = TABLES[kind];
     return this.db.transaction(async () => {
       const prune = await this.get(orgId, id);
-      const removed = await this.db.sql<{ requestId: string }>`
-        DELETE FROM ${table.from}
+      const owner = this.holds.prunable(kind, prune);
+      const rows = await this.db.sql<{ id: string; requestId: string }>`
+        DELETE FROM ${owner.table} t
         USING unnest(${keys.map(([name]) => name)}::text[], ${keys.map(([, number]) => number)}::bigint[]) k (key_name, key_number)
         WHERE ${nameIn(table)} = key_name AND ${numberIn(table)} = key_number AND ${table.isOf(orgId)}
-          AND ${IS_PRUNABLE[kind](prune)} AND ${IS_DETACHED[kind] ?? sql`true`}
-        RETURNING ${kind === 'run' ? sql`t.request_id` : sql`NULL`} AS request_id`;
-      const requests = await this.db.sql`
-        DELETE FROM requests WHERE id = ANY(${removed.flatMap(({ requestId }) => requestId ?? [])}) RETURNING id`;
-      if (kind === 'run') await this.forgetAllowances(keys.map(([runId]) => runId));
+          AND ${owner.mayGo} AND ${owner.isDetached}
+        RETURNING ${kind === 'run' ? sql`t.id, t.request_id` : sql`true`}`;
+      let removed = rows.length;
+      if (kind === 'run')
+        for (const removal of this.holds.removalsWith(rows)) removed += (await this.db.sql`${removal}`).length;
       await this.refuseIfRetried(prune);
-      return { removed: removed.length + requests.length };
+      return { removed };
     });
-  }
-
-  /** Counters that mean nothing without their run. */
-  private async forgetAllowances(runIds: string[]): Promise<void> {
-    await this.db.sql`
-      DELETE FROM run_allowances a WHERE run_id = ANY(${runIds}) AND NOT EXISTS (SELECT FROM runs WHERE id = a.run_id)`;
   }
 
   /**

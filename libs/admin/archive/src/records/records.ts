@@ -2,8 +2,15 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Database, sql, type Sql } from '#platform/database';
 import { decodeCursor, encodeCursor } from '#platform/http';
-import { PRUNABLE_KINDS, RECORD_KINDS, RECORDS_AT_A_TIME, type RecordKind, type RecordListDto } from './archive.dto.js';
-import { IS_PRUNABLE, type Prune } from './holds.js';
+import {
+  PRUNABLE_KINDS,
+  RECORD_KINDS,
+  RECORDS_AT_A_TIME,
+  type PrunableKind,
+  type RecordKind,
+  type RecordListDto,
+} from './archive.dto.js';
+import { Holds, type Prune } from './holds.js';
 import { nameIn, numberIn, spellKey, TABLES, type Key, type Table } from './tables.js';
 
 /** A page ends with the record that takes it past this. */
@@ -24,12 +31,15 @@ const camelCase = (column: string) => column.replace(/_([a-z])/g, (_, letter: st
 /** Reads the archive a page at a time, in no transaction, so that a dump holds up nothing. */
 @Injectable()
 export class Records {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly holds: Holds,
+  ) {}
 
   async page(orgId: string, cursor: string | undefined, prune?: Prune): Promise<RecordListDto> {
     const kinds: readonly RecordKind[] = prune ? PRUNABLE_KINDS : RECORD_KINDS;
     const [kind, after] = decodeCursor(cursor, z.tuple([z.enum(kinds), keySchema.nullable()])) ?? [kinds[0]!, null];
-    const isWanted = prune ? IS_PRUNABLE[kind as keyof typeof IS_PRUNABLE](prune) : sql`true`;
+    const isWanted = prune ? this.holds.prunable(kind as PrunableKind, prune).mayGo : sql`true`;
     const rows = await this.read(orgId, prune && kind === 'run' ? RUNS_TO_PRUNE : TABLES[kind], isWanted, after);
 
     const records = rows.map(({ name, number, data }) => ({

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { andWhen, Database, json, sql } from '#platform/database';
+import { andWhen, Database, json, sql, type Sql } from '#platform/database';
 import { Hook } from '#platform/events';
 import type { Drop, Item } from '#rules';
 import type { ItemAddress, Source } from '#sources/port';
@@ -126,6 +126,11 @@ export class Items {
         reread_after_effect = false,
         changed_stamp = s.stamp, off_poll_stamp = s.stamp
       FROM nextval('stamps') AS s (stamp) WHERE id = ${id}`;
+  }
+
+  /** Their history is then read again when a route next wants them. Cards have none to read. */
+  async forgetAuthorship(ids: Sql): Promise<void> {
+    await this.db.sql`UPDATE items SET authorship = NULL WHERE snapshot->>'provider' <> 'board' AND id IN (${ids})`;
   }
 
   async storeShadows(id: number, shadowed: readonly string[]): Promise<void> {

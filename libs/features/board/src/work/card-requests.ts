@@ -18,8 +18,6 @@ export interface CardWork {
 
 export const isCardRequest = (request: WorkRequest): request is WorkRequest<CardWork> => request.work.kind === 'card';
 
-export const BLOCKED = 'the card waits for its parents to be done';
-
 /** Keeps one request in the line for a card that is ready, and none for a card that is not. */
 @Injectable()
 export class CardRequests {
@@ -43,7 +41,7 @@ export class CardRequests {
       if (request === kept || !(isCardRequest(request) || card.archived)) continue;
       await this.requests.drop(orgId, request, obstacle ?? 'the card was reassigned', { actor, cause: BOARD });
     }
-    if (!blockers.length && open.some(({ deferredFor }) => deferredFor === BLOCKED))
+    if (!blockers.length && open.some(({ deferredFor }) => deferredFor === 'card-blocked'))
       await this.requests.resume(orgId, item.key);
     if (kept && kept.title !== title) await this.requests.update({ ...kept, title });
     if (kept || obstacle || !assignee || !wanted) return;

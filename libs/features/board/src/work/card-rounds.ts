@@ -10,7 +10,7 @@ import {
   type Turn,
   type WorkRequest,
 } from '#pipeline/agent-lock';
-import { Database } from '#platform/database';
+import { Database, retention, sql } from '#platform/database';
 import { conflict } from '#platform/http';
 import { BOARD, cardNumberIn, cardRef, DEFAULT_APPROVAL_TIMEOUT_SECONDS, type CardColumn } from '#rules';
 import { CardWriter } from '../card-writer.js';
@@ -30,6 +30,13 @@ function columnAfter(card: Card, status: EndStatus): CardColumn {
   const goesOn = status === 'canceled' || hasRunsLeft(card) || (card.wanted && card.assignee);
   return goesOn ? 'todo' : 'review';
 }
+
+/** A card shows the receipt and the transcript of its latest run. */
+export const CARD_RETENTION = retention({
+  inUse: ({ orgId }) => [
+    sql`SELECT DISTINCT ON (stream) data->>'runId' FROM events WHERE org_id = ${orgId} AND type = 'card.started' ORDER BY stream, id DESC`,
+  ],
+});
 
 /**
  * A card's rounds, from its request's turn to its run's end. Each step is written to the card in the transaction that

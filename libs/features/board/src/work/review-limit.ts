@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { assertSettingsVersion } from '#domain/projects';
-import { Requests } from '#pipeline/agent-lock';
+import { Requests, type Deferral } from '#pipeline/agent-lock';
 import { Database, sql } from '#platform/database';
 import { AuditTrail, EventLog } from '#platform/events';
 import type { SavedBoardSettingsDto } from '../api/card.dto.js';
 import type { Card } from '../card/card.js';
 
-const REVIEW_IS_FULL = 'review is at its limit, counting the cards that are being worked on';
+const REVIEW_IS_FULL: Deferral = 'review-full';
 
 /** A card that is being worked on counts, or runs that began together would end together over the limit. */
 export const awaitsPeople = ({ archived, column, runId }: Card) => !archived && (column === 'review' || !!runId);
@@ -53,7 +53,7 @@ export class ReviewLimit {
   }
 
   /** For the transaction that starts a card. */
-  async obstacle(orgId: string): Promise<string | undefined> {
+  async obstacle(orgId: string): Promise<Deferral | undefined> {
     return (await this.lockRoom(orgId)) === 0 ? REVIEW_IS_FULL : undefined;
   }
 
@@ -61,16 +61,7 @@ export class ReviewLimit {
   letIn(orgId: string): Promise<void> {
     return this.db.transaction(async () => {
       const room = await this.lockRoom(orgId);
-      if (room === 0) return;
-      this.requests.wake(
-        await this.db.sql`
-          UPDATE requests SET deferred_for = NULL WHERE id IN (
-            SELECT id FROM (
-              SELECT id, row_number() OVER (PARTITION BY agent_profile, runner_id ORDER BY place) AS nth FROM requests
-              WHERE org_id = ${orgId} AND status = 'waiting' AND deferred_for = ${REVIEW_IS_FULL}) held
-            WHERE nth <= coalesce(${room}, nth))
-          RETURNING org_id, agent_profile`,
-      );
+      if (room !== 0) await this.requests.resumeFirst(orgId, REVIEW_IS_FULL, room);
     });
   }
 

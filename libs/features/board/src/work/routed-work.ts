@@ -6,7 +6,7 @@ import { CardStreams } from '../card/card-streams.js';
 import type { Card } from '../card/card.js';
 import { Dependencies } from '../card/dependencies.js';
 import { CardLanes } from './card-lanes.js';
-import { BLOCKED, isCardRequest } from './card-requests.js';
+import { isCardRequest } from './card-requests.js';
 
 /** Applies a card's dependencies to work on it that is not one of its own rounds, such as a route's or a workflow's. */
 @Injectable()
@@ -22,7 +22,7 @@ export class RoutedWork {
     // A workflow's step belongs to a run that has begun already.
     if (turn.request.itemKey !== turn.item?.key) return undefined;
     const card = await this.cardOf(turn);
-    return card && (await this.dependencies.blockersOf(card)).length ? { defer: BLOCKED } : undefined;
+    return card && (await this.dependencies.blockersOf(card)).length ? { defer: 'card-blocked' } : undefined;
   }
 
   /** The run's lane starts from the lanes of the card's parents. */

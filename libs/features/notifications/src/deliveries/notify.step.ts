@@ -1,21 +1,19 @@
-import { Handles, Queues, Step, SWEEP_EVERY_MS } from '#platform/queue';
+import { Handles, Queues, SendingStep, SWEEP_EVERY_MS, type Lease } from '#platform/queue';
+import type { Receipt } from './courier.js';
 import { Deliveries } from './deliveries.js';
 import { Outbox } from './outbox.js';
 import { Sender } from './sender.js';
-
-/** After this a destination goes to the back of the queue, so that slow ones cannot keep every worker. */
-const TURN_MS = 2000;
 
 const FORGET_EVERY_MS = 600_000;
 
 /** Sends one destination's deliveries, one at a time. The key is its uid. */
 @Handles('notify', 32)
-export class NotifyStep extends Step {
-  private readonly wakesAt = new Map<string, number>();
+export class NotifyStep extends SendingStep<Receipt> {
+  protected override readonly turnMs = 2000;
   private forgotAt = -Infinity;
 
   constructor(
-    private readonly queues: Queues,
+    protected readonly queues: Queues,
     private readonly outbox: Outbox,
     private readonly sender: Sender,
     private readonly deliveries: Deliveries,
@@ -23,29 +21,25 @@ export class NotifyStep extends Step {
     super();
   }
 
-  async sweep(): Promise<void> {
-    await this.wakeComingDue();
+  override async sweep(): Promise<void> {
+    await super.sweep();
     if (performance.now() - this.forgotAt < FORGET_EVERY_MS) return;
     this.forgotAt = performance.now();
     await this.deliveries.forgetOld();
   }
 
-  protected async handle(uid: string): Promise<void> {
-    const until = performance.now() + TURN_MS;
-    for (let taken; !this.isStopping && performance.now() < until && (taken = await this.outbox.take(uid));) {
-      await this.sender.attempt(taken.destination, taken.delivery);
-    }
-    await this.wakeComingDue(uid);
+  protected comingDue(horizonMs: number) {
+    return this.outbox.comingDue(horizonMs);
   }
 
-  /** One delayed wake-up at a time for each, or every event during an outage would add one that renews itself. */
-  private async wakeComingDue(only?: string): Promise<void> {
-    const now = performance.now();
-    for (const [uid, at] of this.wakesAt) if (at <= now) this.wakesAt.delete(uid);
-    for (const { uid, waitMs } of await this.outbox.comingDue(SWEEP_EVERY_MS, only)) {
-      if ((this.wakesAt.get(uid) ?? Infinity) <= performance.now() + waitMs + 100) continue;
-      this.wakesAt.set(uid, now + waitMs);
-      this.queues.wake('notify', uid, Math.max(waitMs, 0) + 1);
-    }
+  protected async take(uid: string): Promise<Lease<Receipt> | number> {
+    const taken = await this.outbox.take(uid);
+    if (!taken) return Math.max(1, (await this.outbox.comingDue(SWEEP_EVERY_MS, uid))[0]?.waitMs ?? Infinity);
+    const { destination, delivery } = taken;
+    const beganAt = new Date();
+    return {
+      send: () => this.sender.send(destination, delivery),
+      settle: (receipt) => this.sender.record(destination, delivery, beganAt, receipt).then(() => 0),
+    };
   }
 }

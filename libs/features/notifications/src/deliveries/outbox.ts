@@ -28,9 +28,9 @@ export class Outbox {
   constructor(private readonly db: Database) {}
 
   /** Destinations with something to send within `horizonMs`, and how soon. */
-  comingDue(horizonMs: number, uid?: string): Promise<{ uid: string; waitMs: number }[]> {
+  comingDue(horizonMs: number, uid?: string): Promise<{ key: string; waitMs: number }[]> {
     return this.db.sql`
-      SELECT uid, (extract(epoch FROM greatest(not_before, due_at) - now()) * 1000)::float8 AS wait_ms
+      SELECT uid AS key, (extract(epoch FROM greatest(not_before, due_at) - now()) * 1000)::float8 AS wait_ms
       FROM destinations t, LATERAL (
         SELECT min(due_at) AS due_at FROM deliveries WHERE destination_uid = t.uid AND status = 'pending') first
       WHERE enabled AND due_at IS NOT NULL AND greatest(not_before, due_at) < ${inMs(horizonMs)}

@@ -40,10 +40,9 @@ export class Sender {
     return target ? this.couriers[destination.kind].send(destination, target, parcel) : UNREADABLE;
   }
 
-  async attempt(destination: Destination, delivery: Delivery): Promise<void> {
+  /** `at` is when the attempt began. */
+  async record(destination: Destination, delivery: Delivery, at: Date, receipt: Receipt): Promise<void> {
     const courier = this.couriers[destination.kind];
-    const at = new Date();
-    const receipt = await this.send(destination, delivery);
     const isLastTry = delivery.status !== 'pending' || at.getTime() - delivery.queuedAt.getTime() > courier.patienceMs;
     const { httpStatus, error } = receipt;
     const attempt = { at: at.toISOString(), httpStatus, error, durationMs: Date.now() - at.getTime() };
@@ -66,7 +65,7 @@ export class Sender {
     };
     const payload = destination.kind === 'slack' ? notice : { type: 'test', timestamp: new Date(), data: { actor } };
     const delivery = await this.deliveries.openTest(destination, payload);
-    await this.attempt(destination, delivery);
+    await this.record(destination, delivery, new Date(), await this.send(destination, delivery));
     return this.deliveries.get(destination.orgId, delivery.id);
   }
 }

@@ -11,6 +11,7 @@ import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
 import { Backlog } from '../backlog.js';
+import { DUE_AT, IS_SCHEDULE } from '../due-at.js';
 import { Router } from '../router.js';
 import { StoredRoute } from './stored-route.entity.js';
 
@@ -84,6 +85,15 @@ export class RouteWriter {
 
       await this.moveRequests(orgId, changed, remove, { actor, cause: owner });
     });
+  }
+
+  /** Records that the route's schedule fires now, and returns that time. Undefined if it is not due. */
+  async takeTick(orgId: string, id: string, projectId: string): Promise<Date | undefined> {
+    const [tick] = await this.db.sql<{ firedAt: Date }>`
+      UPDATE routes SET fired_at = now()
+      WHERE org_id = ${orgId} AND id = ${id} AND project_id = ${projectId} AND ${IS_SCHEDULE} AND ${DUE_AT} <= now()
+      RETURNING fired_at`;
+    return tick?.firedAt;
   }
 
   /** Parks the requests of the routes that are gone or off, and points the others at their routes as they are now. */
