@@ -1,11 +1,10 @@
 import { Anchor } from '@mantine/core';
 import type { Receipt } from '#sdk';
-import { formatSize } from '#wording';
+import { counted, formatSize } from '#wording';
 import { useAction } from '../api/use-action.js';
 import { Copyable } from '../ui/copyable.js';
 import { Dim } from '../ui/dim.js';
 import { Fact } from '../ui/facts.js';
-import { plural } from '../ui/format.js';
 
 type KeptFile = NonNullable<Receipt['files']>[number];
 
@@ -50,7 +49,7 @@ export function KeptFiles({ runId, receipt: { files = [], filesLeft } }: { runId
         <Fact name="Left on the runner">
           <Copyable value={filesLeft.folder} what="folder" />
           <div>
-            {plural(filesLeft.count, 'file')}: {filesLeft.paths.join(', ')}
+            {counted(filesLeft.count, 'file')}: {filesLeft.paths.join(', ')}
             {filesLeft.count > filesLeft.paths.length && ', …'}
           </div>
           <Dim>{filesLeft.reason}</Dim>

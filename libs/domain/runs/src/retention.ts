@@ -33,12 +33,14 @@ export const RUN_RETENTION = retention({
       mayGo: (prune) =>
         sql`${prune.isFree(sql`'transcript ' || t.run_id`)} AND ${endedBefore(sql`t.run_id`, prune.before)}`,
     },
+    file: { table: sql`run_files`, mayGo: (prune) => isPrunedRun(prune, sql`t.run_id`) },
     run: {
       table: sql`runs`,
       mayGo: (prune) =>
         sql`t.ended_at IS NOT NULL AND t.updated_at < ${prune.runsBefore} AND ${prune.isFree(sql`t.id`)}`,
       isDetached: sql`
-        NOT EXISTS (SELECT FROM transcript_entries WHERE run_id = t.id) AND NOT EXISTS (SELECT FROM effects WHERE run_id = t.id)`,
+        NOT EXISTS (SELECT FROM transcript_entries WHERE run_id = t.id) AND NOT EXISTS (SELECT FROM effects WHERE run_id = t.id)
+        AND NOT EXISTS (SELECT FROM run_files WHERE run_id = t.id)`,
     },
   },
 });

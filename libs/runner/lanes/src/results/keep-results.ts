@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { basename, join } from 'node:path';
-import { counted, maskSecrets, MOST_KEPT_BYTES, MOST_KEPT_FILES, type KeptFile, type KeptFiles } from '#rules';
+import { maskSecrets, MOST_KEPT_BYTES, MOST_KEPT_FILES, type KeptFile, type KeptFiles } from '#rules';
 import { notice, warning } from '#runner/executors';
-import { formatSize } from '#wording';
+import { counted, formatSize } from '#wording';
 import type { Place } from '../checkpoint.js';
 import { lastKnownBase } from '../git/remote.js';
 import type { Job } from '../job.js';
