@@ -25,6 +25,7 @@ import { Sources1798301400000 } from './1798301400000-sources.js';
 import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
 import { RunFiles1798420000000 } from './1798420000000-run-files.js';
 import { DeferralCodes1798500000000 } from './1798500000000-deferral-codes.js';
+import { OpenItems1798590000000 } from './1798590000000-open-items.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -55,4 +56,5 @@ export const MIGRATIONS = [
   ExactTrust1798302000000,
   RunFiles1798420000000,
   DeferralCodes1798500000000,
+  OpenItems1798590000000,
 ];
