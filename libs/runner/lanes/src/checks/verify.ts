@@ -1,4 +1,5 @@
 import { checksFor, messageOf, type Check, type Evidence } from '#rules';
+import { counted } from '#wording';
 import type { Place } from '../checkpoint.js';
 import { branchOf } from '../git/refs.js';
 import { signedFormOf } from '../git/signing.js';
@@ -90,7 +91,7 @@ function checkChanged({ commits, diff }: Evidence, hasStoodStill: boolean): Chec
   const fault = !commits.length
     ? 'Nothing was committed: the branch is still at its base.'
     : !diff.filesChanged && 'The commits change nothing: the files are as they were in the base.';
-  return check('changed', fault, `The commits change ${diff.filesChanged} file${diff.filesChanged === 1 ? '' : 's'}.`);
+  return check('changed', fault, `The commits change ${counted(diff.filesChanged, 'file')}.`);
 }
 
 /** Adds to the evidence of a completed run, step by step, so that a cancel keeps what was found before it. */

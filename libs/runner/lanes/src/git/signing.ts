@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { expandHome } from '#platform/config';
 import { LaneError } from '../errors.js';
 import type { Job } from '../job.js';
 import { OUR_IDENTITY } from './git.js';
@@ -35,10 +35,7 @@ export function keyFilesOf(repository: Repository): string[] {
   const { settings, git } = repository;
   const key = settings.get('gpg.format') === 'ssh' && settings.get('user.signingkey');
   if (!key) return [];
-  const path = resolve(
-    git.folder,
-    key.replace(/^~(?=\/)/, () => homedir()),
-  );
+  const path = resolve(git.folder, expandHome(key));
   return [path, path.replace(/\.pub$/, '')];
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
+import { expandHome } from '#platform/config';
 import { lfsFilter } from '../git/drivers.js';
 import { OUR_IDENTITY } from '../git/git.js';
 import { refs } from '../git/refs.js';
@@ -83,7 +84,7 @@ const readIfThere = (path: string) => readFile(path, 'utf8').catch(() => '');
 /** The user's own list is in the home folder, which a sandbox hides. */
 async function ignoredByUser({ settings, gitFolder }: Repository): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
-  const personal = settings.get('core.excludesfile')?.replace(/^~(?=\/)/, homedir()) ?? usual;
+  const personal = expandHome(settings.get('core.excludesfile') ?? usual);
   return `${await readIfThere(personal)}\n${await readIfThere(join(gitFolder, 'info/exclude'))}\n`;
 }
 
