@@ -41,8 +41,8 @@ const bundledRequires = {
 const unbundledTui = {
   name: 'unbundled-tui',
   transform: {
-    filter: { id: /verbs.tui\.js$/ },
-    handler: (code) => code.replace("import('../tui/tui.js')", "importCompiled('./tui/tui.js')"),
+    filter: { id: /verbs.start.tui\.js$/ },
+    handler: (code) => code.replace("import('../../tui/tui.js')", "importCompiled('./tui/tui.js')"),
   },
 };
 

@@ -7,7 +7,7 @@ import { counted } from '#wording';
 import type { Session } from '../client/session.js';
 import { dataFolder } from '../interpreter.js';
 import { typedPath } from '../invocation.js';
-import { timeIn } from '../verbs/times.js';
+import { timeIn } from '../verbs/helpers/times.js';
 import { dump, dumpToFile, keysIn, totalOf, type Counts } from './dump-file.js';
 
 const BATCH = 500;

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { maskSecrets, secretsInVariables, titleFrom } from '#rules';
 import type { AgentCardDto, OneAgentCardDto } from '#sdk';
-import { textIn, type CardOptions } from '../verbs/board/card-options.js';
-import { describeMessage, describeSent } from '../verbs/channels.js';
-import { termsIn } from '../verbs/terms-options.js';
-import type { Session } from '../verbs/verb.js';
+import { textIn, type CardOptions } from '../verbs/helpers/card-options.js';
+import { termsIn } from '../verbs/helpers/terms-options.js';
+import type { Session } from '../verbs/helpers/verb.js';
+import { describeMessage, describeSent } from '../verbs/talk/channels.js';
 import { indented } from '../words.js';
 
 /** A run's key opens no stream, so waiting is asking again. */

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { pathOf } from '../audit/live-view.js';
-import { needsOnlyKey, withSession } from '../verbs/verb.js';
+import { needsOnlyKey, withSession } from '../verbs/helpers/verb.js';
 import { currentRun, type CurrentRun } from './current-run.js';
 import { useSandboxProxy } from './sandbox-proxy.js';
 

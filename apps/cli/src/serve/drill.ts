@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { drill, type DrillReport, type Progress } from '#apps/drill';
 import { Output } from '../client/output.js';
-import type { DrillFlags } from '../verbs/drill.js';
+import type { DrillFlags } from '../verbs/start/drill.js';
 
 const BAR_WIDTH = 20;
 

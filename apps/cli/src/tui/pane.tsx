@@ -48,7 +48,8 @@ export function Pane({ state, rows, redraw }: { state: TuiState; rows: number; r
         flexDirection="column"
         flexShrink={0}
         flexGrow={1}
-        {...{ [fromEnd ? 'marginBottom' : 'marginTop']: -scroll.rows }}
+        marginTop={fromEnd ? 0 : -scroll.rows}
+        marginBottom={fromEnd ? -scroll.rows : 0}
       >
         {laidOut.map(({ spans, indent, wrap }, index) => (
           <Box key={index} flexShrink={0} paddingLeft={indent}>

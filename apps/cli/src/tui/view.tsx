@@ -2,7 +2,7 @@ import { Box, Text } from 'ink';
 import { truncate } from '#rules';
 import type { AgentDto } from '#sdk';
 import { agentStatusOf, counted, runStatusOf, statusLabel } from '#wording';
-import { whyStopped } from '../verbs/agents.js';
+import { whyStopped } from '../verbs/look/agents.js';
 import type { Line } from './line.js';
 import { DEAL_WITH_IT_ELSEWHERE } from './needs.js';
 import { Pane } from './pane.js';

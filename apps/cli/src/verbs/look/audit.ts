@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import type { AuditEntryDto } from '#sdk';
+import { timeIn } from '../helpers/times.js';
+import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+
+const LONGEST_SHOWN = 60;
+
+const short = (value: string | null) =>
+  value === null ? 'unset' : value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN).toWellFormed()}…` : value;
+
+function whatChanged({ changes, details }: AuditEntryDto): string {
+  return [
+    ...changes.map(
+      ({ path, before, after }) => `${path}: ${before === null ? '' : `${short(before)} → `}${short(after)}`,
+    ),
+    ...details.map(({ path, value }) => `${path}: ${short(value)}`),
+  ].join('; ');
+}
+
+type Options = Partial<Record<'key' | 'action' | 'kind' | 'id' | 'since' | 'cursor', string>> & { limit: number };
+
+async function list({ api, out }: Session, options: Options): Promise<void> {
+  const { key, action, kind, id, cursor, limit } = options;
+  const since = await timeIn(options.since, '--since', 'ago');
+  const page = await api.listAudit({ query: { keyId: key, action, kind, subjectId: id, since, cursor, limit } });
+  out.result(page, () => [
+    out.table(
+      page.entries,
+      [
+        ['when', (entry) => out.ago(entry.createdAt)],
+        ['who', (entry) => entry.actor],
+        ['from', (entry) => entry.address],
+        ['what', (entry) => entry.summary],
+      ],
+      whatChanged,
+    ) || 'No entry fits.',
+    page.nextCursor && `For older ones, add: --cursor ${page.nextCursor}`,
+  ]);
+}
+
+export function auditVerb(program: Command): void {
+  clientVerb(program, 'audit', 'list who changed what')
+    .option('--key <id>', 'only what this key did')
+    .option('--action <name>', 'only calls of this endpoint, such as saveRoute')
+    .option('--kind <kind>', 'only changes to this kind of thing, such as route, project, key or token')
+    .option('--id <id>', 'only what was done to this route, project, key or run')
+    .option('--since <time>', 'such as 12h or 30d, or an ISO time')
+    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
+    .option('--cursor <cursor>', 'go on from an earlier page')
+    .action(withSession(list));
+}

@@ -1,0 +1,108 @@
+import { Option, type Command } from 'commander';
+import type { RunDto, UsageDto } from '#sdk';
+import { runStatusOf } from '#wording';
+import { indented } from '../../words.js';
+import { fateOf } from '../act/steer.js';
+import { describeReceipt } from '../helpers/receipt-text.js';
+import { howToAnswer, questionOf } from '../helpers/run-question.js';
+import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+
+const STATUSES: RunDto['status'][] = ['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'canceled'];
+
+interface ListOptions {
+  status?: RunDto['status'];
+  agent?: string;
+  ref?: string;
+  limit: number;
+}
+
+function troubleOf(session: Session, run: RunDto): string | null {
+  const stuck = run.stuckReason && `Stuck: ${run.stuckReason}`;
+  return (
+    run.error ??
+    run.statusReason ??
+    questionOf(session, run) ??
+    stuck ??
+    (run.effectError && `A write failed: ${run.effectError}`)
+  );
+}
+
+function describeUsage({ inputTokens, outputTokens, costUsd, model }: UsageDto): string {
+  const tokens = (count: number | undefined, way: string) => count !== undefined && `${count} tokens ${way}`;
+  const cost = costUsd ? `$${costUsd.toFixed(4)}` : inputTokens && 'cost unknown';
+  return [tokens(inputTokens, 'in'), tokens(outputTokens, 'out'), cost, model].filter(Boolean).join(', ');
+}
+
+async function list(session: Session, { status, agent, ref, limit }: ListOptions): Promise<void> {
+  const { api, out, spell } = session;
+  const page = await api.listRuns({ query: { status, agentProfile: agent, ref, limit } });
+  const none = `No runs yet. See what routing made of each change: ${spell('events')}`;
+  out.result(page, () => [
+    out.table(
+      page.runs,
+      [
+        ['run', (run) => run.id],
+        ['status', runStatusOf],
+        ['verdict', (run) => (run.verdict === 'pending' ? null : run.verdict)],
+        ['agent', (run) => run.agentProfile],
+        ['item', (run) => run.triggerRef],
+        ['title', (run) => run.title, 'clip'],
+        ['updated', (run) => out.ago(run.updatedAt)],
+      ],
+      (run) => troubleOf(session, run),
+    ) || (status || agent || ref ? 'No run fits this filter.' : none),
+    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+  ]);
+}
+
+async function show(session: Session, id: string): Promise<void> {
+  const { api, out, spell } = session;
+  const { run } = await api.getRun({ path: { id } });
+  const effects = (await api.listEffects({ query: { runId: id, limit: 200 } })).effects.reverse();
+  out.result({ run, effects }, () => [
+    out.fields({
+      Run: run.id,
+      Status: runStatusOf(run) + (run.lateStatus ? `, though the agent later reported ${run.lateStatus}` : ''),
+      Waiting: run.statusReason,
+      Asks: questionOf(session, run),
+      Error: run.error,
+      Stuck: run.stuckReason,
+      Title: run.title,
+      Item: [run.triggerRef, run.triggerUrl].filter(Boolean).join(' '),
+      Route: run.routeName ? `${run.routeId} (${run.routeName}), version ${run.routeVersion}` : run.routeId,
+      Agent: run.agentProfile,
+      Requested: `${run.requestedAt} (${out.ago(run.requestedAt)})`,
+      Waited: out.duration(run.requestedAt, run.startedAt ?? run.endedAt),
+      Ran: run.startedAt && `${out.duration(run.startedAt, run.endedAt)} of at most ${run.timeoutSeconds}s`,
+      Usage: (run.usage && describeUsage(run.usage)) || 'not reported',
+    }),
+    `PROMPT\n${indented(run.prompt)}`,
+    run.output && `ANSWER\n${indented(run.output)}`,
+    ...describeReceipt(session, run.receipt, run.id),
+    out.table(run.steers, [['steered with', (steer) => steer.text, 'clip']], fateOf),
+    out.table(
+      effects,
+      [
+        ['effect', (effect) => effect.description, 'clip'],
+        ['status', (effect) => effect.status],
+        ['attempts', (effect) => effect.attempts],
+      ],
+      (effect) => effect.lastError,
+    ),
+    howToAnswer(session, run),
+    run.effectError && `Send the failed writes again with: ${spell(`retry ${id} --effects`)}`,
+  ]);
+}
+
+export function runsVerb(program: Command): void {
+  clientVerb(program, 'runs [id]', 'list the latest runs, or show one with its prompt, receipt and effects')
+    .addOption(new Option('--status <status>', 'only runs with this status').choices(STATUSES))
+    .option('--agent <profile>', 'only runs of this agent')
+    .option('--ref <ref>', 'only runs for this item, such as acme/shop#12')
+    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
+    .action(
+      withSession((session, id: string | undefined, options: ListOptions) =>
+        id ? show(session, id) : list(session, options),
+      ),
+    );
+}

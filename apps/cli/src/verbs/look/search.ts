@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import type { SearchHitDto } from '#sdk';
+import { clientVerb, commaSeparated, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+
+interface SearchOptions {
+  kind?: SearchHitDto['kind'][];
+  limit: number;
+  cursor?: string;
+}
+
+function placeOf({ kind, channel, seq, cardNumber, runId, title }: SearchHitDto): string {
+  return kind === 'message' ? `${channel} ${seq}` : `${runId ?? cardNumber} ${title}`;
+}
+
+const lineOf = ({ snippet }: SearchHitDto) =>
+  snippet.map(({ text, isMatch }) => (isMatch ? `«${text}»` : text)).join('');
+
+async function search({ api, out }: Session, words: string[], { kind, limit, cursor }: SearchOptions): Promise<void> {
+  const page = await api.search({ query: { q: words.join(' '), kind, limit, cursor } });
+  out.result(page, () => [
+    out.table(
+      page.hits,
+      [
+        ['when', (hit) => out.ago(hit.at)],
+        ['kind', (hit) => hit.kind],
+        ['who', (hit) => hit.author?.replace(/ \(key_\w+\)$/, ''), 'clip'],
+        ['where', placeOf, 'clip'],
+      ],
+      lineOf,
+    ) || 'Nothing fits.',
+    page.nextCursor && `For older ones, add: --cursor ${page.nextCursor}`,
+  ]);
+}
+
+export function searchVerb(program: Command): void {
+  clientVerb(program, 'search <text...>', 'search messages, cards, runs and transcripts')
+    .option('--kind <kinds>', 'only some of message, card, run and transcript', commaSeparated)
+    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
+    .option('--cursor <cursor>', 'go on from an earlier page')
+    .addHelpText('after', `\nEvery word must occur. Also: '"a phrase"', 'this OR that', 'this -without'`)
+    .action(withSession(search));
+}

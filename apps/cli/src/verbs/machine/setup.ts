@@ -1,0 +1,91 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { InitOptions } from '../../init/step.js';
+import type { PreflightOptions } from '../../preflight/preflight.js';
+import { addressProblem, withoutEndSlash } from '../../words.js';
+import { clientVerb, repeated } from '../helpers/verb.js';
+import { answer } from '../set-up/templates.js';
+import { configOption, modeOption } from './lifecycle.js';
+
+const HERMES_HOME = 'where Hermes is installed (default: HERMES_HOME, or ~/.hermes)';
+
+function address(typed: string): string {
+  const problem = addressProblem(typed.trim());
+  if (problem) throw new InvalidArgumentError(problem);
+  return withoutEndSlash(typed.trim());
+}
+
+function loginOfProfile(typed: string, earlier: string[][] = []): string[][] {
+  const [, profile, login] = /^([^=]+)=(.+)$/.exec(typed) ?? [];
+  if (!profile || !login) throw new InvalidArgumentError('It must be PROFILE=LOGIN, such as product=product-bot.');
+  return [...earlier, [profile.trim(), login.trim()]];
+}
+
+function gate(typed: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, command] = /^([^=]+)=\s*(\S.*)$/s.exec(typed) ?? [];
+  if (!name || !command) throw new InvalidArgumentError("It must be NAME=COMMAND, such as test='npm test'.");
+  return { ...earlier, [name.trim()]: command.trim() };
+}
+
+export function setupVerbs(program: Command): void {
+  program
+    .command('init')
+    .description('find the agents on this machine, and write or add to the config')
+    .option('-y, --yes', 'ask nothing, as when there is no terminal')
+    .addOption(modeOption())
+    .addOption(configOption())
+    .optionsGroup('A runner for a server elsewhere:')
+    .option('--server <url>', "the server's address (default: PARALLAX_API_URL)", address)
+    .option('--runner-key <key>', 'its runner key (default: PARALLAX_API_KEY)')
+    .option('--user-key <key>', 'also save a user key, for verbs such as status and runs')
+    .option('--name <name>', "the runner's name (default: the host's)")
+    .optionsGroup('Agents:')
+    .option('--hermes-home <folder>', HERMES_HOME)
+    .option('--hermes-url <url>', "the gateway, if it is not where Hermes' files say", address)
+    .option('--profile <name>', 'take only this profile; repeatable (default: all that work)', repeated)
+    .option('--github-login <profile=login>', 'the account that a profile acts as; repeatable', loginOfProfile)
+    .addOption(
+      new Option('--no-hermes', 'leave Hermes alone').conflicts(['hermesHome', 'hermesUrl', 'profile', 'githubLogin']),
+    )
+    .option(
+      '--cli <name>',
+      'add a coding CLI: claude, codex or opencode; repeatable',
+      (name, earlier: string[] | false | undefined) => repeated(name, earlier || []),
+    )
+    .option('--no-cli', 'add none (default: all that are installed, if there is no other agent)')
+    .option('--use-api-key', "let them use this shell's API keys, which are billed for each call")
+    .option('--codex-network', "let Codex's commands use the network")
+    .option('--checkout <folder>', 'a git repository for the coding agents to work on, in lanes')
+    .option('--gate <name=command>', 'a check that their work there must pass; repeatable', gate)
+    .optionsGroup('Projects:')
+    .option('--repo <owner/repo>', 'watch a GitHub repository; repeatable', repeated)
+    .option('--github-token <token>', 'default: GITHUB_TOKEN, GH_TOKEN, or what gh has')
+    .option('--github-api-url <url>', 'for GitHub Enterprise: https://HOST/api/v3', address)
+    .option('--linear-team <key>', 'watch a Linear team; repeatable', repeated)
+    .option('--linear-token <token>', 'default: LINEAR_API_KEY')
+    .option('--linear-api-url <url>', "in place of Linear's own", address)
+    .optionsGroup('A route:')
+    .option('--template <id>', 'add a route from this template')
+    .option('--set <name=value>', 'fill one of its placeholders; repeatable', answer)
+    .action(async (options: InitOptions) => (await import('../../init/init.js')).init(options));
+  program
+    .command('sign-in')
+    .description('give a coding agent a login of its own, since its sandbox hides yours')
+    .argument('<agent>', 'its profile')
+    .argument('[flags...]', "after --, flags for the CLI's own login, such as --device-auth")
+    .addOption(configOption())
+    .action(async (agent: string, flags: string[], options: { config?: string }) =>
+      (await import('../../sign-in/verb.js')).signInVerb(agent, flags, options),
+    );
+  clientVerb(
+    program,
+    'preflight',
+    'check Node, the server, the sandbox, keys, agents, lanes, tokens and routes, and name each fix',
+  )
+    .addOption(modeOption())
+    .addOption(configOption())
+    .option('--hermes-home <folder>', HERMES_HOME)
+    .option('--smoke', 'also give each coding agent a trivial run, which calls its model')
+    .option('--no-lanes', 'do not make a lane of each repository and run its setup and gates')
+    .option('--strict', 'also exit 1 for a warning')
+    .action(async (options: PreflightOptions) => (await import('../../preflight/preflight.js')).preflight(options));
+}

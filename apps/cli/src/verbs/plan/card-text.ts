@@ -1,0 +1,79 @@
+import type { CardDetailDto, CardDto, RelativeDto } from '#sdk';
+import { indented } from '../../words.js';
+import { describeReceipt } from '../helpers/receipt-text.js';
+import type { Session } from '../helpers/verb.js';
+
+export const COLUMNS: CardDto['column'][] = ['todo', 'doing', 'review', 'done'];
+
+const assigneeOf = ({ assignee }: CardDto) => (assignee ? (assignee.agent ?? `runner ${assignee.runner}`) : 'nobody');
+
+/** What a person should know beyond its column. */
+function noteOn({ reason, standing, column, lastResult, verdict }: CardDto): string | null {
+  if (standing?.nextAt)
+    return `its run ${standing.runs + 1} of ${standing.maxRuns} is at ${new Date(standing.nextAt).toLocaleString()}`;
+  return (
+    reason ??
+    (column === 'review' && lastResult === 'failed' ? 'its run failed' : verdict === 'verified' ? verdict : null)
+  );
+}
+
+export function cardsTable({ out }: Session, cards: CardDto[]): string {
+  return out.table(
+    cards,
+    [
+      ['card', (card) => card.number],
+      ['column', (card) => card.column],
+      ['title', (card) => card.title, 'clip'],
+      ['assignee', assigneeOf],
+      ['labels', (card) => card.labels.join(', '), 'clip'],
+      ['updated', (card) => out.ago(card.updatedAt)],
+    ],
+    noteOn,
+  );
+}
+
+export function whereItStands(card: CardDto): string {
+  const note = noteOn(card);
+  if (card.archived) return `Card ${card.number} is archived.`;
+  return `Card ${card.number} is in ${card.column}, assigned to ${assigneeOf(card)}${note ? `: ${note}` : ''}.`;
+}
+
+const listed = (cards: RelativeDto[]) => cards.map(({ number, column }) => `${number} (${column})`).join(', ');
+
+export function describeCard(session: Session, card: CardDetailDto, withHistory: boolean) {
+  const { out } = session;
+  const { standing, override } = card;
+  return [
+    out.fields({
+      Card: `${card.ref} ${card.url}`,
+      Title: card.title,
+      Column: card.column + (card.archived ? ', archived' : ''),
+      Assignee: assigneeOf(card),
+      Now: noteOn(card),
+      Run: card.runId,
+      Request: card.requestId,
+      Labels: card.labels.join(', '),
+      'Waits for': listed(card.parents),
+      Blocks: listed(card.children),
+      Standing: standing && `every ${standing.everyMinutes} min; ${standing.runs} of ${standing.maxRuns} runs used`,
+      Checks: card.hasChecks
+        ? [...(card.execution.verify ?? []), card.execution.reviewer && `review by ${card.execution.reviewer}`]
+            .filter(Boolean)
+            .join(', ')
+        : null,
+      Override: override && `by ${override.by}: ${override.reason}`,
+      Opened: `${out.ago(card.createdAt)} by ${card.author}`,
+    }),
+    indented(card.body),
+    ...card.comments.map(
+      ({ kind, author, body, createdAt }) => `${author}, ${out.ago(createdAt)} (${kind}):\n${indented(body)}`,
+    ),
+    ...(card.receipt && card.lastRunId ? describeReceipt(session, card.receipt, card.lastRunId) : []),
+    withHistory &&
+      out.table(card.history, [
+        ['when', (entry) => out.ago(entry.createdAt)],
+        ['who', (entry) => entry.actor, 'clip'],
+        ['what', (entry) => entry.detail, 'clip'],
+      ]),
+  ];
+}

@@ -1,0 +1,145 @@
+import type { Command } from 'commander';
+import type { CardDto, OneCardDto } from '#sdk';
+import { termsIn } from '../helpers/terms-options.js';
+import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import {
+  assigneeIn,
+  cardList,
+  columnNamed,
+  labelList,
+  scheduleIn,
+  textIn,
+  withAssignee,
+  withCardFields,
+  type CardOptions,
+} from '../helpers/card-options.js';
+import { cardsTable, describeCard, whereItStands } from './card-text.js';
+import { waitForRound } from './card-wait.js';
+
+type Column = CardDto['column'];
+
+interface EditOptions extends CardOptions {
+  title?: string;
+  removeLabel?: string[];
+  removeParent?: number[];
+  schedule: boolean;
+}
+
+interface ListOptions {
+  column?: Column;
+  label?: string;
+  agent?: string;
+  search?: string;
+  archived?: boolean;
+  limit: number;
+}
+
+const WAIT = "wait for the run, and print the agent's answer";
+
+const tell = ({ out }: Session, answer: OneCardDto) => out.result(answer, () => whereItStands(answer.card));
+
+async function add(session: Session, title: string, options: CardOptions & { column?: Column; wait?: boolean }) {
+  const { column, label: labels, parent: parents, timeout: timeoutSeconds, wait } = options;
+  const [assignee, standing] = [assigneeIn(options), scheduleIn(options)];
+  if (wait && !assignee) throw new Error('--wait needs somebody to wait for. Give --agent or --runner.');
+  const body = options.body && (await textIn(options.body));
+  const answer = await session.api.createCard({
+    body: { title, body, column, labels, parents, assignee, standing, timeoutSeconds, execution: termsIn(options) },
+  });
+  return wait ? waitForRound(session, String(answer.card.number), undefined) : tell(session, answer);
+}
+
+async function list(session: Session, { archived, ...query }: ListOptions): Promise<void> {
+  const { column, label, agent, search, limit } = query;
+  const page = await session.api.listCards({
+    query: { column, label, agent, search, limit, archived: archived ? 'true' : undefined },
+  });
+  session.out.result(page, () => [
+    cardsTable(session, page.cards) || `No cards here. Add one with: ${session.spell('card add TITLE --agent NAME')}`,
+    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+  ]);
+}
+
+async function show(session: Session, id: string, { history = false }: { history?: boolean }): Promise<void> {
+  const answer = await session.api.getCard({ path: { id } });
+  session.out.result(answer, () => describeCard(session, answer.card, history));
+}
+
+async function edit(session: Session, id: string, options: EditOptions): Promise<void> {
+  const standing = scheduleIn(options);
+  if (standing && !options.schedule) throw new Error('Give --every or --no-schedule, not both.');
+  // The API replaces the terms whole, so a change of them starts from the stored ones.
+  const read = termsIn(options) && (await session.api.getCard({ path: { id } })).card;
+  const body = {
+    ...{ title: options.title, body: options.body && (await textIn(options.body)), timeoutSeconds: options.timeout },
+    ...{ addLabels: options.label, removeLabels: options.removeLabel },
+    ...{ addParents: options.parent, removeParents: options.removeParent },
+    ...{ assignee: assigneeIn(options), standing: options.schedule ? standing : null },
+    execution: read && termsIn(options, read.execution),
+  };
+  if (Object.values(body).every((value) => value === undefined)) throw new Error('Say what to change. See --help.');
+  tell(session, await session.api.editCard({ path: { id }, query: { version: read?.version }, body }));
+}
+
+async function assign(session: Session, id: string, options: CardOptions): Promise<void> {
+  const assignee = assigneeIn(options);
+  if (assignee === undefined) throw new Error('Give one of --agent, --runner and --nobody.');
+  tell(session, await session.api.editCard({ path: { id }, body: { assignee } }));
+}
+
+async function move(session: Session, id: string, column: Column, { override }: { override?: string }): Promise<void> {
+  tell(session, await session.api.moveCard({ path: { id }, body: { column, overrideReason: override } }));
+}
+
+async function comment({ api, out }: Session, id: string, text: string): Promise<void> {
+  const answer = await api.commentOnCard({ path: { id }, body: { body: await textIn(text) } });
+  out.result(answer, () => `Commented on card ${answer.card.number}.`);
+}
+
+async function sendBack(session: Session, id: string, text: string, { wait }: { wait?: boolean }): Promise<void> {
+  const before = wait ? (await session.api.getCard({ path: { id } })).card : undefined;
+  const answer = await session.api.sendCardBack({ path: { id }, body: { body: await textIn(text) } });
+  return wait ? waitForRound(session, id, before) : tell(session, answer);
+}
+
+export function cardVerbs(program: Command): void {
+  const card = verbGroup(program, 'card', 'add a card to the board; show, move or send back one');
+  clientVerb(card, 'list', 'list cards (the default)', true)
+    .option('--column <name>', 'only this column', columnNamed)
+    .option('--label <name>', 'only those with this label')
+    .option('--agent <profile>', "only this agent's")
+    .option('--search <text>', 'only those with this in their title')
+    .option('--archived', 'the archived ones instead')
+    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 50)
+    .action(withSession(list));
+  withCardFields(clientVerb(card, 'add <title>', 'open a card; its assignee starts as soon as it is free'))
+    .option('--column <name>', 'where it begins, if not in todo', columnNamed)
+    .option('--wait', WAIT)
+    .action(withSession(add));
+  clientVerb(card, 'show <card>', 'show a card with its comments')
+    .option('--history', 'and all that has happened to it')
+    .action(withSession(show));
+  withCardFields(clientVerb(card, 'edit <card>', 'change a card').option('--title <text>', 'a new title'))
+    .option('--remove-label <names>', 'take these labels off', labelList)
+    .option('--remove-parent <cards>', 'stop waiting for these cards', cardList)
+    .option('--no-verify', 'take its checks off')
+    .option('--no-schedule', 'make it an ordinary card again')
+    .action(withSession(edit));
+  withAssignee(clientVerb(card, 'assign <card>', 'give a card to an agent, a runner or nobody')).action(
+    withSession(assign),
+  );
+  clientVerb(card, 'move <card>', 'move a card')
+    .argument('<column>', 'todo, doing, review or done', columnNamed)
+    .option('--override <reason>', 'call it done although its checks have not passed')
+    .action(withSession(move));
+  clientVerb(card, 'comment <card> <text>', 'comment on a card; - is stdin').action(withSession(comment));
+  clientVerb(card, 'send-back <card> <feedback>', 'ask for another round, with feedback; - is stdin')
+    .option('--wait', WAIT)
+    .action(withSession(sendBack));
+  clientVerb(card, 'archive <card>', 'take a card off the board, and stop its work').action(
+    withSession(async (session, id: string) => tell(session, await session.api.archiveCard({ path: { id } }))),
+  );
+  clientVerb(card, 'restore <card>', 'put an archived card back').action(
+    withSession(async (session, id: string) => tell(session, await session.api.restoreCard({ path: { id } }))),
+  );
+}

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { wholeNumber } from '../helpers/verb.js';
+
+export interface DrillFlags {
+  seed?: string;
+  triggers: number;
+  kills: number;
+  agents: number;
+  databaseUrl?: string;
+  redisUrl?: string;
+  keep?: boolean;
+  json?: boolean;
+}
+
+export function drillVerb(program: Command): void {
+  program
+    .command('drill')
+    .description('kill a scratch Parallax again and again, and count what it loses or doubles')
+    .option('--seed <text>', 'repeats the plan of an earlier drill (default: a new one)')
+    .option('--triggers <count>', 'how many items get their label', wholeNumber(1, 20_000), 200)
+    .option('--kills <count>', 'how many times a server or runner gets SIGKILL', wholeNumber(0, 2000), 10)
+    .option('--agents <count>', 'how many agents share the work', wholeNumber(1, 100), 20)
+    .option('--database-url <url>', 'a Postgres on which it may make a database, and cut the connections to that')
+    .option('--redis-url <url>', 'with that, a Redis on which it may make keys, and wipe them')
+    .option('--keep', 'keep the logs, the data and the database')
+    .option('--json', 'print JSON, for scripts')
+    .action(async (flags: DrillFlags) => (await import('../../serve/drill.js')).runDrill(flags));
+}

@@ -1,0 +1,29 @@
+import { Option, type Command } from 'commander';
+import { configOption, serviceVerbs } from '../machine/lifecycle.js';
+
+interface ServeOptions {
+  config?: string;
+  demo?: boolean;
+}
+
+export function serveVerbs(program: Command): void {
+  program
+    .command('up')
+    .description('run a server and a runner in one process')
+    .addOption(configOption())
+    .addOption(new Option('--demo', 'use a simulated GitHub and Hermes, and keep nothing').conflicts('config'))
+    .action(async (options: ServeOptions) =>
+      options.demo ? (await import('../../serve/demo.js')).demo() : (await import('../../serve/up.js')).up(options),
+    );
+  program
+    .command('server')
+    .description('run the server alone')
+    .addOption(configOption())
+    .action(async (options: ServeOptions) => (await import('../../serve/server.js')).server(options));
+  const runner = program
+    .command('runner')
+    .description('run a runner alone; with install, uninstall or status, manage the service')
+    .addOption(configOption())
+    .action(async (options: ServeOptions) => (await import('../../serve/runner.js')).runner(options));
+  serviceVerbs(runner);
+}

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import type { GateDto } from '#sdk';
+import { spelledOut } from '#wording';
+import { indented } from '../../words.js';
+import { clientVerb, verbGroup, withSession, type Session } from '../helpers/verb.js';
+
+export function gatesTable({ out, spell }: Session, gates: GateDto[]): string {
+  const table = out.table(gates, [
+    ['waiting gate', (gate) => gate.id],
+    ['workflow', (gate) => gate.workflowId],
+    ['step', (gate) => gate.step],
+    ['opened', (gate) => out.ago(gate.openedAt)],
+    ['title', (gate) => spelledOut(gate.title), 'clip'],
+  ]);
+  return table && `${table}\nRead one with: ${spell(`gate show ${gates[0]?.id}`)}`;
+}
+
+async function list(session: Session): Promise<void> {
+  const page = await session.api.listGates({ query: { limit: 200 } });
+  session.out.result(page, () => [
+    gatesTable(session, page.gates) || 'No gate is waiting.',
+    page.nextCursor && 'These are the latest 200.',
+  ]);
+}
+
+async function show({ api, out, spell }: Session, id: string): Promise<void> {
+  const found = await api.getGate({ path: { id } });
+  const { workflowName, step, title, status, shown, contentHash, by, note } = found.gate;
+  out.result(found, () => [
+    out.fields({
+      Gate: `"${step}" of ${workflowName}`,
+      Title: spelledOut(title),
+      Status: status,
+      By: by ?? false,
+      Note: note ?? false,
+    }),
+    indented(spelledOut(shown)),
+    status === 'waiting' &&
+      `Answer with "approve" or "reject":\n  ${spell(`gate approve ${id} --hash ${contentHash}`)}`,
+  ]);
+}
+
+const reply =
+  (verb: 'approve' | 'reject') =>
+  async ({ api, out }: Session, id: string, { note, hash }: { note?: string; hash?: string }) => {
+    const answered = await api[`${verb}Gate`]({ path: { id }, body: { note, contentHash: hash } });
+    const { status, step, workflowName } = answered.gate;
+    out.result(answered, () => `"${step}" of ${workflowName} is ${status}.`);
+  };
+
+export function gateVerbs(program: Command): void {
+  const gate = verbGroup(program, 'gate', 'read and answer what workflows ask of a person').alias('gates');
+  clientVerb(gate, 'list', 'list the gates that wait (the default)', true).action(withSession(list));
+  clientVerb(gate, 'show <id>', 'print what a gate asks').action(withSession(show));
+  for (const [verb, effect] of [
+    ['approve', 'let its workflow go on'],
+    ['reject', 'end its workflow run'],
+  ] as const) {
+    clientVerb(gate, `${verb} <id>`, effect)
+      .option('--note <text>', 'signed with the answer, and there for later steps')
+      .option('--hash <sha256>', 'of what you read; anything else is refused')
+      .action(withSession(reply(verb)));
+  }
+}
