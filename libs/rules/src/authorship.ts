@@ -1,5 +1,5 @@
 import type { Edit } from './item-edits.js';
-import { fold } from './text.js';
+import { normalizeName } from './text.js';
 
 /** A run as a link in a chain. `trusted` is false when a stranger's action started it. */
 export interface ChainLink {
@@ -32,7 +32,7 @@ export interface Authorship {
 }
 
 export function factKey(edit: Edit): string {
-  return 'name' in edit ? `${edit.field}${edit.added ? '+' : '-'}${fold(edit.name)}` : edit.field;
+  return 'name' in edit ? `${edit.field}${edit.added ? '+' : '-'}${normalizeName(edit.name)}` : edit.field;
 }
 
 /** Each act becomes the latest, in the order given. */

@@ -1,7 +1,7 @@
 import { blockingMarker } from './guard.js';
 import { changesBetween, type Item, type Membership } from './item.js';
 import type { MarkerRecord } from './markers.js';
-import { Matcher, triggersOf, type Occasion, type Verdict } from './matching/matcher.js';
+import { Matcher, triggersOf, type MatchInput, type Verdict } from './matching/matcher.js';
 import { renderPrompt, type PromptContext } from './prompt.js';
 import type { Route } from './route/route-schema.js';
 
@@ -12,10 +12,14 @@ export interface DryRun {
 }
 
 /** Every clause's verdict, and the guard's on the item's markers. */
-export function judgeDraft(route: Route, occasion: Occasion, record: MarkerRecord | null): Omit<DryRun, 'prompt'> {
-  const marker = blockingMarker(route, occasion.item, record);
+export function explainMatch(
+  route: Route,
+  matchInput: MatchInput,
+  record: MarkerRecord | null,
+): Omit<DryRun, 'prompt'> {
+  const marker = blockingMarker(route, matchInput.item, record);
   const verdicts = [
-    ...new Matcher(route).verdicts(occasion),
+    ...new Matcher(route).verdicts(matchInput),
     { clause: 'guard', expected: 'no marker in the way', actual: marker ?? 'none', passed: !marker },
   ];
   return { matched: verdicts.every(({ passed }) => passed), verdicts };
@@ -26,7 +30,7 @@ export function dryRun(route: Route, item: Item, previous: Membership | null, ag
   const raised = triggersOf(item);
   const type = raised.find((candidate) => candidate === route.trigger.type) ?? raised[0];
   const changes = previous && changesBetween(previous, item);
-  const { matched, verdicts } = judgeDraft(route, { type, item, changes }, null);
+  const { matched, verdicts } = explainMatch(route, { type, item, changes }, null);
   return {
     matched,
     verdicts,

@@ -1,4 +1,4 @@
-import { fold } from './text.js';
+import { normalizeName } from './text.js';
 
 export const MARKERS = {
   inProgress: 'parallax:in-progress',
@@ -19,9 +19,9 @@ export interface MarkerRecord {
 }
 
 export function isMarker(label: string): boolean {
-  return MARKER_LABELS.includes(fold(label));
+  return MARKER_LABELS.includes(normalizeName(label));
 }
 
 export function markersOn(labels: readonly string[]): string[] {
-  return labels.filter(isMarker).map(fold);
+  return labels.filter(isMarker).map(normalizeName);
 }

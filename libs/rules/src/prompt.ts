@@ -1,11 +1,11 @@
 import { commandArguments } from './comments.js';
 import { plainLabels, type Occurrence } from './item.js';
-import type { Occasion } from './matching/matcher.js';
+import type { MatchInput } from './matching/matcher.js';
 import { textOf, valueAt } from './payload.js';
 import type { RouteDraft } from './route/route-schema.js';
 import { SUMMARY_TAG } from './answer/tags.js';
 
-export interface PromptContext extends Omit<Occasion, 'type'> {
+export interface PromptContext extends Omit<MatchInput, 'type'> {
   agent: { profile: string; role: string | null };
 }
 

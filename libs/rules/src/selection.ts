@@ -5,12 +5,12 @@ import { blockingMarker, findClaim, foreignMarker, type Claim } from './guard.js
 import { toChanges, type Item } from './item.js';
 import type { MarkerRecord } from './markers.js';
 import { MatcherIndex } from './matching/matcher-index.js';
-import { isChangeTrigger, type Matcher, type Occasion } from './matching/matcher.js';
+import { isChangeTrigger, type Matcher, type MatchInput } from './matching/matcher.js';
 import type { Route, TriggerType } from './route/route-schema.js';
-import { admitsStrangers, describeStranger, satisfier } from './trust.js';
+import { admitsStrangers, describeStranger, triggeringAction } from './trust.js';
 
 /** Everything about one change of an item that routing needs, as it stood at that moment. */
-export interface ItemEvent extends Occasion {
+export interface ItemEvent extends MatchInput {
   revision: string;
   marker: MarkerRecord | null;
   /**
@@ -31,7 +31,7 @@ export interface ItemEvent extends Occasion {
 }
 
 /** What routing remembers of an item. */
-export interface Memory {
+export interface RoutingMemory {
   claims: Claim[];
   shadowed: string[];
   drops?: Drop[] | undefined;
@@ -76,17 +76,17 @@ export class RouteSet {
   }
 
   /** Every route that matches, and few others, in selection order. */
-  couldMatch(occasion: Occasion): Matcher[] {
-    const { type } = occasion;
+  couldMatch(matchInput: MatchInput): Matcher[] {
+    const { type } = matchInput;
     const index =
       this.indexes.get(type) ?? new MatcherIndex(this.matchers.filter(({ route }) => route.trigger.type === type));
     this.indexes.set(type, index);
-    return index.couldMatch(occasion);
+    return index.couldMatch(matchInput);
   }
 }
 
 /** Picks the one route that an event fires, says why each other match did not, and returns the new memory. */
-export function selectRoute(routes: RouteSet, event: ItemEvent, memory: Memory): Selection {
+export function selectRoute(routes: RouteSet, event: ItemEvent, memory: RoutingMemory): Selection {
   const claims = memory.claims.flatMap((claim) => ageClaim(claim, routes.get(claim.routeId), event));
   const shadowed = new Set(memory.shadowed.filter((routeId) => routes.get(routeId)?.holds(event.item) ?? true));
   const { waiting } = memory;
@@ -144,16 +144,16 @@ function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent):
   return newStretch && event.own?.routeId !== claim.routeId ? [] : [{ ...claim, lapsed: false }];
 }
 
-type Standing = Omit<Memory, 'shadowed'> & { shadowed: Set<string> };
+type Standing = Omit<RoutingMemory, 'shadowed'> & { shadowed: Set<string> };
 
 function strangerBehind(
   route: Route,
   event: ItemEvent,
-  { claims, waiting }: Pick<Memory, 'claims' | 'waiting'>,
+  { claims, waiting }: Pick<RoutingMemory, 'claims' | 'waiting'>,
 ): string | undefined {
   // Only someone with a role can take a marker off.
   if (route.guard.trust === 'anyone' || !event.authorship || !admitsStrangers(event) || event.rearm) return undefined;
-  const { trusted, by } = satisfier(route, event, event.authorship);
+  const { trusted, by } = triggeringAction(route, event, event.authorship);
   if (!trusted) return describeStranger(by);
   // A maintainer's label allows one run, and not another for each of a stranger's later edits or reopenings.
   const hasFired = [...claims, ...waiting].some(({ routeId }) => routeId === route.id);

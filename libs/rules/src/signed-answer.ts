@@ -1,7 +1,7 @@
 import { createHash, createPublicKey, verify } from 'node:crypto';
 
 /** A person's answer to a gate, as the log has it now. */
-export interface Answer {
+export interface UnsignedAnswer {
   orgId: string;
   gateId: string;
   type: string;
@@ -16,7 +16,7 @@ export interface Answer {
   previous: string | null;
 }
 
-export interface SignedAnswer extends Answer {
+export interface SignedAnswer extends UnsignedAnswer {
   signature: string;
   /** What the gate showed, as the log has it now. */
   shown: string | null;
@@ -25,14 +25,24 @@ export interface SignedAnswer extends Answer {
 export const contentHashOf = (shown: string) => createHash('sha256').update(shown).digest('hex');
 
 /** The bytes that are signed. Their form can never change, or stored answers would stop verifying. */
-export function signedBytesOf({ orgId, gateId, type, by, at, note, detail, contentHash, previous }: Answer): Buffer {
+export function signedBytesOf({
+  orgId,
+  gateId,
+  type,
+  by,
+  at,
+  note,
+  detail,
+  contentHash,
+  previous,
+}: UnsignedAnswer): Buffer {
   return Buffer.from(
     JSON.stringify(['parallax gate 1', orgId, gateId, type, by, at, note, detail, contentHash, previous]),
   );
 }
 
 /** `publicKeys` are Ed25519 keys in base64url. `before` is the answer that precedes it in the log. */
-export function flawOf(
+export function signatureProblemOf(
   answer: SignedAnswer,
   before: SignedAnswer | undefined,
   publicKeys: readonly string[],

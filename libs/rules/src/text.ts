@@ -23,18 +23,18 @@ export function printable(text: string): string {
 }
 
 /** Names (labels, logins, states) compare whole, trimmed and in lower case. */
-export function fold(name: string): string {
+export function normalizeName(name: string): string {
   return name.trim().toLowerCase();
 }
 
 export function includesName(names: readonly string[], name: string): boolean {
-  const wanted = fold(name);
-  return names.some((candidate) => fold(candidate) === wanted);
+  const wanted = normalizeName(name);
+  return names.some((candidate) => normalizeName(candidate) === wanted);
 }
 
 export function withoutNames(names: readonly string[], unwanted: readonly string[]): string[] {
-  const folded = new Set(unwanted.map(fold));
-  return names.filter((name) => !folded.has(fold(name)));
+  const folded = new Set(unwanted.map(normalizeName));
+  return names.filter((name) => !folded.has(normalizeName(name)));
 }
 
 /** `names` less `remove`, plus whichever of `add` it lacks. */

@@ -1,20 +1,20 @@
 import { factKey, type Act, type Authorship } from './authorship.js';
-import type { Occasion } from './matching/matcher.js';
+import type { MatchInput } from './matching/matcher.js';
 import type { Route, SetClause } from './route/route-schema.js';
 import { includesName } from './text.js';
 
 type ListField = 'labels' | 'assignees' | 'reviewers';
 
 /** Only on GitHub can someone without a role open an item or comment on one. */
-export const admitsStrangers = ({ item }: Pick<Occasion, 'item'>) => item.provider === 'github';
+export const admitsStrangers = ({ item }: Pick<MatchInput, 'item'>) => item.provider === 'github';
 
 /**
  * The act that fired the route: of those that its clauses needed, the one that came last.
  * Other acts do not count, so a maintainer who touches something else vouches for nothing.
  */
-export function satisfier(
+export function triggeringAction(
   { match, target, trigger }: Route,
-  { item, changes, occurrences }: Occasion,
+  { item, changes, occurrences }: MatchInput,
   { author, facts }: Authorship,
 ): Act {
   const remarks = occurrences?.filter(({ type }) => type !== 'check_failed') ?? [];

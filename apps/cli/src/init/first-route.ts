@@ -5,7 +5,7 @@ import {
   idFromName,
   parseFileRoute,
   ROUTE_TEMPLATES,
-  strayAnswers,
+  unknownAnswers,
   suggest,
   type Placeholder,
   type RouteTemplate,
@@ -101,7 +101,7 @@ export async function addRoute(setup: Setup): Promise<void> {
   const { options, dialogue, draft } = setup;
   const template = await chooseTemplate(setup);
   if (!template) return;
-  for (const stray of strayAnswers(template, options.set ?? {})) dialogue.refuse(`--set ${formatProblem(stray)}`);
+  for (const stray of unknownAnswers(template, options.set ?? {})) dialogue.refuse(`--set ${formatProblem(stray)}`);
   const answers: Record<string, string> = {};
   for (const placeholder of template.placeholders) answers[placeholder.token] = await ask(setup, template, placeholder);
 

@@ -1,4 +1,4 @@
-import { demandsLane, laneTerms, messageOf, type Terms } from '#rules';
+import { requiresLane, laneTerms, messageOf, type Terms } from '#rules';
 import { assertPossible, chooseRepository, repositoriesOf } from '#runner/lanes';
 import { failed, warning, type Check, type Finding, type Machine } from './check.js';
 
@@ -16,7 +16,7 @@ export async function checkLaneTerms({ subject, profile, terms, source }: Work, 
   if (!agent) return [];
   const own = (machine.repositories ?? []).filter(({ name }) => repositoriesOf(agent).includes(name));
   const order = laneTerms(terms, { owner: 'preflight', source }).lane!;
-  if (!own.length && !demandsLane(order)) return [];
+  if (!own.length && !requiresLane(order)) return [];
   const fix = "Change the runner's config as that says, or the lane and verify that are asked for.";
   let isCertain = !own.length || !!order.repository;
   try {

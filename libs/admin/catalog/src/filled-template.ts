@@ -7,7 +7,7 @@ import {
   parseWith,
   placeholdersIn,
   ROUTE_TEMPLATES,
-  strayAnswers,
+  unknownAnswers,
   under,
 } from '#rules';
 import type { FilledTemplateDto } from './catalog.dto.js';
@@ -17,7 +17,7 @@ export function filledTemplate(id: string, values: unknown): FilledTemplateDto {
   if (!template) throw notFound('template', id);
   const answers = parseWith(answersSchema, values);
   if (!answers.ok) throw invalid(under(['values'], answers.problems));
-  const stray = strayAnswers(template, answers.value);
+  const stray = unknownAnswers(template, answers.value);
   if (stray.length) throw invalid(under(['values'], stray));
 
   const route = fillTemplate(template, answers.value);

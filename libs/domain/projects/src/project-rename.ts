@@ -1,4 +1,4 @@
-import { isCalled, isSameName } from '#sources/port';
+import { hasName, isSameName } from '#sources/port';
 import { needsIdentifying, writtenNameOf } from './project-spec.js';
 import type { RenameDto } from './project.dto.js';
 import type { Project } from './project.entity.js';
@@ -12,7 +12,7 @@ export function renameOf(project: Project): RenameDto | null {
   if (!from) return null;
   const sentences = [
     `${from} was renamed ${to}.`,
-    isCalled(source, from) ? '' : `Something else is now called ${from}, and this project does not watch it.`,
+    hasName(source, from) ? '' : `Something else is now called ${from}, and this project does not watch it.`,
     isOutdated ? `Parallax follows ${to}. Changing the project's filters to that name loses nothing.` : '',
   ];
   return { from, to, note: sentences.filter(Boolean).join(' ') };

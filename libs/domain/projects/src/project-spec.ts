@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Item } from '#rules';
-import { isSameName, type Following, type Source } from '#sources/port';
+import { isSameName, type WithSource, type Source } from '#sources/port';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
 import type { Secrets } from './credentials.js';
 import type { StoredItem } from './items/stored-item.entity.js';
@@ -22,7 +22,7 @@ export function followedSourceOf(project: Project): Source | undefined {
 }
 
 /** The project as its tracker is to be asked about it. */
-export function followingSpecOf(project: Project, secrets: Secrets = {}): Following<ProjectSpec> {
+export function followingSpecOf(project: Project, secrets: Secrets = {}): WithSource<ProjectSpec> {
   return { ...specOf(project, secrets), source: followedSourceOf(project) };
 }
 

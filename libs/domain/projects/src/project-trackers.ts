@@ -4,7 +4,7 @@ import { Database } from '#platform/database';
 import { Deployment } from '#platform/http';
 import { TrackerError, type StoreLink, type Tracker } from '#sources/port';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
-import { CredentialGate } from './credential-gate.js';
+import { CredentialClient } from './credential-client.js';
 import { Credentials } from './credentials.js';
 import { hasIdentity, SharedTokens } from './integrations/shared-tokens.js';
 import { followingSpecOf } from './project-spec.js';
@@ -12,7 +12,7 @@ import type { Owner, Project } from './project.entity.js';
 
 interface Connected {
   tracker: Tracker;
-  gate: CredentialGate;
+  client: CredentialClient;
 }
 
 interface Kept extends Connected {
@@ -67,9 +67,9 @@ export class ProjectTrackers {
   /** Every tracker that the server calls is made here. `owner` is whose address it is. */
   open(spec: ProjectSpec, owner: Owner = 'api', stores?: StoreLink): Connected {
     const adapter = adapterFor(spec);
-    const gate = new CredentialGate(this.db, adapter.credentialOf(spec), this.deployment.egress.fetchFor(owner));
+    const client = new CredentialClient(this.db, adapter.credentialOf(spec), this.deployment.egress.fetchFor(owner));
     if (!adapter.connect) throw new TrackerError('permanent', `The project "${spec.id}" has no tracker.`);
-    return { tracker: adapter.connect(spec, gate, stores), gate };
+    return { tracker: adapter.connect(spec, client, stores), client };
   }
 }
 

@@ -3,7 +3,7 @@ import { Injectable, Logger } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Database } from '#platform/database';
 import { Hook } from '#platform/events';
-import { ignoreStatus, isCalled, isSameName, type FoundSource, type Tracker } from '#sources/port';
+import { ignoreStatus, hasName, isSameName, type FoundSource, type Tracker } from '#sources/port';
 import { addressOf } from './items/item-events.js';
 import { Items } from './items/items.js';
 import { followedSourceOf, isUnchanged, needsIdentifying, writtenNameOf } from './project-spec.js';
@@ -82,7 +82,7 @@ export class Sources {
   private async isSame(project: Project, before: ProjectSource, found: FoundSource, tracker: Tracker) {
     if (before.provider !== project.provider) return false;
     // Ids cannot be compared between two addresses, which may be one server or a move to another.
-    if (before.apiUrl !== project.apiUrl) return isCalled(before, found.name);
+    if (before.apiUrl !== project.apiUrl) return hasName(before, found.name);
     if (before.id) return before.id === found.id;
 
     // Only the name was stored. It proves the source if it leads to one that existed when the project was watched.

@@ -1,7 +1,7 @@
 import type { Run } from '#domain/runs';
 import { isDue, type Card } from '#features/board';
 import { conflict, Refusal } from '#platform/http';
-import { cardRef, fold, type CardColumn, type Terms, type CardInput } from '#rules';
+import { cardRef, normalizeName, type CardColumn, type Terms, type CardInput } from '#rules';
 
 const pushes = ({ lane }: Terms = {}) => !!(lane?.push || lane?.pullRequest);
 
@@ -11,9 +11,9 @@ const pushes = ({ lane }: Terms = {}) => !!(lane?.push || lane?.pullRequest);
  */
 export function termsOfNewCard(run: Run, own: Card | undefined, { assignee, verify, reviewer }: CardInput): Terms {
   const { contract, lane } = run.execution;
-  const isForItself = fold(assignee ?? '') === fold(run.agentProfile);
+  const isForItself = normalizeName(assignee ?? '') === normalizeName(run.agentProfile);
   // A review runs under no contract but its agent's own.
-  if (contract && fold(own?.execution.reviewer ?? reviewer ?? '') === fold(run.agentProfile))
+  if (contract && normalizeName(own?.execution.reviewer ?? reviewer ?? '') === normalizeName(run.agentProfile))
     throw new Refusal(
       'forbidden',
       'needs_a_person',

@@ -1,6 +1,6 @@
 import type { Run } from '#domain/runs';
 import { commentOn, type Write } from '#pipeline/outcomes';
-import { clipToLine, codeBlock, fold, holderOf, inlineCode } from '#rules';
+import { clipToLine, codeBlock, normalizeName, holderOf, inlineCode } from '#rules';
 import type { Custody } from '#sources/port';
 
 const asWrite = (custody: Custody): Write => ({ kind: 'custody', custody });
@@ -40,7 +40,7 @@ export function writesGivingUp(run: Run, wasStuck: boolean, planned: Write[]): W
   const kept: Write[] = wasStuck
     ? planned.flatMap(({ kind }) => (kind === 'marker' ? [{ kind, label: null }] : []))
     : planned.filter(({ kind }) => kind !== 'comment');
-  const isHandedOn = kept.some((write) => write.kind === 'state' && fold(write.state) !== 'closed');
+  const isHandedOn = kept.some((write) => write.kind === 'state' && normalizeName(write.state) !== 'closed');
   const type = isCompleted && !wasStuck && !isHandedOn ? 'close' : 'release';
   return [asWrite({ type, holder: holderOf(run), markdown: noteOn(run, wasStuck) }), ...kept];
 }

@@ -15,13 +15,13 @@ import {
   laneTerms,
   newId,
   ownStoreOf,
-  placeOfItem,
+  laneContextOfItem,
   STUCK_BEAD_LABEL,
   titleFrom,
   type Terms,
 } from '#rules';
-import { sightingOfBead } from '#sources/beads';
-import { TrackerError, type Sighting } from '#sources/port';
+import { fetchedBead } from '#sources/beads';
+import { TrackerError, type FetchedItem } from '#sources/port';
 import type { BeadDto, BeadListDto, TaskCreateDto, TaskDto } from './beads.dto.js';
 import { StoreCalls } from './store-calls.js';
 import { StoreOffers } from './store-offers.js';
@@ -85,9 +85,9 @@ export class Tasks implements OnModuleInit {
       .call(orgId, store, { type: 'create', key: idempotencyKey, title, markdown: task })
       .catch(refusedAs('store_failed'));
     if (!beads[0]) throw conflict('store_failed', 'The bead was deleted as it was made.');
-    const sighting = sightingOfBead(specFor(store), beads[0]);
-    const requestId = await this.db.transaction(() => this.ask(project, sighting, agentProfile, work, actor));
-    return { ref: sighting.item.ref, projectId: project.id, requestId };
+    const fetched = fetchedBead(specFor(store), beads[0]);
+    const requestId = await this.db.transaction(() => this.ask(project, fetched, agentProfile, work, actor));
+    return { ref: fetched.item.ref, projectId: project.id, requestId };
   }
 
   async overview(orgId: string): Promise<BeadListDto> {
@@ -145,7 +145,7 @@ export class Tasks implements OnModuleInit {
     return this.projects.save({ orgId, owner: 'api', actor }, specFor(store));
   }
 
-  private async ask(project: Project, { key, item }: Sighting, profile: string, work: TaskWork, actor: string) {
+  private async ask(project: Project, { key, item }: FetchedItem, profile: string, work: TaskWork, actor: string) {
     const { orgId, uid, id: projectId } = project;
     const stored = await this.items.ensure(project, key, item);
     const [earlier] = await this.db.sql<{ id: string }>`
@@ -176,7 +176,7 @@ function admit({ request: { work }, item }: Turn<TaskWork>): Admission {
       execution: {
         ...{ prompt: prompt.filter(Boolean).join('\n\n'), timeoutSeconds: work.timeoutSeconds },
         ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, model: null, sessionId: null },
-        ...laneTerms(work.terms, placeOfItem(item)),
+        ...laneTerms(work.terms, laneContextOfItem(item)),
       },
     },
   };

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
 import { Database } from '#platform/database';
-import { fold, invalid, notFound } from '#rules';
+import { normalizeName, invalid, notFound } from '#rules';
 import type { ChannelDto } from './channel.dto.js';
 import { Presence } from './presence.js';
 
@@ -28,7 +28,9 @@ export class Channels {
       SELECT name FROM channels WHERE org_id = ${orgId} AND name = ${mark === '@' ? channelOf(name) : room}`;
     if (stored) return stored.name;
     const profiles = mark === '#' ? [] : (await this.agents.list(orgId)).map(({ profile }) => profile);
-    const profile = profiles.includes(name) ? name : profiles.find((known) => fold(known) === fold(name));
+    const profile = profiles.includes(name)
+      ? name
+      : profiles.find((known) => normalizeName(known) === normalizeName(name));
     if (profile) return channelOf(profile);
     if (mark === '@') throw notFound('agent', name);
     if (ROOM.test(room)) return room;

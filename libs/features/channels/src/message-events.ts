@@ -4,7 +4,7 @@ import { postedKeyOf, Routes } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { EventLog } from '#platform/events';
 import { Queues } from '#platform/queue';
-import { targetOf, toItem, type Occasion } from '#rules';
+import { targetOf, toItem, type MatchInput } from '#rules';
 import type { MessageDto } from './channel.dto.js';
 import type { Sender } from './messages.js';
 
@@ -48,16 +48,16 @@ export class MessageEvents {
         repository: repositoryOf(project),
       });
     };
-    const occasion: Occasion = { type: 'message', item: itemFor(), changes: null, occurrences };
+    const matchInput: MatchInput = { type: 'message', item: itemFor(), changes: null, occurrences };
 
     const routesByTarget = new Map<string | undefined, string[]>();
     for (const matcher of (await this.routes.setFor(project)).matchers) {
       const { profile } = targetOf(matcher.route);
-      if (matcher.matches(occasion) && !(run && profile === author))
+      if (matcher.matches(matchInput) && !(run && profile === author))
         routesByTarget.set(profile, [...(routesByTarget.get(profile) ?? []), matcher.route.id]);
     }
     if (run?.trigger.byStranger && routesByTarget.size) {
-      const about = { ...by, orgId, projectId, ref: occasion.item.ref, type: 'message' as const };
+      const about = { ...by, orgId, projectId, ref: matchInput.item.ref, type: 'message' as const };
       return this.log.note(about, 'no route sees it, because a stranger started the run that wrote it');
     }
     // So that the log says why nothing fired.

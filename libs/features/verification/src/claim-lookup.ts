@@ -1,5 +1,5 @@
 import type { Findings } from '#domain/runs';
-import { fold, includesName, type Check, type Citation, type GateResult, type JudgedClaim } from '#rules';
+import { normalizeName, includesName, type Check, type Citation, type GateResult, type JudgedClaim } from '#rules';
 import { TrackerError, type CodeHost, type PullRequest } from '#sources/port';
 
 /** A repository that the run's work may be in. Without `code`, no project watches it. */
@@ -20,7 +20,7 @@ export interface LookedUp {
 
 /** Only the host knows whether another name leads to a repository, since either may have been renamed a moment ago. */
 async function homesCalled(name: string, homes: Home[]): Promise<Home[]> {
-  const named = homes.filter(({ slug }) => fold(slug) === fold(name));
+  const named = homes.filter(({ slug }) => normalizeName(slug) === normalizeName(name));
   if (named.length) return named;
   for (const home of homes) {
     const isLikely = homes.length === 1 || includesName(home.formerSlugs ?? [], name);

@@ -5,9 +5,9 @@ import {
   checksFor,
   citationsIn,
   faultsIn,
-  fold,
-  harmlessMarkdown,
-  harmlessTitle,
+  normalizeName,
+  sanitizeAgentMarkdown,
+  sanitizePullTitle,
   hasChecks,
   includesName,
   inlineCode,
@@ -140,12 +140,12 @@ export class Inspector {
     for (const project of await this.projects.list(orgId)) {
       const slug = project.provider === 'github' && repositoryOf(project);
       const code = async () => (await this.trackers.connect(project)).tracker.code!;
-      if (slug) watched.set(fold(slug), { slug, formerSlugs: followedSourceOf(project)?.formerNames, code });
+      if (slug) watched.set(normalizeName(slug), { slug, formerSlugs: followedSourceOf(project)?.formerNames, code });
     }
     const homes = [...watched.values()];
     if (!source) return homes;
     const renamed = homes.find(({ formerSlugs = [] }) => includesName(formerSlugs, source));
-    return [watched.get(fold(source)) ?? renamed ?? { slug: source }];
+    return [watched.get(normalizeName(source)) ?? renamed ?? { slug: source }];
   }
 
   /** The pull request that is the run's own work. */
@@ -167,7 +167,9 @@ export class Inspector {
 
     const since = run.createdAt.getTime() - CLOCK_SLACK_MS;
     const isItsWork = ({ state, updatedAt, author }: FoundPull) =>
-      state !== 'closed' && updatedAt.getTime() >= since && (!agentLogin || fold(author) === fold(agentLogin));
+      state !== 'closed' &&
+      updatedAt.getTime() >= since &&
+      (!agentLogin || normalizeName(author) === normalizeName(agentLogin));
     const pull = cited.findLast(isItsWork) ?? (await named(pullRequest));
     if (pull && pull.state !== 'closed') return pull;
     const what = cited.length
@@ -197,8 +199,8 @@ export class Inspector {
 
     const origin = `Made by ${inlineCode(run.agentProfile)} in run ${inlineCode(run.id)}`;
     const closes = namesOfOwnIssue(run, homes[0]);
-    const body = `${harmlessMarkdown(run.summary ?? '', { closes })}\n\n${origin}${run.trigger.url ? `, for ${run.trigger.url}` : ''}.`;
-    const title = harmlessTitle(run.trigger.followUp ? run.title.replace(/^Fix: /, '') : run.title, closes);
+    const body = `${sanitizeAgentMarkdown(run.summary ?? '', { closes })}\n\n${origin}${run.trigger.url ? `, for ${run.trigger.url}` : ''}.`;
+    const title = sanitizePullTitle(run.trigger.followUp ? run.title.replace(/^Fix: /, '') : run.title, closes);
     const pull = await code.openPullRequest({ branch: lane.branch, base: lane.baseBranch, title, body: body.trim() });
     // The pull request's own head lags behind a push.
     return { ...pull, headSha: lane.commit, code };
@@ -226,5 +228,7 @@ const unwatched = ([home]: Home[]) =>
 /** `#12` is among them only where the pull request is opened in the issue's own repository. */
 function namesOfOwnIssue({ trigger: { ref, url } }: Run, home: Home | undefined): string[] {
   const [, repository, number] = /^(.+)(#\d+)$/.exec(ref ?? '') ?? [];
-  return [ref, url, repository && fold(repository) === fold(home?.slug ?? '') && number].flatMap((name) => name || []);
+  return [ref, url, repository && normalizeName(repository) === normalizeName(home?.slug ?? '') && number].flatMap(
+    (name) => name || [],
+  );
 }

@@ -22,8 +22,8 @@ export class UnseenCloses {
     if (!item?.watched || item.snapshot.isClosed || isCard(item.snapshot)) return undefined;
     const project = await this.projects.byUid(item.projectUid);
     if (!project || project.removedAt) return undefined;
-    const sighting = await (await this.trackers.connect(project)).tracker.read(addressOf(item));
-    if (!sighting?.item.isClosed) return undefined;
+    const fetched = await (await this.trackers.connect(project)).tracker.read(addressOf(item));
+    if (!fetched?.item.isClosed) return undefined;
     await this.reads.ask(project.uid, [addressOf(item)]);
     return `${item.snapshot.ref} was closed. Finding out who closed it.`;
   }

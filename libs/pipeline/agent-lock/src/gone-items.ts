@@ -77,8 +77,8 @@ export class GoneItems {
   private async ask(item: StoredItem): Promise<void> {
     const project = await this.projects.byUid(item.projectUid);
     if (!project) return;
-    const sighting = await (await this.trackers.connect(project)).tracker.read(addressOf(item));
-    if (sighting) return void (await this.sources.follow(project, sighting.sourceName));
+    const fetched = await (await this.trackers.connect(project)).tracker.read(addressOf(item));
+    if (fetched) return void (await this.sources.follow(project, fetched.sourceName));
     await this.db.transaction(async () => {
       if (isUnchanged(await this.projects.lock(project.uid), project)) await this.forget(project, item.key);
     });

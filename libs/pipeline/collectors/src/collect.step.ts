@@ -57,16 +57,16 @@ export class CollectStep extends Step {
   private async read(project: Project, wanted: WantedRead, watchedSince: Date): Promise<boolean> {
     if (!isUnchanged(await this.sources.identify(project), project)) return false;
     const { tracker } = await this.trackers.connect(project);
-    const sighting = await tracker.read(wanted);
-    if (!isUnchanged(await this.sources.follow(project, sighting?.sourceName), project)) return false;
+    const fetched = await tracker.read(wanted);
+    if (!isUnchanged(await this.sources.follow(project, fetched?.sourceName), project)) return false;
     const reading: Reading = {
       ...{ project, tracker, listening: await this.routes.listeningFor(project), cause: 'read', stamp: wanted.stamp },
-      ...{ sightings: sighting ? [sighting] : [], watchedSince, newSince: watchedSince },
+      ...{ fetchedItems: fetched ? [fetched] : [], watchedSince, newSince: watchedSince },
       ...{ suspectHistory: wanted.suspectHistory, patient: wanted.failures < 2 },
     };
     const finish = async () => {
       await this.reads.done(project.uid, wanted);
-      if (!sighting) await this.goneItems.forget(project, wanted.key);
+      if (!fetched) await this.goneItems.forget(project, wanted.key);
     };
     // A lone read's events are decided with it, which spares its agent a queue's delay. A burst's are decided together.
     const isLone = wanted.isLast && !wanted.failures;

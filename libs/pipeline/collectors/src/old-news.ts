@@ -3,7 +3,7 @@ import { Items, type Project } from '#domain/projects';
 import { Effects } from '#pipeline/outcomes';
 import { Routes } from '#pipeline/routing';
 import { MARKERS, withoutNames } from '#rules';
-import type { Notice } from '#sources/port';
+import type { WebhookNotice } from '#sources/port';
 
 const isAmong = (names: string[], name: string) => !withoutNames([name], names).length;
 
@@ -19,7 +19,7 @@ export class OldNews {
     private readonly effects: Effects,
   ) {}
 
-  async includes(project: Project, { key, about }: Notice): Promise<boolean> {
+  async includes(project: Project, { key, about }: WebhookNotice): Promise<boolean> {
     if (!about) return false;
     if ('occurrence' in about) return !(await this.routes.listeningFor(project)).has(about.occurrence);
 

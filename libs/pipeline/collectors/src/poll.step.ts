@@ -75,16 +75,16 @@ export class PollStep extends Step {
     const distrustCache = await this.items.changedSinceLastPoll(project);
     const wasRefused = project.tokenRefused;
     const result = await tracker.poll(project.cursor, { distrustCache, wasRefused, interests, openPulls });
-    const { sightings, cursor, clock, refusal, missingPermissions = [] } = result;
+    const { fetchedItems, cursor, clock, refusal, missingPermissions = [] } = result;
     const followed = await this.sources.follow(project, result.sourceName);
-    const checked = sightings.length ? await this.sources.checkFormerNames(followed) : followed;
-    // The sightings carry the names that were known as the poll began.
+    const checked = fetchedItems.length ? await this.sources.checkFormerNames(followed) : followed;
+    // The fetched items carry the names that were known as the poll began.
     if (!isUnchanged(checked, project)) return this.poll(await this.sources.identify(checked));
     const watchedSince = project.watchedSince ?? clock;
     const newSince = project.watchedSince ?? new Date(clock.getTime() + CLOCK_SLACK_MS);
 
     return this.observer.observe(
-      { project, tracker, listening, cause: 'poll', stamp, sightings, watchedSince, newSince },
+      { project, tracker, listening, cause: 'poll', stamp, fetchedItems, watchedSince, newSince },
       async () => {
         const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt, quota: tracker.quota };
         const access = { lastError: refusal?.message ?? null, tokenRefused: !!refusal, missingPermissions };
@@ -100,8 +100,8 @@ export class PollStep extends Step {
   }
 
   /** A second comment or request within the same second leaves the update time as it is, and perhaps the list's ETag too. */
-  private async lookAgainSoon({ uid }: Project, { sightings, clock }: PollResult): Promise<void> {
-    const fresh = sightings.filter(({ updatedAt }) => updatedAt >= clock);
+  private async lookAgainSoon({ uid }: Project, { fetchedItems, clock }: PollResult): Promise<void> {
+    const fresh = fetchedItems.filter(({ updatedAt }) => updatedAt >= clock);
     await this.reads.ask(
       uid,
       fresh.map(({ key, item }) => ({ key, kind: item.kind, suspectHistory: true })),
@@ -109,8 +109,8 @@ export class PollStep extends Step {
     );
   }
 
-  private async lookForMissing({ uid }: Project, { sightings }: PollResult): Promise<void> {
-    const listed = new Set(sightings.map(({ key }) => key));
+  private async lookForMissing({ uid }: Project, { fetchedItems }: PollResult): Promise<void> {
+    const listed = new Set(fetchedItems.map(({ key }) => key));
     await this.reads.ask(
       uid,
       (await this.items.openAddresses(uid)).filter(({ key }) => !listed.has(key)),

@@ -6,7 +6,7 @@ import { Database } from '#platform/database';
 import { notFound, Refusal } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { toItem } from '#rules';
-import type { Notice } from '#sources/port';
+import type { WebhookNotice } from '#sources/port';
 import { adapterFor } from '#sources/registry';
 import { readGenericDelivery } from './generic-webhook.js';
 import { OldNews } from './old-news.js';
@@ -43,7 +43,7 @@ export class Webhooks {
     const body = await this.bodies.readFromTracker(request, signing, secret);
     // The body would only have named the item to read, and a poll finds that item too.
     if (!body) return this.queues.wake('poll', project.uid);
-    const news: Notice[] = [];
+    const news: WebhookNotice[] = [];
     for (const notice of adapterFor(project).readDelivery(followingSpecOf(project), body)) {
       if (!(await this.oldNews.includes(project, notice))) news.push(notice);
     }

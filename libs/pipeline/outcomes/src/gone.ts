@@ -9,9 +9,9 @@ export async function explainRefusal(tracker: Tracker, item: StoredItem, error: 
   const isRefusal = error instanceof TrackerError && error.kind === 'permanent' && !(error instanceof ItemGone);
   // An item that was only ever posted may never have existed, and its poster should hear of that.
   if (!isRefusal || [401, 403].includes(error.status ?? 0) || !item.trackerUpdatedAt) throw error;
-  const sighting = await tracker.read(addressOf(item)).catch((failure: unknown) => {
+  const fetched = await tracker.read(addressOf(item)).catch((failure: unknown) => {
     // While the tracker cannot say, the write is tried again.
     throw failure instanceof TrackerError && failure.kind !== 'permanent' ? failure : error;
   });
-  throw sighting ? error : new ItemGone('The item was deleted or moved away.');
+  throw fetched ? error : new ItemGone('The item was deleted or moved away.');
 }

@@ -65,7 +65,7 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
       );
     }
     const link = await this.connect(project, item).catch((error: unknown) => ({ error }));
-    const delayMs = 'gate' in link ? await link.gate.writeDelayMs() : 0;
+    const delayMs = 'client' in link ? await link.client.writeDelayMs() : 0;
     if (delayMs > LONGEST_PACING_MS) {
       return this.postpone(due, delayMs, due.failures, "Waiting for the tracker's rate limit.");
     }

@@ -2,7 +2,7 @@ import { receiptOf, type Run } from '#domain/runs';
 import {
   codeBlock,
   failedGateOutputs,
-  harmlessMarkdown,
+  sanitizeAgentMarkdown,
   inlineCode,
   linesOnFiles,
   MARKERS,
@@ -43,7 +43,7 @@ export function commentOn(run: Run): string {
   const who = `${inlineCode(agentProfile)}, ${route ? `route ${inlineCode(route.name)}, ` : ''}run ${inlineCode(id)}`;
   const receipt = summariseReceipt(receiptOf(run));
   if (status !== 'failed') {
-    const said = harmlessMarkdown(summary ?? 'The run finished without a summary.', {
+    const said = sanitizeAgentMarkdown(summary ?? 'The run finished without a summary.', {
       mentions: route?.outcome.postComment?.mentions,
     });
     return `**Done** (${who})\n\n${said}\n\n---\n${receipt}`;

@@ -31,8 +31,8 @@ export class Backlog {
       for await (const page of this.items.lockWatched(project.uid)) {
         const events = page.flatMap((stored) =>
           triggersOf(stored.snapshot).flatMap((type) => {
-            const occasion = { type, item: stored.snapshot, changes: null };
-            const only = matchers.filter((matcher) => matcher.matches(occasion)).map(({ route }) => route.id);
+            const matchInput = { type, item: stored.snapshot, changes: null };
+            const only = matchers.filter((matcher) => matcher.matches(matchInput)).map(({ route }) => route.id);
             return only.length ? itemEvents(stored, { type, changes: null, only }, { ...provenance, batch }) : [];
           }),
         );

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Items, type Project, type RoutableEvent } from '#domain/projects';
 import { Requests, type WorkRequest } from '#pipeline/agent-lock';
-import type { Claim, Drop, Memory } from '#rules';
+import type { Claim, Drop, RoutingMemory } from '#rules';
 import { Claims } from './claims.js';
 import type { RouteWork } from './route-work.js';
 import { isQuarantined } from './vetting.js';
@@ -15,11 +15,11 @@ export interface ItemState {
 }
 
 /** Stored with each decision, so that it can be made again. */
-export interface MemoryRecord extends Memory {
+export interface MemoryRecord extends RoutingMemory {
   routesVersion: number;
 }
 
-export function memoryOf({ claims, shadowed, drops, open }: ItemState): Memory {
+export function memoryOf({ claims, shadowed, drops, open }: ItemState): RoutingMemory {
   return {
     claims,
     shadowed,
@@ -29,7 +29,7 @@ export function memoryOf({ claims, shadowed, drops, open }: ItemState): Memory {
 }
 
 /** A per-change route gathers a claim a run. Those of this revision, and any one other, decide as all of them would. */
-export function recordOf(memory: Memory, { revision }: RoutableEvent, { routesVersion }: Project): MemoryRecord {
+export function recordOf(memory: RoutingMemory, { revision }: RoutableEvent, { routesVersion }: Project): MemoryRecord {
   const firstOf = new Map(memory.claims.toReversed().map((claim) => [claim.routeId, claim]));
   const claims = memory.claims.filter((claim) => claim.revision === revision || firstOf.get(claim.routeId) === claim);
   return { ...memory, claims, routesVersion };

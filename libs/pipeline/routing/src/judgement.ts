@@ -1,7 +1,7 @@
 import { filteredOut, type Project, type RoutableEvent } from '#domain/projects';
 import { UNTRUSTED } from '#pipeline/agent-lock';
 import type { Decision } from '#platform/events';
-import { ALREADY_WAITING, selectRoute, type Memory, type RouteSet, type Selection } from '#rules';
+import { ALREADY_WAITING, selectRoute, type RoutingMemory, type RouteSet, type Selection } from '#rules';
 
 const CANDIDATES_KEPT = 50;
 
@@ -9,7 +9,7 @@ const CANDIDATES_KEPT = 50;
 export type Judgement = Selection & { decision: Decision };
 
 /** What one event comes to. It changes nothing, so the dispatcher, explain and backtest all ask here. */
-export function judgeEvent(project: Project, routes: RouteSet, event: RoutableEvent, memory: Memory): Judgement {
+export function judgeEvent(project: Project, routes: RouteSet, event: RoutableEvent, memory: RoutingMemory): Judgement {
   const filtered = event.posted ? undefined : filteredOut(project, event.item);
   const selection = selectRoute(routes, filtered ? { ...event, only: [] } : event, memory);
   if (filtered) return { ...selection, decision: { outcome: 'skipped', reason: 'filtered', detail: filtered } };

@@ -27,16 +27,16 @@ import {
   foreignMarker,
   laneTerms,
   Matcher,
-  placeOfItem,
+  laneContextOfItem,
   renderPrompt,
   unknownVariables,
   type ItemText,
-  type Occasion,
+  type MatchInput,
   type Route,
 } from '#rules';
 import { awaitsPoll } from './absence/absent-projects.js';
 import { Claims } from './claims.js';
-import { occasionAtTurn, textOfItem, type RouteWork } from './route-work.js';
+import { matchInputAtTurn, textOfItem, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
 import { vet } from './vetting.js';
 
@@ -89,13 +89,13 @@ export class RouteAdmission implements OnModuleInit {
     const absence = absenceOf(route, project, work);
     if (absence) return { park: absence };
 
-    const occasion = occasionAtTurn(work, stored.snapshot);
+    const matchInput = matchInputAtTurn(work, stored.snapshot);
     const obstacle = obstacleTo(route, project, stored, work);
     if (obstacle) return { drop: obstacle };
     const claim = !work.askedBy && findClaim(route, work, await this.claims.on([stored.id]));
     if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
 
-    const vetted = await vet(route, request, occasion, stored, (id) => this.textOfRun(stored, id));
+    const vetted = await vet(route, request, matchInput, stored, (id) => this.textOfRun(stored, id));
     if ('defer' in vetted) await this.reads.ask(project.uid, [addressOf(stored)]);
     if (!('shown' in vetted)) return vetted;
     const { shown, byStranger, vouchedText } = vetted;
@@ -135,7 +135,7 @@ export class RouteAdmission implements OnModuleInit {
       session,
     } = execution;
     const sessionId = session === 'item' ? await this.runs.lastSession(item.id, profile) : null;
-    const terms = laneTerms(execution, placeOfItem(item));
+    const terms = laneTerms(execution, laneContextOfItem(item));
     return { prompt, timeoutSeconds, approvalTimeoutSeconds, model: modelOverride ?? null, sessionId, ...terms };
   }
 
@@ -165,7 +165,7 @@ function absenceOf(route: Route, project: Project, work: RouteWork): Absence | u
 
 function obstacleTo(route: Route, project: Project, stored: StoredItem, work: RouteWork): string | undefined {
   const stale = work.posted ? undefined : staleness(route, project, stored, work);
-  return stale ?? (work.askedBy ? undefined : mismatch(route, occasionAtTurn(work, stored.snapshot)));
+  return stale ?? (work.askedBy ? undefined : mismatch(route, matchInputAtTurn(work, stored.snapshot)));
 }
 
 function staleness(route: Route, project: Project, { watched, snapshot, marker }: StoredItem, work: RouteWork) {
@@ -176,7 +176,7 @@ function staleness(route: Route, project: Project, { watched, snapshot, marker }
   return blocking ? `the item now carries ${blocking}` : filteredOut(project, snapshot);
 }
 
-function mismatch(route: Route, occasion: Occasion): string | undefined {
-  const failed = new Matcher(route).verdicts(occasion).find(({ passed }) => !passed);
+function mismatch(route: Route, matchInput: MatchInput): string | undefined {
+  const failed = new Matcher(route).verdicts(matchInput).find(({ passed }) => !passed);
   return failed && `the route no longer matches: ${describeFailure(failed)}`;
 }

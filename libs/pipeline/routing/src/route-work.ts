@@ -1,8 +1,8 @@
 import type { RoutableEvent } from '#domain/projects';
-import { lastingChanges, mergeChanges, type Item, type ItemText, type Occasion } from '#rules';
+import { lastingChanges, mergeChanges, type Item, type ItemText, type MatchInput } from '#rules';
 
 /** What a route's request remembers of the events that made it. */
-export interface RouteWork extends Omit<Occasion, 'item'> {
+export interface RouteWork extends Omit<MatchInput, 'item'> {
   kind: 'route';
   revision: string;
   /** The run whose own write made the change. */
@@ -45,11 +45,11 @@ export function mergeWork(earlier: RouteWork, later: RouteWork): RouteWork {
   };
 }
 
-/** The request's occasion, as far as it still holds for the item as stored now. */
-export function occasionAtTurn(
+/** The request's match input, as far as it still holds for the item as stored now. */
+export function matchInputAtTurn(
   { type, changes, occurrences, payload, posted, askedBy }: RouteWork,
   stored: Item,
-): Occasion {
+): MatchInput {
   const lasting = posted || askedBy ? changes : changes && lastingChanges(changes, stored);
   return { type, item: posted ?? stored, changes: lasting, occurrences, payload };
 }

@@ -8,7 +8,7 @@ import { targetOf, type Route, type RouteSet } from '#rules';
 import { Claims } from './claims.js';
 import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
 import { judgeEvent } from './judgement.js';
-import { mergeWork, occasionAtTurn, workFor, type RouteWork } from './route-work.js';
+import { mergeWork, matchInputAtTurn, workFor, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
 import { isQuarantined } from './vetting.js';
 
@@ -105,7 +105,7 @@ export class Router {
     for (const request of state.open.filter(isQuarantined)) {
       const matcher = routes.get(request.routeId ?? '');
       // A request whose route is away stays parked, and one that a person asked for need not match.
-      if (!matcher || request.work.askedBy || matcher.matches(occasionAtTurn(request.work, data.item))) continue;
+      if (!matcher || request.work.askedBy || matcher.matches(matchInputAtTurn(request.work, data.item))) continue;
       await this.requests.drop(orgId, request, 'the route no longer matches', ROUTING);
       state.open = state.open.filter((open) => open !== request);
     }

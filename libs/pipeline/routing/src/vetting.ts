@@ -3,11 +3,11 @@ import { UNTRUSTED, type Admission, type WorkRequest } from '#pipeline/agent-loc
 import {
   admitsStrangers,
   describeStranger,
-  satisfier,
+  triggeringAction,
   visibleLine,
   visibleText,
   type ItemText,
-  type Occasion,
+  type MatchInput,
   type Route,
 } from '#rules';
 import type { RouteWork } from './route-work.js';
@@ -15,8 +15,8 @@ import type { RouteWork } from './route-work.js';
 export const isQuarantined = ({ status, holdCode }: WorkRequest) => status === 'held' && holdCode === UNTRUSTED;
 
 export interface Cleared {
-  /** The occasion as the agent may see it. */
-  shown: Occasion;
+  /** The match input as the agent may see it. */
+  shown: MatchInput;
   byStranger: boolean;
   /** On a stranger's item, the text that was cleared, for the runs that this one starts. */
   vouchedText?: ItemText;
@@ -26,30 +26,30 @@ export interface Cleared {
 export async function vet(
   route: Route,
   { work, waived }: WorkRequest<RouteWork>,
-  occasion: Occasion,
+  matchInput: MatchInput,
   { authorship }: StoredItem,
   textOfRun: (runId: string) => Promise<ItemText | undefined>,
 ): Promise<Cleared | Extract<Admission, { hold: unknown } | { defer: unknown }>> {
-  if (work.posted) return { shown: occasion, byStranger: false };
+  if (work.posted) return { shown: matchInput, byStranger: false };
   // Needed on every tracker: without it, our own writes could not be told from a person's in the history.
   if (!authorship) return { defer: 'history-unread' };
-  if (!admitsStrangers(occasion)) return { shown: occasion, byStranger: false };
+  if (!admitsStrangers(matchInput)) return { shown: matchInput, byStranger: false };
 
-  const act = satisfier(route, occasion, authorship);
+  const act = triggeringAction(route, matchInput, authorship);
   const byStranger = !act.trusted && !waived.includes(UNTRUSTED);
   if (byStranger && route.guard.trust !== 'anyone')
     return { hold: { code: UNTRUSTED, reason: describeStranger(act.by) } };
 
-  const { item } = occasion;
-  const occurrences = occasion.occurrences?.map((entry) =>
+  const { item } = matchInput;
+  const occurrences = matchInput.occurrences?.map((entry) =>
     entry.trusted ? entry : { ...entry, body: visibleText(entry.body) },
   );
-  if (authorship.author.trusted) return { shown: { ...occasion, occurrences }, byStranger };
+  if (authorship.author.trusted) return { shown: { ...matchInput, occurrences }, byStranger };
 
   // A run that hands over has not read the text for itself, so it vouches only for what it was given.
   const handedOverBy = act.run?.id ?? work.link;
   const seen = act.trusted ? (handedOverBy && (await textOfRun(handedOverBy))) || act.saw : undefined;
   const { title, body } = { ...item, ...(work.vouchedText ?? seen) };
-  const shown = { ...occasion, occurrences, item: { ...item, title: visibleLine(title), body: visibleText(body) } };
+  const shown = { ...matchInput, occurrences, item: { ...item, title: visibleLine(title), body: visibleText(body) } };
   return { shown, byStranger, vouchedText: { title, body } };
 }

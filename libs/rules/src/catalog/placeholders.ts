@@ -42,7 +42,7 @@ export function fillTemplate<Draft extends object>({ route }: { route: Draft }, 
 }
 
 /** Answers to what the template does not ask. */
-export function strayAnswers({ placeholders }: { placeholders: Placeholder[] }, answers: Answers): Problem[] {
+export function unknownAnswers({ placeholders }: { placeholders: Placeholder[] }, answers: Answers): Problem[] {
   const names = placeholders.map(({ token }) => token.slice(1, -1));
   return Object.keys(answers)
     .filter((name) => !placeholders.some(({ token }) => token === tokenOf(name)))

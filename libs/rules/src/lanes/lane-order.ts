@@ -50,6 +50,6 @@ export const laneOrderSchema = z.object({
 export type LaneOrder = z.output<typeof laneOrderSchema>;
 export type LaneResult = z.output<typeof resultSchema>;
 
-export function demandsLane({ repository, parents, push, verify = [], integration }: LaneOrder): boolean {
+export function requiresLane({ repository, parents, push, verify = [], integration }: LaneOrder): boolean {
   return Boolean(repository ?? integration) || !!parents?.length || !!push || checksFor(verify, false).needsLane;
 }

@@ -1,7 +1,7 @@
 import type { Item } from '../item.js';
 import { parseWith, under } from '../problems.js';
 import { invalid } from '../refusals.js';
-import { demandsLane, type LaneOrder } from './lane-order.js';
+import { requiresLane, type LaneOrder } from './lane-order.js';
 import { termsSchema, type Contract, type Terms } from './terms.js';
 
 /** What a run's terms come to. `terms` stays on the server, and the rest goes to the runner. */
@@ -13,7 +13,7 @@ export interface LaneTerms {
   pullHead?: string | undefined;
 }
 
-export interface LanePlace
+export interface LaneContext
   extends
     Pick<LaneOrder, 'source' | 'formerSources' | 'pull' | 'pullBranches' | 'parents' | 'mustAdvance'>,
     Pick<LaneTerms, 'pullHead'> {
@@ -33,7 +33,7 @@ export function acceptedTerms(given: unknown): Terms {
 }
 
 /** The lane goes by the item's first ref, so that it keeps its worktree and branch when the ref changes. */
-export function placeOfItem({ snapshot, formerRefs }: { snapshot: Item; formerRefs: string[] }): LanePlace {
+export function laneContextOfItem({ snapshot, formerRefs }: { snapshot: Item; formerRefs: string[] }): LaneContext {
   const { ref, repository, formerRepositories, kind, number, headSha, headBranch, baseBranch, isFork } = snapshot;
   const pullBranches = { head: headBranch, base: baseBranch, isFork };
   const pull = kind === 'pull_request' && number ? { pull: number, pullBranches, pullHead: headSha } : {};
@@ -41,7 +41,7 @@ export function placeOfItem({ snapshot, formerRefs }: { snapshot: Item; formerRe
 }
 
 /** A one-off run has a lane of its own, unless it gives a name that other one-off runs may give too. */
-export const placeOfOneOff = (runId: string, { lane }: Terms = {}): LanePlace => ({
+export const laneContextOfOneOff = (runId: string, { lane }: Terms = {}): LaneContext => ({
   owner: lane?.name ? 'one-off' : runId,
 });
 
@@ -55,13 +55,13 @@ const keyOf = (...parts: (string | undefined)[]) =>
     .replace(/^[-_]+/, '') || 'lane';
 
 /** The key of the lane whose branch a pull request was opened from, if Parallax made that branch. */
-const keyBehind = ({ pullBranches }: LanePlace) =>
+const keyBehind = ({ pullBranches }: LaneContext) =>
   pullBranches?.isFork === false ? /^parallax\/([a-z0-9][a-z0-9_-]{0,149})$/.exec(pullBranches.head)?.[1] : undefined;
 
-export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Terms, place: LanePlace): LaneTerms {
+export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Terms, place: LaneContext): LaneTerms {
   const { owner, name, inherited, pullHead, ...found } = place;
   const push = lane?.push || lane?.pullRequest || undefined;
-  const isRequired = demandsLane({ key: owner, repository: lane?.repository, push: push && !lane?.optional, verify });
+  const isRequired = requiresLane({ key: owner, repository: lane?.repository, push: push && !lane?.optional, verify });
   const ownName = lane?.name ?? name;
   const key = (!ownName && !lane?.readOnly && keyBehind(place)) || keyOf(owner, ownName);
   const asked = reviewer && !verify?.length ? ['claims'] : verify;

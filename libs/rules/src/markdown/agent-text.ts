@@ -79,7 +79,7 @@ function missingFence(text: string): string {
  * An agent's Markdown, fit to be posted under Parallax's name. It mentions nobody, loads no image, hides nothing and
  * leaves nothing open. Its code is untouched, and its other text reads the same.
  */
-export function harmlessMarkdown(markdown: string, allowances: Allowances = {}): string {
+export function sanitizeAgentMarkdown(markdown: string, allowances: Allowances = {}): string {
   let text = markdown.replace(/\r\n?/g, '\n');
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const changes = changesTo(text, spansOf(text), allowances);
@@ -90,4 +90,4 @@ export function harmlessMarkdown(markdown: string, allowances: Allowances = {}):
 }
 
 /** A pull request's title is plain text, but a squashed commit's message begins with it. */
-export const harmlessTitle = (title: string, closes: string[]) => spliced(title, closings(title, title, closes));
+export const sanitizePullTitle = (title: string, closes: string[]) => spliced(title, closings(title, title, closes));

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { micromark } from 'micromark';
 import { gfm, gfmHtml } from 'micromark-extension-gfm';
 import { commandArguments, mentionsIn } from '../comments.js';
-import { harmlessMarkdown, harmlessTitle } from './agent-text.js';
+import { sanitizeAgentMarkdown, sanitizePullTitle } from './agent-text.js';
 import { visibleLine, visibleText } from './visible-text.js';
 
 /** By another parser than ours, which follows GitHub's specification closely. */
@@ -63,33 +63,33 @@ describe("an agent's text", () => {
     ['Hi <!-- hidden\n\n[//]: # (hidden)', 'Hi &lt;!-- hidden\n\n\\[//]: # (hidden)'],
     ['Log:\n````sh\n```\nrest', 'Log:\n````sh\n```\nrest\n````'],
     ['+++ Folded', '\\+++ Folded'],
-  ])('%j is posted as %j', (text, posted) => expect(harmlessMarkdown(text)).toBe(posted));
+  ])('%j is posted as %j', (text, posted) => expect(sanitizeAgentMarkdown(text)).toBe(posted));
 
   it.each([
     'Use `@Injectable()` and `<!--`, with snake_case and a < b && c.',
     '```html\n<img src=x> @ann <!-- x --> ![a](b) &#64;\n```',
     '    @indented <code>',
     'Mail ann@example.com, see https://medium.com/@ann and <https://x.test>.<br>Fixes #3',
-  ])('%j is left as it is', (text) => expect(harmlessMarkdown(text)).toBe(text));
+  ])('%j is left as it is', (text) => expect(sanitizeAgentMarkdown(text)).toBe(text));
 
   it('mentions people where the route allows it', () => {
-    expect(harmlessMarkdown('Ask @ann <b>', { mentions: true })).toBe('Ask @ann &lt;b>');
+    expect(sanitizeAgentMarkdown('Ask @ann <b>', { mentions: true })).toBe('Ask @ann &lt;b>');
   });
 
   it('closes no issue from a pull request but its own', () => {
     const closes = ['acme/shop#12', '#12'];
     const text =
       'Fixes #12, closes #1, RESOLVED: acme/x#2, fix **GH-3**, fixed https://github.com/a/b/issues/4, completes ENG-5, `closes #6`';
-    expect(harmlessMarkdown(text, { closes })).toBe(
+    expect(sanitizeAgentMarkdown(text, { closes })).toBe(
       'Fixes #12, `closes` #1, `RESOLVED`: acme/x#2, `fix` **GH-3**, `fixed` https://github.com/a/b/issues/4, `completes` ENG-5, `closes #6`',
     );
-    expect(harmlessTitle('Fix #12, and fix #120', closes)).toBe('Fix #12, and `fix` #120');
+    expect(sanitizePullTitle('Fix #12, and fix #120', closes)).toBe('Fix #12, and `fix` #120');
   });
 
   it('never shows a mention, an image or a tag of its own, nor swallows what follows it', () => {
     fc.assert(
       fc.property(texts, (text) => {
-        const page = render(`${harmlessMarkdown(text)}\n\n---\nReceipt`);
+        const page = render(`${sanitizeAgentMarkdown(text)}\n\n---\nReceipt`);
         expect(page).toMatch(/<hr \/>\n<p>Receipt<\/p>$/);
         expect(page).not.toMatch(/<(img|details|!--)/);
         expect(page.replace(/<(code|a)\b[^]*?<\/\1>/g, '')).not.toMatch(/(?<![a-z\d])@\w/);

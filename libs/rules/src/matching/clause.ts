@@ -1,6 +1,6 @@
 import { compilePattern, type Pattern } from '../route/pattern.js';
 import type { SetClause } from '../route/route-schema.js';
-import { fold, truncate } from '../text.js';
+import { normalizeName, truncate } from '../text.js';
 
 /** A clause cannot pass unless one of `names`, which are folded, is among the subject's values. */
 export interface Need<Subject> {
@@ -36,7 +36,7 @@ export function setClause<Subject>(
   valuesOf: (subject: Subject) => string[],
 ) {
   if (!clause) return [];
-  const [any, all, none] = [clause.any, clause.all, clause.none].map((names = []) => names.map(fold)) as [
+  const [any, all, none] = [clause.any, clause.all, clause.none].map((names = []) => names.map(normalizeName)) as [
     string[],
     string[],
     string[],
@@ -46,7 +46,7 @@ export function setClause<Subject>(
     expected: describeSet(clause),
     needs: [any, ...all.map((one) => [one])].filter((names) => names.length).map((names) => ({ names, valuesOf })),
     passes(subject) {
-      const present = valuesOf(subject).map(fold);
+      const present = valuesOf(subject).map(normalizeName);
       const has = (wanted: string) => present.includes(wanted);
       return (!any.length || any.some(has)) && all.every(has) && !none.some(has);
     },

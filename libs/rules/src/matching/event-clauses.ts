@@ -4,19 +4,19 @@ import { textOf, valueAt } from '../payload.js';
 import type { RouteDraft } from '../route/route-schema.js';
 import { truncate } from '../text.js';
 import { patternClause, setClause, type Clause } from './clause.js';
-import type { Occasion } from './matcher.js';
+import type { MatchInput } from './matcher.js';
 
 export const TRANSITION_CLAUSES = ['labelsAdded', 'labelsRemoved', 'assigneesAdded', 'reviewersAdded'] as const;
 
-function transitionClauses({ match }: RouteDraft): Clause<Occasion>[] {
+function transitionClauses({ match }: RouteDraft): Clause<MatchInput>[] {
   return TRANSITION_CLAUSES.flatMap((name) => {
-    const namesIn = ({ changes }: Occasion) =>
+    const namesIn = ({ changes }: MatchInput) =>
       name.startsWith('labels') ? plainLabels(changes?.[name] ?? []) : (changes?.[name] ?? []);
     return setClause(`match.${name}`, match[name], namesIn).map((clause) => ({
       ...clause,
-      passes: (occasion: Occasion) => occasion.changes !== null && clause.passes(occasion),
-      actual: (occasion: Occasion) =>
-        occasion.changes ? clause.actual(occasion) : 'backlog, which has no transitions',
+      passes: (matchInput: MatchInput) => matchInput.changes !== null && clause.passes(matchInput),
+      actual: (matchInput: MatchInput) =>
+        matchInput.changes ? clause.actual(matchInput) : 'backlog, which has no transitions',
     }));
   });
 }
@@ -52,7 +52,7 @@ function occurrenceClauses({ trigger, match, target }: RouteDraft): Clause<Occur
 }
 
 /** What the route asks of the change, comment or delivery itself. */
-export function eventClauses(route: RouteDraft): Clause<Occasion>[] {
+export function eventClauses(route: RouteDraft): Clause<MatchInput>[] {
   return [
     ...transitionClauses(route),
     // A request may have gathered several occurrences, each of which matched.
@@ -60,14 +60,14 @@ export function eventClauses(route: RouteDraft): Clause<Occasion>[] {
       ...clause,
       needs: (clause.needs ?? []).map((need) => ({
         names: need.names,
-        valuesOf: ({ occurrences = [] }: Occasion) => occurrences.flatMap((occurrence) => need.valuesOf(occurrence)),
+        valuesOf: ({ occurrences = [] }: MatchInput) => occurrences.flatMap((occurrence) => need.valuesOf(occurrence)),
       })),
-      passes: ({ occurrences = [] }: Occasion) => occurrences.some((occurrence) => clause.passes(occurrence)),
-      actual: ({ occurrences = [] }: Occasion) =>
+      passes: ({ occurrences = [] }: MatchInput) => occurrences.some((occurrence) => clause.passes(occurrence)),
+      actual: ({ occurrences = [] }: MatchInput) =>
         occurrences.map((occurrence) => clause.actual(occurrence)).at(-1) ?? 'none',
     })),
     ...Object.entries(route.match.payload ?? {}).flatMap(([path, clause]) =>
-      setClause<Occasion>(`match.payload.${path}`, clause, ({ payload }) =>
+      setClause<MatchInput>(`match.payload.${path}`, clause, ({ payload }) =>
         [valueAt(payload, path)].flat().map(textOf),
       ),
     ),

@@ -6,7 +6,7 @@ function matcherOf(id, { type = 'ticket', agentRef = { profile: 'product' }, ...
   return new Matcher({ ...value, id });
 }
 
-function occasionOf({ type = 'ticket', changes = {}, body = undefined, ...item }) {
+function matchInputOf({ type = 'ticket', changes = {}, body = undefined, ...item }) {
   return {
     type,
     item: toItem({ projectId: 'shop', provider: 'github', state: 'open', title: 'Crash', ...item }),
@@ -29,19 +29,19 @@ const routes = new RouteSet(
 );
 
 it.each([
-  { occasion: {}, candidates: ['pattern', 'none'] },
-  { occasion: { changes: { labelsAdded: [' BUG', 'Crash'] } }, candidates: ['added', 'pattern', 'none'] },
-  { occasion: { labels: ['Urgent', 'bug'], changes: null }, candidates: ['pattern', 'all', 'none'] },
-  { occasion: { assignees: ['bOT'] }, candidates: ['pattern', 'none', 'login'] },
-  { occasion: { type: 'comment', body: 'Over to @bot' }, candidates: ['mention'] },
-])('brings up $candidates, once each and in order', ({ occasion, candidates }) => {
-  expect(ids(routes.couldMatch(occasionOf(occasion)))).toEqual(candidates);
+  { matchInput: {}, candidates: ['pattern', 'none'] },
+  { matchInput: { changes: { labelsAdded: [' BUG', 'Crash'] } }, candidates: ['added', 'pattern', 'none'] },
+  { matchInput: { labels: ['Urgent', 'bug'], changes: null }, candidates: ['pattern', 'all', 'none'] },
+  { matchInput: { assignees: ['bOT'] }, candidates: ['pattern', 'none', 'login'] },
+  { matchInput: { type: 'comment', body: 'Over to @bot' }, candidates: ['mention'] },
+])('brings up $candidates, once each and in order', ({ matchInput, candidates }) => {
+  expect(ids(routes.couldMatch(matchInputOf(matchInput)))).toEqual(candidates);
 });
 
 it('files a route under what few others ask for', () => {
   const many = Array.from({ length: 100 }, (_, n) =>
     matcherOf(`r${n}`, { labelsAdded: { any: ['go'] }, labels: { all: ['bug', `team-${n}`] } }),
   );
-  const occasion = occasionOf({ labels: ['go', 'bug', 'team-7'], changes: { labelsAdded: ['go'] } });
-  expect(ids(new RouteSet(many).couldMatch(occasion))).toEqual(['r7']);
+  const matchInput = matchInputOf({ labels: ['go', 'bug', 'team-7'], changes: { labelsAdded: ['go'] } });
+  expect(ids(new RouteSet(many).couldMatch(matchInput))).toEqual(['r7']);
 });

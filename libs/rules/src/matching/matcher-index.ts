@@ -1,10 +1,10 @@
-import { fold } from '../text.js';
+import { normalizeName } from '../text.js';
 import type { Need } from './clause.js';
-import type { Matcher, Occasion } from './matcher.js';
+import type { Matcher, MatchInput } from './matcher.js';
 
 /** The places of the routes that are filed under one clause, by the name that they ask for. */
 interface Shelf {
-  need: Need<Occasion>;
+  need: Need<MatchInput>;
   places: Map<string, number[]>;
 }
 
@@ -33,14 +33,14 @@ export class MatcherIndex {
   }
 
   /** In the order that they were given. */
-  couldMatch(occasion: Occasion): Matcher[] {
+  couldMatch(matchInput: MatchInput): Matcher[] {
     const filed = [...this.shelves.values()].flatMap(({ need, places }) =>
-      need.valuesOf(occasion).flatMap((value) => places.get(fold(value)) ?? []),
+      need.valuesOf(matchInput).flatMap((value) => places.get(normalizeName(value)) ?? []),
     );
     return [...this.unfiled, ...new Set(filed)].sort((a, b) => a - b).map((place) => this.matchers[place]!);
   }
 
-  private file(place: number, need: Need<Occasion> & { clause: string }): void {
+  private file(place: number, need: Need<MatchInput> & { clause: string }): void {
     const shelf = this.shelves.get(need.clause) ?? { need, places: new Map<string, number[]>() };
     this.shelves.set(need.clause, shelf);
     for (const name of need.names) {

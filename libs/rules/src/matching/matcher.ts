@@ -13,7 +13,7 @@ export interface Verdict {
 }
 
 /** What a route is matched against. `changes` is null for backlog, which has no transitions. */
-export interface Occasion {
+export interface MatchInput {
   type: TriggerType;
   item: Item;
   changes: Changes | null;
@@ -40,7 +40,7 @@ export class Matcher {
   /** Whether the route waits for something to happen, and does not only ask how the item stands. */
   readonly needsTransition: boolean;
   private readonly state: Clause<Item>[];
-  private readonly event: Clause<Occasion>[];
+  private readonly event: Clause<MatchInput>[];
 
   constructor(readonly route: Route) {
     this.state = stateClauses(route);
@@ -48,15 +48,15 @@ export class Matcher {
     this.needsTransition = this.event.length > 0 || !isChangeTrigger(route.trigger.type);
   }
 
-  /** An occasion that fails any of these cannot match. */
-  needs(): (Need<Occasion> & { clause: string })[] {
+  /** An input that fails any of these cannot match. */
+  needs(): (Need<MatchInput> & { clause: string })[] {
     return [
       ...this.event.flatMap(({ name, needs = [] }) => needs.map((need) => ({ ...need, clause: name }))),
       ...this.state.flatMap(({ name, needs = [] }) =>
         needs.map((need) => ({
           clause: name,
           names: need.names,
-          valuesOf: ({ item }: Occasion) => need.valuesOf(item),
+          valuesOf: ({ item }: MatchInput) => need.valuesOf(item),
         })),
       ),
     ];
@@ -67,20 +67,20 @@ export class Matcher {
     return this.state.every((clause) => clause.passes(item));
   }
 
-  matches(occasion: Occasion): boolean {
+  matches(matchInput: MatchInput): boolean {
     return (
-      occasion.type === this.route.trigger.type &&
-      this.event.every((clause) => clause.passes(occasion)) &&
-      this.holds(occasion.item)
+      matchInput.type === this.route.trigger.type &&
+      this.event.every((clause) => clause.passes(matchInput)) &&
+      this.holds(matchInput.item)
     );
   }
 
-  verdicts(occasion: Occasion): Verdict[] {
-    const [expected, actual] = [this.route.trigger.type, occasion.type];
+  verdicts(matchInput: MatchInput): Verdict[] {
+    const [expected, actual] = [this.route.trigger.type, matchInput.type];
     return [
       { clause: 'trigger.type', expected, actual, passed: actual === expected },
-      ...judge(this.state, occasion.item),
-      ...judge(this.event, occasion),
+      ...judge(this.state, matchInput.item),
+      ...judge(this.event, matchInput),
     ];
   }
 }

@@ -1,7 +1,7 @@
 import { BEAD_TYPES_WITHOUT_WORK } from '../beads.js';
 import { plainLabels, type Item } from '../item.js';
 import type { RouteDraft } from '../route/route-schema.js';
-import { fold, includesName } from '../text.js';
+import { normalizeName, includesName } from '../text.js';
 import { equalsClause, listed, patternClause, setClause, type Clause } from './clause.js';
 
 /** On these the agent is wanted for its own pull request, which it need not be assigned to. */
@@ -15,7 +15,7 @@ function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
       {
         name: 'target.agentRef.linearUserId',
         expected: `${linearUserId} as the assignee or the delegate`,
-        needs: [{ names: [fold(linearUserId)], valuesOf: (item) => item.assignees }],
+        needs: [{ names: [normalizeName(linearUserId)], valuesOf: (item) => item.assignees }],
         passes: (item) => item.assignees.includes(linearUserId),
         actual: (item) => listed(item.assignees),
       },
@@ -29,7 +29,7 @@ function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
     {
       name: 'target.agentRef.githubLogin',
       expected: `${githubLogin} as ${withAuthor ? 'the author' : 'a pending reviewer'} or an assignee`,
-      needs: [{ names: [fold(githubLogin)], valuesOf: involved }],
+      needs: [{ names: [normalizeName(githubLogin)], valuesOf: involved }],
       passes: (item) => includesName(involved(item), githubLogin),
       actual: (item) => listed(involved(item)),
     },

@@ -1,7 +1,7 @@
 import { under, type Problem } from '../problems.js';
 import { linksBetween, type Link, type LinkedRoute } from './route-links.js';
 import type { Route } from './route-schema.js';
-import { routeWarnings, type Surroundings } from './route-warnings.js';
+import { routeWarnings, type RouteEnvironment } from './route-warnings.js';
 import { strongComponents } from './strong-components.js';
 
 export { couldBeInCircle, type LinkedRoute } from './route-links.js';
@@ -65,7 +65,7 @@ export function circleWarnings(routes: readonly LinkedRoute[], others: readonly 
 }
 
 /** Every warning about a list of routes, by index. */
-export function listWarnings(routes: Route[], surroundings: Surroundings, others: LinkedRoute[] = []): Problem[] {
-  const own = routes.flatMap((route, index) => under([index], routeWarnings(route, surroundings)));
+export function listWarnings(routes: Route[], environment: RouteEnvironment, others: LinkedRoute[] = []): Problem[] {
+  const own = routes.flatMap((route, index) => under([index], routeWarnings(route, environment)));
   return [...own, ...circleWarnings(routes, others)];
 }

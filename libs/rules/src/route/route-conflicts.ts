@@ -4,7 +4,7 @@ import { termsSchema } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
 import { TRANSITION_CLAUSES } from '../matching/event-clauses.js';
 import type { Problem } from '../problems.js';
-import { fold, includesName, messageOf } from '../text.js';
+import { normalizeName, includesName, messageOf } from '../text.js';
 import { compilePattern } from './pattern.js';
 import { isOccurrenceTrigger, ROUTE_LIMITS, TRIGGER_TYPES, type TriggerType } from './route-schema.js';
 
@@ -138,7 +138,7 @@ function* writeConflicts(read: Read, type: TriggerType | undefined, at: string[]
   }
   const state = read(...at, 'state');
   const onGithub = read('trigger', 'provider') === 'github' || (type && PULL_REQUESTS.includes(type));
-  if (onGithub && typeof state === 'string' && !['open', 'closed'].includes(fold(state))) {
+  if (onGithub && typeof state === 'string' && !['open', 'closed'].includes(normalizeName(state))) {
     yield { path: [...at, 'state'], message: 'must be open or closed on GitHub' };
   }
   if (read('trigger', 'provider') === BOARD) yield* columnProblems(state, at);

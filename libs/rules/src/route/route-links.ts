@@ -1,4 +1,4 @@
-import { fold } from '../text.js';
+import { normalizeName } from '../text.js';
 import type { Route, SetClause, TriggerType } from './route-schema.js';
 
 /** As much of a route as decides whether one's outcome can start another. */
@@ -31,7 +31,7 @@ function* writesOf(route: LinkedRoute): Generator<[Change, value: string, words:
     for (const label of labels?.remove ?? []) yield ['remove', label, `removes the label "${label}"`];
     if (state) yield ['state', state, `sets the state "${state}"`];
     // Only a route with a state clause runs on a closed item.
-    if (state && fold(state) === 'open' && namesState(route)) yield ['reopen', '', 'reopens the item'];
+    if (state && normalizeName(state) === 'open' && namesState(route)) yield ['reopen', '', 'reopens the item'];
     if (assignee !== undefined) yield ['assignee', assignee ?? '', assignee ? `assigns "${assignee}"` : 'unassigns'];
   }
 }
@@ -39,7 +39,7 @@ function* writesOf(route: LinkedRoute): Generator<[Change, value: string, words:
 function awaitedBy(route: LinkedRoute, written: (change: Change) => string[]): [Change, values: string[]][] {
   const { match, target } = route;
   const otherThan = (change: Change, { none = [], ...rest }: SetClause = {}) => {
-    const unwanted = new Set(none.map(fold));
+    const unwanted = new Set(none.map(normalizeName));
     return none.length && !wanted(rest).length ? written(change).filter((value) => !unwanted.has(value)) : [];
   };
   const accounts = [target.agentRef.githubLogin ?? [], target.agentRef.linearUserId ?? []].flat();
@@ -71,8 +71,8 @@ export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, L
   const links = new Map<LinkedRoute, Link[]>();
   for (const route of routes.filter(couldBeInCircle)) {
     const made = [...writesOf(route)].map(([change, value, words]) => {
-      const link = shelf(route, change).get(fold(value)) ?? { words, starts: [] };
-      shelf(route, change).set(fold(value), link);
+      const link = shelf(route, change).get(normalizeName(value)) ?? { words, starts: [] };
+      shelf(route, change).set(normalizeName(value), link);
       return link;
     });
     links.set(route, made);
@@ -85,7 +85,7 @@ export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, L
     };
     for (const [change, values] of awaitedBy(route, written)) {
       const byValue = shelf(route, change);
-      for (const value of values) byValue.get(fold(value))?.starts.push(route);
+      for (const value of values) byValue.get(normalizeName(value))?.starts.push(route);
     }
   }
   return links;

@@ -3,12 +3,12 @@ import type { Terms } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
 import { suggest, type Problem } from '../problems.js';
 import { PROMPT_VARIABLES, unknownVariables } from '../prompt.js';
-import { fold } from '../text.js';
+import { normalizeName } from '../text.js';
 import { columnProblems } from './route-conflicts.js';
 import type { RouteDraft } from './route-schema.js';
 
 /** What exists in the organization at the moment of saving. */
-export interface Surroundings {
+export interface RouteEnvironment {
   projects: { id: string; provider: string }[];
   /** The ids of those that are on. */
   workflows?: string[];
@@ -16,21 +16,23 @@ export interface Surroundings {
 }
 
 export function fitsAgentRef(
-  agent: Surroundings['agents'][number],
+  agent: RouteEnvironment['agents'][number],
   { profile, githubLogin, linearUserId }: RouteDraft['target']['agentRef'],
 ): boolean {
   if (profile) return agent.profile === profile;
-  return githubLogin ? fold(agent.githubLogin ?? '') === fold(githubLogin) : agent.linearUserId === linearUserId;
+  return githubLogin
+    ? normalizeName(agent.githubLogin ?? '') === normalizeName(githubLogin)
+    : agent.linearUserId === linearUserId;
 }
 
 /** What is probably a mistake but may come right later, so the route is saved all the same. */
-export function routeWarnings(route: RouteDraft, surroundings: Surroundings): Problem[] {
+export function routeWarnings(route: RouteDraft, environment: RouteEnvironment): Problem[] {
   return [
-    ...projectWarnings(route, surroundings),
-    ...agentWarnings(route, surroundings),
+    ...projectWarnings(route, environment),
+    ...agentWarnings(route, environment),
     ...reviewerWarnings(
       route.execution,
-      surroundings.agents.map(({ profile }) => profile),
+      environment.agents.map(({ profile }) => profile),
     ),
     ...markerWarnings(route),
     ...unknownVariables(route.execution.prompt).map((name) => ({
@@ -46,11 +48,11 @@ export function* reviewerWarnings({ reviewer }: Terms, profiles: readonly string
   yield { path: ['execution', 'reviewer'], message: message + suggest(reviewer, profiles) };
 }
 
-function* projectWarnings({ trigger, outcome }: RouteDraft, surroundings: Surroundings): Generator<Problem> {
+function* projectWarnings({ trigger, outcome }: RouteDraft, environment: RouteEnvironment): Generator<Problem> {
   // A config file does not list the board.
   const projects = [
-    ...surroundings.projects,
-    ...(surroundings.projects.some(isCard) ? [] : [{ id: BOARD, provider: BOARD }]),
+    ...environment.projects,
+    ...(environment.projects.some(isCard) ? [] : [{ id: BOARD, provider: BOARD }]),
   ];
   const project = projects.find(({ id }) => id === trigger.projectId);
   if (project && isCard(project)) {
@@ -83,7 +85,7 @@ function* projectWarnings({ trigger, outcome }: RouteDraft, surroundings: Surrou
 
 function* agentWarnings(
   { target, execution }: RouteDraft,
-  { agents, workflows = [] }: Surroundings,
+  { agents, workflows = [] }: RouteEnvironment,
 ): Generator<Problem> {
   const { workflowId } = target;
   if (workflowId) {

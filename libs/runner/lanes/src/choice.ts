@@ -1,4 +1,4 @@
-import { checksFor, fold, type LaneOrder } from '#rules';
+import { checksFor, normalizeName, type LaneOrder } from '#rules';
 import { gatesFor } from './checks/gates.js';
 import { LaneError } from './errors.js';
 import { Repository } from './git/repository.js';
@@ -7,20 +7,21 @@ import { listed } from './words.js';
 
 async function find(order: LaneOrder, own: RepositoryConfig[], runId?: string): Promise<Repository | undefined> {
   const { repository: name, source, formerSources = [] } = order;
-  const slugs = source ? [source, ...formerSources].map(fold) : [];
+  const slugs = source ? [source, ...formerSources].map(normalizeName) : [];
   if (name) {
     const config = own.find((candidate) => candidate.name === name);
     return config && Repository.open(config, runId);
   }
   if (own.length === 1) {
     const only = await Repository.open(own[0]!, runId);
-    return source && only.slug && !slugs.includes(fold(only.slug)) ? undefined : only;
+    return source && only.slug && !slugs.includes(normalizeName(only.slug)) ? undefined : only;
   }
   if (!source) return undefined;
   // One that is broken matters only if no other is the item's.
   const opened = await Promise.allSettled(own.map((config) => Repository.open(config, runId)));
   for (const slug of slugs)
-    for (const one of opened) if (one.status === 'fulfilled' && fold(one.value.slug ?? '') === slug) return one.value;
+    for (const one of opened)
+      if (one.status === 'fulfilled' && normalizeName(one.value.slug ?? '') === slug) return one.value;
   for (const one of opened) if (one.status === 'rejected') throw one.reason;
   return undefined;
 }

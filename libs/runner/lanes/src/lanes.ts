@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#platform/config';
-import { demandsLane, messageOf } from '#rules';
+import { requiresLane, messageOf } from '#rules';
 import { createExecutor, type AgentConfig, type Executor, type RunContext, type RunOutcome } from '#runner/executors';
 import { readCheckpoint } from './checkpoint.js';
 import { IDLE_DAYS, tidyLane } from './clean-up.js';
@@ -124,7 +124,7 @@ export class Lanes {
     const { runId, lane } = run.request;
     const order = lane ?? { key: keyOf(runId) };
     const isInLane =
-      run.checkpoint === null ? worker.repositories.length > 0 || demandsLane(order) : readCheckpoint(run.checkpoint);
+      run.checkpoint === null ? worker.repositories.length > 0 || requiresLane(order) : readCheckpoint(run.checkpoint);
     if (!isInLane) return worker.execute(run);
 
     let outcome: RunOutcome = 'detached';

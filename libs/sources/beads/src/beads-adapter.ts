@@ -25,7 +25,7 @@ export const beadsAdapter: TrackerAdapter<BeadsProject> = {
   refIn: () => undefined,
   readDelivery: () => [],
 
-  connect(project, _gate, stores) {
+  connect(project, _client, stores) {
     if (!stores) throw new TrackerError('permanent', 'A beads store is reached only through a server and its runner.');
     return new BeadsTracker(project, stores);
   },

@@ -4,13 +4,13 @@ import {
   BEAD_ID,
   BEADS,
   cleanText,
-  fold,
+  normalizeName,
   stateOfBead,
   storeNameSchema,
   toItem,
   type Bead,
 } from '#rules';
-import { projectFields, type Sighting } from '#sources/port';
+import { projectFields, type FetchedItem } from '#sources/port';
 
 export const beadsProjectSchema = z.strictObject({
   id: projectFields.id,
@@ -38,10 +38,10 @@ export const beadIdIn = (key: string) => key.slice(key.lastIndexOf(' ') + 1);
 /** For a ref such as `shop#bd-a1b2`. */
 export function keyOfBead({ filters: { store } }: BeadsProject, ref: string): string | undefined {
   const [, named = '', id = ''] = /^([^#]*)#(.*)$/.exec(ref) ?? [];
-  return fold(named) === fold(store) && BEAD_ID.test(id) ? beadKey(store, id) : undefined;
+  return normalizeName(named) === normalizeName(store) && BEAD_ID.test(id) ? beadKey(store, id) : undefined;
 }
 
-export function sightingOfBead({ id: projectId, filters: { store } }: BeadsProject, bead: Bead): Sighting {
+export function fetchedBead({ id: projectId, filters: { store } }: BeadsProject, bead: Bead): FetchedItem {
   const assignee = assigneeOfBead(bead);
   const item = toItem({
     ...{ provider: BEADS, projectId, ref: `${store}#${bead.id}` },

@@ -1,4 +1,4 @@
-import { beadSignature, cleanText, fold, includesName, type BeadsOperation } from '#rules';
+import { beadSignature, cleanText, normalizeName, includesName, type BeadsOperation } from '#rules';
 import {
   ItemGone,
   type Custody,
@@ -6,12 +6,12 @@ import {
   type OccurrenceQuery,
   type PollOptions,
   type PollResult,
-  type SeenOccurrence,
-  type Sighting,
+  type FetchedOccurrence,
+  type FetchedItem,
   type StoreLink,
   type Tracker,
 } from '#sources/port';
-import { beadIdIn, beadKey, sightingOfBead, type BeadsProject } from './beads-project.js';
+import { beadIdIn, beadKey, fetchedBead, type BeadsProject } from './beads-project.js';
 
 const DELETED = 'The bead was deleted.';
 
@@ -42,8 +42,8 @@ export class BeadsTracker implements Tracker {
     const { beads, clock } = await this.call({ type: 'list' });
     const discussed = interests.has('comment') ? beads.filter(({ commentCount }) => commentCount) : [];
     return {
-      sightings: beads
-        .map((bead) => sightingOfBead(this.project, bead))
+      fetchedItems: beads
+        .map((bead) => fetchedBead(this.project, bead))
         .sort((a, b) => a.updatedAt.getTime() - b.updatedAt.getTime()),
       cursor: { commentCounts: Object.fromEntries(discussed.map(({ id, commentCount }) => [id, commentCount])) },
       // A bead's own times are in whole seconds.
@@ -57,14 +57,14 @@ export class BeadsTracker implements Tracker {
 
   async read({ key }: ItemAddress) {
     const [bead] = (await this.call({ type: 'show', id: beadIdIn(key) })).beads;
-    return bead ? sightingOfBead(this.project, bead) : null;
+    return bead ? fetchedBead(this.project, bead) : null;
   }
 
   history() {
     return Promise.resolve([]);
   }
 
-  async occurrences({ key }: Sighting, { interests, effectIds }: OccurrenceQuery): Promise<SeenOccurrence[]> {
+  async occurrences({ key }: FetchedItem, { interests, effectIds }: OccurrenceQuery): Promise<FetchedOccurrence[]> {
     if (!interests.has('comment')) return [];
     const { comments } = await this.call({ type: 'comments', id: beadIdIn(key) });
     return comments.map(({ id, author, text, createdAt }) => ({
@@ -75,7 +75,10 @@ export class BeadsTracker implements Tracker {
   }
 
   async setState(key: string, name: string, signal: AbortSignal) {
-    const { state, isClosed } = await this.change({ type: 'move', id: beadIdIn(key), status: fold(name) }, signal);
+    const { state, isClosed } = await this.change(
+      { type: 'move', id: beadIdIn(key), status: normalizeName(name) },
+      signal,
+    );
     return { state, isClosed };
   }
 
@@ -107,7 +110,7 @@ export class BeadsTracker implements Tracker {
   private async change(operation: BeadsOperation, signal: AbortSignal) {
     const [bead] = (await this.call(operation, signal)).beads;
     if (!bead) throw new ItemGone(DELETED);
-    return sightingOfBead(this.project, bead).item;
+    return fetchedBead(this.project, bead).item;
   }
 
   private async call(operation: BeadsOperation, signal?: AbortSignal) {

@@ -42,5 +42,5 @@ export const githubAdapter: TrackerAdapter<GithubProject> = {
 
   readDelivery: readGithubDelivery,
 
-  connect: (project, gate) => new GithubTracker(project, gate),
+  connect: (project, client) => new GithubTracker(project, client),
 };

@@ -3,7 +3,7 @@ import { Octokit } from '@octokit/core';
 import { RequestError } from '@octokit/request-error';
 import { VERSION } from '#platform/config';
 import { cleanText, messageOf, truncate } from '#rules';
-import { ignoreStatus, rateLimited, TrackerError, type Gate, type Quota } from '#sources/port';
+import { ignoreStatus, rateLimited, TrackerError, type RateLimitedClient, type Quota } from '#sources/port';
 import type { Schemas } from './github-items.js';
 import { GITHUB_API, pathOfRepository, slugOf, type GithubProject } from './github-project.js';
 import { areaOf, permissionNamedBy, Refusals, type Area } from './github-refusals.js';
@@ -58,7 +58,7 @@ export class GithubApi {
 
   constructor(
     private readonly project: GithubProject,
-    private readonly gate: Gate,
+    private readonly client: RateLimitedClient,
   ) {
     this.baseUrl = project.apiUrl ?? GITHUB_API;
     this.repo = pathOfRepository(project);
@@ -66,7 +66,7 @@ export class GithubApi {
     this.octokit = new Octokit({
       baseUrl: this.baseUrl,
       userAgent: `parallax/${VERSION}`,
-      request: { fetch: (url: string, init: RequestInit) => timedFetch(gate, url, init) },
+      request: { fetch: (url: string, init: RequestInit) => timedFetch(client, url, init) },
     });
     this.installationId = project.app?.installationId;
     this.appAuth = project.app
@@ -129,7 +129,7 @@ export class GithubApi {
   }
 
   async send<Data>(method: string, url: string, call: Call, isWrite = method !== 'GET'): Promise<Answer<Data>> {
-    await this.gate.pass({ isWrite, alwaysPaced: this.baseUrl === GITHUB_API });
+    await this.client.awaitTurn({ isWrite, alwaysPaced: this.baseUrl === GITHUB_API });
     try {
       const token = await this.token(call.renewToken);
       const { status, headers, data } = (await this.octokit.request({
@@ -184,7 +184,7 @@ export class GithubApi {
         limit: Number(headers['x-ratelimit-limit']),
         resetsAt: new Date(Date.now() + untilReset(headers)).toISOString(),
       };
-      if (isExhausted(headers)) await this.gate.park({ waitMs: untilReset(headers), paceAfterwards: false });
+      if (isExhausted(headers)) await this.client.park({ waitMs: untilReset(headers), paceAfterwards: false });
     }
     const link = /<([^>]+)>;\s*rel="next"/.exec(String(headers.link))?.[1];
     const next = link ? new URL(link, this.baseUrl) : undefined;
@@ -215,7 +215,7 @@ export class GithubApi {
       (status === 403 && (retryAfterMs >= 0 || isExhausted(headers) || /rate limit|abuse/i.test(said)))
     ) {
       const waitMs = retryAfterMs >= 0 ? retryAfterMs : isExhausted(headers) ? untilReset(headers) : undefined;
-      return rateLimited(await this.gate.park({ waitMs, paceAfterwards: !isExhausted(headers) }));
+      return rateLimited(await this.client.park({ waitMs, paceAfterwards: !isExhausted(headers) }));
     }
 
     const permission = permissionLacking(status, said, headers);
@@ -250,12 +250,12 @@ function permissionLacking(status: number, said: string, headers: Headers): stri
   return status === 403 && accepted && /not accessible/i.test(said) ? permissionNamedBy(String(accepted)) : undefined;
 }
 
-function timedFetch(gate: Gate, url: string, init: RequestInit): Promise<Response> {
+function timedFetch(client: RateLimitedClient, url: string, init: RequestInit): Promise<Response> {
   const controller = new AbortController();
   setTimeout(() => controller.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS).unref();
   init.signal?.throwIfAborted();
   init.signal?.addEventListener('abort', () => controller.abort(), { once: true });
-  return gate.fetch(url, { ...init, signal: controller.signal });
+  return client.fetch(url, { ...init, signal: controller.signal });
 }
 
 /** For `.catch()`: older servers lack some endpoints, and a narrow token may not read them. */

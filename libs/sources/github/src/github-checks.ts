@@ -1,4 +1,4 @@
-import type { ItemAddress, PollOptions, SeenOccurrence } from '#sources/port';
+import type { ItemAddress, PollOptions, FetchedOccurrence } from '#sources/port';
 import { ifAvailable, type Answer, type GithubApi } from './github-api.js';
 import { ciPathsFor, readCi } from './github-ci.js';
 
@@ -32,7 +32,7 @@ export async function pollChecks(api: GithubApi, pulls: PollOptions['openPulls']
   return { marks, stirred };
 }
 
-export async function readFailedChecks(api: GithubApi, sha: string): Promise<SeenOccurrence[]> {
+export async function readFailedChecks(api: GithubApi, sha: string): Promise<FetchedOccurrence[]> {
   const { results } = await readCi(api, sha);
   return results
     .filter(({ conclusion }) => FAILED.includes(conclusion ?? ''))

@@ -1,6 +1,6 @@
 import type { components } from '@octokit/openapi-types';
 import { cleanText, toItem, type Item } from '#rules';
-import type { Sighting } from '#sources/port';
+import type { FetchedItem } from '#sources/port';
 import { keyFor, slugOf, type GithubProject } from './github-project.js';
 
 export type Schemas = components['schemas'];
@@ -9,7 +9,7 @@ export type GithubPull = Schemas['pull-request-simple'];
 
 const names = (values: (string | undefined)[]) => values.flatMap((value) => (value ? [cleanText(value)] : []));
 
-function sight(project: GithubProject, raw: GithubIssue | GithubPull, extra: Partial<Item>): Sighting {
+function sight(project: GithubProject, raw: GithubIssue | GithubPull, extra: Partial<Item>): FetchedItem {
   return {
     key: keyFor(project, raw.number),
     createdAt: new Date(raw.created_at),
@@ -34,11 +34,11 @@ function sight(project: GithubProject, raw: GithubIssue | GithubPull, extra: Par
   };
 }
 
-export function sightIssue(project: GithubProject, issue: GithubIssue): Sighting {
+export function fetchedIssue(project: GithubProject, issue: GithubIssue): FetchedItem {
   return sight(project, issue, { kind: 'issue' });
 }
 
-export function sightPull(project: GithubProject, pull: GithubPull): Sighting {
+export function fetchedPull(project: GithubProject, pull: GithubPull): FetchedItem {
   return sight(project, pull, {
     kind: 'pull_request',
     reviewers: names([

@@ -1,5 +1,5 @@
 import { cleanText, type Item } from '#rules';
-import type { OccurrenceQuery, SeenOccurrence } from '#sources/port';
+import type { OccurrenceQuery, FetchedOccurrence } from '#sources/port';
 import type { GithubApi } from './github-api.js';
 import { readFailedChecks } from './github-checks.js';
 import type { Schemas } from './github-items.js';
@@ -11,7 +11,7 @@ async function readComments(
   api: GithubApi,
   item: Item,
   { since, effectIds }: OccurrenceQuery,
-): Promise<SeenOccurrence[]> {
+): Promise<FetchedOccurrence[]> {
   // A second early, since GitHub does not promise that `since` is inclusive.
   const from = new Date(Math.max(0, since.getTime() - 1000)).toISOString().replace(/\.\d+Z$/, 'Z');
   const path = `${api.repo}/issues/${item.number}/comments?per_page=100&since=${encodeURIComponent(from)}`;
@@ -32,18 +32,22 @@ async function readComments(
   });
 }
 
-async function readReviews(api: GithubApi, item: Item): Promise<SeenOccurrence[]> {
+async function readReviews(api: GithubApi, item: Item): Promise<FetchedOccurrence[]> {
   const reviews = await api.all<Schemas['pull-request-review']>(
     `${api.repo}/pulls/${item.number}/reviews?per_page=100`,
   );
-  return reviews.flatMap(({ id, user, body, state, html_url, submitted_at }): SeenOccurrence[] => {
+  return reviews.flatMap(({ id, user, body, state, html_url, submitted_at }): FetchedOccurrence[] => {
     if (!submitted_at || state === 'DISMISSED') return [];
     const said = { author: user?.login ?? '', body: cleanText(body ?? ''), label: state.toLowerCase() };
     return [{ type: 'pr_review', id: String(id), ...said, url: html_url, at: new Date(submitted_at) }];
   });
 }
 
-export async function readOccurrences(api: GithubApi, item: Item, query: OccurrenceQuery): Promise<SeenOccurrence[]> {
+export async function readOccurrences(
+  api: GithubApi,
+  item: Item,
+  query: OccurrenceQuery,
+): Promise<FetchedOccurrence[]> {
   const { interests } = query;
   const isPull = item.kind === 'pull_request';
   return [

@@ -1,7 +1,7 @@
-import { TrackerError, type PollOptions, type PollResult, type Sighting } from '#sources/port';
+import { TrackerError, type PollOptions, type PollResult, type FetchedItem } from '#sources/port';
 import type { Answer, GithubApi } from './github-api.js';
 import { pollChecks, type CheckMarks } from './github-checks.js';
-import { sightIssue, sightPull, type GithubIssue, type GithubPull } from './github-items.js';
+import { fetchedIssue, fetchedPull, type GithubIssue, type GithubPull } from './github-items.js';
 import type { GithubProject } from './github-project.js';
 
 /** An update can surface in a list a little after its timestamp. */
@@ -106,11 +106,11 @@ export async function pollGithub(
   const openIssues = stillToRead(issues) ? await api.all<GithubIssue>(listUrl(api, 'issues', 'open')) : [];
   const openPulls = pulls && stillToRead(pulls) ? await api.all<GithubPull>(listUrl(api, 'pulls', 'open')) : [];
 
-  const latest = new Map<string, Sighting>();
-  for (const issue of [...issues.entries, ...openIssues]) if (!issue.pull_request) keep(sightIssue(project, issue));
-  for (const pull of [...(pulls?.entries ?? []), ...openPulls]) keep(sightPull(project, pull));
-  function keep(sighting: Sighting) {
-    latest.set(sighting.key, { ...sighting, mayHideChange: sighting.updatedAt.getTime() >= lastPolledAt });
+  const latest = new Map<string, FetchedItem>();
+  for (const issue of [...issues.entries, ...openIssues]) if (!issue.pull_request) keep(fetchedIssue(project, issue));
+  for (const pull of [...(pulls?.entries ?? []), ...openPulls]) keep(fetchedPull(project, pull));
+  function keep(fetched: FetchedItem) {
+    latest.set(fetched.key, { ...fetched, mayHideChange: fetched.updatedAt.getTime() >= lastPolledAt });
   }
 
   const { marks, stirred } = await pollChecks(api, checked, cursor?.checks);
@@ -122,10 +122,10 @@ export async function pollGithub(
     fullWalkAt: fullWalk ? now : cursor.fullWalkAt,
     changedSinceFullWalk: changed && !fullWalk,
   };
-  const sightings = [...latest.values()].sort(byAge);
+  const fetchedItems = [...latest.values()].sort(byAge);
   return {
-    sightings,
-    sourceName: sightings.at(-1)?.sourceName,
+    fetchedItems,
+    sourceName: fetchedItems.at(-1)?.sourceName,
     cursor: next,
     clock: issues.clock,
     listsAllOpen: fullWalk,
@@ -134,6 +134,6 @@ export async function pollGithub(
 }
 
 /** Update times are whole seconds, so the number breaks ties. */
-function byAge(a: Sighting, b: Sighting): number {
+function byAge(a: FetchedItem, b: FetchedItem): number {
   return a.updatedAt.getTime() - b.updatedAt.getTime() || (a.item.number ?? 0) - (b.item.number ?? 0);
 }

@@ -1,6 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { z } from 'zod';
-import { numberOrDigits, projectFields, isCalled, isSameName, type Following } from '#sources/port';
+import { numberOrDigits, projectFields, hasName, isSameName, type WithSource } from '#sources/port';
 
 export const GITHUB_API = 'https://api.github.com';
 
@@ -47,7 +47,7 @@ export const githubProjectSchema = z
   })
   .refine(({ token, app }) => !(token && app), { path: ['app'], error: 'cannot be given together with a token' });
 
-export type GithubProject = Following<z.output<typeof githubProjectSchema>>;
+export type GithubProject = WithSource<z.output<typeof githubProjectSchema>>;
 
 export const writtenSlugOf = ({ filters }: GithubProject) => `${filters.owner}/${filters.repo}`;
 
@@ -58,7 +58,7 @@ export function slugOf(project: GithubProject): string {
 }
 
 export function isNameOf(project: GithubProject, slug: string): boolean {
-  return project.source ? isCalled(project.source, slug) : isSameName(writtenSlugOf(project), slug);
+  return project.source ? hasName(project.source, slug) : isSameName(writtenSlugOf(project), slug);
 }
 
 /** By id where it is known, so that no request reaches another repository that has taken the name. */

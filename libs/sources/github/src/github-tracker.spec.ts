@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { GithubSimulator, GUIDE_PERMISSIONS } from '#simulators';
-import { UNGATED } from '#sources/port';
+import { DIRECT_CLIENT } from '#sources/port';
 import { checkProjectAccess } from '#sources/registry';
 import { permissionNamedBy } from './github-refusals.js';
 import { GithubTracker } from './github-tracker.js';
@@ -24,7 +24,7 @@ function connect(credential, cursor = null) {
     filters: { owner: 'acme', repo: 'shop' },
     ...credential,
   };
-  const tracker = new GithubTracker(project, UNGATED);
+  const tracker = new GithubTracker(project, DIRECT_CLIENT);
   async function poll() {
     const openPulls = repo.items.flatMap(({ number, headSha }) =>
       headSha ? { key: `acme/shop#${number}`, headSha } : [],
@@ -138,7 +138,7 @@ describe('permissions', () => {
     repo.openIssue({ title: 'Bug' });
     github.faults.add({ path: '/actions/runs', status: 503 });
     const { poll, missing } = asUser({ permissions: FOR_TRIAGE });
-    expect((await poll()).sightings).toHaveLength(1);
+    expect((await poll()).fetchedItems).toHaveLength(1);
     expect(await missing()).toContain('Actions: read');
   });
 
@@ -159,7 +159,7 @@ it('polls for free while pull requests are off, and finds them when they are bac
   expect(await costOf(poll)).toBe(0);
   repo.hasPullRequests = true;
   repo.openPull({ title: 'Fix' });
-  expect((await poll()).sightings.map(({ item }) => item.kind)).toContain('pull_request');
+  expect((await poll()).fetchedItems.map(({ item }) => item.kind)).toContain('pull_request');
 
   github.faults.add({ path: '/pulls', status: 404 });
   await expect(poll()).rejects.toMatchObject({ status: 404 });
@@ -198,8 +198,8 @@ describe.each([
     }
     const { tracker } = asUser(user);
     const { checks } = await tracker.code.checksOn(pull);
-    const sighting = await tracker.read({ key: 'acme/shop#1', kind: 'pull_request' });
-    const failed = await tracker.occurrences(sighting, { since: new Date(0), interests, effectIds: [] });
+    const fetched = await tracker.read({ key: 'acme/shop#1', kind: 'pull_request' });
+    const failed = await tracker.occurrences(fetched, { since: new Date(0), interests, effectIds: [] });
     expect([checks.map(({ status }) => status).sort(), failed.map(({ label }) => label)]).toEqual([statuses, failures]);
   });
 });

@@ -1,13 +1,13 @@
-import { cleanText, fold, includesName, LABEL_COLOR, truncate } from '#rules';
+import { cleanText, normalizeName, includesName, LABEL_COLOR, truncate } from '#rules';
 import {
   ignoreStatus,
   TrackerError,
-  type Gate,
+  type RateLimitedClient,
   type ItemAddress,
   type OccurrenceQuery,
   type PollOptions,
   type PollResult,
-  type Sighting,
+  type FetchedItem,
   type Tracker,
 } from '#sources/port';
 import { readAccount, readRepositories } from './github-account.js';
@@ -16,7 +16,7 @@ import { GithubCode } from './github-code.js';
 import { readHistory } from './github-history.js';
 import { markOf, readOccurrences } from './github-occurrences.js';
 import { GithubVetting } from './github-vetting.js';
-import { sightIssue, sightPull, type GithubIssue, type GithubPull, type Schemas } from './github-items.js';
+import { fetchedIssue, fetchedPull, type GithubIssue, type GithubPull, type Schemas } from './github-items.js';
 import { GithubPermissions } from './github-permissions.js';
 import { pollGithub, type GithubCursor } from './github-poll.js';
 import { numberIn, slugOf, type GithubProject } from './github-project.js';
@@ -33,9 +33,9 @@ export class GithubTracker implements Tracker {
 
   constructor(
     private readonly project: GithubProject,
-    gate: Gate,
+    client: RateLimitedClient,
   ) {
-    this.api = new GithubApi(project, gate);
+    this.api = new GithubApi(project, client);
     this.permissions = new GithubPermissions(this.api, project);
     this.vetting = new GithubVetting(this.api);
     this.code = new GithubCode(this.api);
@@ -80,7 +80,7 @@ export class GithubTracker implements Tracker {
     };
   }
 
-  async read({ key, kind }: ItemAddress): Promise<Sighting | null> {
+  async read({ key, kind }: ItemAddress): Promise<FetchedItem | null> {
     const { api, project } = this;
     const path = `${api.repo}/${kind === 'issue' ? 'issues' : 'pulls'}/${numberIn(key)}`;
     const answer = await api.get<GithubIssue | GithubPull>(path).catch(ignoreStatus(404, 410));
@@ -91,23 +91,23 @@ export class GithubTracker implements Tracker {
         throw new TrackerError('permanent', `${slugOf(project)} has issues turned off.`);
       return null;
     }
-    if (kind === 'pull_request') return sightPull(project, answer.data as GithubPull);
+    if (kind === 'pull_request') return fetchedPull(project, answer.data as GithubPull);
     const issue = answer.data as GithubIssue;
     if (issue.pull_request) return this.read({ key, kind: 'pull_request' });
-    return (await this.wasTransferred(issue)) ? null : sightIssue(project, issue);
+    return (await this.wasTransferred(issue)) ? null : fetchedIssue(project, issue);
   }
 
   history(key: string) {
     return readHistory(this.api, numberIn(key));
   }
 
-  occurrences({ item }: Sighting, query: OccurrenceQuery) {
+  occurrences({ item }: FetchedItem, query: OccurrenceQuery) {
     return readOccurrences(this.api, item, query);
   }
 
   async setState(key: string, name: string, signal: AbortSignal) {
     const { data } = await this.api.send<GithubIssue>('PATCH', this.pathOf(key), {
-      body: { state: fold(name) },
+      body: { state: normalizeName(name) },
       signal,
     });
     return { state: data.state, isClosed: data.state === 'closed' };
@@ -158,17 +158,17 @@ export class GithubTracker implements Tracker {
 
   /** A transferred issue and a renamed repository both answer with a redirect to another name. */
   private async wasTransferred({ repository_url: home }: GithubIssue): Promise<boolean> {
-    const isIn = (slug: string) => fold(home).endsWith(fold(`/${slug}`));
+    const isIn = (slug: string) => normalizeName(home).endsWith(normalizeName(`/${slug}`));
     return !!home && !isIn(slugOf(this.project)) && !isIn((await this.api.readRepository()).full_name);
   }
 
   private async ensureLabel(name: string, signal: AbortSignal): Promise<void> {
-    if (this.knownLabels.has(fold(name))) return;
+    if (this.knownLabels.has(normalizeName(name))) return;
     const labels = `${this.api.repo}/labels`;
     if (!(await this.api.get(`${labels}/${encodeURIComponent(name)}`, { signal }).catch(ignoreStatus(404)))) {
       // 422 when it was created meanwhile. If the name itself is bad, adding it fails next and says so.
       await this.api.send('POST', labels, { body: { name, color: LABEL_COLOR }, signal }).catch(ignoreStatus(422));
     }
-    this.knownLabels.add(fold(name));
+    this.knownLabels.add(normalizeName(name));
   }
 }

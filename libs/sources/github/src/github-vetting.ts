@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { cleanText, fold, type Item } from '#rules';
+import { cleanText, normalizeName, type Item } from '#rules';
 import { ignoreStatus, type BodyVersion, type Vetting } from '#sources/port';
 import { ifAvailable, type GithubApi } from './github-api.js';
 import type { Schemas } from './github-items.js';
@@ -33,14 +33,14 @@ export class GithubVetting implements Vetting {
 
   /** `permission` calls a triager a reader, and `role_name` may be a custom role, so either can show trust. */
   async isTrusted(login: string): Promise<boolean> {
-    const known = this.roles.get(fold(login));
+    const known = this.roles.get(normalizeName(login));
     if (known !== undefined) return known;
     const path = `${this.api.repo}/collaborators/${encodeURIComponent(login)}/permission`;
     // 404 is for a login that is no user. A 403 is about our token, and says nothing of this account.
     const access = (await this.api.get<Schemas['repository-collaborator-permission']>(path).catch(ignoreStatus(404)))
       ?.data;
     const trusted = [access?.role_name, access?.permission].some((role) => TRUSTED_ROLES.includes(role ?? ''));
-    this.roles.set(fold(login), trusted, { ttl: trusted ? REMEMBER_MS.trusted : REMEMBER_MS.untrusted });
+    this.roles.set(normalizeName(login), trusted, { ttl: trusted ? REMEMBER_MS.trusted : REMEMBER_MS.untrusted });
     return trusted;
   }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isMarker, Refusal } from '#rules';
-import type { Notice } from '#sources/port';
+import type { WebhookNotice } from '#sources/port';
 import { isNameOf, keyFor, type GithubProject } from './github-project.js';
 
 const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() }).optional();
@@ -29,7 +29,13 @@ function parsePayload(text: string) {
   }
 }
 
-function topicOf({ action, label, comment, issue, check_run: check }: z.output<typeof payloadSchema>): Notice['about'] {
+function topicOf({
+  action,
+  label,
+  comment,
+  issue,
+  check_run: check,
+}: z.output<typeof payloadSchema>): WebhookNotice['about'] {
   if (check) return { occurrence: 'check_failed' };
   if (comment && issue) return { occurrence: 'comment' };
   const isOfLabel = action === 'labeled' || action === 'unlabeled';
@@ -41,7 +47,7 @@ function isOwn(project: GithubProject, { id, full_name: slug }: { id?: number | 
   return id && project.source?.id ? String(id) === project.source.id : isNameOf(project, slug);
 }
 
-export function readGithubDelivery(project: GithubProject, body: Buffer): Notice[] {
+export function readGithubDelivery(project: GithubProject, body: Buffer): WebhookNotice[] {
   const payload = parsePayload(body.toString('utf8'));
   const { repository, action, label, issue, pull_request: pull, check_run: check } = payload;
   // An organization's hook also delivers its other repositories.

@@ -1,4 +1,4 @@
-import { fold, includesName } from '#rules';
+import { normalizeName, includesName } from '#rules';
 import type { TrackerAdapter } from '#sources/port';
 import { endpointOf, teamKeyIn, watchesTeam, type LinearProject } from './linear-project.js';
 import { LinearTracker } from './linear-tracker.js';
@@ -16,8 +16,9 @@ export const linearAdapter: TrackerAdapter<LinearProject> = {
   credentialOf: (project) => `${endpointOf(project)} ${project.token ?? 'anonymous'}`,
 
   filteredOut({ filters: { state, project, labels = [] } }, item) {
-    if (state && fold(state) !== fold(item.state)) return `the project takes only issues in the state ${state}`;
-    if (project && fold(project) !== fold(item.group)) {
+    if (state && normalizeName(state) !== normalizeName(item.state))
+      return `the project takes only issues in the state ${state}`;
+    if (project && normalizeName(project) !== normalizeName(item.group)) {
       return `the project takes only issues of the Linear project ${project}`;
     }
     const isLabelled = !labels.length || labels.some((label) => includesName(item.labels, label));
@@ -40,5 +41,5 @@ export const linearAdapter: TrackerAdapter<LinearProject> = {
 
   readDelivery: readLinearDelivery,
 
-  connect: (project, gate) => new LinearTracker(project, gate),
+  connect: (project, client) => new LinearTracker(project, client),
 };

@@ -1,6 +1,6 @@
 import { VERSION } from '#platform/config';
 import { cleanText, messageOf, truncate } from '#rules';
-import { rateLimited, TrackerError, type Gate, type Quota } from '#sources/port';
+import { rateLimited, TrackerError, type RateLimitedClient, type Quota } from '#sources/port';
 import { failure, meaningOf, type GraphqlError } from './linear-errors.js';
 import { endpointOf, isOauthToken, type LinearProject } from './linear-project.js';
 import type { Operation, Page, Success } from './linear-shapes.js';
@@ -63,7 +63,7 @@ export class LinearApi {
 
   constructor(
     readonly project: LinearProject,
-    private readonly gate: Gate,
+    private readonly client: RateLimitedClient,
   ) {}
 
   async query<Data, Variables>(
@@ -93,7 +93,7 @@ export class LinearApi {
   ): Promise<{ data: Data; clock: Date }> {
     const isWrite = operation.text.startsWith('mutation');
     const unsettled = () => (isWrite ? new Date(Date.now() + SETTLE_MS) : undefined);
-    await this.gate.pass({ isWrite, alwaysPaced: false });
+    await this.client.awaitTurn({ isWrite, alwaysPaced: false });
 
     const body = JSON.stringify({ query: operation.text, operationName: nameOf(operation), variables });
     const { status, headers, text } = await this.post(body, signal).catch((error: unknown) => {
@@ -106,7 +106,7 @@ export class LinearApi {
     const { data, errors } = parseAnswer<Data>(text);
     if (status === 200 && data && !errors.length) return { data, clock: clockIn(headers) };
     if (meaningOf(status, errors) === 429) {
-      throw rateLimited(await this.gate.park({ waitMs: waitAskedBy(headers), paceAfterwards: false }));
+      throw rateLimited(await this.client.park({ waitMs: waitAskedBy(headers), paceAfterwards: false }));
     }
     const isOauth = isOauthToken(this.project.token);
     throw failure(nameOf(operation), { httpStatus: status, errors, unsettledUntil: unsettled(), isOauth });
@@ -121,7 +121,7 @@ export class LinearApi {
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
-      const response = await this.gate.fetch(endpointOf(this.project), {
+      const response = await this.client.fetch(endpointOf(this.project), {
         method: 'POST',
         headers: {
           'content-type': 'application/json',

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { cleanText } from '#rules';
-import type { OccurrenceQuery, SeenOccurrence } from '#sources/port';
+import type { OccurrenceQuery, FetchedOccurrence } from '#sources/port';
 import { allPages, type LinearApi } from './linear-api.js';
 import { isRefusal } from './linear-errors.js';
 import { COMMENTS, CREATE_COMMENT, ONE_ISSUE } from './linear-operations.js';
@@ -32,7 +32,7 @@ export async function readComments(
   api: LinearApi,
   issueId: string,
   { since, effectIds }: OccurrenceQuery,
-): Promise<SeenOccurrence[]> {
+): Promise<FetchedOccurrence[]> {
   const ours = new Map(effectIds.map((effectId) => [commentIdFor(effectId), effectId]));
   const filter = { issue: { id: { eq: issueId } }, createdAt: { gte: since.toISOString() } };
   const comments = await allPages(async (after) => (await api.query(COMMENTS, { filter, after })).comments);

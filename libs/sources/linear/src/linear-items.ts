@@ -1,6 +1,6 @@
 import type { LinearDocument as Linear } from '@linear/sdk';
 import { cleanText, toItem, type Item } from '#rules';
-import { ignoreStatus, TrackerError, type FoundSource, type Sighting } from '#sources/port';
+import { ignoreStatus, TrackerError, type FoundSource, type FetchedItem } from '#sources/port';
 import type { LinearApi } from './linear-api.js';
 import { readLabelled } from './linear-labels.js';
 import { ONE_ISSUE, TEAM } from './linear-operations.js';
@@ -19,7 +19,7 @@ export function assigneesOf({ assignee, delegate }: Assignment): string[] {
   return [...new Set([assignee, delegate].flatMap((user) => user?.id ?? []))];
 }
 
-export async function sight(api: LinearApi, workspace: Workspace, issue: Issue): Promise<Sighting> {
+export async function toFetchedItem(api: LinearApi, workspace: Workspace, issue: Issue): Promise<FetchedItem> {
   const labels = issue.labels.pageInfo.hasNextPage ? (await readLabelled(api, issue.id)).labels : issue.labels.nodes;
   return {
     key: issue.id,
@@ -46,14 +46,14 @@ export async function sight(api: LinearApi, workspace: Workspace, issue: Issue):
   };
 }
 
-export async function readIssue(api: LinearApi, id: string): Promise<Sighting | null> {
+export async function readIssue(api: LinearApi, id: string): Promise<FetchedItem | null> {
   const found = await api.query(ONE_ISSUE, { id }).catch(ignoreStatus(404));
   if (!found) {
     await requireTeam(api);
     return null;
   }
   const { organization, issue } = found;
-  return isPutAway(issue) || !watchesTeam(api.project, issue.team) ? null : sight(api, organization, issue);
+  return isPutAway(issue) || !watchesTeam(api.project, issue.team) ? null : toFetchedItem(api, organization, issue);
 }
 
 /** A team that is misspelt, or closed to us, would otherwise look like one whose issues are all gone. */

@@ -1,4 +1,4 @@
-import { cleanText, fold, LABEL_COLOR, isMarker, MARKER_LABELS, withoutNames } from '#rules';
+import { cleanText, normalizeName, LABEL_COLOR, isMarker, MARKER_LABELS, withoutNames } from '#rules';
 import { TrackerError } from '#sources/port';
 import { allPages, type LinearApi } from './linear-api.js';
 import { isRefusal } from './linear-errors.js';
@@ -14,7 +14,8 @@ interface Labelled {
 
 const pathOf = ({ name, parent }: Label) => (parent ? `${parent.name}/${name}` : name);
 
-const isCalled = (label: Label, name: string) => [label.name, pathOf(label)].map(fold).includes(fold(name));
+const isCalled = (label: Label, name: string) =>
+  [label.name, pathOf(label)].map(normalizeName).includes(normalizeName(name));
 
 const isAmong = (labels: Label[], { id }: Label) => labels.some((label) => label.id === id);
 
@@ -78,7 +79,7 @@ async function findCandidates(api: LinearApi, { teamId }: Labelled, names: reado
 function choose(candidates: Label[], name: string): Label | undefined {
   const called = candidates.filter((label) => isCalled(label, name));
   const usable = called.filter(({ isGroup }) => !isGroup);
-  const exact = usable.find((label) => fold(pathOf(label)) === fold(name));
+  const exact = usable.find((label) => normalizeName(pathOf(label)) === normalizeName(name));
   if (exact) return exact;
   const paths = [...new Set(usable.map(pathOf))];
   if (paths.length > 1) {

@@ -1,7 +1,7 @@
 import type { LinearDocument as Linear } from '@linear/sdk';
-import type { PollOptions, PollResult, Sighting } from '#sources/port';
+import type { PollOptions, PollResult, FetchedItem } from '#sources/port';
 import { allPages, nextCursor, type LinearApi } from './linear-api.js';
-import { CLOSED_STATE_TYPES, isPutAway, requireTeam, sight } from './linear-items.js';
+import { CLOSED_STATE_TYPES, isPutAway, requireTeam, toFetchedItem } from './linear-items.js';
 import { ISSUES, NEWS } from './linear-operations.js';
 import { teamFilterOf, teamKeyIn, watchesTeam } from './linear-project.js';
 import type { CommentStamp, ForeignIssue, IssueStamp } from './linear-shapes.js';
@@ -31,20 +31,20 @@ function inTeam({ project }: LinearApi): Pick<Linear.IssueFilter, 'team'> {
 
 async function readIssues(api: LinearApi, filter: Linear.IssueFilter) {
   let clock: Date | undefined;
-  const sightings = await allPages(async (after) => {
+  const fetchedItems = await allPages(async (after) => {
     const answer = await api.send(ISSUES, { filter: { ...filter, ...inTeam(api) }, after });
     clock ??= answer.clock;
     const { organization, issues } = answer.data;
-    const nodes: Sighting[] = [];
-    for (const issue of issues.nodes) if (!isPutAway(issue)) nodes.push(await sight(api, organization, issue));
+    const nodes: FetchedItem[] = [];
+    for (const issue of issues.nodes) if (!isPutAway(issue)) nodes.push(await toFetchedItem(api, organization, issue));
     return { ...issues, nodes };
   });
-  return { sightings, clock: clock! };
+  return { fetchedItems, clock: clock! };
 }
 
 async function readOpenIssues(api: LinearApi) {
   const open = await readIssues(api, { state: { type: { nin: CLOSED_STATE_TYPES } } });
-  if (!open.sightings.length) await requireTeam(api);
+  if (!open.fetchedItems.length) await requireTeam(api);
   return open;
 }
 
@@ -113,14 +113,14 @@ export async function pollLinear(
   const { clock } = news ?? open!;
 
   const { changed = [], leads = [] } = news ?? {};
-  const latest = new Map(open?.sightings.map((sighting) => [sighting.key, sighting]));
+  const latest = new Map(open?.fetchedItems.map((fetched) => [fetched.key, fetched]));
   const isKnown = ({ id, updatedAt }: IssueStamp) => !distrustCache && seen.has(markOf(id, updatedAt));
   const unread = changed.filter((issue) => !isKnown(issue) && !latest.has(issue.id)).map(({ id }) => id);
   for (let start = 0; start < unread.length; start += IDS_PER_REQUEST) {
-    const { sightings } = await readIssues(api, { id: { in: unread.slice(start, start + IDS_PER_REQUEST) } });
-    for (const sighting of sightings) latest.set(sighting.key, sighting);
+    const { fetchedItems } = await readIssues(api, { id: { in: unread.slice(start, start + IDS_PER_REQUEST) } });
+    for (const fetched of fetchedItems) latest.set(fetched.key, fetched);
   }
-  const sightings = [...latest.values()].sort(byAge);
+  const fetchedItems = [...latest.values()].sort(byAge);
 
   const next: LinearCursor = {
     polledAt: clock.getTime(),
@@ -128,7 +128,7 @@ export async function pollLinear(
     seen: [
       ...changed.filter(isKnown).map(({ id, updatedAt }) => markOf(id, updatedAt)),
       // Marked as they were read and not as they were listed, so that a read which lagged is repeated.
-      ...sightings
+      ...fetchedItems
         .filter(({ updatedAt }) => updatedAt.getTime() >= clock.getTime() - OVERLAP_MS)
         .map(({ key, updatedAt }) => markOf(key, updatedAt)),
       ...leads.map(({ mark }) => mark),
@@ -136,9 +136,9 @@ export async function pollLinear(
   };
   const toRead = new Set(leads.filter(({ mark }) => !seen.has(mark)).map(({ key }) => key));
   const alsoRead = [...toRead].map((key) => ({ key, kind: 'issue' as const }));
-  return { sightings, cursor: next, clock, listsAllOpen: fullWalk, alsoRead, sourceName: news?.teamKey };
+  return { fetchedItems, cursor: next, clock, listsAllOpen: fullWalk, alsoRead, sourceName: news?.teamKey };
 }
 
-function byAge(a: Sighting, b: Sighting): number {
+function byAge(a: FetchedItem, b: FetchedItem): number {
   return a.updatedAt.getTime() - b.updatedAt.getTime() || (a.item.number ?? 0) - (b.item.number ?? 0);
 }

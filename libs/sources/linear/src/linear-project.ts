@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { projectFields, isCalled, type Following } from '#sources/port';
+import { projectFields, hasName, type WithSource } from '#sources/port';
 
 const LINEAR_API = 'https://api.linear.app/graphql';
 
@@ -31,7 +31,7 @@ export const linearProjectSchema = z.strictObject({
     .default({}),
 });
 
-export type LinearProject = Following<z.output<typeof linearProjectSchema>>;
+export type LinearProject = WithSource<z.output<typeof linearProjectSchema>>;
 
 export function endpointOf({ apiUrl = LINEAR_API }: Pick<LinearProject, 'apiUrl'>): string {
   return apiUrl.endsWith('/graphql') ? apiUrl : `${apiUrl}/graphql`;
@@ -46,7 +46,7 @@ export const teamKeyOf = ({ filters, source }: LinearProject) => source?.name ??
 /** The id decides where both sides have one, since a team's key changes and another team may take it. */
 export function watchesTeam({ filters, source }: LinearProject, { id, key }: { id?: string | undefined; key: string }) {
   if (!source) return !filters.team || filters.team === key.toUpperCase();
-  return id && source.id ? id === source.id : isCalled(source, key);
+  return id && source.id ? id === source.id : hasName(source, key);
 }
 
 /** Selects the watched team, or with `neq` every other. Undefined when every team is watched. */

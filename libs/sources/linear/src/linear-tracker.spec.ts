@@ -29,7 +29,7 @@ const aProject = (fields = {}) =>
 
 const connect = (fields = {}) =>
   linearAdapter.connect(aProject(fields), {
-    pass: async () => undefined,
+    awaitTurn: async () => undefined,
     fetch,
     park: async ({ waitMs }) => (waits.push(waitMs), new Date()),
   });
@@ -40,7 +40,7 @@ function poller(options = NOTHING, tracker = connect()) {
   return async () => {
     const result = await tracker.poll(cursor, options);
     cursor = JSON.parse(JSON.stringify(result.cursor));
-    const refs = result.sightings.map(({ item }) => item.ref);
+    const refs = result.fetchedItems.map(({ item }) => item.ref);
     return { ...result, refs, toRead: result.alsoRead.map(({ key }) => key) };
   };
 }
@@ -57,9 +57,9 @@ describe('polling', () => {
     expect(await poll()).toMatchObject({ listsAllOpen: true, refs: issues.map(({ identifier }) => identifier) });
 
     for (const issue of issues) issue.setState('Canceled');
-    const { sightings, listsAllOpen } = await poll();
+    const { fetchedItems, listsAllOpen } = await poll();
     expect(listsAllOpen).toBe(false);
-    expect(sightings.map(({ item }) => item.isClosed)).toEqual(issues.map(() => true));
+    expect(fetchedItems.map(({ item }) => item.isClosed)).toEqual(issues.map(() => true));
     expect((await poll()).refs).toEqual([]);
 
     linear.advanceClock(120);

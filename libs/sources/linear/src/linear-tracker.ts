@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { cleanText, fold } from '#rules';
+import { cleanText, normalizeName } from '#rules';
 import {
   ignoreStatus,
   TrackerError,
-  type Gate,
+  type RateLimitedClient,
   type ItemAddress,
   type OccurrenceQuery,
   type PollOptions,
-  type Sighting,
+  type FetchedItem,
   type Tracker,
 } from '#sources/port';
 import { allPages, LinearApi } from './linear-api.js';
@@ -22,8 +22,8 @@ import type { LinearProject } from './linear-project.js';
 export class LinearTracker implements Tracker {
   private readonly api: LinearApi;
 
-  constructor(project: LinearProject, gate: Gate) {
-    this.api = new LinearApi(project, gate);
+  constructor(project: LinearProject, client: RateLimitedClient) {
+    this.api = new LinearApi(project, client);
   }
 
   get quota() {
@@ -55,14 +55,14 @@ export class LinearTracker implements Tracker {
     return (await readHistory(this.api, key).catch(ignoreStatus(404))) ?? [];
   }
 
-  async occurrences({ key }: Sighting, query: OccurrenceQuery) {
+  async occurrences({ key }: FetchedItem, query: OccurrenceQuery) {
     return query.interests.has('comment') ? readComments(this.api, key, query) : [];
   }
 
   async setState(id: string, name: string, signal: AbortSignal) {
     const { api } = this;
     const states = await allPages(async (after) => (await api.query(STATES, { id, after }, signal)).issue.team.states);
-    const state = states.find((candidate) => fold(candidate.name) === fold(name));
+    const state = states.find((candidate) => normalizeName(candidate.name) === normalizeName(name));
     if (!state) {
       const known = cleanText(states.map((candidate) => candidate.name).join(', '));
       throw new TrackerError('permanent', `The issue's team has no state "${name}". It has ${known}.`);
@@ -92,7 +92,9 @@ export class LinearTracker implements Tracker {
   }
 
   private async findMember(who: string, signal: AbortSignal) {
-    const filter = z.guid().safeParse(who).success ? { id: { eq: fold(who) } } : { email: { eqIgnoreCase: who } };
+    const filter = z.guid().safeParse(who).success
+      ? { id: { eq: normalizeName(who) } }
+      : { email: { eqIgnoreCase: who } };
     const [member] = (await this.api.query(MEMBER, { filter }, signal)).users.nodes;
     if (!member) throw new TrackerError('permanent', `Linear has no active user whose id or email is "${who}".`);
     return member;

@@ -1,4 +1,4 @@
-import { fold } from '#rules';
+import { normalizeName } from '#rules';
 
 /** A repository or a team, as its tracker describes it now. */
 export interface FoundSource {
@@ -22,10 +22,11 @@ export interface Source extends Pick<FoundSource, 'name' | 'isNameOnly'> {
 }
 
 /** A project's spec with the source that it follows, which wins over the name in its filters. */
-export type Following<Spec> = Spec & { source?: Source | undefined };
+export type WithSource<Spec> = Spec & { source?: Source | undefined };
 
-export const isSameName = (a: string | undefined, b: string | undefined) => fold(a ?? '') === fold(b ?? '');
+export const isSameName = (a: string | undefined, b: string | undefined) =>
+  normalizeName(a ?? '') === normalizeName(b ?? '');
 
-export function isCalled({ name, formerNames }: Source, candidate: string): boolean {
+export function hasName({ name, formerNames }: Source, candidate: string): boolean {
   return [name, ...formerNames].some((known) => isSameName(known, candidate));
 }

@@ -1,6 +1,6 @@
 import type { BeadsOperation, BeadsResult, Edit, Item, Occurrence } from '#rules';
 import type { CodeHost } from './code-host.js';
-import type { Following, FoundSource } from './source.js';
+import type { WithSource, FoundSource } from './source.js';
 import type { TrackerError } from './tracker-error.js';
 
 /** Enough to read one item. `key` is stable and unique within the project. */
@@ -12,13 +12,13 @@ export interface ItemAddress {
 }
 
 /** An item that a webhook names. */
-export interface Notice extends ItemAddress {
+export interface WebhookNotice extends ItemAddress {
   /** Set when that is all that the delivery tells of. */
   about?: { occurrence: Occurrence['type'] } | { marker: string; added: boolean } | undefined;
 }
 
 /** An item as one read found it. Times are the tracker's own. */
-export interface Sighting {
+export interface FetchedItem {
   key: string;
   item: Item;
   createdAt: Date;
@@ -41,17 +41,17 @@ export interface MissingPermission {
 
 export interface PollResult {
   /** Oldest change first. May repeat items that have not changed. */
-  sightings: Sighting[];
-  /** Opaque. Hand it to the next poll only once the sightings are stored. */
+  fetchedItems: FetchedItem[];
+  /** Opaque. Hand it to the next poll only once the fetched items are stored. */
   cursor: object;
   /** The tracker's clock as the poll began. */
   clock: Date;
-  /** True when every open item is among the sightings. */
+  /** True when every open item is among the fetched items. */
   listsAllOpen: boolean;
   /** Items with news that their update time does not show, such as a check or, on some trackers, a comment. */
   alsoRead: ItemAddress[];
   missingPermissions?: MissingPermission[];
-  /** As on a sighting. */
+  /** As on a fetched item. */
   sourceName?: string | undefined;
   /** Why later polls will fail. The first goes through all the same, so that what happens after it is not backlog. */
   refusal?: TrackerError | undefined;
@@ -97,7 +97,7 @@ export interface OccurrenceQuery {
   effectIds: readonly string[];
 }
 
-export type SeenOccurrence = Occurrence & { at: Date; /** Set when it is a comment of ours. */ effectId?: string };
+export type FetchedOccurrence = Occurrence & { at: Date; /** Set when it is a comment of ours. */ effectId?: string };
 
 /** For a tracker on which strangers can act. On one without this, everybody is trusted. */
 export interface Vetting {
@@ -163,13 +163,13 @@ export interface Tracker {
   poll(cursor: object | null, options: PollOptions): Promise<PollResult>;
 
   /** Null when the item is gone. An outage or a lost permission throws, so neither is mistaken for a deletion. */
-  read(address: ItemAddress): Promise<Sighting | null>;
+  read(address: ItemAddress): Promise<FetchedItem | null>;
 
   /** Who changed what, oldest first. It may lack entries, or lag a moment behind the item. */
   history(key: string): Promise<HistoryEntry[]>;
 
   /** The item's comments, reviews and failed checks, as far as there is an interest in them. Oldest first. */
-  occurrences(sighting: Sighting, query: OccurrenceQuery): Promise<SeenOccurrence[]>;
+  occurrences(fetched: FetchedItem, query: OccurrenceQuery): Promise<FetchedOccurrence[]>;
 
   /** Returns the item's state as a read would now give it. An unknown name is a permanent error. */
   setState(key: string, name: string, signal: AbortSignal): Promise<Pick<Item, 'state' | 'isClosed'>>;
@@ -202,12 +202,12 @@ export interface Tracker {
 }
 
 /** The way out to a tracker. It keeps one credential within its limits, across projects and replicas. */
-export interface Gate {
+export interface RateLimitedClient {
   /** Every request goes through this, which may refuse an address. */
   fetch(url: string, init: RequestInit): Promise<Response>;
 
   /** Throws while the credential is parked. A write also waits for its turn when writes are paced. */
-  pass(request: { isWrite: boolean; alwaysPaced: boolean }): Promise<void>;
+  awaitTurn(request: { isWrite: boolean; alwaysPaced: boolean }): Promise<void>;
 
   /** Parks the credential and returns the time it wakes. With no `waitMs`, each strike in a row doubles a minute. */
   park(limit: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date>;
@@ -228,7 +228,7 @@ export interface TrackerAdapter<Spec> {
   splitFilters?(spec: Spec): { sourceName: string | undefined; others: object };
 
   /** The `owner/repo` that its items' work is done in. */
-  repositoryOf(spec: Following<Spec>): string | undefined;
+  repositoryOf(spec: WithSource<Spec>): string | undefined;
 
   /** Where its credential is sent, spelt so that two can be compared. Absent for a source that takes no token. */
   addressOf?(spec: { apiUrl?: string | undefined }): string;
@@ -243,10 +243,10 @@ export interface TrackerAdapter<Spec> {
    * A key by which `read` and the writes reach the item that `ref` names, if it could be one of this project's.
    * A stored item's own key wins over it, since a tracker's stable key may not follow from the ref.
    */
-  keyOf(spec: Following<Spec>, ref: string): string | undefined;
+  keyOf(spec: WithSource<Spec>, ref: string): string | undefined;
 
   /** Whether a stored key is of this project's source, on a tracker where two sources can have had the same refs. */
-  ownsKey?(spec: Following<Spec>, key: string): boolean;
+  ownsKey?(spec: WithSource<Spec>, key: string): boolean;
 
   /** The ref of the item that a page's URL shows, if the URL has this tracker's form. */
   refIn(url: URL): string | undefined;
@@ -255,15 +255,15 @@ export interface TrackerAdapter<Spec> {
   signing?: WebhookSigning;
 
   /** Takes a body whose signature holds, and names the items to read again. Nothing of the payload is ever stored. */
-  readDelivery(spec: Following<Spec>, body: Buffer): Notice[];
+  readDelivery(spec: WithSource<Spec>, body: Buffer): WebhookNotice[];
 
   /** Absent for a source that has no items to read or write. */
-  connect?(spec: Following<Spec>, gate: Gate, stores?: StoreLink): Tracker;
+  connect?(spec: WithSource<Spec>, client: RateLimitedClient, stores?: StoreLink): Tracker;
 }
 
 /** For a single request, made where no database keeps the credential's limits. */
-export const UNGATED: Gate = {
+export const DIRECT_CLIENT: RateLimitedClient = {
   fetch,
-  pass: () => Promise.resolve(),
+  awaitTurn: () => Promise.resolve(),
   park: ({ waitMs = 60_000 }) => Promise.resolve(new Date(Date.now() + waitMs)),
 };

@@ -1,6 +1,6 @@
 import { readAccess, GithubApi } from '#sources/github';
 import { LinearApi, requireTeam, linearWarnings } from '#sources/linear';
-import { UNGATED, type Interests, type MissingPermission } from '#sources/port';
+import { DIRECT_CLIENT, type Interests, type MissingPermission } from '#sources/port';
 import type { ProjectSpec } from './registry.js';
 import { verifyToken } from './tokens.js';
 
@@ -19,10 +19,10 @@ export async function checkProjectAccess(
   project: ProjectSpec,
   interests: Interests = new Set(),
 ): Promise<ProjectAccess> {
-  if (project.provider === 'github') return readAccess(new GithubApi(project, UNGATED), project, interests);
+  if (project.provider === 'github') return readAccess(new GithubApi(project, DIRECT_CLIENT), project, interests);
   if (project.provider === 'webhook' || project.provider === 'beads') return { login: null };
   const { login } = await verifyToken({ ...project, token: project.token ?? '' });
-  const api = new LinearApi(project, UNGATED);
+  const api = new LinearApi(project, DIRECT_CLIENT);
   await requireTeam(api);
   return { login, warnings: await linearWarnings(api) };
 }

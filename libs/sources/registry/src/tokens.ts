@@ -1,4 +1,4 @@
-import { projectFields, TrackerError, UNGATED, type Account } from '#sources/port';
+import { projectFields, TrackerError, DIRECT_CLIENT, type Account } from '#sources/port';
 import { adapterFor, type ProjectSpec } from './registry.js';
 
 export const TOKEN_PROVIDERS = ['github', 'linear'] as const;
@@ -24,7 +24,7 @@ export function specOfToken({ provider, token, apiUrl }: TrackerToken, repositor
 
 /** Asks the tracker whose token this is. A refusal is a `permanent` `TrackerError`, and an outage a `transient` one. */
 export async function verifyToken(token: TrackerToken): Promise<Account> {
-  const tracker = adapterFor(token).connect?.(specOfToken(token), UNGATED);
+  const tracker = adapterFor(token).connect?.(specOfToken(token), DIRECT_CLIENT);
   if (!tracker) throw new TrackerError('permanent', `${token.provider} takes no token.`);
   return tracker.account();
 }

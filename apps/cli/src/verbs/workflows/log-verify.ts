@@ -10,7 +10,7 @@ function publicKey(typed: string, earlier: string[] = []): string[] {
 
 /** Checked here, not by the server, so that with a pinned key nothing that the server says has to be believed. */
 async function verify({ api, out }: Session, options: { publicKey?: string[] }): Promise<void> {
-  const { flawOf } = await import('#rules');
+  const { signatureProblemOf } = await import('#rules');
   const flaws: { eventId: number; gateId: string; problem: string }[] = [];
   let publicKeys = options.publicKey;
   let last: SignedAnswerDto | undefined;
@@ -20,7 +20,7 @@ async function verify({ api, out }: Session, options: { publicKey?: string[] }):
     const page = await api.listSignedAnswers({ query: { cursor, limit: 100 } });
     publicKeys ??= [page.publicKey];
     for (const answer of page.answers) {
-      const problem = flawOf(answer, last, publicKeys);
+      const problem = signatureProblemOf(answer, last, publicKeys);
       if (problem) flaws.push({ eventId: answer.eventId, gateId: answer.gateId, problem });
       last = answer;
       checked++;

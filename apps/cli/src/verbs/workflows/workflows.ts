@@ -53,14 +53,14 @@ async function templates({ api, out, spell }: Session): Promise<void> {
 }
 
 async function fromTemplate({ api }: Session, id: string, answers: Record<string, string> = {}) {
-  const [{ templates: all }, { fillTemplate, formatProblem, placeholdersIn, strayAnswers }] = await Promise.all([
+  const [{ templates: all }, { fillTemplate, formatProblem, placeholdersIn, unknownAnswers }] = await Promise.all([
     api.listWorkflowTemplates(),
     import('#rules'),
   ]);
   const template = all.find((candidate) => candidate.id === id);
   if (!template)
     throw new Error(`There is no template "${id}". Choose from ${all.map((known) => known.id).join(', ')}.`);
-  const strays = strayAnswers(template, answers);
+  const strays = unknownAnswers(template, answers);
   if (strays.length) throw new Error(strays.map(formatProblem).join('\n'));
   const workflow = fillTemplate({ route: template.workflow }, answers);
   if (placeholdersIn(workflow).length) throw new Error(`The template needs ${flagsOf(template)}`);

@@ -2,7 +2,7 @@ import type { Project, RoutableEvent } from '#domain/projects';
 import { UNTRUSTED } from '#pipeline/agent-lock';
 import { judgeEvent, type MemoryRecord } from '#pipeline/routing';
 import type { Decision, LoggedEvent } from '#platform/events';
-import { bySelectionOrder, claimKey, Matcher, RouteSet, type Memory, type Route } from '#rules';
+import { bySelectionOrder, claimKey, Matcher, RouteSet, type RoutingMemory, type Route } from '#rules';
 
 /** A route to replay. One that the draft leaves as it is has applied only since its last edit. */
 export interface Replayed {
@@ -40,7 +40,7 @@ export class Replay {
   /** The events for which the draft's decision is not the stored one. */
   differing = 0;
   readonly firings = new Map<number | null, ItemFirings>();
-  private readonly diverged = new Map<number | null, Memory>();
+  private readonly diverged = new Map<number | null, RoutingMemory>();
   private readonly vanishedEvents = new Set<number>();
   private readonly routeSets = new Map<string, RouteSet>();
   private readonly matchers = new Map<string, Matcher>();

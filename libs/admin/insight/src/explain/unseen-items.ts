@@ -28,13 +28,13 @@ export class UnseenItems {
     if (lastError) return finding('poll-failing', `polling project ${id} fails: ${lastError}`);
     if (!watchedSince) return finding('not-polled', `project ${id} has not been polled yet`);
     try {
-      const sighting = await (await this.trackers.connect(project)).tracker.read({ key, kind: 'issue' });
-      if (!sighting)
+      const fetched = await (await this.trackers.connect(project)).tracker.read({ key, kind: 'issue' });
+      if (!fetched)
         return finding(
           'gone',
           `the tracker of project ${id} has no such item: it never existed, or was deleted or moved`,
         );
-      if (sighting.item.isClosed && sighting.updatedAt < watchedSince) {
+      if (fetched.item.isClosed && fetched.updatedAt < watchedSince) {
         return finding(
           'closed-before',
           `it was closed before project ${id} began watching, at ${watchedSince.toISOString()}`,

@@ -4,7 +4,7 @@ import { Items, Projects, type RoutableEvent } from '#domain/projects';
 import { toEventDto, promptAgentOf, toProblemDto, Routes } from '#pipeline/routing';
 import { EventLog, type LoggedEvent } from '#platform/events';
 import { notFound } from '#platform/http';
-import { judgeDraft, Matcher, parseRoute, renderPrompt, triggersOf, type Occasion, type Route } from '#rules';
+import { explainMatch, Matcher, parseRoute, renderPrompt, triggersOf, type MatchInput, type Route } from '#rules';
 import type { RoutePreviewDto, RoutePreviewResultDto, TrialDto } from './preview.dto.js';
 
 const RECENT_EVENTS = 50;
@@ -41,18 +41,19 @@ export class RoutePreviewer {
 
     const raised = triggersOf(item);
     const asItStands = { type: raised.find((type) => type === route.trigger.type) ?? raised[0], item, changes: null };
-    const occasionOf = (event?: LoggedEvent<RoutableEvent>): Occasion => (event ? { ...event.data, item } : asItStands);
+    const matchInputOf = (event?: LoggedEvent<RoutableEvent>): MatchInput =>
+      event ? { ...event.data, item } : asItStands;
     const matcher = new Matcher(route);
     const recent = matcher.needsTransition ? await this.log.routedOn<RoutableEvent>(stored.id, RECENT_EVENTS) : [];
     const event =
-      recent.find((candidate) => matcher.matches(occasionOf(candidate))) ??
+      recent.find((candidate) => matcher.matches(matchInputOf(candidate))) ??
       recent.find(({ type }) => type === route.trigger.type);
 
-    const occasion = occasionOf(event);
+    const matchInput = matchInputOf(event);
     const agent = promptAgentOf(route, await this.agents.list(orgId));
     return {
-      ...judgeDraft(route, occasion, marker),
-      prompt: renderPrompt(route, { ...occasion, agent }) ?? null,
+      ...explainMatch(route, matchInput, marker),
+      prompt: renderPrompt(route, { ...matchInput, agent }) ?? null,
       event: event ? toEventDto(event) : null,
     };
   }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { conflict, notFound, Refusal } from '#platform/http';
-import { fold, isCard, maskSecrets } from '#rules';
+import { normalizeName, isCard, maskSecrets } from '#rules';
 import { TrackerError, type Account, type Repository, type Tracker } from '#sources/port';
 import { specOfToken, type TrackerToken } from '#sources/registry';
 import { Credentials } from '../credentials.js';
@@ -40,7 +40,7 @@ export class TrackerLookups {
       const watcher = (await this.projects.list(orgId)).find(
         (project) =>
           project.provider === 'github' &&
-          fold(repositoryOf(project) ?? '') === fold(slug) &&
+          normalizeName(repositoryOf(project) ?? '') === normalizeName(slug) &&
           hasIdentity(this.credentials.open(project) ?? {}),
       );
       const tracker = await (watcher ? this.githubProject(orgId, watcher.id) : this.sharedGithub(orgId, slug));

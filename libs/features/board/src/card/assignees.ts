@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Agents, Runners } from '#domain/fleet';
 import { takesPrompts } from '#pipeline/agent-lock';
 import { conflict, invalid, Refusal } from '#platform/http';
-import { fold, suggest } from '#rules';
+import { normalizeName, suggest } from '#rules';
 import type { Assignee } from './card-events.js';
 
 export interface NamedAssignee {
@@ -35,7 +35,8 @@ export class Assignees {
   private async agent(orgId: string, name: string): Promise<Assignee> {
     const all = await this.agents.list(orgId);
     const found =
-      all.find(({ profile }) => profile === name) ?? all.find(({ profile }) => fold(profile) === fold(name));
+      all.find(({ profile }) => profile === name) ??
+      all.find(({ profile }) => normalizeName(profile) === normalizeName(name));
     if (!found)
       throw unknown(
         'agent',
@@ -49,7 +50,7 @@ export class Assignees {
 
   private async runner(orgId: string, name: string): Promise<Assignee> {
     const all = await this.runners.list(orgId);
-    const named = all.filter((runner) => runner.id === name || fold(runner.name) === fold(name));
+    const named = all.filter((runner) => runner.id === name || normalizeName(runner.name) === normalizeName(name));
     const inContact = named.filter(({ stale }) => !stale);
     const [found, ...others] = inContact.length ? inContact : named;
     if (!found)

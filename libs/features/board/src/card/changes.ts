@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { fold, withoutNames, type CardColumn } from '#rules';
+import { normalizeName, withoutNames, type CardColumn } from '#rules';
 import { isSameAssignee, type Assignee, type CardChange, type CardText, type Schedule } from './card-events.js';
 import type { Card } from './card.js';
 import { lacksEvidence } from './evidence.js';
@@ -8,7 +8,9 @@ import { lacksEvidence } from './evidence.js';
 
 export function distinctLabels(labels: readonly string[]): string[] {
   const trimmed = labels.map((label) => label.trim());
-  return trimmed.filter((label, index) => trimmed.findIndex((other) => fold(other) === fold(label)) === index);
+  return trimmed.filter(
+    (label, index) => trimmed.findIndex((other) => normalizeName(other) === normalizeName(label)) === index,
+  );
 }
 
 export function editing(card: Card, wished: { [Field in keyof CardText]?: CardText[Field] | undefined }): CardChange[] {

@@ -3,7 +3,7 @@ import type { StoredItem } from '#domain/projects';
 import type { Run } from '#domain/runs';
 import type { CardWrite } from '#pipeline/outcomes';
 import { Refusal } from '#platform/http';
-import { CARD_COLUMNS, fold } from '#rules';
+import { CARD_COLUMNS, normalizeName } from '#rules';
 import { CardWriter } from '../card-writer.js';
 import { Assignees } from '../card/assignees.js';
 import type { CardChange } from '../card/card-events.js';
@@ -46,7 +46,7 @@ export class CardOutcomes {
         return assigning(card, await this.assignees.find(card.orgId, named));
       }
       case 'state': {
-        const to = CARD_COLUMNS.find((column) => column === fold(write.state));
+        const to = CARD_COLUMNS.find((column) => column === normalizeName(write.state));
         if (!to) throw new Refusal('invalid', 'no_such_column', `The board has no column "${write.state}".`);
         return to === card.column ? [] : [{ type: 'card.moved', data: { to } }];
       }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
 import type { Run } from '#domain/runs';
-import { cardRef, demandsLane, laneTerms, type LaneOrder, type LaneResult, type LaneTerms } from '#rules';
+import { cardRef, requiresLane, laneTerms, type LaneOrder, type LaneResult, type LaneTerms } from '#rules';
 import type { CardLane } from '../card/card-events.js';
 import { CardStreams } from '../card/card-streams.js';
 import type { Card } from '../card/card.js';
@@ -50,7 +50,7 @@ export class CardLanes {
   async withParents(card: Card, order: LaneOrder): Promise<LaneOrder> {
     const { inherited, parents } = inheritanceOf(card, await this.parentsOf(card));
     if (!parents || (order.repository ?? inherited) !== inherited) return order;
-    return { ...order, parents, repository: inherited, isOptional: !demandsLane(order) };
+    return { ...order, parents, repository: inherited, isOptional: !requiresLane(order) };
   }
 
   /** Where several runners offer the agent: the one that has the card's own lane, or a parent's that was not pushed. */

@@ -2,7 +2,7 @@ import { createPrivateKey, createPublicKey, sign, type KeyObject } from 'node:cr
 import { Injectable } from '@nestjs/common';
 import { Vault } from '#platform/access';
 import { Database, sql } from '#platform/database';
-import { signedBytesOf, type Answer, type SignedAnswer } from '#rules';
+import { signedBytesOf, type UnsignedAnswer, type SignedAnswer } from '#rules';
 import type { GateAnswer } from '../runs/workflow-events.js';
 
 /** What precedes the 32 bytes of an Ed25519 key in PKCS #8 (RFC 8410). */
@@ -29,7 +29,7 @@ export class Notary {
   }
 
   /** For the transaction that logs the answer, whose time its event gets. An organization's answers take turns from here. */
-  async sign(answer: Omit<Answer, 'at' | 'previous'>): Promise<GateAnswer> {
+  async sign(answer: Omit<UnsignedAnswer, 'at' | 'previous'>): Promise<GateAnswer> {
     const { orgId, gateId, note, contentHash } = answer;
     await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('answers'), hashtext(${orgId}))`;
     const { at, previous } = await this.db.one<{ at: Date; previous: string | null }>`

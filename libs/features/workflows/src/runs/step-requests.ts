@@ -11,9 +11,9 @@ import {
   laneTerms,
   passesIf,
   compilePattern,
-  placeOfItem,
+  laneContextOfItem,
   truncate,
-  type LanePlace,
+  type LaneContext,
   type StepOf,
 } from '#rules';
 import type { WorkflowRun } from './fold.js';
@@ -119,9 +119,9 @@ export class StepRequests {
   }
 
   /** Each step has a lane of its own, which it comes back to on every loop. */
-  private async placeOf({ id, parent }: WorkflowRun, name: string): Promise<LanePlace> {
+  private async placeOf({ id, parent }: WorkflowRun, name: string): Promise<LaneContext> {
     const item = parent?.itemId ? await this.items.get(parent.itemId) : undefined;
-    return { ...(item && placeOfItem(item)), owner: id, name };
+    return { ...(item && laneContextOfItem(item)), owner: id, name };
   }
 
   /** A route's workflow does its waiting in its steps, so until one of them has begun, each is checked as the route's request would be. */

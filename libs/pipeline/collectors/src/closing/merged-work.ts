@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Items, Projects, ProjectTrackers, repositoryOf, type ItemWrite, type StoredItem } from '#domain/projects';
 import { Runs, type Run } from '#domain/runs';
-import { citationsIn, fold } from '#rules';
+import { citationsIn, normalizeName } from '#rules';
 import { TrackerError } from '#sources/port';
 
 /** Between our clock and the tracker's. */
@@ -39,20 +39,22 @@ export class MergedWork {
       .filter((citation) => citation.kind === 'pull_request');
     const pulls = new Map<string, Set<number>>();
     for (const { repository = home, number } of [...opened, ...cited])
-      pulls.set(fold(repository), (pulls.get(fold(repository)) ?? new Set<number>()).add(number));
+      pulls.set(normalizeName(repository), (pulls.get(normalizeName(repository)) ?? new Set<number>()).add(number));
     return pulls;
   }
 
   private async isAnyMerged(main: Run, runs: Run[], repository: string, numbers: Set<number>): Promise<boolean> {
     const project = (await this.projects.list(main.orgId)).find(
-      (candidate) => candidate.provider === 'github' && fold(repositoryOf(candidate) ?? '') === repository,
+      (candidate) => candidate.provider === 'github' && normalizeName(repositoryOf(candidate) ?? '') === repository,
     );
     const code = project && (await this.trackers.connect(project)).tracker.code;
     for (const number of numbers) {
       const pull = await code?.pullRequest(number).catch(ignoreRefusal);
       if (pull?.state !== 'merged' || pull.updatedAt.getTime() < main.createdAt.getTime() - CLOCK_SLACK_MS) continue;
       const isTheirs = ({ agentLogin, findings }: Run) =>
-        findings?.pullRequest?.number === number || !agentLogin || fold(agentLogin) === fold(pull.author);
+        findings?.pullRequest?.number === number ||
+        !agentLogin ||
+        normalizeName(agentLogin) === normalizeName(pull.author);
       if (runs.some(isTheirs)) return true;
     }
     return false;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Agents } from '#domain/fleet';
 import { Projects, type Project } from '#domain/projects';
-import { fold } from '#rules';
+import { normalizeName } from '#rules';
 import { githubHostOf } from '#sources/github';
 
 /** Tells an agent's account from a stranger's. An account is a whole name, of one provider and one host. */
@@ -23,9 +23,10 @@ export class AgentAccounts {
   /** The login as its agent declares it, if this actor on the project's tracker is one of the organization's agents. */
   async loginOf(project: Project, actor: string): Promise<string | undefined> {
     const known =
-      this.logins.get(project.uid) ?? new Map((await this.declaredFor(project)).map((login) => [fold(login), login]));
+      this.logins.get(project.uid) ??
+      new Map((await this.declaredFor(project)).map((login) => [normalizeName(login), login]));
     this.logins.set(project.uid, known, { noUpdateTTL: true });
-    return known.get(fold(actor));
+    return known.get(normalizeName(actor));
   }
 
   private async declaredFor(project: Project): Promise<string[]> {
@@ -37,7 +38,7 @@ export class AgentAccounts {
     // Where there are several hosts, a bare login could be a stranger's on any of them.
     const isOnlyHost = others.every(({ provider, apiUrl }) => provider !== 'github' || githubHostOf(apiUrl) === host);
     return agents.flatMap(({ githubLogin, githubHost }) =>
-      githubLogin && (githubHost ? fold(githubHost) === host : isOnlyHost) ? githubLogin : [],
+      githubLogin && (githubHost ? normalizeName(githubHost) === host : isOnlyHost) ? githubLogin : [],
     );
   }
 }

@@ -1,5 +1,5 @@
 import type { RecentRun } from '#domain/runs';
-import { fold, type ChainLink } from '#rules';
+import { normalizeName, type ChainLink } from '#rules';
 import type { Vetting } from '#sources/port';
 
 export const UNKNOWN_ACTOR = 'unknown';
@@ -32,7 +32,9 @@ export function asOwn(run: NonNullable<Doer['own']>, actor: string | null): Doer
 export async function identify(actor: string | null, at: Date, witnesses: Witnesses): Promise<Doer> {
   const { vetting, recent } = witnesses;
   const login = actor && (await witnesses.agentLogin(actor));
-  const [own, ...earlier] = recent.filter(({ agentLogin }) => login && agentLogin && fold(agentLogin) === fold(login));
+  const [own, ...earlier] = recent.filter(
+    ({ agentLogin }) => login && agentLogin && normalizeName(agentLogin) === normalizeName(login),
+  );
   if (own) return asOwn({ ...own, orRoutes: earlier.flatMap(({ routeId }) => routeId ?? []) }, actor);
 
   if (login) {

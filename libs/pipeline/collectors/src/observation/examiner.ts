@@ -6,7 +6,7 @@ import { Effects } from '#pipeline/outcomes';
 import type { RouteWork } from '#pipeline/routing';
 import { PARALLAX } from '#platform/events';
 import { editsBetween, type Item } from '#rules';
-import type { SeenOccurrence, Sighting, Tracker } from '#sources/port';
+import type { FetchedOccurrence, FetchedItem, Tracker } from '#sources/port';
 import { closingOf, type Closing } from '../closing/closed-items.js';
 import { MergedWork } from '../closing/merged-work.js';
 import { AgentAccounts } from './agent-accounts.js';
@@ -34,7 +34,7 @@ export interface Reading {
   cause: 'poll' | 'read';
   /** Taken before the visit. */
   stamp: number;
-  sightings: Sighting[];
+  fetchedItems: FetchedItem[];
   /** A closed item that has not changed since is not stored. */
   watchedSince: Date;
   /** What was created before this is backlog. */
@@ -44,7 +44,7 @@ export interface Reading {
   patient?: boolean;
 }
 
-/** Works out what one sighting means. It may ask the tracker, so it runs outside any transaction and stores nothing. */
+/** Works out what one fetched item means. It may ask the tracker, so it runs outside any transaction and stores nothing. */
 @Injectable()
 export class Examiner {
   constructor(
@@ -58,21 +58,21 @@ export class Examiner {
   /** Undefined when there is nothing to store. `row` may be that of an item that we had stopped watching. */
   async examine(
     reading: Reading,
-    sighting: Sighting,
+    fetched: FetchedItem,
     row: StoredItem | undefined,
     batch: string,
   ): Promise<Plan | undefined> {
-    const { item, key, createdAt, updatedAt } = sighting;
+    const { item, key, createdAt, updatedAt } = fetched;
     const stored = row?.watched ? row : undefined;
     const isBacklog = !stored && createdAt < reading.newSince;
     const isRead = reading.cause === 'read';
-    const mayHaveMoved = !!sighting.mayHideChange && mindsHiddenChanges(reading.listening);
+    const mayHaveMoved = !!fetched.mayHideChange && mindsHiddenChanges(reading.listening);
     const moved = !stored?.trackerUpdatedAt || updatedAt > stored.trackerUpdatedAt || mayHaveMoved;
     const changed = !stored || !isSameItem(stored.snapshot, item);
     if (!changed && !moved && !isRead) return undefined;
 
     const witnesses = await this.witnessesOf(reading, stored);
-    const { news, heard } = await this.listen(reading, sighting, row, witnesses);
+    const { news, heard } = await this.listen(reading, fetched, row, witnesses);
     const edited = !!stored && editsBetween(stored.snapshot, item).length > 0;
     const verdict = stored && removedVerdict(stored, item);
     const isLate = isBacklog && !!reading.project.watchedSince && updatedAt >= reading.watchedSince;
@@ -82,7 +82,7 @@ export class Examiner {
       : !isBacklog || isLate || news.length > 0;
     if (!changed && !readHistory && !news.length) return undefined;
 
-    const inquiry = new Inquiry(reading.tracker, witnesses, sighting, stored);
+    const inquiry = new Inquiry(reading.tracker, witnesses, fetched, stored);
     const found = readHistory ? await inquiry.conduct({ patient: reading.patient ?? true }) : undefined;
     const authorship = found?.authorship ?? stored?.authorship ?? null;
 
@@ -133,19 +133,19 @@ export class Examiner {
 
   private async listen(
     { project, tracker, listening, watchedSince }: Reading,
-    sighting: Sighting,
+    fetched: FetchedItem,
     row: StoredItem | undefined,
     witnesses: Witnesses,
   ) {
     const interests = interestsOf(listening);
     const earlier = row?.watched ? row.heard : null;
-    const news: (SeenOccurrence & { doer: Doer })[] = [];
+    const news: (FetchedOccurrence & { doer: Doer })[] = [];
     if (!interests.size || !project.watchedSince) return { news, heard: earlier };
 
     const cursor = earlier ?? { since: watchedSince.getTime(), ids: {} };
     const ours = row && interests.has('comment') ? await this.effects.commentsOn(row.id) : [];
     const query = { since: new Date(cursor.since), interests, effectIds: ours.map(({ id }) => id) };
-    const sifted = sift(await tracker.occurrences(sighting, query), cursor, listening);
+    const sifted = sift(await tracker.occurrences(fetched, query), cursor, listening);
     for (const entry of sifted.news) {
       const runId = ours.find(({ id }) => id === entry.effectId)?.runId;
       const doer = runId

@@ -1,6 +1,6 @@
 import type { Heard } from '#domain/projects';
 import type { Occurrence, TriggerType } from '#rules';
-import type { Interests, SeenOccurrence } from '#sources/port';
+import type { Interests, FetchedOccurrence } from '#sources/port';
 
 /** By trigger, since when some route has waited for it. */
 export type Listening = ReadonlyMap<TriggerType, Date>;
@@ -22,10 +22,10 @@ const idOf = ({ type, id }: Occurrence) => `${type} ${id}`;
 
 /** Those that are news, and the record that keeps them from being news again. */
 export function sift(
-  seen: SeenOccurrence[],
+  seen: FetchedOccurrence[],
   { since, ids }: Heard,
   listening: Listening,
-): { news: SeenOccurrence[]; heard: Heard } {
+): { news: FetchedOccurrence[]; heard: Heard } {
   const news = seen.filter((entry) => {
     const listenedFrom = listening.get(entry.type)?.getTime() ?? Infinity;
     return entry.at.getTime() >= Math.max(since, listenedFrom) && !(idOf(entry) in ids);

@@ -1,11 +1,12 @@
 import type { StoredItem } from '#domain/projects';
-import { editsBetween, factKey, fold, includesName, NO_MEMBERS, type Edit, type Item } from '#rules';
+import { editsBetween, factKey, normalizeName, includesName, NO_MEMBERS, type Edit, type Item } from '#rules';
 import type { HistoryEntry } from '#sources/port';
 
 type ListEdit = Extract<Edit, { name: string }>;
 
 const isAbout = ({ edit }: HistoryEntry, subject: Edit) =>
-  edit.field === subject.field && (!('name' in subject) || ('name' in edit && fold(edit.name) === fold(subject.name)));
+  edit.field === subject.field &&
+  (!('name' in subject) || ('name' in edit && normalizeName(edit.name) === normalizeName(subject.name)));
 
 /** The entry that made this edit, provided that it is the last word on its subject. */
 export function entryFor(history: readonly HistoryEntry[], edit: Edit): HistoryEntry | undefined {

@@ -11,7 +11,7 @@ import {
   type ItemText,
   type Membership,
 } from '#rules';
-import { TrackerError, type BodyVersion, type HistoryEntry, type Sighting, type Tracker } from '#sources/port';
+import { TrackerError, type BodyVersion, type HistoryEntry, type FetchedItem, type Tracker } from '#sources/port';
 import { identify, identifyPusher, type Doer, type Witnesses } from './attribution.js';
 import { entryFor, freshEntryFor, membersOf, redoneSince } from './history.js';
 import { pinText, versionAt, type Versions } from './seen-text.js';
@@ -36,16 +36,16 @@ export class Inquiry {
   constructor(
     private readonly tracker: Tracker,
     private readonly witnesses: Witnesses,
-    private readonly sighting: Sighting,
-    /** Undefined for a first sighting. */
+    private readonly fetched: FetchedItem,
+    /** Undefined for an item that was never read before. */
     private readonly stored: StoredItem | undefined,
   ) {}
 
   /** With `patient`, a history that lags behind the item is an error, so that the item is read again. */
   async conduct({ patient }: { patient: boolean }): Promise<Account> {
-    const { sighting, stored } = this;
-    const { item, key, createdAt } = sighting;
-    if (stored || membersOf(item).length || sighting.updatedAt > createdAt)
+    const { fetched, stored } = this;
+    const { item, key, createdAt } = fetched;
+    if (stored || membersOf(item).length || fetched.updatedAt > createdAt)
       this.history = await this.tracker.history(key);
     const known = stored?.authorship?.author;
     const author = known
@@ -78,7 +78,7 @@ export class Inquiry {
   async textAt(at: Date): Promise<ItemText> {
     const text: ItemText = {};
     for (const field of ['title', 'body'] as const) {
-      const [earlier, now] = [this.stored?.snapshot[field], this.sighting.item[field]];
+      const [earlier, now] = [this.stored?.snapshot[field], this.fetched.item[field]];
       const versions = earlier === now ? [] : await this.versionsOf(field);
       text[field] = (versions ? versionAt(versions, at)?.text : earlier) ?? now;
     }
@@ -92,7 +92,7 @@ export class Inquiry {
 
   /** What the item has that it already had at that time. */
   membersAt(time: Date): Membership {
-    const { item } = this.sighting;
+    const { item } = this.fetched;
     const added = membersOf(item).filter((edit) => (entryFor(this.history, edit)?.at ?? 0) >= time);
     return applyEdits(
       item,
@@ -102,10 +102,10 @@ export class Inquiry {
   }
 
   private async deedOf(edit: Edit, entry: HistoryEntry | undefined, author: Doer): Promise<Deed> {
-    const { witnesses, sighting, tracker } = this;
-    const at = entry?.at ?? sighting.updatedAt;
+    const { witnesses, fetched, tracker } = this;
+    const at = entry?.at ?? fetched.updatedAt;
     if (edit.field === 'headSha') {
-      const pushers = await tracker.vetting?.pushers(this.stored!.snapshot, sighting.item);
+      const pushers = await tracker.vetting?.pushers(this.stored!.snapshot, fetched.item);
       const pusher = await identifyPusher(pushers?.logins ?? [], at, witnesses);
       // Anyone can put any name on a commit, so on a stranger's pull request an unproven push is the stranger's.
       const isSuspect = !author.trusted && !pushers?.proven;
@@ -129,7 +129,7 @@ export class Inquiry {
   }
 
   private async record(author: Doer, deeds: Deed[]): Promise<Authorship> {
-    const { history, stored, sighting } = this;
+    const { history, stored, fetched } = this;
     const found = stored?.authorship ? [] : await this.standingFacts(deeds);
     const position = ({ entry }: Deed) => (entry ? history.indexOf(entry) : history.length);
     const facts = [...found, ...deeds].filter(
@@ -147,11 +147,11 @@ export class Inquiry {
       ...facts.map((deed): [Edit, Omit<Act, 'order'>] => [deed.edit, actOf(deed, deed.entry?.id)]),
     ]);
     // Facts that we wrote, or saw before their entry, learn it now.
-    const entryIds = new Map(membersOf(sighting.item).map((edit) => [factKey(edit), entryFor(history, edit)?.id]));
+    const entryIds = new Map(membersOf(fetched.item).map((edit) => [factKey(edit), entryFor(history, edit)?.id]));
     authorship = mapFacts(authorship, (act, key) => ({ ...act, entryId: act.entryId ?? entryIds.get(key) }));
     if (author.trusted) return authorship;
 
-    const actedAt = new Map(facts.map(({ edit, entry }) => [factKey(edit), entry?.at ?? sighting.updatedAt]));
+    const actedAt = new Map(facts.map(({ edit, entry }) => [factKey(edit), entry?.at ?? fetched.updatedAt]));
     for (const field of ['title', 'body'] as const) {
       const deed = deeds.find(({ edit }) => edit.field === field);
       // Without a change since the last read, only what we had not looked into can be older than the text.
@@ -167,8 +167,8 @@ export class Inquiry {
   private async standingFacts(deeds: Deed[]): Promise<Deed[]> {
     const fresh = new Set(deeds.map(({ edit }) => factKey(edit)));
     const found: Deed[] = [];
-    for (const edit of [...membersOf(this.sighting.item), { field: 'state' } as const]) {
-      const entry = fresh.has(factKey(edit)) ? undefined : freshEntryFor(this.history, edit, this.sighting.updatedAt);
+    for (const edit of [...membersOf(this.fetched.item), { field: 'state' } as const]) {
+      const entry = fresh.has(factKey(edit)) ? undefined : freshEntryFor(this.history, edit, this.fetched.updatedAt);
       if (entry)
         found.push({ edit, entry, ...(await identify(entry.actor, entry.at, { ...this.witnesses, recent: [] })) });
     }
@@ -176,14 +176,14 @@ export class Inquiry {
   }
 
   private bodyVersions(): Promise<BodyVersion[] | null> {
-    return (this.bodies ??= this.tracker.vetting?.bodyVersions(this.sighting.item) ?? Promise.resolve(null));
+    return (this.bodies ??= this.tracker.vetting?.bodyVersions(this.fetched.item) ?? Promise.resolve(null));
   }
 
   private async versionsOf(field: 'title' | 'body'): Promise<Versions> {
     if (field === 'body') return (await this.bodyVersions())?.map(({ body, at }) => ({ text: body, from: at })) ?? null;
     const renames = this.history.filter(({ previous }) => previous !== undefined);
     if (!renames.length) return null;
-    const texts = [...renames.map(({ previous = '' }) => previous), this.sighting.item.title];
-    return texts.map((text, index) => ({ text, from: renames[index - 1]?.at ?? this.sighting.createdAt }));
+    const texts = [...renames.map(({ previous = '' }) => previous), this.fetched.item.title];
+    return texts.map((text, index) => ({ text, from: renames[index - 1]?.at ?? this.fetched.createdAt }));
   }
 }

@@ -23,7 +23,7 @@ export interface Step {
   provenance: Omit<Provenance, 'cause'>;
 }
 
-/** What one sighting does: the row that it leaves, and the events that led there, in order. */
+/** What one fetched item does: the row that it leaves, and the events that led there, in order. */
 export interface Plan {
   write: ItemWrite;
   steps: Step[];

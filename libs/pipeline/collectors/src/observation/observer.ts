@@ -5,7 +5,7 @@ import { Effects } from '#pipeline/outcomes';
 import { chunks, Database } from '#platform/database';
 import { EventLog } from '#platform/events';
 import { newId } from '#rules';
-import { TrackerError, type ItemAddress, type Sighting } from '#sources/port';
+import { TrackerError, type ItemAddress, type FetchedItem } from '#sources/port';
 import { ClosedItems } from '../closing/closed-items.js';
 import { isSameItem, overlook } from './comparison.js';
 import { Examiner, type Reading } from './examiner.js';
@@ -50,7 +50,7 @@ export class Observer {
     const { project } = reading;
     const findings: Findings = { plans: [], doubtful: [], overlooked: new Set() };
     const batch = newId('batch');
-    for (const sightings of chunks(reading.sightings)) await this.compare(reading, sightings, batch, findings);
+    for (const fetchedItems of chunks(reading.fetchedItems)) await this.compare(reading, fetchedItems, batch, findings);
 
     return this.db.transaction(async () => {
       if (!isUnchanged(await this.projects.lock(project.uid), project)) return undefined;
@@ -64,15 +64,20 @@ export class Observer {
     });
   }
 
-  private async compare(reading: Reading, sightings: Sighting[], batch: string, findings: Findings): Promise<void> {
+  private async compare(
+    reading: Reading,
+    fetchedItems: FetchedItem[],
+    batch: string,
+    findings: Findings,
+  ): Promise<void> {
     const rows = await this.items.byKeys(
       reading.project.uid,
-      sightings.map(({ key }) => key),
+      fetchedItems.map(({ key }) => key),
     );
     const rowsByKey = new Map(rows.map((row) => [row.key, row]));
     const underWay = rows.length ? await this.effects.underWay(rows.map(({ id }) => id)) : [];
 
-    for (const seen of sightings) {
+    for (const seen of fetchedItems) {
       const row = rowsByKey.get(seen.key);
       const writes = underWay.filter(({ itemId }) => itemId === row?.id);
       const item = writes.reduce((shown, { write }) => overlook(shown, row!.snapshot, write), seen.item);
@@ -137,11 +142,11 @@ export class Observer {
 
   /** A read that found nothing new still proves that the item was quiet up to then. */
   private async noteRead(
-    { project, sightings, stamp }: Reading,
+    { project, fetchedItems, stamp }: Reading,
     { plans, doubtful, overlooked }: Findings,
   ): Promise<void> {
     const wasQuiet = !plans.length && !doubtful.length;
-    for (const { key } of sightings) {
+    for (const { key } of fetchedItems) {
       if (wasQuiet || overlooked.has(key))
         await this.items.noteRead(project.uid, key, wasQuiet ? stamp : 0, overlooked.has(key));
     }

@@ -11,7 +11,7 @@ import {
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
   DEFAULT_TIMEOUT_SECONDS,
   laneTerms,
-  placeOfOneOff,
+  laneContextOfOneOff,
   NO_MEMBERS,
   parseGithubRef,
   titleFrom,
@@ -50,7 +50,7 @@ export class ManualRuns implements OnModuleInit {
         execution: {
           ...{ prompt: work.prompt, timeoutSeconds: work.timeoutSeconds },
           ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, model: null, sessionId: null },
-          ...laneTerms(work.terms ?? {}, placeOfOneOff(runId, work.terms)),
+          ...laneTerms(work.terms ?? {}, laneContextOfOneOff(runId, work.terms)),
         },
       },
     }));

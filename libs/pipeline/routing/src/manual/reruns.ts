@@ -68,16 +68,16 @@ export class Reruns {
     earlier: WorkRequest<RouteWork> | undefined,
   ): Promise<RouteWork> {
     const { type } = route.trigger;
-    const occasion = earlier?.work.type === type ? earlier.work : await this.lastMatch(item, route);
-    if (!occasion && isOccurrenceTrigger(type))
+    const matchInput = earlier?.work.type === type ? earlier.work : await this.lastMatch(item, route);
+    if (!matchInput && isOccurrenceTrigger(type))
       throw conflict(
         'never_triggered',
         `The route answers a ${type} event, and ${item.snapshot.ref} has had none for it.`,
       );
     const revision = String(item.revision);
     return {
-      ...(occasion ?? { kind: 'route', type, changes: null, revision }),
-      ...(isChangeTrigger(type) && !occasion?.posted && { revision }),
+      ...(matchInput ?? { kind: 'route', type, changes: null, revision }),
+      ...(isChangeTrigger(type) && !matchInput?.posted && { revision }),
       link: undefined,
       wasClosed: item.snapshot.isClosed,
     };

@@ -15,7 +15,7 @@ import {
   type LinkedRoute,
   type Problem,
   type Route,
-  type Surroundings,
+  type RouteEnvironment,
   type TriggerType,
 } from '#rules';
 import { StoredRoute } from './stored-route.entity.js';
@@ -88,7 +88,7 @@ export class Routes {
     return triggers;
   }
 
-  async surroundings(orgId: string): Promise<Surroundings> {
+  async surroundings(orgId: string): Promise<RouteEnvironment> {
     const workflows = (await this.standIns.list(orgId)).map(({ profile }) => workflowIdOf(profile));
     const projects = [...(await this.projects.list(orgId)), await this.projects.board(orgId)];
     return { projects, agents: await this.agents.list(orgId), workflows };

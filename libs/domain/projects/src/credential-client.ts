@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Database } from '#platform/database';
-import { rateLimited, type Gate } from '#sources/port';
+import { rateLimited, type RateLimitedClient } from '#sources/port';
 
 interface Limits {
   parkedUntil: Date;
@@ -14,18 +14,18 @@ interface Limits {
 const askedLately = new LRUCache<string, Promise<Limits[]>>({ max: 10_000, ttl: 250 });
 
 /** Kept in the database, so the limit holds across replicas and restarts. */
-export class CredentialGate implements Gate {
+export class CredentialClient implements RateLimitedClient {
   private readonly fingerprint: string;
 
   constructor(
     private readonly db: Database,
     credential: string,
-    readonly fetch: Gate['fetch'],
+    readonly fetch: RateLimitedClient['fetch'],
   ) {
     this.fingerprint = createHash('sha256').update(credential).digest('hex');
   }
 
-  async pass({ isWrite, alwaysPaced }: { isWrite: boolean; alwaysPaced: boolean }): Promise<void> {
+  async awaitTurn({ isWrite, alwaysPaced }: { isWrite: boolean; alwaysPaced: boolean }): Promise<void> {
     const isPaced = await this.refuseWhileParked();
     if (!isWrite || !(alwaysPaced || isPaced)) return;
     const { waitMs } = await this.db.one<{ waitMs: number }>`
