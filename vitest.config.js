@@ -1,5 +1,8 @@
+import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 /** Specs import the built code, which Node loads once for each worker, and which the product's own threads need. */
 const builtCode = {
@@ -32,15 +35,33 @@ const tier = (name, include, exclude = []) => ({
 
 const PROCESSES = ['test/{agent-clis,cli,disk,hermes,races,sandbox,storage,upgrade}/*.spec.ts'];
 
+const TIERS = [
+  tier('processes', PROCESSES),
+  tier('in-process', ['test/**/*.spec.ts'], PROCESSES),
+  tier('units', ['{apps,libs}/**/*.spec.ts']),
+];
+
+/** These take far longer than their size suggests, mostly in waiting. */
+const LONG = /\/(drill|power-cut|demo|main-job|real-clis|release|dashboard)\.spec\.ts$/;
+
+/**
+ * Keeps each tier's files together, because Vitest ends a worker when the next file is of another tier. Within a tier the
+ * longest files start first. The order does not depend on earlier runs, so a fresh clone has it too.
+ */
+class LongestFirst extends BaseSequencer {
+  sort(files) {
+    const tierOf = ({ project }) => TIERS.findIndex(({ test }) => test.name === project.name);
+    const lengthOf = ({ moduleId }) => (LONG.test(moduleId) ? Number.MAX_SAFE_INTEGER : statSync(moduleId).size);
+    return files.toSorted((a, b) => tierOf(a) - tierOf(b) || lengthOf(b) - lengthOf(a));
+  }
+}
+
 export default defineConfig({
   test: {
-    projects: [
-      tier('processes', PROCESSES),
-      tier('in-process', ['test/**/*.spec.ts'], PROCESSES),
-      tier('units', ['{apps,libs}/**/*.spec.ts']),
-    ],
+    projects: TIERS,
+    sequence: { sequencer: LongestFirst },
     globalSetup: 'test/support/global-setup.js',
-    // One more than the cores of the smallest machine, since tests also wait on timers.
-    maxWorkers: 3,
+    // One more than the cores, since tests also wait on timers. The cap bounds memory, as each worker holds a server.
+    maxWorkers: Math.min(availableParallelism() + 1, 6),
   },
 });

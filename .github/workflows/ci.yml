@@ -13,6 +13,10 @@ jobs:
   checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [embedded, postgres, redis, checks]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -28,7 +32,7 @@ jobs:
         with:
           init-shell: none
           generate-run-shell: false
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.part }}
 
   image:
     runs-on: ubuntu-24.04
