@@ -1,9 +1,7 @@
 // Replaces the CLI's freshly compiled program with a bundle. Most of an unbundled start goes on finding and reading 2,000 small files.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
+import { join, resolve } from 'node:path';
 import { build } from 'rolldown';
-import { bytecodeOf, compileChunk } from '../dist/apps/cli/src/bundle-loader.js';
 
 const PROGRAM = 'dist/apps/cli/src/program.js';
 const CHUNKS = resolve('dist/bundle');
@@ -15,36 +13,28 @@ const NOT_BUNDLED = [
   /^(@nestjs\/(microservices|websockets)|@fastify\/|class-transformer\/storage)/,
 ];
 
-/** Our files find the worker and the dashboard from their own compiled place, so they keep its URL. */
-const ownUrls = {
-  name: 'own-urls',
-  transform: {
-    filter: { code: 'import.meta.url' },
-    handler(code, file) {
-      if (!file.startsWith(resolve('dist') + sep)) return undefined;
-      const path = relative(CHUNKS, file).replaceAll(sep, '/');
-      return code.replaceAll('import.meta.url', `new URL(${JSON.stringify(path)}, import.meta.url).href`);
-    },
-  },
-};
-
-/** With a `require` of their own, these would load TypeORM and the validators a second time, from node_modules. */
-const bundledRequires = {
-  name: 'bundled-requires',
-  transform: {
-    filter: { id: /@nestjs.(typeorm.*typeorm-compat|mapped-types.*type-helpers\.utils)\.js$/ },
-    handler: (code) => code.replace('const require = createRequire(import.meta.url);', ''),
-  },
-};
-
 /** Ink awaits at the top level, which CommonJS cannot, so the terminal UI loads from its compiled files. */
-const unbundledTui = {
-  name: 'unbundled-tui',
-  transform: {
-    filter: { id: /verbs.start.tui\.js$/ },
-    handler: (code) => code.replace("import('../../tui/tui.js')", "importCompiled('./tui/tui.js')"),
-  },
-};
+const TUI = { imported: '../../tui/tui.js', fromChunks: '../apps/cli/src/tui/tui.js' };
+
+const OWN_REQUIRE = 'const require = createRequire(import.meta.url);';
+
+/** With a `require` of its own, that file of a package would load a second copy of a bundled library from node_modules. */
+function withoutOwnRequire(file) {
+  let isPatched = false;
+  return {
+    name: 'without-own-require',
+    transform: {
+      filter: { id: `**/node_modules/${file}` },
+      handler(code) {
+        isPatched = code.includes(OWN_REQUIRE);
+        return code.replace(OWN_REQUIRE, '');
+      },
+    },
+    buildEnd(error) {
+      if (!error && !isPatched) this.error(`${file} is not bundled, or no longer has the line: ${OWN_REQUIRE}`);
+    },
+  };
+}
 
 function licencesOf(files) {
   const packages = new Set(files.flatMap((file) => /.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []));
@@ -57,27 +47,23 @@ function licencesOf(files) {
   });
 }
 
-/** Of every function, though V8 would compile each at its first call. The flag is put back because the bytecode records it. */
-function saveBytecode(file) {
-  setFlagsFromString('--no-lazy');
-  const script = compileChunk(file);
-  setFlagsFromString('--lazy');
-  writeFileSync(bytecodeOf(file), script.createCachedData());
-}
-
 rmSync(CHUNKS, { recursive: true, force: true });
 const { output } = await build({
   input: PROGRAM,
   platform: 'node',
-  external: NOT_BUNDLED,
-  plugins: [ownUrls, unbundledTui, bundledRequires],
+  external: [...NOT_BUNDLED, TUI.imported],
+  makeAbsoluteExternalsRelative: false,
+  plugins: [
+    withoutOwnRequire('@nestjs/typeorm/dist/common/typeorm-compat.js'),
+    withoutOwnRequire('@nestjs/mapped-types/dist/type-helpers.utils.js'),
+  ],
   // Bull Board's, which is not reached when it is told where its pages are.
   checks: { eval: false },
   output: {
     dir: CHUNKS,
     format: 'cjs',
     strict: true,
-    dynamicImportInCjs: false,
+    paths: { [TUI.imported]: TUI.fromChunks },
     entryFileNames: '[name].cjs',
     chunkFileNames: '[name]-[hash].cjs',
     // Nest, Swagger and TypeORM go by the names of classes.
@@ -88,5 +74,8 @@ const { output } = await build({
   },
 });
 writeFileSync(join(CHUNKS, 'LICENCES.txt'), licencesOf(output.flatMap(({ moduleIds = [] }) => moduleIds)).join('\n\n'));
-for (const { fileName } of output) saveBytecode(join(CHUNKS, fileName));
-writeFileSync(PROGRAM, `import { loadChunk } from './bundle-loader.js';\nloadChunk('program.cjs');\n`);
+// An `import` would have Node scan the chunk for its exports first.
+writeFileSync(
+  PROGRAM,
+  `import { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('../../../bundle/program.cjs');\n`,
+);

@@ -1,10 +1,9 @@
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import writeFileAtomic from 'write-file-atomic';
+import { packagePath } from '#platform/config';
 
-const PACKAGE = pathToFileURL(createRequire(import.meta.url).resolve('parallax/package.json'));
-const PRELOAD = new URL('dist/apps/drill/src/clock-preload.js', PACKAGE);
+const PRELOAD = pathToFileURL(packagePath('dist/apps/drill/src/clock-preload.js'));
 
 /** The time of day of the Node processes that are started with `env`, the embedded database included. It needs no root. */
 export class SettableClock {

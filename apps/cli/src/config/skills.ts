@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { localUrlOf, readEnvironment, readRunnerLogin, readSettings } from '#platform/config';
+import { localUrlOf, packagePath, readEnvironment, readRunnerLogin, readSettings } from '#platform/config';
 import { suggest } from '#rules';
 import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
 import { toolsSetUp } from '../finders/hermes-tools.js';
@@ -15,7 +14,7 @@ export interface InstallOptions {
 }
 
 function shippedSkills(): { name: string; text: string }[] {
-  const folder = join(dirname(createRequire(import.meta.url).resolve('parallax/package.json')), 'skills');
+  const folder = packagePath('skills');
   return readdirSync(folder).map((name) => ({ name, text: readFileSync(join(folder, name, 'SKILL.md'), 'utf8') }));
 }
 

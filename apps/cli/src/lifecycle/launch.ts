@@ -1,8 +1,8 @@
-import { fileURLToPath } from 'node:url';
 import type { RunnerConfig } from '#apps/runner';
 import type { ServerConfig } from '#domain/server-config';
 import {
   envFilePath,
+  packagePath,
   readEnvironment,
   readSavedVariables,
   SETTING_NAMES,
@@ -15,7 +15,7 @@ import { readConfigFile } from '../serve/process.js';
 import { findRunnerLogin, VERB_OF_MODE, type Mode } from './mode.js';
 import { describeProcess, type ProcessRecord } from './process-records.js';
 
-export const BIN = fileURLToPath(new URL('../main.js', import.meta.url));
+export const BIN = packagePath('dist/apps/cli/src/main.js');
 
 /** What to run. */
 export interface Launch {

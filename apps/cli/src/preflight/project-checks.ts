@@ -1,5 +1,5 @@
 import type { ProjectDto } from '#sdk';
-import type { MissingPermission } from '#sources/port';
+import { TrackerError, type MissingPermission } from '#sources/port';
 import type { ProjectSpec } from '#sources/registry';
 import { sourceOf, whatIsMissing } from '#wording';
 import { ago } from '../client/durations.js';
@@ -22,7 +22,6 @@ async function checkToken(project: ProjectSpec, { spell, routes = [] }: Machine)
     return skipped(subject, 'Only the running server can ask the runner that has its store.');
   // Here, so that a runner does not load the trackers' libraries.
   const { checkProjectAccess } = await import('#sources/registry');
-  const { TrackerError } = await import('#sources/port');
   const flag =
     project.provider === 'github'
       ? `--repo ${sourceOf(project)}`

@@ -12,7 +12,6 @@ import {
   type Settings,
 } from '#platform/config';
 import { printable } from '#rules';
-import { keepHeapSmall, spareHttpParser } from '../engine.js';
 import { typedPath } from '../invocation.js';
 import { keepLogBounded } from '../lifecycle/log-file.js';
 import { EXIT_WITHIN_SECONDS, GRACE_SECONDS } from '../lifecycle/stop-times.js';
@@ -30,8 +29,6 @@ export interface Surroundings {
 export function prepareProcess(given?: Settings): Surroundings {
   // First, since a mistake in the settings is logged anew at each of a service's attempts.
   keepLogBounded(given?.dataDir ?? dataDirOf());
-  spareHttpParser();
-  keepHeapSmall();
   const settings = given ?? readSettings(readEnvironment());
   const secrets = new Set([...secretsIn(settings), ...savedSecrets(settings.dataDir)]);
   return { settings, secrets, logger: createLogger({ ...settings.log, secrets }) };

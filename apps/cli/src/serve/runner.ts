@@ -1,7 +1,7 @@
 import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace } from '#apps/runner';
 import { defaultConfigPath, secretsInConfig, SetupError, type ConfigFile } from '#platform/config';
 import type { AgentConfig } from '#runner/executors';
-import { keepNewSpaceSmall } from '../engine.js';
+import { spareHttpParser } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
 import { isolationFor } from './isolation.js';
 import { prepareProcess, readConfigFile } from './process.js';
@@ -11,7 +11,7 @@ const configIn = (file: ConfigFile) => file.check({ runner: parseRunnerConfig(fi
 
 export async function runner(options: { config?: string }): Promise<void> {
   const surroundings = prepareProcess();
-  keepNewSpaceSmall();
+  spareHttpParser();
   const { settings, logger, secrets } = surroundings;
   const { dataDir, runnerName: name } = settings;
   const { apiUrl: serverUrl, apiKey } = findRunnerLogin(settings);

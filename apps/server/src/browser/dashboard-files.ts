@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import express, { Router, type RequestHandler } from 'express';
 import staticGzip from 'express-static-gzip';
+import { packagePath } from '#platform/config';
 import { Refusal } from '#platform/http';
 
-const ROOT = fileURLToPath(new URL('../../../../dashboard', import.meta.url));
+const ROOT = packagePath('dist/dashboard');
 
 /** A wrong address under one of these must get its 404, not a page. */
 const NOT_THE_APP = /^\/(v1|docs|docs-json|docs-yaml|queues|metrics|webhooks|health|assets|\.well-known)(\/|$)/i;

@@ -1,10 +1,8 @@
-import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import pg from 'pg';
-import { isDiskFull } from '#platform/config';
+import { isDiskFull, packagePath } from '#platform/config';
 
-/** About 1,000 times V8's default, with which a start spends seconds optimising code of Postgres that never runs again. */
-const TIERING_BUDGET = 2_000_000_000;
+const WORKER = packagePath('dist/libs/platform/database/src/embedded/pglite-worker.js');
 
 export interface EngineOptions {
   folder: string;
@@ -41,7 +39,7 @@ export class Engine {
   private hasEnded = false;
 
   private constructor(options: EngineOptions) {
-    this.worker = new Worker(new URL('./pglite-worker.js', import.meta.url), { workerData: options, execArgv: [] });
+    this.worker = new Worker(WORKER, { workerData: options, execArgv: [] });
     // For good, since Node stops and starts the port whenever its only listener goes and comes.
     this.worker.on('message', (message: Uint8Array | EngineFault) => {
       if ('cause' in message) this.error ??= new EngineError(message);
@@ -58,9 +56,6 @@ export class Engine {
   }
 
   static async open(options: EngineOptions): Promise<Engine> {
-    setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET}`);
-    // Most of Postgres is never called. Later versions of V8 do this by default.
-    setFlagsFromString('--wasm-lazy-compilation');
     const engine = new Engine(options);
     await engine.reply();
     return engine;

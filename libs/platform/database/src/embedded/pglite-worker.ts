@@ -1,6 +1,7 @@
 // Hosts PGlite on a thread of its own, because a query blocks whichever event loop it runs on.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
 import type { EngineFault, EngineOptions, EngineRequest } from './engine.js';
@@ -18,6 +19,10 @@ const SETTINGS = [
   'wal_sync_method=fsync',
   'file_extend_method=write_zeros',
 ];
+
+// With V8's default, a thousandth of this, a start would optimise much code of Postgres that never runs again.
+// It is set here, and not before the thread starts, because Node cannot use its own code cache once a flag has changed.
+setFlagsFromString('--wasm-tiering-budget=2000000000');
 
 const port = parentPort!;
 const { folder, progressFile } = workerData as EngineOptions;

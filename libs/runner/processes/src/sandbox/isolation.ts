@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
+import { expandHome, packagePath } from '#platform/config';
 import { removeLongAbsent } from './absent-owners.js';
-import { expandHome } from '#platform/config';
 import type { Confinement } from './confinement.js';
 import { identityPrelude, profilePrelude, variablesFor } from './environment.js';
 import type { Grants, IsolationConfig } from './grants.js';
@@ -33,7 +32,7 @@ const SCRIPT = /\.([cm]?[jt]s|py|sh|bash|rb|pl|jar)$/;
 
 /** Our own CLI, which agents call, and the sandbox's helper, which is among its packages. */
 function ownPackage(): string[] {
-  const root = dirname(createRequire(import.meta.url).resolve('parallax/package.json'));
+  const root = packagePath();
   const packages = /^.*?\/node_modules(?=\/)/.exec(root)?.[0];
   return packages ? [packages] : ['dist', 'node_modules', 'package.json'].map((name) => join(root, name));
 }
