@@ -33,7 +33,11 @@ const tier = (name, include, exclude = []) => ({
   },
 });
 
-const PROCESSES = ['test/{agent-clis,cli,disk,hermes,races,sandbox,storage,upgrade}/*.spec.ts'];
+const PROCESSES = [
+  'test/{agent-clis,disk,hermes,races,sandbox,upgrade}/*.spec.ts',
+  'test/cli/{demo,secrets}.spec.ts',
+  'test/storage/{config-accidents,start-up}.spec.ts',
+];
 
 const TIERS = [
   tier('processes', PROCESSES),

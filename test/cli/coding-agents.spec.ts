@@ -7,11 +7,11 @@ import which from 'which';
 import { writeFiles } from '../support/files.js';
 import { freePort } from '../support/product.js';
 import { aRoute } from '../support/world.js';
-import { Machine } from './machine.js';
+import { InProcessMachine } from './machine.js';
 import { describeInTerminal, Terminal } from './terminal.js';
 
 const KEY = 'sk-ant-0123456789';
-const machine = new Machine();
+const machine = new InProcessMachine();
 
 beforeAll(() => {
   const fake = (name) => `#!/bin/sh\nexec node '${resolve('test/support/fake-agents/cli.js')}' ${name} "$@"\n`;
@@ -57,7 +57,7 @@ it('init adds the installed CLIs with their keys and a repository, and then only
 });
 
 function machineWithClis() {
-  const fresh = new Machine();
+  const fresh = new InProcessMachine();
   const signedOut = '#!/bin/sh\n[ "$1" = --version ] && echo 1.2.3\n';
   writeFiles(fresh.home, { 'bin/claude': signedOut, 'bin/codex': signedOut });
   return fresh;
@@ -129,7 +129,7 @@ it('preflight names a key that a signed-out agent does not get, and a route that
 });
 
 it('a launch agent gets USER, and a warning about a clone in a folder that macOS protects', async () => {
-  const fresh = new Machine();
+  const fresh = new InProcessMachine();
   const install = (path) => {
     writeFiles(fresh.home, { [`${path}/a`]: '' });
     const repositories = [{ name: 'shop', path: `~/${path}` }];

@@ -2,13 +2,14 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { GithubSimulator } from '#simulators';
-import { Product, runCli } from '../support/product.js';
+import { callCli } from '../support/call-cli.js';
+import { InProcessProduct } from '../support/in-process.js';
 import { aRoute } from '../support/world.js';
 import { CONFIG, relabelling } from './config-samples.js';
 
 let github, product;
 
-const cli = (args, env = {}) => runCli(args, { PARALLAX_DATA_DIR: product.dataDir, ...env });
+const cli = (args, env = {}) => callCli(args, { PARALLAX_DATA_DIR: product.dataDir, ...env });
 const failure = (pattern) => ({ code: 1, stdout: '', stderr: expect.stringMatching(pattern) });
 const routeIds = async () => (await product.api.listRoutes()).routes.map(({ id }) => id).sort();
 
@@ -23,7 +24,7 @@ beforeAll(async () => {
   github = await GithubSimulator.start();
   github.addRepo('acme', 'shop');
   const agents = [{ profile: 'echo', executor: 'command', command: ['cat'] }];
-  product = await Product.start({ config: { agents, routes: [aRoute('other', 'echo', { id: 'owned' })] } });
+  product = await InProcessProduct.start({ config: { agents, routes: [aRoute('other', 'echo', { id: 'owned' })] } });
 });
 
 afterAll(async () => {

@@ -4,6 +4,7 @@ import { parseRunnerConfig } from '#apps/runner';
 import { parseServerConfig } from '#domain/server-config';
 import { ConfigFile, readLogin } from '#platform/config';
 import { routeWarnings } from '#rules';
+import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
 import { freePort, launch, runCli } from '../support/product.js';
 import { freshStorage, scratchFolder } from '../support/storage.js';
@@ -64,18 +65,18 @@ it('refuses a second `up` on the folder, which changes nothing', async () => {
   const second = await runCli(['up', '--config', config], { ...env, PARALLAX_PORT: String(await freePort()) });
   expect(second).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining('already in use') });
   expect(readLogin(dataDir)).toEqual(login);
-  expect((await runCli(['routes'], env)).stdout).toContain('No routes yet');
+  expect((await callCli(['routes'], env)).stdout).toContain('No routes yet');
 });
 
 it('recovers a lost key offline, and logs only JSON when asked to', async () => {
   const lostKey = readLogin(dataDir).apiKey;
   expect((await stop()).code).toBe(0);
   rmSync(join(dataDir, 'client.json'));
-  const recovered = JSON.parse((await runCli(['org', 'recover', '--json'], env)).stdout);
+  const recovered = JSON.parse((await callCli(['org', 'recover', '--json'], env)).stdout);
   expect(recovered).toMatchObject({ savedAsLogin: true, key: expect.not.stringContaining(lostKey) });
 
   await start({ PARALLAX_LOG_FORMAT: 'json' });
-  expect(JSON.parse((await runCli(['org', '--json'], env)).stdout).key.id).toBe(recovered.id);
+  expect(JSON.parse((await callCli(['org', '--json'], env)).stdout).key.id).toBe(recovered.id);
   const { stdout, stderr } = await stop();
   const entries = (stdout + stderr)
     .trim()

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
-import { launch, runCli } from '../support/product.js';
+import { launch } from '../support/product.js';
 import { CONFINED, describeInSandbox } from '../support/sandbox.js';
 import { commit, useWorkshop } from '../support/workshop.js';
 import { aRoute, labelled } from '../support/world.js';
@@ -13,7 +14,7 @@ const AGENT = 'agents:\n  - { profile: coder, executor: command, command: [cat],
 
 function cli(shop, config, ...args) {
   writeFileSync(join(shop.dataDir, 'parallax.yaml'), config);
-  return runCli(args, { HOME: shop.repo.folder, PARALLAX_DATA_DIR: shop.dataDir });
+  return callCli(args, { HOME: shop.repo.folder, PARALLAX_DATA_DIR: shop.dataDir });
 }
 
 it('lists lanes without a server, and those of the other repositories when one is broken', async () => {

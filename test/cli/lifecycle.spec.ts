@@ -9,9 +9,9 @@ import { writeFiles } from '../support/files.js';
 import { freePort } from '../support/product.js';
 import { freshStorage } from '../support/storage.js';
 import { aRoute, hermesAgent } from '../support/world.js';
-import { Machine } from './machine.js';
+import { InProcessMachine, Machine } from './machine.js';
 
-const [home, remote] = [new Machine(), new Machine()];
+const [home, remote] = [new InProcessMachine(), new InProcessMachine()];
 let hermes, api, url, agent, started;
 
 const configure = (config) => home.write({ 'parallax.yaml': JSON.stringify(config, null, 1) });
@@ -165,6 +165,7 @@ describe('a remote runner', () => {
     const record = JSON.parse(readFileSync(file, 'utf8'));
     const bystander = spawn('cat');
     process.kill(record.pid, 'SIGKILL');
+    await eventually(() => expect(() => process.kill(record.pid, 0)).toThrow('ESRCH'));
     writeFileSync(file, JSON.stringify({ ...record, pid: bystander.pid }));
     expect(await remote.ok('stop')).toContain('Nothing is running');
     expect(bystander.signalCode).toBeNull();

@@ -1,6 +1,7 @@
-import { readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parse } from 'yaml';
+import { callCli } from '../support/call-cli.js';
 import { writeFiles } from '../support/files.js';
 import { runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
@@ -9,6 +10,7 @@ export const keyOf = (profile) => `${profile}-key#0123456789abcdef`;
 
 /** A person's computer: a home of its own, and a PATH on which `gh` and the service managers are stand-ins. */
 export class Machine {
+  run = runCli;
   home = scratchFolder();
   dataDir = join(this.home, `Ann's "data" & 100% $HOME`);
 
@@ -31,7 +33,7 @@ export class Machine {
 
   cli(args, env = {}) {
     const own = { HOME: this.home, PATH: join(this.home, 'bin'), PARALLAX_DATA_DIR: this.dataDir };
-    return runCli(typeof args === 'string' ? args.split(' ') : args, { ...own, ...env }, this.home);
+    return this.run(typeof args === 'string' ? args.split(' ') : args, { ...own, ...env }, this.home);
   }
 
   /** Its stdout, having checked that it worked. */
@@ -57,5 +59,16 @@ export class Machine {
 
   get config() {
     return parse(this.read('parallax.yaml'));
+  }
+}
+
+/** Its verbs run in this process. That rules out those that read their input, and tests of a machine that lacks a sandbox. */
+export class InProcessMachine extends Machine {
+  run = callCli;
+
+  constructor(options = undefined) {
+    super(options);
+    // A launched verb would make it, for the audit file.
+    mkdirSync(this.dataDir);
   }
 }

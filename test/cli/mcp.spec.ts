@@ -1,16 +1,18 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { AGENT_TOOLS } from '#rules';
-import { BIN, Product, runCli } from '../support/product.js';
+import { callCli } from '../support/call-cli.js';
+import { InProcessProduct } from '../support/in-process.js';
+import { BIN } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 
 it("refuses to start without an agent's key, whatever login is at hand", async () => {
   const env = { HOME: scratchFolder(), PARALLAX_API_KEY: 'prx_usr_0', PARALLAX_AGENT_KEY: 'prx_usr_0' };
-  expect(await runCli(['mcp'], env)).toMatchObject({ code: 1, stderr: expect.stringContaining('--scope agent') });
+  expect(await callCli(['mcp'], env)).toMatchObject({ code: 1, stderr: expect.stringContaining('--scope agent') });
 });
 
 it('lists the tools while the server is down, and passes a call on once it is back', async () => {
-  const product = await Product.start({
+  const product = await InProcessProduct.start({
     config: { agents: [{ profile: 'coder', executor: 'command', command: ['true'] }] },
   });
   const client = new Client({ name: 'test', version: '1' });
@@ -32,6 +34,6 @@ it('lists the tools while the server is down, and passes a call on once it is ba
       content: [{ text: expect.stringContaining('no_current_run') }],
     });
   } finally {
-    await Promise.all([client.close(), product.kill()]);
+    await Promise.all([client.close(), product.close()]);
   }
 });

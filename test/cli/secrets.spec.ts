@@ -5,7 +5,7 @@ import { SlackSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
 import { GitRepository } from '../support/git-repository.js';
-import { BIN, runCli } from '../support/product.js';
+import { BIN, Product, runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 import { COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
 import { gateStep, Workflows } from '../workflows/workflow-driver.js';
@@ -33,6 +33,8 @@ const scripted = (profile, fields = {}) => ({
 });
 
 const world = useWorld({
+  // Only a process of its own reads parallax.env again when it is told to reload.
+  product: Product,
   idleAgents: 4,
   agents: [
     scripted('script', { env: OWN }),
@@ -63,7 +65,7 @@ const world = useWorld({
 afterAll(() => (repository.remove(), slack.close()));
 
 async function transcriptOf(id) {
-  const { stdout } = await world.product.cli('logs', '--run', id);
+  const { stdout } = await world.product.callCli('logs', '--run', id);
   return stdout;
 }
 
@@ -80,7 +82,7 @@ async function runs(agentProfile, line) {
 
 async function reloadWith(change) {
   world.product.writeConfig(change(JSON.parse(readFileSync(world.product.configPath, 'utf8'))));
-  expect(await world.product.cli('reload')).toMatchObject({ code: 0 });
+  expect(await world.product.callCli('reload')).toMatchObject({ code: 0 });
 }
 
 describe('secrets', () => {

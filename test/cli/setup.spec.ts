@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { GithubSimulator, GUIDE_PERMISSIONS, HermesSimulator, LinearSimulator } from '#simulators';
 import { writeFiles } from '../support/files.js';
 import { freePort } from '../support/product.js';
-import { keyOf, Machine } from './machine.js';
+import { InProcessMachine, keyOf } from './machine.js';
 
 let github, linear, hermes, ownGateway, machine, flags, env;
 
@@ -16,7 +16,7 @@ beforeAll(async () => {
   ownGateway = await HermesSimulator.start({ profiles: { default: { apiKey: keyOf('solo') } } });
   for (const owner of ['acme', 'other']) github.addRepo(owner, 'shop');
   linear.addTeam('ENG');
-  machine = new Machine({ ghToken: github.maintainer.token });
+  machine = new InProcessMachine({ ghToken: github.maintainer.token });
   const port = new URL(ownGateway.url).port;
   machine.installHermes(hermes, ['product', 'review'], {
     'profiles/product/config.yaml': 'terminal: { cwd: ~/work }\napprovals: { timeout: 60 }',

@@ -4,7 +4,7 @@ import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
 import { parse } from 'yaml';
 import { ROUTE_TEMPLATES } from '#rules';
-import { runCli } from '../support/product.js';
+import { callCli } from '../support/call-cli.js';
 import { scratchFolder } from '../support/storage.js';
 import { CONFIG, relabelling } from './config-samples.js';
 
@@ -12,7 +12,7 @@ import { CONFIG, relabelling } from './config-samples.js';
 const UNUSED_URL = 'http://unused.invalid';
 
 const dataDir = scratchFolder();
-const cli = (args, env = {}) => runCli(args, { PARALLAX_DATA_DIR: dataDir, ...env });
+const cli = (args, env = {}) => callCli(args, { PARALLAX_DATA_DIR: dataDir, ...env });
 const failure = (pattern) => ({ code: 1, stdout: '', stderr: expect.stringMatching(pattern) });
 
 function file(text) {

@@ -1,8 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GithubSimulator, HermesSimulator } from '#simulators';
+import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
-import { launch, Product, runCli } from '../support/product.js';
+import { InProcessProduct } from '../support/in-process.js';
+import { launch } from '../support/product.js';
 
 const HOSTILE = 'Red \u001b[31m 漢字 🎉 \u202e';
 
@@ -39,7 +41,7 @@ beforeAll(async () => {
   hermes = await HermesSimulator.start({ profiles: { product: { apiKey: 'hermes-key' } } });
   repo = github.addRepo('acme', 'shop');
   const project = { provider: 'github', filters: { owner: 'acme', repo: 'shop' }, apiUrl: github.url, pollSeconds: 1 };
-  product = await Product.start({
+  product = await InProcessProduct.start({
     config: {
       agents: [
         { profile: 'product', executor: 'hermes', baseUrl: hermes.baseUrl('product'), apiKey: 'hermes-key' },
@@ -59,8 +61,8 @@ afterAll(async () => {
 describe('projects and status', () => {
   it('shows a broken project, which fails only a strict status', async () => {
     const add = ['projects', 'add', 'broken', '--repo', 'acme/other', '--api-url', github.url, '--token-env', 'TOKEN'];
-    expect(await runCli(add, env)).toEqual(failure('--token-env'));
-    expect((await runCli(add, { ...env, TOKEN: 'not-a-token' })).code).toBe(0);
+    expect(await callCli(add, env)).toEqual(failure('--token-env'));
+    expect((await callCli(add, { ...env, TOKEN: 'not-a-token' })).code).toBe(0);
     await eventually(async () => {
       expect((await product.api.getProject({ path: { id: 'broken' } })).project.lastError).toBeTruthy();
     });
@@ -235,7 +237,7 @@ describe('runs', () => {
 });
 
 describe('keys and organizations', () => {
-  const withKey = (key, ...args) => runCli(args, { PARALLAX_API_URL: product.url, PARALLAX_API_KEY: key });
+  const withKey = (key, ...args) => callCli(args, { PARALLAX_API_URL: product.url, PARALLAX_API_KEY: key });
 
   it('makes a read-only key that reads, cannot write, and stops working when revoked', async () => {
     const key = (await cli('keys', 'create', '--scope', 'user', '--name', 'viewer', '--read-only')).stdout.trim();

@@ -4,6 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { saveLogin } from '#platform/config';
+import { callCli } from '../support/call-cli.js';
 import { freePort, newAdminKey, runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 
@@ -51,12 +52,12 @@ it.each([
   { args: ['up', '--demo', '--config', 'x'], says: 'cannot be used with' },
   { args: ['runs', '--json'], says: 'no saved login' },
 ])('refuses $args', async ({ args, says }) => {
-  expect(await runCli(args, inFolder())).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(says) });
+  expect(await callCli(args, inFolder())).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(says) });
 });
 
 it('does not make a database to recover a key from', async () => {
   const env = inFolder();
-  expect(await runCli(['org', 'recover'], env)).toMatchObject({
+  expect(await callCli(['org', 'recover'], env)).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('no database'),
   });
@@ -93,17 +94,17 @@ describe('against a server that is not healthy', () => {
   }
 
   it('exits 1 from status, and says why', async () => {
-    const { code, stderr } = await runCli(['status'], savedFor(`http://127.0.0.1:${port}`));
+    const { code, stderr } = await callCli(['status'], savedFor(`http://127.0.0.1:${port}`));
     expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(/not healthy: The database/) });
   });
 
   it('takes localhost and 127.0.0.1 for one server', async () => {
-    await runCli(['agents'], savedFor(`http://localhost:${port}`));
+    await callCli(['agents'], savedFor(`http://localhost:${port}`));
     expect(keysSeen).toEqual([`Bearer ${apiKey}`]);
   });
 
   it('sends nothing to a server that the key was not saved for', async () => {
-    const { code, stderr } = await runCli(['agents'], savedFor(`http://127.0.0.1:${await freePort()}`));
+    const { code, stderr } = await callCli(['agents'], savedFor(`http://127.0.0.1:${await freePort()}`));
     expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining('Set PARALLAX_API_KEY') });
     expect(keysSeen).toEqual([]);
   });

@@ -40,7 +40,7 @@ beforeEach(async () => {
 });
 
 afterEach(async () => {
-  await product.cli('stop');
+  await product.callCli('stop');
   await Promise.all([product.kill(), ...[github, hermes, slack, receiver].map((simulator) => simulator.close())]);
   disk.remove();
 });
@@ -72,7 +72,10 @@ withDisk.each([
 
   expect(refusal).toMatchObject({ status: 507, body: { code: 'disk_full' } });
   expect(await health()).toMatchObject({ status: 503, body: { error: expect.stringContaining('The disk is full') } });
-  expect(await product.cli('status')).toMatchObject({ code: 1, stderr: expect.stringContaining('The disk is full') });
+  expect(await product.callCli('status')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('The disk is full'),
+  });
   await eventually(() =>
     expect([headlines(), webhookTypes()]).toEqual([['The disk of the database is full'], ['disk.full']]),
   );

@@ -6,7 +6,7 @@ import { processTable } from '#runner/processes';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
 import { GitRepository } from '../support/git-repository.js';
-import { BIN } from '../support/product.js';
+import { BIN, Product } from '../support/product.js';
 import { CONFINED, describeInSandbox } from '../support/sandbox.js';
 import { scratchFolder } from '../support/storage.js';
 import { labelled, useWorld } from '../support/world.js';
@@ -45,6 +45,7 @@ eval "$(sed -n 's/^RUN: //p')" 2>&1`;
     ...fields,
   });
   const world = useWorld({
+    product: Product,
     idleAgents: 6,
     agents: [
       scripted('coder'),
@@ -73,7 +74,7 @@ eval "$(sed -n 's/^RUN: //p')" 2>&1`;
     repository.remove();
   });
 
-  const transcriptOf = async (id) => (await world.product.cli('logs', '--run', id)).stdout;
+  const transcriptOf = async (id) => (await world.product.callCli('logs', '--run', id)).stdout;
 
   async function begin(agent, line, verify = []) {
     const body = { title: 'Work', body: `RUN: ${line}`, assignee: { agent }, execution: { verify } };
@@ -124,7 +125,7 @@ eval "$(sed -n 's/^RUN: //p')" 2>&1`;
     const { id } = await stage.runLike({ verdict: 'verified' }, 2);
     expect(heard).toEqual(['/setup']);
     expect(await transcriptOf(id)).toContain(`isolation: { hosts: ['127.0.0.1:${loopback.address().port}'] }`);
-    const { stdout } = await world.product.cli('listen', 'strangers', '--after', '0', '--no-follow');
+    const { stdout } = await world.product.callCli('listen', 'strangers', '--after', '0', '--no-follow');
     expect(stdout.match(/I got through/g)).toHaveLength(2);
   });
 

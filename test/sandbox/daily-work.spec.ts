@@ -155,7 +155,7 @@ describeInSandbox('daily work in the sandbox, with spaces and quotes in the data
     const { messages } = await product.api.listMessages({ path: { name: 'news' } });
     expect(messages).toMatchObject([{ body: 'From the lane', runId: run.id }]);
 
-    const integration = await product.cli('integrate', run.triggerRef, '--repository', 'shop');
+    const integration = await product.callCli('integrate', run.triggerRef, '--repository', 'shop');
     expect(integration).toMatchObject({ code: 0 });
     expect(repositories.shop.git('show', 'parallax/integration/main:app.txt')).toBe('two');
   });

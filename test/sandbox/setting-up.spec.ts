@@ -5,6 +5,7 @@ import which from 'which';
 import { Isolation } from '#runner/processes';
 import { Machine } from '../cli/machine.js';
 import { describeInTerminal, Terminal } from '../cli/terminal.js';
+import { callCli } from '../support/call-cli.js';
 import { writeFiles } from '../support/files.js';
 import { BIN, freePort } from '../support/product.js';
 import { CONFINED, describeInSandbox, hasSandbox } from '../support/sandbox.js';
@@ -105,7 +106,8 @@ describe('sign-in', () => {
     ['codex', /not confined, so it uses your own login/],
   ])('refuses %s', async (profile, says) => {
     const machine = machineWith([script, { ...codex, isolation: 'none' }]);
-    expect(await machine.cli(`sign-in ${profile}`, CONFINED)).toMatchObject({
+    const env = { ...CONFINED, HOME: machine.home, PARALLAX_DATA_DIR: machine.dataDir };
+    expect(await callCli(['sign-in', profile], env)).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(says),
     });

@@ -22,7 +22,7 @@ onLinux('keeps a run queued with the fix while there is no sandbox, and runs it 
       status: 'queued',
       statusReason: expect.stringMatching(/needs bubblewrap and socat\. Run: .*bubblewrap socat$/),
     });
-    expect((await product.cli('status')).stdout).toMatch(
+    expect((await product.callCli('status')).stdout).toMatch(
       /script +command +waiting[^]*queued run[^]*needs bubblewrap and socat\. Run: /i,
     );
     expect((await product.api.getCard({ path: { id: String(card.number) } })).card).toMatchObject({
@@ -43,7 +43,7 @@ onLinux('keeps a run queued with the fix while there is no sandbox, and runs it 
     expect(existsSync(mark)).toBe(false);
 
     product.writeConfig({ agents: [{ ...agent, isolation: 'none' }] });
-    await product.cli('reload');
+    await product.callCli('reload');
     await runLike({ status: 'completed' });
     expect(existsSync(mark)).toBe(true);
   } finally {

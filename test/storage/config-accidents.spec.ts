@@ -2,7 +2,6 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { GithubSimulator, HermesSimulator } from '#simulators';
-import { whileStopped } from '../archive/aging.js';
 import { describeInTerminal, Terminal } from '../cli/terminal.js';
 import { eventually } from '../support/eventually.js';
 import { Product } from '../support/product.js';
@@ -21,7 +20,7 @@ const queueLike = (shapes) =>
     expect(requests).toMatchObject(shapes);
     return requests;
   });
-const reloadWith = (text, ...flags) => (product.writeConfig(text), product.cli('reload', ...flags));
+const reloadWith = (text, ...flags) => (product.writeConfig(text), product.callCli('reload', ...flags));
 const pause = () => api.pause({ body: { agentProfile: 'coder' } });
 const resume = () => api.resume({ body: { agentProfile: 'coder' } });
 
@@ -95,9 +94,9 @@ it('loses nothing, and repeats nothing, to a start without the config file', asy
   rmSync(product.configPath);
   await product.start();
   await queueLike(before.map(({ id }) => ({ id, status: 'parked', parkedUntil: expect.any(String) })));
-  expect((await product.cli('status')).stdout).toMatch(/3 parked\n.*3 requests parked/);
-  expect((await product.cli('queue')).stdout).toContain('its project was removed, and its route was removed');
-  expect((await product.cli('explain', before[0].triggerRef)).stdout).toContain(`${before[0].id} is parked`);
+  expect((await product.callCli('status')).stdout).toMatch(/3 parked\n.*3 requests parked/);
+  expect((await product.callCli('queue')).stdout).toContain('its project was removed, and its route was removed');
+  expect((await product.callCli('explain', before[0].triggerRef)).stdout).toContain(`${before[0].id} is parked`);
   expect((await api.getBudgets()).budgets.agents).toEqual({ coder: CAPS });
   repo.openIssue({ title: 'While missing', labels: ['go'] });
   for (const title of ['One', 'Two']) await api.createCard({ body: { title } });
@@ -154,7 +153,7 @@ it('loses nothing to a file that has lost its tail, or its agent, and has its ro
   const routes = config.routes.map((route) => ({ ...route, name: `${route.name}, renamed` }));
   expect(await reloadWith({ ...config, routes, agents: [] })).toMatchObject({ code: 0 });
   await queueLike([{ status: 'held' }, { title: 'While cut', waitingFor: 'agent-missing' }]);
-  expect((await product.cli('status')).stdout).toContain('1 request for an agent or workflow that is missing');
+  expect((await product.callCli('status')).stdout).toContain('1 request for an agent or workflow that is missing');
 
   expect(await reloadWith(config)).toMatchObject({ code: 0 });
   await queueLike([{ status: 'held' }]);
@@ -165,7 +164,7 @@ it('refuses an apply that prunes everything, unless told to', async () => {
   await api.saveRoute({ body: aRoute('shop', 'coder', { match: labelled('unused') }) });
   const file = join(product.dataDir, 'nothing.yaml');
   writeFileSync(file, 'routes:\n');
-  const apply = (...flags) => product.cli('apply', '--prune', '-f', file, ...flags);
+  const apply = (...flags) => product.callCli('apply', '--prune', '-f', file, ...flags);
   expect(await apply()).toMatchObject({ code: 1, stderr: expect.stringMatching(/removes 1 route[^]*--yes/) });
   expect(await apply('--yes')).toMatchObject({ code: 0, stdout: expect.stringContaining('1 removed') });
 });
@@ -176,9 +175,8 @@ it('drops what has been parked for 30 days, and keeps to a drop made before the 
   repo.openIssue({ title: 'Recent', labels: ['go'] });
   await polled();
   const [held, dropped] = await queueLike([{ title: 'Held' }, { title: 'Unwanted' }, { title: 'Recent' }]);
-  expect(await product.cli('queue', 'drop', dropped.id)).toMatchObject({ code: 0 });
-  await whileStopped(
-    product,
+  expect(await product.callCli('queue', 'drop', dropped.id)).toMatchObject({ code: 0 });
+  await product.restartAfter(
     `ALTER TABLE items DROP drops; ALTER TABLE requests DROP parked_for, DROP parked_at; DROP TABLE removed_routes;
      ALTER TABLE workflow_versions DROP state_at_removal, DROP removed_at; DELETE FROM migrations WHERE timestamp = 1798301100000`,
   );
@@ -187,13 +185,12 @@ it('drops what has been parked for 30 days, and keeps to a drop made before the 
   await queueLike([{ title: 'Held' }, { title: 'Recent' }]);
 
   expect(await reloadWith({ ...config, routes: [] })).toMatchObject({ code: 0 });
-  await whileStopped(
-    product,
+  await product.restartAfter(
     `UPDATE requests SET parked_at = parked_at - CASE title WHEN 'Held' THEN interval '31 days' ELSE interval '29 days' END`,
   );
   await queueLike([{ title: 'Recent', status: 'parked' }]);
   expect((await api.getRequest({ path: { id: held.id } })).request.reason).toBe('it was parked for 30 days');
-  expect((await product.cli('queue', 'drop', '--parked')).stdout).toBe('Dropped 1 request.\n');
+  expect((await product.callCli('queue', 'drop', '--parked')).stdout).toBe('Dropped 1 request.\n');
   expect(await reloadWith(config)).toMatchObject({ code: 0 });
   await polled();
   await queueLike([]);

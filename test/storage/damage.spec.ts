@@ -12,6 +12,7 @@ import {
 import { join, resolve } from 'node:path';
 import { copyMigratedDatabase } from '../support/database-templates.js';
 import { eventually } from '../support/eventually.js';
+import { InProcessProduct } from '../support/in-process.js';
 import { freePort, newAdminKey, Product } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 
@@ -28,6 +29,12 @@ function copyOf(folder) {
 
 const productIn = (dataDir, more = {}, verb = 'server') =>
   (product = new Product(verb, { ...env, HOME: dataDir, PARALLAX_DATA_DIR: dataDir, ...more }));
+/** Costs less than a process. A refused start keeps the folder's locks until this process ends, so none can follow it. */
+function inThisProcess(dataDir) {
+  product = new InProcessProduct('up', { ...env, HOME: dataDir, PARALLAX_DATA_DIR: dataDir });
+  product.writeConfig({});
+  return product;
+}
 const addCard = (title) => product.api.createCard({ body: { title } });
 const titles = async () => (await product.api.listCards()).cards.map(({ title }) => title).sort();
 const outcomeOfStart = () => product.start().then(() => 'It started.', String);
@@ -48,7 +55,7 @@ beforeAll(async () => {
   await product.kill();
 });
 
-afterEach(() => product.kill());
+afterEach(() => product.close());
 
 const remove = (path) => (dataDir) => rmSync(join(dataDir, path), { recursive: true });
 const empty = (path) => (dataDir) => writeFileSync(join(dataDir, path), '');
@@ -80,21 +87,21 @@ it.each([
     'incompatible with server',
   ],
 ])('refuses a database with %s, and says the way back', async (_, damage, cause) => {
-  damage(productIn(copyOf(latest)).dataDir);
+  damage(inThisProcess(copyOf(latest)).dataDir);
   expect(await outcomeOfStart()).toMatch(new RegExp(`is damaged: .*${cause}[^]*parallax restore`));
   rmSync(product.dataDir, { recursive: true });
 });
 
 it('misses a file even in a folder from a version that kept no record of its progress', async () => {
-  const { dataDir } = productIn(copyOf(stopped));
+  const { dataDir } = inThisProcess(copyOf(stopped));
   for (const path of ['database.progress', filesWithCard(dataDir)[0]]) remove(path)(dataDir);
   expect(await outcomeOfStart()).toMatch(/is damaged: base\/\d+\/\d+ is missing/);
 });
 
 it('opens a whole copy, and an older one when told to', async () => {
-  const { dataDir } = await productIn(copyOf(latest)).start();
+  const { dataDir } = await inThisProcess(copyOf(latest)).start();
   expect(await titles()).toEqual(['First', 'Second']);
-  await product.kill();
+  await product.stop();
   putBack('database', () => stopped)(dataDir);
   remove('database.progress')(dataDir);
   await product.start();
@@ -105,12 +112,12 @@ it('names the latest snapshot, whose restore leads out of the damage', async () 
   const { dataDir } = productIn(copyOf(stopped));
   const snapshot = join(dataDir, 'snapshots', '2027-01-01.backup');
   mkdirSync(join(dataDir, 'snapshots'));
-  expect((await product.cli('backup', snapshot)).code).toBe(0);
+  expect((await product.callCli('backup', snapshot)).code).toBe(0);
   empty('database/global/pg_control')(dataDir);
   expect(await outcomeOfStart()).toContain(`parallax restore ${snapshot}`);
   renameSync(join(dataDir, 'database'), join(dataDir, 'damaged'));
-  expect((await product.cli('restore', snapshot)).code).toBe(0);
-  await product.start();
+  expect((await product.callCli('restore', snapshot)).code).toBe(0);
+  await inThisProcess(dataDir).start();
   expect(await titles()).toEqual(['First']);
 });
 
@@ -124,7 +131,7 @@ it('never replaces a secret key that is empty or lost, until it is given a new o
   expect(await product.cli('org', 'recover')).toMatchObject({ code: 1, stderr: expect.stringContaining('is missing') });
   expect(existsSync(file)).toBe(false);
   writeFileSync(file, 'a-new-secret-key-0123456789\n');
-  await product.start();
+  await inThisProcess(dataDir).start();
   expect(await titles()).toEqual(['First']);
 });
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { GithubSimulator } from '#simulators';
+import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
 import { freePort, newAdminKey, Product, runCli } from '../support/product.js';
 import { aRoute } from '../support/world.js';
@@ -102,7 +103,7 @@ it.each([
   ['DATABASE_URL', 'mysql://somewhere', 'DATABASE_URL'],
   ['PARALLAX_ADMIN_KEY', 'short', 'PARALLAX_ADMIN_KEY'],
 ])('refuses %s=%s, naming it', async (name, value, said) => {
-  expect(await runCli(['server'], { ...product.env, [name]: value })).toMatchObject({
+  expect(await callCli(['server'], { ...product.env, [name]: value })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining(said),
   });

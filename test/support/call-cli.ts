@@ -15,6 +15,12 @@ function markListeners(emitter) {
   };
 }
 
+function enter(folder) {
+  const before = process.cwd();
+  process.chdir(folder);
+  return () => process.chdir(before);
+}
+
 function capture(stream, result, name) {
   stream.write = (text, ...rest) => {
     result[name] += text;
@@ -28,10 +34,11 @@ function capture(stream, result, name) {
  * Runs a verb in this process, with the result that `runCli` would give. Calls take turns. A verb that reads its input,
  * waits for a signal, or runs while another is called needs a process of its own: use `launch`.
  */
-export function callCli(args, env) {
+export function callCli(args, env, cwd = '.') {
   return oneAtATime.runExclusive(async () => {
     const result = { code: 0, stdout: '', stderr: '' };
     const undo = [
+      enter(cwd),
       replaceEnvironment(env),
       capture(process.stdout, result, 'stdout'),
       capture(process.stderr, result, 'stderr'),

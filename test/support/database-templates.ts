@@ -49,7 +49,7 @@ const copy = (from, dataDir) => cpSync(join(from, 'database'), join(dataDir, 'da
 
 const ENGINE = [manifestOf('@electric-sql/pglite'), 'libs/platform/database/src/embedded/pglite-worker.ts'];
 
-export const copyEmptyDatabase = (dataDir) => copy(template({ sources: ENGINE }), dataDir);
+const copyEmptyDatabase = (dataDir) => copy(template({ sources: ENGINE }), dataDir);
 
 export function copyMigratedDatabase(dataDir) {
   const built = filesIn('dist/migrations').filter((file) => file.endsWith('.js'));

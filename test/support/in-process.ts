@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import pg from 'pg';
 import { ConfigFile, createLogger, readEnvironment, readSettings, savedSecrets, secretsIn } from '#platform/config';
-import { connect, Database } from '#platform/database';
+import { Database } from '#platform/database';
 import { Pipeline } from '#platform/queue';
 import { startAllInOne } from '../../apps/cli/src/serve/up.js';
 import { callCli } from './call-cli.js';
@@ -66,16 +65,6 @@ export class InProcessProduct extends Product {
   /** Queries the product's database, as a template tag. */
   sql(strings, ...values) {
     return this.get(Database).sql(strings, ...values);
-  }
-
-  /** Runs statements on the database while the product is down. */
-  async restartAfter(statements) {
-    await this.stop();
-    const connection = await connect(readSettings(this.env), createLogger({ level: 'silent' }));
-    const client = new pg.Client(connection.pool);
-    await client.connect();
-    await client.query(statements).finally(() => client.end().then(connection.close));
-    await this.start();
   }
 
   /** Puts the config file in force, as `parallax reload` does. */

@@ -3,8 +3,12 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import pg from 'pg';
+import { createLogger, readSettings } from '#platform/config';
+import { connect } from '#platform/database';
 import { createParallax } from '#sdk';
 import { freePort } from '../../apps/drill/src/free-port.js';
+import { callCli } from './call-cli.js';
 import { baseEnvironment } from './environment.js';
 import { eventually } from './eventually.js';
 import { freshStorage, scratchFolder } from './storage.js';
@@ -98,6 +102,16 @@ export class Product {
     return this.stop('SIGKILL');
   }
 
+  /** Runs statements on the database while the product is down. */
+  async restartAfter(statements) {
+    await this.stop();
+    const connection = await connect(readSettings(this.env), createLogger({ level: 'silent' }));
+    const client = new pg.Client(connection.pool);
+    await client.connect();
+    await client.query(statements).finally(() => client.end().then(connection.close));
+    await this.start();
+  }
+
   /** For the end of a test. */
   close() {
     return this.kill();
@@ -122,5 +136,10 @@ export class Product {
   /** A client verb, finding the server as a user's would: through the data folder. */
   cli(...args) {
     return runCli(args, { HOME: this.dataDir, PARALLAX_DATA_DIR: this.dataDir });
+  }
+
+  /** As `cli`, at a fraction of its cost, since the verb runs in this process. */
+  callCli(...args) {
+    return callCli(args, { HOME: this.dataDir, PARALLAX_DATA_DIR: this.dataDir });
   }
 }
