@@ -13,7 +13,7 @@ export const TABLES_OF = {
   'pipeline/routing': ['routes', 'removed_routes', 'claims'],
   'pipeline/agent-lock': ['requests', 'pauses', 'budgets', 'failure_streaks'],
   'pipeline/outcomes': ['effects'],
-  'domain/runs': ['runs', 'transcript_entries'],
+  'domain/runs': ['runs', 'transcript_entries', 'run_files'],
   'domain/fleet': ['runners', 'agents', 'agent_offers'],
   'domain/projects': ['projects', 'items', 'item_reads', 'integrations', 'credential_limits', 'deleted_versions'],
   'platform/access': ['organizations', 'api_keys', 'sign_in_codes', 'idempotency_keys'],
