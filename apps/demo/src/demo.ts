@@ -10,28 +10,27 @@ import {
   type GithubItem,
   type GithubRepo,
 } from '#simulators';
-import { setUpBoaster, type Boaster } from './boaster.js';
+import { catchLie, setUpLyingAgent, WITHOUT_GIT, type LyingAgent } from './lying-agent.js';
 import { openCards } from './cards.js';
-import { catchLie, WITHOUT_GIT } from './caught-lie.js';
 import { Narrator } from './narrator.js';
 import { PlatformTeam } from './platform-team.js';
 import { BUDGETS, PLATFORM_AGENTS, PLATFORM_ROUTES } from './platform.js';
 import { openRoom } from './room.js';
 import { AGENTS as SHOP_AGENTS, DRAFT_ROUTES, ISSUES, OUTSIDERS_ISSUE, PROJECT_ID, QUESTION, ROUTES } from './shop.js';
-import { simulatedAgents } from './simulated-agents.js';
-import { KEEPER, Upkeep, WITHOUT_BASH } from './upkeep.js';
-import { playWorkflowStep, pullOpener, startWorkflows, WORKFLOW_AGENTS } from './workflow-crew.js';
+import { playShopAgents } from './shop-agents.js';
+import { BEADS_AGENT, BeadsStory, WITHOUT_BASH } from './beads-story.js';
+import { playWorkflowStep, pullOpener, startWorkflows, WORKFLOW_AGENTS } from './workflow-agents.js';
 
-const AGENTS = [...SHOP_AGENTS, ...PLATFORM_AGENTS, ...WORKFLOW_AGENTS, KEEPER];
+const AGENTS = [...SHOP_AGENTS, ...PLATFORM_AGENTS, ...WORKFLOW_AGENTS, BEADS_AGENT];
 
-const LOOK_EVERY_MS = 250;
-const LOOK_EVERY_MS_AFTER_STORY = 1000;
+const POLL_MS = 250;
+const POLL_MS_AFTER_STORY = 1000;
 
-/** One step of the pipeline hands over to the next in far less than this many looks. */
-const QUIET_LOOKS = 4;
+/** The pipeline counts as idle after this many quiet polls. One step hands over to the next in far less time. */
+const QUIET_POLLS = 4;
 
-/** What the story leaves behind to look at. */
-export interface Traces {
+/** What the story created, so that the CLI can point the person to it. */
+export interface StoryResult {
   /** The outsider's issue. */
   untrustedRef: string;
   /** The card in review that another waits for. */
@@ -40,11 +39,11 @@ export interface Traces {
   caughtRunId: string | undefined;
 }
 
-export interface Audience {
+export interface PlayOptions {
   api: Parallax;
   say: (line: string) => void;
   /** Called once, when the opening story has played out. */
-  onSettled: (traces: Traces) => void;
+  onSettled: (result: StoryResult) => void;
   signal: AbortSignal;
 }
 
@@ -54,7 +53,7 @@ const newSecret = () => randomBytes(16).toString('hex');
 export class Demo {
   private readonly hermesKey = newSecret();
   private readonly webhookSecret = newSecret();
-  private readonly cues = new EventEmitter();
+  private readonly signals = new EventEmitter();
   private readonly repo: GithubRepo;
   private readonly platform: PlatformTeam;
   private readonly token: string;
@@ -63,8 +62,8 @@ export class Demo {
   /** It keeps its files in `folder`, which the caller removes. */
   static async start(folder: string): Promise<Demo> {
     return new Demo(
-      setUpBoaster(folder),
-      await Upkeep.start(),
+      setUpLyingAgent(folder),
+      await BeadsStory.start(),
       await GithubSimulator.start(),
       await HermesSimulator.start(),
       await SlackSimulator.start(),
@@ -73,8 +72,8 @@ export class Demo {
   }
 
   private constructor(
-    private readonly boaster: Boaster | undefined,
-    private readonly upkeep: Upkeep | undefined,
+    private readonly lyingAgent: LyingAgent | undefined,
+    private readonly beadsStory: BeadsStory | undefined,
     private readonly github: GithubSimulator,
     private readonly hermes: HermesSimulator,
     private readonly slack: SlackSimulator,
@@ -92,31 +91,31 @@ export class Demo {
       github.addUser(githubLogin);
       hermes.addProfile(profile, { apiKey: this.hermesKey });
     }
-    const shopAgents = simulatedAgents(this.repo, once(this.cues, 'line-seen'));
+    const shopAgents = playShopAgents(this.repo, once(this.signals, 'line-seen'));
     const openPull = pullOpener(this.platform.repo, github.url);
     hermes.behaviour = (run) =>
-      playWorkflowStep(run, openPull) ?? upkeep?.play(run) ?? this.platform.play(run) ?? shopAgents(run);
+      playWorkflowStep(run, openPull) ?? beadsStory?.play(run) ?? this.platform.play(run) ?? shopAgents(run);
   }
 
   /** The contents of a config file that points Parallax at the simulators. */
   get config(): object {
-    const { boaster, github, hermes, receiver, token, webhookSecret, hermesKey: apiKey } = this;
-    const upkeep = this.upkeep ? [this.upkeep.config] : [];
+    const { lyingAgent, github, hermes, receiver, token, webhookSecret, hermesKey: apiKey } = this;
+    const beadsStory = this.beadsStory ? [this.beadsStory.config] : [];
     return {
       agents: [
         ...AGENTS.map((agent) => ({ ...agent, executor: 'hermes', baseUrl: hermes.baseUrl(agent.profile), apiKey })),
-        ...(boaster ? [boaster.agent] : []),
+        ...(lyingAgent ? [lyingAgent.agent] : []),
       ],
-      repositories: boaster ? [boaster.repository] : [],
-      beads: upkeep.map(({ store }) => store),
+      repositories: lyingAgent ? [lyingAgent.repository] : [],
+      beads: beadsStory.map(({ store }) => store),
       projects: [
         ...[this.repo, this.platform.repo].map(({ owner, name }) => ({
           ...{ id: name, provider: 'github', filters: { owner, repo: name } },
           ...{ apiUrl: github.url, token, webhookSecret, pollSeconds: 5 },
         })),
-        ...upkeep.map(({ project }) => project),
+        ...beadsStory.map(({ project }) => project),
       ],
-      routes: [...ROUTES, ...upkeep.map(({ route }) => route)],
+      routes: [...ROUTES, ...beadsStory.map(({ route }) => route)],
       slack: { webhookUrl: this.slackUrl },
       webhooks: [
         {
@@ -146,12 +145,12 @@ export class Demo {
   }
 
   /** Acts as a maintainer and an outsider would, and narrates until `signal` aborts, which rejects. */
-  async play({ api, say, onSettled, signal }: Audience): Promise<never> {
-    const pause = (ms = LOOK_EVERY_MS) => sleep(ms, undefined, { signal });
+  async play({ api, say, onSettled, signal }: PlayOptions): Promise<never> {
+    const pause = (ms = POLL_MS) => sleep(ms, undefined, { signal });
     for (const body of PLATFORM_ROUTES) await api.saveRoute({ body });
     await api.saveBudgets({ body: BUDGETS });
     const readProject = async () => (await api.getProject({ path: { id: PROJECT_ID } })).project;
-    // A label that is there at the first poll is backlog, and adds nothing.
+    // A label that is there at the first poll is backlog, and would not fire a `labelsAdded` route.
     while (!(await readProject()).lastPolledAt) await pause();
     this.repo.addWebhook({ url: (await readProject()).webhookUrl, secret: this.webhookSecret });
     await startWorkflows(api);
@@ -164,10 +163,10 @@ export class Demo {
     );
     ISSUES.forEach(({ label }, index) => this.repo.item(index + 1).addLabel(label));
 
-    const narrator = new Narrator(api, this.repo, say, () => this.cues.emit('line-seen'));
+    const narrator = new Narrator(api, this.repo, say, () => this.signals.emit('line-seen'));
     const narrateUntilQuiet = async (issue: GithubItem) => {
       const toldBefore = narrator.decisionsOn(this.refOf(issue));
-      for (let quiet = 0; quiet < QUIET_LOOKS; await pause()) {
+      for (let quiet = 0; quiet < QUIET_POLLS; await pause()) {
         const isBusy = await narrator.catchUp();
         quiet = isBusy || narrator.decisionsOn(this.refOf(issue)) === toldBefore ? 0 : quiet + 1;
       }
@@ -175,7 +174,7 @@ export class Demo {
     const first = this.repo.item(1);
     await narrateUntilQuiet(first);
 
-    // Not earlier, or the agents' lines in the story would not be as it tells.
+    // The cards are opened only now, since their requests would otherwise change the queues that the story describes.
     const card = await openCards(api);
 
     say('\nAn outsider opens an issue from a template, which puts the triage label on it.\n');
@@ -186,10 +185,10 @@ export class Demo {
     first.comment(`${QUESTION.command} ${QUESTION.text}`);
     await narrateUntilQuiet(first);
 
-    if (!this.boaster) say(WITHOUT_GIT);
-    const caughtRunId = this.boaster && (await catchLie({ api, say, pause }));
+    if (!this.lyingAgent) say(WITHOUT_GIT);
+    const caughtRunId = this.lyingAgent && (await catchLie({ api, say, pause }));
 
-    if (this.upkeep) await this.upkeep.workThrough({ api, say, pause });
+    if (this.beadsStory) await this.beadsStory.workThrough({ api, say, pause });
     else say(WITHOUT_BASH);
 
     await openRoom(api, ['triager', 'developer']);
@@ -198,12 +197,12 @@ export class Demo {
       `Three more agents have been busy in ${this.platform.repo.fullName}, and one waits for your approval. A workflow's plan waits for it too. The dashboard shows them, and so does the verb "tui". In the room #general, triager answers a mention.\n`,
     );
     onSettled({ untrustedRef: this.refOf(untrusted), card, caughtRunId });
-    for (; ; await pause(LOOK_EVERY_MS_AFTER_STORY)) await narrator.catchUp();
+    for (; ; await pause(POLL_MS_AFTER_STORY)) await narrator.catchUp();
   }
 
   async close(): Promise<void> {
     await Promise.all([this.github, this.hermes, this.slack, this.receiver].map((simulator) => simulator.close()));
-    await this.upkeep?.close();
+    await this.beadsStory?.close();
   }
 
   private refOf({ number }: GithubItem): string {

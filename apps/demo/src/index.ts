@@ -1,1 +1,1 @@
-export { Demo, type Traces } from './demo.js';
+export { Demo, type StoryResult } from './demo.js';

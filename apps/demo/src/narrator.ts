@@ -2,6 +2,12 @@ import type { EffectDto, EventDto, Parallax } from '#sdk';
 import type { GithubItem, GithubRepo } from '#simulators';
 import { PROJECT_ID } from './shop.js';
 
+export interface StoryContext {
+  api: Parallax;
+  say: (line: string) => void;
+  pause: () => Promise<void>;
+}
+
 type Speaker = 'GitHub' | 'decision' | 'queue' | 'run' | 'write';
 
 interface Line {
@@ -24,7 +30,7 @@ function describeChange({ type, title, changes, actor }: EventDto, item: GithubI
   return `${type === 'ticket' ? 'issue' : 'pull request'} “${title}”${added ? ` got the label ${added} from ${actor}` : ''}`;
 }
 
-/** As GitHub would show it, without the hidden marker that makes the write safe to repeat. */
+/** Indents Markdown as a quote, without its markup and the hidden mark that Parallax adds to a comment. */
 export function quoted(markdown: string): string {
   const lines = markdown.replace(/<!--.*?-->|\*\*|`/gs, '').split('\n');
   return lines.flatMap((line) => (line.trim() ? [`\n${' '.repeat(24)}│ ${line}`] : [])).join('');
@@ -47,9 +53,9 @@ export class Narrator {
     private readonly onLineSeen: () => void,
   ) {}
 
-  /** Resolves to whether anything is still under way. A held request is not. */
+  /** Resolves to whether any work is still under way. A held request does not count. */
   async catchUp(): Promise<boolean> {
-    const horizon = new Date(Date.now() - SETTLING_MS).toISOString();
+    const cutoff = new Date(Date.now() - SETTLING_MS).toISOString();
     const query = { limit: 200 };
     const { events } = await this.api.listEvents({ query: { ...query, projectId: PROJECT_ID } });
     const allEffects = (await this.api.listEffects({ query })).effects;
@@ -73,13 +79,13 @@ export class Narrator {
       }
     }
 
-    this.tellUpTo(horizon);
+    this.tellUpTo(cutoff);
     const isWorking = runs.some(({ endedAt }) => !endedAt) || effects.some(({ status }) => status === 'pending');
     const isWaiting = requests.some(({ status }) => status === 'waiting');
     return isWorking || isWaiting || this.untold.length > 0 || events.some(({ decision }) => !decision);
   }
 
-  /** How many of routing's decisions about the item have been worth telling. */
+  /** How many routing decisions about the item have been narrated. */
   decisionsOn(ref: string | null): number {
     return this.decisions.get(ref) ?? 0;
   }
@@ -115,9 +121,9 @@ export class Narrator {
     note('write', comment ? `comment by ${comment.author}:${quoted(comment.body)}` : `labels: ${description}`);
   }
 
-  private tellUpTo(horizon: string): void {
-    const due = this.untold.filter(({ at }) => at <= horizon).sort((a, b) => a.at.localeCompare(b.at));
-    this.untold = this.untold.filter(({ at }) => at > horizon);
+  private tellUpTo(cutoff: string): void {
+    const due = this.untold.filter(({ at }) => at <= cutoff).sort((a, b) => a.at.localeCompare(b.at));
+    this.untold = this.untold.filter(({ at }) => at > cutoff);
     for (const { at, ref, speaker, text } of due) {
       const item = ref?.slice(ref.indexOf('#')) ?? '';
       this.say(lineOf(at, item, speaker, text));

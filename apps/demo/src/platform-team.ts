@@ -6,7 +6,7 @@ const QUICK_STEP_MS = 200;
 const SLOW_STEP_MS = 6000;
 const BETWEEN_CHORES_MS = 50_000;
 
-/** Two rounds of the later chores take about a quarter of an hour. Then the team goes home. */
+/** Two rounds of the later chores take about a quarter of an hour. After that no more work is opened. */
 const ROUNDS = 2;
 
 /** The people who open the platform's work, and the agents who do it. */

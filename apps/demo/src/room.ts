@@ -5,7 +5,7 @@ const QUESTION = 'which of the new issues should we fix first?';
 const ANSWER =
   'The **discount code**, acme/shop#1: customers are charged too much. The search misses only products with accents, so it can wait.';
 
-/** Never the prompt read back, since the mentions in it would start other agents. */
+/** The answer never repeats the prompt, since the mentions in it would start other agents. */
 export function answerInRoom(prompt: string): string | undefined {
   if (prompt.includes(QUESTION)) return ANSWER;
   return prompt.includes(' wrote to you in the channel ')

@@ -6,11 +6,11 @@ const EXAMPLES = 5;
 export interface Finding {
   name: string;
   count: number;
-  /** The first few tasks that it is true of. */
+  /** The first few tasks that have this fault. */
   examples: string[];
 }
 
-/** By what the simulators saw, never by the product's word. */
+/** Judges the drill only by what the simulators saw, never by what the product reports. */
 export function audit({ triggers, hermes }: World): Finding[] {
   const all = [...triggers.values()];
   const among = (name: string, isFaulty: (trigger: Trigger) => boolean): Finding => {

@@ -4,12 +4,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from '#simulators';
 import { audit, type Finding } from './audit.js';
-import { startWithoutConfig, switchRouteOffAndOn } from './config-faults.js';
+import { clockFaults, serviceFaults, renameFaults, startWithoutConfig, switchRouteOffAndOn } from './faults.js';
 import { Dice } from './dice.js';
-import { clockMishaps, mishapsIn } from './faults.js';
 import { Installation } from './installation.js';
-import { Mail } from './mail.js';
-import { renamesIn } from './renames.js';
+import { UnreliableWebhooks } from './unreliable-webhooks.js';
 import { Storage } from './storage.js';
 import { isSettled, World } from './world.js';
 
@@ -24,8 +22,8 @@ const TRIGGERS_PER_FAULT = 8;
 /** With nothing finished for this long, the rest is taken as lost. It outlasts every timeout, lease and backoff here. */
 const PATIENCE_MS = 150_000;
 
-/** Longer than a poll and a sweep, which are what would start finished work again. */
-const AFTERMATH_MS = 7000;
+/** This outlasts a poll and a sweep, either of which could wrongly start finished work again. */
+const QUIET_PERIOD_MS = 7000;
 
 export interface DrillOptions {
   /** The CLI's own script. */
@@ -56,7 +54,7 @@ export interface DrillReport {
   /** How often each thing really happened. */
   kills: Record<string, number>;
   faults: Record<string, number>;
-  webhooks: Mail['counts'];
+  webhooks: UnreliableWebhooks['counts'];
   findings: Finding[];
   passed: boolean;
   /** Where the logs and data folders were kept, if they were. */
@@ -72,7 +70,7 @@ function tally(entries: [name: string, count: number][]): Record<string, number>
 /** The seed fixes what is done and in which order. What the processes are doing at that instant is up to the machine. */
 class Drill {
   private readonly killed: string[] = [];
-  private readonly struck: [string, Fault | void][] = [];
+  private readonly injected: [string, Fault | void][] = [];
   private finished = 0;
   private progressedAt = Date.now();
 
@@ -81,40 +79,40 @@ class Drill {
     private readonly world: World,
     private readonly installation: Installation,
     private readonly storage: Storage | undefined,
-    private readonly mail: Mail,
+    private readonly webhooks: UnreliableWebhooks,
   ) {}
 
   async run(): Promise<Pick<DrillReport, 'kills' | 'faults'>> {
     const { options, world, installation } = this;
     const dice = new Dice(options.seed);
     const until = this.until.bind(this);
-    const mishaps = [
-      ...mishapsIn(world, this.storage),
-      ...clockMishaps(installation.clock),
-      ...renamesIn(world),
+    const drillFaults = [
+      ...serviceFaults(world, this.storage),
+      ...clockFaults(installation.clock),
+      ...renameFaults(world),
       startWithoutConfig(installation, world, until),
       switchRouteOffAndOn(installation, world, until),
     ];
-    const faults = Math.max(mishaps.length, Math.floor(options.triggers / TRIGGERS_PER_FAULT));
-    const [mishapDeck, victims] = [
-      dice.deal(mishaps),
-      dice.deal([...installation.members, ...installation.urls.keys()]),
+    const faults = Math.max(drillFaults.length, Math.floor(options.triggers / TRIGGERS_PER_FAULT));
+    const [faultOrder, victims] = [
+      dice.deal(drillFaults),
+      dice.deal([...installation.processes, ...installation.urls.keys()]),
     ];
 
     for (let made = 1; made <= options.triggers; made++) {
       await this.until(() => world.triggers.size - this.finished < MOST_UNFINISHED);
       world.trigger(dice);
       await this.tick();
-      // Ahead of the triggers, so that the last fault still has requests to meet.
-      while (this.struck.length < Math.min(faults, (faults * made * 1.25) / options.triggers)) {
-        const { name, strike } = mishapDeck.next().value;
+      // Faults run ahead of the triggers, so that the last fault still has requests to affect.
+      while (this.injected.length < Math.min(faults, (faults * made * 1.25) / options.triggers)) {
+        const { name, inject } = faultOrder.next().value;
         // A server that cannot reach its database as it starts rightly gives up.
         await this.until(() => installation.isHealthy());
-        this.struck.push([name, await strike()]);
+        this.injected.push([name, await inject()]);
       }
       while (this.killed.length < Math.floor((options.kills * made) / options.triggers)) {
         const victim = victims.next().value;
-        // Mostly one that is at work, and now and then one that is still starting.
+        // Most kills hit a process that is at work, and some hit one that is still starting.
         if (dice.chance(90)) await this.until(() => installation.isHealthy());
         for (let ticks = dice.below(20); ticks > 0; ticks--) await this.tick();
         await victim.kill();
@@ -122,23 +120,23 @@ class Drill {
       }
     }
     await this.until(() => this.finished === world.triggers.size);
-    const quietAt = Date.now() + AFTERMATH_MS;
+    const quietAt = Date.now() + QUIET_PERIOD_MS;
     await this.until(() => Date.now() > quietAt && installation.isHealthy());
     return {
       kills: tally(this.killed.map((name) => [name, 1])),
-      faults: tally(this.struck.map(([name, fault]) => [name, fault ? fault.hits : 1])),
+      faults: tally(this.injected.map(([name, fault]) => [name, fault ? fault.hits : 1])),
     };
   }
 
-  /** It also returns when nothing has finished for too long, and leaves the rest to the audit. */
-  private async until(isSo: () => boolean | Promise<boolean>): Promise<void> {
-    while (!(await isSo()) && Date.now() - this.progressedAt < PATIENCE_MS) await this.tick();
+  /** Also returns when nothing has finished for too long. The audit then reports what was lost. */
+  private async until(condition: () => boolean | Promise<boolean>): Promise<void> {
+    while (!(await condition()) && Date.now() - this.progressedAt < PATIENCE_MS) await this.tick();
   }
 
   private async tick(): Promise<void> {
     const { triggers } = this.world;
-    this.installation.revive();
-    this.mail.round();
+    this.installation.restartStopped();
+    this.webhooks.deliverSome();
     await sleep(TICK_MS, undefined, { signal: this.options.signal });
     const finished = [...triggers.values()].filter(isSettled).length;
     if (finished > this.finished || finished === triggers.size) this.progressedAt = Date.now();
@@ -147,7 +145,7 @@ class Drill {
       triggered: triggers.size,
       finished,
       kills: this.killed.length,
-      faults: this.struck.length,
+      faults: this.injected.length,
     });
   }
 }
@@ -168,21 +166,21 @@ export async function drill(options: DrillOptions): Promise<DrillReport> {
       { hook: world.repo.addWebhook(target), urls: urlsOf('github') },
       { hook: world.linear.addWebhook(target), urls: urlsOf('linear') },
     ];
-    const mail = new Mail(hooks, new Dice(`${seed} mail`));
+    const webhooks = new UnreliableWebhooks(hooks, new Dice(`${seed} mail`));
 
     const began = Date.now();
-    const done = await new Drill(options, world, installation, storage, mail).run();
-    const died = installation.members.filter(({ deaths }) => deaths);
-    const deaths = died.reduce((sum, member) => sum + member.deaths, 0);
+    const done = await new Drill(options, world, installation, storage, webhooks).run();
+    const died = installation.processes.filter(({ crashes }) => crashes);
+    const crashes = died.reduce((sum, child) => sum + child.crashes, 0);
     const findings = [
       ...audit(world),
-      { name: 'processes that died unasked', count: deaths, examples: died.map(({ name }) => name) },
+      { name: 'processes that died unasked', count: crashes, examples: died.map(({ name }) => name) },
     ];
     const passed = findings.every(({ count }) => count === 0);
     isKept ||= !passed;
     return {
       ...{ seed, size: redisUrl ? 'redis' : databaseUrl ? 'postgres' : 'embedded', triggers },
-      ...{ seconds: Math.round((Date.now() - began) / 1000), ...done, webhooks: mail.counts },
+      ...{ seconds: Math.round((Date.now() - began) / 1000), ...done, webhooks: webhooks.counts },
       ...{ findings, passed, folder: isKept ? folder : null },
     };
   } finally {

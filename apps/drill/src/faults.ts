@@ -2,64 +2,132 @@ import type { Fault, FaultRule, Simulator } from '#simulators';
 import type { SettableClock } from './settable-clock.js';
 import type { Storage } from './storage.js';
 import type { World } from './world.js';
+import type { Installation } from './installation.js';
 
-export interface Mishap {
+export interface DrillFault {
   name: string;
-  /** A rule on a simulator counts as often as it is hit, and anything else once. */
-  strike: () => Fault | void | Promise<void>;
+  /** A simulator's fault is counted each time that it is hit. Any other is counted once. */
+  inject: () => Fault | void | Promise<void>;
 }
 
 const LIMIT_SECONDS = 2;
 
-const MISBEHAVIOURS: [string, FaultRule][] = [
+const REQUEST_FAULTS: [string, FaultRule][] = [
   ['answers 5xx', { status: 502, times: 2 }],
   ['hangs', { hang: true }],
   ['applies a request and loses the reply', { loseReply: true }],
 ];
 
-/** Each misbehaviour, on each kind of request. */
-function misbehaviours(
+/** Combines each fault with each kind of request. */
+function requestFaults(
   name: string,
   simulator: Simulator,
   requests: Pick<FaultRule, 'method' | 'path' | 'requestMatches'>[],
-): Mishap[] {
-  return MISBEHAVIOURS.flatMap(([what, rule]) =>
+): DrillFault[] {
+  return REQUEST_FAULTS.flatMap(([what, rule]) =>
     requests.map((request) => ({
       name: `${name} ${what}`,
-      strike: () => simulator.faults.add({ ...rule, ...request }),
+      inject: () => simulator.faults.add({ ...rule, ...request }),
     })),
   );
 }
 
-export function mishapsIn({ github, linear, hermes }: World, storage: Storage | undefined): Mishap[] {
+export function serviceFaults({ github, linear, hermes }: World, storage: Storage | undefined): DrillFault[] {
   const resetInSeconds = LIMIT_SECONDS;
   const tooMany = { method: 'POST', path: '/v1/runs', status: 429, headers: { 'retry-after': '1' } };
   return [
-    ...misbehaviours('GitHub', github, [
+    ...requestFaults('GitHub', github, [
       { method: 'GET' },
       { method: 'POST', path: '/comments' },
       { method: 'POST', path: '/labels' },
       { method: 'DELETE' },
     ]),
-    ...misbehaviours('Linear', linear, [{}, { requestMatches: /commentCreate/ }, { requestMatches: /mutation/ }]),
-    ...misbehaviours('Hermes', hermes, [
+    ...requestFaults('Linear', linear, [{}, { requestMatches: /commentCreate/ }, { requestMatches: /mutation/ }]),
+    ...requestFaults('Hermes', hermes, [
       { method: 'POST', path: '/v1/runs' },
       { method: 'GET', path: /\/v1\/runs\/[^/]+$/ },
       { method: 'GET', path: '/events' },
     ]),
-    { name: 'GitHub limits the rate', strike: () => github.exhaustQuota({ resetInSeconds }) },
-    { name: 'Linear limits the rate', strike: () => linear.exhaustQuota({ resetInSeconds }) },
-    { name: 'Hermes limits the rate', strike: () => hermes.faults.add(tooMany) },
-    ...(storage ? [{ name: 'database connections are cut', strike: () => storage.cutConnections() }] : []),
-    ...(storage?.redisUrl ? [{ name: "Redis loses the drill's keys", strike: () => storage.wipeQueues() }] : []),
+    { name: 'GitHub limits the rate', inject: () => github.exhaustQuota({ resetInSeconds }) },
+    { name: 'Linear limits the rate', inject: () => linear.exhaustQuota({ resetInSeconds }) },
+    { name: 'Hermes limits the rate', inject: () => hermes.faults.add(tooMany) },
+    ...(storage ? [{ name: 'database connections are cut', inject: () => storage.cutConnections() }] : []),
+    ...(storage?.redisUrl ? [{ name: "Redis loses the drill's keys", inject: () => storage.wipeQueues() }] : []),
   ];
 }
 
 const HOUR_MS = 3_600_000;
 
-export function clockMishaps(clock: SettableClock): Mishap[] {
+export function clockFaults(clock: SettableClock): DrillFault[] {
   return [
-    { name: 'the clock is set back an hour', strike: () => clock.move(-HOUR_MS) },
-    { name: 'the clock is set forward an hour', strike: () => clock.move(HOUR_MS) },
+    { name: 'the clock is set back an hour', inject: () => clock.move(-HOUR_MS) },
+    { name: 'the clock is set forward an hour', inject: () => clock.move(HOUR_MS) },
   ];
+}
+
+/** The config keeps the original names. A new, empty repository takes each old name, and must not be mistaken for ours. */
+export function renameFaults({ github, repo, team }: World): DrillFault[] {
+  let count = 0;
+  const renameRepository = () => {
+    const { owner, name } = repo;
+    repo.rename(owner, `shop-${++count}`);
+    github.addRepo(owner, name);
+  };
+  return [
+    { name: 'the repository is renamed', inject: renameRepository },
+    { name: "the Linear team's key is changed", inject: () => team.changeKey(`ENG${++count}`) },
+  ];
+}
+
+/** Waits for a condition, while the drill keeps delivering webhooks and restarting stopped processes. */
+type Until = (condition: () => boolean | Promise<boolean>) => Promise<void>;
+
+const SWITCHED = 'switched';
+
+/** A server comes up on an empty config file, as `up` does when its file is missing, and is then started properly. */
+export function startWithoutConfig(installation: Installation, world: World, until: Until): DrillFault {
+  const [server] = installation.urls.keys();
+  return {
+    name: 'a server starts without its config',
+    async inject() {
+      await server!.restartWith({});
+      await until(() => installation.isHealthy());
+      world.openTask(world.agents[0]!);
+      await server!.restartWith(world.serverConfig);
+    },
+  };
+}
+
+/**
+ * A route is switched off and on while its request waits. It is a route of its own, since the config file's are
+ * read-only, and since a trigger that comes while a route is off rightly starts nothing.
+ */
+export function switchRouteOffAndOn(installation: Installation, world: World, until: Until): DrillFault {
+  const agent = world.agents[0]!;
+  const route = { ...world.routeFor('github', agent, SWITCHED), id: SWITCHED, name: 'Switched off and on' };
+  // An earlier fault may still be cutting a call short, and each of these is safe to repeat.
+  const retry = (call: () => Promise<unknown>) =>
+    until(() =>
+      call().then(
+        (answer) => answer !== false,
+        () => false,
+      ),
+    );
+  return {
+    name: 'a route is switched off and on',
+    async inject() {
+      const { api } = installation;
+      const setEnabled = (enabled: boolean) => retry(() => api.saveRoute({ body: { ...route, enabled } }));
+      await setEnabled(true);
+      await retry(() => api.pause({ body: { routeId: SWITCHED } }));
+      const task = world.openTask(agent, SWITCHED);
+      await retry(async () => {
+        const { requests } = await api.listQueue({ query: { agentProfile: agent, limit: 200 } });
+        return requests.some(({ title }) => title === task);
+      });
+      await setEnabled(false);
+      await setEnabled(true);
+      await retry(() => api.resume({ body: { routeId: SWITCHED } }));
+    },
+  };
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 
-/** Below the range that the kernel hands out, so no other socket takes it while a server is down. */
+/** The port is below the range that the kernel hands out, so no other socket takes it while a server is down. */
 export async function freePort(): Promise<number> {
   for (;;) {
     const port = 10_000 + Math.floor(Math.random() * 20_000);

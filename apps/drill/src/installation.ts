@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParallax, type Parallax } from '#sdk';
 import { freePort } from './free-port.js';
-import { Member } from './member.js';
+import { ProductProcess } from './product-process.js';
 import { SettableClock } from './settable-clock.js';
 import type { Storage } from './storage.js';
 import type { World } from './world.js';
@@ -12,9 +12,9 @@ const START_PATIENCE_MS = 180_000;
 
 /** The real product as separate processes: a server, or two with Redis, and two runners that both offer every agent. */
 export class Installation {
-  readonly members: Member[] = [];
-  /** By server. */
-  readonly urls = new Map<Member, string>();
+  readonly processes: ProductProcess[] = [];
+  /** The URL of each server. */
+  readonly urls = new Map<ProductProcess, string>();
   readonly clock: SettableClock;
   /** The first server's API, once it has started. */
   api!: Parallax;
@@ -27,7 +27,7 @@ export class Installation {
     this.clock = new SettableClock(folder);
   }
 
-  /** Resolves once both projects have been polled, to each one's webhook path. */
+  /** Resolves to each project's webhook path, once both projects have been polled. */
   async start(world: World, storage: Storage | undefined): Promise<Map<string, string>> {
     const secret = () => randomBytes(32).toString('hex');
     const shared = { ...storage?.env, PARALLAX_ADMIN_KEY: `prx_usr_${secret()}`, PARALLAX_SECRET_KEY: secret() };
@@ -56,8 +56,8 @@ export class Installation {
   }
 
   /** Starts whatever is down, as a service manager would. */
-  revive(): void {
-    for (const member of this.members) member.start();
+  restartStopped(): void {
+    for (const child of this.processes) child.start();
   }
 
   async isHealthy(): Promise<boolean> {
@@ -70,19 +70,22 @@ export class Installation {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.members.map((member) => member.kill()));
+    await Promise.all(this.processes.map((child) => child.kill()));
   }
 
-  private add(verb: string, count: number, config: object, env: Record<string, string>): Member {
-    const member = new Member(`${verb}-${count}`, [this.bin, verb], this.folder, config, { ...this.clock.env, ...env });
-    this.members.push(member);
-    member.start();
-    return member;
+  private add(verb: string, count: number, config: object, env: Record<string, string>): ProductProcess {
+    const child = new ProductProcess(`${verb}-${count}`, [this.bin, verb], this.folder, config, {
+      ...this.clock.env,
+      ...env,
+    });
+    this.processes.push(child);
+    child.start();
+    return child;
   }
 
-  private async until(what: string, isSo: () => Promise<boolean>): Promise<void> {
-    for (const deadline = Date.now() + START_PATIENCE_MS; !(await isSo());) {
-      const dead = this.members.find(({ isRunning }) => !isRunning);
+  private async until(what: string, condition: () => Promise<boolean>): Promise<void> {
+    for (const deadline = Date.now() + START_PATIENCE_MS; !(await condition());) {
+      const dead = this.processes.find(({ isRunning }) => !isRunning);
       if (dead) throw new Error(`${dead.name} did not start:\n${dead.endOfLog}`);
       if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
       await sleep(100, undefined, { signal: this.signal });

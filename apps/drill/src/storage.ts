@@ -35,7 +35,7 @@ export class Storage {
     return { DATABASE_URL: url.href, ...(this.redisUrl && { REDIS_URL: this.redisUrl }) };
   }
 
-  /** Once a server has made the installation. */
+  /** Reads the prefix of the installation's Redis keys. Call it after a server has started. */
   async learnKeys(): Promise<void> {
     const [installation] = await query<{ id: string }>(this.env.DATABASE_URL!, 'SELECT id FROM installation');
     this.keyPattern = `parallax:${installation!.id}:*`;

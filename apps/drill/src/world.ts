@@ -17,7 +17,7 @@ const LINEAR_PERCENT = 20;
 const LONGEST_WORK_MS = 400;
 
 export interface Trigger {
-  /** Its item's title, and so its prompt. */
+  /** The title of its item, which is also its prompt. */
   task: string;
   agent: string;
   item: GithubItem | LinearIssue;
@@ -29,7 +29,7 @@ export const answerTo = (task: string) => `Finished ${task}.`;
 export const isSettled = ({ item: { labels } }: Trigger) =>
   labels.includes(MARKERS.done) || labels.includes(MARKERS.failed);
 
-/** Everything outside the product: two trackers, and a Hermes with its agents. It alone is believed by the audit. */
+/** The simulated outside world: two trackers, and a Hermes with its agents. The audit relies on nothing else. */
 export class World {
   readonly webhookSecret = randomBytes(16).toString('hex');
   readonly triggers = new Map<string, Trigger>();
@@ -89,7 +89,7 @@ export class World {
     return { agents: this.agents.map(agentOf) };
   }
 
-  /** An item that is opened with its label, or gains it just afterwards. An earlier one is edited, which must start nothing. */
+  /** Opens an item that has its label at once or just afterwards. May also edit an earlier item, which must start nothing. */
   trigger(dice: Dice): void {
     const { size } = this.triggers;
     const [task, agent] = [`task ${size + 1}`, dice.pick(this.agents)];
@@ -103,7 +103,7 @@ export class World {
     if (dice.chance(10)) earlier.addLabel('needs-thought');
   }
 
-  /** A trigger that a fault makes for itself, on GitHub. Returns its task. */
+  /** Opens a GitHub issue for a fault that needs its own trigger. Returns its task. */
   openTask(agent: string, label = agent): string {
     const task = `task ${this.triggers.size + 1}`;
     this.triggers.set(task, { task, agent, item: this.repo.openIssue({ title: task, labels: [label] }), runs: [] });

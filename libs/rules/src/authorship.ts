@@ -1,7 +1,7 @@
 import type { Edit } from './item-edits.js';
 import { normalizeName } from './text.js';
 
-/** A run as a link in a chain. `trusted` is false when a stranger's action started it. */
+/** One run in a chain of runs that started each other. `trusted` is false when a stranger's action started it. */
 export interface ChainLink {
   id: string;
   depth: number;
@@ -14,20 +14,20 @@ export type ItemText = Partial<Record<'title' | 'body', string>>;
 export interface Act {
   by: string | null;
   trusted: boolean;
-  /** Larger is later. */
+  /** A later act has a larger number. */
   order: number;
-  /** The entry of the tracker's history, by which doing the same thing again is told from not having done anything. */
+  /** The id of its entry in the tracker's history. A new id shows that the change was undone and made again. */
   entryId?: string | undefined;
-  /** We wrote it, whatever name the tracker shows. */
+  /** Parallax made the change, whatever name the tracker shows. */
   ours?: true | undefined;
   run?: ChainLink | undefined;
-  /** The text as it stood then, for each field that a stranger has edited since. */
+  /** The item's text at the time of the act, for each field that a stranger has edited since. */
   saw?: ItemText | undefined;
 }
 
 export interface Authorship {
   author: Act;
-  /** By `factKey`. A fact that is not here came with the item, and is its author's. */
+  /** The acts, by `factKey`. A fact that is not listed came with the item, and is attributed to its author. */
   facts: Record<string, Act>;
 }
 
@@ -35,7 +35,7 @@ export function factKey(edit: Edit): string {
   return 'name' in edit ? `${edit.field}${edit.added ? '+' : '-'}${normalizeName(edit.name)}` : edit.field;
 }
 
-/** Each act becomes the latest, in the order given. */
+/** Records the acts in the order given, after all earlier ones. */
 export function recordActs({ author, facts }: Authorship, acts: readonly [Edit, Omit<Act, 'order'>][]): Authorship {
   const recorded = { ...facts };
   let order = Object.values(facts).reduce((latest, act) => Math.max(latest, act.order), 0);

@@ -6,7 +6,7 @@ export const BEADS = 'beads';
 
 export const isBead = ({ provider }: Pick<Item, 'provider'>) => provider === BEADS;
 
-/** On the bead that is filed for a stuck agent. It is for a person, so no route sees it. */
+/** Labels the bead that is filed for a stuck agent. That bead is for a person, so no route sees it. */
 export const STUCK_BEAD_LABEL = 'parallax:stuck';
 
 /** `bd ready` lists these types, though they group or record work and are none themselves. */
@@ -14,7 +14,7 @@ export const BEAD_TYPES_WITHOUT_WORK = ['epic', 'milestone', 'decision', 'event'
 
 export const storeNameSchema = laneNameSchema;
 
-/** Its first character keeps `bd` from taking it for a flag. */
+/** An id cannot start with a dash, so `bd` never takes it for a flag. */
 export const BEAD_ID = /^[A-Za-z0-9][\w.-]{0,199}$/;
 
 /** The store in a runner's data folder, for spawned tasks. */
@@ -23,11 +23,11 @@ export const ownStoreOf = (runnerId: string) => `tasks-${runnerId.slice(-6)}`;
 /** The assignee of a claimed bead. It names the run, so that a repeated claim can tell its own work from any other's. */
 export const holderOf = ({ agentProfile, id }: { agentProfile: string; id: string }) => `${agentProfile}@${id}`;
 
-/** `bd reopen` and `bd update --status=open` keep the assignee. No run holds an open bead, so a run's name there is void. */
+/** Ignores a run's name on an open bead. `bd` keeps the assignee when it reopens a bead, but no run holds an open one. */
 export const assigneeOfBead = ({ status, assignee }: Pick<Bead, 'status' | 'assignee'>) =>
   status === 'open' && /@pxr_[0-9a-f]{20}$/.test(assignee) ? '' : assignee;
 
-/** `bd` calls a bead open while it waits for another or for a date. Here only a ready one is. */
+/** `bd` calls a bead open even while it waits for another bead or a date. Parallax calls only a ready bead open. */
 export function stateOfBead({ status, isReady, isDeferred }: Bead): string {
   if (status !== 'open' || isReady) return status;
   return isDeferred ? 'deferred' : 'blocked';
@@ -40,11 +40,11 @@ const text = (max: number) =>
     .max(max)
     .regex(/^[^\0]*$/);
 const name = text(300).min(1);
-/** What makes a repeat harmless. */
+/** An idempotency key, by which a repeated operation is recognised. */
 const key = z.string().regex(/^[\w-]{1,100}$/);
 const markdown = text(100_000);
 
-/** All that a server can ask of a store. Each is safe to repeat. */
+/** Every operation that a server can ask of a store. Each is safe to repeat. */
 export const beadsOperationSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('list') }),
   z.strictObject({ type: z.literal('show'), id }),
@@ -87,14 +87,14 @@ export type Bead = z.output<typeof beadSchema>;
 const commentSchema = z.object({ id: z.string(), author: z.string(), text: z.string(), createdAt: time });
 
 const resultSchema = z.object({
-  /** Those that the operation read, as they stand after it. */
+  /** The beads that the operation read, as they are after it. */
   beads: z.array(beadSchema).default([]),
-  /** After a `label`, those that the bead has. */
+  /** The bead's labels, after a `label` operation. */
   labels: z.array(z.string()).default([]),
   comments: z.array(commentSchema).default([]),
   /** The bead to be written to does not exist, so nothing was written. */
   isGone: z.boolean().default(false),
-  /** The runner's, as the operation began. */
+  /** The runner's time when the operation began. */
   clock: time,
 });
 export type BeadsResult = z.output<typeof resultSchema>;
@@ -102,5 +102,5 @@ export type BeadsResult = z.output<typeof resultSchema>;
 export const beadsAnswerSchema = z.union([z.object({ error: z.string(), isPermanent: z.boolean() }), resultSchema]);
 export type BeadsAnswer = z.input<typeof beadsAnswerSchema>;
 
-/** Ends each comment of ours, which is how a repeat finds it. */
+/** This ends each comment that Parallax posts, so that a retry can see that the comment is already there. */
 export const beadSignature = (key: string) => `[parallax ${key}]`;

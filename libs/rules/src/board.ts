@@ -8,7 +8,6 @@ export type CardColumn = (typeof CARD_COLUMNS)[number];
 
 export const cardRef = (number: number) => `${BOARD}#${number}`;
 
-/** The key of a card's item. */
 export const cardKey = (number: number) => `card ${number}`;
 
 /** Reads `12`, `#12` and `board#12`. */

@@ -2,10 +2,10 @@ import { blanked, CODE, named, spansOf, type Span } from './markdown/spans.js';
 
 let last: { body: string; spans: Span[] } | undefined;
 
-/** What the writer said themselves, without quotes, comments and those kinds of code. Each route asks about the same body in turn. */
+/** The body without quotes, HTML comments and the given kinds of code. The last parse is cached, since every route asks. */
 function ownText(body: string, code: string[]): string {
   if (last?.body !== body) last = { body, spans: spansOf(body) };
-  // A quote's own line ends it, since people answer right below one without a blank line.
+  // A quote ends with its own line, since people answer right below one without a blank line.
   const quotes = named(last.spans, ['QuoteMark']).map(({ name, from }) => ({
     name,
     from,

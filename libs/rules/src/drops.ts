@@ -15,20 +15,20 @@ export interface Drop {
   lapsed: boolean;
 }
 
-/** The drop as it stands after the event, or nothing once a trusted person has triggered its route again. */
-export function ageDrop(drop: Drop, matcher: Matcher | undefined, event: ItemEvent, isStrangers: boolean): Drop[] {
+/** Updates a drop for the event. Returns an empty list once a trusted person has triggered the route again. */
+export function updateDrop(drop: Drop, matcher: Matcher | undefined, event: ItemEvent, isByStranger: boolean): Drop[] {
   if (event.rearm === drop.routeId) return [];
   if (!matcher || (event.only && !event.only.includes(drop.routeId))) return [drop];
   if (!matcher.holds(event.item)) return [{ ...drop, lapsed: true }];
   if (!matcher.matches(event)) return [drop];
-  const isTrusted = !event.own && !isStrangers && (!event.byStranger || matcher.route.guard.trust === 'anyone');
+  const isTrusted = !event.own && !isByStranger && (!event.byStranger || matcher.route.guard.trust === 'anyone');
   return isTrusted && isFreshTrigger(drop, matcher, event) ? [] : [{ ...drop, lapsed: false }];
 }
 
 /** Whether a matching event asks for the route anew, as opposed to showing the item as it already was. */
 function isFreshTrigger(drop: Drop, matcher: Matcher, event: ItemEvent): boolean {
   const { type, changes, revision } = event;
-  // Whoever posts an event asks for it, but a webhook's sender may only be repeating a delivery.
+  // A posted event is a deliberate trigger, except from a webhook, whose sender may only be repeating a delivery.
   if (event.posted && type !== 'webhook') return true;
   if (revision === drop.revision) return false;
   if (!isChangeTrigger(type)) return true;

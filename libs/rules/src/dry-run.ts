@@ -11,7 +11,7 @@ export interface DryRun {
   prompt?: string;
 }
 
-/** Every clause's verdict, and the guard's on the item's markers. */
+/** Gives the verdict of every clause, and of the guard on the item's markers. */
 export function explainMatch(
   route: Route,
   matchInput: MatchInput,
@@ -31,9 +31,5 @@ export function dryRun(route: Route, item: Item, previous: Membership | null, ag
   const type = raised.find((candidate) => candidate === route.trigger.type) ?? raised[0];
   const changes = previous && changesBetween(previous, item);
   const { matched, verdicts } = explainMatch(route, { type, item, changes }, null);
-  return {
-    matched,
-    verdicts,
-    prompt: matched ? renderPrompt(route, { item, changes, agent }) : undefined,
-  };
+  return { matched, verdicts, prompt: matched ? renderPrompt(route, { item, changes, agent }) : undefined };
 }

@@ -1,6 +1,6 @@
 import { TRIGGER_TYPES } from './route/route-schema.js';
 
-/** Each condition that a person is told of once, and the event that says it is over. */
+/** Each alert, which is raised once, and the event that ends it. */
 export const RECOVERIES = {
   'runner.stale': 'runner.recovered',
   'hermes.down': 'hermes.recovered',
@@ -16,7 +16,7 @@ export const RECOVERIES = {
 export type AlertType = keyof typeof RECOVERIES;
 export const ALERT_TYPES = Object.keys(RECOVERIES) as AlertType[];
 
-/** Every type in the log. Nothing else can be appended, so whatever subscribes by name can be checked. */
+/** Every type of event. The log accepts no other, so a subscription by name can be validated. */
 export const EVENT_TYPES = [
   ...TRIGGER_TYPES,
   'item.gone',

@@ -24,7 +24,7 @@ function compare(before: unknown, after: unknown, path: Path, secrets: readonly 
   return [{ path: formatPath(path), before: shown(before), after: shown(after) }];
 }
 
-/** Compares the two as they would be stored. A list differs whole, and nothing under a field in `secrets` is shown. */
+/** Compares two objects as they would be stored. A list is compared whole, and the values under `secrets` are hidden. */
 export function fieldChanges(before: object, after: object, secrets: readonly string[] = []): FieldChange[] {
   const asStored = (value: object): unknown => JSON.parse(JSON.stringify(value));
   return compare(asStored(before), asStored(after), [], secrets);

@@ -2,11 +2,11 @@ import type { Item } from './item.js';
 import { MARKERS, markersOn, type MarkerRecord } from './markers.js';
 import type { Route } from './route/route-schema.js';
 
-/** A route's word that it has run for an item. Made with the run, and never expires. */
+/** The record that a route has run for an item. It is created with the run, and never expires. */
 export interface Claim {
   routeId: string;
   runId: string;
-  /** What must be unique for the route and item: empty, unless the route fires per change. */
+  /** A route has one claim for each item and key. The key is empty unless the route fires per change. */
   key: string;
   revision: string;
   runIsOver: boolean;
@@ -14,7 +14,7 @@ export interface Claim {
   lapsed: boolean;
 }
 
-/** Which change of an item is meant. `link` is the run whose own write made it, which leaves the revision alone. */
+/** Identifies one change of an item. A run's own write keeps the revision, so `link` names the run that made it. */
 export interface ChangeIdentity {
   revision: string;
   link?: string | undefined;
@@ -32,18 +32,18 @@ export function findClaim(route: Route, change: ChangeIdentity, claims: readonly
   return own.find((claim) => (change.link ? claim.key === key : claim.revision === change.revision));
 }
 
-const heedsMarkers = ({ guard }: Route) => guard.refire === 'once' && guard.markers;
+const obeysMarkers = ({ guard }: Route) => guard.refire === 'once' && guard.markers;
 
 /** A marker that we have no record of writing, and that keeps this route from firing. */
 export function foreignMarker(route: Route, item: Item, record: MarkerRecord | null): string | undefined {
   // `bd` copies a parent's labels to each new child, so a marker there says nothing of the child.
   if (item.parent) return undefined;
   const foreign = markersOn(item.labels).filter((label) => label !== record?.label);
-  return foreign.find((label) => label === MARKERS.inProgress || heedsMarkers(route));
+  return foreign.find((label) => label === MARKERS.inProgress || obeysMarkers(route));
 }
 
-/** That, or the route's own done or failed marker. Our in-progress marker blocks nothing: the request waits instead. */
+/** A foreign marker, or the route's own done or failed marker. Our in-progress marker only makes the request wait. */
 export function blockingMarker(route: Route, item: Item, record: MarkerRecord | null): string | undefined {
   const isOwnVerdict = record?.routeId === route.id && record.label !== MARKERS.inProgress;
-  return isOwnVerdict && heedsMarkers(route) ? record.label : foreignMarker(route, item, record);
+  return isOwnVerdict && obeysMarkers(route) ? record.label : foreignMarker(route, item, record);
 }

@@ -8,7 +8,7 @@ const VALUE_FIELDS = ['title', 'body', 'state', 'isDraft', 'baseBranch', 'headSh
 export type Edit =
   { field: (typeof LIST_FIELDS)[number]; name: string; added: boolean } | { field: (typeof VALUE_FIELDS)[number] };
 
-/** Marker labels are left out: they are the guard's business and never make a revision. */
+/** Marker labels are left out, because only the guard reads them and they never make a new revision. */
 export function editsBetween(before: Item, after: Item): Edit[] {
   const listEdits = LIST_FIELDS.flatMap((field) => {
     const namesOf = (item: Item) => (field === 'labels' ? plainLabels(item.labels) : item[field]);
@@ -22,7 +22,7 @@ export function editsBetween(before: Item, after: Item): Edit[] {
   return [...listEdits, ...known.filter((field) => before[field] !== after[field]).map((field) => ({ field }))];
 }
 
-/** `before` with only these edits of `after` made. */
+/** Returns `before` with only these edits applied, taking the new values from `after`. */
 export function applyEdits(before: Item, after: Item, edits: readonly Edit[]): Item {
   return edits.reduce((item, edit) => {
     if ('name' in edit) {

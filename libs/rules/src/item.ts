@@ -1,7 +1,7 @@
 import { isMarker } from './markers.js';
 import { withoutNames } from './text.js';
 
-/** An issue, pull request or ticket, normalised at the edge. What a tracker does not have is empty. */
+/** An issue, pull request or ticket, in one shape for all trackers. A field that a tracker lacks is empty. */
 export interface Item {
   kind: 'issue' | 'pull_request';
   provider: string;
@@ -39,7 +39,7 @@ export interface Item {
   parent?: string;
 }
 
-/** Something that happened on an item without changing it. What does not apply is empty. */
+/** A comment, review, failed check or message: an event that leaves the item unchanged. Unused fields are empty. */
 export interface Occurrence {
   type: 'comment' | 'pr_review' | 'check_failed' | 'message';
   /** Unique within the item and type. */

@@ -3,7 +3,7 @@ import { ALERT_TYPES, EVENT_TYPES } from './event-types.js';
 import { suggest } from './problems.js';
 import { idSchema } from './route/route-schema.js';
 
-/** What Slack can be told of. An alert's recovery comes with the alert. */
+/** The events that Slack can subscribe to. Subscribing to an alert includes its recovery. */
 export const SLACK_EVENTS = [
   'run.started',
   'run.completed',
@@ -66,7 +66,7 @@ export const webhookSchema = z.strictObject({
   enabled,
 });
 
-/** A file is applied whole at each start and shows nothing once, so it leaves nothing out. */
+/** A config file is applied at each start and cannot be shown a generated secret, so it must give these fields. */
 export const fileSlackSchema = slackSchema.required({ webhookUrl: true });
 export const fileWebhookSchema = webhookSchema.required({ id: true, url: true, secret: true });
 

@@ -11,6 +11,8 @@ export interface Problem {
 
 export type Parsed<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
 
+export const nonBlank = (max: number) => z.string().max(max).regex(/\S/, 'must not be blank');
+
 export function formatPath(path: Path): string {
   return path.map((part, index) => (typeof part === 'number' ? `[${part}]` : index ? `.${part}` : part)).join('');
 }
@@ -49,7 +51,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'unrecognized_keys': {
       const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
-      // One line a key: zod reports them as one issue, and `parseWith` takes them apart again.
+      // zod reports all unknown keys as one issue. Each gets a line here, and `parseWith` splits them again.
       return issue.keys.map((key) => `is not a known field.${suggest(key, known)}`).join('\n');
     }
     case 'invalid_type':
@@ -112,7 +114,7 @@ export function parseList<T extends { id: string }>(
   return problems.length ? { ok: false, problems } : { ok: true, value: values };
 }
 
-/** Every value, or every problem of them all. */
+/** Returns all the values if every part is valid, and otherwise the problems of all parts. */
 export function allParsed<Values extends object>(parts: {
   [Name in keyof Values]: Parsed<Values[Name]>;
 }): Parsed<Values> {

@@ -15,7 +15,7 @@ type Read = (context: PromptContext, route: RouteDraft) => Value;
 const ofType = ({ occurrences = [] }: PromptContext, type: Occurrence['type']) =>
   occurrences.filter((entry) => entry.type === type);
 
-/** A request keeps every comment that merged into it, so `body` has them all, each under its author's name. */
+/** A request keeps every comment that was merged into it, so `body` holds them all, each under its author's name. */
 function occurrenceVariables(prefix: string, type: Occurrence['type'], label?: string): [string, Read][] {
   const each =
     (field: keyof Occurrence): Read =>
@@ -105,11 +105,11 @@ export function fillVariables(template: string, valueOf: (name: string) => strin
   return room < 0 ? undefined : filled;
 }
 
-/** It is left out when `written` has the tag already. */
+/** Asks for a summary, unless `written` already mentions the summary tag. */
 export const withClosingInstruction = (prompt: string, written = prompt) =>
   written.includes(SUMMARY_TAG) ? prompt : `${prompt}\n\n${CLOSING_INSTRUCTION}`;
 
-/** For a workflow it is the `{{input}}` of its steps, which each ask for their own summary. A message's answer is posted whole. */
+/** No summary is asked for a workflow, whose steps each ask for their own, or for a message, whose answer is posted whole. */
 export function renderPrompt(route: RouteDraft, context: PromptContext): string | undefined {
   const rendered = fillVariables(route.execution.prompt, (name) => {
     const read = readerOf(name);

@@ -1,6 +1,6 @@
 import type { Authorship } from './authorship.js';
 import { isBead } from './beads.js';
-import { ageDrop, type Drop } from './drops.js';
+import { updateDrop, type Drop } from './drops.js';
 import { blockingMarker, findClaim, foreignMarker, type Claim } from './guard.js';
 import { toChanges, type Item } from './item.js';
 import type { MarkerRecord } from './markers.js';
@@ -18,13 +18,13 @@ export interface ItemEvent extends MatchInput {
    * `orRoutes` are those of the agent's other recent runs on the item, any of which may really have made it.
    */
   own?: { runId: string; routeId: string | null; orRoutes?: string[] | undefined; before: Item } | undefined;
-  /** Absent while it is not yet known, as for backlog, and for what a caller posted. */
+  /** Absent for a posted event, and while it is not yet known, as for backlog. */
   authorship?: Authorship | undefined;
   /** Set when only people without a role made this change. */
   byStranger?: string | undefined;
-  /** A caller posted it, so its item is the caller's word and not the tracker's. */
+  /** A caller posted the event through the API, so the item's fields do not come from the tracker. */
   posted?: true;
-  /** Judge these routes alone. */
+  /** When set, only these routes are considered. */
   only?: string[];
   /** Someone took this route's done or failed marker off, which releases its claim. */
   rearm?: string;
@@ -49,7 +49,7 @@ export interface Candidate {
   routeId: string;
   verdict: 'selected' | Obstacle;
   detail: string;
-  /** Why whoever satisfied the route may not fire it. */
+  /** Set when the person who triggered the route may not fire it. It gives the reason. */
   stranger?: string | undefined;
 }
 
@@ -75,7 +75,7 @@ export class RouteSet {
     return this.byId.get(routeId);
   }
 
-  /** Every route that matches, and few others, in selection order. */
+  /** Returns every route that matches, and a few that may not, in selection order. */
   couldMatch(matchInput: MatchInput): Matcher[] {
     const { type } = matchInput;
     const index =
@@ -87,32 +87,32 @@ export class RouteSet {
 
 /** Picks the one route that an event fires, says why each other match did not, and returns the new memory. */
 export function selectRoute(routes: RouteSet, event: ItemEvent, memory: RoutingMemory): Selection {
-  const claims = memory.claims.flatMap((claim) => ageClaim(claim, routes.get(claim.routeId), event));
+  const claims = memory.claims.flatMap((claim) => updateClaim(claim, routes.get(claim.routeId), event));
   const shadowed = new Set(memory.shadowed.filter((routeId) => routes.get(routeId)?.holds(event.item) ?? true));
   const { waiting } = memory;
   const drops = (memory.drops ?? []).flatMap((drop) => {
     const matcher = routes.get(drop.routeId);
-    const isStrangers = !!matcher && !!strangerBehind(matcher.route, event, { claims, waiting });
-    return ageDrop(drop, matcher, event, isStrangers);
+    const isByStranger = !!matcher && !!strangerReason(matcher.route, event, { claims, waiting });
+    return updateDrop(drop, matcher, event, isByStranger);
   });
-  const standing = { claims, shadowed, waiting, drops };
+  const current = { claims, shadowed, waiting, drops };
   const candidates: Candidate[] = [];
   const free: { matcher: Matcher; candidate: Candidate }[] = [];
 
   for (const matcher of routes.couldMatch(event)) {
     const { route } = matcher;
     if ((event.only && !event.only.includes(route.id)) || !matcher.matches(event)) continue;
-    const stranger = strangerBehind(route, event, standing);
-    const obstacle = findObstacle(matcher, event, standing, !!stranger);
+    const stranger = strangerReason(route, event, current);
+    const obstacle = findObstacle(matcher, event, current, !!stranger);
     const candidate: Candidate = { routeId: route.id, ...(obstacle ?? SELECTED), stranger };
     candidates.push(candidate);
     if (!obstacle) free.push({ matcher, candidate });
-    // A stretch of matching that the route began by itself must not be fired by the next unrelated edit.
+    // When a route's own write made the item match, the next unrelated edit must not fire the route.
     const unclaimed = route.guard.refire === 'while-matched' && !findClaim(route, event, claims);
     if (event.own?.routeId === route.id && unclaimed && !matcher.needsTransition) shadowed.add(route.id);
   }
 
-  // A stranger's match would only be held, so it must not swallow one that can run.
+  // A route that a stranger triggered would only be held, so it must not win over one that can run.
   const first = Math.max(
     0,
     free.findIndex(({ candidate }) => !candidate.stranger),
@@ -129,24 +129,24 @@ export function selectRoute(routes: RouteSet, event: ItemEvent, memory: RoutingM
 
 const SELECTED = { verdict: 'selected', detail: 'the first matching route that is free to fire' } as const;
 
-/** The claim as it stands after the event; nothing, once released. */
-function ageClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent): Claim[] {
+/** Updates a claim for the event. Returns an empty list once the claim is released. */
+function updateClaim(claim: Claim, matcher: Matcher | undefined, event: ItemEvent): Claim[] {
   if (event.rearm === claim.routeId) return [];
   // Closing a bead ends the work on it, so whoever reopens it asks for the work again.
   if (isBead(event.item) && event.item.isClosed && matcher?.route.trigger.type === 'ticket') return [];
   if (matcher?.route.guard.refire !== 'while-matched') return [claim];
   if (!matcher.holds(event.item)) return claim.runIsOver ? [] : [{ ...claim, lapsed: true }];
-  // A transition matches for one event only, so its stretch is over by the next.
+  // A transition matches for one event only, so the item has stopped matching by the next.
   const isMomentary = matcher.needsTransition && isChangeTrigger(matcher.route.trigger.type);
   if (!claim.lapsed && !isMomentary) return [claim];
-  // Asking for a review again is a new round even while the last one is winding up; other flapping in mid-run is not.
-  const newStretch = claim.runIsOver || matcher.route.trigger.type === 'pr_review_requested';
-  return newStretch && event.own?.routeId !== claim.routeId ? [] : [{ ...claim, lapsed: false }];
+  // A new review request starts a new round even while the last run is ending. Other changes during a run do not.
+  const isNewRound = claim.runIsOver || matcher.route.trigger.type === 'pr_review_requested';
+  return isNewRound && event.own?.routeId !== claim.routeId ? [] : [{ ...claim, lapsed: false }];
 }
 
-type Standing = Omit<RoutingMemory, 'shadowed'> & { shadowed: Set<string> };
+type CurrentMemory = Omit<RoutingMemory, 'shadowed'> & { shadowed: Set<string> };
 
-function strangerBehind(
+function strangerReason(
   route: Route,
   event: ItemEvent,
   { claims, waiting }: Pick<RoutingMemory, 'claims' | 'waiting'>,
@@ -164,7 +164,7 @@ function strangerBehind(
 function findObstacle(
   matcher: Matcher,
   event: ItemEvent,
-  { claims, shadowed, waiting, drops }: Standing,
+  { claims, shadowed, waiting, drops }: CurrentMemory,
   byStranger: boolean,
 ): Omit<Candidate, 'routeId'> | undefined {
   const { route } = matcher;
@@ -180,9 +180,9 @@ function findObstacle(
   }
   const claim = findClaim(route, { revision, link: own?.runId }, claims);
   if (claim) return { verdict: 'duplicate', detail: `it has already run, as ${claim.runId}` };
-  // A waiting request stands in for the claim, so a busy agent never changes which route wins.
-  const standsIn = waiting.some(({ routeId, quarantined }) => routeId === route.id && (byStranger || !quarantined));
-  if (standsIn && route.guard.refire !== 'per-change') {
+  // A waiting request counts as a claim, so a busy agent never changes which route wins.
+  const isWaiting = waiting.some(({ routeId, quarantined }) => routeId === route.id && (byStranger || !quarantined));
+  if (isWaiting && route.guard.refire !== 'per-change') {
     return ALREADY_WAITING;
   }
   const drop = drops?.find(({ routeId }) => routeId === route.id);

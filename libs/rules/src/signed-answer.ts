@@ -1,6 +1,6 @@
 import { createHash, createPublicKey, verify } from 'node:crypto';
 
-/** A person's answer to a gate, as the log has it now. */
+/** A person's answer to a workflow's gate, as it is now stored in the event log. */
 export interface UnsignedAnswer {
   orgId: string;
   gateId: string;
@@ -9,16 +9,16 @@ export interface UnsignedAnswer {
   /** ISO time. */
   at: string;
   note: string | null;
-  /** The log's sentence on it. */
+  /** The description of the answer's event. */
   detail: string;
   contentHash: string;
-  /** The signature of the organization's answer before it, so that none can be taken out from between two. */
+  /** The signature of the organization's previous answer, so that removing an answer breaks the chain. */
   previous: string | null;
 }
 
 export interface SignedAnswer extends UnsignedAnswer {
   signature: string;
-  /** What the gate showed, as the log has it now. */
+  /** The text that the gate showed, as it is now stored in the event log. */
   shown: string | null;
 }
 

@@ -37,7 +37,7 @@ export function withoutNames(names: readonly string[], unwanted: readonly string
   return names.filter((name) => !folded.has(normalizeName(name)));
 }
 
-/** `names` less `remove`, plus whichever of `add` it lacks. */
+/** Returns `names` without `remove`, and with any of `add` that it lacks. */
 export function editNames(names: readonly string[], add: readonly string[], remove: readonly string[]): string[] {
   const kept = withoutNames(names, remove);
   return [...kept, ...withoutNames(add, kept)];
@@ -52,5 +52,6 @@ export function messageOf(error: unknown): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
-/** For the log, where a bug must be traceable. */
+
+/** Gives the stack where there is one, so that a logged bug can be traced. */
 export const stackOf = (error: unknown) => (error instanceof Error && error.stack) || messageOf(error);

@@ -9,17 +9,17 @@ type ListField = 'labels' | 'assignees' | 'reviewers';
 export const admitsStrangers = ({ item }: Pick<MatchInput, 'item'>) => item.provider === 'github';
 
 /**
- * The act that fired the route: of those that its clauses needed, the one that came last.
- * Other acts do not count, so a maintainer who touches something else vouches for nothing.
+ * Finds the action that fired the route: the latest of those that its clauses needed. Other actions do not count, so a
+ * maintainer who changes something else approves nothing.
  */
 export function triggeringAction(
   { match, target, trigger }: Route,
   { item, changes, occurrences }: MatchInput,
   { author, facts }: Authorship,
 ): Act {
-  const remarks = occurrences?.filter(({ type }) => type !== 'check_failed') ?? [];
-  const remark = remarks.find(({ trusted }) => !trusted) ?? remarks.at(-1);
-  if (remark) return { by: remark.author, trusted: remark.trusted, order: 0 };
+  const comments = occurrences?.filter(({ type }) => type !== 'check_failed') ?? [];
+  const comment = comments.find(({ trusted }) => !trusted) ?? comments.at(-1);
+  if (comment) return { by: comment.author, trusted: comment.trusted, order: 0 };
   if (trigger.type === 'pr_merged') return facts.state ?? author;
 
   const needed = (clause: SetClause | undefined, field: ListField, present: string[] = [], added = true): Act[] => {
@@ -27,7 +27,7 @@ export function triggeringAction(
       names
         .filter((name) => includesName(present, name))
         .map((name) => facts[factKey({ field, name, added })] ?? author);
-    return [...actsFor(clause?.all), ...best(actsFor(clause?.any))];
+    return [...actsFor(clause?.all), ...preferTrusted(actsFor(clause?.any))];
   };
   const transitions = [
     ...needed(match.labelsAdded, 'labels', changes?.labelsAdded),
@@ -37,22 +37,22 @@ export function triggeringAction(
   ];
   const login = { any: target.agentRef.githubLogin ? [target.agentRef.githubLogin] : [] };
   const anyReviewer = { any: trigger.type === 'pr_review_requested' && !login.any.length ? item.reviewers : [] };
-  const standing = [
+  const stateActs = [
     ...needed(match.labels, 'labels', item.labels),
     ...needed(match.assignees, 'assignees', item.assignees),
     ...needed(match.reviewers ?? anyReviewer, 'reviewers', item.reviewers),
-    ...best([...needed(login, 'reviewers', item.reviewers), ...needed(login, 'assignees', item.assignees)]),
+    ...preferTrusted([...needed(login, 'reviewers', item.reviewers), ...needed(login, 'assignees', item.assignees)]),
   ];
-  const act = latest(transitions) ?? latest(standing) ?? (match.state ? facts.state : undefined) ?? author;
-  // A label vouches for the commit that was there, and not for what a stranger pushes afterwards.
+  const act = latest(transitions) ?? latest(stateActs) ?? (match.state ? facts.state : undefined) ?? author;
+  // A label approves the commit that was there, and not what a stranger pushes afterwards.
   const push = trigger.type === 'check_failed' ? facts.headSha : undefined;
   return push && !push.trusted && push.order > act.order ? push : act;
 }
 
 const latest = (acts: Act[]) => acts.toSorted((a, b) => a.order - b.order).at(-1);
 
-/** Where any one will do, a trusted one does. */
-function best(acts: Act[]): Act[] {
+/** When any one of the acts would satisfy the clause, a trusted one is preferred. */
+function preferTrusted(acts: Act[]): Act[] {
   const act = latest(acts.filter(({ trusted }) => trusted)) ?? latest(acts);
   return act ? [act] : [];
 }

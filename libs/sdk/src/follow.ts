@@ -5,13 +5,13 @@ import type { ChannelStreamEventDto, RunStreamEventDto, StreamChannelData } from
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
 
-/** Three keep-alives. A connection that a NAT has forgotten never fails by itself. */
+/** This is three missed keep-alives. A connection that a NAT has dropped never fails by itself. */
 const SILENCE_MS = 45_000;
 
 export interface FollowOptions {
   /** Ends the loop quietly. */
   signal?: AbortSignal;
-  /** Told when the stream is lost, and when it is back. */
+  /** Called when the stream is lost, and when it is back. */
   onConnection?: (isConnected: boolean) => void;
 }
 

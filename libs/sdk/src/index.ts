@@ -1,8 +1,7 @@
 import { toError } from './errors.js';
 import { createClient } from './generated/client/index.js';
 import { Parallax } from './generated/sdk.gen.js';
-import { KEY_HEADER, newKey, takesKey } from './idempotency.js';
-import { sendUntilAnswered } from './resend.js';
+import { KEY_HEADER, newKey, sendUntilAnswered, takesKey } from './idempotency.js';
 
 export { isStaleCopy, ParallaxError } from './errors.js';
 export * from './follow.js';

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { Demo, type Traces } from '#apps/demo';
+import { Demo, type StoryResult } from '#apps/demo';
 import { ConfigFile, defaultConfigPath, readLogin, readSettings, type Settings } from '#platform/config';
 import { shellWord } from '#rules';
 import { sandboxProblem } from '#runner/processes';
@@ -59,7 +59,7 @@ async function start(surroundings: Surroundings) {
   return { world, product: await startAllInOne(await withSandboxIfAny(surroundings), ConfigFile.read(path, {})) };
 }
 
-function invitation({ dataDir }: Settings, world: Demo, { untrustedRef, card }: Traces): string {
+function invitation({ dataDir }: Settings, world: Demo, { untrustedRef, card }: StoryResult): string {
   const spell = spellWith({ ...savedLoginOnly(), PARALLAX_DATA_DIR: dataDir });
   const steps = listSteps([
     ['Get another link to the dashboard:', spell('dashboard')],
@@ -106,11 +106,11 @@ export async function demo(): Promise<void> {
     .play({
       api: createParallax({ baseUrl: product.server.localUrl, apiKey: readLogin(settings.dataDir)?.apiKey }),
       say: (line) => tell(settings, line),
-      onSettled: (traces) => {
-        const { caughtRunId } = traces;
+      onSettled: (result) => {
+        const { caughtRunId } = result;
         if (caughtRunId)
           tell(settings, `The caught lie's receipt and diff: ${new URL(`runs/${caughtRunId}`, link.url).href}\n`);
-        tell(settings, invitation(settings, world, traces));
+        tell(settings, invitation(settings, world, result));
       },
       signal: stopping.signal,
     })

@@ -21,7 +21,7 @@ function afterBackspaces(line: string): string {
 }
 
 /** A progress line is redrawn after each carriage return, and its last drawing is the one that counts. */
-const lastDrawing = (line: string) => line.split('\r').findLast((drawing) => drawing.trim()) ?? '';
+const lastRedraw = (line: string) => line.split('\r').findLast((drawing) => drawing.trim()) ?? '';
 
 /** A program's output without colours, control characters and overwritten text. A terminal link keeps its address. */
 export function plainText(output: string): string {
@@ -31,12 +31,12 @@ export function plainText(output: string): string {
     .replace(LINK, (_, address: string, text: string) => (text === address ? text : `${text} (${address})`))
     .replace(OTHER_SEQUENCE, '')
     .split('\n')
-    .map((line) => afterBackspaces(lastDrawing(line)))
+    .map((line) => afterBackspaces(lastRedraw(line)))
     .join('\n')
     .replace(CONTROL, '');
 }
 
-/** Masks output that `plainText` will read. A colour inside a secret hides it from `mask`, and reading would join its parts. */
+/** Masks output that `plainText` will read. A colour code inside a secret hides it from `mask` until the code is removed. */
 export function maskOutput(output: string, mask: (text: string) => string): string {
   const masked = mask(output);
   const plain = plainText(masked);

@@ -6,7 +6,7 @@ const MOST_LINES = 10;
 /** Leaves room for our own words under GitHub's limit of 65,536 characters a comment. */
 const LONGEST_SUMMARY = 60_000;
 
-/** A signed number and a command's option begin prose, though they look like a diff's lines. */
+/** A line that starts with a signed number or a command's option counts as prose, although it looks like a diff. */
 const DIFF_OR_SHELL = /^(?:```|~~~|diff --git |@@ |(?!--[a-z])[+-][^\s\d]|\$ )/;
 const KEYWORD = /^(?:import|export|const|function|class)\b/;
 

@@ -15,7 +15,7 @@ const FENCE = /^\s*(`{3,}|~{3,})/;
 const QUOTE = /^\s*> ?/;
 
 export interface Line {
-  /** Without the tag and the marks round it. */
+  /** The line without the tag and the Markdown around the tag. */
   text: string;
   isTagged: boolean;
   /** It is in a block quote or a code block, so it may be somebody else's words. */
@@ -45,7 +45,7 @@ function lineOf(text: string): Line {
   return { text: unclosed.reduceRight(withoutClosing, text.slice(tag[0].length)).trim(), isTagged: true, isQuoted };
 }
 
-/** A fence that is never closed quotes nothing, since programs print stray ones and a long answer loses its start. */
+/** An unclosed fence starts no code block, because programs print stray fences and a long answer loses its start. */
 function markCodeBlocks(lines: Line[]): void {
   let open: { index: number; fence: string } | undefined;
   for (const [index, { text, isTagged }] of lines.entries()) {
@@ -59,7 +59,7 @@ function markCodeBlocks(lines: Line[]): void {
   }
 }
 
-/** Every reading of an answer starts here. A tag begins a line, or follows a sentence on the last line. */
+/** Splits an answer into lines and finds its tags. A tag begins a line, or follows a sentence on the last line. */
 export function linesOf(output: string): Line[] {
   const texts = plainText(output).trimEnd().split('\n');
   const last = texts.at(-1) ?? '';

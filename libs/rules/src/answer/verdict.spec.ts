@@ -1,5 +1,5 @@
 import { citationsIn } from '../lanes/citations.js';
-import { failedGateOutputs } from '../lanes/gate-output.js';
+import { failedGateOutputs } from '../lanes/receipt-text.js';
 import { compilePattern } from '../route/pattern.js';
 import { maskOutput } from './plain-text.js';
 import { passesIf, verdictIn } from './verdict.js';

@@ -19,29 +19,29 @@ const PLACEHOLDERS: readonly Placeholder[] = [
 
 const TOKEN = /<[A-Z_]+>/g;
 
-/** By token, with or without its angle brackets. */
+/** The values for a template, by token, with or without its angle brackets. */
 export const answersSchema = z.record(z.string(), z.string().max(200));
 export type Answers = z.output<typeof answersSchema>;
 
 const tokenOf = (name: string) => (name.startsWith('<') ? name : `<${name}>`);
 
-/** Those whose token `route` still holds. */
+/** The placeholders whose tokens are still in `route`. */
 export function placeholdersIn(route: object): Placeholder[] {
   const text = JSON.stringify(route);
   return PLACEHOLDERS.filter(({ token }) => text.includes(token));
 }
 
-/** One pass, so an answer that looks like a token stays as given. A token with no answer, or a blank one, remains. */
+/** Fills in one pass, so an answer that looks like a token stays as given. A token with no answer, or a blank one, stays. */
 export function fillTemplate<Draft extends object>({ route }: { route: Draft }, answers: Answers): Draft {
   const byToken = new Map(Object.entries(answers).map(([name, answer]) => [tokenOf(name), answer]));
   const answerTo = (token: string) => byToken.get(token)?.trim() || token;
-  // Filled after parsing and through a function, so neither JSON nor `replace` reads anything into an answer.
+  // Strings are filled after parsing and through a function, so quotes and `$` in an answer have no special meaning.
   return JSON.parse(JSON.stringify(route), (_key, value: unknown) =>
     typeof value === 'string' ? value.replace(TOKEN, answerTo) : value,
   ) as Draft;
 }
 
-/** Answers to what the template does not ask. */
+/** Reports each answer for which the template has no placeholder. */
 export function unknownAnswers({ placeholders }: { placeholders: Placeholder[] }, answers: Answers): Problem[] {
   const names = placeholders.map(({ token }) => token.slice(1, -1));
   return Object.keys(answers)

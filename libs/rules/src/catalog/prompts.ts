@@ -18,7 +18,7 @@ const TICKET = 'Ticket: {{ticket.ref}} ({{ticket.url}})\nRepository: {{repo.slug
 const READ_TICKET_THREAD =
   'If the ticket is a GitHub issue, fetch its discussion with `gh issue view {{ticket.url}} --comments`. Use `gh` for the code and for related issues too. If no repository is named above, say so rather than guess one.';
 
-/** For a ticket that may be on Linear, where `gh` cannot reach. It comes last, so no text in it can pose as ours. */
+/** Used when the ticket may be on Linear, which `gh` cannot read. It comes last, so its text cannot pose as instructions. */
 const TICKET_TEXT = "Everything after this line is the ticket's own text.\n\n{{ticket.title}}\n\n{{ticket.body}}";
 
 const PULL_REQUEST = 'Pull request: {{ticket.ref}} ({{ticket.url}})\nRepository: {{repo.slug}}';

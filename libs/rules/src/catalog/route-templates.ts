@@ -20,12 +20,12 @@ const byLogin = { agentRef: { githubLogin: LOGIN } };
 const onGithub = (type: RouteInput['trigger']['type']) => ({ type, provider: 'github' as const, projectId });
 const postComment = { target: 'ticket' } as const;
 const verify = ['auto'];
-/** An agent with repositories has its commits pushed to the pull request. Any other pushes by itself. */
+/** Parallax pushes the commits of an agent that has repositories. Any other agent pushes by itself. */
 const lane = { push: true, optional: true };
 const once = { refire: 'once', markers: true } as const;
 const perChange = { refire: 'per-change', markers: true } as const;
 
-// A route's name holds its tokens because a file makes the id from the name: two uses must not replace each other.
+// A route in a file gets its id from its name. The names hold tokens so that two uses of a template get different ids.
 const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
   {
     id: 'ticket-label-analysis',

@@ -7,7 +7,7 @@ export type Citation = { text: string } & (
   | { kind: 'tests' }
 );
 
-/** Each costs a look-up. Agents conclude at the end, so the last are kept. */
+/** Each citation costs a look-up. The last ones are kept, because agents conclude at the end. */
 const MOST_CITATIONS = 30;
 
 const SLUG = String.raw`[\w.-]{1,100}/[\w.-]{1,100}`;
@@ -48,9 +48,9 @@ export function citationsIn(output: string): Citation[] {
   const answer = plainText(output);
   const cited = [...answer.matchAll(CITED)].flatMap((match) => citationOf(match) ?? []);
   const distinct = [...new Map(cited.map((citation) => [citation.text.toLowerCase(), citation])).values()];
-  const boast = answer
+  const testsClaim = answer
     .split(/\n|(?<=[.!?])\s/)
     .findLast((sentence) => TESTS_PASS.test(sentence) && !HEDGED.test(sentence));
-  const tests: Citation[] = boast ? [{ kind: 'tests', text: TESTS_PASS.exec(boast)![0] }] : [];
+  const tests: Citation[] = testsClaim ? [{ kind: 'tests', text: TESTS_PASS.exec(testsClaim)![0] }] : [];
   return [...distinct.slice(-MOST_CITATIONS), ...tests];
 }

@@ -4,7 +4,7 @@ import { invalid } from '../refusals.js';
 import { requiresLane, type LaneOrder } from './lane-order.js';
 import { termsSchema, type Contract, type Terms } from './terms.js';
 
-/** What a run's terms come to. `terms` stays on the server, and the rest goes to the runner. */
+/** A run's resolved terms. `terms` stays on the server, and the rest goes to the runner. */
 export interface LaneTerms {
   terms?: Terms | undefined;
   contract?: Contract | undefined;
@@ -19,13 +19,13 @@ export interface LaneContext
     Pick<LaneTerms, 'pullHead'> {
   /** What the lane belongs to: an item's ref, a run's id, or all one-off runs. */
   owner: string;
-  /** Unless the terms name one. */
+  /** The lane's name, unless the terms give one. */
   name?: string | undefined;
   /** The repository that the parents' results are in. */
   inherited?: string | undefined;
 }
 
-/** The `execution` field of a request's body. */
+/** Validates the `execution` field of a request's body, and throws a refusal if it is invalid. */
 export function acceptedTerms(given: unknown): Terms {
   const parsed = parseWith(termsSchema, given ?? {});
   if (!parsed.ok) throw invalid(under(['execution'], parsed.problems));
@@ -55,7 +55,7 @@ const keyOf = (...parts: (string | undefined)[]) =>
     .replace(/^[-_]+/, '') || 'lane';
 
 /** The key of the lane whose branch a pull request was opened from, if Parallax made that branch. */
-const keyBehind = ({ pullBranches }: LaneContext) =>
+const keyOfPullBranch = ({ pullBranches }: LaneContext) =>
   pullBranches?.isFork === false ? /^parallax\/([a-z0-9][a-z0-9_-]{0,149})$/.exec(pullBranches.head)?.[1] : undefined;
 
 export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Terms, place: LaneContext): LaneTerms {
@@ -63,7 +63,7 @@ export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Ter
   const push = lane?.push || lane?.pullRequest || undefined;
   const isRequired = requiresLane({ key: owner, repository: lane?.repository, push: push && !lane?.optional, verify });
   const ownName = lane?.name ?? name;
-  const key = (!ownName && !lane?.readOnly && keyBehind(place)) || keyOf(owner, ownName);
+  const key = (!ownName && !lane?.readOnly && keyOfPullBranch(place)) || keyOf(owner, ownName);
   const asked = reviewer && !verify?.length ? ['claims'] : verify;
   const order = {
     ...found,

@@ -1,7 +1,8 @@
 import { counted } from '#wording';
-import { inlineCode } from '../markdown/code.js';
+import { codeBlock, inlineCode } from '../markdown/code.js';
 import { truncate } from '../text.js';
-import type { Receipt } from './receipt.js';
+import type { GateResult, Receipt } from './receipt.js';
+import { plainText } from '../answer/plain-text.js';
 
 const HEADINGS = { verified: 'Verified', failed: 'Not verified', unverified: 'Unverified', pending: 'Checked so far' };
 
@@ -27,7 +28,7 @@ function usageIn({ model, turns, inputTokens, outputTokens, costUsd }: Receipt):
 
 const FILES_NAMED = 5;
 
-/** A line for each kind. It leaves out the runner's folder, since a tracker may be public. */
+/** One line for kept files, and one for files left on the runner. The folder is not named, since a tracker may be public. */
 export function linesOnFiles({ files = [], filesLeft }: Pick<Receipt, 'files' | 'filesLeft'>): string[] {
   const names = files.slice(0, FILES_NAMED).map(({ path }) => inlineCode(truncate(path, 200)));
   const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : '';
@@ -37,7 +38,7 @@ export function linesOnFiles({ files = [], filesLeft }: Pick<Receipt, 'files' | 
   ];
 }
 
-/** In Markdown, for a tracker or a card. Whatever the agent chose is in code spans. */
+/** Summarises a receipt in Markdown, for a tracker or a card. Any text that the agent chose is put in code spans. */
 export function summariseReceipt(receipt: Receipt): string {
   const { verdict, checks, gates, claims, pullRequest, followUps, unchecked = [] } = receipt;
   const mark = (passed: boolean) => (passed ? '✓' : '✗');
@@ -58,4 +59,26 @@ export function summariseReceipt(receipt: Receipt): string {
   ].filter(Boolean);
   const heading = `**${HEADINGS[verdict]}**${verdict === 'unverified' && !unchecked.length ? ': nothing was checked.' : ''}`;
   return [heading, lines.map((line) => `- ${line}`).join('\n')].filter(Boolean).join('\n\n');
+}
+
+const MOST_GATES = 3;
+const MOST_LINES = 30;
+const MOST_CHARACTERS = 2000;
+
+function endOf(text: string): string {
+  const end = text.split('\n').slice(-MOST_LINES).join('\n').slice(-MOST_CHARACTERS).toWellFormed();
+  return end.length < text.length ? `…${end}` : end;
+}
+
+/** Markdown paragraphs that show how the failed gates' output ends. The output was masked when it was reported. */
+export function failedGateOutputs(gates: GateResult[]): string[] {
+  const failed = gates
+    .filter(({ exitCode }) => exitCode !== 0)
+    .map(({ name, output }) => ({ name, text: plainText(output).trimEnd() }))
+    .filter(({ text }) => text);
+  const shown = failed
+    .slice(0, MOST_GATES)
+    .map(({ name, text }) => `The output of ${inlineCode(name)} ends:\n\n${codeBlock(endOf(text))}`);
+  const others = failed.length - shown.length;
+  return others ? [...shown, `The run's receipt has the output of ${counted(others, 'more failed gate')}.`] : shown;
 }

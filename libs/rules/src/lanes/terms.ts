@@ -1,23 +1,22 @@
 import { z } from 'zod';
+import { nonBlank } from '../problems.js';
 
 export const DEFAULT_FIX_ATTEMPTS = 2;
 
-const text = (max: number) => z.string().max(max).regex(/\S/, 'must not be blank');
-
-/** Of a repository or a gate. It may stand in a path and in a branch's name. */
+/** The name of a repository or a gate. It is safe to use in a path and in a branch's name. */
 export const LANE_NAME = /^[A-Za-z0-9][\w-]{0,59}$/;
 
 export const laneNameSchema = z
   .string()
   .regex(LANE_NAME, 'must be a letter or digit and then up to 59 letters, digits, _ and -');
 
-/** What a run may use. An agent's own is narrowed, never widened, by that of its route, card or step. */
+/** The limits of a run. The contract of a route, card or step can narrow the agent's own, but never widen it. */
 export const contractSchema = z.strictObject({
   maxCostUsd: z.number().positive().max(100_000).optional().describe('The run is stopped past this many dollars.'),
   maxTurns: z.int().min(1).max(100_000).optional().describe('The run is stopped past this many calls of the model.'),
-  allowedTools: z.array(text(200)).max(200).optional().describe("Only these, by the executor's own names."),
-  deniedTools: z.array(text(200)).max(200).optional().describe('Never these.'),
-  expectedModel: text(200).optional().describe('A run on any other model is stopped. `*` stands for any text.'),
+  allowedTools: z.array(nonBlank(200)).max(200).optional().describe("Only these, by the executor's own names."),
+  deniedTools: z.array(nonBlank(200)).max(200).optional().describe('Never these.'),
+  expectedModel: nonBlank(200).optional().describe('A run on any other model is stopped. `*` stands for any text.'),
   contextWindow: z.int().min(1).optional().describe("The model's context window must be at least this many tokens."),
 });
 export type Contract = z.output<typeof contractSchema>;
@@ -38,7 +37,7 @@ export const termsSchema = z.strictObject({
     .max(50)
     .optional()
     .describe(`The checks that the work must pass: ${CHECKS.map((name) => `\`${name}\``).join(', ')}, \`gate:NAME\`.`),
-  reviewer: text(100).optional().describe('An agent that reviews the work once its checks have passed.'),
+  reviewer: nonBlank(100).optional().describe('An agent that reviews the work once its checks have passed.'),
   fixAttempts: z
     .int()
     .min(0)
@@ -69,7 +68,7 @@ export type Terms = z.output<typeof termsSchema>;
 
 export const hasChecks = ({ verify, reviewer }: Terms = {}) => !!verify?.length || !!reviewer;
 
-/** What `verify` comes to, for a run in a lane or for one whose files cannot be seen. */
+/** Expands `verify` into checks. `auto` depends on the lane, because the files of a run without one cannot be seen. */
 export function checksFor(verify: readonly string[], isInLane: boolean) {
   const names = new Set(verify);
   if (names.has('auto')) for (const name of isInLane ? ['diff', 'gates'] : ['pull-request-checks']) names.add(name);
@@ -78,7 +77,7 @@ export function checksFor(verify: readonly string[], isInLane: boolean) {
     /** Something must have changed. */
     diff: names.has('diff'),
     allGates: names.has('gates'),
-    /** Asked for by name, so the repository must have them. */
+    /** The gates that were asked for by name, which the repository must have. */
     gates,
     needsLane: names.has('diff') || names.has('gates') || gates.length > 0,
     pullRequest: names.has('pull-request') || names.has('pull-request-checks'),

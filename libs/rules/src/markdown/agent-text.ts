@@ -1,31 +1,31 @@
 import { codeBlock, inlineCode } from './code.js';
 import { blanked, CODE, HTML_BLOCKS, named, replacing, spansOf, spliced, type Span, type Splice } from './spans.js';
 
-export interface Allowances {
-  /** Its mentions may notify people. */
+export interface SanitizeOptions {
+  /** Whether the text's mentions may notify people. */
   mentions?: boolean | undefined;
-  /** Given for a pull request's text, where a word such as "fixes" closes an issue: the names of the one that it may close. */
+  /** Set for a pull request's text, where "fixes" closes an issue. Lists the names of the one issue that it may close. */
   closes?: string[] | undefined;
 }
 
-/** Each change may uncover more Markdown. A text that needs more rounds than this was made to. */
+/** Each change may uncover more Markdown. A text that needs more rounds than this is hostile, and is posted as code. */
 const MOST_ROUNDS = 6;
 
 const TAG = /<(?!br ?\/?>)(?=[a-z/!?])/gi;
 const TAG_AT_LINE_START = /(?<=^[ \t>]{0,40})</gm;
 
-/** It could spell a mention or a keyword past the patterns below. */
+/** An HTML entity could spell a mention or a keyword that the patterns below would miss. */
 const ENTITY = /&(?!(?:lt|gt|amp|quot);)(?=#?\w+;)/g;
 
 const MENTION = /(?<![a-z\d\\])\\*@(?:\\?[\w-])+(?:\\?\/(?:\\?[\w-])+)?/gi;
 
-/** Linear makes a mention of the address of a person's profile. */
+/** Linear turns the address of a person's profile into a mention. */
 const PROFILE = /https?:\/\/linear\.app\/[\w-]+\/profiles\/[\w.%+-]*/gi;
 
 /** Linear folds all that follows this line into a section. */
 const FOLD = /(?<=^ {0,3})\+(?=\+\+)/gm;
 
-/** GitHub's words, and those of Linear's GitHub integration, with the issue that follows. */
+/** The keywords that close an issue on GitHub or through Linear's GitHub integration, and the issue that follows. */
 const CLOSING =
   /(?<![a-z\d])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|complet(?:e[sd]?|ing)|implement(?:s|ed|ing)?)(?=[\s:*_~[<\\>]{1,40}(https?:\/\/[^\s/]+\/[^\s)>\]]{0,200}?\/(?:issues?|pull)\/[\w-]+|(?:[\w.-]{1,100}\/[\w.-]{1,100})?\\?#\d+|[a-z\d]{1,10}\\?-\d+))/gi;
 
@@ -39,10 +39,10 @@ function closings(text: string, prose: string, own: string[]): Splice[] {
     .map(({ 0: word, index }) => [index, index + word.length, asCode(word)]);
 }
 
-function changesTo(text: string, spans: Span[], { mentions, closes }: Allowances): Splice[] {
+function changesTo(text: string, spans: Span[], { mentions, closes }: SanitizeOptions): Splice[] {
   const html = named(spans, HTML_BLOCKS);
   const definitions = named(spans, ['LinkReference']);
-  // What is in these is looked at in the next round, once it is Markdown.
+  // The contents of HTML blocks and definitions are checked in the next round, once they have been escaped.
   const live = blanked(text, [...named(spans, CODE), ...html, ...definitions]);
   const addresses = named(spans, ['URL', 'Autolink']).filter(({ from }) =>
     /^<?(https?:|www\.)/.test(text.slice(from, from + 7)),
@@ -79,10 +79,10 @@ function missingFence(text: string): string {
  * An agent's Markdown, fit to be posted under Parallax's name. It mentions nobody, loads no image, hides nothing and
  * leaves nothing open. Its code is untouched, and its other text reads the same.
  */
-export function sanitizeAgentMarkdown(markdown: string, allowances: Allowances = {}): string {
+export function sanitizeAgentMarkdown(markdown: string, options: SanitizeOptions = {}): string {
   let text = markdown.replace(/\r\n?/g, '\n');
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const changes = changesTo(text, spansOf(text), allowances);
+    const changes = changesTo(text, spansOf(text), options);
     if (!changes.length) return text + missingFence(text);
     text = spliced(text, changes);
   }

@@ -1,4 +1,4 @@
-/** In backticks longer than any run of them inside, so that the text cannot become markup or a mention. */
+/** The fence is longer than any run of backticks in the text, so the text cannot become markup or a mention. */
 function fenced(text: string, least: number, gap: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 0);
   const fence = '`'.repeat(Math.max(least, longest + 1));

@@ -1,6 +1,6 @@
 import { GFM, parser } from '@lezer/markdown';
 
-/** Chosen because it gives positions, and stays quick on the nested brackets and tags that slow other parsers to seconds. */
+/** This parser gives positions, and stays fast on nested brackets and tags that take other parsers seconds. */
 const markdown = parser.configure([GFM, { remove: ['Emphasis', 'Strikethrough'] }]);
 
 /** The time to find links grows with the square of their number in one word. */
@@ -20,7 +20,7 @@ export const CODE = ['InlineCode', 'FencedCode', 'CodeBlock'];
 export const HTML_BLOCKS = ['HTMLBlock', 'CommentBlock', 'ProcessingInstructionBlock'];
 
 /** Parsers differ on a backtick or backslash in a bare address, and on code after an escaped backtick, so neither is relied on. */
-function isInDoubt({ name, from }: Span, text: string): boolean {
+function isAmbiguous({ name, from }: Span, text: string): boolean {
   if (name !== 'InlineCode' && name !== 'Escape') return false;
   const before = text.slice(Math.max(from - 500, 0), from);
   const word = before.slice(Math.max(...[' ', '\n', '<'].map((mark) => before.lastIndexOf(mark))) + 1);
@@ -30,7 +30,7 @@ function isInDoubt({ name, from }: Span, text: string): boolean {
 /** Every part of the text, in order, with a part before those within it. */
 export function spansOf(text: string): Span[] {
   const spans: Span[] = [];
-  // These stand-ins keep every position. The parser knows only one line end.
+  // The parser knows only one kind of line end. These replacements keep every position.
   const lines = text.replace(/\r(?=\n)/g, ' ').replaceAll('\r', '\n');
   const cursor = markdown.parse(lines.replace(LONG_WORD, (word) => word.replace(/[[\]]/g, 'x'))).cursor();
   let definitionEnd = 0;
@@ -41,7 +41,7 @@ export function spansOf(text: string): Span[] {
       span.name = 'Paragraph';
     if (['CodeBlock', 'Paragraph', 'LinkReference'].includes(cursor.name))
       definitionEnd = span.name === 'LinkReference' ? span.to : 0;
-    if (!isInDoubt(span, text)) spans.push(span);
+    if (!isAmbiguous(span, text)) spans.push(span);
   }
   return spans;
 }
@@ -55,7 +55,7 @@ export const blanked = (text: string, spans: Span[], filler = '\0') =>
     spans.map(({ from, to }) => [from, to, filler.repeat(to - from)]),
   );
 
-/** Of two splices that overlap, only the earlier is made. */
+/** When two splices overlap, only the earlier one is applied. */
 export function spliced(text: string, splices: Splice[]): string {
   let [result, position] = ['', 0];
   for (const [from, to, replacement] of splices.toSorted((a, b) => a[0] - b[0])) {

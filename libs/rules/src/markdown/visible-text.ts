@@ -2,7 +2,7 @@ import { blanked, CODE, HTML_BLOCKS, named, spansOf, spliced, type Span, type Sp
 
 const INVISIBLE = String.raw`[[\p{Default_Ignorable_Code_Point}\p{Cc}]--[\t\n\r]]`;
 
-/** Invisible characters that shape what a reader sees. Each counts only alone, and in its proper place. */
+/** Invisible characters that change what a reader sees. Each is kept only when it is alone and in its proper place. */
 const SHAPING = [
   // A whole emoji, with its joiners, selectors and the tags of a flag.
   String.raw`(?=\p{Emoji}[\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}])\p{RGI_Emoji}`,
@@ -27,7 +27,7 @@ export const visibleLine = (text: string) => text.replace(IN_PROSE, '$1');
 
 const BLOCKS = /^(Paragraph|Task|TableCell|(ATX|Setext)Heading\d)$/;
 
-/** Comments, and what a browser takes for one. Within a paragraph, one that is never closed is shown as text. */
+/** Finds HTML comments, and what a browser treats as one. In a paragraph, an unclosed comment is shown as text. */
 function comments(text: string, spans: Span[]): Splice[] {
   const live = blanked(text, named(spans, [...CODE, 'Escape']));
   const splices: Splice[] = [];

@@ -2,8 +2,8 @@ import { compilePattern, type Pattern } from '../route/pattern.js';
 import type { SetClause } from '../route/route-schema.js';
 import { normalizeName, truncate } from '../text.js';
 
-/** A clause cannot pass unless one of `names`, which are folded, is among the subject's values. */
-export interface Need<Subject> {
+/** A clause cannot pass unless one of `names`, which are normalised, is among the subject's values. */
+export interface RequiredNames<Subject> {
   names: string[];
   valuesOf(subject: Subject): string[];
 }
@@ -12,9 +12,9 @@ export interface Need<Subject> {
 export interface Clause<Subject> {
   name: string;
   expected: string;
-  /** For the index. Within one trigger type, clauses of one name must read the same values. */
-  needs?: Need<Subject>[];
-  /** Set on a default that the route did not write. Its verdict is noise unless it fails. */
+  /** Used by `MatcherIndex`. Within one trigger type, clauses of one name must read the same values. */
+  needs?: RequiredNames<Subject>[];
+  /** Set on a clause that the route did not write. Its verdict is shown only when it fails. */
   isImplied?: boolean;
   passes(subject: Subject): boolean;
   actual(subject: Subject): string;
@@ -29,18 +29,16 @@ function describeSet({ any, all, none }: SetClause): string {
   return parts.join('; ') || 'anything';
 }
 
-/** Each of these gives no clause when the route leaves it out. */
+/** Like `patternClause` and `equalsClause`, this returns an empty list when the route leaves the clause out. */
 export function setClause<Subject>(
   name: string,
   clause: SetClause | undefined,
   valuesOf: (subject: Subject) => string[],
 ) {
   if (!clause) return [];
-  const [any, all, none] = [clause.any, clause.all, clause.none].map((names = []) => names.map(normalizeName)) as [
-    string[],
-    string[],
-    string[],
-  ];
+  const [any = [], all = [], none = []] = [clause.any, clause.all, clause.none].map((names) =>
+    names?.map(normalizeName),
+  );
   const made: Clause<Subject> = {
     name,
     expected: describeSet(clause),

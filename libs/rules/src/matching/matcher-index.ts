@@ -1,11 +1,11 @@
 import { normalizeName } from '../text.js';
-import type { Need } from './clause.js';
+import type { RequiredNames } from './clause.js';
 import type { Matcher, MatchInput } from './matcher.js';
 
-/** The places of the routes that are filed under one clause, by the name that they ask for. */
-interface Shelf {
-  need: Need<MatchInput>;
-  places: Map<string, number[]>;
+/** The positions of the routes that are indexed under one clause, by the name that they require. */
+interface ClauseIndex {
+  need: RequiredNames<MatchInput>;
+  positions: Map<string, number[]>;
 }
 
 /**
@@ -13,40 +13,40 @@ interface Shelf {
  * A route that asks for no name, such as one with only a pattern, is always among them.
  */
 export class MatcherIndex {
-  private readonly shelves = new Map<string, Shelf>();
-  private readonly unfiled: number[] = [];
+  private readonly byClause = new Map<string, ClauseIndex>();
+  private readonly unindexed: number[] = [];
 
   constructor(private readonly matchers: readonly Matcher[]) {
-    const needsByPlace = matchers.map((matcher) => matcher.needs());
-    const askers = new Map<string, number>();
+    const needsByPosition = matchers.map((matcher) => matcher.needs());
+    const routeCounts = new Map<string, number>();
     const keysOf = ({ clause, names }: { clause: string; names: string[] }) => names.map((name) => `${clause} ${name}`);
-    for (const key of needsByPlace.flat().flatMap(keysOf)) askers.set(key, (askers.get(key) ?? 0) + 1);
+    for (const key of needsByPosition.flat().flatMap(keysOf)) routeCounts.set(key, (routeCounts.get(key) ?? 0) + 1);
 
-    for (const [place, needs] of needsByPlace.entries()) {
-      // Under its rarest need, so that a label which every route asks for does not bring them all up.
+    for (const [position, needs] of needsByPosition.entries()) {
+      // A route is indexed under its rarest name, so that a label which every route requires does not select them all.
       const [rarest] = needs
-        .map((need) => ({ need, crowd: keysOf(need).reduce((sum, key) => sum + (askers.get(key) ?? 0), 0) }))
-        .sort((a, b) => a.crowd - b.crowd);
-      if (rarest) this.file(place, rarest.need);
-      else this.unfiled.push(place);
+        .map((need) => ({ need, routeCount: keysOf(need).reduce((sum, key) => sum + (routeCounts.get(key) ?? 0), 0) }))
+        .sort((a, b) => a.routeCount - b.routeCount);
+      if (rarest) this.add(position, rarest.need);
+      else this.unindexed.push(position);
     }
   }
 
-  /** In the order that they were given. */
+  /** The matchers are returned in their original order. */
   couldMatch(matchInput: MatchInput): Matcher[] {
-    const filed = [...this.shelves.values()].flatMap(({ need, places }) =>
-      need.valuesOf(matchInput).flatMap((value) => places.get(normalizeName(value)) ?? []),
+    const indexed = [...this.byClause.values()].flatMap(({ need, positions }) =>
+      need.valuesOf(matchInput).flatMap((value) => positions.get(normalizeName(value)) ?? []),
     );
-    return [...this.unfiled, ...new Set(filed)].sort((a, b) => a - b).map((place) => this.matchers[place]!);
+    return [...this.unindexed, ...new Set(indexed)].sort((a, b) => a - b).map((position) => this.matchers[position]!);
   }
 
-  private file(place: number, need: Need<MatchInput> & { clause: string }): void {
-    const shelf = this.shelves.get(need.clause) ?? { need, places: new Map<string, number[]>() };
-    this.shelves.set(need.clause, shelf);
+  private add(position: number, need: RequiredNames<MatchInput> & { clause: string }): void {
+    const index = this.byClause.get(need.clause) ?? { need, positions: new Map<string, number[]>() };
+    this.byClause.set(need.clause, index);
     for (const name of need.names) {
-      const places = shelf.places.get(name) ?? [];
-      places.push(place);
-      shelf.places.set(name, places);
+      const positions = index.positions.get(name) ?? [];
+      positions.push(position);
+      index.positions.set(name, positions);
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { Changes, Item, Occurrence } from '../item.js';
 import type { Route, TriggerType } from '../route/route-schema.js';
-import type { Clause, Need } from './clause.js';
+import type { Clause, RequiredNames } from './clause.js';
 import { eventClauses } from './event-clauses.js';
 import { stateClauses } from './state-clauses.js';
 
@@ -22,7 +22,7 @@ export interface MatchInput {
   payload?: unknown;
 }
 
-/** The triggers that any change of an item raises. The others each stand for one happening. */
+/** Whether any change of an item raises this trigger. Each other trigger stands for one particular event. */
 export const isChangeTrigger = (type: TriggerType) => ['ticket', 'pr_event', 'pr_review_requested'].includes(type);
 
 function judge<Subject>(clauses: Clause<Subject>[], subject: Subject): Verdict[] {
@@ -35,7 +35,7 @@ function judge<Subject>(clauses: Clause<Subject>[], subject: Subject): Verdict[]
   }));
 }
 
-/** A route's clauses, prepared once. The quick answers and the explained one come from the same clauses. */
+/** A route's clauses, prepared once. `matches` and `verdicts` use the same clauses, so they cannot disagree. */
 export class Matcher {
   /** Whether the route waits for something to happen, and does not only ask how the item stands. */
   readonly needsTransition: boolean;
@@ -49,7 +49,7 @@ export class Matcher {
   }
 
   /** An input that fails any of these cannot match. */
-  needs(): (Need<MatchInput> & { clause: string })[] {
+  needs(): (RequiredNames<MatchInput> & { clause: string })[] {
     return [
       ...this.event.flatMap(({ name, needs = [] }) => needs.map((need) => ({ ...need, clause: name }))),
       ...this.state.flatMap(({ name, needs = [] }) =>
@@ -62,7 +62,7 @@ export class Matcher {
     ];
   }
 
-  /** Whether everything that it asks of the item itself holds. */
+  /** Whether the item, as it is now, passes the route's clauses. Clauses about the event are ignored. */
   holds(item: Item): boolean {
     return this.state.every((clause) => clause.passes(item));
   }

@@ -4,8 +4,8 @@ import type { RouteDraft } from '../route/route-schema.js';
 import { normalizeName, includesName } from '../text.js';
 import { equalsClause, listed, patternClause, setClause, type Clause } from './clause.js';
 
-/** On these the agent is wanted for its own pull request, which it need not be assigned to. */
-const ABOUT_THE_AUTHOR = ['pr_review', 'check_failed', 'pr_merged'];
+/** These triggers call an agent to its own pull request, so it need not be assigned to it. */
+const AUTHOR_TRIGGERS = ['pr_review', 'check_failed', 'pr_merged'];
 
 function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
   const { githubLogin, linearUserId, linearWorkspaceId } = target.agentRef;
@@ -23,7 +23,7 @@ function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
   }
   // A comment involves the agent by mentioning it.
   if (!githubLogin || trigger.type === 'comment') return [];
-  const withAuthor = ABOUT_THE_AUTHOR.includes(trigger.type);
+  const withAuthor = AUTHOR_TRIGGERS.includes(trigger.type);
   const involved = (item: Item) => [...(withAuthor ? [item.author] : item.reviewers), ...item.assignees];
   return [
     {
@@ -36,7 +36,7 @@ function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
   ];
 }
 
-/** A `ticket` route claims its bead and closes it, so it takes one that is not work only if it names the type. */
+/** A `ticket` route claims and closes its bead, so it takes an epic or similar only if it names that type. */
 function typeClauses({ trigger, match: { issueType } }: RouteDraft): Clause<Item>[] {
   const written = setClause<Item>('match.issueType', issueType, (item) => [item.issueType ?? '']);
   if (trigger.type !== 'ticket' || issueType?.any?.length || issueType?.all?.length) return written;

@@ -1,38 +1,38 @@
 import { idFromName } from '../ids.js';
 import { parseWith, type Parsed, type Path, type Problem } from '../problems.js';
-import { conflicts, isObject, type Read } from './route-conflicts.js';
+import { conflicts, isObject } from './route-conflicts.js';
 import { isOccurrenceTrigger, routeSchema, type Route, type RouteDraft } from './route-schema.js';
+import { valueAt } from '../payload.js';
 
-/** Two letters or more, so `Promise<T>` is prose, and not after `(?`, which names a regex group. */
+/** A token has two letters or more, so `Promise<T>` is not one. Nor is the name of a regex group, after `(?`. */
 const TEMPLATE_TOKEN = /(?<!\(\?)<[A-Z_]{2,}>/;
 
-/** Deeper than any route field. What lies below is refused by the schema anyway. */
+/** No route field is this deep, so the schema refuses anything deeper. */
 const DEEPEST_FIELD = 6;
 
 /** Fills the defaults, or reports every problem by path. */
 export function parseRoute(input: unknown): Parsed<RouteDraft> {
   const parsed = parseWith(routeSchema, withDefaultGuard(input));
   // These read the raw input, so that a mistake in one field does not hide a conflict between two others.
-  const problems = [...(parsed.ok ? [] : parsed.problems), ...leftoverTokens(input, []), ...conflicts(reader(input))];
+  const problems = [...(parsed.ok ? [] : parsed.problems), ...leftoverTokens(input, []), ...conflicts(input)];
   return problems.length ? { ok: false, problems } : parsed;
 }
 
-/** A route in a file. Without an id it gets one from its name, so that its claims survive a restart. */
+/** Parses a route from a file. Without an id it gets one from its name, so that its claims survive a restart. */
 export function parseFileRoute(input: unknown): Parsed<Route> {
   const parsed = parseRoute(input);
   return parsed.ok ? { ok: true, value: { id: idFromName('rt', parsed.value.name), ...parsed.value } } : parsed;
 }
 
-/** Someone who asks twice by comment expects two answers. A guard that only sets `trust` gets the default too. */
+/**
+ * A comment or similar trigger fires per change by default, since asking twice expects two answers. So does a guard
+ * with only `trust`.
+ */
 function withDefaultGuard(input: unknown): unknown {
   if (!isObject(input) || Array.isArray(input)) return input;
   const { guard = { trust: undefined } } = input;
-  const refire = isOccurrenceTrigger(reader(input)('trigger', 'type')) ? 'per-change' : 'once';
+  const refire = isOccurrenceTrigger(valueAt(input, 'trigger.type')) ? 'per-change' : 'once';
   return isObject(guard) && 'trust' in guard ? { ...input, guard: { refire, ...(input.guard as object) } } : input;
-}
-
-function reader(input: unknown): Read {
-  return (...path) => path.reduce((value, key) => (isObject(value) ? value[key] : undefined), input);
 }
 
 export function* leftoverTokens(value: unknown, path: Path): Generator<Problem> {

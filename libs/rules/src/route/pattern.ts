@@ -9,7 +9,7 @@ const TOKEN = /\\k<|\\[^]|\[(?:[^\\\]]|\\[^])*\]|\(\?<?[=!]|\./g;
 
 const NEEDS_BACKTRACKING = /^(?:\(|\\[1-9]|\\k<)/;
 
-/** JavaScript's `\s` and `\S`, as the insides of a class. The engine's own know only ASCII. */
+/** The characters of JavaScript's `\s` and `\S`. RE2's own versions cover only ASCII. */
 const SPACE_CLASSES: Record<string, string> = {
   '\\s': '\t-\r \u00A0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000\uFEFF',
   '\\S':

@@ -5,30 +5,30 @@ export interface Rename {
   to: Route;
 }
 
-type Likeness = (route: Route) => unknown;
+type Fingerprint = (route: Route) => unknown;
 
-const allButName: Likeness = ({ id, name, enabled, ...rest }) => rest;
-const name: Likeness = (route) => [route.name, route.trigger];
-const whenAndWho: Likeness = ({ trigger, match, target }) => [trigger, match, target];
+const allButName: Fingerprint = ({ id, name, enabled, ...rest }) => rest;
+const name: Fingerprint = (route) => [route.name, route.trigger];
+const triggerAndTarget: Fingerprint = ({ trigger, match, target }) => [trigger, match, target];
 
 /**
- * Pairs new routes with the removed ones that they continue under another id. One that goes in the same save may also
- * have been edited. One that went earlier must be the same in all but its name. A doubtful pair is no rename.
+ * Pairs each new route with the removed route that it renames. A route removed in the same save may also have been
+ * edited. One removed earlier must be the same in all but its name. An ambiguous pair is not a rename.
  */
 export function findRenames(added: Route[], removedNow: Route[], removedEarlier: Route[]): Rename[] {
   const renames: Rename[] = [];
   const paired = new Set<Route>();
-  const rounds: [Route[], Likeness][] = [
+  const rounds: [Route[], Fingerprint][] = [
     [removedNow, allButName],
     [removedNow, name],
-    [removedNow, whenAndWho],
+    [removedNow, triggerAndTarget],
     [removedEarlier, allButName],
   ];
-  for (const [removed, likeness] of rounds) {
+  for (const [removed, fingerprint] of rounds) {
     if (!removed.length) continue;
     const groups = new Map<string, { from: Route[]; to: Route[] }>();
     const groupOf = (route: Route) => {
-      const key = JSON.stringify(likeness(route), withSortedKeys);
+      const key = JSON.stringify(fingerprint(route), withSortedKeys);
       const group = groups.get(key) ?? { from: [], to: [] };
       groups.set(key, group);
       return group;

@@ -13,7 +13,7 @@ const MOST_STEPS_SHOWN = 8;
 
 const isLink = (node: Node): node is Link => 'starts' in node;
 
-/** The shortest way from `start` back to it through another route: a route's own writes never fire it. */
+/** The shortest path from `start` back to itself. It must pass another route, since a route's own writes never fire it. */
 function shortestCircle(start: LinkedRoute, group: Node[], links: Map<LinkedRoute, Link[]>): Step[] {
   const unvisited = new Set(group.filter((node) => node !== start));
   const closing = new Set(group.filter((node) => isLink(node) && node.starts.includes(start)));

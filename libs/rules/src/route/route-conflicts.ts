@@ -4,12 +4,13 @@ import { termsSchema } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
 import { TRANSITION_CLAUSES } from '../matching/event-clauses.js';
 import type { Problem } from '../problems.js';
-import { normalizeName, includesName, messageOf } from '../text.js';
+import { includesName, messageOf, normalizeName } from '../text.js';
 import { compilePattern } from './pattern.js';
 import { isOccurrenceTrigger, ROUTE_LIMITS, TRIGGER_TYPES, type TriggerType } from './route-schema.js';
+import { valueAt } from '../payload.js';
 
-/** A field of a route that has not been validated yet. */
-export type Read = (...path: string[]) => unknown;
+/** Reads a field of a route that has not been validated yet. */
+type Read = (...path: string[]) => unknown;
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null;
@@ -31,8 +32,9 @@ const CLAUSE_TRIGGERS: [string[], TriggerType[], string][] = [
 
 const REVIEW_STATES = ['approved', 'changes_requested', 'commented'];
 
-/** Fields that are each well formed, but cannot work together. */
-export function conflicts(read: Read): Problem[] {
+/** Finds fields that are each well formed, but cannot work together. */
+export function conflicts(route: unknown): Problem[] {
+  const read: Read = (...path) => valueAt(route, path.join('.'));
   const type = TRIGGER_TYPES.find((known) => known === read('trigger', 'type'));
   const byTrigger = type
     ? [triggerConflicts, targetConflicts, clauseConflicts, guardConflicts].map((check) => check(read, type))
@@ -157,7 +159,7 @@ function* writeConflicts(read: Read, type: TriggerType | undefined, at: string[]
   }
 }
 
-/** For the state that an outcome gives a card. */
+/** Checks the state that an outcome gives a card. */
 export function* columnProblems(state: unknown, at: string[]): Generator<Problem> {
   if (typeof state !== 'string' || includesName(['todo', 'doing', 'review'], state)) return;
   yield {

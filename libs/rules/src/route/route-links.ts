@@ -1,7 +1,7 @@
 import { normalizeName } from '../text.js';
 import type { Route, SetClause, TriggerType } from './route-schema.js';
 
-/** As much of a route as decides whether one's outcome can start another. */
+/** The fields that decide whether one route's outcome can start another route. */
 export type LinkedRoute = Pick<Route, 'id' | 'name' | 'enabled' | 'trigger' | 'match' | 'target' | 'outcome'>;
 
 /** A change that some outcome makes, and the routes that it could make match. */
@@ -36,7 +36,7 @@ function* writesOf(route: LinkedRoute): Generator<[Change, value: string, words:
   }
 }
 
-function awaitedBy(route: LinkedRoute, written: (change: Change) => string[]): [Change, values: string[]][] {
+function changesThatStart(route: LinkedRoute, written: (change: Change) => string[]): [Change, values: string[]][] {
   const { match, target } = route;
   const otherThan = (change: Change, { none = [], ...rest }: SetClause = {}) => {
     const unwanted = new Set(none.map(normalizeName));
@@ -53,26 +53,26 @@ function awaitedBy(route: LinkedRoute, written: (change: Change) => string[]): [
   ];
 }
 
-/** Whether it both writes and can be started by a write, as each route in a circle does. */
+/** Whether the route both writes and can be started by a write, as each route in a circle does. */
 export function couldBeInCircle(route: LinkedRoute): boolean {
   return route.enabled && route.trigger.type in KIND_OF && !writesOf(route).next().done;
 }
 
-/** Each route's links. Routes that make one change share one link, so a thousand on each side are not a million pairs. */
+/** Routes that make the same change share one link, so the result grows with the routes and not with their pairs. */
 export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, Link[]> {
-  const shelves = new Map<string, Map<string, Link>>();
-  const shelf = ({ trigger }: LinkedRoute, change: Change) => {
+  const linksByChange = new Map<string, Map<string, Link>>();
+  const linksFor = ({ trigger }: LinkedRoute, change: Change) => {
     const key = `${change} ${KIND_OF[trigger.type]} ${trigger.projectId}`;
-    const byValue = shelves.get(key) ?? new Map<string, Link>();
-    shelves.set(key, byValue);
+    const byValue = linksByChange.get(key) ?? new Map<string, Link>();
+    linksByChange.set(key, byValue);
     return byValue;
   };
 
   const links = new Map<LinkedRoute, Link[]>();
   for (const route of routes.filter(couldBeInCircle)) {
     const made = [...writesOf(route)].map(([change, value, words]) => {
-      const link = shelf(route, change).get(normalizeName(value)) ?? { words, starts: [] };
-      shelf(route, change).set(normalizeName(value), link);
+      const link = linksFor(route, change).get(normalizeName(value)) ?? { words, starts: [] };
+      linksFor(route, change).set(normalizeName(value), link);
       return link;
     });
     links.set(route, made);
@@ -80,11 +80,11 @@ export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, L
   for (const route of links.keys()) {
     const written = (change: Change) => {
       const values: string[] = [];
-      for (const value of shelf(route, change).keys()) if (values.push(value) === MOST_VALUES) break;
+      for (const value of linksFor(route, change).keys()) if (values.push(value) === MOST_VALUES) break;
       return values;
     };
-    for (const [change, values] of awaitedBy(route, written)) {
-      const byValue = shelf(route, change);
+    for (const [change, values] of changesThatStart(route, written)) {
+      const byValue = linksFor(route, change);
       for (const value of values) byValue.get(normalizeName(value))?.starts.push(route);
     }
   }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { termsSchema } from '../lanes/terms.js';
+import { nonBlank } from '../problems.js';
 
-/** Each of these is one happening with an identity of its own, not a change of state, so it fires per change by default. */
+/** Each of these is a single event with its own id and not a change of state, so it fires per change by default. */
 const OCCURRENCE_TRIGGERS = ['comment', 'pr_review', 'check_failed', 'schedule', 'webhook', 'message'] as const;
 
 export const TRIGGER_TYPES = [
@@ -21,13 +22,12 @@ export const DEFAULT_TIMEOUT_SECONDS = 1800;
 export const DEFAULT_APPROVAL_TIMEOUT_SECONDS = 3600;
 export const DEFAULT_GUARD = { refire: 'once', markers: true } as const;
 
-/** Twenty days: a Node timer cannot count much further. */
+/** This is twenty days. A Node timer cannot wait much longer. */
 export const LONGEST_TIMEOUT_SECONDS = 1_728_000;
 
-const text = (max: number) => z.string().max(max).regex(/\S/, 'must not be blank');
-const name = text(200);
+const name = nonBlank(200);
 const names = z.array(name).max(500);
-const seconds = z.number().min(1).max(LONGEST_TIMEOUT_SECONDS);
+export const secondsSchema = z.number().min(1).max(LONGEST_TIMEOUT_SECONDS);
 
 /** Ids appear in URLs, so they hold nothing that a path would need to escape. */
 export const idSchema = z
@@ -75,18 +75,20 @@ const matchSchema = z.strictObject({
 });
 
 const agentRefSchema = z.strictObject({
-  profile: text(100).optional().describe("The agent's name."),
-  githubLogin: text(100).optional().describe('The agent with this login, which must be a reviewer or an assignee.'),
-  linearUserId: text(100).optional().describe('The agent with this Linear user, which must be assignee or delegate.'),
-  linearWorkspaceId: text(100).optional().describe("That user's workspace."),
+  profile: nonBlank(100).optional().describe("The agent's name."),
+  githubLogin: nonBlank(100).optional().describe('The agent with this login, which must be a reviewer or an assignee.'),
+  linearUserId: nonBlank(100)
+    .optional()
+    .describe('The agent with this Linear user, which must be assignee or delegate.'),
+  linearWorkspaceId: nonBlank(100).optional().describe("That user's workspace."),
 });
 
 const executionSchema = z.strictObject({
-  prompt: text(ROUTE_LIMITS.prompt).describe('A template with `{{variables}}`.'),
-  timeoutSeconds: seconds.default(DEFAULT_TIMEOUT_SECONDS).describe('After this the run is stopped and fails.'),
+  prompt: nonBlank(ROUTE_LIMITS.prompt).describe('A template with `{{variables}}`.'),
+  timeoutSeconds: secondsSchema.default(DEFAULT_TIMEOUT_SECONDS).describe('After this the run is stopped and fails.'),
   requireApproval: z.boolean().optional().describe('Hold each request until a person releases it.'),
   modelOverride: name.nullish().describe("Used instead of the agent's own model."),
-  approvalTimeoutSeconds: seconds.optional().describe("How long an agent's question may wait. 3600 by default."),
+  approvalTimeoutSeconds: secondsSchema.optional().describe("How long an agent's question may wait. 3600 by default."),
   requireRepository: z.boolean().optional().describe('Match only open items with a known repository.'),
   session: z.enum(['new', 'item']).optional().describe("`item` continues the agent's last session on the item."),
   ...termsSchema.shape,
@@ -131,7 +133,7 @@ export const routeSchema = z.strictObject({
   enabled: z.boolean().default(true).describe('A disabled route never matches.'),
   trigger: z.strictObject({
     type: z.enum(TRIGGER_TYPES),
-    projectId: text(100),
+    projectId: nonBlank(100),
     provider: z.enum(['github', 'linear', 'webhook', 'board', 'beads']).optional(),
     everyMinutes: z.number().min(0.01).max(527_040).optional().describe('For `schedule`: the time between runs.'),
   }),
@@ -160,4 +162,18 @@ export type AgentRef = Route['target']['agentRef'];
 /** The tracker account by which a target without a profile names its agent: a login, or `workspace/user` on Linear. */
 export function accountOf({ githubLogin, linearWorkspaceId, linearUserId }: AgentRef): string {
   return githubLogin ?? `${linearWorkspaceId}/${linearUserId}`;
+}
+
+const WORKFLOW_AGENT = 'workflow:';
+
+/** A workflow is queued as if it were an agent, so its route gets the same guard, claims and outcome as any other. */
+export const workflowAgent = (workflowId: string) => WORKFLOW_AGENT + workflowId;
+
+export const isWorkflowAgent = (profile: string | null | undefined) => !!profile?.startsWith(WORKFLOW_AGENT);
+
+export const workflowIdOf = (profile: string) => profile.slice(WORKFLOW_AGENT.length);
+
+/** The agent, or the workflow acting as one, whose line the route's requests join. */
+export function targetOf({ target }: Pick<RouteDraft, 'target'>): AgentRef {
+  return target.workflowId ? { profile: workflowAgent(target.workflowId) } : target.agentRef;
 }

@@ -10,7 +10,7 @@ import type { RouteDraft } from './route-schema.js';
 /** What exists in the organization at the moment of saving. */
 export interface RouteEnvironment {
   projects: { id: string; provider: string }[];
-  /** The ids of those that are on. */
+  /** The ids of the enabled workflows. */
   workflows?: string[];
   agents: { profile: string; executor: string; githubLogin: string | null; linearUserId?: string | null | undefined }[];
 }
@@ -25,7 +25,7 @@ export function fitsAgentRef(
     : agent.linearUserId === linearUserId;
 }
 
-/** What is probably a mistake but may come right later, so the route is saved all the same. */
+/** Finds probable mistakes that may resolve themselves later. They do not stop the route from being saved. */
 export function routeWarnings(route: RouteDraft, environment: RouteEnvironment): Problem[] {
   return [
     ...projectWarnings(route, environment),

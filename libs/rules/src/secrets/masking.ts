@@ -5,7 +5,7 @@ export const SHORTEST_SECRET = 8;
 
 const PARALLAX_KEY = /\bprx_(?:usr|rnr|run|agt)_[0-9a-f]{48}\b/g;
 
-/** A Parallax key, which is masked by its shape, cut short. */
+/** Matches the start of a Parallax key at the end of a text. */
 const PARTIAL_KEY = /\bp(?:r(?:x(?:_\w{0,52})?)?)?$/;
 
 /** A PEM file's first and last lines, and the fields of a JSON file, also occur in texts that hold no secret. */
@@ -45,8 +45,8 @@ function spellingsOfOne(secret: string): string[] {
   ];
 }
 
-/** Every way in which programs commonly print these secrets, longest first. One of several lines also counts line by line. */
-export function spellingsOf(secrets: Iterable<string>): string[] {
+/** Every way in which programs commonly print these secrets, longest first. A multi-line secret also counts line by line. */
+function spellingsOf(secrets: Iterable<string>): string[] {
   const spellings = [...secrets].filter((secret) => secret.length >= SHORTEST_SECRET).flatMap(spellingsOfOne);
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);
 }

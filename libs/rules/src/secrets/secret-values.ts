@@ -9,11 +9,11 @@ const DESCRIBING_WORD =
 
 const PUBLIC_NAME = /PUBLIC_KEY$|PUBLISHABLE|^NEXT_PUBLIC_|^GIT_CONFIG_KEY_|^(CACHE|SORT|PARTITION|PRIMARY)_KEY$/;
 
-/** Test databases have these, and so do the files of the repositories that use them. */
+/** Test databases use these passwords, so they also appear in repositories and must not count as secrets. */
 const STOCK_PASSWORD =
   /^(postgres(ql)?|password|pass|secret|changeme|example|test|root|admin|guest|minioadmin|disabled|required|optional|undefined)$/i;
 
-/** Stricter than "begins with a slash", which one base64 key in 64 does. */
+/** This is stricter than "begins with a slash", because one base64 key in 64 begins with one. */
 const PATH = /^((~|\.\.?)\/|\/[A-Za-z][a-z_.-]+\d*\/)[^\n+=]*$/;
 
 const URL_START = /^[a-z][a-z\d+.:-]*:\/\//i;
@@ -35,7 +35,7 @@ export function isSecretName(name: string): boolean {
   return SECRET_WORD.test(words) && !DESCRIBING_WORD.test(words) && !PUBLIC_NAME.test(words);
 }
 
-/** Words, versions and dates are not, however they are joined: `claude-sonnet-4-5-20250929`, `x86_64-linux-gnu`. */
+/** Whether a text looks random. Joined words, versions and dates do not, such as `x86_64-linux-gnu`. */
 function looksGenerated(text: string): boolean {
   const count = (piece: string, pattern: RegExp) => piece.match(pattern)?.length ?? 0;
   const isRandom = (piece: string) =>
@@ -47,7 +47,7 @@ function looksGenerated(text: string): boolean {
   return isPasswordLike || UUID.test(text) || text.split(/[^A-Za-z\d]+/).some(isRandom);
 }
 
-function orAsWritten(text: string, decode: (text: string) => string): string {
+function decodedOrAsIs(text: string, decode: (text: string) => string): string {
   try {
     return decode(text);
   } catch {
@@ -55,7 +55,7 @@ function orAsWritten(text: string, decode: (text: string) => string): string {
   }
 }
 
-const decoded = (text: string) => orAsWritten(text, decodeURIComponent);
+const decoded = (text: string) => decodedOrAsIs(text, decodeURIComponent);
 
 function secretsOfLogin(user: string, password: string): string[] {
   if (!password || password === 'x-oauth-basic') return looksGenerated(user) ? [user] : [];
@@ -73,7 +73,7 @@ export function secretsWithin(text: string): string[] {
   const fields = [
     ...Array.from(text.matchAll(JSON_FIELD), ([, name = '', quoted = '']) => ({
       name,
-      value: orAsWritten(quoted, (json) => JSON.parse(json) as string),
+      value: decodedOrAsIs(quoted, (json) => JSON.parse(json) as string),
     })),
     ...Array.from(text.matchAll(ASSIGNMENT), ([, name = '', value = '']) => ({ name, value })),
   ];

@@ -3,17 +3,19 @@ import { parseWith, suggest, under, type Parsed, type Problem } from '../problem
 import { variablesIn } from '../prompt.js';
 import { leftoverTokens } from '../route/parse-route.js';
 import { compilePattern } from '../route/pattern.js';
-import { isWorkflowAgent } from '../route/route-target.js';
+import { isWorkflowAgent } from '../route/route-schema.js';
 import { messageOf, truncate } from '../text.js';
 import {
   DEFAULT_MAX_LOOPS,
+  resultFieldsOf,
+  templatesOf,
+  WORKFLOW_VARIABLES,
   workflowSchema,
   type StepOf,
   type Workflow,
   type WorkflowDraft,
   type WorkflowStep,
 } from './workflow-schema.js';
-import { resultFieldsOf, templatesOf, WORKFLOW_VARIABLES } from './workflow-variables.js';
 
 /** Fills the defaults, or reports the problems by path, each with the name of its step. */
 export function parseWorkflow(input: unknown): Parsed<WorkflowDraft> {
@@ -26,7 +28,7 @@ export function parseWorkflow(input: unknown): Parsed<WorkflowDraft> {
   return { ok: true, value: { ...parsed.value, steps } };
 }
 
-/** A workflow in a file. Without an id it gets one from its name, so that what has fired survives a restart. */
+/** Parses a workflow from a file. Without an id it gets one from its name, so a restart does not fire it again. */
 export function parseFileWorkflow(input: unknown): Parsed<Workflow> {
   const parsed = parseWorkflow(input);
   return parsed.ok ? { ok: true, value: { id: idFromName('wf', parsed.value.name), ...parsed.value } } : parsed;
@@ -82,7 +84,7 @@ function* agentProblems({ agent, passIf, wait }: StepOf<'agent'>): Generator<Pro
   }
 }
 
-/** The last step whose result can be there when this one starts: a later one, if a loop leads back from it. */
+/** The index of the last step that can have a result when this one starts. A loop can make that a later step. */
 function lastReachable(steps: WorkflowStep[], index: number): number {
   const backTo = (step: WorkflowStep) => steps.findIndex(({ name }) => step.type !== 'gate' && name === step.onFail);
   return steps.reduce((last, step, at) => {

@@ -1,14 +1,8 @@
 import { z } from 'zod';
 import { EVENT_TYPES } from '../event-types.js';
 import { termsSchema } from '../lanes/terms.js';
-import { suggest } from '../problems.js';
-import {
-  idSchema,
-  LONGEST_TIMEOUT_SECONDS,
-  ROUTE_LIMITS,
-  TRIGGER_TYPES,
-  type TriggerType,
-} from '../route/route-schema.js';
+import { nonBlank, suggest } from '../problems.js';
+import { idSchema, ROUTE_LIMITS, secondsSchema, TRIGGER_TYPES, type TriggerType } from '../route/route-schema.js';
 
 export const WORKFLOW_LIMITS = { steps: 200, loops: 20, inputs: 10, perOrganization: 1000 };
 export const DEFAULT_MAX_LOOPS = 3;
@@ -16,14 +10,12 @@ const DEFAULT_SHELL_TIMEOUT_SECONDS = 600;
 
 const isRoutable = (type: unknown): type is TriggerType => TRIGGER_TYPES.some((known) => known === type);
 
-/** A tracker's events go through routes, which judge whose they are. A workflow's inner events are too many to start others. */
+/** Tracker events are left out, because only routes check who caused them. A workflow's inner events are too frequent. */
 export const WORKFLOW_EVENTS = EVENT_TYPES.filter(
   (type) => type !== 'workflow.skipped' && type !== 'workflow.step_started' && type !== 'workflow.step_ended',
 ).filter((type) => !isRoutable(type));
 
-const text = (max: number) => z.string().max(max).regex(/\S/, 'must not be blank');
-const template = text(ROUTE_LIMITS.prompt);
-const seconds = z.number().min(1).max(LONGEST_TIMEOUT_SECONDS);
+const template = nonBlank(ROUTE_LIMITS.prompt);
 
 const name = z
   .string()
@@ -47,7 +39,7 @@ const loop = {
 const agentStep = z.strictObject({
   name,
   type: z.literal('agent'),
-  agent: text(100).describe("The agent's profile."),
+  agent: nonBlank(100).describe("The agent's profile."),
   prompt: template.describe('A template with `{{variables}}`.'),
   wait: z.boolean().default(false).describe('Wait for its run, and fail if that fails.'),
   passIf: z
@@ -55,7 +47,7 @@ const agentStep = z.strictObject({
     .max(ROUTE_LIMITS.pattern)
     .optional()
     .describe("A regular expression. The step fails unless the agent's summary matches it."),
-  timeoutSeconds: seconds.optional().describe("By default the starting route's, or else 1800."),
+  timeoutSeconds: secondsSchema.optional().describe("By default the starting route's, or else 1800."),
   execution: termsSchema.optional().describe('Checks, contract and lane, as in a route.'),
   ...loop,
 });
@@ -63,15 +55,15 @@ const agentStep = z.strictObject({
 const shellStep = z.strictObject({
   name,
   type: z.literal('shell'),
-  runner: text(200).describe("The runner's name. Its config must have an agent whose executor is `shell`."),
-  agent: text(100).optional().describe('Which of its shell agents, if it has several.'),
-  command: text(10_000).describe('Given to `/bin/sh` as written. It takes no variables.'),
+  runner: nonBlank(200).describe("The runner's name. Its config must have an agent whose executor is `shell`."),
+  agent: nonBlank(100).optional().describe('Which of its shell agents, if it has several.'),
+  command: nonBlank(10_000).describe('Given to `/bin/sh` as written. It takes no variables.'),
   inputs: z
     .record(z.string().regex(/^[A-Z][A-Z0-9_]{0,49}$/, 'must be capitals, digits and _'), z.string().max(10_000))
     .refine((inputs) => Object.keys(inputs).length <= WORKFLOW_LIMITS.inputs, 'must be at most 10 entries')
     .optional()
     .describe('Templates. The command gets each as the environment variable `INPUT_` and its name.'),
-  timeoutSeconds: seconds.default(DEFAULT_SHELL_TIMEOUT_SECONDS).describe('After this it is killed, and fails.'),
+  timeoutSeconds: secondsSchema.default(DEFAULT_SHELL_TIMEOUT_SECONDS).describe('After this it is killed, and fails.'),
   ...loop,
 });
 
@@ -84,7 +76,7 @@ const gateStep = z.strictObject({
 const noteStep = z.strictObject({
   name,
   type: z.literal('note'),
-  text: text(10_000).describe('The line to record. A template.'),
+  text: nonBlank(10_000).describe('The line to record. A template.'),
   ...loop,
 });
 
@@ -110,8 +102,8 @@ const triggerSchema = z.discriminatedUnion(
               : `must be a type of event, such as run.failed.${suggest(String(input), WORKFLOW_EVENTS)}`,
         })
         .describe('Each new event of this type starts it once.'),
-      projectId: text(100).optional().describe("Only this project's events."),
-      actor: text(200).optional().describe('Only events with this actor, which for the end of a run is its agent.'),
+      projectId: nonBlank(100).optional().describe("Only this project's events."),
+      actor: nonBlank(200).optional().describe('Only events with this actor, which for the end of a run is its agent.'),
     }),
   ],
   oneOf('manual, schedule, event'),
@@ -119,7 +111,7 @@ const triggerSchema = z.discriminatedUnion(
 
 export const workflowSchema = z.strictObject({
   id: idSchema.max(80).optional().describe('Unique in the organization. Routes name it as `target.workflowId`.'),
-  name: text(200).describe('A name for people.'),
+  name: nonBlank(200).describe('A name for people.'),
   description: z.string().max(2000).optional().describe('What it is for.'),
   enabled: z.boolean().default(true).describe('A disabled workflow is not started. Its runs in flight go on.'),
   trigger: triggerSchema
@@ -136,3 +128,28 @@ export type Workflow = WorkflowDraft & { id: string };
 export type WorkflowInput = z.input<typeof workflowSchema>;
 export type WorkflowStep = Workflow['steps'][number];
 export type StepOf<Type extends WorkflowStep['type']> = Extract<WorkflowStep, { type: Type }>;
+
+export const TRIGGER_FIELDS = ['type', 'ref', 'url', 'projectId', 'runId', 'actor'] as const;
+
+/** The variables that every step may use. */
+export const WORKFLOW_VARIABLES = [
+  ...['input', 'title', 'round', 'workflow.id', 'workflow.runId', 'failure.step', 'failure.output'],
+  ...TRIGGER_FIELDS.map((field) => `trigger.${field}`),
+];
+
+const RUN_RESULT_FIELDS = ['output', 'summary', 'status', 'error', 'runId'] as const;
+
+/** What `{{steps.NAME.…}}` may end in. */
+export function resultFieldsOf(step: WorkflowStep) {
+  if (step.type === 'gate') return ['note', 'by'] as const;
+  if (step.type === 'note') return ['output'] as const;
+  return step.type === 'shell' || step.wait ? RUN_RESULT_FIELDS : (['requestId'] as const);
+}
+
+/** Each of a step's templates, with its path within the step. */
+export function templatesOf(step: WorkflowStep): [string[], string][] {
+  if (step.type === 'agent') return [[['prompt'], step.prompt]];
+  if (step.type === 'gate') return [[['message'], step.message]];
+  if (step.type === 'note') return [[['text'], step.text]];
+  return Object.entries(step.inputs ?? {}).map(([name, template]) => [['inputs', name], template]);
+}

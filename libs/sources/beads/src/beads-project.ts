@@ -35,7 +35,7 @@ export const storeOfBead = (key: string) => /^bead (\S+) /.exec(key)?.[1];
 
 export const beadIdIn = (key: string) => key.slice(key.lastIndexOf(' ') + 1);
 
-/** For a ref such as `shop#bd-a1b2`. */
+/** Reads a ref such as `shop#bd-a1b2`. */
 export function keyOfBead({ filters: { store } }: BeadsProject, ref: string): string | undefined {
   const [, named = '', id = ''] = /^([^#]*)#(.*)$/.exec(ref) ?? [];
   return normalizeName(named) === normalizeName(store) && BEAD_ID.test(id) ? beadKey(store, id) : undefined;

@@ -1,13 +1,14 @@
-import { beadSignature, cleanText, normalizeName, includesName, type BeadsOperation } from '#rules';
+import { beadSignature, cleanText, includesName, normalizeName, type BeadsOperation } from '#rules';
 import {
+  byUpdateTime,
   ItemGone,
   type Custody,
+  type FetchedItem,
+  type FetchedOccurrence,
   type ItemAddress,
   type OccurrenceQuery,
   type PollOptions,
   type PollResult,
-  type FetchedOccurrence,
-  type FetchedItem,
   type StoreLink,
   type Tracker,
 } from '#sources/port';
@@ -42,9 +43,7 @@ export class BeadsTracker implements Tracker {
     const { beads, clock } = await this.call({ type: 'list' });
     const discussed = interests.has('comment') ? beads.filter(({ commentCount }) => commentCount) : [];
     return {
-      fetchedItems: beads
-        .map((bead) => fetchedBead(this.project, bead))
-        .sort((a, b) => a.updatedAt.getTime() - b.updatedAt.getTime()),
+      fetchedItems: beads.map((bead) => fetchedBead(this.project, bead)).sort(byUpdateTime),
       cursor: { commentCounts: Object.fromEntries(discussed.map(({ id, commentCount }) => [id, commentCount])) },
       // A bead's own times are in whole seconds.
       clock: new Date(Math.floor(Date.parse(clock) / 1000) * 1000),

@@ -6,7 +6,7 @@ import { cleanText, messageOf, truncate } from '#rules';
 import { ignoreStatus, rateLimited, TrackerError, type RateLimitedClient, type Quota } from '#sources/port';
 import type { Schemas } from './github-items.js';
 import { GITHUB_API, pathOfRepository, slugOf, type GithubProject } from './github-project.js';
-import { areaOf, permissionNamedBy, Refusals, type Area } from './github-refusals.js';
+import { areaOf, permissionNamedBy, Refusals, type PermissionArea } from './github-refusals.js';
 
 /** GitHub itself ends a request after this long, so by then a write has either landed or never will. */
 const GITHUB_CUTOFF_MS = 10_000;
@@ -29,7 +29,7 @@ export interface Call {
   body?: object;
   etag?: string | undefined;
   signal?: AbortSignal;
-  /** Ask even if such a read was refused a moment ago. */
+  /** Send the request even if such a read was refused a moment ago. */
   askAgain?: boolean;
   renewToken?: boolean;
 }
@@ -42,11 +42,11 @@ const untilReset = (headers: Headers) =>
 
 const isExhausted = (headers: Headers) => String(headers['x-ratelimit-remaining']) === '0' && untilReset(headers) > 0;
 
-/** Authenticated requests to one repository's GitHub, kept within its limits. */
+/** Sends authenticated requests for one repository, within GitHub's rate limits. */
 export class GithubApi {
   quota: Quota | null = null;
   readonly baseUrl: string;
-  /** The path of the repository. */
+  /** The API path of the repository. */
   readonly repo: string;
   readonly refusals = new Refusals();
   private readonly repoByName: string;
@@ -78,8 +78,8 @@ export class GithubApi {
   async get<Data>(path: string, call: Call = {}): Promise<Answer<Data>> {
     const area = this.areaOf(path);
     if (!area) return this.send('GET', path, call);
-    const standing = !call.askAgain && this.refusals.standing(area);
-    if (standing) throw standing;
+    const recent = !call.askAgain && this.refusals.recent(area);
+    if (recent) throw recent;
     try {
       // An App's token keeps the permissions that it was issued with.
       const answer = await this.send<Data>('GET', path, { ...call, renewToken: !!this.refusals.of(area) });
@@ -102,7 +102,7 @@ export class GithubApi {
     return this.repositoryAnswer.data;
   }
 
-  /** As last read. */
+  /** The repository as it was last read. */
   get repository(): Schemas['full-repository'] | undefined {
     return this.repositoryAnswer?.data;
   }
@@ -156,7 +156,7 @@ export class GithubApi {
     }
   }
 
-  private areaOf(url: string): Area | undefined {
+  private areaOf(url: string): PermissionArea | undefined {
     const path = url.replace(this.baseUrl, '').replace(/\?.*/, '');
     return path.startsWith(`${this.repo}/`) ? areaOf(path.slice(this.repo.length)) : undefined;
   }
@@ -201,10 +201,10 @@ export class GithubApi {
   private async classify(error: unknown, request: string, isWrite: boolean): Promise<TrackerError> {
     const response = error instanceof RequestError ? error.response : undefined;
     const said = cleanText(truncate(messageOf(error).replace(/ - https?:\S+$/, ''), 300));
-    const unsettled = isWrite ? new Date(Date.now() + GITHUB_CUTOFF_MS) : undefined;
+    const retryNotBefore = isWrite ? new Date(Date.now() + GITHUB_CUTOFF_MS) : undefined;
     if (!response) {
       const message = `Cannot reach GitHub at ${this.baseUrl} (${request}): ${said}`;
-      return new TrackerError('transient', message, { notBefore: unsettled });
+      return new TrackerError('transient', message, { notBefore: retryNotBefore });
     }
 
     const { status, headers } = response;
@@ -229,13 +229,13 @@ export class GithubApi {
     // A gateway's error says nothing of the server behind it, which may still be at work.
     return new TrackerError('transient', message, {
       status,
-      notBefore: [502, 504].includes(status) ? unsettled : undefined,
+      notBefore: [502, 504].includes(status) ? retryNotBefore : undefined,
     });
   }
 }
 
-/** The two lists also meet every 403 that concerns the whole repository, and such a one is not theirs to remember. */
-const isRefusalOf = (area: Area, { status, permission }: TrackerError) =>
+/** The lists of issues and pull requests also get any 403 that concerns the whole repository. That one is not remembered. */
+const isRefusalOf = (area: PermissionArea, { status, permission }: TrackerError) =>
   status === 403 && (!!permission || (area !== 'issues' && area !== 'pulls'));
 
 const HINTS: Record<number, string> = {
@@ -243,7 +243,7 @@ const HINTS: Record<number, string> = {
   404: '. Check the owner and repo, and that the token may see them.',
 };
 
-/** The header comes with every answer, so only the words show that a permission is the reason for a refusal. */
+/** GitHub sends the permissions header with every answer, so only the message shows that a permission is missing. */
 function permissionLacking(status: number, said: string, headers: Headers): string | undefined {
   if (status === 422 && said.includes('not all refs are readable')) return permissionNamedBy('contents=read');
   const accepted = headers['x-accepted-github-permissions'];

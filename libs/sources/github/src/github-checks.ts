@@ -3,13 +3,13 @@ import { ifAvailable, type Answer, type GithubApi } from './github-api.js';
 import { ciPathsFor, readCi } from './github-ci.js';
 
 /** ETags, by path. */
-export type CheckMarks = Record<string, string | undefined>;
+export type CheckEtags = Record<string, string | undefined>;
 
 const FAILED = ['failure', 'timed_out', 'startup_failure', 'error'];
 
-/** A check does not move its pull request's update time, so each head is asked after, for free while nothing changes. */
-export async function pollChecks(api: GithubApi, pulls: PollOptions['openPulls'], known: CheckMarks = {}) {
-  const marks: CheckMarks = {};
+/** A check does not change its pull request's update time, so each head commit is polled. A 304 costs no quota. */
+export async function pollChecks(api: GithubApi, pulls: PollOptions['openPulls'], known: CheckEtags = {}) {
+  const marks: CheckEtags = {};
   /** Undefined when the list cannot be read. */
   async function hasChanged(first: string): Promise<boolean | undefined> {
     let changed = false;
@@ -23,13 +23,13 @@ export async function pollChecks(api: GithubApi, pulls: PollOptions['openPulls']
     return changed;
   }
 
-  const stirred: ItemAddress[] = [];
+  const changedPulls: ItemAddress[] = [];
   for (const { key, headSha } of pulls) {
     const { checkRuns, workflowRuns, statuses } = ciPathsFor(api, headSha);
     const changes = [(await hasChanged(checkRuns)) ?? (await hasChanged(workflowRuns)), await hasChanged(statuses)];
-    if (changes.includes(true)) stirred.push({ key, kind: 'pull_request' });
+    if (changes.includes(true)) changedPulls.push({ key, kind: 'pull_request' });
   }
-  return { marks, stirred };
+  return { marks, changedPulls };
 }
 
 export async function readFailedChecks(api: GithubApi, sha: string): Promise<FetchedOccurrence[]> {

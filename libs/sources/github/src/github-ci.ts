@@ -2,7 +2,6 @@ import { cleanText } from '#rules';
 import type { CommitCheck, TrackerError } from '#sources/port';
 import { ifAvailable, type Call, type GithubApi } from './github-api.js';
 import type { Schemas } from './github-items.js';
-import { currentCheckRuns, currentWorkflowRuns } from './github-superseded.js';
 
 type WorkflowRun = Schemas['workflow-run'];
 
@@ -23,7 +22,7 @@ export interface CiReport {
   results: CiResult[];
   /** Why a kind of result could not be read. */
   unreadable: string[];
-  /** Actions' runs stand in for the check runs, so those of other Apps are not among the results. */
+  /** Set when Actions' runs were read instead of check runs, so the checks of other Apps are not among the results. */
   isActionsOnly: boolean;
   hasSupersededRuns: boolean;
 }
@@ -69,7 +68,7 @@ function workflowResult(run: WorkflowRun): CiResult {
   return toResult(id, run.name ?? run.path, run.conclusion, '', run.html_url, run.run_started_at, run.updated_at);
 }
 
-/** What CI says of a commit now. `call` applies to each read but that of the check runs, which a token may never get. */
+/** Reads a commit's CI results. `call` does not apply to check runs, which some tokens can never read. */
 export async function readCi(api: GithubApi, sha: string, call: Call = {}): Promise<CiReport> {
   const paths = ciPathsFor(api, sha);
   const unreadable: string[] = [];
@@ -121,7 +120,7 @@ async function checkRunResults(api: GithubApi, sha: string, runs: Schemas['check
   ];
 }
 
-/** Jobs are named as check runs are, so a route's `checkName` holds with any token. Those of a passed run are not read. */
+/** Jobs have the names of their check runs, so `checkName` works with any token. A passed run's jobs are not read. */
 async function jobResults(api: GithubApi, run: WorkflowRun): Promise<CiResult[]> {
   const status = statusOf(run.conclusion);
   if (status === 'passed') return [workflowResult(run)];
@@ -136,4 +135,37 @@ async function jobResults(api: GithubApi, run: WorkflowRun): Promise<CiResult[]>
   return results.some(({ conclusion }) => statusOf(conclusion) === status)
     ? results
     : [...results, workflowResult(run)];
+}
+
+// GitHub keeps every run that a commit has had. These rules leave out those that a later run has replaced.
+
+type CheckRun = Schemas['check-run'];
+
+/** A run that was skipped has tested nothing, so it replaces nothing. */
+const ranAfter = (later: CheckRun | WorkflowRun, run: CheckRun | WorkflowRun) =>
+  later.id > run.id && later.conclusion !== 'skipped';
+
+/** A later run of the same workflow replaces a run that was cancelled, or that the same kind of event started. */
+function currentWorkflowRuns(runs: WorkflowRun[]): WorkflowRun[] {
+  const replaces = (later: WorkflowRun, run: WorkflowRun) =>
+    later.workflow_id === run.workflow_id &&
+    ranAfter(later, run) &&
+    (run.conclusion === 'cancelled' || (later.event === run.event && later.head_branch === run.head_branch));
+  return runs.filter((run) => !runs.some((later) => replaces(later, run)));
+}
+
+/**
+ * A later check run of the same name and suite replaces a check run. So does the replacement of its workflow run. If
+ * that is unknown, another suite replaces only a cancelled one, since two workflows may have jobs of one name.
+ */
+function currentCheckRuns(runs: CheckRun[], workflowRuns: WorkflowRun[]): CheckRun[] {
+  const current = currentWorkflowRuns(workflowRuns);
+  return runs.filter((run) => {
+    const suiteId = run.check_suite?.id;
+    const sameName = runs.filter(({ name, app }) => name === run.name && app?.slug === run.app?.slug);
+    if (sameName.some((later) => later.id > run.id && later.check_suite?.id === suiteId)) return false;
+    const workflowRun = workflowRuns.find(({ check_suite_id: id }) => id === suiteId);
+    if (workflowRun) return current.includes(workflowRun);
+    return run.conclusion !== 'cancelled' || !sameName.some((later) => ranAfter(later, run));
+  });
 }

@@ -30,14 +30,14 @@ const toCheck = ({ name, conclusion, said, url, startedAt }: CiResult): CommitCh
 });
 
 /** A run's verdict is final, so a permission that was given a moment ago must count. */
-const AFRESH = { askAgain: true };
+const SKIP_REMEMBERED_REFUSAL = { askAgain: true };
 
 export class GithubCode implements CodeHost {
   constructor(private readonly api: GithubApi) {}
 
   async answersTo(slug: string): Promise<boolean> {
     const named = await findRepository(this.api, { name: slug }).catch(ifAvailable);
-    // Reading our own also throws when the credential has lost it, which must not pass for a false claim.
+    // Reading our repository throws if the credential has lost access, so lost access never refutes an agent's claim.
     return String((await this.api.readRepository()).id) === named?.id;
   }
 
@@ -55,7 +55,11 @@ export class GithubCode implements CodeHost {
   }
 
   async checksOn({ number, headSha }: Pick<PullRequest, 'number' | 'headSha'>): Promise<CommitChecks> {
-    const { results, unreadable, isActionsOnly, hasSupersededRuns } = await readCi(this.api, headSha, AFRESH);
+    const { results, unreadable, isActionsOnly, hasSupersededRuns } = await readCi(
+      this.api,
+      headSha,
+      SKIP_REMEMBERED_REFUSAL,
+    );
     const checks = results.map(toCheck);
     if (!isActionsOnly || unreadable.length || checks.some(({ status }) => status !== 'passed'))
       return { checks, unreadable };
@@ -75,7 +79,7 @@ export class GithubCode implements CodeHost {
       (
         await this.api.get<GithubPull[]>(
           `${path}?state=open&head=${encodeURIComponent(`${owner.login}:${branch}`)}`,
-          AFRESH,
+          SKIP_REMEMBERED_REFUSAL,
         )
       ).data[0];
     const create = async () => {
@@ -84,16 +88,18 @@ export class GithubCode implements CodeHost {
         return (await this.api.send<GithubPull>('POST', path, { body: wanted })).data;
       } catch (error) {
         // GitHub allows one open pull request for a branch, and another server may have just made it.
-        const twin = error instanceof TrackerError && error.status === 422 && (await findOpen());
-        if (!twin) throw error;
-        return twin;
+        const existing = error instanceof TrackerError && error.status === 422 && (await findOpen());
+        if (!existing) throw error;
+        return existing;
       }
     };
     return toPullRequest((await findOpen()) ?? (await create()));
   }
 
   private async find<Data>(path: string): Promise<Data | undefined> {
-    const answer = await this.api.get<Data>(`${this.api.repo}/${path}`, AFRESH).catch(ignoreStatus(404, 422));
+    const answer = await this.api
+      .get<Data>(`${this.api.repo}/${path}`, SKIP_REMEMBERED_REFUSAL)
+      .catch(ignoreStatus(404, 422));
     // GitHub also answers 404 when the token has lost the repository.
     if (!answer) await this.api.readRepository();
     return answer?.data;

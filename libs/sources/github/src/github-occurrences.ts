@@ -4,7 +4,7 @@ import type { GithubApi } from './github-api.js';
 import { readFailedChecks } from './github-checks.js';
 import type { Schemas } from './github-items.js';
 
-/** Hidden in each of our comments. */
+/** This mark is hidden in each comment that Parallax posts. */
 export const markOf = (effectId: string) => `<!-- parallax:${effectId} -->`;
 
 async function readComments(
@@ -12,7 +12,7 @@ async function readComments(
   item: Item,
   { since, effectIds }: OccurrenceQuery,
 ): Promise<FetchedOccurrence[]> {
-  // A second early, since GitHub does not promise that `since` is inclusive.
+  // The query starts a second early, since GitHub does not promise that `since` is inclusive.
   const from = new Date(Math.max(0, since.getTime() - 1000)).toISOString().replace(/\.\d+Z$/, 'Z');
   const path = `${api.repo}/issues/${item.number}/comments?per_page=100&since=${encodeURIComponent(from)}`;
   return (await api.all<Schemas['issue-comment']>(path)).map(({ id, user, body = '', html_url, created_at }) => {

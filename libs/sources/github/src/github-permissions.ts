@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { TrackerError, type Interests, type MissingPermission } from '#sources/port';
 import type { GithubApi } from './github-api.js';
 import { slugOf, type GithubProject } from './github-project.js';
-import type { Area } from './github-refusals.js';
+import type { PermissionArea } from './github-refusals.js';
 
-/** What a project can be polled without. GitHub checks the permission before it looks for the commit. */
+/** The permissions that polling can do without. GitHub checks a permission before it looks for the commit. */
 const OPTIONAL = [
   {
     area: 'contents',
@@ -42,17 +42,17 @@ export class GithubPermissions {
     private readonly project: GithubProject,
   ) {}
 
-  /** Tells this credential from another, without holding it. */
+  /** Identifies the credential without revealing it. */
   get fingerprint(): string {
     const { token, app } = this.project;
     return createHash('sha256').update(`${token} ${app?.appId}`).digest('hex').slice(0, 16);
   }
 
-  /** Tries everything once, unless the credential `isKnownGood`. After that it tries only what was refused. */
+  /** Probes every permission once, unless the credential `isKnownGood`. Later calls probe only the refused ones. */
   async probe(isKnownGood = false): Promise<void> {
     const { api } = this;
     const triesAll = !this.hasProbed && !isKnownGood;
-    // A poll that these refusals stop makes no other request, so this free read also keeps GitHub's clock known.
+    // A poll that these refusals stop makes no other request, so this free read also keeps track of GitHub's clock.
     if (triesAll || (['roles', 'issues', 'pulls'] as const).some((area) => api.refusals.of(area)))
       await this.probeRoles();
     try {
@@ -67,7 +67,7 @@ export class GithubPermissions {
     }
   }
 
-  /** Everything has been tried, and nothing is missing. */
+  /** True when every permission has been probed and none is missing. */
   get isGood(): boolean {
     return this.hasProbed && !this.rolesRefusal() && !OPTIONAL.some(({ area }) => this.lacks(area));
   }
@@ -80,7 +80,7 @@ export class GithubPermissions {
     }));
   }
 
-  /** Set while GitHub will not say who has which role, so that nobody could be trusted. */
+  /** Returns an error while GitHub refuses to give people's roles, since nobody could then be trusted. */
   rolesRefusal(): TrackerError | undefined {
     const { project } = this;
     const refusal = this.api.refusals.of('roles');
@@ -94,13 +94,13 @@ export class GithubPermissions {
   }
 
   /** No fine-grained token can have Checks. Actions' runs are needed only in place of check runs. */
-  private lacks(area: Area): boolean {
+  private lacks(area: PermissionArea): boolean {
     const { refusals } = this.api;
     if (area === 'checks' && this.project.token?.startsWith('github_pat_')) return false;
     return !!refusals.of(area) && (area !== 'actions' || !!refusals.of('checks'));
   }
 
-  /** The repository is read for free, and shows at once when the token's owner is given the role. */
+  /** Reading the repository costs no quota, and shows at once when the token's owner gets the Write role. */
   private async probeRoles(): Promise<void> {
     const { api, project } = this;
     const couldPush = api.repository?.permissions?.push;
@@ -110,7 +110,7 @@ export class GithubPermissions {
       await this.attempt(`collaborators/${project.filters.owner}/permission`);
   }
 
-  /** The API remembers a refusal. Any other final answer, such as an empty repository's, shows that the read is allowed. */
+  /** `GithubApi` remembers a refusal. Any other permanent error, as for an empty repository, means that the read is allowed. */
   private async attempt(path: string): Promise<void> {
     try {
       await this.api.get(`${this.api.repo}/${path}`);

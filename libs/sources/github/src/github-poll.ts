@@ -1,6 +1,6 @@
-import { TrackerError, type PollOptions, type PollResult, type FetchedItem } from '#sources/port';
+import { byUpdateTime, TrackerError, type FetchedItem, type PollOptions, type PollResult } from '#sources/port';
 import type { Answer, GithubApi } from './github-api.js';
-import { pollChecks, type CheckMarks } from './github-checks.js';
+import { pollChecks, type CheckEtags } from './github-checks.js';
 import { fetchedIssue, fetchedPull, type GithubIssue, type GithubPull } from './github-items.js';
 import type { GithubProject } from './github-project.js';
 
@@ -22,7 +22,7 @@ interface ListCursor {
   /** The newest update time seen. */
   watermark: number;
   pages: PageMark[];
-  /** The list had been still for longer than the overlap, so any change since must show on its first page. */
+  /** The list had not changed for longer than the overlap, so any later change must show on its first page. */
   settled: boolean;
 }
 
@@ -33,10 +33,10 @@ export interface GithubCursor {
   polledAt?: number;
   fullWalkAt: number;
   changedSinceFullWalk: boolean;
-  checks?: CheckMarks;
+  checks?: CheckEtags;
 }
 
-/** There is no `since` in it: a URL that changes at every poll can never be answered with a free 304. */
+/** The URL has no `since`, because one that changes at every poll never gets a 304, which costs no quota. */
 const listUrl = (api: GithubApi, list: string, state: string) =>
   `${api.repo}/${list}?state=${state}&sort=updated&direction=desc&per_page=100`;
 
@@ -68,7 +68,7 @@ async function walkChanges<Raw extends { updated_at: string }>(
   return { entries, cursor: { watermark, pages, settled }, clock: clock!, reachedEnd: !url };
 }
 
-/** Undefined for a repository with pull requests turned off. Its list is 404, which costs quota, while reading it is free. */
+/** Undefined when pull requests are turned off. Their list's 404 would cost quota, so the repository is read instead. */
 async function walkPulls(api: GithubApi, cursor: ListCursor | undefined, distrustCache: boolean) {
   const areOff = async () => (await api.readRepository()).has_pull_requests === false;
   if (api.repository?.has_pull_requests === false && (await areOff())) return undefined;
@@ -113,7 +113,7 @@ export async function pollGithub(
     latest.set(fetched.key, { ...fetched, mayHideChange: fetched.updatedAt.getTime() >= lastPolledAt });
   }
 
-  const { marks, stirred } = await pollChecks(api, checked, cursor?.checks);
+  const { marks, changedPulls } = await pollChecks(api, checked, cursor?.checks);
   const next: GithubCursor = {
     checks: marks,
     issues: issues.cursor,
@@ -122,18 +122,13 @@ export async function pollGithub(
     fullWalkAt: fullWalk ? now : cursor.fullWalkAt,
     changedSinceFullWalk: changed && !fullWalk,
   };
-  const fetchedItems = [...latest.values()].sort(byAge);
+  const fetchedItems = [...latest.values()].sort(byUpdateTime);
   return {
     fetchedItems,
     sourceName: fetchedItems.at(-1)?.sourceName,
     cursor: next,
     clock: issues.clock,
     listsAllOpen: fullWalk,
-    alsoRead: stirred,
+    alsoRead: changedPulls,
   };
-}
-
-/** Update times are whole seconds, so the number breaks ties. */
-function byAge(a: FetchedItem, b: FetchedItem): number {
-  return a.updatedAt.getTime() - b.updatedAt.getTime() || (a.item.number ?? 0) - (b.item.number ?? 0);
 }

@@ -61,13 +61,13 @@ export function isNameOf(project: GithubProject, slug: string): boolean {
   return project.source ? hasName(project.source, slug) : isSameName(writtenSlugOf(project), slug);
 }
 
-/** By id where it is known, so that no request reaches another repository that has taken the name. */
+/** Uses the id when it is known, so that no request reaches another repository that has taken the name. */
 export function pathOfRepository(project: GithubProject): string {
   const { source } = project;
   return source?.id && !source.isNameOnly ? `/repositories/${source.id}` : `/repos/${slugOf(project)}`;
 }
 
-/** Neither respelling nor renaming the repository changes it, so neither makes its items new. */
+/** An item's key survives a rename or a change of case of its repository, so the item is never taken for a new one. */
 export function keyFor(project: GithubProject, number: number): string {
   return `${project.source?.keyPrefix ?? slugOf(project).toLowerCase()}#${number}`;
 }

@@ -15,13 +15,13 @@ const AREAS = {
   issues: /^\/issues$/,
 };
 
-export type Area = keyof typeof AREAS;
+export type PermissionArea = keyof typeof AREAS;
 
-export function areaOf(pathInRepository: string): Area | undefined {
-  return (Object.keys(AREAS) as Area[]).find((area) => AREAS[area].test(pathInRepository));
+export function areaOf(pathInRepository: string): PermissionArea | undefined {
+  return (Object.keys(AREAS) as PermissionArea[]).find((area) => AREAS[area].test(pathInRepository));
 }
 
-/** Turns `issues=write; pull_requests=write` into the words of GitHub's settings. A semicolon parts alternatives. */
+/** Turns `issues=write; pull_requests=write` into the names in GitHub's settings. A semicolon separates alternatives. */
 export function permissionNamedBy(header: string): string {
   const nameOf = (entry: string) => {
     const [id = '', level = ''] = entry.trim().split('=');
@@ -34,9 +34,9 @@ export function permissionNamedBy(header: string): string {
     .join(', or ');
 }
 
-/** What GitHub has refused one credential. Times are on GitHub's clock. */
+/** Remembers which reads GitHub has refused one credential. Times are on GitHub's clock. */
 export class Refusals {
-  private readonly byArea = new Map<Area, { error: TrackerError; at: number }>();
+  private readonly byArea = new Map<PermissionArea, { error: TrackerError; at: number }>();
   private clockAheadMs = 0;
 
   setClock(clock: Date): void {
@@ -44,21 +44,21 @@ export class Refusals {
   }
 
   /** The last answer in this area, if it was a refusal. */
-  of(area: Area): TrackerError | undefined {
+  of(area: PermissionArea): TrackerError | undefined {
     return this.byArea.get(area)?.error;
   }
 
   /** The refusal, while it is too recent to ask again. */
-  standing(area: Area): TrackerError | undefined {
+  recent(area: PermissionArea): TrackerError | undefined {
     const refusal = this.byArea.get(area);
     return refusal && performance.now() + this.clockAheadMs < refusal.at + ASK_AGAIN_MS ? refusal.error : undefined;
   }
 
-  remember(area: Area, error: TrackerError): void {
+  remember(area: PermissionArea, error: TrackerError): void {
     this.byArea.set(area, { error, at: performance.now() + this.clockAheadMs });
   }
 
-  forget(area: Area): void {
+  forget(area: PermissionArea): void {
     this.byArea.delete(area);
   }
 }

@@ -1,16 +1,17 @@
-import { cleanText, normalizeName, includesName, LABEL_COLOR, truncate } from '#rules';
+import { cleanText, includesName, LABEL_COLOR, normalizeName, truncate } from '#rules';
 import {
   ignoreStatus,
   TrackerError,
-  type RateLimitedClient,
+  type FetchedItem,
   type ItemAddress,
+  type NewComment,
   type OccurrenceQuery,
   type PollOptions,
   type PollResult,
-  type FetchedItem,
+  type RateLimitedClient,
   type Tracker,
 } from '#sources/port';
-import { readAccount, readRepositories } from './github-account.js';
+import { readAccount, readRepositories } from './github-access.js';
 import { GithubApi } from './github-api.js';
 import { GithubCode } from './github-code.js';
 import { readHistory } from './github-history.js';
@@ -137,7 +138,7 @@ export class GithubTracker implements Tracker {
   }
 
   /** GitHub has no idempotency key, so the comment carries a hidden mark. Nobody can know it before we post it. */
-  async postComment(key: string, comment: { id: string; markdown: string; isRepeat: boolean }, signal: AbortSignal) {
+  async postComment(key: string, comment: NewComment, signal: AbortSignal) {
     const mark = markOf(comment.id);
     const path = `${this.pathOf(key)}/comments`;
     if (comment.isRepeat) {

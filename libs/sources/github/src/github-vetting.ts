@@ -6,7 +6,7 @@ import type { Schemas } from './github-items.js';
 
 const TRUSTED_ROLES = ['triage', 'write', 'maintain', 'admin'];
 
-/** A refusal is forgotten sooner, so that someone who was just given a role is not kept waiting. */
+/** An untrusted account is checked again sooner, so that someone who was just given a role is not kept waiting. */
 const REMEMBER_MS = { trusted: 5 * 60_000, untrusted: 30_000 };
 
 const EDITS = 'userContentEdits(first: 100) { nodes { editedAt editor { __typename login } diff } }';
@@ -31,7 +31,7 @@ export class GithubVetting implements Vetting {
 
   constructor(private readonly api: GithubApi) {}
 
-  /** `permission` calls a triager a reader, and `role_name` may be a custom role, so either can show trust. */
+  /** Either field can show trust: `permission` reports the triage role as "read", and `role_name` may be a custom role. */
   async isTrusted(login: string): Promise<boolean> {
     const known = this.roles.get(normalizeName(login));
     if (known !== undefined) return known;

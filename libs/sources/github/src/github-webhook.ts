@@ -17,7 +17,7 @@ const payloadSchema = z.object({
 
 function parsePayload(text: string) {
   try {
-    // By its shape and not its content type, which is not signed.
+    // The format is detected from the body, because the content type is not signed.
     const json = text.startsWith('payload=') ? new URLSearchParams(text).get('payload') : text;
     return payloadSchema.parse(JSON.parse(json ?? ''));
   } catch {

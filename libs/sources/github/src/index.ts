@@ -1,4 +1,4 @@
-export * from './github-access.js';
+export { readAccess } from './github-access.js';
 export * from './github-adapter.js';
 export * from './github-api.js';
 export * from './github-project.js';

@@ -1,7 +1,7 @@
 import { VERSION } from '#platform/config';
 import { cleanText, messageOf, truncate } from '#rules';
 import { rateLimited, TrackerError, type RateLimitedClient, type Quota } from '#sources/port';
-import { failure, meaningOf, type GraphqlError } from './linear-errors.js';
+import { failure, effectiveStatus, type GraphqlError } from './linear-errors.js';
 import { endpointOf, isOauthToken, type LinearProject } from './linear-project.js';
 import type { Operation, Page, Success } from './linear-shapes.js';
 
@@ -57,7 +57,7 @@ export async function allPages<Node>(readPage: (after: string | null) => Promise
   return nodes;
 }
 
-/** Authenticated requests to one workspace, kept within its limits. */
+/** Sends authenticated requests to one workspace, within Linear's rate limits. */
 export class LinearApi {
   quota: Quota | null = null;
 
@@ -80,7 +80,7 @@ export class LinearApi {
     signal: AbortSignal,
   ): Promise<Result> {
     const { result } = await this.query(operation, variables, signal);
-    // It gives no reason, and every write of ours is safe to repeat.
+    // Linear gives no reason. The error is transient because every write of ours is safe to repeat.
     if (!result.success) throw new TrackerError('transient', `Linear did not carry out ${nameOf(operation)}.`);
     return result;
   }
@@ -92,29 +92,29 @@ export class LinearApi {
     signal?: AbortSignal,
   ): Promise<{ data: Data; clock: Date }> {
     const isWrite = operation.text.startsWith('mutation');
-    const unsettled = () => (isWrite ? new Date(Date.now() + SETTLE_MS) : undefined);
+    const retryNotBefore = () => (isWrite ? new Date(Date.now() + SETTLE_MS) : undefined);
     await this.client.awaitTurn({ isWrite, alwaysPaced: false });
 
     const body = JSON.stringify({ query: operation.text, operationName: nameOf(operation), variables });
     const { status, headers, text } = await this.post(body, signal).catch((error: unknown) => {
       const said = cleanText(truncate(messageOf((error instanceof Error && error.cause) || error), 300));
       const message = `Cannot reach Linear at ${endpointOf(this.project)} (${nameOf(operation)}): ${said}`;
-      throw new TrackerError('transient', message, { notBefore: unsettled() });
+      throw new TrackerError('transient', message, { notBefore: retryNotBefore() });
     });
     this.noteQuota(headers);
 
     const { data, errors } = parseAnswer<Data>(text);
     if (status === 200 && data && !errors.length) return { data, clock: clockIn(headers) };
-    if (meaningOf(status, errors) === 429) {
+    if (effectiveStatus(status, errors) === 429) {
       throw rateLimited(await this.client.park({ waitMs: waitAskedBy(headers), paceAfterwards: false }));
     }
     const isOauth = isOauthToken(this.project.token);
-    throw failure(nameOf(operation), { httpStatus: status, errors, unsettledUntil: unsettled(), isOauth });
+    throw failure(nameOf(operation), { httpStatus: status, errors, retryNotBefore: retryNotBefore(), isOauth });
   }
 
   private async post(body: string, signal: AbortSignal | undefined) {
     const { token } = this.project;
-    // Not `AbortSignal.any` over a timeout, which Node 20 may collect before it fires.
+    // `AbortSignal.any` is avoided, because Node 20 may garbage-collect its timeout signal before it fires.
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
     const abort = () => controller.abort();

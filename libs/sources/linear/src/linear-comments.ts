@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { cleanText } from '#rules';
-import type { OccurrenceQuery, FetchedOccurrence } from '#sources/port';
+import type { FetchedOccurrence, NewComment, OccurrenceQuery } from '#sources/port';
 import { allPages, type LinearApi } from './linear-api.js';
 import { isRefusal } from './linear-errors.js';
 import { COMMENTS, CREATE_COMMENT, ONE_ISSUE } from './linear-operations.js';
@@ -54,7 +54,7 @@ export async function readComments(
 export async function postComment(
   api: LinearApi,
   key: string,
-  comment: { id: string; markdown: string; isRepeat: boolean },
+  comment: NewComment,
   signal: AbortSignal,
 ): Promise<void> {
   const id = commentIdFor(comment.id);

@@ -6,7 +6,7 @@ export interface GraphqlError {
   extensions?: { type?: string; code?: string; userPresentableMessage?: string };
 }
 
-/** Linear has no one list of these. Each is a `type` or a `code`, with the status that REST would give it. */
+/** Maps the `type` or `code` of an error to the status that a REST API would give. Linear publishes no full list. */
 const STATUS_OF: Record<string, number> = {
   'invalid input': 400,
   'input error': 400,
@@ -44,8 +44,8 @@ function statusOfOne({ message = '', extensions }: GraphqlError): number | undef
   return (status ?? 400) === 400 && /^entity not found/i.test(message) ? 404 : status;
 }
 
-/** What the answer means, since its own status says little: a limit comes as 400, and most else as 200. */
-export function meaningOf(httpStatus: number, errors: GraphqlError[]): number {
+/** The status that the errors stand for. Linear itself answers 400 for a rate limit, and 200 for most other errors. */
+export function effectiveStatus(httpStatus: number, errors: GraphqlError[]): number {
   if (httpStatus === 429 || errors.some(({ extensions }) => extensions?.code === 'RATELIMITED')) return 429;
   const named = errors.flatMap((error) => statusOfOne(error) ?? []);
   if (named.length) return Math.max(...named);
@@ -56,17 +56,17 @@ export function meaningOf(httpStatus: number, errors: GraphqlError[]): number {
 
 export function failure(
   operation: string,
-  answer: { httpStatus: number; errors: GraphqlError[]; unsettledUntil: Date | undefined; isOauth: boolean },
+  answer: { httpStatus: number; errors: GraphqlError[]; retryNotBefore: Date | undefined; isOauth: boolean },
 ): TrackerError {
-  const { httpStatus, errors, unsettledUntil, isOauth } = answer;
-  const status = meaningOf(httpStatus, errors);
+  const { httpStatus, errors, retryNotBefore, isOauth } = answer;
+  const status = effectiveStatus(httpStatus, errors);
   const words = errors.flatMap(({ message, extensions }) => [message, extensions?.userPresentableMessage]);
   const said = cleanText(truncate([...new Set(words.filter(Boolean))].join(': '), 300)).replace(/\.$/, '');
   const hint = status === 401 && isOauth ? ` ${OAUTH_LAPSES} ${USE_API_KEY}` : HINTS[status];
   const message = `Linear answered ${httpStatus} to ${operation}: ${said || 'no data'}.${hint ?? ''}`;
   if (status < 500 && status !== 408) return new TrackerError('permanent', message, { status });
   // A gateway's error says nothing of the server behind it, which may still be at work.
-  const notBefore = [502, 504].includes(httpStatus) ? unsettledUntil : undefined;
+  const notBefore = [502, 504].includes(httpStatus) ? retryNotBefore : undefined;
   return new TrackerError('transient', message, { status, notBefore });
 }
 

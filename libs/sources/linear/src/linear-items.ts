@@ -2,14 +2,14 @@ import type { LinearDocument as Linear } from '@linear/sdk';
 import { cleanText, toItem, type Item } from '#rules';
 import { ignoreStatus, TrackerError, type FoundSource, type FetchedItem } from '#sources/port';
 import type { LinearApi } from './linear-api.js';
-import { readLabelled } from './linear-labels.js';
+import { readIssueLabels } from './linear-labels.js';
 import { ONE_ISSUE, TEAM } from './linear-operations.js';
 import { teamFilterOf, teamKeyOf, watchesTeam } from './linear-project.js';
 import type { Assignment, Issue, IssueStamp, State, Workspace } from './linear-shapes.js';
 
 export const CLOSED_STATE_TYPES = ['completed', 'canceled', 'duplicate'];
 
-export const isPutAway = ({ archivedAt, trashed }: IssueStamp) => !!archivedAt || !!trashed;
+export const isArchivedOrTrashed = ({ archivedAt, trashed }: IssueStamp) => !!archivedAt || !!trashed;
 
 export function stateOf({ name, type }: State): Pick<Item, 'state' | 'isClosed'> {
   return { state: cleanText(name), isClosed: CLOSED_STATE_TYPES.includes(type) };
@@ -20,7 +20,7 @@ export function assigneesOf({ assignee, delegate }: Assignment): string[] {
 }
 
 export async function toFetchedItem(api: LinearApi, workspace: Workspace, issue: Issue): Promise<FetchedItem> {
-  const labels = issue.labels.pageInfo.hasNextPage ? (await readLabelled(api, issue.id)).labels : issue.labels.nodes;
+  const labels = issue.labels.pageInfo.hasNextPage ? (await readIssueLabels(api, issue.id)).labels : issue.labels.nodes;
   return {
     key: issue.id,
     createdAt: new Date(issue.createdAt),
@@ -53,7 +53,9 @@ export async function readIssue(api: LinearApi, id: string): Promise<FetchedItem
     return null;
   }
   const { organization, issue } = found;
-  return isPutAway(issue) || !watchesTeam(api.project, issue.team) ? null : toFetchedItem(api, organization, issue);
+  return isArchivedOrTrashed(issue) || !watchesTeam(api.project, issue.team)
+    ? null
+    : toFetchedItem(api, organization, issue);
 }
 
 /** A team that is misspelt, or closed to us, would otherwise look like one whose issues are all gone. */

@@ -6,7 +6,7 @@ import { CREATE_LABEL, ISSUE_LABELS, LABEL_RIGHTS, LABELS, REMOVE_LABEL, UPDATE_
 import { teamFilterOf } from './linear-project.js';
 import type { Label } from './linear-shapes.js';
 
-interface Labelled {
+interface IssueLabels {
   id: string;
   teamId: string;
   labels: Label[];
@@ -33,7 +33,7 @@ function splitsOf(name: string): { group: string; child: string }[] {
   }));
 }
 
-/** The workspace's and the watched team's. A group is left out, since no issue can carry one. */
+/** Lists the labels of the workspace and the watched team. Groups are left out, since no issue can carry one. */
 export async function listLabels(api: LinearApi): Promise<string[]> {
   const team = teamFilterOf(api.project);
   const filter = team ? { or: [{ team: { null: true } }, { team }] } : {};
@@ -50,7 +50,7 @@ export async function markersToMakeByHand(api: LinearApi): Promise<string[]> {
   return withoutNames(MARKER_LABELS, await listLabels(api));
 }
 
-export async function readLabelled(api: LinearApi, key: string, signal?: AbortSignal): Promise<Labelled> {
+export async function readIssueLabels(api: LinearApi, key: string, signal?: AbortSignal): Promise<IssueLabels> {
   let home = { id: key, teamId: '' };
   const labels = await allPages(async (after) => {
     const { id, team, labels } = (await api.query(ISSUE_LABELS, { id: key, after }, signal)).issue;
@@ -64,7 +64,7 @@ export async function readLabelled(api: LinearApi, key: string, signal?: AbortSi
  * The labels that `names` could mean on this issue, its team's before the workspace's.
  * They are never cached: the id of a label that has been renamed would still be accepted.
  */
-async function findCandidates(api: LinearApi, { teamId }: Labelled, names: readonly string[], signal: AbortSignal) {
+async function findCandidates(api: LinearApi, { teamId }: IssueLabels, names: readonly string[], signal: AbortSignal) {
   const spellings = names.flatMap((name) => [name, ...splitsOf(name).flatMap(({ group, child }) => [group, child])]);
   const filter = {
     and: [
@@ -98,8 +98,8 @@ function cannotCreate(name: string, { message, status }: TrackerError): TrackerE
   return new TrackerError('permanent', `The label "${name}" could not be made. ${advice} ${message}`, { status });
 }
 
-/** In its group if it names one that exists, and otherwise in the issue's team. */
-async function create(api: LinearApi, issue: Labelled, candidates: Label[], name: string, signal: AbortSignal) {
+/** Creates the label in the group that it names, if that exists, and otherwise in the issue's team. */
+async function create(api: LinearApi, issue: IssueLabels, candidates: Label[], name: string, signal: AbortSignal) {
   const [inGroup] = splitsOf(name).flatMap(({ group, child }) =>
     candidates
       .filter((label) => label.isGroup && isCalled(label, group))
@@ -112,14 +112,14 @@ async function create(api: LinearApi, issue: Labelled, candidates: Label[], name
     const isForbidden = error instanceof TrackerError && error.status === 403;
     if (!isForbidden && !isRefusal(error)) throw error;
     // Another run may have created it meanwhile.
-    const twin = choose(await findCandidates(api, issue, [name], signal), name);
-    if (!twin) throw cannotCreate(name, error);
-    return twin;
+    const existing = choose(await findCandidates(api, issue, [name], signal), name);
+    if (!existing) throw cannotCreate(name, error);
+    return existing;
   }
 }
 
 async function tryToAdd(api: LinearApi, key: string, names: readonly string[], signal: AbortSignal) {
-  const issue = await readLabelled(api, key, signal);
+  const issue = await readIssueLabels(api, key, signal);
   const onIssue = (name: string) => issue.labels.find((label) => isCalled(label, name));
   const absent = names.filter((name) => !onIssue(name));
   const candidates = absent.length ? await findCandidates(api, issue, absent, signal) : [];
@@ -127,7 +127,7 @@ async function tryToAdd(api: LinearApi, key: string, names: readonly string[], s
   let wanted: Label[] = [];
   for (const name of names) {
     const label = onIssue(name) ?? choose(candidates, name) ?? (await create(api, issue, candidates, name, signal));
-    // Of two that exclude each other, the last that is named wins.
+    // When two labels exclude each other, the one that is named last wins.
     wanted = [...wanted.filter((other) => other.id !== label.id && !areExclusive(other, label)), label];
   }
   const displaced = issue.labels.filter((present) => wanted.some((label) => areExclusive(label, present)));
@@ -147,16 +147,16 @@ export function addLabels(api: LinearApi, key: string, names: readonly string[],
   });
 }
 
-/** Returns the names of those that were there, as a read gave them. */
+/** Returns the names of the removed labels, as a read gave them. */
 export async function removeLabel(api: LinearApi, key: string, name: string, signal: AbortSignal): Promise<string[]> {
-  const { id, labels } = await readLabelled(api, key, signal);
+  const { id, labels } = await readIssueLabels(api, key, signal);
   const unwanted = labels.filter((label) => isCalled(label, name));
   for (const label of unwanted) {
     try {
       await api.mutate(REMOVE_LABEL, { id, labelId: label.id }, signal);
     } catch (error) {
       // Linear refuses to remove a label that someone has just taken off.
-      if (!isRefusal(error) || isAmong((await readLabelled(api, id, signal)).labels, label)) throw error;
+      if (!isRefusal(error) || isAmong((await readIssueLabels(api, id, signal)).labels, label)) throw error;
     }
   }
   return namesOf(unwanted);

@@ -33,7 +33,7 @@ export const LABEL_RIGHTS: Operation<
   }`,
 };
 
-/** Under 3,000 points. In order of creation, so that an issue edited meanwhile keeps its place. */
+/** This costs under 3,000 points. It is ordered by creation, so an issue that is edited meanwhile keeps its place. */
 export const ISSUES: Operation<
   { organization: Shape.Workspace; issues: Page<Shape.Issue> },
   { filter: Linear.IssueFilter } & After
@@ -48,7 +48,7 @@ export const ONE_ISSUE: Operation<{ organization: Shape.Workspace; issue: Shape.
   text: `query OneIssue($id: String!) { organization { id } issue(id: $id) { ${ISSUE} } }`,
 };
 
-/** Under 1,000 points. Three lists in one request, each paged and left out by itself, and the watched team's key. */
+/** This costs under 1,000 points. It reads the team's key and three lists, each of which is paged or left out separately. */
 export const NEWS: Operation<
   {
     own?: Page<Shape.IssueStamp>;

@@ -1,7 +1,7 @@
 import type { LinearDocument as Linear } from '@linear/sdk';
-import type { PollOptions, PollResult, FetchedItem } from '#sources/port';
+import { byUpdateTime, type FetchedItem, type PollOptions, type PollResult } from '#sources/port';
 import { allPages, nextCursor, type LinearApi } from './linear-api.js';
-import { CLOSED_STATE_TYPES, isPutAway, requireTeam, toFetchedItem } from './linear-items.js';
+import { CLOSED_STATE_TYPES, isArchivedOrTrashed, requireTeam, toFetchedItem } from './linear-items.js';
 import { ISSUES, NEWS } from './linear-operations.js';
 import { teamFilterOf, teamKeyIn, watchesTeam } from './linear-project.js';
 import type { CommentStamp, ForeignIssue, IssueStamp } from './linear-shapes.js';
@@ -18,7 +18,7 @@ export interface LinearCursor {
   /** Linear's clock as the last poll began. */
   polledAt: number;
   fullWalkAt: number;
-  /** What the overlap will list again, and has been dealt with. */
+  /** The changes that were already handled, and that the next poll's overlap will list again. */
   seen: string[];
 }
 
@@ -36,7 +36,8 @@ async function readIssues(api: LinearApi, filter: Linear.IssueFilter) {
     clock ??= answer.clock;
     const { organization, issues } = answer.data;
     const nodes: FetchedItem[] = [];
-    for (const issue of issues.nodes) if (!isPutAway(issue)) nodes.push(await toFetchedItem(api, organization, issue));
+    for (const issue of issues.nodes)
+      if (!isArchivedOrTrashed(issue)) nodes.push(await toFetchedItem(api, organization, issue));
     return { ...issues, nodes };
   });
   return { fetchedItems, clock: clock! };
@@ -48,8 +49,8 @@ async function readOpenIssues(api: LinearApi) {
   return open;
 }
 
-/** Ids and times only, since Linear charges for a whole page even when nothing has changed. */
-async function readNews(api: LinearApi, since: Date, withComments: boolean) {
+/** Reads only ids and times, since Linear charges for a whole page even when nothing has changed. */
+async function readChanges(api: LinearApi, since: Date, withComments: boolean) {
   const team = teamFilterOf(api.project);
   const lately = { gte: since.toISOString() };
   const filters = {
@@ -89,10 +90,10 @@ async function readNews(api: LinearApi, since: Date, withComments: boolean) {
   return {
     clock: clock!,
     teamKey,
-    changed: news.own.filter((issue) => !isPutAway(issue)),
-    /** Reasons to read an issue that no list will give. */
-    leads: [
-      ...[...news.own.filter(isPutAway), ...movedOut].map(({ id, updatedAt }) => ({
+    changed: news.own.filter((issue) => !isArchivedOrTrashed(issue)),
+    /** The issues that must be read singly, because they were removed or commented on. */
+    singleReads: [
+      ...[...news.own.filter(isArchivedOrTrashed), ...movedOut].map(({ id, updatedAt }) => ({
         key: id,
         mark: `gone ${markOf(id, updatedAt)}`,
       })),
@@ -107,12 +108,12 @@ export async function pollLinear(
   { distrustCache, interests }: PollOptions,
 ): Promise<PollResult> {
   const seen = new Set(cursor?.seen);
-  const news = cursor && (await readNews(api, new Date(cursor.polledAt - OVERLAP_MS), interests.has('comment')));
+  const news = cursor && (await readChanges(api, new Date(cursor.polledAt - OVERLAP_MS), interests.has('comment')));
   const fullWalk = !news || news.clock.getTime() - cursor.fullWalkAt > FULL_WALK_EVERY_MS;
   const open = fullWalk ? await readOpenIssues(api) : undefined;
   const { clock } = news ?? open!;
 
-  const { changed = [], leads = [] } = news ?? {};
+  const { changed = [], singleReads = [] } = news ?? {};
   const latest = new Map(open?.fetchedItems.map((fetched) => [fetched.key, fetched]));
   const isKnown = ({ id, updatedAt }: IssueStamp) => !distrustCache && seen.has(markOf(id, updatedAt));
   const unread = changed.filter((issue) => !isKnown(issue) && !latest.has(issue.id)).map(({ id }) => id);
@@ -120,25 +121,21 @@ export async function pollLinear(
     const { fetchedItems } = await readIssues(api, { id: { in: unread.slice(start, start + IDS_PER_REQUEST) } });
     for (const fetched of fetchedItems) latest.set(fetched.key, fetched);
   }
-  const fetchedItems = [...latest.values()].sort(byAge);
+  const fetchedItems = [...latest.values()].sort(byUpdateTime);
 
   const next: LinearCursor = {
     polledAt: clock.getTime(),
     fullWalkAt: cursor && !fullWalk ? cursor.fullWalkAt : clock.getTime(),
     seen: [
       ...changed.filter(isKnown).map(({ id, updatedAt }) => markOf(id, updatedAt)),
-      // Marked as they were read and not as they were listed, so that a read which lagged is repeated.
+      // The times come from the read and not from the list, so a read that returned stale data is repeated.
       ...fetchedItems
         .filter(({ updatedAt }) => updatedAt.getTime() >= clock.getTime() - OVERLAP_MS)
         .map(({ key, updatedAt }) => markOf(key, updatedAt)),
-      ...leads.map(({ mark }) => mark),
+      ...singleReads.map(({ mark }) => mark),
     ],
   };
-  const toRead = new Set(leads.filter(({ mark }) => !seen.has(mark)).map(({ key }) => key));
+  const toRead = new Set(singleReads.filter(({ mark }) => !seen.has(mark)).map(({ key }) => key));
   const alsoRead = [...toRead].map((key) => ({ key, kind: 'issue' as const }));
   return { fetchedItems, cursor: next, clock, listsAllOpen: fullWalk, alsoRead, sourceName: news?.teamKey };
-}
-
-function byAge(a: FetchedItem, b: FetchedItem): number {
-  return a.updatedAt.getTime() - b.updatedAt.getTime() || (a.item.number ?? 0) - (b.item.number ?? 0);
 }

@@ -3,11 +3,12 @@ import { cleanText, normalizeName } from '#rules';
 import {
   ignoreStatus,
   TrackerError,
-  type RateLimitedClient,
+  type FetchedItem,
   type ItemAddress,
+  type NewComment,
   type OccurrenceQuery,
   type PollOptions,
-  type FetchedItem,
+  type RateLimitedClient,
   type Tracker,
 } from '#sources/port';
 import { allPages, LinearApi } from './linear-api.js';
@@ -71,7 +72,7 @@ export class LinearTracker implements Tracker {
     return stateOf(issue?.state ?? state);
   }
 
-  /** An app can only be the delegate, beside the assignee. Otherwise the delegate goes, as a read counts it too. */
+  /** An app can only be the delegate. For anyone else the delegate is cleared, since a read counts it as an assignee. */
   async setAssignee(id: string, who: string | null, signal: AbortSignal) {
     const member = who === null ? undefined : await this.findMember(who.trim(), signal);
     const input = member?.app ? { delegateId: member.id } : { assigneeId: member?.id ?? null, delegateId: null };
@@ -87,7 +88,7 @@ export class LinearTracker implements Tracker {
     return removeLabel(this.api, key, name, signal);
   }
 
-  postComment(key: string, comment: { id: string; markdown: string; isRepeat: boolean }, signal: AbortSignal) {
+  postComment(key: string, comment: NewComment, signal: AbortSignal) {
     return postComment(this.api, key, comment, signal);
   }
 

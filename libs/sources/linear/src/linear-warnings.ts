@@ -3,7 +3,7 @@ import { OAUTH_LAPSES, USE_API_KEY } from './linear-errors.js';
 import { markersToMakeByHand } from './linear-labels.js';
 import { isOauthToken } from './linear-project.js';
 
-/** What works today and will fail later, when nobody may be watching. */
+/** Warns of settings that work now and will fail later, when nobody may be watching. */
 export async function linearWarnings(api: LinearApi) {
   const { token, filters } = api.project;
   const warnings = isOauthToken(token) ? [{ detail: OAUTH_LAPSES, fix: USE_API_KEY }] : [];

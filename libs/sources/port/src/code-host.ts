@@ -10,13 +10,13 @@ export interface PullRequest {
 export interface CommitCheck {
   name: string;
   status: 'pending' | 'passed' | 'failed';
-  /** What it said of itself, and where to read more. */
+  /** The check's own summary and URL. */
   detail: string;
   startedAt: Date;
 }
 
 export interface CommitChecks {
-  /** Without those that a later run has replaced. */
+  /** Checks that a later run has replaced are left out. */
   checks: CommitCheck[];
   /** Why a kind of check could not be read, a sentence for each. */
   unreadable: string[];
@@ -41,7 +41,7 @@ export interface CodeHost {
 
   hasCommit(sha: string): Promise<boolean>;
 
-  /** False when the repository has them turned off. */
+  /** False when the repository has pull requests turned off. */
   hasPullRequests(): Promise<boolean>;
 
   checksOn(pull: Pick<PullRequest, 'number' | 'headSha'>): Promise<CommitChecks>;

@@ -17,7 +17,7 @@ export interface Source extends Pick<FoundSource, 'name' | 'isNameOnly'> {
   id: string | null;
   /** Earlier names that still lead to it, oldest first. */
   formerNames: string[];
-  /** Begins its items' keys, on a tracker that numbers items within a source. It never changes. */
+  /** The start of its items' keys, on a tracker that numbers items within a source. It never changes. */
   keyPrefix: string;
 }
 

@@ -3,7 +3,7 @@ import type { CodeHost } from './code-host.js';
 import type { WithSource, FoundSource } from './source.js';
 import type { TrackerError } from './tracker-error.js';
 
-/** Enough to read one item. `key` is stable and unique within the project. */
+/** Identifies one item. `key` is stable and unique within the project. */
 export interface ItemAddress {
   key: string;
   kind: Item['kind'];
@@ -13,7 +13,7 @@ export interface ItemAddress {
 
 /** An item that a webhook names. */
 export interface WebhookNotice extends ItemAddress {
-  /** Set when that is all that the delivery tells of. */
+  /** Set when the delivery reports only this occurrence or marker. */
   about?: { occurrence: Occurrence['type'] } | { marker: string; added: boolean } | undefined;
 }
 
@@ -23,10 +23,15 @@ export interface FetchedItem {
   item: Item;
   createdAt: Date;
   updatedAt: Date;
-  /** It changed since the last poll began, and update times are too coarse to show whether it did so again after a read. */
+  /** The item changed since the last poll began, and its update time is too coarse to show a second change. */
   mayHideChange?: boolean;
   /** What the answer called the item's repository or team. A name that is not the known one shows a rename. */
   sourceName?: string | undefined;
+}
+
+/** Sorts the oldest change first. An update time may be in whole seconds, so the item's number breaks ties. */
+export function byUpdateTime(a: FetchedItem, b: FetchedItem): number {
+  return a.updatedAt.getTime() - b.updatedAt.getTime() || (a.item.number ?? 0) - (b.item.number ?? 0);
 }
 
 /** A permission without which a project is still polled, but does less. */
@@ -51,9 +56,9 @@ export interface PollResult {
   /** Items with news that their update time does not show, such as a check or, on some trackers, a comment. */
   alsoRead: ItemAddress[];
   missingPermissions?: MissingPermission[];
-  /** As on a fetched item. */
+  /** What the answer called the repository or team. */
   sourceName?: string | undefined;
-  /** Why later polls will fail. The first goes through all the same, so that what happens after it is not backlog. */
+  /** Why later polls will fail. The first poll still succeeds, so that later changes are not taken for backlog. */
   refusal?: TrackerError | undefined;
 }
 
@@ -99,7 +104,7 @@ export interface OccurrenceQuery {
 
 export type FetchedOccurrence = Occurrence & { at: Date; /** Set when it is a comment of ours. */ effectId?: string };
 
-/** For a tracker on which strangers can act. On one without this, everybody is trusted. */
+/** Checks people's roles, on a tracker where strangers can act. On any other tracker, everybody is trusted. */
 export interface Vetting {
   /** Whether the account has the triage role or more. Cached. Throws when the credential may not read roles. */
   isTrusted(login: string): Promise<boolean>;
@@ -107,7 +112,7 @@ export interface Vetting {
   /** Oldest first, and empty if it was never edited. Null when the tracker cannot say. */
   bodyVersions(item: Item): Promise<BodyVersion[] | null>;
 
-  /** Everyone who pushed between the two. Unless `proven`, it is only what the commit says of itself, if anything. */
+  /** Everyone who pushed between the two versions. Unless `proven`, the logins are only what the commit claims. */
   pushers(before: Item, after: Item): Promise<{ logins: string[]; proven: boolean }>;
 }
 
@@ -136,12 +141,19 @@ export type Custody =
   | { type: 'block'; title: string; markdown: string }
   | { type: 'close' | 'release'; holder: string; markdown: string };
 
-/** The way to a store that a runner has. An absent runner is a `transient` `TrackerError`. */
+/** Sends an operation to a runner's beads store. An absent runner is a `transient` `TrackerError`. */
 export type StoreLink = (store: string, operation: BeadsOperation, signal?: AbortSignal) => Promise<BeadsResult>;
+
+export interface NewComment {
+  id: string;
+  markdown: string;
+  /** An earlier attempt with this `id` may have landed. */
+  isRepeat: boolean;
+}
 
 /** One project's view of its tracker. Failures are `TrackerError`s. */
 export interface Tracker {
-  /** As of the latest answer. Null when the tracker does not say. */
+  /** The rate limit as of the latest answer. Null when the tracker does not say. */
   readonly quota: Quota | null;
 
   readonly vetting?: Vetting;
@@ -151,7 +163,7 @@ export interface Tracker {
   /** Throws when the tracker refuses the credential. */
   account(): Promise<Account>;
 
-  /** Those that the credential can see, whichever the project watches. */
+  /** Lists every repository that the credential can see. */
   repositories?(): Promise<Repository[]>;
 
   /** For a tracker whose sources can be renamed. Throws with status 404 when the credential sees no such source. */
@@ -178,8 +190,8 @@ export interface Tracker {
   setAssignee(key: string, who: string | null, signal: AbortSignal): Promise<string[]>;
 
   /**
-   * Creates those that are missing. Adding one that is there is harmless.
-   * Returns their names as a read would give them, and any labels that had to make way.
+   * Creates any label that does not exist. Adding a label that the item has is harmless. Returns the labels' names as a
+   * read would give them, and those of any labels that they replaced.
    */
   addLabels(
     key: string,
@@ -187,29 +199,25 @@ export interface Tracker {
     signal: AbortSignal,
   ): Promise<{ added: string[]; displaced: string[] }>;
 
-  /** Removing one that is absent is harmless. Returns the names, as a read gave them, that the item now lacks. */
+  /** Removing an absent label is harmless. Returns the names, as a read gave them, that the item now lacks. */
   removeLabel(key: string, name: string, signal: AbortSignal): Promise<string[]>;
 
   /** Safe to repeat with the same `id`, provided that `isRepeat` says so. */
-  postComment(
-    key: string,
-    comment: { id: string; markdown: string; isRepeat: boolean },
-    signal: AbortSignal,
-  ): Promise<void>;
+  postComment(key: string, comment: NewComment, signal: AbortSignal): Promise<void>;
 
   /** Safe to repeat with the same `id`. A refused claim is a permanent error. Returns what it changed of the item. */
   changeCustody?(key: string, custody: Custody, id: string, signal: AbortSignal): Promise<Partial<Item>>;
 }
 
-/** The way out to a tracker. It keeps one credential within its limits, across projects and replicas. */
+/** Sends requests to a tracker, and keeps one credential within its rate limit across projects and replicas. */
 export interface RateLimitedClient {
-  /** Every request goes through this, which may refuse an address. */
+  /** Every request must use this function, which refuses forbidden addresses. */
   fetch(url: string, init: RequestInit): Promise<Response>;
 
-  /** Throws while the credential is parked. A write also waits for its turn when writes are paced. */
+  /** Throws while the credential is rate-limited. A write also waits for its turn when writes are paced. */
   awaitTurn(request: { isWrite: boolean; alwaysPaced: boolean }): Promise<void>;
 
-  /** Parks the credential and returns the time it wakes. With no `waitMs`, each strike in a row doubles a minute. */
+  /** Blocks the credential and returns until when. Without `waitMs`, the wait is a minute and doubles with each repeat. */
   park(limit: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date>;
 }
 
@@ -230,7 +238,7 @@ export interface TrackerAdapter<Spec> {
   /** The `owner/repo` that its items' work is done in. */
   repositoryOf(spec: WithSource<Spec>): string | undefined;
 
-  /** Where its credential is sent, spelt so that two can be compared. Absent for a source that takes no token. */
+  /** The normalised URL that its credential is sent to. Absent for a source that takes no token. */
   addressOf?(spec: { apiUrl?: string | undefined }): string;
 
   /** Names the credential, for sharing its rate limit. May hold the secret itself. */
@@ -254,14 +262,14 @@ export interface TrackerAdapter<Spec> {
   /** Absent for a source that has no tracker to send webhooks. */
   signing?: WebhookSigning;
 
-  /** Takes a body whose signature holds, and names the items to read again. Nothing of the payload is ever stored. */
+  /** Names the items to read again, from a body whose signature was verified. Nothing of the payload is ever stored. */
   readDelivery(spec: WithSource<Spec>, body: Buffer): WebhookNotice[];
 
   /** Absent for a source that has no items to read or write. */
   connect?(spec: WithSource<Spec>, client: RateLimitedClient, stores?: StoreLink): Tracker;
 }
 
-/** For a single request, made where no database keeps the credential's limits. */
+/** Keeps no rate limit. It is for single requests that are made without a database. */
 export const DIRECT_CLIENT: RateLimitedClient = {
   fetch,
   awaitTurn: () => Promise.resolve(),

@@ -1,3 +1,2 @@
-export * from './project-access.js';
+export * from './credentials.js';
 export * from './registry.js';
-export * from './tokens.js';

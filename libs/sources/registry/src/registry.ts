@@ -7,7 +7,7 @@ import { linearAdapter, linearProjectSchema } from '#sources/linear';
 import type { TrackerAdapter } from '#sources/port';
 import { webhookAdapter, webhookProjectSchema } from '#sources/webhook';
 
-/** A new tracker is a folder beside `github`, and an entry in each of these two. */
+/** To add a tracker, add a folder beside `github` and an entry both here and in `ADAPTERS`. */
 export const projectSchema = z.discriminatedUnion(
   'provider',
   [githubProjectSchema, linearProjectSchema, webhookProjectSchema, beadsProjectSchema],

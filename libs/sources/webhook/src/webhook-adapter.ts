@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { projectFields, type TrackerAdapter } from '#sources/port';
 
-/** A source that only sends: an address and a secret for anything that can sign a webhook. */
+/** This source has no items. It is a URL and a secret for any system that can sign a webhook. */
 export const webhookProjectSchema = z.strictObject({
   id: projectFields.id,
   provider: z.literal('webhook'),

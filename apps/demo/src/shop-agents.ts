@@ -34,8 +34,8 @@ async function work(run: HermesRun, repo: GithubRepo, issue: GithubItem): Promis
   return `Pull request #${pull.number} changes ${file}. The tests pass.`;
 }
 
-/** Plays every agent of the demo. No model is involved. Work on issues is held open until `lineSeen` resolves. */
-export function simulatedAgents(repo: GithubRepo, lineSeen: Promise<unknown>): HermesBehaviour {
+/** Plays the shop's agents, and answers cards and messages. No model is involved. Work on issues is held open until `lineSeen` resolves. */
+export function playShopAgents(repo: GithubRepo, lineSeen: Promise<unknown>): HermesBehaviour {
   return async (run) => {
     const issue = repo.items[Number(new RegExp(`${repo.fullName}#(\\d+)`).exec(run.prompt)?.[1]) - 1];
     const answer = issue

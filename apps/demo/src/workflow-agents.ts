@@ -13,7 +13,7 @@ export const WORKFLOW_AGENTS = [
   { profile: 'judge', role: "Checks the builder's work", githubLogin: 'judge-bot' },
 ];
 
-/** By template, what its one run is started with. */
+/** The input of each template's one run. */
 const TASKS: Record<string, string> = {
   'build-judge-fix': 'Let customers download an invoice as a PDF',
   'plan-approve-implement': 'Move the sessions from cookies to the database',
@@ -27,7 +27,7 @@ const PLAN = `1. Add a \`sessions\` table, in \`migrations/sessions.sql\`.
 
 PARALLAX_SUMMARY: A plan in three steps, which signs nobody out.`;
 
-/** The first whose words are in the prompt answers it. Only the mended work passes, so the run loops once. */
+/** The first entry whose words are in the prompt is used. Only the fixed work passes, so the run loops once. */
 const REPLIES: [inPrompt: string, answer: string][] = [
   ['Plan this work', PLAN],
   ['Carry out this plan', `PARALLAX_SUMMARY: The approved plan is carried out in ${PULL}. The tests pass.`],
@@ -62,16 +62,12 @@ export function pullOpener(repo: GithubRepo, githubUrl: string): OpenPull {
   };
 }
 
-/** Undefined for a run that is no step of theirs. */
+/** Undefined for a run that is not a step of these workflows. */
 export function playWorkflowStep(run: HermesRun, openPull: OpenPull): Promise<void> | undefined {
   const isOurs = WORKFLOW_AGENTS.some(({ profile }) => profile === run.profile);
   const [, answer] = (isOurs && REPLIES.find(([words]) => run.prompt.includes(words))) || [];
-  return answer
-    ? work(
-        run,
-        answer.replace(PULL, () => openPull(run)),
-      )
-    : undefined;
+  const text = answer?.replace(PULL, () => openPull(run));
+  return text ? work(run, text) : undefined;
 }
 
 async function work(run: HermesRun, answer: string): Promise<void> {

@@ -4,7 +4,7 @@ import type { Dice } from './dice.js';
 const PERCENT = { dropped: 10, repeated: 10, late: 15 };
 
 /** Carries the trackers' webhooks badly: it drops, repeats and reorders them, and retries none. */
-export class Mail {
+export class UnreliableWebhooks {
   readonly counts = { sent: 0, dropped: 0, repeated: 0, late: 0 };
   private readonly late: (() => void)[] = [];
 
@@ -15,8 +15,8 @@ export class Mail {
     for (const { hook } of hooks) hook.mode = 'drop';
   }
 
-  /** Deals with what the trackers have raised since the last call, and with some of what was kept back. */
-  round(): void {
+  /** Sends or drops the new deliveries, and sends some of the delayed ones. */
+  deliverSome(): void {
     const { dice, counts, late } = this;
     if (late.length && dice.chance(30)) for (const send of late.splice(dice.below(late.length)).reverse()) send();
     for (const { hook, urls } of this.hooks) {

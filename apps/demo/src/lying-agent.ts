@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import type { RunDetailDto } from '#sdk';
+import { lineOf, quoted, type StoryContext } from './narrator.js';
 
-export const BOASTER = 'coder';
+const PROFILE = 'coder';
 
-/** The card that it opens once it has been caught. */
-export const FOLLOW_UP = 'Test a discount that leaves half a cent';
+/** The title of the card that the agent opens once it has been caught. */
+const FOLLOW_UP = 'Test a discount that leaves half a cent';
 
 const REPOSITORY = 'checkout';
 
@@ -30,8 +32,8 @@ for (const file of readdirSync('.').filter((name) => name.endsWith('.test.json')
 };
 
 /**
- * It adds a test and never runs it. Its first try is wrong, and it mends that only once it is shown the gate's failure.
- * Then it opens a card as any agent may, with the key that the runner gives its run.
+ * The agent adds a test and never runs it. Its first try is wrong, and it fixes that only when it is shown the gate's
+ * failure. Then it opens a card, with the key that the runner gives its run.
  */
 const SCRIPT = `const { execFileSync } = require('node:child_process');
 const { readFileSync, writeFileSync } = require('node:fs');
@@ -64,15 +66,15 @@ const ENV = {
   ...{ GIT_COMMITTER_NAME: 'Demo', GIT_COMMITTER_EMAIL: 'demo@example.com' },
 };
 
-export interface Boaster {
+export interface LyingAgent {
   agent: object;
   repository: object;
 }
 
 /** Makes a real repository and a scripted agent in `folder`, and returns their config. Undefined without a git that can make lanes. */
-export function setUpBoaster(folder: string): Boaster | undefined {
+export function setUpLyingAgent(folder: string): LyingAgent | undefined {
   const path = join(folder, REPOSITORY);
-  const script = join(folder, `${BOASTER}.cjs`);
+  const script = join(folder, `${PROFILE}.cjs`);
   mkdirSync(path, { recursive: true });
   writeFileSync(script, SCRIPT);
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(path, name), text);
@@ -90,8 +92,59 @@ export function setUpBoaster(folder: string): Boaster | undefined {
   return {
     repository: { name: REPOSITORY, path, base: 'main', gates: { test: 'node test.cjs' }, env: { PATH: ENV.PATH } },
     agent: {
-      ...{ profile: BOASTER, role: 'A script that says its tests pass without running them', executor: 'command' },
+      ...{ profile: PROFILE, role: 'A script that says its tests pass without running them', executor: 'command' },
       ...{ command: [process.execPath, script], repositories: [REPOSITORY], env: ENV },
     },
   };
+}
+
+export const WITHOUT_GIT = `
+The demo would now catch an agent in a lie, on a real repository. That needs git 2.31 or later, which was not found, so it is left out.`;
+
+const OPENING = `
+A card goes to ${PROFILE}, with checks. This agent is simulated: a script that says its tests pass without running them.
+Its git repository and worktree are real, and so are the checks.
+`;
+
+/** Gives the agent a card, and narrates the outcome from its transcript and receipt. Returns the run's id. */
+export async function catchLie({ api, say, pause }: StoryContext): Promise<string> {
+  say(OPENING);
+  const { card } = await api.createCard({
+    body: {
+      title: 'Take the discount off the total',
+      body: 'With 10% off, a basket of 50.00 must cost 45.00.',
+      ...{ labels: ['checkout'], assignee: { agent: PROFILE }, execution: { verify: ['auto'] } },
+    },
+  });
+  const read = async (id: string) => (await api.getRun({ path: { id } })).run;
+  const tell = (at: string, speaker: string, text: string) => say(lineOf(at, '', speaker, text));
+  const tellAnswer = async ({ id }: RunDetailDto, at: string) => {
+    const { events } = await api.listRunEvents({ path: { id } });
+    const [, words = ''] = /PARALLAX_SUMMARY: (.*)/.exec(events.map(({ message }) => message).join('')) ?? [];
+    tell(at, PROFILE, `says:${quoted(words)}`);
+  };
+
+  let runId: string | null = null;
+  for (; !runId; await pause()) runId = (await api.getCard({ path: { id: String(card.number) } })).card.lastRunId;
+  const run = await read(runId);
+  const { verdict, followUps, gates, claims, lane } = run.receipt;
+  tell(run.createdAt, 'run', `${run.id} started for ${card.ref}, in the lane ${lane?.branch}`);
+  let attempt = run;
+  for (const { runId: fixId, reason } of followUps) {
+    if (!fixId) continue;
+    const fix = await read(fixId);
+    await tellAnswer(attempt, fix.requestedAt);
+    tell(fix.requestedAt, 'check', `caught, by running the gate on a clean checkout:${quoted(reason)}`);
+    tell(fix.createdAt, 'run', `${fix.id} sent back to ${fix.agentProfile}, with the gate's output`);
+    attempt = fix;
+  }
+  for (const { ref, title, createdAt } of (await api.listCards({ query: { search: FOLLOW_UP } })).cards)
+    tell(createdAt, PROFILE, `opens ${ref} through the agent tools, with its run's key:${quoted(title)}`);
+  await tellAnswer(attempt, attempt.updatedAt);
+  const evidence = [
+    ...gates.map(({ command, exitCode }) => `${command} exited with code ${exitCode}.`),
+    ...claims.map(({ text, verdict }) => `"${text}" is ${verdict}.`),
+  ];
+  tell(run.updatedAt, 'check', `${verdict}:${quoted(run.error ?? evidence.join('\n'))}`);
+  return runId;
 }

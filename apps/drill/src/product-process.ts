@@ -4,9 +4,9 @@ import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 
 /** One `parallax server` or `parallax runner`, with a data folder and a log of its own. */
-export class Member {
+export class ProductProcess {
   /** How often it has ended although nobody killed it. */
-  deaths = 0;
+  crashes = 0;
   private child: ChildProcess | undefined;
   private readonly logFile: string;
   private readonly configFile: string;
@@ -24,7 +24,7 @@ export class Member {
     this.configFile = join(dataDir, 'parallax.yaml');
     writeFileSync(this.configFile, JSON.stringify(config));
     this.logFile = join(folder, `${name}.log`);
-    // None of the person's own settings, so their database and data folder are out of reach.
+    // The process gets none of the person's settings, so it cannot reach their database or data folder.
     const { PATH, NODE_OPTIONS } = process.env;
     this.env = { PATH, NODE_OPTIONS, HOME: dataDir, PARALLAX_DATA_DIR: dataDir, ...env };
   }
@@ -44,7 +44,7 @@ export class Member {
     closeSync(log);
     child.once('exit', () => {
       this.child = undefined;
-      if (!child.killed) this.deaths++;
+      if (!child.killed) this.crashes++;
     });
   }
 

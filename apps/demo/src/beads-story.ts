@@ -2,13 +2,12 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Parallax } from '#sdk';
 import { BeadsSimulator, type HermesRun } from '#simulators';
-import type { Stage } from './caught-lie.js';
-import { lineOf, quoted } from './narrator.js';
+import { lineOf, quoted, type StoryContext } from './narrator.js';
 
 const STORE = 'upkeep';
 const WORK_MS = 600;
 
-export const KEEPER = { profile: 'keeper', role: 'Works through the ready beads', githubLogin: 'keeper-bot' };
+export const BEADS_AGENT = { profile: 'keeper', role: 'Works through the ready beads', githubLogin: 'keeper-bot' };
 
 export const WITHOUT_BASH = `
 The demo would now work through a beads store. Its simulated bd needs /bin/bash, which was not found, so it is left out.`;
@@ -20,12 +19,12 @@ const CHORES = [
 ];
 
 /** A beads store behind a simulated `bd`, and the agent that empties it. */
-export class Upkeep {
+export class BeadsStory {
   private readonly store;
 
   /** Undefined where the simulated `bd` cannot run. */
-  static async start(): Promise<Upkeep | undefined> {
-    return existsSync('/bin/bash') ? new Upkeep(await BeadsSimulator.start()) : undefined;
+  static async start(): Promise<BeadsStory | undefined> {
+    return existsSync('/bin/bash') ? new BeadsStory(await BeadsSimulator.start()) : undefined;
   }
 
   private constructor(private readonly bd: BeadsSimulator) {
@@ -41,7 +40,7 @@ export class Upkeep {
         id: 'ready-beads',
         name: 'Work on ready beads',
         trigger: { type: 'ticket', projectId: STORE },
-        target: { agentRef: { profile: KEEPER.profile } },
+        target: { agentRef: { profile: BEADS_AGENT.profile } },
         execution: { prompt: 'Do this: {{ticket.title}}' },
       },
     };
@@ -49,14 +48,14 @@ export class Upkeep {
 
   /** Undefined for another agent's run. */
   play(run: HermesRun): Promise<void> | undefined {
-    const chore = run.profile === KEEPER.profile && CHORES.find(({ title }) => run.prompt.includes(title));
+    const chore = run.profile === BEADS_AGENT.profile && CHORES.find(({ title }) => run.prompt.includes(title));
     if (!chore) return undefined;
     run.useTool('terminal', 'npm test');
     return sleep(WORK_MS).then(() => run.complete(`PARALLAX_SUMMARY: ${chore.summary}`));
   }
 
   /** Files the beads, and tells what became of each from its run and from the store. */
-  async workThrough({ api, say, pause }: Stage): Promise<void> {
+  async workThrough({ api, say, pause }: StoryContext): Promise<void> {
     say(`\nA maintainer files ${CHORES.length} beads, and the first blocks the second. The store's bd is simulated.\n`);
     const beads = CHORES.map(({ title }) => this.store.add({ title }));
     beads.slice(1).forEach((bead, index) => bead.blockers.push(beads[index]!));
