@@ -3,12 +3,12 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { COMMANDS, type Printed } from './commands.js';
+import { COMMANDS, type CommandOutput } from './commands.js';
 import { BdError, Flags } from './flags.js';
 import { SimulatedStore } from './store.js';
 
 export interface BeadsOptions {
-  /** They differ in what a claim refuses, and in that 0.62 needs the `dolt` program. */
+  /** The versions differ in which claims they refuse, and only 0.62 needs the `dolt` program. */
   version?: '0.62' | '1.0';
   /** How `show`, `update` and `close` print. An envelope goes around every answer. */
   shape?: 'object' | 'array' | 'envelope';
@@ -19,10 +19,10 @@ export interface BdFault {
   match: RegExp;
   /** Once by default. */
   times?: number;
-  /** Awaited before the command acts, and after it has. */
+  /** These are awaited before and after the command takes effect. */
   before?: () => unknown;
   after?: () => unknown;
-  /** Exits 1 with this on stderr: without acting, or with `acts` as a lost reply. */
+  /** The command exits 1 with this on stderr. It takes effect only if `acts` is set, which simulates a lost reply. */
   error?: string;
   acts?: boolean;
   /** Printed in place of its answer. */
@@ -39,8 +39,8 @@ interface Call {
 }
 
 /**
- * The executable only relays, so the stores stay in this process, where a test can reach them. It is bash, which starts
- * far sooner than Node. Each field ends with a NUL, but for the answer's last.
+ * The executable only relays, so the stores stay in this process, where a test can reach them. It is a bash script,
+ * which starts far sooner than Node. Every field but the answer's last ends with a NUL.
  */
 const relayTo = (port: number) => `#!/bin/bash
 exec 3<>/dev/tcp/127.0.0.1/${port}
@@ -81,7 +81,7 @@ export class BeadsSimulator {
     this.shape = shape;
   }
 
-  /** What `bd init` does. */
+  /** Creates a store, as `bd init` does. */
   addStore(prefix: string, path = join(this.binDir, 'stores', prefix)): SimulatedStore {
     mkdirSync(join(path, '.beads'), { recursive: true });
     const store = new SimulatedStore(path, prefix);
@@ -133,7 +133,7 @@ export class BeadsSimulator {
     }
   }
 
-  private execute({ dir, stdin, actor }: Call, flags: Flags): Printed {
+  private execute({ dir, stdin, actor }: Call, flags: Flags): CommandOutput {
     const [name = ''] = flags.words;
     const store = this.stores.find(({ path }) => path === dirname(dir));
     const isBefore1 = this.version === '0.62';
@@ -150,7 +150,7 @@ export class BeadsSimulator {
     return command({ store, flags, stdin, actor: flags.get('actor') ?? actor, isBefore1 });
   }
 
-  private render(printed: Printed): string {
+  private render(printed: CommandOutput): string {
     const data = 'always' in printed ? printed.always : this.shape === 'object' ? printed.one : [printed.one];
     return `${JSON.stringify(this.shape === 'envelope' ? { schema_version: 1, data } : data, null, 2)}\n`;
   }

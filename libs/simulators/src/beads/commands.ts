@@ -10,8 +10,8 @@ export interface Invocation {
   isBefore1: boolean;
 }
 
-/** `one` is printed as an object or as an array, by version. */
-export type Printed = { one: object } | { always: unknown };
+/** `one` is printed as an object or an array, depending on the simulator's `shape`. `always` is printed as it is. */
+export type CommandOutput = { one: object } | { always: unknown };
 
 /** `list` leaves these types out even with `--all`. */
 const UNLISTED_TYPES = ['gate', 'agent', 'rig', 'role', 'message'];
@@ -22,12 +22,12 @@ function entryOf(bead: SimulatedBead): object {
   return bead.view({ comment_count: bead.comments.length, ...(dependencies.length > 0 && { dependencies }) });
 }
 
-function limited(beads: SimulatedBead[], flags: Flags, usual: number): Printed {
+function limited(beads: SimulatedBead[], flags: Flags, usual: number): CommandOutput {
   const shown = beads.slice(0, Number(flags.get('limit') ?? usual) || undefined);
   return { always: shown.map(entryOf) };
 }
 
-export const COMMANDS: Record<string, (invocation: Invocation) => Printed> = {
+export const COMMANDS: Record<string, (invocation: Invocation) => CommandOutput> = {
   ready({ store, flags }) {
     flags.allow('limit');
     return limited(

@@ -77,7 +77,7 @@ export class SimulatedBead {
     this.edit({ assignee: actor, status: 'in_progress' });
   }
 
-  /** It keeps its assignee. An epic closes with its last child. */
+  /** A closed bead keeps its assignee. An epic closes with its last child. */
   close(reason = 'Closed', { force = false } = {}): void {
     const children = this.type === 'epic' ? this.openChildren.length : 0;
     if (children && !force)
@@ -92,12 +92,12 @@ export class SimulatedBead {
       parent.close('all steps complete', { force: true });
   }
 
-  /** It keeps its assignee and its labels. */
+  /** A reopened bead keeps its assignee and its labels. */
   reopen(): void {
     this.edit({ status: 'open', deferUntil: '' });
   }
 
-  /** It leaves the update time alone. */
+  /** A comment does not change the bead's update time. */
   comment(text: string, author = 'maintainer'): void {
     this.comments.push({ id: randomUUID(), issue_id: this.id, author, text, created_at: now() });
   }
@@ -157,7 +157,7 @@ export class SimulatedStore {
     return bead;
   }
 
-  /** The links to it go with it. */
+  /** Also removes the links to the bead. */
   delete(bead: SimulatedBead): void {
     this.beads = this.beads.filter((other) => other !== bead);
     for (const other of this.beads) {

@@ -13,7 +13,7 @@ export interface Account {
   id: number;
   login: string;
   type: 'User' | 'Bot';
-  /** On every repository that does not say otherwise. */
+  /** The account's role on every repository that does not override it. */
   role: Role;
 }
 

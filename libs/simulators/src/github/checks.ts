@@ -1,7 +1,6 @@
 import type { GithubPull } from './pull.js';
 import type { GithubRepo } from './repo.js';
-import { timestamp } from './timestamp.js';
-import { branchesView } from './views.js';
+import { branchesView, timestamp } from './views.js';
 
 const ACTIONS = 'github-actions';
 const PASSING = ['success', 'neutral', 'skipped'];
@@ -47,7 +46,7 @@ export interface Suite {
   id: number;
   sha: string;
   app: string;
-  /** The workflow's, or the App's. */
+  /** The name of the workflow or the App. */
   name: string;
   event: string;
   runId: number;
@@ -117,7 +116,7 @@ export class Checks {
     const run = running ?? this.start(pull, suite, name);
     run.output = { title: title ?? null, summary: summary ?? null };
     if (conclusion === null) return;
-    // One that is first heard of as finished has taken its time.
+    // A check that is first reported as finished is given a duration of one minute.
     if (!running) run.started_at = timestamp(this.repo.world.clock.seconds() - 60);
     Object.assign(run, { status: 'completed', conclusion, completed_at: this.now() });
     this.repo.publish('check_run', 'completed', `${app}[bot]`, () => ({ check_run: run }));

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { timestamp } from './timestamp.js';
-import { userView } from './views.js';
+import { timestamp, userView } from './views.js';
 import type { World } from './world.js';
 
 const NO_COMMIT = '0'.repeat(40);

@@ -1,9 +1,8 @@
 import { MAINTAINER } from './accounts.js';
-import { timestamp } from './timestamp.js';
+import { issueView, labelView, repoView, timestamp, userView } from './views.js';
 import { GithubComment } from './comment.js';
 import { History } from './history.js';
 import type { GithubRepo } from './repo.js';
-import { issueView, labelView, repoView, userView } from './views.js';
 
 export interface NewIssue {
   title: string;
@@ -32,7 +31,7 @@ export class GithubItem {
   reviewers: string[] = [];
   /** Always null on an issue. */
   headSha: string | null = null;
-  /** It is in no list any more. That is also true of one that was transferred. */
+  /** A deleted or transferred item is in no list. */
   deleted = false;
   transferredTo: GithubItem | null = null;
   /** Epoch seconds, on the simulator's clock. */
@@ -48,11 +47,11 @@ export class GithubItem {
     { title, body, labels = [], assignees = [], by = MAINTAINER }: NewIssue,
   ) {
     this.id = repo.world.nextId();
-    this.author = this.spelling(by);
+    this.author = this.canonicalLogin(by);
     this.title = title;
     this.body = body || null;
     this.labels = [...new Set(labels.map((name) => repo.labelSet.ensure(name).name))];
-    this.assignees = [...new Set(assignees.map((login) => this.spelling(login)))];
+    this.assignees = [...new Set(assignees.map((login) => this.canonicalLogin(login)))];
     this.createdAt = this.updatedAt = repo.world.clock.seconds();
   }
 
@@ -73,7 +72,7 @@ export class GithubItem {
   }
 
   assign(login: string, by = MAINTAINER): void {
-    const assignee = this.spelling(login);
+    const assignee = this.canonicalLogin(login);
     if (this.assignees.includes(assignee)) return;
     this.assignees = [...this.assignees, assignee];
     this.assigneeChanged('assigned', assignee, by);
@@ -122,7 +121,7 @@ export class GithubItem {
   }
 
   comment(body: string, by = MAINTAINER): GithubComment {
-    const comment = new GithubComment(this, this.repo.world.nextId(), this.spelling(by), body);
+    const comment = new GithubComment(this, this.repo.world.nextId(), this.canonicalLogin(by), body);
     this.comments.push(comment);
     this.repo.commentsById.set(comment.id, comment);
     this.history.addComment(comment);
@@ -131,7 +130,7 @@ export class GithubItem {
     return comment;
   }
 
-  /** It leaves every list without notice, and answers 410 from then on. */
+  /** The item leaves every list, and its address answers 410 from then on. */
   delete(by = MAINTAINER): void {
     if (this.deleted) return;
     this.announce('deleted', by);
@@ -157,7 +156,7 @@ export class GithubItem {
     return issueView(this);
   }
 
-  /** What an item is opened with is already in the `opened` payload, and is then announced piece by piece as well. */
+  /** The first labels and assignees are in the `opened` payload, and each also gets a webhook of its own. */
   announceOpening(): void {
     this.announce('opened', this.author);
     for (const name of this.labels) this.labelChanged('labeled', name, this.author);
@@ -184,13 +183,13 @@ export class GithubItem {
     return userView(this.repo.world, login);
   }
 
-  protected spelling(login: string): string {
+  protected canonicalLogin(login: string): string {
     return this.repo.world.accounts.named(login).login;
   }
 
   private keepBodyVersion(previous: string, by: string): void {
     if (this.bodyVersions.length === 0) this.bodyVersions.push({ by: this.author, at: this.createdAt, text: previous });
-    this.bodyVersions.unshift({ by: this.spelling(by), at: this.touch(), text: this.body ?? '' });
+    this.bodyVersions.unshift({ by: this.canonicalLogin(by), at: this.touch(), text: this.body ?? '' });
   }
 
   private labelChanged(action: string, name: string, by: string): void {

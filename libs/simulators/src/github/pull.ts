@@ -1,11 +1,10 @@
 import { MAINTAINER } from './accounts.js';
 import { ApiError } from './api-error.js';
 import type { NewCheck, NewStatus } from './checks.js';
-import { timestamp } from './timestamp.js';
-import { type Authorship, randomSha } from './git.js';
+import { authorAssociation, htmlUrl, pullView, repoUrl, teamView, timestamp } from './views.js';
+import { randomSha, type Authorship } from './git.js';
 import { GithubItem, type NewIssue } from './item.js';
 import type { GithubRepo } from './repo.js';
-import { authorAssociation, htmlUrl, pullView, repoUrl, teamView } from './views.js';
 
 type ReviewState = 'approved' | 'changes_requested' | 'commented';
 
@@ -27,7 +26,7 @@ export interface NewReview {
 }
 
 export class GithubPull extends GithubItem {
-  /** Not the id that the issues list gives for it. */
+  /** This differs from the id that the issues list gives for the pull request. */
   readonly pullId: number;
   readonly head: string;
   readonly isFork: boolean;
@@ -42,7 +41,7 @@ export class GithubPull extends GithubItem {
   constructor(repo: GithubRepo, number: number, options: NewPull) {
     super(repo, number, options);
     this.pullId = repo.world.nextId();
-    this.reviewers = [...new Set(options.reviewers?.map((login) => this.spelling(login)))];
+    this.reviewers = [...new Set(options.reviewers?.map((login) => this.canonicalLogin(login)))];
     this.teams = [...new Set(options.teams)];
     this.draft = options.draft ?? false;
     this.base = options.base ?? 'main';
@@ -80,14 +79,14 @@ export class GithubPull extends GithubItem {
   }
 
   requestReview(login: string, by = MAINTAINER): void {
-    const reviewer = this.spelling(login);
+    const reviewer = this.canonicalLogin(login);
     if (this.reviewers.includes(reviewer)) return;
     this.reviewers = [...this.reviewers, reviewer];
     this.requestChanged('review_requested', { requested_reviewer: this.user(reviewer) }, by);
   }
 
   removeReviewRequest(login: string, by = MAINTAINER): void {
-    const reviewer = this.spelling(login);
+    const reviewer = this.canonicalLogin(login);
     if (!this.reviewers.includes(reviewer)) return;
     this.reviewers = this.reviewers.filter((other) => other !== reviewer);
     this.requestChanged('review_request_removed', { requested_reviewer: this.user(reviewer) }, by);
@@ -108,7 +107,7 @@ export class GithubPull extends GithubItem {
   /** Takes the reviewer off the requested list, with no `review_request_removed` to say so. */
   review({ state, body = '' }: NewReview, by = MAINTAINER): void {
     const id = this.repo.world.nextId();
-    this.reviewers = this.reviewers.filter((login) => login !== this.spelling(by));
+    this.reviewers = this.reviewers.filter((login) => login !== this.canonicalLogin(by));
     const review = {
       id,
       user: this.user(by),
@@ -143,7 +142,7 @@ export class GithubPull extends GithubItem {
 
   merge(by = MAINTAINER): void {
     if (this.state === 'closed') return;
-    this.merged = { by: this.spelling(by), at: this.touch(), sha: randomSha() };
+    this.merged = { by: this.canonicalLogin(by), at: this.touch(), sha: randomSha() };
     this.record('merged', by, { commit_id: this.merged.sha });
     this.close(by);
   }

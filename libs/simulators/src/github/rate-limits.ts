@@ -4,7 +4,7 @@ import type { Clock } from '../shared/clock.js';
 
 const WINDOW_SECONDS = 3600;
 const DEFAULT_WAIT_SECONDS = 60;
-/** A timer can fire a moment early, which is not disobedience. */
+/** A timer can fire a moment early, which does not count as a violation. */
 const GRACE_MS = 20;
 
 export interface SecondaryLimit {
@@ -74,7 +74,7 @@ export class RateLimits {
     const quota = this.quotaOf(account);
     quota.used += 1;
     this.quotaUsed += 1;
-    // The reply will say that nothing remains, which is notice enough.
+    // This reply says that no quota remains, so any further request is a violation.
     if (quota.used >= this.limit) this.tellToWait(account, quota.resetAt * 1000);
   }
 

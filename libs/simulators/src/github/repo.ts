@@ -80,7 +80,7 @@ export class GithubRepo {
     return account ? (this.roles.get(account.login) ?? account.role) : 'none';
   }
 
-  /** Another owner makes it a transfer. Its id, numbers and webhooks stay, and the old name redirects until it is taken. */
+  /** A new owner makes this a transfer. The id, numbers and webhooks stay, and the old name redirects until it is reused. */
   rename(owner: string, name: string, by = MAINTAINER): void {
     const [formerOwner, formerName] = [this.owner, this.name];
     this.owner = owner;
@@ -94,7 +94,7 @@ export class GithubRepo {
       this.publish('repository', 'renamed', by, () => ({ changes: { repository: { name: { from: formerName } } } }));
   }
 
-  /** It answers 404 from then on, by id and by each of its names. */
+  /** The repository answers 404 from then on, by id and by each of its names. */
   delete(by = MAINTAINER): void {
     this.publish('repository', 'deleted', by, () => ({}));
     this.isDeleted = true;

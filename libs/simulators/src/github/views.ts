@@ -1,4 +1,3 @@
-import { timestamp } from './timestamp.js';
 import type { GithubComment } from './comment.js';
 import type { GithubItem } from './item.js';
 import type { GithubPull } from './pull.js';
@@ -136,4 +135,8 @@ function itemFields(item: GithubItem): object {
     updated_at: timestamp(item.updatedAt),
     closed_at: timestamp(item.closedAt),
   };
+}
+
+export function timestamp(seconds: number | null): string | null {
+  return seconds === null ? null : new Date(seconds * 1000).toISOString().replace('.000Z', 'Z');
 }

@@ -7,7 +7,7 @@ export class World {
   readonly clock = new Clock();
   readonly accounts = new Accounts(this.clock);
   readonly reposById = new Map<number, GithubRepo>();
-  /** Both are known once the port is. */
+  /** `origin` and `apiUrl` are set once the simulator is listening. */
   origin = '';
   apiUrl = '';
   /** Former names stay, so that they can redirect. */

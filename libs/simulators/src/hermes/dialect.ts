@@ -8,7 +8,7 @@ export const VERSIONS: Record<HermesDialect, string> = {
   C: '0.22.3',
 };
 
-/** Late B and C replay their streams, report the runtime, and fail a run that uses up its turns. */
-export function isRecent(dialect: HermesDialect): boolean {
+/** Dialects B and C replay their streams, report the runtime, and fail a run that uses up its turns. */
+export function isDialectBOrC(dialect: HermesDialect): boolean {
   return dialect === 'B' || dialect === 'C';
 }

@@ -69,7 +69,7 @@ export abstract class EventStream {
   protected abstract catchUp(reader: Response, cursor?: number): void;
 }
 
-/** Late B and C: numbered events, any number of readers, replay from a cursor. */
+/** The stream of dialects B and C. Events are numbered, and any number of readers can replay them from a cursor. */
 export class ReplayingStream extends EventStream {
   private nextSeq = 0;
 
@@ -92,14 +92,17 @@ export class ReplayingStream extends EventStream {
   }
 }
 
-/** A and early B: each event is read once, headers wait for the first frame, and any disconnect destroys the buffer. */
+/**
+ * The stream of dialects A and B-early. Each event is read once, headers wait for the first frame, and a disconnect
+ * destroys the buffer.
+ */
 export class ConsumedStream extends EventStream {
   protected publish(event: object): void {
     const frame = `data: ${toAsciiJson(event)}\n\n`;
     const [reader] = this.readers;
     if (!reader) return void this.frames.push(frame);
     reader.write(frame);
-    // Going to the back of the line is what splits the events between two readers.
+    // Moving this reader to the end makes two readers get alternate events.
     this.readers.delete(reader);
     this.readers.add(reader);
   }

@@ -1,4 +1,4 @@
-import { type HermesDialect, isRecent } from './dialect.js';
+import { type HermesDialect, isDialectBOrC } from './dialect.js';
 import { ConsumedStream, type EventStream, ReplayingStream } from './event-stream.js';
 import type { Profile } from './profile.js';
 import { OpenPrompts } from './prompts.js';
@@ -45,7 +45,7 @@ export class Execution {
   startedAt?: number;
   endedAt?: number;
   lastEvent?: string;
-  /** What B's poll shows. A timeout does not clear it. */
+  /** The approval that dialect B shows in a poll. A timeout does not clear it. */
   shownApproval?: object;
   /** Steering text that has not met a tool boundary yet. */
   pendingSteer?: string;
@@ -74,7 +74,7 @@ export class Execution {
     const asked = typeof body.model === 'string' ? body.model : undefined;
     const routed = asked && profile.options.modelRoutes?.[asked];
     if (routed) return { provider, model: routed, route_source: 'model_routes' };
-    // A accepts any other model, and ignores it.
+    // Dialect A accepts any other model, and ignores it.
     if (this.dialect === 'A') return { provider, model, route_source: 'global' };
     return {
       provider: typeof body.provider === 'string' ? body.provider : provider,
@@ -84,12 +84,14 @@ export class Execution {
   }
 
   newStream(): EventStream {
-    return isRecent(this.dialect) ? new ReplayingStream(this.submission.id) : new ConsumedStream(this.submission.id);
+    return isDialectBOrC(this.dialect)
+      ? new ReplayingStream(this.submission.id)
+      : new ConsumedStream(this.submission.id);
   }
 
   start(generation: number): void {
     const { session, prompt, history } = this.submission;
-    // A never reads a session back, and its session keeps the name of its first model.
+    // Dialect A never reads a session back, and its session keeps the name of its first model.
     const earlier = history ?? (this.dialect === 'A' ? [] : session.messages);
     this.heard = [...earlier.filter(({ role }) => role === 'user').map(({ content }) => content), prompt];
     this.status = 'running';
@@ -106,7 +108,7 @@ export class Execution {
     this.stream.emit(event, fields);
   }
 
-  /** The first outcome stands. */
+  /** Only the first outcome counts. */
   finish(outcome: Outcome): void {
     if (this.outcome) return;
     this.outcome = outcome;

@@ -22,7 +22,7 @@ export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }
   overlaps = 0;
   private readonly admissions = new Map<string, Admission>();
   /** C only: each session's unsettled runs, oldest first. Only the first may execute. */
-  private readonly lines = new Map<Session, Set<Admission>>();
+  private readonly sessionQueues = new Map<Session, Set<Admission>>();
   private generation = 0;
 
   constructor(
@@ -53,14 +53,15 @@ export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }
     this.slots.add(admission);
     this.runs.push(admission.run);
     profile.runs.push(admission.run);
-    if (this.dialect === 'C') this.lines.set(session, (this.lines.get(session) ?? new Set<Admission>()).add(admission));
+    if (this.dialect === 'C')
+      this.sessionQueues.set(session, (this.sessionQueues.get(session) ?? new Set<Admission>()).add(admission));
     return admission;
   }
 
   startIfFirst(admission: Admission): void {
     const { execution, run } = admission;
     const { profile, session } = execution.submission;
-    const [first = admission] = this.lines.get(session) ?? [];
+    const [first = admission] = this.sessionQueues.get(session) ?? [];
     if (first !== admission || execution.status !== 'queued') return;
     if (profile.executing.size > 0) this.overlaps += 1;
     profile.executing.add(run);
@@ -96,19 +97,19 @@ export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }
     execution.survivedRestart = true;
     if (queued) execution.stream = execution.newStream();
     if (!execution.active) return;
-    // It keeps its place in the line, which is what blocks the session.
+    // The run keeps its place in the session's queue, and so blocks the session.
     execution.halt('unknown');
     this.release(admission);
   }
 
   private settle(admission: Admission): void {
     const { session } = admission.execution.submission;
-    const line = this.lines.get(session);
-    line?.delete(admission);
+    const queue = this.sessionQueues.get(session);
+    queue?.delete(admission);
     this.release(admission);
-    const [next] = line ?? [];
+    const [next] = queue ?? [];
     if (next) this.startIfFirst(next);
-    else this.lines.delete(session);
+    else this.sessionQueues.delete(session);
   }
 
   private release(admission: Admission): void {

@@ -9,7 +9,7 @@ interface Ending {
 
 const SUMMARY = 'This is what I have found so far.';
 
-/** What each leaves behind. Only the beginnings of Hermes' own texts are kept. */
+/** What each way of giving up leaves in the run and its session. Hermes' own texts are shortened. */
 export const ENDINGS: Record<WayOfGivingUp, Ending> = {
   'empty reply': {
     output: '⚠️ No reply: the model returned empty content after retries and any fallback providers.',

@@ -79,13 +79,6 @@ export class HermesSimulator extends Simulator {
     else this.gateway.profiles.set(name, new Profile(name, options));
   }
 
-  /** A session begun on another surface, which dialect C refuses to continue. */
-  addForeignSession(profile: string, id: string): void {
-    const owner = this.gateway.profiles.get(profile);
-    if (!owner) throw new Error(`There is no profile "${profile}". Add it first.`);
-    owner.openSession(id, 'cli');
-  }
-
   runsOf(profile: string): readonly HermesRun[] {
     return this.gateway.profiles.get(profile)?.runs ?? [];
   }

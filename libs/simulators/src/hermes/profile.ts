@@ -9,7 +9,7 @@ export interface ProfileOptions {
   /** Its `model_routes`: by alias, the LLM that serves a run which names that alias. */
   modelRoutes?: Record<string, string>;
   skills?: string[];
-  /** The enabled ones. */
+  /** The enabled toolsets. */
   toolsets?: string[];
 }
 
@@ -30,14 +30,14 @@ export class Profile {
     return this.name === 'default' ? 'hermes-agent' : this.name;
   }
 
-  /** What serves a run that names no model. */
+  /** The LLM that serves a run which names no model. */
   get llm(): { provider: string; model: string } {
     const { provider = 'openrouter', model = 'simulated/model' } = this.options;
     return { provider, model };
   }
 
-  openSession(id: string, source?: string): Session {
-    const session = this.sessions.get(id) ?? new Session(id, source);
+  openSession(id: string): Session {
+    const session = this.sessions.get(id) ?? new Session(id);
     this.sessions.set(id, session);
     return session;
   }

@@ -1,4 +1,4 @@
-import { isRecent } from './dialect.js';
+import { isDialectBOrC } from './dialect.js';
 import type { Execution, Outcome } from './execution.js';
 import { unixSeconds } from './wire.js';
 
@@ -19,7 +19,7 @@ export function pollView(execution: Execution): Record<string, unknown> {
 
 export function terminalEventFields(execution: Execution, outcome: Outcome): object {
   const fields = { output: outcome.output, usage: usageView(execution), error: outcome.error };
-  if (!isRecent(execution.dialect)) return fields;
+  if (!isDialectBOrC(execution.dialect)) return fields;
   return {
     ...fields,
     runtime: outcome.usage && runtimeView(execution),
@@ -41,7 +41,7 @@ function classicFields(execution: Execution): object {
   };
 }
 
-/** C never says in the poll why a run failed. */
+/** Dialect C never says in the poll why a run failed. */
 function canonicalFields(execution: Execution): object {
   return {
     admission_id: execution.admissionId,

@@ -1,4 +1,4 @@
-import { isRecent } from './dialect.js';
+import { isDialectBOrC } from './dialect.js';
 import type { Execution, HermesRunStatus } from './execution.js';
 import { ENDINGS, type WayOfGivingUp } from './giving-up.js';
 import {
@@ -29,7 +29,7 @@ export class HermesRun {
   /** A stop is noted but not obeyed: the run goes on until the script ends it. */
   ignoreStop = false;
   private toolCalls = 0;
-  /** Said since the session's last message. */
+  /** The text that was said since the session's last message. */
   private unsaved = '';
   private readonly used: Usage = {
     input_tokens: 0,
@@ -177,7 +177,7 @@ export class HermesRun {
     for (const message of messages) execution.submission.session.append(message);
     this.spend();
     execution.finish({
-      status: isRecent(execution.dialect) ? 'failed' : 'completed',
+      status: isDialectBOrC(execution.dialect) ? 'failed' : 'completed',
       output,
       exitReason,
       usage: this.used,
@@ -199,7 +199,7 @@ export class HermesRun {
     else this.execution.stream.disconnect();
   }
 
-  /** As when its retention ends: the run answers 404 and its idempotency key is free again. */
+  /** Simulates the end of the run's retention: it answers 404, and its idempotency key is free again. */
   forget(): void {
     this.execution.forgotten = true;
   }

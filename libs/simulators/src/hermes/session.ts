@@ -21,6 +21,7 @@ interface Message {
 /** A transcript, with figures that add up over every run that continues it. */
 export class Session {
   readonly messages: (Message & { id: number; timestamp: number })[] = [];
+  readonly source = 'api_server';
   model: string | null = null;
   private readonly startedAt = unixSeconds();
   private costUsd: number | null = null;
@@ -34,10 +35,7 @@ export class Session {
     reasoning_tokens: 0,
   };
 
-  constructor(
-    readonly id: string,
-    readonly source = 'api_server',
-  ) {}
+  constructor(readonly id: string) {}
 
   append(message: Message): void {
     this.messages.push({ id: this.messages.length + 1, timestamp: unixSeconds(), ...message });

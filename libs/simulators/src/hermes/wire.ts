@@ -1,7 +1,7 @@
 import type { Response } from 'express';
 
 /** An answer in Hermes' usual error shape. Thrown by a route, sent by the error handler. */
-export class Refusal extends Error {
+export class HermesError extends Error {
   constructor(
     readonly status: number,
     readonly code: string | null,
@@ -12,8 +12,8 @@ export class Refusal extends Error {
   }
 }
 
-export function runNotFound(id: string): Refusal {
-  return new Refusal(404, 'run_not_found', `Run not found: ${id}`);
+export function runNotFound(id: string): HermesError {
+  return new HermesError(404, 'run_not_found', `Run not found: ${id}`);
 }
 
 export function toAsciiJson(value: unknown): string {

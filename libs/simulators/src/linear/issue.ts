@@ -159,12 +159,12 @@ export class LinearIssue {
     this.update({ archivedAt: this.archivalTime() }, by);
   }
 
-  /** Into the trash: hidden from lists like an archived issue, but still there when asked for by id. */
+  /** Moves the issue to the trash. It leaves the lists like an archived issue, but can still be read by id. */
   delete(by?: string): void {
     this.update({ archivedAt: this.archivalTime(), trashed: true }, by);
   }
 
-  /** Out of the trash for good, without notice: "Entity not found" from then on. */
+  /** Deletes the issue for good, with no webhook. Reading it gives "Entity not found" from then on. */
   purge(): void {
     this.workspace.issues.delete(this.id);
     for (const { id } of this.comments) this.workspace.comments.delete(id);

@@ -3,7 +3,7 @@ const CODES: Record<string, string> = {
   'graphql error': 'GRAPHQL_VALIDATION_FAILED',
 };
 
-/** Thrown by a resolver it arrives inside a 200. `status` applies when a request is refused before it runs. */
+/** An error that a resolver throws is sent inside a 200. `status` applies when a request is refused before it runs. */
 export class LinearError extends Error {
   readonly extensions: Record<string, unknown>;
   readonly status: number;

@@ -1,7 +1,7 @@
 import type { LinearIssue } from './issue.js';
 import type { Entity, StoredComment, Workspace } from './workspace.js';
 
-// What webhooks are told. A payload is built only when someone listens.
+// The payloads of Linear's webhooks. A payload is built only when there is a webhook to send it to.
 
 export function announceIssue(issue: LinearIssue, action: string, by: string, updatedFrom?: object): void {
   publish(issue.workspace, 'Issue', action, by, () => ({ url: issue.url, data: issueData(issue), updatedFrom }));

@@ -36,7 +36,7 @@ export class Workspace {
   readonly comments = new Map<string, StoredComment>();
   private readonly projects = new Map<string, { id: string; name: string }>();
   readonly webhooks: LinearWebhook[] = [];
-  /** Known once the port is. */
+  /** Set once the simulator is listening. */
   origin = '';
   private lastSerial = 0;
 

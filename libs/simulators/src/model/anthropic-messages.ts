@@ -1,4 +1,4 @@
-import { conversation, textOf, TOKENS_A_CALL, type Content, type ModelApi } from './exchange.js';
+import { conversation, textOf, TOKENS_PER_CALL, type Content, type ModelApi } from './exchange.js';
 
 interface Body {
   model: string;
@@ -20,14 +20,14 @@ export const anthropicMessages: ModelApi = {
     ...conversation(messages.flatMap(turnsOf)),
   }),
   shell: (command) => ({ tool: 'Bash', input: { command } }),
-  events(utterance, model, id) {
-    const usage = { input_tokens: TOKENS_A_CALL.input, output_tokens: 1 };
+  events(reply, model, id) {
+    const usage = { input_tokens: TOKENS_PER_CALL.input, output_tokens: 1 };
     const [block, delta, reason] =
-      'text' in utterance
-        ? [{ type: 'text', text: '' }, { type: 'text_delta', text: utterance.text }, 'end_turn']
+      'text' in reply
+        ? [{ type: 'text', text: '' }, { type: 'text_delta', text: reply.text }, 'end_turn']
         : [
-            { type: 'tool_use', id: `toolu_${id}`, name: utterance.tool, input: {} },
-            { type: 'input_json_delta', partial_json: JSON.stringify(utterance.input) },
+            { type: 'tool_use', id: `toolu_${id}`, name: reply.tool, input: {} },
+            { type: 'input_json_delta', partial_json: JSON.stringify(reply.input) },
             'tool_use',
           ];
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [], usage };
@@ -36,7 +36,7 @@ export const anthropicMessages: ModelApi = {
       { type: 'content_block_start', index: 0, content_block: block },
       { type: 'content_block_delta', index: 0, delta },
       { type: 'content_block_stop', index: 0 },
-      { type: 'message_delta', delta: { stop_reason: reason }, usage: { output_tokens: TOKENS_A_CALL.output } },
+      { type: 'message_delta', delta: { stop_reason: reason }, usage: { output_tokens: TOKENS_PER_CALL.output } },
       { type: 'message_stop' },
     ];
   },

@@ -1,4 +1,4 @@
-import { conversation, textOf, TOKENS_A_CALL, type Content, type ModelApi, type Utterance } from './exchange.js';
+import { conversation, textOf, TOKENS_PER_CALL, type Content, type ModelApi, type ModelReply } from './exchange.js';
 
 interface Body {
   model: string;
@@ -6,15 +6,15 @@ interface Body {
   messages: { role: string; content?: Content }[];
 }
 
-const { input, output } = TOKENS_A_CALL;
+const { input, output } = TOKENS_PER_CALL;
 const USAGE = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
 
-function choiceOf(utterance: Utterance, id: string) {
-  if ('text' in utterance) {
-    const message = { role: 'assistant', content: utterance.text };
-    return { message, finish_reason: utterance.isCut ? 'length' : 'stop' };
+function choiceOf(reply: ModelReply, id: string) {
+  if ('text' in reply) {
+    const message = { role: 'assistant', content: reply.text };
+    return { message, finish_reason: reply.isCut ? 'length' : 'stop' };
   }
-  const call = { name: utterance.tool, arguments: JSON.stringify(utterance.input) };
+  const call = { name: reply.tool, arguments: JSON.stringify(reply.input) };
   const tool_calls = [{ index: 0, id: `call_${id}`, type: 'function', function: call }];
   return { message: { role: 'assistant', tool_calls }, finish_reason: 'tool_calls' };
 }
@@ -32,8 +32,8 @@ export const chatCompletions: ModelApi = {
     ),
   }),
   shell: (command) => ({ tool: 'bash', input: { command, description: 'Runs a command' } }),
-  events(utterance, model, id) {
-    const { message, finish_reason } = choiceOf(utterance, id);
+  events(reply, model, id) {
+    const { message, finish_reason } = choiceOf(reply, id);
     const chunk = { id: `chatcmpl-${id}`, object: 'chat.completion.chunk', created: 0, model };
     return [
       { ...chunk, choices: [{ index: 0, delta: message }] },
@@ -41,12 +41,12 @@ export const chatCompletions: ModelApi = {
       '[DONE]',
     ];
   },
-  whole: (utterance, model, id) => ({
+  whole: (reply, model, id) => ({
     id: `chatcmpl-${id}`,
     object: 'chat.completion',
     created: 0,
     model,
-    choices: [{ index: 0, ...choiceOf(utterance, id) }],
+    choices: [{ index: 0, ...choiceOf(reply, id) }],
     usage: USAGE,
   }),
 };

@@ -15,11 +15,11 @@ export interface ToolUse {
 }
 
 /** `isCut` ends the text as the limit on output tokens would. Only Chat Completions says so. */
-export type Utterance = { text: string; isCut?: boolean } | ToolUse;
+export type ModelReply = { text: string; isCut?: boolean } | ToolUse;
 
 export type ServerSentEvent = { type?: string } & Record<string, unknown>;
 
-export const TOKENS_A_CALL = { input: 1000, output: 100 };
+export const TOKENS_PER_CALL = { input: 1000, output: 100 };
 
 /** One vendor's streaming API. */
 export interface ModelApi {
@@ -27,9 +27,9 @@ export interface ModelApi {
   read(body: never): ModelCall;
   /** The shell tool of the coding CLI that speaks this API. */
   shell(command: string): ToolUse;
-  events(utterance: Utterance, model: string, id: string): (ServerSentEvent | '[DONE]')[];
+  events(reply: ModelReply, model: string, id: string): (ServerSentEvent | '[DONE]')[];
   /** The answer to a request that asks for no stream. Absent where every client streams. */
-  whole?(utterance: Utterance, model: string, id: string): object;
+  whole?(reply: ModelReply, model: string, id: string): object;
 }
 
 export type Content = string | { text?: string }[] | null | undefined;
@@ -37,7 +37,7 @@ export type Content = string | { text?: string }[] | null | undefined;
 export const textOf = (content: Content) =>
   typeof content === 'string' ? content : (content ?? []).map(({ text = '' }) => text).join('\n');
 
-/** Sorts a conversation's prompts and tool results, given in order. */
+/** Splits a conversation into its prompts, and the tool results since the last prompt. */
 export function conversation(turns: { prompt?: string; result?: string }[]) {
   const latest = turns.slice(turns.findLastIndex(({ prompt }) => prompt !== undefined) + 1);
   return {

@@ -3,17 +3,16 @@ import { parsedBody } from '../shared/request-body.js';
 import { Simulator } from '../shared/simulator.js';
 import { anthropicMessages } from './anthropic-messages.js';
 import { chatCompletions } from './chat-completions.js';
-import type { ModelApi, ModelCall, Utterance } from './exchange.js';
+import type { ModelApi, ModelCall, ModelReply } from './exchange.js';
 import { openaiResponses } from './openai-responses.js';
-import { subscriptionRefusal } from './subscription-refusal.js';
 
 /** `shell` uses whichever shell tool the caller has. `model` answers as another model than was asked for. `limitedUntil` refuses as a spent subscription does. */
 export type ModelMove =
-  ((Utterance | { shell: string }) & { model?: string }) | { status: number; error: string } | { limitedUntil: Date };
+  ((ModelReply | { shell: string }) & { model?: string }) | { status: number; error: string } | { limitedUntil: Date };
 
 /** A model that does as its script says, behind the streaming APIs that coding CLIs speak. */
 export class ModelSimulator extends Simulator {
-  /** Those that the script was asked about. */
+  /** The calls that were passed to the script. */
   readonly calls: ModelCall[] = [];
   script: (call: ModelCall) => ModelMove | Promise<ModelMove> = () => ({ text: 'Done.' });
   private answers = 0;
@@ -45,8 +44,8 @@ export class ModelSimulator extends Simulator {
       const error = { type: 'invalid_request_error', message: move.error };
       return void response.status(move.status).json({ type: 'error', error });
     }
-    const utterance = 'shell' in move ? api.shell(move.shell) : move;
-    const answer = [utterance, move.model ?? call.model, String(++this.answers)] as const;
+    const reply = 'shell' in move ? api.shell(move.shell) : move;
+    const answer = [reply, move.model ?? call.model, String(++this.answers)] as const;
     if (api.whole && !(parsedBody(request) as { stream?: boolean }).stream)
       return void response.json(api.whole(...answer));
     response.type('text/event-stream');
@@ -56,4 +55,25 @@ export class ModelSimulator extends Simulator {
     }
     response.end();
   }
+}
+
+/** The 429 that makes the real Claude Code and Codex report a subscription's limit. */
+function subscriptionRefusal(api: ModelApi, until: Date): { headers: Record<string, string>; body: object } {
+  const epoch = Math.ceil(until.getTime() / 1000);
+  if (api !== anthropicMessages) {
+    const error = {
+      type: 'usage_limit_reached',
+      message: 'The usage limit has been reached',
+      plan_type: 'plus',
+      resets_at: epoch,
+    };
+    return { headers: { 'retry-after': String(Math.ceil(epoch - Date.now() / 1000)) }, body: { error } };
+  }
+  const error = { type: 'rate_limit_error', message: "This request would exceed your account's rate limit." };
+  const headers = {
+    'anthropic-ratelimit-unified-status': 'rejected',
+    'anthropic-ratelimit-unified-reset': String(epoch),
+    'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+  };
+  return { headers, body: { type: 'error', error } };
 }

@@ -1,4 +1,4 @@
-import { conversation, textOf, TOKENS_A_CALL, type Content, type ModelApi } from './exchange.js';
+import { conversation, textOf, TOKENS_PER_CALL, type Content, type ModelApi } from './exchange.js';
 
 interface Body {
   model: string;
@@ -25,16 +25,16 @@ export const openaiResponses: ModelApi = {
     ),
   }),
   shell: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
-  events(utterance, model, id) {
-    const { input, output } = TOKENS_A_CALL;
+  events(reply, model, id) {
+    const { input, output } = TOKENS_PER_CALL;
     const item =
-      'text' in utterance
-        ? { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: utterance.text }] }
+      'text' in reply
+        ? { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: reply.text }] }
         : {
             type: 'function_call',
             call_id: `call_${id}`,
-            ...nameOf(utterance.tool),
-            arguments: JSON.stringify(utterance.input),
+            ...nameOf(reply.tool),
+            arguments: JSON.stringify(reply.input),
           };
     const response = { id: `resp_${id}`, model };
     const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };

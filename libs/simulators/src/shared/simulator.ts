@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import express, { type NextFunction, type Request, type Response, type Router } from 'express';
-import { Faults } from './faults.js';
-import { misbehave } from './misbehave.js';
+import { Faults, applyFault } from './faults.js';
 import { parsedBody } from './request-body.js';
 
 const HOST = '127.0.0.1';
@@ -84,7 +83,7 @@ export abstract class Simulator {
     const rule = this.faults.take(request.method, this.plainPath(request.path), request.body as Buffer | undefined);
     if (!rule) return apply();
     stamp();
-    misbehave(rule, response, apply, answered);
+    applyFault(rule, response, apply, answered);
   }
 
   private log(request: Request, response: Response): () => void {

@@ -1,9 +1,8 @@
-import { Router } from 'express';
 import { z } from 'zod';
 import { notFound } from '../api-error.js';
 import type { CheckRunView, Suite } from '../checks.js';
 import type { GithubRepo } from '../repo.js';
-import { type Call, type Reply, route } from './call.js';
+import type { Call, Reply, Routes } from './call.js';
 import { offsetPage } from './paging.js';
 
 const Listing = z.object({ head_sha: z.string().optional() });
@@ -11,9 +10,10 @@ const Listing = z.object({ head_sha: z.string().optional() });
 /** A workflow run ends with the first of these that one of its jobs has. */
 const CONCLUSIONS = ['failure', 'timed_out', 'action_required', 'cancelled', 'success', 'neutral', 'skipped'];
 
-export function actionRoutes(): Router {
-  return Router().get('/actions/runs', route(listRuns)).get('/actions/runs/:run/jobs', route(listJobs));
-}
+export const actionRoutes: Routes = {
+  'get /actions/runs': listRuns,
+  'get /actions/runs/:run/jobs': listJobs,
+};
 
 function listRuns(call: Call): Reply {
   const { head_sha: sha } = call.query(Listing);

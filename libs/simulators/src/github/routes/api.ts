@@ -3,7 +3,7 @@ import { ApiError, notFound } from '../api-error.js';
 import type { Apps } from '../apps.js';
 import type { RateLimits } from '../rate-limits.js';
 import type { World } from '../world.js';
-import { route, scopeOf, send, tokenOf } from './call.js';
+import { route, routerOf, scopeOf, send, tokenOf } from './call.js';
 import { answerGraphql } from './graphql.js';
 import { appRoutes, viewerRoutes } from './identity.js';
 import { repoRoutes } from './repos.js';
@@ -17,7 +17,7 @@ export function apiRoutes(world: World, apps: Apps, limits: RateLimits, basePath
       next();
     })
     .post(basePath ? '/api/graphql' : '/graphql', admit, route(answerGraphql))
-    .use(basePath || '/', appRoutes(apps), admit, viewerRoutes(), repoRoutes())
+    .use(basePath || '/', routerOf(appRoutes(apps)), admit, routerOf(viewerRoutes), repoRoutes())
     .use((_request, _response, next) => next(notFound()))
     .use(sendError);
 }

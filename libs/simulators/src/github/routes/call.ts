@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Request, RequestHandler, Response } from 'express';
+import { Router, type Request, type RequestHandler, type Response } from 'express';
 import type { z } from 'zod';
 import { parsedBody } from '../../shared/request-body.js';
 import { type Account, atLeast, type Role } from '../accounts.js';
@@ -128,6 +128,20 @@ export class Call {
 
 export function route(answer: (call: Call) => Reply): RequestHandler {
   return (request, response) => send(request, response, answer(new Call(request, scopeOf(response))));
+}
+
+type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
+
+/** Handlers by method and path. They are tried in the order of their keys. */
+export type Routes = Record<`${Method} /${string}`, (call: Call) => Reply>;
+
+export function routerOf(routes: Routes): Router {
+  const router = Router();
+  for (const [endpoint, answer] of Object.entries(routes)) {
+    const [method, path] = endpoint.split(' ') as [Method, string];
+    router[method](path, route(answer));
+  }
+  return router;
 }
 
 /** Every answer leaves through here, so that all but a 304 cost quota. */

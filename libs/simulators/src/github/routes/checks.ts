@@ -1,7 +1,6 @@
-import { Router } from 'express';
 import { z } from 'zod';
 import { ApiError } from '../api-error.js';
-import { type Call, type Reply, route } from './call.js';
+import type { Call, Reply, Routes } from './call.js';
 import { offsetPage } from './paging.js';
 
 const Listing = z.object({
@@ -10,11 +9,10 @@ const Listing = z.object({
   status: z.enum(['queued', 'in_progress', 'completed']).optional(),
 });
 
-export function checkRoutes(): Router {
-  return Router()
-    .get('/commits/*ref/check-runs', route(listCheckRuns))
-    .get('/commits/*ref/status', route(getCombinedStatus));
-}
+export const checkRoutes: Routes = {
+  'get /commits/*ref/check-runs': listCheckRuns,
+  'get /commits/*ref/status': getCombinedStatus,
+};
 
 function listCheckRuns(call: Call): Reply {
   const { filter, check_name: name, status } = call.query(Listing);

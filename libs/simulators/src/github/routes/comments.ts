@@ -1,9 +1,8 @@
-import { Router } from 'express';
 import { z } from 'zod';
 import { notFound, validationFailed } from '../api-error.js';
 import type { GithubComment } from '../comment.js';
 import { commentView } from '../views.js';
-import { type Call, type Reply, route } from './call.js';
+import type { Call, Reply, Routes } from './call.js';
 import { offsetPage, Since } from './paging.js';
 
 const MAX_CHARACTERS = 65_536;
@@ -15,21 +14,17 @@ const Listing = z.object({
 });
 const Text = z.object({ body: z.string() });
 
-export function commentRoutes(): Router {
-  return Router()
-    .get('/issues/comments', route(listRepoComments))
-    .get(
-      '/issues/comments/:id',
-      route((call) => ({ body: commentView(commentOf(call)) })),
-    )
-    .patch('/issues/comments/:id', route(editComment))
-    .delete('/issues/comments/:id', route(deleteComment))
-    .get('/issues/:number/comments', route(listItemComments))
-    .post(
-      '/issues/:number/comments',
-      route((call) => ({ status: 201, body: commentView(call.item.comment(textOf(call), call.by)) })),
-    );
-}
+export const commentRoutes: Routes = {
+  'get /issues/comments': listRepoComments,
+  'get /issues/comments/:id': (call) => ({ body: commentView(commentOf(call)) }),
+  'patch /issues/comments/:id': editComment,
+  'delete /issues/comments/:id': deleteComment,
+  'get /issues/:number/comments': listItemComments,
+  'post /issues/:number/comments': (call) => ({
+    status: 201,
+    body: commentView(call.item.comment(textOf(call), call.by)),
+  }),
+};
 
 /** Always oldest first: only the repository's list can be sorted. */
 function listItemComments(call: Call): Reply {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Account } from '../accounts.js';
-import { timestamp } from '../timestamp.js';
+import { timestamp } from '../views.js';
 import type { Call, Reply } from './call.js';
 
 const Query = z.object({ query: z.string(), variables: z.unknown().optional() });

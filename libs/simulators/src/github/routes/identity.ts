@@ -1,17 +1,15 @@
-import { Router } from 'express';
 import type { Account } from '../accounts.js';
 import { ApiError, notFound } from '../api-error.js';
 import type { Apps } from '../apps.js';
-import { timestamp } from '../timestamp.js';
-import { userView } from '../views.js';
-import { type Call, type Reply, route, tokenOf } from './call.js';
+import { timestamp, userView } from '../views.js';
+import { tokenOf, type Call, type Reply, type Routes } from './call.js';
 import { offsetPage } from './paging.js';
 import { repoViewFor } from './repos.js';
 
 const TOKEN_SECONDS = 3600;
 
 /** The routes that take an App's JWT instead of a token. */
-export function appRoutes(apps: Apps): Router {
+export function appRoutes(apps: Apps): Routes {
   const appOf = (call: Call) => apps.authenticate(tokenOf(call.request));
 
   function getApp(call: Call): Reply {
@@ -34,22 +32,19 @@ export function appRoutes(apps: Apps): Router {
     return { status: 201, body: { token, expires_at: timestamp(expiresAt), permissions, repository_selection: 'all' } };
   }
 
-  return Router()
-    .get('/app', route(getApp))
-    .get('/repos/:owner/:name/installation', route(getInstallation))
-    .post('/app/installations/:id/access_tokens', route(createToken));
+  return {
+    'get /app': getApp,
+    'get /repos/:owner/:name/installation': getInstallation,
+    'post /app/installations/:id/access_tokens': createToken,
+  };
 }
 
 /** Who a token is, and what it can see. */
-export function viewerRoutes(): Router {
-  return Router()
-    .get('/user', route(getUser))
-    .get(
-      '/user/repos',
-      route((call) => offsetPage(call, visibleRepos(call, 'User'))),
-    )
-    .get('/installation/repositories', route(listInstallationRepos));
-}
+export const viewerRoutes: Routes = {
+  'get /user': getUser,
+  'get /user/repos': (call) => offsetPage(call, visibleRepos(call, 'User')),
+  'get /installation/repositories': listInstallationRepos,
+};
 
 function getUser(call: Call): Reply {
   requireType(call, 'User');

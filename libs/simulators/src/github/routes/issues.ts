@@ -1,8 +1,7 @@
-import { Router } from 'express';
 import { z } from 'zod';
 import { validationFailed } from '../api-error.js';
 import type { GithubItem } from '../item.js';
-import { type Call, type Reply, route } from './call.js';
+import type { Call, Reply, Routes } from './call.js';
 import { LabelNames, replaceLabels } from './labels.js';
 import { cursorPage, ItemOrder, offsetPage, Since } from './paging.js';
 
@@ -34,26 +33,16 @@ const Update = NewIssue.partial().extend({
 });
 const Assignees = z.object({ assignees: Logins.default([]) });
 
-export function issueRoutes(): Router {
-  return Router()
-    .get('/issues', route(listIssues))
-    .post('/issues', route(createIssue))
-    .get(
-      '/issues/:number',
-      route(({ item }) => ({ body: item.issueView() })),
-    )
-    .patch('/issues/:number', route(updateIssue))
-    .post('/issues/:number/assignees', route(addAssignees))
-    .delete('/issues/:number/assignees', route(removeAssignees))
-    .get(
-      '/issues/:number/events',
-      route((call) => offsetPage(call, call.item.history.events())),
-    )
-    .get(
-      '/issues/:number/timeline',
-      route((call) => offsetPage(call, call.item.history.timeline())),
-    );
-}
+export const issueRoutes: Routes = {
+  'get /issues': listIssues,
+  'post /issues': createIssue,
+  'get /issues/:number': ({ item }) => ({ body: item.issueView() }),
+  'patch /issues/:number': updateIssue,
+  'post /issues/:number/assignees': addAssignees,
+  'delete /issues/:number/assignees': removeAssignees,
+  'get /issues/:number/events': (call) => offsetPage(call, call.item.history.events()),
+  'get /issues/:number/timeline': (call) => offsetPage(call, call.item.history.timeline()),
+};
 
 function listIssues(call: Call): Reply {
   const { state, sort, direction, labels, assignee, creator, since } = call.query(Listing);
@@ -100,7 +89,7 @@ function updateIssue(call: Call): Reply {
   return { body: item.issueView() };
 }
 
-/** Someone who cannot be assigned is skipped without a word. Only the returned issue shows it. */
+/** Someone who cannot be assigned is skipped silently, which only the returned issue shows. */
 function addAssignees(call: Call): Reply {
   const { item } = call;
   const logins = call.body(Assignees).assignees.filter((login) => call.can('triage') && isAssignable(call, login));

@@ -1,36 +1,22 @@
-import { Router } from 'express';
 import { z } from 'zod';
 import { ApiError, notFound } from '../api-error.js';
 import { labelView } from '../views.js';
-import { type Call, type Reply, route } from './call.js';
+import type { Call, Reply, Routes } from './call.js';
 import { offsetPage } from './paging.js';
 
 export const LabelNames = z.array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]));
 const LabelsBody = z.union([LabelNames, z.object({ labels: LabelNames }).transform(({ labels }) => labels)]);
 const NewLabel = z.object({ name: z.string(), color: z.string().optional(), description: z.string().nullish() });
 
-export function labelRoutes(): Router {
-  return Router()
-    .get(
-      '/labels',
-      route((call) => offsetPage(call, call.repo.labels, ({ name }) => labelView(call.repo, name))),
-    )
-    .post('/labels', route(createLabel))
-    .get('/labels/:name', route(getLabel))
-    .get(
-      '/issues/:number/labels',
-      route((call) => offsetPage(call, call.item.labels, (name) => labelView(call.repo, name))),
-    )
-    .post(
-      '/issues/:number/labels',
-      changeLabels((call) => addLabels(call, call.body(LabelsBody))),
-    )
-    .put(
-      '/issues/:number/labels',
-      changeLabels((call) => replaceLabels(call, call.body(LabelsBody))),
-    )
-    .delete('/issues/:number/labels/:name', changeLabels(removeLabel));
-}
+export const labelRoutes: Routes = {
+  'get /labels': (call) => offsetPage(call, call.repo.labels, ({ name }) => labelView(call.repo, name)),
+  'post /labels': createLabel,
+  'get /labels/:name': getLabel,
+  'get /issues/:number/labels': (call) => offsetPage(call, call.item.labels, (name) => labelView(call.repo, name)),
+  'post /issues/:number/labels': changeLabels((call) => addLabels(call, call.body(LabelsBody))),
+  'put /issues/:number/labels': changeLabels((call) => replaceLabels(call, call.body(LabelsBody))),
+  'delete /issues/:number/labels/:name': changeLabels(removeLabel),
+};
 
 export function replaceLabels(call: Call, names: string[]): void {
   const { item } = call;
@@ -53,12 +39,12 @@ function getLabel(call: Call): Reply {
 
 /** Each change answers with the labels that the item then carries. */
 function changeLabels(change: (call: Call) => unknown) {
-  return route((call) => {
+  return (call: Call): Reply => {
     const { item, repo } = call;
     call.require('triage');
     change(call);
     return { body: item.labels.map((name) => labelView(repo, name)) };
-  });
+  };
 }
 
 /** One bad name leaves the item untouched. Returns the stored spellings. */

@@ -1,10 +1,9 @@
-import { Router } from 'express';
 import { z } from 'zod';
 import { ApiError, validationFailed } from '../api-error.js';
 import { allows } from '../grants.js';
 import { GithubPull } from '../pull.js';
 import { pullView, teamView, userView } from '../views.js';
-import { type Call, type Reply, route } from './call.js';
+import type { Call, Reply, Routes } from './call.js';
 import { isAssignable } from './issues.js';
 import { ItemOrder, offsetPage } from './paging.js';
 
@@ -25,23 +24,16 @@ const Requested = z.object({
 });
 const NewReview = z.object({ event: z.enum(['APPROVE', 'REQUEST_CHANGES', 'COMMENT']), body: z.string().optional() });
 
-export function pullRoutes(): Router {
-  return Router()
-    .get('/pulls', route(listPulls))
-    .post('/pulls', route(createPull))
-    .get(
-      '/pulls/:number',
-      route(({ pull }) => ({ body: pullView(pull, { full: true }) })),
-    )
-    .get(
-      '/pulls/:number/reviews',
-      route((call) => offsetPage(call, call.pull.reviews)),
-    )
-    .post('/pulls/:number/reviews', route(submitReview))
-    .get('/pulls/:number/requested_reviewers', route(listRequested))
-    .post('/pulls/:number/requested_reviewers', route(requestReviews))
-    .delete('/pulls/:number/requested_reviewers', route(removeRequests));
-}
+export const pullRoutes: Routes = {
+  'get /pulls': listPulls,
+  'post /pulls': createPull,
+  'get /pulls/:number': ({ pull }) => ({ body: pullView(pull, { full: true }) }),
+  'get /pulls/:number/reviews': (call) => offsetPage(call, call.pull.reviews),
+  'post /pulls/:number/reviews': submitReview,
+  'get /pulls/:number/requested_reviewers': listRequested,
+  'post /pulls/:number/requested_reviewers': requestReviews,
+  'delete /pulls/:number/requested_reviewers': removeRequests,
+};
 
 function listPulls(call: Call): Reply {
   const { repo } = call;

@@ -1,11 +1,11 @@
-import { type RequestHandler, Router } from 'express';
+import { Router, type RequestHandler } from 'express';
 import { z } from 'zod';
 import { atLeast, type Role } from '../accounts.js';
 import { ApiError, notFound } from '../api-error.js';
 import type { GithubRepo } from '../repo.js';
 import { repoView, userView } from '../views.js';
 import { actionRoutes } from './actions.js';
-import { Call, type Reply, route, scopeOf, send } from './call.js';
+import { Call, routerOf, scopeOf, send, type Reply, type Routes } from './call.js';
 import { checkRoutes } from './checks.js';
 import { commentRoutes } from './comments.js';
 import { issueRoutes } from './issues.js';
@@ -32,21 +32,21 @@ const ActivityFilter = z.object({
 
 /** Everything below one repository, reached by name or by id. */
 export function repoRoutes(): Router {
-  const routes = Router({ mergeParams: true })
-    .use(selectRepo, enforcePermissions)
-    .get(
-      '/',
-      route((call) => ({ body: repoViewFor(call, call.repo) })),
-    )
-    .get('/activity', route(listActivity))
-    .get(
-      '/commits',
-      route((call) => offsetPage(call, [...call.repo.git.commits.values()].reverse())),
-    )
-    .get('/commits/:sha', route(getCommit))
-    .get('/collaborators/:login/permission', route(getPermission))
+  const table: Routes = {
+    'get /': (call) => ({ body: repoViewFor(call, call.repo) }),
+    'get /activity': listActivity,
+    'get /commits': (call) => offsetPage(call, [...call.repo.git.commits.values()].reverse()),
+    'get /commits/:sha': getCommit,
+    'get /collaborators/:login/permission': getPermission,
     // Comments go first, or `/issues/comments` would be taken for an issue.
-    .use(commentRoutes(), issueRoutes(), labelRoutes(), pullRoutes(), checkRoutes(), actionRoutes());
+    ...commentRoutes,
+    ...issueRoutes,
+    ...labelRoutes,
+    ...pullRoutes,
+    ...checkRoutes,
+    ...actionRoutes,
+  };
+  const routes = Router({ mergeParams: true }).use(selectRepo, enforcePermissions, routerOf(table));
   return Router().use('/repos/:owner/:name', routes).use('/repositories/:id', routes);
 }
 

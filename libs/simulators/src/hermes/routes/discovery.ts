@@ -34,7 +34,7 @@ export function discoveryRoutes(gateway: Gateway): Router {
   }
 
   router.get('/v1/skills', (_request, response) => {
-    // The release that early B stands for always fails here.
+    // The release that dialect B-early imitates always fails here.
     if (gateway.dialect === 'B-early') throw new Error('Skills cannot be listed.');
     const { skills = [] } = profileOf(response).options;
     const data = skills.map((name) => ({ name, description: `The ${name} skill`, category: 'general' }));

@@ -3,7 +3,7 @@ import { rawBody } from '../../shared/request-body.js';
 import { VERSIONS } from '../dialect.js';
 import type { Gateway } from '../gateway.js';
 import type { Profile } from '../profile.js';
-import { Refusal, sendJson } from '../wire.js';
+import { HermesError, sendJson } from '../wire.js';
 import { approvalRoutes } from './approvals.js';
 import { discoveryRoutes } from './discovery.js';
 import { runRoutes } from './runs.js';
@@ -30,7 +30,8 @@ function selectProfile(gateway: Gateway): RequestHandler {
     const name = gateway.soleProfile ?? String(request.params.profile ?? 'default');
     const profile = gateway.profiles.get(name);
     if (!profile && name !== 'default') return sendJson(response, { error: 'Unknown or unconfigured profile' }, 404);
-    if (rawBody(request).length > MAX_BODY_BYTES) throw new Refusal(413, 'body_too_large', 'Request body too large.');
+    if (rawBody(request).length > MAX_BODY_BYTES)
+      throw new HermesError(413, 'body_too_large', 'Request body too large.');
     response.locals.profile = profile;
     next();
   };
@@ -39,18 +40,18 @@ function selectProfile(gateway: Gateway): RequestHandler {
 function authenticate(gateway: Gateway): RequestHandler {
   return (request, response, next) => {
     const profile = response.locals.profile as Profile | undefined;
-    // In A, the listener's key opens every profile, and a profile's own opens none.
+    // In dialect A, the listener's key is accepted for every profile, and a profile's own key for none.
     const keyHolder = gateway.dialect === 'A' ? gateway.owner : profile;
     if (profile && keyHolder && request.get('authorization') === `Bearer ${keyHolder.options.apiKey}`) return next();
     throw gateway.dialect === 'A'
-      ? new Refusal(401, 'invalid_api_key', 'Invalid API key')
-      : new Refusal(401, 'gateway_auth_failed', 'Invalid gateway API key (API_SERVER_KEY)', 'gateway_auth_error');
+      ? new HermesError(401, 'invalid_api_key', 'Invalid API key')
+      : new HermesError(401, 'gateway_auth_failed', 'Invalid gateway API key (API_SERVER_KEY)', 'gateway_auth_error');
   };
 }
 
 const sendError: ErrorRequestHandler = (error, _request, response, next) => {
   if (response.headersSent) return next(error);
-  if (!(error instanceof Refusal)) return void response.status(500).type('text').send('500 Internal Server Error');
+  if (!(error instanceof HermesError)) return void response.status(500).type('text').send('500 Internal Server Error');
   const { status, message, type, code } = error;
   if (status === 429 || status === 503) response.set('Retry-After', '1');
   sendJson(response, { error: { message, type, param: null, code } }, status);

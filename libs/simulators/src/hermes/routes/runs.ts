@@ -4,7 +4,7 @@ import { parsedBody, queryValue } from '../../shared/request-body.js';
 import type { Execution } from '../execution.js';
 import type { Gateway } from '../gateway.js';
 import { pollView } from '../run-views.js';
-import { Refusal, runNotFound, sendJson } from '../wire.js';
+import { HermesError, runNotFound, sendJson } from '../wire.js';
 import { createRun } from './create-run.js';
 import { admissionOf, jsonBody } from './scope.js';
 
@@ -28,7 +28,7 @@ export function runRoutes(gateway: Gateway): Router {
 
   router.post('/v1/runs/:id/stop', (request, response) => {
     const { execution, run } = admissionOf(gateway, request, response);
-    if (execution.status === 'unknown') throw new Refusal(409, 'unknown_execution');
+    if (execution.status === 'unknown') throw new HermesError(409, 'unknown_execution');
     if (execution.outcome && dialect === 'A') throw runNotFound(run.id);
     if (execution.outcome) return sendJson(response, settledView(execution));
 
@@ -47,10 +47,10 @@ export function runRoutes(gateway: Gateway): Router {
 
   router.post('/v1/runs/:id/steer', (request, response) => {
     const { execution, run } = admissionOf(gateway, request, response);
-    if (execution.status !== 'running') throw new Refusal(409, 'run_not_accepting_steer');
+    if (execution.status !== 'running') throw new HermesError(409, 'run_not_accepting_steer');
     const body = jsonBody(request);
     const text = body.input ?? body.message ?? body.text;
-    if (typeof text !== 'string' || text.trim() === '') throw new Refusal(400, 'invalid_steer_input');
+    if (typeof text !== 'string' || text.trim() === '') throw new HermesError(400, 'invalid_steer_input');
     execution.steers.push(text);
     execution.pendingSteer = execution.pendingSteer ? `${execution.pendingSteer}\n${text}` : text;
     execution.emit('run.steered', { accepted: true });
@@ -62,10 +62,11 @@ export function runRoutes(gateway: Gateway): Router {
   router.post('/v1/runs/:id/resolve-unknown', (request, response) => {
     const { execution, run } = admissionOf(gateway, request, response);
     const { data } = Resolution.safeParse(parsedBody(request));
-    if (!data) throw new Refusal(400, 'invalid_params');
-    if (data.admission_id !== execution.admissionId) throw new Refusal(409, 'not_found');
+    if (!data) throw new HermesError(400, 'invalid_params');
+    if (data.admission_id !== execution.admissionId) throw new HermesError(409, 'not_found');
     const resolvable = execution.status === 'unknown' || execution.resolvedUnknown;
-    if (!resolvable || data.execution_generation !== execution.generation) throw new Refusal(409, 'stale_generation');
+    if (!resolvable || data.execution_generation !== execution.generation)
+      throw new HermesError(409, 'stale_generation');
     execution.resolvedUnknown = true;
     execution.finish({ status: 'cancelled' });
     sendJson(response, { run_id: run.id, status: 'terminal', outcome: 'interrupted', ...data });

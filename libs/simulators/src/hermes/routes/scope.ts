@@ -2,9 +2,9 @@ import type { Request, Response } from 'express';
 import { isRecord, parsedBody } from '../../shared/request-body.js';
 import type { Admission, Gateway } from '../gateway.js';
 import type { Profile } from '../profile.js';
-import { Refusal, runNotFound } from '../wire.js';
+import { HermesError, runNotFound } from '../wire.js';
 
-/** The profile that the request's prefix named and its key opened. */
+/** The profile that the request's prefix named, after its key was checked. */
 export function profileOf(response: Response): Profile {
   return response.locals.profile as Profile;
 }
@@ -17,6 +17,6 @@ export function admissionOf(gateway: Gateway, request: Request<{ id: string }>, 
 
 export function jsonBody(request: Request): Record<string, unknown> {
   const body = parsedBody(request);
-  if (!isRecord(body)) throw new Refusal(400, null, 'Invalid JSON');
+  if (!isRecord(body)) throw new HermesError(400, null, 'Invalid JSON');
   return body;
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { queryValue } from '../../shared/request-body.js';
 import type { HermesDialect } from '../dialect.js';
 import type { Session } from '../session.js';
-import { Refusal, sendJson } from '../wire.js';
+import { HermesError, sendJson } from '../wire.js';
 import { profileOf } from './scope.js';
 
 const Count = z.coerce.number().int().min(0);
@@ -44,7 +44,7 @@ export function sessionRoutes(dialect: HermesDialect): Router {
   router.get('/api/sessions/:id/messages', (request, response) => {
     const { id, messages } = sessionOf(request, response);
     const rows = messages.map((row) => ({ ...EMPTY_COLUMNS, session_id: id, ...row }));
-    // A has no paging here, and ignores its parameters.
+    // Dialect A has no paging here, and ignores the parameters.
     if (dialect === 'A') return sendJson(response, { object: 'list', session_id: id, data: rows });
     const { limit, offset, order } = pagingOf(request, 500, 500);
     const end = order === 'oldest' ? offset + limit : Math.max(0, messages.length - offset);
@@ -62,12 +62,12 @@ export function sessionRoutes(dialect: HermesDialect): Router {
 
 function sessionOf(request: Request<{ id: string }>, response: Response): Session {
   const session = profileOf(response).sessions.get(request.params.id);
-  if (!session) throw new Refusal(404, 'session_not_found', `Session not found: ${request.params.id}`);
+  if (!session) throw new HermesError(404, 'session_not_found', `Session not found: ${request.params.id}`);
   return session;
 }
 
 function pagingOf(request: Request, defaultLimit: number, maxLimit: number) {
   const { data } = Paging.safeParse(request.query);
-  if (!data) throw new Refusal(400, 'invalid_pagination', 'Invalid limit, offset or order');
+  if (!data) throw new HermesError(400, 'invalid_pagination', 'Invalid limit, offset or order');
   return { ...data, limit: Math.min(data.limit ?? defaultLimit, maxLimit) };
 }

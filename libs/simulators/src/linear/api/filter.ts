@@ -1,5 +1,4 @@
 import { isRecord } from '../../shared/request-body.js';
-import type { Moment } from './moment.js';
 
 export type Filter = Record<string, unknown>;
 type Comparison = (actual: unknown, wanted: unknown) => boolean;
@@ -71,5 +70,24 @@ function listSatisfies(nodes: unknown[], key: string, wanted: Filter, now: numbe
 
 function operand(wanted: unknown, now: number): unknown {
   if (Array.isArray(wanted)) return wanted.map((value) => operand(value, now));
-  return typeof wanted === 'function' ? (wanted as Moment)(now) : wanted;
+  return typeof wanted === 'function' ? (wanted as FilterTime)(now) : wanted;
+}
+
+const DURATION = /^(-?)P(?=.)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?$/;
+const DAY = 86_400;
+const UNIT_SECONDS = [365 * DAY, 30 * DAY, 7 * DAY, DAY, 3600, 60, 1];
+
+/** A time in a filter, in epoch milliseconds. It is a function of the present, since it may be given as a duration. */
+export type FilterTime = (now: number) => number;
+
+export function parseFilterTime(value: unknown): FilterTime {
+  const text = String(value);
+  const [, sign, ...amounts] = DURATION.exec(text) ?? [];
+  if (sign !== undefined) {
+    const seconds = UNIT_SECONDS.reduce((sum, unit, index) => sum + unit * Number(amounts[index] ?? 0), 0);
+    return (now) => now + seconds * (sign ? -1000 : 1000);
+  }
+  const time = /^\d{4}(-|$)/.test(text) ? Date.parse(text) : NaN;
+  if (Number.isNaN(time)) throw new TypeError(`"${text}" is neither an ISO 8601 time nor a duration.`);
+  return () => time;
 }

@@ -1,6 +1,6 @@
 import { assertScalarType, buildSchema, valueFromASTUntyped, type ValueNode } from 'graphql';
 import { FILTER_TYPES } from './filter-types.js';
-import { parseMoment } from './moment.js';
+import { parseFilterTime } from './filter.js';
 
 const PAGING = 'first: Int after: String last: Int before: String includeArchived: Boolean orderBy: PaginationOrderBy';
 const ENTITY = 'id: ID! createdAt: DateTime! updatedAt: DateTime! archivedAt: DateTime';
@@ -95,6 +95,6 @@ Object.assign(assertScalarType(schema.getType('DateTime')), {
   serialize: (time: number) => new Date(time).toISOString(),
 });
 Object.assign(assertScalarType(schema.getType('DateTimeOrDuration')), {
-  parseValue: parseMoment,
-  parseLiteral: (node: ValueNode) => parseMoment(valueFromASTUntyped(node)),
+  parseValue: parseFilterTime,
+  parseLiteral: (node: ValueNode) => parseFilterTime(valueFromASTUntyped(node)),
 });
