@@ -3,7 +3,10 @@ import { eventually } from '../support/eventually.js';
 import { aRoute, COMMENT, labelAdded, labelled, useWorld } from '../support/world.js';
 
 const APART = 'https://dashboard.example.com';
-const world = useWorld({ env: { PARALLAX_ALLOWED_ORIGINS: `http://localhost:5173, ${APART.toUpperCase()}/` } });
+const world = useWorld({
+  idleAgents: 12,
+  env: { PARALLAX_ALLOWED_ORIGINS: `http://localhost:5173, ${APART.toUpperCase()}/` },
+});
 const http = (...args) => world.product.http(...args);
 const clientOf = (apiKey = undefined) => createParallax({ baseUrl: world.product.url, apiKey });
 const signIn = ({ url }) => clientOf().signIn({ body: { code: new URL(url).hash.replace('#code=', '') } });

@@ -6,7 +6,7 @@ import { Workflows } from '../workflows/workflow-driver.js';
 
 const slack = await SlackSimulator.start();
 afterAll(() => slack.close());
-const world = useWorld({ env: { SLACK_WEBHOOK_HOST: slack.url } });
+const world = useWorld({ idleAgents: 4, env: { SLACK_WEBHOOK_HOST: slack.url } });
 const STORE_NOTHING = [
   'testRoute',
   'previewRoute',
@@ -45,7 +45,8 @@ async function furnish() {
   await world.api.createCard({ body: { title: 'Confidential card', labels: ['confidential'] } });
   await world.api.sendMessage({ path: { name: 'mine' }, body: { body: 'Confidential message' } });
   await stage.settle();
-  // A sweep raises it in its own time, which would pass for a change by the other organization.
+  // A sweep raises it, which later would pass for a change by the other organization.
+  await world.product.sweep();
   await eventually(async () =>
     expect((await world.api.listAlerts()).alerts).toMatchObject([{ type: 'effects.failing' }]),
   );

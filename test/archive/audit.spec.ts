@@ -7,7 +7,7 @@ import { launch, runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 import { useWorld } from '../support/world.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 1 });
 const SECRET = 'hunter2-swordfish';
 
 /** Stands between the CLI and the product, and keeps every byte that the CLI sends. */

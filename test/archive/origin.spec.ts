@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { useWorld } from '../support/world.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 4 });
 const BROWSER = { 'user-agent': 'Mozilla/5.0 (KHTML, like Gecko)' };
 
 /** `fetch` would not send a Host of our choosing. */

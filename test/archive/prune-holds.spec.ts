@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { Database } from '#platform/database';
 import { createParallax } from '#sdk';
 import { eventually } from '../support/eventually.js';
+import { itWithClock } from '../support/in-process.js';
 import { COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
 import { agentStep, gateStep, noteStep, Workflows } from '../workflows/workflow-driver.js';
-import { TEN_DAYS_PASS } from './aging.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 
 /** The agent's nth run, once Parallax has seen it end. */
 async function ended(agent, nth, end = (run) => run.complete('Done.')) {
@@ -159,14 +159,14 @@ const UNFINISHED = {
   },
 };
 
-it('finishes after a prune what was unfinished ten days before it', async () => {
+itWithClock('finishes after a prune what was unfinished ten days before it', async () => {
   const { api, product } = world;
   const flows = new Workflows(api);
   const spent = await oneOff(world.agent(), 1);
   const finishers = [];
   for (const leave of Object.values(UNFINISHED)) finishers.push(await leave(flows));
 
-  await product.restartAfter(TEN_DAYS_PASS);
+  await product.advance(10 * 86_400_000);
   const file = join(product.dataDir, 'unfinished.jsonl');
   expect(await product.cli('archive', 'prune', '--before', '1d', '-o', file)).toMatchObject({ code: 0 });
   await expect(api.getRun({ path: { id: spent.id } })).rejects.toMatchObject({ status: 404 });
@@ -182,4 +182,4 @@ it('finishes after a prune what was unfinished ten days before it', async () => 
 
   for (const finish of finishers) await finish();
   await flows.removeAll();
-}, 240_000);
+});

@@ -5,7 +5,7 @@ import { aRoute, COMMENT, hasLabels, HERMES_KEY, HOOK_SECRET, labelled, useWorld
 import { Workflows } from '../workflows/workflow-driver.js';
 import { FORGET_SEARCH, TEN_DAYS_PASS } from './aging.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 
 const linesOf = (text) =>
   text

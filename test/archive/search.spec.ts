@@ -1,7 +1,7 @@
 import { eventually } from '../support/eventually.js';
 import { labelled, useWorld } from '../support/world.js';
 
-const world = useWorld({ idleAgents: 24 });
+const world = useWorld({ idleAgents: 4 });
 
 const say = (body, name = 'searched') => world.api.sendMessage({ path: { name }, body: { body } });
 const hitsFor = async (q, query = {}) => (await world.api.search({ query: { q, ...query } })).hits;

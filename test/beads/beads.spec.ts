@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createParallax } from '#sdk';
 import { BeadsSimulator } from '#simulators';
+import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
 import { writeFiles } from '../support/files.js';
 import { launch } from '../support/product.js';
@@ -13,8 +14,11 @@ const stores = Array.from({ length: 27 }, (_, index) => bd.addStore(`s${index}`)
 const entryOf = ({ path }, name, fields = {}) => ({ name, path, command: bd.command, ...fields });
 const world = useWorld({
   idleAgents: 32,
-  env: { PATH: `${bd.binDir}:${process.env.PATH}` },
-  config: { beads: stores.map((store, index) => entryOf(store, `store-${index}`)) },
+  // Every call of bd forks the runner, which costs far more in a process that also holds a server.
+  runner: {
+    env: { PATH: `${bd.binDir}:${process.env.PATH}` },
+    config: { beads: stores.map((store, index) => entryOf(store, `store-${index}`)) },
+  },
 });
 afterEach(() => {
   Object.assign(bd, { faults: [], version: '1.0', shape: 'array', hasDolt: true });
@@ -353,7 +357,11 @@ it('has preflight try each store, and name dolt when bd lacks it', async () => {
   const beads = [entryOf(bd.addStore('tried'), 'good'), entryOf({ path: bd.binDir }, 'empty')];
   const dataDir = writeFiles(scratchFolder(), { 'parallax.yaml': JSON.stringify({ beads }) });
   const findings = async () => {
-    const { stdout } = await launch(['preflight', '--json'], { PARALLAX_DATA_DIR: dataDir, PATH: bd.binDir }).exited;
+    const { stdout } = await callCli(['preflight', '--json'], {
+      HOME: dataDir,
+      PARALLAX_DATA_DIR: dataDir,
+      PATH: bd.binDir,
+    });
     return JSON.parse(stdout).checks.filter(({ subject }) => /^(beads|bd)/.test(subject));
   };
   expect(await findings()).toMatchObject([
@@ -412,12 +420,14 @@ it('reads a store larger than one request, and takes no failure of bd for a dele
 });
 
 describe('parallax spawn', () => {
-  const spawn = (...args) => launch(['spawn', ...args], { PARALLAX_DATA_DIR: world.product.dataDir });
-  const ownBeads = () => bd.stores.find(({ path }) => path.startsWith(world.product.dataDir)).beads;
+  const spawn = (...args) => world.product.cli('spawn', ...args);
+  const ownBeads = () => bd.stores.find(({ path }) => path.startsWith(world.runner.dataDir)).beads;
 
   it("keeps the task in a store of its own, shows the agent's channel and prints the result", async () => {
     const agent = world.agent();
-    const cli = spawn(agent.profile, '--', '--help me\nwith the till');
+    // A process of its own, since another verb is called meanwhile.
+    const args = ['spawn', agent.profile, '--', '--help me\nwith the till'];
+    const cli = launch(args, { PARALLAX_DATA_DIR: world.product.dataDir }).exited;
     const run = await agent.run();
     const bead = ownBeads().at(-1);
     expect(bead).toMatchObject({ title: '--help me', description: '--help me\nwith the till', status: 'in_progress' });
@@ -425,7 +435,7 @@ describe('parallax spawn', () => {
     expect((await world.product.cli('status')).stdout).toMatch(new RegExp(`claimed bead.*\n.*#${bead.id}`, 'i'));
     await world.api.sendMessage({ path: { name: agent.profile }, body: { body: 'Halfway' } });
     run.complete('It is fixed.');
-    expect(await cli.exited).toMatchObject({
+    expect(await cli).toMatchObject({
       code: 0,
       stdout: 'It is fixed.\n',
       stderr: expect.stringContaining('Halfway'),
@@ -442,7 +452,7 @@ describe('parallax spawn', () => {
     const agent = world.agent();
     const cli = spawn(agent.profile, 'Try', '--json');
     (await agent.run()).fail('No luck');
-    const { code, stdout } = await cli.exited;
+    const { code, stdout } = await cli;
     expect([code, JSON.parse(stdout)]).toMatchObject([1, { task: { keptIn: 'beads' }, run: { status: 'failed' } }]);
     expect(ownBeads().at(-1)).toMatchObject({ status: 'open', assignee: '' });
 
@@ -463,7 +473,7 @@ describe('parallax spawn', () => {
     const run = await agent.run();
     await sayStuck(agent, 'No key');
     run.complete('I gave up.');
-    expect(await cli.exited).toMatchObject({ code: 3, stderr: expect.stringContaining('is stuck: No key') });
+    expect(await cli).toMatchObject({ code: 3, stderr: expect.stringContaining('is stuck: No key') });
 
     const [bead, stuck] = ownBeads().slice(-2);
     stuck.close();
@@ -498,7 +508,7 @@ describe('parallax spawn', () => {
       (
         await eventually(() => (expect(world.hermes.runsOf('far')).toHaveLength(1), world.hermes.runsOf('far')[0]))
       ).complete('Tidy.');
-      expect(await cli.exited).toMatchObject({
+      expect(await cli).toMatchObject({
         code: 0,
         stdout: 'Tidy.\n',
         stderr: expect.stringContaining('goes on the board'),

@@ -3,7 +3,7 @@ import { eventually } from '../support/eventually.js';
 import { launch } from '../support/product.js';
 import { useWorld } from '../support/world.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 
 const send = async (name, body, fields = {}) =>
   (await world.api.sendMessage({ path: { name }, body: { body, ...fields } })).message;

@@ -13,7 +13,7 @@ import { useWorld } from '../support/world.js';
 
 const ORCHESTRATOR = fileURLToPath(new URL('../support/fake-agents/orchestrator.js', import.meta.url));
 const world = useWorld({
-  idleAgents: 24,
+  idleAgents: 12,
   agents: [{ profile: 'planner', executor: 'command', command: [process.execPath, ORCHESTRATOR] }],
 });
 

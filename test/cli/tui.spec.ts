@@ -1,7 +1,8 @@
 import { useWorld } from '../support/world.js';
+import { gateStep, Workflows } from '../workflows/workflow-driver.js';
 import { describeInTerminal, Terminal } from './terminal.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 4 });
 
 const [ENTER, TAB, PAGE_UP, CTRL_C, CTRL_G, CTRL_U] = ['\r', '\t', '\x1b[5~', '\x03', '\x07', '\x15'];
 const pasted = (text) => `\x1b[200~${text}\x1b[201~`;
@@ -29,9 +30,30 @@ describeInTerminal('parallax tui', () => {
       HOME: world.product.dataDir,
       CI: 'true',
     });
-  let terminal;
-  beforeAll(() => void (terminal = open('lobby')));
-  afterAll(() => terminal.close());
+  let terminal, flows;
+  beforeAll(() => void (flows = new Workflows(world.api)));
+  let room;
+  let rooms = 0;
+
+  // Each test has a terminal and a room of its own, and leaves nothing waiting for a person.
+  beforeEach(() => void (room = `room-${++rooms}`));
+  afterEach(async () => {
+    await terminal.close();
+    await flows.removeAll();
+    for (const { id, endedAt } of (await world.api.listRuns()).runs)
+      if (!endedAt) await world.api.cancelRun({ path: { id } });
+  });
+
+  function enter() {
+    terminal = open(room);
+    return terminal.shows(`#${room} ›`);
+  }
+
+  async function openGate() {
+    const { id } = await flows.gate(await flows.run({ name: 'Release', steps: [gateStep('ship', 'Ship it today?')] }));
+    await terminal.shows('1 waiting');
+    return id;
+  }
 
   async function isRestored(code) {
     await terminal.shows('Earlier output', `Exited ${code}, with the terminal as it was`);
@@ -41,22 +63,25 @@ describeInTerminal('parallax tui', () => {
   }
 
   it('sends what is typed or pasted, and shows escape sequences as text', async () => {
-    await terminal.shows('#lobby ›', 'Nothing here yet.');
+    await enter();
+    await terminal.shows('Nothing here yet.');
     terminal.type(`Helo\x1b[Dl${ENTER}${pasted('One\rTwo\r')}Three${ENTER}`);
     await terminal.shows(/│ {3}Hello/, /│ {3}Three/);
-    expect(await said('lobby')).toEqual(['Hello', 'One\nTwo\nThree']);
+    expect(await said(room)).toEqual(['Hello', 'One\nTwo\nThree']);
 
-    await send('lobby', ESCAPES);
+    await send(room, ESCAPES);
     await terminal.shows(SPELLED_OUT);
     for (const harm of ['\x1b]', '\x07', '\x1b[?1049l', '\x9b']) expect(terminal.raw).not.toContain(harm);
   });
 
   it('holds its place when scrolled back, and follows a resize', async () => {
-    await send('lobby', Array.from({ length: 25 }, (_, row) => `Row ${row}`).join('\n'));
+    await send(room, 'Hello');
+    await enter();
+    await send(room, Array.from({ length: 25 }, (_, row) => `Row ${row}`).join('\n'));
     await terminal.shows('Row 24');
     terminal.type(PAGE_UP);
     await terminal.shows('Hello', 'more rows');
-    await send('lobby', 'Meanwhile');
+    await send(room, 'Meanwhile');
     terminal.resize(120, 30);
     await terminal.shows(/^─{120}$/m, 'Hello');
     terminal.type('\x1b');
@@ -70,6 +95,7 @@ describeInTerminal('parallax tui', () => {
 
   it("follows an agent's status and run, and answers its request for approval and its question", async () => {
     const agent = world.agent();
+    await enter();
     terminal.type(`/join ${agent.profile}${ENTER}`);
     await terminal.shows(new RegExp(`› @${agent.profile} +idle`));
     terminal.type(TAB);
@@ -99,13 +125,8 @@ describeInTerminal('parallax tui', () => {
   });
 
   it('approves a gate, but by nothing that was meant for a channel', async () => {
-    const steps = [{ name: 'ship', type: 'gate', message: 'Ship it today?' }];
-    await world.api.saveWorkflow({ body: { id: 'release', name: 'Release', steps } });
-    terminal.type(`/join lobby${ENTER}`);
-    await terminal.shows('#lobby ›');
-    await world.api.startWorkflow({ path: { id: 'release' }, body: {} });
-    await terminal.shows('1 waiting');
-    const [{ id }] = (await world.api.listGates()).gates;
+    await enter();
+    const id = await openGate();
     const gate = async () => (await world.api.getGate({ path: { id } })).gate;
 
     terminal.type(`/approve${CTRL_G}${ENTER}yes${ENTER}`);
@@ -114,14 +135,13 @@ describeInTerminal('parallax tui', () => {
     terminal.type(`${CTRL_U}/approve Go ahead${ENTER}`);
     await terminal.shows('no longer waits');
     expect(await gate()).toMatchObject({ status: 'approved', note: 'Go ahead' });
-    terminal.type(`/join lobby${ENTER}`);
-    await terminal.shows('#lobby › /approve');
+    terminal.type(`/join ${room}${ENTER}`);
+    await terminal.shows(`#${room} › /approve`);
   });
 
   it('rejects a gate', async () => {
-    await world.api.startWorkflow({ path: { id: 'release' }, body: {} });
-    await terminal.shows('1 waiting');
-    const [{ id }] = (await world.api.listGates()).gates;
+    await enter();
+    const id = await openGate();
     terminal.type(CTRL_G);
     await terminal.shows('Ship it today?');
     terminal.type(`/reject Not on a Friday${ENTER}`);
@@ -130,16 +150,20 @@ describeInTerminal('parallax tui', () => {
       status: 'rejected',
       note: 'Not on a Friday',
     });
-    terminal.type(`/join lobby${ENTER}`);
-    await terminal.shows('#lobby ›');
   });
 
   it('outlives a restart of the server with the line that it could not send, and leaves the terminal as it was', async () => {
+    await send(room, 'Meanwhile');
+    await enter();
+    await terminal.shows('Meanwhile');
     await world.product.stop();
-    await terminal.shows('The server is away');
-    terminal.type(`${CTRL_U}Still there?${ENTER}`);
-    await terminal.shows('Cannot reach', '#lobby › Still there?');
-    await world.product.start();
+    try {
+      await terminal.shows('The server is away');
+      terminal.type(`Still there?${ENTER}`);
+      await terminal.shows('Cannot reach', `#${room} › Still there?`);
+    } finally {
+      await world.product.start();
+    }
     await terminal.shows('The server is back.');
     terminal.type(ENTER);
     await terminal.shows(/│ {3}Still there\?/);
@@ -150,7 +174,8 @@ describeInTerminal('parallax tui', () => {
 
   it('leaves the terminal as it was when its key is revoked, and says so', async () => {
     const made = await world.api.createKey({ body: { scope: 'user', readOnly: true } });
-    terminal = open('lobby', made.key);
+    await send(room, 'Still there?');
+    terminal = open(room, made.key);
     await terminal.shows('Still there?');
     await world.api.revokeKey({ path: { id: made.id } });
     await isRestored(1);

@@ -2,7 +2,7 @@ import { createParallax, followStream } from '#sdk';
 import { HermesSimulator, SlackSimulator, WebhookReceiver } from '#simulators';
 import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
-import { Product } from '../support/product.js';
+import { prepareRunnerInProcess } from '../support/remote-runner.js';
 import { COMMENT, hermesAgent, labelled, useWorld } from '../support/world.js';
 import { gateStep, Workflows } from '../workflows/workflow-driver.js';
 
@@ -10,7 +10,7 @@ const slack = await SlackSimulator.start();
 const AVATAR = 'https://example.com/ada.png';
 const world = useWorld({
   // Hermes is asked about each of them at every heartbeat, which here comes once a second.
-  idleAgents: 14,
+  idleAgents: 11,
   namedAgents: {
     ada: { displayName: 'Ada', avatarUrl: AVATAR },
     grace: { avatarUrl: 'https://example.com/missing.png' },
@@ -136,6 +136,7 @@ describe('Slack', () => {
     [{}, 'webhookUrl: is required'],
     [{ webhookUrl: `${slack.url}/x`, events: ['run.faild'] }, 'Did you mean "run.failed"?'],
   ])('refuses %j', async (body, message) => {
+    await world.api.deleteSlack();
     await expect(world.api.saveSlack({ body })).rejects.toThrow(message);
   });
 });
@@ -267,21 +268,13 @@ it('raises each alert once, and announces its recovery once', async () => {
   const ALERTS = ['runner.stale', 'hermes.down', 'tracker.refused', 'effects.failing', 'deliveries.failing'];
   const channel = await slackChannel([...ALERTS, 'agent.backed_off', 'run.stalled']);
   const [refused, unwritable, hermes] = await Promise.all([world.stage(), world.stage(), HermesSimulator.start()]);
-  const { key } = await api.createKey({ body: { scope: 'runner' } });
-  const startRunner = (name, agents) =>
-    Product.start({
-      verb: 'runner',
-      config: { agents },
-      env: { PARALLAX_API_URL: world.product.url, PARALLAX_API_KEY: key, PARALLAX_RUNNER_NAME: name },
-    });
-  const [mini, studio] = await Promise.all([
-    startRunner('mini', []),
-    startRunner('studio', [hermesAgent(hermes, 'far')]),
-  ]);
+  const mini = await prepareRunnerInProcess(world.product, 'mini', []);
+  const studio = await prepareRunnerInProcess(world.product, 'studio', [hermesAgent(hermes, 'far')]);
+  await Promise.all([mini.start(), studio.start()]);
   const receiver = await WebhookReceiver.start();
   try {
     await eventually(async () => expect((await api.listRunners()).runners).toHaveLength(3));
-    await mini.kill();
+    await mini.stop();
     await hermes.goDown();
     await refused.save({ token: 'ghp_not_a_token', pollSeconds: 1 });
     await unwritable.route({ match: labelled('go'), outcome: COMMENT });
@@ -329,6 +322,7 @@ it('raises each alert once, and announces its recovery once', async () => {
     await eventually(() => expect(heard()).toEqual([...raised, ...recovered].sort()));
     expect((await api.listAlerts()).alerts).toEqual([]);
   } finally {
-    await Promise.all([mini.kill(), studio.kill(), hermes.close(), receiver.close()]);
+    await Promise.all([mini.stop(), studio.stop(), hermes.close(), receiver.close()]);
+    await api.deleteWebhook({ path: { id: 'pager' } });
   }
 });

@@ -4,6 +4,7 @@ import { createParallax } from '#sdk';
 import { GithubSimulator, LinearSimulator } from '#simulators';
 import { callCli } from '../support/call-cli.js';
 import { eventually } from '../support/eventually.js';
+import { itWithClock } from '../support/in-process.js';
 import { newAdminKey } from '../support/product.js';
 import { aRoute, COMMENT, labelled, useWorld } from '../support/world.js';
 
@@ -14,6 +15,7 @@ const monitor = createServer((_request, response) => response.end(String(++pings
 await once(monitor, 'listening');
 
 const world = useWorld({
+  idleAgents: 12,
   env: {
     PARALLAX_LOG_FORMAT: 'json',
     PARALLAX_TRUSTED_PROXIES: 'loopback',
@@ -173,6 +175,7 @@ it('limits unknown keys by address at every door, and lets good keys through', a
   const from = (address, path, key = newAdminKey()) =>
     world.product.http('GET', path, { key, headers: { 'x-forwarded-for': `${Math.random()}, ${address}` } });
   const doors = ['/v1/me', '/queues/api/queues', '/metrics'];
+  const { auth_failures_total: before = 0 } = await metrics();
   const burst = await Promise.all(Array.from({ length: 30 }, (_, index) => from('192.0.2.1', doors[index % 3])));
   expect(burst.filter(({ status }) => status === 401)).toHaveLength(20);
 
@@ -182,10 +185,10 @@ it('limits unknown keys by address at every door, and lets good keys through', a
     expect((await from('192.0.2.1', door, world.product.adminKey)).status).toBe(200);
   }
   expect((await from('192.0.2.2', '/v1/me')).status).toBe(401);
-  expect((await metrics()).auth_failures_total).toBe(34);
+  expect((await metrics()).auth_failures_total - before).toBe(34);
 });
 
-it('ends a key at its expiry, and the browser keys that it signed in', async () => {
+itWithClock('ends a key at its expiry, and the browser keys that it signed in', async () => {
   const mint = (expiresAt) => world.api.createKey({ body: { scope: 'user', expiresAt } });
   await expect(mint('2020-01-01T00:00:00Z')).rejects.toMatchObject({ details: [{ path: 'expiresAt' }] });
   const clientOf = ({ key }) => createParallax({ baseUrl: world.product.url, apiKey: key });
@@ -196,7 +199,8 @@ it('ends a key at its expiry, and the browser keys that it signed in', async () 
   const code = (await lasting.createSignInLink()).url.split('#code=')[1];
   expect((await clientOf(await world.api.signIn({ body: { code } })).getMe()).key.expiresAt).toBe(expiresAt);
 
-  const brief = await mint(new Date(Date.now() + 2000).toISOString());
+  const brief = await mint(new Date(Date.now() + 30_000).toISOString());
+  await world.product.advance(30_000);
   await eventually(() => expect(clientOf(brief).getMe()).rejects.toMatchObject({ status: 401, code: 'key_expired' }));
   expect((await world.product.http('GET', '/queues', { key: brief.key })).status).toBe(401);
 });

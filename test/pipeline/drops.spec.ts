@@ -1,7 +1,7 @@
 import { eventually } from '../support/eventually.js';
 import { hasLabels, labelAdded, labelled, useWorld } from '../support/world.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 const OUTSIDER = 'outsider';
 const HELD = { execution: { requireApproval: true } };
 const finishAtOnce = () => (world.hermes.behaviour = (run) => run.complete('Done.'));

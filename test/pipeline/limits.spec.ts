@@ -1,4 +1,5 @@
 import { eventually } from '../support/eventually.js';
+import { itWithClock } from '../support/in-process.js';
 import { aRoute, labelAdded, labelled, useWorld } from '../support/world.js';
 
 const world = useWorld();
@@ -115,14 +116,13 @@ describe('budgets', () => {
     await stage.agent.run(2);
   });
 
-  it('forgets what is older than 24 hours', async () => {
+  itWithClock('forgets what is older than 24 hours', async () => {
     const agent = world.agent();
     await setBudgets({ agents: { [agent.profile]: { runsPerDay: 1, tokensPerDay: 1 } } });
     await ask(agent);
     (await agent.run()).complete('Done.', { usage: { input_tokens: 5 } });
     await eventually(async () => expect((await shown(agent)).status).toBe('idle'));
-    await world.product.sql`
-      UPDATE runs SET created_at = now() - interval '26h', ended_at = now() - interval '25h' WHERE agent_profile = ${agent.profile}`;
+    await world.product.advance(25 * 3_600_000);
     await ask(agent);
     await agent.run(2);
   });
@@ -201,17 +201,14 @@ describe('rests', () => {
     await agent.run(8);
   });
 
-  it('rests at once on a quota error, then tries one run, and doubles the rest if that fails', async () => {
+  itWithClock('rests at once on a quota error, then tries one run, and doubles the rest if that fails', async () => {
     const agent = world.agent();
-    const endRest = async () => {
-      await world.product.sql`UPDATE failure_streaks SET rest_until = now()`;
-      await ask(agent);
-    };
     await ask(agent);
     for (const [index, seconds] of [900, 1800].entries()) {
       (await agent.run(index + 1)).fail('You exceeded your current quota');
       await eventually(async () => expect(await secondsLeft(agent)).toBeCloseTo(seconds, -2));
-      await endRest();
+      await world.product.advance(seconds * 1000);
+      await ask(agent);
     }
     const trial = await agent.run(3);
     await ask(agent);

@@ -2,7 +2,6 @@ import { eventually } from '../support/eventually.js';
 import { aRoute, COMMENT, hasLabels, labelAdded, labelled, latch, useWorld } from '../support/world.js';
 
 const world = useWorld({
-  idleAgents: 96,
   agents: [
     {
       profile: 'pool',

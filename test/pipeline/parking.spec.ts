@@ -2,7 +2,7 @@ import { eventually } from '../support/eventually.js';
 import { aRoute, COMMENT, hasLabels, labelAdded, labelled, useWorld } from '../support/world.js';
 import { agentStep, Workflows } from '../workflows/workflow-driver.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 const TITLE = '{{ticket.title}}';
 const finishAtOnce = () => (world.hermes.behaviour = (run) => run.complete('Done.'));
 const titles = ({ agent }) => agent.runs().map(({ prompt }) => prompt.split('\n')[0]);

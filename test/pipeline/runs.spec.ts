@@ -3,6 +3,7 @@ import { COMMENT, hasLabels, HERMES_KEY, labelAdded, useWorld } from '../support
 
 const flood = 'process.stdout.write("first\\n" + ("x".repeat(999) + "\\n").repeat(12_000) + "last\\n")';
 const world = useWorld({
+  idleAgents: 12,
   agents: [{ profile: 'flood', executor: 'command', command: [process.execPath, '-e', flood] }],
 });
 

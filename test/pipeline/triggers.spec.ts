@@ -1,29 +1,33 @@
 import { Webhook } from 'standardwebhooks';
 import { eventually } from '../support/eventually.js';
+import { itWithClock } from '../support/in-process.js';
 import { aRoute, COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
 
 const world = useWorld();
 const firstLines = (agent) => agent.runs().map(({ prompt }) => prompt.split('\n\nWhen you have')[0]);
 const finishAtOnce = (answer = 'Done.') => (world.hermes.behaviour = (run) => run.complete(answer));
 
-it('finds a comment whose webhook was lost, made in the same second as one that it has already read', async () => {
-  const { github } = world;
-  const stage = await world.stage({ seed: (repo) => repo.openIssue({ title: 'Old' }) });
-  const issue = stage.repo.item(1);
-  await stage.route({ type: 'comment', match: { command: '/fix' }, prompt: '{{comment.args}}' });
-  issue.comment('Hm.');
-  await eventually(async () => expect(await stage.events({ type: 'comment' })).toHaveLength(1));
-  await eventually(() => expect(Date.now() / 1000).toBeGreaterThan(issue.updatedAt + 1));
+itWithClock(
+  'finds a comment whose webhook was lost, made in the same second as one that it has already read',
+  async () => {
+    const { github } = world;
+    const stage = await world.stage({ seed: (repo) => repo.openIssue({ title: 'Old' }) });
+    const issue = stage.repo.item(1);
+    await stage.route({ type: 'comment', match: { command: '/fix' }, prompt: '{{comment.args}}' });
+    issue.comment('Hm.');
+    await eventually(async () => expect(await stage.events({ type: 'comment' })).toHaveLength(1));
+    await world.product.advance(1100);
 
-  stage.hook.mode = 'drop';
-  const secondsSince = Date.now() / 1000 - issue.updatedAt;
-  github.advanceClock(-secondsSince);
-  issue.comment('/fix the cart');
-  github.advanceClock(secondsSince);
-  await stage.poll();
-  (await stage.agent.run()).complete('Done.');
-  expect(firstLines(stage.agent)).toEqual(['the cart']);
-});
+    stage.hook.mode = 'drop';
+    const secondsSince = Date.now() / 1000 - issue.updatedAt;
+    github.advanceClock(-secondsSince);
+    issue.comment('/fix the cart');
+    github.advanceClock(secondsSince);
+    await stage.poll();
+    (await stage.agent.run()).complete('Done.');
+    expect(firstLines(stage.agent)).toEqual(['the cart']);
+  },
+);
 
 describe.each([
   ['polling', false],
@@ -101,12 +105,11 @@ it("adds a failed run's comment to the request that is waiting, when it is retri
   expect(firstLines(stage.agent)).toEqual(['one', 'one, two']);
 });
 
-it('does not answer comments from before the route existed', async () => {
+itWithClock('does not answer comments from before the route existed', async () => {
   const stage = await world.stage({ webhook: false });
   const issue = stage.repo.openIssue({ title: 'Talk' });
-  const written = Math.floor(Date.now() / 1000);
   issue.comment('/fix long ago');
-  await eventually(() => expect(Math.floor(Date.now() / 1000)).toBeGreaterThan(written + 1));
+  await world.product.advance(2000);
   await stage.route({ type: 'comment', match: { command: '/fix' }, prompt: '{{comment.args}}' });
   issue.comment('/fix now');
   await stage.settle();

@@ -2,7 +2,7 @@ import { eventually } from '../support/eventually.js';
 import { aRoute, labelled, useWorld } from '../support/world.js';
 import { agentStep, Workflows } from '../workflows/workflow-driver.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 
 const IN_FOUR_HOURS = Math.floor(Date.now() / 1000) + 4 * 3600;
 const UNTIL = new Date(IN_FOUR_HOURS * 1000).toISOString();

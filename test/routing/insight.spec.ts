@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { aRoute, hasLabels, labelAdded, labelled, useWorld } from '../support/world.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 
 describe('explain', () => {
   const explain = (ref) => world.api.explain({ query: { ref } });

@@ -18,7 +18,6 @@ const [builder, delegate] = [linear.addUser('Builder'), linear.addApp('Delegate'
 const identityOf = ({ id }) => ({ linearUserId: id, linearWorkspaceId: linear.workspaceId });
 
 const world = useWorld({
-  idleAgents: 64,
   namedAgents: { product: {}, builder: identityOf(builder), delegate: identityOf(delegate) },
 });
 afterEach(() => linear.faults.clear());

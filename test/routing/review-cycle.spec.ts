@@ -1,6 +1,6 @@
 import { useWorld } from '../support/world.js';
 
-const world = useWorld();
+const world = useWorld({ idleAgents: 12 });
 
 const reviewRoutes = {
   'while-matched': (login) => ({ match: { reviewers: { any: [login] } }, guard: { refire: 'while-matched' } }),

@@ -29,6 +29,8 @@ export class Dashboard {
     const context = await this.browser.newContext({
       baseURL: url,
       viewport: { width: 1360, height: 900 },
+      // The layout is the same, and Chromium has a sixteenth of the pixels to draw.
+      deviceScaleFactor: 0.25,
       reducedMotion: 'reduce',
       storageState: {
         cookies: [],

@@ -1,4 +1,4 @@
-// The time of day of a test's worker and of the embedded database's thread, which loads this file through `--import`.
+// The time of day of a test's worker and of the embedded database's thread.
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import { shiftDate } from '../../dist/apps/drill/src/shift-date.js';
 
@@ -7,8 +7,6 @@ setEnvironmentData('clock', offset);
 shiftDate(() => offset[0]);
 
 export const clock = {
-  /** A thread that starts with these variables follows this clock. */
-  env: { NODE_OPTIONS: `--import ${import.meta.url}` },
   move: (ms) => void (offset[0] += ms),
   reset: () => void (offset[0] = 0),
 };

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { GithubSimulator, HermesSimulator } from '#simulators';
-import { eventually } from './eventually.js';
+import { eventually, pause } from './eventually.js';
 import { InProcessProduct } from './in-process.js';
+import { prepareRunner } from './remote-runner.js';
 
 const LEAST_POLL_MS = 40;
 
@@ -36,6 +36,7 @@ export const COMMENT = { postComment: { target: 'ticket' } };
 export class World {
   stages = 0;
 
+  /** With `runner`, the agents are on a runner that is a process of its own, with that `env` and `config`. */
   static async start({
     product = InProcessProduct,
     github = {},
@@ -45,6 +46,7 @@ export class World {
     env = {},
     config = {},
     idleAgents = 24,
+    runner = undefined,
   } = {}) {
     const world = new World();
     world.github = await GithubSimulator.start(github);
@@ -55,12 +57,20 @@ export class World {
       ...Object.entries(namedAgents).map(([profile, fields]) => hermesAgent(world.hermes, profile, fields)),
       ...agents,
     ];
-    const options = { config: { ...config, agents: world.agents }, env: { ...RARE_HEARTBEATS, ...env } };
-    // A simulator left listening would keep the worker from ever exiting.
-    world.product = await product.start(options).catch(async (error) => {
+    try {
+      world.product = await product.start({
+        config: { ...config, agents: runner ? [] : world.agents },
+        env: { ...RARE_HEARTBEATS, ...env },
+      });
+      if (runner) {
+        world.runner = await prepareRunner(world.product, 'apart', world.agents, runner);
+        await world.runner.start();
+      }
+    } catch (error) {
+      // A simulator left listening would keep the worker from ever exiting.
       await world.close();
       throw error;
-    });
+    }
     world.api = world.product.api;
     return world;
   }
@@ -99,10 +109,11 @@ export class World {
   /** No agent has had two runs at once, and the product has logged no error. */
   expectNoFault() {
     expect(this.hermes.overlaps).toBe(0);
-    expect(this.product.loggedErrors).toEqual([]);
+    expect([...this.product.loggedErrors, ...(this.runner?.loggedErrors ?? [])]).toEqual([]);
   }
 
   async close() {
+    await this.runner?.close();
     await this.product?.close();
     await Promise.all([this.github?.close(), this.hermes?.close()]);
   }
@@ -191,14 +202,16 @@ export class Stage {
   /** Resolves once a poll that began after that time has been taken in. */
   async polledAfter(time = 0) {
     // No poll ends sooner, and asking in vain would only slow it.
-    await sleep(LEAST_POLL_MS);
+    await pause(LEAST_POLL_MS);
     await eventually(async () => expect(Date.parse((await this.project()).lastPolledAt)).toBeGreaterThan(time));
   }
 
   /** Resolves once all that has happened so far has had every consequence that it is going to have. */
   async settle() {
-    await this.hook?.settled();
     await eventually(async () => {
+      await this.hook?.settled();
+      // Of a separate process nothing can be seen, and the checks below are then repeated more often.
+      await this.world.product.drain?.();
       const [latest] = await this.events({ limit: 1 });
       // Before the poll, so that no write of ours can put what it reads in doubt.
       expect(await this.pendingEffects()).toEqual([]);

@@ -1,16 +1,16 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createParallax, followRun } from '#sdk';
 import { HermesSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
-import { launch, Product } from '../support/product.js';
-import { prepareRunner } from '../support/remote-runner.js';
+import { InProcessProduct } from '../support/in-process.js';
 import { HERMES_KEY, hermesAgent } from '../support/world.js';
+import { fleetOf } from './fleet-driver.js';
 
-// One server and one runner, as separate processes. The runner has an agent of each dialect, named after it.
+// The runner has an agent of each dialect, named after it.
 const DIALECTS = ['A', 'B-early', 'B', 'C'];
 const gateways = {};
-let server, runner, api;
+let server, api;
+const { like, runLike, runnerLike, eventsOf, request, begin } = fleetOf(() => api, gateways);
+const refusal = (code, message = /./) => ({ status: 409, code, message: expect.stringMatching(message) });
 
 beforeAll(async () => {
   for (const dialect of DIALECTS) gateways[dialect] = await HermesSimulator.start({ dialect, soleProfile: dialect });
@@ -18,49 +18,19 @@ beforeAll(async () => {
     hermesAgent(gateways[dialect], dialect, { avatarUrl: 'https://example.com/a.png' }),
   );
   gateways.C.addProfile('C', { apiKey: HERMES_KEY, model: 'real/model', provider: 'nous', skills: ['review'] });
-  server = await Product.start({ verb: 'server', env: { PARALLAX_RUNNER_STALE_SECONDS: '6' } });
+  server = await InProcessProduct.start({
+    config: { agents: [...agents, { profile: 'script', executor: 'command', command: ['sleep', '600'] }] },
+    env: { PARALLAX_RUNNER_NAME: 'mini', PARALLAX_RUNNER_STALE_SECONDS: '6' },
+  });
   api = server.api;
-  runner = await prepareRunner(server, 'mini', [
-    ...agents,
-    { profile: 'script', executor: 'command', command: ['sleep', '600'] },
-  ]);
-  await runner.start();
 });
 
 afterAll(async () => {
-  await Promise.all([runner?.stop(), server?.kill()]);
+  await server?.close();
   await Promise.all(Object.values(gateways).map((hermes) => hermes.close()));
 });
 
-const like = (read, shape) =>
-  eventually(async () => {
-    const value = await read();
-    expect(value).toMatchObject(shape);
-    return value;
-  });
-const runLike = (id, shape) => like(async () => (await api.getRun({ path: { id } })).run, shape);
-const runnerLike = (name, shape) =>
-  like(async () => (await api.listRunners()).runners.find((candidate) => candidate.name === name), shape);
-const transcriptOf = async (id) => (await api.listRunEvents({ path: { id } })).events.map(({ message }) => message);
-const eventsOf = async (id, type) =>
-  (await api.listEvents({ query: { type } })).events.filter(({ runId }) => runId === id);
-const refusal = (code, message = /./) => ({ status: 409, code, message: expect.stringMatching(message) });
-
-async function request(agentProfile, fields = {}) {
-  const { queued } = await api.createRun({ body: { agentProfile, prompt: 'Go.', ...fields } });
-  return (shape) => like(async () => (await api.getRequest({ path: { id: queued } })).request, shape);
-}
-
-async function begin(profile) {
-  const { runId: id } = await (await request(profile))({ status: 'started' });
-  await runLike(id, { status: 'running' });
-  const agent = gateways[profile]?.runs.at(-1);
-  if (agent) await eventually(() => expect(agent.readers).toBe(1));
-  return { id, path: { id }, agent };
-}
-
-const env = () => ({ PARALLAX_API_URL: server.url, PARALLAX_API_KEY: server.adminKey, HOME: server.dataDir });
-const cli = (...args) => launch(args, env()).exited;
+const cli = (...args) => server.cli(...args);
 
 it("lists each agent's real model, toolsets, skills and avatar", async () => {
   await like(async () => (await api.listAgents()).agents.find(({ profile }) => profile === 'C'), {
@@ -162,72 +132,6 @@ it('streams a transcript as it grows, resumes after an id, and ends', async () =
   expect(body.match(/^(id|event): .*/gm)).toEqual([`id: ${entries[1].position}`, 'event: entry', 'event: end']);
   expect((await resume('yesterday')).status).toBe(400);
   await expect(followRun(api, 'pxr_none').next()).rejects.toMatchObject({ status: 404, code: 'run_not_found' });
-});
-
-it('re-attaches to a run after the runner is killed, which meanwhile is out of contact and keeps its agent', async () => {
-  const before = gateways.B.runs.length;
-  const { id, agent } = await begin('B');
-  agent.useTool('terminal', 'before');
-  await like(() => transcriptOf(id), ['before', 'ok']);
-  const { startedAt } = await runnerLike('mini', { activeRuns: 1 });
-  await runner.kill();
-  agent.useTool('terminal', 'meanwhile');
-  const next = await request('B');
-  await api.steerRun({ path: { id }, body: { text: 'Carry on.' } });
-  await runLike(id, { status: 'running', statusReason: expect.stringContaining('out of contact') });
-  await next({ status: 'waiting' });
-
-  await runner.start();
-  await runLike(id, { statusReason: null, steers: [{ status: 'accepted' }] });
-  expect((await runnerLike('mini', { stale: false })).startedAt > startedAt).toBe(true);
-  expect(gateways.B.runs).toHaveLength(before + 1);
-  gateways.B.behaviour = (run) => run.complete('Next.');
-  agent.useTool('terminal', 'after');
-  agent.complete('Done.');
-  await runLike(id, { status: 'completed', output: 'Done.' });
-  expect((await transcriptOf(id)).filter((line) => line !== 'ok').sort()).toEqual([
-    'Carry on.',
-    'after',
-    'before',
-    'meanwhile',
-  ]);
-  await runLike((await next({ status: 'started' })).runId, { status: 'completed' });
-  expect(gateways.B.overlaps).toBe(0);
-});
-
-it('does a whole run while the server is down, and its result and transcript arrive once afterwards', async () => {
-  const hermes = gateways.C;
-  const before = hermes.runs.length;
-  hermes.draining = true;
-  const { runId: id } = await (await request('C'))({ status: 'started' });
-  await runLike(id, { status: 'queued', statusReason: expect.stringContaining('503') });
-  const follower = launch(['logs', '--run', id, '--follow', '--json'], env());
-  await eventually(() => expect(follower.stderr).toContain('Waiting: '));
-  await server.kill();
-
-  hermes.behaviour = (run) => (run.useTool('terminal', 'ls'), run.complete('Done alone.'));
-  hermes.draining = false;
-  const journal = join(runner.dataDir, 'runner/runs');
-  await eventually(() => expect(readFileSync(join(journal, `${id}.json`), 'utf8')).toContain('Done alone.'));
-  // The runner also boots without the server.
-  await runner.kill();
-  const restarted = runner.start();
-  await eventually(() => expect(runner.log).toContain('unavailable'));
-  await server.start();
-  await restarted;
-
-  await runLike(id, { status: 'completed', output: 'Done alone.', startedAt: expect.any(String) });
-  await eventually(() => expect(readdirSync(journal)).toEqual([]));
-  expect([(await eventsOf(id, 'run.started')).length, (await eventsOf(id, 'run.completed')).length]).toEqual([1, 1]);
-  expect(hermes.runs).toHaveLength(before + 1);
-  const { code, stdout, stderr } = await follower.exited;
-  expect(
-    stdout
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line).message),
-  ).toEqual(['ls', 'Done.']);
-  expect([code, stderr]).toEqual([0, expect.stringMatching(/is away[^]*is back[^]*completed/)]);
 });
 
 it('serves a runner of the first protocol, and forgets it once it is gone', async () => {
