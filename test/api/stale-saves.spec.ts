@@ -122,6 +122,7 @@ describe.each(EDITABLE)(
 
     if (cli) {
       it('has the CLI say so when an edit comes between its read and its write', async () => {
+        await send(make, 1);
         const proxy = await LossyProxy.before(world.product.url);
         let theirs;
         proxy.lose(read, async (reply, given) => {

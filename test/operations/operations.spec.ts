@@ -97,7 +97,8 @@ describe('tracker tokens', () => {
     await api.deleteGithubToken({ query: { projectId: stage.id } });
     expect(await commentBy()).toBe(`Bearer ${next.token}`);
 
-    expect((await api.listGithubRepositories()).repositories).toMatchObject([{ slug: `acme/${stage.id}` }]);
+    const slugs = Array.from({ length: world.stages }, (_, index) => `acme/shop-${index + 1}`);
+    expect((await api.listGithubRepositories()).repositories.map(({ slug }) => slug).sort()).toEqual(slugs.sort());
     expect((await api.listGithubLabels({ query: { repo: `acme/${stage.id}` } })).labels).toContain('go');
     expect((await api.listProjectLabels({ path: { id: stage.id } })).labels).toContain('go');
     await expect(api.listGithubLabels({ query: { repo: 'acme/none' } })).rejects.toMatchObject({ status: 404 });
