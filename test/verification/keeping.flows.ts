@@ -63,7 +63,7 @@ export function keepingFlows({ world, repository, add, move, reviewed }) {
     await world.api.archiveCard({ path: { id: String(archived) } });
     await stage.settle();
     // The runner asks at once after each hello, as at its start.
-    await world.product.cli('reload');
+    await world.product.reload();
     await eventually(() => expect(keys.map((key) => existsSync(laneOf(key)))).toEqual([false, false, true]));
     expect(repository.git('show', `parallax/${keys[0]}:issue.txt`, `parallax/${keys[1]}:archived.txt`)).toBe('a\na');
   });
