@@ -10,7 +10,7 @@ import { Announcer } from '#features/notifications';
 import { VerifyStep } from '#features/verification';
 import { EventTriggers, ParentRuns } from '#features/workflows';
 import { AgentLockStep, LimitWaits, Requests, Rests } from '#pipeline/agent-lock';
-import { AgentAccounts, ClosingReads, PollSchedules } from '#pipeline/collectors';
+import { AgentAccounts, RunEndReads, PollSchedules } from '#pipeline/collectors';
 import { Effects, Settlement, writesAtEnd, writesAtStart } from '#pipeline/outcomes';
 import { AbsentProjects, Backlog, Retries, RouteAdmission, Router } from '#pipeline/routing';
 import { Publisher } from '#platform/events';
@@ -28,7 +28,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   const beadClaims = app.get(BeadClaims);
   const beadWatch = app.get(BeadWatch);
   const cardRounds = app.get(CardRounds);
-  const closingReads = app.get(ClosingReads);
+  const runEndReads = app.get(RunEndReads);
   const controls = app.get(RunControls);
   const decisionLogger = app.get(DecisionLogger);
   const effects = app.get(Effects);
@@ -65,7 +65,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   // The agent is done and free, but the run goes on until its work has been checked.
   lifecycle.handedOver.setSubscribers(
     ({ orgId, agentProfile }) => lines.wakeWaitersFor(orgId, { agentProfile }),
-    (run) => closingReads.ask(run),
+    (run) => runEndReads.ask(run),
     (run) => verification.begin(run),
   );
 
@@ -79,7 +79,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (run) => cardRounds.finish(run),
     (run) => answers.post(run),
     // A run that was handed over had its item read then.
-    (run) => (run.handedOverAt ? undefined : closingReads.ask(run)),
+    (run) => (run.handedOverAt ? undefined : runEndReads.ask(run)),
     (run) => verification.wakeJudgedRun(run),
     (run) => parentRuns.wakeWorkflow(run),
     (run) => metrics.countEnd(run),

@@ -6,12 +6,12 @@ import { IS_STALE } from './runners.js';
 
 export interface OfferedAgent extends Agent {
   enabled: boolean;
-  /** The lowest that any of its runners declares. */
+  /** The lowest concurrency that any of its runners declares. */
   concurrency: number;
   runnerIds: string[];
-  /** The name of one of them: the first by name that is not stale, if any is not. */
+  /** The name of one of its runners. A runner that is not stale is preferred. */
   runner: string | null;
-  /** Every one of them is. */
+  /** True when all of its runners are stale. */
   runnerStale: boolean;
   /** The runners that have it enabled and are not stale. */
   liveRunnerIds: string[];
@@ -52,7 +52,7 @@ export class Agents {
     return only && !other ? only.profile : null;
   }
 
-  /** Writes only what differs, since an agent's row is also the lock of its line. */
+  /** Updates only the agents that differ, since an update would wait for the lock of the agent's line. */
   async takeInventory(orgId: string, { runnerId, agents }: InventoryDto): Promise<void> {
     const found = sql`
       coalesce(i.model, a.model), coalesce(i.provider, a.provider), coalesce(i.toolsets, a.toolsets), coalesce(i.skills, a.skills)`;

@@ -9,7 +9,7 @@ export class Runner {
   @Column('text', { nullable: true }) version!: string | null;
   @Column('timestamptz') greetedAt!: Date;
   @Column('timestamptz') lastSeenAt!: Date;
-  /** The server's setting when it was last seen, which is what its polls and heartbeats were paced by. */
+  /** The server's stale setting when the runner was last seen. Its polls and heartbeats were paced by that value. */
   @Column('integer') staleSeconds!: number;
   @Column('timestamptz') startedAt!: Date;
   /** Null when unreported. */
@@ -19,7 +19,7 @@ export class Runner {
   @Column('text', { nullable: true }) lastError!: string | null;
 }
 
-/** Exists while some runner offers it. Its row is the lock under which its line is served. */
+/** An agent exists while some runner offers it. Its line is served under the lock of its row. */
 @Entity('agents')
 export class Agent {
   @PrimaryColumn('text') orgId!: string;

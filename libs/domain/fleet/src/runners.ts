@@ -6,9 +6,26 @@ import { conflict, Deployment, invalid } from '#platform/http';
 import { timetable } from '#platform/queue';
 import { newId } from '#rules';
 import type { AgentOfferDto } from './agent-offer.dto.js';
-import { contactTimes } from './contact-times.js';
 import type { Runner } from './fleet.entities.js';
 import type { HeartbeatDto } from './runner-reports.dto.js';
+
+/** With a shorter period, a runner that is only between two requests could look stale. */
+const LEAST_STALE_SECONDS = 3;
+
+/** A runner backs off when its poll is answered within a second, so a poll is held for longer than that. */
+const SHORTEST_POLL_SECONDS = 1.1;
+
+/** The periods that follow from the stale setting. Together they keep a runner in contact from looking stale. */
+function contactTimes(setting: number) {
+  const staleSeconds = Math.max(setting, LEAST_STALE_SECONDS);
+  return {
+    staleSeconds,
+    longestPollSeconds: Math.max(staleSeconds / 3, SHORTEST_POLL_SECONDS),
+    heartbeatSeconds: Math.min(Math.max(staleSeconds / 6, 1), 60),
+    /** After a request has updated `last_seen_at`, requests within this time do not update it again. */
+    seenLatelyMs: Math.min(Math.floor((staleSeconds * 1000) / 9), 10_000),
+  };
+}
 
 /** A condition on `runners r`. */
 export const IS_STALE = sql`(r.last_seen_at < now() - r.stale_seconds * interval '1 second')`;
@@ -17,15 +34,15 @@ const helloRequired = () => conflict('hello_required', 'This runner is not known
 
 export type ListedRunner = Runner & { stale: boolean; agents: string[] };
 
-export interface Farewell {
+export interface RunnerRemoval {
   orgId: string;
   runnerId: string;
   actor: string;
-  /** Even if it is in contact, or has runs. */
+  /** Removes the runner even if it is in contact, or has runs. */
   force: boolean;
 }
 
-export interface Greeting {
+export interface RunnerHello {
   runnerId: string;
   name: string;
   hostname?: string;
@@ -42,12 +59,12 @@ export class Runners {
   /** The organization's agents may have changed. */
   readonly greeted = new Hook<{ orgId: string }>();
 
-  /** Its row is about to go. A handler may refuse by throwing. */
-  readonly forgetting = new Hook<Farewell>();
+  /** A runner is about to be removed. A subscriber may refuse by throwing. */
+  readonly forgetting = new Hook<RunnerRemoval>();
 
   readonly times: ReturnType<typeof contactTimes>;
 
-  /** A busy runner makes many requests a second, and staleness is measured in far more. */
+  /** The runners whose `last_seen_at` was just updated. A busy runner makes many requests a second, and one update is enough. */
   private readonly seenLately: LRUCache<string, true>;
 
   constructor(
@@ -66,7 +83,7 @@ export class Runners {
       FROM runners r WHERE org_id = ${orgId} ORDER BY name, id`;
   }
 
-  /** Any request is a sign of life. */
+  /** Records that the runner is in contact. Any request counts. */
   async markSeen(orgId: string, runnerId: string): Promise<void> {
     const key = `${orgId}/${runnerId}`;
     if (this.seenLately.has(key)) return;
@@ -84,14 +101,15 @@ export class Runners {
     if (!known) throw helloRequired();
   }
 
-  greet(orgId: string, { runnerId, name, hostname, version, agents }: Greeting): Promise<void> {
+  greet(orgId: string, { runnerId, name, hostname, version, agents }: RunnerHello): Promise<void> {
     const profiles = agents.map(({ profile }) => profile);
     if (new Set(profiles).size < profiles.length)
       throw invalid([{ path: ['agents'], message: 'names a profile twice' }]);
     const offers = agents.map((agent) => ({ ...agent, id: newId('agt') }));
     return this.db.transaction(async () => {
       await this.lockFleet(orgId);
-      // Another version may send no heartbeats. Otherwise the last one stands, so that a restart is no recovery.
+      // A new version starts without a heartbeat. The same version keeps its last one, so that a restart does not look like a
+      // recovery.
       await this.db.sql`
         UPDATE runners SET hermes_ok = NULL, hermes_detail = NULL, active_runs = NULL, last_error = NULL
         WHERE org_id = ${orgId} AND id = ${runnerId} AND version IS DISTINCT FROM ${version}`;
@@ -107,8 +125,8 @@ export class Runners {
   }
 
   /** Removes a runner, and the agents that only it offers. Should it come back after all, it says hello anew. */
-  forget(farewell: Farewell): Promise<void> {
-    const { orgId, runnerId, actor, force } = farewell;
+  forget(removal: RunnerRemoval): Promise<void> {
+    const { orgId, runnerId, actor, force } = removal;
     return this.db.transaction(async () => {
       await this.lockFleet(orgId);
       const [runner] = await this.db.sql<ListedRunner>`
@@ -119,7 +137,7 @@ export class Runners {
         throw conflict('runner_in_contact', message);
       }
       await this.replaceOffers(orgId, runnerId, []);
-      await this.forgetting.emit(farewell);
+      await this.forgetting.emit(removal);
       await this.db.sql`DELETE FROM runners WHERE org_id = ${orgId} AND id = ${runnerId}`;
       await this.log.note(
         { orgId, type: 'runner.forgotten', actor, cause: 'api' },

@@ -10,10 +10,10 @@ interface Limits {
   isPaced: boolean;
 }
 
-/** By fingerprint. A limit that another replica meets is heeded this much later, like one met with a request in flight. */
+/** Recent answers, by fingerprint. A limit that another replica meets is noticed up to 250 ms late, as it is by a request in flight. */
 const askedLately = new LRUCache<string, Promise<Limits[]>>({ max: 10_000, ttl: 250 });
 
-/** Kept in the database, so the limit holds across replicas and restarts. */
+/** Applies one credential's rate limit. The limit is kept in the database, so that it holds across replicas and restarts. */
 export class CredentialClient implements RateLimitedClient {
   private readonly fingerprint: string;
 
@@ -39,7 +39,7 @@ export class CredentialClient implements RateLimitedClient {
 
   async park({ waitMs, paceAfterwards }: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date> {
     await this.db.sql`INSERT INTO credential_limits (fingerprint) VALUES (${this.fingerprint}) ON CONFLICT DO NOTHING`;
-    // Requests that were in flight together count as one strike, and ten quiet minutes forget them all.
+    // Requests that were in flight together count as one strike. The strikes are reset after ten minutes without a limit.
     const { parkedUntil } = await this.db.one<{ parkedUntil: Date }>`
       UPDATE credential_limits SET (strikes, parked_until, paced_until) = (
         SELECT next_strikes, greatest(parked_until, now() + wait),
@@ -61,7 +61,7 @@ export class CredentialClient implements RateLimitedClient {
     return Math.max(0, limits?.delayMs ?? 0);
   }
 
-  /** Returns whether the tracker has pushed back lately. */
+  /** Throws while the credential is rate-limited. Returns whether its writes are paced because of a recent limit. */
   private async refuseWhileParked(): Promise<boolean> {
     const { fingerprint } = this;
     let asked = askedLately.get(fingerprint);
@@ -73,7 +73,7 @@ export class CredentialClient implements RateLimitedClient {
     }
     const [limits] = await asked;
     if (!limits?.isParked) return limits?.isPaced ?? false;
-    // A refusal is never repeated from memory: the limit may have ended.
+    // The next call asks the database again, since the limit may have ended by then.
     askedLately.delete(fingerprint);
     throw rateLimited(limits.parkedUntil);
   }

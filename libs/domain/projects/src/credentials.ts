@@ -12,7 +12,7 @@ import type { Project } from './project.entity.js';
 export const SECRET_FIELDS = ['token', 'webhookSecret', 'app'] as const;
 export type Secrets = Pick<ProjectSpec, (typeof SECRET_FIELDS)[number]>;
 
-type Holder = Pick<Project, 'uid' | 'sealedCredentials' | 'managedBy'>;
+type CredentialHolder = Pick<Project, 'uid' | 'sealedCredentials' | 'managedBy'>;
 
 function valuesOf({ token, webhookSecret, app }: Secrets = {}): string[] {
   return [token, webhookSecret, app?.privateKey].filter((value) => typeof value === 'string');
@@ -26,7 +26,7 @@ export abstract class OtherSecrets {
 /** Projects' secrets: sealed at rest, and masked wherever an agent might repeat them. */
 @Injectable()
 export class Credentials {
-  /** What this server's own config file says, for when a replica with another secret key stored it last. */
+  /** The secrets in this server's config file. They are used when a replica with another secret key stored the project last. */
   private readonly fromConfig = new Map<string, Secrets>();
   private readonly byOrganization = new LRUCache<string, Iterable<string>[]>({ max: 1000, ttl: 5000 });
 
@@ -38,8 +38,8 @@ export class Credentials {
     private readonly otherSecrets: OtherSecrets,
   ) {}
 
-  /** Undefined when they were sealed under another secret key. */
-  open({ uid, sealedCredentials, managedBy }: Holder): Secrets | undefined {
+  /** Returns undefined when the secrets were sealed under another secret key. */
+  open({ uid, sealedCredentials, managedBy }: CredentialHolder): Secrets | undefined {
     const text = sealedCredentials ? this.vault.open(sealedCredentials) : '{}';
     const secrets = text
       ? (JSON.parse(text) as Secrets)
@@ -56,13 +56,13 @@ export class Credentials {
     return this.vault.seal(JSON.stringify(secrets));
   }
 
-  /** Now, for the caller's transaction, and again once others can see what it wrote. */
+  /** Clears the cached secrets now, for the caller's transaction, and again after its commit, for everyone else. */
   forgetMasks(orgId: string): void {
     this.byOrganization.delete(orgId);
     this.db.afterCommit(() => this.byOrganization.delete(orgId));
   }
 
-  /** Only the organization's own secrets, or one tenant could blank out words in another's text. */
+  /** Masks only the organization's own secrets. Otherwise one tenant could blank out words in another's text. */
   async maskerFor(orgId: string): Promise<(text: string) => string> {
     let lists = this.byOrganization.get(orgId);
     if (!lists) this.byOrganization.set(orgId, (lists = await this.secretListsOf(orgId)));
@@ -70,9 +70,9 @@ export class Credentials {
     return (text) => maskSecrets(text, secrets);
   }
 
-  /** The operator's list is the live one, so a reload needs no new query. */
+  /** The operator's list is returned by reference, so a config reload changes it without a new query. */
   private async secretListsOf(orgId: string): Promise<Iterable<string>[]> {
-    const rows = await this.db.sql<Holder & { isOperator: boolean }>`
+    const rows = await this.db.sql<CredentialHolder & { isOperator: boolean }>`
       SELECT o.is_operator, p.uid, p.sealed_credentials, p.managed_by
       FROM organizations o LEFT JOIN projects p ON p.org_id = o.id WHERE o.id = ${orgId}`;
     return [

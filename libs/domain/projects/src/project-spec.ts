@@ -21,18 +21,18 @@ export function followedSourceOf(project: Project): Source | undefined {
   return source.apiUrl === apiUrl ? source : { ...source, id: null };
 }
 
-/** The project as its tracker is to be asked about it. */
+/** The project's settings together with its stored source, for calls to its tracker. */
 export function followingSpecOf(project: Project, secrets: Secrets = {}): WithSource<ProjectSpec> {
   return { ...specOf(project, secrets), source: followedSourceOf(project) };
 }
 
-/** The tracker has yet to say which source the project's settings name. */
+/** Whether the tracker must still be asked which source the project's settings name. */
 export function needsIdentifying(project: Project): boolean {
   const name = writtenNameOf(project);
   return !!name && !(followedSourceOf(project)?.id && isSameName(project.source?.writtenAs, name));
 }
 
-/** The two name different repositories or teams, and only the tracker can say whether that is a rename. */
+/** Whether the filters now name another repository or team. Only the tracker can say whether that is a rename. */
 export function mayBeRenamed(before: Project, after: Project): boolean {
   const [from, to] = [writtenNameOf(before), writtenNameOf(after)];
   return !!followedSourceOf(before) && before.provider === after.provider && !!to && !isSameName(from, to);
@@ -42,7 +42,7 @@ export function mayBeRenamed(before: Project, after: Project): boolean {
 export const itemFiltersOf = (project: Project) =>
   adapterFor(project).splitFilters?.(specOf(project)).others ?? project.filters;
 
-/** Whether what was read for the one row is still valid for the other. */
+/** Whether a read that was made for project row `a` is still valid for row `b`. */
 export const isUnchanged = (a: Project, b: Project) =>
   a.generation === b.generation && isDeepStrictEqual(a.source, b.source);
 

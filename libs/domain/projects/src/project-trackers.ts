@@ -15,8 +15,8 @@ interface Connected {
   client: CredentialClient;
 }
 
-interface Kept extends Connected {
-  /** False for one that follows the organization's token, which can change while the project does not. */
+interface CachedTracker extends Connected {
+  /** False when it uses the organization's token, which can change while the project does not. */
   isOwn: boolean;
   token: ProjectSpec['token'];
 }
@@ -29,7 +29,7 @@ export abstract class RunnerStores {
 /** Keeps each project's tracker between uses, since it holds an App's token and the labels known to exist. */
 @Injectable()
 export class ProjectTrackers {
-  private readonly connected = new LRUCache<string, Kept>({ max: 10_000, ttl: 3_600_000 });
+  private readonly connected = new LRUCache<string, CachedTracker>({ max: 10_000, ttl: 3_600_000 });
 
   constructor(
     private readonly db: Database,
@@ -64,7 +64,7 @@ export class ProjectTrackers {
     return kept;
   }
 
-  /** Every tracker that the server calls is made here. `owner` is whose address it is. */
+  /** Every tracker that the server calls is made here. `owner` says who gave its address, which decides the address policy. */
   open(spec: ProjectSpec, owner: Owner = 'api', stores?: StoreLink): Connected {
     const adapter = adapterFor(spec);
     const client = new CredentialClient(this.db, adapter.credentialOf(spec), this.deployment.egress.fetchFor(owner));

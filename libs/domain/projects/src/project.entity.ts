@@ -6,16 +6,16 @@ export const OWNERS = ['api', 'config'] as const;
 export type Owner = (typeof OWNERS)[number];
 
 export interface ProjectSource extends Source {
-  /** The project's settings by which it was found. While they stay the same, the project follows this source. */
+  /** The name in the project's filters by which the source was found. While that stays the same, the project follows this source. */
   writtenAs: string;
   provider: Provider;
   apiUrl: string | null;
 }
 
-/** Its row is also the lock under which its items are observed and its events are routed. */
+/** A project's items are observed, and its events are routed, under the lock of its row. */
 @Entity('projects')
 export class Project {
-  /** Ours, unique across organizations, and part of the webhook URL. */
+  /** Parallax makes this id. It is unique across organizations, and is part of the webhook URL. */
   @PrimaryColumn('text') uid!: string;
   @Column('text') orgId!: string;
   @Column('text') id!: string;
@@ -31,12 +31,12 @@ export class Project {
   @Column('integer') routesVersion!: number;
   /** Null until its first poll, and on a tracker whose sources cannot be renamed. */
   @Column('jsonb', { nullable: true }) source!: ProjectSource | null;
-  /** What it watched before. Their items find their claims again if the project is pointed back at one. */
+  /** The sources that it watched before. Their items get their claims back if the project is pointed at one of them again. */
   @Column('jsonb') formerSources!: ProjectSource[];
   @Column('jsonb', { nullable: true }) cursor!: object | null;
   /** The tracker's clock at the first poll. What is older is backlog. */
   @Column('timestamptz', { nullable: true }) watchedSince!: Date | null;
-  /** When the last complete poll began. */
+  /** The stamp at which the last complete poll began. */
   @Column('bigint') polledStamp!: number;
   @Column('timestamptz', { nullable: true }) lastPolledAt!: Date | null;
   @Column('text', { nullable: true }) lastError!: string | null;

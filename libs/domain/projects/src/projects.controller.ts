@@ -3,16 +3,16 @@ import { ApiBody } from '@nestjs/swagger';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
 import { accepted, Deployment, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#platform/http';
 import { parseWith } from '#rules';
+import { hasName, isSameName } from '#sources/port';
 import { projectSchema } from '#sources/registry';
 import { Credentials } from './credentials.js';
 import { SharedTokens } from './integrations/shared-tokens.js';
 import { Items } from './items/items.js';
-import { renameOf } from './project-rename.js';
-import { versionOf } from './project-spec.js';
-import { OneProjectDto, ProjectListDto, type ProjectDto } from './project.dto.js';
+import { needsIdentifying, versionOf, writtenNameOf } from './project-spec.js';
+import { OneProjectDto, ProjectListDto, type ProjectDto, type RenameDto } from './project.dto.js';
 import type { Project } from './project.entity.js';
 import { Projects, type Writer } from './projects.js';
-import { VersionQuery } from './versions.js';
+import { VersionQuery } from './write-guards.js';
 
 export function apiWriter(caller: Caller): Writer {
   return { orgId: caller.orgId, owner: 'api', actor: actorOf(caller) };
@@ -82,4 +82,19 @@ export class ProjectsController {
       openItems: await this.items.countOpen(project.uid),
     };
   }
+}
+
+function renameOf(project: Project): RenameDto | null {
+  const { source } = project;
+  if (!source || !writtenNameOf(project) || needsIdentifying(project)) return null;
+  const { name: to, writtenAs, formerNames } = source;
+  const isOutdated = !isSameName(writtenAs, to);
+  const from = isOutdated ? writtenAs : formerNames.at(-1);
+  if (!from) return null;
+  const sentences = [
+    `${from} was renamed ${to}.`,
+    hasName(source, from) ? '' : `Something else is now called ${from}, and this project does not watch it.`,
+    isOutdated ? `Parallax follows ${to}. Changing the project's filters to that name loses nothing.` : '',
+  ];
+  return { from, to, note: sentences.filter(Boolean).join(' ') };
 }

@@ -8,10 +8,9 @@ import { BOARD, isCard, isRecentAbsence, newId } from '#rules';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
 import { Credentials, SECRET_FIELDS, type Secrets } from './credentials.js';
 import { Items } from './items/items.js';
-import { assertOwner } from './ownership.js';
 import { hasTracker, itemFiltersOf, mayBeRenamed, specOf, versionOf } from './project-spec.js';
 import { Project, type Owner, type ProjectSource } from './project.entity.js';
-import { assertVersion } from './versions.js';
+import { assertOwner, assertVersion } from './write-guards.js';
 
 export interface Writer {
   orgId: string;
@@ -69,7 +68,7 @@ export class Projects {
     private readonly deployment: Deployment,
   ) {}
 
-  /** Those that somebody added, which the board's is not. */
+  /** The projects that somebody added. The board's built-in project is not among them. */
   list(orgId: string): Promise<Project[]> {
     return this.db.sql`SELECT * FROM projects WHERE org_id = ${orgId} AND ${WAS_ADDED} ORDER BY id`;
   }
@@ -80,13 +79,13 @@ export class Projects {
     return project;
   }
 
-  /** Whether it was watched and has been removed, lately enough to go on where it left off. */
+  /** Whether the project was removed so recently that it would go on where it left off if it were put back. */
   async isAway(orgId: string, id: string): Promise<boolean> {
     const [project] = await this.db.sql<Project>`SELECT * FROM projects WHERE org_id = ${orgId} AND id = ${id}`;
     return !!project && isAway(project);
   }
 
-  /** The board's too. */
+  /** Also finds the board's project. */
   async get(orgId: string, id: string): Promise<Project> {
     const project = (await this.find(orgId, id)) ?? (await this.board(orgId));
     if (project.id !== id) throw notFound('project', id);
@@ -98,7 +97,7 @@ export class Projects {
     return board ?? this.db.transaction(() => this.lockBoard(orgId));
   }
 
-  /** Makes it when it is first needed, as `board`, or as `board-2` and so on if that id has been another project's. */
+  /** Creates the board's project on first use. Its id is `board`, or `board-2` and so on if another project has had that id. */
   async lockBoard(orgId: string): Promise<Project> {
     const [board] = await this.db.sql<Project>`
       SELECT * FROM projects WHERE org_id = ${orgId} AND provider = 'board' FOR NO KEY UPDATE`;
@@ -112,7 +111,7 @@ export class Projects {
     }
   }
 
-  /** Removed ones too. */
+  /** Also finds a removed project. */
   async byUid(uid: string): Promise<Project | undefined> {
     return (await this.db.sql<Project>`SELECT * FROM projects WHERE uid = ${uid}`)[0];
   }
@@ -121,7 +120,7 @@ export class Projects {
     return this.db.one`SELECT * FROM projects WHERE uid = ${uid} FOR NO KEY UPDATE`;
   }
 
-  /** Locks the row for this id. One that does not exist is made as if removed: posted events may name any project. */
+  /** Locks the project with this id. A missing one is created as a removed project, since a posted event may name any project. */
   async lockById(orgId: string, id: string): Promise<Project> {
     await this.db.sql`
       INSERT INTO projects (uid, org_id, id, provider, managed_by, removed_at)
@@ -133,7 +132,7 @@ export class Projects {
     await this.rows.increment({ uid }, 'routesVersion', 1);
   }
 
-  /** Every organization's. */
+  /** The projects of all organizations that have a tracker to poll. */
   async allPolled(): Promise<Pick<Project, 'uid' | 'pollSeconds'>[]> {
     const projects = await this.db
       .sql<Project>`SELECT uid, provider, poll_seconds FROM projects WHERE removed_at IS NULL`;
@@ -147,7 +146,7 @@ export class Projects {
     if (affected && state.lastPolledAt && !project.lastPolledAt) await this.caughtUp.emit(project);
   }
 
-  /** For a source that is not the one that the project watched, its items are given up. The caller holds its lock. */
+  /** Stores the source. If it is a different one, the project stops watching its items. The caller holds the project's lock. */
   async setSource({ uid, source: before, formerSources }: Project, source: ProjectSource, isSame: boolean) {
     await this.rows.update({ uid }, { source });
     if (before && !isSame) {
@@ -225,7 +224,7 @@ export class Projects {
     });
   }
 
-  /** An unused board gives up its id to whoever wants it. */
+  /** Another project may take the board's id as long as the board has never had a card. */
   private async assertNoCards({ orgId, id }: Project): Promise<void> {
     const used = await this.db.sql`SELECT FROM boards WHERE org_id = ${orgId} AND last_number > 0`;
     if (used.length)

@@ -42,14 +42,14 @@ export class Sources {
     return needsIdentifying(project) ? this.lookUp(project) : project;
   }
 
-  /** For a source that the tracker no longer shows: it may have been deleted, and another made under its name. */
+  /** Call it when the tracker no longer shows the source. It may have been deleted, and another made under its name. */
   async identifyAgain(project: Project): Promise<Project> {
     const { source } = project;
-    // The old name of a renamed source never counts, or losing sight of it would hand the project to another.
+    // A renamed source is never looked up by its old name, since another source may have taken that name.
     return source?.id && isSameName(source.name, writtenNameOf(project)) ? this.lookUp(project) : project;
   }
 
-  /** Takes in a rename, if an answer has called the source by another name than the known one. */
+  /** Stores a rename, if the tracker's answer has called the source by another name than the known one. */
   async follow(project: Project, seenName: string | undefined): Promise<Project> {
     const source = followedSourceOf(project);
     return source && seenName && !isSameName(source.name, seenName) ? this.refresh(project) : project;
@@ -75,7 +75,7 @@ export class Sources {
     const { tracker } = await this.trackers.connect({ ...project, source: null });
     const found = await tracker.findSource!({ name: writtenAs });
     const isSame = !!before && (await this.isSame(project, before, found, tracker));
-    const known = isSame ? before : await this.recall(project, writtenAs, found);
+    const known = isSame ? before : await this.knownOrNewSource(project, writtenAs, found);
     return this.store(project, await this.withNames(tracker, { ...known, writtenAs, provider, apiUrl }, found), isSame);
   }
 
@@ -85,7 +85,7 @@ export class Sources {
     if (before.apiUrl !== project.apiUrl) return hasName(before, found.name);
     if (before.id) return before.id === found.id;
 
-    // Only the name was stored. It proves the source if it leads to one that existed when the project was watched.
+    // Only the name was stored. The source is the same if that name leads to one that already existed when the project was watched.
     const named = isSameName(before.name, writtenNameOf(project))
       ? found
       : await tracker.findSource!({ name: before.name }).catch(ignoreStatus(404));
@@ -99,7 +99,7 @@ export class Sources {
   }
 
   /** Projects that watch one source give its items the same keys, so an item has one run at a time across them. */
-  private async recall(project: Project, writtenAs: string, { id, name }: FoundSource) {
+  private async knownOrNewSource(project: Project, writtenAs: string, { id, name }: FoundSource) {
     const sourcesOf = ({ source, formerSources }: Project) => [...(source ? [source] : []), ...formerSources];
     const others = (await this.projects.list(project.orgId)).flatMap(sourcesOf).filter((source) => source.id);
     const sources = [...sourcesOf(project), ...others].filter(({ provider }) => provider === project.provider);

@@ -12,7 +12,7 @@ export function findingsFrom(evidence: Evidence | undefined): Findings {
   return { ...nothing, ...evidence, pullRequest: null, followUps: [] };
 }
 
-/** Its agent is done and free, and the run stays active until its work has been judged. */
+/** Whether the run's agent is done and free, while the run stays active until its work has been judged. */
 export const isBeingJudged = ({ slot, endedAt }: Pick<Run, 'slot' | 'endedAt'>) => slot === null && !endedAt;
 
 export const verdictOf = ({ verdict, endedAt }: Pick<Run, 'verdict' | 'endedAt'>): RunVerdict =>

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { runnerTopic, type Farewell } from '#domain/fleet';
+import { runnerTopic, type RunnerRemoval } from '#domain/fleet';
 import { Database, json, signal, sql } from '#platform/database';
 import { Hook, PARALLAX } from '#platform/events';
 import { conflict, invalid } from '#platform/http';
@@ -7,19 +7,19 @@ import { clipToLine } from '#rules';
 import type { ControlDto } from './protocol/protocol.dto.js';
 import type { AnswerDto, ClarificationDto } from './run-controls.dto.js';
 import { RunLifecycle } from './run-lifecycle.js';
-import { SIGNAL_RUN } from './run-signal.js';
+import { SIGNAL_RUN } from './run-sql.js';
 import { isAnswered, isCanceling, type OpenApproval, type Run } from './run.entity.js';
 import { Runs } from './runs.js';
 import { obstacleToSteering } from './steers.js';
 
 const FORCED = 'Canceled by force, without word from its runner. The agent may still be working.';
 
-/** What a person can say to a run. It reaches the runner through its long poll. */
+/** Cancels, answers and steers runs. Each control reaches the runner through its long poll. */
 @Injectable()
 export class RunControls {
   /** A run that has begun was asked to stop. */
   readonly cancelRequested = new Hook<Run>();
-  /** Its agent has said that it cannot go on. The run is locked, and goes on until the agent ends it. */
+  /** A run's agent has said that it is stuck. The run is locked, and stays active until the agent ends it. */
   readonly stuck = new Hook<{ run: Run; reason: string }>();
 
   constructor(
@@ -97,7 +97,7 @@ export class RunControls {
     await this.lifecycle.record(run, 'run.continued', PARALLAX, 'goes on after a usage limit');
   }
 
-  /** False, and nothing is done, when that is what the agent said last. */
+  /** Returns false, and changes nothing, if the run is already stuck for this reason. */
   markStuck(orgId: string, id: string, reason: string): Promise<boolean> {
     return this.db.transaction(async () => {
       const before = await this.runs.lock(orgId, id);
@@ -124,7 +124,7 @@ export class RunControls {
   }
 
   /** Refuses while the runner has runs, unless its removal is forced. */
-  async cancelRunsOf({ orgId, runnerId, actor, force }: Farewell): Promise<void> {
+  async cancelRunsOf({ orgId, runnerId, actor, force }: RunnerRemoval): Promise<void> {
     const runs = await this.db.sql<Pick<Run, 'id'>>`
       SELECT id FROM runs WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND ended_at IS NULL FOR NO KEY UPDATE`;
     if (runs.length && !force) {

@@ -6,7 +6,7 @@ import { timetable } from '#platform/queue';
 import { clipToLine, extractSummary, truncate, type EventType } from '#rules';
 import type { ProgressDto, UsageDto, UsageLimitDto } from './protocol/protocol.dto.js';
 import type { Findings } from './receipts.js';
-import { SIGNAL_RUN } from './run-signal.js';
+import { SIGNAL_RUN } from './run-sql.js';
 import { limitWaitsEnded, type EndStatus, type Run, type RunStatus } from './run.entity.js';
 import { steersOf } from './steers.js';
 
@@ -27,7 +27,7 @@ export interface Ending {
   verdict?: Run['verdict'] | undefined;
 }
 
-/** The moves short of ending. Any active run may end; an ended one never moves. */
+/** The allowed changes between active statuses. Any active run may also end, and an ended run never changes status. */
 const MOVES: Partial<Record<RunStatus, RunStatus[]>> = {
   queued: ['queued', 'running', 'awaiting_approval'],
   running: ['running', 'awaiting_approval'],
@@ -53,13 +53,13 @@ export const RUN_TIMES = timetable({
   waits: [{ table: sql`runs`, column: sql`progressed_at`, where: sql`ended_at IS NULL AND progressed_at > now()` }],
 });
 
-/** Every change of a run's status, each with its event. Callers hold the run's lock. */
+/** Makes every change of a run's status, and logs its event. Callers hold the run's lock. */
 @Injectable()
 export class RunLifecycle {
   readonly created = new Hook<Run>();
-  /** Its agent is free, and its work is yet to be judged. */
+  /** A run's agent is free, and its work is yet to be judged. */
   readonly handedOver = new Hook<Run>();
-  /** It has begun to wait out its agent's usage limit. */
+  /** A run has begun to wait for its agent's usage limit to end. */
   readonly limitMet = new Hook<{ run: Run; limit: UsageLimitDto }>();
   readonly ended = new Hook<Run>();
   private readonly logger = new Logger(RunLifecycle.name);
@@ -111,7 +111,7 @@ export class RunLifecycle {
     return moved;
   }
 
-  /** Keeps a new run from the runners. One that has a parent is withheld only if its parent is. */
+  /** Keeps runners from taking a new run. A run that has a parent is withheld only if its parent is. */
   async withhold({ id, trigger: { parentRunId } }: Run, reason: string): Promise<void> {
     await this.db.sql`
       UPDATE runs SET withheld = true, status_reason = ${reason} WHERE id = ${id}
@@ -133,7 +133,7 @@ export class RunLifecycle {
       .sql`UPDATE runs SET status_reason = ${reason}, updated_at = now() WHERE id = ${run.id} RETURNING ${SIGNAL_RUN}`;
   }
 
-  /** Frees the agent on the executor's word, but keeps the item in flight. */
+  /** Frees the agent after its executor has reported success, but keeps the item in flight. */
   async handOver(run: Run, { output, usage }: Ending, findings: Findings): Promise<void> {
     await this.db.sql`
       UPDATE runs SET slot = NULL, status = 'running', approval = NULL, limit_wait = NULL, usage = ${json(usage)},
@@ -153,7 +153,7 @@ export class RunLifecycle {
       WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
   }
 
-  /** Frees the agent. Only the executor's word, or a person's cancel, may lead here. */
+  /** Ends the run and frees its agent. Call it only for an executor's report or a person's cancel. */
   async end(run: Run, ending: Ending, actor: string): Promise<Run> {
     const { status, error, endedAt, verdict, forced = false } = withStop(run, ending);
     const { output = run.output, usage = run.usage, findings = run.findings } = ending;
@@ -180,19 +180,19 @@ export class RunLifecycle {
     await this.record(run, 'run.late_result', run.agentProfile, `ended as ${status} after it was canceled by force`);
   }
 
-  async record(run: Run, type: EventType, actor: string, detail: string, aloud = true): Promise<void> {
+  async record(run: Run, type: EventType, actor: string, detail: string, isLogged = true): Promise<void> {
     const { id: runId, orgId, projectId, itemId, depth, trigger } = run;
     const subject = { orgId, runId, projectId, itemId, ref: trigger.ref ?? null };
     await this.log.note({ ...subject, type, actor, cause: 'run', causeRunId: runId, depth }, detail);
     const fields = { ...logFieldsOf(run), type };
-    if (aloud)
+    if (isLogged)
       this.db.afterCommit(() => this.logger.log(`run ${runId} (${trigger.ref ?? 'manual'}) ${detail}`, fields));
   }
 
-  /** The one move back to `queued`. A runner that restarts reports its wait again, which may be over by then. */
+  /** Moves the run back to `queued`, which nothing else does. A runner that restarts reports its wait again, which may be over by then. */
   private async waitOut(run: Run, progress: ProgressDto, limit: UsageLimitDto): Promise<Run> {
     if (run.endedAt || limit.nth <= limitWaitsEnded(run)) return run;
-    // The report of its start may have been overtaken by this one.
+    // This report may have replaced the one that said that the run had started.
     await this.advance(run, { ...progress, status: 'running', limit: undefined });
     const waiting = await this.db.one<Run>`
       UPDATE runs SET status = 'queued', progressed_at = now(), limit_wait = '{}'

@@ -1,5 +1,5 @@
 import { idsOfItemsCalled } from '#domain/projects';
-import { andWhen, sql, type Sql } from '#platform/database';
+import { andWhen, signal, sql, type Sql } from '#platform/database';
 import type { RunStatus } from './run.entity.js';
 
 export interface RunFilter {
@@ -43,3 +43,8 @@ export function runConditions(orgId: string, filter: RunFilter): Sql {
     ${andWhen(since, sql`updated_at >= ${since}`)}
     ${andWhen(until, sql`updated_at < ${until}`)}`;
 }
+
+export const runTopic = (runId: string) => `run/${runId}`;
+
+/** For the RETURNING of an update of `runs`: wakes the run's streams on every replica, once it commits. */
+export const SIGNAL_RUN = signal(sql`${runTopic('')} || id`);

@@ -4,7 +4,7 @@ import type { Response } from 'express';
 import { CurrentCaller, Keys, type Caller } from '#platform/access';
 import { Signals } from '#platform/database';
 import { Field, lastEventId, serveEvents, StreamOperation } from '#platform/http';
-import { runTopic } from './run-signal.js';
+import { runTopic } from './run-sql.js';
 import { RunDto, toRunDto } from './run.dto.js';
 import { Runs } from './runs.js';
 import { RunEventDto, TranscriptQuery } from './transcript.dto.js';
@@ -73,7 +73,7 @@ export class RunStreamController {
       for (const entry of entries) yield { id: (sent.position = entry.position), data: { type: 'entry', entry } };
       isFull = entries.length === PAGE;
     }
-    // Every entry moves `progressedAt`, which alone is no news.
+    // Every entry changes `progressedAt`, so a change of that field alone is not sent.
     const state = JSON.stringify({ ...run, progressedAt: undefined });
     if (state !== sent.run) yield { data: { type: run.endedAt ? 'end' : 'run', run } };
     sent.run = state;

@@ -16,13 +16,13 @@ export interface RunTrigger {
   revision?: string;
   /** False for an item that is not on the project's tracker, where there is nothing to write to. */
   writable?: boolean;
-  /** Set when a stranger started it, through a route open to anyone. What it then does is trusted no further. */
+  /** Set when a stranger started the run, through a route that is open to anyone. The run's own changes are then untrusted too. */
   byStranger?: boolean;
   /** For a workflow's step: that workflow's run. */
   workflowRunId?: string;
-  /** For a step of a workflow that a route started. What its agent does to the item is that route's doing. */
+  /** For a step of a workflow that a route started: that route. The step's changes to the item count as the route's. */
   onBehalfOfRoute?: string;
-  /** And that route's run. For a follow-up, the run whose work is being judged. */
+  /** For such a step: that route's run. For a follow-up: the run whose work is being judged. */
   parentRunId?: string;
   followUp?: 'fix' | 'review';
   /** It merges lanes, and its agent is not started. */
@@ -57,7 +57,7 @@ export class Run {
   @Column('integer', { nullable: true }) slot!: number | null;
   /** Set before `claimedAt` only when the request named a runner. */
   @Column('text', { nullable: true }) runnerId!: string | null;
-  /** No runner gets it yet. */
+  /** While this is set, no runner may take the run. */
   @Column('boolean') withheld!: boolean;
   @Column('timestamptz', { nullable: true }) claimedAt!: Date | null;
   @Column('text', { nullable: true }) routeId!: string | null;
@@ -75,7 +75,7 @@ export class Run {
   @Column('jsonb') execution!: Execution;
   @Column('jsonb') controls!: ControlDto[];
   @Column('jsonb', { nullable: true }) approval!: OpenApproval | null;
-  /** Null until its runner says, which an older one never does. */
+  /** Null until its runner has reported whether the run can be steered. */
   @Column('jsonb', { nullable: true }) steering!: SteeringDto | null;
   /** Set while it waits out its agent's usage limit. */
   @Column('jsonb', { nullable: true }) limitWait!: object | null;
@@ -92,7 +92,7 @@ export class Run {
   @Column('text', { nullable: true }) effectError!: string | null;
   /** What its agent last gave as the reason that it cannot go on. */
   @Column('text', { nullable: true }) stuckReason!: string | null;
-  /** It said that it is stuck, and nobody has dealt with that yet. */
+  /** Its agent said that it is stuck, and nobody has dealt with that yet. */
   @Column('boolean') awaitsHelp!: boolean;
   /** A person ended it without word from its runner. */
   @Column('boolean') forced!: boolean;

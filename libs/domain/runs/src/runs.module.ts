@@ -13,12 +13,11 @@ import { WorkFeed } from './protocol/work-feed.js';
 import { RUN_RETENTION } from './retention.js';
 import { RunControls } from './run-controls.js';
 import { RUN_TIMES, RunLifecycle } from './run-lifecycle.js';
+import { RunStats, StatsController } from './run-stats.js';
 import { RunStreamController } from './run-stream.controller.js';
 import { Run } from './run.entity.js';
 import { RunsController } from './runs.controller.js';
 import { Runs } from './runs.js';
-import { RunStats } from './stats/run-stats.js';
-import { StatsController } from './stats/stats.controller.js';
 import { Transcripts } from './transcripts.js';
 
 @Module({

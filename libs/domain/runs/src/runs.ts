@@ -44,7 +44,7 @@ export class Runs {
     return run;
   }
 
-  /** Of any organization. */
+  /** Does not filter by organization. */
   withIds(ids: readonly string[]): Promise<ListedRun[]> {
     return this.db.sql`SELECT ${LISTED_COLUMNS} FROM runs WHERE id = ANY(${ids})`;
   }
@@ -68,8 +68,11 @@ export class Runs {
       SELECT id, agent_profile, status, request_id, limit_wait FROM runs WHERE org_id = ${orgId} AND ${HOLDS_AGENT} ORDER BY agent_profile, slot`;
   }
 
-  /** The runs that the agent has in hand: this one, or else all of that agent's. */
-  inHand(orgId: string, { runId, agentProfile }: { runId?: string; agentProfile?: string | null }): Promise<Run[]> {
+  /** The runs that an agent is working on: the one with `runId`, or else all of that agent's. */
+  heldByAgent(
+    orgId: string,
+    { runId, agentProfile }: { runId?: string; agentProfile?: string | null },
+  ): Promise<Run[]> {
     const whose = runId ? sql`id = ${runId}` : sql`agent_profile = ${agentProfile}`;
     return this.db.sql`
       SELECT * FROM runs WHERE org_id = ${orgId} AND ${whose} AND ${HOLDS_AGENT} AND claimed_at IS NOT NULL ORDER BY slot`;
@@ -81,7 +84,10 @@ export class Runs {
     return rows.map(({ slot }) => slot);
   }
 
-  /** Newest first. A run counts until a read begun after its agent's part has been taken in. */
+  /**
+   * The runs whose changes to these items may not have been read yet, newest first. A run counts until a read that
+   * began after its agent was done has been stored.
+   */
   recentOn(itemIds: readonly number[]): Promise<RecentRun[]> {
     return this.db.sql`
       SELECT ${AS_LINK}, r.item_id, ${ROUTE_SERVED}, r.agent_login FROM runs r JOIN items i ON i.id = r.item_id
@@ -114,7 +120,7 @@ export class Runs {
     return this.db.one`SELECT ${AS_LINK}, ${ROUTE_SERVED} FROM runs r WHERE id = ${id}`;
   }
 
-  /** By run, the event that made its request. */
+  /** Maps each run to the event that made its request. */
   async eventsOf(runIds: readonly string[]): Promise<Map<string, number>> {
     const rows = await this.db.sql<{
       id: string;

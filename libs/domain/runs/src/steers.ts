@@ -1,7 +1,7 @@
 import type { SteerOutcomeDto } from './protocol/steering.dto.js';
 import { isCanceling, type Run } from './run.entity.js';
 
-/** They are kept on the run's row, which every poll of its runner reads. */
+/** The texts are limited because they are kept in the run's row, which every poll of its runner reads. */
 const MOST_STEERS = 50;
 
 export interface Steer {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { andWhen, Database, json, sql } from '#platform/database';
 import type { ReportedEntryDto, TranscriptEntryDto } from './protocol/protocol.dto.js';
-import { SIGNAL_RUN } from './run-signal.js';
+import { SIGNAL_RUN } from './run-sql.js';
 import type { Run } from './run.entity.js';
 
 /** A transcript keeps this much of its start, and as much of its end. */
@@ -52,7 +52,7 @@ export class Transcripts {
       ORDER BY byte_offset LIMIT ${limit}`;
   }
 
-  /** One note stands in for all that was cut. It counts those bytes as its own, so the next cut adds to it. */
+  /** Replaces the middle of the transcript with one note. The note's `bytes` is the size of what was cut, so a later cut adds to it. */
   private async cutMiddle(runId: string, total: number): Promise<void> {
     const cut = await this.db.one<{ start: number | null; bytes: number; ts: Date }>`
       WITH cut AS (

@@ -1,4 +1,4 @@
-// Apart from the server, so that checking a file does not load it.
+// This lib is apart from the server, so that a config file can be checked without loading the server.
 import type { ConfigFile } from '#platform/config';
 import {
   allParsed,
@@ -23,7 +23,7 @@ export interface ServerConfig {
   projects: ProjectSpec[];
   routes: Route[];
   workflows: Workflow[];
-  /** Without the section, the API owns them. */
+  /** Undefined when the file has no such section. The API then owns the budgets. */
   budgets: BudgetSpec | undefined;
   slack: SlackSpec | undefined;
   webhooks: FileWebhookSpec[];

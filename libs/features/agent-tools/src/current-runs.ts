@@ -9,7 +9,7 @@ export class CurrentRuns {
   constructor(private readonly runs: Runs) {}
 
   async of(caller: Caller): Promise<Run> {
-    const [run, ...others] = await this.runs.inHand(caller.orgId, caller);
+    const [run, ...others] = await this.runs.heldByAgent(caller.orgId, caller);
     if (run && !others.length) return run;
     if (caller.runId) {
       const message = `This key ended with the agent's part of run ${caller.runId}.`;

@@ -3,7 +3,7 @@ import { normalizeName, includesName, type Check, type Citation, type GateResult
 import { TrackerError, type CodeHost, type PullRequest } from '#sources/port';
 
 /** A repository that the run's work may be in. Without `code`, no project watches it. */
-export interface Home {
+export interface CandidateRepository {
   slug: string;
   formerSlugs?: string[] | undefined;
   code?: (() => Promise<CodeHost>) | undefined;
@@ -19,31 +19,35 @@ export interface LookedUp {
 }
 
 /** Only the host knows whether another name leads to a repository, since either may have been renamed a moment ago. */
-async function homesCalled(name: string, homes: Home[]): Promise<Home[]> {
-  const named = homes.filter(({ slug }) => normalizeName(slug) === normalizeName(name));
+async function candidatesCalled(name: string, candidates: CandidateRepository[]): Promise<CandidateRepository[]> {
+  const named = candidates.filter(({ slug }) => normalizeName(slug) === normalizeName(name));
   if (named.length) return named;
-  for (const home of homes) {
-    const isLikely = homes.length === 1 || includesName(home.formerSlugs ?? [], name);
-    if (isLikely && (await (await home.code?.())?.answersTo(name))) return [home];
+  for (const candidate of candidates) {
+    const isLikely = candidates.length === 1 || includesName(candidate.formerSlugs ?? [], name);
+    if (isLikely && (await (await candidate.code?.())?.answersTo(name))) return [candidate];
   }
   return [];
 }
 
-export async function lookUp(citation: Exclude<Citation, { kind: 'tests' }>, homes: Home[]): Promise<LookedUp> {
+export async function lookUp(
+  citation: Exclude<Citation, { kind: 'tests' }>,
+  candidates: CandidateRepository[],
+): Promise<LookedUp> {
   const { kind, text, repository, host } = citation;
   const judged = (verdict: JudgedClaim['verdict'], detail: string) => ({ claim: { kind, text, verdict, detail } });
-  if (!homes.length) return judged('unchecked', 'The run has no known repository.');
-  const [home, other] = repository ? await homesCalled(repository, homes) : homes;
-  if (!home) return judged('refuted', `It is in ${repository}, not in ${homes.map(({ slug }) => slug).join(' or ')}.`);
+  if (!candidates.length) return judged('unchecked', 'The run has no known repository.');
+  const [candidate, other] = repository ? await candidatesCalled(repository, candidates) : candidates;
+  if (!candidate)
+    return judged('refuted', `It is in ${repository}, not in ${candidates.map(({ slug }) => slug).join(' or ')}.`);
   if (other) return judged('unchecked', 'It does not say which repository it is in.');
-  if (!home.code) return judged('unchecked', `No project watches ${home.slug}.`);
+  if (!candidate.code) return judged('unchecked', `No project watches ${candidate.slug}.`);
 
-  const code = await home.code();
+  const code = await candidate.code();
   if (citation.kind === 'commit') {
     try {
       return (await code.hasCommit(citation.sha))
-        ? judged('confirmed', `It is in ${home.slug}.`)
-        : judged('refuted', `${home.slug} has no such commit.`);
+        ? judged('confirmed', `It is in ${candidate.slug}.`)
+        : judged('refuted', `${candidate.slug} has no such commit.`);
     } catch (error) {
       // The pull request and its checks need other permissions, and may still show a fault.
       if (!(error instanceof TrackerError && error.kind === 'permanent' && error.status === 403)) throw error;
@@ -51,10 +55,10 @@ export async function lookUp(citation: Exclude<Citation, { kind: 'tests' }>, hom
     }
   }
   const pull = await code.pullRequest(citation.number);
-  if (!pull) return judged('refuted', `${home.slug} has no such pull request.`);
+  if (!pull) return judged('refuted', `${candidate.slug} has no such pull request.`);
   if (host && host.replace(/^www\./, '') !== new URL(pull.url).host)
-    return judged('refuted', `${home.slug} is not on ${host}.`);
-  return { ...judged('confirmed', `It is in ${home.slug}, and ${pull.state}.`), pull: { ...pull, code } };
+    return judged('refuted', `${candidate.slug} is not on ${host}.`);
+  return { ...judged('confirmed', `It is in ${candidate.slug}, and ${pull.state}.`), pull: { ...pull, code } };
 }
 
 export const looksLikeTest = ({ name, command }: GateResult) => /test|spec/i.test(`${name} ${command}`);

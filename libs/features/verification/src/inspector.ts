@@ -14,7 +14,7 @@ import {
   type Check,
 } from '#rules';
 import { TrackerError } from '#sources/port';
-import { judgeTestClaim, lookUp, type FoundPull, type Home } from './claim-lookup.js';
+import { judgeTestClaim, lookUp, type FoundPull, type CandidateRepository } from './claim-lookup.js';
 import { judgeChecks, type Patience, type Waiting } from './pull-checks.js';
 import { UnseenCloses } from './unseen-closes.js';
 import type { Verification } from './verifications.js';
@@ -82,7 +82,7 @@ export class Inspector {
     const { terms = {} } = run.execution;
     const { verify = [] } = terms;
     const wanted = checksFor(verify, !!findings.lane);
-    const homes = await this.homesOf(run, findings);
+    const candidates = await this.candidatesOf(run, findings);
     const citations = hasChecks(terms) ? citationsIn(run.output ?? '') : [];
     if (wanted.needsLane && !findings.lane)
       findings.checks.push(
@@ -92,7 +92,7 @@ export class Inspector {
     const cited: FoundPull[] = [];
     for (const citation of citations) {
       if (citation.kind === 'tests' || findings.claims.some(({ text }) => text === citation.text)) continue;
-      const { claim, pull, wasRefused } = await lookUp(citation, homes);
+      const { claim, pull, wasRefused } = await lookUp(citation, candidates);
       findings.claims.push(claim);
       if (wasRefused) leaveUnchecked(findings, `A cited commit cannot be looked up. ${claim.detail}`);
       if (pull) cited.push(pull);
@@ -101,15 +101,15 @@ export class Inspector {
     // Under `auto`, a repository that we cannot reach leaves the run unverified.
     const isNamed = checksFor(verify, true);
     const looksForPull =
-      isNamed.pullRequest || terms.lane?.pullRequest || (wanted.pullRequest && homes.some(({ code }) => code));
+      isNamed.pullRequest || terms.lane?.pullRequest || (wanted.pullRequest && candidates.some(({ code }) => code));
     let pull: FoundPull | undefined;
-    if (terms.lane?.pullRequest && !isPushedToOwnPull(run, findings, homes))
-      pull = await this.open(findings, run, homes);
-    else if (looksForPull && !cited.length && (await haveNoPullRequests(homes))) {
+    if (terms.lane?.pullRequest && !isPushedToOwnPull(run, findings, candidates))
+      pull = await this.open(findings, run, candidates);
+    else if (looksForPull && !cited.length && (await haveNoPullRequests(candidates))) {
       const detail = 'The repository has pull requests turned off.';
       if (isNamed.pullRequest) findings.checks.push(final('pull-request', detail));
       else leaveUnchecked(findings, detail);
-    } else if (looksForPull) pull = await this.pullOf(findings, run, homes, cited);
+    } else if (looksForPull) pull = await this.pullOf(findings, run, candidates, cited);
 
     let remote: Check | undefined;
     if (pull) {
@@ -129,39 +129,39 @@ export class Inspector {
   }
 
   /** The run's own repository. A run that has none may have worked in any that the organization watches. */
-  private async homesOf({ orgId, itemId, execution }: Run, { lane }: Findings): Promise<Home[]> {
+  private async candidatesOf({ orgId, itemId, execution }: Run, { lane }: Findings): Promise<CandidateRepository[]> {
     const ordered = execution.lane?.source;
     // The item has the repository's present name, which may have changed since the run began.
     const source = lane
       ? lane.source
       : (ordered && itemId && (await this.items.get(itemId)).snapshot.repository) || ordered;
     if (lane && !source) return [];
-    const watched = new Map<string, Home>();
+    const watched = new Map<string, CandidateRepository>();
     for (const project of await this.projects.list(orgId)) {
       const slug = project.provider === 'github' && repositoryOf(project);
       const code = async () => (await this.trackers.connect(project)).tracker.code!;
       if (slug) watched.set(normalizeName(slug), { slug, formerSlugs: followedSourceOf(project)?.formerNames, code });
     }
-    const homes = [...watched.values()];
-    if (!source) return homes;
-    const renamed = homes.find(({ formerSlugs = [] }) => includesName(formerSlugs, source));
+    const candidates = [...watched.values()];
+    if (!source) return candidates;
+    const renamed = candidates.find(({ formerSlugs = [] }) => includesName(formerSlugs, source));
     return [watched.get(normalizeName(source)) ?? renamed ?? { slug: source }];
   }
 
   /** The pull request that is the run's own work. */
-  private async pullOf(findings: Findings, run: Run, homes: Home[], cited: FoundPull[]) {
-    if (!homes.some(({ code }) => code)) return void findings.checks.push(unwatched(homes));
+  private async pullOf(findings: Findings, run: Run, candidates: CandidateRepository[], cited: FoundPull[]) {
+    if (!candidates.some(({ code }) => code)) return void findings.checks.push(unwatched(candidates));
     const fail = (detail: string) => void findings.checks.push({ name: 'pull-request', passed: false, detail });
     const named = async (text: string | undefined) => {
       const [citation] = citationsIn(text ?? '');
-      return citation?.kind === 'pull_request' ? (await lookUp(citation, homes)).pull : undefined;
+      return citation?.kind === 'pull_request' ? (await lookUp(citation, candidates)).pull : undefined;
     };
     const { agentLogin, execution } = run;
     const { pullRequest, pullHead, lane } = execution;
     if (lane?.pull) {
       const own = await named(`PR #${lane.pull}`);
       // The pull request's own head lags behind a push.
-      if (own && isPushedToOwnPull(run, findings, homes)) return { ...own, headSha: findings.lane!.commit };
+      if (own && isPushedToOwnPull(run, findings, candidates)) return { ...own, headSha: findings.lane!.commit };
       return own && own.headSha !== pullHead ? own : fail(`Nothing was pushed to the pull request #${lane.pull}.`);
     }
 
@@ -176,11 +176,11 @@ export class Inspector {
       ? "only pull requests that are closed, someone else's or unchanged by the run,"
       : 'no pull request';
     return fail(
-      `The answer names ${what} in ${homes.map(({ slug }) => slug).join(' or ')}. Open one, and give its URL.`,
+      `The answer names ${what} in ${candidates.map(({ slug }) => slug).join(' or ')}. Open one, and give its URL.`,
     );
   }
 
-  private async open(findings: Findings, run: Run, homes: Home[]): Promise<FoundPull | undefined> {
+  private async open(findings: Findings, run: Run, candidates: CandidateRepository[]): Promise<FoundPull | undefined> {
     const { lane } = findings;
     if (faultsIn(findings).length) return undefined;
     const refuse = (why: string) =>
@@ -189,8 +189,8 @@ export class Inspector {
     // Either would let routes take the new pull request for a trusted person's, and the first could go on for ever.
     if (run.execution.lane?.pull) return refuse('the run is itself on a pull request');
     if (run.trigger.byStranger) return refuse('a stranger started the run');
-    const code = await homes[0]?.code?.();
-    if (!code) return void findings.checks.push(unwatched(homes));
+    const code = await candidates[0]?.code?.();
+    if (!code) return void findings.checks.push(unwatched(candidates));
 
     // The pull request of an earlier look may have been merged since, and must not be opened a second time.
     const known = findings.pullRequest && (await code.pullRequest(findings.pullRequest.number));
@@ -198,7 +198,7 @@ export class Inspector {
     if (known) return { ...known, headSha: lane.commit, code };
 
     const origin = `Made by ${inlineCode(run.agentProfile)} in run ${inlineCode(run.id)}`;
-    const closes = namesOfOwnIssue(run, homes[0]);
+    const closes = namesOfOwnIssue(run, candidates[0]);
     const body = `${sanitizeAgentMarkdown(run.summary ?? '', { closes })}\n\n${origin}${run.trigger.url ? `, for ${run.trigger.url}` : ''}.`;
     const title = sanitizePullTitle(run.trigger.followUp ? run.title.replace(/^Fix: /, '') : run.title, closes);
     const pull = await code.openPullRequest({ branch: lane.branch, base: lane.baseBranch, title, body: body.trim() });
@@ -208,27 +208,27 @@ export class Inspector {
 }
 
 /** Whether the run is on a pull request, and the runner has pushed to that pull request's branch. */
-function isPushedToOwnPull({ execution }: Run, { lane }: Findings, [home]: Home[]): boolean {
+function isPushedToOwnPull({ execution }: Run, { lane }: Findings, [candidate]: CandidateRepository[]): boolean {
   const { pullBranches, source = '' } = execution.lane ?? {};
-  const isItsRepository = !!home && includesName([home.slug, ...(home.formerSlugs ?? [])], source);
+  const isItsRepository = !!candidate && includesName([candidate.slug, ...(candidate.formerSlugs ?? [])], source);
   return !!lane?.isPushed && lane.branch === pullBranches?.head && isItsRepository;
 }
 
-async function haveNoPullRequests(homes: Home[]): Promise<boolean> {
-  for (const { code } of homes) if (!code || (await (await code()).hasPullRequests())) return false;
-  return homes.length > 0;
+async function haveNoPullRequests(candidates: CandidateRepository[]): Promise<boolean> {
+  for (const { code } of candidates) if (!code || (await (await code()).hasPullRequests())) return false;
+  return candidates.length > 0;
 }
 
-const unwatched = ([home]: Home[]) =>
+const unwatched = ([candidate]: CandidateRepository[]) =>
   final(
     'pull-request',
-    `No GitHub project watches ${home?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
+    `No GitHub project watches ${candidate?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
   );
 
 /** `#12` is among them only where the pull request is opened in the issue's own repository. */
-function namesOfOwnIssue({ trigger: { ref, url } }: Run, home: Home | undefined): string[] {
+function namesOfOwnIssue({ trigger: { ref, url } }: Run, candidate: CandidateRepository | undefined): string[] {
   const [, repository, number] = /^(.+)(#\d+)$/.exec(ref ?? '') ?? [];
-  return [ref, url, repository && normalizeName(repository) === normalizeName(home?.slug ?? '') && number].flatMap(
+  return [ref, url, repository && normalizeName(repository) === normalizeName(candidate?.slug ?? '') && number].flatMap(
     (name) => name || [],
   );
 }

@@ -2,11 +2,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { StoredItem } from '#domain/projects';
 import type { NewRun } from '#domain/runs';
 import type { Absence, Deferral, Hold, Work, WorkRequest } from './request.entity.js';
-import type { LineOwner } from './stand-ins.js';
+import type { LineOwner } from './workflow-agents.js';
 
 export interface Turn<Kind extends Work> {
   request: WorkRequest<Kind>;
-  /** Locked. */
+  /** The request's item, which is locked. */
   item: StoredItem | undefined;
   agent: LineOwner;
   /** The id that the run will have. */
@@ -25,10 +25,10 @@ export type Admission =
       claim?: () => Promise<void>;
     };
 
-/** Runs in the transaction that makes the run, so whatever it claims is claimed with the run and never earlier. */
+/** Decides on a request in the transaction that makes its run, so a claim always commits together with the run. */
 export type Admit<Kind extends Work> = (turn: Turn<Kind>) => Promise<Admission> | Admission;
 
-/** A port to the features that keep items of their own, and so have a say in any kind of request for one. */
+/** A port to the features that keep items of their own. They may stop or amend any kind of request for such an item. */
 export abstract class ItemRules {
   /** Asked before the request's own source. */
   abstract obstacleTo(turn: Turn<Work>): Promise<Admission | undefined>;
@@ -36,7 +36,7 @@ export abstract class ItemRules {
   abstract amend?(turn: Turn<Work>, execution: NewRun['execution']): Promise<NewRun['execution']>;
 }
 
-/** Each source of requests says here whether one still holds at its turn, and what to run for it. */
+/** Each source of requests registers here how to tell whether a request is still valid at its turn, and what to run for it. */
 @Injectable()
 export class Admissions {
   private readonly byKind = new Map<string, Admit<Work>>();

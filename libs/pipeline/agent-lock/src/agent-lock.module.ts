@@ -25,7 +25,7 @@ import { Requests } from './requests.js';
 import { LimitWaits } from './rests/limit-waits.js';
 import { REST_TIMES, Rests } from './rests/rests.js';
 import { REQUEST_RETENTION } from './retention.js';
-import { StandIns } from './stand-ins.js';
+import { WorkflowAgents } from './workflow-agents.js';
 
 @Module({
   imports: [
@@ -50,12 +50,12 @@ import { StandIns } from './stand-ins.js';
     LimitWaits,
     KnownNames,
     GoneItems,
-    StandIns,
+    WorkflowAgents,
     REST_TIMES,
     Parking,
     ManualDrops,
     REQUEST_RETENTION,
   ],
-  exports: [Requests, Admissions, LineView, Budgets, GoneItems, KnownNames, Parking, Pauses, StandIns],
+  exports: [Requests, Admissions, LineView, Budgets, GoneItems, KnownNames, Parking, Pauses, WorkflowAgents],
 })
 export class AgentLockModule {}

@@ -1,4 +1,4 @@
-import type { Farewell } from '#domain/fleet';
+import type { RunnerRemoval } from '#domain/fleet';
 import { Items, type StoredItem } from '#domain/projects';
 import { RunLifecycle, Runs } from '#domain/runs';
 import { Database, sql } from '#platform/database';
@@ -6,17 +6,16 @@ import { PARALLAX } from '#platform/events';
 import { Handles, Step } from '#platform/queue';
 import { newId } from '#rules';
 import { Admissions } from './admissions.js';
-import { IS_FOR_ANY_AGENT, takesPrompts } from './any-agent.js';
 import { CAP_FACTS, Caps, type CapFacts } from './budgets/caps.js';
 import { GoneItems, hasWaitedFor, mayBeGone } from './gone-items.js';
-import { RUN_IN_FLIGHT } from './in-flight.js';
 import { Parking } from './parking.js';
 import { isUnpaused } from './pauses/pauses.js';
+import { IS_FOR_ANY_AGENT, RUN_IN_FLIGHT, takesPrompts } from './request-conditions.js';
 import type { WorkRequest } from './request.entity.js';
 import { IS_OPEN, Requests } from './requests.js';
 import { LimitWaits } from './rests/limit-waits.js';
 import { isResting } from './rests/rests.js';
-import { StandIns, type LineOwner } from './stand-ins.js';
+import { WorkflowAgents, type LineOwner } from './workflow-agents.js';
 
 const AT_ITS_TURN = { actor: PARALLAX, cause: 'turn' };
 
@@ -31,7 +30,7 @@ export class AgentLockStep extends Step {
     private readonly requests: Requests,
     private readonly admissions: Admissions,
     private readonly caps: Caps,
-    private readonly standIns: StandIns,
+    private readonly workflowAgents: WorkflowAgents,
     private readonly items: Items,
     private readonly goneItems: GoneItems,
     private readonly runs: Runs,
@@ -65,7 +64,7 @@ export class AgentLockStep extends Step {
    * the tracker must be asked about first. `checked` is the one that it has just been asked about.
    */
   private async serveOne(orgId: string, profile: string, checked?: StoredItem): Promise<boolean | StoredItem> {
-    const agent = await this.standIns.lockOwner(orgId, profile);
+    const agent = await this.workflowAgents.lockOwner(orgId, profile);
     if (!agent?.liveRunnerIds.length) return false;
     const taken = await this.runs.takenSlots(orgId, profile);
     if (taken.length >= agent.concurrency) return false;
@@ -75,7 +74,7 @@ export class AgentLockStep extends Step {
     const isReady = sql`q.org_id = ${orgId} AND q.status = 'waiting' AND q.deferred_for IS NULL AND q.parked_at IS NULL
       AND (q.runner_id IS NULL OR q.runner_id = ANY(${agent.liveRunnerIds})) AND ${RUN_IN_FLIGHT} IS NULL
       AND ${isUnpaused(orgId, profile)} AND NOT ${isResting(orgId, profile)}`;
-    // Each on its own, so that each is read in order from its index.
+    // The two lines are queried apart, so that each is read in order from its index.
     const [own, shared] = [isOwn, isShared].map(
       (isInLine) => sql`
         SELECT id, item_id, priority, place FROM requests q WHERE ${isInLine} AND ${isReady} ORDER BY priority DESC, place LIMIT 1`,
@@ -84,7 +83,7 @@ export class AgentLockStep extends Step {
       (${own}) UNION ALL (${shared}) ORDER BY priority DESC, place LIMIT 1`;
     if (!first) return false;
 
-    // Asked again under the item's lock: another agent may have taken the item since.
+    // The conditions are checked again under the item's lock, since another agent may have taken the item meanwhile.
     const item = first.itemId ? await this.items.lock(first.itemId) : undefined;
     const [request] = await this.db.sql<WorkRequest & CapFacts & { hasWaited: boolean }>`
       SELECT *, ${CAP_FACTS}, ${hasWaitedFor(profile)} AS has_waited
@@ -119,7 +118,7 @@ export class AgentLockStep extends Step {
     return taken.length + 1 < agent.concurrency;
   }
 
-  async dropRequestsFor({ orgId, runnerId, actor }: Farewell): Promise<void> {
+  async dropRequestsFor({ orgId, runnerId, actor }: RunnerRemoval): Promise<void> {
     const stranded = await this.db.sql<WorkRequest>`
       SELECT * FROM requests WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND ${IS_OPEN} FOR NO KEY UPDATE`;
     for (const request of stranded) {

@@ -18,9 +18,12 @@ import type { WorkRequest } from './request.entity.js';
 import { Requests } from './requests.js';
 
 /** How long a line waits for the tracker to say whether an item is still there. */
-const PATIENCE_MS = 3000;
+const LONGEST_CHECK_MS = 3000;
 
-/** For `requests q`: it did not start at once. It was held, is some seconds old, or stood behind one of the agent's runs. */
+/**
+ * A condition on `requests q`: the request did not start at once. It was held, is some seconds old, or waited behind
+ * one of the agent's runs.
+ */
 export const hasWaitedFor = (profile: string) => sql`(
   cardinality(q.waived) > 0 OR q.created_at < now() - interval '3 seconds' OR EXISTS (
     SELECT FROM runs r WHERE r.org_id = q.org_id AND r.agent_profile = ${profile} AND r.updated_at > q.created_at
@@ -53,7 +56,7 @@ export class GoneItems {
       const level = error instanceof TrackerError ? 'warn' : 'error';
       this.logger[level](`Could not check that ${item.snapshot.ref} still exists: ${messageOf(error)}`);
     });
-    await Promise.race([asked, sleep(PATIENCE_MS, undefined, { signal: answered.signal })]);
+    await Promise.race([asked, sleep(LONGEST_CHECK_MS, undefined, { signal: answered.signal })]);
     answered.abort();
   }
 

@@ -1,7 +1,7 @@
 export * from './admissions.js';
 export * from './agent-lock.module.js';
 export { AgentLockStep } from './agent-lock.step.js';
-export { takesPrompts } from './any-agent.js';
+export { takesPrompts } from './request-conditions.js';
 export * from './budgets/budgets.js';
 export { GoneItems } from './gone-items.js';
 export * from './known-names.js';
@@ -13,5 +13,5 @@ export * from './request.entity.js';
 export * from './requests.js';
 export { LimitWaits } from './rests/limit-waits.js';
 export { Rests } from './rests/rests.js';
-export * from './stand-ins.js';
+export * from './workflow-agents.js';
 export * from './waits.js';

@@ -4,27 +4,25 @@ import { Runs } from '#domain/runs';
 import { andWhen, Database, sql, type Sql } from '#platform/database';
 import { notFound } from '#platform/http';
 import { workflowAgent } from '#rules';
-import { IS_FOR_ANY_AGENT } from './any-agent.js';
 import { CAP_FACTS, Caps, type CapFacts, type CapHold } from './budgets/caps.js';
-import { RUN_IN_FLIGHT } from './in-flight.js';
 import { Pauses, pausesOn } from './pauses/pauses.js';
+import { IS_FOR_ANY_AGENT, ROUTE_SERVED, RUN_IN_FLIGHT } from './request-conditions.js';
 import type { WorkRequest } from './request.entity.js';
 import { IS_OPEN, SHOWN_STATUS } from './requests.js';
 import { Rests } from './rests/rests.js';
-import { ROUTE_SERVED } from './route-served.js';
-import { StandIns } from './stand-ins.js';
 import { waitOf, waitsOf, type Lines, type ViewedAgent, type Wait } from './waits.js';
+import { WorkflowAgents } from './workflow-agents.js';
 
 export type ViewedRequest = Omit<WorkRequest, 'work'> & { wait: Wait | null };
 
 export type Obstacle = Wait | CapHold;
 
-/** A request that has not been made. */
-export interface Prospect {
+/** A request that has not been made, for asking what it would wait for. */
+export interface PossibleRequest {
   /** Null when a login names no single agent. */
   agentProfile: string | null;
   routeId?: string | null | undefined;
-  /** Either names the item. */
+  /** The item is named by either `itemId` or `itemKey`. */
   itemId?: number | null | undefined;
   itemKey?: string | null | undefined;
   /** Its trigger's type, and its place in a chain. */
@@ -48,7 +46,7 @@ export class LineView {
     private readonly pauses: Pauses,
     private readonly rests: Rests,
     private readonly caps: Caps,
-    private readonly standIns: StandIns,
+    private readonly workflowAgents: WorkflowAgents,
   ) {}
 
   /** By priority, then age. */
@@ -107,8 +105,8 @@ export class LineView {
   }
 
   /** What such a request would wait for now, then the caps that would hold it at its turn. Empty if it would start. */
-  async obstaclesFor(orgId: string, prospect: Prospect): Promise<Obstacle[]> {
-    const { agentProfile, routeId = null, itemId, itemKey, type, depth = 1 } = prospect;
+  async obstaclesFor(orgId: string, possible: PossibleRequest): Promise<Obstacle[]> {
+    const { agentProfile, routeId = null, itemId, itemKey, type, depth = 1 } = possible;
     const facts = await this.db.one<CapFacts & { runInFlight: string | null }>`
       SELECT ${RUN_IN_FLIGHT} AS run_in_flight, ${CAP_FACTS} FROM (
         SELECT ${orgId}::text AS org_id,
@@ -129,7 +127,11 @@ export class LineView {
     for (const { agentProfile, ...count } of await this.counts(orgId)) {
       Object.assign(agents.get(agentProfile) ?? {}, count);
     }
-    return { agents, pauses, standIns: new Set((await this.standIns.list(orgId)).map(({ profile }) => profile)) };
+    return {
+      agents,
+      pauses,
+      workflowAgents: new Set((await this.workflowAgents.list(orgId)).map(({ profile }) => profile)),
+    };
   }
 
   private async view(orgId: string, where: Sql): Promise<ViewedRequest[]> {
@@ -139,7 +141,7 @@ export class LineView {
     const profiles = rows.map(({ agentProfile }) => agentProfile);
     // A request that names no agent may be for any of them.
     const lines = await this.linesOf(orgId, profiles.includes(null) ? undefined : profiles);
-    // One that has started between the two reads would seem to wait for its own run.
+    // A request that has started between the two reads would seem to wait for its own run, so both reads are repeated.
     const started = new Set([...lines.agents.values()].flatMap(({ active }) => active.map((run) => run.requestId)));
     if (rows.some(({ id, status }) => status === 'waiting' && started.has(id))) return this.view(orgId, where);
     return rows.map((row) => ({ ...row, wait: waitOf(row, lines) }));

@@ -31,7 +31,7 @@ export class ManualDrops {
     return this.db.transaction(async () => {
       // Items are locked before requests, so the requests are read a second time.
       const found = await this.db.sql<Chosen>`${fitting}`;
-      const items = await this.items.lockShadows(found.flatMap(({ itemId }) => itemId ?? []));
+      const items = await this.items.lockRoutingState(found.flatMap(({ itemId }) => itemId ?? []));
       const chosen = await this.db.sql<Chosen>`${fitting} AND id = ANY(${found.map(({ id }) => id)}) FOR NO KEY UPDATE`;
 
       const dropsOn = new Map(items.map(({ id, drops }) => [id, drops]));

@@ -2,9 +2,9 @@ import { Injectable, Logger } from '@nestjs/common';
 import { Database, sql, type Sql } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import { LONGEST_ABSENCE_DAYS } from '#rules';
+import { ROUTE_SERVED } from './request-conditions.js';
 import type { Absence, WorkRequest } from './request.entity.js';
 import { IS_OPEN, Requests, type Instigator } from './requests.js';
-import { ROUTE_SERVED } from './route-served.js';
 
 type Which = { id: string } | { routeIds: string[] } | { projectId: string };
 
@@ -44,7 +44,7 @@ export class Parking {
       this.db.afterCommit(() => this.logger.warn(`parked ${parked.length} request(s): ${LACKS[absence]}`));
   }
 
-  /** This absence is over. A request goes on once it has no other. */
+  /** Ends this absence for the requests. A request is unparked once it has no other absence. */
   unpark(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<void> {
     const isChosen = sql`org_id = ${orgId} AND ${IS_OPEN} AND ${conditionOf(which)}`;
     return this.db.transaction(async () => {
@@ -65,7 +65,10 @@ export class Parking {
     });
   }
 
-  /** Without an end, parked requests would pile up, and keep their items' history from being pruned. */
+  /**
+   * Drops the requests that have been parked for too long. They would otherwise pile up, and keep their items' history
+   * from being pruned.
+   */
   async dropExpired(): Promise<void> {
     const expired = await this.db.sql<{ orgId: string; ids: string[] }>`
       SELECT org_id, array_agg(id) AS ids FROM requests

@@ -15,12 +15,12 @@ export const DEFERRALS = {
 };
 export type Deferral = keyof typeof DEFERRALS;
 
-/** What is to be done. The line reads only `kind`, to find who admits it. */
+/** What a request asks for. The line reads only `kind`, to find the function that admits it. */
 export interface Work {
   kind: string;
-  /** Set when running it again by itself would do harm, or nothing. */
+  /** Says why the run cannot be retried by itself, if a retry would do harm or have no effect. */
   whyNoRetry?: string;
-  /** A route that did not make the request, but whose pause holds for it. */
+  /** A route that did not make the request, but whose pause applies to it. */
   onBehalfOfRoute?: string | undefined;
 }
 
@@ -35,7 +35,7 @@ export interface Hold {
 export class WorkRequest<Kind extends Work = Work> {
   @PrimaryColumn('text') id!: string;
   @Column('text') orgId!: string;
-  /** Its age, within a priority. */
+  /** Orders the requests of one priority, oldest first. */
   @Column('bigint') place!: number;
   @Column('text') status!: RequestStatus;
   /** Why it is held, or was dropped. */
@@ -45,7 +45,7 @@ export class WorkRequest<Kind extends Work = Work> {
   @Column('text', { array: true }) waived!: string[];
   /** What must be found out before it can have its turn. */
   @Column('text', { nullable: true }) deferredFor!: Deferral | null;
-  /** While it has any, it is parked: it keeps its status and its place, and gets no turn. */
+  /** While this is not empty, the request is parked: it keeps its status and its place, and gets no turn. */
   @Column('text', { array: true }) parkedFor!: Absence[];
   @Column('timestamptz', { nullable: true }) parkedAt!: Date | null;
   @Column('integer') priority!: number;

@@ -5,7 +5,7 @@ import { EventLog, Hook } from '#platform/events';
 import { conflict, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { accountOf, newId, type AgentRef, type EventType } from '#rules';
-import { IS_FOR_ANY_AGENT } from './any-agent.js';
+import { IS_FOR_ANY_AGENT } from './request-conditions.js';
 import type { Deferral, Hold, Work, WorkRequest } from './request.entity.js';
 
 type Needed = 'orgId' | 'title' | 'work';
@@ -29,7 +29,7 @@ export type NewRequest = Pick<WorkRequest, Needed> &
 
 export const IS_OPEN = sql`status IN ('waiting', 'held')`;
 
-/** A request's status as people see it. A parked one is stored as waiting or held, which it is again on its return. */
+/** A request's status as people see it. A parked request is stored as waiting or held, and has that status again once it is unparked. */
 export const SHOWN_STATUS = sql`CASE WHEN parked_at IS NULL THEN status ELSE 'parked' END`;
 
 export const UNTRUSTED = 'untrusted';
@@ -47,7 +47,7 @@ export interface Instigator {
   cause: string;
 }
 
-/** Every change to a request, short of starting it. Each wakes the line that it touches. */
+/** Makes every change to a request except starting it. Each change wakes the line that it affects. */
 @Injectable()
 export class Requests {
   /** A person has released this one request. */
@@ -94,7 +94,7 @@ export class Requests {
     return request;
   }
 
-  /** A repeat has merged into it. It keeps its place. */
+  /** Stores a request that a repeated trigger was merged into. It keeps its place. */
   async update({ id, title, depth, work }: WorkRequest): Promise<void> {
     await this.db.sql`UPDATE requests SET title = ${title}, depth = ${depth}, work = ${json(work)} WHERE id = ${id}`;
   }
@@ -106,7 +106,7 @@ export class Requests {
     return new Set(rows.map(({ routeId }) => routeId));
   }
 
-  /** A route was edited while its requests waited. */
+  /** Gives a route's open requests its new target and priority. */
   async retarget(orgId: string, routeId: string, target: AgentRef, priority: number): Promise<void> {
     const { profile, login } = await this.resolve(orgId, target);
     this.wake(
@@ -162,7 +162,7 @@ export class Requests {
     if (held.length) this.db.afterCommit(() => this.logger.warn(`held ${held.length} request(s): ${reason}`));
   }
 
-  /** A person's release begins a new chain. Returns how many were held. */
+  /** Releases held requests, and returns how many. Each begins a new chain, since a person asked for it. */
   release(orgId: string, { id, routeId }: { id?: string; routeId?: string | undefined }, by: Instigator) {
     const set = sql`status = 'waiting', reason = NULL, depth = 1, waived = waived || hold_code, hold_code = NULL`;
     // Work from a stranger is released one request at a time, never along with a backlog.
@@ -190,7 +190,7 @@ export class Requests {
     await this.db.sql`UPDATE requests SET deferred_for = ${deferral} WHERE id = ${id}`;
   }
 
-  /** Gives the first requests of each line that were deferred for this another turn. Null stands for all of them. */
+  /** Gives another turn to the first `mostPerLine` requests of each line that have this deferral, or to all of them for null. */
   async resumeFirst(orgId: string, deferral: Deferral, mostPerLine: number | null): Promise<void> {
     this.wake(
       await this.db.sql`
@@ -203,7 +203,7 @@ export class Requests {
     );
   }
 
-  /** What the item's deferred requests were waiting to learn is now known. */
+  /** Gives the item's deferred requests another turn. Call it once what they waited for is known. */
   async resume(orgId: string, itemKey: string): Promise<void> {
     this.wake(
       await this.db.sql`
@@ -267,7 +267,7 @@ export class Requests {
     );
   }
 
-  /** Looks them up after the commit, or a request made meanwhile could be missed by both sides. */
+  /** Like `wakeLines`, but after the commit. Before it, a request that another transaction is making could be woken by neither. */
   wakeAfterCommit(andCondition: Sql): void {
     this.db.afterCommit(
       () => void this.wakeLines(andCondition).catch((error) => this.queues.reportFailure('Waking the lines', error)),

@@ -1,9 +1,9 @@
 import type { OfferedAgent } from '#domain/fleet';
 import type { Run } from '#domain/runs';
 import { isWorkflowAgent, workflowIdOf } from '#rules';
-import { takesPrompts } from './any-agent.js';
 import { describeAbsences, isParked } from './parking.js';
 import { describePause, pausesOn, type Pause } from './pauses/pauses.js';
+import { takesPrompts } from './request-conditions.js';
 import { DEFERRALS, type WorkRequest } from './request.entity.js';
 import { describeRest, type Rest } from './rests/rests.js';
 
@@ -32,7 +32,7 @@ export type ViewedAgent = OfferedAgent & {
   active: Pick<Run, 'id' | 'status' | 'requestId' | 'limitWait'>[];
   waiting: number;
   held: number;
-  /** Its own, else that of everything. */
+  /** The agent's own pause, or else the pause of everything. */
   pause: Pause | null;
   rest: Rest | null;
 };
@@ -41,15 +41,18 @@ export type ViewedAgent = OfferedAgent & {
 export interface Lines {
   agents: Map<string | null, ViewedAgent>;
   /** The workflows that take work. */
-  standIns: Set<string | null>;
+  workflowAgents: Set<string | null>;
   pauses: Pause[];
 }
 
-type Waiter = Pick<WorkRequest, 'agentProfile' | 'routeId'> &
+type WaitingRequest = Pick<WorkRequest, 'agentProfile' | 'routeId'> &
   Partial<Pick<WorkRequest, 'agentLogin' | 'runnerId' | 'deferredFor'>> & { runInFlight: string | null };
 
-/** All that keeps a request from its turn, with what needs a person first. */
-export function* waitsOf(request: Waiter, { agents, standIns, pauses }: Lines): Generator<Wait, undefined> {
+/** Yields every reason why a request has no turn, beginning with those that need a person. */
+export function* waitsOf(
+  request: WaitingRequest,
+  { agents, workflowAgents, pauses }: Lines,
+): Generator<Wait, undefined> {
   const { agentProfile: name, routeId, agentLogin, runnerId, deferredFor, runInFlight } = request;
   const agent = agents.get(name);
   for (const pause of pausesOn(pauses, name, routeId)) {
@@ -57,7 +60,7 @@ export function* waitsOf(request: Waiter, { agents, standIns, pauses }: Lines): 
   }
   if (name && isWorkflowAgent(name)) {
     const reason = `the workflow "${workflowIdOf(name)}" is missing, disabled or paused`;
-    if (!standIns.has(name)) yield { code: 'agent-missing', reason };
+    if (!workflowAgents.has(name)) yield { code: 'agent-missing', reason };
   } else if (!agent) {
     const login = agentLogin ? `the login "${agentLogin}"` : 'that login';
     const reason = name ? `no runner offers the agent "${name}"` : `not exactly one agent has ${login}`;
@@ -75,7 +78,7 @@ export function* waitsOf(request: Waiter, { agents, standIns, pauses }: Lines): 
   }
 }
 
-export function waitOf(request: WorkRequest & Waiter, lines: Lines): Wait | null {
+export function waitOf(request: WorkRequest & WaitingRequest, lines: Lines): Wait | null {
   if (isParked(request)) return { code: 'parked', reason: describeAbsences(request.parkedFor) };
   if (request.status === 'held') return { code: 'held', reason: request.reason ?? 'held' };
   if (request.status !== 'waiting') return null;
@@ -85,7 +88,7 @@ export function waitOf(request: WorkRequest & Waiter, lines: Lines): Wait | null
 }
 
 /** The wait of the runner's agent that is nearest to taking it. */
-function waitForAnyAgent(request: WorkRequest & Waiter, lines: Lines): Wait {
+function waitForAnyAgent(request: WorkRequest & WaitingRequest, lines: Lines): Wait {
   const waits = [...lines.agents.values()]
     .filter((agent) => takesPrompts(agent) && agent.runnerIds.includes(request.runnerId ?? ''))
     .flatMap(({ profile }) => waitOf({ ...request, agentProfile: profile }, lines) ?? [])

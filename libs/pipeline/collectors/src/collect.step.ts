@@ -11,7 +11,7 @@ import { GoneItems } from '#pipeline/agent-lock';
 import { Router, Routes } from '#pipeline/routing';
 import { backoffMs, Handles, Queues, Step } from '#platform/queue';
 import { TrackerError } from '#sources/port';
-import type { Reading } from './observation/examiner.js';
+import type { TrackerRead } from './observation/item-planner.js';
 import { Observer } from './observation/observer.js';
 
 /** Reads the items that a project was asked to read again, one by one and in the order asked. The key is its uid. */
@@ -59,19 +59,20 @@ export class CollectStep extends Step {
     const { tracker } = await this.trackers.connect(project);
     const fetched = await tracker.read(wanted);
     if (!isUnchanged(await this.sources.follow(project, fetched?.sourceName), project)) return false;
-    const reading: Reading = {
+    const trackerRead: TrackerRead = {
       ...{ project, tracker, listening: await this.routes.listeningFor(project), cause: 'read', stamp: wanted.stamp },
       ...{ fetchedItems: fetched ? [fetched] : [], watchedSince, newSince: watchedSince },
-      ...{ suspectHistory: wanted.suspectHistory, patient: wanted.failures < 2 },
+      ...{ suspectHistory: wanted.suspectHistory, waitsForHistory: wanted.failures < 2 },
     };
     const finish = async () => {
       await this.reads.done(project.uid, wanted);
       if (!fetched) await this.goneItems.forget(project, wanted.key);
     };
-    // A lone read's events are decided with it, which spares its agent a queue's delay. A burst's are decided together.
+    // A single read's events are routed in its transaction, which spares the agent a queue's delay. A burst's events are routed
+    // together, by a job.
     const isLone = wanted.isLast && !wanted.failures;
     const route = async () =>
       isLone ? await this.router.decidePending(project.uid) : this.queues.wake('route', project.uid);
-    return (await this.observer.observe(reading, finish, route)) !== undefined;
+    return (await this.observer.observe(trackerRead, finish, route)) !== undefined;
   }
 }

@@ -6,37 +6,37 @@ import { AgentLockModule } from '#pipeline/agent-lock';
 import { OutcomesModule } from '#pipeline/outcomes';
 import { RoutingModule } from '#pipeline/routing';
 import { EventsModule } from '#platform/events';
-import { ClosingReads, UNREAD_RUN_RETENTION } from './closing-reads.js';
 import { ClosedItems } from './closing/closed-items.js';
 import { MergedWork } from './closing/merged-work.js';
 import { CollectStep } from './collect.step.js';
 import { AgentAccounts } from './observation/agent-accounts.js';
-import { Examiner } from './observation/examiner.js';
+import { ItemPlanner } from './observation/item-planner.js';
 import { Observer } from './observation/observer.js';
-import { OldNews } from './old-news.js';
 import { POLL_TIMES, PollSchedules } from './poll-schedules.js';
 import { PollStep } from './poll.step.js';
 import { ResyncController } from './resync.controller.js';
+import { RunEndReads, UNREAD_RUN_RETENTION } from './run-end-reads.js';
 import { ScheduleStep } from './schedule.step.js';
-import { WebhookBodies } from './webhook-bodies.js';
-import { WebhooksController } from './webhooks.controller.js';
-import { Webhooks } from './webhooks.js';
+import { WebhookBodies } from './webhooks/webhook-bodies.js';
+import { WebhookEchoFilter } from './webhooks/webhook-echo-filter.js';
+import { WebhooksController } from './webhooks/webhooks.controller.js';
+import { Webhooks } from './webhooks/webhooks.js';
 
 @Module({
   imports: [AgentLockModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [WebhooksController, ResyncController],
   providers: [
     AgentAccounts,
-    Examiner,
+    ItemPlanner,
     Observer,
     ScheduleStep,
     PollSchedules,
     PollStep,
     CollectStep,
-    ClosingReads,
+    RunEndReads,
     ClosedItems,
     MergedWork,
-    OldNews,
+    WebhookEchoFilter,
     WebhookBodies,
     Webhooks,
     POLL_TIMES,

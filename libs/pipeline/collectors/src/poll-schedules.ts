@@ -8,7 +8,7 @@ import { Pipeline, Queues, SWEEP_EVERY_MS, timetable } from '#platform/queue';
 const OVERDUE_MS = 60_000;
 
 export const POLL_TIMES = timetable({
-  // A poll is dated by the server's clock, which need not be the database's. A date in the future is as much amiss.
+  // A poll is dated by the server's clock, which may differ from the database's. A date in the future counts as overdue too.
   // A project without a tracker has neither a poll nor an error, and a refused token has an alert of its own.
   due: () => sql`
     SELECT org_id, 'poll:' || id, 'The poll of ' || id,

@@ -5,10 +5,9 @@ import { EventLog } from '#platform/events';
 import { Handles, Queues, Step } from '#platform/queue';
 import { messageOf } from '#rules';
 import { TrackerError, type PollResult } from '#sources/port';
-import { interestsOf, mindsHiddenChanges } from './observation/hearing.js';
 import { Observer } from './observation/observer.js';
+import { awaitsHiddenChanges, interestsOf } from './observation/occurrences.js';
 import { PollSchedules } from './poll-schedules.js';
-import { pollSummary } from './poll-summary.js';
 
 /** The tracker's clock comes in whole seconds, so what the first poll lists may look a little newer than it. */
 const CLOCK_SLACK_MS = 2000;
@@ -91,7 +90,7 @@ export class PollStep extends Step {
         await this.projects.notePoll(project, { ...state, ...access });
         await this.reads.ask(project.uid, result.alsoRead);
         if (wasRefused) await this.reads.retryNow(project.uid);
-        if (project.watchedSince && mindsHiddenChanges(listening)) await this.lookAgainSoon(project, result);
+        if (project.watchedSince && awaitsHiddenChanges(listening)) await this.lookAgainSoon(project, result);
         if (result.listsAllOpen) await this.lookForMissing(project, result);
         // Webhooks that came before the first poll have been waiting for it.
         if (!project.watchedSince) this.queues.wake('collect', project.uid);
@@ -117,7 +116,7 @@ export class PollStep extends Step {
     );
   }
 
-  /** Routed here and not by a job, so the line is logged as the decisions commit, before any run can have ended. */
+  /** The events are routed here and not by a job, so that the summary is logged as the decisions commit, before any run can have ended. */
   private async decideAndSummarise(project: Project, eventIds: number[]): Promise<void> {
     if (!eventIds.length) return this.logger.log(pollSummary(project.id, []));
     await this.db.transaction(async () => {
@@ -126,4 +125,23 @@ export class PollStep extends Step {
       this.db.afterCommit(() => this.logger.log(summary));
     });
   }
+}
+
+type Tally = Awaited<ReturnType<EventLog['tally']>>;
+
+/** Such as `poll: 12 event(s) (shop 12) · dispatched 1 · skipped 11 (no-route 10, duplicate 1)`. */
+function pollSummary(projectId: string, tally: Tally): string {
+  const sum = (rows: Tally) => rows.reduce((total, { count }) => total + count, 0);
+  const part = (outcome: string) => {
+    const rows = tally.filter((row) => row.outcome === outcome);
+    const reasons = rows.flatMap(({ reason, count }) => (reason ? [`${reason} ${count}`] : []));
+    return `${outcome} ${sum(rows)}${reasons.length ? ` (${reasons.join(', ')})` : ''}`;
+  };
+  const held = tally.some(({ outcome }) => outcome === 'held') ? [part('held')] : [];
+  return [
+    `poll: ${sum(tally)} event(s) (${projectId} ${sum(tally)})`,
+    part('dispatched'),
+    ...held,
+    part('skipped'),
+  ].join(' · ');
 }

@@ -3,7 +3,7 @@ import { Database, json, sql } from '#platform/database';
 import { timetable } from '#platform/queue';
 import type { Effect } from './effect.entity.js';
 
-/** Outlasts the last renewal by more than a tracker lets a request run, so a dead sender's write is over by then. */
+/** A lease outlasts its last renewal by more than a tracker lets a request run, so a dead sender's write is over when it ends. */
 const LEASE_SECONDS = 15;
 const LEASE = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
 const FAILURES_KEPT = 20;

@@ -33,11 +33,11 @@ export class Effect {
   @Column('text') itemKey!: string;
   @Column('jsonb') write!: Write;
   @Column('text') status!: EffectStatus;
-  /** Counted before sending, so anything above 1 may already have landed. Also names the current lease. */
+  /** Counted before sending, so above 1 the write may already have landed. The number also identifies the current lease. */
   @Column('integer') attempts!: number;
   /** When the latest attempt began. */
   @Column('timestamptz', { nullable: true }) attemptedAt!: Date | null;
-  /** The latest ones, oldest first. */
+  /** The latest failed attempts, oldest first. */
   @Column('jsonb') failedAttempts!: FailedAttempt[];
   /** Transient failures in a row. */
   @Column('integer') failures!: number;

@@ -48,7 +48,7 @@ export class Effects {
       ORDER BY place DESC LIMIT ${limit}`;
   }
 
-  /** The writes that were sent but not yet recorded. What the tracker shows of them is not news. */
+  /** The writes that were sent but not yet recorded. A read ignores the fields that they change. */
   underWay(itemIds: readonly number[]): Promise<Pick<Effect, 'itemId' | 'write'>[]> {
     return this.db.sql`
       SELECT item_id, write FROM effects
@@ -64,7 +64,7 @@ export class Effects {
     return effect?.label;
   }
 
-  /** Giving a bead up leaves a comment too. */
+  /** The effects that post a comment on the item. A change of custody counts, since giving a bead up leaves a comment. */
   commentsOn(itemId: number): Promise<Pick<Effect, 'id' | 'runId'>[]> {
     return this.db
       .sql`SELECT id, run_id FROM effects WHERE item_id = ${itemId} AND write->>'kind' IN ('comment', 'custody')`;
@@ -92,7 +92,7 @@ export class Effects {
     });
   }
 
-  /** For when they may have landed unseen. A comment is then looked for before it is sent. */
+  /** Call it when pending effects may have landed without a record, as after a restore. A comment is then looked for before it is sent. */
   async markPendingAsSent(): Promise<void> {
     await this.db.sql`UPDATE effects SET attempts = greatest(attempts, 1) WHERE status = 'pending'`;
   }

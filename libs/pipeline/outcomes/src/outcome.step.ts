@@ -13,8 +13,7 @@ import { ItemGone, TrackerError } from '#sources/port';
 import { CardEffects } from './card-effects.js';
 import { EffectLeases } from './effect-leases.js';
 import { isClaim, type Effect } from './effect.entity.js';
-import { explainRefusal } from './gone.js';
-import { perform, type Landed } from './perform.js';
+import { explainRefusal, perform, type Landed } from './perform.js';
 import { Settlement } from './settlement.js';
 
 /** With the backoff between them, about a day of trying. */

@@ -1,6 +1,6 @@
-import type { StoredItem } from '#domain/projects';
+import { addressOf, type StoredItem } from '#domain/projects';
 import { editNames, MARKERS, markersOn, withoutNames, type Item } from '#rules';
-import { TrackerError, type Tracker } from '#sources/port';
+import { ItemGone, TrackerError, type Tracker } from '#sources/port';
 import type { Effect } from './effect.entity.js';
 
 /** What the tracker has confirmed so far, each as the change that it makes to the item. */
@@ -8,7 +8,7 @@ export type Landed = ((item: Item) => Partial<Item>)[];
 
 export function markerEdit(label: string | null, item: StoredItem) {
   if (!label) return { add: [], remove: [MARKERS.inProgress] };
-  // In-progress comes off unseen too: a write that we gave up on may have put it there.
+  // The in-progress marker is removed even if the stored item lacks it, since a write that we gave up on may have added it.
   return {
     add: [label],
     remove: withoutNames([...new Set([MARKERS.inProgress, ...markersOn(item.snapshot.labels)])], [label]),
@@ -40,7 +40,7 @@ export async function perform(
     const assignees = await tracker.setAssignee(key, write.assignee, signal);
     return void landed.push(() => ({ assignees }));
   }
-  // One by one, never as a set, which would undo what a person changed meanwhile.
+  // Labels are changed one by one. Replacing the whole set would undo what a person has changed meanwhile.
   const { add, remove } = write.kind === 'marker' ? markerEdit(write.label, item) : write;
   for (const label of remove) {
     const removed = await tracker.removeLabel(key, label, signal);
@@ -49,4 +49,19 @@ export async function perform(
   if (!add.length) return;
   const { added, displaced } = await tracker.addLabels(key, add, signal);
   landed.push(({ labels }) => ({ labels: editNames(labels, added, displaced) }));
+}
+
+/**
+ * Throws a write's error on, as `ItemGone` if the item no longer exists. Only a read can tell, since a tracker refuses
+ * a write to a deleted item as it does one that the credential may not make.
+ */
+export async function explainRefusal(tracker: Tracker, item: StoredItem, error: unknown): Promise<never> {
+  const isRefusal = error instanceof TrackerError && error.kind === 'permanent' && !(error instanceof ItemGone);
+  // An item that was only ever posted may never have existed, and its poster should hear of that.
+  if (!isRefusal || [401, 403].includes(error.status ?? 0) || !item.trackerUpdatedAt) throw error;
+  const fetched = await tracker.read(addressOf(item)).catch((failure: unknown) => {
+    // While the tracker cannot say, the write is tried again.
+    throw failure instanceof TrackerError && failure.kind !== 'permanent' ? failure : error;
+  });
+  throw fetched ? error : new ItemGone('The item was deleted or moved away.');
 }

@@ -30,10 +30,10 @@ export class Settlement {
 
   settle(effect: Effect, landed: Landed, error: string | null, isOutage = false): Promise<void> {
     return this.db.transaction(async () => {
-      // The run before the item, as everywhere.
+      // The run is locked before the item, as everywhere.
       const run = await this.runs.lock(effect.orgId, effect.runId);
       const item = await this.items.lock(effect.itemId);
-      // It ends the run instead, and is nothing to send again.
+      // A refused claim ends the run, so it is not listed as a failed write that could be retried.
       const isRefusedClaim = !!error && isClaim(effect.write);
       const status = isRefusedClaim ? 'superseded' : error ? 'failed' : 'landed';
       const settled = await this.record(effect, status, error);
@@ -60,7 +60,7 @@ export class Settlement {
     });
   }
 
-  /** The effect's item is gone. That is no failure, since nobody could mend it and nothing is left undone. */
+  /** Settles an effect whose item is gone. That is not a failure, since nobody could mend it and nothing is left undone. */
   dismiss(effect: Effect, why: string): Promise<void> {
     return this.db.transaction(async () => {
       await this.runs.lock(effect.orgId, effect.runId);

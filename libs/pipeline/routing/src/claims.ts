@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#platform/database';
 import type { Claim } from '#rules';
 
-/** Callers hold the item's lock. */
+/** A claim records that a route has run for a change of an item. Callers hold the item's lock. */
 @Injectable()
 export class Claims {
   constructor(private readonly db: Database) {}
@@ -28,7 +28,7 @@ export class Claims {
     await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND route_id = ${routeId} AND key = ${key}`;
   }
 
-  /** A claim that some earlier route left under the new id stands. */
+  /** If an earlier route left the same claim under the new id, that claim is kept. */
   async renameRoute(projectUid: string, from: string, to: string): Promise<void> {
     await this.db.sql`
       UPDATE claims c SET route_id = ${to} FROM items i
@@ -36,7 +36,7 @@ export class Claims {
         AND NOT EXISTS (SELECT FROM claims o WHERE o.item_id = c.item_id AND o.route_id = ${to} AND o.key = c.key)`;
   }
 
-  /** Stores what selection made of them. It only ever releases a claim or changes `lapsed`. */
+  /** Stores the claims as route selection left them. Selection only ever releases a claim or changes `lapsed`. */
   async update(itemId: number, before: readonly Claim[], after: readonly Claim[]): Promise<void> {
     const kept = new Map(after.map((claim) => [claim.runId, claim]));
     for (const { runId, lapsed } of before) {

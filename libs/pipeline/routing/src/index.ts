@@ -1,13 +1,12 @@
 export { AbsentProjects } from './absence/absent-projects.js';
 export { Backlog } from './backlog.js';
 export * from './claims.js';
-export * from './due-at.js';
+export * from './schedule-times.js';
 export * from './event.dto.js';
 export * from './item-memories.js';
 export * from './judgement.js';
 export * from './manual/retries.js';
 export * from './posted-events.js';
-export * from './posted-key.js';
 export * from './route-admission.js';
 export * from './route-work.js';
 export * from './router.js';

@@ -4,7 +4,7 @@ import { Requests, type WorkRequest } from '#pipeline/agent-lock';
 import type { Claim, Drop, RoutingMemory } from '#rules';
 import { Claims } from './claims.js';
 import type { RouteWork } from './route-work.js';
-import { isQuarantined } from './vetting.js';
+import { isHeldAsUntrusted } from './trust-check.js';
 
 export interface ItemState {
   key: string;
@@ -24,11 +24,14 @@ export function memoryOf({ claims, shadowed, drops, open }: ItemState): RoutingM
     claims,
     shadowed,
     drops: drops.length ? drops : undefined,
-    waiting: open.map((request) => ({ routeId: request.routeId ?? '', quarantined: isQuarantined(request) })),
+    waiting: open.map((request) => ({ routeId: request.routeId ?? '', quarantined: isHeldAsUntrusted(request) })),
   };
 }
 
-/** A per-change route gathers a claim a run. Those of this revision, and any one other, decide as all of them would. */
+/**
+ * A per-change route has a claim for each run. The record keeps those of this revision and one other, which lead to the
+ * same decision as all would.
+ */
 export function recordOf(memory: RoutingMemory, { revision }: RoutableEvent, { routesVersion }: Project): MemoryRecord {
   const firstOf = new Map(memory.claims.toReversed().map((claim) => [claim.routeId, claim]));
   const claims = memory.claims.filter((claim) => claim.revision === revision || firstOf.get(claim.routeId) === claim);
@@ -45,7 +48,7 @@ export class ItemMemories {
   ) {}
 
   async lock(itemIds: number[]): Promise<Map<number | null, ItemState>> {
-    const locked = await this.items.lockShadows(itemIds);
+    const locked = await this.items.lockRoutingState(itemIds);
     const states = new Map<number | null, ItemState>(
       locked.map(({ id, ...item }) => [id, { ...item, claims: [], open: [] }]),
     );

@@ -8,7 +8,7 @@ const CANDIDATES_KEPT = 50;
 /** `winner` is set only when a new request is to be made. */
 export type Judgement = Selection & { decision: Decision };
 
-/** What one event comes to. It changes nothing, so the dispatcher, explain and backtest all ask here. */
+/** Decides one event. It changes nothing, so the router, explain and backtest can all call it. */
 export function judgeEvent(project: Project, routes: RouteSet, event: RoutableEvent, memory: RoutingMemory): Judgement {
   const filtered = event.posted ? undefined : filteredOut(project, event.item);
   const selection = selectRoute(routes, filtered ? { ...event, only: [] } : event, memory);

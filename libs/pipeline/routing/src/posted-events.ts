@@ -2,10 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { itemEvents, Items, trackerKeyOf, type ItemChange, type Project, type Provenance } from '#domain/projects';
 import { EventLog, type Decision } from '#platform/events';
 import type { Item } from '#rules';
-import { postedKeyOf } from './posted-key.js';
 import { Router } from './router.js';
 
-/** Events that no tracker raised: a caller's, a schedule's, a generic webhook's. Their item is taken as given. */
+const PREFIX = 'posted ';
+
+/** The key of an item that no tracker has. */
+export const postedKeyOf = ({ uid }: Project, ref: string) => `${PREFIX}${uid} ${ref}`;
+
+export const isPostedKey = (key: string) => key.startsWith(PREFIX);
+
+/** Routes the events that no tracker raised: those from the API, a schedule or a generic webhook. Their item is taken as given. */
 @Injectable()
 export class PostedEvents {
   constructor(

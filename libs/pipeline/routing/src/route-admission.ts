@@ -25,9 +25,9 @@ import {
   describeFailure,
   findClaim,
   foreignMarker,
+  laneContextOfItem,
   laneTerms,
   Matcher,
-  laneContextOfItem,
   renderPrompt,
   unknownVariables,
   type ItemText,
@@ -38,7 +38,7 @@ import { awaitsPoll } from './absence/absent-projects.js';
 import { Claims } from './claims.js';
 import { matchInputAtTurn, textOfItem, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
-import { vet } from './vetting.js';
+import { checkTrust } from './trust-check.js';
 
 /** At a route request's turn: checks it against the item as it is now, renders its prompt and claims it. */
 @Injectable()
@@ -95,10 +95,10 @@ export class RouteAdmission implements OnModuleInit {
     const claim = !work.askedBy && findClaim(route, work, await this.claims.on([stored.id]));
     if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
 
-    const vetted = await vet(route, request, matchInput, stored, (id) => this.textOfRun(stored, id));
-    if ('defer' in vetted) await this.reads.ask(project.uid, [addressOf(stored)]);
-    if (!('shown' in vetted)) return vetted;
-    const { shown, byStranger, vouchedText } = vetted;
+    const checked = await checkTrust(route, request, matchInput, stored, (id) => this.textOfRun(stored, id));
+    if ('defer' in checked) await this.reads.ask(project.uid, [addressOf(stored)]);
+    if (!('shown' in checked)) return checked;
+    const { shown, byStranger, vouchedText } = checked;
     const prompt = renderPrompt(route, { ...shown, agent });
     if (!prompt) return { drop: 'its prompt would be longer than 2,000,000 characters' };
 
@@ -112,7 +112,7 @@ export class RouteAdmission implements OnModuleInit {
       },
       claim: async () => {
         if (vouchedText) await this.requests.update({ ...request, work: { ...work, vouchedText } as RouteWork });
-        // No tick comes twice, so only the latest claim is kept.
+        // A schedule never repeats a tick, so only its latest claim is kept.
         if (type === 'schedule') await this.claims.release(stored.id, route.id);
         if (work.askedBy) await this.claims.releaseKey(stored.id, route.id, claimKey(route, work));
         await this.claims.take(stored.id, { routeId: route.id, key: claimKey(route, work), revision, runId });

@@ -8,7 +8,7 @@ export interface RouteWork extends Omit<MatchInput, 'item'> {
   /** The run whose own write made the change. */
   link?: string | undefined;
   wasClosed: boolean;
-  /** The item as a caller posted it. It is taken at their word, at its turn too. */
+  /** The item as a caller posted it. This copy is also used at the request's turn. */
   posted?: Item | undefined;
   /** On a stranger's item: the text that a person saw as they commented, released the request or took a marker off. */
   vouchedText?: ItemText | undefined;
@@ -33,7 +33,7 @@ export function workFor({
   return { kind: 'route', type, changes, occurrences, payload, revision, link: own?.runId, ...subject };
 }
 
-/** The later one, keeping every change and comment of both. */
+/** Returns the later work, with the changes and comments of both. */
 export function mergeWork(earlier: RouteWork, later: RouteWork): RouteWork {
   const gathered = [...(earlier.occurrences ?? []), ...(later.occurrences ?? [])];
   return {

@@ -4,17 +4,18 @@ import { Items, Projects, type Project, type RoutableEvent } from '#domain/proje
 import { Requests, UNTRUSTED, type WorkRequest } from '#pipeline/agent-lock';
 import { Database } from '#platform/database';
 import { EventLog, Hook, PARALLAX, type Decision, type LoggedEvent } from '#platform/events';
+import { Handles, Queues, Step } from '#platform/queue';
 import { targetOf, type Route, type RouteSet } from '#rules';
 import { Claims } from './claims.js';
 import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
 import { judgeEvent } from './judgement.js';
-import { mergeWork, matchInputAtTurn, workFor, type RouteWork } from './route-work.js';
+import { matchInputAtTurn, mergeWork, workFor, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
-import { isQuarantined } from './vetting.js';
+import { isHeldAsUntrusted } from './trust-check.js';
 
 const EVENTS_AT_A_TIME = 200;
 
-/** More runs than this from one look at the backlog wait for a person. */
+/** If one pass over the backlog makes more requests than this, they are held until a person releases them. */
 const LARGEST_UNASKED_BACKLOG = 10;
 
 const ROUTING = { actor: PARALLAX, cause: 'routing' };
@@ -38,7 +39,7 @@ export class Router {
     private readonly requests: Requests,
   ) {}
 
-  /** One transaction, so that a large backlog is held before any of it can start. */
+  /** Decides all pending events in one transaction, so that a large backlog is held before any of it can start. */
   decidePending(projectUid: string): Promise<Map<number, Decision>> {
     return this.db.transaction(async () => {
       const project = await this.projects.lock(projectUid);
@@ -86,23 +87,25 @@ export class Router {
     const selection = judgeEvent(project, routes, data, memoryOf(state));
     await this.claims.update(itemId, state.claims, selection.claims);
     if (!isDeepStrictEqual(state.shadowed, selection.shadowed))
-      await this.items.storeShadows(itemId, selection.shadowed);
+      await this.items.storeShadowed(itemId, selection.shadowed);
     if (!isDeepStrictEqual(state.drops, selection.drops)) await this.items.storeDrops(itemId, selection.drops);
     Object.assign(state, { claims: selection.claims, shadowed: selection.shadowed, drops: selection.drops });
 
     for (const { routeId, verdict, stranger } of selection.candidates) {
-      // A stranger's words never join a request that will run unasked.
-      const open = state.open.find((request) => request.routeId === routeId && isQuarantined(request) === !!stranger);
+      // A stranger's event never merges into a request that will run without a person's release.
+      const open = state.open.find(
+        (request) => request.routeId === routeId && isHeldAsUntrusted(request) === !!stranger,
+      );
       if (open && verdict === 'already-waiting') await this.merge(open, event);
     }
-    if (!data.posted) await this.dropLapsedQuarantine(routes, event, state);
+    if (!data.posted) await this.dropLapsedUntrusted(routes, event, state);
     const { decision, winner } = selection;
     return winner ? { ...decision, requestId: await this.dispatch(winner, decision, event, state) } : decision;
   }
 
   /** A stranger's request may never have a turn, so taking its label off, or closing the item, must be enough to end it. */
-  private async dropLapsedQuarantine(routes: RouteSet, { orgId, data }: Event, state: ItemState): Promise<void> {
-    for (const request of state.open.filter(isQuarantined)) {
+  private async dropLapsedUntrusted(routes: RouteSet, { orgId, data }: Event, state: ItemState): Promise<void> {
+    for (const request of state.open.filter(isHeldAsUntrusted)) {
       const matcher = routes.get(request.routeId ?? '');
       // A request whose route is away stays parked, and one that a person asked for need not match.
       if (!matcher || request.work.askedBy || matcher.matches(matchInputAtTurn(request.work, data.item))) continue;
@@ -129,7 +132,7 @@ export class Router {
     const { orgId, projectId, itemId, ref, data } = event;
     const replaced = data.occurrences
       ? undefined
-      : state.open.find((open) => open.routeId === route.id && isQuarantined(open));
+      : state.open.find((open) => open.routeId === route.id && isHeldAsUntrusted(open));
     if (replaced) await this.requests.drop(orgId, replaced, 'someone trusted has triggered the route since', ROUTING);
 
     const request = await this.requests.add({
@@ -161,5 +164,25 @@ export class Router {
       ROUTING,
     );
     await this.log.decide(held);
+  }
+}
+
+/** The key is the project's uid. */
+@Handles('route', 4)
+export class RouteStep extends Step {
+  constructor(
+    private readonly queues: Queues,
+    private readonly log: EventLog,
+    private readonly router: Router,
+  ) {
+    super();
+  }
+
+  async sweep(): Promise<void> {
+    for (const uid of await this.log.projectsWithUndecided()) this.queues.wake('route', uid);
+  }
+
+  protected async handle(projectUid: string): Promise<void> {
+    await this.router.decidePending(projectUid);
   }
 }

@@ -12,23 +12,21 @@ import { RemovedRoutes } from './absence/removed-routes.js';
 import { RouteReturns } from './absence/route-returns.js';
 import { Backlog } from './backlog.js';
 import { Claims } from './claims.js';
-import { SCHEDULE_TIMES } from './due-at.js';
-import { ManualRunsController } from './manual/manual-runs.controller.js';
+import { ItemMemories } from './item-memories.js';
+import { ManualRunsController, RerunsController } from './manual/manual-runs.controller.js';
 import { ManualRuns } from './manual/manual-runs.js';
-import { RerunsController } from './manual/reruns.controller.js';
 import { Reruns } from './manual/reruns.js';
 import { Retries } from './manual/retries.js';
-import { ItemMemories } from './item-memories.js';
 import { PostedEvents } from './posted-events.js';
 import { ROUTING_RETENTION } from './retention.js';
 import { RouteAdmission } from './route-admission.js';
-import { RouteStep } from './route.step.js';
-import { Router } from './router.js';
+import { Router, RouteStep } from './router.js';
 import { RouteTester } from './routes/route-tester.js';
 import { RouteWriter } from './routes/route-writer.js';
 import { RoutesController } from './routes/routes.controller.js';
 import { Routes } from './routes/routes.js';
 import { StoredRoute } from './routes/stored-route.entity.js';
+import { SCHEDULE_TIMES } from './schedule-times.js';
 
 @Module({
   imports: [

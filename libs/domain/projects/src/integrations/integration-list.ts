@@ -12,7 +12,7 @@ import { hasIdentity, reaches, SharedTokens } from './shared-tokens.js';
 const UNREADABLE =
   'This server cannot decrypt it. Set PARALLAX_SECRET_KEY to the key that stored it, or save it again.';
 
-/** Little more than the vendor's own prefix, and never more than a quarter of a short token. */
+/** Shows little more than the vendor's own prefix, and never more than a quarter of a short token. */
 const prefixOf = (token = '') => token.slice(0, Math.min(8, token.length / 4));
 
 function describe(token: string | undefined, verified: Integration | undefined, users: Project[]) {

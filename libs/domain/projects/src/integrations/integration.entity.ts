@@ -4,7 +4,7 @@ import type { TokenProvider } from '#sources/registry';
 /** The `projectId` of a token that is the whole organization's. No project can have this id. */
 export const WHOLE_ORGANIZATION = '';
 
-/** A token that its tracker has vouched for. A project's own is sealed with the project, and only described here. */
+/** A token that its tracker has accepted. A project's own token is sealed with the project, and this row only describes it. */
 @Entity('integrations')
 export class Integration {
   @PrimaryColumn('text') orgId!: string;

@@ -5,7 +5,7 @@ import { accepted, ListQuery, OK, OkDto, Operation, pageOfList } from '#platform
 import { parseWith } from '#rules';
 import { tokenFields, type TokenProvider } from '#sources/registry';
 import { apiWriter } from '../projects.controller.js';
-import { VersionQuery } from '../versions.js';
+import { VersionQuery } from '../write-guards.js';
 import { IntegrationList } from './integration-list.js';
 import {
   IntegrationListDto,

@@ -7,11 +7,10 @@ import { conflict, Deployment, invalid } from '#platform/http';
 import type { Account } from '#sources/port';
 import type { TokenProvider, TrackerToken } from '#sources/registry';
 import { Credentials } from '../credentials.js';
-import { assertOwner } from '../ownership.js';
 import { specOf, versionOf } from '../project-spec.js';
 import type { Project } from '../project.entity.js';
 import { Projects, type Writer } from '../projects.js';
-import { assertVersion, firstVersion, noteDeleted } from '../versions.js';
+import { assertOwner, assertVersion, firstVersion, noteDeleted } from '../write-guards.js';
 import { Integration, WHOLE_ORGANIZATION } from './integration.entity.js';
 import { hasIdentity, reaches, SharedTokens, type SharedToken } from './shared-tokens.js';
 import { TrackerLookups } from './tracker-lookups.js';
@@ -35,7 +34,7 @@ export class Integrations {
     private readonly deployment: Deployment,
   ) {}
 
-  /** Without `apiUrl`, a new token is for the address of the one that it replaces, and is not sent to the public one. */
+  /** A token without `apiUrl` keeps the address of the token that it replaces, so it is never sent to the public API by mistake. */
   async saveShared(writer: Writer, given: TrackerToken, version?: number): Promise<Account> {
     const { orgId } = writer;
     const apiUrl = given.apiUrl ?? (await this.sharedTokens.find(orgId, given.provider))?.apiUrl ?? undefined;
@@ -109,7 +108,7 @@ export class Integrations {
       await this.audit.record(writer, [
         { kind: 'token', id: provider, before: audited(before), after: audited(after), secrets: ['token'] },
       ]);
-      // Those that use it are polled at once, which also clears or shows their error.
+      // The projects that use the token are polled at once, which clears or shows their error.
       const isTouched = (project: Project) =>
         [before, after].some((shared) => shared && reaches(shared, project)) &&
         !hasIdentity(this.credentials.open(project) ?? {});

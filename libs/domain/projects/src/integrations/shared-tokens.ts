@@ -43,7 +43,7 @@ export class SharedTokens {
     return (await this.list(orgId)).find((shared) => shared.provider === provider);
   }
 
-  /** The one that the project uses when it has no credential of its own. */
+  /** The shared token that the project uses when it has no credential of its own. */
   async reaching(project: Addressed & Pick<Project, 'orgId'>): Promise<SharedToken | undefined> {
     return (await this.list(project.orgId)).find((shared) => reaches(shared, project));
   }

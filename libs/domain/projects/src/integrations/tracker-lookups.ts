@@ -34,7 +34,7 @@ export class TrackerLookups {
     });
   }
 
-  /** With the credential of a project that watches the repository, or else the organization's token. */
+  /** Uses the credential of a project that watches the repository, or else the organization's token. */
   repositoryLabels(orgId: string, slug: string): Promise<string[]> {
     return this.ask(orgId, async () => {
       const watcher = (await this.projects.list(orgId)).find(
@@ -74,7 +74,7 @@ export class TrackerLookups {
     return this.trackers.open(specOfToken({ provider: 'github', token, apiUrl: apiUrl ?? undefined }, slug)).tracker;
   }
 
-  /** A tracker's error may repeat the token that it was sent. */
+  /** Turns a tracker's error into a refusal. The message is masked, since it may repeat the token. */
   private async ask<Answer>(orgId: string, question: () => Promise<Answer>, unsavedToken = ''): Promise<Answer> {
     try {
       return await question();

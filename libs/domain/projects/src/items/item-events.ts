@@ -4,7 +4,7 @@ import type { StoredItem } from './stored-item.entity.js';
 
 /** The data of an event that routing decides. */
 export interface RoutableEvent extends ItemEvent {
-  /** On a stranger's item: its text as the trusted person behind this event saw it. */
+  /** On a stranger's item, this is the text that the trusted person who caused the event saw. */
   vouchedText?: ItemText;
 }
 
@@ -21,7 +21,7 @@ export type ItemChange = Pick<
 
 type Subject = Pick<StoredItem, 'id' | 'orgId' | 'projectUid' | 'snapshot' | 'revision' | 'marker' | 'authorship'>;
 
-/** The events for a change that leaves the item as `subject`. Each carries all that routing needs of that moment. */
+/** Builds the events for a change that leaves the item as `subject`. Each carries a copy of all that routing needs. */
 export function itemEvents(subject: Subject, change: ItemChange, provenance: Provenance): NewEvent[] {
   const { id: itemId, orgId, projectUid, snapshot: item, marker } = subject;
   // Routing needs to know who acted, not the text that they saw.

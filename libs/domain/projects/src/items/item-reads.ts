@@ -5,7 +5,7 @@ import type { ItemAddress } from '#sources/port';
 
 export interface WantedRead extends ItemAddress {
   failures: number;
-  /** Taken as the read is handed out, so it is older than anything that the read can see. */
+  /** The stamp is drawn before the tracker is asked, so it is older than anything that the read can see. */
   stamp: number;
   /** No other read of the project was due. Whoever asks for one later also wakes the step. */
   isLast: boolean;
@@ -15,7 +15,7 @@ export const READ_TIMES = timetable({
   waits: [{ table: sql`item_reads`, column: sql`due_at`, keepSeconds: 0 }],
 });
 
-/** Items to be read again. Asking twice for one makes one read, which keeps its first place. */
+/** The items that wait to be read again. Asking twice for an item makes one read, which keeps its first place. */
 @Injectable()
 export class ItemReads {
   constructor(
@@ -57,7 +57,7 @@ export class ItemReads {
     this.queues.wake('collect', projectUid, delayMs);
   }
 
-  /** For when the cause of their failures is over. */
+  /** Makes the project's failed reads due at once. Call it when the cause of their failures is over. */
   async retryNow(projectUid: string): Promise<void> {
     await this.db.sql`UPDATE item_reads SET due_at = now() WHERE project_uid = ${projectUid} AND failures > 0`;
     this.queues.wake('collect', projectUid);

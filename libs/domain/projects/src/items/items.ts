@@ -1,11 +1,25 @@
 import { Injectable } from '@nestjs/common';
-import { andWhen, Database, json, sql, type Sql } from '#platform/database';
+import { andWhen, Database, json, retention, sql, type Sql } from '#platform/database';
 import { Hook } from '#platform/events';
 import type { Drop, Item } from '#rules';
 import type { ItemAddress, Source } from '#sources/port';
 import type { Project } from '../project.entity.js';
 import { formerRefsAfter, idsOfItemsCalled, NUMBER_PART } from './item-refs.js';
 import type { StoredItem } from './stored-item.entity.js';
+
+/** The run that set an item's marker, and the runs that wrote the item or changed a fact of it. */
+const runsNamedBy = (marker: Sql, authorship: Sql) => sql`
+  unnest(ARRAY[${marker}->>'runId', ${authorship}->'author'->'run'->>'id']
+    || ARRAY(SELECT value->'run'->>'id' FROM jsonb_each(${authorship}->'facts')))`;
+
+export const ITEM_RETENTION = retention({
+  keeps: ({ orgId }) => [
+    sql`SELECT ${runsNamedBy(sql`marker`, sql`authorship`)} FROM items WHERE org_id = ${orgId}`,
+    // An event that is yet to be routed has its own copy of both, and may be a run's own change.
+    sql`SELECT ${runsNamedBy(sql`data->'marker'`, sql`data->'authorship'`)} FROM events WHERE org_id = ${orgId} AND decision IS NULL`,
+    sql`SELECT data->'own'->>'runId' FROM events WHERE org_id = ${orgId} AND decision IS NULL`,
+  ],
+});
 
 /** What an observation leaves in an item's row. */
 export type ItemWrite = Pick<
@@ -17,12 +31,12 @@ export type ObservedItem = Pick<StoredItem, 'id' | 'key' | 'watched' | 'snapshot
 
 @Injectable()
 export class Items {
-  /** A read found these changed, or gone. They are locked. */
+  /** A read found these items changed, or gone. They are locked. */
   readonly observed = new Hook<{ orgId: string; items: ObservedItem[] }>();
 
   constructor(private readonly db: Database) {}
 
-  /** Take one before reading the tracker. */
+  /** Draw a stamp before reading the tracker. */
   async nextStamp(): Promise<number> {
     return (await this.db.one<{ stamp: number }>`SELECT nextval('stamps') AS stamp`).stamp;
   }
@@ -55,8 +69,8 @@ export class Items {
     return this.db.one`SELECT * FROM items WHERE id = ${id} FOR NO KEY UPDATE`;
   }
 
-  /** Whoever locks several items holds their project's lock first, so no two wait for each other. */
-  lockShadows(ids: readonly number[]): Promise<Pick<StoredItem, 'id' | 'key' | 'shadowed' | 'drops'>[]> {
+  /** The caller holds the project's lock, so that two transactions that lock several items cannot deadlock. */
+  lockRoutingState(ids: readonly number[]): Promise<Pick<StoredItem, 'id' | 'key' | 'shadowed' | 'drops'>[]> {
     return this.db.sql`SELECT id, key, shadowed, drops FROM items WHERE id = ANY(${ids}) ORDER BY id FOR NO KEY UPDATE`;
   }
 
@@ -65,7 +79,7 @@ export class Items {
       SELECT key, changed_stamp FROM items WHERE project_uid = ${projectUid} AND key = ANY(${keys}) FOR NO KEY UPDATE`;
   }
 
-  /** Every watched item, oldest first, a few hundred at a time. */
+  /** Locks and yields every watched item, oldest first, a few hundred at a time. */
   async *lockWatched(projectUid: string): AsyncGenerator<StoredItem[]> {
     for (let after = 0; ;) {
       const page = await this.db.sql<StoredItem>`
@@ -78,7 +92,7 @@ export class Items {
     }
   }
 
-  /** The row for an item that someone posted an event about. A stored snapshot is left as it is. */
+  /** Returns the row of an item that someone posted an event about, creating it if needed. A stored snapshot is left as it is. */
   ensure({ orgId, uid }: Project, key: string, snapshot: Item): Promise<StoredItem> {
     return this.db.one`
       INSERT INTO items (org_id, project_uid, key, watched, snapshot) VALUES (${orgId}, ${uid}, ${key}, false, ${json(snapshot)})
@@ -119,7 +133,7 @@ export class Items {
       WHERE project_uid = ${projectUid} AND key = ${key}`;
   }
 
-  /** Our own write has settled. It makes no revision, and any read begun before now is repeated. */
+  /** Stores the item after one of our own writes. It makes no revision, and any read that began earlier is repeated. */
   async storeWritten({ id, snapshot, marker, authorship }: StoredItem): Promise<void> {
     await this.db.sql`
       UPDATE items SET snapshot = ${json(snapshot)}, marker = ${json(marker)}, authorship = ${json(authorship)},
@@ -128,12 +142,12 @@ export class Items {
       FROM nextval('stamps') AS s (stamp) WHERE id = ${id}`;
   }
 
-  /** Their history is then read again when a route next wants them. Cards have none to read. */
+  /** The items' history is read again when a route next wants them. Cards are left alone, since they have no history to read. */
   async forgetAuthorship(ids: Sql): Promise<void> {
     await this.db.sql`UPDATE items SET authorship = NULL WHERE snapshot->>'provider' <> 'board' AND id IN (${ids})`;
   }
 
-  async storeShadows(id: number, shadowed: readonly string[]): Promise<void> {
+  async storeShadowed(id: number, shadowed: readonly string[]): Promise<void> {
     await this.db.sql`UPDATE items SET shadowed = ${shadowed} WHERE id = ${id}`;
   }
 
@@ -193,13 +207,16 @@ export class Items {
       WHERE org_id = ${orgId} AND authorship->'author'->'run'->>'id' = ANY(${runIds}) AND snapshot->>'kind' = 'pull_request'`;
   }
 
-  /** In any of the organization's projects, watched ones first. A ref from before a rename or a move finds its item too. */
+  /**
+   * Searches all of the organization's projects, and lists watched items first. A ref from before a rename or a move
+   * finds its item too.
+   */
   byRef(orgId: string, ref: string): Promise<StoredItem[]> {
     return this.db.sql`
       SELECT * FROM items WHERE id = ANY(ARRAY(${idsOfItemsCalled(orgId, ref)})) ORDER BY watched DESC, id`;
   }
 
-  /** The latest that the project's tracker showed. */
+  /** The items that the project's tracker showed most recently. */
   lastObserved(projectUid: string, limit: number): Promise<StoredItem[]> {
     return this.db.sql`
       SELECT * FROM items WHERE project_uid = ${projectUid} AND tracker_updated_at IS NOT NULL

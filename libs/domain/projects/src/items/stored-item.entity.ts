@@ -1,8 +1,8 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { Authorship, Drop, Item, MarkerRecord } from '#rules';
 
-/** Which comments, reviews and checks have been made into events: all before `since`, and those named, with their times. */
-export interface Heard {
+/** The comments, reviews and checks that already have events: all from before `since`, and those in `ids`, each with its time. */
+export interface SeenOccurrences {
   since: number;
   ids: Record<string, number>;
 }
@@ -14,7 +14,7 @@ export class StoredItem {
   @Column('text') orgId!: string;
   @Column('text') projectUid!: string;
   @Column('text') key!: string;
-  /** False once it is gone, or if it was only ever posted. The row stays for its claims. */
+  /** False once the item is gone, or if it was only ever posted. The row is kept, because claims refer to it. */
   @Column('boolean') watched!: boolean;
   @Column('jsonb') snapshot!: Item;
   /** The refs that it had before a rename or a move, oldest first and in lower case. */
@@ -24,16 +24,16 @@ export class StoredItem {
   @Column('jsonb', { nullable: true }) marker!: MarkerRecord | null;
   /** Null for backlog, until a route wants the item or it changes: reading every history would cost a request each. */
   @Column('jsonb', { nullable: true }) authorship!: Authorship | null;
-  @Column('jsonb', { nullable: true }) heard!: Heard | null;
+  @Column('jsonb', { nullable: true }) heard!: SeenOccurrences | null;
   @Column('text', { array: true }) shadowed!: string[];
   @Column('jsonb') drops!: Drop[];
   @Column('timestamptz', { nullable: true }) trackerUpdatedAt!: Date | null;
-  /** When the snapshot last changed. A read begun earlier may be older than the snapshot, and is repeated. */
+  /** The stamp of the snapshot's last change. A read that began earlier may be older than the snapshot, and is repeated. */
   @Column('bigint') changedStamp!: number;
-  /** When the last read that was taken in began. */
+  /** The stamp at which the last stored read began. */
   @Column('bigint') readStamp!: number;
-  /** When it last changed other than by a poll, which makes the poll's cached pages no proof of anything. */
+  /** The stamp of its last change that no poll made. After such a change, a poll may not rely on its cached pages. */
   @Column('bigint') offPollStamp!: number;
-  /** A read had to overlook the labels of a write that was under way. */
+  /** A read ignored the fields of a write that was under way, so the item is read again once that write has settled. */
   @Column('boolean') rereadAfterEffect!: boolean;
 }

@@ -16,7 +16,10 @@ export class FinishedLanesDto {
   keys!: string[];
 }
 
-/** The answer is derived from the items as they are now, so a runner that was away has missed nothing. */
+/**
+ * Tells a runner which of its lanes are finished. The answer comes from the items as they are now, so a runner that was
+ * away misses nothing.
+ */
 @Injectable()
 export class FinishedLanes {
   constructor(private readonly db: Database) {}

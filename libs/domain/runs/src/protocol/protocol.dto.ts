@@ -3,9 +3,9 @@ import { Field } from '#platform/http';
 import type { Contract, Evidence, LaneOrder } from '#rules';
 import { SteeringDto } from './steering.dto.js';
 
-export const TRANSCRIPT_LEVELS = ['info', 'warning', 'error'] as const;
-export const TRANSCRIPT_SOURCES = ['system', 'agent', 'hermes', 'github', 'linear'] as const;
-export const TRANSCRIPT_KINDS = [
+const TRANSCRIPT_LEVELS = ['info', 'warning', 'error'] as const;
+const TRANSCRIPT_SOURCES = ['system', 'agent', 'hermes', 'github', 'linear'] as const;
+const TRANSCRIPT_KINDS = [
   'lifecycle',
   'agent_message',
   'reasoning',

@@ -25,7 +25,7 @@ const FREE_TEXT = [
   'text',
 ];
 
-/** Takes in what runners say of their runs. */
+/** Stores what runners report about their runs. */
 @Injectable()
 export class Reports {
   constructor(
@@ -47,7 +47,7 @@ export class Reports {
       let run = await this.runs.lock(orgId, runId);
       if (!run.claimedAt || run.runnerId !== report.runnerId) throw notFound('run', runId);
       if (entries) await this.transcripts.append(run, entries);
-      // Its result is in already, so this is a repeat.
+      // The run's result is stored already, so this report is a repeat.
       if (run.slot === null) return;
       if (progress) run = await this.lifecycle.advance(run, progress);
       if (!result) return;
@@ -69,7 +69,7 @@ export class Reports {
     });
   }
 
-  /** An agent's word that it succeeded ends only a run that has nothing to check. */
+  /** Ends the run, unless it succeeded and has something to check. Such a run is handed over to verification. */
   private async conclude(run: Run, result: ResultDto): Promise<void> {
     const evidence = result.evidence ? accepted(parseWith(evidenceSchema, result.evidence)) : undefined;
     const findings = findingsFrom(evidence);

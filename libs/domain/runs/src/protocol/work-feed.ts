@@ -7,7 +7,7 @@ import type { PollDto, WorkDto } from './protocol.dto.js';
 
 const DEFAULT_WAIT_SECONDS = 25;
 
-/** Answers runners' long polls. A waiting one holds no connection and makes no query. */
+/** Answers runners' long polls. A waiting poll holds no database connection and makes no query. */
 @Injectable()
 export class WorkFeed {
   constructor(
@@ -30,7 +30,7 @@ export class WorkFeed {
     const unsubscribe = this.signals.subscribe(runnerTopic(orgId, poll.runnerId), () => wake());
     try {
       for (;;) {
-        // Armed before looking, so that a signal sent during the look is not missed.
+        // The promise is made before the query, so that a signal sent during the query is not missed.
         const woken = new Promise<void>((resolve) => (wake = resolve));
         const work = await this.collect(orgId, poll);
         if (work.assignments.length || work.controls.length) return work;

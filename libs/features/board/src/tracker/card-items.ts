@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { itemEvents, Items, type Project, type StoredItem } from '#domain/projects';
 import { Runs } from '#domain/runs';
 import { Requests } from '#pipeline/agent-lock';
-import { asOwn, observation, type Doer } from '#pipeline/collectors';
+import { asOwn, observation, type ChangeAuthor } from '#pipeline/collectors';
 import type { RouteWork } from '#pipeline/routing';
 import { EventLog } from '#platform/events';
 import { Deployment } from '#platform/http';
@@ -13,7 +13,7 @@ import type { LockedCard } from '../card/card-streams.js';
 import type { Card } from '../card/card.js';
 import type { Hand } from '../card/hands.js';
 
-function doerOf({ actor, run }: Hand): Doer {
+function doerOf({ actor, run }: Hand): ChangeAuthor {
   return run
     ? asOwn({ id: run.id, depth: run.depth, routeId: run.routeId, trusted: true }, actor)
     : { actor, trusted: true };
@@ -48,7 +48,7 @@ export class CardItems {
     const snapshot = this.toItem(card, stored.snapshot.projectId);
     const steps = before
       ? await this.stepsTo(snapshot, stored, hand)
-      : observation.firstSteps({ snapshot, revision: 1 }, doerOf(hand), null);
+      : observation.eventsOfNewItem({ snapshot, revision: 1 }, doerOf(hand), null);
     const moment = { snapshot, revision: steps.at(-1)?.moment.revision ?? stored.revision };
     if (before?.archived && !card.archived) {
       // Routes that were saved meanwhile have not seen it.
@@ -60,11 +60,11 @@ export class CardItems {
     }
     for (const { id, author, body } of card.comments.slice(before?.comments.length)) {
       const comment = { type: 'comment', id: String(id), author, body, url: snapshot.url, label: '' } as const;
-      steps.push(observation.occurrenceStep(moment, comment, doerOf(hand)));
+      steps.push(observation.occurrenceEvent(moment, comment, doerOf(hand)));
     }
 
     const item: StoredItem = {
-      ...{ ...stored, ...moment, watched: !card.archived, marker: observation.survivingRecord(stored, snapshot) },
+      ...{ ...stored, ...moment, watched: !card.archived, marker: observation.survivingMarker(stored, snapshot) },
       authorship: { author: { by: card.author, trusted: true, order: 0 }, facts: {} },
     };
     await this.items.storeObserved({ orgId: item.orgId, uid: item.projectUid }, [item], { stamp: 0, isPoll: false });
@@ -78,15 +78,15 @@ export class CardItems {
     return item;
   }
 
-  private async stepsTo(snapshot: Item, stored: StoredItem, hand: Hand): Promise<observation.Step[]> {
+  private async stepsTo(snapshot: Item, stored: StoredItem, hand: Hand): Promise<observation.PlannedEvent[]> {
     const deeds = editsBetween(stored.snapshot, snapshot).map((edit) => ({ edit, ...doerOf(hand) }));
-    const steps = hand.run && !deeds.length ? [] : observation.changeSteps(stored, snapshot, [deeds]);
-    const verdict = hand.kind === 'person' && observation.removedVerdict(stored, snapshot);
+    const steps = hand.run && !deeds.length ? [] : observation.eventsOfChange(stored, snapshot, [deeds]);
+    const verdict = hand.kind === 'person' && observation.removedResultMarker(stored, snapshot);
     if (!verdict) return steps;
     const { requestId } = await this.runs.get(stored.orgId, verdict.runId);
     const { work } = await this.requests.get<RouteWork>(stored.orgId, requestId);
     const moment = { snapshot, revision: steps.at(-1)?.moment.revision ?? stored.revision };
-    return [...steps, observation.rearmStep(moment, verdict.routeId, work, hand.actor)];
+    return [...steps, observation.rearmEvent(moment, verdict.routeId, work, hand.actor)];
   }
 
   private toItem({ number, title, body, author, column, labels, assignee }: Card, projectId: string): Item {

@@ -22,14 +22,14 @@ export class Budgets {
     private readonly names: KnownNames,
   ) {}
 
-  /** The defaults, until some are saved. */
+  /** Returns the defaults until some budgets are saved. */
   async get(orgId: string): Promise<StoredBudgets> {
     const [stored] = await this.db.sql<StoredBudgets>`
       SELECT definition, managed_by, version FROM budgets WHERE org_id = ${orgId}`;
     return stored ?? { definition: DEFAULT_BUDGETS, managedBy: 'api', version: 0 };
   }
 
-  /** Replaces them, in the caller's transaction. There is only one document, so the config file takes it over. */
+  /** Replaces the budgets, in the caller's transaction. There is only one document, so the config file takes it over from the API. */
   save(writer: Writer, budgets: BudgetSpec, version?: number): Promise<void> {
     const { orgId, owner } = writer;
     return this.db.transaction(async () => {
@@ -49,7 +49,7 @@ export class Budgets {
     });
   }
 
-  /** Hands the config file's budgets to the API. They stay in force, since a file that lost its tail must lift no cap. */
+  /** Hands the config file's budgets to the API. They stay in force, so that a truncated file lifts no cap. */
   async disown(orgId: string): Promise<boolean> {
     const handed = await this.db.sql`
       UPDATE budgets SET managed_by = 'api' WHERE org_id = ${orgId} AND managed_by = 'config' RETURNING org_id`;
@@ -62,7 +62,7 @@ export class Budgets {
     if (caps) await this.save({ ...writer, owner: managedBy }, { ...definition, routes: { [to]: caps, ...others } });
   }
 
-  /** A cap under a mistyped name would cap nothing. */
+  /** Warns of caps that name no known agent or route, since a mistyped name would cap nothing. */
   async warnings(orgId: string, budgets: BudgetSpec): Promise<Problem[]> {
     const problems: Problem[] = [];
     for (const scope of ['agent', 'route'] as const) {

@@ -9,7 +9,7 @@ export interface CapHold extends Hold {
   code: 'chain-depth' | 'item-rate' | 'budget';
 }
 
-/** Columns for `requests q`. They ride on the query that reads the request, so the default caps cost a start no query. */
+/** Columns for `requests q`. They are added to the query that reads the request, so the default caps need no query of their own. */
 export const CAP_FACTS = sql`
   (SELECT definition FROM budgets b WHERE b.org_id = q.org_id) AS budgets,
   (SELECT count(*) FROM runs r
@@ -44,7 +44,7 @@ export class Caps {
     return (await this.reachedBy(request))[0];
   }
 
-  /** Leaves out what a person has waived. */
+  /** The caps that the request has reached, except those that a person has waived. */
   async reachedBy(request: Capped): Promise<CapHold[]> {
     const holds = [chainHold(request), itemHold(request)];
     for (const spender of dailyCapsOn(request)) {
@@ -63,7 +63,7 @@ function chainHold({ budgets, depth }: Capped): CapHold | undefined {
 
 function itemHold({ budgets, itemRuns, work }: Capped): CapHold | undefined {
   const { itemRunsPerHour } = budgets ?? DEFAULT_BUDGETS;
-  // A schedule's own interval is its cap, and a workflow's bounds are its steps'.
+  // A schedule is limited by its own interval, and a workflow's steps by the workflow's own limits.
   if (itemRuns < itemRunsPerHour || ('type' in work && work.type === 'schedule') || 'workflowId' in work)
     return undefined;
   const reason = `the item has had ${counted(itemRuns, 'run')} in the last hour, and itemRunsPerHour is ${itemRunsPerHour}`;
@@ -80,7 +80,7 @@ function dailyCapsOn({ budgets, agentProfile, routeId, waived, work }: Capped): 
   return spenders
     .map((spender) => {
       const { runsPerDay, ...spendingCaps } = capsOf(budgets, spender);
-      // What is done on a route's behalf spends its money, but is not one of its runs.
+      // Work on a route's behalf counts towards its tokens and dollars, but not towards its runs.
       return { ...spender, caps: spender.scope === 'route' && !routeId ? spendingCaps : capsOf(budgets, spender) };
     })
     .filter(({ caps }) => Object.keys(caps).length);

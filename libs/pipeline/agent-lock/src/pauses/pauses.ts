@@ -3,9 +3,9 @@ import { Database, sql } from '#platform/database';
 import { EventLog } from '#platform/events';
 import { notFound } from '#platform/http';
 import { KnownNames } from '../known-names.js';
+import { ROUTE_SERVED } from '../request-conditions.js';
 import { Requests, type Instigator } from '../requests.js';
 import { Rests } from '../rests/rests.js';
-import { ROUTE_SERVED } from '../route-served.js';
 
 export const PAUSE_SCOPES = ['all', 'agent', 'route'] as const;
 
@@ -21,7 +21,7 @@ export interface Pause extends PauseTarget {
   pausedAt: Date;
 }
 
-/** For `requests q` of one line. Only the route's part depends on the request, so a paused line is not walked. */
+/** A condition on the `requests q` of one line. Only the route's part depends on the request, so Postgres does not scan a paused line. */
 export const isUnpaused = (orgId: string, profile: string) => sql`
   NOT EXISTS (SELECT FROM pauses WHERE org_id = ${orgId} AND (scope, name) IN (('all', ''), ('agent', ${profile})))
   AND NOT EXISTS (SELECT FROM pauses p WHERE p.org_id = ${orgId} AND p.scope = 'route' AND p.name = ${ROUTE_SERVED})`;
@@ -51,7 +51,7 @@ export class Pauses {
     private readonly rests: Rests,
   ) {}
 
-  /** Widest first. */
+  /** Lists the pause of everything first, then those of agents, then those of routes. */
   list(orgId: string): Promise<Pause[]> {
     return this.db.sql`
       SELECT scope, name, actor, reason, paused_at FROM pauses WHERE org_id = ${orgId} ORDER BY scope <> 'all', scope, name`;

@@ -4,7 +4,10 @@ const FIRST_QUOTA_REST_SECONDS = 15 * 60;
 const LONGEST_REST_SECONDS = 60 * 60;
 const LONGEST_LIMIT_REST_SECONDS = 8 * 24 * 60 * 60;
 
-/** A refusal that takes a payment to lift. The runner recognises those that time lifts, and their runs do not fail. */
+/**
+ * Matches a provider's refusal that only a payment lifts. The runner recognises the limits that end by themselves, and
+ * their runs do not fail.
+ */
 const PROVIDER_QUOTA_ERROR = new RegExp(
   [
     'insufficient[ _](?:quota|credits?|funds|balance)',
@@ -22,7 +25,7 @@ const PROVIDER_QUOTA_ERROR = new RegExp(
 export const isQuotaError = (error: string | null): boolean => PROVIDER_QUOTA_ERROR.test(error ?? '');
 
 export interface Streak {
-  /** In a row, the latest included. */
+  /** The failures in a row, including the latest. */
   failures: number;
   /** The length of its latest rest, or 0. */
   restSeconds: number;
@@ -32,7 +35,7 @@ export interface Streak {
 /** How long the agent rests after a failure. Undefined when the failure begins no rest. */
 export function restSecondsAfter({ failures, restSeconds, isResting }: Streak, isQuota: boolean): number | undefined {
   const shortest = isQuota ? FIRST_QUOTA_REST_SECONDS : FIRST_REST_SECONDS;
-  // Runs that were already under way when the rest began are no new attempt, so they double nothing.
+  // A run that was already under way when the rest began is no new attempt, so its failure does not double the rest.
   if (isResting) return shortest > restSeconds ? shortest : undefined;
   if (!isQuota && !restSeconds && failures < FAILURES_BEFORE_REST) return undefined;
   return Math.min(Math.max(shortest, restSeconds * 2), LONGEST_REST_SECONDS);

@@ -19,7 +19,7 @@ export interface Rest {
 const STOPS_STARTS = sql`s.rest_until IS NOT NULL AND (s.rest_until > now() OR s.is_for_limit
   OR EXISTS (SELECT FROM runs r WHERE r.org_id = s.org_id AND r.agent_profile = s.profile AND ${HOLDS_AGENT}))`;
 
-/** Does not mention the request, so it is worked out once for a whole line. */
+/** This condition does not depend on the request, so Postgres works it out once for a whole line. */
 export const isResting = (orgId: string, profile: string) =>
   sql`EXISTS (SELECT FROM failure_streaks s WHERE s.org_id = ${orgId} AND s.profile = ${profile} AND ${STOPS_STARTS})`;
 
@@ -47,7 +47,7 @@ export class Rests {
   async countResult(run: Run): Promise<void> {
     // A shell step that fails has given its answer, and a workflow's own run has no agent to rest.
     if (run.execution.inputs || isWorkflowAgent(run.agentProfile)) return;
-    // Nor was an integration's agent started, and a fix that fails its checks counts once, with the run that it is for.
+    // An integration starts no agent. A fix that fails its checks is counted with the run that it is for.
     if (run.trigger.isIntegration || (run.trigger.followUp && run.verdict === 'failed')) return;
     if (run.status === 'failed') await this.countFailure(run);
     const by = { actor: PARALLAX, cause: 'run', causeRunId: run.id, depth: run.depth };
@@ -55,7 +55,7 @@ export class Rests {
     if (run.status === 'completed') await this.end(run.orgId, run.agentProfile, by, sql`NOT is_for_limit`);
   }
 
-  /** Those that keep a run from starting now. */
+  /** The rests that keep a run from starting now. */
   list(orgId: string): Promise<Rest[]> {
     return this.db.sql`
       SELECT profile, rest_until AS until, cause, rest_until <= now() AND NOT is_for_limit AS is_trying FROM failure_streaks s
@@ -76,7 +76,7 @@ export class Rests {
     return rested.length;
   }
 
-  /** Of two limits that the agent's runs meet, the one that ends later counts. */
+  /** Rests the agent until the limit ends. If its runs meet two limits, the one that ends later counts. */
   async beginForLimit(run: Run, { nth, message, resetsAt }: UsageLimitDto): Promise<void> {
     const now = Date.now();
     const seconds = restSecondsAtLimit(nth, resetsAt ? (Date.parse(resetsAt) - now) / 1000 : undefined);
@@ -91,7 +91,7 @@ export class Rests {
     if (begun.length) await this.announce(run, until, cause);
   }
 
-  /** Such a rest ends at its time, with no trial run: if the limit holds after all, the next run only waits again. */
+  /** Ends the rests for usage limits whose time is up. They need no trial run: if the limit still holds, the next run only waits again. */
   async endThoseForLimits(): Promise<void> {
     const isOver = sql`is_for_limit AND rest_until <= now()`;
     const orgs = await this.db.sql<{ orgId: string }>`SELECT DISTINCT org_id FROM failure_streaks WHERE ${isOver}`;

@@ -6,7 +6,7 @@ import { Claims, type RouteWork } from '#pipeline/routing';
 import { PARALLAX } from '#platform/events';
 import { clipToLine, includesName, type Item } from '#rules';
 
-/** The end of an item, by anyone but the run that works on it. */
+/** Says how an item was closed, by anyone but the run that works on it. */
 export interface Closing {
   /** Undefined when the tracker does not say who it was. */
   by: string | undefined;
@@ -36,8 +36,8 @@ export class ClosedItems {
     const main = runs.find(({ trigger }) => !trigger.parentRunId);
     if (!main || (item.watched && (await this.isMeantForClosed(main, item.snapshot)))) return;
     const { ref } = item.snapshot;
-    const deed = by ? `${clipToLine(by, 100)} ${verb} ${ref}` : `${ref} was ${verb}`;
-    const why = state ? `${deed} as ${state}` : deed;
+    const what = by ? `${clipToLine(by, 100)} ${verb} ${ref}` : `${ref} was ${verb}`;
+    const why = state ? `${what} as ${state}` : what;
     // The work was not done, so the route may fire again once the item is reopened.
     if (main.routeId) await this.claims.release(item.id, main.routeId);
     for (const run of runs) await this.controls.stop(run, PARALLAX, why);

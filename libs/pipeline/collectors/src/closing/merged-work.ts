@@ -4,7 +4,7 @@ import { Runs, type Run } from '#domain/runs';
 import { citationsIn, normalizeName } from '#rules';
 import { TrackerError } from '#sources/port';
 
-/** Between our clock and the tracker's. */
+/** How far our clock and the tracker's may differ. */
 const CLOCK_SLACK_MS = 60_000;
 
 /** Tells whether an item was closed because the work of its active run was merged. It may ask GitHub. */
@@ -61,7 +61,7 @@ export class MergedWork {
   }
 }
 
-/** A token that may not read pull requests must not keep the close from being taken in. */
+/** A token that may not read pull requests must not keep the close from being stored. */
 function ignoreRefusal(error: unknown): undefined {
   if (!(error instanceof TrackerError) || error.kind !== 'permanent') throw error;
 }

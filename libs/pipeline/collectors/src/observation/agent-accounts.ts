@@ -5,10 +5,10 @@ import { Projects, type Project } from '#domain/projects';
 import { normalizeName } from '#rules';
 import { githubHostOf } from '#sources/github';
 
-/** Tells an agent's account from a stranger's. An account is a whole name, of one provider and one host. */
+/** Tells an agent's account from a stranger's. The login, the provider and the host must all match. */
 @Injectable()
 export class AgentAccounts {
-  /** By project: each declared login, under its folded form. */
+  /** For each project, maps the normalized form of each agent's login to the login as it was declared. */
   private readonly logins = new LRUCache<string, Map<string, string>>({ max: 1000, ttl: 5000 });
 
   constructor(

@@ -4,17 +4,20 @@ import type { Vetting } from '#sources/port';
 
 export const UNKNOWN_ACTOR = 'unknown';
 
-/** Who did something to an item, and what that makes of it. */
-export interface Doer {
+/** Who changed an item, whether they are trusted, and which run the change came from. */
+export interface ChangeAuthor {
   actor: string | null;
   trusted: boolean;
-  /** The run on this item whose agent did it under its declared login, or that we did it for. */
+  /** The run on this item that made the change, either through its agent's declared login or through one of our writes. */
   own?: (ChainLink & { routeId: string | null; orRoutes?: string[] }) | undefined;
-  /** The run that did it, or may have. It extends that run's chain, so that a loop ends even when nobody can be named. */
+  /**
+   * The run that made the change, or may have. The change extends that run's chain, so that a loop ends even when the
+   * author is unknown.
+   */
   cause?: ChainLink | undefined;
 }
 
-export interface Witnesses {
+export interface AttributionContext {
   vetting: Vetting | undefined;
   /** The runs on the item whose changes may not have been read yet, newest first. */
   recent: readonly RecentRun[];
@@ -25,21 +28,25 @@ export interface Witnesses {
 
 const linkOf = ({ id, depth, trusted }: ChainLink): ChainLink => ({ id, depth, trusted });
 
-export function asOwn(run: NonNullable<Doer['own']>, actor: string | null): Doer {
+export function asOwn(run: NonNullable<ChangeAuthor['own']>, actor: string | null): ChangeAuthor {
   return { actor, trusted: run.trusted, own: run, cause: linkOf(run) };
 }
 
-export async function identify(actor: string | null, at: Date, witnesses: Witnesses): Promise<Doer> {
-  const { vetting, recent } = witnesses;
-  const login = actor && (await witnesses.agentLogin(actor));
+export async function identifyAuthor(
+  actor: string | null,
+  at: Date,
+  context: AttributionContext,
+): Promise<ChangeAuthor> {
+  const { vetting, recent } = context;
+  const login = actor && (await context.agentLogin(actor));
   const [own, ...earlier] = recent.filter(
     ({ agentLogin }) => login && agentLogin && normalizeName(agentLogin) === normalizeName(login),
   );
   if (own) return asOwn({ ...own, orRoutes: earlier.flatMap(({ routeId }) => routeId ?? []) }, actor);
 
   if (login) {
-    // An agent at work on another item, as when it opens a pull request for an issue.
-    const cause = await witnesses.runOf(login, at);
+    // The agent may be working on another item, as when it opens a pull request for an issue.
+    const cause = await context.runOf(login, at);
     return { actor, trusted: cause?.trusted ?? true, cause };
   }
   const suspect = actor ? recent.find(({ agentLogin }) => !agentLogin) : recent[0];
@@ -51,11 +58,11 @@ export async function identify(actor: string | null, at: Date, witnesses: Witnes
 }
 
 /** Several may have pushed between two reads: it is the agent's push only if all of them were. */
-export async function identifyPusher(pushers: string[], at: Date, witnesses: Witnesses): Promise<Doer> {
-  const atWork = witnesses.recent.find(({ agentLogin }) => agentLogin);
-  // A push that nobody can be named for, while an agent was at work there, is taken to be the agent's.
-  if (!pushers.length) return atWork ? asOwn(atWork, atWork.agentLogin) : identify(null, at, witnesses);
-  const doers: Doer[] = [];
-  for (const pusher of pushers) doers.push(await identify(pusher, at, witnesses));
-  return doers.find(({ own }) => !own) ?? doers[0]!;
+export async function identifyPusher(pushers: string[], at: Date, context: AttributionContext): Promise<ChangeAuthor> {
+  const atWork = context.recent.find(({ agentLogin }) => agentLogin);
+  // A push without a known author counts as the agent's if an agent was working on the item.
+  if (!pushers.length) return atWork ? asOwn(atWork, atWork.agentLogin) : identifyAuthor(null, at, context);
+  const authors: ChangeAuthor[] = [];
+  for (const pusher of pushers) authors.push(await identifyAuthor(pusher, at, context));
+  return authors.find(({ own }) => !own) ?? authors[0]!;
 }

@@ -1,8 +1,8 @@
 import type { Write } from '#pipeline/outcomes';
 import { MARKER_LABELS, withoutNames, type Item } from '#rules';
 
-/** The item with whatever this write touches left as we have it stored. */
-export function overlook(item: Item, stored: Item, write: Write): Item {
+/** Returns the item with the stored values of the fields that this write changes, so that our own write is not seen as a change. */
+export function ignorePendingWrite(item: Item, stored: Item, write: Write): Item {
   if (write.kind === 'comment') return item;
   if (write.kind === 'custody') {
     const { state, isClosed, assignees } = write.custody.type === 'block' ? item : stored;
@@ -17,7 +17,7 @@ export function overlook(item: Item, stored: Item, write: Write): Item {
   return { ...item, labels: [...withoutNames(item.labels, touched), ...kept] };
 }
 
-/** Lists are compared as sets: a tracker's order of labels is its own affair. */
+/** Lists are compared as sets, since a tracker may return labels in any order. */
 export function isSameItem(a: Item, b: Item): boolean {
   return (Object.keys(b) as (keyof Item)[]).every((field) => {
     const [left, right] = [a[field], b[field]];

@@ -8,7 +8,7 @@ const isAbout = ({ edit }: HistoryEntry, subject: Edit) =>
   edit.field === subject.field &&
   (!('name' in subject) || ('name' in edit && normalizeName(edit.name) === normalizeName(subject.name)));
 
-/** The entry that made this edit, provided that it is the last word on its subject. */
+/** The entry that made this edit, provided that no later entry is about the same field and name. */
 export function entryFor(history: readonly HistoryEntry[], edit: Edit): HistoryEntry | undefined {
   const last = history.findLast((entry) => isAbout(entry, edit));
   return last && factKey(last.edit) === factKey(edit) ? last : undefined;
@@ -35,7 +35,7 @@ export interface Redo {
   undoneBy: HistoryEntry | undefined;
 }
 
-/** What both reads show, but was taken away and added again between them: a review and a new request, above all. */
+/** Finds what both reads show, but was removed and added again between them. The usual case is a review followed by a new request. */
 export function redoneSince(stored: StoredItem, item: Item, history: readonly HistoryEntry[]): Redo[] {
   return membersOf(item).flatMap((edit) => {
     const entry = entryFor(history, edit);

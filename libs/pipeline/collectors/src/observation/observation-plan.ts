@@ -13,131 +13,141 @@ import {
   type Occurrence,
 } from '#rules';
 import type { Closing } from '../closing/closed-items.js';
-import { UNKNOWN_ACTOR, type Doer } from './attribution.js';
-import type { Account, Deed } from './inquiry.js';
+import { UNKNOWN_ACTOR, type ChangeAuthor } from './attribution.js';
+import type { AttributedEdit, Attribution } from './history-attribution.js';
 
 /** One event to raise, with the item as it stood then. */
-export interface Step {
+export interface PlannedEvent {
   moment: Pick<StoredItem, 'snapshot' | 'revision'>;
   change: ItemChange;
   provenance: Omit<Provenance, 'cause'>;
 }
 
-/** What one fetched item does: the row that it leaves, and the events that led there, in order. */
-export interface Plan {
+/** What to store for one fetched item: its new row, and the events that led to it, in order. */
+export interface ItemPlan {
   write: ItemWrite;
-  steps: Step[];
+  events: PlannedEvent[];
   /** Set when the item was closed, and not by the run that works on it. */
   closing?: Closing | undefined;
 }
 
-function provenanceOf(doers: Doer[]): Step['provenance'] {
-  const actor = [...new Set(doers.flatMap(({ actor }) => actor ?? []))].join(', ') || UNKNOWN_ACTOR;
+function provenanceOf(authors: ChangeAuthor[]): PlannedEvent['provenance'] {
+  const actor = [...new Set(authors.flatMap(({ actor }) => actor ?? []))].join(', ') || UNKNOWN_ACTOR;
   // Anything that a person did begins a new chain.
-  const causes = doers.flatMap(({ cause }) => cause ?? []);
-  const cause = causes.length === doers.length ? causes.sort((a, b) => a.depth - b.depth).at(-1) : undefined;
+  const causes = authors.flatMap(({ cause }) => cause ?? []);
+  const cause = causes.length === authors.length ? causes.sort((a, b) => a.depth - b.depth).at(-1) : undefined;
   return { actor, ...(cause && { causeRunId: cause.id, depth: cause.depth }) };
 }
 
-const ownOf = ({ own }: Doer, before: Item) =>
+const ownOf = ({ own }: ChangeAuthor, before: Item) =>
   own && { own: { runId: own.id, routeId: own.routeId, orRoutes: own.orRoutes, before } };
 
-export function survivingRecord(stored: StoredItem | undefined, item: Item) {
+export function survivingMarker(stored: StoredItem | undefined, item: Item) {
   return stored?.marker && markersOn(item.labels).includes(stored.marker.label) ? stored.marker : null;
 }
 
 /** The record of our done or failed marker, if the item shows that someone took it off. */
-export function removedVerdict(stored: StoredItem, item: Item) {
+export function removedResultMarker(stored: StoredItem, item: Item) {
   const { marker } = stored;
-  return marker && marker.label !== MARKERS.inProgress && !survivingRecord(stored, item) ? marker : undefined;
+  return marker && marker.label !== MARKERS.inProgress && !survivingMarker(stored, item) ? marker : undefined;
 }
 
-/** An old item that we see only now, as when it is reopened. What it has gained since watching began was really added. */
-export function lateSteps(moment: Step['moment'], had: Membership, batch: string): Step[] {
+/**
+ * For an old item that is seen for the first time, as when it is reopened. Only what it has gained since watching began
+ * counts as added.
+ */
+export function eventsOfOldItem(moment: PlannedEvent['moment'], had: Membership, batch: string): PlannedEvent[] {
   const changes = changesBetween(had, moment.snapshot);
   const gained = Object.values<string[]>({ ...changes }).flat().length > 0;
   return [{ moment, change: { changes: gained ? changes : null }, provenance: { actor: UNKNOWN_ACTOR, batch } }];
 }
 
-/** Backlog, which has a `batch`, has no transitions. A new item counts all that it carries as added. */
-export function firstSteps(moment: Step['moment'], author: Doer | undefined, batch: string | null): Step[] {
+/** An item of the backlog, which has a `batch`, has no changes. For a new item, all that it carries counts as added. */
+export function eventsOfNewItem(
+  moment: PlannedEvent['moment'],
+  author: ChangeAuthor | undefined,
+  batch: string | null,
+): PlannedEvent[] {
   if (batch || !author) return [{ moment, change: { changes: null }, provenance: { actor: UNKNOWN_ACTOR, batch } }];
   const provenance = provenanceOf([author]);
-  const merged: Step[] = moment.snapshot.isMerged
+  const merged: PlannedEvent[] = moment.snapshot.isMerged
     ? [{ moment, change: { type: 'pr_merged', changes: null }, provenance }]
     : [];
   return [{ moment, change: { changes: changesBetween(NO_MEMBERS, moment.snapshot) }, provenance }, ...merged];
 }
 
-/** Within a round, each agent's own deeds come first, then everyone else's as one change, which makes a revision. */
-export function changeSteps(stored: StoredItem, item: Item, rounds: Account['rounds']): Step[] {
-  const steps: Step[] = [];
+/** Within a round, each run's own edits come first. Everyone else's follow as one change, which makes a revision. */
+export function eventsOfChange(stored: StoredItem, item: Item, rounds: Attribution['rounds']): PlannedEvent[] {
+  const events: PlannedEvent[] = [];
   let { revision } = stored;
   let snapshot = applyEdits(item, stored.snapshot, editsBetween(item, stored.snapshot));
 
-  for (const deeds of rounds.flatMap(byParty)) {
-    const [first] = deeds as [Deed];
+  for (const attributedEdits of rounds.flatMap(groupByRun)) {
+    const [first] = attributedEdits as [AttributedEdit];
     const before = snapshot;
     snapshot = applyEdits(
       before,
       item,
-      deeds.map(({ edit }) => edit),
+      attributedEdits.map(({ edit }) => edit),
     );
     if (!first.own) revision++;
     const moment = { snapshot, revision };
-    const byStranger = deeds.every(({ actor, trusted }) => actor && !trusted) ? (first.actor ?? undefined) : undefined;
+    const byStranger = attributedEdits.every(({ actor, trusted }) => actor && !trusted)
+      ? (first.actor ?? undefined)
+      : undefined;
     const change = { changes: changesBetween(before, snapshot), byStranger, ...ownOf(first, before) };
-    steps.push({ moment, change, provenance: provenanceOf(deeds) });
+    events.push({ moment, change, provenance: provenanceOf(attributedEdits) });
 
-    const closing = snapshot.isMerged && !stored.snapshot.isMerged && deeds.find(({ edit }) => edit.field === 'state');
+    const closing =
+      snapshot.isMerged && !stored.snapshot.isMerged && attributedEdits.find(({ edit }) => edit.field === 'state');
     if (closing)
-      steps.push({
+      events.push({
         moment,
         change: { type: 'pr_merged', changes: null, ...ownOf(closing, before) },
         provenance: provenanceOf([closing]),
       });
   }
 
-  // Routes that someone else's marker was blocking get another look, though it makes no revision.
+  // Removing someone else's marker makes no revision, but the routes that it blocked must be judged again.
   const foreignGone = withoutNames(markersOn(stored.snapshot.labels), [...item.labels, stored.marker?.label ?? '']);
   if (foreignGone.length && revision === stored.revision) {
-    steps.push({
+    events.push({
       moment: { snapshot: item, revision },
       change: { changes: changesBetween(item, item) },
       provenance: { actor: UNKNOWN_ACTOR },
     });
   }
-  return steps;
+  return events;
 }
 
-function byParty(deeds: Deed[]): Deed[][] {
-  const runIds = [...new Set(deeds.flatMap(({ own }) => own?.id ?? [])), undefined];
-  return runIds.map((runId) => deeds.filter(({ own }) => own?.id === runId)).filter((group) => group.length);
+function groupByRun(attributedEdits: AttributedEdit[]): AttributedEdit[][] {
+  const runIds = [...new Set(attributedEdits.flatMap(({ own }) => own?.id ?? [])), undefined];
+  return runIds.map((runId) => attributedEdits.filter(({ own }) => own?.id === runId)).filter((group) => group.length);
 }
 
-/** The event of the run whose marker was taken off, to be judged again by its route alone. */
-export function rearmStep(
-  moment: Step['moment'],
+/** Repeats the event of the run whose marker was taken off. Only that run's route judges it. */
+export function rearmEvent(
+  moment: PlannedEvent['moment'],
   routeId: string,
   { type, changes, occurrences, revision }: RouteWork,
   actor: string | null | undefined,
-): Step {
+): PlannedEvent {
   const change = { type, changes, rearm: routeId, only: [routeId], ...(occurrences && { occurrences, revision }) };
   return { moment, change, provenance: { actor: actor ?? UNKNOWN_ACTOR } };
 }
 
-export function occurrenceStep(
-  moment: Step['moment'],
+export function occurrenceEvent(
+  moment: PlannedEvent['moment'],
   { type, id, author, body, url, label }: Occurrence,
-  doer: Doer,
-): Step {
+  changeAuthor: ChangeAuthor,
+): PlannedEvent {
   const { snapshot } = moment;
   // However many checks fail on one commit, they are one change.
   const revision = `${type} ${type === 'check_failed' ? snapshot.headSha : id}`;
-  const occurrences = [{ type, id, author, body, url, label, trusted: doer.trusted }];
+  const occurrences = [{ type, id, author, body, url, label, trusted: changeAuthor.trusted }];
   return {
     moment,
-    change: { type, changes: null, revision, occurrences, ...ownOf(doer, snapshot) },
-    provenance: provenanceOf([doer]),
+    change: { type, changes: null, revision, occurrences, ...ownOf(changeAuthor, snapshot) },
+    provenance: provenanceOf([changeAuthor]),
   };
 }

@@ -5,19 +5,19 @@ import { Effects } from '#pipeline/outcomes';
 import { chunks, Database } from '#platform/database';
 import { EventLog } from '#platform/events';
 import { newId } from '#rules';
-import { TrackerError, type ItemAddress, type FetchedItem } from '#sources/port';
+import { TrackerError, type FetchedItem, type ItemAddress } from '#sources/port';
 import { ClosedItems } from '../closing/closed-items.js';
-import { isSameItem, overlook } from './comparison.js';
-import { Examiner, type Reading } from './examiner.js';
-import type { Plan } from './observation-plan.js';
+import { ignorePendingWrite, isSameItem } from './comparison.js';
+import { ItemPlanner, type TrackerRead } from './item-planner.js';
+import type { ItemPlan } from './observation-plan.js';
 
-interface Findings {
-  /** Each with the row that it was worked out from. */
-  plans: (Plan & { basis: StoredItem | undefined })[];
-  /** Changed here after the reading began, so that nobody can say which is newer. */
-  doubtful: ItemAddress[];
-  /** Had something overlooked because we are writing it. */
-  overlooked: Set<string>;
+interface Comparison {
+  /** Each plan comes with the row that it was worked out from. */
+  plans: (ItemPlan & { basis: StoredItem | undefined })[];
+  /** The items that changed in the database after the read began, so that either version may be the newer one. */
+  toReadAgain: ItemAddress[];
+  /** The keys of the items of which a field was ignored, because we are writing it. */
+  beingWritten: Set<string>;
 }
 
 /**
@@ -34,7 +34,7 @@ export class Observer {
     private readonly reads: ItemReads,
     private readonly effects: Effects,
     private readonly requests: Requests,
-    private readonly examiner: Examiner,
+    private readonly planner: ItemPlanner,
     private readonly closedItems: ClosedItems,
   ) {}
 
@@ -43,35 +43,36 @@ export class Observer {
    * or nothing if the project has changed.
    */
   async observe(
-    reading: Reading,
+    trackerRead: TrackerRead,
     alongside: () => Promise<void>,
     onEvents?: () => Promise<unknown>,
   ): Promise<number[] | undefined> {
-    const { project } = reading;
-    const findings: Findings = { plans: [], doubtful: [], overlooked: new Set() };
+    const { project } = trackerRead;
+    const comparison: Comparison = { plans: [], toReadAgain: [], beingWritten: new Set() };
     const batch = newId('batch');
-    for (const fetchedItems of chunks(reading.fetchedItems)) await this.compare(reading, fetchedItems, batch, findings);
+    for (const fetchedItems of chunks(trackerRead.fetchedItems))
+      await this.compare(trackerRead, fetchedItems, batch, comparison);
 
     return this.db.transaction(async () => {
       if (!isUnchanged(await this.projects.lock(project.uid), project)) return undefined;
       await alongside();
       const eventIds: number[] = [];
-      for (const plans of chunks(findings.plans)) eventIds.push(...(await this.store(reading, plans)));
-      await this.readAgain(reading, findings.doubtful);
-      if (reading.cause === 'read') await this.noteRead(reading, findings);
+      for (const plans of chunks(comparison.plans)) eventIds.push(...(await this.store(trackerRead, plans)));
+      await this.readAgain(trackerRead, comparison.toReadAgain);
+      if (trackerRead.cause === 'read') await this.noteRead(trackerRead, comparison);
       if (eventIds.length) await onEvents?.();
       return eventIds;
     });
   }
 
   private async compare(
-    reading: Reading,
+    trackerRead: TrackerRead,
     fetchedItems: FetchedItem[],
     batch: string,
-    findings: Findings,
+    comparison: Comparison,
   ): Promise<void> {
     const rows = await this.items.byKeys(
-      reading.project.uid,
+      trackerRead.project.uid,
       fetchedItems.map(({ key }) => key),
     );
     const rowsByKey = new Map(rows.map((row) => [row.key, row]));
@@ -80,60 +81,60 @@ export class Observer {
     for (const seen of fetchedItems) {
       const row = rowsByKey.get(seen.key);
       const writes = underWay.filter(({ itemId }) => itemId === row?.id);
-      const item = writes.reduce((shown, { write }) => overlook(shown, row!.snapshot, write), seen.item);
-      if (writes.length) findings.overlooked.add(seen.key);
+      const item = writes.reduce((shown, { write }) => ignorePendingWrite(shown, row!.snapshot, write), seen.item);
+      if (writes.length) comparison.beingWritten.add(seen.key);
 
       const isStale = row?.watched && row.trackerUpdatedAt && seen.updatedAt < row.trackerUpdatedAt;
-      const isOldAndClosed = !row?.watched && item.isClosed && seen.updatedAt < reading.watchedSince;
+      const isOldAndClosed = !row?.watched && item.isClosed && seen.updatedAt < trackerRead.watchedSince;
       if (isStale || isOldAndClosed) continue;
-      if (row && row.changedStamp > reading.stamp && !(row.watched && isSameItem(row.snapshot, item))) {
-        findings.doubtful.push({ key: seen.key, kind: item.kind });
+      if (row && row.changedStamp > trackerRead.stamp && !(row.watched && isSameItem(row.snapshot, item))) {
+        comparison.toReadAgain.push({ key: seen.key, kind: item.kind });
         continue;
       }
       try {
-        const plan = await this.examiner.examine(reading, { ...seen, item }, row, batch);
-        if (plan) findings.plans.push({ ...plan, basis: row });
+        const plan = await this.planner.planFor(trackerRead, { ...seen, item }, row, batch);
+        if (plan) comparison.plans.push({ ...plan, basis: row });
       } catch (error) {
-        // One item that cannot be looked into must not fail a whole poll, again and again.
-        if (!(error instanceof TrackerError) || reading.cause === 'read') throw error;
-        findings.doubtful.push({ key: seen.key, kind: item.kind });
+        // One item whose history cannot be read must not fail every poll of its project.
+        if (!(error instanceof TrackerError) || trackerRead.cause === 'read') throw error;
+        comparison.toReadAgain.push({ key: seen.key, kind: item.kind });
       }
     }
   }
 
-  private async store(reading: Reading, plans: Findings['plans']): Promise<number[]> {
-    const { project, cause, stamp } = reading;
+  private async store(trackerRead: TrackerRead, plans: Comparison['plans']): Promise<number[]> {
+    const { project, cause, stamp } = trackerRead;
     const locked = await this.items.lockStamps(
       project.uid,
       plans.map(({ write }) => write.key),
     );
     const stamps = new Map(locked.map(({ key, changedStamp }) => [key, changedStamp]));
-    const isSound = ({ write, basis }: (typeof plans)[number]) => stamps.get(write.key) === basis?.changedStamp;
-    const sound = plans.filter(isSound);
+    const isCurrent = ({ write, basis }: (typeof plans)[number]) => stamps.get(write.key) === basis?.changedStamp;
+    const current = plans.filter(isCurrent);
     await this.readAgain(
-      reading,
-      plans.filter((plan) => !isSound(plan)).map(({ write }) => addressOf(write)),
+      trackerRead,
+      plans.filter((plan) => !isCurrent(plan)).map(({ write }) => addressOf(write)),
     );
 
     const ids = await this.items.storeObserved(
       project,
-      sound.map(({ write }) => write),
+      current.map(({ write }) => write),
       { stamp, isPoll: cause === 'poll' },
     );
-    for (const { write, basis, closing } of sound) {
+    for (const { write, basis, closing } of current) {
       if (closing) await this.closedItems.stopWork({ ...write, id: ids.get(write.key)! }, closing);
       if (basis && !basis.authorship && write.authorship) await this.requests.resume(project.orgId, write.key);
     }
-    const events = sound.flatMap(({ write, steps }) =>
-      steps.flatMap(({ moment, change, provenance }) => {
+    const raised = current.flatMap(({ write, events }) =>
+      events.flatMap(({ moment, change, provenance }) => {
         const subject = { ...write, ...moment, id: ids.get(write.key)!, orgId: project.orgId, projectUid: project.uid };
         return itemEvents(subject, change, { ...provenance, cause });
       }),
     );
-    return this.log.append(events);
+    return this.log.append(raised);
   }
 
-  private readAgain({ project, cause, suspectHistory }: Reading, addresses: ItemAddress[]): Promise<void> {
+  private readAgain({ project, cause, suspectHistory }: TrackerRead, addresses: ItemAddress[]): Promise<void> {
     return this.reads.ask(
       project.uid,
       addresses.map((address) => ({ ...address, suspectHistory: cause === 'poll' || !!suspectHistory })),
@@ -142,13 +143,13 @@ export class Observer {
 
   /** A read that found nothing new still proves that the item was quiet up to then. */
   private async noteRead(
-    { project, fetchedItems, stamp }: Reading,
-    { plans, doubtful, overlooked }: Findings,
+    { project, fetchedItems, stamp }: TrackerRead,
+    { plans, toReadAgain, beingWritten }: Comparison,
   ): Promise<void> {
-    const wasQuiet = !plans.length && !doubtful.length;
+    const wasQuiet = !plans.length && !toReadAgain.length;
     for (const { key } of fetchedItems) {
-      if (wasQuiet || overlooked.has(key))
-        await this.items.noteRead(project.uid, key, wasQuiet ? stamp : 0, overlooked.has(key));
+      if (wasQuiet || beingWritten.has(key))
+        await this.items.noteRead(project.uid, key, wasQuiet ? stamp : 0, beingWritten.has(key));
     }
   }
 }

@@ -1,6 +1,6 @@
 import { mapFacts, type Authorship } from '#rules';
 
-/** A text's versions, oldest first, each with the time from which it stood. Null when the tracker cannot say. */
+/** A text's versions, oldest first, each with the time at which it was written. Null when the tracker cannot say. */
 export type Versions = { text: string; from: Date }[] | null;
 
 /** Times are whole seconds, and an edit in the same one counts as later. */
@@ -10,15 +10,15 @@ export function versionAt(versions: NonNullable<Versions>, at: Date) {
 
 export interface TextChange {
   field: 'title' | 'body';
-  /** Whoever edited it last is trusted, and is no agent, and so has seen it as it is now. */
+  /** True when the last editor is a trusted person, who has therefore seen the text as it is now. */
   isVouchedFor: boolean;
-  /** As we had it stored. Undefined for an item that we had not seen. */
+  /** The text as it was stored. Undefined for an item that is seen for the first time. */
   earlier: string | undefined;
   versions: Versions;
 }
 
 /**
- * Keeps, with each trusted act, the text that its doer saw before a stranger changed it.
+ * Keeps, with each trusted act, the text that its author saw before a stranger changed it.
  * `actedAt` has the times of the acts that are new with this read; all others came before the change.
  */
 export function pinText(

@@ -22,5 +22,5 @@ export class AbsentProjects {
   }
 }
 
-/** Until then, its stored items may be out of date. */
+/** Whether the project has yet to be polled. Until then, its stored items may be out of date. */
 export const awaitsPoll = (project: Project) => hasTracker(project) && !project.lastPolledAt;

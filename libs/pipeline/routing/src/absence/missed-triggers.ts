@@ -70,7 +70,7 @@ export class MissedTriggers {
     }
   }
 
-  /** The event again, on the item as it is now, since an old snapshot would age the claims of other routes. */
+  /** Repeats the event with the item as it is now, since an old snapshot could make the claims of other routes lapse. */
   private async repeat(event: Missed, routeIds: string[], batch: string): Promise<NewEvent[]> {
     const stored = await this.items.lock(event.itemId);
     const { item, marker, authorship, changes, ...change } = event.data;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
 import { LONGEST_ABSENCE_DAYS, type Route } from '#rules';
 
-/** Where a route stood when it was removed. */
+/** What is remembered of a removed route. */
 export interface RemovedRoute {
   id: string;
   definition: Route;

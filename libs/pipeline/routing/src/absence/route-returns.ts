@@ -8,7 +8,7 @@ import { Claims } from '../claims.js';
 import { MissedTriggers, type ReturningRoute } from './missed-triggers.js';
 import { RemovedRoutes } from './removed-routes.js';
 
-/** Lets a new route go on from the removed one that it is: the one with its id, or the one that it renames. */
+/** Lets a new route continue from a removed one: the route that had its id, or the route that it renames. */
 @Injectable()
 export class RouteReturns {
   constructor(
@@ -57,7 +57,7 @@ export class RouteReturns {
     await this.removedRoutes.forget(orgId, [...addedIds, ...formerIds.values()]);
   }
 
-  /** Everything that is kept under a route's id. */
+  /** Moves everything that is stored under a route's id to the new id. */
   private async rename(writer: Writer, project: Project, { from, to }: Rename): Promise<void> {
     const { orgId, actor, owner } = writer;
     await this.runs.renameRoute(orgId, from.id, to.id);

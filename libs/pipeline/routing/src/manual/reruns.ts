@@ -9,7 +9,7 @@ import { isChangeTrigger, isOccurrenceTrigger, Matcher, targetOf, type Route } f
 import { refFrom } from '#sources/registry';
 import { workFor, type RouteWork } from '../route-work.js';
 import { Routes } from '../routes/routes.js';
-import { isQuarantined } from '../vetting.js';
+import { isHeldAsUntrusted } from '../trust-check.js';
 
 const EVENTS_CONSULTED = 100;
 
@@ -52,7 +52,7 @@ export class Reruns {
       // A stranger's text that was cleared for the earlier run is cleared for this one. Any other is vetted as usual.
       const isCleared = !!run && !run.trigger.byStranger;
       const open = (await this.requests.openFor<RouteWork>([item.id])).find(
-        (request) => request.routeId === routeId && !(isCleared && isQuarantined(request)),
+        (request) => request.routeId === routeId && !(isCleared && isHeldAsUntrusted(request)),
       );
       if (!open) return this.add(item, route, work, isCleared);
       const asked: RouteWork = { ...open.work, askedBy: actor };
@@ -61,7 +61,7 @@ export class Reruns {
     });
   }
 
-  /** What the route last worked on or matched there, so that a comment or a payload reaches the prompt again. */
+  /** Reuses what the route last worked on or matched on the item, so that a comment or a payload reaches the prompt again. */
   private async workOn(
     item: StoredItem,
     route: Route,

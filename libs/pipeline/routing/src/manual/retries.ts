@@ -9,7 +9,7 @@ import { targetOf } from '#rules';
 import { Claims } from '../claims.js';
 import { mergeWork, type RouteWork } from '../route-work.js';
 import { Routes } from '../routes/routes.js';
-import { isQuarantined } from '../vetting.js';
+import { isHeldAsUntrusted } from '../trust-check.js';
 
 @Injectable()
 export class Retries {
@@ -55,7 +55,7 @@ export class Retries {
     await this.claims.release(itemId, routeId);
     await this.items.forgetDrop(item, routeId);
     const open = (await this.requests.openFor<RouteWork>([itemId])).find(
-      (request) => request.routeId === routeId && !isQuarantined(request),
+      (request) => request.routeId === routeId && !isHeldAsUntrusted(request),
     );
     if (!open) return this.repeat(run, { target: targetOf(route), priority: route.priority });
     const { work } = await this.requests.get<RouteWork>(run.orgId, run.requestId);

@@ -11,8 +11,8 @@ import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
 import { Backlog } from '../backlog.js';
-import { DUE_AT, IS_SCHEDULE } from '../due-at.js';
 import { Router } from '../router.js';
+import { DUE_AT, IS_SCHEDULE } from '../schedule-times.js';
 import { StoredRoute } from './stored-route.entity.js';
 
 interface RouteChanges {
@@ -37,7 +37,7 @@ export class RouteWriter {
     private readonly queues: Queues,
   ) {}
 
-  /** All or nothing. A route that is saved unchanged is left alone, so a restart judges nothing again. */
+  /** Saves all the changes or none. A route that is saved unchanged is left alone, so a restart judges nothing again. */
   write(writer: Writer, { save = [], remove = [], version }: RouteChanges): Promise<void> {
     const { orgId, owner, actor } = writer;
     return this.db.transaction(async () => {

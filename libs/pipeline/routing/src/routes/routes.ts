@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Agents } from '#domain/fleet';
 import { Projects, type Project } from '#domain/projects';
-import { StandIns } from '#pipeline/agent-lock';
+import { WorkflowAgents } from '#pipeline/agent-lock';
 import { Database } from '#platform/database';
 import { notFound } from '#platform/http';
 import {
@@ -31,7 +31,7 @@ export class Routes {
     private readonly db: Database,
     private readonly projects: Projects,
     private readonly agents: Agents,
-    private readonly standIns: StandIns,
+    private readonly workflowAgents: WorkflowAgents,
   ) {}
 
   /** In selection order. */
@@ -62,7 +62,10 @@ export class Routes {
     return routes;
   }
 
-  /** By index in `routes`. The organization's other routes may close a circle. */
+  /**
+   * Each warning's path begins with an index into `routes`. The organization's other routes are read too, since they
+   * may complete a loop.
+   */
   async warnings(orgId: string, routes: Route[]): Promise<Problem[]> {
     const projectIds = new Set(routes.filter(couldBeInCircle).map(({ trigger }) => trigger.projectId));
     const others = await this.db.sql<{ route: LinkedRoute }>`
@@ -70,7 +73,7 @@ export class Routes {
       WHERE org_id = ${orgId} AND project_id = ANY(${[...projectIds]}) ORDER BY id`;
     return listWarnings(
       routes,
-      await this.surroundings(orgId),
+      await this.environmentOf(orgId),
       others.map(({ route }) => route),
     );
   }
@@ -88,8 +91,8 @@ export class Routes {
     return triggers;
   }
 
-  async surroundings(orgId: string): Promise<RouteEnvironment> {
-    const workflows = (await this.standIns.list(orgId)).map(({ profile }) => workflowIdOf(profile));
+  async environmentOf(orgId: string): Promise<RouteEnvironment> {
+    const workflows = (await this.workflowAgents.list(orgId)).map(({ profile }) => workflowIdOf(profile));
     const projects = [...(await this.projects.list(orgId)), await this.projects.board(orgId)];
     return { projects, agents: await this.agents.list(orgId), workflows };
   }

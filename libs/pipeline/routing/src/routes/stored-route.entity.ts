@@ -12,7 +12,7 @@ export class StoredRoute {
   @Column('integer') version!: number;
   /** Its project's `routesVersion` from which this definition has applied. */
   @Column('integer') inForceSince!: number;
-  /** Since when it has waited for its kind of event. Comments from before are not news to it. */
+  /** The time since which the route has waited for its trigger type. Earlier comments do not fire it. */
   @Column('timestamptz') listeningSince!: Date;
   /** When its schedule last fired. */
   @Column('timestamptz', { nullable: true }) firedAt!: Date | null;

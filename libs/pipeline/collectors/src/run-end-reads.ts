@@ -4,7 +4,7 @@ import type { Run } from '#domain/runs';
 import { retention, sql } from '#platform/database';
 import { isCard, LONGEST_ABSENCE_DAYS } from '#rules';
 
-/** A run stays until its item has been read again, so that what its agent did cannot pass for a person's doing. */
+/** A run is kept until its item has been read again, so that its agent's changes are not taken for a person's. */
 export const UNREAD_RUN_RETENTION = retention({
   keeps: ({ orgId }) => [
     sql`SELECT r.id FROM runs r JOIN items i ON i.id = r.item_id JOIN projects p ON p.uid = i.project_uid
@@ -18,7 +18,7 @@ export const UNREAD_RUN_RETENTION = retention({
  * and whatever the same login does afterwards is a person's.
  */
 @Injectable()
-export class ClosingReads {
+export class RunEndReads {
   constructor(
     private readonly items: Items,
     private readonly reads: ItemReads,

@@ -1,13 +1,13 @@
-import type { Heard } from '#domain/projects';
+import type { SeenOccurrences } from '#domain/projects';
 import type { Occurrence, TriggerType } from '#rules';
-import type { Interests, FetchedOccurrence } from '#sources/port';
+import type { FetchedOccurrence, Interests } from '#sources/port';
 
-/** By trigger, since when some route has waited for it. */
+/** Maps each trigger type to the time since which some route has waited for it. */
 export type Listening = ReadonlyMap<TriggerType, Date>;
 
 const OCCURRENCE_TYPES: Occurrence['type'][] = ['comment', 'pr_review', 'check_failed'];
 
-/** One may surface a little after a later one. */
+/** A tracker may show a comment, review or check this long after a later one. */
 const OVERLAP_MS = 10 * 60_000;
 
 export function interestsOf(listening: Listening): Interests {
@@ -15,17 +15,17 @@ export function interestsOf(listening: Listening): Interests {
 }
 
 /** Whether some route waits for what can happen without changing anything that the item shows. */
-export const mindsHiddenChanges = (listening: Listening) =>
+export const awaitsHiddenChanges = (listening: Listening) =>
   interestsOf(listening).size > 0 || listening.has('pr_review_requested');
 
 const idOf = ({ type, id }: Occurrence) => `${type} ${id}`;
 
-/** Those that are news, and the record that keeps them from being news again. */
-export function sift(
+/** Returns the occurrences that have no event yet, and the record that keeps them from getting a second one. */
+export function newOccurrences(
   seen: FetchedOccurrence[],
-  { since, ids }: Heard,
+  { since, ids }: SeenOccurrences,
   listening: Listening,
-): { news: FetchedOccurrence[]; heard: Heard } {
+): { news: FetchedOccurrence[]; heard: SeenOccurrences } {
   const news = seen.filter((entry) => {
     const listenedFrom = listening.get(entry.type)?.getTime() ?? Infinity;
     return entry.at.getTime() >= Math.max(since, listenedFrom) && !(idOf(entry) in ids);

@@ -3,7 +3,7 @@ import { Agents, type OfferedAgent } from '#domain/fleet';
 import { isWorkflowAgent } from '#rules';
 
 /** Most of a workflow's runs wait, on other agents or on people. */
-const AT_ONCE = 10_000;
+const WORKFLOW_CONCURRENCY = 10_000;
 
 /** What a line needs to know of its agent. */
 export type LineOwner = Pick<
@@ -18,26 +18,26 @@ export abstract class WorkflowLines {
   abstract lockLine(orgId: string, profile: string): Promise<boolean>;
 }
 
-function standIn(profile: string): LineOwner {
+function asLineOwner(profile: string): LineOwner {
   const nobody = { role: null, githubLogin: null, linearUserId: null };
-  return { profile, ...nobody, enabled: true, concurrency: AT_ONCE, liveRunnerIds: ['server'] };
+  return { profile, ...nobody, enabled: true, concurrency: WORKFLOW_CONCURRENCY, liveRunnerIds: ['server'] };
 }
 
 /** Workflows have lines as agents do, but the server itself does their runs. */
 @Injectable()
-export class StandIns {
+export class WorkflowAgents {
   constructor(
     private readonly agents: Agents,
     private readonly workflows: WorkflowLines,
   ) {}
 
   async list(orgId: string): Promise<LineOwner[]> {
-    return (await this.workflows.listLines(orgId)).map(standIn);
+    return (await this.workflows.listLines(orgId)).map(asLineOwner);
   }
 
   /** Locks the line of an agent or a stand-in. */
   async lockOwner(orgId: string, profile: string): Promise<LineOwner | undefined> {
     if (!isWorkflowAgent(profile)) return this.agents.lock(orgId, profile);
-    return (await this.workflows.lockLine(orgId, profile)) ? standIn(profile) : undefined;
+    return (await this.workflows.lockLine(orgId, profile)) ? asLineOwner(profile) : undefined;
   }
 }

@@ -11,7 +11,7 @@ export class WebhookBodies {
   private readonly fromTrackers = new UnverifiedBodies({ eachBytes: 25 * MIB, allBytes: 32 * MIB });
   /** All of a generic payload is stored with its event, and may go into a prompt, so it has a lower limit. */
   private readonly generic = new UnverifiedBodies({ eachBytes: MIB, allBytes: 32 * MIB });
-  /** Genuine deliveries that were asked to come again. Each has room kept for its next try. */
+  /** The correctly signed deliveries that were refused for lack of memory. Each has room reserved for its next try. */
   private readonly expected = new LRUCache<string, true>({ max: 1000 });
 
   /** Undefined when the signature holds but there was no room to keep the body. */

@@ -5,12 +5,11 @@ import { PostedEvents } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { notFound, Refusal } from '#platform/http';
 import { Queues } from '#platform/queue';
-import { toItem } from '#rules';
+import { cleanText, messageOf, toItem } from '#rules';
 import type { WebhookNotice } from '#sources/port';
 import { adapterFor } from '#sources/registry';
-import { readGenericDelivery } from './generic-webhook.js';
-import { OldNews } from './old-news.js';
 import { WebhookBodies } from './webhook-bodies.js';
+import { WebhookEchoFilter } from './webhook-echo-filter.js';
 
 @Injectable()
 export class Webhooks {
@@ -18,7 +17,7 @@ export class Webhooks {
     private readonly projects: Projects,
     private readonly credentials: Credentials,
     private readonly reads: ItemReads,
-    private readonly oldNews: OldNews,
+    private readonly echoFilter: WebhookEchoFilter,
     private readonly db: Database,
     private readonly posted: PostedEvents,
     private readonly bodies: WebhookBodies,
@@ -45,7 +44,7 @@ export class Webhooks {
     if (!body) return this.queues.wake('poll', project.uid);
     const news: WebhookNotice[] = [];
     for (const notice of adapterFor(project).readDelivery(followingSpecOf(project), body)) {
-      if (!(await this.oldNews.includes(project, notice))) news.push(notice);
+      if (!(await this.echoFilter.isEcho(project, notice))) news.push(notice);
     }
     await this.reads.ask(project.uid, news);
   }
@@ -61,4 +60,20 @@ export class Webhooks {
       await this.posted.route(await this.projects.lock(uid), item, change, { actor: projectId, cause: 'webhook' });
     });
   }
+}
+
+/** Parses a delivery whose signature has been checked. */
+function readGenericDelivery({ id, body }: { id: string; body: Buffer }): { id: string; payload: unknown } {
+  try {
+    if (id.length > 200) throw new Error('its webhook-id is longer than 200 characters');
+    return { id, payload: JSON.parse(new TextDecoder().decode(body), storable) };
+  } catch (error) {
+    throw new Refusal('invalid', 'invalid_payload', `The body cannot be taken as JSON: ${messageOf(error)}`);
+  }
+}
+
+function storable(_key: string, value: unknown): unknown {
+  if (typeof value === 'string') return cleanText(value);
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [cleanText(key), entry]));
 }

@@ -12,18 +12,18 @@ const isAmong = (names: string[], name: string) => !withoutNames([name], names).
  * markers and comment. If one is misjudged, the next poll finds what it was about.
  */
 @Injectable()
-export class OldNews {
+export class WebhookEchoFilter {
   constructor(
     private readonly routes: Routes,
     private readonly items: Items,
     private readonly effects: Effects,
   ) {}
 
-  async includes(project: Project, { key, about }: WebhookNotice): Promise<boolean> {
+  async isEcho(project: Project, { key, about }: WebhookNotice): Promise<boolean> {
     if (!about) return false;
     if ('occurrence' in about) return !(await this.routes.listeningFor(project)).has(about.occurrence);
 
-    // Before the item, so that a write that settles between the two is seen in at least one.
+    // The effects are read before the item, so that a write that settles between the two queries is seen by at least one.
     const writing = await this.effects.markerUnderWay(project.uid, key);
     if (writing !== undefined) {
       const isTheNewOne = isAmong([writing ?? ''], about.marker);

@@ -11,38 +11,38 @@ import {
   type ItemText,
   type Membership,
 } from '#rules';
-import { TrackerError, type BodyVersion, type HistoryEntry, type FetchedItem, type Tracker } from '#sources/port';
-import { identify, identifyPusher, type Doer, type Witnesses } from './attribution.js';
+import { TrackerError, type BodyVersion, type FetchedItem, type HistoryEntry, type Tracker } from '#sources/port';
+import { identifyAuthor, identifyPusher, type AttributionContext, type ChangeAuthor } from './attribution.js';
 import { entryFor, freshEntryFor, membersOf, redoneSince } from './history.js';
 import { pinText, versionAt, type Versions } from './seen-text.js';
 
-export interface Deed extends Doer {
+export interface AttributedEdit extends ChangeAuthor {
   edit: Edit;
   entry?: HistoryEntry | undefined;
 }
 
-export interface Account {
-  /** What was taken away only to be added again, and then everything else. */
-  rounds: Deed[][];
+export interface Attribution {
+  /** The edits in two rounds: first the removals of what was then added again, and then all the others. */
+  rounds: AttributedEdit[][];
   authorship: Authorship;
-  author: Doer;
+  author: ChangeAuthor;
 }
 
 /** Works out from the tracker's history who did what to one item since we last saw it. */
-export class Inquiry {
+export class HistoryAttribution {
   private history: HistoryEntry[] = [];
   private bodies: Promise<BodyVersion[] | null> | undefined;
 
   constructor(
     private readonly tracker: Tracker,
-    private readonly witnesses: Witnesses,
+    private readonly context: AttributionContext,
     private readonly fetched: FetchedItem,
     /** Undefined for an item that was never read before. */
     private readonly stored: StoredItem | undefined,
   ) {}
 
-  /** With `patient`, a history that lags behind the item is an error, so that the item is read again. */
-  async conduct({ patient }: { patient: boolean }): Promise<Account> {
+  /** With `waitsForHistory`, a history that lags behind the item is an error, so that the item is read again. */
+  async attributeEdits({ waitsForHistory }: { waitsForHistory: boolean }): Promise<Attribution> {
     const { fetched, stored } = this;
     const { item, key, createdAt } = fetched;
     if (stored || membersOf(item).length || fetched.updatedAt > createdAt)
@@ -50,11 +50,11 @@ export class Inquiry {
     const known = stored?.authorship?.author;
     const author = known
       ? { actor: known.by, trusted: known.trusted }
-      : await identify(item.author || null, createdAt, { ...this.witnesses, recent: [] });
+      : await identifyAuthor(item.author || null, createdAt, { ...this.context, recent: [] });
 
-    const undone: Deed[] = [];
+    const undone: AttributedEdit[] = [];
     for (const redo of stored ? redoneSince(stored, item, this.history) : [])
-      undone.push(await this.deedOf(redo.undone, redo.undoneBy, author));
+      undone.push(await this.attribute(redo.undone, redo.undoneBy, author));
     const midway =
       stored &&
       applyEdits(
@@ -62,19 +62,25 @@ export class Inquiry {
         item,
         undone.map(({ edit }) => edit),
       );
-    const deeds: Deed[] = [];
+    const attributedEdits: AttributedEdit[] = [];
     for (const edit of midway ? editsBetween(midway, item) : [])
-      deeds.push(await this.deedOf(edit, freshEntryFor(this.history, edit, stored!.trackerUpdatedAt), author));
+      attributedEdits.push(
+        await this.attribute(edit, freshEntryFor(this.history, edit, stored!.trackerUpdatedAt), author),
+      );
     // Only the history tells an agent's own close from a person's, which stops the run.
-    const mayBeOwnClose = item.isClosed && this.witnesses.recent.some(({ agentLogin }) => agentLogin);
+    const mayBeOwnClose = item.isClosed && this.context.recent.some(({ agentLogin }) => agentLogin);
     const needsEntry = (edit: Edit) => ('name' in edit ? edit.added : edit.field === 'state' && mayBeOwnClose);
-    if (patient && this.tracker.vetting && deeds.some(({ edit, entry }) => needsEntry(edit) && !entry)) {
+    if (
+      waitsForHistory &&
+      this.tracker.vetting &&
+      attributedEdits.some(({ edit, entry }) => needsEntry(edit) && !entry)
+    ) {
       throw new TrackerError('transient', 'its history does not show the change yet');
     }
-    return { rounds: [undone, deeds], author, authorship: await this.record(author, deeds) };
+    return { rounds: [undone, attributedEdits], author, authorship: await this.record(author, attributedEdits) };
   }
 
-  /** The text as someone who acted at that time saw it, if it has changed since the last read. Call it after `conduct`. */
+  /** The text as someone who acted at that time saw it, if it has changed since the last read. Call it after `attributeEdits`. */
   async textAt(at: Date): Promise<ItemText> {
     const text: ItemText = {};
     for (const field of ['title', 'body'] as const) {
@@ -85,12 +91,12 @@ export class Inquiry {
     return text;
   }
 
-  /** When this label last came off, and by whose hand. */
+  /** The entry that says when this label was last removed, and by whom. */
   removalOf(name: string): HistoryEntry | undefined {
     return entryFor(this.history, { field: 'labels', name, added: false });
   }
 
-  /** What the item has that it already had at that time. */
+  /** The item's present labels, assignees and reviewers that it already had at that time. */
   membersAt(time: Date): Membership {
     const { item } = this.fetched;
     const added = membersOf(item).filter((edit) => (entryFor(this.history, edit)?.at ?? 0) >= time);
@@ -101,76 +107,83 @@ export class Inquiry {
     );
   }
 
-  private async deedOf(edit: Edit, entry: HistoryEntry | undefined, author: Doer): Promise<Deed> {
-    const { witnesses, fetched, tracker } = this;
+  private async attribute(edit: Edit, entry: HistoryEntry | undefined, author: ChangeAuthor): Promise<AttributedEdit> {
+    const { context, fetched, tracker } = this;
     const at = entry?.at ?? fetched.updatedAt;
     if (edit.field === 'headSha') {
       const pushers = await tracker.vetting?.pushers(this.stored!.snapshot, fetched.item);
-      const pusher = await identifyPusher(pushers?.logins ?? [], at, witnesses);
+      const pusher = await identifyPusher(pushers?.logins ?? [], at, context);
       // Anyone can put any name on a commit, so on a stranger's pull request an unproven push is the stranger's.
       const isSuspect = !author.trusted && !pushers?.proven;
       return { edit, ...pusher, ...(isSuspect && { trusted: false, actor: pusher.own ? pusher.actor : author.actor }) };
     }
     let actor = entry?.actor ?? null;
-    if (edit.field === 'body' && tracker.vetting && (!author.trusted || witnesses.recent.length)) {
+    if (edit.field === 'body' && tracker.vetting && (!author.trusted || context.recent.length)) {
       actor = (await this.bodyVersions())?.at(-1)?.editor ?? null;
     }
     // A review clears its request, and leaves no entry of its own.
     if (!entry && 'name' in edit && edit.field === 'reviewers' && !edit.added) actor = edit.name;
-    const doer = await identify(actor, at, witnesses);
+    const changeAuthor = await identifyAuthor(actor, at, context);
     // Besides people with a role, only its author can edit an item's text.
     const isText = edit.field === 'body' || edit.field === 'title';
     return {
       edit,
       entry,
-      ...doer,
+      ...changeAuthor,
       ...(isText && !actor && (author.trusted ? { trusted: true } : { actor: author.actor })),
     };
   }
 
-  private async record(author: Doer, deeds: Deed[]): Promise<Authorship> {
+  private async record(author: ChangeAuthor, attributedEdits: AttributedEdit[]): Promise<Authorship> {
     const { history, stored, fetched } = this;
-    const found = stored?.authorship ? [] : await this.standingFacts(deeds);
-    const position = ({ entry }: Deed) => (entry ? history.indexOf(entry) : history.length);
-    const facts = [...found, ...deeds].filter(
+    const found = stored?.authorship ? [] : await this.earlierFacts(attributedEdits);
+    const position = ({ entry }: AttributedEdit) => (entry ? history.indexOf(entry) : history.length);
+    const facts = [...found, ...attributedEdits].filter(
       ({ edit }) => 'name' in edit || ['state', 'headSha'].includes(edit.field),
     );
     facts.sort((a, b) => position(a) - position(b));
 
-    const actOf = ({ actor, trusted, cause }: Doer, entryId?: string): Omit<Act, 'order'> => ({
+    const actOf = ({ actor, trusted, cause }: ChangeAuthor, entryId?: string): Omit<Act, 'order'> => ({
       by: actor,
       trusted,
       run: cause,
       entryId,
     });
     let authorship = recordActs(stored?.authorship ?? { author: { ...actOf(author), order: 0 }, facts: {} }, [
-      ...facts.map((deed): [Edit, Omit<Act, 'order'>] => [deed.edit, actOf(deed, deed.entry?.id)]),
+      ...facts.map((attributed): [Edit, Omit<Act, 'order'>] => [
+        attributed.edit,
+        actOf(attributed, attributed.entry?.id),
+      ]),
     ]);
-    // Facts that we wrote, or saw before their entry, learn it now.
+    // A fact that we wrote, or saw before the history showed it, gets its entry's id now.
     const entryIds = new Map(membersOf(fetched.item).map((edit) => [factKey(edit), entryFor(history, edit)?.id]));
     authorship = mapFacts(authorship, (act, key) => ({ ...act, entryId: act.entryId ?? entryIds.get(key) }));
     if (author.trusted) return authorship;
 
     const actedAt = new Map(facts.map(({ edit, entry }) => [factKey(edit), entry?.at ?? fetched.updatedAt]));
     for (const field of ['title', 'body'] as const) {
-      const deed = deeds.find(({ edit }) => edit.field === field);
-      // Without a change since the last read, only what we had not looked into can be older than the text.
+      const attributed = attributedEdits.find(({ edit }) => edit.field === field);
+      // If the text has not changed since the last read, only an act whose history is read for the first time can be older than it.
       const isFirstLook = !stored?.authorship && Object.values(authorship.facts).some(({ trusted }) => trusted);
-      if (!deed && !isFirstLook) continue;
-      const change = { field, isVouchedFor: !!deed?.trusted && !deed.own, earlier: deed && stored?.snapshot[field] };
+      if (!attributed && !isFirstLook) continue;
+      const change = {
+        field,
+        isVouchedFor: !!attributed?.trusted && !attributed.own,
+        earlier: attributed && stored?.snapshot[field],
+      };
       authorship = pinText(authorship, { ...change, versions: await this.versionsOf(field) }, actedAt);
     }
     return authorship;
   }
 
-  /** Who made what the item had before this read, as far as its history says. */
-  private async standingFacts(deeds: Deed[]): Promise<Deed[]> {
-    const fresh = new Set(deeds.map(({ edit }) => factKey(edit)));
-    const found: Deed[] = [];
+  /** Attributes what the item already had before this read, as far as its history allows. */
+  private async earlierFacts(attributedEdits: AttributedEdit[]): Promise<AttributedEdit[]> {
+    const fresh = new Set(attributedEdits.map(({ edit }) => factKey(edit)));
+    const found: AttributedEdit[] = [];
     for (const edit of [...membersOf(this.fetched.item), { field: 'state' } as const]) {
       const entry = fresh.has(factKey(edit)) ? undefined : freshEntryFor(this.history, edit, this.fetched.updatedAt);
       if (entry)
-        found.push({ edit, entry, ...(await identify(entry.actor, entry.at, { ...this.witnesses, recent: [] })) });
+        found.push({ edit, entry, ...(await identifyAuthor(entry.actor, entry.at, { ...this.context, recent: [] })) });
     }
     return found;
   }

@@ -12,7 +12,7 @@ import {
 } from '#rules';
 import type { RouteWork } from './route-work.js';
 
-export const isQuarantined = ({ status, holdCode }: WorkRequest) => status === 'held' && holdCode === UNTRUSTED;
+export const isHeldAsUntrusted = ({ status, holdCode }: WorkRequest) => status === 'held' && holdCode === UNTRUSTED;
 
 export interface Cleared {
   /** The match input as the agent may see it. */
@@ -23,7 +23,7 @@ export interface Cleared {
 }
 
 /** Whether the request may run. `textOfRun` gives the text that an earlier run on the item was cleared with. */
-export async function vet(
+export async function checkTrust(
   route: Route,
   { work, waived }: WorkRequest<RouteWork>,
   matchInput: MatchInput,
@@ -31,7 +31,7 @@ export async function vet(
   textOfRun: (runId: string) => Promise<ItemText | undefined>,
 ): Promise<Cleared | Extract<Admission, { hold: unknown } | { defer: unknown }>> {
   if (work.posted) return { shown: matchInput, byStranger: false };
-  // Needed on every tracker: without it, our own writes could not be told from a person's in the history.
+  // Every tracker needs the authorship, since our own writes could not otherwise be told from a person's in the history.
   if (!authorship) return { defer: 'history-unread' };
   if (!admitsStrangers(matchInput)) return { shown: matchInput, byStranger: false };
 

@@ -1,6 +1,17 @@
 import { Type } from 'class-transformer';
 import { json, sql, type Database, type Sql } from '#platform/database';
 import { conflict, Field } from '#platform/http';
+import type { Owner } from './project.entity.js';
+
+/** What the config file owns is read-only to the API, and the file leaves alone what the API made. */
+export function assertOwner(what: string, row: { id: string; managedBy: Owner }, writer: Owner): void {
+  if (row.managedBy === writer) return;
+  const advice =
+    writer === 'api'
+      ? 'belongs to the config file. Change it there.'
+      : 'was made through the API. Give the one in the config file another id, or delete the other first.';
+  throw conflict(`managed_by_${row.managedBy}`, `The ${what} "${row.id}" ${advice}`);
+}
 
 export class VersionQuery {
   @Field.integer(
@@ -33,7 +44,7 @@ export function assertVersion(
   );
 }
 
-/** The same for settings, which always exist, if only as their defaults. */
+/** Like `assertVersion`, for settings. They always exist, if only as their defaults. */
 export function assertSettingsVersion(of: 'budgets' | 'board', stored: number, expected: number | undefined): void {
   if (expected === undefined || stored === expected) return;
   const what = of === 'board' ? "board's settings" : of;
@@ -55,7 +66,7 @@ export async function noteDeleted(
     ON CONFLICT (org_id, kind, id) DO UPDATE SET version = excluded.version`;
 }
 
-/** What is made again under a deleted id goes on counting, so that a copy of the deleted one never passes for it. */
+/** The version of a new row. It continues from a deleted row with the same id, so that a stale copy of that row is refused. */
 export function firstVersion(orgId: string, kind: string, id: string | Sql): Sql {
   return sql`(
     SELECT coalesce(max(gone.version), 0) + 1 FROM deleted_versions gone

@@ -1,0 +1,189 @@
+import { Injectable } from '@nestjs/common';
+import type { Project, StoredItem } from '#domain/projects';
+import { Runs } from '#domain/runs';
+import { Requests } from '#pipeline/agent-lock';
+import { Effects } from '#pipeline/outcomes';
+import type { RouteWork } from '#pipeline/routing';
+import { PARALLAX } from '#platform/events';
+import { editsBetween, type Item } from '#rules';
+import type { FetchedItem, FetchedOccurrence, Tracker } from '#sources/port';
+import { closingOf, type Closing } from '../closing/closed-items.js';
+import { MergedWork } from '../closing/merged-work.js';
+import { AgentAccounts } from './agent-accounts.js';
+import { asOwn, identifyAuthor, type AttributionContext, type ChangeAuthor } from './attribution.js';
+import { isSameItem } from './comparison.js';
+import { HistoryAttribution, type Attribution } from './history-attribution.js';
+import {
+  eventsOfChange,
+  eventsOfNewItem,
+  eventsOfOldItem,
+  occurrenceEvent,
+  rearmEvent,
+  removedResultMarker,
+  survivingMarker,
+  type ItemPlan,
+  type PlannedEvent,
+} from './observation-plan.js';
+import { awaitsHiddenChanges, interestsOf, newOccurrences, type Listening } from './occurrences.js';
+
+/** The result of one poll, or of one read of a single item. */
+export interface TrackerRead {
+  project: Project;
+  tracker: Tracker;
+  listening: Listening;
+  cause: 'poll' | 'read';
+  /** The stamp that was drawn before the tracker was asked. */
+  stamp: number;
+  fetchedItems: FetchedItem[];
+  /** A closed item that has not changed since this time is not stored. */
+  watchedSince: Date;
+  /** What was created before this is backlog. */
+  newSince: Date;
+  /** For a single read: whether to read the history in any case, and whether to read again if the history lags. */
+  suspectHistory?: boolean | undefined;
+  waitsForHistory?: boolean;
+}
+
+/**
+ * Works out the row and the events for one fetched item. It may ask the tracker, so it runs outside any transaction and
+ * stores nothing.
+ */
+@Injectable()
+export class ItemPlanner {
+  constructor(
+    private readonly accounts: AgentAccounts,
+    private readonly runs: Runs,
+    private readonly requests: Requests,
+    private readonly effects: Effects,
+    private readonly mergedWork: MergedWork,
+  ) {}
+
+  /** Undefined when there is nothing to store. `row` may be that of an item that we had stopped watching. */
+  async planFor(
+    trackerRead: TrackerRead,
+    fetched: FetchedItem,
+    row: StoredItem | undefined,
+    batch: string,
+  ): Promise<ItemPlan | undefined> {
+    const { item, key, createdAt, updatedAt } = fetched;
+    const stored = row?.watched ? row : undefined;
+    const isBacklog = !stored && createdAt < trackerRead.newSince;
+    const isRead = trackerRead.cause === 'read';
+    const mayHaveMoved = !!fetched.mayHideChange && awaitsHiddenChanges(trackerRead.listening);
+    const moved = !stored?.trackerUpdatedAt || updatedAt > stored.trackerUpdatedAt || mayHaveMoved;
+    const changed = !stored || !isSameItem(stored.snapshot, item);
+    if (!changed && !moved && !isRead) return undefined;
+
+    const context = await this.attributionContextOf(trackerRead, stored);
+    const { news, heard } = await this.readOccurrences(trackerRead, fetched, row, context);
+    const edited = !!stored && editsBetween(stored.snapshot, item).length > 0;
+    const removedMarker = stored && removedResultMarker(stored, item);
+    const isLate = isBacklog && !!trackerRead.project.watchedSince && updatedAt >= trackerRead.watchedSince;
+    const isSuspect = isRead ? !!trackerRead.suspectHistory || !stored?.authorship : moved;
+    const readHistory = stored
+      ? edited || isSuspect || !!removedMarker || (!stored.authorship && news.length > 0)
+      : !isBacklog || isLate || news.length > 0;
+    if (!changed && !readHistory && !news.length) return undefined;
+
+    const history = new HistoryAttribution(trackerRead.tracker, context, fetched, stored);
+    const found = readHistory
+      ? await history.attributeEdits({ waitsForHistory: trackerRead.waitsForHistory ?? true })
+      : undefined;
+    const authorship = found?.authorship ?? stored?.authorship ?? null;
+
+    const first = { snapshot: item, revision: row?.revision ?? 1 };
+    const events = stored
+      ? eventsOfChange(stored, item, found?.rounds ?? [])
+      : isLate
+        ? eventsOfOldItem(first, history.membersAt(trackerRead.watchedSince), batch)
+        : eventsOfNewItem(first, found?.author, isBacklog ? batch : null);
+    const moment = { snapshot: item, revision: events.at(-1)?.moment.revision ?? first.revision };
+
+    // Someone trusted who acts on a stranger's item vouches for its text as it was at that moment, and for no later one.
+    const vouched = async (event: PlannedEvent, at: Date): Promise<PlannedEvent> =>
+      authorship?.author.trusted === false
+        ? { ...event, change: { ...event.change, vouchedText: await history.textAt(at) } }
+        : event;
+    if (removedMarker) {
+      const removal = history.removalOf(removedMarker.label);
+      const event = rearmEvent(
+        moment,
+        removedMarker.routeId,
+        await this.workOf(stored.orgId, removedMarker.runId),
+        removal?.actor,
+      );
+      events.push(await vouched(event, removal?.at ?? new Date(0)));
+    }
+    // A failed check is attributed to whoever pushed.
+    const pushed = authorship?.facts.headSha ?? authorship?.author;
+    const pusher: ChangeAuthor = { actor: pushed?.by ?? null, trusted: pushed?.trusted ?? false, cause: pushed?.run };
+    for (const entry of news) {
+      const { type, changeAuthor, at } = entry;
+      if (type === 'check_failed') events.push(occurrenceEvent(moment, entry, pusher));
+      else if (changeAuthor.trusted && !changeAuthor.own)
+        events.push(await vouched(occurrenceEvent(moment, entry, changeAuthor), at));
+      else events.push(occurrenceEvent(moment, entry, changeAuthor));
+    }
+
+    // The old time is kept until the history has been read, so that a later poll still sees the item as updated.
+    const trackerUpdatedAt = readHistory || !stored ? updatedAt : stored.trackerUpdatedAt;
+    return {
+      write: { key, watched: true, ...moment, marker: survivingMarker(row, item), authorship, heard, trackerUpdatedAt },
+      events,
+      closing: stored && found && (await this.closingIn(stored, item, found)),
+    };
+  }
+
+  private async closingIn(stored: StoredItem, item: Item, attribution: Attribution): Promise<Closing | undefined> {
+    if (stored.snapshot.isClosed || !item.isClosed) return undefined;
+    const attributed = attribution.rounds.flat().find(({ edit }) => edit.field === 'state');
+    if (
+      attributed?.own ||
+      (await this.mergedWork.explains(stored, { snapshot: item, authorship: attribution.authorship }))
+    )
+      return undefined;
+    return closingOf(item, attributed?.entry?.actorName ?? attributed?.actor ?? undefined);
+  }
+
+  private async readOccurrences(
+    { project, tracker, listening, watchedSince }: TrackerRead,
+    fetched: FetchedItem,
+    row: StoredItem | undefined,
+    context: AttributionContext,
+  ) {
+    const interests = interestsOf(listening);
+    const earlier = row?.watched ? row.heard : null;
+    const news: (FetchedOccurrence & { changeAuthor: ChangeAuthor })[] = [];
+    if (!interests.size || !project.watchedSince) return { news, heard: earlier };
+
+    const cursor = earlier ?? { since: watchedSince.getTime(), ids: {} };
+    const ours = row && interests.has('comment') ? await this.effects.commentsOn(row.id) : [];
+    const query = { since: new Date(cursor.since), interests, effectIds: ours.map(({ id }) => id) };
+    const found = newOccurrences(await tracker.occurrences(fetched, query), cursor, listening);
+    for (const entry of found.news) {
+      const runId = ours.find(({ id }) => id === entry.effectId)?.runId;
+      const changeAuthor = runId
+        ? asOwn(await this.runs.link(runId), PARALLAX)
+        : await identifyAuthor(entry.author || null, entry.at, context);
+      news.push({ ...entry, changeAuthor });
+    }
+    return { news, heard: found.heard };
+  }
+
+  private async attributionContextOf(
+    { project, tracker }: TrackerRead,
+    stored: StoredItem | undefined,
+  ): Promise<AttributionContext> {
+    return {
+      vetting: tracker.vetting,
+      recent: stored ? await this.runs.recentOn([stored.id]) : [],
+      agentLogin: (actor) => this.accounts.loginOf(project, actor),
+      runOf: (login, at) => this.runs.ofLoginAt(project.orgId, login, at),
+    };
+  }
+
+  private async workOf(orgId: string, runId: string): Promise<RouteWork> {
+    const { requestId } = await this.runs.get(orgId, runId);
+    return (await this.requests.get<RouteWork>(orgId, requestId)).work;
+  }
+}
