@@ -24,13 +24,10 @@ export class History {
     return this.entries.flatMap((entry) => ('view' in entry && entry.isIssueEvent ? [entry.view] : []));
   }
 
-  /** A comment appears as it reads now, and not at all once deleted. */
   timeline(): object[] {
     return this.entries.flatMap((entry) => {
       if ('view' in entry) return [entry.view];
-      const { comment } = entry;
-      if (!comment.item.repo.commentsById.has(comment.id)) return [];
-      const view = commentView(comment);
+      const view = commentView(entry.comment);
       return [{ ...view, event: 'commented', actor: view.user }];
     });
   }

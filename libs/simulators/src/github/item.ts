@@ -1,5 +1,5 @@
 import { MAINTAINER } from './accounts.js';
-import { issueView, labelView, repoView, timestamp, userView } from './views.js';
+import { commentView, issueView, labelView, repoView, timestamp, userView } from './views.js';
 import { GithubComment } from './comment.js';
 import { History } from './history.js';
 import type { GithubRepo } from './repo.js';
@@ -123,10 +123,12 @@ export class GithubItem {
   comment(body: string, by = MAINTAINER): GithubComment {
     const comment = new GithubComment(this, this.repo.world.nextId(), this.canonicalLogin(by), body);
     this.comments.push(comment);
-    this.repo.commentsById.set(comment.id, comment);
     this.history.addComment(comment);
     this.touch();
-    comment.announce('created', by);
+    this.repo.publish('issue_comment', 'created', by, () => ({
+      issue: this.issueView(),
+      comment: commentView(comment),
+    }));
     return comment;
   }
 

@@ -92,18 +92,6 @@ export class GithubPull extends GithubItem {
     this.requestChanged('review_request_removed', { requested_reviewer: this.user(reviewer) }, by);
   }
 
-  requestTeam(slug: string, by = MAINTAINER): void {
-    if (this.teams.includes(slug)) return;
-    this.teams = [...this.teams, slug];
-    this.requestChanged('review_requested', { requested_team: teamView(slug) }, by);
-  }
-
-  removeTeamRequest(slug: string, by = MAINTAINER): void {
-    if (!this.teams.includes(slug)) return;
-    this.teams = this.teams.filter((other) => other !== slug);
-    this.requestChanged('review_request_removed', { requested_team: teamView(slug) }, by);
-  }
-
   /** Takes the reviewer off the requested list, with no `review_request_removed` to say so. */
   review({ state, body = '' }: NewReview, by = MAINTAINER): void {
     const id = this.repo.world.nextId();

@@ -1,6 +1,5 @@
 import { MAINTAINER, type Role } from './accounts.js';
 import { Checks } from './checks.js';
-import type { GithubComment } from './comment.js';
 import { Git } from './git.js';
 import { GithubItem, type NewIssue } from './item.js';
 import { Labels } from './labels.js';
@@ -18,7 +17,6 @@ export class GithubRepo {
   readonly checks: Checks = new Checks(this);
   /** Issues and pull requests in order of number, deleted ones included. */
   readonly items: GithubItem[] = [];
-  readonly commentsById = new Map<number, GithubComment>();
   readonly webhooks: GithubWebhook[] = [];
   /** A private repository is hidden from an account whose role is `none`. */
   isPrivate = true;

@@ -56,7 +56,7 @@ export function labelView(repo: GithubRepo, name: string) {
   return { ...repo.labelSet.ensure(name), default: false };
 }
 
-export function commentView({ id, item, author, body, createdAt, updatedAt }: GithubComment) {
+export function commentView({ id, item, author, body, createdAt }: GithubComment) {
   const { repo } = item;
   return {
     id,
@@ -67,7 +67,7 @@ export function commentView({ id, item, author, body, createdAt, updatedAt }: Gi
     author_association: authorAssociation(repo, author),
     body,
     created_at: timestamp(createdAt),
-    updated_at: timestamp(updatedAt),
+    updated_at: timestamp(createdAt),
   };
 }
 

@@ -1,24 +1,15 @@
 import { z } from 'zod';
-import { notFound, validationFailed } from '../api-error.js';
-import type { GithubComment } from '../comment.js';
+import { validationFailed } from '../api-error.js';
 import { commentView } from '../views.js';
 import type { Call, Reply, Routes } from './call.js';
 import { offsetPage, Since } from './paging.js';
 
 const MAX_CHARACTERS = 65_536;
 
-const Listing = z.object({
-  since: Since,
-  sort: z.enum(['created', 'updated']).optional(),
-  direction: z.enum(['asc', 'desc']).default('asc'),
-});
+const Listing = z.object({ since: Since });
 const Text = z.object({ body: z.string() });
 
 export const commentRoutes: Routes = {
-  'get /issues/comments': listRepoComments,
-  'get /issues/comments/:id': (call) => ({ body: commentView(commentOf(call)) }),
-  'patch /issues/comments/:id': editComment,
-  'delete /issues/comments/:id': deleteComment,
   'get /issues/:number/comments': listItemComments,
   'post /issues/:number/comments': (call) => ({
     status: 201,
@@ -26,47 +17,14 @@ export const commentRoutes: Routes = {
   }),
 };
 
-/** Always oldest first: only the repository's list can be sorted. */
+/** An item's comments are always listed oldest first. */
 function listItemComments(call: Call): Reply {
   const { since } = call.query(Listing);
   return offsetPage(
     call,
-    call.item.comments.filter(({ updatedAt }) => updatedAt >= since),
+    call.item.comments.filter(({ createdAt }) => createdAt >= since),
     commentView,
   );
-}
-
-function listRepoComments(call: Call): Reply {
-  const { since, sort, direction } = call.query(Listing);
-  const comments = [...call.repo.commentsById.values()].filter(
-    ({ item, updatedAt }) => !item.deleted && updatedAt >= since,
-  );
-  if (sort === 'updated') comments.sort((a, b) => a.updatedAt - b.updatedAt);
-  if (sort && direction === 'desc') comments.reverse();
-  return offsetPage(call, comments, commentView);
-}
-
-function editComment(call: Call): Reply {
-  const comment = changeableComment(call);
-  comment.edit(textOf(call), call.by);
-  return { body: commentView(comment) };
-}
-
-function deleteComment(call: Call): Reply {
-  changeableComment(call).delete(call.by);
-  return { status: 204 };
-}
-
-function commentOf(call: Call): GithubComment {
-  const comment = call.repo.commentsById.get(Number(call.param('id')));
-  if (!comment || comment.item.deleted) throw notFound();
-  return comment;
-}
-
-function changeableComment(call: Call): GithubComment {
-  const comment = commentOf(call);
-  if (comment.author !== call.by) call.require('write');
-  return comment;
 }
 
 function textOf(call: Call): string {

@@ -12,11 +12,6 @@ const TOKEN_SECONDS = 3600;
 export function appRoutes(apps: Apps): Routes {
   const appOf = (call: Call) => apps.authenticate(tokenOf(call.request));
 
-  function getApp(call: Call): Reply {
-    const { appId, slug, permissions } = appOf(call);
-    return { body: { id: appId, slug, name: slug, permissions } };
-  }
-
   function getInstallation(call: Call): Reply {
     const { appId, installationId, slug, bot, permissions } = appOf(call);
     const repo = call.world.findRepo(`${call.param('owner')}/${call.param('name')}`);
@@ -33,7 +28,6 @@ export function appRoutes(apps: Apps): Routes {
   }
 
   return {
-    'get /app': getApp,
     'get /repos/:owner/:name/installation': getInstallation,
     'post /app/installations/:id/access_tokens': createToken,
   };

@@ -39,7 +39,6 @@ export const issueRoutes: Routes = {
   'get /issues/:number': ({ item }) => ({ body: item.issueView() }),
   'patch /issues/:number': updateIssue,
   'post /issues/:number/assignees': addAssignees,
-  'delete /issues/:number/assignees': removeAssignees,
   'get /issues/:number/events': (call) => offsetPage(call, call.item.history.events()),
   'get /issues/:number/timeline': (call) => offsetPage(call, call.item.history.timeline()),
 };
@@ -97,14 +96,7 @@ function addAssignees(call: Call): Reply {
   return { status: 201, body: item.issueView() };
 }
 
-function removeAssignees(call: Call): Reply {
-  const { item } = call;
-  const { assignees } = call.body(Assignees);
-  if (call.can('triage')) for (const login of assignees) item.unassign(login, call.by);
-  return { body: item.issueView() };
-}
-
-export function isAssignable({ repo, world }: Call, login: string): boolean {
+function isAssignable({ repo, world }: Call, login: string): boolean {
   return world.accounts.find(login)?.type === 'User' && repo.roleOf(login) !== 'none';
 }
 

@@ -12,9 +12,7 @@ export const labelRoutes: Routes = {
   'get /labels': (call) => offsetPage(call, call.repo.labels, ({ name }) => labelView(call.repo, name)),
   'post /labels': createLabel,
   'get /labels/:name': getLabel,
-  'get /issues/:number/labels': (call) => offsetPage(call, call.item.labels, (name) => labelView(call.repo, name)),
   'post /issues/:number/labels': changeLabels((call) => addLabels(call, call.body(LabelsBody))),
-  'put /issues/:number/labels': changeLabels((call) => replaceLabels(call, call.body(LabelsBody))),
   'delete /issues/:number/labels/:name': changeLabels(removeLabel),
 };
 

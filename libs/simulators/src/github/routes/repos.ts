@@ -38,7 +38,6 @@ export function repoRoutes(): Router {
     'get /commits': (call) => offsetPage(call, [...call.repo.git.commits.values()].reverse()),
     'get /commits/:sha': getCommit,
     'get /collaborators/:login/permission': getPermission,
-    // Comments go first, or `/issues/comments` would be taken for an issue.
     ...commentRoutes,
     ...issueRoutes,
     ...labelRoutes,
