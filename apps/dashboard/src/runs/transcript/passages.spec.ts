@@ -3,7 +3,8 @@ import { appendEntries } from './passages.js';
 let position = 0;
 const entry = (kind, message, groupId = null) => ({ kind, message, groupId, title: null, position: ++position });
 const said = (message) => entry('agent_message', message);
-const textsOf = (entries) => appendEntries([], entries).map(({ message, result }) => [message, result?.message]);
+const textsOf = (entries) =>
+  appendEntries([], entries).map(({ message, result }) => (result ? [message, result.message] : [message]));
 
 it('joins the pieces of a message, but not across something else', () => {
   expect(textsOf([said('Hel'), said('lo'), entry('warning', 'Slow'), said('Bye')])).toEqual([
