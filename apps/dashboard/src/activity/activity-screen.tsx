@@ -1,22 +1,18 @@
 import { Text } from '@mantine/core';
-import { Activity, SearchX } from 'lucide-react';
+import { Activity } from 'lucide-react';
 import type { EventDto } from '#sdk';
 import { TRIGGER_NAMES } from '#wording';
 import { useProjectsAndBoard } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
-import { DataTable, type Column } from '../ui/data-table.js';
-import { Dim } from '../ui/dim.js';
-import { ClearFilters, FilterBar, SelectFilter, TextFilter, useFilters } from '../ui/filters.js';
-import { TextLink } from '../ui/links.js';
-import { Page, Panel, Section } from '../ui/page.js';
+import { DataTable, statusColumn, timeColumn, type Column } from '../ui/data-table.js';
+import { EmptyList, FilterBar, SelectFilter, TextFilter, useFilters } from '../ui/filters.js';
+import { pathTo, TextLink } from '../ui/links.js';
+import { Page, Section } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
-import { pathTo } from '../ui/paths.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import { DECISION } from '../ui/statuses.js';
-import { RelativeTime } from '../ui/time.js';
+import { DECISION } from '../ui/status.js';
+import { Caption, Dim } from '../ui/text.js';
 import { describeEvent, nameOfActor, nameOfType } from './event-words.js';
-import { Explain } from './explain.js';
+import { Explain } from './explanation.js';
 
 const FILTERS = ['type', 'project', 'ref'] as const;
 
@@ -51,38 +47,25 @@ function Happening({ event }: { event: EventDto }) {
         )}
         <Dim>&ensp;{[ref, title].filter(Boolean).join(' · ')}</Dim>
       </Text>
-      <Text size="xs" c="dimmed">
+      <Caption>
         {[decision?.detail, ...passedOver.map(({ routeId, detail }) => `${routeId}: ${detail}`)]
           .filter(Boolean)
           .join(' · ')}
-      </Text>
+      </Caption>
     </>
   );
 }
 
 const COLUMNS: Column<EventDto>[] = [
-  {
-    header: 'Decision',
-    hideHeader: 'phone',
-    width: 124,
-    phoneWidth: 38,
-    cell: ({ decision }) => <Status look={DECISION[decision?.outcome ?? 'undecided']} iconOnly="phone" />,
-  },
+  statusColumn(124, ({ decision }) => DECISION[decision?.outcome ?? 'undecided'], 'Decision'),
   { header: 'Event', wrap: true, cell: (event) => <Happening event={event} /> },
   { header: 'By', width: 150, from: 'tablet', cell: ({ actor }) => <span title={actor}>{nameOfActor(actor)}</span> },
   { header: 'Through', width: 84, from: 'desktop', dim: true, cell: ({ cause }) => cause },
-  {
-    header: 'When',
-    width: 84,
-    phoneWidth: 76,
-    align: 'right',
-    dim: true,
-    cell: ({ createdAt }) => <RelativeTime at={createdAt} />,
-  },
+  timeColumn('When', 84, ({ createdAt }) => createdAt, 76),
 ];
 
 export function ActivityScreen() {
-  const { values, isFiltered } = useFilters(FILTERS);
+  const { values } = useFilters(FILTERS);
   const cursor = useCursor();
   const query = { type: values.type, projectId: values.project, ref: values.ref, cursor, limit: PAGE_SIZE };
   const page = useApiQuery(['events', query], (api) => api.listEvents({ query }), { keepPrevious: true });
@@ -99,33 +82,24 @@ export function ActivityScreen() {
           </FilterBar>
         }
       >
-        <Panel>
-          <Loaded query={page} rows={8}>
-            {({ events }) => (
-              <DataTable
-                label="Events"
-                columns={COLUMNS}
-                rows={events}
-                keyOf={({ id }) => id}
-                linkOf={linkOf}
-                empty={
-                  isFiltered || cursor ? (
-                    <Empty icon={SearchX} title="No event fits these filters">
-                      <ClearFilters names={FILTERS} />
-                    </Empty>
-                  ) : (
-                    <Empty
-                      icon={Activity}
-                      title="Nothing has happened yet"
-                      description="Every change in a project appears here, with what routing made of it."
-                    />
-                  )
-                }
-              />
-            )}
-          </Loaded>
-        </Panel>
-        <Pager nextCursor={page.data?.nextCursor ?? null} />
+        <DataTable
+          label="Events"
+          query={page}
+          skeletonRows={8}
+          columns={COLUMNS}
+          rows={page.data?.events}
+          linkOf={linkOf}
+          empty={
+            <EmptyList
+              what="event"
+              filters={FILTERS}
+              icon={Activity}
+              title="Nothing has happened yet"
+              description="Every change in a project appears here, with what routing made of it."
+            />
+          }
+        />
+        <Pager nextCursor={page.data?.nextCursor} />
       </Section>
     </Page>
   );

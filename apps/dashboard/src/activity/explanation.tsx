@@ -1,19 +1,71 @@
-import { Anchor, Group } from '@mantine/core';
+import { Anchor, Button, CloseButton, Group, Stack, TextInput } from '@mantine/core';
 import { Check, ChevronRight, CircleCheck, CircleMinus, Hand, X } from 'lucide-react';
+import { useState } from 'react';
 import { Link } from 'react-router';
 import type { FindingDto, ItemExplanationDto, RouteExplanationDto } from '#sdk';
 import { counted } from '#wording';
+import { useApiQuery } from '../api/queries.js';
 import { RunRouteButton } from '../routes/run-route-button.js';
-import { Dim } from '../ui/dim.js';
-import { OutsideLink } from '../ui/links.js';
+import { useFilters } from '../ui/filters.js';
+import { OutsideLink, pathTo } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
-import { Panel } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
-import { Status } from '../ui/status.js';
-import { colourOf, type Look } from '../ui/statuses.js';
+import { Panel, Section } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { colourOf, Status, type Look } from '../ui/status.js';
+import { Dim } from '../ui/text.js';
 import classes from './explanation.module.css';
 
-export function Finding({ reason, advice }: FindingDto) {
+export function Explain() {
+  const { values, set } = useFilters(['explain']);
+  const ref = values.explain ?? '';
+  const [draft, setDraft] = useState<string | null>(null);
+  const query = useApiQuery(['explain', ref], (api) => api.explain({ query: { ref } }), { enabled: !!ref });
+  const ask = (text: string) => {
+    if (text && text === ref) void query.refetch();
+    else set({ explain: text });
+    setDraft(null);
+  };
+  return (
+    <Section title="Why didn't this fire?">
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          ask((draft ?? ref).trim());
+        }}
+      >
+        <Group gap={8} wrap="nowrap" maw={640}>
+          <TextInput
+            flex={1}
+            aria-label="Ref or URL to explain"
+            placeholder="A ref such as acme/shop#12, or the item's URL"
+            value={draft ?? ref}
+            onChange={({ target }) => setDraft(target.value)}
+            rightSection={ref && <CloseButton size="sm" aria-label="Close the explanation" onClick={() => ask('')} />}
+          />
+          <Button type="submit" variant="default">
+            Explain
+          </Button>
+        </Group>
+      </form>
+      {ref && (
+        <Loaded query={query} rows={3}>
+          {({ items, unseen }) => (
+            <Stack gap={8} mt={4}>
+              {unseen.map((finding) => (
+                <Finding key={finding.reason} {...finding} />
+              ))}
+              {items.map((item) => (
+                <ItemExplanation key={item.projectId} item={item} />
+              ))}
+            </Stack>
+          )}
+        </Loaded>
+      )}
+    </Section>
+  );
+}
+
+function Finding({ reason, advice }: FindingDto) {
   return (
     <Notice tone="attention" title={reason}>
       {advice}
@@ -21,7 +73,7 @@ export function Finding({ reason, advice }: FindingDto) {
   );
 }
 
-export function ItemExplanation({ item }: { item: ItemExplanationDto }) {
+function ItemExplanation({ item }: { item: ItemExplanationDto }) {
   const { ref, title, url, projectId, state, labels, notes, routes, routeCount } = item;
   return (
     <>

@@ -1,20 +1,12 @@
 import { Bot } from 'lucide-react';
 import type { AgentDto } from '#sdk';
 import { agentStatusOf } from '#wording';
-import type { Column } from '../ui/data-table.js';
-import { TextLink } from '../ui/links.js';
-import { pathTo } from '../ui/paths.js';
+import { statusColumn, type Column } from '../ui/data-table.js';
+import { pathTo, TextLink } from '../ui/links.js';
 import { Empty } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import { AGENT_STATUS } from '../ui/statuses.js';
+import { AGENT_STATUS } from '../ui/status.js';
 
-export const AGENT_STATUS_COLUMN: Column<AgentDto> = {
-  header: 'Status',
-  hideHeader: 'phone',
-  width: 124,
-  phoneWidth: 38,
-  cell: (agent) => <Status look={AGENT_STATUS[agentStatusOf(agent)]} iconOnly="phone" />,
-};
+export const AGENT_STATUS_COLUMN: Column<AgentDto> = statusColumn(124, (agent) => AGENT_STATUS[agentStatusOf(agent)]);
 
 export function AgentName({ profile }: { profile: string }) {
   return (

@@ -1,13 +1,11 @@
-import { Button, Drawer, Group, Stack } from '@mantine/core';
-import { Link, useSearchParams } from 'react-router';
+import { Drawer, Group, Stack } from '@mantine/core';
+import { useSearchParams } from 'react-router';
 import type { AgentDto } from '#sdk';
 import { agentStatusOf } from '#wording';
-import { Dim } from '../ui/dim.js';
 import { Fact, Facts } from '../ui/facts.js';
-import { TextLink } from '../ui/links.js';
-import { pathTo } from '../ui/paths.js';
-import { Status } from '../ui/status.js';
-import { AGENT_STATUS } from '../ui/statuses.js';
+import { LinkButton, pathTo, TextLink } from '../ui/links.js';
+import { AGENT_STATUS, Status } from '../ui/status.js';
+import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { LineLength } from './agent-cells.js';
 import { PausedBy } from './pause.js';
@@ -64,9 +62,7 @@ function AgentFacts({ agent }: { agent: AgentDto }) {
         <Fact name="Linear">{agent.linearUserId}</Fact>
       </Facts>
       <Group>
-        <Button component={Link} to={`/runs?agent=${encodeURIComponent(agent.profile)}`} variant="default">
-          See its runs
-        </Button>
+        <LinkButton to={`/runs?agent=${encodeURIComponent(agent.profile)}`}>See its runs</LinkButton>
       </Group>
     </Stack>
   );

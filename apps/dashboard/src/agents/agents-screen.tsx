@@ -2,10 +2,9 @@ import { Pause } from 'lucide-react';
 import type { AgentDto } from '#sdk';
 import { useAgents } from '../api/lists.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { Dim } from '../ui/dim.js';
-import { Page, Panel, Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
-import { Loaded } from '../ui/states.js';
+import { pathTo } from '../ui/links.js';
+import { Page, Section } from '../ui/page.js';
+import { Dim } from '../ui/text.js';
 import { AGENT_STATUS_COLUMN, AgentName, LineLength, NoAgents } from './agent-cells.js';
 import { AgentDrawer } from './agent-drawer.js';
 import { GeneralPauseNotice, PauseButton, PauseOrResume, useGeneralPause } from './pause.js';
@@ -45,20 +44,14 @@ export function AgentsScreen() {
     >
       <GeneralPauseNotice />
       <Section title="Agents" count={agents.data?.length}>
-        <Panel>
-          <Loaded query={agents}>
-            {(rows) => (
-              <DataTable
-                label="Agents"
-                columns={COLUMNS}
-                rows={rows}
-                keyOf={({ id }) => id}
-                linkOf={({ profile }) => pathTo.agent(profile)}
-                empty={<NoAgents />}
-              />
-            )}
-          </Loaded>
-        </Panel>
+        <DataTable
+          label="Agents"
+          query={agents}
+          columns={COLUMNS}
+          rows={agents.data}
+          linkOf={({ profile }) => pathTo.agent(profile)}
+          empty={<NoAgents />}
+        />
       </Section>
       <Runners />
       <AgentDrawer agents={agents.data ?? []} />

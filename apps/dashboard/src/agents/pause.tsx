@@ -1,11 +1,10 @@
 import { Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
 import type { AgentDto, PauseDto, PauseTargetDto } from '#sdk';
 import { nameOfActor } from '../activity/event-words.js';
 import { usePauses } from '../api/lists.js';
 import { TextField } from '../forms/fields.js';
-import { FormDialog } from '../forms/form-dialog.js';
-import { ActionButton, WriteButton, type WriteButtonProps } from '../ui/action-button.js';
+import { FormDialogButton } from '../forms/form-dialog.js';
+import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
 import { Notice } from '../ui/notice.js';
 import { RelativeTime } from '../ui/time.js';
 
@@ -13,27 +12,19 @@ interface PauseProps extends WriteButtonProps {
   target: PauseTargetDto;
 }
 
-export function PauseButton({ target, children = 'Pause', ...props }: PauseProps) {
-  const [isOpen, { open, close }] = useDisclosure();
+export function PauseButton({ target, ...props }: PauseProps) {
   return (
-    <>
-      <WriteButton onClick={open} {...props}>
-        {children}
-      </WriteButton>
-      {isOpen && (
-        <FormDialog
-          title={`Pause ${target.agentProfile ?? 'everything'}?`}
-          verb="Pause"
-          initial={target}
-          submit={(api, body) => api.pause({ body })}
-          done="Paused."
-          onClose={close}
-        >
-          <Text>Runs under way go on. New work waits in line until you resume.</Text>
-          <TextField path="reason" label="Reason" placeholder="For whoever finds it paused" />
-        </FormDialog>
-      )}
-    </>
+    <FormDialogButton
+      button={{ children: 'Pause', ...props }}
+      title={`Pause ${target.agentProfile ?? 'everything'}?`}
+      verb="Pause"
+      initial={target}
+      submit={(api, body) => api.pause({ body })}
+      done="Paused."
+    >
+      <Text>Runs under way go on. New work waits in line until you resume.</Text>
+      <TextField path="reason" label="Reason" placeholder="For whoever finds it paused" />
+    </FormDialogButton>
   );
 }
 

@@ -3,12 +3,11 @@ import { CircleCheck, CircleDashed, CircleX, Server, Unplug } from 'lucide-react
 import type { RunnerDto } from '#sdk';
 import { useRunners } from '../api/lists.js';
 import { ActionButton } from '../ui/action-button.js';
-import { DataTable, type Column } from '../ui/data-table.js';
-import { Dim } from '../ui/dim.js';
-import { Panel, Section } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import type { Look } from '../ui/statuses.js';
+import { DataTable, statusColumn, type Column } from '../ui/data-table.js';
+import { Section } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { Status, type Look } from '../ui/status.js';
+import { Caption, Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 
 const ONLINE: Look = { label: 'Online', tone: 'good', icon: CircleCheck };
@@ -50,24 +49,14 @@ function RunnerName(runner: RunnerDto) {
         {name}
         {hostname !== name && <Dim>&ensp;{hostname}</Dim>}
       </Text>
-      <Text size="xs" c="dimmed" hiddenFrom="sm">
-        Hermes: {lookOfHermes(runner).label.toLowerCase()}
-      </Text>
-      <Text size="xs" c="dimmed">
-        {notes.join(' · ')}
-      </Text>
+      <Caption hiddenFrom="sm">Hermes: {lookOfHermes(runner).label.toLowerCase()}</Caption>
+      <Caption>{notes.join(' · ')}</Caption>
     </>
   );
 }
 
 const COLUMNS: Column<RunnerDto>[] = [
-  {
-    header: 'Status',
-    hideHeader: 'phone',
-    width: 124,
-    phoneWidth: 38,
-    cell: ({ stale }) => <Status look={stale ? STALE : ONLINE} iconOnly="phone" />,
-  },
+  statusColumn(124, ({ stale }) => (stale ? STALE : ONLINE)),
   { header: 'Runner', wrap: true, cell: (runner) => <RunnerName {...runner} /> },
   { header: 'Version', width: 96, from: 'desktop', dim: true, cell: ({ version }) => version },
   { header: 'Hermes', width: 180, from: 'tablet', cell: (runner) => <Status look={lookOfHermes(runner)} /> },
@@ -99,25 +88,20 @@ export function Runners() {
   const runners = useRunners();
   return (
     <Section title="Runners" count={runners.data?.length}>
-      <Panel>
-        <Loaded query={runners} rows={1}>
-          {(rows) => (
-            <DataTable
-              label="Runners"
-              columns={COLUMNS}
-              rows={rows}
-              keyOf={({ id }) => id}
-              empty={
-                <Empty
-                  icon={Server}
-                  title="No runner has connected"
-                  description="Make a runner key, then start “parallax runner” on the machine that has the agents."
-                />
-              }
-            />
-          )}
-        </Loaded>
-      </Panel>
+      <DataTable
+        label="Runners"
+        query={runners}
+        skeletonRows={1}
+        columns={COLUMNS}
+        rows={runners.data}
+        empty={
+          <Empty
+            icon={Server}
+            title="No runner has connected"
+            description="Make a runner key, then start “parallax runner” on the machine that has the agents."
+          />
+        }
+      />
     </Section>
   );
 }

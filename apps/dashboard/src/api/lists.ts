@@ -1,29 +1,18 @@
 import type { AgentDto } from '#sdk';
 import { useAllPages, useApiQuery } from './queries.js';
 
-export const useAgents = () =>
-  useAllPages(
-    ['agents'],
-    (api, query) => api.listAgents({ query }),
-    (page) => page.agents,
-  );
+export const useAgents = () => useAllPages(['agents'], (api, query) => api.listAgents({ query }));
 
 /** A shell agent runs only the commands of workflows' shell steps. */
 export const takesPrompts = ({ executor }: AgentDto) => executor !== 'shell';
 
-export const useRunners = () =>
-  useAllPages(
-    ['runners'],
-    (api, query) => api.listRunners({ query }),
-    (page) => page.runners,
-  );
+export const usePromptAgents = () => useAgents().data?.filter(takesPrompts) ?? [];
 
-export const useProjects = () =>
-  useAllPages(
-    ['projects'],
-    (api, query) => api.listProjects({ query }),
-    (page) => page.projects,
-  );
+export const useAgentNames = () => useAgents().data?.map(({ profile }) => profile) ?? [];
+
+export const useRunners = () => useAllPages(['runners'], (api, query) => api.listRunners({ query }));
+
+export const useProjects = () => useAllPages(['projects'], (api, query) => api.listProjects({ query }));
 
 /** It is built in, so `useProjects` leaves it out. */
 export const useBoardProject = () =>
@@ -42,30 +31,13 @@ export function useProjectsAndBoard() {
   return [...(added ?? []), ...(board && !added?.some(({ id }) => id === board.id) ? [board] : [])];
 }
 
-export const useKeys = () =>
-  useAllPages(
-    ['keys'],
-    (api, query) => api.listKeys({ query }),
-    (page) => page.keys,
-  );
+export const useKeys = () => useAllPages(['keys'], (api, query) => api.listKeys({ query }));
 
-export const useRoutes = () =>
-  useAllPages(
-    ['routes'],
-    (api, query) => api.listRoutes({ query }),
-    (page) => page.routes,
-  );
+export const useRoutes = () => useAllPages(['routes'], (api, query) => api.listRoutes({ query }));
 
-export const useWorkflows = () =>
-  useAllPages(
-    ['workflows'],
-    (api, query) => api.listWorkflows({ query }),
-    (page) => page.workflows,
-  );
+export const useWorkflows = () => useAllPages(['workflows'], (api, query) => api.listWorkflows({ query }));
 
-export const usePauses = () =>
-  useAllPages(
-    ['pauses'],
-    (api, query) => api.listPauses({ query }),
-    (page) => page.pauses,
-  );
+export const usePauses = () => useAllPages(['pauses'], (api, query) => api.listPauses({ query }));
+
+export const useCatalog = () =>
+  useApiQuery(['workflow-templates'], (api) => api.listWorkflowTemplates(), { live: false });

@@ -6,7 +6,7 @@ import { useSession } from './session.js';
 const LARGEST_PAGE = 200;
 const SETTLING_MS = 2000;
 
-export interface QueryOptions<T = unknown> {
+interface QueryOptions<T = unknown> {
   enabled?: boolean;
   /** False for what is costly or never changes: no event, action or timer reads it again. */
   live?: boolean;
@@ -41,26 +41,24 @@ interface PageQuery {
   limit: number;
 }
 
-/** Every row of a list that is short by nature. */
-async function readAllPages<Page extends { nextCursor: string | null }, Row>(
-  readPage: (query: PageQuery) => Promise<Page>,
-  rowsOf: (page: Page) => Row[],
-): Promise<Row[]> {
-  const rows: Row[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await readPage({ cursor, limit: LARGEST_PAGE });
-    rows.push(...rowsOf(page));
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
-  return rows;
-}
-
-export function useAllPages<Page extends { nextCursor: string | null }, Row>(
-  key: QueryKey,
+/** Reads every page of a short list. The first part of `key` is the field of a page that holds its rows. */
+export function useAllPages<
+  Field extends string,
+  Page extends Record<Field, unknown[]> & { nextCursor: string | null },
+>(
+  key: [Field, ...unknown[]],
   readPage: (api: Parallax, query: PageQuery) => Promise<Page>,
-  rowsOf: (page: Page) => Row[],
-  options?: QueryOptions<Row[]>,
+  options?: QueryOptions<Page[Field][number][]>,
 ) {
-  return useApiQuery(key, (api) => readAllPages((query) => readPage(api, query), rowsOf), options);
+  const readAll = async (api: Parallax) => {
+    const rows: Page[Field][number][] = [];
+    let cursor: string | undefined;
+    do {
+      const page = await readPage(api, { cursor, limit: LARGEST_PAGE });
+      rows.push(...page[key[0]]);
+      cursor = page.nextCursor ?? undefined;
+    } while (cursor);
+    return rows;
+  };
+  return useApiQuery(key, readAll, options);
 }

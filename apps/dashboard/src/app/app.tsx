@@ -1,15 +1,33 @@
-import { MantineProvider } from '@mantine/core';
+import { Button, MantineProvider } from '@mantine/core';
 import { Notifications } from '@mantine/notifications';
 import { QueryClientProvider } from '@tanstack/react-query';
-import { createBrowserRouter, RouterProvider } from 'react-router';
+import { Compass } from 'lucide-react';
+import { createBrowserRouter, Link, RouterProvider, useRouteError } from 'react-router';
 import { queryClient } from '../api/query-client.js';
 import { SignInScreen } from '../sign-in/sign-in-screen.js';
 import { SignedIn } from '../sign-in/signed-in.js';
-import { Loading } from '../ui/states.js';
-import { Crashed, NotFound } from './dead-ends.js';
+import { Page } from '../ui/page.js';
+import { Empty, Failure, Loading } from '../ui/states.js';
 import { SCREENS } from './screens.js';
 import { Shell } from './shell.js';
 import { theme } from './theme.js';
+
+function NotFound() {
+  return (
+    <Page title="Not found">
+      <Empty icon={Compass} title="There is no page at this address">
+        <Button component={Link} to="/" variant="default">
+          Go to the overview
+        </Button>
+      </Empty>
+    </Page>
+  );
+}
+
+/** Reloading also mends a tab that outlived an upgrade, and asks for files that are gone. */
+function Crashed() {
+  return <Failure title="This page could not be shown" error={useRouteError()} onRetry={() => location.reload()} />;
+}
 
 const router = createBrowserRouter([
   { path: '/sign-in', Component: SignInScreen, ErrorBoundary: Crashed },

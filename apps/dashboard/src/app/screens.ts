@@ -18,7 +18,7 @@ import type { ComponentType } from 'react';
 
 export const NAVIGATION_GROUPS = ['Work', 'Configure'] as const;
 
-export interface Screen {
+interface Screen {
   path: string;
   /** A dynamic import, so that each screen is a file of its own. */
   load: () => Promise<ComponentType>;
@@ -90,7 +90,7 @@ export const SCREENS: Screen[] = [
     load: async () => (await import('../routes/routes-screen.js')).RoutesScreen,
     navigation: { label: 'Routes', icon: Route, group: 'Configure', key: 't' },
   },
-  { path: '/routes/-/new', load: async () => (await import('../routes/new/new-route-screen.js')).NewRouteScreen },
+  { path: '/routes/-/new', load: async () => (await import('../routes/new-route-screen.js')).NewRouteScreen },
   { path: '/routes/:id', load: async () => (await import('../routes/route-screen.js')).RouteScreen },
   {
     path: '/projects',

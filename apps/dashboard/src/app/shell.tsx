@@ -1,12 +1,31 @@
 import { Burger, Drawer } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
+import { useDebouncedValue, useDisclosure } from '@mantine/hooks';
 import { ModalsProvider } from '@mantine/modals';
+import { LoaderCircle } from 'lucide-react';
 import { Outlet, ScrollRestoration } from 'react-router';
+import { useLiveUpdates } from '../api/live.js';
 import { Brand } from '../ui/brand.js';
-import { Connection } from './connection.js';
+import { Status } from '../ui/status.js';
 import classes from './shell.module.css';
 import { Sidebar } from './sidebar.js';
 import { useGoToKeys } from './use-go-to-keys.js';
+
+/** A proxy that closes the stream now and then is not worth a word. */
+const PATIENCE_MS = 1000;
+
+function Connection() {
+  const [isConnected] = useDebouncedValue(useLiveUpdates(), PATIENCE_MS);
+  return (
+    <div role="status">
+      {!isConnected && (
+        <div className={classes.connection}>
+          <Status look={{ label: 'Reconnecting', tone: 'attention', icon: LoaderCircle }} />
+          What you see may be out of date.
+        </div>
+      )}
+    </div>
+  );
+}
 
 export function Shell() {
   const [isMenuOpen, menu] = useDisclosure();

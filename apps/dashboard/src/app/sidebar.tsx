@@ -1,8 +1,57 @@
+import { Menu, Text, UnstyledButton, useMantineColorScheme } from '@mantine/core';
+import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun } from 'lucide-react';
 import { NavLink } from 'react-router';
+import { useSession } from '../api/session.js';
 import { Brand } from '../ui/brand.js';
-import { AccountMenu } from './account-menu.js';
 import { NAVIGATION_GROUPS, SCREENS } from './screens.js';
 import classes from './sidebar.module.css';
+
+const SCHEMES = [
+  { scheme: 'auto', label: 'System', icon: Monitor },
+  { scheme: 'light', label: 'Light', icon: Sun },
+  { scheme: 'dark', label: 'Dark', icon: Moon },
+] as const;
+
+function AccountMenu() {
+  const { me, signOut } = useSession();
+  // Holding transitions back takes a <style> element, which the content security policy refuses.
+  const { colorScheme, setColorScheme } = useMantineColorScheme({ keepTransitions: true });
+  return (
+    <Menu position="top-start" width="target">
+      <Menu.Target>
+        <UnstyledButton className={classes.link} py={6}>
+          <Text component="span" flex={1} miw={0}>
+            <Text component="span" display="block" fw={500} truncate>
+              {me.org.name}
+            </Text>
+            <Text component="span" display="block" size="xs" c="dimmed" truncate>
+              {me.key.readOnly && 'Read-only · '}
+              {me.key.name}
+            </Text>
+          </Text>
+          <ChevronsUpDown size={14} />
+        </UnstyledButton>
+      </Menu.Target>
+      <Menu.Dropdown>
+        <Menu.Label>Theme</Menu.Label>
+        {SCHEMES.map(({ scheme, label, icon: Icon }) => (
+          <Menu.Item
+            key={scheme}
+            leftSection={<Icon size={14} />}
+            rightSection={scheme === colorScheme && <Check size={14} aria-label="chosen" />}
+            onClick={() => setColorScheme(scheme)}
+          >
+            {label}
+          </Menu.Item>
+        ))}
+        <Menu.Divider />
+        <Menu.Item leftSection={<LogOut size={14} />} onClick={signOut}>
+          Sign out
+        </Menu.Item>
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
 
 export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
   return (

@@ -10,7 +10,7 @@ export function useGoToKeys() {
   const navigate = useNavigate();
   const armedUntil = useRef(0);
   const goTo = (path: string) => {
-    if (Date.now() < armedUntil.current) void navigate(path);
+    if (performance.now() < armedUntil.current) void navigate(path);
     armedUntil.current = 0;
   };
   const search = () => {
@@ -24,7 +24,7 @@ export function useGoToKeys() {
     // Many keyboards have the slash on a shifted key.
     ['shift+/', search],
     ['mod+k', search],
-    ['g', () => (armedUntil.current = Date.now() + SECOND_KEY_MS), options],
+    ['g', () => (armedUntil.current = performance.now() + SECOND_KEY_MS), options],
     ...SCREENS.flatMap(({ path, navigation }): Parameters<typeof useHotkeys>[0] =>
       navigation ? [[navigation.key, () => goTo(path), options]] : [],
     ),

@@ -1,19 +1,19 @@
 import { useDisclosure, useMediaQuery } from '@mantine/hooks';
-import { ChevronLeft, Plus } from 'lucide-react';
+import { AtSign, ChevronLeft, Hash, Headphones, Plus } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import type { ChannelDto } from '#sdk';
+import type { ChannelDto, Parallax } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
+import { TextField } from '../forms/fields.js';
+import { FormDialog } from '../forms/form-dialog.js';
 import { WriteButton } from '../ui/action-button.js';
-import { FollowUp } from '../ui/follow-up.js';
+import { FollowUp, useFollowUp } from '../ui/follow-up.js';
+import { addressOf } from '../ui/format.js';
+import { pathTo } from '../ui/links.js';
 import { Page } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
 import { Loaded } from '../ui/states.js';
-import { addressOf } from './address.js';
-import { ChannelList } from './channel-list.js';
 import classes from './channels.module.css';
 import { Conversation } from './conversation.js';
-import { RoomDialog } from './room-dialog.js';
 
 /** Coming and going raises no event. */
 const PRESENCE_MS = 4000;
@@ -65,5 +65,61 @@ export function ChannelsScreen() {
       </div>
       {isAdding && <RoomDialog onClose={adding.close} />}
     </Page>
+  );
+}
+
+const GROUPS = [
+  { kind: 'room', label: 'Rooms', Icon: Hash },
+  { kind: 'agent', label: 'Agents', Icon: AtSign },
+] as const;
+
+function ChannelList({ channels, open }: { channels: ChannelDto[]; open: string }) {
+  return GROUPS.map(({ kind, label, Icon }) => {
+    const members = channels.filter((channel) => channel.kind === kind);
+    return (
+      members.length > 0 && (
+        <div key={kind} role="group" aria-label={label}>
+          <h2>{label}</h2>
+          {members.map(({ name, listeners }) => (
+            <Link key={name} to={pathTo.channel(name)} aria-current={addressOf(name) === open || undefined}>
+              <Icon size={14} />
+              <span>{addressOf(name).slice(1)}</span>
+              {listeners.length > 0 && (
+                <small role="img" aria-label={`${listeners.length} listening`} title={listeners.join(', ')}>
+                  <Headphones size={12} />
+                  {listeners.length}
+                </small>
+              )}
+            </Link>
+          ))}
+        </div>
+      )
+    );
+  });
+}
+
+interface Draft {
+  channel?: string;
+  body?: string;
+}
+
+function create(api: Parallax, { channel = '', body = '' }: Draft) {
+  return api.sendMessage({ path: { name: `#${channel.trim().replace(/^#/, '')}` }, body: { body } });
+}
+
+function RoomDialog({ onClose }: { onClose: () => void }) {
+  const followUp = useFollowUp();
+  return (
+    <FormDialog
+      title="New room"
+      verb="Create room"
+      initial={{}}
+      submit={create}
+      onSuccess={({ message }) => followUp(pathTo.channel(message.channel))}
+      onClose={onClose}
+    >
+      <TextField path="channel" label="Name" placeholder="releases" />
+      <TextField path="body" label="First message" placeholder="What the room is for" />
+    </FormDialog>
   );
 }

@@ -1,8 +1,8 @@
 import { Text, Textarea } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
 import { useMemo, useState, type KeyboardEvent } from 'react';
 import { keepingKeys } from '#sdk';
 import { useReadOnly, useSession } from '../api/session.js';
-import { useMutation } from '@tanstack/react-query';
 import { WriteButton } from '../ui/action-button.js';
 import classes from './channels.module.css';
 

@@ -1,15 +1,16 @@
 import { Button } from '@mantine/core';
-import { MessagesSquare } from 'lucide-react';
-import { useId, useRef } from 'react';
-import { Link, useNavigate } from 'react-router';
+import { Bot, Info, MessagesSquare } from 'lucide-react';
+import { memo, useId, useRef } from 'react';
+import { useNavigate } from 'react-router';
 import type { MessageDto } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
+import { LinkButton, pathTo, TextLink } from '../ui/links.js';
+import { Markdown } from '../ui/markdown.js';
 import { Notice } from '../ui/notice.js';
-import { pathTo } from '../ui/paths.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { RelativeTime } from '../ui/time.js';
 import classes from './channels.module.css';
 import { Composer, type ComposerProps } from './composer.js';
-import { Message } from './message.js';
 import { PAGE, useMessages } from './use-messages.js';
 
 interface ConversationProps extends Omit<ComposerProps, 'onSent'> {
@@ -82,9 +83,9 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
               <Button variant="default" size="xs" loading={later.isPending} onClick={readOn}>
                 Later messages
               </Button>
-              <Button variant="default" size="xs" component={Link} to={pathTo.channel(address)}>
+              <LinkButton size="xs" to={pathTo.channel(address)}>
                 Jump to the latest
-              </Button>
+              </LinkButton>
             </div>
           )}
         </div>
@@ -106,3 +107,31 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
     </>
   );
 }
+
+const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView({ block: 'center' });
+
+interface MessageProps {
+  message: MessageDto;
+  /** The one that a link led to. */
+  isMeant: boolean;
+}
+
+const Message = memo(function Message({ message, isMeant }: MessageProps) {
+  const { kind, author, body, runId, createdAt } = message;
+  return (
+    <article className={classes.message} aria-current={isMeant || undefined} ref={isMeant ? bringIntoView : undefined}>
+      <span className={classes.avatar} data-kind={kind} aria-hidden>
+        {kind === 'agent' ? <Bot size={15} /> : kind === 'notice' ? <Info size={15} /> : [...author][0]}
+      </span>
+      <div>
+        <header>
+          <strong>{author}</strong>
+          {kind !== 'person' && <span className={classes.kind}>{kind}</span>}
+          <RelativeTime at={createdAt} />
+          {runId && <TextLink to={pathTo.run(runId)}>See the run</TextLink>}
+        </header>
+        <Markdown>{body}</Markdown>
+      </div>
+    </article>
+  );
+});

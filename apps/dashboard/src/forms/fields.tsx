@@ -9,6 +9,7 @@ import {
   TextInput,
 } from '@mantine/core';
 import { useState, type ReactNode, type Ref } from 'react';
+import { Panel, Section } from '../ui/page.js';
 import { useField } from './form.js';
 import classes from './form.module.css';
 import type { Path } from './paths.js';
@@ -192,5 +193,29 @@ export function CheckField({
       checked={value === undefined ? byDefault : value === on}
       onChange={({ target }) => set(target.checked ? on : off)}
     />
+  );
+}
+
+/** Fields side by side, or one above the other where they don't fit. */
+export function FieldRow({ children }: { children: ReactNode }) {
+  return <div className={classes.row}>{children}</div>;
+}
+
+export function Fields({ children }: { children: ReactNode }) {
+  return <div className={classes.form}>{children}</div>;
+}
+
+/** The sections of a long form. */
+export function Parts({ children }: { children: ReactNode }) {
+  return <div className={classes.parts}>{children}</div>;
+}
+
+export function Part({ title, description, children }: { title: string; description?: string; children: ReactNode }) {
+  return (
+    <Section title={title} description={description}>
+      <Panel padded>
+        <Fields>{children}</Fields>
+      </Panel>
+    </Section>
   );
 }

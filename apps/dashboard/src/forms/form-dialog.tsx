@@ -1,8 +1,9 @@
 import { Button, Group, Modal } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
 import { useEffect, useState, type ReactNode } from 'react';
 import type { Parallax } from '#sdk';
 import { useAction, type ActionOptions } from '../api/use-action.js';
-import { WriteButton } from '../ui/action-button.js';
+import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
 import { useStoredCopy, type StoredCopy } from './conflict.js';
 import { Form } from './form.js';
 import { differences } from './paths.js';
@@ -70,5 +71,18 @@ export function FormDialog<Draft extends object, Result>(props: FormDialogProps<
         </Group>
       </Form>
     </Modal>
+  );
+}
+
+/** A button that opens a `FormDialog`. */
+export function FormDialogButton<Draft extends object, Result>(
+  props: Omit<FormDialogProps<Draft, Result>, 'onClose'> & { button: WriteButtonProps },
+) {
+  const [isOpen, { open, close }] = useDisclosure();
+  return (
+    <>
+      <WriteButton onClick={open} {...props.button} />
+      {isOpen && <FormDialog {...props} onClose={close} />}
+    </>
   );
 }

@@ -22,6 +22,11 @@ const isAt = (name: string, { path }: ProblemDto) => path === name || path.start
 
 export const problemsOf = (error: Error | null) => (error instanceof ParallaxError ? error.details : []);
 
+/** Fails a form's submit as the server would, so that each problem is shown at its field. */
+export function throwIfProblems(problems: ProblemDto[]) {
+  if (problems.length) throw new ParallaxError('The form is incomplete.', undefined, 'invalid_request', problems);
+}
+
 export function ProblemList({ problems }: { problems: ProblemDto[] }) {
   return (
     <ul className={classes.problems}>
@@ -34,7 +39,7 @@ export function ProblemList({ problems }: { problems: ProblemDto[] }) {
   );
 }
 
-export interface FormProps<Draft> {
+interface FormProps<Draft> {
   id?: string;
   draft: Draft;
   onChange: (change: (draft: Draft) => Draft) => void;

@@ -1,16 +1,15 @@
 import type { CardDetailDto, RelativeDto } from '#sdk';
 import { nameOfActor } from '../activity/event-words.js';
-import { Dim } from '../ui/dim.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { formatDuration } from '../ui/format.js';
-import { TextLink } from '../ui/links.js';
+import { pathTo, TextLink } from '../ui/links.js';
 import { Panel } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
 import { Status } from '../ui/status.js';
+import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { AssigneeName, Labels } from './card-parts.js';
 import classes from './card-screen.module.css';
-import { COLUMN_LOOKS, pathToCard, verdictLookOf } from './looks.js';
+import { COLUMN_LOOKS, verdictLookOf } from './looks.js';
 
 export function CardFacts({ card }: { card: CardDetailDto }) {
   const { column, assignee, labels, parents, children, standing, rounds, ref, execution } = card;
@@ -54,7 +53,7 @@ function Relatives({ cards }: { cards: RelativeDto[] }) {
       {cards.map((card) => (
         <li key={card.number}>
           <Status look={COLUMN_LOOKS[card.column]} iconOnly />
-          <TextLink to={pathToCard(card)}>
+          <TextLink to={pathTo.card(card.number)}>
             {card.title}{' '}
             <Dim>
               #{card.number}

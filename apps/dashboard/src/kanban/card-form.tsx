@@ -12,7 +12,7 @@ import { TermsFields } from '../verification/terms-fields.js';
 import { AssigneePicker, ParentsPicker, useCardLabels } from './card-pickers.js';
 import { toEdit, toNewCard, valuesOf, type CardValues } from './card-values.js';
 import { cardPath } from './looks.js';
-import { isInHand } from './use-move.js';
+import { isInHand } from './move.js';
 
 /** Opens the form of `card`, or of a new one. */
 export function CardFormButton({ card, ...props }: WriteButtonProps & { card?: CardDetailDto }) {

@@ -4,12 +4,10 @@ import type { CardDetailDto, RunDto } from '#sdk';
 import { nameOfActor } from '../activity/event-words.js';
 import { useApiQuery } from '../api/queries.js';
 import { purposeOf, RunTime, VERDICT_COLUMN } from '../runs/run-columns.js';
-import { DataTable, type Column } from '../ui/data-table.js';
-import { TextLink } from '../ui/links.js';
-import { Panel, Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
-import { Status } from '../ui/status.js';
-import { runLookOf } from '../ui/statuses.js';
+import { DataTable, timeColumn, type Column } from '../ui/data-table.js';
+import { pathTo, TextLink } from '../ui/links.js';
+import { Section } from '../ui/page.js';
+import { runLookOf, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './card-screen.module.css';
 
@@ -22,7 +20,7 @@ const COLUMNS: Column<RunDto>[] = [
   { header: 'Agent', cell: (run) => <TextLink to={pathTo.run(run.id)}>{run.agentProfile}</TextLink> },
   { header: 'For', from: 'tablet', dim: true, cell: (run) => run.routeName ?? purposeOf(run, 'Its assignment') },
   { header: 'Ran', width: 76, from: 'tablet', align: 'right', dim: true, cell: (run) => <RunTime run={run} /> },
-  { header: 'Updated', width: 88, align: 'right', dim: true, cell: (run) => <RelativeTime at={run.updatedAt} /> },
+  timeColumn('Updated', 88, (run) => run.updatedAt),
 ];
 
 export function CardRuns({ card: { ref } }: { card: CardDetailDto }) {
@@ -31,15 +29,7 @@ export function CardRuns({ card: { ref } }: { card: CardDetailDto }) {
   const all = page.nextCursor && <TextLink to={`/runs?ref=${encodeURIComponent(ref)}`}>See all</TextLink>;
   return (
     <Section title="Runs" actions={all}>
-      <Panel>
-        <DataTable
-          label="Runs"
-          columns={COLUMNS}
-          rows={page.runs}
-          keyOf={({ id }) => id}
-          linkOf={({ id }) => pathTo.run(id)}
-        />
-      </Panel>
+      <DataTable label="Runs" columns={COLUMNS} rows={page.runs} linkOf={({ id }) => pathTo.run(id)} />
     </Section>
   );
 }

@@ -2,7 +2,7 @@ import { MultiSelect, Select, type MultiSelectProps, type SelectProps } from '@m
 import { useDebouncedValue } from '@mantine/hooks';
 import { useState } from 'react';
 import type { CardCreateDto, CardDto } from '#sdk';
-import { takesPrompts, useAgents, useBoardProject, useRunners } from '../api/lists.js';
+import { useBoardProject, usePromptAgents, useRunners } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 
 const NOBODY = 'nobody';
@@ -23,9 +23,7 @@ export function useCardLabels(): string[] {
 }
 
 export function AssigneePicker({ current, ...props }: SelectProps & { current?: CardDto['assignee'] }) {
-  const agents = (useAgents().data ?? [])
-    .filter(takesPrompts)
-    .map(({ profile }) => ({ value: `agent ${profile}`, label: profile }));
+  const agents = usePromptAgents().map(({ profile }) => ({ value: `agent ${profile}`, label: profile }));
   const runners = (useRunners().data ?? []).map(({ id, name }) => ({ value: `runner ${id}`, label: `Any on ${name}` }));
   // The card's assignee may have left the fleet since.
   const isGone = current && ![...agents, ...runners].some(({ value }) => value === choiceOf(current));

@@ -1,18 +1,16 @@
-import { Button, Text } from '@mantine/core';
-import { Archive, ArchiveRestore, Check, ChevronDown, SearchX } from 'lucide-react';
-import { Link, useParams } from 'react-router';
+import { Text } from '@mantine/core';
+import { Archive, ArchiveRestore, Check, ChevronDown } from 'lucide-react';
+import { useParams } from 'react-router';
 import type { CardDetailDto } from '#sdk';
 import { nameOfActor } from '../activity/event-words.js';
 import { useApiQuery } from '../api/queries.js';
-import { hasStatus } from '../api/query-client.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
-import { Dim } from '../ui/dim.js';
-import { TextLink } from '../ui/links.js';
+import { DetailPage } from '../ui/detail-page.js';
+import { LinkButton, pathTo, TextLink } from '../ui/links.js';
 import { Markdown } from '../ui/markdown.js';
 import { Notice } from '../ui/notice.js';
-import { Page, Section, WithAside } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
-import { Empty, Loaded } from '../ui/states.js';
+import { Section, WithAside } from '../ui/page.js';
+import { Dim } from '../ui/text.js';
 import { ReceiptSections } from '../verification/receipt.js';
 import { CardFacts } from './card-facts.js';
 import { CardFormButton } from './card-form.js';
@@ -20,25 +18,21 @@ import { CardHistory, CardRuns } from './card-past.js';
 import { Conversation } from './conversation.js';
 import { IntegrateButton } from './integrate.js';
 import { activityLookOf, cardPath } from './looks.js';
-import { MoveMenu } from './move-menu.js';
-import { isInHand, useMove } from './use-move.js';
+import { isInHand, MoveMenu, useMove } from './move.js';
 
 export function CardScreen() {
   const { id = '' } = useParams();
   const query = useApiQuery(['card', id], async (api) => (await api.getCard({ path: { id } })).card);
   const card = query.data;
   return (
-    <Page
-      title={card?.title ?? 'Card'}
+    <DetailPage
+      what="card"
+      query={query}
       parent={{ label: 'Board', to: '/kanban' }}
       actions={card && <CardActions card={card} />}
     >
-      {hasStatus(query.error, 404) ? (
-        <Empty icon={SearchX} title="There is no such card" description={query.error?.message} />
-      ) : (
-        <Loaded query={query}>{(card) => <CardDetail key={card.number} card={card} />}</Loaded>
-      )}
-    </Page>
+      {(card) => <CardDetail key={card.number} card={card} />}
+    </DetailPage>
   );
 }
 
@@ -90,9 +84,9 @@ function WhatIsHappening({ card }: { card: CardDetailDto }) {
   if (!look || !reason) return archived && <Notice title="Archived">Nothing runs on it until it is restored.</Notice>;
   const to = runId ? pathTo.run(runId) : requestId && pathTo.request(requestId);
   const link = to && (
-    <Button component={Link} to={to} variant="default" size="xs">
+    <LinkButton to={to} size="xs">
       {runId ? 'Watch the run' : 'See the request'}
-    </Button>
+    </LinkButton>
   );
   return (
     <Notice tone={look.tone} actions={link}>

@@ -5,13 +5,13 @@ import { Link } from 'react-router';
 import type { CardDto } from '#sdk';
 import { capitalised, counted } from '#wording';
 import { useReadOnly } from '../api/session.js';
+import { pathTo } from '../ui/links.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { AssigneeName, Labels } from './card-parts.js';
 import classes from './kanban.module.css';
-import { activityLookOf, COLUMN_NAMES, pathToCard, verdictLookOf } from './looks.js';
-import { MoveMenu } from './move-menu.js';
-import type { Mover } from './use-move.js';
+import { activityLookOf, COLUMN_NAMES, verdictLookOf } from './looks.js';
+import { MoveMenu, type Mover } from './move.js';
 
 /** What the board shares with its columns and tiles. */
 export interface Handling extends Mover {
@@ -57,7 +57,7 @@ export function CardTile({ card, handling }: { card: CardDto; handling: Handling
       <div className={classes.top}>
         <Link
           ref={link}
-          to={pathToCard(card)}
+          to={pathTo.card(card.number)}
           draggable={false}
           aria-keyshortcuts={canMove ? 'Shift+ArrowLeft Shift+ArrowRight' : undefined}
           onKeyDown={moveByKey}

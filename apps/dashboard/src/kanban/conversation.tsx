@@ -7,15 +7,14 @@ import { nameOfActor } from '../activity/event-words.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
 import { WriteButton } from '../ui/action-button.js';
-import { TextLink } from '../ui/links.js';
+import { pathTo, TextLink } from '../ui/links.js';
 import { Markdown } from '../ui/markdown.js';
 import { Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
+import { Verbatim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
-import { Verbatim } from '../ui/verbatim.js';
 import classes from './card-screen.module.css';
 import { cardPath } from './looks.js';
-import { isInHand } from './use-move.js';
+import { isInHand } from './move.js';
 
 const VERBS: Record<CardCommentDto['kind'], string> = {
   comment: 'commented',

@@ -1,14 +1,11 @@
 import { Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
 import { GitMerge } from 'lucide-react';
 import type { CardDto, IntegrateDto } from '#sdk';
-import { CheckField, TextField } from '../forms/fields.js';
-import { FormDialog } from '../forms/form-dialog.js';
+import { CheckField, FieldRow, TextField } from '../forms/fields.js';
+import { FormDialogButton } from '../forms/form-dialog.js';
 import { useField } from '../forms/form.js';
-import { FieldRow } from '../forms/layout.js';
-import { WriteButton } from '../ui/action-button.js';
 import { useFollowUp } from '../ui/follow-up.js';
-import { pathTo } from '../ui/paths.js';
+import { pathTo } from '../ui/links.js';
 import { ParentsPicker } from './card-pickers.js';
 
 function CardsField() {
@@ -28,35 +25,27 @@ function CardsField() {
 /** Starts with `card` chosen, or else with all that are verified. */
 export function IntegrateButton({ card }: { card?: CardDto }) {
   const followUp = useFollowUp();
-  const [isOpen, { open, close }] = useDisclosure();
   const initial: IntegrateDto = card ? { cards: [card.number] } : {};
   return (
-    <>
-      <WriteButton icon={GitMerge} onClick={open}>
-        Integrate
-      </WriteButton>
-      {isOpen && (
-        <FormDialog
-          title="Integrate verified lanes"
-          verb="Integrate"
-          initial={initial}
-          submit={(api, body) => api.integrateCards({ body })}
-          onSuccess={({ requestId }) => followUp(pathTo.request(requestId))}
-          onClose={close}
-        >
-          {/* It takes the focus, which would otherwise open the list of cards over the form. */}
-          <Text data-autofocus tabIndex={-1}>
-            The cards' lanes are merged into an integration branch, each after those that it waits for. The gates run
-            after each merge, and a conflict or a failed gate stops it.
-          </Text>
-          <CardsField />
-          <FieldRow>
-            <TextField path="repository" label="Repository" placeholder="If there are several" />
-            <TextField path="name" label="Name" placeholder="The base branch's" hint="parallax/integration/NAME" />
-          </FieldRow>
-          <CheckField path="push" label="Push the branch afterwards" />
-        </FormDialog>
-      )}
-    </>
+    <FormDialogButton
+      button={{ icon: GitMerge, children: 'Integrate' }}
+      title="Integrate verified lanes"
+      verb="Integrate"
+      initial={initial}
+      submit={(api, body) => api.integrateCards({ body })}
+      onSuccess={({ requestId }) => followUp(pathTo.request(requestId))}
+    >
+      {/* It takes the focus, which would otherwise open the list of cards over the form. */}
+      <Text data-autofocus tabIndex={-1}>
+        The cards' lanes are merged into an integration branch, each after those that it waits for. The gates run after
+        each merge, and a conflict or a failed gate stops it.
+      </Text>
+      <CardsField />
+      <FieldRow>
+        <TextField path="repository" label="Repository" placeholder="If there are several" />
+        <TextField path="name" label="Name" placeholder="The base branch's" hint="parallax/integration/NAME" />
+      </FieldRow>
+      <CheckField path="push" label="Push the branch afterwards" />
+    </FormDialogButton>
   );
 }

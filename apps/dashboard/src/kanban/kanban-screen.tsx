@@ -1,10 +1,12 @@
 import { Kbd, SegmentedControl, Text } from '@mantine/core';
 import { SearchX, SquareKanban } from 'lucide-react';
 import { useState } from 'react';
-import type { BoardDto, CardDto } from '#sdk';
-import { useAgents } from '../api/lists.js';
+import type { BoardDto, CardDto, Parallax, SavedBoardSettingsDto } from '#sdk';
+import { useAgentNames } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { useReadOnly } from '../api/session.js';
+import { NumberField } from '../forms/fields.js';
+import { FormDialogButton } from '../forms/form-dialog.js';
 import { FilterBar, SelectFilter, TextFilter, useFilters } from '../ui/filters.js';
 import { formatCount } from '../ui/format.js';
 import { Page, Panel } from '../ui/page.js';
@@ -15,8 +17,7 @@ import { useCardLabels } from './card-pickers.js';
 import { IntegrateButton } from './integrate.js';
 import classes from './kanban.module.css';
 import { COLUMN_LOOKS } from './looks.js';
-import { ReviewLimitButton } from './review-limit.js';
-import { useMove } from './use-move.js';
+import { useMove } from './move.js';
 
 const FILTERS = ['search', 'label', 'agent', 'archived'] as const;
 const CARDS_A_PAGE = 25;
@@ -39,7 +40,7 @@ export function KanbanScreen() {
       <FilterBar names={FILTERS}>
         <TextFilter name="search" label="Search" placeholder="Search" />
         <SelectFilter name="label" label="Label" options={useCardLabels()} />
-        <SelectFilter name="agent" label="Agent" options={useAgents().data?.map(({ profile }) => profile)} />
+        <SelectFilter name="agent" label="Agent" options={useAgentNames()} />
         <SelectFilter name="archived" label="Archive" options={[{ value: 'true', label: 'Archived cards' }]} />
       </FilterBar>
       <Loaded query={query}>
@@ -101,5 +102,35 @@ function Columns({ board: { columns, reviewLimit }, filter }: { board: BoardDto;
         </Text>
       )}
     </div>
+  );
+}
+
+const draftOf = ({ reviewLimit }: SavedBoardSettingsDto) => ({ reviewLimit: reviewLimit ?? undefined });
+
+async function reread(api: Parallax) {
+  const board = await api.getBoard({ query: { limit: 1 } });
+  return { version: board.version, document: draftOf(board) };
+}
+
+function ReviewLimitButton({ settings }: { settings: SavedBoardSettingsDto }) {
+  return (
+    <FormDialogButton
+      button={{ children: settings.reviewLimit ? `Review limit: ${settings.reviewLimit}` : 'Review limit' }}
+      title="Limit the cards in review"
+      verb="Save"
+      initial={draftOf(settings)}
+      stored={{ what: 'the limit', version: settings.version, reread }}
+      submit={(api, draft, version) =>
+        api.saveBoard({ body: { reviewLimit: draft.reviewLimit ?? null }, query: { version } })
+      }
+      done={({ reviewLimit }) => (reviewLimit ? `Review is limited to ${reviewLimit}.` : 'Review has no limit.')}
+    >
+      <NumberField
+        path="reviewLimit"
+        label="Most cards"
+        hint="No card starts while this many are in review or being worked on. Leave it empty for no limit."
+        placeholder="No limit"
+      />
+    </FormDialogButton>
   );
 }

@@ -1,7 +1,6 @@
 import { Ban, CalendarClock, Circle, CircleCheck, CircleDot, Eye, Link2 } from 'lucide-react';
 import type { CardDto } from '#sdk';
-import { pathTo } from '../ui/paths.js';
-import { EVIDENCE, REQUEST_STATUS, RUN_STATUS, VERDICT, type Look } from '../ui/statuses.js';
+import { EVIDENCE, REQUEST_STATUS, RUN_STATUS, VERDICT, type Look } from '../ui/status.js';
 
 export type ColumnName = CardDto['column'];
 
@@ -32,7 +31,5 @@ export function verdictLookOf({ hasChecks, verdict, column }: CardDto): Look | n
   if (verdict) return VERDICT[verdict];
   return hasChecks ? EVIDENCE.awaited : null;
 }
-
-export const pathToCard = ({ number }: Pick<CardDto, 'number'>) => pathTo.card(number);
 
 export const cardPath = ({ number }: Pick<CardDto, 'number'>) => ({ id: String(number) });

@@ -1,8 +1,7 @@
 import type { KeyCreateDto, MintedKeyDto, Parallax } from '#sdk';
 import { useAgents } from '../api/lists.js';
-import { ChoiceField, TextField } from '../forms/fields.js';
+import { ChoiceField, FieldRow, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
-import { FieldRow } from '../forms/layout.js';
 
 const ACCESS = {
   full: { scope: 'user' },

@@ -8,9 +8,10 @@ import { useKeys } from '../api/lists.js';
 import { useSession } from '../api/session.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { Page, Panel, Section } from '../ui/page.js';
+import { Page, Section } from '../ui/page.js';
 import { ShownOnce } from '../ui/shown-once.js';
 import { Loaded } from '../ui/states.js';
+import { Caption } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { KeyDialog } from './key-dialog.js';
 
@@ -44,11 +45,7 @@ function KeyName({ apiKey: { id, name, agentProfile } }: { apiKey: KeyDto }) {
 function RevokeButton({ apiKey: { id, name, managedBy } }: { apiKey: KeyDto }) {
   const isOwn = id === useSession().me.key.id;
   if (managedBy === 'environment') {
-    return (
-      <Text size="xs" c="dimmed" title="It comes from the server's environment. Change it there.">
-        Built in
-      </Text>
-    );
+    return <Caption title="It comes from the server's environment. Change it there.">Built in</Caption>;
   }
   const body = `${isOwn ? 'This browser is signed in with it, and will be signed out.' : 'Whatever uses it stops working at once.'} This cannot be undone.`;
   return (
@@ -111,9 +108,7 @@ export function KeysScreen() {
   const table = (title: string, columns: Column<KeyDto>[], keys: KeyDto[]) =>
     keys.length > 0 && (
       <Section title={title} count={keys.length}>
-        <Panel>
-          <DataTable label={title} columns={columns} rows={keys.toReversed()} keyOf={({ id }) => id} />
-        </Panel>
+        <DataTable label={title} columns={columns} rows={keys.toReversed()} />
       </Section>
     );
   const add = (

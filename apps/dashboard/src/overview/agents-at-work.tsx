@@ -7,11 +7,9 @@ import { useAllPages, useApiQuery } from '../api/queries.js';
 import { RunTime, RunTitle } from '../runs/run-columns.js';
 import { ACTIVE } from '../runs/run-filters.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { Dim } from '../ui/dim.js';
-import { TextLink } from '../ui/links.js';
-import { Panel, Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
-import { Loaded } from '../ui/states.js';
+import { pathTo, TextLink } from '../ui/links.js';
+import { Section } from '../ui/page.js';
+import { Caption, Dim } from '../ui/text.js';
 
 /** Past this many rows, agents with nothing to do are left to their own screen. */
 const ROOM = 8;
@@ -20,10 +18,8 @@ const hasWork = ({ currentRunId, waiting, held }: AgentDto) => !!currentRunId ||
 
 export function AgentsAtWork() {
   const agents = useAgents();
-  const { data: active = [] } = useAllPages(
-    ['active-runs'],
-    (api, page) => api.listRuns({ query: { ...page, statuses: ACTIVE } }),
-    (page) => page.runs,
+  const { data: active = [] } = useAllPages(['runs', 'active'], (api, page) =>
+    api.listRuns({ query: { ...page, statuses: ACTIVE } }),
   );
   const { data: queue } = useApiQuery(['waiting'], (api) =>
     api.listQueue({ query: { status: 'waiting', limit: 100 } }),
@@ -44,17 +40,15 @@ export function AgentsAtWork() {
                 <RunTitle run={run} />
               </Text>
               {run.status === 'queued' && run.statusReason && (
-                <Text size="xs" c="dimmed" style={{ whiteSpace: 'normal' }}>
-                  Waiting: {run.statusReason}
-                </Text>
+                <Caption style={{ whiteSpace: 'normal' }}>Waiting: {run.statusReason}</Caption>
               )}
             </div>
           ))}
           {!agent.currentRunId && <Dim>–</Dim>}
           {agent.waiting + agent.held > 0 && (
-            <Text size="xs" c="dimmed" hiddenFrom="sm">
+            <Caption hiddenFrom="sm">
               <LineLength agent={agent} />
-            </Text>
+            </Caption>
           )}
         </>
       ),
@@ -99,19 +93,14 @@ export function AgentsAtWork() {
         )
       }
     >
-      <Panel>
-        <Loaded query={agents} rows={3}>
-          {() => (
-            <DataTable
-              label="Agents"
-              columns={columns}
-              rows={all.filter((agent) => !leftOut.includes(agent))}
-              keyOf={({ id }) => id}
-              empty={<NoAgents />}
-            />
-          )}
-        </Loaded>
-      </Panel>
+      <DataTable
+        label="Agents"
+        query={agents}
+        skeletonRows={3}
+        columns={columns}
+        rows={all.filter((agent) => !leftOut.includes(agent))}
+        empty={<NoAgents />}
+      />
     </Section>
   );
 }

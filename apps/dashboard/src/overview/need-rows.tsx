@@ -1,21 +1,18 @@
-import { Button } from '@mantine/core';
 import { CircleAlert, LifeBuoy, MessageCircleQuestion, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
 import type { AlertDto, NeedCountDto, NeedDto } from '#sdk';
 import { counted, spelledOut } from '#wording';
 import { ResumeButton } from '../agents/pause.js';
 import { ForgetRunnerButton } from '../agents/runners.js';
 import { DropAllButton, RequestActions } from '../queue/request-actions.js';
-import { CancelButton } from '../runs/cancel.js';
 import { RetryEffectsButton } from '../runs/effects.js';
 import { Question } from '../runs/question.js';
+import { CancelButton } from '../runs/run-actions.js';
 import { RunTitle } from '../runs/run-columns.js';
 import { ActionButton } from '../ui/action-button.js';
-import { Dim } from '../ui/dim.js';
-import { TextLink } from '../ui/links.js';
-import { pathTo } from '../ui/paths.js';
-import { EFFECT_STATUS, REQUEST_STATUS, RUN_STATUS, WORKFLOW_RUN_STATUS, type Look } from '../ui/statuses.js';
+import { LinkButton, pathTo, TextLink } from '../ui/links.js';
+import { EFFECT_STATUS, REQUEST_STATUS, RUN_STATUS, WORKFLOW_RUN_STATUS, type Look } from '../ui/status.js';
+import { Dim } from '../ui/text.js';
 import { GateAnswer } from '../workflows/gates/gate-answer.js';
 import { WorkflowRunTitle } from '../workflows/runs/workflow-run-title.js';
 import { Row, type RowProps } from './rows.js';
@@ -116,9 +113,9 @@ function controlsOf({ kind, title, run, gate, alert, request, projectId }: NeedD
         <ActionButton size="xs" act={(api) => api.resync()} done="Every project is being polled.">
           Poll now
         </ActionButton>
-        <Button component={Link} to={pathTo.project(projectId)} size="xs" variant="default">
+        <LinkButton to={pathTo.project(projectId)} size="xs">
           Open
-        </Button>
+        </LinkButton>
       </>
     );
     return { actions };

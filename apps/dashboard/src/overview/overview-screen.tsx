@@ -1,11 +1,13 @@
+import { CircleCheck } from 'lucide-react';
 import { lazy, Suspense } from 'react';
 import { GeneralPauseNotice } from '../agents/pause.js';
 import { useApiQuery } from '../api/queries.js';
 import { NewRunButton } from '../runs/new-run.js';
-import { Page } from '../ui/page.js';
+import { Page, Panel, Section } from '../ui/page.js';
 import { Loaded, Loading } from '../ui/states.js';
 import { AgentsAtWork } from './agents-at-work.js';
-import { NeedsYou } from './needs-you.js';
+import { RowsOfKind } from './need-rows.js';
+import { Row, Rows } from './rows.js';
 import { SetUp } from './set-up.js';
 
 // The chart library is as large as all the rest, and nothing else waits for it.
@@ -34,5 +36,28 @@ export function OverviewScreen() {
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function NeedsYou({ hideWhenClear }: { hideWhenClear: boolean }) {
+  const query = useApiQuery(['needs'], (api) => api.listNeeds());
+  if (hideWhenClear && !query.data?.total && !query.error) return null;
+  return (
+    <Section title="Needs you" count={query.data?.total}>
+      <Panel>
+        <Loaded query={query} rows={1}>
+          {({ needs, counts }) => (
+            <Rows>
+              {counts.map((count) => (
+                <RowsOfKind key={count.kind} {...count} needs={needs} />
+              ))}
+              {needs.length === 0 && (
+                <Row look={{ label: 'All clear', tone: 'good', icon: CircleCheck }} title="Nothing needs you" />
+              )}
+            </Rows>
+          )}
+        </Loaded>
+      </Panel>
+    </Section>
   );
 }

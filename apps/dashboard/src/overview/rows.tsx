@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { Status } from '../ui/status.js';
-import type { Look } from '../ui/statuses.js';
+import { Status, type Look } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './rows.module.css';
 

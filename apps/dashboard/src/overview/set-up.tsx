@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAgents, useProjects, useRoutes } from '../api/lists.js';
 import { NewRunButton } from '../runs/new-run.js';
+import { pathTo } from '../ui/links.js';
 import { Panel, Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
 import { Loaded } from '../ui/states.js';
 import { Row, Rows } from './rows.js';
 

@@ -10,7 +10,8 @@ import { formatCount, formatDollars, formatDuration } from '../ui/format.js';
 import { TextLink } from '../ui/links.js';
 import { Columns, Panel, Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { colourOf } from '../ui/statuses.js';
+import { colourOf } from '../ui/status.js';
+import { Caption } from '../ui/text.js';
 
 /** Adding up every run is too much to do on each event. */
 const REFETCH_MS = 10_000;
@@ -120,9 +121,7 @@ function Tile({ title, figure, note, range, children }: TileProps) {
         <Text fz={22} fw={600} lts="-0.02em" flex="none">
           {figure}
         </Text>
-        <Text size="xs" c="dimmed" truncate>
-          {note}
-        </Text>
+        <Caption truncate>{note}</Caption>
       </Group>
       {children}
       <Group justify="space-between" mt={4} fz={11} c="dimmed">

@@ -1,9 +1,8 @@
 import { Select } from '@mantine/core';
 import { useState } from 'react';
 import type { ProjectDto } from '#sdk';
-import { CodeField, NumberField, SecretField } from '../forms/fields.js';
+import { CodeField, FieldRow, NumberField, SecretField } from '../forms/fields.js';
 import { useForm } from '../forms/form.js';
-import { FieldRow } from '../forms/layout.js';
 
 export const CREDENTIAL_NAMES: Record<ProjectDto['credential'], string> = {
   token: 'A token of its own',

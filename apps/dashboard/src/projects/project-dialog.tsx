@@ -1,13 +1,12 @@
 import { isStaleCopy, ParallaxError, type Parallax, type ProjectDto, type ProjectInput } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
-import { CheckField, ChoiceField, NumberField, SecretField, TextField } from '../forms/fields.js';
+import { CheckField, ChoiceField, FieldRow, NumberField, SecretField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { useForm } from '../forms/form.js';
-import { FieldRow } from '../forms/layout.js';
 import { textAt, valueAt } from '../forms/paths.js';
 import { useFollowUp } from '../ui/follow-up.js';
+import { pathTo } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
-import { pathTo } from '../ui/paths.js';
 import { CredentialFields } from './credential-fields.js';
 import { isPolled, PROVIDER_NAMES } from './project-words.js';
 import { BeadsFields, GithubFields, LinearFields } from './source-fields.js';
@@ -115,30 +114,18 @@ async function reread(api: Parallax, { id }: ProjectInput) {
 
 export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onClose: () => void }) {
   const followUp = useFollowUp();
-  const fields = <ProjectFields stored={project} />;
-  return project ? (
+  return (
     <FormDialog
-      title={`Edit ${project.id}`}
-      verb="Save"
-      done="Project saved"
-      initial={toInput(project)}
-      stored={{ what: 'this project', version: project.version, reread }}
-      submit={(api, body, version) => api.saveProject({ body, query: { version } })}
+      title={project ? `Edit ${project.id}` : 'New project'}
+      verb={project ? 'Save' : 'Create project'}
+      done={project ? 'Project saved' : 'Project created'}
+      initial={project ? toInput(project) : BLANK}
+      stored={project && { what: 'this project', version: project.version, reread }}
+      submit={project ? (api, body, version) => api.saveProject({ body, query: { version } }) : create}
+      onSuccess={({ id }) => project || followUp(pathTo.project(id))}
       onClose={onClose}
     >
-      {fields}
-    </FormDialog>
-  ) : (
-    <FormDialog
-      title="New project"
-      verb="Create project"
-      done="Project created"
-      initial={BLANK}
-      submit={create}
-      onSuccess={({ id }) => followUp(pathTo.project(id))}
-      onClose={onClose}
-    >
-      {fields}
+      <ProjectFields stored={project} />
     </FormDialog>
   );
 }

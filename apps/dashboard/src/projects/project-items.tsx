@@ -4,9 +4,10 @@ import { Search } from 'lucide-react';
 import type { ItemSummaryDto } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
 import { DataTable, type Column } from '../ui/data-table.js';
+import { shortRef } from '../ui/format.js';
 import { OutsideLink } from '../ui/links.js';
-import { Panel, Section } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
+import { Section } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
 
 const SHOWN = 20;
 
@@ -16,7 +17,7 @@ const COLUMNS: Column<ItemSummaryDto>[] = [
     width: 100,
     phoneWidth: 84,
     dim: true,
-    cell: ({ ref, url }) => <OutsideLink href={url}>{ref.replace(/^.*(?=#)/, '')}</OutsideLink>,
+    cell: ({ ref, url }) => <OutsideLink href={url}>{shortRef(ref)}</OutsideLink>,
   },
   { header: 'Title', cell: ({ title }) => title },
   { header: 'Labels', width: 220, from: 'desktop', dim: true, cell: ({ labels }) => labels.join(', ') },
@@ -45,19 +46,14 @@ export function ProjectItems({ id }: { id: string }) {
       description={query.data?.nextCursor && `The newest ${SHOWN}. Search for the rest.`}
       actions={box}
     >
-      <Panel>
-        <Loaded query={query}>
-          {({ items }) => (
-            <DataTable
-              label="Stored items"
-              columns={COLUMNS}
-              rows={items}
-              keyOf={({ ref }) => ref}
-              empty={<Empty title={search ? 'No item fits this search' : 'No items yet'} />}
-            />
-          )}
-        </Loaded>
-      </Panel>
+      <DataTable
+        label="Stored items"
+        query={query}
+        columns={COLUMNS}
+        rows={query.data?.items}
+        keyOf={({ ref }) => ref}
+        empty={<Empty title={search ? 'No item fits this search' : 'No items yet'} />}
+      />
     </Section>
   );
 }

@@ -1,19 +1,19 @@
 import { useDisclosure } from '@mantine/hooks';
-import { Pencil, Plus, Route, Trash2 } from 'lucide-react';
-import { useNavigate, useParams } from 'react-router';
+import { Pencil, Route, Trash2 } from 'lucide-react';
+import { useParams } from 'react-router';
 import type { ProjectDto } from '#sdk';
 import { sourceOf } from '#wording';
 import { useProjects, useRoutes } from '../api/lists.js';
 import { RouteTable } from '../routes/route-table.js';
-import { ActionButton, WriteButton } from '../ui/action-button.js';
+import { ActionButton, NewPageButton, WriteButton } from '../ui/action-button.js';
 import { ConfigNotice } from '../ui/config-owned.js';
 import { Copyable } from '../ui/copyable.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { useFollowUp } from '../ui/follow-up.js';
 import { formatDuration } from '../ui/format.js';
+import { pathTo } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Columns, Page, Panel, Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
@@ -71,26 +71,19 @@ function PollFacts({ project }: { project: ProjectDto }) {
 }
 
 function ProjectRoutes({ id }: { id: string }) {
-  const navigate = useNavigate();
+  const query = useRoutes();
   const add = (
-    <WriteButton size="xs" icon={Plus} onClick={() => void navigate(pathTo.newRoute())}>
+    <NewPageButton size="xs" to={pathTo.newRoute()}>
       New route
-    </WriteButton>
+    </NewPageButton>
   );
   return (
     <Section title="Routes" actions={add}>
-      <Panel>
-        <Loaded query={useRoutes()}>
-          {(routes) => (
-            <RouteTable
-              routes={routes.filter(({ trigger }) => trigger.projectId === id)}
-              empty={
-                <Empty icon={Route} title="No route yet" description="Nothing here starts an agent until it has one." />
-              }
-            />
-          )}
-        </Loaded>
-      </Panel>
+      <RouteTable
+        query={query}
+        rows={query.data?.filter(({ trigger }) => trigger.projectId === id)}
+        empty={<Empty icon={Route} title="No route yet" description="Nothing here starts an agent until it has one." />}
+      />
     </Section>
   );
 }

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, CircleDashed, CircleX, Webhook } from 'lucide-react';
 import type { ProjectDto } from '#sdk';
 import { whatIsMissing } from '#wording';
-import type { Look } from '../ui/statuses.js';
+import type { Look } from '../ui/status.js';
 
 export const PROVIDER_NAMES: Record<string, string> = {
   github: 'GitHub',

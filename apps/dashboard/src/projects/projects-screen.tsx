@@ -1,35 +1,23 @@
-import { Group, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { FolderGit2, Plus, RefreshCw } from 'lucide-react';
 import type { ProjectDto } from '#sdk';
 import { sourceOf } from '#wording';
 import { useProjects } from '../api/lists.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
-import { ConfigMark } from '../ui/config-owned.js';
-import { DataTable, type Column } from '../ui/data-table.js';
+import { NameCell } from '../ui/config-owned.js';
+import { DataTable, timeColumn, type Column } from '../ui/data-table.js';
 import { formatCount } from '../ui/format.js';
-import { TextLink } from '../ui/links.js';
-import { Page, Panel } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
+import { pathTo } from '../ui/links.js';
+import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
-import { RelativeTime } from '../ui/time.js';
 import { ProjectDialog } from './project-dialog.js';
 import { healthOf, isPolled } from './project-words.js';
 
 const COLUMNS: Column<ProjectDto>[] = [
   {
     header: 'Project',
-    cell: ({ id, managedBy }) => (
-      <Group gap={8} wrap="nowrap">
-        <Text truncate component="span">
-          <TextLink strong to={pathTo.project(id)}>
-            {id}
-          </TextLink>
-        </Text>
-        {managedBy === 'config' && <ConfigMark />}
-      </Group>
-    ),
+    cell: ({ id, managedBy }) => <NameCell to={pathTo.project(id)} name={id} isFromConfig={managedBy === 'config'} />,
   },
   { header: 'Watches', from: 'tablet', dim: true, cell: sourceOf },
   { header: 'Status', width: 120, cell: (project) => <Status look={healthOf(project)} /> },
@@ -48,13 +36,7 @@ const COLUMNS: Column<ProjectDto>[] = [
     dim: true,
     cell: ({ quota }) => quota && `${formatCount(quota.remaining)} of ${formatCount(quota.limit)}`,
   },
-  {
-    header: 'Last poll',
-    width: 96,
-    align: 'right',
-    dim: true,
-    cell: ({ lastPolledAt }) => lastPolledAt && <RelativeTime at={lastPolledAt} />,
-  },
+  timeColumn('Last poll', 96, ({ lastPolledAt }) => lastPolledAt),
 ];
 
 export function ProjectsScreen() {
@@ -77,15 +59,7 @@ export function ProjectsScreen() {
       <Loaded query={query}>
         {(projects) =>
           projects.length ? (
-            <Panel>
-              <DataTable
-                label="Projects"
-                columns={COLUMNS}
-                rows={projects}
-                keyOf={({ id }) => id}
-                linkOf={({ id }) => pathTo.project(id)}
-              />
-            </Panel>
+            <DataTable label="Projects" columns={COLUMNS} rows={projects} linkOf={({ id }) => pathTo.project(id)} />
           ) : (
             <Empty
               icon={FolderGit2}

@@ -1,10 +1,9 @@
 import { Autocomplete } from '@mantine/core';
-import { useApiQuery } from '../api/queries.js';
-import { ChoiceField, NumberField, TagsField, TextField } from '../forms/fields.js';
-import { useField, useForm } from '../forms/form.js';
-import { FieldRow } from '../forms/layout.js';
-import { textAt } from '../forms/paths.js';
 import { useState } from 'react';
+import { useApiQuery } from '../api/queries.js';
+import { ChoiceField, FieldRow, NumberField, TagsField, TextField } from '../forms/fields.js';
+import { useField, useForm } from '../forms/form.js';
+import { textAt } from '../forms/paths.js';
 
 /** One input for both fields, which also takes a repository's address. */
 function RepositoryField({ names }: { names: string[] }) {

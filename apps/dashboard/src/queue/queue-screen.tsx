@@ -1,20 +1,17 @@
-import { Group, Stack, Text } from '@mantine/core';
-import { ListOrdered, SearchX } from 'lucide-react';
+import { Group, Stack } from '@mantine/core';
+import { ListOrdered } from 'lucide-react';
 import type { RequestDto } from '#sdk';
 import { counted } from '#wording';
-import { useAgents } from '../api/lists.js';
+import { useAgentNames } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { ActionButton } from '../ui/action-button.js';
-import { DataTable, type Column } from '../ui/data-table.js';
-import { Dim } from '../ui/dim.js';
-import { ClearFilters, FilterBar, SelectFilter, useFilters } from '../ui/filters.js';
-import { TextLink } from '../ui/links.js';
-import { Page, Panel } from '../ui/page.js';
+import { DataTable, statusColumn, type Column } from '../ui/data-table.js';
+import { EmptyList, FilterBar, SelectFilter, useFilters } from '../ui/filters.js';
+import { pathTo, TextLink } from '../ui/links.js';
+import { Page } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
-import { pathTo } from '../ui/paths.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import { REQUEST_STATUS } from '../ui/statuses.js';
+import { REQUEST_STATUS } from '../ui/status.js';
+import { Caption, Dim } from '../ui/text.js';
 import { Elapsed } from '../ui/time.js';
 import { DropAllButton, RequestActions } from './request-actions.js';
 
@@ -22,13 +19,7 @@ const FILTERS = ['status', 'agent'] as const;
 const OPEN = ['waiting', 'held', 'parked'] as const;
 
 const COLUMNS: Column<RequestDto>[] = [
-  {
-    header: 'Status',
-    hideHeader: 'phone',
-    width: 104,
-    phoneWidth: 38,
-    cell: ({ status }) => <Status look={REQUEST_STATUS[status]} iconOnly="phone" />,
-  },
+  statusColumn(104, ({ status }) => REQUEST_STATUS[status]),
   {
     header: 'Request',
     cell: ({ id, title, triggerRef, reason }) => (
@@ -37,9 +28,7 @@ const COLUMNS: Column<RequestDto>[] = [
           {title}
         </TextLink>
         {triggerRef && <Dim>&ensp;{triggerRef}</Dim>}
-        <Text size="xs" c="dimmed" truncate>
-          {reason}
-        </Text>
+        <Caption truncate>{reason}</Caption>
       </>
     ),
   },
@@ -66,7 +55,7 @@ const COLUMNS: Column<RequestDto>[] = [
 ];
 
 export function QueueScreen() {
-  const { values, isFiltered } = useFilters(FILTERS);
+  const { values } = useFilters(FILTERS);
   const cursor = useCursor();
   const query = {
     status: values.status as (typeof OPEN)[number],
@@ -93,35 +82,25 @@ export function QueueScreen() {
             label="Status"
             options={OPEN.map((value) => ({ value, label: REQUEST_STATUS[value].label }))}
           />
-          <SelectFilter name="agent" label="Agent" options={useAgents().data?.map(({ profile }) => profile)} />
+          <SelectFilter name="agent" label="Agent" options={useAgentNames()} />
         </FilterBar>
-        <Panel>
-          <Loaded query={page}>
-            {({ requests }) => (
-              <DataTable
-                label="Requests"
-                columns={COLUMNS}
-                rows={requests}
-                keyOf={({ id }) => id}
-                linkOf={({ id }) => pathTo.request(id)}
-                empty={
-                  isFiltered || cursor ? (
-                    <Empty icon={SearchX} title="No request fits these filters">
-                      <ClearFilters names={FILTERS} />
-                    </Empty>
-                  ) : (
-                    <Empty
-                      icon={ListOrdered}
-                      title="Nothing is waiting"
-                      description="Work waits here while its agent is busy, or until you release it."
-                    />
-                  )
-                }
-              />
-            )}
-          </Loaded>
-        </Panel>
-        <Pager nextCursor={page.data?.nextCursor ?? null} />
+        <DataTable
+          label="Requests"
+          query={page}
+          columns={COLUMNS}
+          rows={page.data?.requests}
+          linkOf={({ id }) => pathTo.request(id)}
+          empty={
+            <EmptyList
+              what="request"
+              filters={FILTERS}
+              icon={ListOrdered}
+              title="Nothing is waiting"
+              description="Work waits here while its agent is busy, or until you release it."
+            />
+          }
+        />
+        <Pager nextCursor={page.data?.nextCursor} />
       </Stack>
     </Page>
   );

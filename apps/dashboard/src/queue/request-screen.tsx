@@ -1,18 +1,14 @@
-import { SearchX } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { RequestDto } from '#sdk';
 import { useRoutes } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
-import { hasStatus } from '../api/query-client.js';
 import { Copyable } from '../ui/copyable.js';
+import { DetailPage } from '../ui/detail-page.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { FollowUp } from '../ui/follow-up.js';
-import { TextLink } from '../ui/links.js';
-import { Page, Panel } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import { REQUEST_STATUS } from '../ui/statuses.js';
+import { pathTo, TextLink } from '../ui/links.js';
+import { Panel } from '../ui/page.js';
+import { REQUEST_STATUS, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { RequestActions } from './request-actions.js';
 
@@ -23,32 +19,19 @@ export function RequestScreen() {
   const request = query.data;
   if (request?.runId) return <FollowUp to={pathTo.run(request.runId)} />;
   return (
-    <Page
-      title={request?.title ?? 'Request'}
+    <DetailPage
+      what="request"
+      query={query}
       parent={{ label: 'Queue', to: '/queue' }}
       actions={request && request.status !== 'dropped' && <RequestActions request={request} />}
     >
-      {hasStatus(query.error, 404) ? (
-        <Empty icon={SearchX} title="There is no such request" description={query.error?.message} />
-      ) : (
-        <Loaded query={query}>{(request) => <RequestFacts {...request} />}</Loaded>
-      )}
-    </Page>
+      {(request) => <RequestFacts {...request} />}
+    </DetailPage>
   );
 }
 
-function RequestFacts({
-  id,
-  status,
-  reason,
-  agentProfile,
-  routeId,
-  triggerRef,
-  retryOf,
-  priority,
-  parkedUntil,
-  createdAt,
-}: RequestDto) {
+function RequestFacts(request: RequestDto) {
+  const { id, status, reason, agentProfile, routeId, triggerRef, retryOf, priority, parkedUntil, createdAt } = request;
   const route = useRoutes().data?.find((route) => route.id === routeId);
   return (
     <Panel padded>

@@ -1,7 +1,7 @@
 import { Copy, Pause, Play, Trash2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import type { Route } from '#sdk';
-import { pathTo } from '../ui/paths.js';
+import { pathTo } from '../ui/links.js';
 import { RowMenu } from '../ui/row-menu.js';
 import { toInput } from './route-words.js';
 

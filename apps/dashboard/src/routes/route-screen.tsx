@@ -1,5 +1,4 @@
-import { Button } from '@mantine/core';
-import { Link, useParams } from 'react-router';
+import { useParams } from 'react-router';
 import type { OneRouteDto } from '#sdk';
 import { usePauses } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
@@ -10,6 +9,7 @@ import { useVersionedEdit } from '../forms/versioned-edit.js';
 import { ActionButton } from '../ui/action-button.js';
 import { ConfigNotice } from '../ui/config-owned.js';
 import { useFollowUp } from '../ui/follow-up.js';
+import { LinkButton } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -32,9 +32,7 @@ function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boo
   });
   const actions = (
     <>
-      <Button variant="default" component={Link} to={`/runs?route=${encodeURIComponent(id)}`}>
-        Runs
-      </Button>
+      <LinkButton to={`/runs?route=${encodeURIComponent(id)}`}>Runs</LinkButton>
       <RouteMenu route={route} isPaused={!!pause} onDeleted={() => followUp('/routes', { state: NOTHING_TO_LOSE })} />
     </>
   );

@@ -1,16 +1,15 @@
-import { Group, Switch, Text } from '@mantine/core';
+import { Switch } from '@mantine/core';
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Route } from '#sdk';
 import { TRIGGER_NAMES } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
-import { ConfigMark } from '../ui/config-owned.js';
+import { NameCell } from '../ui/config-owned.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { TextLink } from '../ui/links.js';
-import { pathTo } from '../ui/paths.js';
-import { Status } from '../ui/status.js';
-import { AGENT_STATUS } from '../ui/statuses.js';
+import { pathTo } from '../ui/links.js';
+import { AGENT_STATUS } from '../ui/status.js';
 import { RouteMenu } from './route-menu.js';
 import { agentNameOf, toInput } from './route-words.js';
 
@@ -40,22 +39,14 @@ function EnabledSwitch({ route: { id, name, enabled, managedBy } }: { route: Rou
   );
 }
 
-export function RouteTable({ routes, empty }: { routes: Route[]; empty: ReactNode }) {
+export function RouteTable(props: { rows: Route[] | undefined; query?: UseQueryResult; empty: ReactNode }) {
   const paused = new Set(usePauses().data?.map(({ routeId }) => routeId));
   const columns: Column<Route>[] = [
     { header: 'Enabled', hideHeader: true, width: 56, cell: (route) => <EnabledSwitch route={route} /> },
     {
       header: 'Route',
       cell: ({ id, name, managedBy }) => (
-        <Group gap={8} wrap="nowrap">
-          <Text truncate component="span">
-            <TextLink strong to={pathTo.route(id)}>
-              {name}
-            </TextLink>
-          </Text>
-          {managedBy && <ConfigMark />}
-          {paused.has(id) && <Status look={PAUSED} iconOnly="phone" />}
-        </Group>
+        <NameCell to={pathTo.route(id)} name={name} isFromConfig={!!managedBy} look={paused.has(id) && PAUSED} />
       ),
     },
     { header: 'When', width: 190, from: 'tablet', dim: true, cell: ({ trigger }) => TRIGGER_NAMES[trigger.type] },
@@ -69,14 +60,5 @@ export function RouteTable({ routes, empty }: { routes: Route[]; empty: ReactNod
       cell: (route) => <RouteMenu route={route} isPaused={paused.has(route.id)} />,
     },
   ];
-  return (
-    <DataTable
-      label="Routes"
-      columns={columns}
-      rows={routes}
-      keyOf={({ id }) => id}
-      linkOf={({ id }) => pathTo.route(id)}
-      empty={empty}
-    />
-  );
+  return <DataTable label="Routes" columns={columns} linkOf={({ id }) => pathTo.route(id)} {...props} />;
 }

@@ -1,13 +1,13 @@
-import { Group, Pagination, Text, TextInput } from '@mantine/core';
-import { Plus, Route as RouteIcon, Search } from 'lucide-react';
+import { Group, Text, TextInput } from '@mantine/core';
+import { Route as RouteIcon, Search } from 'lucide-react';
 import { useState } from 'react';
-import { useNavigate } from 'react-router';
 import type { Route } from '#sdk';
 import { counted, TRIGGER_NAMES } from '#wording';
 import { useRoutes } from '../api/lists.js';
-import { WriteButton } from '../ui/action-button.js';
-import { Page, Panel } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
+import { NewPageButton } from '../ui/action-button.js';
+import { pathTo } from '../ui/links.js';
+import { Page } from '../ui/page.js';
+import { usePages } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { RouteTable } from './route-table.js';
 import { agentNameOf } from './route-words.js';
@@ -19,21 +19,10 @@ const wordsOf = (route: Route) =>
     .join(' ')
     .toLowerCase();
 
-function NewRouteButton() {
-  const navigate = useNavigate();
-  return (
-    <WriteButton variant="filled" icon={Plus} onClick={() => void navigate(pathTo.newRoute())}>
-      New route
-    </WriteButton>
-  );
-}
-
 function SearchableRoutes({ routes }: { routes: Route[] }) {
   const [search, setSearch] = useState('');
-  const [wantedPage, setPage] = useState(1);
   const fitting = routes.filter((route) => wordsOf(route).includes(search.trim().toLowerCase()));
-  const pages = Math.ceil(fitting.length / PAGE_SIZE);
-  const page = Math.max(1, Math.min(wantedPage, pages));
+  const { rows, pagination, setPage } = usePages(fitting, PAGE_SIZE);
   return (
     <>
       <Group justify="space-between" gap={8} mb={-12}>
@@ -48,20 +37,20 @@ function SearchableRoutes({ routes }: { routes: Route[] }) {
         />
         <Text c="dimmed">{counted(fitting.length, 'route')}. Of those that match an event, the highest here wins.</Text>
       </Group>
-      <Panel>
-        <RouteTable
-          routes={fitting.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)}
-          empty={<Empty icon={Search} title="No route fits this search" />}
-        />
-      </Panel>
-      <Pagination size="sm" hideWithOnePage withControls={false} total={pages} value={page} onChange={setPage} />
+      <RouteTable rows={rows} empty={<Empty icon={Search} title="No route fits this search" />} />
+      {pagination}
     </>
   );
 }
 
 export function RoutesScreen() {
+  const create = (
+    <NewPageButton variant="filled" to={pathTo.newRoute()}>
+      New route
+    </NewPageButton>
+  );
   return (
-    <Page title="Routes" actions={<NewRouteButton />}>
+    <Page title="Routes" actions={create}>
       <Loaded query={useRoutes()}>
         {(routes) =>
           routes.length ? (

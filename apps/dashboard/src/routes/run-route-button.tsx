@@ -1,7 +1,7 @@
 import { RotateCw } from 'lucide-react';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
 import { useFollowUp } from '../ui/follow-up.js';
-import { pathTo } from '../ui/paths.js';
+import { pathTo } from '../ui/links.js';
 
 interface RunRouteButtonProps extends Pick<WriteButtonProps, 'size'> {
   routeId: string;

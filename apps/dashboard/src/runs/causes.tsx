@@ -3,12 +3,10 @@ import { Fragment, type ReactNode } from 'react';
 import type { CauseDto } from '#sdk';
 import { describeEvent, nameOfActor } from '../activity/event-words.js';
 import { useApiQuery } from '../api/queries.js';
-import { TextLink } from '../ui/links.js';
+import { pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
 import { Loaded } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import { runLookOf } from '../ui/statuses.js';
+import { runLookOf, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './causes.module.css';
 

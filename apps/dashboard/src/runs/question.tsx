@@ -6,8 +6,8 @@ import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
 import { Markdown } from '../ui/markdown.js';
+import { Caption, Verbatim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
-import { Verbatim } from '../ui/verbatim.js';
 
 const CHOICES: [AnswerDto['choice'], string][] = [
   ['once', 'Approve'],
@@ -32,7 +32,7 @@ export function Question({ runId, question }: QuestionProps) {
       {command && <Verbatim>{spelledOut(command)}</Verbatim>}
       <Group gap={8}>
         {!answered && <Answer key={id} runId={runId} question={question} />}
-        <Text size="xs" c="dimmed" ml={answered ? 0 : 'auto'}>
+        <Caption ml={answered ? 0 : 'auto'}>
           {answered ? (
             'The answer is on its way to the agent.'
           ) : (
@@ -40,7 +40,7 @@ export function Question({ runId, question }: QuestionProps) {
               Expires <RelativeTime at={expiresAt} />
             </>
           )}
-        </Text>
+        </Caption>
       </Group>
     </Stack>
   );

@@ -1,13 +1,11 @@
 import { Text } from '@mantine/core';
 import type { RunDto } from '#sdk';
-import type { Column } from '../ui/data-table.js';
-import { Dim } from '../ui/dim.js';
+import { statusColumn, timeColumn, type Column } from '../ui/data-table.js';
 import { formatDollars } from '../ui/format.js';
-import { TextLink } from '../ui/links.js';
-import { pathTo } from '../ui/paths.js';
-import { Status } from '../ui/status.js';
-import { runLookOf, VERDICT } from '../ui/statuses.js';
-import { Elapsed, RelativeTime } from '../ui/time.js';
+import { pathTo, TextLink } from '../ui/links.js';
+import { runLookOf, Status, VERDICT } from '../ui/status.js';
+import { Dim } from '../ui/text.js';
+import { Elapsed } from '../ui/time.js';
 
 export const WaitTime = ({ run }: { run: RunDto }) => (
   <Elapsed from={run.requestedAt} to={run.startedAt ?? run.endedAt} />
@@ -42,25 +40,14 @@ export const VERDICT_COLUMN: Column<RunDto> = {
 };
 
 /** What a run is for, when no route started it. */
-export const purposeOf = ({ followsRunId, workflowRunId, isIntegration }: RunDto, otherwise: string) =>
-  followsRunId ? (
-    <TextLink to={pathTo.run(followsRunId)}>Follows a run</TextLink>
-  ) : workflowRunId ? (
-    'Workflow step'
-  ) : isIntegration ? (
-    'Integration'
-  ) : (
-    otherwise
-  );
+export function purposeOf({ followsRunId, workflowRunId, isIntegration }: RunDto, otherwise: string) {
+  if (followsRunId) return <TextLink to={pathTo.run(followsRunId)}>Follows a run</TextLink>;
+  if (workflowRunId) return 'Workflow step';
+  return isIntegration ? 'Integration' : otherwise;
+}
 
 export const RUN_COLUMNS: Column<RunDto>[] = [
-  {
-    header: 'Status',
-    hideHeader: 'phone',
-    width: 114,
-    phoneWidth: 38,
-    cell: (run) => <Status look={runLookOf(run)} iconOnly="phone" />,
-  },
+  statusColumn(114, runLookOf),
   { header: 'Run', cell: (run) => <RunTitle run={run} /> },
   VERDICT_COLUMN,
   { header: 'Agent', width: 100, from: 'tablet', cell: (run) => run.agentProfile },
@@ -81,12 +68,5 @@ export const RUN_COLUMNS: Column<RunDto>[] = [
     dim: true,
     cell: ({ usage }) => !!usage?.costUsd && formatDollars(usage.costUsd),
   },
-  {
-    header: 'Updated',
-    width: 80,
-    phoneWidth: 78,
-    align: 'right',
-    dim: true,
-    cell: (run) => <RelativeTime at={run.updatedAt} />,
-  },
+  timeColumn('Updated', 80, (run) => run.updatedAt, 78),
 ];

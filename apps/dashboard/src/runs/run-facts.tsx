@@ -1,14 +1,12 @@
 import type { RunDetailDto, UsageDto } from '#sdk';
 import { useRunners } from '../api/lists.js';
 import { Copyable } from '../ui/copyable.js';
-import { Dim } from '../ui/dim.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { formatCount, formatDollars, formatDuration } from '../ui/format.js';
-import { OutsideLink, TextLink } from '../ui/links.js';
+import { OutsideLink, pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
-import { Status } from '../ui/status.js';
-import { runLookOf, VERDICT } from '../ui/statuses.js';
+import { runLookOf, Status, VERDICT } from '../ui/status.js';
+import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { RunTime, WaitTime } from './run-columns.js';
 

@@ -1,5 +1,5 @@
 import type { ListRunsData, RunDto } from '#sdk';
-import { RUN_STATUS } from '../ui/statuses.js';
+import { RUN_STATUS } from '../ui/status.js';
 
 export const RUN_FILTERS = ['status', 'agent', 'route', 'project', 'period', 'ref'] as const;
 

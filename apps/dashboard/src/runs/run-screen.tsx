@@ -1,22 +1,20 @@
 import { Box, Tabs } from '@mantine/core';
-import { Ban, SearchX } from 'lucide-react';
+import { Ban } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { RunDetailDto } from '#sdk';
 import { capitalised } from '#wording';
 import { useApiQuery } from '../api/queries.js';
-import { hasStatus } from '../api/query-client.js';
 import { CopyIcon } from '../ui/copyable.js';
+import { DetailPage } from '../ui/detail-page.js';
 import { Markdown } from '../ui/markdown.js';
 import { Notice } from '../ui/notice.js';
-import { Page, Panel, Section, WithAside } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Verbatim } from '../ui/verbatim.js';
+import { Panel, Section, WithAside } from '../ui/page.js';
+import { Verbatim } from '../ui/text.js';
 import { ReceiptSections } from '../verification/receipt.js';
-import { CancelButton } from './cancel.js';
 import { Causes } from './causes.js';
 import { Effects } from './effects.js';
 import { Question } from './question.js';
-import { isRetryable, RetryButton, RunAgainButton } from './retry.js';
+import { CancelButton, isRetryable, RetryButton, RunAgainButton } from './run-actions.js';
 import { RunFacts } from './run-facts.js';
 import { Steering } from './steering.js';
 import { Transcript } from './transcript/transcript.js';
@@ -26,29 +24,20 @@ export function RunScreen() {
   const query = useApiQuery(['run', id], async (api) => (await api.getRun({ path: { id } })).run);
   const run = query.data;
   return (
-    <Page
-      title={run?.title ?? 'Run'}
+    <DetailPage
+      what="run"
+      query={query}
       parent={{ label: 'Runs', to: '/runs' }}
-      actions={
-        run &&
-        (run.endedAt ? (
-          isRetryable(run) ? (
-            !run.receipt.merges && <RetryButton run={run} />
-          ) : (
-            <RunAgainButton run={run} />
-          )
-        ) : (
-          <CancelButton runId={id} icon={Ban} />
-        ))
-      }
+      actions={run && <RunAction run={run} />}
     >
-      {hasStatus(query.error, 404) ? (
-        <Empty icon={SearchX} title="There is no such run" description={query.error?.message} />
-      ) : (
-        <Loaded query={query}>{(run) => <RunDetail key={id} run={run} />}</Loaded>
-      )}
-    </Page>
+      {(run) => <RunDetail key={id} run={run} />}
+    </DetailPage>
   );
+}
+
+function RunAction({ run }: { run: RunDetailDto }) {
+  if (!run.endedAt) return <CancelButton runId={run.id} icon={Ban} />;
+  return isRetryable(run) ? !run.receipt.merges && <RetryButton run={run} /> : <RunAgainButton run={run} />;
 }
 
 function RunDetail({ run }: { run: RunDetailDto }) {

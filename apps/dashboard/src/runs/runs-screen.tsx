@@ -1,23 +1,22 @@
 import { Checkbox, Stack } from '@mantine/core';
-import { Play, SearchX } from 'lucide-react';
+import { Play } from 'lucide-react';
 import { useState } from 'react';
 import type { RunDto } from '#sdk';
-import { useAgents, useProjectsAndBoard, useRoutes } from '../api/lists.js';
+import { useAgentNames, useProjectsAndBoard, useRoutes } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { useReadOnly } from '../api/session.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { ClearFilters, FilterBar, SelectFilter, TextFilter, useFilters } from '../ui/filters.js';
-import { Page, Panel } from '../ui/page.js';
+import { EmptyList, FilterBar, SelectFilter, TextFilter, useFilters } from '../ui/filters.js';
+import { pathTo } from '../ui/links.js';
+import { Page } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
-import { pathTo } from '../ui/paths.js';
-import { Empty, Loaded } from '../ui/states.js';
 import { NewRunButton } from './new-run.js';
-import { isRetryable, RetryManyButton } from './retry.js';
+import { isRetryable, RetryManyButton } from './run-actions.js';
 import { RUN_COLUMNS } from './run-columns.js';
 import { PERIODS, queryOf, RUN_FILTERS, STATUS_OPTIONS } from './run-filters.js';
 
 export function RunsScreen() {
-  const { values, isFiltered } = useFilters(RUN_FILTERS);
+  const { values } = useFilters(RUN_FILTERS);
   const cursor = useCursor();
   const page = useApiQuery(
     ['runs', values, cursor],
@@ -37,33 +36,24 @@ export function RunsScreen() {
     >
       <Stack gap={12}>
         <RunFilterBar />
-        <Panel>
-          <Loaded query={page} rows={8}>
-            {({ runs }) => (
-              <DataTable
-                label="Runs"
-                columns={column ? [column, ...RUN_COLUMNS] : RUN_COLUMNS}
-                rows={runs}
-                keyOf={({ id }) => id}
-                linkOf={({ id }) => pathTo.run(id)}
-                empty={
-                  isFiltered || cursor ? (
-                    <Empty icon={SearchX} title="No run fits these filters">
-                      <ClearFilters names={RUN_FILTERS} />
-                    </Empty>
-                  ) : (
-                    <Empty
-                      icon={Play}
-                      title="No runs yet"
-                      description="A run begins when a route fires, or when you start one."
-                    />
-                  )
-                }
-              />
-            )}
-          </Loaded>
-        </Panel>
-        <Pager nextCursor={page.data?.nextCursor ?? null} />
+        <DataTable
+          label="Runs"
+          query={page}
+          skeletonRows={8}
+          columns={column ? [column, ...RUN_COLUMNS] : RUN_COLUMNS}
+          rows={page.data?.runs}
+          linkOf={({ id }) => pathTo.run(id)}
+          empty={
+            <EmptyList
+              what="run"
+              filters={RUN_FILTERS}
+              icon={Play}
+              title="No runs yet"
+              description="A run begins when a route fires, or when you start one."
+            />
+          }
+        />
+        <Pager nextCursor={page.data?.nextCursor} />
       </Stack>
     </Page>
   );
@@ -74,7 +64,7 @@ function RunFilterBar() {
   return (
     <FilterBar names={RUN_FILTERS}>
       <SelectFilter name="status" label="Status" options={STATUS_OPTIONS} />
-      <SelectFilter name="agent" label="Agent" options={useAgents().data?.map(({ profile }) => profile)} />
+      <SelectFilter name="agent" label="Agent" options={useAgentNames()} />
       <SelectFilter name="route" label="Route" options={[...routes, { value: 'manual', label: 'One-off runs' }]} />
       <SelectFilter name="project" label="Project" options={useProjectsAndBoard().map(({ id }) => id)} />
       <SelectFilter name="period" label="Period" options={PERIODS} />

@@ -5,9 +5,8 @@ import type { RunDto } from '#sdk';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
 import { WriteButton } from '../ui/action-button.js';
-import { Dim } from '../ui/dim.js';
-import { Status } from '../ui/status.js';
-import { STEER_STATUS } from '../ui/statuses.js';
+import { Status, STEER_STATUS } from '../ui/status.js';
+import { Dim } from '../ui/text.js';
 
 /** What has been said to the agent, and a box to say more. A draft outlives a question that interrupts it. */
 export function Steering({ run: { id, canSteer, steers } }: { run: RunDto }) {

@@ -1,16 +1,50 @@
 import { SegmentedControl, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
-import { Search, SearchX } from 'lucide-react';
+import { MessagesSquare, Play, ScrollText, Search, SearchX, SquareKanban, type LucideIcon } from 'lucide-react';
 import { useState } from 'react';
-import { useSearchParams } from 'react-router';
+import { Link, useSearchParams } from 'react-router';
 import type { SearchHitDto } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
 import { useFilters } from '../ui/filters.js';
+import { addressOf } from '../ui/format.js';
+import { pathTo } from '../ui/links.js';
 import { Page, Panel } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Hit, KINDS } from './hit.js';
+import { RelativeTime } from '../ui/time.js';
 import classes from './search.module.css';
+
+const KINDS: Record<SearchHitDto['kind'], { label: string; icon: LucideIcon }> = {
+  message: { label: 'Message', icon: MessagesSquare },
+  card: { label: 'Card', icon: SquareKanban },
+  run: { label: 'Run', icon: Play },
+  transcript: { label: 'Transcript', icon: ScrollText },
+};
+
+function pathOf({ channel, seq, cardNumber, runId, position }: SearchHitDto): string {
+  if (channel) return pathTo.channel(channel, seq);
+  if (cardNumber) return pathTo.card(cardNumber);
+  return pathTo.run(runId ?? '') + (position === null ? '' : `?entry=${position}`);
+}
+
+function Hit({ hit }: { hit: SearchHitDto }) {
+  const { label, icon: Icon } = KINDS[hit.kind];
+  return (
+    <li>
+      <Link to={pathOf(hit)} className={classes.hit}>
+        <Icon size={16} />
+        <div>
+          <header>
+            <strong>{hit.channel ? addressOf(hit.channel) : hit.title}</strong>
+            <span>{[label, hit.author].filter(Boolean).join(' · ')}</span>
+            <RelativeTime at={hit.at} />
+          </header>
+          <p>{hit.snippet.map(({ text, isMatch }, index) => (isMatch ? <mark key={index}>{text}</mark> : text))}</p>
+        </div>
+      </Link>
+    </li>
+  );
+}
 
 const TYPING_MS = 250;
 

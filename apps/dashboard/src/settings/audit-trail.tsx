@@ -1,15 +1,15 @@
 import { Stack } from '@mantine/core';
 import { ScrollText } from 'lucide-react';
 import type { AuditEntryDto } from '#sdk';
-import { useApiQuery } from '../api/queries.js';
+import { nameOfActor } from '../activity/event-words.js';
 import { useKeys } from '../api/lists.js';
-import { DataTable, type Column } from '../ui/data-table.js';
+import { useApiQuery } from '../api/queries.js';
+import { DataTable, timeColumn, type Column } from '../ui/data-table.js';
 import { SelectFilter, useFilters } from '../ui/filters.js';
-import { Panel, Section } from '../ui/page.js';
+import { Section } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { RelativeTime } from '../ui/time.js';
-import { Verbatim } from '../ui/verbatim.js';
+import { Empty } from '../ui/states.js';
+import { Verbatim } from '../ui/text.js';
 
 const KINDS = ['route', 'project', 'budgets', 'key', 'token', 'webhook', 'integration'];
 
@@ -38,18 +38,15 @@ const COLUMNS: Column<AuditEntryDto>[] = [
     width: 200,
     phoneWidth: 96,
     dim: true,
-    cell: ({ actor }) => <span title={actor}>{actor.replace(/ \(key_\w+\)$/, '')}</span>,
+    cell: ({ actor }) => <span title={actor}>{nameOfActor(actor)}</span>,
   },
   { header: 'From', width: 140, from: 'desktop', dim: true, cell: ({ address }) => address },
-  { header: 'When', width: 88, align: 'right', dim: true, cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
+  timeColumn('When', 88, ({ createdAt }) => createdAt),
 ];
 
 export function AuditTrail() {
-  const {
-    values: { kind, key },
-    isFiltered,
-  } = useFilters(['kind', 'key']);
-  const asked = { kind, keyId: key, cursor: useCursor(), limit: PAGE_SIZE };
+  const { values, isFiltered } = useFilters(['kind', 'key']);
+  const asked = { kind: values.kind, keyId: values.key, cursor: useCursor(), limit: PAGE_SIZE };
   const query = useApiQuery(['audit', asked], (api) => api.listAudit({ query: asked }), { keepPrevious: true });
   const keys = useKeys().data?.map(({ id, name, prefix }) => ({ value: id, label: `${name} (${prefix}…)` }));
   const filters = (
@@ -60,25 +57,19 @@ export function AuditTrail() {
   );
   return (
     <Section title="Audit trail" description="Who changed what. Secrets are never recorded." actions={filters}>
-      <Panel>
-        <Loaded query={query}>
-          {({ entries }) => (
-            <DataTable
-              label="Audit trail"
-              columns={COLUMNS}
-              rows={entries}
-              keyOf={({ id }) => id}
-              empty={
-                <Empty
-                  icon={ScrollText}
-                  title={isFiltered ? 'No entry fits these filters' : 'Nothing has been changed yet'}
-                />
-              }
-            />
-          )}
-        </Loaded>
-      </Panel>
-      <Pager nextCursor={query.data?.nextCursor ?? null} />
+      <DataTable
+        label="Audit trail"
+        query={query}
+        columns={COLUMNS}
+        rows={query.data?.entries}
+        empty={
+          <Empty
+            icon={ScrollText}
+            title={isFiltered ? 'No entry fits these filters' : 'Nothing has been changed yet'}
+          />
+        }
+      />
+      <Pager nextCursor={query.data?.nextCursor} />
     </Section>
   );
 }

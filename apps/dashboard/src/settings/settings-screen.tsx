@@ -2,31 +2,26 @@ import { Stack, Tabs } from '@mantine/core';
 import { useNavigate, useParams } from 'react-router';
 import { Page } from '../ui/page.js';
 import { AuditTrail } from './audit-trail.js';
-import { BudgetSettings } from './budgets/budget-settings.js';
+import { BudgetSettings } from './budget-settings.js';
 import { DeveloperPages } from './developer-pages.js';
-import { NotificationSettings } from './notifications/notification-settings.js';
+import { Deliveries } from './notifications/deliveries.js';
+import { SlackSettings } from './notifications/slack-settings.js';
+import { WebhookSettings } from './notifications/webhook-settings.js';
 import { RunningCommands } from './running-commands.js';
 import { TrackerTokens } from './tracker-tokens.js';
 
-const Audit = () => (
-  <>
-    <RunningCommands />
-    <AuditTrail />
-  </>
-);
-
 const TABS = [
-  { name: 'notifications', label: 'Notifications', Content: NotificationSettings },
-  { name: 'trackers', label: 'Trackers', Content: TrackerTokens },
-  { name: 'budgets', label: 'Budgets', Content: BudgetSettings },
-  { name: 'audit', label: 'Audit', Content: Audit },
-  { name: 'api', label: 'API', Content: DeveloperPages },
+  { name: 'notifications', label: 'Notifications', sections: [SlackSettings, WebhookSettings, Deliveries] },
+  { name: 'trackers', label: 'Trackers', sections: [TrackerTokens] },
+  { name: 'budgets', label: 'Budgets', sections: [BudgetSettings] },
+  { name: 'audit', label: 'Audit', sections: [RunningCommands, AuditTrail] },
+  { name: 'api', label: 'API', sections: [DeveloperPages] },
 ] as const;
 
 export function SettingsScreen() {
   const navigate = useNavigate();
   const { tab } = useParams();
-  const { name, Content } = TABS.find((candidate) => candidate.name === tab) ?? TABS[0];
+  const { name, sections } = TABS.find((candidate) => candidate.name === tab) ?? TABS[0];
   return (
     <Page title="Settings">
       <Tabs mt={-12} value={name} onChange={(chosen) => void navigate(`/settings/${chosen}`)}>
@@ -39,7 +34,9 @@ export function SettingsScreen() {
         </Tabs.List>
         <Tabs.Panel value={name} pt={20}>
           <Stack gap={28}>
-            <Content />
+            {sections.map((Section, index) => (
+              <Section key={index} />
+            ))}
           </Stack>
         </Tabs.Panel>
       </Tabs>

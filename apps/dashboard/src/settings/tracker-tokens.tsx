@@ -4,17 +4,15 @@ import { useState } from 'react';
 import type { IntegrationDto, Parallax, TokenSaveDto } from '#sdk';
 import { useProjects } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
-import { ChoiceField, SecretField, TextField } from '../forms/fields.js';
+import { ChoiceField, FieldRow, SecretField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
-import { FieldRow } from '../forms/layout.js';
 import { PROVIDER_NAMES } from '../projects/project-words.js';
 import { WriteButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { Panel, Section } from '../ui/page.js';
+import { Section } from '../ui/page.js';
 import { RowMenu } from '../ui/row-menu.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import type { Look } from '../ui/statuses.js';
+import { Empty } from '../ui/states.js';
+import { Status, type Look } from '../ui/status.js';
 
 type Draft = TokenSaveDto & Pick<IntegrationDto, 'provider'>;
 
@@ -150,25 +148,20 @@ export function TrackerTokens() {
       description="A project's own credential comes before the organization's."
       actions={add}
     >
-      <Panel>
-        <Loaded query={query}>
-          {({ integrations }) => (
-            <DataTable
-              label="Tracker credentials"
-              columns={columns}
-              rows={integrations}
-              keyOf={nameOf}
-              empty={
-                <Empty
-                  icon={KeyRound}
-                  title="No tokens yet"
-                  description="With one for the organization, a new project needs only its repository or team."
-                />
-              }
-            />
-          )}
-        </Loaded>
-      </Panel>
+      <DataTable
+        label="Tracker credentials"
+        query={query}
+        columns={columns}
+        rows={query.data?.integrations}
+        keyOf={nameOf}
+        empty={
+          <Empty
+            icon={KeyRound}
+            title="No tokens yet"
+            description="With one for the organization, a new project needs only its repository or team."
+          />
+        }
+      />
       {dialog && (
         <TokenDialog
           replaced={dialog.replaced}

@@ -2,11 +2,10 @@ import { useQuery } from '@tanstack/react-query';
 import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { createParallax } from '#sdk';
-import { readApiUrl } from '../api/api-url.js';
 import { SessionContext, type Session } from '../api/session.js';
 import { storedKey } from '../api/stored-key.js';
 import { Loaded } from '../ui/states.js';
-import { signOut } from './credentials.js';
+import { readApiUrl, signOut } from './credentials.js';
 
 /** Short, since a person is watching and can press the button again. */
 const RESEND_FOR_MS = 1000;

@@ -1,5 +1,6 @@
 import { Button, type ButtonProps, type ElementProps } from '@mantine/core';
-import type { LucideIcon } from 'lucide-react';
+import { Plus, type LucideIcon } from 'lucide-react';
+import { useNavigate } from 'react-router';
 import type { Parallax } from '#sdk';
 import { useReadOnly } from '../api/session.js';
 import { useAction, type ActionOptions } from '../api/use-action.js';
@@ -21,6 +22,12 @@ export function WriteButton({ icon: Icon, disabled, title, ...props }: WriteButt
       {...props}
     />
   );
+}
+
+/** Leads to the page on which something new is written. */
+export function NewPageButton({ to, ...props }: WriteButtonProps & { to: string }) {
+  const navigate = useNavigate();
+  return <WriteButton icon={Plus} onClick={() => void navigate(to)} {...props} />;
 }
 
 interface ActionButtonProps<Result> extends WriteButtonProps, Pick<ActionOptions<Result, void>, 'done' | 'onSuccess'> {

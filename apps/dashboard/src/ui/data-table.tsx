@@ -1,6 +1,11 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { MouseEvent, ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import classes from './data-table.module.css';
+import { Panel } from './page.js';
+import { Loaded } from './states.js';
+import { Status, type Look } from './status.js';
+import { RelativeTime } from './time.js';
 
 export interface Column<Row> {
   header: string;
@@ -21,18 +26,62 @@ export interface Column<Row> {
   wrap?: boolean;
 }
 
+/** A column of statuses. On a phone it shows only their icons. */
+export function statusColumn<Row>(width: number, styleOf: (row: Row) => Look, header = 'Status'): Column<Row> {
+  const cell = (row: Row) => <Status look={styleOf(row)} iconOnly="phone" />;
+  return { header, hideHeader: 'phone', width, phoneWidth: 38, cell };
+}
+
+/** A column of relative times, such as "3m ago". */
+export function timeColumn<Row>(
+  header: string,
+  width: number,
+  timeOf: (row: Row) => string | null,
+  phoneWidth?: number,
+): Column<Row> {
+  const cell = (row: Row) => {
+    const at = timeOf(row);
+    return at && <RelativeTime at={at} />;
+  };
+  return { header, width, phoneWidth, align: 'right', dim: true, cell };
+}
+
 interface DataTableProps<Row> {
   label: string;
   columns: Column<Row>[];
-  rows: Row[];
-  keyOf: (row: Row) => string | number;
+  rows: Row[] | undefined;
+  /** The query that `rows` come from. Until it has an answer, its skeleton or its error is shown. */
+  query?: UseQueryResult;
+  skeletonRows?: number;
+  keyOf?: (row: Row) => string | number;
   /** Where a click on the row leads. For the keyboard, also put a `TextLink` in one cell. */
   linkOf?: (row: Row) => string | undefined;
   /** Shown instead of the table when there are no rows. */
   empty?: ReactNode;
 }
 
-export function DataTable<Row>({ label, columns, rows, keyOf, linkOf, empty }: DataTableProps<Row>) {
+type WithId = { id: string | number };
+
+const idOf = (row: unknown) => (row as WithId).id;
+
+/** A table in a `Panel`. Rows that have no `id` need `keyOf`. */
+export function DataTable<Row>(props: DataTableProps<Row> & ({ keyOf: unknown } | { rows: WithId[] | undefined })) {
+  const { query, skeletonRows } = props;
+  const table = <Table<Row> {...props} />;
+  return (
+    <Panel>
+      {query ? (
+        <Loaded query={query} rows={skeletonRows}>
+          {() => table}
+        </Loaded>
+      ) : (
+        table
+      )}
+    </Panel>
+  );
+}
+
+function Table<Row>({ label, columns, rows = [], keyOf = idOf, linkOf, empty }: DataTableProps<Row>) {
   const navigate = useNavigate();
   if (rows.length === 0 && empty) return empty;
 

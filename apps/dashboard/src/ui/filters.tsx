@@ -1,8 +1,9 @@
 import { Button, CloseButton, Select, TextInput, type ComboboxItem } from '@mantine/core';
-import { Search } from 'lucide-react';
+import { Search, SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import classes from './filters.module.css';
+import { Empty, type EmptyProps } from './states.js';
 
 /** Filters live in the URL, so a view can be shared. Changing one goes back to the first page. */
 export function useFilters<Name extends string>(names: readonly Name[]) {
@@ -25,7 +26,7 @@ export function useFilters<Name extends string>(names: readonly Name[]) {
   };
 }
 
-export function ClearFilters({ names }: { names: readonly string[] }) {
+function ClearFilters({ names }: { names: readonly string[] }) {
   const { isFiltered, clear } = useFilters(names);
   return (
     isFiltered && (
@@ -42,6 +43,17 @@ export function FilterBar({ names, children }: { names: readonly string[]; child
       {children}
       <ClearFilters names={names} />
     </div>
+  );
+}
+
+/** Says that the filters or the page hide every row, if any is set. Otherwise it is a plain `Empty`. */
+export function EmptyList({ what, filters, ...empty }: EmptyProps & { what: string; filters: readonly string[] }) {
+  const { isFiltered } = useFilters([...filters, 'cursor']);
+  if (!isFiltered) return <Empty {...empty} />;
+  return (
+    <Empty icon={SearchX} title={`No ${what} fits these filters`}>
+      <ClearFilters names={filters} />
+    </Empty>
   );
 }
 

@@ -16,3 +16,9 @@ const DOLLARS = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD'
 export const formatCount = (count: number) => COMPACT.format(count);
 
 export const formatDollars = (dollars: number) => (dollars > 0 && dollars < 0.005 ? '<$0.01' : DOLLARS.format(dollars));
+
+/** Turns `acme/shop#12` into `#12`. */
+export const shortRef = (ref: string) => ref.replace(/^.*(?=#)/, '');
+
+/** With its `@` or `#`, so that a room is never taken for an agent of the same name. */
+export const addressOf = (name: string) => (/^[@#]/.test(name) ? name : `#${name}`);

@@ -2,8 +2,8 @@ import { memo } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { OutsideLink } from './links.js';
+import { Verbatim } from './text.js';
 import classes from './text.module.css';
-import { Verbatim } from './verbatim.js';
 
 const PLUGINS = [remarkGfm];
 

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import classes from './notice.module.css';
-import { colourOf, type Tone } from './statuses.js';
+import { colourOf, type Tone } from './status.js';
 
 const ICONS = { bad: CircleAlert, attention: TriangleAlert, good: CircleCheck, active: Info, quiet: Info };
 

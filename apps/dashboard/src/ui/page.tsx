@@ -3,7 +3,7 @@ import { useId, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import classes from './page.module.css';
 
-interface PageProps {
+export interface PageProps {
   title: string;
   /** The list that this page belongs to. */
   parent?: { label: string; to: string };
@@ -70,7 +70,7 @@ export function Panel({ padded = false, children }: { padded?: boolean; children
 }
 
 /** Equal columns, as many as fit at `min` pixels each. */
-export function Columns({ min = 280, children }: { min?: number; children: ReactNode }) {
+export function Columns({ min, children }: { min: number; children: ReactNode }) {
   const gridTemplateColumns = `repeat(auto-fit, minmax(min(${min}px, 100%), 1fr))`;
   return (
     <div className={classes.columns} style={{ gridTemplateColumns }}>

@@ -1,5 +1,6 @@
-import { Button, Group } from '@mantine/core';
+import { Button, Group, Pagination } from '@mantine/core';
 import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { useState } from 'react';
 import { useLocation, useSearchParams } from 'react-router';
 
 export const PAGE_SIZE = 50;
@@ -7,7 +8,7 @@ export const PAGE_SIZE = 50;
 export const useCursor = () => useSearchParams()[0].get('cursor') ?? undefined;
 
 /** A cursor only leads forward, so the way back is kept in the browser's history. Without it, back is the first page. */
-export function Pager({ nextCursor }: { nextCursor: string | null }) {
+export function Pager({ nextCursor }: { nextCursor: string | null | undefined }) {
   const [params, setParams] = useSearchParams();
   const cursor = useCursor();
   const { earlier = [] } = (useLocation().state ?? {}) as { earlier?: string[] };
@@ -39,4 +40,15 @@ export function Pager({ nextCursor }: { nextCursor: string | null }) {
       </Button>
     </Group>
   );
+}
+
+/** Splits a list that is already loaded into numbered pages. */
+export function usePages<Row>(all: Row[], size: number) {
+  const [wantedPage, setPage] = useState(1);
+  const total = Math.ceil(all.length / size);
+  const page = Math.max(1, Math.min(wantedPage, total));
+  const pagination = (
+    <Pagination size="sm" hideWithOnePage withControls={false} total={total} value={page} onChange={setPage} />
+  );
+  return { rows: all.slice((page - 1) * size, page * size), pagination, setPage };
 }

@@ -13,7 +13,7 @@ interface Call {
 }
 
 /** Either opens something, or makes one call of the API. */
-export type MenuEntry = { label: string; icon: LucideIcon } & ({ open: () => void } | Call);
+type MenuEntry = { label: string; icon: LucideIcon } & ({ open: () => void } | Call);
 
 /** The lesser changes that can be made to `of`. A read-only key can make none. */
 export function RowMenu({ of, entries }: { of: string; entries: (MenuEntry | false)[] }) {

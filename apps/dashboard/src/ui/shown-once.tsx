@@ -1,7 +1,7 @@
 import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { CopyIcon } from './copyable.js';
-import { Verbatim } from './verbatim.js';
+import { Verbatim } from './text.js';
 
 interface ShownOnceProps {
   title: string;

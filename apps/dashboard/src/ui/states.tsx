@@ -4,7 +4,7 @@ import { Inbox, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import classes from './states.module.css';
 
-interface EmptyProps {
+export interface EmptyProps {
   icon?: LucideIcon;
   title: string;
   description?: ReactNode;

@@ -1,6 +1,44 @@
 import { Tooltip, VisuallyHidden } from '@mantine/core';
+import {
+  Ban,
+  Circle,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  CircleMinus,
+  CircleParking,
+  CirclePause,
+  CirclePlay,
+  CircleX,
+  Clock,
+  Eye,
+  GitMerge,
+  Hand,
+  LoaderCircle,
+  Moon,
+  ScanSearch,
+  Shield,
+  ShieldAlert,
+  ShieldCheck,
+  ShieldEllipsis,
+  ShieldX,
+  Undo2,
+  Unplug,
+  type LucideIcon,
+} from 'lucide-react';
+import type {
+  AgentDto,
+  DecisionDto,
+  EffectDto,
+  Receipt,
+  RequestDto,
+  RunDto,
+  RunSteerDto,
+  StepAttemptDto,
+  WorkflowRunDto,
+} from '#sdk';
+import { runStatusOf, statusLabel } from '#wording';
 import classes from './status.module.css';
-import { colourOf, type Look } from './statuses.js';
 
 interface StatusProps {
   look: Look;
@@ -18,3 +56,161 @@ export function Status({ look: { label, tone, icon: Icon, meaning }, iconOnly = 
     </Tooltip>
   );
 }
+
+export type Tone = 'good' | 'bad' | 'attention' | 'active' | 'quiet';
+
+export const colourOf = (tone: Tone) => `var(--tone-${tone})`;
+
+export interface Look {
+  label: string;
+  tone: Tone;
+  icon: LucideIcon;
+  meaning?: string;
+}
+
+const style = (label: string, tone: Tone, icon: LucideIcon, meaning: string): Look => ({ label, tone, icon, meaning });
+
+/** Gives each status the label that the terminal UI has for it too. */
+function labelled<Name extends string>(styles: Record<Name, [Tone, LucideIcon, meaning: string]>) {
+  const statuses = Object.keys(styles) as Name[];
+  const entries = statuses.map((status) => {
+    const [tone, icon, meaning] = styles[status];
+    return [status, style(statusLabel(status), tone, icon, meaning)];
+  });
+  return Object.fromEntries(entries) as Record<Name, Look>;
+}
+
+// Each is keyed by the API's own type, so a new status does not compile until it has a look.
+
+export const RUN_STATUS = labelled<RunDto['status']>({
+  queued: ['quiet', CircleDashed, 'Its turn has come, and the agent has yet to accept it.'],
+  running: ['active', LoaderCircle, 'The agent is working on it.'],
+  awaiting_approval: ['attention', Hand, 'The agent waits for an answer.'],
+  completed: ['good', CircleCheck, 'The agent finished.'],
+  failed: ['bad', CircleX, 'It ended with an error, or ran out of time.'],
+  canceled: ['quiet', Ban, 'It was stopped before it finished.'],
+});
+
+const SHOWN_RUN_STATUS = {
+  ...RUN_STATUS,
+  ...labelled({
+    checking: ['active', ScanSearch, 'Its agent has finished, and the work is being checked.'],
+    waiting: ['attention', Moon, 'Its agent reached a usage limit. It goes on by itself afterwards.'],
+  }),
+};
+
+export const runLookOf = (run: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt'>) =>
+  SHOWN_RUN_STATUS[runStatusOf(run)];
+
+export const VERDICT: Record<RunDto['verdict'], Look> = {
+  verified: style('Verified', 'good', ShieldCheck, 'Parallax checked the work, and it passed.'),
+  failed: style('Failed checks', 'bad', ShieldX, 'The work did not pass, whatever the agent said.'),
+  unverified: style(
+    'Unverified',
+    'quiet',
+    Shield,
+    "The work was not checked, or not fully, so it rests on the agent's word.",
+  ),
+  pending: style('Pending', 'quiet', ShieldEllipsis, 'The verdict comes when the run ends.'),
+};
+
+/** Of a card that has checks and is not verified. */
+export const EVIDENCE = {
+  awaited: style('Needs evidence', 'quiet', ShieldEllipsis, 'It has checks, and no run has passed them.'),
+  waived: style(
+    'Done without evidence',
+    'attention',
+    ShieldAlert,
+    'A person called it done, and no run passed its checks.',
+  ),
+};
+
+export const CHECK_RESULT: Record<'passed' | 'failed', Look> = {
+  passed: { label: 'Passed', tone: 'good', icon: CircleCheck },
+  failed: { label: 'Failed', tone: 'bad', icon: CircleX },
+};
+
+export const CLAIM_VERDICT: Record<Receipt['claims'][number]['verdict'], Look> = {
+  confirmed: style('Confirmed', 'good', CircleCheck, 'It was looked up, and is true.'),
+  refuted: style('Refuted', 'bad', CircleX, 'It was looked up, and is false.'),
+  unchecked: style('Unchecked', 'quiet', CircleDashed, 'Nothing shows whether it is true.'),
+};
+
+export const FOLLOW_UP: Record<Receipt['followUps'][number]['kind'], Look> = {
+  fix: style('Sent back', 'attention', Undo2, 'The work did not pass, and its agent was told why.'),
+  review: style('Review', 'quiet', Eye, 'Another agent was asked to read the work.'),
+};
+
+export const MERGE_STATUS: Record<NonNullable<Receipt['merges']>[number]['status'], Look> = {
+  merged: style('Merged', 'good', GitMerge, 'It is on the integration branch.'),
+  already_merged: style('Already in', 'quiet', GitMerge, 'The integration branch had it before.'),
+  conflict: style('Conflict', 'bad', CircleX, 'It does not merge, and its lane is as it was.'),
+  gates_failed: style('Gates failed', 'bad', CircleX, 'It merges, but then a gate fails.'),
+  not_reached: style('Not reached', 'quiet', CircleDashed, 'The integration stopped before it.'),
+};
+
+export const WORKFLOW_RUN_STATUS: Record<WorkflowRunDto['status'], Look> = {
+  running: style('Running', 'active', LoaderCircle, 'One of its steps is under way.'),
+  waiting: style('Needs you', 'attention', Hand, 'It waits at a gate.'),
+  completed: style('Completed', 'good', CircleCheck, 'It has taken its last step.'),
+  failed: style('Failed', 'bad', CircleX, 'A step failed, with no way back left.'),
+  rejected: style('Rejected', 'quiet', CircleMinus, 'A person ended it at a gate.'),
+  canceled: RUN_STATUS.canceled,
+};
+
+export const ATTEMPT_STATUS: Record<StepAttemptDto['status'], Look> = {
+  ...WORKFLOW_RUN_STATUS,
+  running: style('Running', 'active', LoaderCircle, 'The step is under way.'),
+  completed: style('Completed', 'good', CircleCheck, 'The step passed.'),
+  failed: style('Failed', 'bad', CircleX, 'The step did not pass.'),
+  requested: style('Requested', 'good', CirclePlay, 'The agent has its request, and the workflow did not wait for it.'),
+  approved: style('Approved', 'good', CircleCheck, 'A person let the run go on.'),
+  lapsed: style('Lapsed', 'quiet', CircleDashed, 'What was approved has changed since, so the gate asked again.'),
+};
+
+export const REQUEST_STATUS: Record<RequestDto['status'], Look> = {
+  waiting: style('Waiting', 'quiet', Clock, 'It starts by itself when its turn comes.'),
+  held: style('Held', 'attention', CirclePause, 'It starts only once a person releases it.'),
+  parked: style('Parked', 'attention', CircleParking, 'It goes on when its project or route is back.'),
+  started: style('Started', 'good', CirclePlay, 'It has a run.'),
+  dropped: style('Dropped', 'quiet', Ban, 'It left the line without a run.'),
+};
+
+export const STEER_STATUS: Record<RunSteerDto['status'], Look> = {
+  pending: style('Sending', 'quiet', Clock, 'It is on its way to the agent.'),
+  accepted: style('Accepted', 'active', CircleDot, 'The agent reads it after its next tool call.'),
+  delivered: style('Delivered', 'good', CircleCheck, 'The agent has read it.'),
+  undelivered: style('Not delivered', 'bad', CircleX, 'The agent never read it.'),
+  unconfirmed: style('Unconfirmed', 'attention', CircleDashed, 'The agent may not have read it.'),
+};
+
+export const AGENT_STATUS = labelled<AgentDto['status'] | 'waiting'>({
+  idle: ['quiet', Circle, 'Ready for work.'],
+  waiting: ['quiet', CircleDashed, 'Its run has yet to start.'],
+  busy: ['active', LoaderCircle, 'It is working on a run.'],
+  awaiting_approval: ['attention', Hand, 'Its run waits for an answer.'],
+  paused: ['attention', CirclePause, 'Work waits in its line until it is resumed.'],
+  resting: ['attention', Moon, 'It reached a usage limit or failed repeatedly, and goes on later.'],
+  offline: ['bad', Unplug, 'No runner that offers it has been heard from lately.'],
+  disabled: ['quiet', CircleMinus, "It is turned off in its runner's config."],
+});
+
+export const EFFECT_STATUS: Record<EffectDto['status'], Look> = {
+  pending: style('Pending', 'active', Clock, 'It is sent until it lands.'),
+  landed: style('Landed', 'good', CircleCheck, 'The other side accepted it.'),
+  failed: style('Failed', 'bad', CircleX, 'It was refused, and is sent again only when you retry it.'),
+  superseded: style(
+    'Superseded',
+    'quiet',
+    CircleMinus,
+    'A later write, or the deletion of its item, made it needless.',
+  ),
+};
+
+export const DECISION: Record<DecisionDto['outcome'] | 'undecided', Look> = {
+  undecided: style('Deciding', 'quiet', CircleDashed, 'Routing has yet to see it.'),
+  dispatched: style('Dispatched', 'good', CirclePlay, "It put a request in an agent's line."),
+  held: style('Held', 'attention', CirclePause, 'Its request had to wait for a person.'),
+  skipped: style('Skipped', 'quiet', CircleMinus, 'No route fired.'),
+  noted: style('Noted', 'quiet', CircleDot, 'No route can match this kind of event.'),
+};

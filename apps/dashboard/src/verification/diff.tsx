@@ -2,9 +2,9 @@ import { Button, VisuallyHidden } from '@mantine/core';
 import { useMemo, useState } from 'react';
 import type { Receipt } from '#sdk';
 import { counted, spelledOut } from '#wording';
-import { Dim } from '../ui/dim.js';
 import { Fold } from '../ui/fold.js';
 import { Panel, Section } from '../ui/page.js';
+import { Dim } from '../ui/text.js';
 import classes from './diff.module.css';
 import { filesIn, type DiffLine, type FileDiff } from './patch.js';
 

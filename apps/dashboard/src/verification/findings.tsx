@@ -1,14 +1,11 @@
 import type { ReactNode } from 'react';
 import type { Receipt } from '#sdk';
 import { spelledOut } from '#wording';
-import { Dim } from '../ui/dim.js';
 import { Fold } from '../ui/fold.js';
 import { formatDuration } from '../ui/format.js';
-import { TextLink } from '../ui/links.js';
-import { pathTo } from '../ui/paths.js';
-import { Status } from '../ui/status.js';
-import { CHECK_RESULT, CLAIM_VERDICT, FOLLOW_UP, MERGE_STATUS, type Look } from '../ui/statuses.js';
-import { Verbatim } from '../ui/verbatim.js';
+import { pathTo, TextLink } from '../ui/links.js';
+import { CHECK_RESULT, CLAIM_VERDICT, FOLLOW_UP, MERGE_STATUS, Status, type Look } from '../ui/status.js';
+import { Dim, Verbatim } from '../ui/text.js';
 import classes from './receipt.module.css';
 
 const resultOf = (passed: boolean) => CHECK_RESULT[passed ? 'passed' : 'failed'];

@@ -3,8 +3,8 @@ import type { Receipt } from '#sdk';
 import { counted, formatSize } from '#wording';
 import { useAction } from '../api/use-action.js';
 import { Copyable } from '../ui/copyable.js';
-import { Dim } from '../ui/dim.js';
 import { Fact } from '../ui/facts.js';
+import { Dim } from '../ui/text.js';
 
 type KeptFile = NonNullable<Receipt['files']>[number];
 

@@ -1,10 +1,9 @@
 import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Terms } from '#sdk';
-import { takesPrompts, useAgents } from '../api/lists.js';
-import { CheckField, NumberField, PickField, TagsField, TextField } from '../forms/fields.js';
+import { usePromptAgents } from '../api/lists.js';
+import { CheckField, FieldRow, Fields, NumberField, PickField, TagsField, TextField } from '../forms/fields.js';
 import { GroupRemarks, useForm } from '../forms/form.js';
-import { FieldRow, Fields } from '../forms/layout.js';
 import { differences, valueAt } from '../forms/paths.js';
 import { Fold } from '../ui/fold.js';
 import { Notice } from '../ui/notice.js';
@@ -42,7 +41,7 @@ function TermGroup({ title, otherwise, children }: { title: string; otherwise: s
 
 /** The checks, lane and contract in the `execution` of a route, a card, a step or a one-off run. */
 export function TermsFields() {
-  const agents = useAgents().data?.filter(takesPrompts) ?? [];
+  const agents = usePromptAgents();
   return (
     <Panel>
       <TermGroup title="Checks" otherwise="None, so the work stays unverified">

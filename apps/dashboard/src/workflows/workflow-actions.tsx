@@ -1,12 +1,11 @@
 import { Copy, Pause, Play, Trash2 } from 'lucide-react';
-import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import type { WorkflowDto, WorkflowStartDto } from '#sdk';
 import { CodeField, TextField } from '../forms/fields.js';
-import { FormDialog } from '../forms/form-dialog.js';
-import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
+import { FormDialogButton } from '../forms/form-dialog.js';
+import type { WriteButtonProps } from '../ui/action-button.js';
 import { useFollowUp } from '../ui/follow-up.js';
-import { pathTo } from '../ui/paths.js';
+import { pathTo } from '../ui/links.js';
 import { RowMenu } from '../ui/row-menu.js';
 
 const NO_INPUT: WorkflowStartDto = {};
@@ -14,31 +13,22 @@ const NO_INPUT: WorkflowStartDto = {};
 export function StartButton({ workflow, ...props }: { workflow: WorkflowDto } & WriteButtonProps) {
   const { id, paused, definition } = workflow;
   const followUp = useFollowUp();
-  const [isOpen, setOpen] = useState(false);
+  const unavailable = (paused || !definition.enabled) && {
+    disabled: true,
+    title: `It is ${paused ? 'paused' : 'disabled'}.`,
+  };
   return (
-    <>
-      <WriteButton
-        aria-label={`Start ${definition.name}`}
-        onClick={() => setOpen(true)}
-        {...props}
-        {...((paused || !definition.enabled) && { disabled: true, title: `It is ${paused ? 'paused' : 'disabled'}.` })}
-      >
-        Start
-      </WriteButton>
-      {isOpen && (
-        <FormDialog
-          title={`Start “${definition.name}”`}
-          verb="Start workflow"
-          initial={NO_INPUT}
-          submit={(api, body) => api.startWorkflow({ path: { id }, body })}
-          onSuccess={({ workflowRun }) => followUp(pathTo.workflowRun(workflowRun.id))}
-          onClose={() => setOpen(false)}
-        >
-          <CodeField path="input" label="Input" rows={7} placeholder="What its steps get as {{input}}" />
-          <TextField path="title" label="Title" placeholder="The input's first line" />
-        </FormDialog>
-      )}
-    </>
+    <FormDialogButton
+      button={{ 'aria-label': `Start ${definition.name}`, children: 'Start', ...props, ...unavailable }}
+      title={`Start “${definition.name}”`}
+      verb="Start workflow"
+      initial={NO_INPUT}
+      submit={(api, body) => api.startWorkflow({ path: { id }, body })}
+      onSuccess={({ workflowRun }) => followUp(pathTo.workflowRun(workflowRun.id))}
+    >
+      <CodeField path="input" label="Input" rows={7} placeholder="What its steps get as {{input}}" />
+      <TextField path="title" label="Title" placeholder="The input's first line" />
+    </FormDialogButton>
   );
 }
 

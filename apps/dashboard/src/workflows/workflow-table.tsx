@@ -1,15 +1,12 @@
-import { Group, Pagination, Text } from '@mantine/core';
+import { Group } from '@mantine/core';
 import { Hourglass, Workflow } from 'lucide-react';
-import { useState } from 'react';
 import type { WorkflowDto } from '#sdk';
-import { ConfigMark } from '../ui/config-owned.js';
+import { NameCell } from '../ui/config-owned.js';
 import { DataTable, type Column } from '../ui/data-table.js';
-import { TextLink } from '../ui/links.js';
-import { Panel } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
+import { pathTo } from '../ui/links.js';
+import { usePages } from '../ui/pager.js';
 import { Empty } from '../ui/states.js';
-import { Status } from '../ui/status.js';
-import { AGENT_STATUS, type Look } from '../ui/statuses.js';
+import { AGENT_STATUS, type Look } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { StartButton, WorkflowMenu } from './workflow-actions.js';
 import { describeTrigger } from './workflow-words.js';
@@ -28,17 +25,7 @@ const BEHIND: Look = {
 
 function Name({ workflow: { id, definition, managedBy, paused, isBehind } }: { workflow: WorkflowDto }) {
   const look = paused ? PAUSED : !definition.enabled ? DISABLED : isBehind && BEHIND;
-  return (
-    <Group gap={8} wrap="nowrap">
-      <Text truncate component="span">
-        <TextLink strong to={pathTo.workflow(id)}>
-          {definition.name}
-        </TextLink>
-      </Text>
-      {managedBy === 'config' && <ConfigMark />}
-      {look && <Status look={look} iconOnly="phone" />}
-    </Group>
-  );
+  return <NameCell to={pathTo.workflow(id)} name={definition.name} isFromConfig={managedBy === 'config'} look={look} />;
 }
 
 const COLUMNS: Column<WorkflowDto>[] = [
@@ -82,23 +69,18 @@ const NONE = (
 );
 
 export function WorkflowTable({ workflows }: { workflows: WorkflowDto[] }) {
-  const [wantedPage, setPage] = useState(1);
-  const pages = Math.ceil(workflows.length / PAGE_SIZE);
-  const page = Math.max(1, Math.min(wantedPage, pages));
   const byName = workflows.toSorted((a, b) => a.definition.name.localeCompare(b.definition.name));
+  const { rows, pagination } = usePages(byName, PAGE_SIZE);
   return (
     <>
-      <Panel>
-        <DataTable
-          label="Workflows"
-          columns={COLUMNS}
-          rows={byName.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)}
-          keyOf={({ id }) => id}
-          linkOf={({ id }) => pathTo.workflow(id)}
-          empty={NONE}
-        />
-      </Panel>
-      <Pagination size="sm" hideWithOnePage withControls={false} total={pages} value={page} onChange={setPage} />
+      <DataTable
+        label="Workflows"
+        columns={COLUMNS}
+        rows={rows}
+        linkOf={({ id }) => pathTo.workflow(id)}
+        empty={NONE}
+      />
+      {pagination}
     </>
   );
 }

@@ -2,7 +2,7 @@ import { Bot, Hand, SquareTerminal, StickyNote, type LucideIcon } from 'lucide-r
 import type { Workflow } from '#sdk';
 import { formatDuration } from '../ui/format.js';
 
-export type StepType = Workflow['steps'][number]['type'];
+type StepType = Workflow['steps'][number]['type'];
 
 export const STEP_KINDS: Record<StepType, { label: string; icon: LucideIcon; does: string }> = {
   agent: { label: 'Agent', icon: Bot, does: 'Gives an agent a prompt' },

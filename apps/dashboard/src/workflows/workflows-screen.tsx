@@ -1,21 +1,20 @@
-import { Plus } from 'lucide-react';
-import { useNavigate } from 'react-router';
 import { useWorkflows } from '../api/lists.js';
-import { WriteButton } from '../ui/action-button.js';
-import { Page, Section } from '../ui/page.js';
-import { pathTo } from '../ui/paths.js';
+import { useApiQuery } from '../api/queries.js';
+import { RowsOfKind } from '../overview/need-rows.js';
+import { Rows } from '../overview/rows.js';
+import { NewPageButton } from '../ui/action-button.js';
+import { pathTo } from '../ui/links.js';
+import { Page, Panel, Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { GatesSection } from './gates/gates-section.js';
 import { RunsSection } from './runs/runs-section.js';
 import { WorkflowTable } from './workflow-table.js';
 
 export function WorkflowsScreen() {
-  const navigate = useNavigate();
   const query = useWorkflows();
   const create = (
-    <WriteButton variant="filled" icon={Plus} onClick={() => void navigate(pathTo.newWorkflow())}>
+    <NewPageButton variant="filled" to={pathTo.newWorkflow()}>
       New workflow
-    </WriteButton>
+    </NewPageButton>
   );
   return (
     <Page title="Workflows" actions={create}>
@@ -27,5 +26,24 @@ export function WorkflowsScreen() {
       </Section>
       <RunsSection workflows={query.data ?? []} />
     </Page>
+  );
+}
+
+function GatesSection() {
+  const query = useApiQuery(['needs'], (api) => api.listNeeds());
+  const total = query.data?.counts.find(({ kind }) => kind === 'gate')?.total ?? 0;
+  if (!total && !query.error) return null;
+  return (
+    <Section title="Waiting for you" count={total}>
+      <Panel>
+        <Loaded query={query}>
+          {({ needs }) => (
+            <Rows>
+              <RowsOfKind kind="gate" total={total} needs={needs} most={Infinity} />
+            </Rows>
+          )}
+        </Loaded>
+      </Panel>
+    </Section>
   );
 }

@@ -1,7 +1,6 @@
-import { takesPrompts, useAgents, useWorkflows } from '../../api/lists.js';
-import { PickField } from '../../forms/fields.js';
+import { usePromptAgents, useWorkflows } from '../../api/lists.js';
+import { FieldRow, PickField } from '../../forms/fields.js';
 import { GroupRemarks, useForm } from '../../forms/form.js';
-import { FieldRow } from '../../forms/layout.js';
 import { textAt } from '../../forms/paths.js';
 import { PULL_REQUEST_TRIGGERS } from '../route-words.js';
 import { useAgentLogins, useTriggerType } from './suggestions.js';
@@ -30,7 +29,7 @@ function WorkflowField() {
 export function AgentFields() {
   const { draft, set } = useForm();
   const type = useTriggerType();
-  const agents = useAgents().data?.filter(takesPrompts) ?? [];
+  const agents = usePromptAgents();
   const logins = useAgentLogins();
   const provider = textAt(draft, 'trigger.provider');
   const has = (field: string) => !!textAt(draft, `${AGENT}.${field}`);

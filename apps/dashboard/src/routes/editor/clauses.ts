@@ -2,7 +2,7 @@ import type { RouteInput } from '#sdk';
 import { ITEM_TRIGGERS, PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-words.js';
 import type { Suggestions } from './suggestions.js';
 
-export type ClauseName = keyof NonNullable<RouteInput['match']>;
+type ClauseName = keyof NonNullable<RouteInput['match']>;
 
 export interface Clause {
   label: string;

@@ -1,11 +1,12 @@
-import { Button, Menu, Text } from '@mantine/core';
-import { Plus } from 'lucide-react';
-import { useForm } from '../../forms/form.js';
-import { valueAt } from '../../forms/paths.js';
-import { ClauseRows } from './clause-rows.js';
+import { ActionIcon, Button, Menu, Select, Text, TextInput } from '@mantine/core';
+import { Plus, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ChoiceField, TagsField, TextField } from '../../forms/fields.js';
+import { GroupRemarks, useForm } from '../../forms/form.js';
+import { isRecord, valueAt } from '../../forms/paths.js';
 import { CLAUSES, OPERATORS, type Clause } from './clauses.js';
 import classes from './editor.module.css';
-import { useTriggerType } from './suggestions.js';
+import { useDraftSuggestions, useTriggerType } from './suggestions.js';
 
 const BLANK: Record<Clause['kind'], unknown> = { names: [], payload: [], pattern: '', command: '', draft: false };
 
@@ -48,5 +49,136 @@ export function MatchFields() {
         </Menu>
       )}
     </div>
+  );
+}
+
+interface RowProps {
+  path: string[];
+  label: string;
+  subject?: ReactNode;
+  verb: ReactNode;
+  children: ReactNode;
+}
+
+function Row({ path, label, subject = label, verb, children }: RowProps) {
+  const { set, readOnly } = useForm();
+  return (
+    <div className={classes.clause}>
+      <div className={classes.subject}>{subject}</div>
+      <div className={classes.verb}>{verb}</div>
+      <div className={classes.object}>{children}</div>
+      {!readOnly && (
+        <ActionIcon
+          className={classes.remove}
+          aria-label={`Remove the condition ${label}`}
+          onClick={() => set(path, undefined)}
+        >
+          <X size={14} />
+        </ActionIcon>
+      )}
+    </div>
+  );
+}
+
+/** A row for each of the clause's operators. */
+function NamesRows({ path, clause, subject }: { path: string[]; clause: Clause; subject?: ReactNode }) {
+  const { draft, set, readOnly } = useForm();
+  const suggestions = useDraftSuggestions();
+  const listOf = (operator: string) => valueAt(draft, [...path, operator]);
+  const operators = Object.entries(OPERATORS).map(([value, label]) => ({ value, label }));
+  const used = operators.filter(({ value }) => listOf(value) !== undefined);
+  const move = (from: string, to: string | null) => {
+    if (!to || to === from) return;
+    set([...path, to], listOf(from));
+    set([...path, from], undefined);
+  };
+  return (
+    <>
+      {used.map(({ value: operator, label: words }) => {
+        const label = `${clause.label} ${words}`;
+        const offered = operators.filter(({ value }) => value === operator || listOf(value) === undefined);
+        const verb = (
+          <Select
+            aria-label={`${label}: operator`}
+            allowDeselect={false}
+            readOnly={readOnly}
+            data={offered}
+            value={operator}
+            onChange={(to) => move(operator, to)}
+          />
+        );
+        return (
+          <Row key={operator} path={[...path, operator]} label={label} subject={subject ?? clause.label} verb={verb}>
+            <TagsField
+              bare
+              keepEmpty
+              path={[...path, operator]}
+              label={label}
+              placeholder="While empty, it asks nothing"
+              suggestions={clause.suggest && suggestions[clause.suggest]}
+            />
+          </Row>
+        );
+      })}
+      <GroupRemarks path={path} />
+    </>
+  );
+}
+
+function PayloadRows({ path, clause }: { path: string[]; clause: Clause }) {
+  const { draft, set, readOnly } = useForm();
+  const value = valueAt(draft, path);
+  const entries = Object.entries(isRecord(value) ? value : {});
+  const rename = (from: string, to: string) => {
+    // Taking another row's name would merge the two, and lose one.
+    if (entries.some(([field]) => field === to)) return;
+    set(path, Object.fromEntries(entries.map(([field, names]) => [field === from ? to : field, names])));
+  };
+  return entries.map(([field], index) => (
+    <NamesRows
+      key={index}
+      path={[...path, field]}
+      clause={clause}
+      subject={
+        <TextInput
+          aria-label="Dotted path in the payload"
+          placeholder="alert.level"
+          readOnly={readOnly}
+          value={field}
+          onChange={({ target }) => rename(field, target.value)}
+        />
+      }
+    />
+  ));
+}
+
+function ClauseRows({ name, clause }: { name: string; clause: Clause }) {
+  const path = ['match', name];
+  const { kind, label } = clause;
+  if (kind === 'names') return <NamesRows path={path} clause={clause} />;
+  if (kind === 'payload') return <PayloadRows path={path} clause={clause} />;
+  return (
+    <Row path={path} label={label} verb={<span>{kind === 'pattern' ? 'matches' : 'is'}</span>}>
+      {kind === 'draft' ? (
+        <ChoiceField
+          bare
+          path={path}
+          label={label}
+          choices={[
+            [false, 'No, ready for review'],
+            [true, 'Yes, a draft'],
+          ]}
+        />
+      ) : (
+        <TextField
+          bare
+          code
+          keepEmpty
+          path={path}
+          label={label}
+          placeholder={kind === 'pattern' ? 'A regular expression' : '/review'}
+        />
+      )}
+    </Row>
   );
 }

@@ -1,6 +1,5 @@
-import { CheckField, ChoiceField, TagsField, TextField } from '../../forms/fields.js';
+import { CheckField, ChoiceField, FieldRow, TagsField, TextField } from '../../forms/fields.js';
 import { GroupRemarks, useForm } from '../../forms/form.js';
-import { FieldRow } from '../../forms/layout.js';
 import { valueAt } from '../../forms/paths.js';
 import { useDraftSuggestions } from './suggestions.js';
 

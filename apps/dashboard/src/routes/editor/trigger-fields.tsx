@@ -1,8 +1,7 @@
 import { TRIGGER_NAMES } from '#wording';
 import { useProjectsAndBoard } from '../../api/lists.js';
-import { ChoiceField, NumberField, PickField } from '../../forms/fields.js';
+import { ChoiceField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
 import { GroupRemarks, useForm } from '../../forms/form.js';
-import { FieldRow } from '../../forms/layout.js';
 import { valueAt } from '../../forms/paths.js';
 import { useTriggerType } from './suggestions.js';
 

@@ -4,17 +4,15 @@ import { useState } from 'react';
 import type { BacktestResultDto, DifferenceDto, RouteInput } from '#sdk';
 import { counted } from '#wording';
 import { useSession } from '../../api/session.js';
+import { PERIODS } from '../../runs/run-filters.js';
 import { formatDollars } from '../../ui/format.js';
 import { Notice } from '../../ui/notice.js';
 import { Panel, Section } from '../../ui/page.js';
+import { Caption } from '../../ui/text.js';
 import { RelativeTime } from '../../ui/time.js';
 import classes from './preview.module.css';
 
-const PERIODS = [
-  { value: '24h', label: 'Last 24 hours' },
-  { value: '7d', label: 'Last 7 days' },
-  { value: '30d', label: 'Last 30 days' },
-];
+const BACKTEST_PERIODS = PERIODS.filter(({ hours }) => hours >= 24);
 
 function describe({ before, after }: DifferenceDto): string {
   if (before && after)
@@ -35,12 +33,12 @@ function Outcome({ result }: { result: BacktestResultDto }) {
           </div>
         ))}
       </dl>
-      <Text size="xs" c="dimmed">
+      <Caption>
         Runs, over {counted(events, 'event')}.
         {costChangeUsd !== 0 &&
           ` About ${formatDollars(Math.abs(costChangeUsd))} ${costChangeUsd > 0 ? 'more' : 'less'}.`}
         {unpriced > 0 && ` The cost of ${counted(unpriced, 'differing run')} is not known.`}
-      </Text>
+      </Caption>
       {differences.length > 0 && (
         <ul className={classes.differences} tabIndex={0} aria-label="Runs that differ">
           {differences.map((difference, index) => (
@@ -48,9 +46,9 @@ function Outcome({ result }: { result: BacktestResultDto }) {
               <Text truncate>
                 {difference.ref} {difference.title}
               </Text>
-              <Text size="xs" c="dimmed">
+              <Caption>
                 {describe(difference)}, <RelativeTime at={difference.at} />
-              </Text>
+              </Caption>
             </li>
           ))}
         </ul>
@@ -62,7 +60,7 @@ function Outcome({ result }: { result: BacktestResultDto }) {
 /** Run on request, since it replays the whole period. */
 export function Backtest({ draft, disabled }: { draft: RouteInput; disabled: boolean }) {
   const { api } = useSession();
-  const [since, setSince] = useState('30d');
+  const [since, setSince] = useState<string>('30d');
   const { mutate, data, error, variables, isPending } = useMutation({
     mutationFn: (asked: { draft: RouteInput; since: string }) =>
       api.backtest({ body: { routes: [asked.draft], since: asked.since } }),
@@ -76,7 +74,7 @@ export function Backtest({ draft, disabled }: { draft: RouteInput; disabled: boo
               flex={1}
               aria-label="Period"
               allowDeselect={false}
-              data={PERIODS}
+              data={BACKTEST_PERIODS}
               value={since}
               onChange={(value) => setSince(value ?? since)}
             />

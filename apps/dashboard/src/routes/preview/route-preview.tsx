@@ -1,17 +1,17 @@
-import { Select, Stack, Text } from '@mantine/core';
+import { Select, Stack } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { CircleCheck, CircleMinus, CircleX, ScanSearch } from 'lucide-react';
 import { useState } from 'react';
 import type { ItemSummaryDto, RoutePreviewResultDto, TrialDto } from '#sdk';
-import { ProblemList } from '../../forms/form.js';
 import { TYPING_PAUSE_MS } from '../../forms/editor-page.js';
+import { ProblemList } from '../../forms/form.js';
+import { shortRef } from '../../ui/format.js';
 import { Notice } from '../../ui/notice.js';
 import { Panel, Section } from '../../ui/page.js';
 import { Empty, Loaded } from '../../ui/states.js';
-import { Status } from '../../ui/status.js';
-import type { Look } from '../../ui/statuses.js';
+import { Status, type Look } from '../../ui/status.js';
+import { Caption, Verbatim } from '../../ui/text.js';
 import { RelativeTime } from '../../ui/time.js';
-import { Verbatim } from '../../ui/verbatim.js';
 import classes from './preview.module.css';
 import { useItems, type Preview } from './use-preview.js';
 
@@ -20,7 +20,7 @@ const MISSES: Look = { label: 'Does not match this item', tone: 'quiet', icon: C
 const HOLDS: Look = { label: 'Holds', tone: 'good', icon: CircleCheck };
 const FAILS: Look = { label: 'Fails', tone: 'bad', icon: CircleX };
 
-const nameOf = ({ ref, title }: ItemSummaryDto) => `${ref.replace(/^.*(?=#)/, '')} ${title}`;
+const nameOf = ({ ref, title }: ItemSummaryDto) => `${shortRef(ref)} ${title}`;
 
 function ItemPicker({ preview: { source, choose }, item }: { preview: Preview; item: ItemSummaryDto }) {
   const [typed, setTyped] = useState('');
@@ -60,9 +60,9 @@ function Trial({ trial: { matched, verdicts, prompt, event } }: { trial: TrialDt
         ))}
       </ul>
       {event && (
-        <Text size="xs" c="dimmed">
+        <Caption>
           With what {event.actor} did <RelativeTime at={event.createdAt} />.
-        </Text>
+        </Caption>
       )}
       <div className={classes.prompt} role="region" aria-label="The prompt for this item" tabIndex={0}>
         <Verbatim>{prompt ?? 'The prompt would be too long to send.'}</Verbatim>

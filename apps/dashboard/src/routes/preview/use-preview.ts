@@ -13,7 +13,7 @@ function kindFor(type: TriggerType): ItemSummaryDto['kind'] | undefined {
 }
 
 /** Where the items come from that a draft can be tried on. */
-export interface ItemSource {
+interface ItemSource {
   projectId: string;
   kind: ItemSummaryDto['kind'] | undefined;
 }

@@ -3,14 +3,12 @@ import { Send } from 'lucide-react';
 import { useState } from 'react';
 import type { DeliveryDto } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
-import { DataTable, type Column } from '../../ui/data-table.js';
+import { DataTable, statusColumn, timeColumn, type Column } from '../../ui/data-table.js';
 import { SelectFilter, useFilters } from '../../ui/filters.js';
-import { Panel, Section } from '../../ui/page.js';
+import { Section } from '../../ui/page.js';
 import { Pager, useCursor } from '../../ui/pager.js';
-import { Empty, Loaded } from '../../ui/states.js';
-import { Status } from '../../ui/status.js';
-import { EFFECT_STATUS } from '../../ui/statuses.js';
-import { RelativeTime } from '../../ui/time.js';
+import { Empty } from '../../ui/states.js';
+import { EFFECT_STATUS } from '../../ui/status.js';
 import { DeliveryDialog } from './delivery-dialog.js';
 import { nameOfWebhook, useWebhooks } from './webhook-settings.js';
 
@@ -41,13 +39,7 @@ export function Deliveries() {
     isSettling: ({ deliveries }) => deliveries.some((delivery) => delivery.status === 'pending'),
   });
   const columns: Column<DeliveryDto>[] = [
-    {
-      header: 'Status',
-      hideHeader: 'phone',
-      width: 104,
-      phoneWidth: 38,
-      cell: (row) => <Status look={EFFECT_STATUS[row.status]} iconOnly="phone" />,
-    },
+    statusColumn(104, (row) => EFFECT_STATUS[row.status]),
     {
       header: 'Event',
       cell: ({ id, type }) => (
@@ -71,7 +63,7 @@ export function Deliveries() {
       dim: true,
       cell: ({ attempts }) => attempts.length,
     },
-    { header: 'When', width: 88, align: 'right', dim: true, cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },
+    timeColumn('When', 88, ({ createdAt }) => createdAt),
   ];
   const filters = (
     <>
@@ -81,25 +73,16 @@ export function Deliveries() {
   );
   return (
     <Section title="Deliveries" actions={filters}>
-      <Panel>
-        <Loaded query={query}>
-          {({ deliveries }) => (
-            <DataTable
-              label="Deliveries"
-              columns={columns}
-              rows={deliveries}
-              keyOf={({ id }) => id}
-              empty={
-                <Empty
-                  icon={Send}
-                  title={isFiltered ? 'No delivery fits these filters' : 'Nothing has been sent yet'}
-                />
-              }
-            />
-          )}
-        </Loaded>
-      </Panel>
-      <Pager nextCursor={query.data?.nextCursor ?? null} />
+      <DataTable
+        label="Deliveries"
+        query={query}
+        columns={columns}
+        rows={query.data?.deliveries}
+        empty={
+          <Empty icon={Send} title={isFiltered ? 'No delivery fits these filters' : 'Nothing has been sent yet'} />
+        }
+      />
+      <Pager nextCursor={query.data?.nextCursor} />
       {openId && <DeliveryDialog id={openId} onClose={() => setOpenId(undefined)} />}
     </Section>
   );

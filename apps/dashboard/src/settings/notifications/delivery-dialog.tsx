@@ -7,14 +7,11 @@ import { Copyable } from '../../ui/copyable.js';
 import { DataTable, type Column } from '../../ui/data-table.js';
 import { Fact, Facts } from '../../ui/facts.js';
 import { formatDuration } from '../../ui/format.js';
-import { TextLink } from '../../ui/links.js';
-import { Panel } from '../../ui/page.js';
-import { pathTo } from '../../ui/paths.js';
+import { pathTo, TextLink } from '../../ui/links.js';
 import { Loaded } from '../../ui/states.js';
-import { Status } from '../../ui/status.js';
-import { EFFECT_STATUS } from '../../ui/statuses.js';
+import { EFFECT_STATUS, Status } from '../../ui/status.js';
+import { Verbatim } from '../../ui/text.js';
 import { RelativeTime } from '../../ui/time.js';
-import { Verbatim } from '../../ui/verbatim.js';
 
 const ATTEMPTS: Column<DeliveryAttemptDto>[] = [
   { header: 'Sent', width: 88, dim: true, cell: ({ at }) => <RelativeTime at={at} /> },
@@ -48,9 +45,7 @@ export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => voi
               </ActionButton>
             </Group>
             {attempts.length > 0 && (
-              <Panel>
-                <DataTable label="Attempts" columns={ATTEMPTS} rows={attempts} keyOf={({ at }) => at} />
-              </Panel>
+              <DataTable label="Attempts" columns={ATTEMPTS} rows={attempts} keyOf={({ at }) => at} />
             )}
             <Verbatim>{JSON.stringify(JSON.parse(body), null, 2)}</Verbatim>
           </Stack>

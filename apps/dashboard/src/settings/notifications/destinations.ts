@@ -1,6 +1,6 @@
 import { CircleCheck, CircleMinus, CircleX } from 'lucide-react';
 import type { TestResultDto } from '#sdk';
-import type { Look } from '../../ui/statuses.js';
+import type { Look } from '../../ui/status.js';
 
 export function lookOfDestination({ enabled, lastError }: { enabled?: boolean; lastError?: string | null }): Look {
   if (!enabled) return { label: 'Off', tone: 'quiet', icon: CircleMinus, meaning: 'It is told nothing.' };

@@ -9,10 +9,10 @@ import { FormDialog } from '../../forms/form-dialog.js';
 import { WriteButton } from '../../ui/action-button.js';
 import { ConfigMark } from '../../ui/config-owned.js';
 import { DataTable, type Column } from '../../ui/data-table.js';
-import { Panel, Section } from '../../ui/page.js';
+import { Section } from '../../ui/page.js';
 import { RowMenu } from '../../ui/row-menu.js';
 import { ShownOnce } from '../../ui/shown-once.js';
-import { Empty, Loaded } from '../../ui/states.js';
+import { Empty } from '../../ui/states.js';
 import { Status } from '../../ui/status.js';
 import { lookOfDestination, received } from './destinations.js';
 
@@ -68,6 +68,7 @@ function WebhookDialog({ webhook, onSecret, onClose }: WebhookDialogProps) {
 }
 
 export function WebhookSettings() {
+  const query = useWebhooks();
   const [dialog, setDialog] = useState<{ webhook: WebhookDto | null }>();
   const [secret, setSecret] = useState<string>();
   const menu = (webhook: WebhookDto) => {
@@ -130,19 +131,14 @@ export function WebhookSettings() {
   );
   return (
     <Section title="Webhooks" description="Signed events, for your own systems." actions={add}>
-      <Panel>
-        <Loaded query={useWebhooks()} rows={2}>
-          {({ webhooks }) => (
-            <DataTable
-              label="Webhooks"
-              columns={columns}
-              rows={webhooks}
-              keyOf={({ id }) => id}
-              empty={<Empty icon={Webhook} title="No webhooks yet" />}
-            />
-          )}
-        </Loaded>
-      </Panel>
+      <DataTable
+        label="Webhooks"
+        query={query}
+        skeletonRows={2}
+        columns={columns}
+        rows={query.data?.webhooks}
+        empty={<Empty icon={Webhook} title="No webhooks yet" />}
+      />
       {dialog && <WebhookDialog webhook={dialog.webhook} onSecret={setSecret} onClose={() => setDialog(undefined)} />}
       {secret && (
         <ShownOnce title="Its signing secret" what="secret" secret={secret} onClose={() => setSecret(undefined)}>

@@ -1,9 +1,8 @@
 import { Button, CloseButton, Group, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import { takesPrompts, useAgents, useRunners } from '../../api/lists.js';
-import { CodeField, NumberField, PickField } from '../../forms/fields.js';
+import { CodeField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
 import { GroupRemarks, useForm } from '../../forms/form.js';
-import { FieldRow } from '../../forms/layout.js';
 import { isRecord, textAt, valueAt } from '../../forms/paths.js';
 import classes from './editor.module.css';
 import { TemplateField, type Results } from './template-field.js';

@@ -1,7 +1,6 @@
-import { takesPrompts, useAgents } from '../../api/lists.js';
-import { CheckField, NumberField, PickField, TextField } from '../../forms/fields.js';
+import { usePromptAgents } from '../../api/lists.js';
+import { CheckField, FieldRow, NumberField, PickField, TextField } from '../../forms/fields.js';
 import { GroupRemarks, useForm } from '../../forms/form.js';
-import { FieldRow } from '../../forms/layout.js';
 import { textAt, valueAt } from '../../forms/paths.js';
 import { TermsFields } from '../../verification/terms-fields.js';
 import { DEFAULT_MAX_LOOPS, nameOf, resultVariables } from '../steps.js';
@@ -9,7 +8,7 @@ import { ShellFields } from './shell-fields.js';
 import { TemplateField, type Results } from './template-field.js';
 
 function AgentFields({ results }: { results: Results }) {
-  const agents = useAgents().data?.filter(takesPrompts) ?? [];
+  const agents = usePromptAgents();
   return (
     <>
       <FieldRow>

@@ -1,10 +1,16 @@
-import { Button, Group, Text } from '@mantine/core';
-import { useState } from 'react';
-import { useForm } from '../../forms/form.js';
-import { Fields } from '../../forms/layout.js';
-import { nameOf, stepsOf, unusedName } from '../steps.js';
-import { STEP_KINDS } from '../workflow-words.js';
-import { StepCard } from './step-card.js';
+import { ActionIcon, Button, Group, Text } from '@mantine/core';
+import { ArrowDown, ArrowUp, ChevronDown, ChevronRight, Trash2 } from 'lucide-react';
+import { useRef, useState } from 'react';
+import { Fields, TextField } from '../../forms/fields.js';
+import { ListEntry, useForm } from '../../forms/form.js';
+import { textAt } from '../../forms/paths.js';
+import { confirm } from '../../ui/confirm.js';
+import { Panel } from '../../ui/page.js';
+import { Dim } from '../../ui/text.js';
+import { nameOf, stepsOf, unusedName, withReferencesRenamed } from '../steps.js';
+import { isStepType, STEP_KINDS } from '../workflow-words.js';
+import classes from './editor.module.css';
+import { StepFields } from './step-fields.js';
 
 /** A longer workflow opens with its steps folded. */
 const MOST_OPEN = 8;
@@ -60,5 +66,76 @@ export function StepList() {
         </Group>
       )}
     </Fields>
+  );
+}
+
+interface StepCardProps {
+  index: number;
+  startsOpen: boolean;
+  onMove: (to: number) => void;
+  onRemove: () => void;
+}
+
+function StepCard({ index, startsOpen, onMove, onRemove }: StepCardProps) {
+  const { draft, set, readOnly } = useForm();
+  const [isOpen, setOpen] = useState(startsOpen);
+  const steps = stepsOf(draft);
+  const [name, type] = [nameOf(steps[index]), textAt(steps[index], 'type')];
+  const label = `step ${index + 1}`;
+
+  // Only once the field is left, since a name that is half typed may be another step's.
+  const knownAs = useRef(name);
+  const others = steps.toSpliced(index, 1).map(nameOf);
+  const isOwn = (candidate: string) => !!candidate && !others.includes(candidate);
+  const noteName = () => isOwn(name) && (knownAs.current = name);
+  const followName = () => {
+    const before = knownAs.current;
+    if (name !== before && isOwn(name) && isOwn(before)) set('steps', withReferencesRenamed(steps, before, name));
+    noteName();
+  };
+  const removal = {
+    title: `Remove “${name}”?`,
+    body: 'What you wrote in it goes too.',
+    verb: 'Remove step',
+    danger: true,
+  };
+  return (
+    <div role="group" aria-label={`Step ${index + 1}`}>
+      <Panel padded>
+        <ListEntry list="steps" index={index}>
+          <Fields>
+            <div className={classes.head}>
+              <ActionIcon aria-label={`Fields of ${label}`} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+                {isOpen ? <ChevronDown size={16} /> : <ChevronRight size={16} />}
+              </ActionIcon>
+              <span className={classes.kind}>
+                <Dim>{index + 1}</Dim> {isStepType(type) && STEP_KINDS[type].label}
+              </span>
+              <div className={classes.name} onFocus={noteName} onBlur={followName}>
+                <TextField bare code path="name" label={`Name of ${label}`} placeholder="Its name" />
+              </div>
+              {!readOnly && (
+                <div className={classes.moves}>
+                  <ActionIcon aria-label={`Move ${label} up`} disabled={index === 0} onClick={() => onMove(index - 1)}>
+                    <ArrowUp size={15} />
+                  </ActionIcon>
+                  <ActionIcon
+                    aria-label={`Move ${label} down`}
+                    disabled={index === steps.length - 1}
+                    onClick={() => onMove(index + 1)}
+                  >
+                    <ArrowDown size={15} />
+                  </ActionIcon>
+                  <ActionIcon aria-label={`Remove ${label}`} onClick={() => confirm(removal, onRemove)}>
+                    <Trash2 size={15} />
+                  </ActionIcon>
+                </div>
+              )}
+            </div>
+            {isOpen && <StepFields steps={steps} index={index} />}
+          </Fields>
+        </ListEntry>
+      </Panel>
+    </div>
   );
 }

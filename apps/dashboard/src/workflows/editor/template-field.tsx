@@ -1,7 +1,7 @@
 import { useRef, type ComponentProps } from 'react';
+import { useCatalog } from '../../api/lists.js';
 import { CodeField } from '../../forms/fields.js';
 import { VariableButtons } from '../../forms/variable-buttons.js';
-import { useCatalog } from './use-catalog.js';
 
 /** The variables of other steps' results that a step may use, and those of them that are offered first. */
 export interface Results {

@@ -1,16 +1,14 @@
-import { useAgents, useProjects } from '../../api/lists.js';
-import { ChoiceField, NumberField, PickField } from '../../forms/fields.js';
+import { useAgentNames, useCatalog, useProjects } from '../../api/lists.js';
+import { ChoiceField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
 import { useForm } from '../../forms/form.js';
-import { FieldRow } from '../../forms/layout.js';
 import { textAt } from '../../forms/paths.js';
-import { useCatalog } from './use-catalog.js';
 
 export function TriggerFields() {
   const { draft, set } = useForm();
   const type = textAt(draft, 'trigger.type');
   const events = useCatalog().data?.events ?? [];
   const projects = useProjects().data?.map(({ id }) => id) ?? [];
-  const agents = useAgents().data?.map(({ profile }) => profile) ?? [];
+  const agents = useAgentNames();
   // Each type has fields of its own, and refuses the others'.
   const onTypeChosen = (chosen: string | undefined) => {
     if (chosen !== type) set('trigger', chosen && { type: chosen, ...(chosen === 'schedule' && { everyMinutes: 60 }) });

@@ -1,5 +1,4 @@
-import { Button } from '@mantine/core';
-import { Link, useParams } from 'react-router';
+import { useParams } from 'react-router';
 import type { OneWorkflowDto, WorkflowInput } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
 import { hasStatus } from '../../api/query-client.js';
@@ -9,6 +8,7 @@ import { useVersionedEdit } from '../../forms/versioned-edit.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { ConfigNotice } from '../../ui/config-owned.js';
 import { useFollowUp } from '../../ui/follow-up.js';
+import { LinkButton } from '../../ui/links.js';
 import { Notice } from '../../ui/notice.js';
 import { Page } from '../../ui/page.js';
 import { Empty, Loaded } from '../../ui/states.js';
@@ -34,9 +34,7 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
   });
   const actions = (
     <>
-      <Button variant="default" component={Link} to={`/workflows?workflow=${encodeURIComponent(id)}`}>
-        Runs
-      </Button>
+      <LinkButton to={`/workflows?workflow=${encodeURIComponent(id)}`}>Runs</LinkButton>
       <StartButton
         workflow={workflow}
         disabled={editor.isEdited}

@@ -1,12 +1,15 @@
 import { Button, Group, Stack, Textarea } from '@mantine/core';
 import { useState } from 'react';
 import type { GateDto, Parallax } from '#sdk';
+import { spelledOut } from '#wording';
 import { hasStatus } from '../../api/query-client.js';
 import { useReadOnly } from '../../api/session.js';
 import { useAction } from '../../api/use-action.js';
 import { WriteButton } from '../../ui/action-button.js';
 import { confirm } from '../../ui/confirm.js';
-import { GateContent } from './gate-content.js';
+import { Markdown } from '../../ui/markdown.js';
+import { Verbatim } from '../../ui/text.js';
+import classes from './gate.module.css';
 
 type Verdict = 'approve' | 'reject';
 
@@ -70,5 +73,21 @@ export function GateAnswer({ gate }: { gate: GateDto }) {
         </Group>
       </Group>
     </Stack>
+  );
+}
+
+/** Markdown leaves some of a text out, such as a link's address, so the exact text can be had too. */
+function GateContent({ gate: { step, shown }, isExact }: { gate: GateDto; isExact: boolean }) {
+  const text = spelledOut(shown.replaceAll('\r\n', '\n'));
+  return (
+    <div
+      className={classes.content}
+      data-exact={isExact || undefined}
+      role="group"
+      aria-label={`What ${step} shows`}
+      tabIndex={0}
+    >
+      {isExact ? <Verbatim>{text}</Verbatim> : <Markdown>{text}</Markdown>}
+    </div>
   );
 }

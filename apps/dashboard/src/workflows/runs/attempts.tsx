@@ -1,17 +1,15 @@
-import { Button, Stack, Text } from '@mantine/core';
+import { Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import { Link } from 'react-router';
 import type { StepAttemptDto, WorkflowRunDetailDto } from '#sdk';
 import { spelledOut } from '#wording';
 import { useApiQuery } from '../../api/queries.js';
 import { Row, Rows } from '../../overview/rows.js';
-import { Dim } from '../../ui/dim.js';
+import { LinkButton, pathTo } from '../../ui/links.js';
 import { Markdown } from '../../ui/markdown.js';
-import { pathTo } from '../../ui/paths.js';
 import { Loaded } from '../../ui/states.js';
-import { ATTEMPT_STATUS, REQUEST_STATUS } from '../../ui/statuses.js';
+import { ATTEMPT_STATUS, REQUEST_STATUS } from '../../ui/status.js';
+import { Dim, Verbatim } from '../../ui/text.js';
 import { Elapsed } from '../../ui/time.js';
-import { Verbatim } from '../../ui/verbatim.js';
 import classes from './attempts.module.css';
 
 /** To the workflow a step is running from the moment that its request joins a line. */
@@ -67,9 +65,9 @@ function WorkLink({ attempt: { runId, requestId } }: { attempt: StepAttemptDto }
   const to = runId ? pathTo.run(runId) : requestId && pathTo.request(requestId);
   return (
     to && (
-      <Button size="xs" variant="default" component={Link} to={to}>
+      <LinkButton size="xs" to={to}>
         Open its {runId ? 'run' : 'request'}
-      </Button>
+      </LinkButton>
     )
   );
 }

@@ -1,18 +1,22 @@
-import { SearchX, Square } from 'lucide-react';
+import { Square } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { WorkflowRunDetailDto } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
-import { hasStatus } from '../../api/query-client.js';
 import { ActionButton } from '../../ui/action-button.js';
+import { Copyable } from '../../ui/copyable.js';
+import { DetailPage } from '../../ui/detail-page.js';
+import { Fact, Facts } from '../../ui/facts.js';
+import { OutsideLink, pathTo, TextLink } from '../../ui/links.js';
 import { Notice } from '../../ui/notice.js';
-import { Page, Panel, Section, WithAside } from '../../ui/page.js';
-import { Empty, Loaded } from '../../ui/states.js';
-import { Verbatim } from '../../ui/verbatim.js';
+import { Panel, Section, WithAside } from '../../ui/page.js';
+import { Loaded } from '../../ui/states.js';
+import { Status, WORKFLOW_RUN_STATUS } from '../../ui/status.js';
+import { Dim, Verbatim } from '../../ui/text.js';
+import { Elapsed, RelativeTime } from '../../ui/time.js';
 import { GateAnswer } from '../gates/gate-answer.js';
 import { Picture, type StepMark } from '../picture/picture.js';
 import { WORKFLOWS_PAGE } from '../workflow-words.js';
 import { Attempts, lookOf } from './attempts.js';
-import { WorkflowRunFacts } from './workflow-run-facts.js';
 
 const CANCELING = {
   title: 'Cancel this workflow run?',
@@ -39,13 +43,9 @@ export function WorkflowRunScreen() {
     </ActionButton>
   );
   return (
-    <Page title={run?.title ?? 'Workflow run'} parent={WORKFLOWS_PAGE} actions={cancel}>
-      {hasStatus(query.error, 404) ? (
-        <Empty icon={SearchX} title="There is no such workflow run" description={query.error?.message} />
-      ) : (
-        <Loaded query={query}>{(run) => <WorkflowRun key={id} run={run} />}</Loaded>
-      )}
-    </Page>
+    <DetailPage what="workflow run" query={query} parent={WORKFLOWS_PAGE} actions={cancel}>
+      {(run) => <WorkflowRun key={id} run={run} />}
+    </DetailPage>
   );
 }
 
@@ -108,5 +108,38 @@ function WorkflowRun({ run }: { run: WorkflowRunDetailDto }) {
         </Section>
       )}
     </WithAside>
+  );
+}
+
+function WorkflowRunFacts({ run }: { run: WorkflowRunDetailDto }) {
+  return (
+    <Section title="Details">
+      <Facts>
+        <Fact name="Status">
+          <Status look={WORKFLOW_RUN_STATUS[run.status]} />
+        </Fact>
+        <Fact name="Workflow">
+          <TextLink to={pathTo.workflow(run.workflowId)}>{run.name}</TextLink>
+          <Dim> v{run.version}</Dim>
+        </Fact>
+        <Fact name="Item">{run.ref && <OutsideLink href={run.url}>{run.ref}</OutsideLink>}</Fact>
+        <Fact name="Started by">
+          {run.startedBy}
+          {!['manual', run.startedBy].includes(run.origin) && <Dim> ({run.origin})</Dim>}
+        </Fact>
+        <Fact name="Route's run">
+          {run.parentRunId && <TextLink to={pathTo.run(run.parentRunId)}>{run.parentRunId}</TextLink>}
+        </Fact>
+        <Fact name="Started">
+          <RelativeTime at={run.createdAt} />
+        </Fact>
+        <Fact name={run.endedAt ? 'Took' : 'So far'}>
+          <Elapsed from={run.createdAt} to={run.endedAt} />
+        </Fact>
+        <Fact name="Run">
+          <Copyable value={run.id} what="workflow run id" />
+        </Fact>
+      </Facts>
+    </Section>
   );
 }

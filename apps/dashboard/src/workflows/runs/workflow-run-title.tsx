@@ -1,7 +1,6 @@
 import type { WorkflowRunDto } from '#sdk';
-import { Dim } from '../../ui/dim.js';
-import { TextLink } from '../../ui/links.js';
-import { pathTo } from '../../ui/paths.js';
+import { pathTo, TextLink } from '../../ui/links.js';
+import { Dim } from '../../ui/text.js';
 
 export function WorkflowRunTitle({ run }: { run: Pick<WorkflowRunDto, 'id' | 'title' | 'ref'> }) {
   return (

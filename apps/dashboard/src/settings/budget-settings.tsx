@@ -1,18 +1,35 @@
 import { Group, Progress, Stack, Text } from '@mantine/core';
 import { Pencil, Plus } from 'lucide-react';
 import { useState } from 'react';
-import type { BudgetsDto, SpentDto } from '#sdk';
-import { useAgents, useRoutes } from '../../api/lists.js';
-import { NumberField } from '../../forms/fields.js';
-import { FieldRow } from '../../forms/layout.js';
-import { valueAt } from '../../forms/paths.js';
-import { WriteButton } from '../../ui/action-button.js';
-import { DataTable, type Column } from '../../ui/data-table.js';
-import { formatCount, formatDollars } from '../../ui/format.js';
-import { Panel, Section } from '../../ui/page.js';
-import { RowMenu } from '../../ui/row-menu.js';
-import { colourOf } from '../../ui/statuses.js';
-import { BudgetDialog } from './budget-dialog.js';
+import type { BudgetsDto, BudgetsInput, Parallax, SpentDto } from '#sdk';
+import { counted } from '#wording';
+import { useAgents, useRoutes } from '../api/lists.js';
+import { useApiQuery } from '../api/queries.js';
+import { FieldRow, NumberField } from '../forms/fields.js';
+import { FormDialog, FormDialogButton } from '../forms/form-dialog.js';
+import { ProblemList } from '../forms/form.js';
+import { valueAt } from '../forms/paths.js';
+import { WriteButton } from '../ui/action-button.js';
+import { ConfigNotice } from '../ui/config-owned.js';
+import { DataTable, type Column } from '../ui/data-table.js';
+import { Fact, Facts } from '../ui/facts.js';
+import { formatCount, formatDollars } from '../ui/format.js';
+import { Notice } from '../ui/notice.js';
+import { Panel, Section } from '../ui/page.js';
+import { RowMenu } from '../ui/row-menu.js';
+import { Loaded } from '../ui/states.js';
+import { colourOf } from '../ui/status.js';
+
+async function reread(api: Parallax): Promise<{ version: number; document: BudgetsInput }> {
+  const { version, budgets } = await api.getBudgets();
+  return { version, document: budgets };
+}
+
+/** The props of a dialog that edits any part of the budgets. */
+function budgetForm(initial: BudgetsInput, version: number) {
+  const submit = (api: Parallax, body: BudgetsInput, version?: number) => api.saveBudgets({ body, query: { version } });
+  return { verb: 'Save', done: 'Budgets saved', initial, stored: { what: 'the budgets', version, reread }, submit };
+}
 
 const MEASURES = [
   { used: 'runs', cap: 'runsPerDay', label: 'Runs', format: formatCount },
@@ -51,7 +68,7 @@ function Usage({
   );
 }
 
-export function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
+function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
   const [edited, setEdited] = useState<SpentDto>();
   const [showsAll, setShowsAll] = useState(false);
   const routeNames = new Map(useRoutes().data?.map(({ id, name }) => [id, name]));
@@ -100,14 +117,12 @@ export function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
       title="Daily caps"
       description="Over the last 24 hours. Work beyond a cap is held until a person releases it."
     >
-      <Panel>
-        <DataTable
-          label="Daily caps"
-          columns={columns}
-          rows={showsAll ? [...used, ...unused] : used}
-          keyOf={(row) => pathOf(row).join()}
-        />
-      </Panel>
+      <DataTable
+        label="Daily caps"
+        columns={columns}
+        rows={showsAll ? [...used, ...unused] : used}
+        keyOf={(row) => pathOf(row).join()}
+      />
       {!showsAll && unused.length > 0 && managedBy !== 'config' && (
         <Group>
           <WriteButton size="xs" icon={Plus} onClick={() => setShowsAll(true)}>
@@ -116,10 +131,9 @@ export function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
         </Group>
       )}
       {edited && (
-        <BudgetDialog
+        <FormDialog
           title={`Daily caps: ${nameOf(edited)}`}
-          budgets={budgets}
-          version={version}
+          {...budgetForm(budgets, version)}
           onClose={() => setEdited(undefined)}
         >
           <FieldRow>
@@ -127,8 +141,52 @@ export function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
               <NumberField key={cap} path={[...pathOf(edited), cap]} label={label} placeholder="No cap" />
             ))}
           </FieldRow>
-        </BudgetDialog>
+        </FormDialog>
       )}
     </Section>
+  );
+}
+
+function LoopLimits({ budgets, version, managedBy }: BudgetsDto) {
+  const edit = managedBy !== 'config' && (
+    <FormDialogButton
+      button={{ icon: Pencil, 'aria-label': 'Edit the loop limits', children: 'Edit' }}
+      title="Loop limits"
+      {...budgetForm(budgets, version)}
+    >
+      <FieldRow>
+        <NumberField path="chainDepth" label="Runs in a chain" placeholder="5" />
+        <NumberField path="itemRunsPerHour" label="Runs on one item in an hour" placeholder="10" />
+      </FieldRow>
+    </FormDialogButton>
+  );
+  return (
+    <Section title="Loop limits" description="They stop agents from starting each other without end." actions={edit}>
+      <Panel padded>
+        <Facts>
+          <Fact name="In a chain">{counted(budgets.chainDepth, 'run')} may follow from one action of a person</Fact>
+          <Fact name="On one item">{counted(budgets.itemRunsPerHour, 'run')} an hour</Fact>
+        </Facts>
+      </Panel>
+    </Section>
+  );
+}
+
+export function BudgetSettings() {
+  return (
+    <Loaded query={useApiQuery(['budgets'], (api) => api.getBudgets())}>
+      {(state) => (
+        <>
+          {state.managedBy === 'config' && <ConfigNotice what="Each of these limits" />}
+          {state.warnings.length > 0 && (
+            <Notice tone="attention">
+              <ProblemList problems={state.warnings} />
+            </Notice>
+          )}
+          <DailyCaps {...state} />
+          <LoopLimits {...state} />
+        </>
+      )}
+    </Loaded>
   );
 }

@@ -1,11 +1,14 @@
+import { Text } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { RotateCw } from 'lucide-react';
 import type { BulkRetriedDto, RunDto } from '#sdk';
 import { counted } from '#wording';
+import { CheckField } from '../forms/fields.js';
+import { FormDialogButton } from '../forms/form-dialog.js';
 import { RunRouteButton } from '../routes/run-route-button.js';
-import { ActionButton } from '../ui/action-button.js';
+import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
 import { useFollowUp } from '../ui/follow-up.js';
-import { pathTo } from '../ui/paths.js';
+import { pathTo } from '../ui/links.js';
 
 const REASONS_SHOWN = 3;
 
@@ -62,5 +65,26 @@ export function RetryManyButton({ runs, onDone }: { runs: RunDto[]; onDone: () =
     >
       {verb}
     </ActionButton>
+  );
+}
+
+export function CancelButton({ runId, ...props }: { runId: string } & WriteButtonProps) {
+  return (
+    <FormDialogButton
+      button={{ children: 'Cancel run', ...props }}
+      title="Cancel this run?"
+      verb="Cancel run"
+      danger
+      initial={{ force: false }}
+      submit={(api, body) => api.cancelRun({ path: { id: runId }, body })}
+      done={({ run }) => (run.endedAt ? 'The run is canceled.' : 'Its runner has been asked to stop the agent.')}
+    >
+      <Text>The agent is asked to stop, and stays taken until its runner says that it has.</Text>
+      <CheckField
+        path="force"
+        label="Force"
+        hint="Frees the agent now, although it may still be working. For a runner that is gone."
+      />
+    </FormDialogButton>
   );
 }

@@ -1,0 +1,26 @@
+import { useState } from 'react';
+import { useLocation } from 'react-router';
+import type { Parallax } from '#sdk';
+import { capitalised } from '#wording';
+import { useReadOnly } from '../api/session.js';
+import { useAction } from '../api/use-action.js';
+import { useFollowUp } from '../ui/follow-up.js';
+import { NOTHING_TO_LOSE } from './leave-warning.js';
+
+/**
+ * Holds the draft of a new route or workflow. `editor` is undefined until there is a draft, which comes from `start` or
+ * from "Duplicate". `create` saves it and returns the address of its page.
+ */
+export function useNewDocument<Draft>(what: string, create: (api: Parallax, draft: Draft) => Promise<string>) {
+  const followUp = useFollowUp();
+  const readOnly = useReadOnly();
+  const [draft, start] = useState((useLocation().state as { copy?: Draft } | null)?.copy);
+  const save = useAction(create, {
+    done: `${capitalised(what)} created`,
+    showsError: true,
+    onSuccess: (path) => followUp(path, { replace: true, state: NOTHING_TO_LOSE }),
+  });
+  const onChange = (change: (draft: Draft) => Draft) => start((now) => now && change(now));
+  const labels = { title: `New ${what}`, verb: `Create ${what}` };
+  return { start, editor: draft && { ...labels, isEdited: true, draft, readOnly, save, onChange } };
+}

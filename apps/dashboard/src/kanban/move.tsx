@@ -1,0 +1,104 @@
+import { Menu, Text } from '@mantine/core';
+import { notifications } from '@mantine/notifications';
+import { Play } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { ParallaxError, type CardDto, type Parallax } from '#sdk';
+import { useAction } from '../api/use-action.js';
+import { TextField } from '../forms/fields.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import { throwIfProblems } from '../forms/form.js';
+import { confirm } from '../ui/confirm.js';
+import { colourOf } from '../ui/status.js';
+import { cardPath, COLUMN_LOOKS, COLUMN_NAMES, type ColumnName } from './looks.js';
+
+type Move = (card: CardDto, column: ColumnName) => void;
+
+/** Its assignee is at work on it, so taking it away stops a run. */
+export const isInHand = ({ column, activity, assignee, rounds, lastResult }: CardDto) =>
+  column === 'doing' && activity === 'running' && !!assignee && rounds > 0 && !lastResult;
+
+export interface Mover {
+  move: Move;
+  /** The card whose move the screen does not show yet. */
+  moving: number | undefined;
+  latest: { card: CardDto; column: ColumnName } | undefined;
+}
+
+/** The caller draws `dialog`, which asks for a reason when the server wants evidence. */
+export function useMove(): Mover & { dialog: ReactNode } {
+  const [refused, setRefused] = useState<CardDto>();
+  const send = async (api: Parallax, { card, column }: NonNullable<Mover['latest']>) => {
+    try {
+      await api.moveCard({ path: cardPath(card), body: { column } });
+      notifications.show({ role: 'status', message: `#${card.number} is in ${COLUMN_LOOKS[column].label}.` });
+    } catch (error) {
+      if (!(error instanceof ParallaxError && error.code === 'needs_evidence')) throw error;
+      setRefused(card);
+    }
+  };
+  const { mutate, isPending, variables } = useAction(send);
+  const move: Move = (card, column) => {
+    if (!isInHand(card)) return mutate({ card, column });
+    const body = `An agent is working on “${card.title}”. Moving the card cancels that run.`;
+    confirm({ title: 'Stop its run?', body, verb: 'Stop and move', danger: true }, () => mutate({ card, column }));
+  };
+  const dialog = refused && <OverrideDialog card={refused} onClose={() => setRefused(undefined)} />;
+  return { move, dialog, moving: isPending ? variables.card.number : undefined, latest: variables };
+}
+
+/** `children` is the button that opens it. */
+export function MoveMenu({ card, move, children }: { card: CardDto; move: Move; children: ReactNode }) {
+  return (
+    <Menu>
+      <Menu.Target>{children}</Menu.Target>
+      <Menu.Dropdown miw={160}>
+        {card.activity === 'stopped' && !card.standing && (
+          <Menu.Item leftSection={<Play size={14} />} onClick={() => move(card, 'todo')}>
+            Start again
+          </Menu.Item>
+        )}
+        <Menu.Label>Move to</Menu.Label>
+        {COLUMN_NAMES.filter((name) => name !== card.column).map((name) => {
+          const { label, tone, icon: Icon } = COLUMN_LOOKS[name];
+          return (
+            <Menu.Item
+              key={name}
+              leftSection={<Icon size={14} color={colourOf(tone)} />}
+              onClick={() => move(card, name)}
+            >
+              {label}
+            </Menu.Item>
+          );
+        })}
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
+
+function OverrideDialog({ card, onClose }: { card: CardDto; onClose: () => void }) {
+  const override = async (api: Parallax, { overrideReason }: { overrideReason?: string }) => {
+    if (!overrideReason?.trim())
+      throwIfProblems([{ path: 'overrideReason', message: 'Say why it is done all the same.' }]);
+    return api.moveCard({ path: cardPath(card), body: { column: 'done', overrideReason } });
+  };
+  return (
+    <FormDialog
+      title="Call it done without evidence?"
+      verb="Override"
+      danger
+      initial={{}}
+      submit={override}
+      done={`#${card.number} is in Done.`}
+      onClose={onClose}
+    >
+      <Text style={{ overflowWrap: 'anywhere' }}>
+        “{card.title}”{' '}
+        {card.verdict === 'failed'
+          ? 'has checks, and its last run failed them'
+          : 'has not passed all the checks that it was given'}
+        . Calling it done also starts the cards that wait for it.
+      </Text>
+      <TextField path="overrideReason" label="Reason" hint="It is recorded on the card, with your name." />
+    </FormDialog>
+  );
+}

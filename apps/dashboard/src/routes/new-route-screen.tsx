@@ -1,0 +1,102 @@
+import { Text } from '@mantine/core';
+import { useState } from 'react';
+import type { Parallax, PlaceholderDto, RouteInput, RouteTemplateDto } from '#sdk';
+import { TRIGGER_NAMES } from '#wording';
+import { useProjects, usePromptAgents } from '../api/lists.js';
+import { useApiQuery } from '../api/queries.js';
+import { PickField } from '../forms/fields.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import { throwIfProblems, useForm } from '../forms/form.js';
+import { textAt } from '../forms/paths.js';
+import { useNewDocument } from '../forms/use-new-document.js';
+import { Gallery } from '../ui/gallery.js';
+import { pathTo } from '../ui/links.js';
+import { Page } from '../ui/page.js';
+import { RouteEditor } from './editor/route-editor.js';
+import { useSuggestions } from './editor/suggestions.js';
+
+export function NewRouteScreen() {
+  const { start, editor } = useNewDocument('route', async (api, body: RouteInput) => {
+    // Version 0 keeps an id that was typed in the YAML view from replacing the route that has it.
+    const { route } = await api.saveRoute({ body, query: { version: 0 } });
+    return pathTo.route(route.id);
+  });
+  return editor ? <RouteEditor {...editor} /> : <TemplateGallery onStart={start} />;
+}
+
+const BLANK = {
+  trigger: { type: 'ticket' },
+  match: {},
+  target: { agentRef: {} },
+  execution: {},
+  guard: { refire: 'once', markers: true },
+} as RouteInput;
+
+function TemplateGallery({ onStart }: { onStart: (draft: RouteInput) => void }) {
+  const query = useApiQuery(['route-templates'], (api) => api.listRouteTemplates(), { live: false });
+  const { isLoading } = useProjects();
+  const [chosen, setChosen] = useState<RouteTemplateDto>();
+  return (
+    <Page title="New route" parent={{ label: 'Routes', to: '/routes' }}>
+      <Gallery
+        query={query}
+        footnoteOf={({ route }) => TRIGGER_NAMES[route.trigger.type]}
+        onChoose={setChosen}
+        blank={{
+          summary: 'An empty route, also for comments, schedules and webhooks.',
+          footnote: 'Any trigger',
+          onClick: () => onStart(BLANK),
+        }}
+      />
+      {chosen && !isLoading && (
+        <TemplateDialog template={chosen} onFilled={onStart} onClose={() => setChosen(undefined)} />
+      )}
+    </Page>
+  );
+}
+
+const PROJECT = '<PROJECT_ID>';
+
+function PlaceholderField({ placeholder: { token, label } }: { placeholder: PlaceholderDto }) {
+  const agents = usePromptAgents();
+  const namesByToken: Record<string, (string | null)[]> = {
+    [PROJECT]: useProjects().data?.map(({ id }) => id) ?? [],
+    '<LABEL>': useSuggestions(textAt(useForm().draft, PROJECT)).labels,
+    '<AGENT_PROFILE>': agents.map(({ profile }) => profile),
+    '<AGENT_GITHUB_LOGIN>': agents.map(({ githubLogin }) => githubLogin),
+    '<LINEAR_USER_ID>': agents.map(({ linearUserId }) => linearUserId),
+    '<LINEAR_WORKSPACE_ID>': agents.map(({ linearWorkspaceId }) => linearWorkspaceId),
+  };
+  return (
+    <PickField
+      path={token}
+      label={label}
+      placeholder="Pick one, or type a new name"
+      names={namesByToken[token]?.filter((name) => name !== null) ?? []}
+    />
+  );
+}
+
+interface TemplateDialogProps {
+  template: RouteTemplateDto;
+  onFilled: (route: RouteInput) => void;
+  onClose: () => void;
+}
+
+function TemplateDialog({ template: { id, name, description, placeholders }, onFilled, onClose }: TemplateDialogProps) {
+  const [only, ...others] = useProjects().data ?? [];
+  const fill = async (api: Parallax, values: Record<string, string>) => {
+    const { route, unanswered } = await api.fillRouteTemplate({ path: { id }, body: { values } });
+    throwIfProblems(unanswered.map(({ token }) => ({ path: token, message: 'is required' })));
+    return route;
+  };
+  const initial: Record<string, string> = only && !others.length ? { [PROJECT]: only.id } : {};
+  return (
+    <FormDialog title={name} verb="Continue" initial={initial} submit={fill} onSuccess={onFilled} onClose={onClose}>
+      <Text c="dimmed">{description}</Text>
+      {placeholders.map((placeholder) => (
+        <PlaceholderField key={placeholder.token} placeholder={placeholder} />
+      ))}
+    </FormDialog>
+  );
+}

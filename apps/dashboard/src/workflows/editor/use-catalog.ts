@@ -1,4 +1,0 @@
-import { useApiQuery } from '../../api/queries.js';
-
-export const useCatalog = () =>
-  useApiQuery(['workflow-templates'], (api) => api.listWorkflowTemplates(), { live: false });
