@@ -37,7 +37,7 @@ export function talkingFlows(dashboard) {
     await page.getByRole('log').press('/');
     await page.getByRole('textbox', { name: 'Search for' }).fill('okapi');
     await hit('weigh the okapi').click();
-    await page.locator('[data-meant]', { hasText: 'weigh the okapi' }).waitFor();
+    await page.locator('[data-linked]', { hasText: 'weigh the okapi' }).waitFor();
     await page.goBack();
     await page.getByText('Messages', { exact: true }).click();
     await page.waitForURL('/search?q=okapi&kind=message');

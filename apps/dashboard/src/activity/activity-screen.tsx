@@ -22,14 +22,14 @@ const TYPES = [
   ...['request.held', 'request.released', 'request.parked', 'request.unparked', 'request.dropped'],
 ].map((value) => ({ value, label: nameOfType(value) }));
 
-/** What came of the event, or else why nothing did. */
+/** Links to the event's run or request, or else to the explanation of why it has none. */
 function linkOf({ runId, decision, ref }: EventDto): string | undefined {
   if (runId) return pathTo.run(runId);
   if (decision?.requestId) return pathTo.request(decision.requestId);
   return ref ? pathTo.explanation(ref) : undefined;
 }
 
-function Happening({ event }: { event: EventDto }) {
+function EventSummary({ event }: { event: EventDto }) {
   const { decision, ref, title } = event;
   const link = linkOf(event);
   const passedOver = decision?.candidates?.filter(({ routeId }) => routeId !== decision.routeId) ?? [];
@@ -58,7 +58,7 @@ function Happening({ event }: { event: EventDto }) {
 
 const COLUMNS: Column<EventDto>[] = [
   statusColumn(124, ({ decision }) => DECISION[decision?.outcome ?? 'undecided'], 'Decision'),
-  { header: 'Event', wrap: true, cell: (event) => <Happening event={event} /> },
+  { header: 'Event', wrap: true, cell: (event) => <EventSummary event={event} /> },
   { header: 'By', width: 150, from: 'tablet', cell: ({ actor }) => <span title={actor}>{nameOfActor(actor)}</span> },
   { header: 'Through', width: 84, from: 'desktop', dim: true, cell: ({ cause }) => cause },
   timeColumn('When', 84, ({ createdAt }) => createdAt, 76),

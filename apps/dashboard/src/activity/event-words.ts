@@ -12,7 +12,7 @@ const CHANGES: [keyof ChangesDto, string][] = [
 export const nameOfType = (type: string) =>
   (TRIGGER_NAMES as Record<string, string>)[type] ?? capitalised(type.replace(/[._]/g, ' '));
 
-/** Such as: Labelled “bug”; assigned “mara”. */
+/** Describes an event by its changes, such as: Labelled “bug”; assigned “mara”. */
 export function describeEvent({ type, changes }: EventDto): string {
   const parts = CHANGES.flatMap(([field, verb]) =>
     changes?.[field]?.length ? [`${verb} “${changes[field].join('”, “')}”`] : [],
@@ -20,5 +20,5 @@ export function describeEvent({ type, changes }: EventDto): string {
   return parts.length ? capitalised(parts.join('; ')) : nameOfType(type);
 }
 
-/** The log follows a key's name with its id. */
+/** Removes the key id that the event log adds after a key's name. */
 export const nameOfActor = (actor: string) => actor.replace(/ \(key_\w+\)$/, '');

@@ -11,7 +11,7 @@ import { OutsideLink, pathTo } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Panel, Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { colourOf, Status, type Look } from '../ui/status.js';
+import { colourOf, Status, type StatusStyle } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import classes from './explanation.module.css';
 
@@ -100,7 +100,7 @@ function ItemExplanation({ item }: { item: ItemExplanationDto }) {
   );
 }
 
-function lookOf({ matched, obstacles }: RouteExplanationDto): Look {
+function verdictStyleOf({ matched, obstacles }: RouteExplanationDto): StatusStyle {
   if (!matched) return { label: 'No match', tone: 'quiet', icon: CircleMinus };
   return obstacles.length
     ? { label: 'Matches, but', tone: 'attention', icon: Hand }
@@ -118,7 +118,7 @@ function RouteVerdicts({ route, itemRef, open }: { route: RouteExplanationDto; i
           {routeName}
           <Dim>&ensp;{failed.join(', ')}</Dim>
         </span>
-        <Status look={lookOf(route)} />
+        <Status status={verdictStyleOf(route)} />
       </summary>
       <div className={classes.reasons}>
         {obstacles.map((obstacle) => (

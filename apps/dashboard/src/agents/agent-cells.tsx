@@ -16,7 +16,7 @@ export function AgentName({ profile }: { profile: string }) {
   );
 }
 
-export function LineLength({ agent: { profile, waiting, held } }: { agent: AgentDto }) {
+export function QueueLength({ agent: { profile, waiting, held } }: { agent: AgentDto }) {
   const parts = [waiting && `${waiting} waiting`, held && `${held} held`].filter(Boolean);
   return parts.length ? <TextLink to={pathTo.line(profile)}>{parts.join(', ')}</TextLink> : '–';
 }

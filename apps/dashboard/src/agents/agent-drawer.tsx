@@ -7,7 +7,7 @@ import { LinkButton, pathTo, TextLink } from '../ui/links.js';
 import { AGENT_STATUS, Status } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
-import { LineLength } from './agent-cells.js';
+import { QueueLength } from './agent-cells.js';
 import { PausedBy } from './pause.js';
 
 export function AgentDrawer({ agents }: { agents: AgentDto[] }) {
@@ -31,7 +31,7 @@ function AgentFacts({ agent }: { agent: AgentDto }) {
     <Stack gap="lg">
       <Facts>
         <Fact name="Status">
-          <Status look={AGENT_STATUS[agentStatusOf(agent)]} />
+          <Status status={AGENT_STATUS[agentStatusOf(agent)]} />
         </Fact>
         <Fact name="Paused">{pause && <PausedBy pause={pause} />}</Fact>
         <Fact name="Resting">
@@ -45,7 +45,7 @@ function AgentFacts({ agent }: { agent: AgentDto }) {
           {currentRunId && <TextLink to={pathTo.run(currentRunId)}>{currentRunId}</TextLink>}
         </Fact>
         <Fact name="Line">
-          <LineLength agent={agent} />
+          <QueueLength agent={agent} />
         </Fact>
         <Fact name="Name">{agent.displayName}</Fact>
         <Fact name="Role">{agent.role}</Fact>

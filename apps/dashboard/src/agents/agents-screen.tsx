@@ -5,7 +5,7 @@ import { DataTable, type Column } from '../ui/data-table.js';
 import { pathTo } from '../ui/links.js';
 import { Page, Section } from '../ui/page.js';
 import { Dim } from '../ui/text.js';
-import { AGENT_STATUS_COLUMN, AgentName, LineLength, NoAgents } from './agent-cells.js';
+import { AGENT_STATUS_COLUMN, AgentName, NoAgents, QueueLength } from './agent-cells.js';
 import { AgentDrawer } from './agent-drawer.js';
 import { GeneralPauseNotice, PauseButton, PauseOrResume, useGeneralPause } from './pause.js';
 import { Runners } from './runners.js';
@@ -24,7 +24,7 @@ const COLUMNS: Column<AgentDto>[] = [
   { header: 'Executor', width: 96, from: 'desktop', dim: true, cell: ({ executor }) => executor },
   { header: 'Model', width: 180, from: 'desktop', dim: true, cell: ({ model }) => model ?? 'Not reported' },
   { header: 'Runner', width: 140, from: 'tablet', dim: true, cell: ({ runner }) => runner },
-  { header: 'Line', width: 136, from: 'tablet', dim: true, cell: (agent) => <LineLength agent={agent} /> },
+  { header: 'Line', width: 136, from: 'tablet', dim: true, cell: (agent) => <QueueLength agent={agent} /> },
   { header: 'Actions', hideHeader: true, width: 96, align: 'right', cell: (agent) => <PauseOrResume agent={agent} /> },
 ];
 

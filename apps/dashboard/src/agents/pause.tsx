@@ -36,7 +36,7 @@ export function ResumeButton({ target }: { target: PauseTargetDto }) {
   );
 }
 
-/** Resuming also ends a rest. */
+/** An agent that is backing off also gets Resume, which ends its wait. */
 export function PauseOrResume({ agent: { profile, pause, rest } }: { agent: AgentDto }) {
   const target = { agentProfile: profile };
   return pause?.scope === 'agent' || rest ? (

@@ -6,15 +6,15 @@ import { ActionButton } from '../ui/action-button.js';
 import { DataTable, statusColumn, type Column } from '../ui/data-table.js';
 import { Section } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { Status, type Look } from '../ui/status.js';
+import { Status, type StatusStyle } from '../ui/status.js';
 import { Caption, Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 
-const ONLINE: Look = { label: 'Online', tone: 'good', icon: CircleCheck };
-const STALE: Look = { label: 'Stale', tone: 'bad', icon: Unplug, meaning: 'It has been silent for too long.' };
+const ONLINE: StatusStyle = { label: 'Online', tone: 'good', icon: CircleCheck };
+const STALE: StatusStyle = { label: 'Stale', tone: 'bad', icon: Unplug, meaning: 'It has been silent for too long.' };
 
-/** What a silent runner last said of Hermes is no longer known to be true. */
-function lookOfHermes({ stale, hermesOk }: RunnerDto): Look {
+/** A stale runner's last report on Hermes may be out of date, so it is not shown. */
+function hermesStyleOf({ stale, hermesOk }: RunnerDto): StatusStyle {
   if (stale || hermesOk === null) {
     const meaning = stale ? 'Its runner is silent.' : 'The runner has no Hermes agent, or has not said.';
     return { label: 'Not reported', tone: 'quiet', icon: CircleDashed, meaning };
@@ -49,7 +49,7 @@ function RunnerName(runner: RunnerDto) {
         {name}
         {hostname !== name && <Dim>&ensp;{hostname}</Dim>}
       </Text>
-      <Caption hiddenFrom="sm">Hermes: {lookOfHermes(runner).label.toLowerCase()}</Caption>
+      <Caption hiddenFrom="sm">Hermes: {hermesStyleOf(runner).label.toLowerCase()}</Caption>
       <Caption>{notes.join(' · ')}</Caption>
     </>
   );
@@ -59,7 +59,7 @@ const COLUMNS: Column<RunnerDto>[] = [
   statusColumn(124, ({ stale }) => (stale ? STALE : ONLINE)),
   { header: 'Runner', wrap: true, cell: (runner) => <RunnerName {...runner} /> },
   { header: 'Version', width: 96, from: 'desktop', dim: true, cell: ({ version }) => version },
-  { header: 'Hermes', width: 180, from: 'tablet', cell: (runner) => <Status look={lookOfHermes(runner)} /> },
+  { header: 'Hermes', width: 180, from: 'tablet', cell: (runner) => <Status status={hermesStyleOf(runner)} /> },
   {
     header: 'Active runs',
     width: 140,

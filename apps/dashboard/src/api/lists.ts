@@ -14,7 +14,7 @@ export const useRunners = () => useAllPages(['runners'], (api, query) => api.lis
 
 export const useProjects = () => useAllPages(['projects'], (api, query) => api.listProjects({ query }));
 
-/** It is built in, so `useProjects` leaves it out. */
+/** The board's project is built in, so `useProjects` leaves it out. */
 export const useBoardProject = () =>
   useApiQuery(
     ['board project'],
@@ -39,5 +39,5 @@ export const useWorkflows = () => useAllPages(['workflows'], (api, query) => api
 
 export const usePauses = () => useAllPages(['pauses'], (api, query) => api.listPauses({ query }));
 
-export const useCatalog = () =>
+export const useWorkflowCatalog = () =>
   useApiQuery(['workflow-templates'], (api) => api.listWorkflowTemplates(), { live: false });

@@ -6,7 +6,7 @@ import { useSession } from './session.js';
 
 const BETWEEN_REFRESHES_MS = 700;
 
-/** The first call acts at once. Calls made meanwhile become one more, so a slow server is never asked faster than it answers. */
+/** Runs `act` at once. Calls made meanwhile become one more, so a slow server is never asked faster than it answers. */
 function throttled(act: () => Promise<void>) {
   let isBusy = false;
   let isDue = false;
@@ -33,11 +33,11 @@ export function useLiveUpdates(): boolean {
   const [isConnected, setConnected] = useState(true);
   useEffect(() => {
     if (!mayStream) return;
-    const leaving = new AbortController();
+    const stop = new AbortController();
     const follow = async () => {
       // Each connection starts from the present: its `ready` refreshes everything, so nothing needs replaying.
       const events = followStream((options) => api.streamEvents({ ...options, headers: {} }), {
-        signal: leaving.signal,
+        signal: stop.signal,
         onConnection: setConnected,
       });
       for await (const { type } of events) {
@@ -49,7 +49,7 @@ export function useLiveUpdates(): boolean {
       setConnected(false);
       signOutIfRefused(error);
     });
-    return () => leaving.abort();
+    return () => stop.abort();
   }, [api, mayStream]);
   return isConnected;
 }

@@ -8,17 +8,17 @@ const SETTLING_MS = 2000;
 
 interface QueryOptions<T = unknown> {
   enabled?: boolean;
-  /** False for what is costly or never changes: no event, action or timer reads it again. */
+  /** Set to false for data that is costly or never changes. No event, action or timer then reads it again. */
   live?: boolean;
-  /** A timer of its own. */
+  /** Replaces the default interval between reads, even when `live` is false. */
   refetchInterval?: number;
-  /** True of an answer that is about to change without an event. It is then read again every two seconds. */
+  /** Returns true while the data is about to change without an event. It is then read every two seconds. */
   isSettling?: (data: T) => boolean;
   /** While the answer for a new key loads, show the last one. */
   keepPrevious?: boolean;
 }
 
-/** `key` names the answer: it holds everything that `read` depends on. */
+/** `key` identifies the cached answer, so it must hold everything that `read` depends on. */
 export function useApiQuery<T>(key: QueryKey, read: (api: Parallax) => Promise<T>, options: QueryOptions<T> = {}) {
   const { api } = useSession();
   const { live = true, keepPrevious, isSettling, ...rest } = options;

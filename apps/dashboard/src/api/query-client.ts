@@ -2,7 +2,7 @@ import { MutationCache, QueryCache, QueryClient, type Query } from '@tanstack/re
 import { ParallaxError } from '#sdk';
 import { storedKey } from './stored-key.js';
 
-/** For what raises no event, such as a poll or a runner's heartbeat. */
+/** Queries are also read on this timer, since some changes, such as a poll or a heartbeat, raise no event. */
 export const SLOW_REFETCH_MS = 15_000;
 
 export const hasStatus = (error: unknown, status: number) => error instanceof ParallaxError && error.status === status;
@@ -28,14 +28,14 @@ export const queryClient = new QueryClient({
   },
 });
 
-// Nothing read with one key is shown to the next.
+// Data that was read with one API key must not be shown after signing in with another.
 storedKey.subscribe(() => queryClient.clear());
 
 const isLive = ({ meta }: Query) => meta?.live !== false;
 
 /** Reads again whatever is on screen, except what was asked for with `live: false`. */
 export async function refreshQueries(): Promise<void> {
-  // A first read that is under way is not begun again, and its answer may be older than the change.
+  // Invalidating does not restart a query's first read, whose answer may predate the change. Those are read twice.
   const firstReads = queryClient
     .getQueryCache()
     .findAll({ fetchStatus: 'fetching', predicate: ({ state }) => state.data === undefined });

@@ -3,7 +3,7 @@ import type { MeDto, Parallax } from '#sdk';
 
 export interface Session {
   api: Parallax;
-  /** Without a trailing slash. */
+  /** The URL has no trailing slash. */
   apiUrl: string;
   me: MeDto;
   signOut: () => void;

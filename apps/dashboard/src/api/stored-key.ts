@@ -11,7 +11,7 @@ let wasRefused = false;
 /** The key that this browser is signed in with. */
 export const storedKey = {
   read: () => localStorage.getItem(NAME),
-  /** Whether the last key went because the server stopped accepting it. */
+  /** Whether the last key was forgotten because the server stopped accepting it. */
   wasRefused: () => wasRefused,
   save: (key: string) => {
     wasRefused = false;

@@ -6,7 +6,7 @@ import { refreshQueries } from './query-client.js';
 import { useSession } from './session.js';
 
 export interface ActionOptions<Result, Input> {
-  /** The toast when it works. */
+  /** The toast that is shown on success. */
   done?: string | ((result: Result, input: Input) => string);
   onSuccess?: (result: Result, input: Input) => void;
   /** The caller shows `error` itself, as a form does, so there is no toast for it. */
@@ -16,8 +16,8 @@ export interface ActionOptions<Result, Input> {
 const DOUBLE_CLICK_MS = 500;
 
 /**
- * A change through the API. It stays pending until the screen shows its effect. A double click, or a second try after a
- * failure, has the Idempotency-Key of the first, so it creates nothing twice.
+ * Makes a change through the API, and stays pending until the screen shows its effect. A double click, or a retry after
+ * a failure, reuses the first Idempotency-Key, so it creates nothing twice.
  */
 export function useAction<Result, Input = void>(
   act: (api: Parallax, input: Input) => Promise<Result>,

@@ -24,7 +24,7 @@ function NotFound() {
   );
 }
 
-/** Reloading also mends a tab that outlived an upgrade, and asks for files that are gone. */
+/** Retrying reloads the page, since a tab that was open during an upgrade asks for files that no longer exist. */
 function Crashed() {
   return <Failure title="This page could not be shown" error={useRouteError()} onRetry={() => location.reload()} />;
 }
@@ -53,7 +53,8 @@ const router = createBrowserRouter([
 
 export function App() {
   return (
-    // Both would write a <style> element, which the content security policy refuses. theme.css stands in for them.
+    // Mantine's CSS variables and global classes need a <style> element, which the content security policy refuses.
+    // theme.css has them instead.
     <MantineProvider theme={theme} defaultColorScheme="auto" withCssVariables={false} withGlobalClasses={false}>
       <Notifications position="bottom-right" limit={3} />
       <QueryClientProvider client={queryClient}>

@@ -20,9 +20,9 @@ export const NAVIGATION_GROUPS = ['Work', 'Configure'] as const;
 
 interface Screen {
   path: string;
-  /** A dynamic import, so that each screen is a file of its own. */
+  /** The import is dynamic, so that each screen's code is downloaded only when it is opened. */
   load: () => Promise<ComponentType>;
-  /** Its entry in the sidebar. `g`, then `key`, goes there. */
+  /** The screen's entry in the sidebar. Pressing `g` and then `key` opens the screen. */
   navigation?: { label: string; icon: LucideIcon; group: (typeof NAVIGATION_GROUPS)[number]; key: string };
 }
 

@@ -10,16 +10,16 @@ import classes from './shell.module.css';
 import { Sidebar } from './sidebar.js';
 import { useGoToKeys } from './use-go-to-keys.js';
 
-/** A proxy that closes the stream now and then is not worth a word. */
-const PATIENCE_MS = 1000;
+/** The notice waits this long, because a proxy may close the stream for a moment now and then. */
+const NOTICE_DELAY_MS = 1000;
 
 function Connection() {
-  const [isConnected] = useDebouncedValue(useLiveUpdates(), PATIENCE_MS);
+  const [isConnected] = useDebouncedValue(useLiveUpdates(), NOTICE_DELAY_MS);
   return (
     <div role="status">
       {!isConnected && (
         <div className={classes.connection}>
-          <Status look={{ label: 'Reconnecting', tone: 'attention', icon: LoaderCircle }} />
+          <Status status={{ label: 'Reconnecting', tone: 'attention', icon: LoaderCircle }} />
           What you see may be out of date.
         </div>
       )}

@@ -14,7 +14,7 @@ const SCHEMES = [
 
 function AccountMenu() {
   const { me, signOut } = useSession();
-  // Holding transitions back takes a <style> element, which the content security policy refuses.
+  // Mantine suspends transitions with a <style> element, which the content security policy refuses.
   const { colorScheme, setColorScheme } = useMantineColorScheme({ keepTransitions: true });
   return (
     <Menu position="top-start" width="target">

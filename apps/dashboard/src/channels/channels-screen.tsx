@@ -7,15 +7,15 @@ import { useApiQuery } from '../api/queries.js';
 import { TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { WriteButton } from '../ui/action-button.js';
-import { FollowUp, useFollowUp } from '../ui/follow-up.js';
 import { addressOf } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
 import { Page } from '../ui/page.js';
+import { Redirect, useNavigateIfStillHere } from '../ui/redirect.js';
 import { Loaded } from '../ui/states.js';
 import classes from './channels.module.css';
 import { Conversation } from './conversation.js';
 
-/** Coming and going raises no event. */
+/** Channels are read on a timer, since no event is raised when a listener joins or leaves. */
 const PRESENCE_MS = 4000;
 
 const latestOf = (channels: ChannelDto[]) =>
@@ -34,7 +34,7 @@ export function ChannelsScreen() {
   const at = /^[1-9]\d{0,8}$/.test(params.get('at') ?? '') ? Number(params.get('at')) : undefined;
   const listeners = list.data?.channels.find((channel) => addressOf(channel.name) === address)?.listeners ?? [];
 
-  // A phone shows the list or a channel, so there the list is where one begins.
+  // A phone shows either the list or one channel, so it starts on the list instead of opening a channel.
   const opening = !name && !isPhone && list.data && (latestOf(list.data.channels)?.name ?? 'general');
   return (
     <Page
@@ -45,7 +45,7 @@ export function ChannelsScreen() {
         </WriteButton>
       }
     >
-      {opening && <FollowUp to={pathTo.channel(opening)} />}
+      {opening && <Redirect to={pathTo.channel(opening)} />}
       <div className={classes.channels} data-open={!!name}>
         <nav className={classes.list} aria-label="Channels">
           <Loaded query={list}>{({ channels }) => <ChannelList channels={channels} open={address} />}</Loaded>
@@ -108,14 +108,14 @@ function create(api: Parallax, { channel = '', body = '' }: Draft) {
 }
 
 function RoomDialog({ onClose }: { onClose: () => void }) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   return (
     <FormDialog
       title="New room"
       verb="Create room"
       initial={{}}
       submit={create}
-      onSuccess={({ message }) => followUp(pathTo.channel(message.channel))}
+      onSuccess={({ message }) => navigate(pathTo.channel(message.channel))}
       onClose={onClose}
     >
       <TextField path="channel" label="Name" placeholder="releases" />

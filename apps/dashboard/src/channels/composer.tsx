@@ -8,7 +8,7 @@ import classes from './channels.module.css';
 
 export interface ComposerProps {
   address: string;
-  /** By address. They outlive a move to another channel. */
+  /** Unsent text by channel address, which is kept while another channel is open. */
   drafts: Map<string, string>;
   onSent: () => void;
 }
@@ -17,14 +17,14 @@ export function Composer({ address, drafts, onSent }: ComposerProps) {
   const { api } = useSession();
   const readOnly = useReadOnly();
   const [text, setText] = useState(drafts.get(address) ?? '');
-  // Sent again after a lost answer, a message has the same key, and so is posted once.
+  // A message that is resent after a lost answer keeps its Idempotency-Key, so it is posted once.
   const sender = useMemo(() => keepingKeys(api), [api]);
   const write = (next: string) => {
     drafts.set(address, next);
     setText(next);
   };
   const send = useMutation({
-    // One at a time, so that they arrive in the order typed.
+    // Messages are sent one at a time, so that they arrive in the order typed.
     scope: { id: address },
     mutationFn: (body: string) => sender.sendMessage({ path: { name: address }, body: { body } }),
     onSuccess: onSent,

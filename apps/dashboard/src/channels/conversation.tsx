@@ -11,7 +11,7 @@ import { Empty, Loaded } from '../ui/states.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './channels.module.css';
 import { Composer, type ComposerProps } from './composer.js';
-import { PAGE, useMessages } from './use-messages.js';
+import { PAGE_SIZE, useMessages } from './use-messages.js';
 
 interface ConversationProps extends Omit<ComposerProps, 'onSent'> {
   /** The `seq` of a message to open at, instead of the latest. */
@@ -20,11 +20,11 @@ interface ConversationProps extends Omit<ComposerProps, 'onSent'> {
 
 export function Conversation(props: ConversationProps) {
   const { address: name, at } = props;
-  const before = at && at + PAGE / 2;
-  // Read anew for each visit: the stream carries on from it.
+  const before = at && at + PAGE_SIZE / 2;
+  // The first page is read afresh on each visit, because the stream continues from its last message.
   const opening = useApiQuery(
     ['messages', useId()],
-    (api) => api.listMessages({ path: { name }, query: { before, limit: PAGE } }),
+    (api) => api.listMessages({ path: { name }, query: { before, limit: PAGE_SIZE } }),
     { live: false },
   );
   return (
@@ -46,8 +46,8 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
   const navigate = useNavigate();
   const scroller = useRef<HTMLDivElement>(null);
   const showLatest = () => (isLive ? scroller.current?.scrollTo({ top: 0 }) : void navigate(pathTo.channel(address)));
-  const readOn = () => {
-    // Off the very end, so that the browser keeps the reader's place as the rest comes in below.
+  const showLater = () => {
+    // Scrolling away from the very end makes the browser keep the reader's place as messages are added below.
     scroller.current?.scrollBy({ top: -2 });
     later.mutate();
   };
@@ -69,7 +69,7 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
             </div>
           )}
           {messages.map((message) => (
-            <Message key={message.seq} message={message} isMeant={message.seq === at} />
+            <Message key={message.seq} message={message} isLinked={message.seq === at} />
           ))}
           {!messages.length && (
             <Empty
@@ -80,7 +80,7 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
           )}
           {!isLive && (
             <div className={classes.more}>
-              <Button variant="default" size="xs" loading={later.isPending} onClick={readOn}>
+              <Button variant="default" size="xs" loading={later.isPending} onClick={showLater}>
                 Later messages
               </Button>
               <LinkButton size="xs" to={pathTo.channel(address)}>
@@ -112,14 +112,18 @@ const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView({
 
 interface MessageProps {
   message: MessageDto;
-  /** The one that a link led to. */
-  isMeant: boolean;
+  /** True for the message that the page's address points at. */
+  isLinked: boolean;
 }
 
-const Message = memo(function Message({ message, isMeant }: MessageProps) {
+const Message = memo(function Message({ message, isLinked }: MessageProps) {
   const { kind, author, body, runId, createdAt } = message;
   return (
-    <article className={classes.message} aria-current={isMeant || undefined} ref={isMeant ? bringIntoView : undefined}>
+    <article
+      className={classes.message}
+      aria-current={isLinked || undefined}
+      ref={isLinked ? bringIntoView : undefined}
+    >
       <span className={classes.avatar} data-kind={kind} aria-hidden>
         {kind === 'agent' ? <Bot size={15} /> : kind === 'notice' ? <Info size={15} /> : [...author][0]}
       </span>

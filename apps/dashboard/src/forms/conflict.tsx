@@ -18,7 +18,7 @@ export interface Edit<Draft> {
 }
 
 interface ConflictProps<Draft> {
-  /** Such as "this route". */
+  /** Names what was edited, such as "this route". */
   what: string;
   edit: { base: { document: Draft }; draft: Draft; hasUnreadableText?: boolean };
   theirs: Versioned<Draft>;
@@ -55,11 +55,11 @@ export function ConflictNotice<Draft>({ what, edit, theirs, onResolve }: Conflic
   );
 }
 
-/** A long dialog is scrolled to its Save button when the conflict appears. */
+/** Scrolls the notice into view, since a long dialog is at its Save button when the conflict appears. */
 const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'center' });
 
 export interface StoredCopy<Draft> {
-  /** Such as "this project". */
+  /** Names what is edited, such as "this project". */
   what: string;
   /** The version that the form opens with. */
   version: number | undefined;
@@ -68,10 +68,10 @@ export interface StoredCopy<Draft> {
 }
 
 /**
- * For a form in a dialog, whose saves name the version that it opened with. When the server refuses that version, the
- * typed text stays, and `notice` says what the other edit changed and offers a choice.
+ * Handles edit conflicts for a dialog, whose saves name the version that it opened with. When the server refuses that
+ * version, the typed text stays, and `notice` says what the other edit changed and offers a choice.
  */
-export function useStoredCopy<Draft>(
+export function useEditConflict<Draft>(
   stored: StoredCopy<Draft> | undefined,
   draft: Draft,
   setDraft: (draft: Draft) => void,
@@ -79,7 +79,7 @@ export function useStoredCopy<Draft>(
   const [base, setBase] = useState({ version: stored?.version, document: draft });
   const [theirs, setTheirs] = useState<Versioned<Draft>>();
 
-  async function watching<Result>(api: Parallax, saving: Promise<Result>): Promise<Result> {
+  async function watch<Result>(api: Parallax, saving: Promise<Result>): Promise<Result> {
     try {
       return await saving;
     } catch (error) {
@@ -106,5 +106,5 @@ export function useStoredCopy<Draft>(
         />
       </div>
     );
-  return { base, hasConflict: !!theirs, watching, notice };
+  return { base, hasConflict: !!theirs, watch, notice };
 }

@@ -12,7 +12,7 @@ export const TYPING_PAUSE_MS = 300;
 
 export interface EditorProps<Draft> {
   title: string;
-  /** The button that saves it. */
+  /** The label of the save button. */
   verb: string;
   draft: Draft;
   onChange: (change: (draft: Draft) => Draft) => void;
@@ -27,11 +27,11 @@ export interface EditorProps<Draft> {
 }
 
 interface EditorPageProps<Draft> extends EditorProps<Draft> {
-  /** Such as "route". */
+  /** The noun for the document, such as "route". */
   what: string;
   parent: { label: string; to: string };
-  /** What the server makes of the draft as it is typed. */
-  found: ProblemDto[];
+  /** The problems that the server finds in the draft as it is typed. */
+  liveProblems: ProblemDto[];
   warnings: ProblemDto[] | undefined;
   /** Whether the field at a problem's path holds anything yet. */
   isFilledIn: (path: string) => boolean;
@@ -42,16 +42,16 @@ interface EditorPageProps<Draft> extends EditorProps<Draft> {
 /** A page that edits one document, as a form or as YAML. */
 export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) {
   const { title, verb, draft, onChange, isEdited, readOnly, save, actions, children } = props;
-  const { what, parent, found, warnings, isFilledIn, fields, aside } = props;
+  const { what, parent, liveProblems, warnings, isFilledIn, fields, aside } = props;
   const formId = useId();
   const [view, setView] = useState('Form');
-  const [yamlFault, setYamlFault] = useState<string | null>(null);
+  const [yamlError, setYamlError] = useState<string | null>(null);
 
-  // A refusal stands until the next edit. An empty field is no fault before the first try at saving.
+  // A failed save's error is shown until the next edit. An empty field shows no problem before the first save.
   const error = save.variables === draft ? save.error : null;
   const problems = problemsOf(error).length
     ? problemsOf(error)
-    : found.filter(({ path }) => save.error || view === 'YAML' || isFilledIn(path));
+    : liveProblems.filter(({ path }) => save.error || view === 'YAML' || isFilledIn(path));
 
   useEffect(() => {
     if (!error) return;
@@ -65,7 +65,7 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
       type="submit"
       form={formId}
       variant="filled"
-      disabled={!isEdited || !!yamlFault}
+      disabled={!isEdited || !!yamlError}
       loading={save.isPending}
     >
       {verb}
@@ -80,7 +80,7 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
         data={['Form', 'YAML']}
         value={view}
         onChange={setView}
-        disabled={!!yamlFault}
+        disabled={!!yamlError}
       />
       {actions}
       {saveButton}
@@ -88,7 +88,7 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
   );
   return (
     <Page title={title} parent={parent} actions={header}>
-      <LeaveWarning when={isEdited || !!yamlFault} />
+      <LeaveWarning when={isEdited || !!yamlError} />
       {children}
       <WithAside sticky width={420} aside={aside}>
         <Form
@@ -101,10 +101,10 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
           ) : (
             <YamlView
               {...{ what, draft, readOnly }}
-              fault={yamlFault}
-              onFault={(fault) => {
-                setYamlFault(fault);
-                if (fault) props.onUnreadableText?.();
+              error={yamlError}
+              onError={(error) => {
+                setYamlError(error);
+                if (error) props.onUnreadableText?.();
               }}
               onChange={(edited) => onChange(() => edited)}
             />

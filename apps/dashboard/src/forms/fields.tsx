@@ -18,7 +18,7 @@ interface FieldProps {
   path: Path;
   label: string;
   /** The label is only read aloud, as in a row that already names the field. */
-  bare?: boolean;
+  hideLabel?: boolean;
   hint?: ReactNode;
   placeholder?: string;
   disabled?: boolean;
@@ -26,17 +26,17 @@ interface FieldProps {
   keepEmpty?: boolean;
 }
 
-const BELOW: ('label' | 'input' | 'error' | 'description')[] = ['label', 'input', 'error', 'description'];
+const PART_ORDER: ('label' | 'input' | 'error' | 'description')[] = ['label', 'input', 'error', 'description'];
 
 /** The document may come from the YAML view, so a value can be of any type. */
 const asText = (value: unknown) => (typeof value === 'string' || typeof value === 'number' ? String(value) : '');
 
-function useInput({ path, label, bare, hint, placeholder, disabled, keepEmpty }: FieldProps) {
+function useInput({ path, label, hideLabel, hint, placeholder, disabled, keepEmpty }: FieldProps) {
   const { value, set, readOnly, error, warning } = useField(path);
   const description = warning ? <span className={classes.warning}>{warning}</span> : hint;
   const input = {
-    ...(bare ? { 'aria-label': label } : { label }),
-    ...{ placeholder, disabled, readOnly, error, description: !error && description, inputWrapperOrder: BELOW },
+    ...(hideLabel ? { 'aria-label': label } : { label }),
+    ...{ placeholder, disabled, readOnly, error, description: !error && description, inputWrapperOrder: PART_ORDER },
   };
   return { value, set, input, setText: (text: string) => set(text || keepEmpty ? text : undefined) };
 }
@@ -116,7 +116,7 @@ interface ChoiceProps<Value> extends FieldProps {
   onChoose?: (value: Value) => void;
 }
 
-/** One of a few fixed values. */
+/** Selects one of a few fixed values. */
 export function ChoiceField<Value>({ choices, onChoose, ...props }: ChoiceProps<Value>) {
   const { value, set, input } = useInput(props);
   const choose = (index: string | null) => {
@@ -142,7 +142,7 @@ interface PickProps extends FieldProps {
   onPick?: (name: string | undefined) => void;
 }
 
-/** One of the things that exist. A name that doesn't exist yet can be typed, and is then offered last. */
+/** Selects an existing name. A name that doesn't exist yet can be typed, and is then offered last. */
 export function PickField({ names, clearable, onPick, ...props }: PickProps) {
   const { value, set, input } = useInput(props);
   const [search, setSearch] = useState('');
@@ -206,13 +206,13 @@ export function Fields({ children }: { children: ReactNode }) {
 }
 
 /** The sections of a long form. */
-export function Parts({ children }: { children: ReactNode }) {
+export function FormSections({ children }: { children: ReactNode }) {
   return <div className={classes.parts}>{children}</div>;
 }
 
-export function Part({ title, description, children }: { title: string; description?: string; children: ReactNode }) {
+export function FormSection({ children, ...heading }: { title: string; description?: string; children: ReactNode }) {
   return (
-    <Section title={title} description={description}>
+    <Section {...heading}>
       <Panel padded>
         <Fields>{children}</Fields>
       </Panel>

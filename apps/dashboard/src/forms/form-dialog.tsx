@@ -4,13 +4,13 @@ import { useEffect, useState, type ReactNode } from 'react';
 import type { Parallax } from '#sdk';
 import { useAction, type ActionOptions } from '../api/use-action.js';
 import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
-import { useStoredCopy, type StoredCopy } from './conflict.js';
+import { useEditConflict, type StoredCopy } from './conflict.js';
 import { Form } from './form.js';
 import { differences } from './paths.js';
 
 interface FormDialogProps<Draft, Result> extends Pick<ActionOptions<Result, Draft>, 'done' | 'onSuccess'> {
   title: string;
-  /** The button that submits it. */
+  /** The label of the submit button. */
   verb: string;
   danger?: boolean;
   initial: Draft;
@@ -21,15 +21,15 @@ interface FormDialogProps<Draft, Result> extends Pick<ActionOptions<Result, Draf
   children: ReactNode;
 }
 
-/** Open for as long as it is rendered, so each opening starts from `initial`. */
+/** The dialog is open for as long as it is rendered, so each opening starts from `initial`. */
 export function FormDialog<Draft extends object, Result>(props: FormDialogProps<Draft, Result>) {
   const { title, verb, danger, initial, stored, submit, done, onSuccess, onClose, children } = props;
   const [draft, setDraft] = useState(initial);
   // Mantine gives the focus back only when a dialog closes, and this one is removed instead.
   const [opener] = useState(document.activeElement);
   useEffect(() => () => (opener as HTMLElement | null)?.focus(), [opener]);
-  const copy = useStoredCopy(stored, draft, setDraft);
-  const save = (api: Parallax, sent: Draft) => copy.watching(api, submit(api, sent, copy.base.version));
+  const conflict = useEditConflict(stored, draft, setDraft);
+  const save = (api: Parallax, sent: Draft) => conflict.watch(api, submit(api, sent, conflict.base.version));
   const { mutate, error, isPending, reset } = useAction(save, {
     done,
     showsError: true,
@@ -51,9 +51,9 @@ export function FormDialog<Draft extends object, Result>(props: FormDialogProps<
         draft={draft}
         onChange={setDraft}
         onSubmit={() => isPending || mutate(draft)}
-        error={copy.hasConflict ? null : error}
+        error={conflict.hasConflict ? null : error}
       >
-        {copy.notice(reset)}
+        {conflict.notice(reset)}
         {children}
         <Group justify="flex-end" gap={8} mt={6}>
           <Button variant="default" onClick={onClose}>
@@ -64,7 +64,7 @@ export function FormDialog<Draft extends object, Result>(props: FormDialogProps<
             variant="filled"
             color={danger ? 'red' : undefined}
             loading={isPending}
-            disabled={copy.hasConflict}
+            disabled={conflict.hasConflict}
           >
             {verb}
           </WriteButton>

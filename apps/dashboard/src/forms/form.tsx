@@ -46,7 +46,7 @@ interface FormProps<Draft> {
   onSubmit: () => void;
   /** Why the last save failed. */
   error?: Error | null;
-  /** The error's own, by default. */
+  /** Defaults to the details of `error`. */
   problems?: ProblemDto[];
   warnings?: ProblemDto[];
   readOnly?: boolean;
@@ -54,8 +54,8 @@ interface FormProps<Draft> {
 }
 
 /**
- * Edits the very document that the API takes. A field changes its own path and no other, so what no field shows is
- * kept. The server validates: each problem appears at its field, or on top if it has none.
+ * Edits the same document that the API takes. A field changes only its own path, so values that no field shows are
+ * kept. The server validates: each problem appears at its field, or at the top if no field shows its path.
  */
 export function Form<Draft extends object>({ id, onSubmit, ...scope }: FormProps<Draft>) {
   return (
@@ -73,7 +73,7 @@ export function Form<Draft extends object>({ id, onSubmit, ...scope }: FormProps
   );
 }
 
-/** A `Form` without the element, for fields that stand within another kind of form. */
+/** A `Form` without the <form> element, for fields that are placed inside another kind of form. */
 export function FormScope<Draft extends object>(props: Omit<FormProps<Draft>, 'id' | 'onSubmit'>) {
   const { draft, onChange, error = null, warnings = [], readOnly = false, children } = props;
   const { problems = problemsOf(error) } = props;
@@ -84,14 +84,14 @@ export function FormScope<Draft extends object>(props: Omit<FormProps<Draft>, 'i
     return () => setClaimed((all) => all.filter((other) => other !== entry));
   }, []);
   const set = (path: Path, value: unknown) => onChange((current) => withValue(current, path, value));
-  const homeless = problems.filter((problem) => !claimed.some(({ name }) => isAt(name, problem)));
+  const unclaimed = problems.filter((problem) => !claimed.some(({ name }) => isAt(name, problem)));
 
   return (
     <>
       {error && !problemsOf(error).length && <Notice tone="bad">{error.message}</Notice>}
-      {homeless.length > 0 && (
+      {unclaimed.length > 0 && (
         <Notice tone="bad">
-          <ProblemList problems={homeless} />
+          <ProblemList problems={unclaimed} />
         </Notice>
       )}
       <FormContext value={{ draft, onChange, set, problems, warnings, readOnly, claim }}>{children}</FormContext>
@@ -105,7 +105,7 @@ export function useForm(): FormState {
   return form;
 }
 
-/** Makes one entry of a list the whole form for the fields within, with its own problems and paths. */
+/** Scopes the fields inside it to one entry of a list, so that their paths and problems are relative to that entry. */
 export function ListEntry({ list, index, children }: { list: string; index: number; children: ReactNode }) {
   const { draft, onChange, problems, warnings, readOnly, claim } = useForm();
   const entriesOf = (document: object) => valueAt(document, list) as object[];
@@ -129,8 +129,8 @@ export function ListEntry({ list, index, children }: { list: string; index: numb
   return <FormContext value={form}>{children}</FormContext>;
 }
 
-/** The server's words about a path, as props for an input. */
-function useRemarks(path: Path) {
+/** Returns the server's error and warning for a path. */
+function useServerMessages(path: Path) {
   const { problems, warnings, claim } = useForm();
   const name = keysOf(path).join('.');
   useEffect(() => claim(name), [claim, name]);
@@ -145,12 +145,17 @@ function useRemarks(path: Path) {
 
 export function useField(path: Path) {
   const { draft, set, readOnly } = useForm();
-  return { value: valueAt(draft, path), set: (value: unknown) => set(path, value), readOnly, ...useRemarks(path) };
+  return {
+    value: valueAt(draft, path),
+    set: (value: unknown) => set(path, value),
+    readOnly,
+    ...useServerMessages(path),
+  };
 }
 
-/** What the server says of a group of fields as a whole. */
-export function GroupRemarks({ path }: { path: Path }) {
-  const { error, warning } = useRemarks(path);
+/** Shows the server's error or warning about a group of fields as a whole. */
+export function GroupMessages({ path }: { path: Path }) {
+  const { error, warning } = useServerMessages(path);
   if (!error && !warning) return null;
   return <div className={error ? classes.error : classes.warning}>{error ?? warning}</div>;
 }

@@ -2,7 +2,7 @@ import { Button, Group, Modal, Text } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
 import { useBlocker } from 'react-router';
 
-/** The state of a navigation that follows a save or a deletion, and so loses nothing. */
+/** Pass this as the state of a navigation that follows a save or a deletion, to skip the warning. */
 export const NOTHING_TO_LOSE = { nothingToLose: true };
 
 /** Asks before a link, the back button, a reload or closing the tab throws edits away. */

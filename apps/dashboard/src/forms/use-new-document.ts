@@ -4,7 +4,7 @@ import type { Parallax } from '#sdk';
 import { capitalised } from '#wording';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
-import { useFollowUp } from '../ui/follow-up.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { NOTHING_TO_LOSE } from './leave-warning.js';
 
 /**
@@ -12,13 +12,13 @@ import { NOTHING_TO_LOSE } from './leave-warning.js';
  * from "Duplicate". `create` saves it and returns the address of its page.
  */
 export function useNewDocument<Draft>(what: string, create: (api: Parallax, draft: Draft) => Promise<string>) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   const readOnly = useReadOnly();
   const [draft, start] = useState((useLocation().state as { copy?: Draft } | null)?.copy);
   const save = useAction(create, {
     done: `${capitalised(what)} created`,
     showsError: true,
-    onSuccess: (path) => followUp(path, { replace: true, state: NOTHING_TO_LOSE }),
+    onSuccess: (path) => navigate(path, { replace: true, state: NOTHING_TO_LOSE }),
   });
   const onChange = (change: (draft: Draft) => Draft) => start((now) => now && change(now));
   const labels = { title: `New ${what}`, verb: `Create ${what}` };

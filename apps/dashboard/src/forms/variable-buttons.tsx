@@ -12,7 +12,7 @@ export function insertInto(area: HTMLTextAreaElement | null, text: string, repla
 interface VariableButtonsProps {
   area: RefObject<HTMLTextAreaElement | null>;
   names: string[];
-  /** Offered when asked for. */
+  /** Further variables, which are hidden behind a "more" button. */
   more?: string[];
 }
 

@@ -8,7 +8,7 @@ import { ConflictNotice, type Edit, type Versioned } from './conflict.js';
 import { differences, rebased } from './paths.js';
 
 interface VersionedEditOptions<Saved, Draft> {
-  /** Such as "route". */
+  /** The noun for the document, such as "route". */
   what: string;
   /** The API's last answer. */
   latest: Saved;

@@ -5,40 +5,40 @@ import classes from './form.module.css';
 import { differences, isRecord } from './paths.js';
 
 interface YamlViewProps<Draft> {
-  /** Such as "route". */
+  /** The noun for the document, such as "route". */
   what: string;
   draft: Draft;
   readOnly: boolean;
-  /** Why the text cannot be read. While there is a fault, `draft` is the last text that could. */
-  fault: string | null;
+  /** Why the text cannot be parsed. While it is set, `draft` comes from the last text that could be. */
+  error: string | null;
   onChange: (draft: Draft) => void;
-  onFault: (fault: string | null) => void;
+  onError: (error: string | null) => void;
 }
 
 function read<Draft>(what: string, text: string): Draft {
   const value: unknown = parse(text);
   if (!isRecord(value)) throw new Error(`A ${what} is a mapping, with keys such as name and trigger.`);
-  // As it will be sent. An alias that holds itself is refused here.
+  // The round trip through JSON gives the value as it will be sent, and throws on a circular YAML alias.
   return JSON.parse(JSON.stringify(value)) as Draft;
 }
 
-export function YamlView<Draft>({ what, draft, readOnly, fault, onChange, onFault }: YamlViewProps<Draft>) {
+export function YamlView<Draft>({ what, draft, readOnly, error, onChange, onError }: YamlViewProps<Draft>) {
   const [typed, setTyped] = useState<{ text: string; draft: Draft }>();
   // What was typed stays as typed, unless the draft has been replaced from elsewhere.
   const isAsTyped = !!typed && !differences(typed.draft, draft).length;
   const text = isAsTyped ? typed.text : stringify(draft, { lineWidth: 0 });
   useEffect(() => {
-    if (fault && !isAsTyped) onFault(null);
-  }, [fault, isAsTyped, onFault]);
+    if (error && !isAsTyped) onError(null);
+  }, [error, isAsTyped, onError]);
   const edit = (text: string) => {
     try {
       const edited = read<Draft>(what, text);
       setTyped({ text, draft: edited });
       onChange(edited);
-      onFault(null);
+      onError(null);
     } catch (error) {
       setTyped({ text, draft });
-      onFault((error as Error).message.replace(/:?\n[^]*/, ''));
+      onError((error as Error).message.replace(/:?\n[^]*/, ''));
     }
   };
   return (
@@ -48,7 +48,7 @@ export function YamlView<Draft>({ what, draft, readOnly, fault, onChange, onFaul
       resize="vertical"
       spellCheck={false}
       readOnly={readOnly}
-      error={fault}
+      error={error}
       description={`The same format as a ${what} in the config file. Comments are not saved.`}
       inputWrapperOrder={['description', 'error', 'input']}
       classNames={{ input: classes.code }}

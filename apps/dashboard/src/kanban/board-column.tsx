@@ -3,9 +3,9 @@ import { useState } from 'react';
 import type { BoardColumnDto, CardDto, GetBoardData } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
 import { Status } from '../ui/status.js';
-import { CardTile, type Handling } from './card-tile.js';
+import { COLUMN_STYLES } from './card-styles.js';
+import { CardTile, type BoardControls } from './card-tile.js';
 import classes from './kanban.module.css';
-import { COLUMN_LOOKS } from './looks.js';
 
 export type BoardFilter = NonNullable<GetBoardData['query']>;
 
@@ -13,12 +13,12 @@ interface BoardColumnProps {
   column: BoardColumnDto;
   filter: BoardFilter;
   limit: number | null;
-  /** A phone has room for one column. */
+  /** True for the one column that a phone shows. */
   isChosen: boolean;
-  handling: Handling;
+  controls: BoardControls;
 }
 
-/** The pages that follow the board's own. They are read again together, so they stay live. */
+/** Loads a column's pages after the first. They are one query, so all of them are refreshed together. */
 function useLaterPages({ name, nextCursor }: BoardColumnDto, filter: BoardFilter, pages: number) {
   return useApiQuery(
     ['cards', name, filter, nextCursor, pages],
@@ -35,24 +35,24 @@ function useLaterPages({ name, nextCursor }: BoardColumnDto, filter: BoardFilter
   );
 }
 
-export function BoardColumn({ column, filter, limit, isChosen, handling }: BoardColumnProps) {
+export function BoardColumn({ column, filter, limit, isChosen, controls }: BoardColumnProps) {
   const { name, count } = column;
-  const { dragged, setDragged, move } = handling;
+  const { dragged, setDragged, move } = controls;
   const [pages, setPages] = useState(0);
   const [isOver, setOver] = useState(false);
   const later = useLaterPages(column, filter, pages);
   const onFirstPage = new Set(column.cards.map(({ number }) => number));
   const cards = [...column.cards, ...(later.data ?? []).filter(({ number }) => !onFirstPage.has(number))];
-  const takes = dragged && dragged.column !== name ? dragged : null;
+  const droppable = dragged && dragged.column !== name ? dragged : null;
 
   return (
     <section
       className={classes.column}
-      aria-label={COLUMN_LOOKS[name].label}
+      aria-label={COLUMN_STYLES[name].label}
       data-chosen={isChosen || undefined}
-      data-over={(takes && isOver) || undefined}
+      data-over={(droppable && isOver) || undefined}
       onDragOver={(event) => {
-        if (takes) event.preventDefault();
+        if (droppable) event.preventDefault();
         setOver(true);
       }}
       onDragLeave={() => setOver(false)}
@@ -60,11 +60,11 @@ export function BoardColumn({ column, filter, limit, isChosen, handling }: Board
         event.preventDefault();
         setOver(false);
         setDragged(null);
-        if (takes) move(takes, name);
+        if (droppable) move(droppable, name);
       }}
     >
       <h2>
-        <Status look={COLUMN_LOOKS[name]} />
+        <Status status={COLUMN_STYLES[name]} />
         <span className={classes.count} data-full={(limit && count >= limit) || undefined}>
           {count.toLocaleString()}
           {limit && ` of ${limit}`}
@@ -73,7 +73,7 @@ export function BoardColumn({ column, filter, limit, isChosen, handling }: Board
       {cards.length > 0 ? (
         <ul className={classes.tiles}>
           {cards.map((card) => (
-            <CardTile key={card.number} card={card} handling={handling} />
+            <CardTile key={card.number} card={card} controls={controls} />
           ))}
         </ul>
       ) : (

@@ -9,18 +9,18 @@ import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { AssigneeName, Labels } from './card-parts.js';
 import classes from './card-screen.module.css';
-import { COLUMN_LOOKS, verdictLookOf } from './looks.js';
+import { COLUMN_STYLES, verdictStyleOf } from './card-styles.js';
 
 export function CardFacts({ card }: { card: CardDetailDto }) {
   const { column, assignee, labels, parents, children, standing, rounds, ref, execution } = card;
-  const verdict = verdictLookOf(card);
+  const verdict = verdictStyleOf(card);
   return (
     <Panel padded>
       <Facts>
         <Fact name="Column">
-          <Status look={COLUMN_LOOKS[column]} />
+          <Status status={COLUMN_STYLES[column]} />
         </Fact>
-        <Fact name="Verdict">{verdict && <Status look={verdict} />}</Fact>
+        <Fact name="Verdict">{verdict && <Status status={verdict} />}</Fact>
         <Fact name="Checks">{execution.verify?.join(', ')}</Fact>
         <Fact name="Reviewer">{execution.reviewer}</Fact>
         <Fact name="Assignee">
@@ -52,7 +52,7 @@ function Relatives({ cards }: { cards: RelativeDto[] }) {
     <ul className={classes.relatives}>
       {cards.map((card) => (
         <li key={card.number}>
-          <Status look={COLUMN_LOOKS[card.column]} iconOnly />
+          <Status status={COLUMN_STYLES[card.column]} iconOnly />
           <TextLink to={pathTo.card(card.number)}>
             {card.title}{' '}
             <Dim>

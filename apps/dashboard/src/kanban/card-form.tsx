@@ -4,15 +4,15 @@ import { getHotkeyHandler, useDisclosure } from '@mantine/hooks';
 import { Pencil, Plus } from 'lucide-react';
 import type { CardDetailDto, Parallax } from '#sdk';
 import { useAction } from '../api/use-action.js';
-import { useStoredCopy, type StoredCopy } from '../forms/conflict.js';
+import { useEditConflict, type StoredCopy } from '../forms/conflict.js';
 import { FormScope } from '../forms/form.js';
 import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
 import { Notice } from '../ui/notice.js';
 import { TermsFields } from '../verification/terms-fields.js';
 import { AssigneePicker, ParentsPicker, useCardLabels } from './card-pickers.js';
+import { cardParams } from './card-styles.js';
 import { toEdit, toNewCard, valuesOf, type CardValues } from './card-values.js';
-import { cardPath } from './looks.js';
-import { isInHand } from './move.js';
+import { isBeingWorkedOn } from './move.js';
 
 /** Opens the form of `card`, or of a new one. */
 export function CardFormButton({ card, ...props }: WriteButtonProps & { card?: CardDetailDto }) {
@@ -37,7 +37,7 @@ export function CardFormButton({ card, ...props }: WriteButtonProps & { card?: C
 
 function storedCopyOf(opened: CardDetailDto): StoredCopy<CardValues> {
   const reread = async (api: Parallax) => {
-    const { card } = await api.getCard({ path: cardPath(opened) });
+    const { card } = await api.getCard({ path: cardParams(opened) });
     return { version: card.version, document: valuesOf(card) };
   };
   return { what: 'this card', version: opened.version, reread };
@@ -53,12 +53,15 @@ function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose:
       maxRuns: (runs, { isStanding }) => (!isStanding || runs > 0 ? null : 'A schedule needs an end.'),
     },
   });
-  const copy = useStoredCopy(card && storedCopyOf(card), form.values, form.setValues);
-  const { version, document: opened } = copy.base;
+  const conflict = useEditConflict(card && storedCopyOf(card), form.values, form.setValues);
+  const { version, document: opened } = conflict.base;
   const save = useAction(
     (api, values: CardValues) =>
       card
-        ? copy.watching(api, api.editCard({ path: cardPath(card), query: { version }, body: toEdit(opened, values) }))
+        ? conflict.watch(
+            api,
+            api.editCard({ path: cardParams(card), query: { version }, body: toEdit(opened, values) }),
+          )
         : api.createCard({ body: toNewCard(values) }),
     {
       showsError: true,
@@ -73,7 +76,7 @@ function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose:
   return (
     <form onSubmit={submit}>
       <Stack gap="sm">
-        {copy.notice(save.reset)}
+        {conflict.notice(save.reset)}
         <TextInput label="Title" maxLength={1000} data-autofocus {...form.getInputProps('title')} />
         <Textarea
           label="Description"
@@ -125,18 +128,18 @@ function CardForm({ card, onClose }: { card: CardDetailDto | undefined; onClose:
         <FormScope
           draft={form.values}
           onChange={(change) => form.setValues(change(form.getValues()))}
-          error={copy.hasConflict ? null : save.error}
+          error={conflict.hasConflict ? null : save.error}
         >
           <TermsFields />
         </FormScope>
-        {card && isInHand(card) && assignee !== opened.assignee && (
+        {card && isBeingWorkedOn(card) && assignee !== opened.assignee && (
           <Notice tone="attention">Changing the assignee cancels the run in progress.</Notice>
         )}
         <Group gap={8} justify="flex-end" mt={4}>
           <Button variant="default" onClick={onClose}>
             Go back
           </Button>
-          <Button type="submit" loading={save.isPending} disabled={copy.hasConflict}>
+          <Button type="submit" loading={save.isPending} disabled={conflict.hasConflict}>
             {card ? 'Save' : 'Add card'}
           </Button>
         </Group>

@@ -7,7 +7,7 @@ import { useApiQuery } from '../api/queries.js';
 
 const NOBODY = 'nobody';
 
-/** An assignee as one value of a picker. */
+/** Encodes an assignee as the single string that the picker takes. */
 export const choiceOf = (assignee: CardDto['assignee'] | undefined) =>
   assignee ? (assignee.agent ? `agent ${assignee.agent}` : `runner ${assignee.runnerId}`) : NOBODY;
 

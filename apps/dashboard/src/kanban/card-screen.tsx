@@ -14,11 +14,11 @@ import { Dim } from '../ui/text.js';
 import { ReceiptSections } from '../verification/receipt.js';
 import { CardFacts } from './card-facts.js';
 import { CardFormButton } from './card-form.js';
-import { CardHistory, CardRuns } from './card-past.js';
+import { CardHistory, CardRuns } from './card-history.js';
+import { activityStyleOf, cardParams } from './card-styles.js';
 import { Conversation } from './conversation.js';
 import { IntegrateButton } from './integrate.js';
-import { activityLookOf, cardPath } from './looks.js';
-import { isInHand, MoveMenu, useMove } from './move.js';
+import { isBeingWorkedOn, MoveMenu, useMove } from './move.js';
 
 export function CardScreen() {
   const { id = '' } = useParams();
@@ -47,7 +47,7 @@ function CardDetail({ card }: { card: CardDetailDto }) {
         </>
       }
     >
-      <WhatIsHappening card={card} />
+      <ActivityNotice card={card} />
       {override && (
         <Notice tone="attention" title={`${nameOfActor(override.by)} called it done without evidence`}>
           {override.reason}
@@ -78,10 +78,10 @@ function CardDetail({ card }: { card: CardDetailDto }) {
   );
 }
 
-function WhatIsHappening({ card }: { card: CardDetailDto }) {
+function ActivityNotice({ card }: { card: CardDetailDto }) {
   const { archived, reason, runId, requestId } = card;
-  const look = activityLookOf(card);
-  if (!look || !reason) return archived && <Notice title="Archived">Nothing runs on it until it is restored.</Notice>;
+  const status = activityStyleOf(card);
+  if (!status || !reason) return archived && <Notice title="Archived">Nothing runs on it until it is restored.</Notice>;
   const to = runId ? pathTo.run(runId) : requestId && pathTo.request(requestId);
   const link = to && (
     <LinkButton to={to} size="xs">
@@ -89,8 +89,8 @@ function WhatIsHappening({ card }: { card: CardDetailDto }) {
     </LinkButton>
   );
   return (
-    <Notice tone={look.tone} actions={link}>
-      {look.label}: {card.activity === 'blocked' ? 'it starts once the cards that it waits for are done' : reason}.
+    <Notice tone={status.tone} actions={link}>
+      {status.label}: {card.activity === 'blocked' ? 'it starts once the cards that it waits for are done' : reason}.
     </Notice>
   );
 }
@@ -100,7 +100,7 @@ const hasLaneToMerge = ({ column, verdict, receipt }: CardDetailDto) =>
 
 function CardActions({ card }: { card: CardDetailDto }) {
   const { move, moving, dialog } = useMove();
-  const path = cardPath(card);
+  const path = cardParams(card);
   if (card.archived) {
     return (
       <ActionButton icon={ArchiveRestore} act={(api) => api.restoreCard({ path })} done="It is back on the board.">
@@ -108,7 +108,7 @@ function CardActions({ card }: { card: CardDetailDto }) {
       </ActionButton>
     );
   }
-  const stops = isInHand(card) ? 'Its run is canceled, and it' : 'It';
+  const stops = isBeingWorkedOn(card) ? 'Its run is canceled, and it' : 'It';
   return (
     <>
       <ActionButton

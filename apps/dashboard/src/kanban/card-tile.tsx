@@ -9,23 +9,23 @@ import { pathTo } from '../ui/links.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { AssigneeName, Labels } from './card-parts.js';
+import { activityStyleOf, COLUMN_NAMES, verdictStyleOf } from './card-styles.js';
 import classes from './kanban.module.css';
-import { activityLookOf, COLUMN_NAMES, verdictLookOf } from './looks.js';
-import { MoveMenu, type Mover } from './move.js';
+import { MoveMenu, type CardMoves } from './move.js';
 
 /** What the board shares with its columns and tiles. */
-export interface Handling extends Mover {
+export interface BoardControls extends CardMoves {
   dragged: CardDto | null;
   setDragged: (card: CardDto | null) => void;
 }
 
 const STEPS: Partial<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 };
 
-export function CardTile({ card, handling }: { card: CardDto; handling: Handling }) {
-  const { move, moving, latest, setDragged } = handling;
+export function CardTile({ card, controls }: { card: CardDto; controls: BoardControls }) {
+  const { move, moving, latest, setDragged } = controls;
   const canMove = !useReadOnly() && !card.archived;
-  const look = activityLookOf(card);
-  const verdict = verdictLookOf(card);
+  const status = activityStyleOf(card);
+  const verdict = verdictStyleOf(card);
 
   // A moved card is drawn anew in its column, and would otherwise lose the keyboard's place.
   const link = useRef<HTMLAnchorElement>(null);
@@ -73,14 +73,14 @@ export function CardTile({ card, handling }: { card: CardDto; handling: Handling
         )}
       </div>
       {card.labels.length > 0 && <Labels labels={card.labels} />}
-      {look && (
+      {status && (
         <div className={classes.activity}>
-          <Status look={look} /> <Why card={card} />
+          <Status status={status} /> <ActivityReason card={card} />
         </div>
       )}
       {verdict && (
         <div className={classes.activity}>
-          <Status look={verdict} />
+          <Status status={verdict} />
         </div>
       )}
       <div className={classes.foot}>
@@ -97,7 +97,7 @@ export function CardTile({ card, handling }: { card: CardDto; handling: Handling
   );
 }
 
-function Why({ card: { activity, standing, parents, reason } }: { card: CardDto }) {
+function ActivityReason({ card: { activity, standing, parents, reason } }: { card: CardDto }) {
   if (standing?.nextAt) {
     return (
       <p>

@@ -30,7 +30,7 @@ export function toNewCard(values: CardValues) {
 
 const without = <Entry>(entries: Entry[], others: Entry[]) => entries.filter((entry) => !others.includes(entry));
 
-/** Only what the person changed, since sending an assignee or a schedule again would start it anew. */
+/** Holds only the changed fields, since sending an assignee or a schedule again would restart it. */
 export function toEdit(opened: CardValues, typed: CardValues): CardEditDto {
   const [before, after] = [toNewCard(opened), toNewCard(typed)];
   const changed = <Field extends keyof typeof after>(field: Field) =>

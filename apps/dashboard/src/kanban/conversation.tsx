@@ -13,8 +13,8 @@ import { Section } from '../ui/page.js';
 import { Verbatim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './card-screen.module.css';
-import { cardPath } from './looks.js';
-import { isInHand } from './move.js';
+import { cardParams } from './card-styles.js';
+import { isBeingWorkedOn } from './move.js';
 
 const VERBS: Record<CardCommentDto['kind'], string> = {
   comment: 'commented',
@@ -43,12 +43,12 @@ export function Conversation({ card }: { card: CardDetailDto }) {
 
 function Composer({ card }: { card: CardDetailDto }) {
   const [body, setBody] = useState('');
-  const call = { path: cardPath(card), body: { body } };
+  const call = { path: cardParams(card), body: { body } };
   const onSuccess = () => setBody('');
   const comment = useAction((api) => api.commentOnCard(call), { onSuccess });
   const sendBack = useAction((api) => api.sendCardBack(call), { onSuccess, done: `#${card.number} is back in To do.` });
   const cannotSend = !body.trim() || comment.isPending || sendBack.isPending;
-  const canGoBack = !isInHand(card) && (card.column !== 'todo' || card.activity === 'stopped');
+  const canGoBack = !isBeingWorkedOn(card) && (card.column !== 'todo' || card.activity === 'stopped');
   return (
     <Stack gap={8}>
       <Textarea

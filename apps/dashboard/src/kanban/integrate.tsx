@@ -4,8 +4,8 @@ import type { CardDto, IntegrateDto } from '#sdk';
 import { CheckField, FieldRow, TextField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';
 import { useField } from '../forms/form.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/links.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { ParentsPicker } from './card-pickers.js';
 
 function CardsField() {
@@ -22,9 +22,9 @@ function CardsField() {
   );
 }
 
-/** Starts with `card` chosen, or else with all that are verified. */
+/** The dialog opens with `card` chosen. Without one, it integrates every verified card. */
 export function IntegrateButton({ card }: { card?: CardDto }) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   const initial: IntegrateDto = card ? { cards: [card.number] } : {};
   return (
     <FormDialogButton
@@ -33,9 +33,9 @@ export function IntegrateButton({ card }: { card?: CardDto }) {
       verb="Integrate"
       initial={initial}
       submit={(api, body) => api.integrateCards({ body })}
-      onSuccess={({ requestId }) => followUp(pathTo.request(requestId))}
+      onSuccess={({ requestId }) => navigate(pathTo.request(requestId))}
     >
-      {/* It takes the focus, which would otherwise open the list of cards over the form. */}
+      {/* This text takes the focus, which would otherwise open the list of cards over the form. */}
       <Text data-autofocus tabIndex={-1}>
         The cards' lanes are merged into an integration branch, each after those that it waits for. The gates run after
         each merge, and a conflict or a failed gate stops it.

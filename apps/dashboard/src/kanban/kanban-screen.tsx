@@ -14,17 +14,17 @@ import { Empty, Loaded } from '../ui/states.js';
 import { BoardColumn, type BoardFilter } from './board-column.js';
 import { CardFormButton } from './card-form.js';
 import { useCardLabels } from './card-pickers.js';
+import { COLUMN_STYLES } from './card-styles.js';
 import { IntegrateButton } from './integrate.js';
 import classes from './kanban.module.css';
-import { COLUMN_LOOKS } from './looks.js';
 import { useMove } from './move.js';
 
 const FILTERS = ['search', 'label', 'agent', 'archived'] as const;
-const CARDS_A_PAGE = 25;
+const CARDS_PER_PAGE = 25;
 
 export function KanbanScreen() {
   const { values, isFiltered } = useFilters(FILTERS);
-  const filter: BoardFilter = { ...values, archived: values.archived ? 'true' : undefined, limit: CARDS_A_PAGE };
+  const filter: BoardFilter = { ...values, archived: values.archived ? 'true' : undefined, limit: CARDS_PER_PAGE };
   const query = useApiQuery(['board', filter], (api) => api.getBoard({ query: filter }), { keepPrevious: true });
   return (
     <Page
@@ -68,8 +68,8 @@ export function KanbanScreen() {
 
 function Columns({ board: { columns, reviewLimit }, filter }: { board: BoardDto; filter: BoardFilter }) {
   const [dragged, setDragged] = useState<CardDto | null>(null);
-  const { dialog, ...mover } = useMove();
-  const handling = { ...mover, dragged, setDragged };
+  const { dialog, ...moves } = useMove();
+  const controls = { ...moves, dragged, setDragged };
   const { values, set } = useFilters(['column']);
   const chosen = columns.find(({ name }) => name === values.column)?.name ?? 'todo';
   return (
@@ -82,14 +82,14 @@ function Columns({ board: { columns, reviewLimit }, filter }: { board: BoardDto;
         onChange={(column) => set({ column })}
         data={columns.map(({ name, count }) => ({
           value: name,
-          label: `${COLUMN_LOOKS[name].label} ${formatCount(count)}`,
+          label: `${COLUMN_STYLES[name].label} ${formatCount(count)}`,
         }))}
       />
       <div className={classes.columns}>
         {columns.map((column) => (
           <BoardColumn
             key={column.name}
-            {...{ column, filter, handling }}
+            {...{ column, filter, controls }}
             limit={column.name === 'review' ? reviewLimit : null}
             isChosen={column.name === chosen}
           />

@@ -9,28 +9,28 @@ import { FormDialog } from '../forms/form-dialog.js';
 import { throwIfProblems } from '../forms/form.js';
 import { confirm } from '../ui/confirm.js';
 import { colourOf } from '../ui/status.js';
-import { cardPath, COLUMN_LOOKS, COLUMN_NAMES, type ColumnName } from './looks.js';
+import { cardParams, COLUMN_NAMES, COLUMN_STYLES, type ColumnName } from './card-styles.js';
 
 type Move = (card: CardDto, column: ColumnName) => void;
 
-/** Its assignee is at work on it, so taking it away stops a run. */
-export const isInHand = ({ column, activity, assignee, rounds, lastResult }: CardDto) =>
+/** True while the assignee works on the card, so that moving or reassigning it cancels a run. */
+export const isBeingWorkedOn = ({ column, activity, assignee, rounds, lastResult }: CardDto) =>
   column === 'doing' && activity === 'running' && !!assignee && rounds > 0 && !lastResult;
 
-export interface Mover {
+export interface CardMoves {
   move: Move;
-  /** The card whose move the screen does not show yet. */
+  /** The number of the card whose move is still pending. */
   moving: number | undefined;
   latest: { card: CardDto; column: ColumnName } | undefined;
 }
 
 /** The caller draws `dialog`, which asks for a reason when the server wants evidence. */
-export function useMove(): Mover & { dialog: ReactNode } {
+export function useMove(): CardMoves & { dialog: ReactNode } {
   const [refused, setRefused] = useState<CardDto>();
-  const send = async (api: Parallax, { card, column }: NonNullable<Mover['latest']>) => {
+  const send = async (api: Parallax, { card, column }: NonNullable<CardMoves['latest']>) => {
     try {
-      await api.moveCard({ path: cardPath(card), body: { column } });
-      notifications.show({ role: 'status', message: `#${card.number} is in ${COLUMN_LOOKS[column].label}.` });
+      await api.moveCard({ path: cardParams(card), body: { column } });
+      notifications.show({ role: 'status', message: `#${card.number} is in ${COLUMN_STYLES[column].label}.` });
     } catch (error) {
       if (!(error instanceof ParallaxError && error.code === 'needs_evidence')) throw error;
       setRefused(card);
@@ -38,7 +38,7 @@ export function useMove(): Mover & { dialog: ReactNode } {
   };
   const { mutate, isPending, variables } = useAction(send);
   const move: Move = (card, column) => {
-    if (!isInHand(card)) return mutate({ card, column });
+    if (!isBeingWorkedOn(card)) return mutate({ card, column });
     const body = `An agent is working on “${card.title}”. Moving the card cancels that run.`;
     confirm({ title: 'Stop its run?', body, verb: 'Stop and move', danger: true }, () => mutate({ card, column }));
   };
@@ -46,7 +46,7 @@ export function useMove(): Mover & { dialog: ReactNode } {
   return { move, dialog, moving: isPending ? variables.card.number : undefined, latest: variables };
 }
 
-/** `children` is the button that opens it. */
+/** `children` is the button that opens the menu. */
 export function MoveMenu({ card, move, children }: { card: CardDto; move: Move; children: ReactNode }) {
   return (
     <Menu>
@@ -59,7 +59,7 @@ export function MoveMenu({ card, move, children }: { card: CardDto; move: Move; 
         )}
         <Menu.Label>Move to</Menu.Label>
         {COLUMN_NAMES.filter((name) => name !== card.column).map((name) => {
-          const { label, tone, icon: Icon } = COLUMN_LOOKS[name];
+          const { label, tone, icon: Icon } = COLUMN_STYLES[name];
           return (
             <Menu.Item
               key={name}
@@ -79,7 +79,7 @@ function OverrideDialog({ card, onClose }: { card: CardDto; onClose: () => void 
   const override = async (api: Parallax, { overrideReason }: { overrideReason?: string }) => {
     if (!overrideReason?.trim())
       throwIfProblems([{ path: 'overrideReason', message: 'Say why it is done all the same.' }]);
-    return api.moveCard({ path: cardPath(card), body: { column: 'done', overrideReason } });
+    return api.moveCard({ path: cardParams(card), body: { column: 'done', overrideReason } });
   };
   return (
     <FormDialog

@@ -9,7 +9,7 @@ import { useSession } from '../api/session.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
 import { Page, Section } from '../ui/page.js';
-import { ShownOnce } from '../ui/shown-once.js';
+import { SecretDialog } from '../ui/secret-dialog.js';
 import { Loaded } from '../ui/states.js';
 import { Caption } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
@@ -132,7 +132,7 @@ export function KeysScreen() {
       </Loaded>
       {isCreating && <KeyDialog onMade={setMade} onClose={creating.close} />}
       {made && (
-        <ShownOnce title="Your new key" what="key" secret={made.key} onClose={() => setMade(undefined)}>
+        <SecretDialog title="Your new key" what="key" secret={made.key} onClose={() => setMade(undefined)}>
           {made.scope === 'agent' ? (
             <>
               Give it to the agent as the bearer token of the MCP server at <code>/v1/agent/mcp</code>.
@@ -143,7 +143,7 @@ export function KeysScreen() {
               {made.scope === 'user' && ', or send it as a bearer token'}.
             </>
           )}
-        </ShownOnce>
+        </SecretDialog>
       )}
     </Page>
   );

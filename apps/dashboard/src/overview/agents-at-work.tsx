@@ -1,7 +1,7 @@
 import { Text } from '@mantine/core';
 import type { AgentDto } from '#sdk';
 import { counted } from '#wording';
-import { AGENT_STATUS_COLUMN, AgentName, LineLength, NoAgents } from '../agents/agent-cells.js';
+import { AGENT_STATUS_COLUMN, AgentName, NoAgents, QueueLength } from '../agents/agent-cells.js';
 import { useAgents } from '../api/lists.js';
 import { useAllPages, useApiQuery } from '../api/queries.js';
 import { RunTime, RunTitle } from '../runs/run-columns.js';
@@ -11,8 +11,8 @@ import { pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
 import { Caption, Dim } from '../ui/text.js';
 
-/** Past this many rows, agents with nothing to do are left to their own screen. */
-const ROOM = 8;
+/** Beyond this many rows, agents without work are listed only on the Agents screen. */
+const MAX_ROWS = 8;
 
 const hasWork = ({ currentRunId, waiting, held }: AgentDto) => !!currentRunId || waiting + held > 0;
 
@@ -47,7 +47,7 @@ export function AgentsAtWork() {
           {!agent.currentRunId && <Dim>–</Dim>}
           {agent.waiting + agent.held > 0 && (
             <Caption hiddenFrom="sm">
-              <LineLength agent={agent} />
+              <QueueLength agent={agent} />
             </Caption>
           )}
         </>
@@ -65,7 +65,7 @@ export function AgentsAtWork() {
           </div>
         )),
     },
-    { header: 'Line', width: 136, from: 'tablet', dim: true, cell: (agent) => <LineLength agent={agent} /> },
+    { header: 'Line', width: 136, from: 'tablet', dim: true, cell: (agent) => <QueueLength agent={agent} /> },
     {
       header: 'Next',
       width: 220,
@@ -80,7 +80,7 @@ export function AgentsAtWork() {
 
   const all = agents.data ?? [];
   const spare = all.filter((agent) => !hasWork(agent));
-  const leftOut = spare.slice(Math.max(0, ROOM - (all.length - spare.length)));
+  const leftOut = spare.slice(Math.max(0, MAX_ROWS - (all.length - spare.length)));
   return (
     <Section
       title="Agents"

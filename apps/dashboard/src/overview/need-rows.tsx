@@ -11,22 +11,22 @@ import { CancelButton } from '../runs/run-actions.js';
 import { RunTitle } from '../runs/run-columns.js';
 import { ActionButton } from '../ui/action-button.js';
 import { LinkButton, pathTo, TextLink } from '../ui/links.js';
-import { EFFECT_STATUS, REQUEST_STATUS, RUN_STATUS, WORKFLOW_RUN_STATUS, type Look } from '../ui/status.js';
+import { EFFECT_STATUS, REQUEST_STATUS, RUN_STATUS, WORKFLOW_RUN_STATUS, type StatusStyle } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import { GateAnswer } from '../workflows/gates/gate-answer.js';
 import { WorkflowRunTitle } from '../workflows/runs/workflow-run-title.js';
 import { Row, type RowProps } from './rows.js';
 
 interface NeedKind {
-  look: Look;
-  /** How many get a row of their own. By default, all that the server sent. */
-  most?: number;
-  /** The row that stands for the others. */
-  rest: (count: number, oldest: NeedDto | undefined) => Omit<RowProps, 'look'>;
+  status: StatusStyle;
+  /** How many needs of this kind get their own row. By default, all that the server sent do. */
+  maxRows?: number;
+  /** Builds the summary row for the needs that have no row of their own. */
+  rest: (count: number, oldest: NeedDto | undefined) => Omit<RowProps, 'status'>;
 }
 
-const STUCK: Look = { label: 'Stuck', tone: 'attention', icon: LifeBuoy };
-const BROKEN: Look = { label: 'Broken project', tone: 'bad', icon: CircleAlert };
+const STUCK: StatusStyle = { label: 'Stuck', tone: 'attention', icon: LifeBuoy };
+const BROKEN: StatusStyle = { label: 'Broken project', tone: 'bad', icon: CircleAlert };
 
 const more = (noun: string, to?: string) => (count: number) => {
   const title = counted(count, `more ${noun}`);
@@ -36,18 +36,18 @@ const more = (noun: string, to?: string) => (count: number) => {
 };
 
 const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
-  question: { look: RUN_STATUS.awaiting_approval, rest: more('question', '/runs?status=awaiting_approval') },
-  gate: { look: WORKFLOW_RUN_STATUS.waiting, most: 5, rest: more('waiting gate', '/workflows?status=waiting') },
-  stuck_run: { look: STUCK, most: 5, rest: more('stuck run') },
-  stuck_bead: { look: STUCK, most: 5, rest: more('stuck bead') },
-  alert: { look: { label: 'Alert', tone: 'bad', icon: TriangleAlert }, rest: more('alert') },
-  broken_project: { look: BROKEN, rest: more('broken project', '/projects') },
-  missing_permission: { look: BROKEN, rest: more('limited project', '/projects') },
-  failed_write: { look: EFFECT_STATUS.failed, most: 5, rest: more('failed write') },
-  held_request: { look: REQUEST_STATUS.held, most: 5, rest: more('held request', '/queue?status=held') },
+  question: { status: RUN_STATUS.awaiting_approval, rest: more('question', '/runs?status=awaiting_approval') },
+  gate: { status: WORKFLOW_RUN_STATUS.waiting, maxRows: 5, rest: more('waiting gate', '/workflows?status=waiting') },
+  stuck_run: { status: STUCK, maxRows: 5, rest: more('stuck run') },
+  stuck_bead: { status: STUCK, maxRows: 5, rest: more('stuck bead') },
+  alert: { status: { label: 'Alert', tone: 'bad', icon: TriangleAlert }, rest: more('alert') },
+  broken_project: { status: BROKEN, rest: more('broken project', '/projects') },
+  missing_permission: { status: BROKEN, rest: more('limited project', '/projects') },
+  failed_write: { status: EFFECT_STATUS.failed, maxRows: 5, rest: more('failed write') },
+  held_request: { status: REQUEST_STATUS.held, maxRows: 5, rest: more('held request', '/queue?status=held') },
   parked_request: {
-    look: REQUEST_STATUS.parked,
-    most: 0,
+    status: REQUEST_STATUS.parked,
+    maxRows: 0,
     rest: (count, oldest) => ({
       title: <TextLink to="/queue?status=parked">{counted(count, 'parked request')}</TextLink>,
       detail: oldest && `“${oldest.title}” is parked because ${oldest.request?.reason}.`,
@@ -55,8 +55,8 @@ const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
     }),
   },
   missing_agent: {
-    look: { ...REQUEST_STATUS.waiting, tone: 'attention' },
-    most: 0,
+    status: { ...REQUEST_STATUS.waiting, tone: 'attention' },
+    maxRows: 0,
     rest: (count) => ({
       title: <TextLink to="/queue?status=waiting">{counted(count, 'request')} for a missing agent</TextLink>,
       detail: "Put the agent or workflow back, or mend the route's target.",
@@ -65,7 +65,7 @@ const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
 };
 
 /** For each type of alert, the page to look at, and what can be done from the row. */
-const REMEDIES: Partial<Record<AlertDto['type'], (subject: string) => { to: string; actions?: ReactNode }>> = {
+const ALERT_ACTIONS: Partial<Record<AlertDto['type'], (subject: string) => { to: string; actions?: ReactNode }>> = {
   'runner.stale': (id) => ({ to: '/agents', actions: <ForgetRunnerButton id={id} /> }),
   'hermes.down': () => ({ to: '/agents' }),
   'effects.failing': (id) => ({ to: pathTo.project(id) }),
@@ -77,7 +77,7 @@ const REMEDIES: Partial<Record<AlertDto['type'], (subject: string) => { to: stri
   'run.stalled': (id) => ({ to: pathTo.run(id), actions: <CancelButton runId={id} size="xs" /> }),
 };
 
-/** What a need's row has beyond its plain text: links, and the means to deal with it. */
+/** Returns the links and buttons of a need's row. */
 function controlsOf({ kind, title, run, gate, alert, request, projectId }: NeedDto): Partial<RowProps> {
   if (run) {
     const link = <RunTitle run={run} />;
@@ -85,7 +85,7 @@ function controlsOf({ kind, title, run, gate, alert, request, projectId }: NeedD
     if (kind === 'question' && run.approvalDetail) {
       const icon = run.approvalDetail.kind === 'clarify' && { icon: MessageCircleQuestion };
       const body = <Question runId={run.id} question={run.approvalDetail} />;
-      return { title: link, look: { ...RUN_STATUS.awaiting_approval, ...icon }, body };
+      return { title: link, status: { ...RUN_STATUS.awaiting_approval, ...icon }, body };
     }
     const actions = (
       <ActionButton size="xs" act={(api) => api.dismissStuckRun({ path: { id: run.id } })} done="Dismissed">
@@ -120,28 +120,28 @@ function controlsOf({ kind, title, run, gate, alert, request, projectId }: NeedD
     );
     return { actions };
   }
-  const remedy = alert && REMEDIES[alert.type]?.(alert.subject);
-  return remedy ? { title: <TextLink to={remedy.to}>{title}</TextLink>, actions: remedy.actions } : {};
+  const action = alert && ALERT_ACTIONS[alert.type]?.(alert.subject);
+  return action ? { title: <TextLink to={action.to}>{title}</TextLink>, actions: action.actions } : {};
 }
 
-/** Oldest first, so that a new one moves no button. One last row stands for all that are not shown. */
-export function RowsOfKind({ kind, total, needs, most }: NeedCountDto & { needs: NeedDto[]; most?: number }) {
-  const { look, rest } = NEED_KINDS[kind];
+/** Needs are listed oldest first, so that a new one moves no button. A last row sums up those that are not shown. */
+export function RowsOfKind({ kind, total, needs, maxRows }: NeedCountDto & { needs: NeedDto[]; maxRows?: number }) {
+  const { status, rest } = NEED_KINDS[kind];
   const ofKind = needs.filter((need) => need.kind === kind);
-  const shown = ofKind.slice(0, most ?? NEED_KINDS[kind].most);
+  const shown = ofKind.slice(0, maxRows ?? NEED_KINDS[kind].maxRows);
   return (
     <>
       {shown.map((need) => (
         <Row
           key={need.id}
-          look={look}
+          status={status}
           title={need.title}
           detail={need.detail}
           since={need.since}
           {...controlsOf(need)}
         />
       ))}
-      {total > shown.length && <Row look={look} {...rest(total - shown.length, ofKind[0])} />}
+      {total > shown.length && <Row status={status} {...rest(total - shown.length, ofKind[0])} />}
     </>
   );
 }

@@ -10,7 +10,7 @@ import { RowsOfKind } from './need-rows.js';
 import { Row, Rows } from './rows.js';
 import { SetUp } from './set-up.js';
 
-// The chart library is as large as all the rest, and nothing else waits for it.
+// The chart library is very large, so it is loaded lazily and the rest of the screen does not wait for it.
 const Trends = lazy(async () => ({ default: (await import('./trends.js')).Trends }));
 
 export function OverviewScreen() {
@@ -52,7 +52,7 @@ function NeedsYou({ hideWhenClear }: { hideWhenClear: boolean }) {
                 <RowsOfKind key={count.kind} {...count} needs={needs} />
               ))}
               {needs.length === 0 && (
-                <Row look={{ label: 'All clear', tone: 'good', icon: CircleCheck }} title="Nothing needs you" />
+                <Row status={{ label: 'All clear', tone: 'good', icon: CircleCheck }} title="Nothing needs you" />
               )}
             </Rows>
           )}

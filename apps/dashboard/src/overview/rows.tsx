@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Status, type Look } from '../ui/status.js';
+import { Status, type StatusStyle } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './rows.module.css';
 
@@ -8,20 +8,20 @@ export function Rows({ children }: { children: ReactNode }) {
 }
 
 export interface RowProps {
-  look: Look;
+  status: StatusStyle;
   title: ReactNode;
   detail?: ReactNode;
   since?: string | null;
   actions?: ReactNode;
-  /** Under the rest, at full width. */
+  /** Shown below the rest of the row, at full width. */
   body?: ReactNode;
 }
 
-/** Something to do, with the means to do it. */
-export function Row({ look, title, detail, since, actions, body }: RowProps) {
+/** One row of a list, with a status icon, a title and its actions. */
+export function Row({ status, title, detail, since, actions, body }: RowProps) {
   return (
     <li className={classes.row}>
-      <Status look={look} iconOnly />
+      <Status status={status} iconOnly />
       <div className={classes.content}>
         <div className={classes.text}>
           <div className={classes.title}>{title}</div>

@@ -64,7 +64,7 @@ export function SetUp() {
               {steps.map((step) => (
                 <Row
                   key={step.title}
-                  look={
+                  status={
                     step.isDone
                       ? { label: 'Done', tone: 'good', icon: CircleCheck }
                       : { label: 'To do', tone: 'quiet', icon: Circle }

@@ -13,7 +13,7 @@ import { Loaded } from '../ui/states.js';
 import { colourOf } from '../ui/status.js';
 import { Caption } from '../ui/text.js';
 
-/** Adding up every run is too much to do on each event. */
+/** Statistics add up every run, which is too costly to do on each event, so they are read on a timer. */
 const REFETCH_MS = 10_000;
 
 const NEUTRAL = 'var(--chart)';

@@ -12,7 +12,7 @@ export const CREDENTIAL_NAMES: Record<ProjectDto['credential'], string> = {
   unreadable: "Unreadable with this server's secret key",
 };
 
-/** By choice, what `token` and `app` start as. Left out keeps what is stored, and null removes it. */
+/** The initial `token` and `app` for each choice. A missing field keeps what is stored, and null removes it. */
 const CHOICES: Record<string, { token?: '' | null; app?: object | null }> = {
   kept: {},
   shared: { token: null },

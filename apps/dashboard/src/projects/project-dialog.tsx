@@ -4,16 +4,16 @@ import { CheckField, ChoiceField, FieldRow, NumberField, SecretField, TextField 
 import { FormDialog } from '../forms/form-dialog.js';
 import { useForm } from '../forms/form.js';
 import { textAt, valueAt } from '../forms/paths.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { CredentialFields } from './credential-fields.js';
-import { isPolled, PROVIDER_NAMES } from './project-words.js';
+import { isPolled, PROVIDER_NAMES } from './project-status.js';
 import { BeadsFields, GithubFields, LinearFields } from './source-fields.js';
 
 const BLANK = { provider: 'github', filters: {} } as ProjectInput;
 
-/** Without its secrets, which a save keeps when they are left out. */
+/** Leaves out the project's secrets, which a save then keeps as they are. */
 function toInput(project: ProjectDto): ProjectInput {
   const { id, provider, filters, apiUrl, pollSeconds } = project;
   return {
@@ -113,7 +113,7 @@ async function reread(api: Parallax, { id }: ProjectInput) {
 }
 
 export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onClose: () => void }) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   return (
     <FormDialog
       title={project ? `Edit ${project.id}` : 'New project'}
@@ -122,7 +122,7 @@ export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onCl
       initial={project ? toInput(project) : BLANK}
       stored={project && { what: 'this project', version: project.version, reread }}
       submit={project ? (api, body, version) => api.saveProject({ body, query: { version } }) : create}
-      onSuccess={({ id }) => project || followUp(pathTo.project(id))}
+      onSuccess={({ id }) => project || navigate(pathTo.project(id))}
       onClose={onClose}
     >
       <ProjectFields stored={project} />

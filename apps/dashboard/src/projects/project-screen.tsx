@@ -9,18 +9,18 @@ import { ActionButton, NewPageButton, WriteButton } from '../ui/action-button.js
 import { ConfigNotice } from '../ui/config-owned.js';
 import { Copyable } from '../ui/copyable.js';
 import { Fact, Facts } from '../ui/facts.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { formatDuration } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Columns, Page, Panel, Section } from '../ui/page.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { CREDENTIAL_NAMES } from './credential-fields.js';
 import { ProjectDialog } from './project-dialog.js';
 import { ProjectItems } from './project-items.js';
-import { healthOf, isPolled } from './project-words.js';
+import { isPolled, projectStyleOf } from './project-status.js';
 
 const PARENT = { label: 'Projects', to: '/projects' };
 
@@ -51,7 +51,7 @@ function PollFacts({ project }: { project: ProjectDto }) {
   return (
     <Facts>
       <Fact name="Status">
-        <Status look={healthOf(project)} />
+        <Status status={projectStyleOf(project)} />
       </Fact>
       <Fact name="Last poll">
         {lastPolledAt ? <RelativeTime at={lastPolledAt} /> : 'None yet'}, every {formatDuration(pollSeconds * 1000)}
@@ -89,7 +89,7 @@ function ProjectRoutes({ id }: { id: string }) {
 }
 
 function ProjectPage({ project }: { project: ProjectDto }) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   const [isEditing, editing] = useDisclosure();
   const { id, lastError, managedBy } = project;
   const confirmation = {
@@ -105,7 +105,7 @@ function ProjectPage({ project }: { project: ProjectDto }) {
         confirmation={confirmation}
         act={(api) => api.deleteProject({ path: { id } })}
         done="Project deleted"
-        onSuccess={() => followUp(PARENT.to)}
+        onSuccess={() => navigate(PARENT.to)}
       >
         Delete
       </ActionButton>

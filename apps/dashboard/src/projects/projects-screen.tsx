@@ -12,7 +12,7 @@ import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { ProjectDialog } from './project-dialog.js';
-import { healthOf, isPolled } from './project-words.js';
+import { isPolled, projectStyleOf } from './project-status.js';
 
 const COLUMNS: Column<ProjectDto>[] = [
   {
@@ -20,7 +20,7 @@ const COLUMNS: Column<ProjectDto>[] = [
     cell: ({ id, managedBy }) => <NameCell to={pathTo.project(id)} name={id} isFromConfig={managedBy === 'config'} />,
   },
   { header: 'Watches', from: 'tablet', dim: true, cell: sourceOf },
-  { header: 'Status', width: 120, cell: (project) => <Status look={healthOf(project)} /> },
+  { header: 'Status', width: 120, cell: (project) => <Status status={projectStyleOf(project)} /> },
   {
     header: 'Open items',
     width: 96,

@@ -2,11 +2,11 @@ import type { RequestDto } from '#sdk';
 import { counted } from '#wording';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
 
-const A_DROP_LASTS = 'A route leaves a dropped item alone until a trusted person triggers it again.';
+const DROP_WARNING = 'A route leaves a dropped item alone until a trusted person triggers it again.';
 
 export function RequestActions({ request, size }: { request: RequestDto } & Pick<WriteButtonProps, 'size'>) {
   const { id, title, status, heldFor } = request;
-  const vouching = {
+  const untrustedWarning = {
     title: "Release a stranger's work?",
     body: `The agent will act on text from someone whom the route does not trust. Read “${title}” first.`,
     verb: 'Release',
@@ -17,7 +17,7 @@ export function RequestActions({ request, size }: { request: RequestDto } & Pick
         <ActionButton
           size={size}
           act={(api) => api.releaseRequest({ path: { id } })}
-          confirmation={heldFor === 'untrusted' ? vouching : undefined}
+          confirmation={heldFor === 'untrusted' ? untrustedWarning : undefined}
           done="Released."
         >
           Release
@@ -28,7 +28,7 @@ export function RequestActions({ request, size }: { request: RequestDto } & Pick
         act={(api) => api.dropRequest({ path: { id } })}
         confirmation={{
           title: 'Drop this request?',
-          body: `“${title}” leaves the line without a run. ${A_DROP_LASTS}`,
+          body: `“${title}” leaves the line without a run. ${DROP_WARNING}`,
           verb: 'Drop',
           danger: true,
         }}
@@ -47,7 +47,7 @@ export function DropAllButton({ status, size }: { status: 'held' | 'parked' } & 
       act={(api) => api.dropRequests({ body: { status } })}
       confirmation={{
         title: `Drop all ${status} work?`,
-        body: `This covers every agent and project. ${A_DROP_LASTS}`,
+        body: `This covers every agent and project. ${DROP_WARNING}`,
         verb: 'Drop all',
         danger: true,
       }}

@@ -5,19 +5,19 @@ import { useApiQuery } from '../api/queries.js';
 import { Copyable } from '../ui/copyable.js';
 import { DetailPage } from '../ui/detail-page.js';
 import { Fact, Facts } from '../ui/facts.js';
-import { FollowUp } from '../ui/follow-up.js';
 import { pathTo, TextLink } from '../ui/links.js';
 import { Panel } from '../ui/page.js';
+import { Redirect } from '../ui/redirect.js';
 import { REQUEST_STATUS, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { RequestActions } from './request-actions.js';
 
-/** Says why a request waits, and gives way to its run once it has one. */
+/** Shows why a request waits, and redirects to its run once it has one. */
 export function RequestScreen() {
   const { id = '' } = useParams();
   const query = useApiQuery(['request', id], async (api) => (await api.getRequest({ path: { id } })).request);
   const request = query.data;
-  if (request?.runId) return <FollowUp to={pathTo.run(request.runId)} />;
+  if (request?.runId) return <Redirect to={pathTo.run(request.runId)} />;
   return (
     <DetailPage
       what="request"
@@ -37,7 +37,7 @@ function RequestFacts(request: RequestDto) {
     <Panel padded>
       <Facts>
         <Fact name="Status">
-          <Status look={REQUEST_STATUS[status]} />
+          <Status status={REQUEST_STATUS[status]} />
         </Fact>
         <Fact name="Because">{reason}</Fact>
         <Fact name="Kept until">{parkedUntil && new Date(parkedUntil).toLocaleDateString()}</Fact>

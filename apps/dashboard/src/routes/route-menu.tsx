@@ -3,7 +3,7 @@ import { useNavigate } from 'react-router';
 import type { Route } from '#sdk';
 import { pathTo } from '../ui/links.js';
 import { RowMenu } from '../ui/row-menu.js';
-import { toInput } from './route-words.js';
+import { toInput } from './route-model.js';
 
 interface RouteMenuProps {
   route: Route;

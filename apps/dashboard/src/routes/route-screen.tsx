@@ -8,19 +8,19 @@ import { NOTHING_TO_LOSE } from '../forms/leave-warning.js';
 import { useVersionedEdit } from '../forms/versioned-edit.js';
 import { ActionButton } from '../ui/action-button.js';
 import { ConfigNotice } from '../ui/config-owned.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { LinkButton } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { RouteEditor } from './editor/route-editor.js';
 import { RouteMenu } from './route-menu.js';
-import { toInput } from './route-words.js';
+import { toInput } from './route-model.js';
 
 const read = ({ route, version }: OneRouteDto) => ({ version, document: toInput(route) });
 
 function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boolean }) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   const { route } = latest;
   const { id } = route;
   const pause = usePauses().data?.find(({ routeId }) => routeId === id);
@@ -33,7 +33,7 @@ function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boo
   const actions = (
     <>
       <LinkButton to={`/runs?route=${encodeURIComponent(id)}`}>Runs</LinkButton>
-      <RouteMenu route={route} isPaused={!!pause} onDeleted={() => followUp('/routes', { state: NOTHING_TO_LOSE })} />
+      <RouteMenu route={route} isPaused={!!pause} onDeleted={() => navigate('/routes', { state: NOTHING_TO_LOSE })} />
     </>
   );
   return (

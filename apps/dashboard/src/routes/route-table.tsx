@@ -11,7 +11,7 @@ import { DataTable, type Column } from '../ui/data-table.js';
 import { pathTo } from '../ui/links.js';
 import { AGENT_STATUS } from '../ui/status.js';
 import { RouteMenu } from './route-menu.js';
-import { agentNameOf, toInput } from './route-words.js';
+import { agentNameOf, toInput } from './route-model.js';
 
 const PAUSED = { ...AGENT_STATUS.paused, meaning: 'It still matches, and its work waits until it is resumed.' };
 
@@ -46,7 +46,7 @@ export function RouteTable(props: { rows: Route[] | undefined; query?: UseQueryR
     {
       header: 'Route',
       cell: ({ id, name, managedBy }) => (
-        <NameCell to={pathTo.route(id)} name={name} isFromConfig={!!managedBy} look={paused.has(id) && PAUSED} />
+        <NameCell to={pathTo.route(id)} name={name} isFromConfig={!!managedBy} status={paused.has(id) && PAUSED} />
       ),
     },
     { header: 'When', width: 190, from: 'tablet', dim: true, cell: ({ trigger }) => TRIGGER_NAMES[trigger.type] },

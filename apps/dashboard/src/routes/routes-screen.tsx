@@ -9,8 +9,8 @@ import { pathTo } from '../ui/links.js';
 import { Page } from '../ui/page.js';
 import { usePages } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { agentNameOf } from './route-model.js';
 import { RouteTable } from './route-table.js';
-import { agentNameOf } from './route-words.js';
 
 const PAGE_SIZE = 50;
 

@@ -1,7 +1,7 @@
 import { RotateCw } from 'lucide-react';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/links.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 
 interface RunRouteButtonProps extends Pick<WriteButtonProps, 'size'> {
   routeId: string;
@@ -10,7 +10,7 @@ interface RunRouteButtonProps extends Pick<WriteButtonProps, 'size'> {
 }
 
 export function RunRouteButton({ routeId, itemRef, verb, size }: RunRouteButtonProps) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   return (
     <ActionButton
       size={size}
@@ -21,7 +21,7 @@ export function RunRouteButton({ routeId, itemRef, verb, size }: RunRouteButtonP
         body: "It runs whether or not the item matches, and whichever marker it has. It joins its agent's line, and counts against budgets.",
         verb,
       }}
-      onSuccess={({ queued }) => followUp(pathTo.request(queued))}
+      onSuccess={({ queued }) => navigate(pathTo.request(queued))}
     >
       {verb}
     </ActionButton>

@@ -6,7 +6,7 @@ import { useApiQuery } from '../api/queries.js';
 import { pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { runLookOf, Status } from '../ui/status.js';
+import { runStyleOf, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './causes.module.css';
 
@@ -21,7 +21,7 @@ export function Causes({ runId }: { runId: string }) {
               <Fragment key={cause.run.id}>
                 <Origin {...cause} />
                 <Step
-                  icon={<Status look={runLookOf(cause.run)} iconOnly />}
+                  icon={<Status status={runStyleOf(cause.run)} iconOnly />}
                   at={cause.run.createdAt}
                   note={[cause.run.agentProfile, cause.run.routeName]}
                 >

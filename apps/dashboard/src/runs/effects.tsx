@@ -17,11 +17,11 @@ const COLUMNS: Column<EffectDto>[] = [
 ];
 
 function Write({ description, history, lastError, status }: EffectDto) {
-  const wasTroubled = history.some(({ error }) => error);
+  const hadErrors = history.some(({ error }) => error);
   return (
     <>
       {capitalised(description)}
-      {wasTroubled
+      {hadErrors
         ? history.map(({ number, at, error }) => (
             <Text key={number} size="xs" c="dimmed">
               Attempt {number}, <RelativeTime at={at} />: {error ?? (status === 'landed' ? 'landed' : 'sent')}

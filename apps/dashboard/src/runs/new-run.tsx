@@ -5,11 +5,11 @@ import { CodeField, FieldRow, NumberField, PickField, TextField } from '../forms
 import { FormDialogButton } from '../forms/form-dialog.js';
 import { throwIfProblems } from '../forms/form.js';
 import type { WriteButtonProps } from '../ui/action-button.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/links.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { TermsFields } from '../verification/terms-fields.js';
 
-/** The server's own words for these two speak of posted events, which this form has no part in. */
+/** The agent and prompt are checked here, since the server's errors for them mention posted events. */
 async function start(api: Parallax, body: RunCreateDto) {
   throwIfProblems([
     ...(body.agentProfile ? [] : [{ path: 'agentProfile', message: 'Choose an agent.' }]),
@@ -19,7 +19,7 @@ async function start(api: Parallax, body: RunCreateDto) {
 }
 
 export function NewRunButton(props: WriteButtonProps) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   const profiles = usePromptAgents().flatMap(({ profile, enabled }) => (enabled ? [profile] : []));
   const initial: RunCreateDto = profiles.length === 1 ? { agentProfile: profiles[0] } : {};
   return (
@@ -29,7 +29,7 @@ export function NewRunButton(props: WriteButtonProps) {
       verb="Start run"
       initial={initial}
       submit={start}
-      onSuccess={({ queued }) => followUp(pathTo.request(queued))}
+      onSuccess={({ queued }) => navigate(pathTo.request(queued))}
     >
       <PickField path="agentProfile" label="Agent" placeholder="Choose an agent" names={profiles} />
       <CodeField path="prompt" label="Prompt" placeholder="Sent as written" rows={8} />

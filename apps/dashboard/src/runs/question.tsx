@@ -21,7 +21,7 @@ interface QuestionProps {
   question: ApprovalDetailDto;
 }
 
-/** What an agent waits for, with the means to answer. The answer names the question, so it can't meet a later one. */
+/** Shows an agent's question with its controls. An answer names its question, so it never applies to a later one. */
 export function Question({ runId, question }: QuestionProps) {
   const { id, kind, command, description, answered, expiresAt } = question;
   const Answer = kind === 'clarify' ? Clarification : Approval;
@@ -47,7 +47,7 @@ export function Question({ runId, question }: QuestionProps) {
 }
 
 function Approval({ runId, question }: QuestionProps) {
-  const forGood = {
+  const alwaysWarning = {
     title: 'Always allow this?',
     body: 'The agent will no longer ask before commands of this kind, in any run. Only its own configuration can undo that.',
     verb: 'Always allow',
@@ -58,7 +58,7 @@ function Approval({ runId, question }: QuestionProps) {
       size="xs"
       variant={choice === 'once' ? 'filled' : 'default'}
       act={(api) => api.answerApproval({ path: { id: runId }, body: { choice, approvalId: question.id } })}
-      confirmation={choice === 'always' ? forGood : undefined}
+      confirmation={choice === 'always' ? alwaysWarning : undefined}
       done={choice === 'deny' ? 'Denied.' : 'Approved.'}
     >
       {label}

@@ -7,8 +7,8 @@ import { CheckField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';
 import { RunRouteButton } from '../routes/run-route-button.js';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/links.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 
 const REASONS_SHOWN = 3;
 
@@ -17,12 +17,12 @@ export const isRetryable = ({ status, followsRunId }: RunDto) =>
   (status === 'failed' || status === 'canceled') && !followsRunId;
 
 export function RetryButton({ run }: { run: RunDto }) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   return (
     <ActionButton
       icon={RotateCw}
       act={(api) => api.retryRun({ path: { id: run.id } })}
-      onSuccess={({ queued }) => followUp(pathTo.request(queued))}
+      onSuccess={({ queued }) => navigate(pathTo.request(queued))}
     >
       Retry
     </ActionButton>

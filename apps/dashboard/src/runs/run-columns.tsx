@@ -3,7 +3,7 @@ import type { RunDto } from '#sdk';
 import { statusColumn, timeColumn, type Column } from '../ui/data-table.js';
 import { formatDollars } from '../ui/format.js';
 import { pathTo, TextLink } from '../ui/links.js';
-import { runLookOf, Status, VERDICT } from '../ui/status.js';
+import { runStyleOf, Status, VERDICT } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import { Elapsed } from '../ui/time.js';
 
@@ -34,7 +34,7 @@ export const VERDICT_COLUMN: Column<RunDto> = {
   width: 124,
   phoneWidth: 38,
   cell: ({ verdict }) => {
-    const status = verdict !== 'pending' && <Status look={VERDICT[verdict]} iconOnly="phone" />;
+    const status = verdict !== 'pending' && <Status status={VERDICT[verdict]} iconOnly="phone" />;
     return verdict === 'unverified' ? <Dim>{status}</Dim> : status;
   },
 };
@@ -47,7 +47,7 @@ export function purposeOf({ followsRunId, workflowRunId, isIntegration }: RunDto
 }
 
 export const RUN_COLUMNS: Column<RunDto>[] = [
-  statusColumn(114, runLookOf),
+  statusColumn(114, runStyleOf),
   { header: 'Run', cell: (run) => <RunTitle run={run} /> },
   VERDICT_COLUMN,
   { header: 'Agent', width: 100, from: 'tablet', cell: (run) => run.agentProfile },

@@ -5,7 +5,7 @@ import { Fact, Facts } from '../ui/facts.js';
 import { formatCount, formatDollars, formatDuration } from '../ui/format.js';
 import { OutsideLink, pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
-import { runLookOf, Status, VERDICT } from '../ui/status.js';
+import { runStyleOf, Status, VERDICT } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { RunTime, WaitTime } from './run-columns.js';
@@ -22,9 +22,9 @@ export function RunFacts({ run }: { run: RunDetailDto }) {
     <Section title="Details">
       <Facts>
         <Fact name="Status">
-          <Status look={runLookOf(run)} />
+          <Status status={runStyleOf(run)} />
         </Fact>
-        <Fact name="Verdict">{run.verdict !== 'pending' && <Status look={VERDICT[run.verdict]} />}</Fact>
+        <Fact name="Verdict">{run.verdict !== 'pending' && <Status status={VERDICT[run.verdict]} />}</Fact>
         <Fact name="Follows">
           {run.followsRunId && <TextLink to={pathTo.run(run.followsRunId)}>{run.followsRunId}</TextLink>}
         </Fact>

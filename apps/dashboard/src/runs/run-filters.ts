@@ -19,7 +19,7 @@ export const PERIODS = [
 
 type Filters = Partial<Record<(typeof RUN_FILTERS)[number], string>>;
 
-/** A period may also be an ISO time. What the URL got wrong is passed on, for the server to name. */
+/** A period may also be an ISO time. An invalid value from the URL is passed on, so that the server reports it. */
 export function queryOf({ status, agent, route, project, period, ref }: Filters): ListRunsData['query'] {
   const hours = PERIODS.find(({ value }) => value === period)?.hours;
   return {

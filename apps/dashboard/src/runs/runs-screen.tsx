@@ -23,7 +23,7 @@ export function RunsScreen() {
     (api) => api.listRuns({ query: { ...queryOf(values), cursor, limit: PAGE_SIZE } }),
     { keepPrevious: true },
   );
-  const { chosen, column, clear } = useChoice(page.data?.runs ?? []);
+  const { chosen, column, clear } = useRunSelection(page.data?.runs ?? []);
   return (
     <Page
       title="Runs"
@@ -74,7 +74,7 @@ function RunFilterBar() {
 }
 
 /** Tick boxes for the runs on this page that can be retried. */
-function useChoice(runs: RunDto[]) {
+function useRunSelection(runs: RunDto[]) {
   const [ids, setIds] = useState<string[]>([]);
   const offered = useReadOnly() ? [] : runs.filter(isRetryable);
   const chosen = offered.filter(({ id }) => ids.includes(id));

@@ -8,7 +8,7 @@ import { WriteButton } from '../ui/action-button.js';
 import { Status, STEER_STATUS } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 
-/** What has been said to the agent, and a box to say more. A draft outlives a question that interrupts it. */
+/** Lists the steering messages, with a box to send another. A draft is kept while the agent waits on a question. */
 export function Steering({ run: { id, canSteer, steers } }: { run: RunDto }) {
   const readOnly = useReadOnly();
   const [text, setText] = useState('');
@@ -22,7 +22,7 @@ export function Steering({ run: { id, canSteer, steers } }: { run: RunDto }) {
           <Text miw={0} style={{ overflowWrap: 'anywhere', whiteSpace: 'pre-wrap' }}>
             {text} {detail && <Dim>{detail}</Dim>}
           </Text>
-          <Status look={STEER_STATUS[status]} />
+          <Status status={STEER_STATUS[status]} />
         </Group>
       ))}
       {(canSteer || text) && (

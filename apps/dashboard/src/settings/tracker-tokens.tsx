@@ -6,20 +6,20 @@ import { useProjects } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { ChoiceField, FieldRow, SecretField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
-import { PROVIDER_NAMES } from '../projects/project-words.js';
+import { PROVIDER_NAMES } from '../projects/project-status.js';
 import { WriteButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
 import { Section } from '../ui/page.js';
 import { RowMenu } from '../ui/row-menu.js';
 import { Empty } from '../ui/states.js';
-import { Status, type Look } from '../ui/status.js';
+import { Status, type StatusStyle } from '../ui/status.js';
 
 type Draft = TokenSaveDto & Pick<IntegrationDto, 'provider'>;
 
 const nameOf = ({ provider, projectId }: IntegrationDto) =>
   `${PROVIDER_NAMES[provider]}, ${projectId ? `for ${projectId}` : 'for every project'}`;
 
-function lookOf({ lastError, accountLogin }: IntegrationDto): Look {
+function tokenStyleOf({ lastError, accountLogin }: IntegrationDto): StatusStyle {
   if (lastError) return { label: 'Failing', tone: 'bad', icon: CircleX, meaning: lastError };
   if (accountLogin) return { label: accountLogin, tone: 'good', icon: CircleCheck };
   return { label: 'Not checked', tone: 'quiet', icon: CircleDashed, meaning: 'It was saved with its project.' };
@@ -54,7 +54,7 @@ interface TokenDialogProps {
 }
 
 function TokenDialog({ replaced, tokens, onClose }: TokenDialogProps) {
-  // Which token an added one replaces depends on the tracker that is chosen.
+  // A new token may replace that of any tracker, so the versions of all are kept from when the dialog opened.
   const [seen] = useState(tokens);
   const initial: Draft = {
     provider: replaced?.provider ?? 'github',
@@ -125,7 +125,7 @@ export function TrackerTokens() {
     );
   const columns: Column<IntegrationDto>[] = [
     { header: 'Token', cell: nameOf },
-    { header: 'Account', width: 170, phoneWidth: 124, cell: (token) => <Status look={lookOf(token)} /> },
+    { header: 'Account', width: 170, phoneWidth: 124, cell: (token) => <Status status={tokenStyleOf(token)} /> },
     {
       header: 'Starts with',
       width: 130,

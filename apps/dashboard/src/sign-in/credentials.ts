@@ -2,7 +2,7 @@ import { createParallax, type MeDto, type Parallax } from '#sdk';
 import { hasStatus } from '../api/query-client.js';
 import { storedKey } from '../api/stored-key.js';
 
-/** Read at run time, so that one build can be hosted anywhere. An empty `apiUrl` means this origin. */
+/** The URL is read at run time, so that one build can be hosted anywhere. An empty `apiUrl` means this origin. */
 export async function readApiUrl(): Promise<string> {
   const response = await fetch('/config.json').catch(() => null);
   if (!response) throw new Error(`Cannot reach Parallax at ${location.origin}.`);
@@ -23,10 +23,13 @@ export async function redeemCode(code: string): Promise<string> {
   return key;
 }
 
-/** A key that came from a link is revoked, since nobody could use it again. One that was pasted is forgotten, and loses its cookies. */
+/**
+ * Revokes a key that came from a sign-in link, since nobody could use it again. A pasted key is only forgotten, and its
+ * cookies are cleared.
+ */
 export async function signOut(api: Parallax, { key: { id } }: MeDto): Promise<void> {
   storedKey.forget('signed-out');
-  // The browser is signed out even if the server is away, or keeps the key as its last.
+  // The browser is signed out even if the server is down, or refuses to revoke its last key.
   await (localStorage.getItem(MINTED_KEY_ID) === id ? api.revokeKey({ path: { id } }) : api.signOut()).catch(
     () => undefined,
   );

@@ -7,7 +7,7 @@ import { storedKey } from '../api/stored-key.js';
 import { Loaded } from '../ui/states.js';
 import { readApiUrl, signOut } from './credentials.js';
 
-/** Short, since a person is watching and can press the button again. */
+/** Requests are resent only briefly, since a person is watching and can press the button again. */
 const RESEND_FOR_MS = 1000;
 
 /** Shows its children once the server has accepted the stored key, and otherwise leads to the sign-in screen. */

@@ -32,11 +32,11 @@ export function NewPageButton({ to, ...props }: WriteButtonProps & { to: string 
 
 interface ActionButtonProps<Result> extends WriteButtonProps, Pick<ActionOptions<Result, void>, 'done' | 'onSuccess'> {
   act: (api: Parallax) => Promise<Result>;
-  /** Asked first. */
+  /** If given, the person is asked to confirm first. */
   confirmation?: Confirmation;
 }
 
-/** One call of the API, with its spinner and toasts. */
+/** A button that makes one API call, with a spinner and toasts. */
 export function ActionButton<Result>({ act, done, onSuccess, confirmation, ...props }: ActionButtonProps<Result>) {
   const { mutate, isPending } = useAction(act, { done, onSuccess });
   const press = () => (confirmation ? confirm(confirmation, () => mutate()) : mutate());

@@ -3,13 +3,13 @@ import { FileLock2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { TextLink } from './links.js';
 import { Notice } from './notice.js';
-import { Status, type Look } from './status.js';
+import { Status, type StatusStyle } from './status.js';
 
-const LOOK = { label: 'From the config file', tone: 'quiet', icon: FileLock2 } as const;
+const FROM_CONFIG = { label: 'From the config file', tone: 'quiet', icon: FileLock2 } as const;
 
-export const ConfigMark = () => <Status look={LOOK} iconOnly />;
+export const ConfigMark = () => <Status status={FROM_CONFIG} iconOnly />;
 
-/** `what` is such as "This route". */
+/** `what` is the subject of the sentence, such as "This route". */
 export function ConfigNotice({ what, children }: { what: string; children?: ReactNode }) {
   return (
     <Notice>
@@ -19,7 +19,7 @@ export function ConfigNotice({ what, children }: { what: string; children?: Reac
 }
 
 /** The cell that names a project, route or workflow, with marks for its origin and its status. */
-export function NameCell(props: { to: string; name: string; isFromConfig: boolean; look?: Look | false }) {
+export function NameCell(props: { to: string; name: string; isFromConfig: boolean; status?: StatusStyle | false }) {
   return (
     <Group gap={8} wrap="nowrap">
       <Text truncate component="span">
@@ -28,7 +28,7 @@ export function NameCell(props: { to: string; name: string; isFromConfig: boolea
         </TextLink>
       </Text>
       {props.isFromConfig && <ConfigMark />}
-      {props.look && <Status look={props.look} iconOnly="phone" />}
+      {props.status && <Status status={props.status} iconOnly="phone" />}
     </Group>
   );
 }

@@ -6,7 +6,7 @@ export interface Confirmation {
   title: string;
   /** What will happen, and whether it can be undone. */
   body: ReactNode;
-  /** The button that does it. */
+  /** The label of the confirming button. */
   verb: string;
   danger?: boolean;
 }

@@ -4,17 +4,17 @@ import { useNavigate } from 'react-router';
 import classes from './data-table.module.css';
 import { Panel } from './page.js';
 import { Loaded } from './states.js';
-import { Status, type Look } from './status.js';
+import { Status, type StatusStyle } from './status.js';
 import { RelativeTime } from './time.js';
 
 export interface Column<Row> {
   header: string;
-  /** For a column of icons or buttons: the header is only read aloud. Always, or on a phone. */
+  /** Hides the header from all but screen readers, either always or only on a phone. */
   hideHeader?: boolean | 'phone';
-  /** Stands in the header's place, as a box that ticks every row does. */
+  /** Replaces the header's text, for example with a box that ticks every row. */
   control?: ReactNode;
   cell: (row: Row) => ReactNode;
-  /** In pixels. Columns without one share the rest. */
+  /** The width in pixels. Columns without one share the rest. */
   width?: number;
   /** Its width on a phone, if that differs. */
   phoneWidth?: number;
@@ -27,8 +27,8 @@ export interface Column<Row> {
 }
 
 /** A column of statuses. On a phone it shows only their icons. */
-export function statusColumn<Row>(width: number, styleOf: (row: Row) => Look, header = 'Status'): Column<Row> {
-  const cell = (row: Row) => <Status look={styleOf(row)} iconOnly="phone" />;
+export function statusColumn<Row>(width: number, styleOf: (row: Row) => StatusStyle, header = 'Status'): Column<Row> {
+  const cell = (row: Row) => <Status status={styleOf(row)} iconOnly="phone" />;
   return { header, hideHeader: 'phone', width, phoneWidth: 38, cell };
 }
 

@@ -58,7 +58,7 @@ export function EmptyList({ what, filters, ...empty }: EmptyProps & { what: stri
 }
 
 interface FilterProps {
-  /** Its parameter in the URL. */
+  /** The filter's query parameter in the URL. */
   name: string;
   label: string;
 }
@@ -90,7 +90,7 @@ export function SelectFilter({
   );
 }
 
-/** Applied on Enter, or on leaving the field. */
+/** The text is applied on Enter, or on leaving the field. */
 export function TextFilter({ name, label, placeholder }: FilterProps & { placeholder: string }) {
   const { values, set } = useFilters([name]);
   const value = values[name] ?? '';

@@ -4,15 +4,15 @@ import classes from './fold.module.css';
 
 interface FoldProps {
   title: ReactNode;
-  /** At the right end of the row. */
+  /** Shown at the right end of the row. */
   aside?: ReactNode;
-  /** It also opens whenever this becomes true. */
+  /** The row also opens whenever this becomes true later. */
   startsOpen?: boolean;
   padded?: boolean;
   children: ReactNode;
 }
 
-/** A row of a `Panel` that opens. What it hides is not drawn. */
+/** A collapsible row of a `Panel`. Its content is not rendered while it is closed. */
 export function Fold({ title, aside, startsOpen = false, padded, children }: FoldProps) {
   const [isOpen, setOpen] = useState(startsOpen);
   const [wasAsked, setAsked] = useState(startsOpen);

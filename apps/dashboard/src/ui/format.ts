@@ -20,5 +20,5 @@ export const formatDollars = (dollars: number) => (dollars > 0 && dollars < 0.00
 /** Turns `acme/shop#12` into `#12`. */
 export const shortRef = (ref: string) => ref.replace(/^.*(?=#)/, '');
 
-/** With its `@` or `#`, so that a room is never taken for an agent of the same name. */
+/** Gives a channel's name its `@` or `#`, so that a room is never taken for an agent of the same name. */
 export const addressOf = (name: string) => (/^[@#]/.test(name) ? name : `#${name}`);

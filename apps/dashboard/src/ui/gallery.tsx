@@ -27,7 +27,7 @@ interface GalleryProps<Template> {
   blank: Omit<GalleryCardProps, 'name'>;
 }
 
-/** Ways to begin something: each template, and then a blank. */
+/** Shows a card for each template, and a last one to start from scratch. */
 export function Gallery<Template extends { id: string; name: string; summary: string }>(props: GalleryProps<Template>) {
   const { query, footnoteOf, onChoose, blank } = props;
   return (

@@ -6,12 +6,12 @@ import classes from './links.module.css';
 
 const part = encodeURIComponent;
 
-/** The run that a route gets for a workflow names this and the workflow's id as its agent. */
+/** When a route starts a workflow, the run's agent is this prefix followed by the workflow's id. */
 const WORKFLOW_AGENT = 'workflow:';
 
 const workflow = (id: string) => `/workflows/${part(id)}`;
 
-/** Addresses that one screen gives for another. */
+/** Builds the addresses of screens that other screens link to. */
 export const pathTo = {
   run: (id: string) => `/runs/${part(id)}`,
   request: (id: string) => `/queue/${part(id)}`,

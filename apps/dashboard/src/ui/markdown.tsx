@@ -21,7 +21,7 @@ const COMPONENTS: Components = {
   ...Object.fromEntries(['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((tag) => [tag, Heading])),
 };
 
-/** Text by an agent or a stranger. HTML in it stays text. */
+/** Renders untrusted Markdown, such as an agent's. HTML in it stays text. */
 export const Markdown = memo(function Markdown({ children }: { children: string }) {
   if (children.length > LONGEST_PARSED) return <Verbatim>{children}</Verbatim>;
   return (

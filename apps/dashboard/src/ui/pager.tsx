@@ -7,7 +7,7 @@ export const PAGE_SIZE = 50;
 
 export const useCursor = () => useSearchParams()[0].get('cursor') ?? undefined;
 
-/** A cursor only leads forward, so the way back is kept in the browser's history. Without it, back is the first page. */
+/** A cursor only leads forward, so the history state keeps the earlier ones. Without it, Previous opens page one. */
 export function Pager({ nextCursor }: { nextCursor: string | null | undefined }) {
   const [params, setParams] = useSearchParams();
   const cursor = useCursor();

@@ -15,7 +15,7 @@ interface Call {
 /** Either opens something, or makes one call of the API. */
 type MenuEntry = { label: string; icon: LucideIcon } & ({ open: () => void } | Call);
 
-/** The lesser changes that can be made to `of`. A read-only key can make none. */
+/** A menu of secondary actions on the thing named `of`. It is hidden from a read-only key. */
 export function RowMenu({ of, entries }: { of: string; entries: (MenuEntry | false)[] }) {
   const readOnly = useReadOnly();
   const { mutate, isPending } = useAction((api, { act }: Call) => act(api), {

@@ -8,7 +8,7 @@ export interface EmptyProps {
   icon?: LucideIcon;
   title: string;
   description?: ReactNode;
-  /** What to do about it. */
+  /** Buttons for the next step. */
   children?: ReactNode;
 }
 
@@ -58,7 +58,7 @@ interface LoadedProps<T> {
   children: (data: T) => ReactNode;
 }
 
-/** What was once loaded stays on screen when a later read fails: the shell says that the server is away. */
+/** Loaded data stays on screen when a later read fails, since the shell already says that the server is unreachable. */
 export function Loaded<T>({ query, rows, children }: LoadedProps<T>) {
   if (query.data !== undefined) return children(query.data);
   if (query.error) return <Failure error={query.error} onRetry={() => void query.refetch()} />;

@@ -41,12 +41,12 @@ import { runStatusOf, statusLabel } from '#wording';
 import classes from './status.module.css';
 
 interface StatusProps {
-  look: Look;
-  /** Only the icon is seen: always, or on a phone. */
+  status: StatusStyle;
+  /** Shows only the icon, either always or only on a phone. */
   iconOnly?: boolean | 'phone';
 }
 
-export function Status({ look: { label, tone, icon: Icon, meaning }, iconOnly = false }: StatusProps) {
+export function Status({ status: { label, tone, icon: Icon, meaning }, iconOnly = false }: StatusProps) {
   return (
     <Tooltip label={iconOnly === true ? label : meaning} disabled={!meaning && iconOnly !== true}>
       <span className={classes.status} data-icon-only={iconOnly}>
@@ -61,14 +61,19 @@ export type Tone = 'good' | 'bad' | 'attention' | 'active' | 'quiet';
 
 export const colourOf = (tone: Tone) => `var(--tone-${tone})`;
 
-export interface Look {
+export interface StatusStyle {
   label: string;
   tone: Tone;
   icon: LucideIcon;
   meaning?: string;
 }
 
-const style = (label: string, tone: Tone, icon: LucideIcon, meaning: string): Look => ({ label, tone, icon, meaning });
+const style = (label: string, tone: Tone, icon: LucideIcon, meaning: string): StatusStyle => ({
+  label,
+  tone,
+  icon,
+  meaning,
+});
 
 /** Gives each status the label that the terminal UI has for it too. */
 function labelled<Name extends string>(styles: Record<Name, [Tone, LucideIcon, meaning: string]>) {
@@ -77,10 +82,10 @@ function labelled<Name extends string>(styles: Record<Name, [Tone, LucideIcon, m
     const [tone, icon, meaning] = styles[status];
     return [status, style(statusLabel(status), tone, icon, meaning)];
   });
-  return Object.fromEntries(entries) as Record<Name, Look>;
+  return Object.fromEntries(entries) as Record<Name, StatusStyle>;
 }
 
-// Each is keyed by the API's own type, so a new status does not compile until it has a look.
+// The keys of each table come from the API's type, so a new status does not compile until it has a style.
 
 export const RUN_STATUS = labelled<RunDto['status']>({
   queued: ['quiet', CircleDashed, 'Its turn has come, and the agent has yet to accept it.'],
@@ -99,10 +104,10 @@ const SHOWN_RUN_STATUS = {
   }),
 };
 
-export const runLookOf = (run: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt'>) =>
+export const runStyleOf = (run: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt'>) =>
   SHOWN_RUN_STATUS[runStatusOf(run)];
 
-export const VERDICT: Record<RunDto['verdict'], Look> = {
+export const VERDICT: Record<RunDto['verdict'], StatusStyle> = {
   verified: style('Verified', 'good', ShieldCheck, 'Parallax checked the work, and it passed.'),
   failed: style('Failed checks', 'bad', ShieldX, 'The work did not pass, whatever the agent said.'),
   unverified: style(
@@ -114,7 +119,7 @@ export const VERDICT: Record<RunDto['verdict'], Look> = {
   pending: style('Pending', 'quiet', ShieldEllipsis, 'The verdict comes when the run ends.'),
 };
 
-/** Of a card that has checks and is not verified. */
+/** The statuses of a card that has checks and is not verified. */
 export const EVIDENCE = {
   awaited: style('Needs evidence', 'quiet', ShieldEllipsis, 'It has checks, and no run has passed them.'),
   waived: style(
@@ -125,23 +130,23 @@ export const EVIDENCE = {
   ),
 };
 
-export const CHECK_RESULT: Record<'passed' | 'failed', Look> = {
+export const CHECK_RESULT: Record<'passed' | 'failed', StatusStyle> = {
   passed: { label: 'Passed', tone: 'good', icon: CircleCheck },
   failed: { label: 'Failed', tone: 'bad', icon: CircleX },
 };
 
-export const CLAIM_VERDICT: Record<Receipt['claims'][number]['verdict'], Look> = {
+export const CLAIM_VERDICT: Record<Receipt['claims'][number]['verdict'], StatusStyle> = {
   confirmed: style('Confirmed', 'good', CircleCheck, 'It was looked up, and is true.'),
   refuted: style('Refuted', 'bad', CircleX, 'It was looked up, and is false.'),
   unchecked: style('Unchecked', 'quiet', CircleDashed, 'Nothing shows whether it is true.'),
 };
 
-export const FOLLOW_UP: Record<Receipt['followUps'][number]['kind'], Look> = {
+export const FOLLOW_UP: Record<Receipt['followUps'][number]['kind'], StatusStyle> = {
   fix: style('Sent back', 'attention', Undo2, 'The work did not pass, and its agent was told why.'),
   review: style('Review', 'quiet', Eye, 'Another agent was asked to read the work.'),
 };
 
-export const MERGE_STATUS: Record<NonNullable<Receipt['merges']>[number]['status'], Look> = {
+export const MERGE_STATUS: Record<NonNullable<Receipt['merges']>[number]['status'], StatusStyle> = {
   merged: style('Merged', 'good', GitMerge, 'It is on the integration branch.'),
   already_merged: style('Already in', 'quiet', GitMerge, 'The integration branch had it before.'),
   conflict: style('Conflict', 'bad', CircleX, 'It does not merge, and its lane is as it was.'),
@@ -149,7 +154,7 @@ export const MERGE_STATUS: Record<NonNullable<Receipt['merges']>[number]['status
   not_reached: style('Not reached', 'quiet', CircleDashed, 'The integration stopped before it.'),
 };
 
-export const WORKFLOW_RUN_STATUS: Record<WorkflowRunDto['status'], Look> = {
+export const WORKFLOW_RUN_STATUS: Record<WorkflowRunDto['status'], StatusStyle> = {
   running: style('Running', 'active', LoaderCircle, 'One of its steps is under way.'),
   waiting: style('Needs you', 'attention', Hand, 'It waits at a gate.'),
   completed: style('Completed', 'good', CircleCheck, 'It has taken its last step.'),
@@ -158,7 +163,7 @@ export const WORKFLOW_RUN_STATUS: Record<WorkflowRunDto['status'], Look> = {
   canceled: RUN_STATUS.canceled,
 };
 
-export const ATTEMPT_STATUS: Record<StepAttemptDto['status'], Look> = {
+export const ATTEMPT_STATUS: Record<StepAttemptDto['status'], StatusStyle> = {
   ...WORKFLOW_RUN_STATUS,
   running: style('Running', 'active', LoaderCircle, 'The step is under way.'),
   completed: style('Completed', 'good', CircleCheck, 'The step passed.'),
@@ -168,7 +173,7 @@ export const ATTEMPT_STATUS: Record<StepAttemptDto['status'], Look> = {
   lapsed: style('Lapsed', 'quiet', CircleDashed, 'What was approved has changed since, so the gate asked again.'),
 };
 
-export const REQUEST_STATUS: Record<RequestDto['status'], Look> = {
+export const REQUEST_STATUS: Record<RequestDto['status'], StatusStyle> = {
   waiting: style('Waiting', 'quiet', Clock, 'It starts by itself when its turn comes.'),
   held: style('Held', 'attention', CirclePause, 'It starts only once a person releases it.'),
   parked: style('Parked', 'attention', CircleParking, 'It goes on when its project or route is back.'),
@@ -176,7 +181,7 @@ export const REQUEST_STATUS: Record<RequestDto['status'], Look> = {
   dropped: style('Dropped', 'quiet', Ban, 'It left the line without a run.'),
 };
 
-export const STEER_STATUS: Record<RunSteerDto['status'], Look> = {
+export const STEER_STATUS: Record<RunSteerDto['status'], StatusStyle> = {
   pending: style('Sending', 'quiet', Clock, 'It is on its way to the agent.'),
   accepted: style('Accepted', 'active', CircleDot, 'The agent reads it after its next tool call.'),
   delivered: style('Delivered', 'good', CircleCheck, 'The agent has read it.'),
@@ -195,7 +200,7 @@ export const AGENT_STATUS = labelled<AgentDto['status'] | 'waiting'>({
   disabled: ['quiet', CircleMinus, "It is turned off in its runner's config."],
 });
 
-export const EFFECT_STATUS: Record<EffectDto['status'], Look> = {
+export const EFFECT_STATUS: Record<EffectDto['status'], StatusStyle> = {
   pending: style('Pending', 'active', Clock, 'It is sent until it lands.'),
   landed: style('Landed', 'good', CircleCheck, 'The other side accepted it.'),
   failed: style('Failed', 'bad', CircleX, 'It was refused, and is sent again only when you retry it.'),
@@ -207,7 +212,7 @@ export const EFFECT_STATUS: Record<EffectDto['status'], Look> = {
   ),
 };
 
-export const DECISION: Record<DecisionDto['outcome'] | 'undecided', Look> = {
+export const DECISION: Record<DecisionDto['outcome'] | 'undecided', StatusStyle> = {
   undecided: style('Deciding', 'quiet', CircleDashed, 'Routing has yet to see it.'),
   dispatched: style('Dispatched', 'good', CirclePlay, "It put a request in an agent's line."),
   held: style('Held', 'attention', CirclePause, 'Its request had to wait for a person.'),

@@ -24,7 +24,7 @@ export function RelativeTime({ at }: { at: string }) {
   );
 }
 
-/** It ticks while there is no `to`. */
+/** Shows a duration, which keeps counting while `to` is null. */
 export function Elapsed({ from, to }: { from: string; to: string | null }) {
   const since = Date.parse(from);
   const text = useTicking((now) => formatDuration(to ? Date.parse(to) - since : Math.max(1000, now - since)));

@@ -8,8 +8,8 @@ import { Dim } from '../ui/text.js';
 import classes from './diff.module.css';
 import { filesIn, type DiffLine, type FileDiff } from './patch.js';
 
-const FILES_A_STEP = 50;
-const LINES_A_STEP = 400;
+const FILES_PER_PAGE = 50;
+const LINES_PER_PAGE = 400;
 
 /** Files start open for as long as their lines add up to no more than this. */
 const LINES_OPEN = 800;
@@ -29,7 +29,7 @@ function LineCounts({ added, removed }: { added: number; removed: number }) {
 
 export function Diff({ diff, lane }: { diff: NonNullable<Receipt['diff']>; lane: Receipt['lane'] }) {
   const files = useMemo(() => filesIn(diff), [diff]);
-  const [limit, setLimit] = useState(FILES_A_STEP);
+  const [limit, setLimit] = useState(FILES_PER_PAGE);
   const linesUpTo = (index: number) => files.slice(0, index + 1).reduce((sum, { lines }) => sum + lines.length, 0);
   const cut = diff.isCut && lane && (
     <>
@@ -46,7 +46,7 @@ export function Diff({ diff, lane }: { diff: NonNullable<Receipt['diff']>; lane:
         {files.slice(0, limit).map((file, index) => (
           <File key={`${index} ${file.path}`} file={file} startsOpen={linesUpTo(index) <= LINES_OPEN} />
         ))}
-        <More left={files.length - limit} noun="file" onClick={() => setLimit(limit + FILES_A_STEP)} />
+        <More left={files.length - limit} noun="file" onClick={() => setLimit(limit + FILES_PER_PAGE)} />
       </Panel>
     </Section>
   );
@@ -54,7 +54,7 @@ export function Diff({ diff, lane }: { diff: NonNullable<Receipt['diff']>; lane:
 
 function File({ file, startsOpen }: { file: FileDiff; startsOpen: boolean }) {
   const { path, renamedFrom, notes, lines, isCut } = file;
-  const [limit, setLimit] = useState(LINES_A_STEP);
+  const [limit, setLimit] = useState(LINES_PER_PAGE);
   const title = (
     <>
       <code>{spelledOut(renamedFrom ? `${renamedFrom} → ${path}` : path)}</code> <Dim>{notes.join(', ')}</Dim>
@@ -69,7 +69,7 @@ function File({ file, startsOpen }: { file: FileDiff; startsOpen: boolean }) {
         {isCut && lines.length <= limit && <Line kind="note" text="The rest is beyond the part that is kept." />}
         {!isCut && !lines.length && <Line kind="note" text="No lines to show." />}
       </div>
-      <More left={lines.length - limit} noun="line" onClick={() => setLimit(limit + LINES_A_STEP)} />
+      <More left={lines.length - limit} noun="line" onClick={() => setLimit(limit + LINES_PER_PAGE)} />
     </Fold>
   );
 }

@@ -4,7 +4,7 @@ import { spelledOut } from '#wording';
 import { Fold } from '../ui/fold.js';
 import { formatDuration } from '../ui/format.js';
 import { pathTo, TextLink } from '../ui/links.js';
-import { CHECK_RESULT, CLAIM_VERDICT, FOLLOW_UP, MERGE_STATUS, Status, type Look } from '../ui/status.js';
+import { CHECK_RESULT, CLAIM_VERDICT, FOLLOW_UP, MERGE_STATUS, Status, type StatusStyle } from '../ui/status.js';
 import { Dim, Verbatim } from '../ui/text.js';
 import classes from './receipt.module.css';
 
@@ -20,10 +20,10 @@ function Group({ title, children }: { title: string; children: ReactNode[] }) {
   );
 }
 
-function Finding({ look, children }: { look: Look; children: ReactNode }) {
+function Finding({ status, children }: { status: StatusStyle; children: ReactNode }) {
   return (
     <div className={classes.finding}>
-      <Status look={look} />
+      <Status status={status} />
       <div>{children}</div>
     </div>
   );
@@ -32,7 +32,7 @@ function Finding({ look, children }: { look: Look; children: ReactNode }) {
 function Gate({ name, command, exitCode, output, seconds, failsOnBase }: Receipt['gates'][number]) {
   const title = (
     <>
-      <Status look={{ ...resultOf(exitCode === 0), label: name }} />
+      <Status status={{ ...resultOf(exitCode === 0), label: name }} />
       &ensp;
       <Dim>
         <code>{spelledOut(command)}</code>
@@ -54,7 +54,7 @@ function Merge({ merge }: { merge: NonNullable<Receipt['merges']>[number] }) {
   const { ref, branch, status, wasRebased, conflicts, gates } = merge;
   return (
     <>
-      <Finding look={MERGE_STATUS[status]}>
+      <Finding status={MERGE_STATUS[status]}>
         <TextLink to={pathTo.card(ref.slice(ref.indexOf('#') + 1))} strong>
           {ref}
         </TextLink>{' '}
@@ -78,7 +78,7 @@ function Merge({ merge }: { merge: NonNullable<Receipt['merges']>[number] }) {
 function FollowUp({ kind, runId, agentProfile, reason }: Receipt['followUps'][number]) {
   const name = `${kind === 'fix' ? 'Fix' : 'Review'} by ${agentProfile}`;
   return (
-    <Finding look={FOLLOW_UP[kind]}>
+    <Finding status={FOLLOW_UP[kind]}>
       {runId ? (
         <TextLink to={pathTo.run(runId)} strong>
           {name}
@@ -91,7 +91,7 @@ function FollowUp({ kind, runId, agentProfile, reason }: Receipt['followUps'][nu
   );
 }
 
-/** What was looked at, and what became of each. */
+/** Lists everything that a receipt says was checked, with each result. */
 export function Findings({ receipt }: { receipt: Receipt }) {
   const { followUps, merges = [], gates, claims, checks, unchecked = [] } = receipt;
   return (
@@ -113,21 +113,21 @@ export function Findings({ receipt }: { receipt: Receipt }) {
       </Group>
       <Group title="What the agent claimed">
         {claims.map(({ text, verdict, detail }, index) => (
-          <Finding key={index} look={CLAIM_VERDICT[verdict]}>
+          <Finding key={index} status={CLAIM_VERDICT[verdict]}>
             “{text}”&ensp;<Dim>{detail}</Dim>
           </Finding>
         ))}
       </Group>
       <Group title="Checks">
         {checks.map(({ name, passed, detail }, index) => (
-          <Finding key={index} look={resultOf(passed)}>
+          <Finding key={index} status={resultOf(passed)}>
             {name}&ensp;<Dim>{detail}</Dim>
           </Finding>
         ))}
       </Group>
       <Group title="Could not be checked">
         {unchecked.map((why, index) => (
-          <Finding key={index} look={CLAIM_VERDICT.unchecked}>
+          <Finding key={index} status={CLAIM_VERDICT.unchecked}>
             {why}
           </Finding>
         ))}

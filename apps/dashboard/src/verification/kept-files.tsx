@@ -32,7 +32,7 @@ function FileRow({ runId, file: { id, path, bytes, isMasked } }: { runId: string
   );
 }
 
-/** The facts of a receipt about the files that no commit holds. */
+/** Shows the files that a run left outside any commit. */
 export function KeptFiles({ runId, receipt: { files = [], filesLeft } }: { runId: string; receipt: Receipt }) {
   return (
     <>

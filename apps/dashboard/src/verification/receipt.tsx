@@ -78,9 +78,9 @@ function ReceiptFacts({ runId, receipt }: ReceiptProps) {
   );
 }
 
-/** A run's receipt, and below it the changes that it is about. `link` leads to the run, from elsewhere. */
+/** Shows a run's receipt and its diff. Pages other than the run's own pass a `link` to the run. */
 export function ReceiptSections({ runId, receipt, link }: ReceiptProps & { link?: ReactNode }) {
-  const { meaning, ...look } = VERDICT[receipt.verdict];
+  const { meaning, ...status } = VERDICT[receipt.verdict];
   const { diff, lane, followUps } = receipt;
   const json = JSON.stringify(receipt, null, 2);
   const wasFixed = followUps.some(({ kind, runId }) => kind === 'fix' && runId);
@@ -95,7 +95,7 @@ export function ReceiptSections({ runId, receipt, link }: ReceiptProps & { link?
       <Section title="Receipt" actions={actions}>
         <Panel>
           <div className={classes.verdict}>
-            <Status look={look} />
+            <Status status={status} />
             <Dim>
               {meaning} {wasFixed && 'It was sent back, and the evidence here is of its last attempt.'}
             </Dim>

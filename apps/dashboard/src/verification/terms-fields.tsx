@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Terms } from '#sdk';
 import { usePromptAgents } from '../api/lists.js';
 import { CheckField, FieldRow, Fields, NumberField, PickField, TagsField, TextField } from '../forms/fields.js';
-import { GroupRemarks, useForm } from '../forms/form.js';
+import { GroupMessages, useForm } from '../forms/form.js';
 import { differences, valueAt } from '../forms/paths.js';
 import { Fold } from '../ui/fold.js';
 import { Notice } from '../ui/notice.js';
@@ -11,7 +11,7 @@ import { Panel } from '../ui/page.js';
 
 const CHECKS = ['auto', 'diff', 'gates', 'claims', 'pull-request', 'pull-request-checks'];
 
-/** Keyed by the API's own type, so a new term does not compile until it has a place. */
+/** The keys come from the API's type, so a new term does not compile until it has a group in the form. */
 const GROUP_OF: Record<keyof Terms, string> = {
   verify: 'Checks',
   reviewer: 'Checks',
@@ -26,7 +26,7 @@ const TICKED: [unknown, unknown] = [true, undefined];
 
 const givenIn = (draft: object) => TERMS.filter((term) => differences({}, valueAt(draft, ['execution', term])).length);
 
-/** Open from the start if it holds anything, and whenever the server finds fault with it. */
+/** A group starts open if any of its terms is set, and opens whenever the server finds a problem in it. */
 function TermGroup({ title, otherwise, children }: { title: string; otherwise: string; children: ReactNode }) {
   const { draft, problems } = useForm();
   const own = TERMS.filter((term) => GROUP_OF[term] === title);
@@ -77,7 +77,7 @@ export function TermsFields() {
         <CheckField path="execution.lane.readOnly" label="Read-only: a throw-away checkout" values={TICKED} />
         <CheckField path="execution.lane.push" label="Push the branch once it has passed" values={TICKED} />
         <CheckField path="execution.lane.pullRequest" label="Push it, and open a pull request" values={TICKED} />
-        <GroupRemarks path="execution.lane" />
+        <GroupMessages path="execution.lane" />
       </TermGroup>
       <TermGroup title="Contract" otherwise="The agent's own limits">
         <FieldRow>
@@ -97,7 +97,7 @@ export function TermsFields() {
   );
 }
 
-/** For a route that starts a workflow. Terms that it still has are removed only when the person says so. */
+/** Warns of terms that are left on a route that starts a workflow. They are removed only when the person says so. */
 export function LeftoverTerms() {
   const { draft, set, readOnly } = useForm();
   const given = givenIn(draft);

@@ -35,7 +35,7 @@ export function loopsOf(steps: unknown[]): Loop[] {
   return loops;
 }
 
-/** The most useful first. */
+/** Lists the fields of a step's result, the most useful first. */
 function resultFieldsOf(step: unknown): string[] {
   const type = textAt(step, 'type');
   if (type === 'gate') return ['note', 'by'];
@@ -44,7 +44,7 @@ function resultFieldsOf(step: unknown): string[] {
   return isAwaited ? ['output', 'summary', 'status', 'error', 'runId'] : ['requestId'];
 }
 
-/** For each step whose result can be there when this one starts, its variables. A loop brings later ones within reach. */
+/** Lists, by step, the variables that can have a value when step `index` starts. A loop adds those of later steps. */
 export function resultVariables(steps: unknown[], index: number): string[][] {
   const last = loopsOf(steps)
     .sort((a, b) => a.from - b.from)

@@ -4,15 +4,15 @@ import type { WorkflowDto, WorkflowStartDto } from '#sdk';
 import { CodeField, TextField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';
 import type { WriteButtonProps } from '../ui/action-button.js';
-import { useFollowUp } from '../ui/follow-up.js';
 import { pathTo } from '../ui/links.js';
+import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { RowMenu } from '../ui/row-menu.js';
 
 const NO_INPUT: WorkflowStartDto = {};
 
 export function StartButton({ workflow, ...props }: { workflow: WorkflowDto } & WriteButtonProps) {
   const { id, paused, definition } = workflow;
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   const unavailable = (paused || !definition.enabled) && {
     disabled: true,
     title: `It is ${paused ? 'paused' : 'disabled'}.`,
@@ -24,7 +24,7 @@ export function StartButton({ workflow, ...props }: { workflow: WorkflowDto } & 
       verb="Start workflow"
       initial={NO_INPUT}
       submit={(api, body) => api.startWorkflow({ path: { id }, body })}
-      onSuccess={({ workflowRun }) => followUp(pathTo.workflowRun(workflowRun.id))}
+      onSuccess={({ workflowRun }) => navigate(pathTo.workflowRun(workflowRun.id))}
     >
       <CodeField path="input" label="Input" rows={7} placeholder="What its steps get as {{input}}" />
       <TextField path="title" label="Title" placeholder="The input's first line" />

@@ -6,17 +6,17 @@ import { DataTable, type Column } from '../ui/data-table.js';
 import { pathTo } from '../ui/links.js';
 import { usePages } from '../ui/pager.js';
 import { Empty } from '../ui/states.js';
-import { AGENT_STATUS, type Look } from '../ui/status.js';
+import { AGENT_STATUS, type StatusStyle } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import { StartButton, WorkflowMenu } from './workflow-actions.js';
-import { describeTrigger } from './workflow-words.js';
+import { describeTrigger } from './workflow-model.js';
 
-/** Few, since the runs are below them. */
+/** The page is short, since the list of runs is below it. */
 const PAGE_SIZE = 15;
 
 const PAUSED = { ...AGENT_STATUS.paused, meaning: 'Nothing starts it until it is resumed.' };
 const DISABLED = { ...AGENT_STATUS.disabled, meaning: 'Nothing starts it until it is enabled.' };
-const BEHIND: Look = {
+const BEHIND: StatusStyle = {
   label: 'Behind',
   tone: 'attention',
   icon: Hourglass,
@@ -24,8 +24,10 @@ const BEHIND: Look = {
 };
 
 function Name({ workflow: { id, definition, managedBy, paused, isBehind } }: { workflow: WorkflowDto }) {
-  const look = paused ? PAUSED : !definition.enabled ? DISABLED : isBehind && BEHIND;
-  return <NameCell to={pathTo.workflow(id)} name={definition.name} isFromConfig={managedBy === 'config'} look={look} />;
+  const status = paused ? PAUSED : !definition.enabled ? DISABLED : isBehind && BEHIND;
+  return (
+    <NameCell to={pathTo.workflow(id)} name={definition.name} isFromConfig={managedBy === 'config'} status={status} />
+  );
 }
 
 const COLUMNS: Column<WorkflowDto>[] = [

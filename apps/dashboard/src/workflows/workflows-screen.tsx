@@ -39,7 +39,7 @@ function GatesSection() {
         <Loaded query={query}>
           {({ needs }) => (
             <Rows>
-              <RowsOfKind kind="gate" total={total} needs={needs} most={Infinity} />
+              <RowsOfKind kind="gate" total={total} needs={needs} maxRows={Infinity} />
             </Rows>
           )}
         </Loaded>

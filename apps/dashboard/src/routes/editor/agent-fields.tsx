@@ -1,14 +1,14 @@
 import { usePromptAgents, useWorkflows } from '../../api/lists.js';
 import { FieldRow, PickField } from '../../forms/fields.js';
-import { GroupRemarks, useForm } from '../../forms/form.js';
+import { GroupMessages, useForm } from '../../forms/form.js';
 import { textAt } from '../../forms/paths.js';
-import { PULL_REQUEST_TRIGGERS } from '../route-words.js';
+import { PULL_REQUEST_TRIGGERS } from '../route-model.js';
 import { useAgentLogins, useTriggerType } from './suggestions.js';
 
 const AGENT = 'target.agentRef';
 const WORKFLOW = 'target.workflowId';
 
-/** Offered once there is a workflow. It takes the agent's place. */
+/** The field is shown only if there is a workflow. Picking one clears the agent. */
 function WorkflowField() {
   const { draft, set } = useForm();
   const names = useWorkflows().data?.map(({ id }) => id) ?? [];
@@ -81,7 +81,7 @@ export function AgentFields() {
         )}
         <WorkflowField />
       </FieldRow>
-      <GroupRemarks path={AGENT} />
+      <GroupMessages path={AGENT} />
     </>
   );
 }

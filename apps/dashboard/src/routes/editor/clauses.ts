@@ -1,5 +1,5 @@
 import type { RouteInput } from '#sdk';
-import { ITEM_TRIGGERS, PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-words.js';
+import { ITEM_TRIGGERS, PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-model.js';
 import type { Suggestions } from './suggestions.js';
 
 type ClauseName = keyof NonNullable<RouteInput['match']>;
@@ -15,7 +15,7 @@ export interface Clause {
 const CHANGES: TriggerType[] = ['ticket', 'pr_event', 'pr_review_requested', 'manual'];
 const PULL_REQUESTS: TriggerType[] = [...PULL_REQUEST_TRIGGERS, 'comment', 'manual'];
 
-/** Keyed by the API's own type, so a new clause does not compile until the form can edit it. */
+/** The keys come from the API's type, so a new clause does not compile until the form can edit it. */
 export const CLAUSES: Record<ClauseName, Clause> = {
   labels: { label: 'Labels', kind: 'names', triggers: ITEM_TRIGGERS, suggest: 'labels' },
   labelsAdded: { label: 'Labels added', kind: 'names', triggers: CHANGES, suggest: 'labels' },

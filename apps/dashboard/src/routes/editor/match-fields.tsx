@@ -2,7 +2,7 @@ import { ActionIcon, Button, Menu, Select, Text, TextInput } from '@mantine/core
 import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ChoiceField, TagsField, TextField } from '../../forms/fields.js';
-import { GroupRemarks, useForm } from '../../forms/form.js';
+import { GroupMessages, useForm } from '../../forms/form.js';
 import { isRecord, valueAt } from '../../forms/paths.js';
 import { CLAUSES, OPERATORS, type Clause } from './clauses.js';
 import classes from './editor.module.css';
@@ -10,7 +10,7 @@ import { useDraftSuggestions, useTriggerType } from './suggestions.js';
 
 const BLANK: Record<Clause['kind'], unknown> = { names: [], payload: [], pattern: '', command: '', draft: false };
 
-/** Where another row of this clause would go, if there is room for one. */
+/** Returns the path for another row of this clause, or undefined if all its paths are in use. */
 function freePath(draft: object, name: string, { kind }: Clause): string[] | undefined {
   const base = kind === 'payload' ? ['match', name, ''] : ['match', name];
   const paths = Array.isArray(BLANK[kind]) ? Object.keys(OPERATORS).map((operator) => [...base, operator]) : [base];
@@ -110,7 +110,7 @@ function NamesRows({ path, clause, subject }: { path: string[]; clause: Clause; 
         return (
           <Row key={operator} path={[...path, operator]} label={label} subject={subject ?? clause.label} verb={verb}>
             <TagsField
-              bare
+              hideLabel
               keepEmpty
               path={[...path, operator]}
               label={label}
@@ -120,7 +120,7 @@ function NamesRows({ path, clause, subject }: { path: string[]; clause: Clause; 
           </Row>
         );
       })}
-      <GroupRemarks path={path} />
+      <GroupMessages path={path} />
     </>
   );
 }
@@ -161,7 +161,7 @@ function ClauseRows({ name, clause }: { name: string; clause: Clause }) {
     <Row path={path} label={label} verb={<span>{kind === 'pattern' ? 'matches' : 'is'}</span>}>
       {kind === 'draft' ? (
         <ChoiceField
-          bare
+          hideLabel
           path={path}
           label={label}
           choices={[
@@ -171,7 +171,7 @@ function ClauseRows({ name, clause }: { name: string; clause: Clause }) {
         />
       ) : (
         <TextField
-          bare
+          hideLabel
           code
           keepEmpty
           path={path}

@@ -1,9 +1,9 @@
 import { CheckField, ChoiceField, FieldRow, TagsField, TextField } from '../../forms/fields.js';
-import { GroupRemarks, useForm } from '../../forms/form.js';
+import { GroupMessages, useForm } from '../../forms/form.js';
 import { valueAt } from '../../forms/paths.js';
 import { useDraftSuggestions } from './suggestions.js';
 
-/** What is written to the item. `at` is the outcome itself, or its part for a failure. */
+/** Edits what is written to the item after a run. `at` selects the outcome of a success or of a failure. */
 export function OutcomeFields({ at }: { at: 'outcome' | 'outcome.onFailure' }) {
   const { draft } = useForm();
   const { labels, states, people } = useDraftSuggestions();
@@ -35,8 +35,8 @@ export function OutcomeFields({ at }: { at: 'outcome' | 'outcome.onFailure' }) {
         />
       </FieldRow>
       <CheckField path={`${at}.assignee`} label="Clear the assignee" values={[null, undefined]} />
-      <GroupRemarks path={`${at}.postComment`} />
-      <GroupRemarks path={`${at}.labels`} />
+      <GroupMessages path={`${at}.postComment`} />
+      <GroupMessages path={`${at}.labels`} />
     </>
   );
 }

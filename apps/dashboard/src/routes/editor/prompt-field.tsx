@@ -5,11 +5,11 @@ import { useApiQuery } from '../../api/queries.js';
 import { CodeField } from '../../forms/fields.js';
 import { useForm } from '../../forms/form.js';
 import { insertInto, VariableButtons } from '../../forms/variable-buttons.js';
-import { ITEM_TRIGGERS, PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-words.js';
+import { ITEM_TRIGGERS, PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-model.js';
 import classes from './editor.module.css';
 import { useTriggerType } from './suggestions.js';
 
-/** By a variable's first word, the triggers that give it a value. Any other is always offered. */
+/** Maps a variable's first word to the triggers that give it a value. Variables not listed are always offered. */
 const FILLED_BY: Record<string, TriggerType[]> = {
   ticket: ITEM_TRIGGERS,
   pr: [...PULL_REQUEST_TRIGGERS, 'comment', 'manual'],

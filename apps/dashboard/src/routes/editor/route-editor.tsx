@@ -1,6 +1,15 @@
 import type { RouteInput } from '#sdk';
 import { EditorPage, type EditorProps } from '../../forms/editor-page.js';
-import { CheckField, ChoiceField, FieldRow, Fields, NumberField, Part, Parts, TextField } from '../../forms/fields.js';
+import {
+  CheckField,
+  ChoiceField,
+  FieldRow,
+  Fields,
+  FormSection,
+  FormSections,
+  NumberField,
+  TextField,
+} from '../../forms/fields.js';
 import { useForm } from '../../forms/form.js';
 import { differences, textAt, valueAt } from '../../forms/paths.js';
 import { Section } from '../../ui/page.js';
@@ -8,7 +17,7 @@ import { LeftoverTerms, TermsFields } from '../../verification/terms-fields.js';
 import { Backtest } from '../preview/backtest.js';
 import { RoutePreview } from '../preview/route-preview.js';
 import { usePreview } from '../preview/use-preview.js';
-import { ITEM_TRIGGERS } from '../route-words.js';
+import { ITEM_TRIGGERS } from '../route-model.js';
 import { AgentFields } from './agent-fields.js';
 import classes from './editor.module.css';
 import { MatchFields } from './match-fields.js';
@@ -32,7 +41,7 @@ export function RouteEditor(props: EditorProps<RouteInput>) {
       {...props}
       what="route"
       parent={{ label: 'Routes', to: '/routes' }}
-      found={problems}
+      liveProblems={problems}
       warnings={warnings}
       isFilledIn={(path) => path !== 'target.agentRef' && valueAt(draft, path.replace(/\[.*/, '')) !== undefined}
       fields={<RouteFields />}
@@ -78,7 +87,7 @@ function RouteFields() {
   const { draft } = useForm();
   const hasOutcome = ITEM_TRIGGERS.includes(useTriggerType()) || differences({}, valueAt(draft, 'outcome')).length > 0;
   return (
-    <Parts>
+    <FormSections>
       <Fields>
         <div className={classes.identity}>
           <TextField path="name" label="Name" placeholder="Such as Triage new bugs" />
@@ -86,11 +95,11 @@ function RouteFields() {
         </div>
         <CheckField byDefault path="enabled" label="Enabled" />
       </Fields>
-      <Part title="When" description="Every condition must hold.">
+      <FormSection title="When" description="Every condition must hold.">
         <TriggerFields />
         <MatchFields />
-      </Part>
-      <Part title="Run">
+      </FormSection>
+      <FormSection title="Run">
         <AgentFields />
         <PromptField />
         <FieldRow>
@@ -108,7 +117,7 @@ function RouteFields() {
           label="Continue the agent's last session on the item"
           values={['item', undefined]}
         />
-      </Part>
+      </FormSection>
       {textAt(draft, 'target.workflowId') ? (
         <LeftoverTerms />
       ) : (
@@ -116,19 +125,19 @@ function RouteFields() {
           <TermsFields />
         </Section>
       )}
-      <Part title="Guard" description="What keeps it from running twice, or for the wrong person.">
+      <FormSection title="Guard" description="What keeps it from running twice, or for the wrong person.">
         <GuardFields />
-      </Part>
+      </FormSection>
       {hasOutcome && (
         <>
-          <Part title="After a success">
+          <FormSection title="After a success">
             <OutcomeFields at="outcome" />
-          </Part>
-          <Part title="After a failure">
+          </FormSection>
+          <FormSection title="After a failure">
             <OutcomeFields at="outcome.onFailure" />
-          </Part>
+          </FormSection>
         </>
       )}
-    </Parts>
+    </FormSections>
   );
 }

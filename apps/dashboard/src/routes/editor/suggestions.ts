@@ -2,7 +2,7 @@ import { useAgents, useProjectsAndBoard } from '../../api/lists.js';
 import { useApiQuery } from '../../api/queries.js';
 import { useForm } from '../../forms/form.js';
 import { textAt } from '../../forms/paths.js';
-import type { TriggerType } from '../route-words.js';
+import type { TriggerType } from '../route-model.js';
 
 const FIXED_STATES: Partial<Record<string, string[]>> = {
   github: ['open', 'closed'],
@@ -13,7 +13,7 @@ export const useTriggerType = () => textAt(useForm().draft, 'trigger.type') as T
 
 export const useAgentLogins = () => (useAgents().data ?? []).flatMap(({ githubLogin }) => githubLogin ?? []);
 
-/** Names to pick from. Each list is only a help: when the tracker is away, a name can still be typed. */
+/** Loads names to suggest. They are only suggestions, so a name can still be typed while the tracker is down. */
 export function useSuggestions(projectId: string) {
   const project = useProjectsAndBoard().find(({ id }) => id === projectId);
   const options = { enabled: !!project && project.provider !== 'webhook', live: false };

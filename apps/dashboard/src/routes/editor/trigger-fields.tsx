@@ -1,14 +1,14 @@
 import { TRIGGER_NAMES } from '#wording';
 import { useProjectsAndBoard } from '../../api/lists.js';
 import { ChoiceField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
-import { GroupRemarks, useForm } from '../../forms/form.js';
+import { GroupMessages, useForm } from '../../forms/form.js';
 import { valueAt } from '../../forms/paths.js';
 import { useTriggerType } from './suggestions.js';
 
-/** Each is a happening of its own, which a route usually answers every time. */
-const HAPPENINGS = ['comment', 'pr_review', 'check_failed', 'schedule', 'webhook', 'message'];
+/** Each of these triggers is a separate occurrence, so a route usually fires for every one. */
+const PER_CHANGE_TRIGGERS = ['comment', 'pr_review', 'check_failed', 'schedule', 'webhook', 'message'];
 
-const usualRefire = (type: string) => (HAPPENINGS.includes(type) ? 'per-change' : 'once');
+const usualRefire = (type: string) => (PER_CHANGE_TRIGGERS.includes(type) ? 'per-change' : 'once');
 
 export function TriggerFields() {
   const { draft, set } = useForm();
@@ -17,7 +17,7 @@ export function TriggerFields() {
   const onTypeChosen = (chosen: string) => {
     if (chosen === type) return;
     set('trigger.everyMinutes', chosen === 'schedule' ? 60 : undefined);
-    // One that the person chose stays.
+    // The refire rule follows the trigger only while it is the default. One that the person chose stays.
     if (valueAt(draft, 'guard.refire') === usualRefire(type)) set('guard.refire', usualRefire(chosen));
   };
   return (
@@ -40,7 +40,7 @@ export function TriggerFields() {
           <NumberField path="trigger.everyMinutes" label="Every" unit="minutes" />
         )}
       </FieldRow>
-      <GroupRemarks path="trigger.provider" />
+      <GroupMessages path="trigger.provider" />
     </>
   );
 }

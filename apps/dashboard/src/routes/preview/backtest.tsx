@@ -57,7 +57,7 @@ function Outcome({ result }: { result: BacktestResultDto }) {
   );
 }
 
-/** Run on request, since it replays the whole period. */
+/** The backtest runs only on a click, since it replays the whole period. */
 export function Backtest({ draft, disabled }: { draft: RouteInput; disabled: boolean }) {
   const { api } = useSession();
   const [since, setSince] = useState<string>('30d');

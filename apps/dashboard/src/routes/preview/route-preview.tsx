@@ -9,16 +9,16 @@ import { shortRef } from '../../ui/format.js';
 import { Notice } from '../../ui/notice.js';
 import { Panel, Section } from '../../ui/page.js';
 import { Empty, Loaded } from '../../ui/states.js';
-import { Status, type Look } from '../../ui/status.js';
+import { Status, type StatusStyle } from '../../ui/status.js';
 import { Caption, Verbatim } from '../../ui/text.js';
 import { RelativeTime } from '../../ui/time.js';
 import classes from './preview.module.css';
 import { useItems, type Preview } from './use-preview.js';
 
-const MATCHES: Look = { label: 'Matches this item', tone: 'good', icon: CircleCheck };
-const MISSES: Look = { label: 'Does not match this item', tone: 'quiet', icon: CircleMinus };
-const HOLDS: Look = { label: 'Holds', tone: 'good', icon: CircleCheck };
-const FAILS: Look = { label: 'Fails', tone: 'bad', icon: CircleX };
+const MATCHES: StatusStyle = { label: 'Matches this item', tone: 'good', icon: CircleCheck };
+const MISSES: StatusStyle = { label: 'Does not match this item', tone: 'quiet', icon: CircleMinus };
+const HOLDS: StatusStyle = { label: 'Holds', tone: 'good', icon: CircleCheck };
+const FAILS: StatusStyle = { label: 'Fails', tone: 'bad', icon: CircleX };
 
 const nameOf = ({ ref, title }: ItemSummaryDto) => `${shortRef(ref)} ${title}`;
 
@@ -46,12 +46,12 @@ function Trial({ trial: { matched, verdicts, prompt, event } }: { trial: TrialDt
   return (
     <>
       <div role="status" className={classes.verdict}>
-        <Status look={matched ? MATCHES : MISSES} />
+        <Status status={matched ? MATCHES : MISSES} />
       </div>
       <ul className={classes.verdicts}>
         {verdicts.map(({ clause, expected, actual, passed }) => (
           <li key={clause + expected}>
-            <Status iconOnly look={passed ? HOLDS : FAILS} />
+            <Status iconOnly status={passed ? HOLDS : FAILS} />
             <span>
               <code>{clause}</code> wants {expected}
               {!passed && <>; found {actual}</>}

@@ -5,7 +5,7 @@ import { useProjectsAndBoard } from '../../api/lists.js';
 import { useApiQuery } from '../../api/queries.js';
 import { TYPING_PAUSE_MS } from '../../forms/editor-page.js';
 import { textAt } from '../../forms/paths.js';
-import { PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-words.js';
+import { PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-model.js';
 
 function kindFor(type: TriggerType): ItemSummaryDto['kind'] | undefined {
   if (PULL_REQUEST_TRIGGERS.includes(type)) return 'pull_request';
@@ -26,7 +26,7 @@ export function useItems({ projectId, kind }: ItemSource, search: string) {
   });
 }
 
-/** The server's view of the draft as it is typed, on the chosen item or else the newest. */
+/** Previews the draft on the server as it is typed, on the chosen item or else the newest. */
 export function usePreview(draft: RouteInput) {
   const [route] = useDebouncedValue(draft, TYPING_PAUSE_MS);
   const source = {
@@ -37,7 +37,7 @@ export function usePreview(draft: RouteInput) {
   const [chosen, setChosen] = useState<{ sourceKey: string; item: ItemSummaryDto }>();
   const newest = useItems(source, '');
   const item = chosen?.sourceKey === sourceKey ? chosen.item : newest.data?.items[0];
-  // Or each new item on the tracker would take the preview over.
+  // The item is pinned, or each new item on the tracker would replace it in the preview.
   if (item && item !== chosen?.item) setChosen({ sourceKey, item });
 
   const body = { route, ref: item?.ref };

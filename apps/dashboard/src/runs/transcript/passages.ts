@@ -3,7 +3,7 @@ import { continuesMessage } from '#wording';
 
 /** One row of the transcript. */
 export interface Passage extends RunEventDto {
-  /** How the tool call that it began has ended. */
+  /** For a tool call, the entry that ended it. */
   result?: RunEventDto;
 }
 
@@ -21,17 +21,17 @@ export function appendEntries(earlier: readonly Passage[], entries: readonly Run
   return passages;
 }
 
-/** Of the passage that an entry began, ended or was joined to. */
+/** Returns the index of the passage that contains the entry at `position`. */
 export function indexOfEntry(passages: readonly Passage[], position: number): number {
   const call = passages.findIndex(({ result }) => result?.position === position);
   return call === -1 ? passages.findLastIndex((passage) => passage.position <= position) : call;
 }
 
-/** Only so far back, or a long transcript would be searched once for every call in it. */
-const CALLS_AT_ONCE = 50;
+/** The search for an open call goes back only this far, so that a long transcript is not scanned for each call. */
+const MAX_LOOKBACK = 50;
 
 function openCall(passages: Passage[], groupId: string): number {
-  for (let index = passages.length - 1; index >= Math.max(0, passages.length - CALLS_AT_ONCE); index--) {
+  for (let index = passages.length - 1; index >= Math.max(0, passages.length - MAX_LOOKBACK); index--) {
     const passage = passages[index]!;
     if (passage.kind === 'command' && passage.groupId === groupId && !passage.result) return index;
   }

@@ -46,7 +46,7 @@ export function Transcript({ runId }: { runId: string }) {
         />
       )}
       {shown.length ? (
-        <Window passages={shown} />
+        <VirtualList passages={shown} />
       ) : (
         <Empty icon={SearchX} title="Nothing in the transcript has these words" />
       )}
@@ -55,13 +55,13 @@ export function Transcript({ runId }: { runId: string }) {
 }
 
 /** Draws only the rows in view, and stays at the end until the reader scrolls away from it. */
-function Window({ passages }: { passages: Passage[] }) {
+function VirtualList({ passages }: { passages: Passage[] }) {
   const viewport = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
-  // A search's hit names the entry that it found.
-  const meant = useSearchParams()[0].get('entry');
-  const meantIndex = meant ? indexOfEntry(passages, Number(meant)) : -1;
-  const [isFollowing, setFollowing] = useState(!meant);
+  // A link from a search result names the entry to scroll to.
+  const linkedEntry = useSearchParams()[0].get('entry');
+  const linkedIndex = linkedEntry ? indexOfEntry(passages, Number(linkedEntry)) : -1;
+  const [isFollowing, setFollowing] = useState(!linkedEntry);
   const rows = useVirtualizer({
     count: passages.length,
     getScrollElement: () => viewport.current,
@@ -77,8 +77,8 @@ function Window({ passages }: { passages: Passage[] }) {
     if (isFollowing) viewport.current?.scrollTo({ top: height });
   }, [isFollowing, height]);
   useEffect(() => {
-    if (meantIndex !== -1) rows.scrollToIndex(meantIndex, { align: 'center' });
-  }, [rows, meantIndex]);
+    if (linkedIndex !== -1) rows.scrollToIndex(linkedIndex, { align: 'center' });
+  }, [rows, linkedIndex]);
 
   const noteScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent) => {
     if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) setFollowing(true);
@@ -102,7 +102,7 @@ function Window({ passages }: { passages: Passage[] }) {
               key={key}
               ref={rows.measureElement}
               data-index={index}
-              data-meant={index === meantIndex || undefined}
+              data-linked={index === linkedIndex || undefined}
               style={{ top: start }}
             >
               <PassageRow passage={passages[index]!} />

@@ -18,7 +18,7 @@ export function useTranscript(runId: string) {
 
   useEffect(() => {
     if (!mayStream || error) return;
-    const leaving = new AbortController();
+    const stop = new AbortController();
     const unshown: RunEventDto[] = [];
     const show = () => {
       const entries = unshown.splice(0);
@@ -26,8 +26,8 @@ export function useTranscript(runId: string) {
     };
     const timer = setInterval(show, RENDER_EVERY_MS);
     const follow = async () => {
-      for await (const { type, entry } of followRun(api, runId, { after: position.current, signal: leaving.signal })) {
-        if (leaving.signal.aborted) return;
+      for await (const { type, entry } of followRun(api, runId, { after: position.current, signal: stop.signal })) {
+        if (stop.signal.aborted) return;
         if (entry) {
           unshown.push(entry);
           position.current = entry.position;
@@ -35,7 +35,7 @@ export function useTranscript(runId: string) {
         }
         show();
         setPhase(type === 'end' ? 'ended' : 'live');
-        // Not every change of a run is an event of the log.
+        // The run is read again here, since not every change to it appears in the event log.
         void queryClient.invalidateQueries({ queryKey: ['run', runId] });
       }
     };
@@ -43,7 +43,7 @@ export function useTranscript(runId: string) {
       .catch(setError)
       .finally(() => clearInterval(timer));
     return () => {
-      leaving.abort();
+      stop.abort();
       show();
     };
   }, [api, runId, mayStream, error]);

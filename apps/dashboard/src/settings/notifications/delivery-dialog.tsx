@@ -32,7 +32,7 @@ export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => voi
             <Group justify="space-between" align="flex-start">
               <Facts>
                 <Fact name="Status">
-                  <Status look={EFFECT_STATUS[status]} />
+                  <Status status={EFFECT_STATUS[status]} />
                 </Fact>
                 <Fact name="Next attempt">{retryAt && <RelativeTime at={retryAt} />}</Fact>
                 <Fact name="Id">

@@ -1,8 +1,8 @@
 import { CircleCheck, CircleMinus, CircleX } from 'lucide-react';
-import type { TestResultDto } from '#sdk';
-import type { Look } from '../../ui/status.js';
+import type { SlackDto, TestResultDto } from '#sdk';
+import type { StatusStyle } from '../../ui/status.js';
 
-export function lookOfDestination({ enabled, lastError }: { enabled?: boolean; lastError?: string | null }): Look {
+export function destinationStyleOf({ enabled, lastError }: Pick<SlackDto, 'enabled' | 'lastError'>): StatusStyle {
   if (!enabled) return { label: 'Off', tone: 'quiet', icon: CircleMinus, meaning: 'It is told nothing.' };
   return lastError
     ? { label: 'Failing', tone: 'bad', icon: CircleX, meaning: lastError }
@@ -10,7 +10,7 @@ export function lookOfDestination({ enabled, lastError }: { enabled?: boolean; l
 }
 
 /** The API answers 200 for a test that the receiver refused, and that must not look like a success. */
-export async function received(test: Promise<TestResultDto>): Promise<void> {
+export async function throwIfRefused(test: Promise<TestResultDto>): Promise<void> {
   const { ok, error } = await test;
   if (!ok) throw new Error(error ?? 'The test was not received.');
 }

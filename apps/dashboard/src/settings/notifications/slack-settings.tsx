@@ -10,12 +10,12 @@ import { Panel, Section } from '../../ui/page.js';
 import { RowMenu } from '../../ui/row-menu.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { Status } from '../../ui/status.js';
-import { lookOfDestination, received } from './destinations.js';
+import { destinationStyleOf, throwIfRefused } from './destinations.js';
 
-const hearsEverything = ({ events, availableEvents }: SlackDto) => !events || events.length === availableEvents.length;
+const getsAllEvents = ({ events, availableEvents }: SlackDto) => !events || events.length === availableEvents.length;
 
 const toInput = (slack: SlackDto) =>
-  ({ enabled: slack.enabled, events: hearsEverything(slack) ? undefined : slack.events }) as SlackInput;
+  ({ enabled: slack.enabled, events: getsAllEvents(slack) ? undefined : slack.events }) as SlackInput;
 
 async function reread(api: Parallax) {
   const slack = await api.getSlack();
@@ -48,7 +48,7 @@ function SlackDialog({ slack, onClose }: { slack: SlackDto; onClose: () => void 
 export function SlackSettings() {
   const query = useApiQuery(['slack'], (api) => api.getSlack());
   const [isEditing, editing] = useDisclosure();
-  const isOurs = query.data?.managedBy !== 'config';
+  const isEditable = query.data?.managedBy !== 'config';
   const confirmation = {
     title: 'Disconnect Slack?',
     body: 'Nothing more is posted, and the URL is forgotten.',
@@ -57,14 +57,14 @@ export function SlackSettings() {
   };
   const actions = query.data?.configured ? (
     <>
-      <ActionButton icon={Send} act={(api) => received(api.testSlack())} done="Slack took the test message">
+      <ActionButton icon={Send} act={(api) => throwIfRefused(api.testSlack())} done="Slack took the test message">
         Send a test
       </ActionButton>
       <RowMenu
         of="Slack"
         entries={[
-          isOurs && { label: 'Edit', icon: Pencil, open: editing.open },
-          isOurs && {
+          isEditable && { label: 'Edit', icon: Pencil, open: editing.open },
+          isEditable && {
             label: 'Disconnect',
             icon: Trash2,
             act: (api) => api.deleteSlack(),
@@ -87,13 +87,13 @@ export function SlackSettings() {
             slack.configured ? (
               <Facts>
                 <Fact name="Status">
-                  <Status look={lookOfDestination(slack)} />
+                  <Status status={destinationStyleOf(slack)} />
                 </Fact>
                 <Fact name="Last error">{slack.lastError}</Fact>
                 <Fact name="Told of">
-                  {hearsEverything(slack) ? 'Everything' : slack.events?.join(', ') || 'Nothing'}
+                  {getsAllEvents(slack) ? 'Everything' : slack.events?.join(', ') || 'Nothing'}
                 </Fact>
-                <Fact name="Set in">{!isOurs && "The server's config file"}</Fact>
+                <Fact name="Set in">{!isEditable && "The server's config file"}</Fact>
               </Facts>
             ) : (
               <Empty

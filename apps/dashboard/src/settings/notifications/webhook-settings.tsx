@@ -11,10 +11,10 @@ import { ConfigMark } from '../../ui/config-owned.js';
 import { DataTable, type Column } from '../../ui/data-table.js';
 import { Section } from '../../ui/page.js';
 import { RowMenu } from '../../ui/row-menu.js';
-import { ShownOnce } from '../../ui/shown-once.js';
+import { SecretDialog } from '../../ui/secret-dialog.js';
 import { Empty } from '../../ui/states.js';
 import { Status } from '../../ui/status.js';
-import { lookOfDestination, received } from './destinations.js';
+import { destinationStyleOf, throwIfRefused } from './destinations.js';
 
 export const useWebhooks = () => useApiQuery(['webhooks'], (api) => api.listWebhooks());
 
@@ -73,7 +73,7 @@ export function WebhookSettings() {
   const [secret, setSecret] = useState<string>();
   const menu = (webhook: WebhookDto) => {
     const path = { id: webhook.id };
-    const isOurs = webhook.managedBy !== 'config';
+    const isEditable = webhook.managedBy !== 'config';
     const confirmation = {
       title: 'Delete this webhook?',
       body: `Nothing more is sent to ${webhook.address}, and its deliveries are removed.`,
@@ -87,11 +87,11 @@ export function WebhookSettings() {
           {
             label: 'Send a test',
             icon: Send,
-            act: (api) => received(api.testWebhook({ path })),
+            act: (api) => throwIfRefused(api.testWebhook({ path })),
             done: 'The receiver took the test',
           },
-          isOurs && { label: 'Edit', icon: Pencil, open: () => setDialog({ webhook }) },
-          isOurs && {
+          isEditable && { label: 'Edit', icon: Pencil, open: () => setDialog({ webhook }) },
+          isEditable && {
             label: 'Delete',
             icon: Trash2,
             act: (api) => api.deleteWebhook({ path }),
@@ -121,7 +121,7 @@ export function WebhookSettings() {
       dim: true,
       cell: ({ events }) => (events.includes('*') ? 'Everything' : events.join(', ')),
     },
-    { header: 'Status', width: 96, cell: (webhook) => <Status look={lookOfDestination(webhook)} /> },
+    { header: 'Status', width: 96, cell: (webhook) => <Status status={destinationStyleOf(webhook)} /> },
     { header: 'Actions', hideHeader: true, width: 54, cell: menu },
   ];
   const add = (
@@ -141,9 +141,9 @@ export function WebhookSettings() {
       />
       {dialog && <WebhookDialog webhook={dialog.webhook} onSecret={setSecret} onClose={() => setDialog(undefined)} />}
       {secret && (
-        <ShownOnce title="Its signing secret" what="secret" secret={secret} onClose={() => setSecret(undefined)}>
+        <SecretDialog title="Its signing secret" what="secret" secret={secret} onClose={() => setSecret(undefined)}>
           The receiver checks each delivery with it, using any Standard Webhooks library.
-        </ShownOnce>
+        </SecretDialog>
       )}
     </Section>
   );

@@ -1,7 +1,7 @@
 import { Text } from '@mantine/core';
 import { useState } from 'react';
 import type { WorkflowInput, WorkflowTemplateDto } from '#sdk';
-import { useCatalog, usePromptAgents, useWorkflows } from '../../api/lists.js';
+import { usePromptAgents, useWorkflowCatalog, useWorkflows } from '../../api/lists.js';
 import { PickField } from '../../forms/fields.js';
 import { FormDialog } from '../../forms/form-dialog.js';
 import { throwIfProblems } from '../../forms/form.js';
@@ -10,7 +10,7 @@ import { Gallery } from '../../ui/gallery.js';
 import { pathTo } from '../../ui/links.js';
 import { Page } from '../../ui/page.js';
 import { unusedName } from '../steps.js';
-import { WORKFLOWS_PAGE } from '../workflow-words.js';
+import { WORKFLOWS_PAGE } from '../workflow-model.js';
 import { WorkflowEditor } from './workflow-editor.js';
 
 export function NewWorkflowScreen() {
@@ -41,7 +41,7 @@ function TemplateGallery({ onStart }: { onStart: (draft: WorkflowInput) => void 
   return (
     <Page title="New workflow" parent={WORKFLOWS_PAGE}>
       <Gallery
-        query={useCatalog()}
+        query={useWorkflowCatalog()}
         footnoteOf={({ workflow }) => workflow.steps.map(({ name }) => name).join(' → ')}
         onChoose={setChosen}
         blank={{

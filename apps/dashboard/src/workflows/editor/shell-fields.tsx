@@ -2,10 +2,10 @@ import { Button, CloseButton, Group, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import { takesPrompts, useAgents, useRunners } from '../../api/lists.js';
 import { CodeField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
-import { GroupRemarks, useForm } from '../../forms/form.js';
+import { GroupMessages, useForm } from '../../forms/form.js';
 import { isRecord, textAt, valueAt } from '../../forms/paths.js';
 import classes from './editor.module.css';
-import { TemplateField, type Results } from './template-field.js';
+import { TemplateField, type ResultVariables } from './template-field.js';
 
 function NewInput({ taken }: { taken: string[] }) {
   const { set } = useForm();
@@ -29,7 +29,7 @@ function NewInput({ taken }: { taken: string[] }) {
   );
 }
 
-export function ShellFields({ results }: { results: Results }) {
+export function ShellFields({ results }: { results: ResultVariables }) {
   const { draft, set, readOnly } = useForm();
   const runners = useRunners().data ?? [];
   const shells = useAgents().data?.filter((agent) => !takesPrompts(agent)) ?? [];
@@ -69,7 +69,7 @@ export function ShellFields({ results }: { results: Results }) {
           )}
         </div>
       ))}
-      <GroupRemarks path="inputs" />
+      <GroupMessages path="inputs" />
       {!readOnly && <NewInput taken={names} />}
     </>
   );

@@ -1,13 +1,13 @@
 import { usePromptAgents } from '../../api/lists.js';
 import { CheckField, FieldRow, NumberField, PickField, TextField } from '../../forms/fields.js';
-import { GroupRemarks, useForm } from '../../forms/form.js';
+import { GroupMessages, useForm } from '../../forms/form.js';
 import { textAt, valueAt } from '../../forms/paths.js';
 import { TermsFields } from '../../verification/terms-fields.js';
 import { DEFAULT_MAX_LOOPS, nameOf, resultVariables } from '../steps.js';
 import { ShellFields } from './shell-fields.js';
-import { TemplateField, type Results } from './template-field.js';
+import { TemplateField, type ResultVariables } from './template-field.js';
 
-function AgentFields({ results }: { results: Results }) {
+function AgentFields({ results }: { results: ResultVariables }) {
   const agents = usePromptAgents();
   return (
     <>
@@ -49,7 +49,7 @@ function LoopFields({ earlier }: { earlier: string[] }) {
   );
 }
 
-/** Those of the step's type. Its form is the step alone. */
+/** Shows the fields of the step's type. Their paths are relative to the step. */
 export function StepFields({ steps, index }: { steps: unknown[]; index: number }) {
   const type = textAt(steps[index], 'type');
   const byStep = resultVariables(steps, index);
@@ -57,7 +57,7 @@ export function StepFields({ steps, index }: { steps: unknown[]; index: number }
   const results = { all: byStep.flat(), usual: nearest.flatMap((variables) => variables.slice(0, 1)) };
   return (
     <>
-      <GroupRemarks path="type" />
+      <GroupMessages path="type" />
       {type === 'agent' && <AgentFields results={results} />}
       {type === 'shell' && <ShellFields results={results} />}
       {type === 'note' && <TemplateField path="text" label="Line to record" rows={2} results={results} />}

@@ -8,12 +8,12 @@ import { confirm } from '../../ui/confirm.js';
 import { Panel } from '../../ui/page.js';
 import { Dim } from '../../ui/text.js';
 import { nameOf, stepsOf, unusedName, withReferencesRenamed } from '../steps.js';
-import { isStepType, STEP_KINDS } from '../workflow-words.js';
+import { isStepType, STEP_KINDS } from '../workflow-model.js';
 import classes from './editor.module.css';
 import { StepFields } from './step-fields.js';
 
 /** A longer workflow opens with its steps folded. */
-const MOST_OPEN = 8;
+const MAX_OPEN_STEPS = 8;
 
 const moved = <T,>(list: T[], from: number, to: number) => list.toSpliced(from, 1).toSpliced(to, 0, list[from]!);
 
@@ -22,7 +22,7 @@ const keysFor = (steps: unknown[]) => steps.map((_, index) => index);
 export function StepList() {
   const { draft, set, readOnly } = useForm();
   const steps = stepsOf(draft);
-  // A step has no identity but its name, which is being edited. These keep the focus and the fold with a step that moves.
+  // A step's name can be edited, so it cannot be its React key. These keys keep a moved step's focus and fold.
   const [keys, setKeys] = useState(() => keysFor(steps));
   if (keys.length !== steps.length) setKeys(keysFor(steps));
   const [newest, setNewest] = useState<number>();
@@ -43,7 +43,7 @@ export function StepList() {
         <StepCard
           key={keys[index] ?? index}
           index={index}
-          startsOpen={steps.length <= MOST_OPEN || keys[index] === newest}
+          startsOpen={steps.length <= MAX_OPEN_STEPS || keys[index] === newest}
           onMove={(to) => rearrange((list) => moved(list, index, to))}
           onRemove={() => rearrange((list) => list.toSpliced(index, 1))}
         />
@@ -83,7 +83,7 @@ function StepCard({ index, startsOpen, onMove, onRemove }: StepCardProps) {
   const [name, type] = [nameOf(steps[index]), textAt(steps[index], 'type')];
   const label = `step ${index + 1}`;
 
-  // Only once the field is left, since a name that is half typed may be another step's.
+  // References are renamed only once the field is left, since a half-typed name may be another step's.
   const knownAs = useRef(name);
   const others = steps.toSpliced(index, 1).map(nameOf);
   const isOwn = (candidate: string) => !!candidate && !others.includes(candidate);
@@ -112,7 +112,7 @@ function StepCard({ index, startsOpen, onMove, onRemove }: StepCardProps) {
                 <Dim>{index + 1}</Dim> {isStepType(type) && STEP_KINDS[type].label}
               </span>
               <div className={classes.name} onFocus={noteName} onBlur={followName}>
-                <TextField bare code path="name" label={`Name of ${label}`} placeholder="Its name" />
+                <TextField hideLabel code path="name" label={`Name of ${label}`} placeholder="Its name" />
               </div>
               {!readOnly && (
                 <div className={classes.moves}>

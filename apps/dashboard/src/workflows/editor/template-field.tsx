@@ -1,17 +1,17 @@
 import { useRef, type ComponentProps } from 'react';
-import { useCatalog } from '../../api/lists.js';
+import { useWorkflowCatalog } from '../../api/lists.js';
 import { CodeField } from '../../forms/fields.js';
 import { VariableButtons } from '../../forms/variable-buttons.js';
 
 /** The variables of other steps' results that a step may use, and those of them that are offered first. */
-export interface Results {
+export interface ResultVariables {
   all: string[];
   usual: string[];
 }
 
-export function TemplateField({ results, ...props }: ComponentProps<typeof CodeField> & { results: Results }) {
+export function TemplateField({ results, ...props }: ComponentProps<typeof CodeField> & { results: ResultVariables }) {
   const area = useRef<HTMLTextAreaElement>(null);
-  const general = useCatalog().data?.variables ?? [];
+  const general = useWorkflowCatalog().data?.variables ?? [];
   const usual = ['input', ...results.usual];
   const others = [...results.all, ...general].filter((name) => !usual.includes(name));
   return (

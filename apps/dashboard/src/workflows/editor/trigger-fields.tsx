@@ -1,4 +1,4 @@
-import { useAgentNames, useCatalog, useProjects } from '../../api/lists.js';
+import { useAgentNames, useProjects, useWorkflowCatalog } from '../../api/lists.js';
 import { ChoiceField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
 import { useForm } from '../../forms/form.js';
 import { textAt } from '../../forms/paths.js';
@@ -6,10 +6,10 @@ import { textAt } from '../../forms/paths.js';
 export function TriggerFields() {
   const { draft, set } = useForm();
   const type = textAt(draft, 'trigger.type');
-  const events = useCatalog().data?.events ?? [];
+  const events = useWorkflowCatalog().data?.events ?? [];
   const projects = useProjects().data?.map(({ id }) => id) ?? [];
   const agents = useAgentNames();
-  // Each type has fields of its own, and refuses the others'.
+  // The server refuses the fields of another trigger type, so choosing a type replaces the whole trigger.
   const onTypeChosen = (chosen: string | undefined) => {
     if (chosen !== type) set('trigger', chosen && { type: chosen, ...(chosen === 'schedule' && { everyMinutes: 60 }) });
   };

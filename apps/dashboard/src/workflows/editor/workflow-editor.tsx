@@ -4,18 +4,18 @@ import { CircleAlert, TriangleAlert } from 'lucide-react';
 import type { ProblemDto, WorkflowInput } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
 import { EditorPage, TYPING_PAUSE_MS, type EditorProps } from '../../forms/editor-page.js';
-import { CheckField, Fields, Part, Parts, TextField } from '../../forms/fields.js';
+import { CheckField, Fields, FormSection, FormSections, TextField } from '../../forms/fields.js';
 import { valueAt } from '../../forms/paths.js';
 import { Panel, Section } from '../../ui/page.js';
-import type { Look } from '../../ui/status.js';
-import { Picture } from '../picture/picture.js';
+import type { StatusStyle } from '../../ui/status.js';
+import { StepDiagram } from '../picture/picture.js';
 import { stepsOf } from '../steps.js';
-import { WORKFLOWS_PAGE } from '../workflow-words.js';
+import { WORKFLOWS_PAGE } from '../workflow-model.js';
 import { StepList } from './step-list.js';
 import { TriggerFields } from './trigger-fields.js';
 
-const FAULTY: Look = { label: 'Needs mending', tone: 'bad', icon: CircleAlert };
-const DOUBTFUL: Look = { label: 'Warning', tone: 'attention', icon: TriangleAlert };
+const INVALID: StatusStyle = { label: 'Needs mending', tone: 'bad', icon: CircleAlert };
+const WARNING: StatusStyle = { label: 'Warning', tone: 'attention', icon: TriangleAlert };
 
 function isFilledIn(draft: WorkflowInput, path: string): boolean {
   const [, index, field] = /^steps\[(\d+)\](?:\.(\w+))?/.exec(path) ?? [];
@@ -25,7 +25,7 @@ function isFilledIn(draft: WorkflowInput, path: string): boolean {
 
 function WorkflowFields({ isNew }: { isNew: boolean }) {
   return (
-    <Parts>
+    <FormSections>
       <Fields>
         <TextField path="name" label="Name" placeholder="Such as Fix, test, release" />
         {isNew && (
@@ -34,13 +34,13 @@ function WorkflowFields({ isNew }: { isNew: boolean }) {
         <TextField path="description" label="Description" placeholder="Optional" />
         <CheckField byDefault path="enabled" label="Enabled" />
       </Fields>
-      <Part title="What starts it" description="A person or a route can start any workflow.">
+      <FormSection title="What starts it" description="A person or a route can start any workflow.">
         <TriggerFields />
-      </Part>
+      </FormSection>
       <Section title="Steps">
         <StepList />
       </Section>
-    </Parts>
+    </FormSections>
   );
 }
 
@@ -52,12 +52,16 @@ export function WorkflowEditor({ isNew = false, ...props }: EditorProps<Workflow
   const steps = stepsOf(draft);
   const marks = steps.map((_, index) => {
     const isHere = ({ path }: ProblemDto) => path.startsWith(`steps[${index}]`);
-    return { look: problems.some(isHere) ? FAULTY : warnings.some(isHere) ? DOUBTFUL : undefined };
+    return { status: problems.some(isHere) ? INVALID : warnings.some(isHere) ? WARNING : undefined };
   });
   const picture = (
     <Section title="Picture">
       <Panel padded>
-        {steps.length ? <Picture steps={steps} marks={marks} /> : <Text c="dimmed">Add a step to see it here.</Text>}
+        {steps.length ? (
+          <StepDiagram steps={steps} marks={marks} />
+        ) : (
+          <Text c="dimmed">Add a step to see it here.</Text>
+        )}
       </Panel>
     </Section>
   );
@@ -66,7 +70,7 @@ export function WorkflowEditor({ isNew = false, ...props }: EditorProps<Workflow
       {...props}
       what="workflow"
       parent={WORKFLOWS_PAGE}
-      found={problems}
+      liveProblems={problems}
       warnings={warnings}
       isFilledIn={(path) => isFilledIn(draft, path)}
       fields={<WorkflowFields isNew={isNew} />}

@@ -7,13 +7,13 @@ import { NOTHING_TO_LOSE } from '../../forms/leave-warning.js';
 import { useVersionedEdit } from '../../forms/versioned-edit.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { ConfigNotice } from '../../ui/config-owned.js';
-import { useFollowUp } from '../../ui/follow-up.js';
 import { LinkButton } from '../../ui/links.js';
 import { Notice } from '../../ui/notice.js';
 import { Page } from '../../ui/page.js';
+import { useNavigateIfStillHere } from '../../ui/redirect.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { StartButton, WorkflowMenu } from '../workflow-actions.js';
-import { WORKFLOWS_PAGE } from '../workflow-words.js';
+import { WORKFLOWS_PAGE } from '../workflow-model.js';
 import { WorkflowEditor } from './workflow-editor.js';
 
 const read = ({ workflow }: OneWorkflowDto) => ({
@@ -22,7 +22,7 @@ const read = ({ workflow }: OneWorkflowDto) => ({
 });
 
 function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDeleted: boolean }) {
-  const followUp = useFollowUp();
+  const navigate = useNavigateIfStillHere();
   const { workflow } = latest;
   const { id, definition, paused } = workflow;
   const isFromConfig = workflow.managedBy === 'config';
@@ -40,7 +40,7 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
         disabled={editor.isEdited}
         title={editor.isEdited ? 'Save it first.' : undefined}
       />
-      <WorkflowMenu workflow={workflow} onDeleted={() => followUp('/workflows', { state: NOTHING_TO_LOSE })} />
+      <WorkflowMenu workflow={workflow} onDeleted={() => navigate('/workflows', { state: NOTHING_TO_LOSE })} />
     </>
   );
   const resume = (

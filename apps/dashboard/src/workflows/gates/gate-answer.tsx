@@ -20,7 +20,7 @@ const REJECTING = {
   danger: true,
 };
 
-/** The hash is of the text on screen, so the answer cannot stand for any other. */
+/** Sends the hash of the text on screen, so that the answer cannot apply to any other text. */
 async function answer(api: Parallax, { id, contentHash }: GateDto, verdict: Verdict, note: string) {
   const call = { path: { id }, body: { contentHash, note: note.trim() || undefined } };
   try {
@@ -31,7 +31,7 @@ async function answer(api: Parallax, { id, contentHash }: GateDto, verdict: Verd
   }
 }
 
-/** What a waiting gate shows, with the means to answer. */
+/** Shows a waiting gate's text, with the controls to answer it. */
 export function GateAnswer({ gate }: { gate: GateDto }) {
   const readOnly = useReadOnly();
   const [note, setNote] = useState('');
@@ -76,7 +76,7 @@ export function GateAnswer({ gate }: { gate: GateDto }) {
   );
 }
 
-/** Markdown leaves some of a text out, such as a link's address, so the exact text can be had too. */
+/** Rendered Markdown hides parts of a text, such as a link's address, so the exact text can be shown instead. */
 function GateContent({ gate: { step, shown }, isExact }: { gate: GateDto; isExact: boolean }) {
   const text = spelledOut(shown.replaceAll('\r\n', '\n'));
   return (

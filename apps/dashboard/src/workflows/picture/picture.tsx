@@ -2,16 +2,16 @@ import { VisuallyHidden } from '@mantine/core';
 import { CircleHelp } from 'lucide-react';
 import type { CSSProperties } from 'react';
 import { textAt, valueAt } from '../../forms/paths.js';
-import { colourOf, Status, type Look } from '../../ui/status.js';
+import { colourOf, Status, type StatusStyle } from '../../ui/status.js';
 import { Dim } from '../../ui/text.js';
 import { loopsOf, nameOf, type Loop } from '../steps.js';
-import { isStepType, STEP_KINDS } from '../workflow-words.js';
+import { isStepType, STEP_KINDS } from '../workflow-model.js';
 import classes from './picture.module.css';
 
-/** How a step stands, in a run or in the editor. */
+/** The state of a step, in a run or in the editor. */
 export interface StepMark {
-  look?: Look;
-  /** Such as "round 2". */
+  status?: StatusStyle;
+  /** Shown after the step's name, such as "round 2". */
   aside?: string;
   /** How often its failure has sent the run back. Undefined where there is no run. */
   timesBack?: number;
@@ -29,13 +29,13 @@ const countOf = ({ bound }: Loop, used: number | undefined) =>
   used === undefined ? `max ${bound}` : `${used} of ${bound}`;
 
 /** The steps from top to bottom, with an arrow back for each loop. */
-export function Picture({ steps, marks }: { steps: unknown[]; marks: StepMark[] }) {
+export function StepDiagram({ steps, marks }: { steps: unknown[]; marks: StepMark[] }) {
   const loops = loopsOf(steps);
   const lanes = Math.max(-1, ...loops.map(({ lane }) => lane)) + 1;
   return (
     <ol className={classes.picture} aria-label="Picture of the steps" style={{ '--lanes': lanes } as CSSProperties}>
       {steps.map((step, index) => {
-        const { look, aside, timesBack, isCurrent } = marks[index] ?? {};
+        const { status, aside, timesBack, isCurrent } = marks[index] ?? {};
         const type = textAt(step, 'type');
         const { icon: Icon, label } = isStepType(type) ? STEP_KINDS[type] : { icon: CircleHelp, label: 'Unknown' };
         const loop = loops.find(({ from }) => from === index);
@@ -44,7 +44,7 @@ export function Picture({ steps, marks }: { steps: unknown[]; marks: StepMark[] 
             key={index}
             className={classes.step}
             aria-current={isCurrent ? 'step' : undefined}
-            style={isCurrent && look ? { borderColor: colourOf(look.tone) } : undefined}
+            style={isCurrent && status ? { borderColor: colourOf(status.tone) } : undefined}
           >
             <Icon size={16} role="img" aria-label={label} className={classes.kind} />
             <div className={classes.words}>
@@ -53,7 +53,7 @@ export function Picture({ steps, marks }: { steps: unknown[]; marks: StepMark[] 
               </strong>
               <small>{describe(step)}</small>
             </div>
-            {look && <Status look={look} iconOnly="phone" />}
+            {status && <Status status={status} iconOnly="phone" />}
             {loop && (
               <div
                 className={classes.loop}

@@ -12,11 +12,11 @@ import { Dim, Verbatim } from '../../ui/text.js';
 import { Elapsed } from '../../ui/time.js';
 import classes from './attempts.module.css';
 
-/** To the workflow a step is running from the moment that its request joins a line. */
-export const lookOf = ({ status, runId, waitingFor }: StepAttemptDto) =>
+/** The API calls a step running as soon as its request is queued. It is shown as waiting until it has a run. */
+export const attemptStyleOf = ({ status, runId, waitingFor }: StepAttemptDto) =>
   status === 'running' && waitingFor && !runId ? REQUEST_STATUS.waiting : ATTEMPT_STATUS[status];
 
-/** What it holds is drawn only once it is opened, since a run may have hundreds of long outputs. */
+/** The content is rendered only once it is opened, since a run may have hundreds of long outputs. */
 function Folded({ label, children }: { label: string; children: ReactNode }) {
   const [isOpen, setOpen] = useState(false);
   return (
@@ -27,7 +27,7 @@ function Folded({ label, children }: { label: string; children: ReactNode }) {
   );
 }
 
-function Shown({ id }: { id: string }) {
+function GateText({ id }: { id: string }) {
   const query = useApiQuery(['gate-shown', id], (api) => api.getGate({ path: { id } }), { live: false });
   return (
     <Loaded query={query} rows={1}>
@@ -54,7 +54,7 @@ function Outcome({ attempt, isCommand }: { attempt: StepAttemptDto; isCommand: b
       )}
       {gateId && endedAt && (
         <Folded label="What was shown">
-          <Shown id={gateId} />
+          <GateText id={gateId} />
         </Folded>
       )}
     </Stack>
@@ -78,11 +78,11 @@ export function Attempts({ run: { attempts, definition } }: { run: WorkflowRunDe
     <Rows>
       {attempts.map((attempt, index) => {
         const { step, round, by, startedAt, endedAt } = attempt;
-        const look = lookOf(attempt);
+        const status = attemptStyleOf(attempt);
         return (
           <Row
             key={index}
-            look={look}
+            status={status}
             title={
               <>
                 {step} {round > 1 && <Dim>round {round}</Dim>}
@@ -90,7 +90,7 @@ export function Attempts({ run: { attempts, definition } }: { run: WorkflowRunDe
             }
             detail={
               <>
-                {look.label}
+                {status.label}
                 {by && `${attempt.status === 'lapsed' ? ', once approved' : ''} by ${by}`} ·{' '}
                 <Elapsed from={startedAt} to={endedAt} />
               </>

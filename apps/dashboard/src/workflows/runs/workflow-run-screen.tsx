@@ -14,9 +14,9 @@ import { Status, WORKFLOW_RUN_STATUS } from '../../ui/status.js';
 import { Dim, Verbatim } from '../../ui/text.js';
 import { Elapsed, RelativeTime } from '../../ui/time.js';
 import { GateAnswer } from '../gates/gate-answer.js';
-import { Picture, type StepMark } from '../picture/picture.js';
-import { WORKFLOWS_PAGE } from '../workflow-words.js';
-import { Attempts, lookOf } from './attempts.js';
+import { StepDiagram, type StepMark } from '../picture/picture.js';
+import { WORKFLOWS_PAGE } from '../workflow-model.js';
+import { Attempts, attemptStyleOf } from './attempts.js';
 
 const CANCELING = {
   title: 'Cancel this workflow run?',
@@ -54,7 +54,7 @@ function marksOf({ definition, attempts, step, endedAt }: WorkflowRunDetailDto):
     const own = attempts.filter((attempt) => attempt.step === name);
     const latest = own.at(-1);
     return {
-      look: latest && lookOf(latest),
+      status: latest && attemptStyleOf(latest),
       aside: own.length > 1 ? `round ${own.length}` : !latest && endedAt ? 'not reached' : undefined,
       timesBack: own.filter(({ backTo }) => backTo).length,
       isCurrent: !endedAt && name === step,
@@ -97,7 +97,7 @@ function WorkflowRun({ run }: { run: WorkflowRunDetailDto }) {
       )}
       <Section title="Steps">
         <Panel padded>
-          <Picture steps={run.definition.steps} marks={marksOf(run)} />
+          <StepDiagram steps={run.definition.steps} marks={marksOf(run)} />
         </Panel>
       </Section>
       {run.attempts.length > 0 && (
@@ -116,7 +116,7 @@ function WorkflowRunFacts({ run }: { run: WorkflowRunDetailDto }) {
     <Section title="Details">
       <Facts>
         <Fact name="Status">
-          <Status look={WORKFLOW_RUN_STATUS[run.status]} />
+          <Status status={WORKFLOW_RUN_STATUS[run.status]} />
         </Fact>
         <Fact name="Workflow">
           <TextLink to={pathTo.workflow(run.workflowId)}>{run.name}</TextLink>

@@ -3,9 +3,9 @@ import type { ReactNode } from 'react';
 import { CopyIcon } from './copyable.js';
 import { Verbatim } from './text.js';
 
-interface ShownOnceProps {
+interface SecretDialogProps {
   title: string;
-  /** Such as "key". */
+  /** The noun for the secret, such as "key". */
   what: string;
   secret: string;
   onClose: () => void;
@@ -13,7 +13,7 @@ interface ShownOnceProps {
 }
 
 /** A stray click or key press does not close it, since the secret cannot be had again. */
-export function ShownOnce({ title, what, secret, onClose, children }: ShownOnceProps) {
+export function SecretDialog({ title, what, secret, onClose, children }: SecretDialogProps) {
   return (
     <Modal
       opened

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, CircleDashed, CircleX, Webhook } from 'lucide-react';
 import type { ProjectDto } from '#sdk';
 import { whatIsMissing } from '#wording';
-import type { Look } from '../ui/status.js';
+import type { StatusStyle } from '../ui/status.js';
 
 export const PROVIDER_NAMES: Record<string, string> = {
   github: 'GitHub',
@@ -12,7 +12,7 @@ export const PROVIDER_NAMES: Record<string, string> = {
 
 export const isPolled = ({ provider }: ProjectDto) => provider !== 'webhook';
 
-export function healthOf(project: ProjectDto): Look {
+export function projectStyleOf(project: ProjectDto): StatusStyle {
   if (project.lastError) return { label: 'Failing', tone: 'bad', icon: CircleX, meaning: project.lastError };
   if (project.missingPermissions.length)
     return {

@@ -1,19 +1,19 @@
 import { Ban, CalendarClock, Circle, CircleCheck, CircleDot, Eye, Link2 } from 'lucide-react';
 import type { CardDto } from '#sdk';
-import { EVIDENCE, REQUEST_STATUS, RUN_STATUS, VERDICT, type Look } from '../ui/status.js';
+import { EVIDENCE, REQUEST_STATUS, RUN_STATUS, VERDICT, type StatusStyle } from '../ui/status.js';
 
 export type ColumnName = CardDto['column'];
 
-export const COLUMN_LOOKS: Record<ColumnName, Look> = {
+export const COLUMN_STYLES: Record<ColumnName, StatusStyle> = {
   todo: { label: 'To do', tone: 'quiet', icon: Circle },
   doing: { label: 'Doing', tone: 'active', icon: CircleDot },
   review: { label: 'Review', tone: 'attention', icon: Eye },
   done: { label: 'Done', tone: 'good', icon: CircleCheck },
 };
 
-export const COLUMN_NAMES = Object.keys(COLUMN_LOOKS) as ColumnName[];
+export const COLUMN_NAMES = Object.keys(COLUMN_STYLES) as ColumnName[];
 
-const ACTIVITY_LOOKS: Record<CardDto['activity'], Look | null> = {
+const ACTIVITY_STYLES: Record<CardDto['activity'], StatusStyle | null> = {
   running: RUN_STATUS.running,
   held: REQUEST_STATUS.held,
   waiting: REQUEST_STATUS.waiting,
@@ -23,13 +23,13 @@ const ACTIVITY_LOOKS: Record<CardDto['activity'], Look | null> = {
   idle: null,
 };
 
-export const activityLookOf = ({ activity, column, lastResult, verdict }: CardDto) =>
-  ACTIVITY_LOOKS[activity] ?? (column === 'review' && lastResult === 'failed' && !verdict ? RUN_STATUS.failed : null);
+export const activityStyleOf = ({ activity, column, lastResult, verdict }: CardDto) =>
+  ACTIVITY_STYLES[activity] ?? (column === 'review' && lastResult === 'failed' && !verdict ? RUN_STATUS.failed : null);
 
-export function verdictLookOf({ hasChecks, verdict, column }: CardDto): Look | null {
+export function verdictStyleOf({ hasChecks, verdict, column }: CardDto): StatusStyle | null {
   if (hasChecks && column === 'done' && verdict !== 'verified') return EVIDENCE.waived;
   if (verdict) return VERDICT[verdict];
   return hasChecks ? EVIDENCE.awaited : null;
 }
 
-export const cardPath = ({ number }: Pick<CardDto, 'number'>) => ({ id: String(number) });
+export const cardParams = ({ number }: Pick<CardDto, 'number'>) => ({ id: String(number) });

@@ -7,7 +7,7 @@ import { purposeOf, RunTime, VERDICT_COLUMN } from '../runs/run-columns.js';
 import { DataTable, timeColumn, type Column } from '../ui/data-table.js';
 import { pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
-import { runLookOf, Status } from '../ui/status.js';
+import { runStyleOf, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './card-screen.module.css';
 
@@ -15,7 +15,7 @@ const RUNS_SHOWN = 20;
 const HISTORY_SHOWN = 12;
 
 const COLUMNS: Column<RunDto>[] = [
-  { header: 'Status', width: 120, cell: (run) => <Status look={runLookOf(run)} /> },
+  { header: 'Status', width: 120, cell: (run) => <Status status={runStyleOf(run)} /> },
   VERDICT_COLUMN,
   { header: 'Agent', cell: (run) => <TextLink to={pathTo.run(run.id)}>{run.agentProfile}</TextLink> },
   { header: 'For', from: 'tablet', dim: true, cell: (run) => run.routeName ?? purposeOf(run, 'Its assignment') },

@@ -10,7 +10,7 @@ export const PULL_REQUEST_TRIGGERS: TriggerType[] = [
   'pr_merged',
 ];
 
-/** Those that are about an issue or a pull request, to which an outcome can be written. */
+/** The triggers that are about an issue or a pull request, to which an outcome can be written. */
 export const ITEM_TRIGGERS: TriggerType[] = [...PULL_REQUEST_TRIGGERS, 'ticket', 'comment', 'manual'];
 
 export function agentNameOf({ target: { agentRef, workflowId } }: Route): string {
@@ -18,7 +18,7 @@ export function agentNameOf({ target: { agentRef, workflowId } }: Route): string
   return agentRef.profile ?? (agentRef.githubLogin ? `@${agentRef.githubLogin}` : 'By Linear user');
 }
 
-/** As the API takes it back. */
+/** Drops the read-only field, so that the route can be sent back to the API. */
 export function toInput({ managedBy, ...route }: Route): RouteInput {
   return route;
 }
