@@ -159,7 +159,7 @@ it('serves a runner of the first protocol, and forgets it once it is gone', asyn
   await report({ progress: { status: 'running', reason: 'Hermes cannot be reached.' } });
   await runLike(id, { progressedAt });
   await expect(api.steerRun({ path: { id }, body: { text: 'Hi' } })).rejects.toMatchObject(
-    refusal('cannot_steer', /too old/),
+    refusal('cannot_steer', /has not said that it can be steered/),
   );
 
   const pinned = await request('elder', { runnerId });

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import type { z } from 'zod';
 import { expandHome, type ConfigFile } from '#platform/config';
 import { allParsed, parseWith, suggest, type Parsed, type Problem } from '#rules';
 import { beadsStoresSchema, type BeadsStoreConfig } from '#runner/core';
@@ -7,28 +8,23 @@ import { repositoriesOf, repositoriesSchema, type RepositoryConfig } from '#runn
 
 export interface RunnerConfig {
   agents: AgentConfig[];
-  /** Their paths are absolute. */
+  /** The paths of the repositories and of the beads stores are absolute. */
   repositories: RepositoryConfig[];
-  /** And so are theirs. */
   beads: BeadsStoreConfig[];
 }
 
-const absolute = (file: ConfigFile, path: string) => resolve(dirname(file.path), expandHome(path));
-
-function parseBeadsStores(file: ConfigFile): Parsed<BeadsStoreConfig[]> {
-  const parsed = file.section('beads', (entries) => parseWith(beadsStoresSchema, entries));
-  if (!parsed.ok) return parsed;
-  return { ok: true, value: parsed.value.map((store) => ({ ...store, path: absolute(file, store.path) })) };
+/** Parses a section whose entries have a `path`, and makes each path absolute. */
+function parseWithPaths<Entry extends { path: string }>(
+  file: ConfigFile,
+  name: 'beads' | 'repositories',
+  schema: z.ZodType<Entry[]>,
+): Parsed<Entry[]> {
+  const parsed = file.section(name, (entries) => parseWith(schema, entries));
+  const absolute = (entry: Entry) => ({ ...entry, path: resolve(dirname(file.path), expandHome(entry.path)) });
+  return parsed.ok ? { ok: true, value: parsed.value.map(absolute) } : parsed;
 }
 
-export function parseRepositories(file: ConfigFile): Parsed<RepositoryConfig[]> {
-  const parsed = file.section('repositories', (entries) => parseWith(repositoriesSchema, entries));
-  if (!parsed.ok) return parsed;
-  return {
-    ok: true,
-    value: parsed.value.map((repository) => ({ ...repository, path: absolute(file, repository.path) })),
-  };
-}
+export const parseRepositories = (file: ConfigFile) => parseWithPaths(file, 'repositories', repositoriesSchema);
 
 function unknownRepositories({ agents, repositories }: RunnerConfig): Problem[] {
   const known = repositories.map(({ name }) => name);
@@ -40,14 +36,14 @@ function unknownRepositories({ agents, repositories }: RunnerConfig): Problem[] 
   );
 }
 
-/** They include what agents inherit from the runner, such as a model's token, which no file holds. */
+/** The secrets include those that agents inherit from the runner's environment, such as a model's token. */
 export const secretsOfAgents = (agents: AgentConfig[]) => agents.flatMap((agent) => createExecutor(agent).secrets);
 
 export function parseRunnerConfig(file: ConfigFile): Parsed<RunnerConfig> {
   const parsed = allParsed<RunnerConfig>({
     agents: file.section('agents', (entries) => parseWith(agentsSchema, entries)),
     repositories: parseRepositories(file),
-    beads: parseBeadsStores(file),
+    beads: parseWithPaths(file, 'beads', beadsStoresSchema),
   });
   const problems = parsed.ok ? unknownRepositories(parsed.value) : [];
   return problems.length ? { ok: false, problems } : parsed;

@@ -37,7 +37,7 @@ export function obstacleToSteering({
   if (isCanceling({ controls })) return 'The run is being canceled.';
   if (slot === null) return 'The agent is done, and its work is being checked.';
   if (status === 'queued') return 'The run has not started yet.';
-  if (!steering) return 'Its runner is too old to steer a run. Upgrade it.';
+  if (!steering) return 'Its runner has not said that it can be steered.';
   const isFull = controls.filter(({ type }) => type === 'steer').length >= MOST_STEERS;
   return isFull ? `A run can be steered at most ${MOST_STEERS} times.` : steering.obstacle;
 }

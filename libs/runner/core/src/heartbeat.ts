@@ -1,12 +1,12 @@
 import { pause, Wakeup } from '#runner/executors';
-import type { HermesWatch } from './hermes-watch.js';
-import type { Inventory } from './inventory.js';
+import type { HermesHealthCheck } from './hermes-health.js';
+import type { InventoryReporter } from './inventory.js';
 import type { Beat, ServerLink } from './server-link.js';
 
-/** Until the server has named its own. */
+/** The period until the server has named one. */
 const FIRST_PERIOD_MS = 15_000;
 
-/** However often runs come and go. */
+/** The shortest time between two heartbeats, however often runs start and end. */
 const LEAST_GAP_MS = 1000;
 
 /** Tells the server how this runner and its Hermes are doing: at the period that it asks for, and when that changes. */
@@ -18,15 +18,15 @@ export class Heartbeat {
 
   constructor(
     private readonly server: ServerLink,
-    private readonly watch: HermesWatch,
-    private readonly inventory: Inventory,
+    private readonly hermes: HermesHealthCheck,
+    private readonly inventory: InventoryReporter,
     private readonly describe: () => Beat,
     private readonly shutdown: AbortSignal,
   ) {
     shutdown.addEventListener('abort', () => this.wakeup.wake());
   }
 
-  /** After each hello, since the agents may have changed and the server may know nothing. The first starts it. */
+  /** Call after each hello, since the agents may have changed. The first call starts the heartbeats. */
   beatNow(): void {
     this.dueAt = 0;
     this.wakeup.wake();
@@ -43,14 +43,14 @@ export class Heartbeat {
     }
   }
 
-  /** Returns whether there was anything to say. */
+  /** Returns whether a heartbeat was sent. */
   private async beat(): Promise<boolean> {
     const startedAt = performance.now();
     const isDue = startedAt >= this.dueAt;
     if (isDue) {
       this.dueAt = startedAt + this.periodMs;
-      await this.watch.look(this.shutdown);
-      this.inventory.keepUp(this.watch.answering);
+      await this.hermes.look(this.shutdown);
+      this.inventory.keepUp(this.hermes.answering);
     }
     const beat = this.describe();
     if (this.shutdown.aborted || (!isDue && JSON.stringify(beat) === this.lastTried)) return false;

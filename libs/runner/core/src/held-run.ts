@@ -6,7 +6,7 @@ import type { Lanes } from '#runner/lanes';
 import type { Isolation } from '#runner/processes';
 import type { ControlDto } from '#sdk';
 import type { Journal } from './journal.js';
-import { Outage } from './outage.js';
+import { OutageLog } from './logging.js';
 import { Outbox } from './outbox.js';
 import { RecordWriter } from './record-writer.js';
 import type { Redactor } from './redactor.js';
@@ -34,13 +34,13 @@ export interface RunServices {
 /** A run in the journal. Whatever is known about it passes through here, on its way to disk and to the server. */
 export class HeldRun {
   readonly id: string;
-  /** Its lines carry the run's ids. */
+  /** Each line of this logger carries the run's ids. */
   readonly logger: Logger;
   readonly wakeup = new Wakeup();
   readonly writer: RecordWriter;
   readonly reporter: Reporter;
   private readonly outbox: Outbox;
-  /** By this process. The progress in a record from an earlier one may be behind what the server has. */
+  /** The last progress that this process reported. The record of an earlier process may be behind the server. */
   private reported?: RunProgress;
 
   constructor(
@@ -56,7 +56,7 @@ export class HeldRun {
       agentProfile: request.agentProfile,
     }));
     this.writer = new RecordWriter(journal, record, shutdown, logger);
-    const disk = new Outage(logger, '');
+    const disk = new OutageLog(logger, '');
     this.outbox = new Outbox(journal.outboxFile(this.id), (error) =>
       disk.note('disk', `The transcript of run ${this.id} is kept in memory only: ${messageOf(error)}`),
     );
@@ -101,7 +101,7 @@ export class HeldRun {
     this.reporter.add({ progress });
   }
 
-  /** The first result stands. It is on disk before it is sent, or a crash could start a run that is known as over. */
+  /** Only the first result counts. It is on disk before it is sent, so a crash cannot restart a finished run. */
   async conclude(result: RunResult): Promise<void> {
     const { record } = this;
     if (!this.reported && record.progress?.startedAt) this.report({ status: 'running' });

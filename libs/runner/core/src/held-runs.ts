@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '#rules';
-import { waitAtMost } from '#runner/executors';
+import { assignmentSchema, waitAtMost, type Assignment } from '#runner/executors';
 import type { AssignmentDto, HeldRunDto, WorkDto } from '#sdk';
 import { HeldRun, type RunServices } from './held-run.js';
 import type { Roster } from './roster.js';
@@ -16,12 +16,12 @@ interface Holding {
   released: Promise<void>;
 }
 
-/** Every run in the journal. One leaves when it is over and the server has its result, or does not know it. */
+/** Every run in the journal. A run is removed once it is over, and the server has its result or does not know it. */
 export class HeldRuns {
   /** Called when `activeCount` may have changed. */
   onChange?: () => void;
   private readonly holdings = new Map<string, Holding>();
-  /** Runs lately let go, so that an assignment repeated out of turn cannot start one again. */
+  /** The runs that were removed lately. An assignment that arrives again must not start one a second time. */
   private readonly recent = new Set<string>();
   private readonly stopReporting = new AbortController();
   private lastOrder = 0;
@@ -69,7 +69,7 @@ export class HeldRuns {
     return changed.size > 0;
   }
 
-  /** Has every run look again at the config, and at the runs ahead of it. */
+  /** Makes every run check the config again, and the runs ahead of it. */
   wake(): void {
     for (const { run } of this.drivers()) run.wakeup.wake();
   }
@@ -89,7 +89,7 @@ export class HeldRuns {
   private hold(run: HeldRun): HeldRun {
     const driver = new RunDriver(run, this.roster, () => this.drivers(), this.services);
     const complain = (error: unknown) => run.logger.error(`Run ${run.id}: ${messageOf(error)}`);
-    // It starts only after the caller has added the runs and controls that came with it.
+    // The driver starts only after the caller has added the other runs and controls of the same poll.
     const driven = Promise.resolve()
       .then(() => driver.drive())
       .catch(complain)
@@ -129,18 +129,10 @@ export class HeldRuns {
   }
 
   private recordOf(assignment: AssignmentDto): RunRecord {
-    const { runId, agentProfile, prompt, timeoutSeconds, approvalTimeoutSeconds } = assignment;
-    const optional = {
-      model: assignment.model ?? null,
-      sessionId: assignment.sessionId ?? null,
-      inputs: assignment.inputs,
-      contract: assignment.contract,
-      lane: assignment.lane,
-      isUntrusted: assignment.isUntrusted,
-      runKey: assignment.runKey,
-    };
+    // Only the schema's fields are kept, so that the server cannot set one of the runner's own, such as `cwd`.
+    const fields = Object.entries(assignment).filter(([name]) => name in assignmentSchema.shape);
     return {
-      request: { runId, agentProfile, prompt, timeoutSeconds, approvalTimeoutSeconds, ...optional },
+      request: { model: null, sessionId: null, ...Object.fromEntries(fields) } as Assignment,
       eventId: assignment.eventId,
       order: ++this.lastOrder,
       controlsSeen: 0,

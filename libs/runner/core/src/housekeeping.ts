@@ -9,7 +9,7 @@ const ASK_MS = 30_000;
 const CLEAN_UP_MS = 60 * 60_000;
 const MEASURE_MS = 60_000;
 
-interface Surroundings {
+interface HousekeepingServices {
   dataDir: string;
   lanes: Lanes;
   isolation: Isolation;
@@ -20,14 +20,14 @@ interface Surroundings {
 
 /** Keeps the runner's disk from filling: it cleans up at the start and each hour, and asks often which lanes' work is over. */
 export class Housekeeping {
-  /** The names in the config. */
+  /** The names of the agents and repositories in the config. */
   owners = { agents: [] as string[], repositories: [] as string[] };
   private readonly wakeup = new Wakeup();
   /** Lanes that had to stay are not looked at again until the next clean-up, since that takes a `git status`. */
   private readonly tried = new Set<string>();
 
-  constructor(private readonly surroundings: Surroundings) {
-    surroundings.shutdown.addEventListener('abort', () => this.wakeup.wake());
+  constructor(private readonly services: HousekeepingServices) {
+    services.shutdown.addEventListener('abort', () => this.wakeup.wake());
   }
 
   askNow(): void {
@@ -35,7 +35,7 @@ export class Housekeeping {
   }
 
   async run(): Promise<void> {
-    const { logger, shutdown } = this.surroundings;
+    const { logger, shutdown } = this.services;
     const complain = (error: unknown) => {
       if (!shutdown.aborted) logger.warn(`The data folder could not be cleaned up: ${messageOf(error)}`);
     };
@@ -50,7 +50,7 @@ export class Housekeeping {
   }
 
   private async cleanUp(): Promise<void> {
-    const { dataDir, lanes, isolation, shutdown } = this.surroundings;
+    const { dataDir, lanes, isolation, shutdown } = this.services;
     this.tried.clear();
     await lanes.cleanUp(shutdown);
     await isolation.forgetAllBut(this.owners);
@@ -59,7 +59,7 @@ export class Housekeeping {
   }
 
   private async freeFinishedLanes(): Promise<void> {
-    const { lanes, server, shutdown } = this.surroundings;
+    const { lanes, server, shutdown } = this.services;
     const all = await lanes.keysOnDisk();
     for (let start = 0; start < all.length; start += LANES_AT_A_TIME) {
       const asked = all.slice(start, start + LANES_AT_A_TIME);

@@ -5,7 +5,7 @@ import type { ServerLink } from './server-link.js';
 
 const FRESH_MS = 10 * 60_000;
 
-/** With the redactor's limits, this many fit in one request. */
+/** With the redactor's limits, the inventories of this many agents fit in one request. */
 const AGENTS_AT_ONCE = 10;
 
 interface Finding {
@@ -15,7 +15,7 @@ interface Finding {
 }
 
 /** Finds out each agent's model, toolsets and skills, and keeps the server told. */
-export class Inventory {
+export class InventoryReporter {
   private findings = new Map<Agent, Finding>();
   private working?: Promise<void>;
 
@@ -25,7 +25,7 @@ export class Inventory {
     private readonly shutdown: AbortSignal,
   ) {}
 
-  /** After a hello, the server may know none of it. */
+  /** Call after a hello, when the server may have lost the inventories. */
   sendAgain(): void {
     for (const finding of this.findings.values()) finding.isSent = false;
   }

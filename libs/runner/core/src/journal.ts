@@ -28,7 +28,7 @@ export class Journal {
     return read(file, identitySchema).runnerId;
   }
 
-  /** Oldest first. Also clears away what a crash left half made or half removed. */
+  /** Returns the records, oldest first. It also removes the files that a crash left half made or half removed. */
   load(): RunRecord[] {
     const files = readdirSync(this.runsFolder).map((name) => join(this.runsFolder, name));
     for (const file of files) {

@@ -34,7 +34,7 @@ export class Outbox {
   private seq = 0;
   private syncedSeq = 0;
 
-  /** A disk that fails costs only the copy on disk. */
+  /** If the disk fails, the entries are still sent from memory. */
   constructor(
     private readonly file: string,
     private readonly onDiskError: (error: unknown) => void,
@@ -69,7 +69,7 @@ export class Outbox {
     return this.unsent.slice(0, count).map(({ entry }) => entry);
   }
 
-  /** Comes before entries are sent. The server would take a later entry with the `seq` of a lost one for a repeat. */
+  /** Call before sending entries. After a power cut, a `seq` that was used again would be taken for a repeat. */
   async sync(): Promise<void> {
     const { seq, syncedSeq } = this;
     if (seq === syncedSeq) return;
@@ -86,7 +86,7 @@ export class Outbox {
     return (this.unsent.at(-1)?.seq ?? 0) > seq;
   }
 
-  /** They stay in the file until it is rewritten. Sent again after a restart, the server knows them as repeats. */
+  /** Acknowledged entries stay in the file until it is rewritten. The server ignores those that are sent again. */
   acknowledge(seq: number): void {
     const firstLater = this.unsent.findIndex((line) => line.seq > seq);
     this.take(0, firstLater === -1 ? this.unsent.length : firstLater);

@@ -3,7 +3,7 @@ import type { Logger } from '#platform/config';
 import { messageOf } from '#rules';
 import { Backoff, pause } from '#runner/executors';
 import type { Journal } from './journal.js';
-import { Outage } from './outage.js';
+import { OutageLog } from './logging.js';
 import type { RunRecord } from './run-record.js';
 
 /** Writes one run's record, one write at a time. Saves asked for together share a write, and so an fsync. */
@@ -11,7 +11,7 @@ export class RecordWriter {
   private next?: Promise<void>;
   private idle: Promise<void> = Promise.resolve();
   private isRemoved = false;
-  private readonly outage: Outage;
+  private readonly outage: OutageLog;
 
   constructor(
     private readonly journal: Journal,
@@ -19,7 +19,7 @@ export class RecordWriter {
     private readonly shutdown: AbortSignal,
     logger: Logger,
   ) {
-    this.outage = new Outage(logger, `Run ${record.request.runId} is in the journal again.`);
+    this.outage = new OutageLog(logger, `Run ${record.request.runId} is in the journal again.`);
   }
 
   /** Resolves once the record, as it is now or later, is on disk. A failing disk is retried until shutdown. */

@@ -18,14 +18,14 @@ const MOST_NAMES = 300;
 /** Leaves room in a 1 MiB report for the rest of the result, and for the progress. */
 const OUTPUT_BYTES = 800 * 1024;
 
-/** Out of the output's room. */
+/** The evidence takes this much at most, which the output then lacks. */
 const EVIDENCE_BYTES = 400 * 1024;
 
 export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
-/** Makes what an executor says fit for disk and wire: masked first, then cut to size. */
+/** Masks the secrets in what an executor reports, and then cuts it to size, before it is stored or sent. */
 export class Redactor {
-  /** Only grows, because a run may outlast the config that it began under. */
+  /** The list only grows, because a run may outlast the config that it began under. */
   secrets: readonly string[] = [];
 
   learn(secrets: readonly string[]): void {
@@ -81,7 +81,7 @@ export class Redactor {
     return text ? truncate(this.mask(text), max) : undefined;
   }
 
-  /** Undefined when even the barest form is too large. */
+  /** Undefined when even the smallest form of the evidence is too large. */
   private evidence(whole: Evidence): Evidence | undefined {
     for (let share = 1; share > 0.001; share /= 2) {
       const evidence = fitEvidence(whole, (text) => this.mask(text), share);

@@ -1,7 +1,7 @@
 import type { Logger } from '#platform/config';
 import { truncate } from '#rules';
 import { Backoff, pause, Wakeup, type RunProgress } from '#runner/executors';
-import { Outage } from './outage.js';
+import { OutageLog } from './logging.js';
 import type { NumberedEntry, Outbox } from './outbox.js';
 import { fitTail, jsonBytes } from './redactor.js';
 import type { EndedResult } from './run-record.js';
@@ -23,12 +23,12 @@ interface Parts extends Report {
 export class Reporter {
   private progress?: RunProgress;
   private result?: EndedResult;
-  /** Shrinks after a refusal, until the part at fault travels alone. */
+  /** After a refusal the batch shrinks, until the refused entry is sent alone. */
   private batchEntries = BATCH_ENTRIES;
   private isSplitting = false;
   private isFlushing = false;
   private readonly news = new Wakeup();
-  private readonly outage: Outage;
+  private readonly outage: OutageLog;
 
   constructor(
     private readonly runId: string,
@@ -36,7 +36,7 @@ export class Reporter {
     private readonly server: ServerLink,
     private readonly logger: Logger,
   ) {
-    this.outage = new Outage(logger, `The result of run ${runId} was accepted after all.`);
+    this.outage = new OutageLog(logger, `The result of run ${runId} was accepted after all.`);
   }
 
   add(news: Pick<Parts, 'progress' | 'result'> = {}): void {
@@ -68,7 +68,7 @@ export class Reporter {
         if (report.result) return this.acknowledged();
         this.markSent(report);
         backoff.reset();
-      } else if (answer.failure !== 'refused' || !this.giveWay(report, answer.problem)) {
+      } else if (answer.failure !== 'refused' || !this.shrinkAfterRefusal(report, answer.problem)) {
         if (this.isFlushing) break;
         await pause(backoff.next(), stop);
       }
@@ -99,8 +99,8 @@ export class Reporter {
     this.batchEntries = Math.min(this.batchEntries * 2, BATCH_ENTRIES);
   }
 
-  /** Narrows a refusal down to one part, then leaves that out or makes it plainer. False when nothing more can go. */
-  private giveWay(report: Parts, problem: string): boolean {
+  /** Finds the part that the server refuses, and leaves it out or shortens it. Returns false when nothing more can go. */
+  private shrinkAfterRefusal(report: Parts, problem: string): boolean {
     const { entries, result } = report;
     if (!this.isSplitting) {
       this.isSplitting = true;
@@ -112,7 +112,7 @@ export class Reporter {
       this.markSent(report);
     } else {
       this.outage.note('result', `The server refuses the result of run ${this.runId}: ${problem}`);
-      this.result = withoutNewerField(result, problem) ?? plainer(result) ?? result;
+      this.result = simplified(result) ?? result;
       return this.result !== result;
     }
     return true;
@@ -122,25 +122,13 @@ export class Reporter {
 const SHORT_BYTES = 4096;
 const REFUSED = '[The server refused this text.]';
 
-/** An older server names the field that it does not know, and takes the rest whole. */
-function withoutNewerField(result: EndedResult, problem: string): EndedResult | undefined {
-  const { usage, evidence, agentCompleted } = result;
-  if (agentCompleted && /\bagentCompleted\b/.test(problem)) return { ...result, agentCompleted: undefined };
-  if (evidence && /\bevidence\b/.test(problem)) return { ...result, evidence: undefined };
-  if (usage?.turns !== undefined && /\bturns\b/.test(problem))
-    return { ...result, usage: { ...usage, turns: undefined } };
-  return undefined;
-}
-
-/** One step towards a result that says no more than how the run ended. */
-function plainer(result: EndedResult): EndedResult | undefined {
+/** Takes one more detail out of a result. Undefined when only its status is left. */
+function simplified(result: EndedResult): EndedResult | undefined {
   const { usage, output, error, evidence } = result;
   const outputBytes = jsonBytes(output ?? '');
   if (output && outputBytes > SHORT_BYTES) return { ...result, output: fitTail(output, outputBytes / 2) };
   if (evidence?.diff.patch)
     return { ...result, evidence: { ...evidence, diff: { ...evidence.diff, patch: '', isCut: true } } };
-  if (usage?.turns !== undefined) return { ...result, usage: { ...usage, turns: undefined } };
-  if (result.agentCompleted) return { ...result, agentCompleted: undefined };
   if (evidence) return { ...result, evidence: undefined };
   if (usage) return { ...result, usage: undefined };
   if (error && error.length > 1000) return { ...result, error: truncate(error, 1000) };

@@ -22,31 +22,10 @@ export class Roster {
 
   get offers(): AgentOfferDto[] {
     return this.agents.map(({ config, executor: { concurrency } }) => {
-      const {
-        profile,
-        executor,
-        enabled = true,
-        displayName,
-        role,
-        avatarUrl,
-        githubLogin,
-        githubHost,
-        linearUserId,
-        linearWorkspaceId,
-      } = config;
-      return {
-        profile,
-        executor,
-        concurrency,
-        enabled,
-        displayName,
-        role,
-        avatarUrl,
-        githubLogin,
-        githubHost,
-        linearUserId,
-        linearWorkspaceId,
-      };
+      const { profile, executor, enabled = true, displayName, role, avatarUrl } = config;
+      const { githubLogin, githubHost, linearUserId, linearWorkspaceId } = config;
+      const accounts = { githubLogin, githubHost, linearUserId, linearWorkspaceId };
+      return { profile, executor, concurrency, enabled, displayName, role, avatarUrl, ...accounts };
     });
   }
 

@@ -1,8 +1,7 @@
-import { messageOf } from '#rules';
-import { Backoff, settlerOf, type RunContext, type RunOutcome } from '#runner/executors';
+import { FILE_PART_BYTES, messageOf } from '#rules';
+import { Backoff, pause, settlerOf, type RunContext, type RunOutcome } from '#runner/executors';
 import type { HeldRun, RunServices } from './held-run.js';
 import type { Agent, Roster } from './roster.js';
-import { sendFile } from './send-file.js';
 
 /** Takes a held run from wherever its record says it is to its end, or to shutdown. */
 export class RunDriver {
@@ -25,7 +24,7 @@ export class RunDriver {
     const backoff = new Backoff();
     run.logger.info(`Run ${run.id} is in this runner's hands.`);
     while (!run.record.isOver && !this.services.shutdown.aborted) {
-      const outcome = await this.step().catch((error: unknown) => this.survive(error, backoff));
+      const outcome = await this.step().catch((error: unknown) => this.handleError(error, backoff));
       if (outcome === 'detached') continue;
       run.record.isOver = true;
       await run.conclude(outcome);
@@ -54,7 +53,7 @@ export class RunDriver {
     if (!agent) return { status: 'failed', error: `This runner's config has no agent ${name}.` };
     if (request.inputs && agent.config.executor !== 'shell')
       return { status: 'failed', error: `On this runner, ${name} is not a shell agent.` };
-    // Before it waits for a turn, a fetch or a worktree.
+    // A refusal comes first, so that the run does not wait for its agent or its lane in vain.
     const refusal = agent.executor.refusalOf?.(request);
     if (refusal) return { status: 'failed', error: refusal };
     if (agent.config.enabled === false) return this.wait('queued', `The agent ${name} is disabled on its runner.`);
@@ -64,12 +63,12 @@ export class RunDriver {
     return this.wait('queued', `The agent ${name} is, or may be, still busy with ${ids}.`);
   }
 
-  /** The server keeps an agent's count too, but forgets a run at a forced cancel, while the agent does not. */
+  /** The server also counts an agent's runs, but a forced cancel ends a run there while the agent may still work on it. */
   private isAheadOf(other: RunDriver, { config, executor }: Agent): boolean {
     const { record } = this.run;
     if (this === other || record.isOver) return false;
     const agent = this.agent ?? this.roster.agentOf(record);
-    const place = record.begun ?? (agent && placeOf(agent));
+    const place = record.begun ?? (agent && slotOf(agent));
     const isSameName = record.request.agentProfile === config.profile && place?.executor === config.executor;
     if (!isSameName && place?.resource !== executor.resource) return false;
     return Boolean(record.begun ?? this.agent) || record.order < other.run.record.order;
@@ -79,7 +78,7 @@ export class RunDriver {
     this.agent = agent;
     try {
       const { begun } = this.run.record;
-      const context = this.context(begun?.executor === agent.config.executor ? begun : placeOf(agent), agent);
+      const context = this.context(begun?.executor === agent.config.executor ? begun : slotOf(agent), agent);
       return await this.services.lanes.execute(context, agent.config, agent.executor);
     } finally {
       this.agent = undefined;
@@ -92,8 +91,8 @@ export class RunDriver {
     return 'detached';
   }
 
-  /** A fault of ours is no word that the agent is free, so a run that has begun is picked up again. */
-  private async survive(error: unknown, backoff: Backoff): Promise<RunOutcome> {
+  /** An error in the runner does not prove that the agent is free, so a run that has begun is picked up again. */
+  private async handleError(error: unknown, backoff: Backoff): Promise<RunOutcome> {
     if (this.services.shutdown.aborted) return 'detached';
     const { run } = this;
     const reason = `The runner met an error: ${messageOf(error)}`;
@@ -101,7 +100,7 @@ export class RunDriver {
     return run.record.begun ? this.wait('running', reason, backoff.next()) : { status: 'failed', error: reason };
   }
 
-  private context({ executor, resource }: Place, agent?: Agent): RunContext {
+  private context({ executor, resource }: ExecutorSlot, agent?: Agent): RunContext {
     const { run, roster, services } = this;
     const { record } = run;
     const unsteerable = { obstacle: `An agent of the "${executor}" executor cannot be steered.`, outcomes: [] };
@@ -151,11 +150,26 @@ export class RunDriver {
   }
 }
 
-interface Place {
+interface ExecutorSlot {
   executor: string;
   resource: string;
 }
 
-function placeOf({ config, executor }: Agent): Place {
+function slotOf({ config, executor }: Agent): ExecutorSlot {
   return { executor: config.executor, resource: executor.resource };
+}
+
+/** Sends a file in parts. `RunContext.sendFile` describes the result. */
+async function sendFile({ server, shutdown }: RunServices, runId: string, fileId: string, content: Buffer) {
+  const backoff = new Backoff();
+  // An empty file has one empty part.
+  for (let part = 0; part === 0 || part * FILE_PART_BYTES < content.length;) {
+    shutdown.throwIfAborted();
+    const data = content.toString('base64', part * FILE_PART_BYTES, (part + 1) * FILE_PART_BYTES);
+    const { failure } = await server.sendFilePart(runId, { fileId, part, data }, shutdown);
+    if (failure === 'refused' || failure === 'unknown_run') return false;
+    if (failure) await pause(backoff.next(), shutdown);
+    else part++;
+  }
+  return true;
 }

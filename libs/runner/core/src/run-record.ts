@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { contractSchema, laneOrderSchema } from '#rules';
-import type { RunProgress, RunResult } from '#runner/executors';
+import { assignmentSchema, type RunProgress, type RunResult } from '#runner/executors';
 
 export type EndedResult = RunResult & { endedAt: string };
 
@@ -8,22 +7,9 @@ const hasStatus = (value: unknown) => typeof value === 'object' && value !== nul
 
 /** All that a later process needs to carry on with a run. */
 export const runRecordSchema = z.object({
-  request: z.object({
-    runId: z.string(),
-    agentProfile: z.string(),
-    prompt: z.string(),
-    timeoutSeconds: z.number(),
-    approvalTimeoutSeconds: z.number(),
-    model: z.string().nullable(),
-    sessionId: z.string().nullable(),
-    inputs: z.record(z.string(), z.string()).optional(),
-    contract: contractSchema.optional(),
-    lane: laneOrderSchema.optional(),
-    isUntrusted: z.boolean().optional(),
-    runKey: z.string().optional(),
-  }),
+  request: assignmentSchema,
   eventId: z.number().optional(),
-  /** Its place among the held runs. */
+  /** The run's position among the held runs. */
   order: z.number(),
   controlsSeen: z.number(),
   isCanceled: z.boolean(),

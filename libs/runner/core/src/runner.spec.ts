@@ -322,20 +322,6 @@ describe('reports', () => {
     expect(run.entries.map(({ message }) => message)).toEqual(['one', 'two', 'four', 'five']);
   });
 
-  it('deliver a whole result to a server that does not know agentCompleted', async () => {
-    server.intercept = (_verb, { result }) =>
-      result?.agentCompleted && [400, 'result.agentCompleted: is not a known field.'];
-    await start([product]);
-    const { run, agent } = await beginOnHermes();
-    agent.ignoreStop = true;
-    server.control(run, { type: 'cancel' });
-    await eventually(() => expect(agent.stopRequested).toBe(true));
-    const output = 'y'.repeat(10_000);
-    agent.complete(output);
-    expect(await resultOf(run)).toMatchObject({ status: 'canceled', output, usage: { totalTokens: 940 } });
-    expect(warnings.join()).toContain('agentCompleted');
-  });
-
   it.each([
     { name: 'a proxy takes little', refuses: (bytes) => bytes.length > 20_000, output: /cut\]\ny+ The end\.$/ },
     { name: 'its text is refused', refuses: (bytes) => bytes.includes('The end'), output: /refused/ },
@@ -347,31 +333,6 @@ describe('reports', () => {
       status: 'completed',
       output: expect.stringMatching(output),
     });
-  });
-});
-
-describe('an older server, which lacks the heartbeat and refuses unknown fields', () => {
-  it('still gets progress, approvals and results, and is told of a question as a reason', async () => {
-    const calls = new Set();
-    server.intercept = (verb, _body, bytes) => {
-      calls.add(verb);
-      return /"(steering|multiSelect|question|clarify|toolsets)"/.test(bytes) && verb !== 'inventory'
-        ? [400, 'invalid_request']
-        : undefined;
-    };
-    await start([product]);
-    const { run, agent } = await beginOnHermes();
-    const choice = agent.requestApproval({ command: 'rm' });
-    await progressOf(run, 'awaiting_approval');
-    server.control(run, { type: 'approval', approvalId: run.progress.approval.id, choice: 'once' });
-    expect(await choice).toBe('once');
-
-    void agent.clarify({ question: 'Which?' });
-    await progressOf(run, 'running', /too old to answer: Which\?/);
-    agent.fail('Gave up');
-    expect(await resultOf(run)).toMatchObject({ status: 'failed' });
-    await eventually(() => expect([...calls]).toEqual(expect.arrayContaining(['heartbeat', 'inventory'])));
-    expect([warnings, server.hellos.length]).toEqual([[], 1]);
   });
 });
 
@@ -413,13 +374,6 @@ describe('a run in a lane', () => {
     const result = await resultOf(run);
     expect([saidIn(run), result.evidence.gates[0].output]).toEqual(['Key: [secret]\n', 'Key: [secret]']);
     expect(JSON.stringify([run.entries, result])).not.toContain('123456789');
-  });
-
-  it('gets its whole answer to a server that refuses evidence', async () => {
-    server.intercept = (_verb, { result }) => result?.evidence && [400, 'result.evidence: is not a known field.'];
-    await start([coder('seq 5000 | tee a.txt')], { repositories: [repo.config()] });
-    const result = await resultOf(server.assign('script', { lane }));
-    expect([result.status, result.evidence, result.output.split('\n').length]).toEqual(['completed', undefined, 5000]);
   });
 
   it('is checked by the next runner, under the gates that it has, and takes a reload of them', async () => {

@@ -10,17 +10,17 @@ import type { BeadsStoreConfig } from './beads/store-config.js';
 import { StoreLoop } from './beads/store-loop.js';
 import { Heartbeat } from './heartbeat.js';
 import { HeldRuns } from './held-runs.js';
-import { HermesWatch } from './hermes-watch.js';
+import { HermesHealthCheck } from './hermes-health.js';
 import { Housekeeping } from './housekeeping.js';
-import { Inventory } from './inventory.js';
+import { InventoryReporter } from './inventory.js';
 import { Journal } from './journal.js';
-import { LastTrouble } from './last-trouble.js';
+import { LastWarning } from './logging.js';
 import { Redactor } from './redactor.js';
 import { Roster } from './roster.js';
 import { ServerLink } from './server-link.js';
 import { WorkLoop } from './work-loop.js';
 
-/** The server's limit. */
+/** The server's limit on a text in a heartbeat. */
 const BEAT_CHARACTERS = 2000;
 
 export interface RunnerOptions {
@@ -73,8 +73,8 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
 async function start(options: RunnerOptions, journal: Journal, unlock: () => void): Promise<Runner> {
   const { serverUrl, apiKey, isolation, name = hostname() } = options;
   const startedAt = new Date().toISOString();
-  const trouble = new LastTrouble(options.logger);
-  const { logger } = trouble;
+  const lastWarning = new LastWarning(options.logger);
+  const { logger } = lastWarning;
   const runnerId = await journal.runnerId();
   const server = new ServerLink(serverUrl, apiKey, runnerId, logger);
   const shutdown = new AbortController();
@@ -124,16 +124,16 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
   const describe = () => ({ name, hostname: hostname(), version: VERSION, agents: roster.offers });
   const loop = new WorkLoop(server, runs, describe, shutdown.signal);
 
-  const watch = new HermesWatch(roster, logger);
-  const inventory = new Inventory(server, redactor, shutdown.signal);
+  const hermes = new HermesHealthCheck(roster, logger);
+  const inventory = new InventoryReporter(server, redactor, shutdown.signal);
   const beat = () => ({
     startedAt,
     activeRuns: runs.activeCount,
-    hermesOk: watch.health.hermesOk,
-    hermesDetail: redactor.short(watch.health.hermesDetail, BEAT_CHARACTERS),
-    lastError: redactor.short(trouble.text, BEAT_CHARACTERS),
+    hermesOk: hermes.health.hermesOk,
+    hermesDetail: redactor.short(hermes.health.hermesDetail, BEAT_CHARACTERS),
+    lastError: redactor.short(lastWarning.text, BEAT_CHARACTERS),
   });
-  const heartbeat = new Heartbeat(server, watch, inventory, beat, shutdown.signal);
+  const heartbeat = new Heartbeat(server, hermes, inventory, beat, shutdown.signal);
   const stores = new BeadsStores(options.dataDir, runnerId, redactor, shutdown.signal);
   const storeLoop = new StoreLoop(server, stores, shutdown.signal);
   storeLoop.configure(options.beads);

@@ -14,37 +14,36 @@ import {
   type StorePollDto,
   type WorkDto,
 } from '#sdk';
-import { forOlderServer } from './older-server.js';
-import { Outage } from './outage.js';
+import { OutageLog } from './logging.js';
 
 const POLL_SECONDS = 25;
 
-/** A connection that a NAT has forgotten never fails by itself. */
-const PATIENCE_MS = 20_000;
-const REPORT_PATIENCE_MS = 60_000;
+/** Every call has a timeout, since a connection that a NAT has forgotten never fails by itself. */
+const TIMEOUT_MS = 20_000;
+const REPORT_TIMEOUT_MS = 60_000;
 
 /** `refused`: the request itself is at fault. `unavailable`: the same request may do later. */
 export type Failure = 'hello_required' | 'unknown_run' | 'refused' | 'unavailable';
 
 export type Answer<Value> = { failure?: undefined; value: Value } | { failure: Failure; problem: string };
 
-type Anonymous<Body> = Omit<Body, 'runnerId'>;
-export type Beat = Anonymous<HeartbeatDto>;
-export type Report = Anonymous<ReportDto>;
+type WithoutRunnerId<Body> = Omit<Body, 'runnerId'>;
+export type Beat = WithoutRunnerId<HeartbeatDto>;
+export type Report = WithoutRunnerId<ReportDto>;
 
-interface Trouble {
+interface CallError {
   status?: number;
   code?: string;
   problem: string;
 }
 
-/** The calls of the protocol. They never throw. */
+/** The runner's calls to the server. None of them throws. */
 export class ServerLink {
   /** Called when a report finds that the server has forgotten this runner. */
   onHelloRequired?: () => void;
   private readonly client: ReturnType<typeof createParallax>;
-  private readonly outage: Outage;
-  private readonly reportOutage: Outage;
+  private readonly outage: OutageLog;
+  private readonly reportOutage: OutageLog;
   /** The last hello or poll was accepted, so whatever answers at this address is our server. */
   private isInContact = false;
 
@@ -55,13 +54,13 @@ export class ServerLink {
     logger: Logger,
   ) {
     this.client = createParallax({ baseUrl: serverUrl, apiKey });
-    this.outage = new Outage(logger, `The server at ${serverUrl} answers again.`);
-    this.reportOutage = new Outage(logger, 'The server takes reports again.');
+    this.outage = new OutageLog(logger, `The server at ${serverUrl} answers again.`);
+    this.reportOutage = new OutageLog(logger, 'The server takes reports again.');
   }
 
-  hello(hello: Anonymous<HelloDto>, stop: AbortSignal): Promise<Answer<unknown>> {
+  hello(hello: WithoutRunnerId<HelloDto>, stop: AbortSignal): Promise<Answer<unknown>> {
     const body = { ...hello, runnerId: this.runnerId };
-    return this.contact(stop, PATIENCE_MS, (signal) => this.client.runnerHello({ body, signal }));
+    return this.contact(stop, TIMEOUT_MS, (signal) => this.client.runnerHello({ body, signal }));
   }
 
   /** After an outage it does not wait for work, so that the recovery is known at once. */
@@ -72,7 +71,7 @@ export class ServerLink {
   ): Promise<Answer<WorkDto> & { didWait: boolean }> {
     const didWait = this.isInContact && !isUrgent;
     const body = { runnerId: this.runnerId, holding, waitSeconds: didWait ? POLL_SECONDS : 0 };
-    return this.contact(stop, body.waitSeconds * 1000 + PATIENCE_MS, async (signal) => {
+    return this.contact(stop, body.waitSeconds * 1000 + TIMEOUT_MS, async (signal) => {
       const work = await this.client.runnerPoll({ body, signal });
       if (Array.isArray(work.assignments) && Array.isArray(work.controls)) return work;
       throw new Error('its answer is not that of a Parallax server');
@@ -82,71 +81,62 @@ export class ServerLink {
   /** Returns the period that the server asks for. */
   async heartbeat(beat: Beat, stop: AbortSignal): Promise<number | undefined> {
     const body = { ...beat, runnerId: this.runnerId };
-    return (await this.tell(stop, (signal) => this.client.runnerHeartbeat({ body, signal })))?.heartbeatSeconds;
+    return (await this.sendOptional(stop, (signal) => this.client.runnerHeartbeat({ body, signal })))?.heartbeatSeconds;
   }
 
   /** Returns whether the server took it. */
   async inventory(agents: AgentInventoryDto[], stop: AbortSignal): Promise<boolean> {
     const body = { agents, runnerId: this.runnerId };
-    return (await this.tell(stop, (signal) => this.client.runnerInventory({ body, signal }))) !== undefined;
+    return (await this.sendOptional(stop, (signal) => this.client.runnerInventory({ body, signal }))) !== undefined;
   }
 
   /** Waits for calls on these beads stores. Undefined when the server did not answer. */
-  async storeCalls(poll: Anonymous<StorePollDto>, stop: AbortSignal): Promise<StoreCallDto[] | undefined> {
+  async storeCalls(poll: WithoutRunnerId<StorePollDto>, stop: AbortSignal): Promise<StoreCallDto[] | undefined> {
     const body = { ...poll, runnerId: this.runnerId };
-    const patienceMs = POLL_SECONDS * 1000 + PATIENCE_MS;
-    const outcome = await attempt(stop, patienceMs, (signal) => this.client.runnerPollStores({ body, signal }));
+    const timeoutMs = POLL_SECONDS * 1000 + TIMEOUT_MS;
+    const outcome = await attempt(stop, timeoutMs, (signal) => this.client.runnerPollStores({ body, signal }));
     return 'value' in outcome && Array.isArray(outcome.value.calls) ? outcome.value.calls : undefined;
   }
 
   /** Returns whether the server took it. */
-  async answerStoreCall(answer: Anonymous<StoreAnswerDto>, stop: AbortSignal): Promise<boolean> {
+  async answerStoreCall(answer: WithoutRunnerId<StoreAnswerDto>, stop: AbortSignal): Promise<boolean> {
     const body = { ...answer, runnerId: this.runnerId };
-    return (await this.tell(stop, (signal) => this.client.runnerAnswerStore({ body, signal }))) !== undefined;
+    return (await this.sendOptional(stop, (signal) => this.client.runnerAnswerStore({ body, signal }))) !== undefined;
   }
 
   async obstacleToPush(runId: string, stop: AbortSignal): Promise<string | undefined> {
     const path = { id: runId };
-    const outcome = await attempt(stop, REPORT_PATIENCE_MS, (signal) => this.client.runnerClearance({ path, signal }));
+    const outcome = await attempt(stop, REPORT_TIMEOUT_MS, (signal) => this.client.runnerClearance({ path, signal }));
     if ('value' in outcome) return outcome.value.obstacle;
-    // A server that has not been upgraded yet lacks the call.
-    if (outcome.code === 'not_found') return undefined;
     return `Waiting for the server, to see that the work is still wanted. ${outcome.problem}`;
   }
 
-  /** Those of the lanes whose work is over. Undefined when the server did not answer. */
+  /** Returns the keys of the lanes whose work is over. Undefined when the server did not answer. */
   async finishedLanes(keys: string[], stop: AbortSignal): Promise<string[] | undefined> {
     const body = { keys, runnerId: this.runnerId };
-    return (await this.tell(stop, (signal) => this.client.runnerFinishedLanes({ body, signal })))?.keys;
+    return (await this.sendOptional(stop, (signal) => this.client.runnerFinishedLanes({ body, signal })))?.keys;
   }
 
-  sendFilePart(runId: string, part: Anonymous<FilePartDto>, stop: AbortSignal): Promise<Answer<unknown>> {
+  sendFilePart(runId: string, part: WithoutRunnerId<FilePartDto>, stop: AbortSignal): Promise<Answer<unknown>> {
     const request = { path: { id: runId }, body: { ...part, runnerId: this.runnerId } };
     return this.sendForRun(runId, stop, (signal) => this.client.runnerSendFile({ ...request, signal }));
   }
 
-  /** Replicas of two versions can share an address, so the older form is tried at each refusal and not remembered. */
-  async report(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
-    const answer = await this.sendReport(runId, report, stop);
-    if (answer.failure !== 'refused' || !report.progress?.steering) return answer;
-    return this.sendReport(runId, { ...report, progress: forOlderServer(report.progress) }, stop);
+  report(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
+    const request = { path: { id: runId }, body: { ...report, runnerId: this.runnerId } };
+    return this.sendForRun(runId, stop, (signal) => this.client.runnerReport({ ...request, signal }));
   }
 
-  /** For calls that work does not depend on, and that an older server lacks. A failure says nothing about contact. */
-  private async tell<Value>(stop: AbortSignal, send: Send<Value>): Promise<Value | undefined> {
-    const outcome = await attempt(stop, PATIENCE_MS, send);
+  /** Makes a call that no run depends on, so its failure does not count as an outage. */
+  private async sendOptional<Value>(stop: AbortSignal, send: Send<Value>): Promise<Value | undefined> {
+    const outcome = await attempt(stop, TIMEOUT_MS, send);
     if ('value' in outcome) return outcome.value;
     if (outcome.code === 'hello_required') this.onHelloRequired?.();
     return undefined;
   }
 
-  private sendReport(runId: string, report: Report, stop: AbortSignal): Promise<Answer<unknown>> {
-    const request = { path: { id: runId }, body: { ...report, runnerId: this.runnerId } };
-    return this.sendForRun(runId, stop, (signal) => this.client.runnerReport({ ...request, signal }));
-  }
-
   private async sendForRun(runId: string, stop: AbortSignal, send: Send<unknown>): Promise<Answer<unknown>> {
-    const outcome = await attempt(stop, REPORT_PATIENCE_MS, send);
+    const outcome = await attempt(stop, REPORT_TIMEOUT_MS, send);
     if ('value' in outcome) {
       this.reportOutage.end();
       return outcome;
@@ -163,7 +153,7 @@ export class ServerLink {
     return { failure, problem };
   }
 
-  private classify({ status, code }: Trouble): Failure {
+  private classify({ status, code }: CallError): Failure {
     if (code === 'hello_required') return 'hello_required';
     // A proxy or a mistyped address gives these statuses too, and must not end a run or whittle down its result.
     if (!this.isInContact) return 'unavailable';
@@ -171,8 +161,8 @@ export class ServerLink {
     return status === 400 || status === 413 || status === 422 ? 'refused' : 'unavailable';
   }
 
-  private async contact<Value>(stop: AbortSignal, patienceMs: number, send: Send<Value>): Promise<Answer<Value>> {
-    const outcome = await attempt(stop, patienceMs, send);
+  private async contact<Value>(stop: AbortSignal, timeoutMs: number, send: Send<Value>): Promise<Answer<Value>> {
+    const outcome = await attempt(stop, timeoutMs, send);
     if ('value' in outcome) {
       this.isInContact = true;
       this.outage.end();
@@ -194,12 +184,12 @@ type Send<Value> = (signal: AbortSignal) => Promise<Value>;
 
 async function attempt<Value>(
   stop: AbortSignal,
-  patienceMs: number,
+  timeoutMs: number,
   send: Send<Value>,
-): Promise<{ value: Value } | Trouble> {
+): Promise<{ value: Value } | CallError> {
   const cut = new AbortController();
   const abort = () => cut.abort();
-  const timer = setTimeout(abort, patienceMs);
+  const timer = setTimeout(abort, timeoutMs);
   stop.addEventListener('abort', abort);
   if (stop.aborted) abort();
   try {

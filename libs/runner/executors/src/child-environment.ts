@@ -1,4 +1,4 @@
-import { secretsInVariables } from '#rules';
+import { MCP_PATH, secretsInVariables } from '#rules';
 import { CERTIFICATE_VARIABLES } from '#runner/processes';
 import type { RunRequest } from './executor.js';
 
@@ -43,3 +43,7 @@ export function factsOf(request: RunRequest): Record<string, string> {
     ...(request.runKey && { [RUN_KEY_VARIABLE]: request.runKey, PARALLAX_SERVER_URL: request.serverUrl ?? '' }),
   };
 }
+
+/** Undefined for a run without a server, such as the one that `preflight` makes. */
+export const mcpUrlOf = ({ runKey, serverUrl }: RunRequest) =>
+  runKey && serverUrl ? serverUrl.replace(/\/+$/, '') + MCP_PATH : undefined;

@@ -1,13 +1,13 @@
-import { sandboxProblem, type Confinement, type IsolationConfig, type Subject } from '#runner/processes';
-import { warning } from './entries.js';
+import { sandboxProblem, type Confinement, type IsolationConfig, type ProcessToConfine } from '#runner/processes';
 import type { RunContext } from './executor.js';
+import { warning } from './run-helpers.js';
 
 const RETRY_MS = 5000;
 
 /** The confinement of one process of this run. What it is refused shows in the run's transcript. */
 export function confinementFor(
   run: RunContext,
-  subject: Omit<Subject, 'runId' | 'isUntrusted' | 'onRefusal'>,
+  subject: Omit<ProcessToConfine, 'runId' | 'isUntrusted' | 'onRefusal'>,
 ): Confinement | undefined {
   const { runId, isUntrusted = false } = run.request;
   const told = new Set<string>();
@@ -38,7 +38,7 @@ export async function waitForSandbox(
   return undefined;
 }
 
-/** As a sandbox names it: the host, with its port. */
+/** The host and port of a URL, as a sandbox's list of hosts names them. */
 export function hostOf(address: string | undefined): string[] {
   const url = URL.parse(address ?? '');
   return url?.hostname ? [`${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`] : [];

@@ -1,34 +1,41 @@
-import type { z } from 'zod';
-import type { Contract, Evidence, LaneOrder } from '#rules';
-import type { Isolation, Subject } from '#runner/processes';
-import type { Wakeup } from './wakeup.js';
+import { z } from 'zod';
+import { contractSchema, laneOrderSchema, type Contract, type Evidence } from '#rules';
+import type { Isolation, ProcessToConfine } from '#runner/processes';
+import type { Wakeup } from './timing.js';
 
-export interface RunRequest {
-  runId: string;
-  agentProfile: string;
-  prompt: string;
+/** What the server asks of a runner. The journal stores it, and the protocol's `AssignmentDto` implements it. */
+export const assignmentSchema = z.object({
+  runId: z.string(),
+  agentProfile: z.string(),
+  prompt: z.string(),
   /** Counted from the moment the agent accepts the run, and paused during an approval. */
-  timeoutSeconds: number;
-  approvalTimeoutSeconds: number;
-  model: string | null;
-  sessionId: string | null;
-  /** Only a workflow's shell step has these, and its prompt is its command. */
-  inputs?: Record<string, string> | undefined;
-  /** Narrows the agent's own. */
-  contract?: Contract | undefined;
-  lane?: LaneOrder | undefined;
-  /** Opens the agent's endpoints at `serverUrl`, which the runner sets. It must stay out of command lines. */
-  runKey?: string | undefined;
-  serverUrl?: string | undefined;
-  /** The lane's folder, which the runner sets. It wins over the agent's `cwd`. */
-  cwd?: string | undefined;
-  /** The repository that `cwd` is a lane of, which the runner sets. */
-  repository?: Subject['repository'];
+  timeoutSeconds: z.number(),
+  approvalTimeoutSeconds: z.number(),
+  model: z.string().nullable(),
+  sessionId: z.string().nullable(),
+  /** Only a workflow's shell step has inputs. Its prompt is its command. */
+  inputs: z.record(z.string(), z.string()).optional(),
+  /** Narrows the agent's own contract. */
+  contract: contractSchema.optional(),
+  lane: laneOrderSchema.optional(),
   /** The work is on a stranger's text or code. */
-  isUntrusted?: boolean | undefined;
+  isUntrusted: z.boolean().optional(),
+  /** Opens the agent's endpoints on the server. It must stay out of command lines. */
+  runKey: z.string().optional(),
+});
+
+export type Assignment = z.output<typeof assignmentSchema>;
+
+/** An assignment, with the fields that only the runner may set. */
+export interface RunRequest extends Assignment {
+  serverUrl?: string | undefined;
+  /** The lane's folder, which is used in place of the agent's `cwd`. */
+  cwd?: string | undefined;
+  /** The repository that `cwd` is a lane of. */
+  repository?: ProcessToConfine['repository'];
   /** Holds the folder of a run that has neither a lane nor a `cwd`. The runner sets it to a place that outlasts a reboot. */
   scratchRoot?: string | undefined;
-  /** From 2, for a run that is put to its agent again after a usage limit or a stop of the runner. */
+  /** The attempt's number, from 2, for a run that starts again after a usage limit or a stop of the runner. */
   attempt?: number | undefined;
   /** How much of `timeoutSeconds` earlier attempts have used. */
   secondsUsed?: number | undefined;
@@ -131,21 +138,21 @@ export interface RunResult {
   evidence?: Evidence;
 }
 
-/** A result is the word that the agent is free. `detached` leaves the run as its checkpoint describes it. */
+/** A result means that the agent is free. `detached` leaves the run as its checkpoint describes it. */
 export type RunOutcome = RunResult | 'detached';
 
-/** What the contract is judged by, for this run alone. Null is an executor's word that it cannot learn the fact. */
+/** The facts of one run that its contract is judged by. Null means that the executor cannot learn the fact. */
 export interface Observation {
   model?: string | null | undefined;
   contextWindow?: number | null | undefined;
   turns?: number | null | undefined;
   costUsd?: number | null | undefined;
-  /** One that has run. */
+  /** A tool that has run. */
   tool?: string | undefined;
 }
 
 export interface ContractWatch {
-  /** Once there is one, the run also counts as canceled, and whatever result follows becomes a failure. */
+  /** After a breach the run counts as canceled, and whatever result follows becomes a failure. */
   readonly breach: string | undefined;
   observe(facts: Observation): void;
 }
@@ -162,7 +169,7 @@ export interface RunContext {
   /** The runner masks whole texts. An executor that cuts a text into pieces must not cut inside one of these. */
   readonly secrets: readonly string[];
   readonly isCanceled: boolean;
-  /** Every one so far, oldest first. */
+  /** Every steering text so far, oldest first. */
   readonly steers: readonly Steer[];
   /** How many times the server has ended a wait for a usage limit. Absent with no server, where a limit fails the run. */
   readonly limitWaitsEnded?: number;
@@ -203,7 +210,7 @@ export interface RunContext {
   answerTo(approvalId: string): string | undefined;
 }
 
-/** Absent where the agent does not tell. */
+/** A field is absent where the agent does not report it. */
 export interface AgentInventory {
   model?: string;
   provider?: string;
@@ -214,7 +221,7 @@ export interface AgentInventory {
 /** Drives one configured agent. */
 export interface Executor {
   readonly concurrency: number;
-  /** What its runs compete for. It survives a rename wherever the agent behind the name does. Never a secret. */
+  /** Names what its runs compete for, such as a Hermes profile. It stays when the agent is renamed, and is no secret. */
   readonly resource: string;
   /** Credentials in its config, to be masked wherever they turn up. */
   readonly secrets: readonly string[];

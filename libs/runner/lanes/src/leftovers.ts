@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { patienceOf, type RunContext } from '#runner/executors';
+import { stuckPolicyOf, type RunContext } from '#runner/executors';
 import { endProcessesOf, type Leader } from '#runner/processes';
 import { gitCallsOf } from './git/git.js';
 import type { Job } from './job.js';
@@ -10,10 +10,10 @@ import { readRecord } from './preparation/record.js';
 
 /** Ends the gates and git calls that an earlier runner left going for `runId`. False when shutdown came first. */
 export async function endLeftovers(run: RunContext, runId: string, gate?: Leader): Promise<boolean> {
-  const patience = patienceOf(run);
+  const whenStuck = stuckPolicyOf(run);
   const endings = await Promise.all([
-    endProcessesOf(runId, patience, gate),
-    endProcessesOf(gitCallsOf(runId), patience),
+    endProcessesOf(runId, whenStuck, gate),
+    endProcessesOf(gitCallsOf(runId), whenStuck),
   ]);
   return !endings.includes('stuck');
 }

@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
 import { processTable, type ProcessInfo } from './process-table.js';
 import { waitAtMost } from './waiting.js';
 
 /** Every process of a run inherits it, which is how one that has left its parent and its group is found. */
 export const RUN_ID_VARIABLE = 'PARALLAX_RUN_ID';
 
-/** Is set inside a sandbox, so only the confined program and what it starts have it. */
+/** This variable is set inside a sandbox, so only the confined program and what it starts have it. */
 export const CONFINED_VARIABLE = 'PARALLAX_CONFINED';
 
-/** Between SIGTERM and SIGKILL. */
+/** The time between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
 const LONGEST_PAUSE_MS = 200;
 
@@ -16,13 +17,11 @@ const LONGEST_PAUSE_MS = 200;
 const MOST_ROUNDS = 10;
 
 /** A process that a runner started, as its journal names it. */
-export interface Leader {
-  pid: number;
-  birth?: string | undefined;
-}
+export const leaderSchema = z.object({ pid: z.int(), birth: z.string().optional() });
+export type Leader = z.output<typeof leaderSchema>;
 
 /** What to do about a process that even SIGKILL does not end. It is waited for until `giveUp` aborts. */
-export interface Patience {
+export interface StuckPolicy {
   giveUp: AbortSignal;
   onStuck?(reason: string): void;
 }
@@ -46,14 +45,14 @@ async function isAlive(group: number): Promise<boolean> {
   return (await processTable.list()).some((member) => member.group === group && !member.isZombie);
 }
 
-async function endGroup(group: number, patience: Patience): Promise<boolean> {
+async function endGroup(group: number, whenStuck: StuckPolicy): Promise<boolean> {
   if (!signalGroup(group, 'SIGTERM')) return true;
   const killAt = performance.now() + GRACE_MS;
   for (let pauseMs = 2; await isAlive(group); pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
     if (performance.now() >= killAt) signalGroup(group, 'SIGKILL');
     if (performance.now() >= killAt + GRACE_MS) {
-      if (patience.giveUp.aborted) return false;
-      patience.onStuck?.(`Waiting for process group ${group}, which SIGKILL has not ended.`);
+      if (whenStuck.giveUp.aborted) return false;
+      whenStuck.onStuck?.(`Waiting for process group ${group}, which SIGKILL has not ended.`);
     }
     await sleep(pauseMs);
   }
@@ -75,10 +74,10 @@ async function groupsFrom(matches: (candidate: ProcessInfo) => boolean): Promise
 }
 
 /** The group `first` goes before the others, so that an agent does not see its tools die and start more. */
-async function endGroups(groups: number[], first: number | undefined, patience: Patience): Promise<Ending> {
+async function endGroups(groups: number[], first: number | undefined, whenStuck: StuckPolicy): Promise<Ending> {
   if (!groups.length) return 'none';
-  if (first && groups.includes(first) && !(await endGroup(first, patience))) return 'stuck';
-  const ended = await Promise.all(groups.filter((group) => group !== first).map((group) => endGroup(group, patience)));
+  if (first && groups.includes(first) && !(await endGroup(first, whenStuck))) return 'stuck';
+  const ended = await Promise.all(groups.filter((group) => group !== first).map((group) => endGroup(group, whenStuck)));
   return ended.includes(false) ? 'stuck' : 'ended';
 }
 
@@ -102,10 +101,10 @@ export async function askConfinedToEnd(leader: number, mark: string, exited: Pro
 }
 
 /** Ends the group that this process has just started a child in, with everything that still descends from it. */
-export async function endTree(group: number, patience: Patience): Promise<Ending> {
+export async function endTree(group: number, whenStuck: StuckPolicy): Promise<Ending> {
   if (!signalGroup(group, 0)) return 'none';
   const descendants = await groupsFrom((candidate) => candidate.group === group);
-  return endGroups([...new Set([group, ...descendants])], group, patience);
+  return endGroups([...new Set([group, ...descendants])], group, whenStuck);
 }
 
 /**
@@ -113,17 +112,17 @@ export async function endTree(group: number, patience: Patience): Promise<Ending
  * A pid alone proves nothing, as pids are recycled: a process is the run's if it is the very `leader` that was
  * journalled, or carries the run's id, or shares a group with or descends from such a process.
  */
-export async function endProcessesOf(runId: string, patience: Patience, leader?: Leader): Promise<Ending> {
+export async function endProcessesOf(runId: string, whenStuck: StuckPolicy, leader?: Leader): Promise<Ending> {
   for (let round = 0; ; round++) {
     const soFar = round ? 'ended' : 'none';
-    if (round >= MOST_ROUNDS && patience.giveUp.aborted) return 'stuck';
-    if (round >= MOST_ROUNDS) patience.onStuck?.('Its processes are being ended, and something keeps starting more.');
+    if (round >= MOST_ROUNDS && whenStuck.giveUp.aborted) return 'stuck';
+    if (round >= MOST_ROUNDS) whenStuck.onStuck?.('Its processes are being ended, and something keeps starting more.');
     const marked = new Set(await processTable.withVariable(`${RUN_ID_VARIABLE}=${runId}`));
     if (!marked.size && !leader) return soFar;
     const groups = await groupsFrom(
       ({ pid, birth }) => marked.has(pid) || (pid === leader?.pid && birth === leader.birth),
     );
-    const ending = await endGroups(groups, leader?.pid, patience);
+    const ending = await endGroups(groups, leader?.pid, whenStuck);
     if (ending !== 'ended') return ending === 'none' ? soFar : ending;
   }
 }

@@ -1,11 +1,10 @@
-export { endProcessesOf, RUN_ID_VARIABLE, type Leader, type Patience } from './ending.js';
-export { outputOf } from './output.js';
+export { endProcessesOf, leaderSchema, RUN_ID_VARIABLE, type Leader, type StuckPolicy } from './ending.js';
 export { processTable } from './process-table.js';
-export { RunProcess, type Launch } from './run-process.js';
+export { outputOf, RunProcess, type Launch } from './run-process.js';
 export type { Confinement } from './sandbox/confinement.js';
 export { isolationSchema, type IsolationConfig } from './sandbox/grants.js';
 export { CERTIFICATE_VARIABLES } from './sandbox/toolchains.js';
-export { Isolation, type Subject } from './sandbox/isolation.js';
+export { Isolation, type ProcessToConfine } from './sandbox/isolation.js';
 export { isWithin } from './sandbox/paths.js';
 export { explainFailure, sandboxProblem, type SandboxProblem } from './sandbox/probe.js';
 export { pause, waitAtMost } from './waiting.js';

@@ -7,7 +7,7 @@ export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
-  /** Dead, and only waiting to be reaped. In a container without an init, that wait is for ever. */
+  /** The process is dead but not reaped. In a container without an init, it never will be. */
   isZombie: boolean;
   /** When it started, in no particular format. A recycled pid has another. */
   birth: string;
@@ -25,7 +25,7 @@ const listPids = async () => (await readdir('/proc')).map(Number).filter(Number.
 /** Keeps the open files well under any limit. */
 const READS_AT_ONCE = 64;
 
-/** Linux, where a slim image may have no `ps`. */
+/** Reads `/proc`, since a slim Linux image may have no `ps`. */
 const procTable: ProcessTable = {
   list: async () => (await listPids()).flatMap((pid) => readStat(pid) ?? []),
   find: (pid) => Promise.resolve(readStat(pid)),
@@ -68,7 +68,7 @@ function readOrBlank(file: string): string {
 
 const COLUMNS = ['pid=', 'ppid=', 'pgid=', 'stat=', 'lstart='].flatMap((column) => ['-o', column]);
 
-/** macOS and the BSDs. */
+/** Runs `ps`, for macOS and the BSDs. */
 export const psTable: ProcessTable = {
   list: async () => parseRows(await ps(['-A', ...COLUMNS])),
   find: async (pid) => parseRows(await ps(['-p', String(pid), ...COLUMNS]).catch(() => ''))[0],

@@ -12,13 +12,13 @@ import {
   endTree,
   RUN_ID_VARIABLE,
   type Leader,
-  type Patience,
+  type StuckPolicy,
 } from './ending.js';
 import { processTable } from './process-table.js';
 import type { Confinement } from './sandbox/confinement.js';
 import { watchForRefusals } from './sandbox/refusals.js';
 import { wrap } from './sandbox/wrap.js';
-import { waitAtMost } from './waiting.js';
+import { pause, waitAtMost } from './waiting.js';
 
 /** A process that could not be found, or was spared, can hold the pipes open for ever. */
 const PIPE_DRAIN_MS = 1000;
@@ -47,7 +47,7 @@ async function spawned([program = '', ...args]: string[], { cwd, env, runId, con
     cwd,
     env: { ...env, ...confinement?.env, [RUN_ID_VARIABLE]: runId },
     detached: true,
-    // The fourth is the sandbox's lifeline.
+    // The fourth pipe closes when the runner dies, which ends the sandbox. See lifeline.ts.
     stdio: ['pipe', 'pipe', 'pipe', ...(confinement ? (['pipe'] as const) : [])],
   });
   if (child.pid === undefined) await once(child, 'spawn');
@@ -76,7 +76,7 @@ export class RunProcess {
     this.exited = new Promise((done) => child.once('exit', () => done()));
     // A group is gone once its members are dead, which can be before the leader's exit code is in.
     this.drained = Promise.allSettled([finished(child.stdout), finished(child.stderr), this.exited]);
-    // A child that does not read its input breaks the pipe, which is its own business.
+    // A child that does not read its input breaks the pipe, which is no error.
     child.stdin.on('error', () => undefined);
   }
 
@@ -124,11 +124,11 @@ export class RunProcess {
    * Ends this process and everything else of its run, then lets its output drain. False if something is still alive.
    * With `spareDaemons`, what no longer descends from it is left for a later `endProcessesOf`.
    */
-  async end(patience: Patience, { spareDaemons = false } = {}): Promise<boolean> {
+  async end(whenStuck: StuckPolicy, { spareDaemons = false } = {}): Promise<boolean> {
     if (this.sandbox && !this.hasExited) await askConfinedToEnd(this.pid, this.sandbox.mark, this.exited);
     const isGone =
-      (await endTree(this.pid, patience)) !== 'stuck' &&
-      (spareDaemons || (await endProcessesOf(this.launch.runId, patience)) !== 'stuck');
+      (await endTree(this.pid, whenStuck)) !== 'stuck' &&
+      (spareDaemons || (await endProcessesOf(this.launch.runId, whenStuck)) !== 'stuck');
     await waitAtMost(PIPE_DRAIN_MS, this.drained);
     return isGone;
   }
@@ -139,4 +139,26 @@ export class RunProcess {
     this.child.unref();
     this.sandbox?.release().catch(() => undefined);
   }
+}
+
+const TIMEOUT_MS = 30_000;
+const MOST_CHARACTERS = 1024 * 1024;
+
+/** Runs a short call and returns the start of its stdout, however it ended. Empty if it could not be started. */
+export async function outputOf(launch: Launch, stop: AbortSignal): Promise<string> {
+  const child = await RunProcess.start(launch).catch(() => undefined);
+  if (!child) return '';
+  let output = '';
+  const done = new AbortController();
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    if (output.length < MOST_CHARACTERS) output += text;
+    else done.abort();
+  });
+  child.stderr.resume();
+  child.stdin.end();
+  void child.exited.then(() => done.abort());
+  await pause(TIMEOUT_MS, AbortSignal.any([stop, done.signal]));
+  await child.end({ giveUp: stop }, { spareDaemons: true });
+  child.close();
+  return output;
 }

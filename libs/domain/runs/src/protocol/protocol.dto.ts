@@ -1,6 +1,15 @@
 import { AgentOfferDto, RunnerIdentityDto } from '#domain/fleet';
 import { Field } from '#platform/http';
 import type { Contract, Evidence, LaneOrder } from '#rules';
+import type {
+  Approval,
+  Assignment,
+  RunProgress,
+  RunResult,
+  TranscriptEntry,
+  Usage,
+  UsageLimit,
+} from '#runner/executors';
 import { SteeringDto } from './steering.dto.js';
 
 const TRANSCRIPT_LEVELS = ['info', 'warning', 'error'] as const;
@@ -54,7 +63,7 @@ export class PollDto extends RunnerIdentityDto {
   waitSeconds?: number;
 }
 
-export class AssignmentDto {
+export class AssignmentDto implements Assignment {
   @Field.string('The run. Also the idempotency key to start it with.')
   runId!: string;
 
@@ -129,7 +138,7 @@ export class WorkDto {
   controls!: ControlDto[];
 }
 
-export class TranscriptEntryDto {
+export class TranscriptEntryDto implements Omit<TranscriptEntry, 'kind' | 'source'> {
   @Field.string('A short heading, such as a tool name.', { optional: true })
   title?: string;
 
@@ -159,7 +168,7 @@ export class ReportedEntryDto extends TranscriptEntryDto {
   seq!: number;
 }
 
-export class ApprovalDto {
+export class ApprovalDto implements Omit<Approval, 'kind'> {
   @Field.string('Names this one question, so a late answer cannot approve the next.')
   id!: string;
 
@@ -190,7 +199,7 @@ export class ApprovalDto {
   expiresAt!: string;
 }
 
-export class UsageDto {
+export class UsageDto implements Usage {
   @Field.integer('Tokens read.', { optional: true, minimum: 0 })
   inputTokens?: number;
 
@@ -210,7 +219,7 @@ export class UsageDto {
   turns?: number;
 }
 
-export class UsageLimitDto {
+export class UsageLimitDto implements UsageLimit {
   @Field.integer('Counts the limits that the run has met, from 1. It goes on at the `continue` of that number.', {
     minimum: 1,
     maximum: 1000,
@@ -224,7 +233,7 @@ export class UsageLimitDto {
   resetsAt?: string;
 }
 
-export class ProgressDto {
+export class ProgressDto implements Omit<RunProgress, 'approval'> {
   @Field.oneOf('`queued` until the agent has accepted the run.', ['queued', 'running', 'awaiting_approval'])
   status!: 'queued' | 'running' | 'awaiting_approval';
 
@@ -252,7 +261,7 @@ export class ProgressDto {
   limit?: UsageLimitDto;
 }
 
-export class ResultDto {
+export class ResultDto implements RunResult {
   @Field.oneOf('How it ended.', ['completed', 'failed', 'canceled'])
   status!: 'completed' | 'failed' | 'canceled';
 

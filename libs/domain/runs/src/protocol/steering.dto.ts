@@ -1,8 +1,9 @@
 import { Field } from '#platform/http';
+import type { SteeringProgress, SteerOutcome } from '#runner/executors';
 
 export const STEER_OUTCOMES = ['accepted', 'delivered', 'undelivered', 'unconfirmed'] as const;
 
-export class SteerOutcomeDto {
+export class SteerOutcomeDto implements SteerOutcome {
   @Field.integer('The `seq` of its control.', { minimum: 1 })
   seq!: number;
 
@@ -13,7 +14,7 @@ export class SteerOutcomeDto {
   detail?: string;
 }
 
-export class SteeringDto {
+export class SteeringDto implements SteeringProgress {
   @Field.string('Why this run cannot be steered. Left out when it can.', { optional: true })
   obstacle?: string;
 

@@ -7,7 +7,7 @@ import type { BeadsStoreConfig } from './store-config.js';
 
 const MOST_OUTPUT_BYTES = 64 * 2 ** 20;
 
-/** `bd` ran and said no. It has one exit code for every failure, so only its words tell them apart. */
+/** `bd` ran and refused. It has one exit code for every failure, so only its message tells them apart. */
 export class BdRefusal extends Error {}
 
 const envelope = z.object({
@@ -16,7 +16,7 @@ const envelope = z.object({
 });
 const complaint = z.object({ error: z.string() });
 
-/** An object, an array, or either in an envelope. */
+/** `bd` prints an object or an array, and some versions wrap that in an envelope. */
 function recordsIn(stdout: string): unknown[] {
   const printed: unknown = JSON.parse(stdout);
   const wrapped = envelope.safeParse(printed);

@@ -10,37 +10,38 @@ import {
   STUCK_BEAD_LABEL,
   truncate,
   withoutNames,
+  type BeadsOperation,
+  type BeadsResult,
 } from '#rules';
-import type { BeadsOperation, BeadsResult } from '#rules';
 import { BdRefusal, type Bd } from './bd.js';
 import { BeadReads, identified, type Issue } from './bead-reads.js';
 
-/** At three bytes each, these fit in one argument and in one of the store's text columns. */
+/** At three bytes a character, this many fit in one argument and in one of the store's text columns. */
 const LONGEST_TEXT = 20_000;
 
-/** Any other refusal, such as a locked or stopped database, may pass. */
+/** These refusals are permanent. Any other, such as a locked or stopped database, may be temporary. */
 const LASTING_REFUSAL = /cannot close|invalid status|unknown (?:flag|command)|validation failed/i;
 
 const OPEN_CHILDREN = /cannot close .*open child/i;
 
 /** Trying again cannot help. */
-class Impossible extends Error {}
+class PermanentFailure extends Error {}
 
 export const isPermanent = (error: unknown) =>
-  error instanceof Impossible || (error instanceof BdRefusal && LASTING_REFUSAL.test(error.message));
+  error instanceof PermanentFailure || (error instanceof BdRefusal && LASTING_REFUSAL.test(error.message));
 
 type Of<Type> = Extract<BeadsOperation, { type: Type }>;
 
 /** `bd` reads a label flag as a line of CSV. */
 const asCsv = (label: string) => (/[",\n]/.test(label) ? `"${label.replaceAll('"', '""')}"` : label);
 
-/** The end stays, since the evidence is there. */
+/** Cuts the middle of a long text, since the evidence is at its end. */
 const fitted = (text: string) =>
   text.length > LONGEST_TEXT ? `${truncate(text, LONGEST_TEXT - 3000)}\n\n${text.slice(-2900)}` : text;
 
 const signed = (markdown: string, key: string) => `${fitted(markdown)}\n\n${beadSignature(key)}`;
 
-/** The only command lines that a store ever gets. Each write looks first, so that a repeat changes nothing. */
+/** Builds every command line that a store gets. Each write reads first, so that a repeat changes nothing. */
 export class BeadOperations {
   private readonly reads: BeadReads;
 
@@ -124,7 +125,7 @@ export class BeadOperations {
     return made.id;
   }
 
-  /** Versions differ on a repeat by the same actor, so none is sent. */
+  /** Versions of `bd` differ on a second claim by the same actor, so a claim is never repeated. */
   private async claim({ id, holder }: Of<'claim'>, issue: Issue): Promise<boolean> {
     if (issue.assignee === holder && issue.status !== 'closed') return false;
     await this.assertFree(issue);
@@ -134,7 +135,7 @@ export class BeadOperations {
       return await this.update(issue, ['--claim'], holder);
     } catch (error) {
       const now = await this.reads.find(id);
-      if (!now) throw new Impossible('The bead was deleted.');
+      if (!now) throw new PermanentFailure('The bead was deleted.');
       if (now.assignee === holder) return true;
       await this.assertFree(now);
       throw error;
@@ -144,9 +145,9 @@ export class BeadOperations {
   private async assertFree(issue: Issue): Promise<void> {
     const { id, status } = issue;
     const assignee = assigneeOfBead(issue);
-    if (status !== 'closed' && assignee) throw new Impossible(`The bead ${id} is claimed by ${assignee}.`);
+    if (status !== 'closed' && assignee) throw new PermanentFailure(`The bead ${id} is claimed by ${assignee}.`);
     const [bead] = await this.reads.beadsOf([issue]);
-    if (bead && !bead.isReady) throw new Impossible(`The bead ${id} is ${stateOfBead(bead)}.`);
+    if (bead && !bead.isReady) throw new PermanentFailure(`The bead ${id} is ${stateOfBead(bead)}.`);
   }
 
   private async block(operation: Of<'block'>, { id, dependencies }: Issue): Promise<boolean> {
@@ -158,7 +159,7 @@ export class BeadOperations {
   /** A bead that is no longer ours gets the evidence, and keeps its state. */
   private async close(operation: Of<'close'>, issue: Issue): Promise<boolean> {
     const { id, key, holder, markdown } = operation;
-    if (issue.close_reason.includes(beadSignature(key))) return this.giveUp(issue, holder);
+    if (issue.close_reason.includes(beadSignature(key))) return this.unassign(issue, holder);
     if (issue.assignee !== holder || issue.status === 'closed') return this.release(operation, issue);
     try {
       await this.bd.run(['close', id, `--reason=${signed(markdown, key)}`], { actor: holder });
@@ -167,16 +168,16 @@ export class BeadOperations {
       if (error instanceof BdRefusal && OPEN_CHILDREN.test(error.message)) return this.release(operation, issue);
       throw error;
     }
-    return this.giveUp({ ...issue, status: 'closed' }, holder);
+    return this.unassign({ ...issue, status: 'closed' }, holder);
   }
 
   private async release(operation: Of<'close' | 'release'>, issue: Issue): Promise<boolean> {
     await this.comment(operation);
-    return this.giveUp(issue, operation.holder);
+    return this.unassign(issue, operation.holder);
   }
 
-  /** A closed bead is given up too, since `bd` keeps its assignee and would let nobody claim it once it is reopened. */
-  private async giveUp(issue: Issue, holder: string): Promise<boolean> {
+  /** A closed bead is unassigned too, since nobody could otherwise claim it once it is reopened. */
+  private async unassign(issue: Issue, holder: string): Promise<boolean> {
     if (issue.assignee !== holder) return false;
     // Any other status is one that closing it, or a person, gave it meanwhile.
     const status = issue.status === 'in_progress' ? ['--status=open'] : [];

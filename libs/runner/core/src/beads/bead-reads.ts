@@ -29,7 +29,6 @@ export type Issue = z.output<typeof issue>;
 
 const comment = z.object({ id: z.coerce.string(), author: text, text, created_at: z.string() });
 
-/** What a store holds. */
 export class BeadReads {
   constructor(private readonly bd: Bd) {}
 

@@ -11,8 +11,8 @@ import type { BeadsStoreConfig } from './store-config.js';
 export class BeadsStores {
   private stores: BeadsStoreConfig[] = [];
   private own: BeadsStoreConfig | undefined;
-  /** By folder, since two names can share one. */
-  private readonly turns = new Map<string, Mutex>();
+  /** The locks are by folder, since two stores of the config can share one. */
+  private readonly locks = new Map<string, Mutex>();
 
   constructor(
     private readonly dataDir: string,
@@ -40,10 +40,10 @@ export class BeadsStores {
 
     const isOwn = store === this.own;
     const deadline = performance.now() + withinMs;
-    const turn = this.turns.get(store.path) ?? new Mutex();
-    this.turns.set(store.path, turn);
+    const lock = this.locks.get(store.path) ?? new Mutex();
+    this.locks.set(store.path, lock);
     try {
-      return await turn.runExclusive(async () => {
+      return await lock.runExclusive(async () => {
         if (performance.now() > deadline) throw new Error('The store was busy for too long.');
         const bd = new Bd(store, this.environment(store, isOwn), this.shutdown);
         if (isOwn) await setUpOwnStore(store, bd);

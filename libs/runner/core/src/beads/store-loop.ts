@@ -6,7 +6,7 @@ import type { ServerLink } from '../server-link.js';
 import type { BeadsStores } from './beads-stores.js';
 import type { BeadsStoreConfig } from './store-config.js';
 
-/** Within the server's limit on a request. */
+/** A part of this size is within the server's limit on a request. */
 const PART_CHARACTERS = 900_000;
 
 /** Waits for the server's calls on this runner's stores. A runner that has none makes no request. */
@@ -40,7 +40,7 @@ export class StoreLoop {
     for (let offered = 0; !this.shutdown.aborted;) {
       const { signal } = (this.interruption = new AbortController());
       const { names } = this.stores;
-      // The last store's going is told once.
+      // After the last store has left the config, one more poll tells the server so.
       if (!names.length && !offered) {
         await this.reconfigured.wait(Infinity);
         continue;

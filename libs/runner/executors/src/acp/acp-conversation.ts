@@ -7,38 +7,37 @@ import {
   type ClientConnection,
   type PromptRequest,
 } from '@agentclientprotocol/sdk';
+import type { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { messageOf } from '#rules';
 import type { RunProcess } from '#runner/processes';
-import { Account } from '../coding/account.js';
-import type { Job } from '../coding/coding-executor.js';
+import { AgentRunReport } from '../coding/agent-run-report.js';
+import type { CodingJob } from '../coding/coding-executor.js';
 import { onLines } from '../coding/lines.js';
 import type { RunClock } from '../command/run-clock.js';
 import { exitVerdict, failure, type Conversation } from '../command/supervision.js';
 import type { RunProgress, RunResult } from '../executor.js';
 import { count, maybe } from '../lenient.js';
-import { limitInLog } from '../opencode/stalled-call.js';
-import { overrule } from '../overrule.js';
+import { overrule } from '../run-helpers.js';
 import { waitAtMost } from '../timing.js';
-import { usageLimitIn } from '../usage-limits/wordings.js';
-import { Permissions } from './permissions.js';
-import type { SessionCosts } from './session-costs.js';
+import { limitInOpencodeLog, usageLimitIn } from '../usage-limits/wordings.js';
+import { PermissionRequests } from './permissions.js';
 import { chooseModel, openSession } from './session.js';
-import { Updates } from './updates.js';
+import { SessionUpdateReader } from './updates.js';
 
 const FLUSH_MS = 200;
 
-/** For an agent to wind up its turn when asked, or to exit once it has hung up. */
+/** The time that an agent gets to end its turn when asked, or to exit once it has closed the connection. */
 const COURTESY_MS = 1000;
 
-/** Not yet in the stable protocol. */
+/** Token counts are not yet in the stable protocol. */
 const usageSchema = z.object({ usage: maybe(z.object({ inputTokens: count, outputTokens: count })) });
 
 /** One prompt, put to an agent over the Agent Client Protocol. */
 export class AcpConversation implements Conversation {
-  readonly account: Account;
-  private readonly updates: Updates;
-  private readonly permissions: Permissions;
+  readonly report: AgentRunReport;
+  private readonly updates: SessionUpdateReader;
+  private readonly permissions: PermissionRequests;
   private readonly connection: ClientConnection;
   private turn: Promise<unknown> = Promise.resolve();
   private result: RunResult | undefined;
@@ -47,22 +46,22 @@ export class AcpConversation implements Conversation {
   constructor(
     private readonly child: RunProcess,
     clock: RunClock,
-    private readonly job: Job,
-    private readonly costs: SessionCosts,
+    private readonly job: CodingJob,
+    private readonly costs: LRUCache<string, number>,
   ) {
-    this.account = new Account(job.run);
-    this.updates = new Updates(job.run, this.account);
-    this.permissions = new Permissions(job.run, clock);
-    onLines(child.stderr, (line) => this.hearLog(line));
+    this.report = new AgentRunReport(job.run);
+    this.updates = new SessionUpdateReader(job.run, this.report);
+    this.permissions = new PermissionRequests(job.run, clock);
+    onLines(child.stderr, (line) => this.handleLog(line));
     this.connection = client({ name: 'parallax' })
-      .onNotification('session/update', ({ params }) => this.updates.hear(params.update))
+      .onNotification('session/update', ({ params }) => this.updates.handle(params.update))
       .onRequest('session/request_permission', ({ params }) => this.permissions.ask(params))
       .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));
   }
 
   get progress(): Partial<RunProgress> {
     const approval = this.permissions.current;
-    return { sessionId: this.account.sessionId, ...(approval && { status: 'awaiting_approval', approval }) };
+    return { sessionId: this.report.sessionId, ...(approval && { status: 'awaiting_approval', approval }) };
   }
 
   get pollMs(): number {
@@ -85,7 +84,7 @@ export class AcpConversation implements Conversation {
   }
 
   async interrupt(): Promise<void> {
-    const { sessionId } = this.account;
+    const { sessionId } = this.report;
     this.isInterrupted = true;
     if (sessionId && !this.result) this.connection.agent.notify('session/cancel', { sessionId }).catch(() => undefined);
     this.permissions.close();
@@ -95,25 +94,27 @@ export class AcpConversation implements Conversation {
   conclude(stopped: RunResult | undefined): RunResult {
     this.updates.endMessage();
     this.connection.close();
-    const { sessionId } = this.account;
-    if (sessionId && this.updates.costSoFar !== undefined) this.costs.keep(sessionId, this.updates.costSoFar);
-    return this.account.resultOf(overrule(this.result, stopped ?? this.result ?? this.earlyExit()));
+    const { sessionId } = this.report;
+    if (sessionId && this.updates.costSoFar !== undefined) this.costs.set(sessionId, this.updates.costSoFar);
+    return this.report.resultOf(overrule(this.result, stopped ?? this.result ?? this.earlyExit()));
   }
 
   private async prompt(): Promise<RunResult> {
-    const { account, updates, job } = this;
+    const { report, updates, job } = this;
     const { agent } = this.connection;
     const hello = await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
     if (hello.protocolVersion !== PROTOCOL_VERSION)
       throw new Error(`it speaks version ${hello.protocolVersion} of the protocol, not ${PROTOCOL_VERSION}`);
     const session = await openSession(agent, hello.agentCapabilities ?? {}, job);
-    account.open(session.sessionId);
-    account.observe({ model: await chooseModel(agent, session, job.model) });
+    report.open(session.sessionId);
+    report.observe({ model: await chooseModel(agent, session, job.model) });
     // An answer can overtake the handlers of the updates that came before it.
     await nextTurn();
     if (job.run.isCanceled || this.isInterrupted) return { status: 'canceled' };
 
-    const remembered = this.costs.take(session.sessionId);
+    const remembered = this.costs.get(session.sessionId);
+    // This run adds to the cost, so the figure is stale even if the run never learns the new one.
+    this.costs.delete(session.sessionId);
     updates.costBefore = session.isNew ? 0 : (updates.costBefore ?? remembered);
     updates.isLive = true;
     const params: PromptRequest = {
@@ -123,7 +124,7 @@ export class AcpConversation implements Conversation {
     const response = await agent.request('session/prompt', params);
     await nextTurn();
     const { usage } = usageSchema.parse(response);
-    if (usage) account.addTokens(usage.inputTokens, usage.outputTokens);
+    if (usage) report.addTokens(usage.inputTokens, usage.outputTokens);
     const { stopReason } = response;
     return stopReason === 'end_turn' ? { status: 'completed' } : failure(`The agent stopped early: ${stopReason}.`);
   }
@@ -137,8 +138,8 @@ export class AcpConversation implements Conversation {
     return this.failureFor(said);
   }
 
-  private hearLog(line: string): void {
-    const refusal = limitInLog(line);
+  private handleLog(line: string): void {
+    const refusal = limitInOpencodeLog(line);
     if (!refusal) return;
     this.result ??= this.failureFor(refusal);
     this.job.run.wakeup.wake();

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { codingAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, CODING_TYPE } from '../coding/coding-executor.js';
+import { CODING_TYPE, codingExecutor } from '../coding/coding-executor.js';
 import { supervise } from '../command/supervision.js';
 import type { ExecutorType } from '../executor.js';
-import { SessionCosts } from './session-costs.js';
 
 const acpAgentSchema = z.strictObject({ ...codingAgentFields, executor: z.literal('acp') });
 
@@ -20,7 +20,8 @@ export const acp: ExecutorType<typeof acpAgentSchema> = {
   ...CODING_TYPE,
   enforces: ['expectedModel', 'contextWindow'],
   create(agent) {
-    const costs = new SessionCosts();
+    // Holds what each session had cost when its last run ended, since not every agent tells that when it loads one.
+    const costs = new LRUCache<string, number>({ max: 10_000 });
     return codingExecutor(agent, async (job) => {
       const { AcpConversation } = await import('./acp-conversation.js');
       const { cwd, env, confinement } = job;

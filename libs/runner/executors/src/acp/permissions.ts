@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { PermissionOption, RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { AGENT_TOOLS, MCP_SERVER_NAME } from '#rules';
 import type { RunClock } from '../command/run-clock.js';
-import { notice } from '../entries.js';
 import type { Approval, RunContext } from '../executor.js';
+import { notice } from '../run-helpers.js';
 
 /** The kinds of option that each of our choices stands for, the better first. */
 const KINDS: Record<string, PermissionOption['kind'][]> = {
@@ -19,7 +19,7 @@ const OUR_TOOLS = AGENT_TOOLS.flatMap((tool) => [`mcp__${MCP_SERVER_NAME}__${too
 
 interface Question {
   approval: Approval;
-  /** On the process's steady clock, which nobody can set. */
+  /** By `performance.now()`, which a change of the system's clock does not move. */
   deadline: number;
   options: PermissionOption[];
   answer: (response: RequestPermissionResponse) => void;
@@ -29,7 +29,7 @@ const optionFor = (choice: string, options: PermissionOption[]) =>
   KINDS[choice]?.flatMap((wanted) => options.filter(({ kind }) => kind === wanted))[0];
 
 /** Puts an agent's permission requests to a person, oldest first. The run's clock stands still meanwhile. */
-export class Permissions {
+export class PermissionRequests {
   private readonly open: Question[] = [];
   private isClosed = false;
 

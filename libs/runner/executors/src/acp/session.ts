@@ -6,8 +6,8 @@ import type {
   SessionConfigOption,
 } from '@agentclientprotocol/sdk';
 import { MCP_SERVER_NAME, messageOf } from '#rules';
-import { sessionLost, type Job } from '../coding/coding-executor.js';
-import { mcpUrlOf } from '../coding/parallax-tools.js';
+import { mcpUrlOf } from '../child-environment.js';
+import { sessionLost, type CodingJob } from '../coding/coding-executor.js';
 import { modelOptionOf } from './updates.js';
 
 export interface Session {
@@ -17,14 +17,14 @@ export interface Session {
 }
 
 /** An agent that cannot reach an MCP server over HTTP must not be given one. It still has the key in its environment. */
-function setupOf({ cwd, run: { request } }: Job, can: AgentCapabilities): NewSessionRequest {
+function setupOf({ cwd, run: { request } }: CodingJob, can: AgentCapabilities): NewSessionRequest {
   const url = can.mcpCapabilities?.http && mcpUrlOf(request);
   const headers = [{ name: 'Authorization', value: `Bearer ${request.runKey}` }];
   return { cwd, mcpServers: url ? [{ type: 'http', name: MCP_SERVER_NAME, url, headers }] : [] };
 }
 
 /** Some agents continue a session in the folder where it began, whatever they are told. */
-async function beganHere(agent: ClientContext, { cwd }: Job, wanted: string): Promise<boolean> {
+async function beganHere(agent: ClientContext, { cwd }: CodingJob, wanted: string): Promise<boolean> {
   let cursor: string | null | undefined;
   do {
     const page = await agent.request('session/list', { cwd, cursor });
@@ -34,14 +34,14 @@ async function beganHere(agent: ClientContext, { cwd }: Job, wanted: string): Pr
   return false;
 }
 
-async function resume(agent: ClientContext, can: AgentCapabilities, job: Job, sessionId: string) {
+async function resume(agent: ClientContext, can: AgentCapabilities, job: CodingJob, sessionId: string) {
   if (can.sessionCapabilities?.list && !(await beganHere(agent, job, sessionId))) return undefined;
   const params: LoadSessionRequest = { ...setupOf(job, can), sessionId };
   if (can.loadSession) return { ...(await agent.request('session/load', params)) };
   return can.sessionCapabilities?.resume ? { ...(await agent.request('session/resume', params)) } : undefined;
 }
 
-export async function openSession(agent: ClientContext, can: AgentCapabilities, job: Job): Promise<Session> {
+export async function openSession(agent: ClientContext, can: AgentCapabilities, job: CodingJob): Promise<Session> {
   const { sessionId } = job.run.request;
   if (sessionId) {
     const resumed = await resume(agent, can, job, sessionId).catch(() => undefined);

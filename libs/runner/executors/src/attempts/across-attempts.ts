@@ -1,7 +1,6 @@
 import { clipToLine, maskSecrets, type Contract } from '#rules';
-import { notice, warning } from '../entries.js';
 import type { Executor, Interruption, RunContext, RunOutcome, RunResult, UsageLimit } from '../executor.js';
-import { overlay } from '../overlay.js';
+import { notice, overlay, warning } from '../run-helpers.js';
 import {
   capsLeft,
   hasTokens,
@@ -12,10 +11,10 @@ import {
   type EarlierAttempts,
 } from './earlier-attempts.js';
 
-/** Enough for a try each hour throughout a weekly limit that names no time. */
+/** This allows a try each hour throughout a weekly limit that names no time. */
 export const MOST_LIMIT_WAITS = 200;
 
-/** A run that itself brings its runner down must not do so for ever. */
+/** A run that crashes its runner must not be resumed for ever. */
 export const MOST_RESUMPTIONS = 10;
 
 /** The cursor with which an attempt begins, so that it does not resume the stream of the attempt before it. */

@@ -1,20 +1,20 @@
 import { z } from 'zod';
 import type { Contract } from '#rules';
-import { roundedCost } from '../coding/account.js';
+import { roundedCost } from '../coding/agent-run-report.js';
 import { narrow } from '../contract/narrowing.js';
 import type { RunRequest, Usage } from '../executor.js';
 
 const earlierSchema = z.object({
   /** How many attempts a usage limit has stopped. */
   count: z.int(),
-  /** The last of those limits. */
+  /** The provider's message about the last of those limits. */
   message: z.string().default(''),
   resetsAt: z.string().optional(),
   /** How many attempts a stop or a crash of the runner has cut short. */
   interruptions: z.int().default(0),
   /** What ended the latest attempt. */
   cause: z.enum(['limit', 'interruption']).default('limit'),
-  /** As the first attempt got it, with what its lane added. */
+  /** The prompt as the first attempt got it, with what its lane added. */
   prompt: z.string(),
   /** Set once an attempt has, or may have, done some of the work. */
   progress: z.object({ sessionId: z.string().optional(), folder: z.string().optional() }).optional(),

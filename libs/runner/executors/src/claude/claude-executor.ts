@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { MCP_SERVER_NAME } from '#rules';
-import { RUN_KEY_VARIABLE } from '../child-environment.js';
+import { mcpUrlOf, RUN_KEY_VARIABLE } from '../child-environment.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, CODING_TYPE, type Job } from '../coding/coding-executor.js';
+import { CODING_TYPE, codingExecutor, type CodingJob } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';
-import { mcpUrlOf } from '../coding/parallax-tools.js';
 import { toolOf } from '../contract/narrowing.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
 import { ClaudeReader } from './claude-reader.js';
@@ -52,7 +51,7 @@ function mcpFlags(request: RunRequest): string[] {
   ];
 }
 
-function commandOf(agent: ClaudeAgent, { run, model, confinement }: Job, sessionId?: string): string[] {
+function commandOf(agent: ClaudeAgent, { run, model, confinement }: CodingJob, sessionId?: string): string[] {
   const { maxTurns, maxCostUsd, allowedTools, deniedTools = [] } = run.request.contract ?? {};
   return [
     ...(agent.command ?? ['claude']),
@@ -83,8 +82,8 @@ export const claude: ExecutorType<typeof claudeAgentSchema> = {
         runCli(
           {
             name: 'Claude Code',
-            start: (account) => ({ command: commandOf(agent, job), reader: new ClaudeReader(account, false) }),
-            resume: (id, account) => ({ command: commandOf(agent, job, id), reader: new ClaudeReader(account, true) }),
+            start: (report) => ({ command: commandOf(agent, job), reader: new ClaudeReader(report, false) }),
+            resume: (id, report) => ({ command: commandOf(agent, job, id), reader: new ClaudeReader(report, true) }),
           },
           job,
         ),

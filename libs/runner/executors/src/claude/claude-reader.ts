@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { roundedCost, type Account } from '../coding/account.js';
-import type { Reader } from '../coding/json-lines-cli.js';
+import { roundedCost, type AgentRunReport } from '../coding/agent-run-report.js';
+import type { OutputReader } from '../coding/json-lines-cli.js';
 import { amount, count, flag, maybe, text } from '../lenient.js';
 import { fromEpoch } from '../usage-limits/reset-time.js';
 
@@ -70,40 +70,40 @@ export const inputOf = (usage: z.output<typeof tokensSchema> = {}) =>
   (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0);
 
 /** Reads `--output-format stream-json`. */
-export class ClaudeReader implements Reader {
+export class ClaudeReader implements OutputReader {
   private readonly tools = new Map<string | undefined, string | undefined>();
   private readonly messages = new Set<string | undefined>();
   /** The limit that refused the latest call of the model. */
-  private refusal: Account['limit'];
+  private refusal: AgentRunReport['limit'];
   private hasBackgroundTasks = false;
   private chosenModel: string | undefined;
   private settled = { input: 0, output: 0, costUsd: 0 };
 
   constructor(
-    private readonly account: Account,
+    private readonly report: AgentRunReport,
     private readonly isResumed: boolean,
   ) {}
 
-  hear(line: unknown): void {
-    const { account } = this;
+  handle(line: unknown): void {
+    const { report } = this;
     const event = eventSchema.safeParse(line).data;
-    if (event?.type === 'assistant') this.hearModel(event);
-    if (event?.type === 'user') this.hearTools(event);
-    if (event?.type === 'result') this.hearResult(event);
-    if (event?.type === 'rate_limit_event') this.hearLimit(event);
-    if (event?.subtype === 'model_fallback') account.warn(event.content);
+    if (event?.type === 'assistant') this.handleModel(event);
+    if (event?.type === 'user') this.handleTools(event);
+    if (event?.type === 'result') this.handleResult(event);
+    if (event?.type === 'rate_limit_event') this.handleLimit(event);
+    if (event?.subtype === 'model_fallback') report.warn(event.content);
     if (event?.subtype === 'background_tasks_changed') this.hasBackgroundTasks = Boolean(event.tasks?.length);
     if (event?.subtype === 'init') {
       this.chosenModel = event.model;
       // After a result, this begins a further turn.
-      account.mayGoOn = account.isFinished;
-      account.open(event.session_id);
-      account.observe({ model: plain(event.model) });
+      report.mayGoOn = report.isFinished;
+      report.open(event.session_id);
+      report.observe({ model: plain(event.model) });
     }
   }
 
-  /** It also sends this as a mere warning, and when extra usage pays for what the plan refuses. */
-  private hearLimit({ rate_limit_info: info }: ClaudeEvent): void {
+  /** Claude Code also sends this event as a warning, and when extra usage pays for what the plan refuses. */
+  private handleLimit({ rate_limit_info: info }: ClaudeEvent): void {
     const isRefused = info?.status === 'rejected' && !info.isUsingOverage;
     this.refusal = isRefused
       ? { resetsAt: info.resetsAt ? fromEpoch(info.resetsAt).toISOString() : undefined }
@@ -111,52 +111,52 @@ export class ClaudeReader implements Reader {
   }
 
   /** A subagent has a model and turns of its own, but its tools are the run's. */
-  private hearModel({ message, parent_tool_use_id: parent }: ClaudeEvent): void {
-    const { account } = this;
+  private handleModel({ message, parent_tool_use_id: parent }: ClaudeEvent): void {
+    const { report } = this;
     if (!message || message.model === SYNTHETIC) return;
     // A message comes as one line for each of its blocks.
     if (!parent && !this.messages.has(message.id)) {
       this.messages.add(message.id);
       this.refusal = undefined;
-      account.isFinished = false;
-      account.addTokens(inputOf(message.usage), message.usage?.output_tokens);
-      account.observe({ model: plain(message.model), turns: this.messages.size });
+      report.isFinished = false;
+      report.addTokens(inputOf(message.usage), message.usage?.output_tokens);
+      report.observe({ model: plain(message.model), turns: this.messages.size });
     }
     for (const { type, text, thinking, id, name, input } of message.content ?? []) {
-      if (type === 'text' && parent) account.write('subagent', text, { groupId: parent });
-      if (type === 'text' && !parent) account.say(text);
-      if (type === 'thinking') account.write('reasoning', thinking);
+      if (type === 'text' && parent) report.write('subagent', text, { groupId: parent });
+      if (type === 'text' && !parent) report.say(text);
+      if (type === 'thinking') report.write('reasoning', thinking);
       if (type === 'tool_use') {
         this.tools.set(id, name);
-        account.startTool({ id, name }, input);
+        report.startTool({ id, name }, input);
       }
     }
   }
 
-  private hearTools({ message }: ClaudeEvent): void {
+  private handleTools({ message }: ClaudeEvent): void {
     for (const { type, tool_use_id: id, content, is_error: hasFailed = false } of message?.content ?? []) {
       if (type !== 'tool_result') continue;
       const name = this.tools.get(id);
       const output = typeof content === 'string' ? content : content?.map((part) => part.text ?? '').join('\n');
-      this.account.endTool({ id, name }, output, hasFailed);
-      if (!hasFailed) this.account.observe({ tool: name });
+      this.report.endTool({ id, name }, output, hasFailed);
+      if (!hasFailed) this.report.observe({ tool: name });
     }
   }
 
-  /** There is more than one when a task in the background wakes the agent again. */
-  private hearResult(event: ClaudeEvent): void {
-    const { account, settled } = this;
+  /** Claude Code gives a further result when a task in the background wakes the agent again. */
+  private handleResult(event: ClaudeEvent): void {
+    const { report, settled } = this;
     const { subtype = '', result, errors, modelUsage, model_usage_since_last_result: latest } = event;
-    account.isFinished = true;
-    account.mayGoOn = this.hasBackgroundTasks;
+    report.isFinished = true;
+    report.mayGoOn = this.hasBackgroundTasks;
     const cap = CAPS[subtype];
-    if (cap) account.error = `it reached ${cap}, a limit of the run's contract.`;
-    else if (event.is_error) account.error = errors?.join('\n') || result || subtype;
-    else [account.error, account.answer] = [undefined, result || account.answer];
+    if (cap) report.error = `it reached ${cap}, a limit of the run's contract.`;
+    else if (event.is_error) report.error = errors?.join('\n') || result || subtype;
+    else [report.error, report.answer] = [undefined, result || report.answer];
     const isLimit =
       event.api_error === 'usage_limit_reached' || (this.refusal && (event.api_error_status ?? 429) === 429);
-    account.limit = event.is_error && !cap && isLimit ? (this.refusal ?? {}) : undefined;
-    if (!account.sessionId) return;
+    report.limit = event.is_error && !cap && isLimit ? (this.refusal ?? {}) : undefined;
+    if (!report.sessionId) return;
 
     // The totals of a resumed session include its earlier runs, and `usage` leaves out subagents.
     for (const used of Object.values(latest ?? {})) {
@@ -171,12 +171,12 @@ export class ClaudeReader implements Reader {
     }
     // The messages carried their counts from before they were written, which these replace.
     const { input, output } = settled;
-    Object.assign(account.usage, { inputTokens: input, outputTokens: output, totalTokens: input + output });
+    Object.assign(report.usage, { inputTokens: input, outputTokens: output, totalTokens: input + output });
 
     const cost = this.isResumed ? latest && settled.costUsd : event.total_cost_usd;
-    const models = Object.entries(modelUsage ?? {}).filter(([name]) => plain(name) === account.usage.model);
+    const models = Object.entries(modelUsage ?? {}).filter(([name]) => plain(name) === report.usage.model);
     const facts = models.find(([name]) => name === this.chosenModel)?.[1] ?? models[0]?.[1];
-    account.observe({
+    report.observe({
       costUsd: cost === undefined ? undefined : roundedCost(cost),
       contextWindow: (facts ?? modelUsage?.[this.chosenModel ?? ''])?.contextWindow,
     });

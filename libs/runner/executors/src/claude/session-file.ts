@@ -4,8 +4,8 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { z } from 'zod';
-import { roundedCost } from '../coding/account.js';
-import type { Job } from '../coding/coding-executor.js';
+import { roundedCost } from '../coding/agent-run-report.js';
+import type { CodingJob } from '../coding/coding-executor.js';
 import { SESSION_ID } from '../coding/json-lines-cli.js';
 import { onLines } from '../coding/lines.js';
 import type { RunResult } from '../executor.js';
@@ -32,7 +32,7 @@ const HIGH_PRICES = {
 const estimateFor = (tokens: Tokens) =>
   tokensSchema.keyof().options.reduce((sum, kind) => sum + ((tokens[kind] ?? 0) * HIGH_PRICES[kind]) / 1e6, 0);
 
-async function findFile({ cwd, env }: Job, sessionId: string): Promise<string | undefined> {
+async function findFile({ cwd, env }: CodingJob, sessionId: string): Promise<string | undefined> {
   const projects = resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), '.claude'), 'projects');
   const paths = (await readdir(projects, { withFileTypes: true })).flatMap((project) =>
     project.isDirectory() ? join(projects, project.name, `${sessionId}.jsonl`) : [],
@@ -61,7 +61,7 @@ async function readAttempt(file: string, startedAt: string) {
 }
 
 /** Claude Code prints its cost only with its result. For an attempt that was cut short, its session's file tells. */
-export async function recoverUsage(result: RunResult, job: Job): Promise<RunResult> {
+export async function recoverUsage(result: RunResult, job: CodingJob): Promise<RunResult> {
   const { interruption } = result;
   if (!interruption?.startedAt || !interruption.sessionId || !SESSION_ID.test(interruption.sessionId)) return result;
   const file = await findFile(job, interruption.sessionId).catch(() => undefined);

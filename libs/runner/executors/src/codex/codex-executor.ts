@@ -1,15 +1,14 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MCP_SERVER_NAME } from '#rules';
-import type { Account } from '../coding/account.js';
+import { mcpUrlOf, RUN_KEY_VARIABLE } from '../child-environment.js';
+import type { AgentRunReport } from '../coding/agent-run-report.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, CODING_TYPE, query, type Job } from '../coding/coding-executor.js';
+import { CODING_TYPE, codingExecutor, query, type CodingJob } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';
-import { mcpUrlOf } from '../coding/parallax-tools.js';
-import { RUN_KEY_VARIABLE } from '../child-environment.js';
 import type { ExecutorType, RunRequest } from '../executor.js';
 import { CodexReader } from './codex-reader.js';
-import { Rollout } from './rollout.js';
+import { SessionFile } from './session-file.js';
 
 const codexAgentSchema = z
   .strictObject({
@@ -31,7 +30,7 @@ type CodexAgent = z.output<typeof codexAgentSchema>;
  * Codex's own sandbox keeps git's files read-only. A lane has all of them in its `.git`, and git is not asked there, since an
  * agent may have written its config. The agent's `cwd` can be a worktree, which also needs its repository's folder.
  */
-async function gitFolders(job: Job): Promise<string[]> {
+async function gitFolders(job: CodingJob): Promise<string[]> {
   if (job.run.request.cwd) return [resolve(job.cwd, '.git')];
   const folders = (await query(job, ['git', 'rev-parse', '--git-dir', '--git-common-dir'])).split('\n').filter(Boolean);
   return [...new Set(folders.map((folder) => resolve(job.cwd, folder)))];
@@ -45,7 +44,7 @@ function mcpFlags(request: RunRequest): string[] {
   );
 }
 
-async function commandOf(agent: CodexAgent, job: Job, sessionId?: string): Promise<string[]> {
+async function commandOf(agent: CodexAgent, job: CodingJob, sessionId?: string): Promise<string[]> {
   // Codex's own sandbox cannot start inside ours, which keeps the agent's `sandbox` and `network` in its place.
   const sandbox = job.confinement ? 'danger-full-access' : (agent.sandbox ?? 'workspace-write');
   const { request } = job.run;
@@ -73,11 +72,11 @@ export const codex: ExecutorType<typeof codexAgentSchema> = {
     codingExecutor(
       agent,
       (job) => {
-        const invoke = async (account: Account, sessionId?: string) => ({
+        const invoke = async (report: AgentRunReport, sessionId?: string) => ({
           command: await commandOf(agent, job, sessionId),
-          reader: new CodexReader(account, new Rollout(job, account, sessionId), sessionId !== undefined),
+          reader: new CodexReader(report, new SessionFile(job, report, sessionId), sessionId !== undefined),
         });
-        return runCli({ name: 'Codex', start: invoke, resume: (id, account) => invoke(account, id) }, job);
+        return runCli({ name: 'Codex', start: invoke, resume: (id, report) => invoke(report, id) }, job);
       },
       {
         isReadOnly: agent.sandbox === 'read-only',

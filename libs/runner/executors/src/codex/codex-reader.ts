@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Account } from '../coding/account.js';
-import type { Reader } from '../coding/json-lines-cli.js';
+import type { AgentRunReport } from '../coding/agent-run-report.js';
+import type { OutputReader } from '../coding/json-lines-cli.js';
 import { maybe, text } from '../lenient.js';
-import { tokensSchema, type Rollout } from './rollout.js';
+import { tokensSchema, type SessionFile } from './session-file.js';
 
 const itemSchema = z.object({
   id: text,
@@ -30,49 +30,49 @@ const eventSchema = z.object({
 const TOOL_ITEMS = ['command_execution', 'file_change', 'mcp_tool_call', 'web_search'];
 
 /** Reads `codex exec --json`. */
-export class CodexReader implements Reader {
+export class CodexReader implements OutputReader {
   private readonly started = new Set<string | undefined>();
 
   constructor(
-    private readonly account: Account,
-    private readonly rollout: Rollout,
+    private readonly report: AgentRunReport,
+    private readonly sessionFile: SessionFile,
     private readonly isResumed: boolean,
   ) {}
 
   catchUp(): void {
-    this.rollout.catchUp();
+    this.sessionFile.catchUp();
   }
 
-  hear(line: unknown): void {
-    const { account } = this;
+  handle(line: unknown): void {
+    const { report } = this;
     const event = eventSchema.safeParse(line).data;
-    if (event?.item) this.hearItem(event.item, event.type === 'item.completed');
-    if (event?.type === 'thread.started') account.open(event.thread_id);
-    // It also says this of a connection that it goes on to make again.
-    if (event?.type === 'error') account.warn(event.message);
-    if (event?.type === 'turn.failed') account.fail(event.error?.message);
+    if (event?.item) this.handleItem(event.item, event.type === 'item.completed');
+    if (event?.type === 'thread.started') report.open(event.thread_id);
+    // Codex also sends this event for a lost connection that it then makes again.
+    if (event?.type === 'error') report.warn(event.message);
+    if (event?.type === 'turn.failed') report.fail(event.error?.message);
     if (event?.type !== 'turn.completed') return;
-    account.isFinished = true;
+    report.isFinished = true;
     this.catchUp();
     // These counts are the whole session's.
-    if (account.usage.turns === undefined && !this.isResumed)
-      account.addTokens(event.usage?.input_tokens, event.usage?.output_tokens);
+    if (report.usage.turns === undefined && !this.isResumed)
+      report.addTokens(event.usage?.input_tokens, event.usage?.output_tokens);
   }
 
-  private hearItem(item: z.output<typeof itemSchema>, isComplete: boolean): void {
-    const { account } = this;
-    if (isComplete && item.type === 'error') account.warn(item.message);
-    if (isComplete && item.type === 'agent_message') account.say(item.text);
-    if (isComplete && item.type === 'reasoning') account.write('reasoning', item.text);
+  private handleItem(item: z.output<typeof itemSchema>, isComplete: boolean): void {
+    const { report } = this;
+    if (isComplete && item.type === 'error') report.warn(item.message);
+    if (isComplete && item.type === 'agent_message') report.say(item.text);
+    if (isComplete && item.type === 'reasoning') report.write('reasoning', item.text);
     if (!TOOL_ITEMS.includes(item.type)) return;
 
     const call = { id: item.id, name: item.tool ?? item.type };
     const changes = item.changes?.map(({ kind, path }) => `${kind} ${path}`).join('\n');
-    if (!this.started.has(item.id)) account.startTool(call, item.command ?? item.query ?? changes ?? item.arguments);
+    if (!this.started.has(item.id)) report.startTool(call, item.command ?? item.query ?? changes ?? item.arguments);
     this.started.add(item.id);
     if (!isComplete) return;
-    account.endTool(call, item.aggregated_output, item.status === 'failed' || item.status === 'declined');
+    report.endTool(call, item.aggregated_output, item.status === 'failed' || item.status === 'declined');
     this.catchUp();
-    if (!this.rollout.isFound) account.observe({ model: null, turns: null, contextWindow: null });
+    if (!this.sessionFile.isFound) report.observe({ model: null, turns: null, contextWindow: null });
   }
 }

@@ -12,11 +12,11 @@ export const codingAgentFields = {
   env,
   isolation,
   concurrency,
-  /** For a run that names none. */
+  /** The model for a run that names none. */
   model: z.string().trim().min(1).max(200).optional(),
 };
 
-/** Of a CLI that is known by name, and whose flags are ours to give. */
+/** The fields of a CLI that Parallax knows by name, and whose command line it builds. */
 export const cliAgentFields = {
   ...codingAgentFields,
   command: command.optional(),

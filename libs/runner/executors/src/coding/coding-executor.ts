@@ -2,16 +2,16 @@ import { outputOf, type Confinement } from '#runner/processes';
 import { factsOf } from '../child-environment.js';
 import { settleResumable } from '../command/supervision.js';
 import { waitForSandbox } from '../confining.js';
-import { warning } from '../entries.js';
 import type { Executor, RunContext, RunOutcome, RunResult } from '../executor.js';
+import { warning } from '../run-helpers.js';
 import type { CliAgent } from './coding-agent.js';
-import { codingConfinement, loginFileOf, type Narrowing } from './confinement.js';
+import { codingConfinement, loginFileOf, type SandboxLimits } from './confinement.js';
 import { codingEnvironment, secretsOf, withheldKeyAdvice } from './environment.js';
 import { promptProblem } from './prompt-needs.js';
 import { folderOf, removeScratchFolder } from './work-folder.js';
 
 /** What a run is started with. */
-export interface Job {
+export interface CodingJob {
   run: RunContext;
   /** Absolute, with links resolved. */
   cwd: string;
@@ -21,7 +21,7 @@ export interface Job {
 }
 
 /** The output of a short call that prepares the agent's start. */
-export const query = ({ run, cwd, env, confinement }: Job, command: string[]) =>
+export const query = ({ run, cwd, env, confinement }: CodingJob, command: string[]) =>
   outputOf({ runId: run.request.runId, command, cwd, env, confinement }, run.shutdown);
 
 export const sessionLost = (sessionId: string) =>
@@ -49,13 +49,13 @@ function withSignInAdvice(outcome: RunOutcome, agent: CliAgent, { isolation }: R
 export const CODING_TYPE = { settle: settleResumable, cleanUp: removeScratchFolder, isResumable: true } as const;
 
 /** Adds what only the agent's own files tell of an interrupted attempt. Never throws. */
-type Recovery = (result: RunResult, job: Job) => Promise<RunResult>;
+type Recovery = (result: RunResult, job: CodingJob) => Promise<RunResult>;
 
 /** What the executors of coding agents share. `work` starts an attempt and sees it to its end. */
 export function codingExecutor(
   agent: CliAgent,
-  work: (job: Job) => Promise<RunOutcome>,
-  { recover, ...narrowing }: Narrowing & { recover?: Recovery } = {},
+  work: (job: CodingJob) => Promise<RunOutcome>,
+  { recover, ...limits }: SandboxLimits & { recover?: Recovery } = {},
 ): Executor {
   return {
     concurrency: agent.concurrency ?? 1,
@@ -63,8 +63,8 @@ export function codingExecutor(
     secrets: secretsOf(agent),
     async execute(run) {
       const environment = { ...codingEnvironment(agent), ...factsOf(run.request) };
-      const jobIn = (cwd: string): Job => {
-        const confinement = codingConfinement(agent, run, cwd, environment, narrowing);
+      const jobIn = (cwd: string): CodingJob => {
+        const confinement = codingConfinement(agent, run, cwd, environment, limits);
         const env = { ...environment, ...confinement?.env, PWD: cwd };
         return { run, cwd, env, confinement, model: run.request.model ?? agent.model };
       };

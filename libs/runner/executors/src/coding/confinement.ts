@@ -4,7 +4,7 @@ import type { RunContext } from '../executor.js';
 import type { CliAgent } from './coding-agent.js';
 
 interface Vendor {
-  /** Its models, and where it renews a login. */
+  /** The hosts that serve its models and renew its login. */
   hosts: string[];
   /** Where it keeps a subscription's login, within the home folder. Claude Code takes a token from its `env` instead. */
   loginFile?: string;
@@ -22,13 +22,13 @@ const VENDORS: Record<string, Vendor> = {
   },
 };
 
-type Named = Pick<CliAgent, 'executor' | 'command'>;
+type AgentCommand = Pick<CliAgent, 'executor' | 'command'>;
 
 /** An ACP agent is known by its program's name, such as `codex-acp`. */
-const vendorOf = ({ executor, command = [] }: Named) =>
+const vendorOf = ({ executor, command = [] }: AgentCommand) =>
   VENDORS[executor] ?? Object.entries(VENDORS).find(([name]) => basename(command[0] ?? '').startsWith(name))?.[1];
 
-export const loginFileOf = (agent: Named) => vendorOf(agent)?.loginFile;
+export const loginFileOf = (agent: AgentCommand) => vendorOf(agent)?.loginFile;
 
 function modelHosts(agent: CliAgent, env: NodeJS.ProcessEnv): string[] {
   const [aws, google] = [env.AWS_REGION ?? 'us-east-1', env.CLOUD_ML_REGION ?? 'global'];
@@ -43,18 +43,18 @@ function modelHosts(agent: CliAgent, env: NodeJS.ProcessEnv): string[] {
 }
 
 /** Limits that an agent's own fields ask for. */
-export interface Narrowing {
+export interface SandboxLimits {
   isReadOnly?: boolean;
   isOffline?: boolean;
 }
 
-/** One boundary goes round the whole CLI. Undefined where the config has opted out. */
+/** The whole CLI runs in one sandbox. Undefined where the config has opted out. */
 export function codingConfinement(
   agent: CliAgent,
   run: RunContext,
   cwd: string,
   env: NodeJS.ProcessEnv,
-  narrowing: Narrowing,
+  limits: SandboxLimits,
 ) {
   const { isUntrusted, serverUrl, repository } = run.request;
   return confinementFor(run, {
@@ -63,11 +63,11 @@ export function codingConfinement(
     config: agent.isolation,
     cwd,
     repository,
-    isReadOnly: narrowing.isReadOnly,
+    isReadOnly: limits.isReadOnly,
     env,
     ownEnv: agent.env,
     command: [...(agent.command ?? []), ...(agent.args ?? [])],
-    hosts: isUntrusted || narrowing.isOffline ? [...modelHosts(agent, env), ...hostOf(serverUrl)] : undefined,
+    hosts: isUntrusted || limits.isOffline ? [...modelHosts(agent, env), ...hostOf(serverUrl)] : undefined,
     loginFile: loginFileOf(agent),
   });
 }

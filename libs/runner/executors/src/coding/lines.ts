@@ -7,7 +7,7 @@ const LONGEST_LINE = 32 * 1024 * 1024;
 export class LineSplitter {
   private partial: string | undefined = '';
 
-  constructor(private readonly hear: (line: string) => void) {}
+  constructor(private readonly handle: (line: string) => void) {}
 
   push(text: string): void {
     text.split('\n').forEach((piece, index) => {
@@ -18,13 +18,13 @@ export class LineSplitter {
   }
 
   end(): void {
-    if (this.partial) this.hear(this.partial);
+    if (this.partial) this.handle(this.partial);
     this.partial = '';
   }
 }
 
-export function onLines(pipe: Readable, hear: (line: string) => void): void {
-  const splitter = new LineSplitter(hear);
+export function onLines(pipe: Readable, handle: (line: string) => void): void {
+  const splitter = new LineSplitter(handle);
   pipe.setEncoding('utf8');
   pipe.on('data', (text: string) => splitter.push(text));
   pipe.on('end', () => splitter.end());

@@ -4,8 +4,8 @@ import { mkdir, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '#rules';
-import { warning } from '../entries.js';
 import type { RunContext } from '../executor.js';
+import { warning } from '../run-helpers.js';
 import type { CliAgent } from './coding-agent.js';
 
 function scratchFolderOf({ request: { runId, scratchRoot = tmpdir() } }: RunContext): string {

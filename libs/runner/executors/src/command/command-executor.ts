@@ -1,7 +1,7 @@
 import { childEnvironment, secretsOfChild } from '../child-environment.js';
 import { confinementFor, hostOf, waitForSandbox } from '../confining.js';
 import type { ExecutorType, RunContext, RunOutcome } from '../executor.js';
-import { overrule } from '../overrule.js';
+import { overrule } from '../run-helpers.js';
 import { commandAgentSchema, type CommandAgent } from './command-agent.js';
 import { OutputCapture } from './output-capture.js';
 import { exitVerdict, OUTPUT_CHARACTERS, settle, supervise } from './supervision.js';

@@ -12,7 +12,7 @@ export class RunClock {
     this.deadline = performance.now() + (timeoutSeconds - secondsUsed) * 1000;
   }
 
-  /** Earlier attempts included. */
+  /** The time of earlier attempts is included. */
   get secondsUsed(): number {
     return this.timeoutSeconds - (this.deadline - (this.pausedAt ?? performance.now())) / 1000;
   }

@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import { messageOf } from '#rules';
-import { endProcessesOf, RunProcess, type Launch, type Patience } from '#runner/processes';
+import { endProcessesOf, leaderSchema, RunProcess, type Launch, type StuckPolicy } from '#runner/processes';
 import type { Interruption, RunContext, RunOutcome, RunProgress, RunResult, Usage } from '../executor.js';
 import { OutputCapture } from './output-capture.js';
 import { RunClock } from './run-clock.js';
@@ -18,17 +18,17 @@ const NOTE_TIME_SECONDS = 10;
 
 /** Saved before the spawn, again with the leader after it, and then whenever a resumable run has news. */
 const checkpointSchema = z.object({
-  leader: z.object({ pid: z.int(), birth: z.string().optional() }).optional(),
+  leader: leaderSchema.optional(),
   interruption: z.custom<Interruption>().optional(),
   usage: z.custom<Usage>().optional(),
 });
 
 /** An executor's side of a child's pipes. It wakes the run when it has news. */
 export interface Conversation {
-  /** In place of the child's. */
+  /** The stream to log in place of the child's stderr. */
   readonly stderr?: Readable;
-  /** Only an agent that can be resumed has one. */
-  readonly account?: { sessionId: string | undefined; usage: Usage };
+  /** Only an agent that can be resumed has a report. */
+  readonly report?: { sessionId: string | undefined; usage: Usage };
   readonly progress?: Partial<RunProgress>;
   /** The longest wait between two calls of `poll`. */
   readonly pollMs?: number;
@@ -36,7 +36,7 @@ export interface Conversation {
   begin(): void;
   /** A result ends the child, without waiting for it to exit. */
   poll?(): RunResult | undefined;
-  /** The last word to a child that is about to be signalled. */
+  /** Called just before the child is signalled, so that it can be asked to stop. */
   interrupt?(): Promise<void>;
   /** Called once the child is gone and its pipes are drained. `stopped` is absent if it exited by itself. */
   conclude(stopped: RunResult | undefined): RunResult;
@@ -50,7 +50,7 @@ export function exitVerdict(name: string, { exitCode, signalCode }: RunProcess):
 }
 
 /** A process that cannot be ended shows on its run, and is waited for until the runner stops. */
-export const patienceOf = (run: RunContext): Patience => ({
+export const stuckPolicyOf = (run: RunContext): StuckPolicy => ({
   giveUp: run.shutdown,
   onStuck: (reason) => run.report({ status: 'running', reason }),
 });
@@ -79,10 +79,10 @@ export async function supervise(
     );
   }
   const clock = clockOfEarlierLaunch ?? new RunClock(run.request);
-  return attend(run, launch.cwd, child, clock, converse(child, clock));
+  return watchChild(run, launch.cwd, child, clock, converse(child, clock));
 }
 
-async function attend(
+async function watchChild(
   run: RunContext,
   cwd: string | undefined,
   child: RunProcess,
@@ -91,42 +91,42 @@ async function attend(
 ): Promise<RunOutcome> {
   const stderr = new OutputCapture(conversation.stderr ?? child.stderr, run, STDERR, ERROR_CHARACTERS);
   void child.exited.then(() => run.wakeup.wake());
-  const report = () =>
+  const reportProgress = () =>
     run.report({
       status: 'running',
       startedAt: clock.startedAt,
       externalRunId: String(child.pid),
       ...conversation.progress,
     });
-  report();
+  reportProgress();
 
   // The prompt waits for the journal, so a child that a later runner could not find was never told what to do.
   const leader = await child.identify();
-  const { account } = conversation;
+  const { report } = conversation;
   const interruption = (): Interruption => ({
-    sessionId: account?.sessionId,
+    sessionId: report?.sessionId,
     folder: cwd,
     startedAt: clock.startedAt,
     secondsUsed: clock.secondsUsed,
   });
-  const save = () => run.save({ leader, ...(account && { interruption: interruption(), usage: account.usage }) });
+  const save = () => run.save({ leader, ...(report && { interruption: interruption(), usage: report.usage }) });
   const news = () =>
-    JSON.stringify(account && [account.sessionId, account.usage, Math.floor(clock.secondsUsed / NOTE_TIME_SECONDS)]);
+    JSON.stringify(report && [report.sessionId, report.usage, Math.floor(clock.secondsUsed / NOTE_TIME_SECONDS)]);
   let noted = news();
   await save();
   conversation.begin();
 
   let stopped: RunResult | undefined;
   while (!(stopped = conversation.poll?.()) && !child.hasExited) {
-    if ((stopped = reasonToStop(run, clock, Boolean(account)))) break;
-    report();
+    if ((stopped = reasonToStop(run, clock, Boolean(report)))) break;
+    reportProgress();
     // A disk that is full must not hold up a cancel or the timeout, so this write is not waited for.
     if (noted !== news()) save().catch(() => undefined);
     noted = news();
     await run.wakeup.wait(Math.min(clock.remainingMs, conversation.pollMs ?? NOTE_TIME_SECONDS * 1000));
   }
   await conversation.interrupt?.();
-  const isGone = await child.end(patienceOf(run));
+  const isGone = await child.end(stuckPolicyOf(run));
   // A stream in place of the child's stderr passes its last line on in a later turn.
   await nextTurn();
   const result = conversation.conclude(stopped);
@@ -134,9 +134,9 @@ async function attend(
   child.close();
 
   if (!isGone) return 'detached';
-  report();
+  reportProgress();
   // At a shutdown of the machine the child may be signalled before we are, so any failure then counts as an interruption.
-  if (account && run.shutdown.aborted && result.status === 'failed' && !result.limit)
+  if (report && run.shutdown.aborted && result.status === 'failed' && !result.limit)
     return { ...result, interruption: interruption() };
   return result.error && explanation ? { ...result, error: `${result.error}\n${explanation}` } : result;
 }
@@ -152,7 +152,7 @@ function reasonToStop(run: RunContext, clock: RunClock, isResumable: boolean): R
 /** The pipes died with the earlier runner, so the answer is lost, and what the child did is unknown. */
 export async function settle(run: RunContext): Promise<RunOutcome> {
   const { leader } = checkpointSchema.parse(run.checkpoint);
-  const ending = await endProcessesOf(run.request.runId, patienceOf(run), leader);
+  const ending = await endProcessesOf(run.request.runId, stuckPolicyOf(run), leader);
   if (ending === 'stuck') return 'detached';
   if (run.isCanceled) return { status: 'canceled' };
   const fate = ending === 'ended' ? 'It was still going and has been killed' : 'Its result is unknown';

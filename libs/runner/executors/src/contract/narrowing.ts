@@ -1,6 +1,6 @@
 import type { Contract } from '#rules';
 
-/** `Bash` of `Bash(git *)`. */
+/** The tool that a rule is about, such as `Bash` for `Bash(git *)`. */
 export const toolOf = (rule: string) => /^([^()]+)\([^()]*\)$/.exec(rule)?.[1] ?? rule;
 
 const covers = (rules: string[], rule: string) => rules.includes(rule) || rules.includes(toolOf(rule));
@@ -9,7 +9,7 @@ function either<T>(a: T | undefined, b: T | undefined, both: (a: T, b: T) => T):
   return a === undefined || b === undefined ? (a ?? b) : both(a, b);
 }
 
-/** What both allow. Two expected models cannot be made one pattern, so whoever watches must hold a run to each. */
+/** Returns the limits that satisfy both contracts. Two expected models cannot be merged, so the watcher checks each. */
 export function narrow(own: Contract = {}, asked: Contract = {}): Contract {
   return {
     maxCostUsd: either(own.maxCostUsd, asked.maxCostUsd, Math.min),

@@ -1,8 +1,8 @@
 import { contractSchema, type Contract } from '#rules';
 import type { Executor, RunRequest } from '../executor.js';
-import { overlay } from '../overlay.js';
+import { overlay } from '../run-helpers.js';
+import { ContractWatcher } from './contract-watcher.js';
 import { isModel, narrow } from './narrowing.js';
-import { Watch } from './watch.js';
 
 type Limit = keyof Contract;
 
@@ -57,7 +57,7 @@ export function underContract(executor: Executor, agent: Agent, enforces: readon
       if (error) return { status: 'failed', error };
       const request = narrowed(run.request);
       const models = [own.expectedModel, run.request.contract?.expectedModel].filter((model) => model !== undefined);
-      const watch = new Watch(run, request.contract, models);
+      const watch = new ContractWatcher(run, request.contract, models);
       const outcome = await executor.execute(
         overlay(run, {
           request,

@@ -1,5 +1,5 @@
-import { notice, warning } from '../entries.js';
 import type { Approval, RunContext } from '../executor.js';
+import { notice, warning } from '../run-helpers.js';
 import type { Accepted, Question } from './checkpoint.js';
 import { runPath, type Gateway, type Reply } from './gateway.js';
 import { messagesOfRun } from './session.js';
@@ -43,7 +43,7 @@ export class Approvals {
   }
 
   /** Returns true when the event calls for a poll. */
-  hear(event: WireEvent): boolean {
+  handle(event: WireEvent): boolean {
     if (event.event === 'approval.request') {
       const question = this.open(event);
       if (question) this.announced.add(question);

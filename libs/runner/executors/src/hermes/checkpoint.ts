@@ -13,7 +13,7 @@ const usageBasis = {
   servedModel: z.string().optional(),
 };
 
-/** A create is on its way, or was, and nobody has seen its answer. */
+/** The request that creates the run may have been sent, and no answer has been seen. */
 const sentSchema = z.object({
   phase: z.literal('sent'),
   scope: z.string(),
@@ -25,7 +25,7 @@ const sentSchema = z.object({
   ...usageBasis,
 });
 
-/** Hermes may be running it under an id that we shall never learn. */
+/** Hermes may be running the run under an id that the runner can never learn. */
 const lostSchema = z.object({ phase: z.literal('lost'), error: z.string(), deadline: z.number() });
 
 const questionSchema = z.object({
@@ -73,7 +73,7 @@ const acceptedSchema = z.object({
   closedQuestionIds: z.array(z.string()),
   canSteer: z.boolean().optional(),
   steers: z.array(sentSteerSchema).optional(),
-  /** Why we are stopping it. Saved first, so that after a crash our own stop is not taken for Hermes'. */
+  /** Why the runner stops the run. It is saved first, so that after a crash the stop is not taken for Hermes' own. */
   ending: z.object({ status: z.enum(['failed', 'canceled']), error: z.string().optional() }).optional(),
 });
 

@@ -34,8 +34,8 @@ async function diagnoseListener(baseUrl: string, signal: AbortSignal): Promise<H
 }
 
 /**
- * Only reads. `names` are those that the profile may go by in `/v1/models`: an older gateway ignores the prefix, and
- * would run the work as its own profile.
+ * Checks a gateway without changing anything. `names` are those that the profile may have in `/v1/models`. An older gateway
+ * ignores the prefix, and would run the work as its own profile.
  */
 export async function diagnoseHermes({ baseUrl, apiKey }: HermesAddress, names?: string[]): Promise<HermesDiagnosis> {
   const signal = AbortSignal.timeout(2 * ANSWER_WITHIN_MS);

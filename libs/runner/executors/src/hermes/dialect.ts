@@ -2,7 +2,7 @@ import type { Gateway, Reply } from './gateway.js';
 import { isPrefixIgnored, splitProfileUrl } from './listener.js';
 import { capabilitiesSchema } from './wire.js';
 
-/** Long enough to spare a busy agent the round trip, too short for a gateway to be swapped and swapped back. */
+/** A dialect is remembered long enough to save a busy agent the call, and too briefly for a gateway to change twice. */
 const FRESH_MS = 60_000;
 
 export const OTHER_PROFILE = 'other_profile';
@@ -24,7 +24,7 @@ export class DialectProbe {
 
   constructor(private readonly gateway: Gateway) {}
 
-  /** May be out of date: good for a first attempt, never for deciding to repeat one. */
+  /** The remembered dialect may be out of date. Use it for a first attempt, and never to decide on a repeat. */
   get recent(): Dialect | undefined {
     return this.known && performance.now() - this.known.at < FRESH_MS ? this.known.dialect : undefined;
   }

@@ -1,7 +1,6 @@
 import { createParser } from 'eventsource-parser';
-import { Backoff, waitAtMost } from '../timing.js';
-import { Wakeup } from '../wakeup.js';
 import { parseJson } from '../lenient.js';
+import { Backoff, waitAtMost, Wakeup } from '../timing.js';
 import { runPath, type Gateway } from './gateway.js';
 import { eventSchema, isTerminalEvent, type WireEvent } from './wire.js';
 

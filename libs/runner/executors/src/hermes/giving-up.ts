@@ -30,7 +30,7 @@ const OUT_OF_TURNS = "You've reached the maximum number of tool-calling iteratio
  * Up to early B, Hermes calls a run completed whenever its loop ended without an error. Returns why such a run is not
  * finished, going by its answer, and by its `messages` where they were read.
  */
-export function reasonForGivingUp(output: string | undefined, messages: WireMessage[] | undefined): string | undefined {
+export function whyAgentGaveUp(output: string | undefined, messages: WireMessage[] | undefined): string | undefined {
   const answer = output?.trim() ?? '';
   const [last, beforeLast] = (messages ?? []).filter(({ role }) => role !== 'session_meta').reverse();
   if (beforeLast?.role === 'user' && beforeLast.content?.startsWith(OUT_OF_TURNS))

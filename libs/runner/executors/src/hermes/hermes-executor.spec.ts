@@ -678,19 +678,6 @@ describe('filling a gap', () => {
     expect(next.said.split(';').filter(Boolean).sort()).toEqual([...steps].sort());
     expect(next.entries.flatMap(({ title }) => title ?? []).sort()).toEqual([...steps, ...steps].sort());
   });
-
-  it("resumes from an earlier version's cursor", async () => {
-    const { run, outcome, agent } = await begin();
-    agent.say('one.');
-    await eventually(() => expect(run.said).toBe('one.'));
-    run.stop();
-    await outcome;
-    agent.say('two.');
-    agent.complete('Done.');
-    const next = Object.assign(run.afterCrash(), { cursor: '0' });
-    await execute(next, anExecutor());
-    expect(next.said).toBe('one.two.');
-  });
 });
 
 describe('a clarifying question', () => {

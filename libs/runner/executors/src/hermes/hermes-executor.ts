@@ -4,11 +4,11 @@ import { DialectProbe } from './dialect.js';
 import { Gateway } from './gateway.js';
 import { approvalSecondsOf, hermesAgentSchema, profileAddress, type HermesAgent } from './hermes-agent.js';
 import { readInventory } from './inventory.js';
-import { outwaitLostRun } from './lost-run.js';
+import { waitOutLostRun } from './lost-run.js';
 import { RunCreation } from './run-creation.js';
 import { RunFollower } from './run-follower.js';
 
-const CHECK_PATIENCE_MS = 5000;
+const CHECK_TIMEOUT_MS = 5000;
 
 export const hermes: ExecutorType<typeof hermesAgentSchema> = {
   schema: hermesAgentSchema,
@@ -33,7 +33,7 @@ class HermesExecutor implements Executor {
 
   /** The capabilities need the profile's key, so a wrong key and an unserved profile show too. */
   async check(signal: AbortSignal): Promise<string | undefined> {
-    const found = await this.dialects.probe(signal, CHECK_PATIENCE_MS);
+    const found = await this.dialects.probe(signal, CHECK_TIMEOUT_MS);
     if (!('problem' in found)) return undefined;
     this.dialects.forget();
     return found.problem;
@@ -53,7 +53,7 @@ class HermesExecutor implements Executor {
 
     if (state.phase === 'lost') {
       await run.save(state);
-      return outwaitLostRun(this.gateway, run, state);
+      return waitOutLostRun(this.gateway, run, state);
     }
     return new RunFollower(this.gateway, run, state, approvalSecondsOf(this.agent, state.dialect)).follow();
   }

@@ -5,7 +5,7 @@ import type { Gateway } from './gateway.js';
 import { healthSchema } from './wire.js';
 
 /** Fails a run that can be neither followed nor stopped, and keeps its agent occupied while it may be going. */
-export async function outwaitLostRun(gateway: Gateway, run: RunContext, lost: Lost): Promise<RunOutcome> {
+export async function waitOutLostRun(gateway: Gateway, run: RunContext, lost: Lost): Promise<RunOutcome> {
   const result: RunResult = { status: 'failed', error: lost.error };
   run.conclude(result);
   const backoff = new Backoff();

@@ -3,7 +3,7 @@ import type { TranscriptEntry } from '../executor.js';
 import { emptyTally, lengthWithoutBlanks, type Tally } from './transcript-place.js';
 import type { WireMessage } from './wire.js';
 
-/** As long as the stream's own previews. */
+/** The stream's own previews have this length. */
 const PREVIEW_CHARACTERS = 500;
 
 const AGENT = { level: 'info', source: 'agent' } as const;

@@ -1,5 +1,5 @@
-import { notice, warning } from '../entries.js';
 import type { RunContext, RunOutcome } from '../executor.js';
+import { notice, warning } from '../run-helpers.js';
 import { Backoff } from '../timing.js';
 import { OUT_OF_SCOPE, type Accepted, type Lost, type Sent } from './checkpoint.js';
 import { readClocks } from './clock-steps.js';
@@ -14,7 +14,7 @@ import { createdSchema } from './wire.js';
 const SHUTDOWN_GRACE_MS = 3000;
 const LONGEST_RETRY_AFTER_MS = 5000;
 
-/** Faults of this one request. Any other refusal would meet every run in the agent's line, so it is waited out. */
+/** These statuses blame the request itself. Any other refusal would hit every waiting run, so it is waited out. */
 const BAD_REQUEST_STATUSES: Reply['status'][] = [400, 409, 413, 422];
 
 type Created = Accepted | Lost | RunOutcome;
@@ -30,17 +30,17 @@ export class RunCreation {
     private readonly dialects: DialectProbe,
     private readonly run: RunContext,
     /** Set while Hermes may have the run without our knowing. */
-    private doubt: Sent | null,
+    private unconfirmed: Sent | null,
   ) {}
 
   async complete(): Promise<Created> {
     const { run } = this;
     const backoff = new Backoff();
     for (;;) {
-      if (run.isCanceled && !this.doubt) return { status: 'canceled' };
+      if (run.isCanceled && !this.unconfirmed) return { status: 'canceled' };
       if (run.shutdown.aborted || run.isOutdated) return 'detached';
 
-      const step = await (this.doubt ? this.resend(this.doubt) : this.sendFirst());
+      const step = await (this.unconfirmed ? this.resend(this.unconfirmed) : this.sendFirst());
       if (typeof step === 'string' || !('problem' in step)) return step;
 
       this.dialects.forget();
@@ -62,7 +62,7 @@ export class RunCreation {
     const accepted = this.acceptanceIn(reply, sent);
     if (accepted) return accepted;
     if (BAD_REQUEST_STATUSES.includes(reply.status) && reply.code !== 'idempotency_key_conflict') return refusal(reply);
-    if (mayHaveStarted(reply)) this.doubt = sent;
+    if (mayHaveStarted(reply)) this.unconfirmed = sent;
     else await run.save(null);
     return reply;
   }
@@ -119,7 +119,7 @@ export class RunCreation {
     if (BAD_REQUEST_STATUSES.includes(reply.status)) return refusal(reply);
     // Hermes looks for a replay before it looks at its cap, so only this refusal proves that it has no such run.
     if (reply.code === 'rate_limit_exceeded') {
-      this.doubt = null;
+      this.unconfirmed = null;
       await run.save(null);
     }
     return reply;

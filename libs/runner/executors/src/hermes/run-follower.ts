@@ -1,6 +1,5 @@
-import { notice, warning } from '../entries.js';
 import type { RunContext, RunOutcome, RunResult } from '../executor.js';
-import { overrule } from '../overrule.js';
+import { notice, overrule, warning } from '../run-helpers.js';
 import { Backoff, pause } from '../timing.js';
 import { Approvals } from './approvals.js';
 import { OUT_OF_SCOPE, type Accepted } from './checkpoint.js';
@@ -39,7 +38,7 @@ export class RunFollower {
   private readonly steering: Steering;
   private readonly transcriber: Transcriber;
   private readonly stream: EventStream;
-  /** Quick while a change is due, then slow. */
+  /** Polls are frequent while a change is due, and then slow down. */
   private readonly pace = new Backoff(50, 2000);
   private saved: string;
   private isStopAccepted = false;
@@ -58,7 +57,7 @@ export class RunFollower {
     this.steering = new Steering(gateway, run, state, () => this.save());
     this.transcriber = new Transcriber(run);
     this.stream = new EventStream(gateway, state.hermesRunId, this.transcriber.eventId, (event, id) =>
-      this.hear(event, id),
+      this.handle(event, id),
     );
   }
 
@@ -79,11 +78,11 @@ export class RunFollower {
     }
   }
 
-  private hear(event: WireEvent, cursor: string | undefined): void {
+  private handle(event: WireEvent, cursor: string | undefined): void {
     this.transcriber.add(event, cursor);
     if (event.event.endsWith('.request')) this.followClock();
-    const didSteer = this.steering.hear(event);
-    if (this.approvals.hear(event) || didSteer || isTerminalEvent(event)) {
+    const didSteer = this.steering.handle(event);
+    if (this.approvals.handle(event) || didSteer || isTerminalEvent(event)) {
       this.pace.reset();
       this.run.wakeup.wake();
     }
@@ -225,7 +224,7 @@ export class RunFollower {
     const { ending } = this.state;
     const approval = ending ? undefined : this.approvals.current;
     this.run.report({
-      ...this.standing(),
+      ...this.commonProgress(),
       status: approval ? 'awaiting_approval' : 'running',
       reason: reason ?? (ending && (this.stop === 'refused' ? STOP_REFUSED : 'Waiting for Hermes to stop the run.')),
       approval,
@@ -233,10 +232,10 @@ export class RunFollower {
   }
 
   private reportLast(): void {
-    this.run.report({ ...this.standing(), status: 'running' });
+    this.run.report({ ...this.commonProgress(), status: 'running' });
   }
 
-  private standing() {
+  private commonProgress() {
     const { startedAt, hermesRunId, sessionId } = this.state;
     return {
       startedAt: new Date(startedAt).toISOString(),

@@ -3,10 +3,10 @@ import type { Accepted } from './checkpoint.js';
 import type { Gateway, Reply } from './gateway.js';
 import { messageListSchema, sessionSchema, type WireMessage } from './wire.js';
 
-/** Cost is a nicety, and must not hold up a start or a result for long. */
-const PATIENCE_MS = 2000;
+/** Reading the cost must not hold up a start or a result for long. */
+const TIMEOUT_MS = 2000;
 
-const MESSAGES_PATIENCE_MS = 10_000;
+const MESSAGES_TIMEOUT_MS = 10_000;
 const MESSAGES_A_PAGE = 500;
 const MOST_MESSAGES = 10_000;
 
@@ -26,7 +26,7 @@ export const UNUSED_SESSION: SessionFacts = { costUsd: 0, tokens: { input: 0, ou
 
 /** Best effort: empty when the gateway does not say. A session that does not exist yet has used nothing. */
 export async function readSession(gateway: Gateway, sessionId: string): Promise<SessionFacts> {
-  const reply = await gateway.call(sessionPath(sessionId), { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const reply = await gateway.call(sessionPath(sessionId), { signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (reply.code === 'session_not_found') return UNUSED_SESSION;
   const session = sessionSchema.safeParse(reply.json).data?.session;
   if (!session) return {};
@@ -50,7 +50,7 @@ export async function messagesOfRun(
   request: RunRequest,
   state: Accepted,
 ): Promise<WireMessage[] | undefined> {
-  const signal = AbortSignal.timeout(MESSAGES_PATIENCE_MS);
+  const signal = AbortSignal.timeout(MESSAGES_TIMEOUT_MS);
   const sessionId = state.sessionId ?? request.sessionId ?? state.hermesRunId;
   const isPrompt = ({ role, content, timestamp = Infinity }: WireMessage) =>
     role === 'user' &&

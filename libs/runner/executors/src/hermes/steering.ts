@@ -1,5 +1,5 @@
-import { notice, warning } from '../entries.js';
-import type { RunContext, Steer, SteerOutcome, SteeringProgress } from '../executor.js';
+import type { RunContext, Steer, SteeringProgress, SteerOutcome } from '../executor.js';
+import { notice, warning } from '../run-helpers.js';
 import type { Accepted, SentSteer } from './checkpoint.js';
 import { runPath, type Gateway, type Reply } from './gateway.js';
 import type { WireEvent, WireRun } from './wire.js';
@@ -11,7 +11,7 @@ const NEVER_READ = 'The agent ended its turn without another tool call, so it ne
 /** Passes a person's texts to a running agent, in order and at most once, and finds out what became of each. */
 export class Steering {
   private readonly sent: SentSteer[];
-  /** Those whose arrival the stream has told of. The next tool call to end hands them to the agent. */
+  /** The texts that the stream has confirmed. The agent reads them when its next tool call ends. */
   private readonly announced = new Set<SentSteer>();
 
   constructor(
@@ -32,7 +32,7 @@ export class Steering {
   }
 
   /** Returns true when there is something new to report. */
-  hear({ event }: WireEvent): boolean {
+  handle({ event }: WireEvent): boolean {
     if (event === 'run.steered') {
       const steer = this.unread().find((candidate) => !this.announced.has(candidate));
       if (steer) this.announced.add(steer);

@@ -1,6 +1,6 @@
 import { partialSecretLength } from '#rules';
-import { notice, warning } from '../entries.js';
 import type { RunContext, TranscriptEntry } from '../executor.js';
+import { notice, warning } from '../run-helpers.js';
 import { missedEntries } from './missed-entries.js';
 import { emptyTally, lengthWithoutBlanks, placeAt, withoutBlanks, type TranscriptPlace } from './transcript-place.js';
 import type { WireEvent, WireMessage } from './wire.js';
@@ -22,7 +22,7 @@ export class Transcriber {
     this.place = placeAt(run.cursor);
   }
 
-  /** Of the last event in the transcript. */
+  /** The id of the last event in the transcript. */
   get eventId(): string | undefined {
     return this.place.eventId;
   }

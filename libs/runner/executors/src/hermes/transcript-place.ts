@@ -11,9 +11,9 @@ const tallySchema = z.object({
 /** How far a transcript has come, in the stream and in terms that the session's messages share. Its JSON is the cursor. */
 const placeSchema = z.object({
   eventId: z.string().optional(),
-  /** Up to the first gap. */
+  /** The counts up to the first gap in the stream. */
   before: tallySchema,
-  /** Since the last gap, if the stream went on after one. */
+  /** The counts since the last gap, if the stream went on after one. */
   after: tallySchema.optional(),
   isFilled: z.boolean().optional(),
 });
@@ -28,7 +28,6 @@ export const withoutBlanks = (text: string) => text.replace(/\s+/g, '');
 
 export const lengthWithoutBlanks = (text: string) => withoutBlanks(text).length;
 
-/** An earlier version's cursor is the event's id alone. */
 export function placeAt(cursor: string | undefined): TranscriptPlace {
-  return placeSchema.safeParse(parseJson(cursor ?? '')).data ?? { eventId: cursor, before: emptyTally() };
+  return placeSchema.safeParse(parseJson(cursor ?? '')).data ?? { before: emptyTally() };
 }

@@ -1,6 +1,6 @@
 import type { RunResult } from '../executor.js';
 import { usageLimitIn } from '../usage-limits/wordings.js';
-import { reasonForGivingUp } from './giving-up.js';
+import { whyAgentGaveUp } from './giving-up.js';
 import type { WireEvent, WireMessage, WireRun } from './wire.js';
 
 export const RESTARTED = 'The Hermes gateway restarted in mid-run. The agent may have done part of the work.';
@@ -16,8 +16,7 @@ export function verdictOf(
   switch (polled.status) {
     case 'completed': {
       const isUnfinished = (polled.completed ?? lastEvent?.completed) === false;
-      const gaveUp =
-        reasonForGivingUp(polled.output, messages) ?? (isUnfinished && (reason || 'Hermes did not say why.'));
+      const gaveUp = whyAgentGaveUp(polled.output, messages) ?? (isUnfinished && (reason || 'Hermes did not say why.'));
       return gaveUp ? { status: 'failed', error: `The agent did not finish: ${gaveUp}` } : { status: 'completed' };
     }
     case 'interrupted':

@@ -1,15 +1,14 @@
 import { z } from 'zod';
 import { AGENT_TOOLS, MCP_SERVER_NAME, type Contract } from '#rules';
-import type { Account } from '../coding/account.js';
+import { mcpUrlOf, RUN_KEY_VARIABLE } from '../child-environment.js';
+import type { AgentRunReport } from '../coding/agent-run-report.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
-import { codingExecutor, CODING_TYPE, query, type Job } from '../coding/coding-executor.js';
+import { CODING_TYPE, codingExecutor, query, type CodingJob } from '../coding/coding-executor.js';
 import { runCli, type Invocation } from '../coding/json-lines-cli.js';
-import { mcpUrlOf } from '../coding/parallax-tools.js';
-import { RUN_KEY_VARIABLE } from '../child-environment.js';
 import { fits } from '../contract/narrowing.js';
-import { warning } from '../entries.js';
 import type { ExecutorType } from '../executor.js';
 import { parseJson } from '../lenient.js';
+import { warning } from '../run-helpers.js';
 import { OpencodeReader, PERMISSION_OF } from './opencode-reader.js';
 
 /** A name that OpenCode does not know would deny nothing. */
@@ -27,13 +26,13 @@ const opencodeAgentSchema = z
   });
 type OpencodeAgent = z.output<typeof opencodeAgentSchema>;
 
-/** By their permissions' names. Any other, such as an MCP server's, is left to the watch. */
+/** The built-in tools, by their permissions' names. The contract's watcher checks any other, such as an MCP server's. */
 const BUILT_IN_TOOLS = 'bash edit read glob grep list lsp skill task todowrite webfetch websearch'.split(' ');
 
 const OUR_TOOLS = AGENT_TOOLS.map((tool) => `${MCP_SERVER_NAME}_${tool}`);
 
 /** Adds our MCP server to the config that the agent already has there. OpenCode fills in the key from its environment. */
-function mcpSettingsOf({ run, env }: Job): NodeJS.ProcessEnv {
+function mcpSettingsOf({ run, env }: CodingJob): NodeJS.ProcessEnv {
   const url = mcpUrlOf(run.request);
   if (!url) return {};
   const config = parseJson(env.OPENCODE_CONFIG_CONTENT || '{}') as { mcp?: object } | undefined;
@@ -49,8 +48,8 @@ function mcpSettingsOf({ run, env }: Job): NodeJS.ProcessEnv {
   };
 }
 
-/** Only ever denies, so that a contract cannot grant what OpenCode's own config withholds. */
-function permissionsOf({ run, env }: Job): NodeJS.ProcessEnv {
+/** These permissions only deny, so that a contract cannot grant what OpenCode's own config withholds. */
+function permissionsOf({ run, env }: CodingJob): NodeJS.ProcessEnv {
   const { allowedTools, deniedTools = [], maxCostUsd, maxTurns } = run.request.contract ?? {};
   if ((allowedTools ?? maxCostUsd ?? maxTurns ?? deniedTools[0]) === undefined) return {};
   const known = [...BUILT_IN_TOOLS, ...(mcpUrlOf(run.request) ? OUR_TOOLS : [])];
@@ -63,7 +62,7 @@ function permissionsOf({ run, env }: Job): NodeJS.ProcessEnv {
   return { OPENCODE_PERMISSION: JSON.stringify(Object.fromEntries(rules)) };
 }
 
-function invocationOf(agent: OpencodeAgent, job: Job, account: Account, sessionId?: string): Invocation {
+function invocationOf(agent: OpencodeAgent, job: CodingJob, report: AgentRunReport, sessionId?: string): Invocation {
   const command = [
     ...(agent.command ?? ['opencode']),
     // Only its log names the model. A title that is given saves the call that would make one up.
@@ -74,11 +73,11 @@ function invocationOf(agent: OpencodeAgent, job: Job, account: Account, sessionI
   ];
   const mcp = mcpSettingsOf(job);
   const env = { ...mcp, ...permissionsOf({ ...job, env: { ...job.env, ...mcp } }) };
-  return { command, env, reader: new OpencodeReader(account) };
+  return { command, env, reader: new OpencodeReader(report) };
 }
 
 /** OpenCode continues a session in the folder where it began, wherever it is started, and then never exits. */
-async function beganHere(agent: OpencodeAgent, job: Job, sessionId: string): Promise<boolean> {
+async function beganHere(agent: OpencodeAgent, job: CodingJob, sessionId: string): Promise<boolean> {
   const pure = agent.args?.filter((arg) => arg === '--pure') ?? [];
   // The folder is near the top, so it does not matter that the export of a long session is cut.
   const exported = await query(job, [...(agent.command ?? ['opencode']), 'export', ...pure, sessionId]);
@@ -94,9 +93,9 @@ export const opencode: ExecutorType<typeof opencodeAgentSchema> = {
       runCli(
         {
           name: 'OpenCode',
-          start: (account) => invocationOf(agent, job, account),
-          resume: async (id, account) =>
-            (await beganHere(agent, job, id)) ? invocationOf(agent, job, account, id) : undefined,
+          start: (report) => invocationOf(agent, job, report),
+          resume: async (id, report) =>
+            (await beganHere(agent, job, id)) ? invocationOf(agent, job, report, id) : undefined,
         },
         job,
       ),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { roundedCost, type Account } from '../coding/account.js';
-import type { Reader } from '../coding/json-lines-cli.js';
+import { roundedCost, type AgentRunReport } from '../coding/agent-run-report.js';
+import type { OutputReader } from '../coding/json-lines-cli.js';
 import { amount, count, maybe, text } from '../lenient.js';
-import { limitInLog } from './stalled-call.js';
+import { limitInOpencodeLog } from '../usage-limits/wordings.js';
 
 const partSchema = z.object({
   text,
@@ -32,51 +32,51 @@ const MODEL_CALL =
 export const PERMISSION_OF: Record<string, string> = { write: 'edit', apply_patch: 'edit' };
 
 /** Reads `opencode run --format json`, which has no summary: the steps are added up. */
-export class OpencodeReader implements Reader {
-  constructor(private readonly account: Account) {}
+export class OpencodeReader implements OutputReader {
+  constructor(private readonly report: AgentRunReport) {}
 
-  hear(line: unknown): void {
-    const { account } = this;
+  handle(line: unknown): void {
+    const { report } = this;
     const { type, sessionID, part = {}, error } = eventSchema.safeParse(line).data ?? {};
-    account.open(sessionID);
+    report.open(sessionID);
     if (type === 'step_start') {
-      account.isFinished = false;
-      account.countTurn();
+      report.isFinished = false;
+      report.countTurn();
     }
-    if (type === 'step_finish') this.hearStep(part);
-    if (type === 'tool_use') this.hearTool(part);
-    if (type === 'text') account.say(part.text);
-    if (type === 'reasoning') account.write('reasoning', part.text);
-    if (type === 'error') account.fail(error?.data?.message ?? error?.name);
+    if (type === 'step_finish') this.handleStep(part);
+    if (type === 'tool_use') this.handleTool(part);
+    if (type === 'text') report.say(part.text);
+    if (type === 'reasoning') report.write('reasoning', part.text);
+    if (type === 'error') report.fail(error?.data?.message ?? error?.name);
   }
 
-  hearLog(line: string): boolean {
+  handleLog(line: string): boolean {
     const [, provider, model] = MODEL_CALL.exec(line) ?? [];
-    if (model) this.account.observe({ model: `${provider}/${model}` });
+    if (model) this.report.observe({ model: `${provider}/${model}` });
     // It can call the model again after a last step, as when it compacts the session.
-    if (this.account.isFinished && line.includes(' message=stream ')) this.account.mayGoOn = true;
-    const refusal = limitInLog(line);
-    if (refusal) this.account.stallAtLimit(refusal);
+    if (this.report.isFinished && line.includes(' message=stream ')) this.report.mayGoOn = true;
+    const refusal = limitInOpencodeLog(line);
+    if (refusal) this.report.stallAtLimit(refusal);
     const level = LOG_LINE.exec(line)?.[1];
     return level !== undefined && level !== 'ERROR';
   }
 
-  private hearTool({ tool: name = '', callID: id, state }: Part): void {
+  private handleTool({ tool: name = '', callID: id, state }: Part): void {
     const hasFailed = state?.status === 'error';
-    this.account.startTool({ id, name }, state?.input);
-    this.account.endTool({ id, name }, state?.error ?? state?.output, hasFailed);
+    this.report.startTool({ id, name }, state?.input);
+    this.report.endTool({ id, name }, state?.error ?? state?.output, hasFailed);
     // `invalid` is how it answers a call of a tool that it does not have.
-    if (!hasFailed && name !== 'invalid') this.account.observe({ tool: PERMISSION_OF[name] ?? name });
+    if (!hasFailed && name !== 'invalid') this.report.observe({ tool: PERMISSION_OF[name] ?? name });
   }
 
-  private hearStep({ reason, cost, tokens = {} }: Part): void {
-    const { account } = this;
+  private handleStep({ reason, cost, tokens = {} }: Part): void {
+    const { report } = this;
     const { input = 0, output = 0, reasoning = 0, cache: { read = 0, write = 0 } = {} } = tokens;
-    account.isFinished = reason !== 'tool-calls';
-    account.mayGoOn = false;
-    account.addTokens(input + read + write, output + reasoning);
+    report.isFinished = reason !== 'tool-calls';
+    report.mayGoOn = false;
+    report.addTokens(input + read + write, output + reasoning);
     // It reports 0 for a model whose price it does not know, too.
-    const total = (account.usage.costUsd ?? 0) + (cost ?? 0);
-    account.observe({ costUsd: total ? roundedCost(total) : null });
+    const total = (report.usage.costUsd ?? 0) + (cost ?? 0);
+    report.observe({ costUsd: total ? roundedCost(total) : null });
   }
 }

@@ -33,7 +33,7 @@ const OF_ONE_REQUEST = anyOf(
 );
 
 /** True for the limit of a plan, which lasts for hours, as opposed to a rate limit that passes in moments. */
-export const isSubscriptionLimit = (error: string) => SUBSCRIPTION_LIMIT.test(error) && !OF_ONE_REQUEST.test(error);
+const isSubscriptionLimit = (error: string) => SUBSCRIPTION_LIMIT.test(error) && !OF_ONE_REQUEST.test(error);
 
 /**
  * The limit that an error tells of, if it tells of one. Give it only what the agent reports as the reason that its
@@ -49,4 +49,16 @@ export function usageLimitIn(error: string, localZone?: string, now = Date.now()
     (RATE_LIMIT.test(text) && !NEEDS_PAYMENT.test(text)) ||
     (QUOTA.test(text) && resetsAt !== undefined);
   return isLimit ? { message: error, resetsAt } : undefined;
+}
+
+const FAILED_CALL =
+  /^\S+ level=ERROR \S+ message="stream error" .*?\bsmall=false \S+ mode=(?:primary|all) error\.error="(?:AI_\w+: )?(.*)"/;
+
+/**
+ * The subscription's limit that a line of OpenCode's log tells of. OpenCode tries a refused call again by itself, hours
+ * later if the provider says so, and only its log shows that it is waiting.
+ */
+export function limitInOpencodeLog(line: string): string | undefined {
+  const refusal = FAILED_CALL.exec(line)?.[1];
+  return refusal && isSubscriptionLimit(refusal) ? refusal : undefined;
 }

@@ -1,5 +1,5 @@
 import { checksFor, type GateResult } from '#rules';
-import { patienceOf, waitForSandbox } from '#runner/executors';
+import { stuckPolicyOf, waitForSandbox } from '#runner/executors';
 import { endProcessesOf } from '#runner/processes';
 import { LaneError } from '../errors.js';
 import { withCheckout, type Job } from '../job.js';
@@ -48,7 +48,7 @@ export async function runGates(job: Job, commit: string, gates: Gate[]): Promise
       return results;
     } finally {
       // Only now, since gates without a sandbox may need a daemon that the set-up started, such as a database.
-      await endProcessesOf(job.run.request.runId, patienceOf(job.run));
+      await endProcessesOf(job.run.request.runId, stuckPolicyOf(job.run));
     }
   });
 }

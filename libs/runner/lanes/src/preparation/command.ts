@@ -1,5 +1,13 @@
 import type { GateResult } from '#rules';
-import { childEnvironment, confinementFor, notice, OutputCapture, patienceOf, pause, warning } from '#runner/executors';
+import {
+  childEnvironment,
+  confinementFor,
+  notice,
+  OutputCapture,
+  stuckPolicyOf,
+  pause,
+  warning,
+} from '#runner/executors';
 import { RunProcess } from '#runner/processes';
 import { sandboxFolderOf } from '../folders.js';
 import type { Job } from '../job.js';
@@ -69,7 +77,7 @@ export async function runCommand(job: Job, checkout: Checkout, [name, command]: 
     await pause(gateTimeoutSeconds * 1000, AbortSignal.any([signal, exited.signal]));
     [exitCode, isLate] = [child.exitCode, !exited.signal.aborted];
   } finally {
-    await child.end(patienceOf(run), { spareDaemons: true });
+    await child.end(stuckPolicyOf(run), { spareDaemons: true });
   }
   const seconds = Math.round((performance.now() - startedAt) / 100) / 10;
   const said = capture.finish().trimEnd();

@@ -1,4 +1,4 @@
-import { keepTail, patienceOf } from '#runner/executors';
+import { keepTail, stuckPolicyOf } from '#runner/executors';
 import { endProcessesOf } from '#runner/processes';
 import { waitUntilGatesCanRun } from '../checks/gates.js';
 import { LaneError } from '../errors.js';
@@ -24,7 +24,7 @@ export async function prepareForAgent(job: Job, { place, chore }: OpenLane): Pro
     folder: place.folder,
     commit: place.start,
     purpose,
-  }).finally(() => (command && order.readOnly ? endProcessesOf(run.request.runId, patienceOf(run)) : undefined));
+  }).finally(() => (command && order.readOnly ? endProcessesOf(run.request.runId, stuckPolicyOf(run)) : undefined));
 
   const lines = [
     ...gaps,

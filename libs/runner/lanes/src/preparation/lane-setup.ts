@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { lutimes, readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { GateResult } from '#rules';
-import { notice, patienceOf } from '#runner/executors';
+import { notice, stuckPolicyOf } from '#runner/executors';
 import { endProcessesOf, type Leader } from '#runner/processes';
 import { LaneError } from '../errors.js';
 import type { Job } from '../job.js';
@@ -84,7 +84,7 @@ export class LaneSetup {
     const { job, record, folder, gitFolder } = this;
     if (!record.running) return;
     const { runId, leader, before } = record.running;
-    if ((await endProcessesOf(runId, patienceOf(job.run), leader)) === 'stuck')
+    if ((await endProcessesOf(runId, stuckPolicyOf(job.run), leader)) === 'stuck')
       throw new DOMException('The set-up could not be ended.', 'AbortError');
     if (!(await isRealFolder(gitFolder))) throw new LaneError(`The set-up has removed or replaced ${gitFolder}.`);
     await disarm(gitFolder);

@@ -1,12 +1,12 @@
 import { readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-/** Long enough for a mistake in the config, or a pause, to be undone. */
+/** Two weeks are long enough to undo a mistake in the config, or to end a pause. */
 const ABSENCE_MS = 14 * 86_400_000;
 
 const MARK = 'absent-since';
 
-/** A login takes a person to make again, and is small. */
+/** The login is never removed, since it is small and only a person can make it again. */
 const SPARED = 'login';
 
 /** Empties each folder in `root` whose name has not been among `present` for two weeks. No process can write the mark. */

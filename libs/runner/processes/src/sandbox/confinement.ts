@@ -1,23 +1,23 @@
 /** What a process may touch. Every path is absolute, and is there. */
 export interface Confinement {
   hidden: string[];
-  /** Shown again, within what is hidden. */
+  /** These paths can be read, though they lie within a hidden folder. */
   readable: string[];
-  /** Undefined: whatever its user may write. */
+  /** Undefined when the process may write whatever its user may. */
   writable: string[] | undefined;
-  /** Read-only again, within what is writable. */
+  /** These paths are read-only, though they lie within a writable folder. */
   protected: string[];
-  /** Undefined: the whole network. */
+  /** Undefined when the process may reach the whole network. */
   hosts: string[] | undefined;
   mayUseSockets: boolean;
   /** Changes to its environment. They appear on a command line, so they hold no secret. */
   env: Record<string, string | undefined>;
   /** Shell that runs inside the sandbox before it. Whatever writes where an agent has written must run there. */
   prelude: string[];
-  /** For advice. Undefined where no grant could or should allow a path. */
+  /** The grant to suggest for a refused path. Undefined where no grant could or should allow it. */
   grantFor(path: string): string | undefined;
   /** Whose `isolation` it is, such as `the agent coder`. */
   owner: string;
-  /** Told of what was refused, with the grant that would allow it. */
+  /** Called with a sentence that names what was refused, and the grant that would allow it. */
   onRefusal(advice: string): void;
 }

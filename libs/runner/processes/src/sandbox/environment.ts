@@ -2,10 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { shellWord } from '#rules';
-import type { Subject } from './isolation.js';
+import type { ProcessToConfine } from './isolation.js';
 import { isWithin } from './paths.js';
 
-/** Each would point at a folder that the process cannot have, or that also serves programs which are not confined. */
+/** These variables are unset. Each would name a folder that is hidden, or that unconfined programs use too. */
 const STATE_VARIABLES =
   /^(XDG_\w+_(HOME|DIR)|CLAUDE_CONFIG_DIR|(CODEX|CARGO|GRADLE_USER|COREPACK)_HOME|GOPATH|GOCACHE)$/;
 
@@ -16,7 +16,7 @@ const PATH_VARIABLE = 'PARALLAX_PATH';
  * process may write it.
  */
 export function variablesFor(
-  subject: Subject,
+  subject: ProcessToConfine,
   { home, tmp, cache }: { home: string; tmp: string; cache: string },
   writable: string[],
   owner: string,

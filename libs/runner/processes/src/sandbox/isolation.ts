@@ -39,7 +39,7 @@ function ownPackage(): string[] {
 
 const existing = (paths: string[]) => paths.flatMap((path) => realPathOf(path) ?? []);
 
-/** Any name, fit to be a folder's, and unlike that of any other. */
+/** Turns any name into a folder's name that no other name gets. */
 const folderName = (name: string) =>
   `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
 
@@ -50,7 +50,7 @@ function made(...parts: string[]): string {
 }
 
 /** One process, as far as its confinement depends on it. */
-export interface Subject {
+export interface ProcessToConfine {
   runId: string;
   /**
    * `operator` is a program of the operator's own, outside a lane. `setup` is a repository's set-up in an agent's
@@ -87,18 +87,18 @@ export class Isolation {
 
   constructor(
     private readonly dataDir: string,
-    /** Off, only an agent or repository that has an `isolation` of its own is confined. */
+    /** When this is false, only an agent or repository that has an `isolation` of its own is confined. */
     private readonly isOnByDefault = true,
-    /** The config file, wherever it is. */
+    /** Further paths to hide, such as the config file. */
     private readonly privatePaths: string[] = [],
   ) {}
 
-  /** Names the clones of the runner's repositories. */
+  /** Hides the clones of the runner's repositories from every confined process. */
   hide(clones: string[]): void {
     this.clones = clones;
   }
 
-  /** Names the files of keys that the runner signs with, which may lie outside every hidden folder. */
+  /** Hides the runner's signing keys, which may lie outside every hidden folder. */
   hideKeys(files: string[]): void {
     for (const file of files) this.keys.add(file);
   }
@@ -136,7 +136,7 @@ export class Isolation {
   }
 
   /** Undefined for a process that is not to be confined. It makes the folders that the process is given. */
-  confinementOf(subject: Subject): Confinement | undefined {
+  confinementOf(subject: ProcessToConfine): Confinement | undefined {
     if (!this.isOn(subject.config)) return undefined;
     const grants: Grants = typeof subject.config === 'object' ? subject.config : {};
     const home = realPathOf(homedir()) ?? homedir();
@@ -229,10 +229,10 @@ export class Isolation {
   }
 
   /**
-   * What one process leaves in these, the next may run. So a stranger's work shares none with other work, and the
-   * checks share none with the agents whose work they judge. A lane's set-up fills the cache that its agent uses.
+   * A later process may run what an earlier one left in these folders. So a stranger's work shares none with other work,
+   * and the checks share none with the agents. A lane's set-up fills the cache that its agent uses.
    */
-  private foldersOf({ runId, role, name, repository, isUntrusted, loginFile, ownFolder }: Subject) {
+  private foldersOf({ runId, role, name, repository, isUntrusted, loginFile, ownFolder }: ProcessToConfine) {
     const root = join(this.dataDir, 'sandbox');
     const ofRun = (purpose: string, owner = role) =>
       made(ownFolder ?? join(root, 'runs', folderName(runId), owner), purpose);

@@ -31,7 +31,7 @@ function relayable(address: string): { host: string; port: number } | undefined 
     : undefined;
 }
 
-/** Gives up after five seconds, and the program then tells of the failed connection itself. */
+/** The wait ends after five seconds, and the program then reports the failed connection itself. */
 const untilListening = (port: number) =>
   `n=0; until grep -sqE '${listeningOn(port)}' /proc/net/tcp /proc/net/tcp6 || [ $((n += 1)) -gt 500 ]; do sleep 0.01; done`;
 

@@ -70,7 +70,7 @@ function missingPackages(): SandboxProblem | undefined {
   };
 }
 
-/** With a network of its own and the filter on sockets, since each of those can fail where the rest works. */
+/** The probe uses its own network and the filter on sockets, since each can fail where the rest works. */
 const STRICTEST: Confinement = {
   hidden: [],
   readable: [],

@@ -20,7 +20,10 @@ export interface Proxy {
   close(): Promise<void>;
 }
 
-/** The one way out for one process. The library's manager has a single list of hosts, so each process gets a proxy of its own. */
+/**
+ * Starts the proxy that is one process's only way to the network. The library's manager has a single list of hosts, so it
+ * cannot be shared.
+ */
 export async function startProxy(hosts: string[], onRefusal: (address: string) => void): Promise<Proxy> {
   const isLinux = process.platform === 'linux';
   const token = isLinux ? undefined : randomBytes(16).toString('hex');

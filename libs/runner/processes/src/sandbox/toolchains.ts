@@ -15,7 +15,7 @@ const BESIDE_BIN = [
   ...['conf', 'release'],
 ];
 
-/** Beside the `bin` of Go, which its `VERSION` tells from a project's. */
+/** What Go keeps beside its `bin`. Its `VERSION` file tells that folder from a project's. */
 const OF_GO = ['VERSION', 'go.env', 'pkg', 'src'];
 
 /** What a version manager reads from the home folder, by the name of its own folder. */
@@ -80,7 +80,7 @@ export const namedByVariables = (env: NodeJS.ProcessEnv, home: string) =>
     return CERTIFICATE_VARIABLES.test(name) ? [path, realPathOf(path) ?? path] : [];
   });
 
-/** Each by itself, so that uv can still install another beside them. */
+/** Each Python is listed separately, so that uv can still install another beside them. */
 const pythonsOfUv = (home: string) =>
   entriesOf(join(home, PYTHONS_OF_UV)).flatMap(({ name }) =>
     name.startsWith('.') ? [] : join(home, PYTHONS_OF_UV, name),

@@ -77,12 +77,12 @@ async function wrapperFor(command: string, confinement: Confinement, proxy: Prox
   const linux = await import('@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js');
   const line = await linux.wrapCommandWithSandboxLinux({
     ...common,
-    // By their whole paths, since the process's own PATH may lead into its lane.
+    // The programs are given by absolute path, since the process's own PATH may lead into its lane.
     bwrapPath: await which('bwrap'),
     socatPath: proxy && (await which('socat')),
     httpSocketPath: proxy?.socket,
     socksSocketPath: proxy?.socket,
-    // Its search for files to protect is of the runner's folder, and not of the process's.
+    // The library's search for files to protect is switched off, since it would search the runner's folder.
     ripgrepConfig: { command: '/bin/true' },
   });
   return { line, cleanUp: () => linux.cleanupBwrapMountPoints() };

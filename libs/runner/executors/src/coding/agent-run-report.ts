@@ -1,7 +1,7 @@
 import { maskSecrets } from '#rules';
 import { OUTPUT_CHARACTERS } from '../command/supervision.js';
-import { warning } from '../entries.js';
 import type { Observation, RunContext, RunResult, TranscriptEntry, Usage, UsageLimit } from '../executor.js';
+import { warning } from '../run-helpers.js';
 import { keepTail } from '../text-tail.js';
 
 const TOOL_CHARACTERS = 8000;
@@ -15,24 +15,23 @@ export interface ToolCall {
 export const roundedCost = (dollars: number) => Number(dollars.toFixed(8));
 
 /** What a coding agent has told of one run: its transcript, its usage and its answer. */
-export class Account {
+export class AgentRunReport {
   sessionId: string | undefined;
   answer: string | undefined;
-  /** The agent's own word that the run failed. */
+  /** Set when the agent itself says that the run failed. */
   error: string | undefined;
   /** Set when the agent says by an event that `error` is a usage limit, or says when that ends. */
   limit: Partial<UsageLimit> | undefined;
   /** The agent would sit out its limit by itself, holding the run until it times out, so it has to be stopped. */
   isStalledByLimit = false;
-  /** The agent's own word that the run is over. */
+  /** Set when the agent itself says that the run is over. */
   isFinished = false;
-  /** Though finished, it has work under way that can wake it again, such as a task in the background. */
+  /** The agent has finished, but has work under way that can wake it again, such as a task in the background. */
   mayGoOn = false;
   readonly usage: Usage = {};
 
   constructor(private readonly run: RunContext) {}
 
-  /** The agent's last word is that it failed. */
   fail(error = 'it gave no reason.'): void {
     this.error = error;
     this.isFinished = true;
@@ -71,7 +70,7 @@ export class Account {
     usage.totalTokens = usage.inputTokens + usage.outputTokens;
   }
 
-  /** A whole message. The last one is the answer. */
+  /** Logs a whole message. The last message is the run's answer. */
   say(text: string | undefined): void {
     if (!text?.trim()) return;
     this.answer = text;

@@ -1,22 +1,22 @@
 import type { Logger } from '#platform/config';
 import type { HeartbeatDto } from '#sdk';
-import { Outage } from './outage.js';
+import { OutageLog } from './logging.js';
 import type { Agent, Roster } from './roster.js';
 
 type Health = Pick<HeartbeatDto, 'hermesOk' | 'hermesDetail'>;
 
 /** Asks whether Hermes answers for each enabled agent that it serves. */
-export class HermesWatch {
+export class HermesHealthCheck {
   health: Health = {};
-  /** Those that answered at the last look. */
+  /** The agents whose Hermes answered at the last check. */
   answering: Agent[] = [];
-  private readonly outage: Outage;
+  private readonly outage: OutageLog;
 
   constructor(
     private readonly roster: Roster,
     logger: Logger,
   ) {
-    this.outage = new Outage(logger, 'Hermes answers again.');
+    this.outage = new OutageLog(logger, 'Hermes answers again.');
   }
 
   async look(signal: AbortSignal): Promise<void> {

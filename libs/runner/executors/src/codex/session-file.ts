@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { z } from 'zod';
-import type { Account } from '../coding/account.js';
-import type { Job } from '../coding/coding-executor.js';
+import type { AgentRunReport } from '../coding/agent-run-report.js';
+import type { CodingJob } from '../coding/coding-executor.js';
 import { LineSplitter } from '../coding/lines.js';
 import { count, maybe, parseJson, text } from '../lenient.js';
 
@@ -27,16 +27,16 @@ function findNewestFirst(folder: string, ending: string): string | undefined {
 }
 
 /** Follows the file in which Codex keeps a session. Only there does it name its model, and count each call of it. */
-export class Rollout {
+export class SessionFile {
   private readonly folder: string;
   private readonly decoder = new StringDecoder();
-  private readonly lines = new LineSplitter((line) => this.hear(line));
+  private readonly lines = new LineSplitter((line) => this.handle(line));
   private path: string | undefined;
   private offset = 0;
 
   constructor(
-    { env, cwd }: Job,
-    private readonly account: Account,
+    { env, cwd }: CodingJob,
+    private readonly report: AgentRunReport,
     resumed: string | undefined,
   ) {
     this.folder = resolve(cwd, env.CODEX_HOME || join(env.HOME ?? homedir(), '.codex'), 'sessions');
@@ -49,7 +49,7 @@ export class Rollout {
   }
 
   catchUp(): void {
-    if (this.account.sessionId) this.withFile(this.account.sessionId, (path) => this.read(path));
+    if (this.report.sessionId) this.withFile(this.report.sessionId, (path) => this.read(path));
   }
 
   /** A file that cannot be read tells nothing, which fails any contract that needs it. */
@@ -74,14 +74,14 @@ export class Rollout {
     }
   }
 
-  private hear(line: string): void {
-    const { account } = this;
+  private handle(line: string): void {
+    const { report } = this;
     const { type, payload } = recordSchema.safeParse(parseJson(line)).data ?? {};
-    if (type === 'event_msg') account.observe({ contextWindow: payload?.model_context_window });
-    if (type === 'turn_context' || type === 'token_usage_record') account.observe({ model: payload?.model });
+    if (type === 'event_msg') report.observe({ contextWindow: payload?.model_context_window });
+    if (type === 'turn_context' || type === 'token_usage_record') report.observe({ model: payload?.model });
     if (type === 'token_usage_record') {
-      account.addTokens(payload?.usage?.input_tokens, payload?.usage?.output_tokens);
-      account.countTurn();
+      report.addTokens(payload?.usage?.input_tokens, payload?.usage?.output_tokens);
+      report.countTurn();
     }
   }
 }

@@ -1,7 +1,6 @@
 import type { Contract } from '#rules';
-import { warning } from '../entries.js';
 import type { ContractWatch, Observation, RunContext, RunResult } from '../executor.js';
-import { overrule } from '../overrule.js';
+import { overrule, warning } from '../run-helpers.js';
 import { fits, isModel, toolOf } from './narrowing.js';
 
 /** The limit that each fact is needed for, and its name in a sentence. */
@@ -13,7 +12,7 @@ const NEEDS = [
 ] as const;
 
 /** Holds one run to its contract, by what its executor observes. */
-export class Watch implements ContractWatch {
+export class ContractWatcher implements ContractWatch {
   breach: string | undefined;
   private readonly learnt = new Set<keyof Observation>();
   private wrongModel: string | undefined;
