@@ -11,10 +11,13 @@ import { QUEUE_NAMES, type Queues } from '#platform/queue';
 
 export const BULL_BOARD_PATH = '/queues';
 
-/** Bull Board's own way to find them does not work from a bundle. */
+/** The folder of Bull Board's pages, which Bull Board cannot find by itself from inside a bundle. */
 const PAGES = dirname(createRequire(import.meta.url).resolve('@bull-board/ui/package.json'));
 
-/** Holds the key, its count of sign-outs and a deadline, sealed. So it dies with any of them, works on every replica, and is no use against `/v1`. */
+/**
+ * The cookie holds the key, its count of sign-outs and a deadline, all encrypted. So it ends with a revocation, a
+ * sign-out or the deadline, works on every replica, and cannot be used against `/v1`.
+ */
 const COOKIE = 'parallax_queues';
 const COOKIE_MS = 8 * 3_600_000;
 

@@ -13,7 +13,7 @@ import { under } from '#rules';
 const BUDGETS_STAY =
   'The config file no longer has budgets. Its caps stay in force. Change them with "parallax budgets set", or write "budgets: {}".';
 
-/** Makes what the config file owns equal to what it says. */
+/** Makes the records that the config file owns match the file, in one transaction. */
 @Injectable()
 export class ConfigApplier {
   private readonly logger = new Logger(ConfigApplier.name);
@@ -29,7 +29,6 @@ export class ConfigApplier {
     private readonly workflowWarnings: WorkflowWarnings,
   ) {}
 
-  /** All or nothing. */
   async apply(orgId: string, config: ServerConfig): Promise<void> {
     const writer: Writer = { orgId, owner: 'config', actor: 'config file' };
     const dropped = (stored: { id: string; managedBy: string }[], wanted: { id: string }[]) => {

@@ -6,7 +6,7 @@ import { RequestsUnderWay } from '#platform/http';
 const LONGEST_WAIT_MS = 10_000;
 const LOOK_EVERY_MS = 10;
 
-/** Runs after the steps have ended, so that webhooks are taken for as long as can be, and before any connection is closed. */
+/** Lets requests finish at a stop. It runs after the steps end, to take webhooks longest, and before connections close. */
 @Injectable()
 export class Drain implements BeforeApplicationShutdown {
   private readonly logger = new Logger(Drain.name);
@@ -19,7 +19,7 @@ export class Drain implements BeforeApplicationShutdown {
   async beforeApplicationShutdown(): Promise<void> {
     this.requests.stop();
     const deadline = performance.now() + LONGEST_WAIT_MS;
-    // The database too, since a sweep or the handler of a client that has left may still be using it.
+    // The database is waited for too, since a sweep or the handler of a client that has left may still use it.
     do await sleep(LOOK_EVERY_MS);
     while ((this.requests.count || this.db.isBusy) && performance.now() < deadline);
     if (this.requests.count) {

@@ -26,7 +26,7 @@ import { ServerModule } from './server.module.js';
 
 export interface ServerOptions {
   settings: Settings;
-  /** Without one, whatever an earlier config file made is left as it is. */
+  /** Without a config, whatever an earlier config file made is left as it is. */
   config: ServerConfig | undefined;
   logger: Logger;
   /** The set that `logger` masks. */
@@ -66,18 +66,18 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
       app,
       localUrl: deployment.localUrl,
       publicUrl: deployment.publicUrl,
-      /** Set on the one start that made it. */
+      /** It is set only at the start that made the key. */
       newAdminKey,
       close,
 
-      /** The key of a runner in this process. Derived, so that it is stored nowhere and is the same at each start. */
+      /** The key of a runner in this process. It is derived, so it is stored nowhere and is the same at each start. */
       async localRunnerKey(): Promise<string> {
         const key = KEY_PREFIXES.runner + app.get(Vault).derive('local runner', 24).toString('hex');
         await app.get(Keys).adopt(orgId, 'runner', `local runner ${key.slice(8, 16)}`, key);
         return key;
       },
 
-      /** For the secrets of a runner in this process. */
+      /** Masks the secrets of a runner in this process. */
       alsoMask: (more: string[]) => deployment.maskForOperator(more),
 
       /** Signs one browser in to the operator's organization. */
@@ -88,7 +88,7 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
         await app.get(Pipeline).start();
       },
 
-      /** All or nothing, while the server works. */
+      /** Applies a changed config to the running server, in one transaction. */
       applyConfig(changed: ServerConfig) {
         learnSecrets(deployment, changed);
         return app.get(ConfigApplier).apply(orgId, changed);
@@ -113,7 +113,7 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
   }
 }
 
-/** Those of the runner's sections too, since an agent's messages and cards do not pass through its runner. */
+/** Masks the secrets of the runner's sections too, since an agent's messages and cards bypass its runner. */
 function learnSecrets(deployment: Deployment, config: ServerConfig | undefined): void {
   deployment.maskForOperator(savedSecrets(deployment.settings.dataDir));
   if (config) deployment.maskForOperator(secretsInConfig(config.file));
@@ -122,7 +122,7 @@ function learnSecrets(deployment: Deployment, config: ServerConfig | undefined):
 async function listen(app: INestApplication<HttpServer>, { host, port }: Settings): Promise<number> {
   await app.init();
   const server = app.getHttpServer();
-  // Longer than clients and proxies keep an idle connection, so that they never reuse one that we are closing.
+  // Clients and proxies drop an idle connection sooner than this, so they never reuse one that we are closing.
   server.keepAliveTimeout = 65_000;
   await once(server.listen(port, host), 'listening').catch((error) => {
     throw new SetupError(
@@ -132,7 +132,7 @@ async function listen(app: INestApplication<HttpServer>, { host, port }: Setting
   return (server.address() as AddressInfo).port;
 }
 
-/** One transaction, so a config that is refused leaves nothing behind, not even an admin key that nobody saw. */
+/** This is one transaction, so a refused config leaves nothing behind, not even an admin key that nobody saw. */
 function setUpOperator(
   app: INestApplication,
   { adminKey }: Settings,

@@ -21,7 +21,7 @@ const several = <Port>(port: Abstract<Port>, adapters: Type<NoInfer<Port>>[]) =>
   useFactory: (...all: Port[]) => all,
 });
 
-/** What answers each port, by which a lib asks a higher one for something. The server does not start if one is missing. */
+/** The provider behind each port, by which a lib calls a higher one. The server does not start if one is missing. */
 export const PORTS = [
   one(SecretMasks, Credentials),
   one(UnknownKeyCounter, Measurements),

@@ -9,7 +9,7 @@ import {
 } from '#platform/config';
 import type { Connection } from '#platform/database';
 
-/** A start seals the config file's secrets anew, so only those that came through the API depend on the old key. */
+/** Each start encrypts the config file's secrets again, so only secrets saved through the API need the old key. */
 const USE_OF_A_KEY = `SELECT EXISTS (SELECT FROM organizations) AS "wasUsed",
   EXISTS (SELECT FROM projects WHERE sealed_credentials IS NOT NULL AND managed_by <> 'config' AND removed_at IS NULL)
     OR EXISTS (SELECT FROM destinations WHERE managed_by <> 'config')
@@ -27,7 +27,7 @@ export async function provideSecretKey({ pool }: Connection, settings: Settings,
   // A replica that shares this folder may have made the key meanwhile.
   if (findSecretKey(settings)) return;
   const { dataDir, databaseUrl } = settings;
-  // On Postgres, a container that keeps no folder is in order while the config file holds all of its secrets.
+  // On Postgres, a container may lose its data folder as long as the config file holds all of its secrets.
   if (wasUsed && (holdsSecrets || !databaseUrl)) throw lostSecretKey(dataDir, 'missing');
   makeSecretKey(dataDir);
   if (!wasUsed) return;

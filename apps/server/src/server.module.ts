@@ -25,7 +25,7 @@ import { ConfigApplier } from './config-applier.js';
 import { Drain } from './drain.js';
 import { PORTS } from './ports.js';
 
-/** Everything but its infrastructure, which the OpenAPI document does not need. */
+/** The whole server. `forRoot` adds the database and the queues, which the OpenAPI document does not need. */
 @Module({
   imports: [
     AccessModule,

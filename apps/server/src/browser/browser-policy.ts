@@ -9,7 +9,7 @@ const NONE = ["'none'"];
 
 const STYLED_INLINE = /^\/(docs|queues)([/?]|$)/;
 
-/** For every page of the origin, Swagger UI and Bull Board too, since any of them could read the dashboard's key. */
+/** These cover Swagger UI and Bull Board too, since any page of the origin could read the dashboard's key. */
 export function securityHeaders({ publicUrl }: Settings): RequestHandler {
   return helmet({
     contentSecurityPolicy: {

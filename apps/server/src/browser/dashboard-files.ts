@@ -10,7 +10,7 @@ const ROOT = packagePath('dist/dashboard');
 /** A wrong address under one of these must get its 404, not a page. */
 const NOT_THE_APP = /^\/(v1|docs|docs-json|docs-yaml|queues|metrics|webhooks|health|assets|\.well-known)(\/|$)/i;
 
-/** Only at the top: further down, a dot may be part of a route's or project's id. */
+/** Only a top-level path names a file. Deeper down, a dot may be part of a route's or a project's id. */
 const FILE_NAME = /^\/[^/]*\.[^/]*$/;
 
 const ALWAYS_ASK = { 'Cache-Control': 'no-cache' };

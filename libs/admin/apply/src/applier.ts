@@ -23,7 +23,7 @@ interface Given {
 
 @Injectable()
 export class Applier {
-  /** In the order of writing, so that routes are judged against the projects and workflows as they will be. */
+  /** The sections in the order of writing, so that routes are checked against the new projects and workflows. */
   private readonly sections: [SectionName, Section<Entry>][];
 
   constructor(
@@ -41,7 +41,7 @@ export class Applier {
     ];
   }
 
-  /** All or nothing. A dry run makes every write and rolls back, so it meets each refusal that the real one would. */
+  /** Applies everything or nothing. A dry run writes and rolls back, so it meets the same refusals as a real one. */
   async apply(writer: Writer, request: ApplyDto): Promise<AppliedDto> {
     const given = this.parse(request);
     const dryRun = !!request.dryRun;
@@ -63,7 +63,7 @@ export class Applier {
 
   private async write(writer: Writer, given: Given[], prune: boolean): Promise<Omit<AppliedDto, 'dryRun'>> {
     const { orgId } = writer;
-    // The lock of every change to routes. Two applies take turns, and neither plans from what the other replaces.
+    // Every change to routes takes this lock. So two applies take turns, and neither plans from outdated rows.
     await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('routes'), hashtext(${orgId}))`;
     const plans = [];
     for (const { name, section, wanted } of given) {

@@ -20,7 +20,7 @@ export interface Section<Value extends Entry> {
   /** What saving `wanted` over `stored` would change. */
   changes(stored: Value, wanted: Value): FieldChangeDto[];
   write(writer: Writer, edits: { save: Value[]; remove: string[] }): Promise<void>;
-  /** By index in `wanted`, once everything is written. */
+  /** Is called once everything is written. Each path begins with an index in `wanted`. */
   warnings?(orgId: string, wanted: Value[]): Promise<Problem[]>;
 }
 
@@ -28,7 +28,7 @@ export type Report = Pick<AppliedDto, 'added' | 'changed' | 'removed' | 'unchang
 
 export interface Plan<Value> extends Report {
   save: Value[];
-  /** By index: entries that would change what the config file owns. */
+  /** The entries that would change what the config file owns. Each path begins with the entry's index. */
   refusals: Problem[];
 }
 

@@ -3,7 +3,7 @@ import { Database } from '#platform/database';
 import type { Decision } from '#platform/events';
 import { Deployment } from '#platform/http';
 
-/** A line for each decision, so that a log search leads from an event to its request and on to its run. */
+/** Logs a line for each decision, so that a log search leads from an event to its request and on to its run. */
 @Injectable()
 export class DecisionLogger {
   private readonly logger = new Logger('Routing');

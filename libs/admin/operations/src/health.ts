@@ -6,13 +6,13 @@ import { messageOf } from '#rules';
 /** Routing takes milliseconds, and the sweep repeats a lost wake-up within seconds. */
 const STUCK_SECONDS = 120;
 
-/** However often `/health` is asked, the storage is examined no more often than this. */
+/** However often `/health` is asked, the storage is checked no more often than this. */
 const FRESH_FOR_MS = 500;
-/** An examination also replaces a listening connection that has gone deaf, so it is made even if nobody asks. */
+/** A check also replaces a listening connection that gets no notifications, so one is made even if nobody asks. */
 const UNASKED_EVERY_MS = 10_000;
 const ANSWER_WITHIN_MS = 2500;
 const HEARD_WITHIN_MS = 2000;
-/** How long an examination may wait in line while the database is answering others. */
+/** How long a check may wait in line while the database is answering others. */
 const BUSY_FOR_MS = 15_000;
 
 const SILENT_DATABASE = 'The database does not answer.';
@@ -29,7 +29,7 @@ interface Examination {
 export class Health implements OnModuleInit, OnModuleDestroy {
   private readonly logger = new Logger(Health.name);
   private examination: Examination | undefined;
-  /** What to say if the examination under way gets no further. */
+  /** The problem to report if the current check hangs at its present step. */
   private ifSilent = SILENT_DATABASE;
   private lastFound: string | undefined;
   private logged: string | undefined;
@@ -63,7 +63,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
     return problem;
   }
 
-  /** Stricter, and dearer: it makes a write, and also minds a single event that is stuck. */
+  /** A stricter and costlier `problem`, which also makes a write and reports a single stuck event. */
   async stall(): Promise<string | undefined> {
     return (await this.problem()) ?? this.stuckWork().catch((error) => `The storage fails: ${messageOf(error)}`);
   }
@@ -73,7 +73,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
     return (await this.storageProblem()) ?? this.pipeline.problem;
   }
 
-  /** All callers share one examination, so a database that hangs is not sent more. */
+  /** All callers share one check, so a database that hangs is sent no more queries. */
   private async storageProblem(): Promise<string | undefined> {
     const now = performance.now();
     if (!this.examination || now - (this.examination.endedAt ?? now) > FRESH_FOR_MS) this.examination = this.begin();
@@ -107,7 +107,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   }
 
   private async pausedQueue(): Promise<string | undefined> {
-    // One at a time, so that asking never takes every connection from the workers.
+    // The queues are asked in turn, so that the check never takes every connection from the workers.
     for (const name of QUEUE_NAMES) {
       if (await this.queues.get(name).isPaused())
         return `The queue "${name}" is paused. Resume it in Bull Board, at /queues.`;

@@ -10,7 +10,7 @@ const ANSWER_WITHIN_MS = 10_000;
 const RETRY_WITHIN_MS = 10_000;
 const START_CHECK_MS = 250;
 
-/** Pings an outside monitor while all is well. The monitor raises the alarm at silence, which a dead server can give. */
+/** Pings an outside monitor while all is well. The monitor alerts when the pings stop, so it notices a dead server. */
 @Injectable()
 export class Heartbeat implements OnModuleInit, OnModuleDestroy {
   private readonly logger = new Logger(Heartbeat.name);

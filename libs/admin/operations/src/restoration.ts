@@ -7,7 +7,7 @@ import { Database, Installation, sql } from '#platform/database';
 
 const RESTORE = { actor: 'restore', cause: 'restore' };
 
-/** The world has moved on since a backup, so the first start after a restore takes nothing in it for still true. */
+/** A backup is out of date, so the first start after a restore pauses all work and cancels the runs that were active. */
 @Injectable()
 export class Restoration implements OnApplicationBootstrap {
   private readonly logger = new Logger(Restoration.name);
@@ -22,7 +22,7 @@ export class Restoration implements OnApplicationBootstrap {
     private readonly items: Items,
   ) {}
 
-  /** Before the server listens or works. Replicas that start together wait here for the one that does it. */
+  /** This runs before the server listens or works. Replicas that start together wait for the one that does it. */
   onApplicationBootstrap(): Promise<void> {
     return this.db.transaction(async () => {
       const backupDate = await this.installation.takeRestore();
@@ -32,9 +32,9 @@ export class Restoration implements OnApplicationBootstrap {
         await this.pauses.pause(id, { scope: 'all', name: '' }, reason, RESTORE);
 
       await this.effects.markPendingAsSent();
-      // Without it a request has its item read again at its turn, and is dropped if that carries a marker by then.
+      // The item is then read again at its request's turn, and the request is dropped if the item has a marker.
       await this.items.forgetAuthorship(sql`SELECT item_id FROM requests WHERE ${IS_OPEN}`);
-      // Their runners have most likely finished and forgotten them, and would take one that is sent again for new.
+      // The runners have most likely finished and forgotten these runs, and would run one again if it were sent again.
       const active = await this.db.sql<{
         orgId: string;
         id: string;

@@ -32,7 +32,7 @@ function assertTrusted({ trigger }: Run): void {
   throw new Refusal('forbidden', 'started_by_stranger', message);
 }
 
-/** All that an agent may do, for HTTP and MCP alike. Each act is its run's own change, and a link in its chain. */
+/** All that an agent may do, over HTTP or MCP. Each action counts as its run's own change, in that run's chain. */
 @Injectable()
 export class AgentActions {
   constructor(
@@ -152,7 +152,7 @@ export class AgentActions {
     return typed ? this.channels.resolve(orgId, typed) : channelOf(agentProfile);
   }
 
-  /** The card that the run is on, as its assignee or for a route. A posted item may only look like one. */
+  /** The card that the run works on, as its assignee or for a route. A posted item with a card's ref is not one. */
   private async cardOf({ orgId, itemId, trigger }: Run): Promise<Card | undefined> {
     if (trigger.byStranger || !cardNumberIn(trigger.ref ?? '')) return undefined;
     const [row] = await this.db.sql<{ number: number }>`

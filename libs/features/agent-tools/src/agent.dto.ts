@@ -57,7 +57,7 @@ export class AgentSelfDto {
   @Field.object("What is left of the run's allowance.", AllowanceDto) left!: AllowanceDto;
 }
 
-/** Short, since it goes into a model's context. */
+/** The result is kept short, since it goes into a model's context. */
 export function toAgentCardDto(card: CardDetailDto): AgentCardDto {
   const { number, url, title, body, column, reason, lastResult, assignee, execution } = card;
   const named = (cards: CardDetailDto['parents']) =>

@@ -3,14 +3,14 @@ import { Database, retention, sql } from '#platform/database';
 import { conflict } from '#platform/http';
 import type { AllowanceDto } from './agent.dto.js';
 
-/** Chain depth bounds how long a chain gets. These bound how wide. */
+/** `chainDepth` limits the length of a chain of runs. These limit how much each run can start. */
 const LIMITS = {
   cards: { most: 20, rule: 'A run may open' },
   messages: { most: 50, rule: 'A run may post' },
   comments: { most: 50, rule: 'A run may write' },
   moves: { most: 20, rule: 'A run may make' },
   reasons: { most: 5, rule: 'A run that is stuck may give' },
-  /** Counted against the run that opened the first of them. */
+  /** These count against the run that opened the first of the cards. */
   descendants: { most: 100, rule: 'A card that agents split, and split again, may have' },
 };
 
@@ -24,7 +24,7 @@ export const ALLOWANCE_RETENTION = retention({
 export class Allowances {
   constructor(private readonly db: Database) {}
 
-  /** In the transaction of the act, so one that is refused costs nothing, and acts at once cannot pass the limit. */
+  /** Runs in the action's transaction, so a refused action costs nothing and parallel ones cannot pass the limit. */
   async spend(runId: string, kind: Kind): Promise<void> {
     const { most, rule } = LIMITS[kind];
     const { used } = await this.db.one<{ used: number }>`

@@ -30,7 +30,7 @@ export function termsOfNewCard(run: Run, own: Card | undefined, { assignee, veri
   };
 }
 
-/** Beyond the board's own rule, which keeps every run out of done. */
+/** Adds rules for agents to the board's own, which keeps every run from moving a card into or out of done. */
 export function assertAgentMayMove(run: Run, card: Card, to: CardColumn): void {
   if (to === 'done' || card.column === 'done') return;
   const ref = cardRef(card.number);

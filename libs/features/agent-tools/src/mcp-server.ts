@@ -32,7 +32,7 @@ function toFailure(error: unknown): CallToolResult {
   return saying('The server failed. Its log has the cause.', true);
 }
 
-/** Stateless: each request has a server of its own, so any replica can answer it. */
+/** Each request gets an MCP server of its own, with no session, so any replica can answer it. */
 export async function answerMcp(
   actions: AgentActions,
   idempotency: Idempotency,

@@ -61,7 +61,7 @@ export class BeadClaims {
     return writesGivingUp(run, wasStuck, writes);
   }
 
-  /** Once a run, however often it and its steps say so. */
+  /** Files a blocking bead once for each run, however often the run and its steps say that they are stuck. */
   async fileStuck(stuck: Run, reason: string): Promise<void> {
     let run = stuck;
     while (run.trigger.parentRunId) run = await this.runs.lock(run.orgId, run.trigger.parentRunId);
@@ -70,7 +70,7 @@ export class BeadClaims {
       await this.effects.plan(run, [blockFor({ ...stuck, title: run.title, trigger: run.trigger }, reason)]);
   }
 
-  /** A change of the bead's custody has landed. */
+  /** Continues after a write that claims, releases, closes or blocks the bead has landed. */
   async proceed(run: Run, { write, itemId }: Effect): Promise<void> {
     if (!isClaim(write)) return this.lookAgain(run, await this.items.get(itemId));
     await this.lifecycle.stopWithholding(run);
@@ -82,13 +82,13 @@ export class BeadClaims {
     const { id, routeId, depth, status } = run;
     const isHelped = item.snapshot.state === 'open' && status !== 'canceled' && (await this.stepsOf(run)).has('block');
     if (!routeId || !run.endedAt || !isHelped) return;
-    // Its linked bead was closed before it was given up, so no change by anybody else is to come.
+    // The blocking bead was closed before this bead was released, so no later change would fire the route again.
     const change = { type: 'ticket' as const, changes: null, only: [routeId] };
     await this.log.append(itemEvents(item, change, { actor: BEADS, cause: 'effect', causeRunId: id, depth }));
     this.queues.wake('route', item.projectUid);
   }
 
-  /** No work was done, so the route may fire again once the bead is free. */
+  /** Stops a run whose claim was refused. No work was done, so the route may fire again once the bead is free. */
   async giveWay(run: Run, refusal: string, isOutage: boolean): Promise<void> {
     await this.rearm(run);
     if (isOutage) await this.waitForStore(run, refusal);
@@ -98,12 +98,12 @@ export class BeadClaims {
     await this.lifecycle.end(run, { status: 'canceled', error: `The agent was not started. ${refusal}` }, BEADS);
   }
 
-  /** The claim may have landed unseen. Until it is undone the bead is in flight, so its request waits without an agent. */
+  /** The claim may have landed unseen, so it is undone. Until then the bead is in flight, and its new request waits. */
   private async waitForStore(run: Run, refusal: string): Promise<void> {
     await this.effects.plan(run, [undoingClaim(run, refusal)]);
     if (run.endedAt || isCanceling(run)) return;
     const request = await this.requests.get(run.orgId, run.requestId);
-    // A link in the chain, so a store that takes everything but claims ends in a hold.
+    // The retry lengthens the chain, so a store that fails only at claims leads to a held request and not a loop.
     const again = { retryOf: run.id, depth: run.depth + 1, waived: [] };
     await this.requests.add({ ...request, ...again, target: { profile: run.agentProfile } });
   }

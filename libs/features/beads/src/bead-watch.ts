@@ -6,7 +6,7 @@ import { Database } from '#platform/database';
 import { BEADS, holderOf, isBead } from '#rules';
 import { BeadClaims } from './bead-claims.js';
 
-/** The bead is the truth about its state: work on one that was closed, deleted, freed or taken over outside comes to an end. */
+/** Stops the work on a bead that was closed, deleted, freed or taken over outside Parallax. */
 @Injectable()
 export class BeadWatch {
   constructor(

@@ -31,8 +31,8 @@ function noteOn(run: Run, wasStuck: boolean): string {
 }
 
 /**
- * A route's own writes, after the one that gives the bead up. That one carries the result, so a comment would repeat it.
- * The bead is closed unless the run fell short, or its route hands it on in another state.
+ * The write that gives the bead up, followed by the route's own. It carries the result, so the route's comment is
+ * dropped. The bead is closed unless the run failed, was canceled or was stuck, or the route sets another state.
  */
 export function writesGivingUp(run: Run, wasStuck: boolean, planned: Write[]): Write[] {
   const isCompleted = run.status === 'completed';

@@ -53,7 +53,7 @@ export class StoreCalls implements OnModuleDestroy {
       VALUES (${orgId}, ${runnerId}, ${store}, ${json(operation)}, now() + ${ANSWER_MS} * interval '1 ms')
       RETURNING id, ${signal(sql`${callsTopic(orgId, runnerId)}`)}`;
     const packed = await this.answerTo(id, stop).finally(
-      // With those of any server that died while it waited.
+      // This also removes the calls of any server that died while it waited.
       () => this.db.sql`DELETE FROM store_calls WHERE id = ${id} OR expires_at < now() - interval '1 minute'`,
     );
     if (!packed) throw new TrackerError('transient', `The runner that has the beads store "${store}" does not answer.`);
@@ -66,7 +66,7 @@ export class StoreCalls implements OnModuleDestroy {
     return answer;
   }
 
-  /** A call that the runner does not hold was lost on its way there, and is sent again. */
+  /** Waits for the runner's next calls. One that the runner does not list as held was lost, and is sent again. */
   async next(orgId: string, { runnerId, stores, holding }: StorePollDto, hangUp: AbortSignal): Promise<StoreCallDto[]> {
     await this.offers.renew(orgId, runnerId, [...new Set(stores)]);
     if (!stores.length) return [];
@@ -81,7 +81,7 @@ export class StoreCalls implements OnModuleDestroy {
     return (await this.waitFor(look, callsTopic(orgId, runnerId), seconds * 1000, hangUp)) ?? [];
   }
 
-  /** One that nobody waits for any more is ignored. */
+  /** Stores a part of an answer. An answer that nobody waits for any more is ignored. */
   async takeAnswer(orgId: string, { runnerId, callId, part, parts, data }: StoreAnswerDto): Promise<void> {
     await this.db.sql`
       UPDATE store_calls SET parts = parts[1:${part - 1}] || ${data}::text, is_answered = ${part === parts}

@@ -27,7 +27,7 @@ export class StoreOffers {
     private readonly requests: Requests,
   ) {}
 
-  /** Always the same one of several, since a claim is atomic only within one copy of a store. */
+  /** Of several runners, this always picks the same one, since a claim is atomic only within one copy of a store. */
   async runnerOf(orgId: string, store: string): Promise<string | undefined> {
     // The lock keeps a runner from coming back between this look and a request's deferral.
     const offers = await this.db.sql<{ runnerId: string; isLive: boolean }>`
@@ -63,7 +63,7 @@ export class StoreOffers {
     }
   }
 
-  /** Its run could not claim the bead, and would keep the agent from other work. */
+  /** Defers a request whose store has no runner. Its run could not claim the bead, and would keep the agent busy. */
   async obstacleTo({ request, item }: Turn<Work>) {
     const store = item && storeOfBead(item.key);
     return !store || (await this.runnerOf(request.orgId, store)) ? undefined : { defer: STORE_AWAY };

@@ -55,7 +55,7 @@ export const TASK_RETENTION = retention({
   ],
 });
 
-/** Spawned work: a bead in the store of the agent's runner, and a request for it in the agent's line. */
+/** A spawned task is a bead in the store of the agent's runner, with a request for it in the agent's line. */
 @Injectable()
 export class Tasks implements OnModuleInit {
   constructor(

@@ -17,7 +17,7 @@ function destinationOf({ type, data }: CardChange) {
   return type === 'card.sent_back' || type === 'card.retried' ? 'todo' : undefined;
 }
 
-/** Appends to a card's stream, and brings all that follows from the card into line with it, in the caller's transaction. */
+/** Appends to a card's stream and updates its row, item, request and children, in the caller's transaction. */
 @Injectable()
 export class CardWriter {
   constructor(
@@ -54,7 +54,7 @@ export class CardWriter {
     }
     if (awaitsPeople(before) && !awaitsPeople(card)) await this.reviewLimit.letIn(orgId);
 
-    // Last, because a run that no runner has claimed ends here and now, and that writes to the card again.
+    // This comes last, because canceling a run that no runner has claimed ends it at once, which writes to the card.
     if (card.archived && !before.archived)
       return this.closedItems.stopWork(followed, { by: hand.actor, verb: 'archived' });
     if (card.column === 'done' && before.column !== 'done')

@@ -33,7 +33,7 @@ export class Cards {
     private readonly dependencies: Dependencies,
   ) {}
 
-  /** Returns its number. */
+  /** Returns the new card's number. */
   open(orgId: string, dto: CardCreateDto, hand: Hand, origin?: string): Promise<number> {
     return this.db.transaction(async () => {
       const board = await this.projects.lockBoard(orgId);

@@ -60,7 +60,7 @@ export class MessageEvents {
       const about = { ...by, orgId, projectId, ref: matchInput.item.ref, type: 'message' as const };
       return this.log.note(about, 'no route sees it, because a stranger started the run that wrote it');
     }
-    // So that the log says why nothing fired.
+    // An event is raised even if no route matches, so that the log says why nothing fired.
     if (!routesByTarget.size) routesByTarget.set(undefined, []);
 
     for (const [target, only] of routesByTarget) {

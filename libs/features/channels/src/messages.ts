@@ -12,7 +12,7 @@ const COLUMNS = sql`channel, seq, kind, author, run_id, body, created_at`;
 export interface Sender {
   kind: MessageDto['kind'];
   name: string;
-  /** What it says is that run's own doing, and a link in its chain. */
+  /** The run that sends it. The message counts as that run's own change, and extends its chain. */
   run?: Pick<Run, 'id' | 'depth' | 'routeId' | 'trigger'>;
 }
 

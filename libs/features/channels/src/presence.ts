@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
 import { timetable } from '#platform/queue';
 
-/** Three keep-alives, after which the listener's server must have died. */
+/** A listener that has missed three keep-alives was on a server that has died. */
 const IS_FRESH = sql`seen_at > now() - interval '45 seconds'`;
 
 export const PRESENCE_TIMES = timetable({

@@ -12,7 +12,7 @@ export class Readers {
     private readonly messages: Messages,
   ) {}
 
-  /** Without a reader it is history. With one, the reader's place moves on, and calls at once share the messages out. */
+  /** Without a reader, this returns history. With one, it moves the reader's place, so parallel calls never overlap. */
   async read(orgId: string, channel: string, query: MessageQuery, isReadOnly = false): Promise<MessageListDto> {
     const { reader, before } = query;
     if (reader && before) throw invalid([{ path: ['before'], message: 'cannot be given beside a reader' }]);
@@ -28,7 +28,7 @@ export class Readers {
     });
   }
 
-  /** What there is after `after`, or else the reader's place, or else now. It moves no place, but makes a new reader's unless it is read-only. */
+  /** Reads on from `after`, or else the reader's place, or else now. It moves no place, but may create a new reader's. */
   async catchUp(
     orgId: string,
     channel: string,

@@ -14,7 +14,7 @@ import { Newsroom, type News } from './newsroom.js';
 import { noticeOf, slackTopicOf } from './slack/notices.js';
 
 function wants({ uid, orgId, kind, events }: Destination, event: News['event']): boolean {
-  // Told of its own trouble, a destination could recover and fail on those very messages.
+  // A destination is not told of its own alerts, since those messages could make it recover and fail in a loop.
   if (event.data.alert?.subject === uid) return false;
   if (event.data.alreadyTold?.includes(uid)) return false;
   const topic = kind === 'slack' ? slackTopicOf(event.type) : event.type;

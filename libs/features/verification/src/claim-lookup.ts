@@ -14,7 +14,7 @@ export type FoundPull = PullRequest & { code: CodeHost };
 export interface LookedUp {
   claim: JudgedClaim;
   pull?: FoundPull;
-  /** The token may not look it up. */
+  /** The token lacks the permission to look the claim up. */
   wasRefused?: boolean;
 }
 
@@ -63,7 +63,7 @@ export async function lookUp(
 
 export const looksLikeTest = ({ name, command }: GateResult) => /test|spec/i.test(`${name} ${command}`);
 
-/** By the gates that look like tests, or else by the pull request's checks. */
+/** Judges a claim that the tests pass by the gates that look like tests, or else by the pull request's checks. */
 export function judgeTestClaim(text: string, { gates }: Findings, remote: Check | undefined): JudgedClaim {
   const testGates = gates.filter(looksLikeTest);
   const results = testGates.map(({ exitCode }) => exitCode === 0);

@@ -18,7 +18,7 @@ interface FollowUpWork extends Work {
 
 export type JudgedRun = Run & { findings: Findings };
 
-/** Its run, or else why there will be none. */
+/** A follow-up's run, or else why it will have none. */
 export interface FollowUpResult {
   run?: Run;
   droppedFor?: string | null;
@@ -85,13 +85,13 @@ export class FollowUps {
 
   async withdraw(orgId: string, id: string): Promise<void> {
     await this.requests.drop(orgId, { id }, WITHDRAWN, { actor: PARALLAX, cause: 'run' });
-    // After the drop, so that a request that started meanwhile is found here.
+    // This is read after the drop, so that a request that started meanwhile is found.
     const { runId } = await this.requests.get(orgId, id);
     if (runId && !(await this.runs.lock(orgId, runId)).endedAt)
       await this.controls.cancel(orgId, runId, PARALLAX, false);
   }
 
-  /** The same lane and session, and the same checks. The judged run counts the attempts and asks for the review. */
+  /** A fix has the same lane, session and checks. The judged run counts the attempts and asks for the review. */
   private async fixing(run: JudgedRun): Promise<Execution> {
     const { orgId, execution, findings } = run;
     const lastFix = findings.followUps.findLast(({ kind }) => kind === 'fix')?.runId;
@@ -110,7 +110,7 @@ export class FollowUps {
   }
 }
 
-/** The very commit that was checked, where the reviewer's runner can have it. The prompt has the diff in any case. */
+/** A review gets the commit that was checked, if the reviewer's runner can reach it. The prompt always has the diff. */
 function reviewing(run: JudgedRun, isOnSameRunner: boolean): Execution {
   const { timeoutSeconds, approvalTimeoutSeconds } = run.execution;
   const { lane, pullRequest } = run.findings;

@@ -19,7 +19,7 @@ import { judgeChecks, type Patience, type Waiting } from './pull-checks.js';
 import { UnseenCloses } from './unseen-closes.js';
 import type { Verification } from './verifications.js';
 
-/** Between our clock and the tracker's. */
+/** Allows for a difference between our clock and the tracker's. */
 const CLOCK_SLACK_MS = 60_000;
 
 export type Inspection = { findings: Findings } | Waiting;
@@ -186,13 +186,13 @@ export class Inspector {
     const refuse = (why: string) =>
       void findings.checks.push(final('pull-request', `No pull request was opened: ${why}.`));
     if (!lane?.branch || !lane.isPushed) return refuse('nothing was pushed');
-    // Either would let routes take the new pull request for a trusted person's, and the first could go on for ever.
+    // In both cases routes would trust the new pull request as a person's, and the first could repeat for ever.
     if (run.execution.lane?.pull) return refuse('the run is itself on a pull request');
     if (run.trigger.byStranger) return refuse('a stranger started the run');
     const code = await candidates[0]?.code?.();
     if (!code) return void findings.checks.push(unwatched(candidates));
 
-    // The pull request of an earlier look may have been merged since, and must not be opened a second time.
+    // The pull request from an earlier inspection may have been merged since, and must not be opened again.
     const known = findings.pullRequest && (await code.pullRequest(findings.pullRequest.number));
     if (known?.state === 'closed') return refuse(`somebody closed ${known.url}, which this run had opened`);
     if (known) return { ...known, headSha: lane.commit, code };
@@ -225,7 +225,7 @@ const unwatched = ([candidate]: CandidateRepository[]) =>
     `No GitHub project watches ${candidate?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
   );
 
-/** `#12` is among them only where the pull request is opened in the issue's own repository. */
+/** The names by which a pull request may close the run's issue. `#12` counts only in the issue's own repository. */
 function namesOfOwnIssue({ trigger: { ref, url } }: Run, candidate: CandidateRepository | undefined): string[] {
   const [, repository, number] = /^(.+)(#\d+)$/.exec(ref ?? '') ?? [];
   return [ref, url, repository && normalizeName(repository) === normalizeName(candidate?.slug ?? '') && number].flatMap(

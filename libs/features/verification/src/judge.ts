@@ -48,7 +48,7 @@ export class Judge {
       const waitMs = Math.min(LEAST_WAIT_MS + verification.waitedMs / 4, LONGEST_WAIT_MS);
       await this.verifications.postpone(runId, waitMs, !!inspection.isForChecks);
       const { pullRequest, waitingFor: reason } = inspection;
-      // So that a merge during the wait is known as that of the run's own work.
+      // The pull request is stored now, so that a merge during the wait is recognised as the run's own work.
       if (pullRequest && pullRequest.url !== run.findings!.pullRequest?.url)
         await this.lifecycle.noteFindings(run, {
           findings: { ...run.findings!, pullRequest },
@@ -68,7 +68,7 @@ export class Judge {
       await this.end(run, { findings: run.findings!, output: run.output }, { status: 'canceled' });
   }
 
-  /** So that the receipt leads to it while it runs. */
+  /** Stores the follow-up's run id, so that the receipt links to it while it runs. */
   private async linkFollowUp(run: Run, runId: string | null): Promise<void> {
     const { followUps } = run.findings!;
     const asked = followUps.at(-1)!;
@@ -90,7 +90,7 @@ export class Judge {
       const checks = [...earlier.checks, reviewCheckOf(follower)];
       return this.decide(run, { ...unchanged, findings: { ...unchanged.findings, checks } });
     }
-    // A fix is judged as a run of its own. Without a verdict, it never got as far as that.
+    // A fix is judged as a run of its own. One without a verdict failed before it was judged.
     if (follower.status === 'failed' && !follower.verdict) {
       const error = [...faultsIn(earlier), `The fix, ${follower.id}, failed: ${follower.error}`].join('\n');
       return this.end(run, unchanged, { status: 'failed', error, verdict: 'failed' });

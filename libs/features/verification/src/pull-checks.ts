@@ -17,7 +17,7 @@ export interface Patience {
 export interface Waiting {
   waitingFor: string;
   isForChecks?: boolean;
-  /** The one whose checks are waited for. */
+  /** The pull request whose checks are waited for. */
   pullRequest?: Receipt['pullRequest'];
 }
 

@@ -6,10 +6,10 @@ import { timetable } from '#platform/queue';
 export interface Verification {
   runId: string;
   orgId: string;
-  /** Of the fix or review that is being waited for. */
+  /** The request of the fix or review that is being waited for. */
   requestId: string | null;
   waitedMs: number;
-  /** Since the first look at the pull request's checks. */
+  /** The time since the pull request's checks were first read. */
   checksWaitedMs: number;
   isDue: boolean;
 }
@@ -67,7 +67,7 @@ export class Verifications {
     await this.db.sql`DELETE FROM verifications WHERE run_id = ${runId}`;
   }
 
-  /** Those for which there is something to do. */
+  /** The ids of the runs whose verification has something to do now. */
   async due(): Promise<string[]> {
     const rows = await this.db.sql<{ runId: string }>`
       SELECT v.run_id FROM verifications v JOIN runs judged ON judged.id = v.run_id

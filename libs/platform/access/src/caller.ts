@@ -9,7 +9,7 @@ export interface Caller {
   keyName: string;
   scope: KeyScope;
   readOnly: boolean;
-  /** An `agent` key has one of these: it is an agent's own, or one run's. */
+  /** An `agent` key has either `agentProfile`, if it is an agent's own key, or `runId`, if it is one run's. */
   agentProfile?: string | null;
   runId?: string;
 }

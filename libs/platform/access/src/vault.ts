@@ -18,7 +18,7 @@ export class Vault {
     this.sealingKey = this.derive('sealing', 32);
   }
 
-  /** The same bytes for the same purpose, on every server that shares the secret key. */
+  /** Derives a key for one purpose. Every server that shares the secret key gets the same bytes. */
   derive(purpose: string, length: number): Buffer {
     return deriveFrom(this.secretKey, purpose, length);
   }
@@ -30,7 +30,7 @@ export class Vault {
     return ['v1', ...[nonce, cipher.getAuthTag(), sealed].map((part) => part.toString('base64url'))].join('.');
   }
 
-  /** Undefined when it was sealed under another secret key. */
+  /** Returns undefined when the text was sealed under another secret key. */
   open(sealed: string): string | undefined {
     const [, nonce = '', tag = '', text = ''] = sealed.split('.');
     try {

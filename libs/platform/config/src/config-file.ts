@@ -24,7 +24,7 @@ type Sections = NonNullable<z.output<typeof sectionsSchema>>;
 /** `$${NAME}` stands for the text `${NAME}`. */
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
 
-/** Text that a config file will read back as `text`. */
+/** Escapes each `${NAME}`, so that a config file reads `text` back unchanged. */
 export const escapeVariables = (text: string) => text.replace(/\$\{[A-Za-z_]\w*\}/g, (written) => `$${written}`);
 
 /** The YAML config. Each process reads its own sections, so a server needs none of a runner's variables. */
@@ -49,12 +49,12 @@ export class ConfigFile extends YamlFile {
     this.sections = parsed.value ?? {};
   }
 
-  /** A section that is a list. A missing one is empty. */
+  /** Parses a section that is a list. A missing section counts as empty. */
   section<T>(name: Exclude<keyof Sections, 'budgets' | 'slack'>, parse: (entries: unknown[]) => Parsed<T>): Parsed<T> {
     return this.value(name, (entries) => parse(Array.isArray(entries) ? entries : []));
   }
 
-  /** A section with its `${NAME}`s filled in, or undefined. Problems come back with paths from the top of the file. */
+  /** Parses a section after filling in its `${NAME}`s. The paths of problems start at the top of the file. */
   value<T>(name: keyof Sections, parse: (value: unknown) => Parsed<T>): Parsed<T> {
     const unset: Problem[] = [];
     const parsed = parse(this.substitute(this.sections[name] ?? undefined, [], unset));
@@ -64,12 +64,12 @@ export class ConfigFile extends YamlFile {
     return { ok: false, problems: under([name], [...unset, ...others]) };
   }
 
-  /** A list as it stands, unvalidated, with nothing in place of an unset variable. */
+  /** Returns a list section without validating it. An unset variable becomes empty text. */
   entries(name: Exclude<keyof Sections, 'budgets' | 'slack'>): unknown[] {
     return this.substitute(this.sections[name] ?? [], [], []) as unknown[];
   }
 
-  /** Every section, unvalidated, and the variables that they name. None of those counts as read. */
+  /** Returns every section unvalidated, and the variables that they name, without adding those to `variablesRead`. */
   filledIn(): { sections: Sections; variables: NodeJS.ProcessEnv } {
     const readBefore = new Set(this.variablesRead);
     const sections = this.substitute(this.sections, [], []) as Sections;
@@ -83,7 +83,7 @@ export class ConfigFile extends YamlFile {
     return this.sections[name] !== undefined;
   }
 
-  /** The values of parsed sections, or one error that has every problem of them all. */
+  /** Returns the values of the parsed sections, or throws one error that lists all their problems. */
   check<Values extends object>(sections: { [Name in keyof Values]: Parsed<Values[Name]> }): Values {
     const parsed = allParsed(sections);
     if (!parsed.ok) throw this.errorFor(parsed.problems);

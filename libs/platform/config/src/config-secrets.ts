@@ -10,7 +10,7 @@ const isScalar = (value: unknown) => typeof value === 'string' || typeof value =
 function secretsUnder(field: string, value: unknown): string[] {
   if (typeof value === 'string') {
     if (SECRET_FIELDS.includes(field)) return [value];
-    // A URL, or an argument such as `--token=…`. Prose, such as an agent's role, is not searched.
+    // A URL or an argument such as `--token=…` may hold a secret. Prose, such as an agent's role, is not searched.
     return /\s/.test(value) ? [] : secretsWithin(value);
   }
   // Gates are commands under names of the user's choice, such as `secret`.
@@ -20,7 +20,7 @@ function secretsUnder(field: string, value: unknown): string[] {
   return entries.flatMap(([name, entry]) => (isScalar(entry) ? secretsInVariables({ [name]: String(entry) }) : []));
 }
 
-/** The secrets in every section of the file, whichever process reads that section, as far as their variables are set here. */
+/** The secrets of every section, even one that another process reads, as far as their variables are set here. */
 export function secretsInConfig(file: ConfigFile): string[] {
   const { sections, variables } = file.filledIn();
   const { agents, repositories, beads, projects, webhooks, slack } = sections;

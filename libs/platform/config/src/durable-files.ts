@@ -13,7 +13,7 @@ function rethrowUnlessUnsupported(error: unknown): void {
 /** Whether the system, or Postgres, refused a write for lack of room. */
 export const isDiskFull = (error: unknown) => ['ENOSPC', 'EDQUOT', '53100'].includes(codeOf(error));
 
-/** Puts the folder's list of names on the disk, which syncing a file in it does not. */
+/** Writes the folder's entries to the disk. Syncing a file in the folder does not do that. */
 export function syncFolderSync(folder: string): void {
   const descriptor = fs.openSync(folder, 'r');
   try {
@@ -32,7 +32,7 @@ export async function syncFile(path: string): Promise<void> {
 
 export const syncFolder = (folder: string) => syncFile(folder).catch(rethrowUnlessUnsupported);
 
-/** Private to this user. Its parents are synced even if it exists, since whoever made it may not have done so. */
+/** Makes a private folder. Its parents are synced even if it exists, since its maker may not have synced them. */
 export function makeFolder(folder: string): void {
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (let child = fs.realpathSync(folder); child !== dirname(child); child = dirname(child)) {
@@ -77,7 +77,7 @@ export function replaceFileSync(path: string, text: string, mode?: number): void
   syncFolderSync(dirname(file));
 }
 
-/** Replaces a private file of our own whole or not at all, without blocking. One call at a time for each file. */
+/** Replaces a private file of our own whole or not at all, without blocking. Calls for one file must not overlap. */
 export async function replaceFile(file: string, text: string): Promise<void> {
   const draft = draftOf(file);
   try {

@@ -12,7 +12,7 @@ const HEADING =
 
 export const envFilePath = (dataDir: string) => join(dataDir, 'parallax.env');
 
-/** Only the environment can name it, since the file is inside it. */
+/** Only the process's environment can name the data folder, since `parallax.env` is inside it. */
 export const dataDirOf = ({ PARALLAX_DATA_DIR }: NodeJS.ProcessEnv = process.env) =>
   readSettings({ PARALLAX_DATA_DIR }).dataDir;
 
@@ -34,8 +34,8 @@ export function saveVariables(dataDir: string, variables: Record<string, string>
 }
 
 /**
- * The process's variables over those of `parallax.env`. `process.env` itself is left alone, so no agent inherits the
- * file's, and a reload sees a changed one.
+ * The variables of `parallax.env`, overridden by the process's own. `process.env` is left alone, so no agent inherits
+ * the file's variables, and a reload sees their changes.
  */
 export function readEnvironment(own: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
   const present = Object.entries(own).filter(([, value]) => value?.trim());

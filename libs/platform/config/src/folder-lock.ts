@@ -24,7 +24,7 @@ export function lockFolder(folder: string, name: string): () => void {
   return () => closeSync(descriptor);
 }
 
-/** Whether a live process holds the lock. Asking takes a shared one, so two who ask never mistake each other for it. */
+/** Whether a live process holds the lock. The check takes a shared lock, so two checks do not see each other. */
 export function isFolderLocked(folder: string, name: string): boolean {
   let descriptor: number;
   try {

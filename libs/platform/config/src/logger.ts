@@ -7,7 +7,7 @@ export type { Logger };
 export interface LogOptions {
   level?: string;
   format?: 'text' | 'json';
-  /** Read at every line, so a secret added later is masked too. */
+  /** It is read for every line, so a secret that is added later is masked too. */
   secrets?: Iterable<string>;
   /** Standard output by default. */
   output?: DestinationStream;
@@ -17,7 +17,7 @@ export interface LogOptions {
 const BACKLOG_BYTES = 8 * 1024 * 1024;
 
 function standardOutput(): DestinationStream {
-  // A log on a full disk must not end the process, and the log is the only place where this could be said.
+  // A full disk must not end the process, and the error could only be reported in this same log.
   return pino.destination({ sync: true, maxLength: BACKLOG_BYTES }).on('error', () => undefined);
 }
 

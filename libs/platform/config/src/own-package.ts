@@ -5,5 +5,5 @@ const require = createRequire(import.meta.url);
 
 export const { version: VERSION } = require('parallax/package.json') as { version: string };
 
-/** A path in Parallax's own package. Use it in place of `import.meta.url`, which in the bundle is the place of a chunk. */
+/** A path in Parallax's own package. Use this instead of `import.meta.url`, which in the bundle points at a chunk. */
 export const packagePath = (path = '') => join(dirname(require.resolve('parallax/package.json')), path);

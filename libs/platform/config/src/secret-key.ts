@@ -19,7 +19,7 @@ export function lostSecretKey(dataDir: string, state: 'empty' | 'missing'): Setu
   );
 }
 
-/** Undefined until a server has made one. */
+/** Returns undefined until a server has made the key. */
 export function findSecretKey({ secretKey, dataDir }: KeySettings): string | undefined {
   const file = secretKeyPath(dataDir);
   if (secretKey !== undefined || !existsSync(file)) return secretKey;
@@ -46,6 +46,6 @@ export function makeSecretKey(dataDir: string): void {
   syncFolderSync(dataDir);
 }
 
-/** The same bytes for the same purpose, wherever the secret key is the same. They reveal nothing of it. */
+/** Derives a key for one purpose. The result is repeatable, and reveals nothing of the secret key. */
 export const deriveFrom = (secretKey: string, purpose: string, length: number) =>
   Buffer.from(hkdfSync('sha256', secretKey, 'parallax', purpose, length));

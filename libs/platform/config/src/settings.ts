@@ -116,7 +116,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
     stallSeconds: env.PARALLAX_STALL_SECONDS,
     overdueSeconds: env.PARALLAX_OVERDUE_SECONDS,
     allowedPrivateNetworks: env.PARALLAX_ALLOW_PRIVATE_NETWORKS,
-    // With its slash, so that no longer host name begins with it.
+    // The closing slash keeps a longer host name from matching this prefix.
     slackWebhookHost: new URL(`${env.SLACK_WEBHOOK_HOST}/`).href,
     trustedProxies: env.PARALLAX_TRUSTED_PROXIES,
     heartbeatUrl: env.PARALLAX_HEARTBEAT_URL,

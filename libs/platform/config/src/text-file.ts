@@ -4,7 +4,7 @@ import { SetupError } from './errors.js';
 
 export const LARGEST_FILE = 5 * 1024 * 1024;
 
-/** UTF-8, with or without a BOM. `what` completes "Cannot read …", before the path. */
+/** Reads UTF-8, with or without a BOM. A failure says "Cannot read `what` `path`". */
 export function readTextFile(path: string, what: string): string {
   try {
     if (statSync(path).size > LARGEST_FILE) throw new Error('it is larger than the limit of 5 MiB');

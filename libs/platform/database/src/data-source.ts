@@ -35,7 +35,7 @@ export function dataSourceOptions({ pool }: Pick<Connection, 'pool'>): DataSourc
 /** Runs the migrations that are named, or all, unless they have been run. */
 type Migrate = (names?: string[]) => Promise<void>;
 
-/** One transaction, in which nobody else migrates. */
+/** Runs `work` in one transaction, during which no other process migrates. */
 export async function migrating<Result>(
   connection: Connection,
   work: (manager: EntityManager, migrate: Migrate) => Promise<Result>,

@@ -18,7 +18,7 @@ interface Transaction {
 const DEADLOCK = '40P01';
 const MOST_TRIES = 4;
 
-/** Postgres has rolled back whatever fails in these ways, and it is likely to succeed the next time. */
+/** Repeats work that met a deadlock or a stale statement. Postgres has rolled it back, and a repeat usually succeeds. */
 async function retrying<Result>(work: () => Promise<Result>): Promise<Result> {
   for (let attempt = 1; ; attempt++) {
     try {
@@ -57,7 +57,7 @@ export class Database {
     return rows.map(camelKeys) as Row[];
   }
 
-  /** For a statement that always yields a row. */
+  /** Like `sql`, for a statement that always returns a row. */
   async one<Row>(strings: TemplateStringsArray, ...values: unknown[]): Promise<Row> {
     const [row] = await this.sql<Row>(strings, ...values);
     if (!row) throw new Error(`No row came back from: ${strings.join('?')}`);
@@ -103,7 +103,7 @@ export class Database {
     return performance.now() - this.answeredAt < ms;
   }
 
-  /** A sentence while the database's disk is full. */
+  /** Says that the database's disk is full, while it is. */
   get diskProblem(): string | undefined {
     return this.connection.disk.problem;
   }

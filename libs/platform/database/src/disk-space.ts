@@ -4,7 +4,7 @@ const MB = 1024 * 1024;
 const FULL_BELOW = MB;
 /** Postgres makes its log in files of 16 MB, and cannot go on until the next one fits. */
 const ENOUGH = 20 * MB;
-/** For a quota or another machine's disk, where only refused writes tell. The sweep tries waiting work far more often. */
+/** How long a refused write means a full disk. Only refusals reveal a quota or a remote disk, and sweeps retry sooner. */
 const REFUSAL_COUNTS_MS = 30_000;
 
 export const ROOM_NEEDED = `${ENOUGH / MB} MB`;
@@ -25,7 +25,7 @@ export class DiskSpace {
     return this.freeBytes() >= ENOUGH;
   }
 
-  /** Reading it writes nothing, and asks the database nothing. */
+  /** Says that the disk is full, while it is. The check neither writes nor queries the database. */
   get problem(): string | undefined {
     const free = this.freeBytes();
     if (this.isLow && free >= ENOUGH) this.refusedAt = -Infinity;

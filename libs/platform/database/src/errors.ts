@@ -3,7 +3,7 @@ import { QueryFailedError } from 'typeorm';
 import { messageOf } from '#rules';
 import { cureFor } from './postgres/cures.js';
 
-/** The classes of SQLSTATE that are about one statement's values or one transaction's luck. */
+/** These classes of SQLSTATE come from a statement's values or from concurrency, and not from a broken database. */
 const ABOUT_THE_DATA = /^(21|22|23|40|54|P0)/;
 
 const unwrapped = (error: unknown): unknown => (error instanceof QueryFailedError ? error.driverError : error);
@@ -19,7 +19,7 @@ export function isStorageFault(error: unknown): boolean {
   return state !== undefined && !ABOUT_THE_DATA.test(state);
 }
 
-/** A failure of the database or Redis as a sentence, with its cure. It has no address, since `/health` needs no key. */
+/** Describes a failure of the database or Redis, with advice. It names no address, since `/health` needs no key. */
 export function describeFault(error: unknown): string {
   const cause = unwrapped(error);
   const { code } = Object(cause) as { code?: string };

@@ -19,7 +19,7 @@ export class Installation {
     return clock?.stepBack ?? 0;
   }
 
-  /** The date of the backup that was restored, for the first transaction that asks. Others wait for that one. */
+  /** Returns the restored backup's date, only to the first transaction that asks. Others wait until that one ends. */
   async takeRestore(): Promise<Date | undefined> {
     const [restore] = await this.db.sql<{ restoredFrom: Date }>`
       UPDATE installation SET restored_from = NULL

@@ -39,7 +39,7 @@ export class Listener extends EventEmitter<Events> {
     await this.subscribe();
   }
 
-  /** Whether a notification that `notify` sends on another connection arrives in time. If not, this one is replaced. */
+  /** Whether a notification that `notify` sends on another connection arrives in time. If not, the listener reconnects. */
   async hears(notify: (channel: string, payload: string) => Promise<unknown>, withinMs: number): Promise<boolean> {
     if (!this.client && !this.reconnect) await this.subscribe();
     const token = randomUUID();
@@ -93,7 +93,7 @@ export class Listener extends EventEmitter<Events> {
     this.client = undefined;
     if (!this.isLost) this.logger.warn(`Lost the database's notifications, reconnecting: ${messageOf(cause)}`);
     this.isLost = true;
-    // A polite end would wait for a peer that may never answer.
+    // `end()` would wait for a peer that may never answer.
     client.connection.stream.destroy();
     this.reconnect = setTimeout(() => {
       this.reconnect = undefined;

@@ -2,13 +2,13 @@ import pg from 'pg';
 import { isDiskFull } from '#platform/config';
 import type { DiskSpace } from './disk-space.js';
 
-/** Some texts vary, as with the rows of an insert, and each name costs memory on every connection. */
+/** The names are limited, since some statements' texts vary and each name costs memory on every connection. */
 const MOST_NAMES = 500;
 
 /** A newer replica's migration changed what a statement returns, or `pg` closed one whose values it could not send. */
 export const STALE_STATEMENT = ['0A000', '26000'];
 
-/** One for the process, so that the clients of the embedded database's one session agree. */
+/** The names are shared by the whole process, since the embedded database's clients share one session. */
 const names = new Map<string, string>();
 let generation = 0;
 
@@ -30,7 +30,7 @@ function forgetNamesIfStale(error: Error): void {
 export class PreparingClient extends pg.Client {
   constructor(config?: pg.ClientConfig & { disk?: DiskSpace }) {
     super(config);
-    // A pool stops listening to a client that is lent out, and a cut would then end the process. Its queries fail as it is.
+    // A pool stops listening to a client in use, so a broken connection would end the process. Its queries still fail.
     this.on('error', () => undefined);
     this.connection.on('errorMessage', forgetNamesIfStale);
     this.connection.on('errorMessage', (error) => isDiskFull(error) && config?.disk?.noteRefusal());

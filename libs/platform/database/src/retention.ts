@@ -3,22 +3,22 @@ import type { Sql } from './sql.js';
 
 export interface PruneScope {
   orgId: string;
-  /** What is older may go. */
+  /** Records older than this may be removed. */
   before: Date;
-  /** The same for runs and requests, but at least a day ago. */
+  /** The cutoff for runs and requests, which is at least a day ago. */
   runsBefore: Date;
   /** Selects what all features have given as `inUse`. Only `keeps` may use it. */
   runsInUse: Sql;
-  /** Whether nothing keeps this id. Only `Prunable` may use it. */
+  /** A condition that holds when no feature keeps this id. Only `Prunable` may use it. */
   isFree(id: Sql): Sql;
 }
 
 /** How a prune removes one kind of record. Its conditions are on the row `t`. */
 export interface Prunable {
   table: Sql;
-  /** Asked when the row is listed, and again as it is removed. */
+  /** This is checked when the row is listed, and again as it is removed. */
   mayGo(prune: PruneScope): Sql;
-  /** Asked only as it is removed, since what it depends on goes earlier in the same prune. */
+  /** This is checked only at removal, since it depends on rows that go earlier in the same prune. */
   isDetached?: Sql;
 }
 
@@ -33,13 +33,13 @@ export class Retention {
   keeps?: (prune: PruneScope) => Sql[];
   /** Pairs of ids, of which the second stays if the first does. */
   references?: (prune: PruneScope) => Sql[];
-  /** By the archive's name for the kind. */
+  /** The feature's own prunable records, keyed by the archive's name for their kind. */
   prunable?: Record<string, Prunable>;
   /** A statement that deletes what has no meaning without these runs. The rows that it returns count as removed records. */
   removeWithRuns?: (runs: { id: string; requestId: string }[]) => Sql;
 }
 
-/** For a module's providers, where the archive finds it. */
+/** Makes a provider for the feature's module, where the archive finds it. */
 export function retention(declared: Retention): Provider {
   return { provide: Symbol('Retention'), useValue: Object.assign(new Retention(), declared) };
 }

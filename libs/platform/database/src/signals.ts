@@ -16,7 +16,7 @@ export function signal(topic: Sql): Sql {
   return sql`pg_notify(${CHANNEL}, ${topic})`;
 }
 
-/** Comes before any prepared statement, which a pooler in transaction mode breaks with a far less helpful error. */
+/** Call this before any prepared statement, which a pooler in transaction mode breaks with a far less helpful error. */
 export async function assertNotificationsArrive({ pool, listener }: Connection): Promise<void> {
   const client = new PreparingClient(pool);
   await client.connect();
@@ -26,7 +26,7 @@ export async function assertNotificationsArrive({ pool, listener }: Connection):
   if (!isHeard) throw new SetupError(NO_NOTIFICATIONS);
 }
 
-/** Wakes waiters in this process without polling. A signal carries nothing: the woken one looks for itself. */
+/** Wakes waiters in this process without polling. A signal carries no data, so a waiter reads the database itself. */
 @Injectable()
 export class Signals implements OnModuleInit {
   private readonly waiters = new Map<string, Set<() => void>>();

@@ -14,7 +14,7 @@ export interface Change {
   secrets?: readonly string[];
 }
 
-/** A request that may change something, and whose it is. */
+/** An API call that may change something, and who made it. */
 export interface AuditedCall {
   orgId: string;
   actor: string;
@@ -44,8 +44,8 @@ export abstract class SecretMasks {
 const LONGEST_VALUE = 10_000;
 
 /**
- * Who changed what, as events of the log. A writer that knows the before and after records them in its own transaction,
- * whoever called it. A request that ends with no such record is described by `during`, so none goes unrecorded.
+ * Records who changed what, as events of the log. A writer that knows the state before and after calls `record` in its
+ * own transaction. `during` reports a request that recorded nothing, so that its caller can describe it.
  */
 @Injectable()
 export class AuditTrail {
@@ -57,7 +57,7 @@ export class AuditTrail {
     private readonly secrets: SecretMasks,
   ) {}
 
-  /** Whatever `work` records is put down to `call`. Also says whether it recorded anything. */
+  /** Attributes whatever `work` records to `call`, and says whether it recorded anything. */
   async during<Result>(
     call: AuditedCall,
     work: () => Promise<Result>,
@@ -67,7 +67,7 @@ export class AuditTrail {
     return { result, isRecorded: state.isRecorded };
   }
 
-  /** In the caller's transaction. `by.actor` is named when no request of that organization is behind the change. */
+  /** Records in the caller's transaction. It names `by.actor` when no request of that organization made the change. */
   async record(by: { orgId: string; actor: string }, changes: readonly Change[]): Promise<void> {
     const subjects = changes.flatMap(({ kind, id, before, after, secrets }): AuditSubject[] => {
       const fields = fieldChanges(before ?? {}, after ?? {}, secrets);

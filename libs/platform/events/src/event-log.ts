@@ -13,7 +13,7 @@ export const PARALLAX = 'parallax';
 export const AUDIT = 'audit';
 
 export interface EventFilter {
-  /** With `ref`: the items that it names, whose events count under whichever ref they had. */
+  /** The items that `ref` names. Their events match even if they had another ref at the time. */
   itemIds?: number[] | undefined;
   projectId?: string | undefined;
   ref?: string | undefined;
@@ -46,7 +46,7 @@ export class EventLog {
     return ids;
   }
 
-  /** Records something that no route can match, with that as its decision. */
+  /** Appends an event that routing never sees, with `detail` as its decision. */
   async note(event: NewEvent, detail: string): Promise<void> {
     await this.append([{ ...event, decision: { outcome: 'noted', detail } }]);
   }

@@ -32,15 +32,15 @@ export class LoggedEvent<Data extends object = object> {
   @Column('text', { nullable: true }) causeRunId!: string | null;
   /** How many runs stand between a person's action and this event. */
   @Column('integer') depth!: number;
-  /** Shared by backlog that is judged together, and held together when there is much of it. */
+  /** Groups the events of one backlog, which are judged together, and held together if there are many. */
   @Column('text', { nullable: true }) batch!: string | null;
-  /** The thing whose state is folded from this event, among others. See `Streams`. */
+  /** The card or workflow run whose state is folded from this event. See `Streams`. */
   @Column('text', { nullable: true }) stream!: string | null;
   @Column('jsonb') data!: Data;
   @Column('jsonb', { nullable: true }) decision!: Decision | null;
   /** What routing remembered of the item as it decided, from which a backtest starts. */
   @Column('jsonb', { nullable: true }) memory!: object | null;
-  /** Its place in the order of commits. Null until it is published. */
+  /** The event's place in the order of commits. Null until it is published. */
   @Column('bigint', { nullable: true }) position!: number | null;
   @Column('timestamptz') createdAt!: Date;
 }

@@ -7,7 +7,7 @@ import { Hook } from './hook.js';
 
 const AT_A_TIME = 200;
 
-/** A burst of events is published together, and after the run that it starts is on its way. */
+/** Publishing waits this long, so that a burst goes out together and does not delay the run that it starts. */
 const GATHER_MS = 200;
 
 export type PublishedEvent = LoggedEvent & { position: number };
@@ -26,7 +26,7 @@ export class Publisher implements OnModuleDestroy {
   private gathering: NodeJS.Timeout | undefined;
   private latest = Promise.resolve();
   private isStopping = false;
-  /** The events at which a subscriber threw, by their ids. They stay unpublished, and the others pass them. */
+  /** The events for which a subscriber threw, by id. They stay unpublished, while later events go on. */
   private readonly failing = new Map<number, { failures: number; retryAt: number }>();
 
   constructor(
@@ -34,7 +34,7 @@ export class Publisher implements OnModuleDestroy {
     private readonly signals: Signals,
   ) {}
 
-  /** Finds the events whose round was lost, or failed. */
+  /** Publishes the events that a crash or a failure left unpublished. */
   async sweep(): Promise<void> {
     const [left] = await this.db.sql<object>`SELECT id FROM events WHERE position IS NULL ORDER BY id LIMIT 1`;
     if (left) this.publishSoon();
@@ -52,7 +52,7 @@ export class Publisher implements OnModuleDestroy {
     return position;
   }
 
-  /** Oldest first. Whoever goes on from the last position read misses nothing. */
+  /** Yields the later events in order. A reader that continues from its last position misses nothing. */
   async *after(orgId: string, position: number): AsyncGenerator<PublishedEvent> {
     for (let from: number | undefined = position; from !== undefined;) {
       const page: PublishedEvent[] = await this.db.sql`
@@ -68,7 +68,7 @@ export class Publisher implements OnModuleDestroy {
     return this.signals.subscribe(topicOf(orgId), wake);
   }
 
-  /** Asks for a round once the caller's transaction has committed. If that is lost, the sweep asks again. */
+  /** Starts publishing once the caller's transaction has committed. If that is lost, the sweep starts it. */
   publishSoon(): void {
     this.db.afterCommit(() => {
       // A process without the subscribers, such as `org recover`, leaves its events for a server to publish.

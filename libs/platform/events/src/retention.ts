@@ -11,7 +11,7 @@ export const EVENT_RETENTION = retention({
   keeps: (prune) => [
     sql`SELECT unnest(${NAMED}) FROM events WHERE org_id = ${prune.orgId} AND created_at >= ${prune.before}`,
     oldEvents(prune, sql`position IS NULL OR run_id IN (${prune.runsInUse})`),
-    // The event stream goes on from the last position.
+    // The newest published event stays, because the event stream continues from its position.
     oldEvents(prune, sql`position = (SELECT max(position) FROM events WHERE org_id = ${prune.orgId} AND position > 0)`),
   ],
   references: ({ orgId, before }) => [

@@ -31,7 +31,7 @@ export class Streams {
       .sql`SELECT * FROM events WHERE org_id = ${orgId} AND stream COLLATE "C" = ${stream} AND id > ${afterId} ORDER BY id`;
   }
 
-  /** Every stream of a kind, whole, some at a time. */
+  /** Yields every stream of a kind, each one whole, in batches. */
   async *ofKind<Event extends LoggedEvent>(orgId: string, kind: string): AsyncGenerator<Event[][]> {
     // In the C collation, "0" follows "/".
     for (let after: string | null | undefined = `${kind}/`; after;) {

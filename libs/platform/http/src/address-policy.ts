@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 
-/** Which addresses the server may call on an organization's say-so: public ones, and the ranges that the operator names. */
+/** Decides which addresses an organization may have the server call: public ones, and the operator's ranges. */
 export class AddressPolicy {
   private readonly ranges: [ipaddr.IPv4 | ipaddr.IPv6, number][];
 
@@ -16,7 +16,7 @@ export class AddressPolicy {
     );
   }
 
-  /** What can be told without a lookup. Any other name is judged as it is resolved. */
+  /** Judges a host without a DNS lookup. A name passes here, and its addresses are judged as it is resolved. */
   allowsHost(hostname: string): boolean {
     const host = hostname.replace(/^\[|\]$/g, '');
     if (/(^|\.)localhost\.?$/i.test(host)) return this.allowsAddress('127.0.0.1') || this.allowsAddress('::1');

@@ -3,7 +3,7 @@ import { Egress } from './egress.js';
 
 /** Where and how this server runs. The composition root provides it to every module. */
 export class Deployment {
-  /** Known once the server listens, since port 0 picks any. */
+  /** The real port is known only once the server listens, since port 0 picks any. */
   port: number;
   readonly egress: Egress;
   /** It only grows, because a run may outlast the config that it began under. */
@@ -18,7 +18,7 @@ export class Deployment {
     this.egress = new Egress(settings.allowedPrivateNetworks);
   }
 
-  /** Has these masked in the log, and in what the agents of the operator's organization say. */
+  /** Masks these secrets in the log, and in what the agents of the operator's organization say. */
   maskForOperator(secrets: string[]): void {
     for (const secret of secrets) {
       this.secrets.add(secret);

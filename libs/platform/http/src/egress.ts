@@ -8,7 +8,7 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 const refusalOf = (host: string) =>
   `${host} is in a private network. The operator can allow that with PARALLAX_ALLOW_PRIVATE_NETWORKS, or in the config file`;
 
-/** The way out to addresses that an organization supplies. What the operator's config file names is not restricted. */
+/** Guards requests to addresses that an organization supplies. Those in the operator's config file are not restricted. */
 export class Egress {
   private readonly policy: AddressPolicy | undefined;
   private guarded: Promise<Fetch> | undefined;
@@ -17,7 +17,7 @@ export class Egress {
     this.policy = allowedRanges === 'all' ? undefined : new AddressPolicy(allowedRanges);
   }
 
-  /** An early answer for whoever saves an address. The guard itself is in `fetchFor`. */
+  /** Refuses an address early, as it is saved. The real guard is in `fetchFor`. */
   assertAllowed(owner: 'api' | 'config', url: string, path: Path): void {
     const { hostname } = new URL(url);
     if (owner === 'api' && this.policy?.allowsHost(hostname) === false)

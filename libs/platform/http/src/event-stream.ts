@@ -24,9 +24,9 @@ export interface StreamedEvent {
 export interface EventSource {
   /** Calls `wake` when there may be something new. Returns the function that unsubscribes. */
   subscribe(wake: () => void): () => void;
-  /** All that is new since the last call, read no faster than the client takes it. An `end` closes the stream. */
+  /** Yields what is new since the last call, as fast as the client takes it. An `end` event closes the stream. */
   read(): AsyncIterable<StreamedEvent>;
-  /** Asked now and then, since a stream can outlast the key that opened it. */
+  /** This is checked at each keep-alive, since a stream can outlast the key that opened it. */
   isAllowed(): Promise<boolean>;
 }
 
@@ -54,7 +54,7 @@ export function lastEventId({ req }: Response): number | undefined {
 export async function serveEvents(response: Response, source: EventSource, keepAliveMs = KEEP_ALIVE_MS): Promise<void> {
   response.writeHead(200, {
     'content-type': 'text/event-stream; charset=utf-8',
-    // Both keep proxies from holding events back.
+    // These two headers keep proxies from buffering events.
     'cache-control': 'no-cache, no-transform',
     'x-accel-buffering': 'no',
   });
@@ -64,13 +64,13 @@ export async function serveEvents(response: Response, source: EventSource, keepA
   let isKeepAliveDue = false;
   const unsubscribe = source.subscribe(() => wake());
   const keepAlive = setInterval(() => ((isKeepAliveDue = true), wake()), keepAliveMs);
-  // Broken rather than ended, so that the client resumes.
+  // The connection is broken rather than ended, so that the client resumes.
   whenWaitIsOver(response, () => response.destroy());
   response.once('close', () => wake());
   try {
     await write(response, ': open\n\n');
     while (!response.closed) {
-      // Armed before reading, so that a signal sent during the read is not missed.
+      // The promise is made before the read, so that a signal sent during the read is not missed.
       const woken = new Promise<void>((resolve) => (wake = resolve));
       if (isKeepAliveDue) {
         isKeepAliveDue = false;

@@ -16,8 +16,8 @@ const urlsIn = ({ publicUrl, allowedOrigins }: OriginSettings) =>
   [publicUrl ?? [], allowedOrigins].flat().map((url) => new URL(url));
 
 /**
- * DNS rebinding: a foreign page whose own name has come to mean this server, so that the browser takes it for one origin.
- * The server speaks no TLS, so such a page is on plain HTTP, where a browser sends no `Sec-Fetch-Site`.
+ * Detects DNS rebinding, in which a foreign page's name resolves to this server, so the browser sees one origin. The
+ * server speaks no TLS, so such a page is on plain HTTP, where a browser sends no `Sec-Fetch-Site`.
  */
 function mayBeRebound(headers: IncomingHttpHeaders, port: number | undefined, settings: OriginSettings): boolean {
   const { host, origin, referer, 'user-agent': agent = '' } = headers;
@@ -47,7 +47,7 @@ export function foreignPageOf(headers: IncomingHttpHeaders, port: number | undef
 /** Mounted before every route. A browser may read and act only from our own pages, and other clients pass. */
 export function refuseForeignOrigins(settings: OriginSettings): RequestHandler {
   return ({ headers, socket, path }, _response, next) => {
-    // A webhook's sender may call itself anything, and its signature speaks for it.
+    // A webhook's sender may send any User-Agent, and is authenticated by its signature instead.
     const isWebhook = path.startsWith('/webhooks/') && !headers.origin;
     const page = isWebhook ? undefined : foreignPageOf(headers, socket.localPort, settings);
     if (!page) return next();

@@ -9,22 +9,22 @@ const REFUSAL: ErrorDto = {
   code: 'stopping',
 };
 
-/** For a long poll or a stream: calls `giveUp` when the client has left or the server stops, perhaps for both. */
+/** Calls `giveUp` when a long poll's or a stream's client leaves, or the server stops. It may be called for both. */
 export function whenWaitIsOver(response: Response, giveUp: () => void): void {
   if (response.closed || toldToStop.has(response)) giveUp();
   else response.once('close', giveUp).once(STOPPING, giveUp);
 }
 
-/** Lets a stop answer every request that it has begun. A caller whose change is made but not answered would make it again. */
+/** Lets a stopping server answer the requests that it has begun, since a caller would repeat an unanswered change. */
 export class RequestsUnderWay {
   private readonly responses = new Set<Response>();
   private isStopping = false;
 
   readonly admit: RequestHandler = (request, response, next) => {
-    // It tells of the stop in a shape of its own.
+    // `/health` reports the stop in its own format.
     if (request.path === '/health') return next();
     if (this.isStopping) return void response.status(503).set('Connection', 'close').json(REFUSAL);
-    // A client may have left while earlier middleware waited, and its close is not told again.
+    // A client may have left while earlier middleware waited, in which case `close` has already been emitted.
     if (!response.closed) this.responses.add(response);
     response.once('close', () => this.responses.delete(response));
     next();

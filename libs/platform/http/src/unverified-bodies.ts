@@ -10,7 +10,7 @@ const SMALL_BYTES = 64 * 1024;
 const CHUNK_OVERHEAD_BYTES = 512;
 
 interface Body {
-  /** Undefined once they have been dropped. */
+  /** This becomes undefined when the body is dropped. */
   chunks: Buffer[] | undefined;
   cost: number;
 }
@@ -18,7 +18,7 @@ interface Body {
 export interface ReadOptions {
   /** Gets every byte, kept or not, so that a signature can be checked either way. */
   onChunk: (chunk: Buffer) => void;
-  /** For a sender who has already proved genuine. Its body is never dropped. */
+  /** Set this for a sender that has already proved genuine. Its body is never dropped. */
   isTrusted?: boolean;
 }
 
@@ -33,7 +33,7 @@ export class UnverifiedBodies {
 
   constructor(private readonly limits: { eachBytes: number; allBytes: number }) {}
 
-  /** Refuses by the headers alone what could not be taken anyway. */
+  /** Refuses, from the headers alone, a body that is too large or compressed. */
   assertAcceptable({ headers }: IncomingMessage): void {
     if (Number(headers['content-length']) > this.limits.eachBytes) throw bodyTooLarge(this.limits.eachBytes);
     if ((headers['content-encoding'] ?? 'identity') !== 'identity') {

@@ -7,8 +7,8 @@ import { Timetable, type Wait } from './timetable.js';
 const LEAST_STEP_SECONDS = 2;
 
 /**
- * Keeps what is stored of waits true when the database's clock is set back, whether or not a server was running then.
- * A step forward cannot be told from a machine's sleep, after which waiting work is rightly due, so it moves nothing.
+ * Moves stored waits when the database's clock is set back, whether or not a server was running then. A step forward
+ * moves nothing, because it looks like a machine's sleep, after which waiting work is rightly due.
  */
 @Injectable()
 export class ClockWatch implements OnModuleInit {
@@ -27,7 +27,7 @@ export class ClockWatch implements OnModuleInit {
       .flatMap(({ instance }) => (instance instanceof Timetable ? [instance] : []));
   }
 
-  /** `(org_id, subject, name, due_at, detail)` for everything that waits for its time, of every feature. */
+  /** Selects `(org_id, subject, name, due_at, detail)` for everything, in every feature, that waits for a time. */
   get due(): Sql {
     return this.timetables
       .flatMap(({ due }) => (due ? [sql`(${due()})`] : []))

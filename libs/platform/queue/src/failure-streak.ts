@@ -23,7 +23,7 @@ export class FailureStreak {
     this.last = undefined;
   }
 
-  /** Undefined unless the handler fails whatever it is given. Other errors may quote users' text, so stay in the log. */
+  /** Why the handler fails for every key, if it does. Only storage faults are named, as others may quote users' text. */
   get cause(): string | undefined {
     if (!this.isRecent || Math.max(this.storageFaults, this.keys.size) < ENOUGH) return undefined;
     const error = this.last?.error;

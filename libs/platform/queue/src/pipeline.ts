@@ -16,7 +16,7 @@ function problemOf({ worker, failures: { cause } }: Step): string | undefined {
   return cause && `Every job of the queue "${worker.name}" fails: ${cause}`;
 }
 
-/** A port to what has to be looked at in every sweep, but has no queue. */
+/** A port to work that is done in every sweep, and has no queue. */
 export abstract class Chore {
   abstract sweep(): Promise<void>;
 }
@@ -40,7 +40,7 @@ export class Pipeline implements OnModuleDestroy {
     return this.steps.length > 0;
   }
 
-  /** What the steps have lately run into that keeps work from flowing. Reading it costs no query. */
+  /** The recent fault, if any, that keeps work from flowing. Reading it costs no query. */
   get problem(): string | undefined {
     const { cause: refusal } = this.queues.refusedJobs;
     const isSweepStuck = performance.now() - (this.sweepBeganAt ?? Infinity) > LONGEST_SWEEP_MS;
@@ -85,7 +85,7 @@ export class Pipeline implements OnModuleDestroy {
     await Promise.all(this.steps.splice(0).map(({ worker }) => worker.close(!this.queues.isUp)));
   }
 
-  /** On a timer of this process, not a job scheduler: it has to outlive the wiping of the queues. */
+  /** The sweep uses a timer and not a job scheduler, because it has to go on after the queues are wiped. */
   private async keepSweeping(): Promise<void> {
     await this.sweep();
     if (this.steps.length) this.nextSweep = setTimeout(() => void this.keepSweeping(), SWEEP_EVERY_MS);

@@ -17,9 +17,9 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   private lastComplaint = -Infinity;
   private isClosing = false;
   private sending = 0;
-  /** One commit may ask for the same wake-up a thousand times. */
+  /** Removes duplicates, since one commit may ask for the same wake-up a thousand times. */
   private readonly justSent = new Set<string>();
-  /** The steps at work in this process, by their queue. A key that one has in hand needs no job. */
+  /** The steps running in this process, by queue. A key that a step is already handling needs no job. */
   readonly working = new Map<string, { absorb(key: string): boolean }>();
 
   private readonly recentlyReported = new LRUCache<string, true>({ max: 100, ttl: COMPLAIN_EVERY_MS });
@@ -78,14 +78,14 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
     });
   }
 
-  /** For our own code that failed outside any job, and that the next sweep repeats. One cause is logged once in 30 s. */
+  /** Logs a failure outside any job, of work that the next sweep repeats. Each cause is logged once in 30 s. */
   reportFailure(what: string, error: unknown): void {
     if (this.isClosing || this.recentlyReported.has(messageOf(error))) return;
     this.recentlyReported.set(messageOf(error), true);
     this.logger.error(`${what} failed and will be tried again: ${stackOf(error)}`);
   }
 
-  /** For the errors of BullMQ itself. An outage makes every queue and worker fail many times a second. What a stop cuts off is no outage. */
+  /** Logs BullMQ's own errors once in 30 s, since an outage raises many a second. Errors during a stop are ignored. */
   complain(error: unknown): void {
     if (this.isClosing || performance.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
     this.lastComplaint = performance.now();

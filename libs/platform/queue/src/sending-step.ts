@@ -7,9 +7,9 @@ const RENEW_EVERY_MS = 3000;
 
 /** The sole right, across replicas, to make one attempt. It is a time in a row, so no transaction spans the network call. */
 export interface Lease<Result> {
-  /** Extends it, and says whether it was still ours. A lease that outlasts any attempt needs none. */
+  /** Extends the lease, and says whether it was still held. A lease that outlasts any attempt can leave this out. */
   renew?(): Promise<boolean>;
-  /** A failure is a result too. Once `signal` is aborted, the lease is lost and nothing more may be sent. */
+  /** Returns a failure as a result too. Once `signal` is aborted, the lease is lost and nothing more may be sent. */
   send(signal: AbortSignal): Promise<Result>;
   /** Records the result, which ends the lease. Returns the milliseconds until the key's next attempt. */
   settle(result: Result): Promise<number>;
@@ -42,7 +42,7 @@ export abstract class SendingStep<Result> extends Step {
     }
   }
 
-  /** A key has one delayed job at a time, or each event during an outage would add one that renews itself. */
+  /** A key has one delayed job at a time. Otherwise each event during an outage would start a chain of jobs. */
   private wakeIn(key: string, waitMs: number): void {
     const now = performance.now();
     const plannedAt = this.wakesAt.get(key) ?? -Infinity;

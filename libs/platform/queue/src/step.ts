@@ -18,7 +18,7 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
   readonly failures = new FailureStreak();
   protected readonly logger = new Logger(this.constructor.name);
 
-  /** The keys in hand in this process, and whether each was woken again meanwhile. */
+  /** The keys being handled in this process, and whether each was woken again meanwhile. */
   private readonly inHand = new Map<string, boolean>();
 
   /** Reloads the rows that `key` names and does what is due. Safe to repeat, and to run on two replicas at once. */
@@ -27,7 +27,7 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
   /** Enqueues whatever a crash or a wiped queue left behind. */
   abstract sweep(): Promise<void>;
 
-  /** A wake-up for a key in hand holds no worker: it makes the handler go round once more. Returns whether it was. */
+  /** If the key is being handled, makes its handler run once more instead of taking a worker, and returns true. */
   absorb(key: string): boolean {
     if (!this.inHand.has(key)) return false;
     this.inHand.set(key, true);

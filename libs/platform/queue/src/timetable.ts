@@ -8,13 +8,13 @@ export interface Wait {
   /** Which rows move. By default, those whose time lies in the future. */
   where?: Sql;
   /**
-   * For a due time or a lease: the move never brings it nearer than this. A lease that was taken between the clock's
-   * change and its discovery is thus kept whole.
+   * The move never brings a due time or a lease nearer than this many seconds. That keeps a lease whole if it was taken
+   * between the clock's change and its discovery.
    */
   keepSeconds?: number;
 }
 
-/** What a feature does by the clock. */
+/** A feature's stored waits, and what is due by them. */
 export class Timetable {
   constructor(
     readonly waits: readonly Wait[],
@@ -23,7 +23,7 @@ export class Timetable {
   ) {}
 }
 
-/** For a module's providers. */
+/** Makes a provider for the feature's module, where `ClockWatch` finds it. */
 export function timetable({ waits = [], due }: Partial<Timetable>): Provider {
   return { provide: Symbol('Timetable'), useValue: new Timetable(waits, due) };
 }

@@ -3,7 +3,7 @@ import { Worker, type Job } from 'bullmq';
 
 const PAUSE_AFTER_FAILURE_MS = 1000;
 
-/** A worker counts as running while each of its attempts to take a job fails. This one remembers how the last went. */
+/** BullMQ calls a worker running even if every attempt to take a job fails. This one records the last failure. */
 export class WatchedWorker extends Worker {
   /** Why it could not look for a job, until it can again. */
   fault: unknown;

@@ -2,7 +2,7 @@ import { ApiProperty } from '@nestjs/swagger';
 import { ArrayMaxSize } from 'class-validator';
 import { CursorQuery, Field, PageDto } from '#platform/http';
 
-/** In the order of removal: whatever refers to a run goes before it. */
+/** The kinds in the order of removal. Whatever refers to a run goes before it. */
 export const PRUNABLE_KINDS = ['message', 'event', 'transcript', 'file', 'effect', 'request', 'run'] as const;
 export const RECORD_KINDS = [...PRUNABLE_KINDS, 'item', 'card', 'claim'] as const;
 export type PrunableKind = (typeof PRUNABLE_KINDS)[number];

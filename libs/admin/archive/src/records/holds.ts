@@ -12,12 +12,12 @@ function scopeOf(prune: Prune): PruneScope {
   return { ...prune, runsInUse: sql`SELECT id FROM in_use`, isFree: (id) => isFree(prune, id) };
 }
 
-/** Puts together what the features have declared with `retention`. */
+/** Combines the rules that the features have declared with `retention`. */
 @Injectable()
 export class Holds {
   constructor(private readonly discovery: DiscoveryService) {}
 
-  /** Selects the ids of all that must outlast the prune: what a feature keeps, and whatever that refers to, however indirectly. */
+  /** Selects the ids that must outlast the prune: what a feature keeps, and all that this refers to, even indirectly. */
   of(prune: Prune): Sql {
     const all = (part: 'inUse' | 'keeps' | 'references') =>
       this.declared

@@ -17,7 +17,7 @@ export class Inventory {
     return { kinds, ...sizes };
   }
 
-  /** Growth is over the last week, or the days that there have been, and never projected from less than one. */
+  /** Growth is averaged over the last week, or over the age of the records if that is less, but over at least a day. */
   private measure(orgId: string, kind: RecordKind): Promise<StoredKindDto> {
     const table = TABLES[kind];
     return this.db.one`

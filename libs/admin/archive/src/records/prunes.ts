@@ -14,7 +14,7 @@ export class Prunes {
     private readonly holds: Holds,
   ) {}
 
-  /** Takes the place of the organization's earlier one, which may have been abandoned. */
+  /** Replaces the organization's earlier prune, which may have been abandoned. */
   async begin(orgId: string, before: Date): Promise<Prune> {
     // A minute allows for the client's clock.
     if (before.getTime() > Date.now() + 60_000)
@@ -67,8 +67,8 @@ export class Prunes {
   }
 
   /**
-   * A retry is the one way in which an old run comes to be needed again. Asked after the removal, which has waited for
-   * the lock of any run that was being retried.
+   * Only a retry makes an old run needed again. This is checked after the removal, which has waited for the lock of any
+   * run that was being retried.
    */
   private async refuseIfRetried(prune: Prune): Promise<void> {
     const [retried] = await this.db.sql<{ retryOf: string }>`

@@ -13,10 +13,10 @@ import {
 import { Holds, type Prune } from './holds.js';
 import { nameIn, numberIn, spellKey, TABLES, type Key, type Table } from './tables.js';
 
-/** A page ends with the record that takes it past this. */
+/** A page ends with the record that takes it past this size. */
 const PAGE_BYTES = 2 ** 21;
 
-/** Latest first, so that a prune that stops half way leaves no run without the one that led to it. */
+/** Runs are pruned latest first, so a prune that stops half way leaves no run without the one that led to it. */
 const RUNS_TO_PRUNE: Table = {
   ...TABLES.run,
   number: sql`(extract(epoch FROM t.updated_at) * 1000)::bigint`,

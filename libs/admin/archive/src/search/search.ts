@@ -12,7 +12,7 @@ import {
 import { snippetOf } from './snippet.js';
 import { parseTerms, wordsIn, type Terms } from './terms.js';
 
-/** These two repeat the migration's, and the first is part of the index's expression. */
+/** Both values must match the migration's. A shelf is a range of ids, and its size is part of the index's expression. */
 const SHELF_SIZE = sql`16384`;
 const PIECE_LENGTH = sql`32200`;
 
@@ -40,8 +40,9 @@ export class Search {
   }
 
   /**
-   * Goes from the newest shelf back and stops at a full page, so a common word costs one shelf and a rare one an index
-   * look-up for each. `id + 0` keeps the planner from walking the primary key, which reads every row for an absent word.
+   * Searches shelf by shelf from the newest, and stops at a full page. So a common word costs one shelf, and a rare one
+   * an index look-up for each. `id + 0` keeps the planner off the primary key, where an absent word would read every
+   * row.
    */
   private newest(orgId: string, query: string, kinds: readonly SearchKind[], before: number, limit: number) {
     return this.db.sql<Found>`

@@ -3,7 +3,7 @@ const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 export const wordsIn = (text: string) => [...text.matchAll(WORD)];
 
 export interface Terms {
-  /** As `websearch_to_tsquery` reads it, once `search_plain` has made spaces of its punctuation. */
+  /** The query for `websearch_to_tsquery`, once `search_plain` has turned its punctuation into spaces. */
   wanted: string;
   /** Phrases, none of which may occur. */
   unwanted: string[];
@@ -14,7 +14,7 @@ export function parseTerms(typed: string): Terms {
   const terms = (typed.replace(/[“”]/g, '"').match(/-?"[^"]*"?|[^\s"]+/g) ?? []).filter((term) => wordsIn(term).length);
   const isUnwanted = (term: string) => /^-[^-]/.test(term);
   const wanted = terms.filter((term) => !isUnwanted(term));
-  // With nothing to take it from, `-rf` is what is being looked for.
+  // If there are only exclusions, such as `-rf`, they are searched for instead.
   const sought = wanted.length ? wanted : terms;
   const isOr = (term: string, index: number) => term === 'OR' && index > 0 && index < sought.length - 1;
   return {

@@ -95,7 +95,7 @@ export class Backtester {
     };
   }
 
-  /** By the agent's runs of that route, or else all of its runs. NaN when it never reported a cost. */
+  /** Prices a run by its agent's mean cost on that route, or else overall. NaN means that it never reported a cost. */
   private async pricer(orgId: string): Promise<(run: Run | null) => number> {
     const totals = new Map<string, { runs: number; dollars: number }>();
     for (const { agentProfile, routeId, runs, costUsd } of await this.runs.meanCosts(orgId)) {

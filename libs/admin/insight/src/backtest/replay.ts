@@ -66,7 +66,7 @@ export class Replay {
     this.events++;
     fire(firings.real, firedBy(real));
 
-    // It was decided by an earlier version of some route, which is no part of this comparison.
+    // An earlier version of some route decided this event, and that version is no part of the comparison.
     const isHistory = (real.candidates ?? []).some(({ routeId }) => !routes.get(routeId) && !this.edited.has(routeId));
     if (isHistory)
       return fire(

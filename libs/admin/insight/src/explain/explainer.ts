@@ -121,7 +121,7 @@ export class Explainer {
     const claim = state.claims.findLast(({ routeId }) => routeId === route.id);
     if (!matched) return claim ? [...found, finding('duplicate', `it has already run, as ${claim.runId}`)] : found;
 
-    // What happened to a transition is over, so its stored decision counts beside today's.
+    // A transition cannot be judged again, so the decision stored at the time counts beside today's.
     const then = matcher.needsTransition
       ? event?.decision?.candidates?.find(({ routeId }) => routeId === route.id)
       : undefined;
@@ -154,7 +154,7 @@ export class Explainer {
 
 type Judged = ReturnType<typeof judge>;
 
-/** The route against the item as it is now, and the latest event that it matched, or else the latest of its type. */
+/** Matches the route against the item as it is now, with the latest event that matched, or else the latest of its type. */
 function judge(matcher: Matcher, { stored, events }: Dossier) {
   const { route } = matcher;
   const wanted = route.trigger.type;

@@ -8,7 +8,7 @@ import { capitalised, whatIsMissing } from '#wording';
 import { NeedSource, oldestOf, type Need, type NeedsOfKind } from './need-source.js';
 import type { NeedKind } from './need.dto.js';
 
-/** A write that can never land has to leave the list some time. */
+/** A failed write leaves the list after this many days, since some can never land. */
 const FAILED_WRITE_DAYS = 7;
 
 /** What waits for a person among the runs, their writes, the requests and the projects. */
@@ -58,7 +58,7 @@ export class PipelineNeeds extends NeedSource {
     return { kind: 'stuck_run', needs, total };
   }
 
-  /** One for each run, since a run's failed writes are sent again together. */
+  /** Lists one need for each run, since a run's failed writes are sent again together. */
   private async failedWrites(orgId: string, limit: number): Promise<NeedsOfKind> {
     const failed = sql`
       SELECT DISTINCT ON (run_id) *, settled_at AS since FROM effects

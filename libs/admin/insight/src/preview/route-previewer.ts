@@ -32,7 +32,7 @@ export class RoutePreviewer {
     };
   }
 
-  /** The item as it is now, with what happened in its latest event that fits the route, or else is of its trigger. */
+  /** Uses the item as it is now, with its latest event that matches the route, or else the latest of the trigger's type. */
   private async tryOn(orgId: string, route: Route, ref: string): Promise<TrialDto> {
     const { uid } = await this.projects.get(orgId, route.trigger.projectId);
     const stored = (await this.items.byRef(orgId, ref)).find(({ projectUid }) => projectUid === uid);

@@ -30,7 +30,7 @@ function flatten(value: unknown, path: Path): Detail[] {
   return [{ path: formatPath(path), value: isShown ? JSON.stringify(value) : WITHHELD }];
 }
 
-/** What a call asked for, and of its answer the ids and counts, which say what it made or reached. */
+/** Lists what a call asked for, and the ids and counts in its answer, which say what it made or changed. */
 export function callDetails(asked: object, answer: unknown): Detail[] {
   const headline = Object.entries(Object(answer) as object).flatMap(([field, value]: [string, unknown]) => {
     if (field === 'ok' || value === null) return [];

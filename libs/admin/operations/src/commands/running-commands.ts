@@ -4,7 +4,7 @@ import { Database, sql } from '#platform/database';
 import { timetable } from '#platform/queue';
 import type { CommandDto, CommandReportDto } from './command.dto.js';
 
-/** Three of the CLI's reports, after which its process must have died. */
+/** A command that has missed three of the CLI's reports must have died. */
 const IS_FRESH = sql`seen_at > now() - interval '15 seconds'`;
 
 export const COMMAND_TIMES = timetable({

@@ -101,7 +101,7 @@ const GAUGES: [name: string, help: string, query: Sql][] = [
   ],
 ];
 
-/** How things stand, read from the database and the queues at each scrape, and so the same on every replica. */
+/** Gauges are read from the database and the queues at each scrape, so every replica reports the same values. */
 @Injectable()
 export class Gauges {
   constructor(

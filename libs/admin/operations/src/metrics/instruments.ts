@@ -2,7 +2,7 @@ import { Counter, Histogram, Registry } from 'prom-client';
 
 const SECONDS = [0.1, 0.5, 1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400];
 
-/** Counters and histograms at zero. Every label's values are words of our own, so the series are few. */
+/** Makes the counters and histograms, at zero. No label holds users' text, so there are few series. */
 export function newInstruments() {
   const registry = new Registry();
   const registers = [registry];

@@ -32,7 +32,7 @@ export class Totals implements OnApplicationShutdown {
   private readonly logger = new Logger(Totals.name);
   private readonly saving = new Mutex();
   private counting: Instruments | undefined;
-  /** Taken from `counting`, and kept for as long as the database refuses them. */
+  /** The counts taken from `counting`. They stay here until the database accepts them. */
   private unsaved: Total[] = [];
   private timer: NodeJS.Timeout | undefined;
 
@@ -82,7 +82,7 @@ export class Totals implements OnApplicationShutdown {
 
   private async addUnsaved(): Promise<void> {
     if (!this.unsaved.length) return;
-    // In one order on every replica, so that two never wait for each other's rows.
+    // Every replica writes the rows in the same order, so that two cannot deadlock.
     await this.db.sql`
       INSERT INTO metric_totals AS t (metric, series, labels, value)
       SELECT * FROM jsonb_to_recordset(${json(this.unsaved)}) AS u (metric text, series text, labels jsonb, value float8)

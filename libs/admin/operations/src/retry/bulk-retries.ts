@@ -15,7 +15,7 @@ import { RetryCandidates, type Candidate } from './retry-candidates.js';
 
 const skipped = ({ code, message }: Refusal) => ({ outcome: 'skipped', code, reason: message }) as const;
 
-/** Many single retries, each in a transaction of its own. So one refusal stops no other, and a repeat doubles nothing. */
+/** Retries each run in its own transaction, so one refusal stops no other, and a repeated call doubles nothing. */
 @Injectable()
 export class BulkRetries {
   constructor(

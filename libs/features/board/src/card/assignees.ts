@@ -16,7 +16,7 @@ function unknown(what: string, name: string, known: string[]): Refusal {
   return new Refusal('not-found', `${what}_not_found`, `There is no ${what} "${name}".${hint}`);
 }
 
-/** Finds whom a person or a route means. One that is merely offline is found, and its cards wait. */
+/** Finds the agent or runner that a name means. One that is offline is still found, and its cards wait. */
 @Injectable()
 export class Assignees {
   constructor(

@@ -2,7 +2,7 @@ import type { EndStatus, Run } from '#domain/runs';
 import type { LoggedEvent } from '#platform/events';
 import { cardRef, clipToLine, type CardColumn, type Terms } from '#rules';
 
-/** An agent, or any suitable agent of a runner. `runner` is the name that it had then. */
+/** An agent, or any suitable agent of a runner. `runner` is the runner's name at the time of the assignment. */
 export type Assignee =
   { agent: string; runner: null; runnerId: null } | { agent: null; runner: string; runnerId: string };
 
@@ -36,7 +36,7 @@ export interface Opening extends Omit<CardText, 'execution'>, Partial<Pick<CardT
   assignee: Assignee | null;
   parents: number[];
   standing: Schedule | null;
-  /** For a card that an agent opened: the run that began the splitting, however many cards ago. */
+  /** For a card that an agent opened, the run that opened the first card of its family. */
   origin?: string | undefined;
 }
 
@@ -57,7 +57,7 @@ interface CardData {
   'card.ticked': object;
   'card.retried': { runId: string };
   'card.started': { runId: string; agent: string };
-  /** Its own run has ended. A canceled one has no comment. */
+  /** The assignee's run has ended. A canceled run leaves no comment. */
   'card.finished': {
     status: EndStatus;
     body: string | null;
@@ -80,7 +80,7 @@ export const CARD_STREAM = 'card';
 
 export const streamOf = (number: number) => `${CARD_STREAM}/${number}`;
 
-/** As a route's `assignees` clause and `assignee` outcome spell it. */
+/** The assignee's name, as a route's `assignees` clause and `assignee` outcome write it. */
 export const nameOf = ({ agent, runner }: Assignee) => agent ?? `runner:${runner}`;
 
 export const isSameAssignee = (a: Assignee | null, b: Assignee | null) =>

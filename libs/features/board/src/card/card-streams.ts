@@ -8,7 +8,7 @@ import { describe, streamOf, type CardChange, type CardEvent } from './card-even
 import { foldCard, type Card } from './card.js';
 import type { Hand } from './hands.js';
 
-/** A card whose item's row, which is its lock, the transaction holds. */
+/** A card that the transaction has locked. The lock is on its item's row. */
 export interface LockedCard {
   card: Card;
   item: StoredItem;
@@ -16,7 +16,7 @@ export interface LockedCard {
 
 export const noSuchCard = (number: number) => notFound('card', cardRef(number));
 
-/** Whoever changes a card reads it from here, so a damaged table can put nothing false in the log. */
+/** Writers read a card from its stream, so a damaged `cards` table cannot lead to a false event. */
 @Injectable()
 export class CardStreams {
   constructor(
@@ -40,7 +40,7 @@ export class CardStreams {
     return { item, card: (await this.read(orgId, number)).card };
   }
 
-  /** The card of an item that is already locked. Undefined when it is none, as when a caller only posted it. */
+  /** The card of an item that is already locked. Undefined if the item is no card, as when a caller only posted it. */
   async behind(item: StoredItem): Promise<LockedCard | undefined> {
     const { number } = item.snapshot;
     if (!number || item.key !== cardKey(number)) return undefined;

@@ -6,7 +6,7 @@ import { CARD_STREAM, type CardEvent } from './card-events.js';
 import { foldCard, nextTickOf, type Card } from './card.js';
 import { isHeldToChecks } from './evidence.js';
 
-/** What lists show and queries ask. The rest of a card is read from its stream. */
+/** The part of a card that lists and queries need. The rest is read from its stream. */
 export type CardRow = Omit<
   Card,
   | 'body'

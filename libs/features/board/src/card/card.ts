@@ -7,7 +7,7 @@ import { checksOf, removedChecks } from './evidence.js';
 export const COMMENT_KINDS = ['comment', 'feedback', 'result', 'failure'] as const;
 
 export interface CardComment {
-  /** Its event's. */
+  /** The id of the comment's event. */
   id: number;
   kind: (typeof COMMENT_KINDS)[number];
   author: string;
@@ -20,15 +20,15 @@ export interface Card extends Omit<Opening, 'standing'> {
   orgId: string;
   itemId: number;
   author: string;
-  /** Counts the changes of what an edit can change. A move, a comment or a run makes no copy stale. */
+  /** Grows with each edit. A move, a comment or a run does not count, so it makes no client's copy stale. */
   version: number;
-  /** Orders its column: the event that brought it there. */
+  /** The id of the event that brought the card to its column, by which the column is sorted. */
   place: number;
   standing: (Schedule & { runs: number }) | null;
   /** When its schedule was set, or last came round. */
   tickedAt: Date;
   archived: boolean;
-  /** The event that calls for a round. Starting one uses it up, which is why a failure never respawns. */
+  /** The event that asks for a round. Starting the round clears it, so a failed round is never repeated by itself. */
   wanted: { eventId: number; depth: number; bySchedule: boolean } | null;
   /** Its assignee's run, while that is active. A route's run is not the card's own. */
   runId: string | null;
@@ -37,7 +37,7 @@ export interface Card extends Omit<Opening, 'standing'> {
   lastRunId: string | null;
   lastResult: EndStatus | null;
   execution: Terms;
-  /** On the latest round's work, by the checks that the card has now. */
+  /** The verdict on the latest round's work, by the checks that the card has now. */
   verdict: Run['verdict'];
   /** The checks that its rounds have had and not yet passed. Taking one off the card does not take it off this list. */
   unmetChecks: string[];
@@ -55,7 +55,7 @@ export interface Card extends Omit<Opening, 'standing'> {
 
 const EDITS = ['card.edited', 'card.labeled', 'card.assigned', 'card.linked', 'card.scheduled'];
 
-/** A card is nothing but this fold of its stream. Undefined for an empty one. */
+/** Computes a card from its stream. Returns undefined for an empty stream. */
 export function foldCard([first, ...rest]: readonly CardEvent[]): Card | undefined {
   if (first?.type !== 'card.opened') return undefined;
   const { id, orgId, actor, createdAt, data } = first;
@@ -193,7 +193,7 @@ export const isDue = (card: Card) => !!card.wanted && awaitsAssignee(card);
 
 export const hasRunsLeft = ({ standing }: Pick<Card, 'standing'>) => !!standing && standing.runs < standing.maxRuns;
 
-/** Null unless only time keeps it from its next scheduled run. */
+/** When the card's next scheduled run is due. Null if anything but time is in the way. */
 export function nextTickOf(card: Card): Date | null {
   if (!card.standing || !hasRunsLeft(card) || card.wanted || !awaitsAssignee(card)) return null;
   return new Date(card.tickedAt.getTime() + Math.round(card.standing.everyMinutes * 60_000));

@@ -4,7 +4,7 @@ import { isSameAssignee, type Assignee, type CardChange, type CardText, type Sch
 import type { Card } from './card.js';
 import { lacksEvidence } from './evidence.js';
 
-// Each gives the change that makes a card as someone wishes, or none if it already is.
+// Each function returns the change that gives a card the wanted state, or none if the card has it already.
 
 export function distinctLabels(labels: readonly string[]): string[] {
   const trimmed = labels.map((label) => label.trim());

@@ -9,7 +9,7 @@ export type Relative = Pick<CardRow, 'number' | 'title' | 'column' | 'archived'>
 
 export const describeBlock = (parents: number[]) => `blocked by ${parents.map(cardRef).join(', ')}`;
 
-/** Which cards wait for which. Links change, and cards enter and leave done, only under the lock of the board's project. */
+/** Finds which cards wait for which. Links change, and cards enter or leave done, only under the board's lock. */
 @Injectable()
 export class Dependencies {
   constructor(private readonly db: Database) {}

@@ -10,7 +10,7 @@ export interface Hand {
   kind: 'person' | 'run' | 'parallax';
   actor: string;
   cause: string;
-  /** What it does is that run's own change, and a link in its chain. */
+  /** The run that makes the change. The change counts as its own, and extends its chain. */
   run?: Pick<Run, 'id' | 'depth' | 'routeId'>;
 }
 
@@ -25,7 +25,7 @@ export const runsHand = (run: NonNullable<Hand['run']> & Pick<Run, 'agentProfile
 
 export const SCHEDULES_HAND: Hand = { kind: 'parallax', actor: PARALLAX, cause: 'schedule' };
 
-/** Who may move a card where. Every change of column comes through here, and so does a new card, with no `card`. */
+/** Checks who may move a card where. Every move comes through here. For a new card, `card` is undefined. */
 export function assertMayMove({ kind }: Hand, card: Card | undefined, to: CardColumn): void {
   if (kind === 'person') return;
   if (to === 'done') throw new Refusal('forbidden', 'needs_a_person', 'Only a person moves a card to done.');
@@ -34,7 +34,7 @@ export function assertMayMove({ kind }: Hand, card: Card | undefined, to: CardCo
   }
 }
 
-/** Only done unblocks a card's children, so this holds them too. */
+/** Keeps a card out of done until its checks have passed, which also keeps its children blocked. */
 export function assertHasEvidence(card: Pick<Card, 'number' | 'execution' | 'verdict' | 'unmetChecks'>): void {
   if (!lacksEvidence(card)) return;
   const found = card.verdict === 'failed' ? 'its last round failed them' : 'no round has passed them';

@@ -38,12 +38,12 @@ export class CardItems {
     return `${this.deployment.publicUrl}/kanban/${number}`;
   }
 
-  /** The row of a card that is about to be opened. */
+  /** Makes the item of a card that is about to be opened. */
   reserve(board: Project, number: number): Promise<StoredItem> {
     return this.items.ensure(board, cardKey(number), toItem({ projectId: board.id }));
   }
 
-  /** `before` is undefined for a new card. Returns the item as it is now. */
+  /** Updates the card's item, raises its events and returns it. `before` is undefined for a new card. */
   async follow({ card, item: stored }: LockedCard, before: Card | undefined, hand: Hand): Promise<StoredItem> {
     const snapshot = this.toItem(card, stored.snapshot.projectId);
     const steps = before
@@ -51,7 +51,7 @@ export class CardItems {
       : observation.eventsOfNewItem({ snapshot, revision: 1 }, doerOf(hand), null);
     const moment = { snapshot, revision: steps.at(-1)?.moment.revision ?? stored.revision };
     if (before?.archived && !card.archived) {
-      // Routes that were saved meanwhile have not seen it.
+      // Routes that were saved while the card was archived have not seen it.
       steps.push({
         moment,
         change: { changes: changesBetween(snapshot, snapshot) },

@@ -13,7 +13,7 @@ interface Surroundings {
   blockers: number[];
 }
 
-/** Why a card moves or does not. */
+/** Says what is happening to a card, and why. */
 export function activityOf(
   card: CardRow,
   { run, request, blockers }: Surroundings,

@@ -91,7 +91,7 @@ export class BoardView {
       orgId,
       rows.flatMap(({ parents }) => parents),
     );
-    // Requests before runs, so one that starts in between is seen twice rather than never.
+    // Requests are read before runs, so one that starts in between is seen twice rather than never.
     const requests = await this.lines.openOn(
       orgId,
       rows.map(({ itemId }) => itemId),

@@ -19,7 +19,7 @@ export const CARD_TIMES = timetable({
     SELECT org_id, 'card:' || number, 'The next run of card ' || number, next_tick_at, NULL FROM cards WHERE next_tick_at IS NOT NULL`,
 });
 
-/** What only time brings about. With nothing due it is one look at two small indexes, for all organizations. */
+/** Fires due schedules and fills room in review. With nothing due, it reads two small indexes for all organizations. */
 @Injectable()
 export class BoardChores {
   constructor(
@@ -38,7 +38,7 @@ export class BoardChores {
       await (number ? this.tick(orgId, number, nextTickAt) : this.reviewLimit.letIn(orgId));
   }
 
-  /** The tick is an event of the card, so a restart or a second server repeats none, and however many were missed, one fires. */
+  /** A tick is an event of the card, so no restart or second server repeats it. Several missed ticks fire as one. */
   private tick(orgId: string, number: number, dueAt: Date): Promise<void> {
     return this.db.transaction(async () => {
       const locked = await this.streams.lock(orgId, number);

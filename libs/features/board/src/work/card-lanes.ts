@@ -27,7 +27,7 @@ function inheritanceOf({ execution }: Card, parents: Card[]) {
   return { inherited, parents: results.length ? results : undefined };
 }
 
-/** Feedback on work that passed asks for more than that work. */
+/** After a card was sent back, its next round has to add a commit to the work that it had. */
 export function termsFor(card: Card, parents: Card[]): LaneTerms {
   const mustAdvance = card.owesCommit || undefined;
   return laneTerms(card.execution, { owner: cardRef(card.number), mustAdvance, ...inheritanceOf(card, parents) });
@@ -46,14 +46,14 @@ export class CardLanes {
     return cards;
   }
 
-  /** A route's or a step's run on a card stands on the same parents, or it would rebase the card's lane off them. */
+  /** A route's or a step's run on a card gets the same parents, since otherwise it would rebase the lane off them. */
   async withParents(card: Card, order: LaneOrder): Promise<LaneOrder> {
     const { inherited, parents } = inheritanceOf(card, await this.parentsOf(card));
     if (!parents || (order.repository ?? inherited) !== inherited) return order;
     return { ...order, parents, repository: inherited, isOptional: !requiresLane(order) };
   }
 
-  /** Where several runners offer the agent: the one that has the card's own lane, or a parent's that was not pushed. */
+  /** If several runners offer the agent, picks the one with the card's lane, or with a parent's unpushed lane. */
   async runnerFor(card: Card, profile: string): Promise<string | null> {
     const lane = card.lane ?? (await this.parentsOf(card)).find((parent) => parent.lane?.isPushed === false)?.lane;
     if (!lane) return null;

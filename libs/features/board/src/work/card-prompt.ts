@@ -13,7 +13,7 @@ const HEADINGS: Record<CardComment['kind'], string> = {
   failure: 'An earlier failure of',
 };
 
-/** The latest that fit, oldest first. */
+/** The latest comments that fit, oldest first. */
 function conversationOf({ comments }: Card): string[] {
   const shown: string[] = [];
   let room = ROOM_FOR_COMMENTS;
@@ -30,7 +30,7 @@ function outcomeOf({ number, title, comments }: Card): string {
   return `### ${cardRef(number)}: ${title}${result ? `\n\n${truncate(result.body, LONGEST_PARENT_RESULT)}` : ''}`;
 }
 
-/** The whole card, since no round relies on the agent remembering the last. */
+/** The prompt holds the whole card, since no round relies on the agent remembering the last. */
 export function promptFor(card: Card, parents: Card[]): string {
   const labels = plainLabels(card.labels);
   return [

@@ -103,7 +103,7 @@ export class CardRounds implements OnModuleInit {
     await this.writer.write(locked, [{ type: 'card.finished', data }], runsHand(run, 'run'));
   }
 
-  /** Without this, the card's next change would put it back in the line. */
+  /** Records that a card's request was dropped. Otherwise the card's next change would put it back in the line. */
   async noteDropped(ids: string[], reason: string, { actor, cause }: Instigator): Promise<void> {
     if (cause === BOARD) return;
     const dropped = await this.db.sql<Pick<WorkRequest, 'itemId'>>`
@@ -140,7 +140,7 @@ export class CardRounds implements OnModuleInit {
     return blockers.length ? `is ${describeBlock(blockers)}` : undefined;
   }
 
-  /** Undefined, at no cost, for a route's run and for one on anything but a card. */
+  /** Returns undefined, without a query, for a route's run and for a run that is not on a card. */
   private async lockCardOf({ routeId, itemId, trigger }: Run): Promise<LockedCard | undefined> {
     if (routeId || !itemId || !cardNumberIn(trigger.ref ?? '')) return undefined;
     return this.streams.behind(await this.items.lock(itemId));

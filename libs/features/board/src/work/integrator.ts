@@ -13,7 +13,7 @@ interface IntegrationWork extends Work {
   lane: LaneOrder;
 }
 
-/** Asks the runner that has the lanes to merge them. It is a run in the line of a lane's agent, which is not started. */
+/** Asks the runner that has the lanes to merge them. The run waits in the line of a lane's agent, but starts no agent. */
 @Injectable()
 export class Integrator {
   constructor(
@@ -98,7 +98,7 @@ const tooMany = () =>
     `At most ${MOST_INTEGRATED} cards are merged at once. Name some, or archive those that have shipped.`,
   );
 
-/** Returns the last. */
+/** Returns the last card. */
 function assertMergeable(cards: CardWithLane[]): CardWithLane {
   const last = cards.at(-1);
   if (!last) throw conflict('nothing_to_integrate', 'No card in review or done has a verified lane.');

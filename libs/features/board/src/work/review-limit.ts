@@ -8,7 +8,7 @@ import type { Card } from '../card/card.js';
 
 const REVIEW_IS_FULL: Deferral = 'review-full';
 
-/** A card that is being worked on counts, or runs that began together would end together over the limit. */
+/** A card that is being worked on counts too, since otherwise parallel runs would end together over the limit. */
 export const awaitsPeople = ({ archived, column, runId }: Card) => !archived && (column === 'review' || !!runId);
 
 /** The organizations with a card that waits for room in review. */
@@ -52,12 +52,12 @@ export class ReviewLimit {
     });
   }
 
-  /** For the transaction that starts a card. */
+  /** Call this in the transaction that starts a card. */
   async obstacle(orgId: string): Promise<Deferral | undefined> {
     return (await this.lockRoom(orgId)) === 0 ? REVIEW_IS_FULL : undefined;
   }
 
-  /** Gives the first of each line another turn, as many as there is room for. */
+  /** Resumes the first deferred request of each line, as far as review has room. */
   letIn(orgId: string): Promise<void> {
     return this.db.transaction(async () => {
       const room = await this.lockRoom(orgId);
@@ -65,7 +65,7 @@ export class ReviewLimit {
     });
   }
 
-  /** Null without a limit. With one, starts take turns from here to their commit, so each counts the one before. */
+  /** The room left in review, or null without a limit. The lock makes each start count the one before it. */
   private async lockRoom(orgId: string): Promise<number | null> {
     const [board] = await this.db.sql<{ reviewLimit: number }>`
       SELECT review_limit FROM boards WHERE org_id = ${orgId} AND review_limit IS NOT NULL FOR NO KEY UPDATE`;

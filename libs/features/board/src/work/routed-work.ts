@@ -8,7 +8,7 @@ import { Dependencies } from '../card/dependencies.js';
 import { CardLanes } from './card-lanes.js';
 import { isCardRequest } from './card-requests.js';
 
-/** Applies a card's dependencies to work on it that is not one of its own rounds, such as a route's or a workflow's. */
+/** Applies a card's dependencies to a route's or a workflow's work on it. `CardRounds` does so for its own rounds. */
 @Injectable()
 export class RoutedWork {
   constructor(

@@ -1,7 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { AlertType } from '#rules';
 
-/** A condition that people have been told of. The row lasts until it is over, which is what makes the telling once. */
+/** A problem that people have been told of. The row lasts as long as the problem, so they are told only once. */
 @Entity('alerts')
 export class Alert {
   @PrimaryColumn('text') orgId!: string;

@@ -9,7 +9,7 @@ import { presentConditions } from './conditions.js';
 import { DiskAlarm } from './disk-alarm.js';
 import { WORDING } from './wording.js';
 
-/** A longer gap between two looks means that this server slept or was cut off from its database, or that the clock was set. */
+/** A longer gap between two sweeps means that this server slept or lost its database, or that the clock was set. */
 const LONGEST_GAP_MS = 6 * SWEEP_EVERY_MS;
 
 type Change = Alert & { isOver: boolean };
@@ -23,7 +23,7 @@ export class Alerts {
   private readonly logger = new Logger(Alerts.name);
   private lookedAt = 0;
   private listeningSince = 0;
-  /** What the last look found overdue, and nobody has been told of. */
+  /** What the last sweep found overdue, and nobody has been told of yet. */
   private suspected = new Set<string>();
 
   constructor(
@@ -51,7 +51,7 @@ export class Alerts {
     this.suspected = new Set(changes.filter(isNewlyOverdue).map(keyOf));
     if (!changes.some(isSure)) return;
     await this.db.transaction(async () => {
-      // Looked at again under the lock, so that of several replicas only one speaks.
+      // The changes are read again under the lock, so that only one of several replicas records them.
       await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('alerts'))`;
       for (const change of (await this.changes()).filter(isSure)) await this.record(change);
     });

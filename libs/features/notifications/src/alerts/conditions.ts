@@ -10,7 +10,7 @@ export interface Circumstances {
   /** See `ClockWatch.due`. */
   due: Sql;
   overdueSeconds: number;
-  /** False until the server has been at work for that long, and so has had the time to catch up. */
+  /** False until the server has been working for `overdueSeconds`, and so has had time to catch up. */
   hasHadTime: boolean;
 }
 
@@ -18,8 +18,8 @@ export interface Circumstances {
 const TROUBLING_FAILURES = 5;
 
 /**
- * Each gives `(org_id, subject, name, detail, is_firm)` for every organization. A firm row raises an alert. Any row
- * keeps one open, so that a doubt is never announced as a recovery.
+ * Each selects `(org_id, subject, name, detail, is_firm)` for every organization. A row with `is_firm` raises an alert.
+ * Any row keeps an alert open, so that an uncertain state is never announced as a recovery.
  */
 const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (circumstances: Circumstances) => Sql> = {
   'runner.stale': ({ hasListenedLongEnough }) => sql`
@@ -32,7 +32,7 @@ const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (circumstances: Circum
   'tracker.refused': () => sql`
     SELECT org_id, id, id, last_error, last_error IS NOT NULL FROM projects WHERE token_refused AND removed_at IS NULL`,
 
-  // By kind of write, since a token may set labels and yet be refused comments.
+  // Each kind of write is judged apart, since a token may set labels and yet be refused comments.
   'effects.failing': () => sql`
     SELECT org_id, project_id, project_id, max(last_error), bool_or(is_firm) FROM (
       SELECT DISTINCT ON (p.uid, e.write->>'kind') e.org_id, p.uid, p.id AS project_id, e.write->>'kind' AS kind, e.place,
@@ -58,7 +58,7 @@ const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (circumstances: Circum
     SELECT org_id, subject, name, detail, ${hasHadTime}::boolean FROM (${due}) d (org_id, subject, name, due_at, detail)
     WHERE due_at < now() - make_interval(secs => ${overdueSeconds})`,
 
-  // A run that waits for a person or for a usage limit, or whose runner is silent, has an announcement of its own. A workflow's shows in its steps.
+  // A run that waits for a person, a usage limit or a silent runner is announced otherwise. A workflow stalls in its steps.
   'run.stalled': ({ stallSeconds, hasListenedLongEnough }) => sql`
     SELECT org_id, id, agent_profile || ' on ' || coalesce(trigger->>'ref', title),
       concat_ws(' ', 'Nothing since ' || ${inUtc(sql`coalesce(progressed_at, created_at)`)} || '.', status_reason),

@@ -11,7 +11,7 @@ import { WORDING } from './wording.js';
 const TYPE = 'disk.full';
 
 interface Telling {
-  /** The same at each attempt, so that a receiver can tell a repeat. */
+  /** It is the same at each attempt, so that a receiver can recognise a repeat. */
   deliveryId: string;
   failures: number;
   /** Infinite while an attempt is under way, and after a refusal that is final. */
@@ -19,7 +19,7 @@ interface Telling {
   hasLanded: boolean;
 }
 
-/** The one alert that has to get out while nothing can be written, or even read. So it lives in memory until it is over. */
+/** Sends the alert for a full disk. Nothing can be written or even read then, so it is kept in memory until it is over. */
 @Injectable()
 export class DiskAlarm {
   private readonly logger = new Logger(DiskAlarm.name);
@@ -73,7 +73,7 @@ export class DiskAlarm {
     if (error && !telling.failures++) this.logger.warn(`Delivering ${TYPE} to ${destination.id}: ${error}`);
   }
 
-  /** Both events go into the log now. Whoever could not be told of the first gets it in the ordinary way. */
+  /** Logs the alert and its recovery. A destination that missed the alert then gets it as an ordinary delivery. */
   private async recordAsOver(alert: Alert): Promise<void> {
     const { raised, recovered } = WORDING[TYPE];
     const alreadyTold = [...this.tellings].filter(([, { hasLanded }]) => hasLanded).map(([uid]) => uid);

@@ -9,20 +9,20 @@ export const ANSWER_WITHIN_MS = 15_000;
 /** What came of sending once. */
 export interface Receipt {
   httpStatus: number | null;
-  /** Null when it landed. */
+  /** Null when the message landed. */
   error: string | null;
-  /** When to send it again. Without this, an error is final. */
+  /** When to send the message again. Without this, an error is final. */
   retryInMs?: number;
   /** How long the destination is to be left alone. */
   restMs?: number;
-  /** The receiver wants nothing more. */
+  /** The receiver has asked for no more messages. */
   isGone?: boolean;
 }
 
-/** As much of a delivery as sending it takes. */
+/** The part of a delivery that sending needs. */
 export type Parcel<Payload extends object = object> = Pick<Delivery<Payload>, 'id' | 'payload' | 'folded' | 'failures'>;
 
-/** What is particular to one kind of destination. */
+/** Sends messages to one kind of destination. */
 export interface Courier {
   /** A delivery that still fails this long after it was queued has failed for good. */
   readonly patienceMs: number;

@@ -32,7 +32,7 @@ export class Deliveries {
   /** No two of `planned` may share a fold key. */
   async plan({ uid, orgId }: Destination, planned: readonly NewDelivery[]): Promise<void> {
     for (const chunk of chunks(planned)) {
-      // As text, since jsonb would reorder the payload's fields.
+      // The payload is passed as text, since jsonb would reorder its fields.
       const rows = chunk.map(({ payload, ...rest }) => ({ ...rest, id: newId('msg'), body: JSON.stringify(payload) }));
       await this.db.sql`
         INSERT INTO deliveries AS d (id, org_id, destination_uid, type, event_id, run_id, payload, fold_key, folded, due_at)
@@ -45,7 +45,7 @@ export class Deliveries {
     if (planned.length) this.queues.wake('notify', uid);
   }
 
-  /** For a delivery that its caller sends at once. It is failed until then, so nobody else sends it. */
+  /** Stores a test delivery that the caller sends at once. It is marked failed until then, so that nobody else sends it. */
   openTest({ uid, orgId }: Destination, payload: object): Promise<Delivery> {
     return this.db.one`
       INSERT INTO deliveries (id, org_id, destination_uid, type, payload, status, settled_at)
@@ -71,7 +71,7 @@ export class Deliveries {
       ORDER BY d.place DESC LIMIT ${limit}`;
   }
 
-  /** Under the same id, so that a receiver can tell that it has had it. */
+  /** Queues the delivery again under the same id, so that a receiver can recognise a repeat. */
   async redeliver(orgId: string, id: string): Promise<void> {
     const { destinationUid, destinationId } = await this.get(orgId, id);
     const [queued] = await this.db.sql<object>`

@@ -11,7 +11,7 @@ export interface Attempt {
   durationMs: number;
 }
 
-/** An effect on a destination: one message, sent until it lands. It cannot be read back, so it may land twice. */
+/** One message to a destination, sent until it lands. It cannot be read back, so it may land twice. */
 @Entity('deliveries')
 export class Delivery<Payload extends object = object> {
   @PrimaryColumn('text') id!: string;
@@ -28,7 +28,7 @@ export class Delivery<Payload extends object = object> {
   @Column('text') status!: DeliveryStatus;
   /** The latest ones, oldest first. */
   @Column('jsonb') attempts!: Attempt[];
-  /** In a row, since it was queued. */
+  /** How often it has failed in a row since it was queued. */
   @Column('integer') failures!: number;
   @Column('timestamptz') dueAt!: Date;
   /** When it was made, or last redelivered. */

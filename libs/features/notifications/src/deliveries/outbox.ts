@@ -5,12 +5,12 @@ import type { Destination } from '../destinations/destination.entity.js';
 import { ANSWER_WITHIN_MS, type Receipt } from './courier.js';
 import type { Attempt, Delivery } from './delivery.entity.js';
 
-/** A courier may post twice for one delivery. */
+/** The lease covers two posts, since Slack's transport may post a message again without its picture. */
 const LEASE_MS = 2 * ANSWER_WITHIN_MS + 5000;
 
 const ATTEMPTS_KEPT = 30;
 
-/** Fewer failures in a row than this are weather, and no reason for an alert. */
+/** Fewer failures in a row than this are ordinary, and raise no alert. */
 const TROUBLING_FAILURES = 5;
 
 const inMs = (ms: number) => sql`now() + ${ms} * interval '1 ms'`;

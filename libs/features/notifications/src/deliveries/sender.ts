@@ -55,7 +55,7 @@ export class Sender {
     if (error && !delivery.failures) this.logger.warn(`Delivering ${delivery.type} to ${destination.id}: ${error}`);
   }
 
-  /** Sent once and at once, past whatever is waiting, so that the caller learns what the receiver says. */
+  /** Sends a test at once, ahead of what is waiting and with no retry, so that the caller gets the receiver's answer. */
   async sendTest(destination: Destination, actor: string): Promise<LoggedDelivery> {
     const notice: Notice = {
       emoji: 'wave',

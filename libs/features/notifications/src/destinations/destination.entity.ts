@@ -13,7 +13,7 @@ export interface Target {
   secret?: string | undefined;
 }
 
-/** Somewhere that is told of events. */
+/** A Slack channel or a webhook that is told of events. */
 @Entity('destinations')
 export class Destination {
   @PrimaryColumn('text') uid!: string;
@@ -24,12 +24,12 @@ export class Destination {
   /** As much of its URL as may be shown. */
   @Column('text') address!: string;
   @Column('text') sealedTarget!: string;
-  /** Null is everything, with whatever later versions add. */
+  /** Null means every type of event, including those that later versions add. */
   @Column('text', { array: true, nullable: true }) events!: string[] | null;
   @Column('boolean') enabled!: boolean;
   @Column('integer') version!: number;
   @Column('text') managedBy!: Owner;
-  /** Why deliveries keep failing, until one lands. */
+  /** Why deliveries keep failing. It is cleared when one lands. */
   @Column('text', { nullable: true }) trouble!: string | null;
   /** Nothing is sent before this: the end of a sender's lease, or of a wait that the receiver caused. */
   @Column('timestamptz') notBefore!: Date;

@@ -43,7 +43,7 @@ export class Destinations {
     return found;
   }
 
-  /** None of them can be deleted before the caller's transaction ends. */
+  /** Locks the destinations that it returns, so none can be deleted before the caller's transaction ends. */
   enabledIn(orgIds: readonly string[]): Promise<Destination[]> {
     return this.db.sql`SELECT * FROM destinations WHERE org_id = ANY(${orgIds}) AND enabled FOR KEY SHARE`;
   }
@@ -93,7 +93,7 @@ export class Destinations {
     });
   }
 
-  /** Its deliveries go with it. */
+  /** Removes the destination with its deliveries. */
   remove(writer: Writer, kind: DestinationKind, id: string): Promise<void> {
     return this.db.transaction(async () => {
       await this.lock(writer.orgId);

@@ -44,7 +44,7 @@ export class NotificationSettings {
     return { webhook, ...(this.secrets.open(webhook)?.secret === made && { newSecret: made }) };
   }
 
-  /** Makes what the config file owns equal to what it says. */
+  /** Makes the destinations that the config file owns match the file. */
   async applyFile(writer: Writer, slack: SlackSpec | undefined, webhooks: FileWebhookSpec[]): Promise<void> {
     const wanted = { slack: slack ? [SLACK_ID] : [], webhook: webhooks.map(({ id }) => id) };
     for (const kind of ['slack', 'webhook'] as const) {

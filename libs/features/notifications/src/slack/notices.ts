@@ -110,5 +110,4 @@ export function slackTopicOf(type: string): Topic | undefined {
   return ALERT_TYPES.find((alert) => RECOVERIES[alert] === type) ?? (WRITERS[type] && (type as Topic));
 }
 
-/** `home` is the dashboard's address. */
 export const noticeOf: Writer = (news, home) => WRITERS[news.event.type]?.(news, home);

@@ -42,10 +42,10 @@ function linked({ text, url }: Link): string {
   return href ? `<${escaped(href, 2000)}|${oneLine(text, 300)}>` : oneLine(text, 300);
 }
 
-/** Verbatim, or Slack would make mentions of a bare `@here` or `#channel`. */
+/** The text is sent verbatim, since otherwise Slack would make mentions of a bare `@here` or `#channel`. */
 const markup = (text: string): MrkdwnElement => ({ type: 'mrkdwn', text, verbatim: true });
 
-/** `folded` says how many like notices it stands for. */
+/** `folded` is the number of similar notices that the message stands for. */
 export function slackMessage(notice: Notice, folded = 1): { text: string; blocks: KnownBlock[] } {
   const { emoji, subject, body, code, facts = [], link, avatar } = notice;
   const headline = oneLine(notice.headline, 300);

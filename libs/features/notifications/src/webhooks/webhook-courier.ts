@@ -9,7 +9,7 @@ const HOUR_MS = 3_600_000;
 /** The receiver as a whole is in trouble, not just this message. */
 const OVERLOADED = [429, 502, 503, 504];
 
-/** About 1 s, 4 s, 16 s and so on, up to 5 hours. Spread, so that a receiver that returns is not met by all at once. */
+/** Waits about 1 s, 4 s, 16 s and so on, up to 5 hours. The jitter spares a recovered receiver a burst of retries. */
 const backoffMs = (failures: number) => Math.min(1000 * 4 ** failures, 5 * HOUR_MS) * (0.75 + Math.random() / 2);
 
 /** Sends as Standard Webhooks asks. A message that fails does not hold up those behind it. */

@@ -31,7 +31,7 @@ export class RemovedWorkflows {
       WHERE org_id = ${orgId} AND id = ${id} AND version = ${version}`;
   }
 
-  /** For a workflow that has just been made. */
+  /** Gives a workflow that has just been made the state that it had when it was removed. */
   async restore(saved: StoredWorkflow): Promise<void> {
     const { orgId, id, version, definition } = saved;
     const [former] = await this.db.sql<{ definition: Workflow; stateAtRemoval: State; removedAt: Date }>`

@@ -3,7 +3,7 @@ import { Agents } from '#domain/fleet';
 import { reviewerWarnings, suggest, under, type Problem, type Workflow, type WorkflowStep } from '#rules';
 import { ShellAgents } from '../runs/shell-agents.js';
 
-/** What is probably a mistake but may come right later, so the workflow is saved all the same. */
+/** Finds what is probably a mistake but may come right later, and so does not stop a save. */
 @Injectable()
 export class WorkflowWarnings {
   constructor(
@@ -11,7 +11,7 @@ export class WorkflowWarnings {
     private readonly shells: ShellAgents,
   ) {}
 
-  /** By index in `workflows`. */
+  /** Each warning's path begins with an index in `workflows`. */
   async of(orgId: string, workflows: readonly Workflow[]): Promise<Problem[]> {
     if (!workflows.length) return [];
     const profiles = (await this.agents.list(orgId)).map(({ profile }) => profile);

@@ -76,7 +76,7 @@ export class WorkflowWriter {
     });
   }
 
-  /** Makes what the config file owns equal to what it says. */
+  /** Makes the workflows that the config file owns match the file. */
   async applyFile(writer: Writer, wanted: Workflow[]): Promise<void> {
     const ids = new Set(wanted.map(({ id }) => id));
     for (const { id, managedBy } of await this.workflows.list(writer.orgId)) {

@@ -10,13 +10,13 @@ export class StoredWorkflow {
   @Column('integer') version!: number;
   @Column('jsonb') definition!: Workflow;
   @Column('text') managedBy!: Owner;
-  /** Nothing starts it, and its events wait. People may set this even when the config file owns the workflow. */
+  /** While it is paused, nothing starts it and its events wait. People may pause even the config file's workflows. */
   @Column('boolean') paused!: boolean;
-  /** While its event trigger is on: the id of the event that switched it on. Later events start it. */
+  /** The id of the event that switched its event trigger on, or null while that is off. Later events start it. */
   @Column('bigint', { nullable: true }) listeningAfter!: number | null;
-  /** It has yet to fire for the newest of the earlier events. */
+  /** It has yet to fire for the newest event from before `listeningAfter`. */
   @Column('boolean') isCatchingUp!: boolean;
-  /** From a pause until what came during it has been fired for: the position after which that begins. */
+  /** The log's position when it was paused. It is cleared once the workflow has fired for the events since. */
   @Column('bigint', { nullable: true }) missedAfter!: number | null;
   /** Its schedule's last tick. */
   @Column('timestamptz', { nullable: true }) firedAt!: Date | null;

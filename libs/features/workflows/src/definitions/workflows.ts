@@ -45,14 +45,14 @@ export class Workflows {
     return !!stored && isOn(stored);
   }
 
-  /** Also of a workflow that has been edited or deleted since. */
+  /** Finds a version even if the workflow has been edited or deleted since. */
   async version(orgId: string, id: string, version: number): Promise<Workflow> {
     const key = `${orgId}/${id}/${version}`;
     const known = this.versions.get(key);
     if (known) return known;
     const { definition } = await this.db.one<{ definition: Workflow }>`
       SELECT definition FROM workflow_versions WHERE org_id = ${orgId} AND id = ${id} AND version = ${version}`;
-    // One that is rolled back, as by a dry run, leaves its number to another.
+    // It is cached only after the commit, since a version that is rolled back leaves its number to another.
     this.db.afterCommit(() => this.versions.set(key, definition));
     return definition;
   }

@@ -17,7 +17,7 @@ export interface Reply {
   verdict: 'approved' | 'rejected';
   by: string;
   note?: string | undefined;
-  /** Of what the person was shown. */
+  /** The hash of what the person was shown. */
   contentHash?: string | undefined;
 }
 
@@ -43,7 +43,7 @@ export class Gates {
     return gateIn(await this.runs.find(orgId, runIdIn(gateId)), gateId);
   }
 
-  /** Under the run's lock, so of two people who answer at once, the second is told of the first. */
+  /** Takes the run's lock, so if two people answer at once, the second is told of the first. */
   answer(orgId: string, gateId: string, { verdict, by, ...reply }: Reply): Promise<void> {
     return this.db.transaction(async () => {
       const { id } = (await this.get(orgId, gateId)).run;

@@ -28,7 +28,7 @@ export class Notary {
     this.publicKey = createPublicKey(this.privateKey).export({ format: 'jwk' }).x ?? '';
   }
 
-  /** For the transaction that logs the answer, whose time its event gets. An organization's answers take turns from here. */
+  /** Call this in the transaction that logs the answer, whose time is signed. It locks the organization's answers. */
   async sign(answer: Omit<UnsignedAnswer, 'at' | 'previous'>): Promise<GateAnswer> {
     const { orgId, gateId, note, contentHash } = answer;
     await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('answers'), hashtext(${orgId}))`;
@@ -39,7 +39,7 @@ export class Notary {
     return { gateId, note, contentHash, previous, signature: sign(null, bytes, this.privateKey).toString('base64url') };
   }
 
-  /** Oldest first, from the very columns that everything else reads. What is missing reads as empty, and fails to verify. */
+  /** Lists answers oldest first, from the columns that all else reads. A missing value reads as empty and fails to verify. */
   async list(orgId: string, afterId: number, limit: number): Promise<(SignedAnswer & { eventId: number })[]> {
     const rows = await this.db.sql<StoredAnswer>`
       SELECT id AS event_id, org_id, type, actor AS by, created_at AS at, coalesce(decision->>'detail', '') AS detail,

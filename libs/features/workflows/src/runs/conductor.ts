@@ -20,7 +20,7 @@ function ended({ name, id }: WorkflowRun, ending: Ending, error?: string): Entry
   return { type: `workflow.${ending}`, data: { error }, detail };
 }
 
-/** Takes a run as far as it can go. One step's end and the next one's start commit together, so a crash doubles neither. */
+/** Advances a workflow run as far as it can go. A step's end commits with the next one's start, so neither is doubled. */
 @Injectable()
 export class Conductor {
   private readonly logger = new Logger(Conductor.name);

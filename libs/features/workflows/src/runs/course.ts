@@ -7,12 +7,12 @@ export type Move = { start: WorkflowStep } | { end: Ending; error?: string };
 const timesBack = ({ attempts }: WorkflowRun, step: string) =>
   attempts.filter((tried) => tried.step === step && tried.backTo).length;
 
-/** Where a failure of the step leads now. Its count is never reset, so no nesting of loops can go on for ever. */
+/** The step that a failure of this one goes back to, if any. Its count is never reset, so even nested loops end. */
 export function wayBack(run: WorkflowRun, step: WorkflowStep): string | undefined {
   return step.type !== 'gate' && timesBack(run, step.name) < (step.maxLoops ?? 0) ? step.onFail : undefined;
 }
 
-/** What follows, for a run that waits on nothing. */
+/** The next step or the ending, for a run that waits on nothing. */
 export function nextMove(run: WorkflowRun, { steps }: Workflow): Move {
   const last = run.attempts.at(-1);
   const at = (index: number): Move => (steps[index] ? { start: steps[index] } : { end: 'completed' });

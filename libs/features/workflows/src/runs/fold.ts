@@ -12,7 +12,7 @@ export const ATTEMPT_STATUSES = [
   ...(['approved', 'rejected', 'lapsed'] as const),
 ];
 
-/** One time that a step was taken. */
+/** One execution of a step. */
 export interface Attempt extends Omit<StepResult, 'status'> {
   step: string;
   /** Counts the step's attempts from 1. */
@@ -54,7 +54,7 @@ export const latestOf = ({ attempts }: WorkflowRun, step: string) => attempts.fi
 
 export const nextRoundOf = (run: WorkflowRun, step: string) => (latestOf(run, step)?.round ?? 0) + 1;
 
-/** A run is nothing but this, of its stream. Undefined for a stream that is empty. */
+/** Computes a workflow run from its stream. Returns undefined for an empty stream. */
 export function fold([first, ...rest]: readonly WorkflowEvent[]): WorkflowRun | undefined {
   if (first?.type !== 'workflow.started') return undefined;
   const { id: place, orgId, depth, actor: startedBy, createdAt } = first;

@@ -33,7 +33,7 @@ export class ParentRuns {
     return !!run && (isCanceling(run) || (run.status === 'canceled' && run.forced));
   }
 
-  /** Brings the parent, if there is one, to where the workflow run stands. It keeps the item while any step works. */
+  /** Updates the parent run, if any, from the workflow run. The parent keeps its item in flight while any step works. */
   async follow(run: WorkflowRun): Promise<void> {
     const parent = run.parent && (await this.runs.lock(run.orgId, run.parent.runId));
     if (!parent || parent.endedAt) return;
@@ -69,7 +69,7 @@ export class ParentRuns {
   }
 }
 
-/** `loose` are the results that came after the workflow had gone on without them. */
+/** `unawaited` has the results of the steps that the workflow did not wait for. */
 function endingOf({ ending, error, attempts, name }: WorkflowRun, loose: (StepResult | undefined)[]): Ending {
   if (ending !== 'completed') return { status: ending === 'canceled' ? ending : 'failed', error };
   const spoilt = loose.find((result) => result?.status !== 'completed');

@@ -21,7 +21,7 @@ export class ShellAgents {
       FROM runners r WHERE org_id = ${orgId} ORDER BY last_seen_at DESC`;
     const names = runners.map(({ name }) => name);
     return (step) => {
-      // A machine whose data folder was made anew is there twice, and the one seen last is the living one.
+      // A machine whose data folder was made anew is listed twice, and the runner seen last is the live one.
       const runner = runners.find(({ id, name }) => step.runner === name || step.runner === id);
       if (!runner) return `There is no runner "${step.runner}".${suggest(step.runner, names)}`;
       const [profile, other] = runner.profiles.filter((offered) => (step.agent ?? offered) === offered);

@@ -29,7 +29,7 @@ interface StepWork extends Work {
   execution: Execution;
 }
 
-/** Whom to ask, and what. */
+/** The agent that a step asks, and what it asks for. */
 export interface Errand extends Pick<Execution, 'prompt' | 'inputs'> {
   profile: string;
   runnerId?: string;
@@ -99,7 +99,7 @@ export class StepRequests {
     return { ...said, status, error: error ?? undefined };
   }
 
-  /** Of the requests that the run did not see to their end: each one's result, or undefined while it waits or runs. */
+  /** The result of each step that the run did not wait for, or undefined for one that still waits or runs. */
   async loose({ attempts }: WorkflowRun): Promise<(StepResult | undefined)[]> {
     const results = [];
     for (const { requestId, runId } of attempts) if (requestId && !runId) results.push(await this.resultOf(requestId));
@@ -112,7 +112,7 @@ export class StepRequests {
     const open = await this.db.sql<{ id: string }>`SELECT id FROM requests WHERE id = ANY(${ids}) AND ${IS_OPEN}`;
     for (const request of open)
       await this.requests.drop(orgId, request, 'its workflow was canceled', { actor, cause: 'workflow' });
-    // After the drops, so that a request that started meanwhile is found here.
+    // This is read after the drops, so that a request that started meanwhile is found.
     const active = await this.db.sql<{ id: string }>`
       SELECT id FROM runs WHERE request_id = ANY(${ids}) AND ended_at IS NULL FOR NO KEY UPDATE`;
     for (const { id } of active) await this.controls.cancel(orgId, id, actor, false);
@@ -124,7 +124,7 @@ export class StepRequests {
     return { ...(item && laneContextOfItem(item)), owner: id, name };
   }
 
-  /** A route's workflow does its waiting in its steps, so until one of them has begun, each is checked as the route's request would be. */
+  /** A route's workflow waits in its steps' lines. Until one step has begun, each is checked as a route's request is. */
   private async lapseOf(orgId: string, parentRunId: string, item: StoredItem): Promise<Admission | undefined> {
     const parent = await this.db.one<Pick<Run, 'controls' | 'endedAt'> & { hasBegun: boolean }>`
       SELECT controls, ended_at,

@@ -25,7 +25,7 @@ export function stepEnded(run: WorkflowRun, step: WorkflowStep, result: StepResu
   return { type: 'workflow.step_ended', data: { ...result, step: step.name, backTo }, detail };
 }
 
-/** The entries of a step that is under way, or with a result, over at once. */
+/** The log entries for a step that starts. With a `result`, the step also ends at once. */
 function taken(run: WorkflowRun, step: WorkflowStep, result?: StepResult, requestId?: string): Entry[] {
   const detail = `step "${step.name}" of "${run.name}" started`;
   const started: Entry = { type: 'workflow.step_started', data: { step: step.name, requestId }, detail };
@@ -70,7 +70,7 @@ export class StepStarter {
   }
 }
 
-/** An approval is of what was shown. When a loop comes back to the gate, it stands only if that is still the same. */
+/** An approval covers only what was shown. When a loop returns to the gate, it stands only if that is unchanged. */
 function openGate(run: WorkflowRun, workflow: Workflow, step: StepOf<'gate'>): Entry[] {
   const message = renderWithFailure(run, step, step.message);
   if (message === undefined || message.length > LONGEST_SHOWN) return taken(run, step, TOO_LONG);

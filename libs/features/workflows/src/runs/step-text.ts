@@ -1,7 +1,7 @@
 import { clipToLine, fillVariables, variablesIn, type Workflow, type WorkflowStep } from '#rules';
 import { latestOf, nextRoundOf, type Attempt, type WorkflowRun } from './fold.js';
 
-/** Its start and its end, since a log has its verdict at the end. */
+/** Keeps the start and the end of a long text, since a log has its verdict at the end. */
 export function abridged(text: string, longest: number): string {
   if (text.length <= longest) return text;
   const half = Math.floor(longest / 2) - 40;
@@ -24,7 +24,7 @@ function valueOf(run: WorkflowRun, step: WorkflowStep, name: string): string | n
   return tried?.[second as 'output' | 'summary' | 'status' | 'error' | 'runId' | 'requestId' | 'by' | 'note'];
 }
 
-/** One pass, so a `{{variable}}` in a step's output stays text. Undefined when the result would be too long. */
+/** Fills variables in one pass, so a `{{variable}}` in an output stays text. Undefined if the result is too long. */
 export function render(run: WorkflowRun, step: WorkflowStep, template: string): string | undefined {
   return fillVariables(template, (name) => String(valueOf(run, step, name) ?? ''));
 }
@@ -35,7 +35,7 @@ export function failureHandedBack({ attempts }: WorkflowRun): string | undefined
   return last?.backTo && `The step "${last.step}" failed, which is why this one is taken again:\n\n${reportOf(last)}`;
 }
 
-/** The failure is added, unless the template places it itself. */
+/** Renders the template and appends the failure, unless the template places the failure itself. */
 export function renderWithFailure(run: WorkflowRun, step: WorkflowStep, template: string): string | undefined {
   const rendered = render(run, step, template);
   const failure = variablesIn(template).includes('failure.output') ? undefined : failureHandedBack(run);

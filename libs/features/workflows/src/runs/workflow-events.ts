@@ -18,7 +18,7 @@ export interface Start {
   causeEventId?: number | null | undefined;
   /** The workflows whose events led to it. */
   lineage?: string[];
-  /** Set when a stranger set it off. Its steps are trusted no further. */
+  /** A stranger caused the run, so its steps get only a stranger's trust. */
   byStranger?: boolean | undefined;
   /** The run that stands for the whole workflow, when it was started through an agent's line. */
   parent?: {

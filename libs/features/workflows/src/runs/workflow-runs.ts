@@ -10,7 +10,7 @@ import { fold, foldOn, type WorkflowRun } from './fold.js';
 import { STREAM_KIND, streamOf, type Happening, type Start, type WorkflowEvent } from './workflow-events.js';
 import { rowOf, type WorkflowRunRow, type WorkflowRunStatus } from './workflow-run.entity.js';
 
-/** Something to log of a run, and the log's sentence on it. */
+/** An event to append to a run's stream, with the sentence that the log shows for it. */
 export type Entry = Happening & { detail: string; actor?: string };
 
 export interface Beginning {
@@ -23,7 +23,7 @@ export interface Beginning {
 
 type Subject = Pick<WorkflowRun, 'id' | 'orgId' | 'depth' | 'trigger'>;
 
-/** Shared by writers, and taken alone by a rebuild. */
+/** Writers take this lock shared, and a rebuild takes it exclusively. */
 const projectionLock = (orgId: string) => sql`hashtext('workflow runs'), hashtext(${orgId})`;
 
 /** Each run is its stream of events. This appends to streams, folds them, and keeps their projection. */
@@ -41,7 +41,7 @@ export class WorkflowRuns implements Projection {
   begin({ orgId, actor, depth, id = newId('wfr') }: Beginning, start: Start): Promise<WorkflowRun> {
     return this.db.transaction(async () => {
       const detail = `workflow "${start.name}" started, as ${id}`;
-      // Without the projection's lock: a rebuild cannot see this run yet, and must not hold up the publishing of events.
+      // The projection is not locked, since a rebuild cannot see this run yet and must not delay the publishing of events.
       await this.append({ id, orgId, depth, ...start }, [{ type: 'workflow.started', data: start, detail, actor }]);
       const run = await this.get(orgId, id);
       await this.project([run]);
@@ -73,7 +73,7 @@ export class WorkflowRuns implements Projection {
     return this.get(orgId, id);
   }
 
-  /** The caller holds the run, which is brought up to date from what was stored. */
+  /** Appends the entries and updates `run` in place from what was stored. The caller must hold the run's lock. */
   async record(run: WorkflowRun, entries: readonly Entry[]): Promise<void> {
     await this.append(run, entries);
     await this.project([foldOn(run, await this.streams.read(run.orgId, streamOf(run.id), run.lastEventId))]);
@@ -122,7 +122,7 @@ export class WorkflowRuns implements Projection {
     );
   }
 
-  /** Returns how many rows were not so already. */
+  /** Returns how many rows were missing or different. */
   private async project(runs: WorkflowRun[]): Promise<number> {
     const columns = sql`org_id, place, workflow_id, status, origin, cause_event_id, parent_run_id, request_id, depth, ended_at, overview`;
     const written = await this.db.sql`

@@ -50,7 +50,7 @@ export class EventTriggers {
     }
   }
 
-  /** Of all that came before the trigger was switched on, only the newest starts it. */
+  /** Of the events from before the trigger was switched on, only the newest starts the workflow. */
   private async catchUp(listener: Listener, fresh: LoggedEvent[]): Promise<void> {
     const { orgId, id, listeningAfter } = listener;
     await this.db.sql`
@@ -62,7 +62,7 @@ export class EventTriggers {
     if (newest) await this.fire(listener, newest);
   }
 
-  /** What came while it was paused, a page at a time. Each start is an event, which brings the next page. */
+  /** Fires for the events that came during a pause, a page at a time. Each start's own event brings the next page. */
   private async makeUp(listener: Listener, missedAfter: number): Promise<void> {
     const missed = await this.db.sql<PublishedEvent>`
       ${eventsFor(listener)} AND position > 0 AND position > ${missedAfter} AND id > ${listener.listeningAfter}
@@ -99,7 +99,7 @@ export class EventTriggers {
     );
   }
 
-  /** Depth alone would not do: a workflow that heard its own steps would multiply at each link. */
+  /** The depth limit alone is not enough, since a workflow that fired on its own steps would multiply at each link. */
   private async loopIn({ lineage, depth }: Descent, { orgId, id }: Listener): Promise<string | undefined> {
     if (lineage.includes(id)) return 'the workflow itself led to it';
     const { chainDepth } = (await this.budgets.get(orgId)).definition;

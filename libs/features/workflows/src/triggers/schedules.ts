@@ -29,7 +29,7 @@ export const WORKFLOW_TIMES = timetable({
     FROM workflows w WHERE ${IS_SCHEDULED}`,
 });
 
-/** The last tick is stored with the run that it starts, so a restart repeats none, and however many were missed, one fires. */
+/** A tick is stored with the run that it starts, so no restart repeats it. Several missed ticks fire as one. */
 @Injectable()
 export class Schedules {
   constructor(

@@ -40,8 +40,9 @@ export class Idempotency {
   }
 
   /**
-   * For work that cannot be one transaction, such as work that waits for a runner. A repeat that comes before the answer
-   * is stored runs `work` again, so `work` must double nothing by itself. All callers get the answer that was stored first.
+   * Like `once`, for work that cannot be one transaction, such as work that waits for a runner. A repeat that comes
+   * before the answer is stored runs `work` again, so `work` must be safe to repeat. All callers get the answer that
+   * was stored first.
    */
   async onceInSteps(call: KeyedCall, work: () => Promise<unknown>): Promise<Answered> {
     const earlier = await this.claim(call);

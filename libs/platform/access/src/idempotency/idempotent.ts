@@ -66,7 +66,7 @@ export function Idempotent({ inSteps = false } = {}): MethodDecorator {
   );
 }
 
-/** The same for a call and its repeats, and undefined without a key. A handler marks what it makes outside the database with it. */
+/** An id that a call shares with its repeats, to tag what it makes outside the database. Undefined without a key. */
 export const CallId = createParamDecorator((_: unknown, context: ExecutionContext) => {
   const call = keyedCallIn(context);
   return call && hashOf(call.id + call.asked);

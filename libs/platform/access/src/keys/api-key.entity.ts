@@ -9,7 +9,7 @@ export class ApiKey {
   @Column('text') orgId!: string;
   @Column('text') name!: string;
   @Column('text') scope!: KeyScope;
-  /** Whose an `agent` key is. */
+  /** The agent that an `agent` key belongs to. */
   @Column('text', { nullable: true }) agentProfile!: string | null;
   @Column('boolean') readOnly!: boolean;
   @Column('text') prefix!: string;
@@ -20,8 +20,8 @@ export class ApiKey {
   @Column('timestamptz', { nullable: true }) lastUsedAt!: Date | null;
   @Column('timestamptz', { nullable: true }) revokedAt!: Date | null;
   @Column('timestamptz', { nullable: true }) expiresAt!: Date | null;
-  /** For a browser's key: the key whose link it came by, and with which it ends. */
+  /** For a browser's key, the key that issued its sign-in link. Revoking that key revokes this one. */
   @Column('text', { nullable: true }) signedInBy!: string | null;
-  /** A cookie that holds this key works only until this goes up. */
+  /** Counts the sign-outs. Each one ends every cookie that holds this key. */
   @Column('integer') signOuts!: number;
 }

@@ -6,7 +6,7 @@ import { TooManyRequests } from '#platform/http';
 export const MOST_FAILURES = 20;
 const WINDOW_MS = 60_000;
 
-/** Whether trying keys one after another could ever find this one. A key that we made is never so. */
+/** Whether brute force could find this key. That is never true of a key that Parallax made. */
 export function isGuessable(key: string): boolean {
   const chosen = key.replace(/^prx_[a-z]{3}_/, '');
   return chosen.length < 32 || new Set(chosen).size < 8;
@@ -21,7 +21,7 @@ function networkOf(address: string): string {
 export interface Attempt {
   address: string;
   key: string;
-  /** The stored key that it turned out to be, even a revoked one: presenting that is no guess. */
+  /** The id of the stored key that matched. A revoked key counts too, since presenting one is not a guess. */
   keyId: string | undefined;
 }
 
@@ -31,9 +31,9 @@ export abstract class UnknownKeyCounter {
 }
 
 /**
- * Limits the unknown keys that one address may try. Good keys from that address still pass, so a guesser can tell a hit
- * from a miss, and the limit would protect nothing. A guessable key therefore passes only where it has worked before.
- * Counts are kept in memory, so that a stranger's requests write nothing to the database.
+ * Limits how many unknown keys one address may try. A strong key still passes from a limited address. A guessable key
+ * passes only if it has worked from there before, since otherwise a guesser could still tell a hit from a miss. The
+ * counts are kept in memory, so that a stranger's requests write nothing to the database.
  */
 @Injectable()
 export class GuessLimit {

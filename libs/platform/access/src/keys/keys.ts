@@ -29,7 +29,7 @@ export interface MintedKey {
 
 export const hashOf = (key: string) => createHash('sha256').update(key).digest('hex');
 
-/** Sixteen characters of one of ours; never more than a third of a shorter key that the operator chose. */
+/** The part of a key that may be shown: 16 characters, or a third of a shorter key that the operator chose. */
 const prefixOf = (key: string) => key.slice(0, Math.min(16, key.length / 3));
 
 @Injectable()
@@ -67,7 +67,7 @@ export class Keys {
     return expired?.expiresAt;
   }
 
-  /** For a request that lasts, such as a stream: whether its key is still good. */
+  /** Whether the key of a long request, such as a stream, is still valid. */
   async stillOpens({ headers }: { headers: { authorization?: string } }): Promise<boolean> {
     return (await this.identify(headers.authorization?.split(' ').at(-1) ?? '')) !== undefined;
   }
@@ -80,7 +80,7 @@ export class Keys {
     return this.db.repository(ApiKey).findOneByOrFail({ id });
   }
 
-  /** The only moment at which the key itself is known. `actor` is for when no request of the organization asks for it. */
+  /** Makes a key and returns it, which happens only once. `actor` is audited if no request of the organization asked. */
   mint(orgId: string, wanted: NewKey, actor = PARALLAX): Promise<MintedKey> {
     const { scope, agentProfile, name = agentProfile, readOnly, expiresAt, signedInBy } = wanted;
     const key = KEY_PREFIXES[scope] + randomBytes(24).toString('hex');
@@ -152,7 +152,7 @@ export class Keys {
     await this.db.sql`UPDATE api_keys SET sign_outs = sign_outs + 1 WHERE id = ${keyId}`;
   }
 
-  /** A generation at a time, so that a browser which signed in while its parent was being revoked is seen too. */
+  /** Revokes the keys that these signed in, a level at a time, so that a sign-in during the revocation is caught too. */
   private async revokeSignIns(orgId: string, parentIds: string[]): Promise<void> {
     if (!parentIds.length) return;
     const ended = await this.db.sql<ApiKey>`
@@ -167,7 +167,7 @@ export class Keys {
     );
   }
 
-  /** Even for a run that has ended, so that the agent's endpoints can say so. */
+  /** Finds the caller even if the run has ended, so that the agent's endpoints can say so. */
   private async ofRun(runId: string): Promise<Caller | undefined> {
     const [run] = await this.db.sql<{ orgId: string }>`SELECT org_id FROM runs WHERE id = ${runId}`;
     return run && { ...run, runId, isOperator: false, keyId: runId, keyName: 'run', scope: 'agent', readOnly: false };

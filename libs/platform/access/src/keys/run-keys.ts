@@ -4,7 +4,7 @@ import { Vault } from '../vault.js';
 
 export const RUN_KEY_PREFIX = 'prx_run_';
 
-/** The digits of the run's id, then 112 bits of its HMAC. It has the shape of every other key, and is masked as they are. */
+/** A run's key is the digits of its id, then 112 bits of its HMAC. It is shaped like other keys, so it is masked too. */
 const RUN_KEY = /^prx_run_([0-9a-f]{20})[0-9a-f]{28}$/;
 
 /** A run's key is derived from its id, so nothing is stored, and every server gives the same one each time. */
@@ -21,7 +21,7 @@ export class RunKeys {
     return RUN_KEY_PREFIX + runId.slice(-20) + signature.slice(0, 28);
   }
 
-  /** Undefined unless we made the key. Whether the run still goes on is for the caller to find out. */
+  /** Returns undefined unless this server signed the key. The caller must check that the run is still active. */
   runIdIn(key: string): string | undefined {
     const digits = RUN_KEY.exec(key)?.[1];
     const runId = `pxr_${digits}`;

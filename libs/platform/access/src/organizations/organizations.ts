@@ -31,7 +31,7 @@ export class Organizations {
     });
   }
 
-  /** The first organization, made on the first start. Locked, so replicas that start together set it up in turn. */
+  /** Locks the first organization, making it if need be, so that replicas that start together set it up in turn. */
   async lockOperator(): Promise<Organization> {
     await this.db.sql`
       INSERT INTO organizations (id, name, is_operator) VALUES (${newId('org')}, 'default', true) ON CONFLICT DO NOTHING`;

@@ -7,7 +7,7 @@ import { hashOf, Keys, type MintedKey } from '../keys/keys.js';
 
 export const SIGN_IN_MINUTES = 15;
 
-/** Nobody keeps a browser's key, so one that is forgotten must end by itself. */
+/** A browser's key is easily forgotten, so it expires by itself. */
 const SIGNED_IN_MS = 30 * 86_400_000;
 
 export interface SignInLink {
@@ -38,7 +38,7 @@ export class SignInLinks {
     return { url: `${this.deployment.publicUrl}/sign-in#code=${code}`, expiresAt };
   }
 
-  /** Deleting the row is what spends the code, so of two tries at once only one gets a key. The lock holds off the asker's revocation. */
+  /** Deleting the row spends the code, so only one of two tries gets a key. The lock delays revoking the issuer's key. */
   redeem(code: string): Promise<MintedKey> {
     return this.db.transaction(async () => {
       const [spent] = await this.db.sql<{ orgId: string; keyId: string | null }>`

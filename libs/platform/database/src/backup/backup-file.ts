@@ -9,7 +9,7 @@ import { FORMAT_VERSION, headerSchema, type BackupHeader } from './format.js';
 
 export const damaged = (file: string, why: string) => new SetupError(`${file} is not a whole Parallax backup: ${why}.`);
 
-/** Its lines, parsed. Gzip's checksum is tested at the end. */
+/** Yields the file's lines, parsed. Gzip's checksum is tested at the end. */
 export async function* entriesOf(file: string): AsyncGenerator<unknown> {
   const input = pipeline(createReadStream(file), createGunzip(), () => undefined);
   try {

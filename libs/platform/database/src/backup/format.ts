@@ -10,18 +10,18 @@ export const headerSchema = z.object({
   version: z.int(),
   createdAt: z.iso.datetime(),
   migrations: z.array(z.string()),
-  /** Tells whether a secret key is the right one. Null if the backup was made where there was none. */
+  /** Lets a restore check that it has the right secret key. Null if the backup was made without one. */
   keyCheck: z.string().nullable(),
-  /** The last value drawn from each. */
+  /** The last value of each sequence. */
   sequences: z.record(z.string(), z.string()),
-  /** How many rows each has, in the order of the file. */
+  /** The row count of each table, in the order of the file. */
   tables: z.record(z.string(), z.int()),
 });
 export type BackupHeader = z.output<typeof headerSchema>;
 
 export const FORMAT_VERSION = 1;
 
-/** So that the text of a row does not depend on how either server is set up. */
+/** These settings keep the text of a row from depending on how either server is set up. */
 export const TEXT_SETTINGS = `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3`;
 
 export function keyCheckOf(settings: KeySettings): string | null {

@@ -37,7 +37,7 @@ async function loadRows(manager: EntityManager, file: string): Promise<Map<strin
   return counts;
 }
 
-/** Into an empty database, in one transaction: the schema as it was, the rows, and then the migrations since. */
+/** Fills an empty database in one transaction: the backup's schema, then its rows, then the newer migrations. */
 export function restoreBackup(connection: Connection, file: string, header: BackupHeader): Promise<void> {
   return migrating(connection, async (manager, migrate) => {
     const [{ isTaken }] = await manager.query<[{ isTaken: boolean }]>(

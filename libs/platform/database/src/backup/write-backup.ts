@@ -13,10 +13,10 @@ const ROWS_AT_A_TIME = 200;
 
 const quoted = pg.escapeIdentifier;
 
-/** JSON leaves these two as they are, and some readers of lines, later Nodes' among them, break at them. */
+/** Escapes U+2028 and U+2029, which JSON keeps but some line readers, such as a newer Node's, take for line ends. */
 const oneLine = (row: string) => JSON.stringify(row).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
 
-/** Each after those that it refers to. The queues are left out: they hold only wake-ups, in a schema of their own. */
+/** Lists each table after those that it refers to. The queues' schema is left out, since it holds only wake-ups. */
 async function tablesInOrder(client: pg.Client): Promise<string[]> {
   const { rows } = await client.query<{ name: string; needs: string[] }>(`
     SELECT relname AS name, ARRAY(
@@ -65,7 +65,7 @@ async function* linesOf(client: pg.Client, header: BackupHeader): AsyncGenerator
   }
 }
 
-/** Every row as of one instant. The file appears only once it is whole and on the disk. */
+/** Writes every row as of one instant. The file appears only once it is whole and on the disk. */
 export async function writeBackup(pool: pg.PoolConfig, settings: KeySettings, file: string): Promise<BackupHeader> {
   const draft = `${file}.part`;
   const client = new PreparingClient(pool);

@@ -37,7 +37,7 @@ export function findDamage(dataDir: string): string | undefined {
   const { logEnd, sizes } = readProgress(progressFileOf(dataDir));
   const control = readFileSync(join(folder, 'global/pg_control'));
   const sinceCheckpoint = logEnd ? positionOf(logEnd) - control.readBigUInt64LE(CONTROL.checkpointAt) : 0n;
-  // The database has gone on without that file, as under another program, and may rightly have removed what it lists.
+  // The database is ahead of the progress file, as after another program ran it, so listed files may rightly be gone.
   if (!logEnd || sinceCheckpoint <= 0n) return undefined;
   // Postgres replays nothing after what it takes for a clean stop.
   const wouldSkipLog = control.readInt32LE(CONTROL.stateAt) === SHUT_DOWN && sinceCheckpoint > CHECKPOINT_BYTES;

@@ -69,7 +69,7 @@ export async function createEmbedded(
   await build(dataDir, logger, fill).finally(unlock);
 }
 
-/** Built aside and renamed once it is on the disk, so that no crash or power cut leaves a half-made database. */
+/** Builds the database in a draft folder and renames it once synced, so no crash leaves a half-made database. */
 async function build(dataDir: string, logger: Logger, fill: (connection: Connection) => Promise<void>): Promise<void> {
   const draft = `${databaseFolder(dataDir)}.new`;
   makeFolder(dataDir);
@@ -87,7 +87,7 @@ async function build(dataDir: string, logger: Logger, fill: (connection: Connect
   }
   await rename(draft, databaseFolder(dataDir));
   await syncFolder(dataDir);
-  // It describes the database that this one replaces.
+  // The progress file describes the database that this one replaces.
   await rm(progressFileOf(dataDir), { force: true });
   await syncFolder(dataDir);
 }
@@ -95,7 +95,7 @@ async function build(dataDir: string, logger: Logger, fill: (connection: Connect
 async function start(dataDir: string, options: EngineOptions, logger: Logger): Promise<Connection> {
   const disk = new DiskSpace(dataDir);
   const session = new SharedSession(await Engine.open(options), () => Engine.open(options), disk, logger);
-  // Every setting that `pg` would otherwise take from PG* variables, which are meant for some other database.
+  // These override the PG* variables that `pg` would otherwise read, which are meant for some other database.
   const address = { host: 'embedded', user: 'postgres', database: 'postgres', ssl: false };
   const pool = { ...poolingFor(disk), ...address, max: 16, stream: () => session.createSocket({ isDurable: true }) };
   const listener = new Listener(pool, logger);

@@ -31,7 +31,7 @@ export function readProgress(file: string): { logEnd?: LogEnd; sizes: [string, n
   };
 }
 
-/** The end of a write to the log, whose last page is padded with zeros. Undefined for a write of nothing else. */
+/** The last bytes of a write to the log, without the zeros that pad its last page. Undefined if all are zeros. */
 export function logEndOf(segment: string, position: number, written: Uint8Array): LogEnd | undefined {
   const end = written.findLastIndex((byte) => byte !== 0) + 1;
   const start = Math.max(0, end - TAIL_BYTES);
@@ -54,7 +54,7 @@ export class ProgressWriter {
     this.write(`${`${segment} ${offset} ${bytes.toString('hex')}`.padEnd(FIRST_LINE_BYTES - 1)}\n`, 0);
   }
 
-  /** For the end of a checkpoint, when every data file is on the disk. */
+  /** Call this at the end of a checkpoint, when every data file is on the disk. */
   listFiles(): void {
     const sizes = fs
       .readdirSync(this.folder, { recursive: true, encoding: 'utf8' })
@@ -66,7 +66,7 @@ export class ProgressWriter {
     this.write(sizes.map(({ name, size }) => `${name} ${size}\n`).join(''), FIRST_LINE_BYTES);
   }
 
-  /** Comes before Postgres shortens or removes a file. The whole list goes, since that needs no room on the disk. */
+  /** Call this before Postgres shortens or removes a file. It drops the whole list, since that needs no disk space. */
   release(name: string): void {
     if (this.listed.has(name)) this.dropList();
   }
@@ -81,7 +81,7 @@ export class ProgressWriter {
     try {
       fs.writeSync(this.descriptor, text, position);
     } catch (error) {
-      // Being behind is safe, so a full disk need not stop a database that still has room in its own files.
+      // An outdated progress file is safe, so a full disk need not stop a database that has room in its own files.
       if (!['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
     }
   }

@@ -43,7 +43,7 @@ export class SharedSession {
     this.watch(engine);
   }
 
-  /** For `pg`'s `stream` option. The commits of a socket that is not durable reach the disk with the next of one that is. */
+  /** Makes a socket for `pg`'s `stream` option. A commit that is not durable reaches the disk with the next durable one. */
   createSocket({ isDurable }: { isDurable: boolean }): Duplex {
     return new SessionSocket(this, isDurable);
   }
@@ -97,7 +97,7 @@ export class SharedSession {
   }
 }
 
-/** What `pg` takes for a TCP socket to a server. */
+/** Stands in for `pg`'s TCP socket to a server. */
 class SessionSocket extends Duplex {
   private greeted = false;
   private unread: Buffer = Buffer.alloc(0);
@@ -114,7 +114,7 @@ class SessionSocket extends Duplex {
   }
 
   connect(): void {
-    // Not in this turn of the event loop, so that a client that retries at once cannot starve it.
+    // This waits a turn of the event loop, so that a client that retries at once cannot starve the loop.
     setImmediate(() => (this.session.fault ? this.destroy(this.session.fault) : this.emit('connect')));
   }
 

@@ -13,7 +13,7 @@ export const snapshotFolder = (dataDir: string) => join(dataDir, 'snapshots');
 const nameNow = () => `${new Date().toISOString().replaceAll(':', '-')}.backup`;
 const isWhole = (name: string) => name.endsWith('.backup');
 
-/** Oldest first, with those that a crash left unfinished. */
+/** Lists the snapshots oldest first, including those that a crash left unfinished. */
 function namesIn(folder: string): string[] {
   const found = (existsSync(folder) ? readdirSync(folder) : [])
     .filter((name) => /^\d{4}-.*\.backup(\.part)?$/.test(name))

@@ -32,9 +32,9 @@ interface Internals {
 }
 
 export interface FileWatcher {
-  /** Absent while a database is being built. */
+  /** It is absent while a database is being built. */
   progress: ProgressWriter | undefined;
-  /** Told of each error that Postgres is about to get. */
+  /** Is called with each error that Postgres is about to get. */
   onError(error: NodeJS.ErrnoException): void;
   /** Ends the engine. After a failed sync the system may have dropped the data, and a second sync would succeed. */
   halt(error: unknown): never;

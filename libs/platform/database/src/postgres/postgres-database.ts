@@ -10,7 +10,7 @@ import { cureFor } from './cures.js';
 
 const LONGEST_SILENCE_MS = 120_000;
 
-/** Statements rather than the startup parameter `options`, which poolers refuse or drop and which the URL may also give. */
+/** These are statements, because poolers refuse or drop the startup parameter `options`, and the URL may set it too. */
 const QUEUE_SESSION = 'SET search_path = bullmq; SET synchronous_commit = off';
 
 /** `pg` checks the certificate in these modes, but warns at each start that its next version will not. */
