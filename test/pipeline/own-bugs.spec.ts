@@ -1,5 +1,5 @@
 // What the server does when its own code throws. It has a world of its own, since the log of a shared one must have no error.
-import { Alerts, Announcer } from '#features/notifications';
+import { Alerts, DeliveryPlanner } from '#features/notifications';
 import { VerifyStep } from '#features/verification';
 import { Database } from '#platform/database';
 import { EventLog } from '#platform/events';
@@ -19,9 +19,9 @@ afterEach(() => vi.restoreAllMocks());
 
 it('publishes the events around one at which a subscriber always throws, and that one once it is mended', async () => {
   const { org } = await world.api.getMe();
-  const announcer = product.get(Announcer);
-  const planDeliveries = announcer.planDeliveries.bind(announcer);
-  const subscriber = vi.spyOn(announcer, 'planDeliveries').mockImplementation((events) => {
+  const planner = product.get(DeliveryPlanner);
+  const planDeliveries = planner.planDeliveries.bind(planner);
+  const subscriber = vi.spyOn(planner, 'planDeliveries').mockImplementation((events) => {
     if (events.some(({ actor }) => actor === 'bad')) throw new TypeError('A bug in a subscriber');
     return planDeliveries(events);
   });

@@ -4,7 +4,7 @@ import pg from 'pg';
 import { getMetadataArgsStorage } from 'typeorm';
 import '#apps/server';
 import { connect, migrate, readBackupHeader } from '#platform/database';
-import { tidy } from '../../libs/platform/database/src/embedded/embedded-database.js';
+import { vacuum } from '../../libs/platform/database/src/embedded/embedded-database.js';
 import { rotateSnapshots } from '../../libs/platform/database/src/embedded/snapshots.js';
 import { copyMigratedDatabase } from '../support/database-templates.js';
 import { scratchFolder } from '../support/storage.js';
@@ -61,7 +61,7 @@ it('reclaims dead rows in its upkeep, since nothing else would', async () => {
   const size = async () => (await a.query("SELECT pg_relation_size('t')::int AS n")).rows[0].n;
   await a.query('CREATE TABLE t AS SELECT generate_series(1, 50000); DELETE FROM t');
   const before = await size();
-  await tidy(connection.pool);
+  await vacuum(connection.pool);
   expect(await size()).toBeLessThan(before / 10);
 });
 

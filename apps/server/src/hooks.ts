@@ -1,12 +1,12 @@
 import type { INestApplicationContext } from '@nestjs/common';
-import { DecisionLogger, Measurements } from '#admin/operations';
+import { DecisionLogger, MetricsRecorder } from '#admin/operations';
 import { Runners } from '#domain/fleet';
 import { Items, Projects, Sources } from '#domain/projects';
 import { RunControls, RunLifecycle } from '#domain/runs';
 import { BeadClaims, BeadWatch, Tasks } from '#features/beads';
 import { CardRounds } from '#features/board';
 import { Answers } from '#features/channels';
-import { Announcer } from '#features/notifications';
+import { DeliveryPlanner } from '#features/notifications';
 import { VerifyStep } from '#features/verification';
 import { EventTriggers, ParentRuns } from '#features/workflows';
 import { AgentLockStep, LimitWaits, Requests, Rests } from '#pipeline/agent-lock';
@@ -22,7 +22,7 @@ import { Publisher } from '#platform/events';
 export function subscribeToHooks(app: INestApplicationContext): void {
   const absentProjects = app.get(AbsentProjects);
   const agentAccounts = app.get(AgentAccounts);
-  const announcer = app.get(Announcer);
+  const planner = app.get(DeliveryPlanner);
   const answers = app.get(Answers);
   const backlog = app.get(Backlog);
   const beadClaims = app.get(BeadClaims);
@@ -37,7 +37,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   const lifecycle = app.get(RunLifecycle);
   const limitWaits = app.get(LimitWaits);
   const lines = app.get(AgentLockStep);
-  const metrics = app.get(Measurements);
+  const metrics = app.get(MetricsRecorder);
   const parentRuns = app.get(ParentRuns);
   const pollSchedules = app.get(PollSchedules);
   const projects = app.get(Projects);
@@ -95,7 +95,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
 
   // A write to a tracker has landed, or has failed for good.
   settlement.custodySettled.setSubscribers(({ run, effect, refusal, isOutage }) =>
-    refusal ? beadClaims.giveWay(run, refusal, isOutage) : beadClaims.proceed(run, effect),
+    refusal ? beadClaims.handleRefusal(run, refusal, isOutage) : beadClaims.handleLanded(run, effect),
   );
   settlement.failed.setSubscribers((effect) => metrics.countFailedEffect(effect));
   settlement.drained.setSubscribers(({ orgId, itemKey }) => lines.wakeWaitersFor(orgId, { itemKey }));
@@ -106,7 +106,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (decisions) => decisionLogger.log(decisions),
   );
   publisher.published.setSubscribers(
-    (events) => announcer.planDeliveries(events),
+    (events) => planner.planDeliveries(events),
     (events) => eventTriggers.startWorkflows(events),
   );
 

@@ -1,9 +1,9 @@
 import type { Abstract, Type } from '@nestjs/common';
 import { WORKFLOW_SECTION } from '#admin/apply';
-import { Measurements } from '#admin/operations';
+import { MetricsRecorder } from '#admin/operations';
 import { Credentials, OtherSecrets, RunnerStores } from '#domain/projects';
 import { StoreCalls, StoreOffers } from '#features/beads';
-import { BoardChores, CardOutcomes, CardTable, RoutedWork } from '#features/board';
+import { BoardSweep, CardOutcomes, CardTable, RoutedWork } from '#features/board';
 import { Alerts, DestinationSecrets, DiskAlarm } from '#features/notifications';
 import { WorkflowRuns, Workflows, WorkflowSection } from '#features/workflows';
 import { ItemRules, RouteList, WorkflowLines } from '#pipeline/agent-lock';
@@ -11,7 +11,7 @@ import { CardWrites } from '#pipeline/outcomes';
 import { Routes } from '#pipeline/routing';
 import { Idempotency, UnknownKeyCounter } from '#platform/access';
 import { Projection, Publisher, SecretMasks } from '#platform/events';
-import { Chore } from '#platform/queue';
+import { SweepTask } from '#platform/queue';
 
 const one = <Port>(port: Abstract<Port>, adapter: Type<NoInfer<Port>>) => ({ provide: port, useExisting: adapter });
 
@@ -24,7 +24,7 @@ const several = <Port>(port: Abstract<Port>, adapters: Type<NoInfer<Port>>[]) =>
 /** The provider behind each port, by which a lib calls a higher one. The server does not start if one is missing. */
 export const PORTS = [
   one(SecretMasks, Credentials),
-  one(UnknownKeyCounter, Measurements),
+  one(UnknownKeyCounter, MetricsRecorder),
   one(OtherSecrets, DestinationSecrets),
   one(RunnerStores, StoreCalls),
   one(CardWrites, CardOutcomes),
@@ -33,5 +33,5 @@ export const PORTS = [
   { provide: WORKFLOW_SECTION, useExisting: WorkflowSection },
   several(ItemRules, [RoutedWork, StoreOffers]),
   several(Projection, [WorkflowRuns, CardTable]),
-  several(Chore, [Idempotency, Publisher, BoardChores, Alerts, DiskAlarm]),
+  several(SweepTask, [Idempotency, Publisher, BoardSweep, Alerts, DiskAlarm]),
 ];

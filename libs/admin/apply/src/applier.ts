@@ -46,7 +46,7 @@ export class Applier {
     const given = this.parse(request);
     const dryRun = !!request.dryRun;
     const write = () => this.write(writer, given, !!request.prune);
-    return { dryRun, ...(await (dryRun ? this.db.rehearse(write) : this.db.transaction(write))) };
+    return { dryRun, ...(await (dryRun ? this.db.dryRun(write) : this.db.transaction(write))) };
   }
 
   private parse(request: ApplyDto): Given[] {

@@ -18,7 +18,7 @@ const BUSY_FOR_MS = 15_000;
 const SILENT_DATABASE = 'The database does not answer.';
 const SILENT_REDIS = 'Redis does not answer.';
 
-interface Examination {
+interface StorageCheck {
   result: Promise<string | undefined>;
   beganAt: number;
   endedAt?: number;
@@ -28,9 +28,9 @@ interface Examination {
 @Injectable()
 export class Health implements OnModuleInit, OnModuleDestroy {
   private readonly logger = new Logger(Health.name);
-  private examination: Examination | undefined;
+  private check: StorageCheck | undefined;
   /** The problem to report if the current check hangs at its present step. */
-  private ifSilent = SILENT_DATABASE;
+  private problemIfHung = SILENT_DATABASE;
   private lastFound: string | undefined;
   private logged: string | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -64,7 +64,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   }
 
   /** A stricter and costlier `problem`, which also makes a write and reports a single stuck event. */
-  async stall(): Promise<string | undefined> {
+  async thoroughProblem(): Promise<string | undefined> {
     return (await this.problem()) ?? this.stuckWork().catch((error) => `The storage fails: ${messageOf(error)}`);
   }
 
@@ -76,33 +76,33 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   /** All callers share one check, so a database that hangs is sent no more queries. */
   private async storageProblem(): Promise<string | undefined> {
     const now = performance.now();
-    if (!this.examination || now - (this.examination.endedAt ?? now) > FRESH_FOR_MS) this.examination = this.begin();
-    const { result, beganAt } = this.examination;
+    if (!this.check || now - (this.check.endedAt ?? now) > FRESH_FOR_MS) this.check = this.begin();
+    const { result, beganAt } = this.check;
     if (await settlesWithin(result, beganAt + ANSWER_WITHIN_MS - now)) return result;
     const isOnlyBusy =
-      this.ifSilent !== SILENT_REDIS &&
+      this.problemIfHung !== SILENT_REDIS &&
       this.db.hasAnsweredWithin(ANSWER_WITHIN_MS) &&
       performance.now() - beganAt < BUSY_FOR_MS;
-    return isOnlyBusy ? this.lastFound : this.ifSilent;
+    return isOnlyBusy ? this.lastFound : this.problemIfHung;
   }
 
-  private begin(): Examination {
-    const result = this.examine().catch((error) => `The database fails: ${describeFault(error)}`);
-    const examination: Examination = { result, beganAt: performance.now() };
+  private begin(): StorageCheck {
+    const result = this.checkStorage().catch((error) => `The database fails: ${describeFault(error)}`);
+    const check: StorageCheck = { result, beganAt: performance.now() };
     void result.then((found) => {
       this.lastFound = found;
-      examination.endedAt = performance.now();
+      check.endedAt = performance.now();
     });
-    return examination;
+    return check;
   }
 
-  private async examine(): Promise<string | undefined> {
-    this.ifSilent = SILENT_DATABASE;
+  private async checkStorage(): Promise<string | undefined> {
+    this.problemIfHung = SILENT_DATABASE;
     const { isReadOnly } = await this.db.one<{ isReadOnly: boolean }>`
       SELECT current_setting('transaction_read_only')::boolean AS is_read_only`;
     if (isReadOnly) return 'The database is read-only.';
     if (!(await this.signals.arriveWithin(HEARD_WITHIN_MS))) return NO_NOTIFICATIONS;
-    if (this.queues.areInRedis) this.ifSilent = SILENT_REDIS;
+    if (this.queues.areInRedis) this.problemIfHung = SILENT_REDIS;
     return this.pausedQueue().catch((error) => `The queues cannot be read: ${describeFault(error)}`);
   }
 

@@ -34,12 +34,12 @@ export class Heartbeat implements OnModuleInit, OnModuleDestroy {
   private async beat(url: string, everyMs: number): Promise<void> {
     const pause = (ms: number) => sleep(ms, undefined, { ref: false });
     while (!this.isStopped && !this.pipeline.isWorking) await pause(START_CHECK_MS);
-    for (let told: string | undefined; !this.isStopped;) {
-      const trouble = (await this.health.stall()) ?? (await ping(url));
+    for (let logged: string | undefined; !this.isStopped;) {
+      const trouble = (await this.health.thoroughProblem()) ?? (await ping(url));
       if (this.isStopped) return;
-      if (trouble && trouble !== told) this.logger.warn(`No heartbeat is sent. ${trouble}`);
-      if (!trouble && told) this.logger.log('The heartbeat is sent again.');
-      told = trouble;
+      if (trouble && trouble !== logged) this.logger.warn(`No heartbeat is sent. ${trouble}`);
+      if (!trouble && logged) this.logger.log('The heartbeat is sent again.');
+      logged = trouble;
       await pause(trouble ? Math.min(everyMs, RETRY_WITHIN_MS) : everyMs);
     }
   }

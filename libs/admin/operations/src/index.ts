@@ -1,4 +1,4 @@
 export { DecisionLogger } from './decision-logger.js';
 export * from './health.js';
-export { Measurements } from './metrics/measurements.js';
+export { MetricsRecorder } from './metrics/metrics-recorder.js';
 export * from './operations.module.js';

@@ -16,10 +16,10 @@ import { DecisionLogger } from './decision-logger.js';
 import { Health } from './health.js';
 import { Heartbeat } from './heartbeat.js';
 import { Gauges } from './metrics/gauges.js';
-import { Measurements } from './metrics/measurements.js';
+import { MetricsRecorder } from './metrics/metrics-recorder.js';
 import { MetricsController } from './metrics/metrics.controller.js';
 import { Totals } from './metrics/totals.js';
-import { Restoration } from './restoration.js';
+import { RestoreRecovery } from './restore-recovery.js';
 import { BulkRetries } from './retry/bulk-retries.js';
 import { BulkRetryController } from './retry/bulk-retry.controller.js';
 import { RetryCandidates } from './retry/retry-candidates.js';
@@ -29,11 +29,11 @@ import { RetryCandidates } from './retry/retry-candidates.js';
   controllers: [AuditController, BulkRetryController, CommandsController, MetricsController],
   providers: [
     ...[AuditLog, RunningCommands, { provide: APP_INTERCEPTOR, useClass: AuditInterceptor }],
-    ...[Gauges, Totals, Measurements],
+    ...[Gauges, Totals, MetricsRecorder],
     ...[BulkRetries, RetryCandidates],
-    ...[DecisionLogger, Health, Heartbeat, Restoration],
+    ...[DecisionLogger, Health, Heartbeat, RestoreRecovery],
     COMMAND_TIMES,
   ],
-  exports: [Health, Measurements],
+  exports: [Health, MetricsRecorder],
 })
 export class OperationsModule {}

@@ -61,7 +61,7 @@ export class RunStreamController {
     await serveEvents(response, {
       subscribe: (wake) => this.signals.subscribe(runTopic(id), wake),
       read: () => this.news(orgId, id, sent),
-      isAllowed: () => this.keys.stillOpens(response.req),
+      isAllowed: () => this.keys.isStillValid(response.req),
     });
   }
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
 import { Credentials, Projects } from '#domain/projects';
 import { isCanceling, RunControls, type Run } from '#domain/runs';
-import { BoardView, Cards, CardStreams, runsHand, type Card, type Hand } from '#features/board';
+import { BoardView, Cards, CardStreams, runActor, type Card, type CardActor } from '#features/board';
 import {
   channelOf,
   Channels,
@@ -22,8 +22,8 @@ import { toAgentCardDto, type AgentSelfDto, type OneAgentCardDto } from './agent
 import { Allowances } from './allowances.js';
 import { assertAgentMayMove, termsOfNewCard } from './card-rules.js';
 
-const handOf = (run: Run): Hand =>
-  runsHand({ ...run, routeId: run.routeId ?? run.trigger.onBehalfOfRoute ?? null }, 'agent');
+const cardActorOf = (run: Run): CardActor =>
+  runActor({ ...run, routeId: run.routeId ?? run.trigger.onBehalfOfRoute ?? null }, 'agent');
 
 /** A stranger's words steer such a run, so it gets neither the board nor what others have said. */
 function assertTrusted({ trigger }: Run): void {
@@ -100,21 +100,21 @@ export class AgentActions {
         ...{ title: mask(title), body: mask(body), parents, assignee: assignee ? { agent: assignee } : null },
         execution: termsOfNewCard(run, own, input),
       };
-      return this.cards.open(run.orgId, card, handOf(run), origin);
+      return this.cards.open(run.orgId, card, cardActorOf(run), origin);
     });
     return this.readCard(run, number);
   }
 
   async comment(run: Run, number: number, body: string): Promise<OneAgentCardDto> {
     assertTrusted(run);
-    await this.act(run, 'comments', (mask) => this.cards.comment(run.orgId, number, mask(body), handOf(run)));
+    await this.act(run, 'comments', (mask) => this.cards.comment(run.orgId, number, mask(body), cardActorOf(run)));
     return this.readCard(run, number);
   }
 
   async move(run: Run, number: number, to: CardColumn): Promise<OneAgentCardDto> {
     assertTrusted(run);
     await this.act(run, 'moves', () =>
-      this.cards.moveIf(run.orgId, number, to, handOf(run), (card) => assertAgentMayMove(run, card, to)),
+      this.cards.moveIf(run.orgId, number, to, cardActorOf(run), (card) => assertAgentMayMove(run, card, to)),
     );
     return this.readCard(run, number);
   }
@@ -127,7 +127,7 @@ export class AgentActions {
       await this.projects.lockBoard(orgId);
       if (!(await this.controls.markStuck(orgId, id, reason))) return OK;
       const own = await this.cardOf(run);
-      if (own && !own.archived) await this.cards.comment(orgId, own.number, `I am stuck: ${reason}`, handOf(run));
+      if (own && !own.archived) await this.cards.comment(orgId, own.number, `I am stuck: ${reason}`, cardActorOf(run));
       const notice = `Run ${id} of ${agentProfile} is stuck: ${reason}`;
       await this.messages.post(orgId, channelOf(agentProfile), { kind: 'notice', name: PARALLAX, run }, notice);
       return OK;

@@ -24,12 +24,12 @@ const TOOLS: { [Name in AgentTool]: Perform<AgentToolInput<Name>> } = {
 
 const logger = new Logger('Mcp');
 
-const saying = (text: string, isError = false): CallToolResult => ({ content: [{ type: 'text', text }], isError });
+const textResult = (text: string, isError = false): CallToolResult => ({ content: [{ type: 'text', text }], isError });
 
 function toFailure(error: unknown): CallToolResult {
-  if (error instanceof Refusal) return saying(`${error.message} (${error.code})`, true);
+  if (error instanceof Refusal) return textResult(`${error.message} (${error.code})`, true);
   logger.error(`A tool failed: ${error instanceof Error ? error.stack : String(error)}`);
-  return saying('The server failed. Its log has the cause.', true);
+  return textResult('The server failed. Its log has the cause.', true);
 }
 
 /** Each request gets an MCP server of its own, with no session, so any replica can answer it. */
@@ -50,7 +50,7 @@ export async function answerMcp(
   };
   for (const name of AGENT_TOOLS) {
     server.registerTool(name, AGENT_TOOL_SPECS[name], (input: unknown) =>
-      call(name, input).then((result) => saying(JSON.stringify(result)), toFailure),
+      call(name, input).then((result) => textResult(JSON.stringify(result)), toFailure),
     );
   }
   const transport = new StreamableHTTPServerTransport({ enableJsonResponse: true });

@@ -10,7 +10,7 @@ import { Queues } from '#platform/queue';
 import { BEADS } from '#rules';
 import { storeOfBead } from '#sources/beads';
 import type { Custody } from '#sources/port';
-import { blockFor, claimFor, undoingClaim, writesGivingUp } from './custody-plan.js';
+import { blockFor, claimFor, undoingClaim, writesAtRelease } from './custody-plan.js';
 
 const WITHHELD = 'Waiting for the bead to be claimed.';
 
@@ -58,7 +58,7 @@ export class BeadClaims {
     const wasStuck = steps.has('block');
     // The work is not done, so the route may fire again once somebody has closed the linked bead.
     if (wasStuck && run.status !== 'canceled') await this.rearm(run);
-    return writesGivingUp(run, wasStuck, writes);
+    return writesAtRelease(run, wasStuck, writes);
   }
 
   /** Files a blocking bead once for each run, however often the run and its steps say that they are stuck. */
@@ -71,12 +71,12 @@ export class BeadClaims {
   }
 
   /** Continues after a write that claims, releases, closes or blocks the bead has landed. */
-  async proceed(run: Run, { write, itemId }: Effect): Promise<void> {
-    if (!isClaim(write)) return this.lookAgain(run, await this.items.get(itemId));
+  async handleLanded(run: Run, { write, itemId }: Effect): Promise<void> {
+    if (!isClaim(write)) return this.afterRelease(run, await this.items.get(itemId));
     await this.lifecycle.stopWithholding(run);
   }
 
-  private async lookAgain(run: Run, item: StoredItem): Promise<void> {
+  private async afterRelease(run: Run, item: StoredItem): Promise<void> {
     // A bead was filed, or those that waited for this one may be ready.
     this.queues.wake('poll', item.projectUid);
     const { id, routeId, depth, status } = run;
@@ -89,7 +89,7 @@ export class BeadClaims {
   }
 
   /** Stops a run whose claim was refused. No work was done, so the route may fire again once the bead is free. */
-  async giveWay(run: Run, refusal: string, isOutage: boolean): Promise<void> {
+  async handleRefusal(run: Run, refusal: string, isOutage: boolean): Promise<void> {
     await this.rearm(run);
     if (isOutage) await this.waitForStore(run, refusal);
     if (run.endedAt) return;

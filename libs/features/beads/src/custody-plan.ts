@@ -34,7 +34,7 @@ function noteOn(run: Run, wasStuck: boolean): string {
  * The write that gives the bead up, followed by the route's own. It carries the result, so the route's comment is
  * dropped. The bead is closed unless the run failed, was canceled or was stuck, or the route sets another state.
  */
-export function writesGivingUp(run: Run, wasStuck: boolean, planned: Write[]): Write[] {
+export function writesAtRelease(run: Run, wasStuck: boolean, planned: Write[]): Write[] {
   const isCompleted = run.status === 'completed';
   // The work is to go on, so no outcome applies, and no marker that would keep its route from firing.
   const kept: Write[] = wasStuck

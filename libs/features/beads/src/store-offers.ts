@@ -46,7 +46,7 @@ export class StoreOffers {
       await this.db.sql`
         INSERT INTO store_offers (org_id, store, runner_id) SELECT ${orgId}, unnest(${stores}::text[]), ${runnerId}
         ON CONFLICT (org_id, store, runner_id) DO UPDATE SET seen_at = now()`;
-      await this.takeUpAgain(orgId);
+      await this.resumeDeferred(orgId);
     });
   }
 
@@ -54,7 +54,7 @@ export class StoreOffers {
     return sql`seen_at > now() - ${this.runners.times.staleSeconds} * interval '1 second'`;
   }
 
-  private async takeUpAgain(orgId: string): Promise<void> {
+  private async resumeDeferred(orgId: string): Promise<void> {
     const deferred = await this.db.sql<{ itemKey: string }>`
       SELECT item_key FROM requests WHERE org_id = ${orgId} AND status IN ('waiting', 'held') AND deferred_for = ${STORE_AWAY}`;
     for (const { itemKey } of deferred) await this.requests.resume(orgId, itemKey);

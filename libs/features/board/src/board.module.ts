@@ -18,7 +18,7 @@ import { Cards } from './cards.js';
 import { CardItems } from './tracker/card-items.js';
 import { CardOutcomes } from './tracker/card-outcomes.js';
 import { BoardView } from './views/board-view.js';
-import { BoardChores, CARD_TIMES } from './work/board-chores.js';
+import { BoardSweep, CARD_TIMES } from './work/board-sweep.js';
 import { CardLanes } from './work/card-lanes.js';
 import { CardRequests } from './work/card-requests.js';
 import { CARD_RETENTION, CardRounds } from './work/card-rounds.js';
@@ -41,10 +41,10 @@ import { RoutedWork } from './work/routed-work.js';
   providers: [
     ...[Cards, CardWriter, CardStreams, CardTable, Dependencies, Assignees, BoardView],
     ...[CardItems, CardOutcomes],
-    ...[CardRequests, CardRounds, RoutedWork, CardLanes, Integrator, ReviewLimit, BoardChores],
+    ...[CardRequests, CardRounds, RoutedWork, CardLanes, Integrator, ReviewLimit, BoardSweep],
     CARD_TIMES,
     CARD_RETENTION,
   ],
-  exports: [Cards, CardStreams, BoardView, BoardChores, CardOutcomes, CardTable, RoutedWork],
+  exports: [Cards, CardStreams, BoardView, BoardSweep, CardOutcomes, CardTable, RoutedWork],
 })
 export class BoardModule {}

@@ -11,7 +11,7 @@ import { CardStreams } from './card/card-streams.js';
 import type { Card } from './card/card.js';
 import { assigning, distinctLabels, editing, labeling, linking, moving, scheduling } from './card/changes.js';
 import { Dependencies } from './card/dependencies.js';
-import type { Hand } from './card/hands.js';
+import type { CardActor } from './card/card-actor.js';
 import { CardItems } from './tracker/card-items.js';
 
 const oneLine = (title: string) => title.trim().replace(/\s+/g, ' ');
@@ -34,7 +34,7 @@ export class Cards {
   ) {}
 
   /** Returns the new card's number. */
-  open(orgId: string, dto: CardCreateDto, hand: Hand, origin?: string): Promise<number> {
+  open(orgId: string, dto: CardCreateDto, by: CardActor, origin?: string): Promise<number> {
     return this.db.transaction(async () => {
       const board = await this.projects.lockBoard(orgId);
       const assignee = await this.assignees.find(orgId, dto.assignee);
@@ -50,15 +50,15 @@ export class Cards {
         execution: acceptedTerms(dto.execution),
         origin,
       };
-      await this.writer.open(await this.items.reserve(board, number), opening, hand);
+      await this.writer.open(await this.items.reserve(board, number), opening, by);
       return number;
     });
   }
 
-  edit(orgId: string, number: number, dto: CardEditDto, hand: Hand, version?: number): Promise<void> {
+  edit(orgId: string, number: number, dto: CardEditDto, by: CardActor, version?: number): Promise<void> {
     const [addLabels, removeLabels] = [dto.addLabels ?? [], dto.removeLabels ?? []];
     const [addParents, removeParents] = [dto.addParents ?? [], dto.removeParents ?? []];
-    return this.change(orgId, number, hand, async (card) => {
+    return this.change(orgId, number, by, async (card) => {
       assertVersion('card', { id: cardRef(number), version: card.version }, version);
       if (addLabels.length) assertAtMost(MOST_LABELS, 'labels', editNames(card.labels, addLabels, removeLabels));
       if (addParents.length) {
@@ -81,8 +81,8 @@ export class Cards {
     });
   }
 
-  move(orgId: string, number: number, to: CardColumn, hand: Hand, overrideReason?: string): Promise<void> {
-    return this.change(orgId, number, hand, (card) => moving(card, to, overrideReason?.trim()));
+  move(orgId: string, number: number, to: CardColumn, by: CardActor, overrideReason?: string): Promise<void> {
+    return this.change(orgId, number, by, (card) => moving(card, to, overrideReason?.trim()));
   }
 
   /** `assertAllowed` sees the card under its lock, and only if the move would change something. */
@@ -90,22 +90,22 @@ export class Cards {
     orgId: string,
     number: number,
     to: CardColumn,
-    hand: Hand,
+    by: CardActor,
     assertAllowed: (card: Card) => void,
   ): Promise<void> {
-    return this.change(orgId, number, hand, (card) => {
+    return this.change(orgId, number, by, (card) => {
       const changes = moving(card, to);
       if (changes.length) assertAllowed(card);
       return changes;
     });
   }
 
-  comment(orgId: string, number: number, body: string, hand: Hand): Promise<void> {
-    return this.change(orgId, number, hand, () => [{ type: 'card.commented', data: { body } }]);
+  comment(orgId: string, number: number, body: string, by: CardActor): Promise<void> {
+    return this.change(orgId, number, by, () => [{ type: 'card.commented', data: { body } }]);
   }
 
-  sendBack(orgId: string, number: number, body: string, hand: Hand): Promise<void> {
-    return this.change(orgId, number, hand, ({ runId }) => {
+  sendBack(orgId: string, number: number, body: string, by: CardActor): Promise<void> {
+    return this.change(orgId, number, by, ({ runId }) => {
       if (runId)
         throw conflict(
           'card_is_running',
@@ -115,24 +115,24 @@ export class Cards {
     });
   }
 
-  setArchived(orgId: string, number: number, archived: boolean, hand: Hand): Promise<void> {
+  setArchived(orgId: string, number: number, archived: boolean, by: CardActor): Promise<void> {
     return this.db.transaction(async () => {
       const locked = await this.lock(orgId, number);
       if (locked.card.archived === archived) return;
-      await this.writer.write(locked, [{ type: archived ? 'card.archived' : 'card.restored', data: {} }], hand);
+      await this.writer.write(locked, [{ type: archived ? 'card.archived' : 'card.restored', data: {} }], by);
     });
   }
 
   private change(
     orgId: string,
     number: number,
-    hand: Hand,
+    by: CardActor,
     decide: (card: Card) => CardChange[] | Promise<CardChange[]>,
   ) {
     return this.db.transaction(async () => {
       const locked = await this.lock(orgId, number);
       if (locked.card.archived) throw conflict('card_archived', `${cardRef(number)} is archived. Restore it first.`);
-      await this.writer.write(locked, await decide(locked.card), hand);
+      await this.writer.write(locked, await decide(locked.card), by);
     });
   }
 

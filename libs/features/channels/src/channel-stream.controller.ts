@@ -62,7 +62,7 @@ export class ChannelStreamController {
       serveEvents(response, {
         read,
         subscribe: (wake) => messages.subscribe(orgId, channel, wake),
-        isAllowed: () => refresh().then(() => this.keys.stillOpens(response.req)),
+        isAllowed: () => refresh().then(() => this.keys.isStillValid(response.req)),
       }),
     );
   }

@@ -9,7 +9,7 @@ import { Alert } from './alerts/alert.entity.js';
 import { AlertsController } from './alerts/alerts.controller.js';
 import { Alerts } from './alerts/alerts.js';
 import { DiskAlarm } from './alerts/disk-alarm.js';
-import { Announcer } from './announcer.js';
+import { DeliveryPlanner } from './delivery-planner.js';
 import { DeliveriesController } from './deliveries/deliveries.controller.js';
 import { Deliveries } from './deliveries/deliveries.js';
 import { Delivery } from './deliveries/delivery.entity.js';
@@ -20,11 +20,11 @@ import { DestinationSecrets } from './destinations/destination-secrets.js';
 import { Destination } from './destinations/destination.entity.js';
 import { Destinations } from './destinations/destinations.js';
 import { NotificationSettings } from './destinations/notification-settings.js';
-import { Newsroom } from './newsroom.js';
-import { SlackCourier } from './slack/slack-courier.js';
+import { NotificationContextLoader } from './notification-context.js';
+import { SlackTransport } from './slack/slack-transport.js';
 import { SlackController } from './slack/slack.controller.js';
 import { OutboundWebhooksController } from './webhooks/outbound-webhooks.controller.js';
-import { WebhookCourier } from './webhooks/webhook-courier.js';
+import { WebhookTransport } from './webhooks/webhook-transport.js';
 
 @Module({
   imports: [
@@ -36,8 +36,8 @@ import { WebhookCourier } from './webhooks/webhook-courier.js';
   ],
   controllers: [AlertsController, SlackController, OutboundWebhooksController, DeliveriesController],
   providers: [
-    ...[Alerts, AlertNeeds, DiskAlarm, Announcer, Newsroom, Destinations, NotificationSettings],
-    ...[Deliveries, Outbox, Sender, NotifyStep, SlackCourier, WebhookCourier],
+    ...[Alerts, AlertNeeds, DiskAlarm, DeliveryPlanner, NotificationContextLoader, Destinations, NotificationSettings],
+    ...[Deliveries, Outbox, Sender, NotifyStep, SlackTransport, WebhookTransport],
     DELIVERY_TIMES,
     DestinationSecrets,
   ],

@@ -57,7 +57,7 @@ export class FollowUps {
         whyNoRetry: `It is a ${kind} for ${parentRunId}. Retry that run instead.`,
       },
       trigger: { type, ref, url, byStranger, onBehalfOfRoute, parentRunId, followUp: kind },
-      execution: kind === 'fix' ? await this.fixing(run) : reviewing(run, isOnSameRunner),
+      execution: kind === 'fix' ? await this.fixExecution(run) : reviewExecution(run, isOnSameRunner),
     };
     const { priority } = await this.requests.get(orgId, run.requestId);
     // It has no item key, since the judged run has the item in flight. Work that has begun goes before work that has not.
@@ -92,7 +92,7 @@ export class FollowUps {
   }
 
   /** A fix has the same lane, session and checks. The judged run counts the attempts and asks for the review. */
-  private async fixing(run: JudgedRun): Promise<Execution> {
+  private async fixExecution(run: JudgedRun): Promise<Execution> {
     const { orgId, execution, findings } = run;
     const lastFix = findings.followUps.findLast(({ kind }) => kind === 'fix')?.runId;
     return {
@@ -111,7 +111,7 @@ export class FollowUps {
 }
 
 /** A review gets the commit that was checked, if the reviewer's runner can reach it. The prompt always has the diff. */
-function reviewing(run: JudgedRun, isOnSameRunner: boolean): Execution {
+function reviewExecution(run: JudgedRun, isOnSameRunner: boolean): Execution {
   const { timeoutSeconds, approvalTimeoutSeconds } = run.execution;
   const { lane, pullRequest } = run.findings;
   const isInReach = lane && (isOnSameRunner || lane.isPushed);

@@ -15,7 +15,7 @@ import {
 } from '#rules';
 import { TrackerError } from '#sources/port';
 import { judgeTestClaim, lookUp, type FoundPull, type CandidateRepository } from './claim-lookup.js';
-import { judgeChecks, type Patience, type Waiting } from './pull-checks.js';
+import { judgeChecks, type WaitBudget, type Waiting } from './pull-checks.js';
 import { UnseenCloses } from './unseen-closes.js';
 import type { Verification } from './verifications.js';
 
@@ -43,15 +43,15 @@ export class Inspector {
 
   /** It waits for the tracker and for CI as long as the run itself might have taken. */
   async inspect(run: Run, { waitedMs, checksWaitedMs }: Verification): Promise<Inspection> {
-    const patience = { waitedMs: checksWaitedMs, limitMs: run.execution.timeoutSeconds * 1000 };
-    if (run.projectId && waitedMs < patience.limitMs && (await this.projects.isAway(run.orgId, run.projectId)))
+    const budget = { waitedMs: checksWaitedMs, limitMs: run.execution.timeoutSeconds * 1000 };
+    if (run.projectId && waitedMs < budget.limitMs && (await this.projects.isAway(run.orgId, run.projectId)))
       return { waitingFor: `Waiting for the project "${run.projectId}" to be put back, to check the work.` };
     const findings = structuredClone(run.findings!);
     try {
-      return (await this.waitForClose(run)) ?? (await this.fill(findings, run, patience)) ?? { findings };
+      return (await this.waitForClose(run)) ?? (await this.checkOnTracker(findings, run, budget)) ?? { findings };
     } catch (error) {
       if (!(error instanceof TrackerError)) throw error;
-      if (error.kind !== 'permanent' && waitedMs < patience.limitMs)
+      if (error.kind !== 'permanent' && waitedMs < budget.limitMs)
         return {
           waitingFor: `Waiting for the tracker, to check the work. ${error.message}`,
           pullRequest: findings.pullRequest,
@@ -78,7 +78,7 @@ export class Inspector {
     return waitingFor ? { waitingFor } : undefined;
   }
 
-  private async fill(findings: Findings, run: Run, patience: Patience): Promise<Waiting | undefined> {
+  private async checkOnTracker(findings: Findings, run: Run, budget: WaitBudget): Promise<Waiting | undefined> {
     const { terms = {} } = run.execution;
     const { verify = [] } = terms;
     const wanted = checksFor(verify, !!findings.lane);
@@ -117,7 +117,7 @@ export class Inspector {
       findings.pullRequest = { number, url, headSha };
       if (wanted.pullRequest) findings.checks.push({ name: 'pull-request', passed: true, detail: `${url} exists.` });
       if (wanted.pullRequestChecks) {
-        const judged = judgeChecks(await code.checksOn(pull), pull, patience, isNamed.pullRequestChecks);
+        const judged = judgeChecks(await code.checksOn(pull), pull, budget, isNamed.pullRequestChecks);
         if ('waitingFor' in judged) return { ...judged, pullRequest: findings.pullRequest };
         if ('unchecked' in judged) leaveUnchecked(findings, judged.unchecked);
         else findings.checks.push((remote = judged));

@@ -33,7 +33,7 @@ export class Judge {
     private readonly followUps: FollowUps,
   ) {}
 
-  goOn(orgId: string, runId: string, inspection?: Inspection): Promise<void> {
+  advance(orgId: string, runId: string, inspection?: Inspection): Promise<void> {
     return this.db.transaction(async () => {
       const run = await this.runs.lock(orgId, runId);
       const verification = await this.verifications.find(runId);

@@ -2,14 +2,14 @@ import type { Check, Receipt } from '#rules';
 import type { CommitChecks } from '#sources/port';
 
 /** CI takes a moment to announce itself after a push. */
-const NO_CHECKS_PATIENCE_MS = 60_000;
+const WAIT_FOR_FIRST_CHECK_MS = 60_000;
 
 /** A quick check can pass before a slow one has announced itself. */
 const SETTLING_MS = 30_000;
 
 const ACTIONS_ONLY = 'The token can read only commit statuses and the runs of GitHub Actions.';
 
-export interface Patience {
+export interface WaitBudget {
   waitedMs: number;
   limitMs: number;
 }
@@ -30,7 +30,7 @@ export interface Unchecked {
 export function judgeChecks(
   { checks, unreadable, others }: CommitChecks,
   { url, headSha }: { url: string; headSha: string },
-  { waitedMs, limitMs }: Patience,
+  { waitedMs, limitMs }: WaitBudget,
   isRequired: boolean,
 ): Check | Waiting | Unchecked {
   const name = 'pull-request-checks';
@@ -59,7 +59,8 @@ export function judgeChecks(
     return waiting(`Waiting for GitHub to work out the merge state of ${head}.`);
   const mayHaveOthers = others === 'computing' || others === 'unknown';
   if (!checks.length) {
-    if (waitedMs < Math.min(limitMs, NO_CHECKS_PATIENCE_MS)) return waiting(`Waiting for checks to start on ${head}.`);
+    if (waitedMs < Math.min(limitMs, WAIT_FOR_FIRST_CHECK_MS))
+      return waiting(`Waiting for checks to start on ${head}.`);
     if (mayHaveOthers) return unknown(`None was found. ${ACTIONS_ONLY}`);
     const detail = `No check was reported on ${head}.`;
     return isRequired ? { name, passed: false, isFinal: true, detail } : { unchecked: detail };

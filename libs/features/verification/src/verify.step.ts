@@ -39,7 +39,7 @@ export class VerifyStep extends Step {
     const verification = await this.verifications.find(runId);
     if (!verification) return;
     const run = await this.runs.get(verification.orgId, runId);
-    if (verification.requestId || run.endedAt || isCanceling(run)) return this.judge.goOn(run.orgId, runId);
-    if (verification.isDue) await this.judge.goOn(run.orgId, runId, await this.inspector.inspect(run, verification));
+    if (verification.requestId || run.endedAt || isCanceling(run)) return this.judge.advance(run.orgId, runId);
+    if (verification.isDue) await this.judge.advance(run.orgId, runId, await this.inspector.inspect(run, verification));
   }
 }

@@ -1,5 +1,5 @@
 import { Handles, Queues, Step, SWEEP_EVERY_MS } from '#platform/queue';
-import { Conductor } from './runs/conductor.js';
+import { WorkflowEngine } from './runs/workflow-engine.js';
 import { WorkflowRuns } from './runs/workflow-runs.js';
 import { Schedules } from './triggers/schedules.js';
 import { tickKey } from './workflow-keys.js';
@@ -10,7 +10,7 @@ export class WorkflowQueueStep extends Step {
   constructor(
     private readonly queues: Queues,
     private readonly runs: WorkflowRuns,
-    private readonly conductor: Conductor,
+    private readonly engine: WorkflowEngine,
     private readonly schedules: Schedules,
   ) {
     super();
@@ -24,6 +24,6 @@ export class WorkflowQueueStep extends Step {
 
   protected handle(key: string): Promise<void> {
     const [kind, orgId = '', id = ''] = key.split('/');
-    return kind === 'tick' ? this.schedules.tick(orgId, id) : this.conductor.advance(orgId, id);
+    return kind === 'tick' ? this.schedules.tick(orgId, id) : this.engine.advance(orgId, id);
   }
 }

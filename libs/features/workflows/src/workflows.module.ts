@@ -17,9 +17,9 @@ import { Workflows } from './definitions/workflows.js';
 import { GateNeeds } from './gates/gate-needs.js';
 import { GatesController } from './gates/gates.controller.js';
 import { Gates } from './gates/gates.js';
-import { Notary } from './gates/notary.js';
+import { AnswerSigner } from './gates/answer-signer.js';
 import { WORKFLOW_RETENTION } from './retention.js';
-import { Conductor } from './runs/conductor.js';
+import { WorkflowEngine } from './runs/workflow-engine.js';
 import { ParentRuns } from './runs/parent-runs.js';
 import { ShellAgents } from './runs/shell-agents.js';
 import { StepRequests } from './runs/step-requests.js';
@@ -40,8 +40,8 @@ import { WorkflowQueueStep } from './workflow.step.js';
   controllers: [WorkflowsController, WorkflowRunsController, GatesController],
   providers: [
     ...[Workflows, WorkflowWriter, RemovedWorkflows, WorkflowWarnings, WorkflowSection],
-    ...[WorkflowRuns, Conductor, StepStarter, StepRequests, ShellAgents, ParentRuns, WorkflowQueueStep],
-    ...[Schedules, EventTriggers, Ancestry, Gates, GateNeeds, Notary],
+    ...[WorkflowRuns, WorkflowEngine, StepStarter, StepRequests, ShellAgents, ParentRuns, WorkflowQueueStep],
+    ...[Schedules, EventTriggers, Ancestry, Gates, GateNeeds, AnswerSigner],
     WORKFLOW_TIMES,
     WORKFLOW_RETENTION,
   ],

@@ -21,7 +21,12 @@ function standardOutput(): DestinationStream {
   return pino.destination({ sync: true, maxLength: BACKLOG_BYTES }).on('error', () => undefined);
 }
 
-export function createLogger({ level = 'info', format = 'text', secrets = [], output = standardOutput() }: LogOptions = {}): Logger {
+export function createLogger({
+  level = 'info',
+  format = 'text',
+  secrets = [],
+  output = standardOutput(),
+}: LogOptions = {}): Logger {
   const asText = prettyFactory({
     translateTime: 'SYS:HH:MM:ss',
     hideObject: true,

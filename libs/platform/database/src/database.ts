@@ -80,8 +80,8 @@ export class Database {
   }
 
   /** Does `work` and rolls it back, so that a dry run meets each refusal that the real one would. */
-  async rehearse<Result>(work: () => Promise<Result>): Promise<Result> {
-    const rollBack = new Error('A rehearsal is rolled back.');
+  async dryRun<Result>(work: () => Promise<Result>): Promise<Result> {
+    const rollBack = new Error('A dry run is rolled back.');
     let result: Result | undefined;
     await this.transaction(async () => {
       result = await work();

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { QueryFailedError } from 'typeorm';
 import { messageOf } from '#rules';
-import { cureFor } from './postgres/cures.js';
+import { adviceFor } from './postgres/cures.js';
 
 /** These classes of SQLSTATE come from a statement's values or from concurrency, and not from a broken database. */
 const ABOUT_THE_DATA = /^(21|22|23|40|54|P0)/;
@@ -24,5 +24,5 @@ export function describeFault(error: unknown): string {
   const cause = unwrapped(error);
   const { code } = Object(cause) as { code?: string };
   const text = (cause instanceof pg.DatabaseError ? undefined : code) ?? messageOf(cause);
-  return [text.replace(/\.?$/, '.'), cureFor(cause)].filter(Boolean).join(' ');
+  return [text.replace(/\.?$/, '.'), adviceFor(cause)].filter(Boolean).join(' ');
 }

@@ -11,7 +11,7 @@ export { snapshotFolder } from './embedded/snapshots.js';
 export { describeFault, isStorageFault } from './errors.js';
 export { Installation } from './installation.js';
 export type { Listener } from './listener.js';
-export * from './patience.js';
+export * from './settles-within.js';
 export * from './retention.js';
 export * from './signals.js';
 export * from './sql.js';

@@ -4,7 +4,7 @@ import { Mutex } from 'async-mutex';
 import pg from 'pg';
 import type { Logger } from '#platform/config';
 import { messageOf } from '#rules';
-import { settlesWithin } from './patience.js';
+import { settlesWithin } from './settles-within.js';
 
 const RECONNECT_MS = 1000;
 const TEST_CHANNEL = 'parallax_test';

@@ -35,7 +35,7 @@ export class ClockWatch implements OnModuleInit {
   }
 
   /** The installation's lock makes sure that, of several replicas, only one moves the waits. */
-  look(): Promise<void> {
+  check(): Promise<void> {
     return this.db.transaction(async () => {
       const seconds = await this.installation.noteTime();
       if (seconds < LEAST_STEP_SECONDS) return;

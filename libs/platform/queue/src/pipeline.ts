@@ -17,7 +17,7 @@ function problemOf({ worker, failures: { cause } }: Step): string | undefined {
 }
 
 /** A port to work that is done in every sweep, and has no queue. */
-export abstract class Chore {
+export abstract class SweepTask {
   abstract sweep(): Promise<void>;
 }
 
@@ -33,7 +33,7 @@ export class Pipeline implements OnModuleDestroy {
     private readonly discovery: DiscoveryService,
     private readonly queues: Queues,
     private readonly clock: ClockWatch,
-    @Inject(Chore) private readonly chores: Chore[],
+    @Inject(SweepTask) private readonly sweepTasks: SweepTask[],
   ) {}
 
   get hasStarted(): boolean {
@@ -67,11 +67,11 @@ export class Pipeline implements OnModuleDestroy {
       if (handlers !== 1) throw new Error(`The queue "${name}" has ${handlers} handlers; it needs exactly one.`);
     }
     for (const { worker } of steps) {
-      worker.on('error', (error) => this.queues.complain(error));
-      worker.run().catch((error) => this.queues.complain(error));
+      worker.on('error', (error) => this.queues.reportQueueError(error));
+      worker.run().catch((error) => this.queues.reportQueueError(error));
     }
     await Promise.all(steps.map(({ worker }) => worker.waitUntilReady()));
-    await Promise.all(steps.map(({ worker }) => worker.firstLook));
+    await Promise.all(steps.map(({ worker }) => worker.firstAttempt));
     const broken = steps.find(({ worker }) => worker.fault);
     if (broken) throw new SetupError(problemOf(broken));
     this.steps = steps;
@@ -95,7 +95,7 @@ export class Pipeline implements OnModuleDestroy {
   async sweep(): Promise<void> {
     this.sweepBeganAt = performance.now();
     let problem: string | undefined;
-    await this.clock.look().catch((error) => this.queues.reportFailure('The check of the clock', error));
+    await this.clock.check().catch((error) => this.queues.reportFailure('The check of the clock', error));
     for (const step of this.steps) {
       if (!this.queues.isUp) break;
       await step.sweep().catch((error) => {
@@ -105,9 +105,9 @@ export class Pipeline implements OnModuleDestroy {
     }
     this.sweepProblem = problem;
     this.sweepBeganAt = undefined;
-    for (const chore of this.chores) {
+    for (const task of this.sweepTasks) {
       if (!this.steps.length) break;
-      await chore.sweep().catch((error) => this.queues.reportFailure(`The sweep of ${chore.constructor.name}`, error));
+      await task.sweep().catch((error) => this.queues.reportFailure(`The sweep of ${task.constructor.name}`, error));
     }
   }
 }

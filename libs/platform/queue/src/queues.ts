@@ -9,12 +9,12 @@ import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
 import { FailureStreak } from './failure-streak.js';
 import { QUEUE_NAMES, type QueueName, type WakeUp } from './queue-names.js';
 
-const COMPLAIN_EVERY_MS = 30_000;
+const REPORT_EVERY_MS = 30_000;
 
 @Injectable()
 export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   private readonly logger = new Logger(Queues.name);
-  private lastComplaint = -Infinity;
+  private queueErrorLoggedAt = -Infinity;
   private isClosing = false;
   private sending = 0;
   /** Removes duplicates, since one commit may ask for the same wake-up a thousand times. */
@@ -22,7 +22,7 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   /** The steps running in this process, by queue. A key that a step is already handling needs no job. */
   readonly working = new Map<string, { absorb(key: string): boolean }>();
 
-  private readonly recentlyReported = new LRUCache<string, true>({ max: 100, ttl: COMPLAIN_EVERY_MS });
+  private readonly recentlyReported = new LRUCache<string, true>({ max: 100, ttl: REPORT_EVERY_MS });
   readonly refusedJobs = new FailureStreak();
 
   constructor(
@@ -32,7 +32,7 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   ) {}
 
   onModuleInit(): void {
-    for (const name of QUEUE_NAMES) this.get(name).on('error', (error) => this.complain(error));
+    for (const name of QUEUE_NAMES) this.get(name).on('error', (error) => this.reportQueueError(error));
   }
 
   beforeApplicationShutdown(): void {
@@ -72,7 +72,7 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
         .then(() => this.refusedJobs.end())
         .catch((error) => {
           this.refusedJobs.add(wakeUp, error);
-          this.complain(error);
+          this.reportQueueError(error);
         })
         .finally(() => this.sending--);
     });
@@ -86,9 +86,9 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   }
 
   /** Logs BullMQ's own errors once in 30 s, since an outage raises many a second. Errors during a stop are ignored. */
-  complain(error: unknown): void {
-    if (this.isClosing || performance.now() - this.lastComplaint < COMPLAIN_EVERY_MS) return;
-    this.lastComplaint = performance.now();
+  reportQueueError(error: unknown): void {
+    if (this.isClosing || performance.now() - this.queueErrorLoggedAt < REPORT_EVERY_MS) return;
+    this.queueErrorLoggedAt = performance.now();
     this.logger.warn(`The queue is not working; nothing is lost, and work resumes when it is: ${messageOf(error)}`);
   }
 }

@@ -19,7 +19,7 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
   protected readonly logger = new Logger(this.constructor.name);
 
   /** The keys being handled in this process, and whether each was woken again meanwhile. */
-  private readonly inHand = new Map<string, boolean>();
+  private readonly handling = new Map<string, boolean>();
 
   /** Reloads the rows that `key` names and does what is due. Safe to repeat, and to run on two replicas at once. */
   protected abstract handle(key: string): Promise<void>;
@@ -29,8 +29,8 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
 
   /** If the key is being handled, makes its handler run once more instead of taking a worker, and returns true. */
   absorb(key: string): boolean {
-    if (!this.inHand.has(key)) return false;
-    this.inHand.set(key, true);
+    if (!this.handling.has(key)) return false;
+    this.handling.set(key, true);
     return true;
   }
 
@@ -38,21 +38,21 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
     if (this.absorb(key)) return;
     try {
       do {
-        this.inHand.set(key, false);
+        this.handling.set(key, false);
         await this.handle(key);
-      } while (this.inHand.get(key) && !this.isStopping);
+      } while (this.handling.get(key) && !this.isStopping);
       this.failures.end();
     } catch (error) {
       this.failures.add(key, error);
       this.logger.error(`${name} ${key} failed and will be tried again: ${stackOf(error)}`);
       throw error;
     } finally {
-      this.inHand.delete(key);
+      this.handling.delete(key);
     }
   }
 
   get isBusy(): boolean {
-    return this.inHand.size > 0;
+    return this.handling.size > 0;
   }
 
   protected get isStopping(): boolean {

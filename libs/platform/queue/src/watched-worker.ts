@@ -8,8 +8,8 @@ export class WatchedWorker extends Worker {
   /** Why it could not look for a job, until it can again. */
   fault: unknown;
 
-  private haveLooked!: () => void;
-  readonly firstLook = new Promise<void>((resolve) => (this.haveLooked = resolve));
+  private markAttempted!: () => void;
+  readonly firstAttempt = new Promise<void>((resolve) => (this.markAttempted = resolve));
 
   protected override async moveToActive(token: string, name?: string): Promise<Job> {
     try {
@@ -22,7 +22,7 @@ export class WatchedWorker extends Worker {
       await sleep(PAUSE_AFTER_FAILURE_MS);
       throw error;
     } finally {
-      this.haveLooked();
+      this.markAttempted();
     }
   }
 }

@@ -3,15 +3,15 @@ import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
 import { conflict, invalid, notFound } from '#platform/http';
 import type { RemovalDto, RemovedDto } from './archive.dto.js';
-import { Holds, isFree, type Prune } from './holds.js';
-import { nameIn, numberIn, readKey, TABLES } from './tables.js';
+import { RetentionRules, isFree, type Prune } from './retention-rules.js';
+import { nameIn, numberIn, parseKey, TABLES } from './tables.js';
 
 /** Removes only the records that the client names, which it reads back from its dump. So nothing goes undumped. */
 @Injectable()
 export class Prunes {
   constructor(
     private readonly db: Database,
-    private readonly holds: Holds,
+    private readonly rules: RetentionRules,
   ) {}
 
   /** Replaces the organization's earlier prune, which may have been abandoned. */
@@ -25,7 +25,7 @@ export class Prunes {
       const prune = await this.db.one<Prune>`
         INSERT INTO prunes VALUES (${randomUUID()}, ${orgId}, least(${before}, now()), least(${before}, now() - interval '24 hours'))
         RETURNING *`;
-      await this.db.sql`INSERT INTO prune_holds SELECT ${prune.id}, id FROM (${this.holds.of(prune)}) holds`;
+      await this.db.sql`INSERT INTO prune_holds SELECT ${prune.id}, id FROM (${this.rules.of(prune)}) holds`;
       return prune;
     });
   }
@@ -42,16 +42,16 @@ export class Prunes {
       DELETE FROM prune_holds WHERE prune_id IN (SELECT id FROM ended)`;
   }
 
-  remove(orgId: string, id: string, { kind, keys: spelled }: RemovalDto): Promise<RemovedDto> {
-    const keys = spelled.map((text, index) => {
-      const key = readKey(text);
+  remove(orgId: string, id: string, { kind, keys: formatted }: RemovalDto): Promise<RemovedDto> {
+    const keys = formatted.map((text, index) => {
+      const key = parseKey(text);
       if (!key) throw invalid([{ path: ['keys', index], message: 'is not the key of a record' }]);
       return key;
     });
     const table = TABLES[kind];
     return this.db.transaction(async () => {
       const prune = await this.get(orgId, id);
-      const owner = this.holds.prunable(kind, prune);
+      const owner = this.rules.prunable(kind, prune);
       const rows = await this.db.sql<{ id: string; requestId: string }>`
         DELETE FROM ${owner.table} t
         USING unnest(${keys.map(([name]) => name)}::text[], ${keys.map(([, number]) => number)}::bigint[]) k (key_name, key_number)
@@ -60,7 +60,7 @@ export class Prunes {
         RETURNING ${kind === 'run' ? sql`t.id, t.request_id` : sql`true`}`;
       let removed = rows.length;
       if (kind === 'run')
-        for (const removal of this.holds.removalsWith(rows)) removed += (await this.db.sql`${removal}`).length;
+        for (const removal of this.rules.removalsWith(rows)) removed += (await this.db.sql`${removal}`).length;
       await this.refuseIfRetried(prune);
       return { removed };
     });

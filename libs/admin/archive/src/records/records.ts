@@ -10,8 +10,8 @@ import {
   type RecordKind,
   type RecordListDto,
 } from './archive.dto.js';
-import { Holds, type Prune } from './holds.js';
-import { nameIn, numberIn, spellKey, TABLES, type Key, type Table } from './tables.js';
+import { RetentionRules, type Prune } from './retention-rules.js';
+import { nameIn, numberIn, formatKey, TABLES, type Key, type Table } from './tables.js';
 
 /** A page ends with the record that takes it past this size. */
 const PAGE_BYTES = 2 ** 21;
@@ -33,18 +33,18 @@ const camelCase = (column: string) => column.replace(/_([a-z])/g, (_, letter: st
 export class Records {
   constructor(
     private readonly db: Database,
-    private readonly holds: Holds,
+    private readonly rules: RetentionRules,
   ) {}
 
   async page(orgId: string, cursor: string | undefined, prune?: Prune): Promise<RecordListDto> {
     const kinds: readonly RecordKind[] = prune ? PRUNABLE_KINDS : RECORD_KINDS;
     const [kind, after] = decodeCursor(cursor, z.tuple([z.enum(kinds), keySchema.nullable()])) ?? [kinds[0]!, null];
-    const isWanted = prune ? this.holds.prunable(kind as PrunableKind, prune).mayGo : sql`true`;
+    const isWanted = prune ? this.rules.prunable(kind as PrunableKind, prune).mayGo : sql`true`;
     const rows = await this.read(orgId, prune && kind === 'run' ? RUNS_TO_PRUNE : TABLES[kind], isWanted, after);
 
     const records = rows.map(({ name, number, data }) => ({
       kind,
-      key: spellKey([name, kind === 'run' ? 0 : number]),
+      key: formatKey([name, kind === 'run' ? 0 : number]),
       data: Object.fromEntries(
         Object.entries(JSON.parse(data) as object).map(([column, value]) => [camelCase(column), value]),
       ),

@@ -63,9 +63,9 @@ export const TABLES: Record<RecordKind, Table> = {
 export const nameIn = ({ name = sql`''` }: Table) => name;
 export const numberIn = ({ number = sql`0` }: Table) => number;
 
-export const spellKey = ([name, number]: Key) => `${name}:${number}`;
+export const formatKey = ([name, number]: Key) => `${name}:${number}`;
 
-export function readKey(spelled: string): Key | undefined {
-  const [, name, number] = /^(.*):(\d{1,15})$/s.exec(spelled) ?? [];
+export function parseKey(formatted: string): Key | undefined {
+  const [, name, number] = /^(.*):(\d{1,15})$/s.exec(formatted) ?? [];
   return name === undefined ? undefined : [name, Number(number)];
 }

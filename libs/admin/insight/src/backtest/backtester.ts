@@ -47,11 +47,14 @@ export class Backtester {
 
     const replay = new Replay(draft, edited);
     await this.feed(orgId, since, replay);
-    const names: AgentNames = { real: await this.namer(orgId, current), draft: await this.namer(orgId, draft) };
+    const names: AgentNames = {
+      real: await this.agentNamerFor(orgId, current),
+      draft: await this.agentNamerFor(orgId, draft),
+    };
     const compared = [...replay.firings.values()].map((firings) => compare(firings, names));
     const differences = compared.flatMap((item) => item.differences).sort((a, b) => b.eventId - a.eventId);
 
-    const costOf = await this.pricer(orgId);
+    const costOf = await this.costEstimatorFor(orgId);
     const costs = differences.map(({ before, after }) => costOf(after) - costOf(before));
     const count = (kind: string) => differences.filter((difference) => difference.kind === kind).length;
     return {
@@ -81,7 +84,10 @@ export class Backtester {
     }
   }
 
-  private async namer(orgId: string, routes: Map<string, { route: Route }>): Promise<(routeId: string) => string> {
+  private async agentNamerFor(
+    orgId: string,
+    routes: Map<string, { route: Route }>,
+  ): Promise<(routeId: string) => string> {
     const profiles = new Map<string, string>();
     for (const account of new Set(
       [...routes.values()].flatMap(({ route }) => (targetOf(route).profile ? [] : accountOf(targetOf(route)))),
@@ -96,7 +102,7 @@ export class Backtester {
   }
 
   /** Prices a run by its agent's mean cost on that route, or else overall. NaN means that it never reported a cost. */
-  private async pricer(orgId: string): Promise<(run: Run | null) => number> {
+  private async costEstimatorFor(orgId: string): Promise<(run: Run | null) => number> {
     const totals = new Map<string, { runs: number; dollars: number }>();
     for (const { agentProfile, routeId, runs, costUsd } of await this.runs.meanCosts(orgId)) {
       for (const key of [agentProfile, `${agentProfile}\n${routeId}`]) {

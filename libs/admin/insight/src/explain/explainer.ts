@@ -23,7 +23,7 @@ const ROUTES_SHOWN = 200;
 const EVENTS_CONSULTED = 100;
 
 /** All that is known of one item. */
-interface Dossier {
+interface ItemFacts {
   project: Project;
   stored: StoredItem;
   state: ItemState;
@@ -66,7 +66,7 @@ export class Explainer {
   private async explainItem(project: Project, stored: StoredItem): Promise<ItemExplanationDto> {
     const { ref, title, url, state, labels } = stored.snapshot;
     const { orgId, id: projectId, lastError } = project;
-    const dossier: Dossier = {
+    const facts: ItemFacts = {
       ...{ project, stored, state: (await this.memories.lock([stored.id])).get(stored.id)! },
       events: await this.log.routedOn(stored.id, EVENTS_CONSULTED),
       drops: await this.log.list(
@@ -77,7 +77,7 @@ export class Explainer {
       ),
     };
     const all = (await this.routes.list(orgId)).filter((route) => route.projectId === projectId);
-    const judged = all.map(({ definition }) => judge(new Matcher(definition), dossier));
+    const judged = all.map(({ definition }) => judge(new Matcher(definition), facts));
     const routes = [];
     for (const one of judged.sort((a, b) => Number(b.matched) - Number(a.matched)).slice(0, ROUTES_SHOWN)) {
       const { route, matched, verdicts } = one;
@@ -86,13 +86,13 @@ export class Explainer {
         routeName: route.name,
         matched,
         verdicts,
-        obstacles: await this.obstacles(one, dossier),
+        obstacles: await this.obstacles(one, facts),
       });
     }
 
     const filtered = stored.watched && !project.removedAt && filteredOut(project, stored.snapshot);
     const shownIds = new Set<string | null>(routes.map(({ routeId }) => routeId));
-    const routeless = dossier.state.open.filter((request) => isParked(request) && !shownIds.has(request.routeId));
+    const routeless = facts.state.open.filter((request) => isParked(request) && !shownIds.has(request.routeId));
     const notes = [
       ...(await this.waitsOf(routeless)),
       lastError && finding('poll-failing', `the item may be out of date, as polling fails: ${lastError}`),
@@ -112,8 +112,8 @@ export class Explainer {
     return found;
   }
 
-  private async obstacles({ route, matcher, event, now, matched }: Judged, dossier: Dossier): Promise<FindingDto[]> {
-    const { project, stored, state, drops } = dossier;
+  private async obstacles({ route, matcher, event, now, matched }: Judged, facts: ItemFacts): Promise<FindingDto[]> {
+    const { project, stored, state, drops } = facts;
     const { orgId } = project;
     const open = state.open.filter(({ routeId }) => routeId === route.id);
     const found = await this.waitsOf(open);
@@ -155,7 +155,7 @@ export class Explainer {
 type Judged = ReturnType<typeof judge>;
 
 /** Matches the route against the item as it is now, with the latest event that matched, or else the latest of its type. */
-function judge(matcher: Matcher, { stored, events }: Dossier) {
+function judge(matcher: Matcher, { stored, events }: ItemFacts) {
   const { route } = matcher;
   const wanted = route.trigger.type;
   const ofType = events.filter(({ type }) => type === wanted);

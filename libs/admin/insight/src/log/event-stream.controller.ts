@@ -46,7 +46,7 @@ export class EventStreamController {
     await serveEvents(response, {
       subscribe: (wake) => this.publisher.subscribe(orgId, wake),
       read: () => this.news(orgId, sent),
-      isAllowed: () => this.keys.stillOpens(response.req),
+      isAllowed: () => this.keys.isStillValid(response.req),
     });
   }
 

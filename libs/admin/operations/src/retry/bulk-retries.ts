@@ -64,7 +64,7 @@ export class BulkRetries {
     for (const run of found.slice(0, limit)) {
       const subject = { runId: run.id, title: run.title };
       try {
-        const requestId = await (dryRun ? this.db.rehearse(() => retry(run)) : retry(run));
+        const requestId = await (dryRun ? this.db.dryRun(() => retry(run)) : retry(run));
         results.push({ ...subject, outcome: 'retried', ...(!dryRun && { requestId }) });
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

@@ -2,14 +2,14 @@ import { Body, Controller, Get, Param, Patch, Post, Query } from '@nestjs/common
 import { VersionQuery } from '#domain/projects';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
 import { Operation } from '#platform/http';
-import { personsHand } from '../card/hands.js';
+import { personActor } from '../card/card-actor.js';
 import { Cards } from '../cards.js';
 import { BoardView } from '../views/board-view.js';
 import { CardCommentInputDto, CardCreateDto, CardEditDto, CardMoveDto, CardQuery } from './card-input.dto.js';
 import { cardNumberOf } from './card-number.js';
 import { CardListDto, OneCardDto } from './card.dto.js';
 
-const handOf = (caller: Caller) => personsHand(actorOf(caller));
+const cardActorOf = (caller: Caller) => personActor(actorOf(caller));
 
 @Controller('v1/cards')
 export class CardsController {
@@ -28,7 +28,7 @@ export class CardsController {
   @Idempotent()
   @Operation('Open a card', OneCardDto, { status: 201, description: "One that is ready joins its assignee's line." })
   async createCard(@CurrentCaller() caller: Caller, @Body() dto: CardCreateDto): Promise<OneCardDto> {
-    return { card: await this.view.card(caller.orgId, await this.cards.open(caller.orgId, dto, handOf(caller))) };
+    return { card: await this.view.card(caller.orgId, await this.cards.open(caller.orgId, dto, cardActorOf(caller))) };
   }
 
   @Get(':id')
@@ -46,7 +46,7 @@ export class CardsController {
     @Body() dto: CardEditDto,
     @Query() { version }: VersionQuery,
   ): Promise<OneCardDto> {
-    await this.cards.edit(caller.orgId, cardNumberOf(id), dto, handOf(caller), version);
+    await this.cards.edit(caller.orgId, cardNumberOf(id), dto, cardActorOf(caller), version);
     return this.getCard(caller, id);
   }
 
@@ -61,7 +61,7 @@ export class CardsController {
     @Param('id') id: string,
     @Body() dto: CardMoveDto,
   ): Promise<OneCardDto> {
-    await this.cards.move(caller.orgId, cardNumberOf(id), dto.column, handOf(caller), dto.overrideReason);
+    await this.cards.move(caller.orgId, cardNumberOf(id), dto.column, cardActorOf(caller), dto.overrideReason);
     return this.getCard(caller, id);
   }
 
@@ -73,7 +73,7 @@ export class CardsController {
     @Param('id') id: string,
     @Body() dto: CardCommentInputDto,
   ): Promise<OneCardDto> {
-    await this.cards.comment(caller.orgId, cardNumberOf(id), dto.body, handOf(caller));
+    await this.cards.comment(caller.orgId, cardNumberOf(id), dto.body, cardActorOf(caller));
     return this.getCard(caller, id);
   }
 
@@ -85,7 +85,7 @@ export class CardsController {
     @Param('id') id: string,
     @Body() dto: CardCommentInputDto,
   ): Promise<OneCardDto> {
-    await this.cards.sendBack(caller.orgId, cardNumberOf(id), dto.body, handOf(caller));
+    await this.cards.sendBack(caller.orgId, cardNumberOf(id), dto.body, cardActorOf(caller));
     return this.getCard(caller, id);
   }
 
@@ -94,14 +94,14 @@ export class CardsController {
     description: "Its requests are dropped, and its assignee's run is stopped.",
   })
   async archiveCard(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneCardDto> {
-    await this.cards.setArchived(caller.orgId, cardNumberOf(id), true, handOf(caller));
+    await this.cards.setArchived(caller.orgId, cardNumberOf(id), true, cardActorOf(caller));
     return this.getCard(caller, id);
   }
 
   @Post(':id/restore')
   @Operation('Put an archived card back', OneCardDto)
   async restoreCard(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneCardDto> {
-    await this.cards.setArchived(caller.orgId, cardNumberOf(id), false, handOf(caller));
+    await this.cards.setArchived(caller.orgId, cardNumberOf(id), false, cardActorOf(caller));
     return this.getCard(caller, id);
   }
 }

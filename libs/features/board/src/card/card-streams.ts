@@ -6,7 +6,7 @@ import { notFound } from '#platform/http';
 import { cardKey, cardRef } from '#rules';
 import { describe, streamOf, type CardChange, type CardEvent } from './card-events.js';
 import { foldCard, type Card } from './card.js';
-import type { Hand } from './hands.js';
+import type { CardActor } from './card-actor.js';
 
 /** A card that the transaction has locked. The lock is on its item's row. */
 export interface LockedCard {
@@ -41,7 +41,7 @@ export class CardStreams {
   }
 
   /** The card of an item that is already locked. Undefined if the item is no card, as when a caller only posted it. */
-  async behind(item: StoredItem): Promise<LockedCard | undefined> {
+  async forItem(item: StoredItem): Promise<LockedCard | undefined> {
     const { number } = item.snapshot;
     if (!number || item.key !== cardKey(number)) return undefined;
     const card = foldCard(await this.streams.read<CardEvent>(item.orgId, streamOf(number)));
@@ -49,9 +49,9 @@ export class CardStreams {
   }
 
   /** Returns the card as the changes leave it. */
-  async append(item: StoredItem, number: number, changes: readonly CardChange[], hand: Hand): Promise<Card> {
+  async append(item: StoredItem, number: number, changes: readonly CardChange[], by: CardActor): Promise<Card> {
     const { orgId, id: itemId, snapshot } = item;
-    const { actor, cause, run } = hand;
+    const { actor, cause, run } = by;
     await this.log.append(
       changes.map((change) => ({
         ...{ ...change, orgId, itemId, projectId: snapshot.projectId, ref: cardRef(number), stream: streamOf(number) },

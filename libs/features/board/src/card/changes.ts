@@ -13,9 +13,9 @@ export function distinctLabels(labels: readonly string[]): string[] {
   );
 }
 
-export function editing(card: Card, wished: { [Field in keyof CardText]?: CardText[Field] | undefined }): CardChange[] {
+export function editing(card: Card, wanted: { [Field in keyof CardText]?: CardText[Field] | undefined }): CardChange[] {
   const changed = (['title', 'body', 'timeoutSeconds', 'execution'] as const).flatMap((field) =>
-    isDeepStrictEqual(wished[field] ?? card[field], card[field]) ? [] : [[field, wished[field]]],
+    isDeepStrictEqual(wanted[field] ?? card[field], card[field]) ? [] : [[field, wanted[field]]],
   );
   return changed.length ? [{ type: 'card.edited', data: Object.fromEntries(changed) as Partial<CardText> }] : [];
 }

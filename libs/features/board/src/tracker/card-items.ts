@@ -11,9 +11,9 @@ import { BOARD, cardKey, cardRef, changesBetween, editsBetween, toItem, type Ite
 import { nameOf } from '../card/card-events.js';
 import type { LockedCard } from '../card/card-streams.js';
 import type { Card } from '../card/card.js';
-import type { Hand } from '../card/hands.js';
+import type { CardActor } from '../card/card-actor.js';
 
-function doerOf({ actor, run }: Hand): ChangeAuthor {
+function authorOf({ actor, run }: CardActor): ChangeAuthor {
   return run
     ? asOwn({ id: run.id, depth: run.depth, routeId: run.routeId, trusted: true }, actor)
     : { actor, trusted: true };
@@ -44,23 +44,23 @@ export class CardItems {
   }
 
   /** Updates the card's item, raises its events and returns it. `before` is undefined for a new card. */
-  async follow({ card, item: stored }: LockedCard, before: Card | undefined, hand: Hand): Promise<StoredItem> {
+  async follow({ card, item: stored }: LockedCard, before: Card | undefined, by: CardActor): Promise<StoredItem> {
     const snapshot = this.toItem(card, stored.snapshot.projectId);
     const steps = before
-      ? await this.stepsTo(snapshot, stored, hand)
-      : observation.eventsOfNewItem({ snapshot, revision: 1 }, doerOf(hand), null);
+      ? await this.stepsTo(snapshot, stored, by)
+      : observation.eventsOfNewItem({ snapshot, revision: 1 }, authorOf(by), null);
     const moment = { snapshot, revision: steps.at(-1)?.moment.revision ?? stored.revision };
     if (before?.archived && !card.archived) {
       // Routes that were saved while the card was archived have not seen it.
       steps.push({
         moment,
         change: { changes: changesBetween(snapshot, snapshot) },
-        provenance: { actor: hand.actor },
+        provenance: { actor: by.actor },
       });
     }
     for (const { id, author, body } of card.comments.slice(before?.comments.length)) {
       const comment = { type: 'comment', id: String(id), author, body, url: snapshot.url, label: '' } as const;
-      steps.push(observation.occurrenceEvent(moment, comment, doerOf(hand)));
+      steps.push(observation.occurrenceEvent(moment, comment, authorOf(by)));
     }
 
     const item: StoredItem = {
@@ -71,22 +71,22 @@ export class CardItems {
     if (card.archived || !steps.length) return item;
     await this.log.append(
       steps.flatMap((step) =>
-        itemEvents({ ...item, ...step.moment }, step.change, { ...step.provenance, cause: hand.cause }),
+        itemEvents({ ...item, ...step.moment }, step.change, { ...step.provenance, cause: by.cause }),
       ),
     );
     this.queues.wake('route', item.projectUid);
     return item;
   }
 
-  private async stepsTo(snapshot: Item, stored: StoredItem, hand: Hand): Promise<observation.PlannedEvent[]> {
-    const deeds = editsBetween(stored.snapshot, snapshot).map((edit) => ({ edit, ...doerOf(hand) }));
-    const steps = hand.run && !deeds.length ? [] : observation.eventsOfChange(stored, snapshot, [deeds]);
-    const verdict = hand.kind === 'person' && observation.removedResultMarker(stored, snapshot);
+  private async stepsTo(snapshot: Item, stored: StoredItem, by: CardActor): Promise<observation.PlannedEvent[]> {
+    const edits = editsBetween(stored.snapshot, snapshot).map((edit) => ({ edit, ...authorOf(by) }));
+    const steps = by.run && !edits.length ? [] : observation.eventsOfChange(stored, snapshot, [edits]);
+    const verdict = by.kind === 'person' && observation.removedResultMarker(stored, snapshot);
     if (!verdict) return steps;
     const { requestId } = await this.runs.get(stored.orgId, verdict.runId);
     const { work } = await this.requests.get<RouteWork>(stored.orgId, requestId);
     const moment = { snapshot, revision: steps.at(-1)?.moment.revision ?? stored.revision };
-    return [...steps, observation.rearmEvent(moment, verdict.routeId, work, hand.actor)];
+    return [...steps, observation.rearmEvent(moment, verdict.routeId, work, by.actor)];
   }
 
   private toItem({ number, title, body, author, column, labels, assignee }: Card, projectId: string): Item {

@@ -10,7 +10,7 @@ import type { CardChange } from '../card/card-events.js';
 import { CardStreams } from '../card/card-streams.js';
 import type { Card } from '../card/card.js';
 import { assigning, labeling } from '../card/changes.js';
-import { runsHand } from '../card/hands.js';
+import { runActor } from '../card/card-actor.js';
 
 /** Writes a route's markers and outcome to a card. */
 @Injectable()
@@ -22,10 +22,10 @@ export class CardOutcomes {
   ) {}
 
   async write(write: CardWrite, run: Run, item: StoredItem): Promise<string | null> {
-    const locked = await this.streams.behind(item);
+    const locked = await this.streams.forItem(item);
     if (!locked) return `There is no card ${item.snapshot.ref}.`;
     try {
-      await this.writer.write(locked, await this.changesFor(write, locked.card), runsHand(run, 'effect'));
+      await this.writer.write(locked, await this.changesFor(write, locked.card), runActor(run, 'effect'));
       return null;
     } catch (error) {
       // A refusal comes before anything is written.

@@ -7,7 +7,7 @@ import { describeBlock } from '../card/dependencies.js';
 
 export type ActiveRun = Pick<Run, 'id' | 'itemId' | 'agentProfile' | 'status' | 'statusReason' | 'slot' | 'limitWait'>;
 
-interface Surroundings {
+interface CardContext {
   run: ActiveRun | undefined;
   request: Awaited<ReturnType<LineView['one']>> | undefined;
   blockers: number[];
@@ -16,7 +16,7 @@ interface Surroundings {
 /** Says what is happening to a card, and why. */
 export function activityOf(
   card: CardRow,
-  { run, request, blockers }: Surroundings,
+  { run, request, blockers }: CardContext,
 ): Pick<CardDto, 'activity' | 'reason'> {
   if (run?.slot === null) return { activity: 'running', reason: `the work of ${run.agentProfile} is being checked` };
   if (run?.limitWait || (run?.status === 'queued' && run.statusReason))

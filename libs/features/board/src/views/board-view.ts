@@ -45,7 +45,7 @@ export class BoardView {
       SELECT first.*, counts.count FROM (SELECT "column" AS name, count(*) FROM cards WHERE ${where} GROUP BY 1) counts,
         LATERAL (SELECT * FROM cards WHERE ${where} AND "column" = name ORDER BY place DESC LIMIT ${limit + 1}) first
       ORDER BY place DESC`;
-    const toDto = await this.describer(orgId, found);
+    const toDto = await this.dtoMapperFor(orgId, found);
     const columns = CARD_COLUMNS.map((name) => {
       const inColumn = found.filter(({ column }) => column === name);
       const { rows, nextCursor } = toPage(inColumn, limit, ({ place }) => place);
@@ -62,7 +62,7 @@ export class BoardView {
         ${andWhen(column, sql`"column" = ${column}`)} ${andWhen(before, sql`place < ${before}`)}
       ORDER BY place DESC LIMIT ${limit + 1}`;
     const { rows, nextCursor } = toPage(found, limit, ({ place }) => place);
-    return { cards: rows.map(await this.describer(orgId, rows)), nextCursor };
+    return { cards: rows.map(await this.dtoMapperFor(orgId, rows)), nextCursor };
   }
 
   async card(orgId: string, number: number): Promise<CardDetailDto> {
@@ -70,7 +70,7 @@ export class BoardView {
     const { body, author, timeoutSeconds, comments, execution, lastRunId, override } = card;
     const row = toRow(card);
     return {
-      ...(await this.describer(orgId, [row]))(row),
+      ...(await this.dtoMapperFor(orgId, [row]))(row),
       version: card.version,
       ...{ body, author, timeoutSeconds, comments, children: await this.dependencies.childrenOf(orgId, number) },
       ...{
@@ -86,7 +86,7 @@ export class BoardView {
     };
   }
 
-  private async describer(orgId: string, rows: CardRow[]): Promise<(row: CardRow) => CardDto> {
+  private async dtoMapperFor(orgId: string, rows: CardRow[]): Promise<(row: CardRow) => CardDto> {
     const relatives = await this.dependencies.withNumbers(
       orgId,
       rows.flatMap(({ parents }) => parents),

@@ -5,7 +5,7 @@ import { isSameAssignee, type Assignee } from '../card/card-events.js';
 import type { LockedCard } from '../card/card-streams.js';
 import { isDue, type Card } from '../card/card.js';
 import { Dependencies, describeBlock } from '../card/dependencies.js';
-import type { Hand } from '../card/hands.js';
+import type { CardActor } from '../card/card-actor.js';
 import { CardLanes } from './card-lanes.js';
 
 /** A round of a card for its assignee. The prompt is made at its turn, from the card as it is then. */
@@ -27,7 +27,7 @@ export class CardRequests {
     private readonly dependencies: Dependencies,
   ) {}
 
-  async align({ card, item }: LockedCard, { actor }: Hand): Promise<void> {
+  async reconcile({ card, item }: LockedCard, { actor }: CardActor): Promise<void> {
     const { orgId, title, assignee, wanted } = card;
     const open = await this.requests.openFor([item.id]);
     if (!open.length && !isDue(card)) return;

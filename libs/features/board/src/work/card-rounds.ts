@@ -18,7 +18,7 @@ import { isSameAssignee } from '../card/card-events.js';
 import { CardStreams, type LockedCard } from '../card/card-streams.js';
 import { hasRunsLeft, hasSameChecks, type Card } from '../card/card.js';
 import { Dependencies, describeBlock } from '../card/dependencies.js';
-import { personsHand, runsHand } from '../card/hands.js';
+import { personActor, runActor } from '../card/card-actor.js';
 import { CardLanes, laneLeftBy, termsFor } from './card-lanes.js';
 import { commentOn, promptFor } from './card-prompt.js';
 import { isCardRequest, obstacleTo, type CardWork } from './card-requests.js';
@@ -61,7 +61,7 @@ export class CardRounds implements OnModuleInit {
   }
 
   private async admit({ request, item, agent, runId }: Turn<CardWork>): Promise<Admission> {
-    const locked = item && (await this.streams.behind(item));
+    const locked = item && (await this.streams.forItem(item));
     if (!locked) return { drop: 'its card is gone' };
     const { card } = locked;
     const obstacle = obstacleTo(card, await this.dependencies.blockersOf(card));
@@ -72,7 +72,7 @@ export class CardRounds implements OnModuleInit {
 
     const parents = await this.lanes.parentsOf(card);
     const { ref, url } = locked.item.snapshot;
-    const hand = runsHand({ id: runId, depth: request.depth, routeId: null, agentProfile: agent.profile }, 'run');
+    const by = runActor({ id: runId, depth: request.depth, routeId: null, agentProfile: agent.profile }, 'run');
     return {
       run: {
         ...{ route: null, routeVersion: null, title: card.title, trigger: { type: request.work.type, ref, url } },
@@ -82,7 +82,7 @@ export class CardRounds implements OnModuleInit {
           ...termsFor(card, parents),
         },
       },
-      claim: () => this.writer.write(locked, [{ type: 'card.started', data: { runId, agent: agent.profile } }], hand),
+      claim: () => this.writer.write(locked, [{ type: 'card.started', data: { runId, agent: agent.profile } }], by),
     };
   }
 
@@ -100,7 +100,7 @@ export class CardRounds implements OnModuleInit {
       lane: laneLeftBy(run),
       hasAdvanced: run.findings?.checks.some(({ name, passed }) => name === 'changed' && passed),
     };
-    await this.writer.write(locked, [{ type: 'card.finished', data }], runsHand(run, 'run'));
+    await this.writer.write(locked, [{ type: 'card.finished', data }], runActor(run, 'run'));
   }
 
   /** Records that a card's request was dropped. Otherwise the card's next change would put it back in the line. */
@@ -109,7 +109,7 @@ export class CardRounds implements OnModuleInit {
     const dropped = await this.db.sql<Pick<WorkRequest, 'itemId'>>`
       SELECT item_id FROM requests WHERE id = ANY(${ids}) AND work->>'kind' = 'card'`;
     for (const { itemId } of dropped) {
-      const locked = await this.streams.behind(await this.items.lock(itemId!));
+      const locked = await this.streams.forItem(await this.items.lock(itemId!));
       if (locked)
         await this.writer.write(locked, [{ type: 'card.dropped', data: { reason } }], {
           kind: 'parallax',
@@ -128,7 +128,7 @@ export class CardRounds implements OnModuleInit {
     const obstacle = await this.obstacleToRetry(locked.card, run, request.work);
     if (obstacle)
       throw conflict('card_moved_on', `The run cannot be retried: ${cardRef(locked.card.number)} ${obstacle}.`);
-    await this.writer.write(locked, [{ type: 'card.retried', data: { runId: run.id } }], personsHand(actor));
+    await this.writer.write(locked, [{ type: 'card.retried', data: { runId: run.id } }], personActor(actor));
   }
 
   private async obstacleToRetry(card: Card, run: Run, work: CardWork): Promise<string | undefined> {
@@ -143,6 +143,6 @@ export class CardRounds implements OnModuleInit {
   /** Returns undefined, without a query, for a route's run and for a run that is not on a card. */
   private async lockCardOf({ routeId, itemId, trigger }: Run): Promise<LockedCard | undefined> {
     if (routeId || !itemId || !cardNumberIn(trigger.ref ?? '')) return undefined;
-    return this.streams.behind(await this.items.lock(itemId));
+    return this.streams.forItem(await this.items.lock(itemId));
   }
 }

@@ -9,10 +9,10 @@ import type { Card } from '../card/card.js';
 const REVIEW_IS_FULL: Deferral = 'review-full';
 
 /** A card that is being worked on counts too, since otherwise parallel runs would end together over the limit. */
-export const awaitsPeople = ({ archived, column, runId }: Card) => !archived && (column === 'review' || !!runId);
+export const countsTowardsLimit = ({ archived, column, runId }: Card) => !archived && (column === 'review' || !!runId);
 
 /** The organizations with a card that waits for room in review. */
-export const HELD_BY_REVIEW = sql`
+export const WAITING_FOR_REVIEW_ROOM = sql`
   SELECT DISTINCT org_id FROM requests WHERE status = 'waiting' AND deferred_for = ${REVIEW_IS_FULL}`;
 
 /** Keeps cards from starting while too many await people. Their requests keep their places. */
@@ -47,7 +47,7 @@ export class ReviewLimit {
       await this.audit.record({ orgId, actor }, [{ kind: 'board', id: 'settings', before, after: { reviewLimit } }]);
       const detail = reviewLimit ? `limited review to ${reviewLimit} card(s)` : 'took the limit off review';
       await this.log.note({ orgId, type: 'board.saved', actor, cause: 'api' }, detail);
-      await this.letIn(orgId);
+      await this.admitWaiting(orgId);
       return { reviewLimit, version: version + 1 };
     });
   }
@@ -58,7 +58,7 @@ export class ReviewLimit {
   }
 
   /** Resumes the first deferred request of each line, as far as review has room. */
-  letIn(orgId: string): Promise<void> {
+  admitWaiting(orgId: string): Promise<void> {
     return this.db.transaction(async () => {
       const room = await this.lockRoom(orgId);
       if (room !== 0) await this.requests.resumeFirst(orgId, REVIEW_IS_FULL, room);

@@ -35,6 +35,6 @@ export class RoutedWork {
 
   private async cardOf({ request, item }: Turn<Work>): Promise<Card | undefined> {
     if (!item || !isCard(item.snapshot) || isCardRequest(request)) return undefined;
-    return (await this.streams.behind(item))?.card;
+    return (await this.streams.forItem(item))?.card;
   }
 }

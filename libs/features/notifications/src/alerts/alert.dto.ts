@@ -1,7 +1,7 @@
 import { Field, PageDto } from '#platform/http';
 import { ALERT_TYPES, type AlertType } from '#rules';
 import type { Alert } from './alert.entity.js';
-import { WORDING } from './wording.js';
+import { ALERT_TEXTS } from './alert-texts.js';
 
 export class AlertDto {
   @Field.oneOf('What is wrong.', ALERT_TYPES) type!: AlertType;
@@ -17,6 +17,6 @@ export class AlertListDto extends PageDto {
 }
 
 export function toAlertDto({ type, subject, name, detail, raisedAt }: Alert): AlertDto {
-  const { raised, advice } = WORDING[type];
+  const { raised, advice } = ALERT_TEXTS[type];
   return { type, subject, title: raised(name), detail, advice, raisedAt };
 }

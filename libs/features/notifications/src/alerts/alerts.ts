@@ -7,7 +7,7 @@ import { RECOVERIES } from '#rules';
 import type { Alert } from './alert.entity.js';
 import { presentConditions } from './conditions.js';
 import { DiskAlarm } from './disk-alarm.js';
-import { WORDING } from './wording.js';
+import { ALERT_TEXTS } from './alert-texts.js';
 
 /** A longer gap between two sweeps means that this server slept or lost its database, or that the clock was set. */
 const LONGEST_GAP_MS = 6 * SWEEP_EVERY_MS;
@@ -81,7 +81,7 @@ export class Alerts {
         ? sql`DELETE FROM alerts WHERE org_id = ${orgId} AND type = ${type} AND subject = ${subject}`
         : sql`INSERT INTO alerts (org_id, type, subject, name, detail) VALUES (${orgId}, ${type}, ${subject}, ${name}, ${detail})`
     }`;
-    const { raised, recovered } = WORDING[type];
+    const { raised, recovered } = ALERT_TEXTS[type];
     const said = isOver ? recovered(name) : [raised(name), detail].filter(Boolean).join('. ');
     const event = { orgId, actor: PARALLAX, cause: 'alert', data: { alert }, ...linksOf(alert) };
     await this.log.note({ ...event, type: isOver ? RECOVERIES[type] : type }, said);

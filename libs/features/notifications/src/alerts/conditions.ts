@@ -3,7 +3,7 @@ import { HOLDS_AGENT } from '#domain/runs';
 import { sql, type Sql } from '#platform/database';
 import type { AlertType } from '#rules';
 
-export interface Circumstances {
+export interface AlertInputs {
   /** False until the server has been reachable for long enough that a runner's silence is the runner's own. */
   hasListenedLongEnough: boolean;
   stallSeconds: number;
@@ -21,7 +21,7 @@ const TROUBLING_FAILURES = 5;
  * Each selects `(org_id, subject, name, detail, is_firm)` for every organization. A row with `is_firm` raises an alert.
  * Any row keeps an alert open, so that an uncertain state is never announced as a recovery.
  */
-const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (circumstances: Circumstances) => Sql> = {
+const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (inputs: AlertInputs) => Sql> = {
   'runner.stale': ({ hasListenedLongEnough }) => sql`
     SELECT org_id, id, name, 'Last heard from at ' || ${inUtc(sql`last_seen_at`)} || '.', ${hasListenedLongEnough}::boolean
     FROM runners r WHERE ${IS_STALE}`,
@@ -71,11 +71,11 @@ const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (circumstances: Circum
 const inUtc = (time: Sql) => sql`to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"')`;
 
 /** Every present condition, with its `type`. */
-export function presentConditions(circumstances: Circumstances): Sql {
+export function presentConditions(inputs: AlertInputs): Sql {
   return Object.entries(CONDITIONS)
     .map(
       ([type, rowsOf]) =>
-        sql`SELECT ${type}::text AS type, * FROM (${rowsOf(circumstances)}) c (org_id, subject, name, detail, is_firm)`,
+        sql`SELECT ${type}::text AS type, * FROM (${rowsOf(inputs)}) c (org_id, subject, name, detail, is_firm)`,
     )
     .reduce((all, next) => sql`${all} UNION ALL ${next}`);
 }

@@ -2,15 +2,15 @@ import { Injectable, Logger } from '@nestjs/common';
 import { Database } from '#platform/database';
 import { EventLog, PARALLAX } from '#platform/events';
 import { newId } from '#rules';
-import { Announcer } from '../announcer.js';
+import { DeliveryPlanner } from '../delivery-planner.js';
 import { Sender } from '../deliveries/sender.js';
 import type { Destination } from '../destinations/destination.entity.js';
 import type { Alert } from './alert.entity.js';
-import { WORDING } from './wording.js';
+import { ALERT_TEXTS } from './alert-texts.js';
 
 const TYPE = 'disk.full';
 
-interface Telling {
+interface AlertDelivery {
   /** It is the same at each attempt, so that a receiver can recognise a repeat. */
   deliveryId: string;
   failures: number;
@@ -25,12 +25,12 @@ export class DiskAlarm {
   private readonly logger = new Logger(DiskAlarm.name);
   private alert: Alert | undefined;
   private operator: { orgId: string; destinations: Destination[] } | undefined;
-  private readonly tellings = new Map<string, Telling>();
+  private readonly deliveries = new Map<string, AlertDelivery>();
 
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
-    private readonly announcer: Announcer,
+    private readonly planner: DeliveryPlanner,
     private readonly sender: Sender,
   ) {}
 
@@ -39,7 +39,7 @@ export class DiskAlarm {
   }
 
   async sweep(): Promise<void> {
-    await this.rememberWhomToTell().catch((error: unknown) => {
+    await this.cacheDestinations().catch((error: unknown) => {
       if (!this.db.diskProblem) throw error;
     });
     const detail = this.db.diskProblem;
@@ -47,10 +47,10 @@ export class DiskAlarm {
     if (!this.operator) return;
     const { orgId, destinations } = this.operator;
     this.alert ??= { orgId, type: TYPE, subject: 'database', name: 'the database', detail, raisedAt: new Date() };
-    for (const destination of destinations) void this.tell(destination, this.alert);
+    for (const destination of destinations) void this.deliver(destination, this.alert);
   }
 
-  private async rememberWhomToTell(): Promise<void> {
+  private async cacheDestinations(): Promise<void> {
     const orgId =
       this.operator?.orgId ?? (await this.db.one<{ id: string }>`SELECT id FROM organizations WHERE is_operator`).id;
     this.operator = {
@@ -59,24 +59,24 @@ export class DiskAlarm {
     };
   }
 
-  private async tell(destination: Destination, alert: Alert): Promise<void> {
+  private async deliver(destination: Destination, alert: Alert): Promise<void> {
     const { uid } = destination;
-    const telling = this.tellings.get(uid) ?? { deliveryId: newId('msg'), failures: 0, nextAt: 0, hasLanded: false };
-    this.tellings.set(uid, telling);
-    const payload = this.announcer.unloggedAlert(destination, alert);
-    if (!payload || performance.now() < telling.nextAt) return;
-    telling.nextAt = Infinity;
-    const parcel = { id: telling.deliveryId, payload, folded: 1, failures: telling.failures };
-    const { error, retryInMs = Infinity } = await this.sender.send(destination, parcel);
-    telling.hasLanded = !error;
-    telling.nextAt = performance.now() + retryInMs;
-    if (error && !telling.failures++) this.logger.warn(`Delivering ${TYPE} to ${destination.id}: ${error}`);
+    const delivery = this.deliveries.get(uid) ?? { deliveryId: newId('msg'), failures: 0, nextAt: 0, hasLanded: false };
+    this.deliveries.set(uid, delivery);
+    const payload = this.planner.unloggedAlert(destination, alert);
+    if (!payload || performance.now() < delivery.nextAt) return;
+    delivery.nextAt = Infinity;
+    const message = { id: delivery.deliveryId, payload, folded: 1, failures: delivery.failures };
+    const { error, retryInMs = Infinity } = await this.sender.send(destination, message);
+    delivery.hasLanded = !error;
+    delivery.nextAt = performance.now() + retryInMs;
+    if (error && !delivery.failures++) this.logger.warn(`Delivering ${TYPE} to ${destination.id}: ${error}`);
   }
 
   /** Logs the alert and its recovery. A destination that missed the alert then gets it as an ordinary delivery. */
   private async recordAsOver(alert: Alert): Promise<void> {
-    const { raised, recovered } = WORDING[TYPE];
-    const alreadyTold = [...this.tellings].filter(([, { hasLanded }]) => hasLanded).map(([uid]) => uid);
+    const { raised, recovered } = ALERT_TEXTS[TYPE];
+    const alreadyTold = [...this.deliveries].filter(([, { hasLanded }]) => hasLanded).map(([uid]) => uid);
     const event = { orgId: alert.orgId, actor: PARALLAX, cause: 'alert' };
     await this.db.transaction(async () => {
       const said = `${raised(alert.name)} since ${alert.raisedAt.toISOString()}`;
@@ -84,6 +84,6 @@ export class DiskAlarm {
       await this.log.note({ ...event, type: 'disk.recovered', data: { alert } }, recovered(alert.name));
     });
     this.alert = undefined;
-    this.tellings.clear();
+    this.deliveries.clear();
   }
 }

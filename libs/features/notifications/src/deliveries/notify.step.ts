@@ -1,5 +1,5 @@
 import { Handles, Queues, SendingStep, SWEEP_EVERY_MS, type Lease } from '#platform/queue';
-import type { Receipt } from './courier.js';
+import type { SendResult } from './transport.js';
 import { Deliveries } from './deliveries.js';
 import { Outbox } from './outbox.js';
 import { Sender } from './sender.js';
@@ -8,7 +8,7 @@ const FORGET_EVERY_MS = 600_000;
 
 /** Sends one destination's deliveries, one at a time. The key is its uid. */
 @Handles('notify', 32)
-export class NotifyStep extends SendingStep<Receipt> {
+export class NotifyStep extends SendingStep<SendResult> {
   protected override readonly turnMs = 2000;
   private forgotAt = -Infinity;
 
@@ -32,14 +32,14 @@ export class NotifyStep extends SendingStep<Receipt> {
     return this.outbox.comingDue(horizonMs);
   }
 
-  protected async take(uid: string): Promise<Lease<Receipt> | number> {
+  protected async take(uid: string): Promise<Lease<SendResult> | number> {
     const taken = await this.outbox.take(uid);
     if (!taken) return Math.max(1, (await this.outbox.comingDue(SWEEP_EVERY_MS, uid))[0]?.waitMs ?? Infinity);
     const { destination, delivery } = taken;
     const beganAt = new Date();
     return {
       send: () => this.sender.send(destination, delivery),
-      settle: (receipt) => this.sender.record(destination, delivery, beganAt, receipt).then(() => 0),
+      settle: (result) => this.sender.record(destination, delivery, beganAt, result).then(() => 0),
     };
   }
 }

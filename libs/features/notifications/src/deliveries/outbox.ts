@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { andWhen, Database, json, sql } from '#platform/database';
 import { timetable } from '#platform/queue';
 import type { Destination } from '../destinations/destination.entity.js';
-import { ANSWER_WITHIN_MS, type Receipt } from './courier.js';
+import { ANSWER_WITHIN_MS, type SendResult } from './transport.js';
 import type { Attempt, Delivery } from './delivery.entity.js';
 
 /** The lease covers two posts, since Slack's transport may post a message again without its picture. */
@@ -55,8 +55,8 @@ export class Outbox {
   }
 
   /** Records the attempt, and ends the lease if the delivery was taken under one. */
-  settle(destination: Destination, delivery: Delivery, receipt: Receipt, attempt: Attempt): Promise<void> {
-    const { error, retryInMs, restMs = 0, isGone = false } = receipt;
+  settle(destination: Destination, delivery: Delivery, result: SendResult, attempt: Attempt): Promise<void> {
+    const { error, retryInMs, restMs = 0, isGone = false } = result;
     const status = !error ? 'landed' : retryInMs === undefined ? 'failed' : 'pending';
     const failures = error ? delivery.failures + 1 : 0;
     const isTroubling = status === 'failed' || failures >= TROUBLING_FAILURES;

@@ -2,15 +2,15 @@ import { Injectable, Logger } from '@nestjs/common';
 import { Deployment } from '#platform/http';
 import { DestinationSecrets } from '../destinations/destination-secrets.js';
 import type { Destination, DestinationKind } from '../destinations/destination.entity.js';
-import { SlackCourier } from '../slack/slack-courier.js';
+import { SlackTransport } from '../slack/slack-transport.js';
 import type { Notice } from '../slack/slack-message.js';
-import { WebhookCourier } from '../webhooks/webhook-courier.js';
-import type { Courier, Parcel, Receipt } from './courier.js';
+import { WebhookTransport } from '../webhooks/webhook-transport.js';
+import type { Transport, OutgoingMessage, SendResult } from './transport.js';
 import { Deliveries, type LoggedDelivery } from './deliveries.js';
 import type { Delivery } from './delivery.entity.js';
 import { Outbox } from './outbox.js';
 
-const UNREADABLE: Receipt = {
+const UNREADABLE: SendResult = {
   httpStatus: null,
   error: 'This server cannot decrypt its URL. Set PARALLAX_SECRET_KEY to the key that stored it, or save it again.',
   retryInMs: 60_000,
@@ -21,37 +21,33 @@ const UNREADABLE: Receipt = {
 @Injectable()
 export class Sender {
   private readonly logger = new Logger(Sender.name);
-  private readonly couriers: Record<DestinationKind, Courier>;
+  private readonly transports: Record<DestinationKind, Transport>;
 
   constructor(
     private readonly secrets: DestinationSecrets,
     private readonly deliveries: Deliveries,
     private readonly outbox: Outbox,
     private readonly deployment: Deployment,
-    slack: SlackCourier,
-    webhook: WebhookCourier,
+    slack: SlackTransport,
+    webhook: WebhookTransport,
   ) {
-    this.couriers = { slack, webhook };
+    this.transports = { slack, webhook };
   }
 
   /** Records nothing, and needs no database. */
-  async send(destination: Destination, parcel: Parcel): Promise<Receipt> {
+  async send(destination: Destination, message: OutgoingMessage): Promise<SendResult> {
     const target = this.secrets.open(destination);
-    return target ? this.couriers[destination.kind].send(destination, target, parcel) : UNREADABLE;
+    return target ? this.transports[destination.kind].send(destination, target, message) : UNREADABLE;
   }
 
   /** `at` is when the attempt began. */
-  async record(destination: Destination, delivery: Delivery, at: Date, receipt: Receipt): Promise<void> {
-    const courier = this.couriers[destination.kind];
-    const isLastTry = delivery.status !== 'pending' || at.getTime() - delivery.queuedAt.getTime() > courier.patienceMs;
-    const { httpStatus, error } = receipt;
+  async record(destination: Destination, delivery: Delivery, at: Date, result: SendResult): Promise<void> {
+    const transport = this.transports[destination.kind];
+    const isLastTry =
+      delivery.status !== 'pending' || at.getTime() - delivery.queuedAt.getTime() > transport.giveUpAfterMs;
+    const { httpStatus, error } = result;
     const attempt = { at: at.toISOString(), httpStatus, error, durationMs: Date.now() - at.getTime() };
-    await this.outbox.settle(
-      destination,
-      delivery,
-      isLastTry ? { ...receipt, retryInMs: undefined } : receipt,
-      attempt,
-    );
+    await this.outbox.settle(destination, delivery, isLastTry ? { ...result, retryInMs: undefined } : result, attempt);
     if (error && !delivery.failures) this.logger.warn(`Delivering ${delivery.type} to ${destination.id}: ${error}`);
   }
 

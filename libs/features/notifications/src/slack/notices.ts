@@ -2,20 +2,20 @@ import prettyMilliseconds from 'pretty-ms';
 import type { RunDto } from '#domain/runs';
 import { ALERT_TYPES, RECOVERIES, type SLACK_EVENTS } from '#rules';
 import { DURATION_STYLE, spelledOut } from '#wording';
-import { WORDING } from '../alerts/wording.js';
-import type { News } from '../newsroom.js';
+import { ALERT_TEXTS } from '../alerts/alert-texts.js';
+import type { NotificationContext } from '../notification-context.js';
 import type { Notice } from './slack-message.js';
 
 type Topic = (typeof SLACK_EVENTS)[number];
-type Writer = (news: News, home: string) => Notice | undefined;
+type NoticeBuilder = (context: NotificationContext, dashboardUrl: string) => Notice | undefined;
 
 const spanOf = (ms: number) => prettyMilliseconds(Math.max(0, ms), DURATION_STYLE);
 
 const ranFor = ({ startedAt, endedAt }: RunDto) =>
   startedAt && endedAt && spanOf(endedAt.getTime() - startedAt.getTime());
 
-function aboutRun(emoji: string, verb: string, details: (run: RunDto) => Partial<Notice>): Writer {
-  return ({ run, agent }, home) => {
+function aboutRun(emoji: string, verb: string, details: (run: RunDto) => Partial<Notice>): NoticeBuilder {
+  return ({ run, agent }, dashboardUrl) => {
     if (!run) return undefined;
     const { facts = [], ...more } = details(run);
     const name = agent?.displayName ?? run.agentProfile;
@@ -24,7 +24,7 @@ function aboutRun(emoji: string, verb: string, details: (run: RunDto) => Partial
       headline: `${name} ${verb}`,
       subject: { text: [run.triggerRef, run.title].filter(Boolean).join(' '), url: run.triggerUrl },
       facts: [['Agent', run.agentProfile], ['Route', run.routeName ?? 'manual'], ...facts],
-      link: { text: 'Open the run', url: `${home}/runs/${run.id}` },
+      link: { text: 'Open the run', url: `${dashboardUrl}/runs/${run.id}` },
       avatar: agent?.avatarUrl ? { url: agent.avatarUrl, alt: name } : undefined,
       ...more,
     };
@@ -51,39 +51,40 @@ function question({ id, approvalDetail: asked }: RunDto): Partial<Notice> {
   };
 }
 
-const workHeld: Writer = ({ event: { ref, decision }, request }, home) => ({
+const workHeld: NoticeBuilder = ({ event: { ref, decision }, request }, dashboardUrl) => ({
   emoji: 'double_vertical_bar',
   headline: 'Work is held until a person releases it',
   subject: { text: [ref, request?.title].filter(Boolean).join(' ') },
   body: decision?.detail,
   facts: [['Route', decision?.routeId]],
-  link: { text: 'Release or drop it', url: home },
+  link: { text: 'Release or drop it', url: dashboardUrl },
 });
 
-const workflowRunUrl = ({ stream }: News['event'], home: string) => `${home}/workflows/runs/${stream?.split('/')[1]}`;
+const workflowRunUrl = ({ stream }: NotificationContext['event'], dashboardUrl: string) =>
+  `${dashboardUrl}/workflows/runs/${stream?.split('/')[1]}`;
 
-const gateOpened: Writer = ({ event }, home) => ({
+const gateOpened: NoticeBuilder = ({ event }, dashboardUrl) => ({
   emoji: 'construction',
   headline: event.decision?.detail ?? '',
   subject: { text: [event.ref, event.data.title].filter(Boolean).join(' ') },
   body: event.data.shown && spelledOut(event.data.shown),
   facts: [['Gate', event.data.gateId]],
-  link: { text: 'Read it all, and answer', url: workflowRunUrl(event, home) },
+  link: { text: 'Read it all, and answer', url: workflowRunUrl(event, dashboardUrl) },
 });
 
-const workflowFailed: Writer = ({ event }, home) => ({
+const workflowFailed: NoticeBuilder = ({ event }, dashboardUrl) => ({
   emoji: 'x',
   headline: 'A workflow failed',
   body: event.decision?.detail,
-  link: { text: 'Open its run', url: workflowRunUrl(event, home) },
+  link: { text: 'Open its run', url: workflowRunUrl(event, dashboardUrl) },
 });
 
-function aboutAlert(isOver: boolean): Writer {
-  return ({ event: { data, createdAt } }, home) => {
+function aboutAlert(isOver: boolean): NoticeBuilder {
+  return ({ event: { data, createdAt } }, dashboardUrl) => {
     if (!data.alert) return undefined;
     const { type, name, detail, raisedAt } = data.alert;
-    const { raised, recovered, advice } = WORDING[type];
-    const link = { text: 'Open Parallax', url: home };
+    const { raised, recovered, advice } = ALERT_TEXTS[type];
+    const link = { text: 'Open Parallax', url: dashboardUrl };
     const lasted = spanOf(createdAt.getTime() - new Date(raisedAt).getTime());
     return isOver
       ? { emoji: 'large_green_circle', headline: recovered(name), facts: [['Lasted', lasted]], link }
@@ -91,7 +92,7 @@ function aboutAlert(isOver: boolean): Writer {
   };
 }
 
-const WRITERS: Partial<Record<string, Writer>> = {
+const BUILDERS: Partial<Record<string, NoticeBuilder>> = {
   'run.started': aboutRun('arrow_forward', 'started', () => ({})),
   'run.completed': aboutRun('white_check_mark', 'completed a run', (run) => ending(run, run.summary)),
   'run.failed': aboutRun('x', 'failed', (run) => ending(run, run.error)),
@@ -107,7 +108,7 @@ const WRITERS: Partial<Record<string, Writer>> = {
 
 /** The subscription that an event falls under, if Slack is ever told of it. */
 export function slackTopicOf(type: string): Topic | undefined {
-  return ALERT_TYPES.find((alert) => RECOVERIES[alert] === type) ?? (WRITERS[type] && (type as Topic));
+  return ALERT_TYPES.find((alert) => RECOVERIES[alert] === type) ?? (BUILDERS[type] && (type as Topic));
 }
 
-export const noticeOf: Writer = (news, home) => WRITERS[news.event.type]?.(news, home);
+export const noticeOf: NoticeBuilder = (context, dashboardUrl) => BUILDERS[context.event.type]?.(context, dashboardUrl);

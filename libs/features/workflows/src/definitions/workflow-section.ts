@@ -13,7 +13,7 @@ export class WorkflowSection implements Section<Workflow> {
   constructor(
     private readonly workflows: Workflows,
     private readonly writer: WorkflowWriter,
-    private readonly warner: WorkflowWarnings,
+    private readonly workflowWarnings: WorkflowWarnings,
   ) {}
 
   parse(entries: unknown[]) {
@@ -34,6 +34,6 @@ export class WorkflowSection implements Section<Workflow> {
   }
 
   warnings(orgId: string, wanted: Workflow[]) {
-    return this.warner.of(orgId, wanted);
+    return this.workflowWarnings.of(orgId, wanted);
   }
 }

@@ -24,7 +24,7 @@ export class WorkflowsController {
   constructor(
     private readonly workflows: Workflows,
     private readonly writer: WorkflowWriter,
-    private readonly warner: WorkflowWarnings,
+    private readonly workflowWarnings: WorkflowWarnings,
     private readonly schedules: Schedules,
   ) {}
 
@@ -112,7 +112,7 @@ export class WorkflowsController {
   }
 
   private async warningsOf(orgId: string, workflow: Workflow): Promise<ProblemDto[]> {
-    const warnings = await this.warner.of(orgId, [workflow]);
+    const warnings = await this.workflowWarnings.of(orgId, [workflow]);
     return warnings.map(({ path, message }) => toProblemDto({ path: path.slice(1), message }));
   }
 }

@@ -6,14 +6,14 @@ import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, PageQuery, toPage } from '#
 import { WorkflowRuns } from '../runs/workflow-runs.js';
 import { GateListDto, GateReplyDto, OneGateDto, SignedAnswerListDto, toGateDto } from './gate.dto.js';
 import { Gates, type Reply } from './gates.js';
-import { Notary } from './notary.js';
+import { AnswerSigner } from './answer-signer.js';
 
 @Controller('v1')
 export class GatesController {
   constructor(
     private readonly gates: Gates,
     private readonly runs: WorkflowRuns,
-    private readonly notary: Notary,
+    private readonly signer: AnswerSigner,
   ) {}
 
   @Get('gates')
@@ -55,9 +55,9 @@ export class GatesController {
     @CurrentCaller() { orgId }: Caller,
     @Query() { cursor, limit = DEFAULT_PAGE_SIZE }: PageQuery,
   ): Promise<SignedAnswerListDto> {
-    const found = await this.notary.list(orgId, decodeCursor(cursor, z.int()) ?? 0, limit + 1);
+    const found = await this.signer.list(orgId, decodeCursor(cursor, z.int()) ?? 0, limit + 1);
     const { rows, nextCursor } = toPage(found, limit, ({ eventId }) => eventId);
-    return { publicKey: this.notary.publicKey, answers: rows, nextCursor };
+    return { publicKey: this.signer.publicKey, answers: rows, nextCursor };
   }
 
   private async answer(caller: Caller, id: string, verdict: Reply['verdict'], dto?: GateReplyDto): Promise<OneGateDto> {

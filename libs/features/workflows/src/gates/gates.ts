@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#platform/database';
 import { conflict, notFound } from '#platform/http';
 import { contentHashOf } from '#rules';
-import { Conductor } from '../runs/conductor.js';
-import type { Attempt, WorkflowRun } from '../runs/fold.js';
+import { WorkflowEngine } from '../runs/workflow-engine.js';
+import type { Attempt, WorkflowRun } from '../runs/workflow-run.js';
 import type { GateOpening } from '../runs/workflow-events.js';
-import { sentenceOf, WorkflowRuns } from '../runs/workflow-runs.js';
-import { Notary } from './notary.js';
+import { clippedDetail, WorkflowRuns } from '../runs/workflow-runs.js';
+import { AnswerSigner } from './answer-signer.js';
 
 export interface Gate {
   run: WorkflowRun;
@@ -35,8 +35,8 @@ export class Gates {
   constructor(
     private readonly db: Database,
     private readonly runs: WorkflowRuns,
-    private readonly conductor: Conductor,
-    private readonly notary: Notary,
+    private readonly engine: WorkflowEngine,
+    private readonly signer: AnswerSigner,
   ) {}
 
   async get(orgId: string, gateId: string): Promise<Gate> {
@@ -56,10 +56,10 @@ export class Gates {
 
       const note = reply.note?.trim() || null;
       const type = `gate.${verdict}` as const;
-      const detail = sentenceOf(`${verdict} "${attempt.step}" of "${run.name}"${note ? `: ${note}` : ''}`);
-      const data = await this.notary.sign({ orgId, gateId, type, by, note, detail, contentHash });
+      const detail = clippedDetail(`${verdict} "${attempt.step}" of "${run.name}"${note ? `: ${note}` : ''}`);
+      const data = await this.signer.sign({ orgId, gateId, type, by, note, detail, contentHash });
       await this.runs.record(run, [{ type, data, detail, actor: by }]);
-      await this.conductor.advance(orgId, run.id);
+      await this.engine.advance(orgId, run.id);
     });
   }
 }

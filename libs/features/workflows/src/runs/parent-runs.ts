@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { isCanceling, RunLifecycle, Runs, workflowRunIdOf, type Ending, type Run } from '#domain/runs';
 import { isWorkflowAgent, SUMMARY_TAG, workflowIdOf } from '#rules';
 import { Workflows } from '../definitions/workflows.js';
-import { openAttempt, type WorkflowRun } from './fold.js';
+import { openAttempt, type WorkflowRun } from './workflow-run.js';
 import { StepRequests } from './step-requests.js';
 import type { StepResult } from './workflow-events.js';
 import { WorkflowRuns } from './workflow-runs.js';
@@ -37,7 +37,7 @@ export class ParentRuns {
   async follow(run: WorkflowRun): Promise<void> {
     const parent = run.parent && (await this.runs.lock(run.orgId, run.parent.runId));
     if (!parent || parent.endedAt) return;
-    const results = run.ending ? await this.steps.loose(run) : [];
+    const results = run.ending ? await this.steps.unawaited(run) : [];
     if (run.ending && !results.includes(undefined)) {
       const ending = isCanceling(parent) ? { status: 'canceled' as const } : endingOf(run, results);
       return void (await this.lifecycle.end(parent, ending, parent.agentProfile));
@@ -70,11 +70,12 @@ export class ParentRuns {
 }
 
 /** `unawaited` has the results of the steps that the workflow did not wait for. */
-function endingOf({ ending, error, attempts, name }: WorkflowRun, loose: (StepResult | undefined)[]): Ending {
+function endingOf({ ending, error, attempts, name }: WorkflowRun, unawaited: (StepResult | undefined)[]): Ending {
   if (ending !== 'completed') return { status: ending === 'canceled' ? ending : 'failed', error };
-  const spoilt = loose.find((result) => result?.status !== 'completed');
-  if (spoilt) return { status: spoilt.status === 'canceled' ? 'canceled' : 'failed', error: spoilt.error };
+  const unsuccessful = unawaited.find((result) => result?.status !== 'completed');
+  if (unsuccessful)
+    return { status: unsuccessful.status === 'canceled' ? 'canceled' : 'failed', error: unsuccessful.error };
   const { summary = `All the steps of "${name}" were taken.` } =
-    [...attempts, ...loose].findLast((result) => result?.status === 'completed' && result.summary) ?? {};
+    [...attempts, ...unawaited].findLast((result) => result?.status === 'completed' && result.summary) ?? {};
   return { status: 'completed', output: `${SUMMARY_TAG}: ${summary}` };
 }

@@ -16,7 +16,7 @@ import {
   type LaneContext,
   type StepOf,
 } from '#rules';
-import type { WorkflowRun } from './fold.js';
+import type { WorkflowRun } from './workflow-run.js';
 import { abridged } from './step-text.js';
 import type { StepResult } from './workflow-events.js';
 
@@ -30,7 +30,7 @@ interface StepWork extends Work {
 }
 
 /** The agent that a step asks, and what it asks for. */
-export interface Errand extends Pick<Execution, 'prompt' | 'inputs'> {
+export interface StepAssignment extends Pick<Execution, 'prompt' | 'inputs'> {
   profile: string;
   runnerId?: string;
 }
@@ -48,13 +48,13 @@ export class StepRequests {
   ) {
     admissions.register<StepWork>('step', async ({ request: { orgId, title, work }, item }) => {
       const { trigger, execution } = work;
-      const lapse = trigger.parentRunId && item && (await this.lapseOf(orgId, trigger.parentRunId, item));
+      const lapse = trigger.parentRunId && item && (await this.recheck(orgId, trigger.parentRunId, item));
       return lapse || { run: { route: null, routeVersion: null, title, trigger, execution } };
     });
   }
 
   /** Returns the request's id. */
-  async make(run: WorkflowRun, step: StepOf<'agent' | 'shell'>, { profile, runnerId, ...asked }: Errand) {
+  async make(run: WorkflowRun, step: StepOf<'agent' | 'shell'>, { profile, runnerId, ...asked }: StepAssignment) {
     const { id: workflowRunId, orgId, workflowId, depth, parent, byStranger } = run;
     const { ref, url, projectId } = run.trigger;
     const work: StepWork = {
@@ -70,7 +70,7 @@ export class StepRequests {
       },
       execution: {
         ...{ ...asked, model: null, sessionId: null },
-        ...(step.type === 'agent' && laneTerms(step.execution ?? {}, await this.placeOf(run, step.name))),
+        ...(step.type === 'agent' && laneTerms(step.execution ?? {}, await this.laneContextOf(run, step.name))),
         timeoutSeconds: step.timeoutSeconds ?? parent?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
         approvalTimeoutSeconds: parent?.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS,
       },
@@ -100,7 +100,7 @@ export class StepRequests {
   }
 
   /** The result of each step that the run did not wait for, or undefined for one that still waits or runs. */
-  async loose({ attempts }: WorkflowRun): Promise<(StepResult | undefined)[]> {
+  async unawaited({ attempts }: WorkflowRun): Promise<(StepResult | undefined)[]> {
     const results = [];
     for (const { requestId, runId } of attempts) if (requestId && !runId) results.push(await this.resultOf(requestId));
     return results;
@@ -119,13 +119,13 @@ export class StepRequests {
   }
 
   /** Each step has a lane of its own, which it comes back to on every loop. */
-  private async placeOf({ id, parent }: WorkflowRun, name: string): Promise<LaneContext> {
+  private async laneContextOf({ id, parent }: WorkflowRun, name: string): Promise<LaneContext> {
     const item = parent?.itemId ? await this.items.get(parent.itemId) : undefined;
     return { ...(item && laneContextOfItem(item)), owner: id, name };
   }
 
   /** A route's workflow waits in its steps' lines. Until one step has begun, each is checked as a route's request is. */
-  private async lapseOf(orgId: string, parentRunId: string, item: StoredItem): Promise<Admission | undefined> {
+  private async recheck(orgId: string, parentRunId: string, item: StoredItem): Promise<Admission | undefined> {
     const parent = await this.db.one<Pick<Run, 'controls' | 'endedAt'> & { hasBegun: boolean }>`
       SELECT controls, ended_at,
         EXISTS (SELECT FROM runs WHERE item_id = ${item.id} AND trigger->>'parentRunId' = ${parentRunId}) AS has_begun

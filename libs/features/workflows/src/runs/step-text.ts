@@ -1,5 +1,5 @@
 import { clipToLine, fillVariables, variablesIn, type Workflow, type WorkflowStep } from '#rules';
-import { latestOf, nextRoundOf, type Attempt, type WorkflowRun } from './fold.js';
+import { latestOf, nextRoundOf, type Attempt, type WorkflowRun } from './workflow-run.js';
 
 /** Keeps the start and the end of a long text, since a log has its verdict at the end. */
 export function abridged(text: string, longest: number): string {

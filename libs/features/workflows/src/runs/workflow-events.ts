@@ -56,7 +56,7 @@ export interface GateAnswer {
 }
 
 /** What a workflow run's stream holds. These are stored, so a field may be added but never changed. */
-export type Happening =
+export type WorkflowEventData =
   | { type: 'workflow.started'; data: Start }
   | { type: 'workflow.step_started'; data: { step: string; requestId?: string } }
   | { type: 'workflow.step_ended'; data: StepResult & { step: string; backTo?: string | undefined } }
@@ -65,7 +65,7 @@ export type Happening =
   | { type: 'gate.lapsed'; data: { gateId: string } }
   | { type: `workflow.${Ending}`; data: { error?: string | undefined } };
 
-export type WorkflowEvent = LoggedEvent & Happening;
+export type WorkflowEvent = LoggedEvent & WorkflowEventData;
 
 export const STREAM_KIND = 'workflow';
 export const streamOf = (workflowRunId: string) => `${STREAM_KIND}/${workflowRunId}`;

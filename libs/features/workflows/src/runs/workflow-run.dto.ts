@@ -1,6 +1,6 @@
 import { Field, PageDto, PageQuery } from '#platform/http';
 import type { Workflow } from '#rules';
-import { ATTEMPT_STATUSES, type Attempt } from './fold.js';
+import { ATTEMPT_STATUSES, type Attempt } from './workflow-run.js';
 import { ORIGINS } from './workflow-events.js';
 import { WORKFLOW_RUN_STATUSES, type WorkflowRunStatus } from './workflow-run.entity.js';
 

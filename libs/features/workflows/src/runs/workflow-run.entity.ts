@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import { openAttempt, type WorkflowRun } from './fold.js';
+import { openAttempt, type WorkflowRun } from './workflow-run.js';
 import { ENDINGS, type Start } from './workflow-events.js';
 
 /** `waiting` is at a gate. */

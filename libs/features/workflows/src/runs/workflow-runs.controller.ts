@@ -7,8 +7,8 @@ import { conflict, decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#p
 import { titleFrom } from '#rules';
 import { isOn } from '../definitions/workflow.entity.js';
 import { Workflows } from '../definitions/workflows.js';
-import { Conductor } from './conductor.js';
-import type { Attempt } from './fold.js';
+import { WorkflowEngine } from './workflow-engine.js';
+import type { Attempt } from './workflow-run.js';
 import {
   OneWorkflowRunDto,
   toAttemptDto,
@@ -24,7 +24,7 @@ export class WorkflowRunsController {
   constructor(
     private readonly workflows: Workflows,
     private readonly runs: WorkflowRuns,
-    private readonly conductor: Conductor,
+    private readonly engine: WorkflowEngine,
     private readonly lines: LineView,
   ) {}
 
@@ -68,19 +68,19 @@ export class WorkflowRunsController {
     const run = await this.runs.get(orgId, id);
     const definition = await this.workflows.version(orgId, run.workflowId, run.version);
     const attempts = [];
-    for (const attempt of run.attempts) attempts.push(toAttemptDto(attempt, await this.placeOf(orgId, attempt)));
+    for (const attempt of run.attempts) attempts.push(toAttemptDto(attempt, await this.lineStateOf(orgId, attempt)));
     return { workflowRun: { ...overviewOf(run), input: run.input, definition, attempts } };
   }
 
   @Post('workflow-runs/:id/cancel')
   @Operation('Cancel a workflow run, with the requests and runs of its steps', OneWorkflowRunDto)
   async cancelWorkflowRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowRunDto> {
-    await this.conductor.cancel(caller.orgId, id, actorOf(caller));
+    await this.engine.cancel(caller.orgId, id, actorOf(caller));
     return this.getWorkflowRun(caller, id);
   }
 
   /** Until a step has ended, only its agent's line knows where its request stands. */
-  private async placeOf(orgId: string, { requestId, runId }: Attempt) {
+  private async lineStateOf(orgId: string, { requestId, runId }: Attempt) {
     const known = runId ?? (requestId && (await this.lines.runOf(orgId, requestId)));
     if (known || !requestId) return { runId: known || null, waitingFor: null };
     const request = await this.lines.one(orgId, requestId);

@@ -6,14 +6,14 @@ import { notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { clipToLine, newId } from '#rules';
 import { runKey } from '../workflow-keys.js';
-import { fold, foldOn, type WorkflowRun } from './fold.js';
-import { STREAM_KIND, streamOf, type Happening, type Start, type WorkflowEvent } from './workflow-events.js';
+import { foldWorkflowRun, applyEvents, type WorkflowRun } from './workflow-run.js';
+import { STREAM_KIND, streamOf, type WorkflowEventData, type Start, type WorkflowEvent } from './workflow-events.js';
 import { rowOf, type WorkflowRunRow, type WorkflowRunStatus } from './workflow-run.entity.js';
 
 /** An event to append to a run's stream, with the sentence that the log shows for it. */
-export type Entry = Happening & { detail: string; actor?: string };
+export type Entry = WorkflowEventData & { detail: string; actor?: string };
 
-export interface Beginning {
+export interface StartContext {
   orgId: string;
   actor: string;
   /** Its place in a chain of runs, which its steps share. */
@@ -38,7 +38,7 @@ export class WorkflowRuns implements Projection {
     private readonly queues: Queues,
   ) {}
 
-  begin({ orgId, actor, depth, id = newId('wfr') }: Beginning, start: Start): Promise<WorkflowRun> {
+  begin({ orgId, actor, depth, id = newId('wfr') }: StartContext, start: Start): Promise<WorkflowRun> {
     return this.db.transaction(async () => {
       const detail = `workflow "${start.name}" started, as ${id}`;
       // The projection is not locked, since a rebuild cannot see this run yet and must not delay the publishing of events.
@@ -57,7 +57,7 @@ export class WorkflowRuns implements Projection {
   }
 
   async find(orgId: string, id: string): Promise<WorkflowRun | undefined> {
-    return fold(await this.streams.read<WorkflowEvent>(orgId, streamOf(id)));
+    return foldWorkflowRun(await this.streams.read<WorkflowEvent>(orgId, streamOf(id)));
   }
 
   async get(orgId: string, id: string): Promise<WorkflowRun> {
@@ -76,7 +76,7 @@ export class WorkflowRuns implements Projection {
   /** Appends the entries and updates `run` in place from what was stored. The caller must hold the run's lock. */
   async record(run: WorkflowRun, entries: readonly Entry[]): Promise<void> {
     await this.append(run, entries);
-    await this.project([foldOn(run, await this.streams.read(run.orgId, streamOf(run.id), run.lastEventId))]);
+    await this.project([applyEvents(run, await this.streams.read(run.orgId, streamOf(run.id), run.lastEventId))]);
   }
 
   wake(orgId: string, id: string, delayMs = 0): void {
@@ -117,7 +117,7 @@ export class WorkflowRuns implements Projection {
     await this.log.append(
       entries.map(({ type, data, detail, actor = PARALLAX }) => ({
         ...{ ...about, type, data, actor, cause: 'workflow' },
-        decision: { outcome: 'noted', detail: sentenceOf(detail) },
+        decision: { outcome: 'noted', detail: clippedDetail(detail) },
       })),
     );
   }
@@ -142,7 +142,7 @@ export class WorkflowRuns implements Projection {
         SELECT FROM events WHERE org_id = ${orgId} AND stream COLLATE "C" = ${streamOf('')} || w.id) RETURNING id`;
     const rebuilt = { rows: 0, corrected: strays.length };
     for await (const streams of this.streams.ofKind<WorkflowEvent>(orgId, STREAM_KIND)) {
-      const runs = streams.flatMap((events) => fold(events) ?? []);
+      const runs = streams.flatMap((events) => foldWorkflowRun(events) ?? []);
       rebuilt.rows += runs.length;
       rebuilt.corrected += await this.project(runs);
     }
@@ -150,4 +150,4 @@ export class WorkflowRuns implements Projection {
   }
 }
 
-export const sentenceOf = (detail: string) => clipToLine(detail, 500);
+export const clippedDetail = (detail: string) => clipToLine(detail, 500);

@@ -7,14 +7,14 @@ import { runIdOf, streamOf } from '../runs/workflow-events.js';
 import { WorkflowRuns } from '../runs/workflow-runs.js';
 
 /** What led up to an event, which a workflow that it starts inherits. */
-export interface Descent {
+export interface EventAncestry {
   /** The workflows that led to it. */
   lineage: string[];
   depth: number;
   byStranger: boolean;
 }
 
-type Source = Partial<Pick<Descent, 'depth' | 'byStranger'>> & { workflowRunId?: string | undefined };
+type Source = Partial<Pick<EventAncestry, 'depth' | 'byStranger'>> & { workflowRunId?: string | undefined };
 
 @Injectable()
 export class Ancestry {
@@ -25,7 +25,7 @@ export class Ancestry {
     private readonly workflowRuns: WorkflowRuns,
   ) {}
 
-  async of(event: LoggedEvent, workflowId: string): Promise<Descent> {
+  async of(event: LoggedEvent, workflowId: string): Promise<EventAncestry> {
     const { workflowRunId, depth = 0, byStranger = false } = await this.sourceOf(event);
     const start = workflowRunId ? await this.workflowRuns.startOf(event.orgId, workflowRunId) : undefined;
     return {

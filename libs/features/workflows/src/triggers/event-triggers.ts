@@ -5,7 +5,7 @@ import { EventLog, PARALLAX, type LoggedEvent, type PublishedEvent } from '#plat
 import { truncate } from '#rules';
 import type { StoredWorkflow } from '../definitions/workflow.entity.js';
 import { WorkflowRuns } from '../runs/workflow-runs.js';
-import { Ancestry, type Descent } from './ancestry.js';
+import { Ancestry, type EventAncestry } from './ancestry.js';
 
 const MISSED_AT_A_TIME = 200;
 
@@ -44,14 +44,14 @@ export class EventTriggers {
       SELECT * FROM workflows WHERE org_id = ANY(${[...new Set(events.map(({ orgId }) => orgId))]}) AND listening_after IS NOT NULL AND NOT paused`;
     for (const listener of listeners) {
       const fresh = events.filter((event) => event.id > listener.listeningAfter && isFor(listener, event));
-      if (listener.isCatchingUp) await this.catchUp(listener, fresh);
-      if (listener.missedAfter !== null) await this.makeUp(listener, listener.missedAfter);
+      if (listener.isCatchingUp) await this.fireForNewestEarlier(listener, fresh);
+      if (listener.missedAfter !== null) await this.fireForMissed(listener, listener.missedAfter);
       else for (const event of fresh) await this.fire(listener, event);
     }
   }
 
   /** Of the events from before the trigger was switched on, only the newest starts the workflow. */
-  private async catchUp(listener: Listener, fresh: LoggedEvent[]): Promise<void> {
+  private async fireForNewestEarlier(listener: Listener, fresh: LoggedEvent[]): Promise<void> {
     const { orgId, id, listeningAfter } = listener;
     await this.db.sql`
       UPDATE workflows SET is_catching_up = false WHERE org_id = ${orgId} AND id = ${id} AND listening_after = ${listeningAfter}`;
@@ -63,7 +63,7 @@ export class EventTriggers {
   }
 
   /** Fires for the events that came during a pause, a page at a time. Each start's own event brings the next page. */
-  private async makeUp(listener: Listener, missedAfter: number): Promise<void> {
+  private async fireForMissed(listener: Listener, missedAfter: number): Promise<void> {
     const missed = await this.db.sql<PublishedEvent>`
       ${eventsFor(listener)} AND position > 0 AND position > ${missedAfter} AND id > ${listener.listeningAfter}
       ORDER BY position LIMIT ${MISSED_AT_A_TIME}`;
@@ -81,26 +81,26 @@ export class EventTriggers {
       WHERE org_id = ${orgId} AND workflow_id = ${workflowId} AND origin = 'event' AND cause_event_id = ${causeEventId}`;
     if (hasFired) return;
 
-    const descent = await this.ancestry.of(event, workflowId);
-    const loop = await this.loopIn(descent, listener);
+    const ancestry = await this.ancestry.of(event, workflowId);
+    const loop = await this.loopIn(ancestry, listener);
     if (loop) {
       const skipped = { orgId, type: 'workflow.skipped', actor: PARALLAX, cause: 'workflow', ref } as const;
       return this.log.note(skipped, `event ${causeEventId} did not start workflow "${definition.name}": ${loop}`);
     }
     await this.workflowRuns.begin(
-      { orgId, actor: `event ${causeEventId}`, depth: descent.depth + 1 },
+      { orgId, actor: `event ${causeEventId}`, depth: ancestry.depth + 1 },
       {
-        ...{ workflowId, version, name: definition.name, origin: 'event', causeEventId, lineage: descent.lineage },
+        ...{ workflowId, version, name: definition.name, origin: 'event', causeEventId, lineage: ancestry.lineage },
         title: truncate([type, ref].filter(Boolean).join(' on '), 200),
         input: event.decision?.detail ?? '',
         trigger: { type, ref, projectId, runId, actor },
-        byStranger: descent.byStranger || undefined,
+        byStranger: ancestry.byStranger || undefined,
       },
     );
   }
 
   /** The depth limit alone is not enough, since a workflow that fired on its own steps would multiply at each link. */
-  private async loopIn({ lineage, depth }: Descent, { orgId, id }: Listener): Promise<string | undefined> {
+  private async loopIn({ lineage, depth }: EventAncestry, { orgId, id }: Listener): Promise<string | undefined> {
     if (lineage.includes(id)) return 'the workflow itself led to it';
     const { chainDepth } = (await this.budgets.get(orgId)).definition;
     if (depth < chainDepth) return undefined;

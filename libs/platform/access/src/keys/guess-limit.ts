@@ -39,7 +39,7 @@ export abstract class UnknownKeyCounter {
 export class GuessLimit {
   private readonly logger = new Logger(GuessLimit.name);
   private readonly windows = new LRUCache<string, { failures: number; endsAt: number }>({ max: 10_000 });
-  private readonly familiar = new LRUCache<string, true>({ max: 1000 });
+  private readonly knownGood = new LRUCache<string, true>({ max: 1000 });
 
   constructor(private readonly counter: UnknownKeyCounter) {}
 
@@ -47,7 +47,7 @@ export class GuessLimit {
   admit({ address, key, keyId }: Attempt, now = performance.now()): void {
     if (keyId && !isGuessable(key)) return;
     const network = networkOf(address);
-    if (keyId && this.familiar.get(`${network} ${keyId}`)) return;
+    if (keyId && this.knownGood.get(`${network} ${keyId}`)) return;
     if (!keyId) this.counter.countUnknownKey();
 
     const open = this.windows.get(network);
@@ -57,7 +57,7 @@ export class GuessLimit {
       const message = `Too many unknown keys have come from this address. Check the key, and try again in ${seconds} s.`;
       throw new TooManyRequests('too_many_failures', message, seconds);
     }
-    if (keyId) return void this.familiar.set(`${network} ${keyId}`, true);
+    if (keyId) return void this.knownGood.set(`${network} ${keyId}`, true);
     this.windows.set(network, window);
     if (++window.failures === MOST_FAILURES) {
       this.logger.warn(`${network} has sent ${MOST_FAILURES} unknown keys within a minute. More are answered 429.`);

@@ -68,7 +68,7 @@ export class Keys {
   }
 
   /** Whether the key of a long request, such as a stream, is still valid. */
-  async stillOpens({ headers }: { headers: { authorization?: string } }): Promise<boolean> {
+  async isStillValid({ headers }: { headers: { authorization?: string } }): Promise<boolean> {
     return (await this.identify(headers.authorization?.split(' ').at(-1) ?? '')) !== undefined;
   }
 

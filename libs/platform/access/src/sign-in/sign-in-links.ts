@@ -49,9 +49,9 @@ export class SignInLinks {
         const message = 'This sign-in link has been used, or has expired. "parallax dashboard" prints a new one.';
         throw new Refusal('unauthorized', 'invalid_code', message);
       }
-      const asker = spent.keyId ? await this.keys.get(spent.keyId) : undefined;
-      const expiresAt = new Date(Math.min(Date.now() + SIGNED_IN_MS, asker?.expiresAt?.getTime() ?? Infinity));
-      const key = { scope: 'user', name: 'dashboard sign-in', expiresAt, signedInBy: asker?.id } as const;
+      const issuer = spent.keyId ? await this.keys.get(spent.keyId) : undefined;
+      const expiresAt = new Date(Math.min(Date.now() + SIGNED_IN_MS, issuer?.expiresAt?.getTime() ?? Infinity));
+      const key = { scope: 'user', name: 'dashboard sign-in', expiresAt, signedInBy: issuer?.id } as const;
       return this.keys.mint(spent.orgId, key, `sign-in link (${spent.keyId ?? 'printed at start'})`);
     });
   }

@@ -40,11 +40,11 @@ export async function openEmbedded(settings: KeySettings, logger: Logger): Promi
   if (damage) throw damageError(dataDir, damage);
   const connection = await start(dataDir, { folder, progressFile }, logger).catch((error: unknown) => {
     const isDamage = error instanceof EngineError && !error.fault.systemCode;
-    throw isDamage ? damageError(dataDir, error.fault.cause) : explained(dataDir, error);
+    throw isDamage ? damageError(dataDir, error.fault.cause) : toSetupError(dataDir, error);
   });
 
   const upkeep = setInterval(() => {
-    tidy(connection.pool)
+    vacuum(connection.pool)
       .then(() => rotateSnapshots(connection.pool, settings))
       .catch((error) => logger.warn(`Upkeep of the embedded database failed: ${messageOf(error)}`));
   }, UPKEEP_EVERY_MS).unref();
@@ -83,7 +83,7 @@ async function build(dataDir: string, logger: Logger, fill: (connection: Connect
     await syncFolder(draft);
   } catch (error) {
     await rm(draft, { recursive: true, force: true });
-    throw explained(dataDir, error);
+    throw toSetupError(dataDir, error);
   }
   await rename(draft, databaseFolder(dataDir));
   await syncFolder(dataDir);
@@ -108,7 +108,7 @@ async function start(dataDir: string, options: EngineOptions, logger: Logger): P
   };
 }
 
-function explained(dataDir: string, error: unknown): unknown {
+function toSetupError(dataDir: string, error: unknown): unknown {
   if (isDiskFull(error)) {
     const needed = existsSync(databaseFolder(dataDir)) ? ROOM_NEEDED : '100 MB';
     return new SetupError(`The disk of ${dataDir} is full. Free at least ${needed}, and start again. Nothing is lost.`);
@@ -119,7 +119,7 @@ function explained(dataDir: string, error: unknown): unknown {
   return new SetupError(`The embedded database in ${dataDir} cannot be opened: ${cause}.${advice}`);
 }
 
-export async function tidy(pool: pg.PoolConfig): Promise<void> {
+export async function vacuum(pool: pg.PoolConfig): Promise<void> {
   const client = new PreparingClient(pool);
   await client.connect();
   try {

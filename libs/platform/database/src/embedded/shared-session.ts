@@ -99,7 +99,7 @@ export class SharedSession {
 
 /** Stands in for `pg`'s TCP socket to a server. */
 class SessionSocket extends Duplex {
-  private greeted = false;
+  private hasStarted = false;
   private unread: Buffer = Buffer.alloc(0);
   private batch: Buffer[] = [];
   private work = Promise.resolve();
@@ -126,9 +126,9 @@ class SessionSocket extends Duplex {
   override _read(): void {}
 
   override _write(chunk: Buffer, _encoding: string, done: () => void): void {
-    if (this.greeted) this.receive(chunk);
+    if (this.hasStarted) this.receive(chunk);
     else this.push(wire.GREETING);
-    this.greeted = true;
+    this.hasStarted = true;
     done();
   }
 

@@ -1,6 +1,6 @@
 import { messageOf } from '#rules';
 
-const CURES: [RegExp, string][] = [
+const ADVICE: [RegExp, string][] = [
   [
     /SELF_SIGNED_CERT|UNABLE_TO_VERIFY_LEAF_SIGNATURE|UNABLE_TO_GET_ISSUER_CERT/,
     "Parallax checks the server's certificate, also with sslmode=require. Add sslrootcert=/path/to/ca.pem to the URL, with the certificate that your provider publishes. Or set sslmode=no-verify, which encrypts but does not check who answers.",
@@ -20,7 +20,7 @@ const CURES: [RegExp, string][] = [
 ];
 
 /** What the operator can do about a failure to reach Postgres, where that is known. */
-export function cureFor(error: unknown): string | undefined {
+export function adviceFor(error: unknown): string | undefined {
   const text = `${(Object(error) as { code?: string }).code} ${messageOf(error)}`;
-  return CURES.find(([pattern]) => pattern.test(text))?.[1];
+  return ADVICE.find(([pattern]) => pattern.test(text))?.[1];
 }

@@ -6,7 +6,7 @@ import type { Connection } from '../connection.js';
 import { DiskSpace } from '../disk-space.js';
 import { Listener } from '../listener.js';
 import { poolingFor, PreparingClient } from '../preparing-client.js';
-import { cureFor } from './cures.js';
+import { adviceFor } from './cures.js';
 
 const LONGEST_SILENCE_MS = 120_000;
 
@@ -69,6 +69,6 @@ async function tryConnecting(config: pg.ClientConfig): Promise<void> {
     await client.end();
   } catch (error) {
     const cause = `Cannot connect to the database of DATABASE_URL: ${messageOf(error)}`;
-    throw new SetupError([cause, cureFor(error)].filter(Boolean).join('\n'));
+    throw new SetupError([cause, adviceFor(error)].filter(Boolean).join('\n'));
   }
 }

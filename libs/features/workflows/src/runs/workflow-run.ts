@@ -55,7 +55,7 @@ export const latestOf = ({ attempts }: WorkflowRun, step: string) => attempts.fi
 export const nextRoundOf = (run: WorkflowRun, step: string) => (latestOf(run, step)?.round ?? 0) + 1;
 
 /** Computes a workflow run from its stream. Returns undefined for an empty stream. */
-export function fold([first, ...rest]: readonly WorkflowEvent[]): WorkflowRun | undefined {
+export function foldWorkflowRun([first, ...rest]: readonly WorkflowEvent[]): WorkflowRun | undefined {
   if (first?.type !== 'workflow.started') return undefined;
   const { id: place, orgId, depth, actor: startedBy, createdAt } = first;
   const run: WorkflowRun = {
@@ -63,11 +63,11 @@ export function fold([first, ...rest]: readonly WorkflowEvent[]): WorkflowRun | 
     lastEventId: place,
     ...{ id: runIdOf(first.stream), orgId, place, depth, startedBy, attempts: [], createdAt, updatedAt: createdAt },
   };
-  return foldOn(run, rest);
+  return applyEvents(run, rest);
 }
 
 /** Changes `run` by its later events. */
-export function foldOn(run: WorkflowRun, events: readonly WorkflowEvent[]): WorkflowRun {
+export function applyEvents(run: WorkflowRun, events: readonly WorkflowEvent[]): WorkflowRun {
   for (const event of events) apply(run, event);
   return run;
 }

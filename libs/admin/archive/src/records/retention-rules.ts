@@ -14,7 +14,7 @@ function scopeOf(prune: Prune): PruneScope {
 
 /** Combines the rules that the features have declared with `retention`. */
 @Injectable()
-export class Holds {
+export class RetentionRules {
   constructor(private readonly discovery: DiscoveryService) {}
 
   /** Selects the ids that must outlast the prune: what a feature keeps, and all that this refers to, even indirectly. */

@@ -7,7 +7,7 @@ import type { Delivery } from './delivery.entity.js';
 export const ANSWER_WITHIN_MS = 15_000;
 
 /** What came of sending once. */
-export interface Receipt {
+export interface SendResult {
   httpStatus: number | null;
   /** Null when the message landed. */
   error: string | null;
@@ -20,13 +20,16 @@ export interface Receipt {
 }
 
 /** The part of a delivery that sending needs. */
-export type Parcel<Payload extends object = object> = Pick<Delivery<Payload>, 'id' | 'payload' | 'folded' | 'failures'>;
+export type OutgoingMessage<Payload extends object = object> = Pick<
+  Delivery<Payload>,
+  'id' | 'payload' | 'folded' | 'failures'
+>;
 
 /** Sends messages to one kind of destination. */
-export interface Courier {
+export interface Transport {
   /** A delivery that still fails this long after it was queued has failed for good. */
-  readonly patienceMs: number;
-  send(destination: Destination, target: Target, delivery: Parcel): Promise<Receipt>;
+  readonly giveUpAfterMs: number;
+  send(destination: Destination, target: Target, delivery: OutgoingMessage): Promise<SendResult>;
 }
 
 export type Answer =

@@ -4,8 +4,8 @@ import { PARALLAX } from '#platform/events';
 import { conflict } from '#platform/http';
 import type { Workflow } from '#rules';
 import { Workflows } from '../definitions/workflows.js';
-import { nextMove } from './course.js';
-import { openAttempt, type WorkflowRun } from './fold.js';
+import { nextMove } from './next-move.js';
+import { openAttempt, type WorkflowRun } from './workflow-run.js';
 import { ParentRuns } from './parent-runs.js';
 import { StepRequests } from './step-requests.js';
 import { stepEnded, StepStarter } from './step-starter.js';
@@ -22,8 +22,8 @@ function ended({ name, id }: WorkflowRun, ending: Ending, error?: string): Entry
 
 /** Advances a workflow run as far as it can go. A step's end commits with the next one's start, so neither is doubled. */
 @Injectable()
-export class Conductor {
-  private readonly logger = new Logger(Conductor.name);
+export class WorkflowEngine {
+  private readonly logger = new Logger(WorkflowEngine.name);
 
   constructor(
     private readonly db: Database,

@@ -10,10 +10,10 @@ import { Deliveries } from './deliveries/deliveries.js';
 import type { NewDelivery } from './deliveries/delivery.entity.js';
 import type { Destination } from './destinations/destination.entity.js';
 import { Destinations } from './destinations/destinations.js';
-import { Newsroom, type News } from './newsroom.js';
+import { NotificationContextLoader, type NotificationContext } from './notification-context.js';
 import { noticeOf, slackTopicOf } from './slack/notices.js';
 
-function wants({ uid, orgId, kind, events }: Destination, event: News['event']): boolean {
+function wants({ uid, orgId, kind, events }: Destination, event: NotificationContext['event']): boolean {
   // A destination is not told of its own alerts, since those messages could make it recover and fail in a loop.
   if (event.data.alert?.subject === uid) return false;
   if (event.data.alreadyTold?.includes(uid)) return false;
@@ -21,21 +21,21 @@ function wants({ uid, orgId, kind, events }: Destination, event: News['event']):
   return orgId === event.orgId && !!topic && (!events || events.some((pattern) => fitsPattern(topic, pattern)));
 }
 
-const about = ({ type, id: eventId, runId }: News['event']) => ({ type, eventId, runId });
+const about = ({ type, id: eventId, runId }: NotificationContext['event']) => ({ type, eventId, runId });
 
 /** Plans the deliveries of each event as it is published, so none is planned twice or never. */
 @Injectable()
-export class Announcer {
+export class DeliveryPlanner {
   constructor(
     private readonly destinations: Destinations,
     private readonly deliveries: Deliveries,
-    private readonly newsroom: Newsroom,
+    private readonly contextLoader: NotificationContextLoader,
     private readonly deployment: Deployment,
   ) {}
 
   /** What the destination would be sent for an alert that cannot be put in the log, if it wants it. */
   unloggedAlert(destination: Destination, alert: Alert): object | undefined {
-    const event: News['event'] = {
+    const event: NotificationContext['event'] = {
       id: 0,
       position: 0,
       orgId: alert.orgId,
@@ -57,30 +57,30 @@ export class Announcer {
       memory: null,
     };
     if (!wants(destination, event)) return undefined;
-    const news = { event, run: undefined, agent: undefined, request: undefined };
-    return destination.kind === 'slack' ? noticeOf(news, this.deployment.publicUrl) : forWebhook(news).payload;
+    const context = { event, run: undefined, agent: undefined, request: undefined };
+    return destination.kind === 'slack' ? noticeOf(context, this.deployment.publicUrl) : forWebhook(context).payload;
   }
 
   async planDeliveries(events: readonly PublishedEvent[]): Promise<void> {
     const destinations = await this.destinations.enabledIn([...new Set(events.map(({ orgId }) => orgId))]);
     const wanted = events.filter((event) => destinations.some((destination) => wants(destination, event)));
     if (!wanted.length) return;
-    const allNews = await this.newsroom.research(wanted);
+    const contexts = await this.contextLoader.load(wanted);
     for (const destination of destinations) {
-      const news = allNews.filter(({ event }) => wants(destination, event));
+      const context = contexts.filter(({ event }) => wants(destination, event));
       await this.deliveries.plan(
         destination,
-        destination.kind === 'slack' ? this.forSlack(news) : news.map(forWebhook),
+        destination.kind === 'slack' ? this.forSlack(context) : context.map(forWebhook),
       );
     }
   }
 
   /** A held backlog is one message, not one for each of its items. */
-  private forSlack(allNews: News[]): NewDelivery[] {
+  private forSlack(contexts: NotificationContext[]): NewDelivery[] {
     const planned = new Map<string | number, NewDelivery & { folded: number }>();
-    for (const news of allNews) {
-      const { event } = news;
-      const payload = noticeOf(news, this.deployment.publicUrl);
+    for (const context of contexts) {
+      const { event } = context;
+      const payload = noticeOf(context, this.deployment.publicUrl);
       const foldKey = event.type === 'request.held' ? digestOf(event.decision?.routeId, event.decision?.detail) : null;
       const first = planned.get(foldKey ?? event.id);
       if (first) first.folded++;
@@ -92,7 +92,7 @@ export class Announcer {
 
 const digestOf = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('base64');
 
-function forWebhook({ event, run }: News): NewDelivery {
+function forWebhook({ event, run }: NotificationContext): NewDelivery {
   const { alert } = event.data;
   const data = { ...toEventDto(event), run, alert: alert && toAlertDto(alert) };
   return { ...about(event), payload: { type: event.type, timestamp: event.createdAt, data } };

@@ -1,13 +1,13 @@
 import type { AlertType } from '#rules';
 
-interface Wording {
+interface AlertText {
   raised: (name: string) => string;
   /** Also said when the subject is gone, such as a run that ended or a runner that was forgotten. */
   recovered: (name: string) => string;
   advice: string;
 }
 
-export const WORDING: Record<AlertType, Wording> = {
+export const ALERT_TEXTS: Record<AlertType, AlertText> = {
   'runner.stale': {
     raised: (name) => `Runner ${name} is out of contact`,
     recovered: (name) => `Runner ${name} is no longer out of contact`,

@@ -1,5 +1,5 @@
 import type { Workflow, WorkflowStep } from '#rules';
-import type { WorkflowRun } from './fold.js';
+import type { WorkflowRun } from './workflow-run.js';
 import type { Ending } from './workflow-events.js';
 
 export type Move = { start: WorkflowStep } | { end: Ending; error?: string };
@@ -8,7 +8,7 @@ const timesBack = ({ attempts }: WorkflowRun, step: string) =>
   attempts.filter((tried) => tried.step === step && tried.backTo).length;
 
 /** The step that a failure of this one goes back to, if any. Its count is never reset, so even nested loops end. */
-export function wayBack(run: WorkflowRun, step: WorkflowStep): string | undefined {
+export function loopTarget(run: WorkflowRun, step: WorkflowStep): string | undefined {
   return step.type !== 'gate' && timesBack(run, step.name) < (step.maxLoops ?? 0) ? step.onFail : undefined;
 }
 

@@ -5,7 +5,7 @@ import type { PublishedEvent } from '#platform/events';
 import type { Alert } from './alerts/alert.entity.js';
 
 /** An event, with what it is about as that stands now. */
-export interface News {
+export interface NotificationContext {
   event: PublishedEvent & {
     data: { alert?: Alert; alreadyTold?: string[]; gateId?: string; shown?: string; title?: string };
   };
@@ -15,17 +15,17 @@ export interface News {
 }
 
 @Injectable()
-export class Newsroom {
+export class NotificationContextLoader {
   constructor(
     private readonly db: Database,
     private readonly runs: Runs,
   ) {}
 
-  async research(events: PublishedEvent[]): Promise<News[]> {
+  async load(events: PublishedEvent[]): Promise<NotificationContext[]> {
     const runIds = events.flatMap(({ runId }) => runId ?? []);
     const runs = byId((await this.runs.withIds(runIds)).map(toRunDto));
     const agents = byId(
-      await this.db.sql<News['agent'] & { id: string }>`
+      await this.db.sql<NotificationContext['agent'] & { id: string }>`
         SELECT r.id, a.display_name, a.avatar_url
         FROM runs r JOIN agents a ON a.org_id = r.org_id AND a.profile = r.agent_profile WHERE r.id = ANY(${runIds})`,
     );

@@ -9,8 +9,8 @@ const RESTORE = { actor: 'restore', cause: 'restore' };
 
 /** A backup is out of date, so the first start after a restore pauses all work and cancels the runs that were active. */
 @Injectable()
-export class Restoration implements OnApplicationBootstrap {
-  private readonly logger = new Logger(Restoration.name);
+export class RestoreRecovery implements OnApplicationBootstrap {
+  private readonly logger = new Logger(RestoreRecovery.name);
 
   constructor(
     private readonly db: Database,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { backoffMs } from '#platform/queue';
-import { post, type Courier, type Parcel, type Receipt } from '../deliveries/courier.js';
+import { post, type Transport, type OutgoingMessage, type SendResult } from '../deliveries/transport.js';
 import type { Destination, Target } from '../destinations/destination.entity.js';
 import { slackMessage, type Notice } from './slack-message.js';
 
@@ -9,10 +9,10 @@ const paceMs = (url: string) => (new URL(url).hostname === 'hooks.slack.com' ? 1
 
 /** A message that fails holds up those behind it, so that a channel never reads "completed" before "started". */
 @Injectable()
-export class SlackCourier implements Courier {
-  readonly patienceMs = 24 * 3_600_000;
+export class SlackTransport implements Transport {
+  readonly giveUpAfterMs = 24 * 3_600_000;
 
-  async send(destination: Destination, target: Target, delivery: Parcel<Notice>): Promise<Receipt> {
+  async send(destination: Destination, target: Target, delivery: OutgoingMessage<Notice>): Promise<SendResult> {
     const { payload: notice, folded, failures } = delivery;
     // No address guard: the operator names the one host that an organization's Slack may be on.
     const answer = await post(fetch, target.url, JSON.stringify(slackMessage(notice, folded)));

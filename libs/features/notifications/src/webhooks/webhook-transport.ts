@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Webhook } from 'standardwebhooks';
 import { Deployment } from '#platform/http';
-import { post, type Courier, type Parcel, type Receipt } from '../deliveries/courier.js';
+import { post, type Transport, type OutgoingMessage, type SendResult } from '../deliveries/transport.js';
 import type { Destination, Target } from '../destinations/destination.entity.js';
 
 const HOUR_MS = 3_600_000;
@@ -14,12 +14,12 @@ const backoffMs = (failures: number) => Math.min(1000 * 4 ** failures, 5 * HOUR_
 
 /** Sends as Standard Webhooks asks. A message that fails does not hold up those behind it. */
 @Injectable()
-export class WebhookCourier implements Courier {
-  readonly patienceMs = 72 * HOUR_MS;
+export class WebhookTransport implements Transport {
+  readonly giveUpAfterMs = 72 * HOUR_MS;
 
   constructor(private readonly deployment: Deployment) {}
 
-  async send({ managedBy }: Destination, { url, secret = '' }: Target, delivery: Parcel): Promise<Receipt> {
+  async send({ managedBy }: Destination, { url, secret = '' }: Target, delivery: OutgoingMessage): Promise<SendResult> {
     const body = JSON.stringify(delivery.payload);
     const now = new Date();
     const answer = await post(this.deployment.egress.fetchFor(managedBy), url, body, {

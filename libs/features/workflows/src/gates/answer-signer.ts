@@ -14,7 +14,7 @@ type StoredAnswer = Omit<SignedAnswer, 'at'> & { eventId: number; at: Date };
 
 /** Signs answers to gates. The key comes from the secret key, so whoever has only the database cannot sign. */
 @Injectable()
-export class Notary {
+export class AnswerSigner {
   /** Ed25519, in base64url. */
   readonly publicKey: string;
   private readonly privateKey: KeyObject;

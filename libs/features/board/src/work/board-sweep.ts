@@ -4,8 +4,8 @@ import { timetable } from '#platform/queue';
 import { CardWriter } from '../card-writer.js';
 import { CardStreams } from '../card/card-streams.js';
 import { nextTickOf } from '../card/card.js';
-import { SCHEDULES_HAND } from '../card/hands.js';
-import { HELD_BY_REVIEW, ReviewLimit } from './review-limit.js';
+import { SCHEDULE_ACTOR } from '../card/card-actor.js';
+import { WAITING_FOR_REVIEW_ROOM, ReviewLimit } from './review-limit.js';
 
 /**
  * A card's schedule follows from its events, whose times are never changed. So after the clock was set back, a tick that
@@ -21,7 +21,7 @@ export const CARD_TIMES = timetable({
 
 /** Fires due schedules and fills room in review. With nothing due, it reads two small indexes for all organizations. */
 @Injectable()
-export class BoardChores {
+export class BoardSweep {
   constructor(
     private readonly db: Database,
     private readonly streams: CardStreams,
@@ -32,10 +32,10 @@ export class BoardChores {
   async sweep(): Promise<void> {
     const due = await this.db.sql<{ orgId: string; number: number | null; nextTickAt: Date }>`
         SELECT org_id, number, next_tick_at FROM cards WHERE ${IS_DUE}
-        UNION ALL SELECT org_id, NULL, now() FROM (${HELD_BY_REVIEW}) held`;
+        UNION ALL SELECT org_id, NULL, now() FROM (${WAITING_FOR_REVIEW_ROOM}) held`;
     // Room in review goes unused when the card that was let in cannot start after all.
     for (const { orgId, number, nextTickAt } of due)
-      await (number ? this.tick(orgId, number, nextTickAt) : this.reviewLimit.letIn(orgId));
+      await (number ? this.tick(orgId, number, nextTickAt) : this.reviewLimit.admitWaiting(orgId));
   }
 
   /** A tick is an event of the card, so no restart or second server repeats it. Several missed ticks fire as one. */
@@ -43,7 +43,7 @@ export class BoardChores {
     return this.db.transaction(async () => {
       const locked = await this.streams.lock(orgId, number);
       if (nextTickOf(locked.card)?.getTime() === dueAt.getTime())
-        await this.writer.write(locked, [{ type: 'card.ticked', data: {} }], SCHEDULES_HAND);
+        await this.writer.write(locked, [{ type: 'card.ticked', data: {} }], SCHEDULE_ACTOR);
     });
   }
 }

@@ -9,7 +9,7 @@ const secondsBetween = (from: Date, to: Date) => Math.max(0, to.getTime() - from
 
 /** Feeds the totals from the pipeline's hooks, so the pipeline knows nothing of metrics. */
 @Injectable()
-export class Measurements {
+export class MetricsRecorder {
   constructor(private readonly totals: Totals) {}
 
   countDecisions(decided: ReadonlyMap<number, Decision>): void {

@@ -6,7 +6,7 @@ import type { Card } from './card.js';
 import { lacksEvidence, removedChecks } from './evidence.js';
 
 /** Who changes a card. */
-export interface Hand {
+export interface CardActor {
   kind: 'person' | 'run' | 'parallax';
   actor: string;
   cause: string;
@@ -14,19 +14,19 @@ export interface Hand {
   run?: Pick<Run, 'id' | 'depth' | 'routeId'>;
 }
 
-export const personsHand = (actor: string): Hand => ({ kind: 'person', actor, cause: 'api' });
+export const personActor = (actor: string): CardActor => ({ kind: 'person', actor, cause: 'api' });
 
-export const runsHand = (run: NonNullable<Hand['run']> & Pick<Run, 'agentProfile'>, cause: string): Hand => ({
+export const runActor = (run: NonNullable<CardActor['run']> & Pick<Run, 'agentProfile'>, cause: string): CardActor => ({
   kind: 'run',
   actor: run.agentProfile,
   cause,
   run,
 });
 
-export const SCHEDULES_HAND: Hand = { kind: 'parallax', actor: PARALLAX, cause: 'schedule' };
+export const SCHEDULE_ACTOR: CardActor = { kind: 'parallax', actor: PARALLAX, cause: 'schedule' };
 
 /** Checks who may move a card where. Every move comes through here. For a new card, `card` is undefined. */
-export function assertMayMove({ kind }: Hand, card: Card | undefined, to: CardColumn): void {
+export function assertMayMove({ kind }: CardActor, card: Card | undefined, to: CardColumn): void {
   if (kind === 'person') return;
   if (to === 'done') throw new Refusal('forbidden', 'needs_a_person', 'Only a person moves a card to done.');
   if (card?.column === 'done') {
