@@ -12,7 +12,7 @@ function explain(error: unknown): string {
   return (wantsStack && error.stack) || messageOf(error);
 }
 
-/** What a person is told when a verb fails: a line for each problem. */
+/** The text for a failed verb, with one line for each problem. */
 export function describeFailure(error: unknown): string {
   return printable(explain(error));
 }

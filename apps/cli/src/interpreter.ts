@@ -11,41 +11,41 @@ export const OLDEST_NODE = engines.node.replace('>=', '');
 
 export const isNodeSupported = (version: string) => version.localeCompare(OLDEST_NODE, 'en', { numeric: true }) >= 0;
 
-/** Undefined when no Node runs from that path. */
+/** Returns undefined if no Node runs from that path. */
 export function versionOfNode(path: string): string | undefined {
   const { stdout } = spawnSync(path, ['--version'], { encoding: 'utf8', timeout: 10_000 });
   return (/^v(\d+\.\d+\.\d+)/.exec(stdout) || [])[1];
 }
 
 /** Homebrew deletes a version's folder on upgrade, and keeps a link that follows. */
-export const lastingPathOf = (node: string) => node.replace(/\/Cellar\/(node(?:@\d+)?)\/[^/]+\//, '/opt/$1/');
+export const stablePathOf = (node: string) => node.replace(/\/Cellar\/(node(?:@\d+)?)\/[^/]+\//, '/opt/$1/');
 
 export function dataFolder(): string {
   const dataDir = (process.env.PARALLAX_DATA_DIR || '').trim() || '~/.parallax';
   return dataDir.replace(/^~(?=$|\/)/, homedir);
 }
 
-const memoryFile = () => join(dataFolder(), 'node-path');
+const nodePathFile = () => join(dataFolder(), 'node-path');
 
 function rememberedNode(): string | undefined {
   try {
-    return readFileSync(memoryFile(), 'utf8').trim() || undefined;
+    return readFileSync(nodePathFile(), 'utf8').trim() || undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Makes no data folder, so whatever makes one calls this again. */
+/** Saves this Node's path. It does not create the data folder, so code that creates the folder calls this again. */
 export function rememberNode(): void {
-  const node = lastingPathOf(process.execPath);
+  const node = stablePathOf(process.execPath);
   try {
-    if (rememberedNode() !== node) writeFileSync(memoryFile(), `${node}\n`, { mode: 0o600 });
+    if (rememberedNode() !== node) writeFileSync(nodePathFile(), `${node}\n`, { mode: 0o600 });
   } catch {
     // A missing or read-only folder is no reason to fail the verb.
   }
 }
 
-/** Stands in for the child: passes signals on, and exits as it does. */
+/** Runs this command again under the remembered Node, passes signals on to it, and exits as it does. */
 export function runUnderRememberedNode(): void {
   const node = rememberedNode();
   if (!node || !isNodeSupported(versionOfNode(node) || '0')) {

@@ -1,7 +1,5 @@
-// Pure, so that the dashboard can share it with the server and the CLI. It imports no package, since `--help` loads it.
+// This lib is pure, so that the dashboard, server and CLI can share it. It imports no package, since `--help` loads it.
 export * from './projects.js';
-export * from './spelled-out.js';
-export * from './size.js';
 export * from './statuses.js';
 export * from './text.js';
 export * from './transcripts.js';

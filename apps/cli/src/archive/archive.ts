@@ -7,12 +7,12 @@ import { counted } from '#wording';
 import type { Session } from '../client/session.js';
 import { dataFolder } from '../interpreter.js';
 import { typedPath } from '../invocation.js';
-import { timeIn } from '../verbs/helpers/times.js';
+import { timeIn } from '../verbs/helpers/verb.js';
 import { dump, dumpToFile, keysIn, totalOf, type Counts } from './dump-file.js';
 
 const BATCH = 500;
 
-/** Working out what a large archive can spare takes longer than an ordinary call may. */
+/** Planning the prune of a large archive takes longer than the usual timeout of a call. */
 const PLAN_WITHIN_MS = 600_000;
 
 export interface PruneOptions {
@@ -82,7 +82,7 @@ export async function pruneArchive(session: Session, options: PruneOptions): Pro
       spared && `${counted(spared, 'record')} changed after the dump, and stayed.`,
     ]);
   } finally {
-    // The next prune clears away one that could not be ended.
+    // If this fails, the next prune removes what this one left behind.
     await api.endPrune({ path: { id } }).catch(() => undefined);
   }
 }

@@ -10,11 +10,11 @@ export type Counts = Partial<Record<RecordDto['kind'], number>>;
 
 export const totalOf = (counts: Counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
-/** JSON leaves alone some characters that a terminal acts on, and two at which readers of lines split. Escapes keep their value. */
+/** Escapes what JSON does not: characters that a terminal acts on, and two that some readers take for line ends. */
 const lineOf = (record: RecordDto) =>
   `${printable(JSON.stringify(record)).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
 
-/** Hands `write` a page of lines at a time. The last line has the counts, and a dump without it was cut short. */
+/** Calls `write` for each page of lines. The last line holds the counts, so a dump without it is incomplete. */
 export async function dump(api: Parallax, pruneId: string | undefined, write: (lines: string) => Promise<unknown>) {
   const counts: Counts = {};
   let cursor: string | undefined;

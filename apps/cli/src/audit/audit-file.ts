@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { onExit } from 'signal-exit';
 import { dataFolder } from '../interpreter.js';
 
-/** Without blocking, or a named pipe in the file's place would hang every verb. */
+/** The file is opened without blocking, since a named pipe in its place would otherwise hang every verb. */
 const APPENDING = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NONBLOCK;
 
 function append(entry: object): void {
@@ -12,7 +12,7 @@ function append(entry: object): void {
   const file = openSync(join(dataFolder(), 'audit.jsonl'), APPENDING, 0o600);
   try {
     fchmodSync(file, 0o600);
-    // One write, so that the lines of calls that end together do not mix.
+    // The entry is a single write, so that the lines of calls that end together do not mix.
     appendFileSync(file, `${JSON.stringify(entry)}\n`);
   } finally {
     closeSync(file);
@@ -41,6 +41,6 @@ export async function auditThisCall(): Promise<void> {
       // A full disk or a read-only folder is no reason to fail the verb.
     }
   });
-  // Loaded late, so that a bare `--help` does not pay for it.
+  // The masking code is loaded late, so that a bare `--help` does not pay for it.
   if (typed.length > 1) argv = (await import('./masked-arguments.js')).maskedArguments(typed);
 }

@@ -1,26 +1,31 @@
 import type { Command } from 'commander';
 import type { CommandReportDto, Parallax } from '#sdk';
 
-/** A verb that is done by then costs no request. */
+/** A verb that ends within this time is never reported, and so costs no request. */
 const FIRST_REPORT_MS = 1000;
 const REPORT_EVERY_MS = 5000;
 const ANSWER_WITHIN_MS = 2000;
 
 let unreported: Pick<CommandReportDto, 'verb' | 'flags'> | undefined;
 
-/** The command with those above it, less the program: `card` and `add`. */
-export const pathOf = (command: Command): Command[] => (command.parent ? [...pathOf(command.parent), command] : []);
+/** The command and its parents, without the program: `card` and `add`. */
+const pathOf = (command: Command): Command[] => (command.parent ? [...pathOf(command.parent), command] : []);
 
-/** Every word comes from the definitions and none from what was typed, so no value can pass for a name. */
+/** The verb's full name, such as `card add`. */
+export const fullNameOf = (command: Command) =>
+  pathOf(command)
+    .map((step) => step.name())
+    .join(' ');
+
+/** Notes the verb and its flags for the live view. Names come from the definitions, so no typed value can leak. */
 export function noteCommand(command: Command): void {
-  const path = pathOf(command);
-  const flags = path.flatMap((step) =>
+  const flags = pathOf(command).flatMap((step) =>
     step.options
       .filter((option) => step.getOptionValueSource(option.attributeName()) === 'cli')
       .filter((option) => option.negate === (step.getOptionValue(option.attributeName()) === false))
       .flatMap(({ long, short }) => long ?? short ?? []),
   );
-  unreported = { verb: path.map((step) => step.name()).join(' '), flags };
+  unreported = { verb: fullNameOf(command), flags };
 }
 
 /** Keeps the command in the server's live view while the process lives. It never keeps the process alive, nor fails it. */
@@ -41,7 +46,7 @@ export function showAsRunning(api: Parallax): void {
       await report(false);
       isShown = true;
     } catch (error) {
-      // A server that is older, or refuses the key, would say the same again.
+      // A server that refused this report would refuse the next one too.
       if (((error as { status?: number }).status ?? 500) < 500) return;
     }
     reportIn(REPORT_EVERY_MS);

@@ -11,7 +11,7 @@ function secretsOfDataFolder(): string[] {
   }
 }
 
-/** Without the secrets of the environment and of `parallax.env`, passwords in URLs, and the values of flags such as `--user-key`. */
+/** Masks the secrets of the environment and `parallax.env`, passwords in URLs, and flags such as `--user-key`. */
 export function maskedArguments(argv: string[]): string[] {
   const followsSecretFlag = (index: number) =>
     /^--[\w-]+$/.test(argv[index - 1] ?? '') && isSecretName(argv[index - 1]!);

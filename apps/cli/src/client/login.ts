@@ -1,18 +1,19 @@
 import { localUrlOf, readLogin, readRunnerLogin, SetupError, type Settings } from '#platform/config';
 import { currentRun, type CurrentRun } from '../in-run/current-run.js';
-import type { Spell } from '../invocation.js';
+import type { CommandLine } from '../invocation.js';
+import { withoutEndSlash } from '../words.js';
 
 export interface Login {
   apiUrl: string;
   apiKey: string;
-  /** Where the key came from, for when it is refused. */
+  /** Where the key came from, which decides the advice when the server refuses it. */
   keySource: 'environment' | 'saved' | 'run';
 }
 
 function identityOf(apiUrl: string): string {
   const url = new URL(apiUrl);
   if (url.hostname === 'localhost') url.hostname = '127.0.0.1';
-  return url.href.replace(/\/+$/, '');
+  return withoutEndSlash(url.href);
 }
 
 export const isSameServer = (a: string, b: string) => identityOf(a) === identityOf(b);
@@ -25,8 +26,8 @@ function loginInRun({ key, serverUrl, givenKey }: CurrentRun, settings: Settings
   throw new SetupError('Inside a run the CLI acts as that run, which needs PARALLAX_RUN_KEY and PARALLAX_SERVER_URL.');
 }
 
-/** The environment first, then what the server saved. A saved key goes only to the server it was saved for. */
-export function findLogin(settings: Settings, spell: Spell): Login {
+/** Prefers the environment to the saved login. A saved key goes only to the server it was saved for. */
+export function findLogin(settings: Settings, commandLine: CommandLine): Login {
   const run = currentRun();
   if (run) return loginInRun(run, settings);
   const { dataDir, apiKey } = settings;
@@ -38,7 +39,7 @@ export function findLogin(settings: Settings, spell: Spell): Login {
     throw new SetupError(
       settings.apiUrl
         ? `There is no key for ${apiUrl}. Set PARALLAX_API_KEY.`
-        : `There is no saved login in ${dataDir}. Set PARALLAX_API_URL and PARALLAX_API_KEY, or start a server:\n  ${spell('up')}`,
+        : `There is no saved login in ${dataDir}. Set PARALLAX_API_URL and PARALLAX_API_KEY, or start a server:\n  ${commandLine('up')}`,
     );
   }
   if (!isSameServer(apiUrl, saved.apiUrl)) {
@@ -46,12 +47,12 @@ export function findLogin(settings: Settings, spell: Spell): Login {
   }
   if (!saved.apiKey && readRunnerLogin(dataDir)) {
     throw new SetupError(
-      `This machine is a runner, and its key cannot do this. Set PARALLAX_API_KEY to a user key of ${apiUrl}, or save one:\n  ${spell('init --user-key KEY')}`,
+      `This machine is a runner, and its key cannot do this. Set PARALLAX_API_KEY to a user key of ${apiUrl}, or save one:\n  ${commandLine('init --user-key KEY')}`,
     );
   }
   if (!saved.apiKey) {
     throw new SetupError(
-      `The saved login in ${dataDir} has no key. Set PARALLAX_API_KEY, or make a new one:\n  ${spell('org recover')}`,
+      `The saved login in ${dataDir} has no key. Set PARALLAX_API_KEY, or make a new one:\n  ${commandLine('org recover')}`,
     );
   }
   return { apiUrl, apiKey: saved.apiKey, keySource: 'saved' };

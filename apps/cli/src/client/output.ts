@@ -1,30 +1,31 @@
 import { printable } from '#rules';
 import { ago, duration } from './durations.js';
-import { renderFields, renderTable, type Column, type Fields } from './table.js';
+import { renderFields, renderTable } from './table.js';
 
-/** Falsy parts are left out, and a blank line parts the rest. */
+/** Falsy parts are left out, and the rest are separated by blank lines. */
 export type Paragraphs = string | (string | false | null | undefined | 0)[];
 
 const asText = (text: string) => printable(text.replaceAll('\r\n', '\n'));
 
 /** Everything that a client verb prints passes through here, so no item or agent can redraw the terminal. */
 export class Output {
-  readonly fields: (fields: Fields) => string = renderFields;
+  readonly fields = renderFields;
   readonly duration = duration;
   readonly ago = ago;
+  readonly table = renderTable;
 
-  constructor(readonly json: boolean) {
-    // Nobody is reading any more, so there is nothing left to follow.
+  constructor(readonly json = false) {
+    // When stdout is closed nobody is reading, so a verb that follows a stream can end.
     process.stdout.on('error', () => process.exit());
   }
 
-  /** The verb's answer on stdout: `data` for scripts, or its description for people. */
+  /** Prints the verb's answer on stdout: `data` with `--json`, and otherwise its description. */
   result(data: unknown, describe: () => Paragraphs): void {
     const text = this.json ? JSON.stringify(data, null, 2) : [describe()].flat().filter(Boolean).join('\n\n');
     if (text) this.write(text.endsWith('\n') ? text : `${text}\n`);
   }
 
-  /** One of a stream of answers. For scripts, each is a line of JSON. */
+  /** Prints one entry of a stream. With `--json`, each entry is a line of JSON. */
   entry(data: unknown, describe: () => string): void {
     this.write(`${this.json ? JSON.stringify(data) : describe()}\n`);
   }
@@ -40,13 +41,15 @@ export class Output {
     process.exitCode = 1;
   }
 
-  /** Empty when there are no rows, so `table(…) || 'what to do'` gives the empty state. */
-  table<Row>(rows: Row[], columns: Column<Row>[], noteOf?: (row: Row) => string | null | undefined): string {
-    return renderTable(rows, columns, noteOf);
-  }
-
   /** The escapes that `printable` writes are JSON's own, so JSON keeps its exact value. */
   private write(text: string): void {
     process.stdout.write(asText(text));
   }
+}
+
+/** Asks the person at the terminal. With nobody to ask, the answer is no. */
+export async function confirm(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  const clack = await import('@clack/prompts');
+  return (await clack.confirm({ message: printable(question), initialValue: false, output: process.stderr })) === true;
 }

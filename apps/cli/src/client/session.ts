@@ -13,12 +13,21 @@ import {
 } from '#sdk';
 import { showAsRunning } from '../audit/live-view.js';
 import { spareHttpParser } from '../engine.js';
-import { dataDirVariable, spellWith, type Spell } from '../invocation.js';
+import { commandLineFor, onlyVariables, type CommandLine } from '../invocation.js';
 import { findLogin, type Login } from './login.js';
 import { Output } from './output.js';
 
 const ANSWER_WITHIN_MS = 30_000;
 const RETRY_EVERY_MS = 500;
+
+/** A client reads no other variable, so a DATABASE_URL that belongs to some other program cannot make it fail. */
+const CLIENT_VARIABLES = [
+  'PARALLAX_DATA_DIR',
+  'PARALLAX_API_URL',
+  'PARALLAX_API_KEY',
+  'PARALLAX_HOST',
+  'PARALLAX_PORT',
+];
 
 /** A server that accepts connections and then says nothing must not hang a script. */
 function withDeadlines(api: Parallax): Parallax {
@@ -30,7 +39,7 @@ function withDeadlines(api: Parallax): Parallax {
   });
 }
 
-/** An answer that is cut off in mid-body surfaces as fetch's own TypeError. */
+/** Whether the server is down or restarting. An answer that is cut off arrives as fetch's own TypeError. */
 export function isOutage(error: unknown): boolean {
   return error instanceof ParallaxError ? (error.status ?? 500) >= 500 : error instanceof TypeError;
 }
@@ -39,53 +48,53 @@ export function isOutage(error: unknown): boolean {
 export class Session {
   readonly api: Parallax;
   readonly out: Output;
-  readonly spell: Spell;
+  readonly commandLine: CommandLine;
   readonly login: Login;
 
-  constructor(json: boolean) {
-    // Only the client's variables: a DATABASE_URL that belongs to some other program is no reason to fail.
-    const { PARALLAX_DATA_DIR, PARALLAX_API_URL, PARALLAX_API_KEY, PARALLAX_HOST, PARALLAX_PORT } = process.env;
-    const settings = readSettings({
-      PARALLAX_DATA_DIR,
-      PARALLAX_API_URL,
-      PARALLAX_API_KEY,
-      PARALLAX_HOST,
-      PARALLAX_PORT,
-    });
+  constructor(json = false) {
+    const settings = readSettings(onlyVariables(...CLIENT_VARIABLES));
     this.out = new Output(json);
-    this.spell = spellWith(dataDirVariable(settings.dataDir));
-    this.login = findLogin(settings, this.spell);
+    this.commandLine = commandLineFor(settings.dataDir);
+    this.login = findLogin(settings, this.commandLine);
     spareHttpParser();
     this.api = withDeadlines(createParallax({ baseUrl: this.login.apiUrl, apiKey: this.login.apiKey }));
     if (this.login.keySource !== 'run') showAsRunning(this.api);
   }
 
   /** Repeats a read for as long as the server is away, so that following a run outlives a restart. */
-  async patiently<T>(read: () => Promise<T>): Promise<T> {
+  async retrying<T>(read: () => Promise<T>): Promise<T> {
     for (let attempt = 0; ; attempt++) {
       try {
         const value = await read();
-        if (attempt) this.tellContact(true);
+        if (attempt) this.noteConnection(true);
         return value;
       } catch (error) {
         if (!isOutage(error)) throw error;
-        if (!attempt) this.tellContact(false);
+        if (!attempt) this.noteConnection(false);
         await sleep(RETRY_EVERY_MS);
       }
     }
   }
 
-  /** A run's transcript and state until it ends, across restarts of the server. */
+  /** Streams a run's transcript and state until it ends, across restarts of the server. */
   follow(runId: string, signal?: AbortSignal): AsyncGenerator<RunStreamEventDto> {
-    return followRun(this.api, runId, { signal, onConnection: (isBack) => this.tellContact(isBack) });
+    return followRun(this.api, runId, { signal, onConnection: (isBack) => this.noteConnection(isBack) });
   }
 
-  /** A channel's messages, across restarts of the server. */
+  /** Streams a channel's messages, across restarts of the server. */
   listen(channel: string, options: ListenOptions): AsyncGenerator<ChannelStreamEventDto> {
-    return followChannel(this.api, channel, { ...options, onConnection: (isBack) => this.tellContact(isBack) });
+    return followChannel(this.api, channel, { ...options, onConnection: (isBack) => this.noteConnection(isBack) });
   }
 
-  private tellContact(isBack: boolean): void {
+  /** Makes Ctrl-C say that the work goes on, give the advice, and exit. */
+  onInterrupt(activity: 'waiting' | 'following', advice: () => string): void {
+    process.once('SIGINT', () => {
+      this.out.note(`\nNo longer ${activity}, but the work goes on. ${advice()}`);
+      process.exit(130);
+    });
+  }
+
+  private noteConnection(isBack: boolean): void {
     this.out.note(isBack ? 'The server is back.' : `The server at ${this.login.apiUrl} is away. Waiting for it.`);
   }
 
@@ -102,7 +111,7 @@ export class Session {
     return new SetupError(
       this.login.keySource === 'environment'
         ? `${refused} key in PARALLAX_API_KEY, or has revoked it.`
-        : `${refused} saved key, or has revoked it. Set PARALLAX_API_KEY, or make a new one:\n  ${this.spell('org recover')}`,
+        : `${refused} saved key, or has revoked it. Set PARALLAX_API_KEY, or make a new one:\n  ${this.commandLine('org recover')}`,
     );
   }
 }

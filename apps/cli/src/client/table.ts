@@ -30,7 +30,7 @@ const renderRow = (cells: string[], widths: number[]) =>
 
 const oneLine = (value: Value) => printable(String(value ?? '').replace(/\s+/g, ' ')).trim() || '-';
 
-/** Wraps only between words, since a long word is usually an id or a URL. */
+/** Puts a label before the text. It wraps only between words, since a long word is usually an id or a URL. */
 function labelled(label: string, labelWidth: number, text: string): string {
   const head = label.padEnd(labelWidth) + GAP;
   return head + wrapAnsi(text, screenWidth() - head.length).replaceAll('\n', `\n${' '.repeat(head.length)}`);
@@ -48,7 +48,7 @@ function fitWidths<Row>(lines: string[][], columns: Column<Row>[]): number[] {
   return natural.map((width, index) => (columns[index]?.[2] ? Math.min(width, cap) : width));
 }
 
-/** A row's note, such as an error or the reason for a wait, goes under it at full width. */
+/** A row's note goes under it at full width. With no rows the text is empty, so `table(…) || 'advice'` works. */
 export function renderTable<Row>(rows: Row[], columns: Column<Row>[], noteOf?: (row: Row) => Value): string {
   if (!rows.length) return '';
   const headings = columns.map(([heading]) => heading.toUpperCase());

@@ -1,11 +1,19 @@
 import { parseServerConfig } from '#domain/server-config';
 import { SetupError, type ConfigFile } from '#platform/config';
-import { ParallaxError, type AppliedDto, type ApplyDto, type ProblemDto } from '#sdk';
+import {
+  ParallaxError,
+  type AppliedDto,
+  type AppliedEntryDto,
+  type ApplyDto,
+  type FieldChangeDto,
+  type ProblemDto,
+} from '#sdk';
 import { counted } from '#wording';
-import { confirm } from '../client/confirm.js';
+import { confirm } from '../client/output.js';
 import type { Session } from '../client/session.js';
-import { describeApplied } from './applied-text.js';
-import { openConfig } from './open-config.js';
+import { noteHeld } from '../verbs/look/queue.js';
+import { indented } from '../words.js';
+import { openConfig } from './read-file.js';
 
 export interface ApplyOptions {
   file: string;
@@ -16,7 +24,40 @@ export interface ApplyOptions {
 
 const SERVER_SECTIONS = ['projects', 'routes', 'workflows', 'budgets'] as const;
 
-/** The server's problem, at its line in the file. */
+const heading = (sign: string, { kind, id, name }: AppliedEntryDto) =>
+  `${sign} ${kind === 'budgets' ? kind : `${kind} ${id}`}${name ? ` (${name})` : ''}`;
+
+const linesOf = (value: string | null) => (value?.startsWith('"') ? (JSON.parse(value) as string).split('\n') : []);
+
+/** For a text of several lines, such as a prompt, shows only the lines from the first difference to the last. */
+function describeField({ path, before, after }: FieldChangeDto): string {
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  if (!old.length || !fresh.length || old.length + fresh.length === 2) {
+    return `${path}: ${before ?? '(none)'} → ${after ?? '(none)'}`;
+  }
+  let line = 0;
+  while (line < old.length && old[line] === fresh[line]) line++;
+  while (old.length > line && fresh.length > line && old.at(-1) === fresh.at(-1)) {
+    old.pop();
+    fresh.pop();
+  }
+  const signed = (sign: string, lines: string[]) => lines.slice(line).map((text) => `  ${sign} ${text}`);
+  return [`${path}, from its line ${line + 1}:`, ...signed('-', old), ...signed('+', fresh)].join('\n');
+}
+
+function describeApplied({ dryRun, added, changed, removed, unchanged }: AppliedDto): string[] {
+  const lines = [
+    ...added.map((entry) => heading('+', entry)),
+    ...changed.flatMap((entry) => [heading('~', entry), indented(entry.fields.map(describeField).join('\n'), '    ')]),
+    ...removed.map((entry) => heading('-', entry)),
+  ];
+  const counts = Object.entries({ added, changed, removed, unchanged }).map(
+    ([what, { length }]) => `${length} ${what}`,
+  );
+  return [lines.join('\n'), `${dryRun ? 'Dry run, so nothing was written' : 'Applied'}: ${counts.join(', ')}.`];
+}
+
+/** Describes a problem that the server found, with its line in the file. */
 function located(file: ConfigFile, { path, message }: ProblemDto): string {
   const parts = [...path.matchAll(/\[(\d+)\]|[^.[]+/g)].map(([key, index]) => (index ? Number(index) : key));
   return parts.length ? file.describe({ path: parts, message }) : `${file.path}: ${message}`;
@@ -31,12 +72,10 @@ async function askBeforeEmptying(file: ConfigFile, { removed }: AppliedDto): Pro
     throw new SetupError(`${warning}\nNothing was applied. If that is meant, add --yes.`);
 }
 
-export async function applyFile(
-  { api, out, spell }: Session,
-  { dryRun, prune, yes, ...options }: ApplyOptions,
-): Promise<void> {
+export async function applyFile(session: Session, { dryRun, prune, yes, ...options }: ApplyOptions): Promise<void> {
+  const { api, out, commandLine } = session;
   const file = await openConfig(options.file);
-  // Checked here too, so that unset variables and other mistakes are told together.
+  // The file is checked here too, so that unset variables and other mistakes are reported together.
   const { config } = file.check({ config: parseServerConfig(file) });
   // A section that the file lacks is not sent, so pruning leaves it alone.
   const given = SERVER_SECTIONS.filter((name) => file.has(name) && config[name]);
@@ -45,7 +84,9 @@ export async function applyFile(
   if (file.has('beads')) out.note("Note: beads stores are the runner's, and are not applied.");
   if (file.has('repositories')) out.note("Note: repositories are the runner's, and are not applied.");
   if (file.has('slack') || file.has('webhooks'))
-    out.note(`Note: slack and webhooks are not applied. Set them with ${spell('slack')} and ${spell('webhooks')}.`);
+    out.note(
+      `Note: slack and webhooks are not applied. Set them with ${commandLine('slack')} and ${commandLine('webhooks')}.`,
+    );
   if (!given.length)
     throw new SetupError(`${file.path} has none of ${SERVER_SECTIONS.join(', ')}, so nothing was applied.`);
 
@@ -60,7 +101,5 @@ export async function applyFile(
   const applied = await send(body);
   out.result(applied, () => describeApplied(applied));
   for (const warning of applied.warnings) out.note(`Warning: ${located(file, warning)}`);
-  if (dryRun) return;
-  const { held } = await api.listQueue({ query: { limit: 1 } });
-  if (held) out.note(`Held requests, which wait for a person: ${held}. See: ${spell('queue')}`);
+  if (!dryRun) await noteHeld(session);
 }

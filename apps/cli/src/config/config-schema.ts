@@ -26,7 +26,7 @@ const DIGITS: JsonSchema = { type: 'string', pattern: '^\\d+$' };
 
 /** An editor sees the file before `${NAME}` is filled in, so it cannot hold such text to a pattern, format or list. */
 function allowVariables(zodSchema: z.core.$ZodType, schema: JsonSchema): void {
-  // A variable in the field that tells the choices apart fits them all.
+  // A variable in the discriminating field matches every choice, which `oneOf` would refuse.
   if (schema.oneOf) schema.anyOf = schema.oneOf;
   delete schema.oneOf;
 
@@ -38,7 +38,7 @@ function allowVariables(zodSchema: z.core.$ZodType, schema: JsonSchema): void {
   schema.anyOf = [strict, HOLDS_VARIABLE, ...(takesDigits ? [DIGITS] : [])];
 }
 
-/** Made from the schemas that read the file. Rules that span fields are beyond it, and left to `validate`. */
+/** Built from the schemas that read the file. It cannot express rules that span fields, which `validate` checks. */
 export function configJsonSchema(): object {
   const schema = z.toJSONSchema(configSchema, {
     target: 'draft-7',

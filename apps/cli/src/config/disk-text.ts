@@ -12,7 +12,7 @@ const KINDS: Record<FolderSize['kind'], string> = {
   agents: "agents' homes",
 };
 
-export const measureHere = () =>
+export const measureLocalDiskUse = () =>
   measureDiskUse(readSettings(readEnvironment()).dataDir, AbortSignal.timeout(MEASURE_MS));
 
 /** A figure is approximate if it was not measured just now, and a lower bound if a folder never was. */
@@ -22,7 +22,7 @@ export function totalOf(sizes: FolderSize[]): string {
   return `${sizes.every(({ isFresh }) => isFresh) ? '' : 'about '}${formatSize(bytes)}`;
 }
 
-/** Empty on a machine where no runner has worked. */
+/** The table is empty on a machine where no runner has worked. */
 export function describeDiskUse(out: Output, sizes: FolderSize[]): string {
   const rows = Object.entries(KINDS).flatMap(([kind, name]) => {
     const folders = sizes.filter((size) => size.kind === kind).sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));

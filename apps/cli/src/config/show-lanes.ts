@@ -3,17 +3,16 @@ import { readEnvironment, readSettings } from '#platform/config';
 import { messageOf } from '#rules';
 import { listLanes, type LaneSummary } from '#runner/lanes';
 import { Output } from '../client/output.js';
-import { presentLaunch } from '../lifecycle/start.js';
+import { currentLaunch } from '../lifecycle/start.js';
 import { readConfigFile } from '../serve/process.js';
-import { measureHere, totalOf } from './disk-text.js';
-
-const yesOrNo = (value: boolean) => (value ? 'yes' : 'no');
+import { yesOrNo } from '../words.js';
+import { measureLocalDiskUse, totalOf } from './disk-text.js';
 
 /** Reads the repositories of the config that is in use here. It asks neither a server nor a remote. */
 export async function showLanes(options: { config?: string; json?: boolean }): Promise<void> {
-  const out = new Output(options.json ?? false);
+  const out = new Output(options.json);
   const settings = readSettings(readEnvironment());
-  const file = readConfigFile(settings, options.config ?? presentLaunch(settings.dataDir)?.config);
+  const file = readConfigFile(settings, options.config ?? currentLaunch(settings.dataDir)?.config);
   const repositories = file?.check({ repositories: parseRepositories(file) }).repositories ?? [];
 
   const lanes: LaneSummary[] = [];
@@ -24,7 +23,7 @@ export async function showLanes(options: { config?: string; json?: boolean }): P
       out.fail(`The lanes of "${repository.name}" cannot be listed. ${messageOf(error)}`);
     }
   }
-  const sizes = await measureHere();
+  const sizes = await measureLocalDiskUse();
   const sizeOf = ({ path }: LaneSummary) => sizes.find((size) => size.path === path);
   out.result(
     { lanes: lanes.map((lane) => ({ ...lane, bytes: sizeOf(lane)?.bytes ?? null })) },

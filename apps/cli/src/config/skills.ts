@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { localUrlOf, packagePath, readEnvironment, readRunnerLogin, readSettings } from '#platform/config';
 import { suggest } from '#rules';
-import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
-import { toolsSetUp } from '../finders/hermes-tools.js';
 import { Output } from '../client/output.js';
+import { toolsAdvice } from '../finders/hermes-advice.js';
+import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
 
 export interface InstallOptions {
   profile: string;
@@ -18,7 +18,7 @@ function shippedSkills(): { name: string; text: string }[] {
   return readdirSync(folder).map((name) => ({ name, text: readFileSync(join(folder, name, 'SKILL.md'), 'utf8') }));
 }
 
-export function listSkills({ json = false }: { json?: boolean }): void {
+export function listSkills({ json }: { json?: boolean }): void {
   const out = new Output(json);
   const skills = shippedSkills().map(({ name, text }) => ({
     name,
@@ -38,13 +38,9 @@ export function installSkills(names: string[], options: InstallOptions): void {
   const profiles = findHermesProfiles(home);
   const profile = profiles.find(({ name }) => name === options.profile);
   if (!profile) {
-    const hint = suggest(
-      options.profile,
-      profiles.map(({ name }) => name),
-    );
-    throw new Error(
-      `${home} has no profile "${options.profile}".${hint || ' If Hermes is elsewhere, give --hermes-home.'}`,
-    );
+    const profileNames = profiles.map(({ name }) => name);
+    const hint = suggest(options.profile, profileNames) || ' If Hermes is elsewhere, give --hermes-home.';
+    throw new Error(`${home} has no profile "${options.profile}".${hint}`);
   }
   const shipped = shippedSkills();
   const known = shipped.map(({ name }) => name);
@@ -61,9 +57,9 @@ export function installSkills(names: string[], options: InstallOptions): void {
     writeFileSync(file, text);
   }
   const installed = chosen.map(({ file }) => file);
-  new Output(options.json ?? false).result({ installed }, () => [
+  new Output(options.json).result({ installed }, () => [
     installed.map((file) => `Installed ${file}`).join('\n'),
-    ...(profile.tools === 'command' ? [] : [`The skills need Parallax's tools. ${toolsSetUp(profile, serverUrl())}`]),
+    ...(profile.tools === 'command' ? [] : [`The skills need Parallax's tools. ${toolsAdvice(profile, serverUrl())}`]),
   ]);
 }
 

@@ -3,7 +3,7 @@ import { parseServerConfig } from '#domain/server-config';
 import { defaultConfigPath, readSettings, SetupError, type ConfigFile } from '#platform/config';
 import { formatPath, listWarnings, under, type Problem } from '#rules';
 import { Output } from '../client/output.js';
-import { openConfig } from './open-config.js';
+import { openConfig } from './read-file.js';
 
 /** Reads the file with the parsers that a start uses, and asks no server. */
 function inspect(file: ConfigFile) {
@@ -20,26 +20,22 @@ function inspect(file: ConfigFile) {
       linearUserId,
     })),
   };
-  // Without their section, the projects or agents are declared elsewhere, and nothing is known of them here.
+  // If the file lacks their section, projects or agents are declared elsewhere and cannot be checked here.
   const isKnowable = ({ path }: Problem) =>
     (path[1] !== 'trigger' || file.has('projects')) &&
     (path[1] !== 'target' || file.has(path[2] === 'workflowId' ? 'workflows' : 'agents'));
-  const idleCaps = (section: 'agents' | 'routes', declared: string[]) => {
-    const names = new Set(declared);
-    return Object.keys((file.has(section) && budgets?.[section]) || {})
-      .filter((name) => !names.has(name))
-      .map((name) => ({ path: ['budgets', section, name], message: `is not among this file's ${section}` }));
+  const declared = {
+    agents: new Set(agents.map(({ profile }) => profile)),
+    routes: new Set(routes.map(({ id }) => id)),
   };
+  const unusedCaps = (section: 'agents' | 'routes') =>
+    Object.keys((file.has(section) && budgets?.[section]) || {})
+      .filter((name) => !declared[section].has(name))
+      .map((name) => ({ path: ['budgets', section, name], message: `is not among this file's ${section}` }));
   const warnings = [
     ...under(['routes'], listWarnings(routes, surroundings).filter(isKnowable)),
-    ...idleCaps(
-      'agents',
-      agents.map(({ profile }) => profile),
-    ),
-    ...idleCaps(
-      'routes',
-      routes.map(({ id }) => id),
-    ),
+    ...unusedCaps('agents'),
+    ...unusedCaps('routes'),
   ];
   return {
     counts: {
@@ -55,7 +51,7 @@ function inspect(file: ConfigFile) {
 }
 
 export async function validateFile(options: { file?: string; json?: boolean }): Promise<void> {
-  const out = new Output(options.json ?? false);
+  const out = new Output(options.json);
   const { PARALLAX_DATA_DIR } = process.env;
   try {
     const file = await openConfig(options.file ?? defaultConfigPath(readSettings({ PARALLAX_DATA_DIR })));

@@ -2,8 +2,8 @@ import which from 'which';
 import type { AgentConfig } from '#runner/executors';
 
 /**
- * By the name of the program, which is also that of its executor. With one of its `payingKeys`, each call is billed.
- * `settings` are the other variables that say how it signs in.
+ * The coding CLIs, keyed by the program's name, which is also its executor's. Each call made with one of the
+ * `payingKeys` is billed. `settings` are the other variables that say how the CLI signs in.
  */
 export const CODING_CLIS = {
   claude: {
@@ -30,15 +30,13 @@ export const CLAUDE_CLOUDS = {
 export type CodingCli = keyof typeof CODING_CLIS;
 export type CodingAgent = Extract<AgentConfig, { executor: CodingCli | 'acp' }>;
 
+export const CODING_CLI_NAMES = Object.keys(CODING_CLIS) as CodingCli[];
+
 export const isCodingCli = (name: unknown): name is CodingCli => Object.hasOwn(CODING_CLIS, String(name));
 
 export const isCodingExecutor = (name: unknown) => name === 'acp' || isCodingCli(name);
 
 export const installAdvice = (name: CodingCli) => `npm install --global ${CODING_CLIS[name].npmPackage}`;
 
-/** Those on the PATH. None of them is run. */
-export function findCodingClis(): CodingCli[] {
-  return Object.keys(CODING_CLIS)
-    .filter(isCodingCli)
-    .filter((name) => which.sync(name, { nothrow: true }));
-}
+/** Finds the coding CLIs on the PATH, without running any of them. */
+export const findCodingClis = () => CODING_CLI_NAMES.filter((name) => which.sync(name, { nothrow: true }));

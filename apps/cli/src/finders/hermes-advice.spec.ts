@@ -2,7 +2,7 @@ import { HermesSimulator } from '#simulators';
 import { writeFiles } from '../../../../test/support/files.js';
 import { freePort } from '../../../../test/support/product.js';
 import { scratchFolder } from '../../../../test/support/storage.js';
-import { tryProfile } from '../init/hermes-trial.js';
+import { probeProfile } from '../init/hermes-probe.js';
 import { findHermesProfiles } from './hermes-install.js';
 
 const [ROOT_KEY, OWN_KEY] = ['default-key-0123456789', 'product-key-0123456789'];
@@ -16,7 +16,7 @@ async function trialOf(files, gateway = undefined) {
   hermes = gateway && (await HermesSimulator.start({ profiles: { default: { apiKey: ROOT_KEY } }, ...gateway }));
   const port = hermes ? new URL(hermes.url).port : await freePort();
   const home = writeFiles(scratchFolder(), { '.env': `API_SERVER_KEY=${ROOT_KEY}\nAPI_SERVER_PORT=${port}`, ...files });
-  return tryProfile(findHermesProfiles(home).find(({ name }) => name === 'product'));
+  return probeProfile(findHermesProfiles(home).find(({ name }) => name === 'product'));
 }
 
 afterEach(() => hermes?.close());

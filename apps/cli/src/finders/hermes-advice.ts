@@ -1,8 +1,12 @@
 import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { MCP_SERVER_NAME } from '#rules';
 import { hermesLayout, type HermesLayout, type HermesTrouble } from '#runner/executors';
+import { stablePathOf } from '../interpreter.js';
+import { BIN } from '../lifecycle/launch.js';
 import type { HermesProfile } from './hermes-install.js';
 
-/** Hermes opens no listener for a shorter one. */
+/** Hermes opens no listener if its key is shorter than this. */
 const SHORTEST_KEY = 16;
 
 export const isUsableKey = (key = '') => key.length >= SHORTEST_KEY;
@@ -48,7 +52,7 @@ function sharedGatewayAdvice({ name, folder, key, shared, leftOutBecause }: Herm
     : 'Run "hermes gateway migrate --multiplex", which checks that one gateway can serve every profile. A new profile takes 30 s to appear.';
 }
 
-/** How to get a profile served. Where no gateway is up to tell its version, both ways are given. */
+/** Says how to get a profile served. If no gateway is up to tell its version, it covers both layouts. */
 function servingAdvice(profile: HermesProfile, layout: HermesLayout | undefined): string {
   const { name, folder, key, hasOwnPort, shared, leftOutBecause } = profile;
   if (name === 'default')
@@ -73,7 +77,7 @@ function wrongKeyAdvice({ folder, key }: Pick<HermesProfile, 'folder' | 'key'>, 
     : `${folder} has another key. Run "init" again to take it, and then "reload".`;
 }
 
-/** What to do about it. The profile's files, when this machine has them, make it exact. */
+/** Says how to fix the trouble. The advice is exact when this machine has the profile's files. */
 export async function hermesAdvice(
   trouble: HermesTrouble,
   profile: HermesProfile | undefined,
@@ -90,4 +94,15 @@ export async function hermesAdvice(
   // Only a Hermes that wants separate gateways stops for a named profile's listener.
   const isClash = shared.isMultiplexed && name !== 'default' && key && startFailure.includes('port-binding');
   return `Hermes said why it did not start: ${startFailure}\n  ${isClash ? ownGatewayAdvice(profile) : servingAdvice(profile, layout)}`;
+}
+
+/** Says how to give a profile Parallax's tools. Paths are absolute, since a gateway run as a service has a bare PATH. */
+export function toolsAdvice({ folder }: HermesProfile, serverUrl: string): string {
+  const server = {
+    command: stablePathOf(process.execPath),
+    args: [BIN, 'mcp', '--server', serverUrl],
+    env: { PARALLAX_AGENT_KEY: '${PARALLAX_AGENT_KEY}' },
+  };
+  const section = stringify({ mcp_servers: { [MCP_SERVER_NAME]: server } }, { lineWidth: 0 });
+  return `Put this in ${join(folder, 'config.yaml')}, and restart the profile's gateway:\n\n${section.trimEnd()}`;
 }

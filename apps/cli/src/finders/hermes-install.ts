@@ -5,7 +5,7 @@ import { expandHome } from '#platform/config';
 import { MCP_PATH } from '#rules';
 import { profileAddress } from '#runner/executors';
 import { typedPath } from '../invocation.js';
-import { dig, ProfileFolder, USUAL_PORT } from './hermes-profile-folder.js';
+import { ProfileFolder, USUAL_PORT, valueAt } from './hermes-profile-folder.js';
 
 /** A folder is a profile only if it holds one of these. */
 const PROFILE_FILES = ['config.yaml', '.env', 'SOUL.md', 'profile.yaml', 'auth.json', 'state.db'];
@@ -18,7 +18,7 @@ export interface SharedGateway {
   folder: string;
   listener: string;
   key: string | undefined;
-  /** Its files say that it serves the other profiles. From Hermes 0.21 on, it may do so without their saying it. */
+  /** Whether its files say that it serves the other profiles. From Hermes 0.21 on, it may do so regardless. */
   isMultiplexed: boolean;
 }
 
@@ -26,12 +26,12 @@ export interface HermesProfile {
   name: string;
   folder: string;
   key: string | undefined;
-  /** Where it may be served, the likeliest first. */
+  /** The addresses at which the profile may be served, the likeliest first. */
   addresses: string[];
   shared: SharedGateway;
-  /** It is a named profile, with an `API_SERVER_PORT` that is not the shared gateway's. */
+  /** Whether it is a named profile whose `API_SERVER_PORT` differs from the shared gateway's. */
   hasOwnPort: boolean;
-  /** One that no profile of this install has, or is told to take. */
+  /** A port to suggest, which no other profile has or is advised to take. */
   freePort: number;
   /** Why the gateway that should serve it failed to start, in Hermes' words. */
   startFailure: string | undefined;
@@ -43,7 +43,7 @@ export interface HermesProfile {
   leftOutBecause: 'parked' | 'standalone' | 'allowlist' | undefined;
   /** `terminal.cwd`. Without one it works wherever its gateway does. */
   cwd: string | undefined;
-  /** Its commands run in a container or on another machine. */
+  /** Whether its commands run in a container or on another machine. */
   isSandboxed: boolean;
   approvalSeconds: number | undefined;
   /** Files that could not be read, and so were taken as empty. */
@@ -62,7 +62,7 @@ function sharedGatewayOf(root: ProfileFolder, listener: string): SharedGateway {
   return { folder: root.path, listener, key: root.apiServer('key'), isMultiplexed };
 }
 
-/** A port that it shares with the default profile is a leftover of cloning. */
+/** A port that equals the default profile's is left over from cloning, and does not count as the profile's own. */
 const hasOwnPort = (own: ProfileFolder, root: ProfileFolder) =>
   own.apiServer('port') !== undefined && own.listener !== root.listener;
 
@@ -83,7 +83,7 @@ function startFailureOf(folder: ProfileFolder): string | undefined {
 
 function toolsOf(own: ProfileFolder): HermesProfile['tools'] {
   for (const server of own.entries('mcp_servers')) {
-    const [url, key] = [dig(server, 'url'), dig(server, 'env.PARALLAX_AGENT_KEY')];
+    const [url, key] = [valueAt(server, 'url'), valueAt(server, 'env.PARALLAX_AGENT_KEY')];
     if (typeof url === 'string' && url.endsWith(MCP_PATH)) return { serverUrl: url.slice(0, -MCP_PATH.length) };
     if (key) return 'command';
   }
@@ -134,7 +134,7 @@ export const isLoopback = (baseUrl: string) => new URL(profileAddress(baseUrl)).
 
 const isProfile = (folder: string) => PROFILE_FILES.some((file) => existsSync(join(folder, file)));
 
-/** The default profile, then the named ones. `gatewayUrl` replaces the shared listener that the files name. */
+/** Lists the default profile, then the named ones. `gatewayUrl` replaces the shared listener that the files name. */
 export function findHermesProfiles(home: string, gatewayUrl?: string): HermesProfile[] {
   const root = new ProfileFolder(home);
   const shared = sharedGatewayOf(root, gatewayUrl ?? root.listener);

@@ -8,10 +8,10 @@ export const USUAL_PORT = 8642;
 
 const API_SERVER_SECTIONS = ['gateway.api_server', 'gateway.platforms.api_server', 'platforms.api_server'];
 
-export const dig = (value: unknown, path: string) =>
+export const valueAt = (value: unknown, path: string) =>
   path.split('.').reduce((parent, key) => (Object(parent) as Record<string, unknown>)[key], value);
 
-/** One profile's files. */
+/** Reads the settings in one Hermes profile's folder. */
 export class ProfileFolder {
   readonly problems: string[] = [];
   private readonly variables: Record<string, string>;
@@ -40,27 +40,27 @@ export class ProfileFolder {
   }
 
   setting(path: string): string | undefined {
-    const value = dig(this.config, path);
+    const value = valueAt(this.config, path);
     return typeof value === 'string' && !/^(null|~)$/.test(value) ? this.filledIn(value) : undefined;
   }
 
   list(path: string): unknown[] | undefined {
-    const value = dig(this.config, path);
+    const value = valueAt(this.config, path);
     return Array.isArray(value) ? value : undefined;
   }
 
   /** The entries of a mapping, such as `mcp_servers`. */
   entries(path: string): unknown[] {
-    const value = dig(this.config, path);
+    const value = valueAt(this.config, path);
     return typeof value === 'object' && value !== null ? Object.values(value) : [];
   }
 
-  /** What its gateway last wrote of itself. */
+  /** Reads a value from the state file that the profile's gateway last wrote. */
   state(path: string): unknown {
-    return dig((this.gatewayState ??= this.readYaml('gateway_state.json') ?? {}), path);
+    return valueAt((this.gatewayState ??= this.readYaml('gateway_state.json') ?? {}), path);
   }
 
-  /** `.env` wins over `config.yaml`. */
+  /** Reads a setting of the API server. `.env` wins over `config.yaml`. */
   apiServer(field: 'enabled' | 'key' | 'host' | 'port' | 'model_name'): string | undefined {
     const inConfig = API_SERVER_SECTIONS.flatMap((section) => [`${section}.${field}`, `${section}.extra.${field}`]);
     return (

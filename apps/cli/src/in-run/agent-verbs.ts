@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { maskSecrets, secretsInVariables, titleFrom } from '#rules';
 import type { AgentCardDto, OneAgentCardDto } from '#sdk';
-import { textIn, type CardOptions } from '../verbs/helpers/card-options.js';
+import { fullNameOf } from '../audit/live-view.js';
+import type { CardOptions } from '../verbs/helpers/card-options.js';
 import { termsIn } from '../verbs/helpers/terms-options.js';
-import type { Session } from '../verbs/helpers/verb.js';
-import { describeMessage, describeSent } from '../verbs/talk/channels.js';
-import { indented } from '../words.js';
+import { textIn, type Session } from '../verbs/helpers/verb.js';
+import { describeMessage, describeSent, noteSkipped } from '../verbs/talk/channels.js';
+import { indented, yesOrNo } from '../words.js';
 
-/** A run's key opens no stream, so waiting is asking again. */
+/** A run's key cannot open a stream, so these verbs wait by polling. */
 const POLL_MS = 1000;
 
 type Act = (session: Session, command: Command) => Promise<void>;
@@ -17,10 +18,10 @@ type Act = (session: Session, command: Command) => Promise<void>;
 const masked = (text: string) => maskSecrets(text, secretsInVariables(process.env));
 const outgoing = async (typed: string) => masked(await textIn(typed));
 
-const whereItStands = ({ number, column, assignee, reason }: AgentCardDto) =>
+const cardStatusText = ({ number, column, assignee, reason }: AgentCardDto) =>
   `Card ${number} is in ${column}, assigned to ${assignee ?? 'nobody'}${reason ? `: ${reason}` : ''}.`;
 
-const tell = ({ out }: Session, answer: OneAgentCardDto) => out.result(answer, () => whereItStands(answer.card));
+const printCard = ({ out }: Session, answer: OneAgentCardDto) => out.result(answer, () => cardStatusText(answer.card));
 
 const send: Act = async ({ api, out }, { args: [channel, ...words] }) => {
   const sent = await api.agentPostMessage({ body: { channel, body: await outgoing(words.join(' ')) } });
@@ -33,8 +34,8 @@ const listen: Act = async (session, command) => {
   const options = command.opts<{ after?: number; follow: boolean }>();
   for (let { after } = options; ; await sleep(POLL_MS)) {
     const read = () => api.agentReadMessages({ body: { channel, after } });
-    const { messages, skipped } = await (options.follow ? session.patiently(read) : read());
-    if (skipped) out.note(`${skipped} skipped. These are the newest.`);
+    const { messages, skipped } = await (options.follow ? session.retrying(read) : read());
+    noteSkipped(session, skipped);
     for (const message of messages) out.entry(message, () => describeMessage(message));
     if (!options.follow) return;
     after = messages.at(-1)?.seq ?? after;
@@ -47,7 +48,7 @@ const listAgents: Act = async ({ api, out }, { args: [wanted] }) => {
   const table = () =>
     out.table(agents, [
       ['agent', (agent) => agent.profile],
-      ['online', (agent) => (agent.isOnline ? 'yes' : 'no')],
+      ['online', (agent) => yesOrNo(agent.isOnline)],
       ['role', (agent) => agent.role, 'clip'],
     ]);
   out.result({ agents }, () => table() || 'No other agent takes cards.');
@@ -59,9 +60,9 @@ async function waitForAnswer(session: Session, opened: AgentCardDto): Promise<vo
   let card = opened;
   let said = '';
   while (card.column === 'todo' || card.column === 'doing') {
-    if (said !== whereItStands(card)) out.note((said = whereItStands(card)));
+    if (said !== cardStatusText(card)) out.note((said = cardStatusText(card)));
     await sleep(POLL_MS);
-    ({ card } = await session.patiently(() => api.agentReadCard({ path: { id: String(opened.number) } })));
+    ({ card } = await session.retrying(() => api.agentReadCard({ path: { id: String(opened.number) } })));
   }
   if (card.lastResult !== 'completed') out.fail(`The run of card ${card.number} did not complete.`);
   out.result({ card }, () => card.comments.at(-1)?.body ?? '');
@@ -82,7 +83,7 @@ async function openCard(session: Session, title: string, options: CardOptions & 
       verify: termsIn(options)?.verify,
     },
   });
-  return wait ? waitForAnswer(session, answer.card) : tell(session, answer);
+  return wait ? waitForAnswer(session, answer.card) : printCard(session, answer);
 }
 
 const addCard: Act = async (session, command) => {
@@ -128,7 +129,7 @@ const comment: Act = async ({ api, out }, { args: [id = '', text = ''] }) => {
 
 const moveCard: Act = async (session, { processedArgs }) => {
   const [id, column] = processedArgs as [string, AgentCardDto['column']];
-  tell(session, await session.api.agentMoveCard({ path: { id }, body: { column } }));
+  printCard(session, await session.api.agentMoveCard({ path: { id }, body: { column } }));
 };
 
 /** The verbs that the agent endpoints can carry out, each with the flags that those can honour. */
@@ -143,8 +144,9 @@ const AGENT_VERBS: Record<string, { act: Act; flags?: string[] }> = {
   'card move': { act: moveCard },
 };
 
-/** What the verb does as the run. Throws if a run may not do that, or not with these flags. */
-export function agentVerbFor(verb: string, command: Command): Act {
+/** Finds what the verb does inside a run. Throws if a run may not use the verb or one of its flags. */
+export function agentVerbFor(command: Command): Act {
+  const verb = fullNameOf(command);
   const known = AGENT_VERBS[verb];
   if (!known) {
     throw new Error(

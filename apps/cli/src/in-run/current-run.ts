@@ -18,3 +18,19 @@ export function currentRun(): CurrentRun | undefined {
     ? { key: key ?? given, serverUrl, givenKey: undefined }
     : { key, serverUrl, givenKey: given };
 }
+
+/** On untrusted work only the sandbox's proxy reaches Parallax, and Node 20's `fetch` ignores `HTTP_PROXY`. */
+export async function useSandboxProxy(): Promise<void> {
+  if (!process.env.PARALLAX_CONFINED || !process.env.HTTP_PROXY) return;
+  const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
+  // Undici warns that its proxy agent is experimental, which would end up in the run's transcript.
+  process.removeAllListeners('warning');
+  setGlobalDispatcher(new EnvHttpProxyAgent());
+}
+
+/** Throws unless a verb that acts on this machine may be used in a run. Those allowed use no login and no data folder. */
+export function assertAllowedInRun(verb: string, { demo, file }: { demo?: boolean; file?: string }): void {
+  if (['schema', 'mcp', 'skills list'].includes(verb) || (verb === 'validate' && file) || (verb === 'up' && demo))
+    return;
+  throw new Error(`"${verb}" is refused inside a run: it acts on this machine's Parallax, which only a person may do.`);
+}

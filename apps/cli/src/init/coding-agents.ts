@@ -7,10 +7,12 @@ import {
   isCodingCli,
   type CodingCli,
 } from '../finders/coding-clis.js';
+import { listedWithAnd } from '../words.js';
+import { freeName } from './config-draft.js';
 import { addRepository } from './repository.js';
-import type { Setup } from './step.js';
+import type { Setup } from './setup.js';
 
-/** These name the user's own state, which a confined agent does not share. */
+/** These variables point to the user's own folders, which a confined agent cannot see. */
 const OWN_FOLDERS = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME'];
 
 async function chooseClis({ options, dialogue, draft }: Setup): Promise<CodingCli[]> {
@@ -26,16 +28,16 @@ async function chooseClis({ options, dialogue, draft }: Setup): Promise<CodingCl
   const fresh = installed.filter((name) => !agents.some(({ executor }) => executor === name));
   if (named || !fresh.length) return fresh.filter((name) => named?.includes(name));
 
-  // Beside other agents they are only offered, so that a script goes on getting the config that it always has.
+  // If the config has agents already, no CLI is preselected, so an unattended `init` adds none by surprise.
   const initial = agents.length ? [] : fresh;
   const advice = dialogue.canAsk || initial.length ? '' : ` To add one as an agent, give --cli ${fresh[0]}.`;
-  dialogue.say(`Found ${new Intl.ListFormat('en').format(fresh.map((name) => CODING_CLIS[name].title))}.${advice}`);
+  dialogue.say(`Found ${listedWithAnd(fresh.map((name) => CODING_CLIS[name].title))}.${advice}`);
   const choices = fresh.map((name) => ({ value: name, label: CODING_CLIS[name].title }));
   const question = 'Which coding CLIs should take work? They run commands without asking.';
   return (await dialogue.chooseMany(question, choices, initial)).filter(isCodingCli);
 }
 
-/** Such a key is often in a shell for some other program, so it is used only on a person's word. */
+/** A billed key is often in the shell for some other program, so it is used only if the person agrees. */
 async function choosePayingKeys({ options, dialogue, draft }: Setup, name: CodingCli): Promise<string[]> {
   const { title, payingKeys } = CODING_CLIS[name];
   const keys = payingKeys.filter((key) => draft.environment[key]?.trim());
@@ -60,7 +62,7 @@ async function choosePayingKeys({ options, dialogue, draft }: Setup, name: Codin
   return (await dialogue.choose(`How should ${title} pay?`, choices, 'sign-in')) === 'key' ? keys : [];
 }
 
-/** Undefined leaves it to the sandbox: Parallax's has the network, and Codex's own does not. */
+/** Undefined keeps the sandbox's default: Parallax's sandbox allows the network, and Codex's own does not. */
 async function chooseNetwork({ options, dialogue, isolation }: Setup): Promise<boolean | undefined> {
   if (options.codexNetwork) return true;
   if (isolation.isOn(undefined)) return undefined;
@@ -82,8 +84,7 @@ async function addAgent(setup: Setup, name: CodingCli): Promise<void> {
   const { draft, dialogue } = setup;
   const isConfined = setup.isolation.isOn(undefined);
   const taken = draft.entries('agents').map(({ profile }) => profile);
-  let profile: string = name;
-  for (let nth = 2; taken.includes(profile); nth++) profile = `${name}-${nth}`;
+  const profile = freeName(name, (candidate) => taken.includes(candidate));
   const valueOf = (variable: string) => draft.environment[variable]?.trim() ?? '';
   const clouds = Object.entries(name === 'claude' ? CLAUDE_CLOUDS : {}).filter(([cloud]) => valueOf(cloud));
   const settings = [...CODING_CLIS[name].settings, ...clouds.flat(2)].filter(

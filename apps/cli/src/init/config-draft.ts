@@ -2,7 +2,15 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isNode, isSeq, parseDocument, type Document } from 'yaml';
-import { makeFolder, replaceFileSync, ConfigFile, readEnvironment, saveVariables, SetupError } from '#platform/config';
+import {
+  ConfigFile,
+  escapeVariables,
+  makeFolder,
+  readEnvironment,
+  replaceFileSync,
+  saveVariables,
+  SetupError,
+} from '#platform/config';
 import { STARTER_CONFIG } from '../serve/starter-config.js';
 
 const HEADING = `# The Parallax config. Edit it freely, and then run "parallax reload". "parallax init" only adds to it.
@@ -11,6 +19,17 @@ const HEADING = `# The Parallax config. Edit it freely, and then run "parallax r
 
 type Section = 'agents' | 'repositories' | 'projects' | 'routes';
 export type Entry = Record<string, unknown>;
+
+/** Escapes each `${NAME}` in the value's texts, so that the config takes it literally. */
+export const withVariablesEscaped = <T extends object>(value: T) =>
+  JSON.parse(escapeVariables(JSON.stringify(value))) as T;
+
+/** The wanted name if it is free, or else the first free one of `name-2`, `name-3` and so on. */
+export function freeName(wanted: string, isTaken: (name: string) => boolean): string {
+  let name = wanted;
+  for (let nth = 2; isTaken(name); nth++) name = `${wanted}-${nth}`;
+  return name;
+}
 
 function isJson(text: string): boolean {
   try {
@@ -32,7 +51,7 @@ export class ConfigDraft {
     private readonly dataDir: string,
     private readonly own: NodeJS.ProcessEnv = process.env,
   ) {
-    // Throws, with the line, for a file that could not be edited safely.
+    // `ConfigFile.read` throws, naming the line, for a file that could not be edited safely.
     const text = existsSync(path) && ConfigFile.read(path, {}) ? readFileSync(path, 'utf8') : '';
     // The starter's commented sections would clash with real ones once they were uncommented.
     this.original = text.trim() && text !== STARTER_CONFIG ? text : HEADING;
@@ -48,7 +67,7 @@ export class ConfigDraft {
     return new ConfigFile(this.path, this.text().replace(/^\uFEFF/, ''), this.environment);
   }
 
-  /** With their variables filled in, and not validated: one bad entry must not keep another from being added. */
+  /** Entries have their variables filled in. They are not validated, so a bad one cannot block adding another. */
   entries(section: Section): Entry[] {
     return this.file.entries(section).map((entry) => Object(entry) as Entry);
   }
@@ -89,14 +108,14 @@ export class ConfigDraft {
     this.isEdited = true;
   }
 
-  /** For `parallax.env`. */
+  /** Sets a variable that `save` will write to `parallax.env`. */
   setVariable(name: string, value: string): void {
     this.variables[name] = value;
   }
 
   /**
-   * Keeps a secret out of the file, and returns the `${NAME}` that stands for it. A name is never taken from another
-   * value, unless it is `mayReplace`; nor from the shell, whose value would win.
+   * Keeps a secret out of the file, and returns the `${NAME}` that stands for it. It never reuses a name that has
+   * another value, except `mayReplace`. It never uses a name that the shell sets differently, since the shell would win.
    */
   keepSecret(wanted: string, secret: string, mayReplace?: string): string {
     const { environment } = this;
@@ -124,7 +143,7 @@ export class ConfigDraft {
     this.set(section, index, field, this.keepSecret(wanted, secret, mayReplace));
   }
 
-  /** Whether anything changed. The variables first, so that the file never names one that is missing. */
+  /** Returns whether anything changed. Variables are saved first, so that the file never names a missing one. */
   save(): boolean {
     const hasVariables = Object.keys(this.variables).length > 0;
     if (hasVariables) saveVariables(this.dataDir, this.variables);
@@ -138,7 +157,7 @@ export class ConfigDraft {
     return JSON.stringify(this.document.toJS()).split(`\${${name}}`).length - 1;
   }
 
-  /** In the manner of the original: JSON or YAML, its indentation, line ends and BOM. */
+  /** Renders the file in the original's style: JSON or YAML, with its indentation, line ends and BOM. */
   private text(): string {
     const { original, document } = this;
     if (!this.isEdited) return original;

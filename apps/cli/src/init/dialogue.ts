@@ -8,7 +8,7 @@ export interface Choice {
   hint?: string;
 }
 
-/** What is wrong with an answer, if anything. */
+/** Returns what is wrong with an answer, if anything. */
 export type Validate = (answer: string) => string | undefined;
 
 /** With nobody to ask, each question is answered by its default at once. */
@@ -16,9 +16,9 @@ export interface Dialogue {
   readonly canAsk: boolean;
   say(text: string): void;
   warn(text: string): void;
-  /** Tells a person, who can then answer otherwise. With nobody to ask, it throws. */
+  /** Shows the problem, so that the person can answer differently. With nobody to ask, it throws. */
   refuse(problem: string): void;
-  /** Trimmed. A blank answer is not validated. */
+  /** The answer is trimmed. A blank answer is not validated. */
   text(question: string, options?: { initial?: string | undefined; validate?: Validate }): Promise<string>;
   secret(question: string): Promise<string>;
   choose(question: string, choices: Choice[], initial: string): Promise<string>;

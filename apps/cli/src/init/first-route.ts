@@ -1,21 +1,21 @@
-import { escapeVariables } from '#platform/config';
 import {
   fillTemplate,
   formatProblem,
   idFromName,
   parseFileRoute,
   ROUTE_TEMPLATES,
-  unknownAnswers,
   suggest,
+  unknownAnswers,
   type Placeholder,
   type RouteTemplate,
 } from '#rules';
 import { promptProblem, type AgentConfig } from '#runner/executors';
-import type { Setup } from './step.js';
+import { withVariablesEscaped } from './config-draft.js';
+import type { Setup } from './setup.js';
 
 const NONE = 'none';
 
-/** It starts nothing for issues that are there already, and writes no code. */
+/** This template is safe to suggest: it starts nothing for existing issues, and writes no code. */
 const SUGGESTED = 'ticket-label-added-triage';
 
 const FIELD_OF_AGENT: Record<string, string> = {
@@ -27,7 +27,7 @@ const FIELD_OF_AGENT: Record<string, string> = {
 
 const nameOf = ({ token }: Placeholder) => token.slice(1, -1);
 
-/** The answers that the config allows, or undefined where any text will do. A server's agents are its runners' to know. */
+/** The answers that the config allows, or undefined if any text will do. A server's config does not list its agents. */
 function choicesFor({ draft, mode }: Setup, { route }: RouteTemplate, name: string): string[] | undefined {
   const texts = (values: unknown[]) => [...new Set(values.filter((value) => typeof value === 'string'))];
   if (name === 'PROJECT_ID') {
@@ -76,7 +76,7 @@ async function ask(setup: Setup, template: RouteTemplate, placeholder: Placehold
       `The route would never run: its agent, ${given}, is not in the config. Mend what is said of it above.`,
     );
   } else if (given) {
-    // Another runner may bring that agent, and the API may have made that project.
+    // This is only a warning, since another runner may offer the agent, or the API may have made the project.
     if (allowed && !allowed.includes(given))
       dialogue.warn(
         `The config has nothing that fits ${name}=${given}, so the route may never run.${suggest(given, allowed)}`,
@@ -108,13 +108,13 @@ export async function addRoute(setup: Setup): Promise<void> {
   const filled = fillTemplate(template, answers);
   const parsed = parseFileRoute(filled);
   if (!parsed.ok) return dialogue.refuse(parsed.problems.map(formatProblem).join('\n'));
-  // Written out, so that renaming the route keeps its claims.
+  // The id is written to the file, so that the route keeps its claims when it is renamed.
   const { id, name } = parsed.value;
   const isThere = draft
     .entries('routes')
     .some((route) => route.name === name || (route.id ?? idFromName('rt', String(route.name))) === id);
   if (isThere) return dialogue.say(`The route "${name}" is there already.`);
-  draft.add('routes', JSON.parse(escapeVariables(JSON.stringify({ id, ...filled }))) as object);
+  draft.add('routes', withVariablesEscaped({ id, ...filled }));
   dialogue.say(`Added the route "${name}". ${template.description}`);
   const { target, execution } = parsed.value;
   const agent = draft.entries('agents').find(({ profile }) => profile === target.agentRef?.profile);

@@ -3,8 +3,8 @@ import { diagnoseHermes, profileAddress, type HermesAddress } from '#runner/exec
 import { counted } from '#wording';
 import { findHermesProfiles, hermesHome, isLoopback, type HermesProfile } from '../finders/hermes-install.js';
 import type { Entry } from './config-draft.js';
-import { tryProfile, type Trial } from './hermes-trial.js';
-import type { Setup } from './step.js';
+import { probeProfile, type ProfileProbe } from './hermes-probe.js';
+import type { Setup } from './setup.js';
 
 const variableFor = (name: string) => `HERMES_KEY_${name.toUpperCase().replace(/\W/g, '_')}`;
 
@@ -19,9 +19,9 @@ function isAt({ baseUrl }: Entry, addresses: string[]): boolean {
   return typeof baseUrl === 'string' && URL.canParse(baseUrl) && known.includes(profileAddress(baseUrl));
 }
 
-/** By address before name, since the person may have renamed the agent. */
-function indexIn(agents: Entry[], { profile, address, works }: Trial): number {
-  // A named profile is only tried on the usual port, so an agent at that address may well be another's.
+/** Finds the profile's agent by address first and then by name, since the person may have renamed the agent. */
+function indexIn(agents: Entry[], { profile, address, works }: ProfileProbe): number {
+  // The usual port is only a guess for a named profile, so an agent at that address may be another profile's.
   const likely = profile.addresses.filter((url) => profile.name === 'default' || url !== profile.shared.listener);
   const found = agents.findIndex((agent) => isAt(agent, works && address ? [address.baseUrl] : likely));
   return found >= 0 ? found : agents.findIndex((agent) => agent.profile === profile.name);
@@ -40,7 +40,7 @@ async function askLogin({ options, dialogue }: Setup, name: string, present: unk
   );
 }
 
-async function addAgent(setup: Setup, { profile, address }: Trial): Promise<void> {
+async function addAgent(setup: Setup, { profile, address }: ProfileProbe): Promise<void> {
   const { draft, dialogue } = setup;
   if (!address) return;
   const { name, approvalSeconds } = profile;
@@ -56,15 +56,15 @@ async function addAgent(setup: Setup, { profile, address }: Trial): Promise<void
   dialogue.say(`Added the agent ${name}.`);
 }
 
-/** A gateway on another machine may only be asleep, and its profile is not this one for having the same name. */
+/** A remote gateway that is down does not count as broken: it may be asleep, and its profile only a namesake. */
 async function isBroken(present: HermesAddress, { names }: HermesProfile): Promise<boolean> {
   if (!URL.canParse(present.baseUrl)) return true;
   const { kind } = await diagnoseHermes(present, names);
   return kind !== 'ready' && (kind !== 'down' || isLoopback(present.baseUrl));
 }
 
-/** What works is left as the person wrote it. What does not is replaced only by what does. */
-async function mendAgent(setup: Setup, { profile, address, works }: Trial, index: number): Promise<void> {
+/** An agent's address and key are replaced only if they do not work and the profile's present ones do. */
+async function repairAgent(setup: Setup, { profile, address, works }: ProfileProbe, index: number): Promise<void> {
   const { draft, dialogue } = setup;
   const agent = draft.entries('agents')[index]!;
   if (agent.executor !== 'hermes')
@@ -87,8 +87,8 @@ async function mendAgent(setup: Setup, { profile, address, works }: Trial, index
   if (login && login !== agent.githubLogin) draft.set('agents', index, 'githubLogin', login);
 }
 
-async function chooseProfiles({ options, dialogue, draft }: Setup, trials: Trial[]): Promise<string[]> {
-  const fresh = trials.filter((trial) => indexIn(draft.entries('agents'), trial) < 0);
+async function chooseProfiles({ options, dialogue, draft }: Setup, probes: ProfileProbe[]): Promise<string[]> {
+  const fresh = probes.filter((probe) => indexIn(draft.entries('agents'), probe) < 0);
   for (const { profile, address } of fresh) {
     if (!address && options.profile?.includes(profile.name))
       dialogue.refuse(`The profile ${profile.name} cannot be added as it is.`);
@@ -115,24 +115,24 @@ export async function addHermesAgents(setup: Setup): Promise<void> {
       ? dialogue.refuse(problem)
       : dialogue.warn(`${problem} If Hermes is elsewhere, give --hermes-home.`);
   }
-  // So that `preflight` and the next `init` look in the same place.
+  // The folder is saved, so that `preflight` and the next `init` look in the same place.
   if (options.hermesHome && draft.environment.HERMES_HOME !== home) draft.setVariable('HERMES_HOME', home);
 
   dialogue.say(`Found ${counted(profiles.length, 'Hermes profile')} in ${home}.`);
-  const trials = await Promise.all(
-    profiles.filter(({ name }) => options.profile?.includes(name) ?? true).map(tryProfile),
+  const probes = await Promise.all(
+    profiles.filter(({ name }) => options.profile?.includes(name) ?? true).map(probeProfile),
   );
-  for (const { profile, works, report } of trials) {
+  for (const { profile, works, report } of probes) {
     for (const problem of profile.problems) dialogue.warn(problem);
     dialogue[works ? 'say' : 'warn'](`${profile.name}: ${report}`);
   }
-  const chosen = await chooseProfiles(setup, trials);
+  const chosen = await chooseProfiles(setup, probes);
   const earlier = draft.entries('agents');
   const taken = new Set<string>();
-  for (const trial of trials) {
-    const { name } = trial.profile;
-    const index = indexIn(earlier, trial);
-    const address = trial.address && profileAddress(trial.address.baseUrl);
+  for (const probe of probes) {
+    const { name } = probe.profile;
+    const index = indexIn(earlier, probe);
+    const address = probe.address && profileAddress(probe.address.baseUrl);
     if (index < 0 && !chosen.includes(name)) continue;
     if (address && taken.has(address)) {
       dialogue.warn(
@@ -141,7 +141,7 @@ export async function addHermesAgents(setup: Setup): Promise<void> {
       continue;
     }
     if (address) taken.add(address);
-    await (index < 0 ? addAgent(setup, trial) : mendAgent(setup, trial, index));
+    await (index < 0 ? addAgent(setup, probe) : repairAgent(setup, probe, index));
   }
   const added = draft.entries('agents').map(({ profile }) => profile);
   for (const name of names) if (!added.includes(name)) setup.leftOut.add(name);

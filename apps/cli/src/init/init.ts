@@ -8,11 +8,11 @@ import {
 } from '#platform/config';
 import { messageOf, shellWord } from '#rules';
 import { rememberNode } from '../interpreter.js';
-import { dataDirVariable, spellWith } from '../invocation.js';
+import { commandLineFor } from '../invocation.js';
 import { readSections } from '../lifecycle/launch.js';
 import { defaultMode, type Mode } from '../lifecycle/mode.js';
 import { runningProcesses } from '../lifecycle/process-records.js';
-import { launchFrom, presentLaunch } from '../lifecycle/start.js';
+import { currentLaunch, launchFrom } from '../lifecycle/start.js';
 import { listSteps } from '../serve/announce.js';
 import { isolationFor } from '../serve/isolation.js';
 import { addCodingAgents } from './coding-agents.js';
@@ -20,11 +20,8 @@ import { ConfigDraft } from './config-draft.js';
 import { openDialogue, type Dialogue } from './dialogue.js';
 import { addHermesAgents } from './hermes-agents.js';
 import { prepareConfinement } from './sandbox.js';
-import { settleServerLogin } from './server-login.js';
-import type { InitOptions, Setup } from './step.js';
-
-/** Each finds one kind of agent on this machine, and adds those that the person wants. */
-const AGENT_STEPS: ((setup: Setup) => Promise<void>)[] = [addHermesAgents, addCodingAgents];
+import { prepareServerLogin } from './server-login.js';
+import type { InitOptions, Setup } from './setup.js';
 
 const MODE_CHOICES = [
   { value: 'all-in-one', label: 'Everything', hint: 'the server, and the agents beside it' },
@@ -32,7 +29,7 @@ const MODE_CHOICES = [
   { value: 'server', label: 'The server only', hint: 'runners elsewhere bring the agents' },
 ];
 
-/** The flags that only some machines can use. */
+/** The flags that only some modes can use, with the error for the other modes. */
 const FLAGS: [modes: Mode[], options: (keyof InitOptions)[], otherwise: string][] = [
   [['runner'], ['server', 'runnerKey', 'userKey'], 'is for a runner. Give --mode runner.'],
   [
@@ -69,24 +66,24 @@ async function chooseMode(options: InitOptions, usual: Mode, dialogue: Dialogue)
 }
 
 function nextSteps({ mode, options, settings, draft }: Setup, needsRestart: boolean): string {
-  const spell = spellWith(dataDirVariable(settings.dataDir));
+  const commandLine = commandLineFor(settings.dataDir);
   const flags = `${mode === defaultMode(settings) ? '' : ` --mode ${mode}`}${options.config ? ` --config ${shellWord(draft.path)}` : ''}`;
-  const check: [string, string] = ['Check everything:', spell(`preflight${flags}`)];
-  const present = presentLaunch(settings.dataDir);
+  const check: [string, string] = ['Check everything:', commandLine(`preflight${flags}`)];
+  const present = currentLaunch(settings.dataDir);
   if (present && (present.mode !== mode || (present.config ?? defaultConfigPath(settings)) !== draft.path)) {
     return listSteps([
       [
         'Put it in place of what runs now:',
-        `${spell('stop')} && ${spell(`runner install --mode ${mode} --config ${shellWord(draft.path)}`)}`,
+        `${commandLine('stop')} && ${commandLine(`runner install --mode ${mode} --config ${shellWord(draft.path)}`)}`,
       ],
     ]);
   }
   return listSteps(
     runningProcesses(settings.dataDir).length
-      ? [['Put it in force:', spell(needsRestart ? 'restart' : 'reload')], check]
+      ? [['Put it in force:', commandLine(needsRestart ? 'restart' : 'reload')], check]
       : [
-          ['Start it, and keep it running across reboots:', spell(`runner install${flags}`)],
-          ['Or start it just for now:', spell(`start${flags}`)],
+          ['Start it, and keep it running across reboots:', commandLine(`runner install${flags}`)],
+          ['Or start it just for now:', commandLine(`start${flags}`)],
           check,
         ],
   );
@@ -96,18 +93,21 @@ export async function init(options: InitOptions): Promise<void> {
   const settings = readSettings(readEnvironment());
   const { dataDir } = settings;
   if (options.set && !options.template) throw new SetupError('--set fills in a template. Give --template too.');
-  const launch = launchFrom(settings, options, presentLaunch(dataDir));
+  const launch = launchFrom(settings, options, currentLaunch(dataDir));
   const draft = new ConfigDraft(launch.config ?? defaultConfigPath(settings), dataDir);
   const dialogue = openDialogue(options.yes ?? false, 'Parallax set-up. Nothing is written until the end.');
   const mode = await chooseMode(options, launch.mode, dialogue);
   const isolation = isolationFor(settings, draft.path);
   const setup = { mode, options, settings, dialogue, draft, isolation, leftOut: new Set<string>() };
 
-  const saveLogin = mode === 'runner' ? await settleServerLogin(setup) : undefined;
+  const saveLogin = mode === 'runner' ? await prepareServerLogin(setup) : undefined;
   const { runnerName } = readSettings({ PARALLAX_RUNNER_NAME: options.name });
   const isRenamed = runnerName !== undefined && runnerName !== settings.runnerName;
   if (isRenamed) draft.setVariable('PARALLAX_RUNNER_NAME', runnerName);
-  if (mode !== 'server') for (const step of AGENT_STEPS) await step(setup);
+  if (mode !== 'server') {
+    await addHermesAgents(setup);
+    await addCodingAgents(setup);
+  }
   if (mode !== 'runner') {
     await (await import('./projects.js')).addProjects(setup);
     await (await import('./first-route.js')).addRoute(setup);

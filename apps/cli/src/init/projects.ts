@@ -2,12 +2,11 @@ import { formatProblem, parseWith } from '#rules';
 import { TrackerError } from '#sources/port';
 import { adapterFor, checkProjectAccess, projectSchema, type ProjectSpec } from '#sources/registry';
 import { sourceOf, whatIsMissing } from '#wording';
-import type { FoundToken } from '../finders/tokens.js';
-import type { Entry } from './config-draft.js';
-import { SOURCE_KINDS, type SourceKind } from './sources.js';
-import type { Setup } from './step.js';
+import { freeName, type Entry } from './config-draft.js';
+import type { Setup } from './setup.js';
+import { SOURCE_KINDS, type FoundToken, type SourceKind } from './sources.js';
 
-/** `away`: the tracker could not be asked, which says nothing against the token. */
+/** `away` means that the tracker could not be reached, so the token may still be good. */
 type Verdict = { kind: 'ok' | 'warned' | 'read-only' | 'away' | 'refused'; text: string };
 
 async function judge(entry: object): Promise<Verdict> {
@@ -60,7 +59,7 @@ class ProjectAdder {
     const projects = draft.entries('projects');
     const project = { id: freeId(ids, projects), provider, filters, ...(apiUrl && { apiUrl }) };
     const index = projects.findIndex((other) => watchesSame(other, project));
-    if (index >= 0) return this.mend(projects[index]!, index);
+    if (index >= 0) return this.repair(projects[index]!, index);
 
     const found = await this.findToken(project, apiUrl);
     if (!found) return;
@@ -69,8 +68,8 @@ class ProjectAdder {
     dialogue[found.kind === 'ok' ? 'say' : 'warn'](text);
   }
 
-  /** Its token is replaced only by one that a flag gives, or when the tracker refuses it. */
-  private async mend(project: Entry, index: number): Promise<void> {
+  /** An existing project's token is replaced only if a flag gives another, or if the tracker refuses it. */
+  private async repair(project: Entry, index: number): Promise<void> {
     const { draft, dialogue } = this.setup;
     const name = `The project ${String(project.id)}`;
     const isKept =
@@ -95,7 +94,7 @@ class ProjectAdder {
       if (!elsewhere.some(({ token }) => token === found.token)) yield found;
   }
 
-  /** The first that may write, else the first that may read, else one that the person gives. */
+  /** Picks the first token that can write, or else the first that can read, or else asks the person for one. */
   private async findToken(project: { provider: string; filters: object }, apiUrl: string | undefined) {
     const { dialogue } = this.setup;
     const tried: (FoundToken & Verdict)[] = [];
@@ -125,13 +124,11 @@ class ProjectAdder {
 }
 
 function freeId(wanted: string[], projects: Entry[]): string {
-  const isFree = (id: string) => id && !projects.some((project) => project.id === id);
-  let id = wanted.find(isFree);
-  for (let nth = 2; !id; nth++) id = [`${wanted.at(-1)}-${nth}`].find(isFree);
-  return id;
+  const isTaken = (id: string) => !id || projects.some((project) => project.id === id);
+  return wanted.find((id) => !isTaken(id)) ?? freeName(wanted.at(-1)!, isTaken);
 }
 
-/** Without an `apiUrl` of its own, `wanted` means the one on whichever host. */
+/** Whether two projects watch the same source. If `wanted` has no `apiUrl`, any host matches. */
 function watchesSame({ provider, filters, apiUrl }: Entry, wanted: Entry): boolean {
   const [present, sought] = [{ provider, filters, apiUrl }, wanted].map(
     (entry): ProjectSpec | undefined => projectSchema.safeParse({ ...entry, id: 'any' }).data,

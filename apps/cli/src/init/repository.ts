@@ -1,11 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { basename, dirname, resolve } from 'node:path';
-import { escapeVariables, expandHome } from '#platform/config';
+import { expandHome } from '#platform/config';
 import { laneNameSchema } from '#rules';
 import { isCodingExecutor } from '../finders/coding-clis.js';
 import { typedPath } from '../invocation.js';
+import { freeName, withVariablesEscaped, type Entry } from './config-draft.js';
 import { setupCommandFor } from './setup-command.js';
-import type { Setup } from './step.js';
+import type { Setup } from './setup.js';
 
 /** The top of the git repository that the folder is in, if any. */
 function topOf(folder: string): string | undefined {
@@ -36,21 +37,16 @@ async function chooseGates({ options, dialogue }: Setup): Promise<Record<string,
   return options.gate ?? (test ? { test } : {});
 }
 
-function freeName(path: string, taken: unknown[]): string {
+function nameFor(path: string, present: Entry[]): string {
   const wanted =
     basename(path)
       .replace(/[^\w-]+/g, '-')
       .replace(/^[_-]+/, '')
       .slice(0, 50) || 'repository';
-  const isTaken = (name: string) => taken.some((other) => String(other).toLowerCase() === name.toLowerCase());
-  let name = wanted;
-  for (let nth = 2; isTaken(name); nth++) name = `${wanted}-${nth}`;
-  return name;
+  return freeName(wanted, (name) => present.some((other) => String(other.name).toLowerCase() === name.toLowerCase()));
 }
 
-const escaped = <T extends object>(value: T) => JSON.parse(escapeVariables(JSON.stringify(value))) as T;
-
-/** Returns its name. One that is there already only gains the gates that the flags give. */
+/** Returns the repository's name. If it is in the config already, it only gains the gates that the flags give. */
 async function saveRepository(setup: Setup, path: string): Promise<string> {
   const { draft, dialogue, options } = setup;
   const present = draft.entries('repositories');
@@ -58,24 +54,21 @@ async function saveRepository(setup: Setup, path: string): Promise<string> {
     (entry) => topOf(resolve(dirname(draft.path), expandHome(String(entry.path)))) === path,
   );
   if (index >= 0) {
-    for (const [gate, command] of Object.entries(escaped(options.gate ?? {})))
+    for (const [gate, command] of Object.entries(withVariablesEscaped(options.gate ?? {})))
       draft.set('repositories', index, ['gates', gate], command);
     return String(present[index]!.name);
   }
-  const name = freeName(
-    path,
-    present.map((entry) => entry.name),
-  );
+  const name = nameFor(path, present);
   const gates = await chooseGates(setup);
   const hasGates = Object.keys(gates).length > 0;
   const command = setupCommandFor(path);
-  draft.add('repositories', escaped({ name, path, setup: command, ...(hasGates && { gates }) }));
+  draft.add('repositories', withVariablesEscaped({ name, path, setup: command, ...(hasGates && { gates }) }));
   dialogue.say(`Added the repository ${name}.${command ? ` Its lockfile gives it the setup: ${command}` : ''}`);
   if (!hasGates) dialogue.warn(`${name} has no gate, so no test will be run on the work. Give --gate NAME=COMMAND.`);
   return name;
 }
 
-/** Offers the coding agents a git repository. Those with a `cwd` are left to it. */
+/** Offers the coding agents a git repository. An agent that has a `cwd` is left unchanged. */
 export async function addRepository(setup: Setup, hasNewAgents: boolean): Promise<void> {
   const { draft, dialogue, options } = setup;
   const misnamed = Object.keys(options.gate ?? {}).find((name) => !laneNameSchema.safeParse(name).success);

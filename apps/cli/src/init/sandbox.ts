@@ -4,20 +4,20 @@ import { shellWord } from '#rules';
 import type { AgentConfig } from '#runner/executors';
 import { sandboxProblem } from '#runner/processes';
 import { CODING_CLIS, isCodingExecutor, type CodingAgent } from '../finders/coding-clis.js';
-import { runInForeground } from '../foreground.js';
-import { dataDirVariable, spellWith } from '../invocation.js';
+import { commandLineFor } from '../invocation.js';
 import { confinablesOf } from '../preflight/sandbox-checks.js';
 import { cliOf, hasKey, hasLoginFile } from '../sign-in/logins.js';
 import { signIn } from '../sign-in/sign-in.js';
+import { runInForeground } from '../signals.js';
 import { Canceled, type Dialogue } from './dialogue.js';
-import type { Setup } from './step.js';
+import type { Setup } from './setup.js';
 
 const CHOICES = [
   { value: 'yes', label: 'Yes' },
   { value: 'no', label: 'Not now' },
 ];
 
-/** Whether the person agreed, and `act` then worked. The config is saved by now, so a failure or Ctrl-C skips only this. */
+/** Returns whether the person agreed and `act` worked. The config is saved by now, so a failure skips only this. */
 async function offer(dialogue: Dialogue, question: string, initial: string, act: () => Promise<void>) {
   try {
     if (!dialogue.canAsk || (await dialogue.choose(question, CHOICES, initial)) !== 'yes') return false;
@@ -30,7 +30,7 @@ async function offer(dialogue: Dialogue, question: string, initial: string, act:
   }
 }
 
-async function settleSandbox({ dialogue }: Setup): Promise<void> {
+async function prepareSandbox({ dialogue }: Setup): Promise<void> {
   let found = await sandboxProblem();
   const install = found?.install;
   if (install) {
@@ -41,8 +41,8 @@ async function settleSandbox({ dialogue }: Setup): Promise<void> {
   else dialogue.say('The sandbox works. It hides your home folder and your keys from the agents.');
 }
 
-/** Returns whether the agent got a login. */
-async function settleLogin(setup: Setup, agent: CodingAgent): Promise<boolean> {
+/** Returns whether the agent was signed in. */
+async function offerSignIn(setup: Setup, agent: CodingAgent): Promise<boolean> {
   const { dialogue, draft, isolation, options, settings } = setup;
   const { dataDir } = settings;
   const cli = cliOf(agent);
@@ -53,7 +53,7 @@ async function settleLogin(setup: Setup, agent: CodingAgent): Promise<boolean> {
   );
   const verb = `sign-in ${shellWord(agent.profile)}${options.config ? ` --config ${shellWord(draft.path)}` : ''}`;
   if (isSignedIn) dialogue.say(`The agent ${agent.profile} has a login of its own.`);
-  else dialogue.warn(`${lack} Run: ${spellWith(dataDirVariable(dataDir))(verb)}`);
+  else dialogue.warn(`${lack} Run: ${commandLineFor(dataDir)(verb)}`);
   return isSignedIn;
 }
 
@@ -66,10 +66,10 @@ export async function prepareConfinement(
 ): Promise<boolean> {
   const { isolation } = setup;
   if (!confinablesOf(agents, repositories).some(({ config }) => isolation.isOn(config))) return false;
-  await settleSandbox(setup);
+  await prepareSandbox(setup);
   let hasSignedIn = false;
   for (const agent of agents.filter(isCodingAgent))
-    if (agent.enabled !== false && isolation.isOn(agent.isolation) && (await settleLogin(setup, agent)))
+    if (agent.enabled !== false && isolation.isOn(agent.isolation) && (await offerSignIn(setup, agent)))
       hasSignedIn = true;
   return hasSignedIn;
 }

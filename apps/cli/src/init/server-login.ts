@@ -8,10 +8,10 @@ import {
 } from '#platform/config';
 import { isSameServer } from '../client/login.js';
 import { checkRunnerKey, checkUserKey } from '../client/server-probe.js';
-import { spellWith } from '../invocation.js';
+import { commandLineWith } from '../invocation.js';
 import { isRunnerKey } from '../lifecycle/mode.js';
 import { addressProblem, withoutEndSlash } from '../words.js';
-import type { Setup } from './step.js';
+import type { Setup } from './setup.js';
 
 /** Asks until the server takes the key, or is away and cannot say. */
 async function askLogin({ options, settings, dialogue }: Setup): Promise<RunnerLogin> {
@@ -30,7 +30,7 @@ async function askLogin({ options, settings, dialogue }: Setup): Promise<RunnerL
     // A key goes only to the server that it was set or saved for.
     const ambient = !settings.apiUrl || isSameServer(settings.apiUrl, apiUrl) ? settings.apiKey : undefined;
     const known = [ambient, saved && isSameServer(saved.apiUrl, apiUrl) ? saved.apiKey : undefined].find(isRunnerKey);
-    const how = `Make one on the server: ${spellWith({})('keys create --scope runner')}`;
+    const how = `Make one on the server: ${commandLineWith({})('keys create --scope runner')}`;
     const apiKey =
       (isFirst && (options.runnerKey?.trim() || known)) || (await dialogue.secret(`Paste a runner key. ${how}`));
     if (!/^prx_rnr_[!-~]+$/.test(apiKey)) {
@@ -45,8 +45,8 @@ async function askLogin({ options, settings, dialogue }: Setup): Promise<RunnerL
   }
 }
 
-/** Returns what saves it, and says whether that changed anything. */
-export async function settleServerLogin(setup: Setup): Promise<() => boolean> {
+/** Asks for the runner's login. The returned function saves it, and says whether that changed anything. */
+export async function prepareServerLogin(setup: Setup): Promise<() => boolean> {
   const { options, settings, dialogue, draft } = setup;
   const { dataDir } = settings;
   const login = await askLogin(setup);

@@ -26,7 +26,7 @@ const INSTALLS: [files: string[], command: string][][] = [
   [[['mix.lock'], 'mix deps.get']],
 ];
 
-/** The `setup` for the lockfiles at the top of a repository. One that git does not track is in no lane, and is left out. */
+/** Derives a `setup` from a repository's top-level lockfiles. Untracked ones are ignored, since no lane has them. */
 export function setupCommandFor(path: string): string | undefined {
   const names = INSTALLS.flat().flatMap(([files]) => files);
   const tracked = spawnSync('git', ['-C', path, 'ls-files', '--', ...names], { encoding: 'utf8' }).stdout.split('\n');

@@ -1,5 +1,38 @@
-import { findGithubTokens, findLinearTokens, type FoundToken } from '../finders/tokens.js';
-import type { InitOptions } from './step.js';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { InitOptions } from './setup.js';
+
+const GH_WITHIN_MS = 10_000;
+
+export interface FoundToken {
+  token: string;
+  /** Where the token was found, in words for a person. */
+  source: string;
+}
+
+function inVariables(environment: NodeJS.ProcessEnv, names: string[]): FoundToken[] {
+  return names.flatMap((name) => {
+    const token = environment[name]?.trim();
+    return token ? [{ token, source: name }] : [];
+  });
+}
+
+/** Yields the best token first. `gh` may open a keychain, so it is asked only when no variable's token works. */
+async function* findGithubTokens(environment: NodeJS.ProcessEnv, apiUrl?: string): AsyncGenerator<FoundToken> {
+  const host = apiUrl ? new URL(apiUrl).host.replace(/^api\./, '') : 'github.com';
+  const enterprise = host === 'github.com' ? [] : ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'];
+  yield* inVariables(environment, [...enterprise, 'GITHUB_TOKEN', 'GH_TOKEN']);
+  // The token variables are hidden from `gh`, which would otherwise only repeat them.
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$/.test(name)),
+  );
+  const asked = promisify(execFile)('gh', ['auth', 'token', '--hostname', host], { env, timeout: GH_WITHIN_MS });
+  const token = (await asked.catch(() => undefined))?.stdout.trim();
+  if (token) yield { token, source: 'gh auth token' };
+}
+
+const findLinearTokens = (environment: NodeJS.ProcessEnv) =>
+  inVariables(environment, ['LINEAR_API_KEY', 'LINEAR_TOKEN']);
 
 /** What `init` needs to know of a tracker to add its projects. */
 export interface SourceKind {

@@ -17,16 +17,15 @@ import { describeProcess, type ProcessRecord } from './process-records.js';
 
 export const BIN = packagePath('dist/apps/cli/src/main.js');
 
-/** What to run. */
 export interface Launch {
   mode: Mode;
-  /** Absolute. Without one, it is the data folder's. */
+  /** An absolute path. Undefined means the default file in the data folder. */
   config: string | undefined;
 }
 
 export const argumentsOf = ({ mode, config }: Launch) => [VERB_OF_MODE[mode], ...(config ? ['--config', config] : [])];
 
-/** The sections that a process of this mode reads, or one error with all their problems. */
+/** Parses the sections that this mode reads, or throws one error with all their problems. */
 export async function readSections(file: ConfigFile, mode: Mode) {
   const none = { ok: true, value: undefined } as const;
   const { runner, server } = file.check<{ runner: RunnerConfig | undefined; server: ServerConfig | undefined }>({
@@ -36,14 +35,14 @@ export async function readSections(file: ConfigFile, mode: Mode) {
   return { agents: runner?.agents, repositories: runner?.repositories, beads: runner?.beads, server };
 }
 
-/** Throws what would stop the start, before anything that works is stopped for it. */
+/** Throws whatever would make the start fail, so that a working process is not stopped in vain. */
 export async function checkLaunch(settings: Settings, launch: Launch, environment: NodeJS.ProcessEnv) {
   if (launch.mode === 'runner') findRunnerLogin(settings);
   const file = readConfigFile(settings, launch.config, environment);
   return { file, ...(file && (await readSections(file, launch.mode))) };
 }
 
-/** A runner retries for ever, so a refused key would otherwise pass for a start that worked. */
+/** Throws if the key is refused. A runner retries for ever, so its start would otherwise seem to have worked. */
 export async function isRunnersServerAway(settings: Settings): Promise<boolean> {
   const verdict = await checkRunnerKey(findRunnerLogin(settings));
   if (verdict.kind === 'refused') throw new SetupError(`${verdict.problem} ${verdict.fix}`);
@@ -76,7 +75,7 @@ export function assertSameStorage(dataDir: string, had: readonly string[]): void
   );
 }
 
-/** This shell's variables, and the old process's where nothing else sets them. Without its `DATABASE_URL`, it would come back on an empty database. */
+/** Adds the old process's variables where nothing else sets them, so that it never restarts on an empty database. */
 export function variablesToResume(dataDir: string, record: ProcessRecord): NodeJS.ProcessEnv {
   if (record.mode !== 'runner') assertSameStorage(dataDir, Object.keys(record.variables));
   const present = readEnvironment();

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 const LARGEST_LOG = 10 * 1024 * 1024;
 const MEASURE_EVERY_MS = 5000;
 
-/** Takes stdout and stderr of whatever runs in the background, so it also has what Node says as it dies. */
+/** The log takes a background process's stdout and stderr, so it also holds what Node prints in a crash. */
 export const logPath = (dataDir: string) => join(dataDir, 'parallax.log');
 
 const statOf = (dataDir: string) => statSync(logPath(dataDir), { throwIfNoEntry: false });
@@ -28,7 +28,7 @@ export function isWritingToLog(dataDir: string): boolean {
   return log?.ino === stdout.ino && log.dev === stdout.dev;
 }
 
-/** Copied and emptied rather than renamed, since stdout cannot be opened anew. Our writes are synchronous, so none falls between. */
+/** Copies and empties the log, since stdout cannot be reopened. Writes are synchronous, so no line is lost between. */
 export function rotateLog(dataDir: string, largest = LARGEST_LOG): void {
   if (logSize(dataDir) <= largest) return;
   try {
@@ -39,14 +39,14 @@ export function rotateLog(dataDir: string, largest = LARGEST_LOG): void {
   }
 }
 
-/** Also at once, which bounds the log of a service that dies at each start. */
+/** Rotates the log on a timer and also right now, which bounds the log of a service that dies at each start. */
 export function keepLogBounded(dataDir: string): void {
   if (!isWritingToLog(dataDir)) return;
   const rotate = () => {
     try {
       rotateLog(dataDir);
     } catch {
-      // The log is the only place where this could be said.
+      // The error cannot be reported, since the log is the only place for it.
     }
   };
   rotate();

@@ -1,6 +1,6 @@
 import { readRunnerLogin, SetupError, type RunnerLogin, type Settings } from '#platform/config';
 import { isSameServer } from '../client/login.js';
-import { spellWith } from '../invocation.js';
+import { commandLineWith } from '../invocation.js';
 
 /** What a machine runs, and the verb that runs it in the foreground. */
 export const VERB_OF_MODE = { 'all-in-one': 'up', runner: 'runner', server: 'server' } as const;
@@ -16,18 +16,18 @@ export function defaultMode({ dataDir, apiKey }: Settings): Mode {
   return isRunnerKey(apiKey) || readRunnerLogin(dataDir) ? 'runner' : 'all-in-one';
 }
 
-/** The environment first, then what `init` saved. A saved key goes only to the server it was saved for. */
+/** Prefers the environment to what `init` saved. A saved key goes only to the server it was saved for. */
 export function findRunnerLogin({ dataDir, apiUrl, apiKey }: Settings): RunnerLogin {
   if (apiUrl && isRunnerKey(apiKey)) return { apiUrl, apiKey };
   const saved = readRunnerLogin(dataDir);
   if (saved && isSameServer(apiUrl ?? saved.apiUrl, saved.apiUrl))
     return isRunnerKey(apiKey) ? { ...saved, apiKey } : saved;
-  const spell = spellWith({});
+  const commandLine = commandLineWith({});
   throw new SetupError(
     'A runner needs PARALLAX_API_URL, and a runner key (prx_rnr_…) in PARALLAX_API_KEY. ' +
-      `Make one where the server runs: ${spell('keys create --scope runner')}\n` +
+      `Make one where the server runs: ${commandLine('keys create --scope runner')}\n` +
       (saved
         ? `The saved runner key is for ${saved.apiUrl}, so it is not sent to ${apiUrl}.`
-        : `To save both on this machine: ${spell('init --mode runner')}`),
+        : `To save both on this machine: ${commandLine('init --mode runner')}`),
   );
 }

@@ -9,10 +9,10 @@ import type { Mode } from './mode.js';
 export interface ProcessRecord {
   id: string;
   pid: number;
-  /** Where `pid` has its meaning. */
+  /** Identifies the boot and the pid namespace in which `pid` is valid. */
   pidSpace: string;
   mode: Mode;
-  /** As named by `--config`. */
+  /** The path that `--config` named, if any. */
   config: string | undefined;
   cwd: string;
   /** `service` is the one that `runner install` made, and `other-service` one that somebody else wrote. */
@@ -22,9 +22,9 @@ export interface ProcessRecord {
   startedAt: string;
   /** A runner is `connecting` until its server has first answered. */
   phase: 'starting' | 'connecting' | 'ready';
-  /** Of the server that it is, or works for. */
+  /** A server's own URL, or the URL of a runner's server. */
   url?: string;
-  /** It is stopping, and lets `command` and `shell` runs finish first. A further signal ends them. */
+  /** Set while a stop waits for `command` and `shell` runs to finish. A further signal ends them. */
   isWaitingForCommands?: boolean;
 }
 
@@ -43,13 +43,13 @@ function removeFiles(folder: string, id: string): void {
   for (const name of names) rmSync(join(folder, name), { force: true });
 }
 
-/** Lists this process for as long as it lives, and returns the record with the function that changes it. */
+/** Publishes this process's record for as long as it lives. Returns the record and a function that updates it. */
 export function publishRecord(dataDir: string, facts: Omit<ProcessRecord, 'id' | 'pid' | 'pidSpace'>) {
   const folder = recordsFolder(dataDir);
   const record = { id: randomBytes(8).toString('hex'), pid: process.pid, pidSpace: ownPidSpace(), ...facts };
-  // Nobody removes their own files, since only the kernel can say that a process is gone.
+  // This clears away the files of dead processes. None removes its own, since only the kernel knows that it is gone.
   runningProcesses(dataDir);
-  // Before the record appears, so that one without a held lock is always a dead process's.
+  // The lock is taken before the record appears, so a record without a held lock is always a dead process's.
   lockFolder(folder, record.id);
   const update = (changes: Partial<ProcessRecord>) => {
     const text = JSON.stringify(Object.assign(record, changes));
@@ -59,11 +59,11 @@ export function publishRecord(dataDir: string, facts: Omit<ProcessRecord, 'id' |
   return { record, update };
 }
 
-/** By the kernel's lock and never by the pid, which another program may have by now. */
+/** Checks the kernel's lock and never the pid, which another program may have by now. */
 export const isAlive = (dataDir: string, { id }: Pick<ProcessRecord, 'id'>) =>
   isFolderLocked(recordsFolder(dataDir), id);
 
-/** Oldest first. It clears away what dead ones left. */
+/** Lists the running processes, oldest first, and removes the files that dead ones left. */
 export function runningProcesses(dataDir: string): ProcessRecord[] {
   const folder = recordsFolder(dataDir);
   const ids = (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => /^\w+(?=\.json$)/.exec(name) ?? []);

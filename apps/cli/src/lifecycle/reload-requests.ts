@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { SetupError } from '#platform/config';
 import { describeProcess, isAlive, recordsFolder, signalProcess, type ProcessRecord } from './process-records.js';
-import { waitFor } from './wait.js';
+import { waitFor } from './timing.js';
 
 /** SIGHUP is taken: it stops a process whose terminal has closed. */
 export const RELOAD_SIGNAL = 'SIGUSR2';

@@ -1,16 +1,15 @@
 import { dataDirOf, SetupError } from '#platform/config';
-import { confirm } from '../client/confirm.js';
-import { Output } from '../client/output.js';
-import { dataDirVariable, spellWith } from '../invocation.js';
+import { confirm, Output } from '../client/output.js';
+import { commandLineFor } from '../invocation.js';
 import { describeProcess, runningProcesses } from './process-records.js';
 import { requestReload } from './reload-requests.js';
 
-export async function reload({ json = false, yes = false }: { json?: boolean; yes?: boolean }): Promise<void> {
+export async function reload({ json, yes = false }: { json?: boolean; yes?: boolean }): Promise<void> {
   const out = new Output(json);
   const dataDir = dataDirOf();
   const records = runningProcesses(dataDir);
   if (!records.length) {
-    throw new SetupError(`Nothing is running in ${dataDir}. Start it: ${spellWith(dataDirVariable(dataDir))('start')}`);
+    throw new SetupError(`Nothing is running in ${dataDir}. Start it: ${commandLineFor(dataDir)('start')}`);
   }
   for (const record of records) {
     let answer = await requestReload(dataDir, record, yes);

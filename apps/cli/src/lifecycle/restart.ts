@@ -5,7 +5,7 @@ import { Output } from '../client/output.js';
 import { assertRunnable, findService, type Service } from '../service/installed-service.js';
 import { checkLaunch, isRunnersServerAway, variablesToResume, type Launch } from './launch.js';
 import { runningProcesses, type ProcessRecord } from './process-records.js';
-import { areRivals, environmentOfService, start, startDetached, startService } from './start.js';
+import { environmentOfService, modesConflict, start, startDetached, startService } from './start.js';
 import { stopProcesses } from './stop.js';
 
 async function check(launch: Launch, environment: NodeJS.ProcessEnv): Promise<void> {
@@ -14,11 +14,11 @@ async function check(launch: Launch, environment: NodeJS.ProcessEnv): Promise<vo
   if (launch.mode === 'runner') await isRunnersServerAway(settings);
 }
 
-/** How each will be started again, servers first. Throws for one that would not come back. */
+/** Plans how to start each process again, servers first. Throws if one would not come back. */
 async function planStarts(out: Output, dataDir: string, records: ProcessRecord[], service: Service | undefined) {
   const starts: { launch: Launch; begin: () => Promise<void> }[] = [];
   const isReplaced = ({ owner, mode }: ProcessRecord) =>
-    service && (owner === 'service' || areRivals(mode, service.launch.mode));
+    service && (owner === 'service' || modesConflict(mode, service.launch.mode));
   if (service) {
     assertRunnable(service);
     await check(service.launch, environmentOfService(dataDir));
@@ -34,7 +34,7 @@ async function planStarts(out: Output, dataDir: string, records: ProcessRecord[]
 }
 
 export async function restart(): Promise<void> {
-  const out = new Output(false);
+  const out = new Output();
   const dataDir = dataDirOf();
   const [records, service] = [runningProcesses(dataDir), findService(dataDir)];
   if (!records.length) return start({});

@@ -9,8 +9,7 @@ import {
   signalProcess,
   type ProcessRecord,
 } from './process-records.js';
-import { GRACE_SECONDS, STOP_WITHIN_SECONDS } from './stop-times.js';
-import { waitFor } from './wait.js';
+import { GRACE_SECONDS, STOP_WITHIN_SECONDS, waitFor } from './timing.js';
 
 export function assertOursToStop(record: ProcessRecord): void {
   assertReachable(record);
@@ -58,11 +57,11 @@ async function endProcess(out: Output, dataDir: string, record: ProcessRecord): 
 export async function stopProcesses(out: Output, dataDir: string, records: ProcessRecord[], service?: Service) {
   records.forEach(assertOursToStop);
   for (const record of records) if (record.isWaitingForCommands) await cutWaitShort(dataDir, record);
-  // Runners first, so that their last reports find the server.
+  // Runners stop first, so that their last reports still reach the server.
   const ordered = records.toSorted((a, b) => Number(b.mode === 'runner') - Number(a.mode === 'runner'));
   let isOver = false;
   const stopAll = async () => {
-    // Even with no process: the manager may be between two attempts.
+    // The service is stopped even if no process runs, since the manager may be between two attempts.
     await service?.manager.stop();
     for (const record of ordered) await endProcess(out, dataDir, record);
   };
@@ -70,7 +69,7 @@ export async function stopProcesses(out: Output, dataDir: string, records: Proce
 }
 
 export async function stop(): Promise<void> {
-  const out = new Output(false);
+  const out = new Output();
   const dataDir = dataDirOf();
   const [records, service] = [runningProcesses(dataDir), findService(dataDir)];
   await stopProcesses(out, dataDir, records, service);

@@ -1,13 +1,14 @@
 import type { AgentConfig } from '#runner/executors';
+import { githubHostOf } from '#sources/github';
+import { listedWithAnd } from '../words.js';
 import type { AgentCheck, AgentOf } from './agents/agent-check.js';
 import { coding } from './agents/coding.js';
-import { command } from './agents/command.js';
+import { command, shell } from './agents/command.js';
 import { hermes } from './agents/hermes.js';
-import { shell } from './agents/shell.js';
-import { failed, skipped, warning, type Check, type Finding } from './check.js';
+import { failed, skipped, warning, type Check } from './check.js';
 
 /** A new executor is a file in `agents`, and an entry here. */
-const AGENT_CHECKS: { [Name in AgentConfig['executor']]: AgentCheck<AgentOf<Name>, Finding | Finding[]> } = {
+const AGENT_CHECKS: { [Name in AgentConfig['executor']]: AgentCheck<AgentOf<Name>> } = {
   hermes,
   command,
   shell,
@@ -17,12 +18,12 @@ const AGENT_CHECKS: { [Name in AgentConfig['executor']]: AgentCheck<AgentOf<Name
   acp: coding,
 };
 
-const checkOf = ({ executor }: AgentConfig): AgentCheck<AgentConfig, Finding | Finding[]> => AGENT_CHECKS[executor];
+const checkOf = ({ executor }: AgentConfig): AgentCheck<AgentConfig> => AGENT_CHECKS[executor];
 
 export const checkAgents: Check = async (machine) => {
-  const { agents, mode, spell } = machine;
+  const { agents, mode, commandLine } = machine;
   if (agents?.length === 0)
-    return [(mode === 'runner' ? failed : warning)('agents', 'The config lists none.', `Run: ${spell('init')}`)];
+    return [(mode === 'runner' ? failed : warning)('agents', 'The config lists none.', `Run: ${commandLine('init')}`)];
   const findings = await Promise.all(
     (agents ?? []).map(async (agent) => {
       const subject = `agent ${agent.profile}`;
@@ -34,21 +35,40 @@ export const checkAgents: Check = async (machine) => {
   return findings.flat();
 };
 
-export const checkWorkplaces: Check = (machine) => {
+export const checkWorkingFolders: Check = (machine) => {
   const sharers = new Map<string, AgentConfig[]>();
   for (const agent of machine.agents?.filter(({ enabled }) => enabled !== false) ?? []) {
-    const place = checkOf(agent).workplace(agent, machine);
+    const place = checkOf(agent).workingFolder(agent, machine);
     if (place) sharers.set(place, [...(sharers.get(place) ?? []), agent]);
   }
   return [...sharers]
     .filter(([, agents]) => agents.length > 1)
     .map(([place, agents]) => {
-      const names = new Intl.ListFormat('en').format(agents.map(({ profile }) => profile));
-      const settings = [...new Set(agents.map((agent) => checkOf(agent).workplaceSetting))].join(', or ');
+      const names = listedWithAnd(agents.map(({ profile }) => profile));
+      const settings = [...new Set(agents.map((agent) => checkOf(agent).workingFolderSetting))].join(', or ');
       return warning(
         'working directory',
         `${names} share ${place}, so runs at the same time can overwrite each other's files.`,
         `Give each a folder of its own: ${settings}.`,
       );
     });
+};
+
+/** Warns of a GitHub login that fits no watched host. With several hosts, a login without one is trusted on none. */
+export const checkAccounts: Check = async ({ agents = [], projects = [] }, api) => {
+  const watched = [...projects, ...((await api?.listProjects())?.projects ?? [])];
+  const hosts = [
+    ...new Set(watched.flatMap((project) => (project.provider === 'github' ? githubHostOf(project.apiUrl) : []))),
+  ];
+  const unplaced = ({ githubLogin, githubHost }: (typeof agents)[number]) =>
+    githubLogin && hosts.length > 0 && (githubHost ? !hosts.includes(githubHost.toLowerCase()) : hosts.length > 1);
+  return agents
+    .filter(unplaced)
+    .map(({ profile, githubLogin }) =>
+      warning(
+        `agent ${profile}, account`,
+        `What ${githubLogin} does on GitHub is not taken for this agent's.`,
+        `Set its githubHost to one of ${hosts.join(', ')}.`,
+      ),
+    );
 };

@@ -21,7 +21,7 @@ async function checkStore(store: BeadsStoreConfig): Promise<Finding> {
 export const checkBeads: Check = async ({ mode, beads = [] }) => {
   if (mode === 'server') return [];
   const findings: Finding[] = [];
-  // One at a time, since two names can share a folder.
+  // The stores are checked one at a time, since two names can share a folder.
   for (const store of beads) findings.push(await checkStore(store));
   const { doesBdLackDolt } = await import('#runner/core');
   if (await doesBdLackDolt())

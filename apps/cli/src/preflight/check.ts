@@ -7,7 +7,7 @@ import type { Isolation } from '#runner/processes';
 import type { Parallax } from '#sdk';
 import type { ProjectSpec } from '#sources/registry';
 import type { HermesProfile } from '../finders/hermes-install.js';
-import type { Spell } from '../invocation.js';
+import type { CommandLine } from '../invocation.js';
 import type { Mode } from '../lifecycle/mode.js';
 import type { ProcessRecord } from '../lifecycle/process-records.js';
 
@@ -16,36 +16,29 @@ export interface Finding {
   /** Such as `agent product`. */
   subject: string;
   detail: string;
-  /** Every warning and failure has one. */
+  /** Every warning and failure has a fix. */
   fix?: string;
   /** Tells apart, for scripts, the ways in which one subject fails. */
   code?: string;
 }
 
-export const passed = (subject: string, detail: string): Finding => ({ status: 'ok', subject, detail });
-export const skipped = (subject: string, detail: string): Finding => ({ status: 'skipped', subject, detail });
-export const warning = (subject: string, detail: string, fix: string): Finding => ({
-  status: 'warning',
-  subject,
-  detail,
-  fix,
-});
-export const failed = (subject: string, detail: string, fix: string, code?: string): Finding => ({
-  status: 'failed',
-  subject,
-  detail,
-  fix,
-  code,
-});
+const findingOf =
+  (status: Finding['status']) =>
+  (subject: string, detail: string, fix?: string, code?: string): Finding => ({ status, subject, detail, fix, code });
+
+export const passed: (subject: string, detail: string) => Finding = findingOf('ok');
+export const skipped: typeof passed = findingOf('skipped');
+export const warning: (subject: string, detail: string, fix: string) => Finding = findingOf('warning');
+export const failed: (subject: string, detail: string, fix: string, code?: string) => Finding = findingOf('failed');
 
 /** This machine as a start would find it. A section that its mode does not read, or that is invalid, is undefined. */
 export interface Machine {
   mode: Mode;
   settings: Settings;
-  spell: Spell;
-  /** As the runner would have it. */
+  commandLine: CommandLine;
+  /** The isolation that the runner would use. */
   isolation: Isolation;
-  /** Those of the config file. */
+  /** The secrets in the config file. */
   secrets: string[];
   processes: ProcessRecord[];
   agents: AgentConfig[] | undefined;
@@ -57,5 +50,5 @@ export interface Machine {
   hermesProfiles: HermesProfile[];
 }
 
-/** `api` is there when the server answers to a user key. A check changes nothing. */
+/** A check changes nothing. `api` is defined when the server accepts a user key. */
 export type Check = (machine: Machine, api: Parallax | undefined) => Finding[] | Promise<Finding[]>;

@@ -11,7 +11,7 @@ const OUTPUT_LINES = 20;
 
 export type Progress = (text: string) => void;
 
-/** The first line, and under it the end of the rest. */
+/** Keeps the first line, and under it the last lines of the rest. */
 function withEndOfOutput(text: string): string {
   const [first = '', ...rest] = plainText(text).trimEnd().split('\n');
   return rest.length ? `${first}\n${indented(rest.slice(-OUTPUT_LINES).join('\n'), '      | ')}` : first;
@@ -77,7 +77,7 @@ async function tryLane(
   return judge(config, outcome, notes).map((finding) => ({ ...finding, detail: maskSecrets(finding.detail, secrets) }));
 }
 
-/** One repository after the other, since gates may need the whole machine or a port. */
+/** Repositories are checked one at a time, since gates may need the whole machine or a port. */
 export function checkLanes(configs: RepositoryConfig[], machine: Machine, progress: Progress): Promise<Finding[]> {
   const { dataDir } = machine.settings;
   return untilSignalled(async (shutdown) => {

@@ -1,4 +1,4 @@
-import { requiresLane, laneTerms, messageOf, type Terms } from '#rules';
+import { laneTerms, messageOf, requiresLane, type Terms } from '#rules';
 import { assertPossible, chooseRepository, repositoriesOf } from '#runner/lanes';
 import { failed, warning, type Check, type Finding, type Machine } from './check.js';
 
@@ -10,7 +10,7 @@ interface Work {
   source?: string | undefined;
 }
 
-/** Asks of this machine's agent what a run would ask before it starts: a repository, its gates, a push, a pull request. */
+/** Checks what a run on this machine's agent would need: a repository, its gates, a push and a pull request. */
 export async function checkLaneTerms({ subject, profile, terms, source }: Work, machine: Machine): Promise<Finding[]> {
   const agent = machine.agents?.find((candidate) => candidate.profile === profile);
   if (!agent) return [];
@@ -25,7 +25,7 @@ export async function checkLaneTerms({ subject, profile, terms, source }: Work, 
     if (repository) assertPossible(order, repository);
     return [];
   } catch (error) {
-    // An item may lead to a repository that the terms alone do not, as by a former name or a card's parent.
+    // Doubt only warns: an item may lead to a repository that the terms do not, by a former name or a card's parent.
     return [isCertain ? failed(subject, messageOf(error), fix, 'lane') : warning(subject, messageOf(error), fix)];
   }
 }

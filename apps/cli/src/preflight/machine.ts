@@ -7,25 +7,26 @@ import {
   SetupError,
 } from '#platform/config';
 import { findHermesProfiles, hermesHome } from '../finders/hermes-install.js';
-import { dataDirVariable, spellWith } from '../invocation.js';
+import { commandLineFor } from '../invocation.js';
 import { readSections } from '../lifecycle/launch.js';
 import { runningProcesses } from '../lifecycle/process-records.js';
-import { launchFrom, presentLaunch, type LaunchOptions } from '../lifecycle/start.js';
+import { currentLaunch, launchFrom, type LaunchOptions } from '../lifecycle/start.js';
 import { isolationFor } from '../serve/isolation.js';
 import { readConfigFile } from '../serve/process.js';
-import { failed, passed, warning, type Finding, type Machine } from './check.js';
+import { findService, problemsOf } from '../service/installed-service.js';
+import { failed, passed, warning, type Check, type Finding, type Machine } from './check.js';
 
 /** Reads what a start would, with the mode and file of whatever is running or installed. Throws for bad settings. */
 export async function inspectMachine(options: LaunchOptions & { hermesHome?: string }) {
   const environment = readEnvironment();
   const settings = readSettings(environment);
   const { dataDir } = settings;
-  const spell = spellWith(dataDirVariable(dataDir));
+  const commandLine = commandLineFor(dataDir);
   const processes = runningProcesses(dataDir);
-  const { mode, config } = launchFrom(settings, options, presentLaunch(dataDir));
+  const { mode, config } = launchFrom(settings, options, currentLaunch(dataDir));
 
   const findings: Finding[] = [];
-  /** A bad section costs only its own checks. */
+  /** An invalid section becomes a finding, and only the checks that need it are skipped. */
   async function attempt<T>(read: () => T | Promise<T>): Promise<T | undefined> {
     try {
       return await read();
@@ -45,7 +46,7 @@ export async function inspectMachine(options: LaunchOptions & { hermesHome?: str
     findings.push(
       file
         ? passed('config', `${file.path}, for the ${mode}`)
-        : missing('config', `There is no ${defaultConfigPath(settings)}.`, `Run: ${spell('init')}`),
+        : missing('config', `There is no ${defaultConfigPath(settings)}.`, `Run: ${commandLine('init')}`),
     );
   }
 
@@ -55,7 +56,7 @@ export async function inspectMachine(options: LaunchOptions & { hermesHome?: str
   const machine: Machine = {
     mode,
     settings,
-    spell,
+    commandLine,
     isolation,
     secrets: file && runner ? secretsInConfig(file) : [],
     processes,
@@ -69,3 +70,13 @@ export async function inspectMachine(options: LaunchOptions & { hermesHome?: str
   };
   return { machine, findings };
 }
+
+/** This Node's version was checked before any verb loaded, but the service may use another Node. */
+export const checkNode: Check = ({ settings }) => {
+  const own = passed('node', `${process.versions.node}, at ${process.execPath}`);
+  const service = findService(settings.dataDir);
+  if (!service) return [own];
+  const failures = problemsOf(service).map((problem) => failed('service', problem, `Run: ${service.reinstall}`));
+  if (failures.length) return [own, ...failures];
+  return [own, passed('service', `Installed under ${service.manager.name}, on ${service.node}`)];
+};

@@ -3,17 +3,14 @@ import { counted } from '#wording';
 import { Output } from '../client/output.js';
 import type { LaunchOptions } from '../lifecycle/start.js';
 import { indented } from '../words.js';
-import { checkAccounts } from './account-checks.js';
-import { checkAgents, checkWorkplaces } from './agent-checks.js';
+import { checkAccounts, checkAgents, checkWorkingFolders } from './agent-checks.js';
 import { checkBeads } from './beads-checks.js';
 import { failed, type Check, type Finding } from './check.js';
 import { checkWorkflowLanes } from './lane-term-checks.js';
-import { inspectMachine } from './machine.js';
-import { checkModelOverrides } from './model-checks.js';
-import { checkNode } from './node-check.js';
+import { checkNode, inspectMachine } from './machine.js';
 import { checkProjects } from './project-checks.js';
 import { checkRepositories } from './repository-checks.js';
-import { checkRoutes } from './route-checks.js';
+import { checkModelOverrides, checkRoutes } from './route-checks.js';
 import { checkSandbox } from './sandbox-checks.js';
 import { checkServer } from './server-check.js';
 import { checkSmokeRuns } from './smoke.js';
@@ -46,7 +43,7 @@ async function gather(options: PreflightOptions, out: Output): Promise<Finding[]
     run('agents', checkAgents),
     ...(options.smoke ? [run('smoke runs', checkSmokeRuns)] : []),
     run('accounts', checkAccounts),
-    run('working directory', checkWorkplaces),
+    run('working directory', checkWorkingFolders),
     run('repositories', () =>
       checkRepositories(machine, options.lanes === false ? undefined : (text) => out.note(text)),
     ),
@@ -64,7 +61,7 @@ function describe({ status, subject, detail, fix }: Finding): string {
 }
 
 export async function preflight(options: PreflightOptions): Promise<void> {
-  const out = new Output(options.json ?? false);
+  const out = new Output(options.json);
   const checks = await gather(options, out).catch((error: unknown) => [
     failed('settings', messageOf(error), 'Correct that, in the environment or in the data folder, and run this again.'),
   ]);

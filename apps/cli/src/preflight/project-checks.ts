@@ -3,10 +3,10 @@ import { TrackerError, type MissingPermission } from '#sources/port';
 import type { ProjectSpec } from '#sources/registry';
 import { sourceOf, whatIsMissing } from '#wording';
 import { ago } from '../client/durations.js';
-import { promptly } from '../client/server-probe.js';
+import { probeTimeout } from '../client/server-probe.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 
-/** A failure only when a route would miss triggers. Otherwise the project works, and some runs end unverified. */
+/** A missing permission fails only if a route would miss triggers. Otherwise some runs merely end unverified. */
 function judgeMissing(subject: string, missing: MissingPermission[]): Finding {
   const names = missing.map(({ permission }) => `"${permission}"`).join(' and ');
   const fix = `Add ${names} to the repository permissions of its token or App, on GitHub.`;
@@ -15,12 +15,12 @@ function judgeMissing(subject: string, missing: MissingPermission[]): Finding {
     : warning(subject, whatIsMissing(missing), fix);
 }
 
-async function checkToken(project: ProjectSpec, { spell, routes = [] }: Machine): Promise<Finding> {
+async function checkToken(project: ProjectSpec, { commandLine, routes = [] }: Machine): Promise<Finding> {
   const subject = `project ${project.id}`;
   if (project.provider === 'webhook') return passed(subject, 'Takes signed webhooks, and needs no token');
   if (project.provider === 'beads')
     return skipped(subject, 'Only the running server can ask the runner that has its store.');
-  // Here, so that a runner does not load the trackers' libraries.
+  // This is imported late, so that a runner does not load the trackers' libraries.
   const { checkProjectAccess } = await import('#sources/registry');
   const flag =
     project.provider === 'github'
@@ -29,7 +29,7 @@ async function checkToken(project: ProjectSpec, { spell, routes = [] }: Machine)
   const replace =
     project.app || !flag
       ? 'correct its credential in the config'
-      : `run "${spell(`init ${flag}`)}" to give it another token`;
+      : `run "${commandLine(`init ${flag}`)}" to give it another token`;
   try {
     const waitsForChecks = routes.some(
       ({ enabled, trigger }) => enabled && trigger.type === 'check_failed' && trigger.projectId === project.id,
@@ -65,9 +65,9 @@ async function checkToken(project: ProjectSpec, { spell, routes = [] }: Machine)
 }
 
 /** The server never gives a token out, so its own last poll is the check. */
-function judgePoll(project: ProjectDto, { spell }: Machine): Finding {
+function judgePoll(project: ProjectDto, { commandLine }: Machine): Finding {
   const subject = `project ${project.id}`;
-  const where = project.managedBy === 'api' ? `with "${spell('projects add')}"` : "in the server's config file";
+  const where = project.managedBy === 'api' ? `with "${commandLine('projects add')}"` : "in the server's config file";
   const fix =
     project.provider === 'beads'
       ? 'See that the runner with the store is running, that its config names it under "beads", and that "bd ready" works there.'
@@ -80,10 +80,10 @@ function judgePoll(project: ProjectDto, { spell }: Machine): Finding {
 }
 
 export const checkProjects: Check = async (machine, api) => {
-  const { projects = [], mode, spell } = machine;
+  const { projects = [], mode, commandLine } = machine;
   if (mode === 'runner' && !api)
     return [skipped('projects and routes', "They are the server's. Run preflight there, or here with a user key.")];
-  const stored = (await api?.listProjects(promptly()))?.projects ?? [];
+  const stored = (await api?.listProjects(probeTimeout()))?.projects ?? [];
   const isPolledStore = ({ id, provider }: ProjectSpec) =>
     provider === 'beads' && stored.some((known) => known.id === id);
   const checkedHere = projects.filter((project) => !isPolledStore(project));
@@ -94,5 +94,5 @@ export const checkProjects: Check = async (machine, api) => {
   ];
   return findings.length || !machine.projects
     ? findings
-    : [warning('projects', 'Nothing is watched.', `Run: ${spell('init')}`)];
+    : [warning('projects', 'Nothing is watched.', `Run: ${commandLine('init')}`)];
 };

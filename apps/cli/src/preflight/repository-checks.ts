@@ -4,13 +4,13 @@ import { counted } from '#wording';
 import { failed, passed, warning, type Finding, type Machine } from './check.js';
 import { checkLanes, type Progress } from './lane-checks.js';
 
-const PATIENCE_SECONDS = 20;
+const TIMEOUT_SECONDS = 20;
 
 async function checkRepository(config: RepositoryConfig, { agents = [] }: Machine): Promise<Finding> {
   const subject = `repository ${config.name}`;
-  const patience = AbortSignal.timeout(PATIENCE_SECONDS * 1000);
+  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   try {
-    const { remote, github, baseBranch } = await inspectRepository(config, patience);
+    const { remote, github, baseBranch } = await inspectRepository(config, timeout);
     if (config.push && !remote)
       return failed(subject, 'It allows pushes, and has no remote.', 'Add a remote, or remove "push".', 'no_remote');
     if (!agents.some((agent) => repositoriesOf(agent).includes(config.name)))
@@ -19,9 +19,9 @@ async function checkRepository(config: RepositoryConfig, { agents = [] }: Machin
     const base = remote ? `${remote}/${baseBranch}` : baseBranch;
     return passed(subject, `${config.path}${github ? ` (${github})` : ''}, from ${base}, with ${gates}`);
   } catch (error) {
-    if (!patience.aborted && !(error instanceof RemoteAway))
+    if (!timeout.aborted && !(error instanceof RemoteAway))
       return failed(subject, messageOf(error), 'Correct its path, remote or base in the config file.', 'unusable');
-    const problem = patience.aborted ? `Its remote did not answer within ${PATIENCE_SECONDS} s.` : messageOf(error);
+    const problem = timeout.aborted ? `Its remote did not answer within ${TIMEOUT_SECONDS} s.` : messageOf(error);
     return failed(subject, problem, `Make "git fetch" work in ${config.path} without a prompt.`, 'unreachable');
   }
 }

@@ -1,21 +1,21 @@
 import { fitsAgentRef, formatProblem, listWarnings, type Problem, type Route } from '#rules';
-import { promptProblem } from '#runner/executors';
+import { hermesModelRefusal, promptProblem } from '#runner/executors';
 import type { Parallax } from '#sdk';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
-import { promptly } from '../client/server-probe.js';
+import { probeTimeout } from '../client/server-probe.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 import { checkLaneTerms } from './lane-term-checks.js';
 
-/** The file's, which a reload would put in force, and whatever else the server has. */
+/** Gathers what would be in force after a reload: the file's entries, and whatever else the server has. */
 async function gather(
   { agents = [], projects = [], routes = [], workflows = [], mode }: Machine,
   api: Parallax | undefined,
 ) {
   const [offered, watched, stored, saved] = await Promise.all([
-    api?.listAgents(promptly()),
-    api?.listProjects(promptly()),
-    api?.listRoutes(promptly()),
-    api?.listWorkflows(promptly()),
+    api?.listAgents(probeTimeout()),
+    api?.listProjects(probeTimeout()),
+    api?.listRoutes(probeTimeout()),
+    api?.listWorkflows(probeTimeout()),
   ]);
   const lasts = ({ managedBy }: { managedBy?: string }) => mode === 'runner' || managedBy !== 'config';
   const own = agents.map((agent) => ({
@@ -48,32 +48,33 @@ function sourceOf({ trigger }: Route, { projects }: Known): string | undefined {
   return project && adapterFor(project).repositoryOf(project);
 }
 
-function judgeProblem(subject: string, problem: Problem, { spell }: Machine): Finding {
+function judgeProblem(subject: string, problem: Problem, { commandLine }: Machine): Finding {
   const [part, kind, field] = problem.path;
   const detail = formatProblem(problem);
   if (part === 'trigger')
-    return failed(subject, detail, `Correct its trigger, or add the project with "${spell('init')}".`);
+    return failed(subject, detail, `Correct its trigger, or add the project with "${commandLine('init')}".`);
   if (part !== 'target') return warning(subject, detail, 'Edit the route, unless you mean it.');
   if (kind === 'workflowId') return failed(subject, detail, 'Correct its target, or add or enable the workflow.');
   const remedy =
     field === 'profile'
-      ? `add the agent with "${spell('init')}" on its machine`
+      ? `add the agent with "${commandLine('init')}" on its machine`
       : `give exactly one agent that ${field}`;
   return failed(subject, detail, `Correct its target, or ${remedy}.`);
 }
 
-function judgeWorkflow(subject: string, id: string, { pausedWorkflows }: Known, { spell }: Machine): Finding {
+function judgeWorkflow(subject: string, id: string, { pausedWorkflows }: Known, { commandLine }: Machine): Finding {
   return pausedWorkflows.includes(id)
-    ? warning(subject, `Its workflow, ${id}, is paused.`, `See: ${spell('workflows')}`)
+    ? warning(subject, `Its workflow, ${id}, is paused.`, `See: ${commandLine('workflows')}`)
     : passed(subject, `Starts the workflow ${id}`);
 }
 
-function judgeAgent(subject: string, agent: Known['agents'][number], { spell }: Machine): Finding {
+function judgeAgent(subject: string, agent: Known['agents'][number], { commandLine }: Machine): Finding {
   const detail = `Its agent, ${agent.profile}, is ${agent.status}.`;
   if (agent.status === 'disabled')
     return failed(subject, detail, "Take enabled: false off the agent, or change the route's target.");
   if (agent.status === 'offline') return failed(subject, detail, `Start its runner, or change the route's target.`);
-  if (['paused', 'resting'].includes(agent.status)) return warning(subject, detail, `See why: ${spell('agents')}`);
+  if (['paused', 'resting'].includes(agent.status))
+    return warning(subject, detail, `See why: ${commandLine('agents')}`);
   return passed(subject, `Goes to ${agent.profile}`);
 }
 
@@ -85,11 +86,11 @@ export const checkRoutes: Check = async (machine, api) => {
       warning(
         'routes',
         'None is enabled, so nothing starts by itself.',
-        `Run "${machine.spell('init')}" on the server.`,
+        `Run "${machine.commandLine('init')}" on the server.`,
       ),
     ];
   const problems = listWarnings(known.routes, known);
-  // Such a server's agents are those of runners, which only a running server knows.
+  // A lone server's agents come from its runners, so they are known only while it runs.
   const areAgentsKnown = api !== undefined || machine.agents !== undefined;
   const judged = known.routes.map(async (route, index) => {
     const subject = `route ${route.name}`;
@@ -115,4 +116,17 @@ export const checkRoutes: Check = async (machine, api) => {
     ];
   });
   return (await Promise.all(judged)).flat();
+};
+
+/** Finds the file's routes whose `modelOverride` their Hermes would not honour. Each of their runs would fail. */
+export const checkModelOverrides: Check = async ({ routes = [], agents = [] }) => {
+  const findings = await Promise.all(
+    routes.map(async ({ name, enabled, target, execution: { modelOverride } }) => {
+      if (!enabled || !modelOverride || !target.agentRef) return [];
+      const agent = agents.find((candidate) => fitsAgentRef({ githubLogin: null, ...candidate }, target.agentRef));
+      const refusal = agent?.executor === 'hermes' && (await hermesModelRefusal(agent, modelOverride));
+      return refusal ? [failed(`route ${name}, model`, `Every run on ${agent.profile} would fail.`, refusal)] : [];
+    }),
+  );
+  return findings.flat();
 };

@@ -3,6 +3,7 @@ import { expandHome } from '#platform/config';
 import type { AgentConfig } from '#runner/executors';
 import type { RepositoryConfig } from '#runner/lanes';
 import { sandboxProblem, type IsolationConfig } from '#runner/processes';
+import { listedWithAnd } from '../words.js';
 import { failed, passed, skipped, warning, type Check, type Finding } from './check.js';
 
 interface Confinable {
@@ -23,7 +24,7 @@ export const confinablesOf = (agents: AgentConfig[] = [], repositories: Reposito
     .map(({ name, isolation }) => ({ name: `repository ${name}`, config: isolation })),
 ];
 
-const listed = (all: Confinable[]) => new Intl.ListFormat('en').format(all.map(({ name }) => name));
+const listed = (all: Confinable[]) => listedWithAnd(all.map(({ name }) => name));
 
 function checkGrants({ name, config }: Confinable): Finding[] {
   const { read = [], write = [] } = typeof config === 'object' ? config : {};

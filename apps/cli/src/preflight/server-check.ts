@@ -19,13 +19,13 @@ async function checkAnswering(apiUrl: string): Promise<Finding> {
     : warning('server', `${detail}, but this is ${VERSION}.`, 'Upgrade the older one, and restart it.');
 }
 
-async function checkClientKey({ settings, mode, spell }: Machine, apiUrl: string): Promise<Outcome> {
+async function checkClientKey({ settings, mode, commandLine }: Machine, apiUrl: string): Promise<Outcome> {
   const saved = readLogin(settings.dataDir);
   const fromShell = !isRunnerKey(settings.apiKey) && isSameServer(settings.apiUrl ?? apiUrl, apiUrl) && settings.apiKey;
   const apiKey = fromShell || (saved && isSameServer(saved.apiUrl, apiUrl) ? saved.apiKey : undefined);
   const renew = fromShell
     ? 'Correct or unset PARALLAX_API_KEY.'
-    : `Run: ${spell(mode === 'runner' ? 'init --user-key KEY' : 'org recover')}`;
+    : `Run: ${commandLine(mode === 'runner' ? 'init --user-key KEY' : 'org recover')}`;
   if (!apiKey)
     return {
       findings:
@@ -40,7 +40,7 @@ async function checkClientKey({ settings, mode, spell }: Machine, apiUrl: string
 }
 
 async function checkRemoteServer(machine: Machine): Promise<Outcome> {
-  const { settings, spell } = machine;
+  const { settings, commandLine } = machine;
   let login: RunnerLogin;
   try {
     login = findRunnerLogin(settings);
@@ -50,7 +50,7 @@ async function checkRemoteServer(machine: Machine): Promise<Outcome> {
       settings.apiKey && !isRunnerKey(settings.apiKey)
         ? 'PARALLAX_API_KEY is not a runner key (prx_rnr_…).'
         : 'There is none for this server.';
-    const fix = `Make one on the server with "${spell('keys create --scope runner')}", and give it to "${spell('init --mode runner')}" here.`;
+    const fix = `Make one on the server with "${commandLine('keys create --scope runner')}", and give it to "${commandLine('init --mode runner')}" here.`;
     return { findings: [failed('runner key', problem, fix)] };
   }
   const server = await checkAnswering(login.apiUrl);
@@ -64,12 +64,16 @@ async function checkRemoteServer(machine: Machine): Promise<Outcome> {
   return { ...client, findings: [server, key, ...client.findings] };
 }
 
-async function checkPort({ settings: { host, port }, spell }: Machine): Promise<Finding> {
+async function checkPort({ settings: { host, port }, commandLine }: Machine): Promise<Finding> {
   const probe = createServer();
   try {
     await once(probe.listen(port, host), 'listening');
     probe.close();
-    return warning('server', `It is not running. Its address, ${host}:${port}, is free.`, `Run: ${spell('start')}`);
+    return warning(
+      'server',
+      `It is not running. Its address, ${host}:${port}, is free.`,
+      `Run: ${commandLine('start')}`,
+    );
   } catch (error) {
     const fix = 'Stop whatever has the port, or set PARALLAX_PORT or PARALLAX_HOST in parallax.env.';
     return failed('server', `It is not running, and could not listen: ${messageOf(error)}.`, fix);
@@ -89,6 +93,6 @@ async function checkOwnServer(machine: Machine): Promise<Outcome> {
   return { ...client, findings: [server, ...client.findings] };
 }
 
-/** The server and the keys to it. The other checks get `api`. */
+/** Checks the server and the keys to it. The `api` that it returns is handed to the other checks. */
 export const checkServer = (machine: Machine) =>
   machine.mode === 'runner' ? checkRemoteServer(machine) : checkOwnServer(machine);

@@ -1,8 +1,8 @@
 import { newId } from '#rules';
 import { Wakeup, type RunContext } from '#runner/executors';
+import { withSignalHandler } from '../signals.js';
 
 const TIMEOUT_SECONDS = 120;
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 type Parts = Pick<RunContext, 'secrets' | 'isolation' | 'shutdown'> &
   Partial<Pick<RunContext, 'log' | 'report' | 'learnSecrets'>>;
@@ -39,13 +39,8 @@ export function throwAwayRun(request: Partial<RunContext['request']>, parts: Par
 }
 
 /** A run's processes are in process groups of their own, so a signal to this process has to be passed on. */
-export async function untilSignalled<T>(work: (shutdown: AbortSignal) => Promise<T>): Promise<T> {
+export function untilSignalled<T>(work: (shutdown: AbortSignal) => Promise<T>): Promise<T> {
   const stopper = new AbortController();
   const stop = () => stopper.abort();
-  for (const signal of SIGNALS) process.on(signal, stop);
-  try {
-    return await work(stopper.signal);
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, stop);
-  }
+  return withSignalHandler(stop, () => work(stopper.signal));
 }

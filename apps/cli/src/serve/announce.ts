@@ -2,8 +2,9 @@ import type { Server } from '#apps/server';
 import { VERSION, type ConfigFile, type Settings } from '#platform/config';
 import { shellWord } from '#rules';
 import { sourceOf } from '#wording';
-import { dataDirVariable, savedLoginOnly, spellWith } from '../invocation.js';
-import { tell } from './process.js';
+import { commandLineWith, dataDirVariable, savedLoginOnly } from '../invocation.js';
+import { listedWithAnd } from '../words.js';
+import { printNotice } from './process.js';
 
 type Overview = Awaited<ReturnType<Server['overview']>>;
 
@@ -14,7 +15,7 @@ function named(names: string[]): string {
   return names.length ? names.slice(0, MOST_NAMED).join(', ') + more : 'none yet';
 }
 
-/** Without the user, password and query, any of which may be secret. */
+/** Leaves out the user, password and query, any of which may be secret. */
 function addressOf(url: string): string {
   if (!URL.canParse(url)) return 'the address in the environment';
   const { host, pathname } = new URL(url);
@@ -58,48 +59,52 @@ export function listSteps(steps: [what: string, command: string][]): string {
   return steps.map(([what, command]) => `  ${what}\n    ${command}`).join('\n');
 }
 
-const spellFor = ({ dataDir }: Settings) => spellWith({ ...savedLoginOnly(), ...dataDirVariable(dataDir) });
+const savedLoginCommandLine = ({ dataDir }: Settings) =>
+  commandLineWith({ ...savedLoginOnly(), ...dataDirVariable(dataDir) });
 
 function nextSteps(settings: Settings, overview: Overview, file?: ConfigFile, agents?: { profile: string }[]): string {
-  const spell = spellFor(settings);
-  const steps: [string, string][] = [['See how it is doing, from another terminal:', spell('status')]];
+  const commandLine = savedLoginCommandLine(settings);
+  const steps: [string, string][] = [['See how it is doing, from another terminal:', commandLine('status')]];
   const [agent] = agents ?? [];
   if (agent) {
-    steps.push(['Try an agent:', spell(`run --agent ${shellWord(agent.profile)} --prompt 'Say hello.'`)]);
+    steps.push(['Try an agent:', commandLine(`run --agent ${shellWord(agent.profile)} --prompt 'Say hello.'`)]);
   } else if (!agents) {
-    steps.push(['Make a key for a runner:', spell('keys create --scope runner')]);
+    steps.push(['Make a key for a runner:', commandLine('keys create --scope runner')]);
   }
-  if (overview.routeCount) steps.push(['See what happened, and why:', spell('events')]);
+  if (overview.routeCount) steps.push(['See what happened, and why:', commandLine('events')]);
 
   const lacking = [
     agents && !agent && 'an agent',
     !overview.projects.length && 'a project',
     !overview.routeCount && 'a route',
   ];
-  const wanted = new Intl.ListFormat('en').format(lacking.filter((part) => typeof part === 'string'));
+  const wanted = listedWithAnd(lacking.filter((part) => typeof part === 'string'));
   if (wanted && file)
-    steps.push([`Add ${wanted} with "${spell('init')}" or in this file, then "${spell('reload')}":`, file.path]);
-  else if (wanted) steps.push([`Add ${wanted}:`, spell('--help')]);
+    steps.push([
+      `Add ${wanted} with "${commandLine('init')}" or in this file, then "${commandLine('reload')}":`,
+      file.path,
+    ]);
+  else if (wanted) steps.push([`Add ${wanted}:`, commandLine('--help')]);
   if (agents && !agent) {
-    // On any free port, since this process has the usual one.
+    // The demo is told to take any free port, since this process has the usual one.
     steps.push([
       'Or watch it work first, on a simulated GitHub and Hermes:',
-      spellWith({ PARALLAX_PORT: '0' })('up --demo'),
+      commandLineWith({ PARALLAX_PORT: '0' })('up --demo'),
     ]);
   }
   return `Next:\n${listSteps(steps)}`;
 }
 
-/** Whoever reads a link in time is an admin. So none goes to a log, except beside the admin key of a first start. */
+/** A sign-in link makes its reader an admin, so none goes to a log, except beside the admin key of a first start. */
 async function dashboardLink(settings: Settings, server: Server): Promise<string> {
   if (process.stdout.isTTY || server.newAdminKey) {
     return `${(await server.signInLink()).url} (signs you in once, if opened soon)`;
   }
-  return `${server.publicUrl}/ (for a link that signs you in: ${spellFor(settings)('dashboard')})`;
+  return `${server.publicUrl}/ (for a link that signs you in: ${savedLoginCommandLine(settings)('dashboard')})`;
 }
 
 export async function announce(settings: Settings, server: Server, file?: ConfigFile, agents?: { profile: string }[]) {
   const { text, facts } = await describeServer(settings, server, await dashboardLink(settings, server), agents);
   const config = `  Config    ${file?.path ?? 'none'}`;
-  tell(settings, `\n${text}\n${config}\n\n${nextSteps(settings, facts, file, agents)}\n`, facts);
+  printNotice(settings, `\n${text}\n${config}\n\n${nextSteps(settings, facts, file, agents)}\n`, facts);
 }

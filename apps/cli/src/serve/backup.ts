@@ -34,7 +34,7 @@ const answerFor = (file: string, header: BackupHeader) => ({
   tables: header.tables,
 });
 
-export async function backup(file: string, { json = false }: { json?: boolean }): Promise<void> {
+export async function backup(file: string, { json }: { json?: boolean }): Promise<void> {
   const settings = readSettings(readEnvironment());
   const { dataDir, secretKey } = settings;
   if (existsSync(file)) throw new SetupError(`${file} exists, and a backup replaces nothing. Choose another name.`);
@@ -71,9 +71,9 @@ export async function restore(file: string, options: { withoutSecretKey?: boolea
   } else {
     await createEmbedded(dataDir, SILENT, fill);
   }
-  // A start would take the missing key for an accident.
+  // A new key is made now, since a start would refuse to run with the key missing.
   if (options.withoutSecretKey && !findSecretKey(settings)) makeSecretKey(dataDir);
-  new Output(!!options.json).result(answerFor(file, header), () => [
+  new Output(options.json).result(answerFor(file, header), () => [
     `Restored ${rowsIn(header)} rows, as of ${header.createdAt}.`,
     'Parallax will start paused. Look at "parallax queue", and then "parallax resume --all".',
   ]);

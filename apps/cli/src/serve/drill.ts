@@ -48,7 +48,7 @@ function describe(out: Output, report: DrillReport) {
 
 export async function runDrill(flags: DrillFlags): Promise<void> {
   if (flags.redisUrl && !flags.databaseUrl) throw new Error('--redis-url needs --database-url too.');
-  const out = new Output(!!flags.json);
+  const out = new Output(flags.json);
   const { seed = randomBytes(4).toString('hex') } = flags;
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());

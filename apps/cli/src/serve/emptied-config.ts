@@ -15,7 +15,7 @@ const GROUPS: Record<Mode, Section[][]> = {
   runner: [['agents']],
 };
 
-/** Says what `next` would remove, if that is everything. An empty or half-saved file looks like this. */
+/** Describes what `next` would remove if that is everything, as it is for an empty or half-saved file. */
 export function describeEmptying(mode: Mode, inForce: ConfigFile | undefined, next: ConfigFile): string | undefined {
   for (const group of GROUPS[mode]) {
     if (group.some((section) => next.entries(section).length)) continue;

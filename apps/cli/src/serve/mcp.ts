@@ -7,6 +7,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { CallToolRequest, CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { SetupError, VERSION } from '#platform/config';
 import { AGENT_TOOL_SPECS, AGENT_TOOLS, MCP_PATH, MCP_SERVER_NAME, messageOf } from '#rules';
+import { withoutEndSlash } from '../words.js';
 
 /** Long enough for the server to restart in the middle of a run. */
 const WAIT_FOR_SERVER_MS = 60_000;
@@ -45,16 +46,16 @@ async function callTool(
 
 /**
  * Offers the agent's tools on stdin and stdout, and passes each call to the server. Hermes lists a server's tools once,
- * as it starts, and for good goes without those of one that was down. This answers whether or not Parallax is up.
+ * as it starts, and never gets those of a server that was down then. So this lists them even while Parallax is down.
  */
 export async function serveMcp(serverUrl: string): Promise<void> {
-  // Never the saved login, which is a person's.
+  // The saved login is never used here, since it is a person's.
   const key = process.env.PARALLAX_AGENT_KEY?.trim();
   if (!key?.startsWith('prx_agt_'))
     throw new SetupError('PARALLAX_AGENT_KEY must hold a key from "keys create --scope agent --agent NAME".');
   if (!/^https?:/.test(serverUrl) || !URL.canParse(serverUrl))
     throw new SetupError('--server must be a URL such as http://127.0.0.1:9370.');
-  const url = new URL(serverUrl.replace(/\/+$/, '') + MCP_PATH);
+  const url = new URL(withoutEndSlash(serverUrl) + MCP_PATH);
 
   const server = new McpServer(IDENTITY);
   for (const name of AGENT_TOOLS) {

@@ -14,20 +14,21 @@ import {
 import { printable } from '#rules';
 import { typedPath } from '../invocation.js';
 import { keepLogBounded } from '../lifecycle/log-file.js';
-import { EXIT_WITHIN_SECONDS, GRACE_SECONDS } from '../lifecycle/stop-times.js';
+import { EXIT_WITHIN_SECONDS, GRACE_SECONDS } from '../lifecycle/timing.js';
+import { STOP_SIGNALS } from '../signals.js';
 
 /** Ctrl-C under npm arrives twice: from the terminal, and passed on by npm. Signals this close count as one. */
 const SAME_SIGNAL_MS = 1000;
 
-export interface Surroundings {
+export interface ProcessContext {
   settings: Settings;
   logger: Logger;
-  /** Masked in the log, and in all that a runner reports. */
+  /** These are masked in the log, and in all that a runner reports. */
   secrets: Set<string>;
 }
 
-export function prepareProcess(given?: Settings): Surroundings {
-  // First, since a mistake in the settings is logged anew at each of a service's attempts.
+export function prepareProcess(given?: Settings): ProcessContext {
+  // This comes first, since a mistake in the settings is logged again at each of a service's attempts.
   keepLogBounded(given?.dataDir ?? dataDirOf());
   const settings = given ?? readSettings(readEnvironment());
   const secrets = new Set([...secretsIn(settings), ...savedSecrets(settings.dataDir)]);
@@ -35,10 +36,10 @@ export function prepareProcess(given?: Settings): Surroundings {
 }
 
 /**
- * Speaks to whoever started the process, at any log level and unmasked. In a JSON log it is one more entry, with
+ * Prints for whoever started the process, unmasked and at any log level. In a JSON log it is one more entry, with
  * `fields` beside the text.
  */
-export function tell({ log }: Settings, text: string, fields: object = {}): void {
+export function printNotice({ log }: Settings, text: string, fields: object = {}): void {
   const entry = { level: 30, time: new Date().toISOString(), ...fields, msg: text.trim() };
   process.stdout.write(`${printable(log.format === 'json' ? JSON.stringify(entry) : text)}\n`);
 }
@@ -57,7 +58,7 @@ export function readConfigFile(
 export function stopOnSignal(logger: Logger, stop: (graceOver: AbortSignal) => Promise<void>): void {
   const grace = new AbortController();
   let stoppingSince: number | undefined;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+  for (const signal of STOP_SIGNALS) {
     process.on(signal, () => {
       if (stoppingSince !== undefined) {
         if (grace.signal.aborted || performance.now() - stoppingSince < SAME_SIGNAL_MS) return;

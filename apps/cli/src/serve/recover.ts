@@ -1,5 +1,5 @@
 import { mintAdminKeyOffline } from '#apps/server';
-import { localUrlOf, createLogger, readEnvironment, readLogin, readSettings, saveLogin } from '#platform/config';
+import { createLogger, localUrlOf, readEnvironment, readLogin, readSettings, saveLogin } from '#platform/config';
 import { Output } from '../client/output.js';
 import { assertDatabaseIsFree } from './offline.js';
 
@@ -7,12 +7,12 @@ function savedUrl(dataDir: string): string | undefined {
   try {
     return readLogin(dataDir)?.apiUrl;
   } catch {
-    // A damaged login is one of the things that this verb mends.
+    // A damaged login is one of the things that this verb repairs.
     return undefined;
   }
 }
 
-export async function recover({ org, json = false }: { org?: string; json?: boolean }): Promise<void> {
+export async function recover({ org, json }: { org?: string; json?: boolean }): Promise<void> {
   const settings = readSettings(readEnvironment());
   const { dataDir } = settings;
   assertDatabaseIsFree(settings, 'Stop Parallax, recover, and start it again.');

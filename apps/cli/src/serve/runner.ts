@@ -4,15 +4,15 @@ import type { AgentConfig } from '#runner/executors';
 import { spareHttpParser } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
 import { isolationFor } from './isolation.js';
+import { manageProcess } from './managed-process.js';
 import { prepareProcess, readConfigFile } from './process.js';
-import { takeUpResidence } from './resident.js';
 
 const configIn = (file: ConfigFile) => file.check({ runner: parseRunnerConfig(file) }).runner;
 
 export async function runner(options: { config?: string }): Promise<void> {
-  const surroundings = prepareProcess();
+  const context = prepareProcess();
   spareHttpParser();
-  const { settings, logger, secrets } = surroundings;
+  const { settings, logger, secrets } = context;
   const { dataDir, runnerName: name } = settings;
   const { apiUrl: serverUrl, apiKey } = findRunnerLogin(settings);
   secrets.add(apiKey);
@@ -32,7 +32,7 @@ export async function runner(options: { config?: string }): Promise<void> {
     ...{ agents, repositories, beads, secrets: [...secrets], logger },
     isolation: isolationFor(settings, file.path),
   });
-  const resident = {
+  const managed = {
     stop: (grace: Grace) => started.stop(grace),
     async reload(changed: ConfigFile) {
       const { agents: agent, repositories, beads } = configIn(changed);
@@ -47,11 +47,7 @@ export async function runner(options: { config?: string }): Promise<void> {
       };
     },
   };
-  const report = takeUpResidence(
-    surroundings,
-    { mode: 'runner', named: options.config, file },
-    Promise.resolve(resident),
-  );
+  const report = manageProcess(context, { mode: 'runner', named: options.config, file }, Promise.resolve(managed));
   report({ phase: 'connecting', url: serverUrl });
   await started.ready;
   logger.info(`Offering ${agents.map(({ profile }) => profile).join(', ') || 'no agents'} to ${serverUrl}`);

@@ -3,34 +3,34 @@ import { parseServerConfig, type ServerConfig } from '#domain/server-config';
 import { lockFolder, readLogin, saveLogin, SetupError, type ConfigFile, type Settings } from '#platform/config';
 import { isWritingToLog } from '../lifecycle/log-file.js';
 import { announce } from './announce.js';
-import { prepareProcess, readConfigFile, tell, type Surroundings } from './process.js';
-import { takeUpResidence } from './resident.js';
+import { manageProcess } from './managed-process.js';
+import { prepareProcess, printNotice, readConfigFile, type ProcessContext } from './process.js';
 
-/** Held for life by the one server that the folder's saved login points to. Throws when another has it. */
+/** The server that the folder's saved login points to holds this lock for life. Throws if another server has it. */
 export const lockAsServer = ({ dataDir }: Settings) => lockFolder(dataDir, 'server');
 
-function showNewKey({ settings }: Surroundings, opened: Server): Server {
+function showNewKey({ settings }: ProcessContext, opened: Server): Server {
   const adminKey = opened.newAdminKey;
-  if (adminKey) tell(settings, `\nYour admin key, shown only this once:\n\n  ${adminKey}`, { adminKey });
+  if (adminKey) printNotice(settings, `\nYour admin key, shown only this once:\n\n  ${adminKey}`, { adminKey });
   return opened;
 }
 
-async function open(surroundings: Surroundings, config: ServerConfig | undefined): Promise<Server> {
-  return showNewKey(surroundings, await openServer({ ...surroundings, config }));
+async function open(context: ProcessContext, config: ServerConfig | undefined): Promise<Server> {
+  return showNewKey(context, await openServer({ ...context, config }));
 }
 
 /** Opens the server, and leaves its address and admin key where the client verbs look. Needs `lockAsServer`. */
-export async function openAndSaveLogin(surroundings: Surroundings, config: ServerConfig | undefined): Promise<Server> {
-  const { dataDir, adminKey } = surroundings.settings;
+export async function openAndSaveLogin(context: ProcessContext, config: ServerConfig | undefined): Promise<Server> {
+  const { dataDir, adminKey } = context.settings;
   const earlierKey = adminKey ?? readLogin(dataDir)?.apiKey;
-  const opened = await openServer({ ...surroundings, config, saveNewLogin: (login) => saveLogin(dataDir, login) });
+  const opened = await openServer({ ...context, config, saveNewLogin: (login) => saveLogin(dataDir, login) });
   // In the background the key stays out of the log: `start` shows it from the saved login.
-  const shown = isWritingToLog(dataDir) ? { ...opened, newAdminKey: undefined } : showNewKey(surroundings, opened);
+  const shown = isWritingToLog(dataDir) ? { ...opened, newAdminKey: undefined } : showNewKey(context, opened);
   saveLogin(dataDir, { apiUrl: opened.localUrl, apiKey: opened.newAdminKey ?? earlierKey });
   return shown;
 }
 
-/** Replicas on Postgres may share a data folder. The first one's login stands. */
+/** Replicas on Postgres may share a data folder. Only the first one saves its login there. */
 function isFirstInFolder(settings: Settings): boolean {
   try {
     lockAsServer(settings);
@@ -50,14 +50,14 @@ async function reload(server: Server, file: ConfigFile) {
 }
 
 export async function server(options: { config?: string }): Promise<void> {
-  const surroundings = prepareProcess();
-  const { settings } = surroundings;
+  const context = prepareProcess();
+  const { settings } = context;
   const file = readConfigFile(settings, options.config);
   const config = file && configIn(file);
-  const opening = (isFirstInFolder(settings) ? openAndSaveLogin : open)(surroundings, config);
+  const opening = (isFirstInFolder(settings) ? openAndSaveLogin : open)(context, config);
   const starting = opening.then(async (opened) => (await opened.startWorking(), opened));
-  const report = takeUpResidence(
-    surroundings,
+  const report = manageProcess(
+    context,
     { mode: 'server', named: options.config, file },
     starting.then((opened) => ({ stop: opened.close, reload: (changed) => reload(opened, changed) })),
   );

@@ -3,8 +3,8 @@ import { parseServerConfig } from '#domain/server-config';
 import { ConfigFile, defaultConfigPath, makeFolder, replaceFileSync, type Settings } from '#platform/config';
 import { announce } from './announce.js';
 import { isolationFor } from './isolation.js';
-import { prepareProcess, readConfigFile, type Surroundings } from './process.js';
-import { takeUpResidence } from './resident.js';
+import { manageProcess } from './managed-process.js';
+import { prepareProcess, readConfigFile, type ProcessContext } from './process.js';
 import { lockAsServer, openAndSaveLogin } from './server.js';
 import { STARTER_CONFIG } from './starter-config.js';
 
@@ -21,12 +21,12 @@ function sectionsOf(file: ConfigFile) {
 }
 
 /** A server and a runner in one process. The runner speaks HTTP to the server, as a remote one would. */
-export async function startAllInOne(surroundings: Surroundings, file: ConfigFile) {
-  const { settings, logger, secrets } = surroundings;
+export async function startAllInOne(context: ProcessContext, file: ConfigFile) {
+  const { settings, logger, secrets } = context;
   const { config, agents, repositories, beads } = sectionsOf(file);
-  // Before anything is written. On Postgres no lock of the database would keep a second `up` from applying its config.
+  // The lock precedes every write. On Postgres, nothing else keeps a second `up` from applying its config.
   const unlock = lockAsServer(settings);
-  const server = await openAndSaveLogin(surroundings, config);
+  const server = await openAndSaveLogin(context, config);
   try {
     server.alsoMask(secretsOfAgents(agents));
     const runner = await startRunner({
@@ -34,12 +34,12 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
       ...{ dataDir: settings.dataDir, agents, repositories, beads, secrets: [...secrets], logger },
       isolation: isolationFor(settings, file.path),
     });
-    // Before the queues are worked, so that a healthy server already knows its agents.
+    // The runner connects before the queues start, so that a healthy server already knows its agents.
     await runner.ready;
     await server.startWorking();
     const reload = async (changed: ConfigFile) => {
       const { config, agents, repositories, beads } = sectionsOf(changed);
-      // The server first, since only it can still refuse.
+      // The server goes first, since only it can still refuse the config.
       await server.applyConfig(config);
       server.alsoMask(secretsOfAgents(agents));
       runner.setBeadsStores(beads);
@@ -55,11 +55,11 @@ export async function startAllInOne(surroundings: Surroundings, file: ConfigFile
 }
 
 export async function up(options: { config?: string }): Promise<void> {
-  const surroundings = prepareProcess();
-  const { settings } = surroundings;
+  const context = prepareProcess();
+  const { settings } = context;
   const file = readConfigFile(settings, options.config) ?? writeStarterConfig(settings);
-  const starting = startAllInOne(surroundings, file);
-  const report = takeUpResidence(surroundings, { mode: 'all-in-one', named: options.config, file }, starting);
+  const starting = startAllInOne(context, file);
+  const report = manageProcess(context, { mode: 'all-in-one', named: options.config, file }, starting);
   const { server, agents } = await starting;
   await announce(settings, server, file, agents);
   report({ phase: 'ready', url: server.publicUrl });

@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { delimiter, dirname, isAbsolute } from 'node:path';
 import { SetupError } from '#platform/config';
 import type { AgentConfig } from '#runner/executors';
-import { lastingPathOf } from '../interpreter.js';
+import { stablePathOf } from '../interpreter.js';
 import { typedPath } from '../invocation.js';
 import { argumentsOf, BIN, type Launch } from '../lifecycle/launch.js';
 import { logPath } from '../lifecycle/log-file.js';
@@ -10,7 +10,7 @@ import { SERVICE_MARK, type ServiceDefinition } from './service-manager.js';
 
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/sbin', '/sbin'];
 
-/** Read by Node or by agents, and so of no use in parallax.env. */
+/** Node or the agents read these variables directly, so they would have no effect in parallax.env. */
 const PASSED_ON = ['LANG', 'NODE_EXTRA_CA_CERTS'];
 
 /** A manager's own PATH is bare, so agents get this shell's, without what npm adds for one script. */
@@ -32,8 +32,8 @@ export function defineService(
   agents: AgentConfig[] = [],
   cwd = typedPath('.'),
 ): ServiceDefinition {
-  const node = lastingPathOf(process.execPath);
-  // The data folder lasts. This one is kept only for an agent that would otherwise run somewhere else than it did here.
+  const node = stablePathOf(process.execPath);
+  // The service works in the data folder, which lasts, unless an agent's folder depends on the current one.
   const needsThisFolder = agents.some(usesOwnFolder);
   const passedOn = PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : []));
   const definition = {

@@ -1,19 +1,19 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import {
-  makeFolder,
-  replaceFileSync,
   dataDirOf,
   envFilePath,
+  makeFolder,
   readEnvironment,
   readSavedVariables,
   readSettings,
+  replaceFileSync,
   saveRunnerLogin,
   saveVariables,
   SetupError,
 } from '#platform/config';
 import { Output } from '../client/output.js';
-import { dataDirVariable, spellWith } from '../invocation.js';
+import { commandLineFor } from '../invocation.js';
 import {
   assertSameStorage,
   checkLaunch,
@@ -23,7 +23,7 @@ import {
 } from '../lifecycle/launch.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
 import { runningProcesses } from '../lifecycle/process-records.js';
-import { areRivals, launchFrom, startService, type LaunchOptions } from '../lifecycle/start.js';
+import { launchFrom, modesConflict, startService, type LaunchOptions } from '../lifecycle/start.js';
 import { assertOursToStop, stopProcesses } from '../lifecycle/stop.js';
 import { defineService } from './definition.js';
 import { findService, managersFor } from './installed-service.js';
@@ -38,7 +38,7 @@ export interface InstallOptions extends LaunchOptions {
 /** A service sees nothing of this shell, so what only the shell has goes where the service looks. */
 function saveForService(out: Output, dataDir: string, variables: Record<string, string>): void {
   const saved = readSavedVariables(dataDir);
-  // These two are a runner's login, which has a file of its own, or the person's for the client verbs.
+  // The API URL and key are left out: a runner's have a file of their own, and a person's are for the client verbs.
   const needed = Object.entries(variables).filter(([name]) => !saved[name] && !/^PARALLAX_API_(URL|KEY)$/.test(name));
   const differing = Object.keys(variables).filter((name) => saved[name] && saved[name] !== variables[name]);
   if (differing.length)
@@ -49,13 +49,13 @@ function saveForService(out: Output, dataDir: string, variables: Record<string, 
 }
 
 export async function install(options: InstallOptions): Promise<void> {
-  const out = new Output(false);
+  const out = new Output();
   const dataDir = dataDirOf();
   const earlier = findService(dataDir);
   const records = runningProcesses(dataDir);
   const present = earlier?.launch ?? records.find(({ mode }) => mode === (options.mode ?? mode));
   const launch = launchFrom(readSettings(readEnvironment()), options, present);
-  const replaced = records.filter((record) => record.owner === 'service' || areRivals(record.mode, launch.mode));
+  const replaced = records.filter((record) => record.owner === 'service' || modesConflict(record.mode, launch.mode));
   replaced.forEach(assertOursToStop);
   if (earlier && launch.mode !== 'runner') assertSameStorage(dataDir, []);
   const own = replaced.reduce(
@@ -73,24 +73,24 @@ export async function install(options: InstallOptions): Promise<void> {
   const text = manager.render(definition);
   if (name === 'launchd') {
     const [node = '', program = ''] = definition.command;
-    const workplaces = (agents ?? []).flatMap((agent) =>
+    const workingFolders = (agents ?? []).flatMap((agent) =>
       'cwd' in agent && agent.cwd ? resolve(definition.cwd, agent.cwd) : [],
     );
     const clones = (repositories ?? []).map(({ path }) => path);
-    const paths = [program, dataDir, definition.cwd, launch.config ?? dataDir, ...workplaces, ...clones];
+    const paths = [program, dataDir, definition.cwd, launch.config ?? dataDir, ...workingFolders, ...clones];
     const warning = protectedFolderWarning(paths, node);
     if (warning) out.note(warning);
   }
   if (options.print) return out.result(text, () => text);
   if (earlier && earlier.manager.name !== name) {
-    const spell = spellWith(dataDirVariable(dataDir));
-    throw new SetupError(`It is installed under ${earlier.manager.name}. First: ${spell('runner uninstall')}`);
+    const commandLine = commandLineFor(dataDir);
+    throw new SetupError(`It is installed under ${earlier.manager.name}. First: ${commandLine('runner uninstall')}`);
   }
   if (launch.mode === 'runner') await isRunnersServerAway(settings);
 
   makeFolder(dirname(manager.file));
   replaceFileSync(manager.file, text, 0o644);
-  // Before anything is stopped, so that a machine whose manager does not work keeps what it was running.
+  // The service is enabled before anything is stopped, so a broken service manager leaves the old process running.
   await manager.enable().catch((error: unknown) => {
     if (!earlier) rmSync(manager.file);
     throw error;
@@ -105,7 +105,7 @@ export async function install(options: InstallOptions): Promise<void> {
 }
 
 export async function uninstall(): Promise<void> {
-  const out = new Output(false);
+  const out = new Output();
   const dataDir = dataDirOf();
   const service = findService(dataDir);
   if (!service) return out.result({}, () => `No service is installed for ${dataDir}.`);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { dataDirOf, SetupError } from '#platform/config';
 import { isNodeSupported, OLDEST_NODE, versionOfNode } from '../interpreter.js';
-import { dataDirVariable, spellWith } from '../invocation.js';
+import { commandLineFor } from '../invocation.js';
 import type { Launch } from '../lifecycle/launch.js';
 import { MODES, VERB_OF_MODE } from '../lifecycle/mode.js';
 import { Launchd } from './launchd.js';
@@ -15,7 +15,7 @@ export interface Service {
   bin: string;
   cwd: string;
   launch: Launch;
-  /** The command that writes it anew. */
+  /** The command line that installs the service again. */
   reinstall: string;
 }
 
@@ -26,7 +26,7 @@ export function managersFor(dataDir: string): Record<ServiceManager['name'], Ser
   return { systemd: new Systemd(label), launchd: new Launchd(label) };
 }
 
-/** Read from the manager's own file, so it is what the manager will run. */
+/** The service is read from the manager's own file, so it is what the manager will run. */
 export function findService(dataDir: string): Service | undefined {
   const manager = Object.values(managersFor(dataDir)).find(({ file }) => existsSync(file));
   if (!manager) return undefined;
@@ -38,11 +38,11 @@ export function findService(dataDir: string): Service | undefined {
       `${manager.file} is not as "runner install" writes it. Manage it with ${manager.name}, or delete it.`,
     );
   }
-  const reinstall = spellWith(dataDirVariable(dataDir))('runner install');
+  const reinstall = commandLineFor(dataDir)('runner install');
   return { manager, node, bin, cwd, launch: { mode, config }, reinstall };
 }
 
-/** What would keep the manager from starting it. A running process outlives its files, so these stay hidden until then. */
+/** Lists what would break the service's next start. A running process outlives its files, and so hides these. */
 export function problemsOf({ node, bin, cwd, launch: { config } }: Service): string[] {
   const version = versionOfNode(node);
   return [

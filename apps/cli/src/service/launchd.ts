@@ -2,8 +2,7 @@ import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { build, parse } from 'plist';
 import { SetupError } from '#platform/config';
-import { waitFor } from '../lifecycle/wait.js';
-import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
+import { STOP_WITHIN_SECONDS, waitFor } from '../lifecycle/timing.js';
 import { RESTART_AFTER_SECONDS, runProgram, type ServiceDefinition, type ServiceManager } from './service-manager.js';
 
 const HINT = "A launch agent needs this user to be logged in at the Mac's screen, which SSH alone is not.";
@@ -45,7 +44,7 @@ export class Launchd implements ServiceManager {
     }
   }
 
-  /** The file alone starts it at login, unless it was once disabled. */
+  /** The file alone starts the job at login, unless the job was once disabled. */
   async enable(): Promise<void> {
     await launchctl('enable', this.target);
   }
@@ -54,13 +53,13 @@ export class Launchd implements ServiceManager {
     return Promise.resolve(removeFile());
   }
 
-  /** Loaded afresh, since launchd keeps a loaded job's old definition and its last exit code. */
+  /** The job is loaded afresh, since launchd keeps a loaded job's old definition and its last exit code. */
   async start(): Promise<void> {
     await this.stop();
     await launchctl('bootstrap', this.domain, this.file);
   }
 
-  /** Unloaded, since `KeepAlive` would undo anything less. `bootout` may return, or fail, while the job still drains. */
+  /** Unloads the job, or `KeepAlive` would restart it. `bootout` may return or fail while the job still drains. */
   async stop(): Promise<void> {
     if (!(await this.print())) return;
     const refusal = await launchctl('bootout', this.target).catch((error: Error) => error);
@@ -71,10 +70,9 @@ export class Launchd implements ServiceManager {
   async state() {
     const printed = await this.print();
     const field = (name: string) => new RegExp(`^\\s*${name} = (.*)$`, 'm').exec(printed ?? '')?.[1];
-    const pid = Number(field('pid')) || undefined;
     const ending = field('last terminating signal') ?? /^\d.*/.exec(field('last exit code') ?? '')?.[0];
-    const hasFailed = !pid && ending !== undefined;
-    return { pid, hasFailed, detail: `${field('state') ?? 'not loaded'}${hasFailed ? `, last exit ${ending}` : ''}` };
+    const hasFailed = !Number(field('pid')) && ending !== undefined;
+    return { hasFailed, detail: `${field('state') ?? 'not loaded'}${hasFailed ? `, last exit ${ending}` : ''}` };
   }
 
   advice(): string {

@@ -4,7 +4,7 @@ import { join, resolve, sep } from 'node:path';
 
 const PROTECTED = ['Desktop', 'Documents', 'Downloads', 'Library/Mobile Documents', 'Library/CloudStorage'];
 
-/** In lower case, as a Mac's disk usually ignores case. */
+/** The path is put in lower case, since a Mac's disk usually ignores case. */
 function canonical(path: string): string {
   try {
     return realpathSync(path).toLowerCase() + sep;
@@ -14,8 +14,8 @@ function canonical(path: string): string {
 }
 
 /** macOS lets a terminal into these folders, so preflight passes, and then denies them to a launch agent. */
-export function protectedFolderWarning(paths: string[], node: string, home = homedir()): string | undefined {
-  const folders = PROTECTED.map((name) => canonical(join(home, name)));
+export function protectedFolderWarning(paths: string[], node: string): string | undefined {
+  const folders = PROTECTED.map((name) => canonical(join(homedir(), name)));
   const denied = [...new Set(paths)].filter((path) => folders.some((folder) => canonical(path).startsWith(folder)));
   if (!denied.length) return undefined;
   return (

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { SetupError } from '#platform/config';
-import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
+import { STOP_WITHIN_SECONDS } from '../lifecycle/timing.js';
 
-/** Set in the service's environment, so that its process knows whose it is. */
+/** This variable is set in the service's environment, so that its process knows that it is the service. */
 export const SERVICE_MARK = 'PARALLAX_SERVICE';
 
 export const RESTART_AFTER_SECONDS = 5;
@@ -13,16 +13,15 @@ export interface ServiceDefinition {
   /** Makes the running process read its config again. */
   reloadCommand: string[];
   cwd: string;
-  /** Never a secret: other users can read a service's environment. */
+  /** This must hold no secret, since other users can read a service's environment. */
   environment: Record<string, string>;
   log: string;
 }
 
 export interface ServiceState {
-  pid: number | undefined;
-  /** Its process has exited by itself since the last `start`, and none runs now. */
+  /** Whether its process has exited by itself since the last `start`, and none runs now. */
   hasFailed: boolean;
-  /** In the manager's own words. */
+  /** The state in the manager's own words. */
   detail: string;
 }
 
@@ -34,19 +33,19 @@ export interface ServiceManager {
   render(definition: ServiceDefinition): string;
   /** Reads back what `render` wrote. From any other text, the command may be empty. */
   parse(text: string): Pick<ServiceDefinition, 'command' | 'cwd'>;
-  /** Takes in the file, so that the service starts at login or boot. */
+  /** Registers the file with the manager, so that the service starts at login or boot. */
   enable(): Promise<void>;
   /** Undoes `enable`, calling `removeFile` when the manager no longer needs it. */
   disable(removeFile: () => void): Promise<void>;
   start(): Promise<void>;
-  /** Harmless when it is not running. */
+  /** Does nothing if the service is not running. */
   stop(): Promise<void>;
   state(): Promise<ServiceState>;
-  /** What else it takes to run with nobody logged in. */
+  /** Says what else is needed for the service to run with nobody logged in. */
   advice(): string | undefined;
 }
 
-/** Its stdout. A failure has the program's own words, and then `hint`. */
+/** Returns the program's stdout. An error holds the program's own message, and then `hint`. */
 export function runProgram(program: string, args: string[], hint: string): Promise<string> {
   return new Promise((resolve, reject) => {
     execFile(program, args, { timeout: 2 * STOP_WITHIN_SECONDS * 1000 }, (error, stdout, stderr) => {

@@ -1,13 +1,13 @@
 import { dataDirOf } from '#platform/config';
 import { duration } from '../client/durations.js';
 import { Output } from '../client/output.js';
-import { dataDirVariable, spellWith } from '../invocation.js';
+import { commandLineFor } from '../invocation.js';
 import { logPath, logTail } from '../lifecycle/log-file.js';
 import { describeProcess, runningProcesses, type ProcessRecord } from '../lifecycle/process-records.js';
 import { indented } from '../words.js';
 import { findService, problemsOf, type Service } from './installed-service.js';
 
-const LINES_OF_CAUSE = 10;
+const LOG_LINES_SHOWN = 10;
 
 function describeRunning(record: ProcessRecord): string {
   const doing = {
@@ -20,31 +20,22 @@ function describeRunning(record: ProcessRecord): string {
 
 async function inspect(service: Service) {
   const { manager, node, bin, launch } = service;
-  const state = await manager
-    .state()
-    .catch((error: Error) => ({ hasFailed: false, detail: `unknown: ${error.message}` }));
-  return {
-    manager: manager.name,
-    file: manager.file,
-    ...launch,
-    node,
-    bin,
-    state: state.detail,
-    hasFailed: state.hasFailed,
-  };
+  const unknown = (error: Error) => ({ hasFailed: false, detail: `unknown: ${error.message}` });
+  const { detail: state, hasFailed } = await manager.state().catch(unknown);
+  return { manager: manager.name, file: manager.file, ...launch, node, bin, state, hasFailed };
 }
 
 /** Exits 1 unless something runs, and the service, if there is one, could start again. */
-export async function serviceStatus({ json = false }: { json?: boolean }): Promise<void> {
+export async function serviceStatus({ json }: { json?: boolean }): Promise<void> {
   const out = new Output(json);
   const dataDir = dataDirOf();
-  const spell = spellWith(dataDirVariable(dataDir));
+  const commandLine = commandLineFor(dataDir);
   const [records, installed] = [runningProcesses(dataDir), findService(dataDir)];
   const service = installed ? await inspect(installed) : null;
   const problems = installed ? problemsOf(installed).map((problem) => `${problem} Run: ${installed.reinstall}`) : [];
   if (service?.hasFailed)
-    problems.push(`The service keeps failing. Its log ends:\n${indented(logTail(dataDir, LINES_OF_CAUSE))}`);
-  else if (!records.length) problems.push(`Nothing is running. Run: ${spell('start')}`);
+    problems.push(`The service keeps failing. Its log ends:\n${indented(logTail(dataDir, LOG_LINES_SHOWN))}`);
+  else if (!records.length) problems.push(`Nothing is running. Run: ${commandLine('start')}`);
 
   const processes = records.map(({ pid, mode, owner, phase, url, startedAt }) => ({
     pid,
@@ -58,7 +49,7 @@ export async function serviceStatus({ json = false }: { json?: boolean }): Promi
     out.fields({
       Service: service
         ? `${service.mode} under ${service.manager}: ${service.state}`
-        : `not installed (${spell('runner install')})`,
+        : `not installed (${commandLine('runner install')})`,
       ...(service && { File: service.file, Node: service.node }),
       Running: records.map(describeRunning).join('; ') || 'nothing',
       Log: logPath(dataDir),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { STOP_WITHIN_SECONDS } from '../lifecycle/stop-times.js';
+import { STOP_WITHIN_SECONDS } from '../lifecycle/timing.js';
 import { RESTART_AFTER_SECONDS, runProgram, type ServiceDefinition, type ServiceManager } from './service-manager.js';
 
 const HINT =
@@ -14,12 +14,12 @@ const THROUGH_SHELL = ['/bin/sh', '-c', 'exec "$0" "$@"'];
 const plain = (text: string) => text.replaceAll('%', '%%');
 const quoted = (text: string) => `"${plain(text).replace(/["\\]/g, '\\$&')}"`;
 
-function commandLine(command: string[]): string {
+function execLine(command: string[]): string {
   const words = ODD_PROGRAM.test(command[0] ?? '') ? [...THROUGH_SHELL, ...command] : command;
   return words.map((word) => quoted(word).replaceAll('$', () => '$$')).join(' ');
 }
 
-function parseCommandLine(line: string): string[] {
+function parseExecLine(line: string): string[] {
   const words = [...line.matchAll(/"((?:\\.|[^"\\])*)"|\S+/g)].map(([bare, inQuotes = bare]) =>
     inQuotes.replace(/\\(.)|%(%)|\$(\$)/g, '$1$2$3'),
   );
@@ -49,8 +49,8 @@ export class Systemd implements ServiceManager {
       '',
       '[Service]',
       'Type=exec',
-      `ExecStart=${commandLine(command)}`,
-      `ExecReload=${commandLine(reloadCommand)}`,
+      `ExecStart=${execLine(command)}`,
+      `ExecReload=${execLine(reloadCommand)}`,
       // The slash keeps a last space from being trimmed, and a last backslash from joining two lines.
       `WorkingDirectory=${plain(cwd)}/`,
       ...Object.entries(environment).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
@@ -74,7 +74,7 @@ export class Systemd implements ServiceManager {
     const cwd = valueIn(text, 'WorkingDirectory')
       .replaceAll('%%', '%')
       .replace(/(?<=.)\/$/, '');
-    return { command: parseCommandLine(valueIn(text, 'ExecStart')), cwd };
+    return { command: parseExecLine(valueIn(text, 'ExecStart')), cwd };
   }
 
   async enable(): Promise<void> {
@@ -88,7 +88,7 @@ export class Systemd implements ServiceManager {
     await systemctl('daemon-reload');
   }
 
-  /** `start` would wait out the pause of a unit that is between two attempts. */
+  /** Uses `restart`, since `start` would wait out the pause of a unit that is between two attempts. */
   async start(): Promise<void> {
     await systemctl('restart', this.unit);
   }
@@ -98,10 +98,9 @@ export class Systemd implements ServiceManager {
   }
 
   async state() {
-    const shown = await systemctl('show', this.unit, '--property=ActiveState,SubState,MainPID');
+    const shown = await systemctl('show', this.unit, '--property=ActiveState,SubState');
     const [active, sub] = [valueIn(shown, 'ActiveState'), valueIn(shown, 'SubState')];
-    const pid = Number(valueIn(shown, 'MainPID')) || undefined;
-    return { pid, hasFailed: active === 'failed' || sub.startsWith('auto-restart'), detail: `${active} (${sub})` };
+    return { hasFailed: active === 'failed' || sub.startsWith('auto-restart'), detail: `${active} (${sub})` };
   }
 
   advice(): string | undefined {

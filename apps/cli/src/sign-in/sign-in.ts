@@ -4,10 +4,10 @@ import { makeFolder, SetupError } from '#platform/config';
 import { inheritedEnvironment, loginFileOf } from '#runner/executors';
 import type { Isolation } from '#runner/processes';
 import type { CodingCli } from '../finders/coding-clis.js';
-import { runInForeground } from '../foreground.js';
 import type { ConfigDraft } from '../init/config-draft.js';
 import type { Dialogue } from '../init/dialogue.js';
-import { CLAUDE_TOKEN, loginPathOf, type SigningAgent } from './logins.js';
+import { runInForeground } from '../signals.js';
+import { CLAUDE_TOKEN, loginPathOf, type SignInAgent } from './logins.js';
 
 export const LONGEST_TOKEN = 1000;
 
@@ -17,10 +17,10 @@ const LOGIN_VERBS: Record<CodingCli, string[]> = {
   opencode: ['auth', 'login'],
 };
 
-export interface Signing {
-  agent: SigningAgent;
+export interface SignInContext {
+  agent: SignInAgent;
   cli: CodingCli;
-  /** For the CLI's own login. */
+  /** Flags that are passed to the CLI's own login command. */
   flags: string[];
   dataDir: string;
   isolation: Isolation;
@@ -32,7 +32,10 @@ export interface Signing {
  * Runs the CLI's own login, unconfined, and lets `collect` take what it left. The home folder is new and lies in the
  * data folder, so the login reads nothing that an agent wrote and leaves the user's own login alone.
  */
-async function runLogin({ agent, cli, flags, dataDir }: Signing, collect?: (home: string) => void): Promise<void> {
+async function runLogin(
+  { agent, cli, flags, dataDir }: SignInContext,
+  collect?: (home: string) => void,
+): Promise<void> {
   makeFolder(dataDir);
   const home = mkdtempSync(join(dataDir, 'sign-in-'));
   const inherited = inheritedEnvironment((name) => ['TERM', 'COLORTERM', 'NO_COLOR', 'BROWSER'].includes(name));
@@ -50,7 +53,7 @@ async function runLogin({ agent, cli, flags, dataDir }: Signing, collect?: (home
   }
 }
 
-function placeLogin({ agent, cli, isolation }: Signing, home: string): void {
+function placeLogin({ agent, cli, isolation }: SignInContext, home: string): void {
   const made = join(home, loginFileOf({ executor: cli }) ?? '');
   if (!existsSync(made)) throw new SetupError(`${cli} saved no login.`);
   chmodSync(made, 0o600);
@@ -61,7 +64,7 @@ function placeLogin({ agent, cli, isolation }: Signing, home: string): void {
 }
 
 /** Saves a token of `claude setup-token` in `parallax.env`, and names it in the agent's `env`. */
-export function saveClaudeToken({ agent, draft, dialogue }: Signing, token: string): void {
+export function saveClaudeToken({ agent, draft, dialogue }: SignInContext, token: string): void {
   if (token.length > LONGEST_TOKEN || !/^sk-ant-oat[\w-]+$/.test(token))
     throw new SetupError('That is not a token from "claude setup-token", which begins with sk-ant-oat.');
   const index = draft.entries('agents').findIndex(({ profile }) => profile === agent.profile);
@@ -74,8 +77,8 @@ export function saveClaudeToken({ agent, draft, dialogue }: Signing, token: stri
 }
 
 /** Gives the agent a login of its own. If this throws, its earlier login is as it was. */
-export async function signIn(signing: Signing): Promise<void> {
-  if (signing.cli !== 'claude') return runLogin(signing, (home) => placeLogin(signing, home));
-  await runLogin(signing);
-  saveClaudeToken(signing, await signing.dialogue.secret('Paste the token that Claude Code printed.'));
+export async function signIn(context: SignInContext): Promise<void> {
+  if (context.cli !== 'claude') return runLogin(context, (home) => placeLogin(context, home));
+  await runLogin(context);
+  saveClaudeToken(context, await context.dialogue.secret('Paste the token that Claude Code printed.'));
 }

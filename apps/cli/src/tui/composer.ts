@@ -40,7 +40,7 @@ export class Composer {
     };
     this.sending = this.sending.then(act).catch((error: unknown) => {
       line.text = line.text ? `${text}\n${line.text}` : text;
-      this.state.tell([describeFailure(error), 'red']);
+      this.state.setNotice([describeFailure(error), 'red']);
     });
   }
 
@@ -54,7 +54,7 @@ export class Composer {
     const { state } = this;
     await this.sender.sendMessage({ path: { name: to }, body: { body } });
     state.scroll = new Scroll();
-    state.tell(state.showsRun && state.agent ? [`Sent to ${to}.`, 'green'] : undefined);
+    state.setNotice(state.showsRun && state.agent ? [`Sent to ${to}.`, 'green'] : undefined);
   }
 
   private async answer(need: Need | undefined, word: string, text: string): Promise<void> {
@@ -62,6 +62,6 @@ export class Composer {
     const answer = need.answers.get(word);
     if (!answer) throw new Error(`Not sent. ${need.hint ? `Answer with ${need.hint}` : DEAL_WITH_IT_ELSEWHERE}`);
     await answer(this.api, text);
-    this.state.tell([`Answered "${word}": ${need.title}`, 'green']);
+    this.state.setNotice([`Answered "${word}": ${need.title}`, 'green']);
   }
 }

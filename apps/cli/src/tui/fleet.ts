@@ -4,14 +4,14 @@ import { isOutage } from '../client/session.js';
 import { toNeed, type Need } from './needs.js';
 
 const BETWEEN_READS_MS = 500;
-/** For what raises no event, such as a listener or a runner that falls silent. */
+/** The fleet is also read on a timer, for changes that raise no event, such as a runner that falls silent. */
 const UNPROMPTED_READ_MS = 5000;
 
 export interface Fleet {
   agents: AgentDto[];
   channels: ChannelDto[];
   needs: Need[];
-  /** Of all that waits, which may be more than `needs` holds. */
+  /** The total of all that waits, which may be more than `needs` holds. */
   needCount: number;
 }
 
@@ -21,7 +21,7 @@ export async function readFleet(api: Parallax): Promise<Fleet> {
     api.listChannels(),
     api.listNeeds(),
   ]);
-  // Those that can be answered here come first.
+  // Needs that can be answered here come first.
   const shown = needs.map(toNeed).sort((a, b) => Number(!a.answers.size) - Number(!b.answers.size));
   return { agents, channels, needs: shown, needCount: total };
 }

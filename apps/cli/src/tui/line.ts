@@ -4,7 +4,7 @@ import { PassThrough } from 'node:stream';
 /** Stands for a line break, which readline would take for Enter. */
 const BREAK = '␤';
 
-/** The line being typed. Node's readline does the editing, unseen. */
+/** The line being typed. Node's readline does the editing, but draws nothing. */
 export class Line {
   private readonly editor = createInterface({ input: new PassThrough(), terminal: true, historySize: 0 });
 
@@ -25,7 +25,7 @@ export class Line {
     this.editor.write(typed, key);
   }
 
-  /** At most `length` characters on each side of the cursor. */
+  /** Returns at most `length` characters on each side of the cursor. */
   aroundCursor(length: number) {
     const { line, cursor } = this.editor;
     const [under = ' ', ...after] = line.slice(cursor, cursor + length);

@@ -3,13 +3,13 @@ import { capitalised, spelledOut } from '#wording';
 import { clockTime } from '../words.js';
 import type { Passage } from './text.js';
 
-/** Something that waits for a person. Each answer names what was read, so it cannot meet a later question. */
+/** Something that waits for a person. Each answer names the question shown, so it cannot apply to a later one. */
 export interface Need {
   id: string;
   label: string;
   title: string;
   passages: Passage[];
-  /** By the word after the slash. Empty for what cannot be dealt with here. */
+  /** The answers, keyed by their slash command. It is empty for a need that cannot be dealt with here. */
   answers: Map<string, (api: Parallax, text: string) => Promise<unknown>>;
   hint: string;
 }
@@ -37,14 +37,14 @@ export function gateNeed({ id, workflowName, step, title, shown, contentHash }: 
 }
 
 export function questionNeed({ id, agentProfile, title }: RunDto, asked: ApprovalDetailDto): Need {
-  const meant = { approvalId: asked.id };
+  const target = { approvalId: asked.id };
   const isQuestion = asked.kind === 'clarify';
   const offered = CHOICES.filter((choice) => asked.choices.includes(choice));
   const answers: Need['answers'] = new Map();
   if (isQuestion)
-    answers.set('answer', (api, answer) => api.answerQuestion({ path: { id }, body: { ...meant, answer } }));
+    answers.set('answer', (api, answer) => api.answerQuestion({ path: { id }, body: { ...target, answer } }));
   for (const choice of isQuestion ? [] : offered) {
-    answers.set(choice, (api) => api.answerApproval({ path: { id }, body: { ...meant, choice } }));
+    answers.set(choice, (api) => api.answerApproval({ path: { id }, body: { ...target, choice } }));
   }
   return {
     id: `question ${id} ${asked.id}`,

@@ -9,7 +9,7 @@ import type { Span } from './text.js';
 
 const FIRST_ROOM = '#general';
 
-/** With its `@` or `#`, so that a room is never taken for an agent of the same name. */
+/** An address includes its `@` or `#`, so that a room is never taken for an agent of the same name. */
 const addressOf = (name: string) => (name.startsWith('@') ? name : `#${name}`);
 
 /** What the person has selected, and the channel or run that is followed because of it. It draws nothing. */
@@ -69,10 +69,10 @@ export class TuiState {
 
   setConnected(isConnected: boolean): void {
     this.isConnected = isConnected;
-    this.tell(isConnected ? ['The server is back.', 'green'] : undefined);
+    this.setNotice(isConnected ? ['The server is back.', 'green'] : undefined);
   }
 
-  tell(notice: Span | undefined): void {
+  setNotice(notice: Span | undefined): void {
     this.notice = notice;
     this.onChange();
   }
@@ -93,7 +93,7 @@ export class TuiState {
     const { needs } = this.fleet;
     const next = needs[(needs.findIndex(({ id }) => id === this.selected) + 1) % needs.length];
     if (next) this.select(next.id);
-    else this.tell(['Nothing needs you.']);
+    else this.setNotice(['Nothing needs you.']);
   }
 
   toggleRun(): void {

@@ -5,7 +5,7 @@ import { clockTime } from '../words.js';
 import type { Passage, Style } from './text.js';
 
 const MOST_KEPT = 500;
-const CAUGHT_UP_ON = 200;
+const HISTORY_LIMIT = 200;
 const LONGEST_ENTRY = 8000;
 
 const AUTHORS: Record<MessageDto['kind'], Style> = { person: 'bold', agent: 'cyan', notice: 'yellow' };
@@ -32,7 +32,7 @@ const endingOf = ({ endedAt, updatedAt, status, error, summary }: RunDto): Passa
 /** The end of one channel or transcript, kept up to date across restarts of the server until it is closed. */
 export class Tail {
   readonly passages: Passage[] = [];
-  /** How many came before those that are kept. */
+  /** How many older passages are not kept. */
   earlier = 0;
   isLoaded = false;
   run: RunDto | undefined;
@@ -53,9 +53,9 @@ export class Tail {
     this.closing.abort();
   }
 
-  /** Under no reader's name, so that it does not move the place of `listen`. */
+  /** Listens without a reader's name, so that the place that the `listen` verb saved does not move. */
   private async listen(channel: string): Promise<void> {
-    const options = { after: 0, limit: CAUGHT_UP_ON, signal: this.closing.signal };
+    const options = { after: 0, limit: HISTORY_LIMIT, signal: this.closing.signal };
     for await (const { skipped = 0, message, position } of followChannel(this.api, channel, options)) {
       this.earlier += skipped;
       this.position = position;

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { createElement } from 'react';
 import { noteCommand } from '../audit/live-view.js';
 import { Session } from '../client/session.js';
+import { STOP_SIGNALS } from '../signals.js';
 import { Composer } from './composer.js';
 import { readFleet, watchFleet } from './fleet.js';
 import { readKeys } from './line.js';
@@ -12,7 +13,7 @@ import { Scroll } from './scroll.js';
 import { TuiState } from './state.js';
 import { isLargeEnough, View } from './view.js';
 
-/** No key answers anything: that takes a typed command. */
+/** Handles a key. No single key answers a need, since that takes a typed command. */
 function press(state: TuiState, composer: Composer, typed: string, key: Key, quit: () => void): void {
   const chord = `${key.ctrl ? '^' : ''}${key.name}`;
   const back = state.isOnChannel ? 1 : -1;
@@ -39,7 +40,7 @@ async function runUntilQuit({ api }: Session, channel: string | undefined): Prom
   if (channel) await state.join(channel);
   await new Promise<void>((quit, fail) => {
     process.once('uncaughtException', fail);
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => quit());
+    for (const signal of STOP_SIGNALS) process.on(signal, () => quit());
     screen.open();
     readKeys(
       (typed, key) => press(state, composer, typed, key, quit),
@@ -54,13 +55,13 @@ async function runUntilQuit({ api }: Session, channel: string | undefined): Prom
   await composer.sent();
 }
 
-/** Its session is its own, since the bundle's would throw errors of the bundle's classes. */
+/** The terminal UI is not bundled, so it makes its own session, whose errors are of the classes that it knows. */
 export async function runTui(command: Command, channel: string | undefined): Promise<never> {
   noteCommand(command);
-  const session = new Session(false);
+  const session = new Session();
   await runUntilQuit(session, channel).catch((error: unknown) => {
     throw session.withAdvice(error);
   });
-  // Its streams would keep the process alive.
+  // The open streams would otherwise keep the process alive.
   process.exit();
 }

@@ -9,7 +9,7 @@ import { Pane } from './pane.js';
 import type { TuiState } from './state.js';
 import { paint, type Row, type Span, type Style } from './text.js';
 
-/** The rule, the typed line and the footer. */
+/** The rows of the divider, the typed line and the footer. */
 const BOTTOM_ROWS = 3;
 
 const NO_EDGES = {

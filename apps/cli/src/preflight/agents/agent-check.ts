@@ -6,12 +6,12 @@ import type { Finding, Machine } from '../check.js';
 export type AgentOf<Name> = Extract<AgentConfig, { executor: Name }>;
 
 /** What preflight knows of one executor. */
-export interface AgentCheck<Agent, Found = Finding> {
-  check(agent: Agent, subject: string, machine: Machine): Promise<Found>;
+export interface AgentCheck<Agent> {
+  check(agent: Agent, subject: string, machine: Machine): Promise<Finding | Finding[]>;
   /** The folder that it works in, or a phrase for it. Undefined when that is unknown, or its own. */
-  workplace(agent: Agent, machine: Machine): string | undefined;
-  /** Where that is set. */
-  workplaceSetting: string;
+  workingFolder(agent: Agent, machine: Machine): string | undefined;
+  /** Names the setting that chooses that folder. */
+  workingFolderSetting: string;
 }
 
 export const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;

@@ -6,7 +6,7 @@ import { RunProcess, type Isolation } from '#runner/processes';
 import type { CodingAgent } from '../../finders/coding-clis.js';
 import { typedPath } from '../../invocation.js';
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const MOST_CHARACTERS = 4000;
 
 /** Runs the agent's CLI with these arguments, and with the sandbox, home folder and login that a run would have. */
@@ -43,8 +43,8 @@ export async function askCli(agent: CodingAgent, args: string[], isolation: Isol
         said[name] = (said[name] + text).slice(0, MOST_CHARACTERS);
       });
     child.stdin.end();
-    await Promise.race([child.exited, sleep(PATIENCE_MS, undefined, { ref: false })]);
-    await child.end({ giveUp: AbortSignal.timeout(PATIENCE_MS) });
+    await Promise.race([child.exited, sleep(TIMEOUT_MS, undefined, { ref: false })]);
+    await child.end({ giveUp: AbortSignal.timeout(TIMEOUT_MS) });
     child.close();
     return { ...said, hasSucceeded: child.exitCode === 0 };
   } finally {

@@ -6,7 +6,7 @@ import { cliOf, hasKey, hasLoginFile } from '../../sign-in/logins.js';
 import { failed, passed, skipped, warning, type Finding, type Machine } from '../check.js';
 import type { AgentCheck } from './agent-check.js';
 import { askCli } from './ask-cli.js';
-import { command, ownFolderOf } from './command.js';
+import { checkProgram, command, ownFolderOf } from './command.js';
 
 /** None of these calls a model. Those of Claude Code and Codex exit with 1 when they are not signed in. */
 const SIGN_IN_STATUS = { claude: ['auth', 'status'], codex: ['login', 'status'], opencode: ['auth', 'list'] };
@@ -18,11 +18,11 @@ async function isSignedIn(agent: CodingAgent, cli: CodingCli, isolation: Isolati
   return hasSucceeded && !/\b0 credentials/.test(stdout);
 }
 
-/** Adds to a finding that is otherwise good. */
-async function judgeLogin(agent: CodingAgent, good: Finding, { isolation, spell }: Machine): Promise<Finding> {
+/** Turns a good finding into a warning if the agent is not signed in. */
+async function judgeLogin(agent: CodingAgent, good: Finding, { isolation, commandLine }: Machine): Promise<Finding> {
   const cli = cliOf(agent);
   const isConfined = isolation.isOn(agent.isolation);
-  const signIn = isConfined && `Run: ${spell(`sign-in ${shellWord(agent.profile)}`)}`;
+  const signIn = isConfined && `Run: ${commandLine(`sign-in ${shellWord(agent.profile)}`)}`;
   const advice = [signIn, withheldKeyAdvice(agent)].filter(Boolean).join('\n');
   if (!cli || !advice || (await isSignedIn(agent, cli, isolation))) return good;
   const why = isConfined ? ', since its sandbox hides your own login' : '';
@@ -32,7 +32,7 @@ async function judgeLogin(agent: CodingAgent, good: Finding, { isolation, spell 
 export const coding: AgentCheck<CodingAgent> = {
   async check(agent, subject, machine) {
     const { executor, command: words = [executor] } = agent;
-    const found = await command.check({ ...agent, executor: 'command', command: words }, subject, machine);
+    const found = await checkProgram(agent, words, subject);
     if (executor === 'acp') return found.status === 'ok' ? judgeLogin(agent, found, machine) : found;
     const reinstall = `Run: ${installAdvice(executor)}`;
     if (found.code === 'no_program') return { ...found, fix: `${reinstall}, or give its full path in command.` };
@@ -52,6 +52,6 @@ export const coding: AgentCheck<CodingAgent> = {
     const version = /\d+\.\d+\.\S+/.exec(stdout)?.[0] ?? 'of an unknown version';
     return judgeLogin(agent, passed(subject, `${found.detail}, ${CODING_CLIS[executor].title} ${version}`), machine);
   },
-  workplace: ownFolderOf,
-  workplaceSetting: command.workplaceSetting,
+  workingFolder: ownFolderOf,
+  workingFolderSetting: command.workingFolderSetting,
 };

@@ -1,11 +1,10 @@
 import { approvalSecondsOf, diagnoseHermes, profileAddress, splitProfileUrl } from '#runner/executors';
-import { hermesAdvice } from '../../finders/hermes-advice.js';
+import { hermesAdvice, toolsAdvice } from '../../finders/hermes-advice.js';
 import { isLoopback, type HermesProfile } from '../../finders/hermes-install.js';
-import { toolsSetUp } from '../../finders/hermes-tools.js';
 import { failed, passed, warning, type Finding, type Machine } from '../check.js';
 import { canonical, type AgentCheck, type AgentOf } from './agent-check.js';
 
-/** By address; or, for a gateway on this machine that is reached another way, by its prefix or key. */
+/** Finds the agent's profile by address. A local gateway that is reached another way is found by prefix or key. */
 function filesOf({ baseUrl, apiKey }: AgentOf<'hermes'>, { hermesProfiles }: Machine): HermesProfile | undefined {
   const { prefixed } = splitProfileUrl(baseUrl);
   const isAt = (url: string) => URL.canParse(url) && profileAddress(url) === profileAddress(baseUrl);
@@ -15,13 +14,13 @@ function filesOf({ baseUrl, apiKey }: AgentOf<'hermes'>, { hermesProfiles }: Mac
   return there.find(alike) ?? there[0] ?? hermesProfiles.find(alike);
 }
 
-/** What is amiss in a profile that answers. Hermes' API tells of neither, so only its files can. */
+/** Checks a working profile's approval timeout and tools. Hermes' API reports neither, so its files are read. */
 function judgeFiles(
   agent: AgentOf<'hermes'>,
   dialect: string,
   files: HermesProfile,
   subject: string,
-  { spell }: Machine,
+  { commandLine }: Machine,
 ): Finding[] {
   const findings: Finding[] = [];
   const shown = approvalSecondsOf(agent, dialect);
@@ -29,16 +28,16 @@ function judgeFiles(
   if (shown !== waited) {
     const detail = `Hermes waits ${waited} s for an approval, and Parallax takes it to be ${shown} s.`;
     const byHand = `Set the agent's hermesApprovalSeconds to ${waited}`;
-    findings.push(warning(`${subject}, approvals`, detail, `${byHand}, and run: ${spell('reload')}`));
+    findings.push(warning(`${subject}, approvals`, detail, `${byHand}, and run: ${commandLine('reload')}`));
   }
   if (typeof files.tools === 'object') {
     const detail = "It reaches Parallax's tools by URL, so it has none whenever its gateway starts before Parallax.";
-    findings.push(warning(`${subject}, tools`, detail, toolsSetUp(files, files.tools.serverUrl)));
+    findings.push(warning(`${subject}, tools`, detail, toolsAdvice(files, files.tools.serverUrl)));
   }
   return findings;
 }
 
-export const hermes: AgentCheck<AgentOf<'hermes'>, Finding | Finding[]> = {
+export const hermes: AgentCheck<AgentOf<'hermes'>> = {
   async check(agent, subject, machine) {
     const files = filesOf(agent, machine);
     const { prefixed = 'default' } = splitProfileUrl(agent.baseUrl);
@@ -56,10 +55,10 @@ export const hermes: AgentCheck<AgentOf<'hermes'>, Finding | Finding[]> = {
       return warning(subject, diagnosis.problem, `Nothing, if that is its API_SERVER_MODEL_NAME. Else: ${fix}`);
     return failed(subject, diagnosis.problem, fix, diagnosis.kind);
   },
-  workplace(agent, machine) {
+  workingFolder(agent, machine) {
     const files = filesOf(agent, machine);
     if (!files || files.isSandboxed) return undefined;
     return files.cwd ? canonical(files.cwd) : "Hermes' default folder";
   },
-  workplaceSetting: "terminal.cwd in its profile's config.yaml",
+  workingFolderSetting: "terminal.cwd in its profile's config.yaml",
 };

@@ -1,6 +1,5 @@
-import type { Command } from 'commander';
 import type { PauseDto, PauseTargetDto } from '#sdk';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 interface Options {
   agent?: string;
@@ -17,7 +16,7 @@ const nameOf = ({ agentProfile, routeId }: Target) =>
 const flagOf = ({ agentProfile, routeId }: Target) =>
   agentProfile ? `--agent ${agentProfile}` : routeId ? `--route ${routeId}` : '--all';
 
-export function pausesTable({ out, spell }: Session, pauses: PauseDto[]): string {
+export function pausesTable({ out, commandLine }: Session, pauses: PauseDto[]): string {
   const table = out.table(
     pauses,
     [
@@ -27,7 +26,7 @@ export function pausesTable({ out, spell }: Session, pauses: PauseDto[]): string
     ],
     (pause) => pause.reason,
   );
-  return pauses[0] ? `${table}\nResume with: ${spell(`resume ${flagOf(pauses[0])}`)}` : '';
+  return pauses[0] ? `${table}\nResume with: ${commandLine(`resume ${flagOf(pauses[0])}`)}` : '';
 }
 
 function bodyOf({ agent, route, all, reason }: Options): PauseTargetDto {
@@ -55,16 +54,14 @@ async function resume(session: Session, options: Options): Promise<void> {
   ]);
 }
 
-const withTarget = (verb: Command) =>
+const withTarget = (verb: Verb) =>
   verb
     .option('--agent <profile>', 'this agent')
     .option('--route <id>', 'this route')
     .option('--all', 'everything')
     .option('--reason <text>', 'why, for whoever finds it so');
 
-export function pauseVerbs(program: Command): void {
-  withTarget(clientVerb(program, 'pause', 'start no more runs for an agent, a route or everything')).action(
-    withSession(pause),
-  );
-  withTarget(clientVerb(program, 'resume', "lift a pause, or end an agent's rest")).action(withSession(resume));
+export function pauseVerbs(program: Verb): void {
+  withTarget(program.apiVerb('pause', 'start no more runs for an agent, a route or everything', pause));
+  withTarget(program.apiVerb('resume', "lift a pause, or end an agent's rest", resume));
 }

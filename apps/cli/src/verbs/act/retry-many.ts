@@ -1,7 +1,5 @@
-import type { Command } from 'commander';
 import { counted } from '#wording';
-import { timeIn } from '../helpers/times.js';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { timeIn, wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 
 interface Options extends Partial<Record<'agent' | 'route' | 'project' | 'since' | 'until', string>> {
   effects?: boolean;
@@ -39,8 +37,9 @@ async function retryMany({ api, out }: Session, ids: string[], options: Options)
   if (answer.results.some(({ code }) => code && code !== 'already_retried')) out.fail();
 }
 
-export function retryManyVerb(program: Command): void {
-  clientVerb(program, 'retry-many [ids...]', 'try many failed runs again, by id or by filter')
+export function retryManyVerb(program: Verb): void {
+  program
+    .apiVerb('retry-many [ids...]', 'try many failed runs again, by id or by filter', retryMany)
     .option('--effects', 'only send their failed writes again, without running the agents')
     .option('--agent <profile>', "only this agent's runs")
     .option('--route <id>', "only this route's runs")
@@ -50,6 +49,5 @@ export function retryManyVerb(program: Command): void {
     .option('--canceled', 'take canceled runs instead of failed ones')
     .option('--all', 'no filter: all that can be retried')
     .option('--limit <count>', 'how many a filter takes, oldest first (default: 200)', wholeNumber(1, 200))
-    .option('--dry-run', 'say what would happen, and change nothing')
-    .action(withSession(retryMany));
+    .option('--dry-run', 'say what would happen, and change nothing');
 }

@@ -1,15 +1,15 @@
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
 import type { AnswerDto } from '#sdk';
 import { counted } from '#wording';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 type Choice = AnswerDto['choice'];
 
-interface Meant {
+interface QuestionFlag {
   id?: string;
 }
 
-const meantOption = () => new Option('--id <question>', 'only if this is still the open question');
+const questionOption = () => new Option('--id <question>', 'only if this is still the open question');
 
 const CHOICES: Record<Choice, string> = {
   once: 'allow it this one time',
@@ -18,13 +18,13 @@ const CHOICES: Record<Choice, string> = {
   deny: 'refuse it',
 };
 
-async function cancel({ api, out, spell }: Session, id: string, { force }: { force?: boolean }): Promise<void> {
+async function cancel({ api, out, commandLine }: Session, id: string, { force }: { force?: boolean }): Promise<void> {
   const answer = await api.cancelRun({ path: { id }, body: { force } });
   const { status, error } = answer.run;
   out.result(answer, () =>
     status === 'canceled'
       ? (error ?? `Canceled ${id}.`)
-      : `Asked ${id} to stop. It keeps its agent until it has.\nIf its runner is gone: ${spell(`cancel ${id} --force`)}`,
+      : `Asked ${id} to stop. It keeps its agent until it has.\nIf its runner is gone: ${commandLine(`cancel ${id} --force`)}`,
   );
 }
 
@@ -41,7 +41,11 @@ async function retry(session: Session, id: string, { effects }: { effects?: bool
   session.out.result(answer, () => `Request ${answer.queued} repeats ${id}.`);
 }
 
-async function approve({ api, out }: Session, id: string, flags: Partial<Record<Choice, true>> & Meant): Promise<void> {
+async function approve(
+  { api, out }: Session,
+  id: string,
+  flags: Partial<Record<Choice, true>> & QuestionFlag,
+): Promise<void> {
   const named = (Object.keys(CHOICES) as Choice[]).find((name) => flags[name]);
   const offered = named ? undefined : (await api.getRun({ path: { id } })).run.approvalDetail?.choices;
   const choice = named ?? (offered && !offered.includes('session') ? 'once' : 'session');
@@ -51,25 +55,25 @@ async function approve({ api, out }: Session, id: string, flags: Partial<Record<
   );
 }
 
-async function clarify({ api, out }: Session, id: string, words: string[], meant: Meant): Promise<void> {
-  const body = { answer: words.join(' '), approvalId: meant.id };
+async function clarify({ api, out }: Session, id: string, words: string[], question: QuestionFlag): Promise<void> {
+  const body = { answer: words.join(' '), approvalId: question.id };
   out.result(await api.answerQuestion({ path: { id }, body }), () => `Answered the question of ${id}.`);
 }
 
-export function runControlVerbs(program: Command): void {
-  clientVerb(program, 'cancel <id>', 'stop a run')
-    .option('--force', "free its agent now, without the runner's word; for a runner that is gone")
-    .action(withSession(cancel));
-  clientVerb(program, 'retry <id>', 'try a failed or canceled run again')
-    .option('--effects', 'only send its failed writes again, without running the agent')
-    .action(withSession(retry));
-  const approveVerb = clientVerb(program, 'approve <id>', "answer an agent's request for approval");
+export function runControlVerbs(program: Verb): void {
+  program
+    .apiVerb('cancel <id>', 'stop a run', cancel)
+    .option('--force', "free its agent now, without the runner's word; for a runner that is gone");
+  program
+    .apiVerb('retry <id>', 'try a failed or canceled run again', retry)
+    .option('--effects', 'only send its failed writes again, without running the agent');
+  const approveVerb = program.apiVerb('approve <id>', "answer an agent's request for approval", approve);
   for (const [choice, description] of Object.entries(CHOICES)) {
     const others = Object.keys(CHOICES).filter((other) => other !== choice);
     approveVerb.addOption(new Option(`--${choice}`, description).conflicts(others));
   }
-  approveVerb.addOption(meantOption()).action(withSession(approve));
-  clientVerb(program, 'answer <id> <text...>', "answer an agent's clarifying question")
-    .addOption(meantOption())
-    .action(withSession(clarify));
+  approveVerb.addOption(questionOption());
+  program
+    .apiVerb('answer <id> <text...>', "answer an agent's clarifying question", clarify)
+    .addOption(questionOption());
 }

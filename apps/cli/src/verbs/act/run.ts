@@ -1,7 +1,6 @@
-import type { Command } from 'commander';
 import { waitForRequest } from '../helpers/request-wait.js';
 import { termsIn, withTerms, type TermsOptions } from '../helpers/terms-options.js';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 
 interface RunOptions extends TermsOptions {
   agent: string;
@@ -21,12 +20,12 @@ async function run(session: Session, { agent, prompt, timeout, wait, ...terms }:
   return waitForRequest(session, requestId, ({ output }) => output ?? '');
 }
 
-export function runVerb(program: Command): void {
-  const verb = clientVerb(program, 'run', 'give an agent a one-off prompt, and print its answer')
+export function runVerb(program: Verb): void {
+  const verb = program
+    .apiVerb('run', 'give an agent a one-off prompt, and print its answer', run)
     .requiredOption('--agent <profile>', 'the agent')
     .requiredOption('--prompt <text>', 'sent as written')
     .option('--timeout <seconds>', 'how long the agent may work, from 5 to 7200', wholeNumber(5, 7200), 600)
-    .option('--no-wait', "print the request's id and return at once")
-    .action(withSession(run));
+    .option('--no-wait', "print the request's id and return at once");
   withTerms(verb);
 }

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Command } from 'commander';
 import type { MessageDto, RunDetailDto, TaskCreateDto } from '#sdk';
-import { textIn } from '../helpers/card-options.js';
 import { describeEnd, followRequest } from '../helpers/request-wait.js';
 import { termsIn, withTerms, type TermsOptions } from '../helpers/terms-options.js';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
-import { describeMessage } from '../talk/channels.js';
+import { textIn, wholeNumber, type Session, type Verb } from '../helpers/verb.js';
+import { findAgent } from '../look/agents.js';
+import { describeMessage, noteSkipped } from '../talk/channels.js';
 
 /** Setting a store up and making a bead are two calls on a runner, each of which may take a minute. */
 const CREATE_WITHIN_MS = 130_000;
@@ -22,7 +21,7 @@ interface SpawnOptions extends TermsOptions {
 interface Task {
   keptIn: 'beads' | 'board';
   ref: string;
-  /** Null for a card that asks for no run. */
+  /** This is null for a card that asks for no run. */
   requestId: string | null;
 }
 
@@ -31,7 +30,7 @@ async function makeTask(session: Session, wanted: TaskCreateDto): Promise<Task> 
   const headers = { 'Idempotency-Key': randomUUID() };
   const create = () => api.createTask({ body: wanted, headers, signal: AbortSignal.timeout(CREATE_WITHIN_MS) });
   try {
-    const { ref, requestId } = await session.patiently(create);
+    const { ref, requestId } = await session.retrying(create);
     return { keptIn: 'beads', ref, requestId };
   } catch (error) {
     const { code, message } = error as Error & { code?: string };
@@ -55,7 +54,7 @@ async function watchChannel(session: Session, name: string): Promise<() => Promi
   const { messages } = await api.listMessages({ path: { name }, query: { limit: 1 } });
   let after = messages.at(-1)?.seq ?? 0;
   const print = (message: MessageDto | undefined, skipped = 0) => {
-    if (skipped) out.note(`${skipped} skipped. These are the newest.`);
+    noteSkipped(session, skipped);
     if (!message || message.seq <= after) return;
     out.note(describeMessage(message));
     after = message.seq;
@@ -67,20 +66,20 @@ async function watchChannel(session: Session, name: string): Promise<() => Promi
   return async () => {
     stop.abort();
     await listening;
-    const rest = await session.patiently(() => api.listMessages({ path: { name }, query: { after } }));
+    const rest = await session.retrying(() => api.listMessages({ path: { name }, query: { after } }));
     print(undefined, rest.skipped);
     for (const message of rest.messages) print(message);
   };
 }
 
-/** Waits until the run's bead shows how it ended. Returns why it does not, if so. */
+/** Waits until the run's outcome is written to its bead. Returns the problem if that write fails. */
 async function troubleWithBead(session: Session, runId: string): Promise<string | undefined> {
-  const { api, spell } = session;
+  const { api, commandLine } = session;
   for (; ; await sleep(POLL_MS)) {
-    const { effects } = await session.patiently(() => api.listEffects({ query: { runId } }));
+    const { effects } = await session.retrying(() => api.listEffects({ query: { runId } }));
     const failed = effects.find(({ status }) => status === 'failed');
     if (failed)
-      return `Could not ${failed.description}: ${failed.lastError}\nTry again with: ${spell(`retry ${runId} --effects`)}`;
+      return `Could not ${failed.description}: ${failed.lastError}\nTry again with: ${commandLine(`retry ${runId} --effects`)}`;
     const pending = effects.findLast(({ status }) => status === 'pending');
     if (!pending) return undefined;
     if (pending.attempts > 3)
@@ -88,7 +87,7 @@ async function troubleWithBead(session: Session, runId: string): Promise<string 
   }
 }
 
-function tellEnd({ out }: Session, { keptIn, ref }: Task, run: RunDetailDto, trouble: string | undefined): void {
+function reportEnd({ out }: Session, { keptIn, ref }: Task, run: RunDetailDto, trouble: string | undefined): void {
   const isDone = run.status === 'completed' && !run.stuckReason;
   if (run.status !== 'completed') out.fail(describeEnd(run));
   if (trouble) out.fail(trouble);
@@ -103,18 +102,15 @@ async function follow(session: Session, task: Task, requestId: string) {
   if (!run || task.keptIn === 'board') return { request, run };
   if (run.status === 'canceled') {
     const query = { ref: task.ref, type: 'run.cancel_requested' };
-    const { events } = await session.patiently(() => session.api.listEvents({ query }));
+    const { events } = await session.retrying(() => session.api.listEvents({ query }));
     for (const { decision } of events.slice(-1)) session.out.note(`The run ${decision?.detail}.`);
   }
   return { request, run, trouble: await troubleWithBead(session, run.id) };
 }
 
 async function spawn(session: Session, agent: string, words: string[], options: SpawnOptions): Promise<void> {
-  const { api, out, spell } = session;
-  const agentProfile = agent.replace(/^@/, '');
-  const { agents } = await api.listAgents();
-  if (!agents.some(({ profile }) => profile === agentProfile))
-    throw new Error(`There is no agent "${agentProfile}". See: ${spell('agents')}`);
+  const { out, commandLine } = session;
+  const { profile: agentProfile } = await findAgent(session, agent.replace(/^@/, ''));
   const wanted = {
     ...{ agentProfile, task: await textIn(words.join(' ')), title: options.title },
     ...{ timeoutSeconds: options.timeout, execution: termsIn(options) },
@@ -129,24 +125,20 @@ async function spawn(session: Session, agent: string, words: string[], options: 
     const task = await makeTask(session, wanted);
     out.note(`Task ${task.ref}`);
     if (!task.requestId)
-      throw new Error(`No run is coming for it. See: ${spell(`card show ${task.ref.replace('board#', '')}`)}`);
+      throw new Error(`No run is coming for it. See: ${commandLine(`card show ${task.ref.replace('board#', '')}`)}`);
     return { task, ...(await follow(session, task, task.requestId)) };
   };
   const { task, request, run, trouble } = await see().finally(stopWatching);
-  if (run) tellEnd(session, task, run, trouble);
+  if (run) reportEnd(session, task, run, trouble);
   else out.fail(`Request ${request.id} was dropped: ${request.reason}`);
   out.result({ task, request, run }, () => run?.output ?? '');
 }
 
-export function spawnVerb(program: Command): void {
-  const verb = clientVerb(
-    program,
-    'spawn <agent> <task...>',
-    'make a task, start an agent on it and follow it; - is stdin',
-  )
+export function spawnVerb(program: Verb): void {
+  const verb = program
+    .apiVerb('spawn <agent> <task...>', 'make a task, start an agent on it and follow it; - is stdin', spawn)
     .option('--title <text>', "its title (default: the task's first line)")
     .option('--timeout <seconds>', 'how long the agent may work (default: 1800)', wholeNumber(1, 1_728_000))
-    .option('--no-follow', "print the task's name and return at once")
-    .action(withSession(spawn));
+    .option('--no-follow', "print the task's name and return at once");
   withTerms(verb);
 }

@@ -1,11 +1,10 @@
-import type { Command } from 'commander';
 import type { RunSteerDto } from '#sdk';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
-/** For a runner that is in contact, far more than it takes. */
+/** A connected runner accepts a message in far less time than this. */
 const ACCEPTED_WITHIN_MS = 10_000;
 
-const FATES: Record<RunSteerDto['status'], string> = {
+const STATUS_TEXTS: Record<RunSteerDto['status'], string> = {
   pending: 'Not with the agent yet. It is passed on once its runner is in contact and the run waits for nothing.',
   accepted: 'Accepted. The agent reads it after its next tool call.',
   delivered: 'Delivered.',
@@ -13,10 +12,11 @@ const FATES: Record<RunSteerDto['status'], string> = {
   unconfirmed: 'It may not have been delivered.',
 };
 
-export const fateOf = ({ status, detail }: RunSteerDto) => [FATES[status], detail].filter(Boolean).join(' ');
+export const describeSteer = ({ status, detail }: RunSteerDto) =>
+  [STATUS_TEXTS[status], detail].filter(Boolean).join(' ');
 
 async function steer(session: Session, id: string, words: string[], { wait }: { wait?: boolean }): Promise<void> {
-  const { api, out, spell } = session;
+  const { api, out, commandLine } = session;
   const text = words.join(' ');
   const { seq } = await api.steerRun({ path: { id }, body: { text } });
 
@@ -28,13 +28,13 @@ async function steer(session: Session, id: string, words: string[], { wait }: { 
   }
   if (sent.status === 'undelivered' || sent.status === 'unconfirmed') out.fail();
   out.result({ runId: id, ...sent }, () => [
-    fateOf(sent),
-    isOpen() && `See what becomes of it: ${spell(`runs ${id}`)}`,
+    describeSteer(sent),
+    isOpen() && `See what becomes of it: ${commandLine(`runs ${id}`)}`,
   ]);
 }
 
-export function steerVerb(program: Command): void {
-  clientVerb(program, 'steer <id> <text...>', 'tell a running agent something')
-    .option('--wait', 'until the agent has read it, or the run has ended')
-    .action(withSession(steer));
+export function steerVerb(program: Verb): void {
+  program
+    .apiVerb('steer <id> <text...>', 'tell a running agent something', steer)
+    .option('--wait', 'until the agent has read it, or the run has ended');
 }

@@ -1,8 +1,8 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import type { CardCreateDto, CardDto } from '#sdk';
 import { COLUMNS } from '../plan/card-text.js';
 import { withTerms, type TermsOptions } from './terms-options.js';
-import { wholeNumber } from './verb.js';
+import { positiveNumberOf, wholeNumber, type Verb } from './verb.js';
 
 export interface CardOptions extends TermsOptions {
   body?: string;
@@ -31,27 +31,22 @@ export const cardList = (typed: string, earlier: number[] = []) => [
   ...entriesOf(typed).map((entry) => wholeNumber(1, 999_999_999)(entry.replace(/^(board)?#/i, ''))),
 ];
 
-function minutes(typed: string): number {
-  if (Number(typed) > 0) return Number(typed);
-  throw new InvalidArgumentError('It must be a number of minutes.');
-}
-
-export const withAssignee = (verb: Command) =>
+export const withAssignee = (verb: Verb) =>
   verb
     .option('--agent <profile>', 'give it to this agent')
     .option('--runner <name>', "give it to whichever of this runner's agents is free first")
     .option('--nobody', 'give it to nobody');
 
-export const withCardFields = (verb: Command) =>
+export const withCardFields = (verb: Verb) =>
   withTerms(withAssignee(verb))
     .option('--body <text>', 'the details, in Markdown; - is stdin')
     .option('--label <names>', 'put these labels on; may be repeated', labelList)
     .option('--parent <cards>', 'block it until these cards are done; may be repeated', cardList)
-    .option('--every <minutes>', 'make it a standing card, run only on this schedule', minutes)
+    .option('--every <minutes>', 'make it a standing card, run only on this schedule', positiveNumberOf('minutes'))
     .option('--max-runs <count>', 'with --every, how many runs the schedule ends after', wholeNumber(1, 1000))
     .option('--timeout <seconds>', 'how long a run may take (1800 at first)', wholeNumber(1, 1_728_000));
 
-/** Undefined when none of the three flags is given. */
+/** Returns undefined if none of the three flags is given. */
 export function assigneeIn({ agent, runner, nobody }: CardOptions): CardCreateDto['assignee'] {
   const given = [agent, runner, nobody].filter((flag) => flag !== undefined);
   if (given.length > 1) throw new Error('Give only one of --agent, --runner and --nobody.');
@@ -62,10 +57,4 @@ export function scheduleIn({ every, maxRuns }: CardOptions): CardCreateDto['stan
   if (every && maxRuns) return { everyMinutes: every, maxRuns };
   if (every || maxRuns) throw new Error('A standing card needs both --every and --max-runs.');
   return undefined;
-}
-
-export async function textIn(typed: string): Promise<string> {
-  if (typed !== '-') return typed;
-  const { text } = await import('node:stream/consumers');
-  return (await text(process.stdin)).replaceAll('\r\n', '\n');
 }

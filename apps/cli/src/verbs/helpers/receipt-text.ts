@@ -12,7 +12,7 @@ export function describeFilesLeft({ count, folder, reason, paths }: NonNullable<
   return `${count} file(s) stayed on the runner, in ${folder}. ${reason}\n${indented(list)}`;
 }
 
-export function describeReceipt({ out, spell }: Session, receipt: Receipt, runId: string) {
+export function describeReceipt({ out, commandLine }: Session, receipt: Receipt, runId: string) {
   const { verdict, lane, diff, commits, pullRequest, checks, gates, claims, followUps, merges = [] } = receipt;
   return [
     out.fields({
@@ -41,7 +41,7 @@ export function describeReceipt({ out, spell }: Session, receipt: Receipt, runId
       ['file', (file) => file.path],
       ['size', (file) => formatSize(file.bytes) + (file.isMasked ? ', with a secret masked' : '')],
     ]),
-    receipt.files && `Save them with: ${spell(`files ${runId}`)}`,
+    receipt.files && `Save them with: ${commandLine(`files ${runId}`)}`,
     receipt.filesLeft && describeFilesLeft(receipt.filesLeft),
     out.table(
       checks,

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestDto, RunDetailDto, RunDto } from '#sdk';
 import type { Paragraphs } from '../../client/output.js';
-import { progressTeller } from './run-progress.js';
+import { progressReporter } from './run-question.js';
 import type { Session } from './verb.js';
 
 const POLL_MS = 250;
 
-async function leaveTheLine(session: Session, id: string): Promise<RequestDto> {
+async function waitUntilDequeued(session: Session, id: string): Promise<RequestDto> {
   for (let told: string | null = null; ; await sleep(POLL_MS)) {
-    const { request } = await session.patiently(() => session.api.getRequest({ path: { id } }));
+    const { request } = await session.retrying(() => session.api.getRequest({ path: { id } }));
     if (request.status === 'started' || request.status === 'dropped') return request;
     if (request.waitingFor !== 'next' && request.reason !== told) session.out.note(`Waiting: ${request.reason}`);
     told = request.reason;
@@ -16,10 +16,10 @@ async function leaveTheLine(session: Session, id: string): Promise<RequestDto> {
 }
 
 async function endOf(session: Session, id: string): Promise<RunDetailDto> {
-  for (const tellProgress = progressTeller(session); ; await sleep(POLL_MS)) {
-    const { run } = await session.patiently(() => session.api.getRun({ path: { id } }));
+  for (const reportProgress = progressReporter(session); ; await sleep(POLL_MS)) {
+    const { run } = await session.retrying(() => session.api.getRun({ path: { id } }));
     if (run.endedAt) return run;
-    tellProgress(run);
+    reportProgress(run);
   }
 }
 
@@ -32,14 +32,11 @@ export async function followRequest(
   requestId: string,
   activity: 'waiting' | 'following',
 ): Promise<{ request: RequestDto; run: RunDetailDto | null }> {
-  const { out, spell } = session;
+  const { out, commandLine } = session;
   let undo = `queue drop ${requestId}`;
-  process.once('SIGINT', () => {
-    out.note(`\nNo longer ${activity}, but the work goes on. Stop it with: ${spell(undo)}`);
-    process.exit(130);
-  });
+  session.onInterrupt(activity, () => `Stop it with: ${commandLine(undo)}`);
 
-  const request = await leaveTheLine(session, requestId);
+  const request = await waitUntilDequeued(session, requestId);
   if (!request.runId) return { request, run: null };
   undo = `cancel ${request.runId}`;
   out.note(`Run ${request.runId} on ${request.agentProfile}`);

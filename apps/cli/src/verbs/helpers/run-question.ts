@@ -21,9 +21,25 @@ export const questionOf = (session: Session, { approvalDetail: question }: RunDt
   question && `${spelledOut(wordsOf(question))} (${timeLeft(session, question)})`;
 
 /** Names the question, so that the command cannot answer a later one. */
-export function howToAnswer({ spell }: Session, { id, approvalDetail: question }: RunDto): string | undefined {
+export function howToAnswer({ commandLine }: Session, { id, approvalDetail: question }: RunDto): string | undefined {
   if (!question || question.answered) return undefined;
   // The id comes from the agent's gateway, and this line is meant to be pasted into a shell.
   const which = /^\w[\w.:-]*$/.test(question.id) ? ` --id ${question.id}` : '';
-  return `Answer with: ${spell(question.kind === 'clarify' ? `answer ${id}${which} TEXT` : `approve ${id}${which}`)}`;
+  return `Answer with: ${commandLine(question.kind === 'clarify' ? `answer ${id}${which} TEXT` : `approve ${id}${which}`)}`;
+}
+
+function whyWaiting(session: Session, run: RunDto): string {
+  if (!run.approvalDetail) return `Waiting: ${run.statusReason}`;
+  const asks = run.approvalDetail.kind === 'clarify' ? 'asks' : 'asks for approval';
+  return [`The agent ${asks}: ${questionOf(session, run)}`, howToAnswer(session, run)].filter(Boolean).join('\n');
+}
+
+/** Says on stderr why an active run is not moving, once for each new reason. */
+export function progressReporter(session: Session): (run: RunDto) => void {
+  let told: string | null = null;
+  return (run) => {
+    const reason = run.approvalDetail?.id ?? run.statusReason;
+    if (reason && reason !== told) session.out.note(whyWaiting(session, run));
+    told = reason;
+  };
 }

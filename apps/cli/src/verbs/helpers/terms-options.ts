@@ -1,6 +1,5 @@
-import { InvalidArgumentError, type Command } from 'commander';
 import type { Terms } from '#sdk';
-import { repeated, wholeNumber } from './verb.js';
+import { positiveNumberOf, repeated, wholeNumber, type Verb } from './verb.js';
 
 export interface TermsOptions {
   verify?: string[] | true | false;
@@ -18,12 +17,7 @@ export interface TermsOptions {
 
 const checkList = (typed: string) => typed.split(/[\s,]+/).filter(Boolean);
 
-function dollars(typed: string): number {
-  if (Number(typed) > 0) return Number(typed);
-  throw new InvalidArgumentError('It must be a number of dollars.');
-}
-
-export const withTerms = (verb: Command) =>
+export const withTerms = (verb: Verb) =>
   verb
     .option('--verify [checks]', 'check the work: auto (the default), diff, gates, gate:NAME, pull-request…', checkList)
     .option('--reviewer <profile>', 'have this agent review the work')
@@ -31,25 +25,25 @@ export const withTerms = (verb: Command) =>
     .option('--repository <name>', "work in this repository of the runner's config")
     .option('--push', "push the lane's branch once its checks pass")
     .option('--pull-request', 'push it, and open a pull request')
-    .option('--max-cost <dollars>', 'stop a run past this cost', dollars)
+    .option('--max-cost <dollars>', 'stop a run past this cost', positiveNumberOf('dollars'))
     .option('--max-turns <count>', 'stop a run past this many turns', wholeNumber(1, 100_000))
     .option('--allow-tool <name>', 'allow only this tool; may be repeated', repeated)
     .option('--deny-tool <name>', 'deny this tool; may be repeated', repeated)
     .option('--expect-model <name>', 'fail a run on any other model');
 
-/** `earlier` with the fields that are given. Undefined when none is. */
-function overlaid<Fields extends object>(earlier: Fields | undefined, fields: Fields): Fields | undefined {
+/** Lays the defined fields over `earlier`. Returns undefined if no field is defined. */
+function withGivenFields<Fields extends object>(earlier: Fields | undefined, fields: Fields): Fields | undefined {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);
   return given.length ? ({ ...earlier, ...Object.fromEntries(given) } as Fields) : undefined;
 }
 
-/** Undefined when no flag is given. */
+/** Returns undefined if no flag is given. */
 export function termsIn(options: TermsOptions, earlier?: Terms): Terms | undefined {
   const { verify, reviewer, fixAttempts, repository, push, pullRequest, maxTurns } = options;
-  return overlaid<Terms>(earlier, {
+  return withGivenFields<Terms>(earlier, {
     ...{ verify: verify === true ? ['auto'] : verify === false ? [] : verify, reviewer, fixAttempts },
-    lane: overlaid(earlier?.lane, { repository, push, pullRequest }),
-    contract: overlaid(earlier?.contract, {
+    lane: withGivenFields(earlier?.lane, { repository, push, pullRequest }),
+    contract: withGivenFields(earlier?.contract, {
       ...{ maxCostUsd: options.maxCost, maxTurns, expectedModel: options.expectModel },
       ...{ allowedTools: options.allowTool, deniedTools: options.denyTool },
     }),

@@ -1,8 +1,7 @@
-import type { Command } from 'commander';
 import type { AgentDto } from '#sdk';
 import { agentStatusOf } from '#wording';
 import { dayAndTime } from '../../words.js';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 export function whyStopped({ pause, rest }: AgentDto): string | undefined {
   if (pause) {
@@ -38,9 +37,15 @@ async function list(session: Session): Promise<void> {
   session.out.result(page, () => agentsTable(session, page.agents));
 }
 
-async function show({ api, out, spell }: Session, profile: string): Promise<void> {
+export async function findAgent({ api, commandLine }: Session, profile: string): Promise<AgentDto> {
   const agent = (await api.listAgents()).agents.find((candidate) => candidate.profile === profile);
-  if (!agent) throw new Error(`There is no agent "${profile}". See: ${spell('agents')}`);
+  if (!agent) throw new Error(`There is no agent "${profile}". See: ${commandLine('agents')}`);
+  return agent;
+}
+
+async function show(session: Session, profile: string): Promise<void> {
+  const { out } = session;
+  const agent = await findAgent(session, profile);
   out.result({ agent }, () =>
     out.fields({
       Agent: agent.displayName ? `${agent.profile} (${agent.displayName})` : agent.profile,
@@ -60,8 +65,10 @@ async function show({ api, out, spell }: Session, profile: string): Promise<void
   );
 }
 
-export function agentsVerb(program: Command): void {
-  clientVerb(program, 'agents [profile]', 'list the agents, or show one with its model, toolsets and skills').action(
-    withSession((session, profile: string | undefined) => (profile ? show(session, profile) : list(session))),
+export function agentsVerb(program: Verb): void {
+  program.apiVerb(
+    'agents [profile]',
+    'list the agents, or show one with its model, toolsets and skills',
+    (session, profile: string | undefined) => (profile ? show(session, profile) : list(session)),
   );
 }

@@ -1,7 +1,5 @@
-import type { Command } from 'commander';
 import type { AuditEntryDto } from '#sdk';
-import { timeIn } from '../helpers/times.js';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { timeIn, type Session, type Verb } from '../helpers/verb.js';
 
 const LONGEST_SHOWN = 60;
 
@@ -38,14 +36,26 @@ async function list({ api, out }: Session, options: Options): Promise<void> {
   ]);
 }
 
-export function auditVerb(program: Command): void {
-  clientVerb(program, 'audit', 'list who changed what')
+async function listCommands({ api, out }: Session): Promise<void> {
+  const answer = await api.listCommands();
+  out.result(answer, () => [
+    out.table(answer.commands, [
+      ['for', ({ startedAt }) => out.duration(startedAt)],
+      ['key', ({ keyName }) => keyName],
+      ['command', ({ verb, flags }) => [verb, ...flags].join(' ')],
+    ]) || 'No command is running.',
+  ]);
+}
+
+export function auditVerbs(program: Verb): void {
+  program
+    .apiVerb('audit', 'list who changed what', list)
     .option('--key <id>', 'only what this key did')
     .option('--action <name>', 'only calls of this endpoint, such as saveRoute')
     .option('--kind <kind>', 'only changes to this kind of thing, such as route, project, key or token')
     .option('--id <id>', 'only what was done to this route, project, key or run')
     .option('--since <time>', 'such as 12h or 30d, or an ISO time')
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
-    .option('--cursor <cursor>', 'go on from an earlier page')
-    .action(withSession(list));
+    .limitOption(20)
+    .option('--cursor <cursor>', 'go on from an earlier page');
+  program.apiVerb('commands', 'list the commands that are running against the server', listCommands);
 }

@@ -1,7 +1,6 @@
-import type { Command } from 'commander';
 import type { BacktestResultDto, BacktestRunDto } from '#sdk';
 import { counted } from '#wording';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 const describeRun = (run: BacktestRunDto | null) => run && `${run.agent} (${run.routeId})`;
 
@@ -16,7 +15,7 @@ async function backtest(
   { api, out }: Session,
   { file, since, prune }: { file: string; since: string; prune?: boolean },
 ) {
-  const { readConfigRoutes } = await import('../../config/open-config.js');
+  const { readConfigRoutes } = await import('../../config/read-file.js');
   const result = await api.backtest({ body: { routes: await readConfigRoutes(file), since, prune } });
   const { events, unchanged, appear, vanish, change, differences } = result;
   const total = appear + vanish + change;
@@ -35,10 +34,10 @@ async function backtest(
   ]);
 }
 
-export function backtestVerb(program: Command): void {
-  clientVerb(program, 'backtest', 'replay past events through draft routes; nothing is started or written')
+export function backtestVerb(program: Verb): void {
+  program
+    .apiVerb('backtest', 'replay past events through draft routes; nothing is started or written', backtest)
     .requiredOption('-f, --file <file>', 'a config file, or a list of routes; - is stdin')
     .option('--since <period>', 'such as 12h, 30d or 4w, or an ISO time', '30d')
-    .option('--prune', 'leave out the routes that the file does not have')
-    .action(withSession(backtest));
+    .option('--prune', 'leave out the routes that the file does not have');
 }

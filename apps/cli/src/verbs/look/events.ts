@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
 import type { ChangesDto, EventDto } from '#sdk';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { limitHint } from '../../words.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 const SIGNS: Record<keyof ChangesDto, string> = {
   labelsAdded: '+',
@@ -22,7 +22,7 @@ function decisionOf({ decision, runId }: EventDto): string {
   return `${outcome}${reason ? ` (${reason})` : ''}: ${detail}`;
 }
 
-async function list({ api, out, spell }: Session, options: { ref?: string; project?: string; limit: number }) {
+async function list({ api, out, commandLine }: Session, options: { ref?: string; project?: string; limit: number }) {
   const { ref, project: projectId, limit } = options;
   const page = await api.listEvents({ query: { ref, projectId, limit } });
   const none = ref || projectId ? 'No event fits this filter. A ref reads like acme/shop#12.' : 'No events yet.';
@@ -38,15 +38,15 @@ async function list({ api, out, spell }: Session, options: { ref?: string; proje
         ['change', changesOf, 'clip'],
       ],
       decisionOf,
-    ) || `${none} Check that polling works: ${spell('status')}`,
-    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+    ) || `${none} Check that polling works: ${commandLine('status')}`,
+    page.nextCursor && limitHint(limit),
   ]);
 }
 
-export function eventsVerb(program: Command): void {
-  clientVerb(program, 'events', 'list what happened, and what routing made of it')
+export function eventsVerb(program: Verb): void {
+  program
+    .apiVerb('events', 'list what happened, and what routing made of it', list)
     .option('--ref <ref>', 'only events of this item, such as acme/shop#12')
     .option('--project <id>', 'only events of this project')
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
-    .action(withSession(list));
+    .limitOption(20);
 }

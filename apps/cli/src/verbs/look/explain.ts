@@ -1,6 +1,5 @@
-import type { Command } from 'commander';
 import type { FindingDto, ItemExplanationDto, RouteExplanationDto } from '#sdk';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 const describeFinding = ({ code, reason, advice }: FindingDto) => `  ! ${code}: ${reason}\n    What to do: ${advice}`;
 
@@ -21,16 +20,8 @@ function describeRoute({ routeId, routeName, matched, verdicts, obstacles }: Rou
   ].join('\n');
 }
 
-function describeItem({
-  ref,
-  projectId,
-  title,
-  state,
-  labels,
-  notes,
-  routes,
-  routeCount,
-}: ItemExplanationDto): string[] {
+function describeItem(item: ItemExplanationDto): string[] {
+  const { ref, projectId, title, state, labels, notes, routes, routeCount } = item;
   const facts = [state, labels.length && `labels ${labels.join(', ')}`].filter(Boolean).join(', ');
   return [
     [`${ref} in project ${projectId}: ${title}${facts && ` (${facts})`}`, ...notes.map(describeFinding)].join('\n'),
@@ -39,8 +30,10 @@ function describeItem({
   ];
 }
 
-async function explain({ api, out }: Session, ref: string, { project }: { project?: string }): Promise<void> {
-  const answer = await api.explain({ query: { ref, projectId: project } });
+async function explain({ api, out }: Session, typed: string | undefined, options: { ref?: string; project?: string }) {
+  const ref = typed ?? options.ref;
+  if (!ref) throw new Error("Give a ref, such as 'acme/shop#12' or ENG-12, or the item's URL.");
+  const answer = await api.explain({ query: { ref, projectId: options.project } });
   const { items, unseen } = answer;
   out.result(answer, () =>
     items.length
@@ -49,19 +42,13 @@ async function explain({ api, out }: Session, ref: string, { project }: { projec
   );
 }
 
-export function explainVerb(program: Command): void {
-  clientVerb(
-    program,
-    'explain [ref]',
-    "say why each route fires for an item, or does not; takes a ref or the item's URL",
-  )
+export function explainVerb(program: Verb): void {
+  program
+    .apiVerb(
+      'explain [ref]',
+      "say why each route fires for an item, or does not; takes a ref or the item's URL",
+      explain,
+    )
     .option('--ref <ref>', 'the same, as a flag')
-    .option('--project <id>', 'only as this project sees it')
-    .action(
-      withSession((session, typed: string | undefined, options: { ref?: string; project?: string }) => {
-        const ref = typed ?? options.ref;
-        if (!ref) throw new Error("Give a ref, such as 'acme/shop#12' or ENG-12, or the item's URL.");
-        return explain(session, ref, options);
-      }),
-    );
+    .option('--project <id>', 'only as this project sees it');
 }

@@ -1,21 +1,25 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Command } from 'commander';
 import { describeFilesLeft } from '../helpers/receipt-text.js';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 /** An agent chose the path, so it may neither leave the folder nor make a repository in it. */
-const harmless = (path: string) =>
+const safeRelativePath = (path: string) =>
   join(...path.split(/[/\\]/).map((name) => (/^(\.{0,2}|\.git)$/i.test(name) ? `_${name}` : name)));
 
-async function fetchFiles({ api, out }: Session, id: string, paths: string[], output = id): Promise<void> {
+async function fetchFiles(
+  { api, out }: Session,
+  id: string,
+  paths: string[],
+  { output = id }: { output?: string },
+): Promise<void> {
   const { files = [], filesLeft } = (await api.getRun({ path: { id } })).run.receipt;
   const unknown = paths.find((path) => !files.some((file) => file.path === path));
   if (unknown !== undefined) return out.fail(`The receipt of ${id} has no file "${unknown}".`);
 
   const saved: { path: string; savedAs: string }[] = [];
   for (const { id: fileId, path } of files.filter((file) => !paths.length || paths.includes(file.path))) {
-    const savedAs = join(output, harmless(path));
+    const savedAs = join(output, safeRelativePath(path));
     const content = await api.downloadRunFile({ path: { id, fileId }, signal: AbortSignal.timeout(600_000) });
     await mkdir(dirname(savedAs), { recursive: true });
     try {
@@ -32,12 +36,8 @@ async function fetchFiles({ api, out }: Session, id: string, paths: string[], ou
   if (filesLeft) out.note(describeFilesLeft(filesLeft));
 }
 
-export function filesVerb(program: Command): void {
-  clientVerb(program, 'files <run> [paths...]', "save the files of a run's receipt, or those with these paths")
-    .option('-o, --output <folder>', "where to save them (default: a folder with the run's id as its name)")
-    .action(
-      withSession((session, id: string, paths: string[], { output }: { output?: string }) =>
-        fetchFiles(session, id, paths, output),
-      ),
-    );
+export function filesVerb(program: Verb): void {
+  program
+    .apiVerb('files <run> [paths...]', "save the files of a run's receipt, or those with these paths", fetchFiles)
+    .option('-o, --output <folder>', "where to save them (default: a folder with the run's id as its name)");
 }

@@ -1,10 +1,9 @@
-import type { Command } from 'commander';
 import type { RunEventDto } from '#sdk';
 import { runStatusOf } from '#wording';
 import { clockTime, indented, newestOf } from '../../words.js';
 import { describeEnd } from '../helpers/request-wait.js';
-import { progressTeller } from '../helpers/run-progress.js';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import { progressReporter } from '../helpers/run-question.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 /** Every line of an entry is indented, so that an agent's text cannot pass for an entry of its own. */
 function describe({ ts, kind, title, message }: RunEventDto): string {
@@ -12,9 +11,9 @@ function describe({ ts, kind, title, message }: RunEventDto): string {
   return head + indented(title ? `${title}: ${message}` : message, ' '.repeat(head.length)).slice(head.length);
 }
 
-async function latestRunId({ api, spell }: Session): Promise<string> {
+async function latestRunId({ api, commandLine }: Session): Promise<string> {
   const latest = newestOf((await api.listRuns()).runs);
-  if (!latest) throw new Error(`No runs yet. See what routing made of each change: ${spell('events')}`);
+  if (!latest) throw new Error(`No runs yet. See what routing made of each change: ${commandLine('events')}`);
   return latest.id;
 }
 
@@ -29,11 +28,11 @@ async function readAll({ api }: Session, id: string): Promise<RunEventDto[]> {
 }
 
 async function follow(session: Session, id: string): Promise<void> {
-  const tellProgress = progressTeller(session);
+  const reportProgress = progressReporter(session);
   for await (const { entry, run } of session.follow(id)) {
     if (entry) session.out.entry(entry, () => describe(entry));
     if (run?.endedAt) session.out.note(describeEnd(run));
-    else if (run) tellProgress(run);
+    else if (run) reportProgress(run);
   }
 }
 
@@ -51,9 +50,9 @@ async function logs(session: Session, options: { run?: string; follow?: boolean 
   out.note(run.endedAt ? describeEnd(run) : `It is still ${runStatusOf(run)}. --follow waits for more.`);
 }
 
-export function logsVerb(program: Command): void {
-  clientVerb(program, 'logs', "print a run's transcript")
+export function logsVerb(program: Verb): void {
+  program
+    .apiVerb('logs', "print a run's transcript", logs)
     .option('--run <id>', 'the run (default: the latest)')
-    .option('-f, --follow', 'keep printing until the run ends')
-    .action(withSession(logs));
+    .option('-f, --follow', 'keep printing until the run ends');
 }

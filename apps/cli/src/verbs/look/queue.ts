@@ -1,8 +1,7 @@
-import type { Command } from 'commander';
 import { counted } from '#wording';
-import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
-async function list({ api, out, spell }: Session, { agent, limit }: { agent?: string; limit: number }): Promise<void> {
+async function list({ api, out, commandLine }: Session, { agent, limit }: { agent?: string; limit: number }) {
   const page = await api.listQueue({ query: { agentProfile: agent, limit } });
   const held = page.requests.find(({ status }) => status === 'held');
   const dropsAt = page.requests.flatMap(({ parkedUntil }) => parkedUntil ?? []).sort()[0];
@@ -18,12 +17,12 @@ async function list({ api, out, spell }: Session, { agent, limit }: { agent?: st
         ['since', (request) => out.ago(request.createdAt)],
       ],
       ({ reason, routeId, triggerRef }) => (triggerRef ? `${reason} (route ${routeId})` : reason),
-    ) || `Nothing is waiting${agent ? ` for ${agent}` : ''}. See what has run: ${spell('runs')}`,
+    ) || `Nothing is waiting${agent ? ` for ${agent}` : ''}. See what has run: ${commandLine('runs')}`,
     page.nextCursor &&
       `These are the first ${limit}. In all, ${page.waiting} wait, ${page.held} are held and ${page.parked} are parked.`,
-    held && `Let a held request go with: ${spell(`queue release ${held.id}`)}`,
+    held && `Let a held request go with: ${commandLine(`queue release ${held.id}`)}`,
     dropsAt &&
-      `Parked requests go on when their project or route is back, and are dropped from ${dropsAt.slice(0, 10)} on. Drop them now with: ${spell('queue drop --parked')}`,
+      `Parked requests go on when their project or route is back, and are dropped from ${dropsAt.slice(0, 10)} on. Drop them now with: ${commandLine('queue drop --parked')}`,
   ]);
 }
 
@@ -59,29 +58,41 @@ async function drop(session: Session, id: string | undefined, options: DropOptio
   );
 }
 
-async function dropOne({ api, out, spell }: Session, id: string): Promise<void> {
+async function dropOne({ api, out, commandLine }: Session, id: string): Promise<void> {
   await api.dropRequest({ path: { id } });
-  // Read back, since the API also answers ok when there was nothing to drop.
+  // The request is read back, since the API also answers ok when there was nothing to drop.
   const answer = await api.getRequest({ path: { id } });
   const { status, runId } = answer.request;
-  if (status !== 'dropped') throw new Error(`It has already started. Stop it with: ${spell(`cancel ${runId}`)}`);
+  if (status !== 'dropped') throw new Error(`It has already started. Stop it with: ${commandLine(`cancel ${runId}`)}`);
   out.result(answer, () => `Dropped ${id}.`);
 }
 
-export function queueVerbs(program: Command): void {
-  const queue = verbGroup(program, 'queue', 'list what waits and why; release or drop it');
-  clientVerb(queue, 'list', 'list the requests that wait, are held or are parked (the default)', true)
+/** After a change that may have parked requests, says how many are parked. */
+export async function noteParked({ api, out, commandLine }: Session): Promise<void> {
+  const { parked } = await api.listQueue({ query: { limit: 1 } });
+  if (parked)
+    out.note(`Parked requests, which wait for their project or route: ${parked}. See: ${commandLine('queue')}`);
+}
+
+export async function noteHeld({ api, out, commandLine }: Session): Promise<void> {
+  const { held } = await api.listQueue({ query: { limit: 1 } });
+  if (held) out.note(`Held requests, which wait for a person: ${held}. See: ${commandLine('queue')}`);
+}
+
+export function queueVerbs(program: Verb): void {
+  const queue = program.group('queue', 'list what waits and why; release or drop it');
+  queue
+    .apiVerb('list', 'list the requests that wait, are held or are parked (the default)', list, true)
     .option('--agent <profile>', "only this agent's line")
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 50)
-    .action(withSession(list));
-  clientVerb(queue, 'release [id]', 'let a held request join its line')
+    .limitOption(50);
+  queue
+    .apiVerb('release [id]', 'let a held request join its line', release)
     .option('--all', "every held request, except strangers' work")
-    .option('--route <id>', 'with --all, only those of this route')
-    .action(withSession(release));
-  clientVerb(queue, 'drop [id]', 'drop a request, until a trusted person triggers its route again')
+    .option('--route <id>', 'with --all, only those of this route');
+  queue
+    .apiVerb('drop [id]', 'drop a request, until a trusted person triggers its route again', drop)
     .option('--held', 'every held request')
     .option('--parked', 'every parked request')
     .option('--route <id>', 'with --held or --parked, only those of this route')
-    .option('--project <id>', 'with --held or --parked, only those of this project')
-    .action(withSession(drop));
+    .option('--project <id>', 'with --held or --parked, only those of this project');
 }

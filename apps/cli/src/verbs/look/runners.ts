@@ -1,6 +1,5 @@
-import type { Command } from 'commander';
 import type { RunnerDto } from '#sdk';
-import { clientVerb, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 function hermesOf({ stale, hermesOk }: RunnerDto): string | null {
   if (stale || typeof hermesOk !== 'boolean') return null;
@@ -32,26 +31,29 @@ async function list(session: Session): Promise<void> {
   session.out.result(page, () => [
     runnersTable(session, page.runners),
     ...page.runners.map(({ name, lastError }) => lastError && `Last trouble of ${name}: ${lastError}`),
-    stale && `If a stale one is gone for good: ${session.spell(`runners forget ${stale.id}`)}`,
+    stale && `If a stale one is gone for good: ${session.commandLine(`runners forget ${stale.id}`)}`,
   ]);
 }
 
-async function forget({ api, out, spell }: Session, which: string, { force }: { force?: boolean }): Promise<void> {
+async function forget({ api, out, commandLine }: Session, which: string, { force }: { force?: boolean }) {
   const [runner, ...namesakes] = (await api.listRunners()).runners.filter(({ id, name }) => [id, name].includes(which));
-  if (!runner) throw new Error(`There is no runner "${which}". See: ${spell('runners')}`);
+  if (!runner) throw new Error(`There is no runner "${which}". See: ${commandLine('runners')}`);
   if (namesakes.length) {
     throw new Error(
       `Several runners are named "${which}". Give an id: ${[runner, ...namesakes].map(({ id }) => id).join(', ')}`,
     );
   }
   const answer = await api.forgetRunner({ path: { id: runner.id }, query: { force } });
-  out.result(answer, () => `Forgot ${runner.name} (${runner.id}). Its key works until you revoke it: ${spell('keys')}`);
+  out.result(
+    answer,
+    () => `Forgot ${runner.name} (${runner.id}). Its key works until you revoke it: ${commandLine('keys')}`,
+  );
 }
 
-export function runnersVerbs(program: Command): void {
-  const runners = verbGroup(program, 'runners', 'list the runners, or forget one');
-  clientVerb(runners, 'list', 'list the runners, each with the state of its Hermes', true).action(withSession(list));
-  clientVerb(runners, 'forget <runner>', 'remove a runner that is gone for good, by its id or name')
-    .option('--force', 'even if it is not stale, or has runs; those are canceled by force')
-    .action(withSession(forget));
+export function runnersVerbs(program: Verb): void {
+  const runners = program.group('runners', 'list the runners, or forget one');
+  runners.apiVerb('list', 'list the runners, each with the state of its Hermes', list, true);
+  runners
+    .apiVerb('forget <runner>', 'remove a runner that is gone for good, by its id or name', forget)
+    .option('--force', 'even if it is not stale, or has runs; those are canceled by force');
 }

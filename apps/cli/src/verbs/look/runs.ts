@@ -1,11 +1,11 @@
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
 import type { RunDto, UsageDto } from '#sdk';
 import { runStatusOf } from '#wording';
-import { indented } from '../../words.js';
-import { fateOf } from '../act/steer.js';
+import { indented, limitHint } from '../../words.js';
+import { describeSteer } from '../act/steer.js';
 import { describeReceipt } from '../helpers/receipt-text.js';
 import { howToAnswer, questionOf } from '../helpers/run-question.js';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 const STATUSES: RunDto['status'][] = ['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'canceled'];
 
@@ -34,9 +34,9 @@ function describeUsage({ inputTokens, outputTokens, costUsd, model }: UsageDto):
 }
 
 async function list(session: Session, { status, agent, ref, limit }: ListOptions): Promise<void> {
-  const { api, out, spell } = session;
+  const { api, out, commandLine } = session;
   const page = await api.listRuns({ query: { status, agentProfile: agent, ref, limit } });
-  const none = `No runs yet. See what routing made of each change: ${spell('events')}`;
+  const none = `No runs yet. See what routing made of each change: ${commandLine('events')}`;
   out.result(page, () => [
     out.table(
       page.runs,
@@ -51,12 +51,12 @@ async function list(session: Session, { status, agent, ref, limit }: ListOptions
       ],
       (run) => troubleOf(session, run),
     ) || (status || agent || ref ? 'No run fits this filter.' : none),
-    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+    page.nextCursor && limitHint(limit),
   ]);
 }
 
 async function show(session: Session, id: string): Promise<void> {
-  const { api, out, spell } = session;
+  const { api, out, commandLine } = session;
   const { run } = await api.getRun({ path: { id } });
   const effects = (await api.listEffects({ query: { runId: id, limit: 200 } })).effects.reverse();
   out.result({ run, effects }, () => [
@@ -79,7 +79,7 @@ async function show(session: Session, id: string): Promise<void> {
     `PROMPT\n${indented(run.prompt)}`,
     run.output && `ANSWER\n${indented(run.output)}`,
     ...describeReceipt(session, run.receipt, run.id),
-    out.table(run.steers, [['steered with', (steer) => steer.text, 'clip']], fateOf),
+    out.table(run.steers, [['steered with', (steer) => steer.text, 'clip']], describeSteer),
     out.table(
       effects,
       [
@@ -90,19 +90,19 @@ async function show(session: Session, id: string): Promise<void> {
       (effect) => effect.lastError,
     ),
     howToAnswer(session, run),
-    run.effectError && `Send the failed writes again with: ${spell(`retry ${id} --effects`)}`,
+    run.effectError && `Send the failed writes again with: ${commandLine(`retry ${id} --effects`)}`,
   ]);
 }
 
-export function runsVerb(program: Command): void {
-  clientVerb(program, 'runs [id]', 'list the latest runs, or show one with its prompt, receipt and effects')
+export function runsVerb(program: Verb): void {
+  program
+    .apiVerb(
+      'runs [id]',
+      'list the latest runs, or show one with its prompt, receipt and effects',
+      (session, id: string | undefined, options: ListOptions) => (id ? show(session, id) : list(session, options)),
+    )
     .addOption(new Option('--status <status>', 'only runs with this status').choices(STATUSES))
     .option('--agent <profile>', 'only runs of this agent')
     .option('--ref <ref>', 'only runs for this item, such as acme/shop#12')
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
-    .action(
-      withSession((session, id: string | undefined, options: ListOptions) =>
-        id ? show(session, id) : list(session, options),
-      ),
-    );
+    .limitOption(20);
 }

@@ -1,6 +1,5 @@
-import type { Command } from 'commander';
 import type { SearchHitDto } from '#sdk';
-import { clientVerb, commaSeparated, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { commaSeparated, type Session, type Verb } from '../helpers/verb.js';
 
 interface SearchOptions {
   kind?: SearchHitDto['kind'][];
@@ -32,11 +31,11 @@ async function search({ api, out }: Session, words: string[], { kind, limit, cur
   ]);
 }
 
-export function searchVerb(program: Command): void {
-  clientVerb(program, 'search <text...>', 'search messages, cards, runs and transcripts')
+export function searchVerb(program: Verb): void {
+  program
+    .apiVerb('search <text...>', 'search messages, cards, runs and transcripts', search)
     .option('--kind <kinds>', 'only some of message, card, run and transcript', commaSeparated)
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
+    .limitOption(20)
     .option('--cursor <cursor>', 'go on from an earlier page')
-    .addHelpText('after', `\nEvery word must occur. Also: '"a phrase"', 'this OR that', 'this -without'`)
-    .action(withSession(search));
+    .addHelpText('after', `\nEvery word must occur. Also: '"a phrase"', 'this OR that', 'this -without'`);
 }

@@ -1,9 +1,8 @@
-import type { Command } from 'commander';
 import type { NeedDto, NeedListDto, Parallax } from '#sdk';
 import { counted } from '#wording';
 import { pausesTable } from '../act/pauses.js';
 import { howToAnswer, questionOf } from '../helpers/run-question.js';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 import { projectsTable } from '../set-up/projects.js';
 import { gatesTable } from '../workflows/gates.js';
 import { agentsTable } from './agents.js';
@@ -11,7 +10,7 @@ import { runnersTable } from './runners.js';
 
 const MOST_LISTED = 20;
 
-/** The writes or the agent that these alerts are about are among the problems already. */
+/** These alerts are about failed writes or a resting agent, which are listed as problems already. */
 const ALERTS_NAMED_OTHERWISE = ['effects.failing', 'agent.backed_off'];
 
 const ofKind = ({ needs }: NeedListDto, kind: NeedDto['kind']) => needs.filter((need) => need.kind === kind);
@@ -88,7 +87,7 @@ function problemsIn({ needsYou, agents }: Report): string[] {
 }
 
 function describe(session: Session, report: Report): string[] {
-  const { out, spell } = session;
+  const { out, commandLine } = session;
   const approvals = out.table(
     report.awaitingApproval,
     [
@@ -149,7 +148,7 @@ function describe(session: Session, report: Report): string[] {
     [approvals, report.awaitingApproval.map((run) => howToAnswer(session, run)).find(Boolean)]
       .filter(Boolean)
       .join('\n'),
-    effects && `${effects}\nSend again with: ${spell(`retry ${report.failedEffects[0]?.runId} --effects`)}`,
+    effects && `${effects}\nSend again with: ${commandLine(`retry ${report.failedEffects[0]?.runId} --effects`)}`,
   ];
 }
 
@@ -177,11 +176,11 @@ async function status(session: Session, { strict }: { strict?: boolean }): Promi
   ]);
 }
 
-export function statusVerb(program: Command): void {
-  clientVerb(program, 'status', 'show the health of the server, projects, agents and queue')
+export function statusVerb(program: Verb): void {
+  program
+    .apiVerb('status', 'show the health of the server, projects, agents and queue', status)
     .option(
       '--strict',
       'also exit 1 for an alert, a broken project, parked work, a missing, offline or resting agent or a failed write',
-    )
-    .action(withSession(status));
+    );
 }

@@ -1,18 +1,9 @@
 import { Option, type Command } from 'commander';
 import type { LaunchOptions } from '../../lifecycle/start.js';
 import type { InstallOptions } from '../../service/install.js';
-import { clientVerb } from '../helpers/verb.js';
+import { configOption, modeOption, type Verb } from '../helpers/verb.js';
 
-export const configOption = () =>
-  new Option('--config <file>', 'the config file (default: parallax.yaml in the data folder)');
-
-export const modeOption = () =>
-  new Option(
-    '--mode <mode>',
-    'what this machine runs (default: runner if it has a runner key, else all-in-one)',
-  ).choices(['all-in-one', 'runner', 'server']);
-
-export function lifecycleVerbs(program: Command): void {
+export function lifecycleVerbs(program: Verb): void {
   program
     .command('start')
     .description('start in the background, or start the service, and wait until it is healthy')
@@ -28,14 +19,15 @@ export function lifecycleVerbs(program: Command): void {
     .command('restart')
     .description('stop and start again, unless the config would not start')
     .action(async () => (await import('../../lifecycle/restart.js')).restart());
-  clientVerb(program, 'reload', 'put the config file in force, without a restart')
+  program
+    .jsonVerb('reload', 'put the config file in force, without a restart')
     .option('-y, --yes', 'do not ask, even if it removes everything')
     .action(async (options: { json?: boolean; yes?: boolean }) =>
       (await import('../../lifecycle/reload.js')).reload(options),
     );
 }
 
-export function serviceVerbs(runner: Command): void {
+export function serviceVerbs(runner: Verb): void {
   runner
     .command('install')
     .description("run this machine's runner, server or all-in-one as a launchd or systemd service")
@@ -52,7 +44,7 @@ export function serviceVerbs(runner: Command): void {
     .command('uninstall')
     .description('stop and remove the service')
     .action(async () => (await import('../../service/install.js')).uninstall());
-  clientVerb(runner, 'status', 'show the service and what is running, and whether it could start again').action(
-    async (options: { json?: boolean }) => (await import('../../service/status.js')).serviceStatus(options),
-  );
+  runner
+    .jsonVerb('status', 'show the service and what is running, and whether it could start again')
+    .action(async (options: { json?: boolean }) => (await import('../../service/status.js')).serviceStatus(options));
 }

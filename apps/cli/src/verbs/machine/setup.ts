@@ -1,12 +1,8 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { InitOptions } from '../../init/step.js';
+import { InvalidArgumentError, Option } from 'commander';
+import type { InitOptions } from '../../init/setup.js';
 import type { PreflightOptions } from '../../preflight/preflight.js';
 import { addressProblem, withoutEndSlash } from '../../words.js';
-import { clientVerb, repeated } from '../helpers/verb.js';
-import { answer } from '../set-up/templates.js';
-import { configOption, modeOption } from './lifecycle.js';
-
-const HERMES_HOME = 'where Hermes is installed (default: HERMES_HOME, or ~/.hermes)';
+import { configOption, hermesHomeOption, modeOption, repeated, templateValues, type Verb } from '../helpers/verb.js';
 
 function address(typed: string): string {
   const problem = addressProblem(typed.trim());
@@ -26,7 +22,7 @@ function gate(typed: string, earlier: Record<string, string> = {}): Record<strin
   return { ...earlier, [name.trim()]: command.trim() };
 }
 
-export function setupVerbs(program: Command): void {
+export function setupVerbs(program: Verb): void {
   program
     .command('init')
     .description('find the agents on this machine, and write or add to the config')
@@ -39,7 +35,7 @@ export function setupVerbs(program: Command): void {
     .option('--user-key <key>', 'also save a user key, for verbs such as status and runs')
     .option('--name <name>', "the runner's name (default: the host's)")
     .optionsGroup('Agents:')
-    .option('--hermes-home <folder>', HERMES_HOME)
+    .addOption(hermesHomeOption())
     .option('--hermes-url <url>', "the gateway, if it is not where Hermes' files say", address)
     .option('--profile <name>', 'take only this profile; repeatable (default: all that work)', repeated)
     .option('--github-login <profile=login>', 'the account that a profile acts as; repeatable', loginOfProfile)
@@ -65,7 +61,7 @@ export function setupVerbs(program: Command): void {
     .option('--linear-api-url <url>', "in place of Linear's own", address)
     .optionsGroup('A route:')
     .option('--template <id>', 'add a route from this template')
-    .option('--set <name=value>', 'fill one of its placeholders; repeatable', answer)
+    .option('--set <name=value>', 'fill one of its placeholders; repeatable', templateValues)
     .action(async (options: InitOptions) => (await import('../../init/init.js')).init(options));
   program
     .command('sign-in')
@@ -76,14 +72,14 @@ export function setupVerbs(program: Command): void {
     .action(async (agent: string, flags: string[], options: { config?: string }) =>
       (await import('../../sign-in/verb.js')).signInVerb(agent, flags, options),
     );
-  clientVerb(
-    program,
-    'preflight',
-    'check Node, the server, the sandbox, keys, agents, lanes, tokens and routes, and name each fix',
-  )
+  program
+    .jsonVerb(
+      'preflight',
+      'check Node, the server, the sandbox, keys, agents, lanes, tokens and routes, and name each fix',
+    )
     .addOption(modeOption())
     .addOption(configOption())
-    .option('--hermes-home <folder>', HERMES_HOME)
+    .addOption(hermesHomeOption())
     .option('--smoke', 'also give each coding agent a trivial run, which calls its model')
     .option('--no-lanes', 'do not make a lane of each repository and run its setup and gates')
     .option('--strict', 'also exit 1 for a warning')

@@ -1,7 +1,7 @@
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
 import type { DeliveryDto, TestResultDto } from '#sdk';
-import { clockTime } from '../../words.js';
-import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { clockTime, limitHint } from '../../words.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 interface ListOptions {
   webhook?: string;
@@ -30,7 +30,7 @@ async function list({ api, out }: Session, { webhook, run, status, limit }: List
       ],
       (delivery) => delivery.lastError,
     ) || (webhook || run || status ? 'No delivery fits this filter.' : 'Nothing has been sent to Slack or a webhook.'),
-    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+    page.nextCursor && limitHint(limit),
   ]);
 }
 
@@ -52,14 +52,14 @@ async function redeliver({ api, out }: Session, id: string): Promise<void> {
   out.result(await api.redeliver({ path: { id } }), () => `${id} is being sent again.`);
 }
 
-export function deliveriesVerbs(program: Command): void {
-  const deliveries = verbGroup(program, 'deliveries', 'list what was sent to Slack and webhooks, and send it again');
-  clientVerb(deliveries, 'list', 'list the latest deliveries (the default)', true)
+export function deliveriesVerbs(program: Verb): void {
+  const deliveries = program.group('deliveries', 'list what was sent to Slack and webhooks, and send it again');
+  deliveries
+    .apiVerb('list', 'list the latest deliveries (the default)', list, true)
     .option('--webhook <id>', "only this webhook's")
     .option('--run <id>', 'only those about this run')
     .addOption(new Option('--status <status>', 'only those in this status').choices(['pending', 'landed', 'failed']))
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
-    .action(withSession(list));
-  clientVerb(deliveries, 'show <id>', 'show its attempts and its body').action(withSession(show));
-  clientVerb(deliveries, 'redeliver <id>', 'send it again').action(withSession(redeliver));
+    .limitOption(20);
+  deliveries.apiVerb('show <id>', 'show its attempts and its body', show);
+  deliveries.apiVerb('redeliver <id>', 'send it again', redeliver);
 }

@@ -1,6 +1,5 @@
-import type { Command } from 'commander';
 import type { SlackInput } from '#sdk';
-import { clientVerb, commaSeparated, secretIn, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import { commaSeparated, secretIn, type Session, type Verb } from '../helpers/verb.js';
 import { reportTest } from './deliveries.js';
 
 interface SetOptions {
@@ -9,7 +8,7 @@ interface SetOptions {
   off?: boolean;
 }
 
-async function show({ api, out, spell }: Session): Promise<void> {
+async function show({ api, out, commandLine }: Session): Promise<void> {
   const slack = await api.getSlack();
   out.result(slack, () =>
     slack.configured
@@ -18,12 +17,12 @@ async function show({ api, out, spell }: Session): Promise<void> {
           'Told of': slack.events?.join(', ') || 'nothing',
           Failing: slack.lastError ?? false,
         })
-      : `Slack is not set up. With an incoming webhook's URL in SLACK_URL: ${spell('slack set --url-env SLACK_URL')}`,
+      : `Slack is not set up. With an incoming webhook's URL in SLACK_URL: ${commandLine('slack set --url-env SLACK_URL')}`,
   );
 }
 
 async function set(session: Session, { urlEnv, events, off }: SetOptions): Promise<void> {
-  const { api, out, spell } = session;
+  const { api, out, commandLine } = session;
   const before = await api.getSlack();
   const kept = before.events?.length === before.availableEvents.length ? undefined : before.events;
   const wanted = events?.includes('all') ? undefined : (events ?? kept);
@@ -31,7 +30,7 @@ async function set(session: Session, { urlEnv, events, off }: SetOptions): Promi
   const body = { webhookUrl: secretIn(urlEnv, '--url-env'), events: wanted, enabled: !off } as SlackInput;
   await api.saveSlack({ body, query: { version: before.version } });
   await show(session);
-  if (!off) out.note(`Try it: ${spell('slack test')}`);
+  if (!off) out.note(`Try it: ${commandLine('slack test')}`);
 }
 
 async function test(session: Session): Promise<void> {
@@ -42,14 +41,14 @@ async function remove({ api, out }: Session): Promise<void> {
   out.result(await api.deleteSlack(), () => 'Slack is told nothing more, and its URL is forgotten.');
 }
 
-export function slackVerbs(program: Command): void {
-  const slack = verbGroup(program, 'slack', 'post runs and alerts to a Slack channel');
-  clientVerb(slack, 'show', 'show the settings (the default)', true).action(withSession(show));
-  clientVerb(slack, 'set', 'switch it on, or change where it posts and what')
+export function slackVerbs(program: Verb): void {
+  const slack = program.group('slack', 'post runs and alerts to a Slack channel');
+  slack.apiVerb('show', 'show the settings (the default)', show, true);
+  slack
+    .apiVerb('set', 'switch it on, or change where it posts and what', set)
     .option('--url-env <name>', "the environment variable that holds an incoming webhook's URL")
     .option('--events <types>', 'such as run.failed,runner.stale, or all', commaSeparated)
-    .option('--off', 'keep the settings, but post nothing')
-    .action(withSession(set));
-  clientVerb(slack, 'test', 'post a test message').action(withSession(test));
-  clientVerb(slack, 'remove', 'stop posting, and forget the URL').action(withSession(remove));
+    .option('--off', 'keep the settings, but post nothing');
+  slack.apiVerb('test', 'post a test message', test);
+  slack.apiVerb('remove', 'stop posting, and forget the URL', remove);
 }

@@ -1,5 +1,4 @@
-import type { Command } from 'commander';
-import { clientVerb, commaSeparated, secretIn, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import { commaSeparated, secretIn, type Session, type Verb } from '../helpers/verb.js';
 import { reportTest } from './deliveries.js';
 
 interface AddOptions {
@@ -9,22 +8,20 @@ interface AddOptions {
   description?: string;
 }
 
-async function list({ api, out, spell }: Session): Promise<void> {
+async function list({ api, out, commandLine }: Session): Promise<void> {
   const page = await api.listWebhooks();
-  out.result(
-    page,
-    () =>
-      out.table(
-        page.webhooks,
-        [
-          ['webhook', (webhook) => webhook.id],
-          ['state', ({ enabled, lastError }) => (!enabled ? 'off' : lastError ? 'failing' : 'on')],
-          ['address', (webhook) => webhook.address, 'clip'],
-          ['events', (webhook) => webhook.events.join(', '), 'clip'],
-        ],
-        (webhook) => webhook.lastError,
-      ) || `No webhooks yet. Add one: ${spell('webhooks add NAME --url URL')}`,
-  );
+  out.result(page, () => [
+    out.table(
+      page.webhooks,
+      [
+        ['webhook', (webhook) => webhook.id],
+        ['state', ({ enabled, lastError }) => (!enabled ? 'off' : lastError ? 'failing' : 'on')],
+        ['address', (webhook) => webhook.address, 'clip'],
+        ['events', (webhook) => webhook.events.join(', '), 'clip'],
+      ],
+      (webhook) => webhook.lastError,
+    ) || `No webhooks yet. Add one: ${commandLine('webhooks add NAME --url URL')}`,
+  ]);
 }
 
 async function add({ api, out }: Session, id: string, { url, events, secretEnv, description }: AddOptions) {
@@ -36,7 +33,7 @@ async function add({ api, out }: Session, id: string, { url, events, secretEnv, 
   out.result(saved, () => saved.secret ?? sends);
 }
 
-const turn =
+const setEnabled =
   (enabled: boolean) =>
   async ({ api, out }: Session, id: string) => {
     const { events, description, version } = (await api.getWebhook({ path: { id } })).webhook;
@@ -55,17 +52,17 @@ async function remove({ api, out }: Session, id: string): Promise<void> {
   out.result(await api.deleteWebhook({ path: { id } }), () => `Removed webhook ${id}.`);
 }
 
-export function webhooksVerbs(program: Command): void {
-  const webhooks = verbGroup(program, 'webhooks', 'send events, signed, to addresses of your own');
-  clientVerb(webhooks, 'list', 'list the webhooks (the default)', true).action(withSession(list));
-  clientVerb(webhooks, 'add <id>', 'add a webhook, or replace the one with this id')
+export function webhooksVerbs(program: Verb): void {
+  const webhooks = program.group('webhooks', 'send events, signed, to addresses of your own');
+  webhooks.apiVerb('list', 'list the webhooks (the default)', list, true);
+  webhooks
+    .apiVerb('add <id>', 'add a webhook, or replace the one with this id', add)
     .requiredOption('--url <url>', 'where to send')
     .option('--events <types>', "such as 'run.*,request.held' (default: all)", commaSeparated)
     .option('--secret-env <name>', 'the environment variable that holds a whsec_ secret (default: one is made)')
-    .option('--description <text>', 'what it is for')
-    .action(withSession(add));
-  clientVerb(webhooks, 'enable <id>', 'switch a webhook on').action(withSession(turn(true)));
-  clientVerb(webhooks, 'disable <id>', 'switch a webhook off').action(withSession(turn(false)));
-  clientVerb(webhooks, 'test <id>', 'send a test event').action(withSession(test));
-  clientVerb(webhooks, 'remove <id>', 'delete a webhook and its deliveries').action(withSession(remove));
+    .option('--description <text>', 'what it is for');
+  webhooks.apiVerb('enable <id>', 'switch a webhook on', setEnabled(true));
+  webhooks.apiVerb('disable <id>', 'switch a webhook off', setEnabled(false));
+  webhooks.apiVerb('test <id>', 'send a test event', test);
+  webhooks.apiVerb('remove <id>', 'delete a webhook and its deliveries', remove);
 }

@@ -1,9 +1,8 @@
-import type { Command } from 'commander';
-import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 import { cardsTable } from './card-text.js';
 
 async function show(session: Session, { label, agent, limit }: { label?: string; agent?: string; limit: number }) {
-  const { api, out, spell } = session;
+  const { api, out, commandLine } = session;
   const board = await api.getBoard({ query: { label, agent, limit } });
   const { columns, reviewLimit, projectId } = board;
   const longer = columns.find(({ nextCursor }) => nextCursor);
@@ -14,9 +13,9 @@ async function show(session: Session, { label, agent, limit }: { label?: string;
     cardsTable(
       session,
       columns.flatMap(({ cards }) => cards),
-    ) || `No cards here. Add one with: ${spell('card add TITLE --agent NAME')}`,
+    ) || `No cards here. Add one with: ${commandLine('card add TITLE --agent NAME')}`,
     longer &&
-      `These are the latest ${limit} of each column. See more with: ${spell(`card list --column ${longer.name}`)}`,
+      `These are the latest ${limit} of each column. See more with: ${commandLine(`card list --column ${longer.name}`)}`,
     projectId !== 'board' && `Routes know the board as the project "${projectId}".`,
   ]);
 }
@@ -30,16 +29,16 @@ async function limitReview({ api, out }: Session, reviewLimit: number | 'off'): 
   );
 }
 
-export function boardVerbs(program: Command): void {
-  const board = verbGroup(program, 'board', 'show the board; limit the cards in review');
-  clientVerb(board, 'show', 'show the four columns (the default)', true)
+export function boardVerbs(program: Verb): void {
+  const board = program.group('board', 'show the board; limit the cards in review');
+  board
+    .apiVerb('show', 'show the four columns (the default)', show, true)
     .option('--label <name>', 'only cards with this label')
     .option('--agent <profile>', "only this agent's cards")
-    .option('--limit <count>', 'how many of each column, up to 200', wholeNumber(1, 200), 10)
-    .action(withSession(show));
-  clientVerb(board, 'review-limit', 'hold new work while this many cards await people')
+    .option('--limit <count>', 'how many of each column, up to 200', wholeNumber(1, 200), 10);
+  board
+    .apiVerb('review-limit', 'hold new work while this many cards await people', limitReview)
     .argument('<count>', 'a number, or off', (typed) =>
       typed.toLowerCase() === 'off' ? 'off' : wholeNumber(1, 100_000)(typed),
-    )
-    .action(withSession(limitReview));
+    );
 }

@@ -7,7 +7,7 @@ export const COLUMNS: CardDto['column'][] = ['todo', 'doing', 'review', 'done'];
 
 const assigneeOf = ({ assignee }: CardDto) => (assignee ? (assignee.agent ?? `runner ${assignee.runner}`) : 'nobody');
 
-/** What a person should know beyond its column. */
+/** What a person should know about the card beyond its column. */
 function noteOn({ reason, standing, column, lastResult, verdict }: CardDto): string | null {
   if (standing?.nextAt)
     return `its run ${standing.runs + 1} of ${standing.maxRuns} is at ${new Date(standing.nextAt).toLocaleString()}`;
@@ -32,7 +32,7 @@ export function cardsTable({ out }: Session, cards: CardDto[]): string {
   );
 }
 
-export function whereItStands(card: CardDto): string {
+export function cardStatusText(card: CardDto): string {
   const note = noteOn(card);
   if (card.archived) return `Card ${card.number} is archived.`;
   return `Card ${card.number} is in ${card.column}, assigned to ${assigneeOf(card)}${note ? `: ${note}` : ''}.`;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CardDetailDto } from '#sdk';
-import { progressTeller } from '../helpers/run-progress.js';
+import { progressReporter } from '../helpers/run-question.js';
 import type { Session } from '../helpers/verb.js';
-import { whereItStands } from './card-text.js';
+import { cardStatusText } from './card-text.js';
 
 const POLL_MS = 250;
 
@@ -10,27 +10,24 @@ const roundsEnded = ({ history }: CardDetailDto) => history.filter(({ type }) =>
 
 /** Follows the card until a round ends after those of `before`, and prints the result. Exits 1 unless that completed. */
 export async function waitForRound(session: Session, id: string, before: CardDetailDto | undefined): Promise<void> {
-  const { api, out, spell } = session;
-  process.once('SIGINT', () => {
-    out.note(`\nNo longer waiting, but the work goes on. Look again with: ${spell(`card show ${id}`)}`);
-    process.exit(130);
-  });
-  const tellProgress = progressTeller(session);
+  const { api, out, commandLine } = session;
+  session.onInterrupt('waiting', () => `Look again with: ${commandLine(`card show ${id}`)}`);
+  const reportProgress = progressReporter(session);
   for (let told = '', wasAtRest = false; ; await sleep(POLL_MS)) {
-    const { card } = await session.patiently(() => api.getCard({ path: { id } }));
+    const { card } = await session.retrying(() => api.getCard({ path: { id } }));
     const hasEnded = roundsEnded(card) > (before ? roundsEnded(before) : 0) && !!card.lastResult;
     const isAtRest = card.activity === 'idle' || card.activity === 'stopped';
     if (hasEnded && (isAtRest || card.lastResult !== 'canceled')) return report(session, card);
-    // Asked twice, since a route takes a moment to see a card.
+    // The card must be at rest in two polls in a row, since a route takes a moment to see a card.
     if (isAtRest && wasAtRest) {
-      out.fail(`${whereItStands(card)} No run is coming.`);
+      out.fail(`${cardStatusText(card)} No run is coming.`);
       return out.result({ card }, () => '');
     }
     wasAtRest = isAtRest;
-    const standing = whereItStands(card);
+    const standing = cardStatusText(card);
     if (standing !== told && !isAtRest) out.note((told = standing));
     const { runId } = card;
-    if (runId) tellProgress((await session.patiently(() => api.getRun({ path: { id: runId } }))).run);
+    if (runId) reportProgress((await session.retrying(() => api.getRun({ path: { id: runId } }))).run);
   }
 }
 

@@ -1,19 +1,18 @@
-import type { Command } from 'commander';
 import type { CardDto, OneCardDto } from '#sdk';
-import { termsIn } from '../helpers/terms-options.js';
-import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { limitHint } from '../../words.js';
 import {
   assigneeIn,
   cardList,
   columnNamed,
   labelList,
   scheduleIn,
-  textIn,
   withAssignee,
   withCardFields,
   type CardOptions,
 } from '../helpers/card-options.js';
-import { cardsTable, describeCard, whereItStands } from './card-text.js';
+import { termsIn } from '../helpers/terms-options.js';
+import { textIn, type Session, type Verb } from '../helpers/verb.js';
+import { cardsTable, cardStatusText, describeCard } from './card-text.js';
 import { waitForRound } from './card-wait.js';
 
 type Column = CardDto['column'];
@@ -36,7 +35,7 @@ interface ListOptions {
 
 const WAIT = "wait for the run, and print the agent's answer";
 
-const tell = ({ out }: Session, answer: OneCardDto) => out.result(answer, () => whereItStands(answer.card));
+const printCard = ({ out }: Session, answer: OneCardDto) => out.result(answer, () => cardStatusText(answer.card));
 
 async function add(session: Session, title: string, options: CardOptions & { column?: Column; wait?: boolean }) {
   const { column, label: labels, parent: parents, timeout: timeoutSeconds, wait } = options;
@@ -46,7 +45,7 @@ async function add(session: Session, title: string, options: CardOptions & { col
   const answer = await session.api.createCard({
     body: { title, body, column, labels, parents, assignee, standing, timeoutSeconds, execution: termsIn(options) },
   });
-  return wait ? waitForRound(session, String(answer.card.number), undefined) : tell(session, answer);
+  return wait ? waitForRound(session, String(answer.card.number), undefined) : printCard(session, answer);
 }
 
 async function list(session: Session, { archived, ...query }: ListOptions): Promise<void> {
@@ -55,8 +54,9 @@ async function list(session: Session, { archived, ...query }: ListOptions): Prom
     query: { column, label, agent, search, limit, archived: archived ? 'true' : undefined },
   });
   session.out.result(page, () => [
-    cardsTable(session, page.cards) || `No cards here. Add one with: ${session.spell('card add TITLE --agent NAME')}`,
-    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+    cardsTable(session, page.cards) ||
+      `No cards here. Add one with: ${session.commandLine('card add TITLE --agent NAME')}`,
+    page.nextCursor && limitHint(limit),
   ]);
 }
 
@@ -78,17 +78,17 @@ async function edit(session: Session, id: string, options: EditOptions): Promise
     execution: read && termsIn(options, read.execution),
   };
   if (Object.values(body).every((value) => value === undefined)) throw new Error('Say what to change. See --help.');
-  tell(session, await session.api.editCard({ path: { id }, query: { version: read?.version }, body }));
+  printCard(session, await session.api.editCard({ path: { id }, query: { version: read?.version }, body }));
 }
 
 async function assign(session: Session, id: string, options: CardOptions): Promise<void> {
   const assignee = assigneeIn(options);
   if (assignee === undefined) throw new Error('Give one of --agent, --runner and --nobody.');
-  tell(session, await session.api.editCard({ path: { id }, body: { assignee } }));
+  printCard(session, await session.api.editCard({ path: { id }, body: { assignee } }));
 }
 
 async function move(session: Session, id: string, column: Column, { override }: { override?: string }): Promise<void> {
-  tell(session, await session.api.moveCard({ path: { id }, body: { column, overrideReason: override } }));
+  printCard(session, await session.api.moveCard({ path: { id }, body: { column, overrideReason: override } }));
 }
 
 async function comment({ api, out }: Session, id: string, text: string): Promise<void> {
@@ -99,47 +99,43 @@ async function comment({ api, out }: Session, id: string, text: string): Promise
 async function sendBack(session: Session, id: string, text: string, { wait }: { wait?: boolean }): Promise<void> {
   const before = wait ? (await session.api.getCard({ path: { id } })).card : undefined;
   const answer = await session.api.sendCardBack({ path: { id }, body: { body: await textIn(text) } });
-  return wait ? waitForRound(session, id, before) : tell(session, answer);
+  return wait ? waitForRound(session, id, before) : printCard(session, answer);
 }
 
-export function cardVerbs(program: Command): void {
-  const card = verbGroup(program, 'card', 'add a card to the board; show, move or send back one');
-  clientVerb(card, 'list', 'list cards (the default)', true)
+export function cardVerbs(program: Verb): void {
+  const card = program.group('card', 'add a card to the board; show, move or send back one');
+  card
+    .apiVerb('list', 'list cards (the default)', list, true)
     .option('--column <name>', 'only this column', columnNamed)
     .option('--label <name>', 'only those with this label')
     .option('--agent <profile>', "only this agent's")
     .option('--search <text>', 'only those with this in their title')
     .option('--archived', 'the archived ones instead')
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 50)
-    .action(withSession(list));
-  withCardFields(clientVerb(card, 'add <title>', 'open a card; its assignee starts as soon as it is free'))
+    .limitOption(50);
+  withCardFields(card.apiVerb('add <title>', 'open a card; its assignee starts as soon as it is free', add))
     .option('--column <name>', 'where it begins, if not in todo', columnNamed)
-    .option('--wait', WAIT)
-    .action(withSession(add));
-  clientVerb(card, 'show <card>', 'show a card with its comments')
-    .option('--history', 'and all that has happened to it')
-    .action(withSession(show));
-  withCardFields(clientVerb(card, 'edit <card>', 'change a card').option('--title <text>', 'a new title'))
+    .option('--wait', WAIT);
+  card
+    .apiVerb('show <card>', 'show a card with its comments', show)
+    .option('--history', 'and all that has happened to it');
+  withCardFields(card.apiVerb('edit <card>', 'change a card', edit).option('--title <text>', 'a new title'))
     .option('--remove-label <names>', 'take these labels off', labelList)
     .option('--remove-parent <cards>', 'stop waiting for these cards', cardList)
     .option('--no-verify', 'take its checks off')
-    .option('--no-schedule', 'make it an ordinary card again')
-    .action(withSession(edit));
-  withAssignee(clientVerb(card, 'assign <card>', 'give a card to an agent, a runner or nobody')).action(
-    withSession(assign),
-  );
-  clientVerb(card, 'move <card>', 'move a card')
+    .option('--no-schedule', 'make it an ordinary card again');
+  withAssignee(card.apiVerb('assign <card>', 'give a card to an agent, a runner or nobody', assign));
+  card
+    .apiVerb('move <card>', 'move a card', move)
     .argument('<column>', 'todo, doing, review or done', columnNamed)
-    .option('--override <reason>', 'call it done although its checks have not passed')
-    .action(withSession(move));
-  clientVerb(card, 'comment <card> <text>', 'comment on a card; - is stdin').action(withSession(comment));
-  clientVerb(card, 'send-back <card> <feedback>', 'ask for another round, with feedback; - is stdin')
-    .option('--wait', WAIT)
-    .action(withSession(sendBack));
-  clientVerb(card, 'archive <card>', 'take a card off the board, and stop its work').action(
-    withSession(async (session, id: string) => tell(session, await session.api.archiveCard({ path: { id } }))),
+    .option('--override <reason>', 'call it done although its checks have not passed');
+  card.apiVerb('comment <card> <text>', 'comment on a card; - is stdin', comment);
+  card
+    .apiVerb('send-back <card> <feedback>', 'ask for another round, with feedback; - is stdin', sendBack)
+    .option('--wait', WAIT);
+  card.apiVerb('archive <card>', 'take a card off the board, and stop its work', async (session, id: string) =>
+    printCard(session, await session.api.archiveCard({ path: { id } })),
   );
-  clientVerb(card, 'restore <card>', 'put an archived card back').action(
-    withSession(async (session, id: string) => tell(session, await session.api.restoreCard({ path: { id } }))),
+  card.apiVerb('restore <card>', 'put an archived card back', async (session, id: string) =>
+    printCard(session, await session.api.restoreCard({ path: { id } })),
   );
 }

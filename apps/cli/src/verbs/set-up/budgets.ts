@@ -1,6 +1,6 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import type { Budgets, BudgetsDto, SpentDto } from '#sdk';
-import { clientVerb, verbGroup, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 
 type DailyCaps = NonNullable<Budgets['organization']>;
 
@@ -37,7 +37,7 @@ function show({ out }: Session, answer: BudgetsDto): void {
   ]);
 }
 
-/** Undefined once no cap is left, so that the entry goes. */
+/** Returns undefined once no cap is left, so that the entry is removed. */
 function edited(before: DailyCaps | undefined, options: Options): DailyCaps | undefined {
   const caps = DAILY_CAPS.flatMap((name) => {
     const cap = options[name] ?? before?.[name] ?? NO_CAP;
@@ -74,19 +74,22 @@ const capLike = (pattern: RegExp, what: string) => (typed: string) => {
   throw new InvalidArgumentError(`It must be ${what}, or "${NO_CAP}".`);
 };
 
-export function budgetsVerbs(program: Command): void {
+export function budgetsVerbs(program: Verb): void {
   const count = capLike(/^\d+$/, 'a whole number');
-  const budgets = verbGroup(program, 'budgets', 'show the caps and what has been used; set them');
-  clientVerb(budgets, 'show', 'show the caps, and the use of the last 24 hours (the default)', true).action(
-    withSession(async (session) => show(session, await session.api.getBudgets())),
+  const budgets = program.group('budgets', 'show the caps and what has been used; set them');
+  budgets.apiVerb(
+    'show',
+    'show the caps, and the use of the last 24 hours (the default)',
+    async (session) => show(session, await session.api.getBudgets()),
+    true,
   );
-  clientVerb(budgets, 'set', "change some caps; daily ones are the organization's unless you name another")
+  budgets
+    .apiVerb('set', "change some caps; daily ones are the organization's unless you name another", set)
     .option('--chain-depth <runs>', 'the longest chain of runs', wholeNumber(1, 1_000_000))
     .option('--item-runs-per-hour <runs>', 'the most runs of one item in an hour', wholeNumber(1, 1_000_000))
     .option('--agent <profile>', "set this agent's daily caps")
     .option('--route <id>', "set this route's daily caps")
     .option('--runs-per-day <runs>', 'or "none"', count)
     .option('--tokens-per-day <tokens>', 'or "none"', count)
-    .option('--dollars-per-day <dollars>', 'or "none"', capLike(/^\d+(\.\d+)?$/, 'an amount such as 2.50'))
-    .action(withSession(set));
+    .option('--dollars-per-day <dollars>', 'or "none"', capLike(/^\d+(\.\d+)?$/, 'an amount such as 2.50'));
 }

@@ -1,29 +1,27 @@
-import { Argument, type Command } from 'commander';
-import { clientVerb, secretIn, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import { Argument } from 'commander';
+import { secretIn, type Session, type Verb } from '../helpers/verb.js';
 
 const NAMES = { github: 'Github', linear: 'Linear' } as const;
 type Provider = keyof typeof NAMES;
 
 const ownerOf = (projectId: string | undefined) => (projectId ? `project ${projectId}` : 'the organization');
 
-async function list({ api, out, spell }: Session): Promise<void> {
+async function list({ api, out, commandLine }: Session): Promise<void> {
   const page = await api.listIntegrations();
-  out.result(
-    page,
-    () =>
-      out.table(
-        page.integrations,
-        [
-          ['tracker', (token) => token.provider],
-          ['for', (token) => ownerOf(token.projectId ?? undefined)],
-          ['starts with', (token) => token.tokenPrefix],
-          ['account', (token) => token.accountLogin],
-          ['verified', (token) => out.ago(token.lastVerifiedAt)],
-          ['used by', (token) => token.usedBy.join(', '), 'clip'],
-        ],
-        (token) => token.lastError,
-      ) || `No tokens yet. Save one: ${spell('integrations set github --token-env GITHUB_TOKEN')}`,
-  );
+  out.result(page, () => [
+    out.table(
+      page.integrations,
+      [
+        ['tracker', (token) => token.provider],
+        ['for', (token) => ownerOf(token.projectId ?? undefined)],
+        ['starts with', (token) => token.tokenPrefix],
+        ['account', (token) => token.accountLogin],
+        ['verified', (token) => out.ago(token.lastVerifiedAt)],
+        ['used by', (token) => token.usedBy.join(', '), 'clip'],
+      ],
+      (token) => token.lastError,
+    ) || `No tokens yet. Save one: ${commandLine('integrations set github --token-env GITHUB_TOKEN')}`,
+  ]);
 }
 
 async function set({ api, out }: Session, provider: Provider, options: Record<string, string | undefined>) {
@@ -46,14 +44,12 @@ async function remove({ api, out }: Session, provider: Provider, { project: proj
 
 async function repositories({ api, out }: Session, { project: projectId }: { project?: string }): Promise<void> {
   const page = await api.listGithubRepositories({ query: { projectId } });
-  out.result(
-    page,
-    () =>
-      out.table(page.repositories, [
-        ['repository', (repository) => repository.slug],
-        ['visibility', (repository) => (repository.private ? 'private' : 'public')],
-      ]) || 'The token can see no repository.',
-  );
+  out.result(page, () => [
+    out.table(page.repositories, [
+      ['repository', (repository) => repository.slug],
+      ['visibility', (repository) => (repository.private ? 'private' : 'public')],
+    ]) || 'The token can see no repository.',
+  ]);
 }
 
 async function labels({ api, out }: Session, name: string): Promise<void> {
@@ -63,25 +59,21 @@ async function labels({ api, out }: Session, name: string): Promise<void> {
   out.result(page, () => page.labels.join('\n') || 'It has no labels.');
 }
 
-export function integrationsVerbs(program: Command): void {
-  const group = verbGroup(program, 'integrations', "list, save and remove the trackers' tokens");
+export function integrationsVerbs(program: Verb): void {
+  const group = program.group('integrations', "list, save and remove the trackers' tokens");
   const tracker = () => new Argument('<tracker>').choices(Object.keys(NAMES));
   const project = ['--project <id>', "this project's own token, instead of the organization's"] as const;
-  clientVerb(group, 'list', 'list the tokens, without their values (the default)', true).action(withSession(list));
-  clientVerb(group, 'set', 'verify a token with its tracker, and save it')
+  group.apiVerb('list', 'list the tokens, without their values (the default)', list, true);
+  group
+    .apiVerb('set', 'verify a token with its tracker, and save it', set)
     .addArgument(tracker())
     .requiredOption('--token-env <name>', 'the environment variable that holds it')
     .option(...project)
-    .option('--api-url <url>', 'https://HOST/api/v3, for GitHub Enterprise')
-    .action(withSession(set));
-  clientVerb(group, 'remove', 'remove a token')
+    .option('--api-url <url>', 'https://HOST/api/v3, for GitHub Enterprise');
+  group
+    .apiVerb('remove', 'remove a token', remove)
     .addArgument(tracker())
-    .option(...project)
-    .action(withSession(remove));
-  clientVerb(group, 'repositories', 'list the repositories that the GitHub token can see')
-    .option(...project)
-    .action(withSession(repositories));
-  clientVerb(group, 'labels <project>', 'list the labels of a project, or of an OWNER/REPO').action(
-    withSession(labels),
-  );
+    .option(...project);
+  group.apiVerb('repositories', 'list the repositories that the GitHub token can see', repositories).option(...project);
+  group.apiVerb('labels <project>', 'list the labels of a project, or of an OWNER/REPO', labels);
 }

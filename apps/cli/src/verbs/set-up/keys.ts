@@ -1,7 +1,6 @@
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
 import type { KeyCreateDto, KeyDto } from '#sdk';
-import { timeIn } from '../helpers/times.js';
-import { clientVerb, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import { timeIn, type Session, type Verb } from '../helpers/verb.js';
 
 function stateOf(out: Session['out'], { revokedAt, expiresAt }: KeyDto): string {
   if (revokedAt || !expiresAt) return revokedAt ? 'revoked' : 'active';
@@ -23,10 +22,7 @@ async function list({ api, out }: Session): Promise<void> {
   );
 }
 
-async function create(
-  { api, out }: Session,
-  options: KeyCreateDto & { expires?: string; agent?: string },
-): Promise<void> {
+async function create({ api, out }: Session, options: KeyCreateDto & { expires?: string; agent?: string }) {
   const { scope, name, readOnly, agent: agentProfile } = options;
   if (!agentProfile === (scope === 'agent')) throw new Error('Give --scope agent and --agent together, or neither.');
   const expiresAt = await timeIn(options.expires, '--expires', 'ahead');
@@ -48,16 +44,16 @@ async function revoke({ api, out }: Session, id: string): Promise<void> {
   if (me.key.id === id) out.note('That was the key in use here, so the next command needs another.');
 }
 
-export function keysVerbs(program: Command): void {
-  const keys = verbGroup(program, 'keys', 'list, create and revoke API keys');
+export function keysVerbs(program: Verb): void {
+  const keys = program.group('keys', 'list, create and revoke API keys');
   const scope = new Option('--scope <scope>', 'who it is for').choices(['user', 'runner', 'agent']);
-  clientVerb(keys, 'list', 'list the keys (the default)', true).action(withSession(list));
-  clientVerb(keys, 'create', 'make a key, and print it on stdout')
+  keys.apiVerb('list', 'list the keys (the default)', list, true);
+  keys
+    .apiVerb('create', 'make a key, and print it on stdout', create)
     .addOption(scope.makeOptionMandatory())
     .option('--name <name>', 'what it is for')
     .option('--agent <profile>', 'for an agent key: the agent as whose current run it acts')
     .option('--read-only', 'a user key that can change nothing')
-    .option('--expires <when>', 'when it stops working, such as 90d or an ISO time (default: never)')
-    .action(withSession(create));
-  clientVerb(keys, 'revoke <id>', 'revoke a key').action(withSession(revoke));
+    .option('--expires <when>', 'when it stops working, such as 90d or an ISO time (default: never)');
+  keys.apiVerb('revoke <id>', 'revoke a key', revoke);
 }

@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import { clientVerb, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import { yesOrNo } from '../../words.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 async function show({ api, out, login }: Session): Promise<void> {
   const me = await api.getMe();
@@ -19,7 +19,7 @@ async function list({ api, out }: Session): Promise<void> {
     out.table(page.organizations, [
       ['organization', (org) => org.id],
       ['name', (org) => org.name, 'clip'],
-      ['operator', (org) => (org.isOperator ? 'yes' : 'no')],
+      ['operator', (org) => yesOrNo(org.isOperator)],
       ['created', (org) => out.ago(org.createdAt)],
     ]),
   );
@@ -33,14 +33,13 @@ async function create({ api, out }: Session, name: string): Promise<void> {
   ]);
 }
 
-export function orgVerbs(program: Command): void {
-  const org = verbGroup(program, 'org', 'show and create organizations; recover a lost admin key');
-  clientVerb(org, 'show', 'show the organization and key in use (the default)', true).action(withSession(show));
-  clientVerb(org, 'list', 'list the organizations (operator only)').action(withSession(list));
-  clientVerb(org, 'create <name>', 'make an organization with its first keys (operator only)').action(
-    withSession(create),
-  );
-  clientVerb(org, 'recover', 'make a new admin key straight in the database, without any key')
+export function orgVerbs(program: Verb): void {
+  const org = program.group('org', 'show and create organizations; recover a lost admin key');
+  org.apiVerb('show', 'show the organization and key in use (the default)', show, true);
+  org.apiVerb('list', 'list the organizations (operator only)', list);
+  org.apiVerb('create <name>', 'make an organization with its first keys (operator only)', create);
+  org
+    .jsonVerb('recover', 'make a new admin key straight in the database, without any key')
     .option('--org <id>', "the organization (default: the operator's)")
     .action(async (options: { org?: string; json?: boolean }) =>
       (await import('../../serve/recover.js')).recover(options),

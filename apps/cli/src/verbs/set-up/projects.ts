@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import type { ProjectDto, ProjectInput } from '#sdk';
 import { sourceOf, whatIsMissing } from '#wording';
-import { noteParked } from '../helpers/parked-note.js';
-import { clientVerb, secretIn, verbGroup, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { secretIn, wholeNumber, type Session, type Verb } from '../helpers/verb.js';
+import { noteParked } from '../look/queue.js';
 
 interface AddOptions {
   repo?: { owner: string; repo: string };
@@ -31,7 +31,7 @@ async function appOf({ appId, appKeyFile }: AddOptions) {
   return { appId, privateKey: readFileSync(typedPath(appKeyFile), 'utf8') };
 }
 
-export function projectsTable({ out, spell }: Session, projects: ProjectDto[]): string {
+export function projectsTable({ out, commandLine }: Session, projects: ProjectDto[]): string {
   return (
     out.table(
       projects,
@@ -47,7 +47,7 @@ export function projectsTable({ out, spell }: Session, projects: ProjectDto[]): 
         [rename?.note, lastError ? `Polling fails: ${lastError}` : whatIsMissing(missingPermissions)]
           .filter(Boolean)
           .join(' '),
-    ) || `No projects yet. Add one to the config file, or see: ${spell('projects add --help')}`
+    ) || `No projects yet. Add one to the config file, or see: ${commandLine('projects add --help')}`
   );
 }
 
@@ -75,7 +75,7 @@ function sourceIn({ repo, linearTeam: team, webhook, beads: store }: AddOptions)
   return webhook ? { provider: 'webhook' } : { provider: 'github', filters: repo };
 }
 
-async function add({ api, out, spell }: Session, id: string, options: AddOptions): Promise<void> {
+async function add({ api, out, commandLine }: Session, id: string, options: AddOptions): Promise<void> {
   // The server refuses, by name, any field that the provider does not have.
   const body = {
     ...{ id, ...sourceIn(options), apiUrl: options.apiUrl, pollSeconds: options.pollSeconds },
@@ -87,10 +87,12 @@ async function add({ api, out, spell }: Session, id: string, options: AddOptions
   const { credential, webhookUrl } = saved.project;
   const isPolled = !options.webhook;
   if (isPolled && !options.beads && credential === 'none')
-    out.note(`It has no credential. Add it again with --token-env or a GitHub App, or see: ${spell('integrations')}`);
+    out.note(
+      `It has no credential. Add it again with --token-env or a GitHub App, or see: ${commandLine('integrations')}`,
+    );
   out.result(saved, () => [
     `Project ${id} watches ${sourceOf(saved.project)}.${options.beads ? '' : ` Its webhook URL is ${webhookUrl}`}`,
-    isPolled && `See how its first poll went: ${spell('projects')}`,
+    isPolled && `See how its first poll went: ${commandLine('projects')}`,
   ]);
 }
 
@@ -102,12 +104,11 @@ async function remove(session: Session, id: string): Promise<void> {
   await noteParked(session);
 }
 
-export function projectsVerbs(program: Command): void {
-  const projects = verbGroup(program, 'projects', 'list, add and remove the sources that are watched');
-  clientVerb(projects, 'list', 'list the projects and their webhook URLs (the default)', true).action(
-    withSession(list),
-  );
-  clientVerb(projects, 'add <id>', 'watch a source, or replace the project with this id')
+export function projectsVerbs(program: Verb): void {
+  const projects = program.group('projects', 'list, add and remove the sources that are watched');
+  projects.apiVerb('list', 'list the projects and their webhook URLs (the default)', list, true);
+  projects
+    .apiVerb('add <id>', 'watch a source, or replace the project with this id', add)
     .option(
       '--repo <owner/repo>',
       'a GitHub repository; with --linear-team, the one that its issues are worked in',
@@ -121,9 +122,6 @@ export function projectsVerbs(program: Command): void {
     .option('--app-key-file <file>', "that App's private key")
     .option('--webhook-secret-env <name>', 'the environment variable that holds its webhook secret')
     .option('--api-url <url>', 'https://HOST/api/v3, for GitHub Enterprise')
-    .option('--poll-seconds <seconds>', 'the time between polls (default: 30)', wholeNumber(1, 86_400))
-    .action(withSession(add));
-  clientVerb(projects, 'remove <id>', 'stop watching a project, and park its waiting requests').action(
-    withSession(remove),
-  );
+    .option('--poll-seconds <seconds>', 'the time between polls (default: 30)', wholeNumber(1, 86_400));
+  projects.apiVerb('remove <id>', 'stop watching a project, and park its waiting requests', remove);
 }

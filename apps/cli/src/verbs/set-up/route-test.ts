@@ -1,7 +1,7 @@
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
 import type { RouteInput, TestItemDto } from '#sdk';
 import { indented } from '../../words.js';
-import { clientVerb, repeated, withSession, type Session } from '../helpers/verb.js';
+import { repeated, type Session, type Verb } from '../helpers/verb.js';
 
 type Lists = 'label' | 'assignee' | 'reviewer' | 'hadLabel' | 'hadAssignee' | 'hadReviewer';
 
@@ -23,7 +23,7 @@ async function routeToTest({ api }: Session, id: string | undefined, file: strin
     return route;
   }
   if (!file) throw new Error('Name a saved route, or give one with --file.');
-  const routes = await (await import('../../config/list-file.js')).readRouteFile(file);
+  const routes = await (await import('../../config/read-file.js')).readRouteFile(file);
   const [route, another] = routes.filter((candidate) => !id || candidate.id === id);
   if (route && !another) return route;
   throw new Error(`Name one of the routes in ${file}: ${routes.map((candidate) => candidate.id).join(', ')}.`);
@@ -63,9 +63,10 @@ async function test(session: Session, id: string | undefined, options: TestOptio
   ]);
 }
 
-export function routeTestVerb(routes: Command): void {
+export function routeTestVerb(routes: Verb): void {
   const backlog = new Option('--backlog', 'it was there before watching began, so nothing counts as added');
-  clientVerb(routes, 'test [id]', 'try a route on a made-up item; exits 1 unless it would fire')
+  routes
+    .apiVerb('test [id]', 'try a route on a made-up item; exits 1 unless it would fire', test)
     .option('-f, --file <file>', 'take the route from a file, without saving it')
     .optionsGroup('The item:')
     .option('--ref <ref>', 'such as acme/shop#12')
@@ -82,6 +83,5 @@ export function routeTestVerb(routes: Command): void {
     .option('--had-label <name>', 'a label that it had (repeatable)', repeated)
     .option('--had-assignee <login>', 'an assignee that it had (repeatable)', repeated)
     .option('--had-reviewer <login>', 'a reviewer that it had (repeatable)', repeated)
-    .addOption(backlog.conflicts(['hadLabel', 'hadAssignee', 'hadReviewer']))
-    .action(withSession(test));
+    .addOption(backlog.conflicts(['hadLabel', 'hadAssignee', 'hadReviewer']));
 }

@@ -1,5 +1,4 @@
-import type { Command } from 'commander';
-import { clientVerb, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 async function printLink({ api, out, login }: Session): Promise<void> {
   if ((await api.getMe()).key.readOnly) {
@@ -12,6 +11,6 @@ async function printLink({ api, out, login }: Session): Promise<void> {
   out.result(link, () => link.url);
 }
 
-export function dashboardVerb(program: Command): void {
-  clientVerb(program, 'dashboard', 'print a link that opens the dashboard, signed in').action(withSession(printLink));
+export function dashboardVerb(program: Verb): void {
+  program.apiVerb('dashboard', 'print a link that opens the dashboard, signed in', printLink);
 }

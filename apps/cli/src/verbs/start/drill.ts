@@ -1,5 +1,4 @@
-import type { Command } from 'commander';
-import { wholeNumber } from '../helpers/verb.js';
+import { wholeNumber, type Verb } from '../helpers/verb.js';
 
 export interface DrillFlags {
   seed?: string;
@@ -12,7 +11,7 @@ export interface DrillFlags {
   json?: boolean;
 }
 
-export function drillVerb(program: Command): void {
+export function drillVerb(program: Verb): void {
   program
     .command('drill')
     .description('kill a scratch Parallax again and again, and count what it loses or doubles')

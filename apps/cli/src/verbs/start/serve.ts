@@ -1,12 +1,13 @@
-import { Option, type Command } from 'commander';
-import { configOption, serviceVerbs } from '../machine/lifecycle.js';
+import { Option } from 'commander';
+import { configOption, type Verb } from '../helpers/verb.js';
+import { serviceVerbs } from '../machine/lifecycle.js';
 
 interface ServeOptions {
   config?: string;
   demo?: boolean;
 }
 
-export function serveVerbs(program: Command): void {
+export function serveVerbs(program: Verb): void {
   program
     .command('up')
     .description('run a server and a runner in one process')

@@ -1,9 +1,7 @@
 import { userInfo } from 'node:os';
-import type { Command } from 'commander';
 import type { MessageDto } from '#sdk';
 import { clockTime, indented } from '../../words.js';
-import { textIn } from '../helpers/card-options.js';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { textIn, wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 
 interface ListenOptions {
   reader?: string;
@@ -20,6 +18,10 @@ export function describeMessage({ createdAt, author, body }: MessageDto): string
 export const describeSent = ({ channel, seq }: MessageDto) =>
   `Sent to ${channel}, as ${seq === 1 ? 'its first message' : `message ${seq}`}.`;
 
+export function noteSkipped({ out }: Session, skipped = 0): void {
+  if (skipped) out.note(`${skipped} skipped. These are the newest.`);
+}
+
 async function send(session: Session, name: string, words: string[]): Promise<void> {
   const body = { body: await textIn(words.join(' ')) };
   const sent = await session.api.sendMessage({ path: { name }, body });
@@ -28,11 +30,10 @@ async function send(session: Session, name: string, words: string[]): Promise<vo
 
 async function listen(session: Session, name: string, { reader = userInfo().username, after, follow }: ListenOptions) {
   const { api, out } = session;
-  const tellSkipped = (skipped = 0) => skipped && out.note(`${skipped} skipped. These are the newest.`);
   const print = (message: MessageDto) => out.entry(message, () => describeMessage(message));
   if (!follow) {
     const { messages, skipped } = await api.listMessages({ path: { name }, query: { reader, after } });
-    tellSkipped(skipped);
+    noteSkipped(session, skipped);
     return messages.forEach(print);
   }
 
@@ -42,15 +43,11 @@ async function listen(session: Session, name: string, { reader = userInfo().user
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
   let isFirst = true;
-  for await (const { type, channel, skipped, message, position } of session.listen(name, {
-    reader,
-    after,
-    savedBy: 'client',
-    signal: stop.signal,
-  })) {
+  const events = session.listen(name, { reader, after, savedBy: 'client', signal: stop.signal });
+  for await (const { type, channel, skipped, message, position } of events) {
     if (type === 'ready' && isFirst) out.note(`Listening to ${channel} as ${reader}.`);
     isFirst = false;
-    tellSkipped(skipped);
+    noteSkipped(session, skipped);
     if (!message) continue;
     print(message);
     printed = position;
@@ -61,28 +58,24 @@ async function listen(session: Session, name: string, { reader = userInfo().user
   await saving;
 }
 
-async function list({ api, out, spell }: Session): Promise<void> {
+async function list({ api, out, commandLine }: Session): Promise<void> {
   const answer = await api.listChannels();
-  out.result(
-    answer,
-    () =>
-      out.table(answer.channels, [
-        ['channel', (channel) => channel.name],
-        ['messages', (channel) => channel.lastSeq],
-        ['latest', (channel) => channel.lastMessageAt && out.ago(channel.lastMessageAt)],
-        ['listening', (channel) => channel.listeners.join(', '), 'clip'],
-      ]) || `No channels yet. Make a room with: ${spell('send general hello')}`,
-  );
+  out.result(answer, () => [
+    out.table(answer.channels, [
+      ['channel', (channel) => channel.name],
+      ['messages', (channel) => channel.lastSeq],
+      ['latest', (channel) => channel.lastMessageAt && out.ago(channel.lastMessageAt)],
+      ['listening', (channel) => channel.listeners.join(', '), 'clip'],
+    ]) || `No channels yet. Make a room with: ${commandLine('send general hello')}`,
+  ]);
 }
 
-export function channelVerbs(program: Command): void {
-  clientVerb(program, 'send <channel> <text...>', "send a message to an agent's channel or a room; - is stdin").action(
-    withSession((session, name: string, words: string[]) => send(session, name, words)),
-  );
-  clientVerb(program, 'listen <channel>', 'print what you missed in a channel, and then each new message')
+export function channelVerbs(program: Verb): void {
+  program.apiVerb('send <channel> <text...>', "send a message to an agent's channel or a room; - is stdin", send);
+  program
+    .apiVerb('listen <channel>', 'print what you missed in a channel, and then each new message', listen)
     .option('--reader <name>', 'the name under which your place is remembered (default: your login)')
     .option('--after <seq>', 'begin after this message instead; 0 for the newest 50', wholeNumber(0, 2 ** 50))
-    .option('--no-follow', 'print what you missed, and return')
-    .action(withSession(listen));
-  clientVerb(program, 'channels', 'list the channels, and who is listening').action(withSession(list));
+    .option('--no-follow', 'print what you missed, and return');
+  program.apiVerb('channels', 'list the channels, and who is listening', list);
 }

@@ -1,10 +1,9 @@
-import type { Command } from 'commander';
 import type { GateDto } from '#sdk';
 import { spelledOut } from '#wording';
 import { indented } from '../../words.js';
-import { clientVerb, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
-export function gatesTable({ out, spell }: Session, gates: GateDto[]): string {
+export function gatesTable({ out, commandLine }: Session, gates: GateDto[]): string {
   const table = out.table(gates, [
     ['waiting gate', (gate) => gate.id],
     ['workflow', (gate) => gate.workflowId],
@@ -12,7 +11,7 @@ export function gatesTable({ out, spell }: Session, gates: GateDto[]): string {
     ['opened', (gate) => out.ago(gate.openedAt)],
     ['title', (gate) => spelledOut(gate.title), 'clip'],
   ]);
-  return table && `${table}\nRead one with: ${spell(`gate show ${gates[0]?.id}`)}`;
+  return table && `${table}\nRead one with: ${commandLine(`gate show ${gates[0]?.id}`)}`;
 }
 
 async function list(session: Session): Promise<void> {
@@ -23,7 +22,7 @@ async function list(session: Session): Promise<void> {
   ]);
 }
 
-async function show({ api, out, spell }: Session, id: string): Promise<void> {
+async function show({ api, out, commandLine }: Session, id: string): Promise<void> {
   const found = await api.getGate({ path: { id } });
   const { workflowName, step, title, status, shown, contentHash, by, note } = found.gate;
   out.result(found, () => [
@@ -36,7 +35,7 @@ async function show({ api, out, spell }: Session, id: string): Promise<void> {
     }),
     indented(spelledOut(shown)),
     status === 'waiting' &&
-      `Answer with "approve" or "reject":\n  ${spell(`gate approve ${id} --hash ${contentHash}`)}`,
+      `Answer with "approve" or "reject":\n  ${commandLine(`gate approve ${id} --hash ${contentHash}`)}`,
   ]);
 }
 
@@ -48,17 +47,17 @@ const reply =
     out.result(answered, () => `"${step}" of ${workflowName} is ${status}.`);
   };
 
-export function gateVerbs(program: Command): void {
-  const gate = verbGroup(program, 'gate', 'read and answer what workflows ask of a person').alias('gates');
-  clientVerb(gate, 'list', 'list the gates that wait (the default)', true).action(withSession(list));
-  clientVerb(gate, 'show <id>', 'print what a gate asks').action(withSession(show));
+export function gateVerbs(program: Verb): void {
+  const gate = program.group('gate', 'read and answer what workflows ask of a person').alias('gates');
+  gate.apiVerb('list', 'list the gates that wait (the default)', list, true);
+  gate.apiVerb('show <id>', 'print what a gate asks', show);
   for (const [verb, effect] of [
     ['approve', 'let its workflow go on'],
     ['reject', 'end its workflow run'],
   ] as const) {
-    clientVerb(gate, `${verb} <id>`, effect)
+    gate
+      .apiVerb(`${verb} <id>`, effect, reply(verb))
       .option('--note <text>', 'signed with the answer, and there for later steps')
-      .option('--hash <sha256>', 'of what you read; anything else is refused')
-      .action(withSession(reply(verb)));
+      .option('--hash <sha256>', 'of what you read; anything else is refused');
   }
 }

@@ -1,14 +1,14 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import type { SignedAnswerDto } from '#sdk';
 import { counted } from '#wording';
-import { clientVerb, verbGroup, withSession, type Session } from '../helpers/verb.js';
+import { type Session, type Verb } from '../helpers/verb.js';
 
 function publicKey(typed: string, earlier: string[] = []): string[] {
   if (!/^[\w-]{43}$/.test(typed)) throw new InvalidArgumentError('It must be the 43 characters that "log key" prints.');
   return [...earlier, typed];
 }
 
-/** Checked here, not by the server, so that with a pinned key nothing that the server says has to be believed. */
+/** The CLI checks the signatures itself, so that with a pinned key the server does not have to be trusted. */
 async function verify({ api, out }: Session, options: { publicKey?: string[] }): Promise<void> {
   const { signatureProblemOf } = await import('#rules');
   const flaws: { eventId: number; gateId: string; problem: string }[] = [];
@@ -44,10 +44,10 @@ async function key({ api, out }: Session): Promise<void> {
   out.result({ publicKey }, () => publicKey);
 }
 
-export function logVerbs(program: Command): void {
-  const log = verbGroup(program, 'log', 'check the signed answers in the event log');
-  clientVerb(log, 'verify', 'check every answer to a gate, and exit 1 if one was altered')
-    .option('--public-key <key>', "a key that you kept, instead of the server's; may be repeated", publicKey)
-    .action(withSession(verify));
-  clientVerb(log, 'key', 'print the public key, to keep somewhere else').action(withSession(key));
+export function logVerbs(program: Verb): void {
+  const log = program.group('log', 'check the signed answers in the event log');
+  log
+    .apiVerb('verify', 'check every answer to a gate, and exit 1 if one was altered', verify)
+    .option('--public-key <key>', "a key that you kept, instead of the server's; may be repeated", publicKey);
+  log.apiVerb('key', 'print the public key, to keep somewhere else', key);
 }

@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
 import type { StepAttemptDto, WorkflowRunDetailDto, WorkflowRunDto } from '#sdk';
-import { clientVerb, wholeNumber, withSession, type Session } from '../helpers/verb.js';
+import { limitHint } from '../../words.js';
+import type { Session, Verb } from '../helpers/verb.js';
 
 const POLL_MS = 500;
 
 const STATUSES: WorkflowRunDto['status'][] = ['running', 'waiting', 'completed', 'failed', 'rejected', 'canceled'];
 
-function noteOn({ spell }: Session, attempt: StepAttemptDto): string | null {
+function noteOn({ commandLine }: Session, attempt: StepAttemptDto): string | null {
   const { status, gateId, by, note, backTo, error, summary, waitingFor } = attempt;
-  if (status === 'waiting') return `Read it, and answer: ${spell(`gate show ${gateId}`)}`;
+  if (status === 'waiting') return `Read it, and answer: ${commandLine(`gate show ${gateId}`)}`;
   if (by) return `by ${by}${note ? `: ${note}` : ''}`;
   return [backTo && `Back to "${backTo}".`, error ?? summary ?? waitingFor].filter(Boolean).join(' ') || null;
 }
@@ -42,7 +43,7 @@ function describe(session: Session, run: WorkflowRunDetailDto): string[] {
 async function endOf(session: Session, id: string): Promise<WorkflowRunDetailDto> {
   const told: string[] = [];
   for (; ; await sleep(POLL_MS)) {
-    const { workflowRun } = await session.patiently(() => session.api.getWorkflowRun({ path: { id } }));
+    const { workflowRun } = await session.retrying(() => session.api.getWorkflowRun({ path: { id } }));
     if (workflowRun.endedAt) return workflowRun;
     workflowRun.attempts.forEach((attempt, index) => {
       const line = [`${attempt.step}: ${attempt.status}.`, noteOn(session, attempt)].filter(Boolean).join(' ');
@@ -52,14 +53,12 @@ async function endOf(session: Session, id: string): Promise<WorkflowRunDetailDto
 }
 
 async function start(session: Session, id: string, options: { input?: string; title?: string; wait?: boolean }) {
-  const { api, out, spell } = session;
+  const { api, out, commandLine } = session;
   const started = await api.startWorkflow({ path: { id }, body: { input: options.input, title: options.title } });
   const runId = started.workflowRun.id;
-  if (!options.wait) return out.result(started, () => `Started ${runId}. See: ${spell(`workflow status ${runId}`)}`);
-  process.once('SIGINT', () => {
-    out.note(`\nNo longer waiting, but the work goes on. Stop it with: ${spell(`workflow cancel ${runId}`)}`);
-    process.exit(130);
-  });
+  if (!options.wait)
+    return out.result(started, () => `Started ${runId}. See: ${commandLine(`workflow status ${runId}`)}`);
+  session.onInterrupt('waiting', () => `Stop it with: ${commandLine(`workflow cancel ${runId}`)}`);
   const workflowRun = await endOf(session, runId);
   if (workflowRun.status !== 'completed') out.fail();
   out.result({ workflowRun }, () => describe(session, workflowRun));
@@ -80,7 +79,7 @@ async function list(
       ['started', (run) => out.ago(run.createdAt)],
       ['title', (run) => run.title, 'clip'],
     ]) || (workflowId || status ? 'No workflow run fits this filter.' : 'No workflow has run yet.'),
-    page.nextCursor && `These are the latest ${limit}. --limit shows up to 200.`,
+    page.nextCursor && limitHint(limit),
   ]);
 }
 
@@ -93,16 +92,16 @@ async function cancel({ api, out }: Session, id: string): Promise<void> {
   out.result(await api.cancelWorkflowRun({ path: { id } }), () => `Canceled ${id}.`);
 }
 
-export function workflowRunVerbs(workflow: Command): void {
-  clientVerb(workflow, 'run <id>', 'start a workflow')
+export function workflowRunVerbs(workflow: Verb): void {
+  workflow
+    .apiVerb('run <id>', 'start a workflow', start)
     .option('--input <text>', 'what its steps get as {{input}}')
     .option('--title <text>', "by default the input's first line")
-    .option('--wait', 'follow it to its end, and exit 1 unless it completes')
-    .action(withSession(start));
-  clientVerb(workflow, 'runs [id]', 'list the latest runs, of one workflow or of all')
+    .option('--wait', 'follow it to its end, and exit 1 unless it completes');
+  workflow
+    .apiVerb('runs [id]', 'list the latest runs, of one workflow or of all', list)
     .addOption(new Option('--status <status>', 'only those in this status').choices(STATUSES))
-    .option('--limit <count>', 'how many to show, up to 200', wholeNumber(1, 200), 20)
-    .action(withSession(list));
-  clientVerb(workflow, 'status <run>', "show a run's steps and loops").action(withSession(status));
-  clientVerb(workflow, 'cancel <run>', 'cancel a run, and the work of its steps').action(withSession(cancel));
+    .limitOption(20);
+  workflow.apiVerb('status <run>', "show a run's steps and loops", status);
+  workflow.apiVerb('cancel <run>', 'cancel a run, and the work of its steps', cancel);
 }

@@ -1,7 +1,6 @@
-import type { Command } from 'commander';
 import type { WorkflowDto, WorkflowInput, WorkflowTemplateDto } from '#sdk';
-import { clientVerb, verbGroup, withSession, type Session } from '../helpers/verb.js';
-import { answer } from '../set-up/templates.js';
+import { templateValues, type Session, type Verb } from '../helpers/verb.js';
+import { setFlag, templateIn } from '../set-up/templates.js';
 import { workflowRunVerbs } from './workflow-runs.js';
 
 const stateOf = ({ paused, definition }: WorkflowDto) => (paused ? 'paused' : definition.enabled ? 'on' : 'disabled');
@@ -16,50 +15,45 @@ function triggerOf(out: Session['out'], { definition: { trigger }, nextRunAt, is
   return `every ${trigger.everyMinutes} min${next}`;
 }
 
-async function list({ api, out, spell }: Session): Promise<void> {
+async function list({ api, out, commandLine }: Session): Promise<void> {
   const page = await api.listWorkflows();
-  out.result(
-    page,
-    () =>
-      out.table(page.workflows, [
-        ['workflow', (workflow) => workflow.id],
-        ['version', (workflow) => workflow.version],
-        ['state', stateOf],
-        ['trigger', (workflow) => triggerOf(out, workflow)],
-        ['steps', ({ definition }) => definition.steps.map(({ name }) => name).join(' > '), 'clip'],
-      ]) || `No workflows yet. Start from one of: ${spell('workflow templates')}`,
-  );
+  out.result(page, () => [
+    out.table(page.workflows, [
+      ['workflow', (workflow) => workflow.id],
+      ['version', (workflow) => workflow.version],
+      ['state', stateOf],
+      ['trigger', (workflow) => triggerOf(out, workflow)],
+      ['steps', ({ definition }) => definition.steps.map(({ name }) => name).join(' > '), 'clip'],
+    ]) || `No workflows yet. Start from one of: ${commandLine('workflow templates')}`,
+  ]);
 }
 
 async function show({ api, out }: Session, id: string): Promise<void> {
-  const [found, { toYaml }] = await Promise.all([
-    api.getWorkflow({ path: { id } }),
-    import('../../config/export-routes.js'),
-  ]);
+  const found = await api.getWorkflow({ path: { id } });
+  const { toYaml } = await import('../../config/export-routes.js');
   out.result(found, () => toYaml(found.workflow.definition));
   for (const { path, message } of found.warnings) out.note(`Warning: ${path}: ${message}`);
 }
 
-const flagsOf = ({ placeholders }: WorkflowTemplateDto) =>
-  placeholders.map(({ token }) => `--set ${token.slice(1, -1)}=…`).join(' ');
+const flagsOf = ({ placeholders }: WorkflowTemplateDto) => placeholders.map(setFlag).join(' ');
 
-async function templates({ api, out, spell }: Session): Promise<void> {
+async function templates({ api, out, commandLine }: Session): Promise<void> {
   const catalog = await api.listWorkflowTemplates();
   out.result(catalog, () =>
     catalog.templates.map(
-      (template) => `${template.summary}\n  ${spell(`workflow add --template ${template.id} ${flagsOf(template)}`)}`,
+      (template) =>
+        `${template.summary}\n  ${commandLine(`workflow add --template ${template.id} ${flagsOf(template)}`)}`,
     ),
   );
 }
 
 async function fromTemplate({ api }: Session, id: string, answers: Record<string, string> = {}) {
-  const [{ templates: all }, { fillTemplate, formatProblem, placeholdersIn, unknownAnswers }] = await Promise.all([
+  // With a plain `await import` here, the bundler finds a cycle among its chunks and stops merging them.
+  const [catalog, { fillTemplate, formatProblem, placeholdersIn, unknownAnswers }] = await Promise.all([
     api.listWorkflowTemplates(),
     import('#rules'),
   ]);
-  const template = all.find((candidate) => candidate.id === id);
-  if (!template)
-    throw new Error(`There is no template "${id}". Choose from ${all.map((known) => known.id).join(', ')}.`);
+  const template = templateIn(catalog, id);
   const strays = unknownAnswers(template, answers);
   if (strays.length) throw new Error(strays.map(formatProblem).join('\n'));
   const workflow = fillTemplate({ route: template.workflow }, answers);
@@ -72,14 +66,17 @@ async function add(
   file: string | undefined,
   options: { template?: string; set?: Record<string, string> },
 ) {
-  const { api, out, spell } = session;
+  const { api, out, commandLine } = session;
   if (!file === !options.template) throw new Error('Give a file, or --template.');
   const bodies: WorkflowInput[] = file
-    ? await (await import('../../config/list-file.js')).readWorkflowFile(file)
+    ? await (await import('../../config/read-file.js')).readWorkflowFile(file)
     : [await fromTemplate(session, options.template ?? '', options.set)];
   const saved = await api.applyConfig({ body: { workflows: bodies } });
   const ids = [...saved.added, ...saved.changed, ...saved.unchanged].map(({ id }) => id);
-  out.result(saved, () => `Saved ${ids.join(', ')}. Start it with: ${spell(`workflow run ${ids[0]} --input "…"`)}`);
+  out.result(
+    saved,
+    () => `Saved ${ids.join(', ')}. Start it with: ${commandLine(`workflow run ${ids[0]} --input "…"`)}`,
+  );
   for (const { path, message } of saved.warnings) out.note(`Warning: ${path}: ${message}`);
 }
 
@@ -89,24 +86,24 @@ async function remove({ api, out }: Session, id: string): Promise<void> {
   out.result(await api.deleteWorkflow({ path: { id } }), () => `Removed ${id}. Its runs in flight go on.`);
 }
 
-const turn =
+const pauseOrResume =
   (verb: 'pause' | 'resume') =>
   async ({ api, out }: Session, id: string) => {
     const changed = await api[`${verb}Workflow`]({ path: { id } });
     out.result(changed, () => `${id} is ${stateOf(changed.workflow)}.`);
   };
 
-export function workflowVerbs(program: Command): void {
-  const workflow = verbGroup(program, 'workflow', 'define and run work of several steps').alias('workflows');
-  clientVerb(workflow, 'list', 'list the workflows (the default)', true).action(withSession(list));
-  clientVerb(workflow, 'show <id>', 'print a workflow as YAML').action(withSession(show));
-  clientVerb(workflow, 'templates', 'list the ready workflows').action(withSession(templates));
-  clientVerb(workflow, 'add [file]', 'save the workflow in a YAML file, or one made from a template')
+export function workflowVerbs(program: Verb): void {
+  const workflow = program.group('workflow', 'define and run work of several steps').alias('workflows');
+  workflow.apiVerb('list', 'list the workflows (the default)', list, true);
+  workflow.apiVerb('show <id>', 'print a workflow as YAML', show);
+  workflow.apiVerb('templates', 'list the ready workflows', templates);
+  workflow
+    .apiVerb('add [file]', 'save the workflow in a YAML file, or one made from a template', add)
     .option('--template <id>', 'a ready workflow')
-    .option('--set <NAME=VALUE>', "one of the template's placeholders; may be repeated", answer)
-    .action(withSession(add));
-  clientVerb(workflow, 'pause <id>', 'let nothing start it').action(withSession(turn('pause')));
-  clientVerb(workflow, 'resume <id>', 'lift its pause').action(withSession(turn('resume')));
-  clientVerb(workflow, 'remove <id>', 'delete a workflow').action(withSession(remove));
+    .option('--set <NAME=VALUE>', "one of the template's placeholders; may be repeated", templateValues);
+  workflow.apiVerb('pause <id>', 'let nothing start it', pauseOrResume('pause'));
+  workflow.apiVerb('resume <id>', 'lift its pause', pauseOrResume('resume'));
+  workflow.apiVerb('remove <id>', 'delete a workflow', remove);
   workflowRunVerbs(workflow);
 }

@@ -32,7 +32,7 @@ export interface InitOptions {
   set?: Record<string, string>;
 }
 
-/** What each step of `init` works with. A flag answers its question, so that one is not asked. */
+/** What each step of `init` works with. A question that a flag has answered is not asked. */
 export interface Setup {
   mode: Mode;
   options: InitOptions;

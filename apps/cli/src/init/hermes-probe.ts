@@ -3,18 +3,18 @@ import { agentsSchema, diagnoseHermes, type HermesAddress, type HermesDiagnosis 
 import { hermesAdvice, isUsableKey } from '../finders/hermes-advice.js';
 import type { HermesProfile } from '../finders/hermes-install.js';
 
-/** Of several addresses, the one that got furthest says most. */
+/** Diagnoses, from nearest to working to furthest. Of several addresses, the nearest one is reported. */
 const PROGRESS: HermesDiagnosis['kind'][] = ['ready', 'wrong_key', 'down', 'unserved', 'other_profile', 'not_hermes'];
 
-export interface Trial {
+export interface ProfileProbe {
   profile: HermesProfile;
-  /** Set when it can be added: it works, or its gateway is only down. */
+  /** Set when the profile can be added: it works, or its gateway is merely down. */
   address?: HermesAddress;
   works: boolean;
   report: string;
 }
 
-/** The likeliest first. A multiplexing 0.19 opens every profile to the default profile's key, and to no other. */
+/** The likeliest address comes first. A multiplexing Hermes 0.19 takes only the default profile's key. */
 function addressesToTry({ name, key, addresses, shared }: HermesProfile): HermesAddress[] {
   const own = addresses.map((baseUrl) => ({ baseUrl, apiKey: key ?? '' }));
   const isPrefixed = name !== 'default' && shared.isMultiplexed;
@@ -23,7 +23,7 @@ function addressesToTry({ name, key, addresses, shared }: HermesProfile): Hermes
 }
 
 /** Finds the address and key at which a profile answers as itself, or says what stands in the way. */
-export async function tryProfile(profile: HermesProfile): Promise<Trial> {
+export async function probeProfile(profile: HermesProfile): Promise<ProfileProbe> {
   const { name, key, names, shared, startFailure } = profile;
   const unusable = (report: string) => ({ profile, works: false, report });
   const tried: (Exclude<HermesDiagnosis, { kind: 'ready' }> & { address: HermesAddress })[] = [];
@@ -39,13 +39,13 @@ export async function tryProfile(profile: HermesProfile): Promise<Trial> {
     if (address.apiKey === key) tried.push({ address, ...diagnosis });
   }
   // Whatever refuses a named profile on the usual port is another profile's gateway, and says nothing about this one.
-  const isTelling = ({ address, kind }: (typeof tried)[number]) =>
+  const isRelevant = ({ address, kind }: (typeof tried)[number]) =>
     kind === 'down' || name === 'default' || address.baseUrl !== shared.listener || tried.length === 1;
-  const [furthest] = tried.filter(isTelling).sort((a, b) => PROGRESS.indexOf(a.kind) - PROGRESS.indexOf(b.kind));
+  const [furthest] = tried.filter(isRelevant).sort((a, b) => PROGRESS.indexOf(a.kind) - PROGRESS.indexOf(b.kind));
   if (!furthest)
     return unusable(`It has ${key ? 'too short a' : 'no'} key. ${await hermesAdvice('unserved', profile)}`);
 
-  const trial = unusable(`${furthest.problem} ${await hermesAdvice(furthest.kind, profile, key)}`);
-  // What mends a gateway that cannot start may well change the address.
-  return furthest.kind === 'down' && !startFailure ? { ...trial, address: furthest.address } : trial;
+  const probe = unusable(`${furthest.problem} ${await hermesAdvice(furthest.kind, profile, key)}`);
+  // A gateway that failed to start yields no address, since the fix may well change it.
+  return furthest.kind === 'down' && !startFailure ? { ...probe, address: furthest.address } : probe;
 }

@@ -17,16 +17,16 @@ import { readSections, variablesFromShell } from '../lifecycle/launch.js';
 import type { Mode } from '../lifecycle/mode.js';
 import { publishRecord, type ProcessRecord } from '../lifecycle/process-records.js';
 import { answerRequests, RELOAD_SIGNAL, type ReloadAnswer } from '../lifecycle/reload-requests.js';
-import { GRACE_SECONDS } from '../lifecycle/stop-times.js';
+import { GRACE_SECONDS } from '../lifecycle/timing.js';
 import { SERVICE_MARK } from '../service/service-manager.js';
 import { describeEmptying } from './emptied-config.js';
-import { readConfigFile, stopOnSignal, type Surroundings } from './process.js';
+import { readConfigFile, stopOnSignal, type ProcessContext } from './process.js';
 
 /** Settings whose values may be written down, for a restart from another terminal. */
 const PLAIN_SETTING =
   /^PARALLAX_(HOST|PORT|PUBLIC_URL|API_URL|ALLOW\w+|TRUSTED_PROXIES|RUNNER_NAME|LOG_\w+|\w+_SECONDS)$/;
 
-export interface Resident {
+export interface ManagedProcess {
   /** Puts the whole file in force, or throws and changes nothing. */
   reload(file: ConfigFile): Promise<{ holds: Record<string, unknown[]>; warnings: string[] }>;
   stop(grace: Grace): Promise<void>;
@@ -44,17 +44,17 @@ function variablesOf(file: ConfigFile | undefined): ProcessRecord['variables'] {
   return Object.fromEntries(entries.map(([name, value]) => [name, PLAIN_SETTING.test(name) ? value : null]));
 }
 
-/** Makes this process one that `stop`, `restart` and `reload` can find and act on. Returns how it tells its progress. */
-export function takeUpResidence(
-  { settings, logger, secrets }: Surroundings,
+/** Lets `stop`, `restart` and `reload` find this process and act on it. Returns the function that reports its phase. */
+export function manageProcess(
+  { settings, logger, secrets }: ProcessContext,
   launched: { mode: Mode; named: string | undefined; file: ConfigFile | undefined },
-  starting: Promise<Resident>,
+  starting: Promise<ManagedProcess>,
 ): (progress: Pick<ProcessRecord, 'phase' | 'url'>) => void {
   const { dataDir } = settings;
   const config = launched.named && typedPath(launched.named);
   const startedWith = readEnvironment();
-  // A stop waits for a reload that is under way, and keeps its turn, so that none follows it.
-  const turns = new Mutex();
+  // A stop waits for a reload that is under way, and never releases the mutex, so that no reload follows it.
+  const mutex = new Mutex();
   // The caller reports a start that fails.
   starting.catch(() => {});
 
@@ -62,7 +62,7 @@ export function takeUpResidence(
 
   async function reload(mayEmpty: boolean): Promise<ReloadAnswer> {
     try {
-      const resident = await starting;
+      const managed = await starting;
       const environment = readEnvironment();
       // A mistake here would otherwise show only at the next start, with nobody watching.
       readSettings(environment);
@@ -71,12 +71,12 @@ export function takeUpResidence(
       if (!file) throw new SetupError(`There is no config file at ${defaultConfigPath(settings)}.`);
       const emptying = !mayEmpty && describeEmptying(launched.mode, inForce, file);
       if (emptying) {
-        // A file that is invalid gets its problems, and no question.
+        // An invalid file is reported as such, and the person is not asked to confirm it.
         await readSections(file, launched.mode);
         logger.warn(`Not reloaded: ${emptying} If that is meant, run "parallax reload --yes".`);
         return { ok: false, problems: [emptying], needsConsent: true };
       }
-      const { holds, warnings } = await resident.reload(file);
+      const { holds, warnings } = await managed.reload(file);
       inForce = file;
       update({ variables: variablesOf(file) });
       const summary = `${file.path}: ${Object.entries(holds)
@@ -105,12 +105,12 @@ export function takeUpResidence(
     }
   }
 
-  // Before the record appears, since either signal would kill a process that does not listen for it.
+  // The handlers are set before the record appears, since either signal kills a process that does not handle it.
   stopOnSignal(logger, (over) =>
-    turns.acquire().then(async () => (await starting).stop({ over, onUse: announceGrace })),
+    mutex.acquire().then(async () => (await starting).stop({ over, onUse: announceGrace })),
   );
   process.on(RELOAD_SIGNAL, () => {
-    turns
+    mutex
       .runExclusive(() => answerRequests(dataDir, record.id, reload))
       .catch((error: unknown) => logger.error(`Cannot answer a reload: ${messageOf(error)}`));
   });
