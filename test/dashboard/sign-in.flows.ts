@@ -1,9 +1,15 @@
+import { createParallax } from '#sdk';
 import { eventually } from '../support/eventually.js';
 
 export function signInFlows(dashboard) {
-  let page;
-  beforeAll(async () => (page = await dashboard.newPage()));
-  afterAll(() => page.context().close());
+  let page, api;
+  // An organization that has nothing in it, whatever the other flows have done.
+  beforeEach(async () => {
+    const { userKey } = await dashboard.world.api.createOrganization({ body: { name: 'Newcomers' } });
+    api = createParallax({ baseUrl: dashboard.world.product.url, apiKey: userKey.key });
+    page = await dashboard.newPage();
+  });
+  afterEach(() => page.context().close());
 
   const storedKey = () => page.evaluate(() => localStorage.getItem('parallax.key'));
 
@@ -13,7 +19,7 @@ export function signInFlows(dashboard) {
   }
 
   it('stores only a key that the server accepts, and returns to the deep link', async () => {
-    const { id, key } = await dashboard.world.api.createKey({ body: { scope: 'user', readOnly: true } });
+    const { id, key } = await api.createKey({ body: { scope: 'user', readOnly: true } });
     await page.goto('/runs?status=failed');
     await submit(`prx_usr_${'0'.repeat(48)}`);
     await page.getByText('This key is unknown or revoked').waitFor();
@@ -25,7 +31,7 @@ export function signInFlows(dashboard) {
     expect(page.url()).toMatch(/\/runs\?status=failed$/);
     expect(await page.getByRole('button', { name: 'New run' }).isDisabled()).toBe(true);
 
-    await dashboard.world.api.revokeKey({ path: { id } });
+    await api.revokeKey({ path: { id } });
     // Not by a link, which is gone if the page's own refresh meets the refusal first.
     await dashboard.visit('/queue', page);
     await page.getByText('Your key no longer works').waitFor();
@@ -33,7 +39,7 @@ export function signInFlows(dashboard) {
   });
 
   it("trades a link's code for a key, once, and revokes that key on signing out", async () => {
-    const { api, product } = dashboard.world;
+    const { product } = dashboard.world;
     const { url } = await api.createSignInLink();
     await page.goto(url);
     await page.getByRole('heading', { name: 'Set up Parallax' }).waitFor();
