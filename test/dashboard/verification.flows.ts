@@ -57,6 +57,7 @@ export function verificationFlows(dashboard) {
 
   it('says that a gate already fails on the base', async () => {
     repo.pushFromElsewhere({ 'old.txt': 'broken' });
+    onTestFinished(() => void repo.pushFromElsewhere({ 'old.txt': 'mended\n' }));
     const card = await add('Oil the hinge', { assignee: { agent: 'boaster' }, execution: { verify: ['auto'] } });
     const { lastRunId } = await becomes(card, { verdict: 'failed', receipt: { followUps: [] } });
     await dashboard.visit(`/runs/${lastRunId}`);
