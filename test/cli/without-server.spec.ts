@@ -109,3 +109,13 @@ describe('against a server that is not healthy', () => {
     expect(keysSeen).toEqual([]);
   });
 });
+
+it.each([
+  ['backup', 'exists, and a backup replaces nothing'],
+  ['restore', 'is not a'],
+])('under npm, has %s take a relative path from where the person stands', async (verb, refusal) => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'monday'), 'Some other file');
+  const { stderr } = await callCli([verb, 'monday'], { ...inFolder(), npm_package_name: 'parallax', INIT_CWD: folder });
+  expect(stderr).toContain(`${join(folder, 'monday')} ${refusal}`);
+});

@@ -8,6 +8,9 @@ export function typedPath(path: string): string {
   return resolve((isUnderNpm() && process.env.INIT_CWD) || '.', path);
 }
 
+/** For a path that is also printed: it stays as it was typed, unless npm has changed the working folder. */
+export const shownPath = (path: string): string => (isUnderNpm() ? typedPath(path) : path);
+
 /** Turns a verb, such as `runs --limit 5`, into a command line that works when pasted into another terminal. */
 export type CommandLine = (verb: string) => string;
 

@@ -21,6 +21,7 @@ import {
   type Connection,
 } from '#platform/database';
 import { Output } from '../client/output.js';
+import { shownPath } from '../invocation.js';
 import { assertDatabaseIsFree } from './offline.js';
 
 const SILENT = createLogger({ level: 'silent' });
@@ -34,7 +35,8 @@ const answerFor = (file: string, header: BackupHeader) => ({
   tables: header.tables,
 });
 
-export async function backup(file: string, { json }: { json?: boolean }): Promise<void> {
+export async function backup(typed: string, { json }: { json?: boolean }): Promise<void> {
+  const file = shownPath(typed);
   const settings = readSettings(readEnvironment());
   const { dataDir, secretKey } = settings;
   if (existsSync(file)) throw new SetupError(`${file} exists, and a backup replaces nothing. Choose another name.`);
@@ -51,7 +53,8 @@ export async function backup(file: string, { json }: { json?: boolean }): Promis
   ]);
 }
 
-export async function restore(file: string, options: { withoutSecretKey?: boolean; json?: boolean }): Promise<void> {
+export async function restore(typed: string, options: { withoutSecretKey?: boolean; json?: boolean }): Promise<void> {
+  const file = shownPath(typed);
   const settings = readSettings(readEnvironment());
   const { dataDir, databaseUrl } = settings;
   if (!existsSync(file)) throw new SetupError(`There is no file ${file}.`);

@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { shownPath } from '../../invocation.js';
 import { describeFilesLeft } from '../helpers/receipt-text.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
@@ -19,7 +20,7 @@ async function fetchFiles(
 
   const saved: { path: string; savedAs: string }[] = [];
   for (const { id: fileId, path } of files.filter((file) => !paths.length || paths.includes(file.path))) {
-    const savedAs = join(output, safeRelativePath(path));
+    const savedAs = join(shownPath(output), safeRelativePath(path));
     const content = await api.downloadRunFile({ path: { id, fileId }, signal: AbortSignal.timeout(600_000) });
     await mkdir(dirname(savedAs), { recursive: true });
     try {
