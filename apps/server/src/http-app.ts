@@ -17,9 +17,8 @@ import {
 import { Queues } from '#platform/queue';
 import { crossOriginAccess, securityHeaders } from './browser/browser-policy.js';
 import { dashboardFiles } from './browser/dashboard-files.js';
-import { SWAGGER_UI } from './browser/swagger-ui.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
-import { describeApi } from './openapi.js';
+import { describeApi, SWAGGER_UI } from './openapi.js';
 
 const NEST_CHATTER = ['NestFactory', 'InstanceLoader', 'RoutesResolver', 'RouterExplorer', 'NestApplication'];
 

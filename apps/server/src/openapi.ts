@@ -1,6 +1,6 @@
 import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
+import { DocumentBuilder, SwaggerModule, type OpenAPIObject, type SwaggerCustomOptions } from '@nestjs/swagger';
 import { z } from 'zod';
 import { readSettings, VERSION } from '#platform/config';
 import type { Connection } from '#platform/database';
@@ -77,3 +77,20 @@ export async function buildOpenApiDocument(): Promise<OpenAPIObject> {
   );
   return describeApi(await NestFactory.create(module, { preview: true, logger: ['error'] }));
 }
+
+interface SwaggerPage {
+  localStorage: { getItem(name: string): string | null };
+  ui: { preauthorizeApiKey(scheme: string, key: string): void };
+}
+
+/** Runs in the browser, as its source text, so it may use nothing from this file. */
+const useDashboardKey = () => {
+  const page = globalThis as unknown as SwaggerPage;
+  const key = page.localStorage.getItem('parallax.key');
+  if (key) page.ui.preauthorizeApiKey('bearer', key);
+};
+
+export const SWAGGER_UI: SwaggerCustomOptions = {
+  customSiteTitle: 'Parallax API',
+  swaggerOptions: { onComplete: useDashboardKey, validatorUrl: null },
+};

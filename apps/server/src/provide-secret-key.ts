@@ -1,4 +1,3 @@
-import pg from 'pg';
 import {
   findSecretKey,
   lostSecretKey,
@@ -7,10 +6,10 @@ import {
   type Logger,
   type Settings,
 } from '#platform/config';
-import type { Connection } from '#platform/database';
+import { withClient, type Connection } from '#platform/database';
 
 /** Each start encrypts the config file's secrets again, so only secrets saved through the API need the old key. */
-const USE_OF_A_KEY = `SELECT EXISTS (SELECT FROM organizations) AS "wasUsed",
+const KEY_USAGE = `SELECT EXISTS (SELECT FROM organizations) AS "wasUsed",
   EXISTS (SELECT FROM projects WHERE sealed_credentials IS NOT NULL AND managed_by <> 'config' AND removed_at IS NULL)
     OR EXISTS (SELECT FROM destinations WHERE managed_by <> 'config')
     OR EXISTS (SELECT FROM integrations WHERE sealed_token IS NOT NULL) AS "holdsSecrets"`;
@@ -18,11 +17,9 @@ const USE_OF_A_KEY = `SELECT EXISTS (SELECT FROM organizations) AS "wasUsed",
 /** Makes the secret key of a new installation. One that had a key never gets another silently. */
 export async function provideSecretKey({ pool }: Connection, settings: Settings, logger: Logger): Promise<void> {
   if (findSecretKey(settings)) return;
-  const client = new pg.Client(pool);
-  await client.connect();
-  const { rows } = await client
-    .query<{ wasUsed: boolean; holdsSecrets: boolean }>(USE_OF_A_KEY)
-    .finally(() => client.end());
+  const { rows } = await withClient(pool, (client) =>
+    client.query<{ wasUsed: boolean; holdsSecrets: boolean }>(KEY_USAGE),
+  );
   const { wasUsed, holdsSecrets } = rows[0]!;
   // A replica that shares this folder may have made the key meanwhile.
   if (findSecretKey(settings)) return;

@@ -15,21 +15,20 @@ import { WorkflowsModule } from '#features/workflows';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { CollectorsModule } from '#pipeline/collectors';
 import { RoutingModule } from '#pipeline/routing';
-import { AccessModule, IdempotencyModule } from '#platform/access';
+import { AccessModule } from '#platform/access';
 import { DatabaseModule, type Connection } from '#platform/database';
 import { EventsModule } from '#platform/events';
 import { Deployment, RequestsUnderWay } from '#platform/http';
 import { QueueModule, type QueueBackend } from '#platform/queue';
-import { HealthController } from './health.controller.js';
 import { ConfigApplier } from './config-applier.js';
 import { Drain } from './drain.js';
+import { HealthController } from './health.controller.js';
 import { PORTS } from './ports.js';
 
 /** The whole server. `forRoot` adds the database and the queues, which the OpenAPI document does not need. */
 @Module({
   imports: [
     AccessModule,
-    IdempotencyModule,
     AgentLockModule,
     ProjectsModule,
     RoutingModule,

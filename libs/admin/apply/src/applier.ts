@@ -5,10 +5,8 @@ import { Database } from '#platform/database';
 import { invalid, Refusal } from '#platform/http';
 import { under, type Problem } from '#rules';
 import type { AppliedDto, ApplyDto } from './apply.dto.js';
-import { BudgetSection } from './budget-section.js';
 import { plan, type Entry, type Section } from './plan.js';
-import { ProjectSection } from './project-section.js';
-import { RouteSection } from './route-section.js';
+import { BudgetSection, ProjectSection, RouteSection } from './sections.js';
 
 type SectionName = Exclude<keyof ApplyDto, 'prune' | 'dryRun'>;
 

@@ -1,6 +1,4 @@
-import { Field, ProblemDto } from '#platform/http';
-
-const optional = { optional: true };
+import { Field, optional, ProblemDto } from '#platform/http';
 
 export const KINDS = ['project', 'route', 'budgets', 'workflow'] as const;
 export type Kind = (typeof KINDS)[number];

@@ -4,9 +4,7 @@ import { AgentLockModule } from '#pipeline/agent-lock';
 import { RoutingModule } from '#pipeline/routing';
 import { Applier } from './applier.js';
 import { ApplyController } from './apply.controller.js';
-import { BudgetSection } from './budget-section.js';
-import { ProjectSection } from './project-section.js';
-import { RouteSection } from './route-section.js';
+import { BudgetSection, ProjectSection, RouteSection } from './sections.js';
 
 @Module({
   imports: [AgentLockModule, ProjectsModule, RoutingModule],

@@ -1,7 +1,21 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
+import { toProblemDto } from '#pipeline/routing';
 import { Requires } from '#platform/access';
-import { Operation } from '#platform/http';
-import { DEFAULT_GUARD, MARKER_LABELS, PROMPT_TEMPLATES, PROMPT_VARIABLES, ROUTE_TEMPLATES } from '#rules';
+import { invalid, notFound, Operation } from '#platform/http';
+import {
+  answersSchema,
+  DEFAULT_GUARD,
+  fillTemplate,
+  MARKER_LABELS,
+  parseRoute,
+  parseWith,
+  placeholdersIn,
+  PROMPT_TEMPLATES,
+  PROMPT_VARIABLES,
+  ROUTE_TEMPLATES,
+  under,
+  unknownAnswers,
+} from '#rules';
 import {
   FilledTemplateDto,
   FillTemplateDto,
@@ -9,7 +23,6 @@ import {
   ReservedLabelsDto,
   RouteTemplateListDto,
 } from './catalog.dto.js';
-import { filledTemplate } from './filled-template.js';
 
 /** The catalogs are part of the program, and so the same for every organization. */
 @Controller('v1')
@@ -38,4 +51,17 @@ export class CatalogController {
   listReservedLabels(): ReservedLabelsDto {
     return { labels: MARKER_LABELS, defaultGuard: DEFAULT_GUARD };
   }
+}
+
+function filledTemplate(id: string, values: unknown): FilledTemplateDto {
+  const template = ROUTE_TEMPLATES.find((candidate) => candidate.id === id);
+  if (!template) throw notFound('template', id);
+  const answers = parseWith(answersSchema, values);
+  if (!answers.ok) throw invalid(under(['values'], answers.problems));
+  const stray = unknownAnswers(template, answers.value);
+  if (stray.length) throw invalid(under(['values'], stray));
+
+  const route = fillTemplate(template, answers.value);
+  const parsed = parseRoute(route);
+  return { route, unanswered: placeholdersIn(route), problems: parsed.ok ? [] : parsed.problems.map(toProblemDto) };
 }

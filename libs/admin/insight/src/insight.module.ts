@@ -5,11 +5,9 @@ import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { RoutingModule } from '#pipeline/routing';
-import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
 import { Backtester } from './backtest/backtester.js';
-import { CausesController } from './causes/causes.controller.js';
-import { Causes } from './causes/causes.js';
+import { Causes, CausesController } from './causes/causes.controller.js';
 import { Explainer } from './explain/explainer.js';
 import { UnseenItems } from './explain/unseen-items.js';
 import { InsightController } from './insight.controller.js';
@@ -22,16 +20,7 @@ import { PreviewController } from './preview/preview.controller.js';
 import { RoutePreviewer } from './preview/route-previewer.js';
 
 @Module({
-  imports: [
-    AccessModule,
-    AgentLockModule,
-    DiscoveryModule,
-    EventsModule,
-    FleetModule,
-    ProjectsModule,
-    RunsModule,
-    RoutingModule,
-  ],
+  imports: [AgentLockModule, DiscoveryModule, EventsModule, FleetModule, ProjectsModule, RunsModule, RoutingModule],
   controllers: [
     EventStreamController,
     EventsController,

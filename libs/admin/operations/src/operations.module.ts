@@ -5,11 +5,9 @@ import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { OutcomesModule } from '#pipeline/outcomes';
 import { RoutingModule } from '#pipeline/routing';
-import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
-import { AuditController } from './audit/audit.controller.js';
+import { AuditController, AuditLog } from './audit/audit.controller.js';
 import { AuditInterceptor } from './audit/audit.interceptor.js';
-import { AuditLog } from './audit/audit-log.js';
 import { CommandsController } from './commands/commands.controller.js';
 import { COMMAND_TIMES, RunningCommands } from './commands/running-commands.js';
 import { DecisionLogger } from './decision-logger.js';
@@ -25,7 +23,7 @@ import { BulkRetryController } from './retry/bulk-retry.controller.js';
 import { RetryCandidates } from './retry/retry-candidates.js';
 
 @Module({
-  imports: [AccessModule, AgentLockModule, EventsModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
+  imports: [AgentLockModule, EventsModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [AuditController, BulkRetryController, CommandsController, MetricsController],
   providers: [
     ...[AuditLog, RunningCommands, { provide: APP_INTERCEPTOR, useClass: AuditInterceptor }],

@@ -1,8 +1,7 @@
 import type { CardDetailDto } from '#features/board';
-import { Field } from '#platform/http';
+import { Field, nullable } from '#platform/http';
 import { CARD_COLUMNS, truncate, type CardColumn } from '#rules';
 
-const nullable = { nullable: true };
 const SHOWN_COMMENTS = 20;
 const LONGEST_COMMENT = 4000;
 

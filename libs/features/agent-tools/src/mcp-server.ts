@@ -6,7 +6,15 @@ import type { Request, Response } from 'express';
 import type { Run } from '#domain/runs';
 import { keyedCallOf, type Idempotency } from '#platform/access';
 import { VERSION } from '#platform/config';
-import { AGENT_TOOL_SPECS, AGENT_TOOLS, MCP_SERVER_NAME, Refusal, type AgentTool, type AgentToolInput } from '#rules';
+import {
+  AGENT_TOOL_SPECS,
+  AGENT_TOOLS,
+  MCP_SERVER_NAME,
+  Refusal,
+  stackOf,
+  type AgentTool,
+  type AgentToolInput,
+} from '#rules';
 import type { AgentActions } from './agent-actions.js';
 
 type Perform<Input> = (actions: AgentActions, run: Run, input: Input) => Promise<object>;
@@ -28,7 +36,7 @@ const textResult = (text: string, isError = false): CallToolResult => ({ content
 
 function toFailure(error: unknown): CallToolResult {
   if (error instanceof Refusal) return textResult(`${error.message} (${error.code})`, true);
-  logger.error(`A tool failed: ${error instanceof Error ? error.stack : String(error)}`);
+  logger.error(`A tool failed: ${stackOf(error)}`);
   return textResult('The server failed. Its log has the cause.', true);
 }
 

@@ -1,7 +1,5 @@
-import { Field } from '#platform/http';
+import { Field, optional } from '#platform/http';
 import { LONGEST_TIMEOUT_SECONDS } from '#rules';
-
-const optional = { optional: true };
 
 export class TaskCreateDto {
   @Field.string('The agent that is to do it.', { minLength: 1, maxLength: 200 }) agentProfile!: string;

@@ -5,7 +5,6 @@ import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { OutcomesModule } from '#pipeline/outcomes';
 import { RoutingModule } from '#pipeline/routing';
-import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
 import { BeadClaims } from './bead-claims.js';
 import { BeadNeeds } from './bead-needs.js';
@@ -18,7 +17,7 @@ import { TASK_RETENTION, Tasks } from './tasks.js';
 
 @Module({
   imports: [
-    ...[AccessModule, AgentLockModule, EventsModule, FleetModule],
+    ...[AgentLockModule, EventsModule, FleetModule],
     ...[OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   ],
   controllers: [BeadsController, StoreProtocolController],

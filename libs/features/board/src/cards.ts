@@ -6,12 +6,12 @@ import { acceptedTerms, cardKey, cardRef, DEFAULT_TIMEOUT_SECONDS, editNames, ty
 import { MOST_LABELS, MOST_PARENTS, type CardCreateDto, type CardEditDto } from './api/card-input.dto.js';
 import { CardWriter } from './card-writer.js';
 import { Assignees } from './card/assignees.js';
+import type { CardActor } from './card/card-actor.js';
 import type { CardChange } from './card/card-events.js';
 import { CardStreams } from './card/card-streams.js';
 import type { Card } from './card/card.js';
 import { assigning, distinctLabels, editing, labeling, linking, moving, scheduling } from './card/changes.js';
 import { Dependencies } from './card/dependencies.js';
-import type { CardActor } from './card/card-actor.js';
 import { CardItems } from './tracker/card-items.js';
 
 const oneLine = (title: string) => title.trim().replace(/\s+/g, ' ');

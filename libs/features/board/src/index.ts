@@ -1,4 +1,4 @@
-export { cardNumberOf } from './api/card-number.js';
+export { cardNumberOf } from './api/card-input.dto.js';
 export type { CardDetailDto } from './api/card.dto.js';
 export * from './board.module.js';
 export { CardStreams } from './card/card-streams.js';

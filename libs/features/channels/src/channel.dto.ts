@@ -1,10 +1,8 @@
-import { Type } from 'class-transformer';
-import { Field } from '#platform/http';
+import { Field, optional, QueryField } from '#platform/http';
 
 export const MESSAGE_KINDS = ['person', 'agent', 'notice'] as const;
 export const CATCH_UP = 50;
 
-const optional = { optional: true };
 const READER = { optional: true, notBlank: true, maxLength: 100 };
 
 export class MessageDto {
@@ -51,22 +49,18 @@ export class CatchUpQuery {
   @Field.string('A name under which the server remembers where you stopped. A new one starts from now.', READER)
   reader?: string;
 
-  @Field.integer('Begin after this `seq`, whatever is remembered.', { ...optional, minimum: 0, maximum: 2 ** 50 })
-  @Type(() => Number)
+  @QueryField.integer('Begin after this `seq`, whatever is remembered.', { minimum: 0, maximum: 2 ** 50 })
   after?: number;
 
-  @Field.integer('How many of the newest to catch up on. 50 by default.', { ...optional, minimum: 1, maximum: 200 })
-  @Type(() => Number)
+  @QueryField.integer('How many of the newest to catch up on. 50 by default.', { minimum: 1, maximum: 200 })
   limit?: number;
 }
 
 export class MessageQuery extends CatchUpQuery {
-  @Field.integer('Only messages before this `seq`, to page back. Not with `reader`.', {
-    ...optional,
+  @QueryField.integer('Only messages before this `seq`, to page back. Not with `reader`.', {
     minimum: 1,
     maximum: 2 ** 50,
   })
-  @Type(() => Number)
   before?: number;
 }
 

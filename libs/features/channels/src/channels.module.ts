@@ -4,7 +4,6 @@ import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { RoutingModule } from '#pipeline/routing';
-import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
 import { Answers } from './answers.js';
 import { ChannelStreamController } from './channel-stream.controller.js';
@@ -16,7 +15,7 @@ import { Presence, PRESENCE_TIMES } from './presence.js';
 import { Readers } from './readers.js';
 
 @Module({
-  imports: [AccessModule, AgentLockModule, EventsModule, FleetModule, ProjectsModule, RoutingModule, RunsModule],
+  imports: [AgentLockModule, EventsModule, FleetModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [ChannelsController, ChannelStreamController],
   providers: [Channels, Messages, Readers, Presence, MessageEvents, Answers, PRESENCE_TIMES, MESSAGE_RETENTION],
   exports: [Channels, Messages, Readers],

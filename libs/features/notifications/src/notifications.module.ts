@@ -2,20 +2,19 @@ import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
-import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
 import { AlertNeeds } from './alerts/alert-needs.js';
 import { Alert } from './alerts/alert.entity.js';
 import { AlertsController } from './alerts/alerts.controller.js';
 import { Alerts } from './alerts/alerts.js';
 import { DiskAlarm } from './alerts/disk-alarm.js';
-import { DeliveryPlanner } from './delivery-planner.js';
 import { DeliveriesController } from './deliveries/deliveries.controller.js';
 import { Deliveries } from './deliveries/deliveries.js';
 import { Delivery } from './deliveries/delivery.entity.js';
 import { NotifyStep } from './deliveries/notify.step.js';
 import { DELIVERY_TIMES, Outbox } from './deliveries/outbox.js';
 import { Sender } from './deliveries/sender.js';
+import { DeliveryPlanner } from './delivery-planner.js';
 import { DestinationSecrets } from './destinations/destination-secrets.js';
 import { Destination } from './destinations/destination.entity.js';
 import { Destinations } from './destinations/destinations.js';
@@ -27,13 +26,7 @@ import { OutboundWebhooksController } from './webhooks/outbound-webhooks.control
 import { WebhookTransport } from './webhooks/webhook-transport.js';
 
 @Module({
-  imports: [
-    AccessModule,
-    EventsModule,
-    ProjectsModule,
-    RunsModule,
-    TypeOrmModule.forFeature([Alert, Delivery, Destination]),
-  ],
+  imports: [EventsModule, ProjectsModule, RunsModule, TypeOrmModule.forFeature([Alert, Delivery, Destination])],
   controllers: [AlertsController, SlackController, OutboundWebhooksController, DeliveriesController],
   providers: [
     ...[Alerts, AlertNeeds, DiskAlarm, DeliveryPlanner, NotificationContextLoader, Destinations, NotificationSettings],

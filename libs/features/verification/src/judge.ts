@@ -4,8 +4,8 @@ import { Database } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import { Queues } from '#platform/queue';
 import { DEFAULT_FIX_ATTEMPTS, faultsIn, filesAfterFix, hasChecks } from '#rules';
+import { looksLikeTest } from './claim-lookup.js';
 import { FollowUps, type FollowUpResult } from './follow-ups.js';
-import { isWorthAFix } from './mendable.js';
 import type { Inspection } from './inspector.js';
 import { reviewCheckOf } from './prompts.js';
 import { Verifications, type Verification } from './verifications.js';
@@ -137,4 +137,17 @@ export class Judge {
     const kept = { findings, output: output ?? undefined, usage: run.usage ?? undefined };
     await this.lifecycle.end(run, { ...kept, ...ending }, ending.status === 'canceled' ? PARALLAX : run.agentProfile);
   }
+}
+
+/** Whether the agent can mend every failed check, and some fault is its own and not the base's. */
+function isWorthAFix({ checks, gates, claims }: Pick<Findings, 'checks' | 'gates' | 'claims'>): boolean {
+  if (checks.some(({ passed, isFinal }) => !passed && isFinal)) return false;
+  // "The tests pass" is then refuted by that gate, which no fix would change.
+  const doTestsFailOnBase = gates.some((gate) => gate.failsOnBase && looksLikeTest(gate));
+  const own = {
+    checks,
+    gates: gates.filter(({ failsOnBase }) => !failsOnBase),
+    claims: claims.filter(({ kind }) => kind !== 'tests' || !doTestsFailOnBase),
+  };
+  return faultsIn(own).length > 0;
 }

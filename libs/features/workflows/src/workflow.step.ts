@@ -1,8 +1,7 @@
 import { Handles, Queues, Step, SWEEP_EVERY_MS } from '#platform/queue';
 import { WorkflowEngine } from './runs/workflow-engine.js';
 import { WorkflowRuns } from './runs/workflow-runs.js';
-import { Schedules } from './triggers/schedules.js';
-import { tickKey } from './workflow-keys.js';
+import { Schedules, tickKey } from './triggers/schedules.js';
 
 /** Moves a workflow run on, or fires a workflow's schedule. It only ever makes requests: the agents' lines do the rest. */
 @Handles('workflow', 4)

@@ -5,25 +5,24 @@ import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { RoutingModule } from '#pipeline/routing';
-import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
+import { RemovedWorkflows } from './definitions/removed-workflows.js';
 import { WorkflowSection } from './definitions/workflow-section.js';
 import { WorkflowWarnings } from './definitions/workflow-warnings.js';
-import { RemovedWorkflows } from './definitions/removed-workflows.js';
 import { WorkflowWriter } from './definitions/workflow-writer.js';
 import { StoredWorkflow } from './definitions/workflow.entity.js';
 import { WorkflowsController } from './definitions/workflows.controller.js';
 import { Workflows } from './definitions/workflows.js';
+import { AnswerSigner } from './gates/answer-signer.js';
 import { GateNeeds } from './gates/gate-needs.js';
 import { GatesController } from './gates/gates.controller.js';
 import { Gates } from './gates/gates.js';
-import { AnswerSigner } from './gates/answer-signer.js';
 import { WORKFLOW_RETENTION } from './retention.js';
-import { WorkflowEngine } from './runs/workflow-engine.js';
 import { ParentRuns } from './runs/parent-runs.js';
 import { ShellAgents } from './runs/shell-agents.js';
 import { StepRequests } from './runs/step-requests.js';
 import { StepStarter } from './runs/step-starter.js';
+import { WorkflowEngine } from './runs/workflow-engine.js';
 import { WorkflowRunRow } from './runs/workflow-run.entity.js';
 import { WorkflowRunsController } from './runs/workflow-runs.controller.js';
 import { WorkflowRuns } from './runs/workflow-runs.js';
@@ -34,7 +33,7 @@ import { WorkflowQueueStep } from './workflow.step.js';
 
 @Module({
   imports: [
-    ...[AccessModule, AgentLockModule, EventsModule, FleetModule, ProjectsModule, RoutingModule, RunsModule],
+    ...[AgentLockModule, EventsModule, FleetModule, ProjectsModule, RoutingModule, RunsModule],
     TypeOrmModule.forFeature([StoredWorkflow, WorkflowRunRow]),
   ],
   controllers: [WorkflowsController, WorkflowRunsController, GatesController],

@@ -1,10 +1,8 @@
 export { authorize, KeyStrategy, requirementOf, Requires } from './access.guard.js';
 export * from './access.module.js';
 export * from './caller.js';
-export { Idempotency } from './idempotency/idempotency.js';
-export { IdempotencyModule } from './idempotency/idempotency.module.js';
 export { CallId, Idempotent } from './idempotency/idempotent.js';
-export { KEY_HEADER, keyedCallOf, REPLAYED_HEADER } from './idempotency/keyed-call.js';
+export { Idempotency, KEY_HEADER, keyedCallOf, REPLAYED_HEADER } from './idempotency/idempotency.js';
 export { KeysModule } from './keys.module.js';
 export { UnknownKeyCounter } from './keys/guess-limit.js';
 export * from './keys/keys.js';

@@ -5,8 +5,6 @@ export { parseEnvText } from './env-text.js';
 export * from './environment.js';
 export * from './errors.js';
 export * from './folder-lock.js';
-export * from './home-folder.js';
-export * from './local-url.js';
 export * from './logger.js';
 export * from './own-package.js';
 export * from './saved-login.js';

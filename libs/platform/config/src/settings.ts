@@ -1,8 +1,11 @@
+import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { formatProblem, parseWith, secretsInVariables } from '#rules';
 import { SetupError } from './errors.js';
-import { expandHome } from './home-folder.js';
+
+/** Replaces a leading `~` with the home folder, as a shell does. */
+export const expandHome = (path: string, home = homedir()) => path.replace(/^~(?=$|\/)/, () => home);
 
 const urlOf = (protocol: RegExp, example: string) => z.url({ protocol, error: `must be a URL such as ${example}` });
 const webUrl = urlOf(/^https?$/, 'https://parallax.example.com').transform((url) => url.replace(/\/+$/, ''));
@@ -135,4 +138,10 @@ export function secretsIn({ adminKey, secretKey, apiKey, databaseUrl, redisUrl, 
 
 export function defaultConfigPath({ dataDir }: Settings): string {
   return join(dataDir, 'parallax.yaml');
+}
+
+/** Where a server that listens there is reached from its own machine. */
+export function localUrlOf({ host, port }: { host: string; port: number }): string {
+  const address = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
+  return `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
 }

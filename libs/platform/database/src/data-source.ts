@@ -10,10 +10,11 @@ import { MIGRATIONS } from '#migrations';
 import { SetupError } from '#platform/config';
 import { messageOf } from '#rules';
 import type { Connection } from './connection.js';
+import { snakeCase } from './sql.js';
 
 class SnakeCaseColumns extends DefaultNamingStrategy {
   override columnName(property: string): string {
-    return property.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    return snakeCase(property);
   }
 }
 

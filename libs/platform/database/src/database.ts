@@ -6,7 +6,7 @@ import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { CONNECTION, type Connection } from './connection.js';
 import { sqlStateOf } from './errors.js';
 import { STALE_STATEMENT } from './preparing-client.js';
-import { Sql } from './sql.js';
+import { camelCase, Sql } from './sql.js';
 
 interface Transaction {
   manager: EntityManager;
@@ -129,8 +129,7 @@ function camelKeys(record: Record<string, unknown>): unknown {
   const row: Record<string, unknown> = {};
   for (const column in record) {
     let name = camelNames.get(column);
-    if (!name)
-      camelNames.set(column, (name = column.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase())));
+    if (!name) camelNames.set(column, (name = camelCase(column)));
     row[name] = record[column];
   }
   return row;

@@ -1,5 +1,4 @@
-export { readBackupHeader } from './backup/backup-file.js';
-export { keyCheckOf, type BackupHeader } from './backup/format.js';
+export { keyCheckOf, readBackupHeader, type BackupHeader } from './backup/backup-file.js';
 export * from './backup/restore-backup.js';
 export * from './backup/write-backup.js';
 export { connect, type Connection } from './connection.js';
@@ -11,7 +10,8 @@ export { snapshotFolder } from './embedded/snapshots.js';
 export { describeFault, isStorageFault } from './errors.js';
 export { Installation } from './installation.js';
 export type { Listener } from './listener.js';
-export * from './settles-within.js';
+export { withClient } from './preparing-client.js';
 export * from './retention.js';
+export * from './settles-within.js';
 export * from './signals.js';
 export * from './sql.js';

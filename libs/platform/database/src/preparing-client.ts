@@ -44,3 +44,10 @@ export class PreparingClient extends pg.Client {
 
 /** A new connection has to prepare its statements again, so an idle one is kept for longer than between two polls. */
 export const poolingFor = (disk: DiskSpace) => ({ Client: PreparingClient, idleTimeoutMillis: 5 * 60_000, disk });
+
+/** Runs `work` on a connection of its own, outside any pool. */
+export async function withClient<Result>(config: pg.ClientConfig, work: (client: pg.Client) => Promise<Result>) {
+  const client = new PreparingClient(config);
+  await client.connect();
+  return work(client).finally(() => client.end());
+}

@@ -2,7 +2,7 @@ import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { SetupError } from '#platform/config';
 import { CONNECTION, type Connection } from './connection.js';
 import { Database } from './database.js';
-import { PreparingClient } from './preparing-client.js';
+import { withClient } from './preparing-client.js';
 import { sql, type Sql } from './sql.js';
 
 const CHANNEL = 'parallax';
@@ -18,11 +18,12 @@ export function signal(topic: Sql): Sql {
 
 /** Call this before any prepared statement, which a pooler in transaction mode breaks with a far less helpful error. */
 export async function assertNotificationsArrive({ pool, listener }: Connection): Promise<void> {
-  const client = new PreparingClient(pool);
-  await client.connect();
-  const notify = (channel: string, payload: string) =>
-    client.query(`NOTIFY ${channel}, ${client.escapeLiteral(payload)}`);
-  const isHeard = await listener.hears(notify, HEARD_AT_START_MS).finally(() => client.end());
+  const isHeard = await withClient(pool, (client) =>
+    listener.hears(
+      (channel, text) => client.query(`NOTIFY ${channel}, ${client.escapeLiteral(text)}`),
+      HEARD_AT_START_MS,
+    ),
+  );
   if (!isHeard) throw new SetupError(NO_NOTIFICATIONS);
 }
 

@@ -32,3 +32,12 @@ export function andWhen(value: unknown, condition: Sql): Sql {
 export function* chunks<T>(rows: readonly T[], size = 200): Generator<T[]> {
   for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size);
 }
+
+/** Joins queries that select the same columns. There must be at least one. */
+export function unionAll(queries: readonly Sql[]): Sql {
+  return queries.map((query) => sql`(${query})`).reduce((all, next) => sql`${all} UNION ALL ${next}`);
+}
+
+export const camelCase = (column: string) => column.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+
+export const snakeCase = (field: string) => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);

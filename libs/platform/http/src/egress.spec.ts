@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { AddressPolicy } from './address-policy.js';
-import { Egress } from './egress.js';
+import { AddressPolicy, Egress } from './egress.js';
 
 const hostOf = (host) => new URL(`http://${host}/`).hostname;
 

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, Logger, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { isDiskFull } from '#platform/config';
-import { messageOf, Refusal, TooManyRequests, type RefusalKind } from '#rules';
+import { messageOf, Refusal, stackOf, TooManyRequests, type RefusalKind } from '#rules';
 import type { ErrorDto } from './operation.js';
 
 const STATUS_OF: Record<RefusalKind, number> = {
@@ -38,7 +38,7 @@ export class ErrorFilter implements ExceptionFilter {
     const known = describe(error);
     if (!known) {
       const { method, path } = http.getRequest<Request>();
-      this.logger.error(`${method} ${path} failed: ${error instanceof Error ? error.stack : String(error)}`);
+      this.logger.error(`${method} ${path} failed: ${stackOf(error)}`);
     }
     const [status, body] = known ?? [500, { error: 'The server failed. Its log has the cause.', code: 'internal' }];
     const response = http.getResponse<Response>();

@@ -1,6 +1,6 @@
 import { applyDecorators, type Type as Class } from '@nestjs/common';
 import { ApiProperty } from '@nestjs/swagger';
-import { Type } from 'class-transformer';
+import { Transform, Type } from 'class-transformer';
 import * as is from 'class-validator';
 
 interface Presence {
@@ -9,6 +9,9 @@ interface Presence {
   /** Always present in a response, but may be null. */
   nullable?: boolean;
 }
+
+export const optional = { optional: true };
+export const nullable = { nullable: true };
 
 interface Range {
   minimum?: number;
@@ -25,7 +28,7 @@ interface Text {
 type Check = PropertyDecorator | false | undefined;
 
 function field(description: string, presence: Presence, schema: object, checks: Check[]): PropertyDecorator {
-  const { optional = false, nullable = false } = presence;
+  const { optional, nullable } = presence;
   return applyDecorators(
     ApiProperty({ description, required: !optional, ...(nullable && { nullable }), ...schema }),
     optional || nullable ? is.IsOptional() : is.IsDefined({ message: '$property is required' }),
@@ -84,3 +87,29 @@ export const Field = {
 export function schemaRef(name: string): { $ref: string } {
   return { $ref: `#/components/schemas/${name}` };
 }
+
+const TIME = '$property must be a time such as 2026-01-31T09:00:00Z';
+
+/** Optional fields of a query string, where everything arrives as text. */
+export const QueryField = {
+  integer: (description: string, range: Range) =>
+    applyDecorators(
+      Field.integer(description, { ...optional, ...range }),
+      Type(() => Number),
+    ),
+  /** Repeated, or separated by commas. */
+  severalOf: (description: string, values: readonly string[]) =>
+    applyDecorators(
+      ApiProperty({ description, required: false, type: 'array', items: { type: 'string', enum: [...values] } }),
+      Transform(({ value }) => [value].flat().flatMap((text) => String(text).split(','))),
+      is.IsOptional(),
+      is.IsIn(values, { each: true, message: `$property must be some of ${values.join(', ')}` }),
+    ),
+  time: (description: string) =>
+    applyDecorators(
+      ApiProperty({ description, required: false, type: String, format: 'date-time' }),
+      Transform(({ value }: { value: unknown }) => (is.isRFC3339(value) ? new Date(String(value)) : value)),
+      is.IsOptional(),
+      is.IsDate({ message: TIME }),
+    ),
+};

@@ -1,4 +1,4 @@
-export * from './client-address.js';
+export { accepted, conflict, invalid, notFound, Refusal, TooManyRequests } from '#rules';
 export * from './deployment.js';
 export * from './egress.js';
 export * from './error.filter.js';
@@ -7,8 +7,6 @@ export * from './field.js';
 export * from './operation.js';
 export * from './origin-guard.js';
 export * from './paging.js';
-export * from './query-field.js';
-export { accepted, conflict, invalid, notFound, Refusal, TooManyRequests } from '#rules';
 export * from './request-guards.js';
 export * from './requests-under-way.js';
 export * from './unverified-bodies.js';

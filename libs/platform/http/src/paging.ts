@@ -1,7 +1,6 @@
-import { invalid } from '#rules';
-import { Type } from 'class-transformer';
 import { z } from 'zod';
-import { Field } from './field.js';
+import { invalid } from '#rules';
+import { Field, QueryField } from './field.js';
 
 export class CursorQuery {
   @Field.string('The `nextCursor` of the page before.', { optional: true, maxLength: 500 })
@@ -10,15 +9,13 @@ export class CursorQuery {
 
 /** For lists that grow with use. */
 export class PageQuery extends CursorQuery {
-  @Field.integer('How many to return. 50 by default.', { optional: true, minimum: 1, maximum: 200 })
-  @Type(() => Number)
+  @QueryField.integer('How many to return. 50 by default.', { minimum: 1, maximum: 200 })
   limit?: number;
 }
 
 /** For lists that people write, which are small enough to return whole. */
 export class ListQuery extends CursorQuery {
-  @Field.integer('How many to return. All of them by default.', { optional: true, minimum: 1, maximum: 10_000 })
-  @Type(() => Number)
+  @QueryField.integer('How many to return. All of them by default.', { minimum: 1, maximum: 10_000 })
   limit?: number;
 }
 
@@ -55,4 +52,13 @@ export function toPage<Row>(rows: Row[], limit: number, positionOf: (last: Row) 
 export function pageOfList<Row>(all: Row[], { cursor, limit = all.length }: ListQuery): Page<Row> {
   const start = decodeCursor(cursor, z.int().min(0)) ?? 0;
   return toPage(all.slice(start), limit, () => start + limit);
+}
+
+/** One page of a list that is ordered by the whole number `key`. `read` gets that of the last row of the page before. */
+export async function readPage<Key extends string, Row extends Record<Key, number>>(
+  { cursor, limit = DEFAULT_PAGE_SIZE }: PageQuery,
+  key: Key,
+  read: (last: number | undefined, limit: number) => Promise<Row[]>,
+): Promise<Page<Row>> {
+  return toPage(await read(decodeCursor(cursor, z.int()), limit + 1), limit, (row) => row[key]);
 }

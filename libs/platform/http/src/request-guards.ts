@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import express, { type ErrorRequestHandler, type Request, type RequestHandler } from 'express';
 import { cleanText, Refusal } from '#rules';
 
@@ -71,3 +72,13 @@ export function jsonBody(assertKey: (request: Request) => Promise<void>): (Reque
 export const refuseNulInUrl: RequestHandler = (request, _response, next) => {
   next(request.url.includes('%00') ? new Refusal('invalid', 'invalid_url', 'The URL holds a NUL (%00).') : undefined);
 };
+
+const addresses = new AsyncLocalStorage<string>();
+
+/** This is mounted first, so that the limit on guesses covers every way of presenting a key. */
+export const rememberClientAddress: RequestHandler = (request, _response, next) => {
+  addresses.run(request.ip?.replace(/^::ffff:(?=\d+\.)/, '') ?? 'unknown', next);
+};
+
+/** The current request's address, as trusted proxies report it. Undefined outside a request. */
+export const clientAddress = () => addresses.getStore();

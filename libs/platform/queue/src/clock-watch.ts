@@ -1,6 +1,7 @@
 import { Injectable, Logger, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
-import { Database, Installation, sql, type Sql } from '#platform/database';
+import { Database, Installation, sql, unionAll, type Sql } from '#platform/database';
+import { providersOf } from './step.js';
 import { Timetable, type Wait } from './timetable.js';
 
 /** A smaller step back delays work by less than a sweep does. */
@@ -22,16 +23,12 @@ export class ClockWatch implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.timetables = this.discovery
-      .getProviders()
-      .flatMap(({ instance }) => (instance instanceof Timetable ? [instance] : []));
+    this.timetables = providersOf(this.discovery, Timetable);
   }
 
   /** Selects `(org_id, subject, name, due_at, detail)` for everything, in every feature, that waits for a time. */
   get due(): Sql {
-    return this.timetables
-      .flatMap(({ due }) => (due ? [sql`(${due()})`] : []))
-      .reduce((all, next) => sql`${all} UNION ALL ${next}`);
+    return unionAll(this.timetables.flatMap(({ due }) => due?.() ?? []));
   }
 
   /** The installation's lock makes sure that, of several replicas, only one moves the waits. */

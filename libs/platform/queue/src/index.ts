@@ -1,10 +1,9 @@
 export { postgresBackend, redisBackend, type QueueBackend } from './backend.js';
-export * from './backoff.js';
 export * from './clock-watch.js';
 export * from './pipeline.js';
 export * from './queue-names.js';
 export * from './queue.module.js';
 export * from './queues.js';
-export { SendingStep, type Lease } from './sending-step.js';
+export * from './sending-step.js';
 export * from './step.js';
 export * from './timetable.js';

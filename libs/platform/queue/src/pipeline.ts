@@ -5,7 +5,7 @@ import { describeFault } from '#platform/database';
 import { ClockWatch } from './clock-watch.js';
 import { QUEUE_NAMES } from './queue-names.js';
 import { Queues } from './queues.js';
-import { Step } from './step.js';
+import { providersOf, Step } from './step.js';
 
 export const SWEEP_EVERY_MS = 5000;
 const LONGEST_SWEEP_MS = 60_000;
@@ -61,7 +61,7 @@ export class Pipeline implements OnModuleDestroy {
   }
 
   async start(): Promise<void> {
-    const steps = this.discovery.getProviders().flatMap(({ instance }) => (instance instanceof Step ? [instance] : []));
+    const steps = providersOf(this.discovery, Step);
     for (const name of QUEUE_NAMES) {
       const handlers = steps.filter(({ worker }) => worker.name === name).length;
       if (handlers !== 1) throw new Error(`The queue "${name}" has ${handlers} handlers; it needs exactly one.`);

@@ -3,6 +3,9 @@ import type { QueueName } from './queue-names.js';
 import type { Queues } from './queues.js';
 import { Step } from './step.js';
 
+/** From half a second, doubling up to a quarter of an hour. */
+export const backoffMs = (failures: number) => Math.min(500 * 2 ** failures, 15 * 60_000);
+
 const RENEW_EVERY_MS = 3000;
 
 /** The sole right, across replicas, to make one attempt. It is a time in a row, so no transaction spans the network call. */

@@ -1,5 +1,6 @@
 import { Processor, WorkerHost } from '@nestjs/bullmq';
-import { Logger } from '@nestjs/common';
+import { Logger, type Abstract } from '@nestjs/common';
+import type { DiscoveryService } from '@nestjs/core';
 import type { Job } from 'bullmq';
 import { stackOf } from '#rules';
 import { FailureStreak } from './failure-streak.js';
@@ -58,4 +59,9 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
   protected get isStopping(): boolean {
     return this.worker.closing !== undefined;
   }
+}
+
+/** The providers of every module that are instances of `type`. */
+export function providersOf<Provider>(discovery: DiscoveryService, type: Abstract<Provider>): Provider[] {
+  return discovery.getProviders().flatMap(({ instance }) => (instance instanceof type ? [instance as Provider] : []));
 }

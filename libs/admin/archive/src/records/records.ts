@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { Database, sql, type Sql } from '#platform/database';
+import { camelCase, Database, sql, type Sql } from '#platform/database';
 import { decodeCursor, encodeCursor } from '#platform/http';
 import {
   PRUNABLE_KINDS,
@@ -11,7 +11,7 @@ import {
   type RecordListDto,
 } from './archive.dto.js';
 import { RetentionRules, type Prune } from './retention-rules.js';
-import { nameIn, numberIn, formatKey, TABLES, type Key, type Table } from './tables.js';
+import { formatKey, nameIn, numberIn, TABLES, type Key, type Table } from './tables.js';
 
 /** A page ends with the record that takes it past this size. */
 const PAGE_BYTES = 2 ** 21;
@@ -25,8 +25,6 @@ const RUNS_TO_PRUNE: Table = {
 };
 
 const keySchema = z.tuple([z.string().regex(/^[^\0]*$/), z.int().min(0).max(1e14)]);
-
-const camelCase = (column: string) => column.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 
 /** Reads the archive a page at a time, in no transaction, so that a dump holds up nothing. */
 @Injectable()

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
-import { Retention, sql, type PruneScope, type Sql } from '#platform/database';
+import { Retention, sql, unionAll, type PruneScope, type Sql } from '#platform/database';
+import { providersOf } from '#platform/queue';
 import type { PrunableKind, PruneDto } from './archive.dto.js';
 
 export type Prune = PruneDto & { orgId: string };
@@ -20,10 +21,7 @@ export class RetentionRules {
   /** Selects the ids that must outlast the prune: what a feature keeps, and all that this refers to, even indirectly. */
   of(prune: Prune): Sql {
     const all = (part: 'inUse' | 'keeps' | 'references') =>
-      this.declared
-        .flatMap((feature) => feature[part]?.(scopeOf(prune)) ?? [])
-        .map((query) => sql`(${query})`)
-        .reduce((queries, next) => sql`${queries} UNION ALL ${next}`);
+      unionAll(this.declared.flatMap((feature) => feature[part]?.(scopeOf(prune)) ?? []));
     return sql`
       WITH RECURSIVE in_use (id) AS (${all('inUse')}),
       refers (source, target) AS MATERIALIZED (SELECT * FROM (${all('references')}) r (source, target) WHERE target IS NOT NULL),
@@ -43,6 +41,6 @@ export class RetentionRules {
   }
 
   private get declared(): Retention[] {
-    return this.discovery.getProviders().flatMap(({ instance }) => (instance instanceof Retention ? [instance] : []));
+    return providersOf(this.discovery, Retention);
   }
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Database, sql } from '#platform/database';
 import { decodeCursor, DEFAULT_PAGE_SIZE, toPage } from '#platform/http';
+import { parseTerms, snippetOf, wordsIn, type Terms } from './search-text.js';
 import {
   SEARCH_KINDS,
   type SearchHitDto,
@@ -9,8 +10,6 @@ import {
   type SearchQuery,
   type SearchResultDto,
 } from './search.dto.js';
-import { snippetOf } from './snippet.js';
-import { parseTerms, wordsIn, type Terms } from './terms.js';
 
 /** Both values must match the migration's. A shelf is a range of ids, and its size is part of the index's expression. */
 const SHELF_SIZE = sql`16384`;

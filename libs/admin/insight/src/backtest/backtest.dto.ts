@@ -1,6 +1,4 @@
-import { Field } from '#platform/http';
-
-const nullable = { nullable: true };
+import { Field, nullable } from '#platform/http';
 
 export class BacktestDto {
   @Field.schemas(

@@ -8,8 +8,7 @@ import { EventLog } from '#platform/events';
 import { invalid } from '#platform/http';
 import { accountOf, parseFileRoute, parseList, parseTime, targetOf, under, type Route } from '#rules';
 import type { BacktestDto, BacktestResultDto } from './backtest.dto.js';
-import { compare, type AgentNames, type Run } from './differences.js';
-import { Replay, type Replayed } from './replay.js';
+import { compare, Replay, type AgentNames, type Replayed, type Run } from './replay.js';
 
 const DIFFERENCES_SHOWN = 500;
 function startOf(since: string): Date {

@@ -1,14 +1,12 @@
 import { Controller, Get, Query, Res } from '@nestjs/common';
-import { Type } from 'class-transformer';
 import type { Response } from 'express';
 import { EventDto, toEventDto } from '#pipeline/routing';
 import { CurrentCaller, Keys, type Caller } from '#platform/access';
 import { Publisher } from '#platform/events';
-import { Field, lastEventId, serveEvents, StreamOperation } from '#platform/http';
+import { Field, lastEventId, QueryField, serveEvents, StreamOperation } from '#platform/http';
 
 export class EventStreamQuery {
-  @Field.integer('Begin after this position, rather than now.', { optional: true, minimum: 0 })
-  @Type(() => Number)
+  @QueryField.integer('Begin after this position, rather than now.', { minimum: 0 })
   after?: number;
 }
 

@@ -1,8 +1,7 @@
-import { Type } from 'class-transformer';
 import { RunDto } from '#domain/runs';
 import { RequestDto } from '#pipeline/agent-lock';
 import { EffectDto } from '#pipeline/outcomes';
-import { Field } from '#platform/http';
+import { Field, optional, QueryField } from '#platform/http';
 
 export const NEED_KINDS = [
   'question',
@@ -22,15 +21,11 @@ export type NeedKind = (typeof NEED_KINDS)[number];
 
 export const DEFAULT_NEEDS_LIMIT = 20;
 
-const optional = { optional: true };
-
 export class NeedQuery {
-  @Field.integer(`How many of each kind to return. ${DEFAULT_NEEDS_LIMIT} by default.`, {
-    ...optional,
+  @QueryField.integer(`How many of each kind to return. ${DEFAULT_NEEDS_LIMIT} by default.`, {
     minimum: 1,
     maximum: 200,
   })
-  @Type(() => Number)
   limit?: number;
 }
 

@@ -1,23 +1,16 @@
-import { Controller, Get, Query, type OnModuleInit } from '@nestjs/common';
+import { Controller, Get, Query } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import { CurrentCaller, type Caller } from '#platform/access';
 import { Operation } from '#platform/http';
+import { providersOf } from '#platform/queue';
 import { NeedSource, type Need } from './need-source.js';
 import { DEFAULT_NEEDS_LIMIT, NEED_KINDS, NeedListDto, NeedQuery } from './need.dto.js';
 
 const oldestFirst = (a: Need, b: Need) => Number(a.since) - Number(b.since) || a.id.localeCompare(b.id);
 
 @Controller('v1/needs')
-export class NeedsController implements OnModuleInit {
-  private sources: NeedSource[] = [];
-
+export class NeedsController {
   constructor(private readonly discovery: DiscoveryService) {}
-
-  onModuleInit(): void {
-    this.sources = this.discovery
-      .getProviders()
-      .flatMap(({ instance }) => (instance instanceof NeedSource ? [instance] : []));
-  }
 
   @Get()
   @Operation('List all that waits for a person', NeedListDto, {
@@ -26,7 +19,7 @@ export class NeedsController implements OnModuleInit {
   async listNeeds(@CurrentCaller() { orgId }: Caller, @Query() query: NeedQuery): Promise<NeedListDto> {
     const { limit = DEFAULT_NEEDS_LIMIT } = query;
     const found = [];
-    for (const source of this.sources) found.push(...(await source.find(orgId, limit)));
+    for (const source of providersOf(this.discovery, NeedSource)) found.push(...(await source.find(orgId, limit)));
     const counts = found
       .map(({ kind, needs, total = needs.length }) => ({ kind, total }))
       .filter(({ total }) => total > 0)

@@ -1,7 +1,5 @@
 import { EventDto, VerdictDto } from '#pipeline/routing';
-import { Field, ProblemDto } from '#platform/http';
-
-const nullable = { nullable: true };
+import { Field, nullable, ProblemDto } from '#platform/http';
 
 export class RoutePreviewDto {
   @Field.schema('The draft.', 'RouteInput') route!: object;

@@ -1,8 +1,7 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
 import { CurrentCaller, Requires, type Caller } from '#platform/access';
 import { OK, OkDto, Operation } from '#platform/http';
-import { CommandListDto, CommandReportDto } from './command.dto.js';
-import { RunningCommands } from './running-commands.js';
+import { CommandListDto, CommandReportDto, RunningCommands } from './running-commands.js';
 
 @Controller('v1/commands')
 export class CommandsController {

@@ -1,8 +1,7 @@
-import { Field } from '#platform/http';
+import { Field, optional } from '#platform/http';
 
 export const MOST_RETRIES = 200;
 
-const optional = { optional: true };
 const name = { ...optional, minLength: 1 };
 
 export class EffectRetryFilterDto {

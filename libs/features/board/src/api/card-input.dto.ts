@@ -1,13 +1,12 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiProperty, OmitType } from '@nestjs/swagger';
 import * as is from 'class-validator';
-import { Field, PageQuery } from '#platform/http';
-import { CARD_COLUMNS, LONGEST_TIMEOUT_SECONDS, type CardColumn } from '#rules';
+import { Field, notFound, optional, PageQuery } from '#platform/http';
+import { CARD_COLUMNS, cardNumberIn, LONGEST_TIMEOUT_SECONDS, type CardColumn } from '#rules';
 
 export const MOST_LABELS = 50;
 export const MOST_PARENTS = 50;
 
-const optional = { optional: true };
 const clearable = { optional: true, nullable: true };
 const TITLE = { notBlank: true, maxLength: 1000 };
 const TEXT = { maxLength: 60_000 };
@@ -103,3 +102,10 @@ export class CardQuery extends PageQuery {
 }
 
 export class BoardQuery extends OmitType(CardQuery, ['cursor', 'column'] as const) {}
+
+/** Reads the id in a path. One that could name no card is refused as a missing card is. */
+export function cardNumberOf(id: string): number {
+  const number = cardNumberIn(id);
+  if (!number) throw notFound('card', id);
+  return number;
+}

@@ -1,9 +1,7 @@
-import { Field, PageDto } from '#platform/http';
+import { Field, nullable, PageDto } from '#platform/http';
 import { CARD_COLUMNS, type CardColumn, type Receipt, type Terms } from '#rules';
 import { COMMENT_KINDS } from '../card/card.js';
 import { BoardSettingsDto, CardScheduleDto } from './card-input.dto.js';
-
-const nullable = { nullable: true };
 
 export const ACTIVITIES = ['running', 'held', 'waiting', 'blocked', 'scheduled', 'stopped', 'idle'] as const;
 export type Activity = (typeof ACTIVITIES)[number];

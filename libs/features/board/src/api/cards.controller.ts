@@ -5,8 +5,14 @@ import { Operation } from '#platform/http';
 import { personActor } from '../card/card-actor.js';
 import { Cards } from '../cards.js';
 import { BoardView } from '../views/board-view.js';
-import { CardCommentInputDto, CardCreateDto, CardEditDto, CardMoveDto, CardQuery } from './card-input.dto.js';
-import { cardNumberOf } from './card-number.js';
+import {
+  CardCommentInputDto,
+  CardCreateDto,
+  CardEditDto,
+  CardMoveDto,
+  cardNumberOf,
+  CardQuery,
+} from './card-input.dto.js';
 import { CardListDto, OneCardDto } from './card.dto.js';
 
 const cardActorOf = (caller: Caller) => personActor(actorOf(caller));

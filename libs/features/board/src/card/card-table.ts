@@ -1,35 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Projects } from '#domain/projects';
-import { Database, json, sql } from '#platform/database';
+import { Database, json, snakeCase, sql } from '#platform/database';
 import { Streams, type Projection, type Rebuilt } from '#platform/events';
 import { CARD_STREAM, type CardEvent } from './card-events.js';
 import { foldCard, nextTickOf, type Card } from './card.js';
 import { isHeldToChecks } from './evidence.js';
 
 /** The part of a card that lists and queries need. The rest is read from its stream. */
-export type CardRow = Omit<
-  Card,
-  | 'body'
-  | 'timeoutSeconds'
-  | 'author'
-  | 'tickedAt'
-  | 'wanted'
-  | 'lastRunId'
-  | 'comments'
-  | 'execution'
-  | 'lane'
-  | 'override'
-  | 'unmetChecks'
-  | 'hasStaleVerdict'
-  | 'owesCommit'
-> & {
-  nextTickAt: Date | null;
-  isWanted: boolean;
-  commentCount: number;
-  hasChecks: boolean;
-};
+export type CardRow = ReturnType<typeof toRow>;
 
-export function toRow(card: Card): CardRow {
+export function toRow(card: Card) {
   const { body, timeoutSeconds, author, tickedAt, wanted, lastRunId, comments, execution, lane, override, ...rest } =
     card;
   const { unmetChecks, hasStaleVerdict, owesCommit, ...kept } = rest;
@@ -46,9 +26,7 @@ const COLUMNS = sql`item_id, title, "column", place, labels, assignee, parents, 
   is_wanted, run_id, rounds, last_result, comment_count, has_checks, verdict, created_at, updated_at`;
 
 const snakeKeys = (row: CardRow) =>
-  Object.fromEntries(
-    Object.entries(row).map(([key, value]) => [key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value]),
-  );
+  Object.fromEntries(Object.entries(row).map(([key, value]) => [snakeCase(key), value]));
 
 /** The only writer of `cards`. */
 @Injectable()

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Projects } from '#domain/projects';
-import { receiptOf, Runs } from '#domain/runs';
+import { receiptOf, Runs, type Run } from '#domain/runs';
 import { LineView } from '#pipeline/agent-lock';
 import { andWhen, Database, sql, type Sql } from '#platform/database';
 import { decodeCursor, DEFAULT_PAGE_SIZE, toPage } from '#platform/http';
@@ -11,10 +11,10 @@ import type { BoardDto, CardDetailDto, CardDto, CardListDto } from '../api/card.
 import { describe } from '../card/card-events.js';
 import { CardStreams } from '../card/card-streams.js';
 import { toRow, type CardRow } from '../card/card-table.js';
-import { Dependencies } from '../card/dependencies.js';
+import { hasRunsLeft } from '../card/card.js';
+import { Dependencies, describeBlock } from '../card/dependencies.js';
 import { CardItems } from '../tracker/card-items.js';
 import { ReviewLimit } from '../work/review-limit.js';
-import { activityOf, type ActiveRun } from './activity.js';
 
 function conditions(orgId: string, { label, agent, search, archived }: BoardQuery): Sql {
   return sql`org_id = ${orgId} AND archived = ${archived === 'true'}
@@ -115,4 +115,36 @@ export class BoardView {
       };
     };
   }
+}
+
+export type ActiveRun = Pick<Run, 'id' | 'itemId' | 'agentProfile' | 'status' | 'statusReason' | 'slot' | 'limitWait'>;
+
+interface CardContext {
+  run: ActiveRun | undefined;
+  request: Awaited<ReturnType<LineView['one']>> | undefined;
+  blockers: number[];
+}
+
+/** Says what is happening to a card, and why. */
+function activityOf(card: CardRow, { run, request, blockers }: CardContext): Pick<CardDto, 'activity' | 'reason'> {
+  if (run?.slot === null) return { activity: 'running', reason: `the work of ${run.agentProfile} is being checked` };
+  if (run?.limitWait || (run?.status === 'queued' && run.statusReason))
+    return { activity: 'waiting', reason: run.statusReason };
+  if (run) {
+    const doing = run.status === 'awaiting_approval' ? 'waits for an answer' : 'is working on it';
+    return { activity: 'running', reason: `${run.agentProfile} ${doing}` };
+  }
+  if (request?.wait?.code === 'parked') return { activity: 'waiting', reason: request.wait.reason };
+  if (request?.status === 'held') return { activity: 'held', reason: request.reason };
+  const isInTodo = card.column === 'todo' && !card.archived;
+  if (blockers.length && (isInTodo || request)) return { activity: 'blocked', reason: describeBlock(blockers) };
+  if (request) return { activity: 'waiting', reason: request.wait?.reason ?? null };
+  if (!isInTodo || !card.assignee) return { activity: 'idle', reason: null };
+  // Its request was made or started between two of our reads.
+  if (card.isWanted) return { activity: 'waiting', reason: 'it is about to start' };
+  if (hasRunsLeft(card)) return { activity: 'scheduled', reason: 'it runs only on its schedule' };
+  const reason = card.standing
+    ? 'its schedule has run out'
+    : 'it was stopped, and starts again when it is moved to todo';
+  return { activity: 'stopped', reason };
 }

@@ -1,6 +1,6 @@
 import { IS_STALE } from '#domain/fleet';
 import { HOLDS_AGENT } from '#domain/runs';
-import { sql, type Sql } from '#platform/database';
+import { sql, unionAll, type Sql } from '#platform/database';
 import type { AlertType } from '#rules';
 
 export interface AlertInputs {
@@ -72,10 +72,10 @@ const inUtc = (time: Sql) => sql`to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD
 
 /** Every present condition, with its `type`. */
 export function presentConditions(inputs: AlertInputs): Sql {
-  return Object.entries(CONDITIONS)
-    .map(
+  return unionAll(
+    Object.entries(CONDITIONS).map(
       ([type, rowsOf]) =>
         sql`SELECT ${type}::text AS type, * FROM (${rowsOf(inputs)}) c (org_id, subject, name, detail, is_firm)`,
-    )
-    .reduce((all, next) => sql`${all} UNION ALL ${next}`);
+    ),
+  );
 }

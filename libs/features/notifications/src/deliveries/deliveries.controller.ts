@@ -1,7 +1,6 @@
 import { Controller, Get, Param, Post, Query } from '@nestjs/common';
-import { z } from 'zod';
 import { CurrentCaller, Idempotent, type Caller } from '#platform/access';
-import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#platform/http';
+import { Operation, readPage } from '#platform/http';
 import { Deliveries } from './deliveries.js';
 import { DeliveryListDto, DeliveryQuery, OneDeliveryDto, toDeliveryDto, toOneDeliveryDto } from './delivery.dto.js';
 
@@ -12,10 +11,8 @@ export class DeliveriesController {
   @Get()
   @Operation('List messages to Slack and to webhooks, with their attempts', DeliveryListDto)
   async listDeliveries(@CurrentCaller() { orgId }: Caller, @Query() query: DeliveryQuery): Promise<DeliveryListDto> {
-    const { cursor, limit = DEFAULT_PAGE_SIZE } = query;
-    const found = await this.deliveries.list(orgId, query, decodeCursor(cursor, z.int()), limit + 1);
-    const { rows, nextCursor } = toPage(found, limit, ({ place }) => place);
-    return { deliveries: rows.map(toDeliveryDto), nextCursor };
+    const page = await readPage(query, 'place', (last, limit) => this.deliveries.list(orgId, query, last, limit));
+    return { deliveries: page.rows.map(toDeliveryDto), nextCursor: page.nextCursor };
   }
 
   @Get(':id')

@@ -1,11 +1,8 @@
-import { Field, PageDto, PageQuery } from '#platform/http';
+import { Field, nullable, optional, PageDto, PageQuery } from '#platform/http';
 import { DESTINATION_KINDS, type DestinationKind } from '../destinations/destination.entity.js';
 import { slackMessage, type Notice } from '../slack/slack-message.js';
 import type { LoggedDelivery } from './deliveries.js';
 import { DELIVERY_STATUSES, type DeliveryStatus } from './delivery.entity.js';
-
-const optional = { optional: true };
-const nullable = { nullable: true };
 
 export class DeliveryQuery extends PageQuery {
   @Field.oneOf('Only deliveries to this kind of destination.', DESTINATION_KINDS, optional) kind?: DestinationKind;

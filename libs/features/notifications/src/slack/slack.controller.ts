@@ -2,15 +2,13 @@ import { Body, Controller, Delete, Get, Post, Put, Query } from '@nestjs/common'
 import { ApiBody } from '@nestjs/swagger';
 import { apiWriter, OWNERS, VersionQuery, type Owner } from '#domain/projects';
 import { actorOf, CurrentCaller, type Caller } from '#platform/access';
-import { accepted, Field, OK, OkDto, Operation, schemaRef } from '#platform/http';
+import { accepted, Field, OK, OkDto, Operation, optional, schemaRef } from '#platform/http';
 import { parseWith, SLACK_EVENTS, slackSchema } from '#rules';
 import { TestResultDto, toTestResultDto } from '../deliveries/delivery.dto.js';
 import { Sender } from '../deliveries/sender.js';
 import { SLACK_ID } from '../destinations/destination.entity.js';
 import { Destinations } from '../destinations/destinations.js';
 import { NotificationSettings } from '../destinations/notification-settings.js';
-
-const optional = { optional: true };
 
 export class SlackDto {
   @Field.boolean('Whether a URL is stored. Without one, only `version` and `availableEvents` follow.')

@@ -1,7 +1,5 @@
-import { Field, PageDto } from '#platform/http';
+import { Field, nullable, PageDto } from '#platform/http';
 import type { Gate } from './gates.js';
-
-const nullable = { nullable: true };
 
 const GATE_STATUSES = ['waiting', 'approved', 'rejected', 'lapsed', 'canceled'] as const;
 

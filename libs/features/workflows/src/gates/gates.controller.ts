@@ -1,12 +1,11 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { z } from 'zod';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
-import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, PageQuery, toPage } from '#platform/http';
+import { Operation, PageQuery, readPage } from '#platform/http';
 import { WorkflowRuns } from '../runs/workflow-runs.js';
+import { AnswerSigner } from './answer-signer.js';
 import { GateListDto, GateReplyDto, OneGateDto, SignedAnswerListDto, toGateDto } from './gate.dto.js';
 import { Gates, type Reply } from './gates.js';
-import { AnswerSigner } from './answer-signer.js';
 
 @Controller('v1')
 export class GatesController {
@@ -19,9 +18,9 @@ export class GatesController {
   @Get('gates')
   @Operation('List the gates that wait for a person', GateListDto)
   async listGates(@CurrentCaller() { orgId }: Caller, @Query() query: PageQuery): Promise<GateListDto> {
-    const { cursor, limit = DEFAULT_PAGE_SIZE } = query;
-    const found = await this.runs.list(orgId, { status: 'waiting' }, decodeCursor(cursor, z.int()), limit + 1);
-    const { rows, nextCursor } = toPage(found, limit, ({ place }) => place);
+    const { rows, nextCursor } = await readPage(query, 'place', (last, limit) =>
+      this.runs.list(orgId, { status: 'waiting' }, last, limit),
+    );
     const gates = [];
     for (const { overview } of rows) gates.push(toGateDto(await this.gates.get(orgId, overview.gateId ?? '')));
     return { gates, nextCursor };
@@ -51,13 +50,9 @@ export class GatesController {
 
   @Get('log/answers')
   @Operation('List the signed answers to gates, for a client to verify', SignedAnswerListDto)
-  async listSignedAnswers(
-    @CurrentCaller() { orgId }: Caller,
-    @Query() { cursor, limit = DEFAULT_PAGE_SIZE }: PageQuery,
-  ): Promise<SignedAnswerListDto> {
-    const found = await this.signer.list(orgId, decodeCursor(cursor, z.int()) ?? 0, limit + 1);
-    const { rows, nextCursor } = toPage(found, limit, ({ eventId }) => eventId);
-    return { publicKey: this.signer.publicKey, answers: rows, nextCursor };
+  async listSignedAnswers(@CurrentCaller() { orgId }: Caller, @Query() query: PageQuery): Promise<SignedAnswerListDto> {
+    const page = await readPage(query, 'eventId', (last = 0, limit) => this.signer.list(orgId, last, limit));
+    return { publicKey: this.signer.publicKey, answers: page.rows, nextCursor: page.nextCursor };
   }
 
   private async answer(caller: Caller, id: string, verdict: Reply['verdict'], dto?: GateReplyDto): Promise<OneGateDto> {

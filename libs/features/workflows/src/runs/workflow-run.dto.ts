@@ -1,11 +1,8 @@
-import { Field, PageDto, PageQuery } from '#platform/http';
+import { Field, nullable, optional, PageDto, PageQuery } from '#platform/http';
 import type { Workflow } from '#rules';
-import { ATTEMPT_STATUSES, type Attempt } from './workflow-run.js';
 import { ORIGINS } from './workflow-events.js';
 import { WORKFLOW_RUN_STATUSES, type WorkflowRunStatus } from './workflow-run.entity.js';
-
-const optional = { optional: true };
-const nullable = { nullable: true };
+import { ATTEMPT_STATUSES, type Attempt } from './workflow-run.js';
 
 export class WorkflowStartDto {
   @Field.string('What its steps get as `{{input}}`.', { ...optional, maxLength: 100_000 }) input?: string;

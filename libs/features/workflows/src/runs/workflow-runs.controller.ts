@@ -1,14 +1,12 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { z } from 'zod';
 import { LineView } from '#pipeline/agent-lock';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
-import { conflict, decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#platform/http';
+import { conflict, Operation, readPage } from '#platform/http';
 import { titleFrom } from '#rules';
 import { isOn } from '../definitions/workflow.entity.js';
 import { Workflows } from '../definitions/workflows.js';
 import { WorkflowEngine } from './workflow-engine.js';
-import type { Attempt } from './workflow-run.js';
 import {
   OneWorkflowRunDto,
   toAttemptDto,
@@ -17,6 +15,7 @@ import {
   WorkflowStartDto,
 } from './workflow-run.dto.js';
 import { overviewOf } from './workflow-run.entity.js';
+import type { Attempt } from './workflow-run.js';
 import { WorkflowRuns } from './workflow-runs.js';
 
 @Controller('v1')
@@ -56,10 +55,8 @@ export class WorkflowRunsController {
     @CurrentCaller() { orgId }: Caller,
     @Query() query: WorkflowRunQuery,
   ): Promise<WorkflowRunListDto> {
-    const { cursor, limit = DEFAULT_PAGE_SIZE } = query;
-    const found = await this.runs.list(orgId, query, decodeCursor(cursor, z.int()), limit + 1);
-    const { rows, nextCursor } = toPage(found, limit, ({ place }) => place);
-    return { workflowRuns: rows.map(({ overview }) => overview), nextCursor };
+    const page = await readPage(query, 'place', (last, limit) => this.runs.list(orgId, query, last, limit));
+    return { workflowRuns: page.rows.map(({ overview }) => overview), nextCursor: page.nextCursor };
   }
 
   @Get('workflow-runs/:id')

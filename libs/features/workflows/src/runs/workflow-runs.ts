@@ -5,10 +5,9 @@ import { EventLog, PARALLAX, Streams, type Projection, type Rebuilt } from '#pla
 import { notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { clipToLine, newId } from '#rules';
-import { runKey } from '../workflow-keys.js';
-import { foldWorkflowRun, applyEvents, type WorkflowRun } from './workflow-run.js';
-import { STREAM_KIND, streamOf, type WorkflowEventData, type Start, type WorkflowEvent } from './workflow-events.js';
+import { STREAM_KIND, streamOf, type Start, type WorkflowEvent, type WorkflowEventData } from './workflow-events.js';
 import { rowOf, type WorkflowRunRow, type WorkflowRunStatus } from './workflow-run.entity.js';
+import { applyEvents, foldWorkflowRun, type WorkflowRun } from './workflow-run.js';
 
 /** An event to append to a run's stream, with the sentence that the log shows for it. */
 export type Entry = WorkflowEventData & { detail: string; actor?: string };
@@ -80,7 +79,7 @@ export class WorkflowRuns implements Projection {
   }
 
   wake(orgId: string, id: string, delayMs = 0): void {
-    this.queues.wake('workflow', runKey(orgId, id), delayMs);
+    this.queues.wake('workflow', `run/${orgId}/${id}`, delayMs);
   }
 
   /** Newest first. */

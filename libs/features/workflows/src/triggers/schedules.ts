@@ -15,6 +15,9 @@ const IS_BEHIND = sql`(
     WHERE r.org_id = w.org_id AND r.workflow_id = w.id AND r.ended_at IS NULL AND r.origin = 'schedule')
   OR EXISTS (SELECT FROM requests WHERE org_id = w.org_id AND ${IS_OPEN} AND work->>'workflowId' = w.id))`;
 
+/** The key that wakes a schedule in the `workflow` queue. */
+export const tickKey = (orgId: string, workflowId: string) => `tick/${orgId}/${workflowId}`;
+
 export interface NextTick {
   id: string;
   dueAt: Date;

@@ -13,8 +13,16 @@ import { ApiHeader } from '@nestjs/swagger';
 import type { Request, Response } from 'express';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { hashOf } from '../keys/keys.js';
-import { Idempotency, KEY_LIFETIME_HOURS } from './idempotency.js';
-import { KEY_HEADER, KEY_PATTERN, keyedCallOf, LONGEST_KEY, REPLAYED_HEADER, type KeyedCall } from './keyed-call.js';
+import {
+  Idempotency,
+  KEY_HEADER,
+  KEY_LIFETIME_HOURS,
+  KEY_PATTERN,
+  keyedCallOf,
+  LONGEST_KEY,
+  REPLAYED_HEADER,
+  type KeyedCall,
+} from './idempotency.js';
 
 const IN_STEPS = Symbol('in steps');
 

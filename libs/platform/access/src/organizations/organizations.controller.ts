@@ -1,12 +1,54 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import { ListQuery, Operation, pageOfList } from '#platform/http';
+import { Field, ListQuery, Operation, PageDto, pageOfList } from '#platform/http';
 import { Requires } from '../access.guard.js';
 import { CurrentCaller, type Caller } from '../caller.js';
 import { Idempotent } from '../idempotency/idempotent.js';
-import { toKeyDto } from '../keys/key.dto.js';
+import { KeyDto, MintedKeyDto, toKeyDto } from '../keys/key.dto.js';
 import { Keys } from '../keys/keys.js';
-import { MeDto, NewOrganizationDto, OrganizationCreateDto, OrganizationListDto } from './organization.dto.js';
 import { Organizations } from './organizations.js';
+
+export class OrganizationCreateDto {
+  @Field.string('A name for people.', { minLength: 1, maxLength: 200 })
+  name!: string;
+}
+
+export class OrganizationDto {
+  @Field.string('Its id.')
+  id!: string;
+
+  @Field.string('Its name.')
+  name!: string;
+
+  @Field.boolean('True for the first organization, which runs the server.')
+  isOperator!: boolean;
+
+  @Field.time('When it was made.')
+  createdAt!: Date;
+}
+
+export class OrganizationListDto extends PageDto {
+  @Field.objects('Oldest first.', OrganizationDto)
+  organizations!: OrganizationDto[];
+}
+
+export class NewOrganizationDto {
+  @Field.object('The organization.', OrganizationDto)
+  org!: OrganizationDto;
+
+  @Field.object('Its first admin key.', MintedKeyDto)
+  userKey!: MintedKeyDto;
+
+  @Field.object('Its first runner key.', MintedKeyDto)
+  runnerKey!: MintedKeyDto;
+}
+
+export class MeDto {
+  @Field.object("The key's organization.", OrganizationDto)
+  org!: OrganizationDto;
+
+  @Field.object('The key that made this request.', KeyDto)
+  key!: KeyDto;
+}
 
 @Controller('v1')
 export class OrganizationsController {

@@ -3,8 +3,7 @@ import type { EntityManager } from 'typeorm';
 import { SetupError } from '#platform/config';
 import type { Connection } from '../connection.js';
 import { migrating } from '../data-source.js';
-import { damaged, entriesOf } from './backup-file.js';
-import { TEXT_SETTINGS, type BackupHeader } from './format.js';
+import { damaged, entriesOf, TEXT_SETTINGS, type BackupHeader } from './backup-file.js';
 
 const CHARACTERS_AT_A_TIME = 1_000_000;
 

@@ -5,8 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import pg from 'pg';
 import { SetupError, syncFile, syncFolder, type KeySettings } from '#platform/config';
-import { PreparingClient } from '../preparing-client.js';
-import { FORMAT_VERSION, keyCheckOf, TEXT_SETTINGS, type BackupHeader } from './format.js';
+import { withClient } from '../preparing-client.js';
+import { FORMAT_VERSION, keyCheckOf, TEXT_SETTINGS, type BackupHeader } from './backup-file.js';
 
 /** A row may hold a prompt, an answer and a diff. */
 const ROWS_AT_A_TIME = 200;
@@ -66,11 +66,9 @@ async function* linesOf(client: pg.Client, header: BackupHeader): AsyncGenerator
 }
 
 /** Writes every row as of one instant. The file appears only once it is whole and on the disk. */
-export async function writeBackup(pool: pg.PoolConfig, settings: KeySettings, file: string): Promise<BackupHeader> {
+export function writeBackup(pool: pg.PoolConfig, settings: KeySettings, file: string): Promise<BackupHeader> {
   const draft = `${file}.part`;
-  const client = new PreparingClient(pool);
-  await client.connect();
-  try {
+  return withClient(pool, async (client) => {
     await client.query(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${TEXT_SETTINGS}`);
     const header = await describe(client, settings);
     await pipeline(linesOf(client, header), createGzip({ level: 1 }), createWriteStream(draft, { mode: 0o600 }));
@@ -79,8 +77,5 @@ export async function writeBackup(pool: pg.PoolConfig, settings: KeySettings, fi
     await rename(draft, file);
     await syncFolder(dirname(file));
     return header;
-  } finally {
-    await client.end();
-    await rm(draft, { force: true });
-  }
+  }).finally(() => rm(draft, { force: true }));
 }

@@ -16,7 +16,7 @@ import { messageOf } from '#rules';
 import type { Connection } from '../connection.js';
 import { DiskSpace, ROOM_NEEDED } from '../disk-space.js';
 import { Listener } from '../listener.js';
-import { poolingFor, PreparingClient } from '../preparing-client.js';
+import { poolingFor, withClient } from '../preparing-client.js';
 import { damageError, databaseFolder, findDamage } from './damage.js';
 import { Engine, EngineError, type EngineOptions } from './engine.js';
 import { progressFileOf } from './progress-file.js';
@@ -119,13 +119,9 @@ function toSetupError(dataDir: string, error: unknown): unknown {
   return new SetupError(`The embedded database in ${dataDir} cannot be opened: ${cause}.${advice}`);
 }
 
-export async function vacuum(pool: pg.PoolConfig): Promise<void> {
-  const client = new PreparingClient(pool);
-  await client.connect();
-  try {
+export function vacuum(pool: pg.PoolConfig): Promise<void> {
+  return withClient(pool, async (client) => {
     await client.query('VACUUM ANALYZE');
     await client.query('CHECKPOINT');
-  } finally {
-    await client.end();
-  }
+  });
 }

@@ -4,9 +4,9 @@ import { DEFAULT_DATABASE_CONNECTIONS, SetupError, type Logger, type Settings } 
 import { messageOf } from '#rules';
 import type { Connection } from '../connection.js';
 import { DiskSpace } from '../disk-space.js';
+import { adviceFor } from '../errors.js';
 import { Listener } from '../listener.js';
-import { poolingFor, PreparingClient } from '../preparing-client.js';
-import { adviceFor } from './cures.js';
+import { poolingFor, withClient } from '../preparing-client.js';
 
 const LONGEST_SILENCE_MS = 120_000;
 
@@ -43,7 +43,10 @@ export async function openPostgres(
     keepAliveInitialDelayMillis: 10_000,
     connectionTimeoutMillis: 30_000,
   };
-  await tryConnecting(config);
+  await withClient(config, () => Promise.resolve()).catch((error: unknown) => {
+    const cause = `Cannot connect to the database of DATABASE_URL: ${messageOf(error)}`;
+    throw new SetupError([cause, adviceFor(error)].filter(Boolean).join('\n'));
+  });
   // Nothing holds one connection while it waits for another, so no size of either pool can deadlock.
   const pooled = databaseConnections - 1;
   const forQueues = redisUrl ? 0 : Math.max(1, Math.round(pooled / 4));
@@ -60,15 +63,4 @@ export async function openPostgres(
     disk,
     close: () => listener.close(),
   };
-}
-
-async function tryConnecting(config: pg.ClientConfig): Promise<void> {
-  try {
-    const client = new PreparingClient(config);
-    await client.connect();
-    await client.end();
-  } catch (error) {
-    const cause = `Cannot connect to the database of DATABASE_URL: ${messageOf(error)}`;
-    throw new SetupError([cause, adviceFor(error)].filter(Boolean).join('\n'));
-  }
 }
