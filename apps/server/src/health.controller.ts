@@ -1,5 +1,5 @@
-import { Controller, Get, Redirect, Res } from '@nestjs/common';
-import { ApiExcludeEndpoint, ApiResponse } from '@nestjs/swagger';
+import { Controller, Get, Res } from '@nestjs/common';
+import { ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { Health } from '#admin/operations';
 import { Requires } from '#platform/access';
@@ -25,9 +25,4 @@ export class HealthController {
     if (error) response.status(503);
     return { status: error ? 'unavailable' : 'ok', version: VERSION, error };
   }
-
-  @Get()
-  @ApiExcludeEndpoint()
-  @Redirect('docs')
-  home(): void {}
 }

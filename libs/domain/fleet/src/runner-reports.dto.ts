@@ -1,6 +1,4 @@
-import { Field, OkDto } from '#platform/http';
-
-const optional = { optional: true };
+import { Field, OkDto, optional } from '#platform/http';
 
 export class RunnerIdentityDto {
   @Field.string('Chosen by the runner and kept beside its journal, so a lost journal makes a new runner.', {

@@ -1,12 +1,8 @@
 import { Controller, Get, Injectable, Query } from '@nestjs/common';
-import { Type } from 'class-transformer';
 import { CurrentCaller, type Caller } from '#platform/access';
 import { Database, sql, type Sql } from '#platform/database';
-import { Field, Operation } from '#platform/http';
+import { Field, nullable, Operation, optional, QueryField } from '#platform/http';
 import { runConditions, TOKENS_USED } from './run-sql.js';
-
-const optional = { optional: true };
-const nullable = { nullable: true };
 
 const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
 
@@ -21,12 +17,10 @@ export class StatsQuery {
   @Field.oneOf('How far back. `24h` by default.', Object.keys(STATS_RANGES), optional)
   range?: keyof typeof STATS_RANGES;
 
-  @Field.integer('How far your clock is ahead of UTC, so that days begin at your midnight.', {
-    ...optional,
+  @QueryField.integer('How far your clock is ahead of UTC, so that days begin at your midnight.', {
     minimum: -840,
     maximum: 840,
   })
-  @Type(() => Number)
   utcOffsetMinutes?: number;
 
   @Field.string("Only this agent's runs.", optional) agentProfile?: string;

@@ -1,5 +1,5 @@
 import { OmitType } from '@nestjs/swagger';
-import { Field, PageDto, PageQuery, QueryField } from '#platform/http';
+import { Field, nullable, optional, PageDto, PageQuery, QueryField } from '#platform/http';
 import { RUN_VERDICTS, TRIGGER_TYPES, type Receipt, type RunVerdict } from '#rules';
 import { APPROVAL_KINDS, ApprovalDto, UsageDto } from './protocol/protocol.dto.js';
 import { STEER_OUTCOMES } from './protocol/steering.dto.js';
@@ -7,9 +7,6 @@ import { isBeingJudged, receiptOf, verdictOf } from './receipts.js';
 import { isAnswered, isCanceling, RUN_STATUSES, workflowRunIdOf, type Run, type RunStatus } from './run.entity.js';
 import type { ListedRun } from './runs.js';
 import { obstacleToSteering, steersOf, type Steer } from './steers.js';
-
-const nullable = { nullable: true };
-const optional = { optional: true };
 
 export class RunQuery extends PageQuery {
   @Field.oneOf('Only runs in this status.', RUN_STATUSES, optional) status?: RunStatus;

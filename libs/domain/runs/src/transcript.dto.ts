@@ -1,27 +1,15 @@
 import { OmitType } from '@nestjs/swagger';
-import { Type } from 'class-transformer';
-import { CursorQuery, Field, PageDto } from '#platform/http';
+import { CursorQuery, Field, PageDto, QueryField } from '#platform/http';
 import { TranscriptEntryDto } from './protocol/protocol.dto.js';
 
 export class TranscriptQuery extends CursorQuery {
-  @Field.integer('How many to return. 500 by default.', { optional: true, minimum: 1, maximum: 2000 })
-  @Type(() => Number)
+  @QueryField.integer('How many to return. 500 by default.', { minimum: 1, maximum: 2000 })
   limit?: number;
 
-  @Field.integer('Only entries past this `position`, to follow a live run.', {
-    optional: true,
-    minimum: 0,
-    maximum: 2 ** 52,
-  })
-  @Type(() => Number)
+  @QueryField.integer('Only entries past this `position`, to follow a live run.', { minimum: 0, maximum: 2 ** 52 })
   after?: number;
 
-  @Field.integer('Only entries from this time on, in epoch milliseconds.', {
-    optional: true,
-    minimum: 0,
-    maximum: 2 ** 47,
-  })
-  @Type(() => Number)
+  @QueryField.integer('Only entries from this time on, in epoch milliseconds.', { minimum: 0, maximum: 2 ** 47 })
   since?: number;
 }
 

@@ -1,12 +1,11 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { CurrentCaller, type Caller } from '#platform/access';
-import { Field, ListQuery, Operation, PageDto, pageOfList } from '#platform/http';
+import { Field, ListQuery, nullable, Operation, PageDto, pageOfList } from '#platform/http';
 import { LineView } from './line-view.js';
 import { PauseDto, toPauseDto } from './pauses/pauses.controller.js';
 import type { ViewedAgent } from './waits.js';
 
 const AGENT_STATUSES = ['idle', 'busy', 'awaiting_approval', 'paused', 'resting', 'offline', 'disabled'] as const;
-const nullable = { nullable: true };
 
 export class RestDto {
   @Field.time('When it tries one run again. Past, while that run is under way.') until!: Date;

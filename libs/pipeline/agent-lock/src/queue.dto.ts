@@ -1,11 +1,10 @@
-import { Field, PageDto, PageQuery } from '#platform/http';
+import { Field, nullable, PageDto, PageQuery } from '#platform/http';
 import { LONGEST_ABSENCE_MS } from '#rules';
 import type { ViewedRequest } from './line-view.js';
 import { isParked } from './parking.js';
 import { REQUEST_STATUSES, type RequestStatus } from './request.entity.js';
 import { WAIT_CODES } from './waits.js';
 
-const nullable = { nullable: true };
 const name = { optional: true, minLength: 1, maxLength: 200 };
 
 export class QueueQuery extends PageQuery {

@@ -1,10 +1,7 @@
 import type { RoutableEvent } from '#domain/projects';
 import { DECISION_OUTCOMES, type LoggedEvent } from '#platform/events';
-import { Field, PageDto, PageQuery } from '#platform/http';
+import { Field, nullable, optional, PageDto, PageQuery } from '#platform/http';
 import { OBSTACLES } from '#rules';
-
-const optional = { optional: true };
-const nullable = { nullable: true };
 
 export class EventQuery extends PageQuery {
   @Field.string("Only this project's events.", optional) projectId?: string;

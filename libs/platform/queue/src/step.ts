@@ -63,5 +63,5 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
 
 /** The providers of every module that are instances of `type`. */
 export function providersOf<Provider>(discovery: DiscoveryService, type: Abstract<Provider>): Provider[] {
-  return discovery.getProviders().flatMap(({ instance }) => (instance instanceof type ? [instance as Provider] : []));
+  return discovery.getProviders().flatMap(({ instance }) => (instance instanceof type ? [instance] : []));
 }

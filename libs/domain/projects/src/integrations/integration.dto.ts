@@ -1,8 +1,5 @@
-import { Field, OkDto, PageDto } from '#platform/http';
+import { Field, nullable, OkDto, optional, PageDto } from '#platform/http';
 import { TOKEN_PROVIDERS } from '#sources/registry';
-
-const optional = { optional: true };
-const nullable = { nullable: true };
 
 export class TokenOwnerQuery {
   @Field.string("This project's own token, instead of the organization's.", { ...optional, minLength: 1 })

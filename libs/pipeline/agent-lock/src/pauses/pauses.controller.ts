@@ -1,9 +1,8 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { actorOf, CurrentCaller, type Caller } from '#platform/access';
-import { Field, invalid, ListQuery, Operation, PageDto, pageOfList } from '#platform/http';
+import { Field, invalid, ListQuery, nullable, Operation, PageDto, pageOfList } from '#platform/http';
 import { PAUSE_SCOPES, Pauses, type Pause, type PauseTarget } from './pauses.js';
 
-const nullable = { nullable: true };
 const optionalName = { optional: true, minLength: 1, maxLength: 200 };
 
 /** Exactly one of `agentProfile`, `routeId` and `all`. */

@@ -1,8 +1,7 @@
-import { Field } from '#platform/http';
+import { Field, optional } from '#platform/http';
 import { LONGEST_TIMEOUT_SECONDS, TRIGGER_TYPES, type TriggerType } from '#rules';
 import { ChangesDto, DecisionDto } from '../event.dto.js';
 
-const optional = { optional: true };
 const name = { minLength: 1, maxLength: 200 };
 
 export class PostedEventDto {

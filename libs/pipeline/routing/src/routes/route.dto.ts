@@ -1,8 +1,6 @@
-import { Field, PageDto, ProblemDto } from '#platform/http';
+import { Field, optional, PageDto, ProblemDto } from '#platform/http';
 import { formatPath, type Problem, type Route } from '#rules';
 import type { StoredRoute } from './stored-route.entity.js';
-
-const optional = { optional: true };
 
 /** A route as saved, so that it can be sent back unchanged. Only the config file's, which cannot be, carry a mark. */
 export type ShownRoute = Route & { managedBy?: 'config' };
