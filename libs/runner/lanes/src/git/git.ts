@@ -110,6 +110,13 @@ export class Git {
     return this.ask(['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);
   }
 
+  /** As `commitOf` for each of these refs, in one call. */
+  async commitsOf(...refs: string[]): Promise<(string | undefined)[]> {
+    const input = refs.map((ref) => `${ref}^{commit}\n`).join('');
+    const answers = await this.lines(['cat-file', '--batch-check=%(objectname)'], { input });
+    return answers.map((answer) => (answer.endsWith(' missing') ? undefined : answer));
+  }
+
   async contains(commit: string, ancestor: string): Promise<boolean> {
     return commit === ancestor || (await this.ask(['merge-base', '--is-ancestor', ancestor, commit])) !== undefined;
   }

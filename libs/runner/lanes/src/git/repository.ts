@@ -119,7 +119,7 @@ export class Repository {
 
   /** Undefined when there is none. `base` is undefined when somebody else made it. */
   async findBranch(name: string): Promise<{ tip: string; base: string | undefined } | undefined> {
-    const [tip, base] = await Promise.all([this.git.commitOf(refs.branch(name)), this.git.commitOf(refs.base(name))]);
+    const [tip, base] = await this.git.commitsOf(refs.branch(name), refs.base(name));
     return tip ? { tip, base } : undefined;
   }
 
