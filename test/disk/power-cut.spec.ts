@@ -56,7 +56,7 @@ withDisk('a first start that is cut again and again ends whole, with the key tha
 
   expect(files.map(textOf)).toEqual(before);
   await product.start();
-  expect(await product.cli('status')).toMatchObject({ code: 0, stdout: expect.stringContaining('healthy') });
+  expect(await product.callCli('status')).toMatchObject({ code: 0, stdout: expect.stringContaining('healthy') });
   expect(textOf('secret.key')).toBe(before[0]);
 });
 

@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findChromium } from '../../scripts/support/chromium.js';
@@ -15,5 +16,6 @@ export default function setUp() {
   for (const [what, variable, installer] of OPTIONAL.filter(([, variable]) => !process.env[variable]))
     console.error(`\nThe tests on ${what} are skipped. To run them: ${variable}=$(.ci/${installer}) npm test`);
   process.env.TEST_SCRATCH = mkdtempSync(join(tmpdir(), 'parallax-test-'));
-  return () => rmSync(process.env.TEST_SCRATCH, { recursive: true, force: true });
+  // Not synchronously: it can take many seconds, and Vitest would report its workers as slow to end.
+  return () => rm(process.env.TEST_SCRATCH, { recursive: true, force: true });
 }
