@@ -1,6 +1,5 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { shownPath } from '../../invocation.js';
 import { describeFilesLeft } from '../helpers/receipt-text.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
@@ -18,6 +17,8 @@ async function fetchFiles(
   const unknown = paths.find((path) => !files.some((file) => file.path === path));
   if (unknown !== undefined) return out.fail(`The receipt of ${id} has no file "${unknown}".`);
 
+  // Loaded here, so that `--help` does not pay for what it imports.
+  const { shownPath } = await import('../../invocation.js');
   const saved: { path: string; savedAs: string }[] = [];
   for (const { id: fileId, path } of files.filter((file) => !paths.length || paths.includes(file.path))) {
     const savedAs = join(shownPath(output), safeRelativePath(path));
