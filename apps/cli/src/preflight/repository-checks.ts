@@ -1,5 +1,5 @@
 import { messageOf } from '#rules';
-import { inspectRepository, RemoteAway, repositoriesOf, type RepositoryConfig } from '#runner/lanes';
+import { inspectRepository, RemoteUnavailable, repositoriesOf, type RepositoryConfig } from '#runner/lanes';
 import { counted } from '#wording';
 import { failed, passed, warning, type Finding, type Machine } from './check.js';
 import { checkLanes, type Progress } from './lane-checks.js';
@@ -19,7 +19,7 @@ async function checkRepository(config: RepositoryConfig, { agents = [] }: Machin
     const base = remote ? `${remote}/${baseBranch}` : baseBranch;
     return passed(subject, `${config.path}${github ? ` (${github})` : ''}, from ${base}, with ${gates}`);
   } catch (error) {
-    if (!timeout.aborted && !(error instanceof RemoteAway))
+    if (!timeout.aborted && !(error instanceof RemoteUnavailable))
       return failed(subject, messageOf(error), 'Correct its path, remote or base in the config file.', 'unusable');
     const problem = timeout.aborted ? `Its remote did not answer within ${TIMEOUT_SECONDS} s.` : messageOf(error);
     return failed(subject, problem, `Make "git fetch" work in ${config.path} without a prompt.`, 'unreachable');

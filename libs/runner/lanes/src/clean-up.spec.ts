@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, rmSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { Isolation } from '#runner/processes';
 import { writeFiles } from '../../../../test/support/files.js';
 import { commit, useWorkshop } from '../../../../test/support/workshop.js';
-import { measureDiskUse } from './disk-use.js';
+import { measureDiskUse } from './upkeep/disk-use.js';
 
 const open = useWorkshop();
 const { signal } = new AbortController();
@@ -73,4 +73,36 @@ it('gives the last figure of a folder that there is no time to measure', async (
     { ...measured, isFresh: false },
     { kind: 'caches', bytes: null },
   ]);
+});
+
+it('keeps the stash and the mark of a lane whose move was cut off', async () => {
+  const shop = open();
+  await shop.work('echo draft > app.txt && git stash -q', { key: 'a' });
+  await shop.work(commit('b.txt', 'b'), { key: 'b' });
+  writeFiles(join(shop.dataDir, 'lanes/shop'), { 'a.unfinished': 'pxr_1', 'b.unfinished': 'pxr_2', 'b.keep': '' });
+  await shop.cleanUp();
+  expect(await shop.lanes.free(['a', 'b'], signal)).toEqual(['a', 'b']);
+});
+
+it('deletes the refs of a lane that has long been gone, and none of a lane that has its branch', async () => {
+  const shop = open();
+  const head = shop.repo.git('rev-parse', 'HEAD');
+  const lasting = ['bases/live', 'dropped/live/1', 'fetched/refs%2Fheads%2Fmain', 'pushed/live'];
+  const forAYear = ['fetched/refs%2Fheads%2Fparallax%2Fgone', 'retired/gone'];
+  const brief = ['dropped/gone/1', 'fetched/refs%2Fpull%2F1%2Fhead', 'pushed/gone'];
+  for (const name of [...lasting, ...forAYear, ...brief]) shop.repo.git('update-ref', `refs/parallax/${name}`, head);
+  const leftAfter = async (days) => {
+    const file = join(shop.dataDir, 'unused-refs/shop.json');
+    const dated = Object.keys(JSON.parse(readFileSync(file, 'utf8'))).map((ref) => [
+      ref,
+      Date.now() - days * 86_400_000,
+    ]);
+    writeFiles(shop.dataDir, { 'unused-refs/shop.json': JSON.stringify(Object.fromEntries(dated)) });
+    await shop.cleanUp();
+    return shop.repo.git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/parallax').split('\n');
+  };
+  await shop.cleanUp();
+  expect(await leftAfter(89)).toEqual([...lasting, ...forAYear, ...brief, 'fetched/HEAD'].sort());
+  expect(await leftAfter(91)).toEqual([...lasting, ...forAYear, 'fetched/HEAD'].sort());
+  expect(await leftAfter(366)).toEqual([...lasting, 'fetched/HEAD'].sort());
 });

@@ -2,7 +2,7 @@
 export class LaneError extends Error {}
 
 /** The remote does not answer, or refuses us. The same call may do later. */
-export class RemoteAway extends LaneError {}
+export class RemoteUnavailable extends LaneError {}
 
 /** Stops a push for a reason that another round of the agent can remove. */
-export class Mendable extends LaneError {}
+export class FixableError extends LaneError {}

@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { refs } from './git/refs.js';
 import type { Repository } from './git/repository.js';
 import { isMarkedKept, keptMark, usedMark } from './marks.js';
-import { remove } from './own-repository/files.js';
+import { remove } from './files.js';
 import { makeRepository } from './own-repository/git-folder.js';
 
 /** The id comes from the server, so it is made fit for a file's name. */
@@ -26,7 +26,7 @@ async function clearCheckout(folder: string): Promise<void> {
 export class Folders {
   constructor(private readonly dataDir: string) {}
 
-  /** Without symbolic links, so that one in a path below it can only be an agent's. */
+  /** Resolves symbolic links, so that any link in a path below the folder can only be an agent's. */
   private real(name: string): string {
     const root = existsSync(this.dataDir) ? realpathSync.native(this.dataDir) : this.dataDir;
     return existsSync(join(root, name)) ? realpathSync.native(join(root, name)) : join(root, name);
@@ -39,6 +39,11 @@ export class Folders {
   /** Holds how gates ended on base commits. */
   get baseGates(): string {
     return this.real('base-gates');
+  }
+
+  /** Records since when each of the clone's refs has been unused. */
+  unusedRefsFile(repository: Repository): string {
+    return join(this.real('unused-refs'), `${repository.name}.json`);
   }
 
   lane(repository: Repository, key: string): string {
@@ -61,6 +66,11 @@ export class Folders {
   newCheckout(runId: string): string {
     mkdirSync(this.checkouts, { recursive: true, mode: 0o700 });
     return join(this.checkouts, prefixOf(runId) + randomBytes(4).toString('hex'));
+  }
+
+  /** The same for a short-lived folder of git calls, which may belong to no run. */
+  newScratch({ git }: Repository): string {
+    return this.newCheckout(git.runId ?? 'view');
   }
 
   /** Makes `folder` a repository of its own, for an agent, `setup` or gates. The runner never reads it afterwards. */
@@ -94,7 +104,7 @@ export class Folders {
     }
   }
 
-  /** Also of those of which only a mark is left. */
+  /** Includes the checkouts of which only a mark is left. */
   private async checkoutNames(): Promise<string[]> {
     return [...new Set((await namesIn(this.checkouts)).map((name) => name.replace(/\.(keep|used)$/, '')))];
   }

@@ -5,7 +5,7 @@ import type { Folders } from './folders.js';
 import type { Git } from './git/git.js';
 import type { Repository } from './git/repository.js';
 
-/** One run's dealings with its repository. */
+/** What every step of a run in a lane needs. */
 export interface Job {
   run: RunContext;
   order: LaneOrder;
@@ -17,7 +17,7 @@ export interface Job {
   noteGate(leader: Leader): Promise<void>;
 }
 
-/** The folder does not exist yet, and is removed afterwards. */
+/** Gives the work a path that does not exist yet, and removes it afterwards. */
 export async function withFolder<T>(
   { folders, repository, run }: Job,
   work: (folder: string) => Promise<T>,
@@ -31,7 +31,7 @@ export async function withFolder<T>(
   }
 }
 
-/** In a repository of its own, where `setup` and gates can run. */
+/** Gives the work a temporary checkout with its own `.git`, where `setup` and gates can run. */
 export function withCheckout<T>(job: Job, commit: string, work: (checkout: { folder: string }) => Promise<T>) {
   return withFolder(job, async (folder) => {
     await job.folders.checkOut(job.repository, commit, folder);
@@ -39,7 +39,7 @@ export function withCheckout<T>(job: Job, commit: string, work: (checkout: { fol
   });
 }
 
-/** In a worktree of the clone, where only the runner's git runs. */
+/** Gives the work a temporary worktree of the clone. Only the runner's git may run there. */
 export function withScratch<T>(job: Job, commit: string, work: (git: Git) => Promise<T>) {
   return withFolder(job, async (folder) => work(await job.repository.addWorktree(folder, commit)));
 }

@@ -4,7 +4,7 @@ import { writeFiles } from '../../../../test/support/files.js';
 import { gitIn } from '../../../../test/support/git-repository.js';
 import { commit, failedChecks, reasonOf, until, useWorkshop } from '../../../../test/support/workshop.js';
 import { slugOf } from './git/repository.js';
-import { listLanes } from './survey.js';
+import { listLanes } from './upkeep/survey.js';
 
 const open = useWorkshop();
 const DIFF = { verify: ['diff'] };

@@ -1,18 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from '#platform/config';
-import { requiresLane, messageOf } from '#rules';
+import { messageOf, requiresLane, type LaneOrder } from '#rules';
 import { createExecutor, type AgentConfig, type Executor, type RunContext, type RunOutcome } from '#runner/executors';
-import { readCheckpoint } from './checkpoint.js';
-import { IDLE_DAYS, tidyLane } from './clean-up.js';
-import { RemoteAway } from './errors.js';
+import { RemoteUnavailable } from './errors.js';
 import { Folders } from './folders.js';
 import { branchOf } from './git/refs.js';
 import { fetchBase } from './git/remote.js';
 import { Repository } from './git/repository.js';
-import { LaneRun, type Worker } from './lane-run.js';
 import { repositoriesOf, type RepositoryConfig } from './repository-config.js';
-import { keysIn } from './survey.js';
-import { Turns } from './turns.js';
+import { AgentRun } from './run/agent-run.js';
+import { readCheckpoint } from './run/checkpoint.js';
+import { IntegrationRun } from './run/integration-run.js';
+import { LaneLocks } from './run/lane-locks.js';
+import type { LaneAgent, LaneServices } from './run/lane-run.js';
+import { IDLE_DAYS, tidyLane } from './upkeep/clean-up.js';
+import { keysIn } from './upkeep/survey.js';
+import { removeUnusedRefs } from './upkeep/unused-refs.js';
 
 const CLEANER = 'the clean-up';
 
@@ -20,25 +23,25 @@ const keyOf = (runId: string) => `run-${runId.toLowerCase().replace(/[^a-z0-9_-]
 
 /** A runner's lanes. Every run passes through here, and one that has nothing to do with a repository goes straight on. */
 export class Lanes {
-  private readonly surroundings: { configs: RepositoryConfig[]; folders: Folders; turns: Turns };
+  private readonly services: LaneServices;
 
   constructor(
     dataDir: string,
     private readonly logger: Pick<Logger, 'info' | 'warn'>,
   ) {
-    this.surroundings = { configs: [], folders: new Folders(dataDir), turns: new Turns() };
+    this.services = { configs: [], folders: new Folders(dataDir), locks: new LaneLocks() };
   }
 
   /** A repository whose config is unchanged keeps its identity, which is how a run tells that nothing has changed. */
   configure(configs: RepositoryConfig[]): void {
-    const known = this.surroundings.configs;
-    this.surroundings.configs = configs.map((config) => known.find((old) => isDeepStrictEqual(old, config)) ?? config);
+    const known = this.services.configs;
+    this.services.configs = configs.map((config) => known.find((old) => isDeepStrictEqual(old, config)) ?? config);
   }
 
   /** Gives a run of an earlier process its lane back. Call it for each, before any run or clean-up starts. */
   reserve(runId: string, checkpoint: unknown): void {
     const turn = readCheckpoint(checkpoint)?.lane.turn;
-    if (turn) this.surroundings.turns.join(turn, runId);
+    if (turn) this.services.locks.join(turn, runId);
   }
 
   execute(run: RunContext, config: AgentConfig, executor: Executor): Promise<RunOutcome> {
@@ -52,19 +55,19 @@ export class Lanes {
   }
 
   /** For a begun run whose agent has left the config. */
-  settle(run: RunContext, settle: Worker['execute']): Promise<RunOutcome> {
+  settle(run: RunContext, settle: LaneAgent['execute']): Promise<RunOutcome> {
     return this.drive(run, { repositories: [], execute: (inner) => settle(inner) });
   }
 
   keysOnDisk(): Promise<string[]> {
-    return this.surroundings.folders.laneKeys();
+    return this.services.folders.laneKeys();
   }
 
   /** Frees the folders of these lanes, whose work is over. Returns the keys of those that hold something, and so stay. */
   async free(keys: string[], signal: AbortSignal): Promise<string[]> {
     if (!keys.length) return [];
-    const { configs, turns } = this.surroundings;
-    const unused = keys.filter((key) => !turns.isTaken(key));
+    const { configs, locks } = this.services;
+    const unused = keys.filter((key) => !locks.isTaken(key));
     for (const config of configs) {
       // The clean-up complains of a repository that cannot be opened.
       const repository = await Repository.open(config).catch(() => undefined);
@@ -77,7 +80,7 @@ export class Lanes {
 
   /** Never throws. */
   async cleanUp(signal: AbortSignal): Promise<void> {
-    const { configs, folders, turns } = this.surroundings;
+    const { configs, folders, locks } = this.services;
     const complain = (what: string) => (error: unknown) => {
       if (!signal.aborted) this.logger.warn(`${what} could not be cleaned up: ${messageOf(error)}`);
     };
@@ -86,28 +89,29 @@ export class Lanes {
       await Repository.open(config)
         .then((repository) => {
           repositories.push(repository);
-          return this.removeSpentLanes(repository, signal);
+          return this.cleanUpRepository(repository, signal);
         })
         .catch(complain(`The lanes of "${config.name}"`));
     }
-    await folders.removeCheckouts(repositories, () => turns.holders).catch(complain('Throw-away checkouts'));
+    await folders.removeCheckouts(repositories, () => locks.holders).catch(complain('Throw-away checkouts'));
   }
 
-  private async removeSpentLanes(repository: Repository, signal: AbortSignal): Promise<void> {
+  private async cleanUpRepository(repository: Repository, signal: AbortSignal): Promise<void> {
     const keys = await keysIn(repository);
+    await removeUnusedRefs(repository, this.services.folders, keys);
     if (!keys.length) return;
     await fetchBase(repository, signal).catch((error: unknown) => {
-      if (!(error instanceof RemoteAway)) throw error;
+      if (!(error instanceof RemoteUnavailable)) throw error;
     });
     await this.tidyLanes(repository, keys, signal);
   }
 
   private async tidyLanes(repository: Repository, keys: string[], signal: AbortSignal, { isOver = false } = {}) {
-    const { folders, turns } = this.surroundings;
+    const { folders, locks } = this.services;
     for (const key of keys) {
       signal.throwIfAborted();
       try {
-        const done = turns.join(key, CLEANER) === CLEANER && (await tidyLane(repository, folders, key, { isOver }));
+        const done = locks.join(key, CLEANER) === CLEANER && (await tidyLane(repository, folders, key, { isOver }));
         const lane = `the lane ${branchOf(key)} of "${repository.name}"`;
         const why = isOver ? 'its work is over' : `no run has used it for ${IDLE_DAYS} days`;
         if (done === 'removed') this.logger.info(`Removed ${lane}, which held no unmerged work.`);
@@ -115,24 +119,25 @@ export class Lanes {
       } catch (error) {
         this.logger.warn(`The lane ${branchOf(key)} could not be cleaned up: ${messageOf(error)}`);
       } finally {
-        turns.leave(CLEANER);
+        locks.leave(CLEANER);
       }
     }
   }
 
-  private async drive(run: RunContext, worker: Worker): Promise<RunOutcome> {
+  private async drive(run: RunContext, agent: LaneAgent): Promise<RunOutcome> {
     const { runId, lane } = run.request;
-    const order = lane ?? { key: keyOf(runId) };
+    const order: LaneOrder = lane ?? { key: keyOf(runId) };
     const isInLane =
-      run.checkpoint === null ? worker.repositories.length > 0 || requiresLane(order) : readCheckpoint(run.checkpoint);
-    if (!isInLane) return worker.execute(run);
+      run.checkpoint === null ? agent.repositories.length > 0 || requiresLane(order) : readCheckpoint(run.checkpoint);
+    if (!isInLane) return agent.execute(run);
 
     let outcome: RunOutcome = 'detached';
     try {
-      return (outcome = await new LaneRun(run, order, worker, this.surroundings).execute());
+      const Run = order.integration ? IntegrationRun : AgentRun;
+      return (outcome = await new Run(run, order, agent, this.services).execute());
     } finally {
       // A run that has begun keeps its lane until it is over, as its agent may still be at work there.
-      if (outcome !== 'detached' || run.checkpoint === null) this.surroundings.turns.leave(runId);
+      if (outcome !== 'detached' || run.checkpoint === null) this.services.locks.leave(runId);
     }
   }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { laneNameSchema } from '#rules';
-import type { AgentConfig } from '#runner/executors';
+import { envSchema, type AgentConfig } from '#runner/executors';
 import { isolationSchema } from '#runner/processes';
 
 export const DEFAULT_GATE_TIMEOUT_SECONDS = 900;
@@ -43,13 +43,7 @@ const repositorySchema = z.strictObject({
     .optional()
     .describe('Shell commands by name. Work passes when each exits with 0.'),
   gateTimeoutSeconds: z.int().min(1).max(86_400).optional().describe('For the set-up and each gate. 900 by default.'),
-  env: z
-    .record(
-      z.string().regex(/^[^=\0]+$/),
-      z.union([z.string(), z.number().transform(String), z.boolean().transform(String)], 'must be text'),
-    )
-    .optional()
-    .describe('Variables for the set-up and the gates.'),
+  env: envSchema.optional().describe('Variables for the set-up and the gates.'),
   isolation: isolationSchema.describe('What the set-up and the gates may also touch, or `none`.'),
   protect: z
     .array(text.regex(/^!?(?![/:!])(?!(.*\/)?\.\.(\/|$))./, "must be a glob from the repository's top, such as ci/**"))

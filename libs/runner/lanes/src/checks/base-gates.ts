@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, type GateResult } from '#rules';
 import { notice, warning } from '#runner/executors';
+import { digestOf } from '../files.js';
 import type { Job } from '../job.js';
 import type { Gate } from '../preparation/command.js';
 import { short } from '../words.js';
@@ -12,15 +12,12 @@ import { runGates } from './gates.js';
 const KEPT_MS = 24 * 60 * 60_000;
 
 /** How gates ended on base commits. The files lie in the data folder, which no confined process can reach. */
-class Answers {
-  private readonly folder: string;
-
+class BaseGateCache {
   constructor(
     private readonly job: Job,
     private readonly base: string,
-  ) {
-    this.folder = job.folders.baseGates;
-  }
+    private readonly folder = job.folders.baseGates,
+  ) {}
 
   /** Undefined when it is not known. */
   async fails(gate: Gate): Promise<boolean | undefined> {
@@ -44,12 +41,12 @@ class Answers {
   private fileOf(gate: Gate): string {
     const { repository, run } = this.job;
     const inputs = JSON.stringify([this.base, gate, repository.config, !!run.request.isUntrusted]);
-    return join(this.folder, createHash('sha256').update(inputs).digest('hex'));
+    return join(this.folder, digestOf(inputs));
   }
 }
 
 async function failingOnBase(job: Job, base: string, gates: Gate[]): Promise<string[]> {
-  const answers = new Answers(job, base);
+  const answers = new BaseGateCache(job, base);
   await answers.forgetOld();
   const known = await Promise.all(gates.map((gate) => answers.fails(gate)));
   const failing = gates.flatMap(([name], index) => (known[index] ? name : []));

@@ -32,8 +32,8 @@ export async function waitUntilGatesCanRun(
 }
 
 /**
- * On a clean checkout of `commit`. A set-up that fails stands in for them all, and may be given as the only gate.
- * Throws when the job is interrupted.
+ * Runs `setup` and the gates on a clean checkout of `commit`. If `setup` fails, that is the only result. Throws when the
+ * job is interrupted.
  */
 export async function runGates(job: Job, commit: string, gates: Gate[]): Promise<GateResult[]> {
   if (!gates.length) return [];
@@ -47,7 +47,7 @@ export async function runGates(job: Job, commit: string, gates: Gate[]): Promise
       for (const gate of gates) if (gate[0] !== SETUP) results.push(await runCommand(job, checkout, gate));
       return results;
     } finally {
-      // Only now, since gates without a sandbox may need a daemon that the set-up started, such as a database.
+      // Daemons are ended only now, since gates without a sandbox may need one that the set-up started.
       await endProcessesOf(job.run.request.runId, stuckPolicyOf(job.run));
     }
   });

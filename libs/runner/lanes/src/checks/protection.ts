@@ -4,7 +4,7 @@ import type { RepositoryConfig } from '../repository-config.js';
 import { CI_FILES, hasOtherSettings, isInNewFolder, MIXED_FILES, TOOL_FILES } from './gate-definitions.js';
 import { scriptsIn, scriptsRunBy } from './package-scripts.js';
 
-/** The top, and each folder that a command changes to. */
+/** Returns the checkout's top folder, and each folder that the command changes to. */
 export function foldersOf(command: string): string[] {
   const folders = ['.'];
   for (const [, folder = ''] of command.matchAll(/\bcd\s+["']?([^\s;&|)"']+)/g))
@@ -23,7 +23,7 @@ export function pathsIn(command: string): string[] {
 async function filesAmong(git: Git, base: string, candidates: string[]): Promise<string[]> {
   const paths = new Set(candidates.filter((path) => !/^\.\.?(\/|$)|\/$/.test(path)));
   if (!paths.size) return [];
-  const entries = await git.lines(['--literal-pathspecs', 'ls-tree', '-z', base, '--', ...paths]);
+  const entries = await git.cachedEntries(['--literal-pathspecs', 'ls-tree', '-z', base, '--', ...paths]);
   return entries.flatMap((entry) => /^\d+ blob \w+\t(.+)/s.exec(entry)?.[1] ?? []).filter((path) => paths.has(path));
 }
 
@@ -49,7 +49,7 @@ const asGlob = (glob: string) => `:(glob)${glob}`;
 
 const scriptOf = (manifest: string, name: string) => `the script "${name}" of ${manifest}`;
 
-/** In words for the agent. */
+/** Lists what is protected, in words for the agent's prompt. */
 export async function describeProtection(git: Git, config: RepositoryConfig, base: string) {
   const { files, globs, exceptions, packages } = await protectionOf(git, config, base);
   const scripts = packages.flatMap(({ manifest, scripts }) =>
@@ -66,16 +66,19 @@ export async function changedProtectedPaths(git: Git, config: RepositoryConfig, 
     git.lines([...diff, ...pathspecs, ...exceptions.map((glob) => `:(glob,exclude)${glob}`)]);
 
   const pathspecs = [...files.map((file) => `:(literal)${file}`), ...[...globs, ...CI_FILES].map(asGlob)];
+  const defaults = [...TOOL_FILES, ...MIXED_FILES].map(asGlob);
+  // Most work touches none of these, which one call shows. `MIXED_FILES` includes every package's manifest.
+  const suspects = await changedAmong([...pathspecs, ...defaults]);
+  if (!suspects.length) return [];
   const changed = await changedAmong(pathspecs);
-  if (hasGates(config)) {
-    for (const path of await changedAmong(TOOL_FILES.map(asGlob)))
-      if (!changed.includes(path) && !(await isInNewFolder(git, base, path))) changed.push(path);
-    for (const path of await changedAmong(MIXED_FILES.map(asGlob)))
-      if (!(await isInNewFolder(git, base, path)) && (await hasOtherSettings(git, base, commit, path)))
-        changed.push(`the test and lint settings in ${path}`);
-  }
+  const changedAmongDefaults = (globs: string[]) => (hasGates(config) ? changedAmong(globs.map(asGlob)) : []);
+  for (const path of await changedAmongDefaults(TOOL_FILES))
+    if (!changed.includes(path) && !(await isInNewFolder(git, base, path))) changed.push(path);
+  for (const path of await changedAmongDefaults(MIXED_FILES))
+    if (!(await isInNewFolder(git, base, path)) && (await hasOtherSettings(git, base, commit, path)))
+      changed.push(`the test and lint settings in ${path}`);
   for (const { manifest, scripts } of packages) {
-    if (!(await changedAmong([`:(literal)${manifest}`])).length) continue;
+    if (!suspects.includes(manifest)) continue;
     const present = await scriptsIn(git, commit, manifest);
     for (const [name, text] of scripts) if (present.get(name) !== text) changed.push(scriptOf(manifest, name));
   }

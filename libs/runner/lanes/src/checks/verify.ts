@@ -1,21 +1,21 @@
 import { checksFor, messageOf, type Check, type Evidence } from '#rules';
 import { counted } from '#wording';
-import type { Place } from '../checkpoint.js';
+import type { Workplace } from '../run/checkpoint.js';
 import { branchOf } from '../git/refs.js';
 import { signedFormOf } from '../git/signing.js';
 import type { Job } from '../job.js';
 import { Lane } from '../own-repository/lane.js';
 import { recoverAfterRun } from '../own-repository/recovery.js';
-import { looseEnds } from '../own-repository/state.js';
-import { collectSubmodules } from '../preparation/submodules.js';
-import { harmToOthers, withoutOwnWork } from '../remote-branch/others-commits.js';
+import { describeUncommitted } from '../own-repository/state.js';
+import { collectSubmodules } from '../submodules/fill.js';
+import { whyOthersCommitsAreLost, withoutOwnWork } from '../remote-branch/others-commits.js';
 import { listed, short } from '../words.js';
 import { markBaseFailures } from './base-gates.js';
 import { readChanges } from './changes.js';
 import { judgeCitedCommits } from './claims.js';
 import { gatesFor, runGates } from './gates.js';
 import { changedProtectedPaths } from './protection.js';
-import { pushIfSound } from './push.js';
+import { pushIfSound } from '../pushing/push.js';
 import { weakenedTests } from './weakened-tests.js';
 import { settleWork } from './work.js';
 
@@ -26,7 +26,7 @@ const check = (name: string, fault: string | false | undefined, otherwise: strin
 });
 
 /** The commit to judge, and what it stands on, which is an older base if the agent was to rebase and did not. */
-async function findWork(job: Job, place: Place): Promise<{ base: string; commit: string }> {
+async function findWork(job: Job, place: Workplace): Promise<{ base: string; commit: string }> {
   const { order, repository, folders } = job;
   if (order.readOnly) return { base: place.base, commit: place.start };
   const folder = await Lane.of(repository, folders, order.key);
@@ -37,8 +37,8 @@ async function findWork(job: Job, place: Place): Promise<{ base: string; commit:
   return work;
 }
 
-/** What there is to see, however the run ended. */
-export async function gatherEvidence(job: Job, place: Place, answer = ''): Promise<Evidence> {
+/** Gathers the commits and the diff, however the run ended. */
+export async function gatherEvidence(job: Job, place: Workplace, answer = ''): Promise<Evidence> {
   const { order, repository } = job;
   const { base, commit } = await findWork(job, place);
   return {
@@ -57,24 +57,24 @@ export async function gatherEvidence(job: Job, place: Place, answer = ''): Promi
 async function checkCommitted({ order, repository, folders }: Job, commit: string): Promise<Check> {
   const lane = await Lane.of(repository, folders, order.key);
   const fault = await lane.state().then(
-    (state) => looseEnds(state, branchOf(order.key), commit),
+    (state) => describeUncommitted(state, branchOf(order.key), commit),
     (error: unknown) => `The lane cannot be read: ${messageOf(error)}`,
   );
   return check('committed', fault, 'Nothing is left uncommitted.');
 }
 
-async function checkDescends(job: Job, place: Place, commit: string): Promise<Check> {
+async function checkDescends(job: Job, place: Workplace, commit: string): Promise<Check> {
   const { repository } = job;
   const { base, baseBranch } = place;
   if (place.target)
     return check(
       'descends',
-      await harmToOthers(job, place, commit),
+      await whyOthersCommitsAreLost(job, place, commit),
       'The work keeps what others pushed to the pull request.',
     );
   const name = `the base, ${short(base)} of ${baseBranch}`;
-  const isAstray = !(await repository.git.contains(commit, base));
-  const fault = isAstray && `The work does not descend from ${name}. Rebase it onto ${base}.`;
+  const isOffBase = !(await repository.git.contains(commit, base));
+  const fault = isOffBase && `The work does not descend from ${name}. Rebase it onto ${base}.`;
   return check('descends', fault, `The work descends from ${name}.`);
 }
 
@@ -86,8 +86,8 @@ async function addsNothing({ repository, order }: Job, began: string, commit: st
   return before === after && (await git.contains(commit, start));
 }
 
-function checkChanged({ commits, diff }: Evidence, hasStoodStill: boolean): Check {
-  if (hasStoodStill) return check('changed', 'Nothing new was committed in this round.', '');
+function checkChanged({ commits, diff }: Evidence, hasNothingNew: boolean): Check {
+  if (hasNothingNew) return check('changed', 'Nothing new was committed in this round.', '');
   const fault = !commits.length
     ? 'Nothing was committed: the branch is still at its base.'
     : !diff.filesChanged && 'The commits change nothing: the files are as they were in the base.';
@@ -95,15 +95,15 @@ function checkChanged({ commits, diff }: Evidence, hasStoodStill: boolean): Chec
 }
 
 /** Adds to the evidence of a completed run, step by step, so that a cancel keeps what was found before it. */
-export async function verify(job: Job, place: Place, evidence: Evidence): Promise<void> {
+export async function verify(job: Job, place: Workplace, evidence: Evidence): Promise<void> {
   const { order, repository, run } = job;
   const { base, commit } = evidence.lane;
   const wanted = checksFor(order.verify ?? [], true);
   const mustAdvance = !!order.mustAdvance && !!order.verify?.length && !order.readOnly;
-  const hasStoodStill =
+  const hasNothingNew =
     (mustAdvance && (await addsNothing(job, place.start, commit))) ||
     (!!place.target && (await addsNothing(job, place.base, commit)));
-  const changed = wanted.diff || mustAdvance ? [checkChanged(evidence, hasStoodStill)] : [];
+  const changed = wanted.diff || mustAdvance ? [checkChanged(evidence, hasNothingNew)] : [];
   const before = order.verify?.length ? await withoutOwnWork(job, place, base) : base;
   if (order.verify?.length && !order.readOnly) {
     const concerns = await weakenedTests(repository.git, place.target ? before : base, commit);
@@ -112,17 +112,18 @@ export async function verify(job: Job, place: Place, evidence: Evidence): Promis
   if (wanted.needsLane) {
     run.report({ status: 'running', reason: `Checking the changes up to ${short(commit)}.` });
     const touched = await changedProtectedPaths(repository.git, repository.config, before, commit);
-    const trespass = touched.length > 0 && `These are protected, and were changed: ${listed(touched)}. Restore them.`;
+    const protectedFault =
+      touched.length > 0 && `These are protected, and were changed: ${listed(touched)}. Restore them.`;
     evidence.checks.push(
       ...(order.readOnly ? [] : [await checkCommitted(job, commit)]),
       await checkDescends(job, place, commit),
-      check('protected-paths', trespass, 'No protected path was changed.'),
+      check('protected-paths', protectedFault, 'No protected path was changed.'),
       ...changed,
     );
-    if (!trespass) evidence.gates = await runGates(job, commit, gatesFor(repository.config, order.verify ?? []));
+    if (!protectedFault) evidence.gates = await runGates(job, commit, gatesFor(repository.config, order.verify ?? []));
     // A gate that the pull request itself breaks is the agent's to mend.
-    const parted = place.target && (await repository.git.ask(['merge-base', commit, place.target]));
-    await markBaseFailures(job, parted ?? base, commit, evidence.gates);
+    const forkedAt = place.target && (await repository.git.mergeBase(commit, place.target));
+    await markBaseFailures(job, forkedAt ?? base, commit, evidence.gates);
   } else evidence.checks.push(...changed);
   if (!order.readOnly) await pushIfSound(job, order.key, evidence, place);
 }

@@ -19,7 +19,7 @@ const RUST_TEST_LINE = /#\[(\w+::)?(test|ignore|should_panic|cfg\(test\))|\basse
 const COMMENT = /^(\/\/(?!go:build)|#(\s|$)|\*(\s|\/|$)|\/\*\*|\/\*.*\*\/$)/;
 const IMPORT = /^(import\s+[^'"\s]|from\s+\S+\s+import\b|\} from\s|use\s|package\s|(const|let|var)\s.*=\s*require\()/;
 
-/** These stop other tests than their own, so they count in a new file too. */
+/** These lines stop other tests than their own, so they count in a new file too. */
 const STOPS_OTHERS =
   /\b(it|test|describe|context|suite)\.only\b|^f(it|describe)\(|\b(process\.exit|sys\.exit|os\._exit|os\.Exit)\(0?\)|\b(collect_ignore|pytest_(ignore_collect|collection_modifyitems|runtest_makereport|sessionfinish))/;
 const SKIPS =
@@ -49,15 +49,15 @@ function changeIn(section: string): FileChange[] {
 }
 
 /** A line without what a formatter changes, or a move to another folder. */
-const essenceOf = (line: string) => line.replace(/\.\.?\/|\s|[,;]$/g, '').replaceAll('"', "'");
+const normalized = (line: string) => line.replace(/\.\.?\/|\s|[,;]$/g, '').replaceAll('"', "'");
 
 /** Returns a function that finds each of these lines once. */
 function finderOf(lines: string[]): (line: string) => boolean {
   const counts = new Map<string, number>();
-  for (const key of lines.map(essenceOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  for (const key of lines.map(normalized)) counts.set(key, (counts.get(key) ?? 0) + 1);
   return (line) => {
-    const left = counts.get(essenceOf(line)) ?? 0;
-    counts.set(essenceOf(line), left - 1);
+    const left = counts.get(normalized(line)) ?? 0;
+    counts.set(normalized(line), left - 1);
     return left > 0;
   };
 }

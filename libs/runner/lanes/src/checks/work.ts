@@ -1,5 +1,5 @@
 import { checksFor } from '#rules';
-import type { Place } from '../checkpoint.js';
+import type { Workplace } from '../run/checkpoint.js';
 import { LaneError } from '../errors.js';
 import { forkPoint } from '../git/history.js';
 import { branchOf, refs } from '../git/refs.js';
@@ -9,7 +9,7 @@ import type { Lane } from '../own-repository/lane.js';
 import { isOwnBranch } from '../remote-branch/destination.js';
 
 /** Signs the lane's commits before anything judges them, so that the commit which is verified is the one that is pushed. */
-async function sign(job: Job, lane: Lane, place: Place, branch: { tip: string; base?: string | undefined }) {
+async function sign(job: Job, lane: Lane, place: Workplace, branch: { tip: string; base?: string | undefined }) {
   const known = [place.base, branch.base ?? place.base, place.target ?? place.base];
   const signed = await signOwnCommits(job, branch.tip, known);
   if (signed === branch.tip) return signed;
@@ -26,7 +26,7 @@ async function sign(job: Job, lane: Lane, place: Place, branch: { tip: string; b
  * agent was to rebase and did not. On a pull request it is the head that the run found, unless the work has taken in more
  * of the target branch: the work is then the whole pull request.
  */
-export async function settleWork(job: Job, lane: Lane, place: Place): Promise<{ base: string; commit: string }> {
+export async function settleWork(job: Job, lane: Lane, place: Workplace): Promise<{ base: string; commit: string }> {
   const { order, repository } = job;
   const { key } = order;
   const { git } = repository;
@@ -41,10 +41,10 @@ export async function settleWork(job: Job, lane: Lane, place: Place): Promise<{ 
     if (base === place.base && base !== branch.base) await recordBase(base);
     return { base, commit };
   }
-  const parted = (await git.ask(['merge-base', commit, target])) ?? place.base;
+  const forkedAt = (await git.mergeBase(commit, target)) ?? place.base;
   // The clean-up knows a squashed pull request by all of its changes.
   if (commit !== branch.base)
-    await recordBase(isOwnBranch(key, destination!) ? await forkPoint(git, branch.base!, commit, target) : parted);
-  const isOnTop = (await git.contains(commit, place.base)) && (await git.contains(place.base, parted));
-  return { base: isOnTop ? place.base : parted, commit };
+    await recordBase(isOwnBranch(key, destination!) ? await forkPoint(git, branch.base!, commit, target) : forkedAt);
+  const isOnTop = (await git.contains(commit, place.base)) && (await git.contains(place.base, forkedAt));
+  return { base: isOnTop ? place.base : forkedAt, commit };
 }

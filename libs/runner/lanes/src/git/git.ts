@@ -10,7 +10,7 @@ const MOST_BYTES = 64 * 1024 * 1024;
 const TIMEOUT_MS = 15 * 60_000;
 const ERROR_CHARACTERS = 1500;
 
-/** Whatever the user's or the agent's git config says. */
+/** These settings override the user's and the agent's git config in every call. */
 const SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
@@ -69,13 +69,17 @@ interface Options {
 export interface GitAnswer {
   code: number | null;
   stdout: string;
-  /** Fit to show. */
+  /** The end of stderr, without the credentials of any URL. */
   problem: string;
   isCut: boolean;
 }
 
 /** Git in one folder. Callers pass only object ids, full ref names, or text that follows `--`. */
 export class Git {
+  /** Pairs of a commit and one of its ancestors. Such a fact never changes, so git is asked once. */
+  private readonly ancestry = new Set<string>();
+  private readonly outputs = new Map<string, string>();
+
   /** With `runId`, a later runner can find a call that outlived this one. */
   constructor(
     readonly folder: string,
@@ -83,12 +87,12 @@ export class Git {
     private readonly variables: Record<string, string> = {},
   ) {}
 
-  /** Every call there gets the `variables`. */
+  /** Returns git in another folder. Every call there gets the `variables`. */
   at(folder: string, variables?: Record<string, string>): Git {
     return new Git(folder, this.runId, variables);
   }
 
-  /** Its output without the last line break. Throws unless it succeeds. */
+  /** Returns the output without its last line break. Throws unless the call succeeds. */
   async run(args: string[], options?: Options): Promise<string> {
     const answer = await this.attempt(args, options);
     if (answer.code !== 0) throw this.failure(args, answer);
@@ -110,18 +114,40 @@ export class Git {
     return this.ask(['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);
   }
 
-  /** As `commitOf` for each of these refs, in one call. */
-  async commitsOf(...refs: string[]): Promise<(string | undefined)[]> {
-    const input = refs.map((ref) => `${ref}^{commit}\n`).join('');
-    const answers = await this.lines(['cat-file', '--batch-check=%(objectname)'], { input });
-    return answers.map((answer) => (answer.endsWith(' missing') ? undefined : answer));
+  /** Resolves several refs in one call. A ref that does not exist gives undefined. */
+  async commitsOf(...names: string[]): Promise<(string | undefined)[]> {
+    const input = names.map((name) => `${name}^{commit}\n`).join('');
+    const lines = await this.lines(['cat-file', '--batch-check=%(objectname)'], { input });
+    return lines.map((line) => (line.includes(' ') ? undefined : line));
   }
 
+  /** The entries of a `-z` call that depends only on object ids, and so is made once. */
+  async cachedEntries(args: string[]): Promise<string[]> {
+    const key = args.join('\0');
+    if (!this.outputs.has(key)) this.outputs.set(key, await this.run(args));
+    return this.outputs.get(key)!.split('\0').filter(Boolean);
+  }
+
+  /** This and `mergeBase` take only object ids. */
   async contains(commit: string, ancestor: string): Promise<boolean> {
-    return commit === ancestor || (await this.ask(['merge-base', '--is-ancestor', ancestor, commit])) !== undefined;
+    if (commit === ancestor || this.ancestry.has(commit + ancestor)) return true;
+    const isAncestor = (await this.ask(['merge-base', '--is-ancestor', ancestor, commit])) !== undefined;
+    if (isAncestor) this.ancestry.add(commit + ancestor);
+    return isAncestor;
   }
 
-  /** All or nothing. Each line is a command of `git update-ref --stdin`. */
+  async mergeBase(commit: string, other: string): Promise<string | undefined> {
+    if (commit === other || this.ancestry.has(commit + other)) return other;
+    const shared = await this.ask(['merge-base', commit, other]);
+    if (shared) this.ancestry.add(commit + shared).add(other + shared);
+    return shared;
+  }
+
+  async isBranchName(name: string): Promise<boolean> {
+    return (await this.ask(['check-ref-format', `refs/heads/${name}`])) !== undefined;
+  }
+
+  /** Updates all of the refs or none. Each line is a command of `git update-ref --stdin`. */
   async updateRefs(...commands: string[]): Promise<void> {
     await this.run(['update-ref', '--no-deref', '-m', 'parallax', '--stdin'], { input: `${commands.join('\n')}\n` });
   }
@@ -174,7 +200,8 @@ export class Git {
     }
   }
 
-  failure([verb]: string[], { problem, code }: GitAnswer): LaneError {
+  failure(args: string[], { problem, code }: GitAnswer): LaneError {
+    const verb = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
     return new LaneError(`git ${verb} failed in ${this.folder}: ${problem || `exit code ${code}`}`);
   }
 

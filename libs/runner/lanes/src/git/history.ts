@@ -1,5 +1,5 @@
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { isReal, remove } from '../files.js';
 import type { Git } from './git.js';
 
 /** A new commit, or else the paths that stood in its way. */
@@ -13,10 +13,12 @@ async function hideFalseChanges(scratch: Git): Promise<void> {
   const paths = await scratch.lines(['ls-files', '-z', '--modified']);
   if (!paths.length) return;
   await scratch.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input: paths.join('\0') });
-  for (const path of paths) await rm(join(scratch.folder, path), { recursive: true, force: true });
+  // On a disk that does not tell case, a committed link can stand in the place of a folder, and lead out of the checkout.
+  for (const path of paths.map((name) => join(scratch.folder, name)))
+    if (await isReal(dirname(path))) await remove(path);
 }
 
-/** It signs nothing, since git would sign other people's commits too. */
+/** Runs a merge, rebase or cherry-pick from `start`. It signs nothing, since git would sign other people's commits too. */
 async function combine(
   scratch: Git,
   start: string,
@@ -34,7 +36,7 @@ async function combine(
   return { conflicts: [...new Set(conflicts)] };
 }
 
-/** In a detached checkout, so no branch moves. With `date`, the same merge gives the same commit each time. */
+/** Merges in a detached checkout, so no branch moves. With `date`, the same merge gives the same commit each time. */
 export function merge(scratch: Git, into: string, commit: string, message: string, date?: string): Promise<Combined> {
   const args = ['merge', '--quiet', '--no-ff', '--no-edit', '--no-log', `--message=${message}`, commit];
   return combine(scratch, into, args, date ? { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date } : undefined);
@@ -59,7 +61,7 @@ export async function mergeRegardless(scratch: Git, commit: string): Promise<str
 
 /** Where the own commits of `tip` begin. That is later than its `base` once it has taken in more of `target`. */
 export async function forkPoint(git: Git, base: string, tip: string, target: string): Promise<string> {
-  const shared = await git.ask(['merge-base', tip, target]);
+  const shared = await git.mergeBase(tip, target);
   return shared && ((await git.contains(shared, base)) || !(await git.contains(tip, base))) ? shared : base;
 }
 

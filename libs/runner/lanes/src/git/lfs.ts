@@ -1,10 +1,10 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { LaneError } from '../errors.js';
-import { openPlain, remove } from '../own-repository/files.js';
+import { digestOfStream, openPlain, remove } from '../files.js';
 import type { Repository } from './repository.js';
 
 /** A blob that is a pointer, as `git cat-file --batch` prints it. */
@@ -55,9 +55,7 @@ export async function takeLfsObjects(
     const draft = join(repository.lfsFolder, 'tmp', randomUUID());
     for (const path of [draft, target]) await mkdir(dirname(path), { recursive: true });
     await pipeline(file.createReadStream(), createWriteStream(draft, { flush: true }));
-    const hash = createHash('sha256');
-    for await (const chunk of createReadStream(draft)) hash.update(chunk as Buffer);
-    await (hash.digest('hex') === oid ? rename(draft, target) : remove(draft));
+    await ((await digestOfStream(createReadStream(draft))) === oid ? rename(draft, target) : remove(draft));
   }
 }
 

@@ -30,6 +30,6 @@ export const refs = {
   /** Below each of these is a ref for every commit that the folder borrows, which keeps it from the clone's `git gc`. */
   lentToLane: (name: string) => `refs/parallax/lent/lanes/${name}`,
   lentToCheckout: (name: string) => `refs/parallax/lent/checkouts/${name}`,
-  /** Flat, so that a remote's `a` and its later `a/b` do not clash. */
+  /** Our copy of a remote's ref. The name is flat, so that a remote's `a` and its later `a/b` do not clash. */
   fetched: (remoteRef: string) => `refs/parallax/fetched/${remoteRef.replaceAll('%', '%25').replaceAll('/', '%2F')}`,
 };

@@ -1,5 +1,5 @@
 import type { LaneResult } from '#rules';
-import { LaneError, RemoteAway } from '../errors.js';
+import { LaneError, RemoteUnavailable } from '../errors.js';
 import { short } from '../words.js';
 import { refs } from './refs.js';
 import type { Repository } from './repository.js';
@@ -24,7 +24,7 @@ export interface Base {
 const LAST_BASE = refs.fetched('HEAD');
 
 const away = ({ name, remote }: Repository, problem: string) =>
-  new RemoteAway(`The remote "${remote}" of "${name}" cannot be read: ${problem}`);
+  new RemoteUnavailable(`The remote "${remote}" of "${name}" cannot be read: ${problem}`);
 
 /** Tells a remote that is away from one that lacks the ref, which a failed fetch does not. */
 export async function lookUp(repository: Repository, ref: string, signal: AbortSignal) {
@@ -38,20 +38,15 @@ export async function lookUp(repository: Repository, ref: string, signal: AbortS
   };
 }
 
-/** Into a ref of our own, so the user's remote-tracking branches stay as they are. */
-async function download(
-  repository: Repository,
-  ref: string,
-  expected: string,
-  signal: AbortSignal,
-  ours = refs.fetched(ref),
-) {
+/** Fetches into refs of our own, so that the user's remote-tracking branches stay as they are. */
+async function download(repository: Repository, ref: string, expected: string, signal: AbortSignal, into: string[]) {
   const { git, remote } = repository;
   return repository.exclusively(async () => {
-    if ((await git.commitOf(ours)) === expected) return expected;
-    const { code, problem } = await git.attempt([...FETCH, '--refmap=', '--', remote!, `+${ref}:${ours}`], { signal });
+    if ((await git.commitsOf(...into)).every((commit) => commit === expected)) return expected;
+    const refspecs = into.map((ours) => `+${ref}:${ours}`);
+    const { code, problem } = await git.attempt([...FETCH, '--refmap=', '--', remote!, ...refspecs], { signal });
     if (code !== 0) throw away(repository, problem);
-    return git.commitOf(ours);
+    return git.commitOf(into[0]!);
   });
 }
 
@@ -60,10 +55,10 @@ export async function fetchRef(
   repository: Repository,
   ref: string,
   signal: AbortSignal,
-  into?: string,
+  into = refs.fetched(ref),
 ): Promise<string | undefined> {
   const found = repository.remote && (await lookUp(repository, ref, signal)).commit;
-  return found ? download(repository, ref, found, signal, into) : undefined;
+  return found ? download(repository, ref, found, signal, [into]) : undefined;
 }
 
 async function checkedOutBranch({ git, name }: Repository): Promise<string> {
@@ -88,23 +83,28 @@ export async function findBase(repository: Repository, signal: AbortSignal): Pro
 export async function fetchBase(repository: Repository, signal: AbortSignal): Promise<Base> {
   const base = await findBase(repository, signal);
   if (!repository.remote) return base;
-  const commit = (await download(repository, `refs/heads/${base.branch}`, base.commit, signal)) ?? base.commit;
-  if (!repository.config.base) await repository.updateRefs(`update ${LAST_BASE} ${commit}`);
-  return { ...base, commit };
+  const ref = `refs/heads/${base.branch}`;
+  const into = [refs.fetched(ref), ...(repository.config.base ? [] : [LAST_BASE])];
+  repository.fetchedBase = (await download(repository, ref, base.commit, signal, into)) ?? base.commit;
+  return { ...base, commit: repository.fetchedBase };
 }
 
 /** The base as it was last fetched. */
-export function lastKnownBase({ config: { base }, git, remote }: Repository): Promise<string | undefined> {
+export async function lastKnownBase({
+  config: { base },
+  git,
+  remote,
+  fetchedBase,
+}: Repository): Promise<string | undefined> {
   if (!remote) return git.commitOf(base ? `refs/heads/${base}` : 'HEAD');
-  return git.commitOf(base ? refs.fetched(`refs/heads/${base}`) : LAST_BASE);
+  return fetchedBase ?? git.commitOf(base ? refs.fetched(`refs/heads/${base}`) : LAST_BASE);
 }
 
 /** Makes sure that a result is here. It may have been made by another runner. */
 export async function obtain(repository: Repository, result: LaneResult, signal: AbortSignal): Promise<void> {
   const { git, name } = repository;
   if (await git.commitOf(result.commit)) return;
-  const ref = `refs/heads/${result.branch}`;
-  if ((await git.ask(['check-ref-format', ref])) !== undefined) await fetchRef(repository, ref, signal);
+  if (await git.isBranchName(result.branch)) await fetchRef(repository, `refs/heads/${result.branch}`, signal);
   if (await git.commitOf(result.commit)) return;
   throw new LaneError(
     `The result of ${result.ref}, commit ${short(result.commit)} on ${result.branch}, is neither in "${name}" nor on its remote. ` +

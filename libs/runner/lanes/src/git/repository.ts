@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
-import { realpath, rm } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { LaneError } from '../errors.js';
+import { remove } from '../files.js';
 import type { RepositoryConfig } from '../repository-config.js';
-import { safeDrivers } from './drivers.js';
 import { Git } from './git.js';
 import { branchOf, refs } from './refs.js';
-import { parseSettings, type Settings } from './settings.js';
-import { despiteStaleLocks } from './stale-locks.js';
+import { safeDrivers, settingOf, type Setting, type Settings } from './settings.js';
+import { retryAfterStaleLocks } from './stale-locks.js';
 
 /** `https://host/owner/repo.git`, `ssh://git@host/owner/repo` or `git@host:owner/repo`. */
 const HOSTED = /^(?:(?:https?|ssh|git):\/\/[^/]+\/|[^/:]+:\/?)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/i;
 
 export const slugOf = (url: string) => HOSTED.exec(url.trim())?.[1];
 
-/** By git folder, since two entries of the config may be one repository. */
+/** The locks are by git folder, since two entries of the config may be one repository. */
 const locks = new Map<string, Mutex>();
 
 export interface Worktree {
@@ -29,39 +29,42 @@ export class Repository {
   /** Git is asked once for each job. Which folders exist is not kept, since a checkout can make the Git LFS store. */
   private objectCounts?: string[];
 
+  /** The base as this job has fetched it. */
+  fetchedBase?: string;
+  /** The config that the user's git has there. */
+  readonly settings: Settings;
+  readonly remote: string | undefined;
+  /** Its `owner/repo`, if that is known. */
+  readonly slug: string | undefined;
+
   private constructor(
     readonly config: RepositoryConfig,
     readonly git: Git,
-    readonly remote: string | undefined,
-    /** Its `owner/repo`, if that is known. */
-    readonly slug: string | undefined,
-    private readonly lock: Mutex,
     /** The clone's `.git`, which its worktrees share. */
     readonly gitFolder: string,
-    /** The config that the user's git has there. */
-    readonly settings: Settings,
-  ) {}
+    settings: Setting[],
+    /** The settings of the clone's own config file, with every value of a name that is set several times. */
+    readonly localSettings: Setting[],
+  ) {
+    const { name, remote = 'origin' } = config;
+    this.settings = new Map(settings);
+    const url = this.settings.get(`remote.${remote}.url`);
+    if (config.remote && !url) throw new LaneError(`The repository "${name}" has no remote "${remote}".`);
+    this.remote = url ? remote : undefined;
+    this.slug = config.github ?? slugOf(url ?? '');
+  }
 
   static async open(config: RepositoryConfig, runId?: string): Promise<Repository> {
-    const { name, path, remote = 'origin' } = config;
+    const { name, path } = config;
     const git = new Git(await realpath(path).catch(() => path), runId);
     const found = await git.attempt(['rev-parse', '--path-format=absolute', '--git-common-dir']);
     if (found.code !== 0)
       throw new LaneError(`The path of "${name}", ${path}, is not the top of a git repository: ${found.problem}`);
-    const settings = parseSettings(await git.run(['config', '-z', '--list']));
-    const url = settings.get(`remote.${remote}.url`);
-    if (config.remote && !url) throw new LaneError(`The repository "${name}" has no remote "${remote}".`);
-    if (!locks.has(found.stdout)) locks.set(found.stdout, new Mutex());
-    const slug = config.github ?? slugOf(url ?? '');
-    return new Repository(
-      config,
-      git,
-      url ? remote : undefined,
-      slug,
-      locks.get(found.stdout)!,
-      found.stdout.trimEnd(),
-      settings,
-    );
+    // Each setting follows the name of its scope.
+    const fields = await git.lines(['config', '-z', '--list', '--show-scope']);
+    const all = fields.filter((_, index) => index % 2).map(settingOf);
+    const local = all.filter((_, index) => fields[2 * index] === 'local');
+    return new Repository(config, git, found.stdout.trimEnd(), all, local);
   }
 
   get name(): string {
@@ -98,9 +101,10 @@ export class Repository {
     );
   }
 
-  /** For fetches, and for changes to refs and worktrees: git fails when it meets another's half-made one. */
+  /** Runs one fetch, or one change of refs or worktrees, at a time. Git fails when it meets another call's half-made change. */
   exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return this.lock.runExclusive(() => despiteStaleLocks(this.gitFolder, work));
+    if (!locks.has(this.gitFolder)) locks.set(this.gitFolder, new Mutex());
+    return locks.get(this.gitFolder)!.runExclusive(() => retryAfterStaleLocks(this.gitFolder, work));
   }
 
   updateRefs(...commands: string[]): Promise<void> {
@@ -133,7 +137,12 @@ export class Repository {
     return { tip: start, base: start };
   }
 
+  /** Empty, without a call of git, for the usual clone that has no other worktree and is on a branch of the user's. */
   async worktrees(): Promise<Worktree[]> {
+    const head = await readFile(join(this.gitFolder, 'HEAD'), 'utf8').catch(() => '');
+    // A clone that keeps its refs in a reftable has `.invalid` there.
+    if (/^ref: refs\/heads\/(?!parallax\/|\.invalid)/.test(head) && !existsSync(join(this.gitFolder, 'worktrees')))
+      return [];
     const list = await this.exclusively(() => this.git.run(['worktree', 'list', '--porcelain']));
     return list.split('\n\n').flatMap((entry) => {
       const path = /^worktree (.+)$/m.exec(entry)?.[1];
@@ -156,9 +165,12 @@ export class Repository {
     return git;
   }
 
-  /** Also the clone's record of it, if it is a worktree. `git worktree prune` would forget those on a disk that is away. */
+  /**
+   * Removes the folder, and the clone's record of it if it is a worktree. `git worktree prune` is not used, since it would
+   * forget worktrees on a disk that is unplugged.
+   */
   async removeFolder(path: string): Promise<void> {
-    await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    await remove(path);
     if (!existsSync(join(this.gitFolder, 'worktrees'))) return;
     await this.exclusively(() => this.git.attempt(['worktree', 'remove', '--force', '--force', '--', path]));
   }

@@ -30,7 +30,7 @@ async function clear(gitFolder: string, lock: string): Promise<boolean> {
 }
 
 /** Repeats git calls in the clone that failed on a lock which a killed git has left. Each lock is cleared once at most. */
-export async function despiteStaleLocks<T>(gitFolder: string, work: () => Promise<T>): Promise<T> {
+export async function retryAfterStaleLocks<T>(gitFolder: string, work: () => Promise<T>): Promise<T> {
   for (const met = new Set<string>(); ;) {
     try {
       return await work();

@@ -1,15 +1,11 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { digestOfStream, openPlain, remove } from '../files.js';
 import type { Git } from '../git/git.js';
-import { openPlain, remove } from './files.js';
 
 /** A file's content and whether it can be run. Undefined unless it is a regular file. */
 async function fingerprintOf(path: string): Promise<string | undefined> {
   const file = await openPlain(path);
-  if (!file) return undefined;
-  const hash = createHash('sha256').update(String((await file.stat()).mode & 0o100));
-  for await (const chunk of file.createReadStream()) hash.update(chunk as Buffer);
-  return hash.digest('hex');
+  return file && `${(await file.stat()).mode & 0o100} ${await digestOfStream(file.createReadStream())}`;
 }
 
 const folded = (path: string) => path.normalize().toLowerCase();

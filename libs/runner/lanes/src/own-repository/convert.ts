@@ -3,7 +3,7 @@ import { cp, mkdir, readdir, readFile } from 'node:fs/promises';
 import { basename, join, relative, resolve } from 'node:path';
 import type { Repository } from '../git/repository.js';
 import { foldersWith } from './disarm.js';
-import { gitFolderOf, remove, replaceFile } from './files.js';
+import { gitFolderOf, remove, writePlain } from '../files.js';
 import { writeGitFolder } from './git-folder.js';
 
 /** The files that tie a worktree to its clone. */
@@ -49,17 +49,17 @@ export async function convertWorktree(
   const filter = (path: string) => path !== join(record, basename(path)) || !TIES.includes(basename(path));
   await cp(record, gitFolder, { recursive: true, preserveTimestamps: true, filter });
   await writeGitFolder(repository, gitFolder);
-  if (branch) await replaceFile(join(gitFolder, branch), `${commit}\n`);
+  if (branch) await writePlain(join(gitFolder, branch), `${commit}\n`);
   const checkedOut = /^ref: (.+)/.exec(await readFile(join(record, 'HEAD'), 'utf8'))?.[1];
   const head = checkedOut && (await repository.git.commitOf(checkedOut));
-  if (head) await replaceFile(join(gitFolder, checkedOut), `${head}\n`);
+  if (head) await writePlain(join(gitFolder, checkedOut), `${head}\n`);
   await copyLooseWork(repository, record, gitFolder, [commit]);
 
   if (existsSync(join(record, 'modules'))) {
     for await (const nested of foldersWith('.git', folder)) {
       const old = await gitFolderOf(nested, [record]);
       const moved = old && relative(nested, join(gitFolder, relative(record, old)));
-      if (moved) await replaceFile(join(nested, '.git'), `gitdir: ${moved}\n`);
+      if (moved) await writePlain(join(nested, '.git'), `gitdir: ${moved}\n`);
     }
   }
   await finish?.();

@@ -1,7 +1,7 @@
 import { lstat } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { Git } from '../git/git.js';
-import { entriesBelow, remove, replaceFile } from './files.js';
+import { entriesBelow, remove, writePlain } from '../files.js';
 import { readRef } from './git-folder.js';
 import type { Lane } from './lane.js';
 import { Reflog } from './reflog.js';
@@ -17,7 +17,7 @@ async function isWhole(view: Git, commit: string, known: string): Promise<boolea
  * A power cut can leave the agent's last commits as empty files, on which every git command fails. This puts the branch
  * of a restored lane back on its last whole commit, and changes no file. Returns what the agent should know of that.
  */
-export async function dropBrokenCommits(lane: Lane): Promise<string | undefined> {
+export async function recoverFromPowerCut(lane: Lane): Promise<string | undefined> {
   const { gitFolder, ref } = lane;
   const [agreed, tip] = [await lane.agreed(), await readRef(gitFolder, ref)];
   if (!agreed || !tip || tip === agreed) return undefined;
@@ -37,7 +37,7 @@ export async function dropBrokenCommits(lane: Lane): Promise<string | undefined>
   });
   if (whole !== tip) {
     await remove(join(gitFolder, 'index'));
-    await replaceFile(join(gitFolder, ref), `${whole}\n`);
+    await writePlain(join(gitFolder, ref), `${whole}\n`);
   }
   await removeEmpty(gitFolder);
   if (whole === tip) return undefined;

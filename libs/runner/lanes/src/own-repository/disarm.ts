@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { access, chmod, constants, lstat, mkdir, readdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import { entriesBelow, gitFolderOf, isRealFolder, readPlain, remove, writePlain } from '../files.js';
 import type { Repository } from '../git/repository.js';
-import { parseSettings } from '../git/settings.js';
-import { entriesBelow, gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
-import { configText, withoutCredentials, writeSubmoduleFolder, type Setting } from './git-folder.js';
+import { configText, parseConfig, type Setting } from '../git/settings.js';
+import { withoutCredentials, writeSubmoduleFolder } from './git-folder.js';
 
 /** What makes git run a program, read another repository, or show another history. */
 const PLANTED = [
@@ -54,7 +54,7 @@ export async function disarm(gitFolder: string): Promise<void> {
   // `git rebase --continue` would run these lines.
   const todo = join(gitFolder, 'rebase-merge/git-rebase-todo');
   const steps = await readPlain(todo);
-  if (steps) await replaceFile(todo, steps.replace(/^\s*(x|exec)\s[^\n]*/gm, ''));
+  if (steps) await writePlain(todo, steps.replace(/^\s*(x|exec)\s[^\n]*/gm, ''));
 }
 
 export async function disarmNested(repository: Repository, gitFolder: string, folder?: string): Promise<void> {
@@ -62,14 +62,12 @@ export async function disarmNested(repository: Repository, gitFolder: string, fo
   const isBorrowing = (await readPlain(join(gitFolder, 'objects/info/alternates')))?.includes(submoduleFolder);
   await disarm(gitFolder);
   const config = join(gitFolder, 'config');
-  const input = (await readPlain(config)) ?? '';
-  const { stdout } = await git.attempt(['config', '--file=-', '--no-includes', '-z', '--list'], { input });
-  const kept = [...parseSettings(stdout)].filter(
+  const kept = [...(await parseConfig(git, await readPlain(config)))].filter(
     ([name, value]) => HARMLESS.test(name) && (!name.endsWith('.url') || withoutCredentials(value) !== undefined),
   );
   if (isBorrowing) return writeSubmoduleFolder(repository, gitFolder, { folder, own: kept });
   const place: Setting[] = folder ? [['core.worktree', relative(gitFolder, folder)]] : [];
-  await replaceFile(config, configText([...kept, ...place]));
+  await writePlain(config, configText([...kept, ...place]));
 }
 
 /** Each folder at or below `folder` that holds an entry with this name, in any case. Git folders are not entered. */

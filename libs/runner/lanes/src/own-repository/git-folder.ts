@@ -3,29 +3,16 @@ import { mkdir, readFile, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { expandHome } from '#platform/config';
-import { lfsFilter } from '../git/drivers.js';
+import { readPlain, remove, writePlain } from '../files.js';
 import { OUR_IDENTITY } from '../git/git.js';
 import { refs } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
-import { readPlain, remove, replaceFile } from './files.js';
-
-export type Setting = [name: string, value: string];
+import { configText, lfsFilter, type Setting } from '../git/settings.js';
 
 /** The clone's settings that say how files are stored. None of them names a program or holds a credential. */
 const CARRIED = ['filemode', 'symlinks', 'ignorecase', 'precomposeunicode', 'autocrlf', 'eol'].map(
   (name) => `core.${name}`,
 );
-
-const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-
-export function configText(settings: Setting[]): string {
-  const lines = settings.map(([name, value]) => {
-    const [section, ...middle] = name.split('.');
-    const key = middle.pop();
-    return `[${section}${middle.length ? ` ${quoted(middle.join('.'))}` : ''}]\n\t${key} = ${quoted(value)}\n`;
-  });
-  return lines.join('');
-}
 
 /** Undefined for the address of a remote helper, which can be a command. An SSH user name is no credential. */
 export function withoutCredentials(url: string): string | undefined {
@@ -93,9 +80,9 @@ export async function borrowObjects(repository: Repository, gitFolder: string, m
   const ofSubmodules = [join(repository.submoduleFolder, 'objects')].filter((path) => existsSync(path));
   const lenders = [join(repository.gitFolder, 'objects'), ...ofSubmodules, ...more];
   await mkdir(join(gitFolder, 'refs'), { recursive: true });
-  await replaceFile(join(gitFolder, 'objects/info/alternates'), `${lenders.join('\n')}\n`);
+  await writePlain(join(gitFolder, 'objects/info/alternates'), `${lenders.join('\n')}\n`);
   const shallow = await readIfThere(join(repository.gitFolder, 'shallow'));
-  await (shallow ? replaceFile(join(gitFolder, 'shallow'), shallow) : remove(join(gitFolder, 'shallow')));
+  await (shallow ? writePlain(join(gitFolder, 'shallow'), shallow) : remove(join(gitFolder, 'shallow')));
 }
 
 /** Git LFS looks for `lfs/objects` beside each folder that is borrowed from, so a store elsewhere needs a link. */
@@ -111,12 +98,12 @@ async function linkLfsStore({ lfsFolder, gitFolder: clone }: Repository, gitFold
 /** Writes the runner's part of a `.git`, which must be new or disarmed. */
 export async function writeGitFolder(repository: Repository, gitFolder: string): Promise<void> {
   await borrowObjects(repository, gitFolder, await linkLfsStore(repository, gitFolder));
-  await replaceFile(
+  await writePlain(
     join(gitFolder, 'config'),
     configText([...commonSettings(repository), ...remoteSettings(repository)]),
   );
   const exclude = join(gitFolder, 'info/exclude');
-  if (!existsSync(exclude)) await replaceFile(exclude, await ignoredByUser(repository));
+  if (!existsSync(exclude)) await writePlain(exclude, await ignoredByUser(repository));
 }
 
 /** The same for a submodule that is checked out in `folder`. It keeps the `own` settings that the runner has none for. */
@@ -132,14 +119,17 @@ export async function writeSubmoduleFolder(
   if (address)
     settings.set('remote.origin.url', address).set('remote.origin.fetch', '+refs/heads/*:refs/remotes/origin/*');
   if (folder) settings.set('core.worktree', relative(gitFolder, folder));
-  await replaceFile(join(gitFolder, 'config'), configText([...settings]));
+  await writePlain(join(gitFolder, 'config'), configText([...settings]));
 }
 
-/** By name. Lines that git would refuse are left out. */
+/** Returns the packed refs by name. Lines that git would refuse are left out. */
 export async function packedRefs(gitFolder: string): Promise<Map<string, string>> {
   const text = (await readPlain(join(gitFolder, 'packed-refs'))) ?? '';
   return new Map([...text.matchAll(/^([0-9a-f]{40,64}) (refs\/\S+)$/gm)].map(([, id, name]) => [name!, id!]));
 }
+
+export const writePackedRefs = (gitFolder: string, packed: Map<string, string>) =>
+  writePlain(join(gitFolder, 'packed-refs'), [...packed].map(([name, id]) => `${id} ${name}\n`).join(''));
 
 export async function readRef(gitFolder: string, name: string): Promise<string | undefined> {
   const loose = /^[0-9a-f]{40,64}$/m.exec((await readPlain(join(gitFolder, name))) ?? '')?.[0];
@@ -178,13 +168,13 @@ export async function lendRefs(repository: Repository, gitFolder: string, pins: 
     if (head !== `ref: ${name}\n` || !all.has(name)) all.set(name, id);
     if (name.startsWith('refs/remotes/')) await remove(join(gitFolder, name));
   }
-  await replaceFile(join(gitFolder, 'packed-refs'), [...all].map(([name, id]) => `${id} ${name}\n`).join(''));
+  await writePackedRefs(gitFolder, all);
 }
 
-/** Sets the index to `commit`, and the files too unless they are to be kept. Git reads the clone's config for it. */
-export async function readTree(repository: Repository, folder: string, commit: string, { keepFiles = false } = {}) {
+/** Sets the index and the files to `commit`. Git reads the clone's config for it. */
+export async function readTree(repository: Repository, folder: string, commit: string) {
   const env = { ...repository.safeDrivers, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, '.git/index') };
-  await repository.git.run(['read-tree', '--reset', ...(keepFiles ? [] : ['-u']), commit], { env });
+  await repository.git.run(['read-tree', '--reset', '-u', commit], { env });
 }
 
 /** Makes a repository of its own in a folder that does not exist yet: on the ref `branch`, or else detached. */
@@ -195,8 +185,8 @@ export async function makeRepository(
 ): Promise<void> {
   const gitFolder = join(folder, '.git');
   await writeGitFolder(repository, gitFolder);
-  await replaceFile(join(gitFolder, 'HEAD'), branch ? `ref: ${branch}\n` : `${commit}\n`);
-  if (branch) await replaceFile(join(gitFolder, branch), `${commit}\n`);
+  await writePlain(join(gitFolder, 'HEAD'), branch ? `ref: ${branch}\n` : `${commit}\n`);
+  if (branch) await writePlain(join(gitFolder, branch), `${commit}\n`);
   await lendRefs(repository, gitFolder, pins, [commit]);
   await readTree(repository, folder, commit);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readPlain, remove, replaceFile } from './files.js';
-import { packedRefs, readRef } from './git-folder.js';
+import { readPlain, remove, writePlain } from '../files.js';
+import { packedRefs, readRef, writePackedRefs } from './git-folder.js';
 import { Reflog } from './reflog.js';
 
 /** The file or folder by which git knows that an operation has stopped half way. The first that exists names it. */
@@ -45,8 +45,7 @@ export async function workingHead(gitFolder: string): Promise<Head> {
 /** For a disarmed git folder. */
 export async function deleteBranch(gitFolder: string, ref: string): Promise<void> {
   const packed = await packedRefs(gitFolder);
-  if (packed.delete(ref))
-    await replaceFile(join(gitFolder, 'packed-refs'), [...packed].map(([name, id]) => `${id} ${name}\n`).join(''));
+  if (packed.delete(ref)) await writePackedRefs(gitFolder, packed);
   await remove(join(gitFolder, ref));
   await remove(join(gitFolder, 'logs', ref)).catch(() => undefined);
 }
@@ -59,8 +58,8 @@ export async function restoreBranch(gitFolder: string, ref: string, agreed: stri
   const last = head.ref === ref ? log.lastCommit() : log.lastCommitOn(ref.replace('refs/heads/', ''));
   // Git cannot have both `a` and `a/b`.
   if (head.ref && head.commit && (ref.startsWith(`${head.ref}/`) || head.ref.startsWith(`${ref}/`))) {
-    await replaceFile(join(gitFolder, 'HEAD'), `${head.commit}\n`);
+    await writePlain(join(gitFolder, 'HEAD'), `${head.commit}\n`);
     await deleteBranch(gitFolder, head.ref);
   }
-  await replaceFile(join(gitFolder, ref), `${successor ?? last ?? agreed}\n`);
+  await writePlain(join(gitFolder, ref), `${successor ?? last ?? agreed}\n`);
 }

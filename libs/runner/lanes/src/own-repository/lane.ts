@@ -3,21 +3,21 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { LaneError } from '../errors.js';
+import { gitFolderOf, isRealFolder, readJson, readPlain, remove, writePlain } from '../files.js';
 import type { Folders } from '../folders.js';
 import type { Git } from '../git/git.js';
 import { takeLfsObjects } from '../git/lfs.js';
 import { branchOf, refs } from '../git/refs.js';
 import { FETCH } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
-import { withSettings } from '../git/settings.js';
+import { keptMark } from '../marks.js';
 import { removeRecord, withoutSetupChanges, writeRecord } from '../preparation/record.js';
 import { convertWorktree, worktreeRecordOf } from './convert.js';
 import { disarm, disarmNestedRepositories } from './disarm.js';
-import { gitFolderOf, isRealFolder, readPlain, remove, replaceFile } from './files.js';
 import { lendRefs, makeRepository, readRef, readTree, writeGitFolder } from './git-folder.js';
 import { restoreBranch } from './head.js';
 import { stateOf, type LaneState } from './state.js';
-import { withView } from './view.js';
+import { CHECKED_FETCH, withView } from './view.js';
 
 /** It lies beside the lane, where an agent cannot write. */
 const recordSchema = z.object({
@@ -27,17 +27,7 @@ const recordSchema = z.object({
   agreed: z.string(),
 });
 
-const readRecord = (folder: string) =>
-  readFile(`${folder}.json`, 'utf8')
-    .then((text) => recordSchema.parse(JSON.parse(text)))
-    .catch(() => undefined);
-
-/** The commits must be on the disk before the record says that the clone has them. */
-const COLLECTING = withSettings([
-  ['core.fsync', 'loose-object,reference'],
-  ['fetch.fsckObjects', 'true'],
-  ['protocol.file.allow', 'always'],
-]);
+const readLaneRecord = (folder: string) => readJson(`${folder}.json`, recordSchema);
 
 /**
  * A lane's folder, which is a repository of its own that borrows the clone's objects. An agent can write all of it, so git
@@ -62,7 +52,7 @@ export class Lane {
   /** A lane stays where it is when its repository gets another name in the config. It need not exist yet. */
   static async of(repository: Repository, folders: Folders, key: string): Promise<Lane> {
     for (const folder of await folders.lanesNamed(key)) {
-      const isOurs = (await readRecord(folder))?.clone === repository.gitFolder;
+      const isOurs = (await readLaneRecord(folder))?.clone === repository.gitFolder;
       if (isOurs || (await worktreeRecordOf(repository, folder))) return new Lane(repository, folders, key, folder);
     }
     return new Lane(repository, folders, key, folders.lane(repository, key));
@@ -70,7 +60,7 @@ export class Lane {
 
   /** Undefined unless the folder is a lane of this clone, which may have been moved, with a `.git` of its own. */
   async agreed(): Promise<string | undefined> {
-    const { clone, agreed } = (await readRecord(this.folder)) ?? {};
+    const { clone, agreed } = (await readLaneRecord(this.folder)) ?? {};
     const { gitFolder, git } = this.repository;
     return agreed && (clone === gitFolder || (await git.commitOf(`${this.pins}/${agreed}`))) ? agreed : undefined;
   }
@@ -82,8 +72,9 @@ export class Lane {
 
   /** Whether a person has told the clean-up to leave it. */
   async isKept(): Promise<boolean> {
+    if (await this.isHalfMade()) return false;
     const record = await this.worktreeRecord();
-    return existsSync(`${this.folder}.keep`) || (!!record && existsSync(join(record, 'locked')));
+    return existsSync(keptMark(this.folder)) || (!!record && existsSync(join(record, 'locked')));
   }
 
   /** The id of whoever left the lane half made, moved or removed. Its files are then nobody's work. */
@@ -104,7 +95,18 @@ export class Lane {
     return !!(await this.agreed()) && isRealFolder(this.gitFolder);
   }
 
-  /** Replaces whatever is there, unless it only has to finish a move. */
+  /** Whether it was left half made or half removed, so that nothing in it is anybody's work. */
+  async isHalfMade(): Promise<boolean> {
+    return (await this.whoLeftUnfinished()) !== undefined && !(await this.isHalfMoved());
+  }
+
+  /** Whether this data folder has the lane, or a trace of it. */
+  async isHere(): Promise<boolean> {
+    if (existsSync(this.folder) || (await this.whoLeftUnfinished()) !== undefined) return true;
+    return !!(await this.worktreeRecord()) || !!(await this.agreed());
+  }
+
+  /** Makes the lane in place of whatever is there. A lane that was only half moved is moved instead. */
   async make(commit: string): Promise<void> {
     if (await this.isHalfMoved()) {
       await this.restore();
@@ -131,7 +133,7 @@ export class Lane {
     const commit = record && (await repository.git.commitOf(this.ref));
     if (!commit || !(await isRealFolder(folder))) return;
     await convertWorktree(repository, { folder, record, commit, branch: this.ref }, async () => {
-      if (await this.isKept()) await replaceFile(`${folder}.keep`, '');
+      if (await this.isKept()) await writePlain(keptMark(folder), '');
       await this.lend(commit);
       await this.agreeOn(commit);
       await disarmNestedRepositories(repository, folder);
@@ -164,21 +166,21 @@ export class Lane {
 
   /** Puts a restored lane's HEAD on its branch, and changes no file. */
   attach(): Promise<void> {
-    return replaceFile(join(this.gitFolder, 'HEAD'), `ref: ${this.ref}\n`);
+    return writePlain(join(this.gitFolder, 'HEAD'), `ref: ${this.ref}\n`);
   }
 
-  /** For a restored lane whose state shows no loose ends. */
+  /** Moves the branch and the files to `commit`. The lane must be restored, and hold nothing uncommitted. */
   async moveTo(commit: string): Promise<void> {
     await this.repository.pin(this.pins, [commit]);
     await readTree(this.repository, this.folder, commit);
-    await replaceFile(join(this.gitFolder, this.ref), `${commit}\n`);
+    await writePlain(join(this.gitFolder, this.ref), `${commit}\n`);
     await this.agreeOn(commit);
   }
 
   /** Moves the branch, here and in the clone, to a commit that has the same files. Uncommitted work stays. */
   async replaceTip(commit: string): Promise<void> {
     await this.repository.pin(this.pins, [commit]);
-    await replaceFile(join(this.gitFolder, this.ref), `${commit}\n`);
+    await writePlain(join(this.gitFolder, this.ref), `${commit}\n`);
     await this.collect();
   }
 
@@ -200,7 +202,7 @@ export class Lane {
         `update ${ref} ${own} ${tip}`,
         ...(isAhead ? [] : [`update ${refs.dropped(this.key, tip)} ${tip}`]),
       ];
-      await repository.exclusively(() => git.at(git.folder, COLLECTING).updateRefs(...updates));
+      await repository.exclusively(() => git.at(git.folder, CHECKED_FETCH).updateRefs(...updates));
     }
     await this.agreeOn(own);
   }
@@ -215,28 +217,32 @@ export class Lane {
 
   private async fetch({ folder: view }: Git, commit: string, into: string): Promise<void> {
     const { repository } = this;
-    await replaceFile(join(view, 'refs/wanted'), `${commit}\n`);
+    await writePlain(join(view, 'refs/wanted'), `${commit}\n`);
     const fetch = [...FETCH, '--', view, `+refs/wanted:${into}`];
-    await repository.exclusively(() => repository.git.run(fetch, { env: COLLECTING }));
+    await repository.exclusively(() => repository.git.run(fetch, { env: CHECKED_FETCH }));
   }
 
-  /** It changes nothing in the lane, so it may be asked while an agent is at work. */
+  /** Reads the lane's state without changing it, so an agent may be at work meanwhile. */
   async state(): Promise<LaneState> {
     const { repository, folder, gitFolder } = this;
     const record = await this.worktreeRecord();
     const read = (git: Git, at: string, itsGitFolder: string): Promise<LaneState> =>
-      stateOf(git, { folder: at, gitFolder: itsGitFolder, scratch: this.newScratch() }, async (submodule) => {
-        const nested = join(at, submodule);
-        const its = await gitFolderOf(nested, record ? [folder, record] : [folder]);
-        return !!its && (await this.inView((view) => read(view, nested, its), nested, its)).uncommitted.length > 0;
-      }).then((state) => withoutSetupChanges(folder, at, state));
+      stateOf(
+        git,
+        { folder: at, gitFolder: itsGitFolder, scratch: this.folders.newScratch(repository) },
+        async (submodule) => {
+          const nested = join(at, submodule);
+          const its = await gitFolderOf(nested, record ? [folder, record] : [folder]);
+          return !!its && (await this.inView((view) => read(view, nested, its), nested, its)).uncommitted.length > 0;
+        },
+      ).then((state) => withoutSetupChanges(folder, at, state));
     if (!record) return this.inView((view) => read(view, folder, gitFolder));
     const env = { ...repository.safeDrivers, GIT_DIR: record, GIT_WORK_TREE: folder };
     return read(repository.git.at(repository.git.folder, env), folder, record);
   }
 
   /** The stash and the other branches of the lane, where they have commits that would be lost with the folder. */
-  async workAside(): Promise<string[]> {
+  async stashAndOtherBranches(): Promise<string[]> {
     if (await this.worktreeRecord()) return [];
     const list = ['for-each-ref', '--format=%(objectname) %(refname:short)', 'refs/heads', 'refs/stash'];
     const tips = await this.inView((view) => view.lines(list));
@@ -245,25 +251,17 @@ export class Lane {
     return tips.flatMap((tip, index) => (found[index]?.endsWith(' missing') ? tip.slice(tip.indexOf(' ') + 1) : []));
   }
 
-  async hasWorkAside(): Promise<boolean> {
-    return (await this.workAside()).length > 0;
-  }
-
   get branch(): string {
     return branchOf(this.key);
   }
 
   /** Lets git read the lane, or a repository inside it. What git writes there is gone afterwards. */
   inView<T>(work: (view: Git) => Promise<T>, folder = this.folder, gitFolder = this.gitFolder): Promise<T> {
-    return withView(this.repository, { folder, gitFolder, view: this.newScratch() }, work);
-  }
-
-  private newScratch(): string {
-    return this.folders.newCheckout(this.repository.git.runId ?? 'view');
+    return withView({ repository: this.repository, folders: this.folders }, folder, gitFolder, work);
   }
 
   private agreeOn(agreed: string): Promise<void> {
-    return replaceFile(`${this.folder}.json`, JSON.stringify({ clone: this.repository.gitFolder, agreed }), {
+    return writePlain(`${this.folder}.json`, JSON.stringify({ clone: this.repository.gitFolder, agreed }), {
       flush: true,
     });
   }

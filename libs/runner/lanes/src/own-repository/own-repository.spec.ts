@@ -6,8 +6,8 @@ import { gitIn } from '../../../../../test/support/git-repository.js';
 import { MemoryRun } from '../../../../../test/support/memory-run.js';
 import { commit, failedChecks, useWorkshop } from '../../../../../test/support/workshop.js';
 import { Repository } from '../git/repository.js';
-import { BatchSearch } from '../git/secret-scan.js';
-import { listLanes } from '../survey.js';
+import { BatchSearch } from '../pushing/secret-scan.js';
+import { listLanes } from '../upkeep/survey.js';
 import { withoutCredentials } from './git-folder.js';
 
 const open = useWorkshop();

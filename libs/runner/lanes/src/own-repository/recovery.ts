@@ -7,8 +7,8 @@ import type { Git } from '../git/git.js';
 import { isMerged } from '../git/history.js';
 import type { Job } from '../job.js';
 import { listed, short } from '../words.js';
-import { dropBrokenCommits } from './damage.js';
-import { openPlain, remove, replaceFile } from './files.js';
+import { recoverFromPowerCut } from './damage.js';
+import { openPlain, remove, writePlain } from '../files.js';
 import { readRef, readTree } from './git-folder.js';
 import { deleteBranch, operationIn, OPERATIONS, readHead, workingHead } from './head.js';
 import type { Lane } from './lane.js';
@@ -55,7 +55,7 @@ async function mendIndex(lane: Lane): Promise<void> {
 }
 
 /** Whether `commit` has all the work of the branch at `tip`: its commits, or copies of them. */
-async function carriesOn(view: Git, commit: string, tip: string, base: string | undefined): Promise<boolean> {
+async function includesWorkOf(view: Git, commit: string, tip: string, base: string | undefined): Promise<boolean> {
   return tip === base || (base ? isMerged(view, base, tip, commit) : view.contains(commit, tip));
 }
 
@@ -67,8 +67,8 @@ async function takeHead({ repository, order, run }: Job, lane: Lane, log: Reflog
   if (commit !== tip) {
     if (!log.wasMadeHere(commit)) return;
     const base = (await repository.findBranch(order.key))?.base;
-    if (!(await lane.inView((view) => carriesOn(view, commit, tip, base)))) return;
-    await replaceFile(join(lane.gitFolder, lane.ref), `${commit}\n`);
+    if (!(await lane.inView((view) => includesWorkOf(view, commit, tip, base)))) return;
+    await writePlain(join(lane.gitFolder, lane.ref), `${commit}\n`);
     const place = ref?.replace('refs/heads/', '') ?? 'a detached HEAD';
     run.log(notice(`The agent committed on ${place}. That work is now on ${lane.branch}.`));
   }
@@ -108,7 +108,7 @@ async function commitFiles(view: Git, parents: string[]): Promise<string> {
   return view.run(['commit-tree', ...options, await view.run(['write-tree'])]);
 }
 
-/** The HEAD changes last, so that the next runner repeats what a crash has cut short. */
+/** Checks the lane's branch out. HEAD changes last, so that the next runner repeats what a crash has cut short. */
 async function returnToBranch({ repository }: Job, lane: Lane): Promise<void> {
   await readTree(repository, lane.folder, (await readRef(lane.gitFolder, lane.ref))!);
   await removeFrom(lane, OPERATION_FILES);
@@ -128,7 +128,7 @@ export async function recoverAfterRun(job: Job, lane: Lane): Promise<void> {
 }
 
 /** Undoes an unfinished operation, or a switch away from the branch, once the clone has what that would cost. */
-async function startAfresh(job: Job, lane: Lane): Promise<string | undefined> {
+async function undoUnfinishedWork(job: Job, lane: Lane): Promise<string | undefined> {
   const { ref, commit } = await readHead(lane.gitFolder);
   const operation = operationIn(lane.gitFolder);
   if (ref === lane.ref && !operation) return undefined;
@@ -153,11 +153,11 @@ async function startAfresh(job: Job, lane: Lane): Promise<string | undefined> {
 
 /** Leaves a restored lane on its branch, with no operation under way. Returns what the agent should know of that. */
 export async function recoverBeforeRun(job: Job, lane: Lane): Promise<string | undefined> {
-  const damage = await dropBrokenCommits(lane);
+  const damage = await recoverFromPowerCut(lane);
   if (damage) job.run.log(notice(damage));
   await takeWork(job, lane);
-  const undone = await startAfresh(job, lane);
-  const aside = await lane.workAside();
+  const undone = await undoUnfinishedWork(job, lane);
+  const aside = await lane.stashAndOtherBranches();
   const reminder = aside.length > 0 && `An earlier run left work that is not on ${lane.branch}, in: ${listed(aside)}.`;
   return [damage, undone, reminder].filter(Boolean).join('\n') || undefined;
 }

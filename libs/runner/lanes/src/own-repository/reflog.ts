@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readPlain, replaceFile } from './files.js';
+import { readPlain, writePlain } from '../files.js';
 
 interface Move {
   from: string;
@@ -65,6 +65,6 @@ export class Reflog {
     const at = this.lastCommit();
     const now = Math.floor(Date.now() / 1000);
     if (at)
-      await replaceFile(this.path, `${this.text}${at} ${at} Parallax <parallax@localhost> ${now} +0000\t${READ}\n`);
+      await writePlain(this.path, `${this.text}${at} ${at} Parallax <parallax@localhost> ${now} +0000\t${READ}\n`);
   }
 }

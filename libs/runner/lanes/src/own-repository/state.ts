@@ -58,7 +58,7 @@ export async function stateOf(
 }
 
 /** What the lane holds that the branch at `tip` does not, in words that tell an agent what to do. */
-export function looseEnds(state: LaneState, branch: string, tip: string) {
+export function describeUncommitted(state: LaneState, branch: string, tip: string) {
   if (state.operation) return `A ${state.operation} is unfinished. Finish or abort it.`;
   if (state.head !== tip && state.branch === branch) return `The lane is not at ${tip}, the last commit of ${branch}.`;
   if (state.head !== tip)

@@ -3,18 +3,18 @@ import { mkdir, symlink, utimes } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { LaneError } from '../errors.js';
-import { safeDrivers } from '../git/drivers.js';
+import { entriesBelow, isRealFolder, openPlain, remove, writePlain } from '../files.js';
 import type { Git } from '../git/git.js';
-import type { Repository } from '../git/repository.js';
-import { entriesBelow, isRealFolder, openPlain, remove, replaceFile } from './files.js';
-import { borrowObjects, configText, formatSettings } from './git-folder.js';
+import { configText, safeDrivers, withSettings } from '../git/settings.js';
+import type { Job } from '../job.js';
+import { borrowObjects, formatSettings } from './git-folder.js';
 
 const COPIED = ['HEAD', 'index', 'packed-refs', 'refs/stash', 'info/exclude'];
 
 /** Loose objects and packs, without the files that tell git to look elsewhere or to skip its own checks. */
 const OBJECT_FILE = /^objects\/([0-9a-f]{2}\/[0-9a-f]+|pack\/[\w-]+\.(pack|idx))$/;
 
-/** It keeps the time of the last change, which git needs in order to trust an index. */
+/** The copy keeps the file's time, which git needs in order to trust an index. */
 async function copyPlain(from: string, to: string): Promise<void> {
   const file = await openPlain(from);
   if (!file) return;
@@ -25,18 +25,20 @@ async function copyPlain(from: string, to: string): Promise<void> {
 }
 
 /**
- * Lets git read a repository that an agent has written, without trusting it. The view is a git folder of the runner's,
- * at `view`. It has the runner's config, and of `gitFolder` only the regular files that hold refs, the index and objects.
+ * Lets git read a repository that an agent has written, without trusting it. The view is a temporary git folder of the
+ * runner's. It has the runner's config, and of `gitFolder` only the regular files that hold refs, the index and objects.
  */
 export async function withView<T>(
-  repository: Repository,
-  { folder, gitFolder, view }: { folder: string; gitFolder: string; view: string },
+  { repository, folders }: Pick<Job, 'repository' | 'folders'>,
+  folder: string,
+  gitFolder: string,
   work: (git: Git) => Promise<T>,
 ): Promise<T> {
   if (!(await isRealFolder(gitFolder))) throw new LaneError(`${gitFolder} is not a folder.`);
+  const view = folders.newScratch(repository);
   try {
     await borrowObjects(repository, view);
-    await replaceFile(join(view, 'config'), configText(formatSettings(repository)));
+    await writePlain(join(view, 'config'), configText(formatSettings(repository)));
     for (const name of COPIED) await copyPlain(join(gitFolder, name), join(view, name));
     for await (const { path, entry } of entriesBelow(join(gitFolder, 'refs/heads')))
       if (entry.isFile()) await copyPlain(path, join(view, relative(gitFolder, path)));
@@ -58,3 +60,10 @@ export async function withView<T>(
     await remove(view);
   }
 }
+
+/** Git checks what it fetches from a view as `git fsck` would, and syncs it to the disk before anything relies on it. */
+export const CHECKED_FETCH = withSettings([
+  ['core.fsync', 'loose-object,reference'],
+  ['fetch.fsckObjects', 'true'],
+  ['protocol.file.allow', 'always'],
+]);

@@ -16,7 +16,7 @@ import { short } from '../words.js';
 
 const OUTPUT_CHARACTERS = 8000;
 
-/** It waits for a line, so that a gate which a later runner could not find has not begun. */
+/** The shell waits for a line on stdin, so a command never begins before its process is in the journal. */
 const SHELL = 'read -r _ && exec /bin/sh -c "$1" 2>&1 </dev/null';
 
 export type Gate = [name: string, command: string];

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LaneError } from '../errors.js';
 import type { Repository } from '../git/repository.js';
-import { textOf, type Tree } from './tree.js';
+import { textOf, type Tree } from '../git/tree.js';
 
 /** Such as git-crypt, transcrypt's `crypt`, git-agecrypt and sops. */
 export const ENCRYPTING = /crypt|sops|secret|vault|^age$/i;

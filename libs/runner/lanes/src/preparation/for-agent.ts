@@ -3,7 +3,7 @@ import { endProcessesOf } from '#runner/processes';
 import { waitUntilGatesCanRun } from '../checks/gates.js';
 import { LaneError } from '../errors.js';
 import type { Job } from '../job.js';
-import type { OpenLane } from '../open-lane.js';
+import type { OpenLane } from '../opening/open-lane.js';
 import { listed, short } from '../words.js';
 import { fetchRecentFiles, RECENT_COMMITS } from './partial-clone.js';
 import { prepareCheckout } from './prepare.js';
@@ -14,7 +14,7 @@ const OUTPUT_CHARACTERS = 2000;
  * Prepares the checkout in which the agent will work, and returns the lines for its prompt. A `setup` that fails on the
  * base throws. Where the checkout has work of its own, that may be the cause, so the agent is told and can mend it.
  */
-export async function prepareForAgent(job: Job, { place, chore }: OpenLane): Promise<string[]> {
+export async function prepareForAgent(job: Job, { place, instructions }: OpenLane): Promise<string[]> {
   const { order, repository, run } = job;
   const { setup: command } = repository.config;
   if (command) await waitUntilGatesCanRun(job, 'queued');
@@ -40,7 +40,7 @@ export async function prepareForAgent(job: Job, { place, chore }: OpenLane): Pro
 
   const ending = setup.exitCode === null ? 'did not finish' : `exited with code ${setup.exitCode}`;
   const failure = `${ending}: ${command}${setup.output && `\n${keepTail(setup.output, OUTPUT_CHARACTERS)}`}`;
-  if (place.start === place.base && !chore && !order.pull)
+  if (place.start === place.base && !instructions && !order.pull)
     throw new LaneError(
       `No agent was started, since the set-up of "${repository.name}" on ${short(place.start)} ${failure}`,
     );

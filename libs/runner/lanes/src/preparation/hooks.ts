@@ -1,10 +1,11 @@
 import { appendFile, mkdir, readdir, readFile, readlink, stat, writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
+import { expandHome } from '#platform/config';
+import { shellWord } from '#rules';
 import { isWithin } from '#runner/processes';
+import { entriesBelow, openPlain, readPlain } from '../files.js';
 import type { Repository } from '../git/repository.js';
-import { parseSettings } from '../git/settings.js';
-import { entriesBelow, openPlain, readPlain } from '../own-repository/files.js';
-import { configText } from '../own-repository/git-folder.js';
+import { configText, parseConfig } from '../git/settings.js';
 
 const MOST_HOOK_BYTES = 1024 * 1024;
 const MOST_HOOK_FILES = 200;
@@ -15,8 +16,6 @@ export interface GitExtras {
   hooks: Record<string, string>;
   settings: Record<string, string>;
 }
-
-const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 async function hooksIn(folder: string): Promise<Record<string, string>> {
   const hooks: Record<string, string> = {};
@@ -32,10 +31,13 @@ async function hooksIn(folder: string): Promise<Record<string, string>> {
 }
 
 /** The hooks that apply in the clone. A stranger's work gets no copies, since a hook may hold a token. */
-export async function hooksOfClone({ git, gitFolder }: Repository, isUntrusted: boolean): Promise<GitExtras> {
+export async function hooksOfClone(
+  { git, gitFolder, localSettings }: Repository,
+  isUntrusted: boolean,
+): Promise<GitExtras> {
   // The runner's own calls set `core.hooksPath`, so only the clone's config file tells.
-  const own = await git.ask(['config', '--local', '--includes', '--type=path', '--get', 'core.hooksPath']);
-  const folder = own ? resolve(git.folder, own) : join(gitFolder, 'hooks');
+  const own = new Map(localSettings).get('core.hookspath');
+  const folder = own ? resolve(git.folder, expandHome(own)) : join(gitFolder, 'hooks');
   if (isWithin(folder, git.folder) && !isWithin(folder, gitFolder))
     return { hooks: {}, settings: { 'core.hookspath': relative(git.folder, folder) || '.' } };
   return { hooks: isUntrusted ? {} : await hooksIn(folder), settings: {} };
@@ -59,14 +61,13 @@ export async function readExtras({ git }: Repository, gitFolder: string): Promis
     const name = relative(join(gitFolder, 'hooks'), path);
     const target = entry.isSymbolicLink() ? resolve(path, '..', await readlink(path)) : undefined;
     // A lane's `.git` keeps no links, so a script starts the file that `setup` linked to.
-    if (target) hooks.push([name, Buffer.from(`#!/bin/sh\nexec ${quoted(target)} "$@"\n`).toString('base64')]);
+    if (target) hooks.push([name, Buffer.from(`#!/bin/sh\nexec ${shellWord(target)} "$@"\n`).toString('base64')]);
     const file = await openPlain(path);
     if (file && (await file.stat()).size <= MOST_HOOK_BYTES) hooks.push([name, await file.readFile('base64')]);
     await file?.close();
   }
-  const input = (await readPlain(join(gitFolder, 'config'))) ?? '';
-  const { stdout } = await git.attempt(['config', '--file=-', '--no-includes', '-z', '--list'], { input });
-  return { hooks: Object.fromEntries(hooks), settings: Object.fromEntries(parseSettings(stdout)) };
+  const settings = await parseConfig(git, await readPlain(join(gitFolder, 'config')));
+  return { hooks: Object.fromEntries(hooks), settings: Object.fromEntries(settings) };
 }
 
 const newIn = (after: Record<string, string>, before: Record<string, string>) =>

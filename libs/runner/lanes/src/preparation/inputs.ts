@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { scriptsRunBy } from '../checks/package-scripts.js';
 import { foldersOf, pathsIn } from '../checks/protection.js';
+import { digestOf } from '../files.js';
 import type { Repository } from '../git/repository.js';
-import { digestOf } from './record.js';
-import { textOf, type Tree, type TreeEntry } from './tree.js';
+import { textOf, type Tree, type TreeEntry } from '../git/tree.js';
 
 /** The names of files that say what is installed, or with which tools, in any folder. */
 const MANIFESTS = [

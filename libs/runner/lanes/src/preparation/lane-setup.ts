@@ -5,17 +5,17 @@ import type { GateResult } from '#rules';
 import { notice, stuckPolicyOf } from '#runner/executors';
 import { endProcessesOf, type Leader } from '#runner/processes';
 import { LaneError } from '../errors.js';
+import { digestOfFile, entriesBelow, gitFolderOf, isRealFolder, readPlain, writePlain } from '../files.js';
+import type { Tree } from '../git/tree.js';
 import type { Job } from '../job.js';
 import { disarm, disarmNested } from '../own-repository/disarm.js';
-import { entriesBelow, gitFolderOf, isRealFolder, readPlain, replaceFile } from '../own-repository/files.js';
 import { writeGitFolder } from '../own-repository/git-folder.js';
 import { withView } from '../own-repository/view.js';
 import { SETUP } from '../repository-config.js';
 import { runCommand, type Checkout } from './command.js';
 import { addedExtras, addExtras, readExtras, type GitExtras } from './hooks.js';
 import { digestOfInputs, inputsOf } from './inputs.js';
-import { digestOfFile, writeRecord, type PreparationRecord } from './record.js';
-import type { Tree } from './tree.js';
+import { writeRecord, type PreparationRecord } from './record.js';
 
 /** A new folder with more files than this is ignored as a whole. In a smaller one, git still sees the files that an agent adds. */
 const MOST_NAMED_FILES = 100;
@@ -100,7 +100,7 @@ export class LaneSetup {
       }
       const exclude = join(itsGitFolder, 'info/exclude');
       if (top !== folder) await disarmNested(job.repository, itsGitFolder, top);
-      if (rules.length) await replaceFile(exclude, `${(await readPlain(exclude)) ?? ''}\n${rules.join('')}`);
+      if (rules.length) await writePlain(exclude, `${(await readPlain(exclude)) ?? ''}\n${rules.join('')}`);
     }
     Object.assign(record, { changed, running: undefined });
     await writeRecord(folder, record);
@@ -150,13 +150,11 @@ export class LaneSetup {
 
   /** What is uncommitted in the lane and in each of its submodules. A `name` is a path from the lane's top. */
   private async readChanges() {
-    const { repository, folders, run } = this.job;
     const found = [];
     for (const top of ['', ...this.record.submodules].map((path) => join(this.folder, path))) {
       const itsGitFolder = await gitFolderOf(top, [this.folder]);
       if (!itsGitFolder) continue;
-      const place = { folder: top, gitFolder: itsGitFolder, view: folders.newCheckout(run.request.runId) };
-      const changes = (await withView(repository, place, (git) => git.lines(STATUS))).map((entry) => {
+      const changes = (await withView(this.job, top, itsGitFolder, (git) => git.lines(STATUS))).map((entry) => {
         const path = entry.slice(3);
         return { path, name: relative(this.folder, join(top, path)), isUntracked: entry.startsWith('??') };
       });

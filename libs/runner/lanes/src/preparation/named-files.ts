@@ -5,11 +5,10 @@ import { parseEnvText } from '#platform/config';
 import { secretsInVariables, secretsWithin } from '#rules';
 import type { RunContext } from '#runner/executors';
 import { LaneError } from '../errors.js';
+import { digestOf, digestOfFile, isRealFolder, remove } from '../files.js';
 import type { Repository } from '../git/repository.js';
-import { isRealFolder, remove } from '../own-repository/files.js';
+import { textOf, type Tree } from '../git/tree.js';
 import { listed } from '../words.js';
-import { digestOf, digestOfFile } from './record.js';
-import { textOf, type Tree } from './tree.js';
 
 const MOST_FILES = 1000;
 const MOST_MIB = 100;
@@ -107,9 +106,9 @@ export async function maskNamedFiles(run: RunContext, { git }: Repository, base:
 }
 
 /** Makes the folders above a file. False if a link or a file is in the way. */
-async function makeWay(top: string, folder: string): Promise<boolean> {
+async function makeParents(top: string, folder: string): Promise<boolean> {
   if (folder === top) return true;
-  if (!(await makeWay(top, dirname(folder)))) return false;
+  if (!(await makeParents(top, dirname(folder)))) return false;
   await mkdir(folder).catch(() => undefined);
   return isRealFolder(folder);
 }
@@ -127,7 +126,7 @@ export async function copyNamedFiles(folder: string, tree: Tree, files: NamedFil
   }
   for (const { path, mode, content } of files) {
     const target = join(folder, path);
-    if (tracked.has(path) || !(await makeWay(folder, dirname(target)))) continue;
+    if (tracked.has(path) || !(await makeParents(folder, dirname(target)))) continue;
     const isThere = !!(await lstat(target).catch(() => undefined));
     if (isThere && (await digestOfFile(target)) !== earlier[path]) {
       copied[path] = earlier[path] ?? digestOf(content);

@@ -9,7 +9,7 @@ import { MemoryRun } from '../../../../../test/support/memory-run.js';
 import { describeInSandbox } from '../../../../../test/support/sandbox.js';
 import { commit, failedChecks, reasonOf, until, useWorkshop } from '../../../../../test/support/workshop.js';
 import { writeRecord } from './record.js';
-import { resolveUrl } from './submodule-sources.js';
+import { resolveUrl } from '../submodules/sources.js';
 
 const openWorkshop = useWorkshop();
 const AUTO = { verify: ['auto'] };

@@ -11,8 +11,8 @@ import { hooksOfClone } from './hooks.js';
 import { LaneSetup } from './lane-setup.js';
 import { copyNamedFiles, maskNamedFiles, readNamedFiles } from './named-files.js';
 import { emptyRecord, readRecord, writeRecord } from './record.js';
-import { fillSubmodules } from './submodules.js';
-import { treeOf, type Tree } from './tree.js';
+import { fillSubmodules } from '../submodules/fill.js';
+import { treeOf, type Tree } from '../git/tree.js';
 
 export interface Prepared {
   /** Undefined when the repository has no `setup`, or it had no need to run. A failure is the caller's to judge. */
@@ -32,7 +32,7 @@ export async function maskNamedFilesAgain(run: RunContext, repository: Repositor
   if (base) await maskNamedFiles(run, repository, base, await readNamedFiles(repository, base));
 }
 
-/** All but the gates' cache. Whatever decides what the runner copies, fetches or runs is read from `base`. */
+/** Prepares all but the gates' cache. Whatever decides what the runner copies, fetches or runs is read from `base`. */
 async function prepare(job: Job, checkout: Checkout, tree: Tree, base: Tree): Promise<Prepared> {
   const { run, repository } = job;
   const { folder, purpose } = checkout;
@@ -63,7 +63,7 @@ async function prepare(job: Job, checkout: Checkout, tree: Tree, base: Tree): Pr
 }
 
 /**
- * Turns a checkout into one that can be worked in: its submodules, the named ignored files, a lane's hooks, and `setup`.
+ * LaneLocks a checkout into one that can be worked in: its submodules, the named ignored files, a lane's hooks, and `setup`.
  * Throws a `LaneError` with the cause if the repository cannot have one, and throws when the job is interrupted.
  * Outside a lane, the caller ends the daemons that an unconfined `setup` leaves.
  */

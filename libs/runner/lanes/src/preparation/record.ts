@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
-import { readFile, readlink } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
-import { openPlain, remove, replaceFile } from '../own-repository/files.js';
+import { leaderSchema } from '#runner/processes';
+import { digestOfFile, readJson, remove, writePlain } from '../files.js';
 
 const texts = z.record(z.string(), z.string()).default({});
 const paths = z.array(z.string()).default([]);
@@ -17,7 +16,7 @@ const recordSchema = z.object({
   running: z
     .object({
       runId: z.string(),
-      leader: z.object({ pid: z.int(), birth: z.string().optional() }).optional(),
+      leader: leaderSchema.optional(),
       before: paths,
     })
     .optional(),
@@ -40,26 +39,12 @@ const fileOf = (lane: string) => `${lane}.prepared`;
 
 export const emptyRecord = () => recordSchema.parse({});
 
-export const readRecord = (lane: string): Promise<PreparationRecord> =>
-  readFile(fileOf(lane), 'utf8')
-    .then((text) => recordSchema.parse(JSON.parse(text)))
-    .catch(emptyRecord);
+export const readRecord = async (lane: string) => (await readJson(fileOf(lane), recordSchema)) ?? emptyRecord();
 
 export const writeRecord = (lane: string, record: Partial<PreparationRecord>) =>
-  replaceFile(fileOf(lane), JSON.stringify(record), { flush: !record.isNew });
+  writePlain(fileOf(lane), JSON.stringify(record), { flush: !record.isNew });
 
 export const removeRecord = (lane: string) => remove(fileOf(lane));
-
-export const digestOf = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
-
-/** Of a file's content, or of where a link leads. Anything else, and nothing, gives an empty text. */
-export async function digestOfFile(path: string): Promise<string> {
-  const file = await openPlain(path);
-  if (!file) return readlink(path).then(digestOf, () => '');
-  const hash = createHash('sha256');
-  for await (const chunk of file.createReadStream()) hash.update(chunk as Buffer);
-  return hash.digest('hex');
-}
 
 /** Leaves out of a state the changes that `setup` made. `at` is the lane, or a submodule in it. */
 export async function withoutSetupChanges<State extends { uncommitted: string[] }>(

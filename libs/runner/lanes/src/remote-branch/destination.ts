@@ -29,15 +29,11 @@ export function pullOf({ pull, source, formerSources = [] }: LaneOrder, { slug }
   return isElsewhere ? undefined : pull;
 }
 
-async function isBranchName({ git }: Repository, name: string): Promise<boolean> {
-  return (await git.ask(['check-ref-format', `refs/heads/${name}`])) !== undefined;
-}
-
 /** The branch that the pull request would be merged into, freshly fetched. */
 export async function fetchPullTarget({ order, repository, signal }: Job): Promise<Base> {
   const base = await fetchBase(repository, signal);
   const branch = order.pullBranches?.base;
-  if (!branch || branch === base.branch || !(await isBranchName(repository, branch))) return base;
+  if (!branch || branch === base.branch || !(await repository.git.isBranchName(branch))) return base;
   const commit = await fetchRef(repository, `refs/heads/${branch}`, signal);
   return commit ? { branch, commit } : base;
 }
@@ -48,7 +44,7 @@ async function findPullBranch(job: Job, pull: number, into: string): Promise<{ r
   const { git, remote, config, slug } = repository;
   const { head: branch, base, isFork } = order.pullBranches ?? {};
   if (isFork) return 'Its branch is in a fork, and Parallax pushes only to the repository itself.';
-  if (!branch || !(await isBranchName(repository, branch))) return 'Its branch is not known.';
+  if (!branch || !(await git.isBranchName(branch))) return 'Its branch is not known.';
   if ([base, config.base, (await lookUp(repository, 'HEAD', signal)).branch].includes(branch))
     return `Its branch is ${branch}, a base branch, which Parallax never pushes to.`;
   const ref = `refs/heads/${branch}`;
@@ -82,10 +78,10 @@ export async function fetchOwnBranch({ order, repository, signal }: Job, key: st
   return { ref, head: await fetchRef(repository, ref, signal, refs.incoming(key)) };
 }
 
-/** A shallow clone may end after the two commits parted, and then nothing could be merged or rebased. */
+/** A shallow clone may end after the two commits forkedAt, and then nothing could be merged or rebased. */
 export async function fetchSharedHistory({ repository, signal }: Job, base: Base, head: string): Promise<void> {
   const { git, remote } = repository;
-  if (!existsSync(join(repository.gitFolder, 'shallow')) || (await git.ask(['merge-base', base.commit, head]))) return;
+  if (!existsSync(join(repository.gitFolder, 'shallow')) || (await git.mergeBase(base.commit, head))) return;
   const args = [...FETCH, '--unshallow', '--refmap=', '--', remote!, `refs/heads/${base.branch}`];
   await repository.exclusively(() => git.run(args, { signal }));
 }

@@ -1,4 +1,4 @@
-import type { Place } from '../checkpoint.js';
+import type { Workplace } from '../run/checkpoint.js';
 import type { Git } from '../git/git.js';
 import { isMerged, mergeRegardless } from '../git/history.js';
 import { refs } from '../git/refs.js';
@@ -14,7 +14,7 @@ const split = (line: string) => ({ id: line.slice(0, line.indexOf(' ')), identit
 /** The commits of `theirs` that `commit` has neither as they are nor as copies. */
 async function droppedFrom({ repository: { git } }: Job, theirs: string, commit: string, target: string) {
   if (await git.contains(commit, theirs)) return [];
-  const [before, after] = await Promise.all([theirs, commit].map((tip) => git.ask(['merge-base', tip, target])));
+  const [before, after] = await Promise.all([theirs, commit].map((tip) => git.mergeBase(tip, target)));
   if (before && after && (await isMerged(git, before, theirs, after))) return [];
   // Only a rebase onto a newer base has a reason to leave out merges, and to change a commit's patch.
   const isRebased = !!after && !(await git.contains(theirs, after));
@@ -45,12 +45,12 @@ export async function hasRemovedCommits(
   commit: string,
   { last, head, target }: Record<'last' | 'head' | 'target', string>,
 ) {
-  const shared = await git.ask(['merge-base', commit, last]);
+  const shared = await git.mergeBase(commit, last);
   return !!shared && !(await git.contains(head, shared)) && !(await git.contains(target, shared));
 }
 
 /** Why `commit` may not replace the head of the remote's branch, in words that tell an agent what to do. */
-export async function harmToOthers(job: Job, place: Place, commit: string): Promise<string | undefined> {
+export async function whyOthersCommitsAreLost(job: Job, place: Workplace, commit: string): Promise<string | undefined> {
   const { git } = job.repository;
   const { destination, previousHead: last, target = place.base } = place;
   const head = destination?.head;
@@ -68,7 +68,7 @@ export async function harmToOthers(job: Job, place: Place, commit: string): Prom
  * What the files would be without the agent's work: `base`, with the commits that others pushed. Compared with that, a
  * person's change to a protected file is not held against the agent.
  */
-export async function withoutOwnWork(job: Job, place: Place, base: string): Promise<string> {
+export async function withoutOwnWork(job: Job, place: Workplace, base: string): Promise<string> {
   const { order, repository } = job;
   const { git } = repository;
   const theirs = place.target ? place.base : await git.commitOf(refs.foreign(order.key));

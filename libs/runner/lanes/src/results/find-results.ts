@@ -1,6 +1,6 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { isRealFolder } from '../own-repository/files.js';
+import { isRealFolder } from '../files.js';
 import type { Mentions } from './mentions.js';
 
 /** The folders and files that package managers, compilers and test runners make for themselves. */

@@ -4,15 +4,15 @@ import { basename, join } from 'node:path';
 import { maskSecrets, MOST_KEPT_BYTES, MOST_KEPT_FILES, type KeptFile, type KeptFiles } from '#rules';
 import { notice, warning } from '#runner/executors';
 import { counted, formatSize } from '#wording';
-import type { Place } from '../checkpoint.js';
+import type { Workplace } from '../run/checkpoint.js';
 import { lastKnownBase } from '../git/remote.js';
 import type { Job } from '../job.js';
 import { markKept } from '../marks.js';
 import { disarmNestedRepositories } from '../own-repository/disarm.js';
-import { openPlain } from '../own-repository/files.js';
+import { openPlain } from '../files.js';
 import { Lane } from '../own-repository/lane.js';
 import { namedPaths } from '../preparation/named-files.js';
-import { treeOf } from '../preparation/tree.js';
+import { treeOf } from '../git/tree.js';
 import { findResults, type Result } from './find-results.js';
 import { Mentions } from './mentions.js';
 
@@ -40,7 +40,7 @@ function withoutSecrets(content: Buffer, secrets: readonly string[]): Buffer | u
   return isUtf8(content) && !content.includes(0) ? Buffer.from(masked) : undefined;
 }
 
-/** It reads no more than `bytes`, even if something still writes to the file. */
+/** Reads no more than `bytes`, even if something still writes to the file. */
 async function readResult(path: string, bytes: number): Promise<Buffer | undefined> {
   const file = await openPlain(path).catch(() => undefined);
   try {
@@ -75,9 +75,9 @@ async function send(
   return { id, path, bytes: content.length, isMasked: content !== original };
 }
 
-async function resultsOf(job: Job, place: Place, since: number, commit: string, answer: string): Promise<Result[]> {
+async function resultsOf(job: Job, place: Workplace, since: number, commit: string, answer: string): Promise<Result[]> {
   const { order, repository, folders } = job;
-  const tracked = new Set(await repository.git.lines(['ls-tree', '-r', '-z', '--name-only', commit]));
+  const tracked = new Set((await treeOf(repository.git, commit)).entries.map(({ path }) => path));
   const mentions = new Mentions(answer);
   // Beside new commits or a review's verdict, the other files are what a build left.
   const isNamedOnly = commit !== place.start || !!order.at;
@@ -107,7 +107,7 @@ async function resultsOf(job: Job, place: Place, since: number, commit: string, 
  * Sends the server the files that the agent left and that no commit holds. The folder is marked to stay if any of them
  * is not sent. It waits for a server that is away, and is safe to repeat.
  */
-export async function keepResults(job: Job, place: Place, commit: string, answer = ''): Promise<KeptFiles> {
+export async function keepResults(job: Job, place: Workplace, commit: string, answer = ''): Promise<KeptFiles> {
   const { run, order, repository } = job;
   const { folder, agentStartedAt } = place;
   if (agentStartedAt === undefined) return {};

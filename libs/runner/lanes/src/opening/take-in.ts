@@ -5,8 +5,8 @@ import { signOwnCommits } from '../git/signing.js';
 import { withScratch, type Job } from '../job.js';
 import type { Lane } from '../own-repository/lane.js';
 import { short } from '../words.js';
-import { branchNameOf, isOwnBranch, lastAgreedRef, type Destination } from './destination.js';
-import { hasRemovedCommits, othersCommitsLacking } from './others-commits.js';
+import { branchNameOf, isOwnBranch, lastAgreedRef, type Destination } from '../remote-branch/destination.js';
+import { hasRemovedCommits, othersCommitsLacking } from '../remote-branch/others-commits.js';
 
 export interface Branch {
   tip: string;
@@ -65,7 +65,7 @@ export async function takeIn(
   job: Job,
   lane: Lane,
   situation: Situation,
-): Promise<Branch & { chore?: string; previousHead?: string | undefined }> {
+): Promise<Branch & { instructions?: string; previousHead?: string | undefined }> {
   const { order, repository, run } = job;
   const { key } = order;
   const { git } = repository;
@@ -84,9 +84,9 @@ export async function takeIn(
   const isOwn = isOwnBranch(key, destination);
   const isEmpty = branch.tip === branch.base;
   if (isEmpty && isOwn && !order.pull) {
-    const parted = await git.ask(['merge-base', head, target]);
+    const forkedAt = await git.mergeBase(head, target);
     // The branch was merged and left on the remote. New work starts from the base, and replaces it.
-    if (parted && (await isMerged(git, parted, head, target))) {
+    if (forkedAt && (await isMerged(git, forkedAt, head, target))) {
       await repository.updateRefs(`update ${lastRef} ${head}`, `delete ${refs.foreign(key)}`);
       return branch;
     }
@@ -98,7 +98,7 @@ export async function takeIn(
     await repository.updateRefs(`update ${refs.foreign(key)} ${head}`, `update ${refs.accepted(key)} ${head}`);
   await lane.lend(head);
   const { commit, advice } = await join(job, situation, head, last);
-  if (commit === undefined) return { ...branch, chore: advice, previousHead: last };
+  if (commit === undefined) return { ...branch, instructions: advice, previousHead: last };
 
   const base = isEmpty && !isOwn ? head : await forkPoint(git, branch.base, commit, target);
   const record = () =>

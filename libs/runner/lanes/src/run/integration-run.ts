@@ -1,16 +1,19 @@
 import { faultsIn, type Evidence, type GateResult, type LaneOrder, type LaneResult, type Merge } from '#rules';
-import { notice, type RunResult } from '#runner/executors';
-import { markBaseFailures } from './checks/base-gates.js';
-import { readChanges } from './checks/changes.js';
-import { runGates } from './checks/gates.js';
-import { pushIfSound } from './checks/push.js';
-import { forkPoint, isMerged, merge, rebase, type Combined } from './git/history.js';
-import { branchOf, refs } from './git/refs.js';
-import { fetchBase, obtain, type Base } from './git/remote.js';
-import { assertCanSign, signOwnCommits } from './git/signing.js';
-import { withScratch, type Job } from './job.js';
-import { fetchOwnBranch } from './remote-branch/destination.js';
-import { listed, short } from './words.js';
+import { notice, type RunOutcome, type RunResult } from '#runner/executors';
+import { markBaseFailures } from '../checks/base-gates.js';
+import { readChanges } from '../checks/changes.js';
+import { runGates, waitUntilGatesCanRun } from '../checks/gates.js';
+import { forkPoint, isMerged, merge, rebase, type Combined } from '../git/history.js';
+import { branchOf, refs } from '../git/refs.js';
+import { fetchBase, obtain, type Base } from '../git/remote.js';
+import { assertCanSign, signOwnCommits } from '../git/signing.js';
+import { withScratch, type Job } from '../job.js';
+import { pushIfSound } from '../pushing/push.js';
+import { fetchOwnBranch } from '../remote-branch/destination.js';
+import { listed, short } from '../words.js';
+import type { LaneCheckpoint } from './checkpoint.js';
+import { LaneRun } from './lane-run.js';
+import { endLeftovers } from './leftovers.js';
 
 type Plan = NonNullable<LaneOrder['integration']>;
 
@@ -19,20 +22,41 @@ const TRAILER = 'Parallax-Lane';
 
 const nameOf = (plan: Plan, base: Base) => `integration/${plan.name ?? base.branch}`;
 
-/** All that needs the remote, so that an outage is met before anything has changed. */
-export async function fetchForIntegration(job: Job, plan: Plan): Promise<Base> {
-  const { repository, signal } = job;
-  const base = await fetchBase(repository, signal);
-  for (const lane of plan.lanes) await obtain(repository, lane, signal);
-  await assertCanSign(job, base.commit);
-  const name = nameOf(plan, base);
-  if (!(await fetchOwnBranch(job, name))?.head)
-    await repository.updateRefs(`delete ${refs.incoming(name)}`, `delete ${refs.pushed(name)}`);
-  return base;
+/** A run without an agent, which merges lanes into an integration branch. */
+export class IntegrationRun extends LaneRun {
+  protected override async awaitStart(job: Job): Promise<string> {
+    await waitUntilGatesCanRun(job, 'queued');
+    return `integration of ${job.repository.git.folder}`;
+  }
+
+  protected async prepare(job: Job, lane: LaneCheckpoint['lane']): Promise<() => Promise<RunOutcome>> {
+    const { order, repository, run, signal } = job;
+    const plan = order.integration!;
+    const base = await fetchBase(repository, signal);
+    for (const result of plan.lanes) await obtain(repository, result, signal);
+    await assertCanSign(job, base.commit);
+    const name = nameOf(plan, base);
+    if (!(await fetchOwnBranch(job, name))?.head)
+      await repository.updateRefs(`delete ${refs.incoming(name)}`, `delete ${refs.pushed(name)}`);
+    return async () => {
+      await this.save({ lane });
+      run.report({ status: 'running', startedAt: new Date().toISOString() });
+      const integrate = (begun: Job) => new Integration(begun, plan, base).run();
+      return this.step(repository, integrate).catch((error: unknown) => this.endingFor(error));
+    };
+  }
+
+  /** An integration skips what it has merged, so it begins again. */
+  protected async resume({ gate }: LaneCheckpoint): Promise<RunOutcome> {
+    if (!(await endLeftovers(this.run, this.id, gate))) return 'detached';
+    this.state = undefined;
+    await this.run.save(null);
+    return this.begin();
+  }
 }
 
 /** Merges lanes one by one. The branch only ever moves to a commit whose gates have passed, so repeating is safe. */
-export class Integration {
+class Integration {
   private readonly name: string;
   private readonly branch: string;
   private readonly merges: Merge[];
@@ -65,7 +89,7 @@ export class Integration {
     const detail = obstacle
       ? `${obstacle} ${this.branch} stays at ${short(this.tip)}: ${tally}.`
       : `${this.branch} is at ${short(this.tip)}: ${tally}.`;
-    const from = (await repository.git.ask(['merge-base', base.commit, this.tip])) ?? base.commit;
+    const from = (await repository.git.mergeBase(base.commit, this.tip)) ?? base.commit;
     const evidence: Evidence = {
       lane: {
         ...{ repository: repository.name, source: repository.slug ?? null, branch: this.branch },
@@ -82,7 +106,7 @@ export class Integration {
   /** Merges what others have pushed to the branch. This and the next two return what stopped them, if anything did. */
   private async takeInPushed(): Promise<string | undefined> {
     const { git, remote } = this.job.repository;
-    const [commit, last] = [await git.commitOf(refs.incoming(this.name)), await git.commitOf(refs.pushed(this.name))];
+    const [commit, last] = await git.commitsOf(refs.incoming(this.name), refs.pushed(this.name));
     if (!commit || commit === last) return undefined;
     if (last && !(await git.contains(commit, last)) && (await git.contains(this.tip, last)))
       return `Somebody has rewritten the branch on "${remote}". Delete it in the clone to go on from theirs.`;

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { Git } from '../git/git.js';
 import type { Repository } from '../git/repository.js';
-import { listSettings, parseSettings } from '../git/settings.js';
-import { submodulesOf, textOf, type Tree } from './tree.js';
+import { parseConfig, type Settings } from '../git/settings.js';
+import { submodulesOf, textOf, type Tree } from '../git/tree.js';
 
 /** Where a repository comes from, as the base or the user says. No agent or stranger has a say in it. */
 export interface Source {
@@ -20,10 +20,16 @@ export interface Source {
 const ACCESS = /^(credential|http|url|ssh|protocol)\.|^core\.(sshcommand|gitproxy)$/;
 
 /** The settings in the clone's own config that say how a remote is reached, for git calls in another repository. */
-export async function accessSettings({ git }: Repository) {
-  const own = listSettings(await git.run(['config', '--local', '--includes', '-z', '--list']));
-  return own.filter(([name]) => ACCESS.test(name));
-}
+export const accessSettings = ({ localSettings }: Repository) => localSettings.filter(([name]) => ACCESS.test(name));
+
+/** The names of the submodules that the settings of a `.gitmodules` declare, by path. */
+export const submoduleNamesIn = (declared: Settings) =>
+  new Map(
+    [...declared].flatMap(([key, path]) => {
+      const name = /^submodule\.(.+)\.path$/s.exec(key)?.[1];
+      return name ? [[path, name]] : [];
+    }),
+  );
 
 const isLocal = (url: string) => url.startsWith('file://') || !/^[^/]+:/.test(url);
 
@@ -47,18 +53,15 @@ export function sourceOfClone({ git, remote, settings }: Repository, base: Tree)
 
 /** By path, for each submodule of `tree`, which is `parent.commit`. At the top, the clone's config comes before `.gitmodules`. */
 export async function sourcesIn(repository: Repository, git: Git, tree: Tree, parent: Source) {
-  const input = await textOf(git, tree, '.gitmodules');
-  const listed = await git.attempt(['config', '--file=-', '--no-includes', '-z', '--list'], { input });
+  const declared = await parseConfig(git, await textOf(git, tree, '.gitmodules'));
   const isTop = parent.checkout === repository.git.folder;
-  const declared = parseSettings(listed.stdout);
   const sources = new Map<string, Source>();
-  for (const [key, path] of declared) {
-    const name = /^submodule\.(.+)\.path$/s.exec(key)?.[1];
+  for (const [path, name] of submoduleNamesIn(declared)) {
     const setting = (field: string) =>
       (isTop ? repository.settings.get(`submodule.${name}.${field}`) : undefined) ??
       declared.get(`submodule.${name}.${field}`);
     const [url, link] = [setting('url'), submodulesOf(tree).find((entry) => entry.path === path)];
-    if (!name || !url || !link) continue;
+    if (!url || !link) continue;
     sources.set(path, {
       url: resolveUrl(url, parent.url),
       // A submodule from elsewhere is a third party's, and must not name a repository on this machine.

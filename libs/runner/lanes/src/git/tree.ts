@@ -1,4 +1,4 @@
-import type { Git } from '../git/git.js';
+import type { Git } from './git.js';
 
 export interface TreeEntry {
   path: string;
@@ -14,7 +14,7 @@ export interface Tree {
 }
 
 export async function treeOf(git: Git, commit: string): Promise<Tree> {
-  const lines = await git.lines(['ls-tree', '-r', '-z', '--full-tree', commit]);
+  const lines = await git.cachedEntries(['ls-tree', '-r', '-z', '--full-tree', commit]);
   const entries = lines.map((line) => {
     const tab = line.indexOf('\t');
     const [, type, id] = line.slice(0, tab).split(' ');

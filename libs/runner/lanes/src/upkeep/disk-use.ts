@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
-import { readdir, readFile, realpath } from 'node:fs/promises';
+import { readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { replaceFile } from '#platform/config';
+import { readJson } from '../files.js';
 
 /** Where each kind lies in the data folder, and how many levels below that its folders are. */
 const PLACES = {
@@ -45,9 +46,7 @@ function measure(path: string, signal: AbortSignal): Promise<number | undefined>
 /** Measures until the signal aborts, beginning with the folders whose last figure is oldest, and remembers the figures. */
 export async function measureDiskUse(dataDir: string, signal: AbortSignal): Promise<FolderSize[]> {
   const file = join(dataDir, 'disk-use.json');
-  const earlier = await readFile(file, 'utf8')
-    .then((text) => rememberedSchema.parse(JSON.parse(text)))
-    .catch((): z.output<typeof rememberedSchema> => ({}));
+  const earlier = (await readJson(file, rememberedSchema)) ?? {};
   const sizes: FolderSize[] = [];
   for (const kind of Object.keys(PLACES) as FolderSize['kind'][]) {
     const [place, depth] = PLACES[kind];

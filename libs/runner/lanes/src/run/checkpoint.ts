@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import type { RunResult } from '#runner/executors';
+import { leaderSchema } from '#runner/processes';
 
 const placeSchema = z.object({
   folder: z.string(),
   baseBranch: z.string(),
-  /** What the work must stand on. */
+  /** The commit that the work must descend from. */
   base: z.string(),
   /** What was checked out when the agent began. */
   start: z.string(),
-  /** By the file system's clock. Files that changed earlier are not the agent's. */
+  /** When the agent started, by the file system's clock. Files that changed earlier are not the agent's. */
   agentStartedAt: z.number().optional(),
   /** The remote's ref that the work is for, and its head as the run found it. */
   destination: z.object({ ref: z.string(), head: z.string().optional() }).optional(),
@@ -18,15 +19,13 @@ const placeSchema = z.object({
   target: z.string().optional(),
 });
 
-const leaderSchema = z.object({ pid: z.int(), birth: z.string().optional() });
-
-/** It goes round the executor's own, and is saved no sooner, so a run that only waits has not begun. */
+/** Wraps the executor's checkpoint. It is first saved with that one, so a run that only waits counts as not begun. */
 const checkpointSchema = z.object({
   lane: z.object({
     repository: z.string(),
-    /** What no other run may use meanwhile. */
+    /** The name of the lock that the run holds. */
     turn: z.string(),
-    /** An integration has none. */
+    /** An integration has no place. */
     place: placeSchema.optional(),
     /** Git's author and committer, where the agent has none. Every attempt needs them. */
     identity: z.record(z.string(), z.string()).optional(),
@@ -34,14 +33,14 @@ const checkpointSchema = z.object({
     note: z.string().optional(),
   }),
   executor: z.unknown().optional(),
-  /** The agent's. With it, the agent is never called again. */
+  /** The agent's result. Once it is saved, the agent is never called again. */
   result: z.custom<RunResult>().optional(),
   gate: leaderSchema.optional(),
   /** The result is with the runner, and only tidying is left. */
   isConcluded: z.boolean().optional(),
 });
 
-export type Place = z.output<typeof placeSchema>;
+export type Workplace = z.output<typeof placeSchema>;
 export type LaneCheckpoint = z.output<typeof checkpointSchema>;
 
 /** Undefined for a run that has not begun, or began without a lane. */

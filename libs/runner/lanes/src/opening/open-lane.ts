@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '#rules';
 import { notice } from '#runner/executors';
-import { wantedBase } from './base.js';
-import type { Place } from './checkpoint.js';
-import { forkPoint, isMerged, merge, rebase } from './git/history.js';
-import { refs } from './git/refs.js';
-import { fetchBase, obtain } from './git/remote.js';
-import { assertCanSign, signOwnCommits } from './git/signing.js';
-import { withScratch, type Job } from './job.js';
-import { Lane } from './own-repository/lane.js';
-import { recoverBeforeRun } from './own-repository/recovery.js';
-import { looseEnds } from './own-repository/state.js';
+import { LaneError } from '../errors.js';
+import { forkPoint, isMerged, merge, rebase } from '../git/history.js';
+import { refs } from '../git/refs.js';
+import { fetchBase, obtain, type Base } from '../git/remote.js';
+import { assertCanSign, signOwnCommits } from '../git/signing.js';
+import { withScratch, type Job } from '../job.js';
+import { Lane } from '../own-repository/lane.js';
+import { recoverBeforeRun } from '../own-repository/recovery.js';
+import { describeUncommitted } from '../own-repository/state.js';
 import {
   fetchOwnBranch,
   fetchPull,
@@ -18,14 +17,49 @@ import {
   fetchSharedHistory,
   isOwnBranch,
   pullOf,
-} from './remote-branch/destination.js';
-import { takeIn, type Branch } from './remote-branch/take-in.js';
-import { listed, short } from './words.js';
+} from '../remote-branch/destination.js';
+import type { Workplace } from '../run/checkpoint.js';
+import { listed, short } from '../words.js';
+import { takeIn, type Branch } from './take-in.js';
 
 export interface OpenLane {
-  place: Place;
+  place: Workplace;
   /** What the agent has to do first, because we could not do it without risk to its work. */
-  chore?: string | undefined;
+  instructions?: string | undefined;
+}
+
+/**
+ * Returns the fresh base with the parents' results merged in. The same inputs give the same commit, so a lane on any other
+ * commit is stale.
+ */
+async function wantedBase(job: Job): Promise<Base> {
+  const { order, repository, signal } = job;
+  const { git } = repository;
+  const base = await fetchBase(repository, signal);
+  let { commit } = base;
+
+  for (const parent of order.parents ?? []) {
+    await obtain(repository, parent, signal);
+    if (await git.contains(commit, parent.commit)) continue;
+    if (await git.contains(parent.commit, commit)) {
+      commit = parent.commit;
+      continue;
+    }
+    const into: string = commit;
+    const date = `@${await git.run(['log', '-1', '--format=%ct', into, parent.commit, '--'])} +0000`;
+    const merged = await withScratch(job, into, (scratch) =>
+      merge(scratch, into, parent.commit, `Merge the result of ${parent.ref}`, date),
+    );
+    // A parent that was squashed into the base, and then changed there, conflicts with its own later form.
+    if (merged.conflicts && (await isMerged(git, parent.base, parent.commit, into))) continue;
+    if (merged.conflicts)
+      throw new LaneError(
+        `The result of ${parent.ref} (${short(parent.commit)} on ${parent.branch}) conflicts with ${base.branch}` +
+          `${into === base.commit ? '' : ' and the results before it'}, in: ${listed(merged.conflicts)}.`,
+      );
+    commit = order.readOnly ? merged.commit : await signOwnCommits(job, merged.commit, [into, parent.commit]);
+  }
+  return { branch: base.branch, commit };
 }
 
 export async function openThrowAway(job: Job): Promise<OpenLane> {
@@ -77,7 +111,7 @@ export async function openLane(job: Job): Promise<OpenLane> {
   }
   const taken = destination && (await takeIn(job, lane, { branch, destination, target: base, isLoose: !!leftBehind }));
   branch = taken ?? branch;
-  const chores = [leftBehind, taken?.chore].filter(Boolean).join('\n') || undefined;
+  const instructionsSoFar = [leftBehind, taken?.instructions].filter(Boolean).join('\n') || undefined;
   const place = {
     folder: lane.folder,
     baseBranch,
@@ -86,9 +120,11 @@ export async function openLane(job: Job): Promise<OpenLane> {
     previousHead: taken?.previousHead,
   };
   // A pull request is brought onto a newer base only when somebody asks for that.
-  const { start = branch.tip, chore } = pull ? { chore: chores } : await catchUp(job, lane, branch, base, chores);
+  const { start = branch.tip, instructions } = pull
+    ? { instructions: instructionsSoFar }
+    : await catchUp(job, lane, branch, base, instructionsSoFar);
   const onPull = pull ? { base: await accept(job, destination!.head!), target: base } : {};
-  return { place: { ...place, ...onPull, start }, chore: [news, chore].filter(Boolean).join('\n') };
+  return { place: { ...place, ...onPull, start }, instructions: [news, instructions].filter(Boolean).join('\n') };
 }
 
 /** The head that the work on a pull request is compared with. A fix is judged together with the attempts before it. */
@@ -102,7 +138,7 @@ async function accept({ order, repository }: Job, head: string): Promise<string>
 async function followBranch({ run }: Job, lane: Lane, tip: string): Promise<string | undefined> {
   const agreed = (await lane.agreed()) ?? tip;
   const state = await lane.state();
-  const loose = looseEnds(state, lane.branch, agreed);
+  const loose = describeUncommitted(state, lane.branch, agreed);
   if (tip === agreed) return loose;
   if (!loose) {
     await lane.whileUnfinished(run.request.runId, () => lane.moveTo(tip));
@@ -116,38 +152,39 @@ async function catchUp(job: Job, lane: Lane, own: Branch, base: string, leftBehi
   const { repository, order, run } = job;
   const { tip } = own;
   const { branch } = lane;
-  if (own.base === base && (await repository.git.contains(tip, base))) return { chore: leftBehind };
+  if (own.base === base && (await repository.git.contains(tip, base))) return { instructions: leftBehind };
 
   const from = await forkPoint(repository.git, own.base, tip, base);
   const recordBase = `update ${refs.base(order.key)} ${base}`;
   if (from === base) {
     await repository.updateRefs(recordBase);
-    return { chore: leftBehind };
+    return { instructions: leftBehind };
   }
   const isEmpty = from === tip;
   // A rebase would replace the commits that others have pushed.
   const hasForeign = !isEmpty && !!(await repository.git.commitOf(refs.foreign(order.key)));
-  const isSpent = hasForeign && (await isMerged(repository.git, from, tip, base));
-  const mustMerge = hasForeign && !isSpent;
+  const isAlreadyMerged = hasForeign && (await isMerged(repository.git, from, tip, base));
+  const mustMerge = hasForeign && !isAlreadyMerged;
   const advice = mustMerge
     ? `The base has moved. Merge it: git merge ${base}`
     : `The base has moved. Rebase onto it: git rebase --onto ${base} ${from}`;
-  if (leftBehind) return { chore: `${leftBehind}\n${advice}` };
+  if (leftBehind) return { instructions: `${leftBehind}\n${advice}` };
   const moved =
-    isEmpty || isSpent
+    isEmpty || isAlreadyMerged
       ? { commit: base, conflicts: undefined }
       : await withScratch(job, tip, (scratch) =>
           mustMerge ? merge(scratch, tip, base, 'Merge the new commits of the base') : rebase(scratch, from, tip, base),
         );
-  if (moved.conflicts) return { chore: `${advice}\nExpect conflicts in ${listed(moved.conflicts)}, and resolve them.` };
+  if (moved.conflicts)
+    return { instructions: `${advice}\nExpect conflicts in ${listed(moved.conflicts)}, and resolve them.` };
 
   const start = await signOwnCommits(job, moved.commit, [base], { copiesOf: tip });
   await lane.whileUnfinished(run.request.runId, async () => {
     await repository.updateRefs(`update ${refs.branch(order.key)} ${start} ${tip}`, recordBase);
-    if (isSpent) await repository.updateRefs(`delete ${refs.foreign(order.key)}`);
+    if (isAlreadyMerged) await repository.updateRefs(`delete ${refs.foreign(order.key)}`);
     await lane.moveTo(start);
   });
-  const how = mustMerge ? 'merged with' : isEmpty || isSpent ? 'rebuilt on' : 'rebased onto';
+  const how = mustMerge ? 'merged with' : isEmpty || isAlreadyMerged ? 'rebuilt on' : 'rebased onto';
   run.log(notice(`The base of ${branch} was stale. It is ${how} ${short(base)}.`));
   return { start };
 }

@@ -1,6 +1,9 @@
+import { createHash } from 'node:crypto';
 import { constants, type Dirent } from 'node:fs';
-import { lstat, mkdir, open, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, open, readdir, readFile, readlink, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import type { z } from 'zod';
 import { isWithin } from '#runner/processes';
 
 /** The most that is read into memory from one of git's small files. */
@@ -29,7 +32,7 @@ export async function readPlain(path: string): Promise<string | undefined> {
 }
 
 /** Replaces the file in one step, and never writes through a link that stands in its place. */
-export async function replaceFile(path: string, text: string, { flush = false } = {}): Promise<void> {
+export async function writePlain(path: string, text: string, { flush = false } = {}): Promise<void> {
   // Git takes no name that ends like this for a ref.
   const draft = `${path}.parallax.lock`;
   await mkdir(dirname(path), { recursive: true });
@@ -55,3 +58,23 @@ export async function gitFolderOf(folder: string, roots: string[]): Promise<stri
   const path = resolve(folder, pointer ?? '.git');
   return roots.some((root) => isWithin(path, root)) && (await isRealFolder(path)) ? path : undefined;
 }
+
+export const digestOf = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
+
+export async function digestOfStream(stream: Readable): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of stream) hash.update(chunk as Buffer);
+  return hash.digest('hex');
+}
+
+/** The digest of a file's content, or of a link's target. Any other path gives an empty text. */
+export async function digestOfFile(path: string): Promise<string> {
+  const file = await openPlain(path);
+  return file ? digestOfStream(file.createReadStream()) : readlink(path).then(digestOf, () => '');
+}
+
+/** Undefined when the file is missing or has another form. Only for files that no agent can write. */
+export const readJson = <Value>(path: string, schema: z.ZodType<Value>): Promise<Value | undefined> =>
+  readFile(path, 'utf8')
+    .then((text) => schema.parse(JSON.parse(text)))
+    .catch(() => undefined);

@@ -1,7 +1,7 @@
 import { Backoff, pause, type RunContext } from '#runner/executors';
-import { RemoteAway } from './errors.js';
+import { RemoteUnavailable } from '../errors.js';
 
-/** Aborts the work's signal when `isUnwanted`. Only one loop can wait on a run's wakeup, so the work must not. */
+/** Runs the work with a signal that aborts once `isUnwanted`, which is asked at each of the run's wakeups. */
 export async function interruptibly<T>(
   run: RunContext,
   isUnwanted: () => boolean,
@@ -23,13 +23,17 @@ export async function interruptibly<T>(
 }
 
 /** A remote that is away has not failed the run, which stays queued and says why. */
-export async function despiteOutages<T>(run: RunContext, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+export async function retryWhileRemoteIsAway<T>(
+  run: RunContext,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
   const backoff = new Backoff(250, 30_000);
   for (;;) {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof RemoteAway)) throw error;
+      if (!(error instanceof RemoteUnavailable)) throw error;
       run.report({ status: 'queued', reason: error.message });
       await pause(backoff.next(), signal);
       signal.throwIfAborted();

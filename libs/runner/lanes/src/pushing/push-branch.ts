@@ -1,17 +1,17 @@
-import { Mendable } from '../errors.js';
+import { FixableError } from '../errors.js';
 import { pointersIn, pushLfsObjects } from '../git/lfs.js';
 import { refs } from '../git/refs.js';
 import { lastKnownBase, lookUp } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
-import { assertNoSecrets } from '../git/secret-scan.js';
+import { assertNoSecrets } from './secret-scan.js';
 import type { Job } from '../job.js';
-import { lastAgreedRef, type Destination } from './destination.js';
-import { assertSubmodulesArePushed } from './submodules.js';
+import { lastAgreedRef, type Destination } from '../remote-branch/destination.js';
+import { assertSubmodulesArePushed } from '../submodules/pushed.js';
 
 const PUSH = ['push', '--quiet', '--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 const movedMeanwhile = (now: string | undefined) =>
-  new Mendable(
+  new FixableError(
     now
       ? 'Somebody pushed to it during the run. The next round starts with their commits: check that the work still fits.'
       : 'Somebody deleted it during the run.',
@@ -25,11 +25,13 @@ async function assertSameLfsServer(repository: Repository, commit: string, head:
   const server = await serverAt(commit);
   if (!server) return;
   for (const known of [await lastKnownBase(repository), head]) if (known && (await serverAt(known)) === server) return;
-  throw new Mendable('Its .lfsconfig names another Git LFS server than the base, where its files would be missing.');
+  throw new FixableError(
+    'Its .lfsconfig names another Git LFS server than the base, where its files would be missing.',
+  );
 }
 
-/** Sends all that the commits refer to, or throws why a fresh clone would lack something. */
-async function sendWhatIsReferredTo(job: Job, commit: string, head: string | undefined): Promise<void> {
+/** Checks the commits for secrets, and uploads their Git LFS files. Throws if a fresh clone would lack something. */
+async function checkAndUploadReferences(job: Job, commit: string, head: string | undefined): Promise<void> {
   const { repository, run, signal } = job;
   const known = [`--remotes=${repository.remote}`, `--glob=${refs.fetched('*')}`, ...(head ? [head] : [])];
   const range = [commit, '--not', ...known, '--'];
@@ -56,7 +58,7 @@ export async function pushBranch(job: Job, key: string, destination: Destination
   const now = await headNow();
   if (now !== commit) {
     if (now !== head && !(now && (await isTakenIn(now)))) throw movedMeanwhile(now);
-    await sendWhatIsReferredTo(job, commit, now);
+    await checkAndUploadReferences(job, commit, now);
     const push = [...PUSH, `--force-with-lease=${ref}:${now ?? ''}`, '--', remote!, `${commit}:${ref}`];
     const answer = await git.attempt(push, { signal });
     const after = answer.code === 0 ? commit : await headNow();

@@ -1,10 +1,10 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { maskSecrets } from '#rules';
 import { LaneError } from '../errors.js';
-import { assertNoPrivateFiles } from '../preparation/private-files.js';
+import { assertNoPrivateFiles } from './private-files.js';
 import { short } from '../words.js';
-import { lfsPath, type Pointer } from './lfs.js';
-import type { Repository } from './repository.js';
+import { lfsPath, type Pointer } from '../git/lfs.js';
+import type { Repository } from '../git/repository.js';
 
 /** Looks for any of the needles in one stream of bytes, and keeps only as much as could be the start of one. */
 class Search {

@@ -1,9 +1,9 @@
 import { checksFor, normalizeName, type LaneOrder } from '#rules';
-import { gatesFor } from './checks/gates.js';
-import { LaneError } from './errors.js';
-import { Repository } from './git/repository.js';
-import type { RepositoryConfig } from './repository-config.js';
-import { listed } from './words.js';
+import { gatesFor } from '../checks/gates.js';
+import { LaneError } from '../errors.js';
+import { Repository } from '../git/repository.js';
+import type { RepositoryConfig } from '../repository-config.js';
+import { listed } from '../words.js';
 
 async function find(order: LaneOrder, own: RepositoryConfig[], runId?: string): Promise<Repository | undefined> {
   const { repository: name, source, formerSources = [] } = order;
@@ -17,7 +17,7 @@ async function find(order: LaneOrder, own: RepositoryConfig[], runId?: string): 
     return source && only.slug && !slugs.includes(normalizeName(only.slug)) ? undefined : only;
   }
   if (!source) return undefined;
-  // One that is broken matters only if no other is the item's.
+  // A repository that cannot be opened matters only if no other one is the item's.
   const opened = await Promise.allSettled(own.map((config) => Repository.open(config, runId)));
   for (const slug of slugs)
     for (const one of opened)
@@ -26,7 +26,7 @@ async function find(order: LaneOrder, own: RepositoryConfig[], runId?: string): 
   return undefined;
 }
 
-/** Which of an agent's repositories the order means. Undefined when the run goes ahead without a lane. */
+/** Chooses the repository that the order means. Undefined when the run goes ahead without a lane. */
 export async function chooseRepository(order: LaneOrder, own: RepositoryConfig[], agent: string, runId?: string) {
   const repository = await find(order, own, runId);
   // An agent that is meant to work in lanes never changes things outside one.
@@ -45,7 +45,7 @@ export async function chooseRepository(order: LaneOrder, own: RepositoryConfig[]
   );
 }
 
-/** Refuses, before any work is done, what could not be done after it. */
+/** Throws before the agent starts if the gates, the push or the pull request could not follow its work. */
 export function assertPossible(order: LaneOrder, { config, name, remote, slug }: Repository): void {
   const { verify = [], push, opensPullRequest } = order;
   gatesFor(config, verify);

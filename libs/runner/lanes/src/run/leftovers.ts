@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { stuckPolicyOf, type RunContext } from '#runner/executors';
 import { endProcessesOf, type Leader } from '#runner/processes';
-import { gitCallsOf } from './git/git.js';
-import type { Job } from './job.js';
-import { locksIn } from './own-repository/disarm.js';
-import { remove } from './own-repository/files.js';
-import { Lane } from './own-repository/lane.js';
-import { readRecord } from './preparation/record.js';
+import { gitCallsOf } from '../git/git.js';
+import type { Job } from '../job.js';
+import { locksIn } from '../own-repository/disarm.js';
+import { remove } from '../files.js';
+import { Lane } from '../own-repository/lane.js';
+import { readRecord } from '../preparation/record.js';
 
 /** Ends the gates and git calls that an earlier runner left going for `runId`. False when shutdown came first. */
 export async function endLeftovers(run: RunContext, runId: string, gate?: Leader): Promise<boolean> {
@@ -26,7 +26,7 @@ export async function clearLocksOfResumed(run: RunContext, folder: string): Prom
 }
 
 /** Clears what a crash left half made. It comes first, since a worktree without a sound HEAD fails every fetch. */
-export async function clearDebris({ run, order, repository, folders }: Job): Promise<void> {
+export async function removeCrashLeftovers({ run, order, repository, folders }: Job): Promise<void> {
   const { runId } = run.request;
   const checkouts = await folders.checkoutsOf(runId);
   if (checkouts.length) await endLeftovers(run, runId);
@@ -35,7 +35,7 @@ export async function clearDebris({ run, order, repository, folders }: Job): Pro
   const lane = await Lane.of(repository, folders, order.key);
   const { running } = await readRecord(lane.folder);
   if (running) await endLeftovers(run, running.runId, running.leader);
-  const leaver = await lane.whoLeftUnfinished();
-  if (leaver) await endLeftovers(run, leaver);
-  if (leaver !== undefined && !(await lane.isHalfMoved())) await repository.removeFolder(lane.folder);
+  const earlierRun = await lane.whoLeftUnfinished();
+  if (earlierRun) await endLeftovers(run, earlierRun);
+  if (await lane.isHalfMade()) await repository.removeFolder(lane.folder);
 }

@@ -6,13 +6,13 @@ import { isWithin } from '#runner/processes';
 import { LaneError } from '../errors.js';
 import type { Job } from '../job.js';
 import { disarmNested } from '../own-repository/disarm.js';
-import { gitFolderOf, isRealFolder, remove, replaceFile } from '../own-repository/files.js';
+import { gitFolderOf, isRealFolder, remove, writePlain } from '../files.js';
 import { writeSubmoduleFolder } from '../own-repository/git-folder.js';
 import { withView } from '../own-repository/view.js';
 import { short } from '../words.js';
-import { sourceOfClone, sourcesIn, type Source } from './submodule-sources.js';
-import { SubmoduleStore } from './submodule-store.js';
-import { submodulesOf, treeOf, type Tree } from './tree.js';
+import { sourceOfClone, sourcesIn, type Source } from './sources.js';
+import { SubmoduleStore } from './store.js';
+import { submodulesOf, treeOf, type Tree } from '../git/tree.js';
 
 const MOST_SUBMODULES = 500;
 
@@ -27,7 +27,7 @@ export interface Filling {
 
 const ownGitFolder = (top: string, folder: string) => gitFolderOf(folder, [top]);
 
-class Filler implements Filling {
+class SubmoduleFiller implements Filling {
   readonly filled: string[] = [];
   readonly gaps: string[] = [];
 
@@ -58,11 +58,9 @@ class Filler implements Filling {
   }
 
   /** The commit of a submodule that holds nothing which the store lacks. Undefined for one with an agent's work. */
-  async headIfSpare(folder: string, gitFolder: string): Promise<string | undefined> {
-    const { repository, folders, run } = this.job;
-    const view = folders.newCheckout(run.request.runId);
+  async headIfUnchanged(folder: string, gitFolder: string): Promise<string | undefined> {
     const status = ['status', '-z', '--porcelain=v2', '--branch', '--ignore-submodules=all'];
-    const entries = await withView(repository, { folder, gitFolder, view }, (git) => git.lines(status));
+    const entries = await withView(this.job, folder, gitFolder, (git) => git.lines(status));
     const head = entries.find((entry) => entry.startsWith('# branch.oid '))?.split(' ')[2];
     const isClean = entries.every((entry) => entry.startsWith('# '));
     return isClean && head && /^\w+$/.test(head) && (await this.store.has(head)) ? head : undefined;
@@ -80,13 +78,13 @@ class Filler implements Filling {
     if (!existing && (await readdir(folder)).length) throw new LaneError('Its folder holds other files.');
     const gitFolder = existing ?? join(folder, '.git');
     const isUnfinished = !existing || !existsSync(join(gitFolder, 'HEAD')) || existsSync(join(gitFolder, UNFINISHED));
-    const head = isUnfinished ? undefined : await this.headIfSpare(folder, gitFolder);
+    const head = isUnfinished ? undefined : await this.headIfUnchanged(folder, gitFolder);
     if (isUnfinished || (head && head !== commit)) {
       if (existing) await disarmNested(repository, gitFolder, folder);
-      await replaceFile(join(gitFolder, UNFINISHED), '');
+      await writePlain(join(gitFolder, UNFINISHED), '');
       await remove(join(gitFolder, 'index.lock'));
       await writeSubmoduleFolder(repository, gitFolder, { folder, url: source?.url });
-      await replaceFile(join(gitFolder, 'HEAD'), `${commit}\n`);
+      await writePlain(join(gitFolder, 'HEAD'), `${commit}\n`);
       await store.checkOut(commit, folder, gitFolder, source?.url).catch(async (error: unknown) => {
         if (!existing) for (const name of await readdir(folder)) await remove(join(folder, name));
         throw error;
@@ -116,7 +114,7 @@ export async function fillSubmodules(
 ): Promise<Filling> {
   if (!submodulesOf(tree).length && !earlier.length) return { filled: [], gaps: [] };
   const { repository } = job;
-  const filler = new Filler(job, await SubmoduleStore.open(job), folder);
+  const filler = new SubmoduleFiller(job, await SubmoduleStore.open(job), folder);
   await filler.fillAll(
     folder,
     tree,
@@ -125,7 +123,7 @@ export async function fillSubmodules(
   for (const path of earlier) {
     const isKept = tree.entries.some((entry) => isWithin(entry.path, path) || isWithin(path, entry.path));
     const gitFolder = isKept ? undefined : await ownGitFolder(folder, join(folder, path));
-    if (gitFolder && (await filler.headIfSpare(join(folder, path), gitFolder))) await remove(join(folder, path));
+    if (gitFolder && (await filler.headIfUnchanged(join(folder, path), gitFolder))) await remove(join(folder, path));
   }
   return { filled: filler.filled, gaps: filler.gaps };
 }

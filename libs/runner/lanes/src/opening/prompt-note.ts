@@ -1,15 +1,15 @@
-import { gatesFor } from './checks/gates.js';
-import { describeProtection } from './checks/protection.js';
-import { OUR_IDENTITY } from './git/git.js';
-import { branchOf } from './git/refs.js';
-import type { Repository } from './git/repository.js';
-import { parseSettings } from './git/settings.js';
-import type { Job } from './job.js';
+import { gatesFor } from '../checks/gates.js';
+import { describeProtection } from '../checks/protection.js';
+import { OUR_IDENTITY } from '../git/git.js';
+import { branchOf } from '../git/refs.js';
+import type { Repository } from '../git/repository.js';
+import { parseSettings } from '../git/settings.js';
+import type { Job } from '../job.js';
 import type { OpenLane } from './open-lane.js';
-import { listed, short } from './words.js';
+import { listed, short } from '../words.js';
 
 /** What is added to the prompt. */
-export async function noteFor({ order, repository }: Job, { place, chore }: OpenLane): Promise<string> {
+export async function promptNoteFor({ order, repository }: Job, { place, instructions }: OpenLane): Promise<string> {
   const { config, git, name } = repository;
   if (order.readOnly) {
     const work = place.base === place.start ? '' : ` The work on it is: git diff ${short(place.base)} HEAD`;
@@ -27,7 +27,7 @@ export async function noteFor({ order, repository }: Job, { place, chore }: Open
       `It holds the pull request #${order.pull}, so check out nothing else. The pull request's base branch is at ${place.target}. ` +
         'Rebase or merge that only if the task needs it, and keep every commit that others made.',
     order.push && 'Do not push: the branch is pushed for you.',
-    chore,
+    instructions,
     gates.length && (asked.length ? 'These must pass on a clean checkout of your last commit:' : 'Its checks are:'),
     ...gates,
     names.length && `Do not change: ${listed(names)}${exceptions.length ? ` (except ${listed(exceptions)})` : ''}`,

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import type { Folders } from './folders.js';
-import { refs } from './git/refs.js';
-import type { Repository } from './git/repository.js';
-import { keptMark, lastUsed, markUsed, usedMark } from './marks.js';
-import { remove } from './own-repository/files.js';
-import { Lane } from './own-repository/lane.js';
-import { summarize, type LaneSummary } from './survey.js';
+import { remove } from '../files.js';
+import type { Folders } from '../folders.js';
+import { refs } from '../git/refs.js';
+import type { Repository } from '../git/repository.js';
+import { keptMark, lastUsed, markUsed, usedMark } from '../marks.js';
+import { Lane } from '../own-repository/lane.js';
+import { holdsUncommitted, surveyBranch } from './survey.js';
 
 export const IDLE_DAYS = 14;
 
@@ -19,9 +19,10 @@ async function isIdle(folder: string): Promise<boolean> {
 }
 
 /** The commits that a lane made in a submodule may be nowhere else until its branch has been pushed. */
-async function mayHoldSubmoduleCommits({ git }: Repository, { key, commit }: LaneSummary): Promise<boolean> {
+async function mayHoldSubmoduleCommits({ git }: Repository, key: string, commit: string): Promise<boolean> {
   if ((await git.commitOf(refs.pushed(key))) === commit) return false;
-  const changes = await git.run(['log', '--raw', '-m', '--format=', `${refs.base(key)}..${commit}`, '--']);
+  const log = ['log', '--raw', '-m', '--format=', '--ignore-submodules=none'];
+  const changes = await git.run([...log, `${refs.base(key)}..${commit}`, '--']);
   return /^:\d+ 160000 /m.test(changes);
 }
 
@@ -48,16 +49,20 @@ export async function tidyLane(
   const { folder } = lane;
   // A person may have committed there. What cannot be collected counts as uncommitted.
   if ((await lane.whoLeftUnfinished()) === undefined) await lane.collect().catch(() => undefined);
-  const found = await summarize(repository, lane, key);
+  const found = await surveyBranch(repository, key);
   if (!found) return void (await forgetIfDropped(repository, lane, key));
-  const { path, commit, commitsAhead, uncommitted, merged } = found.summary;
+  const { commit, commitsAhead, merged } = found;
+  const [isHere, isUnmerged] = [await lane.isHere(), commitsAhead > 0 && !merged];
   // Without a folder or a mark here, it may be that of another runner on this clone.
-  const isOurs = path !== null || existsSync(usedMark(folder));
-  if (!isOurs || found.isHeldByUser || uncommitted) return undefined;
+  if (!isHere && !existsSync(usedMark(folder))) return undefined;
+  if (isUnmerged && !(isHere && ((await isIdle(folder)) || isOver))) return undefined;
+  const isCheckedOut = (await repository.worktrees()).some(
+    ({ path, branch }) => path !== folder && branch === lane.ref,
+  );
+  if (isCheckedOut || (await lane.isKept()) || (await holdsUncommitted(lane, commit))) return undefined;
 
-  if (commitsAhead > 0 && !merged) {
-    if (!path || !((await isIdle(folder)) || isOver)) return undefined;
-    if (await mayHoldSubmoduleCommits(repository, found.summary)) return undefined;
+  if (isUnmerged) {
+    if (await mayHoldSubmoduleCommits(repository, key, commit)) return undefined;
     await lane.whileUnfinished('', () => lane.remove());
     return 'freed';
   }

@@ -2,18 +2,16 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { LaneError } from '../errors.js';
-import { safeDrivers } from '../git/drivers.js';
+import { digestOf, writePlain } from '../files.js';
 import type { Git } from '../git/git.js';
 import { takeLfsObjects } from '../git/lfs.js';
 import { FETCH } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
-import { withSettings } from '../git/settings.js';
+import { configText, safeDrivers, withSettings, type Setting } from '../git/settings.js';
 import type { Job } from '../job.js';
-import { replaceFile } from '../own-repository/files.js';
-import { configText, formatSettings, type Setting } from '../own-repository/git-folder.js';
-import { withView } from '../own-repository/view.js';
-import { digestOf } from './record.js';
-import { accessSettings, type Source } from './submodule-sources.js';
+import { formatSettings } from '../own-repository/git-folder.js';
+import { CHECKED_FETCH, withView } from '../own-repository/view.js';
+import { accessSettings, type Source } from './sources.js';
 
 const pinOf = (commit: string) => `refs/commits/${commit}`;
 
@@ -42,8 +40,8 @@ export class SubmoduleStore {
         ['core.bare', 'true'],
         ['lfs.storage', relative(folder, repository.lfsFolder)],
       ];
-      await replaceFile(join(folder, 'config'), configText([...formatSettings(repository), ...own]));
-      await replaceFile(join(folder, 'HEAD'), 'ref: refs/heads/none\n');
+      await writePlain(join(folder, 'config'), configText([...formatSettings(repository), ...own]));
+      await writePlain(join(folder, 'HEAD'), 'ref: refs/heads/none\n');
     });
     return new SubmoduleStore(job);
   }
@@ -52,10 +50,10 @@ export class SubmoduleStore {
     return (await this.git.commitOf(pinOf(commit))) === commit;
   }
 
-  /** From the user's own checkout of the submodule, or else from its remote. Throws why it could not. */
+  /** Fetches the commit from the user's own checkout of the submodule, or else from its remote. Throws why it could not. */
   async obtain(commit: string, { url, mayBeLocal, checkout }: Source): Promise<void> {
     if (await this.has(commit)) return;
-    const access = await accessSettings(this.repository);
+    const access = accessSettings(this.repository);
     const fetch = (from: string, isLocalAllowed: boolean, ...refspecs: string[]) => {
       const env = { ...withSettings(access), GIT_ALLOW_PROTOCOL: `http:https:ssh:git${isLocalAllowed ? ':file' : ''}` };
       const options = { env, signal: this.job.signal };
@@ -76,17 +74,12 @@ export class SubmoduleStore {
     await this.pin(commit);
   }
 
-  /** From a submodule in a lane, which an agent may have written. False if it has no sound copy of the commit. */
+  /** Fetches the commit from a submodule in a lane, which an agent may have written. False if that has no sound copy. */
   async take(commit: string, folder: string, gitFolder: string): Promise<boolean> {
     const { repository, job } = this;
-    const view = job.folders.newCheckout(job.run.request.runId);
-    const checked = withSettings([
-      ['core.fsync', 'loose-object,reference'],
-      ['fetch.fsckObjects', 'true'],
-    ]);
-    const { code } = await withView(repository, { folder, gitFolder, view }, async () => {
-      await replaceFile(join(view, 'HEAD'), `${commit}\n`);
-      const env = { ...checked, GIT_ALLOW_PROTOCOL: 'file' };
+    const { code } = await withView(job, folder, gitFolder, async ({ folder: view }) => {
+      await writePlain(join(view, 'HEAD'), `${commit}\n`);
+      const env = { ...CHECKED_FETCH, GIT_ALLOW_PROTOCOL: 'file' };
       return repository.exclusively(() => this.git.attempt([...FETCH, '--', view, 'HEAD'], { env }));
     });
     const isWhole =
@@ -99,7 +92,7 @@ export class SubmoduleStore {
 
   /** Sets the index in `gitFolder` and the files in `folder` to the commit. Git LFS files come from `url`. */
   async checkOut(commit: string, folder: string, gitFolder: string, url: string | undefined): Promise<void> {
-    const forLfs = await accessSettings(this.repository);
+    const forLfs = accessSettings(this.repository);
     if (url) forLfs.push(['remote.origin.url', url]);
     const env = {
       ...safeDrivers(this.repository.settings, this.folder, forLfs),

@@ -1,10 +1,10 @@
-import { LaneError, Mendable } from '../errors.js';
+import { FixableError, LaneError } from '../errors.js';
 import { lastKnownBase } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
 import { parseSettings, withSettings } from '../git/settings.js';
 import { withFolder, type Job } from '../job.js';
-import { accessSettings, resolveUrl } from '../preparation/submodule-sources.js';
 import { short } from '../words.js';
+import { accessSettings, resolveUrl, submoduleNamesIn } from './sources.js';
 
 /** A raw line of `git diff-tree -z -c` whose result is a submodule's commit. */
 const GITLINK = /^:+(?:\d{6} )+160000 (?:[0-9a-f]{40,64} )+([0-9a-f]{40,64}) [A-Z]+$/;
@@ -21,12 +21,8 @@ async function submodulesAt({ git }: Repository, commit: string | undefined) {
   const listing =
     commit && (await git.attempt(['config', '-z', '--no-includes', `--blob=${commit}:.gitmodules`, '-l']));
   const settings = parseSettings(listing ? listing.stdout : '');
-  const found = new Map<string, { name: string; url: string | undefined }>();
-  for (const [key, path] of settings) {
-    const name = /^submodule\.(.+)\.path$/s.exec(key)?.[1];
-    if (name) found.set(path, { name, url: settings.get(`submodule.${name}.url`) });
-  }
-  return found;
+  const names = [...submoduleNamesIn(settings)];
+  return new Map(names.map(([path, name]) => [path, { name, url: settings.get(`submodule.${name}.url`) }]));
 }
 
 /** The submodule commits that `commit` brings, and those whose address it changes. */
@@ -51,7 +47,7 @@ async function gitlinksOf(repository: Repository, commit: string): Promise<Gitli
 /** Every commit that a clone of `url` gets. */
 async function commitsAt(job: Job, url: string, path: string): Promise<Set<string>> {
   const { repository, signal } = job;
-  const env = withSettings(await accessSettings(repository));
+  const env = withSettings(accessSettings(repository));
   return withFolder(job, async (folder) => {
     const clone = ['clone', '--quiet', '--bare', '--template=', '--filter=tree:0', '--', url, folder];
     const { code, problem } = await repository.git.attempt(clone, { env, signal });
@@ -89,7 +85,8 @@ export async function assertSubmodulesArePushed(job: Job, range: string[], repla
   for (const { path, id, commit, name, url } of links) {
     if (old.some((link) => link.path === path && link.id === id && link.url === url)) continue;
     const what = `Commit ${short(commit)} sets the submodule ${path} to ${short(id)}`;
-    if (!url) throw new Mendable(`${what}, and .gitmodules has no address for it. Rewrite the branch without that.`);
+    if (!url)
+      throw new FixableError(`${what}, and .gitmodules has no address for it. Rewrite the branch without that.`);
     if (!trusted.includes(url))
       throw new LaneError(
         `${what}, at an address that the base branch does not have, so Parallax does not ask it. ` +
@@ -97,7 +94,7 @@ export async function assertSubmodulesArePushed(job: Job, range: string[], repla
       );
     if (!commits.has(url)) commits.set(url, await commitsAt(job, url, path));
     if (!commits.get(url)!.has(id))
-      throw new Mendable(
+      throw new FixableError(
         `${what}, which no branch or tag of the submodule's remote has. Rewrite the branch to use a commit that is there.`,
       );
   }

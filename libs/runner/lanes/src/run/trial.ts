@@ -6,16 +6,16 @@ import { basename, dirname, join } from 'node:path';
 import { isFolderLocked, lockFolder } from '#platform/config';
 import type { LaneOrder } from '#rules';
 import type { RunContext, RunOutcome } from '#runner/executors';
-import { LaneError } from './errors.js';
-import { Folders } from './folders.js';
-import { lfsFilter } from './git/drivers.js';
-import { refs } from './git/refs.js';
-import { fetchBase } from './git/remote.js';
-import { Repository } from './git/repository.js';
-import { LaneRun } from './lane-run.js';
-import { remove } from './own-repository/files.js';
-import type { RepositoryConfig } from './repository-config.js';
-import { Turns } from './turns.js';
+import { LaneError } from '../errors.js';
+import { remove } from '../files.js';
+import { Folders } from '../folders.js';
+import { refs } from '../git/refs.js';
+import { fetchBase, findBase } from '../git/remote.js';
+import { Repository } from '../git/repository.js';
+import { lfsFilter } from '../git/settings.js';
+import type { RepositoryConfig } from '../repository-config.js';
+import { AgentRun } from './agent-run.js';
+import { LaneLocks } from './lane-locks.js';
 
 const PREFIX = 'preflight_';
 const LOCK = 'trial';
@@ -63,7 +63,7 @@ async function assertHasLfs({ git, name, settings }: Repository, base: string): 
 export class Trial {
   /** The key of its lanes, and the id of its runs. */
   readonly id = PREFIX + randomBytes(4).toString('hex');
-  /** It stands in for the data folder. */
+  /** The trial's own data folder. */
   readonly folder: string;
   private readonly root: string;
   private readonly unlock: () => void;
@@ -89,9 +89,9 @@ export class Trial {
     try {
       // A run would wait for a remote that is away, so it is met here first.
       await assertHasLfs(repository, (await fetchBase(repository, run.shutdown)).commit);
-      const worker = { repositories: [config.name], execute: () => Promise.resolve({ status: 'completed' as const }) };
-      const surroundings = { configs: [config], folders: new Folders(this.folder), turns: new Turns() };
-      return await new LaneRun(run, order, worker, surroundings).execute();
+      const agent = { repositories: [config.name], execute: () => Promise.resolve({ status: 'completed' as const }) };
+      const services = { configs: [config], folders: new Folders(this.folder), locks: new LaneLocks() };
+      return await new AgentRun(run, order, agent, services).execute();
     } finally {
       await deleteRefsOfTrial(repository, this.id);
       // A runner keeps the base and submodules in the same places, and may have come to rely on them.
@@ -113,4 +113,17 @@ export class Trial {
       await remove(folder);
     }
   }
+}
+
+export interface RepositoryFacts {
+  remote: string | undefined;
+  github: string | undefined;
+  baseBranch: string;
+}
+
+/** What a run would find, or else it throws what a run would meet. It asks the remote, and writes nothing. */
+export async function inspectRepository(config: RepositoryConfig, signal: AbortSignal): Promise<RepositoryFacts> {
+  const repository = await Repository.open(config);
+  const { branch } = await findBase(repository, signal);
+  return { remote: repository.remote, github: repository.slug, baseBranch: branch };
 }

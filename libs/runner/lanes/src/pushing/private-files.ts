@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { LaneError } from '../errors.js';
 import { lastKnownBase } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
-import { remove } from '../own-repository/files.js';
+import { remove } from '../files.js';
 import { listed } from '../words.js';
-import { ENCRYPTING, filtersOf } from './filters.js';
-import { namedPaths } from './named-files.js';
-import { treeOf } from './tree.js';
+import { ENCRYPTING, filtersOf } from '../preparation/filters.js';
+import { namedPaths } from '../preparation/named-files.js';
+import { treeOf } from '../git/tree.js';
 
 async function encryptedAmong({ git, gitFolder }: Repository, base: string, paths: string[]): Promise<string[]> {
   const env = { GIT_INDEX_FILE: join(gitFolder, `parallax-index-${randomUUID()}`) };
