@@ -1,6 +1,6 @@
 import { exec, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import xterm from '@xterm/headless';
 import { eventually } from '../support/eventually.js';
@@ -48,7 +48,8 @@ export class Terminal {
     this.emulator = new xterm.Terminal({ cols, rows, allowProposedApi: true });
     const commands = [
       `stty cols ${cols} rows ${rows}; tty > '${this.ttyFile}'; before=$(stty -g); echo 'Earlier output'`,
-      `'${process.execPath}' '${BIN}' ${args}; code=$?`,
+      // The shell outlives a hang-up, so the program gets no SIGHUP and has to notice the end of its input.
+      `trap : HUP; '${process.execPath}' '${BIN}' ${args}; code=$?; rm '${this.ttyFile}'`,
       `[ "$before" = "$(stty -g)" ] && echo "Exited $code, with the terminal as it was"`,
     ];
     this.child = spawn('script', ['-qefc', commands.join('; '), '/dev/null'], {
@@ -81,8 +82,10 @@ export class Terminal {
     execFileSync('stty', ['-F', readFileSync(this.ttyFile, 'utf8').trim(), 'cols', `${cols}`, 'rows', `${rows}`]);
   }
 
-  close() {
+  /** Hangs up, and resolves once the program has ended. */
+  async close() {
     this.child.kill('SIGKILL');
-    return this.exited;
+    await this.exited;
+    await eventually(() => expect(existsSync(this.ttyFile)).toBe(false));
   }
 }

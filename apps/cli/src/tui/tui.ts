@@ -41,6 +41,8 @@ async function runUntilQuit({ api }: Session, channel: string | undefined): Prom
   await new Promise<void>((quit, fail) => {
     process.once('uncaughtException', fail);
     for (const signal of STOP_SIGNALS) process.on(signal, () => quit());
+    // A terminal can close without a signal reaching this process. Restoring it then fails, which must not prevent the exit.
+    process.stdin.on('end', quit).on('error', () => quit());
     screen.open();
     readKeys(
       (typed, key) => press(state, composer, typed, key, quit),
