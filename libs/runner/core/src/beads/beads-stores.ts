@@ -1,11 +1,32 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { beadsOperationSchema, messageOf, secretsInVariables, type BeadsAnswer } from '#rules';
+import which from 'which';
+import { beadsOperationSchema, messageOf, ownStoreOf, secretsInVariables, type BeadsAnswer } from '#rules';
 import type { StoreCallDto } from '#sdk';
 import type { Redactor } from '../redactor.js';
 import { Bd, bdEnvironment } from './bd.js';
 import { BeadOperations, isPermanent } from './bead-operations.js';
-import { findOwnStore, setUpOwnStore } from './own-store.js';
-import type { BeadsStoreConfig } from './store-config.js';
+import { DEFAULT_BD_SECONDS, type BeadsStoreConfig } from './store-config.js';
+
+/** Undefined where `bd` is not installed. Nothing is made until the store is first called. */
+function findOwnStore(dataDir: string, runnerId: string): BeadsStoreConfig | undefined {
+  const command = which.sync('bd', { nothrow: true });
+  const store = { name: ownStoreOf(runnerId), path: join(dataDir, 'beads'), timeoutSeconds: DEFAULT_BD_SECONDS };
+  return command ? { ...store, command } : undefined;
+}
+
+/** A set-up that was cut off has no beads yet, and is begun again. */
+async function setUpOwnStore({ path }: BeadsStoreConfig, bd: Bd): Promise<void> {
+  const [store, unfinished] = [join(path, '.beads'), join(path, 'unfinished')];
+  if (existsSync(store) && !existsSync(unfinished)) return;
+  await mkdir(path, { recursive: true, mode: 0o700 });
+  await writeFile(unfinished, '');
+  await rm(store, { recursive: true, force: true });
+  await bd.run(['init', '--quiet', '--prefix=px', '--skip-hooks', '--skip-agents']);
+  await rm(unfinished);
+}
 
 /** The stores of the present config, and the runner's own. A call for any other is refused. */
 export class BeadsStores {

@@ -6,10 +6,9 @@ import { OUT_OF_SCOPE, type Accepted } from './checkpoint.js';
 import { followClock } from './clock-steps.js';
 import { EventStream } from './event-stream.js';
 import { runPath, type Gateway } from './gateway.js';
-import { messagesOfRun, readSession } from './session.js';
+import { messagesOfRun, readSession, usageOf } from './session.js';
 import { Steering } from './steering.js';
 import { Transcriber } from './transcriber.js';
-import { usageOf } from './usage.js';
 import { RESTARTED, verdictOf } from './verdict.js';
 import {
   apiErrorSchema,

@@ -4,17 +4,16 @@ import { basename, join } from 'node:path';
 import { maskSecrets, MOST_KEPT_BYTES, MOST_KEPT_FILES, type KeptFile, type KeptFiles } from '#rules';
 import { notice, warning } from '#runner/executors';
 import { counted, formatSize } from '#wording';
-import type { Workplace } from '../run/checkpoint.js';
+import { openPlain } from '../files.js';
 import { lastKnownBase } from '../git/remote.js';
+import { treeOf } from '../git/tree.js';
 import type { Job } from '../job.js';
 import { markKept } from '../marks.js';
 import { disarmNestedRepositories } from '../own-repository/disarm.js';
-import { openPlain } from '../files.js';
 import { Lane } from '../own-repository/lane.js';
 import { namedPaths } from '../preparation/named-files.js';
-import { treeOf } from '../git/tree.js';
-import { findResults, type Result } from './find-results.js';
-import { Mentions } from './mentions.js';
+import type { Workplace } from '../run/checkpoint.js';
+import { findResults, Mentions, type Result } from './find-results.js';
 
 const PATHS_SHOWN = 20;
 

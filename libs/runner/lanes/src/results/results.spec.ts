@@ -4,7 +4,7 @@ import { writeFiles } from '../../../../../test/support/files.js';
 import { MemoryRun } from '../../../../../test/support/memory-run.js';
 import { hasSandbox } from '../../../../../test/support/sandbox.js';
 import { commit, useWorkshop } from '../../../../../test/support/workshop.js';
-import { Mentions } from './mentions.js';
+import { Mentions } from './find-results.js';
 
 const open = useWorkshop();
 const workshop = (fields = {}) =>

@@ -1,6 +1,7 @@
 import { messageOf, type LaneOrder } from '#rules';
-import { warning, type RunContext, type RunOutcome } from '#runner/executors';
+import { Backoff, pause, warning, type RunContext, type RunOutcome } from '#runner/executors';
 import { gatesFor, waitUntilGatesCanRun } from '../checks/gates.js';
+import { RemoteUnavailable } from '../errors.js';
 import type { Folders } from '../folders.js';
 import type { Repository } from '../git/repository.js';
 import { keyFilesOf } from '../git/signing.js';
@@ -8,9 +9,44 @@ import type { Job } from '../job.js';
 import type { RepositoryConfig } from '../repository-config.js';
 import { readCheckpoint, type LaneCheckpoint } from './checkpoint.js';
 import { assertPossible, chooseRepository } from './choose-repository.js';
-import { interruptibly, retryWhileRemoteIsAway } from './interruption.js';
 import type { LaneLocks } from './lane-locks.js';
 import { endLeftovers, removeCrashLeftovers } from './leftovers.js';
+
+/** Runs the work with a signal that aborts once `isUnwanted`, which is asked at each of the run's wakeups. */
+async function interruptibly<T>(
+  run: RunContext,
+  isUnwanted: () => boolean,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const stop = new AbortController();
+  if (isUnwanted()) stop.abort();
+  let isOver = false;
+  const working = work(stop.signal).finally(() => {
+    isOver = true;
+    run.wakeup.wake();
+  });
+  working.catch(() => undefined);
+  while (!isOver) {
+    await run.wakeup.wait();
+    if (isUnwanted()) stop.abort();
+  }
+  return working;
+}
+
+/** A remote that is away has not failed the run, which stays queued and says why. */
+async function retryWhileRemoteIsAway<T>(run: RunContext, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const backoff = new Backoff(250, 30_000);
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof RemoteUnavailable)) throw error;
+      run.report({ status: 'queued', reason: error.message });
+      await pause(backoff.next(), signal);
+      signal.throwIfAborted();
+    }
+  }
+}
 
 /** The part of an agent that a run in a lane needs. */
 export interface LaneAgent {
