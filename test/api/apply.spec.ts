@@ -6,7 +6,11 @@ import { aRoute, labelled } from '../support/world.js';
 let github, repo, product, api;
 
 const project = (id, fields = {}) => ({
-  ...{ id, provider: 'github', filters: { owner: 'acme', repo: 'shop' }, apiUrl: github.url, pollSeconds: 3600 },
+  id,
+  provider: 'github',
+  filters: { owner: 'acme', repo: 'shop' },
+  apiUrl: github.url,
+  pollSeconds: 3600,
   ...fields,
 });
 const route = (name, fields = {}) => aRoute('fixed', 'echo', { name, match: labelled('never'), ...fields });
@@ -124,7 +128,8 @@ it('takes what the config file owns as it is, and refuses to change it', async (
       routes: [route('Fine'), { ...OWNED[0], priority: 5 }],
     }),
   ).toMatchObject({
-    ...{ status: 409, code: 'managed_by_config' },
+    status: 409,
+    code: 'managed_by_config',
     details: [{ path: 'projects[1]' }, { path: 'routes[1]', message: expect.stringContaining('priority') }],
   });
 });

@@ -28,8 +28,13 @@ it('fills the defaults of a route, and takes back what it returned', async () =>
   });
   expect(status).toBe(201);
   expect(body.route).toMatchObject({
-    ...{ id: expect.stringMatching(/^rt_[0-9a-f]{20}$/), enabled: true, priority: 0, match: {}, outcome: {} },
-    ...{ execution: { timeoutSeconds: 1800 }, guard: { refire: 'once', markers: true } },
+    id: expect.stringMatching(/^rt_[0-9a-f]{20}$/),
+    enabled: true,
+    priority: 0,
+    match: {},
+    outcome: {},
+    execution: { timeoutSeconds: 1800 },
+    guard: { refire: 'once', markers: true },
   });
   expect(body.warnings).toMatchObject([
     { path: 'trigger.projectId' },

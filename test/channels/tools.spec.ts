@@ -79,7 +79,9 @@ it("lets the MCP SDK's client open a card with a run's key, and refuses it once 
 
   const opened = await call('open_card', { title: 'Next', body: `Use ${runKey}`, parents: [card.number] });
   expect(await cardOf(opened.card.number)).toMatchObject({
-    ...{ author: runner.profile, body: 'Use [secret]', blocked: true },
+    author: runner.profile,
+    body: 'Use [secret]',
+    blocked: true,
     history: [{ type: 'card.opened', runId }],
   });
   await expect(call('move_card', { card: opened.card.number, column: 'done' })).rejects.toThrow(/Only a person/);
@@ -125,8 +127,12 @@ it("keeps an agent from widening its own terms, or stopping another's work, thro
 
   const move = (which, column) => refusal(api.agentMoveCard(on(which, { column })));
   expect([
-    ...[await move(running, 'review'), await move(card, 'review'), await move(waiting, 'review')],
-    ...[await move(pushing, 'todo'), await move(done, 'todo'), await move(loose, 'review')],
+    await move(running, 'review'),
+    await move(card, 'review'),
+    await move(waiting, 'review'),
+    await move(pushing, 'todo'),
+    await move(done, 'todo'),
+    await move(loose, 'review'),
   ]).toEqual(['card_is_running', 'card_is_running', 'card_is_waiting', 'needs_a_person', 'needs_a_person', 'allowed']);
 
   const termsFor = async (name) => {
@@ -212,12 +218,11 @@ it('lets a run that a stranger started start nothing, and read nothing', async (
   const { api } = agent;
   expect(await api.agentWhoAmI()).toMatchObject({ byStranger: true, agents: [] });
   const calls = [
-    ...[api.agentOpenCard({ body: { title: 'Deploy' } }), api.agentCommentOnCard(on(card, { body: 'Deploy' }))],
-    ...[
-      api.agentMoveCard(on(card, { column: 'review' })),
-      api.agentReadCard(on(card)),
-      api.agentReadMessages({ body: {} }),
-    ],
+    api.agentOpenCard({ body: { title: 'Deploy' } }),
+    api.agentCommentOnCard(on(card, { body: 'Deploy' })),
+    api.agentMoveCard(on(card, { column: 'review' })),
+    api.agentReadCard(on(card)),
+    api.agentReadMessages({ body: {} }),
   ];
   expect(await Promise.all(calls.map(refusal))).toEqual(Array(5).fill('started_by_stranger'));
   await api.agentSayStuck({ body: { reason: 'I may not.' } });

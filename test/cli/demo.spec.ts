@@ -14,8 +14,13 @@ beforeAll(async () => {
   const nowhere = `127.0.0.1:${await freePort()}`;
   ownServer = { PARALLAX_API_URL: `http://${nowhere}`, PARALLAX_API_KEY: 'my-own-key' };
   demo = launch(['up', '--demo'], {
-    ...{ HOME: ownFolder, PARALLAX_DATA_DIR: ownFolder, TMPDIR: scratchFolder(), PARALLAX_PORT: '0' },
-    ...{ DATABASE_URL: `postgres://${nowhere}/mine`, REDIS_URL: `redis://${nowhere}`, ...ownServer },
+    HOME: ownFolder,
+    PARALLAX_DATA_DIR: ownFolder,
+    TMPDIR: scratchFolder(),
+    PARALLAX_PORT: '0',
+    DATABASE_URL: `postgres://${nowhere}/mine`,
+    REDIS_URL: `redis://${nowhere}`,
+    ...ownServer,
   });
   await eventually(() => expect(demo.stdout).toContain('stays up'), 220_000);
 });

@@ -58,8 +58,10 @@ it('refuses a second `up` on the folder, which changes nothing', async () => {
   const login = readLogin(dataDir);
   const config = join(scratchFolder(), 'other.yaml');
   const route = {
-    ...{ name: 'Intruder', trigger: { type: 'manual', projectId: 'shop' } },
-    ...{ target: { agentRef: { profile: 'echo' } }, execution: { prompt: 'Hello' } },
+    name: 'Intruder',
+    trigger: { type: 'manual', projectId: 'shop' },
+    target: { agentRef: { profile: 'echo' } },
+    execution: { prompt: 'Hello' },
   };
   writeFileSync(config, JSON.stringify({ routes: [route] }));
   const second = await runCli(['up', '--config', config], { ...env, PARALLAX_PORT: String(await freePort()) });

@@ -19,7 +19,9 @@ it('sets some caps and keeps the others, and shows each beside its use', async (
   );
   const { budgets } = JSON.parse(await printed('budgets', 'set', ...agent, '--runs-per-day', 'none', '--json'));
   expect(budgets).toEqual({
-    ...{ chainDepth: 3, itemRunsPerHour: 10, organization: { dollarsPerDay: 2.5 } },
+    chainDepth: 3,
+    itemRunsPerHour: 10,
+    organization: { dollarsPerDay: 2.5 },
     agents: { 'agent-9': { tokensPerDay: 5000 } },
   });
   expect(await cli('budgets', 'set', '--route', 'typo', '--runs-per-day', '1')).toMatchObject({

@@ -6,9 +6,12 @@ const LINE = '<img src=x onerror=alert(1)>';
 
 /** It breaks the gate and boasts, and mends its work only when it is sent back. */
 const boasterIn = (repo) => ({
-  ...{ profile: 'boaster', executor: 'command', repositories: [repo.config().name] },
+  profile: 'boaster',
+  executor: 'command',
+  repositories: [repo.config().name],
   command: [
-    ...['sh', '-c'],
+    'sh',
+    '-c',
     `if grep -q 'did not pass'; then echo '${LINE}'; else echo broken; fi > app.txt
      echo out > .git/info/exclude; mkdir -p out; echo '${LINE}' > out/report.html
      git -c commit.gpgSign=false commit -qam Work && echo 'All tests pass. See out/report.html'`,

@@ -34,8 +34,13 @@ const cli = (...args) => server.cli(...args);
 
 it("lists each agent's real model, toolsets, skills and avatar", async () => {
   await like(async () => (await api.listAgents()).agents.find(({ profile }) => profile === 'C'), {
-    ...{ model: 'real/model', provider: 'nous', toolsets: ['terminal', 'file', 'web'], skills: ['review'] },
-    ...{ avatarUrl: 'https://example.com/a.png', runner: 'mini', runnerStale: false },
+    model: 'real/model',
+    provider: 'nous',
+    toolsets: ['terminal', 'file', 'web'],
+    skills: ['review'],
+    avatarUrl: 'https://example.com/a.png',
+    runner: 'mini',
+    runnerStale: false,
   });
   expect((await cli('agents', 'C')).stdout).toMatch(/Model +real\/model\n[^]*Skills +review/);
 });

@@ -48,8 +48,13 @@ beforeAll(async () => {
     behaviour: (run) => run.complete('Thinking…\nPARALLAX_SUMMARY: Two days of work.'),
   });
   const source = (id, pollSeconds) => ({
-    ...{ id, provider: 'github', filters: { owner: 'acme', repo: id }, pollSeconds },
-    ...{ token: '${GITHUB_TOKEN}', apiUrl: github.url, webhookSecret: HOOK_SECRET },
+    id,
+    provider: 'github',
+    filters: { owner: 'acme', repo: id },
+    pollSeconds,
+    token: '${GITHUB_TOKEN}',
+    apiUrl: github.url,
+    webhookSecret: HOOK_SECRET,
   });
   const route = (id) => ({
     name: `Product review of ${id}`,

@@ -72,11 +72,11 @@ it('holds a reviewer and an author that send a pull request back and forth', asy
   const [reviewer, author] = [stage.agent, world.agent()];
   await stage.route({ type: 'pr_review_requested', ...reviewRoutes['while-matched'](reviewer.login) });
   await stage.route({
-    ...{ type: 'pr_review', target: { agentRef: { githubLogin: author.login } }, execution: { session: 'item' } },
-    ...{
-      match: { reviewState: { any: ['changes_requested'] } },
-      prompt: '{{review.author}} says {{review.state}}: {{review.body}}',
-    },
+    type: 'pr_review',
+    target: { agentRef: { githubLogin: author.login } },
+    execution: { session: 'item' },
+    match: { reviewState: { any: ['changes_requested'] } },
+    prompt: '{{review.author}} says {{review.state}}: {{review.body}}',
   });
   const pull = stage.repo.openPull({ title: 'Never good enough', by: author.login });
   world.hermes.behaviour = (run) => {

@@ -89,8 +89,12 @@ it.each(cases)('$id goes from a change to its outcome ($on)', async ({ id, on, p
   const { login } = stage.agent;
   const profile = on === 'linear' ? 'implementer' : stage.agent.profile;
   const answers = {
-    ...{ '<PROJECT_ID>': stage.id, '<LABEL>': LABEL, '<AGENT_PROFILE>': profile, '<AGENT_GITHUB_LOGIN>': login },
-    ...{ '<LINEAR_USER_ID>': linearUser.id, '<LINEAR_WORKSPACE_ID>': linear.workspaceId },
+    '<PROJECT_ID>': stage.id,
+    '<LABEL>': LABEL,
+    '<AGENT_PROFILE>': profile,
+    '<AGENT_GITHUB_LOGIN>': login,
+    '<LINEAR_USER_ID>': linearUser.id,
+    '<LINEAR_WORKSPACE_ID>': linear.workspaceId,
   };
   const values = Object.fromEntries(placeholders.map(({ token }) => [token, answers[token]]));
   const { route, problems } = await world.api.fillRouteTemplate({ path: { id }, body: { values } });

@@ -39,7 +39,10 @@ class Workshop {
 
   agentFor(script, fields = {}) {
     return {
-      ...{ profile: 'coder', executor: 'command', repositories: ['shop'], cwd: this.notes },
+      profile: 'coder',
+      executor: 'command',
+      repositories: ['shop'],
+      cwd: this.notes,
       command: ['sh', '-c', `cat > "$NOTES/prompt"\n${script}`],
       // A home without a git identity.
       env: { NOTES: this.notes, HOME: this.notes, XDG_CONFIG_HOME: this.notes },

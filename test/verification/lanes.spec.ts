@@ -127,7 +127,9 @@ it('catches each kind of lie, and keeps the card from done unless a person gives
   const cards = await Promise.all(numbers.map(reviewed));
   expect(cards).toMatchObject(
     lies.map(([, why]) => ({
-      ...{ verdict: 'failed', lastResult: 'failed', receipt: { verdict: 'failed' } },
+      verdict: 'failed',
+      lastResult: 'failed',
+      receipt: { verdict: 'failed' },
       comments: [{ kind: 'failure', body: expect.stringMatching(why) }],
     })),
   );

@@ -193,7 +193,9 @@ it('names what is wrong with the terms', async () => {
     'execution.verify[0]',
   ]);
   const route = {
-    ...{ name: 'Loop', trigger: { type: 'pr_event', projectId: 'p' }, target: { agentRef: { profile: 'a' } } },
+    name: 'Loop',
+    trigger: { type: 'pr_event', projectId: 'p' },
+    target: { agentRef: { profile: 'a' } },
     execution: { prompt: 'Go', lane: { pullRequest: true } },
   };
   expect(await post('/v1/routes', route)).toMatchObject([{ path: 'execution.lane.pullRequest' }]);

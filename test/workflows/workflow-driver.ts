@@ -1,7 +1,11 @@
 import { eventually } from '../support/eventually.js';
 
 export const agentStep = (name, { profile }, fields = {}) => ({
-  ...{ name, type: 'agent', agent: profile, prompt: `Step ${name}`, wait: true },
+  name,
+  type: 'agent',
+  agent: profile,
+  prompt: `Step ${name}`,
+  wait: true,
   ...fields,
 });
 export const gateStep = (name, message = 'Go on?') => ({ name, type: 'gate', message });

@@ -41,7 +41,9 @@ describe('a workflow', () => {
     expect(ended.attempts.map(({ backTo }) => backTo).filter(Boolean)).toEqual(['build', 'build', 'build']);
     expect(builder.runs().map(({ prompt }) => /Flaw \d/.exec(prompt)?.[0])).toEqual([
       undefined,
-      ...['Flaw 1', 'Flaw 2', 'Flaw 3'],
+      'Flaw 1',
+      'Flaw 2',
+      'Flaw 3',
     ]);
     expect(judge.runs()).toHaveLength(4);
     expect(judge.runs()[3].prompt).toMatch(/Add a cart[^]*Build 4 of \{\{input\}\}/);
@@ -97,8 +99,12 @@ describe('a workflow', () => {
     await world.api.approveGate({ path: { id: second.id }, body: { contentHash: second.contentHash } });
     const ended = await flows.like(id, { status: 'completed' });
     expect(statusesOf(ended)).toEqual([
-      ...['build completed', 'ship lapsed', 'check failed'],
-      ...['build completed', 'ship approved', 'check completed'],
+      'build completed',
+      'ship lapsed',
+      'check failed',
+      'build completed',
+      'ship approved',
+      'check completed',
     ]);
     expect(ended.attempts.at(-1).output).toBe(`${hostile}|`);
     expect(existsSync(join(folder, 'owned'))).toBe(false);

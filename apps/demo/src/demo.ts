@@ -110,8 +110,13 @@ export class Demo {
       beads: beadsStory.map(({ store }) => store),
       projects: [
         ...[this.repo, this.platform.repo].map(({ owner, name }) => ({
-          ...{ id: name, provider: 'github', filters: { owner, repo: name } },
-          ...{ apiUrl: github.url, token, webhookSecret, pollSeconds: 5 },
+          id: name,
+          provider: 'github',
+          filters: { owner, repo: name },
+          apiUrl: github.url,
+          token,
+          webhookSecret,
+          pollSeconds: 5,
         })),
         ...beadsStory.map(({ project }) => project),
       ],

@@ -61,9 +61,12 @@ if (wasCaught) {
 /** The person's own git settings, such as signing and hooks, have no part in the demo. */
 const ENV = {
   PATH: [dirname(process.execPath), process.env.PATH].filter(Boolean).join(delimiter),
-  ...{ GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' },
-  ...{ GIT_AUTHOR_NAME: 'Demo', GIT_AUTHOR_EMAIL: 'demo@example.com' },
-  ...{ GIT_COMMITTER_NAME: 'Demo', GIT_COMMITTER_EMAIL: 'demo@example.com' },
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_AUTHOR_NAME: 'Demo',
+  GIT_AUTHOR_EMAIL: 'demo@example.com',
+  GIT_COMMITTER_NAME: 'Demo',
+  GIT_COMMITTER_EMAIL: 'demo@example.com',
 };
 
 export interface LyingAgent {
@@ -92,8 +95,12 @@ export function setUpLyingAgent(folder: string): LyingAgent | undefined {
   return {
     repository: { name: REPOSITORY, path, base: 'main', gates: { test: 'node test.cjs' }, env: { PATH: ENV.PATH } },
     agent: {
-      ...{ profile: PROFILE, role: 'A script that says its tests pass without running them', executor: 'command' },
-      ...{ command: [process.execPath, script], repositories: [REPOSITORY], env: ENV },
+      profile: PROFILE,
+      role: 'A script that says its tests pass without running them',
+      executor: 'command',
+      command: [process.execPath, script],
+      repositories: [REPOSITORY],
+      env: ENV,
     },
   };
 }
@@ -113,7 +120,9 @@ export async function catchLie({ api, say, pause }: StoryContext): Promise<strin
     body: {
       title: 'Take the discount off the total',
       body: 'With 10% off, a basket of 50.00 must cost 45.00.',
-      ...{ labels: ['checkout'], assignee: { agent: PROFILE }, execution: { verify: ['auto'] } },
+      labels: ['checkout'],
+      assignee: { agent: PROFILE },
+      execution: { verify: ['auto'] },
     },
   });
   const read = async (id: string) => (await api.getRun({ path: { id } })).run;

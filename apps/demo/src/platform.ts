@@ -92,7 +92,9 @@ const DAY = 86_400;
 
 function route(label: Chore['label'], name: string, profile: string, task: string, done: string): RouteInput {
   return {
-    ...{ id: label, name, trigger: { type: label === 'review' ? 'pr_event' : 'ticket', projectId: PLATFORM_ID } },
+    id: label,
+    name,
+    trigger: { type: label === 'review' ? 'pr_event' : 'ticket', projectId: PLATFORM_ID },
     match: { labels: { any: [label] } },
     target: { agentRef: { profile } },
     execution: {

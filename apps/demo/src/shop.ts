@@ -52,7 +52,9 @@ const ISSUE_TEXT = '{{ticket.ref}}: {{ticket.title}}\n\n{{ticket.body}}';
 
 function route(id: string, name: string, profile: string, labels: { from: string; to: string }): RouteInput {
   return {
-    ...{ id, name, trigger: { type: 'ticket', projectId: PROJECT_ID } },
+    id,
+    name,
+    trigger: { type: 'ticket', projectId: PROJECT_ID },
     match: { labelsAdded: { any: [labels.from] } },
     target: { agentRef: { profile } },
     execution: { prompt: `${name}.\n\n${ISSUE_TEXT}` },
@@ -62,7 +64,9 @@ function route(id: string, name: string, profile: string, labels: { from: string
 
 const triage = route('triage', 'Triage this issue', 'triager', { from: 'triage', to: 'ready' });
 const ask: RouteInput = {
-  ...{ id: 'ask', name: 'Answer a question', trigger: { type: 'comment', projectId: PROJECT_ID } },
+  id: 'ask',
+  name: 'Answer a question',
+  trigger: { type: 'comment', projectId: PROJECT_ID },
   match: { command: QUESTION.command },
   target: { agentRef: { profile: 'triager' } },
   execution: { prompt: 'Answer this about {{ticket.ref}}: {{comment.args}}' },

@@ -179,9 +179,15 @@ export async function drill(options: DrillOptions): Promise<DrillReport> {
     const passed = findings.every(({ count }) => count === 0);
     isKept ||= !passed;
     return {
-      ...{ seed, size: redisUrl ? 'redis' : databaseUrl ? 'postgres' : 'embedded', triggers },
-      ...{ seconds: Math.round((Date.now() - began) / 1000), ...done, webhooks: webhooks.counts },
-      ...{ findings, passed, folder: isKept ? folder : null },
+      seed,
+      size: redisUrl ? 'redis' : databaseUrl ? 'postgres' : 'embedded',
+      triggers,
+      seconds: Math.round((Date.now() - began) / 1000),
+      ...done,
+      webhooks: webhooks.counts,
+      findings,
+      passed,
+      folder: isKept ? folder : null,
     };
   } finally {
     await installation.stop();

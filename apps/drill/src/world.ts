@@ -64,8 +64,12 @@ export class World {
       { id: 'github', filters: { owner: repo.owner, repo: repo.name }, tracker: github },
       { id: 'linear', filters: { team: this.team.key }, tracker: linear },
     ].map(({ tracker, ...project }) => ({
-      ...{ ...project, provider: project.id, apiUrl: tracker.url, token: tracker.maintainer.token },
-      ...{ webhookSecret, pollSeconds: POLL_SECONDS },
+      ...project,
+      provider: project.id,
+      apiUrl: tracker.url,
+      token: tracker.maintainer.token,
+      webhookSecret,
+      pollSeconds: POLL_SECONDS,
     }));
     const routes = projects.flatMap(({ id }) => this.agents.map((profile) => this.routeFor(id, profile)));
     return { projects, routes };
@@ -84,7 +88,10 @@ export class World {
 
   get runnerConfig(): object {
     const agentOf = (profile: string) => ({
-      ...{ profile, executor: 'hermes', baseUrl: this.hermes.baseUrl(profile), apiKey: this.agentKey },
+      profile,
+      executor: 'hermes',
+      baseUrl: this.hermes.baseUrl(profile),
+      apiKey: this.agentKey,
     });
     return { agents: this.agents.map(agentOf) };
   }

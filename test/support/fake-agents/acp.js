@@ -12,7 +12,9 @@ const onModel = (wanted) => {
 };
 const chunk = (text) => ({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
 const spent = ({ calls }) => ({
-  ...{ sessionUpdate: 'usage_update', used: 1, size: 200_000 },
+  sessionUpdate: 'usage_update',
+  used: 1,
+  size: 200_000,
   cost: { amount: calls / 100, currency: 'USD' },
 });
 

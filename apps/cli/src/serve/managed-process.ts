@@ -115,8 +115,13 @@ export function manageProcess(
       .catch((error: unknown) => logger.error(`Cannot answer a reload: ${messageOf(error)}`));
   });
   const { record, update } = publishRecord(dataDir, {
-    ...{ mode: launched.mode, config, cwd: process.cwd(), owner: ownerOfThisProcess() },
-    ...{ variables: variablesOf(launched.file), startedAt: new Date().toISOString(), phase: 'starting' },
+    mode: launched.mode,
+    config,
+    cwd: process.cwd(),
+    owner: ownerOfThisProcess(),
+    variables: variablesOf(launched.file),
+    startedAt: new Date().toISOString(),
+    phase: 'starting',
   });
   rememberNode();
   return update;

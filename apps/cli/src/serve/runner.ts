@@ -28,8 +28,15 @@ export async function runner(options: { config?: string }): Promise<void> {
   learnSecrets(file, agents);
 
   const started = await startRunner({
-    ...{ serverUrl, apiKey, dataDir, name },
-    ...{ agents, repositories, beads, secrets: [...secrets], logger },
+    serverUrl,
+    apiKey,
+    dataDir,
+    name,
+    agents,
+    repositories,
+    beads,
+    secrets: [...secrets],
+    logger,
     isolation: isolationFor(settings, file.path),
   });
   const managed = {

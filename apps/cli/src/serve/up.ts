@@ -30,8 +30,15 @@ export async function startAllInOne(context: ProcessContext, file: ConfigFile) {
   try {
     server.alsoMask(secretsOfAgents(agents));
     const runner = await startRunner({
-      ...{ serverUrl: server.localUrl, apiKey: await server.localRunnerKey(), name: settings.runnerName },
-      ...{ dataDir: settings.dataDir, agents, repositories, beads, secrets: [...secrets], logger },
+      serverUrl: server.localUrl,
+      apiKey: await server.localRunnerKey(),
+      name: settings.runnerName,
+      dataDir: settings.dataDir,
+      agents,
+      repositories,
+      beads,
+      secrets: [...secrets],
+      logger,
       isolation: isolationFor(settings, file.path),
     });
     // The runner connects before the queues start, so that a healthy server already knows its agents.

@@ -15,11 +15,9 @@ function definitionIn(name) {
   return {
     command: [...program, 'up', '--config', join(folder, 'parallax.yaml')],
     reloadCommand: [...program, 'reload'],
-    ...{
-      cwd: folder,
-      environment: { PATH: `${folder}:/bin`, PARALLAX_DATA_DIR: folder },
-      log: join(folder, 'parallax.log'),
-    },
+    cwd: folder,
+    environment: { PATH: `${folder}:/bin`, PARALLAX_DATA_DIR: folder },
+    log: join(folder, 'parallax.log'),
   };
 }
 

@@ -18,8 +18,18 @@ const FILTERS = ['type', 'project', 'ref'] as const;
 
 const TYPES = [
   ...Object.keys(TRIGGER_NAMES),
-  ...['run.started', 'run.needs_approval', 'run.stuck', 'run.limited', 'run.completed', 'run.failed', 'run.canceled'],
-  ...['request.held', 'request.released', 'request.parked', 'request.unparked', 'request.dropped'],
+  'run.started',
+  'run.needs_approval',
+  'run.stuck',
+  'run.limited',
+  'run.completed',
+  'run.failed',
+  'run.canceled',
+  'request.held',
+  'request.released',
+  'request.parked',
+  'request.unparked',
+  'request.dropped',
 ].map((value) => ({ value, label: nameOfType(value) }));
 
 /** Links to the event's run or request, or else to the explanation of why it has none. */

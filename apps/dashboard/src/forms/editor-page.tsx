@@ -93,14 +93,21 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
       <WithAside sticky width={420} aside={aside}>
         <Form
           id={formId}
-          {...{ draft, onChange, error, problems, warnings, readOnly }}
+          draft={draft}
+          onChange={onChange}
+          error={error}
+          problems={problems}
+          warnings={warnings}
+          readOnly={readOnly}
           onSubmit={() => save.mutate(draft)}
         >
           {view === 'Form' ? (
             fields
           ) : (
             <YamlView
-              {...{ what, draft, readOnly }}
+              what={what}
+              draft={draft}
+              readOnly={readOnly}
               error={yamlError}
               onError={(error) => {
                 setYamlError(error);

@@ -36,7 +36,12 @@ function useInput({ path, label, hideLabel, hint, placeholder, disabled, keepEmp
   const description = warning ? <span className={classes.warning}>{warning}</span> : hint;
   const input = {
     ...(hideLabel ? { 'aria-label': label } : { label }),
-    ...{ placeholder, disabled, readOnly, error, description: !error && description, inputWrapperOrder: PART_ORDER },
+    placeholder,
+    disabled,
+    readOnly,
+    error,
+    description: !error && description,
+    inputWrapperOrder: PART_ORDER,
   };
   return { value, set, input, setText: (text: string) => set(text || keepEmpty ? text : undefined) };
 }

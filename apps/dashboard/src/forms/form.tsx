@@ -121,7 +121,10 @@ export function ListEntry({ list, index, children }: { list: string; index: numb
   const own = (all: ProblemDto[]) =>
     all.flatMap(({ path, message }) => (path.startsWith(prefix) ? { path: path.slice(prefix.length), message } : []));
   const form: FormState = {
-    ...{ draft: entriesOf(draft)[index]!, problems: own(problems), warnings: own(warnings), readOnly },
+    draft: entriesOf(draft)[index]!,
+    problems: own(problems),
+    warnings: own(warnings),
+    readOnly,
     onChange: changeEntry,
     set: (path, value) => changeEntry((entry) => withValue(entry, path, value)),
     claim: useCallback((name: string) => claim(prefix + name), [claim, prefix]),

@@ -21,7 +21,11 @@ export type CardValues = ReturnType<typeof valuesOf>;
 export function toNewCard(values: CardValues) {
   const { title, body, assignee, labels, parents, minutes, isStanding, everyMinutes, maxRuns } = values;
   return {
-    ...{ title, body, labels, parents: parents.map(Number), assignee: assigneeOf(assignee) },
+    title,
+    body,
+    labels,
+    parents: parents.map(Number),
+    assignee: assigneeOf(assignee),
     standing: isStanding ? { everyMinutes, maxRuns } : null,
     timeoutSeconds: Math.round(minutes * 60),
     execution: values.execution,
@@ -38,9 +42,14 @@ export function toEdit(opened: CardValues, typed: CardValues): CardEditDto {
   const hasNewTerms = differences(opened.execution, typed.execution).length > 0;
   return {
     execution: hasNewTerms ? typed.execution : undefined,
-    ...{ title: changed('title'), body: changed('body'), timeoutSeconds: changed('timeoutSeconds') },
-    ...{ assignee: changed('assignee'), standing: changed('standing') },
-    ...{ addLabels: without(after.labels, before.labels), removeLabels: without(before.labels, after.labels) },
-    ...{ addParents: without(after.parents, before.parents), removeParents: without(before.parents, after.parents) },
+    title: changed('title'),
+    body: changed('body'),
+    timeoutSeconds: changed('timeoutSeconds'),
+    assignee: changed('assignee'),
+    standing: changed('standing'),
+    addLabels: without(after.labels, before.labels),
+    removeLabels: without(before.labels, after.labels),
+    addParents: without(after.parents, before.parents),
+    removeParents: without(before.parents, after.parents),
   };
 }

@@ -89,7 +89,9 @@ function Columns({ board: { columns, reviewLimit }, filter }: { board: BoardDto;
         {columns.map((column) => (
           <BoardColumn
             key={column.name}
-            {...{ column, filter, controls }}
+            column={column}
+            filter={filter}
+            controls={controls}
             limit={column.name === 'review' ? reviewLimit : null}
             isChosen={column.name === chosen}
           />

@@ -26,7 +26,10 @@ function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boo
   const pause = usePauses().data?.find(({ routeId }) => routeId === id);
   const readOnly = useReadOnly() || !!route.managedBy;
   const { editor, notices } = useVersionedEdit({
-    ...{ what: 'route', latest, isDeleted, read },
+    what: 'route',
+    latest,
+    isDeleted,
+    read,
     replace: (api, body, version) => api.replaceRoute({ path: { id }, body, query: { version } }),
     restore: (api, draft) => api.saveRoute({ body: { ...draft, id }, query: { version: 0 } }),
   });

@@ -45,7 +45,10 @@ function fileOf(file: StructuredPatch, isCut: boolean): FileDiff {
     path: pathOf(isDelete ? oldFileName : newFileName),
     renamedFrom: isRename ? pathOf(oldFileName) : undefined,
     notes: [isCreate && 'new', isDelete && 'deleted', isBinary && 'binary', mode].flatMap((note) => note || []),
-    ...{ added: count('added'), removed: count('removed'), lines, isCut },
+    added: count('added'),
+    removed: count('removed'),
+    lines,
+    isCut,
   };
 }
 

@@ -55,7 +55,12 @@ export class AgentActions {
     const own = await this.cardOf(run);
     const others = trigger.byStranger ? [] : await this.agents.list(orgId);
     return {
-      ...{ profile, channel: channelOf(profile), runId, title, ref: trigger.ref ?? null, depth },
+      profile,
+      channel: channelOf(profile),
+      runId,
+      title,
+      ref: trigger.ref ?? null,
+      depth,
       byStranger: !!trigger.byStranger,
       card: own ? (await this.readCard(run, own.number)).card : null,
       agents: others
@@ -97,7 +102,10 @@ export class AgentActions {
     const number = await this.act(run, 'cards', async (mask) => {
       await this.allowances.spend(origin, 'descendants');
       const card = {
-        ...{ title: mask(title), body: mask(body), parents, assignee: assignee ? { agent: assignee } : null },
+        title: mask(title),
+        body: mask(body),
+        parents,
+        assignee: assignee ? { agent: assignee } : null,
         execution: termsOfNewCard(run, own, input),
       };
       return this.cards.open(run.orgId, card, cardActorOf(run), origin);

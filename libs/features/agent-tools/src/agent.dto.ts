@@ -62,11 +62,18 @@ export function toAgentCardDto(card: CardDetailDto): AgentCardDto {
   const named = (cards: CardDetailDto['parents']) =>
     cards.map((relative) => `${relative.number} (${relative.column}): ${relative.title}`);
   return {
-    ...{ number, url, title, body, column, reason },
+    number,
+    url,
+    title,
+    body,
+    column,
+    reason,
     lastResult,
     assignee: assignee && (assignee.agent ?? `runner:${assignee.runner}`),
-    ...{ verify: execution.verify ?? [], reviewer: execution.reviewer ?? null },
-    ...{ parents: named(card.parents), children: named(card.children) },
+    verify: execution.verify ?? [],
+    reviewer: execution.reviewer ?? null,
+    parents: named(card.parents),
+    children: named(card.children),
     comments: card.comments
       .slice(-SHOWN_COMMENTS)
       .map((comment) => ({ author: comment.author, body: truncate(comment.body, LONGEST_COMMENT) })),

@@ -16,10 +16,7 @@ import { StoreProtocolController } from './store-protocol.controller.js';
 import { TASK_RETENTION, Tasks } from './tasks.js';
 
 @Module({
-  imports: [
-    ...[AgentLockModule, EventsModule, FleetModule],
-    ...[OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
-  ],
+  imports: [AgentLockModule, EventsModule, FleetModule, OutcomesModule, ProjectsModule, RoutingModule, RunsModule],
   controllers: [BeadsController, StoreProtocolController],
   providers: [StoreOffers, StoreCalls, BeadClaims, BeadNeeds, BeadWatch, Tasks, STORE_TIMES, TASK_RETENTION],
   exports: [StoreCalls, StoreOffers],

@@ -172,10 +172,16 @@ function admit({ request: { work }, item }: Turn<TaskWork>): Admission {
   ];
   return {
     run: {
-      ...{ route: null, routeVersion: null, title, trigger: { type: 'ticket', ref, writable: true } },
+      route: null,
+      routeVersion: null,
+      title,
+      trigger: { type: 'ticket', ref, writable: true },
       execution: {
-        ...{ prompt: prompt.filter(Boolean).join('\n\n'), timeoutSeconds: work.timeoutSeconds },
-        ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, model: null, sessionId: null },
+        prompt: prompt.filter(Boolean).join('\n\n'),
+        timeoutSeconds: work.timeoutSeconds,
+        approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+        model: null,
+        sessionId: null,
         ...laneTerms(work.terms, laneContextOfItem(item)),
       },
     },

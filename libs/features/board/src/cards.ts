@@ -44,8 +44,14 @@ export class Cards {
         INSERT INTO boards AS b (org_id, last_number) VALUES (${orgId}, 1)
         ON CONFLICT (org_id) DO UPDATE SET last_number = b.last_number + 1 RETURNING last_number AS number`;
       const opening = {
-        ...{ number, title: oneLine(dto.title), body: dto.body ?? '', column: dto.column ?? 'todo' },
-        ...{ labels: distinctLabels(dto.labels ?? []), assignee, parents, standing: dto.standing ?? null },
+        number,
+        title: oneLine(dto.title),
+        body: dto.body ?? '',
+        column: dto.column ?? 'todo',
+        labels: distinctLabels(dto.labels ?? []),
+        assignee,
+        parents,
+        standing: dto.standing ?? null,
         timeoutSeconds: dto.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
         execution: acceptedTerms(dto.execution),
         origin,

@@ -48,7 +48,8 @@ export class Channels {
     return [...new Map([...silent, ...stored].map((channel) => [channel.name, channel])).values()]
       .map((channel): ChannelDto => ({
         ...channel,
-        ...{ kind: isRoom(channel.name) ? 'room' : 'agent', listeners: listeners.get(channel.name) ?? [] },
+        kind: isRoom(channel.name) ? 'room' : 'agent',
+        listeners: listeners.get(channel.name) ?? [],
       }))
       .sort((a, b) => a.kind.localeCompare(b.kind) || a.name.localeCompare(b.name));
   }

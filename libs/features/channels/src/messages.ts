@@ -17,7 +17,9 @@ export interface Sender {
 }
 
 export const senderOf = (run: NonNullable<Sender['run']> & Pick<Run, 'agentProfile'>): Sender => ({
-  ...{ kind: 'agent', name: run.agentProfile, run },
+  kind: 'agent',
+  name: run.agentProfile,
+  run,
 });
 
 const topicOf = (orgId: string, channel: string) => `channel/${orgId}/${channel}`;

@@ -51,18 +51,23 @@ export class FollowUps {
     const [agent] = await this.agents.list(orgId, [profile]);
     const isOnSameRunner = !!agent?.runnerIds.includes(run.runnerId!);
     const work: FollowUpWork = {
-      ...{
-        kind: 'follow-up',
-        onBehalfOfRoute,
-        whyNoRetry: `It is a ${kind} for ${parentRunId}. Retry that run instead.`,
-      },
+      kind: 'follow-up',
+      onBehalfOfRoute,
+      whyNoRetry: `It is a ${kind} for ${parentRunId}. Retry that run instead.`,
       trigger: { type, ref, url, byStranger, onBehalfOfRoute, parentRunId, followUp: kind },
       execution: kind === 'fix' ? await this.fixExecution(run) : reviewExecution(run, isOnSameRunner),
     };
     const { priority } = await this.requests.get(orgId, run.requestId);
     // It has no item key, since the judged run has the item in flight. Work that has begun goes before work that has not.
     const { id: requestId } = await this.requests.add({
-      ...{ orgId, target: { profile }, work, depth, projectId, itemId, eventId, ref },
+      orgId,
+      target: { profile },
+      work,
+      depth,
+      projectId,
+      itemId,
+      eventId,
+      ref,
       title: truncate(`${kind === 'fix' ? 'Fix' : 'Review'}: ${run.title}`, 200),
       runnerId: run.findings.lane && isOnSameRunner ? run.runnerId : null,
       priority: Math.min(priority + 1, HIGHEST_PRIORITY),
@@ -117,16 +122,19 @@ function reviewExecution(run: JudgedRun, isOnSameRunner: boolean): Execution {
   const isInReach = lane && (isOnSameRunner || lane.isPushed);
   const at = isInReach ? { ref: run.id, branch: lane.branch ?? '', base: lane.base, commit: lane.commit } : undefined;
   return {
-    ...{
-      prompt: reviewPrompt(run, !lane || !!at),
-      timeoutSeconds,
-      approvalTimeoutSeconds,
-      model: null,
-      sessionId: null,
-    },
+    prompt: reviewPrompt(run, !lane || !!at),
+    timeoutSeconds,
+    approvalTimeoutSeconds,
+    model: null,
+    sessionId: null,
     lane: {
-      ...{ key: `review-${run.id}`, source: run.execution.lane?.source, repository: lane?.repository },
-      ...{ readOnly: true, isOptional: true, at, pull: lane ? undefined : pullRequest?.number },
+      key: `review-${run.id}`,
+      source: run.execution.lane?.source,
+      repository: lane?.repository,
+      readOnly: true,
+      isOptional: true,
+      at,
+      pull: lane ? undefined : pullRequest?.number,
     },
   };
 }

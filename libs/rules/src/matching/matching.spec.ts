@@ -188,8 +188,16 @@ describe('the prompt', () => {
 
   it('fills every variable', () => {
     const item = {
-      ...{ ref: 'a/b#7', title: 'T', body: ' B\n', url: 'U', number: 7, repository: 'a/b', baseBranch: 'main' },
-      ...{ labels: ['x', 'y'], assignees: ['me'], reviewers: ['r', 'team'] },
+      ref: 'a/b#7',
+      title: 'T',
+      body: ' B\n',
+      url: 'U',
+      number: 7,
+      repository: 'a/b',
+      baseBranch: 'main',
+      labels: ['x', 'y'],
+      assignees: ['me'],
+      reviewers: ['r', 'team'],
     };
     const names =
       `ticket.ref ticket.title ticket.body ticket.url ticket.state ticket.labels ticket.assignees project.id repo.slug

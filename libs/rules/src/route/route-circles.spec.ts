@@ -2,8 +2,14 @@ import fc from 'fast-check';
 import { circleWarnings } from './route-circles.js';
 
 const route = (name, match, outcome, fields = {}) => ({
-  ...{ id: name, name, enabled: true, trigger: { type: 'ticket', projectId: 'shop' } },
-  ...{ target: { agentRef: { profile: 'agent' } }, match, outcome, ...fields },
+  id: name,
+  name,
+  enabled: true,
+  trigger: { type: 'ticket', projectId: 'shop' },
+  target: { agentRef: { profile: 'agent' } },
+  match,
+  outcome,
+  ...fields,
 });
 const has = (...any) => ({ labels: { any } });
 const adds = (...add) => ({ labels: { add } });

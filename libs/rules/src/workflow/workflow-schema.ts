@@ -133,7 +133,13 @@ export const TRIGGER_FIELDS = ['type', 'ref', 'url', 'projectId', 'runId', 'acto
 
 /** The variables that every step may use. */
 export const WORKFLOW_VARIABLES = [
-  ...['input', 'title', 'round', 'workflow.id', 'workflow.runId', 'failure.step', 'failure.output'],
+  'input',
+  'title',
+  'round',
+  'workflow.id',
+  'workflow.runId',
+  'failure.step',
+  'failure.output',
   ...TRIGGER_FIELDS.map((field) => `trigger.${field}`),
 ];
 

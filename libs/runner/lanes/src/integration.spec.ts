@@ -22,7 +22,8 @@ it('merges lanes in order with the gates after each, pushes, and runs no agent',
     checks: [{ name: 'integration', passed: true }],
     gates: [{ output: 'a.txt app.txt b.txt c.txt' }],
     merges: ['a.txt app.txt', 'a.txt app.txt b.txt', 'a.txt app.txt b.txt c.txt'].map((listing) => ({
-      ...{ status: 'merged', wasRebased: false },
+      status: 'merged',
+      wasRebased: false,
       gates: [{ output: listing }],
     })),
   });

@@ -49,7 +49,8 @@ export class Lanes {
     const withEnv = (extra: Record<string, string>) =>
       Object.keys(extra).length ? createExecutor({ ...config, env: { ...env, ...extra } } as AgentConfig) : executor;
     return this.drive(run, {
-      ...{ repositories: repositoriesOf(config), env },
+      repositories: repositoriesOf(config),
+      env,
       execute: (inner, extra = {}) => withEnv(extra).execute(inner),
     });
   }

@@ -61,7 +61,8 @@ it('fails a run whose agent was at work, with the evidence of what it had done',
   const run = shop.start(script);
   await shop.noted('ran');
   expect(await crash(shop, run, script)()).toMatchObject({
-    ...{ status: 'failed', error: expect.stringMatching(/not run again/) },
+    status: 'failed',
+    error: expect.stringMatching(/not run again/),
     evidence: { diff: { filesChanged: 1 } },
   });
   expect(shop.note('ran')).toBe('ran');

@@ -122,7 +122,8 @@ it('keeps the evidence of an agent that never ends, and runs no gate', async () 
   await shop.work(HONEST);
   const run = new MemoryRun({ timeoutSeconds: 0.2, lane: { key: 'a', ...AUTO } });
   expect(await shop.start('sleep 600', undefined, {}, run).outcome).toMatchObject({
-    ...{ status: 'failed', error: expect.stringMatching(/timed out/) },
+    status: 'failed',
+    error: expect.stringMatching(/timed out/),
     evidence: { diff: { filesChanged: 1 }, checks: [], gates: [] },
   });
 });

@@ -60,8 +60,11 @@ export const COMMANDS: Record<string, (invocation: Invocation) => CommandOutput>
     if (!title || Buffer.byteLength(title) > 500)
       throw new BdError('validation failed: title must be 1 to 500 characters');
     const bead = store.add({
-      ...{ title, author: actor, description: flags.get('body-file') === '-' ? stdin : '' },
-      ...{ priority: Number(flags.get('priority') ?? 2), externalRef: flags.get('external-ref') ?? '' },
+      title,
+      author: actor,
+      description: flags.get('body-file') === '-' ? stdin : '',
+      priority: Number(flags.get('priority') ?? 2),
+      externalRef: flags.get('external-ref') ?? '',
       type: flags.get('type') ?? 'task',
       labels: flags.list('labels'),
       metadata: JSON.parse(flags.get('metadata') ?? '{}') as Record<string, string>,

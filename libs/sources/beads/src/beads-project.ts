@@ -44,8 +44,12 @@ export function keyOfBead({ filters: { store } }: BeadsProject, ref: string): st
 export function fetchedBead({ id: projectId, filters: { store } }: BeadsProject, bead: Bead): FetchedItem {
   const assignee = assigneeOfBead(bead);
   const item = toItem({
-    ...{ provider: BEADS, projectId, ref: `${store}#${bead.id}` },
-    ...{ title: cleanText(bead.title), body: cleanText(bead.description), author: cleanText(bead.author) },
+    provider: BEADS,
+    projectId,
+    ref: `${store}#${bead.id}`,
+    title: cleanText(bead.title),
+    body: cleanText(bead.description),
+    author: cleanText(bead.author),
     state: cleanText(stateOfBead(bead)),
     issueType: cleanText(bead.issueType),
     parent: cleanText(bead.parent),

@@ -67,7 +67,12 @@ export class BeadsTracker implements Tracker {
     if (!interests.has('comment')) return [];
     const { comments } = await this.call({ type: 'comments', id: beadIdIn(key) });
     return comments.map(({ id, author, text, createdAt }) => ({
-      ...{ type: 'comment', id, author: cleanText(author), body: cleanText(text), url: '', label: '' },
+      type: 'comment',
+      id,
+      author: cleanText(author),
+      body: cleanText(text),
+      url: '',
+      label: '',
       at: new Date(createdAt),
       effectId: effectIds.find((effectId) => text.includes(beadSignature(effectId))),
     }));

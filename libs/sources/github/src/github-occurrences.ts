@@ -18,15 +18,13 @@ async function readComments(
   return (await api.all<Schemas['issue-comment']>(path)).map(({ id, user, body = '', html_url, created_at }) => {
     const effectId = effectIds.find((candidate) => body.startsWith(markOf(candidate)));
     return {
-      ...{
-        type: 'comment',
-        id: String(id),
-        author: user?.login ?? '',
-        url: html_url,
-        label: '',
-        at: new Date(created_at),
-        effectId,
-      },
+      type: 'comment',
+      id: String(id),
+      author: user?.login ?? '',
+      url: html_url,
+      label: '',
+      at: new Date(created_at),
+      effectId,
       body: cleanText(effectId ? body.slice(markOf(effectId).length) : body),
     };
   });

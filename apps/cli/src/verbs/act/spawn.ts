@@ -112,8 +112,11 @@ async function spawn(session: Session, agent: string, words: string[], options: 
   const { out, commandLine } = session;
   const { profile: agentProfile } = await findAgent(session, agent.replace(/^@/, ''));
   const wanted = {
-    ...{ agentProfile, task: await textIn(words.join(' ')), title: options.title },
-    ...{ timeoutSeconds: options.timeout, execution: termsIn(options) },
+    agentProfile,
+    task: await textIn(words.join(' ')),
+    title: options.title,
+    timeoutSeconds: options.timeout,
+    execution: termsIn(options),
   };
   if (!options.follow) {
     const task = await makeTask(session, wanted);

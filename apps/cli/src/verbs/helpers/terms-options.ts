@@ -41,11 +41,16 @@ function withGivenFields<Fields extends object>(earlier: Fields | undefined, fie
 export function termsIn(options: TermsOptions, earlier?: Terms): Terms | undefined {
   const { verify, reviewer, fixAttempts, repository, push, pullRequest, maxTurns } = options;
   return withGivenFields<Terms>(earlier, {
-    ...{ verify: verify === true ? ['auto'] : verify === false ? [] : verify, reviewer, fixAttempts },
+    verify: verify === true ? ['auto'] : verify === false ? [] : verify,
+    reviewer,
+    fixAttempts,
     lane: withGivenFields(earlier?.lane, { repository, push, pullRequest }),
     contract: withGivenFields(earlier?.contract, {
-      ...{ maxCostUsd: options.maxCost, maxTurns, expectedModel: options.expectModel },
-      ...{ allowedTools: options.allowTool, deniedTools: options.denyTool },
+      maxCostUsd: options.maxCost,
+      maxTurns,
+      expectedModel: options.expectModel,
+      allowedTools: options.allowTool,
+      deniedTools: options.denyTool,
     }),
   });
 }

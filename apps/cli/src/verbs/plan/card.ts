@@ -71,10 +71,15 @@ async function edit(session: Session, id: string, options: EditOptions): Promise
   // The API replaces the terms whole, so a change of them starts from the stored ones.
   const read = termsIn(options) && (await session.api.getCard({ path: { id } })).card;
   const body = {
-    ...{ title: options.title, body: options.body && (await textIn(options.body)), timeoutSeconds: options.timeout },
-    ...{ addLabels: options.label, removeLabels: options.removeLabel },
-    ...{ addParents: options.parent, removeParents: options.removeParent },
-    ...{ assignee: assigneeIn(options), standing: options.schedule ? standing : null },
+    title: options.title,
+    body: options.body && (await textIn(options.body)),
+    timeoutSeconds: options.timeout,
+    addLabels: options.label,
+    removeLabels: options.removeLabel,
+    addParents: options.parent,
+    removeParents: options.removeParent,
+    assignee: assigneeIn(options),
+    standing: options.schedule ? standing : null,
     execution: read && termsIn(options, read.execution),
   };
   if (Object.values(body).every((value) => value === undefined)) throw new Error('Say what to change. See --help.');

@@ -78,7 +78,10 @@ function sourceIn({ repo, linearTeam: team, webhook, beads: store }: AddOptions)
 async function add({ api, out, commandLine }: Session, id: string, options: AddOptions): Promise<void> {
   // The server refuses, by name, any field that the provider does not have.
   const body = {
-    ...{ id, ...sourceIn(options), apiUrl: options.apiUrl, pollSeconds: options.pollSeconds },
+    id,
+    ...sourceIn(options),
+    apiUrl: options.apiUrl,
+    pollSeconds: options.pollSeconds,
     token: secretIn(options.tokenEnv, '--token-env'),
     webhookSecret: secretIn(options.webhookSecretEnv, '--webhook-secret-env'),
     app: await appOf(options),

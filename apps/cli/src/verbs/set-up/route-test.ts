@@ -34,10 +34,18 @@ function itemFor({ trigger }: RouteInput, options: TestOptions): TestItemDto {
   const { ref, title, body, state, issueType } = options;
   return {
     kind: trigger.type.startsWith('pr_') ? 'pull_request' : 'issue',
-    ...{ projectId: trigger.projectId, provider: trigger.provider ?? 'github', ref, title, body, state },
-    ...{ labels: options.label, assignees: options.assignee, reviewers: options.reviewer },
+    projectId: trigger.projectId,
+    provider: trigger.provider ?? 'github',
+    ref,
+    title,
+    body,
+    state,
+    labels: options.label,
+    assignees: options.assignee,
+    reviewers: options.reviewer,
     issueType,
-    ...{ baseBranch: options.base, isDraft: options.draft },
+    baseBranch: options.base,
+    isDraft: options.draft,
   };
 }
 

@@ -35,11 +35,11 @@ async function list({ api, out, commandLine }: Session): Promise<void> {
   ]);
 }
 
-async function show(session: Session, id: string): Promise<void> {
-  const [found, { stringify }] = await Promise.all([session.api.getRoute({ path: { id } }), import('yaml')]);
-  const { name, priority, enabled, trigger, match, target, execution, ...rest } = definitionOf(found.route);
+async function show(session: Session, routeId: string): Promise<void> {
+  const [found, { stringify }] = await Promise.all([session.api.getRoute({ path: { id: routeId } }), import('yaml')]);
+  const { id, name, priority, enabled, trigger, match, target, execution, ...rest } = definitionOf(found.route);
   const owner = found.route.managedBy ? ', set by the config file' : '';
-  const inReadingOrder = { ...{ id, name, priority, enabled, trigger, match, target, execution }, ...rest };
+  const inReadingOrder = { id, name, priority, enabled, trigger, match, target, execution, ...rest };
   session.out.result(found, () => `# Version ${found.version}${owner}\n${stringify(inReadingOrder)}`);
   warn(session, found);
 }

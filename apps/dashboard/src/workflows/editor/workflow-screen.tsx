@@ -28,7 +28,10 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
   const isFromConfig = workflow.managedBy === 'config';
   const readOnly = useReadOnly() || isFromConfig;
   const { editor, notices } = useVersionedEdit({
-    ...{ what: 'workflow', latest, isDeleted, read },
+    what: 'workflow',
+    latest,
+    isDeleted,
+    read,
     replace: (api, body, version) => api.replaceWorkflow({ path: { id }, body, query: { version } }),
     restore: (api, draft) => api.saveWorkflow({ body: { ...draft, id }, query: { version: 0 } }),
   });

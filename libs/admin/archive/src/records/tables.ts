@@ -22,7 +22,9 @@ const OWN = { isOf: (orgId: string) => sql`t.org_id = ${orgId}`, createdAt: sql`
 const BY_TEXT_ID = { ...OWN, name: sql`t.id`, order: sql`t.id`, valuesOf: ([id]: Key) => sql`${id}` };
 const BY_NUMERIC_ID = { ...OWN, number: sql`t.id`, order: sql`t.id`, valuesOf: ([, id]: Key) => sql`${id}::bigint` };
 const byBoth = (name: Sql, number: Sql) => ({
-  ...{ name, number, order: sql`${name}, ${number}` },
+  name,
+  number,
+  order: sql`${name}, ${number}`,
   valuesOf: ([text, count]: Key) => sql`${text}, ${count}::bigint`,
 });
 

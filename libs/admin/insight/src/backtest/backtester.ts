@@ -57,9 +57,13 @@ export class Backtester {
     const costs = differences.map(({ before, after }) => costOf(after) - costOf(before));
     const count = (kind: string) => differences.filter((difference) => difference.kind === kind).length;
     return {
-      ...{ since, events: replay.events, differingDecisions: replay.differing },
+      since,
+      events: replay.events,
+      differingDecisions: replay.differing,
       unchanged: compared.reduce((sum, { unchanged }) => sum + unchanged, 0),
-      ...{ appear: count('appears'), vanish: count('vanishes'), change: count('changes') },
+      appear: count('appears'),
+      vanish: count('vanishes'),
+      change: count('changes'),
       costChangeUsd: Math.round(costs.reduce((sum, cost) => sum + (cost || 0), 0) * 10_000) / 10_000,
       unpriced: costs.filter(Number.isNaN).length,
       differences: differences

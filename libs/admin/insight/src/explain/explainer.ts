@@ -67,7 +67,9 @@ export class Explainer {
     const { ref, title, url, state, labels } = stored.snapshot;
     const { orgId, id: projectId, lastError } = project;
     const facts: ItemFacts = {
-      ...{ project, stored, state: (await this.memories.lock([stored.id])).get(stored.id)! },
+      project,
+      stored,
+      state: (await this.memories.lock([stored.id])).get(stored.id)!,
       events: await this.log.routedOn(stored.id, EVENTS_CONSULTED),
       drops: await this.log.list(
         orgId,
@@ -166,16 +168,14 @@ function judge(matcher: Matcher, { stored, events }: ItemFacts) {
   const type = isChangeTrigger(wanted) && !posted && !raised.includes(wanted) ? raised[0] : wanted;
   const revision = isChangeTrigger(type) && !posted ? String(stored.revision) : (event?.data.revision ?? '');
   const now: RoutableEvent = {
-    ...{
-      type,
-      item,
-      revision,
-      occurrences,
-      payload,
-      posted,
-      marker: stored.marker,
-      authorship: stored.authorship ?? undefined,
-    },
+    type,
+    item,
+    revision,
+    occurrences,
+    payload,
+    posted,
+    marker: stored.marker,
+    authorship: stored.authorship ?? undefined,
     changes: posted ? changes : changes && lastingChanges(changes, item),
     own: matcher.needsTransition ? own : undefined,
   };

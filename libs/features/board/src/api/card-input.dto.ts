@@ -23,8 +23,12 @@ export const cardNumbers = (description: string, required = false) => {
   const each = { each: true, message: '$property must be the numbers of cards' };
   return applyDecorators(
     ApiProperty({ description, required, type: 'array', items: { type: 'integer' }, maxItems: MOST_PARENTS }),
-    ...[is.IsOptional(), is.IsArray(), is.ArrayMaxSize(MOST_PARENTS)],
-    ...[is.IsInt(each), is.Min(1, each), is.Max(999_999_999, each)],
+    is.IsOptional(),
+    is.IsArray(),
+    is.ArrayMaxSize(MOST_PARENTS),
+    is.IsInt(each),
+    is.Min(1, each),
+    is.Max(999_999_999, each),
   );
 };
 

@@ -54,8 +54,16 @@ export class CardStreams {
     const { actor, cause, run } = by;
     await this.log.append(
       changes.map((change) => ({
-        ...{ ...change, orgId, itemId, projectId: snapshot.projectId, ref: cardRef(number), stream: streamOf(number) },
-        ...{ actor, cause, causeRunId: run?.id ?? null, depth: run?.depth ?? 0 },
+        ...change,
+        orgId,
+        itemId,
+        projectId: snapshot.projectId,
+        ref: cardRef(number),
+        stream: streamOf(number),
+        actor,
+        cause,
+        causeRunId: run?.id ?? null,
+        depth: run?.depth ?? 0,
         decision: { outcome: 'noted', detail: describe(change) },
       })),
     );

@@ -64,7 +64,10 @@ export class CardItems {
     }
 
     const item: StoredItem = {
-      ...{ ...stored, ...moment, watched: !card.archived, marker: observation.survivingMarker(stored, snapshot) },
+      ...stored,
+      ...moment,
+      watched: !card.archived,
+      marker: observation.survivingMarker(stored, snapshot),
       authorship: { author: { by: card.author, trusted: true, order: 0 }, facts: {} },
     };
     await this.items.storeObserved({ orgId: item.orgId, uid: item.projectUid }, [item], { stamp: 0, isPoll: false });
@@ -91,8 +94,17 @@ export class CardItems {
 
   private toItem({ number, title, body, author, column, labels, assignee }: Card, projectId: string): Item {
     return toItem({
-      ...{ provider: BOARD, projectId, number, ref: cardRef(number), url: this.urlOf(number) },
-      ...{ title, body, author, labels, state: column, isClosed: column === 'done' },
+      provider: BOARD,
+      projectId,
+      number,
+      ref: cardRef(number),
+      url: this.urlOf(number),
+      title,
+      body,
+      author,
+      labels,
+      state: column,
+      isClosed: column === 'done',
       assignees: assignee && [nameOf(assignee)],
     });
   }

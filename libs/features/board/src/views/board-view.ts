@@ -72,13 +72,15 @@ export class BoardView {
     return {
       ...(await this.dtoMapperFor(orgId, [row]))(row),
       version: card.version,
-      ...{ body, author, timeoutSeconds, comments, children: await this.dependencies.childrenOf(orgId, number) },
-      ...{
-        execution,
-        lastRunId,
-        override,
-        receipt: lastRunId ? receiptOf(await this.runs.get(orgId, lastRunId)) : null,
-      },
+      body,
+      author,
+      timeoutSeconds,
+      comments,
+      children: await this.dependencies.childrenOf(orgId, number),
+      execution,
+      lastRunId,
+      override,
+      receipt: lastRunId ? receiptOf(await this.runs.get(orgId, lastRunId)) : null,
       history: events.map((event) => {
         const { id, type, actor, causeRunId: runId, createdAt } = event;
         return { id, type, actor, detail: describe(event), runId, createdAt };
@@ -107,11 +109,27 @@ export class BoardView {
       const run = runs.find(({ itemId }) => itemId === row.itemId);
       const request = requests.find(({ itemId }) => itemId === row.itemId);
       return {
-        ...{ number, ref: cardRef(number), url: this.items.urlOf(number), title, column, archived, labels, assignee },
-        ...{ parents, blocked: blockers.length > 0, standing: standing && { ...standing, nextAt: row.nextTickAt } },
-        ...{ ...activityOf(row, { run, request, blockers }), requestId: request?.id ?? null, runId: run?.id ?? null },
-        ...{ hasChecks: row.hasChecks, verdict: row.verdict },
-        ...{ rounds, lastResult, commentCount, createdAt: row.createdAt, updatedAt: row.updatedAt },
+        number,
+        ref: cardRef(number),
+        url: this.items.urlOf(number),
+        title,
+        column,
+        archived,
+        labels,
+        assignee,
+        parents,
+        blocked: blockers.length > 0,
+        standing: standing && { ...standing, nextAt: row.nextTickAt },
+        ...activityOf(row, { run, request, blockers }),
+        requestId: request?.id ?? null,
+        runId: run?.id ?? null,
+        hasChecks: row.hasChecks,
+        verdict: row.verdict,
+        rounds,
+        lastResult,
+        commentCount,
+        createdAt: row.createdAt,
+        updatedAt: row.updatedAt,
       };
     };
   }

@@ -11,7 +11,10 @@ export type CardWithLane = Card & { lane: CardLane };
 export const hasLane = (card: Card): card is CardWithLane => !!card.lane;
 
 export const resultOf = ({ number, lane: { branch, base, commit } }: CardWithLane): LaneResult => ({
-  ...{ ref: cardRef(number), branch, base, commit },
+  ref: cardRef(number),
+  branch,
+  base,
+  commit,
 });
 
 export function laneLeftBy({ findings, runnerId, agentProfile: agent }: Run): CardLane | undefined {

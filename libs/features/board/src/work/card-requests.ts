@@ -47,17 +47,16 @@ export class CardRequests {
     if (kept || obstacle || !assignee || !wanted) return;
 
     await this.requests.add<CardWork>({
-      ...{
-        orgId,
-        title,
-        projectId: item.snapshot.projectId,
-        itemId: item.id,
-        itemKey: item.key,
-        ref: item.snapshot.ref,
-      },
+      orgId,
+      title,
+      projectId: item.snapshot.projectId,
+      itemId: item.id,
+      itemKey: item.key,
+      ref: item.snapshot.ref,
       target: assignee.agent === null ? null : { profile: assignee.agent },
       runnerId: assignee.agent === null ? assignee.runnerId : await this.lanes.runnerFor(card, assignee.agent),
-      ...{ eventId: wanted.eventId, depth: wanted.depth + 1 },
+      eventId: wanted.eventId,
+      depth: wanted.depth + 1,
       work: { kind: 'card', assignee, type: wanted.bySchedule ? 'schedule' : 'ticket' },
     });
   }

@@ -75,10 +75,16 @@ export class CardRounds implements OnModuleInit {
     const by = runActor({ id: runId, depth: request.depth, routeId: null, agentProfile: agent.profile }, 'run');
     return {
       run: {
-        ...{ route: null, routeVersion: null, title: card.title, trigger: { type: request.work.type, ref, url } },
+        route: null,
+        routeVersion: null,
+        title: card.title,
+        trigger: { type: request.work.type, ref, url },
         execution: {
-          ...{ prompt: promptFor(card, parents), timeoutSeconds: card.timeoutSeconds },
-          ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, model: null, sessionId: null },
+          prompt: promptFor(card, parents),
+          timeoutSeconds: card.timeoutSeconds,
+          approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+          model: null,
+          sessionId: null,
           ...termsFor(card, parents),
         },
       },

@@ -25,10 +25,18 @@ export class Integrator {
   ) {
     admissions.register<IntegrationWork>('integration', ({ request: { title, work } }) => ({
       run: {
-        ...{ route: null, routeVersion: null, title, trigger: { type: 'manual', isIntegration: true } },
+        route: null,
+        routeVersion: null,
+        title,
+        trigger: { type: 'manual', isIntegration: true },
         execution: {
-          ...{ prompt: title, timeoutSeconds: DEFAULT_TIMEOUT_SECONDS, model: null, sessionId: null, lane: work.lane },
-          ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, terms: { verify: ['auto'], fixAttempts: 0 } },
+          prompt: title,
+          timeoutSeconds: DEFAULT_TIMEOUT_SECONDS,
+          model: null,
+          sessionId: null,
+          lane: work.lane,
+          approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+          terms: { verify: ['auto'], fixAttempts: 0 },
         },
       },
     }));
@@ -46,9 +54,13 @@ export class Integrator {
       const title = truncate(`Integrate ${chosen.map(({ number }) => cardRef(number)).join(', ')}`, 200);
       const order = { key: 'integration', repository: last.repository, push };
       const { id: requestId } = await this.requests.add<IntegrationWork>({
-        ...{ orgId, title, target: { profile: last.agent }, runnerId: last.runnerId },
+        orgId,
+        title,
+        target: { profile: last.agent },
+        runnerId: last.runnerId,
         work: {
-          ...{ kind: 'integration', lane: { ...order, integration: { name, lanes: chosen.map(resultOf) } } },
+          kind: 'integration',
+          lane: { ...order, integration: { name, lanes: chosen.map(resultOf) } },
           whyNoRetry: 'Ask for the integration again, so that it takes the cards as they are now.',
         },
       });

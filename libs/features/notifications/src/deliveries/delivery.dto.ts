@@ -51,10 +51,18 @@ export class TestResultDto {
 export function toDeliveryDto(delivery: LoggedDelivery): DeliveryDto {
   const { id, kind, destinationId, type, eventId, runId, status, attempts, createdAt, settledAt } = delivery;
   return {
-    ...{ id, kind, webhookId: kind === 'webhook' ? destinationId : null, type, eventId, runId, status, attempts },
+    id,
+    kind,
+    webhookId: kind === 'webhook' ? destinationId : null,
+    type,
+    eventId,
+    runId,
+    status,
+    attempts,
     lastError: attempts.at(-1)?.error ?? null,
     retryAt: status === 'pending' && delivery.failures ? delivery.dueAt : null,
-    ...{ createdAt, settledAt },
+    createdAt,
+    settledAt,
   };
 }
 

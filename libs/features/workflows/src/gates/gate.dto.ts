@@ -63,7 +63,19 @@ export function toGateDto({ run, attempt }: Gate): GateDto {
   const { step, status, by = null, note = null, startedAt, endedAt = null } = attempt;
   const { gateId: id, shown, contentHash } = attempt.gate;
   return {
-    ...{ id, status, workflowId: run.workflowId, workflowName: run.name, workflowRunId: run.id, title: run.title },
-    ...{ ref: run.trigger.ref ?? null, step, shown, contentHash, by, note, openedAt: startedAt, closedAt: endedAt },
+    id,
+    status,
+    workflowId: run.workflowId,
+    workflowName: run.name,
+    workflowRunId: run.id,
+    title: run.title,
+    ref: run.trigger.ref ?? null,
+    step,
+    shown,
+    contentHash,
+    by,
+    note,
+    openedAt: startedAt,
+    closedAt: endedAt,
   };
 }

@@ -60,9 +60,15 @@ export class ParentRuns {
     await this.workflowRuns.begin(
       { id: workflowRunIdOf(run), orgId, depth, actor: routeId ? `route ${routeId}` : run.agentProfile },
       {
-        ...{ workflowId, version, name: definition.name, title, input, origin: 'route' },
+        workflowId,
+        version,
+        name: definition.name,
+        title,
+        input,
+        origin: 'route',
         trigger: { type: trigger.type, ref: trigger.ref, url: trigger.url, projectId, runId },
-        ...{ causeEventId: run.eventId, byStranger: trigger.byStranger },
+        causeEventId: run.eventId,
+        byStranger: trigger.byStranger,
         parent: { runId, routeId, priority: run.route?.priority ?? 0, itemId, timeoutSeconds, approvalTimeoutSeconds },
       },
     );

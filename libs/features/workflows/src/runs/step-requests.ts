@@ -65,11 +65,18 @@ export class StepRequests {
         whyNoRetry: `It is a step of the workflow run ${workflowRunId}, which has its result. Start the workflow again.`,
       }),
       trigger: {
-        ...{ type: 'manual', ref: ref ?? undefined, url: url ?? undefined, byStranger },
-        ...{ workflowRunId, parentRunId: parent?.runId, onBehalfOfRoute: parent?.routeId ?? undefined },
+        type: 'manual',
+        ref: ref ?? undefined,
+        url: url ?? undefined,
+        byStranger,
+        workflowRunId,
+        parentRunId: parent?.runId,
+        onBehalfOfRoute: parent?.routeId ?? undefined,
       },
       execution: {
-        ...{ ...asked, model: null, sessionId: null },
+        ...asked,
+        model: null,
+        sessionId: null,
         ...(step.type === 'agent' && laneTerms(step.execution ?? {}, await this.laneContextOf(run, step.name))),
         timeoutSeconds: step.timeoutSeconds ?? parent?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
         approvalTimeoutSeconds: parent?.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS,
@@ -78,8 +85,17 @@ export class StepRequests {
     // The parent run has the item in flight, so its steps take turns under a key of their own.
     const item = parent?.itemId ? { itemId: parent.itemId, itemKey: `steps on ${parent.itemId}` } : {};
     const { id } = await this.requests.add({
-      ...{ orgId, target: { profile }, runnerId, depth, work, title: truncate(`${step.name}: ${run.title}`, 200) },
-      ...{ ref, projectId, priority: parent?.priority, ...item, eventId: run.causeEventId },
+      orgId,
+      target: { profile },
+      runnerId,
+      depth,
+      work,
+      title: truncate(`${step.name}: ${run.title}`, 200),
+      ref,
+      projectId,
+      priority: parent?.priority,
+      ...item,
+      eventId: run.causeEventId,
     });
     return id;
   }

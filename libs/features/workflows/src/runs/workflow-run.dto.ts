@@ -70,7 +70,19 @@ export function toAttemptDto(attempt: Attempt, line: Pick<StepAttemptDto, 'runId
   const { step, round, status, startedAt, endedAt = null, requestId = null, backTo = null, gate } = attempt;
   const { summary = null, output = null, error = null, by = null, note = null } = attempt;
   return {
-    ...{ step, round, status, ...line, requestId, summary, output, error, backTo },
-    ...{ gateId: gate?.gateId ?? null, by, note, startedAt, endedAt },
+    step,
+    round,
+    status,
+    ...line,
+    requestId,
+    summary,
+    output,
+    error,
+    backTo,
+    gateId: gate?.gateId ?? null,
+    by,
+    note,
+    startedAt,
+    endedAt,
   };
 }

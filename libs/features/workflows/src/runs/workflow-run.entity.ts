@@ -31,7 +31,14 @@ export function overviewOf(run: WorkflowRun) {
   const open = openAttempt(run);
   const status: WorkflowRunStatus = run.ending ?? (open?.gate ? 'waiting' : 'running');
   return {
-    ...{ id, workflowId, version, name, title, status, origin, startedBy },
+    id,
+    workflowId,
+    version,
+    name,
+    title,
+    status,
+    origin,
+    startedBy,
     ref: trigger.ref ?? null,
     url: trigger.url || null,
     parentRunId: run.parent?.runId ?? null,

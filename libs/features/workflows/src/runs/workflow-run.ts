@@ -61,7 +61,14 @@ export function foldWorkflowRun([first, ...rest]: readonly WorkflowEvent[]): Wor
   const run: WorkflowRun = {
     ...first.data,
     lastEventId: place,
-    ...{ id: runIdOf(first.stream), orgId, place, depth, startedBy, attempts: [], createdAt, updatedAt: createdAt },
+    id: runIdOf(first.stream),
+    orgId,
+    place,
+    depth,
+    startedBy,
+    attempts: [],
+    createdAt,
+    updatedAt: createdAt,
   };
   return applyEvents(run, rest);
 }

@@ -115,7 +115,11 @@ export class WorkflowRuns implements Projection {
     const about = { orgId, depth, stream: streamOf(id), ref: trigger.ref, projectId: trigger.projectId };
     await this.log.append(
       entries.map(({ type, data, detail, actor = PARALLAX }) => ({
-        ...{ ...about, type, data, actor, cause: 'workflow' },
+        ...about,
+        type,
+        data,
+        actor,
+        cause: 'workflow',
         decision: { outcome: 'noted', detail: clippedDetail(detail) },
       })),
     );

@@ -90,7 +90,12 @@ export class EventTriggers {
     await this.workflowRuns.begin(
       { orgId, actor: `event ${causeEventId}`, depth: ancestry.depth + 1 },
       {
-        ...{ workflowId, version, name: definition.name, origin: 'event', causeEventId, lineage: ancestry.lineage },
+        workflowId,
+        version,
+        name: definition.name,
+        origin: 'event',
+        causeEventId,
+        lineage: ancestry.lineage,
         title: truncate([type, ref].filter(Boolean).join(' on '), 200),
         input: event.decision?.detail ?? '',
         trigger: { type, ref, projectId, runId, actor },

@@ -15,8 +15,15 @@ export const identified = z.object({ id: z.string() });
 const deferral = { defer_until: text };
 
 const issue = identified.extend({
-  ...{ title: text, description: text, status: z.string(), assignee: text, created_by: text, close_reason: text },
-  ...{ external_ref: text, created_at: z.string(), updated_at: text },
+  title: text,
+  description: text,
+  status: z.string(),
+  assignee: text,
+  created_by: text,
+  close_reason: text,
+  external_ref: text,
+  created_at: z.string(),
+  updated_at: text,
   ...deferral,
   issue_type: text,
   parent: text,

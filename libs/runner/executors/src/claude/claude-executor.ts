@@ -55,7 +55,9 @@ function commandOf(agent: ClaudeAgent, { run, model, confinement }: CodingJob, s
   const { maxTurns, maxCostUsd, allowedTools, deniedTools = [] } = run.request.contract ?? {};
   return [
     ...(agent.command ?? ['claude']),
-    ...['-p', '--output-format=stream-json', '--verbose'],
+    '-p',
+    '--output-format=stream-json',
+    '--verbose',
     // Of a flag that is given twice the last counts, so `args` can override the defaults but not the contract.
     ...(allowedTools ? [] : permissionFlags(agent, undefined)),
     ...mcpFlags(run.request),

@@ -51,7 +51,11 @@ async function commandOf(agent: CodexAgent, job: CodingJob, sessionId?: string):
   const mayCommit = sandbox === 'workspace-write' && Boolean(request.cwd ?? agent.cwd);
   return [
     ...(agent.command ?? ['codex']),
-    ...['exec', '--json', '--skip-git-repo-check', `--sandbox=${sandbox}`, '--config=approval_policy="never"'],
+    'exec',
+    '--json',
+    '--skip-git-repo-check',
+    `--sandbox=${sandbox}`,
+    '--config=approval_policy="never"',
     ...(mayCommit ? await gitFolders(job) : []).map((folder) => `--add-dir=${folder}`),
     ...(agent.network === undefined ? [] : [`--config=sandbox_workspace_write.network_access=${agent.network}`]),
     ...mcpFlags(request),

@@ -183,9 +183,16 @@ it('passes the narrowed contract on to Claude Code, after the arguments of the c
   const contract = { maxTurns: 50, maxCostUsd: 0.5, allowedTools: ['Bash(git *)', 'Edit'], deniedTools: ['--evil'] };
   await execute('claude', {}, { contract }, { contract: own, args: ['--max-turns=99'] });
   expect(written('launch').args.slice(3)).toEqual([
-    ...['--max-turns=99', '--permission-mode=dontAsk', '--tools=Bash', '--allowedTools=Bash(git *)'],
-    ...['--strict-mcp-config', '--setting-sources=user', '--disallowedTools=Bash(rm *)', '--disallowedTools=--evil'],
-    ...['--max-turns=5', '--max-budget-usd=0.5'],
+    '--max-turns=99',
+    '--permission-mode=dontAsk',
+    '--tools=Bash',
+    '--allowedTools=Bash(git *)',
+    '--strict-mcp-config',
+    '--setting-sources=user',
+    '--disallowedTools=Bash(rm *)',
+    '--disallowedTools=--evil',
+    '--max-turns=5',
+    '--max-budget-usd=0.5',
   ]);
 });
 

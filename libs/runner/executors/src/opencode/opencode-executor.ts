@@ -66,7 +66,11 @@ function invocationOf(agent: OpencodeAgent, job: CodingJob, report: AgentRunRepo
   const command = [
     ...(agent.command ?? ['opencode']),
     // Only its log names the model. A title that is given saves the call that would make one up.
-    ...['run', '--format=json', '--thinking', '--print-logs', '--log-level=INFO'],
+    'run',
+    '--format=json',
+    '--thinking',
+    '--print-logs',
+    '--log-level=INFO',
     ...(agent.args ?? []),
     ...(job.model ? [`--model=${job.model}`] : []),
     sessionId ? `--session=${sessionId}` : `--title=${job.run.request.runId}`,

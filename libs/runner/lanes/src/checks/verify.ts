@@ -86,9 +86,13 @@ export async function gatherEvidence(job: Job, place: Workplace, answer = ''): P
   const { base, commit } = await findWork(job, place);
   return {
     lane: {
-      ...{ repository: repository.name, source: repository.slug ?? null },
-      ...{ branch: order.readOnly ? null : branchOf(order.key), baseBranch: place.baseBranch },
-      ...{ base, commit, isPushed: false },
+      repository: repository.name,
+      source: repository.slug ?? null,
+      branch: order.readOnly ? null : branchOf(order.key),
+      baseBranch: place.baseBranch,
+      base,
+      commit,
+      isPushed: false,
     },
     ...(await readChanges(repository.git, base, commit)),
     checks: [],

@@ -8,8 +8,19 @@ import { withoutCredentials, writeSubmoduleFolder } from './git-folder.js';
 
 /** What makes git run a program, read another repository, or show another history. */
 const PLANTED = [
-  ...['hooks', 'config.worktree', 'commondir', 'worktrees', 'remotes', 'branches', 'objects/info', 'refs/replace'],
-  ...['info/attributes', 'info/grafts', 'info/sparse-checkout', 'rebase-merge/strategy', 'sequencer/opts'],
+  'hooks',
+  'config.worktree',
+  'commondir',
+  'worktrees',
+  'remotes',
+  'branches',
+  'objects/info',
+  'refs/replace',
+  'info/attributes',
+  'info/grafts',
+  'info/sparse-checkout',
+  'rebase-merge/strategy',
+  'sequencer/opts',
 ];
 
 /** All that a nested repository, such as a submodule, keeps of its config. */

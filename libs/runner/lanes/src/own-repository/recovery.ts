@@ -19,7 +19,11 @@ const AUTOSTASHES = ['rebase-merge/autostash', 'rebase-apply/autostash', 'MERGE_
 
 const OPERATION_FILES = [
   ...AUTOSTASHES,
-  ...['REBASE_HEAD', 'AUTO_MERGE', 'MERGE_MSG', 'MERGE_MODE', 'MERGE_RR'],
+  'REBASE_HEAD',
+  'AUTO_MERGE',
+  'MERGE_MSG',
+  'MERGE_MODE',
+  'MERGE_RR',
   ...Object.keys(OPERATIONS),
 ];
 

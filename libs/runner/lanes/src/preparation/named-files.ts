@@ -32,9 +32,13 @@ export async function namedPaths({ git, config }: Repository, base: Tree): Promi
   if (!patterns.length) return [];
   const spared = PACKAGE_FOLDERS.filter((name) => !patterns.some((pattern) => pattern.split('/').includes(name)));
   const matches = await git.run([
-    ...['ls-files', '-z', '--others', '--ignored'],
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
     ...patterns.map((pattern) => `--exclude=${pattern}`),
-    ...['--', ...spared.map((name) => `:(exclude,glob)**/${name}/**`)],
+    '--',
+    ...spared.map((name) => `:(exclude,glob)**/${name}/**`),
   ]);
   const ignored = matches && (await git.ask(['check-ignore', '-z', '--stdin'], { input: matches }));
   const tracked = new Set(base.entries.map(({ path }) => path));

@@ -71,8 +71,12 @@ class Integration {
     this.name = nameOf(plan, base);
     this.branch = branchOf(this.name);
     this.merges = plan.lanes.map(({ ref, branch }) => ({
-      ...{ ref, branch, status: 'not_reached' as const },
-      ...{ wasRebased: false, conflicts: [], gates: [] },
+      ref,
+      branch,
+      status: 'not_reached' as const,
+      wasRebased: false,
+      conflicts: [],
+      gates: [],
     }));
   }
 
@@ -92,12 +96,19 @@ class Integration {
     const from = (await repository.git.mergeBase(base.commit, this.tip)) ?? base.commit;
     const evidence: Evidence = {
       lane: {
-        ...{ repository: repository.name, source: repository.slug ?? null, branch: this.branch },
-        ...{ baseBranch: base.branch, base: from, commit: this.tip, isPushed: false },
+        repository: repository.name,
+        source: repository.slug ?? null,
+        branch: this.branch,
+        baseBranch: base.branch,
+        base: from,
+        commit: this.tip,
+        isPushed: false,
       },
       ...(await readChanges(repository.git, from, this.tip)),
       checks: [{ name: 'integration', passed: !obstacle, detail, ...(obstacle && { isFinal: true }) }],
-      ...{ gates: this.gates, claims: [], merges: this.merges },
+      gates: this.gates,
+      claims: [],
+      merges: this.merges,
     };
     await pushIfSound(job, this.name, evidence);
     return { status: 'completed', output: detail, evidence };

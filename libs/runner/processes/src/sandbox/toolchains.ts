@@ -8,11 +8,24 @@ import { realPathOf } from './paths.js';
  * logins, as `~/.cargo` and `~/.local` do, or be a project with its `.env`.
  */
 const BESIDE_BIN = [
-  ...['bin', 'lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'],
+  'bin',
+  'lib',
+  'lib64',
+  'libexec',
+  'include',
+  'pyvenv.cfg',
   // Version managers: pyenv, rbenv, asdf, mise and Volta.
-  ...['shims', 'versions', 'version', 'installs', 'plugins', 'pyenv.d', 'rbenv.d', 'tools'],
+  'shims',
+  'versions',
+  'version',
+  'installs',
+  'plugins',
+  'pyenv.d',
+  'rbenv.d',
+  'tools',
   // A JDK.
-  ...['conf', 'release'],
+  'conf',
+  'release',
 ];
 
 /** What Go keeps beside its `bin`. Its `VERSION` file tells that folder from a project's. */
