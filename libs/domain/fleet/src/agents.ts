@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { andWhen, Database, json, signal, sql } from '#platform/database';
+import { andWhen, Database, json, sql } from '#platform/database';
 import type { Agent } from './fleet.entities.js';
 import type { InventoryDto } from './runner-reports.dto.js';
 import { IS_STALE } from './runners.js';
@@ -64,12 +64,5 @@ export class Agents {
         WHERE a.org_id = ${orgId} AND a.profile = i.profile
           AND (a.model, a.provider, a.toolsets, a.skills) IS DISTINCT FROM (${found})`,
     );
-  }
-
-  /** Ends the long poll of every runner that offers the agent, once the transaction commits. */
-  async signalRunners(orgId: string, profile: string): Promise<void> {
-    await this.db.sql`
-      SELECT ${signal(sql`${runnerTopic(orgId, '')} || runner_id`)} FROM agent_offers
-      WHERE org_id = ${orgId} AND profile = ${profile} AND enabled`;
   }
 }

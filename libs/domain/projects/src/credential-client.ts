@@ -8,6 +8,7 @@ interface Limits {
   parkedUntil: Date;
   isParked: boolean;
   isPaced: boolean;
+  writeDelayMs: number;
 }
 
 /** Recent answers, by fingerprint. A limit that another replica meets is noticed up to 250 ms late, as it is by a request in flight. */
@@ -55,26 +56,25 @@ export class CredentialClient implements RateLimitedClient {
 
   /** How long a write that began now would be kept waiting. */
   async writeDelayMs(): Promise<number> {
-    const [limits] = await this.db.sql<{ delayMs: number }>`
-      SELECT (extract(epoch FROM greatest(parked_until, next_write_at) - now()) * 1000)::float8 AS delay_ms
+    const [limits] = await this.readLimits();
+    return Math.max(0, limits?.writeDelayMs ?? 0);
+  }
+
+  private readLimits(): Promise<Limits[]> {
+    const asked = this.db.sql<Limits>`
+      SELECT parked_until, parked_until > now() AS is_parked, paced_until > now() AS is_paced,
+        (extract(epoch FROM greatest(parked_until, next_write_at) - now()) * 1000)::float8 AS write_delay_ms
       FROM credential_limits WHERE fingerprint = ${this.fingerprint}`;
-    return Math.max(0, limits?.delayMs ?? 0);
+    askedLately.set(this.fingerprint, asked);
+    return asked;
   }
 
   /** Throws while the credential is rate-limited. Returns whether its writes are paced because of a recent limit. */
   private async refuseWhileParked(): Promise<boolean> {
-    const { fingerprint } = this;
-    let asked = askedLately.get(fingerprint);
-    if (!asked) {
-      asked = this.db.sql<Limits>`
-        SELECT parked_until, parked_until > now() AS is_parked, paced_until > now() AS is_paced
-        FROM credential_limits WHERE fingerprint = ${fingerprint}`;
-      askedLately.set(fingerprint, asked);
-    }
-    const [limits] = await asked;
+    const [limits] = await (askedLately.get(this.fingerprint) ?? this.readLimits());
     if (!limits?.isParked) return limits?.isPaced ?? false;
     // The next call asks the database again, since the limit may have ended by then.
-    askedLately.delete(fingerprint);
+    askedLately.delete(this.fingerprint);
     throw rateLimited(limits.parkedUntil);
   }
 }

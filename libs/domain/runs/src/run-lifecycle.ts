@@ -1,12 +1,11 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { Agents } from '#domain/fleet';
 import { andWhen, Database, json, sql } from '#platform/database';
 import { EventLog, Hook, PARALLAX } from '#platform/events';
 import { timetable } from '#platform/queue';
 import { clipToLine, extractSummary, truncate, type EventType } from '#rules';
 import type { ProgressDto, UsageDto, UsageLimitDto } from './protocol/protocol.dto.js';
 import type { Findings } from './receipts.js';
-import { SIGNAL_RUN } from './run-sql.js';
+import { SIGNAL_RUN, signalRunners } from './run-sql.js';
 import { limitWaitsEnded, type EndStatus, type Run, type RunStatus } from './run.entity.js';
 import { steersOf } from './steers.js';
 
@@ -67,7 +66,6 @@ export class RunLifecycle {
   constructor(
     private readonly db: Database,
     private readonly log: EventLog,
-    private readonly agents: Agents,
   ) {}
 
   async create(r: NewRun): Promise<Run> {
@@ -77,10 +75,9 @@ export class RunLifecycle {
       VALUES (${r.id}, ${r.orgId}, ${r.requestId}, ${r.requestedAt}, 'queued', ${r.agentProfile}, ${r.agentLogin}, ${r.slot},
         ${r.runnerId}, ${r.depth}, ${r.route?.id}, ${json(r.route)}, ${r.routeVersion}, ${r.projectId}, ${r.itemId},
         ${r.itemKey}, ${r.eventId}, ${json(r.trigger)}, ${r.title}, ${json(r.execution)}, clock_timestamp())
-      RETURNING *`;
+      RETURNING *, ${signalRunners(r.orgId)}`;
     await this.record(run, 'run.queued', PARALLAX, `queued for ${run.agentProfile}`, false);
     await this.created.emit(run);
-    await this.agents.signalRunners(run.orgId, run.agentProfile);
     return run;
   }
 
@@ -120,11 +117,10 @@ export class RunLifecycle {
 
   /** Lets the runners have the run, and those whose parent it is. */
   async stopWithholding({ id, orgId }: Run): Promise<void> {
-    const freed = await this.db.sql<Pick<Run, 'agentProfile'>>`
+    await this.db.sql`
       UPDATE runs SET withheld = false, status_reason = CASE WHEN status <> 'queued' THEN status_reason END, updated_at = now()
       WHERE org_id = ${orgId} AND ended_at IS NULL AND withheld AND ${id} IN (id, trigger->>'parentRunId')
-      RETURNING agent_profile`;
-    for (const { agentProfile } of freed) await this.agents.signalRunners(orgId, agentProfile);
+      RETURNING ${signalRunners(orgId)}`;
   }
 
   async explainWait(run: Run, reason: string): Promise<void> {

@@ -1,3 +1,4 @@
+import { runnerTopic } from '#domain/fleet';
 import { idsOfItemsCalled } from '#domain/projects';
 import { andWhen, signal, sql, type Sql } from '#platform/database';
 import type { RunStatus } from './run.entity.js';
@@ -48,3 +49,8 @@ export const runTopic = (runId: string) => `run/${runId}`;
 
 /** For the RETURNING of an update of `runs`: wakes the run's streams on every replica, once it commits. */
 export const SIGNAL_RUN = signal(sql`${runTopic('')} || id`);
+
+/** For the RETURNING of a write to `runs`: ends the long poll of every runner that offers the run's agent, once it commits. */
+export const signalRunners = (orgId: string) => sql`(
+  SELECT count(${signal(sql`${runnerTopic(orgId, '')} || o.runner_id`)}) FROM agent_offers o
+  WHERE o.org_id = runs.org_id AND o.profile = runs.agent_profile AND o.enabled) AS runners_signalled`;

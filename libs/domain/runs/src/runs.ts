@@ -78,12 +78,6 @@ export class Runs {
       SELECT * FROM runs WHERE org_id = ${orgId} AND ${whose} AND ${HOLDS_AGENT} AND claimed_at IS NOT NULL ORDER BY slot`;
   }
 
-  async takenSlots(orgId: string, agentProfile: string): Promise<number[]> {
-    const rows = await this.db.sql<{ slot: number }>`
-      SELECT slot FROM runs WHERE org_id = ${orgId} AND agent_profile = ${agentProfile} AND ${HOLDS_AGENT}`;
-    return rows.map(({ slot }) => slot);
-  }
-
   /**
    * The runs whose changes to these items may not have been read yet, newest first. A run counts until a read that
    * began after its agent was done has been stored.
@@ -122,10 +116,8 @@ export class Runs {
 
   /** Maps each run to the event that made its request. */
   async eventsOf(runIds: readonly string[]): Promise<Map<string, number>> {
-    const rows = await this.db.sql<{
-      id: string;
-      eventId: number;
-    }>`SELECT id, event_id FROM runs WHERE id = ANY(${runIds})`;
+    const rows = await this.db.sql<{ id: string; eventId: number }>`
+      SELECT id, event_id FROM runs WHERE id = ANY(${runIds})`;
     return new Map(rows.map(({ id, eventId }) => [id, eventId]));
   }
 

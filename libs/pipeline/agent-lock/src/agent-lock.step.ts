@@ -1,6 +1,6 @@
 import type { RunnerRemoval } from '#domain/fleet';
 import { Items, type StoredItem } from '#domain/projects';
-import { RunLifecycle, Runs } from '#domain/runs';
+import { HOLDS_AGENT, RunLifecycle } from '#domain/runs';
 import { Database, sql } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import { Handles, Step } from '#platform/queue';
@@ -33,7 +33,6 @@ export class AgentLockStep extends Step {
     private readonly workflowAgents: WorkflowAgents,
     private readonly items: Items,
     private readonly goneItems: GoneItems,
-    private readonly runs: Runs,
     private readonly lifecycle: RunLifecycle,
     private readonly limitWaits: LimitWaits,
     private readonly parking: Parking,
@@ -66,8 +65,6 @@ export class AgentLockStep extends Step {
   private async serveOne(orgId: string, profile: string, checked?: StoredItem): Promise<boolean | StoredItem> {
     const agent = await this.workflowAgents.lockOwner(orgId, profile);
     if (!agent?.liveRunnerIds.length) return false;
-    const taken = await this.runs.takenSlots(orgId, profile);
-    if (taken.length >= agent.concurrency) return false;
 
     const isOwn = sql`q.agent_profile = ${profile}`;
     const isShared = takesPrompts(agent) ? IS_FOR_ANY_AGENT : sql`false`;
@@ -79,8 +76,10 @@ export class AgentLockStep extends Step {
       (isInLine) => sql`
         SELECT id, item_id, priority, place FROM requests q WHERE ${isInLine} AND ${isReady} ORDER BY priority DESC, place LIMIT 1`,
     );
-    const [first] = await this.db.sql<Pick<WorkRequest, 'id' | 'itemId'>>`
-      (${own}) UNION ALL (${shared}) ORDER BY priority DESC, place LIMIT 1`;
+    const [first] = await this.db.sql<Pick<WorkRequest, 'id' | 'itemId'> & { taken: number[] }>`
+      WITH slots AS (SELECT ARRAY(SELECT slot FROM runs WHERE org_id = ${orgId} AND agent_profile = ${profile} AND ${HOLDS_AGENT}) AS taken)
+      SELECT id, item_id, (SELECT taken FROM slots) FROM ((${own}) UNION ALL (${shared}) ORDER BY priority DESC, place LIMIT 1) first
+      WHERE (SELECT cardinality(taken) FROM slots) < ${agent.concurrency}`;
     if (!first) return false;
 
     // The conditions are checked again under the item's lock, since another agent may have taken the item meanwhile.
@@ -113,9 +112,9 @@ export class AgentLockStep extends Step {
       ...admission.run,
       ...{ id: runId, orgId, requestId: request.id, requestedAt: request.createdAt, runnerId, depth },
       ...{ projectId, itemId, itemKey, eventId },
-      ...{ agentProfile: profile, agentLogin: loginOn(agent, item), slot: freeSlot(taken) },
+      ...{ agentProfile: profile, agentLogin: loginOn(agent, item), slot: freeSlot(first.taken) },
     });
-    return taken.length + 1 < agent.concurrency;
+    return first.taken.length + 1 < agent.concurrency;
   }
 
   async dropRequestsFor({ orgId, runnerId, actor }: RunnerRemoval): Promise<void> {

@@ -20,10 +20,7 @@ import { Requests } from './requests.js';
 /** How long a line waits for the tracker to say whether an item is still there. */
 const LONGEST_CHECK_MS = 3000;
 
-/**
- * A condition on `requests q`: the request did not start at once. It was held, is some seconds old, or waited behind
- * one of the agent's runs.
- */
+/** For `requests q`: the request did not start at once. It was held, is some seconds old, or waited behind one of the agent's runs. */
 export const hasWaitedFor = (profile: string) => sql`(
   cardinality(q.waived) > 0 OR q.created_at < now() - interval '3 seconds' OR EXISTS (
     SELECT FROM runs r WHERE r.org_id = q.org_id AND r.agent_profile = ${profile} AND r.updated_at > q.created_at

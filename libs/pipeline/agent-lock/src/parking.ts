@@ -65,10 +65,7 @@ export class Parking {
     });
   }
 
-  /**
-   * Drops the requests that have been parked for too long. They would otherwise pile up, and keep their items' history
-   * from being pruned.
-   */
+  /** Drops long-parked requests, which would otherwise pile up and keep their items' history from being pruned. */
   async dropExpired(): Promise<void> {
     const expired = await this.db.sql<{ orgId: string; ids: string[] }>`
       SELECT org_id, array_agg(id) AS ids FROM requests

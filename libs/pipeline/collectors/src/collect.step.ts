@@ -1,12 +1,4 @@
-import {
-  isUnchanged,
-  ItemReads,
-  Projects,
-  ProjectTrackers,
-  Sources,
-  type Project,
-  type WantedRead,
-} from '#domain/projects';
+import { isUnchanged, ItemReads, ProjectTrackers, Sources, type Project, type WantedRead } from '#domain/projects';
 import { GoneItems } from '#pipeline/agent-lock';
 import { Router, Routes } from '#pipeline/routing';
 import { backoffMs, Handles, Queues, Step } from '#platform/queue';
@@ -19,7 +11,6 @@ import { Observer } from './observation/observer.js';
 export class CollectStep extends Step {
   constructor(
     private readonly queues: Queues,
-    private readonly projects: Projects,
     private readonly trackers: ProjectTrackers,
     private readonly sources: Sources,
     private readonly reads: ItemReads,
@@ -37,11 +28,11 @@ export class CollectStep extends Step {
 
   protected async handle(uid: string): Promise<void> {
     while (!this.isStopping) {
-      const wanted = await this.reads.next(uid);
-      if (!wanted) return;
-      const project = await this.projects.byUid(uid);
+      const next = await this.reads.next(uid);
+      if (!next) return;
+      const { wanted, project } = next;
       // Until the first poll, nothing says what is backlog.
-      if (!project?.watchedSince || project.removedAt) return;
+      if (!project.watchedSince || project.removedAt) return;
       try {
         if ((await this.read(project, wanted, project.watchedSince)) && wanted.isLast) return;
       } catch (error) {
@@ -59,7 +50,7 @@ export class CollectStep extends Step {
     const { tracker } = await this.trackers.connect(project);
     const fetched = await tracker.read(wanted);
     if (!isUnchanged(await this.sources.follow(project, fetched?.sourceName), project)) return false;
-    const trackerRead: TrackerRead = {
+    const read: TrackerRead = {
       ...{ project, tracker, listening: await this.routes.listeningFor(project), cause: 'read', stamp: wanted.stamp },
       ...{ fetchedItems: fetched ? [fetched] : [], watchedSince, newSince: watchedSince },
       ...{ suspectHistory: wanted.suspectHistory, waitsForHistory: wanted.failures < 2 },
@@ -71,8 +62,8 @@ export class CollectStep extends Step {
     // A single read's events are routed in its transaction, which spares the agent a queue's delay. A burst's events are routed
     // together, by a job.
     const isLone = wanted.isLast && !wanted.failures;
-    const route = async () =>
-      isLone ? await this.router.decidePending(project.uid) : this.queues.wake('route', project.uid);
-    return (await this.observer.observe(trackerRead, finish, route)) !== undefined;
+    const route = async (locked: Project) =>
+      isLone ? await this.router.decideLocked(locked) : this.queues.wake('route', project.uid);
+    return (await this.observer.observe(read, finish, route)) !== undefined;
   }
 }

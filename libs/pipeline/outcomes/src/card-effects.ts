@@ -25,7 +25,7 @@ export class CardEffects {
     private readonly cards: CardWrites,
   ) {}
 
-  apply({ id, orgId, runId, itemId }: Effect): Promise<void> {
+  apply({ id, runId }: Pick<Effect, 'id' | 'runId'>, { id: itemId, orgId }: StoredItem): Promise<void> {
     return this.db.transaction(async () => {
       const run = await this.runs.lock(orgId, runId);
       const item = await this.items.lock(itemId);

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { StoredItem } from '#domain/projects';
 import { Database, json, sql } from '#platform/database';
 import { timetable } from '#platform/queue';
 import type { Effect } from './effect.entity.js';
@@ -7,6 +8,8 @@ import type { Effect } from './effect.entity.js';
 const LEASE_SECONDS = 15;
 const LEASE = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
 const FAILURES_KEPT = 20;
+
+export type DueEffect = Pick<Effect, 'id' | 'runId' | 'write' | 'attempts' | 'failures'>;
 
 export const EFFECT_TIMES = timetable({
   waits: [{ table: sql`effects`, column: sql`due_at`, where: sql`status = 'pending'`, keepSeconds: LEASE_SECONDS }],
@@ -21,12 +24,15 @@ export const EFFECT_TIMES = timetable({
 export class EffectLeases {
   constructor(private readonly db: Database) {}
 
-  /** The item's first pending effect, if it is due. */
-  async next(itemId: number): Promise<Effect | undefined> {
-    const [effect] = await this.db.sql<Effect>`
-      SELECT * FROM (SELECT * FROM effects WHERE item_id = ${itemId} AND status = 'pending' ORDER BY place LIMIT 1) first
-      WHERE due_at <= now()`;
-    return effect;
+  /** The item's first pending effect, if it is due, together with the item. */
+  async next(itemId: number): Promise<{ due: DueEffect; item: StoredItem } | undefined> {
+    const [found] = await this.db.sql<StoredItem & DueEffect & { effectId: string }>`
+      SELECT i.*, e.id AS effect_id, e.run_id, e.write, e.attempts, e.failures
+      FROM items i, (SELECT * FROM effects WHERE item_id = ${itemId} AND status = 'pending' ORDER BY place LIMIT 1) e
+      WHERE i.id = ${itemId} AND e.due_at <= now()`;
+    if (!found) return undefined;
+    const { effectId: id, runId, write, attempts, failures, ...item } = found;
+    return { due: { id, runId, write, attempts, failures }, item };
   }
 
   /** Items whose first pending effect is due within `horizonMs`, and how soon. */
@@ -39,7 +45,7 @@ export class EffectLeases {
   }
 
   /** Undefined when another sender got there first. */
-  async take({ id }: Effect): Promise<Effect | undefined> {
+  async take({ id }: DueEffect): Promise<Effect | undefined> {
     const [effect] = await this.db.sql<Effect>`
       UPDATE effects SET attempts = attempts + 1, attempted_at = now(), due_at = ${LEASE}
       WHERE id = ${id} AND status = 'pending' AND due_at <= now() RETURNING *`;
@@ -58,7 +64,7 @@ export class EffectLeases {
     await this.db.sql`UPDATE effects SET failed_attempts = ${json(kept)} WHERE id = ${id} AND attempts = ${attempts}`;
   }
 
-  async postpone({ id, attempts }: Effect, waitMs: number, failures: number, why: string): Promise<void> {
+  async postpone({ id, attempts }: DueEffect, waitMs: number, failures: number, why: string): Promise<void> {
     await this.db.sql`
       UPDATE effects SET due_at = now() + ${waitMs} * interval '1 ms', failures = ${failures}, last_error = ${why}
       WHERE id = ${id} AND attempts = ${attempts} AND status = 'pending'`;

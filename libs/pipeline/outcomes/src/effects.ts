@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { StoredItem } from '#domain/projects';
 import { isPrunedRun, Runs, type Run } from '#domain/runs';
 import { andWhen, Database, json, retention, sql, type Sql } from '#platform/database';
 import { conflict } from '#platform/http';
@@ -48,20 +49,13 @@ export class Effects {
       ORDER BY place DESC LIMIT ${limit}`;
   }
 
-  /** The writes that were sent but not yet recorded. A read ignores the fields that they change. */
-  underWay(itemIds: readonly number[]): Promise<Pick<Effect, 'itemId' | 'write'>[]> {
+  /** Stored items, each with its writes that were sent but not yet recorded. One snapshot shows a write in exactly one of the two. */
+  withWritesUnderWay(projectUid: string, keys: readonly string[]): Promise<(StoredItem & { writes: Write[] })[]> {
     return this.db.sql`
-      SELECT item_id, write FROM effects
-      WHERE item_id = ANY(${itemIds}) AND status = 'pending' AND attempts > 0 AND write->>'kind' <> 'comment'`;
-  }
-
-  /** The marker that is being put on the item: null if it is only losing one, and undefined if neither. */
-  async markerUnderWay(projectUid: string, key: string): Promise<string | null | undefined> {
-    const [effect] = await this.db.sql<{ label: string | null }>`
-      SELECT write->>'label' AS label FROM effects
-      WHERE item_id = (SELECT id FROM items WHERE project_uid = ${projectUid} AND key = ${key})
-        AND status = 'pending' AND attempts > 0 AND write->>'kind' = 'marker'`;
-    return effect?.label;
+      SELECT i.*, (
+        SELECT coalesce(jsonb_agg(write ORDER BY place), '[]') FROM effects
+        WHERE item_id = i.id AND status = 'pending' AND attempts > 0 AND write->>'kind' <> 'comment') AS writes
+      FROM items i WHERE project_uid = ${projectUid} AND key = ANY(${keys})`;
   }
 
   /** The effects that post a comment on the item. A change of custody counts, since giving a bead up leaves a comment. */

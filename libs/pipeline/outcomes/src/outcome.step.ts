@@ -1,17 +1,9 @@
-import {
-  Items,
-  Projects,
-  ProjectTrackers,
-  reachesItem,
-  Sources,
-  type Project,
-  type StoredItem,
-} from '#domain/projects';
+import { Projects, ProjectTrackers, reachesItem, Sources, type Project, type StoredItem } from '#domain/projects';
 import { backoffMs, Handles, Queues, SendingStep, SWEEP_EVERY_MS, type Lease } from '#platform/queue';
 import { isCard, isRecentAbsence, messageOf } from '#rules';
 import { ItemGone, TrackerError } from '#sources/port';
 import { CardEffects } from './card-effects.js';
-import { EffectLeases } from './effect-leases.js';
+import { EffectLeases, type DueEffect } from './effect-leases.js';
 import { isClaim, type Effect } from './effect.entity.js';
 import { explainRefusal, perform, type Landed } from './perform.js';
 import { Settlement } from './settlement.js';
@@ -36,7 +28,6 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
     protected readonly queues: Queues,
     private readonly leases: EffectLeases,
     private readonly settlement: Settlement,
-    private readonly items: Items,
     private readonly projects: Projects,
     private readonly sources: Sources,
     private readonly trackers: ProjectTrackers,
@@ -50,18 +41,14 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
   }
 
   protected async take(key: string): Promise<Lease<Failure | undefined> | number> {
-    const due = await this.leases.next(Number(key));
-    if (!due) return Infinity;
-    const item = await this.items.get(due.itemId);
-    if (isCard(item.snapshot)) return this.cardEffects.apply(due).then(() => 0);
+    const next = await this.leases.next(Number(key));
+    if (!next) return Infinity;
+    const { due, item } = next;
+    if (isCard(item.snapshot)) return this.cardEffects.apply(due, item).then(() => 0);
     const project = await this.projects.byUid(item.projectUid);
     if (project?.removedAt && isRecentAbsence(project.removedAt) && !isClaim(due.write)) {
-      return this.postpone(
-        due,
-        SWEEP_EVERY_MS,
-        due.failures,
-        `Waiting for the project "${project.id}" to be put back.`,
-      );
+      const why = `Waiting for the project "${project.id}" to be put back.`;
+      return this.postpone(due, SWEEP_EVERY_MS, due.failures, why);
     }
     const link = await this.connect(project, item).catch((error: unknown) => ({ error }));
     const delayMs = 'client' in link ? await link.client.writeDelayMs() : 0;
@@ -83,8 +70,11 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
             (error: unknown) => ({ error }),
           );
       },
-      settle: (failure) =>
-        failure ? this.fail(effect, landed, failure) : this.settlement.settle(effect, landed, null).then(() => 0),
+      settle: async (failure) => {
+        if (failure) return this.fail(effect, landed, failure);
+        // Whoever plans another effect for the item wakes this step.
+        return (await this.settlement.settle(effect, landed, null)) ? 0 : Infinity;
+      },
     };
   }
 
@@ -109,19 +99,15 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
         runId: effect.runId,
         effectId: effect.id,
       });
-      return this.postpone(
-        effect,
-        Math.max(leastWaitMs, backoffMs(effect.failures)),
-        effect.failures + 1,
-        messageOf(error),
-      );
+      const waitMs = Math.max(leastWaitMs, backoffMs(effect.failures));
+      return this.postpone(effect, waitMs, effect.failures + 1, messageOf(error));
     }
     if (error instanceof ItemGone && !isClaim(effect.write)) await this.settlement.dismiss(effect, error.message);
     else await this.settlement.settle(effect, landed, messageOf(error), kind === 'transient');
     return 0;
   }
 
-  private async postpone(effect: Effect, waitMs: number, failures: number, why: string): Promise<number> {
+  private async postpone(effect: DueEffect, waitMs: number, failures: number, why: string): Promise<number> {
     await this.leases.postpone(effect, waitMs, failures, why);
     return Math.max(waitMs, 1);
   }

@@ -28,7 +28,8 @@ export class Settlement {
     private readonly lifecycle: RunLifecycle,
   ) {}
 
-  settle(effect: Effect, landed: Landed, error: string | null, isOutage = false): Promise<void> {
+  /** Returns whether the item may have another pending effect. */
+  settle(effect: Effect, landed: Landed, error: string | null, isOutage = false): Promise<boolean> {
     return this.db.transaction(async () => {
       // The run is locked before the item, as everywhere.
       const run = await this.runs.lock(effect.orgId, effect.runId);
@@ -37,7 +38,7 @@ export class Settlement {
       const isRefusedClaim = !!error && isClaim(effect.write);
       const status = isRefusedClaim ? 'superseded' : error ? 'failed' : 'landed';
       const settled = await this.record(effect, status, error);
-      if (!settled) return;
+      if (!settled) return true;
 
       if (effect.write.kind !== 'comment') await this.updateItem(item, run, effect, landed, !!error);
       if (isRefusedClaim) {
@@ -57,6 +58,7 @@ export class Settlement {
         );
       }
       if (!settled.hasMore || isRefusedClaim) await this.drained.emit(effect);
+      return settled.hasMore;
     });
   }
 

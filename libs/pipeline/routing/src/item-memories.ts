@@ -28,10 +28,7 @@ export function memoryOf({ claims, shadowed, drops, open }: ItemState): RoutingM
   };
 }
 
-/**
- * A per-change route has a claim for each run. The record keeps those of this revision and one other, which lead to the
- * same decision as all would.
- */
+/** A per-change route has a claim for each run. Those of this revision and one other are kept, since they decide as all would. */
 export function recordOf(memory: RoutingMemory, { revision }: RoutableEvent, { routesVersion }: Project): MemoryRecord {
   const firstOf = new Map(memory.claims.toReversed().map((claim) => [claim.routeId, claim]));
   const claims = memory.claims.filter((claim) => claim.revision === revision || firstOf.get(claim.routeId) === claim);

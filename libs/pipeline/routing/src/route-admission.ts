@@ -4,7 +4,6 @@ import {
   filteredOut,
   ItemReads,
   Items,
-  Projects,
   trackerKeyOf,
   type Project,
   type StoredItem,
@@ -49,7 +48,6 @@ export class RouteAdmission implements OnModuleInit {
     private readonly admissions: Admissions,
     private readonly requests: Requests,
     private readonly routes: Routes,
-    private readonly projects: Projects,
     private readonly items: Items,
     private readonly reads: ItemReads,
     private readonly runs: Runs,
@@ -69,9 +67,9 @@ export class RouteAdmission implements OnModuleInit {
     const { requestId, routeId } = await this.runs.get(orgId, runId);
     if (!routeId) return undefined;
     const { work } = await this.requests.get<RouteWork>(orgId, requestId);
-    const route = (await this.routes.find(orgId, routeId))?.definition;
-    const project = await this.projects.byUid(stored.projectUid);
-    if (!route || !project) return { park: 'route-removed' };
+    const found = await this.routes.findWithProject(orgId, routeId, stored.projectUid);
+    if (!found) return { park: 'route-removed' };
+    const { route, project } = found;
     const absence = absenceOf(route, project, work);
     if (absence) return { park: absence };
     const lapse = obstacleTo(route, project, stored, work);
@@ -81,11 +79,10 @@ export class RouteAdmission implements OnModuleInit {
   }
 
   private async admit({ request, item: stored, agent, runId }: Turn<RouteWork>): Promise<Admission> {
-    const { work } = request;
-    const found = await this.routes.find(request.orgId, request.routeId ?? '');
-    const project = stored && (await this.projects.byUid(stored.projectUid));
-    if (!found || !project) return { park: 'route-removed' };
-    const route = found.definition;
+    const { work, orgId, routeId } = request;
+    const found = stored && (await this.routes.findWithProject(orgId, routeId ?? '', stored.projectUid));
+    if (!found) return { park: 'route-removed' };
+    const { route, project } = found;
     const absence = absenceOf(route, project, work);
     if (absence) return { park: absence };
 

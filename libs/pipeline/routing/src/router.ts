@@ -39,28 +39,29 @@ export class Router {
     private readonly requests: Requests,
   ) {}
 
-  /** Decides all pending events in one transaction, so that a large backlog is held before any of it can start. */
   decidePending(projectUid: string): Promise<Map<number, Decision>> {
-    return this.db.transaction(async () => {
-      const project = await this.projects.lock(projectUid);
-      const decisions = new Map<number, Decision>();
-      const batches = new Map<string, number[]>();
-      for (let more = true; more;) {
-        const events = (await this.log.undecided(projectUid, EVENTS_AT_A_TIME)) as Event[];
-        more = events.length === EVENTS_AT_A_TIME;
-        for (const { id, batch, decision } of await this.decideAll(project, events)) {
-          decisions.set(id, decision);
-          if (!batch || decision.outcome !== 'dispatched') continue;
-          if (!batches.has(batch)) batches.set(batch, []);
-          batches.get(batch)?.push(id);
-        }
+    return this.db.transaction(async () => this.decideLocked(await this.projects.lock(projectUid)));
+  }
+
+  /** Decides all pending events in the transaction that locked `project`, so a large backlog is held before any of it can start. */
+  async decideLocked(project: Project): Promise<Map<number, Decision>> {
+    const decisions = new Map<number, Decision>();
+    const batches = new Map<string, number[]>();
+    for (let more = true; more;) {
+      const events = (await this.log.undecided(project.uid, EVENTS_AT_A_TIME)) as Event[];
+      more = events.length === EVENTS_AT_A_TIME;
+      for (const { id, batch, decision } of await this.decideAll(project, events)) {
+        decisions.set(id, decision);
+        if (!batch || decision.outcome !== 'dispatched') continue;
+        if (!batches.has(batch)) batches.set(batch, []);
+        batches.get(batch)?.push(id);
       }
-      for (const ids of batches.values()) {
-        if (ids.length > LARGEST_UNASKED_BACKLOG) await this.holdBacklog(ids, decisions);
-      }
-      if (decisions.size) await this.decided.emit(decisions);
-      return decisions;
-    });
+    }
+    for (const ids of batches.values()) {
+      if (ids.length > LARGEST_UNASKED_BACKLOG) await this.holdBacklog(ids, decisions);
+    }
+    if (decisions.size) await this.decided.emit(decisions);
+    return decisions;
   }
 
   private async decideAll(project: Project, events: Event[]) {

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database, json, sql } from '#platform/database';
 import { Queues, timetable } from '#platform/queue';
 import type { ItemAddress } from '#sources/port';
+import type { Project } from '../project.entity.js';
 
 export interface WantedRead extends ItemAddress {
   failures: number;
@@ -36,12 +37,15 @@ export class ItemReads {
     this.queues.wake('collect', projectUid, delayMs);
   }
 
-  async next(projectUid: string): Promise<WantedRead | undefined> {
-    const [read, following] = await this.db.sql<Omit<WantedRead, 'isLast'>>`
-      SELECT *, nextval('stamps') AS stamp FROM (
-        SELECT key, kind, suspect_history, failures FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() ORDER BY place LIMIT 2
-      ) first`;
-    return read && { ...read, isLast: !following };
+  /** The project's first due read, together with the project. */
+  async next(projectUid: string): Promise<{ wanted: WantedRead; project: Project } | undefined> {
+    const [first, following] = await this.db.sql<Project & Omit<WantedRead, 'isLast'>>`
+      SELECT p.*, key, kind, suspect_history, failures, nextval('stamps') AS stamp FROM projects p, (
+        SELECT * FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() ORDER BY place LIMIT 2) due
+      WHERE p.uid = ${projectUid} ORDER BY place`;
+    if (!first) return undefined;
+    const { key, kind, suspectHistory, failures, stamp, ...project } = first;
+    return { wanted: { key, kind, suspectHistory, failures, stamp, isLast: !following }, project };
   }
 
   /** The row stays if someone asked again after this read began. */
@@ -64,9 +68,8 @@ export class ItemReads {
   }
 
   async projectsWithDueReads(): Promise<string[]> {
-    const rows = await this.db.sql<{
-      projectUid: string;
-    }>`SELECT DISTINCT project_uid FROM item_reads JOIN projects ON uid = project_uid WHERE due_at <= now() AND removed_at IS NULL`;
+    const rows = await this.db.sql<{ projectUid: string }>`
+      SELECT DISTINCT project_uid FROM item_reads JOIN projects ON uid = project_uid WHERE due_at <= now() AND removed_at IS NULL`;
     return rows.map(({ projectUid }) => projectUid);
   }
 }

@@ -45,10 +45,6 @@ export class Items {
     return this.db.one`SELECT * FROM items WHERE id = ${id}`;
   }
 
-  byKeys(projectUid: string, keys: readonly string[]): Promise<StoredItem[]> {
-    return this.db.sql`SELECT * FROM items WHERE project_uid = ${projectUid} AND key = ANY(${keys})`;
-  }
-
   /** Newest row first. */
   search(
     projectUid: string,
@@ -207,10 +203,7 @@ export class Items {
       WHERE org_id = ${orgId} AND authorship->'author'->'run'->>'id' = ANY(${runIds}) AND snapshot->>'kind' = 'pull_request'`;
   }
 
-  /**
-   * Searches all of the organization's projects, and lists watched items first. A ref from before a rename or a move
-   * finds its item too.
-   */
+  /** Searches all of the organization's projects, watched items first. A ref from before a rename or a move finds its item too. */
   byRef(orgId: string, ref: string): Promise<StoredItem[]> {
     return this.db.sql`
       SELECT * FROM items WHERE id = ANY(ARRAY(${idsOfItemsCalled(orgId, ref)})) ORDER BY watched DESC, id`;

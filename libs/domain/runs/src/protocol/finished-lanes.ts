@@ -16,10 +16,7 @@ export class FinishedLanesDto {
   keys!: string[];
 }
 
-/**
- * Tells a runner which of its lanes are finished. The answer comes from the items as they are now, so a runner that was
- * away misses nothing.
- */
+/** Tells a runner which lanes are finished. It looks at the items as they are now, so a runner that was away misses nothing. */
 @Injectable()
 export class FinishedLanes {
   constructor(private readonly db: Database) {}

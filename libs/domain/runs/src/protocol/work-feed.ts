@@ -44,43 +44,33 @@ export class WorkFeed {
   }
 
   private async collect(orgId: string, { runnerId, holding }: PollDto): Promise<WorkDto> {
-    // The row lock makes exactly one runner the claimant. A claim is never taken back, since the run may have started.
-    await this.db.sql`
-      UPDATE runs SET runner_id = ${runnerId}, claimed_at = now()
-      WHERE org_id = ${orgId} AND ended_at IS NULL AND claimed_at IS NULL AND NOT withheld AND coalesce(runner_id, ${runnerId}) = ${runnerId}
-        AND agent_profile IN (SELECT profile FROM agent_offers WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND enabled)`;
-
     const seen = new Map(holding.map(({ runId, controlsSeen }) => [runId, controlsSeen]));
     const held = [...seen.keys()];
+    // The row lock makes exactly one runner the claimant. A claim is never taken back, since the run may have started.
     // A claimed run that the runner does not hold was lost on its way there, and is sent again.
     const runs = await this.db.sql<
       Pick<Run, 'id' | 'eventId' | 'agentProfile' | 'controls'> &
         Partial<Pick<Run, 'execution'>> & { isUntrusted: boolean | null }
     >`
+      WITH claimed AS (
+        UPDATE runs SET runner_id = ${runnerId}, claimed_at = coalesce(claimed_at, now())
+        WHERE org_id = ${orgId} AND ended_at IS NULL AND coalesce(runner_id, ${runnerId}) = ${runnerId} AND CASE
+          WHEN claimed_at IS NOT NULL THEN status = 'queued' AND id <> ALL(${held})
+          ELSE NOT withheld AND agent_profile IN (SELECT profile FROM agent_offers WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND enabled) END
+        RETURNING *)
       SELECT id, event_id, agent_profile, controls, execution - 'terms' - 'pullRequest' - 'pullHead' AS execution,
         trigger->'byStranger' = 'true' OR EXISTS (
-          SELECT FROM items WHERE items.id = runs.item_id AND items.snapshot->>'provider' = 'github' AND items.authorship->'author'->'trusted' = 'false'
+          SELECT FROM items WHERE items.id = claimed.item_id AND items.snapshot->>'provider' = 'github' AND items.authorship->'author'->'trusted' = 'false'
         ) AS is_untrusted
-      FROM runs
-      WHERE org_id = ${orgId} AND ended_at IS NULL AND status = 'queued' AND runner_id = ${runnerId}
-        AND claimed_at IS NOT NULL AND id <> ALL(${held})
+      FROM claimed WHERE status = 'queued' AND id <> ALL(${held})
       UNION ALL
       SELECT id, event_id, agent_profile, controls, NULL, NULL FROM runs WHERE id = ANY(${held}) AND org_id = ${orgId} AND runner_id = ${runnerId}`;
     return {
-      assignments: runs.flatMap(({ id, eventId, agentProfile, execution, isUntrusted }) =>
-        execution
-          ? [
-              {
-                runId: id,
-                eventId: eventId ?? undefined,
-                agentProfile,
-                runKey: this.runKeys.of(id),
-                ...execution,
-                isUntrusted: isUntrusted || undefined,
-              },
-            ]
-          : [],
-      ),
+      assignments: runs.flatMap(({ id: runId, eventId, agentProfile, execution, isUntrusted }) => {
+        if (!execution) return [];
+        const run = { runId, eventId: eventId ?? undefined, agentProfile, runKey: this.runKeys.of(runId) };
+        return { ...run, ...execution, isUntrusted: isUntrusted || undefined };
+      }),
       controls: runs.flatMap(({ id, controls }) => controls.slice(seen.get(id) ?? 0)),
     };
   }

@@ -4,10 +4,7 @@ const FIRST_QUOTA_REST_SECONDS = 15 * 60;
 const LONGEST_REST_SECONDS = 60 * 60;
 const LONGEST_LIMIT_REST_SECONDS = 8 * 24 * 60 * 60;
 
-/**
- * Matches a provider's refusal that only a payment lifts. The runner recognises the limits that end by themselves, and
- * their runs do not fail.
- */
+/** Matches a refusal that only a payment lifts. The runner recognises limits that end by themselves, and their runs do not fail. */
 const PROVIDER_QUOTA_ERROR = new RegExp(
   [
     'insufficient[ _](?:quota|credits?|funds|balance)',

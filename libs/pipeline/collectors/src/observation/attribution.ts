@@ -10,10 +10,7 @@ export interface ChangeAuthor {
   trusted: boolean;
   /** The run on this item that made the change, either through its agent's declared login or through one of our writes. */
   own?: (ChainLink & { routeId: string | null; orRoutes?: string[] }) | undefined;
-  /**
-   * The run that made the change, or may have. The change extends that run's chain, so that a loop ends even when the
-   * author is unknown.
-   */
+  /** The run that made the change, or may have. Its chain is extended, so that a loop ends even when the author is unknown. */
   cause?: ChainLink | undefined;
 }
 

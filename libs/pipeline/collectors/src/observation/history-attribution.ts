@@ -62,22 +62,16 @@ export class HistoryAttribution {
         item,
         undone.map(({ edit }) => edit),
       );
-    const attributedEdits: AttributedEdit[] = [];
+    const edits: AttributedEdit[] = [];
     for (const edit of midway ? editsBetween(midway, item) : [])
-      attributedEdits.push(
-        await this.attribute(edit, freshEntryFor(this.history, edit, stored!.trackerUpdatedAt), author),
-      );
+      edits.push(await this.attribute(edit, freshEntryFor(this.history, edit, stored!.trackerUpdatedAt), author));
     // Only the history tells an agent's own close from a person's, which stops the run.
     const mayBeOwnClose = item.isClosed && this.context.recent.some(({ agentLogin }) => agentLogin);
     const needsEntry = (edit: Edit) => ('name' in edit ? edit.added : edit.field === 'state' && mayBeOwnClose);
-    if (
-      waitsForHistory &&
-      this.tracker.vetting &&
-      attributedEdits.some(({ edit, entry }) => needsEntry(edit) && !entry)
-    ) {
+    if (waitsForHistory && this.tracker.vetting && edits.some(({ edit, entry }) => needsEntry(edit) && !entry)) {
       throw new TrackerError('transient', 'its history does not show the change yet');
     }
-    return { rounds: [undone, attributedEdits], author, authorship: await this.record(author, attributedEdits) };
+    return { rounds: [undone, edits], author, authorship: await this.record(author, edits) };
   }
 
   /** The text as someone who acted at that time saw it, if it has changed since the last read. Call it after `attributeEdits`. */
@@ -134,11 +128,11 @@ export class HistoryAttribution {
     };
   }
 
-  private async record(author: ChangeAuthor, attributedEdits: AttributedEdit[]): Promise<Authorship> {
+  private async record(author: ChangeAuthor, edits: AttributedEdit[]): Promise<Authorship> {
     const { history, stored, fetched } = this;
-    const found = stored?.authorship ? [] : await this.earlierFacts(attributedEdits);
+    const found = stored?.authorship ? [] : await this.earlierFacts(edits);
     const position = ({ entry }: AttributedEdit) => (entry ? history.indexOf(entry) : history.length);
-    const facts = [...found, ...attributedEdits].filter(
+    const facts = [...found, ...edits].filter(
       ({ edit }) => 'name' in edit || ['state', 'headSha'].includes(edit.field),
     );
     facts.sort((a, b) => position(a) - position(b));
@@ -162,7 +156,7 @@ export class HistoryAttribution {
 
     const actedAt = new Map(facts.map(({ edit, entry }) => [factKey(edit), entry?.at ?? fetched.updatedAt]));
     for (const field of ['title', 'body'] as const) {
-      const attributed = attributedEdits.find(({ edit }) => edit.field === field);
+      const attributed = edits.find(({ edit }) => edit.field === field);
       // If the text has not changed since the last read, only an act whose history is read for the first time can be older than it.
       const isFirstLook = !stored?.authorship && Object.values(authorship.facts).some(({ trusted }) => trusted);
       if (!attributed && !isFirstLook) continue;
@@ -177,8 +171,8 @@ export class HistoryAttribution {
   }
 
   /** Attributes what the item already had before this read, as far as its history allows. */
-  private async earlierFacts(attributedEdits: AttributedEdit[]): Promise<AttributedEdit[]> {
-    const fresh = new Set(attributedEdits.map(({ edit }) => factKey(edit)));
+  private async earlierFacts(edits: AttributedEdit[]): Promise<AttributedEdit[]> {
+    const fresh = new Set(edits.map(({ edit }) => factKey(edit)));
     const found: AttributedEdit[] = [];
     for (const edit of [...membersOf(this.fetched.item), { field: 'state' } as const]) {
       const entry = fresh.has(factKey(edit)) ? undefined : freshEntryFor(this.history, edit, this.fetched.updatedAt);

@@ -44,10 +44,7 @@ export interface TrackerRead {
   waitsForHistory?: boolean;
 }
 
-/**
- * Works out the row and the events for one fetched item. It may ask the tracker, so it runs outside any transaction and
- * stores nothing.
- */
+/** Works out the row and the events for one fetched item. It may ask the tracker, so it runs outside any transaction. */
 @Injectable()
 export class ItemPlanner {
   constructor(
@@ -60,34 +57,34 @@ export class ItemPlanner {
 
   /** Undefined when there is nothing to store. `row` may be that of an item that we had stopped watching. */
   async planFor(
-    trackerRead: TrackerRead,
+    read: TrackerRead,
     fetched: FetchedItem,
     row: StoredItem | undefined,
     batch: string,
   ): Promise<ItemPlan | undefined> {
     const { item, key, createdAt, updatedAt } = fetched;
     const stored = row?.watched ? row : undefined;
-    const isBacklog = !stored && createdAt < trackerRead.newSince;
-    const isRead = trackerRead.cause === 'read';
-    const mayHaveMoved = !!fetched.mayHideChange && awaitsHiddenChanges(trackerRead.listening);
+    const isBacklog = !stored && createdAt < read.newSince;
+    const isRead = read.cause === 'read';
+    const mayHaveMoved = !!fetched.mayHideChange && awaitsHiddenChanges(read.listening);
     const moved = !stored?.trackerUpdatedAt || updatedAt > stored.trackerUpdatedAt || mayHaveMoved;
     const changed = !stored || !isSameItem(stored.snapshot, item);
     if (!changed && !moved && !isRead) return undefined;
 
-    const context = await this.attributionContextOf(trackerRead, stored);
-    const { news, heard } = await this.readOccurrences(trackerRead, fetched, row, context);
+    const context = await this.attributionContextOf(read, stored);
+    const { news, heard } = await this.readOccurrences(read, fetched, row, context);
     const edited = !!stored && editsBetween(stored.snapshot, item).length > 0;
     const removedMarker = stored && removedResultMarker(stored, item);
-    const isLate = isBacklog && !!trackerRead.project.watchedSince && updatedAt >= trackerRead.watchedSince;
-    const isSuspect = isRead ? !!trackerRead.suspectHistory || !stored?.authorship : moved;
+    const isLate = isBacklog && !!read.project.watchedSince && updatedAt >= read.watchedSince;
+    const isSuspect = isRead ? !!read.suspectHistory || !stored?.authorship : moved;
     const readHistory = stored
       ? edited || isSuspect || !!removedMarker || (!stored.authorship && news.length > 0)
       : !isBacklog || isLate || news.length > 0;
     if (!changed && !readHistory && !news.length) return undefined;
 
-    const history = new HistoryAttribution(trackerRead.tracker, context, fetched, stored);
+    const history = new HistoryAttribution(read.tracker, context, fetched, stored);
     const found = readHistory
-      ? await history.attributeEdits({ waitsForHistory: trackerRead.waitsForHistory ?? true })
+      ? await history.attributeEdits({ waitsForHistory: read.waitsForHistory ?? true })
       : undefined;
     const authorship = found?.authorship ?? stored?.authorship ?? null;
 
@@ -95,7 +92,7 @@ export class ItemPlanner {
     const events = stored
       ? eventsOfChange(stored, item, found?.rounds ?? [])
       : isLate
-        ? eventsOfOldItem(first, history.membersAt(trackerRead.watchedSince), batch)
+        ? eventsOfOldItem(first, history.membersAt(read.watchedSince), batch)
         : eventsOfNewItem(first, found?.author, isBacklog ? batch : null);
     const moment = { snapshot: item, revision: events.at(-1)?.moment.revision ?? first.revision };
 
@@ -106,23 +103,18 @@ export class ItemPlanner {
         : event;
     if (removedMarker) {
       const removal = history.removalOf(removedMarker.label);
-      const event = rearmEvent(
-        moment,
-        removedMarker.routeId,
-        await this.workOf(stored.orgId, removedMarker.runId),
-        removal?.actor,
-      );
+      const work = await this.workOf(stored.orgId, removedMarker.runId);
+      const event = rearmEvent(moment, removedMarker.routeId, work, removal?.actor);
       events.push(await vouched(event, removal?.at ?? new Date(0)));
     }
     // A failed check is attributed to whoever pushed.
     const pushed = authorship?.facts.headSha ?? authorship?.author;
     const pusher: ChangeAuthor = { actor: pushed?.by ?? null, trusted: pushed?.trusted ?? false, cause: pushed?.run };
     for (const entry of news) {
-      const { type, changeAuthor, at } = entry;
+      const { type, madeBy, at } = entry;
       if (type === 'check_failed') events.push(occurrenceEvent(moment, entry, pusher));
-      else if (changeAuthor.trusted && !changeAuthor.own)
-        events.push(await vouched(occurrenceEvent(moment, entry, changeAuthor), at));
-      else events.push(occurrenceEvent(moment, entry, changeAuthor));
+      else if (madeBy.trusted && !madeBy.own) events.push(await vouched(occurrenceEvent(moment, entry, madeBy), at));
+      else events.push(occurrenceEvent(moment, entry, madeBy));
     }
 
     // The old time is kept until the history has been read, so that a later poll still sees the item as updated.
@@ -134,14 +126,14 @@ export class ItemPlanner {
     };
   }
 
-  private async closingIn(stored: StoredItem, item: Item, attribution: Attribution): Promise<Closing | undefined> {
+  private async closingIn(
+    stored: StoredItem,
+    item: Item,
+    { rounds, authorship }: Attribution,
+  ): Promise<Closing | undefined> {
     if (stored.snapshot.isClosed || !item.isClosed) return undefined;
-    const attributed = attribution.rounds.flat().find(({ edit }) => edit.field === 'state');
-    if (
-      attributed?.own ||
-      (await this.mergedWork.explains(stored, { snapshot: item, authorship: attribution.authorship }))
-    )
-      return undefined;
+    const attributed = rounds.flat().find(({ edit }) => edit.field === 'state');
+    if (attributed?.own || (await this.mergedWork.explains(stored, { snapshot: item, authorship }))) return undefined;
     return closingOf(item, attributed?.entry?.actorName ?? attributed?.actor ?? undefined);
   }
 
@@ -153,7 +145,7 @@ export class ItemPlanner {
   ) {
     const interests = interestsOf(listening);
     const earlier = row?.watched ? row.heard : null;
-    const news: (FetchedOccurrence & { changeAuthor: ChangeAuthor })[] = [];
+    const news: (FetchedOccurrence & { madeBy: ChangeAuthor })[] = [];
     if (!interests.size || !project.watchedSince) return { news, heard: earlier };
 
     const cursor = earlier ?? { since: watchedSince.getTime(), ids: {} };
@@ -162,10 +154,10 @@ export class ItemPlanner {
     const found = newOccurrences(await tracker.occurrences(fetched, query), cursor, listening);
     for (const entry of found.news) {
       const runId = ours.find(({ id }) => id === entry.effectId)?.runId;
-      const changeAuthor = runId
+      const madeBy = runId
         ? asOwn(await this.runs.link(runId), PARALLAX)
         : await identifyAuthor(entry.author || null, entry.at, context);
-      news.push({ ...entry, changeAuthor });
+      news.push({ ...entry, madeBy });
     }
     return { news, heard: found.heard };
   }

@@ -52,10 +52,7 @@ export function removedResultMarker(stored: StoredItem, item: Item) {
   return marker && marker.label !== MARKERS.inProgress && !survivingMarker(stored, item) ? marker : undefined;
 }
 
-/**
- * For an old item that is seen for the first time, as when it is reopened. Only what it has gained since watching began
- * counts as added.
- */
+/** For an old item that is first seen now, as when it is reopened. Only what it gained since watching began counts as added. */
 export function eventsOfOldItem(moment: PlannedEvent['moment'], had: Membership, batch: string): PlannedEvent[] {
   const changes = changesBetween(had, moment.snapshot);
   const gained = Object.values<string[]>({ ...changes }).flat().length > 0;
@@ -82,24 +79,21 @@ export function eventsOfChange(stored: StoredItem, item: Item, rounds: Attributi
   let { revision } = stored;
   let snapshot = applyEdits(item, stored.snapshot, editsBetween(item, stored.snapshot));
 
-  for (const attributedEdits of rounds.flatMap(groupByRun)) {
-    const [first] = attributedEdits as [AttributedEdit];
+  for (const edits of rounds.flatMap(groupByRun)) {
+    const [first] = edits as [AttributedEdit];
     const before = snapshot;
     snapshot = applyEdits(
       before,
       item,
-      attributedEdits.map(({ edit }) => edit),
+      edits.map(({ edit }) => edit),
     );
     if (!first.own) revision++;
     const moment = { snapshot, revision };
-    const byStranger = attributedEdits.every(({ actor, trusted }) => actor && !trusted)
-      ? (first.actor ?? undefined)
-      : undefined;
+    const byStranger = edits.every(({ actor, trusted }) => actor && !trusted) ? (first.actor ?? undefined) : undefined;
     const change = { changes: changesBetween(before, snapshot), byStranger, ...ownOf(first, before) };
-    events.push({ moment, change, provenance: provenanceOf(attributedEdits) });
+    events.push({ moment, change, provenance: provenanceOf(edits) });
 
-    const closing =
-      snapshot.isMerged && !stored.snapshot.isMerged && attributedEdits.find(({ edit }) => edit.field === 'state');
+    const closing = snapshot.isMerged && !stored.snapshot.isMerged && edits.find(({ edit }) => edit.field === 'state');
     if (closing)
       events.push({
         moment,
@@ -120,9 +114,9 @@ export function eventsOfChange(stored: StoredItem, item: Item, rounds: Attributi
   return events;
 }
 
-function groupByRun(attributedEdits: AttributedEdit[]): AttributedEdit[][] {
-  const runIds = [...new Set(attributedEdits.flatMap(({ own }) => own?.id ?? [])), undefined];
-  return runIds.map((runId) => attributedEdits.filter(({ own }) => own?.id === runId)).filter((group) => group.length);
+function groupByRun(edits: AttributedEdit[]): AttributedEdit[][] {
+  const runIds = [...new Set(edits.flatMap(({ own }) => own?.id ?? [])), undefined];
+  return runIds.map((runId) => edits.filter(({ own }) => own?.id === runId)).filter((group) => group.length);
 }
 
 /** Repeats the event of the run whose marker was taken off. Only that run's route judges it. */

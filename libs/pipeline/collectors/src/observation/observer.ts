@@ -1,5 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { addressOf, isUnchanged, itemEvents, ItemReads, Items, Projects, type StoredItem } from '#domain/projects';
+import {
+  addressOf,
+  isUnchanged,
+  itemEvents,
+  ItemReads,
+  Items,
+  Projects,
+  type Project,
+  type StoredItem,
+} from '#domain/projects';
 import { Requests } from '#pipeline/agent-lock';
 import { Effects } from '#pipeline/outcomes';
 import { chunks, Database } from '#platform/database';
@@ -43,67 +52,64 @@ export class Observer {
    * or nothing if the project has changed.
    */
   async observe(
-    trackerRead: TrackerRead,
+    read: TrackerRead,
     alongside: () => Promise<void>,
-    onEvents?: () => Promise<unknown>,
+    onEvents?: (locked: Project) => Promise<unknown>,
   ): Promise<number[] | undefined> {
-    const { project } = trackerRead;
+    const { project } = read;
     const comparison: Comparison = { plans: [], toReadAgain: [], beingWritten: new Set() };
     const batch = newId('batch');
-    for (const fetchedItems of chunks(trackerRead.fetchedItems))
-      await this.compare(trackerRead, fetchedItems, batch, comparison);
+    for (const fetchedItems of chunks(read.fetchedItems)) await this.compare(read, fetchedItems, batch, comparison);
 
     return this.db.transaction(async () => {
-      if (!isUnchanged(await this.projects.lock(project.uid), project)) return undefined;
+      const locked = await this.projects.lock(project.uid);
+      if (!isUnchanged(locked, project)) return undefined;
       await alongside();
       const eventIds: number[] = [];
-      for (const plans of chunks(comparison.plans)) eventIds.push(...(await this.store(trackerRead, plans)));
-      await this.readAgain(trackerRead, comparison.toReadAgain);
-      if (trackerRead.cause === 'read') await this.noteRead(trackerRead, comparison);
-      if (eventIds.length) await onEvents?.();
+      for (const plans of chunks(comparison.plans)) eventIds.push(...(await this.store(read, plans)));
+      await this.readAgain(read, comparison.toReadAgain);
+      if (read.cause === 'read') await this.noteRead(read, comparison);
+      if (eventIds.length) await onEvents?.(locked);
       return eventIds;
     });
   }
 
   private async compare(
-    trackerRead: TrackerRead,
+    read: TrackerRead,
     fetchedItems: FetchedItem[],
     batch: string,
     comparison: Comparison,
   ): Promise<void> {
-    const rows = await this.items.byKeys(
-      trackerRead.project.uid,
-      fetchedItems.map(({ key }) => key),
-    );
+    const keys = fetchedItems.map(({ key }) => key);
+    const rows = await this.effects.withWritesUnderWay(read.project.uid, keys);
     const rowsByKey = new Map(rows.map((row) => [row.key, row]));
-    const underWay = rows.length ? await this.effects.underWay(rows.map(({ id }) => id)) : [];
 
     for (const seen of fetchedItems) {
       const row = rowsByKey.get(seen.key);
-      const writes = underWay.filter(({ itemId }) => itemId === row?.id);
-      const item = writes.reduce((shown, { write }) => ignorePendingWrite(shown, row!.snapshot, write), seen.item);
+      const writes = row?.writes ?? [];
+      const item = writes.reduce((shown, write) => ignorePendingWrite(shown, row!.snapshot, write), seen.item);
       if (writes.length) comparison.beingWritten.add(seen.key);
 
       const isStale = row?.watched && row.trackerUpdatedAt && seen.updatedAt < row.trackerUpdatedAt;
-      const isOldAndClosed = !row?.watched && item.isClosed && seen.updatedAt < trackerRead.watchedSince;
+      const isOldAndClosed = !row?.watched && item.isClosed && seen.updatedAt < read.watchedSince;
       if (isStale || isOldAndClosed) continue;
-      if (row && row.changedStamp > trackerRead.stamp && !(row.watched && isSameItem(row.snapshot, item))) {
+      if (row && row.changedStamp > read.stamp && !(row.watched && isSameItem(row.snapshot, item))) {
         comparison.toReadAgain.push({ key: seen.key, kind: item.kind });
         continue;
       }
       try {
-        const plan = await this.planner.planFor(trackerRead, { ...seen, item }, row, batch);
+        const plan = await this.planner.planFor(read, { ...seen, item }, row, batch);
         if (plan) comparison.plans.push({ ...plan, basis: row });
       } catch (error) {
         // One item whose history cannot be read must not fail every poll of its project.
-        if (!(error instanceof TrackerError) || trackerRead.cause === 'read') throw error;
+        if (!(error instanceof TrackerError) || read.cause === 'read') throw error;
         comparison.toReadAgain.push({ key: seen.key, kind: item.kind });
       }
     }
   }
 
-  private async store(trackerRead: TrackerRead, plans: Comparison['plans']): Promise<number[]> {
-    const { project, cause, stamp } = trackerRead;
+  private async store(read: TrackerRead, plans: Comparison['plans']): Promise<number[]> {
+    const { project, cause, stamp } = read;
     const locked = await this.items.lockStamps(
       project.uid,
       plans.map(({ write }) => write.key),
@@ -112,7 +118,7 @@ export class Observer {
     const isCurrent = ({ write, basis }: (typeof plans)[number]) => stamps.get(write.key) === basis?.changedStamp;
     const current = plans.filter(isCurrent);
     await this.readAgain(
-      trackerRead,
+      read,
       plans.filter((plan) => !isCurrent(plan)).map(({ write }) => addressOf(write)),
     );
 

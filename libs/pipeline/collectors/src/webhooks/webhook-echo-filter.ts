@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Items, type Project } from '#domain/projects';
+import type { Project } from '#domain/projects';
 import { Effects } from '#pipeline/outcomes';
 import { Routes } from '#pipeline/routing';
 import { MARKERS, withoutNames } from '#rules';
@@ -15,7 +15,6 @@ const isAmong = (names: string[], name: string) => !withoutNames([name], names).
 export class WebhookEchoFilter {
   constructor(
     private readonly routes: Routes,
-    private readonly items: Items,
     private readonly effects: Effects,
   ) {}
 
@@ -23,13 +22,12 @@ export class WebhookEchoFilter {
     if (!about) return false;
     if ('occurrence' in about) return !(await this.routes.listeningFor(project)).has(about.occurrence);
 
-    // The effects are read before the item, so that a write that settles between the two queries is seen by at least one.
-    const writing = await this.effects.markerUnderWay(project.uid, key);
-    if (writing !== undefined) {
-      const isTheNewOne = isAmong([writing ?? ''], about.marker);
+    const [item] = await this.effects.withWritesUnderWay(project.uid, [key]);
+    const writing = item?.writes.find((write) => write.kind === 'marker');
+    if (writing) {
+      const isTheNewOne = isAmong([writing.label ?? ''], about.marker);
       return about.added ? isTheNewOne : !isTheNewOne && isAmong([MARKERS.inProgress], about.marker);
     }
-    const [item] = await this.items.byKeys(project.uid, [key]);
     return !!item?.watched && isAmong(item.snapshot.labels, about.marker) === about.added;
   }
 }

@@ -44,6 +44,15 @@ export class Routes {
     return (await this.db.sql<StoredRoute>`SELECT * FROM routes WHERE org_id = ${orgId} AND id = ${id}`)[0];
   }
 
+  /** The route together with a project, in one query. */
+  async findWithProject(orgId: string, id: string, projectUid: string) {
+    const [found] = await this.db.sql<Project & Pick<StoredRoute, 'definition' | 'version'>>`
+      SELECT p.*, r.definition, r.version FROM routes r, projects p WHERE r.org_id = ${orgId} AND r.id = ${id} AND p.uid = ${projectUid}`;
+    if (!found) return undefined;
+    const { definition: route, version, ...project } = found;
+    return { route, version, project };
+  }
+
   async get(orgId: string, id: string): Promise<StoredRoute> {
     const route = await this.find(orgId, id);
     if (!route) throw notFound('route', id);
@@ -62,10 +71,7 @@ export class Routes {
     return routes;
   }
 
-  /**
-   * Each warning's path begins with an index into `routes`. The organization's other routes are read too, since they
-   * may complete a loop.
-   */
+  /** A warning's path begins with an index into `routes`. The organization's other routes are read too, as they may complete a loop. */
   async warnings(orgId: string, routes: Route[]): Promise<Problem[]> {
     const projectIds = new Set(routes.filter(couldBeInCircle).map(({ trigger }) => trigger.projectId));
     const others = await this.db.sql<{ route: LinkedRoute }>`
