@@ -91,6 +91,7 @@ export class InProcessProduct extends Product {
 
   /** Resolves once the queues hold no job that is due, and none is being worked on. A step that a test holds up holds this up. */
   async drain() {
+    if (!this.#running) return;
     do {
       while (this.#isBusy()) await sleep(GLANCE_MS);
     } while ((await this.#hasDueJobs()) || this.get(Pipeline).isBusy);
