@@ -72,7 +72,16 @@ export class ProjectsController {
       (['app', 'token'] as const).find((kind) => secrets?.[kind]) ??
       ((await this.sharedTokens.reaching(project)) ? 'organization' : 'none');
     return {
-      ...{ id, provider, filters, apiUrl, pollSeconds, managedBy, watchedSince, lastPolledAt, lastError, quota },
+      id,
+      provider,
+      filters,
+      apiUrl,
+      pollSeconds,
+      managedBy,
+      watchedSince,
+      lastPolledAt,
+      lastError,
+      quota,
       rename: renameOf(project),
       version: versionOf(project),
       missingPermissions: project.missingPermissions,

@@ -29,7 +29,9 @@ export function receiptOf(run: Run): Receipt {
   return {
     verdict: verdictOf(run),
     model: run.usage?.model ?? null,
-    ...{ turns: total('turns'), inputTokens: total('inputTokens'), outputTokens: total('outputTokens') },
+    turns: total('turns'),
+    inputTokens: total('inputTokens'),
+    outputTokens: total('outputTokens'),
     costUsd: total('costUsd'),
     ...findings,
     claims: claims.length

@@ -110,9 +110,19 @@ export class AgentLockStep extends Step {
     const { runnerId, depth, projectId, itemId, itemKey, eventId } = request;
     await this.lifecycle.create({
       ...admission.run,
-      ...{ id: runId, orgId, requestId: request.id, requestedAt: request.createdAt, runnerId, depth },
-      ...{ projectId, itemId, itemKey, eventId },
-      ...{ agentProfile: profile, agentLogin: loginOn(agent, item), slot: freeSlot(first.taken) },
+      id: runId,
+      orgId,
+      requestId: request.id,
+      requestedAt: request.createdAt,
+      runnerId,
+      depth,
+      projectId,
+      itemId,
+      itemKey,
+      eventId,
+      agentProfile: profile,
+      agentLogin: loginOn(agent, item),
+      slot: freeSlot(first.taken),
     });
     return first.taken.length + 1 < agent.concurrency;
   }

@@ -290,7 +290,13 @@ export class Requests {
         UPDATE requests q SET ${set} WHERE ${where} RETURNING id, org_id, agent_profile, route_id, project_id, item_id, ref, depth`;
       await this.log.append(
         moved.map(({ id, orgId, routeId, projectId, itemId, ref, depth }) => ({
-          ...{ ...by, type, orgId, projectId, itemId, ref, depth },
+          ...by,
+          type,
+          orgId,
+          projectId,
+          itemId,
+          ref,
+          depth,
           decision: { outcome: 'noted', detail, requestId: id, ...(routeId && { routeId }) },
         })),
       );

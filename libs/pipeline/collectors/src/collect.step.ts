@@ -51,9 +51,16 @@ export class CollectStep extends Step {
     const fetched = await tracker.read(wanted);
     if (!isUnchanged(await this.sources.follow(project, fetched?.sourceName), project)) return false;
     const read: TrackerRead = {
-      ...{ project, tracker, listening: await this.routes.listeningFor(project), cause: 'read', stamp: wanted.stamp },
-      ...{ fetchedItems: fetched ? [fetched] : [], watchedSince, newSince: watchedSince },
-      ...{ suspectHistory: wanted.suspectHistory, waitsForHistory: wanted.failures < 2 },
+      project,
+      tracker,
+      listening: await this.routes.listeningFor(project),
+      cause: 'read',
+      stamp: wanted.stamp,
+      fetchedItems: fetched ? [fetched] : [],
+      watchedSince,
+      newSince: watchedSince,
+      suspectHistory: wanted.suspectHistory,
+      waitsForHistory: wanted.failures < 2,
     };
     const finish = async () => {
       await this.reads.done(project.uid, wanted);

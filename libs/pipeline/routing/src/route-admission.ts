@@ -103,7 +103,9 @@ export class RouteAdmission implements OnModuleInit {
     const { title, ref, url } = shown.item;
     return {
       run: {
-        ...{ route, routeVersion: found.version, title },
+        route,
+        routeVersion: found.version,
+        title,
         trigger: { type, revision, ref, url, byStranger, writable: !!trackerKeyOf(project, ref) },
         execution: await this.executionOf(route, prompt, stored, agent.profile),
       },

@@ -137,13 +137,17 @@ export class Router {
     if (replaced) await this.requests.drop(orgId, replaced, 'someone trusted has triggered the route since', ROUTING);
 
     const request = await this.requests.add({
-      ...{ orgId, projectId, itemId, itemKey: state.key, ref, eventId: event.id, depth: event.depth + 1 },
-      ...{
-        routeId: route.id,
-        priority: route.priority,
-        target: targetOf(route),
-        waived: data.rearm ? [UNTRUSTED] : [],
-      },
+      orgId,
+      projectId,
+      itemId,
+      itemKey: state.key,
+      ref,
+      eventId: event.id,
+      depth: event.depth + 1,
+      routeId: route.id,
+      priority: route.priority,
+      target: targetOf(route),
+      waived: data.rearm ? [UNTRUSTED] : [],
       title: data.item.title,
       work: workFor(data),
     });

@@ -90,7 +90,11 @@ export class AuditTrail {
     await this.log.append(
       subjects.map(({ summary, kind, subjectId, changes, details }) => {
         const data: AuditData = {
-          ...{ keyId, address, action, kind, subjectId: subjectId && shown(subjectId) },
+          keyId,
+          address,
+          action,
+          kind,
+          subjectId: subjectId && shown(subjectId),
           changes: changes?.map(({ path, before, after }) => ({
             path,
             before: before && shown(before),

@@ -46,10 +46,16 @@ export class ManualRuns implements OnModuleInit {
   onModuleInit(): void {
     this.admissions.register<PromptWork>('prompt', ({ request: { title, work }, runId }) => ({
       run: {
-        ...{ route: null, routeVersion: null, trigger: { type: 'manual' }, title },
+        route: null,
+        routeVersion: null,
+        trigger: { type: 'manual' },
+        title,
         execution: {
-          ...{ prompt: work.prompt, timeoutSeconds: work.timeoutSeconds },
-          ...{ approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS, model: null, sessionId: null },
+          prompt: work.prompt,
+          timeoutSeconds: work.timeoutSeconds,
+          approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+          model: null,
+          sessionId: null,
           ...laneTerms(work.terms ?? {}, laneContextOfOneOff(runId, work.terms)),
         },
       },

@@ -45,9 +45,13 @@ async function describe(client: pg.Client, settings: KeySettings): Promise<Backu
     rowMode: 'array',
   });
   return {
-    ...{ format: 'parallax-backup', version: FORMAT_VERSION, createdAt: new Date().toISOString() },
-    ...{ migrations: migrations.rows.map(({ name }) => name), keyCheck: keyCheckOf(settings) },
-    ...{ sequences: Object.fromEntries(sequences.rows), tables },
+    format: 'parallax-backup',
+    version: FORMAT_VERSION,
+    createdAt: new Date().toISOString(),
+    migrations: migrations.rows.map(({ name }) => name),
+    keyCheck: keyCheckOf(settings),
+    sequences: Object.fromEntries(sequences.rows),
+    tables,
   };
 }
 
