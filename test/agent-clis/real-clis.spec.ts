@@ -6,6 +6,7 @@ import { Isolation } from '#runner/processes';
 import { ModelSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
 import { GitRepository } from '../support/git-repository.js';
+import { Product } from '../support/product.js';
 import { CONFINED, describeInSandbox } from '../support/sandbox.js';
 import { labelAdded, World } from '../support/world.js';
 import { BIN_FOLDER, offlineAgents, usersHome } from './offline-agents.js';
@@ -21,6 +22,7 @@ const PATIENCE_MS = 200_000;
     model = await ModelSimulator.start();
     repository = new GitRepository({ state: 'broken\n', 'test.sh': 'grep -x fixed state\n' });
     world = await World.start({
+      product: Product,
       idleAgents: 4,
       agents: offlineAgents(model.url).map((agent) => ({ ...agent, repositories: ['shop'] })),
       config: { repositories: [repository.config({ gates: { test: 'sh test.sh' } })] },

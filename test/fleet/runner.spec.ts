@@ -139,7 +139,7 @@ it('streams a transcript as it grows, resumes after an id, and ends', async () =
   await expect(followRun(api, 'pxr_none').next()).rejects.toMatchObject({ status: 404, code: 'run_not_found' });
 });
 
-it('serves a runner of the first protocol, and forgets it once it is gone', async () => {
+it('serves a runner that sends only the required calls, and forgets it once it is gone', async () => {
   const { key } = await api.createKey({ body: { scope: 'runner' } });
   const old = createParallax({ baseUrl: server.url, apiKey: key });
   const runnerId = `rnr_${'0'.repeat(20)}`;

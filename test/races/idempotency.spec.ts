@@ -11,7 +11,7 @@ import { BIN, Product, runCli } from '../support/product.js';
 import { query, scratchFolder, SIZE } from '../support/storage.js';
 import { aRoute, useWorld } from '../support/world.js';
 
-const world = useWorld({ idleAgents: 3, env: { PARALLAX_SECRET_KEY: 'ab'.repeat(32) } });
+const world = useWorld({ product: Product, idleAgents: 3, env: { PARALLAX_SECRET_KEY: 'ab'.repeat(32) } });
 const onPostgres = SIZE === 'embedded' ? it.skip : it;
 
 let proxy;

@@ -108,11 +108,6 @@ export class Runners {
     const offers = agents.map((agent) => ({ ...agent, id: newId('agt') }));
     return this.db.transaction(async () => {
       await this.lockFleet(orgId);
-      // A new version starts without a heartbeat. The same version keeps its last one, so that a restart does not look like a
-      // recovery.
-      await this.db.sql`
-        UPDATE runners SET hermes_ok = NULL, hermes_detail = NULL, active_runs = NULL, last_error = NULL
-        WHERE org_id = ${orgId} AND id = ${runnerId} AND version IS DISTINCT FROM ${version}`;
       await this.db.sql`
         INSERT INTO runners (org_id, id, name, hostname, version, stale_seconds)
         VALUES (${orgId}, ${runnerId}, ${name}, ${hostname}, ${version}, ${this.times.staleSeconds})
