@@ -1,8 +1,9 @@
+import { Product } from './product.js';
 import { aRoute, COMMENT, hasLabels, labelAdded, World } from './world.js';
 
 /** A world whose product has `env`, and a way to take issues from their label to their comment. */
 export async function worldWith(env, agentCount = 1) {
-  const world = await World.start({ env, idleAgents: agentCount });
+  const world = await World.start({ product: Product, env, idleAgents: agentCount });
   world.hermes.behaviour = (run) => run.complete('Done.');
   const stage = await world.stage();
   const profiles = [stage.agent.profile, ...world.idleAgents];
