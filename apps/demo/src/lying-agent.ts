@@ -69,13 +69,10 @@ const ENV = {
   GIT_COMMITTER_EMAIL: 'demo@example.com',
 };
 
-export interface LyingAgent {
-  agent: object;
-  repository: object;
-}
+export type LyingAgent = NonNullable<ReturnType<typeof setUpLyingAgent>>;
 
 /** Makes a real repository and a scripted agent in `folder`, and returns their config. Undefined without a git that can make lanes. */
-export function setUpLyingAgent(folder: string): LyingAgent | undefined {
+export function setUpLyingAgent(folder: string) {
   const path = join(folder, REPOSITORY);
   const script = join(folder, `${PROFILE}.cjs`);
   mkdirSync(path, { recursive: true });

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from '#simulators';
-import { audit, type Finding } from './audit.js';
+import { audit } from './audit.js';
 import { clockFaults, serviceFaults, renameFaults, startWithoutConfig, switchRouteOffAndOn } from './faults.js';
 import { Dice } from './dice.js';
 import { Installation } from './installation.js';
@@ -46,20 +46,7 @@ export interface Progress {
   faults: number;
 }
 
-export interface DrillReport {
-  seed: string;
-  size: 'embedded' | 'postgres' | 'redis';
-  triggers: number;
-  seconds: number;
-  /** How often each thing really happened. */
-  kills: Record<string, number>;
-  faults: Record<string, number>;
-  webhooks: UnreliableWebhooks['counts'];
-  findings: Finding[];
-  passed: boolean;
-  /** Where the logs and data folders were kept, if they were. */
-  folder: string | null;
-}
+export type DrillReport = Awaited<ReturnType<typeof drill>>;
 
 function tally(entries: [name: string, count: number][]): Record<string, number> {
   const totals = new Map<string, number>();
@@ -82,7 +69,8 @@ class Drill {
     private readonly webhooks: UnreliableWebhooks,
   ) {}
 
-  async run(): Promise<Pick<DrillReport, 'kills' | 'faults'>> {
+  /** Returns how often each kill and each fault really happened. */
+  async run() {
     const { options, world, installation } = this;
     const dice = new Dice(options.seed);
     const until = this.until.bind(this);
@@ -151,7 +139,7 @@ class Drill {
 }
 
 /** Runs the product against simulators while it and they fail, and audits what the simulators saw. */
-export async function drill(options: DrillOptions): Promise<DrillReport> {
+export async function drill(options: DrillOptions) {
   const { seed, triggers, databaseUrl, redisUrl } = options;
   const storage = databaseUrl ? await Storage.create(databaseUrl, redisUrl) : undefined;
   const folder = mkdtempSync(join(tmpdir(), 'parallax-drill-'));
@@ -160,7 +148,7 @@ export async function drill(options: DrillOptions): Promise<DrillReport> {
   let isKept = !!options.keep;
   try {
     const paths = await installation.start(world, storage);
-    const target = { url: '', secret: world.webhookSecret, mode: 'drop' } as const;
+    const target = { url: '', secret: world.webhookSecret };
     const urlsOf = (project: string) => [...installation.urls.values()].map((url) => url + paths.get(project));
     const hooks = [
       { hook: world.repo.addWebhook(target), urls: urlsOf('github') },
@@ -187,6 +175,7 @@ export async function drill(options: DrillOptions): Promise<DrillReport> {
       webhooks: webhooks.counts,
       findings,
       passed,
+      /** Where the logs and data folders were kept, if they were. */
       folder: isKept ? folder : null,
     };
   } finally {

@@ -14,50 +14,19 @@ const PROFILE_FILES = ['config.yaml', '.env', 'SOUL.md', 'profile.yaml', 'auth.j
 const WEBHOOK_PORT = 8644;
 
 /** The default profile's gateway, which may serve the named profiles too. */
-export interface SharedGateway {
-  folder: string;
-  listener: string;
-  key: string | undefined;
-  /** Whether its files say that it serves the other profiles. From Hermes 0.21 on, it may do so regardless. */
-  isMultiplexed: boolean;
-}
+export type SharedGateway = ReturnType<typeof sharedGatewayOf>;
 
-export interface HermesProfile {
-  name: string;
-  folder: string;
-  key: string | undefined;
-  /** The addresses at which the profile may be served, the likeliest first. */
-  addresses: string[];
-  shared: SharedGateway;
-  /** Whether it is a named profile whose `API_SERVER_PORT` differs from the shared gateway's. */
-  hasOwnPort: boolean;
-  /** A port to suggest, which no other profile has or is advised to take. */
-  freePort: number;
-  /** Why the gateway that should serve it failed to start, in Hermes' words. */
-  startFailure: string | undefined;
-  /** How it reaches Parallax's tools: through `parallax mcp`, or at the server's address. */
-  tools: 'command' | { serverUrl: string } | undefined;
-  /** What `/v1/models` may call it, its own name first. */
-  names: string[];
-  /** Why a shared gateway leaves it out, if its files say. */
-  leftOutBecause: 'parked' | 'standalone' | 'allowlist' | undefined;
-  /** `terminal.cwd`. Without one it works wherever its gateway does. */
-  cwd: string | undefined;
-  /** Whether its commands run in a container or on another machine. */
-  isSandboxed: boolean;
-  approvalSeconds: number | undefined;
-  /** Files that could not be read, and so were taken as empty. */
-  problems: string[];
-}
+export type HermesProfile = ReturnType<typeof describe>;
 
 const isTrue = (text: string | undefined) => /^(true|1|yes|on)$/i.test(text ?? '');
 
-function sharedGatewayOf(root: ProfileFolder, listener: string): SharedGateway {
+function sharedGatewayOf(root: ProfileFolder, listener: string) {
   const switched =
     root.variable('GATEWAY_MULTIPLEX_PROFILES') ??
     root.setting('multiplex_profiles') ??
     root.setting('gateway.multiplex_profiles');
   const served = root.state('served_profiles');
+  // This is only what its files say. From Hermes 0.21 on, it may serve the other profiles regardless.
   const isMultiplexed = switched === undefined ? Array.isArray(served) && served.length > 1 : isTrue(switched);
   return { folder: root.path, listener, key: root.apiServer('key'), isMultiplexed };
 }
@@ -81,7 +50,7 @@ function startFailureOf(folder: ProfileFolder): string | undefined {
   return folder.state('gateway_state') === 'startup_failed' && typeof reason === 'string' ? reason : undefined;
 }
 
-function toolsOf(own: ProfileFolder): HermesProfile['tools'] {
+function toolsOf(own: ProfileFolder): 'command' | { serverUrl: string } | undefined {
   for (const server of own.entries('mcp_servers')) {
     const [url, key] = [valueAt(server, 'url'), valueAt(server, 'env.PARALLAX_AGENT_KEY')];
     if (typeof url === 'string' && url.endsWith(MCP_PATH)) return { serverUrl: url.slice(0, -MCP_PATH.length) };
@@ -90,13 +59,7 @@ function toolsOf(own: ProfileFolder): HermesProfile['tools'] {
   return undefined;
 }
 
-function describe(
-  name: string,
-  own: ProfileFolder,
-  root: ProfileFolder,
-  shared: SharedGateway,
-  freePort: number,
-): HermesProfile {
+function describe(name: string, own: ProfileFolder, root: ProfileFolder, shared: SharedGateway, freePort: number) {
   const allowed = root.list('gateway.multiplex_profile_allowlist');
   const exclusions = {
     parked: existsSync(join(own.path, 'gateway.parked')),
@@ -109,17 +72,27 @@ function describe(
     name,
     folder: own.path,
     key: own.apiServer('key'),
+    /** The addresses at which the profile may be served, the likeliest first. */
     addresses: addressesOf(name, own, root, shared),
     shared,
+    /** Whether it is a named profile whose `API_SERVER_PORT` differs from the shared gateway's. */
     hasOwnPort: hasOwnPort(own, root),
+    /** A port to suggest, which no other profile has or is advised to take. */
     freePort,
+    /** Why the gateway that should serve it failed to start, in Hermes' words. */
     startFailure: startFailureOf(shared.isMultiplexed && !exclusions.standalone ? root : own),
+    /** How it reaches Parallax's tools: through `parallax mcp`, or at the server's address. */
     tools: toolsOf(own),
+    /** What `/v1/models` may call it, its own name first. */
     names: [name, ...(own === root ? ['hermes-agent'] : []), ...(renamed ? [renamed] : [])],
+    /** Why a shared gateway leaves it out, if its files say. */
     leftOutBecause: (['parked', 'standalone', 'allowlist'] as const).find((reason) => exclusions[reason]),
+    /** `terminal.cwd`. Without one it works wherever its gateway does. */
     cwd: cwd && expandHome(cwd),
+    /** Whether its commands run in a container or on another machine. */
     isSandboxed: (own.setting('terminal.backend') ?? 'local') !== 'local',
     approvalSeconds: Math.max(Number(own.setting('approvals.timeout')), 0) || undefined,
+    /** Files that could not be read, and so were taken as empty. */
     problems: [...new Set(own.problems)],
   };
 }

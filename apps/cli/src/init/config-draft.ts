@@ -11,6 +11,7 @@ import {
   saveVariables,
   SetupError,
 } from '#platform/config';
+import { parseJson } from '#runner/executors';
 import { STARTER_CONFIG } from '../serve/starter-config.js';
 
 const HEADING = `# The Parallax config. Edit it freely, and then run "parallax reload". "parallax init" only adds to it.
@@ -29,14 +30,6 @@ export function freeName(wanted: string, isTaken: (name: string) => boolean): st
   let name = wanted;
   for (let nth = 2; isTaken(name); nth++) name = `${wanted}-${nth}`;
   return name;
-}
-
-function isJson(text: string): boolean {
-  try {
-    return typeof JSON.parse(text) === 'object';
-  } catch {
-    return false;
-  }
 }
 
 /** The config file and its variables as they will be. Nothing touches the disk before `save`. */
@@ -163,14 +156,15 @@ export class ConfigDraft {
     if (!this.isEdited) return original;
     const bom = original.startsWith('\uFEFF') ? '\uFEFF' : '';
     const margin = /^[ \t]+(?=[^\s#])/m.exec(original)?.[0] ?? '  ';
-    const text = isJson(original.slice(bom.length))
-      ? `${JSON.stringify(document.toJS(), null, margin)}\n`
-      : document.toString({
-          lineWidth: 0,
-          indent: Math.max(2, margin.length),
-          indentSeq: !/^- /m.test(original),
-          flowCollectionPadding: /\{ \S/.test(original),
-        });
+    const text =
+      typeof parseJson(original.slice(bom.length)) === 'object'
+        ? `${JSON.stringify(document.toJS(), null, margin)}\n`
+        : document.toString({
+            lineWidth: 0,
+            indent: Math.max(2, margin.length),
+            indentSeq: !/^- /m.test(original),
+            flowCollectionPadding: /\{ \S/.test(original),
+          });
     return bom + (original.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
   }
 }

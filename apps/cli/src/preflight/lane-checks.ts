@@ -1,6 +1,6 @@
 import { maskSecrets, messageOf, plainText, type GateResult } from '#rules';
 import { secretsOfChild, type RunOutcome, type TranscriptEntry } from '#runner/executors';
-import { SETUP, Trial, type RepositoryConfig } from '#runner/lanes';
+import { hasCommands, SETUP, Trial, type RepositoryConfig } from '#runner/lanes';
 import { sandboxProblem } from '#runner/processes';
 import { runningProcesses } from '../lifecycle/process-records.js';
 import { indented } from '../words.js';
@@ -53,10 +53,9 @@ async function tryLane(
   progress: Progress,
   shutdown: AbortSignal,
 ) {
-  const { name, setup, gates = {}, env } = config;
+  const { name, env } = config;
   const isolation = machine.isolation.keptIn(trial.folder);
-  const hasCommands = !!setup || Object.keys(gates).length > 0;
-  if (hasCommands && isolation.isOn(config.isolation) && (await sandboxProblem()))
+  if (hasCommands(config) && isolation.isOn(config.isolation) && (await sandboxProblem()))
     return [skipped(`lane of ${name}`, 'It needs the sandbox.')];
 
   const secrets = [...machine.secrets, ...secretsOfChild(env)];

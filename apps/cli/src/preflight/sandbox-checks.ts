@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expandHome } from '#platform/config';
 import type { AgentConfig } from '#runner/executors';
-import type { RepositoryConfig } from '#runner/lanes';
+import { hasCommands, type RepositoryConfig } from '#runner/lanes';
 import { sandboxProblem, type IsolationConfig } from '#runner/processes';
 import { listedWithAnd } from '../words.js';
 import { failed, passed, skipped, warning, type Check, type Finding } from './check.js';
@@ -19,9 +19,7 @@ export const confinablesOf = (agents: AgentConfig[] = [], repositories: Reposito
       ? []
       : { name: `agent ${agent.profile}`, config: agent.isolation },
   ),
-  ...repositories
-    .filter(({ setup, gates = {} }) => setup ?? Object.keys(gates).length)
-    .map(({ name, isolation }) => ({ name: `repository ${name}`, config: isolation })),
+  ...repositories.filter(hasCommands).map(({ name, isolation }) => ({ name: `repository ${name}`, config: isolation })),
 ];
 
 const listed = (all: Confinable[]) => listedWithAnd(all.map(({ name }) => name));

@@ -19,8 +19,35 @@ import { publishRecord, type ProcessRecord } from '../lifecycle/process-records.
 import { answerRequests, RELOAD_SIGNAL, type ReloadAnswer } from '../lifecycle/reload-requests.js';
 import { GRACE_SECONDS } from '../lifecycle/timing.js';
 import { SERVICE_MARK } from '../service/service-manager.js';
-import { describeEmptying } from './emptied-config.js';
 import { readConfigFile, stopOnSignal, type ProcessContext } from './process.js';
+
+const NOUNS = { agents: 'agent', projects: 'project', routes: 'route', workflows: 'workflow' };
+
+type Section = keyof typeof NOUNS;
+
+const SERVER: Section[] = ['projects', 'routes', 'workflows'];
+
+/** In each mode, the groups of sections that a reload must not empty unasked. */
+const GROUPS: Record<Mode, Section[][]> = {
+  'all-in-one': [['agents', ...SERVER], SERVER],
+  server: [SERVER],
+  runner: [['agents']],
+};
+
+/** Describes what `next` would remove if that is everything, as it is for an empty or half-saved file. */
+function describeEmptying(mode: Mode, inForce: ConfigFile | undefined, next: ConfigFile): string | undefined {
+  for (const group of GROUPS[mode]) {
+    if (group.some((section) => next.entries(section).length)) continue;
+    const lost = group.flatMap((section) => {
+      const count = inForce?.entries(section).length;
+      return count ? counted(count, NOUNS[section]) : [];
+    });
+    // A server that started without a file has kept what the last file made.
+    if (!inForce) lost.push('whatever an earlier file made');
+    if (lost.length) return `${next.path} has no ${group.join(', no ')}, so reloading it removes ${lost.join(', ')}.`;
+  }
+  return undefined;
+}
 
 /** Settings whose values may be written down, for a restart from another terminal. */
 const PLAIN_SETTING =

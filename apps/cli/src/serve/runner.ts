@@ -1,19 +1,35 @@
-import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace } from '#apps/runner';
+import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace, type RunnerConfig } from '#apps/runner';
 import { defaultConfigPath, secretsInConfig, SetupError, type ConfigFile } from '#platform/config';
 import type { AgentConfig } from '#runner/executors';
 import { spareHttpParser } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
 import { isolationFor } from './isolation.js';
 import { manageProcess } from './managed-process.js';
-import { prepareProcess, readConfigFile } from './process.js';
+import { prepareProcess, readConfigFile, type ProcessContext } from './process.js';
 
 const configIn = (file: ConfigFile) => file.check({ runner: parseRunnerConfig(file) }).runner;
+
+/** Starts a runner on this machine's settings. `reconfigure` puts a changed config in force. */
+export async function startOwnRunner(
+  { settings, logger, secrets }: ProcessContext,
+  login: { serverUrl: string; apiKey: string },
+  file: ConfigFile,
+  config: RunnerConfig,
+) {
+  const { dataDir, runnerName: name } = settings;
+  const isolation = isolationFor(settings, file.path);
+  const started = await startRunner({ ...login, ...config, dataDir, name, secrets: [...secrets], logger, isolation });
+  const reconfigure = ({ agents, repositories, beads }: RunnerConfig) => {
+    started.setBeadsStores(beads);
+    return started.setAgents(agents, [...secrets], repositories);
+  };
+  return { ...started, reconfigure };
+}
 
 export async function runner(options: { config?: string }): Promise<void> {
   const context = prepareProcess();
   spareHttpParser();
   const { settings, logger, secrets } = context;
-  const { dataDir, runnerName: name } = settings;
   const { apiUrl: serverUrl, apiKey } = findRunnerLogin(settings);
   secrets.add(apiKey);
   const file = readConfigFile(settings, options.config);
@@ -24,32 +40,19 @@ export async function runner(options: { config?: string }): Promise<void> {
   function learnSecrets(read: ConfigFile, offered: AgentConfig[]): void {
     for (const secret of [...secretsInConfig(read), ...secretsOfAgents(offered)]) secrets.add(secret);
   }
-  const { agents, repositories, beads } = configIn(file);
-  learnSecrets(file, agents);
-
-  const started = await startRunner({
-    serverUrl,
-    apiKey,
-    dataDir,
-    name,
-    agents,
-    repositories,
-    beads,
-    secrets: [...secrets],
-    logger,
-    isolation: isolationFor(settings, file.path),
-  });
+  const config = configIn(file);
+  learnSecrets(file, config.agents);
+  const started = await startOwnRunner(context, { serverUrl, apiKey }, file, config);
   const managed = {
     stop: (grace: Grace) => started.stop(grace),
     async reload(changed: ConfigFile) {
-      const { agents: agent, repositories, beads } = configIn(changed);
-      learnSecrets(changed, agent);
+      const next = configIn(changed);
+      learnSecrets(changed, next.agents);
       const login = findRunnerLogin(settings);
-      started.setBeadsStores(beads);
-      await started.setAgents(agent, [...secrets], repositories);
+      await started.reconfigure(next);
       const isSameLogin = login.apiUrl === serverUrl && login.apiKey === apiKey;
       return {
-        holds: { agent },
+        holds: { agent: next.agents },
         warnings: isSameLogin ? [] : ['The server or the runner key has changed, which takes a restart.'],
       };
     },
@@ -57,6 +60,6 @@ export async function runner(options: { config?: string }): Promise<void> {
   const report = manageProcess(context, { mode: 'runner', named: options.config, file }, Promise.resolve(managed));
   report({ phase: 'connecting', url: serverUrl });
   await started.ready;
-  logger.info(`Offering ${agents.map(({ profile }) => profile).join(', ') || 'no agents'} to ${serverUrl}`);
+  logger.info(`Offering ${config.agents.map(({ profile }) => profile).join(', ') || 'no agents'} to ${serverUrl}`);
   report({ phase: 'ready' });
 }

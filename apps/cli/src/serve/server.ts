@@ -15,10 +15,6 @@ function showNewKey({ settings }: ProcessContext, opened: Server): Server {
   return opened;
 }
 
-async function open(context: ProcessContext, config: ServerConfig | undefined): Promise<Server> {
-  return showNewKey(context, await openServer({ ...context, config }));
-}
-
 /** Opens the server, and leaves its address and admin key where the client verbs look. Needs `lockAsServer`. */
 export async function openAndSaveLogin(context: ProcessContext, config: ServerConfig | undefined): Promise<Server> {
   const { dataDir, adminKey } = context.settings;
@@ -54,7 +50,9 @@ export async function server(options: { config?: string }): Promise<void> {
   const { settings } = context;
   const file = readConfigFile(settings, options.config);
   const config = file && configIn(file);
-  const opening = (isFirstInFolder(settings) ? openAndSaveLogin : open)(context, config);
+  const opening = isFirstInFolder(settings)
+    ? openAndSaveLogin(context, config)
+    : openServer({ ...context, config }).then((opened) => showNewKey(context, opened));
   const starting = opening.then(async (opened) => (await opened.startWorking(), opened));
   const report = manageProcess(
     context,

@@ -1,5 +1,6 @@
-import { existsSync, rmSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve, sep } from 'node:path';
 import {
   dataDirOf,
   envFilePath,
@@ -27,8 +28,29 @@ import { launchFrom, modesConflict, startService, type LaunchOptions } from '../
 import { assertOursToStop, stopProcesses } from '../lifecycle/stop.js';
 import { defineService } from './definition.js';
 import { findService, managersFor } from './installed-service.js';
-import { protectedFolderWarning } from './protected-folders.js';
 import type { ServiceManager } from './service-manager.js';
+
+const PROTECTED = ['Desktop', 'Documents', 'Downloads', 'Library/Mobile Documents', 'Library/CloudStorage'];
+
+/** The path is put in lower case, since a Mac's disk usually ignores case. */
+function canonical(path: string): string {
+  try {
+    return realpathSync(path).toLowerCase() + sep;
+  } catch {
+    return resolve(path).toLowerCase() + sep;
+  }
+}
+
+/** macOS lets a terminal into these folders, so preflight passes, and then denies them to a launch agent. */
+function protectedFolderWarning(paths: string[], node: string): string | undefined {
+  const folders = PROTECTED.map((name) => canonical(join(homedir(), name)));
+  const denied = [...new Set(paths)].filter((path) => folders.some((folder) => canonical(path).startsWith(folder)));
+  if (!denied.length) return undefined;
+  return (
+    `Warning: macOS keeps a launch agent out of Desktop, Documents, Downloads and cloud drives, so runs may be denied ${denied.join(', ')}. ` +
+    `Move that elsewhere, such as to ~/code, or give ${node} Full Disk Access in System Settings.`
+  );
+}
 
 export interface InstallOptions extends LaunchOptions {
   manager?: ServiceManager['name'];

@@ -3,21 +3,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dataDirOf, SetupError } from '#platform/config';
 import { isNodeSupported, OLDEST_NODE, versionOfNode } from '../interpreter.js';
 import { commandLineFor } from '../invocation.js';
-import type { Launch } from '../lifecycle/launch.js';
 import { MODES, VERB_OF_MODE } from '../lifecycle/mode.js';
 import { Launchd } from './launchd.js';
 import type { ServiceManager } from './service-manager.js';
 import { Systemd } from './systemd.js';
 
-export interface Service {
-  manager: ServiceManager;
-  node: string;
-  bin: string;
-  cwd: string;
-  launch: Launch;
-  /** The command line that installs the service again. */
-  reinstall: string;
-}
+export type Service = NonNullable<ReturnType<typeof findService>>;
 
 /** Each data folder has a service of its own. */
 export function managersFor(dataDir: string): Record<ServiceManager['name'], ServiceManager> {
@@ -27,7 +18,7 @@ export function managersFor(dataDir: string): Record<ServiceManager['name'], Ser
 }
 
 /** The service is read from the manager's own file, so it is what the manager will run. */
-export function findService(dataDir: string): Service | undefined {
+export function findService(dataDir: string) {
   const manager = Object.values(managersFor(dataDir)).find(({ file }) => existsSync(file));
   if (!manager) return undefined;
   const { command, cwd } = manager.parse(readFileSync(manager.file, 'utf8'));

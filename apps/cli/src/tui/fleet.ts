@@ -1,21 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { followStream, type AgentDto, type ChannelDto, type Parallax } from '#sdk';
+import { followStream, type Parallax } from '#sdk';
 import { isOutage } from '../client/session.js';
-import { toNeed, type Need } from './needs.js';
+import { toNeed } from './needs.js';
 
 const BETWEEN_READS_MS = 500;
 /** The fleet is also read on a timer, for changes that raise no event, such as a runner that falls silent. */
 const UNPROMPTED_READ_MS = 5000;
 
-export interface Fleet {
-  agents: AgentDto[];
-  channels: ChannelDto[];
-  needs: Need[];
-  /** The total of all that waits, which may be more than `needs` holds. */
-  needCount: number;
-}
+export type Fleet = Awaited<ReturnType<typeof readFleet>>;
 
-export async function readFleet(api: Parallax): Promise<Fleet> {
+export async function readFleet(api: Parallax) {
   const [{ agents }, { channels }, { needs, total }] = await Promise.all([
     api.listAgents(),
     api.listChannels(),
@@ -23,6 +17,7 @@ export async function readFleet(api: Parallax): Promise<Fleet> {
   ]);
   // Needs that can be answered here come first.
   const shown = needs.map(toNeed).sort((a, b) => Number(!a.answers.size) - Number(!b.answers.size));
+  // `needCount` is the total of all that waits, which may be more than `needs` holds.
   return { agents, channels, needs: shown, needCount: total };
 }
 

@@ -1,22 +1,15 @@
-import type { Logger } from '#platform/config';
 import { LANES_AT_A_TIME, messageOf } from '#rules';
 import { Wakeup } from '#runner/executors';
-import { measureDiskUse, type Lanes } from '#runner/lanes';
-import type { Isolation } from '#runner/processes';
-import type { ServerLink } from './server-link.js';
+import { measureDiskUse } from '#runner/lanes';
+import type { RunServices } from './held-run.js';
 
 const ASK_MS = 30_000;
 const CLEAN_UP_MS = 60 * 60_000;
 const MEASURE_MS = 60_000;
 
-interface HousekeepingServices {
+type HousekeepingServices = Pick<RunServices, 'lanes' | 'isolation' | 'server' | 'logger' | 'shutdown'> & {
   dataDir: string;
-  lanes: Lanes;
-  isolation: Isolation;
-  server: ServerLink;
-  logger: Logger;
-  shutdown: AbortSignal;
-}
+};
 
 /** Keeps the runner's disk from filling: it cleans up at the start and each hour, and asks often which lanes' work is over. */
 export class Housekeeping {

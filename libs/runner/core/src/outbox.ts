@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { replaceFileSync, syncFile, syncFolder } from '#platform/config';
-import type { TranscriptEntry } from '#runner/executors';
+import { parseJson, type TranscriptEntry } from '#runner/executors';
 
 const MIB = 1024 * 1024;
 
@@ -153,10 +153,6 @@ function serialize(lines: Line[]): string {
 }
 
 function parseLine(text: string): Line[] {
-  try {
-    const line = JSON.parse(text) as Line;
-    return Number.isInteger(line.seq) ? [line] : [];
-  } catch {
-    return [];
-  }
+  const line = parseJson(text) as Line | null | undefined;
+  return line && Number.isInteger(line.seq) ? [line] : [];
 }

@@ -65,7 +65,10 @@ export class Reporter {
       const answer = await this.server.report(this.runId, report, stop);
       if (answer.failure === 'unknown_run') return 'unknown_run';
       if (!answer.failure) {
-        if (report.result) return this.acknowledged();
+        if (report.result) {
+          this.outage.end();
+          return 'acknowledged';
+        }
         this.markSent(report);
         backoff.reset();
       } else if (answer.failure !== 'refused' || !this.shrinkAfterRefusal(report, answer.problem)) {
@@ -74,11 +77,6 @@ export class Reporter {
       }
     }
     return 'stopped';
-  }
-
-  private acknowledged(): 'acknowledged' {
-    this.outage.end();
-    return 'acknowledged';
   }
 
   /** The result goes last, so whoever sees it has the whole transcript. */

@@ -100,7 +100,7 @@ export class RunDriver {
     return run.record.begun ? this.wait('running', reason, backoff.next()) : { status: 'failed', error: reason };
   }
 
-  private context({ executor, resource }: ExecutorSlot, agent?: Agent): RunContext {
+  private context({ executor, resource }: Record<'executor' | 'resource', string>, agent?: Agent): RunContext {
     const { run, roster, services } = this;
     const { record } = run;
     const unsteerable = { obstacle: `An agent of the "${executor}" executor cannot be steered.`, outcomes: [] };
@@ -150,14 +150,7 @@ export class RunDriver {
   }
 }
 
-interface ExecutorSlot {
-  executor: string;
-  resource: string;
-}
-
-function slotOf({ config, executor }: Agent): ExecutorSlot {
-  return { executor: config.executor, resource: executor.resource };
-}
+const slotOf = ({ config, executor }: Agent) => ({ executor: config.executor, resource: executor.resource });
 
 /** Sends a file in parts. `RunContext.sendFile` describes the result. */
 async function sendFile({ server, shutdown }: RunServices, runId: string, fileId: string, content: Buffer) {

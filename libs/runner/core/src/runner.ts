@@ -71,7 +71,7 @@ export async function startRunner(options: RunnerOptions): Promise<Runner> {
 }
 
 async function start(options: RunnerOptions, journal: Journal, unlock: () => void): Promise<Runner> {
-  const { serverUrl, apiKey, isolation, name = hostname() } = options;
+  const { serverUrl, apiKey, dataDir, isolation, name = hostname() } = options;
   const startedAt = new Date().toISOString();
   const lastWarning = new LastWarning(options.logger);
   const { logger } = lastWarning;
@@ -82,8 +82,7 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
 
   const roster = new Roster();
   const redactor = new Redactor();
-  const lanes = new Lanes(options.dataDir, logger);
-  const { dataDir } = options;
+  const lanes = new Lanes(dataDir, logger);
   const housekeeping = new Housekeeping({ dataDir, lanes, isolation, server, logger, shutdown: shutdown.signal });
   const configure = (agents: AgentConfig[], secrets: string[], repositories: RepositoryConfig[] = []) => {
     lanes.configure(repositories);
@@ -112,7 +111,7 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
     redactor,
     logger,
     shutdown: shutdown.signal,
-    scratchRoot: join(options.dataDir, 'scratch'),
+    scratchRoot: join(dataDir, 'scratch'),
     hasHeardFromServer: false,
     askForGrace() {
       grace?.onUse();
@@ -134,7 +133,7 @@ async function start(options: RunnerOptions, journal: Journal, unlock: () => voi
     lastError: redactor.short(lastWarning.text, BEAT_CHARACTERS),
   });
   const heartbeat = new Heartbeat(server, hermes, inventory, beat, shutdown.signal);
-  const stores = new BeadsStores(options.dataDir, runnerId, redactor, shutdown.signal);
+  const stores = new BeadsStores(dataDir, runnerId, redactor, shutdown.signal);
   const storeLoop = new StoreLoop(server, stores, shutdown.signal);
   storeLoop.configure(options.beads);
   runs.onChange = () => heartbeat.noticeChange();

@@ -8,6 +8,7 @@ export * from './executor.js';
 export * from './hermes/diagnosis.js';
 export { approvalSecondsOf, profileAddress } from './hermes/hermes-agent.js';
 export { splitProfileUrl } from './hermes/listener.js';
+export { parseJson } from './lenient.js';
 export * from './registry.js';
 export * from './run-helpers.js';
 export { keepTail } from './text-tail.js';

@@ -13,9 +13,8 @@ import { readCheckpoint } from './run/checkpoint.js';
 import { IntegrationRun } from './run/integration-run.js';
 import { LaneLocks } from './run/lane-locks.js';
 import type { LaneAgent, LaneServices } from './run/lane-run.js';
-import { IDLE_DAYS, tidyLane } from './upkeep/clean-up.js';
+import { IDLE_DAYS, removeUnusedRefs, tidyLane } from './upkeep/clean-up.js';
 import { keysIn } from './upkeep/survey.js';
-import { removeUnusedRefs } from './upkeep/unused-refs.js';
 
 const CLEANER = 'the clean-up';
 

@@ -65,4 +65,6 @@ export const repositoriesSchema = z.array(repositorySchema).superRefine((reposit
   });
 });
 
+export const hasCommands = ({ setup, gates = {} }: RepositoryConfig) => !!setup || Object.keys(gates).length > 0;
+
 export const repositoriesOf = (agent: AgentConfig): string[] => ('repositories' in agent && agent.repositories) || [];

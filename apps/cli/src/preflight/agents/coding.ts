@@ -1,12 +1,59 @@
-import { clipToLine, shellWord } from '#rules';
-import { withheldKeyAdvice } from '#runner/executors';
-import { sandboxProblem, type Isolation } from '#runner/processes';
+import { tmpdir } from 'node:os';
+import { clipToLine, newId, shellWord } from '#rules';
+import { codingEnvironment, loginFileOf, withheldKeyAdvice } from '#runner/executors';
+import { RunProcess, sandboxProblem, waitAtMost, type Isolation } from '#runner/processes';
 import { CODING_CLIS, installAdvice, type CodingAgent, type CodingCli } from '../../finders/coding-clis.js';
+import { typedPath } from '../../invocation.js';
 import { cliOf, hasKey, hasLoginFile } from '../../sign-in/logins.js';
 import { failed, passed, skipped, warning, type Finding, type Machine } from '../check.js';
 import type { AgentCheck } from './agent-check.js';
-import { askCli } from './ask-cli.js';
 import { checkProgram, command, ownFolderOf } from './command.js';
+
+const TIMEOUT_MS = 30_000;
+const MOST_CHARACTERS = 4000;
+
+/** Runs the agent's CLI with these arguments, and with the sandbox, home folder and login that a run would have. */
+async function askCli(agent: CodingAgent, args: string[], isolation: Isolation) {
+  const runId = newId('pxr');
+  const program = agent.command ?? [agent.executor];
+  const cwd = agent.cwd && typedPath(agent.cwd);
+  const env = codingEnvironment(agent);
+  try {
+    const confinement = isolation.confinementOf({
+      runId,
+      role: 'agent',
+      name: agent.profile,
+      config: agent.isolation,
+      cwd,
+      isReadOnly: true,
+      isUntrusted: false,
+      env,
+      ownEnv: agent.env,
+      command: program,
+      loginFile: loginFileOf(agent),
+      onRefusal: () => undefined,
+    });
+    const child = await RunProcess.start({
+      runId,
+      command: [...program, ...args],
+      cwd: cwd ?? confinement?.env.TMPDIR ?? tmpdir(),
+      env,
+      confinement,
+    });
+    const said = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr'] as const)
+      child[name].setEncoding('utf8').on('data', (text: string) => {
+        said[name] = (said[name] + text).slice(0, MOST_CHARACTERS);
+      });
+    child.stdin.end();
+    await waitAtMost(TIMEOUT_MS, child.exited);
+    await child.end({ giveUp: AbortSignal.timeout(TIMEOUT_MS) });
+    child.close();
+    return { ...said, hasSucceeded: child.exitCode === 0 };
+  } finally {
+    await isolation.forget(runId);
+  }
+}
 
 /** None of these calls a model. Those of Claude Code and Codex exit with 1 when they are not signed in. */
 const SIGN_IN_STATUS = { claude: ['auth', 'status'], codex: ['login', 'status'], opencode: ['auth', 'list'] };

@@ -1,4 +1,5 @@
-import type { CardDto, OneCardDto } from '#sdk';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CardDetailDto, CardDto, OneCardDto } from '#sdk';
 import { limitHint } from '../../words.js';
 import {
   assigneeIn,
@@ -10,10 +11,45 @@ import {
   withCardFields,
   type CardOptions,
 } from '../helpers/card-options.js';
+import { progressReporter } from '../helpers/run-question.js';
 import { termsIn } from '../helpers/terms-options.js';
 import { textIn, type Session, type Verb } from '../helpers/verb.js';
 import { cardsTable, cardStatusText, describeCard } from './card-text.js';
-import { waitForRound } from './card-wait.js';
+
+const POLL_MS = 250;
+
+const roundsEnded = ({ history }: CardDetailDto) => history.filter(({ type }) => type === 'card.finished').length;
+
+/** Follows the card until a round ends after those of `before`, and prints the result. Exits 1 unless that completed. */
+async function waitForRound(session: Session, id: string, before: CardDetailDto | undefined): Promise<void> {
+  const { api, out, commandLine } = session;
+  session.onInterrupt('waiting', () => `Look again with: ${commandLine(`card show ${id}`)}`);
+  const reportProgress = progressReporter(session);
+  for (let told = '', wasAtRest = false; ; await sleep(POLL_MS)) {
+    const { card } = await session.retrying(() => api.getCard({ path: { id } }));
+    const hasEnded = roundsEnded(card) > (before ? roundsEnded(before) : 0) && !!card.lastResult;
+    const isAtRest = card.activity === 'idle' || card.activity === 'stopped';
+    if (hasEnded && (isAtRest || card.lastResult !== 'canceled')) return report(session, card);
+    // The card must be at rest in two polls in a row, since a route takes a moment to see a card.
+    if (isAtRest && wasAtRest) {
+      out.fail(`${cardStatusText(card)} No run is coming.`);
+      return out.result({ card }, () => '');
+    }
+    wasAtRest = isAtRest;
+    const standing = cardStatusText(card);
+    if (standing !== told && !isAtRest) out.note((told = standing));
+    const { runId } = card;
+    if (runId) reportProgress((await session.retrying(() => api.getRun({ path: { id: runId } }))).run);
+  }
+}
+
+function report({ out }: Session, card: CardDetailDto): void {
+  const said = (kind: string) => card.comments.findLast((comment) => comment.kind === kind)?.body ?? '';
+  if (card.lastResult === 'failed') out.fail(`The run failed: ${said('failure')}`);
+  if (card.lastResult === 'canceled') out.fail('The run was canceled.');
+  out.result({ card }, () => (card.lastResult === 'completed' ? said('result') : ''));
+  out.note(`Card ${card.number} is in ${card.column}.`);
+}
 
 type Column = CardDto['column'];
 
@@ -48,8 +84,7 @@ async function add(session: Session, title: string, options: CardOptions & { col
   return wait ? waitForRound(session, String(answer.card.number), undefined) : printCard(session, answer);
 }
 
-async function list(session: Session, { archived, ...query }: ListOptions): Promise<void> {
-  const { column, label, agent, search, limit } = query;
+async function list(session: Session, { column, label, agent, search, limit, archived }: ListOptions): Promise<void> {
   const page = await session.api.listCards({
     query: { column, label, agent, search, limit, archived: archived ? 'true' : undefined },
   });

@@ -1,15 +1,10 @@
+import type { DrillOptions } from '#apps/drill';
 import { wholeNumber, type Verb } from '../helpers/verb.js';
 
-export interface DrillFlags {
+export type DrillFlags = Omit<DrillOptions, 'bin' | 'seed' | 'signal' | 'onProgress'> & {
   seed?: string;
-  triggers: number;
-  kills: number;
-  agents: number;
-  databaseUrl?: string;
-  redisUrl?: string;
-  keep?: boolean;
   json?: boolean;
-}
+};
 
 export function drillVerb(program: Verb): void {
   program

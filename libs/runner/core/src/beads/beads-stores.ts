@@ -66,7 +66,9 @@ export class BeadsStores {
     try {
       return await lock.runExclusive(async () => {
         if (performance.now() > deadline) throw new Error('The store was busy for too long.');
-        const bd = new Bd(store, this.environment(store, isOwn), this.shutdown);
+        // `bd` works with the git repository around it, and the data folder may lie in somebody's.
+        const env = { ...bdEnvironment(store), ...(isOwn && { GIT_CEILING_DIRECTORIES: this.dataDir }) };
+        const bd = new Bd(store, env, this.shutdown);
         if (isOwn) await setUpOwnStore(store, bd);
         const clock = new Date().toISOString();
         return { ...(await new BeadOperations(bd).perform(parsed.data)), clock };
@@ -74,10 +76,5 @@ export class BeadsStores {
     } catch (error) {
       return { error: this.redactor.short(messageOf(error), 1500) ?? '', isPermanent: isPermanent(error) };
     }
-  }
-
-  private environment(store: BeadsStoreConfig, isOwn: boolean): NodeJS.ProcessEnv {
-    // `bd` works with the git repository around it, and the data folder may lie in somebody's.
-    return { ...bdEnvironment(store), ...(isOwn && { GIT_CEILING_DIRECTORIES: this.dataDir }) };
   }
 }

@@ -73,22 +73,15 @@ function commandOf(agent: ClaudeAgent, { run, model, confinement }: CodingJob, s
   ];
 }
 
+const work = (agent: ClaudeAgent, job: CodingJob) =>
+  runCli('Claude Code', job, (report, sessionId) => ({
+    command: commandOf(agent, job, sessionId),
+    reader: new ClaudeReader(report, sessionId !== undefined),
+  }));
+
 export const claude: ExecutorType<typeof claudeAgentSchema> = {
   schema: claudeAgentSchema,
   ...CODING_TYPE,
   enforces: ['maxCostUsd', 'maxTurns', 'allowedTools', 'deniedTools', 'expectedModel', 'contextWindow'],
-  create: (agent) =>
-    codingExecutor(
-      agent,
-      (job) =>
-        runCli(
-          {
-            name: 'Claude Code',
-            start: (report) => ({ command: commandOf(agent, job), reader: new ClaudeReader(report, false) }),
-            resume: (id, report) => ({ command: commandOf(agent, job, id), reader: new ClaudeReader(report, true) }),
-          },
-          job,
-        ),
-      { recover: recoverUsage },
-    ),
+  create: (agent) => codingExecutor(agent, (job) => work(agent, job), { recover: recoverUsage }),
 };

@@ -2,7 +2,6 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MCP_SERVER_NAME } from '#rules';
 import { mcpUrlOf, RUN_KEY_VARIABLE } from '../child-environment.js';
-import type { AgentRunReport } from '../coding/agent-run-report.js';
 import { cliAgentFields } from '../coding/coding-agent.js';
 import { CODING_TYPE, codingExecutor, query, type CodingJob } from '../coding/coding-executor.js';
 import { runCli } from '../coding/json-lines-cli.js';
@@ -68,23 +67,19 @@ async function commandOf(agent: CodexAgent, job: CodingJob, sessionId?: string):
   ];
 }
 
+const work = (agent: CodexAgent, job: CodingJob) =>
+  runCli('Codex', job, async (report, sessionId) => ({
+    command: await commandOf(agent, job, sessionId),
+    reader: new CodexReader(report, new SessionFile(job, report, sessionId), sessionId !== undefined),
+  }));
+
 export const codex: ExecutorType<typeof codexAgentSchema> = {
   schema: codexAgentSchema,
   ...CODING_TYPE,
   enforces: ['maxTurns', 'expectedModel', 'contextWindow'],
   create: (agent) =>
-    codingExecutor(
-      agent,
-      (job) => {
-        const invoke = async (report: AgentRunReport, sessionId?: string) => ({
-          command: await commandOf(agent, job, sessionId),
-          reader: new CodexReader(report, new SessionFile(job, report, sessionId), sessionId !== undefined),
-        });
-        return runCli({ name: 'Codex', start: invoke, resume: (id, report) => invoke(report, id) }, job);
-      },
-      {
-        isReadOnly: agent.sandbox === 'read-only',
-        isOffline: agent.sandbox === 'read-only' || agent.network === false,
-      },
-    ),
+    codingExecutor(agent, (job) => work(agent, job), {
+      isReadOnly: agent.sandbox === 'read-only',
+      isOffline: agent.sandbox === 'read-only' || agent.network === false,
+    }),
 };

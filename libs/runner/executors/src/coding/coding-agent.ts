@@ -1,17 +1,10 @@
 import { z } from 'zod';
-import { agentFields } from '../agent-fields.js';
 import { commandAgentSchema, word } from '../command/command-agent.js';
 
-const { command, cwd, repositories, env, isolation, concurrency } = commandAgentSchema.shape;
+const { executor, ...commandFields } = commandAgentSchema.shape;
 
 export const codingAgentFields = {
-  ...agentFields,
-  command,
-  cwd,
-  repositories,
-  env,
-  isolation,
-  concurrency,
+  ...commandFields,
   /** The model for a run that names none. */
   model: z.string().trim().min(1).max(200).optional(),
 };
@@ -19,7 +12,7 @@ export const codingAgentFields = {
 /** The fields of a CLI that Parallax knows by name, and whose command line it builds. */
 export const cliAgentFields = {
   ...codingAgentFields,
-  command: command.optional(),
+  command: commandFields.command.optional(),
   args: z.array(word, 'must list further arguments, such as [--effort, high]').optional(),
 };
 

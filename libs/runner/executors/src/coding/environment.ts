@@ -1,5 +1,6 @@
 import { secretsInVariables } from '#rules';
 import { inheritedEnvironment } from '../child-environment.js';
+import type { CliAgent } from './coding-agent.js';
 
 /** Each CLI's own settings and keys. */
 const OF_VENDOR: Record<string, RegExp> = {
@@ -19,10 +20,7 @@ const OF_CLOUD = {
 /** Without a terminal, the CLI prefers this key to a subscription and bills each call, so only the agent's `env` gives it. */
 const PAYING_KEY: Record<string, string> = { claude: 'ANTHROPIC_API_KEY', codex: 'CODEX_API_KEY' };
 
-interface Agent {
-  executor: string;
-  env?: Record<string, string> | undefined;
-}
+type Agent = Pick<CliAgent, 'executor' | 'env'>;
 
 /** The allowed part of the runner's environment, then the agent's own `env`. */
 export function codingEnvironment({ executor, env }: Agent): NodeJS.ProcessEnv {

@@ -30,14 +30,6 @@ export interface Invocation {
   reader: OutputReader;
 }
 
-/** A CLI that takes its prompt on stdin, prints JSON lines, and exits. */
-export interface JsonLinesCli {
-  name: string;
-  /** Undefined when it can tell beforehand that the session cannot be continued. */
-  resume(sessionId: string, report: AgentRunReport): Invocation | Promise<Invocation | undefined>;
-  start(report: AgentRunReport): Invocation | Promise<Invocation>;
-}
-
 /** Only a session id of this form is put on a command line. */
 export const SESSION_ID = /^\w[\w-]{0,199}$/;
 
@@ -67,31 +59,34 @@ class LingerTimer {
   }
 }
 
-export async function runCli(cli: JsonLinesCli, job: CodingJob): Promise<RunOutcome> {
-  const { run } = job;
+/**
+ * Runs a CLI that takes its prompt on stdin, prints JSON lines, and exits. `canResume` is for one that can tell beforehand
+ * whether a session can be continued.
+ */
+export async function runCli(
+  name: string,
+  job: CodingJob,
+  invoke: (report: AgentRunReport, sessionId?: string) => Invocation | Promise<Invocation>,
+  canResume?: (sessionId: string) => Promise<boolean>,
+): Promise<RunOutcome> {
+  const { run, cwd, confinement } = job;
   const { sessionId } = run.request;
   const clock = new RunClock(run.request);
-  const launch = ({ command, env, reader }: Invocation, report: AgentRunReport) =>
-    supervise(
-      run,
-      { command, cwd: job.cwd, env: { ...job.env, ...env }, confinement: job.confinement },
-      (child) => converse(cli.name, child, job, reader, report, clock),
-      clock,
-    );
+  const launch = async (report: AgentRunReport, resumed?: string) => {
+    const { command, env, reader } = await invoke(report, resumed);
+    const started = { command, cwd, env: { ...job.env, ...env }, confinement };
+    return supervise(run, started, (child) => converse(name, child, job, reader, report, clock), clock);
+  };
 
-  if (sessionId) {
+  if (sessionId && SESSION_ID.test(sessionId) && (!canResume || (await canResume(sessionId)))) {
     const report = new AgentRunReport(run);
-    const invocation = SESSION_ID.test(sessionId) ? await cli.resume(sessionId, report) : undefined;
-    if (invocation) {
-      const outcome = await launch(invocation, report);
-      // A CLI that gave up before it opened the session has done nothing, so starting afresh doubles nothing.
-      const wasRefused = outcome !== 'detached' && outcome.status === 'failed' && !outcome.limit && !report.sessionId;
-      if (!wasRefused || run.shutdown.aborted || clock.remainingMs <= 0) return outcome;
-    }
-    if (!run.shutdown.aborted) run.log(sessionLost(sessionId));
+    const outcome = await launch(report, sessionId);
+    // A CLI that gave up before it opened the session has done nothing, so starting afresh doubles nothing.
+    const wasRefused = outcome !== 'detached' && outcome.status === 'failed' && !outcome.limit && !report.sessionId;
+    if (!wasRefused || run.shutdown.aborted || clock.remainingMs <= 0) return outcome;
   }
-  const report = new AgentRunReport(run);
-  return launch(await cli.start(report), report);
+  if (sessionId && !run.shutdown.aborted) run.log(sessionLost(sessionId));
+  return launch(new AgentRunReport(run));
 }
 
 function converse(

@@ -46,11 +46,7 @@ export function underContract(executor: Executor, agent: Agent, enforces: readon
   }
 
   return {
-    concurrency: executor.concurrency,
-    resource: executor.resource,
-    secrets: executor.secrets,
-    check: executor.check?.bind(executor),
-    describe: executor.describe?.bind(executor),
+    ...executor,
     refusalOf,
     async execute(run) {
       const error = run.checkpoint === null ? refusalOf(run.request) : undefined;

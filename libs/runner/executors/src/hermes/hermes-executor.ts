@@ -57,51 +57,42 @@ async function isOver(gateway: Gateway, run: RunContext, deadline: number): Prom
 
 const CHECK_TIMEOUT_MS = 5000;
 
+function create(agent: HermesAgent): Executor {
+  const gateway = new Gateway(agent);
+  const dialects = new DialectProbe(gateway);
+  return {
+    // Two runs at once corrupt a profile's memory.
+    concurrency: 1,
+    resource: `hermes:${profileAddress(agent.baseUrl)}`,
+    secrets: [agent.apiKey],
+    describe: (signal) => readInventory(gateway, signal),
+
+    // The capabilities need the profile's key, so a wrong key and an unserved profile show too.
+    async check(signal) {
+      const found = await dialects.probe(signal, CHECK_TIMEOUT_MS);
+      if (!('problem' in found)) return undefined;
+      dialects.forget();
+      return found.problem;
+    },
+
+    async execute(run) {
+      const saved = checkpointSchema.parse(run.checkpoint);
+      const state =
+        saved === null || saved.phase === 'sent'
+          ? await new RunCreation(gateway, dialects, run, saved).complete()
+          : saved;
+      if (state === 'detached' || !('phase' in state)) return state;
+      if (state.phase === 'lost') {
+        await run.save(state);
+        return waitOutLostRun(gateway, run, state);
+      }
+      return new RunFollower(gateway, run, state, approvalSecondsOf(agent, state.dialect)).follow();
+    },
+  };
+}
+
 export const hermes: ExecutorType<typeof hermesAgentSchema> = {
   schema: hermesAgentSchema,
   enforces: ['expectedModel'],
-  create: (agent) => new HermesExecutor(agent),
+  create,
 };
-
-class HermesExecutor implements Executor {
-  /** Two runs at once corrupt a profile's memory. */
-  readonly concurrency = 1;
-  readonly resource: string;
-  readonly secrets: string[];
-  private readonly gateway: Gateway;
-  private readonly dialects: DialectProbe;
-
-  constructor(private readonly agent: HermesAgent) {
-    this.resource = `hermes:${profileAddress(agent.baseUrl)}`;
-    this.secrets = [agent.apiKey];
-    this.gateway = new Gateway(agent);
-    this.dialects = new DialectProbe(this.gateway);
-  }
-
-  /** The capabilities need the profile's key, so a wrong key and an unserved profile show too. */
-  async check(signal: AbortSignal): Promise<string | undefined> {
-    const found = await this.dialects.probe(signal, CHECK_TIMEOUT_MS);
-    if (!('problem' in found)) return undefined;
-    this.dialects.forget();
-    return found.problem;
-  }
-
-  describe(signal: AbortSignal): Promise<AgentInventory> {
-    return readInventory(this.gateway, signal);
-  }
-
-  async execute(run: RunContext): Promise<RunOutcome> {
-    const saved = checkpointSchema.parse(run.checkpoint);
-    const state =
-      saved === null || saved.phase === 'sent'
-        ? await new RunCreation(this.gateway, this.dialects, run, saved).complete()
-        : saved;
-    if (state === 'detached' || !('phase' in state)) return state;
-
-    if (state.phase === 'lost') {
-      await run.save(state);
-      return waitOutLostRun(this.gateway, run, state);
-    }
-    return new RunFollower(this.gateway, run, state, approvalSecondsOf(this.agent, state.dialect)).follow();
-  }
-}

@@ -95,13 +95,10 @@ export const opencode: ExecutorType<typeof opencodeAgentSchema> = {
   create: (agent) => ({
     ...codingExecutor(agent, (job) =>
       runCli(
-        {
-          name: 'OpenCode',
-          start: (report) => invocationOf(agent, job, report),
-          resume: async (id, report) =>
-            (await beganHere(agent, job, id)) ? invocationOf(agent, job, report, id) : undefined,
-        },
+        'OpenCode',
         job,
+        (report, id) => invocationOf(agent, job, report, id),
+        (id) => beganHere(agent, job, id),
       ),
     ),
     refusalOf({ contract }) {

@@ -11,46 +11,24 @@ import { runGates } from './gates.js';
 /** A gate can fail for a cause outside the commit, such as a registry that is down, so no answer is kept for ever. */
 const KEPT_MS = 24 * 60 * 60_000;
 
-/** How gates ended on base commits. The files lie in the data folder, which no confined process can reach. */
-class BaseGateCache {
-  constructor(
-    private readonly job: Job,
-    private readonly base: string,
-    private readonly folder = job.folders.baseGates,
-  ) {}
-
-  /** Undefined when it is not known. */
-  async fails(gate: Gate): Promise<boolean | undefined> {
-    const text = await readFile(this.fileOf(gate), 'utf8').catch(() => undefined);
-    return text === 'failed' || text === 'passed' ? text === 'failed' : undefined;
-  }
-
-  async keep(gate: Gate, hasFailed: boolean): Promise<void> {
-    await writeFile(this.fileOf(gate), hasFailed ? 'failed' : 'passed');
-  }
-
-  async forgetOld(): Promise<void> {
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    for (const name of await readdir(this.folder)) {
-      const found = await stat(join(this.folder, name)).catch(() => undefined);
-      if (found && Math.abs(Date.now() - found.mtimeMs) > KEPT_MS) await rm(join(this.folder, name), { force: true });
-    }
-  }
-
-  /** The repository's whole config counts, and so does a stranger's run, whose gates have no network. */
-  private fileOf(gate: Gate): string {
-    const { repository, run } = this.job;
-    const inputs = JSON.stringify([this.base, gate, repository.config, !!run.request.isUntrusted]);
-    return join(this.folder, digestOf(inputs));
+async function forgetOld(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  for (const name of await readdir(folder)) {
+    const found = await stat(join(folder, name)).catch(() => undefined);
+    if (found && Math.abs(Date.now() - found.mtimeMs) > KEPT_MS) await rm(join(folder, name), { force: true });
   }
 }
 
+/** How each gate ended on a base is kept in the data folder, which no confined process can reach. */
 async function failingOnBase(job: Job, base: string, gates: Gate[]): Promise<string[]> {
-  const answers = new BaseGateCache(job, base);
-  await answers.forgetOld();
-  const known = await Promise.all(gates.map((gate) => answers.fails(gate)));
-  const failing = gates.flatMap(([name], index) => (known[index] ? name : []));
-  const untried = gates.filter((_, index) => known[index] === undefined);
+  const folder = job.folders.baseGates;
+  // The repository's whole config counts, and so does a stranger's run, whose gates have no network.
+  const fileOf = (gate: Gate) =>
+    join(folder, digestOf(JSON.stringify([base, gate, job.repository.config, !!job.run.request.isUntrusted])));
+  await forgetOld(folder);
+  const known = await Promise.all(gates.map((gate) => readFile(fileOf(gate), 'utf8').catch(() => undefined)));
+  const failing = gates.flatMap(([name], index) => (known[index] === 'failed' ? name : []));
+  const untried = gates.filter((_, index) => known[index] !== 'failed' && known[index] !== 'passed');
   if (!untried.length) return failing;
 
   job.run.log(notice(`What failed is tried on the base, ${short(base)}, to see whether it fails there too.`));
@@ -58,7 +36,7 @@ async function failingOnBase(job: Job, base: string, gates: Gate[]): Promise<str
   for (const gate of untried) {
     // A gate that the base's set-up kept from running is not known to fail there.
     const hasFailed = results.some(({ name, exitCode }) => name === gate[0] && exitCode !== 0);
-    await answers.keep(gate, hasFailed);
+    await writeFile(fileOf(gate), hasFailed ? 'failed' : 'passed');
     if (hasFailed) failing.push(gate[0]);
   }
   return failing;

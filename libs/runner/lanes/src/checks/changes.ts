@@ -1,5 +1,6 @@
 import { truncate, type Evidence } from '#rules';
 import type { Git } from '../git/git.js';
+import type { Repository } from '../git/repository.js';
 
 const MOST_COMMITS = 200;
 const MOST_FILES = 500;
@@ -9,7 +10,7 @@ const SUBJECT_CHARACTERS = 2000;
 export const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--no-color', '--ignore-submodules=none'];
 
 /** What lies between two commits, read from the repository and not from the agent's folder. */
-export async function readChanges(git: Git, base: string, commit: string): Promise<Pick<Evidence, 'commits' | 'diff'>> {
+async function readChanges(git: Git, base: string, commit: string): Promise<Pick<Evidence, 'commits' | 'diff'>> {
   const patchArgs = [...DIFF, '--patch', '--find-renames', base, commit];
   const [log, stats, patch] = await Promise.all([
     git.lines(['log', '-z', '--topo-order', `-${MOST_COMMITS}`, '--format=%H %s', `${base}..${commit}`, '--']),
@@ -38,5 +39,21 @@ export async function readChanges(git: Git, base: string, commit: string): Promi
       patch: patch.isCut ? patch.stdout.slice(0, patch.stdout.lastIndexOf('\n') + 1) : patch.stdout,
       isCut: patch.isCut || files.length > MOST_FILES,
     },
+  };
+}
+
+/** The evidence of a lane before anything has been checked or pushed. */
+export async function evidenceOf(
+  { git, name, slug }: Repository,
+  lane: Pick<Evidence['lane'], 'branch' | 'baseBranch' | 'base' | 'commit'>,
+): Promise<Evidence> {
+  const { commits, diff } = await readChanges(git, lane.base, lane.commit);
+  return {
+    lane: { repository: name, source: slug ?? null, ...lane, isPushed: false },
+    commits,
+    diff,
+    checks: [],
+    gates: [],
+    claims: [],
   };
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { parseJson } from '#runner/executors';
 import type { Git } from '../git/git.js';
 
 export const CI_FILES = [
@@ -37,13 +38,9 @@ const TOOL_SECTION =
   /^\[+\s*(tool[.:])?["']?(pytest|coverage|ruff|mypy|pyright|pylint|flake8|black|isort|tox|poe|(workspace\.)?lints)\b/;
 
 function manifestSettings(text: string): string {
-  try {
-    const manifest = JSON.parse(text.trim()) as Record<string, unknown>;
-    return MANIFEST_KEYS.flatMap((key) => (key in manifest ? key + JSON.stringify(manifest[key]) : [])).join();
-  } catch {
-    // A tool would find no settings either.
-    return '';
-  }
+  // In text that is not JSON, a tool would find no settings either.
+  const manifest = Object(parseJson(text.trim())) as Record<string, unknown>;
+  return MANIFEST_KEYS.flatMap((key) => (key in manifest ? key + JSON.stringify(manifest[key]) : [])).join();
 }
 
 const sectionSettings = (text: string) =>

@@ -5,7 +5,7 @@ import { LaneError } from '../errors.js';
 import { withCheckout, type Job } from '../job.js';
 import { runCommand, type Checkout, type Gate } from '../preparation/command.js';
 import { prepareCheckout } from '../preparation/prepare.js';
-import { SETUP, type RepositoryConfig } from '../repository-config.js';
+import { hasCommands, SETUP, type RepositoryConfig } from '../repository-config.js';
 import { listed } from '../words.js';
 
 /** The gates that `verify` comes to. Throws when it asks for some that the repository does not have. */
@@ -24,9 +24,8 @@ export async function waitUntilGatesCanRun(
   { run, repository, signal }: Job,
   status: 'queued' | 'running',
 ): Promise<void> {
-  const { isolation, setup, gates = {} } = repository.config;
-  const hasCommands = !!setup || Object.keys(gates).length > 0;
-  const ending = hasCommands && (await waitForSandbox(run, isolation, status, () => signal.aborted));
+  const { config } = repository;
+  const ending = hasCommands(config) && (await waitForSandbox(run, config.isolation, status, () => signal.aborted));
   if (ending) throw new DOMException('The wait for the sandbox was interrupted.', 'AbortError');
   signal.throwIfAborted();
 }

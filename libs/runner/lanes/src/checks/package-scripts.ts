@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { parseJson } from '#runner/executors';
 import type { Git } from '../git/git.js';
 
 const PACKAGE_MANAGER = /(?<![\w.-])(?:npm|pnpm|yarn|bun)\s([^;&|\n]*)/g;
@@ -11,12 +12,8 @@ const manifestSchema = z.object({ scripts: z.record(z.string(), z.string()) });
 
 export async function scriptsIn(git: Git, commit: string, manifest: string): Promise<Map<string, string>> {
   const { stdout } = await git.attempt(['cat-file', 'blob', `${commit}:${manifest}`]);
-  try {
-    return new Map(Object.entries(manifestSchema.parse(JSON.parse(stdout.trim())).scripts));
-  } catch {
-    // A package manager would find none either.
-    return new Map();
-  }
+  // In a manifest of another form, a package manager would find no scripts either.
+  return new Map(Object.entries(manifestSchema.safeParse(parseJson(stdout.trim())).data?.scripts ?? {}));
 }
 
 const wordsToManagers = (command: string) =>

@@ -15,7 +15,7 @@ import type { Workplace } from '../run/checkpoint.js';
 import { collectSubmodules } from '../submodules/fill.js';
 import { listed, short } from '../words.js';
 import { markBaseFailures } from './base-gates.js';
-import { readChanges } from './changes.js';
+import { evidenceOf } from './changes.js';
 import { judgeCitedCommits } from './claims.js';
 import { gatesFor, runGates } from './gates.js';
 import { changedProtectedPaths } from './protection.js';
@@ -84,21 +84,9 @@ async function findWork(job: Job, place: Workplace): Promise<{ base: string; com
 export async function gatherEvidence(job: Job, place: Workplace, answer = ''): Promise<Evidence> {
   const { order, repository } = job;
   const { base, commit } = await findWork(job, place);
-  return {
-    lane: {
-      repository: repository.name,
-      source: repository.slug ?? null,
-      branch: order.readOnly ? null : branchOf(order.key),
-      baseBranch: place.baseBranch,
-      base,
-      commit,
-      isPushed: false,
-    },
-    ...(await readChanges(repository.git, base, commit)),
-    checks: [],
-    gates: [],
-    claims: order.verify?.length ? await judgeCitedCommits(job, answer, commit) : [],
-  };
+  const branch = order.readOnly ? null : branchOf(order.key);
+  const evidence = await evidenceOf(repository, { branch, baseBranch: place.baseBranch, base, commit });
+  return order.verify?.length ? { ...evidence, claims: await judgeCitedCommits(job, answer, commit) } : evidence;
 }
 
 async function checkCommitted({ order, repository, folders }: Job, commit: string): Promise<Check> {

@@ -110,7 +110,7 @@ async function prepare(job: Job, checkout: Checkout, tree: Tree, base: Tree): Pr
 }
 
 /**
- * LaneLocks a checkout into one that can be worked in: its submodules, the named ignored files, a lane's hooks, and `setup`.
+ * Turns a checkout into one that can be worked in: its submodules, the named ignored files, a lane's hooks, and `setup`.
  * Throws a `LaneError` with the cause if the repository cannot have one, and throws when the job is interrupted.
  * Outside a lane, the caller ends the daemons that an unconfined `setup` leaves.
  */

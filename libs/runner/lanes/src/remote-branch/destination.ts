@@ -78,7 +78,7 @@ export async function fetchOwnBranch({ order, repository, signal }: Job, key: st
   return { ref, head: await fetchRef(repository, ref, signal, refs.incoming(key)) };
 }
 
-/** A shallow clone may end after the two commits forkedAt, and then nothing could be merged or rebased. */
+/** A shallow clone may end after the two commits forked, and then nothing could be merged or rebased. */
 export async function fetchSharedHistory({ repository, signal }: Job, base: Base, head: string): Promise<void> {
   const { git, remote } = repository;
   if (!existsSync(join(repository.gitFolder, 'shallow')) || (await git.mergeBase(base.commit, head))) return;

@@ -1,7 +1,7 @@
 import { faultsIn, type Evidence, type GateResult, type LaneOrder, type LaneResult, type Merge } from '#rules';
 import { notice, type RunOutcome, type RunResult } from '#runner/executors';
 import { markBaseFailures } from '../checks/base-gates.js';
-import { readChanges } from '../checks/changes.js';
+import { evidenceOf } from '../checks/changes.js';
 import { runGates, waitUntilGatesCanRun } from '../checks/gates.js';
 import { forkPoint, isMerged, merge, rebase, type Combined } from '../git/history.js';
 import { branchOf, refs } from '../git/refs.js';
@@ -95,19 +95,9 @@ class Integration {
       : `${this.branch} is at ${short(this.tip)}: ${tally}.`;
     const from = (await repository.git.mergeBase(base.commit, this.tip)) ?? base.commit;
     const evidence: Evidence = {
-      lane: {
-        repository: repository.name,
-        source: repository.slug ?? null,
-        branch: this.branch,
-        baseBranch: base.branch,
-        base: from,
-        commit: this.tip,
-        isPushed: false,
-      },
-      ...(await readChanges(repository.git, from, this.tip)),
+      ...(await evidenceOf(repository, { branch: this.branch, baseBranch: base.branch, base: from, commit: this.tip })),
       checks: [{ name: 'integration', passed: !obstacle, detail, ...(obstacle && { isFinal: true }) }],
       gates: this.gates,
-      claims: [],
       merges: this.merges,
     };
     await pushIfSound(job, this.name, evidence);

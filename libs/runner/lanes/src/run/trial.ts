@@ -115,14 +115,8 @@ export class Trial {
   }
 }
 
-export interface RepositoryFacts {
-  remote: string | undefined;
-  github: string | undefined;
-  baseBranch: string;
-}
-
 /** What a run would find, or else it throws what a run would meet. It asks the remote, and writes nothing. */
-export async function inspectRepository(config: RepositoryConfig, signal: AbortSignal): Promise<RepositoryFacts> {
+export async function inspectRepository(config: RepositoryConfig, signal: AbortSignal) {
   const repository = await Repository.open(config);
   const { branch } = await findBase(repository, signal);
   return { remote: repository.remote, github: repository.slug, baseBranch: branch };
