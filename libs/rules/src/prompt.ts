@@ -2,7 +2,7 @@ import { commandArguments } from './comments.js';
 import { plainLabels, type Occurrence } from './item.js';
 import type { MatchInput } from './matching/matcher.js';
 import { textOf, valueAt } from './payload.js';
-import type { RouteDraft } from './route/route-schema.js';
+import { DEFAULT_APPROVAL_TIMEOUT_SECONDS, type RouteDraft } from './route/route-schema.js';
 import { SUMMARY_TAG } from './answer/tags.js';
 
 export interface PromptContext extends Omit<MatchInput, 'type'> {
@@ -117,4 +117,13 @@ export function renderPrompt(route: RouteDraft, context: PromptContext): string 
   });
   const needsNoSummary = route.target.workflowId || route.trigger.type === 'message';
   return rendered === undefined || needsNoSummary ? rendered : withClosingInstruction(rendered);
+}
+
+/** What a run without a route is told to do. It uses its agent's own model, in a new session. */
+export function plainExecution(
+  prompt: string,
+  timeoutSeconds: number,
+  approvalTimeoutSeconds = DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+) {
+  return { prompt, timeoutSeconds, approvalTimeoutSeconds, model: null, sessionId: null };
 }

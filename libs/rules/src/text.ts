@@ -48,6 +48,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Why a request got no answer. `fetch` itself says only that it failed, and keeps the reason in `cause`. */
+export const fetchFailureOf = (error: unknown) => messageOf((error instanceof Error && error.cause) || error);
+
 /** One word for a POSIX shell, in quotes only where it needs them. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

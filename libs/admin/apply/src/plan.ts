@@ -1,5 +1,5 @@
 import type { Owner, Writer } from '#domain/projects';
-import type { Parsed, Problem } from '#rules';
+import { fieldChanges, type Parsed, type Problem } from '#rules';
 import type { AppliedDto, FieldChangeDto, Kind } from './apply.dto.js';
 
 export interface Entry {
@@ -17,16 +17,14 @@ export interface Section<Value extends Entry> {
   readonly kind: Kind;
   parse(given: object): Parsed<Value[]>;
   stored(orgId: string): Promise<Stored<Value>[]>;
-  /** What saving `wanted` over `stored` would change. */
-  changes(stored: Value, wanted: Value): FieldChangeDto[];
+  /** What saving `wanted` over `stored` would change. By default, the fields in which they differ. */
+  changes?(stored: Value, wanted: Value): FieldChangeDto[];
   write(writer: Writer, edits: { save: Value[]; remove: string[] }): Promise<void>;
   /** Is called once everything is written. Each path begins with an index in `wanted`. */
   warnings?(orgId: string, wanted: Value[]): Promise<Problem[]>;
 }
 
-export type Report = Pick<AppliedDto, 'added' | 'changed' | 'removed' | 'unchanged'>;
-
-export interface Plan<Value> extends Report {
+export interface Plan<Value> extends Pick<AppliedDto, 'added' | 'changed' | 'removed' | 'unchanged'> {
   save: Value[];
   /** The entries that would change what the config file owns. Each path begins with the entry's index. */
   refusals: Problem[];
@@ -46,7 +44,7 @@ export function plan<Value extends Entry>(
   for (const [index, value] of wanted.entries()) {
     const before = unlisted.get(value.id);
     unlisted.delete(value.id);
-    const fields = before ? section.changes(before.value, value) : [];
+    const fields = before ? (section.changes?.(before.value, value) ?? fieldChanges(before.value, value)) : [];
     if (before && !fields.length) {
       result.unchanged.push(entryOf(value));
     } else if (before?.managedBy === 'config') {

@@ -64,10 +64,6 @@ export class RouteSection implements Section<Route> {
     return (await this.routes.list(orgId)).map(({ definition, managedBy }) => ({ value: definition, managedBy }));
   }
 
-  changes(stored: Route, wanted: Route) {
-    return fieldChanges(stored, wanted);
-  }
-
   write(writer: Writer, edits: { save: Route[]; remove: string[] }) {
     return this.writer.write(writer, edits);
   }

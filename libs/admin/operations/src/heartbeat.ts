@@ -3,7 +3,7 @@ import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@ne
 import { VERSION } from '#platform/config';
 import { Deployment } from '#platform/http';
 import { Pipeline } from '#platform/queue';
-import { messageOf } from '#rules';
+import { fetchFailureOf } from '#rules';
 import { Health } from './health.js';
 
 const ANSWER_WITHIN_MS = 10_000;
@@ -53,6 +53,6 @@ async function ping(url: string): Promise<string | undefined> {
     await response.body?.cancel();
     return response.ok ? undefined : `PARALLAX_HEARTBEAT_URL answers ${response.status}.`;
   } catch (error) {
-    return `PARALLAX_HEARTBEAT_URL cannot be reached: ${messageOf((error instanceof Error && error.cause) || error)}`;
+    return `PARALLAX_HEARTBEAT_URL cannot be reached: ${fetchFailureOf(error)}`;
   }
 }

@@ -121,9 +121,8 @@ export class AgentActions {
 
   async move(run: Run, number: number, to: CardColumn): Promise<OneAgentCardDto> {
     assertTrusted(run);
-    await this.act(run, 'moves', () =>
-      this.cards.moveIf(run.orgId, number, to, cardActorOf(run), (card) => assertAgentMayMove(run, card, to)),
-    );
+    const assertAllowed = (card: Card) => assertAgentMayMove(run, card, to);
+    await this.act(run, 'moves', () => this.cards.move(run.orgId, number, to, cardActorOf(run), { assertAllowed }));
     return this.readCard(run, number);
   }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
@@ -22,23 +23,24 @@ const answerTopic = (id: number) => `store-answer/${id}`;
  */
 @Injectable()
 export class StoreCalls implements OnModuleDestroy {
-  private readonly waiting = new Set<() => void>();
-  private isStopping = false;
+  private readonly stopping = new AbortController();
 
   constructor(
     private readonly db: Database,
     private readonly signals: Signals,
     private readonly runners: Runners,
     private readonly offers: StoreOffers,
-  ) {}
+  ) {
+    // Every runner that polls listens to it.
+    setMaxListeners(0, this.stopping.signal);
+  }
 
   linkFor(orgId: string): StoreLink {
     return (store, operation, stop) => this.call(orgId, store, operation, stop);
   }
 
   onModuleDestroy(): void {
-    this.isStopping = true;
-    this.waiting.forEach((giveUp) => giveUp());
+    this.stopping.abort();
   }
 
   /** Failures are `TrackerError`s. */
@@ -91,9 +93,8 @@ export class StoreCalls implements OnModuleDestroy {
 
   private async answerTo(id: number, stop: AbortSignal | undefined): Promise<string | undefined> {
     const look = async () => {
-      const [call] = await this.db.sql<{
-        parts: string[];
-      }>`SELECT parts FROM store_calls WHERE id = ${id} AND is_answered`;
+      const [call] = await this.db.sql<{ parts: string[] }>`
+        SELECT parts FROM store_calls WHERE id = ${id} AND is_answered`;
       return call?.parts.join('');
     };
     const prompt = await this.waitFor(look, answerTopic(id), PICK_UP_MS, stop);
@@ -103,30 +104,7 @@ export class StoreCalls implements OnModuleDestroy {
   }
 
   private async waitFor<Found>(look: () => Promise<Found | undefined>, topic: string, ms: number, stop?: AbortSignal) {
-    let wake = () => {};
-    let isOver = this.isStopping || !!stop?.aborted;
-    const giveUp = () => {
-      isOver = true;
-      wake();
-    };
-    const deadline = setTimeout(giveUp, ms);
-    const unsubscribe = this.signals.subscribe(topic, () => wake());
-    stop?.addEventListener('abort', giveUp);
-    this.waiting.add(giveUp);
-    try {
-      while (!isOver) {
-        // Armed before looking, so that a signal sent during the look is not missed.
-        const woken = new Promise<void>((resolve) => (wake = resolve));
-        const found = await look();
-        if (found) return found;
-        await woken;
-      }
-      return undefined;
-    } finally {
-      clearTimeout(deadline);
-      unsubscribe();
-      stop?.removeEventListener('abort', giveUp);
-      this.waiting.delete(giveUp);
-    }
+    const stops = stop ? [this.stopping.signal, stop] : [this.stopping.signal];
+    return stops.some(({ aborted }) => aborted) ? undefined : this.signals.waitFor(topic, ms, stops, look);
   }
 }

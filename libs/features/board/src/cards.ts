@@ -20,6 +20,12 @@ function assertAtMost(most: number, what: string, entries: unknown[]): void {
   if (entries.length > most) throw conflict(`too_many_${what}`, `A card may have at most ${most} ${what}.`);
 }
 
+interface MoveTerms {
+  overrideReason?: string;
+  /** It sees the card under its lock, and only if the move would change something. */
+  assertAllowed?: (card: Card) => void;
+}
+
 /** What can be asked of a card through the API. Requests take turns under the lock of the board's project. */
 @Injectable()
 export class Cards {
@@ -87,21 +93,10 @@ export class Cards {
     });
   }
 
-  move(orgId: string, number: number, to: CardColumn, by: CardActor, overrideReason?: string): Promise<void> {
-    return this.change(orgId, number, by, (card) => moving(card, to, overrideReason?.trim()));
-  }
-
-  /** `assertAllowed` sees the card under its lock, and only if the move would change something. */
-  moveIf(
-    orgId: string,
-    number: number,
-    to: CardColumn,
-    by: CardActor,
-    assertAllowed: (card: Card) => void,
-  ): Promise<void> {
+  move(orgId: string, number: number, to: CardColumn, by: CardActor, terms: MoveTerms): Promise<void> {
     return this.change(orgId, number, by, (card) => {
-      const changes = moving(card, to);
-      if (changes.length) assertAllowed(card);
+      const changes = moving(card, to, terms.overrideReason?.trim());
+      if (changes.length) terms.assertAllowed?.(card);
       return changes;
     });
   }

@@ -3,7 +3,7 @@ import { Agents } from '#domain/fleet';
 import { isCanceling, RunControls, Runs, type Execution, type Findings, type Run, type RunTrigger } from '#domain/runs';
 import { Admissions, Requests, type Work } from '#pipeline/agent-lock';
 import { PARALLAX } from '#platform/events';
-import { faultsIn, truncate, type Receipt } from '#rules';
+import { faultsIn, plainExecution, truncate, type Receipt } from '#rules';
 import { fixPrompt, reviewPrompt } from './prompts.js';
 
 const HIGHEST_PRIORITY = 2 ** 31 - 1;
@@ -122,11 +122,7 @@ function reviewExecution(run: JudgedRun, isOnSameRunner: boolean): Execution {
   const isInReach = lane && (isOnSameRunner || lane.isPushed);
   const at = isInReach ? { ref: run.id, branch: lane.branch ?? '', base: lane.base, commit: lane.commit } : undefined;
   return {
-    prompt: reviewPrompt(run, !lane || !!at),
-    timeoutSeconds,
-    approvalTimeoutSeconds,
-    model: null,
-    sessionId: null,
+    ...plainExecution(reviewPrompt(run, !lane || !!at), timeoutSeconds, approvalTimeoutSeconds),
     lane: {
       key: `review-${run.id}`,
       source: run.execution.lane?.source,

@@ -47,6 +47,33 @@ export class Signals implements OnModuleInit {
     };
   }
 
+  /** Looks now and after each signal of `topic`, until something is found, `ms` have passed or one of `stops` aborts. */
+  async waitFor<Found>(topic: string, ms: number, stops: AbortSignal[], look: () => Promise<Found | undefined>) {
+    let wake = () => {};
+    let isOver = stops.some(({ aborted }) => aborted);
+    const giveUp = () => {
+      isOver = true;
+      wake();
+    };
+    const deadline = setTimeout(giveUp, ms);
+    const unsubscribe = this.subscribe(topic, () => wake());
+    for (const stop of stops) stop.addEventListener('abort', giveUp);
+    try {
+      do {
+        // The promise is made before the look, so that a signal sent during the look is not missed.
+        const woken = new Promise<void>((resolve) => (wake = resolve));
+        const found = await look();
+        if (found) return found;
+        if (!isOver) await woken;
+      } while (!isOver);
+      return undefined;
+    } finally {
+      clearTimeout(deadline);
+      unsubscribe();
+      for (const stop of stops) stop.removeEventListener('abort', giveUp);
+    }
+  }
+
   async onModuleInit(): Promise<void> {
     const { listener } = this.connection;
     listener.on('notification', ({ channel, payload = '' }) => {

@@ -170,15 +170,8 @@ export const PROMPTS = {
   ),
 };
 
-export interface PromptTemplate {
-  id: string;
-  name: string;
-  description: string;
-  prompt: string;
-}
-
 /** Starting points for a route's `execution.prompt`. */
-export const PROMPT_TEMPLATES: readonly PromptTemplate[] = [
+export const PROMPT_TEMPLATES = [
   {
     id: 'product-review',
     name: 'Product review',

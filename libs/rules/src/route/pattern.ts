@@ -1,4 +1,6 @@
 import { RE2JS } from 're2js';
+import type { Path, Problem } from '../problems.js';
+import { messageOf } from '../text.js';
 
 export interface Pattern {
   test(text: string): boolean;
@@ -32,4 +34,12 @@ function translate(token: string): string {
 export function compilePattern(source: string): Pattern {
   new RegExp(source);
   return RE2JS.compile(RE2JS.translateRegExp(source.replace(TOKEN, translate)));
+}
+
+export function* unusablePattern(source: string, path: Path): Generator<Problem> {
+  try {
+    compilePattern(source);
+  } catch (error) {
+    yield { path, message: `is not a usable pattern: ${messageOf(error)}` };
+  }
 }

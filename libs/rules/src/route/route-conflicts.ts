@@ -4,8 +4,8 @@ import { termsSchema } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
 import { TRANSITION_CLAUSES } from '../matching/event-clauses.js';
 import type { Problem } from '../problems.js';
-import { includesName, messageOf, normalizeName } from '../text.js';
-import { compilePattern } from './pattern.js';
+import { includesName, normalizeName } from '../text.js';
+import { unusablePattern } from './pattern.js';
 import { isOccurrenceTrigger, ROUTE_LIMITS, TRIGGER_TYPES, type TriggerType } from './route-schema.js';
 import { valueAt } from '../payload.js';
 
@@ -122,11 +122,7 @@ function* patternProblems(read: Read): Generator<Problem> {
   for (const clause of ['titleMatches', 'bodyMatches', 'commentMatches']) {
     const source = read('match', clause);
     if (typeof source !== 'string' || source.length > ROUTE_LIMITS.pattern) continue;
-    try {
-      compilePattern(source);
-    } catch (error) {
-      yield { path: ['match', clause], message: `is not a usable pattern: ${messageOf(error)}` };
-    }
+    yield* unusablePattern(source, ['match', clause]);
   }
 }
 

@@ -62,10 +62,8 @@ function* projectWarnings({ trigger, outcome }: RouteDraft, environment: RouteEn
   if (!project) {
     // A schedule needs no source, so its project is only a name.
     if (trigger.type === 'schedule') return;
-    const hint = suggest(
-      trigger.projectId,
-      projects.map(({ id }) => id),
-    );
+    const ids = projects.map(({ id }) => id);
+    const hint = suggest(trigger.projectId, ids);
     yield { path: ['trigger', 'projectId'], message: `there is no project "${trigger.projectId}" yet.${hint}` };
   } else if (
     !['schedule', 'manual', 'message'].includes(trigger.type) &&

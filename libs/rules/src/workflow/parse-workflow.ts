@@ -2,9 +2,9 @@ import { idFromName } from '../ids.js';
 import { parseWith, suggest, under, type Parsed, type Problem } from '../problems.js';
 import { variablesIn } from '../prompt.js';
 import { leftoverTokens } from '../route/parse-route.js';
-import { compilePattern } from '../route/pattern.js';
+import { unusablePattern } from '../route/pattern.js';
 import { isWorkflowAgent } from '../route/route-schema.js';
-import { messageOf, truncate } from '../text.js';
+import { truncate } from '../text.js';
 import {
   DEFAULT_MAX_LOOPS,
   resultFieldsOf,
@@ -77,11 +77,7 @@ function* agentProblems({ agent, passIf, wait }: StepOf<'agent'>): Generator<Pro
   if (isWorkflowAgent(agent)) yield { path: ['agent'], message: 'must be an agent. A step cannot be a workflow' };
   if (passIf === undefined) return;
   if (!wait) yield { path: ['passIf'], message: 'needs wait: true' };
-  try {
-    compilePattern(passIf);
-  } catch (error) {
-    yield { path: ['passIf'], message: `is not a usable pattern: ${messageOf(error)}` };
-  }
+  yield* unusablePattern(passIf, ['passIf']);
 }
 
 /** The index of the last step that can have a result when this one starts. A loop can make that a later step. */

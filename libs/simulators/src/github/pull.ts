@@ -34,8 +34,8 @@ export class GithubPull extends GithubItem {
   readonly reviews: object[] = [];
   override headSha: string;
   teams: string[];
-  draft: boolean;
-  base: string;
+  readonly draft: boolean;
+  readonly base: string;
   merged: { by: string; at: number; sha: string } | null = null;
 
   constructor(repo: GithubRepo, number: number, options: NewPull) {
@@ -110,22 +110,6 @@ export class GithubPull extends GithubItem {
     this.reviews.push({ ...review, state: state.toUpperCase() });
     this.history.addToTimeline({ ...review, event: 'reviewed' });
     this.repo.publish('pull_request_review', 'submitted', by, () => ({ review, pull_request: pullView(this) }));
-  }
-
-  setDraft(draft: boolean, by = MAINTAINER): void {
-    if (draft === this.draft) return;
-    this.draft = draft;
-    // The event and the webhook action really are spelled differently.
-    this.record(draft ? 'convert_to_draft' : 'ready_for_review', by);
-    this.announce(draft ? 'converted_to_draft' : 'ready_for_review', by);
-  }
-
-  setBase(name: string, by = MAINTAINER): void {
-    if (name === this.base) return;
-    const changes = { base: { ref: { from: this.base } } };
-    this.base = name;
-    this.record('base_ref_changed', by);
-    this.announce('edited', by, { changes });
   }
 
   merge(by = MAINTAINER): void {

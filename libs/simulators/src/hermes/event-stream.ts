@@ -31,10 +31,6 @@ export abstract class EventStream {
     if (!this.lost && !this.ended) this.publish(this.stamp(event, fields));
   }
 
-  keepalive(): void {
-    for (const reader of this.readers) reader.write(': keepalive\n\n');
-  }
-
   end(): void {
     this.ended = true;
     for (const reader of this.readers) {

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import type { HermesDialect } from './dialect.js';
 import { Execution, type Submission } from './execution.js';
 import type { Profile } from './profile.js';
@@ -11,13 +10,13 @@ export interface Admission {
 }
 
 /** Admits, starts and remembers runs for every profile of one listener. */
-export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }> {
+export class Gateway {
   readonly profiles = new Map<string, Profile>();
   readonly runs: HermesRun[] = [];
   /** The runs that count against the cap. */
   readonly slots = new Set<Admission>();
   /** By profile, API key and `Idempotency-Key`. */
-  readonly keyed = new Map<string, Admission & { fingerprint: unknown }>();
+  readonly keyed = new Map<string, Admission>();
   draining = false;
   overlaps = 0;
   private readonly admissions = new Map<string, Admission>();
@@ -27,11 +26,10 @@ export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }
 
   constructor(
     readonly dialect: HermesDialect,
-    public maxConcurrentRuns: number,
+    readonly maxConcurrentRuns: number,
     readonly soleProfile: string | undefined,
-  ) {
-    super();
-  }
+    private readonly onStart: (run: HermesRun) => void,
+  ) {}
 
   /** The profile whose gateway this is. */
   get owner(): Profile | undefined {
@@ -66,7 +64,7 @@ export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }
     if (profile.executing.size > 0) this.overlaps += 1;
     profile.executing.add(run);
     execution.start(++this.generation);
-    this.emit('run', run);
+    this.onStart(run);
   }
 
   restart(graceful: boolean): void {
@@ -114,6 +112,6 @@ export class Gateway extends EventEmitter<{ run: [HermesRun]; end: [HermesRun] }
 
   private release(admission: Admission): void {
     admission.execution.submission.profile.executing.delete(admission.run);
-    if (this.slots.delete(admission)) this.emit('end', admission.run);
+    this.slots.delete(admission);
   }
 }

@@ -23,22 +23,19 @@ export class HermesSimulator extends Simulator {
   /** Called as each run starts. With none, a run stays `running` until something ends it. */
   behaviour: HermesBehaviour | undefined;
 
-  private constructor(private readonly gateway: Gateway) {
+  private readonly gateway: Gateway;
+
+  private constructor({ dialect = 'C', maxConcurrentRuns = 10, soleProfile, behaviour }: HermesOptions) {
     super();
-    gateway.on('run', (run) => void this.play(run));
+    this.behaviour = behaviour;
+    this.gateway = new Gateway(dialect, maxConcurrentRuns, soleProfile, (run) => void this.play(run));
   }
 
   static async start(options: HermesOptions = {}): Promise<HermesSimulator> {
-    const gateway = new Gateway(options.dialect ?? 'C', options.maxConcurrentRuns ?? 10, options.soleProfile);
-    const hermes = new HermesSimulator(gateway);
-    hermes.behaviour = options.behaviour;
+    const hermes = new HermesSimulator(options);
     for (const [name, profile] of Object.entries(options.profiles ?? {})) hermes.addProfile(name, profile);
-    await hermes.serve(listenerRoutes(gateway));
+    await hermes.serve(listenerRoutes(hermes.gateway));
     return hermes;
-  }
-
-  get dialect(): HermesDialect {
-    return this.gateway.dialect;
   }
 
   /** In creation order, including those that a restart made the gateway forget. */
@@ -60,14 +57,6 @@ export class HermesSimulator extends Simulator {
     this.gateway.draining = draining;
   }
 
-  get maxConcurrentRuns(): number {
-    return this.gateway.maxConcurrentRuns;
-  }
-
-  set maxConcurrentRuns(cap: number) {
-    this.gateway.maxConcurrentRuns = cap;
-  }
-
   baseUrl(profile = 'default'): string {
     return profile === (this.gateway.soleProfile ?? 'default') ? this.url : `${this.url}/p/${profile}`;
   }
@@ -81,17 +70,6 @@ export class HermesSimulator extends Simulator {
 
   runsOf(profile: string): readonly HermesRun[] {
     return this.gateway.profiles.get(profile)?.runs ?? [];
-  }
-
-  /** `run` fires when a run starts, just before the behaviour; `end` when it gives up its slot. */
-  on(event: 'run' | 'end', listener: (run: HermesRun) => void): this {
-    this.gateway.prependListener(event, listener);
-    return this;
-  }
-
-  off(event: 'run' | 'end', listener: (run: HermesRun) => void): this {
-    this.gateway.off(event, listener);
-    return this;
   }
 
   /** Replaces the gateway process at once, as after a crash unless `graceful`. Pair with `goDown` for an outage. */

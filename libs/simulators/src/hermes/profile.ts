@@ -17,8 +17,6 @@ export class Profile {
   readonly runs: HermesRun[] = [];
   readonly executing = new Set<HermesRun>();
   readonly sessions = new Map<string, Session>();
-  /** The session last bound to each `X-Hermes-Session-Key`. */
-  readonly sessionIdsByKey = new Map<string, string>();
 
   constructor(
     readonly name: string,

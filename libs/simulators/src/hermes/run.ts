@@ -99,10 +99,6 @@ export class HermesRun {
     this.execution.emit(event, fields);
   }
 
-  keepalive(): void {
-    this.execution.stream.keepalive();
-  }
-
   useTool(tool: string, preview: string | null = null, { error = false } = {}): void {
     this.startTool(tool, preview)(error);
   }
@@ -197,11 +193,6 @@ export class HermesRun {
   killStream({ forGood = false } = {}): void {
     if (forGood) this.execution.stream.lose();
     else this.execution.stream.disconnect();
-  }
-
-  /** Simulates the end of the run's retention: it answers 404, and its idempotency key is free again. */
-  forget(): void {
-    this.execution.forgotten = true;
   }
 
   /** Before C, the start of each message is sent a second time. */

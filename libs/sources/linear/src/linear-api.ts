@@ -1,5 +1,5 @@
 import { VERSION } from '#platform/config';
-import { cleanText, messageOf, truncate } from '#rules';
+import { cleanText, fetchFailureOf, truncate } from '#rules';
 import { rateLimited, TrackerError, type RateLimitedClient, type Quota } from '#sources/port';
 import { failure, effectiveStatus, type GraphqlError } from './linear-errors.js';
 import { endpointOf, isOauthToken, type LinearProject } from './linear-project.js';
@@ -97,7 +97,7 @@ export class LinearApi {
 
     const body = JSON.stringify({ query: operation.text, operationName: nameOf(operation), variables });
     const { status, headers, text } = await this.post(body, signal).catch((error: unknown) => {
-      const said = cleanText(truncate(messageOf((error instanceof Error && error.cause) || error), 300));
+      const said = cleanText(truncate(fetchFailureOf(error), 300));
       const message = `Cannot reach Linear at ${endpointOf(this.project)} (${nameOf(operation)}): ${said}`;
       throw new TrackerError('transient', message, { notBefore: retryNotBefore() });
     });

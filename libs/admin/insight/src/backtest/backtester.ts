@@ -7,8 +7,8 @@ import { Routes } from '#pipeline/routing';
 import { EventLog } from '#platform/events';
 import { invalid } from '#platform/http';
 import { accountOf, parseFileRoute, parseList, parseTime, targetOf, under, type Route } from '#rules';
-import type { BacktestDto, BacktestResultDto } from './backtest.dto.js';
-import { compare, Replay, type AgentNames, type Replayed, type Run } from './replay.js';
+import type { BacktestDto, BacktestResultDto, BacktestRunDto } from './backtest.dto.js';
+import { compare, Replay, type AgentNames, type Replayed } from './replay.js';
 
 const DIFFERENCES_SHOWN = 500;
 function startOf(since: string): Date {
@@ -105,7 +105,7 @@ export class Backtester {
   }
 
   /** Prices a run by its agent's mean cost on that route, or else overall. NaN means that it never reported a cost. */
-  private async costEstimatorFor(orgId: string): Promise<(run: Run | null) => number> {
+  private async costEstimatorFor(orgId: string): Promise<(run: BacktestRunDto | null) => number> {
     const totals = new Map<string, { runs: number; dollars: number }>();
     for (const { agentProfile, routeId, runs, costUsd } of await this.runs.meanCosts(orgId)) {
       for (const key of [agentProfile, `${agentProfile}\n${routeId}`]) {

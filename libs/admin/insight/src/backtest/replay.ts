@@ -3,6 +3,7 @@ import { UNTRUSTED } from '#pipeline/agent-lock';
 import { judgeEvent, type MemoryRecord } from '#pipeline/routing';
 import type { Decision, LoggedEvent } from '#platform/events';
 import { bySelectionOrder, claimKey, Matcher, RouteSet, type Route, type RoutingMemory } from '#rules';
+import type { DifferenceDto } from './backtest.dto.js';
 
 /** A route to replay. One that the draft leaves as it is has applied only since its last edit. */
 export interface Replayed {
@@ -91,32 +92,17 @@ export class Replay {
     if (!routeId && firedBy(real) && !claims.some((claim) => claim.routeId === real.routeId))
       this.vanishedEvents.add(eventId);
     const change = { revision: data.revision, link: data.own?.runId };
+    const over = { runIsOver: true, lapsed: false };
     const made =
       winner && routeId
-        ? [
-            {
-              routeId,
-              runId: `draft ${eventId}`,
-              key: claimKey(winner, change),
-              ...change,
-              runIsOver: true,
-              lapsed: false,
-            },
-          ]
+        ? [{ routeId, runId: `draft ${eventId}`, key: claimKey(winner, change), ...change, ...over }]
         : [];
     // A request that was really waiting stands in for its claim from here on.
     const waiting = memory.waiting
       .filter(({ quarantined }) => !quarantined)
-      .map((open) => ({
-        routeId: open.routeId,
-        runId: 'waiting',
-        key: '',
-        revision: '',
-        runIsOver: true,
-        lapsed: false,
-      }));
-    const ended = [...claims, ...waiting].map((claim) => ({ ...claim, runIsOver: true }));
-    this.diverged.set(itemId, { claims: [...ended, ...made], shadowed, drops, waiting: [] });
+      .map((open) => ({ routeId: open.routeId, runId: 'waiting', key: '', revision: '', ...over }));
+    const ended = claims.map((claim) => ({ ...claim, runIsOver: true }));
+    this.diverged.set(itemId, { claims: [...ended, ...waiting, ...made], shadowed, drops, waiting: [] });
   }
 
   private routeSetFor({ id }: Project, routesVersion: number): RouteSet {
@@ -141,30 +127,16 @@ export class Replay {
   }
 }
 
-export interface Run {
-  routeId: string;
-  agent: string;
-}
-
-export interface Difference extends Omit<Firing, 'routeId'> {
-  kind: 'appears' | 'vanishes' | 'changes';
-  before: Run | null;
-  after: Run | null;
-}
-
 export interface AgentNames {
   real(routeId: string): string;
   draft(routeId: string): string;
 }
 
 /** Pairs an item's real runs with the draft's: first by event and route, then by route, then by event. */
-export function compare(
-  { real, draft }: ItemFirings,
-  agents: AgentNames,
-): { unchanged: number; differences: Difference[] } {
-  const differences: Difference[] = [];
+export function compare({ real, draft }: ItemFirings, agents: AgentNames) {
+  const differences: DifferenceDto[] = [];
   let unchanged = 0;
-  const runOf = ({ routeId }: Firing, side: keyof AgentNames): Run => ({ routeId, agent: agents[side](routeId) });
+  const runOf = ({ routeId }: Firing, side: keyof AgentNames) => ({ routeId, agent: agents[side](routeId) });
   let [lost, gained] = [real, draft];
 
   for (const keyOf of [

@@ -9,12 +9,6 @@ import { Field, Operation } from '#platform/http';
 
 const LONGEST_CHAIN = 50;
 
-export interface Cause {
-  event: LoggedEvent | null;
-  retryOf: string | null;
-  run: ListedRun;
-}
-
 @Injectable()
 export class Causes {
   constructor(
@@ -24,13 +18,13 @@ export class Causes {
   ) {}
 
   /** Earliest first. A run follows the one that it retries, or else the one whose work raised its event. */
-  async of(orgId: string, runId: string): Promise<Cause[]> {
-    const chain: Cause[] = [];
+  async of(orgId: string, runId: string): Promise<CauseDto[]> {
+    const chain: CauseDto[] = [];
     for (let id: string | null = runId; id && chain.length < LONGEST_CHAIN;) {
       const run: ListedRun = await this.runs.get(orgId, id);
       const { retryOf } = await this.requests.get(orgId, run.requestId);
       const [event = null] = await this.db.sql<LoggedEvent>`SELECT * FROM events WHERE id = ${run.eventId}`;
-      chain.unshift({ event, retryOf, run });
+      chain.unshift({ event: event && toEventDto(event), retryOf, run: toRunDto(run) });
       id = retryOf ?? event?.causeRunId ?? null;
     }
     return chain;
@@ -55,13 +49,6 @@ export class CausesController {
   @Get(':id/causes')
   @Operation('Trace a run back through the events and runs that led to it', CauseListDto)
   async listRunCauses(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<CauseListDto> {
-    const chain = await this.causes.of(orgId, id);
-    return {
-      causes: chain.map(({ event, retryOf, run }) => ({
-        event: event && toEventDto(event),
-        retryOf,
-        run: toRunDto(run),
-      })),
-    };
+    return { causes: await this.causes.of(orgId, id) };
   }
 }

@@ -77,12 +77,8 @@ export class PipelineNeeds extends NeedSource {
   private async requests(kind: NeedKind, condition: Sql, orgId: string, limit: number): Promise<NeedsOfKind> {
     const open = sql`SELECT id, created_at AS since FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN} AND ${condition}`;
     const { rows, total } = await oldestOf(this.db, open, limit);
-    const viewed = rows.length
-      ? await this.lines.withIds(
-          orgId,
-          rows.map(({ id }) => id),
-        )
-      : [];
+    const ids = rows.map(({ id }) => id);
+    const viewed = ids.length ? await this.lines.withIds(orgId, ids) : [];
     const needs = viewed.map(toRequestDto).map((request) => {
       const { id, title, status, reason, createdAt } = request;
       return { id, title, detail: `${capitalised(status)}: ${reason}`, since: createdAt, request };

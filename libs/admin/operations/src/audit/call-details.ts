@@ -1,4 +1,5 @@
 import { formatPath, type Path } from '#rules';
+import type { AuditDetailDto } from './audit.controller.js';
 
 /**
  * The fields whose text may be recorded. Any other text could be a secret, such as a webhook's URL, so a field that
@@ -10,15 +11,9 @@ const PLAIN_FIELD =
 const WITHHELD = '[not recorded]';
 const MOST_DETAILS = 100;
 
-export interface Detail {
-  path: string;
-  /** JSON, or `[not recorded]`. */
-  value: string;
-}
-
 const isText = (value: unknown) => typeof value === 'string';
 
-function flatten(value: unknown, path: Path): Detail[] {
+function flatten(value: unknown, path: Path): AuditDetailDto[] {
   if (value === undefined) return [];
   const isTextual = isText(value) || (Array.isArray(value) && value.every(isText));
   if (!isTextual && value instanceof Object) {
@@ -31,7 +26,7 @@ function flatten(value: unknown, path: Path): Detail[] {
 }
 
 /** Lists what a call asked for, and the ids and counts in its answer, which say what it made or changed. */
-export function callDetails(asked: object, answer: unknown): Detail[] {
+export function callDetails(asked: object, answer: unknown): AuditDetailDto[] {
   const headline = Object.entries(Object(answer) as object).flatMap(([field, value]: [string, unknown]) => {
     if (field === 'ok' || value === null) return [];
     if (value instanceof Object) return flatten((value as { id?: unknown }).id, ['answer', field, 'id']);

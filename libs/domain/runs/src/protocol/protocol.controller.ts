@@ -53,7 +53,9 @@ export class RunnerProtocolController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<WorkDto> {
     await this.runners.markSeen(orgId, poll.runnerId);
-    return this.feed.next(orgId, poll, (giveUp) => whenWaitIsOver(response, giveUp));
+    const hangUp = new AbortController();
+    whenWaitIsOver(response, () => hangUp.abort());
+    return this.feed.next(orgId, poll, hangUp.signal);
   }
 
   @Post('finished-lanes')

@@ -17,30 +17,13 @@ export class WorkFeed {
     private readonly runKeys: RunKeys,
   ) {}
 
-  async next(orgId: string, poll: PollDto, whenOver: (giveUp: () => void) => void): Promise<WorkDto> {
-    let wake = () => {};
-    let over = false;
-    const giveUp = () => {
-      over = true;
-      wake();
-    };
-    whenOver(giveUp);
+  async next(orgId: string, poll: PollDto, hangUp: AbortSignal): Promise<WorkDto> {
     const seconds = Math.min(poll.waitSeconds ?? DEFAULT_WAIT_SECONDS, this.runners.times.longestPollSeconds);
-    const deadline = setTimeout(giveUp, seconds * 1000);
-    const unsubscribe = this.signals.subscribe(runnerTopic(orgId, poll.runnerId), () => wake());
-    try {
-      for (;;) {
-        // The promise is made before the query, so that a signal sent during the query is not missed.
-        const woken = new Promise<void>((resolve) => (wake = resolve));
-        const work = await this.collect(orgId, poll);
-        if (work.assignments.length || work.controls.length) return work;
-        await woken;
-        if (over) return work;
-      }
-    } finally {
-      clearTimeout(deadline);
-      unsubscribe();
-    }
+    const found = await this.signals.waitFor(runnerTopic(orgId, poll.runnerId), seconds * 1000, [hangUp], async () => {
+      const work = await this.collect(orgId, poll);
+      return work.assignments.length || work.controls.length ? work : undefined;
+    });
+    return found ?? { assignments: [], controls: [] };
   }
 
   private async collect(orgId: string, { runnerId, holding }: PollDto): Promise<WorkDto> {

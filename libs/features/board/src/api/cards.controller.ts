@@ -65,9 +65,9 @@ export class CardsController {
   async moveCard(
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
-    @Body() dto: CardMoveDto,
+    @Body() { column, overrideReason }: CardMoveDto,
   ): Promise<OneCardDto> {
-    await this.cards.move(caller.orgId, cardNumberOf(id), dto.column, cardActorOf(caller), dto.overrideReason);
+    await this.cards.move(caller.orgId, cardNumberOf(id), column, cardActorOf(caller), { overrideReason });
     return this.getCard(caller, id);
   }
 

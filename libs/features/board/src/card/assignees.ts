@@ -37,12 +37,8 @@ export class Assignees {
     const found =
       all.find(({ profile }) => profile === name) ??
       all.find(({ profile }) => normalizeName(profile) === normalizeName(name));
-    if (!found)
-      throw unknown(
-        'agent',
-        name,
-        all.filter(takesPrompts).map(({ profile }) => profile),
-      );
+    const suitable = all.filter(takesPrompts).map(({ profile }) => profile);
+    if (!found) throw unknown('agent', name, suitable);
     if (!takesPrompts(found))
       throw conflict('unsuitable_agent', `"${name}" runs workflows' steps, and takes no cards.`);
     return { agent: found.profile, runner: null, runnerId: null };
@@ -53,12 +49,8 @@ export class Assignees {
     const named = all.filter((runner) => runner.id === name || normalizeName(runner.name) === normalizeName(name));
     const inContact = named.filter(({ stale }) => !stale);
     const [found, ...others] = inContact.length ? inContact : named;
-    if (!found)
-      throw unknown(
-        'runner',
-        name,
-        all.map((runner) => runner.name),
-      );
+    const names = all.map((runner) => runner.name);
+    if (!found) throw unknown('runner', name, names);
     if (others.length) {
       const ids = [found, ...others].map(({ id }) => id).join(', ');
       throw conflict('ambiguous_runner', `Several runners are called "${name}". Give one of their ids: ${ids}.`);

@@ -12,7 +12,7 @@ import {
 } from '#pipeline/agent-lock';
 import { Database, retention, sql } from '#platform/database';
 import { conflict } from '#platform/http';
-import { BOARD, cardNumberIn, cardRef, DEFAULT_APPROVAL_TIMEOUT_SECONDS, type CardColumn } from '#rules';
+import { BOARD, cardNumberIn, cardRef, plainExecution, type CardColumn } from '#rules';
 import { CardWriter } from '../card-writer.js';
 import { isSameAssignee } from '../card/card-events.js';
 import { CardStreams, type LockedCard } from '../card/card-streams.js';
@@ -79,14 +79,7 @@ export class CardRounds implements OnModuleInit {
         routeVersion: null,
         title: card.title,
         trigger: { type: request.work.type, ref, url },
-        execution: {
-          prompt: promptFor(card, parents),
-          timeoutSeconds: card.timeoutSeconds,
-          approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS,
-          model: null,
-          sessionId: null,
-          ...termsFor(card, parents),
-        },
+        execution: { ...plainExecution(promptFor(card, parents), card.timeoutSeconds), ...termsFor(card, parents) },
       },
       claim: () => this.writer.write(locked, [{ type: 'card.started', data: { runId, agent: agent.profile } }], by),
     };
@@ -112,16 +105,12 @@ export class CardRounds implements OnModuleInit {
   /** Records that a card's request was dropped. Otherwise the card's next change would put it back in the line. */
   async noteDropped(ids: string[], reason: string, { actor, cause }: Instigator): Promise<void> {
     if (cause === BOARD) return;
+    const by = { kind: 'parallax', actor, cause } as const;
     const dropped = await this.db.sql<Pick<WorkRequest, 'itemId'>>`
       SELECT item_id FROM requests WHERE id = ANY(${ids}) AND work->>'kind' = 'card'`;
     for (const { itemId } of dropped) {
       const locked = await this.streams.forItem(await this.items.lock(itemId!));
-      if (locked)
-        await this.writer.write(locked, [{ type: 'card.dropped', data: { reason } }], {
-          kind: 'parallax',
-          actor,
-          cause,
-        });
+      if (locked) await this.writer.write(locked, [{ type: 'card.dropped', data: { reason } }], by);
     }
   }
 

@@ -3,7 +3,7 @@ import { Admissions, Requests, type Work } from '#pipeline/agent-lock';
 import { Database } from '#platform/database';
 import { EventLog } from '#platform/events';
 import { conflict } from '#platform/http';
-import { cardRef, DEFAULT_APPROVAL_TIMEOUT_SECONDS, DEFAULT_TIMEOUT_SECONDS, truncate, type LaneOrder } from '#rules';
+import { cardRef, DEFAULT_TIMEOUT_SECONDS, plainExecution, truncate, type LaneOrder } from '#rules';
 import { MOST_INTEGRATED, type IntegrateDto, type CardIntegrationDto } from '../api/integration.dto.js';
 import { CardStreams } from '../card/card-streams.js';
 import { hasLane, resultOf, type CardWithLane } from './card-lanes.js';
@@ -30,12 +30,8 @@ export class Integrator {
         title,
         trigger: { type: 'manual', isIntegration: true },
         execution: {
-          prompt: title,
-          timeoutSeconds: DEFAULT_TIMEOUT_SECONDS,
-          model: null,
-          sessionId: null,
+          ...plainExecution(title, DEFAULT_TIMEOUT_SECONDS),
           lane: work.lane,
-          approvalTimeoutSeconds: DEFAULT_APPROVAL_TIMEOUT_SECONDS,
           terms: { verify: ['auto'], fixAttempts: 0 },
         },
       },

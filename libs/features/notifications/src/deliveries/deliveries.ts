@@ -4,19 +4,13 @@ import { conflict, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { newId } from '#rules';
 import type { Destination } from '../destinations/destination.entity.js';
-import type { Delivery, DeliveryStatus, NewDelivery } from './delivery.entity.js';
+import type { DeliveryQuery } from './delivery.dto.js';
+import type { Delivery, NewDelivery } from './delivery.entity.js';
 
 /** Long enough for the rest of a burst to be folded in. */
 const FOLDING_MS = 1500;
 
 export type LoggedDelivery = Delivery & { kind: Destination['kind']; destinationId: string };
-
-export interface DeliveryFilter {
-  kind?: string | undefined;
-  webhookId?: string | undefined;
-  runId?: string | undefined;
-  status?: DeliveryStatus | undefined;
-}
 
 const LOGGED = sql`
   SELECT d.*, t.kind, t.id AS destination_id FROM deliveries d JOIN destinations t ON t.uid = d.destination_uid`;
@@ -59,7 +53,7 @@ export class Deliveries {
   }
 
   /** Newest first. */
-  list(orgId: string, filter: DeliveryFilter, beforePlace: number | undefined, limit: number) {
+  list(orgId: string, filter: DeliveryQuery, beforePlace: number | undefined, limit: number) {
     const { kind, webhookId, runId, status } = filter;
     return this.db.sql<LoggedDelivery>`
       ${LOGGED} WHERE d.org_id = ${orgId} AND t.org_id = ${orgId}

@@ -1,6 +1,6 @@
 import { VERSION } from '#platform/config';
 import type { Fetch } from '#platform/http';
-import { cleanText, messageOf, truncate } from '#rules';
+import { cleanText, fetchFailureOf, truncate } from '#rules';
 import type { Destination, Target } from '../destinations/destination.entity.js';
 import type { Delivery } from './delivery.entity.js';
 
@@ -58,7 +58,6 @@ export async function post(send: Fetch, url: string, body: string, headers: obje
     const text = cleanText(truncate(start?.value?.trim() ?? '', 200));
     return { status: response.status, text, retryAfterMs: waitAskedBy(response.headers.get('retry-after')) };
   } catch (error) {
-    const cause = error instanceof Error && error.cause ? error.cause : error;
-    return { status: null, error: `No answer from ${new URL(url).host}: ${messageOf(cause)}` };
+    return { status: null, error: `No answer from ${new URL(url).host}: ${fetchFailureOf(error)}` };
   }
 }

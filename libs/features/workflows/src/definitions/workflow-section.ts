@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Section } from '#admin/apply';
 import type { Writer } from '#domain/projects';
-import { fieldChanges, parseFileWorkflow, parseList, type Workflow } from '#rules';
+import { parseFileWorkflow, parseList, type Workflow } from '#rules';
 import { WorkflowWarnings } from './workflow-warnings.js';
 import { WorkflowWriter } from './workflow-writer.js';
 import { Workflows } from './workflows.js';
@@ -22,10 +22,6 @@ export class WorkflowSection implements Section<Workflow> {
 
   async stored(orgId: string) {
     return (await this.workflows.list(orgId)).map(({ definition, managedBy }) => ({ value: definition, managedBy }));
-  }
-
-  changes(stored: Workflow, wanted: Workflow) {
-    return fieldChanges(stored, wanted);
   }
 
   async write(writer: Writer, { save, remove }: { save: Workflow[]; remove: string[] }) {

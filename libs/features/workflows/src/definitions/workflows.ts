@@ -20,12 +20,8 @@ export class Workflows {
     return this.db.sql`SELECT * FROM workflows WHERE org_id = ${orgId} ORDER BY id`;
   }
 
-  async find(orgId: string, id: string): Promise<StoredWorkflow | undefined> {
-    return (await this.db.sql<StoredWorkflow>`SELECT * FROM workflows WHERE org_id = ${orgId} AND id = ${id}`)[0];
-  }
-
   async get(orgId: string, id: string): Promise<StoredWorkflow> {
-    const found = await this.find(orgId, id);
+    const [found] = await this.db.sql<StoredWorkflow>`SELECT * FROM workflows WHERE org_id = ${orgId} AND id = ${id}`;
     if (!found) throw notFound('workflow', id);
     return found;
   }

@@ -6,12 +6,12 @@ import { RouteAdmission } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import {
-  DEFAULT_APPROVAL_TIMEOUT_SECONDS,
+  compilePattern,
   DEFAULT_TIMEOUT_SECONDS,
+  laneContextOfItem,
   laneTerms,
   passesIf,
-  compilePattern,
-  laneContextOfItem,
+  plainExecution,
   truncate,
   type LaneContext,
   type StepOf,
@@ -54,9 +54,10 @@ export class StepRequests {
   }
 
   /** Returns the request's id. */
-  async make(run: WorkflowRun, step: StepOf<'agent' | 'shell'>, { profile, runnerId, ...asked }: StepAssignment) {
+  async make(run: WorkflowRun, step: StepOf<'agent' | 'shell'>, { profile, runnerId, prompt, inputs }: StepAssignment) {
     const { id: workflowRunId, orgId, workflowId, depth, parent, byStranger } = run;
     const { ref, url, projectId } = run.trigger;
+    const timeoutSeconds = step.timeoutSeconds ?? parent?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
     const work: StepWork = {
       kind: 'step',
       workflowId,
@@ -74,12 +75,9 @@ export class StepRequests {
         onBehalfOfRoute: parent?.routeId ?? undefined,
       },
       execution: {
-        ...asked,
-        model: null,
-        sessionId: null,
+        ...plainExecution(prompt, timeoutSeconds, parent?.approvalTimeoutSeconds),
+        inputs,
         ...(step.type === 'agent' && laneTerms(step.execution ?? {}, await this.laneContextOf(run, step.name))),
-        timeoutSeconds: step.timeoutSeconds ?? parent?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
-        approvalTimeoutSeconds: parent?.approvalTimeoutSeconds ?? DEFAULT_APPROVAL_TIMEOUT_SECONDS,
       },
     };
     // The parent run has the item in flight, so its steps take turns under a key of their own.

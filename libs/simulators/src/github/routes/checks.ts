@@ -3,11 +3,7 @@ import { ApiError } from '../api-error.js';
 import type { Call, Reply, Routes } from './call.js';
 import { offsetPage } from './paging.js';
 
-const Listing = z.object({
-  filter: z.enum(['latest', 'all']).default('latest'),
-  check_name: z.string().optional(),
-  status: z.enum(['queued', 'in_progress', 'completed']).optional(),
-});
+const Listing = z.object({ filter: z.enum(['latest', 'all']).default('latest') });
 
 export const checkRoutes: Routes = {
   'get /commits/*ref/check-runs': listCheckRuns,
@@ -15,10 +11,9 @@ export const checkRoutes: Routes = {
 };
 
 function listCheckRuns(call: Call): Reply {
-  const { filter, check_name: name, status } = call.query(Listing);
+  const { filter } = call.query(Listing);
   const { checks } = call.repo;
-  const listed = filter === 'all' ? checks.runsOn(shaOf(call)) : checks.latestOn(shaOf(call));
-  const runs = listed.filter((run) => run.name === (name ?? run.name) && run.status === (status ?? run.status));
+  const runs = filter === 'all' ? checks.runsOn(shaOf(call)) : checks.latestOn(shaOf(call));
   const { body, headers } = offsetPage(call, runs);
   return { body: { total_count: runs.length, check_runs: body }, headers };
 }

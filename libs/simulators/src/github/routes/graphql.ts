@@ -34,19 +34,17 @@ export function answerGraphql(call: Call): Reply {
   }));
   const issueOrPullRequest = {
     editor: edits[0]?.editor ?? null,
-    lastEditedAt: edits[0]?.editedAt ?? null,
-    userContentEdits: requestedEdits(edits, query, data),
+    userContentEdits: requestedEdits(edits, query),
   };
   return { body: { data: { repository: { issueOrPullRequest } } } };
 }
 
-/** The list is newest first, so `last` gives the oldest. */
-function requestedEdits(edits: object[], query: string, variables: Record<string, unknown>): object | undefined {
-  const [, end, variable, literal] = /userContentEdits\s*\(\s*(first|last)\s*:\s*(?:\$(\w+)|(\d+))/.exec(query) ?? [];
-  if (!end) return undefined;
-  const size = Number(variable ? variables[variable] : literal);
+/** The list is newest first. */
+function requestedEdits(edits: object[], query: string): object | undefined {
+  const size = /userContentEdits\s*\(\s*first\s*:\s*(\d+)/.exec(query)?.[1];
+  if (!size) return undefined;
   return {
-    nodes: end === 'first' ? edits.slice(0, size) : edits.slice(Math.max(edits.length - size, 0)),
+    nodes: edits.slice(0, Number(size)),
     totalCount: query.includes('totalCount') ? edits.length : undefined,
   };
 }

@@ -1,25 +1,10 @@
 import { z } from 'zod';
 import { validationFailed } from '../api-error.js';
-import type { GithubItem } from '../item.js';
 import type { Call, Reply, Routes } from './call.js';
 import { LabelNames, replaceLabels } from './labels.js';
-import { cursorPage, ItemOrder, offsetPage, Since } from './paging.js';
+import { cursorPage, ItemListing, ItemOrder, listed, offsetPage, Since } from './paging.js';
 
-const SORT_KEYS = {
-  created: (item: GithubItem) => item.createdAt,
-  updated: (item: GithubItem) => item.updatedAt,
-  comments: (item: GithubItem) => item.comments.length,
-};
-
-const Listing = z.object({
-  state: z.enum(['open', 'closed', 'all']).default('open'),
-  sort: z.enum(['created', 'updated', 'comments']).default('created'),
-  direction: z.enum(['asc', 'desc']).default('desc'),
-  labels: z.string().default(''),
-  assignee: z.string().optional(),
-  creator: z.string().optional(),
-  since: Since,
-});
+const Listing = ItemListing.extend({ since: Since });
 const Logins = z.array(z.string());
 const NewIssue = z.object({
   title: z.string().min(1),
@@ -27,10 +12,7 @@ const NewIssue = z.object({
   labels: LabelNames.optional(),
   assignees: Logins.optional(),
 });
-const Update = NewIssue.partial().extend({
-  state: z.enum(['open', 'closed']).optional(),
-  state_reason: z.enum(['completed', 'not_planned', 'duplicate', 'reopened']).nullish(),
-});
+const Update = NewIssue.partial().extend({ state: z.enum(['open', 'closed']).optional() });
 const Assignees = z.object({ assignees: Logins.default([]) });
 
 export const issueRoutes: Routes = {
@@ -44,23 +26,10 @@ export const issueRoutes: Routes = {
 };
 
 function listIssues(call: Call): Reply {
-  const { state, sort, direction, labels, assignee, creator, since } = call.query(Listing);
   const { repo } = call;
-  const wanted = labels
-    .split(',')
-    .filter(Boolean)
-    .map((name) => repo.labelSet.find(name.trim())?.name ?? name);
-  const items = repo.items.filter(
-    (item) =>
-      item.updatedAt >= since &&
-      !item.deleted &&
-      (repo.hasPullRequests || item.headSha === null) &&
-      (state === 'all' || item.state === state) &&
-      wanted.every((name) => item.labels.includes(name)) &&
-      (creator === undefined || sameLogin(item.author, creator)) &&
-      (assignee === undefined || isAssigned(item, assignee)),
-  );
-  return cursorPage(call, items, new ItemOrder(SORT_KEYS[sort], direction));
+  const { since, ...listing } = call.query(Listing);
+  const items = repo.items.filter((item) => item.updatedAt >= since && (repo.hasPullRequests || item.headSha === null));
+  return cursorPage(call, listed(items, listing), new ItemOrder(listing, listing.direction ?? 'desc'));
 }
 
 function createIssue(call: Call): Reply {
@@ -72,7 +41,7 @@ function createIssue(call: Call): Reply {
 /** Labels and assignees replace the whole set, and are silently ignored from a caller who may not change them. */
 function updateIssue(call: Call): Reply {
   const { item, by } = call;
-  const { title, body, labels, assignees, state, state_reason: reason } = call.body(Update);
+  const { title, body, labels, assignees, state } = call.body(Update);
   if (item.author !== by) call.require('triage');
 
   if (call.can('triage')) {
@@ -83,7 +52,7 @@ function updateIssue(call: Call): Reply {
     for (const login of next) item.assign(login, by);
   }
   item.edit({ title, body }, by);
-  if (state === 'closed') item.closeAs(reason ?? 'completed', by);
+  if (state === 'closed') item.close(by);
   if (state === 'open') item.reopen(by);
   return { body: item.issueView() };
 }
@@ -103,11 +72,6 @@ function isAssignable({ repo, world }: Call, login: string): boolean {
 function requireAssignable(call: Call, logins: string[]): string[] {
   if (logins.every((login) => isAssignable(call, login))) return logins;
   throw validationFailed({ resource: 'Issue', field: 'assignees', code: 'invalid' });
-}
-
-function isAssigned({ assignees }: GithubItem, filter: string): boolean {
-  if (filter === 'none') return assignees.length === 0;
-  return assignees.some((login) => filter === '*' || sameLogin(login, filter));
 }
 
 function sameLogin(a: string, b: string): boolean {

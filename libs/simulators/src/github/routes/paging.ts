@@ -31,23 +31,33 @@ export function offsetPage<Row>(call: Call, rows: readonly Row[], view: (row: Ro
   };
 }
 
-/** A total order on items: by one figure, then by number. */
+/** What the lists of issues and of pull requests share. Of GitHub's filters, only those that Parallax sends are simulated. */
+export const ItemListing = z.object({
+  state: z.enum(['open', 'closed', 'all']).default('open'),
+  sort: z.enum(['created', 'updated']).default('created'),
+  direction: z.enum(['asc', 'desc']).optional(),
+});
+type Listing = z.output<typeof ItemListing>;
+
+export const listed = <Item extends GithubItem>(items: Item[], { state }: Listing) =>
+  items.filter((item) => !item.deleted && (state === 'all' || item.state === state));
+
+/** A total order on items: by one time, then by number. */
 export class ItemOrder {
   private readonly sign: number;
+  private readonly time: 'createdAt' | 'updatedAt';
 
-  constructor(
-    private readonly sortKey: (item: GithubItem) => number,
-    direction: 'asc' | 'desc',
-  ) {
+  constructor({ sort }: Listing, direction: 'asc' | 'desc') {
+    this.time = `${sort}At`;
     this.sign = direction === 'asc' ? 1 : -1;
   }
 
   sort<Item extends GithubItem>(items: Item[]): Item[] {
-    return items.sort((a, b) => this.compare(a, this.sortKey(b), b.number));
+    return items.sort((a, b) => this.compare(a, b[this.time], b.number));
   }
 
   cursorAt(item: GithubItem): string {
-    return Buffer.from(`${this.sortKey(item)}:${item.number}`).toString('base64url');
+    return Buffer.from(`${item[this.time]}:${item.number}`).toString('base64url');
   }
 
   after(cursor: string, items: GithubItem[]): GithubItem[] {
@@ -58,7 +68,7 @@ export class ItemOrder {
   }
 
   private compare(item: GithubItem, key: number, number: number): number {
-    return this.sign * (this.sortKey(item) - key || item.number - number);
+    return this.sign * (item[this.time] - key || item.number - number);
   }
 }
 

@@ -4,16 +4,10 @@ import { allows } from '../grants.js';
 import { GithubPull } from '../pull.js';
 import { pullView } from '../views.js';
 import type { Call, Reply, Routes } from './call.js';
-import { ItemOrder, offsetPage } from './paging.js';
+import { ItemListing, ItemOrder, listed, offsetPage } from './paging.js';
 
 /** There is no `since` and no label filter: both are ignored. */
-const Listing = z.object({
-  state: z.enum(['open', 'closed', 'all']).default('open'),
-  sort: z.enum(['created', 'updated', 'popularity', 'long-running']).default('created'),
-  direction: z.enum(['asc', 'desc']).optional(),
-  base: z.string().optional(),
-  head: z.string().optional(),
-});
+const Listing = ItemListing.extend({ head: z.string().optional() });
 const Opening = z.object({ title: z.string(), head: z.string(), base: z.string(), body: z.string().optional() });
 
 export const pullRoutes: Routes = {
@@ -25,21 +19,12 @@ export const pullRoutes: Routes = {
 
 function listPulls(call: Call): Reply {
   const { repo } = call;
-  // Only the default sort defaults to newest first.
-  const { state, sort, direction = sort === 'created' ? 'desc' : 'asc', base, head } = call.query(Listing);
-  const pulls = repo.items
+  const { head, ...listing } = call.query(Listing);
+  const pulls = listed(repo.items, listing)
     .filter((item) => item instanceof GithubPull)
-    .filter(
-      (pull) =>
-        !pull.deleted &&
-        (state === 'all' || pull.state === state) &&
-        (base === undefined || pull.base === base) &&
-        (head === undefined || `${repo.owner}:${pull.head}` === head),
-    );
-  const order = new ItemOrder((pull) => {
-    if (sort === 'popularity') return pull.comments.length;
-    return sort === 'updated' ? pull.updatedAt : pull.createdAt;
-  }, direction);
+    .filter((pull) => head === undefined || `${repo.owner}:${pull.head}` === head);
+  // Only the default sort defaults to newest first.
+  const order = new ItemOrder(listing, listing.direction ?? (listing.sort === 'created' ? 'desc' : 'asc'));
   return offsetPage(call, order.sort(pulls), (pull) => pullView(pull));
 }
 

@@ -24,11 +24,7 @@ const PERMISSIONS: Record<Role, string> = {
   admin: 'admin',
 };
 
-const ActivityFilter = z.object({
-  ref: z.string().optional(),
-  activity_type: z.string().optional(),
-  direction: z.enum(['asc', 'desc']).default('desc'),
-});
+const ActivityFilter = z.object({ ref: z.string().optional() });
 
 /** Everything below one repository, reached by name or by id. */
 export function repoRoutes(): Router {
@@ -85,13 +81,11 @@ const selectRepo: RequestHandler<{ owner?: string; name?: string; id?: string }>
 };
 
 function listActivity(call: Call): Reply {
-  const { ref, activity_type: type, direction } = call.query(ActivityFilter);
+  const { ref } = call.query(ActivityFilter);
   const entries = call.repo.git.activity.filter(
-    (entry) =>
-      (ref === undefined || entry.ref === ref || entry.ref === `refs/heads/${ref}`) &&
-      (type === undefined || entry.activity_type === type),
+    (entry) => ref === undefined || entry.ref === ref || entry.ref === `refs/heads/${ref}`,
   );
-  return offsetPage(call, direction === 'desc' ? entries.reverse() : entries);
+  return offsetPage(call, entries.reverse());
 }
 
 function getCommit(call: Call): Reply {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Request, RequestHandler } from 'express';
+import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import { isRecord } from '../../shared/request-body.js';
 import type { Gateway } from '../gateway.js';
@@ -18,8 +18,6 @@ export function createRun(gateway: Gateway): RequestHandler {
 
     const body = jsonBody(request);
     const prompt = promptOf(body);
-    const sessionKey = sessionKeyOf(request);
-    if (sessionKey) response.set('X-Hermes-Session-Key', sessionKey);
     const idempotencyKey = request.get('idempotency-key');
     const keyed = dialect !== 'A' && idempotencyKey !== undefined;
     if (keyed && !/^[!-~]{1,255}$/.test(idempotencyKey)) {
@@ -27,10 +25,9 @@ export function createRun(gateway: Gateway): RequestHandler {
     }
 
     const scope = JSON.stringify([profile.name, apiKey, idempotencyKey]);
-    const fingerprint = [body, sessionKey];
     const original = keyed ? gateway.keyed.get(scope) : undefined;
     if (original && !original.execution.forgotten) {
-      if (!isDeepStrictEqual(original.fingerprint, fingerprint)) {
+      if (!isDeepStrictEqual(original.execution.submission.body, body)) {
         throw new HermesError(
           409,
           'idempotency_key_conflict',
@@ -48,14 +45,12 @@ export function createRun(gateway: Gateway): RequestHandler {
 
     const id = `run_${hexId()}`;
     const named = typeof body.session_id === 'string' ? body.session_id : '';
-    const bound = sessionKey && dialect !== 'A' ? profile.sessionIdsByKey.get(sessionKey) : undefined;
-    const session = profile.openSession(named || bound || id);
-    if (sessionKey) profile.sessionIdsByKey.set(sessionKey, session.id);
+    const session = profile.openSession(named || id);
 
     const given = History.parse(body.conversation_history);
     const history = given?.length ? given : undefined;
     const admission = gateway.admit({ id, profile, apiKey, session, prompt, history, body, idempotencyKey });
-    if (keyed) gateway.keyed.set(scope, { ...admission, fingerprint });
+    if (keyed) gateway.keyed.set(scope, admission);
     sendJson(response, { run_id: id, status: 'started', replayed: dialect === 'A' ? undefined : false }, 202);
     gateway.startIfFirst(admission);
   };
@@ -70,10 +65,4 @@ function promptOf({ input, conversation_history }: Record<string, unknown>): str
     throw new HermesError(400, null, "'conversation_history' must be an array of messages with 'role' and 'content'");
   }
   return prompt;
-}
-
-function sessionKeyOf(request: Request): string | undefined {
-  const key = request.get('x-hermes-session-key');
-  if (key && key.length > 256) throw new HermesError(400, null, 'Session key too long');
-  return key || undefined;
 }

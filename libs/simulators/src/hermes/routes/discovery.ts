@@ -75,7 +75,6 @@ function capabilities({ dialect, owner }: Gateway): object {
       session_resources: true,
       skills_api: true,
       jobs_admin: false,
-      session_key_header: 'X-Hermes-Session-Key',
       session_continuity_header: 'X-Hermes-Session-Id',
       ...(dialect !== 'A' && {
         run_steer: true,

@@ -1,6 +1,6 @@
 import { type Request, Router } from 'express';
 import { z } from 'zod';
-import { parsedBody, queryValue } from '../../shared/request-body.js';
+import { parsedBody } from '../../shared/request-body.js';
 import type { Execution } from '../execution.js';
 import type { Gateway } from '../gateway.js';
 import { pollView } from '../run-views.js';
@@ -80,6 +80,6 @@ function settledView(execution: Execution): object {
 }
 
 function cursorOf(request: Request): number | undefined {
-  const cursor = request.get('last-event-id') ?? queryValue(request, 'last_seq') ?? '';
+  const cursor = request.get('last-event-id') ?? '';
   return /^\d+$/.test(cursor) ? Number(cursor) : undefined;
 }

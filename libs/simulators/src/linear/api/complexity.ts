@@ -38,8 +38,8 @@ export function complexity(
     if (!field || !isObjectType(type)) return 1;
     const children = selectionCost(type, node.selectionSet);
     if (!type.name.endsWith('Connection')) return 10 + children;
-    const { first, last } = getArgumentValues(field, node, variables) as PageArguments;
-    return children * Math.max(first ?? last ?? DEFAULT_PAGE_SIZE, 0);
+    const { first } = getArgumentValues(field, node, variables) as PageArguments;
+    return children * Math.max(first ?? DEFAULT_PAGE_SIZE, 0);
   }
 
   const root = schema.getRootType(operation.operation);

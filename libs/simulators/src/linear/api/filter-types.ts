@@ -4,11 +4,7 @@ const each = (names: string, type: string): string => names.replaceAll(/\w+/g, `
 const equality = (type: string): string => `${each('eq neq', type)} ${each('in nin', `[${type}!]`)}`;
 const ordering = (type: string): string => `${equality(type)} ${each('lt lte gt gte', type)}`;
 
-const TEXT = `${equality('String')} ${each(
-  `eqIgnoreCase neqIgnoreCase contains containsIgnoreCase notContains notContainsIgnoreCase
-   startsWith startsWithIgnoreCase notStartsWith endsWith notEndsWith`,
-  'String',
-)}`;
+const TEXT = `${equality('String')} eqIgnoreCase: String`;
 const DATED = 'createdAt: DateComparator updatedAt: DateComparator';
 const NAMED = `id: IDComparator ${DATED} name: StringComparator`;
 

@@ -11,14 +11,6 @@ const numeric =
   (compare: (actual: number, wanted: number) => boolean): Comparison =>
   (actual, wanted) =>
     typeof actual === 'number' && compare(actual, Number(wanted));
-const textual =
-  (method: 'includes' | 'startsWith' | 'endsWith'): Comparison =>
-  (actual, wanted) =>
-    typeof actual === 'string' && actual[method](String(wanted));
-const ignoringCase =
-  (compare: Comparison): Comparison =>
-  (actual, wanted) =>
-    typeof actual === 'string' && compare(actual.toLowerCase(), String(wanted).toLowerCase());
 const equal: Comparison = (actual, wanted) => actual === wanted;
 const among: Comparison = (actual, wanted) => Array.isArray(wanted) && wanted.includes(actual);
 
@@ -31,17 +23,7 @@ const COMPARISONS: Record<string, Comparison> = {
   lte: numeric((actual, wanted) => actual <= wanted),
   gt: numeric((actual, wanted) => actual > wanted),
   gte: numeric((actual, wanted) => actual >= wanted),
-  eqIgnoreCase: ignoringCase(equal),
-  neqIgnoreCase: not(ignoringCase(equal)),
-  contains: textual('includes'),
-  notContains: not(textual('includes')),
-  containsIgnoreCase: ignoringCase(textual('includes')),
-  notContainsIgnoreCase: not(ignoringCase(textual('includes'))),
-  startsWith: textual('startsWith'),
-  notStartsWith: not(textual('startsWith')),
-  startsWithIgnoreCase: ignoringCase(textual('startsWith')),
-  endsWith: textual('endsWith'),
-  notEndsWith: not(textual('endsWith')),
+  eqIgnoreCase: (actual, wanted) => typeof actual === 'string' && actual.toLowerCase() === String(wanted).toLowerCase(),
 };
 
 /** Tests a node, a list of nodes or a scalar. The schema has already checked that the filter suits it. */

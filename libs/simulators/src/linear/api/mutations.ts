@@ -67,7 +67,6 @@ export function mutations(nodes: Nodes): object {
   }
 
   return {
-    issueAddLabel: ({ id, labelId }: Arguments) => updateIssue(id, { addedLabelIds: [labelId] }),
     issueRemoveLabel: ({ id, labelId }: Arguments) => updateIssue(id, { removedLabelIds: [labelId] }),
     issueUpdate: ({ id, input }: Arguments) => updateIssue(id, input),
     issueLabelCreate: ({ input }: Arguments) => createLabel(input),

@@ -2,15 +2,13 @@ import { assertScalarType, buildSchema, valueFromASTUntyped, type ValueNode } fr
 import { FILTER_TYPES } from './filter-types.js';
 import { parseFilterTime } from './filter.js';
 
-const PAGING = 'first: Int after: String last: Int before: String includeArchived: Boolean orderBy: PaginationOrderBy';
+const PAGING = 'first: Int after: String includeArchived: Boolean orderBy: PaginationOrderBy';
 const ENTITY = 'id: ID! createdAt: DateTime! updatedAt: DateTime! archivedAt: DateTime';
 const OUTCOME = 'success: Boolean! lastSyncId: Float!';
 
 const list = (field: string, type: string, more = ''): string =>
   `${field}(filter: ${type}Filter ${PAGING} ${more}): ${type}Connection!`;
-const connection = (type: string): string => `
-  type ${type}Edge { node: ${type}! cursor: String! }
-  type ${type}Connection { nodes: [${type}!]! edges: [${type}Edge!]! pageInfo: PageInfo! }`;
+const connection = (type: string): string => `type ${type}Connection { nodes: [${type}!]! pageInfo: PageInfo! } `;
 
 /** The part of Linear's API that is simulated. A query that reaches beyond it fails validation. */
 export const schema = buildSchema(`
@@ -19,19 +17,16 @@ export const schema = buildSchema(`
   scalar JSONObject
   enum LabelGroupType { singleSelect multiSelect }
   enum PaginationOrderBy { createdAt updatedAt }
-  type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
+  type PageInfo { hasNextPage: Boolean! endCursor: String }
   ${['User', 'Team', 'WorkflowState', 'IssueLabel', 'Issue', 'IssueHistory', 'Comment'].map(connection).join('')}
   ${FILTER_TYPES}
 
   type Query {
     viewer: User!
     organization: Organization!
-    user(id: String!): User!                    ${list('users', 'User', 'includeDisabled: Boolean')}
-    team(id: String!): Team!                    ${list('teams', 'Team')}
-    workflowState(id: String!): WorkflowState!  ${list('workflowStates', 'WorkflowState')}
-    issueLabel(id: String!): IssueLabel!        ${list('issueLabels', 'IssueLabel')}
-    issue(id: String!): Issue!                  ${list('issues', 'Issue')}
-    comment(id: String): Comment!               ${list('comments', 'Comment')}
+    team(id: String!): Team! issue(id: String!): Issue!
+    ${list('users', 'User', 'includeDisabled: Boolean')} ${list('teams', 'Team')} ${list('issueLabels', 'IssueLabel')}
+    ${list('issues', 'Issue')} ${list('comments', 'Comment')}
   }
 
   type Organization { id: ID! name: String! urlKey: String! }
@@ -71,7 +66,6 @@ export const schema = buildSchema(`
   }
 
   type Mutation {
-    issueAddLabel(id: String! labelId: String!): IssuePayload!
     issueRemoveLabel(id: String! labelId: String!): IssuePayload!
     issueUpdate(id: String! input: IssueUpdateInput!): IssuePayload!
     issueLabelCreate(input: IssueLabelCreateInput!): IssueLabelPayload!
