@@ -72,7 +72,8 @@ it("takes a bounded number of statements from a label's webhook to the run's com
   await product.get(Runners).greet(orgId, { runnerId, name: 'counted', agents: [agent] });
   const asRunner = (provider, method, ...args) =>
     stageName.run('runner', () => product.get(provider)[method](orgId, ...args));
-  const poll = (holding) => asRunner(WorkFeed, 'next', { runnerId, holding, waitSeconds: 0 }, () => {});
+  const poll = (holding) =>
+    asRunner(WorkFeed, 'next', { runnerId, holding, waitSeconds: 0 }, new AbortController().signal);
   const settle = async () => {
     await stage.hook.settled();
     await product.drain();

@@ -1,7 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { eventually } from '../support/eventually.js';
 import { itWithClock } from '../support/in-process.js';
-import { aRoute, COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
+import { aRoute, COMMENT, hasLabels, labelled, latch, useWorld } from '../support/world.js';
 
 const world = useWorld();
 const firstLines = (agent) => agent.runs().map(({ prompt }) => prompt.split('\n\nWhen you have')[0]);
@@ -28,6 +28,43 @@ itWithClock(
     expect(firstLines(stage.agent)).toEqual(['the cart']);
   },
 );
+
+it("knows the agent's comment and our own, though their run began and ended while the comments were being read", async () => {
+  const stage = await world.stage({ webhook: false, seed: (repo) => repo.openIssue({ title: 'Old' }) });
+  const issue = stage.repo.item(1);
+  await stage.route({
+    type: 'comment',
+    match: { command: '/fix' },
+    execution: { requireApproval: true },
+    outcome: COMMENT,
+    guard: { refire: 'per-change', markers: false },
+  });
+  issue.comment('/fix the cart');
+  await stage.settle();
+  const [{ id }] = await stage.queueLike([{ status: 'held' }]);
+  issue.edit({ title: 'Renamed' });
+  const { opened, open } = latch();
+  const held = world.github.faults.add({ method: 'GET', path: '/comments', times: 1, holdRequest: opened });
+  await world.api.resync();
+  await eventually(() => expect(held.hits).toBe(1));
+
+  await world.api.releaseRequest({ path: { id } });
+  const run = await stage.agent.run();
+  // The read at the run's end and our write have no answer yet, so nothing outdates what the slow poll sees.
+  const reply = latch();
+  world.github.faults.add({ method: 'POST', path: '/comments', holdReply: reply.opened });
+  world.github.faults.add({ method: 'GET', path: '/issues/1', holdRequest: reply.opened });
+  issue.comment('/fix is what I was told', stage.agent.login);
+  run.complete('PARALLAX_SUMMARY: You said\n/fix the cart');
+  await eventually(() => expect(issue.comments).toHaveLength(3));
+  open();
+
+  await eventually(async () => {
+    const decisions = (await stage.events({ type: 'comment' })).map(({ decision }) => decision.reason);
+    expect(decisions).toEqual(['own-change', 'own-change', 'approval']);
+  });
+  reply.open();
+});
 
 describe.each([
   ['polling', false],

@@ -71,8 +71,7 @@ export class ItemPlanner {
     const changed = !stored || !isSameItem(stored.snapshot, item);
     if (!changed && !moved && !isRead) return undefined;
 
-    const context = await this.attributionContextOf(read, stored);
-    const { news, heard } = await this.readOccurrences(read, fetched, row, context);
+    const { news, heard } = await this.readOccurrences(read, fetched, row);
     const edited = !!stored && editsBetween(stored.snapshot, item).length > 0;
     const removedMarker = stored && removedResultMarker(stored, item);
     const isLate = isBacklog && !!read.project.watchedSince && updatedAt >= read.watchedSince;
@@ -82,6 +81,8 @@ export class ItemPlanner {
       : !isBacklog || isLate || news.length > 0;
     if (!changed && !readHistory && !news.length) return undefined;
 
+    // The runs are looked up after the comments were read, since a run may have begun and commented meanwhile.
+    const context = await this.attributionContextOf(read, stored);
     const history = new HistoryAttribution(read.tracker, context, fetched, stored);
     const found = readHistory
       ? await history.attributeEdits({ waitsForHistory: read.waitsForHistory ?? true })
@@ -111,7 +112,10 @@ export class ItemPlanner {
     const pushed = authorship?.facts.headSha ?? authorship?.author;
     const pusher: ChangeAuthor = { actor: pushed?.by ?? null, trusted: pushed?.trusted ?? false, cause: pushed?.run };
     for (const entry of news) {
-      const { type, madeBy, at } = entry;
+      const { type, author, at, runId } = entry;
+      const madeBy = runId
+        ? asOwn(await this.runs.link(runId), PARALLAX)
+        : await identifyAuthor(author || null, at, context);
       if (type === 'check_failed') events.push(occurrenceEvent(moment, entry, pusher));
       else if (madeBy.trusted && !madeBy.own) events.push(await vouched(occurrenceEvent(moment, entry, madeBy), at));
       else events.push(occurrenceEvent(moment, entry, madeBy));
@@ -137,29 +141,26 @@ export class ItemPlanner {
     return closingOf(item, attributed?.entry?.actorName ?? attributed?.actor ?? undefined);
   }
 
+  /** A comment that Parallax posted comes with the id of its run. */
   private async readOccurrences(
-    { project, tracker, listening, watchedSince }: TrackerRead,
+    read: TrackerRead,
     fetched: FetchedItem,
     row: StoredItem | undefined,
-    context: AttributionContext,
-  ) {
+  ): Promise<{ news: (FetchedOccurrence & { runId?: string })[]; heard: StoredItem['heard'] }> {
+    const { project, tracker, listening, watchedSince } = read;
     const interests = interestsOf(listening);
     const earlier = row?.watched ? row.heard : null;
-    const news: (FetchedOccurrence & { madeBy: ChangeAuthor })[] = [];
-    if (!interests.size || !project.watchedSince) return { news, heard: earlier };
+    if (!interests.size || !project.watchedSince) return { news: [], heard: earlier };
 
     const cursor = earlier ?? { since: watchedSince.getTime(), ids: {} };
-    const ours = row && interests.has('comment') ? await this.effects.commentsOn(row.id) : [];
+    const ourComments = async () => (row && interests.has('comment') ? this.effects.commentsOn(row.id) : []);
+    const ours = await ourComments();
     const query = { since: new Date(cursor.since), interests, effectIds: ours.map(({ id }) => id) };
-    const found = newOccurrences(await tracker.occurrences(fetched, query), cursor, listening);
-    for (const entry of found.news) {
-      const runId = ours.find(({ id }) => id === entry.effectId)?.runId;
-      const madeBy = runId
-        ? asOwn(await this.runs.link(runId), PARALLAX)
-        : await identifyAuthor(entry.author || null, entry.at, context);
-      news.push({ ...entry, madeBy });
-    }
-    return { news, heard: found.heard };
+    const { news, heard } = newOccurrences(await tracker.occurrences(fetched, query), cursor, listening);
+    // A comment that we planned and posted during the read would be taken for a person's.
+    if (news.length && (await ourComments()).length > ours.length) return this.readOccurrences(read, fetched, row);
+    const runOf = (effectId: string | undefined) => ours.find(({ id }) => id === effectId)?.runId;
+    return { news: news.map((entry) => ({ ...entry, runId: runOf(entry.effectId) })), heard };
   }
 
   private async attributionContextOf(
