@@ -233,6 +233,7 @@ describe('runs', () => {
     expect(await following.exited).toMatchObject({ code: 0, stderr: `Run ${id} on product: Endless\n` });
     run.complete('Done.');
     await runStatus(id, 'completed');
+    await asking.exited;
   });
 });
 

@@ -14,6 +14,15 @@ import { VerifyStep } from './verify.step.js';
 @Module({
   imports: [AgentLockModule, FleetModule, ProjectsModule, RunsModule],
   controllers: [ClearanceController],
-  providers: [Verifications, UnseenCloses, Inspector, FollowUps, Judge, VerifyStep, VERIFICATION_TIMES, VERIFICATION_RETENTION],
+  providers: [
+    Verifications,
+    UnseenCloses,
+    Inspector,
+    FollowUps,
+    Judge,
+    VerifyStep,
+    VERIFICATION_TIMES,
+    VERIFICATION_RETENTION,
+  ],
 })
 export class VerificationModule {}
