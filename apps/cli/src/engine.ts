@@ -6,3 +6,9 @@ export function spareHttpParser(): void {
   new Headers().keys();
   setFlagsFromString('--wasm-tiering-budget=200000000');
 }
+
+/** On a machine with much memory, V8 would let the heap grow to four times what is alive before it collects. */
+export const keepHeapSmall = (): void => setFlagsFromString('--heap-growing-percent=40');
+
+/** A burst would make V8 set 32 MB aside for new objects. A runner allocates too little for that to save time. */
+export const keepNewSpaceSmall = (): void => setFlagsFromString('--semi-space-growth-factor=1');

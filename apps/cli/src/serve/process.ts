@@ -12,6 +12,7 @@ import {
   type Settings,
 } from '#platform/config';
 import { printable } from '#rules';
+import { keepHeapSmall, spareHttpParser } from '../engine.js';
 import { typedPath } from '../invocation.js';
 import { keepLogBounded } from '../lifecycle/log-file.js';
 import { EXIT_WITHIN_SECONDS, GRACE_SECONDS } from '../lifecycle/timing.js';
@@ -30,6 +31,8 @@ export interface ProcessContext {
 export function prepareProcess(given?: Settings): ProcessContext {
   // This comes first, since a mistake in the settings is logged again at each of a service's attempts.
   keepLogBounded(given?.dataDir ?? dataDirOf());
+  spareHttpParser();
+  keepHeapSmall();
   const settings = given ?? readSettings(readEnvironment());
   const secrets = new Set([...secretsIn(settings), ...savedSecrets(settings.dataDir)]);
   return { settings, secrets, logger: createLogger({ ...settings.log, secrets }) };

@@ -1,7 +1,7 @@
 import { parseRunnerConfig, secretsOfAgents, startRunner, type Grace, type RunnerConfig } from '#apps/runner';
 import { defaultConfigPath, secretsInConfig, SetupError, type ConfigFile } from '#platform/config';
 import type { AgentConfig } from '#runner/executors';
-import { spareHttpParser } from '../engine.js';
+import { keepNewSpaceSmall } from '../engine.js';
 import { findRunnerLogin } from '../lifecycle/mode.js';
 import { isolationFor } from './isolation.js';
 import { manageProcess } from './managed-process.js';
@@ -28,7 +28,7 @@ export async function startOwnRunner(
 
 export async function runner(options: { config?: string }): Promise<void> {
   const context = prepareProcess();
-  spareHttpParser();
+  keepNewSpaceSmall();
   const { settings, logger, secrets } = context;
   const { apiUrl: serverUrl, apiKey } = findRunnerLogin(settings);
   secrets.add(apiKey);
