@@ -1,14 +1,16 @@
-// Usage: count-tests.js REPORT EXIT_STATUS FOLDER... Prints "PASSED FAILED" for one run of Vitest.
-import { existsSync, readFileSync } from 'node:fs';
+// Usage: count-tests.js REPORT FAILURES EXIT_STATUS FOLDER...
+// Prints "PASSED FAILED" for one run of Vitest, and adds what failed to the file FAILURES.
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 
-const [reportFile, exitStatus, ...requiredFolders] = process.argv.slice(2);
+const [reportFile, failuresFile, exitStatus, ...requiredFolders] = process.argv.slice(2);
 
 if (!existsSync(reportFile)) {
   console.error(`Vitest wrote no report (exit status ${exitStatus}).`);
   process.exit(1);
 }
-const { testResults, numPassedTests, numFailedTests } = JSON.parse(readFileSync(reportFile, 'utf8'));
+const { testResults, numPassedTests } = JSON.parse(readFileSync(reportFile, 'utf8'));
 
 const hasTest = (suite, ...statuses) => suite.assertionResults.some(({ status }) => statuses.includes(status));
 
@@ -20,8 +22,26 @@ const idleFolders = requiredFolders.filter(
   (folder) =>
     !testResults.some((suite) => relative('.', suite.name).startsWith(folder) && hasTest(suite, 'passed', 'failed')),
 );
-for (const folder of idleFolders) console.error(`No test ran in ${folder}`);
 
+/** The start of the message, and the first line of a test that its stack names. */
+function describeFailure(suite, title, message = '') {
+  const text = stripVTControlCharacters(message);
+  const place = /[\w./-]+\.(spec|flows)\.ts:\d+/.exec(text)?.[0] ?? suite.name;
+  return `FAILED ${relative('.', place)}: ${title}: ${text.replace(/\s+/g, ' ').slice(0, 300)}`;
+}
+
+const failures = [
+  ...testResults.flatMap((suite) =>
+    suite.assertionResults
+      .filter(({ status }) => status === 'failed')
+      .map(({ title, failureMessages }) => describeFailure(suite, title, failureMessages[0])),
+  ),
+  ...brokenSuites.map((suite) => describeFailure(suite, 'outside its tests', suite.message)),
+];
 // An unhandled error is not in the report. It shows only in the exit status.
-const failed = Math.max(numFailedTests + brokenSuites.length, exitStatus === '0' ? 0 : 1) + idleFolders.length;
-console.log(`${numPassedTests} ${failed}`);
+if (failures.length === 0 && exitStatus !== '0')
+  failures.push(`FAILED Vitest exited with ${exitStatus}, though no test failed.`);
+failures.push(...idleFolders.map((folder) => `FAILED No test ran in ${folder}`));
+
+appendFileSync(failuresFile, failures.map((line) => `${line}\n`).join(''));
+console.log(`${numPassedTests} ${failures.length}`);
