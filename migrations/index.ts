@@ -26,6 +26,7 @@ import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
 import { RunFiles1798420000000 } from './1798420000000-run-files.js';
 import { DeferralCodes1798500000000 } from './1798500000000-deferral-codes.js';
 import { OpenItems1798590000000 } from './1798590000000-open-items.js';
+import { SavePasses1798620000000 } from './1798620000000-save-passes.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -57,4 +58,5 @@ export const MIGRATIONS = [
   RunFiles1798420000000,
   DeferralCodes1798500000000,
   OpenItems1798590000000,
+  SavePasses1798620000000,
 ];

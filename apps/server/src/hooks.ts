@@ -12,7 +12,7 @@ import { EventTriggers, ParentRuns } from '#features/workflows';
 import { AgentLockStep, LimitWaits, Requests, Rests } from '#pipeline/agent-lock';
 import { AgentAccounts, RunEndReads, PollSchedules } from '#pipeline/collectors';
 import { Effects, Settlement, writesAtEnd, writesAtStart } from '#pipeline/outcomes';
-import { AbsentProjects, Backlog, Retries, RouteAdmission, Router } from '#pipeline/routing';
+import { AfterSave, Retries, RouteAdmission, Router } from '#pipeline/routing';
 import { Publisher } from '#platform/events';
 
 /**
@@ -20,11 +20,10 @@ import { Publisher } from '#platform/events';
  * and what they wake runs after its commit. A subscriber does nothing for a run or an item that is not its concern.
  */
 export function subscribeToHooks(app: INestApplicationContext): void {
-  const absentProjects = app.get(AbsentProjects);
+  const afterSave = app.get(AfterSave);
   const agentAccounts = app.get(AgentAccounts);
   const planner = app.get(DeliveryPlanner);
   const answers = app.get(Answers);
-  const backlog = app.get(Backlog);
   const beadClaims = app.get(BeadClaims);
   const beadWatch = app.get(BeadWatch);
   const cardRounds = app.get(CardRounds);
@@ -111,6 +110,8 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   );
 
   requests.released.setSubscribers((request) => routeAdmission.pinVouchedText(request));
+  // "All" includes what an earlier save has yet to hold or park.
+  requests.choosingAll.setSubscribers(({ orgId }) => afterSave.finishAll(orgId));
   requests.dropped.setSubscribers(({ ids, reason, by }) => cardRounds.noteDropped(ids, reason, by));
 
   // A read has found these items changed, or gone.
@@ -122,13 +123,12 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   // A project was added, changed or removed.
   projects.changed.setSubscribers(
     () => agentAccounts.clearCache(),
-    ({ project, filtersChanged, actor }) => (filtersChanged ? backlog.judgeProject(project, actor) : undefined),
-    ({ project, actor }) => absentProjects.parkOrUnpark(project, actor),
+    ({ project, filtersChanged, actor }) => afterSave.ofProject(project, filtersChanged, actor),
     ({ project }) => pollSchedules.reconcileAfterCommit(project),
   );
   // What has been read from the tracker will not be read again, so it is routed while the project still exists.
   projects.removing.setSubscribers(({ uid }) => router.decidePending(uid));
-  projects.caughtUp.setSubscribers((project) => absentProjects.resume(project));
+  projects.caughtUp.setSubscribers((project) => afterSave.ofFirstPoll(project));
   sources.renamed.setSubscribers(({ uid }) => requests.followRefs(uid));
 
   // A runner has said hello or has been removed, so the agents may have changed.

@@ -133,6 +133,17 @@ export function lastingChanges(changes: Changes, item: Membership): Changes {
   };
 }
 
+/** The item with the labels, assignees and reviewers that it had before the changes. */
+export function itemBefore(item: Item, changes: Changes | null): Item {
+  if (!changes) return item;
+  return {
+    ...item,
+    labels: [...withoutNames(item.labels, changes.labelsAdded), ...changes.labelsRemoved],
+    assignees: [...withoutNames(item.assignees, changes.assigneesAdded), ...changes.assigneesRemoved],
+    reviewers: withoutNames(item.reviewers, changes.reviewersAdded),
+  };
+}
+
 export function mergeChanges(earlier: Changes | null, later: Changes | null): Changes | null {
   if (!earlier || !later) return earlier ?? later;
   const union = (key: keyof Changes) => [...earlier[key], ...withoutNames(later[key], earlier[key])];

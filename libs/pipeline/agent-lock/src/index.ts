@@ -6,6 +6,7 @@ export * from './budgets/budgets.js';
 export { GoneItems } from './gone-items.js';
 export * from './known-names.js';
 export * from './line-view.js';
+export * from './new-request.js';
 export { isParked, Parking } from './parking.js';
 export { Pauses } from './pauses/pauses.js';
 export { RequestDto, toRequestDto } from './queue.dto.js';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Items } from '#domain/projects';
-import { andWhen, Database, sql } from '#platform/database';
+import { andWhen, chunks, Database, sql, type Sql } from '#platform/database';
 import type { WorkRequest } from './request.entity.js';
-import { IS_OPEN, Requests, SHOWN_STATUS, type Instigator } from './requests.js';
+import { IS_OPEN, Requests, REQUESTS_AT_A_TIME, SHOWN_STATUS, type Instigator } from './requests.js';
 
 export interface DropFilter {
   id?: string | undefined;
@@ -22,12 +22,19 @@ export class ManualDrops {
     private readonly requests: Requests,
   ) {}
 
-  /** Returns how many were dropped. */
-  drop(orgId: string, { id, status, routeId, projectId }: DropFilter, by: Instigator): Promise<number> {
-    const fitting = sql`
-      SELECT id, item_id, route_id, work->>'revision' AS revision FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN}
-        ${andWhen(id, sql`id = ${id}`)} ${andWhen(status, sql`${SHOWN_STATUS} = ${status}`)}
-        ${andWhen(routeId, sql`route_id = ${routeId}`)} ${andWhen(projectId, sql`project_id = ${projectId}`)}`;
+  /** Drops what fits now, a page to a transaction, and returns how many. */
+  async drop(orgId: string, { id, status, routeId, projectId }: DropFilter, by: Instigator): Promise<number> {
+    const fits = sql`${IS_OPEN} ${andWhen(id, sql`id = ${id}`)} ${andWhen(status, sql`${SHOWN_STATUS} = ${status}`)}
+      ${andWhen(routeId, sql`route_id = ${routeId}`)} ${andWhen(projectId, sql`project_id = ${projectId}`)}`;
+    if (!id) await this.requests.choosingAll.emit({ orgId });
+    let dropped = 0;
+    for (const ids of chunks(await this.requests.idsInLine(orgId, fits), REQUESTS_AT_A_TIME))
+      dropped += await this.dropPage(orgId, sql`id = ANY(${ids}) AND ${fits}`, by);
+    return dropped;
+  }
+
+  private dropPage(orgId: string, where: Sql, by: Instigator): Promise<number> {
+    const fitting = sql`SELECT id, item_id, route_id, work->>'revision' AS revision FROM requests WHERE ${where}`;
     return this.db.transaction(async () => {
       // Items are locked before requests, so the requests are read a second time.
       const found = await this.db.sql<Chosen>`${fitting}`;
@@ -41,8 +48,8 @@ export class ManualDrops {
         const others = (dropsOn.get(itemId) ?? []).filter((drop) => drop.routeId !== routeId);
         const drops = [...others, { routeId, requestId, by: by.actor, at, revision, lapsed: false }];
         dropsOn.set(itemId, drops);
-        await this.items.storeDrops(itemId, drops);
       }
+      await this.items.storeDrops([...dropsOn].map(([id, drops]) => ({ id, drops })));
       return this.requests.drop(orgId, { ids: chosen.map(({ id }) => id) }, `dropped by ${by.actor}`, by);
     });
   }

@@ -1,12 +1,12 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { Database, sql, type Sql } from '#platform/database';
+import { chunks, Database, sql, type Sql } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import { LONGEST_ABSENCE_DAYS } from '#rules';
 import { ROUTE_SERVED } from './request-conditions.js';
 import type { Absence, WorkRequest } from './request.entity.js';
-import { IS_OPEN, Requests, type Instigator } from './requests.js';
+import { IS_OPEN, Requests, REQUESTS_AT_A_TIME, type Instigator } from './requests.js';
 
-type Which = { id: string } | { routeIds: string[] } | { projectId: string };
+type Which = { id: string } | { routeIds: readonly string[] } | { projectId: string };
 
 const LACKS: Record<Absence, string> = {
   'project-removed': 'its project was removed',
@@ -32,36 +32,48 @@ export class Parking {
     private readonly requests: Requests,
   ) {}
 
-  async park(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<void> {
+  /** Parks a page of the requests, and returns whether that was the last. */
+  async park(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<boolean> {
+    const fits = sql`${conditionOf(which)} AND ${concernedBy(absence, which)} AND ${absence} <> ALL(parked_for)`;
+    const ids = await this.requests.idsInLine(orgId, fits, REQUESTS_AT_A_TIME);
+    if (!ids.length) return true;
     const parked = await this.requests.move(
       sql`parked_for = parked_for || ${absence}::text, parked_at = coalesce(parked_at, now())`,
-      sql`org_id = ${orgId} AND ${IS_OPEN} AND ${conditionOf(which)} AND ${concernedBy(absence, which)} AND ${absence} <> ALL(parked_for)`,
+      sql`id = ANY(${ids}) AND ${IS_OPEN} AND ${fits}`,
       'request.parked',
       LACKS[absence],
       by,
     );
     if (parked.length && absence !== 'project-unpolled')
       this.db.afterCommit(() => this.logger.warn(`parked ${parked.length} request(s): ${LACKS[absence]}`));
+    return ids.length < REQUESTS_AT_A_TIME;
   }
 
-  /** Ends this absence for the requests. A request is unparked once it has no other absence. */
-  unpark(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<void> {
-    const isChosen = sql`org_id = ${orgId} AND ${IS_OPEN} AND ${conditionOf(which)}`;
+  /** Ends this absence for a page of the requests, and returns whether that was the last. A request with no other absence is unparked. */
+  unpark(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<boolean> {
+    const fits = sql`${conditionOf(which)} AND ${absence} = ANY(parked_for)`;
     return this.db.transaction(async () => {
-      // This waits for a request that is having its turn, which may be about to park it.
-      const locked = await this.db.sql<Pick<WorkRequest, 'parkedFor'>>`
-        SELECT parked_for FROM requests q WHERE ${isChosen} FOR NO KEY UPDATE`;
-      if (!locked.some(({ parkedFor }) => parkedFor.includes(absence))) return;
+      let ids = await this.requests.idsInLine(orgId, fits, REQUESTS_AT_A_TIME);
+      if (ids.length < REQUESTS_AT_A_TIME) {
+        // The last page waits for a request that is having its turn, which may be about to park it.
+        await this.db.sql`
+          SELECT count(*) FROM (
+            SELECT FROM requests q WHERE org_id = ${orgId} AND status = 'waiting' AND parked_at IS NULL AND ${conditionOf(which)}
+            FOR NO KEY UPDATE) locked`;
+        ids = await this.requests.idsInLine(orgId, fits, REQUESTS_AT_A_TIME);
+      }
+      if (!ids.length) return true;
       const freed = await this.requests.move(
         sql`parked_for = '{}', parked_at = NULL`,
-        sql`${isChosen} AND parked_for = ARRAY[${absence}::text]`,
+        sql`id = ANY(${ids}) AND ${IS_OPEN} AND parked_for = ARRAY[${absence}::text]`,
         'request.unparked',
         'its project and its route are back',
         by,
       );
       await this.db.sql`
-        UPDATE requests q SET parked_for = array_remove(parked_for, ${absence}) WHERE ${isChosen} AND ${absence} = ANY(parked_for)`;
+        UPDATE requests SET parked_for = array_remove(parked_for, ${absence}) WHERE id = ANY(${ids}) AND ${absence} = ANY(parked_for)`;
       this.requests.wake(freed);
+      return ids.length < REQUESTS_AT_A_TIME;
     });
   }
 
@@ -70,8 +82,10 @@ export class Parking {
     const expired = await this.db.sql<{ orgId: string; ids: string[] }>`
       SELECT org_id, array_agg(id) AS ids FROM requests
       WHERE ${IS_OPEN} AND parked_at < now() - make_interval(days => ${LONGEST_ABSENCE_DAYS}) GROUP BY 1`;
-    for (const { orgId, ids } of expired)
-      await this.requests.drop(orgId, { ids }, `it was parked for ${LONGEST_ABSENCE_DAYS} days`, EXPIRY);
+    for (const { orgId, ids: all } of expired) {
+      for (const ids of chunks(all, REQUESTS_AT_A_TIME))
+        await this.requests.drop(orgId, { ids }, `it was parked for ${LONGEST_ABSENCE_DAYS} days`, EXPIRY);
+    }
   }
 }
 

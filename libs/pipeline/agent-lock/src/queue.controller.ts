@@ -54,7 +54,7 @@ export class QueueController {
   @Post(':id/release')
   @Operation('Release a held request', OneRequestDto)
   async releaseRequest(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneRequestDto> {
-    await this.requests.release(caller.orgId, { id }, by(caller));
+    await this.requests.release(caller.orgId, id, by(caller));
     return this.getRequest(caller, id);
   }
 
@@ -62,7 +62,7 @@ export class QueueController {
   @ApiBody({ type: ReleaseAllDto, required: false })
   @Operation("Release every held request, or those of one route, except strangers' work", ReleasedDto)
   async releaseRequests(@CurrentCaller() caller: Caller, @Body() dto?: ReleaseAllDto): Promise<ReleasedDto> {
-    return { released: await this.requests.release(caller.orgId, { routeId: dto?.routeId ?? undefined }, by(caller)) };
+    return { released: await this.requests.releaseAll(caller.orgId, dto?.routeId ?? undefined, by(caller)) };
   }
 
   @Post('drop')

@@ -1,31 +1,16 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
-import { andWhen, Database, json, sql, type Sql } from '#platform/database';
-import { EventLog, Hook } from '#platform/events';
+import { andWhen, chunks, Database, json, sql, type Sql } from '#platform/database';
+import { EventLog, Hook, type Decision, type NewEvent } from '#platform/events';
 import { conflict, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
-import { accountOf, newId, type AgentRef, type EventType } from '#rules';
+import type { AgentRef, EventType } from '#rules';
+import { draftRequest, loginOf, type NewRequest } from './new-request.js';
 import { IS_FOR_ANY_AGENT } from './request-conditions.js';
 import type { Deferral, Hold, Work, WorkRequest } from './request.entity.js';
 
-type Needed = 'orgId' | 'title' | 'work';
-type Optional =
-  | 'priority'
-  | 'runnerId'
-  | 'routeId'
-  | 'projectId'
-  | 'itemId'
-  | 'itemKey'
-  | 'ref'
-  | 'eventId'
-  | 'depth'
-  | 'retryOf'
-  | 'waived';
-export type NewRequest = Pick<WorkRequest, Needed> &
-  Partial<Pick<WorkRequest, Optional>> & {
-    /** Null for whichever agent of `runnerId` is free first. */
-    target: AgentRef | null;
-  };
+/** A change of many requests takes this many in each transaction, so that other work is served in between. */
+export const REQUESTS_AT_A_TIME = 400;
 
 export const IS_OPEN = sql`status IN ('waiting', 'held')`;
 
@@ -47,6 +32,14 @@ export interface Instigator {
   cause: string;
 }
 
+type Moved = Pick<WorkRequest, 'id' | 'orgId' | 'agentProfile' | 'routeId' | 'projectId' | 'itemId' | 'ref' | 'depth'>;
+
+function eventOf(request: Moved, type: EventType, detail: string, { actor, cause }: Instigator): NewEvent {
+  const { id, orgId, routeId, projectId, itemId, ref, depth } = request;
+  const decision: Decision = { outcome: 'noted', detail, requestId: id, ...(routeId && { routeId }) };
+  return { actor, cause, type, orgId, projectId, itemId, ref, depth, decision };
+}
+
 /** Makes every change to a request except starting it. Each change wakes the line that it affects. */
 @Injectable()
 export class Requests {
@@ -54,6 +47,8 @@ export class Requests {
   readonly released = new Hook<WorkRequest>();
   /** These requests will never start. */
   readonly dropped = new Hook<{ ids: string[]; reason: string; by: Instigator }>();
+  /** A person is about to release or drop all requests of some kind in this organization. No transaction is open. */
+  readonly choosingAll = new Hook<{ orgId: string }>();
   private readonly logger = new Logger(Requests.name);
 
   constructor(
@@ -82,16 +77,40 @@ export class Requests {
     )[0];
   }
 
-  async add<Kind extends Work>(r: NewRequest & { work: Kind }): Promise<WorkRequest<Kind>> {
-    const { profile, login } = await this.resolve(r.orgId, r.target);
-    const request = await this.db.one<WorkRequest<Kind>>`
-      INSERT INTO requests (id, org_id, status, priority, agent_profile, agent_login, runner_id, route_id, project_id,
-        item_id, item_key, ref, title, event_id, depth, work, retry_of, waived)
-      VALUES (${newId('req')}, ${r.orgId}, 'waiting', ${r.priority ?? 0}, ${profile}, ${login}, ${r.runnerId}, ${r.routeId},
-        ${r.projectId}, ${r.itemId}, ${r.itemKey}, ${r.ref}, ${r.title}, ${r.eventId}, ${r.depth ?? 1}, ${json(r.work)}, ${r.retryOf}, ${r.waived ?? []})
-      RETURNING *`;
-    this.wake([request]);
+  async add<Kind extends Work>(fields: NewRequest & { work: Kind }): Promise<WorkRequest<Kind>> {
+    const request = draftRequest(fields);
+    await this.store([request]);
     return request;
+  }
+
+  /** Stores the drafts in their order, and fills in their agents and places. `heldBy` is named in the events of the held ones. */
+  async store(drafts: readonly WorkRequest[], heldBy?: Instigator): Promise<void> {
+    const profiles = new Map<string, string | null>();
+    for (const draft of drafts) {
+      const { orgId, agentLogin: login } = draft;
+      if (!login) continue;
+      const key = lineKey(orgId, login);
+      if (!profiles.has(key)) profiles.set(key, await this.agents.profileOfLogin(orgId, login));
+      draft.agentProfile = profiles.get(key) ?? null;
+    }
+    for (const chunk of chunks(drafts)) {
+      const rows = await this.db.sql<Pick<WorkRequest, 'place' | 'createdAt'>>`
+        INSERT INTO requests (id, org_id, status, hold_code, reason, priority, agent_profile, agent_login, runner_id, route_id,
+          project_id, item_id, item_key, ref, title, event_id, depth, work, retry_of, waived)
+        SELECT * FROM jsonb_to_recordset(${json(chunk)}) AS r (
+          id text, "orgId" text, status text, "holdCode" text, reason text, priority integer, "agentProfile" text,
+          "agentLogin" text, "runnerId" text, "routeId" text, "projectId" text, "itemId" bigint, "itemKey" text, ref text,
+          title text, "eventId" bigint, depth integer, work jsonb, "retryOf" text, waived text[])
+        RETURNING place, created_at`;
+      chunk.forEach((draft, index) => Object.assign(draft, rows[index]));
+    }
+    this.wake(drafts.filter(({ status }) => status === 'waiting'));
+
+    const held = drafts.filter(({ status }) => status === 'held');
+    if (!heldBy) return;
+    await this.log.append(held.map((request) => eventOf(request, 'request.held', request.reason ?? '', heldBy)));
+    for (const reason of new Set(held.map(({ reason }) => reason)))
+      this.warnOfHold(held.filter((request) => request.reason === reason).length, reason);
   }
 
   /** Stores a request that a repeated trigger was merged into. It keeps its place. */
@@ -108,11 +127,14 @@ export class Requests {
 
   /** Gives a route's open requests its new target and priority. */
   async retarget(orgId: string, routeId: string, target: AgentRef, priority: number): Promise<void> {
-    const { profile, login } = await this.resolve(orgId, target);
+    const login = loginOf(target);
+    const profile = login ? await this.agents.profileOfLogin(orgId, login) : target.profile;
     this.wake(
       await this.db.sql`
         UPDATE requests SET agent_profile = ${profile}, agent_login = ${login}, priority = ${priority}
-        WHERE org_id = ${orgId} AND route_id = ${routeId} AND ${IS_OPEN} RETURNING org_id, agent_profile`,
+        WHERE org_id = ${orgId} AND route_id = ${routeId} AND ${IS_OPEN}
+          AND (agent_profile, agent_login, priority) IS DISTINCT FROM (${profile}::text, ${login}::text, ${priority}::integer)
+        RETURNING org_id, agent_profile`,
     );
   }
 
@@ -159,31 +181,36 @@ export class Requests {
   async hold(ids: readonly string[], { code, reason }: Hold, by: Instigator): Promise<void> {
     const set = sql`status = 'held', hold_code = ${code}, reason = ${reason}`;
     const held = await this.move(set, sql`id = ANY(${ids}) AND status = 'waiting'`, 'request.held', reason, by);
-    if (held.length) this.db.afterCommit(() => this.logger.warn(`held ${held.length} request(s): ${reason}`));
+    if (held.length) this.warnOfHold(held.length, reason);
   }
 
-  /** Releases held requests, and returns how many. Each begins a new chain, since a person asked for it. */
-  release(orgId: string, { id, routeId }: { id?: string; routeId?: string | undefined }, by: Instigator) {
-    const set = sql`status = 'waiting', reason = NULL, depth = 1, waived = waived || hold_code, hold_code = NULL`;
-    // Work from a stranger is released one request at a time, never along with a backlog.
-    const which = id
-      ? sql`id = ${id}`
-      : sql`hold_code <> ${UNTRUSTED} AND parked_at IS NULL ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
+  /** Releases a held request. It begins a new chain, since a person asked for it. */
+  release(orgId: string, id: string, by: Instigator): Promise<void> {
     return this.db.transaction(async () => {
-      const released = await this.move(
-        set,
-        sql`org_id = ${orgId} AND status = 'held' AND ${which}`,
-        'request.released',
-        'released',
-        by,
-      );
-      if (id && !released.length) {
-        throw conflict('not_held', `The request is not held: it is ${(await this.get(orgId, id)).status}.`);
-      }
-      if (id) await this.released.emit(await this.get(orgId, id));
-      this.wake(released);
-      return released.length;
+      const count = await this.releaseWhere(sql`org_id = ${orgId} AND id = ${id}`, by);
+      const request = await this.get(orgId, id);
+      if (!count) throw conflict('not_held', `The request is not held: it is ${request.status}.`);
+      await this.released.emit(request);
     });
+  }
+
+  /** Releases what is held now, in the order of the lines and a page to a transaction, and returns how many. */
+  async releaseAll(orgId: string, routeId: string | undefined, by: Instigator): Promise<number> {
+    // Work from a stranger is released one request at a time, never along with a backlog.
+    const which = sql`hold_code <> ${UNTRUSTED} AND parked_at IS NULL ${andWhen(routeId, sql`route_id = ${routeId}`)}`;
+    await this.choosingAll.emit({ orgId });
+    let released = 0;
+    for (const ids of chunks(await this.idsInLine(orgId, sql`status = 'held' AND ${which}`), REQUESTS_AT_A_TIME))
+      released += await this.releaseWhere(sql`id = ANY(${ids}) AND ${which}`, by);
+    return released;
+  }
+
+  /** The ids of the open requests `q` that fit, by priority and then age. */
+  async idsInLine(orgId: string, condition: Sql, limit: number | null = null): Promise<string[]> {
+    const { ids } = await this.db.one<{ ids: string[] }>`
+      SELECT to_json(ARRAY(SELECT id FROM requests q WHERE org_id = ${orgId} AND ${IS_OPEN} AND ${condition}
+        ORDER BY priority DESC, place LIMIT ${limit})) AS ids`;
+    return ids;
   }
 
   async defer(id: string, deferral: Deferral): Promise<void> {
@@ -274,32 +301,23 @@ export class Requests {
     );
   }
 
-  private async resolve(orgId: string, target: AgentRef | null) {
-    if (!target) return { profile: null, login: null };
-    if (target.profile) return { profile: target.profile, login: null };
-    const login = accountOf(target);
-    return { profile: await this.agents.profileOfLogin(orgId, login), login };
+  private async releaseWhere(where: Sql, by: Instigator): Promise<number> {
+    const set = sql`status = 'waiting', reason = NULL, depth = 1, waived = waived || hold_code, hold_code = NULL`;
+    const released = await this.move(set, sql`status = 'held' AND ${where}`, 'request.released', 'released', by);
+    this.wake(released);
+    return released.length;
+  }
+
+  private warnOfHold(count: number, reason: string | null): void {
+    this.db.afterCommit(() => this.logger.warn(`held ${count} request(s): ${reason}`));
   }
 
   /** Changes the requests `q` that fit, and logs an event for each. */
   move(set: Sql, where: Sql, type: EventType, detail: string, by: Instigator) {
     return this.db.transaction(async () => {
-      const moved = await this.db.sql<
-        Pick<WorkRequest, 'id' | 'orgId' | 'agentProfile' | 'routeId' | 'projectId' | 'itemId' | 'ref' | 'depth'>
-      >`
+      const moved = await this.db.sql<Moved>`
         UPDATE requests q SET ${set} WHERE ${where} RETURNING id, org_id, agent_profile, route_id, project_id, item_id, ref, depth`;
-      await this.log.append(
-        moved.map(({ id, orgId, routeId, projectId, itemId, ref, depth }) => ({
-          ...by,
-          type,
-          orgId,
-          projectId,
-          itemId,
-          ref,
-          depth,
-          decision: { outcome: 'noted', detail, requestId: id, ...(routeId && { routeId }) },
-        })),
-      );
+      await this.log.append(moved.map((request) => eventOf(request, type, detail, by)));
       return moved;
     });
   }

@@ -1,5 +1,3 @@
-export { AbsentProjects } from './absence/absent-projects.js';
-export { Backlog } from './backlog.js';
 export * from './claims.js';
 export * from './schedule-times.js';
 export * from './event.dto.js';
@@ -15,3 +13,4 @@ export * from './routes/route-writer.js';
 export * from './routes/route.dto.js';
 export * from './routes/routes.js';
 export * from './routing.module.js';
+export { AfterSave } from './saves/after-save.js';

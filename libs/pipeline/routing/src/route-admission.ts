@@ -33,7 +33,7 @@ import {
   type MatchInput,
   type Route,
 } from '#rules';
-import { awaitsPoll } from './absence/absent-projects.js';
+import { awaitsPoll } from './absence/absences.js';
 import { Claims } from './claims.js';
 import { matchInputAtTurn, textOfItem, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';

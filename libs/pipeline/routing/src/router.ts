@@ -1,26 +1,46 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { Items, Projects, type Project, type RoutableEvent } from '#domain/projects';
-import { Requests, UNTRUSTED, type WorkRequest } from '#pipeline/agent-lock';
+import { draftRequest, Requests, UNTRUSTED, type WorkRequest } from '#pipeline/agent-lock';
 import { Database } from '#platform/database';
-import { EventLog, Hook, PARALLAX, type Decision, type LoggedEvent } from '#platform/events';
-import { Handles, Queues, Step } from '#platform/queue';
+import { EventLog, Hook, PARALLAX, type Decision, type LoggedEvent, type NewEvent } from '#platform/events';
 import { targetOf, type Route, type RouteSet } from '#rules';
 import { Claims } from './claims.js';
 import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
 import { judgeEvent } from './judgement.js';
 import { matchInputAtTurn, mergeWork, workFor, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
+import { SavePasses, withoutBacklog, type SavePass } from './saves/save-passes.js';
 import { isHeldAsUntrusted } from './trust-check.js';
 
 const EVENTS_AT_A_TIME = 200;
 
 /** If one pass over the backlog makes more requests than this, they are held until a person releases them. */
-const LARGEST_UNASKED_BACKLOG = 10;
+export const LARGEST_UNASKED_BACKLOG = 10;
+
+const HELD_AS_BACKLOG = {
+  outcome: 'held',
+  reason: 'backlog',
+  detail: `more than ${LARGEST_UNASKED_BACKLOG} existing items matched at once, so they need a person's release`,
+} as const;
 
 const ROUTING = { actor: PARALLAX, cause: 'routing' };
 
-type Event = LoggedEvent<RoutableEvent> & { itemId: number };
+/** An event about an item, which is not in the log yet. */
+export type RaisedEvent = NewEvent &
+  Pick<LoggedEvent<RoutableEvent>, 'projectId' | 'ref' | 'depth' | 'batch' | 'data'> & { itemId: number };
+
+type Event = RaisedEvent & { id: number };
+
+/** What the events that are decided together share. */
+interface Page {
+  project: Project;
+  routes: RouteSet;
+  passes: SavePass[];
+  isInLargeBacklog(event: Event): boolean;
+  /** The requests made so far, which are stored together. */
+  drafts: WorkRequest<RouteWork>[];
+}
 
 /** Turns a project's undecided events into decisions and requests, in the order of the log. */
 @Injectable()
@@ -37,6 +57,7 @@ export class Router {
     private readonly claims: Claims,
     private readonly memories: ItemMemories,
     private readonly requests: Requests,
+    private readonly passes: SavePasses,
   ) {}
 
   decidePending(projectUid: string): Promise<Map<number, Decision>> {
@@ -47,10 +68,14 @@ export class Router {
   async decideLocked(project: Project): Promise<Map<number, Decision>> {
     const decisions = new Map<number, Decision>();
     const batches = new Map<string, number[]>();
+    const isInLargeBacklog = ({ batch }: Event) => (batches.get(batch ?? '')?.length ?? 0) > LARGEST_UNASKED_BACKLOG;
     for (let more = true; more;) {
       const events = (await this.log.undecided(project.uid, EVENTS_AT_A_TIME)) as Event[];
+      if (!events.length) break;
       more = events.length === EVENTS_AT_A_TIME;
-      for (const { id, batch, decision } of await this.decideAll(project, events)) {
+      const decided = await this.decideAll(project, events, isInLargeBacklog);
+      await this.log.decide(decided);
+      for (const { id, batch, decision } of decided) {
         decisions.set(id, decision);
         if (!batch || decision.outcome !== 'dispatched') continue;
         if (!batches.has(batch)) batches.set(batch, []);
@@ -64,32 +89,45 @@ export class Router {
     return decisions;
   }
 
-  private async decideAll(project: Project, events: Event[]) {
-    if (!events.length) return [];
+  /** Decides the events and then appends them, so that each is written once. The caller holds the project's lock. */
+  async decideBacklog(project: Project, raised: RaisedEvent[], isLarge: boolean): Promise<void> {
+    if (!raised.length) return;
+    const ids = await this.log.nextIds(raised.length);
+    const events = raised.map((event, index) => ({ ...event, id: ids[index]! }));
+    const decided = await this.decideAll(project, events, () => isLarge);
+    await this.log.append(events.map((event, index) => ({ ...event, ...decided[index] })));
+    await this.decided.emit(new Map(decided.map(({ id, decision }) => [id, decision])));
+  }
+
+  private async decideAll(project: Project, events: Event[], isInLargeBacklog: Page['isInLargeBacklog']) {
     const routes = await this.routes.setFor(project);
+    const page: Page = {
+      project,
+      routes,
+      passes: await this.passes.judgingItems(project),
+      isInLargeBacklog,
+      drafts: [],
+    };
     const states = await this.memories.lock([...new Set(events.map(({ itemId }) => itemId))]);
     const decided = [];
     for (const event of events) {
       const state = states.get(event.itemId)!;
       const memory = recordOf(memoryOf(state), event.data, project);
-      decided.push({
-        id: event.id,
-        batch: event.batch,
-        memory,
-        decision: await this.decide(project, routes, event, state),
-      });
+      decided.push({ id: event.id, batch: event.batch, memory, decision: await this.decide(page, event, state) });
     }
-    await this.log.decide(decided);
+    await this.storeDrafts(page);
     return decided;
   }
 
-  private async decide(project: Project, routes: RouteSet, event: Event, state: ItemState): Promise<Decision> {
+  private async decide(page: Page, event: Event, state: ItemState): Promise<Decision> {
+    const { project, routes, passes } = page;
     const { data, itemId } = event;
-    const selection = judgeEvent(project, routes, data, memoryOf(state));
+    const selection = judgeEvent(project, routes, withoutBacklog(data, itemId, routes, passes), memoryOf(state));
     await this.claims.update(itemId, state.claims, selection.claims);
     if (!isDeepStrictEqual(state.shadowed, selection.shadowed))
       await this.items.storeShadowed(itemId, selection.shadowed);
-    if (!isDeepStrictEqual(state.drops, selection.drops)) await this.items.storeDrops(itemId, selection.drops);
+    if (!isDeepStrictEqual(state.drops, selection.drops))
+      await this.items.storeDrops([{ id: itemId, drops: selection.drops }]);
     Object.assign(state, { claims: selection.claims, shadowed: selection.shadowed, drops: selection.drops });
 
     for (const { routeId, verdict, stranger } of selection.candidates) {
@@ -99,18 +137,20 @@ export class Router {
       );
       if (open && verdict === 'already-waiting') await this.merge(open, event);
     }
-    if (!data.posted) await this.dropLapsedUntrusted(routes, event, state);
-    const { decision, winner } = selection;
-    return winner ? { ...decision, requestId: await this.dispatch(winner, decision, event, state) } : decision;
+    if (!data.posted) await this.dropLapsedUntrusted(page, event, state);
+    const { winner, decision } = selection;
+    if (!winner) return decision;
+    if (decision.outcome === 'dispatched' && page.isInLargeBacklog(event)) Object.assign(decision, HELD_AS_BACKLOG);
+    return { ...decision, requestId: await this.dispatch(page, winner, decision, event, state) };
   }
 
   /** A stranger's request may never have a turn, so taking its label off, or closing the item, must be enough to end it. */
-  private async dropLapsedUntrusted(routes: RouteSet, { orgId, data }: Event, state: ItemState): Promise<void> {
+  private async dropLapsedUntrusted(page: Page, { data }: Event, state: ItemState): Promise<void> {
     for (const request of state.open.filter(isHeldAsUntrusted)) {
-      const matcher = routes.get(request.routeId ?? '');
+      const matcher = page.routes.get(request.routeId ?? '');
       // A request whose route is away stays parked, and one that a person asked for need not match.
       if (!matcher || request.work.askedBy || matcher.matches(matchInputAtTurn(request.work, data.item))) continue;
-      await this.requests.drop(orgId, request, 'the route no longer matches', ROUTING);
+      await this.drop(page, request, 'the route no longer matches');
       state.open = state.open.filter((open) => open !== request);
     }
   }
@@ -125,6 +165,7 @@ export class Router {
   }
 
   private async dispatch(
+    page: Page,
     route: Route,
     { outcome, reason = '', detail }: Decision,
     event: Event,
@@ -134,9 +175,9 @@ export class Router {
     const replaced = data.occurrences
       ? undefined
       : state.open.find((open) => open.routeId === route.id && isHeldAsUntrusted(open));
-    if (replaced) await this.requests.drop(orgId, replaced, 'someone trusted has triggered the route since', ROUTING);
+    if (replaced) await this.drop(page, replaced, 'someone trusted has triggered the route since');
 
-    const request = await this.requests.add({
+    const fields = {
       orgId,
       projectId,
       itemId,
@@ -150,44 +191,31 @@ export class Router {
       waived: data.rearm ? [UNTRUSTED] : [],
       title: data.item.title,
       work: workFor(data),
-    });
-    if (outcome === 'held') await this.requests.hold([request.id], { code: reason, reason: detail }, ROUTING);
-    const made = outcome === 'held' ? { ...request, status: outcome, holdCode: reason } : request;
-    state.open = [...state.open.filter((open) => open !== replaced), made];
+    };
+    const request = draftRequest(fields, outcome === 'held' ? { code: reason, reason: detail } : undefined);
+    page.drafts.push(request);
+    state.open = [...state.open.filter((open) => open !== replaced), request];
     return request.id;
   }
 
+  /** The request may be one of the page's drafts, so those are stored first. */
+  private async drop(page: Page, request: WorkRequest, reason: string): Promise<void> {
+    await this.storeDrafts(page);
+    await this.requests.drop(request.orgId, request, reason, ROUTING);
+  }
+
+  private storeDrafts({ drafts }: Page): Promise<void> {
+    return this.requests.store(drafts.splice(0), ROUTING);
+  }
+
+  /** Holds what was dispatched before the backlog was known to be large. */
   private async holdBacklog(eventIds: number[], decisions: Map<number, Decision>): Promise<void> {
-    const detail = `${eventIds.length} existing items matched at once, and more than ${LARGEST_UNASKED_BACKLOG} need a person's release`;
-    const held = eventIds.map((id) => ({
-      id,
-      decision: Object.assign(decisions.get(id)!, { outcome: 'held', reason: 'backlog', detail }),
-    }));
+    const held = eventIds.map((id) => ({ id, decision: Object.assign(decisions.get(id)!, HELD_AS_BACKLOG) }));
     await this.requests.hold(
       held.flatMap(({ decision }) => decision.requestId ?? []),
-      { code: 'backlog', reason: detail },
+      { code: HELD_AS_BACKLOG.reason, reason: HELD_AS_BACKLOG.detail },
       ROUTING,
     );
     await this.log.decide(held);
-  }
-}
-
-/** The key is the project's uid. */
-@Handles('route', 4)
-export class RouteStep extends Step {
-  constructor(
-    private readonly queues: Queues,
-    private readonly log: EventLog,
-    private readonly router: Router,
-  ) {
-    super();
-  }
-
-  async sweep(): Promise<void> {
-    for (const uid of await this.log.projectsWithUndecided()) this.queues.wake('route', uid);
-  }
-
-  protected async handle(projectUid: string): Promise<void> {
-    await this.router.decidePending(projectUid);
   }
 }

@@ -6,11 +6,10 @@ import { RunsModule } from '#domain/runs';
 import { AgentLockModule } from '#pipeline/agent-lock';
 import { AccessModule } from '#platform/access';
 import { EventsModule } from '#platform/events';
-import { AbsentProjects } from './absence/absent-projects.js';
+import { Absences } from './absence/absences.js';
 import { MissedTriggers } from './absence/missed-triggers.js';
 import { RemovedRoutes } from './absence/removed-routes.js';
 import { RouteReturns } from './absence/route-returns.js';
-import { Backlog } from './backlog.js';
 import { Claims } from './claims.js';
 import { ItemMemories } from './item-memories.js';
 import { ManualRunsController, RerunsController } from './manual/manual-runs.controller.js';
@@ -20,12 +19,16 @@ import { Retries } from './manual/retries.js';
 import { PostedEvents } from './posted-events.js';
 import { ROUTING_RETENTION } from './retention.js';
 import { RouteAdmission } from './route-admission.js';
-import { Router, RouteStep } from './router.js';
+import { RouteStep } from './route.step.js';
+import { Router } from './router.js';
 import { RouteTester } from './routes/route-tester.js';
 import { RouteWriter } from './routes/route-writer.js';
 import { RoutesController } from './routes/routes.controller.js';
 import { Routes } from './routes/routes.js';
 import { StoredRoute } from './routes/stored-route.entity.js';
+import { AfterSave } from './saves/after-save.js';
+import { Backlog } from './saves/backlog.js';
+import { SavePasses } from './saves/save-passes.js';
 import { SCHEDULE_TIMES } from './schedule-times.js';
 
 @Module({
@@ -44,7 +47,9 @@ import { SCHEDULE_TIMES } from './schedule-times.js';
     RouteWriter,
     RouteTester,
     Backlog,
-    AbsentProjects,
+    AfterSave,
+    SavePasses,
+    Absences,
     RemovedRoutes,
     RouteReturns,
     MissedTriggers,

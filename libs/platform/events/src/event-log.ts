@@ -4,7 +4,7 @@ import type { Decision, LoggedEvent } from './event.entity.js';
 import { Publisher } from './publisher.js';
 
 type Required = 'orgId' | 'type' | 'actor' | 'cause';
-export type NewEvent = Pick<LoggedEvent, Required> & Partial<Omit<LoggedEvent, Required | 'id' | 'createdAt'>>;
+export type NewEvent = Pick<LoggedEvent, Required> & Partial<Omit<LoggedEvent, Required | 'createdAt'>>;
 
 /** The actor of what Parallax does by itself. */
 export const PARALLAX = 'parallax';
@@ -33,17 +33,24 @@ export class EventLog {
     for (const chunk of chunks(events)) {
       const rows = await this.db.sql<{ id: number }>`
         INSERT INTO events
-          (org_id, type, project_uid, project_id, item_id, ref, run_id, actor, cause, cause_run_id, depth, batch, stream, data, decision)
-        SELECT "orgId", type, "projectUid", "projectId", "itemId", ref, "runId", actor, cause, "causeRunId",
-          coalesce(depth, 0), batch, stream, coalesce(data, '{}'), decision
+          (id, org_id, type, project_uid, project_id, item_id, ref, run_id, actor, cause, cause_run_id, depth, batch, stream, data, decision, memory)
+        SELECT coalesce(id, nextval('events_id_seq')), "orgId", type, "projectUid", "projectId", "itemId", ref, "runId", actor, cause, "causeRunId",
+          coalesce(depth, 0), batch, stream, coalesce(data, '{}'), decision, memory
         FROM jsonb_to_recordset(${json(chunk)}) AS e (
-          "orgId" text, type text, "projectUid" text, "projectId" text, "itemId" bigint, ref text, "runId" text,
-          actor text, cause text, "causeRunId" text, depth integer, batch text, stream text, data jsonb, decision jsonb)
+          id bigint, "orgId" text, type text, "projectUid" text, "projectId" text, "itemId" bigint, ref text, "runId" text,
+          actor text, cause text, "causeRunId" text, depth integer, batch text, stream text, data jsonb, decision jsonb, memory jsonb)
         RETURNING id`;
       ids.push(...rows.map(({ id }) => id));
     }
     if (events.some(({ decision }) => decision)) this.publisher.publishSoon();
     return ids;
+  }
+
+  /** Draws the ids of events that other rows must name before they are appended. */
+  async nextIds(count: number): Promise<number[]> {
+    const rows = await this.db.sql<{ id: number }>`
+      SELECT nextval('events_id_seq') AS id FROM generate_series(1, ${count}::integer)`;
+    return rows.map(({ id }) => id);
   }
 
   /** Appends an event that routing never sees, with `detail` as its decision. */

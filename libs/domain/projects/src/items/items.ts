@@ -75,17 +75,16 @@ export class Items {
       SELECT key, changed_stamp FROM items WHERE project_uid = ${projectUid} AND key = ANY(${keys}) FOR NO KEY UPDATE`;
   }
 
-  /** Locks and yields every watched item, oldest first, a few hundred at a time. */
-  async *lockWatched(projectUid: string): AsyncGenerator<StoredItem[]> {
-    for (let after = 0; ;) {
-      const page = await this.db.sql<StoredItem>`
-        SELECT * FROM items WHERE project_uid = ${projectUid} AND watched AND id > ${after}
-        ORDER BY id LIMIT 500 FOR NO KEY UPDATE`;
-      const last = page.at(-1);
-      if (!last) return;
-      yield page;
-      after = last.id;
-    }
+  /** Locks a page of the watched items in a range of ids, oldest first. */
+  lockWatched(projectUid: string, afterId: number, lastId: number, limit: number): Promise<StoredItem[]> {
+    return this.db.sql`
+      SELECT * FROM items WHERE project_uid = ${projectUid} AND watched AND id > ${afterId} AND id <= ${lastId}
+      ORDER BY id LIMIT ${limit} FOR NO KEY UPDATE`;
+  }
+
+  async lockWatchedAmong(ids: readonly number[]): Promise<StoredItem[]> {
+    if (!ids.length) return [];
+    return this.db.sql`SELECT * FROM items WHERE id = ANY(${ids}) AND watched ORDER BY id FOR NO KEY UPDATE`;
   }
 
   /** Returns the row of an item that someone posted an event about, creating it if needed. A stored snapshot is left as it is. */
@@ -147,17 +146,16 @@ export class Items {
     await this.db.sql`UPDATE items SET shadowed = ${shadowed} WHERE id = ${id}`;
   }
 
-  /** The caller holds the item's lock. */
-  async storeDrops(id: number, drops: readonly Drop[]): Promise<void> {
-    await this.db.sql`UPDATE items SET drops = ${json(drops)} WHERE id = ${id}`;
+  /** The caller holds the items' locks. */
+  async storeDrops(items: readonly Pick<StoredItem, 'id' | 'drops'>[]): Promise<void> {
+    await this.db.sql`
+      UPDATE items SET drops = d.drops FROM jsonb_to_recordset(${json(items)}) AS d (id bigint, drops jsonb)
+      WHERE items.id = d.id AND items.id = ANY(${items.map(({ id }) => id)})`;
   }
 
   /** The caller holds the item's lock. */
   forgetDrop({ id, drops }: StoredItem, routeId: string): Promise<void> {
-    return this.storeDrops(
-      id,
-      drops.filter((drop) => drop.routeId !== routeId),
-    );
+    return this.storeDrops([{ id, drops: drops.filter((drop) => drop.routeId !== routeId) }]);
   }
 
   async renameRoute(projectUid: string, from: string, to: string): Promise<void> {

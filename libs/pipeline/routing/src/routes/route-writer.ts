@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import { assertOwner, assertVersion, firstVersion, noteDeleted, Projects, type Writer } from '#domain/projects';
-import { Parking, Requests, type Instigator } from '#pipeline/agent-lock';
+import { Requests } from '#pipeline/agent-lock';
 import { chunks, Database, json, sql } from '#platform/database';
 import { AuditTrail } from '#platform/events';
 import { invalid } from '#platform/http';
@@ -10,8 +10,9 @@ import { Queues } from '#platform/queue';
 import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
-import { Backlog } from '../backlog.js';
 import { Router } from '../router.js';
+import { AfterSave } from '../saves/after-save.js';
+import { SavePasses } from '../saves/save-passes.js';
 import { DUE_AT, IS_SCHEDULE } from '../schedule-times.js';
 import { StoredRoute } from './stored-route.entity.js';
 
@@ -28,10 +29,10 @@ export class RouteWriter {
     private readonly db: Database,
     private readonly projects: Projects,
     private readonly requests: Requests,
-    private readonly backlog: Backlog,
+    private readonly afterSave: AfterSave,
     private readonly audit: AuditTrail,
     private readonly router: Router,
-    private readonly parking: Parking,
+    private readonly passes: SavePasses,
     private readonly removedRoutes: RemovedRoutes,
     private readonly returns: RouteReturns,
     private readonly queues: Queues,
@@ -51,13 +52,16 @@ export class RouteWriter {
         (route) => !isDeepStrictEqual(JSON.parse(JSON.stringify(route)), before.get(route.id)),
       );
 
-      const touched = [
-        ...changed,
-        ...[...changed.map(({ id }) => id), ...remove].flatMap((id) => before.get(id) ?? []),
+      const changedIds = [...changed.map(({ id }) => id), ...remove];
+      const touched = [...changed, ...changedIds.flatMap((id) => before.get(id) ?? [])];
+      // A route may return in another project while its old one is still parking its requests, so that one is locked too.
+      const projectIds = [
+        ...touched.map(({ trigger }) => trigger.projectId),
+        ...(await this.passes.projectsMoving(orgId, changedIds)),
       ];
       const isAnyLeaving = remove.length > 0 || changed.some(({ enabled }) => !enabled);
       const projects = [];
-      for (const projectId of [...new Set(touched.map(({ trigger }) => trigger.projectId))].sort()) {
+      for (const projectId of [...new Set(projectIds)].sort()) {
         const project = await this.projects.lockById(orgId, projectId);
         // An event that came before a route left is routed with it.
         if (isAnyLeaving) await this.router.decidePending(project.uid);
@@ -78,12 +82,19 @@ export class RouteWriter {
         ...remove.map((id) => ({ kind: 'route', id, before: before.get(id), after: undefined })),
         ...changed.map((route) => ({ kind: 'route', id: route.id, before: before.get(route.id), after: route })),
       ]);
-      await this.backlog.judge(projects, changed, { actor, cause: 'route-saved' });
+      await this.retargetRequests(orgId, changed);
+
+      const movesRequests = remove.length > 0 || changed.some(({ id, enabled }) => enabled !== before.get(id)?.enabled);
+      await this.afterSave.ofRoutes(
+        projects.flatMap((project) => {
+          const ids = new Set(touched.filter(({ trigger }) => trigger.projectId === project.id).map(({ id }) => id));
+          const pass = { routeIds: [...ids], actor, cause: owner, movesRequests, judgesItems: changed.length > 0 };
+          return ids.size ? { project, pass } : [];
+        }),
+      );
 
       for (const { id, trigger } of changed)
         if (trigger.type === 'schedule') this.queues.wake('schedule', `${orgId}/${id}`);
-
-      await this.moveRequests(orgId, changed, remove, { actor, cause: owner });
     });
   }
 
@@ -96,17 +107,12 @@ export class RouteWriter {
     return tick?.firedAt;
   }
 
-  /** Parks the requests of the routes that are gone or off, and points the others at their routes as they are now. */
-  private async moveRequests(orgId: string, saved: Route[], removedIds: string[], by: Instigator): Promise<void> {
-    if (removedIds.length) await this.parking.park(orgId, { routeIds: removedIds }, 'route-removed', by);
+  /** Points open requests at their routes as they are now. It is done in the save itself, so that none goes to the former agent. */
+  private async retargetRequests(orgId: string, saved: Route[]): Promise<void> {
     if (!saved.length) return;
-    const idsOf = (routes: Route[]) => ({ routeIds: routes.map(({ id }) => id) });
     const awaited = await this.requests.routesAwaited(orgId);
     for (const { id, target, priority } of saved.filter(({ id }) => awaited.has(id)))
       await this.requests.retarget(orgId, id, targetOf({ target }), priority);
-    await this.parking.park(orgId, idsOf(saved.filter(({ enabled }) => !enabled)), 'route-disabled', by);
-    await this.parking.unpark(orgId, idsOf(saved.filter(({ enabled }) => enabled)), 'route-disabled', by);
-    await this.parking.unpark(orgId, idsOf(saved), 'route-removed', by);
   }
 
   private async store({ orgId, owner }: Writer, routes: Route[]): Promise<void> {

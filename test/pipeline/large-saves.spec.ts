@@ -1,0 +1,112 @@
+// Saves whose work takes several transactions: more items than a page of 200, and more requests than one of 400.
+import { AfterSave } from '#pipeline/routing';
+import { eventually } from '../support/eventually.js';
+import { labelAdded, labelled, useWorld } from '../support/world.js';
+
+const world = useWorld({ idleAgents: 6 });
+afterEach(() => vi.restoreAllMocks());
+
+/** Its agent is paused, so every request stays in the line. */
+async function stageWith(count, labelsOf) {
+  const seed = (repo) => {
+    for (let number = 1; number <= count; number++) repo.openIssue({ title: String(number), labels: labelsOf(number) });
+  };
+  const stage = await world.stage({ seed });
+  await world.api.pause({ body: { agentProfile: stage.agent.profile } });
+  return stage;
+}
+
+/** Lets a save do only its own first page, until the result is called. */
+function holdPasses() {
+  const held = vi.spyOn(world.product.get(AfterSave), 'continue').mockResolvedValue(false);
+  return async () => {
+    await world.product.drain();
+    held.mockRestore();
+    await world.product.sweep();
+    await passesEnd();
+  };
+}
+
+const passesEnd = () => eventually(async () => expect(await world.product.sql`SELECT id FROM save_passes`).toEqual([]));
+
+/** A route's requests in the order of the line, each as its issue's number and its status. */
+async function lineOf({ id }) {
+  const rows = await world.product.sql`
+    SELECT title, CASE WHEN parked_at IS NULL OR status = 'dropped' THEN status ELSE 'parked' END AS status
+    FROM requests WHERE route_id = ${id} ORDER BY place`;
+  return rows.map(({ title, status }) => `${title} ${status}`);
+}
+
+const all = (count, status) => Array.from({ length: count }, (_, index) => `${index + 1} ${status}`);
+
+it('holds matches that lie far apart only if there are more than 10 in all', async () => {
+  const stage = await stageWith(440, (number) => (number % 40 ? [] : number < 440 ? ['ten', 'eleven'] : ['eleven']));
+  const everyFortieth = (count, status) => all(count * 40, status).filter((_, index) => index % 40 === 39);
+  const goOn = holdPasses();
+  const ten = await stage.route({ match: labelled('ten') });
+  const eleven = await stage.route({ match: labelled('eleven') });
+  expect([await lineOf(ten), await lineOf(eleven)]).toEqual([[], []]);
+  await goOn();
+  expect(await lineOf(ten)).toEqual(everyFortieth(10, 'waiting'));
+  expect(await lineOf(eleven)).toEqual(everyFortieth(11, 'held'));
+});
+
+it('routes a change that comes during a pass as if the pass had ended', async () => {
+  const stage = await stageWith(205, (number) => (number <= 203 ? ['old'] : []));
+  const urgent = await stage.route({ match: labelAdded('urgent'), priority: 1 });
+  const goOn = holdPasses();
+  const old = await stage.route({ match: labelled('old') });
+  expect(await lineOf(old)).toEqual(all(200, 'held'));
+
+  // These matched already, so they are backlog, whatever else happens to them.
+  stage.repo.item(201).edit({ body: 'Edited' });
+  stage.repo.item(202).addLabel('urgent');
+  // This one begins to match, which is a trigger like any other.
+  stage.repo.item(204).addLabel('old');
+  await stage.poll();
+  await eventually(async () => expect(await lineOf(old)).toContain('204 waiting'));
+  await eventually(async () => expect(await lineOf(urgent)).toEqual(['202 waiting']));
+  await goOn();
+  expect(await lineOf(old)).toEqual([...all(200, 'held'), '204 waiting', '201 held', '202 held', '203 held']);
+});
+
+it('holds the rest of a large backlog, once each, when the route is edited half-way', async () => {
+  const stage = await stageWith(203, () => ['old']);
+  const goOn = holdPasses();
+  const route = await stage.route({ match: labelled('old') });
+  await world.api.saveRoute({ body: { ...route, name: 'Edited' } });
+  await goOn();
+  expect(await lineOf(route)).toEqual(all(203, 'held'));
+});
+
+it('parks, unparks, releases and drops every request of a long line, with one event for each change', async () => {
+  const count = 450;
+  const stage = await stageWith(count, () => ['old']);
+  const route = await stage.route({ match: labelled('old') });
+  const switchTo = (enabled) => world.api.saveRoute({ body: { ...route, enabled } });
+  await passesEnd();
+
+  const goOn = holdPasses();
+  await switchTo(false);
+  expect((await lineOf(route)).filter((request) => request.endsWith('parked'))).toHaveLength(400);
+  await goOn();
+  expect(await lineOf(route)).toEqual(all(count, 'parked'));
+
+  // Neither of these waits for the save's job, and each must still find all of the requests.
+  await switchTo(true);
+  expect(await world.api.releaseRequests({ body: { routeId: route.id } })).toEqual({ released: count });
+  expect(await lineOf(route)).toEqual(all(count, 'waiting'));
+  await world.api.deleteProject({ path: { id: stage.id } });
+  expect(await world.api.dropRequests({ body: { status: 'parked', routeId: route.id } })).toEqual({ dropped: count });
+
+  const events = await world.product.sql`
+    SELECT type, count(*) / ${count} AS each, count(*) % ${count} AS odd FROM events
+    WHERE decision->>'routeId' = ${route.id} AND type LIKE 'request.%' GROUP BY type ORDER BY min(id)`;
+  expect(events.map(({ type, each, odd }) => [type, each, odd])).toEqual([
+    ['request.held', 1, 0],
+    ['request.parked', 2, 0],
+    ['request.unparked', 1, 0],
+    ['request.released', 1, 0],
+    ['request.dropped', 1, 0],
+  ]);
+});
