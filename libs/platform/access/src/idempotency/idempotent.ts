@@ -12,6 +12,7 @@ import { Reflector } from '@nestjs/core';
 import { ApiHeader } from '@nestjs/swagger';
 import type { Request, Response } from 'express';
 import { from, lastValueFrom, type Observable } from 'rxjs';
+import { Database } from '#platform/database';
 import { hashOf } from '../keys/keys.js';
 import {
   Idempotency,
@@ -26,13 +27,16 @@ import {
 
 const IN_STEPS = Symbol('in steps');
 
+const requestIn = (context: ExecutionContext) =>
+  context.switchToHttp().getRequest<Request<Record<string, string>, unknown, { dryRun?: unknown } | undefined>>();
+
+/** A dry run creates nothing, and has to roll back a transaction of its own. */
+const isDryRun = (context: ExecutionContext) => Boolean(requestIn(context).body?.dryRun);
+
 function keyedCallIn(context: ExecutionContext): KeyedCall | undefined {
-  const request = context
-    .switchToHttp()
-    .getRequest<Request<Record<string, string>, unknown, { dryRun?: unknown } | undefined>>();
+  if (isDryRun(context)) return undefined;
+  const request = requestIn(context);
   const { params, query, body = {} } = request;
-  // A dry run creates nothing, and has to roll back a transaction of its own.
-  if (body.dryRun) return undefined;
   return keyedCallOf(request, [context.getHandler().name, params, query, body]);
 }
 
@@ -41,15 +45,19 @@ class IdempotencyInterceptor implements NestInterceptor {
   constructor(
     private readonly reflector: Reflector,
     private readonly idempotency: Idempotency,
+    private readonly db: Database,
   ) {}
 
   intercept(context: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
-    const call = keyedCallIn(context);
-    return call ? from(this.answer(context, call, () => lastValueFrom(next.handle()))) : next.handle();
+    return from(this.answer(context, () => lastValueFrom(next.handle())));
   }
 
-  private async answer(context: ExecutionContext, call: KeyedCall, work: () => Promise<unknown>): Promise<unknown> {
-    const { answer, isReplay } = await (this.reflector.get<boolean>(IN_STEPS, context.getHandler())
+  private async answer(context: ExecutionContext, work: () => Promise<unknown>): Promise<unknown> {
+    const call = keyedCallIn(context);
+    const isInSteps = this.reflector.get<boolean>(IN_STEPS, context.getHandler());
+    // If the answer were read after the commit, a failure there would report an error for something that was created.
+    if (!call) return isInSteps || isDryRun(context) ? work() : this.db.transaction(work);
+    const { answer, isReplay } = await (isInSteps
       ? this.idempotency.onceInSteps(call, work)
       : this.idempotency.once(call, work));
     if (isReplay) context.switchToHttp().getResponse<Response>().setHeader(REPLAYED_HEADER, 'true');
@@ -58,8 +66,8 @@ class IdempotencyInterceptor implements NestInterceptor {
 }
 
 /**
- * Lets an endpoint take an `Idempotency-Key`. With a key, the whole handler runs in one transaction, so it may do no
- * network I/O. A handler that must, or that needs several transactions, says `inSteps` and has to be safe to run again.
+ * Lets an endpoint take an `Idempotency-Key`. The whole handler runs in one transaction, so it may do no network
+ * I/O. A handler that must, or that needs several transactions, says `inSteps` and has to be safe to run again.
  */
 export function Idempotent({ inSteps = false } = {}): MethodDecorator {
   return applyDecorators(
