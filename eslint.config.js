@@ -61,6 +61,11 @@ const dashboard = {
             importNames: ['AppShell', 'Grid', 'SimpleGrid'],
             message: 'It writes a <style> element, which the content security policy refuses. Use Columns, or CSS.',
           },
+          {
+            name: '@mantine/core',
+            importNames: ['MultiSelect', 'NumberInput', 'TagsInput'],
+            message: 'It drops or misreads typed text. Use a field of forms/fields.tsx, or Picker.',
+          },
         ],
         patterns: [
           {

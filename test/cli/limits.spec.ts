@@ -13,7 +13,7 @@ const printed = async (...args) => {
 it('sets some caps and keeps the others, and shows each beside its use', async () => {
   const agent = ['--agent', 'agent-9'];
   await printed('budgets', 'set', '--chain-depth', '3', '--dollars-per-day', '2.5');
-  await printed('budgets', 'set', ...agent, '--runs-per-day', '0', '--tokens-per-day', '5000');
+  await printed('budgets', 'set', ...agent, '--runs-per-day', '0', '--tokens-per-day', '5,000');
   expect(await printed('budgets')).toMatch(
     /depth:? +3[^]*organization .*\$0.00 of \$2.50\n.*agent-9 +0 of 0 +0 of 5,000/,
   );
@@ -59,6 +59,9 @@ it.each([
   ['budgets set --agent agent-1', 'Give a cap'],
   ['budgets set --agent agent-1 --chain-depth 2', 'hold for everything'],
   ['budgets set --runs-per-day many', 'a whole number'],
+  ['budgets set --tokens-per-day 5M', '“5M” has a letter or a symbol'],
+  ['card add Count --max-cost 1e3', '“1e3” has an exponent'],
+  ['budgets set --dollars-per-day 1.000', '“1.000” could mean two numbers'],
 ])('refuses "%s"', async (typed, words) => {
   expect(await cli(...typed.split(' '))).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(words) });
 });

@@ -1,12 +1,9 @@
 import { eventually } from '../support/eventually.js';
 import { aRoute, latch } from '../support/world.js';
+import { locatorsOf } from './locators.js';
 
 export function accidentFlows(dashboard) {
-  const button = (name) => dashboard.page.getByRole('button', { name, exact: true });
-  const field = (label) =>
-    dashboard.page.getByLabel(label, { exact: true }).and(dashboard.page.locator('input, textarea'));
-  const see = (text) => dashboard.page.getByText(text).first().waitFor();
-  const closed = () => dashboard.page.getByRole('dialog').waitFor({ state: 'detached' });
+  const { button, field, see, closed } = locatorsOf(dashboard);
   /** Both clicks come before the page can draw anything. */
   const doubleClick = (locator) => locator.evaluate((element) => [element.click(), element.click()]);
 
@@ -22,6 +19,9 @@ export function accidentFlows(dashboard) {
     await button('Add card').click();
     await see('may have been carried out');
     await page.unroute('/v1/cards');
+    await page.keyboard.press('Escape');
+    await closed();
+    await button('New card').first().click();
     await button('Add card').click();
     await closed();
     const { cards } = await world.api.listCards({ query: { search: 'Pressed twice' } });
@@ -71,7 +71,7 @@ export function accidentFlows(dashboard) {
     await field('Description').fill('My text');
     await api.editCard({ path, body: { title: 'Their title', body: 'Their text' } });
     await button('Save').click();
-    await see('They changed title, body. Applying yours replaces their body.');
+    await see('They changed “Title”, “Description”. Applying yours replaces their “Description”.');
     expect((await api.getCard({ path })).card.body).toBe('Their text');
     await button('Apply mine on top').click();
     await button('Save').click();
@@ -86,7 +86,7 @@ export function accidentFlows(dashboard) {
     await field('Poll every').fill('900');
     await stage.save({ filters: { labels: ['theirs'] } });
     await button('Save').click();
-    await see('They changed filters.labels.');
+    await see(/They changed “[^”]*labels[^”]*”\./i);
     expect(await dashboard.accessibilityProblems()).toEqual([]);
     await button('Apply mine on top').click();
     await button('Save').click();
@@ -123,7 +123,7 @@ export function accidentFlows(dashboard) {
     await yaml.fill(saved.replace('A route', 'Mine'));
     await button('Apply mine on top').click();
     await button('Save').first().click();
-    await see('Route saved');
+    await dashboard.noticed('Route saved');
     expect((await world.api.getRoute({ path: { id: body.id } })).route).toMatchObject({ name: 'Mine', priority: 7 });
     await world.api.deleteRoute({ path: { id: body.id } });
   });

@@ -93,7 +93,7 @@ export function configuringFlows(dashboard) {
     await savedAs(4, { name: 'From YAML', priority: 7, match: { titleMatches: '^Mend' }, guard: route.guard });
 
     await dashboard.visit('/routes');
-    await field('Enable From YAML').click({ force: true });
+    await page.locator('label', { has: field('Enable From YAML') }).click();
     await savedAs(5, { enabled: false, guard: route.guard });
     await accessible();
     await button('Actions for From YAML').click();

@@ -1,5 +1,6 @@
 import { describeInBrowser, useDashboard } from '../support/browser.js';
 import { accidentFlows } from './accidents.flows.js';
+import { clickFlows } from './clicks.flows.js';
 import { configuringFlows } from './configuring.flows.js';
 import { kanbanFlows } from './kanban.flows.js';
 import { operatingFlows } from './operating.flows.js';
@@ -7,11 +8,12 @@ import { runFlows } from './runs.flows.js';
 import { signInFlows } from './sign-in.flows.js';
 import { verificationFlows } from './verification.flows.js';
 import { talkingFlows } from './talking.flows.js';
+import { typingFlows } from './typing.flows.js';
 import { workflowFlows } from './workflows.flows.js';
 
 // One product and one browser serve every flow, since starting them costs more than the flows do.
 describeInBrowser('the dashboard', () => {
-  const dashboard = useDashboard({ idleAgents: 40 });
+  const dashboard = useDashboard({ idleAgents: 50 });
 
   describe('signing in', () => signInFlows(dashboard));
   describe('runs', () => runFlows(dashboard));
@@ -21,5 +23,7 @@ describeInBrowser('the dashboard', () => {
   describe('channels and search', () => talkingFlows(dashboard));
   describe('configuring', () => configuringFlows(dashboard));
   describe('workflows', () => workflowFlows(dashboard));
+  describe('controls that move, and confirmations', () => clickFlows(dashboard));
+  describe('pickers, numbers and drafts', () => typingFlows(dashboard));
   describe('double clicks, lost answers and stale copies', () => accidentFlows(dashboard));
 });

@@ -101,7 +101,7 @@ export function workflowFlows(dashboard) {
     };
     await page.route(/\/approve$/, rejectFirst, { times: 1 });
     await button('Approve').click();
-    await page.getByText(/Your answer was not recorded.*already answered: rejected/).waitFor();
+    await dashboard.noticed(/Your answer was not recorded.*already answered: rejected/);
 
     const { id } = await (await world.stage()).route({ enabled: false });
     await dashboard.visit(`/routes/${id}`);

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
 import { findChromium } from '../../scripts/support/chromium.js';
+import { eventually } from './eventually.js';
 import { World } from './world.js';
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
@@ -10,12 +11,28 @@ const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 60_000);
 /** Chromium's own line about an answer such as 404, which the page may well have expected. */
 const REFUSED_REQUEST = /^Failed to load resource: the server responded with a status of (4|502)/;
 
+/** Animations time the dashboard's click guard, which every click on a new button would otherwise wait out in full. */
+const ANIMATION_RATE = 20;
+
+/** Runs in the page. A notice closes by itself, so a test that came late would not find it on screen. */
+function recordNotices() {
+  const seen = new WeakSet();
+  window.notices = [];
+  new MutationObserver(() => {
+    for (const notice of document.querySelectorAll('.mantine-Notification-root')) {
+      if (!seen.has(notice)) window.notices.push(notice.textContent);
+      seen.add(notice);
+    }
+  }).observe(document, { subtree: true, childList: true });
+}
+
 export const describeInBrowser = findChromium() ? describe : describe.skip;
 
 /** The dashboard of one product, in one Chromium. `page` is signed in with the admin key. */
 export class Dashboard {
   /** Console errors, uncaught exceptions and violations of the content security policy, from every page. */
   complaints = [];
+  #devTools = new WeakMap();
 
   async start(worldOptions) {
     const launching = chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
@@ -42,7 +59,33 @@ export class Dashboard {
     context.on('console', (line) => {
       if (line.type() === 'error' && !REFUSED_REQUEST.test(line.text())) this.complaints.push(line.text());
     });
-    return context.newPage();
+    await context.addInitScript(recordNotices);
+    const page = await context.newPage();
+    const devTools = await context.newCDPSession(page);
+    await devTools.send('Animation.enable');
+    this.#devTools.set(page, devTools);
+    await this.setAnimationRate(ANIMATION_RATE, page);
+    return page;
+  }
+
+  /** Waits until a notice with this text has been shown, and then forgets all that were. */
+  async noticed(text) {
+    await eventually(async () => expect((await this.page.evaluate(() => window.notices)).join('\n')).toMatch(text));
+    await this.page.evaluate(() => (window.notices = []));
+  }
+
+  setAnimationRate(playbackRate, page = this.page) {
+    return this.#devTools.get(page).send('Animation.setPlaybackRate', { playbackRate });
+  }
+
+  /** While `work` runs, a control that appears or moves stays unavailable, however long the test takes. */
+  async withGuardHeld(work) {
+    await this.setAnimationRate(0);
+    try {
+      await work();
+    } finally {
+      await this.setAnimationRate(ANIMATION_RATE);
+    }
   }
 
   /** Moves within the loaded app, which costs far less than loading it again. */

@@ -6,7 +6,9 @@ import './app/theme.css';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './app/app.js';
+import { guardClicks } from './ui/click-guard.js';
 
+guardClicks();
 createRoot(document.getElementById('root')!).render(
   <StrictMode>
     <App />

@@ -65,7 +65,10 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
       return issue.issues[0]?.message;
     case 'too_big':
       return `must be at most ${issue.maximum.toLocaleString('en-US')}${unitOf(issue.origin)}`;
+    case 'invalid_format':
+      return issue.format === 'url' ? 'must be a web address' : 'is not in the right form';
     case 'too_small':
+      if (issue.inclusive === false) return `must be more than ${issue.minimum}`;
       return issue.minimum === 1 && unitOf(issue.origin)
         ? 'must not be empty'
         : `must be at least ${issue.minimum}${unitOf(issue.origin)}`;

@@ -1,4 +1,6 @@
 // This lib is pure, so that the dashboard, server and CLI can share it. It imports no package, since `--help` loads it.
+export * from './numbers.js';
+export * from './problems.js';
 export * from './projects.js';
 export * from './statuses.js';
 export * from './text.js';

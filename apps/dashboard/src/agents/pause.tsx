@@ -12,15 +12,17 @@ interface PauseProps extends WriteButtonProps {
   target: PauseTargetDto;
 }
 
+const nameOf = ({ agentProfile }: PauseTargetDto) => agentProfile ?? 'everything';
+
 export function PauseButton({ target, ...props }: PauseProps) {
   return (
     <FormDialogButton
       button={{ children: 'Pause', ...props }}
-      title={`Pause ${target.agentProfile ?? 'everything'}?`}
+      title={`Pause ${nameOf(target)}?`}
       verb="Pause"
       initial={target}
       submit={(api, body) => api.pause({ body })}
-      done="Paused."
+      done={`Paused ${nameOf(target)}.`}
     >
       <Text>Runs under way go on. New work waits in line until you resume.</Text>
       <TextField path="reason" label="Reason" placeholder="For whoever finds it paused" />
@@ -30,7 +32,7 @@ export function PauseButton({ target, ...props }: PauseProps) {
 
 export function ResumeButton({ target }: { target: PauseTargetDto }) {
   return (
-    <ActionButton size="xs" act={(api) => api.resume({ body: target })} done="Resumed.">
+    <ActionButton size="xs" act={(api) => api.resume({ body: target })} done={`Resumed ${nameOf(target)}.`}>
       Resume
     </ActionButton>
   );

@@ -23,17 +23,18 @@ function hermesStyleOf({ stale, hermesOk }: RunnerDto): StatusStyle {
 }
 
 export function ForgetRunnerButton({ id }: { id: string }) {
+  const name = useRunners().data?.find((runner) => runner.id === id)?.name ?? id;
   return (
     <ActionButton
       size="xs"
       act={(api) => api.forgetRunner({ path: { id }, query: { force: true } })}
       confirmation={{
-        title: 'Forget this runner?',
+        title: `Forget the runner ${name}?`,
         body: 'For a machine that is gone for good. Any run that it still has is canceled by force, although its agent may be working.',
         verb: 'Forget',
         danger: true,
       }}
-      done="The runner is forgotten."
+      done={`The runner ${name} is forgotten.`}
     >
       Forget
     </ActionButton>

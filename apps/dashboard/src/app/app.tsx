@@ -56,7 +56,7 @@ export function App() {
     // Mantine's CSS variables and global classes need a <style> element, which the content security policy refuses.
     // theme.css has them instead.
     <MantineProvider theme={theme} defaultColorScheme="auto" withCssVariables={false} withGlobalClasses={false}>
-      <Notifications position="bottom-right" limit={3} />
+      <Notifications position="bottom-right" limit={5} containerWidth={360} />
       <QueryClientProvider client={queryClient}>
         <RouterProvider router={router} />
       </QueryClientProvider>

@@ -20,6 +20,9 @@ export const theme = createTheme({
     Anchor: { defaultProps: { inherit: true } },
     Select: { defaultProps: { checkIconPosition: 'right', comboboxProps: { shadow: 'md' } } },
     Switch: { defaultProps: { withThumbIndicator: false } },
-    Notification: { defaultProps: { withBorder: true, closeButtonProps: { 'aria-label': 'Dismiss' } } },
+    Notification: {
+      defaultProps: { withBorder: true, closeButtonProps: { 'aria-label': 'Dismiss' } },
+      styles: { description: { overflowWrap: 'anywhere' } },
+    },
   },
 });

@@ -1,6 +1,5 @@
 import { useDisclosure, useMediaQuery } from '@mantine/hooks';
 import { AtSign, ChevronLeft, Hash, Headphones, Plus } from 'lucide-react';
-import { useState } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import type { ChannelDto, Parallax } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
@@ -26,7 +25,6 @@ const latestOf = (channels: ChannelDto[]) =>
 export function ChannelsScreen() {
   const [params] = useSearchParams();
   const [isAdding, adding] = useDisclosure();
-  const [drafts] = useState(() => new Map<string, string>());
   const isPhone = useMediaQuery('(width < 48em)', undefined, { getInitialValueInEffect: false });
   const list = useApiQuery(['channels'], (api) => api.listChannels(), { refetchInterval: PRESENCE_MS });
   const name = params.get('name');
@@ -59,7 +57,7 @@ export function ChannelsScreen() {
               <h2>{address}</h2>
               {listeners.length > 0 && <p>Listening: {listeners.join(', ')}</p>}
             </header>
-            <Conversation key={`${address} ${at}`} address={address} at={at} drafts={drafts} />
+            <Conversation key={`${address} ${at}`} address={address} at={at} />
           </section>
         )}
       </div>
@@ -114,6 +112,7 @@ function RoomDialog({ onClose }: { onClose: () => void }) {
       title="New room"
       verb="Create room"
       initial={{}}
+      survivesReload
       submit={create}
       onSuccess={({ message }) => navigate(pathTo.channel(message.channel))}
       onClose={onClose}

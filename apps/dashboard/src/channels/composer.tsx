@@ -1,38 +1,33 @@
 import { Text, Textarea } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
-import { useMemo, useState, type KeyboardEvent } from 'react';
+import { useMemo, type KeyboardEvent } from 'react';
 import { keepingKeys } from '#sdk';
 import { useReadOnly, useSession } from '../api/session.js';
+import { useDraftText } from '../forms/drafts.js';
 import { WriteButton } from '../ui/action-button.js';
 import classes from './channels.module.css';
 
 export interface ComposerProps {
   address: string;
-  /** Unsent text by channel address, which is kept while another channel is open. */
-  drafts: Map<string, string>;
   onSent: () => void;
 }
 
-export function Composer({ address, drafts, onSent }: ComposerProps) {
+export function Composer({ address, onSent }: ComposerProps) {
   const { api } = useSession();
   const readOnly = useReadOnly();
-  const [text, setText] = useState(drafts.get(address) ?? '');
+  const { text, setText } = useDraftText(`message to ${address}`);
   // A message that is resent after a lost answer keeps its Idempotency-Key, so it is posted once.
   const sender = useMemo(() => keepingKeys(api), [api]);
-  const write = (next: string) => {
-    drafts.set(address, next);
-    setText(next);
-  };
   const send = useMutation({
     // Messages are sent one at a time, so that they arrive in the order typed.
     scope: { id: address },
     mutationFn: (body: string) => sender.sendMessage({ path: { name: address }, body: { body } }),
     onSuccess: onSent,
-    onError: (_error, body) => write([body, drafts.get(address)].filter(Boolean).join('\n')),
+    onError: (_error, body) => setText((now) => [body, now].filter(Boolean).join('\n')),
   });
   const submit = () => {
     if (!text.trim()) return;
-    write('');
+    setText('');
     send.mutate(text);
   };
   const sendOnEnter = (event: KeyboardEvent) => {
@@ -55,7 +50,7 @@ export function Composer({ address, drafts, onSent }: ComposerProps) {
         autosize
         maxRows={8}
         value={text}
-        onChange={({ currentTarget }) => write(currentTarget.value)}
+        onChange={({ currentTarget }) => setText(currentTarget.value)}
         onKeyDown={sendOnEnter}
       />
       <WriteButton variant="filled" disabled={!text.trim()} onClick={submit}>

@@ -37,7 +37,7 @@ export function Conversation(props: ConversationProps) {
 }
 
 function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: boolean }) {
-  const { address, at, drafts, first, startsLive } = props;
+  const { address, at, first, startsLive } = props;
   const { messages, isLive, hasEarlier, earlier, later, streamError, retryStream } = useMessages(
     address,
     first,
@@ -103,7 +103,7 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
           {streamError.message}
         </Notice>
       )}
-      <Composer address={address} drafts={drafts} onSent={showLatest} />
+      <Composer address={address} onSent={showLatest} />
     </>
   );
 }

@@ -1,7 +1,9 @@
 import { Button } from '@mantine/core';
-import { useState } from 'react';
-import { isStaleCopy, type Parallax } from '#sdk';
+import type { Parallax } from '#sdk';
+import { pathInWords } from '#wording';
+import { ACTS } from '../ui/click-guard.js';
 import { Notice } from '../ui/notice.js';
+import { useForm } from './form.js';
 import { differences, rebased } from './paths.js';
 
 export interface Versioned<Draft> {
@@ -23,19 +25,22 @@ interface ConflictProps<Draft> {
   edit: { base: { document: Draft }; draft: Draft; hasUnreadableText?: boolean };
   theirs: Versioned<Draft>;
   onResolve: (edit?: Edit<Draft>) => void;
+  /** Says what the form calls the field at a path. */
+  nameOf?: (path: string) => string;
 }
 
-export function ConflictNotice<Draft>({ what, edit, theirs, onResolve }: ConflictProps<Draft>) {
+export function ConflictNotice<Draft>({ what, edit, theirs, onResolve, nameOf = pathInWords }: ConflictProps<Draft>) {
   const { base, draft, hasUnreadableText } = edit;
   const changedIn = (document: Draft) => differences(base.document, document).map((path) => path.join('.'));
   const changed = changedIn(theirs.document);
   const contested = changedIn(draft).filter((path) => changed.includes(path));
   const actions = (
     <>
-      <Button size="xs" variant="default" onClick={() => onResolve(undefined)}>
+      <Button {...ACTS} size="xs" variant="default" onClick={() => onResolve(undefined)}>
         Discard mine
       </Button>
       <Button
+        {...ACTS}
         size="xs"
         variant="default"
         disabled={hasUnreadableText}
@@ -47,16 +52,30 @@ export function ConflictNotice<Draft>({ what, edit, theirs, onResolve }: Conflic
   );
   return (
     <Notice tone="bad" title={`Someone else has edited ${what}`} actions={actions}>
-      They changed {changed.join(', ') || 'nothing that this form shows'}.{' '}
-      {contested.length > 0 && `Applying yours replaces their ${contested.join(', ')}. `}
+      They changed {changed.map(nameOf).join(', ') || 'nothing that this form shows'}.{' '}
+      {contested.length > 0 && `Applying yours replaces their ${contested.map(nameOf).join(', ')}. `}
       {hasUnreadableText && 'To apply yours, first correct the YAML. '}
       Your edits cannot be saved until you choose.
     </Notice>
   );
 }
 
-/** Scrolls the notice into view, since a long dialog is at its Save button when the conflict appears. */
-const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'center' });
+/** A long dialog is at its Save button when the conflict appears, so the notice takes the focus and scrolls into view. */
+const reveal = (element: HTMLElement | null) => void element?.querySelector<HTMLElement>('[role=alert]')?.focus();
+
+/** A `ConflictNotice` inside a form, which names each field by its label. */
+export function ConflictInForm<Draft>(props: ConflictProps<Draft>) {
+  const { fields } = useForm();
+  const nameOf = (path: string) => {
+    const label = fields.find(({ name }) => name === path)?.label;
+    return label ? `“${label}”` : pathInWords(path);
+  };
+  return (
+    <div ref={reveal}>
+      <ConflictNotice {...props} nameOf={nameOf} />
+    </div>
+  );
+}
 
 export interface StoredCopy<Draft> {
   /** Names what is edited, such as "this project". */
@@ -65,46 +84,4 @@ export interface StoredCopy<Draft> {
   version: number | undefined;
   /** Reads what is stored now. */
   reread: (api: Parallax, draft: Draft) => Promise<Versioned<Draft>>;
-}
-
-/**
- * Handles edit conflicts for a dialog, whose saves name the version that it opened with. When the server refuses that
- * version, the typed text stays, and `notice` says what the other edit changed and offers a choice.
- */
-export function useEditConflict<Draft>(
-  stored: StoredCopy<Draft> | undefined,
-  draft: Draft,
-  setDraft: (draft: Draft) => void,
-) {
-  const [base, setBase] = useState({ version: stored?.version, document: draft });
-  const [theirs, setTheirs] = useState<Versioned<Draft>>();
-
-  async function watch<Result>(api: Parallax, saving: Promise<Result>): Promise<Result> {
-    try {
-      return await saving;
-    } catch (error) {
-      // A thing that was deleted cannot be read again. The form then shows the refusal, which says so.
-      if (stored && isStaleCopy(error)) setTheirs(await stored.reread(api, draft).catch(() => undefined));
-      throw error;
-    }
-  }
-
-  const notice = (onResolved: () => void) =>
-    stored &&
-    theirs && (
-      <div ref={reveal}>
-        <ConflictNotice
-          what={stored.what}
-          edit={{ base, draft }}
-          theirs={theirs}
-          onResolve={(resolved) => {
-            setBase(theirs);
-            setDraft(resolved?.draft ?? theirs.document);
-            setTheirs(undefined);
-            onResolved();
-          }}
-        />
-      </div>
-    );
-  return { base, hasConflict: !!theirs, watch, notice };
 }

@@ -1,9 +1,10 @@
 import { SegmentedControl, Text } from '@mantine/core';
-import { useEffect, useId, useState, type ReactNode } from 'react';
+import { useId, useState, type ReactNode } from 'react';
 import type { ProblemDto } from '#sdk';
+import { problemsOf } from '../api/use-action.js';
 import { WriteButton } from '../ui/action-button.js';
 import { Page, WithAside } from '../ui/page.js';
-import { Form, problemsOf } from './form.js';
+import { Form } from './form.js';
 import classes from './form.module.css';
 import { LeaveWarning } from './leave-warning.js';
 import { YamlView } from './yaml-view.js';
@@ -53,13 +54,6 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
     ? problemsOf(error)
     : liveProblems.filter(({ path }) => save.error || view === 'YAML' || isFilledIn(path));
 
-  useEffect(() => {
-    if (!error) return;
-    const faulty = document.getElementById(formId)?.querySelector<HTMLElement>('[role=alert], [aria-invalid=true]');
-    faulty?.scrollIntoView({ block: 'center' });
-    faulty?.focus();
-  }, [error, formId]);
-
   const saveButton = !readOnly && (
     <WriteButton
       type="submit"
@@ -99,7 +93,8 @@ export function EditorPage<Draft extends object>(props: EditorPageProps<Draft>) 
           problems={problems}
           warnings={warnings}
           readOnly={readOnly}
-          onSubmit={() => save.mutate(draft)}
+          showsPaths={view === 'YAML'}
+          onSubmit={() => isEdited && !yamlError && !save.isPending && save.mutate(draft)}
         >
           {view === 'Form' ? (
             fields

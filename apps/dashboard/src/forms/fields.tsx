@@ -1,56 +1,50 @@
-import {
-  Autocomplete,
-  Checkbox,
-  NumberInput,
-  PasswordInput,
-  Select,
-  TagsInput,
-  Textarea,
-  TextInput,
-} from '@mantine/core';
+import { Checkbox, PasswordInput, Select, Textarea, TextInput } from '@mantine/core';
 import { useState, type ReactNode, type Ref } from 'react';
+import { readNumber, type FieldUnit } from '#wording';
 import { Panel, Section } from '../ui/page.js';
 import { useField } from './form.js';
 import classes from './form.module.css';
-import type { Path } from './paths.js';
+import { NameField } from './picker-fields.js';
+import { isUnreadable, unreadable } from './unreadable.js';
+import { asText, useInput, type FieldProps } from './use-input.js';
 
-interface FieldProps {
-  path: Path;
-  label: string;
-  /** The label is only read aloud, as in a row that already names the field. */
-  hideLabel?: boolean;
-  hint?: ReactNode;
-  placeholder?: string;
-  disabled?: boolean;
-  /** An emptied field stays in the document, instead of being left out. */
-  keepEmpty?: boolean;
-}
+export { OneOfField, PickField, SeveralOfField, TagsField } from './picker-fields.js';
 
-const PART_ORDER: ('label' | 'input' | 'error' | 'description')[] = ['label', 'input', 'error', 'description'];
-
-/** The document may come from the YAML view, so a value can be of any type. */
-const asText = (value: unknown) => (typeof value === 'string' || typeof value === 'number' ? String(value) : '');
-
-function useInput({ path, label, hideLabel, hint, placeholder, disabled, keepEmpty }: FieldProps) {
-  const { value, set, readOnly, error, warning } = useField(path);
-  const description = warning ? <span className={classes.warning}>{warning}</span> : hint;
-  const input = {
-    ...(hideLabel ? { 'aria-label': label } : { label }),
-    placeholder,
-    disabled,
-    readOnly,
-    error,
-    description: !error && description,
-    inputWrapperOrder: PART_ORDER,
-  };
-  return { value, set, input, setText: (text: string) => set(text || keepEmpty ? text : undefined) };
-}
-
+/** With `suggestions`, any text is still taken as it was typed. */
 export function TextField({ code, suggestions, ...props }: FieldProps & { code?: boolean; suggestions?: string[] }) {
+  return suggestions ? (
+    <NameField {...props} names={suggestions} offersTyped="first" />
+  ) : (
+    <LineField {...props} code={code} />
+  );
+}
+
+function LineField({ code, ...props }: FieldProps & { code?: boolean }) {
   const { value, setText, input } = useInput(props);
-  const shared = { ...input, value: asText(value), classNames: { input: code ? classes.code : undefined } };
-  if (suggestions) return <Autocomplete {...shared} data={[...new Set(suggestions)]} limit={50} onChange={setText} />;
-  return <TextInput {...shared} autoComplete="off" onChange={({ target }) => setText(target.value)} />;
+  return (
+    <TextInput
+      {...input}
+      autoComplete="off"
+      classNames={{ input: code ? classes.code : undefined }}
+      value={asText(value)}
+      onChange={({ target }) => setText(target.value)}
+    />
+  );
+}
+
+/** Several lines of prose, in a box that grows with them. */
+export function ProseField(props: FieldProps) {
+  const { value, setText, input } = useInput(props);
+  return (
+    <Textarea
+      {...input}
+      autosize
+      minRows={4}
+      maxRows={14}
+      value={asText(value)}
+      onChange={({ target }) => setText(target.value)}
+    />
+  );
 }
 
 export function SecretField(props: FieldProps) {
@@ -81,36 +75,34 @@ export function CodeField({ ref, rows, ...props }: FieldProps & { rows: number; 
   );
 }
 
-export function NumberField({ unit, ...props }: FieldProps & { unit?: string }) {
-  const { value, set, input } = useInput(props);
-  // Half-typed text, such as "-" or "0.", is no number yet and would otherwise be wiped.
-  const [typed, setTyped] = useState<string | number>('');
-  const numberOf = (text: string | number) => (text === '' || Number.isNaN(Number(text)) ? undefined : Number(text));
+/** Holds the number as it was typed, or says why the text is none. With `scale`, the draft has it in a smaller unit. */
+export function NumberField({ unit, scale, ...props }: FieldProps & FieldUnit) {
+  const { value, set, input } = useInput(props, { unit, scale });
+  // The text stays as it was typed, with its separators, for as long as the draft holds its number.
+  const [typed, setTyped] = useState<{ text: string; value: unknown }>();
+  const valueOf = (text: string) => {
+    if (!text.trim()) return undefined;
+    const { value, problem } = readNumber(text);
+    if (value === undefined) return unreadable(text, problem);
+    return scale ? Math.round(value * scale) : value;
+  };
+  const shown = isUnreadable(value)
+    ? value.$typed
+    : asText(scale && typeof value === 'number' ? Number((value / scale).toFixed(2)) : value);
   return (
-    <NumberInput
+    <TextInput
       {...input}
-      hideControls
+      inputMode="decimal"
+      autoComplete="off"
       rightSection={unit}
       rightSectionWidth={unit && 68}
       rightSectionPointerEvents="none"
-      value={numberOf(typed) === value ? typed : asText(value)}
-      onChange={(text) => (setTyped(text), set(numberOf(text)))}
-    />
-  );
-}
-
-export function TagsField({ suggestions = [], ...props }: FieldProps & { suggestions?: readonly string[] }) {
-  const { value, set, input } = useInput(props);
-  const tags = Array.isArray(value) ? value.map(asText) : [];
-  return (
-    <TagsInput
-      {...input}
-      placeholder={tags.length ? undefined : input.placeholder}
-      data={[...new Set(suggestions)]}
-      limit={50}
-      splitChars={[]}
-      value={tags}
-      onChange={(next) => set(next.length || props.keepEmpty ? next : undefined)}
+      value={typed && typed.value === value ? typed.text : shown}
+      onChange={({ target: { value: text } }) => {
+        const next = valueOf(text);
+        setTyped({ text, value: next });
+        set(next);
+      }}
     />
   );
 }
@@ -141,37 +133,6 @@ export function ChoiceField<Value>({ choices, onChoose, ...props }: ChoiceProps<
   );
 }
 
-interface PickProps extends FieldProps {
-  names: string[];
-  clearable?: boolean;
-  onPick?: (name: string | undefined) => void;
-}
-
-/** Selects an existing name. A name that doesn't exist yet can be typed, and is then offered last. */
-export function PickField({ names, clearable, onPick, ...props }: PickProps) {
-  const { value, set, input } = useInput(props);
-  const [search, setSearch] = useState('');
-  const pick = (name: string | null) => {
-    set(name ?? undefined);
-    onPick?.(name ?? undefined);
-  };
-  return (
-    <Select
-      {...input}
-      searchable
-      limit={100}
-      allowDeselect={false}
-      clearable={clearable}
-      clearButtonProps={{ 'aria-label': `Clear ${props.label}` }}
-      data={[...new Set([...names, asText(value), search.trim()])].filter(Boolean)}
-      nothingFoundMessage="There are none yet. Type a name."
-      value={asText(value) || null}
-      onChange={pick}
-      onSearchChange={setSearch}
-    />
-  );
-}
-
 interface CheckProps extends FieldProps {
   /** What the field holds when it is ticked, and when it is not. */
   values?: [on: unknown, off: unknown];
@@ -187,7 +148,7 @@ export function CheckField({
   values: [on, off] = [true, false],
   byDefault = false,
 }: CheckProps) {
-  const { value, set, readOnly, error, warning } = useField(path);
+  const { value, set, readOnly, error, warning } = useField(path, { label });
   return (
     <Checkbox
       size="sm"

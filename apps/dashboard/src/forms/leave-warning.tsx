@@ -1,6 +1,7 @@
 import { Button, Group, Modal, Text } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
 import { useBlocker } from 'react-router';
+import { ACTS } from '../ui/click-guard.js';
 
 /** Pass this as the state of a navigation that follows a save or a deletion, to skip the warning. */
 export const NOTHING_TO_LOSE = { nothingToLose: true };
@@ -19,7 +20,7 @@ export function LeaveWarning({ when }: { when: boolean }) {
         <Button variant="default" data-autofocus onClick={() => blocker.reset?.()}>
           Keep editing
         </Button>
-        <Button color="red" onClick={() => blocker.proceed?.()}>
+        <Button {...ACTS} color="red" onClick={() => blocker.proceed?.()}>
           Discard and leave
         </Button>
       </Group>

@@ -3,6 +3,7 @@ import { useEffect, useState } from 'react';
 import { parse, stringify } from 'yaml';
 import classes from './form.module.css';
 import { differences, isRecord } from './paths.js';
+import { isUnreadable } from './unreadable.js';
 
 interface YamlViewProps<Draft> {
   /** The noun for the document, such as "route". */
@@ -22,11 +23,13 @@ function read<Draft>(what: string, text: string): Draft {
   return JSON.parse(JSON.stringify(value)) as Draft;
 }
 
+const asTyped = (_key: unknown, value: unknown) => (isUnreadable(value) ? value.$typed : value);
+
 export function YamlView<Draft>({ what, draft, readOnly, error, onChange, onError }: YamlViewProps<Draft>) {
   const [typed, setTyped] = useState<{ text: string; draft: Draft }>();
   // What was typed stays as typed, unless the draft has been replaced from elsewhere.
   const isAsTyped = !!typed && !differences(typed.draft, draft).length;
-  const text = isAsTyped ? typed.text : stringify(draft, { lineWidth: 0 });
+  const text = isAsTyped ? typed.text : stringify(draft, asTyped, { lineWidth: 0 });
   useEffect(() => {
     if (error && !isAsTyped) onError(null);
   }, [error, isAsTyped, onError]);

@@ -15,7 +15,7 @@ import { ReceiptSections } from '../verification/receipt.js';
 import { CardFacts } from './card-facts.js';
 import { CardFormButton } from './card-form.js';
 import { CardHistory, CardRuns } from './card-history.js';
-import { activityStyleOf, cardParams } from './card-styles.js';
+import { activityStyleOf, cardParams, nameOfCard } from './card-styles.js';
 import { Conversation } from './conversation.js';
 import { IntegrateButton } from './integrate.js';
 import { isBeingWorkedOn, MoveMenu, useMove } from './move.js';
@@ -29,7 +29,7 @@ export function CardScreen() {
       what="card"
       query={query}
       parent={{ label: 'Board', to: '/kanban' }}
-      actions={card && <CardActions card={card} />}
+      actions={card && <CardActions key={card.number} card={card} />}
     >
       {(card) => <CardDetail key={card.number} card={card} />}
     </DetailPage>
@@ -103,7 +103,11 @@ function CardActions({ card }: { card: CardDetailDto }) {
   const path = cardParams(card);
   if (card.archived) {
     return (
-      <ActionButton icon={ArchiveRestore} act={(api) => api.restoreCard({ path })} done="It is back on the board.">
+      <ActionButton
+        icon={ArchiveRestore}
+        act={(api) => api.restoreCard({ path })}
+        done={`${nameOfCard(card)} is back on the board.`}
+      >
         Restore
       </ActionButton>
     );
@@ -115,11 +119,11 @@ function CardActions({ card }: { card: CardDetailDto }) {
         icon={Archive}
         act={(api) => api.archiveCard({ path })}
         confirmation={{
-          title: 'Archive this card?',
+          title: `Archive ${nameOfCard(card)}?`,
           body: `${stops} leaves the board until it is restored.`,
           verb: 'Archive',
         }}
-        done="Archived."
+        done={`${nameOfCard(card)} is archived.`}
       >
         Archive
       </ActionButton>

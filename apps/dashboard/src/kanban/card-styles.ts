@@ -1,5 +1,6 @@
 import { Ban, CalendarClock, Circle, CircleCheck, CircleDot, Eye, Link2 } from 'lucide-react';
 import type { CardDto } from '#sdk';
+import { quoted } from '../ui/format.js';
 import { EVIDENCE, REQUEST_STATUS, RUN_STATUS, VERDICT, type StatusStyle } from '../ui/status.js';
 
 export type ColumnName = CardDto['column'];
@@ -33,3 +34,5 @@ export function verdictStyleOf({ hasChecks, verdict, column }: CardDto): StatusS
 }
 
 export const cardParams = ({ number }: Pick<CardDto, 'number'>) => ({ id: String(number) });
+
+export const nameOfCard = ({ number, title }: Pick<CardDto, 'number' | 'title'>) => `#${number} ${quoted(title)}`;

@@ -5,6 +5,7 @@ import { Link } from 'react-router';
 import type { CardDto } from '#sdk';
 import { capitalised, counted } from '#wording';
 import { useReadOnly } from '../api/session.js';
+import { ACTS } from '../ui/click-guard.js';
 import { pathTo } from '../ui/links.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
@@ -66,7 +67,7 @@ export function CardTile({ card, controls }: { card: CardDto; controls: BoardCon
         </Link>
         {canMove && (
           <MoveMenu card={card} move={move}>
-            <ActionIcon aria-label={`Move #${card.number}`} className={classes.menu}>
+            <ActionIcon {...ACTS} aria-label={`Move #${card.number}`} className={classes.menu}>
               <Ellipsis size={16} />
             </ActionIcon>
           </MoveMenu>

@@ -1,34 +1,35 @@
-import type { CardCreateDto, CardDetailDto, CardEditDto } from '#sdk';
+import type { CardCreateDto, CardDetailDto, CardEditDto, CardScheduleDto } from '#sdk';
 import { differences } from '../forms/paths.js';
 import { assigneeOf, choiceOf } from './card-pickers.js';
 
-/** A card as its form holds it. */
-export const valuesOf = (card?: CardDetailDto) => ({
+export const DEFAULT_TIMEOUT_SECONDS = 1800;
+
+/** A card as its form holds it. A field that has been emptied is left out. */
+export interface CardValues extends Pick<CardCreateDto, 'title' | 'body' | 'timeoutSeconds' | 'execution'> {
+  assignee?: string;
+  labels: string[];
+  parents: string[];
+  standing?: CardScheduleDto | undefined;
+}
+
+export const valuesOf = (card?: CardDetailDto): CardValues => ({
   title: card?.title ?? '',
   body: card?.body ?? '',
   assignee: choiceOf(card?.assignee),
   labels: card?.labels ?? [],
   parents: card?.parents.map(({ number }) => String(number)) ?? [],
-  minutes: (card?.timeoutSeconds ?? 1800) / 60,
-  isStanding: !!card?.standing,
-  everyMinutes: card?.standing?.everyMinutes ?? 60,
-  maxRuns: card?.standing?.maxRuns ?? 10,
+  timeoutSeconds: card?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
+  standing: card?.standing ? { everyMinutes: card.standing.everyMinutes, maxRuns: card.standing.maxRuns } : undefined,
   execution: card?.execution ?? {},
 });
 
-export type CardValues = ReturnType<typeof valuesOf>;
-
 export function toNewCard(values: CardValues) {
-  const { title, body, assignee, labels, parents, minutes, isStanding, everyMinutes, maxRuns } = values;
   return {
-    title,
-    body,
-    labels,
-    parents: parents.map(Number),
-    assignee: assigneeOf(assignee),
-    standing: isStanding ? { everyMinutes, maxRuns } : null,
-    timeoutSeconds: Math.round(minutes * 60),
-    execution: values.execution,
+    ...values,
+    parents: values.parents.map(Number),
+    assignee: assigneeOf(values.assignee),
+    standing: values.standing ?? null,
+    timeoutSeconds: values.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
   } satisfies CardCreateDto;
 }
 
@@ -38,10 +39,9 @@ const without = <Entry>(entries: Entry[], others: Entry[]) => entries.filter((en
 export function toEdit(opened: CardValues, typed: CardValues): CardEditDto {
   const [before, after] = [toNewCard(opened), toNewCard(typed)];
   const changed = <Field extends keyof typeof after>(field: Field) =>
-    JSON.stringify(before[field]) === JSON.stringify(after[field]) ? undefined : after[field];
-  const hasNewTerms = differences(opened.execution, typed.execution).length > 0;
+    differences(before[field], after[field]).length ? after[field] : undefined;
   return {
-    execution: hasNewTerms ? typed.execution : undefined,
+    execution: changed('execution'),
     title: changed('title'),
     body: changed('body'),
     timeoutSeconds: changed('timeoutSeconds'),

@@ -1,11 +1,11 @@
 import { Group, Stack, Textarea } from '@mantine/core';
 import { getHotkeyHandler } from '@mantine/hooks';
 import { Undo2 } from 'lucide-react';
-import { useState } from 'react';
 import type { CardCommentDto, CardDetailDto } from '#sdk';
 import { nameOfActor } from '../activity/event-words.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
+import { useDraftText } from '../forms/drafts.js';
 import { WriteButton } from '../ui/action-button.js';
 import { pathTo, TextLink } from '../ui/links.js';
 import { Markdown } from '../ui/markdown.js';
@@ -13,7 +13,7 @@ import { Section } from '../ui/page.js';
 import { Verbatim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './card-screen.module.css';
-import { cardParams } from './card-styles.js';
+import { cardParams, nameOfCard } from './card-styles.js';
 import { isBeingWorkedOn } from './move.js';
 
 const VERBS: Record<CardCommentDto['kind'], string> = {
@@ -42,11 +42,14 @@ export function Conversation({ card }: { card: CardDetailDto }) {
 }
 
 function Composer({ card }: { card: CardDetailDto }) {
-  const [body, setBody] = useState('');
-  const call = { path: cardParams(card), body: { body } };
-  const onSuccess = () => setBody('');
-  const comment = useAction((api) => api.commentOnCard(call), { onSuccess });
-  const sendBack = useAction((api) => api.sendCardBack(call), { onSuccess, done: `#${card.number} is back in To do.` });
+  const { draftName, text: body, setText: setBody, removeSent } = useDraftText(`comment on card ${card.number}`);
+  const path = cardParams(card);
+  const options = { draftName, onSuccess: (_card: unknown, sent: string) => removeSent(sent) };
+  const comment = useAction((api, sent: string) => api.commentOnCard({ path, body: { body: sent } }), options);
+  const sendBack = useAction((api, sent: string) => api.sendCardBack({ path, body: { body: sent } }), {
+    ...options,
+    done: `${nameOfCard(card)} is back in To do.`,
+  });
   const cannotSend = !body.trim() || comment.isPending || sendBack.isPending;
   const canGoBack = !isBeingWorkedOn(card) && (card.column !== 'todo' || card.activity === 'stopped');
   return (
@@ -59,7 +62,7 @@ function Composer({ card }: { card: CardDetailDto }) {
         maxRows={14}
         value={body}
         onChange={({ currentTarget }) => setBody(currentTarget.value)}
-        onKeyDown={getHotkeyHandler([['mod+Enter', () => cannotSend || comment.mutate()]])}
+        onKeyDown={getHotkeyHandler([['mod+Enter', () => cannotSend || comment.mutate(body)]])}
       />
       <Group gap={8} justify="flex-end">
         {canGoBack && (
@@ -67,12 +70,12 @@ function Composer({ card }: { card: CardDetailDto }) {
             icon={Undo2}
             disabled={cannotSend}
             loading={sendBack.isPending}
-            onClick={() => sendBack.mutate()}
+            onClick={() => sendBack.mutate(body)}
           >
             Send back
           </WriteButton>
         )}
-        <WriteButton disabled={cannotSend} loading={comment.isPending} onClick={() => comment.mutate()}>
+        <WriteButton disabled={cannotSend} loading={comment.isPending} onClick={() => comment.mutate(body)}>
           Comment
         </WriteButton>
       </Group>

@@ -121,6 +121,7 @@ function ReviewLimitButton({ settings }: { settings: SavedBoardSettingsDto }) {
       title="Limit the cards in review"
       verb="Save"
       initial={draftOf(settings)}
+      draftName="review limit"
       stored={{ what: 'the limit', version: settings.version, reread }}
       submit={(api, draft, version) =>
         api.saveBoard({ body: { reviewLimit: draft.reviewLimit ?? null }, query: { version } })

@@ -1,5 +1,4 @@
 import { Menu, Text } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
 import { Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { ParallaxError, type CardDto, type Parallax } from '#sdk';
@@ -7,9 +6,10 @@ import { useAction } from '../api/use-action.js';
 import { TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { throwIfProblems } from '../forms/form.js';
-import { confirm } from '../ui/confirm.js';
+import { announce } from '../ui/announce.js';
+import { useConfirm } from '../ui/confirm.js';
 import { colourOf } from '../ui/status.js';
-import { cardParams, COLUMN_NAMES, COLUMN_STYLES, type ColumnName } from './card-styles.js';
+import { cardParams, COLUMN_NAMES, COLUMN_STYLES, nameOfCard, type ColumnName } from './card-styles.js';
 
 type Move = (card: CardDto, column: ColumnName) => void;
 
@@ -30,13 +30,14 @@ export function useMove(): CardMoves & { dialog: ReactNode } {
   const send = async (api: Parallax, { card, column }: NonNullable<CardMoves['latest']>) => {
     try {
       await api.moveCard({ path: cardParams(card), body: { column } });
-      notifications.show({ role: 'status', message: `#${card.number} is in ${COLUMN_STYLES[column].label}.` });
+      announce(`${nameOfCard(card)} is in ${COLUMN_STYLES[column].label}.`);
     } catch (error) {
       if (!(error instanceof ParallaxError && error.code === 'needs_evidence')) throw error;
       setRefused(card);
     }
   };
   const { mutate, isPending, variables } = useAction(send);
+  const confirm = useConfirm();
   const move: Move = (card, column) => {
     if (!isBeingWorkedOn(card)) return mutate({ card, column });
     const body = `An agent is working on “${card.title}”. Moving the card cancels that run.`;
@@ -88,7 +89,9 @@ function OverrideDialog({ card, onClose }: { card: CardDto; onClose: () => void 
       danger
       initial={{}}
       submit={override}
-      done={`#${card.number} is in Done.`}
+      draftName={`override of card ${card.number}`}
+      survivesReload
+      done={`${nameOfCard(card)} is in Done.`}
       onClose={onClose}
     >
       <Text style={{ overflowWrap: 'anywhere' }}>

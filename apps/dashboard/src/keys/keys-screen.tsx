@@ -53,7 +53,7 @@ function RevokeButton({ apiKey: { id, name, managedBy } }: { apiKey: KeyDto }) {
       size="xs"
       aria-label={`Revoke ${name}`}
       act={(api) => api.revokeKey({ path: { id } })}
-      done="Key revoked"
+      done={`Revoked the key “${name}”.`}
       confirmation={{ title: `Revoke “${name}”?`, body, verb: 'Revoke key', danger: true }}
     >
       Revoke

@@ -10,6 +10,7 @@ import { Question } from '../runs/question.js';
 import { CancelButton } from '../runs/run-actions.js';
 import { RunTitle } from '../runs/run-columns.js';
 import { ActionButton } from '../ui/action-button.js';
+import { quoted } from '../ui/format.js';
 import { LinkButton, pathTo, TextLink } from '../ui/links.js';
 import { EFFECT_STATUS, REQUEST_STATUS, RUN_STATUS, WORKFLOW_RUN_STATUS, type StatusStyle } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
@@ -51,7 +52,7 @@ const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
     rest: (count, oldest) => ({
       title: <TextLink to="/queue?status=parked">{counted(count, 'parked request')}</TextLink>,
       detail: oldest && `“${oldest.title}” is parked because ${oldest.request?.reason}.`,
-      actions: <DropAllButton status="parked" size="xs" />,
+      actions: <DropAllButton status="parked" count={count} size="xs" />,
     }),
   },
   missing_agent: {
@@ -81,14 +82,18 @@ const ALERT_ACTIONS: Partial<Record<AlertDto['type'], (subject: string) => { to:
 function controlsOf({ kind, title, run, gate, alert, request, projectId }: NeedDto): Partial<RowProps> {
   if (run) {
     const link = <RunTitle run={run} />;
-    if (kind === 'failed_write') return { title: link, actions: <RetryEffectsButton runId={run.id} /> };
+    if (kind === 'failed_write') return { title: link, actions: <RetryEffectsButton run={run} /> };
     if (kind === 'question' && run.approvalDetail) {
       const icon = run.approvalDetail.kind === 'clarify' && { icon: MessageCircleQuestion };
       const body = <Question runId={run.id} question={run.approvalDetail} />;
       return { title: link, status: { ...RUN_STATUS.awaiting_approval, ...icon }, body };
     }
     const actions = (
-      <ActionButton size="xs" act={(api) => api.dismissStuckRun({ path: { id: run.id } })} done="Dismissed">
+      <ActionButton
+        size="xs"
+        act={(api) => api.dismissStuckRun({ path: { id: run.id } })}
+        done={`Dismissed ${quoted(run.title)}.`}
+      >
         Dismiss
       </ActionButton>
     );

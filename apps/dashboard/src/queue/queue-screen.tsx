@@ -69,9 +69,9 @@ export function QueueScreen() {
       title="Queue"
       actions={
         <>
-          {!!page.data?.parked && <DropAllButton status="parked" />}
-          {!!page.data?.held && <DropAllButton status="held" />}
-          {!!page.data?.held && <ReleaseAllButton />}
+          {!!page.data?.parked && <DropAllButton status="parked" count={page.data.parked} />}
+          {!!page.data?.held && <DropAllButton status="held" count={page.data.held} />}
+          {!!page.data?.held && <ReleaseAllButton count={page.data.held} />}
         </>
       }
     >
@@ -106,7 +106,7 @@ export function QueueScreen() {
   );
 }
 
-function ReleaseAllButton() {
+function ReleaseAllButton({ count }: { count: number }) {
   return (
     <ActionButton
       act={(api) => api.releaseRequests({ body: {} })}
@@ -114,6 +114,7 @@ function ReleaseAllButton() {
         title: 'Release all held work?',
         body: "This covers every agent, whatever the filters show. Strangers' work stays held, to be released one at a time.",
         verb: 'Release all',
+        about: count,
       }}
       done={({ released }) => `Released ${counted(released, 'request')}.`}
     >

@@ -1,6 +1,7 @@
 import type { RequestDto } from '#sdk';
 import { counted } from '#wording';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
+import { quoted } from '../ui/format.js';
 
 const DROP_WARNING = 'A route leaves a dropped item alone until a trusted person triggers it again.';
 
@@ -18,7 +19,7 @@ export function RequestActions({ request, size }: { request: RequestDto } & Pick
           size={size}
           act={(api) => api.releaseRequest({ path: { id } })}
           confirmation={heldFor === 'untrusted' ? untrustedWarning : undefined}
-          done="Released."
+          done={`Released ${quoted(title)}.`}
         >
           Release
         </ActionButton>
@@ -32,7 +33,7 @@ export function RequestActions({ request, size }: { request: RequestDto } & Pick
           verb: 'Drop',
           danger: true,
         }}
-        done="Dropped."
+        done={`Dropped ${quoted(title)}.`}
       >
         Drop
       </ActionButton>
@@ -40,7 +41,13 @@ export function RequestActions({ request, size }: { request: RequestDto } & Pick
   );
 }
 
-export function DropAllButton({ status, size }: { status: 'held' | 'parked' } & Pick<WriteButtonProps, 'size'>) {
+interface DropAllProps extends Pick<WriteButtonProps, 'size'> {
+  status: 'held' | 'parked';
+  /** How many the screen shows. The question is withdrawn if that changes. */
+  count: number;
+}
+
+export function DropAllButton({ status, count, size }: DropAllProps) {
   return (
     <ActionButton
       size={size}
@@ -49,6 +56,7 @@ export function DropAllButton({ status, size }: { status: 'held' | 'parked' } & 
         title: `Drop all ${status} work?`,
         body: `This covers every agent and project. ${DROP_WARNING}`,
         verb: 'Drop all',
+        about: count,
         danger: true,
       }}
       done={({ dropped }) => `Dropped ${counted(dropped, 'request')}.`}

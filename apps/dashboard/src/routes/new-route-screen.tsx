@@ -4,7 +4,7 @@ import type { Parallax, PlaceholderDto, RouteInput, RouteTemplateDto } from '#sd
 import { TRIGGER_NAMES } from '#wording';
 import { useProjects, usePromptAgents } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
-import { PickField } from '../forms/fields.js';
+import { PickField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { throwIfProblems, useForm } from '../forms/form.js';
 import { textAt } from '../forms/paths.js';
@@ -59,14 +59,16 @@ const PROJECT = '<PROJECT_ID>';
 
 function PlaceholderField({ placeholder: { token, label } }: { placeholder: PlaceholderDto }) {
   const agents = usePromptAgents();
+  const { labels } = useSuggestions(textAt(useForm().draft, PROJECT));
   const namesByToken: Record<string, (string | null)[]> = {
     [PROJECT]: useProjects().data?.map(({ id }) => id) ?? [],
-    '<LABEL>': useSuggestions(textAt(useForm().draft, PROJECT)).labels,
     '<AGENT_PROFILE>': agents.map(({ profile }) => profile),
     '<AGENT_GITHUB_LOGIN>': agents.map(({ githubLogin }) => githubLogin),
     '<LINEAR_USER_ID>': agents.map(({ linearUserId }) => linearUserId),
     '<LINEAR_WORKSPACE_ID>': agents.map(({ linearWorkspaceId }) => linearWorkspaceId),
   };
+  if (token === '<LABEL>')
+    return <TextField path={token} label={label} placeholder="Pick one, or type a new name" suggestions={labels} />;
   return (
     <PickField
       path={token}

@@ -1,6 +1,7 @@
 import { Copy, Pause, Play, Trash2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import type { Route } from '#sdk';
+import { quoted } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
 import { RowMenu } from '../ui/row-menu.js';
 import { toInput } from './route-model.js';
@@ -15,25 +16,26 @@ export function RouteMenu({ route, isPaused, onDeleted }: RouteMenuProps) {
   const navigate = useNavigate();
   const { id, ...definition } = toInput(route);
   const body = { routeId: id };
+  const name = quoted(route.name);
   const copy = { ...definition, name: `${route.name} (copy)` };
   return (
     <RowMenu
       of={route.name}
       entries={[
         isPaused
-          ? { label: 'Resume', icon: Play, act: (api) => api.resume({ body }), done: 'Route resumed' }
+          ? { label: 'Resume', icon: Play, act: (api) => api.resume({ body }), done: `Resumed ${name}.` }
           : {
               label: 'Pause',
               icon: Pause,
               act: (api) => api.pause({ body }),
-              done: 'Route paused. Its work waits in line.',
+              done: `Paused ${name}. Its work waits in line.`,
             },
         { label: 'Duplicate', icon: Copy, open: () => void navigate(pathTo.newRoute(), { state: { copy } }) },
         !route.managedBy && {
           label: 'Delete',
           icon: Trash2,
           act: (api) => api.deleteRoute({ path: { id: route.id } }),
-          done: 'Route deleted',
+          done: `Deleted ${name}.`,
           onSuccess: onDeleted,
           confirmation: {
             title: `Delete “${route.name}”?`,

@@ -8,6 +8,7 @@ import { NOTHING_TO_LOSE } from '../forms/leave-warning.js';
 import { useVersionedEdit } from '../forms/versioned-edit.js';
 import { ActionButton } from '../ui/action-button.js';
 import { ConfigNotice } from '../ui/config-owned.js';
+import { quoted } from '../ui/format.js';
 import { LinkButton } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
@@ -48,7 +49,11 @@ function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boo
           tone="attention"
           title={`Paused by ${pause.actor}`}
           actions={
-            <ActionButton size="xs" act={(api) => api.resume({ body: { routeId: id } })} done="Route resumed">
+            <ActionButton
+              size="xs"
+              act={(api) => api.resume({ body: { routeId: id } })}
+              done={`Resumed ${quoted(route.name)}.`}
+            >
               Resume
             </ActionButton>
           }

@@ -6,8 +6,10 @@ import { TRIGGER_NAMES } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
+import { ACTS } from '../ui/click-guard.js';
 import { NameCell } from '../ui/config-owned.js';
 import { DataTable, type Column } from '../ui/data-table.js';
+import { quoted } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
 import { AGENT_STATUS } from '../ui/status.js';
 import { RouteMenu } from './route-menu.js';
@@ -25,12 +27,15 @@ function EnabledSwitch({ route: { id, name, enabled, managedBy } }: { route: Rou
     },
     {
       done: ({ route }) =>
-        route.enabled ? 'Route enabled' : 'Route disabled. Its waiting work is parked until it is enabled.',
+        route.enabled
+          ? `Enabled ${quoted(name)}.`
+          : `Disabled ${quoted(name)}. Its waiting work is parked until it is enabled.`,
     },
   );
   return (
     <Switch
       size="xs"
+      wrapperProps={ACTS}
       aria-label={`Enable ${name}`}
       disabled={readOnly || !!managedBy}
       checked={isPending ? variables : enabled}

@@ -1,9 +1,10 @@
 import { Text } from '@mantine/core';
-import type { EffectDto } from '#sdk';
+import type { EffectDto, RunDto } from '#sdk';
 import { capitalised } from '#wording';
 import { useAllPages } from '../api/queries.js';
 import { ActionButton } from '../ui/action-button.js';
 import { DataTable, statusColumn, timeColumn, type Column } from '../ui/data-table.js';
+import { quoted } from '../ui/format.js';
 import { Section } from '../ui/page.js';
 import { EFFECT_STATUS } from '../ui/status.js';
 import { Caption } from '../ui/text.js';
@@ -32,26 +33,29 @@ function Write({ description, history, lastError, status }: EffectDto) {
   );
 }
 
-export function RetryEffectsButton({ runId }: { runId: string }) {
+type NamedRun = Pick<RunDto, 'id' | 'title'>;
+
+export function RetryEffectsButton({ run }: { run: NamedRun }) {
   return (
     <ActionButton
       size="xs"
-      act={(api) => api.retryEffects({ path: { id: runId } })}
-      done="The writes will be sent again."
+      act={(api) => api.retryEffects({ path: { id: run.id } })}
+      done={`The writes of ${quoted(run.title)} will be sent again.`}
     >
       Send again
     </ActionButton>
   );
 }
 
-export function Effects({ runId }: { runId: string }) {
+export function Effects({ run }: { run: NamedRun }) {
+  const runId = run.id;
   const query = useAllPages(['effects', runId], (api, page) => api.listEffects({ query: { ...page, runId } }), {
     isSettling: (effects) => effects.some(({ status }) => status === 'pending'),
   });
   if (query.isPending || query.data?.length === 0) return null;
   const hasFailed = query.data?.some(({ status }) => status === 'failed');
   return (
-    <Section title="Effects" count={query.data?.length} actions={hasFailed && <RetryEffectsButton runId={runId} />}>
+    <Section title="Effects" count={query.data?.length} actions={hasFailed && <RetryEffectsButton run={run} />}>
       <DataTable label="Effects" query={query} columns={COLUMNS} rows={query.data?.toReversed()} />
     </Section>
   );

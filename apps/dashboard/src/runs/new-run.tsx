@@ -28,6 +28,8 @@ export function NewRunButton(props: WriteButtonProps) {
       title="Start a one-off run"
       verb="Start run"
       initial={initial}
+      draftName="new run"
+      survivesReload
       submit={start}
       onSuccess={({ queued }) => navigate(pathTo.request(queued))}
     >

@@ -4,7 +4,9 @@ import type { AnswerDto, ApprovalDetailDto } from '#sdk';
 import { spelledOut } from '#wording';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
+import { useDraftText } from '../forms/drafts.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
+import { quoted } from '../ui/format.js';
 import { Markdown } from '../ui/markdown.js';
 import { Caption, Verbatim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
@@ -47,8 +49,9 @@ export function Question({ runId, question }: QuestionProps) {
 }
 
 function Approval({ runId, question }: QuestionProps) {
+  const asked = quoted(question.command ?? question.description ?? 'what the agent asked for');
   const alwaysWarning = {
-    title: 'Always allow this?',
+    title: `Always allow ${asked}?`,
     body: 'The agent will no longer ask before commands of this kind, in any run. Only its own configuration can undo that.',
     verb: 'Always allow',
   };
@@ -59,19 +62,21 @@ function Approval({ runId, question }: QuestionProps) {
       variant={choice === 'once' ? 'filled' : 'default'}
       act={(api) => api.answerApproval({ path: { id: runId }, body: { choice, approvalId: question.id } })}
       confirmation={choice === 'always' ? alwaysWarning : undefined}
-      done={choice === 'deny' ? 'Denied.' : 'Approved.'}
+      done={`${choice === 'deny' ? 'Denied' : 'Approved'} ${asked}.`}
     >
       {label}
     </ActionButton>
   ));
 }
 
-function Clarification({ runId, question: { id, choices, multiSelect } }: QuestionProps) {
+function Clarification({ runId, question: { id, question, choices, multiSelect } }: QuestionProps) {
   const readOnly = useReadOnly();
-  const [answer, setAnswer] = useState('');
+  const { draftName, text: answer, setText: setAnswer } = useDraftText(`answer to ${runId} ${id}`);
   const [picked, setPicked] = useState<string[]>([]);
   const send = useAction((api) => api.answerQuestion({ path: { id: runId }, body: { answer, approvalId: id } }), {
-    done: 'Answered.',
+    draftName,
+    done: `Answered ${quoted(question ?? 'the question')}.`,
+    onSuccess: () => setAnswer(''),
   });
   const pick = (choice: string) => {
     const next = picked.includes(choice)

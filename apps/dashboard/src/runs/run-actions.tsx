@@ -7,6 +7,8 @@ import { CheckField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';
 import { RunRouteButton } from '../routes/run-route-button.js';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
+import { announce } from '../ui/announce.js';
+import { quoted } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
 import { useNavigateIfStillHere } from '../ui/redirect.js';
 
@@ -36,7 +38,7 @@ export function RunAgainButton({ run: { routeId, triggerRef } }: { run: RunDto }
 }
 
 function report({ retried, skipped, results }: BulkRetriedDto) {
-  if (retried) notifications.show({ role: 'status', message: `${counted(retried, 'run')} will be tried again.` });
+  if (retried) announce(`${counted(retried, 'run')} will be tried again.`);
   if (!skipped) return;
   const refused = results.filter(({ outcome }) => outcome === 'skipped').slice(0, REASONS_SHOWN);
   notifications.show({
@@ -52,12 +54,18 @@ function report({ retried, skipped, results }: BulkRetriedDto) {
 }
 
 export function RetryManyButton({ runs, onDone }: { runs: RunDto[]; onDone: () => void }) {
+  const ids = runs.map(({ id }) => id);
   const verb = `Retry ${counted(runs.length, 'run')}`;
   return (
     <ActionButton
       icon={RotateCw}
-      act={(api) => api.bulkRetryRuns({ body: { ids: runs.map(({ id }) => id) } })}
-      confirmation={{ title: `${verb}?`, body: "Each joins its agent's line again, and counts against budgets.", verb }}
+      act={(api) => api.bulkRetryRuns({ body: { ids } })}
+      confirmation={{
+        title: `${verb}?`,
+        body: "Each joins its agent's line again, and counts against budgets.",
+        verb,
+        about: ids,
+      }}
       onSuccess={(result) => {
         onDone();
         report(result);
@@ -76,8 +84,11 @@ export function CancelButton({ runId, ...props }: { runId: string } & WriteButto
       verb="Cancel run"
       danger
       initial={{ force: false }}
+      draftName={`cancel of ${runId}`}
       submit={(api, body) => api.cancelRun({ path: { id: runId }, body })}
-      done={({ run }) => (run.endedAt ? 'The run is canceled.' : 'Its runner has been asked to stop the agent.')}
+      done={({ run }) =>
+        run.endedAt ? `${quoted(run.title)} is canceled.` : `The runner has been asked to stop ${quoted(run.title)}.`
+      }
     >
       <Text>The agent is asked to stop, and stays taken until its runner says that it has.</Text>
       <CheckField

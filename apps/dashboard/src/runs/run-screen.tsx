@@ -28,7 +28,7 @@ export function RunScreen() {
       what="run"
       query={query}
       parent={{ label: 'Runs', to: '/runs' }}
-      actions={run && <RunAction run={run} />}
+      actions={run && <RunAction key={run.id} run={run} />}
     >
       {(run) => <RunDetail key={id} run={run} />}
     </DetailPage>
@@ -109,7 +109,7 @@ function RunDetail({ run }: { run: RunDetailDto }) {
         </Tabs>
       </Panel>
       {!hasEvidence && receipt}
-      <Effects runId={run.id} />
+      <Effects run={run} />
     </WithAside>
   );
 }

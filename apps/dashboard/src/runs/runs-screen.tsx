@@ -5,6 +5,7 @@ import type { RunDto } from '#sdk';
 import { useAgentNames, useProjectsAndBoard, useRoutes } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { useReadOnly } from '../api/session.js';
+import { ACTS } from '../ui/click-guard.js';
 import { DataTable, type Column } from '../ui/data-table.js';
 import { EmptyList, FilterBar, SelectFilter, TextFilter, useFilters } from '../ui/filters.js';
 import { pathTo } from '../ui/links.js';
@@ -94,6 +95,7 @@ function useRunSelection(runs: RunDto[]) {
     cell: (run) =>
       isRetryable(run) && (
         <Checkbox
+          {...ACTS}
           size="xs"
           aria-label={`Choose ${run.title}`}
           checked={ids.includes(run.id)}

@@ -1,9 +1,9 @@
 import { Group, Stack, Text, Textarea } from '@mantine/core';
 import { getHotkeyHandler } from '@mantine/hooks';
-import { useState } from 'react';
 import type { RunDto } from '#sdk';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
+import { useDraftText } from '../forms/drafts.js';
 import { WriteButton } from '../ui/action-button.js';
 import { Status, STEER_STATUS } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
@@ -11,8 +11,11 @@ import { Dim } from '../ui/text.js';
 /** Lists the steering messages, with a box to send another. A draft is kept while the agent waits on a question. */
 export function Steering({ run: { id, canSteer, steers } }: { run: RunDto }) {
   const readOnly = useReadOnly();
-  const [text, setText] = useState('');
-  const steer = useAction((api) => api.steerRun({ path: { id }, body: { text } }), { onSuccess: () => setText('') });
+  const { draftName, text, setText, removeSent } = useDraftText(`steering of ${id}`);
+  const steer = useAction((api, sent: string) => api.steerRun({ path: { id }, body: { text: sent } }), {
+    draftName,
+    onSuccess: (_answer, sent) => removeSent(sent),
+  });
   const canSend = canSteer && !!text.trim() && !steer.isPending;
   if (!canSteer && !text && steers.length === 0) return null;
   return (
@@ -36,9 +39,9 @@ export function Steering({ run: { id, canSteer, steers } }: { run: RunDto }) {
             disabled={readOnly}
             value={text}
             onChange={({ target }) => setText(target.value)}
-            onKeyDown={getHotkeyHandler([['mod+Enter', () => canSend && steer.mutate()]])}
+            onKeyDown={getHotkeyHandler([['mod+Enter', () => canSend && steer.mutate(text)]])}
           />
-          <WriteButton disabled={!canSend} loading={steer.isPending} onClick={() => steer.mutate()}>
+          <WriteButton disabled={!canSend} loading={steer.isPending} onClick={() => steer.mutate(text)}>
             Steer
           </WriteButton>
         </Group>

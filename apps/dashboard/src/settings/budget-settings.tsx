@@ -133,6 +133,7 @@ function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
       {edited && (
         <FormDialog
           title={`Daily caps: ${nameOf(edited)}`}
+          draftName={`caps of ${pathOf(edited).join(' ')}`}
           {...budgetForm(budgets, version)}
           onClose={() => setEdited(undefined)}
         >
@@ -152,6 +153,7 @@ function LoopLimits({ budgets, version, managedBy }: BudgetsDto) {
     <FormDialogButton
       button={{ icon: Pencil, 'aria-label': 'Edit the loop limits', children: 'Edit' }}
       title="Loop limits"
+      draftName="loop limits"
       {...budgetForm(budgets, version)}
     >
       <FieldRow>
@@ -180,7 +182,7 @@ export function BudgetSettings() {
           {state.managedBy === 'config' && <ConfigNotice what="Each of these limits" />}
           {state.warnings.length > 0 && (
             <Notice tone="attention">
-              <ProblemList problems={state.warnings} />
+              <ProblemList showsPaths problems={state.warnings} />
             </Notice>
           )}
           <DailyCaps {...state} />

@@ -1,6 +1,7 @@
 import { createParallax, type MeDto, type Parallax } from '#sdk';
 import { hasStatus } from '../api/query-client.js';
 import { storedKey } from '../api/stored-key.js';
+import { forgetDrafts } from '../forms/drafts.js';
 
 /** The URL is read at run time, so that one build can be hosted anywhere. An empty `apiUrl` means this origin. */
 export async function readApiUrl(): Promise<string> {
@@ -29,6 +30,7 @@ export async function redeemCode(code: string): Promise<string> {
  */
 export async function signOut(api: Parallax, { key: { id } }: MeDto): Promise<void> {
   storedKey.forget('signed-out');
+  forgetDrafts();
   // The browser is signed out even if the server is down, or refuses to revoke its last key.
   await (localStorage.getItem(MINTED_KEY_ID) === id ? api.revokeKey({ path: { id } }) : api.signOut()).catch(
     () => undefined,

@@ -4,7 +4,8 @@ import { useNavigate } from 'react-router';
 import type { Parallax } from '#sdk';
 import { useReadOnly } from '../api/session.js';
 import { useAction, type ActionOptions } from '../api/use-action.js';
-import { confirm, type Confirmation } from './confirm.js';
+import { ACTS } from './click-guard.js';
+import { subjectOf, useConfirm, type Confirmation } from './confirm.js';
 
 export interface WriteButtonProps extends ButtonProps, ElementProps<'button', keyof ButtonProps> {
   icon?: LucideIcon;
@@ -15,6 +16,7 @@ export function WriteButton({ icon: Icon, disabled, title, ...props }: WriteButt
   const readOnly = useReadOnly();
   return (
     <Button
+      {...ACTS}
       variant="default"
       leftSection={Icon && <Icon size={14} />}
       disabled={readOnly || disabled}
@@ -38,7 +40,13 @@ interface ActionButtonProps<Result> extends WriteButtonProps, Pick<ActionOptions
 
 /** A button that makes one API call, with a spinner and toasts. */
 export function ActionButton<Result>({ act, done, onSuccess, confirmation, ...props }: ActionButtonProps<Result>) {
-  const { mutate, isPending } = useAction(act, { done, onSuccess });
-  const press = () => (confirmation ? confirm(confirmation, () => mutate()) : mutate());
+  // A confirmed call is the one of the moment of asking, whatever this button has been given since.
+  const call = { act, done };
+  const { mutate, isPending } = useAction((api, { act }: typeof call) => act(api), {
+    done: (result, { done }) => (typeof done === 'function' ? done(result) : done),
+    onSuccess: (result) => onSuccess?.(result),
+  });
+  const confirm = useConfirm(subjectOf(confirmation));
+  const press = () => (confirmation ? confirm(confirmation, () => mutate(call)) : mutate(call));
   return <WriteButton loading={isPending} onClick={press} {...props} />;
 }

@@ -88,7 +88,9 @@ function Table<Row>({ label, columns, rows = [], keyOf = idOf, linkOf, empty }: 
   const follow = ({ target, currentTarget }: MouseEvent, link: string) => {
     // React also sends clicks here from a cell's menus and dialogs, which are elsewhere in the document.
     const isOnRow = target instanceof Element && currentTarget.contains(target);
-    if (isOnRow && !target.closest('a, button, input, label') && !getSelection()?.toString()) void navigate(link);
+    if (!isOnRow || target.closest('a, button, input, label') || getSelection()?.toString()) return;
+    // A click on a control that is not yet available falls through to its cell.
+    if (!target.closest('td')?.querySelector('[data-settling]')) void navigate(link);
   };
   return (
     <table className={classes.table} aria-label={label}>

@@ -1,8 +1,9 @@
-import { Button, CloseButton, Select, TextInput, type ComboboxItem } from '@mantine/core';
+import { Button, CloseButton, TextInput } from '@mantine/core';
 import { Search, SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import classes from './filters.module.css';
+import { Picker, type Option } from './picker.js';
 import { Empty, type EmptyProps } from './states.js';
 
 /** Filters live in the URL, so a view can be shared. Changing one goes back to the first page. */
@@ -63,29 +64,31 @@ interface FilterProps {
   label: string;
 }
 
-export function SelectFilter({
-  name,
-  label,
-  options = [],
-}: FilterProps & { options?: readonly (string | ComboboxItem)[] }) {
+export function SelectFilter({ name, label, options = [] }: FilterProps & { options?: readonly (string | Option)[] }) {
   const { values, set } = useFilters([name]);
   const value = values[name] ?? null;
+  const [typed, setTyped] = useState<{ text: string; isLeft: boolean } | null>(null);
   const items = options.map((option) => (typeof option === 'string' ? { value: option, label: option } : option));
   // A link may name what has since been deleted, and the filter still applies.
   if (value && !items.some((item) => item.value === value)) items.push({ value, label: value });
+  const choose = (chosen: string | null) => {
+    setTyped(null);
+    set({ [name]: chosen });
+  };
   return (
-    <Select
+    <Picker
       className={classes.filter}
       aria-label={label}
       placeholder={label}
-      data={items}
-      value={value}
-      onChange={(chosen) => set({ [name]: chosen })}
-      searchable={items.length > 10}
-      nothingFoundMessage="Nothing to choose"
-      clearable
-      clearButtonProps={{ 'aria-label': `Clear ${label.toLowerCase()}` }}
-      comboboxProps={{ width: 240, position: 'bottom-start', shadow: 'md', keepMounted: false }}
+      options={items}
+      takesText={items.length > 10}
+      text={typed?.text ?? items.find((item) => item.value === value)?.label ?? ''}
+      isUnpicked={!!typed}
+      error={typed?.isLeft && 'Not applied'}
+      onText={(text) => setTyped({ text, isLeft: false })}
+      onPick={choose}
+      onClear={() => choose(null)}
+      onBlur={() => (typed?.text.trim() === '' ? choose(null) : setTyped((now) => now && { ...now, isLeft: true }))}
     />
   );
 }

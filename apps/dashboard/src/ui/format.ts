@@ -1,5 +1,5 @@
 import prettyMilliseconds from 'pretty-ms';
-import { DURATION_STYLE } from '#wording';
+import { DURATION_STYLE, spelledOut } from '#wording';
 
 export const formatDuration = (ms: number, unitCount = 2) =>
   prettyMilliseconds(Math.max(0, ms), { ...DURATION_STYLE, unitCount });
@@ -16,6 +16,14 @@ const DOLLARS = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD'
 export const formatCount = (count: number) => COMPACT.format(count);
 
 export const formatDollars = (dollars: number) => (dollars > 0 && dollars < 0.005 ? '<$0.01' : DOLLARS.format(dollars));
+
+const LONGEST_QUOTE = 80;
+
+/** Names a thing in a notice by its title or its command. */
+export function quoted(text: string): string {
+  const characters = [...spelledOut(text.trim().replace(/\s+/g, ' '))];
+  return `“${characters.slice(0, LONGEST_QUOTE).join('')}${characters.length > LONGEST_QUOTE ? '…' : ''}”`;
+}
 
 /** Turns `acme/shop#12` into `#12`. */
 export const shortRef = (ref: string) => ref.replace(/^.*(?=#)/, '');

@@ -15,7 +15,11 @@ interface NoticeProps {
 export function Notice({ tone = 'quiet', title, actions, children }: NoticeProps) {
   const Icon = ICONS[tone];
   return (
-    <div className={classes.notice} style={{ color: colourOf(tone) }} role={tone === 'bad' ? 'alert' : undefined}>
+    <div
+      className={classes.notice}
+      style={{ color: colourOf(tone) }}
+      {...(tone === 'bad' && { role: 'alert', tabIndex: -1 })}
+    >
       <Icon size={16} />
       <div className={classes.text}>
         {title && <strong>{title}</strong>}

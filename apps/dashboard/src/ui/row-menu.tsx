@@ -3,7 +3,8 @@ import { Ellipsis, type LucideIcon } from 'lucide-react';
 import type { Parallax } from '#sdk';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
-import { confirm, type Confirmation } from './confirm.js';
+import { ACTS } from './click-guard.js';
+import { subjectOf, useConfirm, type Confirmation } from './confirm.js';
 
 interface Call {
   act: (api: Parallax) => Promise<unknown>;
@@ -22,17 +23,18 @@ export function RowMenu({ of, entries }: { of: string; entries: (MenuEntry | fal
     done: (_result, { done }) => done,
     onSuccess: (_result, { onSuccess }) => onSuccess?.(),
   });
+  const offered = entries.filter((entry) => entry !== false);
+  const confirm = useConfirm(offered.map((entry) => subjectOf('act' in entry ? entry.confirmation : undefined)).join());
   const choose = (entry: MenuEntry) => {
     if ('open' in entry) entry.open();
     else if (entry.confirmation) confirm(entry.confirmation, () => mutate(entry));
     else mutate(entry);
   };
-  const offered = entries.filter((entry) => entry !== false);
   if (readOnly || !offered.length) return null;
   return (
     <Menu>
       <Menu.Target>
-        <ActionIcon aria-label={`Actions for ${of}`} loading={isPending} style={{ verticalAlign: 'middle' }}>
+        <ActionIcon {...ACTS} aria-label={`Actions for ${of}`} loading={isPending} style={{ verticalAlign: 'middle' }}>
           <Ellipsis size={16} />
         </ActionIcon>
       </Menu.Target>

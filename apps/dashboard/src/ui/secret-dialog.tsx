@@ -1,5 +1,6 @@
 import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { ACTS } from './click-guard.js';
 import { CopyIcon } from './copyable.js';
 import { Verbatim } from './text.js';
 
@@ -34,7 +35,9 @@ export function SecretDialog({ title, what, secret, onClose, children }: SecretD
         </Group>
         <Text c="dimmed">{children}</Text>
         <Group justify="flex-end">
-          <Button onClick={onClose}>I have copied it</Button>
+          <Button {...ACTS} onClick={onClose}>
+            I have copied it
+          </Button>
         </Group>
       </Stack>
     </Modal>

@@ -51,6 +51,7 @@ export function TermsFields() {
           placeholder="Such as auto"
           hint="auto is the diff and the gates in a lane, and otherwise a pull request's checks. gate:NAME is one gate."
           suggestions={CHECKS}
+          prefersSuggestions
         />
         <FieldRow>
           <PickField

@@ -4,6 +4,7 @@ import type { WorkflowDto, WorkflowStartDto } from '#sdk';
 import { CodeField, TextField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';
 import type { WriteButtonProps } from '../ui/action-button.js';
+import { quoted } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
 import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { RowMenu } from '../ui/row-menu.js';
@@ -23,6 +24,8 @@ export function StartButton({ workflow, ...props }: { workflow: WorkflowDto } & 
       title={`Start “${definition.name}”`}
       verb="Start workflow"
       initial={NO_INPUT}
+      draftName={`start of workflow ${id}`}
+      survivesReload
       submit={(api, body) => api.startWorkflow({ path: { id }, body })}
       onSuccess={({ workflowRun }) => navigate(pathTo.workflowRun(workflowRun.id))}
     >
@@ -36,25 +39,26 @@ export function WorkflowMenu({ workflow, onDeleted }: { workflow: WorkflowDto; o
   const navigate = useNavigate();
   const { id, ...definition } = workflow.definition;
   const path = { id: workflow.id };
+  const name = quoted(definition.name);
   const copy = { ...definition, name: `${definition.name} (copy)` };
   return (
     <RowMenu
       of={definition.name}
       entries={[
         workflow.paused
-          ? { label: 'Resume', icon: Play, act: (api) => api.resumeWorkflow({ path }), done: 'Workflow resumed' }
+          ? { label: 'Resume', icon: Play, act: (api) => api.resumeWorkflow({ path }), done: `Resumed ${name}.` }
           : {
               label: 'Pause',
               icon: Pause,
               act: (api) => api.pauseWorkflow({ path }),
-              done: 'Workflow paused. Its runs in flight go on.',
+              done: `Paused ${name}. Its runs in flight go on.`,
             },
         { label: 'Duplicate', icon: Copy, open: () => void navigate(pathTo.newWorkflow(), { state: { copy } }) },
         workflow.managedBy !== 'config' && {
           label: 'Delete',
           icon: Trash2,
           act: (api) => api.deleteWorkflow({ path }),
-          done: 'Workflow deleted',
+          done: `Deleted ${name}.`,
           onSuccess: onDeleted,
           confirmation: {
             title: `Delete “${definition.name}”?`,

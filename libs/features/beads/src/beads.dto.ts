@@ -11,6 +11,7 @@ export class TaskCreateDto {
   @Field.string('A repeat with the same one makes no second task, however late. Prefer the Idempotency-Key header.', {
     ...optional,
     pattern: /^[\w-]{1,100}$/,
+    patternProblem: 'must be 1 to 100 letters, digits, _ and -',
   })
   idempotencyKey?: string;
 }

@@ -6,9 +6,9 @@ export const DEFAULT_FIX_ATTEMPTS = 2;
 /** The name of a repository or a gate. It is safe to use in a path and in a branch's name. */
 export const LANE_NAME = /^[A-Za-z0-9][\w-]{0,59}$/;
 
-export const laneNameSchema = z
-  .string()
-  .regex(LANE_NAME, 'must be a letter or digit and then up to 59 letters, digits, _ and -');
+export const LANE_NAME_PROBLEM = 'must be a letter or digit and then up to 59 letters, digits, _ and -';
+
+export const laneNameSchema = z.string().regex(LANE_NAME, LANE_NAME_PROBLEM);
 
 /** The limits of a run. The contract of a route, card or step can narrow the agent's own, but never widen it. */
 export const contractSchema = z.strictObject({

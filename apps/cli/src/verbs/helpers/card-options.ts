@@ -26,10 +26,14 @@ const entriesOf = (typed: string) => typed.split(',').flatMap((entry) => entry.t
 
 export const labelList = (typed: string, earlier: string[] = []) => [...earlier, ...entriesOf(typed)];
 
-export const cardList = (typed: string, earlier: number[] = []) => [
-  ...earlier,
-  ...entriesOf(typed).map((entry) => wholeNumber(1, 999_999_999)(entry.replace(/^(board)?#/i, ''))),
-];
+function cardNumber(typed: string): number {
+  const digits = /^(?:(?:board)?#)?([1-9]\d{0,8})$/i.exec(typed)?.[1];
+  if (!digits)
+    throw new InvalidArgumentError(`“${typed}” names no card. Write 12, #12 or board#12, with commas between.`);
+  return Number(digits);
+}
+
+export const cardList = (typed: string, earlier: number[] = []) => [...earlier, ...entriesOf(typed).map(cardNumber)];
 
 export const withAssignee = (verb: Verb) =>
   verb

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { readNumber } from '#wording';
 import { fullNameOf } from '../../audit/live-view.js';
 import type { Session } from '../../client/session.js';
 import { assertAllowedInRun, currentRun, useSandboxProxy } from '../../in-run/current-run.js';
@@ -77,12 +78,22 @@ export const commaSeparated = (typed: string) =>
     .split(/[\s,]+/)
     .filter(Boolean);
 
-export function wholeNumber(least: number, most: number): (typed: string) => number {
+/** Makes the parser of a number flag. `what` says which numbers `fits` accepts. */
+export function numberFlag(what: string, fits: (value: number) => boolean): (typed: string) => number {
   return (typed) => {
-    if (/^\d+$/.test(typed) && Number(typed) >= least && Number(typed) <= most) return Number(typed);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+    const { value, problem } = readNumber(typed);
+    if (value !== undefined && fits(value)) return value;
+    throw new InvalidArgumentError(`${problem ?? ''} It must be ${what}.`.trim());
   };
 }
+
+export const wholeNumber = (least: number, most: number) =>
+  numberFlag(
+    `a whole number from ${least} to ${most}`,
+    (value) => Number.isInteger(value) && value >= least && value <= most,
+  );
+
+export const positiveNumberOf = (unit: string) => numberFlag(`a number of ${unit} above 0`, (value) => value > 0);
 
 export const repeated = (typed: string, earlier: string[] = []) => [...earlier, typed];
 
@@ -109,11 +120,6 @@ export async function textIn(typed: string): Promise<string> {
   const { text } = await import('node:stream/consumers');
   return (await text(process.stdin)).replaceAll('\r\n', '\n');
 }
-
-export const positiveNumberOf = (unit: string) => (typed: string) => {
-  if (Number(typed) > 0) return Number(typed);
-  throw new InvalidArgumentError(`It must be a number of ${unit}.`);
-};
 
 export function templateValues(typed: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(typed) ?? [];

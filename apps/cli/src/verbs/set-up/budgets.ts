@@ -1,6 +1,5 @@
-import { InvalidArgumentError } from 'commander';
 import type { Budgets, BudgetsDto, SpentDto } from '#sdk';
-import { wholeNumber, type Session, type Verb } from '../helpers/verb.js';
+import { numberFlag, wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 
 type DailyCaps = NonNullable<Budgets['organization']>;
 
@@ -68,14 +67,11 @@ async function set(session: Session, options: Options): Promise<void> {
   show(session, await session.api.saveBudgets({ body, query: { version } }));
 }
 
-const capLike = (pattern: RegExp, what: string) => (typed: string) => {
-  if (typed === NO_CAP) return NO_CAP;
-  if (pattern.test(typed)) return Number(typed);
-  throw new InvalidArgumentError(`It must be ${what}, or "${NO_CAP}".`);
-};
+const capLike = (what: string, fits: (value: number) => boolean) => (typed: string) =>
+  typed === NO_CAP ? NO_CAP : numberFlag(`${what}, or "${NO_CAP}"`, (value) => value >= 0 && fits(value))(typed);
 
 export function budgetsVerbs(program: Verb): void {
-  const count = capLike(/^\d+$/, 'a whole number');
+  const count = capLike('a whole number', Number.isInteger);
   const budgets = program.group('budgets', 'show the caps and what has been used; set them');
   budgets.apiVerb(
     'show',
@@ -91,5 +87,5 @@ export function budgetsVerbs(program: Verb): void {
     .option('--route <id>', "set this route's daily caps")
     .option('--runs-per-day <runs>', 'or "none"', count)
     .option('--tokens-per-day <tokens>', 'or "none"', count)
-    .option('--dollars-per-day <dollars>', 'or "none"', capLike(/^\d+(\.\d+)?$/, 'an amount such as 2.50'));
+    .option('--dollars-per-day <dollars>', 'or "none"', capLike('an amount such as 2.50', Number.isFinite));
 }

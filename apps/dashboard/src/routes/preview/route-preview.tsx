@@ -1,4 +1,4 @@
-import { Select, Stack } from '@mantine/core';
+import { Stack } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { CircleCheck, CircleMinus, CircleX, ScanSearch } from 'lucide-react';
 import { useState } from 'react';
@@ -8,6 +8,7 @@ import { ProblemList } from '../../forms/form.js';
 import { shortRef } from '../../ui/format.js';
 import { Notice } from '../../ui/notice.js';
 import { Panel, Section } from '../../ui/page.js';
+import { Picker } from '../../ui/picker.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { Status, type StatusStyle } from '../../ui/status.js';
 import { Caption, Verbatim } from '../../ui/text.js';
@@ -23,21 +24,24 @@ const FAILS: StatusStyle = { label: 'Fails', tone: 'bad', icon: CircleX };
 const nameOf = ({ ref, title }: ItemSummaryDto) => `${shortRef(ref)} ${title}`;
 
 function ItemPicker({ preview: { source, choose }, item }: { preview: Preview; item: ItemSummaryDto }) {
-  const [typed, setTyped] = useState('');
-  const [search] = useDebouncedValue(typed === nameOf(item) ? '' : typed, TYPING_PAUSE_MS);
-  const found = useItems(source, search).data?.items ?? [];
-  const byRef = new Map([item, ...found].map((each) => [each.ref, each]));
+  const [typed, setTyped] = useState<string>();
+  const [search] = useDebouncedValue(typed ?? '', TYPING_PAUSE_MS);
+  const found = useItems(source, search);
+  const items = found.data?.items ?? [];
   return (
-    <Select
+    <Picker
       aria-label="Item to try it on"
-      searchable
-      allowDeselect={false}
-      filter={({ options }) => options}
-      data={[...byRef.values()].map((each) => ({ value: each.ref, label: nameOf(each) }))}
-      value={item.ref}
-      onChange={(ref) => choose(byRef.get(ref ?? '') ?? item)}
-      onSearchChange={setTyped}
-      onFocus={({ target }) => target.select()}
+      options={items.map((each) => ({ value: each.ref, label: nameOf(each), aliases: [shortRef(each.ref), each.ref] }))}
+      isSearching={search !== (typed ?? '') || found.isLoading}
+      text={typed ?? nameOf(item)}
+      isUnpicked={typed !== undefined}
+      description={typed !== undefined && `The preview is still of ${nameOf(item)}.`}
+      inputWrapperOrder={['input', 'description']}
+      onText={setTyped}
+      onPick={(ref) => {
+        choose(items.find((each) => each.ref === ref) ?? item);
+        setTyped(undefined);
+      }}
     />
   );
 }

@@ -29,6 +29,7 @@ function SlackDialog({ slack, onClose }: { slack: SlackDto; onClose: () => void 
       verb="Save"
       done="Slack saved"
       initial={toInput(slack)}
+      draftName="slack"
       stored={{ what: 'the Slack settings', version: slack.version, reread }}
       submit={(api, body, version) => api.saveSlack({ body, query: { version } })}
       onClose={onClose}

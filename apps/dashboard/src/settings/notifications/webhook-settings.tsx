@@ -9,6 +9,7 @@ import { FormDialog } from '../../forms/form-dialog.js';
 import { WriteButton } from '../../ui/action-button.js';
 import { ConfigMark } from '../../ui/config-owned.js';
 import { DataTable, type Column } from '../../ui/data-table.js';
+import { quoted } from '../../ui/format.js';
 import { Section } from '../../ui/page.js';
 import { RowMenu } from '../../ui/row-menu.js';
 import { SecretDialog } from '../../ui/secret-dialog.js';
@@ -47,7 +48,8 @@ function WebhookDialog({ webhook, onSecret, onClose }: WebhookDialogProps) {
     <FormDialog
       title={webhook ? 'Edit webhook' : 'New webhook'}
       verb="Save"
-      done="Webhook saved"
+      done={(saved) => `Saved the webhook ${quoted(nameOfWebhook(saved.webhook))}.`}
+      draftName={`webhook ${webhook?.id ?? 'new'}`}
       initial={webhook ? toInput(webhook) : {}}
       stored={webhook ? storedCopyOf(webhook) : undefined}
       submit={save}
@@ -74,8 +76,9 @@ export function WebhookSettings() {
   const menu = (webhook: WebhookDto) => {
     const path = { id: webhook.id };
     const isEditable = webhook.managedBy !== 'config';
+    const name = quoted(nameOfWebhook(webhook));
     const confirmation = {
-      title: 'Delete this webhook?',
+      title: `Delete the webhook ${name}?`,
       body: `Nothing more is sent to ${webhook.address}, and its deliveries are removed.`,
       verb: 'Delete webhook',
       danger: true,
@@ -88,14 +91,14 @@ export function WebhookSettings() {
             label: 'Send a test',
             icon: Send,
             act: (api) => throwIfRefused(api.testWebhook({ path })),
-            done: 'The receiver took the test',
+            done: `${name} took the test.`,
           },
           isEditable && { label: 'Edit', icon: Pencil, open: () => setDialog({ webhook }) },
           isEditable && {
             label: 'Delete',
             icon: Trash2,
             act: (api) => api.deleteWebhook({ path }),
-            done: 'Webhook deleted',
+            done: `Deleted the webhook ${name}.`,
             confirmation,
           },
         ]}

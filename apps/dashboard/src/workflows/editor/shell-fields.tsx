@@ -20,6 +20,7 @@ function NewInput({ taken }: { taken: string[] }) {
         placeholder="Such as BRANCH"
         value={name}
         onChange={({ target }) => setName(target.value.toUpperCase().replace(/\W/g, '_'))}
+        onBlur={add}
         onKeyDown={(event) => event.key === 'Enter' && (event.preventDefault(), add())}
       />
       <Button size="xs" variant="default" disabled={!isUsable} onClick={add}>

@@ -4,7 +4,7 @@ import { useRef, useState } from 'react';
 import { Fields, TextField } from '../../forms/fields.js';
 import { ListEntry, useForm } from '../../forms/form.js';
 import { textAt } from '../../forms/paths.js';
-import { confirm } from '../../ui/confirm.js';
+import { useConfirm } from '../../ui/confirm.js';
 import { Panel } from '../../ui/page.js';
 import { Dim } from '../../ui/text.js';
 import { nameOf, stepsOf, unusedName, withReferencesRenamed } from '../steps.js';
@@ -93,6 +93,7 @@ function StepCard({ index, startsOpen, onMove, onRemove }: StepCardProps) {
     if (name !== before && isOwn(name) && isOwn(before)) set('steps', withReferencesRenamed(steps, before, name));
     noteName();
   };
+  const confirm = useConfirm(`${index} ${name}`);
   const removal = {
     title: `Remove “${name}”?`,
     body: 'What you wrote in it goes too.',

@@ -7,6 +7,7 @@ import { NOTHING_TO_LOSE } from '../../forms/leave-warning.js';
 import { useVersionedEdit } from '../../forms/versioned-edit.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { ConfigNotice } from '../../ui/config-owned.js';
+import { quoted } from '../../ui/format.js';
 import { LinkButton } from '../../ui/links.js';
 import { Notice } from '../../ui/notice.js';
 import { Page } from '../../ui/page.js';
@@ -47,7 +48,11 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
     </>
   );
   const resume = (
-    <ActionButton size="xs" act={(api) => api.resumeWorkflow({ path: { id } })} done="Workflow resumed">
+    <ActionButton
+      size="xs"
+      act={(api) => api.resumeWorkflow({ path: { id } })}
+      done={`Resumed ${quoted(definition.name)}.`}
+    >
       Resume
     </ActionButton>
   );

@@ -5,40 +5,50 @@ import { spelledOut } from '#wording';
 import { hasStatus } from '../../api/query-client.js';
 import { useReadOnly } from '../../api/session.js';
 import { useAction } from '../../api/use-action.js';
+import { useDraftText } from '../../forms/drafts.js';
 import { WriteButton } from '../../ui/action-button.js';
-import { confirm } from '../../ui/confirm.js';
+import { useConfirm } from '../../ui/confirm.js';
+import { quoted } from '../../ui/format.js';
 import { Markdown } from '../../ui/markdown.js';
 import { Verbatim } from '../../ui/text.js';
 import classes from './gate.module.css';
 
 type Verdict = 'approve' | 'reject';
 
-const REJECTING = {
-  title: 'Reject this?',
+const nameOf = ({ step, title }: GateDto) => `${quoted(step)} of ${quoted(title)}`;
+
+const rejecting = (gate: GateDto) => ({
+  title: `Reject ${nameOf(gate)}?`,
   body: 'The workflow run ends here, and its later steps are not taken. This cannot be undone.',
   verb: 'Reject and end the run',
   danger: true,
-};
+});
 
 /** Sends the hash of the text on screen, so that the answer cannot apply to any other text. */
-async function answer(api: Parallax, { id, contentHash }: GateDto, verdict: Verdict, note: string) {
+async function answer(api: Parallax, gate: GateDto, verdict: Verdict, note: string) {
+  const { id, contentHash } = gate;
   const call = { path: { id }, body: { contentHash, note: note.trim() || undefined } };
   try {
     return await (verdict === 'approve' ? api.approveGate(call) : api.rejectGate(call));
   } catch (error) {
     if (!hasStatus(error, 409)) throw error;
-    throw new Error(`Your answer was not recorded. ${(error as Error).message}`, { cause: error });
+    throw new Error(`Your answer was not recorded for ${nameOf(gate)}. ${(error as Error).message}`, { cause: error });
   }
 }
 
 /** Shows a waiting gate's text, with the controls to answer it. */
 export function GateAnswer({ gate }: { gate: GateDto }) {
   const readOnly = useReadOnly();
-  const [note, setNote] = useState('');
+  const { draftName, text: note, setText: setNote } = useDraftText(`note on gate ${gate.id}`);
+  const confirm = useConfirm(gate.id + gate.contentHash);
   const [isExact, setExact] = useState(false);
   const { mutate, isPending, variables } = useAction((api, verdict: Verdict) => answer(api, gate, verdict, note), {
+    draftName,
+    onSuccess: () => setNote(''),
     done: (_gate, verdict) =>
-      verdict === 'approve' ? 'Approved. The workflow goes on.' : 'Rejected. The run has ended.',
+      verdict === 'approve'
+        ? `Approved ${nameOf(gate)}. The workflow goes on.`
+        : `Rejected ${nameOf(gate)}. The run has ended.`,
   });
   const stateOf = (verdict: Verdict) => ({
     loading: isPending && variables === verdict,
@@ -64,7 +74,11 @@ export function GateAnswer({ gate }: { gate: GateDto }) {
           <WriteButton size="xs" variant="filled" {...stateOf('approve')} onClick={() => mutate('approve')}>
             Approve
           </WriteButton>
-          <WriteButton size="xs" {...stateOf('reject')} onClick={() => confirm(REJECTING, () => mutate('reject'))}>
+          <WriteButton
+            size="xs"
+            {...stateOf('reject')}
+            onClick={() => confirm(rejecting(gate), () => mutate('reject'))}
+          >
             Reject
           </WriteButton>
           <Button size="xs" variant="subtle" color="gray" onClick={() => setExact(!isExact)}>

@@ -6,6 +6,7 @@ import { ActionButton } from '../../ui/action-button.js';
 import { Copyable } from '../../ui/copyable.js';
 import { DetailPage } from '../../ui/detail-page.js';
 import { Fact, Facts } from '../../ui/facts.js';
+import { quoted } from '../../ui/format.js';
 import { OutsideLink, pathTo, TextLink } from '../../ui/links.js';
 import { Notice } from '../../ui/notice.js';
 import { Panel, Section, WithAside } from '../../ui/page.js';
@@ -36,8 +37,8 @@ export function WorkflowRunScreen() {
     <ActionButton
       icon={Square}
       act={(api) => api.cancelWorkflowRun({ path: { id } })}
-      confirmation={CANCELING}
-      done="The workflow run is canceled."
+      confirmation={{ ...CANCELING, about: id }}
+      done={`${quoted(run.title)} is canceled.`}
     >
       Cancel run
     </ActionButton>

@@ -1,7 +1,7 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiProperty, OmitType } from '@nestjs/swagger';
 import * as is from 'class-validator';
-import { Field, notFound, optional, PageQuery } from '#platform/http';
+import { atMostEntries, Field, notFound, optional, PageQuery } from '#platform/http';
 import { CARD_COLUMNS, cardNumberIn, LONGEST_TIMEOUT_SECONDS, type CardColumn } from '#rules';
 
 export const MOST_LABELS = 50;
@@ -15,7 +15,7 @@ const TIMEOUT = { optional: true, minimum: 1, maximum: LONGEST_TIMEOUT_SECONDS }
 const labels = (description: string) =>
   applyDecorators(
     Field.strings(description, optional),
-    is.ArrayMaxSize(MOST_LABELS),
+    atMostEntries(MOST_LABELS),
     is.Matches(/^\s*\S.{0,199}$/, { each: true, message: '$property must each be a line of 1 to 200 characters' }),
   );
 
@@ -24,8 +24,8 @@ export const cardNumbers = (description: string, required = false) => {
   return applyDecorators(
     ApiProperty({ description, required, type: 'array', items: { type: 'integer' }, maxItems: MOST_PARENTS }),
     is.IsOptional(),
-    is.IsArray(),
-    is.ArrayMaxSize(MOST_PARENTS),
+    is.IsArray({ message: '$property must be a list' }),
+    atMostEntries(MOST_PARENTS),
     is.IsInt(each),
     is.Min(1, each),
     is.Max(999_999_999, each),

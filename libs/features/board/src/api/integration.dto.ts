@@ -1,16 +1,15 @@
 import { Field } from '#platform/http';
-import { LANE_NAME } from '#rules';
+import { LANE_NAME, LANE_NAME_PROBLEM } from '#rules';
 import { cardNumbers } from './card-input.dto.js';
 
 export const MOST_INTEGRATED = 50;
 
+const NAME = { optional: true, pattern: LANE_NAME, patternProblem: LANE_NAME_PROBLEM };
+
 export class IntegrateDto {
   @cardNumbers('Their ancestors are added. By default, every verified card in review or done.') cards?: number[];
-  @Field.string('Only lanes in this repository.', { optional: true, pattern: LANE_NAME }) repository?: string;
-  @Field.string("The branch is `parallax/integration/NAME`. The base branch's name by default.", {
-    optional: true,
-    pattern: LANE_NAME,
-  })
+  @Field.string('Only lanes in this repository.', NAME) repository?: string;
+  @Field.string("The branch is `parallax/integration/NAME`. The base branch's name by default.", NAME)
   name?: string;
   @Field.boolean('Push the branch afterwards.', { optional: true }) push?: boolean;
 }

@@ -35,6 +35,7 @@ export class GateReplyDto {
   @Field.string('Of what you were shown. If the gate shows anything else, the answer is 409.', {
     optional: true,
     pattern: /^[0-9a-f]{64}$/,
+    patternProblem: 'must be a SHA-256 of 64 hex digits',
   })
   contentHash?: string;
 }

@@ -36,7 +36,13 @@ export class PostedEventDto {
 export class RunCreateDto {
   @Field.object('An event to route and deduplicate like any other.', PostedEventDto, optional) event?: PostedEventDto;
   @Field.string('The agent for a one-off prompt.', { ...optional, ...name }) agentProfile?: string;
-  @Field.string('Sent as written.', { ...optional, maxLength: 20_000, pattern: /\S/ }) prompt?: string;
+  @Field.string('Sent as written.', {
+    ...optional,
+    maxLength: 20_000,
+    pattern: /\S/,
+    patternProblem: 'must not be blank',
+  })
+  prompt?: string;
   @Field.string("The prompt's first line by default.", { ...optional, ...name }) title?: string;
   @Field.string('Run it on this runner only.', optional) runnerId?: string;
   @Field.number('1800 by default.', { ...optional, minimum: 1, maximum: LONGEST_TIMEOUT_SECONDS })
