@@ -1,8 +1,14 @@
+import { readdirSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
+
+/** Read from the disk, so that a new source needs no edit here. */
+const SOURCES = readdirSync(`${import.meta.dirname}/libs/sources`).filter(
+  (name) => !['registry', 'port'].includes(name),
+);
 
 /** Imports run one way: a folder may import only those after it, in its own group or in a later one. */
 const GROUPS = {
@@ -11,7 +17,7 @@ const GROUPS = {
   'libs/admin': ['operations', 'archive', 'insight', 'apply', 'catalog'],
   'libs/pipeline': ['collectors', 'routing', 'agent-lock', 'outcomes'],
   'libs/domain': ['runs', 'fleet', 'projects', 'server-config'],
-  'libs/sources': ['registry', 'github', 'linear', 'beads', 'webhook', 'board', 'port'],
+  'libs/sources': ['registry', ...SOURCES, 'port'],
   'libs/runner': ['core', 'lanes', 'executors', 'processes'],
   'libs/platform': ['access', 'events', 'queue', 'database', 'http', 'config'],
   libs: ['rules', 'sdk', 'simulators', 'wording'],
@@ -44,6 +50,25 @@ const importDirection = LAYERS.map((folder, index) => ({
     ],
   },
 }));
+
+/** `#descriptions` lies below every lib, which holds only as long as a description loads nothing else. */
+const descriptionsLoadNothing = {
+  files: ['libs/sources/*/src/description{,s}.ts'],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: '^(?!#descriptions/)',
+            allowTypeImports: true,
+            message: 'A description imports only types and #descriptions/port.',
+          },
+        ],
+      },
+    ],
+  },
+};
 
 const dashboard = {
   files: ['apps/dashboard/src/**/*.{ts,tsx}'],
@@ -101,6 +126,7 @@ export default defineConfig(
   { files: ['**/*.spec.ts', 'test/**'], languageOptions: { globals: globals.vitest } },
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   importDirection,
+  descriptionsLoadNothing,
   subscribersInOneFile,
   dashboard,
 );

@@ -9,6 +9,8 @@ const foldersIn = (parent) =>
 const folders = ['apps', 'libs'].flatMap(foldersIn);
 
 const CASES = [
+  { from: 'libs/sources/port', file: 'description', imports: 'zod', refused: true },
+  { from: 'libs/sources/board', file: 'description', imports: '#descriptions/port', refused: false },
   // Nothing may import the top layer. This finds a folder that was never given a place in the order.
   ...folders.map((from) => ({ from, imports: '#apps/cli', refused: true })),
   { from: 'libs/domain/runs', imports: '#pipeline/routing', refused: true },
@@ -27,8 +29,8 @@ const eslint = new ESLint({
   overrideConfig: { languageOptions: { parserOptions: { projectService: false } } },
 });
 
-for (const { from, imports, refused } of CASES) {
-  const [{ messages }] = await eslint.lintText(`import '${imports}';\n`, { filePath: `${from}/src/example.ts` });
+for (const { from, file = 'example', imports, refused } of CASES) {
+  const [{ messages }] = await eslint.lintText(`import '${imports}';\n`, { filePath: `${from}/src/${file}.ts` });
   if (messages.some(({ ruleId }) => ruleId === RULE) === refused) continue;
   console.error(`${from} importing ${imports} should be ${refused ? 'refused' : 'allowed'}. See eslint.config.js.`);
   process.exitCode = 1;

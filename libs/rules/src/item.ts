@@ -156,7 +156,8 @@ export function mergeChanges(earlier: Changes | null, later: Changes | null): Ch
   };
 }
 
-export function parseGithubRef(ref: string): { repository: string; number: number } | undefined {
+/** Reads a ref such as `acme/shop#12`. */
+export function parseRepositoryRef(ref: string): { repository: string; number: number } | undefined {
   const [, repository, number] = /^([\w.-]+\/[\w.-]+)#([1-9]\d{0,9})$/.exec(ref) ?? [];
   return repository ? { repository, number: Number(number) } : undefined;
 }

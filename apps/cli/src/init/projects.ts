@@ -1,3 +1,4 @@
+import { apiUrlOf } from '#descriptions';
 import { formatProblem, parseWith } from '#rules';
 import { TrackerError } from '#sources/port';
 import { adapterFor, checkProjectAccess, projectSchema, type ProjectSpec } from '#sources/registry';
@@ -135,7 +136,8 @@ function watchesSame({ provider, filters, apiUrl }: Entry, wanted: Entry): boole
   );
   if (!present || !sought || present.provider !== sought.provider) return false;
   const adapter = adapterFor(present);
-  const isSameHost = !sought.apiUrl || adapter.addressOf?.(present) === adapter.addressOf?.(sought);
+  const addressOf = (project: ProjectSpec) => adapter.credential?.addressOf(apiUrlOf(project)!);
+  const isSameHost = !sought.apiUrl || addressOf(present) === addressOf(sought);
   return isSameHost && adapter.sourceOf(present) === adapter.sourceOf(sought);
 }
 

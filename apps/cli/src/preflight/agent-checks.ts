@@ -1,5 +1,5 @@
 import type { AgentConfig } from '#runner/executors';
-import { githubHostOf } from '#sources/github';
+import { serverOf } from '#descriptions';
 import { listedWithAnd } from '../words.js';
 import type { AgentCheck, AgentOf } from './agents/agent-check.js';
 import { coding } from './agents/coding.js';
@@ -57,9 +57,7 @@ export const checkWorkingFolders: Check = (machine) => {
 /** Warns of a GitHub login that fits no watched host. With several hosts, a login without one is trusted on none. */
 export const checkAccounts: Check = async ({ agents = [], projects = [] }, api) => {
   const watched = [...projects, ...((await api?.listProjects())?.projects ?? [])];
-  const hosts = [
-    ...new Set(watched.flatMap((project) => (project.provider === 'github' ? githubHostOf(project.apiUrl) : []))),
-  ];
+  const hosts = [...new Set(watched.flatMap((project) => (project.provider === 'github' ? serverOf(project)! : [])))];
   const unplaced = ({ githubLogin, githubHost }: (typeof agents)[number]) =>
     githubLogin && hosts.length > 0 && (githubHost ? !hosts.includes(githubHost.toLowerCase()) : hosts.length > 1);
   return agents

@@ -45,7 +45,7 @@ type Known = Awaited<ReturnType<typeof gather>>;
 /** The `owner/repo` in which the work on the route's items is done. */
 function sourceOf({ trigger }: Route, { projects }: Known): string | undefined {
   const project = projects.find(({ id }) => id === trigger.projectId) as ProjectSpec | undefined;
-  return project && adapterFor(project).repositoryOf(project);
+  return project && adapterFor(project).repositoryOf?.(project);
 }
 
 function judgeProblem(subject: string, problem: Problem, { commandLine }: Machine): Finding {

@@ -48,12 +48,12 @@ export const isUnchanged = (a: Project, b: Project) =>
 
 /** Why the project's filters keep this item from every route, if they do. */
 export function filteredOut(project: Project, item: Item): string | undefined {
-  return project.removedAt ? 'the project was removed' : adapterFor(project).filteredOut(specOf(project), item);
+  return project.removedAt ? 'the project was removed' : adapterFor(project).filteredOut?.(specOf(project), item);
 }
 
 /** The key of the item that `ref` names on the project's tracker, if it could be there. */
 export function trackerKeyOf(project: Project, ref: string): string | undefined {
-  return project.removedAt ? undefined : adapterFor(project).keyOf(followingSpecOf(project), ref);
+  return project.removedAt ? undefined : adapterFor(project).keyOf?.(followingSpecOf(project), ref);
 }
 
 /** Whether the project's tracker has this item. The same number in another repository is some other item. */
@@ -64,7 +64,7 @@ export function reachesItem(project: Project, { key, snapshot }: StoredItem): bo
 
 /** `owner/repo`, if the project has one. */
 export function repositoryOf(project: Project): string | undefined {
-  return project.removedAt ? undefined : adapterFor(project).repositoryOf(followingSpecOf(project));
+  return project.removedAt ? undefined : adapterFor(project).repositoryOf?.(followingSpecOf(project));
 }
 
 /** False for a source that only sends webhooks. */

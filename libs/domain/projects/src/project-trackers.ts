@@ -45,7 +45,7 @@ export class ProjectTrackers {
     if (known?.isOwn) return known;
 
     if (project.removedAt) throw new TrackerError('permanent', `The project "${project.id}" was removed.`);
-    const takesToken = !!adapterFor(project).addressOf;
+    const takesToken = !!adapterFor(project).credential;
     const secrets = takesToken ? this.credentials.open(project) : {};
     if (!secrets) throw undecryptable("the project's credentials", 'the project');
     const isOwn = hasIdentity(secrets);
@@ -67,7 +67,8 @@ export class ProjectTrackers {
   /** Every tracker that the server calls is made here. `owner` says who gave its address, which decides the address policy. */
   open(spec: ProjectSpec, owner: Owner = 'api', stores?: StoreLink): Connected {
     const adapter = adapterFor(spec);
-    const client = new CredentialClient(this.db, adapter.credentialOf(spec), this.deployment.egress.fetchFor(owner));
+    const credential = adapter.credential?.nameOf(spec) ?? `${spec.provider} ${adapter.sourceOf(spec)}`;
+    const client = new CredentialClient(this.db, credential, this.deployment.egress.fetchFor(owner));
     if (!adapter.connect) throw new TrackerError('permanent', `The project "${spec.id}" has no tracker.`);
     return { tracker: adapter.connect(spec, client, stores), client };
   }

@@ -1,6 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Provider } from '#descriptions';
 import type { MissingPermission, Quota, Source } from '#sources/port';
-import type { ProjectSpec, Provider } from '#sources/registry';
+import type { ProjectSpec } from '#sources/registry';
 
 export const OWNERS = ['api', 'config'] as const;
 export type Owner = (typeof OWNERS)[number];

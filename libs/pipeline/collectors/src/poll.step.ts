@@ -85,7 +85,7 @@ export class PollStep extends Step {
     return this.observer.observe(
       { project, tracker, listening, cause: 'poll', stamp, fetchedItems, watchedSince, newSince },
       async () => {
-        const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt, quota: tracker.quota };
+        const state = { cursor, watchedSince, polledStamp: stamp, lastPolledAt, quota: tracker.quota ?? null };
         const access = { lastError: refusal?.message ?? null, tokenRefused: !!refusal, missingPermissions };
         await this.projects.notePoll(project, { ...state, ...access });
         await this.reads.ask(project.uid, result.alsoRead);

@@ -15,6 +15,11 @@ export function markerEdit(label: string | null, item: StoredItem) {
   };
 }
 
+/** A route is checked when it is saved, but its project may have been replaced by one of another source since. */
+function unableTo(what: string): never {
+  throw new TrackerError('permanent', `This project's tracker cannot ${what}.`);
+}
+
 /** Sends the effect. `landed` grows with each confirmation, so it is right even after a throw. */
 export async function perform(
   tracker: Tracker,
@@ -26,28 +31,30 @@ export async function perform(
   const { id, write, attempts } = effect;
   const { key } = item;
   if (write.kind === 'comment')
-    return tracker.postComment(key, { id, markdown: write.markdown, isRepeat: attempts > 1 }, signal);
+    return (
+      tracker.postComment?.(key, { id, markdown: write.markdown, isRepeat: attempts > 1 }, signal) ??
+      unableTo('take comments')
+    );
   if (write.kind === 'custody') {
-    if (!tracker.changeCustody) throw new TrackerError('permanent', "This tracker's items cannot be claimed.");
-    const changed = await tracker.changeCustody(key, write.custody, id, signal);
+    const changed = (await tracker.changeCustody?.(key, write.custody, id, signal)) ?? unableTo('claim items');
     return void landed.push(() => changed);
   }
   if (write.kind === 'state') {
-    const state = await tracker.setState(key, write.state, signal);
+    const state = (await tracker.setState?.(key, write.state, signal)) ?? unableTo('set states');
     return void landed.push(() => state);
   }
   if (write.kind === 'assignee') {
-    const assignees = await tracker.setAssignee(key, write.assignee, signal);
+    const assignees = (await tracker.setAssignee?.(key, write.assignee, signal)) ?? unableTo('assign items');
     return void landed.push(() => ({ assignees }));
   }
   // Labels are changed one by one. Replacing the whole set would undo what a person has changed meanwhile.
   const { add, remove } = write.kind === 'marker' ? markerEdit(write.label, item) : write;
   for (const label of remove) {
-    const removed = await tracker.removeLabel(key, label, signal);
+    const removed = (await tracker.removeLabel?.(key, label, signal)) ?? unableTo('label items');
     landed.push(({ labels }) => ({ labels: withoutNames(labels, [label, ...removed]) }));
   }
   if (!add.length) return;
-  const { added, displaced } = await tracker.addLabels(key, add, signal);
+  const { added, displaced } = (await tracker.addLabels?.(key, add, signal)) ?? unableTo('label items');
   landed.push(({ labels }) => ({ labels: editNames(labels, added, displaced) }));
 }
 

@@ -1,14 +1,13 @@
+import type { beads } from '#descriptions/beads';
 import { includesName, STUCK_BEAD_LABEL } from '#rules';
-import { TrackerError, type TrackerAdapter } from '#sources/port';
+import { TrackerError, type AdapterFor } from '#sources/port';
 import { keyOfBead, type BeadsProject } from './beads-project.js';
 import { BeadsTracker } from './beads-tracker.js';
 
 const NEVER_READY = ['merge-request', 'gate', 'molecule', 'message', 'agent', 'role', 'rig'];
 
-export const beadsAdapter: TrackerAdapter<BeadsProject> = {
+export const beadsAdapter: AdapterFor<typeof beads, BeadsProject> = {
   sourceOf: ({ filters }) => filters.store,
-  repositoryOf: () => undefined,
-  credentialOf: ({ filters }) => `beads ${filters.store}`,
 
   filteredOut({ filters: { labels = [] } }, item) {
     if (item.state === 'blocked' && includesName(NEVER_READY, item.issueType ?? ''))
@@ -22,8 +21,6 @@ export const beadsAdapter: TrackerAdapter<BeadsProject> = {
   },
 
   keyOf: keyOfBead,
-  refIn: () => undefined,
-  readDelivery: () => [],
 
   connect(project, _client, stores) {
     if (!stores) throw new TrackerError('permanent', 'A beads store is reached only through a server and its runner.');

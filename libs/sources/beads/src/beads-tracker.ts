@@ -22,16 +22,10 @@ interface BeadsCursor {
 }
 
 export class BeadsTracker implements Tracker {
-  readonly quota = null;
-
   constructor(
     private readonly project: BeadsProject,
     private readonly stores: StoreLink,
   ) {}
-
-  account() {
-    return Promise.resolve({ login: null, scopes: [] });
-  }
 
   async labels() {
     const { beads } = await this.call({ type: 'list' });
@@ -57,10 +51,6 @@ export class BeadsTracker implements Tracker {
   async read({ key }: ItemAddress) {
     const [bead] = (await this.call({ type: 'show', id: beadIdIn(key) })).beads;
     return bead ? fetchedBead(this.project, bead) : null;
-  }
-
-  history() {
-    return Promise.resolve([]);
   }
 
   async occurrences({ key }: FetchedItem, { interests, effectIds }: OccurrenceQuery): Promise<FetchedOccurrence[]> {

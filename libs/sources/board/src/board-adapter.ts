@@ -1,12 +1,10 @@
+import type { board } from '#descriptions/board';
 import { BOARD, cardKey, cardNumberIn, cardRef } from '#rules';
-import type { TrackerAdapter } from '#sources/port';
+import type { AdapterFor } from '#sources/port';
 
 /** There is nothing to connect to: the board stores each card's item as it changes the card. */
-export const boardAdapter: TrackerAdapter<unknown> = {
+export const boardAdapter: AdapterFor<typeof board, unknown> = {
   sourceOf: () => BOARD,
-  repositoryOf: () => undefined,
-  credentialOf: () => BOARD,
-  filteredOut: () => undefined,
   keyOf(_spec, ref) {
     const number = cardNumberIn(ref);
     return number && ref.toLowerCase() === cardRef(number) ? cardKey(number) : undefined;
@@ -15,5 +13,4 @@ export const boardAdapter: TrackerAdapter<unknown> = {
     const number = cardNumberIn(/\/kanban\/(\d+)\/?$/.exec(pathname)?.[1] ?? '');
     return number ? cardRef(number) : undefined;
   },
-  readDelivery: () => [],
 };

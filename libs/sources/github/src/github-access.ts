@@ -1,4 +1,4 @@
-import { ignoreStatus, TrackerError, type Account, type Interests, type Repository } from '#sources/port';
+import { ignoreStatus, TrackerError, type Interests, type Repository, type TokenOwner } from '#sources/port';
 import { cleanText } from '#rules';
 import type { GithubApi } from './github-api.js';
 import { GithubPermissions } from './github-permissions.js';
@@ -8,7 +8,7 @@ import type { Schemas } from './github-items.js';
 /** An App's token is refused under `/user` with 403, and answered here. */
 const INSTALLATION = '/installation/repositories';
 
-export async function readAccount(api: GithubApi): Promise<Account> {
+export async function readAccount(api: GithubApi): Promise<TokenOwner> {
   const user = await api.get<{ login?: unknown } | null>('/user').catch(ignoreStatus(403));
   if (!user) {
     await api.get(`${INSTALLATION}?per_page=1`);

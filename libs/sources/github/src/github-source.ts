@@ -6,7 +6,8 @@ import type { Schemas } from './github-items.js';
 export async function findRepository(api: GithubApi, which: { id: string } | { name: string }): Promise<FoundSource> {
   const path = 'id' in which ? `/repositories/${which.id}` : `/repos/${which.name}`;
   const { data } = await api.get<Schemas['full-repository']>(path);
-  return { id: String(data.id), name: data.full_name, createdAt: new Date(data.created_at) };
+  const cloneUrls = [data.clone_url, data.ssh_url].filter(Boolean);
+  return { id: String(data.id), name: data.full_name, createdAt: new Date(data.created_at), cloneUrls };
 }
 
 /** GitHub serves everything under `/repositories/ID`, where its redirects lead. A server that only imitates it may not. */

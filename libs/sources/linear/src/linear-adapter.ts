@@ -1,19 +1,19 @@
+import type { linear } from '#descriptions/linear';
 import { normalizeName, includesName } from '#rules';
-import type { TrackerAdapter } from '#sources/port';
+import { DIRECT_CLIENT, hmacSigning, type AdapterFor } from '#sources/port';
+import { LinearApi } from './linear-api.js';
+import { requireTeam } from './linear-items.js';
 import { endpointOf, teamKeyIn, watchesTeam, type LinearProject } from './linear-project.js';
 import { LinearTracker } from './linear-tracker.js';
+import { linearWarnings } from './linear-warnings.js';
 import { readLinearDelivery } from './linear-webhook.js';
 
-export const linearAdapter: TrackerAdapter<LinearProject> = {
+export const linearAdapter: AdapterFor<typeof linear, LinearProject> = {
   sourceOf: ({ filters }) => filters.team ?? '*',
 
   splitFilters: ({ filters: { team, ...others } }) => ({ sourceName: team, others }),
 
   repositoryOf: ({ filters }) => filters.repository,
-
-  addressOf: (project) => new URL(endpointOf(project)).href,
-
-  credentialOf: (project) => `${endpointOf(project)} ${project.token ?? 'anonymous'}`,
 
   filteredOut({ filters: { state, project, labels = [] } }, item) {
     if (state && normalizeName(state) !== normalizeName(item.state))
@@ -37,9 +37,18 @@ export const linearAdapter: TrackerAdapter<LinearProject> = {
       : undefined;
   },
 
-  signing: { header: 'Linear-Signature', prefix: '' },
+  credential: {
+    addressOf: (apiUrl) => new URL(endpointOf({ apiUrl })).href,
+    nameOf: (project) => `${endpointOf(project)} ${project.token ?? 'anonymous'}`,
+    async checkAccess(project) {
+      const { login } = await new LinearTracker(project, DIRECT_CLIENT).account();
+      const api = new LinearApi(project, DIRECT_CLIENT);
+      await requireTeam(api);
+      return { login, warnings: await linearWarnings(api) };
+    },
+  },
 
-  readDelivery: readLinearDelivery,
+  webhooks: { signing: hmacSigning('Linear-Signature'), read: readLinearDelivery },
 
   connect: (project, client) => new LinearTracker(project, client),
 };

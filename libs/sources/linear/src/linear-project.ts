@@ -1,7 +1,6 @@
 import { z } from 'zod';
+import { linear } from '#descriptions/linear';
 import { projectFields, hasName, type WithSource } from '#sources/port';
-
-const LINEAR_API = 'https://api.linear.app/graphql';
 
 const name = z.string().trim().min(1).max(200);
 
@@ -33,7 +32,7 @@ export const linearProjectSchema = z.strictObject({
 
 export type LinearProject = WithSource<z.output<typeof linearProjectSchema>>;
 
-export function endpointOf({ apiUrl = LINEAR_API }: Pick<LinearProject, 'apiUrl'>): string {
+export function endpointOf({ apiUrl = linear.api.defaultUrl }: Pick<LinearProject, 'apiUrl'>): string {
   return apiUrl.endsWith('/graphql') ? apiUrl : `${apiUrl}/graphql`;
 }
 

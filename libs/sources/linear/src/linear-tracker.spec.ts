@@ -274,7 +274,7 @@ it('reads deliveries of any age, and passes over other teams and other types', (
   const id = randomUUID();
   const deliver = (payload) => {
     const body = Buffer.from(JSON.stringify({ ...payload, webhookTimestamp: 0 }));
-    return linearAdapter.readDelivery(aProject(), body);
+    return linearAdapter.webhooks.read(aProject(), body);
   };
   const address = { key: id, kind: 'issue' };
   const elsewhere = { type: 'Issue', data: { id, team: { key: 'OPS' } } };

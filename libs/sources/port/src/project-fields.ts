@@ -15,7 +15,7 @@ export const projectFields = {
     .refine((url) => !/^[^/]*\/\/[^/]*@|[?#]/.test(url), 'must hold no user name, password, query or fragment')
     .overwrite((url) => url.replace(/\/+$/, ''))
     .optional()
-    .describe("The tracker's API, such as `https://HOST/api/v3` for GitHub Enterprise."),
+    .describe("The tracker's API, when it is self-hosted or not the usual one."),
   pollSeconds: numberOrDigits(z.number().min(1).max(86_400)).default(30).describe('The time between polls.'),
   token: z
     .string()

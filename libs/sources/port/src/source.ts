@@ -9,10 +9,12 @@ export interface FoundSource {
   createdAt: Date;
   /** Set when the server serves the source's items only under its name. */
   isNameOnly?: boolean | undefined;
+  /** A repository's URLs for git. They tell it from one of the same name elsewhere, where the API's address cannot. */
+  cloneUrls?: string[] | undefined;
 }
 
 /** The repository or team that a project's items belong to, whatever it is called now. */
-export interface Source extends Pick<FoundSource, 'name' | 'isNameOnly'> {
+export interface Source extends Pick<FoundSource, 'name' | 'isNameOnly' | 'cloneUrls'> {
   /** Null when only its name is known. */
   id: string | null;
   /** Earlier names that still lead to it, oldest first. */

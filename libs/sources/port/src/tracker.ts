@@ -1,6 +1,6 @@
 import type { BeadsOperation, BeadsResult, Edit, Item, Occurrence } from '#rules';
 import type { CodeHost } from './code-host.js';
-import type { WithSource, FoundSource } from './source.js';
+import type { FoundSource } from './source.js';
 import type { TrackerError } from './tracker-error.js';
 
 /** Identifies one item. `key` is stable and unique within the project. */
@@ -104,9 +104,9 @@ export interface OccurrenceQuery {
 
 export type FetchedOccurrence = Occurrence & { at: Date; /** Set when it is a comment of ours. */ effectId?: string };
 
-/** Checks people's roles, on a tracker where strangers can act. On any other tracker, everybody is trusted. */
+/** Checks people's roles, on a tracker where strangers can act. */
 export interface Vetting {
-  /** Whether the account has the triage role or more. Cached. Throws when the credential may not read roles. */
+  /** Whether the account has the role that the source's description names, or more. Cached. Throws when the credential may not read roles. */
   isTrusted(login: string): Promise<boolean>;
 
   /** Oldest first, and empty if it was never edited. Null when the tracker cannot say. */
@@ -123,10 +123,10 @@ export interface Quota {
 }
 
 /** Whose a credential is, and what it may do. */
-export interface Account {
-  /** A GitHub login, or a Linear user's display name. Null for a GitHub App's token, which belongs to nobody. */
+export interface TokenOwner {
+  /** A login or a display name. Null for an App's token, which belongs to nobody. */
   login: string | null;
-  /** Empty when the tracker does not say, as for Linear and GitHub's fine-grained tokens. */
+  /** Empty when the tracker does not say, as for a fine-grained token. */
   scopes: string[];
 }
 
@@ -151,43 +151,40 @@ export interface NewComment {
   isRepeat: boolean;
 }
 
-/** One project's view of its tracker. Failures are `TrackerError`s. */
-export interface Tracker {
-  /** The rate limit as of the latest answer. Null when the tracker does not say. */
-  readonly quota: Quota | null;
-
-  readonly vetting?: Vetting;
-
-  readonly code?: CodeHost;
-
-  /** Throws when the tracker refuses the credential. */
-  account(): Promise<Account>;
-
-  /** Lists every repository that the credential can see. */
-  repositories?(): Promise<Repository[]>;
-
-  /** For a tracker whose sources can be renamed. Throws with status 404 when the credential sees no such source. */
-  findSource?(which: { id: string } | { name: string }): Promise<FoundSource>;
-
-  /** The labels that the project's items can carry, named as a read would give them. */
-  labels(): Promise<string[]>;
+/** What every tracker can do: list and read its items. */
+export interface ItemReading {
+  /** The rate limit as of the latest answer. Absent or null when the tracker does not say. */
+  readonly quota?: Quota | null;
 
   poll(cursor: object | null, options: PollOptions): Promise<PollResult>;
 
   /** Null when the item is gone. An outage or a lost permission throws, so neither is mistaken for a deletion. */
   read(address: ItemAddress): Promise<FetchedItem | null>;
+}
 
+export interface HistoryReading {
   /** Who changed what, oldest first. It may lack entries, or lag a moment behind the item. */
   history(key: string): Promise<HistoryEntry[]>;
+}
 
+export interface OccurrenceReading {
   /** The item's comments, reviews and failed checks, as far as there is an interest in them. Oldest first. */
   occurrences(fetched: FetchedItem, query: OccurrenceQuery): Promise<FetchedOccurrence[]>;
+}
 
+export interface StateSetting {
   /** Returns the item's state as a read would now give it. An unknown name is a permanent error. */
   setState(key: string, name: string, signal: AbortSignal): Promise<Pick<Item, 'state' | 'isClosed'>>;
+}
 
+export interface Assigning {
   /** Makes `who` the one assignee, or nobody. Returns `assignees` as a read would now give them. */
   setAssignee(key: string, who: string | null, signal: AbortSignal): Promise<string[]>;
+}
+
+export interface Labelling {
+  /** The labels that the project's items can carry, named as a read would give them. */
+  labels(): Promise<string[]>;
 
   /**
    * Creates any label that does not exist. Adding a label that the item has is harmless. Returns the labels' names as a
@@ -201,13 +198,44 @@ export interface Tracker {
 
   /** Removing an absent label is harmless. Returns the names, as a read gave them, that the item now lacks. */
   removeLabel(key: string, name: string, signal: AbortSignal): Promise<string[]>;
+}
 
+export interface Commenting {
   /** Safe to repeat with the same `id`, provided that `isRepeat` says so. */
   postComment(key: string, comment: NewComment, signal: AbortSignal): Promise<void>;
-
-  /** Safe to repeat with the same `id`. A refused claim is a permanent error. Returns what it changed of the item. */
-  changeCustody?(key: string, custody: Custody, id: string, signal: AbortSignal): Promise<Partial<Item>>;
 }
+
+export interface Claiming {
+  /** Safe to repeat with the same `id`. A refused claim is a permanent error. Returns what it changed of the item. */
+  changeCustody(key: string, custody: Custody, id: string, signal: AbortSignal): Promise<Partial<Item>>;
+}
+
+export interface TokenChecking {
+  /** Throws when the tracker refuses the credential. It is also called for a token by itself, with empty filters. */
+  account(): Promise<TokenOwner>;
+}
+
+/** For a tracker whose repositories or teams can be renamed. */
+export interface SourceFinding {
+  /** Throws with status 404 when the credential sees no such source. */
+  findSource(which: { id: string } | { name: string }): Promise<FoundSource>;
+}
+
+export interface CodeHosting {
+  readonly code: CodeHost;
+
+  /** Lists every repository that the credential can see. It is also called for a token by itself, with empty filters. */
+  repositories(): Promise<Repository[]>;
+}
+
+export interface RoleChecking {
+  readonly vetting: Vetting;
+}
+
+/** One project's view of its tracker, which has only the abilities that its source has. Failures are `TrackerError`s. */
+export type Tracker = ItemReading &
+  Partial<HistoryReading & OccurrenceReading & RoleChecking & TokenChecking & SourceFinding & CodeHosting> &
+  Partial<Commenting & Labelling & StateSetting & Assigning & Claiming>;
 
 /** Sends requests to a tracker, and keeps one credential within its rate limit across projects and replicas. */
 export interface RateLimitedClient {
@@ -219,54 +247,6 @@ export interface RateLimitedClient {
 
   /** Blocks the credential and returns until when. Without `waitMs`, the wait is a minute and doubles with each repeat. */
   park(limit: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date>;
-}
-
-/** A tracker signs a webhook with the HMAC-SHA256 of its body, in hex, after `prefix` in this header. */
-export interface WebhookSigning {
-  header: string;
-  prefix: string;
-}
-
-/** What is particular to one provider. `Spec` is a project as its owner wrote it. */
-export interface TrackerAdapter<Spec> {
-  /** Names what is watched. When it changes, the stored items belong to something else, unless it was only renamed. */
-  sourceOf(spec: Spec): string;
-
-  /** For a tracker with `findSource`: the name that the filters give, if they give one, and the other filters. */
-  splitFilters?(spec: Spec): { sourceName: string | undefined; others: object };
-
-  /** The `owner/repo` that its items' work is done in. */
-  repositoryOf(spec: WithSource<Spec>): string | undefined;
-
-  /** The normalised URL that its credential is sent to. Absent for a source that takes no token. */
-  addressOf?(spec: { apiUrl?: string | undefined }): string;
-
-  /** Names the credential, for sharing its rate limit. May hold the secret itself. */
-  credentialOf(spec: Spec): string;
-
-  /** Why the project's filters leave this item out, if they do. */
-  filteredOut(spec: Spec, item: Item): string | undefined;
-
-  /**
-   * A key by which `read` and the writes reach the item that `ref` names, if it could be one of this project's.
-   * A stored item's own key wins over it, since a tracker's stable key may not follow from the ref.
-   */
-  keyOf(spec: WithSource<Spec>, ref: string): string | undefined;
-
-  /** Whether a stored key is of this project's source, on a tracker where two sources can have had the same refs. */
-  ownsKey?(spec: WithSource<Spec>, key: string): boolean;
-
-  /** The ref of the item that a page's URL shows, if the URL has this tracker's form. */
-  refIn(url: URL): string | undefined;
-
-  /** Absent for a source that has no tracker to send webhooks. */
-  signing?: WebhookSigning;
-
-  /** Names the items to read again, from a body whose signature was verified. Nothing of the payload is ever stored. */
-  readDelivery(spec: WithSource<Spec>, body: Buffer): WebhookNotice[];
-
-  /** Absent for a source that has no items to read or write. */
-  connect?(spec: WithSource<Spec>, client: RateLimitedClient, stores?: StoreLink): Tracker;
 }
 
 /** Keeps no rate limit. It is for single requests that are made without a database. */

@@ -1,37 +1,42 @@
 import { z } from 'zod';
-import { BOARD } from '#rules';
+import type { DescriptionOf, Provider } from '#descriptions';
 import { beadsAdapter, beadsProjectSchema } from '#sources/beads';
 import { boardAdapter } from '#sources/board';
 import { githubAdapter, githubProjectSchema, type GithubProject } from '#sources/github';
 import { linearAdapter, linearProjectSchema } from '#sources/linear';
-import type { TrackerAdapter } from '#sources/port';
+import type { AdapterFor, TrackerAdapter } from '#sources/port';
 import { webhookAdapter, webhookProjectSchema } from '#sources/webhook';
 
-/** To add a tracker, add a folder beside `github` and an entry both here and in `ADAPTERS`. */
-export const projectSchema = z.discriminatedUnion(
-  'provider',
-  [githubProjectSchema, linearProjectSchema, webhookProjectSchema, beadsProjectSchema],
-  {
-    error: ({ code }) => (code === 'invalid_union' ? `must be one of ${Object.keys(ADAPTERS).join(', ')}` : undefined),
-  },
-);
+/** A new source is listed here, in `ADAPTERS`, and in `descriptions.ts`. The board's project is built in, and has no schema. */
+const SCHEMAS = [githubProjectSchema, linearProjectSchema, webhookProjectSchema, beadsProjectSchema] as const;
 
-const ADAPTERS = { github: githubAdapter, linear: linearAdapter, webhook: webhookAdapter, beads: beadsAdapter };
+const ADAPTERS: { [Name in Provider]: AdapterFor<DescriptionOf<Name>, Extract<Parsed, { provider: Name }>> } = {
+  github: githubAdapter,
+  linear: linearAdapter,
+  webhook: webhookAdapter,
+  beads: beadsAdapter,
+  board: boardAdapter,
+};
+
+const WRITTEN_PROVIDERS = SCHEMAS.map(({ shape }) => shape.provider.value).join(', ');
+
+export const projectSchema = z.discriminatedUnion('provider', SCHEMAS, {
+  error: ({ code }) => (code === 'invalid_union' ? `must be one of ${WRITTEN_PROVIDERS}` : undefined),
+});
+
+type Parsed = z.output<(typeof SCHEMAS)[number]>;
 
 /** A field that its provider does not have reads as absent. */
-export type ProjectSpec = z.output<typeof projectSchema> &
+export type ProjectSpec = Parsed &
   Partial<Pick<GithubProject, 'apiUrl' | 'pollSeconds' | 'token' | 'app' | 'webhookSecret'>>;
 
-/** The board's project is built in, so nobody writes a spec for it. */
-export type Provider = ProjectSpec['provider'] | typeof BOARD;
-
 export function adapterFor({ provider }: { provider: Provider }): TrackerAdapter<ProjectSpec> {
-  return provider === BOARD ? boardAdapter : ADAPTERS[provider];
+  return ADAPTERS[provider];
 }
 
 /** The ref that a tracker's page URL names. Anything else is taken to be a ref already. */
 export function refFrom(refOrUrl: string): string {
-  const url = URL.canParse(refOrUrl) ? new URL(refOrUrl) : undefined;
-  const adapters = [...Object.values(ADAPTERS), boardAdapter];
-  return (url && adapters.map((adapter) => adapter.refIn(url)).find(Boolean)) ?? refOrUrl;
+  if (!URL.canParse(refOrUrl)) return refOrUrl;
+  const refs = Object.values(ADAPTERS).map((adapter) => adapter.refIn?.(new URL(refOrUrl)));
+  return refs.find(Boolean) ?? refOrUrl;
 }

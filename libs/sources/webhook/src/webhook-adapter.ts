@@ -11,10 +11,4 @@ export const webhookProjectSchema = z.strictObject({
 
 export const webhookAdapter: TrackerAdapter<z.output<typeof webhookProjectSchema>> = {
   sourceOf: ({ id }) => id,
-  repositoryOf: () => undefined,
-  credentialOf: ({ id }) => id,
-  filteredOut: () => undefined,
-  keyOf: () => undefined,
-  refIn: () => undefined,
-  readDelivery: () => [],
 };

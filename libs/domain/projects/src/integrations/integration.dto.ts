@@ -1,5 +1,5 @@
+import { TOKEN_PROVIDERS } from '#descriptions';
 import { Field, nullable, OkDto, optional, PageDto } from '#platform/http';
-import { TOKEN_PROVIDERS } from '#sources/registry';
 
 export class TokenOwnerQuery {
   @Field.string("This project's own token, instead of the organization's.", { ...optional, minLength: 1 })

@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { TokenProvider } from '#sources/registry';
+import type { TokenProvider } from '#descriptions';
 
 /** The `projectId` of a token that is the whole organization's. No project can have this id. */
 export const WHOLE_ORGANIZATION = '';

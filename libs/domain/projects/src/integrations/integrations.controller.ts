@@ -1,9 +1,10 @@
 import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
 import { z } from 'zod';
+import type { TokenProvider } from '#descriptions';
 import { CurrentCaller, type Caller } from '#platform/access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList } from '#platform/http';
 import { parseWith } from '#rules';
-import { tokenFields, type TokenProvider } from '#sources/registry';
+import { tokenFields } from '#sources/registry';
 import { apiWriter } from '../projects.controller.js';
 import { VersionQuery } from '../write-guards.js';
 import { IntegrationList } from './integration-list.js';

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import type { TokenProvider } from '#descriptions';
 import { Vault } from '#platform/access';
 import { Database } from '#platform/database';
 import { AuditTrail } from '#platform/events';
 import { conflict, Deployment, invalid } from '#platform/http';
-import type { Account } from '#sources/port';
-import type { TokenProvider, TrackerToken } from '#sources/registry';
+import type { TokenOwner } from '#sources/port';
+import type { TrackerToken } from '#sources/registry';
 import { Credentials } from '../credentials.js';
 import { specOf, versionOf } from '../project-spec.js';
 import type { Project } from '../project.entity.js';
@@ -35,7 +36,7 @@ export class Integrations {
   ) {}
 
   /** A token without `apiUrl` keeps the address of the token that it replaces, so it is never sent to the public API by mistake. */
-  async saveShared(writer: Writer, given: TrackerToken, version?: number): Promise<Account> {
+  async saveShared(writer: Writer, given: TrackerToken, version?: number): Promise<TokenOwner> {
     const { orgId } = writer;
     const apiUrl = given.apiUrl ?? (await this.sharedTokens.find(orgId, given.provider))?.apiUrl ?? undefined;
     if (apiUrl) this.deployment.egress.assertAllowed('api', apiUrl, ['apiUrl']);
@@ -55,7 +56,7 @@ export class Integrations {
     });
   }
 
-  async saveForProject(writer: Writer, projectId: string, given: TrackerToken, version?: number): Promise<Account> {
+  async saveForProject(writer: Writer, projectId: string, given: TrackerToken, version?: number): Promise<TokenOwner> {
     const { orgId } = writer;
     const project = await this.projects.get(orgId, projectId);
     assertOwner('project', project, writer.owner);
@@ -118,7 +119,7 @@ export class Integrations {
     });
   }
 
-  private async store(orgId: string, projectId: string, given: TrackerToken, account: Account): Promise<void> {
+  private async store(orgId: string, projectId: string, given: TrackerToken, account: TokenOwner): Promise<void> {
     const { provider, token, apiUrl } = given;
     const sealed = projectId === WHOLE_ORGANIZATION ? this.vault.seal(token) : null;
     await this.db.sql`

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { apiUrlOf } from '#descriptions';
 import { Vault } from '#platform/access';
 import { Database } from '#platform/database';
 import { Deployment } from '#platform/http';
@@ -13,8 +14,10 @@ export type SharedToken = Integration & { token: string | undefined };
 
 export const hasIdentity = ({ token, app }: Pick<ProjectSpec, 'token' | 'app'>) => !!(token ?? app);
 
-const addressOf = ({ provider, apiUrl }: Addressed) =>
-  adapterFor({ provider }).addressOf?.({ apiUrl: apiUrl ?? undefined });
+function addressOf(addressed: Addressed): string | undefined {
+  const apiUrl = apiUrlOf(addressed);
+  return apiUrl && adapterFor(addressed).credential?.addressOf(apiUrl);
+}
 
 /** A token is sent only to the address that it was given for. */
 export const reaches = (shared: Addressed, project: Addressed) =>

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { conflict, notFound, Refusal } from '#platform/http';
 import { normalizeName, isCard, maskSecrets } from '#rules';
-import { TrackerError, type Account, type Repository, type Tracker } from '#sources/port';
+import { TrackerError, type TokenOwner, type Repository, type Tracker } from '#sources/port';
 import { specOfToken, type TrackerToken } from '#sources/registry';
 import { Credentials } from '../credentials.js';
 import { Items } from '../items/items.js';
@@ -23,8 +23,8 @@ export class TrackerLookups {
     private readonly items: Items,
   ) {}
 
-  account(orgId: string, token: TrackerToken): Promise<Account> {
-    return this.ask(orgId, () => this.trackers.open(specOfToken(token)).tracker.account(), token.token);
+  account(orgId: string, token: TrackerToken): Promise<TokenOwner> {
+    return this.ask(orgId, () => this.trackers.open(specOfToken(token)).tracker.account!(), token.token);
   }
 
   repositories(orgId: string, projectId: string | undefined): Promise<Repository[]> {
@@ -44,10 +44,10 @@ export class TrackerLookups {
           hasIdentity(this.credentials.open(project) ?? {}),
       );
       const tracker = await (watcher ? this.githubProject(orgId, watcher.id) : this.sharedGithub(orgId, slug));
-      const labels = await tracker.labels().catch((error: unknown) => {
+      const labels = await tracker.labels?.().catch((error: unknown) => {
         throw error instanceof TrackerError && error.status === 404 ? notFound('repository', slug) : error;
       });
-      return labels.sort(byName);
+      return (labels ?? []).sort(byName);
     });
   }
 
@@ -56,7 +56,7 @@ export class TrackerLookups {
       const project = await this.projects.get(orgId, projectId);
       if (isCard(project)) return (await this.items.labelsIn(project.uid)).sort(byName);
       if (!hasTracker(project)) return [];
-      return (await (await this.trackers.connect(project)).tracker.labels()).sort(byName);
+      return ((await (await this.trackers.connect(project)).tracker.labels?.()) ?? []).sort(byName);
     });
   }
 

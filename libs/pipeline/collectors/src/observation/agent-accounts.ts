@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { Agents } from '#domain/fleet';
 import { Projects, type Project } from '#domain/projects';
 import { normalizeName } from '#rules';
-import { githubHostOf } from '#sources/github';
+import { serverOf } from '#descriptions';
 
 /** Tells an agent's account from a stranger's. The login, the provider and the host must all match. */
 @Injectable()
@@ -33,10 +33,12 @@ export class AgentAccounts {
     const agents = await this.agents.list(project.orgId);
     if (project.provider === 'linear') return agents.flatMap(({ linearUserId }) => linearUserId ?? []);
     if (project.provider !== 'github') return [];
-    const host = githubHostOf(project.apiUrl);
+    const host = serverOf(project);
     const others = await this.projects.list(project.orgId);
     // Where there are several hosts, a bare login could be a stranger's on any of them.
-    const isOnlyHost = others.every(({ provider, apiUrl }) => provider !== 'github' || githubHostOf(apiUrl) === host);
+    const isOnlyHost = others.every(
+      ({ provider, apiUrl }) => provider !== 'github' || serverOf({ provider, apiUrl }) === host,
+    );
     return agents.flatMap(({ githubLogin, githubHost }) =>
       githubLogin && (githubHost ? normalizeName(githubHost) === host : isOnlyHost) ? githubLogin : [],
     );

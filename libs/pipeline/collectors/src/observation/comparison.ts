@@ -1,3 +1,4 @@
+import { descriptionOf } from '#descriptions';
 import type { Write } from '#pipeline/outcomes';
 import { MARKER_LABELS, withoutNames, type Item } from '#rules';
 
@@ -10,8 +11,9 @@ export function ignorePendingWrite(item: Item, stored: Item, write: Write): Item
   }
   if (write.kind === 'state') return { ...item, state: stored.state, isClosed: stored.isClosed };
   if (write.kind === 'assignee') return { ...item, assignees: stored.assignees };
-  // Adding one label of a Linear group takes its sibling off, so there the write can touch any.
-  if (write.kind === 'labels' && item.provider === 'linear') return { ...item, labels: stored.labels };
+  // Adding an exclusive label takes its sibling off, so there the write can touch any.
+  if (write.kind === 'labels' && descriptionOf(item.provider)?.hasExclusiveLabels)
+    return { ...item, labels: stored.labels };
   const touched = write.kind === 'marker' ? MARKER_LABELS : [...write.add, ...write.remove];
   const kept = withoutNames(stored.labels, withoutNames(stored.labels, touched));
   return { ...item, labels: [...withoutNames(item.labels, touched), ...kept] };

@@ -46,7 +46,7 @@ export class HistoryAttribution {
     const { fetched, stored } = this;
     const { item, key, createdAt } = fetched;
     if (stored || membersOf(item).length || fetched.updatedAt > createdAt)
-      this.history = await this.tracker.history(key);
+      this.history = (await this.tracker.history?.(key)) ?? [];
     const known = stored?.authorship?.author;
     const author = known
       ? { actor: known.by, trusted: known.trusted }

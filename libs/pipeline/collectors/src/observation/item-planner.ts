@@ -156,7 +156,7 @@ export class ItemPlanner {
     const ourComments = async () => (row && interests.has('comment') ? this.effects.commentsOn(row.id) : []);
     const ours = await ourComments();
     const query = { since: new Date(cursor.since), interests, effectIds: ours.map(({ id }) => id) };
-    const { news, heard } = newOccurrences(await tracker.occurrences(fetched, query), cursor, listening);
+    const { news, heard } = newOccurrences((await tracker.occurrences?.(fetched, query)) ?? [], cursor, listening);
     // A comment that we planned and posted during the read would be taken for a person's.
     if (news.length && (await ourComments()).length > ours.length) return this.readOccurrences(read, fetched, row);
     const runOf = (effectId: string | undefined) => ours.find(({ id }) => id === effectId)?.runId;

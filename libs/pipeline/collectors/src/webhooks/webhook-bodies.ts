@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { MIB, TooManyRequests, UnverifiedBodies } from '#platform/http';
 import type { WebhookSigning } from '#sources/port';
-import { standardSignature, trackerSignature } from './webhook-signatures.js';
+import { standardSignature } from './webhook-signatures.js';
 
 /** Reads webhooks and checks their signatures. The two kinds have separate budgets, so a flood of one leaves the other alone. */
 @Injectable()
@@ -21,7 +21,7 @@ export class WebhookBodies {
     secret: string,
   ): Promise<Buffer | undefined> {
     this.fromTrackers.assertAcceptable(request);
-    const signature = trackerSignature(signing, secret, request.headers);
+    const signature = signing(secret, request.headers);
     const chunks = await this.fromTrackers.read(request, { onChunk: signature.update });
     signature.assertHolds();
     return chunks && Buffer.concat(chunks);

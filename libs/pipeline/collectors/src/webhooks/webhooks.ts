@@ -36,14 +36,15 @@ export class Webhooks {
         'The project has no webhookSecret to check the signature with.',
       );
     }
-    const { signing } = adapterFor(project);
-    if (!signing)
+    const { webhooks } = adapterFor(project);
+    if (!webhooks)
       return this.raise(project, readGenericDelivery(await this.bodies.readGeneric(request, project.uid, secret)));
-    const body = await this.bodies.readFromTracker(request, signing, secret);
-    // The body would only have named the item to read, and a poll finds that item too.
-    if (!body) return this.queues.wake('poll', project.uid);
+    const body = await this.bodies.readFromTracker(request, webhooks.signing, secret);
+    // A body that there was no room for would only have named the item to read, and a poll finds that item too.
+    const notices = body ? webhooks.read(followingSpecOf(project), body) : 'poll';
+    if (notices === 'poll') return this.queues.wake('poll', project.uid);
     const news: WebhookNotice[] = [];
-    for (const notice of adapterFor(project).readDelivery(followingSpecOf(project), body)) {
+    for (const notice of notices) {
       if (!(await this.echoFilter.isEcho(project, notice))) news.push(notice);
     }
     await this.reads.ask(project.uid, news);

@@ -12,7 +12,7 @@ import {
   laneTerms,
   laneContextOfOneOff,
   NO_MEMBERS,
-  parseGithubRef,
+  parseRepositoryRef,
   plainExecution,
   titleFrom,
   toChanges,
@@ -102,7 +102,7 @@ export class ManualRuns implements OnModuleInit {
 }
 
 function postedItem(event: PostedEventDto, project: Project): Item {
-  const named = parseGithubRef(event.ref);
+  const named = parseRepositoryRef(event.ref);
   return toItem({
     ...event,
     kind: event.prNumber || event.type.startsWith('pr_') ? 'pull_request' : 'issue',

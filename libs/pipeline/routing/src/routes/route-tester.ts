@@ -5,7 +5,7 @@ import { invalid } from '#platform/http';
 import {
   dryRun,
   fitsAgentRef,
-  parseGithubRef,
+  parseRepositoryRef,
   parseRoute,
   targetOf,
   toItem,
@@ -36,7 +36,7 @@ export class RouteTester {
 
     const agent = promptAgentOf(route, await this.agents.list(orgId));
     const project = (await this.projects.list(orgId)).find(({ id }) => id === item.projectId);
-    const named = parseGithubRef(item.ref ?? '');
+    const named = parseRepositoryRef(item.ref ?? '');
     const repository = item.repository ?? named?.repository ?? (project && repositoryOf(project));
     const workspaceId = targetOf(route).linearWorkspaceId;
     const tested = toItem({ ...item, repository, workspaceId, number: item.number ?? named?.number });
