@@ -27,6 +27,7 @@ import { RunFiles1798420000000 } from './1798420000000-run-files.js';
 import { DeferralCodes1798500000000 } from './1798500000000-deferral-codes.js';
 import { OpenItems1798590000000 } from './1798590000000-open-items.js';
 import { SavePasses1798620000000 } from './1798620000000-save-passes.js';
+import { RequestsByItem1798620010000 } from './1798620010000-requests-by-item.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -59,4 +60,5 @@ export const MIGRATIONS = [
   DeferralCodes1798500000000,
   OpenItems1798590000000,
   SavePasses1798620000000,
+  RequestsByItem1798620010000,
 ];

@@ -18,7 +18,7 @@ async function stageWith(count, labelsOf) {
 
 /** Lets a save do only its own first page, until the result is called. */
 function holdPasses() {
-  const held = vi.spyOn(world.product.get(AfterSave), 'continue').mockResolvedValue(false);
+  const held = vi.spyOn(world.product.get(AfterSave), 'wake').mockReturnValue();
   return async () => {
     await world.product.drain();
     held.mockRestore();
@@ -66,6 +66,8 @@ it('routes a change that comes during a pass as if the pass had ended', async ()
   await stage.poll();
   await eventually(async () => expect(await lineOf(old)).toContain('204 waiting'));
   await eventually(async () => expect(await lineOf(urgent)).toEqual(['202 waiting']));
+  const [edit] = await stage.events({ ref: `${stage.repo.fullName}#201` });
+  expect(edit.decision).toMatchObject({ outcome: 'skipped', reason: 'backlog' });
   await goOn();
   expect(await lineOf(old)).toEqual([...all(200, 'held'), '204 waiting', '201 held', '202 held', '203 held']);
 });
@@ -92,7 +94,8 @@ it('parks, unparks, releases and drops every request of a long line, with one ev
   await goOn();
   expect(await lineOf(route)).toEqual(all(count, 'parked'));
 
-  // Neither of these waits for the save's job, and each must still find all of the requests.
+  // The saves get no job, and a release or a drop must still find all of the requests.
+  holdPasses();
   await switchTo(true);
   expect(await world.api.releaseRequests({ body: { routeId: route.id } })).toEqual({ released: count });
   expect(await lineOf(route)).toEqual(all(count, 'waiting'));

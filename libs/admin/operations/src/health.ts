@@ -1,5 +1,13 @@
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Database, describeFault, Installation, NO_NOTIFICATIONS, settlesWithin, Signals } from '#platform/database';
+import {
+  chunks,
+  Database,
+  describeFault,
+  Installation,
+  NO_NOTIFICATIONS,
+  settlesWithin,
+  Signals,
+} from '#platform/database';
 import { Pipeline, QUEUE_NAMES, Queues } from '#platform/queue';
 import { messageOf } from '#rules';
 
@@ -14,6 +22,12 @@ const ANSWER_WITHIN_MS = 2500;
 const HEARD_WITHIN_MS = 2000;
 /** How long a check may wait in line while the database is answering others. */
 const BUSY_FOR_MS = 15_000;
+
+/**
+ * On the embedded database, each round of queries waits for a transaction of whatever else is going on, so there are few rounds.
+ * Asking all queues at once would take every connection from the workers.
+ */
+const QUEUES_AT_A_TIME = 3;
 
 const SILENT_DATABASE = 'The database does not answer.';
 const SILENT_REDIS = 'Redis does not answer.';
@@ -107,10 +121,10 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   }
 
   private async pausedQueue(): Promise<string | undefined> {
-    // The queues are asked in turn, so that the check never takes every connection from the workers.
-    for (const name of QUEUE_NAMES) {
-      if (await this.queues.get(name).isPaused())
-        return `The queue "${name}" is paused. Resume it in Bull Board, at /queues.`;
+    for (const names of chunks(QUEUE_NAMES, QUEUES_AT_A_TIME)) {
+      const arePaused = await Promise.all(names.map((name) => this.queues.get(name).isPaused()));
+      const name = names[arePaused.indexOf(true)];
+      if (name) return `The queue "${name}" is paused. Resume it in Bull Board, at /queues.`;
     }
     return undefined;
   }

@@ -8,7 +8,7 @@ import { CAP_FACTS, Caps, type CapFacts, type CapHold } from './budgets/caps.js'
 import { Pauses, pausesOn } from './pauses/pauses.js';
 import { IS_FOR_ANY_AGENT, ROUTE_SERVED, RUN_IN_FLIGHT } from './request-conditions.js';
 import type { WorkRequest } from './request.entity.js';
-import { IS_OPEN, SHOWN_STATUS } from './requests.js';
+import { IS_OPEN, IS_STILL_OPEN, SHOWN_STATUS } from './requests.js';
 import { Rests } from './rests/rests.js';
 import { waitOf, waitsOf, type Lines, type ViewedAgent, type Wait } from './waits.js';
 import { WorkflowAgents } from './workflow-agents.js';
@@ -78,7 +78,7 @@ export class LineView {
 
   /** By priority, then age. */
   openOn(orgId: string, itemIds: readonly number[]): Promise<ViewedRequest[]> {
-    return this.view(orgId, sql`item_id = ANY(${itemIds}) AND ${IS_OPEN} ORDER BY priority DESC, place`);
+    return this.view(orgId, sql`item_id = ANY(${itemIds}) AND ${IS_STILL_OPEN} ORDER BY priority DESC, place`);
   }
 
   async runOf(orgId: string, id: string): Promise<string | null | undefined> {

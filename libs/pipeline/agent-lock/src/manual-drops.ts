@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Items } from '#domain/projects';
 import { andWhen, chunks, Database, sql, type Sql } from '#platform/database';
 import type { WorkRequest } from './request.entity.js';
-import { IS_OPEN, Requests, REQUESTS_AT_A_TIME, SHOWN_STATUS, type Instigator } from './requests.js';
+import { IS_STILL_OPEN, Requests, REQUESTS_AT_A_TIME, SHOWN_STATUS, type Instigator } from './requests.js';
 
 export interface DropFilter {
   id?: string | undefined;
@@ -24,9 +24,10 @@ export class ManualDrops {
 
   /** Drops what fits now, a page to a transaction, and returns how many. */
   async drop(orgId: string, { id, status, routeId, projectId }: DropFilter, by: Instigator): Promise<number> {
-    const fits = sql`${IS_OPEN} ${andWhen(id, sql`id = ${id}`)} ${andWhen(status, sql`${SHOWN_STATUS} = ${status}`)}
+    if (id) return this.dropPage(orgId, sql`org_id = ${orgId} AND id = ${id}`, by);
+    const fits = sql`true ${andWhen(status, sql`${SHOWN_STATUS} = ${status}`)}
       ${andWhen(routeId, sql`route_id = ${routeId}`)} ${andWhen(projectId, sql`project_id = ${projectId}`)}`;
-    if (!id) await this.requests.choosingAll.emit({ orgId });
+    await this.requests.choosingAll.emit({ orgId });
     let dropped = 0;
     for (const ids of chunks(await this.requests.idsInLine(orgId, fits), REQUESTS_AT_A_TIME))
       dropped += await this.dropPage(orgId, sql`id = ANY(${ids}) AND ${fits}`, by);
@@ -34,7 +35,7 @@ export class ManualDrops {
   }
 
   private dropPage(orgId: string, where: Sql, by: Instigator): Promise<number> {
-    const fitting = sql`SELECT id, item_id, route_id, work->>'revision' AS revision FROM requests WHERE ${where}`;
+    const fitting = sql`SELECT id, item_id, route_id, work->>'revision' AS revision FROM requests WHERE ${where} AND ${IS_STILL_OPEN}`;
     return this.db.transaction(async () => {
       // Items are locked before requests, so the requests are read a second time.
       const found = await this.db.sql<Chosen>`${fitting}`;

@@ -4,7 +4,7 @@ import { PARALLAX } from '#platform/events';
 import { LONGEST_ABSENCE_DAYS } from '#rules';
 import { ROUTE_SERVED } from './request-conditions.js';
 import type { Absence, WorkRequest } from './request.entity.js';
-import { IS_OPEN, Requests, REQUESTS_AT_A_TIME, type Instigator } from './requests.js';
+import { IS_OPEN, IS_STILL_OPEN, Requests, REQUESTS_AT_A_TIME, type Instigator } from './requests.js';
 
 type Which = { id: string } | { routeIds: readonly string[] } | { projectId: string };
 
@@ -35,11 +35,11 @@ export class Parking {
   /** Parks a page of the requests, and returns whether that was the last. */
   async park(orgId: string, which: Which, absence: Absence, by: Instigator): Promise<boolean> {
     const fits = sql`${conditionOf(which)} AND ${concernedBy(absence, which)} AND ${absence} <> ALL(parked_for)`;
-    const ids = await this.requests.idsInLine(orgId, fits, REQUESTS_AT_A_TIME);
+    const ids = 'id' in which ? [which.id] : await this.requests.idsInLine(orgId, fits, REQUESTS_AT_A_TIME);
     if (!ids.length) return true;
     const parked = await this.requests.move(
       sql`parked_for = parked_for || ${absence}::text, parked_at = coalesce(parked_at, now())`,
-      sql`id = ANY(${ids}) AND ${IS_OPEN} AND ${fits}`,
+      sql`id = ANY(${ids}) AND ${IS_STILL_OPEN} AND ${fits}`,
       'request.parked',
       LACKS[absence],
       by,
@@ -65,7 +65,7 @@ export class Parking {
       if (!ids.length) return true;
       const freed = await this.requests.move(
         sql`parked_for = '{}', parked_at = NULL`,
-        sql`id = ANY(${ids}) AND ${IS_OPEN} AND parked_for = ARRAY[${absence}::text]`,
+        sql`id = ANY(${ids}) AND ${IS_STILL_OPEN} AND parked_for = ARRAY[${absence}::text]`,
         'request.unparked',
         'its project and its route are back',
         by,

@@ -14,6 +14,12 @@ export const REQUESTS_AT_A_TIME = 400;
 
 export const IS_OPEN = sql`status IN ('waiting', 'held')`;
 
+/**
+ * The same as `IS_OPEN`, for a statement that names requests by their ids or items. The lines' indexes do not fit this wording.
+ * Otherwise Postgres would read one of them whole whenever its statistics date from a time when the lines were empty.
+ */
+export const IS_STILL_OPEN = sql`status NOT IN ('started', 'dropped')`;
+
 /** A request's status as people see it. A parked request is stored as waiting or held, and has that status again once it is unparked. */
 export const SHOWN_STATUS = sql`CASE WHEN parked_at IS NULL THEN status ELSE 'parked' END`;
 
@@ -68,7 +74,7 @@ export class Requests {
 
   /** The caller holds the items' locks. */
   openFor<Kind extends Work>(itemIds: readonly number[]): Promise<WorkRequest<Kind>[]> {
-    return this.db.sql`SELECT * FROM requests WHERE item_id = ANY(${itemIds}) AND ${IS_OPEN} FOR NO KEY UPDATE`;
+    return this.db.sql`SELECT * FROM requests WHERE item_id = ANY(${itemIds}) AND ${IS_STILL_OPEN} FOR NO KEY UPDATE`;
   }
 
   async retryOf(runId: string): Promise<WorkRequest | undefined> {
@@ -180,7 +186,13 @@ export class Requests {
 
   async hold(ids: readonly string[], { code, reason }: Hold, by: Instigator): Promise<void> {
     const set = sql`status = 'held', hold_code = ${code}, reason = ${reason}`;
-    const held = await this.move(set, sql`id = ANY(${ids}) AND status = 'waiting'`, 'request.held', reason, by);
+    const held = await this.move(
+      set,
+      sql`id = ANY(${ids}) AND ${IS_STILL_OPEN} AND status <> 'held'`,
+      'request.held',
+      reason,
+      by,
+    );
     if (held.length) this.warnOfHold(held.length, reason);
   }
 
@@ -242,7 +254,7 @@ export class Requests {
 
   /** Returns how many were still open. */
   async drop(orgId: string, which: { id: string } | { ids: string[] }, reason: string, by: Instigator) {
-    const where = sql`org_id = ${orgId} AND ${IS_OPEN} AND id = ANY(${'id' in which ? [which.id] : which.ids})`;
+    const where = sql`org_id = ${orgId} AND ${IS_STILL_OPEN} AND id = ANY(${'id' in which ? [which.id] : which.ids})`;
     const dropped = await this.db.transaction(async () => {
       const moved = await this.move(sql`status = 'dropped', reason = ${reason}`, where, 'request.dropped', reason, by);
       if (moved.length) await this.dropped.emit({ ids: moved.map(({ id }) => id), reason, by });
@@ -303,7 +315,13 @@ export class Requests {
 
   private async releaseWhere(where: Sql, by: Instigator): Promise<number> {
     const set = sql`status = 'waiting', reason = NULL, depth = 1, waived = waived || hold_code, hold_code = NULL`;
-    const released = await this.move(set, sql`status = 'held' AND ${where}`, 'request.released', 'released', by);
+    const released = await this.move(
+      set,
+      sql`${where} AND ${IS_STILL_OPEN} AND status <> 'waiting'`,
+      'request.released',
+      'released',
+      by,
+    );
     this.wake(released);
     return released.length;
   }

@@ -24,6 +24,12 @@ const HELD_AS_BACKLOG = {
   detail: `more than ${LARGEST_UNASKED_BACKLOG} existing items matched at once, so they need a person's release`,
 } as const;
 
+const LEFT_TO_BACKLOG: Decision = {
+  outcome: 'skipped',
+  reason: 'backlog',
+  detail: 'the item matched before this change, and is about to be judged as backlog',
+};
+
 const ROUTING = { actor: PARALLAX, cause: 'routing' };
 
 /** An event about an item, which is not in the log yet. */
@@ -122,7 +128,8 @@ export class Router {
   private async decide(page: Page, event: Event, state: ItemState): Promise<Decision> {
     const { project, routes, passes } = page;
     const { data, itemId } = event;
-    const selection = judgeEvent(project, routes, withoutBacklog(data, itemId, routes, passes), memoryOf(state));
+    const routed = withoutBacklog(data, itemId, routes, passes);
+    const selection = judgeEvent(project, routes, routed, memoryOf(state));
     await this.claims.update(itemId, state.claims, selection.claims);
     if (!isDeepStrictEqual(state.shadowed, selection.shadowed))
       await this.items.storeShadowed(itemId, selection.shadowed);
@@ -139,6 +146,7 @@ export class Router {
     }
     if (!data.posted) await this.dropLapsedUntrusted(page, event, state);
     const { winner, decision } = selection;
+    if (decision.reason === 'no-route' && routed !== data) return LEFT_TO_BACKLOG;
     if (!winner) return decision;
     if (decision.outcome === 'dispatched' && page.isInLargeBacklog(event)) Object.assign(decision, HELD_AS_BACKLOG);
     return { ...decision, requestId: await this.dispatch(page, winner, decision, event, state) };
@@ -161,7 +169,10 @@ export class Router {
       work: mergeWork(request.work, workFor(data)),
       depth: Math.min(request.depth, depth + 1),
     };
-    await this.requests.update(Object.assign(request, changes));
+    // A backlog's event mostly repeats what the request already says.
+    const stored = { title: request.title, work: request.work, depth: request.depth };
+    if (!isDeepStrictEqual(JSON.parse(JSON.stringify(changes)), stored))
+      await this.requests.update(Object.assign(request, changes));
   }
 
   private async dispatch(

@@ -112,13 +112,14 @@ export class Publisher implements OnModuleDestroy {
 
   private async assignPositions(limit: number, skipped: number[]): Promise<PublishedEvent[]> {
     await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('publishing'))`;
-    return this.db.sql`
+    // There is no join, since Postgres expects next to no unpublished events and would compare each with every other.
+    const published = await this.db.sql<PublishedEvent>`
       WITH numbered AS (
-        SELECT id, nextval('event_positions') AS position FROM (
-          SELECT id FROM events WHERE position IS NULL AND decision IS NOT NULL AND id <> ALL(${skipped}) ORDER BY id LIMIT ${limit}) next
-      ), published AS (
-        UPDATE events e SET position = n.position FROM numbered n
-        WHERE e.id = n.id AND e.id = ANY(ARRAY(SELECT id FROM numbered)) RETURNING e.*)
-      SELECT *, ${signal(sql`${topicOf('')} || org_id`)} FROM published ORDER BY position`;
+        SELECT array_agg(id) AS ids, array_agg(nextval('event_positions')) AS positions FROM (
+          SELECT id FROM events WHERE position IS NULL AND decision IS NOT NULL AND id <> ALL(${skipped}) ORDER BY id LIMIT ${limit}) next)
+      UPDATE events SET position = (SELECT positions FROM numbered)[array_position((SELECT ids FROM numbered), id)]
+      WHERE id = ANY((SELECT ids FROM numbered)::bigint[])
+      RETURNING *, ${signal(sql`${topicOf('')} || org_id`)}`;
+    return published.sort((a, b) => a.position - b.position);
   }
 }

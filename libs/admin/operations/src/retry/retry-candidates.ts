@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Run } from '#domain/runs';
+import { IS_STILL_OPEN } from '#pipeline/agent-lock';
 import { andWhen, Database, sql, type Sql } from '#platform/database';
 import type { EffectRetryFilterDto, RunRetryFilterDto } from './bulk-retry.dto.js';
 
@@ -14,9 +15,8 @@ export type Candidate = Pick<Run, 'id' | 'title'> & {
 const RUNS = sql`
   SELECT r.*, r.forced AND coalesce(r.late_status, 'completed') = 'completed' AS may_have_worked,
     EXISTS (SELECT FROM requests q WHERE q.retry_of = r.id AND q.status <> 'dropped') OR EXISTS (
-      SELECT FROM requests q JOIN events e ON e.item_id = q.item_id
-      WHERE q.item_id = r.item_id AND q.route_id = r.route_id AND q.status IN ('waiting', 'held')
-        AND e.run_id = r.id AND e.type = 'run.retried' AND e.created_at >= q.created_at
+      SELECT FROM events e WHERE e.item_id = r.item_id AND e.run_id = r.id AND e.type = 'run.retried' AND e.created_at >= (
+        SELECT min(created_at) FROM requests WHERE item_id = e.item_id AND route_id = r.route_id AND ${IS_STILL_OPEN})
     ) AS is_retried
   FROM runs r`;
 

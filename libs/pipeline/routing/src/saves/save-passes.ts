@@ -43,13 +43,12 @@ export function withoutBacklog(
   );
   if (!coming.length || event.posted || event.only) return event;
   const before = event.own?.before ?? itemBefore(event.item, event.changes);
-  const only = routes
-    .couldMatch(event)
-    .filter(
-      (matcher) =>
-        matcher.needsTransition || !matcher.holds(before) || !coming.some((pass) => isFor(pass, matcher.route.id)),
-    );
-  return { ...event, only: only.map(({ route }) => route.id) };
+  const matching = routes.couldMatch(event).filter((matcher) => matcher.matches(event));
+  const kept = matching.filter(
+    (matcher) =>
+      matcher.needsTransition || !matcher.holds(before) || !coming.some((pass) => isFor(pass, matcher.route.id)),
+  );
+  return kept.length === matching.length ? event : { ...event, only: kept.map(({ route }) => route.id) };
 }
 
 /** Stores the passes that have not ended. Callers hold the project's lock. */

@@ -121,7 +121,11 @@ function toSetupError(dataDir: string, error: unknown): unknown {
 
 export function vacuum(pool: pg.PoolConfig): Promise<void> {
   return withClient(pool, async (client) => {
-    await client.query('VACUUM ANALYZE');
+    const { rows } = await client.query<{ name: string }>(
+      `SELECT oid::regclass AS name FROM pg_class WHERE relkind = 'r'`,
+    );
+    // Other queries are served between two tables.
+    for (const { name } of rows) await client.query(`VACUUM ANALYZE ${name}`);
     await client.query('CHECKPOINT');
   });
 }
