@@ -8,15 +8,17 @@ async function redisVersion(url) {
 }
 
 export async function describeMachine({ databaseUrl, redisUrl }) {
-  const [postgres] = await query(
-    databaseUrl,
-    `SELECT split_part(current_setting('server_version'), ' ', 1) AS version, current_setting('fsync') AS fsync`,
-  );
+  const [postgres] = !databaseUrl
+    ? []
+    : await query(
+        databaseUrl,
+        `SELECT split_part(current_setting('server_version'), ' ', 1) AS version, current_setting('fsync') AS fsync`,
+      );
   return [
     `${availableParallelism()} cores of ${cpus()[0].model.trim()}`,
     `${Math.round(totalmem() / 2 ** 30)} GiB`,
     `Node ${process.versions.node} on ${process.platform}`,
-    `Postgres ${postgres.version} with fsync ${postgres.fsync}`,
+    ...(postgres ? [`Postgres ${postgres.version} with fsync ${postgres.fsync}`] : []),
     ...(redisUrl ? [`Redis ${await redisVersion(redisUrl)}`] : []),
   ].join(', ');
 }

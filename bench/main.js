@@ -11,20 +11,28 @@ import { provideServers } from './servers.js';
 import { judge } from './targets.js';
 import { World } from './world.js';
 
-/** On one start of the contender. */
+async function takeEach(name, measures, setting) {
+  const figures = [];
+  for (const measure of measures) {
+    console.error(`${Math.round(process.uptime())} s, ${name}: ${measure.name}`);
+    const taken = await measure.take(setting);
+    for (const { label, value } of taken) console.error(`  ${label}: ${value.toFixed(1)}`);
+    figures.push(...taken.map((figure) => ({ measure: measure.name, ...figure })));
+  }
+  return figures;
+}
+
+/** On one start of the contender, or on what the group sets up for itself. */
 async function takeMeasures(name, measures, servers, options) {
+  const [{ setUp }] = measures;
+  if (setUp) return { figures: await takeEach(name, measures, { options, ...(await setUp(options)) }), triggers: 0 };
+
   const issues = measures.reduce((sum, { triggers }) => sum + (triggers?.(options) ?? 0), 0);
   const world = await World.start({ agents: options.agents, issues });
   const contender = await (name === 'floor' ? startFloor(world, servers) : startParallax(world, servers, name));
   world.connect(contender);
 
-  const figures = [];
-  for (const measure of measures) {
-    console.error(`${Math.round(process.uptime())} s, ${name}: ${measure.name}`);
-    const taken = await measure.take({ world, contender, options });
-    for (const { label, value } of taken) console.error(`  ${label}: ${value.toFixed(1)}`);
-    figures.push(...taken.map((figure) => ({ measure: measure.name, ...figure })));
-  }
+  const figures = await takeEach(name, measures, { world, contender, options });
   return { figures, triggers: await audit(world, contender) };
 }
 
@@ -46,7 +54,8 @@ setTimeout(() => {
 }, options.minutes * 60_000);
 
 await runScript(async () => {
-  const servers = await provideServers(options.sizes.includes('redis'));
+  const needsServers = options.measures.some(({ setUp, sizes }) => !setUp && sizes.length);
+  const servers = needsServers ? await provideServers(options.sizes.includes('redis')) : {};
   const machine = await describeMachine(servers);
   const results = [];
   for (const name of ['floor', ...options.sizes]) {

@@ -23,6 +23,13 @@ const COUNTS = {
   events: { usual: 100_000, least: 1000, most: 2_000_000, help: 'Stored events in the backtest' },
   cards: { usual: 10_000, least: 400, most: 200_000, help: 'Cards on the board' },
   lanes: { usual: 5, most: 50, help: 'Samples of each case in lane-start' },
+  issues: {
+    usual: 1000,
+    least: 200,
+    most: 10_000,
+    help: 'Issues in the small store. The large one has ten times as many',
+  },
+  tries: { usual: 2, most: 20, help: 'Tries of each read of the stores, of which the fastest counts' },
   agents: { usual: 20, most: 200, help: 'Agents that share them' },
   minutes: { usual: 180, most: 600, help: 'Give up after this long' },
 };
@@ -31,6 +38,7 @@ const USAGE = [
   'Usage: npm run bench -- [options]\n',
   ...Object.entries(LISTS).map(([flag, { help }]) => `  --${`${flag} A,B`.padEnd(14)}${help}`),
   ...Object.entries(COUNTS).map(([flag, { usual, help }]) => `  --${`${flag} N`.padEnd(14)}${help} (${usual})`),
+  `  --${'baseline CLI'.padEnd(14)}The main.js of another build, to compare route-save with`,
   `  --${'json'.padEnd(14)}Print JSON instead of a table`,
   '\nGroups and their measures:',
   ...Object.entries(GROUPS).map(
@@ -70,7 +78,12 @@ export function readOptions() {
   const valued = Object.keys({ ...LISTS, ...COUNTS }).map((flag) => [flag, { type: 'string' }]);
   try {
     const { values } = parseArgs({
-      options: { ...Object.fromEntries(valued), json: { type: 'boolean' }, help: { type: 'boolean' } },
+      options: {
+        ...Object.fromEntries(valued),
+        baseline: { type: 'string' },
+        json: { type: 'boolean' },
+        help: { type: 'boolean' },
+      },
     });
     if (values.help) {
       console.log(USAGE);
@@ -81,6 +94,7 @@ export function readOptions() {
       ...Object.fromEntries(Object.keys(COUNTS).map((flag) => [flag, readCount(flag, values[flag])])),
       sizes,
       measures: chooseMeasures(values.measures, sizes),
+      baseline: values.baseline,
       json: values.json,
     };
   } catch (error) {

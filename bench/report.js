@@ -11,10 +11,10 @@ function formatCell(figure) {
     .join(' ');
 }
 
-function formatTarget({ label, floor, empty, target: { most, least } }) {
+function formatTarget({ label, floor, empty, emptyName = 'without them', target: { most, least } }) {
   const bound = most === undefined ? `≥ ${least}` : `≤ ${most}`;
   if (floor) return `${bound}× the floor's${floor === label ? '' : ' latency'}`;
-  return empty ? `${bound}× without them` : bound;
+  return empty ? `${bound}× ${emptyName}` : bound;
 }
 
 /** Where the sizes' targets differ, in the order of their columns. */

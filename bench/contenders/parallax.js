@@ -12,9 +12,9 @@ import { runnerConfig, serverConfig } from './parallax-config.js';
 export const BIN = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 
 /** With nothing of this process's environment, so that the settings are the defaults. */
-export function launch(verb, config, env, dataDir = scratchFolder('bench')) {
+export function launch(verb, config, env, dataDir = scratchFolder('bench'), bin = BIN) {
   writeFileSync(join(dataDir, 'parallax.yaml'), JSON.stringify(config));
-  return new Child(process.execPath, [BIN, verb], {
+  return new Child(process.execPath, [bin, verb], {
     name: `parallax ${verb}`,
     env: { ...env, PARALLAX_DATA_DIR: dataDir },
   });
@@ -29,7 +29,7 @@ export async function launchRunner({ api, url }, name, config, env, dataDir = un
   return runner;
 }
 
-async function whenHealthy(child, url) {
+export async function whenHealthy(child, url) {
   await child.until('it to be healthy', () => isHealthy(url));
   return child;
 }

@@ -8,11 +8,16 @@ import { laneStart } from './lane-start.js';
 import { latency } from './latency.js';
 import { memory } from './memory.js';
 import { nextStart } from './next-start.js';
+import { routeSave } from './route-save.js';
 import { runList } from './run-list.js';
 import { longLine, longLog, manyRoutes } from './scale.js';
 import { search } from './search.js';
 import { soak } from './soak.js';
 import { help, warmStart } from './start-up.js';
+import { storeApi } from './store-api.js';
+import { storeCli } from './store-cli.js';
+import { storeScreens } from './store-screens.js';
+import { storeWrites } from './store-writes.js';
 import { throughput } from './throughput.js';
 
 /**
@@ -21,6 +26,7 @@ import { throughput } from './throughput.js';
  * - `triggers(options)`, how often it calls `world.trigger`, unless it opens its own issues.
  * - `take({ world, contender, options })`, which resolves to figures: `{ label, value, target?: { most } | { least } }`.
  *   With `floor`, the label of a figure of the floor's, or `empty`, a value, the target is for the ratio to that.
+ * - `setUp(options)`, if its group starts its own products. `take` then gets what that resolves to, in place of a contender.
  */
 export const GROUPS = {
   core: [
@@ -39,6 +45,9 @@ export const GROUPS = {
   scale: [manyRoutes, longLine, longLog],
   fleet: [idleRunners],
   history: [board, backtest, runList, search],
+  // The writes come last, as they change the stores.
+  stores: [storeApi, storeCli, storeScreens, storeWrites],
+  saving: [routeSave],
   sandbox: [confinement],
   lanes: [laneStart],
   endurance: [soak],
