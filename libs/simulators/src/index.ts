@@ -1,5 +1,5 @@
 export { GithubSimulator } from './github/github-simulator.js';
-export { GUIDE_PERMISSIONS } from './github/grants.js';
+export { FOLLOW_PERMISSIONS, GUIDE_PERMISSIONS } from './github/grants.js';
 export type { GithubItem } from './github/item.js';
 export type { GithubPull } from './github/pull.js';
 export type { GithubRepo } from './github/repo.js';

@@ -1,12 +1,22 @@
-import type { GithubPull } from './pull.js';
 import type { GithubRepo } from './repo.js';
-import { branchesView, timestamp } from './views.js';
+import { timestamp } from './views.js';
 
 const ACTIONS = 'github-actions';
 const PASSING = ['success', 'neutral', 'skipped'];
 
+type Result = 'pending' | 'passed' | 'failed';
+
+const resultOf = (state: string | null): Result =>
+  !state || state === 'pending' ? 'pending' : PASSING.includes(state) ? 'passed' : 'failed';
+
 type Conclusion =
   'success' | 'failure' | 'neutral' | 'cancelled' | 'skipped' | 'timed_out' | 'action_required' | 'stale';
+
+interface Annotation {
+  path: string;
+  line: number;
+  message: string;
+}
 
 export interface NewCheck {
   name: string;
@@ -14,6 +24,9 @@ export interface NewCheck {
   conclusion: Conclusion | null;
   title?: string;
   summary?: string;
+  /** What the job's one step printed. Another App's check has no log. */
+  log?: string;
+  annotations?: Annotation[];
   /** The workflow that it is a job of. By default, one of its own name. */
   workflow?: string;
   /** The slug of the App that reports it, when that is not GitHub Actions. It then shows in no workflow run. */
@@ -35,10 +48,19 @@ export interface CheckRunView {
   started_at: string | null;
   completed_at: string | null;
   html_url: string;
-  output: { title: string | null; summary: string | null };
+  output: { title: string | null; summary: string | null; annotations_count: number };
   app: { slug: string };
   check_suite: { id: number };
   pull_requests: object[];
+}
+
+/** A check run, with what its view does not show. */
+export interface Job {
+  run: CheckRunView;
+  suite: Suite;
+  attempt: number;
+  log: string;
+  annotations: Annotation[];
 }
 
 /** The check runs of one workflow run, or those of another App. */
@@ -51,6 +73,7 @@ export interface Suite {
   event: string;
   runId: number;
   workflowId: number;
+  attempt: number;
   createdAt: string | null;
 }
 
@@ -70,6 +93,7 @@ export class Checks {
   private readonly statuses = new Map<string, StatusView[]>();
   /** Newest first. */
   private readonly suites: Suite[] = [];
+  private readonly jobs = new Map<number, Job>();
 
   constructor(private readonly repo: GithubRepo) {}
 
@@ -95,11 +119,34 @@ export class Checks {
     return this.latestOn(sha).filter((run) => run.check_suite.id === id);
   }
 
+  job(id: number): Job | undefined {
+    return this.jobs.get(id);
+  }
+
+  /** Check runs and statuses together. */
+  resultsOn(sha: string): { name: string; result: Result }[] {
+    return [
+      ...this.latestOn(sha).map(({ name, conclusion }) => ({ name, result: resultOf(conclusion) })),
+      ...this.combinedStatus(sha).statuses.map(({ context, state }) => ({ name: context, result: resultOf(state) })),
+    ];
+  }
+
+  /** The newest result of that name. Undefined when there is none. */
+  resultOf(sha: string, name: string): Result | undefined {
+    return this.resultsOn(sha).find((candidate) => candidate.name === name)?.result;
+  }
+
   allPassOn(sha: string): boolean {
-    return (
-      this.latestOn(sha).every(({ conclusion }) => PASSING.includes(conclusion ?? '')) &&
-      this.combinedStatus(sha).statuses.every(({ state }) => state === 'success')
-    );
+    return this.resultsOn(sha).every(({ result }) => result === 'passed');
+  }
+
+  /** Begins the workflow run's next attempt, in which each job that did not pass runs again under a new id. */
+  rerunFailed(suite: Suite): void {
+    suite.attempt += 1;
+    for (const { name } of this.jobsOf(suite).filter(({ conclusion }) => resultOf(conclusion) === 'failed')) {
+      this.start(suite, name);
+      this.repo.ci.run(suite.sha, name);
+    }
   }
 
   startWorkflow(sha: string, name: string, event = 'pull_request'): Suite {
@@ -107,19 +154,22 @@ export class Checks {
   }
 
   /** Finishes the run of that name if one is in progress. Otherwise it is a new run, as after "Re-run". */
-  report(pull: GithubPull, { name, conclusion, title, summary, app = ACTIONS, workflow = name }: NewCheck): void {
+  report(sha: string, check: NewCheck): void {
+    const { name, conclusion, title, summary, log = '', annotations = [], app = ACTIONS, workflow = name } = check;
     const suiteName = app === ACTIONS ? workflow : app;
     const suite =
-      this.suites.find((other) => other.sha === pull.headSha && other.app === app && other.name === suiteName) ??
-      this.startSuite(pull.headSha, app, suiteName, 'pull_request');
+      this.suites.find((other) => other.sha === sha && other.app === app && other.name === suiteName) ??
+      this.startSuite(sha, app, suiteName, 'pull_request');
     const running = this.jobsOf(suite).find((run) => run.name === name && run.conclusion === null);
-    const run = running ?? this.start(pull, suite, name);
-    run.output = { title: title ?? null, summary: summary ?? null };
+    const run = running ?? this.start(suite, name);
+    run.output = { title: title ?? null, summary: summary ?? null, annotations_count: annotations.length };
+    Object.assign(this.jobs.get(run.id)!, { log, annotations });
     if (conclusion === null) return;
     // A check that is first reported as finished is given a duration of one minute.
     if (!running) run.started_at = timestamp(this.repo.world.clock.seconds() - 60);
     Object.assign(run, { status: 'completed', conclusion, completed_at: this.now() });
     this.repo.publish('check_run', 'completed', `${app}[bot]`, () => ({ check_run: run }));
+    this.repo.mergeQueue.advance();
   }
 
   setStatus(sha: string, { context, state, description }: NewStatus, by: string): void {
@@ -137,6 +187,7 @@ export class Checks {
     this.statuses.set(sha, [...others, status]);
     // This event has no action, and names no pull request.
     this.repo.publish('status', undefined, by, () => ({ ...status, sha, name: this.repo.fullName }));
+    this.repo.mergeQueue.advance();
   }
 
   /** A commit with no statuses at all is `pending`. */
@@ -154,6 +205,7 @@ export class Checks {
       id: world.nextId(),
       runId: world.nextId(),
       workflowId,
+      attempt: 1,
       sha,
       app,
       name,
@@ -164,24 +216,33 @@ export class Checks {
     return suite;
   }
 
-  private start(pull: GithubPull, suite: Suite, name: string): CheckRunView {
+  private start(suite: Suite, name: string): CheckRunView {
     const { world, fullName } = this.repo;
     const id = world.nextId();
     const run: CheckRunView = {
       id,
       name,
-      head_sha: pull.headSha,
+      head_sha: suite.sha,
       status: 'in_progress',
       conclusion: null,
       started_at: this.now(),
       completed_at: null,
       html_url: `${world.origin}/${fullName}/runs/${id}`,
-      output: { title: null, summary: null },
+      output: { title: null, summary: null, annotations_count: 0 },
       app: { slug: suite.app },
       check_suite: { id: suite.id },
-      pull_requests: pull.state === 'open' ? [{ id: pull.pullId, number: pull.number, ...branchesView(pull) }] : [],
+      pull_requests: this.repo.openPulls
+        // GitHub names no pull request from a fork here.
+        .filter(({ headSha, isFork }) => headSha === suite.sha && !isFork)
+        .map(({ pullId, number, head, base, baseSha }) => ({
+          id: pullId,
+          number,
+          head: { ref: head, sha: suite.sha },
+          base: { ref: base, sha: baseSha },
+        })),
     };
-    this.runs.set(pull.headSha, [run, ...this.runsOn(pull.headSha)]);
+    this.jobs.set(id, { run, suite, attempt: suite.attempt, log: '', annotations: [] });
+    this.runs.set(suite.sha, [run, ...this.runsOn(suite.sha)]);
     this.repo.publish('check_run', 'created', `${suite.app}[bot]`, () => ({ check_run: run }));
     return run;
   }

@@ -17,7 +17,7 @@ import { World } from './world.js';
 export interface GithubOptions {
   /** `/api/v3` makes it look like GitHub Enterprise Server. */
   basePath?: string;
-  /** Per account. The default is out of a benchmark's reach; github.com gives 5,000. */
+  /** Per account, of REST requests and of GraphQL points alike. The default is out of a benchmark's reach; github.com gives 5,000. */
   hourlyQuota?: number;
 }
 
@@ -40,6 +40,7 @@ export class GithubSimulator extends Simulator {
   private readonly world = new World();
   private readonly apps = new Apps(this.world);
   private readonly limits: RateLimits;
+  private readonly points: RateLimits;
 
   private constructor(
     private readonly basePath: string,
@@ -47,13 +48,14 @@ export class GithubSimulator extends Simulator {
   ) {
     super();
     this.limits = new RateLimits(this.world.clock, hourlyQuota);
+    this.points = new RateLimits(this.world.clock, hourlyQuota, 'graphql');
     this.maintainer = this.addUser(MAINTAINER, { role: 'admin' });
   }
 
   static async start({ basePath = '', hourlyQuota = 1_000_000 }: GithubOptions = {}): Promise<GithubSimulator> {
     const github = new GithubSimulator(basePath, hourlyQuota);
-    const { world, apps, limits } = github;
-    await github.serve(apiRoutes(world, apps, limits, basePath));
+    const { world, apps, limits, points } = github;
+    await github.serve(apiRoutes(world, apps, limits, points, basePath));
     world.apiUrl = github.url;
     world.origin = new URL(github.url).origin;
     return github;
@@ -64,9 +66,14 @@ export class GithubSimulator extends Simulator {
     return super.url + this.basePath;
   }
 
-  /** Requests that cost quota, over all accounts: every one but a 304, a 401 and a rate-limit refusal. */
+  /** REST requests that cost quota, over all accounts: every one but a 304, a 401 and a rate-limit refusal. */
   get quotaUsed(): number {
     return this.limits.quotaUsed;
+  }
+
+  /** GraphQL points, over all accounts, by GitHub's documented formula. */
+  get pointsUsed(): number {
+    return this.points.quotaUsed;
   }
 
   /** Requests that an account sent after it was told to wait, and before the wait was over. */
@@ -124,7 +131,10 @@ export class GithubSimulator extends Simulator {
   }
 
   override async close(): Promise<void> {
-    for (const repo of this.world.reposById.values()) for (const webhook of repo.webhooks) webhook.close();
+    for (const repo of this.world.reposById.values()) {
+      repo.git.close();
+      for (const webhook of repo.webhooks) webhook.close();
+    }
     await super.close();
   }
 

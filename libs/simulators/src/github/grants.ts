@@ -20,6 +20,9 @@ export const GUIDE_PERMISSIONS: TokenPermissions = {
   actions: 'read',
 };
 
+/** What following a pull request to its merge needs. */
+export const FOLLOW_PERMISSIONS: TokenPermissions = { ...GUIDE_PERMISSIONS, contents: 'write', actions: 'write' };
+
 export const APP_PERMISSIONS: Permissions = { ...GUIDE_PERMISSIONS, checks: 'read' };
 
 export function fineGrained(permissions: TokenPermissions): Grant {

@@ -34,6 +34,7 @@ export class RateLimits {
   constructor(
     private readonly clock: Clock,
     private readonly limit: number,
+    private readonly resource: 'core' | 'graphql' = 'core',
   ) {}
 
   exhaust(account: Account | undefined, resetInSeconds: number): void {
@@ -47,12 +48,16 @@ export class RateLimits {
     this.secondary = { ...limit, times: limit.times ?? 1 };
   }
 
+  isExhausted(account: Account): boolean {
+    return this.quotaOf(account).used >= this.limit;
+  }
+
   /** Throws the refusal, if one is due. The request that first learns of a limit is not a violation. */
-  admit(account: Account, method: string): void {
+  admit(account: Account, method: string, usesQuota = true): void {
     if (this.now() < (this.waitUntilMs.get(account) ?? 0)) this.violations += 1;
 
     const quota = this.quotaOf(account);
-    if (quota.used >= this.limit) {
+    if (usesQuota && quota.used >= this.limit) {
       this.tellToWait(account, quota.resetAt * 1000);
       throw new ApiError(403, `API rate limit exceeded for user ID ${account.id}.`);
     }
@@ -70,10 +75,10 @@ export class RateLimits {
     );
   }
 
-  charge(account: Account): void {
+  charge(account: Account, cost = 1): void {
     const quota = this.quotaOf(account);
-    quota.used += 1;
-    this.quotaUsed += 1;
+    quota.used += cost;
+    this.quotaUsed += cost;
     // This reply says that no quota remains, so any further request is a violation.
     if (quota.used >= this.limit) this.tellToWait(account, quota.resetAt * 1000);
   }
@@ -85,7 +90,7 @@ export class RateLimits {
       'x-ratelimit-remaining': String(Math.max(0, this.limit - used)),
       'x-ratelimit-used': String(used),
       'x-ratelimit-reset': String(resetAt),
-      'x-ratelimit-resource': 'core',
+      'x-ratelimit-resource': this.resource,
     };
   }
 

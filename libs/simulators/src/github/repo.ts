@@ -1,8 +1,15 @@
+import { randomUUID } from 'node:crypto';
 import { MAINTAINER, type Role } from './accounts.js';
 import { Checks } from './checks.js';
-import { Git } from './git.js';
+import { Ci } from './ci.js';
+import { NO_COMMIT } from './git/bare-store.js';
+import { Git, isOfFork, type NewCommit } from './git/git.js';
+import type { Files } from './git/store.js';
 import { GithubItem, type NewIssue } from './item.js';
 import { Labels } from './labels.js';
+import { MergeQueue } from './merge-queue.js';
+import type { MergeMethod } from './merging.js';
+import { UNPROTECTED, type Protection } from './protection.js';
 import { GithubPull, type NewPull } from './pull.js';
 import { repoView, userView } from './views.js';
 import { GithubWebhook, type GithubWebhookOptions } from './webhook.js';
@@ -15,6 +22,12 @@ export class GithubRepo {
   readonly labelSet: Labels;
   readonly git: Git;
   readonly checks: Checks = new Checks(this);
+  readonly ci: Ci = new Ci(this);
+  readonly mergeQueue: MergeQueue = new MergeQueue(this);
+  /** By login: what a reviewer does each time that a review is requested of them. */
+  readonly reviewers = new Map<string, (pull: GithubPull) => void>();
+  /** The allowed ones. A merge queue uses the first. */
+  mergeMethods: MergeMethod[] = ['merge', 'squash', 'rebase'];
   /** Issues and pull requests in order of number, deleted ones included. */
   readonly items: GithubItem[] = [];
   readonly webhooks: GithubWebhook[] = [];
@@ -23,6 +36,7 @@ export class GithubRepo {
   /** When false, everything under `/pulls` is 404. */
   hasPullRequests = true;
   isDeleted = false;
+  private readonly protections = new Map<string, Protection>();
   private readonly roles = new Map<string, Role>();
 
   constructor(
@@ -33,7 +47,7 @@ export class GithubRepo {
     this.id = world.nextId();
     this.createdAt = world.clock.seconds();
     this.labelSet = new Labels(world);
-    this.git = new Git(world);
+    this.git = new Git(this);
   }
 
   get fullName(): string {
@@ -54,6 +68,54 @@ export class GithubRepo {
 
   openPull(options: NewPull): GithubPull {
     return this.open(new GithubPull(this, this.items.length + 1, options));
+  }
+
+  /** Keeps the commits in this bare repository from now on. Whatever git pushes there counts as pushed by `pusher`. */
+  useGit(path: string, { pusher = MAINTAINER } = {}): void {
+    this.git.useBare(path, pusher);
+  }
+
+  /** Somebody commits these files on a branch, which is created if need be. Returns the commit. */
+  push(branch: string, files: Files, { by = MAINTAINER, ...commit }: NewCommit & { by?: string } = {}): string {
+    return this.git.push(branch, { ...commit, files }, by);
+  }
+
+  protect(branch: string, protection: Partial<Protection>): void {
+    this.protections.set(branch, { ...UNPROTECTED, ...protection });
+  }
+
+  isProtected(branch: string): boolean {
+    return this.protections.has(branch);
+  }
+
+  protectionOf(branch: string): Protection {
+    return this.protections.get(branch) ?? UNPROTECTED;
+  }
+
+  /** Uploads a private file, and returns the address to write in a text. That address itself answers 404. */
+  attach(bytes: Buffer): string {
+    const id = randomUUID();
+    this.world.storage.put(id, bytes);
+    return `${this.world.origin}/user-attachments/assets/${id}`;
+  }
+
+  get openPulls(): GithubPull[] {
+    return this.items.filter((item) => item instanceof GithubPull).filter(({ state }) => state === 'open');
+  }
+
+  /** `Git` calls this after every change of a branch. `after` is undefined for a deletion. */
+  branchMoved(branch: string, before: string | undefined, after: string | undefined, by: string): void {
+    // In memory, a branch is mostly made as part of opening a pull request, and only that opening is announced.
+    if (!isOfFork(branch) && (before ?? this.git.isReal)) {
+      const push = { ref: `refs/heads/${branch}`, before: before ?? NO_COMMIT, after: after ?? NO_COMMIT };
+      this.publish('push', undefined, by, () => push);
+    }
+    for (const pull of before ? this.openPulls : []) {
+      if (!after && (pull.branch === branch || pull.base === branch)) pull.close(by);
+      else if (after && pull.branch === branch) pull.headMoved(after, by);
+    }
+    if (after) this.ci.judge(after, branch);
+    this.mergeQueue.advance();
   }
 
   item(number: number): GithubItem {

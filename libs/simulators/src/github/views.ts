@@ -1,12 +1,17 @@
 import type { GithubComment } from './comment.js';
+import type { Commit, FileChange } from './git/store.js';
 import type { GithubItem } from './item.js';
 import type { GithubPull } from './pull.js';
 import type { GithubRepo } from './repo.js';
+import type { Review, ReviewThread, ThreadComment } from './reviews.js';
 import type { World } from './world.js';
 
 // The shapes that REST answers and webhook payloads share. A field left undefined is absent on the wire.
 
-const BASE_SHA = 'b'.repeat(40);
+/** The GraphQL id of a repository, of a pull request in it, or of a thread in that. */
+export function nodeIdOf(repo: GithubRepo, ...within: number[]): string {
+  return ['N', repo.id, ...within].join('_');
+}
 
 export function repoUrl(repo: GithubRepo): string {
   return `${repo.world.apiUrl}/repos/${repo.fullName}`;
@@ -35,6 +40,7 @@ export function repoView(repo: GithubRepo): object {
   const html = `${repo.world.origin}/${repo.fullName}`;
   return {
     id: repo.id,
+    node_id: nodeIdOf(repo),
     name: repo.name,
     full_name: repo.fullName,
     owner: { login: repo.owner, type: 'Organization' },
@@ -53,10 +59,11 @@ export function repoView(repo: GithubRepo): object {
 }
 
 export function labelView(repo: GithubRepo, name: string) {
-  return { ...repo.labelSet.ensure(name), default: false };
+  const label = repo.labelSet.ensure(name);
+  return { ...label, description: label.description ?? undefined, default: false };
 }
 
-export function commentView({ id, item, author, body, createdAt }: GithubComment) {
+export function commentView({ id, item, author, body, createdAt, updatedAt }: GithubComment) {
   const { repo } = item;
   return {
     id,
@@ -67,7 +74,7 @@ export function commentView({ id, item, author, body, createdAt }: GithubComment
     author_association: authorAssociation(repo, author),
     body,
     created_at: timestamp(createdAt),
-    updated_at: timestamp(createdAt),
+    updated_at: timestamp(updatedAt),
   };
 }
 
@@ -96,22 +103,79 @@ export function pullView(pull: GithubPull, { full = false } = {}): object {
     requested_teams: pull.teams.map(teamView),
     merged_at: timestamp(merged?.at ?? null),
     merge_commit_sha: merged?.sha ?? null,
-    ...(full && {
-      merged: merged !== null,
-      merged_by: merged && userView(repo.world, merged.by),
-      mergeable: merged ? null : true,
-      mergeable_state: merged ? 'unknown' : repo.checks.allPassOn(pull.headSha) ? 'clean' : 'unstable',
-      comments: pull.comments.length,
-    }),
+    ...(full && fullPullFields(pull)),
   };
 }
 
-export function branchesView({ repo, head, headSha, base, isFork, author }: GithubPull): object {
+function fullPullFields(pull: GithubPull): object {
+  const { repo, merged } = pull;
+  const state = pull.mergeability.known;
+  return {
+    merged: merged !== null,
+    merged_by: merged && userView(repo.world, merged.by),
+    mergeable: state === 'unknown' ? null : state !== 'dirty',
+    mergeable_state: state,
+    maintainer_can_modify: pull.maintainerCanModify,
+    comments: pull.comments.length,
+    commits: pull.commits.length,
+    changed_files: pull.files.length,
+  };
+}
+
+export function commitView(world: World, { sha, parents, message, author, committer, at }: Commit) {
+  const signature = (name: string) => ({ name, email: `${name}@example.com`, date: timestamp(at) });
+  const account = (name: string) => (world.accounts.find(name) ? userView(world, name) : null);
+  return {
+    sha,
+    commit: { message, author: signature(author), committer: signature(committer) },
+    author: account(author),
+    committer: account(committer),
+    parents: parents.map((parent) => ({ sha: parent })),
+  };
+}
+
+export function fileView({ path, previousPath, status, patch }: FileChange): object {
+  const [additions, deletions] = [/^\+/gm, /^-/gm].map((mark) => patch.match(mark)?.length ?? 0);
+  return { filename: path, previous_filename: previousPath, status, additions, deletions, patch: patch || undefined };
+}
+
+export function reviewView(pull: GithubPull, { id, author, body, state, sha, submittedAt }: Review): object {
+  return {
+    id,
+    user: userView(pull.repo.world, author),
+    body,
+    state,
+    commit_id: sha,
+    submitted_at: timestamp(submittedAt) ?? undefined,
+    html_url: `${htmlUrl(pull)}#pullrequestreview-${id}`,
+    author_association: authorAssociation(pull.repo, author),
+  };
+}
+
+export function threadCommentView(
+  thread: ReviewThread,
+  { id, author, body, review, createdAt }: ThreadComment,
+): object {
+  const firstId = thread.comments[0]?.id;
+  return {
+    id,
+    pull_request_review_id: review.id,
+    in_reply_to_id: id === firstId ? undefined : firstId,
+    path: thread.path,
+    diff_hunk: thread.hunk,
+    user: userView(thread.pull.repo.world, author),
+    body,
+    created_at: timestamp(createdAt),
+    html_url: `${htmlUrl(thread.pull)}#discussion_r${id}`,
+  };
+}
+
+function branchesView({ repo, head, headSha, base, firstBaseSha, isFork, author }: GithubPull): object {
   const branch = (ref: string, sha: string) => ({ label: `${repo.owner}:${ref}`, ref, sha, repo: repoView(repo) });
   const fork = { ...repoView(repo), id: repo.id + 1_000_000, full_name: `${author}/${repo.name}`, fork: true };
   return {
     head: { ...branch(head, headSha), ...(isFork && { label: `${author}:${head}`, repo: fork }) },
-    base: branch(base, BASE_SHA),
+    base: branch(base, firstBaseSha),
   };
 }
 

@@ -1,11 +1,13 @@
 import { Accounts } from './accounts.js';
 import { Clock } from '../shared/clock.js';
 import type { GithubRepo } from './repo.js';
+import { Storage } from './storage.js';
 
 /** What all the repositories of one simulator share. */
 export class World {
   readonly clock = new Clock();
   readonly accounts = new Accounts(this.clock);
+  readonly storage: Storage = new Storage(this);
   readonly reposById = new Map<number, GithubRepo>();
   /** `origin` and `apiUrl` are set once the simulator is listening. */
   origin = '';

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Simulator } from '../shared/simulator.js';
 import { graphqlEndpoint, type ScriptedFailure } from './api/endpoint.js';
 import type { LinearLabel } from './labels.js';
@@ -86,6 +87,13 @@ export class LinearSimulator extends Simulator {
     const owner = typeof team === 'string' ? found('Team', this.workspace.findTeam(team)) : team;
     const group = typeof parent === 'string' ? (labels.find(parent, owner ?? null) ?? labels.get(parent)) : parent;
     return labels.create(name, { team: owner ?? group?.team, isGroup, groupType, parent: group });
+  }
+
+  /** Stores a private file, and returns the address to write in a text. Reading it takes a user's token. */
+  upload(bytes: Buffer): string {
+    const id = randomUUID();
+    this.workspace.uploads.set(id, bytes);
+    return `${this.workspace.origin}/uploads/${id}`;
   }
 
   addWebhook(options: LinearWebhookOptions): LinearWebhook {

@@ -34,6 +34,7 @@ export class Workspace {
   /** Former identifiers stay, so that old links keep working. */
   readonly issuesByIdentifier = new Map<string, LinearIssue>();
   readonly comments = new Map<string, StoredComment>();
+  readonly uploads = new Map<string, Buffer>();
   private readonly projects = new Map<string, { id: string; name: string }>();
   readonly webhooks: LinearWebhook[] = [];
   /** Set once the simulator is listening. */

@@ -5,6 +5,7 @@ import { parsedBody } from '../../shared/request-body.js';
 import { type Account, atLeast, type Role } from '../accounts.js';
 import { ApiError, notFound } from '../api-error.js';
 import { allows, type Grant } from '../grants.js';
+import { htmlOf } from '../html.js';
 import type { GithubItem } from '../item.js';
 import { GithubPull } from '../pull.js';
 import type { RateLimits } from '../rate-limits.js';
@@ -20,8 +21,9 @@ export interface Reply {
 /** What the middleware learns about a request on its way to a route. */
 export interface Scope {
   world: World;
-  /** Set with `limits`, once the request has been admitted. */
+  /** Set once the request has been admitted. */
   account?: Account;
+  /** Set when the request is charged to the REST quota. */
   limits?: RateLimits;
   repo?: GithubRepo;
 }
@@ -83,8 +85,15 @@ export class Call {
     return item;
   }
 
+  /** A wildcard, such as a branch's name, arrives in segments. */
   param(name: string): string {
-    return String(this.request.params[name]);
+    return [this.request.params[name]].flat().join('/');
+  }
+
+  /** Adds `body_html` to a view, if the request asks for it. */
+  withHtml(view: object, markdown: string | null): object {
+    const isWanted = /\.(full|html)\+json/.test(this.request.get('accept') ?? '');
+    return isWanted ? { ...view, body_html: htmlOf(this.world, markdown) } : view;
   }
 
   query<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { ApiError } from '../api-error.js';
+import { ApiError, notFound } from '../api-error.js';
+import type { Job } from '../checks.js';
 import type { Call, Reply, Routes } from './call.js';
 import { offsetPage } from './paging.js';
 
@@ -8,7 +9,22 @@ const Listing = z.object({ filter: z.enum(['latest', 'all']).default('latest') }
 export const checkRoutes: Routes = {
   'get /commits/*ref/check-runs': listCheckRuns,
   'get /commits/*ref/status': getCombinedStatus,
+  'get /check-runs/:id': (call) => ({ body: checkRunOf(call).run }),
+  'get /check-runs/:id/annotations': (call) =>
+    offsetPage(call, checkRunOf(call).annotations, ({ path, line, message }) => ({
+      path,
+      start_line: line,
+      end_line: line,
+      annotation_level: 'failure',
+      message,
+    })),
 };
+
+export function checkRunOf(call: Call): Job {
+  const job = call.repo.checks.job(Number(call.param('id')));
+  if (!job) throw notFound();
+  return job;
+}
 
 function listCheckRuns(call: Call): Reply {
   const { filter } = call.query(Listing);
@@ -26,8 +42,7 @@ function getCombinedStatus(call: Call): Reply {
 }
 
 function shaOf(call: Call): string {
-  // A branch name can hold slashes, so it arrives in segments.
-  const ref = [call.request.params.ref].flat().join('/');
+  const ref = call.param('ref');
   const sha = call.repo.git.resolve(ref);
   if (!sha) throw new ApiError(422, `No commit found for SHA: ${ref}`);
   return sha;

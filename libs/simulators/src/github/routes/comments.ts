@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { validationFailed } from '../api-error.js';
+import { notFound, validationFailed } from '../api-error.js';
 import { commentView } from '../views.js';
 import type { Call, Reply, Routes } from './call.js';
 import { offsetPage, Since } from './paging.js';
@@ -15,19 +15,29 @@ export const commentRoutes: Routes = {
     status: 201,
     body: commentView(call.item.comment(textOf(call), call.by)),
   }),
+  'patch /issues/comments/:id': editComment,
 };
+
+/** Whoever can push may edit anyone's comment. */
+function editComment(call: Call): Reply {
+  const comment = call.repo.items.flatMap(({ comments }) => comments).find(({ id }) => String(id) === call.param('id'));
+  if (!comment) throw notFound();
+  if (comment.author !== call.by) call.require('write');
+  comment.edit(textOf(call), call.by);
+  return { body: commentView(comment) };
+}
 
 /** An item's comments are always listed oldest first. */
 function listItemComments(call: Call): Reply {
   const { since } = call.query(Listing);
   return offsetPage(
     call,
-    call.item.comments.filter(({ createdAt }) => createdAt >= since),
-    commentView,
+    call.item.comments.filter(({ updatedAt }) => updatedAt >= since),
+    (comment) => call.withHtml(commentView(comment), comment.body),
   );
 }
 
-function textOf(call: Call): string {
+export function textOf(call: Call): string {
   const { body } = call.body(Text);
   const refuse = (message: string) =>
     validationFailed({ resource: 'IssueComment', field: 'data', code: 'unprocessable', message });

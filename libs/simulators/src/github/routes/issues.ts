@@ -18,7 +18,7 @@ const Assignees = z.object({ assignees: Logins.default([]) });
 export const issueRoutes: Routes = {
   'get /issues': listIssues,
   'post /issues': createIssue,
-  'get /issues/:number': ({ item }) => ({ body: item.issueView() }),
+  'get /issues/:number': (call) => ({ body: call.withHtml(call.item.issueView(), call.item.body) }),
   'patch /issues/:number': updateIssue,
   'post /issues/:number/assignees': addAssignees,
   'get /issues/:number/events': (call) => offsetPage(call, call.item.history.events()),

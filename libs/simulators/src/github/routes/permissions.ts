@@ -7,8 +7,10 @@ import { Call, scopeOf } from './call.js';
 /** By the path below the repository. Any one of an entry's permissions is enough. The first match counts. */
 const NEEDED: [RegExp, Permission[]][] = [
   [/^\/commits\/.+\/check-runs$/, ['checks']],
+  [/^\/check-runs\//, ['checks']],
   [/^\/commits\/.+\/status$/, ['statuses']],
-  [/^\/(commits|activity)\b/, ['contents']],
+  [/^\/(commits|activity|git|branches|compare)\b/, ['contents']],
+  [/^\/pulls\/\d+\/merge$/, ['contents']],
   [/^\/actions\//, ['actions']],
   [/^\/pulls\b/, ['pull_requests']],
   [/^\/issues$/, ['issues']],

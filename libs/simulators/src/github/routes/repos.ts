@@ -3,16 +3,19 @@ import { z } from 'zod';
 import { atLeast, type Role } from '../accounts.js';
 import { ApiError, notFound } from '../api-error.js';
 import type { GithubRepo } from '../repo.js';
-import { repoView, userView } from '../views.js';
+import { commitView, repoView, userView } from '../views.js';
 import { actionRoutes } from './actions.js';
+import { branchRoutes } from './branches.js';
 import { Call, routerOf, scopeOf, send, type Reply, type Routes } from './call.js';
 import { checkRoutes } from './checks.js';
 import { commentRoutes } from './comments.js';
 import { issueRoutes } from './issues.js';
 import { labelRoutes } from './labels.js';
+import { mergeRoutes } from './merging.js';
 import { offsetPage } from './paging.js';
 import { enforcePermissions } from './permissions.js';
 import { pullRoutes } from './pulls.js';
+import { reviewRoutes } from './reviews.js';
 
 /** The legacy `permission` field folds the newer roles into their neighbours. */
 const PERMISSIONS: Record<Role, string> = {
@@ -31,13 +34,17 @@ export function repoRoutes(): Router {
   const table: Routes = {
     'get /': (call) => ({ body: repoViewFor(call, call.repo) }),
     'get /activity': listActivity,
-    'get /commits': (call) => offsetPage(call, [...call.repo.git.commits.values()].reverse()),
+    'get /commits': (call) =>
+      offsetPage(call, [...call.repo.git.commits.values()].reverse(), (commit) => commitView(call.world, commit)),
     'get /commits/:sha': getCommit,
     'get /collaborators/:login/permission': getPermission,
     ...commentRoutes,
     ...issueRoutes,
     ...labelRoutes,
     ...pullRoutes,
+    ...reviewRoutes,
+    ...mergeRoutes,
+    ...branchRoutes,
     ...checkRoutes,
     ...actionRoutes,
   };
@@ -76,6 +83,7 @@ const selectRepo: RequestHandler<{ owner?: string; name?: string; id?: string }>
       body: { message: 'Moved Permanently', url: location },
     });
   }
+  repo.git.sync();
   scope.repo = repo;
   next();
 };
@@ -91,7 +99,7 @@ function listActivity(call: Call): Reply {
 function getCommit(call: Call): Reply {
   const commit = [...call.repo.git.commits.values()].find(({ sha }) => sha.startsWith(call.param('sha')));
   if (!commit) throw new ApiError(422, `No commit found for SHA: ${call.param('sha')}`);
-  return { body: commit };
+  return { body: commitView(call.world, commit) };
 }
 
 function getPermission(call: Call): Reply {

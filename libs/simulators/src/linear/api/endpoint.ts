@@ -44,6 +44,11 @@ export function graphqlEndpoint(workspace: Workspace, limits: RateLimits, failur
       }
       response.json(body);
     })
+    .get('/uploads/:id', (request, response) => {
+      workspace.users.authenticate(request.get('authorization'));
+      const bytes = workspace.uploads.get(request.params.id);
+      response.status(bytes ? 200 : 404).end(bytes);
+    })
     .use(sendError);
 }
 
