@@ -24,6 +24,7 @@ export * from './lanes/receipt.js';
 export * from './lanes/terms.js';
 export * from './markdown/agent-text.js';
 export * from './markdown/code.js';
+export * from './markdown/images.js';
 export * from './markdown/visible-text.js';
 export * from './markers.js';
 export * from './matching/matcher.js';

@@ -45,7 +45,10 @@ export function judgeChecks(
     const detail = `The checks on ${head} cannot all be read. ${why}`;
     return isRequired ? { name, passed: false, isFinal: true, detail } : { unchecked: detail };
   };
-  const pending = checks.flatMap((check) => (check.status === 'pending' ? check.name : [])).join(', ');
+  const pending = checks
+    .filter(({ status }) => status === 'pending')
+    .map((check) => (check.isCancelled ? `${check.name} (cancelled)` : check.name))
+    .join(', ');
   if (pending && waitedMs < limitMs) return waiting(`Waiting for the checks on ${head}: ${pending}.`);
   if (pending)
     return { name, passed: false, isFinal: true, detail: `These checks on ${head} did not end in time: ${pending}.` };

@@ -45,8 +45,10 @@ export async function readAccess(api: GithubApi, project: GithubProject, interes
   if (readOnlyBecause ?? isClassic) return { login, readOnlyBecause };
 
   const lacking: string[] = [];
-  for (const list of repository.has_pull_requests === false ? ['issues'] : ['issues', 'pulls'])
-    lacking.push(...(await permissionLackingToCreate(api, list)));
+  for (const list of repository.has_pull_requests === false ? ['issues'] : ['issues', 'pulls']) {
+    const permission = await permissionLackingToPost(api, list);
+    if (permission) lacking.push(`"${permission}"`);
+  }
   const permissions = new GithubPermissions(api, project);
   await permissions.probe();
   return {
@@ -57,12 +59,12 @@ export async function readAccess(api: GithubApi, project: GithubProject, interes
 }
 
 /** An empty request creates nothing: GitHub answers 422 if it is allowed, and 403 if it is not. */
-async function permissionLackingToCreate(api: GithubApi, list: string): Promise<string[]> {
+export async function permissionLackingToPost(api: GithubApi, path: string): Promise<string | undefined> {
   try {
-    await api.send('POST', `${api.repo}/${list}`, { body: {} });
+    await api.send('POST', `${api.repo}/${path}`, { body: {} });
   } catch (error) {
     if (!(error instanceof TrackerError) || error.kind !== 'permanent') throw error;
-    if (error.permission) return [`"${error.permission}"`];
+    return error.permission;
   }
-  return [];
+  return undefined;
 }

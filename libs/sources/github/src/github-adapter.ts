@@ -1,5 +1,6 @@
 import type { github } from '#descriptions/github';
 import { DIRECT_CLIENT, hmacSigning, repositoryAdapter, type AdapterFor } from '#sources/port';
+import { readGithubHints } from './forge/hints.js';
 import { readAccess } from './github-access.js';
 import { GithubApi } from './github-api.js';
 import { GITHUB_API, type GithubProject } from './github-project.js';
@@ -21,7 +22,11 @@ export const githubAdapter: AdapterFor<typeof github, GithubProject> = {
     checkAccess: (project, interests) => readAccess(new GithubApi(project, DIRECT_CLIENT), project, interests),
   },
 
-  webhooks: { signing: hmacSigning('X-Hub-Signature-256', 'sha256='), read: readGithubDelivery },
+  webhooks: {
+    signing: hmacSigning('X-Hub-Signature-256', 'sha256='),
+    read: readGithubDelivery,
+    readHints: readGithubHints,
+  },
 
   connect: (project, client) => new GithubTracker(project, client),
 };

@@ -1,6 +1,7 @@
 import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/core';
 import { RequestError } from '@octokit/request-error';
+import { LRUCache } from 'lru-cache';
 import { VERSION } from '#platform/config';
 import { cleanText, messageOf, truncate } from '#rules';
 import { ignoreStatus, rateLimited, TrackerError, type RateLimitedClient, type Quota } from '#sources/port';
@@ -9,7 +10,7 @@ import { GITHUB_API, pathOfRepository, slugOf, type GithubProject } from './gith
 import { areaOf, permissionNamedBy, Refusals, type PermissionArea } from './github-refusals.js';
 
 /** GitHub itself ends a request after this long, so by then a write has either landed or never will. */
-const GITHUB_CUTOFF_MS = 10_000;
+export const GITHUB_CUTOFF_MS = 10_000;
 const TIMEOUT_MS = 15_000;
 
 type Headers = Record<string, string | number | undefined>;
@@ -32,15 +33,26 @@ export interface Call {
   /** Send the request even if such a read was refused a moment ago. */
   askAgain?: boolean;
   renewToken?: boolean;
+  /** Keep the answer, and reuse it for as long as GitHub calls it unchanged. Such a read costs no quota. */
+  conditional?: boolean;
+  accept?: string;
+  /** For an answer that is not JSON. A redirect is returned instead of being followed. */
+  expects?: 'nothing' | 'redirect';
 }
+
+export const CONDITIONAL: Call = { conditional: true };
+
+/** How many characters of JSON one project's conditional reads may keep. */
+const KEPT_CHARACTERS = 16_000_000;
 
 const clockIn = (headers: Headers) => new Date(Date.parse(String(headers.date)) || Date.now());
 
 /** Measured on GitHub's clock, since ours may differ. One more second covers the rounding of both headers. */
-const untilReset = (headers: Headers) =>
+export const untilReset = (headers: Headers) =>
   Number(headers['x-ratelimit-reset']) * 1000 - clockIn(headers).getTime() + 1000;
 
-const isExhausted = (headers: Headers) => String(headers['x-ratelimit-remaining']) === '0' && untilReset(headers) > 0;
+export const isExhausted = (headers: Headers) =>
+  String(headers['x-ratelimit-remaining']) === '0' && untilReset(headers) > 0;
 
 /** Sends authenticated requests for one repository, within GitHub's rate limits. */
 export class GithubApi {
@@ -51,6 +63,10 @@ export class GithubApi {
   readonly refusals = new Refusals();
   private readonly repoByName: string;
   private repositoryAnswer: Answer<Schemas['full-repository']> | undefined;
+  private readonly keptAnswers = new LRUCache<string, Answer<unknown>>({
+    maxSize: KEPT_CHARACTERS,
+    sizeCalculation: (answer) => JSON.stringify(answer).length,
+  });
   private readonly octokit: Octokit;
   private readonly appAuth: ReturnType<typeof createAppAuth> | undefined;
   private installationId: number | undefined;
@@ -76,6 +92,7 @@ export class GithubApi {
 
   /** A read that the credential was refused for a moment ago fails in the same way, without a request. */
   async get<Data>(path: string, call: Call = {}): Promise<Answer<Data>> {
+    if (call.conditional) return this.getIfChanged(path, call);
     const area = this.areaOf(path);
     if (!area) return this.send('GET', path, call);
     const recent = !call.askAgain && this.refusals.recent(area);
@@ -92,6 +109,14 @@ export class GithubApi {
       }
       throw error;
     }
+  }
+
+  /** Reads a path below the repository. Undefined when there is no such thing. */
+  async find<Data>(path: string, call: Call): Promise<Data | undefined> {
+    const answer = await this.get<Data>(`${this.repo}/${path}`, call).catch(ignoreStatus(404, 422));
+    // GitHub also answers 404 when the token has lost the repository.
+    if (!answer) await this.readRepository();
+    return answer?.data;
   }
 
   /** Costs no quota while the repository stays as it is. Throws when the credential has lost it. */
@@ -123,9 +148,13 @@ export class GithubApi {
     return entries;
   }
 
+  get graphqlUrl(): string {
+    return `${this.baseUrl.replace(/\/api\/v3$/, '/api')}/graphql`;
+  }
+
+  /** Returns whatever data there is, and ignores errors. `GithubGraphql` is for answers that must be whole. */
   async graphql<Data>(query: string, variables: object): Promise<Data | undefined> {
-    const url = `${this.baseUrl.replace(/\/api\/v3$/, '/api')}/graphql`;
-    return (await this.send<{ data?: Data }>('POST', url, { body: { query, variables } }, false)).data.data;
+    return (await this.send<{ data?: Data }>('POST', this.graphqlUrl, { body: { query, variables } }, false)).data.data;
   }
 
   async send<Data>(method: string, url: string, call: Call, isWrite = method !== 'GET'): Promise<Answer<Data>> {
@@ -137,15 +166,16 @@ export class GithubApi {
         url,
         ...(call.body && { data: call.body }),
         headers: {
-          accept: 'application/vnd.github+json',
+          accept: call.accept ?? 'application/vnd.github+json',
           'x-github-api-version': '2022-11-28',
           ...(token && { authorization: `Bearer ${token}` }),
           ...(call.etag && { 'if-none-match': call.etag }),
         },
-        request: { signal: call.signal },
+        request: { signal: call.signal, redirect: call.expects === 'redirect' ? 'manual' : 'follow' },
       })) as { status: number; headers: Headers; data: Data };
       // Octokit turns a body that breaks off, or is not JSON, into text.
-      if (typeof data === 'string' && status !== 204) throw new Error('its answer was cut short or was not JSON');
+      if (typeof data === 'string' && status !== 204 && !call.expects)
+        throw new Error('its answer was cut short or was not JSON');
       return await this.answer(status, headers, data);
     } catch (error) {
       const response = error instanceof RequestError ? error.response : undefined;
@@ -154,6 +184,16 @@ export class GithubApi {
       // People know a repository by its name, not by its id.
       throw await this.classify(error, `${method} ${path.replace(this.repo, this.repoByName)}`, isWrite);
     }
+  }
+
+  private async getIfChanged<Data>(path: string, call: Call): Promise<Answer<Data>> {
+    const kept = this.keptAnswers.get(path) as Answer<Data> | undefined;
+    const answer = await this.get<Data>(path, { ...call, conditional: false, etag: kept?.etag });
+    if (kept && answer.status === 304) return kept;
+    // A full last page stays the same when another is added after it.
+    const mayGainPage = Array.isArray(answer.data) && answer.data.length >= 100 && !answer.next;
+    this.keptAnswers.set(path, mayGainPage ? undefined : answer);
+    return answer;
   }
 
   private areaOf(url: string): PermissionArea | undefined {

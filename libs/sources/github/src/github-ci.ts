@@ -1,6 +1,6 @@
 import { cleanText } from '#rules';
 import type { CommitCheck, TrackerError } from '#sources/port';
-import { ifAvailable, type Call, type GithubApi } from './github-api.js';
+import { CONDITIONAL, ifAvailable, type Call, type GithubApi } from './github-api.js';
 import type { Schemas } from './github-items.js';
 
 type WorkflowRun = Schemas['workflow-run'];
@@ -16,6 +16,8 @@ export interface CiResult {
   url: string;
   startedAt: Date;
   endedAt: Date;
+  /** It is a job of GitHub Actions. */
+  isJob?: boolean;
 }
 
 export interface CiReport {
@@ -34,6 +36,16 @@ export function statusOf(conclusion: string | null): CommitCheck['status'] {
   if (!conclusion || conclusion === 'pending' || conclusion === 'cancelled') return 'pending';
   return PASSED.includes(conclusion) ? 'passed' : 'failed';
 }
+
+export const toCheck = ({ id, name, conclusion, said, url, startedAt, isJob = false }: CiResult): CommitCheck => ({
+  id,
+  name,
+  status: statusOf(conclusion),
+  isCancelled: conclusion === 'cancelled',
+  canRerun: isJob,
+  startedAt,
+  detail: `${said} ${url}`.trim(),
+});
 
 export const ciPathsFor = ({ repo }: GithubApi, sha: string) => ({
   checkRuns: `${repo}/commits/${sha}/check-runs?per_page=100`,
@@ -68,8 +80,17 @@ function workflowResult(run: WorkflowRun): CiResult {
   return toResult(id, run.name ?? run.path, run.conclusion, '', run.html_url, run.run_started_at, run.updated_at);
 }
 
-/** Reads a commit's CI results. `call` does not apply to check runs, which some tokens can never read. */
-export async function readCi(api: GithubApi, sha: string, call: Call = {}): Promise<CiReport> {
+export type EveryCheck = Omit<CiReport, 'results'> & { checks: CommitCheck[] };
+
+/** Reads as much as a merge needs: passed jobs by their names, and workflows whose next job has not appeared. */
+export async function readEveryCheck(api: GithubApi, sha: string): Promise<EveryCheck> {
+  const { results, ...report } = await readCi(api, sha, {}, true);
+  return { ...report, checks: results.map(toCheck) };
+}
+
+/** Reads a commit's CI results. `options` do not apply to check runs, which some tokens can never read. */
+export async function readCi(api: GithubApi, sha: string, options: Call = {}, isThorough = false): Promise<CiReport> {
+  const call = { ...options, ...CONDITIONAL };
   const paths = ciPathsFor(api, sha);
   const unreadable: string[] = [];
   const noteWhy = (error: TrackerError) => {
@@ -78,13 +99,13 @@ export async function readCi(api: GithubApi, sha: string, call: Call = {}): Prom
     return [];
   };
 
-  const checkRuns = await api.all<Schemas['check-run']>(paths.checkRuns, 'check_runs').catch(ifAvailable);
+  const checkRuns = await api.all<Schemas['check-run']>(paths.checkRuns, 'check_runs', CONDITIONAL).catch(ifAvailable);
   const workflowRuns = checkRuns
     ? []
     : await api.all<WorkflowRun>(paths.workflowRuns, 'workflow_runs', call).catch(noteWhy);
   const current = currentWorkflowRuns(workflowRuns);
-  const results = checkRuns ? await checkRunResults(api, sha, checkRuns) : [];
-  for (const run of current) results.push(...(await jobResults(api, run)));
+  const results = checkRuns ? await checkRunResults(api, sha, checkRuns, isThorough) : [];
+  for (const run of current) results.push(...(await jobResults(api, run, isThorough)));
 
   const statuses = await api.all<Schemas['simple-commit-status']>(paths.statuses, 'statuses', call).catch(noteWhy);
   for (const { id, context, state, description, target_url, created_at, updated_at } of statuses)
@@ -92,21 +113,30 @@ export async function readCi(api: GithubApi, sha: string, call: Call = {}): Prom
   return { results, unreadable, isActionsOnly: !checkRuns, hasSupersededRuns: current.length < workflowRuns.length };
 }
 
-async function checkRunResults(api: GithubApi, sha: string, runs: Schemas['check-run'][]): Promise<CiResult[]> {
+async function checkRunResults(
+  api: GithubApi,
+  sha: string,
+  runs: CheckRun[],
+  isThorough: boolean,
+): Promise<CiResult[]> {
   // A check run does not name its workflow, which matters only when one has ended without passing.
   const mayBeSuperseded = runs.some(
     ({ app, conclusion }) => app?.slug === 'github-actions' && conclusion && !PASSED.includes(conclusion),
   );
-  const workflowRuns = mayBeSuperseded
-    ? ((await api.all<WorkflowRun>(ciPathsFor(api, sha).workflowRuns, 'workflow_runs').catch(ifAvailable)) ?? [])
-    : [];
-  // The run that replaces another may have no job yet.
-  const jobless = currentWorkflowRuns(workflowRuns).filter(
-    (workflow) => !runs.some(({ check_suite: suite }) => suite?.id === workflow.check_suite_id),
-  );
+  const workflowRuns =
+    mayBeSuperseded || isThorough
+      ? ((await api
+          .all<WorkflowRun>(ciPathsFor(api, sha).workflowRuns, 'workflow_runs', CONDITIONAL)
+          .catch(ifAvailable)) ?? [])
+      : [];
+  // The run that replaces another may have no job yet, and one that is under way may be between two jobs.
+  const jobless = currentWorkflowRuns(workflowRuns).filter((workflow) => {
+    const jobs = runs.filter(({ check_suite: suite }) => suite?.id === workflow.check_suite_id);
+    return !jobs.length || (!workflow.conclusion && jobs.every(({ conclusion }) => conclusion));
+  });
   return [
-    ...currentCheckRuns(runs, workflowRuns).map((run) =>
-      toResult(
+    ...currentCheckRuns(runs, workflowRuns).map((run) => ({
+      ...toResult(
         `run ${run.id}`,
         run.name,
         run.conclusion,
@@ -115,21 +145,23 @@ async function checkRunResults(api: GithubApi, sha: string, runs: Schemas['check
         run.started_at,
         run.completed_at,
       ),
-    ),
+      isJob: run.app?.slug === 'github-actions',
+    })),
     ...jobless.map(workflowResult),
   ];
 }
 
-/** Jobs have the names of their check runs, so `checkName` works with any token. A passed run's jobs are not read. */
-async function jobResults(api: GithubApi, run: WorkflowRun): Promise<CiResult[]> {
+/** Jobs have the names of their check runs, so `checkName` works with any token. Only a thorough read has a passed run's jobs. */
+async function jobResults(api: GithubApi, run: WorkflowRun, isThorough: boolean): Promise<CiResult[]> {
   const status = statusOf(run.conclusion);
-  if (status === 'passed') return [workflowResult(run)];
+  if (status === 'passed' && !isThorough) return [workflowResult(run)];
   const path = `${api.repo}/actions/runs/${run.id}/jobs?per_page=100`;
-  const jobs = (await api.all<Schemas['job']>(path, 'jobs').catch(ifAvailable)) ?? [];
+  const jobs = (await api.all<Schemas['job']>(path, 'jobs', CONDITIONAL).catch(ifAvailable)) ?? [];
   const results = jobs.map((job) => {
     const step = job.steps?.find(({ conclusion }) => statusOf(conclusion) === 'failed');
     const said = step && `The step "${step.name}" failed.`;
-    return toResult(`run ${job.id}`, job.name, job.conclusion, said, job.html_url, job.started_at, job.completed_at);
+    const { id, name, conclusion, html_url: url, started_at: began, completed_at: ended } = job;
+    return { ...toResult(`run ${id}`, name, conclusion, said, url, began, ended), isJob: true };
   });
   // A run can fail before any job starts, or be waiting to start its next.
   return results.some(({ conclusion }) => statusOf(conclusion) === status)

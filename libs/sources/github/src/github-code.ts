@@ -1,32 +1,28 @@
-import { truncate } from '#rules';
-import {
-  ignoreStatus,
-  TrackerError,
-  type CodeHost,
-  type CommitCheck,
-  type CommitChecks,
-  type NewPullRequest,
-  type PullRequest,
-} from '#sources/port';
+import { includesName, truncate, withoutNames } from '#rules';
+import { TrackerError, type CodeHost, type CommitChecks, type NewPullRequest, type PullRequest } from '#sources/port';
 import { ifAvailable, type GithubApi } from './github-api.js';
-import { readCi, statusOf, type CiResult } from './github-ci.js';
+import { readCi, toCheck } from './github-ci.js';
+import { readHistory } from './github-history.js';
 import type { GithubPull, Schemas } from './github-items.js';
+import { LONGEST_BODY, LONGEST_TITLE } from './github-marks.js';
+import { requestReviewers, withoutOwner } from './github-reviewers.js';
 import { findRepository } from './github-source.js';
 
-const toPullRequest = ({ number, html_url, head, user, state, merged_at, updated_at }: GithubPull): PullRequest => ({
+export const toPullRequest = ({
+  number,
+  html_url,
+  head,
+  user,
+  state,
+  merged_at,
+  updated_at,
+}: GithubPull): PullRequest => ({
   number,
   url: html_url,
   headSha: head.sha,
   author: user?.login ?? '',
   updatedAt: new Date(updated_at),
   state: merged_at ? 'merged' : state === 'open' ? 'open' : 'closed',
-});
-
-const toCheck = ({ name, conclusion, said, url, startedAt }: CiResult): CommitCheck => ({
-  name: conclusion === 'cancelled' ? `${name} (cancelled)` : name,
-  status: statusOf(conclusion),
-  startedAt,
-  detail: `${said} ${url}`.trim(),
 });
 
 /** A run's verdict is final, so a permission that was given a moment ago must count. */
@@ -71,37 +67,55 @@ export class GithubCode implements CodeHost {
     return { checks, unreadable, others: state === 'clean' ? 'passing' : 'unknown' };
   }
 
-  async openPullRequest({ branch, base, title, body }: NewPullRequest): Promise<PullRequest> {
-    const { owner, has_pull_requests: hasPullRequests } = await this.api.readRepository();
-    if (hasPullRequests === false) throw new TrackerError('permanent', 'The repository has pull requests turned off.');
-    const path = `${this.api.repo}/pulls`;
-    const findOpen = async () =>
-      (
-        await this.api.get<GithubPull[]>(
-          `${path}?state=open&head=${encodeURIComponent(`${owner.login}:${branch}`)}`,
-          SKIP_REMEMBERED_REFUSAL,
-        )
-      ).data[0];
-    const create = async () => {
-      const wanted = { head: branch, base, title: truncate(title, 256), body: truncate(body, 65_536) };
-      try {
-        return (await this.api.send<GithubPull>('POST', path, { body: wanted })).data;
-      } catch (error) {
-        // GitHub allows one open pull request for a branch, and another server may have just made it.
-        const existing = error instanceof TrackerError && error.status === 422 && (await findOpen());
-        if (!existing) throw error;
-        return existing;
-      }
-    };
-    return toPullRequest((await findOpen()) ?? (await create()));
+  async openPullRequest(wanted: NewPullRequest): Promise<PullRequest> {
+    const { api } = this;
+    if (!(await this.hasPullRequests()))
+      throw new TrackerError('permanent', 'The repository has pull requests turned off.');
+    const pull = (await findOpenPull(api, wanted.branch)) ?? (await this.create(wanted));
+    await this.addWhatItNeverHad(pull.number, wanted);
+    return toPullRequest(pull);
   }
 
-  private async find<Data>(path: string): Promise<Data | undefined> {
-    const answer = await this.api
-      .get<Data>(`${this.api.repo}/${path}`, SKIP_REMEMBERED_REFUSAL)
-      .catch(ignoreStatus(404, 422));
-    // GitHub also answers 404 when the token has lost the repository.
-    if (!answer) await this.api.readRepository();
-    return answer?.data;
+  private async create({ branch, base, title, body, isDraft }: NewPullRequest): Promise<GithubPull> {
+    const { api } = this;
+    const fields = {
+      head: branch,
+      base,
+      title: truncate(title, LONGEST_TITLE),
+      body: truncate(body, LONGEST_BODY),
+      draft: isDraft,
+    };
+    try {
+      return (await api.send<GithubPull>('POST', `${api.repo}/pulls`, { body: fields })).data;
+    } catch (error) {
+      // GitHub allows one open pull request for a branch, and another server may have just made it.
+      const existing = error instanceof TrackerError && error.status === 422 && (await findOpenPull(api, branch));
+      if (!existing) throw error;
+      return existing;
+    }
   }
+
+  private async addWhatItNeverHad(number: number, { labels = [], reviewers = [] }: NewPullRequest): Promise<void> {
+    if (!labels.length && !reviewers.length) return;
+    const { api } = this;
+    const history = await readHistory(api, number);
+    const had = (field: 'labels' | 'reviewers') =>
+      history.flatMap(({ edit }) => (edit.field === field ? edit.name : []));
+    const newLabels = withoutNames(labels, had('labels'));
+    if (newLabels.length)
+      await api.send('POST', `${api.repo}/issues/${number}/labels`, { body: { labels: newLabels } });
+    const neverAsked = reviewers.filter((name) => !includesName(had('reviewers'), withoutOwner(name)));
+    await requestReviewers(api, number, neverAsked);
+  }
+
+  private find<Data>(path: string): Promise<Data | undefined> {
+    return this.api.find(path, SKIP_REMEMBERED_REFUSAL);
+  }
+}
+
+/** The open pull request whose head is this branch of the repository itself. */
+export async function findOpenPull(api: GithubApi, branch: string): Promise<GithubPull | undefined> {
+  const { owner } = api.repository ?? (await api.readRepository());
+  const path = `${api.repo}/pulls?state=open&head=${encodeURIComponent(`${owner.login}:${branch}`)}`;
+  return (await api.get<GithubPull[]>(path, SKIP_REMEMBERED_REFUSAL)).data[0];
 }

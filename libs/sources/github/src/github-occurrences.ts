@@ -3,9 +3,7 @@ import type { OccurrenceQuery, FetchedOccurrence } from '#sources/port';
 import type { GithubApi } from './github-api.js';
 import { readFailedChecks } from './github-checks.js';
 import type { Schemas } from './github-items.js';
-
-/** This mark is hidden in each comment that Parallax posts. */
-export const markOf = (effectId: string) => `<!-- parallax:${effectId} -->`;
+import { markOf } from './github-marks.js';
 
 async function readComments(
   api: GithubApi,

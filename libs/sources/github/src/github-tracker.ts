@@ -1,8 +1,9 @@
-import { cleanText, includesName, LABEL_COLOR, normalizeName, truncate } from '#rules';
+import { cleanText, includesName, LABEL_COLOR, normalizeName } from '#rules';
 import {
   ignoreStatus,
   TrackerError,
   type FetchedItem,
+  type Forge,
   type ItemAddress,
   type NewComment,
   type OccurrenceQuery,
@@ -11,11 +12,14 @@ import {
   type RateLimitedClient,
   type Tracker,
 } from '#sources/port';
+import { githubForge } from './forge/github-forge.js';
 import { readAccount, readRepositories } from './github-access.js';
 import { GithubApi } from './github-api.js';
 import { GithubCode } from './github-code.js';
+import { GithubDiscussions } from './github-discussions.js';
 import { readHistory } from './github-history.js';
-import { markOf, readOccurrences } from './github-occurrences.js';
+import { markOf, withMark } from './github-marks.js';
+import { readOccurrences } from './github-occurrences.js';
 import { GithubVetting } from './github-vetting.js';
 import { fetchedIssue, fetchedPull, type GithubIssue, type GithubPull, type Schemas } from './github-items.js';
 import { GithubPermissions } from './github-permissions.js';
@@ -23,11 +27,11 @@ import { pollGithub, type GithubCursor } from './github-poll.js';
 import { numberIn, slugOf, type GithubProject } from './github-project.js';
 import { findRepository, isNameOnly } from './github-source.js';
 
-const LONGEST_COMMENT = 65_536;
-
 export class GithubTracker implements Tracker {
   readonly vetting: GithubVetting;
   readonly code: GithubCode;
+  readonly forge: Forge;
+  readonly discussions: GithubDiscussions;
   private readonly api: GithubApi;
   private readonly permissions: GithubPermissions;
   private readonly knownLabels = new Set<string>();
@@ -40,6 +44,8 @@ export class GithubTracker implements Tracker {
     this.permissions = new GithubPermissions(this.api, project);
     this.vetting = new GithubVetting(this.api);
     this.code = new GithubCode(this.api);
+    this.forge = githubForge(this.api, project, client);
+    this.discussions = new GithubDiscussions(this.api, client);
   }
 
   get quota() {
@@ -146,8 +152,7 @@ export class GithubTracker implements Tracker {
         if (page.some(({ body }) => body?.includes(mark))) return;
       }
     }
-    // The mark comes first, where an unclosed code fence in the text cannot make it visible.
-    const body = truncate(`${mark}\n${comment.markdown}`, LONGEST_COMMENT);
+    const body = withMark({ key: comment.id, markdown: comment.markdown });
     const { status } = await this.api.send('POST', path, { body: { body }, signal });
     if (status !== 201)
       throw new TrackerError('permanent', `GitHub answered ${status} and made no comment. Has the item moved?`);

@@ -2,19 +2,14 @@ import { LRUCache } from 'lru-cache';
 import { cleanText, normalizeName, type Item } from '#rules';
 import { ignoreStatus, type BodyVersion, type Vetting } from '#sources/port';
 import { ifAvailable, type GithubApi } from './github-api.js';
+import { loginOf } from './github-graphql.js';
 import type { Schemas } from './github-items.js';
+import { BODY_EDITS } from './github-operations.js';
 
 const TRUSTED_ROLES = ['triage', 'write', 'maintain', 'admin'];
 
 /** An untrusted account is checked again sooner, so that someone who was just given a role is not kept waiting. */
 const REMEMBER_MS = { trusted: 5 * 60_000, untrusted: 30_000 };
-
-const EDITS = 'userContentEdits(first: 100) { nodes { editedAt editor { __typename login } diff } }';
-const EDITS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
-  repository(owner: $owner, name: $repo) {
-    issueOrPullRequest(number: $number) { ... on Issue { ${EDITS} } ... on PullRequest { ${EDITS} } }
-  }
-}`;
 
 interface EditsAnswer {
   repository?: {
@@ -47,13 +42,12 @@ export class GithubVetting implements Vetting {
   /** Despite its name, `diff` holds a version's whole text. It is null for a version that its author has deleted. */
   async bodyVersions({ repository, number }: Item): Promise<BodyVersion[] | null> {
     const [owner, repo] = repository.split('/');
-    const answer = await this.api.graphql<EditsAnswer>(EDITS_QUERY, { owner, repo, number }).catch(ifAvailable);
+    const answer = await this.api.graphql<EditsAnswer>(BODY_EDITS.text, { owner, repo, number }).catch(ifAvailable);
     const edits = answer?.repository?.issueOrPullRequest?.userContentEdits?.nodes.toReversed();
     return (
       edits?.map(({ editedAt, editor, diff }) => ({
         at: new Date(editedAt),
-        // GraphQL names an App without its `[bot]`, and so exactly like the person of that name.
-        editor: editor ? editor.login + (editor.__typename === 'Bot' ? '[bot]' : '') : null,
+        editor: editor ? loginOf(editor) : null,
         body: cleanText(diff ?? ''),
       })) ?? null
     );

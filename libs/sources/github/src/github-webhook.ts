@@ -5,8 +5,10 @@ import { isNameOf, keyFor, type GithubProject } from './github-project.js';
 
 const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() }).optional();
 
+export const repositorySchema = z.object({ id: z.number().optional(), full_name: z.string() }).optional();
+
 const payloadSchema = z.object({
-  repository: z.object({ id: z.number().optional(), full_name: z.string() }).optional(),
+  repository: repositorySchema,
   action: z.string().optional(),
   label: z.object({ name: z.string() }).nullish(),
   check_run: z.object({ pull_requests: z.array(numbered.unwrap()).default([]) }).optional(),
@@ -15,11 +17,12 @@ const payloadSchema = z.object({
   pull_request: numbered,
 });
 
-function parsePayload(text: string) {
+export function parsePayload<Payload>(schema: z.ZodType<Payload>, body: Buffer): Payload {
+  const text = body.toString('utf8');
   try {
     // The format is detected from the body, because the content type is not signed.
     const json = text.startsWith('payload=') ? new URLSearchParams(text).get('payload') : text;
-    return payloadSchema.parse(JSON.parse(json ?? ''));
+    return schema.parse(JSON.parse(json ?? ''));
   } catch {
     throw new Refusal(
       'invalid',
@@ -43,12 +46,12 @@ function topicOf({
 }
 
 /** The id decides where both sides have one, since the name changes and another repository may take it. */
-function isOwn(project: GithubProject, { id, full_name: slug }: { id?: number | undefined; full_name: string }) {
+export function isOwn(project: GithubProject, { id, full_name: slug }: { id?: number | undefined; full_name: string }) {
   return id && project.source?.id ? String(id) === project.source.id : isNameOf(project, slug);
 }
 
 export function readGithubDelivery(project: GithubProject, body: Buffer): WebhookNotice[] {
-  const payload = parsePayload(body.toString('utf8'));
+  const payload = parsePayload(payloadSchema, body);
   const { repository, action, label, issue, pull_request: pull, check_run: check } = payload;
   // An organization's hook also delivers its other repositories.
   if (repository && !isOwn(project, repository)) return [];

@@ -1,2 +1,3 @@
 export * from './github-adapter.js';
+export { isGithubStorage } from './github-discussions.js';
 export * from './github-project.js';

@@ -1,2 +1,3 @@
 export * from './linear-adapter.js';
+export { isLinearUpload } from './linear-discussions.js';
 export * from './linear-project.js';

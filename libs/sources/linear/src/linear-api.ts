@@ -32,7 +32,7 @@ function waitAskedBy(headers: Headers): number | undefined {
 }
 
 /** Linear refuses an API key that comes with "Bearer". */
-const authorizationFor = (token: string) => (isOauthToken(token) ? `Bearer ${token}` : token);
+export const authorizationFor = (token: string) => (isOauthToken(token) ? `Bearer ${token}` : token);
 
 function parseAnswer<Data>(text: string): { data: Data | undefined; errors: GraphqlError[] } {
   try {

@@ -17,13 +17,13 @@ const MENTIONS = [
   /@((?:[\w.-]|\\_)+)/g,
 ];
 
-function withPlainMentions(markdown: string): string {
+export function withPlainMentions(markdown: string): string {
   const plain = (_: string, name: string) => `@${name.replaceAll('\\_', '_')}`;
   return MENTIONS.reduce((text, form) => text.replace(form, plain), markdown);
 }
 
 /** Linear lets us choose a comment's id, if it has the form of a UUID v4, and takes each id only once. */
-function commentIdFor(effectId: string): string {
+export function commentIdFor(effectId: string): string {
   const hex = createHash('sha256').update(`parallax comment ${effectId}`).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 }

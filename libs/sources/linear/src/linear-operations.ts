@@ -103,6 +103,15 @@ export const COMMENTS: Operation<{ comments: Page<Shape.Comment> }, { filter: Li
   }`,
 };
 
+export const DISCUSSION: Operation<{ comments: Page<Shape.NamedComment> }, { filter: Linear.CommentFilter } & After> = {
+  text: `query Discussion($filter: CommentFilter, $after: String) {
+    comments(filter: $filter, first: 50, after: $after) {
+      nodes { id body url createdAt user { id name app } botActor { id name } }
+      ${PAGE_INFO}
+    }
+  }`,
+};
+
 export const ISSUE_LABELS: Operation<{ issue: Id & { team: Shape.Team; labels: Page<Shape.Label> } }, Id & After> = {
   text: `query IssueLabels($id: String!, $after: String) {
     issue(id: $id) { id team { id } labels(first: 50, after: $after) { nodes { ${LABEL} } ${PAGE_INFO} } }

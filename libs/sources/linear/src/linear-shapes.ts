@@ -57,6 +57,11 @@ export type Comment = Fields<Linear.Comment, 'id' | 'body' | 'url' | 'createdAt'
   botActor: Bot | null;
 };
 
+export type NamedComment = Omit<Comment, 'user' | 'botActor'> & {
+  user: Fields<Linear.User, 'id' | 'name' | 'app'> | null;
+  botActor: Fields<Linear.ActorBot, 'id' | 'name'> | null;
+};
+
 export type Change = Fields<
   Linear.IssueHistory,
   | 'id'

@@ -13,6 +13,7 @@ import {
 } from '#sources/port';
 import { allPages, LinearApi } from './linear-api.js';
 import { postComment, readComments } from './linear-comments.js';
+import { LinearDiscussions } from './linear-discussions.js';
 import { readHistory } from './linear-history.js';
 import { assigneesOf, findTeam, readIssue, stateOf } from './linear-items.js';
 import { addLabels, listLabels, removeLabel } from './linear-labels.js';
@@ -21,10 +22,12 @@ import { pollLinear, type LinearCursor } from './linear-poll.js';
 import type { LinearProject } from './linear-project.js';
 
 export class LinearTracker implements Tracker {
+  readonly discussions: LinearDiscussions;
   private readonly api: LinearApi;
 
   constructor(project: LinearProject, client: RateLimitedClient) {
     this.api = new LinearApi(project, client);
+    this.discussions = new LinearDiscussions(this.api, client);
   }
 
   get quota() {

@@ -1,5 +1,6 @@
 import type { SourceDescription, WriteKind } from '#descriptions/port';
 import type { Item, Occurrence } from '#rules';
+import type { ForgeHints } from './forge.js';
 import type { WithSource } from './source.js';
 import type * as port from './tracker.js';
 import type { WebhookSigning } from './webhook-signing.js';
@@ -51,6 +52,9 @@ export interface WebhookReading<Spec> {
    * `poll` is for news that names no item, such as a commit's status.
    */
   read(spec: WithSource<Spec>, body: Buffer): port.WebhookNotice[] | 'poll';
+
+  /** For a source with a `forge`. It reads the same verified body. */
+  readHints?(spec: WithSource<Spec>, body: Buffer): ForgeHints;
 }
 
 /** The code behind a source's description. `Spec` is a project as its owner wrote it. */

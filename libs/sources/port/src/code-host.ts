@@ -8,8 +8,15 @@ export interface PullRequest {
 }
 
 export interface CommitCheck {
+  /** Opaque. It names one attempt, so a check that is restarted gets another. */
+  id: string;
   name: string;
+  /** A check that was restarted is `pending`, whatever it said before. */
   status: 'pending' | 'passed' | 'failed';
+  /** A cancelled check says nothing of the commit, so it stays `pending` until a later run replaces it. */
+  isCancelled: boolean;
+  /** It is of a kind that `Forge.rerunCheck` can restart. */
+  canRerun: boolean;
   /** The check's own summary and URL. */
   detail: string;
   startedAt: Date;
@@ -29,6 +36,10 @@ export interface NewPullRequest {
   base: string;
   title: string;
   body: string;
+  isDraft?: boolean | undefined;
+  labels?: readonly string[] | undefined;
+  /** Logins, and teams as `owner/team`. One that cannot be asked is passed over. */
+  reviewers?: readonly string[] | undefined;
 }
 
 /** A project's repository, for checking what an agent says of it. Failures are `TrackerError`s. */
@@ -46,6 +57,9 @@ export interface CodeHost {
 
   checksOn(pull: Pick<PullRequest, 'number' | 'headSha'>): Promise<CommitChecks>;
 
-  /** Safe to repeat: the branch's open pull request is returned, if it has one. */
+  /**
+   * Safe to repeat: the branch's open pull request is returned, if it has one. That one gets only the labels and
+   * reviewers that it has never had, so a repeat undoes nothing that a person did.
+   */
   openPullRequest(wanted: NewPullRequest): Promise<PullRequest>;
 }

@@ -1,5 +1,7 @@
 import type { BeadsOperation, BeadsResult, Edit, Item, Occurrence } from '#rules';
 import type { CodeHost } from './code-host.js';
+import type { Discussions } from './discussion.js';
+import type { Forge } from './forge.js';
 import type { FoundSource } from './source.js';
 import type { TrackerError } from './tracker-error.js';
 
@@ -228,6 +230,14 @@ export interface CodeHosting {
   repositories(): Promise<Repository[]>;
 }
 
+export interface PullFollowing {
+  readonly forge: Forge;
+}
+
+export interface DiscussionReading {
+  readonly discussions: Discussions;
+}
+
 export interface RoleChecking {
   readonly vetting: Vetting;
 }
@@ -235,7 +245,8 @@ export interface RoleChecking {
 /** One project's view of its tracker, which has only the abilities that its source has. Failures are `TrackerError`s. */
 export type Tracker = ItemReading &
   Partial<HistoryReading & OccurrenceReading & RoleChecking & TokenChecking & SourceFinding & CodeHosting> &
-  Partial<Commenting & Labelling & StateSetting & Assigning & Claiming>;
+  Partial<Commenting & Labelling & StateSetting & Assigning & Claiming> &
+  Partial<PullFollowing & DiscussionReading>;
 
 /** Sends requests to a tracker, and keeps one credential within its rate limit across projects and replicas. */
 export interface RateLimitedClient {

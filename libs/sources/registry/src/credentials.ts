@@ -1,5 +1,5 @@
 import { descriptionOf, type TokenProvider } from '#descriptions';
-import { projectFields, type Interests, type ProjectAccess } from '#sources/port';
+import { DIRECT_CLIENT, projectFields, type Interests, type ProjectAccess } from '#sources/port';
 import { adapterFor, type ProjectSpec } from './registry.js';
 
 /** A token by itself, apart from any project. */
@@ -17,10 +17,21 @@ export function specOfToken({ provider, token, apiUrl }: TrackerToken, repositor
   return { id: provider, provider, token, apiUrl, pollSeconds: 0, filters: named?.filters ?? {} } as ProjectSpec;
 }
 
-/** Changes nothing. Throws a `TrackerError` when the credential is refused or cannot see the repository or team. */
+/**
+ * Changes nothing. Throws a `TrackerError` when the credential is refused or cannot see the repository or team.
+ * `following` is given when a route follows this project's pull requests, which needs more permissions.
+ */
 export async function checkProjectAccess(
   project: ProjectSpec,
   interests: Interests = new Set(),
+  following?: { merges: boolean },
 ): Promise<ProjectAccess> {
-  return (await adapterFor(project).credential?.checkAccess(project, interests)) ?? { login: null };
+  const adapter = adapterFor(project);
+  const access = (await adapter.credential?.checkAccess(project, interests)) ?? { login: null };
+  const forge = following && !access.readOnlyBecause && adapter.connect?.(project, DIRECT_CLIENT).forge;
+  if (!forge) return access;
+  // A permission that both lists name is given once, and as blocking if either says so.
+  const all = [...(access.missingPermissions ?? []), ...(await forge.missingPermissions(following))];
+  all.sort((a, b) => Number(a.blocksRoutes) - Number(b.blocksRoutes));
+  return { ...access, missingPermissions: [...new Map(all.map((one) => [one.permission, one])).values()] };
 }
