@@ -9,6 +9,7 @@ const OPTIONAL = [
   ['a real Hermes', 'TEST_HERMES', 'install-hermes'],
   ['the real coding CLIs', 'TEST_AGENT_CLIS', 'install-agent-clis'],
   ["the last release's data", 'TEST_RELEASE', 'install-release'],
+  ["GitHub's OpenAPI description", 'TEST_GITHUB_OPENAPI', 'install-github-openapi'],
 ];
 
 export default function setUp() {
