@@ -90,15 +90,17 @@ export class HeldRun {
 
   log(entry: TranscriptEntry, cursor?: string): void {
     this.outbox.add(this.services.redactor.entries(entry), cursor);
-    this.reporter.add();
+    this.reporter.gather();
   }
 
   report(news: RunProgress): void {
     const { startedAt, externalRunId, sessionId } = this.record.progress ?? {};
     const progress = { startedAt, externalRunId, sessionId, ...this.services.redactor.progress(news) };
     if (this.record.result || isDeepStrictEqual(progress, this.reported)) return;
+    const isOnlySessionNew = isDeepStrictEqual({ ...this.reported, sessionId: progress.sessionId }, progress);
     this.record.progress = this.reported = progress;
-    this.reporter.add({ progress });
+    if (isOnlySessionNew) this.reporter.gather(progress);
+    else this.reporter.add({ progress });
   }
 
   /** Only the first result counts. It is on disk before it is sent, so a crash cannot restart a finished run. */

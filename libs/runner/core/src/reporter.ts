@@ -13,6 +13,9 @@ const BATCH_ENTRIES = 500;
 /** The server's 1 MiB, less room for the runner's id. */
 const REPORT_BYTES = 1024 * 1024 - 1024;
 
+/** News that nothing waits for is held this long, so that what follows it shares its report. */
+const GATHER_MS = 100;
+
 interface Parts extends Report {
   entries?: NumberedEntry[];
   progress?: RunProgress;
@@ -28,6 +31,7 @@ export class Reporter {
   private isSplitting = false;
   private isFlushing = false;
   private readonly news = new Wakeup();
+  private readonly urgentNews = new Wakeup();
   private readonly outage: OutageLog;
 
   constructor(
@@ -39,16 +43,23 @@ export class Reporter {
     this.outage = new OutageLog(logger, `The result of run ${runId} was accepted after all.`);
   }
 
-  add(news: Pick<Parts, 'progress' | 'result'> = {}): void {
-    this.progress = news.progress ?? this.progress;
+  /** Sends the news at once, with whatever has gathered. */
+  add(news: Pick<Parts, 'progress' | 'result'>): void {
+    this.gather(news.progress);
     this.result = news.result ?? this.result;
+    this.urgentNews.wake();
+  }
+
+  /** Sends the outbox's entries, and the progress if it is given, within `GATHER_MS`. */
+  gather(progress?: RunProgress): void {
+    this.progress = progress ?? this.progress;
     this.news.wake();
   }
 
   /** Makes `deliver` return as soon as nothing is left to send, or the server is found to be away. */
   flush(): void {
     this.isFlushing = true;
-    this.news.wake();
+    this.add({});
   }
 
   async deliver(stop: AbortSignal): Promise<'acknowledged' | 'unknown_run' | 'stopped'> {
@@ -58,6 +69,7 @@ export class Reporter {
       if (!report) {
         if (this.isFlushing) break;
         await this.news.wait();
+        await this.urgentNews.wait(GATHER_MS);
         continue;
       }
 
