@@ -4,6 +4,9 @@ import { isDiskFull, packagePath } from '#platform/config';
 
 const WORKER = packagePath('dist/libs/platform/database/src/embedded/pglite-worker.js');
 
+/** The thread makes little but short-lived buffers, for which V8 would otherwise set up to 48 MB aside. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 3 };
+
 export interface EngineOptions {
   folder: string;
   progressFile?: string;
@@ -39,7 +42,7 @@ export class Engine {
   private hasEnded = false;
 
   private constructor(options: EngineOptions) {
-    this.worker = new Worker(WORKER, { workerData: options, execArgv: [] });
+    this.worker = new Worker(WORKER, { workerData: options, execArgv: [], resourceLimits: RESOURCE_LIMITS });
     // For good, since Node stops and starts the port whenever its only listener goes and comes.
     this.worker.on('message', (message: Uint8Array | EngineFault) => {
       if ('cause' in message) this.error ??= new EngineError(message);
