@@ -1,7 +1,7 @@
 import { residentMegabytes } from '../process-usage.js';
 import { CONTENDERS } from '../sizes.js';
 
-export const MOST_MEGABYTES = { server: 250, runner: 100, 'all-in-one': 500 };
+export const MOST_MEGABYTES = { server: 250, runner: 100, 'all-in-one': 450 };
 
 /** Resident memory of each of the contender's processes. */
 export const memory = (name, when) => ({

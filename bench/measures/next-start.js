@@ -33,6 +33,6 @@ export const nextStart = {
     running.end();
     await world.untilFinished([...world.triggers.values()]);
     const label = "A run's end to the agent's next start, p50, ms";
-    return [{ label, value: median(times), floor: latencyLabel(50), target: { most: 5 } }];
+    return [{ label, value: median(times), floor: latencyLabel(50), target: { most: 4 } }];
   },
 };

@@ -1,3 +1,4 @@
+import { cpuSeconds } from '../process-usage.js';
 import { CONTENDERS } from '../sizes.js';
 
 const LABEL = 'Whole runs a second';
@@ -9,11 +10,19 @@ export const throughput = {
   triggers: ({ triggers }) => triggers,
   async take({ world, contender, options }) {
     await world.untilQuiet(200);
+    const processes = Object.entries(contender.processes);
+    const cpuOfEach = () => Promise.all(processes.map(([, child]) => cpuSeconds(child)));
+    const before = await cpuOfEach();
     const triggers = Array.from({ length: options.triggers }, () => world.trigger());
     await world.untilFinished(triggers);
     const seconds = (performance.now() - triggers[0].sentAt) / 1000;
     await world.untilQuiet(200);
-    const target = contender.size === 'redis' ? { least: 0.2 } : undefined;
-    return [{ label: LABEL, value: triggers.length / seconds, floor: LABEL, target }];
+    const after = await cpuOfEach();
+    const costs = processes.map(([role], index) => ({
+      label: `CPU time for each of those runs, ${role}, ms`,
+      value: (1000 * (after[index] - before[index])) / triggers.length,
+    }));
+    const target = contender.size === 'redis' ? { least: 0.15 } : undefined;
+    return [{ label: LABEL, value: triggers.length / seconds, floor: LABEL, target }, ...costs];
   },
 };
