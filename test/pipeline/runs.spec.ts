@@ -1,5 +1,7 @@
+import { createParallax } from '#sdk';
+import { WorkFeed } from '../../libs/domain/runs/src/protocol/work-feed.js';
 import { eventually } from '../support/eventually.js';
-import { COMMENT, hasLabels, HERMES_KEY, labelAdded, useWorld } from '../support/world.js';
+import { COMMENT, hasLabels, HERMES_KEY, labelAdded, latch, useWorld } from '../support/world.js';
 
 const flood = 'process.stdout.write("first\\n" + ("x".repeat(999) + "\\n").repeat(12_000) + "last\\n")';
 const world = useWorld({
@@ -163,4 +165,36 @@ it('keeps the start and end of a huge transcript, and says what it cut', async (
   expect(text.length).toBeGreaterThan(9 * 2 ** 20);
   expect(text.length).toBeLessThan(10.5 * 2 ** 20);
   expect(text.replace(/[x\n]/g, '')).toMatch(/first.*cut.*last/);
+});
+
+it('gives no run to a poll whose key was revoked while it waited', async () => {
+  const { api, product } = world;
+  const runnerId = `rnr_${'1'.repeat(20)}`;
+  const clientOf = ({ key }) => createParallax({ baseUrl: product.url, apiKey: key });
+  const newKey = () => api.createKey({ body: { scope: 'runner', name: 'remote' } });
+  const [revoked, valid] = [await newKey(), await newKey()];
+  const agents = [{ profile: 'remote', executor: 'command', concurrency: 1, enabled: true }];
+  await clientOf(revoked).runnerHello({ body: { runnerId, name: 'remote', agents, holding: [] } });
+
+  // The poll is held between the look-up of its key and its look for work.
+  const feed = product.get(WorkFeed);
+  const next = feed.next.bind(feed);
+  const [admitted, runMade] = [latch(), latch()];
+  const spy = vi.spyOn(feed, 'next').mockImplementation(async (caller, ...rest) => {
+    if (caller.keyId === revoked.id) await (admitted.open(), runMade.opened);
+    return next(caller, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const poll = (key) => clientOf(key).runnerPoll({ body: { runnerId, holding: [], waitSeconds: 0 } });
+  const waiting = poll(revoked);
+  await admitted.opened;
+  await api.revokeKey({ path: { id: revoked.id } });
+  await api.createRun({ body: { agentProfile: 'remote', prompt: 'Go' } });
+  await eventually(async () =>
+    expect((await api.listRuns({ query: { agentProfile: 'remote' } })).runs).toHaveLength(1),
+  );
+  runMade.open();
+
+  expect(await waiting).toEqual({ assignments: [], controls: [] });
+  expect((await poll(valid)).assignments).toHaveLength(1);
 });

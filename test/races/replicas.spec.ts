@@ -1,4 +1,5 @@
 import { Redis } from 'ioredis';
+import pg from 'pg';
 import { followRun } from '#sdk';
 import { GithubSimulator, HermesSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
@@ -99,6 +100,46 @@ onPostgres('two servers, each with a runner that offers the same agents', () => 
     await eventually(() => expect(hermes.runs.at(-1).active).toBe(true));
     hermes.runs.at(-1).complete('Done.');
     await expectEachRanOnce([issue]);
+  });
+
+  it('stop taking webhooks for a project that the other has removed', async () => {
+    const [writer, reader] = servers;
+    const body = { id: 'alerts', provider: 'webhook', webhookSecret: HOOK_SECRET };
+    const { pathname } = new URL((await writer.api.saveProject({ body })).project.webhookUrl);
+    const statusOfUnsigned = async () => (await reader.http('POST', pathname, { body: '{}' })).status;
+    // The reader now has the project in its cache.
+    expect(await statusOfUnsigned()).toBe(401);
+    await writer.api.deleteProject({ path: { id: 'alerts' } });
+    await eventually(async () => expect(await statusOfUnsigned()).toBe(404));
+  });
+
+  it('publish each event once, at a position that never changes', async () => {
+    hermes.behaviour = workAWhile;
+    const sql = (text) => query(servers[0].env.DATABASE_URL, text);
+    await sql(`CREATE TABLE republished (id bigint);
+      CREATE FUNCTION note_republished() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN INSERT INTO republished VALUES (OLD.id); RETURN NULL; END $$;
+      CREATE TRIGGER republished AFTER UPDATE OF position ON events FOR EACH ROW
+        WHEN (OLD.position IS NOT NULL) EXECUTE FUNCTION note_republished()`);
+    onTestFinished(() => sql('DROP TABLE republished; DROP FUNCTION note_republished CASCADE'));
+
+    // Both servers find the same unpublished events, and then wait for the lock.
+    const holder = new pg.Client(servers[0].env.DATABASE_URL);
+    await holder.connect();
+    try {
+      await holder.query(`SELECT pg_advisory_lock(hashtext('publishing'))`);
+      await expectEachRanOnce(openLabelled(3));
+      const waiters = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`;
+      await eventually(async () => expect((await holder.query(waiters)).rowCount).toBe(2));
+      await holder.query(`SELECT pg_advisory_unlock(hashtext('publishing'))`);
+      // This lock is granted once both have had theirs.
+      await holder.query(`SELECT pg_advisory_xact_lock(hashtext('publishing'))`);
+      expect((await holder.query('SELECT FROM republished')).rowCount).toBe(0);
+      const unpublished = 'SELECT FROM events WHERE position IS NULL';
+      await eventually(async () => expect((await holder.query(unpublished)).rowCount).toBe(0));
+    } finally {
+      await holder.end();
+    }
   });
 
   it('stream a run from either, whichever its runner reports to', async () => {

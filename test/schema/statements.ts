@@ -7,7 +7,7 @@ const PARAMETER = '\0';
 const isStatement = (node) =>
   ts.isTaggedTemplateExpression(node) &&
   ts.isPropertyAccessExpression(node.tag) &&
-  ['sql', 'one'].includes(lastNameOf(node.tag));
+  ['sql', 'one', 'write'].includes(lastNameOf(node.tag));
 
 const declarationsIn = (statements) =>
   statements.flatMap((statement) =>

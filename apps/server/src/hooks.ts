@@ -70,6 +70,8 @@ export function subscribeToHooks(app: INestApplicationContext): void {
 
   // A run has completed, failed or been canceled. Its `run.*` event is already in the log.
   lifecycle.ended.setSubscribers(
+    // A run that was handed over had its item read then.
+    (run) => (run.handedOverAt ? undefined : runEndReads.ask(run)),
     // Its comment, labels, state and marker are planned. The item stays in flight until they have landed.
     async (run) => effects.plan(run, await beadClaims.withRelease(run, writesAtEnd(run))),
     // A rest commits with the run's end, so the line never sees the agent free but not yet resting.
@@ -77,8 +79,6 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     ({ orgId, agentProfile, itemKey }) => lines.wakeWaitersFor(orgId, { agentProfile, itemKey }),
     (run) => cardRounds.finish(run),
     (run) => answers.post(run),
-    // A run that was handed over had its item read then.
-    (run) => (run.handedOverAt ? undefined : runEndReads.ask(run)),
     (run) => verification.wakeJudgedRun(run),
     (run) => parentRuns.wakeWorkflow(run),
     (run) => metrics.countEnd(run),

@@ -99,6 +99,7 @@ export class Runners {
         hermes_detail = ${beat.hermesDetail}, active_runs = ${beat.activeRuns}, last_error = ${beat.lastError}
       WHERE org_id = ${orgId} AND id = ${beat.runnerId} RETURNING id`;
     if (!known) throw helloRequired();
+    this.seenLately.set(`${orgId}/${beat.runnerId}`, true);
   }
 
   greet(orgId: string, { runnerId, name, hostname, version, agents }: RunnerHello): Promise<void> {

@@ -1,18 +1,27 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LRUCache } from 'lru-cache';
-import type { Database } from '#platform/database';
+import type { Database, SharedCache } from '#platform/database';
 import { rateLimited, type RateLimitedClient } from '#sources/port';
 
-interface Limits {
+export interface CredentialLimits {
   parkedUntil: Date;
   isParked: boolean;
   isPaced: boolean;
+  /** False until a write has had to take a turn. Until then no write can be kept waiting. */
+  hasTurns: boolean;
   writeDelayMs: number;
 }
 
-/** Recent answers, by fingerprint. A limit that another replica meets is noticed up to 250 ms late, as it is by a request in flight. */
-const askedLately = new LRUCache<string, Promise<Limits[]>>({ max: 10_000, ttl: 250 });
+const NO_LIMITS: CredentialLimits = {
+  parkedUntil: new Date(0),
+  isParked: false,
+  isPaced: false,
+  hasTurns: false,
+  writeDelayMs: 0,
+};
+
+/** A limit ends with time alone, so only its absence can be remembered. */
+const isUnlimited = ({ isParked, isPaced }: CredentialLimits) => !isParked && !isPaced;
 
 /** Applies one credential's rate limit. The limit is kept in the database, so that it holds across replicas and restarts. */
 export class CredentialClient implements RateLimitedClient {
@@ -20,6 +29,7 @@ export class CredentialClient implements RateLimitedClient {
 
   constructor(
     private readonly db: Database,
+    private readonly unlimited: SharedCache<CredentialLimits>,
     credential: string,
     readonly fetch: RateLimitedClient['fetch'],
   ) {
@@ -27,12 +37,13 @@ export class CredentialClient implements RateLimitedClient {
   }
 
   async awaitTurn({ isWrite, alwaysPaced }: { isWrite: boolean; alwaysPaced: boolean }): Promise<void> {
-    const isPaced = await this.refuseWhileParked();
+    const { isPaced, hasTurns } = await this.refuseWhileParked();
     if (!isWrite || !(alwaysPaced || isPaced)) return;
     const { waitMs } = await this.db.one<{ waitMs: number }>`
       INSERT INTO credential_limits AS l (fingerprint, next_write_at) VALUES (${this.fingerprint}, now() + interval '1 s')
       ON CONFLICT (fingerprint) DO UPDATE SET next_write_at = greatest(l.next_write_at, now()) + interval '1 s'
       RETURNING (extract(epoch FROM next_write_at - now()) * 1000 - 1000)::float8 AS wait_ms`;
+    if (!hasTurns) await this.unlimited.clear();
     if (waitMs <= 0) return;
     await sleep(waitMs);
     await this.refuseWhileParked();
@@ -50,31 +61,33 @@ export class CredentialClient implements RateLimitedClient {
                           ELSE 0 END AS next_strikes) s,
           LATERAL (SELECT coalesce(${waitMs}::float8, 60000 * 2 ^ next_strikes) * interval '1 ms' AS wait) w)
       WHERE fingerprint = ${this.fingerprint} RETURNING parked_until`;
-    askedLately.delete(this.fingerprint);
+    await this.unlimited.clear();
     return parkedUntil;
   }
 
   /** How long a write that began now would be kept waiting. */
   async writeDelayMs(): Promise<number> {
-    const [limits] = await this.readLimits();
-    return Math.max(0, limits?.writeDelayMs ?? 0);
+    const limits = await this.limits();
+    if (isUnlimited(limits) && !limits.hasTurns) return 0;
+    return Math.max(0, (await this.readLimits()).writeDelayMs);
   }
 
-  private readLimits(): Promise<Limits[]> {
-    const asked = this.db.sql<Limits>`
-      SELECT parked_until, parked_until > now() AS is_parked, paced_until > now() AS is_paced,
+  /** A limit that another replica meets is noticed when its signal arrives. */
+  private limits(): Promise<CredentialLimits> {
+    return this.unlimited.get(this.fingerprint, () => this.readLimits(), isUnlimited);
+  }
+
+  private async readLimits(): Promise<CredentialLimits> {
+    const [limits = NO_LIMITS] = await this.db.sql<CredentialLimits>`
+      SELECT parked_until, parked_until > now() AS is_parked, paced_until > now() AS is_paced, next_write_at > 'epoch' AS has_turns,
         (extract(epoch FROM greatest(parked_until, next_write_at) - now()) * 1000)::float8 AS write_delay_ms
       FROM credential_limits WHERE fingerprint = ${this.fingerprint}`;
-    askedLately.set(this.fingerprint, asked);
-    return asked;
+    return limits;
   }
 
-  /** Throws while the credential is rate-limited. Returns whether its writes are paced because of a recent limit. */
-  private async refuseWhileParked(): Promise<boolean> {
-    const [limits] = await (askedLately.get(this.fingerprint) ?? this.readLimits());
-    if (!limits?.isParked) return limits?.isPaced ?? false;
-    // The next call asks the database again, since the limit may have ended by then.
-    askedLately.delete(this.fingerprint);
-    throw rateLimited(limits.parkedUntil);
+  private async refuseWhileParked(): Promise<CredentialLimits> {
+    const limits = await this.limits();
+    if (limits.isParked) throw rateLimited(limits.parkedUntil);
+    return limits;
   }
 }

@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import { Vault } from '#platform/access';
 import { secretsIn } from '#platform/config';
-import { Database } from '#platform/database';
+import { Database, SharedCaches, type SharedCache } from '#platform/database';
 import { Deployment } from '#platform/http';
 import { maskSecrets } from '#rules';
 import type { ProjectSpec } from '#sources/registry';
@@ -28,7 +27,7 @@ export abstract class OtherSecrets {
 export class Credentials {
   /** The secrets in this server's config file. They are used when a replica with another secret key stored the project last. */
   private readonly fromConfig = new Map<string, Secrets>();
-  private readonly byOrganization = new LRUCache<string, Iterable<string>[]>({ max: 1000, ttl: 5000 });
+  private readonly byOrganization: SharedCache<Iterable<string>[]>;
 
   constructor(
     private readonly db: Database,
@@ -36,7 +35,10 @@ export class Credentials {
     private readonly deployment: Deployment,
     private readonly sharedTokens: SharedTokens,
     private readonly otherSecrets: OtherSecrets,
-  ) {}
+    caches: SharedCaches,
+  ) {
+    this.byOrganization = caches.create('masks');
+  }
 
   /** Returns undefined when the secrets were sealed under another secret key. */
   open({ uid, sealedCredentials, managedBy }: CredentialHolder): Secrets | undefined {
@@ -50,22 +52,19 @@ export class Credentials {
     return secrets;
   }
 
-  seal({ uid, orgId, managedBy }: Pick<Project, 'uid' | 'orgId' | 'managedBy'>, secrets: Secrets): string {
+  seal({ uid, managedBy }: Pick<Project, 'uid' | 'managedBy'>, secrets: Secrets): string {
     if (managedBy === 'config') this.fromConfig.set(uid, secrets);
-    this.forgetMasks(orgId);
     return this.vault.seal(JSON.stringify(secrets));
   }
 
-  /** Clears the cached secrets now, for the caller's transaction, and again after its commit, for everyone else. */
-  forgetMasks(orgId: string): void {
-    this.byOrganization.delete(orgId);
-    this.db.afterCommit(() => this.byOrganization.delete(orgId));
+  /** Call it in the transaction that stores a secret, so that every replica masks it from then on. */
+  forgetMasks(): Promise<void> {
+    return this.byOrganization.clear();
   }
 
   /** Masks only the organization's own secrets. Otherwise one tenant could blank out words in another's text. */
   async maskerFor(orgId: string): Promise<(text: string) => string> {
-    let lists = this.byOrganization.get(orgId);
-    if (!lists) this.byOrganization.set(orgId, (lists = await this.secretListsOf(orgId)));
+    const lists = await this.byOrganization.get(orgId, () => this.secretListsOf(orgId));
     const secrets = lists.flatMap((list) => [...list]);
     return (text) => maskSecrets(text, secrets);
   }

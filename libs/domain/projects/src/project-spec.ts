@@ -57,7 +57,7 @@ export function trackerKeyOf(project: Project, ref: string): string | undefined 
 }
 
 /** Whether the project's tracker has this item. The same number in another repository is some other item. */
-export function reachesItem(project: Project, { key, snapshot }: StoredItem): boolean {
+export function reachesItem(project: Project, { key, snapshot }: Pick<StoredItem, 'key' | 'snapshot'>): boolean {
   if (project.removedAt) return false;
   return adapterFor(project).ownsKey?.(followingSpecOf(project), key) ?? !!trackerKeyOf(project, snapshot.ref);
 }

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Database } from '#platform/database';
+import { Database, SharedCaches, type SharedCache } from '#platform/database';
 import { Deployment } from '#platform/http';
 import { TrackerError, type StoreLink, type Tracker } from '#sources/port';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
-import { CredentialClient } from './credential-client.js';
+import { CredentialClient, type CredentialLimits } from './credential-client.js';
 import { Credentials } from './credentials.js';
 import { hasIdentity, SharedTokens } from './integrations/shared-tokens.js';
 import { followingSpecOf } from './project-spec.js';
@@ -30,6 +30,7 @@ export abstract class RunnerStores {
 @Injectable()
 export class ProjectTrackers {
   private readonly connected = new LRUCache<string, CachedTracker>({ max: 10_000, ttl: 3_600_000 });
+  private readonly unlimited: SharedCache<CredentialLimits>;
 
   constructor(
     private readonly db: Database,
@@ -37,7 +38,10 @@ export class ProjectTrackers {
     private readonly sharedTokens: SharedTokens,
     private readonly deployment: Deployment,
     private readonly stores: RunnerStores,
-  ) {}
+    caches: SharedCaches,
+  ) {
+    this.unlimited = caches.create('credential-limits');
+  }
 
   async connect(project: Project): Promise<Connected> {
     const key = `${project.uid} ${project.generation} ${JSON.stringify(project.source)}`;
@@ -68,7 +72,7 @@ export class ProjectTrackers {
   open(spec: ProjectSpec, owner: Owner = 'api', stores?: StoreLink): Connected {
     const adapter = adapterFor(spec);
     const credential = adapter.credential?.nameOf(spec) ?? `${spec.provider} ${adapter.sourceOf(spec)}`;
-    const client = new CredentialClient(this.db, credential, this.deployment.egress.fetchFor(owner));
+    const client = new CredentialClient(this.db, this.unlimited, credential, this.deployment.egress.fetchFor(owner));
     if (!adapter.connect) throw new TrackerError('permanent', `The project "${spec.id}" has no tracker.`);
     return { tracker: adapter.connect(spec, client, stores), client };
   }

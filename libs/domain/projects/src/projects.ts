@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { Database, sql } from '#platform/database';
+import { Database, SharedCaches, sql, type SharedCache } from '#platform/database';
 import { AuditTrail, Hook } from '#platform/events';
 import { conflict, Deployment, notFound } from '#platform/http';
 import { timetable } from '#platform/queue';
@@ -59,6 +59,7 @@ export class Projects {
   readonly removing = new Hook<Project>();
   /** A project has been polled for the first time since it was added, put back or pointed at another source. */
   readonly caughtUp = new Hook<Project>();
+  private readonly settings: SharedCache<Project>;
 
   constructor(
     private readonly db: Database,
@@ -66,7 +67,10 @@ export class Projects {
     private readonly items: Items,
     private readonly audit: AuditTrail,
     private readonly deployment: Deployment,
-  ) {}
+    caches: SharedCaches,
+  ) {
+    this.settings = caches.create('projects');
+  }
 
   /** The projects that somebody added. The board's built-in project is not among them. */
   list(orgId: string): Promise<Project[]> {
@@ -116,6 +120,11 @@ export class Projects {
     return (await this.db.sql<Project>`SELECT * FROM projects WHERE uid = ${uid}`)[0];
   }
 
+  /** Like `byUid`, but from memory, for webhooks. Its settings, source and `routesVersion` are kept current, and its polls' state is not. */
+  settingsOf(uid: string): Promise<Project | undefined> {
+    return this.settings.get(uid, () => this.byUid(uid));
+  }
+
   lock(uid: string): Promise<Project> {
     return this.db.one`SELECT * FROM projects WHERE uid = ${uid} FOR NO KEY UPDATE`;
   }
@@ -130,6 +139,7 @@ export class Projects {
 
   async noteRoutesChanged({ uid }: Project): Promise<void> {
     await this.rows.increment({ uid }, 'routesVersion', 1);
+    await this.settings.clear();
   }
 
   /** The projects of all organizations that have a tracker to poll. */
@@ -149,6 +159,7 @@ export class Projects {
   /** Stores the source. If it is a different one, the project stops watching its items. The caller holds the project's lock. */
   async setSource({ uid, source: before, formerSources }: Project, source: ProjectSource, isSame: boolean) {
     await this.rows.update({ uid }, { source });
+    await this.settings.clear();
     if (before && !isSame) {
       await this.items.unwatchAll(uid);
       const others = formerSources.filter(({ keyPrefix }) => keyPrefix !== source.keyPrefix);
@@ -189,6 +200,8 @@ export class Projects {
         { ...changes, ...(hasNewName && UNPOLLED), ...(!sameSource && UNWATCHED) },
       );
 
+      await this.settings.clear();
+      await this.credentials.forgetMasks();
       const saved = await this.lock(before.uid);
       await this.record(
         { orgId, owner, actor },
@@ -220,6 +233,7 @@ export class Projects {
       };
       await this.record({ orgId, owner, actor }, id, specOf(found, this.credentials.open(found)), undefined);
       await this.rows.update({ uid: found.uid }, changes);
+      await this.settings.clear();
       await this.changed.emit({ project: { ...found, ...changes }, filtersChanged: false, actor });
     });
   }

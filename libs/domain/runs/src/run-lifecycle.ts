@@ -90,6 +90,9 @@ export class RunLifecycle {
     const asked = status === 'awaiting_approval' ? progress.approval : undefined;
     const approval = asked && { ...asked, kind: asked.kind ?? 'approval' };
     const didMove = status !== run.status || approval?.id !== run.approval?.id;
+    if (run.status === 'queued' && status !== 'queued' && !limitWaitsEnded(run)) {
+      await this.record(run, 'run.started', run.agentProfile, `started on ${run.agentProfile}`);
+    }
     const moved = await this.db.one<Run>`
       UPDATE runs SET status = ${status}, status_reason = ${reason && truncate(reason, LONGEST_ERROR)},
         approval = ${json(approval)}, started_at = coalesce(started_at, ${startedAt}),
@@ -97,9 +100,6 @@ export class RunLifecycle {
         session_id = coalesce(${progress.sessionId}, session_id), steering = coalesce(${json(steering)}, steering),
         progressed_at = CASE WHEN ${didMove} THEN now() ELSE progressed_at END, updated_at = now()
       WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
-    if (run.status === 'queued' && status !== 'queued' && !limitWaitsEnded(run)) {
-      await this.record(moved, 'run.started', run.agentProfile, `started on ${run.agentProfile}`);
-    }
     if (moved.approval && moved.approval.id !== run.approval?.id) {
       const detail = moved.approval.kind === 'clarify' ? 'asks a question' : 'needs approval';
       await this.record(moved, 'run.needs_approval', run.agentProfile, detail);
@@ -153,16 +153,17 @@ export class RunLifecycle {
   async end(run: Run, ending: Ending, actor: string): Promise<Run> {
     const { status, error, endedAt, verdict, forced = false } = withStop(run, ending);
     const { output = run.output, usage = run.usage, findings = run.findings } = ending;
+    const summary = extractSummary(output ?? '');
+    const said = status === 'completed' ? summary : error;
+    await this.recordUndelivered(run, { ...run, endedAt: new Date(), forced });
+    await this.record(run, `run.${status}`, actor, said ? `${status}: ${clipToLine(said, 200)}` : status);
     const ended = await this.db.one<Run>`
       UPDATE runs SET status = ${status}, status_reason = NULL, approval = NULL, limit_wait = NULL, output = ${output},
-        summary = ${extractSummary(output ?? '')}, error = ${error && truncate(error, LONGEST_ERROR)}, usage = ${json(usage)},
+        summary = ${summary}, error = ${error && truncate(error, LONGEST_ERROR)}, usage = ${json(usage)},
         ended_at = coalesce(${endedAt}, now()), ended_stamp = coalesce(ended_stamp, nextval('stamps')), forced = ${forced},
         findings = ${json(findings)}, verdict = ${verdict},
         progressed_at = now(), updated_at = now()
       WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
-    await this.recordUndelivered(run, ended);
-    const said = status === 'completed' ? ended.summary : ended.error;
-    await this.record(ended, `run.${status}`, actor, said ? `${status}: ${clipToLine(said, 200)}` : status);
     await this.ended.emit(ended);
     return ended;
   }

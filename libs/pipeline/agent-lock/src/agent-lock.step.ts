@@ -1,5 +1,5 @@
 import type { RunnerRemoval } from '#domain/fleet';
-import { Items, type StoredItem } from '#domain/projects';
+import type { StoredItem } from '#domain/projects';
 import { HOLDS_AGENT, RunLifecycle } from '#domain/runs';
 import { Database, sql } from '#platform/database';
 import { PARALLAX } from '#platform/events';
@@ -31,7 +31,6 @@ export class AgentLockStep extends Step {
     private readonly admissions: Admissions,
     private readonly caps: Caps,
     private readonly workflowAgents: WorkflowAgents,
-    private readonly items: Items,
     private readonly goneItems: GoneItems,
     private readonly lifecycle: RunLifecycle,
     private readonly limitWaits: LimitWaits,
@@ -76,17 +75,20 @@ export class AgentLockStep extends Step {
       (isInLine) => sql`
         SELECT id, item_id, priority, place FROM requests q WHERE ${isInLine} AND ${isReady} ORDER BY priority DESC, place LIMIT 1`,
     );
-    const [first] = await this.db.sql<Pick<WorkRequest, 'id' | 'itemId'> & { taken: number[] }>`
+    const [first] = await this.db.sql<StoredItem & { requestId: string; taken: number[] }>`
       WITH slots AS (SELECT ARRAY(SELECT slot FROM runs WHERE org_id = ${orgId} AND agent_profile = ${profile} AND ${HOLDS_AGENT}) AS taken)
-      SELECT id, item_id, (SELECT taken FROM slots) FROM ((${own}) UNION ALL (${shared}) ORDER BY priority DESC, place LIMIT 1) first
+      SELECT first.id AS request_id, (SELECT taken FROM slots), item.*
+      FROM ((${own}) UNION ALL (${shared}) ORDER BY priority DESC, place LIMIT 1) first
+        LEFT JOIN LATERAL (SELECT * FROM items WHERE id = first.item_id FOR NO KEY UPDATE) item ON true
       WHERE (SELECT cardinality(taken) FROM slots) < ${agent.concurrency}`;
     if (!first) return false;
+    const { requestId, taken, ...locked } = first;
+    const item = locked.id ? locked : undefined;
 
     // The conditions are checked again under the item's lock, since another agent may have taken the item meanwhile.
-    const item = first.itemId ? await this.items.lock(first.itemId) : undefined;
     const [request] = await this.db.sql<WorkRequest & CapFacts & { hasWaited: boolean }>`
       SELECT *, ${CAP_FACTS}, ${hasWaitedFor(profile)} AS has_waited
-      FROM requests q WHERE id = ${first.id} AND (${isOwn} OR ${isShared}) AND ${isReady} FOR NO KEY UPDATE`;
+      FROM requests q WHERE id = ${requestId} AND (${isOwn} OR ${isShared}) AND ${isReady} FOR NO KEY UPDATE`;
     if (!request) return true;
 
     const runId = newId('pxr');
@@ -106,7 +108,7 @@ export class AgentLockStep extends Step {
     if (item && request.hasWaited && item.id !== checked?.id && mayBeGone(request, item)) return item;
     await admission.claim?.();
     await this.db
-      .sql`UPDATE requests SET status = 'started', agent_profile = ${profile}, run_id = ${runId} WHERE id = ${request.id}`;
+      .write`UPDATE requests SET status = 'started', agent_profile = ${profile}, run_id = ${runId} WHERE id = ${request.id}`;
     const { runnerId, depth, projectId, itemId, itemKey, eventId } = request;
     await this.lifecycle.create({
       ...admission.run,
@@ -122,9 +124,9 @@ export class AgentLockStep extends Step {
       eventId,
       agentProfile: profile,
       agentLogin: loginOn(agent, item),
-      slot: freeSlot(first.taken),
+      slot: freeSlot(taken),
     });
-    return first.taken.length + 1 < agent.concurrency;
+    return taken.length + 1 < agent.concurrency;
   }
 
   async dropRequestsFor({ orgId, runnerId, actor }: RunnerRemoval): Promise<void> {

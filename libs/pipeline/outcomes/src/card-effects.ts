@@ -3,7 +3,7 @@ import { Items, type StoredItem } from '#domain/projects';
 import { Runs, type Run } from '#domain/runs';
 import { Database } from '#platform/database';
 import type { Effect, Write } from './effect.entity.js';
-import { markerEdit } from './perform.js';
+import { markerEdit, type TargetItem } from './perform.js';
 import { Settlement } from './settlement.js';
 
 export type CardWrite = Exclude<Write, { kind: 'marker' | 'custody' }>;
@@ -25,7 +25,7 @@ export class CardEffects {
     private readonly cards: CardWrites,
   ) {}
 
-  apply({ id, runId }: Pick<Effect, 'id' | 'runId'>, { id: itemId, orgId }: StoredItem): Promise<void> {
+  apply({ id, runId }: Pick<Effect, 'id' | 'runId'>, { id: itemId, orgId }: TargetItem): Promise<void> {
     return this.db.transaction(async () => {
       const run = await this.runs.lock(orgId, runId);
       const item = await this.items.lock(itemId);

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { StoredItem } from '#domain/projects';
+import type { Project } from '#domain/projects';
 import { Database, json, sql } from '#platform/database';
 import { timetable } from '#platform/queue';
 import type { Effect } from './effect.entity.js';
+import type { TargetItem } from './perform.js';
 
 /** A lease outlasts its last renewal by more than a tracker lets a request run, so a dead sender's write is over when it ends. */
 const LEASE_SECONDS = 15;
@@ -24,15 +25,17 @@ export const EFFECT_TIMES = timetable({
 export class EffectLeases {
   constructor(private readonly db: Database) {}
 
-  /** The item's first pending effect, if it is due, together with the item. */
-  async next(itemId: number): Promise<{ due: DueEffect; item: StoredItem } | undefined> {
-    const [found] = await this.db.sql<StoredItem & DueEffect & { effectId: string }>`
-      SELECT i.*, e.id AS effect_id, e.run_id, e.write, e.attempts, e.failures
-      FROM items i, (SELECT * FROM effects WHERE item_id = ${itemId} AND status = 'pending' ORDER BY place LIMIT 1) e
+  /** The item's first pending effect, if it is due, together with the item and its project. */
+  async next(itemId: number): Promise<{ due: DueEffect; item: TargetItem; project: Project } | undefined> {
+    const [found] = await this.db.sql<Project & Omit<TargetItem, 'id'> & { due: DueEffect }>`
+      SELECT p.*, i.key, i.snapshot, i.tracker_updated_at, to_json(due) AS due
+      FROM items i JOIN projects p ON p.uid = i.project_uid,
+        (SELECT * FROM effects WHERE item_id = ${itemId} AND status = 'pending' ORDER BY place LIMIT 1) e,
+        LATERAL (SELECT e.id, e.run_id AS "runId", e.write, e.attempts, e.failures) due
       WHERE i.id = ${itemId} AND e.due_at <= now()`;
     if (!found) return undefined;
-    const { effectId: id, runId, write, attempts, failures, ...item } = found;
-    return { due: { id, runId, write, attempts, failures }, item };
+    const { due, key, snapshot, trackerUpdatedAt, ...project } = found;
+    return { due, item: { id: itemId, orgId: project.orgId, key, snapshot, trackerUpdatedAt }, project };
   }
 
   /** Items whose first pending effect is due within `horizonMs`, and how soon. */

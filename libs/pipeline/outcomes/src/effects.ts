@@ -94,7 +94,7 @@ export class Effects {
   /** The caller holds the run's lock. */
   async plan(run: Run, writes: Write[]): Promise<void> {
     if (!writes.length || !run.trigger.writable) return;
-    await this.db.sql`
+    await this.db.write`
       INSERT INTO effects (id, org_id, run_id, item_id, item_key, write)
       SELECT id, ${run.orgId}, ${run.id}, ${run.itemId}, ${run.itemKey}, write
       FROM jsonb_to_recordset(${json(writes.map((write) => ({ id: newId('eff'), write })))}) AS e (id text, write jsonb)`;

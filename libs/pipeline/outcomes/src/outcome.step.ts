@@ -1,11 +1,11 @@
-import { Projects, ProjectTrackers, reachesItem, Sources, type Project, type StoredItem } from '#domain/projects';
+import { ProjectTrackers, reachesItem, Sources, type Project } from '#domain/projects';
 import { backoffMs, Handles, Queues, SendingStep, SWEEP_EVERY_MS, type Lease } from '#platform/queue';
 import { isCard, isRecentAbsence, messageOf } from '#rules';
 import { ItemGone, TrackerError } from '#sources/port';
 import { CardEffects } from './card-effects.js';
 import { EffectLeases, type DueEffect } from './effect-leases.js';
 import { isClaim, type Effect } from './effect.entity.js';
-import { explainRefusal, perform, type Landed } from './perform.js';
+import { explainRefusal, perform, type Landed, type TargetItem } from './perform.js';
 import { Settlement } from './settlement.js';
 
 /** With the backoff between them, about a day of trying. */
@@ -28,7 +28,6 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
     protected readonly queues: Queues,
     private readonly leases: EffectLeases,
     private readonly settlement: Settlement,
-    private readonly projects: Projects,
     private readonly sources: Sources,
     private readonly trackers: ProjectTrackers,
     private readonly cardEffects: CardEffects,
@@ -43,10 +42,9 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
   protected async take(key: string): Promise<Lease<Failure | undefined> | number> {
     const next = await this.leases.next(Number(key));
     if (!next) return Infinity;
-    const { due, item } = next;
+    const { due, item, project } = next;
     if (isCard(item.snapshot)) return this.cardEffects.apply(due, item).then(() => 0);
-    const project = await this.projects.byUid(item.projectUid);
-    if (project?.removedAt && isRecentAbsence(project.removedAt) && !isClaim(due.write)) {
+    if (project.removedAt && isRecentAbsence(project.removedAt) && !isClaim(due.write)) {
       const why = `Waiting for the project "${project.id}" to be put back.`;
       return this.postpone(due, SWEEP_EVERY_MS, due.failures, why);
     }
@@ -78,11 +76,11 @@ export class OutcomeStep extends SendingStep<Failure | undefined> {
     };
   }
 
-  private async connect(stored: Project | undefined, item: StoredItem) {
+  private async connect(stored: Project, item: TargetItem) {
     const { snapshot } = item;
     // Until its id is known, the source's name may lead to another repository.
-    const project = stored?.source && !stored.source.id ? await this.sources.identify(stored) : stored;
-    if (!project || !reachesItem(project, item)) {
+    const project = stored.source && !stored.source.id ? await this.sources.identify(stored) : stored;
+    if (!reachesItem(project, item)) {
       throw new TrackerError('permanent', `The project "${snapshot.projectId}" no longer watches ${snapshot.ref}.`);
     }
     return this.trackers.connect(project);

@@ -6,7 +6,10 @@ import type { Effect } from './effect.entity.js';
 /** What the tracker has confirmed so far, each as the change that it makes to the item. */
 export type Landed = ((item: Item) => Partial<Item>)[];
 
-export function markerEdit(label: string | null, item: StoredItem) {
+/** What a write needs to know of its item. */
+export type TargetItem = Pick<StoredItem, 'id' | 'orgId' | 'key' | 'snapshot' | 'trackerUpdatedAt'>;
+
+export function markerEdit(label: string | null, item: TargetItem) {
   if (!label) return { add: [], remove: [MARKERS.inProgress] };
   // The in-progress marker is removed even if the stored item lacks it, since a write that we gave up on may have added it.
   return {
@@ -24,7 +27,7 @@ function unableTo(what: string): never {
 export async function perform(
   tracker: Tracker,
   effect: Effect,
-  item: StoredItem,
+  item: TargetItem,
   landed: Landed,
   signal: AbortSignal,
 ): Promise<void> {
@@ -62,7 +65,7 @@ export async function perform(
  * Throws a write's error on, as `ItemGone` if the item no longer exists. Only a read can tell, since a tracker refuses
  * a write to a deleted item as it does one that the credential may not make.
  */
-export async function explainRefusal(tracker: Tracker, item: StoredItem, error: unknown): Promise<never> {
+export async function explainRefusal(tracker: Tracker, item: TargetItem, error: unknown): Promise<never> {
   const isRefusal = error instanceof TrackerError && error.kind === 'permanent' && !(error instanceof ItemGone);
   // An item that was only ever posted may never have existed, and its poster should hear of that.
   if (!isRefusal || [401, 403].includes(error.status ?? 0) || !item.trackerUpdatedAt) throw error;

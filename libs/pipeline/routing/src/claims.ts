@@ -1,21 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '#platform/database';
+import { Database, sql, type Sql } from '#platform/database';
 import type { Claim } from '#rules';
+
+/** An expression for the item's claims, as a JSON list. The item was locked by an earlier statement. */
+export const claimsOn = (itemId: Sql) => sql`(
+  SELECT coalesce(json_agg(claim), '[]') FROM (
+    SELECT c.route_id AS "routeId", c.key, c.revision, c.run_id AS "runId", c.lapsed, run.ended_at IS NOT NULL AS "runIsOver"
+    FROM claims c JOIN runs run ON run.id = c.run_id WHERE c.item_id = ${itemId}) claim)`;
 
 /** A claim records that a route has run for a change of an item. Callers hold the item's lock. */
 @Injectable()
 export class Claims {
   constructor(private readonly db: Database) {}
 
-  on(itemIds: readonly number[]): Promise<(Claim & { itemId: number })[]> {
-    return this.db.sql`
-      SELECT c.*, r.ended_at IS NOT NULL AS run_is_over FROM claims c JOIN runs r ON r.id = c.run_id
-      WHERE c.item_id = ANY(${itemIds})`;
-  }
-
   /** The primary key refuses a second claim, and with it the run that would have doubled. */
   async take(itemId: number, { routeId, key, revision, runId }: Omit<Claim, 'runIsOver' | 'lapsed'>): Promise<void> {
-    await this.db.sql`
+    await this.db.write`
       INSERT INTO claims (item_id, route_id, key, revision, run_id) VALUES (${itemId}, ${routeId}, ${key}, ${revision}, ${runId})`;
   }
 

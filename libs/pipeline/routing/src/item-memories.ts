@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Items, type Project, type RoutableEvent } from '#domain/projects';
-import { Requests, type WorkRequest } from '#pipeline/agent-lock';
+import { IS_OPEN, type WorkRequest } from '#pipeline/agent-lock';
+import { Database, sql } from '#platform/database';
 import type { Claim, Drop, RoutingMemory } from '#rules';
-import { Claims } from './claims.js';
+import { claimsOn } from './claims.js';
 import type { RouteWork } from './route-work.js';
 import { isHeldAsUntrusted } from './trust-check.js';
 
@@ -39,19 +40,27 @@ export function recordOf(memory: RoutingMemory, { revision }: RoutableEvent, { r
 @Injectable()
 export class ItemMemories {
   constructor(
+    private readonly db: Database,
     private readonly items: Items,
-    private readonly claims: Claims,
-    private readonly requests: Requests,
   ) {}
 
   async lock(itemIds: number[]): Promise<Map<number | null, ItemState>> {
-    const locked = await this.items.lockRoutingState(itemIds);
-    const states = new Map<number | null, ItemState>(
-      locked.map(({ id, ...item }) => [id, { ...item, claims: [], open: [] }]),
-    );
-    for (const { itemId, ...claim } of await this.claims.on(itemIds)) states.get(itemId)?.claims.push(claim);
-    for (const request of await this.requests.openFor<RouteWork>(itemIds))
-      states.get(request.itemId)?.open.push(request);
+    await this.items.lockRoutingState(itemIds);
+    return this.ofLocked(itemIds);
+  }
+
+  /** The caller holds the items' locks. This locks their open requests. */
+  async ofLocked(itemIds: number[]): Promise<Map<number | null, ItemState>> {
+    const rows = await this.db.sql<Omit<ItemState, 'open'> & WorkRequest<RouteWork> & { ofItem: number }>`
+      SELECT i.id AS of_item, i.key, i.shadowed, i.drops, ${claimsOn(sql`i.id`)} AS claims, q.*
+      FROM items i LEFT JOIN LATERAL (SELECT * FROM requests WHERE item_id = i.id AND ${IS_OPEN} FOR NO KEY UPDATE) q ON true
+      WHERE i.id = ANY(${itemIds})`;
+    const states = new Map<number | null, ItemState>();
+    for (const { ofItem, key, shadowed, drops, claims, ...request } of rows) {
+      const state = states.get(ofItem) ?? { key, shadowed, drops, claims, open: [] };
+      if (request.id) state.open.push(request);
+      states.set(ofItem, state);
+    }
     return states;
   }
 }

@@ -67,7 +67,7 @@ export class RouteAdmission implements OnModuleInit {
     const { requestId, routeId } = await this.runs.get(orgId, runId);
     if (!routeId) return undefined;
     const { work } = await this.requests.get<RouteWork>(orgId, requestId);
-    const found = await this.routes.findWithProject(orgId, routeId, stored.projectUid);
+    const found = await this.routes.findFor(stored, routeId);
     if (!found) return { park: 'route-removed' };
     const { route, project } = found;
     const absence = absenceOf(route, project, work);
@@ -79,8 +79,8 @@ export class RouteAdmission implements OnModuleInit {
   }
 
   private async admit({ request, item: stored, agent, runId }: Turn<RouteWork>): Promise<Admission> {
-    const { work, orgId, routeId } = request;
-    const found = stored && (await this.routes.findWithProject(orgId, routeId ?? '', stored.projectUid));
+    const { work, routeId } = request;
+    const found = stored && (await this.routes.findFor(stored, routeId ?? ''));
     if (!found) return { park: 'route-removed' };
     const { route, project } = found;
     const absence = absenceOf(route, project, work);
@@ -89,7 +89,7 @@ export class RouteAdmission implements OnModuleInit {
     const matchInput = matchInputAtTurn(work, stored.snapshot);
     const obstacle = obstacleTo(route, project, stored, work);
     if (obstacle) return { drop: obstacle };
-    const claim = !work.askedBy && findClaim(route, work, await this.claims.on([stored.id]));
+    const claim = !work.askedBy && findClaim(route, work, found.claims);
     if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
 
     const checked = await checkTrust(route, request, matchInput, stored, (id) => this.textOfRun(stored, id));

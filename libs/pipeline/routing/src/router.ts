@@ -76,11 +76,12 @@ export class Router {
     const batches = new Map<string, number[]>();
     const isInLargeBacklog = ({ batch }: Event) => (batches.get(batch ?? '')?.length ?? 0) > LARGEST_UNASKED_BACKLOG;
     for (let more = true; more;) {
-      const events = (await this.log.undecided(project.uid, EVENTS_AT_A_TIME)) as Event[];
+      const events = (await this.log.lockUndecided(project.uid, EVENTS_AT_A_TIME)) as Event[];
       if (!events.length) break;
       more = events.length === EVENTS_AT_A_TIME;
-      const decided = await this.decideAll(project, events, isInLargeBacklog);
+      const { page, decided } = await this.decideAll(project, events, isInLargeBacklog);
       await this.log.decide(decided);
+      await this.storeDrafts(page);
       for (const { id, batch, decision } of decided) {
         decisions.set(id, decision);
         if (!batch || decision.outcome !== 'dispatched') continue;
@@ -95,12 +96,13 @@ export class Router {
     return decisions;
   }
 
-  /** Decides the events and then appends them, so that each is written once. The caller holds the project's lock. */
+  /** Decides the events and then appends them, so that each is written once. The caller holds the project's and the items' locks. */
   async decideBacklog(project: Project, raised: RaisedEvent[], isLarge: boolean): Promise<void> {
     if (!raised.length) return;
     const ids = await this.log.nextIds(raised.length);
     const events = raised.map((event, index) => ({ ...event, id: ids[index]! }));
-    const decided = await this.decideAll(project, events, () => isLarge);
+    const { page, decided } = await this.decideAll(project, events, () => isLarge);
+    await this.storeDrafts(page);
     await this.log.append(events.map((event, index) => ({ ...event, ...decided[index] })));
     await this.decided.emit(new Map(decided.map(({ id, decision }) => [id, decision])));
   }
@@ -114,15 +116,14 @@ export class Router {
       isInLargeBacklog,
       drafts: [],
     };
-    const states = await this.memories.lock([...new Set(events.map(({ itemId }) => itemId))]);
+    const states = await this.memories.ofLocked([...new Set(events.map(({ itemId }) => itemId))]);
     const decided = [];
     for (const event of events) {
       const state = states.get(event.itemId)!;
       const memory = recordOf(memoryOf(state), event.data, project);
       decided.push({ id: event.id, batch: event.batch, memory, decision: await this.decide(page, event, state) });
     }
-    await this.storeDrafts(page);
-    return decided;
+    return { page, decided };
   }
 
   private async decide(page: Page, event: Event, state: ItemState): Promise<Decision> {

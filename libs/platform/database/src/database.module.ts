@@ -4,6 +4,7 @@ import { CONNECTION, type Connection } from './connection.js';
 import { dataSourceOptions } from './data-source.js';
 import { Database } from './database.js';
 import { Installation } from './installation.js';
+import { SharedCaches } from './shared-cache.js';
 import { Signals } from './signals.js';
 
 @Module({})
@@ -13,8 +14,8 @@ export class DatabaseModule {
       module: DatabaseModule,
       global: true,
       imports: [TypeOrmModule.forRoot({ ...dataSourceOptions(connection), autoLoadEntities: true })],
-      providers: [{ provide: CONNECTION, useValue: connection }, Database, Installation, Signals],
-      exports: [Database, Installation, Signals],
+      providers: [{ provide: CONNECTION, useValue: connection }, Database, Installation, Signals, SharedCaches],
+      exports: [Database, Installation, Signals, SharedCaches],
     };
   }
 }

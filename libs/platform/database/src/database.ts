@@ -5,12 +5,14 @@ import { DataSource, type EntityManager, type EntityTarget, type ObjectLiteral }
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { CONNECTION, type Connection } from './connection.js';
 import { sqlStateOf } from './errors.js';
+import { HeldWrites } from './held-writes.js';
 import { STALE_STATEMENT } from './preparing-client.js';
 import { camelCase, Sql } from './sql.js';
 
 interface Transaction {
   manager: EntityManager;
   client: pg.PoolClient;
+  held: HeldWrites;
   afterCommit: (() => void)[];
   open: boolean;
 }
@@ -41,7 +43,10 @@ export class Database {
   constructor(
     private readonly dataSource: DataSource,
     @Inject(CONNECTION) private readonly connection: Connection,
-  ) {}
+  ) {
+    // TypeORM's queries must see the held writes too.
+    dataSource.subscribers.push({ beforeQuery: () => this.sendHeld() });
+  }
 
   repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>) {
     return (this.current?.manager ?? this.dataSource.manager).getRepository(entity);
@@ -49,12 +54,22 @@ export class Database {
 
   /** Rows come back with camelCase keys, so `SELECT *` gives the entity's shape. */
   async sql<Row = never>(strings: TemplateStringsArray, ...values: unknown[]): Promise<Row[]> {
-    const parameters: unknown[] = [];
-    const text = new Sql(strings, values).render(parameters);
-    const joined = this.current?.client;
-    const { rows } = await (joined?.query(text, parameters) ?? retrying(() => this.pool.query(text, parameters)));
+    const { rows } = await this.send(new Sql(strings, values));
     this.answeredAt = performance.now();
     return rows.map(camelKeys) as Row[];
+  }
+
+  /**
+   * For a plain INSERT, UPDATE or DELETE whose result is not needed. A transaction holds it back, to send it together with
+   * its next writes, and always before anything that could see it. So its error may come from a later call, and it may
+   * not be relied on to take a lock.
+   */
+  async write(strings: TemplateStringsArray, ...values: unknown[]): Promise<void> {
+    const held = this.current?.held;
+    if (!held) return void (await this.sql(strings, ...values));
+    const statement = new Sql(strings, values);
+    while (!held.canJoin(statement)) await this.sendHeld();
+    held.add(statement);
   }
 
   /** Like `sql`, for a statement that always returns a row. */
@@ -71,8 +86,8 @@ export class Database {
       const afterCommit: (() => void)[] = [];
       const result = await this.dataSource.transaction(async (manager) => {
         const client = (await manager.queryRunner!.connect()) as pg.PoolClient;
-        const transaction = { manager, client, afterCommit, open: true };
-        return this.transactions.run(transaction, work).finally(() => (transaction.open = false));
+        const transaction = { manager, client, held: new HeldWrites(), afterCommit, open: true };
+        return this.transactions.run(transaction, () => this.finish(work)).finally(() => (transaction.open = false));
       });
       afterCommit.forEach((callback) => callback());
       return result;
@@ -84,7 +99,7 @@ export class Database {
     const rollBack = new Error('A dry run is rolled back.');
     let result: Result | undefined;
     await this.transaction(async () => {
-      result = await work();
+      result = await this.finish(work);
       throw rollBack;
     }).catch((error: unknown) => {
       if (error !== rollBack) throw error;
@@ -111,6 +126,30 @@ export class Database {
   get isBusy(): boolean {
     const { idleCount, totalCount, waitingCount } = this.pool;
     return idleCount < totalCount || waitingCount > 0;
+  }
+
+  private async send(statement: Sql): Promise<pg.QueryResult<Record<string, unknown>>> {
+    const { current } = this;
+    if (!current) {
+      const parameters: unknown[] = [];
+      const text = statement.render(parameters);
+      return retrying(() => this.pool.query(text, parameters));
+    }
+    while (!current.held.canJoin(statement)) await this.sendHeld();
+    return current.client.query(...current.held.takeWith(statement));
+  }
+
+  private async sendHeld(): Promise<void> {
+    const { current } = this;
+    const query = current?.held.take();
+    if (query) await current?.client.query(...query);
+  }
+
+  /** Does a transaction's work, down to its last held write. */
+  private async finish<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = await work();
+    await this.sendHeld();
+    return result;
   }
 
   private get pool(): pg.Pool {

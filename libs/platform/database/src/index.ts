@@ -13,5 +13,6 @@ export type { Listener } from './listener.js';
 export { withClient } from './preparing-client.js';
 export * from './retention.js';
 export * from './settles-within.js';
+export * from './shared-cache.js';
 export * from './signals.js';
 export * from './sql.js';

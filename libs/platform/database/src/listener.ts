@@ -32,6 +32,10 @@ export class Listener extends EventEmitter<Events> {
     this.setMaxListeners(0);
   }
 
+  get isConnected(): boolean {
+    return !!this.client && !this.isLost;
+  }
+
   /** Runs a `LISTEN` statement now if the database can be reached, and again on each later connection. */
   async listen(statement: string): Promise<void> {
     if (this.statements.has(statement)) return;

@@ -37,6 +37,11 @@ export class Signals implements OnModuleInit {
     private readonly db: Database,
   ) {}
 
+  /** False while the listening connection is known to be lost. Every waiter is woken when it is back. */
+  get areArriving(): boolean {
+    return this.connection.listener.isConnected;
+  }
+
   /** Returns the function that unsubscribes. */
   subscribe(topic: string, wake: () => void): () => void {
     const waiters = this.waiters.get(topic) ?? new Set();

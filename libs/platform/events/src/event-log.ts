@@ -20,6 +20,15 @@ export interface EventFilter {
   type?: string | undefined;
 }
 
+const insertionOf = (events: readonly NewEvent[]) => sql`
+  INSERT INTO events
+    (id, org_id, type, project_uid, project_id, item_id, ref, run_id, actor, cause, cause_run_id, depth, batch, stream, data, decision, memory)
+  SELECT coalesce(id, nextval('events_id_seq')), "orgId", type, "projectUid", "projectId", "itemId", ref, "runId", actor, cause, "causeRunId",
+    coalesce(depth, 0), batch, stream, coalesce(data, '{}'), decision, memory
+  FROM jsonb_to_recordset(${json(events)}) AS e (
+    id bigint, "orgId" text, type text, "projectUid" text, "projectId" text, "itemId" bigint, ref text, "runId" text,
+    actor text, cause text, "causeRunId" text, depth integer, batch text, stream text, data jsonb, decision jsonb, memory jsonb)`;
+
 @Injectable()
 export class EventLog {
   constructor(
@@ -31,15 +40,7 @@ export class EventLog {
   async append(events: readonly NewEvent[]): Promise<number[]> {
     const ids: number[] = [];
     for (const chunk of chunks(events)) {
-      const rows = await this.db.sql<{ id: number }>`
-        INSERT INTO events
-          (id, org_id, type, project_uid, project_id, item_id, ref, run_id, actor, cause, cause_run_id, depth, batch, stream, data, decision, memory)
-        SELECT coalesce(id, nextval('events_id_seq')), "orgId", type, "projectUid", "projectId", "itemId", ref, "runId", actor, cause, "causeRunId",
-          coalesce(depth, 0), batch, stream, coalesce(data, '{}'), decision, memory
-        FROM jsonb_to_recordset(${json(chunk)}) AS e (
-          id bigint, "orgId" text, type text, "projectUid" text, "projectId" text, "itemId" bigint, ref text, "runId" text,
-          actor text, cause text, "causeRunId" text, depth integer, batch text, stream text, data jsonb, decision jsonb, memory jsonb)
-        RETURNING id`;
+      const rows = await this.db.sql<{ id: number }>`${insertionOf(chunk)} RETURNING id`;
       ids.push(...rows.map(({ id }) => id));
     }
     if (events.some(({ decision }) => decision)) this.publisher.publishSoon();
@@ -55,12 +56,17 @@ export class EventLog {
 
   /** Appends an event that routing never sees, with `detail` as its decision. */
   async note(event: NewEvent, detail: string): Promise<void> {
-    await this.append([{ ...event, decision: { outcome: 'noted', detail } }]);
+    await this.db.write`${insertionOf([{ ...event, decision: { outcome: 'noted', detail } }])}`;
+    this.publisher.publishSoon();
   }
 
-  undecided<Data extends object>(projectUid: string, limit: number): Promise<LoggedEvent<Data>[]> {
+  /** Also locks the events' items, in the order of their ids. The caller holds the project's lock. */
+  lockUndecided<Data extends object>(projectUid: string, limit: number): Promise<LoggedEvent<Data>[]> {
     return this.db.sql`
-      SELECT * FROM events WHERE project_uid = ${projectUid} AND decision IS NULL ORDER BY id LIMIT ${limit}`;
+      WITH undecided AS (SELECT * FROM events WHERE project_uid = ${projectUid} AND decision IS NULL ORDER BY id LIMIT ${limit})
+      SELECT * FROM undecided WHERE item_id = ANY(ARRAY(
+        SELECT id FROM items WHERE id = ANY(ARRAY(SELECT item_id FROM undecided)) ORDER BY id FOR NO KEY UPDATE))
+      ORDER BY id`;
   }
 
   async projectsWithUndecided(): Promise<string[]> {
@@ -72,7 +78,7 @@ export class EventLog {
 
   async decide(decisions: readonly { id: number; decision: Decision; memory?: object }[]): Promise<void> {
     for (const chunk of chunks(decisions)) {
-      await this.db.sql`
+      await this.db.write`
         UPDATE events SET decision = d.decision, memory = coalesce(d.memory, events.memory)
         FROM jsonb_to_recordset(${json(chunk)}) AS d (id bigint, decision jsonb, memory jsonb)
         WHERE events.id = d.id AND events.id = ANY(${chunk.map(({ id }) => id)})`;

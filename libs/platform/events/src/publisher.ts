@@ -110,13 +110,15 @@ export class Publisher implements OnModuleDestroy {
     this.logger.error(`Publishing event ${id} (${type}) failed and will be tried again: ${stackOf(error)}`);
   }
 
+  /** The lock is taken before any row is. An event that another replica has published during the wait is passed over. */
   private async assignPositions(limit: number, skipped: number[]): Promise<PublishedEvent[]> {
-    await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('publishing'))`;
     // There is no join, since Postgres expects next to no unpublished events and would compare each with every other.
     const published = await this.db.sql<PublishedEvent>`
       WITH numbered AS (
         SELECT array_agg(id) AS ids, array_agg(nextval('event_positions')) AS positions FROM (
-          SELECT id FROM events WHERE position IS NULL AND decision IS NOT NULL AND id <> ALL(${skipped}) ORDER BY id LIMIT ${limit}) next)
+          SELECT id FROM events WHERE position IS NULL AND decision IS NOT NULL AND id <> ALL(${skipped})
+            AND (SELECT pg_advisory_xact_lock(hashtext('publishing'))::text) IS NOT NULL
+          ORDER BY id LIMIT ${limit} FOR NO KEY UPDATE) next)
       UPDATE events SET position = (SELECT positions FROM numbered)[array_position((SELECT ids FROM numbered), id)]
       WHERE id = ANY((SELECT ids FROM numbered)::bigint[])
       RETURNING *, ${signal(sql`${topicOf('')} || org_id`)}`;

@@ -105,7 +105,7 @@ export class Integrations {
       const before = await this.sharedTokens.find(orgId, provider);
       await change(before);
       const after = await this.sharedTokens.find(orgId, provider);
-      this.credentials.forgetMasks(orgId);
+      await this.credentials.forgetMasks();
       await this.audit.record(writer, [
         { kind: 'token', id: provider, before: audited(before), after: audited(after), secrets: ['token'] },
       ]);

@@ -27,7 +27,7 @@ export class ItemReads {
   async ask(projectUid: string, addresses: readonly ItemAddress[], delayMs = 0): Promise<void> {
     if (!addresses.length) return;
     const distinct = [...new Map(addresses.map((address) => [address.key, address])).values()];
-    await this.db.sql`
+    await this.db.write`
       INSERT INTO item_reads AS r (project_uid, key, kind, suspect_history, place, asked_stamp, due_at)
       SELECT ${projectUid}, key, kind, coalesce("suspectHistory", false), nextval('stamps'), currval('stamps'),
         now() + ${delayMs} * interval '1 ms'
@@ -51,7 +51,7 @@ export class ItemReads {
   /** The row stays if someone asked again after this read began. */
   async done(projectUid: string, { key, stamp }: WantedRead): Promise<void> {
     await this.db
-      .sql`DELETE FROM item_reads WHERE project_uid = ${projectUid} AND key = ${key} AND asked_stamp < ${stamp}`;
+      .write`DELETE FROM item_reads WHERE project_uid = ${projectUid} AND key = ${key} AND asked_stamp < ${stamp}`;
   }
 
   async postpone(projectUid: string, { key }: WantedRead, delayMs: number): Promise<void> {

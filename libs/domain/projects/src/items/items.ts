@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { andWhen, Database, json, retention, sql, type Sql } from '#platform/database';
 import { Hook } from '#platform/events';
-import type { Drop, Item } from '#rules';
+import type { Item } from '#rules';
 import type { ItemAddress, Source } from '#sources/port';
 import type { Project } from '../project.entity.js';
 import { formerRefsAfter, idsOfItemsCalled, NUMBER_PART } from './item-refs.js';
@@ -70,11 +70,6 @@ export class Items {
     return this.db.sql`SELECT id, key, shadowed, drops FROM items WHERE id = ANY(${ids}) ORDER BY id FOR NO KEY UPDATE`;
   }
 
-  lockStamps(projectUid: string, keys: readonly string[]): Promise<Pick<StoredItem, 'key' | 'changedStamp'>[]> {
-    return this.db.sql`
-      SELECT key, changed_stamp FROM items WHERE project_uid = ${projectUid} AND key = ANY(${keys}) FOR NO KEY UPDATE`;
-  }
-
   /** Locks a page of the watched items in a range of ids, oldest first. */
   lockWatched(projectUid: string, afterId: number, lastId: number, limit: number): Promise<StoredItem[]> {
     return this.db.sql`
@@ -94,10 +89,15 @@ export class Items {
       ON CONFLICT (project_uid, key) DO UPDATE SET key = excluded.key RETURNING *`;
   }
 
+  /**
+   * Returns the ids of the stored items by key. With `bases`, an item that has a row is stored only if its `changedStamp`
+   * is still the one given for its key.
+   */
   async storeObserved(
     { orgId, uid }: Pick<Project, 'orgId' | 'uid'>,
     writes: readonly ItemWrite[],
     read: { stamp: number; isPoll: boolean },
+    bases?: Record<string, number | undefined>,
   ) {
     const rows = await this.db.sql<Pick<StoredItem, 'id' | 'key'>>`
       INSERT INTO items AS i
@@ -116,21 +116,23 @@ export class Items {
         tracker_updated_at = excluded.tracker_updated_at, changed_stamp = excluded.changed_stamp,
         read_stamp = greatest(i.read_stamp, excluded.read_stamp),
         off_poll_stamp = greatest(i.off_poll_stamp, excluded.off_poll_stamp)
+      WHERE ${!bases}::boolean OR i.changed_stamp = (${json(bases)}->>i.key)::bigint
       RETURNING id, key`;
     const ids = new Map(rows.map(({ id, key }) => [key, id]));
-    await this.observed.emit({ orgId, items: writes.map((write) => ({ ...write, id: ids.get(write.key)! })) });
+    const stored = writes.filter(({ key }) => ids.has(key));
+    await this.observed.emit({ orgId, items: stored.map((write) => ({ ...write, id: ids.get(write.key)! })) });
     return ids;
   }
 
   async noteRead(projectUid: string, key: string, stamp: number, rereadAfterEffect: boolean): Promise<void> {
-    await this.db.sql`
+    await this.db.write`
       UPDATE items SET read_stamp = greatest(read_stamp, ${stamp}), reread_after_effect = reread_after_effect OR ${rereadAfterEffect}
       WHERE project_uid = ${projectUid} AND key = ${key}`;
   }
 
   /** Stores the item after one of our own writes. It makes no revision, and any read that began earlier is repeated. */
   async storeWritten({ id, snapshot, marker, authorship }: StoredItem): Promise<void> {
-    await this.db.sql`
+    await this.db.write`
       UPDATE items SET snapshot = ${json(snapshot)}, marker = ${json(marker)}, authorship = ${json(authorship)},
         reread_after_effect = false,
         changed_stamp = s.stamp, off_poll_stamp = s.stamp

@@ -48,14 +48,14 @@ export class RunnerProtocolController {
   @Post('poll')
   @Operation('Wait for runs to start and for controls', WorkDto)
   async runnerPoll(
-    @CurrentCaller() { orgId }: Caller,
+    @CurrentCaller() caller: Caller,
     @Body() poll: PollDto,
     @Res({ passthrough: true }) response: Response,
   ): Promise<WorkDto> {
-    await this.runners.markSeen(orgId, poll.runnerId);
+    await this.runners.markSeen(caller.orgId, poll.runnerId);
     const hangUp = new AbortController();
     whenWaitIsOver(response, () => hangUp.abort());
-    return this.feed.next(orgId, poll, hangUp.signal);
+    return this.feed.next(caller, poll, hangUp.signal);
   }
 
   @Post('finished-lanes')

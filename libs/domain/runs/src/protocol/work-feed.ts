@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Runners, runnerTopic } from '#domain/fleet';
-import { RunKeys } from '#platform/access';
+import { keyStillWorks, RunKeys, type Caller } from '#platform/access';
 import { Database, Signals } from '#platform/database';
 import type { Run } from '../run.entity.js';
 import type { PollDto, WorkDto } from './protocol.dto.js';
@@ -17,16 +17,18 @@ export class WorkFeed {
     private readonly runKeys: RunKeys,
   ) {}
 
-  async next(orgId: string, poll: PollDto, hangUp: AbortSignal): Promise<WorkDto> {
+  async next(caller: Caller, poll: PollDto, hangUp: AbortSignal): Promise<WorkDto> {
+    const { orgId } = caller;
     const seconds = Math.min(poll.waitSeconds ?? DEFAULT_WAIT_SECONDS, this.runners.times.longestPollSeconds);
     const found = await this.signals.waitFor(runnerTopic(orgId, poll.runnerId), seconds * 1000, [hangUp], async () => {
-      const work = await this.collect(orgId, poll);
+      const work = await this.collect(caller, poll);
       return work.assignments.length || work.controls.length ? work : undefined;
     });
     return found ?? { assignments: [], controls: [] };
   }
 
-  private async collect(orgId: string, { runnerId, holding }: PollDto): Promise<WorkDto> {
+  /** A poll whose key was revoked while it waited is given nothing. */
+  private async collect({ orgId, keyId }: Caller, { runnerId, holding }: PollDto): Promise<WorkDto> {
     const seen = new Map(holding.map(({ runId, controlsSeen }) => [runId, controlsSeen]));
     const held = [...seen.keys()];
     // The row lock makes exactly one runner the claimant. A claim is never taken back, since the run may have started.
@@ -37,7 +39,7 @@ export class WorkFeed {
     >`
       WITH claimed AS (
         UPDATE runs SET runner_id = ${runnerId}, claimed_at = coalesce(claimed_at, now())
-        WHERE org_id = ${orgId} AND ended_at IS NULL AND coalesce(runner_id, ${runnerId}) = ${runnerId} AND CASE
+        WHERE org_id = ${orgId} AND ended_at IS NULL AND coalesce(runner_id, ${runnerId}) = ${runnerId} AND ${keyStillWorks(keyId)} AND CASE
           WHEN claimed_at IS NOT NULL THEN status = 'queued' AND id <> ALL(${held})
           ELSE NOT withheld AND agent_profile IN (SELECT profile FROM agent_offers WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND enabled) END
         RETURNING *)
@@ -47,7 +49,8 @@ export class WorkFeed {
         ) AS is_untrusted
       FROM claimed WHERE status = 'queued' AND id <> ALL(${held})
       UNION ALL
-      SELECT id, event_id, agent_profile, controls, NULL, NULL FROM runs WHERE id = ANY(${held}) AND org_id = ${orgId} AND runner_id = ${runnerId}`;
+      SELECT id, event_id, agent_profile, controls, NULL, NULL FROM runs
+      WHERE id = ANY(${held}) AND org_id = ${orgId} AND runner_id = ${runnerId} AND ${keyStillWorks(keyId)}`;
     return {
       assignments: runs.flatMap(({ id: runId, eventId, agentProfile, execution, isUntrusted }) => {
         if (!execution) return [];

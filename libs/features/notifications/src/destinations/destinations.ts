@@ -86,7 +86,7 @@ export class Destinations {
         await this.db
           .sql`UPDATE deliveries SET due_at = 'epoch' WHERE destination_uid = ${saved.uid} AND status = 'pending'`;
       this.secrets.of(saved).forEach((secret) => this.deployment.secrets.add(secret));
-      this.credentials.forgetMasks(orgId);
+      await this.credentials.forgetMasks();
       await this.record(writer, saved, before, saved);
       this.queues.wake('notify', saved.uid);
       return saved;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import { Agents } from '#domain/fleet';
 import { Projects, type Project } from '#domain/projects';
+import { SharedCaches, type SharedCache } from '#platform/database';
 import { normalizeName } from '#rules';
 import { serverOf } from '#descriptions';
 
@@ -9,23 +9,26 @@ import { serverOf } from '#descriptions';
 @Injectable()
 export class AgentAccounts {
   /** For each project, maps the normalized form of each agent's login to the login as it was declared. */
-  private readonly logins = new LRUCache<string, Map<string, string>>({ max: 1000, ttl: 5000 });
+  private readonly logins: SharedCache<Map<string, string>>;
 
   constructor(
     private readonly agents: Agents,
     private readonly projects: Projects,
-  ) {}
+    caches: SharedCaches,
+  ) {
+    this.logins = caches.create('agent-accounts');
+  }
 
-  clearCache(): void {
-    this.logins.clear();
+  clearCache(): Promise<void> {
+    return this.logins.clear();
   }
 
   /** The login as its agent declares it, if this actor on the project's tracker is one of the organization's agents. */
   async loginOf(project: Project, actor: string): Promise<string | undefined> {
-    const known =
-      this.logins.get(project.uid) ??
-      new Map((await this.declaredFor(project)).map((login) => [normalizeName(login), login]));
-    this.logins.set(project.uid, known, { noUpdateTTL: true });
+    const known = await this.logins.get(
+      project.uid,
+      async () => new Map((await this.declaredFor(project)).map((login) => [normalizeName(login), login])),
+    );
     return known.get(normalizeName(actor));
   }
 

@@ -29,6 +29,8 @@ interface Comparison {
   beingWritten: Set<string>;
 }
 
+const isQuiet = ({ plans, toReadAgain }: Comparison) => !plans.length && !toReadAgain.length;
+
 /**
  * The one way in for polls and webhooks. It compares outside a transaction, since that may ask the tracker who did
  * what, and then stores only the items that nothing else has changed meanwhile. The rest are read again.
@@ -61,6 +63,12 @@ export class Observer {
     const batch = newId('batch');
     for (const fetchedItems of chunks(read.fetchedItems)) await this.compare(read, fetchedItems, batch, comparison);
 
+    // An item that is as we know it raises no event, so its read does not wait for the project's lock.
+    if (read.cause === 'read' && read.fetchedItems.length && isQuiet(comparison)) {
+      await this.noteRead(read, comparison);
+      await alongside();
+      return [];
+    }
     return this.db.transaction(async () => {
       const locked = await this.projects.lock(project.uid);
       if (!isUnchanged(locked, project)) return undefined;
@@ -110,22 +118,16 @@ export class Observer {
 
   private async store(read: TrackerRead, plans: Comparison['plans']): Promise<number[]> {
     const { project, cause, stamp } = read;
-    const locked = await this.items.lockStamps(
-      project.uid,
-      plans.map(({ write }) => write.key),
-    );
-    const stamps = new Map(locked.map(({ key, changedStamp }) => [key, changedStamp]));
-    const isCurrent = ({ write, basis }: (typeof plans)[number]) => stamps.get(write.key) === basis?.changedStamp;
-    const current = plans.filter(isCurrent);
-    await this.readAgain(
-      read,
-      plans.filter((plan) => !isCurrent(plan)).map(({ write }) => addressOf(write)),
-    );
-
     const ids = await this.items.storeObserved(
       project,
-      current.map(({ write }) => write),
+      plans.map(({ write }) => write),
       { stamp, isPoll: cause === 'poll' },
+      Object.fromEntries(plans.map(({ write, basis }) => [write.key, basis?.changedStamp])),
+    );
+    const current = plans.filter(({ write }) => ids.has(write.key));
+    await this.readAgain(
+      read,
+      plans.filter(({ write }) => !ids.has(write.key)).map(({ write }) => addressOf(write)),
     );
     for (const { write, basis, closing } of current) {
       if (closing) await this.closedItems.stopWork({ ...write, id: ids.get(write.key)! }, closing);
@@ -148,11 +150,9 @@ export class Observer {
   }
 
   /** A read that found nothing new still proves that the item was quiet up to then. */
-  private async noteRead(
-    { project, fetchedItems, stamp }: TrackerRead,
-    { plans, toReadAgain, beingWritten }: Comparison,
-  ): Promise<void> {
-    const wasQuiet = !plans.length && !toReadAgain.length;
+  private async noteRead({ project, fetchedItems, stamp }: TrackerRead, comparison: Comparison): Promise<void> {
+    const { beingWritten } = comparison;
+    const wasQuiet = isQuiet(comparison);
     for (const { key } of fetchedItems) {
       if (wasQuiet || beingWritten.has(key))
         await this.items.noteRead(project.uid, key, wasQuiet ? stamp : 0, beingWritten.has(key));

@@ -26,7 +26,7 @@ export class Webhooks {
 
   /** A tracker's delivery only asks for a read, so one that is late, repeated or out of order can make no false transition. */
   async receive(projectUid: string, request: IncomingMessage): Promise<void> {
-    const project = await this.projects.byUid(projectUid);
+    const project = await this.projects.settingsOf(projectUid);
     if (!project || project.removedAt) throw notFound('project', projectUid);
     const secret = this.credentials.open(project)?.webhookSecret;
     if (!secret) {
@@ -37,8 +37,10 @@ export class Webhooks {
       );
     }
     const { webhooks } = adapterFor(project);
-    if (!webhooks)
-      return this.raise(project, readGenericDelivery(await this.bodies.readGeneric(request, project.uid, secret)));
+    if (!webhooks) {
+      const delivery = await this.bodies.readGeneric(request, project.uid, secret);
+      return this.raise(project, secret, readGenericDelivery(delivery));
+    }
     const body = await this.bodies.readFromTracker(request, webhooks.signing, secret);
     // A body that there was no room for would only have named the item to read, and a poll finds that item too.
     const notices = body ? webhooks.read(followingSpecOf(project), body) : 'poll';
@@ -53,12 +55,17 @@ export class Webhooks {
   /** Each delivery is an item of its own, so none merges into another, and a repeat finds its claim. */
   private raise(
     { uid, id: projectId, provider }: Project,
+    secret: string,
     { id, payload }: { id: string; payload: unknown },
   ): Promise<void> {
     const item = toItem({ projectId, provider, ref: `${projectId}:${id}`, title: `Webhook ${id}` });
     return this.db.transaction(async () => {
       const change = { type: 'webhook', changes: null, revision: id, payload } as const;
-      await this.posted.route(await this.projects.lock(uid), item, change, { actor: projectId, cause: 'webhook' });
+      const locked = await this.projects.lock(uid);
+      // This delivery starts work by itself, so a secret that was replaced a moment ago must not pass.
+      if (this.credentials.open(locked)?.webhookSecret !== secret)
+        throw new Refusal('unauthorized', 'invalid_signature', "The project's webhookSecret has just changed.");
+      await this.posted.route(locked, item, change, { actor: projectId, cause: 'webhook' });
     });
   }
 }

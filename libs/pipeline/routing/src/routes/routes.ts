@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Agents } from '#domain/fleet';
-import { Projects, type Project } from '#domain/projects';
+import { Projects, type Project, type StoredItem } from '#domain/projects';
 import { WorkflowAgents } from '#pipeline/agent-lock';
-import { Database } from '#platform/database';
+import { Database, sql } from '#platform/database';
 import { notFound } from '#platform/http';
 import {
   bySelectionOrder,
@@ -17,7 +17,9 @@ import {
   type Route,
   type RouteEnvironment,
   type TriggerType,
+  type Claim,
 } from '#rules';
+import { claimsOn } from '../claims.js';
 import { StoredRoute } from './stored-route.entity.js';
 
 /** Reads routes. `RouteWriter` changes them. */
@@ -44,13 +46,14 @@ export class Routes {
     return (await this.db.sql<StoredRoute>`SELECT * FROM routes WHERE org_id = ${orgId} AND id = ${id}`)[0];
   }
 
-  /** The route together with a project, in one query. */
-  async findWithProject(orgId: string, id: string, projectUid: string) {
-    const [found] = await this.db.sql<Project & Pick<StoredRoute, 'definition' | 'version'>>`
-      SELECT p.*, r.definition, r.version FROM routes r, projects p WHERE r.org_id = ${orgId} AND r.id = ${id} AND p.uid = ${projectUid}`;
+  /** The route together with a locked item's project and claims, in one query. */
+  async findFor(item: StoredItem, id: string) {
+    const [found] = await this.db.sql<Project & Pick<StoredRoute, 'definition' | 'version'> & { claims: Claim[] }>`
+      SELECT p.*, r.definition, r.version, ${claimsOn(sql`${item.id}`)} AS claims FROM routes r, projects p
+      WHERE r.org_id = ${item.orgId} AND r.id = ${id} AND p.uid = ${item.projectUid}`;
     if (!found) return undefined;
-    const { definition: route, version, ...project } = found;
-    return { route, version, project };
+    const { definition: route, version, claims, ...project } = found;
+    return { route, version, project, claims };
   }
 
   async get(orgId: string, id: string): Promise<StoredRoute> {

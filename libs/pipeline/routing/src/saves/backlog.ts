@@ -46,7 +46,7 @@ export class Backlog {
   /** The events that would start a run without a person. */
   private async starting(project: Project, routes: RouteSet, events: RaisedEvent[]): Promise<RaisedEvent[]> {
     if (!events.length) return [];
-    const states = await this.memories.lock(events.map(({ itemId }) => itemId));
+    const states = await this.memories.ofLocked(events.map(({ itemId }) => itemId));
     return events.filter(
       ({ data, itemId }) =>
         judgeEvent(project, routes, data, memoryOf(states.get(itemId)!)).decision.outcome === 'dispatched',

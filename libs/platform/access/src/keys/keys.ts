@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { Injectable, Logger } from '@nestjs/common';
-import { Database } from '#platform/database';
+import { Database, sql } from '#platform/database';
 import { AuditTrail, PARALLAX } from '#platform/events';
 import { clientAddress, conflict } from '#platform/http';
 import { newId } from '#rules';
@@ -32,6 +32,12 @@ export const hashOf = (key: string) => createHash('sha256').update(key).digest('
 /** The part of a key that may be shown: 16 characters, or a third of a shorter key that the operator chose. */
 const prefixOf = (key: string) => key.slice(0, Math.min(16, key.length / 3));
 
+/** A condition on `api_keys k`. */
+const WORKS = sql`k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)`;
+
+/** A condition for a statement that a long request makes well after its key was looked up. */
+export const keyStillWorks = (keyId: string) => sql`EXISTS (SELECT FROM api_keys k WHERE k.id = ${keyId} AND ${WORKS})`;
+
 @Injectable()
 export class Keys {
   private readonly logger = new Logger(Keys.name);
@@ -51,7 +57,7 @@ export class Keys {
     const [found] = await this.db.sql<Caller & { usedLately: boolean; works: boolean }>`
       SELECT k.org_id, o.is_operator, k.id AS key_id, k.name AS key_name, k.scope, k.read_only, k.agent_profile,
         k.last_used_at > now() - interval '1 minute' AS used_lately,
-        k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true) AS works
+        ${WORKS} AS works
       FROM api_keys k JOIN organizations o ON o.id = k.org_id WHERE k.hash = ${hashOf(key)}`;
     const address = clientAddress();
     if (address) this.guessLimit.admit({ address, key, keyId: found?.keyId });
