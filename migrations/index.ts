@@ -28,6 +28,7 @@ import { DeferralCodes1798500000000 } from './1798500000000-deferral-codes.js';
 import { OpenItems1798590000000 } from './1798590000000-open-items.js';
 import { SavePasses1798620000000 } from './1798620000000-save-passes.js';
 import { RequestsByItem1798620010000 } from './1798620010000-requests-by-item.js';
+import { CardIntegration1798640000000 } from './1798640000000-card-integration.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -61,4 +62,5 @@ export const MIGRATIONS = [
   OpenItems1798590000000,
   SavePasses1798620000000,
   RequestsByItem1798620010000,
+  CardIntegration1798640000000,
 ];

@@ -1,7 +1,8 @@
 import { tableOf, to } from '../board/table.js';
+import { eventually } from '../support/eventually.js';
 
 export function kanbanFlows(dashboard) {
-  const { add, becomes } = tableOf(() => dashboard.world.api);
+  const { add, becomes, edit } = tableOf(() => dashboard.world.api);
   const button = (name, within = dashboard.page) => within.getByRole('button', { name, exact: true });
   const column = (name) => dashboard.page.getByRole('region', { name, exact: true });
   const tile = (title, name) => column(name).getByRole('listitem').filter({ hasText: title });
@@ -51,5 +52,45 @@ export function kanbanFlows(dashboard) {
     await tile('Open the tap', 'Doing').dragTo(column('Done'));
     await button('Stop and move').click();
     await becomes(child, { column: 'done', lastResult: 'canceled' });
+  });
+
+  it('sets the review limit against all cards under a filter, and warns that an archived parent still blocks', async () => {
+    const { page, world } = dashboard;
+    const parent = await add('Sift the flour', { column: 'review' });
+    await add('Whip the cream', { column: 'review' });
+    const child = await add('Bake the cake', { parents: [parent.number] });
+    await world.api.saveBoard({ body: { reviewLimit: 1 } });
+    onTestFinished(() => world.api.saveBoard({ body: { reviewLimit: null } }));
+    const { count } = (await world.api.getBoard()).columns.find(({ name }) => name === 'review');
+    await dashboard.visit('/kanban?search=flour');
+    await column('Review').getByText(`1 shown, ${count} of 1`).waitFor();
+    expect((await world.product.cli('board', '--label', 'none')).stdout).toContain(`review 0 shown, ${count} of 1`);
+
+    const warning = `The cards that wait for it stay blocked: #${child.number}.`;
+    await tile('Sift the flour', 'Review').click();
+    await button('Archive').click();
+    await page.getByRole('dialog').getByText(warning).waitFor();
+    await button('Archive', page.getByRole('dialog')).click();
+    await becomes(parent, { archived: true });
+    expect((await world.product.cli('card', 'archive', parent.ref)).stdout).toContain(warning);
+    await dashboard.visit('/kanban?search=cake');
+    await tile('Bake the cake', 'To do').getByText(`by #${parent.number} (archived)`).waitFor();
+  });
+
+  it("shows a standing card's failed run on its tile", async () => {
+    const { world } = dashboard;
+    const agent = world.agent();
+    const card = await add('Water the plants', { ...to(agent), standing: { everyMinutes: 0.01, maxRuns: 5 } });
+    await eventually(async () => {
+      await world.product.sweep();
+      expect(agent.runs()).toHaveLength(1);
+    });
+    await edit(card, { standing: { everyMinutes: 600, maxRuns: 5 } });
+    (await agent.run()).fail('The can is empty.');
+    await dashboard.visit('/kanban?search=plants');
+    await tile('Water the plants', 'To do').getByText('Last run failed').waitFor();
+    expect((await world.product.cli('card', '--search', 'plants')).stdout).toContain(
+      'its last run failed; its run 1 of 5',
+    );
   });
 }

@@ -1,4 +1,5 @@
 import { eventually } from '../support/eventually.js';
+import { agentStep, gateStep, Workflows } from '../workflows/workflow-driver.js';
 
 export function workflowFlows(dashboard) {
   const button = (name, within = dashboard.page) => within.getByRole('button', { name, exact: true });
@@ -111,5 +112,43 @@ export function workflowFlows(dashboard) {
       expect((await world.api.getRoute({ path: { id } })).route.target).toEqual({ agentRef: {}, workflowId: 'kept' }),
     );
     await world.api.deleteWorkflow({ path });
+  });
+
+  it("shows a gate's text without the summary tag, dates an approval by its answer, and runs a failed run again", async () => {
+    const { page, world } = dashboard;
+    const agent = world.agent();
+    const flows = new Workflows(world.api);
+    const steps = [
+      agentStep('plan', agent, { prompt: 'Plan {{input}}' }),
+      gateStep('approve', '{{steps.plan.output}}'),
+      agentStep('build', agent),
+    ];
+    const id = await flows.start(await flows.save({ id: 'again', steps }), 'a bridge');
+    (await agent.run()).complete('Two towers.\n\nPARALLAX_SUMMARY: Planned.');
+    await dashboard.visit('/');
+    const shown = page.getByRole('group', { name: 'What approve shows' });
+    expect(await shown.textContent()).toMatch(/^Two towers\.\s+Summary: Planned\./);
+    await button('Approve').click();
+    (await agent.run(2)).fail('No steel');
+    const { attempts } = await flows.like(id, { status: 'failed' });
+
+    await dashboard.visit(`/workflows/runs/${id}`);
+    const approval = page.getByRole('listitem').filter({ hasText: 'Approved by' });
+    expect(await approval.locator('time[datetime]').getAttribute('datetime')).toBe(attempts[1].endedAt);
+    await button('Run again').click();
+    await button('Run again', page.getByRole('dialog')).click();
+    const again = await agent.run(3);
+    expect(again.prompt).toContain('Plan a bridge');
+    const [second] = await flows.runsOf('again');
+    await page.waitForURL(`/workflows/runs/${second.id}`);
+    expect(await world.product.cli('workflow', 'retry', second.id)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('has not ended'),
+    });
+    again.fail('No paper');
+    await flows.like(second.id, { status: 'failed' });
+    expect((await world.product.cli('workflow', 'retry', second.id)).code).toBe(0);
+    expect((await agent.run(4)).prompt).toContain('Plan a bridge');
+    await flows.removeAll();
   });
 }

@@ -4,7 +4,7 @@ import { Runners } from '#domain/fleet';
 import { Items, Projects, Sources } from '#domain/projects';
 import { RunControls, RunLifecycle } from '#domain/runs';
 import { BeadClaims, BeadWatch, Tasks } from '#features/beads';
-import { CardRounds } from '#features/board';
+import { CardRounds, IntegrationResults } from '#features/board';
 import { Answers } from '#features/channels';
 import { DeliveryPlanner } from '#features/notifications';
 import { VerifyStep } from '#features/verification';
@@ -32,6 +32,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   const decisionLogger = app.get(DecisionLogger);
   const effects = app.get(Effects);
   const eventTriggers = app.get(EventTriggers);
+  const integrationResults = app.get(IntegrationResults);
   const items = app.get(Items);
   const lifecycle = app.get(RunLifecycle);
   const limitWaits = app.get(LimitWaits);
@@ -78,6 +79,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (run) => rests.countResult(run),
     ({ orgId, agentProfile, itemKey }) => lines.wakeWaitersFor(orgId, { agentProfile, itemKey }),
     (run) => cardRounds.finish(run),
+    (run) => integrationResults.record(run),
     (run) => answers.post(run),
     (run) => verification.wakeJudgedRun(run),
     (run) => parentRuns.wakeWorkflow(run),

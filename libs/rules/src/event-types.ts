@@ -38,7 +38,7 @@ export const EVENT_TYPES = [
   ...(['agent.resting', 'agent.rest_ended', 'agent.paused', 'agent.resumed', 'runner.forgotten'] as const),
   ...(['route.paused', 'route.resumed', 'organization.paused', 'organization.resumed', 'budgets.saved'] as const),
   ...(['card.opened', 'card.edited', 'card.labeled', 'card.assigned', 'card.linked', 'card.scheduled'] as const),
-  ...(['card.moved', 'card.commented', 'card.sent_back', 'card.archived', 'card.restored'] as const),
+  ...(['card.moved', 'card.commented', 'card.sent_back', 'card.archived', 'card.restored', 'card.integrated'] as const),
   ...(['card.ticked', 'card.retried', 'card.started', 'card.finished', 'card.dropped', 'board.saved'] as const),
   ...(['workflow.saved', 'workflow.paused', 'workflow.resumed', 'workflow.started', 'workflow.skipped'] as const),
   ...(['workflow.step_started', 'workflow.step_ended', 'workflow.completed', 'workflow.failed'] as const),

@@ -1,4 +1,5 @@
 // This lib is pure, so that the dashboard, server and CLI can share it. It imports no package, since `--help` loads it.
+export * from './board.js';
 export * from './numbers.js';
 export * from './problems.js';
 export * from './projects.js';

@@ -1,6 +1,7 @@
 import { Button } from '@mantine/core';
 import { useState } from 'react';
-import type { BoardColumnDto, CardDto, GetBoardData } from '#sdk';
+import type { BoardColumnDto, BoardDto, CardDto, GetBoardData } from '#sdk';
+import { columnCount } from '#wording';
 import { useApiQuery } from '../api/queries.js';
 import { Status } from '../ui/status.js';
 import { COLUMN_STYLES } from './card-styles.js';
@@ -12,7 +13,8 @@ export type BoardFilter = NonNullable<GetBoardData['query']>;
 interface BoardColumnProps {
   column: BoardColumnDto;
   filter: BoardFilter;
-  limit: number | null;
+  /** Given for the column that the review limit applies to. */
+  review: Pick<BoardDto, 'reviewLimit' | 'inReview'> | undefined;
   /** True for the one column that a phone shows. */
   isChosen: boolean;
   controls: BoardControls;
@@ -35,7 +37,7 @@ function useLaterPages({ name, nextCursor }: BoardColumnDto, filter: BoardFilter
   );
 }
 
-export function BoardColumn({ column, filter, limit, isChosen, controls }: BoardColumnProps) {
+export function BoardColumn({ column, filter, review, isChosen, controls }: BoardColumnProps) {
   const { name, count } = column;
   const { dragged, setDragged, move } = controls;
   const [pages, setPages] = useState(0);
@@ -65,9 +67,11 @@ export function BoardColumn({ column, filter, limit, isChosen, controls }: Board
     >
       <h2>
         <Status status={COLUMN_STYLES[name]} />
-        <span className={classes.count} data-full={(limit && count >= limit) || undefined}>
-          {count.toLocaleString()}
-          {limit && ` of ${limit}`}
+        <span
+          className={classes.count}
+          data-full={(review?.reviewLimit && review.inReview >= review.reviewLimit) || undefined}
+        >
+          {columnCount(count, review)}
         </span>
       </h2>
       {cards.length > 0 ? (

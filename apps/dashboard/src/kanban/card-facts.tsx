@@ -7,7 +7,7 @@ import { Panel } from '../ui/page.js';
 import { Status } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
-import { AssigneeName, Labels } from './card-parts.js';
+import { AssigneeName, IntegrationLink, Labels } from './card-parts.js';
 import classes from './card-screen.module.css';
 import { COLUMN_STYLES, verdictStyleOf } from './card-styles.js';
 
@@ -21,6 +21,7 @@ export function CardFacts({ card }: { card: CardDetailDto }) {
           <Status status={COLUMN_STYLES[column]} />
         </Fact>
         <Fact name="Verdict">{verdict && <Status status={verdict} />}</Fact>
+        <Fact name="Integration">{card.integration && <IntegrationLink integration={card.integration} />}</Fact>
         <Fact name="Checks">{execution.verify?.join(', ')}</Fact>
         <Fact name="Reviewer">{execution.reviewer}</Fact>
         <Fact name="Assignee">

@@ -1,5 +1,7 @@
 import { Bot, Server } from 'lucide-react';
-import type { CardDto } from '#sdk';
+import type { CardDto, LaneIntegrationDto } from '#sdk';
+import { pathTo, TextLink } from '../ui/links.js';
+import { MERGE_STATUS, Status } from '../ui/status.js';
 import classes from './card-parts.module.css';
 
 export function Labels({ labels }: Pick<CardDto, 'labels'>) {
@@ -19,6 +21,17 @@ export function AssigneeName({ assignee }: Pick<CardDto, 'assignee'>) {
     <span className={classes.assignee}>
       <Icon size={14} />
       <span>{assignee.agent ?? `Any on ${assignee.runner}`}</span>
+    </span>
+  );
+}
+
+/** Says what became of a card's lane, and leads to the integration's run. */
+export function IntegrationLink({ integration: { status, runId } }: { integration: LaneIntegrationDto }) {
+  return (
+    <span className={classes.integration}>
+      <TextLink to={pathTo.run(runId)}>
+        <Status status={MERGE_STATUS[status]} />
+      </TextLink>
     </span>
   );
 }

@@ -2,6 +2,7 @@ import { Text } from '@mantine/core';
 import { Archive, ArchiveRestore, Check, ChevronDown } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { CardDetailDto } from '#sdk';
+import { blockedByArchiving } from '#wording';
 import { nameOfActor } from '../activity/event-words.js';
 import { useApiQuery } from '../api/queries.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
@@ -48,6 +49,7 @@ function CardDetail({ card }: { card: CardDetailDto }) {
       }
     >
       <ActivityNotice card={card} />
+      <EvidenceNotice card={card} />
       {override && (
         <Notice tone="attention" title={`${nameOfActor(override.by)} called it done without evidence`}>
           {override.reason}
@@ -95,6 +97,17 @@ function ActivityNotice({ card }: { card: CardDetailDto }) {
   );
 }
 
+/** Says why a card in Review needs evidence, although its round completed and no check failed. */
+function EvidenceNotice({ card: { column, hasChecks, verdict, lastResult, receipt } }: { card: CardDetailDto }) {
+  if (column !== 'review' || !hasChecks || verdict || lastResult !== 'completed') return null;
+  return (
+    <Notice tone="attention" title="Its work is not verified">
+      {receipt?.unchecked?.join(' ') ??
+        'Its checks have changed, or it was sent back, since a round last passed. It needs another round.'}
+    </Notice>
+  );
+}
+
 const hasLaneToMerge = ({ column, verdict, receipt }: CardDetailDto) =>
   !!receipt?.lane?.branch && (column === 'done' || (column === 'review' && verdict === 'verified'));
 
@@ -120,7 +133,7 @@ function CardActions({ card }: { card: CardDetailDto }) {
         act={(api) => api.archiveCard({ path })}
         confirmation={{
           title: `Archive ${nameOfCard(card)}?`,
-          body: `${stops} leaves the board until it is restored.`,
+          body: `${stops} leaves the board until it is restored. ${blockedByArchiving(card) ?? ''}`,
           verb: 'Archive',
         }}
         done={`${nameOfCard(card)} is archived.`}

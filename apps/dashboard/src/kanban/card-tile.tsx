@@ -7,9 +7,9 @@ import { capitalised, counted } from '#wording';
 import { useReadOnly } from '../api/session.js';
 import { ACTS } from '../ui/click-guard.js';
 import { pathTo } from '../ui/links.js';
-import { Status } from '../ui/status.js';
+import { RUN_STATUS, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
-import { AssigneeName, Labels } from './card-parts.js';
+import { AssigneeName, IntegrationLink, Labels } from './card-parts.js';
 import { activityStyleOf, COLUMN_NAMES, verdictStyleOf } from './card-styles.js';
 import classes from './kanban.module.css';
 import { MoveMenu, type CardMoves } from './move.js';
@@ -19,6 +19,8 @@ export interface BoardControls extends CardMoves {
   dragged: CardDto | null;
   setDragged: (card: CardDto | null) => void;
 }
+
+const LAST_RUN_FAILED = { ...RUN_STATUS.failed, label: 'Last run failed' };
 
 const STEPS: Partial<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 };
 
@@ -79,9 +81,19 @@ export function CardTile({ card, controls }: { card: CardDto; controls: BoardCon
           <Status status={status} /> <ActivityReason card={card} />
         </div>
       )}
+      {card.standing && card.column === 'todo' && card.lastResult === 'failed' && (
+        <div className={classes.activity}>
+          <Status status={LAST_RUN_FAILED} />
+        </div>
+      )}
       {verdict && (
         <div className={classes.activity}>
           <Status status={verdict} />
+        </div>
+      )}
+      {card.integration && (
+        <div className={classes.activity}>
+          <IntegrationLink integration={card.integration} />
         </div>
       )}
       <div className={classes.foot}>
@@ -106,7 +118,9 @@ function ActivityReason({ card: { activity, standing, parents, reason } }: { car
       </p>
     );
   }
-  const blockers = parents.filter(({ column }) => column !== 'done').map(({ number }) => `#${number}`);
+  const blockers = parents
+    .filter(({ column }) => column !== 'done')
+    .map(({ number, archived }) => `#${number}${archived ? ' (archived)' : ''}`);
   if (activity === 'blocked') return <p>by {blockers.join(', ')}</p>;
   return (
     reason && <p title={reason}>{activity === 'running' || activity === 'waiting' ? reason : capitalised(reason)}</p>

@@ -66,7 +66,8 @@ export function KanbanScreen() {
   );
 }
 
-function Columns({ board: { columns, reviewLimit }, filter }: { board: BoardDto; filter: BoardFilter }) {
+function Columns({ board, filter }: { board: BoardDto; filter: BoardFilter }) {
+  const { columns } = board;
   const [dragged, setDragged] = useState<CardDto | null>(null);
   const { dialog, ...moves } = useMove();
   const controls = { ...moves, dragged, setDragged };
@@ -92,7 +93,7 @@ function Columns({ board: { columns, reviewLimit }, filter }: { board: BoardDto;
             column={column}
             filter={filter}
             controls={controls}
-            limit={column.name === 'review' ? reviewLimit : null}
+            review={column.name === 'review' ? board : undefined}
             isChosen={column.name === chosen}
           />
         ))}

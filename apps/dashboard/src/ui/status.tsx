@@ -30,6 +30,7 @@ import type {
   AgentDto,
   DecisionDto,
   EffectDto,
+  LaneIntegrationDto,
   Receipt,
   RequestDto,
   RunDto,
@@ -146,12 +147,13 @@ export const FOLLOW_UP: Record<Receipt['followUps'][number]['kind'], StatusStyle
   review: style('Review', 'quiet', Eye, 'Another agent was asked to read the work.'),
 };
 
-export const MERGE_STATUS: Record<NonNullable<Receipt['merges']>[number]['status'], StatusStyle> = {
+export const MERGE_STATUS: Record<LaneIntegrationDto['status'], StatusStyle> = {
   merged: style('Merged', 'good', GitMerge, 'It is on the integration branch.'),
   already_merged: style('Already in', 'quiet', GitMerge, 'The integration branch had it before.'),
   conflict: style('Conflict', 'bad', CircleX, 'It does not merge, and its lane is as it was.'),
   gates_failed: style('Gates failed', 'bad', CircleX, 'It merges, but then a gate fails.'),
   not_reached: style('Not reached', 'quiet', CircleDashed, 'The integration stopped before it.'),
+  unfinished: style('Integration stopped', 'attention', CircleDashed, 'The integration ended without a result.'),
 };
 
 export const WORKFLOW_RUN_STATUS: Record<WorkflowRunDto['status'], StatusStyle> = {

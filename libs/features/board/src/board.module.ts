@@ -22,6 +22,7 @@ import { BoardSweep, CARD_TIMES } from './work/board-sweep.js';
 import { CardLanes } from './work/card-lanes.js';
 import { CardRequests } from './work/card-requests.js';
 import { CARD_RETENTION, CardRounds } from './work/card-rounds.js';
+import { IntegrationResults } from './work/integration-results.js';
 import { Integrator } from './work/integrator.js';
 import { ReviewLimit } from './work/review-limit.js';
 import { RoutedWork } from './work/routed-work.js';
@@ -53,6 +54,7 @@ import { RoutedWork } from './work/routed-work.js';
     RoutedWork,
     CardLanes,
     Integrator,
+    IntegrationResults,
     ReviewLimit,
     BoardSweep,
     CARD_TIMES,

@@ -10,4 +10,5 @@ export { CardOutcomes } from './tracker/card-outcomes.js';
 export { BoardView } from './views/board-view.js';
 export { BoardSweep } from './work/board-sweep.js';
 export { CardRounds } from './work/card-rounds.js';
+export { IntegrationResults } from './work/integration-results.js';
 export { RoutedWork } from './work/routed-work.js';

@@ -117,8 +117,12 @@ export class Judge {
       return this.end(run, work, { status: 'failed', error, verdict: 'failed' });
     }
     const hasEvidence = checks.length + gates.length > 0 || claims.some(({ verdict }) => verdict === 'confirmed');
-    const isVerified = hasChecks(terms) && hasEvidence && !work.findings.unchecked;
-    return this.end(run, work, { status: 'completed', verdict: isVerified ? 'verified' : undefined });
+    // A fix hands its findings to the run that it follows, whose reviewer may yet give the evidence.
+    const lacksCause = hasChecks(terms) && !hasEvidence && !run.trigger.followUp;
+    const unchecked = work.findings.unchecked ?? (lacksCause ? [whyNoEvidence(run, work)] : undefined);
+    const isVerified = hasChecks(terms) && hasEvidence && !unchecked;
+    const judged = { ...work, findings: { ...work.findings, unchecked } };
+    return this.end(run, judged, { status: 'completed', verdict: isVerified ? 'verified' : undefined });
   }
 
   private async ask(run: Run, work: Work, kind: 'fix' | 'review'): Promise<void> {
@@ -137,6 +141,13 @@ export class Judge {
     const kept = { findings, output: output ?? undefined, usage: run.usage ?? undefined };
     await this.lifecycle.end(run, { ...kept, ...ending }, ending.status === 'canceled' ? PARALLAX : run.agentProfile);
   }
+}
+
+/** Says why checks that found no fault found nothing in favour of the work either. */
+function whyNoEvidence({ agentProfile, execution }: Run, { findings }: Work): string {
+  if (findings.lane || !execution.terms?.verify?.includes('auto'))
+    return 'The answer claims nothing that could be confirmed.';
+  return `${agentProfile} worked in no repository, and no watched project has a pull request of its work, so "auto" had nothing to check. Give the agent a repository, or ask for a reviewer.`;
 }
 
 /** Whether the agent can mend every failed check, and some fault is its own and not the base's. */

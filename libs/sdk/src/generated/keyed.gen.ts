@@ -33,6 +33,7 @@ export const KEYED_OPERATIONS = {
     "agentSayStuck": "POST /v1/agent/stuck",
     "saveWorkflow": "POST /v1/workflows",
     "startWorkflow": "POST /v1/workflows/{id}/runs",
+    "retryWorkflowRun": "POST /v1/workflow-runs/{id}/retry",
     "approveGate": "POST /v1/gates/{id}/approve",
     "rejectGate": "POST /v1/gates/{id}/reject",
     "bulkRetryRuns": "POST /v1/runs/retry",

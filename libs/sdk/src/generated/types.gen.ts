@@ -3327,6 +3327,17 @@ export type StandingDto = {
     nextAt: string | null;
 };
 
+export type LaneIntegrationDto = {
+    /**
+     * `unfinished` means that the run ended without a result.
+     */
+    status: 'merged' | 'already_merged' | 'conflict' | 'gates_failed' | 'not_reached' | 'unfinished';
+    /**
+     * The integration's run.
+     */
+    runId: string;
+};
+
 export type CardDto = {
     /**
      * Its number.
@@ -3405,6 +3416,10 @@ export type CardDto = {
      */
     verdict: 'verified' | 'failed';
     /**
+     * What became of its lane's present commit. Null until it is integrated.
+     */
+    integration: LaneIntegrationDto | null;
+    /**
      * How many comments it has.
      */
     commentCount: number;
@@ -3450,6 +3465,10 @@ export type BoardDto = {
      * The project that a route names to fire on cards.
      */
     projectId: string;
+    /**
+     * How many cards are in review, whatever the filters.
+     */
+    inReview: number;
     /**
      * All four, each with its first page.
      */
@@ -3718,6 +3737,10 @@ export type CardDetailDto = {
      * On its latest round's work. Null when that was not checked.
      */
     verdict: 'verified' | 'failed';
+    /**
+     * What became of its lane's present commit. Null until it is integrated.
+     */
+    integration: LaneIntegrationDto | null;
     /**
      * How many comments it has.
      */
@@ -6662,7 +6685,7 @@ export type WorkflowInput = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -6878,7 +6901,7 @@ export type Workflow = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -12100,6 +12123,39 @@ export type StartWorkflowResponses = {
 };
 
 export type StartWorkflowResponse = StartWorkflowResponses[keyof StartWorkflowResponses];
+
+export type RetryWorkflowRunData = {
+    body?: never;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/workflow-runs/{id}/retry';
+};
+
+export type RetryWorkflowRunErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RetryWorkflowRunError = RetryWorkflowRunErrors[keyof RetryWorkflowRunErrors];
+
+export type RetryWorkflowRunResponses = {
+    /**
+     * Success.
+     */
+    201: OneWorkflowRunDto;
+};
+
+export type RetryWorkflowRunResponse = RetryWorkflowRunResponses[keyof RetryWorkflowRunResponses];
 
 export type ListWorkflowRunsData = {
     body?: never;

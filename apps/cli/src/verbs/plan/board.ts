@@ -1,14 +1,15 @@
+import { columnCount } from '#wording';
 import { wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 import { cardsTable } from './card-text.js';
 
 async function show(session: Session, { label, agent, limit }: { label?: string; agent?: string; limit: number }) {
   const { api, out, commandLine } = session;
   const board = await api.getBoard({ query: { label, agent, limit } });
-  const { columns, reviewLimit, projectId } = board;
+  const { columns, projectId } = board;
   const longer = columns.find(({ nextCursor }) => nextCursor);
   out.result(board, () => [
     columns
-      .map(({ name, count }) => `${name} ${count}${name === 'review' && reviewLimit ? ` of ${reviewLimit}` : ''}`)
+      .map(({ name, count }) => `${name} ${columnCount(count, name === 'review' ? board : undefined)}`)
       .join(' · '),
     cardsTable(
       session,

@@ -1,4 +1,5 @@
 import type { CardDetailDto, CardDto, RelativeDto } from '#sdk';
+import { INTEGRATION_RESULTS } from '#wording';
 import { indented } from '../../words.js';
 import { describeReceipt } from '../helpers/receipt-text.js';
 import type { Session } from '../helpers/verb.js';
@@ -8,13 +9,18 @@ export const COLUMNS: CardDto['column'][] = ['todo', 'doing', 'review', 'done'];
 const assigneeOf = ({ assignee }: CardDto) => (assignee ? (assignee.agent ?? `runner ${assignee.runner}`) : 'nobody');
 
 /** What a person should know about the card beyond its column. */
-function noteOn({ reason, standing, column, lastResult, verdict }: CardDto): string | null {
-  if (standing?.nextAt)
-    return `its run ${standing.runs + 1} of ${standing.maxRuns} is at ${new Date(standing.nextAt).toLocaleString()}`;
-  return (
-    reason ??
-    (column === 'review' && lastResult === 'failed' ? 'its run failed' : verdict === 'verified' ? verdict : null)
-  );
+function noteOn({ reason, standing, column, lastResult, verdict, integration }: CardDto): string | null {
+  const next =
+    standing?.nextAt &&
+    `its run ${standing.runs + 1} of ${standing.maxRuns} is at ${new Date(standing.nextAt).toLocaleString()}`;
+  const failure =
+    lastResult === 'failed' && (standing ? 'its last run failed' : column === 'review' && !reason && 'its run failed');
+  const notes = [
+    failure,
+    next ?? reason ?? (verdict === 'verified' && verdict),
+    integration && `its lane ${INTEGRATION_RESULTS[integration.status]} (${integration.runId})`,
+  ];
+  return notes.filter(Boolean).join('; ') || null;
 }
 
 export function cardsTable({ out }: Session, cards: CardDto[]): string {
@@ -70,10 +76,6 @@ export function describeCard(session: Session, card: CardDetailDto, withHistory:
     ),
     ...(card.receipt && card.lastRunId ? describeReceipt(session, card.receipt, card.lastRunId) : []),
     withHistory &&
-      out.table(card.history, [
-        ['when', (entry) => out.ago(entry.createdAt)],
-        ['who', (entry) => entry.actor, 'clip'],
-        ['what', (entry) => entry.detail, 'clip'],
-      ]),
+      card.history.map(({ createdAt, actor, detail }) => `${out.ago(createdAt)}: ${actor} ${detail}`).join('\n'),
   ];
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CardDetailDto, CardDto, OneCardDto } from '#sdk';
+import { blockedByArchiving } from '#wording';
 import { limitHint } from '../../words.js';
 import {
   assigneeIn,
@@ -142,6 +143,11 @@ async function sendBack(session: Session, id: string, text: string, { wait }: { 
   return wait ? waitForRound(session, id, before) : printCard(session, answer);
 }
 
+async function archive({ api, out }: Session, id: string): Promise<void> {
+  const answer = await api.archiveCard({ path: { id } });
+  out.result(answer, () => [cardStatusText(answer.card), blockedByArchiving(answer.card)]);
+}
+
 export function cardVerbs(program: Verb): void {
   const card = program.group('card', 'add a card to the board; show, move or send back one');
   card
@@ -172,9 +178,7 @@ export function cardVerbs(program: Verb): void {
   card
     .apiVerb('send-back <card> <feedback>', 'ask for another round, with feedback; - is stdin', sendBack)
     .option('--wait', WAIT);
-  card.apiVerb('archive <card>', 'take a card off the board, and stop its work', async (session, id: string) =>
-    printCard(session, await session.api.archiveCard({ path: { id } })),
-  );
+  card.apiVerb('archive <card>', 'take a card off the board, and stop its work', archive);
   card.apiVerb('restore <card>', 'put an archived card back', async (session, id: string) =>
     printCard(session, await session.api.restoreCard({ path: { id } })),
   );

@@ -15,22 +15,26 @@ export function gatesTable({ out, commandLine }: Session, gates: GateDto[]): str
 }
 
 async function list(session: Session): Promise<void> {
-  const page = await session.api.listGates({ query: { limit: 200 } });
-  session.out.result(page, () => [
-    gatesTable(session, page.gates) || 'No gate is waiting.',
-    page.nextCursor && 'These are the latest 200.',
-  ]);
+  const gates: GateDto[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await session.api.listGates({ query: { limit: 200, cursor } });
+    gates.push(...page.gates);
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+  const oldestFirst = gates.toSorted((a, b) => a.openedAt.localeCompare(b.openedAt));
+  session.out.result({ gates, nextCursor: null }, () => gatesTable(session, oldestFirst) || 'No gate is waiting.');
 }
 
 async function show({ api, out, commandLine }: Session, id: string): Promise<void> {
   const found = await api.getGate({ path: { id } });
-  const { workflowName, step, title, status, shown, contentHash, by, note } = found.gate;
+  const { workflowName, step, title, status, shown, contentHash, by, note, closedAt } = found.gate;
   out.result(found, () => [
     out.fields({
       Gate: `"${step}" of ${workflowName}`,
       Title: spelledOut(title),
       Status: status,
-      By: by ?? false,
+      By: !!by && `${by}, ${out.ago(closedAt)}`,
       Note: note ?? false,
     }),
     indented(spelledOut(shown)),

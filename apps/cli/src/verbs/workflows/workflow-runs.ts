@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option } from 'commander';
-import type { StepAttemptDto, WorkflowRunDetailDto, WorkflowRunDto } from '#sdk';
+import type { OneWorkflowRunDto, StepAttemptDto, WorkflowRunDetailDto, WorkflowRunDto } from '#sdk';
 import { limitHint } from '../../words.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
 const POLL_MS = 500;
+
+const WAIT = 'follow it to its end, and exit 1 unless it completes';
 
 const STATUSES: WorkflowRunDto['status'][] = ['running', 'waiting', 'completed', 'failed', 'rejected', 'canceled'];
 
@@ -53,8 +55,16 @@ async function endOf(session: Session, id: string): Promise<WorkflowRunDetailDto
 }
 
 async function start(session: Session, id: string, options: { input?: string; title?: string; wait?: boolean }) {
-  const { api, out, commandLine } = session;
-  const started = await api.startWorkflow({ path: { id }, body: { input: options.input, title: options.title } });
+  const body = { input: options.input, title: options.title };
+  return follow(session, await session.api.startWorkflow({ path: { id }, body }), options);
+}
+
+async function retry(session: Session, id: string, options: { wait?: boolean }) {
+  return follow(session, await session.api.retryWorkflowRun({ path: { id } }), options);
+}
+
+async function follow(session: Session, started: OneWorkflowRunDto, options: { wait?: boolean }) {
+  const { out, commandLine } = session;
   const runId = started.workflowRun.id;
   if (!options.wait)
     return out.result(started, () => `Started ${runId}. See: ${commandLine(`workflow status ${runId}`)}`);
@@ -97,7 +107,10 @@ export function workflowRunVerbs(workflow: Verb): void {
     .apiVerb('run <id>', 'start a workflow', start)
     .option('--input <text>', 'what its steps get as {{input}}')
     .option('--title <text>', "by default the input's first line")
-    .option('--wait', 'follow it to its end, and exit 1 unless it completes');
+    .option('--wait', WAIT);
+  workflow
+    .apiVerb('retry <run>', 'start it again with the input of a run that did not complete', retry)
+    .option('--wait', WAIT);
   workflow
     .apiVerb('runs [id]', 'list the latest runs, of one workflow or of all', list)
     .addOption(new Option('--status <status>', 'only those in this status').choices(STATUSES))

@@ -95,7 +95,7 @@ export function Attempts({ run: { attempts, definition } }: { run: WorkflowRunDe
                 <Elapsed from={startedAt} to={endedAt} />
               </>
             }
-            since={startedAt}
+            since={endedAt ?? startedAt}
             actions={<WorkLink attempt={attempt} />}
             body={<Outcome attempt={attempt} isCommand={commands.has(step)} />}
           />

@@ -1,6 +1,6 @@
-import { Square } from 'lucide-react';
+import { RotateCw, Square } from 'lucide-react';
 import { useParams } from 'react-router';
-import type { WorkflowRunDetailDto } from '#sdk';
+import type { Parallax, WorkflowRunDetailDto } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { Copyable } from '../../ui/copyable.js';
@@ -10,6 +10,7 @@ import { quoted } from '../../ui/format.js';
 import { OutsideLink, pathTo, TextLink } from '../../ui/links.js';
 import { Notice } from '../../ui/notice.js';
 import { Panel, Section, WithAside } from '../../ui/page.js';
+import { useNavigateIfStillHere } from '../../ui/redirect.js';
 import { Loaded } from '../../ui/states.js';
 import { Status, WORKFLOW_RUN_STATUS } from '../../ui/status.js';
 import { Dim, Verbatim } from '../../ui/text.js';
@@ -44,9 +45,39 @@ export function WorkflowRunScreen() {
     </ActionButton>
   );
   return (
-    <DetailPage what="workflow run" query={query} parent={WORKFLOWS_PAGE} actions={cancel}>
+    <DetailPage
+      what="workflow run"
+      query={query}
+      parent={WORKFLOWS_PAGE}
+      actions={cancel || (run && run.status !== 'completed' && <RunAgainButton key={id} run={run} />)}
+    >
       {(run) => <WorkflowRun key={id} run={run} />}
     </DetailPage>
+  );
+}
+
+/** Returns the page of the new run. A route's run carries the item's claim and outcome, so that one is retried. */
+async function runAgain(api: Parallax, { id, parentRunId }: WorkflowRunDetailDto): Promise<string> {
+  if (parentRunId) return pathTo.request((await api.retryRun({ path: { id: parentRunId } })).queued);
+  return pathTo.workflowRun((await api.retryWorkflowRun({ path: { id } })).workflowRun.id);
+}
+
+function RunAgainButton({ run }: { run: WorkflowRunDetailDto }) {
+  const navigate = useNavigateIfStillHere();
+  return (
+    <ActionButton
+      icon={RotateCw}
+      act={(api) => runAgain(api, run)}
+      confirmation={{
+        title: `Run ${quoted(run.title)} again?`,
+        body: 'It begins at the first step of the workflow as that is now, with the same input or item.',
+        verb: 'Run again',
+      }}
+      done={`${quoted(run.title)} runs again.`}
+      onSuccess={(path) => navigate(path)}
+    >
+      Run again
+    </ActionButton>
   );
 }
 

@@ -1,5 +1,6 @@
 import { Field, nullable, PageDto } from '#platform/http';
 import { CARD_COLUMNS, type CardColumn, type Receipt, type Terms } from '#rules';
+import { INTEGRATION_RESULTS, type IntegrationResult } from '#wording';
 import { COMMENT_KINDS } from '../card/card.js';
 import { BoardSettingsDto, CardScheduleDto } from './card-input.dto.js';
 
@@ -24,6 +25,12 @@ export class RelativeDto {
   @Field.boolean('Whether it is off the board.') archived!: boolean;
 }
 
+export class LaneIntegrationDto {
+  @Field.oneOf('`unfinished` means that the run ended without a result.', Object.keys(INTEGRATION_RESULTS))
+  status!: IntegrationResult;
+  @Field.string("The integration's run.") runId!: string;
+}
+
 export class CardDto extends RelativeDto {
   @Field.string('Such as `board#12`.') ref!: string;
   @Field.string('Its page.') url!: string;
@@ -42,6 +49,8 @@ export class CardDto extends RelativeDto {
   @Field.boolean('Whether it needs evidence to be done.') hasChecks!: boolean;
   @Field.oneOf("On its latest round's work. Null when that was not checked.", ['verified', 'failed'], nullable)
   verdict!: 'verified' | 'failed' | null;
+  @Field.object("What became of its lane's present commit. Null until it is integrated.", LaneIntegrationDto, nullable)
+  integration!: LaneIntegrationDto | null;
   @Field.integer('How many comments it has.') commentCount!: number;
   @Field.time('When it was opened.') createdAt!: Date;
   @Field.time('When its latest event happened.') updatedAt!: Date;
@@ -103,5 +112,6 @@ export class SavedBoardSettingsDto extends BoardSettingsDto {
 
 export class BoardDto extends SavedBoardSettingsDto {
   @Field.string('The project that a route names to fire on cards.') projectId!: string;
+  @Field.integer('How many cards are in review, whatever the filters.') inReview!: number;
   @Field.objects('All four, each with its first page.', BoardColumnDto) columns!: BoardColumnDto[];
 }

@@ -1,6 +1,7 @@
 import type { EndStatus, Run } from '#domain/runs';
 import type { LoggedEvent } from '#platform/events';
 import { cardRef, clipToLine, type CardColumn, type Terms } from '#rules';
+import { INTEGRATION_RESULTS, type IntegrationResult } from '#wording';
 
 /** An agent, or any suitable agent of a runner. `runner` is the runner's name at the time of the assignment. */
 export type Assignee =
@@ -27,6 +28,12 @@ export interface CardLane {
   isPushed: boolean;
   runnerId: string;
   agent: string;
+}
+
+/** What an integration made of the card's lane. */
+export interface LaneIntegration {
+  status: IntegrationResult;
+  runId: string;
 }
 
 export interface Opening extends Omit<CardText, 'execution'>, Partial<Pick<CardText, 'execution'>> {
@@ -67,6 +74,7 @@ interface CardData {
     /** The round committed new work, whether or not that passed. */
     hasAdvanced?: boolean | undefined;
   };
+  'card.integrated': LaneIntegration;
   /** Its request was taken out of the line. */
   'card.dropped': { reason: string };
 }
@@ -120,7 +128,7 @@ export function describe({ type, data }: CardChange): string {
         ? `scheduled it every ${data.standing.everyMinutes} min, for ${data.standing.maxRuns} run(s)`
         : 'took its schedule off';
     case 'card.moved':
-      return `moved it to ${data.to}${data.override ? ` without evidence, because ${quoted(data.override)}` : ''}`;
+      return `moved it to ${data.to}${data.override ? ` without evidence, because "${data.override.replace(/\s+/g, ' ')}"` : ''}`;
     case 'card.commented':
       return `commented ${quoted(data.body)}`;
     case 'card.sent_back':
@@ -137,6 +145,8 @@ export function describe({ type, data }: CardChange): string {
       return `started on it, as run ${data.runId}`;
     case 'card.finished':
       return `${data.status === 'canceled' ? 'was stopped' : data.status}, leaving it in ${data.to}`;
+    case 'card.integrated':
+      return `noted that its lane ${INTEGRATION_RESULTS[data.status]}`;
     case 'card.dropped':
       return `took it out of the line: ${data.reason}`;
   }

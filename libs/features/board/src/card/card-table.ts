@@ -23,7 +23,7 @@ export function toRow(card: Card) {
 }
 
 const COLUMNS = sql`item_id, title, "column", place, labels, assignee, parents, standing, next_tick_at, archived,
-  is_wanted, run_id, rounds, last_result, comment_count, has_checks, verdict, created_at, updated_at`;
+  is_wanted, run_id, rounds, last_result, comment_count, has_checks, verdict, integration, created_at, updated_at`;
 
 const snakeKeys = (row: CardRow) =>
   Object.fromEntries(Object.entries(row).map(([key, value]) => [snakeCase(key), value]));

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EndStatus, Run } from '#domain/runs';
 import { editNames, type CardColumn, type Terms } from '#rules';
-import type { CardEvent, CardLane, Opening, Schedule } from './card-events.js';
+import type { CardEvent, CardLane, LaneIntegration, Opening, Schedule } from './card-events.js';
 import { checksOf, removedChecks } from './evidence.js';
 
 export const COMMENT_KINDS = ['comment', 'feedback', 'result', 'failure'] as const;
@@ -46,6 +46,8 @@ export interface Card extends Omit<Opening, 'standing'> {
   /** Its finished work was sent back, and no round has added to that work since. */
   owesCommit: boolean;
   lane: CardLane | null;
+  /** What became of the lane's present commit. */
+  integration: LaneIntegration | null;
   /** Why it is done without evidence. */
   override: { by: string; reason: string } | null;
   comments: CardComment[];
@@ -78,6 +80,7 @@ export function foldCard([first, ...rest]: readonly CardEvent[]): Card | undefin
     execution: data.execution ?? {},
     verdict: null,
     lane: null,
+    integration: null,
     override: null,
     unmetChecks: [],
     hasStaleVerdict: false,
@@ -171,7 +174,11 @@ function changedBy(event: CardEvent, card: Card): Partial<Card> {
         unmetChecks: data.verdict === 'verified' ? removedChecks(card) : card.unmetChecks,
         owesCommit: card.owesCommit && data.status !== 'completed' && !data.hasAdvanced,
         lane: data.lane ?? card.lane,
+        integration: data.lane && data.lane.commit !== card.lane?.commit ? null : card.integration,
       };
+    case 'card.integrated':
+      // An integration that did not get to the lane does not undo what an earlier one found.
+      return card.integration && ['not_reached', 'unfinished'].includes(data.status) ? {} : { integration: data };
     case 'card.dropped':
       return { wanted: null };
     case 'card.opened':

@@ -44,3 +44,11 @@ it('shows a done card as it was when it gains a check', () => {
 
 it('does not call a card verified, and so fit to integrate, by weaker checks than it failed', () =>
   expect(cardAfter(['gates'], round('failed'), checks('diff'), round('verified')).verdict).toBeNull());
+
+it("keeps what became of a card's lane until the lane has a new commit", () => {
+  const roundAt = (commit) => [['finished', { to: 'review', status: 'completed', lane: { commit } }]];
+  const integrated = (status) => [['integrated', { status, runId: status }]];
+  const merged = [roundAt('a'), integrated('conflict'), integrated('merged'), integrated('not_reached'), roundAt('a')];
+  expect(cardAfter([], ...merged).integration).toEqual({ status: 'merged', runId: 'merged' });
+  expect(cardAfter([], ...merged, roundAt('b')).integration).toBeNull();
+});

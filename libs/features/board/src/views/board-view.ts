@@ -51,7 +51,10 @@ export class BoardView {
       const { rows, nextCursor } = toPage(inColumn, limit, ({ place }) => place);
       return { name, count: inColumn[0]?.count ?? 0, cards: rows.map(toDto), nextCursor };
     });
-    return { projectId: (await this.projects.board(orgId)).id, ...(await this.reviewLimit.of(orgId)), columns };
+    const { inReview } = await this.db.one<{ inReview: number }>`
+      SELECT count(*) AS in_review FROM cards WHERE org_id = ${orgId} AND NOT archived AND "column" = 'review'`;
+    const { id: projectId } = await this.projects.board(orgId);
+    return { projectId, ...(await this.reviewLimit.of(orgId)), inReview, columns };
   }
 
   async list(orgId: string, query: CardQuery): Promise<CardListDto> {
@@ -125,6 +128,7 @@ export class BoardView {
         runId: run?.id ?? null,
         hasChecks: row.hasChecks,
         verdict: row.verdict,
+        integration: row.integration,
         rounds,
         lastResult,
         commentCount,

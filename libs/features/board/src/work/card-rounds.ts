@@ -31,10 +31,11 @@ function columnAfter(card: Card, status: EndStatus): CardColumn {
   return goesOn ? 'todo' : 'review';
 }
 
-/** A card shows the receipt and the transcript of its latest run. */
+/** A card shows the receipt and the transcript of its latest run, and links to the integration of its lane. */
 export const CARD_RETENTION = retention({
   inUse: ({ orgId }) => [
     sql`SELECT DISTINCT ON (stream) data->>'runId' FROM events WHERE org_id = ${orgId} AND type = 'card.started' ORDER BY stream, id DESC`,
+    sql`SELECT integration->>'runId' FROM cards WHERE org_id = ${orgId} AND integration IS NOT NULL`,
   ],
 });
 

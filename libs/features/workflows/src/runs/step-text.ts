@@ -1,4 +1,4 @@
-import { clipToLine, fillVariables, variablesIn, type Workflow, type WorkflowStep } from '#rules';
+import { clipToLine, fillVariables, SUMMARY_TAG, variablesIn, type Workflow, type WorkflowStep } from '#rules';
 import { latestOf, nextRoundOf, type Attempt, type WorkflowRun } from './workflow-run.js';
 
 /** Keeps the start and the end of a long text, since a log has its verdict at the end. */
@@ -48,5 +48,7 @@ export function shownAtGate(run: WorkflowRun, { steps }: Workflow, gate: Workflo
     const { runId, summary = '' } = latestOf(run, name) ?? {};
     return runId ? `- ${name} (${runId})${summary && `: ${clipToLine(summary, 300)}`}` : [];
   });
-  return results.length ? `${message}\n\nThe steps before this one:\n\n${results.join('\n')}` : message;
+  // The tag is meant for Parallax. Only its name is replaced, so the person still reads all that later steps get.
+  const text = message.replaceAll(SUMMARY_TAG, 'Summary');
+  return results.length ? `${text}\n\nThe steps before this one:\n\n${results.join('\n')}` : text;
 }

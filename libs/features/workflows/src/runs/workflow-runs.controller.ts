@@ -7,6 +7,7 @@ import { titleFrom } from '#rules';
 import { isOn } from '../definitions/workflow.entity.js';
 import { Workflows } from '../definitions/workflows.js';
 import { WorkflowEngine } from './workflow-engine.js';
+import type { Start } from './workflow-events.js';
 import {
   OneWorkflowRunDto,
   toAttemptDto,
@@ -36,17 +37,25 @@ export class WorkflowRunsController {
     @Param('id') workflowId: string,
     @Body() dto?: WorkflowStartDto,
   ): Promise<OneWorkflowRunDto> {
-    const stored = await this.workflows.get(caller.orgId, workflowId);
-    if (!isOn(stored)) throw conflict('workflow_off', `The workflow is ${stored.paused ? 'paused' : 'disabled'}.`);
-    const { name } = stored.definition;
     const input = dto?.input ?? '';
-    const title = dto?.title ?? (titleFrom(input) || name);
-    const actor = actorOf(caller);
-    const { id } = await this.runs.begin(
-      { orgId: caller.orgId, actor, depth: 1 },
-      { workflowId, version: stored.version, name, title, input, origin: 'manual', trigger: { type: 'manual', actor } },
-    );
-    return this.getWorkflowRun(caller, id);
+    const trigger = { type: 'manual', actor: actorOf(caller) };
+    return this.start(caller, workflowId, { input, title: dto?.title ?? titleFrom(input), trigger });
+  }
+
+  @Post('workflow-runs/:id/retry')
+  @Idempotent()
+  @Operation('Run a workflow again, with the input and trigger of a run that did not complete', OneWorkflowRunDto, {
+    status: 201,
+    description:
+      "It begins at the first step of the workflow as it is now. For one that a route started, retry the route's run.",
+  })
+  async retryWorkflowRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowRunDto> {
+    const { workflowId, ending, parent, input, title, trigger, byStranger } = await this.runs.get(caller.orgId, id);
+    if (!ending || ending === 'completed')
+      throw conflict('not_retryable', `The workflow run ${ending ? 'has completed' : 'has not ended'}.`);
+    // Only the route's run carries the item's claim, marker and outcome.
+    if (parent) throw conflict('not_retryable', `Run ${parent.runId} stands for this workflow run. Retry that one.`);
+    return this.start(caller, workflowId, { input, title, trigger, byStranger });
   }
 
   @Get('workflow-runs')
@@ -73,6 +82,21 @@ export class WorkflowRunsController {
   @Operation('Cancel a workflow run, with the requests and runs of its steps', OneWorkflowRunDto)
   async cancelWorkflowRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowRunDto> {
     await this.engine.cancel(caller.orgId, id, actorOf(caller));
+    return this.getWorkflowRun(caller, id);
+  }
+
+  private async start(
+    caller: Caller,
+    workflowId: string,
+    given: Pick<Start, 'input' | 'title' | 'trigger' | 'byStranger'>,
+  ) {
+    const stored = await this.workflows.get(caller.orgId, workflowId);
+    if (!isOn(stored)) throw conflict('workflow_off', `The workflow is ${stored.paused ? 'paused' : 'disabled'}.`);
+    const { name } = stored.definition;
+    const { id } = await this.runs.begin(
+      { orgId: caller.orgId, actor: actorOf(caller), depth: 1 },
+      { ...given, workflowId, version: stored.version, name, title: given.title || name, origin: 'manual' },
+    );
     return this.getWorkflowRun(caller, id);
   }
 
