@@ -48,7 +48,7 @@ export function clickFlows(dashboard) {
     await button('Approve', row('Docs')).dblclick();
     await dashboard.withGuardHeld(async () => {
       open();
-      await dashboard.noticed('Approved “ship” of “Docs”.');
+      await dashboard.noticed('Approved “Docs” at “ship”.');
       await row('Docs').waitFor({ state: 'detached' });
       const approve = button('Approve', row('Billing'));
       expect(await approve.isDisabled()).toBe(true);
@@ -68,7 +68,7 @@ export function clickFlows(dashboard) {
     });
     await button('Reject', row('Wipe the data')).click();
     await button('Reject and end the run').click();
-    await dashboard.noticed('Rejected “ship” of “Wipe the data”.');
+    await dashboard.noticed('Rejected “Wipe the data” at “ship”.');
     expect(await Promise.all([first, second, third].map(statusOf))).toEqual(['approved', 'rejected', 'rejected']);
   });
 
@@ -80,14 +80,14 @@ export function clickFlows(dashboard) {
     await world.api.rejectGate({ path: first });
     await row('Above').waitFor({ state: 'detached' });
     await page.mouse.up();
-    await dashboard.noticed('Approved “ship” of “Pressed”.');
+    await dashboard.noticed('Approved “Pressed” at “ship”.');
     expect([await statusOf(pressed), await statusOf(below)]).toEqual(['approved', 'waiting']);
   });
 
   it('withdraws a confirmation when what it asks about has gone', async () => {
     const [gate] = await showGates('Contested');
     await button('Reject', row('Contested')).dblclick();
-    await dialog().getByText('Reject “ship” of “Contested”?').waitFor();
+    await dialog().getByText('Reject “Contested” at “ship”?').waitFor();
     await dashboard.world.api.approveGate({ path: gate });
     await see('This has changed since you were asked, so nothing was done.');
     expect(await button('Reject and end the run').isDisabled()).toBe(true);

@@ -93,4 +93,20 @@ export function kanbanFlows(dashboard) {
       'its last run failed; its run 1 of 5',
     );
   });
+
+  it('no longer offers to stop a run that has ended while the person was asked', async () => {
+    const { page, world } = dashboard;
+    const agent = world.agent();
+    const card = await add('Nearly finished', to(agent));
+    await dashboard.visit('/kanban?search=Nearly');
+    await tile('Nearly finished', 'Doing').getByText('Running').waitFor();
+    await button(`Move #${card.number}`).click();
+    await page.getByRole('menuitem', { name: 'To do' }).click();
+    await button('Stop and move').waitFor();
+    (await agent.run()).complete();
+    await page.getByText('This has changed since you were asked').waitFor();
+    expect(await button('Stop and move').isDisabled()).toBe(true);
+    await button('Go back').click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+  });
 }

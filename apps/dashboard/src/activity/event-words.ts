@@ -21,4 +21,4 @@ export function describeEvent({ type, changes }: EventDto): string {
 }
 
 /** Removes the key id that the event log adds after a key's name. */
-export const nameOfActor = (actor: string) => actor.replace(/ \(key_\w+\)$/, '');
+export const nameOfActor = (actor: string) => actor.replace(/ \(key_\w+\)/, '');

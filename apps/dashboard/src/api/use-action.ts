@@ -13,6 +13,7 @@ export interface ActionOptions<Result, Input> {
   onSuccess?: (result: Result, input: Input) => void;
   /** The caller shows `error` itself, as a form does, so there is a toast only if the caller has left the screen. */
   showsError?: boolean;
+  errorTitle?: string;
   /** Names the draft that is sent. A draft that is sent again after a return to its screen keeps its Idempotency-Key. */
   draftName?: string;
 }
@@ -38,7 +39,7 @@ export const problemsOf = (error: Error | null) => (error instanceof ParallaxErr
  */
 export function useAction<Result, Input = void>(
   act: (api: Parallax, input: Input) => Promise<Result>,
-  { done, onSuccess, showsError, draftName }: ActionOptions<Result, Input> = {},
+  { done, onSuccess, showsError, errorTitle = 'That did not work', draftName }: ActionOptions<Result, Input> = {},
 ) {
   const session = useSession();
   const api = useMemo(() => clientFor(session.api, draftName), [session.api, draftName]);
@@ -59,7 +60,7 @@ export function useAction<Result, Input = void>(
     onError: (error) => {
       const message = problemsOf(error).map(describeProblem).join(' ') || error.message;
       if (!showsError || !isOnScreen.current)
-        notifications.show({ color: 'red', title: 'That did not work', message, autoClose: 10_000 });
+        notifications.show({ color: 'red', title: errorTitle, message, autoClose: 10_000 });
       // A refusal often means that the screen is out of date.
       void refreshQueries();
     },

@@ -10,6 +10,7 @@ import { Notice } from '../ui/notice.js';
 import { ConflictInForm, type StoredCopy, type Versioned } from './conflict.js';
 import { useKeptDraft } from './drafts.js';
 import { Form } from './form.js';
+import classes from './form.module.css';
 import { differences, valueAt } from './paths.js';
 
 interface FormDialogProps<Draft, Result> extends Pick<ActionOptions<Result, Draft>, 'done' | 'onSuccess'> {
@@ -81,6 +82,7 @@ export function FormDialog<Draft extends object, Result>(props: FormDialogProps<
     done,
     draftName,
     showsError: true,
+    errorTitle: `“${title}” did not work`,
     onSuccess: (result, sent) => {
       discardAndClose();
       onSuccess?.(result, sent);
@@ -93,6 +95,7 @@ export function FormDialog<Draft extends object, Result>(props: FormDialogProps<
       opened
       title={title}
       size={580}
+      classNames={{ content: classes.dialog }}
       withCloseButton={false}
       onClose={onClose}
       closeOnClickOutside={!hasChanges(edit)}
@@ -118,7 +121,7 @@ export function FormDialog<Draft extends object, Result>(props: FormDialogProps<
           />
         )}
         {children}
-        <Group justify="flex-end" gap={8} mt={6}>
+        <Group justify="flex-end" gap={8} className={classes.dialogButtons}>
           <Button {...ACTS} variant="default" onClick={discardAndClose}>
             {cancel}
           </Button>

@@ -149,8 +149,14 @@ export function ListEntry({ list, index, children }: { list: string; index: numb
       ),
     );
   const prefix = `${list}[${index}].`;
+  // The server ends a problem with the name of its step, which is plain enough inside that step's own fields.
   const own = (all: ProblemDto[]) =>
-    all.flatMap(({ path, message }) => (path.startsWith(prefix) ? { path: path.slice(prefix.length), message } : []));
+    all
+      .filter(({ path }) => path.startsWith(prefix))
+      .map(({ path, message }) => ({
+        path: path.slice(prefix.length),
+        message: message.replace(/ \(step ".*"\)$/, ''),
+      }));
   const form: FormState = {
     ...outer,
     draft: entriesOf(draft)[index]!,

@@ -112,7 +112,7 @@ const hasLaneToMerge = ({ column, verdict, receipt }: CardDetailDto) =>
   !!receipt?.lane?.branch && (column === 'done' || (column === 'review' && verdict === 'verified'));
 
 function CardActions({ card }: { card: CardDetailDto }) {
-  const { move, moving, dialog } = useMove();
+  const { move, moving, dialog } = useMove([card]);
   const path = cardParams(card);
   if (card.archived) {
     return (

@@ -69,7 +69,7 @@ export function KanbanScreen() {
 function Columns({ board, filter }: { board: BoardDto; filter: BoardFilter }) {
   const { columns } = board;
   const [dragged, setDragged] = useState<CardDto | null>(null);
-  const { dialog, ...moves } = useMove();
+  const { dialog, ...moves } = useMove(columns.flatMap(({ cards }) => cards));
   const controls = { ...moves, dragged, setDragged };
   const { values, set } = useFilters(['column']);
   const chosen = columns.find(({ name }) => name === values.column)?.name ?? 'todo';

@@ -1,6 +1,6 @@
 import { Menu, Text } from '@mantine/core';
 import { Play } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { ParallaxError, type CardDto, type Parallax } from '#sdk';
 import { useAction } from '../api/use-action.js';
 import { TextField } from '../forms/fields.js';
@@ -24,8 +24,8 @@ export interface CardMoves {
   latest: { card: CardDto; column: ColumnName } | undefined;
 }
 
-/** The caller draws `dialog`, which asks for a reason when the server wants evidence. */
-export function useMove(): CardMoves & { dialog: ReactNode } {
+/** `shown` are the cards on screen. The caller draws `dialog`, which asks for a reason when the server wants evidence. */
+export function useMove(shown: CardDto[]): CardMoves & { dialog: ReactNode } {
   const [refused, setRefused] = useState<CardDto>();
   const send = async (api: Parallax, { card, column }: NonNullable<CardMoves['latest']>) => {
     try {
@@ -38,10 +38,16 @@ export function useMove(): CardMoves & { dialog: ReactNode } {
   };
   const { mutate, isPending, variables } = useAction(send);
   const confirm = useConfirm();
+  const [asked, setAsked] = useState<{ card: CardDto; withdraw: () => void }>();
+  useEffect(() => {
+    if (shown.some(({ number, runId }) => number === asked?.card.number && runId !== asked.card.runId))
+      asked?.withdraw();
+  }, [shown, asked]);
   const move: Move = (card, column) => {
     if (!isBeingWorkedOn(card)) return mutate({ card, column });
     const body = `An agent is working on “${card.title}”. Moving the card cancels that run.`;
-    confirm({ title: 'Stop its run?', body, verb: 'Stop and move', danger: true }, () => mutate({ card, column }));
+    const question = { title: 'Stop its run?', body, verb: 'Stop and move', danger: true };
+    setAsked({ card, withdraw: confirm(question, () => mutate({ card, column })) });
   };
   const dialog = refused && <OverrideDialog card={refused} onClose={() => setRefused(undefined)} />;
   return { move, dialog, moving: isPending ? variables.card.number : undefined, latest: variables };

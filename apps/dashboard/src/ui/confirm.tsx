@@ -60,12 +60,13 @@ function ask({ title, body, verb, danger }: Confirmation, onConfirm: () => void)
 
 /**
  * Returns a function that asks before it acts. The question is withdrawn when `subject` changes or the asking component
- * leaves the screen, so an answer applies only to what was shown.
+ * leaves the screen, so an answer applies only to what was shown. Asking returns a function that withdraws it too.
  */
-export function useConfirm(subject?: string): (confirmation: Confirmation, onConfirm: () => void) => void {
+export function useConfirm(subject?: string): (confirmation: Confirmation, onConfirm: () => void) => () => void {
   const withdraw = useRef<() => void>(undefined);
   useEffect(() => () => withdraw.current?.(), [subject]);
   return (confirmation, onConfirm) => {
     withdraw.current = ask(confirmation, onConfirm);
+    return withdraw.current;
   };
 }

@@ -1,5 +1,6 @@
 import { CloseButton, Combobox, InputBase, Pill, PillsInput, useCombobox, type InputWrapperProps } from '@mantine/core';
 import { useEffect, useEffectEvent, useState, type ChangeEvent, type KeyboardEvent } from 'react';
+import { ACTS } from './click-guard.js';
 
 export interface Option {
   value: string;
@@ -170,7 +171,7 @@ export function Picker(props: PickerProps) {
                 <Pill
                   key={value}
                   withRemoveButton={isEditable}
-                  removeButtonProps={{ 'aria-label': `Remove ${label}`, 'aria-hidden': false }}
+                  removeButtonProps={{ ...ACTS, 'aria-label': `Remove ${label}`, 'aria-hidden': false }}
                   onRemove={() => picked.onRemove(value)}
                 >
                   {label}
@@ -183,7 +184,7 @@ export function Picker(props: PickerProps) {
           </PillsInput>
         </Combobox.DropdownTarget>
       ) : (
-        <Combobox.Target withExpandedAttribute>
+        <Combobox.Target withExpandedAttribute targetType={takesText ? 'input' : 'button'}>
           <InputBase
             {...frame}
             {...input}

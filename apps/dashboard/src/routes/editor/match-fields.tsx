@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { ChoiceField, TagsField, TextField } from '../../forms/fields.js';
 import { GroupMessages, useForm } from '../../forms/form.js';
 import { isRecord, valueAt } from '../../forms/paths.js';
+import { ACTS } from '../../ui/click-guard.js';
 import { CLAUSES, OPERATORS, type Clause } from './clauses.js';
 import classes from './editor.module.css';
 import { useDraftSuggestions, useTriggerType } from './suggestions.js';
@@ -69,6 +70,7 @@ function Row({ path, label, subject = label, verb, children }: RowProps) {
       <div className={classes.object}>{children}</div>
       {!readOnly && (
         <ActionIcon
+          {...ACTS}
           className={classes.remove}
           aria-label={`Remove the condition ${label}`}
           onClick={() => set(path, undefined)}

@@ -4,6 +4,7 @@ import { takesPrompts, useAgents, useRunners } from '../../api/lists.js';
 import { CodeField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
 import { GroupMessages, useForm } from '../../forms/form.js';
 import { isRecord, textAt, valueAt } from '../../forms/paths.js';
+import { ACTS } from '../../ui/click-guard.js';
 import classes from './editor.module.css';
 import { TemplateField, type ResultVariables } from './template-field.js';
 
@@ -63,6 +64,7 @@ export function ShellFields({ results }: { results: ResultVariables }) {
           <TemplateField keepEmpty path={['inputs', name]} label={`$INPUT_${name}`} rows={1} results={results} />
           {!readOnly && (
             <CloseButton
+              {...ACTS}
               size="sm"
               aria-label={`Remove the input ${name}`}
               onClick={() => set(['inputs', name], undefined)}

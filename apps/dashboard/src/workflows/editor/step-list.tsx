@@ -4,6 +4,7 @@ import { useRef, useState } from 'react';
 import { Fields, TextField } from '../../forms/fields.js';
 import { ListEntry, useForm } from '../../forms/form.js';
 import { textAt } from '../../forms/paths.js';
+import { ACTS } from '../../ui/click-guard.js';
 import { useConfirm } from '../../ui/confirm.js';
 import { Panel } from '../../ui/page.js';
 import { Dim } from '../../ui/text.js';
@@ -117,17 +118,23 @@ function StepCard({ index, startsOpen, onMove, onRemove }: StepCardProps) {
               </div>
               {!readOnly && (
                 <div className={classes.moves}>
-                  <ActionIcon aria-label={`Move ${label} up`} disabled={index === 0} onClick={() => onMove(index - 1)}>
+                  <ActionIcon
+                    {...ACTS}
+                    aria-label={`Move ${label} up`}
+                    disabled={index === 0}
+                    onClick={() => onMove(index - 1)}
+                  >
                     <ArrowUp size={15} />
                   </ActionIcon>
                   <ActionIcon
+                    {...ACTS}
                     aria-label={`Move ${label} down`}
                     disabled={index === steps.length - 1}
                     onClick={() => onMove(index + 1)}
                   >
                     <ArrowDown size={15} />
                   </ActionIcon>
-                  <ActionIcon aria-label={`Remove ${label}`} onClick={() => confirm(removal, onRemove)}>
+                  <ActionIcon {...ACTS} aria-label={`Remove ${label}`} onClick={() => confirm(removal, onRemove)}>
                     <Trash2 size={15} />
                   </ActionIcon>
                 </div>

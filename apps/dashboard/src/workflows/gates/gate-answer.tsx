@@ -15,7 +15,7 @@ import classes from './gate.module.css';
 
 type Verdict = 'approve' | 'reject';
 
-const nameOf = ({ step, title }: GateDto) => `${quoted(step)} of ${quoted(title)}`;
+const nameOf = ({ step, title }: GateDto) => `${quoted(title)} at ${quoted(step)}`;
 
 const rejecting = (gate: GateDto) => ({
   title: `Reject ${nameOf(gate)}?`,

@@ -2,6 +2,7 @@ import { Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { StepAttemptDto, WorkflowRunDetailDto } from '#sdk';
 import { spelledOut } from '#wording';
+import { nameOfActor } from '../../activity/event-words.js';
 import { useApiQuery } from '../../api/queries.js';
 import { Row, Rows } from '../../overview/rows.js';
 import { LinkButton, pathTo } from '../../ui/links.js';
@@ -91,7 +92,8 @@ export function Attempts({ run: { attempts, definition } }: { run: WorkflowRunDe
             detail={
               <>
                 {status.label}
-                {by && `${attempt.status === 'lapsed' ? ', once approved' : ''} by ${by}`} ·{' '}
+                {by && `${attempt.status === 'lapsed' ? ', once approved' : ''} by ${nameOfActor(by)}`}
+                {endedAt ? ' after ' : ' · '}
                 <Elapsed from={startedAt} to={endedAt} />
               </>
             }

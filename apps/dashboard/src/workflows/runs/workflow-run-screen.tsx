@@ -1,6 +1,7 @@
 import { RotateCw, Square } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { Parallax, WorkflowRunDetailDto } from '#sdk';
+import { nameOfActor } from '../../activity/event-words.js';
 import { useApiQuery } from '../../api/queries.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { Copyable } from '../../ui/copyable.js';
@@ -124,7 +125,7 @@ function WorkflowRun({ run }: { run: WorkflowRunDetailDto }) {
       {run.gateId && <OpenGate key={run.gateId} id={run.gateId} />}
       {run.error && (
         <Notice tone={hasFailed ? 'bad' : 'quiet'} title={hasFailed ? 'The workflow failed' : undefined}>
-          <span style={{ whiteSpace: 'pre-wrap' }}>{run.error}</span>
+          <span style={{ whiteSpace: 'pre-wrap' }}>{hasFailed ? run.error : nameOfActor(run.error)}</span>
         </Notice>
       )}
       <Section title="Steps">
@@ -156,7 +157,7 @@ function WorkflowRunFacts({ run }: { run: WorkflowRunDetailDto }) {
         </Fact>
         <Fact name="Item">{run.ref && <OutsideLink href={run.url}>{run.ref}</OutsideLink>}</Fact>
         <Fact name="Started by">
-          {run.startedBy}
+          {nameOfActor(run.startedBy)}
           {!['manual', run.startedBy].includes(run.origin) && <Dim> ({run.origin})</Dim>}
         </Fact>
         <Fact name="Route's run">
