@@ -7783,7 +7783,7 @@ export type ProjectInput = {
      */
     id: string;
     /**
-     * The tracker's API, such as `https://HOST/api/v3` for GitHub Enterprise.
+     * The tracker's API, when it is self-hosted or not the usual one.
      */
     apiUrl?: string;
     /**
@@ -7828,7 +7828,7 @@ export type ProjectInput = {
      */
     id: string;
     /**
-     * The tracker's API, such as `https://HOST/api/v3` for GitHub Enterprise.
+     * The tracker's API, when it is self-hosted or not the usual one.
      */
     apiUrl?: string;
     /**
