@@ -16,6 +16,7 @@ export * from './ids.js';
 export * from './item-edits.js';
 export * from './item.js';
 export * from './lanes/citations.js';
+export * from './lanes/context-files.js';
 export * from './lanes/kept-files.js';
 export * from './lanes/lane-order.js';
 export * from './lanes/lane-terms.js';

@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import { isWorkflowAgent, type LaneTerms, type Route, type TriggerType } from '#rules';
+import { isWorkflowAgent, type ContextFile, type LaneTerms, type Route, type TriggerType } from '#rules';
 import type { ApprovalDto, ControlDto, UsageDto } from './protocol/protocol.dto.js';
 import type { SteeringDto } from './protocol/steering.dto.js';
 import type { Findings } from './receipts.js';
@@ -40,6 +40,8 @@ export interface Execution extends LaneTerms {
   sessionId: string | null;
   /** Only a shell step has these, and its prompt is its command. */
   inputs?: Record<string, string>;
+  /** For a lane's agent to read. Pass them through `fitContextFiles`. */
+  contextFiles?: ContextFile[] | undefined;
   /** For a fix: the URL of the pull request that the work is in. */
   pullRequest?: string | undefined;
 }

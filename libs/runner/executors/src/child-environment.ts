@@ -1,4 +1,4 @@
-import { MCP_PATH, secretsInVariables } from '#rules';
+import { CONTEXT_VARIABLE, MCP_PATH, secretsInVariables } from '#rules';
 import { CERTIFICATE_VARIABLES } from '#runner/processes';
 import type { RunRequest } from './executor.js';
 
@@ -40,6 +40,7 @@ export function factsOf(request: RunRequest): Record<string, string> {
   return {
     PARALLAX_AGENT: request.agentProfile,
     ...(request.model ? { PARALLAX_MODEL: request.model } : {}),
+    ...(request.contextFolder && { [CONTEXT_VARIABLE]: request.contextFolder }),
     ...(request.runKey && { [RUN_KEY_VARIABLE]: request.runKey, PARALLAX_SERVER_URL: request.serverUrl ?? '' }),
   };
 }

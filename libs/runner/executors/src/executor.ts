@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { contractSchema, laneOrderSchema, type Contract, type Evidence } from '#rules';
+import { contextFileSchema, contractSchema, laneOrderSchema, type Contract, type Evidence } from '#rules';
 import type { Isolation, ProcessToConfine } from '#runner/processes';
 import type { Wakeup } from './timing.js';
 
@@ -18,6 +18,8 @@ export const assignmentSchema = z.object({
   /** Narrows the agent's own contract. */
   contract: contractSchema.optional(),
   lane: laneOrderSchema.optional(),
+  /** For a lane's agent to read. A run outside a lane ignores them. */
+  contextFiles: z.array(contextFileSchema).optional(),
   /** The work is on a stranger's text or code. */
   isUntrusted: z.boolean().optional(),
   /** Opens the agent's endpoints on the server. It must stay out of command lines. */
@@ -33,6 +35,8 @@ export interface RunRequest extends Assignment {
   cwd?: string | undefined;
   /** The repository that `cwd` is a lane of. */
   repository?: ProcessToConfine['repository'];
+  /** In a lane: the folder of the run's context files, which the agent may read. */
+  contextFolder?: string | undefined;
   /** Holds the folder of a run that has neither a lane nor a `cwd`. The runner sets it to a place that outlasts a reboot. */
   scratchRoot?: string | undefined;
   /** The attempt's number, from 2, for a run that starts again after a usage limit or a stop of the runner. */

@@ -68,7 +68,12 @@ export class Folders {
     return join(this.checkouts, prefixOf(runId) + randomBytes(4).toString('hex'));
   }
 
-  /** The same for a short-lived folder of git calls, which may belong to no run. */
+  /** Holds the files that the run's agent is given to read. It lies among the checkouts, so it is cleaned up with them. */
+  contextOf(runId: string): string {
+    return join(this.checkouts, `${prefixOf(runId)}context`);
+  }
+
+  /** Like `newCheckout`, for a short-lived folder of git calls, which may belong to no run. */
   newScratch({ git }: Repository): string {
     return this.newCheckout(git.runId ?? 'view');
   }

@@ -1904,6 +1904,21 @@ export type PollDto = {
     waitSeconds?: number;
 };
 
+export type ContextFileDto = {
+    /**
+     * Lower-case letters, digits, dots, hyphens and underscores.
+     */
+    name: string;
+    /**
+     * What the file holds. The prompt lists it beside the name.
+     */
+    about: string;
+    /**
+     * Its content.
+     */
+    text: string;
+};
+
 export type AssignmentDto = {
     /**
      * The run. Also the idempotency key to start it with.
@@ -1955,6 +1970,10 @@ export type AssignmentDto = {
      * Where to work, and what to check afterwards. Without it, a lane of its own.
      */
     lane?: LaneOrder;
+    /**
+     * For a lane's agent to read, in the folder `PARALLAX_CONTEXT`.
+     */
+    contextFiles?: Array<ContextFileDto>;
     /**
      * The work is on a stranger's text or code, so its sandbox limits the network.
      */

@@ -1,6 +1,6 @@
 import { AgentOfferDto, RunnerIdentityDto } from '#domain/fleet';
 import { Field } from '#platform/http';
-import type { Contract, Evidence, LaneOrder } from '#rules';
+import type { ContextFile, Contract, Evidence, LaneOrder } from '#rules';
 import type {
   Approval,
   Assignment,
@@ -63,6 +63,17 @@ export class PollDto extends RunnerIdentityDto {
   waitSeconds?: number;
 }
 
+export class ContextFileDto implements ContextFile {
+  @Field.string('Lower-case letters, digits, dots, hyphens and underscores.')
+  name!: string;
+
+  @Field.string('What the file holds. The prompt lists it beside the name.')
+  about!: string;
+
+  @Field.string('Its content.')
+  text!: string;
+}
+
 export class AssignmentDto implements Assignment {
   @Field.string('The run. Also the idempotency key to start it with.')
   runId!: string;
@@ -103,6 +114,9 @@ export class AssignmentDto implements Assignment {
     optional: true,
   })
   lane?: LaneOrder;
+
+  @Field.objects("For a lane's agent to read, in the folder `PARALLAX_CONTEXT`.", ContextFileDto, { optional: true })
+  contextFiles?: ContextFileDto[];
 
   @Field.boolean("The work is on a stranger's text or code, so its sandbox limits the network.", { optional: true })
   isUntrusted?: boolean;

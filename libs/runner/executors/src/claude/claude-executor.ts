@@ -61,6 +61,7 @@ function commandOf(agent: ClaudeAgent, { run, model, confinement }: CodingJob, s
     // Of a flag that is given twice the last counts, so `args` can override the defaults but not the contract.
     ...(allowedTools ? [] : permissionFlags(agent, undefined)),
     ...mcpFlags(run.request),
+    ...flag('add-dir', run.request.contextFolder),
     // A checkout's settings may ask for Claude Code's own sandbox, which cannot start inside ours.
     ...(confinement ? flag('settings', JSON.stringify({ sandbox: { enabled: false } })) : []),
     ...(agent.args ?? []),

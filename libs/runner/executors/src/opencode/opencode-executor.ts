@@ -48,6 +48,17 @@ function mcpSettingsOf({ run, env }: CodingJob): NodeJS.ProcessEnv {
   };
 }
 
+/** OpenCode refuses its file tools whatever lies outside the checkout, unless a rule allows it. */
+function contextSettingsOf({ run, env }: CodingJob): NodeJS.ProcessEnv {
+  const { contextFolder } = run.request;
+  if (!contextFolder) return {};
+  const own = Object(parseJson(env.OPENCODE_PERMISSION ?? '')) as { external_directory?: string | object };
+  const { external_directory: rules } = own;
+  const earlier = typeof rules === 'string' ? { '*': rules } : rules;
+  const allowed = { ...earlier, [`${contextFolder}/*`]: 'allow' };
+  return { OPENCODE_PERMISSION: JSON.stringify({ ...own, external_directory: allowed }) };
+}
+
 /** These permissions only deny, so that a contract cannot grant what OpenCode's own config withholds. */
 function permissionsOf({ run, env }: CodingJob): NodeJS.ProcessEnv {
   const { allowedTools, deniedTools = [], maxCostUsd, maxTurns } = run.request.contract ?? {};
@@ -75,8 +86,9 @@ function invocationOf(agent: OpencodeAgent, job: CodingJob, report: AgentRunRepo
     ...(job.model ? [`--model=${job.model}`] : []),
     sessionId ? `--session=${sessionId}` : `--title=${job.run.request.runId}`,
   ];
-  const mcp = mcpSettingsOf(job);
-  const env = { ...mcp, ...permissionsOf({ ...job, env: { ...job.env, ...mcp } }) };
+  const env: NodeJS.ProcessEnv = {};
+  for (const settingsOf of [mcpSettingsOf, contextSettingsOf, permissionsOf])
+    Object.assign(env, settingsOf({ ...job, env: { ...job.env, ...env } }));
   return { command, env, reader: new OpencodeReader(report) };
 }
 

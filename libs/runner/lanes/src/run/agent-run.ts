@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { maskSecrets, type Evidence } from '#rules';
 import { notice, overlay, overrule, warning, type RunOutcome, type RunResult } from '#runner/executors';
 import { gatherEvidence, verify } from '../checks/verify.js';
 import { LaneError } from '../errors.js';
+import { remove } from '../files.js';
 import { branchOf } from '../git/refs.js';
 import { Repository } from '../git/repository.js';
 import { keyFilesOf } from '../git/signing.js';
@@ -11,6 +13,7 @@ import { openLane, openThrowAway, type OpenLane } from '../opening/open-lane.js'
 import { ownIdentity, promptNoteFor } from '../opening/prompt-note.js';
 import { convertWorktree, worktreeRecordOf } from '../own-repository/convert.js';
 import { Lane } from '../own-repository/lane.js';
+import { writeContextFolder } from '../preparation/context-folder.js';
 import { prepareForAgent } from '../preparation/for-agent.js';
 import { maskNamedFilesAgain } from '../preparation/prepare.js';
 import { keepResults } from '../results/keep-results.js';
@@ -28,7 +31,8 @@ export class AgentRun extends LaneRun {
     const { place } = opened;
     const what = order.readOnly ? 'a throw-away checkout' : branchOf(order.key);
     run.log(notice(`Works in ${what} of "${repository.name}", from ${short(place.start)}, at ${place.folder}`));
-    const briefing = await this.brief(job, opened, await prepareForAgent(job, opened));
+    const more = [...(await prepareForAgent(job, opened)), ...(await writeContextFolder(job))];
+    const briefing = await this.brief(job, opened, more);
     job.signal.throwIfAborted();
     return () => this.work({ ...lane, place, ...briefing });
   }
@@ -41,6 +45,9 @@ export class AgentRun extends LaneRun {
       return (await endLeftovers(run, this.id, gate)) ? this.judge(lane.repository, place, result) : 'detached';
     await this.ifPossible(lane.repository, (repository) => this.convert(repository, place));
     await clearLocksOfResumed(run, place.folder).catch(() => undefined);
+    // The files are not synced, so a power cut may have taken them.
+    if (!existsSync(this.services.folders.contextOf(this.id)))
+      await this.ifPossible(lane.repository, (repository) => this.step(repository, writeContextFolder));
     // A journal may hold a checkpoint that was stored without a note.
     const briefAgain = (repository: Repository) => this.step(repository, (job) => this.brief(job, { place }));
     return this.work({ ...lane, place, ...(!lane.note && (await this.ifPossible(lane.repository, briefAgain))) });
@@ -78,6 +85,8 @@ export class AgentRun extends LaneRun {
     const { run } = this;
     const prompt = lane.note ? `${run.request.prompt}\n\n---\n${lane.note}\n` : run.request.prompt;
     const sharedFolders = (await this.ifPossible(lane.repository, (repository) => repository.sharedFolders())) ?? [];
+    const contextFolder = this.services.folders.contextOf(this.id);
+    const repository = { name: lane.repository, sharedFolders: [...sharedFolders, contextFolder] };
     // A folder that is gone is reported when the work is judged.
     lane.place.agentStartedAt ??= await markAgentStart(lane.place.folder).catch(() => undefined);
     let early: RunResult | undefined;
@@ -86,7 +95,7 @@ export class AgentRun extends LaneRun {
       get checkpoint() {
         return executorsCheckpoint();
       },
-      request: { ...run.request, prompt, cwd: lane.place.folder, repository: { name: lane.repository, sharedFolders } },
+      request: { ...run.request, prompt, cwd: lane.place.folder, repository, contextFolder },
       save: (executor) => {
         this.state = executor === null ? undefined : { lane, executor };
         return run.save(this.state ?? null);
@@ -102,6 +111,8 @@ export class AgentRun extends LaneRun {
     const result = { ...rest, output: masked(output), error: masked(error) };
     this.state = { lane };
     await this.save({ result });
+    // Removing it here saves `tidy` the git calls that it makes for a checkout. What is left is removed there.
+    await remove(contextFolder).catch(() => undefined);
     return this.judge(lane.repository, lane.place, result);
   }
 

@@ -64,7 +64,7 @@ export interface ProcessToConfine {
   isReadOnly?: boolean | undefined;
   /** Where its home, temporary folder and cache are made, if it must not share them with the rest of its run. */
   ownFolder?: string | undefined;
-  /** The lane's repository, and the folders of its clone that the lane borrows. */
+  /** The lane's repository, and the folders that the lane may read: parts of its clone, and the run's context. */
   repository?: { name: string; sharedFolders: string[] } | undefined;
   /** The work is on a stranger's text or code. */
   isUntrusted: boolean;
