@@ -27,7 +27,7 @@ jobs:
         with:
           node-version: 20
           cache: npm
-      # The checks get Postgres, Redis, actionlint and Compose through it.
+      # The checks get Postgres, Redis, Gitea, actionlint and Compose through it.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
