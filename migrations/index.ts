@@ -26,6 +26,7 @@ import { ExactTrust1798302000000 } from './1798302000000-exact-trust.js';
 import { RunFiles1798420000000 } from './1798420000000-run-files.js';
 import { DeferralCodes1798500000000 } from './1798500000000-deferral-codes.js';
 import { OpenItems1798590000000 } from './1798590000000-open-items.js';
+import { PollProgress1798600000001 } from './1798600000001-poll-progress.js';
 import { SavePasses1798620000000 } from './1798620000000-save-passes.js';
 import { RequestsByItem1798620010000 } from './1798620010000-requests-by-item.js';
 import { CardIntegration1798640000000 } from './1798640000000-card-integration.js';
@@ -60,6 +61,7 @@ export const MIGRATIONS = [
   RunFiles1798420000000,
   DeferralCodes1798500000000,
   OpenItems1798590000000,
+  PollProgress1798600000001,
   SavePasses1798620000000,
   RequestsByItem1798620010000,
   CardIntegration1798640000000,

@@ -133,7 +133,7 @@ it("spends no quota on the echoes of a run's markers and comment, but reads a ma
   const issue = stage.repo.openIssue({ title: 'Work', labels: ['go'] });
   await hasLabels(issue, ['go', 'parallax:done']);
   await stage.settle();
-  // Reads go in order, so once a new issue has its event, all that were asked for before are over.
+  // Reads begin in order, so once a new issue has its event, all that were asked for before have been sent.
   const readsOfIssue = async () => {
     const { number } = stage.repo.openIssue({ title: 'Later' });
     await eventually(async () => expect((await ticketEvents(stage))[0].ref).toBe(`acme/${stage.id}#${number}`));

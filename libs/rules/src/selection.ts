@@ -6,6 +6,7 @@ import { toChanges, type Item } from './item.js';
 import type { MarkerRecord } from './markers.js';
 import { MatcherIndex } from './matching/matcher-index.js';
 import { isChangeTrigger, type Matcher, type MatchInput } from './matching/matcher.js';
+import { normalizeName } from './text.js';
 import type { Route, TriggerType } from './route/route-schema.js';
 import { admitsStrangers, describeStranger, triggeringAction } from './trust.js';
 
@@ -66,6 +67,7 @@ export interface Selection {
 export class RouteSet {
   private readonly byId: Map<string, Matcher>;
   private readonly indexes = new Map<TriggerType, MatcherIndex>();
+  private names: Set<string> | undefined;
 
   constructor(readonly matchers: readonly Matcher[]) {
     this.byId = new Map(matchers.map((matcher) => [matcher.route.id, matcher]));
@@ -73,6 +75,12 @@ export class RouteSet {
 
   get(routeId: string): Matcher | undefined {
     return this.byId.get(routeId);
+  }
+
+  /** Whether some route asks for this label, login or other name. */
+  asksFor(name: string): boolean {
+    this.names ??= new Set(this.matchers.flatMap((matcher) => matcher.needs().flatMap(({ names }) => names)));
+    return this.names.has(normalizeName(name));
   }
 
   /** Returns every route that matches, and a few that may not, in selection order. */

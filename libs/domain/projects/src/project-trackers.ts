@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Database, SharedCaches, type SharedCache } from '#platform/database';
 import { Deployment } from '#platform/http';
+import { Queues } from '#platform/queue';
 import { TrackerError, type StoreLink, type Tracker } from '#sources/port';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
 import { CredentialClient, type CredentialLimits } from './credential-client.js';
@@ -9,6 +10,7 @@ import { Credentials } from './credentials.js';
 import { hasIdentity, SharedTokens } from './integrations/shared-tokens.js';
 import { followingSpecOf } from './project-spec.js';
 import type { Owner, Project } from './project.entity.js';
+import { RequestSlots } from './request-slots.js';
 
 interface Connected {
   tracker: Tracker;
@@ -31,6 +33,8 @@ export abstract class RunnerStores {
 export class ProjectTrackers {
   private readonly connected = new LRUCache<string, CachedTracker>({ max: 10_000, ttl: 3_600_000 });
   private readonly unlimited: SharedCache<CredentialLimits>;
+  /** By credential. */
+  private readonly slots = new LRUCache<string, RequestSlots>({ max: 10_000, memoMethod: () => new RequestSlots() });
 
   constructor(
     private readonly db: Database,
@@ -39,8 +43,10 @@ export class ProjectTrackers {
     private readonly deployment: Deployment,
     private readonly stores: RunnerStores,
     caches: SharedCaches,
+    queues: Queues,
   ) {
     this.unlimited = caches.create('credential-limits');
+    queues.stopping.signal.addEventListener('abort', () => this.slots.forEach((slots) => slots.close()));
   }
 
   async connect(project: Project): Promise<Connected> {
@@ -72,7 +78,8 @@ export class ProjectTrackers {
   open(spec: ProjectSpec, owner: Owner = 'api', stores?: StoreLink): Connected {
     const adapter = adapterFor(spec);
     const credential = adapter.credential?.nameOf(spec) ?? `${spec.provider} ${adapter.sourceOf(spec)}`;
-    const client = new CredentialClient(this.db, this.unlimited, credential, this.deployment.egress.fetchFor(owner));
+    const fetch = this.deployment.egress.fetchFor(owner);
+    const client = new CredentialClient(this.db, this.unlimited, credential, fetch, this.slots.memo(credential));
     if (!adapter.connect) throw new TrackerError('permanent', `The project "${spec.id}" has no tracker.`);
     return { tracker: adapter.connect(spec, client, stores), client };
   }

@@ -13,6 +13,20 @@ export interface ProjectSource extends Source {
   apiUrl: string | null;
 }
 
+/** A poll that has stored some of its pages. */
+export interface PollProgress {
+  /** Where the tracker goes on. Absent when the pages are to be read again from the first. */
+  position?: object | undefined;
+  /** When the poll began, in milliseconds, by the tracker's clock and by the server's. */
+  clock: number;
+  beganAt: number;
+  /** The stamps that were drawn before its first page, and before the pages that it stored last. */
+  stamp: number;
+  lastStamp: number;
+  /** The backlog of all its pages is one batch. */
+  batch: string;
+}
+
 /** A project's items are observed, and its events are routed, under the lock of its row. */
 @Entity('projects')
 export class Project {
@@ -35,7 +49,8 @@ export class Project {
   /** The sources that it watched before. Their items get their claims back if the project is pointed at one of them again. */
   @Column('jsonb') formerSources!: ProjectSource[];
   @Column('jsonb', { nullable: true }) cursor!: object | null;
-  /** The tracker's clock at the first poll. What is older is backlog. */
+  @Column('jsonb', { nullable: true }) pollProgress!: PollProgress | null;
+  /** The tracker's clock as the first poll began. It is set when that poll ends. What is older is backlog. */
   @Column('timestamptz', { nullable: true }) watchedSince!: Date | null;
   /** The stamp at which the last complete poll began. */
   @Column('bigint') polledStamp!: number;

@@ -22,6 +22,7 @@ type PollState = Partial<
   Pick<
     Project,
     | 'cursor'
+    | 'pollProgress'
     | 'watchedSince'
     | 'polledStamp'
     | 'lastPolledAt'
@@ -32,7 +33,7 @@ type PollState = Partial<
   >
 >;
 
-const UNPOLLED = { lastPolledAt: null, quota: null, tokenRefused: false, missingPermissions: [] };
+const UNPOLLED = { lastPolledAt: null, pollProgress: null, quota: null, tokenRefused: false, missingPermissions: [] };
 
 const UNWATCHED = { ...UNPOLLED, cursor: null, watchedSince: null };
 

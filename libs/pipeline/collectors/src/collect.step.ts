@@ -1,23 +1,33 @@
-import { isUnchanged, ItemReads, ProjectTrackers, Sources, type Project, type WantedRead } from '#domain/projects';
-import { GoneItems } from '#pipeline/agent-lock';
-import { Router, Routes } from '#pipeline/routing';
-import { backoffMs, Handles, Queues, Step } from '#platform/queue';
+import { Mutex } from 'async-mutex';
+import { ItemReads, type Project, type WantedRead } from '#domain/projects';
+import { backoffMs, EVERY_KEY_AT_ONCE, Handles, Queues, Step } from '#platform/queue';
 import { TrackerError } from '#sources/port';
-import type { TrackerRead } from './observation/item-planner.js';
-import { Observer } from './observation/observer.js';
+import { ItemReader } from './item-reader.js';
+import { ITEMS_AT_ONCE, ReadOrder } from './side-by-side.js';
 
-/** Reads the items that a project was asked to read again, one by one and in the order asked. The key is its uid. */
-@Handles('collect', 16)
+/** The reads of one project that are under way in this process. */
+class Reading {
+  /** By key. An item has one read at a time, which keeps its changes in order. */
+  readonly underWay = new Map<string, Promise<void>>();
+  readonly order = new ReadOrder();
+  /** The reads are stored one at a time, since each would hold a connection while it waited for the project's lock. */
+  readonly storing = new Mutex();
+  /** Some reads may be due that have not been begun. */
+  hasMore = true;
+  failure: { error: unknown } | undefined;
+  /** Ends the handler's wait, when a read has ended or another has been asked for. */
+  notify = (): void => undefined;
+}
+
+/** Reads the items that a project was asked to read again, several at a time. The key is its uid. */
+@Handles('collect', EVERY_KEY_AT_ONCE)
 export class CollectStep extends Step {
+  private readonly readings = new Map<string, Reading>();
+
   constructor(
     private readonly queues: Queues,
-    private readonly trackers: ProjectTrackers,
-    private readonly sources: Sources,
     private readonly reads: ItemReads,
-    private readonly observer: Observer,
-    private readonly routes: Routes,
-    private readonly router: Router,
-    private readonly goneItems: GoneItems,
+    private readonly reader: ItemReader,
   ) {
     super();
   }
@@ -26,51 +36,66 @@ export class CollectStep extends Step {
     for (const uid of await this.reads.projectsWithDueReads()) this.queues.wake('collect', uid);
   }
 
-  protected async handle(uid: string): Promise<void> {
-    while (!this.isStopping) {
-      const next = await this.reads.next(uid);
-      if (!next) return;
-      const { wanted, project } = next;
-      // Until the first poll, nothing says what is backlog.
-      if (!project.watchedSince || project.removedAt) return;
-      try {
-        if ((await this.read(project, wanted, project.watchedSince)) && wanted.isLast) return;
-      } catch (error) {
-        const until = error instanceof TrackerError && error.notBefore;
-        await this.reads.postpone(uid, wanted, until ? until.getTime() - Date.now() + 1 : backoffMs(wanted.failures));
-        if (!(error instanceof TrackerError)) throw error;
-        if (!wanted.failures) this.logger.warn(`Reading ${wanted.key} will be tried again: ${error.message}`);
-      }
-    }
+  /** A read that is asked for now begins at once, beside those that are under way. */
+  override absorb(uid: string): boolean {
+    this.readings.get(uid)?.notify();
+    return super.absorb(uid);
   }
 
-  /** Returns false if the project has changed meanwhile. */
-  private async read(project: Project, wanted: WantedRead, watchedSince: Date): Promise<boolean> {
-    if (!isUnchanged(await this.sources.identify(project), project)) return false;
-    const { tracker } = await this.trackers.connect(project);
-    const fetched = await tracker.read(wanted);
-    if (!isUnchanged(await this.sources.follow(project, fetched?.sourceName), project)) return false;
-    const read: TrackerRead = {
-      project,
-      tracker,
-      listening: await this.routes.listeningFor(project),
-      cause: 'read',
-      stamp: wanted.stamp,
-      fetchedItems: fetched ? [fetched] : [],
-      watchedSince,
-      newSince: watchedSince,
-      suspectHistory: wanted.suspectHistory,
-      waitsForHistory: wanted.failures < 2,
-    };
-    const finish = async () => {
-      await this.reads.done(project.uid, wanted);
-      if (!fetched) await this.goneItems.forget(project, wanted.key);
-    };
-    // A single read's events are routed in its transaction, which spares the agent a queue's delay. A burst's events are routed
-    // together, by a job.
-    const isLone = wanted.isLast && !wanted.failures;
-    const route = async (locked: Project) =>
-      isLone ? await this.router.decideLocked(locked) : this.queues.wake('route', project.uid);
-    return (await this.observer.observe(read, finish, route)) !== undefined;
+  protected async handle(uid: string): Promise<void> {
+    const reading = new Reading();
+    this.readings.set(uid, reading);
+    try {
+      do {
+        const notified = new Promise<void>((resolve) => (reading.notify = resolve));
+        if (!(await this.beginDueReads(uid, reading))) break;
+        await notified;
+      } while ((reading.underWay.size || reading.hasMore) && !reading.failure && !this.isStopping);
+    } finally {
+      await Promise.all(reading.underWay.values());
+      this.readings.delete(uid);
+    }
+    if (reading.failure) throw reading.failure.error;
+  }
+
+  /** Returns whether there is anything to wait for. */
+  private async beginDueReads(uid: string, reading: Reading): Promise<boolean> {
+    const { underWay } = reading;
+    const beingRead = [...underWay.keys()];
+    const room = ITEMS_AT_ONCE - beingRead.length;
+    if (!room) return true;
+    const due = await this.reads.next(uid, room, beingRead);
+    reading.hasMore = due.length === room;
+    for (const { wanted, project } of due) {
+      // Until the first poll has ended, nothing says what is backlog.
+      if (!project.watchedSince || project.removedAt) return false;
+      const done = this.readAndStore(reading, project, wanted, project.watchedSince)
+        .catch((error: unknown) => void (reading.failure ??= { error }))
+        .finally(() => {
+          underWay.delete(wanted.key);
+          reading.notify();
+        });
+      underWay.set(wanted.key, done);
+    }
+    return beingRead.length + due.length > 0;
+  }
+
+  private async readAndStore(reading: Reading, project: Project, wanted: WantedRead, watchedSince: Date) {
+    const isLone = () => reading.underWay.size === 1 && !reading.hasMore;
+    try {
+      const isStored = await reading.order.inTurn(
+        this.reader.read(project, wanted, watchedSince),
+        (found) => found && reading.storing.runExclusive(() => this.reader.store(found, isLone())),
+      );
+      // The project has changed, and the read is still due.
+      if (!isStored) this.queues.wake('collect', project.uid);
+    } catch (error) {
+      if (error instanceof TrackerError && this.isStopping) return;
+      const until = error instanceof TrackerError && error.notBefore;
+      const delayMs = until ? until.getTime() - Date.now() + 1 : backoffMs(wanted.failures);
+      await this.reads.postpone(project.uid, wanted, delayMs);
+      if (!(error instanceof TrackerError)) throw error;
+      if (!wanted.failures) this.logger.warn(`Reading ${wanted.key} will be tried again: ${error.message}`);
+    }
   }
 }

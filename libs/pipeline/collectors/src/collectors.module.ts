@@ -9,11 +9,14 @@ import { EventsModule } from '#platform/events';
 import { ClosedItems } from './closing/closed-items.js';
 import { MergedWork } from './closing/merged-work.js';
 import { CollectStep } from './collect.step.js';
+import { ItemReader } from './item-reader.js';
 import { AgentAccounts } from './observation/agent-accounts.js';
 import { ItemPlanner } from './observation/item-planner.js';
 import { Observer } from './observation/observer.js';
 import { POLL_TIMES, PollSchedules } from './poll-schedules.js';
 import { PollStep } from './poll.step.js';
+import { PollIntake } from './polling/poll-intake.js';
+import { Poller } from './polling/poller.js';
 import { ResyncController } from './resync.controller.js';
 import { RunEndReads, UNREAD_RUN_RETENTION } from './run-end-reads.js';
 import { ScheduleStep } from './schedule.step.js';
@@ -31,7 +34,10 @@ import { Webhooks } from './webhooks/webhooks.js';
     Observer,
     ScheduleStep,
     PollSchedules,
+    PollIntake,
+    Poller,
     PollStep,
+    ItemReader,
     CollectStep,
     RunEndReads,
     ClosedItems,

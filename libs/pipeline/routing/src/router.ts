@@ -38,6 +38,11 @@ export type RaisedEvent = NewEvent &
 
 type Event = RaisedEvent & { id: number };
 
+interface Decided {
+  id: number;
+  decision: Decision;
+}
+
 /** What the events that are decided together share. */
 interface Page {
   project: Project;
@@ -73,24 +78,25 @@ export class Router {
   /** Decides all pending events in the transaction that locked `project`, so a large backlog is held before any of it can start. */
   async decideLocked(project: Project): Promise<Map<number, Decision>> {
     const decisions = new Map<number, Decision>();
-    const batches = new Map<string, number[]>();
+    const batches = new Map<string, Decided[]>();
     const isInLargeBacklog = ({ batch }: Event) => (batches.get(batch ?? '')?.length ?? 0) > LARGEST_UNASKED_BACKLOG;
     for (let more = true; more;) {
       const events = (await this.log.lockUndecided(project.uid, EVENTS_AT_A_TIME)) as Event[];
       if (!events.length) break;
       more = events.length === EVENTS_AT_A_TIME;
+      for (const { batch } of events) {
+        if (batch && !batches.has(batch)) batches.set(batch, await this.requestedByEarlierPages(project, batch));
+      }
       const { page, decided } = await this.decideAll(project, events, isInLargeBacklog);
       await this.log.decide(decided);
       await this.storeDrafts(page);
       for (const { id, batch, decision } of decided) {
         decisions.set(id, decision);
-        if (!batch || decision.outcome !== 'dispatched') continue;
-        if (!batches.has(batch)) batches.set(batch, []);
-        batches.get(batch)?.push(id);
+        if (batch && decision.outcome === 'dispatched') batches.get(batch)?.push({ id, decision });
       }
     }
-    for (const ids of batches.values()) {
-      if (ids.length > LARGEST_UNASKED_BACKLOG) await this.holdBacklog(ids, decisions);
+    for (const requested of batches.values()) {
+      if (requested.length > LARGEST_UNASKED_BACKLOG) await this.holdBacklog(requested);
     }
     if (decisions.size) await this.decided.emit(decisions);
     return decisions;
@@ -220,9 +226,21 @@ export class Router {
     return this.requests.store(drafts.splice(0), ROUTING);
   }
 
+  /** A first poll is routed page by page, and none of its requests starts before it ends. So its pages count as one backlog. */
+  private async requestedByEarlierPages({ orgId, id, watchedSince }: Project, batch: string): Promise<Decided[]> {
+    if (watchedSince) return [];
+    return this.db.sql`
+      SELECT e.id, e.decision FROM requests q JOIN events e ON e.id = q.event_id
+      WHERE q.org_id = ${orgId} AND q.project_id = ${id} AND q.status IN ('waiting', 'held') AND e.batch = ${batch}
+        AND (e.decision->>'outcome' = 'dispatched' OR e.decision->>'reason' = ${HELD_AS_BACKLOG.reason})
+      LIMIT ${LARGEST_UNASKED_BACKLOG + 1}`;
+  }
+
   /** Holds what was dispatched before the backlog was known to be large. */
-  private async holdBacklog(eventIds: number[], decisions: Map<number, Decision>): Promise<void> {
-    const held = eventIds.map((id) => ({ id, decision: Object.assign(decisions.get(id)!, HELD_AS_BACKLOG) }));
+  private async holdBacklog(requested: Decided[]): Promise<void> {
+    const held = requested.filter(({ decision }) => decision.outcome === 'dispatched');
+    if (!held.length) return;
+    for (const { decision } of held) Object.assign(decision, HELD_AS_BACKLOG);
     await this.requests.hold(
       held.flatMap(({ decision }) => decision.requestId ?? []),
       { code: HELD_AS_BACKLOG.reason, reason: HELD_AS_BACKLOG.detail },

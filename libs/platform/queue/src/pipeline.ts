@@ -82,6 +82,7 @@ export class Pipeline implements OnModuleDestroy {
   async onModuleDestroy(): Promise<void> {
     clearTimeout(this.nextSweep);
     this.queues.working.clear();
+    this.queues.stopping.abort();
     await Promise.all(this.steps.splice(0).map(({ worker }) => worker.close(!this.queues.isUp)));
   }
 

@@ -24,6 +24,8 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
 
   private readonly recentlyReported = new LRUCache<string, true>({ max: 100, ttl: REPORT_EVERY_MS });
   readonly refusedJobs = new FailureStreak();
+  /** Aborted as the steps begin to stop, so that a handler which waits in some line need not be waited for. */
+  readonly stopping = new AbortController();
 
   constructor(
     private readonly modules: ModuleRef,

@@ -10,6 +10,9 @@ import type { WatchedWorker } from './watched-worker.js';
 /** BullMQ's own wait after a lost connection is 15 seconds, which would outlast most outages. */
 const RETRY_MS = 1000;
 
+/** For a step whose handlers mostly wait for a tracker. With any limit, enough hanging projects would take every worker. */
+export const EVERY_KEY_AT_ONCE = Number.MAX_SAFE_INTEGER;
+
 /** Marks the one handler of a queue. Its worker starts with the pipeline, after the config has been applied. */
 export const Handles = (queue: QueueName, concurrency: number) =>
   Processor(queue, { concurrency, autorun: false, runRetryDelay: RETRY_MS });
@@ -41,7 +44,7 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
       do {
         this.handling.set(key, false);
         await this.handle(key);
-      } while (this.handling.get(key) && !this.isStopping);
+      } while (this.isWokenAgain(key) && !this.isStopping);
       this.failures.end();
     } catch (error) {
       this.failures.add(key, error);
@@ -54,6 +57,11 @@ export abstract class Step extends WorkerHost<WatchedWorker> {
 
   get isBusy(): boolean {
     return this.handling.size > 0;
+  }
+
+  /** Whether the key's handler will run once more when it returns. */
+  protected isWokenAgain(key: string): boolean {
+    return !!this.handling.get(key);
   }
 
   protected get isStopping(): boolean {

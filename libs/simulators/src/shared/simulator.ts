@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import express, { type NextFunction, type Request, type Response, type Router } from 'express';
 import { Faults, applyFault } from './faults.js';
 import { parsedBody } from './request-body.js';
@@ -26,6 +27,12 @@ export abstract class Simulator {
   readonly faults = new Faults();
   /** Turn off for a demo or a benchmark, where the log would only grow. */
   logRequests = true;
+  /** How long each request takes, unless a fault meets it. Half of it passes before the request is applied, and half before its answer is sent. */
+  delayMs = 0;
+  /** The requests that have come, and have been neither answered nor given up by their clients. */
+  inFlight = 0;
+  /** The largest that `inFlight` has been since this was last set. */
+  mostInFlight = 0;
 
   private readonly app = express().disable('x-powered-by').disable('etag');
   // An idle connection is never closed, so a client cannot lose a request to that race by accident.
@@ -81,9 +88,15 @@ export abstract class Simulator {
     };
     const answered = this.logRequests ? this.log(request, response) : () => undefined;
     const rule = this.faults.take(request.method, this.plainPath(request.path), request.body as Buffer | undefined);
-    if (!rule) return apply();
-    stamp();
-    applyFault(rule, response, apply, answered);
+    this.mostInFlight = Math.max(this.mostInFlight, ++this.inFlight);
+    response.once('close', () => this.inFlight--);
+    if (rule) {
+      stamp();
+      applyFault(rule, response, apply, answered);
+    } else if (this.delayMs) {
+      const holdReply = sleep(this.delayMs);
+      setTimeout(() => applyFault({ holdReply }, response, apply, answered), this.delayMs / 2);
+    } else apply();
   }
 
   private log(request: Request, response: Response): () => void {

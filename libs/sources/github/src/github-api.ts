@@ -29,7 +29,7 @@ export interface Answer<Data> {
 export interface Call {
   body?: object;
   etag?: string | undefined;
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** Send the request even if such a read was refused a moment ago. */
   askAgain?: boolean;
   renewToken?: boolean;
@@ -157,8 +157,13 @@ export class GithubApi {
     return (await this.send<{ data?: Data }>('POST', this.graphqlUrl, { body: { query, variables } }, false)).data.data;
   }
 
-  async send<Data>(method: string, url: string, call: Call, isWrite = method !== 'GET'): Promise<Answer<Data>> {
-    await this.client.awaitTurn({ isWrite, alwaysPaced: this.baseUrl === GITHUB_API });
+  send<Data>(method: string, url: string, call: Call, isWrite = method !== 'GET'): Promise<Answer<Data>> {
+    const terms = { isWrite, alwaysPaced: this.baseUrl === GITHUB_API, signal: call.signal };
+    return this.client.send(terms, (signal) => this.request(method, url, { ...call, signal }, isWrite));
+  }
+
+  private async request<Data>(method: string, url: string, call: Call, isWrite: boolean): Promise<Answer<Data>> {
+    const hasNewToken = this.appTokenRefused;
     try {
       const token = await this.token(call.renewToken);
       const { status, headers, data } = (await this.octokit.request({
@@ -182,7 +187,7 @@ export class GithubApi {
       if (response?.status === 304) return this.answer(304, response.headers, undefined as Data);
       const path = url.replace(this.baseUrl, '').replace(/\?.*/, '');
       // People know a repository by its name, not by its id.
-      throw await this.classify(error, `${method} ${path.replace(this.repo, this.repoByName)}`, isWrite);
+      throw await this.classify(error, `${method} ${path.replace(this.repo, this.repoByName)}`, isWrite, hasNewToken);
     }
   }
 
@@ -238,7 +243,12 @@ export class GithubApi {
     };
   }
 
-  private async classify(error: unknown, request: string, isWrite: boolean): Promise<TrackerError> {
+  private async classify(
+    error: unknown,
+    request: string,
+    isWrite: boolean,
+    hasNewToken: boolean,
+  ): Promise<TrackerError> {
     const response = error instanceof RequestError ? error.response : undefined;
     const said = cleanText(truncate(messageOf(error).replace(/ - https?:\S+$/, ''), 300));
     const retryNotBefore = isWrite ? new Date(Date.now() + GITHUB_CUTOFF_MS) : undefined;
@@ -261,8 +271,8 @@ export class GithubApi {
     const permission = permissionLacking(status, said, headers);
     const hint = permission ? `. The token lacks the permission "${permission}".` : (HINTS[status] ?? '');
     const message = `GitHub answered ${status} to ${request}: ${hint ? said.replace(/\.$/, '') : said}${hint}`;
-    // An App's token can end early, so one refusal only makes us fetch another.
-    const mayRenew = status === 401 && this.appAuth !== undefined && !this.appTokenRefused;
+    // An App's token can end early, so a refusal is final only for a request that had fetched another.
+    const mayRenew = status === 401 && this.appAuth !== undefined && !hasNewToken;
     this.appTokenRefused ||= mayRenew;
     if (status < 500 && status !== 408 && !mayRenew)
       return new TrackerError('permanent', message, { status, permission });

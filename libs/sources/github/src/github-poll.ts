@@ -1,4 +1,4 @@
-import { byUpdateTime, TrackerError, type FetchedItem, type PollOptions, type PollResult } from '#sources/port';
+import { TrackerError, type PartialPoll, type PollOptions, type PollResult } from '#sources/port';
 import type { Answer, GithubApi } from './github-api.js';
 import { pollChecks, type CheckEtags } from './github-checks.js';
 import { fetchedIssue, fetchedPull, type GithubIssue, type GithubPull } from './github-items.js';
@@ -9,6 +9,10 @@ const OVERLAP_MS = 60_000;
 
 /** A walk can skip an item that moves under it, and a deletion shows in no list of changes. */
 const FULL_WALK_EVERY_MS = 6 * 3_600_000;
+
+const LISTS = ['issues', 'pulls'] as const;
+type List = (typeof LISTS)[number];
+type Entry = GithubIssue | GithubPull;
 
 interface PageMark {
   url: string;
@@ -36,99 +40,164 @@ export interface GithubCursor {
   checks?: CheckEtags;
 }
 
+interface Page {
+  list: List;
+  /** Changes are found in the list of all items. */
+  state: 'all' | 'open';
+  url: string;
+}
+
+/** Where a poll stands. It reads the changes of both lists, and then in a full walk their open items. */
+interface Position {
+  /** The URLs hold only while the repository is reached at this address. */
+  address: string;
+  /** The next page of each list that is still to be read. */
+  toRead: Page[];
+  /** The lists' next cursors, as far as their changes have been read. */
+  lists: Partial<Record<List, ListCursor | undefined>>;
+  polledAt?: number;
+  changed: boolean;
+  isFullWalk: boolean;
+}
+
 /** The URL has no `since`, because one that changes at every poll never gets a 304, which costs no quota. */
-const listUrl = (api: GithubApi, list: string, state: string) =>
-  `${api.repo}/${list}?state=${state}&sort=updated&direction=desc&per_page=100`;
+const firstPage = (api: GithubApi, list: List, state: Page['state']): Page => ({
+  list,
+  state,
+  url: `${api.repo}/${list}?state=${state}&sort=updated&direction=desc&per_page=100`,
+});
 
-/** Reads a list, newest change first, until it is past the watermark. */
-async function walkChanges<Raw extends { updated_at: string }>(
-  api: GithubApi,
-  list: string,
-  cursor: ListCursor | undefined,
-  distrustCache: boolean,
-) {
-  const entries: Raw[] = [];
-  const pages: PageMark[] = [];
-  let clock: Date | undefined;
-  let url: string | undefined = listUrl(api, list, 'all');
-  while (url) {
-    const known: PageMark | undefined = distrustCache ? undefined : cursor?.pages.find((page) => page.url === url);
-    const answer: Answer<Raw[]> = await api.get(url, { etag: known?.etag });
-    clock ??= answer.clock;
-    const unchanged = answer.status === 304 ? known : undefined;
-    if (unchanged && cursor?.settled && !pages.length) return { entries, cursor, clock, reachedEnd: false };
-    if (!unchanged) entries.push(...answer.data);
-    const page: PageMark = unchanged ?? markPage(url, answer);
-    pages.push(page);
-    url = page.next;
-    if (page.oldest < (cursor?.watermark ?? pages[0]!.newest) - OVERLAP_MS) break;
-  }
-  const watermark = Math.max(cursor?.watermark ?? 0, pages[0]!.newest);
-  const settled = clock!.getTime() - watermark > OVERLAP_MS;
-  return { entries, cursor: { watermark, pages, settled }, clock: clock!, reachedEnd: !url };
-}
-
-/** Undefined when pull requests are turned off. Their list's 404 would cost quota, so the repository is read instead. */
-async function walkPulls(api: GithubApi, cursor: ListCursor | undefined, distrustCache: boolean) {
-  const areOff = async () => (await api.readRepository()).has_pull_requests === false;
-  if (api.repository?.has_pull_requests === false && (await areOff())) return undefined;
-  try {
-    return await walkChanges<GithubPull>(api, 'pulls', cursor, distrustCache);
-  } catch (error) {
-    if (error instanceof TrackerError && error.status === 404 && (await areOff())) return undefined;
-    throw error;
-  }
-}
-
-function markPage(url: string, { data, etag, next }: Answer<{ updated_at: string }[]>): PageMark {
+function markPage(url: string, { data, etag, next }: Answer<Entry[]>): PageMark {
   const times = data.length ? data.map((entry) => Date.parse(entry.updated_at)) : [0];
   return { url, etag, next, newest: Math.max(...times), oldest: Math.min(...times) };
+}
+
+/** Reads one page of a poll, and moves a copy of its position on. */
+class PageReader {
+  readonly position: Position;
+
+  constructor(
+    private readonly api: GithubApi,
+    private readonly cursor: GithubCursor | null,
+    private readonly options: PollOptions,
+  ) {
+    const address = api.baseUrl + api.repo;
+    const given = options.position as Position | undefined;
+    const toRead = LISTS.map((list) => firstPage(api, list, 'all'));
+    const changed = !!cursor?.changedSinceFullWalk;
+    this.position =
+      given?.address === address ? structuredClone(given) : { address, toRead, lists: {}, changed, isFullWalk: false };
+  }
+
+  async read(): Promise<{ list: List; entries: Entry[] }> {
+    const page = this.position.toRead.shift()!;
+    const read = () => (page.state === 'all' ? this.readChanges(page) : this.readOpen(page));
+    const entries = await (page.list === 'pulls' ? this.unlessPullsAreOff(read) : read());
+    if (page.state === 'all' && !this.position.toRead.length) this.planFullWalk();
+    return { list: page.list, entries };
+  }
+
+  /** A list is read, newest change first, until it is past the watermark. */
+  private async readChanges(page: Page): Promise<Entry[]> {
+    const { position } = this;
+    const { list, url } = page;
+    const before = this.cursor?.[list];
+    const known = this.distrustsCache(list) ? undefined : before?.pages.find((mark) => mark.url === url);
+    const answer = await this.api.get<Entry[]>(url, { etag: known?.etag });
+    position.polledAt ??= answer.clock.getTime();
+    const unchanged = answer.status === 304 ? known : undefined;
+    if (unchanged && before?.settled && !position.lists[list]) {
+      position.lists[list] = before;
+      return [];
+    }
+
+    const mark = unchanged ?? markPage(url, answer);
+    const watermark = Math.max(before?.watermark ?? 0, mark.newest);
+    const settled = answer.clock.getTime() - watermark > OVERLAP_MS;
+    const walked = (position.lists[list] ??= { watermark, pages: [], settled });
+    walked.pages.push(mark);
+    const isPastWatermark = mark.oldest < (before ?? walked).watermark - OVERLAP_MS;
+    if (mark.next && !isPastWatermark) position.toRead.unshift({ ...page, url: mark.next });
+    const entries = unchanged ? [] : answer.data;
+    position.changed ||= entries.length > 0;
+    return entries;
+  }
+
+  private async readOpen(page: Page): Promise<Entry[]> {
+    const { data, next } = await this.api.get<Entry[]>(page.url);
+    if (next) this.position.toRead.unshift({ ...page, url: next });
+    if (this.cursor) return data;
+    // What has changed since a first poll began is left to the next poll, which does not take it for backlog.
+    const watermark = this.position.lists[page.list]?.watermark ?? Infinity;
+    return data.filter((entry) => Date.parse(entry.updated_at) < watermark);
+  }
+
+  /** The list's 404 would cost quota, so the repository is read instead. */
+  private async unlessPullsAreOff(read: () => Promise<Entry[]>): Promise<Entry[]> {
+    const { api } = this;
+    const areOff = async () => (await api.readRepository()).has_pull_requests === false;
+    try {
+      if (api.repository?.has_pull_requests !== false || !(await areOff())) return await read();
+    } catch (error) {
+      if (!(error instanceof TrackerError && error.status === 404 && (await areOff()))) throw error;
+    }
+    this.position.lists.pulls = undefined;
+    return [];
+  }
+
+  private distrustsCache(list: List): boolean {
+    const { distrustCache, interests } = this.options;
+    const { pulls, polledAt = Infinity } = this.cursor ?? {};
+    // This list has no count of comments or reviews, so one made in the second of the last update leaves its ETag as it is.
+    const mayHideChange = list === 'pulls' && interests.size > 0 && !!pulls && pulls.watermark >= polledAt;
+    return distrustCache || mayHideChange;
+  }
+
+  /** An idle repository is never walked again, so it costs no quota at all. */
+  private planFullWalk(): void {
+    const { cursor, position } = this;
+    const { lists, changed, polledAt = 0 } = position;
+    const pullsWereSwitched = !lists.pulls !== !cursor?.pulls;
+    position.isFullWalk =
+      !cursor || pullsWereSwitched || (changed && polledAt - cursor.fullWalkAt > FULL_WALK_EVERY_MS);
+    if (!position.isFullWalk) return;
+    // A first poll that has read a list to its end has seen all of its items.
+    const stillToRead = LISTS.filter((list) => lists[list] && (cursor ?? lists[list].pages.at(-1)?.next));
+    position.toRead = stillToRead.map((list) => firstPage(this.api, list, 'open'));
+  }
 }
 
 export async function pollGithub(
   api: GithubApi,
   project: GithubProject,
   cursor: GithubCursor | null,
-  { distrustCache, interests, openPulls: checked }: PollOptions,
-): Promise<PollResult> {
+  options: PollOptions,
+): Promise<PartialPoll | PollResult> {
+  const reader = new PageReader(api, cursor, options);
+  const { list, entries } = await reader.read();
+  const { position } = reader;
+  const { toRead, lists, polledAt = 0, changed, isFullWalk } = position;
+
+  const found =
+    list === 'pulls'
+      ? (entries as GithubPull[]).map((pull) => fetchedPull(project, pull))
+      : (entries as GithubIssue[]).flatMap((issue) => (issue.pull_request ? [] : fetchedIssue(project, issue)));
   const lastPolledAt = cursor?.polledAt ?? Infinity;
-  // This list has no count of comments or reviews, so one made in the second of the last update leaves its ETag as it is.
-  const pullsMayHideChange = interests.size > 0 && !!cursor?.pulls && cursor.pulls.watermark >= lastPolledAt;
-  const issues = await walkChanges<GithubIssue>(api, 'issues', cursor?.issues, distrustCache);
-  const pulls = await walkPulls(api, cursor?.pulls, distrustCache || pullsMayHideChange);
-  const now = issues.clock.getTime();
+  const page = {
+    fetchedItems: found.map((fetched) => ({ ...fetched, mayHideChange: fetched.updatedAt.getTime() >= lastPolledAt })),
+    sourceName: found[0]?.sourceName,
+    clock: new Date(polledAt),
+  };
+  if (toRead[0]) return { ...page, alsoRead: [], position, changesFollow: toRead[0].state === 'all' };
 
-  // An idle repository is never walked again, so it costs no quota at all.
-  const changed = !!cursor?.changedSinceFullWalk || issues.entries.length > 0 || !!pulls?.entries.length;
-  const pullsWereSwitched = !pulls !== !cursor?.pulls;
-  const fullWalk = !cursor || pullsWereSwitched || (changed && now - cursor.fullWalkAt > FULL_WALK_EVERY_MS);
-  const stillToRead = ({ reachedEnd }: { reachedEnd: boolean }) => fullWalk && (cursor || !reachedEnd);
-  const openIssues = stillToRead(issues) ? await api.all<GithubIssue>(listUrl(api, 'issues', 'open')) : [];
-  const openPulls = pulls && stillToRead(pulls) ? await api.all<GithubPull>(listUrl(api, 'pulls', 'open')) : [];
-
-  const latest = new Map<string, FetchedItem>();
-  for (const issue of [...issues.entries, ...openIssues]) if (!issue.pull_request) keep(fetchedIssue(project, issue));
-  for (const pull of [...(pulls?.entries ?? []), ...openPulls]) keep(fetchedPull(project, pull));
-  function keep(fetched: FetchedItem) {
-    latest.set(fetched.key, { ...fetched, mayHideChange: fetched.updatedAt.getTime() >= lastPolledAt });
-  }
-
-  const { marks, changedPulls } = await pollChecks(api, checked, cursor?.checks);
+  const { marks, changedPulls } = await pollChecks(api, options.openPulls, cursor?.checks);
   const next: GithubCursor = {
     checks: marks,
-    issues: issues.cursor,
-    pulls: pulls?.cursor,
-    polledAt: now,
-    fullWalkAt: fullWalk ? now : cursor.fullWalkAt,
-    changedSinceFullWalk: changed && !fullWalk,
+    issues: lists.issues!,
+    pulls: lists.pulls,
+    polledAt,
+    fullWalkAt: cursor && !isFullWalk ? cursor.fullWalkAt : polledAt,
+    changedSinceFullWalk: changed && !isFullWalk,
   };
-  const fetchedItems = [...latest.values()].sort(byUpdateTime);
-  return {
-    fetchedItems,
-    sourceName: fetchedItems.at(-1)?.sourceName,
-    cursor: next,
-    clock: issues.clock,
-    listsAllOpen: fullWalk,
-    alsoRead: changedPulls,
-  };
+  return { ...page, alsoRead: changedPulls, cursor: next, listsAllOpen: isFullWalk };
 }

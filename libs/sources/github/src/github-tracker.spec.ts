@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { GithubSimulator, GUIDE_PERMISSIONS } from '#simulators';
 import { DIRECT_CLIENT } from '#sources/port';
 import { checkProjectAccess } from '#sources/registry';
+import { wholePoll } from '../../../../test/support/whole-poll.js';
 import { permissionNamedBy } from './github-refusals.js';
 import { GithubTracker } from './github-tracker.js';
 
@@ -29,7 +30,7 @@ function connect(credential, cursor = null) {
     const openPulls = repo.items.flatMap(({ number, headSha }) =>
       headSha ? { key: `acme/shop#${number}`, headSha } : [],
     );
-    const result = await tracker.poll(cursor, { distrustCache: false, interests, openPulls });
+    const result = await wholePoll(tracker, cursor, { distrustCache: false, interests, openPulls });
     ({ cursor } = result);
     return result;
   }

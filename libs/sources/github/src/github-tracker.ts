@@ -7,6 +7,7 @@ import {
   type ItemAddress,
   type NewComment,
   type OccurrenceQuery,
+  type PartialPoll,
   type PollOptions,
   type PollResult,
   type RateLimitedClient,
@@ -71,14 +72,16 @@ export class GithubTracker implements Tracker {
     return labels.map(({ name }) => cleanText(name));
   }
 
-  async poll(stored: object | null, options: PollOptions): Promise<PollResult> {
+  async poll(stored: object | null, options: PollOptions): Promise<PartialPoll | PollResult> {
     const { permissions } = this;
     const cursor = stored as (GithubCursor & { goodCredential?: string }) | null;
-    await permissions.probe(!options.wasRefused && cursor?.goodCredential === permissions.fingerprint);
+    if (!options.position || options.wasRefused)
+      await permissions.probe(!options.wasRefused && cursor?.goodCredential === permissions.fingerprint);
     const refusal = permissions.rolesRefusal();
     // The cursor stays where it is, so the first poll that can read roles finds all that has happened since.
     if (refusal && cursor) throw refusal;
     const result = await pollGithub(this.api, this.project, cursor, options);
+    if ('position' in result) return result;
     return {
       ...result,
       cursor: { ...result.cursor, goodCredential: permissions.isGood ? permissions.fingerprint : undefined },

@@ -3,7 +3,18 @@ import { isMarker, Refusal } from '#rules';
 import type { WebhookNotice } from '#sources/port';
 import { isNameOf, keyFor, type GithubProject } from './github-project.js';
 
-const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() }).optional();
+/** These fields only make a read faster, so one that has another form is left out. */
+const hint = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+
+const account = hint(z.object({ login: z.string().regex(/^[\w.[\]-]{1,100}$/) }));
+
+const numbered = z
+  .object({
+    number: z.int().positive(),
+    pull_request: z.unknown().optional(),
+    labels: hint(z.array(z.object({ name: z.string() }))),
+  })
+  .optional();
 
 export const repositorySchema = z.object({ id: z.number().optional(), full_name: z.string() }).optional();
 
@@ -13,6 +24,9 @@ const payloadSchema = z.object({
   label: z.object({ name: z.string() }).nullish(),
   check_run: z.object({ pull_requests: z.array(numbered.unwrap()).default([]) }).optional(),
   comment: z.object({}).optional(),
+  sender: account,
+  assignee: account,
+  requested_reviewer: account,
   issue: numbered,
   pull_request: numbered,
 });
@@ -45,6 +59,14 @@ function topicOf({
   return isOfLabel && label && isMarker(label.name) ? { marker: label.name, added: action === 'labeled' } : undefined;
 }
 
+function namesAddedBy(payload: z.output<typeof payloadSchema>): string[] {
+  const { action, label, assignee, requested_reviewer: reviewer, issue, pull_request: pull } = payload;
+  if (action === 'opened') return (pull ?? issue)?.labels?.map(({ name }) => name) ?? [];
+  if (action === 'labeled') return label && !isMarker(label.name) ? [label.name] : [];
+  const person = action === 'assigned' ? assignee : action === 'review_requested' ? reviewer : undefined;
+  return person ? [person.login] : [];
+}
+
 /** The id decides where both sides have one, since the name changes and another repository may take it. */
 export function isOwn(project: GithubProject, { id, full_name: slug }: { id?: number | undefined; full_name: string }) {
   return id && project.source?.id ? String(id) === project.source.id : isNameOf(project, slug);
@@ -52,16 +74,19 @@ export function isOwn(project: GithubProject, { id, full_name: slug }: { id?: nu
 
 export function readGithubDelivery(project: GithubProject, body: Buffer): WebhookNotice[] {
   const payload = parsePayload(payloadSchema, body);
-  const { repository, action, label, issue, pull_request: pull, check_run: check } = payload;
+  const { repository, action, sender, issue, pull_request: pull, check_run: check } = payload;
   // An organization's hook also delivers its other repositories.
   if (repository && !isOwn(project, repository)) return [];
-  const suspectHistory =
-    action === 'review_requested' || action === 'assigned' || (action === 'labeled' && !isMarker(label?.name ?? ''));
+  const namesAdded = namesAddedBy(payload);
+  const suspectHistory = action === 'review_requested' || action === 'assigned' || namesAdded.length > 0;
+  const isNewComment = action === 'created' && !!payload.comment;
   const subjects = [pull ?? issue ?? (action === 'completed' ? check?.pull_requests : undefined) ?? []].flat();
   return subjects.map((subject) => ({
     key: keyFor(project, subject.number),
     kind: subject === issue && !subject.pull_request ? 'issue' : 'pull_request',
     suspectHistory,
+    actor: suspectHistory || isNewComment ? sender?.login : undefined,
     about: topicOf(payload),
+    namesAdded,
   }));
 }

@@ -85,16 +85,24 @@ export class LinearApi {
     return result;
   }
 
-  /** Partial data is never used: a field that failed would look like one that was emptied. */
-  async send<Data, Variables>(
+  send<Data, Variables>(
     operation: Operation<Data, Variables>,
     variables: NoInfer<Variables>,
     signal?: AbortSignal,
   ): Promise<{ data: Data; clock: Date }> {
     const isWrite = operation.text.startsWith('mutation');
-    const retryNotBefore = () => (isWrite ? new Date(Date.now() + SETTLE_MS) : undefined);
-    await this.client.awaitTurn({ isWrite, alwaysPaced: false });
+    const terms = { isWrite, alwaysPaced: false, signal };
+    return this.client.send(terms, (given) => this.request(operation, variables, isWrite, given));
+  }
 
+  /** Partial data is never used: a field that failed would look like one that was emptied. */
+  private async request<Data, Variables>(
+    operation: Operation<Data, Variables>,
+    variables: Variables,
+    isWrite: boolean,
+    signal: AbortSignal | undefined,
+  ): Promise<{ data: Data; clock: Date }> {
+    const retryNotBefore = () => (isWrite ? new Date(Date.now() + SETTLE_MS) : undefined);
     const body = JSON.stringify({ query: operation.text, operationName: nameOf(operation), variables });
     const { status, headers, text } = await this.post(body, signal).catch((error: unknown) => {
       const said = cleanText(truncate(fetchFailureOf(error), 300));

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { LinearSimulator } from '#simulators';
+import { DIRECT_CLIENT } from '#sources/port';
 import { checkProjectAccess } from '#sources/registry';
+import { wholePoll } from '../../../../test/support/whole-poll.js';
 import { linearAdapter } from './linear-adapter.js';
 import { linearProjectSchema } from './linear-project.js';
 
@@ -29,8 +31,7 @@ const aProject = (fields = {}) =>
 
 const connect = (fields = {}) =>
   linearAdapter.connect(aProject(fields), {
-    awaitTurn: async () => undefined,
-    fetch,
+    ...DIRECT_CLIENT,
     park: async ({ waitMs }) => (waits.push(waitMs), new Date()),
   });
 
@@ -38,7 +39,7 @@ const connect = (fields = {}) =>
 function poller(options = NOTHING, tracker = connect()) {
   let cursor = null;
   return async () => {
-    const result = await tracker.poll(cursor, options);
+    const result = await wholePoll(tracker, cursor, options);
     cursor = JSON.parse(JSON.stringify(result.cursor));
     const refs = result.fetchedItems.map(({ item }) => item.ref);
     return { ...result, refs, toRead: result.alsoRead.map(({ key }) => key) };

@@ -11,12 +11,16 @@ export interface ItemAddress {
   kind: Item['kind'];
   /** The history is worth reading even if the item looks unchanged: something may have been undone and done again. */
   suspectHistory?: boolean;
+  /** Who is said to have made the change. It only has their role looked up early, and decides nothing. */
+  actor?: string | undefined;
 }
 
 /** An item that a webhook names. */
 export interface WebhookNotice extends ItemAddress {
   /** Set when the delivery reports only this occurrence or marker. */
   about?: { occurrence: Occurrence['type'] } | { marker: string; added: boolean } | undefined;
+  /** The labels, assignees and reviewers that the delivery says were added. They only decide which item is read first. */
+  namesAdded?: string[];
 }
 
 /** An item as one read found it. Times are the tracker's own. */
@@ -46,20 +50,33 @@ export interface MissingPermission {
   blocksRoutes: boolean;
 }
 
-export interface PollResult {
-  /** Oldest change first. May repeat items that have not changed. */
+/** A poll is read one page at a time, so that a failure loses only that page. */
+export interface PollPage {
+  /** May repeat items that have not changed. */
   fetchedItems: FetchedItem[];
-  /** Opaque. Hand it to the next poll only once the fetched items are stored. */
-  cursor: object;
   /** The tracker's clock as the poll began. */
   clock: Date;
-  /** True when every open item is among the fetched items. */
-  listsAllOpen: boolean;
   /** Items with news that their update time does not show, such as a check or, on some trackers, a comment. */
   alsoRead: ItemAddress[];
-  missingPermissions?: MissingPermission[];
   /** What the answer called the repository or team. */
   sourceName?: string | undefined;
+}
+
+/** A page after which the poll goes on. */
+export interface PartialPoll extends PollPage {
+  /** Opaque JSON. Hand it back with the same cursor for the next page, now or after a restart. */
+  position: object;
+  /** The next page lists changes. Otherwise it lists open items, most of which have not changed. */
+  changesFollow: boolean;
+}
+
+/** The last page of a poll. */
+export interface PollResult extends PollPage {
+  /** Opaque JSON. Hand it to the next poll only once the items of every page are stored. */
+  cursor: object;
+  /** True when the poll's pages together held every open item. */
+  listsAllOpen: boolean;
+  missingPermissions?: MissingPermission[];
   /** Why later polls will fail. The first poll still succeeds, so that later changes are not taken for backlog. */
   refusal?: TrackerError | undefined;
 }
@@ -68,6 +85,8 @@ export interface PollResult {
 export type Interests = ReadonlySet<Occurrence['type']>;
 
 export interface PollOptions {
+  /** Where an unfinished poll goes on. Absent for its first page. */
+  position?: object | undefined;
   /** Ask for the items themselves, even if the tracker would call its list unchanged. */
   distrustCache: boolean;
   /** The tracker refused the credential at the last poll. */
@@ -158,7 +177,8 @@ export interface ItemReading {
   /** The rate limit as of the latest answer. Absent or null when the tracker does not say. */
   readonly quota?: Quota | null;
 
-  poll(cursor: object | null, options: PollOptions): Promise<PollResult>;
+  /** Reads one page. `cursor` is null until a first poll has finished. */
+  poll(cursor: object | null, options: PollOptions): Promise<PartialPoll | PollResult>;
 
   /** Null when the item is gone. An outage or a lost permission throws, so neither is mistaken for a deletion. */
   read(address: ItemAddress): Promise<FetchedItem | null>;
@@ -248,13 +268,23 @@ export type Tracker = ItemReading &
   Partial<Commenting & Labelling & StateSetting & Assigning & Claiming> &
   Partial<PullFollowing & DiscussionReading>;
 
+export interface RequestTerms {
+  isWrite: boolean;
+  /** Writes are a second apart even before the tracker has pushed back. */
+  alwaysPaced: boolean;
+  signal?: AbortSignal | undefined;
+}
+
 /** Sends requests to a tracker, and keeps one credential within its rate limit across projects and replicas. */
 export interface RateLimitedClient {
   /** Every request must use this function, which refuses forbidden addresses. */
   fetch(url: string, init: RequestInit): Promise<Response>;
 
-  /** Throws while the credential is rate-limited. A write also waits for its turn when writes are paced. */
-  awaitTurn(request: { isWrite: boolean; alwaysPaced: boolean }): Promise<void>;
+  /**
+   * Calls `request` when the credential has room for it, and throws while the credential is rate-limited. `request` makes one
+   * request under the signal that it is given, reads the whole answer, and calls `park` if that is a limit. A read may be called twice.
+   */
+  send<Answer>(terms: RequestTerms, request: (signal?: AbortSignal) => Promise<Answer>): Promise<Answer>;
 
   /** Blocks the credential and returns until when. Without `waitMs`, the wait is a minute and doubles with each repeat. */
   park(limit: { waitMs: number | undefined; paceAfterwards: boolean }): Promise<Date>;
@@ -263,6 +293,6 @@ export interface RateLimitedClient {
 /** Keeps no rate limit. It is for single requests that are made without a database. */
 export const DIRECT_CLIENT: RateLimitedClient = {
   fetch,
-  awaitTurn: () => Promise.resolve(),
+  send: ({ signal }, request) => request(signal),
   park: ({ waitMs = 60_000 }) => Promise.resolve(new Date(Date.now() + waitMs)),
 };

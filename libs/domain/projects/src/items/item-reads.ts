@@ -4,12 +4,17 @@ import { Queues, timetable } from '#platform/queue';
 import type { ItemAddress } from '#sources/port';
 import type { Project } from '../project.entity.js';
 
+export interface AskedRead extends ItemAddress {
+  /** Some route could want the change, so the read goes before the others. */
+  isUrgent?: boolean;
+}
+
 export interface WantedRead extends ItemAddress {
   failures: number;
   /** The stamp is drawn before the tracker is asked, so it is older than anything that the read can see. */
   stamp: number;
-  /** No other read of the project was due. Whoever asks for one later also wakes the step. */
-  isLast: boolean;
+  /** The author of a stored item whose history has never been read. */
+  uncheckedAuthor: string | null;
 }
 
 export const READ_TIMES = timetable({
@@ -24,28 +29,46 @@ export class ItemReads {
     private readonly queues: Queues,
   ) {}
 
-  async ask(projectUid: string, addresses: readonly ItemAddress[], delayMs = 0): Promise<void> {
+  async ask(projectUid: string, addresses: readonly AskedRead[], delayMs = 0): Promise<void> {
     if (!addresses.length) return;
     const distinct = [...new Map(addresses.map((address) => [address.key, address])).values()];
     await this.db.write`
-      INSERT INTO item_reads AS r (project_uid, key, kind, suspect_history, place, asked_stamp, due_at)
-      SELECT ${projectUid}, key, kind, coalesce("suspectHistory", false), nextval('stamps'), currval('stamps'),
-        now() + ${delayMs} * interval '1 ms'
-      FROM jsonb_to_recordset(${json(distinct)}) AS a (key text, kind text, "suspectHistory" boolean)
+      INSERT INTO item_reads AS r (project_uid, key, kind, suspect_history, actor, is_urgent, place, asked_stamp, due_at)
+      SELECT ${projectUid}, key, kind, coalesce("suspectHistory", false), actor, coalesce("isUrgent", false),
+        nextval('stamps'), currval('stamps'), now() + ${delayMs} * interval '1 ms'
+      FROM jsonb_to_recordset(${json(distinct)}) AS a (key text, kind text, "suspectHistory" boolean, actor text, "isUrgent" boolean)
       ON CONFLICT (project_uid, key) DO UPDATE SET asked_stamp = excluded.asked_stamp, due_at = least(r.due_at, excluded.due_at),
-        suspect_history = r.suspect_history OR excluded.suspect_history`;
+        suspect_history = r.suspect_history OR excluded.suspect_history, actor = coalesce(excluded.actor, r.actor),
+        is_urgent = r.is_urgent OR excluded.is_urgent`;
     this.queues.wake('collect', projectUid, delayMs);
   }
 
-  /** The project's first due read, together with the project. */
-  async next(projectUid: string): Promise<{ wanted: WantedRead; project: Project } | undefined> {
-    const [first, following] = await this.db.sql<Project & Omit<WantedRead, 'isLast'>>`
-      SELECT p.*, key, kind, suspect_history, failures, nextval('stamps') AS stamp FROM projects p, (
-        SELECT * FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() ORDER BY place LIMIT 2) due
+  /** Up to `limit` of the project's due reads, the urgent ones first, each with the project. Items that are `beingRead` are left out. */
+  async next(
+    projectUid: string,
+    limit: number,
+    beingRead: string[],
+  ): Promise<{ wanted: WantedRead; project: Project }[]> {
+    const rows = await this.db.sql<Project & WantedRead>`
+      SELECT p.*, key, kind, suspect_history, actor, failures, nextval('stamps') AS stamp, (
+        SELECT snapshot->>'author' FROM items i
+        WHERE i.project_uid = p.uid AND i.key = due.key AND watched AND authorship IS NULL) AS unchecked_author
+      FROM projects p, (
+        SELECT * FROM item_reads WHERE project_uid = ${projectUid} AND due_at <= now() AND key <> ALL(${beingRead})
+        ORDER BY is_urgent DESC, place LIMIT ${limit}) due
       WHERE p.uid = ${projectUid} ORDER BY place`;
-    if (!first) return undefined;
-    const { key, kind, suspectHistory, failures, stamp, ...project } = first;
-    return { wanted: { key, kind, suspectHistory, failures, stamp, isLast: !following }, project };
+    return rows.map(({ key, kind, suspectHistory, actor, failures, stamp, uncheckedAuthor, ...project }) => ({
+      wanted: {
+        key,
+        kind,
+        suspectHistory: !!suspectHistory,
+        actor: actor ?? undefined,
+        failures,
+        stamp,
+        uncheckedAuthor,
+      },
+      project,
+    }));
   }
 
   /** The row stays if someone asked again after this read began. */

@@ -184,10 +184,18 @@ export class Items {
     return found.length > 0;
   }
 
-  openAddresses(projectUid: string): Promise<ItemAddress[]> {
+  /** Records that the poll which began at `stamp` has listed these items. One that has changed since needs no record. */
+  async noteListed(projectUid: string, keys: readonly string[], stamp: number): Promise<void> {
+    await this.db.sql`
+      UPDATE items SET listed_stamp = ${stamp} WHERE project_uid = ${projectUid} AND key = ANY(${keys}) AND changed_stamp < ${stamp}`;
+  }
+
+  /** The open items that have been neither listed nor changed since `stamp`. */
+  openUnseenSince(projectUid: string, stamp: number): Promise<ItemAddress[]> {
     return this.db.sql`
       SELECT key, snapshot->>'kind' AS kind FROM items
-      WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false'`;
+      WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false'
+        AND greatest(listed_stamp, changed_stamp) < ${stamp}`;
   }
 
   openPulls(projectUid: string): Promise<{ key: string; headSha: string }[]> {

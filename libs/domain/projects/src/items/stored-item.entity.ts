@@ -34,6 +34,8 @@ export class StoredItem {
   @Column('bigint') readStamp!: number;
   /** The stamp of its last change that no poll made. After such a change, a poll may not rely on its cached pages. */
   @Column('bigint') offPollStamp!: number;
+  /** The stamp of the last poll that listed it on a page before its last. */
+  @Column('bigint') listedStamp!: number;
   /** A read ignored the fields of a write that was under way, so the item is read again once that write has settled. */
   @Column('boolean') rereadAfterEffect!: boolean;
 }

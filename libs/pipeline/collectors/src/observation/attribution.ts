@@ -29,6 +29,17 @@ export function asOwn(run: NonNullable<ChangeAuthor['own']>, actor: string | nul
   return { actor, trusted: run.trusted, own: run, cause: linkOf(run) };
 }
 
+const lookUps = new WeakMap<Vetting, Map<string, Promise<boolean>>>();
+
+/** Reads that run side by side share one look-up of a role, since the tracker's cache has it only once it is answered. */
+export function isTrusted(vetting: Vetting, login: string): Promise<boolean> {
+  const underWay = lookUps.get(vetting) ?? new Map<string, Promise<boolean>>();
+  const name = normalizeName(login);
+  const lookUp = underWay.get(name) ?? vetting.isTrusted(login).finally(() => underWay.delete(name));
+  lookUps.set(vetting, underWay.set(name, lookUp));
+  return lookUp;
+}
+
 export async function identifyAuthor(
   actor: string | null,
   at: Date,
@@ -49,7 +60,7 @@ export async function identifyAuthor(
   const suspect = actor ? recent.find(({ agentLogin }) => !agentLogin) : recent[0];
   return {
     actor,
-    trusted: !vetting || (!!actor && (await vetting.isTrusted(actor))),
+    trusted: !vetting || (!!actor && (await isTrusted(vetting, actor))),
     cause: suspect && linkOf(suspect),
   };
 }

@@ -41,16 +41,23 @@ export class HistoryAttribution {
     private readonly stored: StoredItem | undefined,
   ) {}
 
-  /** With `waitsForHistory`, a history that lags behind the item is an error, so that the item is read again. */
-  async attributeEdits({ waitsForHistory }: { waitsForHistory: boolean }): Promise<Attribution> {
+  /**
+   * The history is read unless it is `known`. With `waitsForHistory`, one that lags behind the item is an error, so that the
+   * item is read again.
+   */
+  async attributeEdits(options: { known: HistoryEntry[] | undefined; waitsForHistory: boolean }): Promise<Attribution> {
+    const { known, waitsForHistory } = options;
     const { fetched, stored } = this;
     const { item, key, createdAt } = fetched;
-    if (stored || membersOf(item).length || fetched.updatedAt > createdAt)
-      this.history = (await this.tracker.history?.(key)) ?? [];
-    const known = stored?.authorship?.author;
-    const author = known
-      ? { actor: known.by, trusted: known.trusted }
-      : await identifyAuthor(item.author || null, createdAt, { ...this.context, recent: [] });
+    const hasHistory = !!stored || membersOf(item).length > 0 || fetched.updatedAt > createdAt;
+    const recorded = stored?.authorship?.author;
+    const [history, author] = await Promise.all([
+      known ?? (hasHistory ? this.tracker.history?.(key) : undefined),
+      recorded
+        ? { actor: recorded.by, trusted: recorded.trusted }
+        : identifyAuthor(item.author || null, createdAt, { ...this.context, recent: [] }),
+    ]);
+    this.history = history ?? [];
 
     const undone: AttributedEdit[] = [];
     for (const redo of stored ? redoneSince(stored, item, this.history) : [])

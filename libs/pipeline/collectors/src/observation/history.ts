@@ -1,6 +1,6 @@
 import type { StoredItem } from '#domain/projects';
 import { editsBetween, factKey, normalizeName, includesName, NO_MEMBERS, type Edit, type Item } from '#rules';
-import type { HistoryEntry } from '#sources/port';
+import type { FetchedItem, HistoryEntry } from '#sources/port';
 
 type ListEdit = Extract<Edit, { name: string }>;
 
@@ -27,6 +27,28 @@ export function freshEntryFor(
 /** Each label, assignee and reviewer that the item has, as the edit that added it. */
 export function membersOf(item: Item): ListEdit[] {
   return editsBetween({ ...item, ...NO_MEMBERS }, item).filter((edit) => 'name' in edit);
+}
+
+const secondOf = (time: Date) => Math.floor(time.getTime() / 1000);
+
+/**
+ * Whether a history that was fetched together with the item can stand in for one fetched after it. It must reach the item's
+ * last update, and have a new entry for each edit. Only a label, assignee or reviewer has an entry that says what it became.
+ */
+export function keepsUpWith(
+  history: readonly HistoryEntry[],
+  { item, createdAt, updatedAt }: FetchedItem,
+  stored: StoredItem | undefined,
+): boolean {
+  // A new item has no earlier version, against which an edit of its text would show.
+  if (!stored && updatedAt > createdAt) return false;
+  const since = stored?.trackerUpdatedAt ?? createdAt;
+  const isNew = (entry: HistoryEntry | undefined, time: Date) => !!entry && secondOf(entry.at) >= secondOf(time);
+  const edits = stored ? editsBetween(stored.snapshot, item) : membersOf(item);
+  return (
+    (updatedAt <= since || isNew(history.at(-1), updatedAt)) &&
+    edits.every((edit) => 'name' in edit && isNew(entryFor(history, edit), since))
+  );
 }
 
 export interface Redo {

@@ -6,12 +6,13 @@ import { Effects } from '#pipeline/outcomes';
 import type { RouteWork } from '#pipeline/routing';
 import { PARALLAX } from '#platform/events';
 import { editsBetween, type Item } from '#rules';
-import type { FetchedItem, FetchedOccurrence, Tracker } from '#sources/port';
+import type { FetchedItem, FetchedOccurrence, HistoryEntry, Tracker } from '#sources/port';
 import { closingOf, type Closing } from '../closing/closed-items.js';
 import { MergedWork } from '../closing/merged-work.js';
 import { AgentAccounts } from './agent-accounts.js';
 import { asOwn, identifyAuthor, type AttributionContext, type ChangeAuthor } from './attribution.js';
 import { isSameItem } from './comparison.js';
+import { keepsUpWith } from './history.js';
 import { HistoryAttribution, type Attribution } from './history-attribution.js';
 import {
   eventsOfChange,
@@ -26,7 +27,7 @@ import {
 } from './observation-plan.js';
 import { awaitsHiddenChanges, interestsOf, newOccurrences, type Listening } from './occurrences.js';
 
-/** The result of one poll, or of one read of a single item. */
+/** The circumstances of some pages of a poll, or of one read of a single item. */
 export interface TrackerRead {
   project: Project;
   tracker: Tracker;
@@ -34,15 +35,23 @@ export interface TrackerRead {
   cause: 'poll' | 'read';
   /** The stamp that was drawn before the tracker was asked. */
   stamp: number;
-  fetchedItems: FetchedItem[];
+  /** The backlog's events get this id, so that many requests from it are held together. */
+  batch: string;
   /** A closed item that has not changed since this time is not stored. */
   watchedSince: Date;
   /** What was created before this is backlog. */
   newSince: Date;
+  /** Backlog that was updated from this time on has its history read, for what it has gained since watching began. */
+  changedSince: Date;
   /** For a single read: whether to read the history in any case, and whether to read again if the history lags. */
   suspectHistory?: boolean | undefined;
   waitsForHistory?: boolean;
+  /** The history that was fetched together with the item, and so may be a moment older than it. */
+  earlyHistory?: HistoryEntry[] | undefined;
 }
+
+export const isBacklogItem = (read: TrackerRead, { createdAt }: FetchedItem, row: StoredItem | undefined) =>
+  !row?.watched && createdAt < read.newSince;
 
 /** Works out the row and the events for one fetched item. It may ask the tracker, so it runs outside any transaction. */
 @Injectable()
@@ -56,25 +65,25 @@ export class ItemPlanner {
   ) {}
 
   /** Undefined when there is nothing to store. `row` may be that of an item that we had stopped watching. */
-  async planFor(
-    read: TrackerRead,
-    fetched: FetchedItem,
-    row: StoredItem | undefined,
-    batch: string,
-  ): Promise<ItemPlan | undefined> {
+  async planFor(read: TrackerRead, fetched: FetchedItem, row: StoredItem | undefined): Promise<ItemPlan | undefined> {
     const { item, key, createdAt, updatedAt } = fetched;
     const stored = row?.watched ? row : undefined;
-    const isBacklog = !stored && createdAt < read.newSince;
+    const { batch, earlyHistory } = read;
+    const isBacklog = isBacklogItem(read, fetched, row);
+    const isLate = isBacklog && updatedAt >= read.changedSince && updatedAt > createdAt;
     const isRead = read.cause === 'read';
     const mayHaveMoved = !!fetched.mayHideChange && awaitsHiddenChanges(read.listening);
     const moved = !stored?.trackerUpdatedAt || updatedAt > stored.trackerUpdatedAt || mayHaveMoved;
     const changed = !stored || !isSameItem(stored.snapshot, item);
     if (!changed && !moved && !isRead) return undefined;
 
-    const { news, heard } = await this.readOccurrences(read, fetched, row);
+    // A first poll costs a request for each page, and none for an item that has not changed meanwhile.
+    const { news, heard } =
+      isBacklog && !isLate && !read.project.watchedSince
+        ? { news: [], heard: null }
+        : await this.readOccurrences(read, fetched, row);
     const edited = !!stored && editsBetween(stored.snapshot, item).length > 0;
     const removedMarker = stored && removedResultMarker(stored, item);
-    const isLate = isBacklog && !!read.project.watchedSince && updatedAt >= read.watchedSince;
     const isSuspect = isRead ? !!read.suspectHistory || !stored?.authorship : moved;
     const readHistory = stored
       ? edited || isSuspect || !!removedMarker || (!stored.authorship && news.length > 0)
@@ -84,8 +93,10 @@ export class ItemPlanner {
     // The runs are looked up after the comments were read, since a run may have begun and commented meanwhile.
     const context = await this.attributionContextOf(read, stored);
     const history = new HistoryAttribution(read.tracker, context, fetched, stored);
+    const known =
+      earlyHistory && !removedMarker && keepsUpWith(earlyHistory, fetched, stored) ? earlyHistory : undefined;
     const found = readHistory
-      ? await history.attributeEdits({ waitsForHistory: read.waitsForHistory ?? true })
+      ? await history.attributeEdits({ known, waitsForHistory: read.waitsForHistory ?? true })
       : undefined;
     const authorship = found?.authorship ?? stored?.authorship ?? null;
 
@@ -147,10 +158,10 @@ export class ItemPlanner {
     fetched: FetchedItem,
     row: StoredItem | undefined,
   ): Promise<{ news: (FetchedOccurrence & { runId?: string })[]; heard: StoredItem['heard'] }> {
-    const { project, tracker, listening, watchedSince } = read;
+    const { tracker, listening, watchedSince } = read;
     const interests = interestsOf(listening);
     const earlier = row?.watched ? row.heard : null;
-    if (!interests.size || !project.watchedSince) return { news: [], heard: earlier };
+    if (!interests.size) return { news: [], heard: earlier };
 
     const cursor = earlier ?? { since: watchedSince.getTime(), ids: {} };
     const ourComments = async () => (row && interests.has('comment') ? this.effects.commentsOn(row.id) : []);

@@ -1,44 +1,42 @@
 import { Injectable } from '@nestjs/common';
-import {
-  addressOf,
-  isUnchanged,
-  itemEvents,
-  ItemReads,
-  Items,
-  Projects,
-  type Project,
-  type StoredItem,
-} from '#domain/projects';
+import { isUnchanged, itemEvents, ItemReads, Items, Projects, type Project, type StoredItem } from '#domain/projects';
 import { Requests } from '#pipeline/agent-lock';
 import { Effects } from '#pipeline/outcomes';
-import { chunks, Database } from '#platform/database';
+import { chunks } from '#platform/database';
 import { EventLog } from '#platform/events';
-import { newId } from '#rules';
-import { TrackerError, type FetchedItem, type ItemAddress } from '#sources/port';
+import { TrackerError, type FetchedItem } from '#sources/port';
 import { ClosedItems } from '../closing/closed-items.js';
 import { ignorePendingWrite, isSameItem } from './comparison.js';
 import { ItemPlanner, type TrackerRead } from './item-planner.js';
 import type { ItemPlan } from './observation-plan.js';
 
-interface Comparison {
-  /** Each plan comes with the row that it was worked out from. */
-  plans: (ItemPlan & { basis: StoredItem | undefined })[];
-  /** The items that changed in the database after the read began, so that either version may be the newer one. */
-  toReadAgain: ItemAddress[];
-  /** The keys of the items of which a field was ignored, because we are writing it. */
-  beingWritten: Set<string>;
+/** A fetched item beside its stored row. */
+export interface Sighting {
+  /** The fields that we are writing have their stored values. */
+  fetched: FetchedItem;
+  row: StoredItem | undefined;
+  isBeingWritten: boolean;
+  /** It is older than the row, or was closed before watching began. */
+  isIgnored: boolean;
+  /** Either version may be the newer one, or its history could not be read, so the item must be read again. */
+  isInDoubt: boolean;
 }
 
-const isQuiet = ({ plans, toReadAgain }: Comparison) => !plans.length && !toReadAgain.length;
+export interface Finding extends Sighting {
+  /** Undefined when there is nothing to store. */
+  plan?: ItemPlan | undefined;
+}
+
+/** The item is as we know it, so nothing is to be stored or read again. */
+export const isQuiet = ({ plan, isInDoubt }: Finding) => !plan && !isInDoubt;
 
 /**
- * The one way in for polls and webhooks. It compares outside a transaction, since that may ask the tracker who did
- * what, and then stores only the items that nothing else has changed meanwhile. The rest are read again.
+ * The one way in for polls and webhooks. `compare` and `plan` run outside a transaction, since planning may ask the tracker
+ * who did what. `store` then takes only the items that nothing else has changed meanwhile. The rest are read again.
  */
 @Injectable()
 export class Observer {
   constructor(
-    private readonly db: Database,
     private readonly log: EventLog,
     private readonly projects: Projects,
     private readonly items: Items,
@@ -49,86 +47,63 @@ export class Observer {
     private readonly closedItems: ClosedItems,
   ) {}
 
-  /**
-   * `alongside` and `onEvents` commit with the items, one before and one after them. Returns the ids of the new events,
-   * or nothing if the project has changed.
-   */
-  async observe(
-    read: TrackerRead,
-    alongside: () => Promise<void>,
-    onEvents?: (locked: Project) => Promise<unknown>,
-  ): Promise<number[] | undefined> {
-    const { project } = read;
-    const comparison: Comparison = { plans: [], toReadAgain: [], beingWritten: new Set() };
-    const batch = newId('batch');
-    for (const fetchedItems of chunks(read.fetchedItems)) await this.compare(read, fetchedItems, batch, comparison);
-
-    // An item that is as we know it raises no event, so its read does not wait for the project's lock.
-    if (read.cause === 'read' && read.fetchedItems.length && isQuiet(comparison)) {
-      await this.noteRead(read, comparison);
-      await alongside();
-      return [];
+  async compare(read: TrackerRead, fetchedItems: FetchedItem[]): Promise<Sighting[]> {
+    const rows = new Map<string, Awaited<ReturnType<Effects['withWritesUnderWay']>>[number]>();
+    for (const keys of chunks(fetchedItems.map(({ key }) => key))) {
+      for (const row of await this.effects.withWritesUnderWay(read.project.uid, keys)) rows.set(row.key, row);
     }
-    return this.db.transaction(async () => {
-      const locked = await this.projects.lock(project.uid);
-      if (!isUnchanged(locked, project)) return undefined;
-      await alongside();
-      const eventIds: number[] = [];
-      for (const plans of chunks(comparison.plans)) eventIds.push(...(await this.store(read, plans)));
-      await this.readAgain(read, comparison.toReadAgain);
-      if (read.cause === 'read') await this.noteRead(read, comparison);
-      if (eventIds.length) await onEvents?.(locked);
-      return eventIds;
+    return fetchedItems.map((seen) => {
+      const row = rows.get(seen.key);
+      const writes = row?.writes ?? [];
+      const item = writes.reduce((shown, write) => ignorePendingWrite(shown, row!.snapshot, write), seen.item);
+      const isStale = !!row?.watched && !!row.trackerUpdatedAt && seen.updatedAt < row.trackerUpdatedAt;
+      const isOldAndClosed = !row?.watched && item.isClosed && seen.updatedAt < read.watchedSince;
+      const isIgnored = isStale || isOldAndClosed;
+      const isInDoubt =
+        !isIgnored && !!row && row.changedStamp > read.stamp && !(row.watched && isSameItem(row.snapshot, item));
+      return { fetched: { ...seen, item }, row, isBeingWritten: writes.length > 0, isIgnored, isInDoubt };
     });
   }
 
-  private async compare(
-    read: TrackerRead,
-    fetchedItems: FetchedItem[],
-    batch: string,
-    comparison: Comparison,
-  ): Promise<void> {
-    const keys = fetchedItems.map(({ key }) => key);
-    const rows = await this.effects.withWritesUnderWay(read.project.uid, keys);
-    const rowsByKey = new Map(rows.map((row) => [row.key, row]));
-
-    for (const seen of fetchedItems) {
-      const row = rowsByKey.get(seen.key);
-      const writes = row?.writes ?? [];
-      const item = writes.reduce((shown, write) => ignorePendingWrite(shown, row!.snapshot, write), seen.item);
-      if (writes.length) comparison.beingWritten.add(seen.key);
-
-      const isStale = row?.watched && row.trackerUpdatedAt && seen.updatedAt < row.trackerUpdatedAt;
-      const isOldAndClosed = !row?.watched && item.isClosed && seen.updatedAt < read.watchedSince;
-      if (isStale || isOldAndClosed) continue;
-      if (row && row.changedStamp > read.stamp && !(row.watched && isSameItem(row.snapshot, item))) {
-        comparison.toReadAgain.push({ key: seen.key, kind: item.kind });
-        continue;
-      }
-      try {
-        const plan = await this.planner.planFor(read, { ...seen, item }, row, batch);
-        if (plan) comparison.plans.push({ ...plan, basis: row });
-      } catch (error) {
-        // One item whose history cannot be read must not fail every poll of its project.
-        if (!(error instanceof TrackerError) || read.cause === 'read') throw error;
-        comparison.toReadAgain.push({ key: seen.key, kind: item.kind });
-      }
+  async plan(read: TrackerRead, sighting: Sighting): Promise<Finding> {
+    if (sighting.isIgnored || sighting.isInDoubt) return sighting;
+    try {
+      return { ...sighting, plan: await this.planner.planFor(read, sighting.fetched, sighting.row) };
+    } catch (error) {
+      // One item whose history cannot be read must not fail every poll of its project.
+      if (!(error instanceof TrackerError) || read.cause === 'read') throw error;
+      return { ...sighting, isInDoubt: true };
     }
   }
 
-  private async store(read: TrackerRead, plans: Comparison['plans']): Promise<number[]> {
+  /** Call it in a transaction, with a few hundred findings at most. It locks the project, and stores nothing if that has changed. */
+  async store(read: TrackerRead, findings: Finding[]): Promise<{ locked: Project; eventIds: number[] } | undefined> {
+    const locked = await this.projects.lock(read.project.uid);
+    if (!isUnchanged(locked, read.project)) return undefined;
+    const planned = findings.flatMap(({ plan, ...sighting }) => (plan ? { ...sighting, plan } : []));
+    const eventIds = planned.length ? await this.storePlans(read, planned) : [];
+    await this.readAgain(
+      read,
+      findings.filter(({ isInDoubt }) => isInDoubt),
+    );
+    return { locked, eventIds };
+  }
+
+  private async storePlans(read: TrackerRead, planned: (Sighting & { plan: ItemPlan })[]): Promise<number[]> {
     const { project, cause, stamp } = read;
     const ids = await this.items.storeObserved(
       project,
-      plans.map(({ write }) => write),
+      planned.map(({ plan }) => plan.write),
       { stamp, isPoll: cause === 'poll' },
-      Object.fromEntries(plans.map(({ write, basis }) => [write.key, basis?.changedStamp])),
+      Object.fromEntries(planned.map(({ fetched, row }) => [fetched.key, row?.changedStamp])),
     );
-    const current = plans.filter(({ write }) => ids.has(write.key));
+    const wasStored = ({ fetched }: Sighting) => ids.has(fetched.key);
     await this.readAgain(
       read,
-      plans.filter(({ write }) => !ids.has(write.key)).map(({ write }) => addressOf(write)),
+      planned.filter((sighting) => !wasStored(sighting)),
     );
+
+    const current = planned.filter(wasStored).map(({ plan, row }) => ({ ...plan, basis: row }));
     for (const { write, basis, closing } of current) {
       if (closing) await this.closedItems.stopWork({ ...write, id: ids.get(write.key)! }, closing);
       if (basis && !basis.authorship && write.authorship) await this.requests.resume(project.orgId, write.key);
@@ -142,20 +117,14 @@ export class Observer {
     return this.log.append(raised);
   }
 
-  private readAgain({ project, cause, suspectHistory }: TrackerRead, addresses: ItemAddress[]): Promise<void> {
+  private readAgain({ project, cause, suspectHistory }: TrackerRead, sightings: Sighting[]): Promise<void> {
     return this.reads.ask(
       project.uid,
-      addresses.map((address) => ({ ...address, suspectHistory: cause === 'poll' || !!suspectHistory })),
+      sightings.map(({ fetched: { key, item } }) => ({
+        key,
+        kind: item.kind,
+        suspectHistory: cause === 'poll' || !!suspectHistory,
+      })),
     );
-  }
-
-  /** A read that found nothing new still proves that the item was quiet up to then. */
-  private async noteRead({ project, fetchedItems, stamp }: TrackerRead, comparison: Comparison): Promise<void> {
-    const { beingWritten } = comparison;
-    const wasQuiet = isQuiet(comparison);
-    for (const { key } of fetchedItems) {
-      if (wasQuiet || beingWritten.has(key))
-        await this.items.noteRead(project.uid, key, wasQuiet ? stamp : 0, beingWritten.has(key));
-    }
   }
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { Credentials, followingSpecOf, ItemReads, Projects, type Project } from '#domain/projects';
-import { PostedEvents } from '#pipeline/routing';
+import { Credentials, followingSpecOf, ItemReads, Projects, type AskedRead, type Project } from '#domain/projects';
+import { PostedEvents, Routes } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { notFound, Refusal } from '#platform/http';
 import { Queues } from '#platform/queue';
@@ -20,6 +20,7 @@ export class Webhooks {
     private readonly echoFilter: WebhookEchoFilter,
     private readonly db: Database,
     private readonly posted: PostedEvents,
+    private readonly routes: Routes,
     private readonly bodies: WebhookBodies,
     private readonly queues: Queues,
   ) {}
@@ -45,11 +46,20 @@ export class Webhooks {
     // A body that there was no room for would only have named the item to read, and a poll finds that item too.
     const notices = body ? webhooks.read(followingSpecOf(project), body) : 'poll';
     if (notices === 'poll') return this.queues.wake('poll', project.uid);
-    const news: WebhookNotice[] = [];
+    const news: AskedRead[] = [];
     for (const notice of notices) {
-      if (!(await this.echoFilter.isEcho(project, notice))) news.push(notice);
+      if (await this.echoFilter.isEcho(project, notice)) continue;
+      const { about, namesAdded, ...address } = notice;
+      news.push({ ...address, isUrgent: await this.couldFire(project, notice) });
     }
     await this.reads.ask(project.uid, news);
+  }
+
+  /** A marker or an occurrence that is no echo is one that some route waits for. */
+  private async couldFire(project: Project, { about, namesAdded = [] }: WebhookNotice): Promise<boolean> {
+    if (about || !namesAdded.length) return !!about;
+    const routes = await this.routes.setFor(project);
+    return namesAdded.some((name) => routes.asksFor(name));
   }
 
   /** Each delivery is an item of its own, so none merges into another, and a repeat finds its claim. */

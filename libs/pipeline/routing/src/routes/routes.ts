@@ -62,7 +62,7 @@ export class Routes {
     return route;
   }
 
-  /** The caller holds the project's lock, so its `routesVersion` is current, on every replica. */
+  /** The routes are current, on every replica, if the caller holds the project's lock. Otherwise they are at least as new as its row. */
   async setFor({ uid, orgId, id, routesVersion: version }: Project): Promise<RouteSet> {
     const known = this.prepared.get(uid);
     if (known?.version === version) return known.routes;
