@@ -28,7 +28,8 @@ async function takeMeasures(name, measures, servers, options) {
   if (setUp) return { figures: await takeEach(name, measures, { options, ...(await setUp(options)) }), triggers: 0 };
 
   const issues = measures.reduce((sum, { triggers }) => sum + (triggers?.(options) ?? 0), 0);
-  const world = await World.start({ agents: options.agents, issues });
+  const otherProjects = measures.flatMap((measure) => measure.otherProjects ?? []);
+  const world = await World.start({ agents: options.agents, issues, otherProjects });
   const contender = await (name === 'floor' ? startFloor(world, servers) : startParallax(world, servers, name));
   world.connect(contender);
 

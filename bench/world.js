@@ -21,7 +21,7 @@ export class World {
   refusedWebhooks = 0;
 
   /** The issues exist before the contender does, so a trigger is one label and one webhook. */
-  static async start({ agents, issues }) {
+  static async start({ agents, issues, otherProjects = [] }) {
     const world = new World();
     world.github = await GithubSimulator.start();
     world.hermes = await HermesSimulator.start({ maxConcurrentRuns: 0, behaviour: (run) => world.#playAgent(run) });
@@ -30,6 +30,7 @@ export class World {
     world.agents = Array.from({ length: agents }, (_, index) => `agent-${index + 1}`);
     for (const agent of [...world.agents, world.spareAgent]) world.hermes.addProfile(agent, { apiKey: world.agentKey });
     world.repo = world.github.addRepo('acme', 'shop');
+    world.otherRepos = otherProjects.map((name) => world.github.addRepo('acme', name));
     world.openIssues(issues);
     return world;
   }
@@ -45,17 +46,22 @@ export class World {
   }
 
   /** Labels the next issue with the name of an agent, by default the next. Its run lasts until `work` resolves. */
-  trigger({ agent = this.agents[this.triggers.size % this.agents.length], work = () => sleep(AGENT_WORKS_MS) } = {}) {
+  trigger({
+    agent = this.agents[this.triggers.size % this.agents.length],
+    work = () => sleep(AGENT_WORKS_MS),
+    byWebhook = true,
+  } = {}) {
     const item = this.repo.item(this.triggers.size + 1);
     const trigger = { task: `${this.repo.fullName}#${item.number}`, item, agent, work, runs: [] };
     this.triggers.set(trigger.task, trigger);
 
     // Held for a moment, so that the time taken to build and sign the payload is not counted.
-    this.webhook.mode = 'hold';
+    const { mode } = this.webhook;
+    this.webhook.mode = byWebhook ? 'hold' : 'drop';
     trigger.item.addLabel(trigger.agent);
-    this.webhook.mode = 'deliver';
+    this.webhook.mode = mode;
     trigger.sentAt = performance.now();
-    void this.webhook.deliver(this.webhook.deliveries.at(-1));
+    if (byWebhook) void this.webhook.deliver(this.webhook.deliveries.at(-1));
     return trigger;
   }
 

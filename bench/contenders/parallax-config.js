@@ -1,4 +1,4 @@
-const PROJECT_ID = 'shop';
+export const PROJECT_ID = 'shop';
 
 /** Fires when an issue gets the label, which is also its id. */
 export const routeFor = (label, profile) => ({
@@ -11,17 +11,18 @@ export const routeFor = (label, profile) => ({
   outcome: { postComment: { target: 'ticket' } },
 });
 
-/** One project, and for each agent a route that fires when an issue is labelled with its name. */
-export const serverConfig = ({ github, repo, webhookSecret, agents }) => ({
+const projectOn = (github, repo) => ({
+  provider: 'github',
+  filters: { owner: repo.owner, repo: repo.name },
+  apiUrl: github.url,
+  token: github.maintainer.token,
+});
+
+/** One project, and for each agent a route that fires when an issue is labelled with its name. Other projects are polled only when asked. */
+export const serverConfig = ({ github, repo, otherRepos = [], webhookSecret, agents }) => ({
   projects: [
-    {
-      id: PROJECT_ID,
-      provider: 'github',
-      filters: { owner: repo.owner, repo: repo.name },
-      apiUrl: github.url,
-      token: github.maintainer.token,
-      webhookSecret,
-    },
+    { id: PROJECT_ID, ...projectOn(github, repo), webhookSecret },
+    ...otherRepos.map((other) => ({ id: other.name, ...projectOn(github, other), pollSeconds: 3600 })),
   ],
   routes: agents.map((profile) => routeFor(profile, profile)),
 });

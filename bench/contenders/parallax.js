@@ -7,7 +7,7 @@ import { Child } from '../../scripts/support/child.js';
 import { scratchFolder } from '../../scripts/support/cleanup.js';
 import { freePort, isHealthy, LOOPBACK } from '../../scripts/support/loopback.js';
 import { scratchStorage } from '../servers.js';
-import { runnerConfig, serverConfig } from './parallax-config.js';
+import { PROJECT_ID, runnerConfig, serverConfig } from './parallax-config.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 
@@ -68,7 +68,7 @@ export async function startParallax(world, servers, size) {
   const { role, start, processes } = await (storage ? startServerAndRunner(setting, storage) : startAllInOne(setting));
 
   const { webhookUrl } = await processes[role].until('its first poll', async () => {
-    const [project] = (await api.listProjects()).projects;
+    const { project } = await api.getProject({ path: { id: PROJECT_ID } });
     return project.lastPolledAt && project.openItems === world.repo.items.length && project;
   });
 

@@ -12,6 +12,7 @@ import { routeSave } from './route-save.js';
 import { runList } from './run-list.js';
 import { longLine, longLog, manyRoutes } from './scale.js';
 import { search } from './search.js';
+import { bulkEdit, hangingProjects, slowLabels } from './slow-tracker.js';
 import { soak } from './soak.js';
 import { help, warmStart } from './start-up.js';
 import { storeApi } from './store-api.js';
@@ -24,6 +25,7 @@ import { throughput } from './throughput.js';
  * The measures of one group are taken in this order, on one start of each contender. A measure has:
  * - `name`, and `sizes`, the contenders that it can be taken on. With `once`, only the first of them that was chosen is used.
  * - `triggers(options)`, how often it calls `world.trigger`, unless it opens its own issues.
+ * - `otherProjects`, the ids of further projects to watch, each on an empty repository.
  * - `take({ world, contender, options })`, which resolves to figures: `{ label, value, target?: { most } | { least } }`.
  *   With `floor`, the label of a figure of the floor's, or `empty`, a value, the target is for the ratio to that.
  * - `setUp(options)`, if its group starts its own products. `take` then gets what that resolves to, in place of a contender.
@@ -41,6 +43,8 @@ export const GROUPS = {
     help,
     warmStart,
   ],
+  'slow-tracker': [slowLabels, bulkEdit],
+  'many-projects': [hangingProjects],
   // The log comes last, as its events stay.
   scale: [manyRoutes, longLine, longLog],
   fleet: [idleRunners],
