@@ -13,7 +13,16 @@ const SOURCES = readdirSync(`${import.meta.dirname}/libs/sources`).filter(
 /** Imports run one way: a folder may import only those after it, in its own group or in a later one. */
 const GROUPS = {
   apps: ['cli', 'demo', 'drill', 'server', 'runner'],
-  'libs/features': ['agent-tools', 'workflows', 'board', 'beads', 'channels', 'verification', 'notifications'],
+  'libs/features': [
+    'agent-tools',
+    'workflows',
+    'board',
+    'beads',
+    'channels',
+    'pull-requests',
+    'verification',
+    'notifications',
+  ],
   'libs/admin': ['operations', 'archive', 'insight', 'apply', 'catalog'],
   'libs/pipeline': ['collectors', 'routing', 'agent-lock', 'outcomes'],
   'libs/domain': ['runs', 'fleet', 'projects', 'server-config'],

@@ -30,6 +30,7 @@ import { PollProgress1798600000001 } from './1798600000001-poll-progress.js';
 import { SavePasses1798620000000 } from './1798620000000-save-passes.js';
 import { RequestsByItem1798620010000 } from './1798620010000-requests-by-item.js';
 import { CardIntegration1798640000000 } from './1798640000000-card-integration.js';
+import { PullRequests1798650000000 } from './1798650000000-pull-requests.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -65,4 +66,5 @@ export const MIGRATIONS = [
   SavePasses1798620000000,
   RequestsByItem1798620010000,
   CardIntegration1798640000000,
+  PullRequests1798650000000,
 ];

@@ -70,6 +70,7 @@ async function everything({ api }) {
     'Workflows',
     'Gates',
     'Needs',
+    'PullRequests',
     'Cards',
     'Channels',
   ];

@@ -5,6 +5,7 @@ export const TABLES_OF = {
   'features/board': ['boards', 'cards'],
   'features/beads': ['store_offers', 'store_calls'],
   'features/channels': ['channels', 'messages', 'channel_readers', 'channel_listeners'],
+  'features/pull-requests': ['pull_requests', 'pull_request_watches'],
   'features/verification': ['verifications'],
   'features/notifications': ['destinations', 'deliveries', 'alerts'],
   'admin/operations': ['metric_totals', 'running_commands'],

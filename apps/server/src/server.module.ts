@@ -10,6 +10,7 @@ import { BeadsModule } from '#features/beads';
 import { BoardModule } from '#features/board';
 import { ChannelsModule } from '#features/channels';
 import { NotificationsModule } from '#features/notifications';
+import { PullRequestsModule } from '#features/pull-requests';
 import { VerificationModule } from '#features/verification';
 import { WorkflowsModule } from '#features/workflows';
 import { AgentLockModule } from '#pipeline/agent-lock';
@@ -41,6 +42,7 @@ import { PORTS } from './ports.js';
     NotificationsModule,
     ChannelsModule,
     AgentToolsModule,
+    PullRequestsModule,
     VerificationModule,
     WorkflowsModule,
     OperationsModule,

@@ -33,6 +33,7 @@ export * from './notifications.js';
 export * from './problems.js';
 export * from './prompt.js';
 export * from './refusals.js';
+export * from './route/follow.js';
 export * from './route/parse-route.js';
 export { compilePattern } from './route/pattern.js';
 export * from './route/renames.js';

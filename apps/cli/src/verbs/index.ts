@@ -12,6 +12,7 @@ import { eventsVerb } from './look/events.js';
 import { explainVerb } from './look/explain.js';
 import { filesVerb } from './look/files.js';
 import { logsVerb } from './look/logs.js';
+import { prsVerbs } from './look/prs.js';
 import { queueVerbs } from './look/queue.js';
 import { runnersVerbs } from './look/runners.js';
 import { runsVerb } from './look/runs.js';
@@ -57,6 +58,7 @@ export const VERBS: Record<string, ((program: Verb) => void)[]> = {
     runnersVerbs,
     queueVerbs,
     runsVerb,
+    prsVerbs,
     logsVerb,
     filesVerb,
     eventsVerb,

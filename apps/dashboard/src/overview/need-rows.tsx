@@ -39,6 +39,7 @@ const more = (noun: string, to?: string) => (count: number) => {
 const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
   question: { status: RUN_STATUS.awaiting_approval, rest: more('question', '/runs?status=awaiting_approval') },
   gate: { status: WORKFLOW_RUN_STATUS.waiting, maxRows: 5, rest: more('waiting gate', '/workflows?status=waiting') },
+  pull_request: { status: RUN_STATUS.awaiting_approval, maxRows: 5, rest: more('pull request') },
   stuck_run: { status: STUCK, maxRows: 5, rest: more('stuck run') },
   stuck_bead: { status: STUCK, maxRows: 5, rest: more('stuck bead') },
   alert: { status: { label: 'Alert', tone: 'bad', icon: TriangleAlert }, rest: more('alert') },

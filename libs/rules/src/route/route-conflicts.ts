@@ -37,7 +37,9 @@ export function conflicts(route: unknown): Problem[] {
   const read: Read = (...path) => valueAt(route, path.join('.'));
   const type = TRIGGER_TYPES.find((known) => known === read('trigger', 'type'));
   const byTrigger = type
-    ? [triggerConflicts, targetConflicts, clauseConflicts, guardConflicts].map((check) => check(read, type))
+    ? [triggerConflicts, targetConflicts, clauseConflicts, guardConflicts, followConflicts].map((check) =>
+        check(read, type),
+      )
     : [];
   const writes = [['outcome'], ['outcome', 'onFailure']].map((path) => writeConflicts(read, type, path));
   return [...byTrigger, patternProblems(read), ...writes].flatMap((problems) => [...problems]);
@@ -71,7 +73,7 @@ function* targetConflicts(read: Read, type: TriggerType): Generator<Problem> {
   );
   if (read('target', 'workflowId') !== undefined) {
     if (profile || login || user || workspace) yield { path, message: 'cannot be given beside a workflowId' };
-    for (const field of ['modelOverride', 'session', ...Object.keys(termsSchema.shape)].filter((name) =>
+    for (const field of ['modelOverride', 'session', 'follow', ...Object.keys(termsSchema.shape)].filter((name) =>
       read('execution', name),
     ))
       yield { path: ['execution', field], message: 'applies to an agent, not to a workflow' };
@@ -115,6 +117,18 @@ function* guardConflicts(read: Read, type: TriggerType): Generator<Problem> {
   }
   if (refire === 'while-matched' && isOccurrenceTrigger(type)) {
     yield { path: ['guard', 'refire'], message: `cannot be "while-matched": a ${type} has no stretch of matching` };
+  }
+}
+
+function* followConflicts(read: Read, type: TriggerType): Generator<Problem> {
+  if (!read('execution', 'follow')) return;
+  const path = ['execution', 'follow'];
+  if (type === 'pr_merged') yield { path, message: 'has nothing to follow once the pull request is merged' };
+  if (read('execution', 'lane', 'readOnly') === true) yield { path, message: 'cannot repair in a readOnly lane' };
+  const state = read('outcome', 'state');
+  if (typeof state === 'string' && normalizeName(state) === 'closed') {
+    const message = 'would end the following at once. Leave it out: the item is closed after the merge';
+    yield { path: ['outcome', 'state'], message };
   }
 }
 

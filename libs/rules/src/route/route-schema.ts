@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { termsSchema } from '../lanes/terms.js';
 import { nonBlank } from '../problems.js';
+import { followSchema } from './follow.js';
 
 /** Each of these is a single event with its own id and not a change of state, so it fires per change by default. */
 const OCCURRENCE_TRIGGERS = ['comment', 'pr_review', 'check_failed', 'schedule', 'webhook', 'message'] as const;
@@ -92,6 +93,9 @@ const executionSchema = z.strictObject({
   requireRepository: z.boolean().optional().describe('Match only open items with a known repository.'),
   session: z.enum(['new', 'item']).optional().describe("`item` continues the agent's last session on the item."),
   ...termsSchema.shape,
+  follow: followSchema
+    .optional()
+    .describe("Follow the run's pull request to its merge. On a pull request, follow that one."),
 });
 
 const writesSchema = z.strictObject({

@@ -2916,7 +2916,7 @@ export type NeedDto = {
     /**
      * What waits. A `question` is also a request for approval.
      */
-    kind: 'question' | 'gate' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
+    kind: 'question' | 'gate' | 'pull_request' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
     /**
      * Tells it from the others of its kind, for as long as it waits.
      */
@@ -2950,6 +2950,10 @@ export type NeedDto = {
      */
     gate?: GateDto;
     /**
+     * For `pull_request`.
+     */
+    pullRequest?: PullRequestDto;
+    /**
      * For `alert`.
      */
     alert?: AlertDto;
@@ -2967,7 +2971,7 @@ export type NeedCountDto = {
     /**
      * What waits.
      */
-    kind: 'question' | 'gate' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
+    kind: 'question' | 'gate' | 'pull_request' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
     /**
      * How many of it, whatever the limit.
      */
@@ -4549,6 +4553,248 @@ export type OneAgentCardDto = {
     card: AgentCardDto;
 };
 
+export type FlakeDto = {
+    /**
+     * The name of the check.
+     */
+    check: string;
+    /**
+     * The commit on which it failed and then passed.
+     */
+    sha: string;
+    /**
+     * When it was seen to pass.
+     */
+    at: string;
+};
+
+export type PullRequestDto = {
+    /**
+     * Its id in Parallax.
+     */
+    id: string;
+    /**
+     * Such as `acme/shop#12`.
+     */
+    ref: string;
+    /**
+     * Its page.
+     */
+    url: string;
+    /**
+     * Its title.
+     */
+    title: string;
+    /**
+     * The project that watches its repository.
+     */
+    projectId: string;
+    /**
+     * The issue, ticket or card that the work began on. For one that was handed over, its own ref.
+     */
+    itemRef: string;
+    /**
+     * That item's page.
+     */
+    itemUrl: string;
+    /**
+     * The route that follows it.
+     */
+    routeId: string;
+    /**
+     * That route's name.
+     */
+    routeName: string;
+    /**
+     * The agent that repairs it.
+     */
+    agentProfile: string;
+    /**
+     * The run that opened it or handed it over.
+     */
+    runId: string;
+    /**
+     * `stopped` is one that is no longer followed, though it was neither merged nor closed.
+     */
+    state: 'open' | 'merged' | 'closed' | 'stopped';
+    /**
+     * What Parallax last decided to do. `ask` is to ask a person.
+     */
+    answer: 'wait' | 'rerun' | 'update' | 'repair' | 'ask' | 'merge' | 'over';
+    /**
+     * Why, in a sentence or two.
+     */
+    reason: string;
+    /**
+     * What it waits for. Null once nothing is left to wait for.
+     */
+    waitingFor: string | null;
+    /**
+     * Set while it waits for a person.
+     */
+    need: 'rounds-spent' | 'same-blockers' | 'round-failed' | 'stranger-pushed' | 'weakened-tests' | 'unchecked-work' | 'no-checks' | 'merge-refused' | 'broke-base' | 'cannot-push' | 'red-base' | 'draft' | 'review' | 'merge';
+    /**
+     * Since when it has waited for a person.
+     */
+    needSince: string | null;
+    /**
+     * It is held, and a person can let it go on.
+     */
+    canResume: boolean;
+    /**
+     * The base turned red on its merge, and a person can ask for a revert.
+     */
+    canRevert: boolean;
+    /**
+     * The pull request that undoes it, once one was opened.
+     */
+    revertUrl: string | null;
+    /**
+     * Why the forge cannot be read or written at present.
+     */
+    problem: string | null;
+    /**
+     * The head that the answer is about.
+     */
+    headSha: string;
+    /**
+     * Its branch. Empty until it has been read.
+     */
+    headBranch: string;
+    /**
+     * The branch that it is to be merged into. Empty until it has been read.
+     */
+    baseBranch: string;
+    /**
+     * The route's `follow.merge`.
+     */
+    merge: 'never' | 'approved' | 'green';
+    /**
+     * How many repair rounds it has had.
+     */
+    rounds: number;
+    /**
+     * The route's `follow.maxRounds`.
+     */
+    maxRounds: number;
+    /**
+     * The checks that failed, and passed when they were run again.
+     */
+    flakes: Array<FlakeDto>;
+    /**
+     * The first run and all rounds, with their fixes and reviews. Null if none reported a cost.
+     */
+    costUsd: number | null;
+    /**
+     * When Parallax opened it, or was handed it.
+     */
+    openedAt: string;
+    /**
+     * When it was merged.
+     */
+    mergedAt: string | null;
+    /**
+     * Who merged it: an account, or `parallax`.
+     */
+    mergedBy: string | null;
+    /**
+     * When it was merged, closed or stopped.
+     */
+    endedAt: string | null;
+    /**
+     * When its timeline last grew.
+     */
+    updatedAt: string;
+};
+
+export type PullRequestListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Newest first.
+     */
+    pullRequests: Array<PullRequestDto>;
+};
+
+export type RoundDto = {
+    /**
+     * The first is 1.
+     */
+    number: number;
+    /**
+     * What the agent was sent to mend.
+     */
+    reason: string;
+    /**
+     * The head that was judged.
+     */
+    headSha: string;
+    /**
+     * Its run, with the fixes and reviews of that. Empty while it waits in the line.
+     */
+    runIds: Array<string>;
+    /**
+     * How it ended. Null until then.
+     */
+    result: 'pushed' | 'unchanged' | 'failed' | 'canceled';
+    /**
+     * The head that it pushed.
+     */
+    commit: string | null;
+    /**
+     * When it was asked for.
+     */
+    startedAt: string;
+    /**
+     * When it ended.
+     */
+    endedAt: string | null;
+};
+
+export type TimelineEntryDto = {
+    /**
+     * When it happened.
+     */
+    at: string;
+    /**
+     * An answer, or something else that happened.
+     */
+    kind: 'wait' | 'rerun' | 'update' | 'repair' | 'ask' | 'merge' | 'over' | 'followed' | 'round' | 'flake' | 'person' | 'note';
+    /**
+     * What happened.
+     */
+    text: string;
+    /**
+     * The head at that time.
+     */
+    headSha: string;
+    /**
+     * The run that it is about.
+     */
+    runId?: string;
+    /**
+     * The person who decided it.
+     */
+    by?: string;
+};
+
+export type PullRequestDetailDto = {
+    /**
+     * The pull request.
+     */
+    pullRequest: PullRequestDto;
+    /**
+     * Oldest first.
+     */
+    rounds: Array<RoundDto>;
+    /**
+     * Oldest first. Of a long one, the oldest waits are left out.
+     */
+    timeline: Array<TimelineEntryDto>;
+};
+
 export type ClearanceDto = {
     /**
      * Why the branch must not be pushed now. Ask again, until this is absent or a cancel comes.
@@ -5391,7 +5637,7 @@ export type StoredKindDto = {
     /**
      * What is stored.
      */
-    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'request' | 'run' | 'item' | 'card' | 'claim';
+    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'pull_request' | 'request' | 'run' | 'item' | 'card' | 'claim';
     /**
      * How many there are.
      */
@@ -5433,7 +5679,7 @@ export type RecordDto = {
     /**
      * What it is.
      */
-    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'request' | 'run' | 'item' | 'card' | 'claim';
+    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'pull_request' | 'request' | 'run' | 'item' | 'card' | 'claim';
     /**
      * Unique within its kind.
      */
@@ -5483,7 +5729,7 @@ export type RemovalDto = {
     /**
      * The kind of the records.
      */
-    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'request' | 'run';
+    kind: 'message' | 'event' | 'transcript' | 'file' | 'effect' | 'pull_request' | 'request' | 'run';
     /**
      * Up to 1000 of their keys, in the order in which they were listed.
      */
@@ -5921,6 +6167,39 @@ export type RouteInput = {
              * With `push`: an agent that has no repositories runs without a lane.
              */
             optional?: boolean;
+        };
+        /**
+         * Follow the run's pull request to its merge. On a pull request, follow that one.
+         */
+        follow?: {
+            /**
+             * When Parallax merges: `never` (the default), once it is `approved` and green, or once it is `green`.
+             */
+            merge?: 'never' | 'approved' | 'green';
+            /**
+             * How many repair rounds one pull request gets before a person is asked. 6 by default.
+             */
+            maxRounds?: number;
+            /**
+             * How long commits, checks and feedback must be quiet before a round or a merge. 30 by default.
+             */
+            settleSeconds?: number;
+            /**
+             * Reviewers, such as bots, whose review of each new head is waited for. Their feedback starts rounds.
+             */
+            waitFor?: Array<string>;
+            /**
+             * How long those reviewers are waited for. 1800 by default.
+             */
+            waitForSeconds?: number;
+            /**
+             * Used if the repository allows it. By default, the first of these that it allows.
+             */
+            mergeMethod?: 'merge' | 'squash' | 'rebase';
+            /**
+             * The item's state after the merge. By default an issue is closed, and a ticket or a card is done.
+             */
+            mergedState?: string;
         };
     };
     outcome?: {
@@ -6417,6 +6696,39 @@ export type Route = {
              * With `push`: an agent that has no repositories runs without a lane.
              */
             optional?: boolean;
+        };
+        /**
+         * Follow the run's pull request to its merge. On a pull request, follow that one.
+         */
+        follow?: {
+            /**
+             * When Parallax merges: `never` (the default), once it is `approved` and green, or once it is `green`.
+             */
+            merge?: 'never' | 'approved' | 'green';
+            /**
+             * How many repair rounds one pull request gets before a person is asked. 6 by default.
+             */
+            maxRounds?: number;
+            /**
+             * How long commits, checks and feedback must be quiet before a round or a merge. 30 by default.
+             */
+            settleSeconds?: number;
+            /**
+             * Reviewers, such as bots, whose review of each new head is waited for. Their feedback starts rounds.
+             */
+            waitFor?: Array<string>;
+            /**
+             * How long those reviewers are waited for. 1800 by default.
+             */
+            waitForSeconds?: number;
+            /**
+             * Used if the repository allows it. By default, the first of these that it allows.
+             */
+            mergeMethod?: 'merge' | 'squash' | 'rebase';
+            /**
+             * The item's state after the merge. By default an issue is closed, and a ticket or a card is done.
+             */
+            mergedState?: string;
         };
     };
     outcome: {
@@ -11822,6 +12134,79 @@ export type AgentSayStuckResponses = {
 };
 
 export type AgentSayStuckResponse = AgentSayStuckResponses[keyof AgentSayStuckResponses];
+
+export type ListPullRequestsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. 50 by default.
+         */
+        limit?: number;
+        /**
+         * Only those in this state.
+         */
+        state?: 'open' | 'merged' | 'closed' | 'stopped';
+        /**
+         * Only this pull request, or this item's. A ref or a URL.
+         */
+        ref?: string;
+        /**
+         * Only those with news since this time.
+         */
+        since?: string;
+    };
+    url: '/v1/pull-requests';
+};
+
+export type ListPullRequestsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListPullRequestsError = ListPullRequestsErrors[keyof ListPullRequestsErrors];
+
+export type ListPullRequestsResponses = {
+    /**
+     * Success.
+     */
+    200: PullRequestListDto;
+};
+
+export type ListPullRequestsResponse = ListPullRequestsResponses[keyof ListPullRequestsResponses];
+
+export type GetPullRequestData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/pull-requests/{id}';
+};
+
+export type GetPullRequestErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetPullRequestError = GetPullRequestErrors[keyof GetPullRequestErrors];
+
+export type GetPullRequestResponses = {
+    /**
+     * Success.
+     */
+    200: PullRequestDetailDto;
+};
+
+export type GetPullRequestResponse = GetPullRequestResponses[keyof GetPullRequestResponses];
 
 export type RunnerClearanceData = {
     body?: never;

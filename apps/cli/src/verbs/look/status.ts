@@ -124,7 +124,7 @@ function describe(session: Session, report: Report): string[] {
       ['by', (bead) => bead.assignee],
       ['title', (bead) => bead.title, 'clip'],
     ]),
-    ...(['stuck_bead', 'stuck_run', 'held_request'] as const).map((kind) =>
+    ...(['pull_request', 'stuck_bead', 'stuck_run', 'held_request'] as const).map((kind) =>
       out.table(
         ofKind(report.needsYou, kind),
         [

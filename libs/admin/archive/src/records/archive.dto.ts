@@ -3,7 +3,16 @@ import { ArrayMaxSize } from 'class-validator';
 import { CursorQuery, Field, PageDto } from '#platform/http';
 
 /** The kinds in the order of removal. Whatever refers to a run goes before it. */
-export const PRUNABLE_KINDS = ['message', 'event', 'transcript', 'file', 'effect', 'request', 'run'] as const;
+export const PRUNABLE_KINDS = [
+  'message',
+  'event',
+  'transcript',
+  'file',
+  'effect',
+  'pull_request',
+  'request',
+  'run',
+] as const;
 export const RECORD_KINDS = [...PRUNABLE_KINDS, 'item', 'card', 'claim'] as const;
 export type PrunableKind = (typeof PRUNABLE_KINDS)[number];
 export type RecordKind = (typeof RECORD_KINDS)[number];

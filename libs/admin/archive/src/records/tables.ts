@@ -48,6 +48,7 @@ export const TABLES: Record<RecordKind, Table> = {
     large: { bytes: sql`pg_column_size(t.data)`, rowsAtATime: 16 },
   },
   effect: { from: sql`effects t`, ...BY_TEXT_ID },
+  pull_request: { from: sql`pull_requests t`, ...BY_TEXT_ID },
   request: { from: sql`requests t`, ...BY_TEXT_ID },
   run: { from: sql`runs t`, ...BY_TEXT_ID },
   item: { from: sql`items t`, ...BY_NUMERIC_ID, createdAt: undefined },

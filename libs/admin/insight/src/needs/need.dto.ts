@@ -6,6 +6,7 @@ import { Field, optional, QueryField } from '#platform/http';
 export const NEED_KINDS = [
   'question',
   'gate',
+  'pull_request',
   'stuck_run',
   'stuck_bead',
   'alert',
@@ -40,6 +41,7 @@ export class NeedDto {
   effect?: EffectDto;
   @Field.object('For `held_request`, `parked_request` and `missing_agent`.', RequestDto, optional) request?: RequestDto;
   @Field.schema('For `gate`.', 'GateDto', optional) gate?: object;
+  @Field.schema('For `pull_request`.', 'PullRequestDto', optional) pullRequest?: object;
   @Field.schema('For `alert`.', 'AlertDto', optional) alert?: object;
   @Field.string('For `broken_project`, `missing_permission` and `stuck_bead`.', optional) projectId?: string;
   @Field.strings('For `missing_permission`.', optional) permissions?: string[];
