@@ -31,6 +31,8 @@ import { SavePasses1798620000000 } from './1798620000000-save-passes.js';
 import { RequestsByItem1798620010000 } from './1798620010000-requests-by-item.js';
 import { CardIntegration1798640000000 } from './1798640000000-card-integration.js';
 import { PullRequests1798650000000 } from './1798650000000-pull-requests.js';
+import { RouteProjects1798670000000 } from './1798670000000-route-projects.js';
+import { RemovedRoutesByProject1798670000001 } from './1798670000001-removed-routes-by-project.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -67,4 +69,6 @@ export const MIGRATIONS = [
   RequestsByItem1798620010000,
   CardIntegration1798640000000,
   PullRequests1798650000000,
+  RouteProjects1798670000000,
+  RemovedRoutesByProject1798670000001,
 ];

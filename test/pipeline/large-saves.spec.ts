@@ -3,7 +3,7 @@ import { AfterSave } from '#pipeline/routing';
 import { eventually } from '../support/eventually.js';
 import { labelAdded, labelled, useWorld } from '../support/world.js';
 
-const world = useWorld({ idleAgents: 6 });
+const world = useWorld({ idleAgents: 9 });
 afterEach(() => vi.restoreAllMocks());
 
 /** Its agent is paused, so every request stays in the line. */
@@ -112,4 +112,72 @@ it('parks, unparks, releases and drops every request of a long line, with one ev
     ['request.released', 1, 0],
     ['request.dropped', 1, 0],
   ]);
+});
+
+it('fires one route for a new title or state that makes two match during a pass', async () => {
+  const stage = await stageWith(202, () => []);
+  const matches = [{ titleMatches: 'Urgent' }, { state: { any: ['closed'] } }];
+  const [older, saved] = [[], []];
+  for (const match of matches) older.push(await stage.route({ match, priority: 1 }));
+  const goOn = holdPasses();
+  for (const match of matches) saved.push(await stage.route({ match }));
+  const numbersOf = (routes) => Promise.all(routes.map(async (route) => (await lineOf(route)).length));
+
+  stage.repo.item(201).edit({ title: 'Urgent' });
+  stage.repo.item(202).close();
+  await stage.poll();
+  await eventually(async () => expect(await numbersOf(older)).toEqual([1, 1]));
+  await goOn();
+  expect([await numbersOf(older), await numbersOf(saved)]).toEqual([
+    [1, 1],
+    [0, 0],
+  ]);
+});
+
+it('renames and retargets a long line in pages, and treats the requests that are yet to follow as if they had', async () => {
+  const count = 450;
+  const stage = await stageWith(count, () => ['old']);
+  const route = await stage.route({ match: labelled('old') });
+  // Each project that a save concerns does a page of it, so the routes of other tests go first.
+  await world.api.applyConfig({ body: { routes: [route], prune: true } });
+  await passesEnd();
+  const line = () => world.product.sql`
+    SELECT route_id AS route, agent_profile AS agent, priority, status, count(*) FROM requests
+    WHERE project_id = ${stage.id} GROUP BY 1, 2, 3, 4 ORDER BY 4, 5 DESC`;
+  const requestFor = async (title) =>
+    (await world.product.sql`SELECT id FROM requests WHERE project_id = ${stage.id} AND title = ${title}`)[0];
+  const next = world.agent();
+  await world.api.pause({ body: { agentProfile: next.profile } });
+
+  const goOn = holdPasses();
+  const renamed = { ...route, id: 'renamed', priority: 5, target: { agentRef: { profile: next.profile } } };
+  await world.api.applyConfig({ body: { routes: [renamed], prune: true } });
+  expect(await line()).toMatchObject([
+    { route: 'renamed', count: 400 },
+    { route: route.id, count: 50 },
+  ]);
+  const behind = await world.product.sql`SELECT title FROM requests WHERE route_id = ${route.id} LIMIT 3`;
+  const [edited, dropped, released] = behind.map(({ title }) => title);
+
+  stage.repo.item(Number(edited)).edit({ body: 'Edited' });
+  await eventually(async () => {
+    const [event] = await stage.events({ ref: `${stage.repo.fullName}#${edited}`, type: 'ticket' });
+    expect(event.cause).not.toBe('route-saved');
+    expect(event.decision).toBeTruthy();
+  });
+  await world.api.dropRequest({ path: await requestFor(dropped) });
+  // The former agent gives this request its turn, and must only pass it on.
+  await world.api.resume({ body: { agentProfile: stage.agent.profile } });
+  await world.api.releaseRequest({ path: await requestFor(released) });
+  const passedOn = { route: 'renamed', agent: next.profile, priority: 5, status: 'waiting', count: 1 };
+  await eventually(async () => expect(await line()).toContainEqual(passedOn));
+
+  await goOn();
+  expect(await line()).toMatchObject([
+    { route: 'renamed', status: 'dropped', count: 1 },
+    { ...passedOn, status: 'held', count: count - 2 },
+    passedOn,
+  ]);
+  expect(stage.agent.runs()).toEqual([]);
+  expect(await stage.events({ type: 'request.parked' })).toEqual([]);
 });

@@ -11,7 +11,7 @@ export const TABLES_OF = {
   'admin/operations': ['metric_totals', 'running_commands'],
   // Triggers in the database write `search_documents`.
   'admin/archive': ['prunes', 'prune_holds', 'search_documents'],
-  'pipeline/routing': ['routes', 'removed_routes', 'save_passes', 'claims'],
+  'pipeline/routing': ['routes', 'route_projects', 'route_renames', 'removed_routes', 'save_passes', 'claims'],
   'pipeline/agent-lock': ['requests', 'pauses', 'budgets', 'failure_streaks'],
   'pipeline/outcomes': ['effects'],
   'domain/runs': ['runs', 'transcript_entries', 'run_files'],

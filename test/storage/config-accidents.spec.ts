@@ -178,7 +178,8 @@ it('drops what has been parked for 30 days, and keeps to a drop made before the 
   expect(await product.callCli('queue', 'drop', dropped.id)).toMatchObject({ code: 0 });
   await product.restartAfter(
     `ALTER TABLE items DROP drops; ALTER TABLE requests DROP parked_for, DROP parked_at; DROP TABLE removed_routes;
-     ALTER TABLE workflow_versions DROP state_at_removal, DROP removed_at; DELETE FROM migrations WHERE timestamp = 1798301100000`,
+     ALTER TABLE workflow_versions DROP state_at_removal, DROP removed_at;
+     DELETE FROM migrations WHERE timestamp IN (1798301100000, 1798670000001)`,
   );
   unwanted.edit({ body: 'Edited' });
   await polled();

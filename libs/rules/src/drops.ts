@@ -1,7 +1,6 @@
-import type { Item } from './item.js';
+import { itemBefore } from './item.js';
 import { isChangeTrigger, type Matcher } from './matching/matcher.js';
 import type { ItemEvent } from './selection.js';
-import { withoutNames } from './text.js';
 
 /** A person dropped this route's request for an item. The route leaves the item alone until it is triggered again. */
 export interface Drop {
@@ -36,14 +35,4 @@ function isFreshTrigger(drop: Drop, matcher: Matcher, event: ItemEvent): boolean
   if (matcher.needsTransition || matcher.route.guard.refire === 'per-change') return true;
   if (type === 'pr_review_requested' && changes.reviewersAdded.length) return true;
   return drop.lapsed || !matcher.holds(itemBefore(event));
-}
-
-function itemBefore({ item, changes }: ItemEvent): Item {
-  if (!changes) return item;
-  return {
-    ...item,
-    labels: [...withoutNames(item.labels, changes.labelsAdded), ...changes.labelsRemoved],
-    assignees: [...withoutNames(item.assignees, changes.assigneesAdded), ...changes.assigneesRemoved],
-    reviewers: withoutNames(item.reviewers, changes.reviewersAdded),
-  };
 }

@@ -1,3 +1,4 @@
+export { projectIdsOf } from '#wording';
 export * from './periods.js';
 export * from './agent-tools.js';
 export * from './authorship.js';

@@ -36,3 +36,10 @@ export function applyEdits(before: Item, after: Item, edits: readonly Edit[]): I
     };
   }, before);
 }
+
+/** The values of `before` that `after` replaces, lists apart. Undefined if there are none. */
+export function replacedValues(before: Item, after: Item): Partial<Item> | undefined {
+  const fields = [...VALUE_FIELDS, 'isClosed', 'isMerged'] as const;
+  const replaced = fields.filter((field) => before[field] !== after[field]);
+  return replaced.length ? Object.fromEntries(replaced.map((field) => [field, before[field]])) : undefined;
+}

@@ -1,4 +1,5 @@
 import { isMarker } from './markers.js';
+import type { ItemEvent } from './selection.js';
 import { withoutNames } from './text.js';
 
 /** An issue, pull request or ticket, in one shape for all trackers. A field that a tracker lacks is empty. */
@@ -133,11 +134,12 @@ export function lastingChanges(changes: Changes, item: Membership): Changes {
   };
 }
 
-/** The item with the labels, assignees and reviewers that it had before the changes. */
-export function itemBefore(item: Item, changes: Changes | null): Item {
+/** The item as it was before an event's change. */
+export function itemBefore({ item, changes, replaced }: Pick<ItemEvent, 'item' | 'changes' | 'replaced'>): Item {
   if (!changes) return item;
   return {
     ...item,
+    ...replaced,
     labels: [...withoutNames(item.labels, changes.labelsAdded), ...changes.labelsRemoved],
     assignees: [...withoutNames(item.assignees, changes.assigneesAdded), ...changes.assigneesRemoved],
     reviewers: withoutNames(item.reviewers, changes.reviewersAdded),

@@ -13,6 +13,8 @@ import { admitsStrangers, describeStranger, triggeringAction } from './trust.js'
 /** Everything about one change of an item that routing needs, as it stood at that moment. */
 export interface ItemEvent extends MatchInput {
   revision: string;
+  /** The former values of the fields that this change replaced. `changes` says what it did to the lists. */
+  replaced?: Partial<Item> | undefined;
   marker: MarkerRecord | null;
   /**
    * Set when a run made the change: our own write, or the agent under its declared login.

@@ -27,6 +27,9 @@ export function normalizeName(name: string): string {
   return name.trim().toLowerCase();
 }
 
+/** People write a login with or without its `@`. */
+export const plainLogin = (login: string) => login.replace(/^\s*@(?=\S)/, '');
+
 export function includesName(names: readonly string[], name: string): boolean {
   const wanted = normalizeName(name);
   return names.some((candidate) => normalizeName(candidate) === wanted);

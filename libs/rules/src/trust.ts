@@ -1,4 +1,5 @@
 import { factKey, type Act, type Authorship } from './authorship.js';
+import { withPlainLogins } from './matching/clause.js';
 import type { MatchInput } from './matching/matcher.js';
 import type { Route, SetClause } from './route/route-schema.js';
 import { includesName } from './text.js';
@@ -27,7 +28,8 @@ export function triggeringAction(
       names
         .filter((name) => includesName(present, name))
         .map((name) => facts[factKey({ field, name, added })] ?? author);
-    return [...actsFor(clause?.all), ...preferTrusted(actsFor(clause?.any))];
+    const named = field === 'labels' ? clause : withPlainLogins(clause);
+    return [...actsFor(named?.all), ...preferTrusted(actsFor(named?.any))];
   };
   const transitions = [
     ...needed(match.labelsAdded, 'labels', changes?.labelsAdded),

@@ -1,7 +1,7 @@
 import type { ProjectDto } from '#sdk';
 import { TrackerError, type MissingPermission } from '#sources/port';
 import type { ProjectSpec } from '#sources/registry';
-import { sourceOf, whatIsMissing } from '#wording';
+import { projectIdsOf, sourceOf, whatIsMissing } from '#wording';
 import { ago } from '../client/durations.js';
 import { probeTimeout } from '../client/server-probe.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
@@ -32,7 +32,7 @@ async function checkToken(project: ProjectSpec, { commandLine, routes = [] }: Ma
       : `run "${commandLine(`init ${flag}`)}" to give it another token`;
   try {
     const waitsForChecks = routes.some(
-      ({ enabled, trigger }) => enabled && trigger.type === 'check_failed' && trigger.projectId === project.id,
+      (route) => route.enabled && route.trigger.type === 'check_failed' && projectIdsOf(route).includes(project.id),
     );
     const access = await checkProjectAccess(project, new Set(waitsForChecks ? (['check_failed'] as const) : []));
     const { login, readOnlyBecause, warnings = [], missingPermissions = [] } = access;

@@ -1,4 +1,4 @@
-import { fitsAgentRef, formatProblem, listWarnings, type Problem, type Route } from '#rules';
+import { fitsAgentRef, formatProblem, listWarnings, projectIdsOf, type Problem, type Route } from '#rules';
 import { hermesModelRefusal, promptProblem } from '#runner/executors';
 import type { Parallax } from '#sdk';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
@@ -42,9 +42,9 @@ async function gather(
 
 type Known = Awaited<ReturnType<typeof gather>>;
 
-/** The `owner/repo` in which the work on the route's items is done. */
-function sourceOf({ trigger }: Route, { projects }: Known): string | undefined {
-  const project = projects.find(({ id }) => id === trigger.projectId) as ProjectSpec | undefined;
+/** The `owner/repo` in which the work on the project's items is done. */
+function sourceOf(projectId: string, { projects }: Known): string | undefined {
+  const project = projects.find(({ id }) => id === projectId) as ProjectSpec | undefined;
   return project && adapterFor(project).repositoryOf?.(project);
 }
 
@@ -105,8 +105,10 @@ export const checkRoutes: Check = async (machine, api) => {
     if (workflowId) return [judgeWorkflow(subject, workflowId, known, machine), ...findings];
     const agent = known.agents.find((candidate) => fitsAgentRef(candidate, route.target.agentRef));
     const local = machine.agents?.find(({ profile }) => profile === agent?.profile);
-    const work = { subject, profile: local?.profile, terms: route.execution, source: sourceOf(route, known) };
-    findings.push(...(await checkLaneTerms(work, machine)));
+    for (const source of new Set(projectIdsOf(route).map((id) => sourceOf(id, known)))) {
+      const found = await checkLaneTerms({ subject, profile: local?.profile, terms: route.execution, source }, machine);
+      findings.push(...found.filter(({ detail }) => !findings.some((earlier) => earlier.detail === detail)));
+    }
     if (findings.some(({ status }) => status === 'failed')) return findings;
     const lack = local && promptProblem(local, route.execution.prompt, machine.isolation);
     if (lack && agent?.status !== 'disabled') return [warning(subject, lack.problem, lack.fix), ...findings];

@@ -18,6 +18,11 @@ export function textAt(document: unknown, path: Path): string {
   return typeof value === 'string' ? value : '';
 }
 
+/** Reads a field that holds one text or a list of them. */
+export function textsAt(document: unknown, path: Path): string[] {
+  return [valueAt(document, path)].flat().filter((value): value is string => typeof value === 'string' && value !== '');
+}
+
 function replaced(node: unknown, [key, ...below]: string[], value: unknown, depth: number): unknown {
   if (key === undefined) return value;
   const copy = { ...(isRecord(node) && node), [key]: replaced(valueAt(node, [key]), below, value, depth + 1) };

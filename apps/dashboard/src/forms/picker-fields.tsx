@@ -114,13 +114,16 @@ interface TagsProps extends FieldProps {
   suggestions?: readonly string[];
   /** Enter and Tab pick the best suggestion. Otherwise they take the text, since `bug` may be new beside `bugfix`. */
   prefersSuggestions?: boolean;
+  /** One name is written as text, and only several as a list. */
+  takesText?: boolean;
+  onNames?: (names: string[]) => void;
 }
 
 /** Any number of names, from the list or as they were typed. */
-export function TagsField({ suggestions = [], prefersSuggestions, ...props }: TagsProps) {
+export function TagsField({ suggestions = [], prefersSuggestions, takesText, onNames, ...props }: TagsProps) {
   const { value, set, input } = useInput(props);
   const [typed, setTyped] = useState('');
-  const entries = Array.isArray(value) ? value.map(asText) : [];
+  const entries = Array.isArray(value) ? value.map(asText) : takesText && value ? [asText(value)] : [];
   // The text that is being typed is the draft's last entry.
   const isPending = !!typed && entries.at(-1) === typed.trim();
   const tags = isPending ? entries.slice(0, -1) : entries;
@@ -128,7 +131,9 @@ export function TagsField({ suggestions = [], prefersSuggestions, ...props }: Ta
   const write = (kept: string[], pending: string) => {
     const next = pending.trim() ? [...kept, pending.trim()] : kept;
     setTyped(pending.trimStart());
-    set(next.length || props.keepEmpty ? next : undefined);
+    if (takesText && next.length === 1) set(next[0]);
+    else set(next.length || props.keepEmpty ? next : undefined);
+    onNames?.(next);
   };
   return (
     <Picker

@@ -2,7 +2,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { Pencil, Route, Trash2 } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { ProjectDto } from '#sdk';
-import { sourceOf } from '#wording';
+import { projectIdsOf, sourceOf } from '#wording';
 import { useProjects, useRoutes } from '../api/lists.js';
 import { RouteTable } from '../routes/route-table.js';
 import { ActionButton, NewPageButton, WriteButton } from '../ui/action-button.js';
@@ -81,7 +81,7 @@ function ProjectRoutes({ id }: { id: string }) {
     <Section title="Routes" actions={add}>
       <RouteTable
         query={query}
-        rows={query.data?.filter(({ trigger }) => trigger.projectId === id)}
+        rows={query.data?.filter((route) => projectIdsOf(route).includes(id))}
         empty={<Empty icon={Route} title="No route yet" description="Nothing here starts an agent until it has one." />}
       />
     </Section>

@@ -59,7 +59,7 @@ const PROJECT = '<PROJECT_ID>';
 
 function PlaceholderField({ placeholder: { token, label } }: { placeholder: PlaceholderDto }) {
   const agents = usePromptAgents();
-  const { labels } = useSuggestions(textAt(useForm().draft, PROJECT));
+  const { labels } = useSuggestions([textAt(useForm().draft, PROJECT)]);
   const namesByToken: Record<string, (string | null)[]> = {
     [PROJECT]: useProjects().data?.map(({ id }) => id) ?? [],
     '<AGENT_PROFILE>': agents.map(({ profile }) => profile),

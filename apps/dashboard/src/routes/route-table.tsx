@@ -2,7 +2,7 @@ import { Switch } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Route } from '#sdk';
-import { TRIGGER_NAMES } from '#wording';
+import { projectsInBrief, TRIGGER_NAMES } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
@@ -55,7 +55,7 @@ export function RouteTable(props: { rows: Route[] | undefined; query?: UseQueryR
       ),
     },
     { header: 'When', width: 190, from: 'tablet', dim: true, cell: ({ trigger }) => TRIGGER_NAMES[trigger.type] },
-    { header: 'Project', width: 130, from: 'desktop', dim: true, cell: ({ trigger }) => trigger.projectId },
+    { header: 'Project', width: 160, from: 'desktop', dim: true, cell: projectsInBrief },
     { header: 'Agent', width: 140, from: 'tablet', cell: agentNameOf },
     { header: 'Priority', width: 72, from: 'desktop', align: 'right', dim: true, cell: ({ priority }) => priority },
     {

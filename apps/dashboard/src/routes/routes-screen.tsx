@@ -2,7 +2,7 @@ import { Group, Text, TextInput } from '@mantine/core';
 import { Route as RouteIcon, Search } from 'lucide-react';
 import { useState } from 'react';
 import type { Route } from '#sdk';
-import { counted, TRIGGER_NAMES } from '#wording';
+import { counted, projectIdsOf, TRIGGER_NAMES } from '#wording';
 import { useRoutes } from '../api/lists.js';
 import { NewPageButton } from '../ui/action-button.js';
 import { pathTo } from '../ui/links.js';
@@ -15,7 +15,7 @@ import { RouteTable } from './route-table.js';
 const PAGE_SIZE = 50;
 
 const wordsOf = (route: Route) =>
-  [route.id, route.name, route.trigger.projectId, TRIGGER_NAMES[route.trigger.type], agentNameOf(route)]
+  [route.id, route.name, ...projectIdsOf(route), TRIGGER_NAMES[route.trigger.type], agentNameOf(route)]
     .join(' ')
     .toLowerCase();
 

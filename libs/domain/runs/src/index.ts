@@ -8,3 +8,4 @@ export { RunDto, toRunDto } from './run.dto.js';
 export * from './run.entity.js';
 export * from './runs.js';
 export * from './runs.module.js';
+export type * from './route-rename.js';

@@ -3,6 +3,7 @@ import { IS_STALE } from '#domain/fleet';
 import { andWhen, Database, sql } from '#platform/database';
 import { notFound } from '#platform/http';
 import type { ChainLink } from '#rules';
+import type { RenameScope, RouteRename } from './route-rename.js';
 import { HOLDS_AGENT, runConditions, type RunFilter } from './run-sql.js';
 import type { Run } from './run.entity.js';
 
@@ -147,11 +148,23 @@ export class Runs {
     await this.db.sql`UPDATE runs SET effect_error = ${error}, updated_at = now() WHERE id = ${id}`;
   }
 
-  /** Each run keeps the route's definition as it was, and counts as the renamed route's from now on. */
-  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
-    await this.db.sql`UPDATE runs SET route_id = ${to} WHERE org_id = ${orgId} AND route_id = ${from}`;
+  /** Renames the route of the runs that are active or count towards a daily cap, and of those that worked on its behalf. */
+  async renameRouteOfRecent({ orgId, projectId, fromId, toId }: RouteRename): Promise<void> {
     await this.db.sql`
-      UPDATE runs SET trigger = trigger || jsonb_build_object('onBehalfOfRoute', ${to}::text)
-      WHERE org_id = ${orgId} AND route_id IS NULL AND trigger->>'onBehalfOfRoute' = ${from}`;
+      UPDATE runs SET route_id = ${toId} WHERE org_id = ${orgId} AND route_id = ${fromId} AND project_id = ${projectId}
+        AND (ended_at IS NULL OR updated_at > now() - interval '24 hours')`;
+    await this.db.sql`
+      UPDATE runs SET trigger = trigger || jsonb_build_object('onBehalfOfRoute', ${toId}::text)
+      WHERE org_id = ${orgId} AND route_id IS NULL AND project_id = ${projectId} AND trigger->>'onBehalfOfRoute' = ${fromId}`;
+  }
+
+  /** Renames the route of one item's runs, or of a page of runs, and returns how many. */
+  async renameRoute({ orgId, projectId, fromId, toId }: RouteRename, { itemId, limit }: RenameScope): Promise<number> {
+    const renamed = await this.db.sql`
+      UPDATE runs SET route_id = ${toId} WHERE id = ANY(ARRAY(
+        SELECT id FROM runs WHERE org_id = ${orgId} AND route_id = ${fromId} AND project_id = ${projectId}
+          ${andWhen(itemId, sql`item_id = ${itemId}`)} LIMIT ${limit}))
+      RETURNING true`;
+    return renamed.length;
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { itemEvents, Items, repositoryOf, type Project } from '#domain/projects';
-import { postedKeyOf, Routes } from '#pipeline/routing';
+import { postedKeyOf, Routes, ROUTES_BY_PROJECT } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { EventLog } from '#platform/events';
 import { Queues } from '#platform/queue';
@@ -26,8 +26,8 @@ export class MessageEvents {
     if (sender.kind === 'notice') return;
     const listening = await this.db.sql<Project>`
         SELECT * FROM projects WHERE org_id = ${orgId} AND removed_at IS NULL AND id IN (
-          SELECT project_id FROM routes
-          WHERE org_id = ${orgId} AND definition->'trigger'->>'type' = 'message' AND definition->'enabled' = 'true')
+          SELECT project_id FROM ${ROUTES_BY_PROJECT}
+          WHERE r.org_id = ${orgId} AND definition->'trigger'->>'type' = 'message' AND definition->'enabled' = 'true')
         ORDER BY id`;
     for (const project of listening) await this.raise(project, message, sender);
   }

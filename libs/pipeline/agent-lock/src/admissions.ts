@@ -17,6 +17,8 @@ export type Admission =
   | { drop: string }
   | { hold: Hold }
   | { park: Absence }
+  /** The request was out of date and has been changed, so the line is read again. */
+  | { changed: true }
   /** Something must be found out first. The request keeps its place, and is passed over until `Requests.resume`. */
   | { defer: Deferral }
   | {

@@ -97,7 +97,7 @@ export class AgentLockStep extends Step {
       if ('drop' in admission) await this.requests.drop(orgId, request, admission.drop, AT_ITS_TURN);
       else if ('hold' in admission) await this.requests.hold([request.id], admission.hold, AT_ITS_TURN);
       else if ('park' in admission) await this.parking.park(orgId, request, admission.park, AT_ITS_TURN);
-      else await this.requests.defer(request.id, admission.defer);
+      else if ('defer' in admission) await this.requests.defer(request.id, admission.defer);
       return true;
     }
     const cap = await this.caps.holdAtTurn({ ...request, agentProfile: profile });

@@ -1,7 +1,7 @@
 export * from './admissions.js';
 export * from './agent-lock.module.js';
 export { AgentLockStep } from './agent-lock.step.js';
-export { takesPrompts } from './request-conditions.js';
+export { ROUTE_SERVED, takesPrompts } from './request-conditions.js';
 export * from './budgets/budgets.js';
 export { GoneItems } from './gone-items.js';
 export * from './known-names.js';

@@ -13,6 +13,10 @@ export interface DropFilter {
 
 type Chosen = Pick<WorkRequest, 'id' | 'itemId' | 'routeId'> & { revision: string };
 
+/** For `requests q`: its route's id, also if a rename has not reached the request yet. */
+const PRESENT_ROUTE = sql`coalesce(
+  (SELECT to_id FROM route_renames n WHERE n.org_id = q.org_id AND n.project_id = q.project_id AND n.from_id = q.route_id), q.route_id)`;
+
 /** Drops requests for a person, and notes it on their items, so that routing does not make the same request again. */
 @Injectable()
 export class ManualDrops {
@@ -35,7 +39,8 @@ export class ManualDrops {
   }
 
   private dropPage(orgId: string, where: Sql, by: Instigator): Promise<number> {
-    const fitting = sql`SELECT id, item_id, route_id, work->>'revision' AS revision FROM requests WHERE ${where} AND ${IS_STILL_OPEN}`;
+    const fitting = sql`
+      SELECT id, item_id, ${PRESENT_ROUTE} AS route_id, work->>'revision' AS revision FROM requests q WHERE ${where} AND ${IS_STILL_OPEN}`;
     return this.db.transaction(async () => {
       // Items are locked before requests, so the requests are read a second time.
       const found = await this.db.sql<Chosen>`${fitting}`;

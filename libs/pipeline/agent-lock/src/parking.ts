@@ -6,13 +6,15 @@ import { ROUTE_SERVED } from './request-conditions.js';
 import type { Absence, WorkRequest } from './request.entity.js';
 import { IS_OPEN, IS_STILL_OPEN, Requests, REQUESTS_AT_A_TIME, type Instigator } from './requests.js';
 
-type Which = { id: string } | { routeIds: readonly string[] } | { projectId: string };
+/** `only` is a further condition on `requests q`. */
+type Which = { id: string } | { routeIds: readonly string[]; only?: Sql | undefined } | { projectId: string };
 
 const LACKS: Record<Absence, string> = {
   'project-removed': 'its project was removed',
   'project-unpolled': 'its project has not been polled since it was saved',
   'route-removed': 'its route was removed',
   'route-disabled': 'its route is switched off',
+  'route-elsewhere': 'its route no longer watches its project',
 };
 
 const EXPIRY = { actor: PARALLAX, cause: 'expiry' };
@@ -92,7 +94,7 @@ export class Parking {
 function conditionOf(which: Which): Sql {
   if ('id' in which) return sql`id = ${which.id}`;
   if ('projectId' in which) return sql`project_id = ${which.projectId}`;
-  return sql`${ROUTE_SERVED} = ANY(${which.routeIds})`;
+  return sql`${ROUTE_SERVED} = ANY(${which.routeIds}) AND ${which.only ?? sql`true`}`;
 }
 
 function concernedBy(absence: Absence, which: Which): Sql {

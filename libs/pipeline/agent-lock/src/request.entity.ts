@@ -4,7 +4,7 @@ export const REQUEST_STATUSES = ['waiting', 'held', 'started', 'dropped'] as con
 export type RequestStatus = (typeof REQUEST_STATUSES)[number];
 
 /** What a parked request lacks. `project-unpolled` lasts from a project's return until its items have been read again. */
-export type Absence = 'project-removed' | 'project-unpolled' | 'route-removed' | 'route-disabled';
+export type Absence = 'project-removed' | 'project-unpolled' | 'route-removed' | 'route-disabled' | 'route-elsewhere';
 
 /** What a deferred request waits for, and how that is put to people. */
 export const DEFERRALS = {

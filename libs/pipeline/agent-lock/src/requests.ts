@@ -1,10 +1,11 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
+import type { RenameScope, RouteRename } from '#domain/runs';
 import { andWhen, chunks, Database, json, sql, type Sql } from '#platform/database';
 import { EventLog, Hook, type Decision, type NewEvent } from '#platform/events';
 import { conflict, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
-import type { AgentRef, EventType } from '#rules';
+import { targetOf, type EventType, type Route } from '#rules';
 import { draftRequest, loginOf, type NewRequest } from './new-request.js';
 import { IS_FOR_ANY_AGENT } from './request-conditions.js';
 import type { Deferral, Hold, Work, WorkRequest } from './request.entity.js';
@@ -131,25 +132,50 @@ export class Requests {
     return new Set(rows.map(({ routeId }) => routeId));
   }
 
-  /** Gives a route's open requests its new target and priority. */
-  async retarget(orgId: string, routeId: string, target: AgentRef, priority: number): Promise<void> {
-    const login = loginOf(target);
-    const profile = login ? await this.agents.profileOfLogin(orgId, login) : target.profile;
+  /** Gives a page of open requests, or the one with this id, their routes' targets and priorities. Returns whether that was the last. */
+  async retarget(orgId: string, routes: Pick<Route, 'id' | 'target' | 'priority'>[], id?: string): Promise<boolean> {
+    const wanted = new Map<string, unknown[]>();
+    for (const route of routes) {
+      const target = targetOf(route);
+      const login = loginOf(target);
+      const profile = login ? await this.agents.profileOfLogin(orgId, login) : target.profile;
+      wanted.set(route.id, [profile, login, route.priority]);
+    }
+    const ofItsRoute = sql`(${json(Object.fromEntries(wanted))}->route_id)`;
+    const differs = sql`jsonb_build_array(agent_profile, agent_login, priority) <> ${ofItsRoute}`;
+    const ids = id ? [id] : await this.idsInLine(orgId, differs, REQUESTS_AT_A_TIME);
     this.wake(
       await this.db.sql`
-        UPDATE requests SET agent_profile = ${profile}, agent_login = ${login}, priority = ${priority}
-        WHERE org_id = ${orgId} AND route_id = ${routeId} AND ${IS_OPEN}
-          AND (agent_profile, agent_login, priority) IS DISTINCT FROM (${profile}::text, ${login}::text, ${priority}::integer)
-        RETURNING org_id, agent_profile`,
+        UPDATE requests SET (agent_profile, agent_login, priority) = (
+          SELECT wanted->>0, wanted->>1, (wanted->>2)::integer FROM (SELECT ${ofItsRoute} AS wanted) route)
+        WHERE id = ANY(${ids}) AND ${IS_STILL_OPEN} AND ${differs} RETURNING org_id, agent_profile`,
     );
+    return ids.length < REQUESTS_AT_A_TIME;
   }
 
-  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
-    await this.db.sql`UPDATE requests SET route_id = ${to} WHERE org_id = ${orgId} AND route_id = ${from}`;
+  /** Renames the route of one item's requests, or of a page of requests, and returns how many. */
+  async renameRoute({ orgId, projectId, fromId, toId }: RouteRename, { itemId, limit }: RenameScope): Promise<number> {
+    const renamed = await this.db.sql`
+      UPDATE requests SET route_id = ${toId} WHERE id = ANY(ARRAY(
+        SELECT id FROM requests WHERE org_id = ${orgId} AND route_id = ${fromId} AND project_id = ${projectId}
+          ${andWhen(itemId, sql`item_id = ${itemId}`)} LIMIT ${limit}))
+      RETURNING true`;
+    return renamed.length;
+  }
+
+  async renameRouteOfOpen({ fromId, toId }: RouteRename, itemIds: readonly number[]): Promise<number> {
+    const renamed = await this.db.sql`
+      UPDATE requests SET route_id = ${toId} WHERE item_id = ANY(${itemIds}) AND ${IS_STILL_OPEN} AND route_id = ${fromId}
+      RETURNING true`;
+    return renamed.length;
+  }
+
+  /** Renames the route on whose behalf open requests work. */
+  async renameRouteServed({ orgId, projectId, fromId, toId }: RouteRename): Promise<void> {
     await this.db.sql`
       UPDATE requests SET work = jsonb_set(
-        jsonb_set(work, '{onBehalfOfRoute}', to_jsonb(${to}::text)), '{trigger,onBehalfOfRoute}', to_jsonb(${to}::text))
-      WHERE org_id = ${orgId} AND ${IS_OPEN} AND work->>'onBehalfOfRoute' = ${from}`;
+        jsonb_set(work, '{onBehalfOfRoute}', to_jsonb(${toId}::text)), '{trigger,onBehalfOfRoute}', to_jsonb(${toId}::text))
+      WHERE org_id = ${orgId} AND ${IS_OPEN} AND route_id IS NULL AND project_id = ${projectId} AND work->>'onBehalfOfRoute' = ${fromId}`;
   }
 
   /** The request of this route's last run on the item, or else the last request that it made for the item. */

@@ -1,11 +1,11 @@
 import { Projects, repositoryOf } from '#domain/projects';
-import { DUE_AT, IS_SCHEDULE, PostedEvents, Routes, RouteWriter } from '#pipeline/routing';
+import { DUE_AT, IS_SCHEDULE, PostedEvents, Routes, ROUTES_BY_PROJECT, RouteWriter } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { Handles, Queues, Step, SWEEP_EVERY_MS } from '#platform/queue';
-import { toItem } from '#rules';
+import { projectIdsOf, toItem, type Route } from '#rules';
 
 /**
- * Fires a route's schedule. The key is `organization/route`. The time of the last tick is stored with its event,
+ * Fires a route's schedule, in each of its projects. The key is `organization/route`. The time of the last tick is stored with its event,
  * so a restart repeats none, and however many were missed, one fires.
  */
 @Handles('schedule', 4)
@@ -23,8 +23,8 @@ export class ScheduleStep extends Step {
 
   async sweep(): Promise<void> {
     const due = await this.db.sql<{ key: string; waitMs: number }>`
-      SELECT org_id || '/' || id AS key, (extract(epoch FROM ${DUE_AT} - now()) * 1000)::float8 AS wait_ms FROM routes
-      WHERE ${IS_SCHEDULE} AND ${DUE_AT} < now() + ${SWEEP_EVERY_MS} * interval '1 ms'`;
+      SELECT r.org_id || '/' || id AS key, (extract(epoch FROM ${DUE_AT} - now()) * 1000)::float8 AS wait_ms
+      FROM ${ROUTES_BY_PROJECT} WHERE ${IS_SCHEDULE} AND ${DUE_AT} < now() + ${SWEEP_EVERY_MS} * interval '1 ms'`;
     for (const { key, waitMs } of due) this.queues.wake('schedule', key, waitMs + 1);
   }
 
@@ -32,17 +32,24 @@ export class ScheduleStep extends Step {
     const [orgId = '', id = ''] = key.split('/');
     const route = (await this.routes.find(orgId, id))?.definition;
     if (!route?.trigger.everyMinutes) return;
-    const { projectId, provider, everyMinutes } = route.trigger;
+    const everyMs = route.trigger.everyMinutes * 60_000;
 
-    await this.db.transaction(async () => {
+    let hasFired = false;
+    for (const projectId of projectIdsOf(route)) if (await this.fireIfDue(orgId, route, projectId)) hasFired = true;
+    // The sweep wakes the longer waits.
+    if (hasFired && everyMs < SWEEP_EVERY_MS) this.queues.wake('schedule', key, everyMs + 1);
+  }
+
+  private fireIfDue(orgId: string, { id, name, trigger }: Route, projectId: string): Promise<boolean> {
+    return this.db.transaction(async () => {
       const project = await this.projects.lockById(orgId, projectId);
       const firedAt = await this.routeWriter.takeTick(orgId, id, projectId);
-      if (!firedAt) return;
+      if (!firedAt) return false;
       const item = toItem({
         projectId,
-        provider,
+        provider: trigger.provider,
         ref: `schedule:${id}`,
-        title: route.name,
+        title: name,
         repository: repositoryOf(project),
       });
       const revision = firedAt.toISOString();
@@ -52,8 +59,7 @@ export class ScheduleStep extends Step {
         { type: 'schedule', changes: null, revision, only: [id] },
         { actor: 'schedule', cause: 'schedule' },
       );
-      // The sweep wakes the longer waits.
-      if (everyMinutes * 60_000 < SWEEP_EVERY_MS) this.queues.wake('schedule', key, everyMinutes * 60_000 + 1);
+      return true;
     });
   }
 }

@@ -27,6 +27,7 @@ import {
   laneContextOfItem,
   laneTerms,
   Matcher,
+  projectIdsOf,
   renderPrompt,
   unknownVariables,
   type ItemText,
@@ -34,9 +35,12 @@ import {
   type Route,
 } from '#rules';
 import { awaitsPoll } from './absence/absences.js';
+import { RouteRenames } from './absence/route-renames.js';
 import { Claims } from './claims.js';
 import { matchInputAtTurn, textOfItem, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
+import { Retargeting } from './saves/retargeting.js';
+import { SharedItems } from './shared-items.js';
 import { checkTrust } from './trust-check.js';
 
 /** At a route request's turn: checks it against the item as it is now, renders its prompt and claims it. */
@@ -52,6 +56,9 @@ export class RouteAdmission implements OnModuleInit {
     private readonly reads: ItemReads,
     private readonly runs: Runs,
     private readonly claims: Claims,
+    private readonly renames: RouteRenames,
+    private readonly retargeting: Retargeting,
+    private readonly sharedItems: SharedItems,
   ) {}
 
   onModuleInit(): void {
@@ -79,18 +86,22 @@ export class RouteAdmission implements OnModuleInit {
   }
 
   private async admit({ request, item: stored, agent, runId }: Turn<RouteWork>): Promise<Admission> {
-    const { work, routeId } = request;
+    const { orgId, work, routeId, projectId } = request;
     const found = stored && (await this.routes.findFor(stored, routeId ?? ''));
-    if (!found) return { park: 'route-removed' };
+    const absence = found ? absenceOf(found.route, found.project, work) : 'route-removed';
+    if (absence && stored && (await this.renames.catchUp(orgId, projectId ?? '', [stored.id])))
+      return { changed: true };
+    if (!found || absence) return { park: absence ?? 'route-removed' };
     const { route, project } = found;
-    const absence = absenceOf(route, project, work);
-    if (absence) return { park: absence };
+    if (await this.retargeting.catchUp(request, route)) return { changed: true };
 
     const matchInput = matchInputAtTurn(work, stored.snapshot);
     const obstacle = obstacleTo(route, project, stored, work);
     if (obstacle) return { drop: obstacle };
     const claim = !work.askedBy && findClaim(route, work, found.claims);
     if (claim) return { drop: `the route has already run for this, as ${claim.runId}` };
+    const elsewhere = !work.askedBy && (await this.sharedItems.takenElsewhere(route, stored));
+    if (elsewhere) return { drop: elsewhere };
 
     const checked = await checkTrust(route, request, matchInput, stored, (id) => this.textOfRun(stored, id));
     if ('defer' in checked) await this.reads.ask(project.uid, [addressOf(stored)]);
@@ -157,6 +168,7 @@ export class RouteAdmission implements OnModuleInit {
 /** Events may be posted for a project that does not exist, so their requests do not wait for one. */
 function absenceOf(route: Route, project: Project, work: RouteWork): Absence | undefined {
   if (!route.enabled) return 'route-disabled';
+  if (!projectIdsOf(route).includes(project.id)) return 'route-elsewhere';
   if (work.posted) return undefined;
   if (project.removedAt) return 'project-removed';
   return awaitsPoll(project) ? 'project-unpolled' : undefined;

@@ -5,6 +5,7 @@ import { draftRequest, Requests, UNTRUSTED, type WorkRequest } from '#pipeline/a
 import { Database } from '#platform/database';
 import { EventLog, Hook, PARALLAX, type Decision, type LoggedEvent, type NewEvent } from '#platform/events';
 import { targetOf, type Route, type RouteSet } from '#rules';
+import { RouteRenames } from './absence/route-renames.js';
 import { Claims } from './claims.js';
 import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
 import { judgeEvent } from './judgement.js';
@@ -69,6 +70,7 @@ export class Router {
     private readonly memories: ItemMemories,
     private readonly requests: Requests,
     private readonly passes: SavePasses,
+    private readonly renames: RouteRenames,
   ) {}
 
   decidePending(projectUid: string): Promise<Map<number, Decision>> {
@@ -122,7 +124,10 @@ export class Router {
       isInLargeBacklog,
       drafts: [],
     };
-    const states = await this.memories.ofLocked([...new Set(events.map(({ itemId }) => itemId))]);
+    const itemIds = [...new Set(events.map(({ itemId }) => itemId))];
+    // A rename is unfinished only while its save has a pass.
+    if (page.passes.length) await this.renames.catchUp(project.orgId, project.id, itemIds);
+    const states = await this.memories.ofLocked(itemIds);
     const decided = [];
     for (const event of events) {
       const state = states.get(event.itemId)!;

@@ -9,6 +9,7 @@ import { EventsModule } from '#platform/events';
 import { Absences } from './absence/absences.js';
 import { MissedTriggers } from './absence/missed-triggers.js';
 import { RemovedRoutes } from './absence/removed-routes.js';
+import { RouteRenames } from './absence/route-renames.js';
 import { RouteReturns } from './absence/route-returns.js';
 import { Claims } from './claims.js';
 import { ItemMemories } from './item-memories.js';
@@ -28,8 +29,10 @@ import { Routes } from './routes/routes.js';
 import { StoredRoute } from './routes/stored-route.entity.js';
 import { AfterSave } from './saves/after-save.js';
 import { Backlog } from './saves/backlog.js';
+import { Retargeting } from './saves/retargeting.js';
 import { SavePasses } from './saves/save-passes.js';
 import { SCHEDULE_TIMES } from './schedule-times.js';
+import { SharedItems } from './shared-items.js';
 
 @Module({
   imports: [
@@ -52,6 +55,9 @@ import { SCHEDULE_TIMES } from './schedule-times.js';
     Absences,
     RemovedRoutes,
     RouteReturns,
+    RouteRenames,
+    Retargeting,
+    SharedItems,
     MissedTriggers,
     Reruns,
     Claims,

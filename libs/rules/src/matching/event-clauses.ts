@@ -3,7 +3,7 @@ import { plainLabels, type Occurrence } from '../item.js';
 import { textOf, valueAt } from '../payload.js';
 import type { RouteDraft } from '../route/route-schema.js';
 import { truncate } from '../text.js';
-import { patternClause, setClause, type Clause } from './clause.js';
+import { loginClause, patternClause, setClause, type Clause } from './clause.js';
 import type { MatchInput } from './matcher.js';
 
 export const TRANSITION_CLAUSES = ['labelsAdded', 'labelsRemoved', 'assigneesAdded', 'reviewersAdded'] as const;
@@ -12,7 +12,8 @@ function transitionClauses({ match }: RouteDraft): Clause<MatchInput>[] {
   return TRANSITION_CLAUSES.flatMap((name) => {
     const namesIn = ({ changes }: MatchInput) =>
       name.startsWith('labels') ? plainLabels(changes?.[name] ?? []) : (changes?.[name] ?? []);
-    return setClause(`match.${name}`, match[name], namesIn).map((clause) => ({
+    const clauseOf = name.startsWith('labels') ? setClause : loginClause;
+    return clauseOf(`match.${name}`, match[name], namesIn).map((clause) => ({
       ...clause,
       passes: (matchInput: MatchInput) => matchInput.changes !== null && clause.passes(matchInput),
       actual: (matchInput: MatchInput) =>
@@ -41,7 +42,7 @@ function occurrenceClauses({ trigger, match, target }: RouteDraft): Clause<Occur
     ...setClause<Occurrence>('target.agentRef.githubLogin', login ? { any: [login] } : undefined, ({ body }) =>
       mentionsIn(body),
     ),
-    ...setClause<Occurrence>('match.mentions', match.mentions, addresseesOf),
+    ...loginClause<Occurrence>('match.mentions', match.mentions, addresseesOf),
     ...setClause<Occurrence>('match.channel', match.channel, ({ label }) =>
       label.startsWith('@') ? [label] : [label, `#${label}`],
     ),

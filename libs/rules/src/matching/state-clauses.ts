@@ -1,8 +1,18 @@
+import { projectIdsOf } from '#wording';
 import { BEAD_TYPES_WITHOUT_WORK } from '../beads.js';
 import { plainLabels, type Item } from '../item.js';
 import type { RouteDraft } from '../route/route-schema.js';
 import { normalizeName, includesName } from '../text.js';
-import { equalsClause, listed, patternClause, setClause, type Clause } from './clause.js';
+import {
+  branchClause,
+  equalsClause,
+  listed,
+  loginClause,
+  onceKnown,
+  patternClause,
+  setClause,
+  type Clause,
+} from './clause.js';
 
 /** These triggers call an agent to its own pull request, so it need not be assigned to it. */
 const AUTHOR_TRIGGERS = ['pr_review', 'check_failed', 'pr_merged'];
@@ -50,13 +60,37 @@ function typeClauses({ trigger, match: { issueType } }: RouteDraft): Clause<Item
   return [...written, isWork];
 }
 
+function projectClause(route: RouteDraft): Clause<Item> {
+  const ids = projectIdsOf(route);
+  return {
+    name: 'trigger.projectId',
+    expected: `${ids.length > 1 ? 'one of ' : ''}${listed(ids)}`,
+    passes: (item) => ids.includes(item.projectId),
+    actual: (item) => item.projectId || 'none',
+  };
+}
+
+/** An empty author is known: the tracker says that no person opened the item. Every pull request has a branch. */
+function originClauses({ match }: RouteDraft): Clause<Partial<Item>>[] {
+  return [
+    ...onceKnown<Partial<Item>>(
+      loginClause('match.author', match.author, ({ author = '' }) => [author]),
+      ({ author }) => author !== undefined,
+    ),
+    ...onceKnown<Partial<Item>>(
+      branchClause('match.headBranch', match.headBranch, ({ headBranch = '' }) => headBranch),
+      ({ kind, headBranch }) => kind === 'issue' || !!headBranch,
+    ),
+  ];
+}
+
 /** What the route asks of an item as it stands. */
 export function stateClauses(route: RouteDraft): Clause<Item>[] {
   const { enabled, trigger, match, execution } = route;
   const takesClosed = trigger.type === 'pr_merged' || Object.values(match.state ?? {}).some((names) => names.length);
   const clauses: (Clause<Item> | false)[] = [
     !enabled && { name: 'enabled', expected: 'true', passes: () => false, actual: () => 'false' },
-    ...equalsClause<Item>('trigger.projectId', trigger.projectId, (item) => item.projectId),
+    projectClause(route),
     ...equalsClause<Item>('trigger.provider', trigger.provider, (item) => item.provider),
     trigger.type === 'pr_review_requested' && {
       name: 'trigger.reviewers',
@@ -78,11 +112,12 @@ export function stateClauses(route: RouteDraft): Clause<Item>[] {
     },
     ...targetClauses(route),
     ...setClause<Item>('match.labels', match.labels, (item) => plainLabels(item.labels)),
-    ...setClause<Item>('match.assignees', match.assignees, (item) => item.assignees),
-    ...setClause<Item>('match.reviewers', match.reviewers, (item) => item.reviewers),
+    ...loginClause<Item>('match.assignees', match.assignees, (item) => item.assignees),
+    ...loginClause<Item>('match.reviewers', match.reviewers, (item) => item.reviewers),
     ...setClause<Item>('match.state', match.state, (item) => [item.state]),
     ...typeClauses(route),
-    ...setClause<Item>('match.baseBranch', match.baseBranch, (item) => [item.baseBranch]),
+    ...originClauses(route),
+    ...branchClause<Item>('match.baseBranch', match.baseBranch, (item) => item.baseBranch),
     ...equalsClause<Item>('match.isDraft', match.isDraft, (item) => item.isDraft),
     ...patternClause<Item>('match.titleMatches', match.titleMatches, (item) => item.title),
     ...patternClause<Item>('match.bodyMatches', match.bodyMatches, (item) => item.body),

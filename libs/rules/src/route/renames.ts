@@ -7,13 +7,19 @@ export interface Rename {
 
 type Fingerprint = (route: Route) => unknown;
 
-const allButName: Fingerprint = ({ id, name, enabled, ...rest }) => rest;
-const name: Fingerprint = (route) => [route.name, route.trigger];
-const triggerAndTarget: Fingerprint = ({ trigger, match, target }) => [trigger, match, target];
+const triggerOf = ({ trigger: { projectId, ...trigger } }: Route) => trigger;
+
+const allButName: Fingerprint = (route) => {
+  const { id, name, enabled, trigger, ...rest } = route;
+  return [triggerOf(route), rest];
+};
+const name: Fingerprint = (route) => [route.name, triggerOf(route)];
+const triggerAndTarget: Fingerprint = (route) => [triggerOf(route), route.match, route.target];
 
 /**
- * Pairs each new route with the removed route that it renames. A route removed in the same save may also have been
- * edited. One removed earlier must be the same in all but its name. An ambiguous pair is not a rename.
+ * Pairs each route that is new to one project with the route that it replaces there, whatever other projects either has.
+ * A route that left in the same save may also have been edited. One that left earlier must be the same in all but its name.
+ * An ambiguous pair is not a rename.
  */
 export function findRenames(added: Route[], removedNow: Route[], removedEarlier: Route[]): Rename[] {
   const renames: Rename[] = [];

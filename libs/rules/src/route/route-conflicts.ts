@@ -4,7 +4,8 @@ import { termsSchema } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
 import { TRANSITION_CLAUSES } from '../matching/event-clauses.js';
 import type { Problem } from '../problems.js';
-import { includesName, normalizeName } from '../text.js';
+import { includesName, normalizeName, plainLogin } from '../text.js';
+import { isGlob, unusableGlob } from './branch-globs.js';
 import { unusablePattern } from './pattern.js';
 import { isOccurrenceTrigger, ROUTE_LIMITS, TRIGGER_TYPES, type TriggerType } from './route-schema.js';
 import { valueAt } from '../payload.js';
@@ -20,8 +21,8 @@ const ITEMS: TriggerType[] = [...PULL_REQUESTS, 'ticket', 'comment', 'manual'];
 
 /** Which triggers can give each clause something to test. */
 const CLAUSE_TRIGGERS: [string[], TriggerType[], string][] = [
-  [['labels', 'assignees', 'reviewers', 'state', 'issueType', 'titleMatches', 'bodyMatches'], ITEMS, 'items'],
-  [['isDraft', 'baseBranch'], [...PULL_REQUESTS, 'comment', 'manual'], 'pull requests'],
+  [['labels', 'assignees', 'reviewers', 'author', 'state', 'issueType', 'titleMatches', 'bodyMatches'], ITEMS, 'items'],
+  [['isDraft', 'baseBranch', 'headBranch'], [...PULL_REQUESTS, 'comment', 'manual'], 'pull requests'],
   [[...TRANSITION_CLAUSES], ['ticket', 'pr_event', 'pr_review_requested', 'manual'], 'changes'],
   [['command', 'mentions', 'commentMatches'], ['comment', 'message'], 'comments and messages'],
   [['channel'], ['message'], 'messages'],
@@ -42,7 +43,9 @@ export function conflicts(route: unknown): Problem[] {
       )
     : [];
   const writes = [['outcome'], ['outcome', 'onFailure']].map((path) => writeConflicts(read, type, path));
-  return [...byTrigger, patternProblems(read), ...writes].flatMap((problems) => [...problems]);
+  return [...byTrigger, patternProblems(read), globProblems(read), singleValueProblems(read), ...writes].flatMap(
+    (problems) => [...problems],
+  );
 }
 
 function* triggerConflicts(read: Read, type: TriggerType): Generator<Problem> {
@@ -58,6 +61,11 @@ function* triggerConflicts(read: Read, type: TriggerType): Generator<Problem> {
       path: ['execution', 'lane', 'pullRequest'],
       message: 'could start the route again for ever, on a pull request trigger',
     };
+  }
+  const projects = read('trigger', 'projectId');
+  if (type === 'message' && Array.isArray(projects) && new Set(projects).size > 1) {
+    const message = 'must be one project on a message trigger, or each message would be answered once for each';
+    yield { path: ['trigger', 'projectId'], message };
   }
   if (type === 'pr_merged' && read('execution', 'requireRepository') === true) {
     yield { path: ['execution', 'requireRepository'], message: 'wants an open item, which a merged one never is' };
@@ -104,6 +112,13 @@ function* clauseConflicts(read: Read, type: TriggerType): Generator<Problem> {
   if (!mayBeBead && read('match', 'issueType') !== undefined) {
     yield { path: ['match', 'issueType'], message: 'applies to beads only' };
   }
+  if (
+    ['linear', 'beads', BOARD].includes(String(provider)) &&
+    read('match', 'headBranch') !== undefined &&
+    type === 'comment'
+  ) {
+    yield { path: ['match', 'headBranch'], message: `applies to pull requests only, and ${String(provider)} has none` };
+  }
   const states = ['any', 'all', 'none'].flatMap((operator) => read('match', 'reviewState', operator));
   if (states.some((state) => typeof state === 'string' && !includesName(REVIEW_STATES, state))) {
     yield { path: ['match', 'reviewState'], message: `knows only ${REVIEW_STATES.join(', ')}` };
@@ -140,6 +155,31 @@ function* patternProblems(read: Read): Generator<Problem> {
   }
 }
 
+function namesAt(read: Read, ...path: string[]): string[] {
+  const list = read(...path);
+  return Array.isArray(list) ? list.slice(0, 500).map((name) => (typeof name === 'string' ? name : '')) : [];
+}
+
+function* globProblems(read: Read): Generator<Problem> {
+  for (const clause of ['baseBranch', 'headBranch']) {
+    for (const operator of ['any', 'all', 'none']) {
+      for (const [index, name] of namesAt(read, 'match', clause, operator).entries())
+        yield* unusableGlob(name, ['match', clause, operator, index]);
+    }
+  }
+}
+
+function* singleValueProblems(read: Read): Generator<Problem> {
+  const demanded = {
+    author: namesAt(read, 'match', 'author', 'all').map(plainLogin),
+    headBranch: namesAt(read, 'match', 'headBranch', 'all').filter((name) => !isGlob(name)),
+  };
+  for (const [clause, names] of Object.entries(demanded)) {
+    if (new Set(names.map(normalizeName)).size > 1)
+      yield { path: ['match', clause, 'all'], message: 'can never hold, since an item has only one. Use "any"' };
+  }
+}
+
 function* writeConflicts(read: Read, type: TriggerType | undefined, at: string[]): Generator<Problem> {
   if (type && !ITEMS.includes(type)) {
     for (const field of ['postComment', 'labels', 'state', 'assignee'].filter(
@@ -154,10 +194,7 @@ function* writeConflicts(read: Read, type: TriggerType | undefined, at: string[]
     yield { path: [...at, 'state'], message: 'must be open or closed on GitHub' };
   }
   if (read('trigger', 'provider') === BOARD) yield* columnProblems(state, at);
-  const listed = (key: string) => {
-    const list = read(...at, 'labels', key);
-    return Array.isArray(list) ? list.slice(0, 500).map((label) => (typeof label === 'string' ? label : '')) : [];
-  };
+  const listed = (key: string) => namesAt(read, ...at, 'labels', key);
   const added = listed('add');
   for (const key of ['add', 'remove']) {
     for (const [index, label] of listed(key).entries()) {

@@ -1,3 +1,5 @@
+import { projectIdsOf } from '#wording';
+import { withPlainLogins } from '../matching/clause.js';
 import { normalizeName } from '../text.js';
 import type { Route, SetClause, TriggerType } from './route-schema.js';
 
@@ -38,6 +40,7 @@ function* writesOf(route: LinkedRoute): Generator<[Change, value: string, words:
 
 function changesThatStart(route: LinkedRoute, written: (change: Change) => string[]): [Change, values: string[]][] {
   const { match, target } = route;
+  const assignees = withPlainLogins(match.assignees);
   const otherThan = (change: Change, { none = [], ...rest }: SetClause = {}) => {
     const unwanted = new Set(none.map(normalizeName));
     return none.length && !wanted(rest).length ? written(change).filter((value) => !unwanted.has(value)) : [];
@@ -48,8 +51,8 @@ function changesThatStart(route: LinkedRoute, written: (change: Change) => strin
     ['remove', [...(match.labels?.none ?? []), ...wanted(match.labelsRemoved)]],
     ['state', [...wanted(match.state), ...otherThan('state', match.state)]],
     ['reopen', namesState(route) ? [] : ['']],
-    ['assignee', [...wanted(match.assignees), ...wanted(match.assigneesAdded), ...accounts]],
-    ['assignee', otherThan('assignee', match.assignees)],
+    ['assignee', [...wanted(assignees), ...wanted(withPlainLogins(match.assigneesAdded)), ...accounts]],
+    ['assignee', otherThan('assignee', assignees)],
   ];
 }
 
@@ -61,8 +64,8 @@ export function couldBeInCircle(route: LinkedRoute): boolean {
 /** Routes that make the same change share one link, so the result grows with the routes and not with their pairs. */
 export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, Link[]> {
   const linksByChange = new Map<string, Map<string, Link>>();
-  const linksFor = ({ trigger }: LinkedRoute, change: Change) => {
-    const key = `${change} ${KIND_OF[trigger.type]} ${trigger.projectId}`;
+  const linksFor = ({ trigger }: LinkedRoute, projectId: string, change: Change) => {
+    const key = `${change} ${KIND_OF[trigger.type]} ${projectId}`;
     const byValue = linksByChange.get(key) ?? new Map<string, Link>();
     linksByChange.set(key, byValue);
     return byValue;
@@ -70,22 +73,27 @@ export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, L
 
   const links = new Map<LinkedRoute, Link[]>();
   for (const route of routes.filter(couldBeInCircle)) {
-    const made = [...writesOf(route)].map(([change, value, words]) => {
-      const link = linksFor(route, change).get(normalizeName(value)) ?? { words, starts: [] };
-      linksFor(route, change).set(normalizeName(value), link);
-      return link;
-    });
+    const made = projectIdsOf(route).flatMap((projectId) =>
+      [...writesOf(route)].map(([change, value, words]) => {
+        const byValue = linksFor(route, projectId, change);
+        const link = byValue.get(normalizeName(value)) ?? { words, starts: [] };
+        byValue.set(normalizeName(value), link);
+        return link;
+      }),
+    );
     links.set(route, made);
   }
   for (const route of links.keys()) {
-    const written = (change: Change) => {
-      const values: string[] = [];
-      for (const value of linksFor(route, change).keys()) if (values.push(value) === MOST_VALUES) break;
-      return values;
-    };
-    for (const [change, values] of changesThatStart(route, written)) {
-      const byValue = linksFor(route, change);
-      for (const value of values) byValue.get(normalizeName(value))?.starts.push(route);
+    for (const projectId of projectIdsOf(route)) {
+      const written = (change: Change) => {
+        const values: string[] = [];
+        for (const value of linksFor(route, projectId, change).keys()) if (values.push(value) === MOST_VALUES) break;
+        return values;
+      };
+      for (const [change, values] of changesThatStart(route, written)) {
+        const byValue = linksFor(route, projectId, change);
+        for (const value of values) byValue.get(normalizeName(value))?.starts.push(route);
+      }
     }
   }
   return links;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { termsSchema } from '../lanes/terms.js';
 import { nonBlank } from '../problems.js';
 import { followSchema } from './follow.js';
+import { plainLogin } from '../text.js';
 
 /** Each of these is a single event with its own id and not a change of state, so it fires per change by default. */
 const OCCURRENCE_TRIGGERS = ['comment', 'pr_review', 'check_failed', 'schedule', 'webhook', 'message'] as const;
@@ -18,7 +19,7 @@ export type TriggerType = (typeof TRIGGER_TYPES)[number];
 
 export const isOccurrenceTrigger = (type: unknown) => OCCURRENCE_TRIGGERS.some((known) => known === type);
 
-export const ROUTE_LIMITS = { prompt: 100_000, pattern: 1_000, perOrganization: 10_000 };
+export const ROUTE_LIMITS = { prompt: 100_000, pattern: 1_000, projects: 100, wildcards: 3, perOrganization: 10_000 };
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 export const DEFAULT_APPROVAL_TIMEOUT_SECONDS = 3600;
 export const DEFAULT_GUARD = { refire: 'once', markers: true } as const;
@@ -46,6 +47,18 @@ const setClause = z
 
 const pattern = z.string().max(ROUTE_LIMITS.pattern).optional();
 
+/** A list of one is stored as that id, so a program meets a list only on a route that has several projects. */
+const projectsSchema = z
+  .union([nonBlank(100), z.array(nonBlank(100)).min(1).max(ROUTE_LIMITS.projects)], {
+    error: ({ input }) =>
+      input === undefined ? 'is required' : `must be a project's id, or a list of at most ${ROUTE_LIMITS.projects}`,
+  })
+  .overwrite((given) => {
+    const ids = Array.isArray(given) ? [...new Set(given)] : [given];
+    return ids.length === 1 ? ids[0]! : ids;
+  })
+  .describe('The project that it watches, or a list of several.');
+
 const matchSchema = z.strictObject({
   labels: setClause.describe('Current labels, without markers.'),
   assignees: setClause.describe('Current assignees.'),
@@ -54,7 +67,9 @@ const matchSchema = z.strictObject({
   issueType: setClause.describe(
     "A bead's type. A `ticket` route takes an epic, milestone, decision or event only if it names it.",
   ),
-  baseBranch: setClause.describe("A pull request's base."),
+  author: setClause.describe('Who opened the item. On a comment or review, that is not who wrote it.'),
+  baseBranch: setClause.describe("A pull request's base: names, or globs such as `release/*`."),
+  headBranch: setClause.describe("A pull request's own branch: names, or globs such as `renovate/**`."),
   isDraft: z.boolean().optional().describe("A pull request's draft flag."),
   titleMatches: pattern.describe('A case-sensitive, unanchored regular expression.'),
   bodyMatches: pattern.describe('A case-sensitive, unanchored regular expression.'),
@@ -84,6 +99,11 @@ const agentRefSchema = z.strictObject({
   linearWorkspaceId: nonBlank(100).optional().describe("That user's workspace."),
 });
 
+function withPlainLogins(agentRef: z.output<typeof agentRefSchema>) {
+  const fields = Object.entries(agentRef);
+  return Object.fromEntries(fields.map(([field, id]) => [field, id && field !== 'profile' ? plainLogin(id) : id]));
+}
+
 const executionSchema = z.strictObject({
   prompt: nonBlank(ROUTE_LIMITS.prompt).describe('A template with `{{variables}}`.'),
   timeoutSeconds: secondsSchema.default(DEFAULT_TIMEOUT_SECONDS).describe('After this the run is stopped and fails.'),
@@ -111,6 +131,7 @@ const writesSchema = z.strictObject({
     .optional()
     .describe('`open` or `closed` on GitHub; the name of a state on Linear; `todo`, `doing` or `review` on the board.'),
   assignee: name
+    .overwrite(plainLogin)
     .nullish()
     .describe("A GitHub login, a Linear user id or email, or a card's agent, to be the one assignee. Null clears it."),
 });
@@ -137,13 +158,13 @@ export const routeSchema = z.strictObject({
   enabled: z.boolean().default(true).describe('A disabled route never matches.'),
   trigger: z.strictObject({
     type: z.enum(TRIGGER_TYPES),
-    projectId: nonBlank(100),
+    projectId: projectsSchema,
     provider: z.enum(['github', 'linear', 'webhook', 'board', 'beads']).optional(),
     everyMinutes: z.number().min(0.01).max(527_040).optional().describe('For `schedule`: the time between runs.'),
   }),
   match: matchSchema.default({}),
   target: z.strictObject({
-    agentRef: agentRefSchema.default({}),
+    agentRef: agentRefSchema.overwrite(withPlainLogins).default({}),
     workflowId: idSchema
       .optional()
       .describe('Instead of an agent: the workflow to start. The prompt is its `{{input}}`.'),

@@ -1,3 +1,4 @@
+import { projectIdsOf } from '#wording';
 import { BOARD, isCard } from '../board.js';
 import type { Terms } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
@@ -28,7 +29,7 @@ export function fitsAgentRef(
 /** Finds probable mistakes that may resolve themselves later. They do not stop the route from being saved. */
 export function routeWarnings(route: RouteDraft, environment: RouteEnvironment): Problem[] {
   return [
-    ...projectWarnings(route, environment),
+    ...projectIdsOf(route).flatMap((projectId) => [...projectWarnings(route, projectId, environment)]),
     ...agentWarnings(route, environment),
     ...reviewerWarnings(
       route.execution,
@@ -48,13 +49,17 @@ export function* reviewerWarnings({ reviewer }: Terms, profiles: readonly string
   yield { path: ['execution', 'reviewer'], message: message + suggest(reviewer, profiles) };
 }
 
-function* projectWarnings({ trigger, outcome }: RouteDraft, environment: RouteEnvironment): Generator<Problem> {
+function* projectWarnings(
+  { trigger, outcome }: RouteDraft,
+  projectId: string,
+  environment: RouteEnvironment,
+): Generator<Problem> {
   // A config file does not list the board.
   const projects = [
     ...environment.projects,
     ...(environment.projects.some(isCard) ? [] : [{ id: BOARD, provider: BOARD }]),
   ];
-  const project = projects.find(({ id }) => id === trigger.projectId);
+  const project = projects.find(({ id }) => id === projectId);
   if (project && isCard(project)) {
     yield* columnProblems(outcome.state, ['outcome']);
     yield* columnProblems(outcome.onFailure?.state, ['outcome', 'onFailure']);
@@ -63,8 +68,8 @@ function* projectWarnings({ trigger, outcome }: RouteDraft, environment: RouteEn
     // A schedule needs no source, so its project is only a name.
     if (trigger.type === 'schedule') return;
     const ids = projects.map(({ id }) => id);
-    const hint = suggest(trigger.projectId, ids);
-    yield { path: ['trigger', 'projectId'], message: `there is no project "${trigger.projectId}" yet.${hint}` };
+    const hint = suggest(projectId, ids);
+    yield { path: ['trigger', 'projectId'], message: `there is no project "${projectId}" yet.${hint}` };
   } else if (
     !['schedule', 'manual', 'message'].includes(trigger.type) &&
     (trigger.type === 'webhook') !== (project.provider === 'webhook')

@@ -2350,6 +2350,14 @@ export type TestItemDto = {
      * Its base branch.
      */
     baseBranch?: string;
+    /**
+     * A pull request's own branch.
+     */
+    headBranch?: string;
+    /**
+     * Who opened it.
+     */
+    author?: string;
 };
 
 export type MembersDto = {
@@ -2504,6 +2512,14 @@ export type PostedEventDto = {
      * Its base branch.
      */
     baseBranch?: string;
+    /**
+     * A pull request's own branch.
+     */
+    headBranch?: string;
+    /**
+     * Who opened it.
+     */
+    author?: string;
     /**
      * `owner/repo`. Taken from a GitHub ref by default.
      */
@@ -2999,7 +3015,7 @@ export type RoutePreviewDto = {
      */
     route: RouteInput;
     /**
-     * A stored item of the route's project. Without one, the draft is only checked.
+     * A stored item of one of the route's projects. Without one, the draft is only checked.
      */
     ref?: string;
 };
@@ -5762,7 +5778,10 @@ export type RouteInput = {
     enabled?: boolean;
     trigger: {
         type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook' | 'message';
-        projectId: string;
+        /**
+         * The project that it watches, or a list of several.
+         */
+        projectId: string | Array<string>;
         provider?: 'github' | 'linear' | 'webhook' | 'board' | 'beads';
         /**
          * For `schedule`: the time between runs.
@@ -5856,9 +5875,43 @@ export type RouteInput = {
             none?: Array<string>;
         };
         /**
-         * A pull request's base.
+         * Who opened the item. On a comment or review, that is not who wrote it.
+         */
+        author?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A pull request's base: names, or globs such as `release*`.
          */
         baseBranch?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A pull request's own branch: names, or globs such as `renovate**`.
+         */
+        headBranch?: {
             /**
              * At least one is present.
              */
@@ -6291,7 +6344,10 @@ export type Route = {
     enabled: boolean;
     trigger: {
         type: 'ticket' | 'pr_event' | 'pr_review_requested' | 'pr_merged' | 'manual' | 'comment' | 'pr_review' | 'check_failed' | 'schedule' | 'webhook' | 'message';
-        projectId: string;
+        /**
+         * The project that it watches, or a list of several.
+         */
+        projectId: string | Array<string>;
         provider?: 'github' | 'linear' | 'webhook' | 'board' | 'beads';
         /**
          * For `schedule`: the time between runs.
@@ -6385,9 +6441,43 @@ export type Route = {
             none?: Array<string>;
         };
         /**
-         * A pull request's base.
+         * Who opened the item. On a comment or review, that is not who wrote it.
+         */
+        author?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A pull request's base: names, or globs such as `release*`.
          */
         baseBranch?: {
+            /**
+             * At least one is present.
+             */
+            any?: Array<string>;
+            /**
+             * Every one is present.
+             */
+            all?: Array<string>;
+            /**
+             * None is present.
+             */
+            none?: Array<string>;
+        };
+        /**
+         * A pull request's own branch: names, or globs such as `renovate**`.
+         */
+        headBranch?: {
             /**
              * At least one is present.
              */

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { RouteInput, TestItemDto } from '#sdk';
+import { projectIdsOf } from '#wording';
 import { indented } from '../../words.js';
 import { repeated, type Session, type Verb } from '../helpers/verb.js';
 
@@ -7,12 +8,15 @@ type Lists = 'label' | 'assignee' | 'reviewer' | 'hadLabel' | 'hadAssignee' | 'h
 
 interface TestOptions extends Partial<Record<Lists, string[]>> {
   file?: string;
+  project?: string;
   ref?: string;
+  author?: string;
   title?: string;
   body?: string;
   state: string;
   issueType?: string;
   base?: string;
+  head?: string;
   draft?: boolean;
   backlog?: boolean;
 }
@@ -34,7 +38,7 @@ function itemFor({ trigger }: RouteInput, options: TestOptions): TestItemDto {
   const { ref, title, body, state, issueType } = options;
   return {
     kind: trigger.type.startsWith('pr_') ? 'pull_request' : 'issue',
-    projectId: trigger.projectId,
+    projectId: options.project ?? projectIdsOf({ trigger })[0],
     provider: trigger.provider ?? 'github',
     ref,
     title,
@@ -44,7 +48,9 @@ function itemFor({ trigger }: RouteInput, options: TestOptions): TestItemDto {
     assignees: options.assignee,
     reviewers: options.reviewer,
     issueType,
+    author: options.author,
     baseBranch: options.base,
+    headBranch: options.head,
     isDraft: options.draft,
   };
 }
@@ -77,7 +83,9 @@ export function routeTestVerb(routes: Verb): void {
     .apiVerb('test [id]', 'try a route on a made-up item; exits 1 unless it would fire', test)
     .option('-f, --file <file>', 'take the route from a file, without saving it')
     .optionsGroup('The item:')
+    .option('--project <id>', "its project (default: the route's first)")
     .option('--ref <ref>', 'such as acme/shop#12')
+    .option('--author <login>', 'who opened it')
     .option('--title <text>', 'its title')
     .option('--body <text>', 'its description')
     .option('--state <state>', 'its state', 'open')
@@ -86,6 +94,7 @@ export function routeTestVerb(routes: Verb): void {
     .option('--assignee <login>', 'an assignee (repeatable)', repeated)
     .option('--reviewer <login>', 'a pending reviewer (repeatable)', repeated)
     .option('--base <branch>', "a pull request's base")
+    .option('--head <branch>', "a pull request's own branch")
     .option('--draft', 'it is a draft pull request')
     .optionsGroup('Before the change (by default it had nothing, so all it has counts as added):')
     .option('--had-label <name>', 'a label that it had (repeatable)', repeated)

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { OneRouteDto, Route, RouteInput } from '#sdk';
+import { projectsInBrief } from '#wording';
 import { waitForRequest } from '../helpers/request-wait.js';
 import { templateValues, type Session, type Verb } from '../helpers/verb.js';
 import { noteHeld, noteParked } from '../look/queue.js';
@@ -19,7 +20,7 @@ async function list({ api, out, commandLine }: Session): Promise<void> {
     out.table(page.routes, [
       ['route', (route) => route.id],
       ['name', (route) => route.name, 'clip'],
-      ['trigger', ({ trigger }) => `${trigger.projectId} ${trigger.type}`],
+      ['trigger', (route) => `${projectsInBrief(route)} ${route.trigger.type}`],
       [
         'agent',
         ({ target: { agentRef, workflowId } }) =>

@@ -10,6 +10,7 @@ export interface Clause {
   /** The triggers for which it is offered. */
   triggers: TriggerType[];
   suggest?: keyof Suggestions;
+  example?: string;
 }
 
 const CHANGES: TriggerType[] = ['ticket', 'pr_event', 'pr_review_requested', 'manual'];
@@ -29,11 +30,13 @@ export const CLAUSES: Record<ClauseName, Clause> = {
     triggers: ['pr_event', 'pr_review_requested', 'manual'],
     suggest: 'people',
   },
+  author: { label: 'Opened by', kind: 'names', triggers: ITEM_TRIGGERS, suggest: 'people' },
   state: { label: 'State', kind: 'names', triggers: ITEM_TRIGGERS, suggest: 'states' },
   issueType: { label: 'Bead type', kind: 'names', triggers: ['ticket', 'comment', 'manual'] },
   titleMatches: { label: 'Title', kind: 'pattern', triggers: ITEM_TRIGGERS },
   bodyMatches: { label: 'Description', kind: 'pattern', triggers: ITEM_TRIGGERS },
-  baseBranch: { label: 'Base branch', kind: 'names', triggers: PULL_REQUESTS },
+  baseBranch: { label: 'Base branch', kind: 'names', triggers: PULL_REQUESTS, example: 'main, or release/*' },
+  headBranch: { label: 'Head branch', kind: 'names', triggers: PULL_REQUESTS, example: 'renovate/**' },
   isDraft: { label: 'Draft', kind: 'draft', triggers: PULL_REQUESTS },
   command: { label: 'Command', kind: 'command', triggers: ['comment', 'message'] },
   mentions: { label: 'Mentions', kind: 'names', triggers: ['comment', 'message'], suggest: 'people' },

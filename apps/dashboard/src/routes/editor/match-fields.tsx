@@ -116,7 +116,7 @@ function NamesRows({ path, clause, subject }: { path: string[]; clause: Clause; 
               keepEmpty
               path={[...path, operator]}
               label={label}
-              placeholder="While empty, it asks nothing"
+              placeholder={clause.example ? `Such as ${clause.example}` : 'While empty, it asks nothing'}
               suggestions={clause.suggest && suggestions[clause.suggest]}
             />
           </Row>

@@ -1,7 +1,7 @@
 import { useAgents, useProjectsAndBoard } from '../../api/lists.js';
 import { useApiQuery } from '../../api/queries.js';
 import { useForm } from '../../forms/form.js';
-import { textAt } from '../../forms/paths.js';
+import { textAt, textsAt } from '../../forms/paths.js';
 import type { TriggerType } from '../route-model.js';
 
 const FIXED_STATES: Partial<Record<string, string[]>> = {
@@ -13,20 +13,36 @@ export const useTriggerType = () => textAt(useForm().draft, 'trigger.type') as T
 
 export const useAgentLogins = () => (useAgents().data ?? []).flatMap(({ githubLogin }) => githubLogin ?? []);
 
+/** Each costs a request to its tracker. */
+const PROJECTS_CONSULTED = 5;
+
+/** Gathers the lists of the projects that answer. */
+async function fromEach<Entry>(ids: string[], read: (id: string) => Promise<Entry[]>): Promise<Entry[]> {
+  const answers = await Promise.allSettled(ids.map(read));
+  return answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
+}
+
 /** Loads names to suggest. They are only suggestions, so a name can still be typed while the tracker is down. */
-export function useSuggestions(projectId: string) {
-  const project = useProjectsAndBoard().find(({ id }) => id === projectId);
-  const options = { enabled: !!project && project.provider !== 'webhook', live: false };
-  const path = { id: projectId };
-  const labels = useApiQuery(['labels', projectId], (api) => api.listProjectLabels({ path }), options);
-  const stored = useApiQuery(
-    ['item-names', projectId],
-    (api) => api.listProjectItems({ path, query: { limit: 200 } }),
+export function useSuggestions(projectIds: string[]) {
+  const projects = useProjectsAndBoard()
+    .filter(({ id, provider }) => projectIds.includes(id) && provider !== 'webhook')
+    .slice(0, PROJECTS_CONSULTED);
+  const ids = projects.map(({ id }) => id);
+  const options = { enabled: ids.length > 0, live: false };
+  const labels = useApiQuery(
+    ['labels', ids],
+    (api) => fromEach(ids, async (id) => (await api.listProjectLabels({ path: { id } })).labels),
     options,
   );
-  const items = stored.data?.items ?? [];
+  const stored = useApiQuery(
+    ['item-names', ids],
+    (api) => fromEach(ids, async (id) => (await api.listProjectItems({ path: { id }, query: { limit: 200 } })).items),
+    options,
+  );
+  const items = stored.data ?? [];
+  const [project] = projects;
   return {
-    labels: [...(labels.data?.labels ?? []), ...items.flatMap((item) => item.labels)].filter(
+    labels: [...(labels.data ?? []), ...items.flatMap((item) => item.labels)].filter(
       (label) => !/^parallax:/i.test(label),
     ),
     people: [...useAgentLogins(), ...items.flatMap(({ assignees }) => assignees)],
@@ -37,4 +53,4 @@ export function useSuggestions(projectId: string) {
 
 export type Suggestions = ReturnType<typeof useSuggestions>;
 
-export const useDraftSuggestions = () => useSuggestions(textAt(useForm().draft, 'trigger.projectId'));
+export const useDraftSuggestions = () => useSuggestions(textsAt(useForm().draft, 'trigger.projectId'));

@@ -1,6 +1,6 @@
 import { TRIGGER_NAMES } from '#wording';
 import { useProjectsAndBoard } from '../../api/lists.js';
-import { ChoiceField, FieldRow, NumberField, PickField } from '../../forms/fields.js';
+import { ChoiceField, FieldRow, NumberField, TagsField } from '../../forms/fields.js';
 import { GroupMessages, useForm } from '../../forms/form.js';
 import { valueAt } from '../../forms/paths.js';
 import { useTriggerType } from './suggestions.js';
@@ -20,15 +20,22 @@ export function TriggerFields() {
     // The refire rule follows the trigger only while it is the default. One that the person chose stays.
     if (valueAt(draft, 'guard.refire') === usualRefire(type)) set('guard.refire', usualRefire(chosen));
   };
+  // A provider would shut out the projects of any other, so it is stated only while they all share one.
+  const onProjectsChosen = (ids: string[]) => {
+    const providers = new Set(ids.map((chosen) => projects.find(({ id }) => id === chosen)?.provider));
+    set('trigger.provider', providers.size === 1 ? [...providers][0] : undefined);
+  };
   return (
     <>
       <FieldRow>
-        <PickField
+        <TagsField
+          takesText
+          prefersSuggestions
           path="trigger.projectId"
-          label="Project"
-          placeholder="Pick a project"
-          names={projects.map(({ id }) => id)}
-          onPick={(picked) => set('trigger.provider', projects.find(({ id }) => id === picked)?.provider)}
+          label="Projects"
+          placeholder="Pick one or more"
+          suggestions={projects.map(({ id }) => id)}
+          onNames={onProjectsChosen}
         />
         <ChoiceField
           path="trigger.type"

@@ -1,10 +1,10 @@
 import { useDebouncedValue } from '@mantine/hooks';
 import { useState } from 'react';
-import type { ItemSummaryDto, RouteInput } from '#sdk';
+import type { ItemSummaryDto, Parallax, RouteInput } from '#sdk';
 import { useProjectsAndBoard } from '../../api/lists.js';
 import { useApiQuery } from '../../api/queries.js';
 import { TYPING_PAUSE_MS } from '../../forms/editor-page.js';
-import { textAt } from '../../forms/paths.js';
+import { textAt, textsAt } from '../../forms/paths.js';
 import { PULL_REQUEST_TRIGGERS, type TriggerType } from '../route-model.js';
 
 function kindFor(type: TriggerType): ItemSummaryDto['kind'] | undefined {
@@ -14,23 +14,33 @@ function kindFor(type: TriggerType): ItemSummaryDto['kind'] | undefined {
 
 /** Where the items come from that a draft can be tried on. */
 interface ItemSource {
-  projectId: string;
+  projectIds: string[];
   kind: ItemSummaryDto['kind'] | undefined;
 }
 
-export function useItems({ projectId, kind }: ItemSource, search: string) {
-  const exists = useProjectsAndBoard().some(({ id }) => id === projectId);
-  const query = { kind, search: search.slice(0, 200) || undefined, limit: 30 };
-  return useApiQuery(['items', projectId, query], (api) => api.listProjectItems({ path: { id: projectId }, query }), {
-    enabled: exists,
-  });
+const ITEMS_OFFERED = 30;
+
+/** The projects share the list equally. */
+export function useItems({ projectIds, kind }: ItemSource, search: string) {
+  const known = useProjectsAndBoard();
+  const ids = projectIds.filter((wanted) => known.some(({ id }) => id === wanted));
+  const query = {
+    kind,
+    search: search.slice(0, 200) || undefined,
+    limit: Math.ceil(ITEMS_OFFERED / (ids.length || 1)),
+  };
+  const read = async (api: Parallax) => {
+    const pages = await Promise.all(ids.map((id) => api.listProjectItems({ path: { id }, query })));
+    return { items: [...new Map(pages.flatMap(({ items }) => items).map((item) => [item.ref, item])).values()] };
+  };
+  return useApiQuery(['items', ids, query], read, { enabled: ids.length > 0 });
 }
 
 /** Previews the draft on the server as it is typed, on the chosen item or else the newest. */
 export function usePreview(draft: RouteInput) {
   const [route] = useDebouncedValue(draft, TYPING_PAUSE_MS);
   const source = {
-    projectId: textAt(route, 'trigger.projectId'),
+    projectIds: textsAt(route, 'trigger.projectId'),
     kind: kindFor(textAt(route, 'trigger.type') as TriggerType),
   };
   const sourceKey = JSON.stringify(source);

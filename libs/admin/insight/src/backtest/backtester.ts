@@ -33,14 +33,12 @@ export class Backtester {
     if (!parsed.ok) throw invalid(under(['routes'], parsed.problems));
     const since = startOf(request.since ?? '30d');
     const stored = await this.routes.list(orgId);
-    const current = new Map(stored.map(({ id, definition: route, inForceSince }) => [id, { route, inForceSince }]));
+    const versions = await this.routes.inForceSince(orgId);
+    const current = new Map(stored.map(({ id, definition: route }) => [id, { route, inForceSince: versions.get(id) }]));
     const draft = new Map<string, Replayed>(request.prune ? [] : current);
     for (const route of parsed.value) {
       const same = current.get(route.id);
-      draft.set(
-        route.id,
-        same && isDeepStrictEqual(same.route, JSON.parse(JSON.stringify(route))) ? same : { route, inForceSince: 0 },
-      );
+      draft.set(route.id, same && isDeepStrictEqual(same.route, JSON.parse(JSON.stringify(route))) ? same : { route });
     }
     const edited = new Set([...current.keys(), ...draft.keys()].filter((id) => current.get(id) !== draft.get(id)));
 

@@ -2,13 +2,14 @@ import type { Project, RoutableEvent } from '#domain/projects';
 import { UNTRUSTED } from '#pipeline/agent-lock';
 import { judgeEvent, type MemoryRecord } from '#pipeline/routing';
 import type { Decision, LoggedEvent } from '#platform/events';
-import { bySelectionOrder, claimKey, Matcher, RouteSet, type Route, type RoutingMemory } from '#rules';
+import { bySelectionOrder, claimKey, Matcher, projectIdsOf, RouteSet, type Route, type RoutingMemory } from '#rules';
 import type { DifferenceDto } from './backtest.dto.js';
 
 /** A route to replay. One that the draft leaves as it is has applied only since its last edit. */
 export interface Replayed {
   route: Route;
-  inForceSince: number;
+  /** By project. Absent for a route that the draft adds or changes. */
+  inForceSince?: ReadonlyMap<string, number> | undefined;
 }
 
 /** A request that an event made, or would have. */
@@ -111,7 +112,8 @@ export class Replay {
     if (!routes) {
       const inForce = [...this.routes.values()]
         .filter(
-          ({ route, inForceSince }) => route.enabled && route.trigger.projectId === id && inForceSince <= routesVersion,
+          ({ route, inForceSince }) =>
+            route.enabled && projectIdsOf(route).includes(id) && (inForceSince?.get(id) ?? 0) <= routesVersion,
         )
         .map(({ route }) => route);
       routes = new RouteSet(inForce.sort(bySelectionOrder).map((route) => this.matcherOf(route)));

@@ -9,6 +9,7 @@ import {
   isChangeTrigger,
   lastingChanges,
   Matcher,
+  projectIdsOf,
   RouteSet,
   targetOf,
   triggersOf,
@@ -78,7 +79,9 @@ export class Explainer {
         EVENTS_CONSULTED,
       ),
     };
-    const all = (await this.routes.list(orgId)).filter((route) => route.projectId === projectId);
+    const all = (await this.routes.list(orgId)).filter(({ definition }) =>
+      projectIdsOf(definition).includes(projectId),
+    );
     const judged = all.map(({ definition }) => judge(new Matcher(definition), facts));
     const routes = [];
     for (const one of judged.sort((a, b) => Number(b.matched) - Number(a.matched)).slice(0, ROUTES_SHOWN)) {

@@ -3,7 +3,9 @@ import { Field, nullable, ProblemDto } from '#platform/http';
 
 export class RoutePreviewDto {
   @Field.schema('The draft.', 'RouteInput') route!: object;
-  @Field.string("A stored item of the route's project. Without one, the draft is only checked.", { optional: true })
+  @Field.string("A stored item of one of the route's projects. Without one, the draft is only checked.", {
+    optional: true,
+  })
   ref?: string;
 }
 

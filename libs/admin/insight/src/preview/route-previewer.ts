@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
-import { Items, Projects, type RoutableEvent } from '#domain/projects';
+import type { RoutableEvent } from '#domain/projects';
 import { toEventDto, promptAgentOf, toProblemDto, Routes } from '#pipeline/routing';
 import { EventLog, type LoggedEvent } from '#platform/events';
-import { notFound } from '#platform/http';
 import { explainMatch, Matcher, parseRoute, renderPrompt, triggersOf, type MatchInput, type Route } from '#rules';
 import type { RoutePreviewDto, RoutePreviewResultDto, TrialDto } from './preview.dto.js';
 
@@ -13,8 +12,6 @@ const RECENT_EVENTS = 50;
 export class RoutePreviewer {
   constructor(
     private readonly routes: Routes,
-    private readonly projects: Projects,
-    private readonly items: Items,
     private readonly agents: Agents,
     private readonly log: EventLog,
   ) {}
@@ -34,9 +31,7 @@ export class RoutePreviewer {
 
   /** Uses the item as it is now, with its latest event that matches the route, or else the latest of the trigger's type. */
   private async tryOn(orgId: string, route: Route, ref: string): Promise<TrialDto> {
-    const { uid } = await this.projects.get(orgId, route.trigger.projectId);
-    const stored = (await this.items.byRef(orgId, ref)).find(({ projectUid }) => projectUid === uid);
-    if (!stored) throw notFound('item', ref);
+    const stored = await this.routes.itemOf(orgId, route, ref);
     const { snapshot: item, marker } = stored;
 
     const raised = triggersOf(item);

@@ -45,6 +45,7 @@ export class RetryCandidates {
       AND NOT EXISTS (SELECT FROM requests q WHERE q.id = c.request_id AND q.work->>'whyNoRetry' IS NOT NULL)
       AND (route_id IS NULL OR item_id IS NULL OR (
         EXISTS (SELECT FROM routes WHERE org_id = c.org_id AND id = c.route_id AND definition->'enabled' = 'true')
+        AND EXISTS (SELECT FROM route_projects WHERE org_id = c.org_id AND route_id = c.route_id AND project_id = c.project_id)
         AND NOT EXISTS (SELECT FROM runs WHERE item_id = c.item_id AND route_id = c.route_id AND created_at > c.created_at)))`;
     return this.select(orgId, where, limit);
   }

@@ -12,7 +12,16 @@ export type Provenance = Pick<NewEvent, 'actor' | 'cause' | 'causeRunId' | 'dept
 
 export type ItemChange = Pick<
   RoutableEvent,
-  'changes' | 'own' | 'only' | 'rearm' | 'posted' | 'occurrences' | 'payload' | 'byStranger' | 'vouchedText'
+  | 'changes'
+  | 'replaced'
+  | 'own'
+  | 'only'
+  | 'rearm'
+  | 'posted'
+  | 'occurrences'
+  | 'payload'
+  | 'byStranger'
+  | 'vouchedText'
 > & {
   /** Raise only this event, instead of those that the item's kind raises. */
   type?: TriggerType;

@@ -56,10 +56,13 @@ export class Budgets {
     return handed.length > 0;
   }
 
-  async renameRoute(writer: Writer, from: string, to: string): Promise<void> {
+  /** Gives the route's caps to each of `holders` that has none. The route keeps them only if it is one of them. */
+  async renameRoute(writer: Writer, from: string, holders: string[]): Promise<void> {
     const { definition, managedBy } = await this.get(writer.orgId);
     const { [from]: caps, ...others } = definition.routes ?? {};
-    if (caps) await this.save({ ...writer, owner: managedBy }, { ...definition, routes: { [to]: caps, ...others } });
+    if (!caps) return;
+    const routes = { ...Object.fromEntries(holders.map((id) => [id, caps])), ...others };
+    await this.save({ ...writer, owner: managedBy }, { ...definition, routes });
   }
 
   /** Warns of caps that name no known agent or route, since a mistyped name would cap nothing. */

@@ -87,11 +87,14 @@ export class Pauses {
     });
   }
 
-  async renameRoute(orgId: string, from: string, to: string): Promise<void> {
+  /** Gives the route's pause to each of `holders`. The route keeps it only if it is one of them. */
+  async renameRoute(orgId: string, from: string, holders: string[]): Promise<void> {
+    const isOfRoute = sql`org_id = ${orgId} AND scope = 'route' AND name = ${from}`;
     await this.db.sql`
-      WITH moved AS (DELETE FROM pauses WHERE org_id = ${orgId} AND scope = 'route' AND name = ${from} RETURNING *)
+      WITH moved AS (DELETE FROM pauses WHERE ${isOfRoute} AND name <> ALL(${holders}))
       INSERT INTO pauses (org_id, scope, name, actor, reason, paused_at)
-      SELECT org_id, scope, ${to}, actor, reason, paused_at FROM moved ON CONFLICT DO NOTHING`;
+      SELECT org_id, scope, holder, actor, reason, paused_at FROM pauses, unnest(${holders}::text[]) holder
+      WHERE ${isOfRoute} ON CONFLICT DO NOTHING`;
   }
 
   private async assertKnown(orgId: string, { scope, name }: PauseTarget): Promise<void> {

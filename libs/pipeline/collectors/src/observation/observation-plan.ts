@@ -7,6 +7,7 @@ import {
   MARKERS,
   markersOn,
   NO_MEMBERS,
+  replacedValues,
   withoutNames,
   type Item,
   type Membership,
@@ -90,7 +91,12 @@ export function eventsOfChange(stored: StoredItem, item: Item, rounds: Attributi
     if (!first.own) revision++;
     const moment = { snapshot, revision };
     const byStranger = edits.every(({ actor, trusted }) => actor && !trusted) ? (first.actor ?? undefined) : undefined;
-    const change = { changes: changesBetween(before, snapshot), byStranger, ...ownOf(first, before) };
+    const change = {
+      changes: changesBetween(before, snapshot),
+      replaced: replacedValues(before, snapshot),
+      byStranger,
+      ...ownOf(first, before),
+    };
     events.push({ moment, change, provenance: provenanceOf(edits) });
 
     const closing = snapshot.isMerged && !stored.snapshot.isMerged && edits.find(({ edit }) => edit.field === 'state');

@@ -1,7 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { hasTracker, type Project } from '#domain/projects';
-import { Parking, type Instigator } from '#pipeline/agent-lock';
-import { Database } from '#platform/database';
+import { Parking, ROUTE_SERVED, type Instigator } from '#pipeline/agent-lock';
+import { Database, sql } from '#platform/database';
+
+/** A condition on `requests q`. */
+const IS_WATCHED = sql`EXISTS (
+  SELECT FROM route_projects w WHERE w.org_id = q.org_id AND w.route_id = ${ROUTE_SERVED} AND w.project_id = q.project_id)`;
 
 /**
  * Parks the requests of projects and routes that are away, and unparks those of the ones that are back. Each call does a page
@@ -34,11 +38,13 @@ export class Absences {
     const changes = [
       ['park', removed, 'route-removed'],
       ['park', off, 'route-disabled'],
+      ['park', [...on, ...off], 'route-elsewhere', sql`NOT ${IS_WATCHED}`],
+      ['unpark', [...on, ...off], 'route-elsewhere', IS_WATCHED],
       ['unpark', on, 'route-disabled'],
       ['unpark', [...on, ...off], 'route-removed'],
     ] as const;
-    for (const [change, routeIds, absence] of changes) {
-      if (routeIds.length && !(await this.parking[change](orgId, { routeIds }, absence, by))) return false;
+    for (const [change, routeIds, absence, only] of changes) {
+      if (routeIds.length && !(await this.parking[change](orgId, { routeIds, only }, absence, by))) return false;
     }
     return true;
   }

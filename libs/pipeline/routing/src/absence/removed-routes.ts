@@ -1,10 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
 import { LONGEST_ABSENCE_DAYS, type Route } from '#rules';
+import { columnsOf, type RouteInProject } from '../routes/route-projects.js';
+import { ROUTES_BY_PROJECT } from '../schedule-times.js';
 
-/** What is remembered of a removed route. */
+/** What one project remembers of a route that was removed, or that stopped watching it. */
 export interface RemovedRoute {
   id: string;
+  projectId: string;
   definition: Route;
   listeningSince: Date;
   firedAt: Date | null;
@@ -22,31 +25,33 @@ export class RemovedRoutes {
   constructor(private readonly db: Database) {}
 
   /** Call it while the routes are still stored, and their projects are locked. */
-  async remember(orgId: string, ids: string[]): Promise<void> {
+  async remember(orgId: string, left: RouteInProject[]): Promise<void> {
+    const [projectIds, ids] = columnsOf(left);
     await this.db.sql`DELETE FROM removed_routes WHERE org_id = ${orgId} AND NOT ${IS_RECENT}`;
     await this.db.sql`
-      INSERT INTO removed_routes (org_id, id, definition, listening_since, fired_at, last_event_id, stamp)
-      SELECT org_id, id, definition, listening_since, fired_at,
+      INSERT INTO removed_routes (org_id, project_id, id, definition, listening_since, fired_at, last_event_id, stamp)
+      SELECT r.org_id, project_id, id, definition, listening_since, fired_at,
         (SELECT coalesce(max(id), 0) FROM events WHERE org_id = ${orgId}), nextval('stamps')
-      FROM routes WHERE org_id = ${orgId} AND id = ANY(${ids})`;
+      FROM ${ROUTES_BY_PROJECT}
+      WHERE w.org_id = ${orgId} AND (project_id, route_id) IN (SELECT * FROM unnest(${projectIds}::text[], ${ids}::text[]))`;
   }
 
-  of(orgId: string, projectIds: string[]): Promise<RemovedRoute[]> {
-    return this.db.sql`
-      SELECT * FROM removed_routes
-      WHERE org_id = ${orgId} AND ${IS_RECENT} AND definition->'trigger'->>'projectId' = ANY(${projectIds})`;
+  of(orgId: string, projectId: string): Promise<RemovedRoute[]> {
+    return this.db
+      .sql`SELECT * FROM removed_routes WHERE org_id = ${orgId} AND project_id = ${projectId} AND ${IS_RECENT}`;
   }
 
-  /** Gives the stored route `id` the schedule and the listening time of the removed one. */
-  async restore(orgId: string, id: string, { definition, listeningSince, firedAt }: RemovedRoute): Promise<void> {
+  /** Gives the stored route the schedule and the listening time that the removed one had in its project. */
+  async restore(orgId: string, route: Route, removed: RemovedRoute): Promise<void> {
+    const { projectId, definition, listeningSince, firedAt } = removed;
+    const wasListening = definition.enabled && definition.trigger.type === route.trigger.type;
     await this.db.sql`
-      UPDATE routes SET fired_at = ${firedAt},
-        listening_since = CASE WHEN ${definition.enabled} AND definition->'trigger'->>'type' = ${definition.trigger.type}
-          THEN ${listeningSince} ELSE listening_since END
-      WHERE org_id = ${orgId} AND id = ${id}`;
+      UPDATE route_projects SET fired_at = ${firedAt}, listening_since = coalesce(${wasListening ? listeningSince : null}, listening_since)
+      WHERE org_id = ${orgId} AND route_id = ${route.id} AND project_id = ${projectId}`;
   }
 
-  async forget(orgId: string, ids: string[]): Promise<void> {
-    await this.db.sql`DELETE FROM removed_routes WHERE org_id = ${orgId} AND id = ANY(${ids})`;
+  async forget(orgId: string, projectId: string, ids: string[]): Promise<void> {
+    await this.db
+      .sql`DELETE FROM removed_routes WHERE org_id = ${orgId} AND project_id = ${projectId} AND id = ANY(${ids})`;
   }
 }

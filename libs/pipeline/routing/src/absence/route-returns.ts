@@ -1,37 +1,41 @@
 import { Injectable } from '@nestjs/common';
-import { Items, type Project, type Writer } from '#domain/projects';
-import { Runs } from '#domain/runs';
-import { Budgets, Pauses, Requests } from '#pipeline/agent-lock';
-import { EventLog } from '#platform/events';
+import type { Project, Writer } from '#domain/projects';
 import { findRenames, type Rename, type Route } from '#rules';
-import { Claims } from '../claims.js';
+import { routesIn, type RouteInProject } from '../routes/route-projects.js';
 import { MissedTriggers, type ReturningRoute } from './missed-triggers.js';
 import { RemovedRoutes } from './removed-routes.js';
+import { RouteRenames } from './route-renames.js';
 
-/** Lets a new route continue from a removed one: the route that had its id, or the route that it renames. */
+/** Where the routes of one save begin to watch, and where they stop. */
+interface Moves {
+  joined: RouteInProject[];
+  left: RouteInProject[];
+}
+
+/** Lets a route that is new to a project continue from one that left it: the route that had its id, or the route that it renames. */
 @Injectable()
 export class RouteReturns {
   constructor(
-    private readonly log: EventLog,
     private readonly removedRoutes: RemovedRoutes,
     private readonly missed: MissedTriggers,
-    private readonly claims: Claims,
-    private readonly items: Items,
-    private readonly runs: Runs,
-    private readonly requests: Requests,
-    private readonly pauses: Pauses,
-    private readonly budgets: Budgets,
+    private readonly renames: RouteRenames,
   ) {}
 
-  /** `added` are stored, and `removedIds` went in the same save. The caller holds the projects' locks. */
-  async resume(writer: Writer, projects: Project[], added: Route[], removedIds: string[]): Promise<void> {
-    if (!added.length) return;
+  /** The save's routes are stored. The caller holds the projects' locks. */
+  async resume(writer: Writer, projects: Project[], { joined, left }: Moves): Promise<void> {
+    if (!joined.length) return;
+    const renames: Rename[] = [];
+    for (const project of projects) {
+      const added = routesIn(project.id, joined);
+      if (added.length) renames.push(...(await this.resumeIn(writer, project, added, routesIn(project.id, left))));
+    }
+    await this.renames.handOverLimits(writer, renames);
+  }
+
+  private async resumeIn(writer: Writer, project: Project, added: Route[], left: Route[]): Promise<Rename[]> {
     const { orgId } = writer;
-    const [addedIds, justRemoved] = [new Set(added.map(({ id }) => id)), new Set(removedIds)];
-    const removed = await this.removedRoutes.of(
-      orgId,
-      projects.map(({ id }) => id),
-    );
+    const [addedIds, justRemoved] = [new Set(added.map(({ id }) => id)), new Set(left.map(({ id }) => id))];
+    const removed = await this.removedRoutes.of(orgId, project.id);
     const removedById = new Map(removed.map((route) => [route.id, route]));
     const unmatched = removed.filter(({ id }) => !addedIds.has(id)).map(({ definition }) => definition);
     const renames = findRenames(
@@ -40,35 +44,20 @@ export class RouteReturns {
       unmatched.filter(({ id }) => !justRemoved.has(id)),
     );
     const formerIds = new Map(renames.map(({ from, to }) => [to.id, from.id]));
+    const usedIds = [...addedIds, ...formerIds.values()];
 
-    for (const project of projects) {
-      const isHere = ({ trigger }: Route) => trigger.projectId === project.id;
-      for (const rename of renames.filter(({ to }) => isHere(to))) await this.rename(writer, project, rename);
-      const returning = added.filter(isHere).flatMap((route): ReturningRoute[] => {
-        const former = removedById.get(formerIds.get(route.id) ?? route.id);
-        return former && isHere(former.definition) ? [{ route, removed: former }] : [];
-      });
-      for (const { route, removed } of returning) await this.removedRoutes.restore(orgId, route.id, removed);
-      await this.missed.raise(
-        project,
-        returning.filter(({ removed }) => !justRemoved.has(removed.id)),
-      );
-    }
-    await this.removedRoutes.forget(orgId, [...addedIds, ...formerIds.values()]);
-  }
-
-  /** Moves everything that is stored under a route's id to the new id. */
-  private async rename(writer: Writer, project: Project, { from, to }: Rename): Promise<void> {
-    const { orgId, actor, owner } = writer;
-    await this.runs.renameRoute(orgId, from.id, to.id);
-    await this.items.renameRoute(project.uid, from.id, to.id);
-    await this.claims.renameRoute(project.uid, from.id, to.id);
-    await this.requests.renameRoute(orgId, from.id, to.id);
-    await this.pauses.renameRoute(orgId, from.id, to.id);
-    await this.budgets.renameRoute(writer, from.id, to.id);
-    await this.log.note(
-      { orgId, type: 'route.renamed', projectId: project.id, actor, cause: owner },
-      `route "${from.name}" (${from.id}) goes on as "${to.name}" (${to.id})`,
+    await this.renames.finishThoseOf(project, usedIds);
+    for (const rename of renames) await this.renames.begin(writer, project, rename);
+    const returning = added.flatMap((route): ReturningRoute[] => {
+      const former = removedById.get(formerIds.get(route.id) ?? route.id);
+      return former ? [{ route, removed: former }] : [];
+    });
+    for (const { route, removed } of returning) await this.removedRoutes.restore(orgId, route, removed);
+    await this.missed.raise(
+      project,
+      returning.filter(({ removed }) => !justRemoved.has(removed.id)),
     );
+    await this.removedRoutes.forget(orgId, project.id, usedIds);
+    return renames;
   }
 }

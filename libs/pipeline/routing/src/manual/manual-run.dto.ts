@@ -22,6 +22,8 @@ export class PostedEventDto {
   @Field.strings('Its pending reviewers.', optional) requestedReviewers?: string[];
   @Field.boolean('Whether it is a draft.', optional) isDraft?: boolean;
   @Field.string('Its base branch.', optional) baseBranch?: string;
+  @Field.string("A pull request's own branch.", { ...optional, maxLength: 255 }) headBranch?: string;
+  @Field.string('Who opened it.', { ...optional, maxLength: 200 }) author?: string;
   @Field.string('`owner/repo`. Taken from a GitHub ref by default.', optional) repository?: string;
   @Field.string("Linear's workspace.", optional) linearWorkspaceId?: string;
   @Field.time(

@@ -4,9 +4,10 @@ import { Runs } from '#domain/runs';
 import { Requests, UNTRUSTED, type WorkRequest } from '#pipeline/agent-lock';
 import { Database } from '#platform/database';
 import { EventLog, type Decision } from '#platform/events';
-import { conflict, notFound } from '#platform/http';
+import { conflict } from '#platform/http';
 import { isChangeTrigger, isOccurrenceTrigger, Matcher, targetOf, type Route } from '#rules';
 import { refFrom } from '#sources/registry';
+import { RouteRenames } from '../absence/route-renames.js';
 import { workFor, type RouteWork } from '../route-work.js';
 import { Routes } from '../routes/routes.js';
 import { isHeldAsUntrusted } from '../trust-check.js';
@@ -24,20 +25,21 @@ export class Reruns {
     private readonly routes: Routes,
     private readonly requests: Requests,
     private readonly runs: Runs,
+    private readonly renames: RouteRenames,
   ) {}
 
   /** Returns the request's id. Asking again while that request is open returns the same one. */
   ask(orgId: string, routeId: string, refOrUrl: string, actor: string): Promise<string> {
     return this.db.transaction(async () => {
-      const { projectId } = await this.routes.get(orgId, routeId);
+      const ref = refFrom(refOrUrl.trim());
+      const found = await this.routes.itemOf(orgId, (await this.routes.get(orgId, routeId)).definition, ref);
+      const { projectId } = found.snapshot;
       const project = await this.projects.lockById(orgId, projectId);
       // Read again under the project's lock, which every change to the route takes.
       const route = (await this.routes.get(orgId, routeId)).definition;
       if (!route.enabled)
         throw conflict('route_unavailable', `The route "${routeId}" is switched off. Enable it first.`);
-      const ref = refFrom(refOrUrl.trim());
-      const found = (await this.items.byRef(orgId, ref)).find(({ projectUid }) => projectUid === project.uid);
-      if (!found) throw notFound(`item of the project ${projectId}`, ref);
+      await this.renames.catchUpWithHistory(orgId, projectId, found.id);
       const item = await this.items.lock(found.id);
 
       const earlier = await this.requests.latestOf<RouteWork>(orgId, item.id, routeId);
@@ -92,7 +94,7 @@ export class Reruns {
 
   private async add(item: StoredItem, route: Route, work: RouteWork & { askedBy: string }, isCleared: boolean) {
     const { ref, title } = work.posted ?? item.snapshot;
-    const about = { orgId: item.orgId, projectId: route.trigger.projectId, itemId: item.id, ref };
+    const about = { orgId: item.orgId, projectId: item.snapshot.projectId, itemId: item.id, ref };
     const { id } = await this.requests.add({
       ...about,
       itemKey: item.key,

@@ -5,7 +5,8 @@ import { Requests, UNTRUSTED } from '#pipeline/agent-lock';
 import { Database } from '#platform/database';
 import { Hook } from '#platform/events';
 import { conflict } from '#platform/http';
-import { targetOf } from '#rules';
+import { projectIdsOf, targetOf } from '#rules';
+import { RouteRenames } from '../absence/route-renames.js';
 import { Claims } from '../claims.js';
 import { mergeWork, type RouteWork } from '../route-work.js';
 import { Routes } from '../routes/routes.js';
@@ -24,11 +25,14 @@ export class Retries {
     private readonly items: Items,
     private readonly routes: Routes,
     private readonly claims: Claims,
+    private readonly renames: RouteRenames,
   ) {}
 
   /** Makes the run's request again and returns its id. A run is retried once, however often this is called. */
   retry(orgId: string, runId: string, actor: string): Promise<string> {
     return this.db.transaction(async () => {
+      const { projectId, itemId } = await this.runs.get(orgId, runId);
+      if (projectId && itemId) await this.renames.catchUpWithHistory(orgId, projectId, itemId);
       const run = await this.runs.lock(orgId, runId);
       if (run.status !== 'failed' && run.status !== 'canceled') {
         throw conflict('not_retryable', `Only a failed or canceled run can be retried, and this one is ${run.status}.`);
@@ -49,6 +53,8 @@ export class Retries {
     const item = await this.items.lock(itemId);
     const route = (await this.routes.find(run.orgId, routeId))?.definition;
     if (!route?.enabled) throw conflict('route_unavailable', `The run's route "${routeId}" was deleted or disabled.`);
+    if (!projectIdsOf(route).includes(item.snapshot.projectId))
+      throw conflict('route_unavailable', `The run's route "${routeId}" no longer watches ${item.snapshot.projectId}.`);
     const later = await this.runs.laterOfSameRoute(run);
     if (later) throw conflict('already_retried', `The route has run for this item since, as ${later}.`);
 

@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import { assertOwner, assertVersion, firstVersion, noteDeleted, Projects, type Writer } from '#domain/projects';
-import { Requests } from '#pipeline/agent-lock';
 import { chunks, Database, json, sql } from '#platform/database';
 import { AuditTrail } from '#platform/events';
 import { invalid } from '#platform/http';
 import { Queues } from '#platform/queue';
-import { ROUTE_LIMITS, targetOf, type Route } from '#rules';
+import { projectIdsOf, ROUTE_LIMITS, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
 import { Router } from '../router.js';
 import { AfterSave } from '../saves/after-save.js';
 import { SavePasses } from '../saves/save-passes.js';
 import { DUE_AT, IS_SCHEDULE } from '../schedule-times.js';
+import { columnsOf, onlyIn, type RouteInProject } from './route-projects.js';
 import { StoredRoute } from './stored-route.entity.js';
 
 interface RouteChanges {
@@ -28,7 +28,6 @@ export class RouteWriter {
   constructor(
     private readonly db: Database,
     private readonly projects: Projects,
-    private readonly requests: Requests,
     private readonly afterSave: AfterSave,
     private readonly audit: AuditTrail,
     private readonly router: Router,
@@ -53,13 +52,12 @@ export class RouteWriter {
       );
 
       const changedIds = [...changed.map(({ id }) => id), ...remove];
-      const touched = [...changed, ...changedIds.flatMap((id) => before.get(id) ?? [])];
+      const former = changedIds.flatMap((id) => before.get(id) ?? []);
+      const touched = [...changed, ...former];
+      const [joined, left] = [onlyIn(changed, former), onlyIn(former, changed)];
       // A route may return in another project while its old one is still parking its requests, so that one is locked too.
-      const projectIds = [
-        ...touched.map(({ trigger }) => trigger.projectId),
-        ...(await this.passes.projectsMoving(orgId, changedIds)),
-      ];
-      const isAnyLeaving = remove.length > 0 || changed.some(({ enabled }) => !enabled);
+      const projectIds = [...touched.flatMap(projectIdsOf), ...(await this.passes.projectsMoving(orgId, changedIds))];
+      const isAnyLeaving = left.length > 0 || changed.some(({ enabled }) => !enabled);
       const projects = [];
       for (const projectId of [...new Set(projectIds)].sort()) {
         const project = await this.projects.lockById(orgId, projectId);
@@ -69,25 +67,24 @@ export class RouteWriter {
         projects.push(project);
       }
 
+      await this.leaveProjects(orgId, left);
       if (remove.length) {
-        await this.removedRoutes.remember(orgId, remove);
         const deleted = found.filter(({ id }) => remove.includes(id));
         await noteDeleted(this.db, orgId, 'route', deleted);
         await this.db.repository(StoredRoute).delete({ orgId, id: In(remove) });
       }
       await this.store(writer, changed);
-      const added = changed.filter(({ id }) => !before.has(id));
-      await this.returns.resume(writer, projects, added, remove);
+      await this.returns.resume(writer, projects, { joined, left });
       await this.audit.record(writer, [
         ...remove.map((id) => ({ kind: 'route', id, before: before.get(id), after: undefined })),
         ...changed.map((route) => ({ kind: 'route', id: route.id, before: before.get(route.id), after: route })),
       ]);
-      await this.retargetRequests(orgId, changed);
 
-      const movesRequests = remove.length > 0 || changed.some(({ id, enabled }) => enabled !== before.get(id)?.enabled);
+      const movesRequests =
+        joined.length + left.length > 0 || changed.some((route) => concernsRequests(route, before.get(route.id)));
       await this.afterSave.ofRoutes(
         projects.flatMap((project) => {
-          const ids = new Set(touched.filter(({ trigger }) => trigger.projectId === project.id).map(({ id }) => id));
+          const ids = new Set(touched.filter((route) => projectIdsOf(route).includes(project.id)).map(({ id }) => id));
           const pass = { routeIds: [...ids], actor, cause: owner, movesRequests, judgesItems: changed.length > 0 };
           return ids.size ? { project, pass } : [];
         }),
@@ -98,39 +95,55 @@ export class RouteWriter {
     });
   }
 
-  /** Records that the route's schedule fires now, and returns that time. Undefined if it is not due. */
+  /** Records that the route's schedule fires now in this project, and returns that time. Undefined if it is not due. */
   async takeTick(orgId: string, id: string, projectId: string): Promise<Date | undefined> {
     const [tick] = await this.db.sql<{ firedAt: Date }>`
-      UPDATE routes SET fired_at = now()
-      WHERE org_id = ${orgId} AND id = ${id} AND project_id = ${projectId} AND ${IS_SCHEDULE} AND ${DUE_AT} <= now()
+      UPDATE route_projects w SET fired_at = now() FROM routes r
+      WHERE r.org_id = ${orgId} AND r.id = ${id} AND w.org_id = r.org_id AND w.route_id = r.id AND project_id = ${projectId}
+        AND ${IS_SCHEDULE} AND ${DUE_AT} <= now()
       RETURNING fired_at`;
     return tick?.firedAt;
   }
 
-  /** Points open requests at their routes as they are now. It is done in the save itself, so that none goes to the former agent. */
-  private async retargetRequests(orgId: string, saved: Route[]): Promise<void> {
-    if (!saved.length) return;
-    const awaited = await this.requests.routesAwaited(orgId);
-    for (const { id, target, priority } of saved.filter(({ id }) => awaited.has(id)))
-      await this.requests.retarget(orgId, id, targetOf({ target }), priority);
+  private async leaveProjects(orgId: string, left: RouteInProject[]): Promise<void> {
+    if (!left.length) return;
+    await this.removedRoutes.remember(orgId, left);
+    const [projectIds, routeIds] = columnsOf(left);
+    await this.db.sql`
+      DELETE FROM route_projects
+      WHERE org_id = ${orgId} AND (project_id, route_id) IN (SELECT * FROM unnest(${projectIds}::text[], ${routeIds}::text[]))`;
   }
 
   private async store({ orgId, owner }: Writer, routes: Route[]): Promise<void> {
     for (const chunk of chunks(routes)) {
+      const [projectIds, routeIds] = columnsOf(onlyIn(chunk, []));
+      // Both writes are one statement, so the second still sees each route as it was.
       await this.db.sql`
-        INSERT INTO routes AS r (org_id, id, project_id, definition, version, in_force_since, managed_by)
-        SELECT ${orgId}, value->>'id', p.id, value, ${firstVersion(orgId, 'route', sql`value->>'id'`)}, p.routes_version, ${owner}
-        FROM jsonb_array_elements(${json(chunk)})
-          JOIN projects p ON p.org_id = ${orgId} AND p.id = value->'trigger'->>'projectId'
-        ON CONFLICT (org_id, id) DO UPDATE SET
-          project_id = excluded.project_id, definition = excluded.definition, version = r.version + 1,
+        WITH saved AS (
+          INSERT INTO routes AS r (org_id, id, definition, version, managed_by)
+          SELECT ${orgId}, value->>'id', value, ${firstVersion(orgId, 'route', sql`value->>'id'`)}, ${owner}
+          FROM jsonb_array_elements(${json(chunk)})
+          ON CONFLICT (org_id, id) DO UPDATE SET definition = excluded.definition, version = r.version + 1
+          RETURNING id, definition->'trigger'->'type' AS type)
+        INSERT INTO route_projects AS w (org_id, project_id, route_id, in_force_since)
+        SELECT p.org_id, p.id, route_id, p.routes_version
+        FROM unnest(${projectIds}::text[], ${routeIds}::text[]) pair (project_id, route_id)
+          JOIN projects p ON p.org_id = ${orgId} AND p.id = project_id
+        ON CONFLICT (org_id, route_id, project_id) DO UPDATE SET
           in_force_since = excluded.in_force_since,
-          listening_since = CASE
-            WHEN r.definition->'enabled' = 'true' AND r.definition->'trigger' = excluded.definition->'trigger'
-            THEN r.listening_since ELSE now() END`;
+          listening_since = CASE WHEN (
+              SELECT definition->'enabled' = 'true' AND definition->'trigger'->'type' = (SELECT type FROM saved WHERE id = w.route_id)
+              FROM routes WHERE org_id = w.org_id AND id = w.route_id)
+            THEN w.listening_since ELSE now() END`;
     }
     if (routes.length && (await this.db.repository(StoredRoute).countBy({ orgId })) > ROUTE_LIMITS.perOrganization) {
       throw invalid([{ path: [], message: 'An organization may have at most 10,000 routes.' }]);
     }
   }
+}
+
+/** Whether the edit parks or unparks the route's open requests, or gives them another agent or priority. */
+function concernsRequests(route: Route, before: Route | undefined): boolean {
+  const { enabled, priority, target } = route;
+  return enabled !== before?.enabled || priority !== before.priority || !isDeepStrictEqual(target, before.target);
 }

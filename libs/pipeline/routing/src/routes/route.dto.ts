@@ -36,6 +36,8 @@ export class TestItemDto extends MembersDto {
   @Field.string("A bead's type.", { ...optional, maxLength: 200 }) issueType?: string;
   @Field.boolean('Whether it is a draft.', optional) isDraft?: boolean;
   @Field.string('Its base branch.', optional) baseBranch?: string;
+  @Field.string("A pull request's own branch.", { ...optional, maxLength: 255 }) headBranch?: string;
+  @Field.string('Who opened it.', { ...optional, maxLength: 200 }) author?: string;
 }
 
 export class RouteTestDto {

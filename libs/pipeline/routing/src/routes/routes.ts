@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Agents } from '#domain/fleet';
-import { Projects, type Project, type StoredItem } from '#domain/projects';
+import { filteredOut, Items, Projects, type Project, type StoredItem } from '#domain/projects';
 import { WorkflowAgents } from '#pipeline/agent-lock';
 import { Database, sql } from '#platform/database';
 import { notFound } from '#platform/http';
@@ -10,6 +10,7 @@ import {
   couldBeInCircle,
   listWarnings,
   Matcher,
+  projectIdsOf,
   RouteSet,
   workflowIdOf,
   type LinkedRoute,
@@ -20,6 +21,7 @@ import {
   type Claim,
 } from '#rules';
 import { claimsOn } from '../claims.js';
+import { ROUTES_BY_PROJECT } from '../schedule-times.js';
 import { StoredRoute } from './stored-route.entity.js';
 
 /** Reads routes. `RouteWriter` changes them. */
@@ -32,6 +34,7 @@ export class Routes {
   constructor(
     private readonly db: Database,
     private readonly projects: Projects,
+    private readonly items: Items,
     private readonly agents: Agents,
     private readonly workflowAgents: WorkflowAgents,
   ) {}
@@ -56,6 +59,20 @@ export class Routes {
     return { route, version, project, claims };
   }
 
+  /** The stored item with this ref in the route's projects. Of several, one that its project's filters let through comes first. */
+  async itemOf(orgId: string, route: Route, ref: string): Promise<StoredItem> {
+    const projectIds = projectIdsOf(route);
+    const found = (await this.items.byRef(orgId, ref)).filter(({ snapshot }) =>
+      projectIds.includes(snapshot.projectId),
+    );
+    for (const item of found) {
+      const project = await this.projects.byUid(item.projectUid);
+      if (project && !project.removedAt && !filteredOut(project, item.snapshot)) return item;
+    }
+    if (!found[0]) throw notFound(`item of the project ${projectIds.join(' or ')}`, ref);
+    return found[0];
+  }
+
   async get(orgId: string, id: string): Promise<StoredRoute> {
     const route = await this.find(orgId, id);
     if (!route) throw notFound('route', id);
@@ -67,19 +84,29 @@ export class Routes {
     const known = this.prepared.get(uid);
     if (known?.version === version) return known.routes;
     const rows = await this.db
-      .sql<StoredRoute>`SELECT definition FROM routes WHERE org_id = ${orgId} AND project_id = ${id}`;
+      .sql<StoredRoute>`SELECT definition FROM ${ROUTES_BY_PROJECT} WHERE w.org_id = ${orgId} AND project_id = ${id}`;
     const enabled = rows.map(({ definition }) => definition).filter((route) => route.enabled);
     const routes = new RouteSet(enabled.sort(bySelectionOrder).map((route) => new Matcher(route)));
     this.db.afterCommit(() => this.prepared.set(uid, { version, routes }));
     return routes;
   }
 
+  /** By route and then by project, the project's `routesVersion` from which the route's present definition has applied. */
+  async inForceSince(orgId: string): Promise<Map<string, Map<string, number>>> {
+    const rows = await this.db.sql<{ routeId: string; versions: [string, number][] }>`
+      SELECT route_id, json_agg(json_build_array(project_id, in_force_since)) AS versions FROM route_projects
+      WHERE org_id = ${orgId} GROUP BY route_id`;
+    return new Map(rows.map(({ routeId, versions }) => [routeId, new Map(versions)]));
+  }
+
   /** A warning's path begins with an index into `routes`. The organization's other routes are read too, as they may complete a loop. */
   async warnings(orgId: string, routes: Route[]): Promise<Problem[]> {
-    const projectIds = new Set(routes.filter(couldBeInCircle).map(({ trigger }) => trigger.projectId));
+    const projectIds = new Set(routes.filter(couldBeInCircle).flatMap(projectIdsOf));
     const others = await this.db.sql<{ route: LinkedRoute }>`
       SELECT definition - 'execution' AS route FROM routes
-      WHERE org_id = ${orgId} AND project_id = ANY(${[...projectIds]}) ORDER BY id`;
+      WHERE org_id = ${orgId}
+        AND id IN (SELECT route_id FROM route_projects WHERE org_id = ${orgId} AND project_id = ANY(${[...projectIds]}))
+      ORDER BY id`;
     return listWarnings(
       routes,
       await this.environmentOf(orgId),
@@ -93,8 +120,8 @@ export class Routes {
     const known = this.listening.get(key);
     if (known) return known;
     const rows = await this.db.sql<{ type: TriggerType; since: Date }>`
-      SELECT definition->'trigger'->>'type' AS type, date_trunc('second', min(listening_since)) AS since FROM routes
-      WHERE org_id = ${orgId} AND project_id = ${id} AND definition->'enabled' = 'true' GROUP BY 1`;
+      SELECT definition->'trigger'->>'type' AS type, date_trunc('second', min(listening_since)) AS since
+      FROM ${ROUTES_BY_PROJECT} WHERE w.org_id = ${orgId} AND project_id = ${id} AND definition->'enabled' = 'true' GROUP BY 1`;
     const triggers = new Map(rows.map(({ type, since }) => [type, since]));
     this.listening.set(key, triggers);
     return triggers;

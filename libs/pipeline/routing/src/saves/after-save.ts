@@ -4,7 +4,9 @@ import { Database } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import { Queues } from '#platform/queue';
 import { Absences } from '../absence/absences.js';
+import { RouteRenames } from '../absence/route-renames.js';
 import { Backlog } from './backlog.js';
+import { Retargeting } from './retargeting.js';
 import { SavePasses, type NewSavePass, type SavePass } from './save-passes.js';
 
 /** Begins the key of a `route` job that continues a project's passes. The project's uid follows. */
@@ -25,6 +27,8 @@ export class AfterSave {
     private readonly projects: Projects,
     private readonly passes: SavePasses,
     private readonly absences: Absences,
+    private readonly renames: RouteRenames,
+    private readonly retargeting: Retargeting,
     private readonly backlog: Backlog,
   ) {}
 
@@ -92,11 +96,16 @@ export class AfterSave {
     return !rest;
   }
 
-  private moveRequests(project: Project, { routeIds, actor, cause }: SavePass): Promise<boolean> {
+  private async moveRequests(project: Project, { routeIds, actor, cause }: SavePass): Promise<boolean> {
+    const { orgId } = project;
     const by = { actor, cause };
-    return routeIds
-      ? this.absences.followRoutes(project.orgId, routeIds, by)
-      : this.absences.followProject(project, by);
+    if (!routeIds) return this.absences.followProject(project, by);
+    // Renames come first, or the requests that they have not reached would be parked for their former route.
+    return (
+      (await this.renames.continue(orgId)) &&
+      (await this.absences.followRoutes(orgId, routeIds, by)) &&
+      this.retargeting.continue(orgId, routeIds)
+    );
   }
 
   private wake(projectUid: string): void {

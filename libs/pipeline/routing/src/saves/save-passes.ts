@@ -4,7 +4,7 @@ import type { Project, RoutableEvent } from '#domain/projects';
 import { Database, json } from '#platform/database';
 import { itemBefore, newId, type RouteSet } from '#rules';
 
-/** What is left to do in one project after a save: first its requests are parked or unparked, and then its items are judged. */
+/** What is left to do in one project after a save: first its requests follow their routes, and then its items are judged. */
 export interface SavePass {
   /** Also the `batch` of the events that it raises. */
   id: string;
@@ -42,7 +42,7 @@ export function withoutBacklog(
     (pass) => (itemId > pass.afterItemId && itemId <= pass.lastItemId) || pass.undecidedItemIds.includes(itemId),
   );
   if (!coming.length || event.posted || event.only) return event;
-  const before = event.own?.before ?? itemBefore(event.item, event.changes);
+  const before = event.own?.before ?? itemBefore(event);
   const matching = routes.couldMatch(event).filter((matcher) => matcher.matches(event));
   const kept = matching.filter(
     (matcher) =>
