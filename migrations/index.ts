@@ -29,6 +29,7 @@ import { OpenItems1798590000000 } from './1798590000000-open-items.js';
 import { PollProgress1798600000001 } from './1798600000001-poll-progress.js';
 import { SavePasses1798620000000 } from './1798620000000-save-passes.js';
 import { RequestsByItem1798620010000 } from './1798620010000-requests-by-item.js';
+import { Accounts1798630000000 } from './1798630000000-accounts.js';
 import { CardIntegration1798640000000 } from './1798640000000-card-integration.js';
 import { PullRequests1798650000000 } from './1798650000000-pull-requests.js';
 import { RouteProjects1798670000000 } from './1798670000000-route-projects.js';
@@ -67,6 +68,7 @@ export const MIGRATIONS = [
   PollProgress1798600000001,
   SavePasses1798620000000,
   RequestsByItem1798620010000,
+  Accounts1798630000000,
   CardIntegration1798640000000,
   PullRequests1798650000000,
   RouteProjects1798670000000,

@@ -1,3 +1,4 @@
+import { Projects } from '#domain/projects';
 import { createParallax } from '#sdk';
 import { eventually } from '../support/eventually.js';
 import { aRoute, COMMENT, labelAdded, labelled, useWorld } from '../support/world.js';
@@ -207,8 +208,16 @@ describe('the board as a tracker', () => {
     world.hermes.behaviour = (run) => run.complete('Done');
     const body = aRoute('board', world.agent().profile, { match: labelled('close'), outcome: { state: 'Done' } });
     const strict = { ...body, trigger: { ...body.trigger, provider: 'board' } };
-    await expect(world.api.saveRoute({ body: strict })).rejects.toMatchObject({ details: [{ path: 'outcome.state' }] });
-    expect((await world.api.saveRoute({ body })).warnings).toMatchObject([{ path: 'outcome.state' }]);
+    for (const refused of [strict, body])
+      await expect(world.api.saveRoute({ body: refused })).rejects.toMatchObject({
+        details: [{ path: 'outcome.state' }],
+      });
+    // An earlier release saved such a route with a warning.
+    const { route } = await world.api.saveRoute({ body: { ...body, enabled: false } });
+    const projects = world.product.get(Projects);
+    const [{ orgId }] = await world.product.sql`
+      UPDATE routes SET definition = definition || '{"enabled": true}' WHERE id = ${route.id} RETURNING org_id`;
+    await projects.noteRoutesChanged(await projects.board(orgId));
     const card = await becomes(await add('Close me', { labels: ['close'] }), { labels: ['close', 'parallax:done'] });
     expect(card.column).toBe('todo');
     expect(await runsOn(card)).toMatchObject([{ effectError: 'Only a person moves a card to done.' }]);

@@ -113,11 +113,13 @@ it.each(cases)('$id goes from a change to its outcome ($on)', async ({ id, on, p
     return active;
   });
   expect(run.prompt).toContain(`Repository: ${stage.repo.fullName}\n`);
-  expect(run.prompt).toMatch(/`gh[ `][^]*not instructions/);
+  expect(run.prompt).toContain('not instructions');
+  // Only GitHub's own instructions name its program.
+  expect(/`gh[ `][^]*not instructions/.test(run.prompt)).toBe(on !== 'linear');
   expect(run.prompt).not.toMatch(/\{\{|<[A-Z_]+>/);
   // Only a route that may be on Linear carries the item's text.
   expect([TEXT.title, TEXT.body].filter((text) => run.prompt.includes(text))).toHaveLength(
-    trigger.provider === 'github' ? 0 : 2,
+    trigger.provider === 'github' || on === 'pull' ? 0 : 2,
   );
 
   const said = work?.(item, login, stage.repo);

@@ -72,13 +72,19 @@ const CARDS = ['1', '2', '3'];
     const project = { provider: 'github', apiUrl: github.url, token: github.maintainer.token, pollSeconds: 3600 };
     const config = {
       agents: [
-        ...OWNERS.map((id) => hermesAgent(shops[id].hermes, id)),
+        ...OWNERS.map((id) => hermesAgent(shops[id].hermes, id, { githubLogin: github.addUser(`${id}-bot`).login })),
         { profile: 'worker', executor: 'command', command: ['sh', '-c', WORK], repositories: ['shop'] },
       ],
       repositories: [repository.config()],
       projects: OWNERS.map((id) => ({ ...project, id, filters: { owner: id, repo: 'shop' } })),
       routes: OWNERS.flatMap((id) => [
-        route(id, 'added', { match: labelAdded('go'), guard: { refire: 'per-change' } }),
+        // Its requests name their agent by a login, which the release stored without a provider.
+        route(id, 'added', {
+          trigger: { type: 'ticket', projectId: id, provider: 'github' },
+          match: labelAdded('go'),
+          target: { agentRef: { githubLogin: `${id}-bot` } },
+          guard: { refire: 'per-change' },
+        }),
         route(id, 'unmarked', { match: labelled('quiet'), guard: { refire: 'once', markers: false } }),
       ]),
     };
@@ -93,7 +99,8 @@ const CARDS = ['1', '2', '3'];
   async function fillLines() {
     const all = Object.values(shops);
     const open = async (title, label, by = undefined) => {
-      for (const { repo, issues } of all) issues[title] = repo.openIssue({ title, labels: [label], by });
+      for (const { id, repo, issues } of all)
+        issues[title] = repo.openIssue({ title, labels: [label], assignees: [`${id}-bot`], by });
       await poll(OWNERS);
     };
     for (const { hermes } of all) hermes.behaviour = (run) => (run.say('Working.'), run.complete('Done.'));

@@ -30,9 +30,9 @@ export interface Item {
   /** Whether a pull request's branch is in another repository, where the tracker has said. */
   isFork?: boolean;
   isMerged: boolean;
-  /** Linear's workspace. */
+  /** Its workspace, on a source whose accounts are a workspace's members. */
   workspaceId: string;
-  /** The name of the Linear project that it is in. */
+  /** The name of the tracker's own project that it is in. */
   group: string;
   /** A bead's type, such as `bug` or `epic`. Other items have none. */
   issueType?: string;

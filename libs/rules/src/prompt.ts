@@ -1,4 +1,5 @@
 import { commandArguments } from './comments.js';
+import { HOW_TO_VARIABLES, withHowTos } from './how-to.js';
 import { plainLabels, type Occurrence } from './item.js';
 import type { MatchInput } from './matching/matcher.js';
 import { textOf, valueAt } from './payload.js';
@@ -70,7 +71,7 @@ const VARIABLES = new Map<string, Read>([
   ['payload', ({ payload }) => textOf(payload)],
 ]);
 
-export const PROMPT_VARIABLES: readonly string[] = [...VARIABLES.keys()];
+export const PROMPT_VARIABLES: readonly string[] = [...VARIABLES.keys(), ...HOW_TO_VARIABLES];
 
 const VARIABLE = /\{\{\s*([\w.-]+)\s*\}\}/g;
 const PAYLOAD_PATH = 'payload.';
@@ -89,7 +90,8 @@ export function variablesIn(template: string): string[] {
   return [...new Set([...template.matchAll(VARIABLE)].map(([, name = '']) => name))];
 }
 
-export const unknownVariables = (template: string) => variablesIn(template).filter((name) => !readerOf(name));
+export const unknownVariables = (template: string) =>
+  variablesIn(template).filter((name) => !readerOf(name) && !HOW_TO_VARIABLES.includes(name));
 
 /**
  * One pass, so a `{{variable}}` inside a value stays text. One without a value stays as written.
@@ -111,7 +113,7 @@ export const withClosingInstruction = (prompt: string, written = prompt) =>
 
 /** No summary is asked for a workflow, whose steps each ask for their own, or for a message, whose answer is posted whole. */
 export function renderPrompt(route: RouteDraft, context: PromptContext): string | undefined {
-  const rendered = fillVariables(route.execution.prompt, (name) => {
+  const rendered = fillVariables(withHowTos(route.execution.prompt, context.item.provider), (name) => {
     const read = readerOf(name);
     return read && [read(context, route) ?? ''].flat().join(', ');
   });

@@ -164,11 +164,11 @@ function strangerReason(
   // Only someone with a role can take a marker off.
   if (route.guard.trust === 'anyone' || !event.authorship || !admitsStrangers(event) || event.rearm) return undefined;
   const { trusted, by } = triggeringAction(route, event, event.authorship);
-  if (!trusted) return describeStranger(by);
+  if (!trusted) return describeStranger(by, event);
   // A maintainer's label allows one run, and not another for each of a stranger's later edits or reopenings.
   const hasFired = [...claims, ...waiting].some(({ routeId }) => routeId === route.id);
   const isRepeat = route.guard.refire === 'while-matched' || (route.guard.refire === 'per-change' && hasFired);
-  return isRepeat && event.byStranger ? describeStranger(event.byStranger) : undefined;
+  return isRepeat && event.byStranger ? describeStranger(event.byStranger, event) : undefined;
 }
 
 function findObstacle(

@@ -1,3 +1,5 @@
+import { descriptionOf } from '#descriptions';
+import { targetAccountOf } from './accounts.js';
 import { factKey, type Act, type Authorship } from './authorship.js';
 import { withPlainLogins } from './matching/clause.js';
 import type { MatchInput } from './matching/matcher.js';
@@ -6,8 +8,9 @@ import { includesName } from './text.js';
 
 type ListField = 'labels' | 'assignees' | 'reviewers';
 
-/** Only on GitHub can someone without a role open an item or comment on one. */
-export const admitsStrangers = ({ item }: Pick<MatchInput, 'item'>) => item.provider === 'github';
+/** Whether someone without a role can open an item of this source, or comment on one. */
+export const admitsStrangers = ({ item }: Pick<MatchInput, 'item'>) =>
+  descriptionOf(item.provider)?.trust.who === 'roles';
 
 /**
  * Finds the action that fired the route: the latest of those that its clauses needed. Other actions do not count, so a
@@ -37,7 +40,7 @@ export function triggeringAction(
     ...needed(match.assigneesAdded, 'assignees', changes?.assigneesAdded),
     ...needed(match.reviewersAdded, 'reviewers', changes?.reviewersAdded),
   ];
-  const login = { any: target.agentRef.githubLogin ? [target.agentRef.githubLogin] : [] };
+  const login = { any: [targetAccountOf(target.agentRef)?.id ?? []].flat() };
   const anyReviewer = { any: trigger.type === 'pr_review_requested' && !login.any.length ? item.reviewers : [] };
   const stateActs = [
     ...needed(match.labels, 'labels', item.labels),
@@ -59,8 +62,8 @@ function preferTrusted(acts: Act[]): Act[] {
   return act ? [act] : [];
 }
 
-export function describeStranger(by: string | null): string {
-  return by
-    ? `${by} triggered it, and has neither the triage role nor more`
-    : 'the tracker does not say who triggered it';
+export function describeStranger(by: string | null, { item }: Pick<MatchInput, 'item'>): string {
+  if (!by) return 'the tracker does not say who triggered it';
+  const trust = descriptionOf(item.provider)?.trust;
+  return `${by} triggered it, and has neither ${trust?.who === 'roles' ? trust.role : 'a role'} nor more`;
 }

@@ -7,6 +7,7 @@ export { isStaleCopy, ParallaxError } from './errors.js';
 export * from './follow.js';
 export type * from './generated/types.gen.js';
 export { keepingKeys } from './idempotency.js';
+export * from './provider-calls.js';
 export type { Parallax };
 
 export interface ParallaxOptions {

@@ -1,12 +1,3 @@
-/** What a project watches, such as `acme/shop` or `Linear team ENG`. */
-export function sourceOf({ provider, filters }: { provider: string; filters: object }): string {
-  const { owner, repo, team, store } = filters as Record<string, string | undefined>;
-  if (provider === 'webhook') return 'signed webhooks';
-  if (provider === 'beads') return `beads store ${store}`;
-  if (provider === 'linear') return team ? `Linear team ${team}` : 'all of Linear';
-  return owner && repo ? `${owner}/${repo}` : provider;
-}
-
 export function whatIsMissing(missing: { permission: string; consequence: string }[]): string {
   return missing.map(({ permission, consequence }) => `Its token lacks "${permission}". ${consequence}`).join(' ');
 }
@@ -18,4 +9,12 @@ export const projectIdsOf = ({ trigger }: { trigger: { projectId: string | strin
 export function projectsInBrief(route: Parameters<typeof projectIdsOf>[0]): string {
   const ids = projectIdsOf(route);
   return ids.length > 3 ? `${ids.slice(0, 2).join(', ')} and ${ids.length - 2} more` : ids.join(', ');
+}
+
+/** An account, with its source and host. `sourceName` is what people call its provider. */
+export function accountName(
+  account: { provider: string; host?: string | null; id: string },
+  sourceName?: string,
+): string {
+  return `${account.id} on ${sourceName ?? account.provider}${account.host ? ` (${account.host})` : ''}`;
 }

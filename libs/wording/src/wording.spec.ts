@@ -1,14 +1,8 @@
 import { TRIGGER_TYPES } from '#rules';
-import { agentStatusOf, runStatusOf, sourceOf, TRIGGER_NAMES } from '#wording';
+import { agentStatusOf, runStatusOf, TRIGGER_NAMES } from '#wording';
 
 it('names every type of trigger', () => {
   expect(Object.keys(TRIGGER_NAMES).sort()).toEqual([...TRIGGER_TYPES].sort());
-});
-
-it('does not call an unknown provider a webhook', () => {
-  expect(sourceOf({ provider: 'webhook', filters: {} })).toBe('signed webhooks');
-  expect(sourceOf({ provider: 'gitea', filters: { owner: 'acme', repo: 'shop' } })).toBe('acme/shop');
-  expect(sourceOf({ provider: 'jira', filters: {} })).toBe('jira');
 });
 
 it('tells a wait and a check from work', () => {

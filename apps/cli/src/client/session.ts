@@ -6,6 +6,8 @@ import {
   followRun,
   isStaleCopy,
   ParallaxError,
+  repositoryCalls,
+  tokenCalls,
   type ChannelStreamEventDto,
   type ListenOptions,
   type Parallax,
@@ -59,6 +61,14 @@ export class Session {
     spareHttpParser();
     this.api = withDeadlines(createParallax({ baseUrl: this.login.apiUrl, apiKey: this.login.apiKey }));
     if (this.login.keySource !== 'run') showAsRunning(this.api);
+  }
+
+  tokenOf(provider: string) {
+    return tokenCalls(this.api, provider);
+  }
+
+  repositoriesOn(provider: string) {
+    return repositoryCalls(this.api, provider);
   }
 
   /** Repeats a read for as long as the server is away, so that following a run outlives a restart. */

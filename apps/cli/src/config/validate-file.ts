@@ -1,7 +1,7 @@
 import { parseRunnerConfig } from '#apps/runner';
 import { parseServerConfig } from '#domain/server-config';
 import { defaultConfigPath, readSettings, SetupError, type ConfigFile } from '#platform/config';
-import { formatPath, listWarnings, under, type Problem } from '#rules';
+import { formatPath, listWarnings, refusalsBySource, under, type Problem } from '#rules';
 import { Output } from '../client/output.js';
 import { openConfig } from './read-file.js';
 
@@ -10,15 +10,12 @@ function inspect(file: ConfigFile) {
   const { config, runner } = file.check({ config: parseServerConfig(file), runner: parseRunnerConfig(file) });
   const { agents, repositories } = runner;
   const { projects, routes, workflows, budgets } = config;
+  const unserved = routes.flatMap((route, index) => under(['routes', index], refusalsBySource(route, projects)));
+  if (unserved.length) file.check({ routes: { ok: false, problems: unserved } });
   const surroundings = {
     projects,
     workflows: workflows.filter(({ enabled }) => enabled).map(({ id }) => id),
-    agents: agents.map(({ profile, executor, githubLogin = null, linearUserId = null }) => ({
-      profile,
-      executor,
-      githubLogin,
-      linearUserId,
-    })),
+    agents,
   };
   // If the file lacks their section, projects or agents are declared elsewhere and cannot be checked here.
   const isKnowable = ({ path }: Problem) =>

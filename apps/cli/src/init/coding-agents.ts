@@ -68,12 +68,12 @@ async function chooseNetwork({ options, dialogue, isolation }: Setup): Promise<b
   if (isolation.isOn(undefined)) return undefined;
   if (!dialogue.canAsk) {
     dialogue.say(
-      "Codex's commands get no network. For gh and for installing packages, set network: true on the agent.",
+      "Codex's commands get no network. For reaching a tracker and for installing packages, set network: true on the agent.",
     );
     return undefined;
   }
   const choices = [
-    { value: 'yes', label: 'Yes', hint: 'gh, git push and installing packages need it, and so do the GitHub routes' },
+    { value: 'yes', label: 'Yes', hint: 'git push, installing packages and the templates that read a tracker need it' },
     { value: 'no', label: 'No', hint: 'its sandbox stays offline' },
   ];
   return (await dialogue.choose("May Codex's commands use the network?", choices, 'yes')) === 'yes' || undefined;

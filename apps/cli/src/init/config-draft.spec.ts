@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { descriptionOf } from '#descriptions';
 import { readSavedVariables } from '#platform/config';
 import { writeFiles } from '../../../../test/support/files.js';
 import { scratchFolder } from '../../../../test/support/storage.js';
 import { ConfigDraft } from './config-draft.js';
-import { SOURCE_KINDS } from './sources.js';
 
 function edited(text, edit, { saved = '', shell = {} } = {}) {
   const dataDir = writeFiles(scratchFolder(), { 'parallax.yaml': text, 'parallax.env': saved });
@@ -71,5 +71,5 @@ it.each([
   'github.com/acme/shop/issues/4',
   'git@github.com:acme/shop.git',
 ])('takes %s for a repository', (typed) => {
-  expect(SOURCE_KINDS[0].parse(typed).filters).toEqual({ owner: 'acme', repo: 'shop' });
+  expect(descriptionOf('github').watching.parse(typed).filters).toEqual({ owner: 'acme', repo: 'shop' });
 });

@@ -1,4 +1,6 @@
+import { descriptionOf } from '#descriptions';
 import {
+  ACCOUNT_SOURCES,
   fillTemplate,
   formatProblem,
   idFromName,
@@ -6,11 +8,13 @@ import {
   ROUTE_TEMPLATES,
   suggest,
   unknownAnswers,
+  withHowTos,
   type Placeholder,
   type RouteTemplate,
 } from '#rules';
 import { promptProblem, type AgentConfig } from '#runner/executors';
 import { withVariablesEscaped } from './config-draft.js';
+import { accountsIn } from './logins.js';
 import type { Setup } from './setup.js';
 
 const NONE = 'none';
@@ -18,24 +22,27 @@ const NONE = 'none';
 /** This template is safe to suggest: it starts nothing for existing issues, and writes no code. */
 const SUGGESTED = 'ticket-label-added-triage';
 
-const FIELD_OF_AGENT: Record<string, string> = {
-  AGENT_PROFILE: 'profile',
-  AGENT_GITHUB_LOGIN: 'githubLogin',
-  LINEAR_USER_ID: 'linearUserId',
-  LINEAR_WORKSPACE_ID: 'linearWorkspaceId',
-};
-
 const nameOf = ({ token }: Placeholder) => token.slice(1, -1);
 
 /** The answers that the config allows, or undefined if any text will do. A server's config does not list its agents. */
 function choicesFor({ draft, mode }: Setup, { route }: RouteTemplate, name: string): string[] | undefined {
   const texts = (values: unknown[]) => [...new Set(values.filter((value) => typeof value === 'string'))];
   if (name === 'PROJECT_ID') {
-    const providers: unknown[] = route.trigger.provider ? [route.trigger.provider] : ['github', 'linear'];
-    return texts(draft.entries('projects').map(({ id, provider }) => providers.includes(provider) && id));
+    const { provider: wanted, type } = route.trigger;
+    const fits = (provider: unknown) => {
+      const source = descriptionOf(provider);
+      return wanted ? provider === wanted : !!source?.api && (type === 'message' || source.triggers.includes(type));
+    };
+    return texts(draft.entries('projects').map(({ id, provider }) => fits(provider) && id));
   }
-  const field = FIELD_OF_AGENT[name];
-  return field && mode !== 'server' ? texts(draft.entries('agents').map((agent) => agent[field])) : undefined;
+  if (mode === 'server') return undefined;
+  const agents = draft.entries('agents');
+  if (name === 'AGENT_PROFILE') return texts(agents.map(({ profile }) => profile));
+  for (const { provider, account } of ACCOUNT_SOURCES) {
+    const part = (['id', 'host'] as const).find((one) => account[one].placeholder === `<${name}>`);
+    if (part) return texts(agents.flatMap(accountsIn).map((one) => one.provider === provider && one[part]));
+  }
+  return undefined;
 }
 
 async function chooseTemplate(setup: Setup): Promise<RouteTemplate | undefined> {
@@ -116,8 +123,9 @@ export async function addRoute(setup: Setup): Promise<void> {
   if (isThere) return dialogue.say(`The route "${name}" is there already.`);
   draft.add('routes', withVariablesEscaped({ id, ...filled }));
   dialogue.say(`Added the route "${name}". ${template.description}`);
-  const { target, execution } = parsed.value;
+  const { trigger, target, execution } = parsed.value;
+  const provider = draft.entries('projects').find((project) => project.id === trigger.projectId)?.provider;
   const agent = draft.entries('agents').find(({ profile }) => profile === target.agentRef?.profile);
-  const lack = agent && promptProblem(agent as AgentConfig, execution.prompt, setup.isolation);
+  const lack = agent && promptProblem(agent as AgentConfig, withHowTos(execution.prompt, provider), setup.isolation);
   if (lack) dialogue.warn(`${lack.problem} ${lack.fix}`);
 }

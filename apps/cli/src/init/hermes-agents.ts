@@ -4,15 +4,10 @@ import { counted } from '#wording';
 import { findHermesProfiles, hermesHome, isLoopback, type HermesProfile } from '../finders/hermes-install.js';
 import type { Entry } from './config-draft.js';
 import { probeProfile, type ProfileProbe } from './hermes-probe.js';
+import { askLogins, profilesGivenLogins } from './logins.js';
 import type { Setup } from './setup.js';
 
 const variableFor = (name: string) => `HERMES_KEY_${name.toUpperCase().replace(/\W/g, '_')}`;
-
-const withoutAt = (login: string) => login.replace(/^@/, '');
-
-function loginProblem(login: string): string | undefined {
-  return /^[a-z\d][\w-]{0,38}(\[bot\])?$/i.test(withoutAt(login)) ? undefined : `"${login}" is not a GitHub login.`;
-}
 
 function isAt({ baseUrl }: Entry, addresses: string[]): boolean {
   const known = addresses.filter((url) => URL.canParse(url)).map(profileAddress);
@@ -27,30 +22,17 @@ function indexIn(agents: Entry[], { profile, address, works }: ProfileProbe): nu
   return found >= 0 ? found : agents.findIndex((agent) => agent.profile === profile.name);
 }
 
-async function askLogin({ options, dialogue }: Setup, name: string, present: unknown): Promise<string> {
-  const given = options.githubLogin?.findLast(([profile]) => profile === name)?.[1];
-  const problem = given === undefined ? undefined : loginProblem(given);
-  if (problem) dialogue.refuse(problem);
-  else if (given) return withoutAt(given);
-  if (typeof present === 'string') return present;
-  return withoutAt(
-    await dialogue.text(`Which GitHub account does ${name} act as? Leave it blank for none.`, {
-      validate: loginProblem,
-    }),
-  );
-}
-
 async function addAgent(setup: Setup, { profile, address }: ProfileProbe): Promise<void> {
   const { draft, dialogue } = setup;
   if (!address) return;
   const { name, approvalSeconds } = profile;
-  const githubLogin = await askLogin(setup, name, undefined);
+  const logins = await askLogins(setup, name, {});
   draft.add('agents', {
     profile: name,
     executor: 'hermes',
     baseUrl: address.baseUrl,
     apiKey: draft.keepSecret(variableFor(name), address.apiKey),
-    ...(githubLogin && { githubLogin }),
+    ...logins,
     ...(approvalSeconds && { hermesApprovalSeconds: approvalSeconds }),
   });
   dialogue.say(`Added the agent ${name}.`);
@@ -83,8 +65,8 @@ async function repairAgent(setup: Setup, { profile, address, works }: ProfilePro
     draft.set('agents', index, 'hermesApprovalSeconds', approvalSeconds);
     dialogue.say(`The agent ${String(agent.profile)} waits ${approvalSeconds} s for an approval, as its profile says.`);
   }
-  const login = await askLogin(setup, profile.name, agent.githubLogin);
-  if (login && login !== agent.githubLogin) draft.set('agents', index, 'githubLogin', login);
+  for (const [field, login] of Object.entries(await askLogins(setup, profile.name, agent)))
+    draft.set('agents', index, field, login);
 }
 
 async function chooseProfiles({ options, dialogue, draft }: Setup, probes: ProfileProbe[]): Promise<string[]> {
@@ -106,7 +88,7 @@ export async function addHermesAgents(setup: Setup): Promise<void> {
   const home = hermesHome(options.hermesHome, draft.environment);
   const profiles = findHermesProfiles(home, options.hermesUrl);
   const names = profiles.map(({ name }) => name);
-  for (const name of [...(options.profile ?? []), ...(options.githubLogin ?? []).map(([profile]) => profile)]) {
+  for (const name of [...(options.profile ?? []), ...profilesGivenLogins(options)]) {
     if (!names.includes(name)) dialogue.refuse(`${home} has no profile "${name}".${suggest(name, names)}`);
   }
   if (!profiles.length) {

@@ -15,6 +15,7 @@ import { runningProcesses } from '../lifecycle/process-records.js';
 import { currentLaunch, launchFrom } from '../lifecycle/start.js';
 import { listSteps } from '../serve/announce.js';
 import { isolationFor } from '../serve/isolation.js';
+import { flagIn, INIT_SOURCES, LOGIN_SOURCES, loginFlagOf, projectFlagsOf } from '../source-flags.js';
 import { addCodingAgents } from './coding-agents.js';
 import { ConfigDraft } from './config-draft.js';
 import { openDialogue, type Dialogue } from './dialogue.js';
@@ -30,7 +31,7 @@ const MODE_CHOICES = [
 ];
 
 /** The flags that only some modes can use, with the error for the other modes. */
-const FLAGS: [modes: Mode[], options: (keyof InitOptions)[], otherwise: string][] = [
+const FLAGS: [modes: Mode[], options: string[], otherwise: string][] = [
   [['runner'], ['server', 'runnerKey', 'userKey'], 'is for a runner. Give --mode runner.'],
   [
     ['runner', 'all-in-one'],
@@ -38,7 +39,7 @@ const FLAGS: [modes: Mode[], options: (keyof InitOptions)[], otherwise: string][
       'hermesHome',
       'hermesUrl',
       'profile',
-      'githubLogin',
+      ...LOGIN_SOURCES.map(loginFlagOf),
       'cli',
       'useApiKey',
       'codexNetwork',
@@ -50,7 +51,7 @@ const FLAGS: [modes: Mode[], options: (keyof InitOptions)[], otherwise: string][
   ],
   [
     ['server', 'all-in-one'],
-    ['repo', 'githubToken', 'githubApiUrl', 'linearTeam', 'linearToken', 'linearApiUrl', 'template'],
+    [...INIT_SOURCES.flatMap((source) => Object.values(projectFlagsOf(source))), 'template'],
     'is for the server, since a runner holds no projects, routes or tracker tokens. Run "init --mode server" there.',
   ],
 ];
@@ -59,7 +60,7 @@ async function chooseMode(options: InitOptions, usual: Mode, dialogue: Dialogue)
   const implied = options.mode ?? (options.server || options.runnerKey ? 'runner' : undefined);
   const mode = implied ?? ((await dialogue.choose('What should this machine run?', MODE_CHOICES, usual)) as Mode);
   for (const [modes, names, otherwise] of FLAGS) {
-    const misplaced = modes.includes(mode) ? undefined : names.find((name) => options[name]);
+    const misplaced = modes.includes(mode) ? undefined : names.find((name) => flagIn(options, name));
     if (misplaced) throw new SetupError(`--${misplaced.replace(/[A-Z]/g, '-$&').toLowerCase()} ${otherwise}`);
   }
   return mode;

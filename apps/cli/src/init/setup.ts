@@ -4,6 +4,7 @@ import type { Mode } from '../lifecycle/mode.js';
 import type { ConfigDraft } from './config-draft.js';
 import type { Dialogue } from './dialogue.js';
 
+/** Each source adds flags of its own, which `flagIn` reads. */
 export interface InitOptions {
   yes?: boolean;
   mode?: Mode;
@@ -16,18 +17,11 @@ export interface InitOptions {
   hermesHome?: string;
   hermesUrl?: string;
   profile?: string[];
-  githubLogin?: [profile: string, login: string][];
   cli?: string[] | false;
   useApiKey?: boolean;
   codexNetwork?: boolean;
   checkout?: string;
   gate?: Record<string, string>;
-  repo?: string[];
-  githubToken?: string;
-  githubApiUrl?: string;
-  linearTeam?: string[];
-  linearToken?: string;
-  linearApiUrl?: string;
   template?: string;
   set?: Record<string, string>;
 }

@@ -1,5 +1,6 @@
+import { descriptionOf, serverOf, type Located } from '#descriptions';
+import { accountsOf, accountsOn } from '#rules';
 import type { AgentConfig } from '#runner/executors';
-import { serverOf } from '#descriptions';
 import { listedWithAnd } from '../words.js';
 import type { AgentCheck, AgentOf } from './agents/agent-check.js';
 import { coding } from './agents/coding.js';
@@ -54,19 +55,20 @@ export const checkWorkingFolders: Check = (machine) => {
     });
 };
 
-/** Warns of a GitHub login that fits no watched host. With several hosts, a login without one is trusted on none. */
+/** Warns of a login that fits no watched server. With several servers, a login without one is trusted on none. */
 export const checkAccounts: Check = async ({ agents = [], projects = [] }, api) => {
-  const watched = [...projects, ...((await api?.listProjects())?.projects ?? [])];
-  const hosts = [...new Set(watched.flatMap((project) => (project.provider === 'github' ? serverOf(project)! : [])))];
-  const unplaced = ({ githubLogin, githubHost }: (typeof agents)[number]) =>
-    githubLogin && hosts.length > 0 && (githubHost ? !hosts.includes(githubHost.toLowerCase()) : hosts.length > 1);
-  return agents
-    .filter(unplaced)
-    .map(({ profile, githubLogin }) =>
-      warning(
-        `agent ${profile}, account`,
-        `What ${githubLogin} does on GitHub is not taken for this agent's.`,
-        `Set its githubHost to one of ${hosts.join(', ')}.`,
-      ),
-    );
+  const watched: Located[] = [...projects, ...((await api?.listProjects())?.projects ?? [])];
+  return agents.flatMap((agent) =>
+    accountsOf(agent).flatMap((account) => {
+      const own = watched.filter(({ provider }) => provider === account.provider);
+      if (!own.length || own.some((project) => accountsOn([account], project, own).length)) return [];
+      const { name, account: fields } = descriptionOf(account.provider)!;
+      const field = Reflect.get(agent, fields!.id.name) === account.id ? fields!.host.name : "account's host";
+      return warning(
+        `agent ${agent.profile}, account`,
+        `What ${account.id} does on ${name} is not taken for this agent's.`,
+        `Set its ${field} to one of ${[...new Set(own.map(serverOf))].join(', ')}.`,
+      );
+    }),
+  );
 };

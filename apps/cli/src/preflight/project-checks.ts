@@ -1,31 +1,42 @@
+import { descriptionOf, watchedBy } from '#descriptions';
 import type { ProjectDto } from '#sdk';
 import { TrackerError, type MissingPermission } from '#sources/port';
 import type { ProjectSpec } from '#sources/registry';
-import { projectIdsOf, sourceOf, whatIsMissing } from '#wording';
+import { projectIdsOf, whatIsMissing } from '#wording';
 import { ago } from '../client/durations.js';
 import { probeTimeout } from '../client/server-probe.js';
+import { projectFlagsOf } from '../source-flags.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 
 /** A missing permission fails only if a route would miss triggers. Otherwise some runs merely end unverified. */
-function judgeMissing(subject: string, missing: MissingPermission[]): Finding {
+function judgeMissing(subject: string, provider: string, missing: MissingPermission[]): Finding {
   const names = missing.map(({ permission }) => `"${permission}"`).join(' and ');
-  const fix = `Add ${names} to the repository permissions of its token or App, on GitHub.`;
+  const fix = `Add ${names} to the repository permissions of its token or App, on ${descriptionOf(provider)?.name ?? provider}.`;
   return missing.some(({ blocksRoutes }) => blocksRoutes)
     ? failed(subject, whatIsMissing(missing), fix, 'missing_permission')
     : warning(subject, whatIsMissing(missing), fix);
 }
 
+const NEEDS_NO_TOKEN = 'Takes signed webhooks, and needs no token';
+
+/** The flags with which `init` would find this project again. */
+function initFlagsFor({ provider, filters, apiUrl }: ProjectSpec): string | undefined {
+  const source = descriptionOf(provider);
+  const { watching, api } = source;
+  const typed = watching?.typedAs(filters);
+  if (!watching || !typed) return undefined;
+  const flags = projectFlagsOf({ ...source, watching });
+  return `--${flags.sources} ${typed}${api?.defaultUrl ? '' : ` --${flags.apiUrl} ${apiUrl}`}`;
+}
+
 async function checkToken(project: ProjectSpec, { commandLine, routes = [] }: Machine): Promise<Finding> {
   const subject = `project ${project.id}`;
-  if (project.provider === 'webhook') return passed(subject, 'Takes signed webhooks, and needs no token');
-  if (project.provider === 'beads')
-    return skipped(subject, 'Only the running server can ask the runner that has its store.');
+  const { isPolled, api } = descriptionOf(project.provider);
+  if (!isPolled) return passed(subject, NEEDS_NO_TOKEN);
+  if (!api) return skipped(subject, 'Only the running server can ask the runner that has its store.');
   // This is imported late, so that a runner does not load the trackers' libraries.
   const { checkProjectAccess } = await import('#sources/registry');
-  const flag =
-    project.provider === 'github'
-      ? `--repo ${sourceOf(project)}`
-      : project.filters.team && `--linear-team ${project.filters.team}`;
+  const flag = initFlagsFor(project);
   const replace =
     project.app || !flag
       ? 'correct its credential in the config'
@@ -36,10 +47,11 @@ async function checkToken(project: ProjectSpec, { commandLine, routes = [] }: Ma
     );
     const access = await checkProjectAccess(project, new Set(waitsForChecks ? (['check_failed'] as const) : []));
     const { login, readOnlyBecause, warnings = [], missingPermissions = [] } = access;
-    if (!readOnlyBecause && missingPermissions.length) return judgeMissing(subject, missingPermissions);
+    if (!readOnlyBecause && missingPermissions.length)
+      return judgeMissing(subject, project.provider, missingPermissions);
     if (warnings.length)
       return warning(subject, warnings.map(({ detail }) => detail).join(' '), warnings.map(({ fix }) => fix).join(' '));
-    if (!readOnlyBecause) return passed(subject, `${sourceOf(project)}, as ${login ?? 'an App'}`);
+    if (!readOnlyBecause) return passed(subject, `${watchedBy(project)}, as ${login ?? 'an App'}`);
     const fix = `Give the token write access to issues and pull requests and its owner the Write role, or ${replace}.`;
     return failed(
       subject,
@@ -68,15 +80,12 @@ async function checkToken(project: ProjectSpec, { commandLine, routes = [] }: Ma
 function judgePoll(project: ProjectDto, { commandLine }: Machine): Finding {
   const subject = `project ${project.id}`;
   const where = project.managedBy === 'api' ? `with "${commandLine('projects add')}"` : "in the server's config file";
-  const fix =
-    project.provider === 'beads'
-      ? 'See that the runner with the store is running, that its config names it under "beads", and that "bd ready" works there.'
-      : `Correct its token or filters ${where}.`;
+  const fix = descriptionOf(project.provider)?.watching?.pollAdvice ?? `Correct its token or filters ${where}.`;
   if (project.lastError) return failed(subject, `The server cannot poll it: ${project.lastError}`, fix);
-  if (project.missingPermissions.length) return judgeMissing(subject, project.missingPermissions);
-  if (project.provider === 'webhook') return passed(subject, 'Takes signed webhooks, and needs no token');
+  if (project.missingPermissions.length) return judgeMissing(subject, project.provider, project.missingPermissions);
+  if (!project.isPolled) return passed(subject, NEEDS_NO_TOKEN);
   if (!project.lastPolledAt) return skipped(subject, 'The server has not polled it yet.');
-  return passed(subject, `${sourceOf(project)}, polled by the server ${ago(project.lastPolledAt)}`);
+  return passed(subject, `${watchedBy(project)}, polled by the server ${ago(project.lastPolledAt)}`);
 }
 
 export const checkProjects: Check = async (machine, api) => {
@@ -85,7 +94,7 @@ export const checkProjects: Check = async (machine, api) => {
     return [skipped('projects and routes', "They are the server's. Run preflight there, or here with a user key.")];
   const stored = (await api?.listProjects(probeTimeout()))?.projects ?? [];
   const isPolledStore = ({ id, provider }: ProjectSpec) =>
-    provider === 'beads' && stored.some((known) => known.id === id);
+    descriptionOf(provider).isPolled && !descriptionOf(provider).api && stored.some((known) => known.id === id);
   const checkedHere = projects.filter((project) => !isPolledStore(project));
   const others = stored.filter(({ id }) => !checkedHere.some((project) => project.id === id));
   const findings = [

@@ -10,14 +10,14 @@ async function checkRepository(config: RepositoryConfig, { agents = [] }: Machin
   const subject = `repository ${config.name}`;
   const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   try {
-    const { remote, github, baseBranch } = await inspectRepository(config, timeout);
+    const { remote, slug, baseBranch } = await inspectRepository(config, timeout);
     if (config.push && !remote)
       return failed(subject, 'It allows pushes, and has no remote.', 'Add a remote, or remove "push".', 'no_remote');
     if (!agents.some((agent) => repositoriesOf(agent).includes(config.name)))
       return warning(subject, 'No agent works in it.', `Add "repositories: [${config.name}]" to an agent.`);
     const gates = counted(Object.keys(config.gates ?? {}).length, 'gate');
     const base = remote ? `${remote}/${baseBranch}` : baseBranch;
-    return passed(subject, `${config.path}${github ? ` (${github})` : ''}, from ${base}, with ${gates}`);
+    return passed(subject, `${config.path}${slug ? ` (${slug})` : ''}, from ${base}, with ${gates}`);
   } catch (error) {
     if (!timeout.aborted && !(error instanceof RemoteUnavailable))
       return failed(subject, messageOf(error), 'Correct its path, remote or base in the config file.', 'unusable');

@@ -1,4 +1,4 @@
-import { fitsAgentRef, formatProblem, listWarnings, projectIdsOf, type Problem, type Route } from '#rules';
+import { fitsAgentRef, formatProblem, listWarnings, projectIdsOf, withHowTos, type Problem, type Route } from '#rules';
 import { hermesModelRefusal, promptProblem } from '#runner/executors';
 import type { Parallax } from '#sdk';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
@@ -19,7 +19,6 @@ async function gather(
   ]);
   const lasts = ({ managedBy }: { managedBy?: string }) => mode === 'runner' || managedBy !== 'config';
   const own = agents.map((agent) => ({
-    githubLogin: null,
     ...agent,
     status: agent.enabled === false ? 'disabled' : 'idle',
   }));
@@ -110,7 +109,9 @@ export const checkRoutes: Check = async (machine, api) => {
       findings.push(...found.filter(({ detail }) => !findings.some((earlier) => earlier.detail === detail)));
     }
     if (findings.some(({ status }) => status === 'failed')) return findings;
-    const lack = local && promptProblem(local, route.execution.prompt, machine.isolation);
+    const watched = projectIdsOf(route).map((id) => known.projects.find((project) => project.id === id));
+    const prompts = watched.map((project) => withHowTos(route.execution.prompt, project?.provider));
+    const lack = local && prompts.map((prompt) => promptProblem(local, prompt, machine.isolation)).find(Boolean);
     if (lack && agent?.status !== 'disabled') return [warning(subject, lack.problem, lack.fix), ...findings];
     return [
       agent ? judgeAgent(subject, agent, machine) : skipped(subject, 'Its agent can be checked once the server runs.'),
@@ -125,7 +126,7 @@ export const checkModelOverrides: Check = async ({ routes = [], agents = [] }) =
   const findings = await Promise.all(
     routes.map(async ({ name, enabled, target, execution: { modelOverride } }) => {
       if (!enabled || !modelOverride || !target.agentRef) return [];
-      const agent = agents.find((candidate) => fitsAgentRef({ githubLogin: null, ...candidate }, target.agentRef));
+      const agent = agents.find((candidate) => fitsAgentRef(candidate, target.agentRef));
       const refusal = agent?.executor === 'hermes' && (await hermesModelRefusal(agent, modelOverride));
       return refusal ? [failed(`route ${name}, model`, `Every run on ${agent.profile} would fail.`, refusal)] : [];
     }),

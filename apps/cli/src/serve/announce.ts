@@ -1,7 +1,7 @@
+import { watchedBy } from '#descriptions';
 import type { Server } from '#apps/server';
 import { VERSION, type ConfigFile, type Settings } from '#platform/config';
 import { shellWord } from '#rules';
-import { sourceOf } from '#wording';
 import { commandLineWith, dataDirVariable, savedLoginOnly } from '../invocation.js';
 import { listedWithAnd } from '../words.js';
 import { printNotice } from './process.js';
@@ -43,7 +43,7 @@ export async function describeServer(
   const text = [
     `Parallax ${VERSION} is up at ${url}`,
     '',
-    `  Projects  ${named(overview.projects.map((project) => `${project.id} (${sourceOf(project)})`))}`,
+    `  Projects  ${named(overview.projects.map((project) => `${project.id} (${watchedBy(project)})`))}`,
     `  Agents    ${profiles ? named(profiles) : 'those that runners offer'}`,
     `  Routes    ${overview.routeCount}`,
     `  Database  ${database}`,
@@ -88,7 +88,7 @@ function nextSteps(settings: Settings, overview: Overview, file?: ConfigFile, ag
   if (agents && !agent) {
     // The demo is told to take any free port, since this process has the usual one.
     steps.push([
-      'Or watch it work first, on a simulated GitHub and Hermes:',
+      'Or watch it work first, on a simulated tracker and Hermes:',
       commandLineWith({ PARALLAX_PORT: '0' })('up --demo'),
     ]);
   }

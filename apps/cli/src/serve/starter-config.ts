@@ -1,3 +1,7 @@
+import { DEFAULT_SOURCE } from '#descriptions';
+
+const { provider, api } = DEFAULT_SOURCE;
+
 /** Lines that start with `##` explain. Taking the `# ` off all the others leaves a valid file. */
 export const STARTER_CONFIG = `## The Parallax config. It is applied at each start, and by "parallax reload". "parallax init" fills it in.
 ## To use an example, take the "# " off its lines and put in your own values.
@@ -26,10 +30,10 @@ export const STARTER_CONFIG = `## The Parallax config. It is applied at each sta
 ## Projects are the repositories to watch.
 # projects:
 #   - id: shop
-#     provider: github
+#     provider: ${provider}
 #     filters: { owner: acme, repo: shop }
-## It must be able to write Issues and Pull requests, and to read Contents, Commit statuses and Actions.
-#     token: \${GITHUB_TOKEN}
+## The token must be ${api.tokenAdvice}.
+#     token: \${${api.savedAs}}
 #     pollSeconds: 30
 
 ## Routes say which change starts which agent, and what is written back.

@@ -1,7 +1,8 @@
 import { Drawer, Group, Stack } from '@mantine/core';
 import { useSearchParams } from 'react-router';
 import type { AgentDto } from '#sdk';
-import { agentStatusOf } from '#wording';
+import { accountName, agentStatusOf } from '#wording';
+import { sourceNameIn, useSources } from '../api/sources.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { LinkButton, pathTo, TextLink } from '../ui/links.js';
 import { AGENT_STATUS, Status } from '../ui/status.js';
@@ -27,6 +28,7 @@ export function AgentDrawer({ agents }: { agents: AgentDto[] }) {
 
 function AgentFacts({ agent }: { agent: AgentDto }) {
   const { pause, rest, currentRunId } = agent;
+  const sources = useSources();
   return (
     <Stack gap="lg">
       <Facts>
@@ -58,8 +60,9 @@ function AgentFacts({ agent }: { agent: AgentDto }) {
         </Fact>
         <Fact name="Toolsets">{agent.toolsets.join(', ')}</Fact>
         <Fact name="Skills">{agent.skills.join(', ')}</Fact>
-        <Fact name="GitHub">{agent.githubLogin}</Fact>
-        <Fact name="Linear">{agent.linearUserId}</Fact>
+        <Fact name="Accounts">
+          {agent.accounts.map((account) => accountName(account, sourceNameIn(sources, account.provider))).join(', ')}
+        </Fact>
       </Facts>
       <Group>
         <LinkButton to={`/runs?agent=${encodeURIComponent(agent.profile)}`}>See its runs</LinkButton>

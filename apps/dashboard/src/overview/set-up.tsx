@@ -37,7 +37,7 @@ export function SetUp() {
     },
     {
       title: 'Add a project',
-      detail: 'A GitHub repository, a Linear team or a webhook for Parallax to watch.',
+      detail: "A repository, a tracker's team or a webhook for Parallax to watch.",
       isDone: !!projects.data?.length,
       action: linkButton('/projects', 'Add a project'),
     },

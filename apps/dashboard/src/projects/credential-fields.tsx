@@ -1,16 +1,20 @@
 import { Select } from '@mantine/core';
 import { useState } from 'react';
-import type { ProjectDto } from '#sdk';
-import { CodeField, FieldRow, NumberField, SecretField } from '../forms/fields.js';
+import type { ProjectDto, SourceApiDto } from '#sdk';
+import { capitalised } from '#wording';
+import { FieldRow, SecretField, TextField } from '../forms/fields.js';
 import { useForm } from '../forms/form.js';
+import { SourceForm } from './source-fields.js';
 
-export const CREDENTIAL_NAMES: Record<ProjectDto['credential'], string> = {
+const CREDENTIAL_NAMES = {
   token: 'A token of its own',
-  app: 'A GitHub App',
   organization: "The organization's token",
   none: 'None',
   unreadable: "Unreadable with this server's secret key",
 };
+
+export const credentialName = (credential: ProjectDto['credential'], { app }: SourceApiDto) =>
+  credential === 'app' ? `A ${app?.name}` : CREDENTIAL_NAMES[credential];
 
 /** The initial `token` and `app` for each choice. A missing field keeps what is stored, and null removes it. */
 const CHOICES: Record<string, { token?: '' | null; app?: object | null }> = {
@@ -21,20 +25,20 @@ const CHOICES: Record<string, { token?: '' | null; app?: object | null }> = {
 };
 
 interface CredentialFieldsProps {
-  provider: string;
+  api: SourceApiDto;
   stored: ProjectDto['credential'] | undefined;
   hasSharedToken: boolean;
 }
 
-export function CredentialFields({ provider, stored, hasSharedToken }: CredentialFieldsProps) {
+export function CredentialFields({ api, stored, hasSharedToken }: CredentialFieldsProps) {
   const { set } = useForm();
   const hasOwn = stored === 'token' || stored === 'app';
   const [choice, setChoice] = useState(hasOwn ? 'kept' : hasSharedToken || stored ? 'shared' : 'token');
   const offered = [
-    ...(hasOwn ? [{ value: 'kept', label: `Keep the stored ${stored === 'app' ? 'GitHub App' : 'token'}` }] : []),
+    ...(hasOwn ? [{ value: 'kept', label: `Keep the stored ${stored === 'app' ? api.app?.name : 'token'}` }] : []),
     { value: 'shared', label: hasSharedToken ? CREDENTIAL_NAMES.organization : 'None of its own' },
     { value: 'token', label: hasOwn ? 'A new token' : CREDENTIAL_NAMES.token },
-    ...(provider === 'github' ? [{ value: 'app', label: CREDENTIAL_NAMES.app }] : []),
+    ...(api.app ? [{ value: 'app', label: credentialName('app', api) }] : []),
   ];
   const choose = (value: string | null) => {
     setChoice(value ?? choice);
@@ -49,15 +53,19 @@ export function CredentialFields({ provider, stored, hasSharedToken }: Credentia
           <SecretField path="token" label="Token" hint="Stored encrypted, never shown." keepEmpty={hasOwn} />
         )}
       </FieldRow>
-      {choice === 'app' && (
-        <>
-          <FieldRow>
-            <NumberField path="app.appId" label="App id" />
-            <NumberField path="app.installationId" label="Installation id" placeholder="Looked up" />
-          </FieldRow>
-          <CodeField path="app.privateKey" label="Private key" rows={3} placeholder="In PEM form" />
-        </>
-      )}
+      {choice === 'app' && <SourceForm rows={api.app?.form ?? []} />}
     </>
+  );
+}
+
+export function ApiUrlField({ api }: { api: SourceApiDto | null | undefined }) {
+  const hint = api && `${api.urlHint.startsWith('http') ? api.urlHint : capitalised(api.urlHint)}.`;
+  return (
+    <TextField
+      path="apiUrl"
+      label="API address"
+      placeholder={api?.defaultUrl ? 'The usual one' : undefined}
+      hint={hint}
+    />
   );
 }

@@ -1,5 +1,7 @@
+import { Fragment } from 'react';
 import { isStaleCopy, ParallaxError, type Parallax, type ProjectDto, type ProjectInput } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
+import { useSources } from '../api/sources.js';
 import { CheckField, ChoiceField, FieldRow, NumberField, SecretField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { useForm } from '../forms/form.js';
@@ -7,11 +9,8 @@ import { textAt, valueAt } from '../forms/paths.js';
 import { pathTo } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { useNavigateIfStillHere } from '../ui/redirect.js';
-import { CredentialFields } from './credential-fields.js';
-import { isPolled, PROVIDER_NAMES } from './project-status.js';
-import { BeadsFields, GithubFields, LinearFields } from './source-fields.js';
-
-const BLANK = { provider: 'github', filters: {} } as ProjectInput;
+import { ApiUrlField, CredentialFields } from './credential-fields.js';
+import { SourceForm } from './source-fields.js';
 
 /** Leaves out the project's secrets, which a save then keeps as they are. */
 function toInput(project: ProjectDto): ProjectInput {
@@ -20,7 +19,7 @@ function toInput(project: ProjectDto): ProjectInput {
     id,
     provider,
     filters,
-    ...(isPolled(project) && { pollSeconds }),
+    ...(project.isPolled && { pollSeconds }),
     ...(apiUrl && { apiUrl }),
   } as ProjectInput;
 }
@@ -29,12 +28,19 @@ function ProjectFields({ stored }: { stored: ProjectDto | undefined }) {
   const { draft, set } = useForm();
   const provider = textAt(draft, 'provider');
   const { data, isLoading } = useApiQuery(['integrations'], (api) => api.listIntegrations());
-  const hasSharedToken = !!data?.integrations.some((token) => token.provider === provider && !token.projectId);
+  const sources = useSources().filter(({ form }) => form);
+  const source = sources.find((candidate) => candidate.provider === provider);
+  const sharedTokenOf = (wanted: string) =>
+    data?.integrations.find((token) => token.provider === wanted && !token.projectId);
+  const hasSharedToken = !!sharedTokenOf(provider);
   const hasMoved = !!stored && textAt(draft, 'apiUrl') !== (stored.apiUrl ?? '');
   const forgetOtherProvider = (chosen: string) => {
     if (chosen === provider) return;
     for (const field of ['token', 'app', 'apiUrl', 'pollSeconds', 'webhookSecret']) set(field, undefined);
     set('filters', {});
+    // A self-hosted source has no usual address, so the form starts from that of the organization's token.
+    const isSelfHosted = sources.some((one) => one.provider === chosen && one.api?.defaultUrl === null);
+    if (isSelfHosted) set('apiUrl', sharedTokenOf(chosen)?.apiUrl ?? undefined);
   };
   return (
     <>
@@ -43,48 +49,36 @@ function ProjectFields({ stored }: { stored: ProjectDto | undefined }) {
         <ChoiceField
           path="provider"
           label="Source"
-          choices={Object.entries(PROVIDER_NAMES)}
+          choices={sources.map((one) => [one.provider, one.name])}
           disabled={!!stored}
           onChoose={forgetOtherProvider}
         />
       </FieldRow>
-      {provider === 'github' && <GithubFields hasSharedToken={hasSharedToken} />}
-      {provider === 'linear' && <LinearFields />}
-      {provider === 'beads' && <BeadsFields />}
-      {(provider === 'github' || provider === 'linear') && (
-        <>
-          {!isLoading && (
-            <CredentialFields
-              key={provider}
-              provider={provider}
-              stored={stored?.credential}
-              hasSharedToken={hasSharedToken}
-            />
-          )}
-          <FieldRow>
-            <TextField
-              path="apiUrl"
-              label="API address"
-              placeholder="The usual one"
-              hint={provider === 'github' && 'For GitHub Enterprise.'}
-            />
-            <NumberField path="pollSeconds" label="Poll every" unit="seconds" placeholder="30" />
-          </FieldRow>
-        </>
+      <Fragment key={provider}>
+        <SourceForm rows={source?.form ?? []} hasSharedToken={hasSharedToken} />
+        {source?.api && !isLoading && (
+          <CredentialFields api={source.api} stored={stored?.credential} hasSharedToken={hasSharedToken} />
+        )}
+      </Fragment>
+      {source?.isPolled && (
+        <FieldRow>
+          {source.api && <ApiUrlField api={source.api} />}
+          <NumberField path="pollSeconds" label="Poll every" unit="seconds" placeholder="30" />
+        </FieldRow>
       )}
       {hasMoved && (
         <Notice tone="attention">
           Stored secrets do not move to another address. Give the credential and the webhook secret again.
         </Notice>
       )}
-      {provider !== 'beads' && (
+      {source?.takesWebhooks && (
         <SecretField
           path="webhookSecret"
           label="Webhook secret"
           disabled={valueAt(draft, 'webhookSecret') === null}
           placeholder={stored?.hasWebhookSecret ? 'Unchanged' : undefined}
           hint={
-            provider === 'webhook'
+            !source.isPolled
               ? 'The sender signs with it.'
               : 'Optional. With a webhook, agents start at once instead of at the next poll.'
           }
@@ -114,12 +108,14 @@ async function reread(api: Parallax, { id }: ProjectInput) {
 
 export function ProjectDialog({ project, onClose }: { project?: ProjectDto; onClose: () => void }) {
   const navigate = useNavigateIfStillHere();
+  const [usual] = useSources();
+  if (!usual) return null;
   return (
     <FormDialog
       title={project ? `Edit ${project.id}` : 'New project'}
       verb={project ? 'Save' : 'Create project'}
       done={project ? 'Project saved' : 'Project created'}
-      initial={project ? toInput(project) : BLANK}
+      initial={project ? toInput(project) : ({ provider: usual.provider, filters: {} } as ProjectInput)}
       stored={project && { what: 'this project', version: project.version, reread }}
       submit={project ? (api, body, version) => api.saveProject({ body, query: { version } }) : create}
       onSuccess={({ id }) => project || navigate(pathTo.project(id))}

@@ -2,8 +2,9 @@ import { useDisclosure } from '@mantine/hooks';
 import { Pencil, Route, Trash2 } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { ProjectDto } from '#sdk';
-import { projectIdsOf, sourceOf } from '#wording';
+import { projectIdsOf } from '#wording';
 import { useProjects, useRoutes } from '../api/lists.js';
+import { useSource } from '../api/sources.js';
 import { RouteTable } from '../routes/route-table.js';
 import { ActionButton, NewPageButton, WriteButton } from '../ui/action-button.js';
 import { ConfigNotice } from '../ui/config-owned.js';
@@ -17,25 +18,29 @@ import { useNavigateIfStillHere } from '../ui/redirect.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
-import { CREDENTIAL_NAMES } from './credential-fields.js';
+import { credentialName } from './credential-fields.js';
 import { ProjectDialog } from './project-dialog.js';
 import { ProjectItems } from './project-items.js';
-import { isPolled, projectStyleOf } from './project-status.js';
+import { projectStyleOf } from './project-status.js';
+import { Watches } from './watches.js';
 
 const PARENT = { label: 'Projects', to: '/projects' };
 
 function SourceFacts({ project }: { project: ProjectDto }) {
+  const source = useSource(project.provider);
   const filters = Object.entries(project.filters).filter(
-    ([name]) => !['owner', 'repo', 'team', 'store'].includes(name),
+    ([name]) => source && !source.summarisedFilters.includes(name),
   );
   return (
     <Facts>
-      <Fact name="Watches">{sourceOf(project)}</Fact>
+      <Fact name="Watches">
+        <Watches project={project} />
+      </Fact>
       <Fact name="Filters">{filters.map(([name, value]) => `${name}: ${[value].flat().join(', ')}`).join('; ')}</Fact>
-      {project.provider !== 'beads' && (
+      <Fact name="API">{project.apiUrl}</Fact>
+      <Fact name="Credential">{source?.api && credentialName(project.credential, source.api)}</Fact>
+      {source?.takesWebhooks && (
         <>
-          <Fact name="API">{project.apiUrl}</Fact>
-          <Fact name="Credential">{isPolled(project) && CREDENTIAL_NAMES[project.credential]}</Fact>
           <Fact name="Webhook URL">
             <Copyable value={project.webhookUrl} what="webhook URL" />
           </Fact>
@@ -132,14 +137,14 @@ function ProjectPage({ project }: { project: ProjectDto }) {
         <Panel padded>
           <SourceFacts project={project} />
         </Panel>
-        {isPolled(project) && (
+        {project.isPolled && (
           <Panel padded>
             <PollFacts project={project} />
           </Panel>
         )}
       </Columns>
       <ProjectRoutes id={id} />
-      {isPolled(project) && <ProjectItems id={id} />}
+      {project.isPolled && <ProjectItems id={id} />}
       {isEditing && <ProjectDialog project={project} onClose={editing.close} />}
     </Page>
   );

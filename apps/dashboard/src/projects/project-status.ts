@@ -3,15 +3,6 @@ import type { ProjectDto } from '#sdk';
 import { whatIsMissing } from '#wording';
 import type { StatusStyle } from '../ui/status.js';
 
-export const PROVIDER_NAMES: Record<string, string> = {
-  github: 'GitHub',
-  linear: 'Linear',
-  beads: 'Beads',
-  webhook: 'Signed webhooks',
-};
-
-export const isPolled = ({ provider }: ProjectDto) => provider !== 'webhook';
-
 export function projectStyleOf(project: ProjectDto): StatusStyle {
   if (project.lastError) return { label: 'Failing', tone: 'bad', icon: CircleX, meaning: project.lastError };
   if (project.missingPermissions.length)
@@ -21,7 +12,7 @@ export function projectStyleOf(project: ProjectDto): StatusStyle {
       icon: CircleAlert,
       meaning: whatIsMissing(project.missingPermissions),
     };
-  if (!isPolled(project)) {
+  if (!project.isPolled) {
     return project.hasWebhookSecret
       ? { label: 'Listening', tone: 'good', icon: Webhook }
       : {

@@ -1,7 +1,6 @@
 import { useDisclosure } from '@mantine/hooks';
 import { FolderGit2, Plus, RefreshCw } from 'lucide-react';
 import type { ProjectDto } from '#sdk';
-import { sourceOf } from '#wording';
 import { useProjects } from '../api/lists.js';
 import { ActionButton, WriteButton } from '../ui/action-button.js';
 import { NameCell } from '../ui/config-owned.js';
@@ -12,21 +11,22 @@ import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { ProjectDialog } from './project-dialog.js';
-import { isPolled, projectStyleOf } from './project-status.js';
+import { projectStyleOf } from './project-status.js';
+import { Watches } from './watches.js';
 
 const COLUMNS: Column<ProjectDto>[] = [
   {
     header: 'Project',
     cell: ({ id, managedBy }) => <NameCell to={pathTo.project(id)} name={id} isFromConfig={managedBy === 'config'} />,
   },
-  { header: 'Watches', from: 'tablet', dim: true, cell: sourceOf },
+  { header: 'Watches', from: 'tablet', dim: true, cell: (project) => <Watches project={project} /> },
   { header: 'Status', width: 120, cell: (project) => <Status status={projectStyleOf(project)} /> },
   {
     header: 'Open items',
     width: 96,
     from: 'desktop',
     align: 'right',
-    cell: (project) => isPolled(project) && project.openItems.toLocaleString(),
+    cell: (project) => project.isPolled && project.openItems.toLocaleString(),
   },
   {
     header: 'Quota left',
@@ -44,7 +44,7 @@ export function ProjectsScreen() {
   const [isCreating, creating] = useDisclosure();
   const actions = (
     <>
-      {query.data?.some(isPolled) && (
+      {query.data?.some(({ isPolled }) => isPolled) && (
         <ActionButton icon={RefreshCw} act={(api) => api.resync()} done="Polling every project">
           Poll now
         </ActionButton>
@@ -64,7 +64,7 @@ export function ProjectsScreen() {
             <Empty
               icon={FolderGit2}
               title="No projects yet"
-              description="A project is a GitHub repository, a Linear team or a source of webhooks for Parallax to watch."
+              description="A project is a repository, a tracker's team or a source of webhooks for Parallax to watch."
             />
           )
         }

@@ -4,6 +4,7 @@ import type { Parallax, PlaceholderDto, RouteInput, RouteTemplateDto } from '#sd
 import { TRIGGER_NAMES } from '#wording';
 import { useProjects, usePromptAgents } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
+import { useSources } from '../api/sources.js';
 import { PickField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { throwIfProblems, useForm } from '../forms/form.js';
@@ -13,7 +14,7 @@ import { Gallery } from '../ui/gallery.js';
 import { pathTo } from '../ui/links.js';
 import { Page } from '../ui/page.js';
 import { RouteEditor } from './editor/route-editor.js';
-import { useSuggestions } from './editor/suggestions.js';
+import { accountPartsOf, useSuggestions } from './editor/suggestions.js';
 
 export function NewRouteScreen() {
   const { start, editor } = useNewDocument('route', async (api, body: RouteInput) => {
@@ -34,12 +35,22 @@ const BLANK = {
 
 function TemplateGallery({ onStart }: { onStart: (draft: RouteInput) => void }) {
   const query = useApiQuery(['route-templates'], (api) => api.listRouteTemplates(), { live: false });
-  const { isLoading } = useProjects();
+  const { data: projects = [], isLoading } = useProjects();
+  const sources = useSources();
+  // A template for one tracker is of no use to an organization that watches only others.
+  const trackers = sources.filter(({ api }) => api).map(({ provider }) => provider);
+  const watched = trackers.filter((tracker) => projects.some(({ provider }) => provider === tracker));
+  const isOffered = ({
+    route: {
+      trigger: { provider },
+    },
+  }: RouteTemplateDto) => !provider || !watched.length || !trackers.includes(provider) || watched.includes(provider);
   const [chosen, setChosen] = useState<RouteTemplateDto>();
   return (
     <Page title="New route" parent={{ label: 'Routes', to: '/routes' }}>
       <Gallery
         query={query}
+        isOffered={isOffered}
         footnoteOf={({ route }) => TRIGGER_NAMES[route.trigger.type]}
         onChoose={setChosen}
         blank={{
@@ -60,13 +71,16 @@ const PROJECT = '<PROJECT_ID>';
 function PlaceholderField({ placeholder: { token, label } }: { placeholder: PlaceholderDto }) {
   const agents = usePromptAgents();
   const { labels } = useSuggestions([textAt(useForm().draft, PROJECT)]);
-  const namesByToken: Record<string, (string | null)[]> = {
+  const namesByToken: Record<string, string[]> = {
     [PROJECT]: useProjects().data?.map(({ id }) => id) ?? [],
     '<AGENT_PROFILE>': agents.map(({ profile }) => profile),
-    '<AGENT_GITHUB_LOGIN>': agents.map(({ githubLogin }) => githubLogin),
-    '<LINEAR_USER_ID>': agents.map(({ linearUserId }) => linearUserId),
-    '<LINEAR_WORKSPACE_ID>': agents.map(({ linearWorkspaceId }) => linearWorkspaceId),
   };
+  for (const { provider, account } of useSources()) {
+    for (const part of ['id', 'host'] as const) {
+      const placeholder = account?.[part].placeholder;
+      if (placeholder) namesByToken[placeholder] = accountPartsOf(agents, provider, part);
+    }
+  }
   if (token === '<LABEL>')
     return <TextField path={token} label={label} placeholder="Pick one, or type a new name" suggestions={labels} />;
   return (
@@ -74,7 +88,7 @@ function PlaceholderField({ placeholder: { token, label } }: { placeholder: Plac
       path={token}
       label={label}
       placeholder="Pick one, or type a new name"
-      names={namesByToken[token]?.filter((name) => name !== null) ?? []}
+      names={namesByToken[token] ?? []}
     />
   );
 }

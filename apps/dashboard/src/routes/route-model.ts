@@ -1,4 +1,5 @@
-import type { Route, RouteInput } from '#sdk';
+import type { Route, RouteInput, SourceDto } from '#sdk';
+import { textAt } from '../forms/paths.js';
 
 export type TriggerType = Route['trigger']['type'];
 
@@ -13,9 +14,12 @@ export const PULL_REQUEST_TRIGGERS: TriggerType[] = [
 /** The triggers that are about an issue or a pull request, to which an outcome can be written. */
 export const ITEM_TRIGGERS: TriggerType[] = [...PULL_REQUEST_TRIGGERS, 'ticket', 'comment', 'manual'];
 
-export function agentNameOf({ target: { agentRef, workflowId } }: Route): string {
+export function agentNameOf({ target: { agentRef, workflowId } }: Route, sources: SourceDto[]): string {
   if (workflowId) return `Workflow ${workflowId}`;
-  return agentRef.profile ?? (agentRef.githubLogin ? `@${agentRef.githubLogin}` : 'By Linear user');
+  if (agentRef.profile) return agentRef.profile;
+  const account = sources.find((source) => source.account && source.account.id.name in agentRef)?.account;
+  if (!account) return '';
+  return account.kind === 'login' ? `@${textAt(agentRef, account.id.name)}` : `By ${account.id.label}`;
 }
 
 /** Drops the read-only field, so that the route can be sent back to the API. */

@@ -3,6 +3,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Route } from '#sdk';
 import { projectsInBrief, TRIGGER_NAMES } from '#wording';
+import { useSources } from '../api/sources.js';
 import { usePauses } from '../api/lists.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
@@ -46,6 +47,7 @@ function EnabledSwitch({ route: { id, name, enabled, managedBy } }: { route: Rou
 
 export function RouteTable(props: { rows: Route[] | undefined; query?: UseQueryResult; empty: ReactNode }) {
   const paused = new Set(usePauses().data?.map(({ routeId }) => routeId));
+  const sources = useSources();
   const columns: Column<Route>[] = [
     { header: 'Enabled', hideHeader: true, width: 56, cell: (route) => <EnabledSwitch route={route} /> },
     {
@@ -56,7 +58,7 @@ export function RouteTable(props: { rows: Route[] | undefined; query?: UseQueryR
     },
     { header: 'When', width: 190, from: 'tablet', dim: true, cell: ({ trigger }) => TRIGGER_NAMES[trigger.type] },
     { header: 'Project', width: 160, from: 'desktop', dim: true, cell: projectsInBrief },
-    { header: 'Agent', width: 140, from: 'tablet', cell: agentNameOf },
+    { header: 'Agent', width: 140, from: 'tablet', cell: (route) => agentNameOf(route, sources) },
     { header: 'Priority', width: 72, from: 'desktop', align: 'right', dim: true, cell: ({ priority }) => priority },
     {
       header: 'Actions',

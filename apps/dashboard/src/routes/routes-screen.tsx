@@ -1,9 +1,10 @@
 import { Group, Text, TextInput } from '@mantine/core';
 import { Route as RouteIcon, Search } from 'lucide-react';
 import { useState } from 'react';
-import type { Route } from '#sdk';
+import type { Route, SourceDto } from '#sdk';
 import { counted, projectIdsOf, TRIGGER_NAMES } from '#wording';
 import { useRoutes } from '../api/lists.js';
+import { useSources } from '../api/sources.js';
 import { NewPageButton } from '../ui/action-button.js';
 import { pathTo } from '../ui/links.js';
 import { Page } from '../ui/page.js';
@@ -14,14 +15,15 @@ import { RouteTable } from './route-table.js';
 
 const PAGE_SIZE = 50;
 
-const wordsOf = (route: Route) =>
-  [route.id, route.name, ...projectIdsOf(route), TRIGGER_NAMES[route.trigger.type], agentNameOf(route)]
+const wordsOf = (route: Route, sources: SourceDto[]) =>
+  [route.id, route.name, ...projectIdsOf(route), TRIGGER_NAMES[route.trigger.type], agentNameOf(route, sources)]
     .join(' ')
     .toLowerCase();
 
 function SearchableRoutes({ routes }: { routes: Route[] }) {
   const [search, setSearch] = useState('');
-  const fitting = routes.filter((route) => wordsOf(route).includes(search.trim().toLowerCase()));
+  const sources = useSources();
+  const fitting = routes.filter((route) => wordsOf(route, sources).includes(search.trim().toLowerCase()));
   const { rows, pagination, setPage } = usePages(fitting, PAGE_SIZE);
   return (
     <>

@@ -1,12 +1,15 @@
 import { Text } from '@mantine/core';
 import { CircleCheck, CircleDashed, CircleX, KeyRound, Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState } from 'react';
-import type { IntegrationDto, Parallax, TokenSaveDto } from '#sdk';
+import { tokenCalls, type IntegrationDto, type Parallax, type SourceDto, type TokenSaveDto } from '#sdk';
 import { useProjects } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
-import { ChoiceField, FieldRow, SecretField, TextField } from '../forms/fields.js';
+import { sourceNameIn, useSource, useSources } from '../api/sources.js';
+import { ChoiceField, FieldRow, SecretField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
-import { PROVIDER_NAMES } from '../projects/project-status.js';
+import { useForm } from '../forms/form.js';
+import { textAt } from '../forms/paths.js';
+import { ApiUrlField } from '../projects/credential-fields.js';
 import { WriteButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
 import { Section } from '../ui/page.js';
@@ -16,8 +19,8 @@ import { Status, type StatusStyle } from '../ui/status.js';
 
 type Draft = TokenSaveDto & Pick<IntegrationDto, 'provider'>;
 
-const nameOf = ({ provider, projectId }: IntegrationDto) =>
-  `${PROVIDER_NAMES[provider]}, ${projectId ? `for ${projectId}` : 'for every project'}`;
+const tokenName = ({ provider, projectId }: IntegrationDto, sources: SourceDto[]) =>
+  `${sourceNameIn(sources, provider)}, ${projectId ? `for ${projectId}` : 'for every project'}`;
 
 function tokenStyleOf({ lastError, accountLogin }: IntegrationDto): StatusStyle {
   if (lastError) return { label: 'Failing', tone: 'bad', icon: CircleX, meaning: lastError };
@@ -29,8 +32,7 @@ const storedAs = ({ provider, projectId }: Draft, tokens: IntegrationDto[]) =>
   tokens.find((token) => token.provider === provider && token.projectId === (projectId ?? null));
 
 function save(api: Parallax, { provider, ...body }: Draft, version: number) {
-  const call = { body, query: { version } };
-  return provider === 'github' ? api.saveGithubToken(call) : api.saveLinearToken(call);
+  return tokenCalls(api, provider).save({ body, query: { version } });
 }
 
 async function reread(api: Parallax, draft: Draft) {
@@ -42,9 +44,8 @@ async function reread(api: Parallax, draft: Draft) {
   };
 }
 
-function remove(api: Parallax, { provider, projectId }: IntegrationDto) {
-  const query = { projectId: projectId ?? undefined };
-  return provider === 'github' ? api.deleteGithubToken({ query }) : api.deleteLinearToken({ query });
+function TokenApiField() {
+  return <ApiUrlField api={useSource(textAt(useForm().draft, 'provider'))?.api} />;
 }
 
 interface TokenDialogProps {
@@ -56,15 +57,17 @@ interface TokenDialogProps {
 function TokenDialog({ replaced, tokens, onClose }: TokenDialogProps) {
   // A new token may replace that of any tracker, so the versions of all are kept from when the dialog opened.
   const [seen] = useState(tokens);
+  const sources = useSources().filter(({ api }) => api);
+  if (!sources[0]) return null;
   const initial: Draft = {
-    provider: replaced?.provider ?? 'github',
+    provider: replaced?.provider ?? (sources[0].provider as Draft['provider']),
     projectId: replaced?.projectId ?? undefined,
     apiUrl: replaced?.apiUrl ?? undefined,
     token: '',
   };
   return (
     <FormDialog
-      title={replaced ? `Replace the token of ${nameOf(replaced)}` : 'Add a token'}
+      title={replaced ? `Replace the token of ${tokenName(replaced, sources)}` : 'Add a token'}
       verb="Verify and save"
       initial={initial}
       stored={{ what: 'this token', version: replaced?.version, reread }}
@@ -82,12 +85,9 @@ function TokenDialog({ replaced, tokens, onClose }: TokenDialogProps) {
           path="provider"
           label="Tracker"
           disabled={!!replaced}
-          choices={[
-            ['github', 'GitHub'],
-            ['linear', 'Linear'],
-          ]}
+          choices={sources.map(({ provider, name }) => [provider, name])}
         />
-        <TextField path="apiUrl" label="API address" placeholder="The usual one" />
+        <TokenApiField />
       </FieldRow>
       <SecretField
         path="token"
@@ -102,6 +102,8 @@ export function TrackerTokens() {
   const query = useApiQuery(['integrations'], (api) => api.listIntegrations());
   const fromConfig = new Set(useProjects().data?.flatMap(({ id, managedBy }) => (managedBy === 'config' ? id : [])));
   const [dialog, setDialog] = useState<{ replaced: IntegrationDto | null }>();
+  const sources = useSources();
+  const nameOf = (token: IntegrationDto) => tokenName(token, sources);
   const menu = (token: IntegrationDto) =>
     fromConfig.has(token.projectId ?? '') || (
       <RowMenu
@@ -111,7 +113,7 @@ export function TrackerTokens() {
           {
             label: 'Remove',
             icon: Trash2,
-            act: (api) => remove(api, token),
+            act: (api) => tokenCalls(api, token.provider).remove(token.projectId ?? undefined),
             done: 'Token removed',
             confirmation: {
               title: 'Remove this token?',

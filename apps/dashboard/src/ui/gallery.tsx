@@ -22,6 +22,7 @@ function GalleryCard({ name, summary, footnote, onClick }: GalleryCardProps) {
 
 interface GalleryProps<Template> {
   query: UseQueryResult<{ templates: Template[] }>;
+  isOffered?: (template: Template) => boolean;
   footnoteOf: (template: Template) => string;
   onChoose: (template: Template) => void;
   blank: Omit<GalleryCardProps, 'name'>;
@@ -29,13 +30,13 @@ interface GalleryProps<Template> {
 
 /** Shows a card for each template, and a last one to start from scratch. */
 export function Gallery<Template extends { id: string; name: string; summary: string }>(props: GalleryProps<Template>) {
-  const { query, footnoteOf, onChoose, blank } = props;
+  const { query, isOffered = () => true, footnoteOf, onChoose, blank } = props;
   return (
     <Section title="Start from a template" description="You can change everything before it is saved.">
       <Loaded query={query}>
         {({ templates }) => (
           <div className={classes.gallery}>
-            {templates.map((template) => (
+            {templates.filter(isOffered).map((template) => (
               <GalleryCard
                 key={template.id}
                 name={template.name}

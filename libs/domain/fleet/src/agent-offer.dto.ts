@@ -1,4 +1,30 @@
+import { ArrayMaxSize } from 'class-validator';
 import { Field } from '#platform/http';
+import { ACCOUNT_SOURCES, MOST_ACCOUNTS } from '#rules';
+
+export class AccountDto {
+  @Field.string('The source that it is on.', { minLength: 1, maxLength: 50 })
+  provider!: string;
+
+  @Field.string('Its server or workspace, if that is stated.', { optional: true, nullable: true, maxLength: 260 })
+  host?: string | null;
+
+  @Field.string('Its login, or its id where the source has no logins.', { minLength: 1, maxLength: 100 })
+  id!: string;
+}
+
+/** Gives a DTO each source's own two fields for an account. */
+export function declareAccountFields(
+  { prototype }: { prototype: object },
+  presence: { optional?: boolean; nullable?: boolean },
+) {
+  for (const {
+    account: { id, host },
+  } of ACCOUNT_SOURCES) {
+    Field.string(`The ${id.label} that it acts as.`, { ...presence, maxLength: 100 })(prototype, id.name);
+    Field.string(`That account's ${host.label}.`, { ...presence, maxLength: 260 })(prototype, host.name);
+  }
+}
 
 /** What the server learns of an agent: names and capabilities, never addresses, keys or commands. */
 export class AgentOfferDto {
@@ -20,21 +46,11 @@ export class AgentOfferDto {
   @Field.string('Fills `{{agent.role}}`.', { optional: true, maxLength: 1000 })
   role?: string;
 
-  @Field.string('The GitHub account that it acts as.', { optional: true, maxLength: 100 })
-  githubLogin?: string;
-
-  @Field.string("That account's host. Needed only where the organization watches several.", {
-    optional: true,
-    maxLength: 260,
-  })
-  githubHost?: string;
-
-  @Field.string('The Linear user that it acts as.', { optional: true, maxLength: 100 })
-  linearUserId?: string;
-
-  @Field.string("That user's workspace.", { optional: true, maxLength: 100 })
-  linearWorkspaceId?: string;
+  @Field.objects('The accounts that it acts as.', AccountDto, { optional: true })
+  @ArrayMaxSize(MOST_ACCOUNTS + ACCOUNT_SOURCES.length)
+  accounts?: AccountDto[];
 
   @Field.string('Its picture.', { optional: true, maxLength: 2000 })
   avatarUrl?: string;
 }
+declareAccountFields(AgentOfferDto, { optional: true });

@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import type { Located } from '#descriptions';
 import { andWhen, Database, json, sql } from '#platform/database';
+import { accountInKey, accountsOn } from '#rules';
 import type { Agent } from './fleet.entities.js';
 import type { InventoryDto } from './runner-reports.dto.js';
 import { IS_STALE } from './runners.js';
@@ -43,13 +45,29 @@ export class Agents {
     return agent;
   }
 
-  /** The one enabled agent with this login, or Linear `workspace/user`. Null when there is none, or more than one. */
-  async profileOfLogin(orgId: string, login: string): Promise<string | null> {
+  /** The one enabled agent with the account that `accountKeyOf` gave this key. Null when there is none, or more than one. */
+  async profileOfLogin(orgId: string, key: string): Promise<string | null> {
+    const { provider, host, id } = accountInKey(key);
     const [only, other] = await this.db.sql<{ profile: string }>`
-      SELECT DISTINCT profile FROM agents JOIN agent_offers USING (org_id, profile)
-      WHERE org_id = ${orgId} AND enabled 
-        AND (lower(github_login) = lower(${login.trim()}) OR linear_workspace_id || '/' || linear_user_id = ${login})`;
+      SELECT DISTINCT profile FROM agents JOIN agent_offers USING (org_id, profile),
+        jsonb_to_recordset(accounts) account (provider text, host text, id text)
+      WHERE org_id = ${orgId} AND enabled AND account.provider = ${provider} AND lower(account.id) = lower(${id.trim()})
+        AND (${host}::text IS NULL OR account.host = ${host})`;
     return only && !other ? only.profile : null;
+  }
+
+  /** The logins that a run's agent may have opened a pull request under, on this project's host. Empty when it states none. */
+  async loginsOf(
+    run: { orgId: string; agentProfile: string; agentLogin: string | null },
+    project: Located,
+  ): Promise<string[]> {
+    const [agent] = await this.db.sql<Pick<Agent, 'accounts'>>`
+      SELECT accounts FROM agents WHERE org_id = ${run.orgId} AND profile = ${run.agentProfile}`;
+    if (!agent) return run.agentLogin ? [run.agentLogin] : [];
+    const placed = accountsOn(agent.accounts, project, []);
+    // A misspelt host must not let anyone's pull request pass for the agent's.
+    const accounts = placed.length ? placed : agent.accounts.filter(({ provider }) => provider === project.provider);
+    return accounts.map(({ id }) => id);
   }
 
   /** Updates only the agents that differ, since an update would wait for the lock of the agent's line. */

@@ -1,4 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Account } from '#rules';
 
 @Entity('runners')
 export class Runner {
@@ -28,10 +29,7 @@ export class Agent {
   @Column('text') executor!: string;
   @Column('text', { nullable: true }) displayName!: string | null;
   @Column('text', { nullable: true }) role!: string | null;
-  @Column('text', { nullable: true }) githubLogin!: string | null;
-  @Column('text', { nullable: true }) githubHost!: string | null;
-  @Column('text', { nullable: true }) linearUserId!: string | null;
-  @Column('text', { nullable: true }) linearWorkspaceId!: string | null;
+  @Column('jsonb') accounts!: Account[];
   @Column('text', { nullable: true }) avatarUrl!: string | null;
   @Column('text', { nullable: true }) model!: string | null;
   @Column('text', { nullable: true }) provider!: string | null;

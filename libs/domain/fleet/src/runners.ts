@@ -4,7 +4,7 @@ import { Database, json, sql } from '#platform/database';
 import { EventLog, Hook } from '#platform/events';
 import { conflict, Deployment, invalid } from '#platform/http';
 import { timetable } from '#platform/queue';
-import { newId } from '#rules';
+import { accountsOf, newId, type AccountHolder } from '#rules';
 import type { AgentOfferDto } from './agent-offer.dto.js';
 import type { Runner } from './fleet.entities.js';
 import type { HeartbeatDto } from './runner-reports.dto.js';
@@ -152,23 +152,22 @@ export class Runners {
     await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('fleet'), hashtext(${orgId}))`;
   }
 
-  private async replaceOffers(orgId: string, runnerId: string, offers: object[]): Promise<void> {
-    const offered = sql`jsonb_to_recordset(${json(offers)}) AS o (
+  private async replaceOffers(orgId: string, runnerId: string, offers: AccountHolder[]): Promise<void> {
+    const rows = offers.map((offer) => ({ ...offer, accounts: accountsOf(offer) }));
+    const offered = sql`jsonb_to_recordset(${json(rows)}) AS o (
       id text, profile text, executor text, concurrency integer, enabled boolean,
-      "displayName" text, role text, "githubLogin" text, "githubHost" text,
-      "avatarUrl" text, "linearUserId" text, "linearWorkspaceId" text)`;
+      "displayName" text, role text, "avatarUrl" text, accounts jsonb)`;
     await this.db.sql`DELETE FROM agent_offers WHERE org_id = ${orgId} AND runner_id = ${runnerId}`;
     await this.db.sql`
       UPDATE agents a SET model = DEFAULT, provider = DEFAULT, toolsets = DEFAULT, skills = DEFAULT FROM ${offered}
       WHERE a.org_id = ${orgId} AND a.profile = o.profile AND a.executor <> o.executor`;
     await this.db.sql`
-      INSERT INTO agents (org_id, profile, id, executor, display_name, role, github_login, github_host, avatar_url, linear_user_id, linear_workspace_id)
-      SELECT ${orgId}, profile, id, executor, "displayName", role, "githubLogin", "githubHost", "avatarUrl", "linearUserId", "linearWorkspaceId"
+      INSERT INTO agents (org_id, profile, id, executor, display_name, role, avatar_url, accounts)
+      SELECT ${orgId}, profile, id, executor, "displayName", role, "avatarUrl", accounts
       FROM ${offered}
       ON CONFLICT (org_id, profile) DO UPDATE SET
         executor = excluded.executor, display_name = excluded.display_name, role = excluded.role,
-        github_login = excluded.github_login, github_host = excluded.github_host, avatar_url = excluded.avatar_url, synced_at = now(),
-        linear_user_id = excluded.linear_user_id, linear_workspace_id = excluded.linear_workspace_id`;
+        avatar_url = excluded.avatar_url, accounts = excluded.accounts, synced_at = now()`;
     // Two runs at once corrupt a Hermes profile's memory, whatever a runner says.
     await this.db.sql`
       INSERT INTO agent_offers (org_id, profile, runner_id, enabled, concurrency)

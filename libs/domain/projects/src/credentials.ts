@@ -14,7 +14,7 @@ export type Secrets = Pick<ProjectSpec, (typeof SECRET_FIELDS)[number]>;
 type CredentialHolder = Pick<Project, 'uid' | 'sealedCredentials' | 'managedBy'>;
 
 function valuesOf({ token, webhookSecret, app }: Secrets = {}): string[] {
-  return [token, webhookSecret, app?.privateKey].filter((value) => typeof value === 'string');
+  return [token, webhookSecret, ...Object.values(app ?? {})].filter((value) => typeof value === 'string');
 }
 
 /** A port to the secrets that a higher lib keeps. */

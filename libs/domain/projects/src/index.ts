@@ -12,3 +12,4 @@ export { apiWriter } from './projects.controller.js';
 export * from './projects.js';
 export * from './projects.module.js';
 export * from './sources.js';
+export * from './watched-repositories.js';

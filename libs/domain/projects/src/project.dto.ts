@@ -47,6 +47,12 @@ export class ProjectDto {
   @Field.schema('What is watched.', 'ProjectFilters')
   filters!: object;
 
+  @Field.string('The same in a few words, such as `acme/shop`.')
+  watches!: string;
+
+  @Field.boolean('False for a source that has no tracker to ask.')
+  isPolled!: boolean;
+
   @Field.object('Set when its repository or team has been renamed or transferred.', RenameDto, { nullable: true })
   rename!: RenameDto | null;
 

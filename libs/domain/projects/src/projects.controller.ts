@@ -1,5 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
+import { descriptionOf, watchedBy } from '#descriptions';
 import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
 import { accepted, Deployment, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#platform/http';
 import { parseWith } from '#rules';
@@ -75,6 +76,8 @@ export class ProjectsController {
       id,
       provider,
       filters,
+      watches: watchedBy(project),
+      isPolled: descriptionOf(provider).isPolled,
       apiUrl,
       pollSeconds,
       managedBy,

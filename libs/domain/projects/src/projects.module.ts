@@ -5,7 +5,7 @@ import { EventsModule } from '#platform/events';
 import { Credentials } from './credentials.js';
 import { IntegrationList } from './integrations/integration-list.js';
 import { Integration } from './integrations/integration.entity.js';
-import { IntegrationsController } from './integrations/integrations.controller.js';
+import { INTEGRATION_CONTROLLERS } from './integrations/integrations.controller.js';
 import { Integrations } from './integrations/integrations.js';
 import { SharedTokens } from './integrations/shared-tokens.js';
 import { TrackerLookups } from './integrations/tracker-lookups.js';
@@ -23,7 +23,7 @@ const services = [Projects, Credentials, ProjectTrackers, Items, ItemReads, Sour
 
 @Module({
   imports: [AccessModule, EventsModule, TypeOrmModule.forFeature([Project, Integration, StoredItem])],
-  controllers: [IntegrationsController, ProjectsController, ItemsController],
+  controllers: [...INTEGRATION_CONTROLLERS, ProjectsController, ItemsController],
   providers: [
     ...services,
     SharedTokens,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
+import { DEFAULT_SOURCE } from '#descriptions';
 import { Database, SharedCaches, sql, type SharedCache } from '#platform/database';
 import { AuditTrail, Hook } from '#platform/events';
 import { conflict, Deployment, notFound } from '#platform/http';
@@ -134,7 +135,7 @@ export class Projects {
   async lockById(orgId: string, id: string): Promise<Project> {
     await this.db.sql`
       INSERT INTO projects (uid, org_id, id, provider, managed_by, removed_at)
-      VALUES (${newId('prj')}, ${orgId}, ${id}, 'github', 'api', now()) ON CONFLICT DO NOTHING`;
+      VALUES (${newId('prj')}, ${orgId}, ${id}, ${DEFAULT_SOURCE.provider}, 'api', now()) ON CONFLICT DO NOTHING`;
     return this.db.one`SELECT * FROM projects WHERE org_id = ${orgId} AND id = ${id} FOR NO KEY UPDATE`;
   }
 

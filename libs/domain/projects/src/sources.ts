@@ -76,7 +76,14 @@ export class Sources {
     const found = await tracker.findSource!({ name: writtenAs });
     const isSame = !!before && (await this.isSame(project, before, found, tracker));
     const known = isSame ? before : await this.knownOrNewSource(project, writtenAs, found);
-    return this.store(project, await this.withNames(tracker, { ...known, writtenAs, provider, apiUrl }, found), isSame);
+    const source = await this.withNames(tracker, { ...known, writtenAs, provider, apiUrl }, found);
+    if (isSame) return this.store(project, source, true);
+    return this.db.transaction(async () => {
+      // Two projects may be looking up one name at once, and must not both take it as their prefix.
+      await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('sources'), hashtext(${project.orgId}))`;
+      const { keyPrefix } = await this.knownOrNewSource(project, writtenAs, found);
+      return this.store(project, { ...source, keyPrefix }, false);
+    });
   }
 
   private async isSame(project: Project, before: ProjectSource, found: FoundSource, tracker: Tracker) {
@@ -101,25 +108,38 @@ export class Sources {
   /** Projects that watch one source give its items the same keys, so an item has one run at a time across them. */
   private async knownOrNewSource(project: Project, writtenAs: string, { id, name }: FoundSource) {
     const sourcesOf = ({ source, formerSources }: Project) => [...(source ? [source] : []), ...formerSources];
-    const others = (await this.projects.list(project.orgId)).flatMap(sourcesOf).filter((source) => source.id);
-    const sources = [...sourcesOf(project), ...others].filter(({ provider }) => provider === project.provider);
-    const known = sources.find((source) => source.id === id && source.apiUrl === project.apiUrl);
+    const isHere = ({ provider, apiUrl }: ProjectSource) => provider === project.provider && apiUrl === project.apiUrl;
+    // A source here whose id was never stored may be this very one, so it does not keep the name from it.
+    const others = (await this.projects.list(project.orgId))
+      .flatMap(sourcesOf)
+      .filter((source) => source.id ?? !isHere(source));
+    const sources = [...sourcesOf(project), ...others];
+    const known = sources.find((source) => source.id === id && isHere(source));
     if (known) return known;
-    const plain = writtenAs.toLowerCase();
-    const isTaken = sources.some(({ keyPrefix }) => keyPrefix === plain);
-    return { id, name, formerNames: [], keyPrefix: isTaken ? `${plain}@${id}` : plain };
+    const taken = new Set(sources.map(({ keyPrefix }) => keyPrefix));
+    let keyPrefix = writtenAs.toLowerCase();
+    // Repositories on different hosts can have the same id as well as the same name.
+    while (taken.has(keyPrefix)) keyPrefix += `@${id}`;
+    return { id, name, formerNames: [], keyPrefix };
   }
 
   /** A former name is kept until another source takes it. */
   private async withNames(tracker: Tracker, source: ProjectSource, found: FoundSource): Promise<ProjectSource> {
-    const { id, name, isNameOnly } = found;
+    const { id, name, isNameOnly, cloneUrls = [] } = found;
     const formerNames: string[] = [];
     for (const former of [...source.formerNames, source.name, source.writtenAs]) {
       if ([name, ...formerNames].some((listed) => isSameName(listed, former))) continue;
       const holder = await tracker.findSource!({ name: former }).catch(ignoreStatus(403, 404));
       if (!holder || holder.id === id) formerNames.push(former);
     }
-    return { ...source, id, name, formerNames: formerNames.slice(-MOST_FORMER_NAMES), isNameOnly: !!isNameOnly };
+    return {
+      ...source,
+      id,
+      name,
+      formerNames: formerNames.slice(-MOST_FORMER_NAMES),
+      isNameOnly: !!isNameOnly,
+      cloneUrls,
+    };
   }
 
   private store(project: Project, source: ProjectSource, isSame: boolean): Promise<Project> {

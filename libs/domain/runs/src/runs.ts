@@ -99,11 +99,14 @@ export class Runs {
     return this.db.sql`SELECT * FROM runs WHERE item_id = ${itemId} AND (created_at >= ${since} OR ended_at IS NULL)`;
   }
 
-  /** The run that the agent with this login was on at that time, by the tracker's clock, on whichever item. */
+  /** The run that the agent with this login was on at that time, by the tracker's clock, on whichever item and under whichever of its accounts. */
   async ofLoginAt(orgId: string, login: string, at: Date): Promise<ChainLink | undefined> {
+    const logins = sql`lower(${login}) || ARRAY(
+      SELECT lower(other->>'id') FROM agents, jsonb_array_elements(accounts) own, jsonb_array_elements(accounts) other
+      WHERE agents.org_id = ${orgId} AND lower(own->>'id') = lower(${login}))`;
     const [run] = await this.db.sql<ChainLink>`
       SELECT ${AS_LINK} FROM (
-        SELECT * FROM runs WHERE org_id = ${orgId} AND lower(agent_login) = lower(${login})
+        SELECT * FROM runs WHERE org_id = ${orgId} AND lower(agent_login) = ANY(${logins})
           AND created_at <= ${at}::timestamptz + interval '5 seconds'
         ORDER BY created_at DESC LIMIT 64) r
       WHERE coalesce(r.handed_over_at, r.ended_at, 'infinity') >= ${at}::timestamptz - interval '5 seconds'

@@ -1,15 +1,28 @@
+import type { WatchedRepository } from '#domain/projects';
 import type { Findings } from '#domain/runs';
-import { normalizeName, includesName, type Check, type Citation, type GateResult, type JudgedClaim } from '#rules';
+import {
+  baseOf,
+  citationsIn,
+  CLOSENESS,
+  closeness,
+  closestTo,
+  endsInName,
+  includesName,
+  lastPartsOf,
+  type Check,
+  type Citation,
+  type GateResult,
+  type JudgedClaim,
+} from '#rules';
 import { TrackerError, type CodeHost, type PullRequest } from '#sources/port';
 
 /** A repository that the run's work may be in. Without `code`, no project watches it. */
-export interface CandidateRepository {
+export interface CandidateRepository extends Partial<WatchedRepository> {
   slug: string;
-  formerSlugs?: string[] | undefined;
   code?: (() => Promise<CodeHost>) | undefined;
 }
 
-export type FoundPull = PullRequest & { code: CodeHost };
+export type FoundPull = PullRequest & { code: CodeHost; project?: WatchedRepository['project'] | undefined };
 
 export interface LookedUp {
   claim: JudgedClaim;
@@ -19,24 +32,41 @@ export interface LookedUp {
 }
 
 /** Only the host knows whether another name leads to a repository, since either may have been renamed a moment ago. */
-async function candidatesCalled(name: string, candidates: CandidateRepository[]): Promise<CandidateRepository[]> {
-  const named = candidates.filter(({ slug }) => normalizeName(slug) === normalizeName(name));
-  if (named.length) return named;
+async function candidatesCalled(path: string, remote: string | undefined, candidates: CandidateRepository[]) {
+  const named = candidates.filter(({ slug }) => endsInName(path, slug));
+  if (named.length) return named.length > 1 ? closestTo({ remote }, named) : named;
   for (const candidate of candidates) {
+    const name = lastPartsOf(path, candidate.slug);
     const isLikely = candidates.length === 1 || includesName(candidate.formerSlugs ?? [], name);
     if (isLikely && (await (await candidate.code?.())?.answersTo(name))) return [candidate];
   }
   return [];
 }
 
+/** A URL with a longer path than `owner/repo` names a repository only on a server that is known to have that sub-path. */
+function namesRepository(path: string, remote: string | undefined, candidates: CandidateRepository[]): boolean {
+  const isOnSite = ({ site, slug }: CandidateRepository) =>
+    site && closeness({ remote }, site, slug) === CLOSENESS.sameBase;
+  return path === lastPartsOf(path) || candidates.some(isOnSite);
+}
+
+/** The host and sub-path of the server that a pull request's URL is on. */
+function serverIn(url: string, slug: string): string | undefined {
+  const [cited] = citationsIn(url);
+  const base = cited?.kind === 'pull_request' ? baseOf(cited.remote ?? '', slug) : new URL(url).origin;
+  return base?.replace(/^\w+:\/\/(www\.)?/, '');
+}
+
 export async function lookUp(
   citation: Exclude<Citation, { kind: 'tests' }>,
   candidates: CandidateRepository[],
 ): Promise<LookedUp> {
-  const { kind, text, repository, host } = citation;
+  const { kind, text, repository, remote } = citation;
   const judged = (verdict: JudgedClaim['verdict'], detail: string) => ({ claim: { kind, text, verdict, detail } });
   if (!candidates.length) return judged('unchecked', 'The run has no known repository.');
-  const [candidate, other] = repository ? await candidatesCalled(repository, candidates) : candidates;
+  const [candidate, other] = repository ? await candidatesCalled(repository, remote, candidates) : candidates;
+  if (!candidate && !namesRepository(repository!, remote, candidates))
+    return judged('unchecked', `No project watches ${remote}.`);
   if (!candidate)
     return judged('refuted', `It is in ${repository}, not in ${candidates.map(({ slug }) => slug).join(' or ')}.`);
   if (other) return judged('unchecked', 'It does not say which repository it is in.');
@@ -56,9 +86,13 @@ export async function lookUp(
   }
   const pull = await code.pullRequest(citation.number);
   if (!pull) return judged('refuted', `${candidate.slug} has no such pull request.`);
-  if (host && host.replace(/^www\./, '') !== new URL(pull.url).host)
-    return judged('refuted', `${candidate.slug} is not on ${host}.`);
-  return { ...judged('confirmed', `It is in ${candidate.slug}, and ${pull.state}.`), pull: { ...pull, code } };
+  const server = remote && serverIn(text, candidate.slug);
+  if (server && server !== serverIn(pull.url, candidate.slug))
+    return judged('refuted', `${candidate.slug} is not on ${server}.`);
+  return {
+    ...judged('confirmed', `It is in ${candidate.slug}, and ${pull.state}.`),
+    pull: { ...pull, code, project: candidate.project },
+  };
 }
 
 export const looksLikeTest = ({ name, command }: GateResult) => /test|spec/i.test(`${name} ${command}`);

@@ -1,16 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import { followedSourceOf, Items, Projects, ProjectTrackers, repositoryOf } from '#domain/projects';
+import { Agents } from '#domain/fleet';
+import { Items, Projects, ProjectTrackers, watchedRepositories } from '#domain/projects';
 import { isCanceling, Runs, type Findings, type Run } from '#domain/runs';
 import {
   checksFor,
   citationsIn,
+  closestTo,
   faultsIn,
-  normalizeName,
-  sanitizeAgentMarkdown,
-  sanitizePullTitle,
+  hasCertainName,
   hasChecks,
   includesName,
   inlineCode,
+  isCloneOf,
+  normalizeName,
+  sanitizeAgentMarkdown,
+  sanitizePullTitle,
   type Check,
 } from '#rules';
 import { TrackerError } from '#sources/port';
@@ -34,6 +38,7 @@ function leaveUnchecked(findings: Findings, why: string): undefined {
 @Injectable()
 export class Inspector {
   constructor(
+    private readonly agents: Agents,
     private readonly projects: Projects,
     private readonly items: Items,
     private readonly trackers: ProjectTrackers,
@@ -129,23 +134,34 @@ export class Inspector {
   }
 
   /** The run's own repository. A run that has none may have worked in any that the organization watches. */
-  private async candidatesOf({ orgId, itemId, execution }: Run, { lane }: Findings): Promise<CandidateRepository[]> {
+  private async candidatesOf(
+    { orgId, projectId, itemId, execution }: Run,
+    { lane }: Findings,
+  ): Promise<CandidateRepository[]> {
     const ordered = execution.lane?.source;
     // The item has the repository's present name, which may have changed since the run began.
     const source = lane
       ? lane.source
       : (ordered && itemId && (await this.items.get(itemId)).snapshot.repository) || ordered;
     if (lane && !source) return [];
-    const watched = new Map<string, CandidateRepository>();
-    for (const project of await this.projects.list(orgId)) {
-      const slug = project.provider === 'github' && repositoryOf(project);
-      const code = async () => (await this.trackers.connect(project)).tracker.code!;
-      if (slug) watched.set(normalizeName(slug), { slug, formerSlugs: followedSourceOf(project)?.formerNames, code });
-    }
-    const candidates = [...watched.values()];
-    if (!source) return candidates;
-    const renamed = candidates.find(({ formerSlugs = [] }) => includesName(formerSlugs, source));
-    return [watched.get(normalizeName(source)) ?? renamed ?? { slug: source }];
+    const watched = watchedRepositories(await this.projects.list(orgId), projectId).map((repository) => ({
+      ...repository,
+      code: async () => (await this.trackers.connect(repository.project)).tracker.code!,
+    }));
+    if (!source) return watched;
+    const clone = lane ?? { source };
+    const byName = closestTo(
+      clone,
+      watched.filter(({ slug }) => isCloneOf(clone, slug)),
+    );
+    const byFormerName = closestTo(
+      clone,
+      watched.filter(({ formerSlugs }) => formerSlugs.some((slug) => isCloneOf(clone, slug))),
+    );
+    const fitting = byName.length ? byName : byFormerName;
+    if (!fitting.length) return hasCertainName(clone) ? [{ slug: source }] : [];
+    // Where several hosts have a repository of that name and nothing tells them apart, a cited URL has to.
+    return lane || fitting[0]!.project.id === projectId ? [fitting[0]!] : fitting;
   }
 
   /** The pull request that is the run's own work. */
@@ -156,8 +172,7 @@ export class Inspector {
       const [citation] = citationsIn(text ?? '');
       return citation?.kind === 'pull_request' ? (await lookUp(citation, candidates)).pull : undefined;
     };
-    const { agentLogin, execution } = run;
-    const { pullRequest, pullHead, lane } = execution;
+    const { pullRequest, pullHead, lane } = run.execution;
     if (lane?.pull) {
       const own = await named(`PR #${lane.pull}`);
       // The pull request's own head lags behind a push.
@@ -166,11 +181,12 @@ export class Inspector {
     }
 
     const since = run.createdAt.getTime() - CLOCK_SLACK_MS;
-    const isItsWork = ({ state, updatedAt, author }: FoundPull) =>
-      state !== 'closed' &&
-      updatedAt.getTime() >= since &&
-      (!agentLogin || normalizeName(author) === normalizeName(agentLogin));
-    const pull = cited.findLast(isItsWork) ?? (await named(pullRequest));
+    const itsWork: FoundPull[] = [];
+    for (const one of cited.filter(({ state, updatedAt }) => state !== 'closed' && updatedAt.getTime() >= since)) {
+      const logins = await this.agents.loginsOf(run, one.project!);
+      if (!logins.length || includesName(logins, one.author)) itsWork.push(one);
+    }
+    const pull = itsWork.at(-1) ?? (await named(pullRequest));
     if (pull && pull.state !== 'closed') return pull;
     const what = cited.length
       ? "only pull requests that are closed, someone else's or unchanged by the run,"
@@ -222,7 +238,7 @@ async function haveNoPullRequests(candidates: CandidateRepository[]): Promise<bo
 const unwatched = ([candidate]: CandidateRepository[]) =>
   final(
     'pull-request',
-    `No GitHub project watches ${candidate?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
+    `No project watches ${candidate?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
   );
 
 /** The names by which a pull request may close the run's issue. `#12` counts only in the issue's own repository. */

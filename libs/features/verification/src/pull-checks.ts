@@ -7,7 +7,7 @@ const WAIT_FOR_FIRST_CHECK_MS = 60_000;
 /** A quick check can pass before a slow one has announced itself. */
 const SETTLING_MS = 30_000;
 
-const ACTIONS_ONLY = 'The token can read only commit statuses and the runs of GitHub Actions.';
+const ACTIONS_ONLY = 'The token can read only commit statuses and the runs of workflows.';
 
 export interface WaitBudget {
   waitedMs: number;
@@ -56,10 +56,10 @@ export function judgeChecks(
   if (others === 'not-passing') {
     return waitedMs < limitMs
       ? waiting(`Waiting for a check on ${head} that the token cannot read.`)
-      : unknown(`GitHub says that one has not passed. ${ACTIONS_ONLY}`);
+      : unknown(`The repository's host says that one has not passed. ${ACTIONS_ONLY}`);
   }
   if (others === 'computing' && waitedMs < Math.min(limitMs, SETTLING_MS))
-    return waiting(`Waiting for GitHub to work out the merge state of ${head}.`);
+    return waiting(`Waiting for the repository's host to work out the merge state of ${head}.`);
   const mayHaveOthers = others === 'computing' || others === 'unknown';
   if (!checks.length) {
     if (waitedMs < Math.min(limitMs, WAIT_FOR_FIRST_CHECK_MS))

@@ -4,7 +4,7 @@ import { HOLDS_AGENT, RunLifecycle } from '#domain/runs';
 import { Database, sql } from '#platform/database';
 import { PARALLAX } from '#platform/events';
 import { Handles, Step } from '#platform/queue';
-import { newId } from '#rules';
+import { accountForItem, newId } from '#rules';
 import { Admissions } from './admissions.js';
 import { CAP_FACTS, Caps, type CapFacts } from './budgets/caps.js';
 import { GoneItems, hasWaitedFor, mayBeGone } from './gone-items.js';
@@ -15,7 +15,7 @@ import type { WorkRequest } from './request.entity.js';
 import { IS_OPEN, Requests } from './requests.js';
 import { LimitWaits } from './rests/limit-waits.js';
 import { isResting } from './rests/rests.js';
-import { WorkflowAgents, type LineOwner } from './workflow-agents.js';
+import { WorkflowAgents } from './workflow-agents.js';
 
 const AT_ITS_TURN = { actor: PARALLAX, cause: 'turn' };
 
@@ -123,7 +123,7 @@ export class AgentLockStep extends Step {
       itemKey,
       eventId,
       agentProfile: profile,
-      agentLogin: loginOn(agent, item),
+      agentLogin: accountForItem(agent.accounts, item?.snapshot)?.id ?? null,
       slot: freeSlot(taken),
     });
     return taken.length + 1 < agent.concurrency;
@@ -144,9 +144,6 @@ export class AgentLockStep extends Step {
     this.requests.wakeAfterCommit(sql`AND org_id = ${orgId} AND (${isForAgent} OR ${isForItem})`);
   }
 }
-
-const loginOn = (agent: LineOwner, item: StoredItem | undefined) =>
-  item?.snapshot.provider === 'linear' ? agent.linearUserId : agent.githubLogin;
 
 function freeSlot(taken: number[]): number {
   const slots = new Set(taken);

@@ -1,6 +1,8 @@
 import { Controller, Get, Query } from '@nestjs/common';
+import { AccountDto, declareAccountFields } from '#domain/fleet';
 import { CurrentCaller, type Caller } from '#platform/access';
 import { Field, ListQuery, nullable, Operation, PageDto, pageOfList } from '#platform/http';
+import { shorthandOf } from '#rules';
 import { LineView } from './line-view.js';
 import { PauseDto, toPauseDto } from './pauses/pauses.controller.js';
 import type { ViewedAgent } from './waits.js';
@@ -28,9 +30,7 @@ export class AgentDto {
   rest!: RestDto | null;
   @Field.string('A name for people.', nullable) displayName!: string | null;
   @Field.string('Fills `{{agent.role}}`.', nullable) role!: string | null;
-  @Field.string('The GitHub account that it acts as.', nullable) githubLogin!: string | null;
-  @Field.string('The Linear user that it acts as.', nullable) linearUserId!: string | null;
-  @Field.string("That user's workspace.", nullable) linearWorkspaceId!: string | null;
+  @Field.objects('The accounts that it acts as.', AccountDto) accounts!: AccountDto[];
   @Field.string('Its picture.', nullable) avatarUrl!: string | null;
   @Field.string('The model that really serves it, as far as its runner can tell.', nullable) model!: string | null;
   @Field.string("That model's provider.", nullable) provider!: string | null;
@@ -41,6 +41,7 @@ export class AgentDto {
   @Field.boolean('All of them are stale.') runnerStale!: boolean;
   @Field.time('When a runner last described it.') syncedAt!: Date;
 }
+declareAccountFields(AgentDto, nullable);
 
 export class AgentListDto extends PageDto {
   @Field.objects('By profile.', AgentDto) agents!: AgentDto[];
@@ -59,6 +60,7 @@ function toAgentDto(agent: ViewedAgent): AgentDto {
   const { orgId, liveRunnerIds, active, pause, rest, ...shown } = agent;
   return {
     ...shown,
+    ...shorthandOf(agent.accounts),
     status: statusOf(agent),
     currentRunId: active[0]?.id ?? null,
     runIsQueued: active.length > 0 && active.every(({ status }) => status === 'queued'),

@@ -12,7 +12,7 @@ import {
 } from '#domain/projects';
 import { Database, sql } from '#platform/database';
 import { EventLog, PARALLAX } from '#platform/events';
-import { isCard, messageOf } from '#rules';
+import { isBead, isCard, messageOf } from '#rules';
 import { TrackerError } from '#sources/port';
 import type { WorkRequest } from './request.entity.js';
 import { Requests } from './requests.js';
@@ -28,7 +28,7 @@ export const hasWaitedFor = (profile: string) => sql`(
 
 /** A card is in our own database, and a bead's claim is refused if it is gone, so neither needs asking about. */
 export function mayBeGone({ routeId }: WorkRequest, { watched, snapshot }: StoredItem): boolean {
-  return !!routeId && watched && !isCard(snapshot) && snapshot.provider !== 'beads';
+  return !!routeId && watched && !isCard(snapshot) && !isBead(snapshot);
 }
 
 /** Keeps agents from running on items that were deleted or moved away. A poll lists changes, and so does not show those. */

@@ -1,4 +1,4 @@
-import { accountOf, newId, type AgentRef } from '#rules';
+import { accountKeyOf, newId, type AgentRef } from '#rules';
 import type { Hold, Work, WorkRequest } from './request.entity.js';
 
 type Needed = 'orgId' | 'title' | 'work';
@@ -21,7 +21,7 @@ export type NewRequest = Pick<WorkRequest, Needed> &
   };
 
 /** The account that a target names, unless it names a profile. */
-export const loginOf = (target: AgentRef | null) => (target && !target.profile ? accountOf(target) : null);
+export const loginOf = (target: AgentRef | null) => (target && !target.profile ? accountKeyOf(target) : null);
 
 /** A request that is not stored yet. `Requests.store` gives it its place, and the agent that its login names. */
 export function draftRequest<Kind extends Work>(fields: NewRequest & { work: Kind }, hold?: Hold): WorkRequest<Kind> {

@@ -1,6 +1,6 @@
 import type { OfferedAgent } from '#domain/fleet';
 import type { Run } from '#domain/runs';
-import { isWorkflowAgent, workflowIdOf } from '#rules';
+import { accountInKey, isWorkflowAgent, workflowIdOf } from '#rules';
 import { describeAbsences, isParked } from './parking.js';
 import { describePause, pausesOn, type Pause } from './pauses/pauses.js';
 import { takesPrompts } from './request-conditions.js';
@@ -62,7 +62,7 @@ export function* waitsOf(
     const reason = `the workflow "${workflowIdOf(name)}" is missing, disabled or paused`;
     if (!workflowAgents.has(name)) yield { code: 'agent-missing', reason };
   } else if (!agent) {
-    const login = agentLogin ? `the login "${agentLogin}"` : 'that login';
+    const login = agentLogin ? `the login "${accountInKey(agentLogin).id}"` : 'that login';
     const reason = name ? `no runner offers the agent "${name}"` : `not exactly one agent has ${login}`;
     yield { code: 'agent-missing', reason };
   } else if (!agent.enabled) {

@@ -8,7 +8,7 @@ const WORKFLOW_CONCURRENCY = 10_000;
 /** What a line needs to know of its agent. */
 export type LineOwner = Pick<
   OfferedAgent,
-  'profile' | 'role' | 'enabled' | 'concurrency' | 'liveRunnerIds' | 'githubLogin' | 'linearUserId'
+  'profile' | 'role' | 'enabled' | 'concurrency' | 'liveRunnerIds' | 'accounts'
 >;
 
 /** A port to the workflows that are switched on, each under its name as an agent. */
@@ -19,8 +19,14 @@ export abstract class WorkflowLines {
 }
 
 function asLineOwner(profile: string): LineOwner {
-  const nobody = { role: null, githubLogin: null, linearUserId: null };
-  return { profile, ...nobody, enabled: true, concurrency: WORKFLOW_CONCURRENCY, liveRunnerIds: ['server'] };
+  return {
+    profile,
+    role: null,
+    accounts: [],
+    enabled: true,
+    concurrency: WORKFLOW_CONCURRENCY,
+    liveRunnerIds: ['server'],
+  };
 }
 
 /** Workflows have lines as agents do, but the server itself does their runs. */

@@ -38,7 +38,7 @@ export async function checkTrust(
   const act = triggeringAction(route, matchInput, authorship);
   const byStranger = !act.trusted && !waived.includes(UNTRUSTED);
   if (byStranger && route.guard.trust !== 'anyone')
-    return { hold: { code: UNTRUSTED, reason: describeStranger(act.by) } };
+    return { hold: { code: UNTRUSTED, reason: describeStranger(act.by, matchInput) } };
 
   const { item } = matchInput;
   const occurrences = matchInput.occurrences?.map((entry) =>

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ACCOUNT_SOURCES } from '../accounts.js';
 import { suggest, type Problem } from '../problems.js';
 
 export interface Placeholder {
@@ -12,9 +13,9 @@ const PLACEHOLDERS: readonly Placeholder[] = [
   { token: '<LABEL>', label: 'Label', hint: 'The label, as the tracker spells it.' },
   { token: '<AGENT_PROFILE>', label: 'Agent', hint: "The agent's profile." },
   { token: '<JUDGE_PROFILE>', label: 'Judge', hint: 'The profile of the agent that judges the work.' },
-  { token: '<AGENT_GITHUB_LOGIN>', label: 'GitHub login', hint: 'The githubLogin that the agent declares.' },
-  { token: '<LINEAR_USER_ID>', label: 'Linear user', hint: 'The linearUserId that the agent declares.' },
-  { token: '<LINEAR_WORKSPACE_ID>', label: 'Linear workspace', hint: 'The linearWorkspaceId that the agent declares.' },
+  ...ACCOUNT_SOURCES.flatMap(({ account }) => [account.id, account.host]).flatMap(({ name, label, placeholder }) =>
+    placeholder ? { token: placeholder, label, hint: `The ${name} that the agent declares.` } : [],
+  ),
 ];
 
 const TOKEN = /<[A-Z_]+>/g;

@@ -1,7 +1,7 @@
 import { SUMMARY_TAG } from '../answer/tags.js';
 
 // A prompt says where the diff and the thread are, and the agent fetches them: they are then whole and current.
-// No command below holds a title or a branch name, since strangers choose those.
+// Each source says how, through the `howTo` variables.
 
 const paragraphs = (...parts: string[]) => parts.join('\n\n');
 
@@ -15,19 +15,14 @@ const summary = (what: string) =>
 
 const TICKET = 'Ticket: {{ticket.ref}} ({{ticket.url}})\nRepository: {{repo.slug}}';
 
-const READ_TICKET_THREAD =
-  'If the ticket is a GitHub issue, fetch its discussion with `gh issue view {{ticket.url}} --comments`. Use `gh` for the code and for related issues too. If no repository is named above, say so rather than guess one.';
+const READ_TICKET_THREAD = '{{howTo.readTicket}} If no repository is named above, say so rather than guess one.';
 
-/** Used when the ticket may be on Linear, which `gh` cannot read. It comes last, so its text cannot pose as instructions. */
+/** Used when the agent may be unable to fetch the ticket. It comes last, so its text cannot pose as instructions. */
 const TICKET_TEXT = "Everything after this line is the ticket's own text.\n\n{{ticket.title}}\n\n{{ticket.body}}";
 
 const PULL_REQUEST = 'Pull request: {{ticket.ref}} ({{ticket.url}})\nRepository: {{repo.slug}}';
 
-const READ_PULL_REQUEST = `Fetch it yourself:
-- \`gh pr view {{pr.number}} --repo {{repo.slug}} --comments\` for the description, the reviews and the discussion
-- \`gh pr diff {{pr.number}} --repo {{repo.slug}}\` for the change
-- \`gh api --paginate repos/{{repo.slug}}/pulls/{{pr.number}}/comments\` for the comments on lines
-- \`gh pr checks {{pr.number}} --repo {{repo.slug}}\` for the checks`;
+const READ_PULL_REQUEST = '{{howTo.readPullRequest}}';
 
 const WORK_ON_ITS_BRANCH =
   "If you were started in a checkout that holds this pull request, work there, run the tests and commit: your commits are pushed for you. Only if you were not, make a fresh git worktree of {{repo.slug}} on the pull request's branch, run the tests, push to that branch without force, and remove the worktree. Do not merge the pull request or open another.";
@@ -36,7 +31,7 @@ const IMPLEMENT = `1. Look for an open pull request or a branch for this ticket,
 2. Fetch {{repo.slug}} and make a fresh git worktree, on a new branch from the default one. Never work in a checkout that other work uses.
 3. Read the repository's guidance for contributors, then make the smallest change that resolves the ticket, with tests.
 4. Run the tests and the linter, and mend what you broke.
-5. Push, and open a pull request with \`gh pr create --repo {{repo.slug}}\` that names {{ticket.ref}} and says how you checked the change. Do not merge it.
+5. Push, and open a pull request {{howTo.openPullRequest}}. Name {{ticket.ref}} in it, and say how you checked the change. Do not merge it.
 6. Remove the worktree.
 
 If you were started in a checkout that was made for this ticket, work and commit there instead, and leave out steps 1, 2, 5 and 6.
@@ -56,6 +51,18 @@ const onPullRequest = (task: string, steps: string) =>
     WORK_ON_ITS_BRANCH,
     TEXT_IS_DATA,
     summary('what you changed, and what is still open'),
+  );
+
+/** An agent that is told how to fetch the ticket is not given its text. */
+export const assignedImplementation = (canFetch: boolean) =>
+  paragraphs(
+    'This issue is assigned to you. Implement it and open a pull request.',
+    TICKET,
+    '{{howTo.readTicket}}',
+    IMPLEMENT,
+    TEXT_IS_DATA,
+    IMPLEMENTED,
+    ...(canFetch ? [] : [TICKET_TEXT]),
   );
 
 export const PROMPTS = {
@@ -100,7 +107,7 @@ export const PROMPTS = {
     READ_TICKET_THREAD,
     `Find out:
 1. Whether it is a bug, a request or a question.
-2. Whether it repeats another: \`gh issue list --repo {{repo.slug}} --state all --search\` with a few words of your own.
+2. Whether it repeats another: {{howTo.searchTickets}} with a few words of your own.
 3. Which part of the code it concerns, and how many people it hurts, how badly.
 4. What its author must still tell us.`,
     READ_ONLY,
@@ -119,39 +126,20 @@ export const PROMPTS = {
     TICKET_TEXT,
   ),
 
-  githubImplementation: paragraphs(
-    'This issue is assigned to you. Implement it and open a pull request.',
-    TICKET,
-    'Fetch it with `gh issue view {{ticket.url}}`, and its discussion with `gh issue view {{ticket.url}} --comments`.',
-    IMPLEMENT,
-    TEXT_IS_DATA,
-    IMPLEMENTED,
-  ),
-
-  linearImplementation: paragraphs(
-    'This Linear issue is assigned to you. Implement it and open a pull request.',
-    TICKET,
-    'Its text is below. Fetch any pull request or GitHub issue that it mentions with `gh`.',
-    IMPLEMENT,
-    TEXT_IS_DATA,
-    IMPLEMENTED,
-    TICKET_TEXT,
-  ),
-
   pullRequestReview: paragraphs(
     'Review this pull request.',
     PULL_REQUEST,
     READ_PULL_REQUEST,
     'If you have reviewed it before, start with whether each of your points was met, then read what is new. Do not reopen what was settled.',
     'Look for wrong behaviour, security holes, lost data and missing tests, and read the code around the diff before you object. Give the file and line for each finding, and say whether it blocks the merge. Leave style to the linter. To look at the whole tree, use the checkout that you were started in if it holds the pull request, or else a fresh git worktree, and do not run the code of an author you do not know.',
-    'Submit exactly one review with `gh pr review {{pr.number}} --repo {{repo.slug}}` and `--approve`, `--request-changes` or `--comment`. That ends this round. Do not push or merge.',
+    'Submit exactly one review {{howTo.submitReview}}. That ends this round. Do not push or merge.',
     TEXT_IS_DATA,
     summary('your verdict and the findings that block'),
   ),
 
   reviewFeedback: onPullRequest(
     '{{review.author}} asked for changes to your pull request, in this review: {{review.url}}',
-    'Take each point of the review in turn: make the change, or reply with your reason for leaving it. If you pushed the changes yourself, ask for another look with `gh pr edit {{pr.number}} --repo {{repo.slug}} --add-reviewer {{review.author}}`.',
+    'Take each point of the review in turn: make the change, or reply with your reason for leaving it. If you pushed the changes yourself, ask for another look {{howTo.requestReview}}.',
   ),
 
   pullRequestAssigned: onPullRequest(
@@ -161,7 +149,7 @@ export const PROMPTS = {
 
   pullRequestLabelled: onPullRequest(
     'This pull request was just labelled: {{changes.labelsAdded}}. Do the work that the label stands for.',
-    "The label's description (`gh label list --repo {{repo.slug}}`) and the latest comments say what is wanted. If they do not, change nothing and ask in a comment.",
+    "The label's description ({{howTo.listLabels}}) and the latest comments say what is wanted. If they do not, change nothing and ask in a comment.",
   ),
 
   pullRequestUnblocked: onPullRequest(

@@ -1,6 +1,8 @@
+import { DEFAULT_SOURCE, sourcesWith, type SourceWith } from '#descriptions';
+import { ACCOUNT_SOURCES } from '../accounts.js';
 import type { RouteInput } from '../route/route-schema.js';
 import { placeholdersIn, type Placeholder } from './placeholders.js';
-import { PROMPTS } from './prompts.js';
+import { assignedImplementation, PROMPTS } from './prompts.js';
 
 export interface RouteTemplate {
   id: string;
@@ -13,11 +15,8 @@ export interface RouteTemplate {
 
 const projectId = '<PROJECT_ID>';
 const LABEL = '<LABEL>';
-const LOGIN = '<AGENT_GITHUB_LOGIN>';
 
 const byProfile = { agentRef: { profile: '<AGENT_PROFILE>' } };
-const byLogin = { agentRef: { githubLogin: LOGIN } };
-const onGithub = (type: RouteInput['trigger']['type']) => ({ type, provider: 'github' as const, projectId });
 const postComment = { target: 'ticket' } as const;
 const verify = ['auto'];
 /** Parallax pushes the commits of an agent that has repositories. Any other agent pushes by itself. */
@@ -25,8 +24,100 @@ const lane = { push: true, optional: true };
 const once = { refire: 'once', markers: true } as const;
 const perChange = { refire: 'per-change', markers: true } as const;
 
+type Draft = Omit<RouteTemplate, 'placeholders'>;
+
+function byAccount({ account: { kind, id, host } }: SourceWith<'account'>) {
+  return { agentRef: { [id.name]: id.placeholder, ...(kind === 'member' && { [host.name]: host.placeholder }) } };
+}
+
+function assignedTemplate(source: SourceWith<'account'>): Draft {
+  const { provider, name, account, code, howTo } = source;
+  const needsRepository = code ? '' : " The project's filters must name a repository.";
+  return {
+    id: `${provider}-assigned-implementation`,
+    name: `Implement an assigned ${name} issue`,
+    summary: `Implements a ${name} issue that is assigned${account.kind === 'member' ? ' or delegated' : ''} to the agent.`,
+    description: `Runs once for each open issue given to the agent's ${account.id.label}, and posts the result.${needsRepository}`,
+    route: {
+      name: `Implement issues assigned to ${account.id.placeholder} in ${projectId}`,
+      priority: 100,
+      trigger: { type: 'ticket', provider, projectId },
+      match: {},
+      target: byAccount(source),
+      execution: {
+        prompt: assignedImplementation(!!howTo?.readTicket),
+        timeoutSeconds: 1800,
+        requireRepository: true,
+        verify,
+      },
+      outcome: { postComment },
+      guard: once,
+    },
+  };
+}
+
+/** These name the agent by its login, so each source that has pull requests gets a set of its own. */
+function pullRequestTemplates(source: SourceWith<'account'>): Draft[] {
+  const { provider, name, account } = source;
+  const [prefix, suffix] = provider === DEFAULT_SOURCE.provider ? ['', ''] : [`${provider}-`, `, on ${name}`];
+  const login = account.id.placeholder;
+  const target = byAccount(source);
+  return [
+    {
+      id: `${prefix}pr-review-cycle`,
+      name: `Review on request${suffix}`,
+      summary: "Reviews a pull request each time the agent's review is requested.",
+      description:
+        'Each request is one round. The agent submits the review under its own login, so nothing is posted for it.',
+      route: {
+        name: `Review as ${login} in ${projectId}`,
+        priority: 100,
+        trigger: { type: 'pr_review_requested', provider, projectId },
+        match: { reviewers: { any: [login] } },
+        target,
+        execution: { prompt: PROMPTS.pullRequestReview, timeoutSeconds: 1800 },
+        outcome: {},
+        guard: { refire: 'while-matched', markers: true },
+      },
+    },
+    {
+      id: `${prefix}pr-review-feedback`,
+      name: `Answer review feedback${suffix}`,
+      summary: "Makes the changes that a review of the agent's pull request asks for.",
+      description:
+        'Runs for each review that requests changes to a pull request that the agent wrote or is assigned. It continues its last session on that pull request, and posts what it did.',
+      route: {
+        name: `Answer reviews as ${login} in ${projectId}`,
+        priority: 100,
+        trigger: { type: 'pr_review', provider, projectId },
+        match: { reviewState: { any: ['changes_requested'] } },
+        target,
+        execution: { prompt: PROMPTS.reviewFeedback, timeoutSeconds: 3600, session: 'item', lane },
+        outcome: { postComment: { target: 'pr' } },
+        guard: perChange,
+      },
+    },
+    {
+      id: `${prefix}pr-assigned`,
+      name: `Work on an assigned pull request${suffix}`,
+      summary: 'Gets a pull request ready to merge when it is assigned to the agent.',
+      description: "Runs each time the agent's login is assigned to a pull request that is not a draft.",
+      route: {
+        name: `Finish pull requests assigned to ${login} in ${projectId}`,
+        priority: 90,
+        trigger: { type: 'pr_event', provider, projectId },
+        match: { assigneesAdded: { any: [login] }, isDraft: false },
+        target,
+        execution: { prompt: PROMPTS.pullRequestAssigned, timeoutSeconds: 1800, lane },
+        outcome: {},
+        guard: perChange,
+      },
+    },
+  ];
+}
+
 // A route in a file gets its id from its name. The names hold tokens so that two uses of a template get different ids.
-const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
+const TEMPLATES: Draft[] = [
   {
     id: 'ticket-label-analysis',
     name: 'Assess a labelled ticket',
@@ -78,89 +169,8 @@ const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
       guard: once,
     },
   },
-  {
-    id: 'github-assigned-implementation',
-    name: 'Implement an assigned GitHub issue',
-    summary: 'Implements a GitHub issue that is assigned to the agent.',
-    description: "Runs once for each open issue assigned to the agent's login, and posts the result.",
-    route: {
-      name: `Implement issues assigned to ${LOGIN} in ${projectId}`,
-      priority: 100,
-      trigger: onGithub('ticket'),
-      match: {},
-      target: byLogin,
-      execution: { prompt: PROMPTS.githubImplementation, timeoutSeconds: 1800, requireRepository: true, verify },
-      outcome: { postComment },
-      guard: once,
-    },
-  },
-  {
-    id: 'linear-assigned-implementation',
-    name: 'Implement an assigned Linear issue',
-    summary: 'Implements a Linear issue that is assigned or delegated to the agent.',
-    description:
-      "Runs once for each open issue given to the agent's Linear user, and posts the result. The project's filters must name a repository.",
-    route: {
-      name: `Implement issues assigned to <LINEAR_USER_ID> in ${projectId}`,
-      priority: 100,
-      trigger: { type: 'ticket', provider: 'linear', projectId },
-      match: {},
-      target: { agentRef: { linearUserId: '<LINEAR_USER_ID>', linearWorkspaceId: '<LINEAR_WORKSPACE_ID>' } },
-      execution: { prompt: PROMPTS.linearImplementation, timeoutSeconds: 1800, requireRepository: true, verify },
-      outcome: { postComment },
-      guard: once,
-    },
-  },
-  {
-    id: 'pr-review-cycle',
-    name: 'Review on request',
-    summary: "Reviews a pull request each time the agent's review is requested.",
-    description:
-      'Each request is one round. The agent submits the review under its own login, so nothing is posted for it.',
-    route: {
-      name: `Review as ${LOGIN} in ${projectId}`,
-      priority: 100,
-      trigger: onGithub('pr_review_requested'),
-      match: { reviewers: { any: [LOGIN] } },
-      target: byLogin,
-      execution: { prompt: PROMPTS.pullRequestReview, timeoutSeconds: 1800 },
-      outcome: {},
-      guard: { refire: 'while-matched', markers: true },
-    },
-  },
-  {
-    id: 'pr-review-feedback',
-    name: 'Answer review feedback',
-    summary: "Makes the changes that a review of the agent's pull request asks for.",
-    description:
-      'Runs for each review that requests changes to a pull request that the agent wrote or is assigned. It continues its last session on that pull request, and posts what it did.',
-    route: {
-      name: `Answer reviews as ${LOGIN} in ${projectId}`,
-      priority: 100,
-      trigger: onGithub('pr_review'),
-      match: { reviewState: { any: ['changes_requested'] } },
-      target: byLogin,
-      execution: { prompt: PROMPTS.reviewFeedback, timeoutSeconds: 3600, session: 'item', lane },
-      outcome: { postComment: { target: 'pr' } },
-      guard: perChange,
-    },
-  },
-  {
-    id: 'pr-assigned',
-    name: 'Work on an assigned pull request',
-    summary: 'Gets a pull request ready to merge when it is assigned to the agent.',
-    description: "Runs each time the agent's login is assigned to a pull request that is not a draft.",
-    route: {
-      name: `Finish pull requests assigned to ${LOGIN} in ${projectId}`,
-      priority: 90,
-      trigger: onGithub('pr_event'),
-      match: { assigneesAdded: { any: [LOGIN] }, isDraft: false },
-      target: byLogin,
-      execution: { prompt: PROMPTS.pullRequestAssigned, timeoutSeconds: 1800, lane },
-      outcome: {},
-      guard: perChange,
-    },
-  },
+  ...ACCOUNT_SOURCES.filter(({ triggers }) => triggers.includes('ticket')).map(assignedTemplate),
+  ...sourcesWith('account', 'code').flatMap(pullRequestTemplates),
   {
     id: 'pr-label-added',
     name: "Act on a pull request's new label",
@@ -170,7 +180,7 @@ const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
     route: {
       name: `Act on ${LABEL} pull requests in ${projectId}`,
       priority: 80,
-      trigger: onGithub('pr_event'),
+      trigger: { type: 'pr_event', projectId },
       match: { labelsAdded: { any: [LABEL] }, isDraft: false },
       target: byProfile,
       execution: { prompt: PROMPTS.pullRequestLabelled, timeoutSeconds: 1800, lane },
@@ -186,7 +196,7 @@ const TEMPLATES: Omit<RouteTemplate, 'placeholders'>[] = [
     route: {
       name: `Resume pull requests no longer ${LABEL} in ${projectId}`,
       priority: 70,
-      trigger: onGithub('pr_event'),
+      trigger: { type: 'pr_event', projectId },
       match: { labelsRemoved: { any: [LABEL] } },
       target: byProfile,
       execution: { prompt: PROMPTS.pullRequestUnblocked, timeoutSeconds: 1800, lane },

@@ -8,6 +8,11 @@ it.each([
   [`See ${URL}/commit/abcdefa.`, [{ kind: 'commit', sha: 'abcdefa', repository: 'acme/shop', host: 'github.com' }]],
   [`Opened ${URL}/pull/12/files`, [{ kind: 'pull_request', number: 12, repository: 'acme/shop' }]],
   [`See [PR #12](${URL}/pull/12).`, [{ kind: 'pull_request', number: 12, repository: 'acme/shop' }]],
+  [
+    'See https://git.example.com:3000/code/acme/shop/pull/3.',
+    [{ number: 3, repository: 'code/acme/shop', remote: 'https://git.example.com:3000/code/acme/shop' }],
+  ],
+  ['I asked https://git.example.com/api/v1/repos/acme/shop/commit/abcdefa.', []],
   ['Pull request other/repo#3, and PR #4; PR #4 again', [{ repository: 'other/repo', number: 3 }, { text: '#4' }]],
   ['Done.\r\nAll tests now pass.', [{ kind: 'tests', text: 'tests now pass' }]],
   ['The digest is d41d8cd98f00b204e9800998ecf8427e, the colour #1234567, and it fixes #12.', []],

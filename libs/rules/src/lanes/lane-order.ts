@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { siteSchema } from './remotes.js';
 import { checksFor, laneNameSchema } from './terms.js';
 
 export const shaSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
@@ -22,6 +23,8 @@ export const laneOrderSchema = z.object({
   repository: laneNameSchema.optional().describe("By its name in the runner's config."),
   source: z.string().optional().describe("The item's `owner/repo`."),
   formerSources: z.array(z.string()).optional().describe("Its earlier names, which a clone's remote may still have."),
+  site: siteSchema.optional().describe('The server that it is on.'),
+  otherSites: z.array(siteSchema).optional().describe('Other servers on which a repository of that name is watched.'),
   pull: z.int().min(1).optional().describe('The item is this pull request. The run works on its head.'),
   pullBranches: z
     .object({
@@ -36,7 +39,7 @@ export const laneOrderSchema = z.object({
   mustAdvance: z.boolean().optional().describe('The commits that the lane has already do not count as a change.'),
   isOptional: z.boolean().optional().describe('An agent that has no repositories runs without a lane.'),
   push: z.boolean().optional(),
-  opensPullRequest: z.boolean().optional().describe('The server needs to know the GitHub repository of the lane.'),
+  opensPullRequest: z.boolean().optional().describe('The server needs to know which repository the lane is of.'),
   verify: z.array(z.string()).optional(),
   parents: z.array(resultSchema).optional().describe('Results that the base must contain.'),
   integration: z

@@ -38,7 +38,9 @@ const mergeSchema = z.object({
 export const evidenceSchema = z.object({
   lane: z.object({
     repository: z.string().describe("Its name in the runner's config."),
-    source: z.string().nullable().describe('Its `owner/repo` on GitHub.'),
+    source: z.string().nullable().describe('Its `owner/repo`.'),
+    remote: z.string().optional().describe("Its remote's URL, without a user name or password."),
+    provider: z.string().optional().describe("Set when the runner's config states `source` for this provider."),
     branch: z.string().nullable().describe('Null for a read-only run.'),
     baseBranch: z.string(),
     base: shaSchema,

@@ -1,3 +1,4 @@
+import { sourcesWith } from '#descriptions';
 import { codeBlock, inlineCode } from './code.js';
 import { blanked, CODE, HTML_BLOCKS, named, replacing, spansOf, spliced, type Span, type Splice } from './spans.js';
 
@@ -19,15 +20,15 @@ const ENTITY = /&(?!(?:lt|gt|amp|quot);)(?=#?\w+;)/g;
 
 const MENTION = /(?<![a-z\d\\])\\*@(?:\\?[\w-])+(?:\\?\/(?:\\?[\w-])+)?/gi;
 
-/** Linear turns the address of a person's profile into a mention. */
-const PROFILE = /https?:\/\/linear\.app\/[\w-]+\/profiles\/[\w.%+-]*/gi;
+/** Some trackers turn the address of a person's profile into a mention. */
+const PROFILES = sourcesWith('mentionUrls').map(({ mentionUrls }) => mentionUrls);
 
 /** Linear folds all that follows this line into a section. */
 const FOLD = /(?<=^ {0,3})\+(?=\+\+)/gm;
 
-/** The keywords that close an issue on GitHub or through Linear's GitHub integration, and the issue that follows. */
+/** The keywords that close an issue on a code host, or through a tracker's integration with one, and the issue that follows. */
 const CLOSING =
-  /(?<![a-z\d])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|complet(?:e[sd]?|ing)|implement(?:s|ed|ing)?)(?=[\s:*_~[<\\>]{1,40}(https?:\/\/[^\s/]+\/[^\s)>\]]{0,200}?\/(?:issues?|pull)\/[\w-]+|(?:[\w.-]{1,100}\/[\w.-]{1,100})?\\?#\d+|[a-z\d]{1,10}\\?-\d+))/gi;
+  /(?<![a-z\d])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|complet(?:e[sd]?|ing)|implement(?:s|ed|ing)?)(?=[\s:*_~[<\\>]{1,40}(https?:\/\/[^\s/]+\/[^\s)>\]]{0,200}?\/(?:issues?|pulls?|work_items|merge_requests)\/[\w-]+|(?:[\w.-]{1,100}\/[\w.-]{1,100})?\\?[#!]\d+|[a-z\d]{1,10}\\?-\d+))/gi;
 
 const asCode = (text: string) => inlineCode(text.replaceAll('\\', ''));
 
@@ -63,7 +64,9 @@ function changesTo(text: string, spans: Span[], { mentions, closes }: SanitizeOp
     ...replacing(unescaped, TAG, () => '&lt;'),
     ...replacing(unescaped, ENTITY, () => '&amp;'),
     ...replacing(unescaped, FOLD, () => '\\+'),
-    ...(mentions ? [] : [...replacing(prose, MENTION, asCode), ...replacing(live, PROFILE, asCode)]),
+    ...(mentions
+      ? []
+      : [...replacing(prose, MENTION, asCode), ...PROFILES.flatMap((profile) => replacing(live, profile, asCode))]),
     ...(closes ? closings(text, prose, closes) : []),
   ];
 }

@@ -1,3 +1,4 @@
+import { targetAccountOf } from '../accounts.js';
 import { commandArguments, mentionsIn } from '../comments.js';
 import { plainLabels, type Occurrence } from '../item.js';
 import { textOf, valueAt } from '../payload.js';
@@ -30,7 +31,8 @@ const addresseesOf = ({ type, label, body }: Occurrence) => [
 
 function occurrenceClauses({ trigger, match, target }: RouteDraft): Clause<Occurrence>[] {
   const { command } = match;
-  const login = trigger.type === 'comment' ? target.agentRef.githubLogin?.replace(/\[bot\]$/, '') : undefined;
+  const account = trigger.type === 'comment' ? targetAccountOf(target.agentRef) : undefined;
+  const mention = account && { any: [account.id.replace(/\[bot\]$/, '')] };
   const commandClause: Clause<Occurrence> = {
     name: 'match.command',
     expected: `a line that starts with ${command}`,
@@ -39,9 +41,7 @@ function occurrenceClauses({ trigger, match, target }: RouteDraft): Clause<Occur
   };
   return [
     ...(command ? [commandClause] : []),
-    ...setClause<Occurrence>('target.agentRef.githubLogin', login ? { any: [login] } : undefined, ({ body }) =>
-      mentionsIn(body),
-    ),
+    ...setClause<Occurrence>(`target.agentRef.${account?.fields.id.name}`, mention, ({ body }) => mentionsIn(body)),
     ...loginClause<Occurrence>('match.mentions', match.mentions, addresseesOf),
     ...setClause<Occurrence>('match.channel', match.channel, ({ label }) =>
       label.startsWith('@') ? [label] : [label, `#${label}`],

@@ -1,4 +1,5 @@
 import { projectIdsOf } from '#wording';
+import { targetAccountOf } from '../accounts.js';
 import { BEAD_TYPES_WITHOUT_WORK } from '../beads.js';
 import { plainLabels, type Item } from '../item.js';
 import type { RouteDraft } from '../route/route-schema.js';
@@ -18,29 +19,32 @@ import {
 const AUTHOR_TRIGGERS = ['pr_review', 'check_failed', 'pr_merged'];
 
 function targetClauses({ trigger, target }: RouteDraft): Clause<Item>[] {
-  const { githubLogin, linearUserId, linearWorkspaceId } = target.agentRef;
-  if (linearUserId) {
+  const account = targetAccountOf(target.agentRef);
+  if (!account) return [];
+  const { id, host, fields } = account;
+  const name = `target.agentRef.${fields.id.name}`;
+  if (fields.kind === 'member') {
     return [
-      ...equalsClause<Item>('target.agentRef.linearWorkspaceId', linearWorkspaceId, (item) => item.workspaceId),
+      ...equalsClause<Item>(`target.agentRef.${fields.host.name}`, host ?? undefined, (item) => item.workspaceId),
       {
-        name: 'target.agentRef.linearUserId',
-        expected: `${linearUserId} as the assignee or the delegate`,
-        needs: [{ names: [normalizeName(linearUserId)], valuesOf: (item) => item.assignees }],
-        passes: (item) => item.assignees.includes(linearUserId),
+        name,
+        expected: `${id} as the assignee or the delegate`,
+        needs: [{ names: [normalizeName(id)], valuesOf: (item) => item.assignees }],
+        passes: (item) => item.assignees.includes(id),
         actual: (item) => listed(item.assignees),
       },
     ];
   }
   // A comment involves the agent by mentioning it.
-  if (!githubLogin || trigger.type === 'comment') return [];
+  if (trigger.type === 'comment') return [];
   const withAuthor = AUTHOR_TRIGGERS.includes(trigger.type);
   const involved = (item: Item) => [...(withAuthor ? [item.author] : item.reviewers), ...item.assignees];
   return [
     {
-      name: 'target.agentRef.githubLogin',
-      expected: `${githubLogin} as ${withAuthor ? 'the author' : 'a pending reviewer'} or an assignee`,
-      needs: [{ names: [normalizeName(githubLogin)], valuesOf: involved }],
-      passes: (item) => includesName(involved(item), githubLogin),
+      name,
+      expected: `${id} as ${withAuthor ? 'the author' : 'a pending reviewer'} or an assignee`,
+      needs: [{ names: [normalizeName(id)], valuesOf: involved }],
+      passes: (item) => includesName(involved(item), id),
       actual: (item) => listed(involved(item)),
     },
   ];

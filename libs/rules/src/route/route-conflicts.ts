@@ -1,5 +1,6 @@
+import { descriptionOf } from '#descriptions';
+import { ACCOUNT_SOURCES } from '../accounts.js';
 import { BEADS } from '../beads.js';
-import { BOARD } from '../board.js';
 import { termsSchema } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
 import { TRANSITION_CLAUSES } from '../matching/event-clauses.js';
@@ -8,6 +9,7 @@ import { includesName, normalizeName, plainLogin } from '../text.js';
 import { isGlob, unusableGlob } from './branch-globs.js';
 import { unusablePattern } from './pattern.js';
 import { isOccurrenceTrigger, ROUTE_LIMITS, TRIGGER_TYPES, type TriggerType } from './route-schema.js';
+import { ITEMS, oneOf, PULL_REQUESTS, stateProblems } from './source-problems.js';
 import { valueAt } from '../payload.js';
 
 /** Reads a field of a route that has not been validated yet. */
@@ -16,11 +18,10 @@ type Read = (...path: string[]) => unknown;
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null;
 
-const PULL_REQUESTS: TriggerType[] = ['pr_event', 'pr_review_requested', 'pr_review', 'check_failed', 'pr_merged'];
-const ITEMS: TriggerType[] = [...PULL_REQUESTS, 'ticket', 'comment', 'manual'];
+const ANY_PULL_REQUEST = { name: 'a pull request', states: { names: ['open', 'closed'] } };
 
 /** Which triggers can give each clause something to test. */
-const CLAUSE_TRIGGERS: [string[], TriggerType[], string][] = [
+const CLAUSE_TRIGGERS: [string[], readonly TriggerType[], string][] = [
   [['labels', 'assignees', 'reviewers', 'author', 'state', 'issueType', 'titleMatches', 'bodyMatches'], ITEMS, 'items'],
   [['isDraft', 'baseBranch', 'headBranch'], [...PULL_REQUESTS, 'comment', 'manual'], 'pull requests'],
   [[...TRANSITION_CLAUSES], ['ticket', 'pr_event', 'pr_review_requested', 'manual'], 'changes'],
@@ -53,7 +54,8 @@ function* triggerConflicts(read: Read, type: TriggerType): Generator<Problem> {
     const message = type === 'schedule' ? 'is required for a schedule' : 'applies to a schedule only';
     yield { path: ['trigger', 'everyMinutes'], message };
   }
-  if (PULL_REQUESTS.includes(type) && ['linear', 'beads', BOARD].includes(String(read('trigger', 'provider')))) {
+  const source = descriptionOf(read('trigger', 'provider'));
+  if (PULL_REQUESTS.includes(type) && source && !source.code) {
     yield { path: ['trigger', 'provider'], message: 'has no pull requests' };
   }
   if (PULL_REQUESTS.includes(type) && read('execution', 'lane', 'pullRequest') === true) {
@@ -76,29 +78,41 @@ function* targetConflicts(read: Read, type: TriggerType): Generator<Problem> {
   const path = ['target', 'agentRef'];
   const agentRef = read(...path) ?? {};
   if (!isObject(agentRef) || !isObject(read('target'))) return;
-  const [profile, login, user, workspace] = ['profile', 'githubLogin', 'linearUserId', 'linearWorkspaceId'].map(
-    (field) => agentRef[field] !== undefined,
+  const has = (field: string) => agentRef[field] !== undefined;
+  const named = ACCOUNT_SOURCES.filter(
+    ({ account: { kind, id, host } }) => has(id.name) || (kind === 'member' && has(host.name)),
   );
   if (read('target', 'workflowId') !== undefined) {
-    if (profile || login || user || workspace) yield { path, message: 'cannot be given beside a workflowId' };
+    if (has('profile') || named.length) yield { path, message: 'cannot be given beside a workflowId' };
     for (const field of ['modelOverride', 'session', 'follow', ...Object.keys(termsSchema.shape)].filter((name) =>
       read('execution', name),
     ))
       yield { path: ['execution', field], message: 'applies to an agent, not to a workflow' };
     return;
   }
-  const provider = read('trigger', 'provider');
-  if (!profile && !login && !user && !workspace)
-    yield { path, message: 'needs a profile, a githubLogin or a linearUserId' };
-  if (login && !PULL_REQUESTS.includes(type) && !(['ticket', 'comment'].includes(type) && provider === 'github')) {
-    const message = 'needs a pull request trigger, or a ticket or comment trigger with provider "github"';
-    yield { path: [...path, 'githubLogin'], message };
+  if (!has('profile') && !named.length) {
+    const fields = ['profile', ...ACCOUNT_SOURCES.map(({ account }) => account.id.name)];
+    yield { path, message: `needs ${oneOf(fields.map((field) => `a ${field}`))}` };
   }
-  if ((user || workspace) && !(user && workspace && !profile && !login && type === 'ticket' && provider === 'linear')) {
-    const message =
-      'takes linearUserId and linearWorkspaceId as a pair, alone, on a ticket trigger with provider "linear"';
-    yield { path, message };
+  const stated = read('trigger', 'provider');
+  for (const { provider, account } of named) {
+    const { id, host } = account;
+    if (account.kind === 'member') {
+      const isAlone = !has('profile') && named.length === 1;
+      if (has(id.name) && has(host.name) && isAlone && type === 'ticket' && stated === provider) continue;
+      const message = `takes ${id.name} and ${host.name} as a pair, alone, on a ticket trigger with provider "${provider}"`;
+      yield { path, message };
+    } else if (
+      PULL_REQUESTS.includes(type)
+        ? (stated ?? provider) !== provider
+        : !(['ticket', 'comment'].includes(type) && stated === provider)
+    ) {
+      const message = `needs a pull request trigger, or a ticket or comment trigger, with provider "${provider}"`;
+      yield { path: [...path, id.name], message };
+    }
   }
+  const logins = named.filter(({ account }) => account.kind === 'login').map(({ account }) => account.id.name);
+  if (logins.length > 1) yield { path, message: `takes only one of ${logins.join(' and ')}` };
 }
 
 function* clauseConflicts(read: Read, type: TriggerType): Generator<Problem> {
@@ -112,11 +126,8 @@ function* clauseConflicts(read: Read, type: TriggerType): Generator<Problem> {
   if (!mayBeBead && read('match', 'issueType') !== undefined) {
     yield { path: ['match', 'issueType'], message: 'applies to beads only' };
   }
-  if (
-    ['linear', 'beads', BOARD].includes(String(provider)) &&
-    read('match', 'headBranch') !== undefined &&
-    type === 'comment'
-  ) {
+  const source = descriptionOf(provider);
+  if (source && !source.code && read('match', 'headBranch') !== undefined && type === 'comment') {
     yield { path: ['match', 'headBranch'], message: `applies to pull requests only, and ${String(provider)} has none` };
   }
   const states = ['any', 'all', 'none'].flatMap((operator) => read('match', 'reviewState', operator));
@@ -188,12 +199,9 @@ function* writeConflicts(read: Read, type: TriggerType | undefined, at: string[]
       yield { path: [...at, field], message: `has no item to be written to on a ${type} trigger` };
     }
   }
-  const state = read(...at, 'state');
-  const onGithub = read('trigger', 'provider') === 'github' || (type && PULL_REQUESTS.includes(type));
-  if (onGithub && typeof state === 'string' && !['open', 'closed'].includes(normalizeName(state))) {
-    yield { path: [...at, 'state'], message: 'must be open or closed on GitHub' };
-  }
-  if (read('trigger', 'provider') === BOARD) yield* columnProblems(state, at);
+  const isOnPull = type && PULL_REQUESTS.includes(type);
+  const source = descriptionOf(read('trigger', 'provider')) ?? (isOnPull ? ANY_PULL_REQUEST : undefined);
+  if (source) yield* stateProblems(read(...at, 'state'), source, at);
   const listed = (key: string) => namesAt(read, ...at, 'labels', key);
   const added = listed('add');
   for (const key of ['add', 'remove']) {
@@ -204,13 +212,4 @@ function* writeConflicts(read: Read, type: TriggerType | undefined, at: string[]
         yield { path, message: `"${label}" is both added and removed` };
     }
   }
-}
-
-/** Checks the state that an outcome gives a card. */
-export function* columnProblems(state: unknown, at: string[]): Generator<Problem> {
-  if (typeof state !== 'string' || includesName(['todo', 'doing', 'review'], state)) return;
-  yield {
-    path: [...at, 'state'],
-    message: 'must be todo, doing or review on the board. Only a person moves a card to done',
-  };
 }

@@ -1,4 +1,5 @@
 import { projectIdsOf } from '#wording';
+import { targetAccountOf } from '../accounts.js';
 import { withPlainLogins } from '../matching/clause.js';
 import { normalizeName } from '../text.js';
 import type { Route, SetClause, TriggerType } from './route-schema.js';
@@ -45,7 +46,7 @@ function changesThatStart(route: LinkedRoute, written: (change: Change) => strin
     const unwanted = new Set(none.map(normalizeName));
     return none.length && !wanted(rest).length ? written(change).filter((value) => !unwanted.has(value)) : [];
   };
-  const accounts = [target.agentRef.githubLogin ?? [], target.agentRef.linearUserId ?? []].flat();
+  const accounts = [targetAccountOf(target.agentRef)?.id ?? []].flat();
   return [
     ['add', [...wanted(match.labels), ...wanted(match.labelsAdded)]],
     ['remove', [...(match.labels?.none ?? []), ...wanted(match.labelsRemoved)]],

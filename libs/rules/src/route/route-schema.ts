@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { PROVIDERS } from '#descriptions';
+import { targetAccountFields } from '../accounts.js';
 import { termsSchema } from '../lanes/terms.js';
 import { nonBlank } from '../problems.js';
 import { followSchema } from './follow.js';
@@ -92,11 +94,7 @@ const matchSchema = z.strictObject({
 
 const agentRefSchema = z.strictObject({
   profile: nonBlank(100).optional().describe("The agent's name."),
-  githubLogin: nonBlank(100).optional().describe('The agent with this login, which must be a reviewer or an assignee.'),
-  linearUserId: nonBlank(100)
-    .optional()
-    .describe('The agent with this Linear user, which must be assignee or delegate.'),
-  linearWorkspaceId: nonBlank(100).optional().describe("That user's workspace."),
+  ...targetAccountFields,
 });
 
 function withPlainLogins(agentRef: z.output<typeof agentRefSchema>) {
@@ -127,13 +125,11 @@ const writesSchema = z.strictObject({
     .optional()
     .describe('Comment on the item with the summary, or with the error.'),
   labels: z.strictObject({ add: names.optional(), remove: names.optional() }).optional(),
-  state: name
-    .optional()
-    .describe('`open` or `closed` on GitHub; the name of a state on Linear; `todo`, `doing` or `review` on the board.'),
+  state: name.optional().describe("One of the source's states, such as `closed`, or `review` on the board."),
   assignee: name
     .overwrite(plainLogin)
     .nullish()
-    .describe("A GitHub login, a Linear user id or email, or a card's agent, to be the one assignee. Null clears it."),
+    .describe("A login, a user's id or email, or a card's agent, to be the one assignee. Null clears it."),
 });
 
 const outcomeSchema = writesSchema.extend({
@@ -148,7 +144,7 @@ const guardSchema = z.strictObject({
   trust: z
     .enum(['collaborators', 'anyone'])
     .optional()
-    .describe('Whose GitHub actions may fire it. `collaborators` by default.'),
+    .describe('Whose actions may fire it, on a source where strangers can act. `collaborators` by default.'),
 });
 
 export const routeSchema = z.strictObject({
@@ -159,7 +155,7 @@ export const routeSchema = z.strictObject({
   trigger: z.strictObject({
     type: z.enum(TRIGGER_TYPES),
     projectId: projectsSchema,
-    provider: z.enum(['github', 'linear', 'webhook', 'board', 'beads']).optional(),
+    provider: z.enum(PROVIDERS).optional(),
     everyMinutes: z.number().min(0.01).max(527_040).optional().describe('For `schedule`: the time between runs.'),
   }),
   match: matchSchema.default({}),
@@ -183,11 +179,6 @@ export type Writes = NonNullable<Route['outcome']['onFailure']>;
 export type Match = Route['match'];
 export type SetClause = NonNullable<Match['labels']>;
 export type AgentRef = Route['target']['agentRef'];
-
-/** The tracker account by which a target without a profile names its agent: a login, or `workspace/user` on Linear. */
-export function accountOf({ githubLogin, linearWorkspaceId, linearUserId }: AgentRef): string {
-  return githubLogin ?? `${linearWorkspaceId}/${linearUserId}`;
-}
 
 const WORKFLOW_AGENT = 'workflow:';
 

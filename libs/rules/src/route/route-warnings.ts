@@ -1,29 +1,28 @@
 import { projectIdsOf } from '#wording';
+import { accountsOf, fitsTarget, targetAccountOf, type AccountHolder } from '../accounts.js';
 import { BOARD, isCard } from '../board.js';
 import type { Terms } from '../lanes/terms.js';
 import { isMarker } from '../markers.js';
 import { suggest, type Problem } from '../problems.js';
 import { PROMPT_VARIABLES, unknownVariables } from '../prompt.js';
-import { normalizeName } from '../text.js';
-import { columnProblems } from './route-conflicts.js';
 import type { RouteDraft } from './route-schema.js';
+import { sourceProblems } from './source-problems.js';
 
 /** What exists in the organization at the moment of saving. */
 export interface RouteEnvironment {
   projects: { id: string; provider: string }[];
   /** The ids of the enabled workflows. */
   workflows?: string[];
-  agents: { profile: string; executor: string; githubLogin: string | null; linearUserId?: string | null | undefined }[];
+  agents: ({ profile: string; executor: string } & AccountHolder)[];
 }
 
 export function fitsAgentRef(
   agent: RouteEnvironment['agents'][number],
-  { profile, githubLogin, linearUserId }: RouteDraft['target']['agentRef'],
+  agentRef: RouteDraft['target']['agentRef'],
 ): boolean {
-  if (profile) return agent.profile === profile;
-  return githubLogin
-    ? normalizeName(agent.githubLogin ?? '') === normalizeName(githubLogin)
-    : agent.linearUserId === linearUserId;
+  if (agentRef.profile) return agent.profile === agentRef.profile;
+  const wanted = targetAccountOf(agentRef);
+  return !!wanted && accountsOf(agent).some((account) => fitsTarget(account, wanted));
 }
 
 /** Finds probable mistakes that may resolve themselves later. They do not stop the route from being saved. */
@@ -49,35 +48,22 @@ export function* reviewerWarnings({ reviewer }: Terms, profiles: readonly string
   yield { path: ['execution', 'reviewer'], message: message + suggest(reviewer, profiles) };
 }
 
-function* projectWarnings(
-  { trigger, outcome }: RouteDraft,
-  projectId: string,
-  environment: RouteEnvironment,
-): Generator<Problem> {
+function* projectWarnings(route: RouteDraft, projectId: string, environment: RouteEnvironment): Generator<Problem> {
+  const { trigger } = route;
   // A config file does not list the board.
   const projects = [
     ...environment.projects,
     ...(environment.projects.some(isCard) ? [] : [{ id: BOARD, provider: BOARD }]),
   ];
   const project = projects.find(({ id }) => id === projectId);
-  if (project && isCard(project)) {
-    yield* columnProblems(outcome.state, ['outcome']);
-    yield* columnProblems(outcome.onFailure?.state, ['outcome', 'onFailure']);
-  }
+  // A save refuses these, but a route may be older than its project.
+  if (project) yield* sourceProblems(route, project);
   if (!project) {
     // A schedule needs no source, so its project is only a name.
     if (trigger.type === 'schedule') return;
     const ids = projects.map(({ id }) => id);
     const hint = suggest(projectId, ids);
     yield { path: ['trigger', 'projectId'], message: `there is no project "${projectId}" yet.${hint}` };
-  } else if (
-    !['schedule', 'manual', 'message'].includes(trigger.type) &&
-    (trigger.type === 'webhook') !== (project.provider === 'webhook')
-  ) {
-    yield {
-      path: ['trigger', 'type'],
-      message: `project "${project.id}" is a ${project.provider} project, which raises no ${trigger.type} event`,
-    };
   } else if (trigger.provider && trigger.provider !== project.provider) {
     yield {
       path: ['trigger', 'provider'],
@@ -96,7 +82,8 @@ function* agentWarnings(
     if (!workflows.includes(workflowId)) yield { path: ['target', 'workflowId'], message };
     return;
   }
-  const { profile, githubLogin, linearUserId } = target.agentRef;
+  const { profile } = target.agentRef;
+  const account = targetAccountOf(target.agentRef);
   const fitting = agents.filter((agent) => fitsAgentRef(agent, target.agentRef));
   if (profile && !fitting.length) {
     const hint = suggest(
@@ -109,8 +96,8 @@ function* agentWarnings(
     };
   } else if (fitting.length !== 1) {
     yield {
-      path: ['target', 'agentRef', githubLogin ? 'githubLogin' : 'linearUserId'],
-      message: `${fitting.length} agents act as "${githubLogin ?? linearUserId}". Its requests will wait until exactly one does`,
+      path: ['target', 'agentRef', account?.fields.id.name ?? 'profile'],
+      message: `${fitting.length} agents act as "${account?.id ?? profile}". Its requests will wait until exactly one does`,
     };
   } else if (execution.session === 'item' && fitting[0]?.executor === 'command') {
     yield { path: ['execution', 'session'], message: 'a command agent keeps no session, so each run starts afresh' };

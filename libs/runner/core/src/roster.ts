@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { accountsOf } from '#rules';
 import { canTakeOver, createExecutor, type AgentConfig, type Executor } from '#runner/executors';
 import type { AgentOfferDto } from '#sdk';
 import type { RunRecord } from './run-record.js';
@@ -23,9 +24,7 @@ export class Roster {
   get offers(): AgentOfferDto[] {
     return this.agents.map(({ config, executor: { concurrency } }) => {
       const { profile, executor, enabled = true, displayName, role, avatarUrl } = config;
-      const { githubLogin, githubHost, linearUserId, linearWorkspaceId } = config;
-      const accounts = { githubLogin, githubHost, linearUserId, linearWorkspaceId };
-      return { profile, executor, concurrency, enabled, displayName, role, avatarUrl, ...accounts };
+      return { profile, executor, concurrency, enabled, displayName, role, avatarUrl, accounts: accountsOf(config) };
     });
   }
 

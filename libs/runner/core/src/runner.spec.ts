@@ -173,8 +173,14 @@ describe('starting', () => {
     await second.ready;
 
     expect(server.hellos[0].agents).toEqual([
-      { profile: 'product', executor: 'hermes', concurrency: 1, enabled: true, githubLogin: 'bot' },
-      { profile: 'script', executor: 'command', concurrency: 3, enabled: true },
+      {
+        profile: 'product',
+        executor: 'hermes',
+        concurrency: 1,
+        enabled: true,
+        accounts: [{ provider: 'github', host: null, id: 'bot' }],
+      },
+      { profile: 'script', executor: 'command', concurrency: 3, enabled: true, accounts: [] },
     ]);
     expect(server.hellos[1].runnerId).toBe(server.hellos[0].runnerId);
   });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { contractSchema, isWorkflowAgent } from '#rules';
+import { accountFields, contractSchema, isWorkflowAgent } from '#rules';
 
 /** The fields of every agent, whatever its executor. The limits are the server's. */
 export const agentFields = {
@@ -10,14 +10,7 @@ export const agentFields = {
     .max(100)
     .regex(/^\P{Cc}*$/u, 'must not contain control characters')
     .refine((profile) => !isWorkflowAgent(profile), 'must not begin with "workflow:", which names a workflow'),
-  githubLogin: z.string().min(1).max(100).optional(),
-  githubHost: z
-    .string()
-    .max(260)
-    .regex(/^[\w.-]+(:\d+)?$/, 'must be a host, such as github.com')
-    .optional(),
-  linearUserId: z.string().min(1).max(100).optional(),
-  linearWorkspaceId: z.string().min(1).max(100).optional(),
+  ...accountFields,
   role: z.string().max(1000).optional(),
   displayName: z.string().max(200).optional(),
   avatarUrl: z

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { writeFiles } from '../../../../test/support/files.js';
 import { gitIn } from '../../../../test/support/git-repository.js';
 import { commit, failedChecks, reasonOf, until, useWorkshop } from '../../../../test/support/workshop.js';
-import { slugOf } from './git/repository.js';
 import { listLanes } from './upkeep/survey.js';
 
 const open = useWorkshop();
@@ -14,14 +13,6 @@ const failure = (pattern) => ({ status: 'failed', error: expect.stringMatching(p
 const pathsIn = ({ evidence }) => evidence.diff.files.map(({ path }) => path);
 
 describe('choosing the repository', () => {
-  it.each([
-    ['https://token@github.com/acme/shop.git', 'acme/shop'],
-    ['git@github.com:acme/shop.js.git', 'acme/shop.js'],
-    ['ssh://git@ghe.example.com:22/acme/shop/', 'acme/shop'],
-    ['/srv/shop.git', undefined],
-    ['file:///srv/shop.git', undefined],
-  ])('reads %s as %s', (url, slug) => expect(slugOf(url)).toBe(slug));
-
   it.each([
     { order: { repository: 'blog' }, error: /has no repository "blog". It has: shop/ },
     { order: { source: 'acme/blog' }, error: /has no repository acme\/blog. It has: shop/ },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CODE_PROVIDERS, type CodeProvider } from '#descriptions';
 import { laneNameSchema } from '#rules';
 import { envSchema, type AgentConfig } from '#runner/executors';
 import { isolationSchema } from '#runner/processes';
@@ -20,16 +21,24 @@ const gitName = z
   .max(200)
   .regex(/^(?![-/.])(?!.*(\.\.|\/[/.]|@\{|\.lock$|[/.]$))[^\s~^:?*[\\]+$/, 'must be a name that git accepts');
 
+const statedName = z
+  .string()
+  .regex(/^[\w.-]+(\/[\w.-]+)+$/, 'must be owner/repo')
+  .optional()
+  .describe("Its `owner/repo` on this provider. By default, what the remote's URL says.");
+
+/** A repository's name can be stated under the name of any provider that hosts code. */
+const statedNames = Object.fromEntries(CODE_PROVIDERS.map((provider) => [provider, statedName])) as Record<
+  CodeProvider,
+  typeof statedName
+>;
+
 const repositorySchema = z.strictObject({
   name: laneNameSchema.describe('What agents, routes and cards call it.'),
   path: text.describe('A clone on this machine. It may begin with `~`, or be relative to this file.'),
   remote: gitName.optional().describe('`origin` by default, if there is one.'),
   base: gitName.optional().describe("The branch that lanes start from. The remote's default branch by default."),
-  github: z
-    .string()
-    .regex(/^[\w.-]+\/[\w.-]+$/, 'must be owner/repo')
-    .optional()
-    .describe("Its `owner/repo`. By default, what the remote's URL says."),
+  ...statedNames,
   setup: command.optional().describe('Runs in a lane before its agent, and in the clean checkout before the gates.'),
   copy: z
     .array(text.max(1000).regex(/^[^\n\0]*$/, 'must be one line'))
@@ -62,6 +71,8 @@ export const repositoriesSchema = z.array(repositorySchema).superRefine((reposit
   names.forEach((name, index) => {
     if (names.indexOf(name) < index)
       context.addIssue({ code: 'custom', path: [index, 'name'], message: 'is the name of an earlier repository' });
+    const [first, second] = CODE_PROVIDERS.filter((provider) => repositories[index]![provider]);
+    if (second) context.addIssue({ code: 'custom', path: [index, second], message: `cannot be given beside ${first}` });
   });
 });
 

@@ -408,6 +408,21 @@ export type RestDto = {
     cause: string;
 };
 
+export type AccountDto = {
+    /**
+     * The source that it is on.
+     */
+    provider: string;
+    /**
+     * Its server or workspace, if that is stated.
+     */
+    host?: string | null;
+    /**
+     * Its login, or its id where the source has no logins.
+     */
+    id: string;
+};
+
 export type AgentDto = {
     /**
      * Its id.
@@ -466,17 +481,9 @@ export type AgentDto = {
      */
     role: string | null;
     /**
-     * The GitHub account that it acts as.
+     * The accounts that it acts as.
      */
-    githubLogin: string | null;
-    /**
-     * The Linear user that it acts as.
-     */
-    linearUserId: string | null;
-    /**
-     * That user's workspace.
-     */
-    linearWorkspaceId: string | null;
+    accounts: Array<AccountDto>;
     /**
      * Its picture.
      */
@@ -513,6 +520,22 @@ export type AgentDto = {
      * When a runner last described it.
      */
     syncedAt: string;
+    /**
+     * The GitHub login that it acts as.
+     */
+    githubLogin: string | null;
+    /**
+     * That account's GitHub host.
+     */
+    githubHost: string | null;
+    /**
+     * The Linear user that it acts as.
+     */
+    linearUserId: string | null;
+    /**
+     * That account's Linear workspace.
+     */
+    linearWorkspaceId: string | null;
 };
 
 export type AgentListDto = {
@@ -806,6 +829,13 @@ export type IntegrationListDto = {
     integrations: Array<IntegrationDto>;
 };
 
+export type LabelListDto = {
+    /**
+     * Their names, in order.
+     */
+    labels: Array<string>;
+};
+
 export type TokenSaveDto = {
     /**
      * This project's own token, instead of the organization's.
@@ -816,7 +846,7 @@ export type TokenSaveDto = {
      */
     token: string;
     /**
-     * The tracker's API, such as `https://HOST/api/v3`. Left out, the stored address stays.
+     * The tracker's API, such as `https://HOST/api/v3`. Left out, the stored address stays. A self-hosted source needs one.
      */
     apiUrl?: string;
 };
@@ -827,11 +857,11 @@ export type TokenSavedDto = {
      */
     ok: boolean;
     /**
-     * Whose token it is. Null for a GitHub App's.
+     * Whose token it is. Null for an App's.
      */
     accountLogin: string | null;
     /**
-     * Empty when the tracker does not say, as for Linear and fine-grained tokens.
+     * Empty when the tracker does not say, as for a fine-grained token.
      */
     scopes: Array<string>;
 };
@@ -852,13 +882,6 @@ export type RepositoryListDto = {
      * By name.
      */
     repositories: Array<RepositoryDto>;
-};
-
-export type LabelListDto = {
-    /**
-     * Their names, in order.
-     */
-    labels: Array<string>;
 };
 
 export type RenameDto = {
@@ -923,6 +946,14 @@ export type ProjectDto = {
      * What is watched.
      */
     filters: ProjectFilters;
+    /**
+     * The same in a few words, such as `acme/shop`.
+     */
+    watches: string;
+    /**
+     * False for a source that has no tracker to ask.
+     */
+    isPolled: boolean;
     /**
      * Set when its repository or team has been renamed or transferred.
      */
@@ -1005,7 +1036,7 @@ export type ItemSummaryDto = {
      */
     ref: string;
     /**
-     * A Linear ticket is an `issue`.
+     * A ticket of any tracker is an `issue`.
      */
     kind: 'issue' | 'pull_request';
     /**
@@ -1758,11 +1789,19 @@ export type AgentOfferDto = {
      */
     role?: string;
     /**
-     * The GitHub account that it acts as.
+     * The accounts that it acts as.
+     */
+    accounts?: Array<AccountDto>;
+    /**
+     * Its picture.
+     */
+    avatarUrl?: string;
+    /**
+     * The GitHub login that it acts as.
      */
     githubLogin?: string;
     /**
-     * That account's host. Needed only where the organization watches several.
+     * That account's GitHub host.
      */
     githubHost?: string;
     /**
@@ -1770,13 +1809,9 @@ export type AgentOfferDto = {
      */
     linearUserId?: string;
     /**
-     * That user's workspace.
+     * That account's Linear workspace.
      */
     linearWorkspaceId?: string;
-    /**
-     * Its picture.
-     */
-    avatarUrl?: string;
 };
 
 export type HelloDto = {
@@ -2521,13 +2556,9 @@ export type PostedEventDto = {
      */
     author?: string;
     /**
-     * `owner/repo`. Taken from a GitHub ref by default.
+     * `owner/repo`. Taken from a ref such as `acme/shop#12` by default.
      */
     repository?: string;
-    /**
-     * Linear's workspace.
-     */
-    linearWorkspaceId?: string;
     /**
      * When the item was made. Without `changes`, one newer than the watch counts all it carries as added.
      */
@@ -2536,6 +2567,10 @@ export type PostedEventDto = {
      * Without them, transition clauses do not match.
      */
     changes?: ChangesDto;
+    /**
+     * Its Linear workspace.
+     */
+    linearWorkspaceId?: string;
 };
 
 export type RunCreateDto = {
@@ -3201,6 +3236,177 @@ export type ReservedLabelsDto = {
      * The guard of a route that gives none.
      */
     defaultGuard: DefaultGuardDto;
+};
+
+export type FormChoiceDto = {
+    /**
+     * What is stored.
+     */
+    value: string;
+    /**
+     * What is shown.
+     */
+    label: string;
+};
+
+export type FormFieldDto = {
+    /**
+     * Where its value goes in the project. A `repository` fills `owner` and `repo` under it.
+     */
+    path: string;
+    /**
+     * The kind of input.
+     */
+    kind: 'text' | 'multiline' | 'number' | 'tags' | 'choice' | 'repository';
+    /**
+     * Its name.
+     */
+    label: string;
+    /**
+     * What to fill in.
+     */
+    hint?: string;
+    /**
+     * What an empty field means, or an example.
+     */
+    placeholder?: string;
+    /**
+     * For a `choice`.
+     */
+    choices?: Array<FormChoiceDto>;
+};
+
+export type FormRowDto = {
+    /**
+     * Side by side.
+     */
+    fields: Array<FormFieldDto>;
+};
+
+export type SourceAppDto = {
+    /**
+     * What the source calls it.
+     */
+    name: string;
+    /**
+     * The inputs for a project's `app`.
+     */
+    form: Array<FormRowDto>;
+};
+
+export type SourceApiDto = {
+    /**
+     * Null for a self-hosted source, whose projects and tokens must give `apiUrl`.
+     */
+    defaultUrl: string | null;
+    /**
+     * What to give as `apiUrl`.
+     */
+    urlHint: string;
+    /**
+     * What kind of token it needs.
+     */
+    tokenAdvice: string;
+    /**
+     * Set when a project may sign in as an App.
+     */
+    app: SourceAppDto | null;
+};
+
+export type AccountFieldDto = {
+    /**
+     * Its name on an agent, and in a route's `target.agentRef`.
+     */
+    name: string;
+    /**
+     * A name for people.
+     */
+    label: string;
+    /**
+     * The token that stands for it in a template.
+     */
+    placeholder?: string;
+};
+
+export type SourceAccountDto = {
+    /**
+     * A `login` is a name on one server. A `member` is a workspace's user, by id.
+     */
+    kind: 'login' | 'member';
+    /**
+     * The field for an account's id.
+     */
+    id: AccountFieldDto;
+    /**
+     * The field for its server or workspace.
+     */
+    host: AccountFieldDto;
+};
+
+export type SourceDto = {
+    /**
+     * Its projects' `provider`.
+     */
+    provider: 'github' | 'linear' | 'beads' | 'webhook' | 'board';
+    /**
+     * A name for people.
+     */
+    name: string;
+    /**
+     * SVG paths, drawn as lines on a square of 24.
+     */
+    icon: Array<string>;
+    /**
+     * Whose actions may start an agent.
+     */
+    trusts: string;
+    /**
+     * The triggers that it raises.
+     */
+    triggers: Array<string>;
+    /**
+     * What an outcome can write to its items.
+     */
+    writes: Array<string>;
+    /**
+     * Null when each project has states of its own.
+     */
+    states: Array<string> | null;
+    /**
+     * Whether it is asked for changes.
+     */
+    isPolled: boolean;
+    /**
+     * Whether its projects have a webhook URL.
+     */
+    takesWebhooks: boolean;
+    /**
+     * Whether it has repositories and pull requests.
+     */
+    hostsCode: boolean;
+    /**
+     * The inputs for a project's filters. Null when its one project is built in.
+     */
+    form: Array<FormRowDto> | null;
+    /**
+     * The filters that a project's `watches` shows.
+     */
+    summarisedFilters: Array<string>;
+    /**
+     * Null when it takes no token.
+     */
+    api: SourceApiDto | null;
+    /**
+     * Null when it has no accounts.
+     */
+    account: SourceAccountDto | null;
+};
+
+export type SourceListDto = {
+    /**
+     * In the order that people are offered them.
+     */
+    sources: Array<SourceDto>;
 };
 
 export type ApplyDto = {
@@ -5782,7 +5988,7 @@ export type RouteInput = {
          * The project that it watches, or a list of several.
          */
         projectId: string | Array<string>;
-        provider?: 'github' | 'linear' | 'webhook' | 'board' | 'beads';
+        provider?: 'github' | 'linear' | 'beads' | 'webhook' | 'board';
         /**
          * For `schedule`: the time between runs.
          */
@@ -6108,7 +6314,7 @@ export type RouteInput = {
              */
             profile?: string;
             /**
-             * The agent with this login, which must be a reviewer or an assignee.
+             * The agent with this GitHub login, which must be a reviewer or an assignee.
              */
             githubLogin?: string;
             /**
@@ -6271,11 +6477,11 @@ export type RouteInput = {
             remove?: Array<string>;
         };
         /**
-         * `open` or `closed` on GitHub; the name of a state on Linear; `todo`, `doing` or `review` on the board.
+         * One of the source's states, such as `closed`, or `review` on the board.
          */
         state?: string;
         /**
-         * A GitHub login, a Linear user id or email, or a card's agent, to be the one assignee. Null clears it.
+         * A login, a user's id or email, or a card's agent, to be the one assignee. Null clears it.
          */
         assignee?: string | null;
         /**
@@ -6297,11 +6503,11 @@ export type RouteInput = {
                 remove?: Array<string>;
             };
             /**
-             * `open` or `closed` on GitHub; the name of a state on Linear; `todo`, `doing` or `review` on the board.
+             * One of the source's states, such as `closed`, or `review` on the board.
              */
             state?: string;
             /**
-             * A GitHub login, a Linear user id or email, or a card's agent, to be the one assignee. Null clears it.
+             * A login, a user's id or email, or a card's agent, to be the one assignee. Null clears it.
              */
             assignee?: string | null;
         };
@@ -6319,7 +6525,7 @@ export type RouteInput = {
          */
         markers?: boolean;
         /**
-         * Whose GitHub actions may fire it. `collaborators` by default.
+         * Whose actions may fire it, on a source where strangers can act. `collaborators` by default.
          */
         trust?: 'collaborators' | 'anyone';
     };
@@ -6348,7 +6554,7 @@ export type Route = {
          * The project that it watches, or a list of several.
          */
         projectId: string | Array<string>;
-        provider?: 'github' | 'linear' | 'webhook' | 'board' | 'beads';
+        provider?: 'github' | 'linear' | 'beads' | 'webhook' | 'board';
         /**
          * For `schedule`: the time between runs.
          */
@@ -6674,7 +6880,7 @@ export type Route = {
              */
             profile?: string;
             /**
-             * The agent with this login, which must be a reviewer or an assignee.
+             * The agent with this GitHub login, which must be a reviewer or an assignee.
              */
             githubLogin?: string;
             /**
@@ -6837,11 +7043,11 @@ export type Route = {
             remove?: Array<string>;
         };
         /**
-         * `open` or `closed` on GitHub; the name of a state on Linear; `todo`, `doing` or `review` on the board.
+         * One of the source's states, such as `closed`, or `review` on the board.
          */
         state?: string;
         /**
-         * A GitHub login, a Linear user id or email, or a card's agent, to be the one assignee. Null clears it.
+         * A login, a user's id or email, or a card's agent, to be the one assignee. Null clears it.
          */
         assignee?: string | null;
         /**
@@ -6863,11 +7069,11 @@ export type Route = {
                 remove?: Array<string>;
             };
             /**
-             * `open` or `closed` on GitHub; the name of a state on Linear; `todo`, `doing` or `review` on the board.
+             * One of the source's states, such as `closed`, or `review` on the board.
              */
             state?: string;
             /**
-             * A GitHub login, a Linear user id or email, or a card's agent, to be the one assignee. Null clears it.
+             * A login, a user's id or email, or a card's agent, to be the one assignee. Null clears it.
              */
             assignee?: string | null;
         };
@@ -6885,7 +7091,7 @@ export type Route = {
          */
         markers: boolean;
         /**
-         * Whose GitHub actions may fire it. `collaborators` by default.
+         * Whose actions may fire it, on a source where strangers can act. `collaborators` by default.
          */
         trust?: 'collaborators' | 'anyone';
     };
@@ -7690,6 +7896,26 @@ export type LaneOrder = {
      */
     formerSources?: Array<string>;
     /**
+     * The server that it is on.
+     */
+    site?: {
+        provider?: string;
+        /**
+         * What precedes `owner/repo` in its URLs, such as `ssh://git.example.com:2222`.
+         */
+        bases: Array<string>;
+    };
+    /**
+     * Other servers on which a repository of that name is watched.
+     */
+    otherSites?: Array<{
+        provider?: string;
+        /**
+         * What precedes `owner/repo` in its URLs, such as `ssh://git.example.com:2222`.
+         */
+        bases: Array<string>;
+    }>;
+    /**
      * The item is this pull request. The run works on its head.
      */
     pull?: number;
@@ -7740,7 +7966,7 @@ export type LaneOrder = {
     isOptional?: boolean;
     push?: boolean;
     /**
-     * The server needs to know the GitHub repository of the lane.
+     * The server needs to know which repository the lane is of.
      */
     opensPullRequest?: boolean;
     verify?: Array<string>;
@@ -7798,9 +8024,17 @@ export type Evidence = {
          */
         repository: string;
         /**
-         * Its `owner/repo` on GitHub.
+         * Its `owner/repo`.
          */
         source: string | null;
+        /**
+         * Its remote's URL, without a user name or password.
+         */
+        remote?: string;
+        /**
+         * Set when the runner's config states `source` for this provider.
+         */
+        provider?: string;
         /**
          * Null for a read-only run.
          */
@@ -7958,9 +8192,17 @@ export type Receipt = {
          */
         repository: string;
         /**
-         * Its `owner/repo` on GitHub.
+         * Its `owner/repo`.
          */
         source: string | null;
+        /**
+         * Its remote's URL, without a user name or password.
+         */
+        remote?: string;
+        /**
+         * Set when the runner's config states `source` for this provider.
+         */
+        provider?: string;
         /**
          * Null for a read-only run.
          */
@@ -9186,6 +9428,33 @@ export type ListIntegrationsResponses = {
 
 export type ListIntegrationsResponse = ListIntegrationsResponses[keyof ListIntegrationsResponses];
 
+export type ListProjectLabelsData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/projects/{id}/labels';
+};
+
+export type ListProjectLabelsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListProjectLabelsError = ListProjectLabelsErrors[keyof ListProjectLabelsErrors];
+
+export type ListProjectLabelsResponses = {
+    /**
+     * Success.
+     */
+    200: LabelListDto;
+};
+
+export type ListProjectLabelsResponse = ListProjectLabelsResponses[keyof ListProjectLabelsResponses];
+
 export type DeleteGithubTokenData = {
     body?: never;
     path?: never;
@@ -9365,33 +9634,6 @@ export type ListGithubLabelsResponses = {
 };
 
 export type ListGithubLabelsResponse = ListGithubLabelsResponses[keyof ListGithubLabelsResponses];
-
-export type ListProjectLabelsData = {
-    body?: never;
-    path: {
-        id: string;
-    };
-    query?: never;
-    url: '/v1/projects/{id}/labels';
-};
-
-export type ListProjectLabelsErrors = {
-    /**
-     * Refused. Nothing was changed.
-     */
-    '4XX': ErrorDto;
-};
-
-export type ListProjectLabelsError = ListProjectLabelsErrors[keyof ListProjectLabelsErrors];
-
-export type ListProjectLabelsResponses = {
-    /**
-     * Success.
-     */
-    200: LabelListDto;
-};
-
-export type ListProjectLabelsResponse = ListProjectLabelsResponses[keyof ListProjectLabelsResponses];
 
 export type ListProjectsData = {
     body?: never;
@@ -10773,6 +11015,31 @@ export type ListReservedLabelsResponses = {
 };
 
 export type ListReservedLabelsResponse = ListReservedLabelsResponses[keyof ListReservedLabelsResponses];
+
+export type ListSourcesData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/sources';
+};
+
+export type ListSourcesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListSourcesError = ListSourcesErrors[keyof ListSourcesErrors];
+
+export type ListSourcesResponses = {
+    /**
+     * Success.
+     */
+    200: SourceListDto;
+};
+
+export type ListSourcesResponse = ListSourcesResponses[keyof ListSourcesResponses];
 
 export type ApplyConfigData = {
     body: ApplyDto;

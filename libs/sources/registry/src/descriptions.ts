@@ -19,6 +19,7 @@ export type TokenProvider = Having<'api'>['provider'];
 export type CodeProvider = Having<'code'>['provider'];
 export type AccountIdField = Having<'account'>['account']['id']['name'];
 export type AccountHostField = Having<'account'>['account']['host']['name'];
+export type WorkspaceField = Extract<Having<'account'>['account'], { kind: 'member' }>['host']['name'];
 
 export type Described = SourceDescription & { provider: Provider };
 export type SourceWith<Part extends keyof SourceDescription> = Described & Required<Pick<SourceDescription, Part>>;

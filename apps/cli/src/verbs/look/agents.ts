@@ -1,5 +1,6 @@
+import { descriptionOf } from '#descriptions';
 import type { AgentDto } from '#sdk';
-import { agentStatusOf } from '#wording';
+import { accountName, agentStatusOf } from '#wording';
 import { dayAndTime } from '../../words.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
@@ -59,7 +60,7 @@ async function show(session: Session, profile: string): Promise<void> {
       Provider: agent.provider,
       Toolsets: agent.toolsets.join(', '),
       Skills: agent.skills.join(', '),
-      GitHub: agent.githubLogin,
+      Accounts: agent.accounts.map((account) => accountName(account, descriptionOf(account.provider)?.name)).join(', '),
       Avatar: agent.avatarUrl,
     }),
   );

@@ -1,6 +1,8 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { serverOf } from '#descriptions';
 import type { InitOptions } from '../../init/setup.js';
 import type { PreflightOptions } from '../../preflight/preflight.js';
+import { INIT_SOURCES, LOGIN_SOURCES, loginFlagOf, optionKeyOf, projectFlagsOf } from '../../source-flags.js';
 import { addressProblem, withoutEndSlash } from '../../words.js';
 import { configOption, hermesHomeOption, modeOption, repeated, templateValues, type Verb } from '../helpers/verb.js';
 
@@ -22,8 +24,25 @@ function gate(typed: string, earlier: Record<string, string> = {}): Record<strin
   return { ...earlier, [name.trim()]: command.trim() };
 }
 
+function addProjectFlags(init: Command): void {
+  for (const source of INIT_SOURCES) {
+    const {
+      watching: { flag },
+      api,
+      tool,
+    } = source;
+    const flags = projectFlagsOf(source);
+    const variables = api.tokenVariables(serverOf(source) ?? '').join(', ');
+    init
+      .option(`--${flags.sources} <${flag.value}>`, `watch ${flag.help}; repeatable`, repeated)
+      .option(`--${flags.token} <token>`, `default: ${variables}${tool?.login ? `, or what ${tool.program} has` : ''}`)
+      .option(`--${flags.apiUrl} <url>`, api.urlHint, address);
+  }
+}
+
 export function setupVerbs(program: Verb): void {
-  program
+  const loginFlags = LOGIN_SOURCES.map(loginFlagOf);
+  const init = program
     .command('init')
     .description('find the agents on this machine, and write or add to the config')
     .option('-y, --yes', 'ask nothing, as when there is no terminal')
@@ -37,10 +56,17 @@ export function setupVerbs(program: Verb): void {
     .optionsGroup('Agents:')
     .addOption(hermesHomeOption())
     .option('--hermes-url <url>', "the gateway, if it is not where Hermes' files say", address)
-    .option('--profile <name>', 'take only this profile; repeatable (default: all that work)', repeated)
-    .option('--github-login <profile=login>', 'the account that a profile acts as; repeatable', loginOfProfile)
+    .option('--profile <name>', 'take only this profile; repeatable (default: all that work)', repeated);
+  for (const flag of loginFlags)
+    init.option(`--${flag} <profile=login>`, 'the account that a profile acts as; repeatable', loginOfProfile);
+  init
     .addOption(
-      new Option('--no-hermes', 'leave Hermes alone').conflicts(['hermesHome', 'hermesUrl', 'profile', 'githubLogin']),
+      new Option('--no-hermes', 'leave Hermes alone').conflicts([
+        'hermesHome',
+        'hermesUrl',
+        'profile',
+        ...loginFlags.map(optionKeyOf),
+      ]),
     )
     .option(
       '--cli <name>',
@@ -52,13 +78,9 @@ export function setupVerbs(program: Verb): void {
     .option('--codex-network', "let Codex's commands use the network")
     .option('--checkout <folder>', 'a git repository for the coding agents to work on, in lanes')
     .option('--gate <name=command>', 'a check that their work there must pass; repeatable', gate)
-    .optionsGroup('Projects:')
-    .option('--repo <owner/repo>', 'watch a GitHub repository; repeatable', repeated)
-    .option('--github-token <token>', 'default: GITHUB_TOKEN, GH_TOKEN, or what gh has')
-    .option('--github-api-url <url>', 'for GitHub Enterprise: https://HOST/api/v3', address)
-    .option('--linear-team <key>', 'watch a Linear team; repeatable', repeated)
-    .option('--linear-token <token>', 'default: LINEAR_API_KEY')
-    .option('--linear-api-url <url>', "in place of Linear's own", address)
+    .optionsGroup('Projects:');
+  addProjectFlags(init);
+  init
     .optionsGroup('A route:')
     .option('--template <id>', 'add a route from this template')
     .option('--set <name=value>', 'fill one of its placeholders; repeatable', templateValues)

@@ -1,8 +1,8 @@
-import { Argument } from 'commander';
+import { Argument, Option } from 'commander';
+import { CODE_PROVIDERS, DEFAULT_SOURCE, TOKEN_PROVIDERS } from '#descriptions';
 import { secretIn, type Session, type Verb } from '../helpers/verb.js';
 
-const NAMES = { github: 'Github', linear: 'Linear' } as const;
-type Provider = keyof typeof NAMES;
+const SET_EXAMPLE = `integrations set ${DEFAULT_SOURCE.provider} --token-env ${DEFAULT_SOURCE.api.savedAs}`;
 
 const ownerOf = (projectId: string | undefined) => (projectId ? `project ${projectId}` : 'the organization');
 
@@ -20,30 +20,35 @@ async function list({ api, out, commandLine }: Session): Promise<void> {
         ['used by', (token) => token.usedBy.join(', '), 'clip'],
       ],
       (token) => token.lastError,
-    ) || `No tokens yet. Save one: ${commandLine('integrations set github --token-env GITHUB_TOKEN')}`,
+    ) || `No tokens yet. Save one: ${commandLine(SET_EXAMPLE)}`,
   ]);
 }
 
-async function set({ api, out }: Session, provider: Provider, options: Record<string, string | undefined>) {
+async function set(session: Session, provider: string, options: Record<string, string | undefined>) {
+  const { out } = session;
   const { project: projectId, apiUrl, tokenEnv } = options;
   const token = secretIn(tokenEnv, '--token-env') ?? '';
-  const saved = await api[`save${NAMES[provider]}Token`]({ body: { token, projectId, apiUrl } });
+  const saved = await session.tokenOf(provider).save({ body: { token, projectId, apiUrl } });
   const scopes = saved.scopes.length ? ` (${saved.scopes.join(', ')})` : '';
   out.result(saved, () => `Saved the token of ${saved.accountLogin ?? 'an App'}${scopes} for ${ownerOf(projectId)}.`);
 }
 
-async function remove({ api, out }: Session, provider: Provider, { project: projectId }: { project?: string }) {
+async function remove(session: Session, provider: string, { project: projectId }: { project?: string }) {
+  const { api, out } = session;
   // The API answers ok when there is none, and a typo must not leave a token in use.
   const { integrations } = await api.listIntegrations();
   const found = integrations.find((token) => token.provider === provider && token.projectId === (projectId ?? null));
   if (!found) throw new Error(`There is no ${provider} token for ${ownerOf(projectId)}.`);
-  const answer = await api[`delete${NAMES[provider]}Token`]({ query: { projectId } });
+  const answer = await session.tokenOf(provider).remove(projectId);
   out.result(answer, () => `Removed the ${provider} token of ${ownerOf(projectId)}.`);
   if (!projectId && found.usedBy.length) out.note(`These projects now have no token: ${found.usedBy.join(', ')}`);
 }
 
-async function repositories({ api, out }: Session, { project: projectId }: { project?: string }): Promise<void> {
-  const page = await api.listGithubRepositories({ query: { projectId } });
+async function repositories(session: Session, options: { project?: string; tracker: string }): Promise<void> {
+  const { api, out } = session;
+  const { project: id, tracker } = options;
+  const own = id ? (await api.getProject({ path: { id } })).project.provider : undefined;
+  const page = await session.repositoriesOn(CODE_PROVIDERS.find((provider) => provider === own) ?? tracker).list(id);
   out.result(page, () => [
     out.table(page.repositories, [
       ['repository', (repository) => repository.slug],
@@ -52,16 +57,21 @@ async function repositories({ api, out }: Session, { project: projectId }: { pro
   ]);
 }
 
-async function labels({ api, out }: Session, name: string): Promise<void> {
+async function labels(session: Session, name: string, { tracker }: { tracker: string }): Promise<void> {
+  const { api, out } = session;
   const page = await (name.includes('/')
-    ? api.listGithubLabels({ query: { repo: name } })
+    ? session.repositoriesOn(tracker).labels(name)
     : api.listProjectLabels({ path: { id: name } }));
   out.result(page, () => page.labels.join('\n') || 'It has no labels.');
 }
 
 export function integrationsVerbs(program: Verb): void {
   const group = program.group('integrations', "list, save and remove the trackers' tokens");
-  const tracker = () => new Argument('<tracker>').choices(Object.keys(NAMES));
+  const tracker = () => new Argument('<tracker>').choices(TOKEN_PROVIDERS);
+  const host = () =>
+    new Option('--tracker <name>', 'the host of the repositories')
+      .choices(CODE_PROVIDERS)
+      .default(DEFAULT_SOURCE.provider);
   const project = ['--project <id>', "this project's own token, instead of the organization's"] as const;
   group.apiVerb('list', 'list the tokens, without their values (the default)', list, true);
   group
@@ -69,11 +79,14 @@ export function integrationsVerbs(program: Verb): void {
     .addArgument(tracker())
     .requiredOption('--token-env <name>', 'the environment variable that holds it')
     .option(...project)
-    .option('--api-url <url>', 'https://HOST/api/v3, for GitHub Enterprise');
+    .option('--api-url <url>', 'its API, when it is self-hosted');
   group
     .apiVerb('remove', 'remove a token', remove)
     .addArgument(tracker())
     .option(...project);
-  group.apiVerb('repositories', 'list the repositories that the GitHub token can see', repositories).option(...project);
-  group.apiVerb('labels <project>', 'list the labels of a project, or of an OWNER/REPO', labels);
+  group
+    .apiVerb('repositories', 'list the repositories that a token can see', repositories)
+    .option(...project)
+    .addOption(host());
+  group.apiVerb('labels <project>', 'list the labels of a project, or of an OWNER/REPO', labels).addOption(host());
 }

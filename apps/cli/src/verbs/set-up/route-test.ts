@@ -39,7 +39,7 @@ function itemFor({ trigger }: RouteInput, options: TestOptions): TestItemDto {
   return {
     kind: trigger.type.startsWith('pr_') ? 'pull_request' : 'issue',
     projectId: options.project ?? projectIdsOf({ trigger })[0],
-    provider: trigger.provider ?? 'github',
+    provider: trigger.provider,
     ref,
     title,
     body,

@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { sourcesWith, type AccountIdField } from '#descriptions';
 import type { OneRouteDto, Route, RouteInput } from '#sdk';
 import { projectsInBrief } from '#wording';
 import { waitForRequest } from '../helpers/request-wait.js';
@@ -6,6 +7,8 @@ import { templateValues, type Session, type Verb } from '../helpers/verb.js';
 import { noteHeld, noteParked } from '../look/queue.js';
 import { routeTestVerb } from './route-test.js';
 import { routeFromTemplate } from './templates.js';
+
+const ACCOUNT_FIELDS = sourcesWith('account').map(({ account }) => account.id.name as AccountIdField);
 
 function warn({ out }: Session, { route, warnings }: OneRouteDto): void {
   for (const { path, message } of warnings) out.note(`Warning: route ${route.id}: ${path}: ${message}`);
@@ -26,7 +29,7 @@ async function list({ api, out, commandLine }: Session): Promise<void> {
         ({ target: { agentRef, workflowId } }) =>
           workflowId
             ? `workflow:${workflowId}`
-            : (agentRef.profile ?? `@${agentRef.githubLogin ?? agentRef.linearUserId}`),
+            : (agentRef.profile ?? `@${ACCOUNT_FIELDS.map((field) => agentRef[field]).find(Boolean)}`),
       ],
       ['priority', (route) => route.priority],
       ['state', (route) => (route.enabled ? 'on' : 'off')],

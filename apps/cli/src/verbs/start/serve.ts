@@ -12,7 +12,7 @@ export function serveVerbs(program: Verb): void {
     .command('up')
     .description('run a server and a runner in one process')
     .addOption(configOption())
-    .addOption(new Option('--demo', 'use a simulated GitHub and Hermes, and keep nothing').conflicts('config'))
+    .addOption(new Option('--demo', 'use a simulated tracker and Hermes, and keep nothing').conflicts('config'))
     .action(async (options: ServeOptions) =>
       options.demo ? (await import('../../serve/demo.js')).demo() : (await import('../../serve/up.js')).up(options),
     );

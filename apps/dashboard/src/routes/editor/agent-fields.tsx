@@ -1,9 +1,11 @@
-import { usePromptAgents, useWorkflows } from '../../api/lists.js';
+import type { SourceAccountDto } from '#sdk';
+import { useProjects, usePromptAgents, useWorkflows } from '../../api/lists.js';
+import { useSources } from '../../api/sources.js';
 import { FieldRow, PickField } from '../../forms/fields.js';
 import { GroupMessages, useForm } from '../../forms/form.js';
-import { textAt } from '../../forms/paths.js';
+import { textAt, textsAt } from '../../forms/paths.js';
 import { PULL_REQUEST_TRIGGERS } from '../route-model.js';
-import { useAgentLogins, useTriggerType } from './suggestions.js';
+import { accountPartsOf, useTriggerType } from './suggestions.js';
 
 const AGENT = 'target.agentRef';
 const WORKFLOW = 'target.workflowId';
@@ -26,20 +28,53 @@ function WorkflowField() {
   );
 }
 
-export function AgentFields() {
+/** The fields that name the agent by its account on one source. They show when the trigger allows them, or they are filled. */
+function AccountFields({ provider, account: { kind, id, host } }: { provider: string; account: SourceAccountDto }) {
   const { draft, set } = useForm();
   const type = useTriggerType();
   const agents = usePromptAgents();
-  const logins = useAgentLogins();
-  const provider = textAt(draft, 'trigger.provider');
-  const has = (field: string) => !!textAt(draft, `${AGENT}.${field}`);
-  const byLogin =
-    has('githubLogin') ||
-    PULL_REQUEST_TRIGGERS.includes(type) ||
-    (provider === 'github' && ['ticket', 'comment'].includes(type));
-  const byLinearUser = has('linearUserId') || (provider === 'linear' && type === 'ticket');
+  const project = useProjects().data?.find((one) => textsAt(draft, 'trigger.projectId').includes(one.id));
+  const stated = textAt(draft, 'trigger.provider');
+  const [idPath, hostPath] = [`${AGENT}.${id.name}`, `${AGENT}.${host.name}`];
+  const [hasId, hasHost] = [!!textAt(draft, idPath), !!textAt(draft, hostPath)];
+  const names = accountPartsOf(agents, provider, 'id');
+  if (kind === 'login') {
+    const isAllowed = PULL_REQUEST_TRIGGERS.includes(type)
+      ? (stated || project?.provider || provider) === provider
+      : stated === provider && ['ticket', 'comment'].includes(type);
+    const hint = type === 'comment' ? 'The comment must mention it.' : 'It must be an assignee or a reviewer.';
+    return (
+      (hasId || isAllowed) && (
+        <PickField clearable path={idPath} label={id.label} placeholder="Optional" names={names} hint={hint} />
+      )
+    );
+  }
   const workspaceOf = (user: string | undefined) =>
-    agents.find(({ linearUserId }) => linearUserId === user)?.linearWorkspaceId ?? undefined;
+    agents.flatMap(({ accounts }) => accounts).find((one) => one.provider === provider && one.id === user)?.host ??
+    undefined;
+  return (
+    <>
+      {(hasId || (stated === provider && type === 'ticket')) && (
+        <PickField
+          clearable
+          path={idPath}
+          label={`Or its ${id.label}`}
+          hint="It must be the assignee or the delegate."
+          names={names}
+          onPick={(user) => set(hostPath, workspaceOf(user))}
+        />
+      )}
+      {(hasId || hasHost) && (
+        <PickField clearable path={hostPath} label={host.label} names={accountPartsOf(agents, provider, 'host')} />
+      )}
+    </>
+  );
+}
+
+export function AgentFields() {
+  const { set } = useForm();
+  const agents = usePromptAgents();
+  const sources = useSources();
   return (
     <>
       <FieldRow>
@@ -51,33 +86,8 @@ export function AgentFields() {
           names={agents.map(({ profile }) => profile)}
           onPick={(profile) => profile && set(WORKFLOW, undefined)}
         />
-        {byLogin && (
-          <PickField
-            clearable
-            path={`${AGENT}.githubLogin`}
-            label="GitHub login"
-            placeholder="Optional"
-            names={logins}
-            hint={type === 'comment' ? 'The comment must mention it.' : 'It must be an assignee or a reviewer.'}
-          />
-        )}
-        {byLinearUser && (
-          <PickField
-            clearable
-            path={`${AGENT}.linearUserId`}
-            label="Or its Linear user"
-            hint="It must be the assignee or the delegate."
-            names={agents.flatMap(({ linearUserId }) => linearUserId ?? [])}
-            onPick={(user) => set(`${AGENT}.linearWorkspaceId`, workspaceOf(user))}
-          />
-        )}
-        {(has('linearUserId') || has('linearWorkspaceId')) && (
-          <PickField
-            clearable
-            path={`${AGENT}.linearWorkspaceId`}
-            label="Linear workspace"
-            names={agents.flatMap(({ linearWorkspaceId }) => linearWorkspaceId ?? [])}
-          />
+        {sources.map(
+          ({ provider, account }) => account && <AccountFields key={provider} provider={provider} account={account} />,
         )}
         <WorkflowField />
       </FieldRow>

@@ -1,17 +1,18 @@
+import type { AgentDto } from '#sdk';
 import { useAgents, useProjectsAndBoard } from '../../api/lists.js';
 import { useApiQuery } from '../../api/queries.js';
+import { useSources } from '../../api/sources.js';
 import { useForm } from '../../forms/form.js';
 import { textAt, textsAt } from '../../forms/paths.js';
 import type { TriggerType } from '../route-model.js';
 
-const FIXED_STATES: Partial<Record<string, string[]>> = {
-  github: ['open', 'closed'],
-  board: ['todo', 'doing', 'review', 'done'],
-};
-
 export const useTriggerType = () => textAt(useForm().draft, 'trigger.type') as TriggerType;
 
-export const useAgentLogins = () => (useAgents().data ?? []).flatMap(({ githubLogin }) => githubLogin ?? []);
+/** The ids or the hosts of the agents' accounts on one source. */
+export const accountPartsOf = (agents: AgentDto[], provider: string | undefined, part: 'id' | 'host') =>
+  agents
+    .flatMap(({ accounts }) => accounts)
+    .flatMap((account) => (account.provider === provider && account[part]) || []);
 
 /** Each costs a request to its tracker. */
 const PROJECTS_CONSULTED = 5;
@@ -24,8 +25,10 @@ async function fromEach<Entry>(ids: string[], read: (id: string) => Promise<Entr
 
 /** Loads names to suggest. They are only suggestions, so a name can still be typed while the tracker is down. */
 export function useSuggestions(projectIds: string[]) {
+  const sources = useSources();
+  const sourceOf = (provider: string) => sources.find((one) => one.provider === provider);
   const projects = useProjectsAndBoard()
-    .filter(({ id, provider }) => projectIds.includes(id) && provider !== 'webhook')
+    .filter(({ id, provider }) => projectIds.includes(id) && sourceOf(provider)?.writes.length)
     .slice(0, PROJECTS_CONSULTED);
   const ids = projects.map(({ id }) => id);
   const options = { enabled: ids.length > 0, live: false };
@@ -40,13 +43,17 @@ export function useSuggestions(projectIds: string[]) {
     options,
   );
   const items = stored.data ?? [];
-  const [project] = projects;
+  const source = projects[0] ? sourceOf(projects[0].provider) : sources[0];
+  const agents = useAgents().data ?? [];
+  const logins = (projects.length ? projects : sources).flatMap(({ provider }) =>
+    accountPartsOf(agents, provider, 'id'),
+  );
   return {
     labels: [...(labels.data ?? []), ...items.flatMap((item) => item.labels)].filter(
       (label) => !/^parallax:/i.test(label),
     ),
-    people: [...useAgentLogins(), ...items.flatMap(({ assignees }) => assignees)],
-    states: FIXED_STATES[project?.provider ?? 'github'] ?? items.map(({ state }) => state),
+    people: [...logins, ...items.flatMap(({ assignees }) => assignees)],
+    states: source?.states ?? items.map(({ state }) => state),
     reviewStates: ['approved', 'changes_requested', 'commented'],
   };
 }

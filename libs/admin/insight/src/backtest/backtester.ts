@@ -6,7 +6,7 @@ import { Runs } from '#domain/runs';
 import { Routes } from '#pipeline/routing';
 import { EventLog } from '#platform/events';
 import { invalid } from '#platform/http';
-import { accountOf, parseFileRoute, parseList, parseTime, targetOf, under, type Route } from '#rules';
+import { accountInKey, accountKeyOf, parseFileRoute, parseList, parseTime, targetOf, under, type Route } from '#rules';
 import type { BacktestDto, BacktestResultDto, BacktestRunDto } from './backtest.dto.js';
 import { compare, Replay, type AgentNames, type Replayed } from './replay.js';
 
@@ -91,14 +91,14 @@ export class Backtester {
   ): Promise<(routeId: string) => string> {
     const profiles = new Map<string, string>();
     for (const account of new Set(
-      [...routes.values()].flatMap(({ route }) => (targetOf(route).profile ? [] : accountOf(targetOf(route)))),
+      [...routes.values()].flatMap(({ route }) => (targetOf(route).profile ? [] : accountKeyOf(targetOf(route)))),
     )) {
-      profiles.set(account, (await this.agents.profileOfLogin(orgId, account)) ?? `@${account}`);
+      profiles.set(account, (await this.agents.profileOfLogin(orgId, account)) ?? `@${accountInKey(account).id}`);
     }
     return (routeId) => {
       const found = routes.get(routeId);
       const target = found && targetOf(found.route);
-      return target ? (target.profile ?? profiles.get(accountOf(target)) ?? '') : '(deleted route)';
+      return target ? (target.profile ?? profiles.get(accountKeyOf(target)) ?? '') : '(deleted route)';
     };
   }
 

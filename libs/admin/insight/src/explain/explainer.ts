@@ -5,7 +5,7 @@ import { isParked, LineView, UNTRUSTED, type WorkRequest } from '#pipeline/agent
 import { ItemMemories, memoryOf, judgeEvent, isPostedKey, Routes, type ItemState } from '#pipeline/routing';
 import { EventLog, type LoggedEvent } from '#platform/events';
 import {
-  accountOf,
+  accountKeyOf,
   isChangeTrigger,
   lastingChanges,
   Matcher,
@@ -50,7 +50,11 @@ export class Explainer {
   async explain(orgId: string, refOrUrl: string, projectId: string | undefined): Promise<ExplanationDto> {
     const ref = refFrom(refOrUrl.trim());
     const items: ItemExplanationDto[] = [];
-    for (const stored of await this.items.byRef(orgId, ref)) {
+    const called = await this.items.byRef(orgId, ref);
+    // Repositories on different hosts can have the same name, and then only the URL tells their items apart.
+    const atUrl = called.filter(({ snapshot: { url } }) => url && refOrUrl.trim().startsWith(url));
+    const keys = new Set((atUrl.length ? atUrl : called).map(({ key }) => key));
+    for (const stored of called.filter(({ key }) => keys.has(key))) {
       // An item that we no longer watch is explained as unseen. One that was only ever posted has no other source.
       const isCurrent = stored.watched || isPostedKey(stored.key);
       const project = isCurrent ? await this.projects.byUid(stored.projectUid) : undefined;
@@ -145,7 +149,7 @@ export class Explainer {
     }
 
     const agentRef = targetOf(route);
-    const agentProfile = agentRef.profile ?? (await this.agents.profileOfLogin(orgId, accountOf(agentRef)));
+    const agentProfile = agentRef.profile ?? (await this.agents.profileOfLogin(orgId, accountKeyOf(agentRef)));
     const ahead = await this.lines.obstaclesFor(orgId, {
       agentProfile,
       routeId: route.id,

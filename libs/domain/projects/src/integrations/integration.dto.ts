@@ -8,13 +8,16 @@ export class TokenOwnerQuery {
 
 export class TokenSaveDto extends TokenOwnerQuery {
   @Field.string('Stored encrypted and never returned.') token!: string;
-  @Field.string("The tracker's API, such as `https://HOST/api/v3`. Left out, the stored address stays.", optional)
+  @Field.string(
+    "The tracker's API, such as `https://HOST/api/v3`. Left out, the stored address stays. A self-hosted source needs one.",
+    optional,
+  )
   apiUrl?: string;
 }
 
 export class TokenSavedDto extends OkDto {
-  @Field.string("Whose token it is. Null for a GitHub App's.", nullable) accountLogin!: string | null;
-  @Field.strings('Empty when the tracker does not say, as for Linear and fine-grained tokens.') scopes!: string[];
+  @Field.string("Whose token it is. Null for an App's.", nullable) accountLogin!: string | null;
+  @Field.strings('Empty when the tracker does not say, as for a fine-grained token.') scopes!: string[];
 }
 
 export class IntegrationDto {

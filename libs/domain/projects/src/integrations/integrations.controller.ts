@@ -1,10 +1,11 @@
-import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Put, Query, type Type } from '@nestjs/common';
 import { z } from 'zod';
-import type { TokenProvider } from '#descriptions';
+import { CODE_PROVIDERS, descriptionOf, TOKEN_PROVIDERS, type CodeProvider, type TokenProvider } from '#descriptions';
 import { CurrentCaller, type Caller } from '#platform/access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList } from '#platform/http';
 import { parseWith } from '#rules';
 import { tokenFields } from '#sources/registry';
+import { capitalised } from '#wording';
 import { apiWriter } from '../projects.controller.js';
 import { VersionQuery } from '../write-guards.js';
 import { IntegrationList } from './integration-list.js';
@@ -28,11 +29,11 @@ const SAVING = {
     "A project's own token beats the organization's.",
 };
 
-/** Each provider has a path of its own, so that other integrations can live beside them. */
+const NEEDS_TOKEN = { description: '409 without a token.' };
+
 @Controller('v1')
-export class IntegrationsController {
+class IntegrationsController {
   constructor(
-    private readonly integrations: Integrations,
     private readonly list: IntegrationList,
     private readonly lookups: TrackerLookups,
   ) {}
@@ -44,84 +45,78 @@ export class IntegrationsController {
     return { integrations: rows, nextCursor };
   }
 
-  @Put('integrations/github')
-  @Operation('Verify and save a GitHub token', TokenSavedDto, SAVING)
-  saveGithubToken(
-    @CurrentCaller() caller: Caller,
-    @Body() dto: TokenSaveDto,
-    @Query() { version }: VersionQuery,
-  ): Promise<TokenSavedDto> {
-    return this.save(caller, 'github', dto, version);
-  }
-
-  @Put('integrations/linear')
-  @Operation('Verify and save a Linear token', TokenSavedDto, SAVING)
-  saveLinearToken(
-    @CurrentCaller() caller: Caller,
-    @Body() dto: TokenSaveDto,
-    @Query() { version }: VersionQuery,
-  ): Promise<TokenSavedDto> {
-    return this.save(caller, 'linear', dto, version);
-  }
-
-  @Delete('integrations/github')
-  @Operation('Remove a GitHub token', OkDto)
-  deleteGithubToken(@CurrentCaller() caller: Caller, @Query() query: TokenOwnerQuery): Promise<OkDto> {
-    return this.remove(caller, 'github', query);
-  }
-
-  @Delete('integrations/linear')
-  @Operation('Remove a Linear token', OkDto)
-  deleteLinearToken(@CurrentCaller() caller: Caller, @Query() query: TokenOwnerQuery): Promise<OkDto> {
-    return this.remove(caller, 'linear', query);
-  }
-
-  @Get('integrations/github/repositories')
-  @Operation('List the repositories that the GitHub token can see', RepositoryListDto, {
-    description: '409 without a token.',
-  })
-  async listGithubRepositories(
-    @CurrentCaller() { orgId }: Caller,
-    @Query() { projectId }: TokenOwnerQuery,
-  ): Promise<RepositoryListDto> {
-    return { repositories: await this.lookups.repositories(orgId, projectId) };
-  }
-
-  @Get('integrations/github/labels')
-  @Operation("List a repository's labels", LabelListDto, { description: '409 without a token.' })
-  async listGithubLabels(
-    @CurrentCaller() { orgId }: Caller,
-    @Query() { repo }: RepositoryQuery,
-  ): Promise<LabelListDto> {
-    return { labels: await this.lookups.repositoryLabels(orgId, repo) };
-  }
-
   @Get('projects/:id/labels')
   @Operation("List the labels on a project's tracker", LabelListDto)
   async listProjectLabels(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<LabelListDto> {
     return { labels: await this.lookups.projectLabels(orgId, id) };
   }
-
-  private async save(
-    caller: Caller,
-    provider: TokenProvider,
-    dto: TokenSaveDto,
-    version: number | undefined,
-  ): Promise<TokenSavedDto> {
-    const token = {
-      provider,
-      ...accepted(parseWith(tokenSchema, { token: dto.token, apiUrl: dto.apiUrl ?? undefined })),
-    };
-    const { login, scopes } = await (dto.projectId
-      ? this.integrations.saveForProject(apiWriter(caller), dto.projectId, token, version)
-      : this.integrations.saveShared(apiWriter(caller), token, version));
-    return { ...OK, accountLogin: login, scopes };
-  }
-
-  private async remove(caller: Caller, provider: TokenProvider, { projectId }: TokenOwnerQuery): Promise<OkDto> {
-    await (projectId
-      ? this.integrations.removeFromProject(apiWriter(caller), provider, projectId)
-      : this.integrations.removeShared(apiWriter(caller), provider));
-    return OK;
-  }
 }
+
+/** A method's name becomes its name in the SDK, so each provider's methods are named after it. */
+function tokenController(provider: TokenProvider): Type {
+  const { name } = descriptionOf(provider);
+  const [save, remove] = [`save${capitalised(provider)}Token`, `delete${capitalised(provider)}Token`];
+
+  @Controller(`v1/integrations/${provider}`)
+  class IntegrationsController {
+    constructor(readonly integrations: Integrations) {}
+
+    @Put()
+    @Operation(`Verify and save a ${name} token`, TokenSavedDto, SAVING)
+    async [save](
+      @CurrentCaller() caller: Caller,
+      @Body() dto: TokenSaveDto,
+      @Query() { version }: VersionQuery,
+    ): Promise<TokenSavedDto> {
+      const given = accepted(parseWith(tokenSchema, { token: dto.token, apiUrl: dto.apiUrl ?? undefined }));
+      const token = { provider, ...given };
+      const { login, scopes } = await (dto.projectId
+        ? this.integrations.saveForProject(apiWriter(caller), dto.projectId, token, version)
+        : this.integrations.saveShared(apiWriter(caller), token, version));
+      return { ...OK, accountLogin: login, scopes };
+    }
+
+    @Delete()
+    @Operation(`Remove a ${name} token`, OkDto)
+    async [remove](@CurrentCaller() caller: Caller, @Query() { projectId }: TokenOwnerQuery): Promise<OkDto> {
+      await (projectId
+        ? this.integrations.removeFromProject(apiWriter(caller), provider, projectId)
+        : this.integrations.removeShared(apiWriter(caller), provider));
+      return OK;
+    }
+  }
+  return IntegrationsController;
+}
+
+function repositoryController(provider: CodeProvider): Type {
+  const { name } = descriptionOf(provider);
+  const [repositories, labels] = [`list${capitalised(provider)}Repositories`, `list${capitalised(provider)}Labels`];
+
+  @Controller(`v1/integrations/${provider}`)
+  class IntegrationsController {
+    constructor(readonly lookups: TrackerLookups) {}
+
+    @Get('repositories')
+    @Operation(`List the repositories that the ${name} token can see`, RepositoryListDto, NEEDS_TOKEN)
+    async [repositories](
+      @CurrentCaller() { orgId }: Caller,
+      @Query() { projectId }: TokenOwnerQuery,
+    ): Promise<RepositoryListDto> {
+      return { repositories: await this.lookups.repositories(orgId, provider, projectId) };
+    }
+
+    @Get('labels')
+    @Operation("List a repository's labels", LabelListDto, NEEDS_TOKEN)
+    async [labels](@CurrentCaller() { orgId }: Caller, @Query() { repo }: RepositoryQuery): Promise<LabelListDto> {
+      return { labels: await this.lookups.repositoryLabels(orgId, provider, repo) };
+    }
+  }
+  return IntegrationsController;
+}
+
+/** Each provider has a path of its own, so that other integrations can live beside them. One class name gives them one tag. */
+export const INTEGRATION_CONTROLLERS = [
+  IntegrationsController,
+  ...TOKEN_PROVIDERS.map(tokenController),
+  ...CODE_PROVIDERS.map(repositoryController),
+];

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import type { TokenProvider } from '#descriptions';
+import { apiUrlOf, descriptionOf, type TokenProvider } from '#descriptions';
 import { Vault } from '#platform/access';
 import { Database } from '#platform/database';
 import { AuditTrail } from '#platform/events';
@@ -39,6 +39,8 @@ export class Integrations {
   async saveShared(writer: Writer, given: TrackerToken, version?: number): Promise<TokenOwner> {
     const { orgId } = writer;
     const apiUrl = given.apiUrl ?? (await this.sharedTokens.find(orgId, given.provider))?.apiUrl ?? undefined;
+    if (!apiUrlOf({ ...given, apiUrl }))
+      throw invalid([{ path: ['apiUrl'], message: `is required: ${descriptionOf(given.provider).api?.urlHint}` }]);
     if (apiUrl) this.deployment.egress.assertAllowed('api', apiUrl, ['apiUrl']);
     const token = { ...given, apiUrl };
     const account = await this.lookups.account(orgId, token);
@@ -83,7 +85,7 @@ export class Integrations {
     return account;
   }
 
-  /** A project that signs in as a GitHub App has no token to remove, and keeps its App. */
+  /** A project that signs in as an App has no token to remove, and keeps its App. */
   removeFromProject(writer: Writer, provider: TokenProvider, projectId: string): Promise<void> {
     return this.db.transaction(async () => {
       const found = await this.projects.find(writer.orgId, projectId);

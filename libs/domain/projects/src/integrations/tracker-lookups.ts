@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { descriptionOf, type CodeProvider } from '#descriptions';
 import { conflict, notFound, Refusal } from '#platform/http';
 import { normalizeName, isCard, maskSecrets } from '#rules';
 import { TrackerError, type TokenOwner, type Repository, type Tracker } from '#sources/port';
@@ -27,23 +28,27 @@ export class TrackerLookups {
     return this.ask(orgId, () => this.trackers.open(specOfToken(token)).tracker.account!(), token.token);
   }
 
-  repositories(orgId: string, projectId: string | undefined): Promise<Repository[]> {
+  repositories(orgId: string, provider: CodeProvider, projectId: string | undefined): Promise<Repository[]> {
     return this.ask(orgId, async () => {
-      const tracker = await (projectId ? this.githubProject(orgId, projectId) : this.sharedGithub(orgId));
+      const tracker = await (projectId
+        ? this.ofProject(orgId, provider, projectId)
+        : this.ofSharedToken(orgId, provider));
       return ((await tracker.repositories?.()) ?? []).sort((a, b) => byName(a.slug, b.slug));
     });
   }
 
   /** Uses the credential of a project that watches the repository, or else the organization's token. */
-  repositoryLabels(orgId: string, slug: string): Promise<string[]> {
+  repositoryLabels(orgId: string, provider: CodeProvider, slug: string): Promise<string[]> {
     return this.ask(orgId, async () => {
       const watcher = (await this.projects.list(orgId)).find(
         (project) =>
-          project.provider === 'github' &&
+          project.provider === provider &&
           normalizeName(repositoryOf(project) ?? '') === normalizeName(slug) &&
           hasIdentity(this.credentials.open(project) ?? {}),
       );
-      const tracker = await (watcher ? this.githubProject(orgId, watcher.id) : this.sharedGithub(orgId, slug));
+      const tracker = await (watcher
+        ? this.ofProject(orgId, provider, watcher.id)
+        : this.ofSharedToken(orgId, provider, slug));
       const labels = await tracker.labels?.().catch((error: unknown) => {
         throw error instanceof TrackerError && error.status === 404 ? notFound('repository', slug) : error;
       });
@@ -60,18 +65,22 @@ export class TrackerLookups {
     });
   }
 
-  private async githubProject(orgId: string, id: string): Promise<Tracker> {
+  private async ofProject(orgId: string, provider: CodeProvider, id: string): Promise<Tracker> {
     const project = await this.projects.get(orgId, id);
-    if (project.provider !== 'github') throw conflict('wrong_provider', `The project "${id}" is not on GitHub.`);
+    if (project.provider !== provider)
+      throw conflict('wrong_provider', `The project "${id}" is not on ${descriptionOf(provider).name}.`);
     return (await this.trackers.connect(project)).tracker;
   }
 
-  private async sharedGithub(orgId: string, slug?: string): Promise<Tracker> {
-    const { token, apiUrl } = (await this.sharedTokens.find(orgId, 'github')) ?? {};
+  private async ofSharedToken(orgId: string, provider: CodeProvider, slug?: string): Promise<Tracker> {
+    const { token, apiUrl } = (await this.sharedTokens.find(orgId, provider)) ?? {};
     if (!token) {
-      throw conflict('no_token', 'The organization has no usable GitHub token. Save one: PUT /v1/integrations/github.');
+      throw conflict(
+        'no_token',
+        `The organization has no usable ${descriptionOf(provider).name} token. Save one: PUT /v1/integrations/${provider}.`,
+      );
     }
-    return this.trackers.open(specOfToken({ provider: 'github', token, apiUrl: apiUrl ?? undefined }, slug)).tracker;
+    return this.trackers.open(specOfToken({ provider, token, apiUrl: apiUrl ?? undefined }, slug)).tracker;
   }
 
   /** Turns a tracker's error into a refusal. The message is masked, since it may repeat the token. */

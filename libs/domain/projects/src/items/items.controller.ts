@@ -16,7 +16,7 @@ export class ItemQuery extends PageQuery {
 
 export class ItemSummaryDto {
   @Field.string('Such as `acme/shop#12`.') ref!: string;
-  @Field.oneOf('A Linear ticket is an `issue`.', KINDS) kind!: Item['kind'];
+  @Field.oneOf('A ticket of any tracker is an `issue`.', KINDS) kind!: Item['kind'];
   @Field.string('Its title.') title!: string;
   @Field.string('Its page.') url!: string;
   @Field.string('Its state.') state!: string;

@@ -205,9 +205,12 @@ export class Items {
   }
 
   /** The pull requests that these runs' agents opened under their own accounts. */
-  pullsOpenedBy(orgId: string, runIds: readonly string[]): Promise<{ repository: string; number: number }[]> {
+  pullsOpenedBy(
+    orgId: string,
+    runIds: readonly string[],
+  ): Promise<{ repository: string; number: number; projectId: string }[]> {
     return this.db.sql`
-      SELECT snapshot->>'repository' AS repository, snapshot->'number' AS number FROM items
+      SELECT snapshot->>'repository' AS repository, snapshot->'number' AS number, snapshot->>'projectId' AS project_id FROM items
       WHERE org_id = ${orgId} AND authorship->'author'->'run'->>'id' = ANY(${runIds}) AND snapshot->>'kind' = 'pull_request'`;
   }
 

@@ -23,21 +23,22 @@ export class FinishedLanes {
 
   /**
    * A card in `done` counts as closed, but has yet to be integrated. An item that was only ever posted is not watched
-   * either, and its runs say so by not being writable.
+   * either, and its runs say so by not being writable. Items on different hosts can have one ref, and so one key,
+   * which is finished only when all of them are.
    */
   async among(orgId: string, keys: string[]): Promise<string[]> {
     const rows = await this.db.sql<{ key: string }>`
       SELECT lane.key FROM unnest(${keys}::text[]) lane (key),
         LATERAL (
-          SELECT item_id, trigger, ended_at FROM runs WHERE org_id = ${orgId} AND execution->'lane'->>'key' = lane.key
-          ORDER BY created_at DESC LIMIT 1) latest
+          SELECT DISTINCT ON (item_id) item_id, trigger, ended_at FROM runs WHERE org_id = ${orgId} AND execution->'lane'->>'key' = lane.key
+          ORDER BY item_id, created_at DESC) latest
         JOIN items ON items.id = latest.item_id
-      WHERE latest.ended_at IS NOT NULL
+      GROUP BY lane.key HAVING bool_and(latest.ended_at IS NOT NULL
         AND CASE WHEN items.watched THEN items.snapshot->'isClosed' = 'true' AND items.snapshot->>'provider' <> ${BOARD}
           ELSE latest.trigger->'writable' IS DISTINCT FROM 'false' END
         AND NOT EXISTS (SELECT FROM runs WHERE item_id = items.id AND ended_at IS NULL)
         AND NOT EXISTS (SELECT FROM requests WHERE item_id = items.id AND status IN ('waiting', 'held'))
-        AND NOT EXISTS (SELECT FROM workflow_runs WHERE id = latest.trigger->>'workflowRunId' AND ended_at IS NULL)`;
+        AND NOT EXISTS (SELECT FROM workflow_runs WHERE id = latest.trigger->>'workflowRunId' AND ended_at IS NULL))`;
     return rows.map(({ key }) => key);
   }
 }

@@ -1,3 +1,4 @@
+import { TOKEN_PROVIDERS } from '#descriptions';
 import { AgentOfferDto, RunnerIdentityDto } from '#domain/fleet';
 import { Field } from '#platform/http';
 import type { ContextFile, Contract, Evidence, LaneOrder } from '#rules';
@@ -13,7 +14,7 @@ import type {
 import { SteeringDto } from './steering.dto.js';
 
 const TRANSCRIPT_LEVELS = ['info', 'warning', 'error'] as const;
-const TRANSCRIPT_SOURCES = ['system', 'agent', 'hermes', 'github', 'linear'] as const;
+const TRANSCRIPT_SOURCES = ['system', 'agent', 'hermes', ...TOKEN_PROVIDERS] as const;
 const TRANSCRIPT_KINDS = [
   'lifecycle',
   'agent_message',

@@ -1,17 +1,34 @@
 import { Injectable } from '@nestjs/common';
-import { Items, Projects, ProjectTrackers, repositoryOf, type ItemWrite, type StoredItem } from '#domain/projects';
+import { Agents } from '#domain/fleet';
+import {
+  Items,
+  Projects,
+  ProjectTrackers,
+  watchedRepositories,
+  type ItemWrite,
+  type StoredItem,
+} from '#domain/projects';
 import { Runs, type Run } from '#domain/runs';
-import { citationsIn, normalizeName } from '#rules';
+import { citationsIn, closestTo, endsInName, includesName, type Item } from '#rules';
 import { TrackerError } from '#sources/port';
 
 /** How far our clock and the tracker's may differ. */
 const CLOCK_SLACK_MS = 60_000;
 
-/** Tells whether an item was closed because the work of its active run was merged. It may ask GitHub. */
+interface NamedPull {
+  repository: string;
+  number: number;
+  /** Either of these tells the repository from one of the same name on another host. */
+  remote?: string | undefined;
+  projectId: string;
+}
+
+/** Tells whether an item was closed because the work of its active run was merged. It may ask the code's host. */
 @Injectable()
 export class MergedWork {
   constructor(
     private readonly runs: Runs,
+    private readonly agents: Agents,
     private readonly items: Items,
     private readonly projects: Projects,
     private readonly trackers: ProjectTrackers,
@@ -22,13 +39,13 @@ export class MergedWork {
     if (!main) return false;
     const runs = await this.runs.onItemSince(id, main.createdAt);
     if (closed.snapshot.kind === 'pull_request') return isMergedWithWorkOf(runs, closed);
-    for (const [repository, numbers] of await this.pullsOf(main.orgId, runs, closed.snapshot.repository))
-      if (await this.isAnyMerged(main, runs, repository, numbers)) return true;
+    for (const pull of await this.pullsOf(main.orgId, runs, closed.snapshot))
+      if (await this.isMerged(main, runs, pull)) return true;
     return false;
   }
 
-  /** The numbers of the pull requests that the runs opened or cite, by repository. */
-  private async pullsOf(orgId: string, runs: Run[], home: string): Promise<Map<string, Set<number>>> {
+  /** The pull requests that the runs opened or cite, each once. */
+  private async pullsOf(orgId: string, runs: Run[], home: Item): Promise<NamedPull[]> {
     const opened = await this.items.pullsOpenedBy(
       orgId,
       runs.map(({ id }) => id),
@@ -36,26 +53,37 @@ export class MergedWork {
     const cited = runs
       .flatMap(({ findings, output }) => [findings?.pullRequest?.url, output])
       .flatMap((text) => citationsIn(text ?? ''))
-      .filter((citation) => citation.kind === 'pull_request');
-    const pulls = new Map<string, Set<number>>();
-    for (const { repository = home, number } of [...opened, ...cited])
-      pulls.set(normalizeName(repository), (pulls.get(normalizeName(repository)) ?? new Set<number>()).add(number));
-    return pulls;
+      .filter((citation) => citation.kind === 'pull_request')
+      .map(({ repository = home.repository, number, remote }) => ({
+        repository,
+        number,
+        remote,
+        projectId: home.projectId,
+      }));
+    return [...new Map([...opened, ...cited].map((pull) => [JSON.stringify(pull), pull])).values()];
   }
 
-  private async isAnyMerged(main: Run, runs: Run[], repository: string, numbers: Set<number>): Promise<boolean> {
-    const project = (await this.projects.list(main.orgId)).find(
-      (candidate) => candidate.provider === 'github' && normalizeName(repositoryOf(candidate) ?? '') === repository,
+  private async isMerged(
+    main: Run,
+    runs: Run[],
+    { repository, number, remote, projectId }: NamedPull,
+  ): Promise<boolean> {
+    const watched = watchedRepositories(await this.projects.list(main.orgId), projectId);
+    const [found] = closestTo(
+      { remote },
+      watched.filter(({ slug }) => endsInName(repository, slug)),
     );
-    const code = project && (await this.trackers.connect(project)).tracker.code;
-    for (const number of numbers) {
-      const pull = await code?.pullRequest(number).catch(ignoreRefusal);
-      if (pull?.state !== 'merged' || pull.updatedAt.getTime() < main.createdAt.getTime() - CLOCK_SLACK_MS) continue;
-      const isTheirs = ({ agentLogin, findings }: Run) =>
-        findings?.pullRequest?.number === number ||
-        !agentLogin ||
-        normalizeName(agentLogin) === normalizeName(pull.author);
-      if (runs.some(isTheirs)) return true;
+    if (!found) return false;
+    const pull = await (
+      await this.trackers.connect(found.project)
+    ).tracker.code
+      ?.pullRequest(number)
+      .catch(ignoreRefusal);
+    if (pull?.state !== 'merged' || pull.updatedAt.getTime() < main.createdAt.getTime() - CLOCK_SLACK_MS) return false;
+    for (const run of runs) {
+      if (run.findings?.pullRequest?.number === number) return true;
+      const logins = await this.agents.loginsOf(run, found.project);
+      if (!logins.length || includesName(logins, pull.author)) return true;
     }
     return false;
   }

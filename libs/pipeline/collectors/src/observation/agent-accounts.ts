@@ -2,8 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Agents } from '#domain/fleet';
 import { Projects, type Project } from '#domain/projects';
 import { SharedCaches, type SharedCache } from '#platform/database';
-import { normalizeName } from '#rules';
-import { serverOf } from '#descriptions';
+import { accountsOn, normalizeName } from '#rules';
 
 /** Tells an agent's account from a stranger's. The login, the provider and the host must all match. */
 @Injectable()
@@ -33,17 +32,7 @@ export class AgentAccounts {
   }
 
   private async declaredFor(project: Project): Promise<string[]> {
-    const agents = await this.agents.list(project.orgId);
-    if (project.provider === 'linear') return agents.flatMap(({ linearUserId }) => linearUserId ?? []);
-    if (project.provider !== 'github') return [];
-    const host = serverOf(project);
-    const others = await this.projects.list(project.orgId);
-    // Where there are several hosts, a bare login could be a stranger's on any of them.
-    const isOnlyHost = others.every(
-      ({ provider, apiUrl }) => provider !== 'github' || serverOf({ provider, apiUrl }) === host,
-    );
-    return agents.flatMap(({ githubLogin, githubHost }) =>
-      githubLogin && (githubHost ? normalizeName(githubHost) === host : isOnlyHost) ? githubLogin : [],
-    );
+    const accounts = (await this.agents.list(project.orgId)).flatMap((agent) => agent.accounts);
+    return accountsOn(accounts, project, await this.projects.list(project.orgId)).map(({ id }) => id);
   }
 }

@@ -1,5 +1,5 @@
 import { Field, optional } from '#platform/http';
-import { LONGEST_TIMEOUT_SECONDS, TRIGGER_TYPES, type TriggerType } from '#rules';
+import { ACCOUNT_SOURCES, LONGEST_TIMEOUT_SECONDS, TRIGGER_TYPES, type TriggerType } from '#rules';
 import { ChangesDto, DecisionDto } from '../event.dto.js';
 
 const name = { minLength: 1, maxLength: 200 };
@@ -24,8 +24,7 @@ export class PostedEventDto {
   @Field.string('Its base branch.', optional) baseBranch?: string;
   @Field.string("A pull request's own branch.", { ...optional, maxLength: 255 }) headBranch?: string;
   @Field.string('Who opened it.', { ...optional, maxLength: 200 }) author?: string;
-  @Field.string('`owner/repo`. Taken from a GitHub ref by default.', optional) repository?: string;
-  @Field.string("Linear's workspace.", optional) linearWorkspaceId?: string;
+  @Field.string('`owner/repo`. Taken from a ref such as `acme/shop#12` by default.', optional) repository?: string;
   @Field.time(
     'When the item was made. Without `changes`, one newer than the watch counts all it carries as added.',
     optional,
@@ -33,6 +32,12 @@ export class PostedEventDto {
   createdAt?: string;
   @Field.object('Without them, transition clauses do not match.', ChangesDto, optional) changes?: ChangesDto;
 }
+
+/** Each source whose items are in a workspace has a field of its own for it. */
+export const WORKSPACE_FIELDS = ACCOUNT_SOURCES.flatMap(({ account }) =>
+  account.kind === 'member' ? account.host : [],
+);
+for (const { name, label } of WORKSPACE_FIELDS) Field.string(`Its ${label}.`, optional)(PostedEventDto.prototype, name);
 
 /** Either `event`, or `agentProfile` with `prompt`. */
 export class RunCreateDto {

@@ -21,7 +21,7 @@ import {
   type Terms,
 } from '#rules';
 import { PostedEvents } from '../posted-events.js';
-import type { PostedEventDto, RunCreateDto } from './manual-run.dto.js';
+import { WORKSPACE_FIELDS, type PostedEventDto, type RunCreateDto } from './manual-run.dto.js';
 
 interface PromptWork {
   kind: 'prompt';
@@ -110,6 +110,6 @@ function postedItem(event: PostedEventDto, project: Project): Item {
     number: event.prNumber ?? named?.number,
     repository: event.repository ?? named?.repository ?? repositoryOf(project),
     reviewers: event.requestedReviewers,
-    workspaceId: event.linearWorkspaceId,
+    workspaceId: WORKSPACE_FIELDS.map(({ name }) => Reflect.get(event, name) as string | undefined).find(Boolean),
   });
 }

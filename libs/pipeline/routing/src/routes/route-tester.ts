@@ -7,6 +7,7 @@ import {
   fitsAgentRef,
   parseRepositoryRef,
   parseRoute,
+  targetAccountOf,
   targetOf,
   toItem,
   under,
@@ -38,8 +39,9 @@ export class RouteTester {
     const project = (await this.projects.list(orgId)).find(({ id }) => id === item.projectId);
     const named = parseRepositoryRef(item.ref ?? '');
     const repository = item.repository ?? named?.repository ?? (project && repositoryOf(project));
-    const workspaceId = targetOf(route).linearWorkspaceId;
-    const tested = toItem({ ...item, repository, workspaceId, number: item.number ?? named?.number });
+    const workspaceId = targetAccountOf(targetOf(route))?.host;
+    const provider = item.provider ?? route.trigger.provider ?? project?.provider;
+    const tested = toItem({ ...item, provider, repository, workspaceId, number: item.number ?? named?.number });
     return dryRun(route, tested, previous ? toItem(previous) : null, agent);
   }
 }

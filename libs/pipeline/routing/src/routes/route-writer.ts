@@ -1,12 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
-import { assertOwner, assertVersion, firstVersion, noteDeleted, Projects, type Writer } from '#domain/projects';
+import {
+  assertOwner,
+  assertVersion,
+  firstVersion,
+  noteDeleted,
+  Projects,
+  type Project,
+  type Writer,
+} from '#domain/projects';
 import { chunks, Database, json, sql } from '#platform/database';
 import { AuditTrail } from '#platform/events';
 import { invalid } from '#platform/http';
 import { Queues } from '#platform/queue';
-import { projectIdsOf, ROUTE_LIMITS, type Route } from '#rules';
+import { projectIdsOf, refusalsBySource, ROUTE_LIMITS, under, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
 import { Router } from '../router.js';
@@ -66,6 +74,7 @@ export class RouteWriter {
         await this.projects.noteRoutesChanged(project);
         projects.push(project);
       }
+      assertSourcesCanServe(changed, projects, save.length === 1 && owner === 'api');
 
       await this.leaveProjects(orgId, left);
       if (remove.length) {
@@ -146,4 +155,17 @@ export class RouteWriter {
 function concernsRequests(route: Route, before: Route | undefined): boolean {
   const { enabled, priority, target } = route;
   return enabled !== before?.enabled || priority !== before.priority || !isDeepStrictEqual(target, before.target);
+}
+
+/** `isAlone` is set when the caller knows which route is meant. */
+function assertSourcesCanServe(routes: Route[], projects: Project[], isAlone: boolean): void {
+  const present = new Map(projects.filter(({ removedAt }) => !removedAt).map((project) => [project.id, project]));
+  const problems = routes.flatMap((route) => {
+    const found = refusalsBySource(
+      route,
+      projectIdsOf(route).flatMap((id) => present.get(id) ?? []),
+    );
+    return isAlone ? found : under(['routes', route.id], found);
+  });
+  if (problems.length) throw invalid(problems);
 }

@@ -1,3 +1,4 @@
+import { sourcesWith, type SourceWith } from '#descriptions';
 import type { Isolation, IsolationConfig } from '#runner/processes';
 
 interface Agent {
@@ -10,7 +11,15 @@ interface Agent {
   network?: boolean | undefined;
 }
 
-const NETWORK_COMMAND = /\b(?:gh (?:api|issue|label|pr|repo|run|search)|git (?:clone|fetch|pull|push))\b|`gh`/g;
+const WITH_TOOLS = sourcesWith('tool');
+
+const NETWORK_COMMAND = new RegExp(
+  [
+    String.raw`\bgit (?:clone|fetch|pull|push)\b`,
+    ...WITH_TOOLS.map(({ tool: { program, commands } }) => `\\b${program} (?:${commands.join('|')})\\b|\`${program}\``),
+  ].join('|'),
+  'g',
+);
 
 function networkProblem({ profile, sandbox, network }: Agent, command: string, isConfined: boolean) {
   if (network || sandbox === 'danger-full-access') return undefined;
@@ -24,20 +33,22 @@ function networkProblem({ profile, sandbox, network }: Agent, command: string, i
   };
 }
 
-function ghProblem({ profile, executor, repositories, env = {}, isolation }: Agent, isUntrusted: boolean) {
+function toolProblem(agent: Agent, { name, tool }: SourceWith<'tool'>, isUntrusted: boolean) {
+  const { profile, executor, repositories, env = {}, isolation } = agent;
   // Hermes is not ours to confine, and the operator's own programs keep the home folder.
   if (['hermes', 'shell'].includes(executor) || (executor === 'command' && !repositories?.length)) return undefined;
   const { read = [], write = [], hosts = [] } = typeof isolation === 'object' ? isolation : {};
-  const hasToken = Object.keys(env).some((name) => /^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$/.test(name));
-  if (!hasToken && ![...read, ...write].some((path) => /(^~|\/\.config|\/gh(\/hosts\.yml)?)\/?$/.test(path)))
+  const hasToken = tool.tokenVariables.some((variable) => variable in env);
+  const [variable] = tool.tokenVariables;
+  if (!hasToken && ![...read, ...write].some((path) => tool.loginPaths.test(path)))
     return {
-      problem: `The prompt asks for gh, but the sandbox of ${profile} hides your login to it.`,
-      fix: "Give the agent a token of its own, with env: { GH_TOKEN: '${AGENT_GH_TOKEN}' }.",
+      problem: `The prompt asks for ${tool.program}, but the sandbox of ${profile} hides your login to it.`,
+      fix: `Give the agent a token of its own, with env: { ${variable}: '\${AGENT_${variable}}' }.`,
     };
   if (!isUntrusted || hosts.length) return undefined;
   return {
-    problem: `The prompt asks for gh, but on a stranger's work the sandbox keeps ${profile} from GitHub.`,
-    fix: 'To allow it, give the agent isolation: { hosts: [api.github.com, github.com] }.',
+    problem: `The prompt asks for ${tool.program}, but on a stranger's work the sandbox keeps ${profile} from ${name}.`,
+    fix: `To allow it, give the agent isolation: { hosts: [${tool.hosts.join(', ')}] }.`,
   };
 }
 
@@ -47,6 +58,6 @@ export function promptProblem(agent: Agent, prompt: string, isolation: Isolation
   const isConfined = isolation.isOn(agent.isolation);
   const offline =
     agent.executor === 'codex' && commands[0] ? networkProblem(agent, commands[0], isConfined) : undefined;
-  const needsGh = isConfined && commands.some((command) => command.startsWith('gh'));
-  return offline ?? (needsGh ? ghProblem(agent, isUntrusted) : undefined);
+  const asked = WITH_TOOLS.find(({ tool }) => commands.some((command) => command.split(' ')[0] === tool.program));
+  return offline ?? (isConfined && asked ? toolProblem(agent, asked, isUntrusted) : undefined);
 }

@@ -44,12 +44,12 @@ async function readChanges(git: Git, base: string, commit: string): Promise<Pick
 
 /** The evidence of a lane before anything has been checked or pushed. */
 export async function evidenceOf(
-  { git, name, slug }: Repository,
+  { git, name, clone }: Repository,
   lane: Pick<Evidence['lane'], 'branch' | 'baseBranch' | 'base' | 'commit'>,
 ): Promise<Evidence> {
   const { commits, diff } = await readChanges(git, lane.base, lane.commit);
   return {
-    lane: { repository: name, source: slug ?? null, ...lane, isPushed: false },
+    lane: { repository: name, ...clone, source: clone.source ?? null, ...lane, isPushed: false },
     commits,
     diff,
     checks: [],

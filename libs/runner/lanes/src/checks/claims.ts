@@ -1,4 +1,4 @@
-import { citationsIn, normalizeName, type Evidence } from '#rules';
+import { citationsIn, endsInName, type Evidence } from '#rules';
 import { signedFormOf } from '../git/signing.js';
 import type { Job } from '../job.js';
 import { short } from '../words.js';
@@ -37,8 +37,7 @@ export async function judgeCitedCommits(job: Job, answer: string, tip: string): 
   const claims: Claim[] = [];
   for (const citation of citationsIn(answer)) {
     if (citation.kind !== 'commit') continue;
-    if (citation.repository && normalizeName(citation.repository) !== normalizeName(job.repository.slug ?? ''))
-      continue;
+    if (citation.repository && !endsInName(citation.repository, job.repository.clone.source ?? '')) continue;
     claims.push({ kind: 'commit', text: citation.text, ...(await judge(job, citation.sha, tip)) });
   }
   return claims;

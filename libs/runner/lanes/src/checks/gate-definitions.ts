@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
+import { sourcesWith } from '#descriptions';
 import { parseJson } from '#runner/executors';
 import type { Git } from '../git/git.js';
 
 export const CI_FILES = [
-  '.github/workflows/**',
-  '.github/actions/**',
+  ...sourcesWith('code').flatMap(({ code }) => code.ciFiles),
   '.circleci/**',
   '.buildkite/**',
   '.woodpecker/**',

@@ -2,18 +2,15 @@ import { existsSync } from 'node:fs';
 import { readFile, realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
+import type { Clone } from '#rules';
 import { LaneError } from '../errors.js';
 import { remove } from '../files.js';
 import type { RepositoryConfig } from '../repository-config.js';
+import { cloneOf } from './clone-identity.js';
 import { Git } from './git.js';
 import { branchOf, refs } from './refs.js';
 import { safeDrivers, settingOf, type Setting, type Settings } from './settings.js';
 import { retryAfterStaleLocks } from './stale-locks.js';
-
-/** `https://host/owner/repo.git`, `ssh://git@host/owner/repo` or `git@host:owner/repo`. */
-const HOSTED = /^(?:(?:https?|ssh|git):\/\/[^/]+\/|[^/:]+:\/?)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/i;
-
-export const slugOf = (url: string) => HOSTED.exec(url.trim())?.[1];
 
 /** The locks are by git folder, since two entries of the config may be one repository. */
 const locks = new Map<string, Mutex>();
@@ -34,8 +31,8 @@ export class Repository {
   /** The config that the user's git has there. */
   readonly settings: Settings;
   readonly remote: string | undefined;
-  /** Its `owner/repo`, if that is known. */
-  readonly slug: string | undefined;
+  /** Which hosted repository it is a clone of. */
+  readonly clone: Clone;
 
   private constructor(
     readonly config: RepositoryConfig,
@@ -51,7 +48,7 @@ export class Repository {
     const url = this.settings.get(`remote.${remote}.url`);
     if (config.remote && !url) throw new LaneError(`The repository "${name}" has no remote "${remote}".`);
     this.remote = url ? remote : undefined;
-    this.slug = config.github ?? slugOf(url ?? '');
+    this.clone = cloneOf(config, url);
   }
 
   static async open(config: RepositoryConfig, runId?: string): Promise<Repository> {

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { includesName, type LaneOrder } from '#rules';
+import type { LaneOrder } from '#rules';
 import { LaneError } from '../errors.js';
+import { compareWith } from '../git/clone-identity.js';
 import { refs } from '../git/refs.js';
 import { FETCH, fetchBase, fetchRef, lookUp, type Base } from '../git/remote.js';
 import type { Repository } from '../git/repository.js';
@@ -24,9 +25,8 @@ export const lastAgreedRef = (key: string, destination: Destination) =>
   isOwnBranch(key, destination) ? refs.pushed(key) : refs.pullHead(key);
 
 /** The number of the run's pull request, unless the run works in another repository than the pull request's. */
-export function pullOf({ pull, source, formerSources = [] }: LaneOrder, { slug }: Repository): number | undefined {
-  const isElsewhere = source && slug && !includesName([source, ...formerSources], slug);
-  return isElsewhere ? undefined : pull;
+export function pullOf(order: LaneOrder, { clone }: Repository): number | undefined {
+  return compareWith(order, clone) === 'differs' ? undefined : order.pull;
 }
 
 /** The branch that the pull request would be merged into, freshly fetched. */
@@ -41,7 +41,7 @@ export async function fetchPullTarget({ order, repository, signal }: Job): Promi
 /** The pull request's branch on our remote, or else the reason why nothing may be pushed to it. */
 async function findPullBranch(job: Job, pull: number, into: string): Promise<{ ref: string; head: string } | string> {
   const { order, repository, signal } = job;
-  const { git, remote, config, slug } = repository;
+  const { git, remote, config, clone } = repository;
   const { head: branch, base, isFork } = order.pullBranches ?? {};
   if (isFork) return 'Its branch is in a fork, and Parallax pushes only to the repository itself.';
   if (!branch || !(await git.isBranchName(branch))) return 'Its branch is not known.';
@@ -50,7 +50,7 @@ async function findPullBranch(job: Job, pull: number, into: string): Promise<{ r
   const ref = `refs/heads/${branch}`;
   const head = await fetchRef(repository, ref, signal, into);
   if (!head) return `The remote "${remote}" has no branch ${branch}.`;
-  if (isFork === false && slug) return { ref, head };
+  if (isFork === false && compareWith(order, clone) === 'fits') return { ref, head };
   // The name alone could be that of a fork's branch, or the remote could be another repository.
   const itsHead = await fetchRef(repository, `refs/pull/${pull}/head`, signal);
   if (itsHead && (await git.contains(head, itsHead))) return { ref, head };

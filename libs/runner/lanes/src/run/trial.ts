@@ -119,5 +119,5 @@ export class Trial {
 export async function inspectRepository(config: RepositoryConfig, signal: AbortSignal) {
   const repository = await Repository.open(config);
   const { branch } = await findBase(repository, signal);
-  return { remote: repository.remote, github: repository.slug, baseBranch: branch };
+  return { remote: repository.remote, slug: repository.clone.source, baseBranch: branch };
 }
