@@ -324,6 +324,27 @@ it('works on a bead once more each time that it is reopened, whoever closed it',
   expect(await stage.runs()).toHaveLength(3);
 });
 
+it('stops the run of a bead that was closed, though a write of ours lands on it during the poll', async () => {
+  const marking = latch();
+  const stage = await BeadStage.open();
+  const bead = oneBead(stage.store);
+  bd.faults = [{ match: /parallax:in-progress/, after: () => marking.opened }];
+  await stage.poll();
+  await stage.agent.run();
+  await becomes(bead, { labels: ['parallax:in-progress'] });
+
+  bead.close('Not needed');
+  await stage.api.resync();
+  await eventually(async () => {
+    const lists = await world.product.sql`
+      SELECT 1 FROM store_calls WHERE store = ${stage.id} AND operation->>'type' = 'list'`;
+    expect(lists).not.toEqual([]);
+  });
+  marking.open();
+  await becomes(bead, { status: 'closed', assignee: '', labels: [] });
+  expect(await stage.runs()).toMatchObject([{ status: 'canceled' }]);
+});
+
 it('says why bd does not list a bead as ready, and starts a deferred one when its time has come', async () => {
   const stage = await BeadStage.open((store) => {
     const later = store.add({ title: 'Later', type: 'epic', deferUntil: '2999-01-01T00:00:00Z' });

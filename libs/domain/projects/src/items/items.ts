@@ -184,18 +184,18 @@ export class Items {
     return found.length > 0;
   }
 
-  /** Records that the poll which began at `stamp` has listed these items. One that has changed since needs no record. */
+  /** Records that the poll which began at `stamp` has listed these items. One that was read since needs no record. */
   async noteListed(projectUid: string, keys: readonly string[], stamp: number): Promise<void> {
     await this.db.sql`
-      UPDATE items SET listed_stamp = ${stamp} WHERE project_uid = ${projectUid} AND key = ANY(${keys}) AND changed_stamp < ${stamp}`;
+      UPDATE items SET listed_stamp = ${stamp} WHERE project_uid = ${projectUid} AND key = ANY(${keys}) AND read_stamp < ${stamp}`;
   }
 
-  /** The open items that have been neither listed nor changed since `stamp`. */
+  /** The open items that were neither listed nor read since `stamp`. A write of ours does not show that an item is still open. */
   openUnseenSince(projectUid: string, stamp: number): Promise<ItemAddress[]> {
     return this.db.sql`
       SELECT key, snapshot->>'kind' AS kind FROM items
       WHERE project_uid = ${projectUid} AND watched AND snapshot->'isClosed' = 'false'
-        AND greatest(listed_stamp, changed_stamp) < ${stamp}`;
+        AND greatest(listed_stamp, read_stamp) < ${stamp}`;
   }
 
   openPulls(projectUid: string): Promise<{ key: string; headSha: string }[]> {
