@@ -17,6 +17,7 @@ function operationsOn(store) {
   const { api, world, config, samples } = store;
   const route = backlogRoute(store, 'all', {});
   const edited = { ...route, execution: { prompt: 'Triage {{ticket.ref}}' } };
+  const moved = { ...edited, priority: 5, target: { agentRef: { profile: 'absent' } } };
   const save = (body) => () => api.saveRoute({ body });
   const reload = () => {
     const routes = [...config.routes, backlogRoute(store, 'reloaded', { labels: { any: ['bug'] } })];
@@ -30,7 +31,12 @@ function operationsOn(store) {
     'switch it on': save(edited),
     'release all': async () => expectSome('released', (await api.releaseRequests()).released),
     'give it another priority': save({ ...edited, priority: 5 }),
-    'remove it': () => api.deleteRoute({ path: { id: route.id } }),
+    'give it another agent': save(moved),
+    'rename it': async () => {
+      const others = (await api.listRoutes()).routes.filter(({ id, managedBy }) => id !== route.id && !managedBy);
+      await api.applyConfig({ body: { routes: [...others, { ...moved, id: 'renamed' }], prune: true } });
+    },
+    'remove it': () => api.deleteRoute({ path: { id: 'renamed' } }),
     'drop all parked': async () =>
       expectSome('dropped', (await api.dropRequests({ body: { status: 'parked' } })).dropped),
     'reload with a new route': reload,

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
-import { CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { CallId, CurrentCaller, Idempotent, type Caller } from '#platform/access';
 import { OK, OkDto, Operation } from '#platform/http';
 import {
   ArchiveDto,
@@ -38,13 +38,17 @@ export class ArchiveController {
   }
 
   @Post('prunes')
-  @Idempotent()
+  @Idempotent({ inSteps: true })
   @Operation('Work out what may be removed', PruneDto, {
     status: 201,
     description: 'Removes nothing. List its records, store them, and then name them for removal.',
   })
-  async beginPrune(@CurrentCaller() { orgId }: Caller, @Body() body: PruneCreateDto): Promise<PruneDto> {
-    const { id, before, runsBefore } = await this.prunes.begin(orgId, new Date(body.before));
+  async beginPrune(
+    @CurrentCaller() { orgId }: Caller,
+    @Body() body: PruneCreateDto,
+    @CallId() callId?: string,
+  ): Promise<PruneDto> {
+    const { id, before, runsBefore } = await this.prunes.begin(orgId, new Date(body.before), callId);
     return { id, before, runsBefore };
   }
 

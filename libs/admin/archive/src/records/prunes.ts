@@ -1,10 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Database, sql } from '#platform/database';
+import { chunks, Database, sql } from '#platform/database';
 import { conflict, invalid, notFound } from '#platform/http';
 import type { RemovalDto, RemovedDto } from './archive.dto.js';
+import { HeldRecords } from './held-records.js';
 import { RetentionRules, isFree, type Prune } from './retention-rules.js';
 import { nameIn, numberIn, parseKey, TABLES } from './tables.js';
+
+const HOLDS_AT_A_TIME = 5000;
+
+/** A condition on `prune_holds`. */
+const HAS_ENDED = sql`prune_id NOT IN (SELECT id FROM prunes)`;
 
 /** Removes only the records that the client names, which it reads back from its dump. So nothing goes undumped. */
 @Injectable()
@@ -12,22 +18,32 @@ export class Prunes {
   constructor(
     private readonly db: Database,
     private readonly rules: RetentionRules,
+    private readonly held: HeldRecords,
   ) {}
 
-  /** Replaces the organization's earlier prune, which may have been abandoned. */
-  async begin(orgId: string, before: Date): Promise<Prune> {
+  /**
+   * Replaces the organization's earlier prune, which may have been abandoned. Nobody learns the new one's id until all
+   * its holds are stored. The repeats of one call share an `id`, so that they do not replace each other's prune.
+   */
+  async begin(orgId: string, before: Date, id: string = randomUUID()): Promise<Prune> {
     // A minute allows for the client's clock.
     if (before.getTime() > Date.now() + 60_000)
       throw invalid([{ path: ['before'], message: 'must not be in the future' }]);
-    return this.db.transaction(async () => {
-      await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('prune ' || ${orgId}))`;
-      await this.end(orgId);
-      const prune = await this.db.one<Prune>`
-        INSERT INTO prunes VALUES (${randomUUID()}, ${orgId}, least(${before}, now()), least(${before}, now() - interval '24 hours'))
-        RETURNING *`;
-      await this.db.sql`INSERT INTO prune_holds SELECT ${prune.id}, id FROM (${this.rules.of(prune)}) holds`;
-      return prune;
-    });
+    const prune = await this.db.one<Prune>`
+      INSERT INTO prunes AS p VALUES (${id}, ${orgId}, least(${before}, now()), least(${before}, now() - interval '24 hours'))
+      ON CONFLICT (org_id) DO UPDATE SET id = excluded.id,
+        before = CASE WHEN p.id = excluded.id THEN p.before ELSE excluded.before END,
+        runs_before = CASE WHEN p.id = excluded.id THEN p.runs_before ELSE excluded.runs_before END
+      RETURNING *`;
+    await this.removeHoldsOfEnded();
+    for (const ids of chunks(await this.held.of(prune), HOLDS_AT_A_TIME)) {
+      await this.db.transaction(async () => {
+        const current = await this.db.sql`SELECT FROM prunes WHERE id = ${id} FOR SHARE`;
+        if (!current.length) throw conflict('prune_outdated', 'Another prune began while this one was worked out.');
+        await this.db.sql`INSERT INTO prune_holds SELECT ${id}, unnest(${ids}::text[]) ON CONFLICT DO NOTHING`;
+      });
+    }
+    return prune;
   }
 
   async get(orgId: string, id: string): Promise<Prune> {
@@ -36,10 +52,9 @@ export class Prunes {
     return prune;
   }
 
-  async end(orgId: string, id?: string): Promise<void> {
-    await this.db.sql`
-      WITH ended AS (DELETE FROM prunes WHERE org_id = ${orgId} AND id = coalesce(${id}, id) RETURNING id)
-      DELETE FROM prune_holds WHERE prune_id IN (SELECT id FROM ended)`;
+  async end(orgId: string, id: string): Promise<void> {
+    await this.db.sql`DELETE FROM prunes WHERE org_id = ${orgId} AND id = ${id}`;
+    await this.removeHoldsOfEnded();
   }
 
   remove(orgId: string, id: string, { kind, keys: formatted }: RemovalDto): Promise<RemovedDto> {
@@ -64,6 +79,18 @@ export class Prunes {
       await this.refuseIfRetried(prune);
       return { removed };
     });
+  }
+
+  private async removeHoldsOfEnded(): Promise<void> {
+    for (let more = true; more;) {
+      const { count } = await this.db.one<{ count: number }>`
+        WITH page AS (SELECT prune_id, id FROM prune_holds WHERE ${HAS_ENDED} ORDER BY prune_id, id LIMIT ${HOLDS_AT_A_TIME}),
+        removed AS (
+          DELETE FROM prune_holds
+          WHERE ${HAS_ENDED} AND (prune_id, id) <= (SELECT * FROM page ORDER BY prune_id DESC, id DESC LIMIT 1) RETURNING true)
+        SELECT count(*) FROM removed`;
+      more = count === HOLDS_AT_A_TIME;
+    }
   }
 
   /**
