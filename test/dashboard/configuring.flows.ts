@@ -55,6 +55,30 @@ export function configuringFlows(dashboard) {
     });
   });
 
+  it('adds a project and an author to a route, and lists the route under each project', async () => {
+    const { page, world } = dashboard;
+    const shop = await world.stage();
+    const api = await world.stage({ seed: (repo) => repo.openIssue({ title: 'Only in the second' }) });
+    const { id, name } = await shop.route({ name: 'In both', match: labelled('unused') });
+
+    await dashboard.visit(`/routes/${id}`);
+    await pick('Projects', api.id);
+    await page.keyboard.press('Escape');
+    await button('Add condition').click();
+    await page.getByRole('menuitem', { name: 'Opened by' }).click();
+    await field('Opened by any of').fill('@ada');
+    await see('wants any of ada');
+    await button('Save').click();
+    await eventually(async () =>
+      expect((await stored(id)).route).toMatchObject({
+        trigger: { projectId: [shop.id, api.id], provider: 'github' },
+        match: { author: { any: ['@ada'] } },
+      }),
+    );
+    await page.goto(`/projects/${api.id}`);
+    await page.getByRole('link', { name, exact: true }).waitFor();
+  });
+
   it("renames a route with all else intact, never overwrites someone else's edit, and deletes it", async () => {
     const { page, world } = dashboard;
     const route = await (

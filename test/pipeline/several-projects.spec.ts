@@ -2,7 +2,7 @@ import { ItemReads } from '#domain/projects';
 import { eventually } from '../support/eventually.js';
 import { aRoute, labelAdded, labelled, useWorld } from '../support/world.js';
 
-const world = useWorld({ idleAgents: 16 });
+const world = useWorld({ idleAgents: 18 });
 
 const withIssues = (count) => (repo) => {
   for (let number = 1; number <= count; number++) repo.openIssue({ title: String(number), labels: ['go'] });
@@ -99,6 +99,15 @@ it('reads the comments of each project, and goes on listening in one while anoth
   }
   await save([shop, api]);
   expect(await since()).not.toEqual(before);
+});
+
+it('is refused if the source of any of its projects cannot serve it', async () => {
+  const { shop, save } = await twoProjects();
+  await world.api.createCard({ body: { title: 'This makes the board' } });
+  const onBranch = { type: 'comment', match: { headBranch: { any: ['renovate/**'] } } };
+  await expect(save([shop, { id: 'board' }], { type: 'pr_event' })).rejects.toThrow(/"board".*raises no pr_event/);
+  await expect(save([shop, { id: 'board' }], onBranch)).rejects.toThrow(/headBranch.*"board".*has no pull requests/);
+  expect((await save([shop], onBranch)).warnings).toEqual([]);
 });
 
 it('ticks a schedule once in each project, and not again when a project is added', async () => {

@@ -41,6 +41,9 @@ export function sourceProblems(route: RouteDraft, project: { id: string; provide
     const message = `${isOn}, where a ${account.fields.id.label} means nothing. ${instead}`;
     return [{ path: ['target', 'agentRef', account.fields.id.name], message }];
   }
+  const { any = [], all = [] } = route.match.headBranch ?? {};
+  if (trigger.type === 'comment' && !source.code && any.length + all.length > 0)
+    return [{ path: ['match', 'headBranch'], message: `${isOn}, which has no pull requests` }];
   // A posted event about an item that its source does not have is run, and nothing is written.
   const hasItems = source.triggers.some((type) => ITEMS.includes(type));
   return hasItems && ITEMS.includes(trigger.type) ? [...writeProblems(route, source, isOn)] : [];
