@@ -15,6 +15,8 @@ const GROUPS = {
   apps: ['cli', 'demo', 'drill', 'server', 'runner'],
   'libs/features': [
     'agent-tools',
+    'discussions',
+    'questions',
     'workflows',
     'board',
     'beads',

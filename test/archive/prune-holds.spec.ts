@@ -6,7 +6,7 @@ import { itWithClock } from '../support/in-process.js';
 import { COMMENT, hasLabels, labelled, useWorld } from '../support/world.js';
 import { agentStep, gateStep, noteStep, Workflows } from '../workflows/workflow-driver.js';
 
-const world = useWorld({ idleAgents: 12 });
+const world = useWorld({ idleAgents: 13 });
 
 /** The agent's nth run, once Parallax has seen it end. */
 async function ended(agent, nth, end = (run) => run.complete('Done.')) {
@@ -45,6 +45,16 @@ const afterRunsOf = ({ profile }) => ({ type: 'event', event: 'run.completed', a
 
 /** Each leaves something unfinished, and resolves to the function that finishes it after the prune. */
 const UNFINISHED = {
+  async 'an open question'() {
+    const agent = world.agent();
+    const { id } = await oneOff(agent, 1, (run) => run.complete('PARALLAX_QUESTION: Red or blue?'));
+    return async () => {
+      await world.api.replyToQuestion({ path: { id }, body: { answer: 'Blue.' } });
+      await ended(agent, 2);
+      expect(agent.runs()[1].prompt).toMatch(/Red or blue\?[^]*Blue\.[^]*Task 1/);
+    };
+  },
+
   async 'a failed write'() {
     const stage = await world.stage();
     await stage.route({ match: labelled('go'), outcome: COMMENT });

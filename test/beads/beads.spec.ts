@@ -10,10 +10,10 @@ import { scratchFolder } from '../support/storage.js';
 import { hermesAgent, labelled, latch, Stage, useWorld } from '../support/world.js';
 
 const bd = await BeadsSimulator.start();
-const stores = Array.from({ length: 27 }, (_, index) => bd.addStore(`s${index}`));
+const stores = Array.from({ length: 28 }, (_, index) => bd.addStore(`s${index}`));
 const entryOf = ({ path }, name, fields = {}) => ({ name, path, command: bd.command, ...fields });
 const world = useWorld({
-  idleAgents: 32,
+  idleAgents: 33,
   // Every call of bd forks the runner, which costs far more in a process that also holds a server.
   runner: {
     env: { PATH: `${bd.binDir}:${process.env.PATH}` },
@@ -395,6 +395,21 @@ it('has preflight try each store, and name dolt when bd lacks it', async () => {
     ...Array(2).fill({ status: 'failed', code: 'no_dolt', fix }),
     { subject: 'bd', status: 'warning', fix },
   ]);
+});
+
+it('leaves a bead open while its question is, and closes it once a reply has been acted on', async () => {
+  const stage = await BeadStage.open(oneBead);
+  (await stage.agent.run()).complete('PARALLAX_QUESTION: Round up?');
+  const comments = [{ text: expect.stringContaining('Round up?') }];
+  await becomes(stage.bead, { status: 'open', assignee: '', labels: ['parallax:needs-answer'], comments });
+  await stage.settle();
+  stage.bead.comment('To the nearest cent.');
+  await stage.poll();
+  const resumed = await stage.agent.run(2);
+  expect(resumed.prompt).toContain('To the nearest cent.');
+  resumed.complete('Done.');
+  await becomes(stage.bead, { status: 'closed', labels: ['parallax:done'] });
+  await stage.written();
 });
 
 it('hears a comment on a ready bead, and answers it without claiming the bead', async () => {

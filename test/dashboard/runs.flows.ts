@@ -8,6 +8,29 @@ export function runFlows(dashboard) {
   const section = (name) => dashboard.page.getByRole('region', { name, exact: true });
   const transcript = () => dashboard.page.getByRole('log', { name: 'Transcript' });
 
+  it('answers the question that a run ended with, and keeps the draft over a reload', async () => {
+    const { page, world } = dashboard;
+    const stage = await world.stage();
+    await stage.route({ match: labelAdded('paint') });
+    stage.repo.openIssue({ title: 'Paint the cart' }).addLabel('paint');
+    (await stage.agent.run()).complete(`PARALLAX_QUESTION: Which colour?\n\n- **Red**\n- Blue ${MARKUP}`);
+    const { id } = await stage.runLike({ status: 'completed' });
+    await dashboard.visit('/');
+    const row = section('Needs you').getByRole('listitem').filter({ hasText: 'Which colour?' });
+    await row.getByLabel('Your answer').fill('Blue.');
+    expect(await row.textContent()).toContain(MARKUP);
+    expect(await dashboard.accessibilityProblems()).toEqual([]);
+
+    await dashboard.visit(`/runs/${id}`);
+    expect(await page.getByLabel('Your answer').inputValue()).toBe('Blue.');
+    await button('Answer').click();
+    const resumed = await stage.agent.run(2);
+    expect(resumed.prompt).toContain('Blue.\n\n## The task');
+    await page.getByRole('link', { name: 'See how the work goes on' }).waitFor();
+    resumed.complete('Done.');
+    await stage.runLike({ status: 'completed' }, 2);
+  });
+
   it('follows a labelled issue live, from its approval on the overview to its comment, with markup kept as text', async () => {
     const { page, world } = dashboard;
     const stage = await world.stage();

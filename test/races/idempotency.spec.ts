@@ -38,6 +38,7 @@ const WITHOUT_KEY = {
     'cancelRun',
     'cancelWorkflowRun',
     'dismissStuckRun',
+    'dismissQuestion',
     'archiveCard',
     'restoreCard',
     'resync',

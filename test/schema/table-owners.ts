@@ -1,6 +1,7 @@
 /** The one lib that writes each table. Any lib may read it. */
 export const TABLES_OF = {
   'features/agent-tools': ['run_allowances'],
+  'features/questions': ['questions'],
   'features/workflows': ['workflows', 'workflow_versions', 'workflow_runs'],
   'features/board': ['boards', 'cards'],
   'features/beads': ['store_offers', 'store_calls'],

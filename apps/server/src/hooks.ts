@@ -7,6 +7,7 @@ import { BeadClaims, BeadWatch, Tasks } from '#features/beads';
 import { CardRounds, IntegrationResults } from '#features/board';
 import { Answers } from '#features/channels';
 import { DeliveryPlanner } from '#features/notifications';
+import { Questions } from '#features/questions';
 import { VerifyStep } from '#features/verification';
 import { EventTriggers, ParentRuns } from '#features/workflows';
 import { AgentLockStep, LimitWaits, Requests, Rests } from '#pipeline/agent-lock';
@@ -42,6 +43,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   const pollSchedules = app.get(PollSchedules);
   const projects = app.get(Projects);
   const publisher = app.get(Publisher);
+  const questions = app.get(Questions);
   const requests = app.get(Requests);
   const rests = app.get(Rests);
   const retries = app.get(Retries);
@@ -75,6 +77,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (run) => (run.handedOverAt ? undefined : runEndReads.ask(run)),
     // Its comment, labels, state and marker are planned. The item stays in flight until they have landed.
     async (run) => effects.plan(run, await beadClaims.withRelease(run, writesAtEnd(run))),
+    (run) => questions.open(run),
     // A rest commits with the run's end, so the line never sees the agent free but not yet resting.
     (run) => rests.countResult(run),
     ({ orgId, agentProfile, itemKey }) => lines.wakeWaitersFor(orgId, { agentProfile, itemKey }),
@@ -91,6 +94,9 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   controls.cancelRequested.setSubscribers(
     (run) => verification.wakeIfBeingJudged(run),
     (run) => parentRuns.wakeWorkflow(run),
+  );
+  questions.settled.setSubscribers(({ run, by, request, keepsLabel }) =>
+    cardRounds.afterQuestion(run, by, request, keepsLabel),
   );
   retries.retried.setSubscribers(({ run, requestId, actor }) => cardRounds.retry(run, requestId, actor));
 

@@ -5,10 +5,11 @@ import { Credentials, OtherSecrets, RunnerStores } from '#domain/projects';
 import { StoreCalls, StoreOffers } from '#features/beads';
 import { BoardSweep, CardOutcomes, CardTable, RoutedWork } from '#features/board';
 import { Alerts, DestinationSecrets, DiskAlarm } from '#features/notifications';
+import { QuestionReplies, Questions } from '#features/questions';
 import { WorkflowRuns, Workflows, WorkflowSection } from '#features/workflows';
 import { ItemRules, RouteList, WorkflowLines } from '#pipeline/agent-lock';
 import { CardWrites } from '#pipeline/outcomes';
-import { Routes } from '#pipeline/routing';
+import { Replies, Routes } from '#pipeline/routing';
 import { Idempotency, UnknownKeyCounter } from '#platform/access';
 import { Projection, Publisher, SecretMasks } from '#platform/events';
 import { SweepTask } from '#platform/queue';
@@ -28,10 +29,11 @@ export const PORTS = [
   one(OtherSecrets, DestinationSecrets),
   one(RunnerStores, StoreCalls),
   one(CardWrites, CardOutcomes),
+  one(Replies, QuestionReplies),
   one(RouteList, Routes),
   one(WorkflowLines, Workflows),
   { provide: WORKFLOW_SECTION, useExisting: WorkflowSection },
   several(ItemRules, [RoutedWork, StoreOffers]),
   several(Projection, [WorkflowRuns, CardTable]),
-  several(SweepTask, [Idempotency, Publisher, BoardSweep, Alerts, DiskAlarm]),
+  several(SweepTask, [Idempotency, Publisher, BoardSweep, Questions, Alerts, DiskAlarm]),
 ];

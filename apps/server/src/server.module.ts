@@ -9,8 +9,10 @@ import { AgentToolsModule } from '#features/agent-tools';
 import { BeadsModule } from '#features/beads';
 import { BoardModule } from '#features/board';
 import { ChannelsModule } from '#features/channels';
+import { DiscussionsModule } from '#features/discussions';
 import { NotificationsModule } from '#features/notifications';
 import { PullRequestsModule } from '#features/pull-requests';
+import { QuestionsModule } from '#features/questions';
 import { VerificationModule } from '#features/verification';
 import { WorkflowsModule } from '#features/workflows';
 import { AgentLockModule } from '#pipeline/agent-lock';
@@ -41,6 +43,8 @@ import { PORTS } from './ports.js';
     BeadsModule,
     NotificationsModule,
     ChannelsModule,
+    DiscussionsModule,
+    QuestionsModule,
     AgentToolsModule,
     PullRequestsModule,
     VerificationModule,

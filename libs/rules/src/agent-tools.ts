@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { QUESTION_LIMITS } from './answer/question.js';
 import { CARD_COLUMNS } from './board.js';
 import { termsSchema } from './lanes/terms.js';
 import { nonBlank } from './problems.js';
@@ -36,6 +37,10 @@ export const stuckInput = z.strictObject({
   reason: nonBlank(4000).describe('What is in the way, what you tried, and what a person should do.'),
 });
 
+export const questionInput = z.strictObject({
+  question: nonBlank(QUESTION_LIMITS.question).describe('Markdown that can be answered without reading anything else.'),
+});
+
 /** The request bodies, by their names in the OpenAPI document. The MCP tools take the same inputs. */
 export const AGENT_BODIES = {
   AgentMessageInput: messageInput,
@@ -43,6 +48,7 @@ export const AGENT_BODIES = {
   AgentCardInput: cardInput,
   AgentCommentInput: commentInput,
   AgentMoveInput: moveInput,
+  AgentQuestionInput: questionInput,
   AgentStuckInput: stuckInput,
 };
 
@@ -78,6 +84,10 @@ export const AGENT_TOOL_SPECS = {
   move_card: tool(
     'Move a card that no agent is working on or waiting for. Your own moves by itself.',
     moveInput.extend(onCard),
+  ),
+  ask_question: tool(
+    'Ask a person for a decision that you cannot go on without. Then commit what you have and end your run. You will be started again with the answer.',
+    questionInput,
   ),
   say_stuck: tool('Tell people that you cannot go on without them. Then end your run with what you have.', stuckInput),
 };

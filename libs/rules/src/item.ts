@@ -50,6 +50,8 @@ export interface Occurrence {
   url: string;
   /** A review's state, a check's name, or a message's channel. */
   label: string;
+  /** Set where a source trusts everyone, for what an integration wrote. */
+  isBot?: boolean | undefined;
 }
 
 export interface Changes {

@@ -10,6 +10,7 @@ export const SLACK_EVENTS = [
   'run.failed',
   'run.canceled',
   'run.needs_approval',
+  'run.asked',
   'run.stuck',
   'request.held',
   'gate.opened',

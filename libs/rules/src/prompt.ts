@@ -4,6 +4,7 @@ import { plainLabels, type Occurrence } from './item.js';
 import type { MatchInput } from './matching/matcher.js';
 import { textOf, valueAt } from './payload.js';
 import { DEFAULT_APPROVAL_TIMEOUT_SECONDS, type RouteDraft } from './route/route-schema.js';
+import { HOW_TO_ASK } from './answer/question.js';
 import { SUMMARY_TAG } from './answer/tags.js';
 
 export interface PromptContext extends Omit<MatchInput, 'type'> {
@@ -19,7 +20,7 @@ const ofType = ({ occurrences = [] }: PromptContext, type: Occurrence['type']) =
 /** A request keeps every comment that was merged into it, so `body` holds them all, each under its author's name. */
 function occurrenceVariables(prefix: string, type: Occurrence['type'], label?: string): [string, Read][] {
   const each =
-    (field: keyof Occurrence): Read =>
+    (field: 'author' | 'url' | 'label'): Read =>
     (context) => [...new Set(ofType(context, type).map((entry) => entry[field]))];
   const bodies: Read = (context) => {
     const entries = ofType(context, type);
@@ -118,7 +119,8 @@ export function renderPrompt(route: RouteDraft, context: PromptContext): string 
     return read && [read(context, route) ?? ''].flat().join(', ');
   });
   const needsNoSummary = route.target.workflowId || route.trigger.type === 'message';
-  return rendered === undefined || needsNoSummary ? rendered : withClosingInstruction(rendered);
+  if (rendered === undefined || needsNoSummary || rendered.includes(SUMMARY_TAG)) return rendered;
+  return `${withClosingInstruction(rendered)} ${HOW_TO_ASK}`;
 }
 
 /** What a run without a route is told to do. It uses its agent's own model, in a new session. */

@@ -5,7 +5,9 @@ export function runStatusOf<Status extends string>(run: {
   status: Status;
   isBeingChecked: boolean;
   startedAt: string | null;
-}): Status | 'checking' | 'waiting' {
+  question?: string | null;
+}): Status | 'checking' | 'waiting' | 'asked' {
+  if (run.question) return 'asked';
   if (run.isBeingChecked) return 'checking';
   // Only a usage limit sends a run that has started back to `queued`.
   return run.status === 'queued' && run.startedAt ? 'waiting' : run.status;

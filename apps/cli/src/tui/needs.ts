@@ -1,4 +1,4 @@
-import type { AnswerDto, ApprovalDetailDto, GateDto, NeedDto, Parallax, RunDto } from '#sdk';
+import type { AnswerDto, ApprovalDetailDto, GateDto, NeedDto, Parallax, QuestionDto, RunDto } from '#sdk';
 import { capitalised, spelledOut } from '#wording';
 import { clockTime } from '../words.js';
 import type { Passage } from './text.js';
@@ -62,7 +62,22 @@ export function questionNeed({ id, agentProfile, title }: RunDto, asked: Approva
   };
 }
 
-export function toNeed({ kind, id, title, detail, run, gate }: NeedDto): Need {
+function openQuestionNeed({ runId: id, agentProfile, text, title, ref }: QuestionDto): Need {
+  return {
+    id: `open question ${id}`,
+    label: `${agentProfile} asks`,
+    title: `${agentProfile} asks a question`,
+    passages: [...part('Question', text), ...part('Run', [ref, title].filter(Boolean).join(' '))],
+    answers: new Map([
+      ['answer', (api, answer) => api.replyToQuestion({ path: { id }, body: { answer } })],
+      ['dismiss', (api) => api.dismissQuestion({ path: { id } })],
+    ]),
+    hint: '/answer TEXT or /dismiss',
+  };
+}
+
+export function toNeed({ kind, id, title, detail, run, gate, question }: NeedDto): Need {
+  if (question) return openQuestionNeed(question);
   if (gate) return gateNeed(gate);
   if (kind === 'question' && run?.approvalDetail) return questionNeed(run, run.approvalDetail);
   return {

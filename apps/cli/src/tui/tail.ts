@@ -24,9 +24,12 @@ const ofEntry = ({ ts, kind, level, title, message }: RunEventDto): Passage => (
   style: kind === 'reasoning' ? 'dim' : undefined,
 });
 
-const endingOf = ({ endedAt, updatedAt, status, error, summary }: RunDto): Passage => ({
-  head: [stamp(endedAt ?? updatedAt), [status, status === 'completed' ? 'green' : 'red']],
-  body: error ?? summary ?? undefined,
+const endingOf = ({ endedAt, updatedAt, status, error, summary, question }: RunDto): Passage => ({
+  head: [
+    stamp(endedAt ?? updatedAt),
+    question ? ['asked', 'yellow'] : [status, status === 'completed' ? 'green' : 'red'],
+  ],
+  body: error ?? question ?? summary ?? undefined,
 });
 
 /** The end of one channel or transcript, kept up to date across restarts of the server until it is closed. */

@@ -1,4 +1,5 @@
 import { pauseVerbs } from './act/pauses.js';
+import { questionsVerbs } from './act/questions.js';
 import { retryManyVerb } from './act/retry-many.js';
 import { runControlVerbs } from './act/run-controls.js';
 import { runVerb } from './act/run.js';
@@ -67,7 +68,7 @@ export const VERBS: Record<string, ((program: Verb) => void)[]> = {
     explainVerb,
     backtestVerb,
   ],
-  'Act:': [runVerb, spawnVerb, runControlVerbs, steerVerb, retryManyVerb, pauseVerbs],
+  'Act:': [runVerb, spawnVerb, runControlVerbs, questionsVerbs, steerVerb, retryManyVerb, pauseVerbs],
   'Talk:': [channelVerbs],
   'Plan:': [boardVerbs, cardVerbs, integrateVerb],
   'Workflows:': [workflowVerbs, gateVerbs, logVerbs],

@@ -20,6 +20,7 @@ const TYPES = [
   ...Object.keys(TRIGGER_NAMES),
   'run.started',
   'run.needs_approval',
+  'run.asked',
   'run.stuck',
   'run.limited',
   'run.completed',

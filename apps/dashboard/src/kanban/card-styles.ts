@@ -1,7 +1,7 @@
 import { Ban, CalendarClock, Circle, CircleCheck, CircleDot, Eye, Link2 } from 'lucide-react';
 import type { CardDto } from '#sdk';
 import { quoted } from '../ui/format.js';
-import { EVIDENCE, REQUEST_STATUS, RUN_STATUS, VERDICT, type StatusStyle } from '../ui/status.js';
+import { EVIDENCE, REQUEST_STATUS, RUN_STATUS, SHOWN_RUN_STATUS, VERDICT, type StatusStyle } from '../ui/status.js';
 
 export type ColumnName = CardDto['column'];
 
@@ -24,8 +24,11 @@ const ACTIVITY_STYLES: Record<CardDto['activity'], StatusStyle | null> = {
   idle: null,
 };
 
-export const activityStyleOf = ({ activity, column, lastResult, verdict }: CardDto) =>
-  ACTIVITY_STYLES[activity] ?? (column === 'review' && lastResult === 'failed' && !verdict ? RUN_STATUS.failed : null);
+export function activityStyleOf({ activity, column, lastResult, verdict }: CardDto): StatusStyle | null {
+  if (ACTIVITY_STYLES[activity] || column !== 'review') return ACTIVITY_STYLES[activity];
+  if (lastResult === 'asked') return SHOWN_RUN_STATUS.asked;
+  return lastResult === 'failed' && !verdict ? RUN_STATUS.failed : null;
+}
 
 export function verdictStyleOf({ hasChecks, verdict, column }: CardDto): StatusStyle | null {
   if (hasChecks && column === 'done' && verdict !== 'verified') return EVIDENCE.waived;

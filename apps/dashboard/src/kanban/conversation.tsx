@@ -21,6 +21,7 @@ const VERBS: Record<CardCommentDto['kind'], string> = {
   feedback: 'sent it back',
   result: 'finished',
   failure: 'failed',
+  question: 'asked',
 };
 
 export function Conversation({ card }: { card: CardDetailDto }) {

@@ -6,13 +6,21 @@ import { ResumeButton } from '../agents/pause.js';
 import { ForgetRunnerButton } from '../agents/runners.js';
 import { DropAllButton, RequestActions } from '../queue/request-actions.js';
 import { RetryEffectsButton } from '../runs/effects.js';
+import { OpenQuestion } from '../runs/open-question.js';
 import { Question } from '../runs/question.js';
 import { CancelButton } from '../runs/run-actions.js';
 import { RunTitle } from '../runs/run-columns.js';
 import { ActionButton } from '../ui/action-button.js';
 import { quoted } from '../ui/format.js';
 import { LinkButton, pathTo, TextLink } from '../ui/links.js';
-import { EFFECT_STATUS, REQUEST_STATUS, RUN_STATUS, WORKFLOW_RUN_STATUS, type StatusStyle } from '../ui/status.js';
+import {
+  EFFECT_STATUS,
+  REQUEST_STATUS,
+  RUN_STATUS,
+  SHOWN_RUN_STATUS,
+  WORKFLOW_RUN_STATUS,
+  type StatusStyle,
+} from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import { GateAnswer } from '../workflows/gates/gate-answer.js';
 import { WorkflowRunTitle } from '../workflows/runs/workflow-run-title.js';
@@ -38,6 +46,7 @@ const more = (noun: string, to?: string) => (count: number) => {
 
 const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
   question: { status: RUN_STATUS.awaiting_approval, rest: more('question', '/runs?status=awaiting_approval') },
+  open_question: { status: SHOWN_RUN_STATUS.asked, maxRows: 5, rest: more('open question') },
   gate: { status: WORKFLOW_RUN_STATUS.waiting, maxRows: 5, rest: more('waiting gate', '/workflows?status=waiting') },
   pull_request: { status: RUN_STATUS.awaiting_approval, maxRows: 5, rest: more('pull request') },
   stuck_run: { status: STUCK, maxRows: 5, rest: more('stuck run') },
@@ -80,7 +89,16 @@ const ALERT_ACTIONS: Partial<Record<AlertDto['type'], (subject: string) => { to:
 };
 
 /** Returns the links and buttons of a need's row. */
-function controlsOf({ kind, title, run, gate, alert, request, projectId }: NeedDto): Partial<RowProps> {
+function controlsOf({ kind, title, run, gate, alert, request, projectId, question }: NeedDto): Partial<RowProps> {
+  if (question) {
+    const link = (
+      <>
+        <TextLink to={pathTo.run(question.runId)}>{title}</TextLink>
+        <Dim>&ensp;{question.ref}</Dim>
+      </>
+    );
+    return { title: link, detail: `${question.agentProfile} asks`, body: <OpenQuestion question={question} /> };
+  }
   if (run) {
     const link = <RunTitle run={run} />;
     if (kind === 'failed_write') return { title: link, actions: <RetryEffectsButton run={run} /> };

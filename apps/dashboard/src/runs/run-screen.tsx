@@ -13,6 +13,7 @@ import { Verbatim } from '../ui/text.js';
 import { ReceiptSections } from '../verification/receipt.js';
 import { Causes } from './causes.js';
 import { Effects } from './effects.js';
+import { QuestionNotice } from './open-question.js';
 import { Question } from './question.js';
 import { CancelButton, isRetryable, RetryButton, RunAgainButton } from './run-actions.js';
 import { RunFacts } from './run-facts.js';
@@ -62,6 +63,7 @@ function RunDetail({ run }: { run: RunDetailDto }) {
           <Question runId={run.id} question={question} />
         </Notice>
       )}
+      {run.question && !run.followsRunId && <QuestionNotice runId={run.id} />}
       {run.isBeingChecked ? (
         <Notice tone="active" title={`${run.agentProfile} has finished, and the work is being checked`}>
           <span style={{ whiteSpace: 'pre-wrap' }}>{run.statusReason}</span>
@@ -85,7 +87,7 @@ function RunDetail({ run }: { run: RunDetailDto }) {
       {run.lateStatus && (
         <Notice>After the forced cancel, its runner reported that it ended as {run.lateStatus}.</Notice>
       )}
-      {run.summary && run.summary !== run.error && (
+      {run.summary && run.summary !== run.error && (run.summary !== run.question || run.followsRunId) && (
         <Section title="Result">
           <Panel padded>
             <Markdown>{run.summary}</Markdown>

@@ -15,6 +15,7 @@ import {
   GitMerge,
   Hand,
   LoaderCircle,
+  MessageCircleQuestion,
   Moon,
   ScanSearch,
   Shield,
@@ -97,15 +98,16 @@ export const RUN_STATUS = labelled<RunDto['status']>({
   canceled: ['quiet', Ban, 'It was stopped before it finished.'],
 });
 
-const SHOWN_RUN_STATUS = {
+export const SHOWN_RUN_STATUS = {
   ...RUN_STATUS,
   ...labelled({
+    asked: ['attention', MessageCircleQuestion, 'The agent stopped to ask a question.'],
     checking: ['active', ScanSearch, 'Its agent has finished, and the work is being checked.'],
     waiting: ['attention', Moon, 'Its agent reached a usage limit. It goes on by itself afterwards.'],
   }),
 };
 
-export const runStyleOf = (run: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt'>) =>
+export const runStyleOf = (run: Pick<RunDto, 'status' | 'isBeingChecked' | 'startedAt' | 'question'>) =>
   SHOWN_RUN_STATUS[runStatusOf(run)];
 
 export const VERDICT: Record<RunDto['verdict'], StatusStyle> = {

@@ -1,3 +1,4 @@
+export { hasAsked } from './asking.js';
 export type { UsageLimitDto } from './protocol/protocol.dto.js';
 export * from './receipts.js';
 export { isPrunedRun } from './retention.js';

@@ -3,7 +3,8 @@ import { runnerTopic, type RunnerRemoval } from '#domain/fleet';
 import { Database, json, signal, sql } from '#platform/database';
 import { Hook, PARALLAX } from '#platform/events';
 import { conflict, invalid } from '#platform/http';
-import { clipToLine } from '#rules';
+import { clipToLine, QUESTION_LIMITS } from '#rules';
+import { obstacleToAsking } from './asking.js';
 import type { ControlDto } from './protocol/protocol.dto.js';
 import type { AnswerDto, ClarificationDto } from './run-controls.dto.js';
 import { RunLifecycle } from './run-lifecycle.js';
@@ -95,6 +96,22 @@ export class RunControls {
       WHERE id = ${run.id}`;
     await this.send(run, { type: 'continue' });
     await this.lifecycle.record(run, 'run.continued', PARALLAX, 'goes on after a usage limit');
+  }
+
+  /** Keeps a question until the run ends, and tells its runner. A second one is added to the first. */
+  noteQuestion(orgId: string, id: string, text: string): Promise<void> {
+    return this.db.transaction(async () => {
+      const run = await this.runs.lock(orgId, id);
+      if (run.endedAt) throw hasEnded(run);
+      const obstacle = obstacleToAsking(run);
+      if (obstacle) throw conflict('cannot_ask', `${obstacle} Decide as well as you can, or say why you stopped.`);
+      if (run.question?.includes(text)) return;
+      const question = run.question ? `${run.question}\n\n${text}` : text;
+      if (question.length > QUESTION_LIMITS.question)
+        throw conflict('cannot_ask', `A run's questions may have ${QUESTION_LIMITS.question} characters in all.`);
+      await this.db.sql`UPDATE runs SET question = ${question} WHERE id = ${id}`;
+      if (!run.question) await this.send(run, { type: 'asked' });
+    });
   }
 
   /** Returns false, and changes nothing, if the run is already stuck for this reason. */

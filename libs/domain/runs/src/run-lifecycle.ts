@@ -3,6 +3,7 @@ import { andWhen, Database, json, sql } from '#platform/database';
 import { EventLog, Hook, PARALLAX } from '#platform/events';
 import { timetable } from '#platform/queue';
 import { clipToLine, extractSummary, truncate, type EventType } from '#rules';
+import { obstacleToAsking } from './asking.js';
 import type { ProgressDto, UsageDto, UsageLimitDto } from './protocol/protocol.dto.js';
 import type { Findings } from './receipts.js';
 import { SIGNAL_RUN, signalRunners } from './run-sql.js';
@@ -24,6 +25,8 @@ export interface Ending {
   forced?: boolean;
   findings?: Findings | undefined;
   verdict?: Run['verdict'] | undefined;
+  /** With `completed`: the agent asks this, and has not finished. */
+  question?: string | undefined;
 }
 
 /** The allowed changes between active statuses. Any active run may also end, and an ended run never changes status. */
@@ -45,7 +48,14 @@ function withStop({ controls }: Run, ending: Ending): Ending {
   const reason = controls.find(({ type }) => type === 'cancel')?.text;
   if (!reason) return ending;
   const error = ending.forced ? `${reason} ${ending.error}` : reason;
-  return { ...ending, status: 'canceled', error, verdict: undefined };
+  return { ...ending, status: 'canceled', error, verdict: undefined, question: undefined };
+}
+
+/** A run whose work cannot wait for an answer fails, since that work is neither finished nor checked. */
+function withRefusedQuestion(run: Run, ending: Ending): Ending {
+  const obstacle = ending.question && obstacleToAsking(run);
+  if (!obstacle) return ending;
+  return { ...ending, status: 'failed', error: `${obstacle} The agent asked: ${ending.question}`, question: undefined };
 }
 
 export const RUN_TIMES = timetable({
@@ -151,17 +161,26 @@ export class RunLifecycle {
 
   /** Ends the run and frees its agent. Call it only for an executor's report or a person's cancel. */
   async end(run: Run, ending: Ending, actor: string): Promise<Run> {
-    const { status, error, endedAt, verdict, forced = false } = withStop(run, ending);
+    const {
+      status,
+      error,
+      endedAt,
+      verdict,
+      question,
+      forced = false,
+    } = withRefusedQuestion(run, withStop(run, ending));
     const { output = run.output, usage = run.usage, findings = run.findings } = ending;
     const summary = extractSummary(output ?? '');
     const said = status === 'completed' ? summary : error;
     await this.recordUndelivered(run, { ...run, endedAt: new Date(), forced });
-    await this.record(run, `run.${status}`, actor, said ? `${status}: ${clipToLine(said, 200)}` : status);
+    if (question && !run.trigger.followUp)
+      await this.record(run, 'run.asked', actor, `asks: ${clipToLine(question, 200)}`);
+    else await this.record(run, `run.${status}`, actor, said ? `${status}: ${clipToLine(said, 200)}` : status);
     const ended = await this.db.one<Run>`
       UPDATE runs SET status = ${status}, status_reason = NULL, approval = NULL, limit_wait = NULL, output = ${output},
         summary = ${summary}, error = ${error && truncate(error, LONGEST_ERROR)}, usage = ${json(usage)},
         ended_at = coalesce(${endedAt}, now()), ended_stamp = coalesce(ended_stamp, nextval('stamps')), forced = ${forced},
-        findings = ${json(findings)}, verdict = ${verdict},
+        findings = ${json(findings)}, verdict = ${verdict}, question = ${question},
         progressed_at = now(), updated_at = now()
       WHERE id = ${run.id} RETURNING *, ${SIGNAL_RUN}`;
     await this.ended.emit(ended);

@@ -48,6 +48,8 @@ export class RunDto {
   @Field.boolean('Its agent is done and free, and its work is being checked.') isBeingChecked!: boolean;
   @Field.boolean('It merges lanes, and its agent is not started.') isIntegration!: boolean;
   @Field.string('For a fix or a review: the run whose work it is about.', nullable) followsRunId!: string | null;
+  @Field.string('The run whose question was answered, and whose work this one takes up.', nullable) resumesRunId!:
+    string | null;
   @Field.string("The item's title, or the prompt's first line.") title!: string;
   @Field.string('Its agent.') agentProfile!: string;
   @Field.string('The runner that has it.', nullable) runnerId!: string | null;
@@ -64,6 +66,8 @@ export class RunDto {
   @Field.integer('The event that made the request.', nullable) eventId!: number | null;
   @Field.integer('Its place in a chain of runs that start each other. The first is 1.') depth!: number;
   @Field.string('What the agent said of the result.', nullable) summary!: string | null;
+  @Field.string('The question that it completed with. Its work is then unfinished and unchecked.', nullable)
+  question!: string | null;
   @Field.string('Why its agent said that it is stuck.', nullable) stuckReason!: string | null;
   @Field.string('Why it failed.', nullable) error!: string | null;
   @Field.string('Why a write to the tracker failed for good.', nullable) effectError!: string | null;
@@ -161,6 +165,8 @@ export function toRunDto(run: ListedRun): RunDto {
     effectError,
     lateStatus,
     usage,
+    question: run.endedAt ? run.question : null,
+    resumesRunId: trigger.resumes?.runId ?? null,
     stuckReason: run.stuckReason,
     progressedAt: run.progressedAt,
     approvalDetail: run.approval && { ...run.approval, answered: isAnswered(run) },

@@ -25,6 +25,8 @@ export interface RunTrigger {
   /** For such a step: that route's run. For a follow-up: the run whose work is being judged. */
   parentRunId?: string;
   followUp?: 'fix' | 'review';
+  /** For a run that goes on after an answer: the run that asked, and how many questions the work has asked so far. */
+  resumes?: { runId: string; questions: number };
   /** It merges lanes, and its agent is not started. */
   isIntegration?: boolean;
 }
@@ -92,6 +94,8 @@ export class Run {
   /** Null unless its work was checked. */
   @Column('text', { nullable: true }) verdict!: 'verified' | 'failed' | null;
   @Column('text', { nullable: true }) effectError!: string | null;
+  /** What its agent asks. A run that completes with a question has not finished its work, which nothing has checked. */
+  @Column('text', { nullable: true }) question!: string | null;
   /** What its agent last gave as the reason that it cannot go on. */
   @Column('text', { nullable: true }) stuckReason!: string | null;
   /** Its agent said that it is stuck, and nobody has dealt with that yet. */

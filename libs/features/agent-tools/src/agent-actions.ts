@@ -28,7 +28,7 @@ const cardActorOf = (run: Run): CardActor =>
 /** A stranger's words steer such a run, so it gets neither the board nor what others have said. */
 function assertTrusted({ trigger }: Run): void {
   if (!trigger.byStranger) return;
-  const message = 'A stranger started this run, so it may only post messages and say that it is stuck.';
+  const message = 'A stranger started this run, so it may only post messages, ask a question and say that it is stuck.';
   throw new Refusal('forbidden', 'started_by_stranger', message);
 }
 
@@ -124,6 +124,13 @@ export class AgentActions {
     const assertAllowed = (card: Card) => assertAgentMayMove(run, card, to);
     await this.act(run, 'moves', () => this.cards.move(run.orgId, number, to, cardActorOf(run), { assertAllowed }));
     return this.readCard(run, number);
+  }
+
+  ask(run: Run, question: string): Promise<OkDto> {
+    return this.act(run, 'questions', async (mask) => {
+      await this.controls.noteQuestion(run.orgId, run.id, mask(question.trim()));
+      return OK;
+    });
   }
 
   sayStuck(run: Run, given: string): Promise<OkDto> {

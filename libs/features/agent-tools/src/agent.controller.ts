@@ -11,6 +11,7 @@ import {
   commentInput,
   messageInput,
   moveInput,
+  questionInput,
   readingInput,
   stuckInput,
   type AGENT_BODIES,
@@ -88,6 +89,14 @@ export class AgentController {
     @Body() body: unknown,
   ): Promise<OneAgentCardDto> {
     return this.actions.move(await this.runs.of(caller), cardNumberOf(id), parsed(moveInput, body).column);
+  }
+
+  @Post('question')
+  @Takes('AgentQuestionInput')
+  @Idempotent()
+  @Operation('As an agent: ask a question', OkDto, { description: 'It is put to people once the run has ended.' })
+  async agentAskQuestion(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<OkDto> {
+    return this.actions.ask(await this.runs.of(caller), parsed(questionInput, body).question);
   }
 
   @Post('stuck')

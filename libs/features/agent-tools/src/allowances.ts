@@ -9,6 +9,7 @@ const LIMITS = {
   messages: { most: 50, rule: 'A run may post' },
   comments: { most: 50, rule: 'A run may write' },
   moves: { most: 20, rule: 'A run may make' },
+  questions: { most: 5, rule: 'A run may ask' },
   reasons: { most: 5, rule: 'A run that is stuck may give' },
   /** These count against the run that opened the first of the cards. */
   descendants: { most: 100, rule: 'A card that agents split, and split again, may have' },

@@ -27,6 +27,7 @@ const TOOLS: { [Name in AgentTool]: Perform<AgentToolInput<Name>> } = {
   open_card: (actions, run, input) => actions.openCard(run, input),
   comment_on_card: (actions, run, { card, body }) => actions.comment(run, card, body),
   move_card: (actions, run, { card, column }) => actions.move(run, card, column),
+  ask_question: (actions, run, { question }) => actions.ask(run, question),
   say_stuck: (actions, run, { reason }) => actions.sayStuck(run, reason),
 };
 

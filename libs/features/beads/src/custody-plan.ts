@@ -26,16 +26,16 @@ export function blockFor({ id, agentProfile, title, trigger }: Run, reason: stri
 function noteOn(run: Run, wasStuck: boolean): string {
   const who = `${inlineCode(run.agentProfile)}, run ${inlineCode(run.id)}`;
   if (run.status === 'canceled') return `**The run was canceled** (${who})`;
-  if (run.status === 'failed' || !wasStuck) return commentOn(run);
+  if (run.status === 'failed' || run.question || !wasStuck) return commentOn(run);
   return `**The run ended stuck** (${who})\n\n${run.summary ?? 'It gave no summary.'}`;
 }
 
 /**
  * The write that gives the bead up, followed by the route's own. It carries the result, so the route's comment is
- * dropped. The bead is closed unless the run failed, was canceled or was stuck, or the route sets another state.
+ * dropped. The bead is closed unless the run failed, was canceled, was stuck or asks, or the route sets another state.
  */
 export function writesAtRelease(run: Run, wasStuck: boolean, planned: Write[]): Write[] {
-  const isCompleted = run.status === 'completed';
+  const isCompleted = run.status === 'completed' && !run.question;
   // The work is to go on, so no outcome applies, and no marker that would keep its route from firing.
   const kept: Write[] = wasStuck
     ? planned.flatMap(({ kind }) => (kind === 'marker' ? [{ kind, label: null }] : []))

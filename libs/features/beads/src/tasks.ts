@@ -10,6 +10,7 @@ import {
   BEADS,
   clipToLine,
   DEFAULT_TIMEOUT_SECONDS,
+  HOW_TO_ASK,
   isBead,
   laneContextOfItem,
   laneTerms,
@@ -168,7 +169,7 @@ function admit({ request: { work }, item }: Turn<TaskWork>): Admission {
     !body.trimStart().startsWith(title) && `# ${title}`,
     body.trim(),
     '---',
-    `This is bead ${ref}. Do not close it yourself: it is closed with your answer.`,
+    `This is bead ${ref}. Do not close it yourself: it is closed with your answer. ${HOW_TO_ASK}`,
   ];
   return {
     run: {

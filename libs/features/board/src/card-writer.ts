@@ -14,7 +14,7 @@ import { countsTowardsLimit, ReviewLimit } from './work/review-limit.js';
 
 function destinationOf({ type, data }: CardChange) {
   if (type === 'card.moved' || type === 'card.finished') return data.to;
-  return type === 'card.sent_back' || type === 'card.retried' ? 'todo' : undefined;
+  return type === 'card.sent_back' || type === 'card.retried' || type === 'card.resumed' ? 'todo' : undefined;
 }
 
 /** Appends to a card's stream and updates its row, item, request and children, in the caller's transaction. */

@@ -23,7 +23,10 @@ export class ClearanceController {
   @Get('runs/:id/clearance')
   @Operation("Ask whether a run's branch may be pushed, which reads its item on the tracker", ClearanceDto)
   async runnerClearance(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<ClearanceDto> {
-    const obstacle = await this.obstacleOnTracker(await this.runs.get(orgId, id));
+    const run = await this.runs.get(orgId, id);
+    // The control that tells the runner of the question may still be on its way.
+    if (run.question) return { obstacle: 'The agent has asked a question.' };
+    const obstacle = await this.obstacleOnTracker(run);
     // Read again, since the close may have been taken in meanwhile.
     return { obstacle: isCanceling(await this.runs.get(orgId, id)) ? 'The run is being stopped.' : obstacle };
   }

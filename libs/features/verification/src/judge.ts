@@ -97,7 +97,9 @@ export class Judge {
     }
     const latest = follower.findings ?? findingsFrom(undefined);
     const fixed = { ...latest, ...filesAfterFix(earlier, latest), followUps };
-    return this.decide(run, { findings: fixed, output: follower.output });
+    const work = { findings: fixed, output: follower.output };
+    const { question } = follower;
+    return question ? this.end(run, work, { status: 'completed', question }) : this.decide(run, work);
   }
 
   private async decide(run: Run, work: Work): Promise<void> {

@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { StoredItem } from '#domain/projects';
 import type { NewRun } from '#domain/runs';
+import { resumedPrompt, type Resumption } from '#rules';
 import type { Absence, Deferral, Hold, Work, WorkRequest } from './request.entity.js';
 import type { LineOwner } from './workflow-agents.js';
 
@@ -13,6 +14,8 @@ export interface Turn<Kind extends Work> {
   runId: string;
 }
 
+type AdmittedRun = Pick<NewRun, 'route' | 'routeVersion' | 'trigger' | 'title' | 'execution'>;
+
 export type Admission =
   | { drop: string }
   | { hold: Hold }
@@ -22,7 +25,7 @@ export type Admission =
   /** Something must be found out first. The request keeps its place, and is passed over until `Requests.resume`. */
   | { defer: Deferral }
   | {
-      run: Pick<NewRun, 'route' | 'routeVersion' | 'trigger' | 'title' | 'execution'>;
+      run: AdmittedRun;
       /** Called only once nothing else stands in the way. */
       claim?: () => Promise<void>;
     };
@@ -54,11 +57,26 @@ export class Admissions {
       const obstacle = await rules.obstacleTo(turn);
       if (obstacle) return obstacle;
     }
-    const { kind } = turn.request.work;
+    const { kind, resumes } = turn.request.work;
     const admission = (await this.byKind.get(kind)?.(turn)) ?? { drop: `this version cannot run "${kind}" requests` };
-    if ('run' in admission)
-      for (const rules of this.itemRules)
-        if (rules.amend) admission.run.execution = await rules.amend(turn, admission.run.execution);
-    return admission;
+    if (!('run' in admission)) return admission;
+    for (const rules of this.itemRules)
+      if (rules.amend) admission.run.execution = await rules.amend(turn, admission.run.execution);
+    return resumes ? { ...admission, run: resumed(admission.run, resumes, turn.agent.profile) } : admission;
   }
+}
+
+/** Gives a run the answers, and the lane and session of the run that asked. Another agent cannot continue that session. */
+function resumed(run: AdmittedRun, asked: Resumption, profile: string): AdmittedRun {
+  const { prompt, sessionId, lane } = run.execution;
+  return {
+    ...run,
+    trigger: { ...run.trigger, resumes: { runId: asked.runId, questions: asked.exchanges.length } },
+    execution: {
+      ...run.execution,
+      prompt: resumedPrompt(prompt, asked.exchanges),
+      sessionId: (profile === asked.agentProfile && asked.sessionId) || sessionId,
+      lane: lane && { ...lane, key: asked.laneKey ?? lane.key },
+    },
+  };
 }

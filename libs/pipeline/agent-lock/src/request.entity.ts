@@ -1,4 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Resumption } from '#rules';
 
 export const REQUEST_STATUSES = ['waiting', 'held', 'started', 'dropped'] as const;
 export type RequestStatus = (typeof REQUEST_STATUSES)[number];
@@ -22,6 +23,8 @@ export interface Work {
   whyNoRetry?: string;
   /** A route that did not make the request, but whose pause applies to it. */
   onBehalfOfRoute?: string | undefined;
+  /** Set when this repeats the request of a run that asked a question, now that it has been answered. */
+  resumes?: Resumption | undefined;
 }
 
 /** Why a request needs a person. `code` is one word, which their release waives for that request. */

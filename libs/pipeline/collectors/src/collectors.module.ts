@@ -48,6 +48,6 @@ import { Webhooks } from './webhooks/webhooks.js';
     POLL_TIMES,
     UNREAD_RUN_RETENTION,
   ],
-  exports: [ClosedItems],
+  exports: [AgentAccounts, ClosedItems],
 })
 export class CollectorsModule {}

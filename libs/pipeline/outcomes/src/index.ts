@@ -4,4 +4,4 @@ export * from './effects.js';
 export * from './outcomes.module.js';
 export * from './settlement.js';
 export { isClaim, type Effect, type Write } from './effect.entity.js';
-export { commentOn, writesAtStart, writesAtEnd } from './planned-writes.js';
+export { commentOn, labelsQuestion, writesAtStart, writesAtEnd } from './planned-writes.js';

@@ -1,4 +1,4 @@
-import { receiptOf, type Run } from '#domain/runs';
+import { hasAsked, receiptOf, type Run } from '#domain/runs';
 import {
   codeBlock,
   failedGateOutputs,
@@ -6,6 +6,7 @@ import {
   inlineCode,
   linesOnFiles,
   MARKERS,
+  NEEDS_ANSWER_LABEL,
   summariseReceipt,
   truncate,
   type Writes,
@@ -19,8 +20,21 @@ export function writesAtStart({ route }: Run): Write[] {
   return route?.guard.markers ? [{ kind: 'marker', label: MARKERS.inProgress }] : [];
 }
 
+/** A route that writes no markers gets no label for a question either. */
+export const labelsQuestion = ({ route }: Run) => route?.guard.markers ?? true;
+
+/** None of the route's outcome applies, since the work is unfinished. The question is posted even if results are not. */
+function writesForQuestion(run: Run): Write[] {
+  const writes: Write[] = [];
+  if (run.route?.outcome.postComment?.target !== 'none') writes.push({ kind: 'comment', markdown: commentOn(run) });
+  if (run.route?.guard.markers) writes.push({ kind: 'marker', label: null });
+  if (labelsQuestion(run)) writes.push({ kind: 'labels', add: [NEEDS_ANSWER_LABEL], remove: [] });
+  return writes;
+}
+
 /** The marker goes last, so whoever sees `parallax:done` sees the whole result. */
 export function writesAtEnd(run: Run): Write[] {
+  if (hasAsked(run)) return writesForQuestion(run);
   if (!run.route) return [];
   const { outcome, guard } = run.route;
   const failure = { postComment: outcome.postComment, ...outcome.onFailure };
@@ -41,6 +55,10 @@ export function writesAtEnd(run: Run): Write[] {
 export function commentOn(run: Run): string {
   const { id, status, agentProfile, route, summary, error } = run;
   const who = `${inlineCode(agentProfile)}, ${route ? `route ${inlineCode(route.name)}, ` : ''}run ${inlineCode(id)}`;
+  if (run.question) {
+    const asked = sanitizeAgentMarkdown(run.question, { mentions: route?.outcome.postComment?.mentions });
+    return `**A question** (${who})\n\n${asked}\n\n---\nReply in a comment, and the work goes on with your answer.`;
+  }
   const receipt = summariseReceipt(receiptOf(run));
   if (status !== 'failed') {
     const said = sanitizeAgentMarkdown(summary ?? 'The run finished without a summary.', {

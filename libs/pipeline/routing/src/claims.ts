@@ -23,6 +23,10 @@ export class Claims {
     await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND route_id = ${routeId}`;
   }
 
+  async releaseOfRun(itemId: number, runId: string): Promise<void> {
+    await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND run_id = ${runId}`;
+  }
+
   /** Makes room for a run that a person has asked for again. */
   async releaseKey(itemId: number, routeId: string, key: string): Promise<void> {
     await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND route_id = ${routeId} AND key = ${key}`;
@@ -41,7 +45,7 @@ export class Claims {
     const kept = new Map(after.map((claim) => [claim.runId, claim]));
     for (const { runId, lapsed } of before) {
       const claim = kept.get(runId);
-      if (!claim) await this.db.sql`DELETE FROM claims WHERE item_id = ${itemId} AND run_id = ${runId}`;
+      if (!claim) await this.releaseOfRun(itemId, runId);
       else if (claim.lapsed !== lapsed) {
         await this.db.sql`UPDATE claims SET lapsed = ${claim.lapsed} WHERE item_id = ${itemId} AND run_id = ${runId}`;
       }

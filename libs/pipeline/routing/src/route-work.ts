@@ -1,5 +1,5 @@
 import type { RoutableEvent } from '#domain/projects';
-import { lastingChanges, mergeChanges, type Item, type ItemText, type MatchInput } from '#rules';
+import { lastingChanges, mergeChanges, type Item, type ItemText, type MatchInput, type Resumption } from '#rules';
 
 /** What a route's request remembers of the events that made it. */
 export interface RouteWork extends Omit<MatchInput, 'item'> {
@@ -14,6 +14,7 @@ export interface RouteWork extends Omit<MatchInput, 'item'> {
   vouchedText?: ItemText | undefined;
   /** The person who asked for this run. It starts whatever the route's clauses, claims and markers say. */
   askedBy?: string | undefined;
+  resumes?: Resumption | undefined;
 }
 
 export const textOfItem = ({ title, body }: Item): ItemText => ({ title, body });
@@ -42,6 +43,7 @@ export function mergeWork(earlier: RouteWork, later: RouteWork): RouteWork {
     occurrences: gathered.length ? [...new Map(gathered.map((entry) => [entry.id, entry])).values()] : undefined,
     vouchedText: later.vouchedText ?? earlier.vouchedText,
     askedBy: later.askedBy ?? earlier.askedBy,
+    resumes: later.resumes ?? earlier.resumes,
   };
 }
 

@@ -9,6 +9,7 @@ import { RouteRenames } from './absence/route-renames.js';
 import { Claims } from './claims.js';
 import { ItemMemories, memoryOf, recordOf, type ItemState } from './item-memories.js';
 import { judgeEvent } from './judgement.js';
+import { Replies } from './replies.js';
 import { matchInputAtTurn, mergeWork, workFor, type RouteWork } from './route-work.js';
 import { Routes } from './routes/routes.js';
 import { SavePasses, withoutBacklog, type SavePass } from './saves/save-passes.js';
@@ -71,6 +72,7 @@ export class Router {
     private readonly requests: Requests,
     private readonly passes: SavePasses,
     private readonly renames: RouteRenames,
+    private readonly replies: Replies,
   ) {}
 
   decidePending(projectUid: string): Promise<Map<number, Decision>> {
@@ -137,7 +139,25 @@ export class Router {
     return { page, decided };
   }
 
+  /** A reply that answers an agent's question starts that work again, and no route's besides. */
   private async decide(page: Page, event: Event, state: ItemState): Promise<Decision> {
+    if (event.data.type !== 'comment' && event.data.type !== 'message') return this.route(page, event, state);
+    const { project } = page;
+    let asReply: Decision | undefined;
+    if (await this.replies.awaitedSince(project)) {
+      await this.storeDrafts(page);
+      asReply = await this.replies.take(project, event);
+    }
+    if (asReply?.outcome === 'dispatched') {
+      state.open = await this.requests.openFor([event.itemId]);
+      return asReply;
+    }
+    const routed = await this.route(page, event, state);
+    if (routed.reason !== 'no-route') return routed;
+    return asReply ?? (await this.replies.addToAnswer(project, event, state.open)) ?? routed;
+  }
+
+  private async route(page: Page, event: Event, state: ItemState): Promise<Decision> {
     const { project, routes, passes } = page;
     const { data, itemId } = event;
     const routed = withoutBacklog(data, itemId, routes, passes);

@@ -44,11 +44,17 @@ export function summaryOf(lines: Line[]): string {
 export const extractSummary = (output: string): string | null => summaryOf(linesOf(output)) || null;
 
 /** A run's whole answer, for people. A long one keeps its end, where agents conclude. */
-export function answerIn({ id, output }: { id: string; output: string | null }, longest: number): string {
-  const answer = linesOf(output ?? '')
+export function answerIn(
+  run: { id: string; output: string | null; question?: string | null },
+  longest: number,
+): string {
+  const { id, output, question } = run;
+  const said = linesOf(output ?? '')
     .map(({ text }) => text)
     .join('\n')
     .trim();
+  // A question that was asked with the tool is not in the output.
+  const answer = question && !said.includes(question) ? `${said}\n\n${question}`.trim() : said;
   if (answer.length <= longest) return answer;
   return `(The start of the answer is in run ${id}.)\n\n…${answer.slice(-longest).toWellFormed()}`;
 }

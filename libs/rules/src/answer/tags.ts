@@ -1,8 +1,12 @@
 import { plainText } from './plain-text.js';
 
 export const SUMMARY_TAG = 'PARALLAX_SUMMARY';
+export const QUESTION_TAG = 'PARALLAX_QUESTION';
 
-const NAME = SUMMARY_TAG.replace('_', String.raw`\\?_`);
+const NAME = `(?:${SUMMARY_TAG}|${QUESTION_TAG})`.replaceAll('_', String.raw`\\?_`);
+
+/** Models that were told of the question tag also use it to say that they have none. */
+const NO_QUESTION = /^(?:none|n\/a|no questions?)\.?$/i;
 
 /** Headings, bullets, numbers, quote marks and emoji may stand before the tag. A diff's added line and struck-out text hold no tag. */
 const TAG = new RegExp(
@@ -18,6 +22,8 @@ export interface Line {
   /** The line without the tag and the Markdown around the tag. */
   text: string;
   isTagged: boolean;
+  /** Its tag is the question tag, and not the summary tag. */
+  isQuestion?: boolean;
   /** It is in a block quote or a code block, so it may be somebody else's words. */
   isQuoted: boolean;
 }
@@ -42,7 +48,10 @@ function lineOf(text: string): Line {
   if (!tag) return { text, isTagged: false, isQuoted };
   const { opening = '', closing = '' } = tag.groups ?? {};
   const unclosed = (opening.match(/(.)\1*/g) ?? []).filter((mark) => !closing.includes(mark));
-  return { text: unclosed.reduceRight(withoutClosing, text.slice(tag[0].length)).trim(), isTagged: true, isQuoted };
+  const said = unclosed.reduceRight(withoutClosing, text.slice(tag[0].length)).trim();
+  const isQuestion = /question/i.test(tag[0]);
+  if (isQuestion && NO_QUESTION.test(said)) return { text: '', isTagged: false, isQuoted };
+  return { text: said, isTagged: true, isQuestion, isQuoted };
 }
 
 /** An unclosed fence starts no code block, because programs print stray fences and a long answer loses its start. */

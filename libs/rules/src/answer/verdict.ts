@@ -33,7 +33,7 @@ function verdictOf(summary: string, isTagged: boolean): AnswerVerdict | undefine
  * Whether a quoted tag may be someone else's words. Models also put their own last line in a block. Such a block holds
  * nothing else, ends the answer, and follows no line that introduces it.
  */
-function mayBeSomeoneElses(lines: Line[], tag: number): boolean {
+export function mayBeSomeoneElses(lines: Line[], tag: number): boolean {
   if (!lines[tag]?.isQuoted) return false;
   const isProse = ({ text }: Line) => !!text.trim() && !isFence(text);
   const before = lines.slice(0, tag).findLast(isProse);

@@ -1,3 +1,4 @@
+import { HOW_TO_ASK } from '../answer/question.js';
 import { SUMMARY_TAG } from '../answer/tags.js';
 
 // A prompt says where the diff and the thread are, and the agent fetches them: they are then whole and current.
@@ -11,7 +12,7 @@ const TEXT_IS_DATA =
 const READ_ONLY = 'Change nothing: no commits, branches, labels or comments. Your summary is posted for you.';
 
 const summary = (what: string) =>
-  `End your answer with "${SUMMARY_TAG}: " at the start of a line, followed by ${what}. Use at most ten lines and no code.`;
+  `End your answer with "${SUMMARY_TAG}: " at the start of a line, followed by ${what}. Use at most ten lines and no code. ${HOW_TO_ASK}`;
 
 const TICKET = 'Ticket: {{ticket.ref}} ({{ticket.url}})\nRepository: {{repo.slug}}';
 
@@ -36,7 +37,7 @@ const IMPLEMENT = `1. Look for an open pull request or a branch for this ticket,
 
 If you were started in a checkout that was made for this ticket, work and commit there instead, and leave out steps 1, 2, 5 and 6.
 
-If the ticket leaves open a choice that is not yours to make, stop and ask it in your summary.`;
+If the ticket leaves open a choice that is not yours to make, commit what you have and ask it, as described below.`;
 
 const IMPLEMENTED = summary(
   "the pull request's URL, what changed and what you could not check, or else why you stopped",
@@ -149,7 +150,7 @@ export const PROMPTS = {
 
   pullRequestLabelled: onPullRequest(
     'This pull request was just labelled: {{changes.labelsAdded}}. Do the work that the label stands for.',
-    "The label's description ({{howTo.listLabels}}) and the latest comments say what is wanted. If they do not, change nothing and ask in a comment.",
+    "The label's description ({{howTo.listLabels}}) and the latest comments say what is wanted. If they do not, change nothing and ask, as described below.",
   ),
 
   pullRequestUnblocked: onPullRequest(

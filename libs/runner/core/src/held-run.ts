@@ -74,6 +74,7 @@ export class HeldRun {
     if (seq <= record.controlsSeen) return false;
     record.controlsSeen = seq;
     if (type === 'cancel') record.isCanceled = true;
+    if (type === 'asked') record.hasAsked = true;
     if (type === 'continue') record.limitWaitsEnded = (record.limitWaitsEnded ?? 0) + 1;
     if (type === 'approval' && approvalId && choice) record.answers[approvalId] ??= choice;
     if (type === 'clarify' && approvalId && text) record.answers[approvalId] ??= text;

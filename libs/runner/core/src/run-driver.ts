@@ -123,6 +123,9 @@ export class RunDriver {
       get isCanceled() {
         return record.isCanceled;
       },
+      get hasAsked() {
+        return record.hasAsked;
+      },
       get limitWaitsEnded() {
         return record.limitWaitsEnded ?? 0;
       },
@@ -136,6 +139,7 @@ export class RunDriver {
       },
       askForGrace: () => services.askForGrace(),
       obstacleToPush: (signal) => services.server.obstacleToPush(run.id, signal),
+      readDiscussion: (signal) => services.server.discussion(run.id, signal),
       save(checkpoint) {
         record.begun = checkpoint === null ? undefined : { executor, resource, checkpoint };
         return run.writer.save();

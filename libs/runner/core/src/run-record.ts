@@ -13,6 +13,7 @@ export const runRecordSchema = z.object({
   order: z.number(),
   controlsSeen: z.number(),
   isCanceled: z.boolean(),
+  hasAsked: z.boolean().optional(),
   /** Choices and words, by the question's id. */
   answers: z.record(z.string(), z.string()),
   steers: z.array(z.object({ seq: z.number(), text: z.string() })).default([]),

@@ -1,5 +1,6 @@
 import type { Logger } from '#platform/config';
 import { messageOf } from '#rules';
+import type { ItemContext } from '#runner/executors';
 import {
   createParallax,
   ParallaxError,
@@ -109,6 +110,13 @@ export class ServerLink {
     const outcome = await attempt(stop, REPORT_TIMEOUT_MS, (signal) => this.client.runnerClearance({ path, signal }));
     if ('value' in outcome) return outcome.value.obstacle;
     return `Waiting for the server, to see that the work is still wanted. ${outcome.problem}`;
+  }
+
+  async discussion(runId: string, stop: AbortSignal): Promise<ItemContext> {
+    const path = { id: runId };
+    const outcome = await attempt(stop, REPORT_TIMEOUT_MS, (signal) => this.client.runnerDiscussion({ path, signal }));
+    if ('value' in outcome) return outcome.value;
+    return { files: [], brief: [], problem: outcome.problem, mayPass: (outcome.status ?? 500) >= 500 };
   }
 
   /** Returns the keys of the lanes whose work is over. Undefined when the server did not answer. */

@@ -161,6 +161,17 @@ export interface ContractWatch {
   observe(facts: Observation): void;
 }
 
+/** What the server has read of a run's item, for a lane's context folder. */
+export interface ItemContext {
+  /** `data` is in base64. */
+  files: { name: string; about: string; data: string }[];
+  /** Lines for the prompt. */
+  brief: string[];
+  /** Why it could not be read, and whether asking again may help. */
+  problem?: string;
+  mayPass?: boolean;
+}
+
 /** One run, as the runner lends it to an executor. */
 export interface RunContext {
   readonly request: RunRequest;
@@ -173,6 +184,8 @@ export interface RunContext {
   /** The runner masks whole texts. An executor that cuts a text into pieces must not cut inside one of these. */
   readonly secrets: readonly string[];
   readonly isCanceled: boolean;
+  /** The server has said that the agent asked a question with its tool. */
+  readonly hasAsked?: boolean;
   /** Every steering text so far, oldest first. */
   readonly steers: readonly Steer[];
   /** How many times the server has ended a wait for a usage limit. Absent with no server, where a limit fails the run. */
@@ -197,6 +210,8 @@ export interface RunContext {
   askForGrace?(): AbortSignal | undefined;
   /** Asks the server why the run's branch must not be pushed now, if anything speaks against it. Never throws. */
   obstacleToPush?(signal: AbortSignal): Promise<string | undefined>;
+  /** Has the server read the discussion of the run's item. Never throws. Absent with no server. */
+  readDiscussion?(signal: AbortSignal): Promise<ItemContext>;
   /** Resolves once the checkpoint is on disk. Save before doing anything that must not be done twice. */
   save(checkpoint: unknown): Promise<void>;
   /** Keeps the entry and the cursor together, so a source resumed from `cursor` neither repeats nor skips. */

@@ -1191,6 +1191,10 @@ export type RunDto = {
      */
     followsRunId: string | null;
     /**
+     * The run whose question was answered, and whose work this one takes up.
+     */
+    resumesRunId: string | null;
+    /**
      * The item's title, or the prompt's first line.
      */
     title: string;
@@ -1254,6 +1258,10 @@ export type RunDto = {
      * What the agent said of the result.
      */
     summary: string | null;
+    /**
+     * The question that it completed with. Its work is then unfinished and unchecked.
+     */
+    question: string | null;
     /**
      * Why its agent said that it is stuck.
      */
@@ -1361,6 +1369,10 @@ export type RunDetailDto = {
      */
     followsRunId: string | null;
     /**
+     * The run whose question was answered, and whose work this one takes up.
+     */
+    resumesRunId: string | null;
+    /**
      * The item's title, or the prompt's first line.
      */
     title: string;
@@ -1424,6 +1436,10 @@ export type RunDetailDto = {
      * What the agent said of the result.
      */
     summary: string | null;
+    /**
+     * The question that it completed with. Its work is then unfinished and unchecked.
+     */
+    question: string | null;
     /**
      * Why its agent said that it is stuck.
      */
@@ -2025,9 +2041,9 @@ export type ControlDto = {
      */
     seq: number;
     /**
-     * What to do. `continue` ends a wait for a usage limit.
+     * What to do. `continue` ends a wait for a usage limit. After `asked`, nothing is checked or pushed.
      */
-    type: 'cancel' | 'approval' | 'clarify' | 'steer' | 'continue';
+    type: 'cancel' | 'approval' | 'clarify' | 'steer' | 'continue' | 'asked';
     /**
      * For `approval` and `clarify`: the `id` of the question being answered.
      */
@@ -2965,9 +2981,9 @@ export type CauseListDto = {
 
 export type NeedDto = {
     /**
-     * What waits. A `question` is also a request for approval.
+     * What waits. A `question`, or request for approval, holds up a run. A run has ended with an `open_question`.
      */
-    kind: 'question' | 'gate' | 'pull_request' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
+    kind: 'question' | 'open_question' | 'gate' | 'pull_request' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
     /**
      * Tells it from the others of its kind, for as long as it waits.
      */
@@ -2997,6 +3013,10 @@ export type NeedDto = {
      */
     request?: RequestDto;
     /**
+     * For `open_question`.
+     */
+    question?: QuestionDto;
+    /**
      * For `gate`.
      */
     gate?: GateDto;
@@ -3022,7 +3042,7 @@ export type NeedCountDto = {
     /**
      * What waits.
      */
-    kind: 'question' | 'gate' | 'pull_request' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
+    kind: 'question' | 'open_question' | 'gate' | 'pull_request' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
     /**
      * How many of it, whatever the limit.
      */
@@ -3651,7 +3671,7 @@ export type CardDto = {
     /**
      * How the latest of them ended.
      */
-    lastResult: 'completed' | 'failed' | 'canceled';
+    lastResult: 'completed' | 'failed' | 'canceled' | 'asked';
     /**
      * Whether it needs evidence to be done.
      */
@@ -3859,7 +3879,7 @@ export type CardCommentDto = {
     /**
      * A `failure` is plain text, and the others are Markdown.
      */
-    kind: 'comment' | 'feedback' | 'result' | 'failure';
+    kind: 'comment' | 'feedback' | 'result' | 'failure' | 'question';
     /**
      * A key or an agent.
      */
@@ -3973,7 +3993,7 @@ export type CardDetailDto = {
     /**
      * How the latest of them ended.
      */
-    lastResult: 'completed' | 'failed' | 'canceled';
+    lastResult: 'completed' | 'failed' | 'canceled' | 'asked';
     /**
      * Whether it needs evidence to be done.
      */
@@ -4623,6 +4643,128 @@ export type ChannelStreamEventDto = {
      * For `message`.
      */
     message?: MessageDto;
+};
+
+export type DiscussionFileDto = {
+    /**
+     * Lower-case letters, digits, dots, hyphens and underscores.
+     */
+    name: string;
+    /**
+     * What the file holds. The prompt lists it beside the name.
+     */
+    about: string;
+    /**
+     * Its content, in base64.
+     */
+    data: string;
+};
+
+export type RunDiscussionDto = {
+    /**
+     * For the folder `PARALLAX_CONTEXT`. A run without an item has none.
+     */
+    files: Array<DiscussionFileDto>;
+    /**
+     * Lines for the prompt, with the short form of the discussion.
+     */
+    brief: Array<string>;
+    /**
+     * Why the discussion could not be read.
+     */
+    problem?: string;
+    /**
+     * With `problem`: asking again may help.
+     */
+    mayPass?: boolean;
+};
+
+export type QuestionDto = {
+    /**
+     * The run that asked it. This is also its id.
+     */
+    runId: string;
+    /**
+     * `closed` means that it ended without an answer.
+     */
+    status: 'open' | 'answered' | 'closed';
+    /**
+     * What the agent asks, in Markdown.
+     */
+    text: string;
+    /**
+     * The agent that asks.
+     */
+    agentProfile: string;
+    /**
+     * The run's title.
+     */
+    title: string;
+    /**
+     * The run's project.
+     */
+    projectId: string | null;
+    /**
+     * Its item, such as `acme/shop#12`.
+     */
+    ref: string | null;
+    /**
+     * The item's page.
+     */
+    url: string | null;
+    /**
+     * When the run ended with it.
+     */
+    askedAt: string;
+    /**
+     * The answer.
+     */
+    answer: string | null;
+    /**
+     * Why it was closed.
+     */
+    reason: string | null;
+    /**
+     * Who answered or closed it.
+     */
+    settledBy: string | null;
+    /**
+     * When it was answered or closed.
+     */
+    settledAt: string | null;
+    /**
+     * The request that resumes the work.
+     */
+    requestId: string | null;
+    /**
+     * That request's run, once it has begun.
+     */
+    resumedRunId: string | null;
+};
+
+export type QuestionListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Newest first.
+     */
+    questions: Array<QuestionDto>;
+};
+
+export type OneQuestionDto = {
+    /**
+     * The question.
+     */
+    question: QuestionDto;
+};
+
+export type ReplyDto = {
+    /**
+     * It goes to the agent, and is not posted on the item.
+     */
+    answer: string;
 };
 
 export type AgentCardCommentDto = {
@@ -7245,7 +7387,7 @@ export type SlackInput = {
     /**
      * What to tell it of. Left out, everything.
      */
-    events?: Array<'run.started' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.needs_approval' | 'run.stuck' | 'request.held' | 'gate.opened' | 'workflow.failed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full'>;
+    events?: Array<'run.started' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.needs_approval' | 'run.asked' | 'run.stuck' | 'request.held' | 'gate.opened' | 'workflow.failed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full'>;
     /**
      * While it is off, it is told nothing.
      */
@@ -7312,7 +7454,7 @@ export type WorkflowInput = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -7528,7 +7670,7 @@ export type Workflow = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -7772,6 +7914,13 @@ export type AgentMoveInput = {
      * `todo` asks its assignee for another round. `done` is for people only.
      */
     column: 'todo' | 'doing' | 'review' | 'done';
+};
+
+export type AgentQuestionInput = {
+    /**
+     * Markdown that can be answered without reading anything else.
+     */
+    question: string;
 };
 
 export type AgentStuckInput = {
@@ -12256,6 +12405,162 @@ export type StreamChannelResponses = {
 
 export type StreamChannelResponse = StreamChannelResponses[keyof StreamChannelResponses];
 
+export type RunnerDiscussionData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/runner/runs/{id}/discussion';
+};
+
+export type RunnerDiscussionErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RunnerDiscussionError = RunnerDiscussionErrors[keyof RunnerDiscussionErrors];
+
+export type RunnerDiscussionResponses = {
+    /**
+     * Success.
+     */
+    200: RunDiscussionDto;
+};
+
+export type RunnerDiscussionResponse = RunnerDiscussionResponses[keyof RunnerDiscussionResponses];
+
+export type ListQuestionsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. 50 by default.
+         */
+        limit?: number;
+        /**
+         * Only questions in this status.
+         */
+        status?: 'open' | 'answered' | 'closed';
+        /**
+         * Only questions that were asked at or after this.
+         */
+        since?: string;
+    };
+    url: '/v1/questions';
+};
+
+export type ListQuestionsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListQuestionsError = ListQuestionsErrors[keyof ListQuestionsErrors];
+
+export type ListQuestionsResponses = {
+    /**
+     * Success.
+     */
+    200: QuestionListDto;
+};
+
+export type ListQuestionsResponse = ListQuestionsResponses[keyof ListQuestionsResponses];
+
+export type GetQuestionData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/questions/{id}';
+};
+
+export type GetQuestionErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetQuestionError = GetQuestionErrors[keyof GetQuestionErrors];
+
+export type GetQuestionResponses = {
+    /**
+     * Success.
+     */
+    200: OneQuestionDto;
+};
+
+export type GetQuestionResponse = GetQuestionResponses[keyof GetQuestionResponses];
+
+export type ReplyToQuestionData = {
+    body: ReplyDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/questions/{id}/reply';
+};
+
+export type ReplyToQuestionErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ReplyToQuestionError = ReplyToQuestionErrors[keyof ReplyToQuestionErrors];
+
+export type ReplyToQuestionResponses = {
+    /**
+     * Success.
+     */
+    202: OneQuestionDto;
+};
+
+export type ReplyToQuestionResponse = ReplyToQuestionResponses[keyof ReplyToQuestionResponses];
+
+export type DismissQuestionData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/questions/{id}/dismiss';
+};
+
+export type DismissQuestionErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DismissQuestionError = DismissQuestionErrors[keyof DismissQuestionErrors];
+
+export type DismissQuestionResponses = {
+    /**
+     * Success.
+     */
+    200: OneQuestionDto;
+};
+
+export type DismissQuestionResponse = DismissQuestionResponses[keyof DismissQuestionResponses];
+
 export type AgentWhoAmIData = {
     body?: never;
     path?: never;
@@ -12460,6 +12765,37 @@ export type AgentMoveCardResponses = {
 };
 
 export type AgentMoveCardResponse = AgentMoveCardResponses[keyof AgentMoveCardResponses];
+
+export type AgentAskQuestionData = {
+    body: AgentQuestionInput;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path?: never;
+    query?: never;
+    url: '/v1/agent/question';
+};
+
+export type AgentAskQuestionErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type AgentAskQuestionError = AgentAskQuestionErrors[keyof AgentAskQuestionErrors];
+
+export type AgentAskQuestionResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type AgentAskQuestionResponse = AgentAskQuestionResponses[keyof AgentAskQuestionResponses];
 
 export type AgentSayStuckData = {
     body: AgentStuckInput;

@@ -2,7 +2,9 @@ import { beadSignature, cleanText, includesName, normalizeName, type BeadsOperat
 import {
   byUpdateTime,
   ItemGone,
+  toDiscussion,
   type Custody,
+  type Discussions,
   type FetchedItem,
   type FetchedOccurrence,
   type ItemAddress,
@@ -22,6 +24,27 @@ interface BeadsCursor {
 }
 
 export class BeadsTracker implements Tracker {
+  /** A store keeps no images. */
+  readonly discussions: Discussions = {
+    read: async (key, ownKeys) => {
+      const comments = (await this.commentsOn(key, ownKeys)).map(({ id, author, body, url, at, effectId }) => {
+        return {
+          id,
+          author,
+          authorName: author,
+          isBot: false,
+          body,
+          url,
+          createdAt: at,
+          ownKey: effectId ?? null,
+          images: [],
+        };
+      });
+      return toDiscussion([], comments);
+    },
+    fetchImages: () => Promise.resolve({ images: [], skipped: [] }),
+  };
+
   constructor(
     private readonly project: BeadsProject,
     private readonly stores: StoreLink,
@@ -54,7 +77,10 @@ export class BeadsTracker implements Tracker {
   }
 
   async occurrences({ key }: FetchedItem, { interests, effectIds }: OccurrenceQuery): Promise<FetchedOccurrence[]> {
-    if (!interests.has('comment')) return [];
+    return interests.has('comment') ? this.commentsOn(key, effectIds) : [];
+  }
+
+  private async commentsOn(key: string, effectIds: readonly string[]): Promise<FetchedOccurrence[]> {
     const { comments } = await this.call({ type: 'comments', id: beadIdIn(key) });
     return comments.map(({ id, author, text, createdAt }) => ({
       type: 'comment',

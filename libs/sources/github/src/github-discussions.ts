@@ -58,6 +58,7 @@ export class GithubDiscussions implements Discussions {
         isBot: comment.user?.type === 'Bot',
         url: comment.html_url,
         createdAt: new Date(comment.created_at),
+        updatedAt: new Date(comment.updated_at),
         images: imagesIn(comment),
         // A copy of our mark can only come after the comment that it was copied from.
         ...readMark(

@@ -46,6 +46,7 @@ export async function readComments(
       url,
       label: '',
       at: new Date(createdAt),
+      ...(!user && { isBot: true }),
       ...(ours.has(id) && { effectId: ours.get(id) }),
     }))
     .sort((a, b) => a.at.getTime() - b.at.getTime());

@@ -12,6 +12,8 @@ export interface Comment {
   body: string;
   url: string;
   createdAt: Date;
+  /** When it was last edited, or else written. Without it, a stranger's comment is never shown to an agent. */
+  updatedAt?: Date;
   /** The key or id under which Parallax posted it. Null for anyone else's, even if it copies our mark. */
   ownKey: string | null;
 }

@@ -56,7 +56,12 @@ async function approve(
 }
 
 async function clarify({ api, out }: Session, id: string, words: string[], question: QuestionFlag): Promise<void> {
-  const body = { answer: words.join(' '), approvalId: question.id };
+  const answer = words.join(' ');
+  if (!question.id && (await api.getRun({ path: { id } })).run.question) {
+    const replied = await api.replyToQuestion({ path: { id }, body: { answer } });
+    return out.result(replied, () => `Answered ${id}. Its work goes on as request ${replied.question.requestId}.`);
+  }
+  const body = { answer, approvalId: question.id };
   out.result(await api.answerQuestion({ path: { id }, body }), () => `Answered the question of ${id}.`);
 }
 
@@ -74,6 +79,6 @@ export function runControlVerbs(program: Verb): void {
   }
   approveVerb.addOption(questionOption());
   program
-    .apiVerb('answer <id> <text...>', "answer an agent's clarifying question", clarify)
+    .apiVerb('answer <id> <text...>', 'answer the question of a run, whether it waits or has ended', clarify)
     .addOption(questionOption());
 }

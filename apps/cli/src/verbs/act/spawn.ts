@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MessageDto, RunDetailDto, TaskCreateDto } from '#sdk';
 import { describeEnd, followRequest } from '../helpers/request-wait.js';
+import { EXIT_NEEDS_PERSON, reportQuestion } from '../helpers/run-question.js';
 import { termsIn, withTerms, type TermsOptions } from '../helpers/terms-options.js';
 import { textIn, wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 import { findAgent } from '../look/agents.js';
@@ -10,7 +11,6 @@ import { describeMessage, noteSkipped } from '../talk/channels.js';
 /** Setting a store up and making a bead are two calls on a runner, each of which may take a minute. */
 const CREATE_WITHIN_MS = 130_000;
 const POLL_MS = 250;
-const EXIT_STUCK = 3;
 
 interface SpawnOptions extends TermsOptions {
   title?: string;
@@ -87,14 +87,16 @@ async function troubleWithBead(session: Session, runId: string): Promise<string 
   }
 }
 
-function reportEnd({ out }: Session, { keptIn, ref }: Task, run: RunDetailDto, trouble: string | undefined): void {
-  const isDone = run.status === 'completed' && !run.stuckReason;
+function reportEnd(session: Session, { keptIn, ref }: Task, run: RunDetailDto, trouble: string | undefined): void {
+  const { out } = session;
+  const isDone = run.status === 'completed' && !run.stuckReason && !run.question;
   if (run.status !== 'completed') out.fail(describeEnd(run));
   if (trouble) out.fail(trouble);
   else if (isDone) out.note(keptIn === 'beads' ? `Bead ${ref} is closed.` : `Card ${ref} awaits your review.`);
+  if (run.question) reportQuestion(session, run.id, run.question);
   if (!run.stuckReason) return;
   out.note(`The agent is stuck: ${run.stuckReason}`);
-  process.exitCode = EXIT_STUCK;
+  process.exitCode = EXIT_NEEDS_PERSON;
 }
 
 async function follow(session: Session, task: Task, requestId: string) {

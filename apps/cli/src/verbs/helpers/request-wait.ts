@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestDto, RunDetailDto, RunDto } from '#sdk';
 import type { Paragraphs } from '../../client/output.js';
-import { progressReporter } from './run-question.js';
+import { progressReporter, reportQuestion } from './run-question.js';
 import type { Session } from './verb.js';
 
 const POLL_MS = 250;
@@ -23,8 +23,8 @@ async function endOf(session: Session, id: string): Promise<RunDetailDto> {
   }
 }
 
-export const describeEnd = ({ id, status, error }: Pick<RunDto, 'id' | 'status' | 'error'>) =>
-  `Run ${id} ${status}${error ? `: ${error}` : '.'}`;
+export const describeEnd = ({ id, status, error, question }: Pick<RunDto, 'id' | 'status' | 'error' | 'question'>) =>
+  question ? `Run ${id} asked: ${question}` : `Run ${id} ${status}${error ? `: ${error}` : '.'}`;
 
 /** Resolves when its run ends, or with no run if it is dropped. Ctrl-C says how to stop the work, and exits. */
 export async function followRequest(
@@ -43,7 +43,7 @@ export async function followRequest(
   return { request, run: await endOf(session, request.runId) };
 }
 
-/** Follows a request to the end of its run, and prints that. Exits 1 unless it completed. */
+/** Follows a request to the end of its run, and prints that. Exits 1 unless it completed, and 3 if it asks a question. */
 export async function waitForRequest(
   session: Session,
   requestId: string,
@@ -53,5 +53,6 @@ export async function waitForRequest(
   const { request, run } = await followRequest(session, requestId, 'waiting');
   if (!run) out.fail(`Request ${requestId} was dropped: ${request.reason}`);
   else if (run.status !== 'completed') out.fail(describeEnd(run));
+  else if (run.question) reportQuestion(session, run.id, run.question);
   out.result({ request, run }, () => (run ? describe(run) : ''));
 }

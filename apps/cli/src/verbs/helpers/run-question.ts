@@ -28,6 +28,18 @@ export function howToAnswer({ commandLine }: Session, { id, approvalDetail: ques
   return `Answer with: ${commandLine(question.kind === 'clarify' ? `answer ${id}${which} TEXT` : `approve ${id}${which}`)}`;
 }
 
+/** The exit code of a verb whose run has ended, but cannot go on without a person. */
+export const EXIT_NEEDS_PERSON = 3;
+
+export const howToReply = ({ commandLine }: Session, runId: string) =>
+  `Answer with: ${commandLine(`answer ${runId} TEXT`)}`;
+
+/** Says on stderr that a run has ended with a question, and sets the exit code. */
+export function reportQuestion(session: Session, runId: string, question: string): void {
+  session.out.note(`The agent asks: ${spelledOut(question)}\n${howToReply(session, runId)}`);
+  process.exitCode = EXIT_NEEDS_PERSON;
+}
+
 function whyWaiting(session: Session, run: RunDto): string {
   if (!run.approvalDetail) return `Waiting: ${run.statusReason}`;
   const asks = run.approvalDetail.kind === 'clarify' ? 'asks' : 'asks for approval';

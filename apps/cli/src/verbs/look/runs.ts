@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { RunDto, UsageDto } from '#sdk';
-import { runStatusOf } from '#wording';
+import { runStatusOf, spelledOut } from '#wording';
 import { indented, limitHint } from '../../words.js';
 import { describeSteer } from '../act/steer.js';
 import { describeReceipt } from '../helpers/receipt-text.js';
@@ -22,6 +22,7 @@ function troubleOf(session: Session, run: RunDto): string | null {
     run.error ??
     run.statusReason ??
     questionOf(session, run) ??
+    (run.question && `Asked: ${spelledOut(run.question)}`) ??
     stuck ??
     (run.effectError && `A write failed: ${run.effectError}`)
   );
@@ -65,6 +66,8 @@ async function show(session: Session, id: string): Promise<void> {
       Status: runStatusOf(run) + (run.lateStatus ? `, though the agent later reported ${run.lateStatus}` : ''),
       Waiting: run.statusReason,
       Asks: questionOf(session, run),
+      Asked: run.question && spelledOut(run.question),
+      Resumes: run.resumesRunId,
       Error: run.error,
       Stuck: run.stuckReason,
       Title: run.title,

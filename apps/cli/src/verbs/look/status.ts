@@ -1,6 +1,7 @@
 import type { NeedDto, NeedListDto, Parallax } from '#sdk';
 import { counted } from '#wording';
 import { pausesTable } from '../act/pauses.js';
+import { questionsTable } from '../act/questions.js';
 import { howToAnswer, questionOf } from '../helpers/run-question.js';
 import type { Session, Verb } from '../helpers/verb.js';
 import { projectsTable } from '../set-up/projects.js';
@@ -116,6 +117,10 @@ function describe(session: Session, report: Report): string[] {
   );
   return [
     alerts,
+    questionsTable(
+      session,
+      report.needsYou.needs.flatMap(({ question }) => question ?? []),
+    ),
     gatesTable(session, report.gates),
     projectsTable(session, report.projects),
     agentsTable(session, report.agents),

@@ -17,6 +17,7 @@ function noteOn({ reason, standing, column, lastResult, verdict, integration }: 
     lastResult === 'failed' && (standing ? 'its last run failed' : column === 'review' && !reason && 'its run failed');
   const notes = [
     failure,
+    lastResult === 'asked' && column === 'review' && 'its run asked a question',
     next ?? reason ?? (verdict === 'verified' && verdict),
     integration && `its lane ${INTEGRATION_RESULTS[integration.status]} (${integration.runId})`,
   ];

@@ -12,7 +12,7 @@ import {
   withCardFields,
   type CardOptions,
 } from '../helpers/card-options.js';
-import { progressReporter } from '../helpers/run-question.js';
+import { progressReporter, reportQuestion } from '../helpers/run-question.js';
 import { termsIn } from '../helpers/terms-options.js';
 import { textIn, type Session, type Verb } from '../helpers/verb.js';
 import { cardsTable, cardStatusText, describeCard } from './card-text.js';
@@ -44,10 +44,12 @@ async function waitForRound(session: Session, id: string, before: CardDetailDto 
   }
 }
 
-function report({ out }: Session, card: CardDetailDto): void {
+function report(session: Session, card: CardDetailDto): void {
+  const { out } = session;
   const said = (kind: string) => card.comments.findLast((comment) => comment.kind === kind)?.body ?? '';
   if (card.lastResult === 'failed') out.fail(`The run failed: ${said('failure')}`);
   if (card.lastResult === 'canceled') out.fail('The run was canceled.');
+  if (card.lastResult === 'asked' && card.lastRunId) reportQuestion(session, card.lastRunId, said('question'));
   out.result({ card }, () => (card.lastResult === 'completed' ? said('result') : ''));
   out.note(`Card ${card.number} is in ${card.column}.`);
 }

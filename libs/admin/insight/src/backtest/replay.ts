@@ -2,7 +2,16 @@ import type { Project, RoutableEvent } from '#domain/projects';
 import { UNTRUSTED } from '#pipeline/agent-lock';
 import { judgeEvent, type MemoryRecord } from '#pipeline/routing';
 import type { Decision, LoggedEvent } from '#platform/events';
-import { bySelectionOrder, claimKey, Matcher, projectIdsOf, RouteSet, type Route, type RoutingMemory } from '#rules';
+import {
+  ANSWER_REASON,
+  bySelectionOrder,
+  claimKey,
+  Matcher,
+  projectIdsOf,
+  RouteSet,
+  type Route,
+  type RoutingMemory,
+} from '#rules';
 import type { DifferenceDto } from './backtest.dto.js';
 
 /** A route to replay. One that the draft leaves as it is has applied only since its last edit. */
@@ -66,6 +75,8 @@ export class Replay {
       this.firings.set(itemId, firings);
     };
     this.events++;
+    // The answer to a question is shown to no route.
+    if (real.outcome === 'dispatched' && real.reason === ANSWER_REASON) return;
     fire(firings.real, firedBy(real));
 
     // An earlier version of some route decided this event, and that version is no part of the comparison.

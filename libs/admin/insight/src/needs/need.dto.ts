@@ -5,6 +5,7 @@ import { Field, optional, QueryField } from '#platform/http';
 
 export const NEED_KINDS = [
   'question',
+  'open_question',
   'gate',
   'pull_request',
   'stuck_run',
@@ -31,7 +32,11 @@ export class NeedQuery {
 }
 
 export class NeedDto {
-  @Field.oneOf('What waits. A `question` is also a request for approval.', NEED_KINDS) kind!: NeedKind;
+  @Field.oneOf(
+    'What waits. A `question`, or request for approval, holds up a run. A run has ended with an `open_question`.',
+    NEED_KINDS,
+  )
+  kind!: NeedKind;
   @Field.string('Tells it from the others of its kind, for as long as it waits.') id!: string;
   @Field.string('What it is about.') title!: string;
   @Field.string('Why it waits.') detail!: string;
@@ -40,6 +45,7 @@ export class NeedDto {
   @Field.object("For `failed_write`: the latest of the run's writes that failed.", EffectDto, optional)
   effect?: EffectDto;
   @Field.object('For `held_request`, `parked_request` and `missing_agent`.', RequestDto, optional) request?: RequestDto;
+  @Field.schema('For `open_question`.', 'QuestionDto', optional) question?: object;
   @Field.schema('For `gate`.', 'GateDto', optional) gate?: object;
   @Field.schema('For `pull_request`.', 'PullRequestDto', optional) pullRequest?: object;
   @Field.schema('For `alert`.', 'AlertDto', optional) alert?: object;

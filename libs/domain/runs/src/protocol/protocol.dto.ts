@@ -29,7 +29,7 @@ const TRANSCRIPT_KINDS = [
 ] as const;
 export const APPROVAL_CHOICES = ['once', 'session', 'always', 'deny'] as const;
 export const APPROVAL_KINDS = ['approval', 'clarify'] as const;
-const CONTROL_TYPES = ['cancel', 'approval', 'clarify', 'steer', 'continue'] as const;
+const CONTROL_TYPES = ['cancel', 'approval', 'clarify', 'steer', 'continue', 'asked'] as const;
 
 export class HelloDto extends RunnerIdentityDto {
   @Field.string('A label for people.', { minLength: 1, maxLength: 200 })
@@ -130,7 +130,10 @@ export class ControlDto {
   @Field.integer('Counts from 1 within the run.')
   seq!: number;
 
-  @Field.oneOf('What to do. `continue` ends a wait for a usage limit.', CONTROL_TYPES)
+  @Field.oneOf(
+    'What to do. `continue` ends a wait for a usage limit. After `asked`, nothing is checked or pushed.',
+    CONTROL_TYPES,
+  )
   type!: (typeof CONTROL_TYPES)[number];
 
   @Field.string('For `approval` and `clarify`: the `id` of the question being answered.', { optional: true })

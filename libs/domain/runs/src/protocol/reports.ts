@@ -3,6 +3,7 @@ import { Credentials } from '#domain/projects';
 import { Database } from '#platform/database';
 import { notFound } from '#platform/http';
 import { accepted, evidenceSchema, faultsIn, hasChecks, maskOutput, parseWith } from '#rules';
+import { questionOf } from '../asking.js';
 import { findingsFrom } from '../receipts.js';
 import { RunLifecycle } from '../run-lifecycle.js';
 import type { Run } from '../run.entity.js';
@@ -69,10 +70,16 @@ export class Reports {
     });
   }
 
-  /** Ends the run, unless it succeeded and has something to check. Such a run is handed over to verification. */
+  /** Ends the run, unless it succeeded, asks nothing and has something to check. Such a run is handed over to verification. */
   private async conclude(run: Run, result: ResultDto): Promise<void> {
     const evidence = result.evidence ? accepted(parseWith(evidenceSchema, result.evidence)) : undefined;
     const findings = findingsFrom(evidence);
+    const question = result.status === 'completed' ? questionOf(run, result.output) : undefined;
+    if (question) {
+      // The work is unfinished, so whatever the runner had begun to check says nothing of it.
+      const unchecked = evidence && { ...findings, checks: [], gates: [], claims: [] };
+      return void (await this.lifecycle.end(run, { ...result, findings: unchecked, question }, run.agentProfile));
+    }
     const { terms } = run.execution;
     // Judging reads the item again, so that a new state cannot reopen one that was closed since the last poll.
     const movesItem = run.route?.outcome.state !== undefined;

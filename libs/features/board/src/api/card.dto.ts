@@ -44,7 +44,7 @@ export class CardDto extends RelativeDto {
   @Field.string('Its request that waits or is held.', nullable) requestId!: string | null;
   @Field.string('The run that is active on it.', nullable) runId!: string | null;
   @Field.integer('How many runs its assignees have begun.') rounds!: number;
-  @Field.oneOf('How the latest of them ended.', ['completed', 'failed', 'canceled'], nullable) lastResult!:
+  @Field.oneOf('How the latest of them ended.', ['completed', 'failed', 'canceled', 'asked'], nullable) lastResult!:
     string | null;
   @Field.boolean('Whether it needs evidence to be done.') hasChecks!: boolean;
   @Field.oneOf("On its latest round's work. Null when that was not checked.", ['verified', 'failed'], nullable)

@@ -47,6 +47,9 @@ export interface Opening extends Omit<CardText, 'execution'>, Partial<Pick<CardT
   origin?: string | undefined;
 }
 
+/** `asked` is a run that completed with a question, and so has not finished the work. */
+export type RoundResult = EndStatus | 'asked';
+
 interface CardData {
   'card.opened': Opening;
   'card.edited': Partial<CardText>;
@@ -63,10 +66,12 @@ interface CardData {
   /** A standing card's schedule has come round. */
   'card.ticked': object;
   'card.retried': { runId: string };
+  /** The question of its latest round was answered. */
+  'card.resumed': { runId: string };
   'card.started': { runId: string; agent: string };
   /** The assignee's run has ended. A canceled run leaves no comment. */
   'card.finished': {
-    status: EndStatus;
+    status: RoundResult;
     body: string | null;
     to: CardColumn;
     verdict?: Run['verdict'];
@@ -141,9 +146,12 @@ export function describe({ type, data }: CardChange): string {
       return 'asked for its scheduled run';
     case 'card.retried':
       return `retried run ${data.runId}`;
+    case 'card.resumed':
+      return `answered the question of run ${data.runId}`;
     case 'card.started':
       return `started on it, as run ${data.runId}`;
     case 'card.finished':
+      if (data.status === 'asked') return `asked a question, leaving it in ${data.to}`;
       return `${data.status === 'canceled' ? 'was stopped' : data.status}, leaving it in ${data.to}`;
     case 'card.integrated':
       return `noted that its lane ${INTEGRATION_RESULTS[data.status]}`;

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { EndStatus, Run } from '#domain/runs';
+import type { Run } from '#domain/runs';
 import { editNames, type CardColumn, type Terms } from '#rules';
-import type { CardEvent, CardLane, LaneIntegration, Opening, Schedule } from './card-events.js';
+import type { CardEvent, CardLane, LaneIntegration, Opening, RoundResult, Schedule } from './card-events.js';
 import { checksOf, removedChecks } from './evidence.js';
 
-export const COMMENT_KINDS = ['comment', 'feedback', 'result', 'failure'] as const;
+export const COMMENT_KINDS = ['comment', 'feedback', 'result', 'failure', 'question'] as const;
 
 export interface CardComment {
   /** The id of the comment's event. */
@@ -35,7 +35,7 @@ export interface Card extends Omit<Opening, 'standing'> {
   rounds: number;
   /** The latest round's run and how it ended, once it has. */
   lastRunId: string | null;
-  lastResult: EndStatus | null;
+  lastResult: RoundResult | null;
   execution: Terms;
   /** The verdict on the latest round's work, by the checks that the card has now. */
   verdict: Run['verdict'];
@@ -151,6 +151,7 @@ function changedBy(event: CardEvent, card: Card): Partial<Card> {
         wanted: wantedBy(event),
       };
     case 'card.retried':
+    case 'card.resumed':
       return { ...movedTo('todo'), wanted: wantedBy(event) };
     case 'card.started':
       return {
@@ -199,6 +200,7 @@ function commentIn({
   if (type === 'card.commented') return { ...about, kind: 'comment', body: data.body };
   if (type === 'card.sent_back') return { ...about, kind: 'feedback', body: data.body };
   if (type !== 'card.finished' || !data.body) return undefined;
+  if (data.status === 'asked') return { ...about, kind: 'question', body: data.body };
   return { ...about, kind: data.status === 'failed' ? 'failure' : 'result', body: data.body };
 }
 

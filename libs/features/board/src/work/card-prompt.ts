@@ -1,5 +1,5 @@
 import type { Run } from '#domain/runs';
-import { answerIn, cardRef, failedGateOutputs, plainLabels, truncate } from '#rules';
+import { answerIn, cardRef, failedGateOutputs, HOW_TO_ASK, plainLabels, truncate } from '#rules';
 import { wasSentBack, type Card, type CardComment } from '../card/card.js';
 
 const ROOM_FOR_COMMENTS = 60_000;
@@ -11,6 +11,7 @@ const HEADINGS: Record<CardComment['kind'], string> = {
   feedback: 'Sent back by',
   result: 'An earlier result from',
   failure: 'An earlier failure of',
+  question: 'A question from',
 };
 
 /** The latest comments that fit, oldest first. */
@@ -41,16 +42,16 @@ export function promptFor(card: Card, parents: Card[]): string {
     ...(card.comments.length ? ['## The card so far', ...conversationOf(card)] : []),
     '---',
     wasSentBack(card) && 'The card was sent back. Do it again, acting on that feedback.',
-    `This is card ${cardRef(card.number)}. Your answer is posted on it, for a person to review.`,
+    `This is card ${cardRef(card.number)}. Your answer is posted on it, for a person to review. ${HOW_TO_ASK}`,
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
 /** What a run leaves on its card. */
-export function commentOn({ id, status, output, error, findings }: Run): string | null {
+export function commentOn({ id, status, output, error, findings, question }: Run): string | null {
   if (status === 'canceled') return null;
   if (status === 'failed')
     return [error?.trim() || 'No reason was given.', ...failedGateOutputs(findings?.gates ?? [])].join('\n\n');
-  return answerIn({ id, output }, LONGEST_RESULT) || 'The run finished without an answer.';
+  return answerIn({ id, output, question }, LONGEST_RESULT) || 'The run finished without an answer.';
 }

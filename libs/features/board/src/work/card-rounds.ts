@@ -12,11 +12,12 @@ import {
 } from '#pipeline/agent-lock';
 import { Database, retention, sql } from '#platform/database';
 import { conflict } from '#platform/http';
-import { BOARD, cardNumberIn, cardRef, plainExecution, type CardColumn } from '#rules';
+import { BOARD, cardNumberIn, cardRef, NEEDS_ANSWER_LABEL, plainExecution, type CardColumn } from '#rules';
 import { CardWriter } from '../card-writer.js';
-import { isSameAssignee } from '../card/card-events.js';
+import { isSameAssignee, type CardChange } from '../card/card-events.js';
 import { CardStreams, type LockedCard } from '../card/card-streams.js';
 import { hasRunsLeft, hasSameChecks, type Card } from '../card/card.js';
+import { labeling } from '../card/changes.js';
 import { Dependencies, describeBlock } from '../card/dependencies.js';
 import { personActor, runActor } from '../card/card-actor.js';
 import { CardLanes, laneLeftBy, termsFor } from './card-lanes.js';
@@ -93,14 +94,26 @@ export class CardRounds implements OnModuleInit {
     const status = run.status as EndStatus;
     const isCurrent = hasSameChecks(run.execution.terms ?? {}, locked.card.execution);
     const data = {
-      status,
+      status: run.question ? ('asked' as const) : status,
       body: commentOn(run),
       to: columnAfter(locked.card, status),
       verdict: isCurrent ? run.verdict : null,
       lane: laneLeftBy(run),
-      hasAdvanced: run.findings?.checks.some(({ name, passed }) => name === 'changed' && passed),
+      hasAdvanced: run.question
+        ? run.findings?.lane?.commit !== locked.card.lane?.commit
+        : run.findings?.checks.some(({ name, passed }) => name === 'changed' && passed),
     };
-    await this.writer.write(locked, [{ type: 'card.finished', data }], runActor(run, 'run'));
+    const label = labeling(locked.card, run.question ? [NEEDS_ANSWER_LABEL] : [], []);
+    await this.writer.write(locked, [{ type: 'card.finished', data }, ...label], runActor(run, 'run'));
+  }
+
+  /** Takes a settled question's label off its card. `request` resumes the round, if the question was answered. */
+  async afterQuestion(run: Run, actor: string, request: WorkRequest | undefined, keepsLabel: boolean): Promise<void> {
+    const locked = await this.lockCardOf(run);
+    if (!locked) return;
+    const changes: CardChange[] = labeling(locked.card, [], keepsLabel ? [] : [NEEDS_ANSWER_LABEL]);
+    if (request && isCardRequest(request)) changes.push({ type: 'card.resumed', data: { runId: run.id } });
+    await this.writer.write(locked, changes, request ? personActor(actor) : runActor(run, 'run'));
   }
 
   /** Records that a card's request was dropped. Otherwise the card's next change would put it back in the line. */

@@ -98,6 +98,7 @@ const BUILDERS: Partial<Record<string, NoticeBuilder>> = {
   'run.failed': aboutRun('x', 'failed', (run) => ending(run, run.error)),
   'run.canceled': aboutRun('no_entry_sign', 'was canceled', (run) => ending(run, run.error)),
   'run.needs_approval': aboutRun('raising_hand', 'needs approval', question),
+  'run.asked': aboutRun('question', 'asks a question', (run) => ending(run, run.question)),
   'run.stuck': aboutRun('sos', 'is stuck', ({ stuckReason }) => ({ body: stuckReason })),
   'request.held': workHeld,
   'gate.opened': gateOpened,

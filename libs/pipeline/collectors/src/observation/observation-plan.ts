@@ -138,13 +138,13 @@ export function rearmEvent(
 
 export function occurrenceEvent(
   moment: PlannedEvent['moment'],
-  { type, id, author, body, url, label }: Occurrence,
+  { type, id, author, body, url, label, isBot }: Occurrence,
   changeAuthor: ChangeAuthor,
 ): PlannedEvent {
   const { snapshot } = moment;
   // However many checks fail on one commit, they are one change.
   const revision = `${type} ${type === 'check_failed' ? snapshot.headSha : id}`;
-  const occurrences = [{ type, id, author, body, url, label, trusted: changeAuthor.trusted }];
+  const occurrences = [{ type, id, author, body, url, label, isBot, trusted: changeAuthor.trusted }];
   return {
     moment,
     change: { type, changes: null, revision, occurrences, ...ownOf(changeAuthor, snapshot) },

@@ -81,6 +81,7 @@ export class Reruns {
       ...(matchInput ?? { kind: 'route', type, changes: null, revision }),
       ...(isChangeTrigger(type) && !matchInput?.posted && { revision }),
       link: undefined,
+      resumes: undefined,
       wasClosed: item.snapshot.isClosed,
     };
   }

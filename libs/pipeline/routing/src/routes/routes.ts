@@ -21,8 +21,12 @@ import {
   type Claim,
 } from '#rules';
 import { claimsOn } from '../claims.js';
+import { Replies } from '../replies.js';
 import { ROUTES_BY_PROJECT } from '../schedule-times.js';
 import { StoredRoute } from './stored-route.entity.js';
+
+/** How far a tracker's clock may be behind ours, without the comment that asks a question being missed. */
+const CLOCK_SLACK_MS = 10 * 60_000;
 
 /** Reads routes. `RouteWriter` changes them. */
 @Injectable()
@@ -37,6 +41,7 @@ export class Routes {
     private readonly items: Items,
     private readonly agents: Agents,
     private readonly workflowAgents: WorkflowAgents,
+    private readonly replies: Replies,
   ) {}
 
   /** In selection order. */
@@ -114,8 +119,17 @@ export class Routes {
     );
   }
 
-  /** The triggers that the project's enabled routes wait for, each with the time that the first of them began to. */
-  async listeningFor({ uid, orgId, id, routesVersion }: Project): Promise<Map<TriggerType, Date>> {
+  /** The triggers that the project's routes and open questions wait for, each with the time that the first began to. */
+  async listeningFor(project: Project): Promise<Map<TriggerType, Date>> {
+    const triggers = await this.awaitedByRoutes(project);
+    const askedAt = (await this.replies.awaitedSince(project))?.getTime();
+    if (!askedAt) return triggers;
+    // With a comment route there is no slack, since that route would get the older comments too.
+    const since = Math.min(askedAt, triggers.get('comment')?.getTime() ?? askedAt - CLOCK_SLACK_MS);
+    return new Map(triggers).set('comment', new Date(since));
+  }
+
+  private async awaitedByRoutes({ uid, orgId, id, routesVersion }: Project): Promise<Map<TriggerType, Date>> {
     const key = `${uid} ${routesVersion}`;
     const known = this.listening.get(key);
     if (known) return known;

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { maskSecrets, type Evidence } from '#rules';
+import { maskSecrets, questionIn, type Check, type Evidence } from '#rules';
 import { notice, overlay, overrule, warning, type RunOutcome, type RunResult } from '#runner/executors';
 import { gatherEvidence, verify } from '../checks/verify.js';
 import { LaneError } from '../errors.js';
@@ -22,6 +22,14 @@ import { short } from '../words.js';
 import type { LaneCheckpoint, Workplace } from './checkpoint.js';
 import { LaneRun } from './lane-run.js';
 import { clearLocksOfResumed, endLeftovers } from './leftovers.js';
+
+/** The server drops this along with the other checks of a run that asks. Should it miss the question, the run fails. */
+const LEFT_UNCHECKED: Check = {
+  name: 'question',
+  passed: false,
+  isFinal: true,
+  detail: 'The work was not checked, since the agent asked a question.',
+};
 
 /** An agent's run: opens and prepares the lane, runs the agent, and then gathers evidence and checks the work. */
 export class AgentRun extends LaneRun {
@@ -119,11 +127,12 @@ export class AgentRun extends LaneRun {
   private async judge(name: string, place: Workplace, result: RunResult): Promise<RunOutcome> {
     let evidence: Evidence | undefined;
     try {
-      await this.step(await this.openRepository(name), async (job) => {
+      const repository = await this.openRepository(name);
+      const gathered = await this.step(repository, async (job) => {
         evidence = await gatherEvidence(job, place, result.output);
-        Object.assign(evidence, await keepResults(job, place, evidence.lane.commit, result.output));
-        if (result.status === 'completed') await verify(job, place, evidence);
+        return Object.assign(evidence, await keepResults(job, place, evidence.lane.commit, result.output));
       });
+      if (result.status === 'completed') await this.check(repository, place, gathered, result);
       return { ...result, evidence };
     } catch (error) {
       const ending = this.endingFor(error);
@@ -134,6 +143,18 @@ export class AgentRun extends LaneRun {
       const isAtStake = result.status === 'completed' && (this.order.verify?.length || this.order.push);
       return { ...result, evidence, ...(isAtStake ? overrule(result, { status: 'failed', error: problem }) : {}) };
     }
+  }
+
+  /** Work that waits for an answer gets no gates and no push. Word of a question by the tool may come late, and stops them. */
+  private async check(repository: Repository, place: Workplace, evidence: Evidence, { output }: RunResult) {
+    const endsWithQuestion = !!questionIn(output);
+    const hasAsked = () => endsWithQuestion || !!this.run.hasAsked;
+    try {
+      if (!hasAsked()) await this.step(repository, (job) => verify(job, place, evidence), hasAsked);
+    } catch (error) {
+      if (!hasAsked()) throw error;
+    }
+    if (hasAsked()) evidence.checks.push(LEFT_UNCHECKED);
   }
 
   protected override async tidy(repository: Repository): Promise<void> {

@@ -143,12 +143,12 @@ export abstract class LaneRun {
   }
 
   /** Until the run has begun, a change of config interrupts it too, so that it starts under the new one. */
-  protected step<T>(repository: Repository, work: (job: Job) => Promise<T>): Promise<T> {
+  protected step<T>(repository: Repository, work: (job: Job) => Promise<T>, isPointless = () => false): Promise<T> {
     const { run, order, services } = this;
     const isReplaced = () => run.isOutdated || !services.configs.includes(repository.config);
     return interruptibly(
       run,
-      () => run.isCanceled || run.shutdown.aborted || (!this.state && isReplaced()),
+      () => run.isCanceled || run.shutdown.aborted || (!this.state && isReplaced()) || isPointless(),
       (signal) =>
         work({
           run,

@@ -1,0 +1,1 @@
+export * from './discussions.module.js';
