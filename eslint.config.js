@@ -16,12 +16,12 @@ const GROUPS = {
   'libs/features': [
     'agent-tools',
     'discussions',
-    'questions',
     'workflows',
     'board',
     'beads',
     'channels',
     'pull-requests',
+    'questions',
     'verification',
     'notifications',
   ],

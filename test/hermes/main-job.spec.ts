@@ -307,7 +307,7 @@ describeWithHermes('the main job on a real Hermes', () => {
             input: { channel: 'general', body: 'Half way' },
           };
     await runLike(await ask({ prompt: 'Tell them.' }), { status: 'completed' });
-    expect(callsAbout('Tell them.')[0].tools.filter((name) => /^mcp_+parallax/.test(name))).toHaveLength(8);
+    expect(callsAbout('Tell them.')[0].tools.filter((name) => /^mcp_+parallax/.test(name))).toHaveLength(9);
     const { messages } = await api.listMessages({ path: { name: 'general' } });
     expect(messages).toMatchObject([{ body: 'Half way' }]);
   });

@@ -171,6 +171,16 @@ describe('a question on an item', () => {
     expect([(await stage.runs()).length, item.comments.length]).toEqual([2, 3]);
   });
 
+  it('ends when its route runs on the item again', async () => {
+    const { stage, item, run } = await asked();
+    await world.api.runRoute({ path: { id: run.routeId }, body: { ref: run.triggerRef } });
+    const again = await stage.agent.run(2);
+    await world.product.sweep();
+    expect(await questionOf(run)).toMatchObject({ status: 'closed', reason: 'a later run has taken up the work' });
+    again.complete('Done.');
+    await hasLabels(item, ['go', 'in-review', 'parallax:done']);
+  });
+
   it('is put once when a fix asks it, with no further fix', async () => {
     const stage = await world.stage();
     await stage.route({ match: labelled('go'), outcome: OUTCOME, execution: { verify: ['pull-request'] } });

@@ -32,7 +32,8 @@ export const LAPSE = sql`CASE
   WHEN q.ends_with_item AND i.snapshot->'isClosed' = 'true' THEN 'item-closed'
   WHEN EXISTS (
     SELECT FROM runs later WHERE later.item_id = q.item_id AND later.created_at > r.created_at
-      AND later.route_id IS NOT DISTINCT FROM r.route_id AND later.trigger->'parentRunId' IS NULL) THEN 'superseded' END`;
+      AND later.route_id IS NOT DISTINCT FROM r.route_id AND later.trigger->'parentRunId' IS NULL
+      AND later.trigger->'isIntegration' IS NULL) THEN 'superseded' END`;
 
 export const IS_OPEN_QUESTION = sql`q.status = 'open' AND ${LAPSE} IS NULL`;
 
