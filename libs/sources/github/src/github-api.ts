@@ -4,7 +4,7 @@ import { RequestError } from '@octokit/request-error';
 import { LRUCache } from 'lru-cache';
 import { VERSION } from '#platform/config';
 import { cleanText, messageOf, truncate } from '#rules';
-import { ignoreStatus, rateLimited, TrackerError, type RateLimitedClient, type Quota } from '#sources/port';
+import { ignoreStatus, rateLimited, timedFetch, TrackerError, type Quota, type RateLimitedClient } from '#sources/port';
 import type { Schemas } from './github-items.js';
 import { GITHUB_API, pathOfRepository, slugOf, type GithubProject } from './github-project.js';
 import { areaOf, permissionNamedBy, Refusals, type PermissionArea } from './github-refusals.js';
@@ -82,7 +82,7 @@ export class GithubApi {
     this.octokit = new Octokit({
       baseUrl: this.baseUrl,
       userAgent: `parallax/${VERSION}`,
-      request: { fetch: (url: string, init: RequestInit) => timedFetch(client, url, init) },
+      request: { fetch: (url: string, init: RequestInit) => timedFetch(client, url, init, TIMEOUT_MS) },
     });
     this.installationId = project.app?.installationId;
     this.appAuth = project.app
@@ -298,14 +298,6 @@ function permissionLacking(status: number, said: string, headers: Headers): stri
   if (status === 422 && said.includes('not all refs are readable')) return permissionNamedBy('contents=read');
   const accepted = headers['x-accepted-github-permissions'];
   return status === 403 && accepted && /not accessible/i.test(said) ? permissionNamedBy(String(accepted)) : undefined;
-}
-
-function timedFetch(client: RateLimitedClient, url: string, init: RequestInit): Promise<Response> {
-  const controller = new AbortController();
-  setTimeout(() => controller.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS).unref();
-  init.signal?.throwIfAborted();
-  init.signal?.addEventListener('abort', () => controller.abort(), { once: true });
-  return client.fetch(url, { ...init, signal: controller.signal });
 }
 
 /** For `.catch()`: older servers lack some endpoints, and a narrow token may not read them. */

@@ -1,11 +1,18 @@
-import { includesName, truncate, withoutNames } from '#rules';
-import { TrackerError, type CodeHost, type CommitChecks, type NewPullRequest, type PullRequest } from '#sources/port';
+import { truncate } from '#rules';
+import {
+  LONGEST_BODY,
+  neverHad,
+  TrackerError,
+  type CodeHost,
+  type CommitChecks,
+  type NewPullRequest,
+  type PullRequest,
+} from '#sources/port';
 import { ifAvailable, type GithubApi } from './github-api.js';
 import { readCi, toCheck } from './github-ci.js';
 import { readHistory } from './github-history.js';
-import type { GithubPull, Schemas } from './github-items.js';
-import { LONGEST_BODY, LONGEST_TITLE } from './github-marks.js';
-import { requestReviewers, withoutOwner } from './github-reviewers.js';
+import { LONGEST_TITLE, type GithubPull, type Schemas } from './github-items.js';
+import { requestReviewers } from './github-reviewers.js';
 import { findRepository } from './github-source.js';
 
 export const toPullRequest = ({
@@ -95,17 +102,12 @@ export class GithubCode implements CodeHost {
     }
   }
 
-  private async addWhatItNeverHad(number: number, { labels = [], reviewers = [] }: NewPullRequest): Promise<void> {
-    if (!labels.length && !reviewers.length) return;
+  private async addWhatItNeverHad(number: number, wanted: NewPullRequest): Promise<void> {
+    if (!wanted.labels?.length && !wanted.reviewers?.length) return;
     const { api } = this;
-    const history = await readHistory(api, number);
-    const had = (field: 'labels' | 'reviewers') =>
-      history.flatMap(({ edit }) => (edit.field === field ? edit.name : []));
-    const newLabels = withoutNames(labels, had('labels'));
-    if (newLabels.length)
-      await api.send('POST', `${api.repo}/issues/${number}/labels`, { body: { labels: newLabels } });
-    const neverAsked = reviewers.filter((name) => !includesName(had('reviewers'), withoutOwner(name)));
-    await requestReviewers(api, number, neverAsked);
+    const { labels, reviewers } = neverHad(await readHistory(api, number), wanted);
+    if (labels.length) await api.send('POST', `${api.repo}/issues/${number}/labels`, { body: { labels } });
+    await requestReviewers(api, number, reviewers);
   }
 
   private find<Data>(path: string): Promise<Data | undefined> {

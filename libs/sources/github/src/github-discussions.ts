@@ -1,8 +1,15 @@
 import { cleanText } from '#rules';
-import { fetchImages, ignoreStatus, toDiscussion, type Discussions, type Fetcher, type ImageLink } from '#sources/port';
+import {
+  fetchImages,
+  ignoreStatus,
+  readFirstMark,
+  toDiscussion,
+  type Discussions,
+  type Fetcher,
+  type ImageLink,
+} from '#sources/port';
 import type { GithubApi } from './github-api.js';
 import type { GithubIssue, Schemas } from './github-items.js';
-import { markOf, readMark } from './github-marks.js';
 import { numberIn } from './github-project.js';
 
 /** With this, each text also comes as HTML, in which a private attachment has a signed link that needs no token. */
@@ -60,12 +67,7 @@ export class GithubDiscussions implements Discussions {
         createdAt: new Date(comment.created_at),
         updatedAt: new Date(comment.updated_at),
         images: imagesIn(comment),
-        // A copy of our mark can only come after the comment that it was copied from.
-        ...readMark(
-          comment.body ?? '',
-          (ownKey) =>
-            ownKeys.includes(ownKey) && comment === comments.find(({ body }) => body?.startsWith(markOf(ownKey))),
-        ),
+        ...readFirstMark(comment, comments, ownKeys),
       })),
     );
   }

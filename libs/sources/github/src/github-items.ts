@@ -7,6 +7,8 @@ export type Schemas = components['schemas'];
 export type GithubIssue = Schemas['issue'];
 export type GithubPull = Schemas['pull-request-simple'];
 
+export const LONGEST_TITLE = 256;
+
 const names = (values: (string | undefined)[]) => values.flatMap((value) => (value ? [cleanText(value)] : []));
 
 function sight(project: GithubProject, raw: GithubIssue | GithubPull, extra: Partial<Item>): FetchedItem {

@@ -1,9 +1,8 @@
 import { cleanText, type Item } from '#rules';
-import type { OccurrenceQuery, FetchedOccurrence } from '#sources/port';
+import { markOf, type FetchedOccurrence, type OccurrenceQuery } from '#sources/port';
 import type { GithubApi } from './github-api.js';
 import { readFailedChecks } from './github-checks.js';
 import type { Schemas } from './github-items.js';
-import { markOf } from './github-marks.js';
 
 async function readComments(
   api: GithubApi,

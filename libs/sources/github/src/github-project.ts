@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { github } from '#descriptions/github';
 import { numberOrDigits, projectFields, repositoryFilters, slugOf, type WithSource } from '#sources/port';
 
-export { isNameOf, keyFor, numberIn, slugOf } from '#sources/port';
+export { keyFor, numberIn, slugOf } from '#sources/port';
 
 export const GITHUB_API = github.api.defaultUrl;
 

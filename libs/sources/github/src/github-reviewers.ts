@@ -1,4 +1,4 @@
-import { ignoreStatus } from '#sources/port';
+import { ignoreStatus, withoutOwner } from '#sources/port';
 import type { GithubApi } from './github-api.js';
 
 /** GitHub refuses a whole request for one name that it cannot ask, so the names are then tried one by one. */
@@ -22,6 +22,3 @@ export async function requestReviewers(
   for (const name of names) if (names.length === 1 || !(await ask([name]))) refused.push(name);
   return { refused };
 }
-
-/** GitHub knows a team by its slug alone. */
-export const withoutOwner = (name: string) => name.slice(name.indexOf('/') + 1);

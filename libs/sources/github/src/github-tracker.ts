@@ -1,7 +1,9 @@
 import { cleanText, includesName, LABEL_COLOR, normalizeName } from '#rules';
 import {
   ignoreStatus,
+  markOf,
   TrackerError,
+  withMark,
   type FetchedItem,
   type Forge,
   type ItemAddress,
@@ -19,7 +21,6 @@ import { GithubApi } from './github-api.js';
 import { GithubCode } from './github-code.js';
 import { GithubDiscussions } from './github-discussions.js';
 import { readHistory } from './github-history.js';
-import { markOf, withMark } from './github-marks.js';
 import { readOccurrences } from './github-occurrences.js';
 import { GithubVetting } from './github-vetting.js';
 import { fetchedIssue, fetchedPull, type GithubIssue, type GithubPull, type Schemas } from './github-items.js';

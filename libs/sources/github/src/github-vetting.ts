@@ -1,15 +1,11 @@
-import { LRUCache } from 'lru-cache';
-import { cleanText, normalizeName, type Item } from '#rules';
-import { ignoreStatus, type BodyVersion, type Vetting } from '#sources/port';
+import { cleanText, type Item } from '#rules';
+import { ignoreStatus, rememberingRoles, type BodyVersion, type Vetting } from '#sources/port';
 import { ifAvailable, type GithubApi } from './github-api.js';
 import { loginOf } from './github-graphql.js';
 import type { Schemas } from './github-items.js';
 import { BODY_EDITS } from './github-operations.js';
 
 const TRUSTED_ROLES = ['triage', 'write', 'maintain', 'admin'];
-
-/** An untrusted account is checked again sooner, so that someone who was just given a role is not kept waiting. */
-const REMEMBER_MS = { trusted: 5 * 60_000, untrusted: 30_000 };
 
 interface EditsAnswer {
   repository?: {
@@ -22,21 +18,17 @@ interface EditsAnswer {
 }
 
 export class GithubVetting implements Vetting {
-  private readonly roles = new LRUCache<string, boolean>({ max: 5000, ttl: REMEMBER_MS.trusted });
+  readonly isTrusted = rememberingRoles((login) => this.hasRole(login));
 
   constructor(private readonly api: GithubApi) {}
 
   /** Either field can show trust: `permission` reports the triage role as "read", and `role_name` may be a custom role. */
-  async isTrusted(login: string): Promise<boolean> {
-    const known = this.roles.get(normalizeName(login));
-    if (known !== undefined) return known;
+  private async hasRole(login: string): Promise<boolean> {
     const path = `${this.api.repo}/collaborators/${encodeURIComponent(login)}/permission`;
     // 404 is for a login that is no user. A 403 is about our token, and says nothing of this account.
     const access = (await this.api.get<Schemas['repository-collaborator-permission']>(path).catch(ignoreStatus(404)))
       ?.data;
-    const trusted = [access?.role_name, access?.permission].some((role) => TRUSTED_ROLES.includes(role ?? ''));
-    this.roles.set(normalizeName(login), trusted, { ttl: trusted ? REMEMBER_MS.trusted : REMEMBER_MS.untrusted });
-    return trusted;
+    return [access?.role_name, access?.permission].some((role) => TRUSTED_ROLES.includes(role ?? ''));
   }
 
   /** Despite its name, `diff` holds a version's whole text. It is null for a version that its author has deleted. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isMarker, Refusal } from '#rules';
-import type { WebhookNotice } from '#sources/port';
-import { isNameOf, keyFor, type GithubProject } from './github-project.js';
+import { isOwnRepository, type WebhookNotice } from '#sources/port';
+import { keyFor, type GithubProject } from './github-project.js';
 
 /** These fields only make a read faster, so one that has another form is left out. */
 const hint = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
@@ -67,16 +67,11 @@ function namesAddedBy(payload: z.output<typeof payloadSchema>): string[] {
   return person ? [person.login] : [];
 }
 
-/** The id decides where both sides have one, since the name changes and another repository may take it. */
-export function isOwn(project: GithubProject, { id, full_name: slug }: { id?: number | undefined; full_name: string }) {
-  return id && project.source?.id ? String(id) === project.source.id : isNameOf(project, slug);
-}
-
 export function readGithubDelivery(project: GithubProject, body: Buffer): WebhookNotice[] {
   const payload = parsePayload(payloadSchema, body);
   const { repository, action, sender, issue, pull_request: pull, check_run: check } = payload;
   // An organization's hook also delivers its other repositories.
-  if (repository && !isOwn(project, repository)) return [];
+  if (repository && !isOwnRepository(project, repository)) return [];
   const namesAdded = namesAddedBy(payload);
   const suspectHistory = action === 'review_requested' || action === 'assigned' || namesAdded.length > 0;
   const isNewComment = action === 'created' && !!payload.comment;

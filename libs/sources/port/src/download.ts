@@ -12,6 +12,15 @@ const LOG_BYTES = { read: 100 * 2 ** 20, kept: 4 * 2 ** 20 };
 
 export type Fetcher = Pick<RateLimitedClient, 'fetch'>;
 
+/** The limit covers the reading of the answer's body too. */
+export function timedFetch(client: Fetcher, url: string, init: RequestInit, limitMs: number): Promise<Response> {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(new Error(`no answer in ${limitMs / 1000} s`)), limitMs).unref();
+  init.signal?.throwIfAborted();
+  init.signal?.addEventListener('abort', () => controller.abort(), { once: true });
+  return client.fetch(url, { ...init, signal: controller.signal });
+}
+
 /**
  * Streams a file through the project's guarded fetch. `authorization` goes to `url` alone, never after a redirect.
  * Errors name only the host, since the rest of a signed link is a secret.

@@ -32,6 +32,11 @@ export function isNameOf(project: RepositoryProject, slug: string): boolean {
   return project.source ? hasName(project.source, slug) : isSameName(writtenSlugOf(project), slug);
 }
 
+/** The id decides where both sides have one, since the name changes and another repository may take it. */
+export function isOwnRepository(project: RepositoryProject, seen: { id?: number | undefined; full_name: string }) {
+  return seen.id && project.source?.id ? String(seen.id) === project.source.id : isNameOf(project, seen.full_name);
+}
+
 /** An item's key survives a rename or a change of case of its repository, so the item is never taken for a new one. */
 export function keyFor(project: RepositoryProject, number: number): string {
   return `${project.source?.keyPrefix ?? slugOf(project).toLowerCase()}#${number}`;

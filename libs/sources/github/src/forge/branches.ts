@@ -1,9 +1,7 @@
-import { ignoreStatus, type MergeMethod } from '#sources/port';
+import { ignoreStatus, inPath, type MergeMethod } from '#sources/port';
 import { CONDITIONAL, ifAvailable, type GithubApi } from '../github-api.js';
 import { findOpenPull } from '../github-code.js';
 import type { GithubPull, Schemas } from '../github-items.js';
-
-const inPath = (branch: string) => branch.split('/').map(encodeURIComponent).join('/');
 
 export async function readBranchTip(api: GithubApi, branch: string): Promise<string | null> {
   const ref = await api.find<Schemas['git-ref']>(`git/ref/heads/${inPath(branch)}`, CONDITIONAL);

@@ -1,9 +1,7 @@
 import { cleanText } from '#rules';
-import type { ChangedFile, PullCommit } from '#sources/port';
+import { LONGEST_PATCH, type ChangedFile, type PullCommit } from '#sources/port';
 import { CONDITIONAL, ifAvailable, type GithubApi } from '../github-api.js';
 import type { Schemas } from '../github-items.js';
-
-const LONGEST_PATCH = 100_000;
 
 const FILE_STATUSES: Record<Schemas['diff-entry']['status'], ChangedFile['status']> = {
   added: 'added',

@@ -2,6 +2,7 @@ import {
   download,
   ignoreStatus,
   readLogTail,
+  refusedBy,
   toCheckLog,
   type CheckLog,
   type CommitCheck,
@@ -10,7 +11,6 @@ import {
 } from '#sources/port';
 import { ifAvailable, type GithubApi } from '../github-api.js';
 import type { Schemas } from '../github-items.js';
-import { refusedBy } from './refusals.js';
 
 /** The number of a check run, which is also that of its job. A status or a whole workflow run has none. */
 const checkRunIn = (id: string) => /^run (\d+)$/.exec(id)?.[1];

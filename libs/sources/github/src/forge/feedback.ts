@@ -1,8 +1,15 @@
 import { cleanText } from '#rules';
-import { ItemGone, type Comment, type KeyedComment, type PullSnapshot, type Review } from '#sources/port';
+import {
+  ItemGone,
+  readMark,
+  withMark,
+  type Comment,
+  type KeyedComment,
+  type PullSnapshot,
+  type Review,
+} from '#sources/port';
 import type { GithubApi } from '../github-api.js';
 import { allNodes, loginOf, type GithubGraphql } from '../github-graphql.js';
-import { readMark, withMark } from '../github-marks.js';
 import { COMMENTS, RESOLVE_THREAD, REVIEWS, THREAD, THREADS } from '../github-operations.js';
 import type * as Shape from '../github-shapes.js';
 

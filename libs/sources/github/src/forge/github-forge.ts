@@ -1,9 +1,9 @@
 import { truncate } from '#rules';
-import type { Fetcher, Forge } from '#sources/port';
+import { LONGEST_BODY, type Fetcher, type Forge } from '#sources/port';
 import type { GithubApi } from '../github-api.js';
 import { readEveryCheck } from '../github-ci.js';
 import { GithubGraphql } from '../github-graphql.js';
-import { LONGEST_BODY, LONGEST_TITLE } from '../github-marks.js';
+import { LONGEST_TITLE } from '../github-items.js';
 import type { GithubProject } from '../github-project.js';
 import { requestReviewers } from '../github-reviewers.js';
 import { deleteBranch, readBranchTip, readPullsInto } from './branches.js';

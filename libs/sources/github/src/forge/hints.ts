@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { ForgeHints } from '#sources/port';
+import { isOwnRepository, type ForgeHints } from '#sources/port';
 import type { GithubProject } from '../github-project.js';
-import { isOwn, parsePayload, repositorySchema } from '../github-webhook.js';
+import { parsePayload, repositorySchema } from '../github-webhook.js';
 
 const numbered = z.object({ number: z.int().positive(), pull_request: z.unknown().optional() });
 const ciEvent = z.object({ head_sha: z.string(), pull_requests: z.array(numbered.nullable()).nullish() }).optional();
@@ -25,7 +25,7 @@ const payloadSchema = z.object({
 export function readGithubHints(project: GithubProject, body: Buffer): ForgeHints {
   const payload = parsePayload(payloadSchema, body);
   const { repository, issue, ref } = payload;
-  if (repository && !isOwn(project, repository)) return { pulls: [], branches: [], commits: [] };
+  if (repository && !isOwnRepository(project, repository)) return { pulls: [], branches: [], commits: [] };
   const ci = payload.check_run ?? payload.check_suite ?? payload.workflow_run ?? payload.workflow_job;
   const pulls = [payload.pull_request, issue?.pull_request ? issue : undefined, ...(ci?.pull_requests ?? [])];
   const branch = payload.ref_type === 'branch' ? ref : ref?.match(/^refs\/heads\/(.+)/)?.[1];

@@ -1,26 +1,24 @@
 import { truncate } from '#rules';
 import {
   ItemGone,
+  LONGEST_BODY,
+  refused,
+  refusedBy,
   type MergeMethod,
   type MergeResult,
   type PinnedPull,
   type PullRequest,
-  type Refused,
   type UpdateResult,
   type WantedMerge,
 } from '#sources/port';
 import type { GithubApi } from '../github-api.js';
 import { toPullRequest } from '../github-code.js';
 import type { GithubGraphql } from '../github-graphql.js';
-import type { GithubPull, Schemas } from '../github-items.js';
-import { LONGEST_BODY, LONGEST_TITLE } from '../github-marks.js';
+import { LONGEST_TITLE, type GithubPull, type Schemas } from '../github-items.js';
 import { DEQUEUE, ENQUEUE, MARK_READY, MERGE_STATE, REVERT } from '../github-operations.js';
 import type { MergeState } from '../github-shapes.js';
 import { MERGE_METHODS, readBehindBy, readBranchRules } from './branches.js';
-import { refusedBy } from './refusals.js';
 import { mergeabilityOf, tipOf } from './summaries.js';
-
-const refused = (reason: string): Refused => ({ outcome: 'refused', reason });
 
 const hasMoved = (pull: MergeState, headSha: string) =>
   pull.headRefOid !== headSha || (pull.state === 'OPEN' && (tipOf(pull.headRef) ?? headSha) !== headSha);

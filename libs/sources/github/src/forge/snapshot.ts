@@ -1,5 +1,5 @@
 import { cleanText } from '#rules';
-import { TrackerError, type CommitChecks, type PullCommit, type PullSnapshot } from '#sources/port';
+import { readAtOneHead, type CommitChecks, type PullCommit, type PullSnapshot } from '#sources/port';
 import { CONDITIONAL, type GithubApi } from '../github-api.js';
 import { readEveryCheck, type EveryCheck } from '../github-ci.js';
 import { loginOf, type GithubGraphql } from '../github-graphql.js';
@@ -11,17 +11,10 @@ import { readCommits, readFiles } from './changes.js';
 import { Feedback } from './feedback.js';
 import { tipOf, toSummary } from './summaries.js';
 
-const MOST_READS = 3;
 const STATES = { OPEN: 'open', CLOSED: 'closed', MERGED: 'merged' } as const;
 
-/** GitHub cannot list a pull request's files and commits as of one head, so a push during the read starts it again. */
-export async function readSnapshot(api: GithubApi, graphql: GithubGraphql, number: number) {
-  for (let read = 0; read < MOST_READS; read++) {
-    const snapshot = await readOnce(api, graphql, number);
-    if (snapshot !== 'moved') return snapshot;
-  }
-  throw new TrackerError('transient', `The head of pull request ${number} kept moving while it was read.`);
-}
+export const readSnapshot = (api: GithubApi, graphql: GithubGraphql, number: number) =>
+  readAtOneHead(number, () => readOnce(api, graphql, number));
 
 async function readOnce(
   api: GithubApi,

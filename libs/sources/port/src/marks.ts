@@ -1,7 +1,9 @@
+// For a tracker that has no idempotency key, and on which Parallax therefore knows its comments by a hidden mark.
 import { cleanText, truncate } from '#rules';
-import type { Comment, KeyedComment } from '#sources/port';
+import type { Comment } from './discussion.js';
+import type { KeyedComment } from './forge.js';
 
-export const LONGEST_TITLE = 256;
+/** The most characters that are written to a comment or to an item's body. */
 export const LONGEST_BODY = 65_536;
 
 /** This mark is hidden in each comment that Parallax posts. */
@@ -16,4 +18,10 @@ export function readMark(text: string, isOurs: (key: string) => boolean): Pick<C
   return key && isOurs(key)
     ? { body: cleanText(text.slice(mark.length)), ownKey: key }
     : { body: cleanText(text), ownKey: null };
+}
+
+/** Reads the mark of one of an item's comments, which are given oldest first. A copy can only come after its original. */
+export function readFirstMark<Raw extends { body?: string }>(comment: Raw, all: Raw[], ownKeys: readonly string[]) {
+  const isFirstWith = (key: string) => comment === all.find(({ body }) => body?.startsWith(markOf(key)));
+  return readMark(comment.body ?? '', (key) => ownKeys.includes(key) && isFirstWith(key));
 }
