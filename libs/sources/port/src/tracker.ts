@@ -110,7 +110,8 @@ export interface HistoryEntry {
 }
 
 export interface BodyVersion {
-  body: string;
+  /** Null when the tracker shows that the body was, or may have been, another one, but not what it said. */
+  body: string | null;
   editor: string | null;
   at: Date;
 }

@@ -87,9 +87,14 @@ export class HistoryAttribution {
     for (const field of ['title', 'body'] as const) {
       const [earlier, now] = [this.stored?.snapshot[field], this.fetched.item[field]];
       const versions = earlier === now ? [] : await this.versionsOf(field);
-      text[field] = (versions ? versionAt(versions, at)?.text : earlier) ?? now;
+      text[field] = (versions && versionAt(versions, at)?.text) ?? earlier ?? now;
     }
     return text;
+  }
+
+  /** Whether the body of that time is known neither to the tracker nor from an earlier read. */
+  async hasLostBodyAt(at: Date): Promise<boolean> {
+    return !this.stored && versionAt((await this.versionsOf('body')) ?? [], at)?.text === null;
   }
 
   /** The entry that says when this label was last removed, and by whom. */

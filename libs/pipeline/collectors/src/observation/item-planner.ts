@@ -128,8 +128,10 @@ export class ItemPlanner {
         ? asOwn(await this.runs.link(runId), PARALLAX)
         : await identifyAuthor(author || null, at, context);
       if (type === 'check_failed') events.push(occurrenceEvent(moment, entry, pusher));
-      else if (madeBy.trusted && !madeBy.own) events.push(await vouched(occurrenceEvent(moment, entry, madeBy), at));
-      else events.push(occurrenceEvent(moment, entry, madeBy));
+      else if (!madeBy.trusted || madeBy.own) events.push(occurrenceEvent(moment, entry, madeBy));
+      else if (found?.author.trusted === false && (await history.hasLostBodyAt(at)))
+        events.push(occurrenceEvent(moment, entry, found.author));
+      else events.push(await vouched(occurrenceEvent(moment, entry, madeBy), at));
     }
 
     // The old time is kept until the history has been read, so that a later poll still sees the item as updated.

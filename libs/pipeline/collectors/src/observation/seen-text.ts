@@ -1,7 +1,7 @@
 import { mapFacts, type Authorship } from '#rules';
 
-/** A text's versions, oldest first, each with the time at which it was written. Null when the tracker cannot say. */
-export type Versions = { text: string; from: Date }[] | null;
+/** A text's versions, oldest first, each with the time at which it was written. Null where the tracker cannot say. */
+export type Versions = { text: string | null; from: Date }[] | null;
 
 /** Times are whole seconds, and an edit in the same one counts as later. */
 export function versionAt(versions: NonNullable<Versions>, at: Date) {
@@ -36,6 +36,8 @@ export function pinText(
     const stood = at && versions ? versionAt(versions, at) : undefined;
     if (at && versions && stood === versions.at(-1)) return act;
     const text = stood?.text ?? earlier;
+    // Nobody can be said to vouch for a text that is lost, so the act counts as that of the item's author.
+    if (stood && text === undefined) return { ...act, by: authorship.author.by, trusted: false };
     return text === undefined ? act : { ...act, saw: { ...act.saw, [field]: text } };
   });
 }
