@@ -1,3 +1,4 @@
+import { imageUrlsIn } from './images.js';
 import fc from 'fast-check';
 import { micromark } from 'micromark';
 import { gfm, gfmHtml } from 'micromark-extension-gfm';
@@ -137,4 +138,10 @@ it("finds mentions and commands only in the writer's own words", () => {
     '> @quoted\r\n@one ``a `@code` b``\r\n````\r\n```\r\n@fenced\r\n/run\r\n````\r\n<!-- @hidden -->\r\n/fix `it` now\r\n\r\n    @indented';
   expect(mentionsIn(body)).toEqual(['one']);
   expect([commandArguments(body, '/fix'), commandArguments(body, '/run')]).toEqual(['`it` now', undefined]);
+});
+
+it('finds an image that is written as a tag, unless it is in code or a comment', () => {
+  const tag = (name) => `<img width="9" data-src="no" src="/${name}.png">`;
+  const text = `${tag('a')}\n<!-- ${tag('hidden')} -->\n\nSee ![b](/b.png), \`${tag('code')}\` and ${tag('c')}.`;
+  expect(imageUrlsIn(text)).toEqual(['/a.png', '/b.png', '/c.png']);
 });
