@@ -15,8 +15,9 @@ export function describeForge(name: string, start: () => Promise<ForgeDriver> | 
 
   const client = {
     ...DIRECT_CLIENT,
-    async awaitTurn({ isWrite }) {
+    send({ isWrite, signal }, request) {
       if (isWrite && losing === 'the next write') losing = 'this request';
+      return request(signal);
     },
     async fetch(url, init) {
       const response = await send(url, init);
