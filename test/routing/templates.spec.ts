@@ -63,6 +63,11 @@ const STORIES = {
   'pr-assigned': { on: ['pull'], act: (item, login) => item.assign(login), work: (item, login) => item.push(login) },
   'pr-label-added': { on: ['pull'], act: (item) => item.addLabel(LABEL), work: (item, login) => item.push(login) },
   'pr-unblocked': { on: ['pull'], before: () => ({ labels: [LABEL] }), act: (item) => item.removeLabel(LABEL) },
+  // These are made as GitHub's are, and need a real Gitea. `test/gitea` runs them.
+  'gitea-assigned-implementation': { on: [] },
+  'gitea-pr-review-cycle': { on: [] },
+  'gitea-pr-review-feedback': { on: [] },
+  'gitea-pr-assigned': { on: [] },
   // It has no item. The channels' tests use it.
   'channel-mention': { on: [] },
   // It is for the board. The tests of the agents' tools use it.

@@ -529,6 +529,14 @@ export type AgentDto = {
      */
     githubHost: string | null;
     /**
+     * The Gitea login that it acts as.
+     */
+    giteaLogin: string | null;
+    /**
+     * That account's Gitea host.
+     */
+    giteaHost: string | null;
+    /**
      * The Linear user that it acts as.
      */
     linearUserId: string | null;
@@ -771,7 +779,7 @@ export type IntegrationDto = {
     /**
      * Its tracker.
      */
-    provider: 'github' | 'linear';
+    provider: 'github' | 'gitea' | 'linear';
     /**
      * The project whose own token it is. Null for the organization's.
      */
@@ -1549,7 +1557,7 @@ export type RunEventDto = {
     /**
      * Who said it.
      */
-    source: 'system' | 'agent' | 'hermes' | 'github' | 'linear';
+    source: 'system' | 'agent' | 'hermes' | 'github' | 'gitea' | 'linear';
     /**
      * Grows along the transcript.
      */
@@ -1820,6 +1828,14 @@ export type AgentOfferDto = {
      * That account's GitHub host.
      */
     githubHost?: string;
+    /**
+     * The Gitea login that it acts as.
+     */
+    giteaLogin?: string;
+    /**
+     * That account's Gitea host.
+     */
+    giteaHost?: string;
     /**
      * The Linear user that it acts as.
      */
@@ -2126,7 +2142,7 @@ export type ReportedEntryDto = {
     /**
      * Who said it.
      */
-    source: 'system' | 'agent' | 'hermes' | 'github' | 'linear';
+    source: 'system' | 'agent' | 'hermes' | 'github' | 'gitea' | 'linear';
     /**
      * Shared by entries that belong together, such as the start and end of a tool call.
      */
@@ -3367,7 +3383,7 @@ export type SourceDto = {
     /**
      * Its projects' `provider`.
      */
-    provider: 'github' | 'linear' | 'beads' | 'webhook' | 'board';
+    provider: 'github' | 'gitea' | 'linear' | 'beads' | 'webhook' | 'board';
     /**
      * A name for people.
      */
@@ -6130,7 +6146,7 @@ export type RouteInput = {
          * The project that it watches, or a list of several.
          */
         projectId: string | Array<string>;
-        provider?: 'github' | 'linear' | 'beads' | 'webhook' | 'board';
+        provider?: 'github' | 'gitea' | 'linear' | 'beads' | 'webhook' | 'board';
         /**
          * For `schedule`: the time between runs.
          */
@@ -6460,6 +6476,10 @@ export type RouteInput = {
              */
             githubLogin?: string;
             /**
+             * The agent with this Gitea login, which must be a reviewer or an assignee.
+             */
+            giteaLogin?: string;
+            /**
              * The agent with this Linear user, which must be assignee or delegate.
              */
             linearUserId?: string;
@@ -6696,7 +6716,7 @@ export type Route = {
          * The project that it watches, or a list of several.
          */
         projectId: string | Array<string>;
-        provider?: 'github' | 'linear' | 'beads' | 'webhook' | 'board';
+        provider?: 'github' | 'gitea' | 'linear' | 'beads' | 'webhook' | 'board';
         /**
          * For `schedule`: the time between runs.
          */
@@ -7025,6 +7045,10 @@ export type Route = {
              * The agent with this GitHub login, which must be a reviewer or an assignee.
              */
             githubLogin?: string;
+            /**
+             * The agent with this Gitea login, which must be a reviewer or an assignee.
+             */
+            giteaLogin?: string;
             /**
              * The agent with this Linear user, which must be assignee or delegate.
              */
@@ -8640,6 +8664,40 @@ export type ProjectInput = {
      */
     id: string;
     /**
+     * The server's API, which ends in /api/v1.
+     */
+    apiUrl: string;
+    /**
+     * The time between polls.
+     */
+    pollSeconds?: number;
+    /**
+     * Stored encrypted and never returned. Left out, the stored one stays; null removes it.
+     */
+    token?: string | null;
+    /**
+     * Signs its webhooks. Stored like the token.
+     */
+    webhookSecret?: string | null;
+    provider: 'gitea';
+    filters: {
+        owner: string;
+        repo: string;
+        /**
+         * Route only issues in this state.
+         */
+        state?: 'open' | 'closed' | 'all';
+        /**
+         * Route only issues with all of these.
+         */
+        labels?: Array<string>;
+    };
+} | {
+    /**
+     * The name that routes know it by.
+     */
+    id: string;
+    /**
      * The tracker's API, when it is self-hosted or not the usual one.
      */
     apiUrl?: string;
@@ -8714,6 +8772,17 @@ export type ProjectInput = {
 };
 
 export type ProjectFilters = {
+    owner: string;
+    repo: string;
+    /**
+     * Route only issues in this state.
+     */
+    state?: 'open' | 'closed' | 'all';
+    /**
+     * Route only issues with all of these.
+     */
+    labels?: Array<string>;
+} | {
     owner: string;
     repo: string;
     /**
@@ -9664,6 +9733,66 @@ export type SaveGithubTokenResponses = {
 
 export type SaveGithubTokenResponse = SaveGithubTokenResponses[keyof SaveGithubTokenResponses];
 
+export type DeleteGiteaTokenData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * This project's own token, instead of the organization's.
+         */
+        projectId?: string;
+    };
+    url: '/v1/integrations/gitea';
+};
+
+export type DeleteGiteaTokenErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type DeleteGiteaTokenError = DeleteGiteaTokenErrors[keyof DeleteGiteaTokenErrors];
+
+export type DeleteGiteaTokenResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type DeleteGiteaTokenResponse = DeleteGiteaTokenResponses[keyof DeleteGiteaTokenResponses];
+
+export type SaveGiteaTokenData = {
+    body: TokenSaveDto;
+    path?: never;
+    query?: {
+        /**
+         * The version that you last saw, or 0 if it must not exist yet. If it has another, the answer is 409.
+         */
+        version?: number;
+    };
+    url: '/v1/integrations/gitea';
+};
+
+export type SaveGiteaTokenErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SaveGiteaTokenError = SaveGiteaTokenErrors[keyof SaveGiteaTokenErrors];
+
+export type SaveGiteaTokenResponses = {
+    /**
+     * Success.
+     */
+    200: TokenSavedDto;
+};
+
+export type SaveGiteaTokenResponse = SaveGiteaTokenResponses[keyof SaveGiteaTokenResponses];
+
 export type DeleteLinearTokenData = {
     body?: never;
     path?: never;
@@ -9783,6 +9912,66 @@ export type ListGithubLabelsResponses = {
 };
 
 export type ListGithubLabelsResponse = ListGithubLabelsResponses[keyof ListGithubLabelsResponses];
+
+export type ListGiteaRepositoriesData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * This project's own token, instead of the organization's.
+         */
+        projectId?: string;
+    };
+    url: '/v1/integrations/gitea/repositories';
+};
+
+export type ListGiteaRepositoriesErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListGiteaRepositoriesError = ListGiteaRepositoriesErrors[keyof ListGiteaRepositoriesErrors];
+
+export type ListGiteaRepositoriesResponses = {
+    /**
+     * Success.
+     */
+    200: RepositoryListDto;
+};
+
+export type ListGiteaRepositoriesResponse = ListGiteaRepositoriesResponses[keyof ListGiteaRepositoriesResponses];
+
+export type ListGiteaLabelsData = {
+    body?: never;
+    path?: never;
+    query: {
+        /**
+         * `owner/repo`.
+         */
+        repo: string;
+    };
+    url: '/v1/integrations/gitea/labels';
+};
+
+export type ListGiteaLabelsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListGiteaLabelsError = ListGiteaLabelsErrors[keyof ListGiteaLabelsErrors];
+
+export type ListGiteaLabelsResponses = {
+    /**
+     * Success.
+     */
+    200: LabelListDto;
+};
+
+export type ListGiteaLabelsResponse = ListGiteaLabelsResponses[keyof ListGiteaLabelsResponses];
 
 export type ListProjectsData = {
     body?: never;

@@ -1,5 +1,6 @@
 import { beads } from '#descriptions/beads';
 import { board } from '#descriptions/board';
+import { gitea } from '#descriptions/gitea';
 import { github } from '#descriptions/github';
 import { linear } from '#descriptions/linear';
 import type { Filters, SourceDescription } from '#descriptions/port';
@@ -8,7 +9,7 @@ import { webhook } from '#descriptions/webhook';
 export * from '#descriptions/port';
 
 /** Every source, in the order that people are offered them. A new one is listed here, and its adapter in `registry.ts`. */
-const REGISTERED = [github, linear, beads, webhook, board] as const;
+const REGISTERED = [github, gitea, linear, beads, webhook, board] as const;
 
 type Registered = (typeof REGISTERED)[number];
 type Having<Part extends keyof SourceDescription> = Extract<Registered, Record<Part, object>>;

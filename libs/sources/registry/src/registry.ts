@@ -2,16 +2,24 @@ import { z } from 'zod';
 import type { DescriptionOf, Provider } from '#descriptions';
 import { beadsAdapter, beadsProjectSchema } from '#sources/beads';
 import { boardAdapter } from '#sources/board';
+import { giteaAdapter, giteaProjectSchema } from '#sources/gitea';
 import { githubAdapter, githubProjectSchema, type GithubProject } from '#sources/github';
 import { linearAdapter, linearProjectSchema } from '#sources/linear';
 import type { AdapterFor, TrackerAdapter } from '#sources/port';
 import { webhookAdapter, webhookProjectSchema } from '#sources/webhook';
 
 /** A new source is listed here, in `ADAPTERS`, and in `descriptions.ts`. The board's project is built in, and has no schema. */
-const SCHEMAS = [githubProjectSchema, linearProjectSchema, webhookProjectSchema, beadsProjectSchema] as const;
+const SCHEMAS = [
+  githubProjectSchema,
+  giteaProjectSchema,
+  linearProjectSchema,
+  webhookProjectSchema,
+  beadsProjectSchema,
+] as const;
 
 const ADAPTERS: { [Name in Provider]: AdapterFor<DescriptionOf<Name>, Extract<Parsed, { provider: Name }>> } = {
   github: githubAdapter,
+  gitea: giteaAdapter,
   linear: linearAdapter,
   webhook: webhookAdapter,
   beads: beadsAdapter,

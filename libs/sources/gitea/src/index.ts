@@ -1,0 +1,2 @@
+export * from './gitea-adapter.js';
+export * from './gitea-project.js';
