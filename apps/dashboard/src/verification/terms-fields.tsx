@@ -39,6 +39,32 @@ function TermGroup({ title, otherwise, children }: { title: string; otherwise: s
   );
 }
 
+const PULL_REQUEST = 'execution.lane.pullRequest';
+
+/** A setting that is cleared stays in the draft, since an emptied mapping is removed, and the pull request with it. */
+function PullRequestFields() {
+  const value = valueAt(useForm().draft, PULL_REQUEST);
+  return (
+    <>
+      <CheckField path={PULL_REQUEST} label="Push it, and open a pull request" values={[value || true, undefined]} />
+      {!!value && (
+        <>
+          <FieldRow>
+            <TagsField keepEmpty path={`${PULL_REQUEST}.labels`} label="Its labels" placeholder="None" />
+            <TagsField
+              keepEmpty
+              path={`${PULL_REQUEST}.reviewers`}
+              label="People to review it"
+              placeholder="Logins, or owner/team"
+            />
+          </FieldRow>
+          <CheckField path={`${PULL_REQUEST}.draft`} label="Open it as a draft" />
+        </>
+      )}
+    </>
+  );
+}
+
 /** The checks, lane and contract in the `execution` of a route, a card, a step or a one-off run. */
 export function TermsFields() {
   const agents = usePromptAgents();
@@ -77,7 +103,7 @@ export function TermsFields() {
         </FieldRow>
         <CheckField path="execution.lane.readOnly" label="Read-only: a throw-away checkout" values={TICKED} />
         <CheckField path="execution.lane.push" label="Push the branch once it has passed" values={TICKED} />
-        <CheckField path="execution.lane.pullRequest" label="Push it, and open a pull request" values={TICKED} />
+        <PullRequestFields />
         <GroupMessages path="execution.lane" />
       </TermGroup>
       <TermGroup title="Contract" otherwise="The agent's own limits">

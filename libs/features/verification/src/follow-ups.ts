@@ -24,6 +24,11 @@ export interface FollowUpResult {
   droppedFor?: string | null;
 }
 
+export interface FollowUpProgress {
+  runId: string | null;
+  result?: FollowUpResult;
+}
+
 /** A fix or a review joins an agent's line as any other work does, under the same budgets and pauses. */
 @Injectable()
 export class FollowUps {
@@ -81,7 +86,7 @@ export class FollowUps {
   }
 
   /** There is no result while it waits or runs. */
-  async progressOf(orgId: string, requestId: string): Promise<{ runId: string | null; result?: FollowUpResult }> {
+  async progressOf(orgId: string, requestId: string): Promise<FollowUpProgress> {
     const { status, reason, runId } = await this.requests.get(orgId, requestId);
     if (status === 'dropped') return { runId, result: { droppedFor: reason } };
     const run = runId ? await this.runs.get(orgId, runId) : undefined;

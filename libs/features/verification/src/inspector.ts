@@ -10,21 +10,21 @@ import {
   hasCertainName,
   hasChecks,
   includesName,
-  inlineCode,
   isCloneOf,
-  normalizeName,
-  sanitizeAgentMarkdown,
-  sanitizePullTitle,
   type Check,
 } from '#rules';
 import { TrackerError } from '#sources/port';
 import { judgeTestClaim, lookUp, type FoundPull, type CandidateRepository } from './claim-lookup.js';
 import { judgeChecks, type WaitBudget, type Waiting } from './pull-checks.js';
+import { isPushed, PullWriter, type PullHost, type PushedWork } from './pull-text/pull-writer.js';
 import { UnseenCloses } from './unseen-closes.js';
 import type { Verification } from './verifications.js';
 
 /** Allows for a difference between our clock and the tracker's. */
 const CLOCK_SLACK_MS = 60_000;
+
+/** A review's findings are not worth holding a run for longer than this while the tracker is down. */
+const WAIT_TO_SHOW_REVIEW_MS = 300_000;
 
 export type Inspection = { findings: Findings } | Waiting;
 
@@ -44,6 +44,7 @@ export class Inspector {
     private readonly trackers: ProjectTrackers,
     private readonly runs: Runs,
     private readonly closes: UnseenCloses,
+    private readonly writer: PullWriter,
   ) {}
 
   /** It waits for the tracker and for CI as long as the run itself might have taken. */
@@ -61,21 +62,56 @@ export class Inspector {
           waitingFor: `Waiting for the tracker, to check the work. ${error.message}`,
           pullRequest: findings.pullRequest,
         };
-      const { verify = [], lane } = run.execution.terms ?? {};
+      const { verify = [] } = run.execution.terms ?? {};
       const detail = `The work could not be checked. ${error.message}`;
       // A refused token says nothing against the work, unless a pull request was asked for by name.
-      const owesPull = checksFor(verify, true).pullRequest || (lane?.pullRequest && !findings.pullRequest);
+      const owesPull = checksFor(verify, true).pullRequest || (opensPull(run) && !findings.pullRequest);
       if (error.kind === 'permanent' && !owesPull) leaveUnchecked(findings, detail);
       else findings.checks.push(final('tracker', detail));
       return { findings };
     }
   }
 
+  /** Adds a review that has ended to the description of the run's pull request. */
+  async showReview(run: Run, review: Run): Promise<Waiting | undefined> {
+    const findings = run.findings!;
+    if (review.trigger.followUp !== 'review' || !isPushed(findings)) return undefined;
+    const candidates = await this.candidatesOf(run, findings);
+    const host = hostAmong(candidates);
+    const number = host && (await this.pullOfBranch(run, findings, candidates, findings.pullRequest));
+    try {
+      if (number) await this.writer.addReview(run, findings, host, number, review);
+    } catch (error) {
+      if (!(error instanceof TrackerError)) throw error;
+      if (Date.now() - review.endedAt!.getTime() < WAIT_TO_SHOW_REVIEW_MS)
+        return { waitingFor: `Waiting for the tracker, to add the review to the pull request. ${error.message}` };
+    }
+    return undefined;
+  }
+
+  private async describePush(run: Run, findings: Findings, candidates: CandidateRepository[], pull?: FoundPull) {
+    const host = hostAmong(candidates);
+    if (!host || !isPushed(findings)) return;
+    const number = await this.pullOfBranch(run, findings, candidates, pull);
+    if (number) await this.writer.addWork(run, findings, host, number);
+  }
+
+  /** The number of the pull request that the run pushed to. `found` may be just one that its answer cites. */
+  private async pullOfBranch(
+    run: Run,
+    findings: PushedWork,
+    candidates: CandidateRepository[],
+    found: { number: number } | null | undefined,
+  ): Promise<number | undefined> {
+    if (isPushedToOwnPull(run, findings, candidates)) return run.execution.lane?.pull;
+    return found && opensPull(run) ? found.number : this.writer.earlierPullOf(run, findings);
+  }
+
   /** Keeps a pull request, a fix, a review and the outcome from following a close that no poll has seen yet. */
   private async waitForClose(run: Run): Promise<Waiting | undefined> {
     const waitingFor = await this.closes.reasonToWait(run).catch((error: unknown) => {
       // Only a pull request cannot be taken back, so nothing else waits for a tracker that is down.
-      const canWait = run.execution.terms?.lane?.pullRequest;
+      const canWait = opensPull(run);
       if (!(error instanceof TrackerError) || (canWait && error.kind !== 'permanent')) throw error;
     });
     // Read again, since the close may have been taken in meanwhile.
@@ -106,15 +142,18 @@ export class Inspector {
     // Under `auto`, a repository that we cannot reach leaves the run unverified.
     const isNamed = checksFor(verify, true);
     const looksForPull =
-      isNamed.pullRequest || terms.lane?.pullRequest || (wanted.pullRequest && candidates.some(({ code }) => code));
+      isNamed.pullRequest || opensPull(run) || (wanted.pullRequest && candidates.some(({ code }) => code));
     let pull: FoundPull | undefined;
-    if (terms.lane?.pullRequest && !isPushedToOwnPull(run, findings, candidates))
+    if (opensPull(run) && !isPushedToOwnPull(run, findings, candidates))
       pull = await this.open(findings, run, candidates);
     else if (looksForPull && !cited.length && (await haveNoPullRequests(candidates))) {
       const detail = 'The repository has pull requests turned off.';
       if (isNamed.pullRequest) findings.checks.push(final('pull-request', detail));
       else leaveUnchecked(findings, detail);
     } else if (looksForPull) pull = await this.pullOf(findings, run, candidates, cited);
+
+    // A run that has its pull request stored is only waiting for checks, and was described at an earlier inspection.
+    if (!findings.pullRequest) await this.describePush(run, findings, candidates, pull);
 
     let remote: Check | undefined;
     if (pull) {
@@ -197,31 +236,37 @@ export class Inspector {
   }
 
   private async open(findings: Findings, run: Run, candidates: CandidateRepository[]): Promise<FoundPull | undefined> {
-    const { lane } = findings;
     if (faultsIn(findings).length) return undefined;
     const refuse = (why: string) =>
       void findings.checks.push(final('pull-request', `No pull request was opened: ${why}.`));
-    if (!lane?.branch || !lane.isPushed) return refuse('nothing was pushed');
+    if (!isPushed(findings)) return refuse('nothing was pushed');
+    const { lane } = findings;
     // In both cases routes would trust the new pull request as a person's, and the first could repeat for ever.
     if (run.execution.lane?.pull) return refuse('the run is itself on a pull request');
     if (run.trigger.byStranger) return refuse('a stranger started the run');
     const code = await candidates[0]?.code?.();
-    if (!code) return void findings.checks.push(unwatched(candidates));
+    const host = hostAmong(candidates);
+    if (!code || !host) return void findings.checks.push(unwatched(candidates));
 
     // The pull request from an earlier inspection may have been merged since, and must not be opened again.
     const known = findings.pullRequest && (await code.pullRequest(findings.pullRequest.number));
     if (known?.state === 'closed') return refuse(`somebody closed ${known.url}, which this run had opened`);
     if (known) return { ...known, headSha: lane.commit, code };
 
-    const origin = `Made by ${inlineCode(run.agentProfile)} in run ${inlineCode(run.id)}`;
-    const closes = namesOfOwnIssue(run, candidates[0]);
-    const body = `${sanitizeAgentMarkdown(run.summary ?? '', { closes })}\n\n${origin}${run.trigger.url ? `, for ${run.trigger.url}` : ''}.`;
-    const title = sanitizePullTitle(run.trigger.followUp ? run.title.replace(/^Fix: /, '') : run.title, closes);
-    const pull = await code.openPullRequest({ branch: lane.branch, base: lane.baseBranch, title, body: body.trim() });
+    const pull = await this.writer.open(run, findings, host, code);
     // The pull request's own head lags behind a push.
     return { ...pull, headSha: lane.commit, code };
   }
 }
+
+/** With `lane.optional`, an agent that worked in no lane opens its pull request itself. */
+function opensPull({ execution, findings }: Run): boolean {
+  const { pullRequest, optional } = execution.terms?.lane ?? {};
+  return !!pullRequest && (!optional || !!findings?.lane);
+}
+
+const hostAmong = ([candidate]: CandidateRepository[]): PullHost | undefined =>
+  candidate?.project && { project: candidate.project, slug: candidate.slug };
 
 /** Whether the run is on a pull request, and the runner has pushed to that pull request's branch. */
 function isPushedToOwnPull({ execution }: Run, { lane }: Findings, [candidate]: CandidateRepository[]): boolean {
@@ -240,11 +285,3 @@ const unwatched = ([candidate]: CandidateRepository[]) =>
     'pull-request',
     `No project watches ${candidate?.slug ?? "the run's repository"}, so its pull requests are out of reach.`,
   );
-
-/** The names by which a pull request may close the run's issue. `#12` counts only in the issue's own repository. */
-function namesOfOwnIssue({ trigger: { ref, url } }: Run, candidate: CandidateRepository | undefined): string[] {
-  const [, repository, number] = /^(.+)(#\d+)$/.exec(ref ?? '') ?? [];
-  return [ref, url, repository && normalizeName(repository) === normalizeName(candidate?.slug ?? '') && number].flatMap(
-    (name) => name || [],
-  );
-}

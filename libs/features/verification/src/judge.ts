@@ -5,9 +5,10 @@ import { PARALLAX } from '#platform/events';
 import { Queues } from '#platform/queue';
 import { DEFAULT_FIX_ATTEMPTS, faultsIn, filesAfterFix, hasChecks } from '#rules';
 import { looksLikeTest } from './claim-lookup.js';
-import { FollowUps, type FollowUpResult } from './follow-ups.js';
+import { FollowUps, type FollowUpProgress, type FollowUpResult } from './follow-ups.js';
 import type { Inspection } from './inspector.js';
 import { reviewCheckOf } from './prompts.js';
+import type { Waiting } from './pull-checks.js';
 import { Verifications, type Verification } from './verifications.js';
 
 const [LEAST_WAIT_MS, LONGEST_WAIT_MS] = [500, 30_000];
@@ -34,16 +35,8 @@ export class Judge {
   ) {}
 
   advance(orgId: string, runId: string, inspection?: Inspection): Promise<void> {
-    return this.db.transaction(async () => {
-      const run = await this.runs.lock(orgId, runId);
-      const verification = await this.verifications.find(runId);
-      if (!verification) return;
-      if (run.endedAt || isCanceling(run)) return this.stop(run, verification);
-      if (verification.requestId) {
-        const { result, runId: followerId } = await this.followUps.progressOf(orgId, verification.requestId);
-        return result ? this.takeFollowUp(run, result) : this.linkFollowUp(run, followerId);
-      }
-      if (!inspection) return;
+    return this.whileJudging(orgId, runId, async (run, verification) => {
+      if (!inspection || verification.requestId) return;
       if ('findings' in inspection) return this.decide(run, { findings: inspection.findings, output: run.output });
       const waitMs = Math.min(LEAST_WAIT_MS + verification.waitedMs / 4, LONGEST_WAIT_MS);
       await this.verifications.postpone(runId, waitMs, !!inspection.isForChecks);
@@ -57,6 +50,28 @@ export class Judge {
         });
       await this.lifecycle.advance(run, { status: 'running', reason });
       this.queues.wake('verify', runId, waitMs + 1);
+    });
+  }
+
+  /** Takes in how far the follow-up of that request has come. With `waiting`, its result is left for a later call. */
+  noteFollowUp(
+    { orgId, runId, requestId }: Verification,
+    progress: FollowUpProgress,
+    waiting?: Waiting,
+  ): Promise<void> {
+    return this.whileJudging(orgId, runId, async (run, verification) => {
+      if (verification.requestId !== requestId) return;
+      if (waiting) await this.lifecycle.advance(run, { status: 'running', reason: waiting.waitingFor });
+      else await (progress.result ? this.takeFollowUp(run, progress.result) : this.linkFollowUp(run, progress.runId));
+    });
+  }
+
+  private whileJudging(orgId: string, runId: string, act: (run: Run, verification: Verification) => Promise<void>) {
+    return this.db.transaction(async () => {
+      const run = await this.runs.lock(orgId, runId);
+      const verification = await this.verifications.find(runId);
+      if (!verification) return;
+      return run.endedAt || isCanceling(run) ? this.stop(run, verification) : act(run, verification);
     });
   }
 

@@ -7,6 +7,7 @@ import { ClearanceController } from './clearance.controller.js';
 import { FollowUps } from './follow-ups.js';
 import { Inspector } from './inspector.js';
 import { Judge } from './judge.js';
+import { PullWriter } from './pull-text/pull-writer.js';
 import { UnseenCloses } from './unseen-closes.js';
 import { VERIFICATION_RETENTION, VERIFICATION_TIMES, Verifications } from './verifications.js';
 import { VerifyStep } from './verify.step.js';
@@ -17,6 +18,7 @@ import { VerifyStep } from './verify.step.js';
   providers: [
     Verifications,
     UnseenCloses,
+    PullWriter,
     Inspector,
     FollowUps,
     Judge,

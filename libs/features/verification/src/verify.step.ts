@@ -1,5 +1,6 @@
 import { isCanceling, Runs, type Run } from '#domain/runs';
 import { Handles, Queues, Step } from '#platform/queue';
+import { FollowUps } from './follow-ups.js';
 import { Inspector } from './inspector.js';
 import { Judge } from './judge.js';
 import { Verifications } from './verifications.js';
@@ -12,6 +13,7 @@ export class VerifyStep extends Step {
     private readonly runs: Runs,
     private readonly verifications: Verifications,
     private readonly inspector: Inspector,
+    private readonly followUps: FollowUps,
     private readonly judge: Judge,
   ) {
     super();
@@ -39,7 +41,13 @@ export class VerifyStep extends Step {
     const verification = await this.verifications.find(runId);
     if (!verification) return;
     const run = await this.runs.get(verification.orgId, runId);
-    if (verification.requestId || run.endedAt || isCanceling(run)) return this.judge.advance(run.orgId, runId);
+    if (run.endedAt || isCanceling(run)) return this.judge.advance(run.orgId, runId);
+    if (verification.requestId) {
+      const progress = await this.followUps.progressOf(run.orgId, verification.requestId);
+      // The review is shown before it is acted on, so that a run never ends without it. The sweep tries again after a wait.
+      const waiting = progress.result?.run && (await this.inspector.showReview(run, progress.result.run));
+      return this.judge.noteFollowUp(verification, progress, waiting);
+    }
     if (verification.isDue) await this.judge.advance(run.orgId, runId, await this.inspector.inspect(run, verification));
   }
 }

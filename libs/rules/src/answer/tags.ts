@@ -2,6 +2,7 @@ import { plainText } from './plain-text.js';
 
 export const SUMMARY_TAG = 'PARALLAX_SUMMARY';
 export const QUESTION_TAG = 'PARALLAX_QUESTION';
+export const TITLE_TAG = 'PARALLAX_TITLE';
 
 const NAME = `(?:${SUMMARY_TAG}|${QUESTION_TAG})`.replaceAll('_', String.raw`\\?_`);
 
@@ -15,6 +16,7 @@ const TAG = new RegExp(
   'iu',
 );
 const TAG_AFTER_SENTENCE = new RegExp(String.raw`(?<=[.!])(?<!e\.g\.|i\.e\.) {0,2}(?=[*_]{0,3}${NAME}[*_]{0,3}:)`);
+const TITLE = new RegExp(String.raw`^[\s>#*_\x60-]{0,20}${TITLE_TAG.replace('_', '\\\\?_')}[*_\x60]{0,4}:(.*)`);
 const FENCE = /^\s*(`{3,}|~{3,})/;
 const QUOTE = /^\s*> ?/;
 
@@ -26,6 +28,8 @@ export interface Line {
   isQuestion?: boolean;
   /** It is in a block quote or a code block, so it may be somebody else's words. */
   isQuoted: boolean;
+  /** The title that the line proposes for a pull request. Such a line has no `text`, so it is in no summary. */
+  title?: string;
 }
 
 export const isFence = (text: string) => FENCE.test(text);
@@ -42,9 +46,17 @@ function withoutClosing(text: string, mark: string): string {
   return text;
 }
 
+/** Removes the emphasis that began before the title's tag, and quotation marks round the whole title. */
+function withoutWrapping(title: string, line: string): string {
+  const mark = /([*_`]{1,3})PARALLAX\\?_TITLE:/.exec(line)?.[1];
+  return (mark ? withoutClosing(title, mark) : title).trim().replace(/^"([^"]*)"$/, '$1');
+}
+
 function lineOf(text: string): Line {
   const tag = TAG.exec(text);
   const isQuoted = QUOTE.test(text);
+  const title = TITLE.exec(text)?.[1];
+  if (title !== undefined) return { text: '', isTagged: false, isQuoted, title: withoutWrapping(title, text) };
   if (!tag) return { text, isTagged: false, isQuoted };
   const { opening = '', closing = '' } = tag.groups ?? {};
   const unclosed = (opening.match(/(.)\1*/g) ?? []).filter((mark) => !closing.includes(mark));

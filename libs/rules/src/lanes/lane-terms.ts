@@ -60,7 +60,7 @@ const keyOfPullBranch = ({ pullBranches }: LaneContext) =>
 
 export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Terms, place: LaneContext): LaneTerms {
   const { owner, name, inherited, pullHead, ...found } = place;
-  const push = lane?.push || lane?.pullRequest || undefined;
+  const push = lane?.push || !!lane?.pullRequest || undefined;
   const isRequired = requiresLane({ key: owner, repository: lane?.repository, push: push && !lane?.optional, verify });
   const ownName = lane?.name ?? name;
   const key = (!ownName && !lane?.readOnly && keyOfPullBranch(place)) || keyOf(owner, ownName);
@@ -71,7 +71,7 @@ export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Ter
     repository: lane?.repository ?? inherited,
     readOnly: lane?.readOnly,
     push,
-    opensPullRequest: lane?.pullRequest,
+    opensPullRequest: lane?.pullRequest && true,
     verify: asked,
     isOptional: !isRequired && !!(inherited || lane?.readOnly || lane?.optional),
   };

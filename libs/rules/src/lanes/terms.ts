@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { isMarker } from '../markers.js';
 import { nonBlank } from '../problems.js';
+import { plainLogin } from '../text.js';
 
 export const DEFAULT_FIX_ATTEMPTS = 2;
 
@@ -30,6 +32,20 @@ const checkName = z
     `must be one of ${CHECKS.join(', ')}, or gate:NAME for one of the repository's gates`,
   );
 
+const pullRequestSchema = z.strictObject({
+  draft: z.boolean().optional().describe('Open it as a draft.'),
+  labels: z
+    .array(nonBlank(200).refine((label) => !isMarker(label), 'is a marker, which only the guard writes'))
+    .max(20)
+    .optional()
+    .describe('Labels to put on it.'),
+  reviewers: z
+    .array(nonBlank(100).overwrite(plainLogin))
+    .max(15)
+    .optional()
+    .describe('Logins, and teams as `owner/team`, whose review is requested.'),
+});
+
 /** The part of `execution` that routes, cards and workflow steps share. */
 export const termsSchema = z.strictObject({
   verify: z
@@ -55,8 +71,14 @@ export const termsSchema = z.strictObject({
         ),
       readOnly: z.boolean().optional().describe('A throw-away checkout, and no branch.'),
       push: z.boolean().optional().describe("Push the lane's branch once the runner's checks have passed."),
-      pullRequest: z.boolean().optional().describe('Push it, and open a pull request.'),
-      optional: z.boolean().optional().describe('With `push`: an agent that has no repositories runs without a lane.'),
+      pullRequest: z
+        .union([z.boolean(), pullRequestSchema], 'must be true, false, or an object with draft, labels or reviewers')
+        .optional()
+        .describe('Push it, and open a pull request: `true`, or the settings of that pull request.'),
+      optional: z
+        .boolean()
+        .optional()
+        .describe('With `push` or `pullRequest`: an agent that has no repositories runs without a lane.'),
     })
     .refine(
       ({ readOnly, push, pullRequest }) => !readOnly || !(push || pullRequest),

@@ -26,9 +26,9 @@ const PROFILES = sourcesWith('mentionUrls').map(({ mentionUrls }) => mentionUrls
 /** Linear folds all that follows this line into a section. */
 const FOLD = /(?<=^ {0,3})\+(?=\+\+)/gm;
 
-/** The keywords that close an issue on a code host, or through a tracker's integration with one, and the issue that follows. */
+/** The keywords that close or reopen an issue on a code host, or through a tracker's integration with one, and the issue that follows. */
 const CLOSING =
-  /(?<![a-z\d])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|complet(?:e[sd]?|ing)|implement(?:s|ed|ing)?)(?=[\s:*_~[<\\>]{1,40}(https?:\/\/[^\s/]+\/[^\s)>\]]{0,200}?\/(?:issues?|pulls?|work_items|merge_requests)\/[\w-]+|(?:[\w.-]{1,100}\/[\w.-]{1,100})?\\?[#!]\d+|[a-z\d]{1,10}\\?-\d+))/gi;
+  /(?<![a-z\d])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|complet(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)(?=[\s:*_~[<\\>]{1,40}(https?:\/\/[^\s/]+\/[^\s)>\]]{0,200}?\/(?:issues?|pulls?|work_items|merge_requests)\/[\w-]+|(?:[\w.-]{1,100}\/[\w.-]{1,100})?\\?[#!]\d+|[a-z\d]{1,10}\\?-\d+))/gi;
 
 const asCode = (text: string) => inlineCode(text.replaceAll('\\', ''));
 
@@ -92,5 +92,8 @@ export function sanitizeAgentMarkdown(markdown: string, options: SanitizeOptions
   return codeBlock(markdown);
 }
 
+const mentionsInTitle = (title: string) => replacing(blanked(title, named(spansOf(title), CODE)), MENTION, asCode);
+
 /** A pull request's title is plain text, but a squashed commit's message begins with it. */
-export const sanitizePullTitle = (title: string, closes: string[]) => spliced(title, closings(title, title, closes));
+export const sanitizePullTitle = (title: string, closes: string[]) =>
+  spliced(title, [...closings(title, title, closes), ...mentionsInTitle(title)]);

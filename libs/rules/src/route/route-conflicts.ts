@@ -58,7 +58,7 @@ function* triggerConflicts(read: Read, type: TriggerType): Generator<Problem> {
   if (PULL_REQUESTS.includes(type) && source && !source.code) {
     yield { path: ['trigger', 'provider'], message: 'has no pull requests' };
   }
-  if (PULL_REQUESTS.includes(type) && read('execution', 'lane', 'pullRequest') === true) {
+  if (PULL_REQUESTS.includes(type) && read('execution', 'lane', 'pullRequest')) {
     yield {
       path: ['execution', 'lane', 'pullRequest'],
       message: 'could start the route again for ever, on a pull request trigger',

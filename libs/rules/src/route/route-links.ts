@@ -1,6 +1,7 @@
 import { projectIdsOf } from '#wording';
 import { targetAccountOf } from '../accounts.js';
 import { withPlainLogins } from '../matching/clause.js';
+import { TRANSITION_CLAUSES } from '../matching/event-clauses.js';
 import { normalizeName } from '../text.js';
 import type { Route, SetClause, TriggerType } from './route-schema.js';
 
@@ -98,4 +99,10 @@ export function linksBetween(routes: readonly LinkedRoute[]): Map<LinkedRoute, L
     }
   }
   return links;
+}
+
+/** Whether any edit of a pull request, even of its description, starts the route again. */
+export function firesAtEveryEdit({ trigger, match, guard }: Route): boolean {
+  const needsTransition = TRANSITION_CLAUSES.some((clause) => wanted(match[clause]).length > 0);
+  return KIND_OF[trigger.type] === 'pull_request' && guard.refire === 'per-change' && !needsTransition;
 }

@@ -6581,11 +6581,24 @@ export type RouteInput = {
              */
             push?: boolean;
             /**
-             * Push it, and open a pull request.
+             * Push it, and open a pull request: `true`, or the settings of that pull request.
              */
-            pullRequest?: boolean;
+            pullRequest?: boolean | {
+                /**
+                 * Open it as a draft.
+                 */
+                draft?: boolean;
+                /**
+                 * Labels to put on it.
+                 */
+                labels?: Array<string>;
+                /**
+                 * Logins, and teams as `owner/team`, whose review is requested.
+                 */
+                reviewers?: Array<string>;
+            };
             /**
-             * With `push`: an agent that has no repositories runs without a lane.
+             * With `push` or `pullRequest`: an agent that has no repositories runs without a lane.
              */
             optional?: boolean;
         };
@@ -7151,11 +7164,24 @@ export type Route = {
              */
             push?: boolean;
             /**
-             * Push it, and open a pull request.
+             * Push it, and open a pull request: `true`, or the settings of that pull request.
              */
-            pullRequest?: boolean;
+            pullRequest?: boolean | {
+                /**
+                 * Open it as a draft.
+                 */
+                draft?: boolean;
+                /**
+                 * Labels to put on it.
+                 */
+                labels?: Array<string>;
+                /**
+                 * Logins, and teams as `owner/team`, whose review is requested.
+                 */
+                reviewers?: Array<string>;
+            };
             /**
-             * With `push`: an agent that has no repositories runs without a lane.
+             * With `push` or `pullRequest`: an agent that has no repositories runs without a lane.
              */
             optional?: boolean;
         };
@@ -7577,11 +7603,24 @@ export type WorkflowInput = {
                  */
                 push?: boolean;
                 /**
-                 * Push it, and open a pull request.
+                 * Push it, and open a pull request: `true`, or the settings of that pull request.
                  */
-                pullRequest?: boolean;
+                pullRequest?: boolean | {
+                    /**
+                     * Open it as a draft.
+                     */
+                    draft?: boolean;
+                    /**
+                     * Labels to put on it.
+                     */
+                    labels?: Array<string>;
+                    /**
+                     * Logins, and teams as `owner/team`, whose review is requested.
+                     */
+                    reviewers?: Array<string>;
+                };
                 /**
-                 * With `push`: an agent that has no repositories runs without a lane.
+                 * With `push` or `pullRequest`: an agent that has no repositories runs without a lane.
                  */
                 optional?: boolean;
             };
@@ -7793,11 +7832,24 @@ export type Workflow = {
                  */
                 push?: boolean;
                 /**
-                 * Push it, and open a pull request.
+                 * Push it, and open a pull request: `true`, or the settings of that pull request.
                  */
-                pullRequest?: boolean;
+                pullRequest?: boolean | {
+                    /**
+                     * Open it as a draft.
+                     */
+                    draft?: boolean;
+                    /**
+                     * Labels to put on it.
+                     */
+                    labels?: Array<string>;
+                    /**
+                     * Logins, and teams as `owner/team`, whose review is requested.
+                     */
+                    reviewers?: Array<string>;
+                };
                 /**
-                 * With `push`: an agent that has no repositories runs without a lane.
+                 * With `push` or `pullRequest`: an agent that has no repositories runs without a lane.
                  */
                 optional?: boolean;
             };
@@ -8014,11 +8066,24 @@ export type Terms = {
          */
         push?: boolean;
         /**
-         * Push it, and open a pull request.
+         * Push it, and open a pull request: `true`, or the settings of that pull request.
          */
-        pullRequest?: boolean;
+        pullRequest?: boolean | {
+            /**
+             * Open it as a draft.
+             */
+            draft?: boolean;
+            /**
+             * Labels to put on it.
+             */
+            labels?: Array<string>;
+            /**
+             * Logins, and teams as `owner/team`, whose review is requested.
+             */
+            reviewers?: Array<string>;
+        };
         /**
-         * With `push`: an agent that has no repositories runs without a lane.
+         * With `push` or `pullRequest`: an agent that has no repositories runs without a lane.
          */
         optional?: boolean;
     };

@@ -56,6 +56,10 @@ export class GiteaCode implements CodeHost {
     return hasPulls(await this.api.locate());
   }
 
+  async defaultBranch(): Promise<string> {
+    return (await this.api.locate()).default_branch;
+  }
+
   async checksOn({ headSha }: Pick<PullRequest, 'headSha'>) {
     await this.api.locate();
     return readChecks(this.api, headSha);

@@ -96,6 +96,7 @@ export const toPullRequest = (pull: Pull): PullRequest => ({
   url: pull.html_url,
   headSha: pull.head.sha,
   author: loginOf(pull.user),
+  body: cleanText(pull.body),
   state: pull.merged ? 'merged' : pull.state === 'open' ? 'open' : 'closed',
   updatedAt: new Date(pull.updated_at),
 });

@@ -1,4 +1,4 @@
-import { truncate } from '#rules';
+import { cleanText, truncate } from '#rules';
 import {
   LONGEST_BODY,
   neverHad,
@@ -20,6 +20,7 @@ export const toPullRequest = ({
   html_url,
   head,
   user,
+  body,
   state,
   merged_at,
   updated_at,
@@ -28,6 +29,7 @@ export const toPullRequest = ({
   url: html_url,
   headSha: head.sha,
   author: user?.login ?? '',
+  body: cleanText(body ?? ''),
   updatedAt: new Date(updated_at),
   state: merged_at ? 'merged' : state === 'open' ? 'open' : 'closed',
 });
@@ -55,6 +57,10 @@ export class GithubCode implements CodeHost {
 
   async hasPullRequests(): Promise<boolean> {
     return (await this.api.readRepository()).has_pull_requests !== false;
+  }
+
+  async defaultBranch(): Promise<string> {
+    return (await this.api.readRepository()).default_branch;
   }
 
   async checksOn({ number, headSha }: Pick<PullRequest, 'number' | 'headSha'>): Promise<CommitChecks> {

@@ -3,6 +3,8 @@ export interface PullRequest {
   url: string;
   headSha: string;
   author: string;
+  /** Its description, as Markdown. */
+  body: string;
   state: 'open' | 'merged' | 'closed';
   updatedAt: Date;
 }
@@ -54,6 +56,8 @@ export interface CodeHost {
 
   /** False when the repository has pull requests turned off. */
   hasPullRequests(): Promise<boolean>;
+
+  defaultBranch(): Promise<string>;
 
   checksOn(pull: Pick<PullRequest, 'number' | 'headSha'>): Promise<CommitChecks>;
 

@@ -74,7 +74,6 @@ export interface MergeQueueState {
  */
 export interface PullSnapshot extends PullRequest, PullSummary {
   title: string;
-  body: string;
   labels: string[];
   isDraft: boolean;
 

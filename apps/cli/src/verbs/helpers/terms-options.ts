@@ -8,6 +8,9 @@ export interface TermsOptions {
   repository?: string;
   push?: boolean;
   pullRequest?: boolean;
+  prDraft?: boolean;
+  prLabel?: string[];
+  prReviewer?: string[];
   maxCost?: number;
   maxTurns?: number;
   allowTool?: string[];
@@ -25,6 +28,9 @@ export const withTerms = (verb: Verb) =>
     .option('--repository <name>', "work in this repository of the runner's config")
     .option('--push', "push the lane's branch once its checks pass")
     .option('--pull-request', 'push it, and open a pull request')
+    .option('--pr-draft', 'open that pull request as a draft')
+    .option('--pr-label <name>', 'put this label on it; may be repeated', repeated)
+    .option('--pr-reviewer <login>', "request this person's review of it; may be repeated", repeated)
     .option('--max-cost <dollars>', 'stop a run past this cost', positiveNumberOf('dollars'))
     .option('--max-turns <count>', 'stop a run past this many turns', wholeNumber(1, 100_000))
     .option('--allow-tool <name>', 'allow only this tool; may be repeated', repeated)
@@ -37,14 +43,22 @@ function withGivenFields<Fields extends object>(earlier: Fields | undefined, fie
   return given.length ? ({ ...earlier, ...Object.fromEntries(given) } as Fields) : undefined;
 }
 
+/** A setting of the pull request asks for one, and `--pull-request` keeps the earlier settings. */
+function pullRequestIn({ pullRequest, prDraft, prLabel, prReviewer }: TermsOptions, earlier?: Terms) {
+  const before = earlier?.lane?.pullRequest;
+  const settings = typeof before === 'object' ? before : undefined;
+  const given = withGivenFields(settings, { draft: prDraft, labels: prLabel, reviewers: prReviewer });
+  return given ?? (pullRequest && (settings ?? true));
+}
+
 /** Returns undefined if no flag is given. */
 export function termsIn(options: TermsOptions, earlier?: Terms): Terms | undefined {
-  const { verify, reviewer, fixAttempts, repository, push, pullRequest, maxTurns } = options;
+  const { verify, reviewer, fixAttempts, repository, push, maxTurns } = options;
   return withGivenFields<Terms>(earlier, {
     verify: verify === true ? ['auto'] : verify === false ? [] : verify,
     reviewer,
     fixAttempts,
-    lane: withGivenFields(earlier?.lane, { repository, push, pullRequest }),
+    lane: withGivenFields(earlier?.lane, { repository, push, pullRequest: pullRequestIn(options, earlier) }),
     contract: withGivenFields(earlier?.contract, {
       maxCostUsd: options.maxCost,
       maxTurns,

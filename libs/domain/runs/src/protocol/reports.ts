@@ -83,7 +83,10 @@ export class Reports {
     const { terms } = run.execution;
     // Judging reads the item again, so that a new state cannot reopen one that was closed since the last poll.
     const movesItem = run.route?.outcome.state !== undefined;
-    const needsJudging = hasChecks(terms) || terms?.lane?.pullRequest || movesItem || faultsIn(findings).length > 0;
+    // Judging also opens a lane's pull request, or brings the description of one that Parallax opened up to date.
+    const isOnOurPull = !!run.execution.lane?.pull && findings.lane?.branch?.startsWith('parallax/');
+    const writesPull = terms?.lane?.pullRequest || (isOnOurPull && findings.lane?.isPushed);
+    const needsJudging = hasChecks(terms) || writesPull || movesItem || faultsIn(findings).length > 0;
     if (result.status === 'completed' && needsJudging) await this.lifecycle.handOver(run, result, findings);
     else await this.lifecycle.end(run, { ...result, findings: evidence && findings }, run.agentProfile);
   }

@@ -1,3 +1,4 @@
+import { HOW_TO_PROPOSE_A_TITLE } from '#rules';
 import { gatesFor } from '../checks/gates.js';
 import { describeProtection } from '../checks/protection.js';
 import { OUR_IDENTITY } from '../git/git.js';
@@ -27,6 +28,10 @@ export async function promptNoteFor({ order, repository }: Job, { place, instruc
       `It holds the pull request #${order.pull}, so check out nothing else. The pull request's base branch is at ${place.target}. ` +
         'Rebase or merge that only if the task needs it, and keep every commit that others made.',
     order.push && 'Do not push: the branch is pushed for you.',
+    order.opensPullRequest &&
+      !order.pull &&
+      `A pull request is opened for you, with your summary as its description. ${HOW_TO_PROPOSE_A_TITLE}`,
+    order.push && 'Write no "Fixes" or "Closes" before an issue in a commit message: the merge would close that issue.',
     instructions,
     gates.length && (asked.length ? 'These must pass on a clean checkout of your last commit:' : 'Its checks are:'),
     ...gates,

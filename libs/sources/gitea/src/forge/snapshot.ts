@@ -53,7 +53,6 @@ export const readSnapshot = (api: GiteaApi, summaries: Summaries, feedback: Feed
       ...toPullRequest(pull),
       ...(await summaries.of(pull, clock, checks, threads)),
       title: cleanText(pull.title.replace(DRAFT_PREFIX, '')),
-      body: cleanText(pull.body),
       labels: namesOf(pull.labels),
       isDraft: pull.draft,
       baseBranch: base.label,
