@@ -35,6 +35,7 @@ import { PullRequests1798650000000 } from './1798650000000-pull-requests.js';
 import { Questions1798660000000 } from './1798660000000-questions.js';
 import { RouteProjects1798670000000 } from './1798670000000-route-projects.js';
 import { RemovedRoutesByProject1798670000001 } from './1798670000001-removed-routes-by-project.js';
+import { ReportIndexes1798690000000 } from './1798690000000-report-indexes.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -75,4 +76,5 @@ export const MIGRATIONS = [
   Questions1798660000000,
   RouteProjects1798670000000,
   RemovedRoutesByProject1798670000001,
+  ReportIndexes1798690000000,
 ];

@@ -3,6 +3,7 @@ export * from './board.js';
 export * from './numbers.js';
 export * from './problems.js';
 export * from './projects.js';
+export * from './report.js';
 export * from './statuses.js';
 export * from './text.js';
 export * from './transcripts.js';

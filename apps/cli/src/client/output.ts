@@ -1,5 +1,5 @@
 import { printable } from '#rules';
-import { ago, duration } from './durations.js';
+import { ago, duration, span } from './durations.js';
 import { renderFields, renderTable } from './table.js';
 
 /** Falsy parts are left out, and the rest are separated by blank lines. */
@@ -11,6 +11,7 @@ const asText = (text: string) => printable(text.replaceAll('\r\n', '\n'));
 export class Output {
   readonly fields = renderFields;
   readonly duration = duration;
+  readonly span = span;
   readonly ago = ago;
   readonly table = renderTable;
 

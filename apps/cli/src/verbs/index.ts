@@ -15,6 +15,7 @@ import { filesVerb } from './look/files.js';
 import { logsVerb } from './look/logs.js';
 import { prsVerbs } from './look/prs.js';
 import { queueVerbs } from './look/queue.js';
+import { reportVerb } from './look/report.js';
 import { runnersVerbs } from './look/runners.js';
 import { runsVerb } from './look/runs.js';
 import { searchVerb } from './look/search.js';
@@ -55,6 +56,7 @@ export const VERBS: Record<string, ((program: Verb) => void)[]> = {
   'This machine:': [setupVerbs, lifecycleVerbs, toolVerbs],
   'Look:': [
     statusVerb,
+    reportVerb,
     agentsVerb,
     runnersVerbs,
     queueVerbs,

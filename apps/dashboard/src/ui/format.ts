@@ -11,11 +11,10 @@ export function formatRelative(ms: number): string {
 }
 
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-const DOLLARS = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' });
 
 export const formatCount = (count: number) => COMPACT.format(count);
 
-export const formatDollars = (dollars: number) => (dollars > 0 && dollars < 0.005 ? '<$0.01' : DOLLARS.format(dollars));
+export { formatDollars } from '#wording';
 
 const LONGEST_QUOTE = 80;
 

@@ -15,9 +15,13 @@ import { EventStreamController } from './log/event-stream.controller.js';
 import { EventsController } from './log/events.controller.js';
 import { RebuildController } from './log/rebuild.controller.js';
 import { NeedsController } from './needs/needs.controller.js';
+import { Needs } from './needs/needs.js';
 import { PipelineNeeds } from './needs/pipeline-needs.js';
 import { PreviewController } from './preview/preview.controller.js';
 import { RoutePreviewer } from './preview/route-previewer.js';
+import { ReportReader } from './report/report-reader.js';
+import { ReportController } from './report/report.controller.js';
+import { MorningReports } from './report/morning-reports.js';
 
 @Module({
   imports: [AgentLockModule, DiscoveryModule, EventsModule, FleetModule, ProjectsModule, RunsModule, RoutingModule],
@@ -29,7 +33,19 @@ import { RoutePreviewer } from './preview/route-previewer.js';
     NeedsController,
     PreviewController,
     RebuildController,
+    ReportController,
   ],
-  providers: [RoutePreviewer, Causes, Explainer, UnseenItems, Backtester, PipelineNeeds],
+  providers: [
+    RoutePreviewer,
+    Causes,
+    Explainer,
+    UnseenItems,
+    Backtester,
+    Needs,
+    PipelineNeeds,
+    MorningReports,
+    ReportReader,
+  ],
+  exports: [MorningReports],
 })
 export class InsightModule {}

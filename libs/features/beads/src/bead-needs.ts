@@ -11,11 +11,18 @@ export class BeadNeeds extends NeedSource {
 
   async find(orgId: string, limit: number): Promise<NeedsOfKind[]> {
     const stuck = sql`
-      SELECT snapshot->>'ref' AS id, tracker_updated_at AS since, snapshot->>'title' AS title, p.id AS project_id
+      SELECT snapshot->>'ref' AS id, tracker_updated_at AS since, snapshot->>'title' AS title, p.id AS project_id, i.id AS item_id
       ${fromOpenBeads(orgId, IS_STUCK)}`;
-    const { rows, total } = await oldestOf<{ title: string; projectId: string }>(this.db, stuck, limit);
-    const needs = rows.map(({ id, title, since, projectId }) => {
-      return { id, title, detail: `The work goes on once the bead ${id} is closed`, since, projectId };
+    const { rows, total } = await oldestOf<{ title: string; projectId: string; itemId: number }>(this.db, stuck, limit);
+    const needs = rows.map(({ id, title, since, projectId, itemId }) => {
+      return {
+        id,
+        title,
+        detail: `The work goes on once the bead ${id} is closed`,
+        since,
+        projectId,
+        about: { itemId },
+      };
     });
     return [{ kind: 'stuck_bead', needs, total }];
   }

@@ -29,7 +29,7 @@ export class QuestionViews extends NeedSource {
     const found = total ? await this.list(orgId, { runIds: rows.map(({ id }) => id) }, limit) : [];
     const needs = found.map(({ question }) => {
       const { runId: id, title, agentProfile, text, askedAt: since } = question;
-      return { id, title, detail: `${agentProfile} asks: ${text}`, since, question };
+      return { id, title, detail: `${agentProfile} asks: ${text}`, since, question, about: { runId: id } };
     });
     return [{ kind: 'open_question', needs, total }];
   }

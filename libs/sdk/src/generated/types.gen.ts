@@ -3147,6 +3147,278 @@ export type RebuiltDto = {
     projections: Array<ProjectionDto>;
 };
 
+export type ReportPullRequestDto = {
+    /**
+     * Its id under `/v1/pull-requests`. Null if it was never followed.
+     */
+    id: string | null;
+    /**
+     * Such as `acme/shop#12`.
+     */
+    ref: string;
+    /**
+     * Its page.
+     */
+    url: string;
+    /**
+     * Null if it is not followed, and no project has seen it.
+     */
+    state: 'open' | 'merged' | 'closed' | 'stopped';
+    /**
+     * Its repair rounds. Null if it was never followed.
+     */
+    rounds: number | null;
+};
+
+export type ReportNeedDto = {
+    /**
+     * As in `/v1/needs`.
+     */
+    kind: 'question' | 'open_question' | 'gate' | 'pull_request' | 'stuck_run' | 'stuck_bead' | 'alert' | 'broken_project' | 'missing_permission' | 'failed_write' | 'held_request' | 'parked_request' | 'missing_agent';
+    /**
+     * As in `/v1/needs`.
+     */
+    id: string;
+    /**
+     * What a person is needed for.
+     */
+    detail: string;
+    /**
+     * When it began to wait.
+     */
+    since: string | null;
+};
+
+export type ReportItemDto = {
+    /**
+     * The dollars that the runs reported. Null if none reported a cost.
+     */
+    costUsd: number | null;
+    /**
+     * The runs whose agent has worked at an unknown cost, which `costUsd` leaves out.
+     */
+    unpricedRuns: number;
+    /**
+     * The issue, ticket, card or pull request, such as `acme/shop#12`.
+     */
+    ref: string;
+    /**
+     * Its title.
+     */
+    title: string;
+    /**
+     * Its page.
+     */
+    url: string | null;
+    /**
+     * Where its work stands now.
+     */
+    outcome: 'question' | 'stuck' | 'failed' | 'pull_request' | 'held' | 'merged' | 'done' | 'working' | 'waiting' | 'closed' | 'canceled' | 'dropped';
+    /**
+     * What happened, in a sentence or two.
+     */
+    summary: string;
+    /**
+     * Its latest pull request.
+     */
+    pullRequest: ReportPullRequestDto | null;
+    /**
+     * What it needs from a person, oldest first.
+     */
+    needs: Array<ReportNeedDto>;
+    /**
+     * All its runs, with fixes, reviews and rounds, also from before the period.
+     */
+    runs: number;
+    /**
+     * Its latest run that is no fix, review or step of another.
+     */
+    runId: string | null;
+    /**
+     * Its request that waits or is held, or else was dropped in the period.
+     */
+    requestId: string | null;
+    /**
+     * When it last had news.
+     */
+    updatedAt: string;
+};
+
+export type OutcomeCountDto = {
+    /**
+     * The outcome.
+     */
+    outcome: 'question' | 'stuck' | 'failed' | 'pull_request' | 'held' | 'merged' | 'done' | 'working' | 'waiting' | 'closed' | 'canceled' | 'dropped';
+    /**
+     * How many items have it.
+     */
+    items: number;
+};
+
+export type PeriodRunsDto = {
+    /**
+     * The dollars that the runs reported. Null if none reported a cost.
+     */
+    costUsd: number | null;
+    /**
+     * The runs whose agent has worked at an unknown cost, which `costUsd` leaves out.
+     */
+    unpricedRuns: number;
+    /**
+     * How many there are.
+     */
+    runs: number;
+    /**
+     * Those that are on no item, and so in no row, such as one-off runs.
+     */
+    withoutItem: number;
+    /**
+     * Those without an item that failed.
+     */
+    failedWithoutItem: number;
+};
+
+export type ReportTotalsDto = {
+    /**
+     * The dollars that the runs reported. Null if none reported a cost.
+     */
+    costUsd: number | null;
+    /**
+     * The runs whose agent has worked at an unknown cost, which `costUsd` leaves out.
+     */
+    unpricedRuns: number;
+    /**
+     * The items that it covers.
+     */
+    items: number;
+    /**
+     * Their pull requests whose state is known.
+     */
+    pullRequests: number;
+    /**
+     * Those that are merged.
+     */
+    merged: number;
+    /**
+     * Those that are open, and may yet be merged.
+     */
+    open: number;
+    /**
+     * `merged` over `pullRequests`, from 0 to 1.
+     */
+    shareMerged: number | null;
+    /**
+     * Repair rounds for each followed pull request.
+     */
+    meanRounds: number | null;
+    /**
+     * From when a pull request was first followed to its merge.
+     */
+    medianSecondsToMerge: number | null;
+    /**
+     * `costUsd` over `merged`, so work that was not merged counts.
+     */
+    costPerMergedUsd: number | null;
+    /**
+     * The items that need a person.
+     */
+    needingPerson: number;
+    /**
+     * What needs a person and is in no row, such as an alert.
+     */
+    otherNeeds: number;
+    /**
+     * The outcomes that occur.
+     */
+    outcomes: Array<OutcomeCountDto>;
+    /**
+     * The runs that ended in the period or are still active.
+     */
+    period: PeriodRunsDto;
+    /**
+     * The items past the limit of 10000, which no figure counts.
+     */
+    itemsLeftOut: number;
+};
+
+export type ReportGroupDto = {
+    /**
+     * The dollars that the runs reported. Null if none reported a cost.
+     */
+    costUsd: number | null;
+    /**
+     * The runs whose agent has worked at an unknown cost, which `costUsd` leaves out.
+     */
+    unpricedRuns: number;
+    /**
+     * The items that it covers.
+     */
+    items: number;
+    /**
+     * Their pull requests whose state is known.
+     */
+    pullRequests: number;
+    /**
+     * Those that are merged.
+     */
+    merged: number;
+    /**
+     * Those that are open, and may yet be merged.
+     */
+    open: number;
+    /**
+     * `merged` over `pullRequests`, from 0 to 1.
+     */
+    shareMerged: number | null;
+    /**
+     * Repair rounds for each followed pull request.
+     */
+    meanRounds: number | null;
+    /**
+     * From when a pull request was first followed to its merge.
+     */
+    medianSecondsToMerge: number | null;
+    /**
+     * `costUsd` over `merged`, so work that was not merged counts.
+     */
+    costPerMergedUsd: number | null;
+    /**
+     * The route's id, or `manual` for work without one. The agent's profile.
+     */
+    id: string;
+    /**
+     * Its name.
+     */
+    name: string;
+};
+
+export type MorningReportDto = {
+    /**
+     * When the period begins.
+     */
+    since: string;
+    /**
+     * When the report was made.
+     */
+    until: string;
+    /**
+     * One for each item. Those that need a person come first.
+     */
+    items: Array<ReportItemDto>;
+    /**
+     * Over all items, whatever `limit` is.
+     */
+    totals: ReportTotalsDto;
+    /**
+     * For each route, by name.
+     */
+    routes: Array<ReportGroupDto>;
+    /**
+     * For each agent, by name.
+     */
+    agents: Array<ReportGroupDto>;
+};
+
 export type PlaceholderDto = {
     /**
      * As it stands in the route, such as `<LABEL>`.
@@ -11316,6 +11588,40 @@ export type RebuildResponses = {
 };
 
 export type RebuildResponse = RebuildResponses[keyof RebuildResponses];
+
+export type GetReportData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * When the period begins. 24 hours ago by default, and at most 92 days ago.
+         */
+        since?: string;
+        /**
+         * How many rows to return. 200 by default. The figures count the others too.
+         */
+        limit?: number;
+    };
+    url: '/v1/report';
+};
+
+export type GetReportErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetReportError = GetReportErrors[keyof GetReportErrors];
+
+export type GetReportResponses = {
+    /**
+     * Success.
+     */
+    200: MorningReportDto;
+};
+
+export type GetReportResponse = GetReportResponses[keyof GetReportResponses];
 
 export type ListRouteTemplatesData = {
     body?: never;

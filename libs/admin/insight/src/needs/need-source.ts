@@ -1,7 +1,10 @@
 import type { Database, Sql } from '#platform/database';
 import type { NeedDto, NeedKind } from './need.dto.js';
 
-export type Need = Omit<NeedDto, 'kind'>;
+export type Need = Omit<NeedDto, 'kind'> & {
+  /** Puts it in its item's row of the report. A need that has a `run` or a `request` is put there without this. */
+  about?: { itemId?: number; runId?: string | undefined };
+};
 
 export interface NeedsOfKind {
   kind: NeedKind;

@@ -18,6 +18,7 @@ export class AlertNeeds extends NeedSource {
       detail: [alert.detail, alert.advice].filter(Boolean).join(' · '),
       since: alert.raisedAt,
       alert,
+      about: { runId: alert.type === 'run.stalled' ? alert.subject : undefined },
     }));
     return [{ kind: 'alert', needs }];
   }

@@ -24,9 +24,17 @@ export class PullRequestNeeds extends NeedSource {
         AND (p.need IS NOT NULL OR greatest(p.failures, w.failures) >= ${LASTING_FAILURES})`;
     const { rows, total } = await oldestOf(this.db, waiting, limit);
     const pulls = rows.length ? await this.views.list(orgId, { ids: rows.map(({ id }) => id) }, undefined, limit) : [];
-    const needs = pulls.map(toPullRequestDto).map((pullRequest) => {
+    const needs = pulls.map((pull) => {
+      const pullRequest = toPullRequestDto(pull);
       const { ref, title, waitingFor, reason, needSince, updatedAt } = pullRequest;
-      return { id: ref, title, detail: waitingFor ?? reason, since: needSince ?? updatedAt, pullRequest };
+      return {
+        id: ref,
+        title,
+        detail: waitingFor ?? reason,
+        since: needSince ?? updatedAt,
+        pullRequest,
+        about: { itemId: pull.itemId },
+      };
     });
     return [{ kind: 'pull_request', needs, total }];
   }

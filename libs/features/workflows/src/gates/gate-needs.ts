@@ -21,9 +21,17 @@ export class GateNeeds extends NeedSource {
     const { rows, total } = await oldestOf(this.db, waiting, limit);
     const needs = [];
     for (const { id } of rows) {
-      const gate = toGateDto(await this.gates.get(orgId, id));
+      const found = await this.gates.get(orgId, id);
+      const gate = toGateDto(found);
       const detail = `${gate.workflowName} waits at “${gate.step}”`;
-      needs.push({ id, title: gate.title, detail, since: gate.openedAt, gate });
+      needs.push({
+        id,
+        title: gate.title,
+        detail,
+        since: gate.openedAt,
+        gate,
+        about: { runId: found.run.parent?.runId },
+      });
     }
     return [{ kind: 'gate', needs, total }];
   }
