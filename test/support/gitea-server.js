@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { chownSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -45,6 +45,7 @@ TYPE = channel
 [queue.push_update]
 TYPE = immediate
 [git.config]
+core.hooksPath = ${home}/hooks
 core.fsync = none
 gc.auto = 0
 maintenance.auto = false
@@ -60,6 +61,18 @@ LEVEL = Warn
 logger.router.MODE =
 `;
 
+/**
+ * Each hook of a push launches Gitea's program again, which is most of a test's cost. This leaves out the launches that
+ * do nothing: for a push of Gitea's own, and for the hook `update`, which only guards `refs/pull`.
+ */
+function writeHooks(folder) {
+  mkdirSync(folder);
+  for (const name of ['pre-receive', 'post-receive']) {
+    const script = `#!/bin/sh\n[ "$GITEA_INTERNAL_PUSH" = true ] || exec "hooks/${name}.d/gitea"\n`;
+    writeFileSync(join(folder, name), script, { mode: 0o755 });
+  }
+}
+
 /** Gitea refuses to run as root. */
 function accountToRunAs() {
   const idOfNobody = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
@@ -72,8 +85,13 @@ export async function startGitea(program) {
   const home = mkdtempSync(join(tmpdir(), 'parallax-gitea-data-'));
   const [config, port, internalToken] = [join(home, 'app.ini'), await freePort(), secret()];
   writeFileSync(config, settings({ home, port, internalToken }));
+  writeHooks(join(home, 'hooks'));
   if (account.uid) for (const path of [home, config]) chownSync(path, account.uid, account.gid);
-  const options = { ...account, cwd: home, env: { HOME: home, PATH: `${dirname(program)}:/usr/bin:/bin` } };
+  const options = {
+    ...account,
+    cwd: home,
+    env: { GOGC: '400', HOME: home, PATH: `${dirname(program)}:/usr/bin:/bin` },
+  };
   const run = (...args) => execFileSync(program, ['--config', config, ...args], { ...options, stdio: 'pipe' });
 
   run('migrate');
