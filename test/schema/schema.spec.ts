@@ -117,6 +117,13 @@ describe('raw statements', () => {
     expect([...places].map((place) => basename(place).split(':')[0]).sort()).toEqual(ASSEMBLED_IN);
   });
 
+  it("that name requests by id or by item cannot be planned as a scan of a line's index", () => {
+    const namesRequests = /\b(id|item_id) = (ANY|i\.id|q\.item_id|\$\{)[^`]*\$\{IS_OPEN\}/;
+    const lines = sources.flatMap(({ text }) => text.split('\n'));
+    expect(lines.filter((line) => namesRequests.test(line))).toEqual([]);
+    expect('WHERE item_id = i.id AND ${IS_OPEN}').toMatch(namesRequests);
+  });
+
   it('are refused for a wrong column, even in a piece that only a condition adds', async () => {
     const code =
       'const isLate = (at) => sql`ended > ${at}`; db.sql`SELECT id FROM runs WHERE ${all ? sql`true` : isLate(at)}`';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Items, type Project, type RoutableEvent } from '#domain/projects';
-import { IS_OPEN, type WorkRequest } from '#pipeline/agent-lock';
+import { IS_STILL_OPEN, type WorkRequest } from '#pipeline/agent-lock';
 import { Database, sql } from '#platform/database';
 import type { Claim, Drop, RoutingMemory } from '#rules';
 import { claimsOn } from './claims.js';
@@ -53,7 +53,7 @@ export class ItemMemories {
   async ofLocked(itemIds: number[]): Promise<Map<number | null, ItemState>> {
     const rows = await this.db.sql<Omit<ItemState, 'open'> & WorkRequest<RouteWork> & { ofItem: number }>`
       SELECT i.id AS of_item, i.key, i.shadowed, i.drops, ${claimsOn(sql`i.id`)} AS claims, q.*
-      FROM items i LEFT JOIN LATERAL (SELECT * FROM requests WHERE item_id = i.id AND ${IS_OPEN} FOR NO KEY UPDATE) q ON true
+      FROM items i LEFT JOIN LATERAL (SELECT * FROM requests WHERE item_id = i.id AND ${IS_STILL_OPEN} FOR NO KEY UPDATE) q ON true
       WHERE i.id = ANY(${itemIds})`;
     const states = new Map<number | null, ItemState>();
     for (const { ofItem, key, shadowed, drops, claims, ...request } of rows) {

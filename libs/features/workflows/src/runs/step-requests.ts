@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Items, type StoredItem } from '#domain/projects';
 import { isCanceling, RunControls, type Execution, type Run, type RunTrigger } from '#domain/runs';
-import { Admissions, IS_OPEN, Requests, type Admission, type Work, type WorkRequest } from '#pipeline/agent-lock';
+import { Admissions, IS_STILL_OPEN, Requests, type Admission, type Work, type WorkRequest } from '#pipeline/agent-lock';
 import { RouteAdmission } from '#pipeline/routing';
 import { Database } from '#platform/database';
 import { PARALLAX } from '#platform/events';
@@ -123,7 +123,7 @@ export class StepRequests {
   /** Drops the run's requests that wait, and asks those that have begun to stop. */
   async withdraw({ orgId, attempts }: WorkflowRun, actor: string): Promise<void> {
     const ids = attempts.flatMap(({ requestId }) => requestId ?? []);
-    const open = await this.db.sql<{ id: string }>`SELECT id FROM requests WHERE id = ANY(${ids}) AND ${IS_OPEN}`;
+    const open = await this.db.sql<{ id: string }>`SELECT id FROM requests WHERE id = ANY(${ids}) AND ${IS_STILL_OPEN}`;
     for (const request of open)
       await this.requests.drop(orgId, request, 'its workflow was canceled', { actor, cause: 'workflow' });
     // This is read after the drops, so that a request that started meanwhile is found.
