@@ -23,7 +23,7 @@ describe("a person's drop", () => {
     ours.edit({ body: 'Edited' });
     theirs.edit({ body: 'Edited' }, OUTSIDER);
     theirs.addLabel('unrelated');
-    await world.api.saveRoute({ body: { ...route, name: 'Renamed' } });
+    await world.api.saveRoute({ body: { ...route, match: { labels: { any: ['go', 'also'] } } } });
     await world.api.deleteProject({ path: { id: stage.id } });
     await stage.save();
     await stage.settle();

@@ -93,6 +93,33 @@ it('holds the rest of a large backlog, once each, when the route is edited half-
   expect(await lineOf(route)).toEqual(all(203, 'held'));
 });
 
+it('judges no item again for a new name, prompt or priority, and all of them for a new match', async () => {
+  const stage = await stageWith(3, () => ['old']);
+  const route = await stage.route({ match: labelled('old') });
+  const judged = async () =>
+    (await world.product.sql`SELECT id FROM events WHERE project_id = ${stage.id} AND cause = 'route-saved'`).length;
+  expect(await judged()).toBe(3);
+
+  const edited = { ...route, name: 'Edited', priority: 7, execution: { ...route.execution, prompt: 'Another' } };
+  await world.api.saveRoute({ body: edited });
+  expect(await judged()).toBe(3);
+  expect(await world.product.sql`SELECT DISTINCT priority FROM requests WHERE route_id = ${route.id}`).toEqual([
+    { priority: 7 },
+  ]);
+
+  await world.api.saveRoute({ body: { ...edited, match: { labels: { any: ['old', 'new'] } } } });
+  expect(await judged()).toBe(6);
+});
+
+it('starts the work that was dropped for a prompt too long, once the prompt is shorter', async () => {
+  const seed = (repo) => repo.openIssue({ title: '1', body: 'x'.repeat(60_000), labels: ['old'] });
+  const stage = await world.stage({ seed });
+  const route = await stage.route({ match: labelled('old'), execution: { prompt: '{{ticket.body}}'.repeat(40) } });
+  await eventually(async () => expect(await lineOf(route)).toEqual(['1 dropped']));
+  await world.api.saveRoute({ body: { ...route, execution: { ...route.execution, prompt: 'Short' } } });
+  await eventually(async () => expect(await lineOf(route)).toEqual(['1 dropped', '1 started']));
+});
+
 it('parks, unparks, releases and drops every request of a long line, with one event for each change', async () => {
   const count = 450;
   const stage = await stageWith(count, () => ['old']);

@@ -132,6 +132,13 @@ export class Requests {
     return new Set(rows.map(({ routeId }) => routeId));
   }
 
+  /** Whether a request of one of these routes was dropped for this reason. */
+  async wasAnyDropped(orgId: string, routeIds: string[], reason: string): Promise<boolean> {
+    const found = await this.db.sql`
+      SELECT FROM requests WHERE org_id = ${orgId} AND status = 'dropped' AND route_id = ANY(${routeIds}) AND reason = ${reason} LIMIT 1`;
+    return found.length > 0;
+  }
+
   /** Gives a page of open requests, or the one with this id, their routes' targets and priorities. Returns whether that was the last. */
   async retarget(orgId: string, routes: Pick<Route, 'id' | 'target' | 'priority'>[], id?: string): Promise<boolean> {
     const wanted = new Map<string, unknown[]>();
@@ -194,7 +201,7 @@ export class Requests {
   async followRefs(projectUid: string): Promise<void> {
     await this.db.sql`
       UPDATE requests q SET ref = i.snapshot->>'ref' FROM items i
-      WHERE i.id = q.item_id AND i.project_uid = ${projectUid} AND i.watched AND ${IS_OPEN}`;
+      WHERE i.id = q.item_id AND i.project_uid = ${projectUid} AND i.watched AND ${IS_STILL_OPEN}`;
   }
 
   /** Points the requests that name a login at whichever agent has it now. */

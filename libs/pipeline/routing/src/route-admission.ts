@@ -43,6 +43,8 @@ import { Retargeting } from './saves/retargeting.js';
 import { SharedItems } from './shared-items.js';
 import { checkTrust } from './trust-check.js';
 
+export const PROMPT_TOO_LONG = 'its prompt would be longer than 2,000,000 characters';
+
 /** At a route request's turn: checks it against the item as it is now, renders its prompt and claims it. */
 @Injectable()
 export class RouteAdmission implements OnModuleInit {
@@ -108,7 +110,7 @@ export class RouteAdmission implements OnModuleInit {
     if (!('shown' in checked)) return checked;
     const { shown, byStranger, vouchedText } = checked;
     const prompt = renderPrompt(route, { ...shown, agent });
-    if (!prompt) return { drop: 'its prompt would be longer than 2,000,000 characters' };
+    if (!prompt) return { drop: PROMPT_TOO_LONG };
 
     const { type, revision } = work;
     const { title, ref, url } = shown.item;

@@ -10,6 +10,7 @@ import {
   type Project,
   type Writer,
 } from '#domain/projects';
+import { Requests } from '#pipeline/agent-lock';
 import { chunks, Database, json, sql } from '#platform/database';
 import { AuditTrail } from '#platform/events';
 import { invalid } from '#platform/http';
@@ -17,6 +18,7 @@ import { Queues } from '#platform/queue';
 import { projectIdsOf, refusalsBySource, ROUTE_LIMITS, under, type Route } from '#rules';
 import { RemovedRoutes } from '../absence/removed-routes.js';
 import { RouteReturns } from '../absence/route-returns.js';
+import { PROMPT_TOO_LONG } from '../route-admission.js';
 import { Router } from '../router.js';
 import { AfterSave } from '../saves/after-save.js';
 import { SavePasses } from '../saves/save-passes.js';
@@ -43,6 +45,7 @@ export class RouteWriter {
     private readonly removedRoutes: RemovedRoutes,
     private readonly returns: RouteReturns,
     private readonly queues: Queues,
+    private readonly requests: Requests,
   ) {}
 
   /** Saves all the changes or none. A route that is saved unchanged is left alone, so a restart judges nothing again. */
@@ -55,9 +58,7 @@ export class RouteWriter {
       found.forEach((row) => assertOwner('route', row, owner));
       assertVersion('route', found[0], version);
       const before = new Map(found.map((row) => [row.id, row.definition]));
-      const changed = save.filter(
-        (route) => !isDeepStrictEqual(JSON.parse(JSON.stringify(route)), before.get(route.id)),
-      );
+      const changed = save.filter((route) => !isStoredAs(route, before.get(route.id)));
 
       const changedIds = [...changed.map(({ id }) => id), ...remove];
       const former = changedIds.flatMap((id) => before.get(id) ?? []);
@@ -91,10 +92,14 @@ export class RouteWriter {
 
       const movesRequests =
         joined.length + left.length > 0 || changed.some((route) => concernsRequests(route, before.get(route.id)));
+      const judgesItems =
+        changed.some((route) => concernsItems(route, before.get(route.id))) ||
+        // A shorter prompt may let through the work that the longer one had to drop.
+        (changed.length > 0 && (await this.requests.wasAnyDropped(orgId, changedIds, PROMPT_TOO_LONG)));
       await this.afterSave.ofRoutes(
         projects.flatMap((project) => {
           const ids = new Set(touched.filter((route) => projectIdsOf(route).includes(project.id)).map(({ id }) => id));
-          const pass = { routeIds: [...ids], actor, cause: owner, movesRequests, judgesItems: changed.length > 0 };
+          const pass = { routeIds: [...ids], actor, cause: owner, movesRequests, judgesItems };
           return ids.size ? { project, pass } : [];
         }),
       );
@@ -156,6 +161,16 @@ function concernsRequests(route: Route, before: Route | undefined): boolean {
   const { enabled, priority, target } = route;
   return enabled !== before?.enabled || priority !== before.priority || !isDeepStrictEqual(target, before.target);
 }
+
+/** Whether the edit could make the route fire for an item as it stands. Another name, priority or prompt cannot. */
+function concernsItems(route: Route, before: Route | undefined): boolean {
+  if (!before) return true;
+  const { name, priority, execution } = before;
+  return !isStoredAs({ ...route, name, priority, execution: { ...route.execution, prompt: execution.prompt } }, before);
+}
+
+const isStoredAs = (route: Route, stored: Route | undefined) =>
+  isDeepStrictEqual(JSON.parse(JSON.stringify(route)), stored);
 
 /** `isAlone` is set when the caller knows which route is meant. */
 function assertSourcesCanServe(routes: Route[], projects: Project[], isAlone: boolean): void {

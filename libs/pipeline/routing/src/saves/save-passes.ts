@@ -59,17 +59,17 @@ export class SavePasses {
 
   constructor(private readonly db: Database) {}
 
-  /** Takes its routes over from earlier passes, so that only one pass works for a route at a time. */
+  /** Takes its routes over from earlier passes, with the work that they had left, so that only one pass works for a route at a time. */
   async add({ orgId, uid }: Project, pass: NewSavePass): Promise<SavePass> {
     const { routeIds, actor, cause, movesRequests, judgesItems } = pass;
     return this.db.one`
       WITH earlier AS (
         UPDATE save_passes SET route_ids = ARRAY(SELECT unnest(route_ids) EXCEPT SELECT unnest(${routeIds}::text[]))
-        WHERE project_uid = ${uid} AND route_ids && ${routeIds}::text[] RETURNING moves_requests, is_large)
+        WHERE project_uid = ${uid} AND route_ids && ${routeIds}::text[] RETURNING moves_requests, is_large, last_item_id)
       INSERT INTO save_passes (id, org_id, project_uid, route_ids, actor, cause, moves_requests, is_large, last_item_id)
       SELECT ${newId('batch')}, ${orgId}, ${uid}, ${routeIds}::text[], ${actor}, ${cause},
         ${movesRequests}::boolean OR EXISTS (SELECT FROM earlier WHERE moves_requests), EXISTS (SELECT FROM earlier WHERE is_large),
-        (SELECT coalesce(max(id), 0) FROM items WHERE ${judgesItems}::boolean)
+        (SELECT coalesce(max(id), 0) FROM items WHERE ${judgesItems}::boolean OR EXISTS (SELECT FROM earlier WHERE last_item_id > 0))
       RETURNING *`;
   }
 
