@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { Health } from '#admin/operations';
+import { Database } from '#platform/database';
 import { createParallax } from '#sdk';
 import { GithubSimulator, LinearSimulator } from '#simulators';
 import { callCli } from '../support/call-cli.js';
@@ -328,4 +330,15 @@ it('pings the monitor only while work gets done', async () => {
   await eventually(() => expect(pings).toBeGreaterThan(whilePaused));
   expect((await world.product.http('GET', '/health')).status).toBe(200);
   expect(world.product.log).not.toContain('monitor-secret');
+});
+
+it('stays healthy, and sends no query, while a snapshot has the database', async () => {
+  const [db, health] = [world.product.get(Database), world.product.get(Health)];
+  await eventually(async () => expect(await health.problem()).toBeUndefined());
+  const checks = vi.spyOn(health, 'begin');
+  vi.spyOn(db, 'isTakingSnapshot', 'get').mockReturnValue(true);
+  onTestFinished(() => vi.restoreAllMocks());
+  health.check = undefined;
+  expect((await world.product.http('GET', '/health')).status).toBe(200);
+  expect(checks).not.toHaveBeenCalled();
 });

@@ -7,6 +7,7 @@ import { connect, migrate, readBackupHeader } from '#platform/database';
 import { vacuum } from '../../libs/platform/database/src/embedded/embedded-database.js';
 import { rotateSnapshots } from '../../libs/platform/database/src/embedded/snapshots.js';
 import { copyMigratedDatabase } from '../support/database-templates.js';
+import { eventually } from '../support/eventually.js';
 import { scratchFolder } from '../support/storage.js';
 
 let dataDir, connection, a, b;
@@ -77,6 +78,25 @@ it('keeps the four latest snapshots, and makes none while the last is fresh', as
   const names = readdirSync(folder).sort();
   expect(names).toEqual(['2002-.backup', '2003-.backup', '2004-.backup', expect.stringMatching(/Z\.backup$/), 'mine']);
   expect((await readBackupHeader(join(folder, names[3]))).tables).toMatchObject({ installation: 1, runs: 0 });
+});
+
+it('says that it is taking a snapshot for as long as its upkeep writes one', async () => {
+  const own = scratchFolder();
+  copyMigratedDatabase(own);
+  const timers = vi.spyOn(globalThis, 'setInterval');
+  const opened = await connect({ dataDir: own }, console);
+  const [upkeep] = timers.mock.calls.find(([, ms]) => ms === 5 * 60_000);
+  timers.mockRestore();
+  const query = pg.Client.prototype.query;
+  const said = {};
+  const spy = vi.spyOn(pg.Client.prototype, 'query').mockImplementation(function (text, ...rest) {
+    said[String(text).split(' ')[0]] = opened.isTakingSnapshot();
+    return query.call(this, text, ...rest);
+  });
+  onTestFinished(() => (spy.mockRestore(), opened.close()));
+  upkeep();
+  await eventually(() => expect([said.COMMIT, opened.isTakingSnapshot()]).toEqual([true, false]));
+  expect(said).toMatchObject({ VACUUM: false, FETCH: true });
 });
 
 it('migrates to exactly the columns that the entities declare', async () => {

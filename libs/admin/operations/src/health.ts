@@ -89,6 +89,8 @@ export class Health implements OnModuleInit, OnModuleDestroy {
 
   /** All callers share one check, so a database that hangs is sent no more queries. */
   private async storageProblem(): Promise<string | undefined> {
+    // A check would take the snapshot for a silent database. A snapshot that hangs is reported by the sweep.
+    if (this.db.isTakingSnapshot) return this.lastFound;
     const now = performance.now();
     if (!this.check || now - (this.check.endedAt ?? now) > FRESH_FOR_MS) this.check = this.begin();
     const { result, beganAt } = this.check;

@@ -12,6 +12,8 @@ export interface Connection {
   queuePool: pg.PoolConfig;
   listener: Listener;
   disk: DiskSpace;
+  /** The embedded database serves nothing else while it writes its snapshot. */
+  isTakingSnapshot?(): boolean;
   close(): Promise<void>;
 }
 

@@ -118,6 +118,10 @@ export class Database {
     return performance.now() - this.answeredAt < ms;
   }
 
+  get isTakingSnapshot(): boolean {
+    return this.connection.isTakingSnapshot?.() ?? false;
+  }
+
   /** Says that the database's disk is full, while it is. */
   get diskProblem(): string | undefined {
     return this.connection.disk.problem;

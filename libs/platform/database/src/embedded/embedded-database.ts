@@ -43,14 +43,20 @@ export async function openEmbedded(settings: KeySettings, logger: Logger): Promi
     throw isDamage ? damageError(dataDir, error.fault.cause) : toSetupError(dataDir, error);
   });
 
+  let isTakingSnapshot = false;
+  const takeSnapshot = () => {
+    isTakingSnapshot = true;
+    return rotateSnapshots(connection.pool, settings).finally(() => (isTakingSnapshot = false));
+  };
   const upkeep = setInterval(() => {
     vacuum(connection.pool)
-      .then(() => rotateSnapshots(connection.pool, settings))
+      .then(takeSnapshot)
       .catch((error) => logger.warn(`Upkeep of the embedded database failed: ${messageOf(error)}`));
   }, UPKEEP_EVERY_MS).unref();
 
   return {
     ...connection,
+    isTakingSnapshot: () => isTakingSnapshot,
     async close() {
       clearInterval(upkeep);
       await connection.close().catch((error) => logger.warn(`${messageOf(error)}. The next start recovers it.`));
