@@ -29,7 +29,11 @@ export function reasonOf(failure: unknown): string {
   return cause?.code ?? cause?.message ?? message;
 }
 
-export function toError(failure: unknown, response: Response | undefined, baseUrl: string): ParallaxError {
+export function toError(
+  failure: unknown,
+  response: Pick<Response, 'status' | 'statusText'> | undefined,
+  baseUrl: string,
+): ParallaxError {
   if (failure instanceof ParallaxError) return failure;
   if (!response) {
     return new ParallaxError(`Cannot reach Parallax at ${baseUrl} (${reasonOf(failure)}).`, undefined, 'unreachable');

@@ -8,6 +8,7 @@ export * from './follow.js';
 export type * from './generated/types.gen.js';
 export { keepingKeys } from './idempotency.js';
 export * from './provider-calls.js';
+export * from './transport.js';
 export type { Parallax };
 
 export interface ParallaxOptions {

@@ -2,7 +2,7 @@ import type { Logger } from '#platform/config';
 import { messageOf } from '#rules';
 import type { ItemContext } from '#runner/executors';
 import {
-  createParallax,
+  createRunnerCalls,
   ParallaxError,
   type AgentInventoryDto,
   type FilePartDto,
@@ -10,11 +10,13 @@ import {
   type HelloDto,
   type PollDto,
   type ReportDto,
+  type RunnerCalls,
   type StoreAnswerDto,
   type StoreCallDto,
   type StorePollDto,
   type WorkDto,
 } from '#sdk';
+import { httpTransport } from './http-transport.js';
 import { OutageLog } from './logging.js';
 
 const POLL_SECONDS = 25;
@@ -42,7 +44,7 @@ interface CallError {
 export class ServerLink {
   /** Called when a report finds that the server has forgotten this runner. */
   onHelloRequired?: () => void;
-  private readonly client: ReturnType<typeof createParallax>;
+  private readonly client: RunnerCalls;
   private readonly outage: OutageLog;
   private readonly reportOutage: OutageLog;
   /** The last hello or poll was accepted, so whatever answers at this address is our server. */
@@ -54,7 +56,7 @@ export class ServerLink {
     private readonly runnerId: string,
     logger: Logger,
   ) {
-    this.client = createParallax({ baseUrl: serverUrl, apiKey });
+    this.client = createRunnerCalls(serverUrl, httpTransport(apiKey));
     this.outage = new OutageLog(logger, `The server at ${serverUrl} answers again.`);
     this.reportOutage = new OutageLog(logger, 'The server takes reports again.');
   }
