@@ -70,7 +70,7 @@ export const storeWrites = {
     for (const name of Object.keys(onLarge)) {
       const base = await small.costOf(onSmall[name]);
       const { cpuMs, healthMs } = await large.costOf(onLarge[name]);
-      console.error(`  ${name} is done`);
+      console.error(`  ${name}: ${cpuMs.toFixed(0)} ms of CPU, and /health took up to ${healthMs.toFixed(0)} ms`);
       figures.push(
         { label: `Write: ${name}, ms of CPU`, value: cpuMs, empty: Math.max(base.cpuMs, LEAST_CPU_MS) },
         { label: `Write: ${name}, longest /health, ms`, value: healthMs, target: HEALTH_TARGET },

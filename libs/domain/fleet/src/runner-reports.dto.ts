@@ -1,4 +1,4 @@
-import { Field, OkDto, optional } from '#platform/http';
+import { Field, OftenRepeated, OkDto, optional } from '#platform/http';
 
 export class RunnerIdentityDto {
   @Field.string('Chosen by the runner and kept beside its journal, so a lost journal makes a new runner.', {
@@ -8,6 +8,7 @@ export class RunnerIdentityDto {
 }
 
 /** Replaces the earlier one, so what is left out becomes unreported. */
+@OftenRepeated
 export class HeartbeatDto extends RunnerIdentityDto {
   @Field.time('When its process started.', optional)
   startedAt?: string;

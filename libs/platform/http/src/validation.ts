@@ -1,5 +1,6 @@
-import { ValidationPipe, type ValidationError } from '@nestjs/common';
+import { ValidationPipe, type ArgumentMetadata, type Type, type ValidationError } from '@nestjs/common';
 import { getMetadataStorage } from 'class-validator';
+import { LRUCache } from 'lru-cache';
 import { invalid, suggest, type Path, type Problem } from '#rules';
 
 function fieldsOf({ constructor }: object): string[] {
@@ -17,8 +18,30 @@ function toProblems(errors: ValidationError[], parent: Path): Problem[] {
   });
 }
 
+const oftenRepeated = new Set<Type | undefined>();
+
+/** Marks a body that clients send unchanged again and again. Its repeats share one result, which handlers may not change. */
+export const OftenRepeated = (dto: Type): void => void oftenRepeated.add(dto);
+
+class RememberingPipe extends ValidationPipe {
+  /** The accepted bodies, by their type and text. The sizes count characters. */
+  private readonly accepted = new LRUCache<string, object>({
+    maxSize: 1_000_000,
+    maxEntrySize: 1000,
+    sizeCalculation: (_body, key) => key.length,
+  });
+
+  override async transform(value: unknown, metadata: ArgumentMetadata): Promise<unknown> {
+    if (!oftenRepeated.has(metadata.metatype)) return super.transform(value, metadata);
+    const key = `${metadata.metatype?.name} ${JSON.stringify(value)}`;
+    const body = this.accepted.get(key) ?? Object.freeze((await super.transform(value, metadata)) as object);
+    this.accepted.set(key, body);
+    return body;
+  }
+}
+
 /** Reports every bad field by path, and refuses unknown ones rather than ignoring them. */
-export const validationPipe = new ValidationPipe({
+export const validationPipe = new RememberingPipe({
   transform: true,
   whitelist: true,
   forbidNonWhitelisted: true,

@@ -54,7 +54,8 @@ export class RunnerProtocolController {
   ): Promise<WorkDto> {
     await this.runners.markSeen(caller.orgId, poll.runnerId);
     const hangUp = new AbortController();
-    whenWaitIsOver(response, () => hangUp.abort());
+    // Without a reason, each poll would build an exception with its stack.
+    whenWaitIsOver(response, () => hangUp.abort('over'));
     return this.feed.next(caller, poll, hangUp.signal);
   }
 

@@ -1,6 +1,6 @@
 import { TOKEN_PROVIDERS } from '#descriptions';
 import { AgentOfferDto, RunnerIdentityDto } from '#domain/fleet';
-import { Field } from '#platform/http';
+import { Field, OftenRepeated } from '#platform/http';
 import type { ContextFile, Contract, Evidence, LaneOrder } from '#rules';
 import type {
   Approval,
@@ -56,6 +56,7 @@ export class HeldRunDto {
   controlsSeen!: number;
 }
 
+@OftenRepeated
 export class PollDto extends RunnerIdentityDto {
   @Field.objects('Every run in its journal, finished ones whose result is not yet acknowledged included.', HeldRunDto)
   holding!: HeldRunDto[];

@@ -9,6 +9,13 @@ import type { PollDto, WorkDto } from './protocol.dto.js';
 
 const DEFAULT_WAIT_SECONDS = 25;
 
+/** A long wait is cut short to end on a tick, since answering many idle runners together costs far less than waking for each. */
+const TICK_MS = 1000;
+const SHORTEST_CUT_WAIT_MS = 10_000;
+
+export const endingOnTick = (waitMs: number, now = performance.now()) =>
+  waitMs < SHORTEST_CUT_WAIT_MS ? waitMs : waitMs - ((now + waitMs) % TICK_MS);
+
 const OPEN_TO_STRANGERS = SOURCES.filter(({ trust }) => trust.who === 'roles').map(({ provider }) => provider);
 
 /** Answers runners' long polls. A waiting poll holds no database connection and makes no query. */
@@ -24,7 +31,8 @@ export class WorkFeed {
   async next(caller: Caller, poll: PollDto, hangUp: AbortSignal): Promise<WorkDto> {
     const { orgId } = caller;
     const seconds = Math.min(poll.waitSeconds ?? DEFAULT_WAIT_SECONDS, this.runners.times.longestPollSeconds);
-    const found = await this.signals.waitFor(runnerTopic(orgId, poll.runnerId), seconds * 1000, [hangUp], async () => {
+    const waitMs = endingOnTick(seconds * 1000);
+    const found = await this.signals.waitFor(runnerTopic(orgId, poll.runnerId), waitMs, [hangUp], async () => {
       const work = await this.collect(caller, poll);
       return work.assignments.length || work.controls.length ? work : undefined;
     });
