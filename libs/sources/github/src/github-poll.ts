@@ -7,7 +7,7 @@ import type { GithubProject } from './github-project.js';
 /** An update can surface in a list a little after its timestamp. */
 const OVERLAP_MS = 60_000;
 
-/** A walk can skip an item that moves under it, and a deletion shows in no list of changes. */
+/** A deletion shows in no list of changes, and a walk can skip an item because of one. */
 const FULL_WALK_EVERY_MS = 6 * 3_600_000;
 
 const LISTS = ['issues', 'pulls'] as const;
@@ -36,6 +36,8 @@ export interface GithubCursor {
   pulls?: ListCursor | undefined;
   polledAt?: number;
   fullWalkAt: number;
+  /** When the last full walk read its last page by number. An item that was closed until then may have made it skip another. */
+  offsetsReadAt?: number | undefined;
   changedSinceFullWalk: boolean;
   checks?: CheckEtags;
 }
@@ -58,6 +60,7 @@ interface Position {
   polledAt?: number;
   changed: boolean;
   isFullWalk: boolean;
+  offsetsReadAt?: number;
 }
 
 /** The URL has no `since`, because one that changes at every poll never gets a 304, which costs no quota. */
@@ -66,6 +69,9 @@ const firstPage = (api: GithubApi, list: List, state: Page['state']): Page => ({
   state,
   url: `${api.repo}/${list}?state=${state}&sort=updated&direction=desc&per_page=100`,
 });
+
+/** GitHub pages pull requests by number. It pages issues with a cursor, which no change to the list disturbs. */
+const isByOffset = ({ url }: Page) => /[?&]page=/.test(url) && !/[?&]after=/.test(url);
 
 function markPage(url: string, { data, etag, next }: Answer<Entry[]>): PageMark {
   const times = data.length ? data.map((entry) => Date.parse(entry.updated_at)) : [0];
@@ -120,16 +126,24 @@ class PageReader {
     if (mark.next && !isPastWatermark) position.toRead.unshift({ ...page, url: mark.next });
     const entries = unchanged ? [] : answer.data;
     position.changed ||= entries.length > 0;
+    position.isFullWalk ||= entries.some((entry) => this.wasClosedDuringLastWalk(entry));
     return entries;
   }
 
   private async readOpen(page: Page): Promise<Entry[]> {
-    const { data, next } = await this.api.get<Entry[]>(page.url);
+    const { data, next, clock } = await this.api.get<Entry[]>(page.url);
+    if (isByOffset(page)) this.position.offsetsReadAt = clock.getTime();
     if (next) this.position.toRead.unshift({ ...page, url: next });
     if (this.cursor) return data;
     // What has changed since a first poll began is left to the next poll, which does not take it for backlog.
     const watermark = this.position.lists[page.list]?.watermark ?? Infinity;
     return data.filter((entry) => Date.parse(entry.updated_at) < watermark);
+  }
+
+  /** Closing it moved the later items up, and so perhaps one of them onto a page that had been read. */
+  private wasClosedDuringLastWalk({ closed_at: closed }: Entry): boolean {
+    const { fullWalkAt = Infinity, offsetsReadAt = -Infinity } = this.cursor ?? {};
+    return !!closed && Date.parse(closed) >= fullWalkAt && Date.parse(closed) < offsetsReadAt + 1000;
   }
 
   /** The list's 404 would cost quota, so the repository is read instead. */
@@ -158,7 +172,7 @@ class PageReader {
     const { cursor, position } = this;
     const { lists, changed, polledAt = 0 } = position;
     const pullsWereSwitched = !lists.pulls !== !cursor?.pulls;
-    position.isFullWalk =
+    position.isFullWalk ||=
       !cursor || pullsWereSwitched || (changed && polledAt - cursor.fullWalkAt > FULL_WALK_EVERY_MS);
     if (!position.isFullWalk) return;
     // A first poll that has read a list to its end has seen all of its items.
@@ -197,6 +211,7 @@ export async function pollGithub(
     pulls: lists.pulls,
     polledAt,
     fullWalkAt: cursor && !isFullWalk ? cursor.fullWalkAt : polledAt,
+    offsetsReadAt: (isFullWalk ? position : cursor)?.offsetsReadAt,
     changedSinceFullWalk: changed && !isFullWalk,
   };
   return { ...page, alsoRead: changedPulls, cursor: next, listsAllOpen: isFullWalk };
