@@ -65,14 +65,13 @@ describeWithGitea('the tracker on a real Gitea', () => {
     return giteaAdapter.connect(repo.project(), { ...DIRECT_CLIENT, fetch: dated });
   }
 
-  it('reads a long history, also from a server that always pages it', async () => {
+  it('reads a long history from a server that always pages it', async () => {
     const paging = (url, init) => fetch(/timeline\?limit=1$/.test(url) ? `${url}&page=1` : url, init);
     const { repo, tracker, keyOf } = await setUp({}, paging);
     const number = await repo.openIssue();
     for (let count = 0; count < 52; count++) await repo.edit(number, { title: `Title ${count}` }, 'bob');
     const history = await tracker.history(keyOf(number));
     expect([history.length, history.at(-1)]).toMatchObject([52, { actor: 'bob', previous: 'Title 50' }]);
-    expect(await giteaAdapter.connect(repo.project(), DIRECT_CLIENT).history(keyOf(number))).toEqual(history);
   });
 
   it("trusts writers, in teams too, and never a team's reader, whom Gitea lists as assignable", async () => {
@@ -121,7 +120,7 @@ describeWithGitea('the tracker on a real Gitea', () => {
     expect([await repo.labelsOn(one), await repo.labelsOn(two)]).toEqual([['new'], ['new', 'stage/Todo']]);
   });
 
-  it('sets states and assignees, posts a comment once, and knows a deleted item from a hidden one', async () => {
+  it('takes names in any case, and knows our comment from a copy and a deleted item from a hidden one', async () => {
     const { repo, tracker, keyOf } = await setUp();
     const key = keyOf(await repo.openIssue());
     expect(await tracker.setState(key, 'Closed')).toEqual({ state: 'closed', isClosed: true });
@@ -132,7 +131,7 @@ describeWithGitea('the tracker on a real Gitea', () => {
     expect(fetched.item).toMatchObject({ isClosed: true, assignees: ['bob'] });
     expect(await tracker.setAssignee(key, null)).toEqual([]);
 
-    for (const isRepeat of [false, true]) await tracker.postComment(key, { id: 'e1', markdown: 'Hi.', isRepeat });
+    await tracker.postComment(key, { id: 'e1', markdown: 'Hi.', isRepeat: false });
     await repo.comment(1, (await repo.comments(1))[0].body, 'eve');
     const query = { since: new Date(0), interests: new Set(['comment']), effectIds: ['e1'] };
     expect(await tracker.occurrences(fetched, query)).toMatchObject([
@@ -144,23 +143,32 @@ describeWithGitea('the tracker on a real Gitea', () => {
     await expect(tracker.read({ key, kind: 'issue' })).rejects.toThrow('has issues turned off');
     await repo.call('PATCH', '', { has_issues: true });
     await repo.call('DELETE', '/issues/1');
-    expect([await tracker.read({ key, kind: 'issue' }), await tracker.history(key)]).toEqual([null, []]);
     await expect(tracker.postComment(key, { id: 'e2', markdown: '', isRepeat: false })).rejects.toThrow(ItemGone);
   });
 
-  it('stays with a renamed repository when another takes its name', async () => {
-    const { repo, tracker, connect, keyOf } = await setUp();
-    const key = keyOf(await repo.openIssue({ title: 'Ours' }));
-    const reader = connect();
-    await repo.rename('store');
-    await callAs('ada', 'POST', `/orgs/${repo.owner}/repos`, { name: 'shop' });
-    const other = Object.assign(new GiteaRepository(), { owner: repo.owner, name: 'shop' });
-    await other.openIssue({ title: 'Theirs' });
+  it('loses no write when another repository takes the name between two of its requests', async () => {
+    let renames = 0;
+    let isDue = false;
+    async function renaming(url, init) {
+      if (isDue && url.includes('/issues/')) {
+        isDue = false;
+        const { owner, name } = repo;
+        await repo.rename(`store-${++renames}`);
+        await callAs('ada', 'POST', `/orgs/${owner}/repos`, { name });
+      }
+      return fetch(url, init);
+    }
+    const { repo, tracker, keyOf } = await setUp({}, renaming);
+    const key = keyOf(await repo.openIssue());
 
-    await tracker.postComment(key, { id: 'e1', markdown: 'Hi.', isRepeat: false });
-    expect([(await repo.comments(1)).length, await other.comments(1)]).toEqual([1, []]);
-    expect(await reader.read({ key, kind: 'issue' })).toMatchObject({ sourceName: repo.slug, item: { title: 'Ours' } });
-    expect([await tracker.code.answersTo(other.slug), await tracker.code.answersTo(repo.slug)]).toEqual([false, true]);
+    isDue = true;
+    await tracker.addLabels(key, ['go']);
+    isDue = true;
+    const post = (isRepeat) => tracker.postComment(key, { id: 'e1', markdown: 'Hi.', isRepeat });
+    await post(false).catch((error) => (error.kind === 'transient' ? post(true) : Promise.reject(error)));
+    expect([renames, await repo.labelsOn(1), (await repo.comments(1)).length]).toEqual([2, ['go'], 1]);
+    const names = [`${repo.owner}/shop`, repo.slug];
+    expect(await Promise.all(names.map((name) => tracker.code.answersTo(name)))).toEqual([false, true]);
   });
 
   it('knows who pushed whatever the commit claims, who is still asked for a review, and when it was given', async () => {

@@ -3,6 +3,7 @@ import { VERSION } from '#platform/config';
 import { cleanText, clipToLine, fetchFailureOf } from '#rules';
 import {
   ignoreStatus,
+  isSameName,
   ItemGone,
   rateLimited,
   slugOf,
@@ -84,6 +85,14 @@ export class GiteaApi {
     return { ...data, clock };
   }
 
+  /** Locates the repository beside a read, so that the read takes no longer. It is read again if the name was out of date. */
+  async whileLocating<Result>(read: () => Promise<Result>): Promise<Result> {
+    const asked = this.repo;
+    const reading = read();
+    await Promise.all([this.locate(), reading.catch(() => undefined)]);
+    return isSameName(this.repo, asked) ? reading : read();
+  }
+
   async get<Data>(path: string, signal?: AbortSignal): Promise<Data> {
     return (await this.send<Data>('GET', path, { signal })).data;
   }
@@ -136,7 +145,20 @@ export class GiteaApi {
     }
   }
 
-  send<Data>(method: string, path: string, { body, signal }: Call = {}): Promise<Answer<Data>> {
+  /** A 404 may come from another repository that has just taken the name. The call is then sent again under the new one. */
+  async send<Data>(method: string, path: string, call: Call = {}): Promise<Answer<Data>> {
+    const asked = this.repo;
+    try {
+      return await this.sendOnce(method, path, call);
+    } catch (error) {
+      if (!(error instanceof TrackerError && error.status === 404 && path.startsWith(`${asked}/`))) throw error;
+      await this.locate(call.signal);
+      if (isSameName(this.repo, asked)) throw error;
+      return this.sendOnce(method, this.repo + path.slice(asked.length), call);
+    }
+  }
+
+  private sendOnce<Data>(method: string, path: string, { body, signal }: Call): Promise<Answer<Data>> {
     const terms = { isWrite: method !== 'GET', alwaysPaced: false, signal };
     return this.client.send(terms, (given) => this.request(method, path, { body, signal: given }));
   }

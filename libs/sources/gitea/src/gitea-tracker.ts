@@ -76,11 +76,12 @@ export class GiteaTracker implements Tracker {
   }
 
   async history(key: string) {
-    return toHistory((await readTimeline(this.api, numberIn(key)).catch(unlessGone)) ?? []);
+    const { api } = this;
+    return toHistory((await api.whileLocating(() => readTimeline(api, numberIn(key)).catch(unlessGone))) ?? []);
   }
 
   occurrences({ item }: FetchedItem, query: OccurrenceQuery) {
-    return readOccurrences(this.api, item, query);
+    return this.api.whileLocating(() => readOccurrences(this.api, item, query));
   }
 
   labels() {
