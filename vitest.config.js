@@ -36,6 +36,7 @@ const tier = (name, include, exclude = []) => ({
 const PROCESSES = [
   'test/{agent-clis,disk,hermes,races,sandbox,upgrade}/*.spec.ts',
   'test/cli/{demo,secrets}.spec.ts',
+  'test/gitea/drill.spec.ts',
   'test/storage/{config-accidents,start-up}.spec.ts',
 ];
 

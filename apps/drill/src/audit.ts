@@ -1,7 +1,7 @@
 import { MARKERS } from '#rules';
 import { answerTo, type Trigger, type World } from './world.js';
 
-const EXAMPLES = 5;
+export const EXAMPLES = 5;
 
 export interface Finding {
   name: string;
@@ -10,7 +10,7 @@ export interface Finding {
   examples: string[];
 }
 
-/** Judges the drill only by what the simulators saw, never by what the product reports. */
+/** Judges the drill only by what the trackers and Hermes saw, never by what the product reports. */
 export function audit({ triggers, hermes }: World): Finding[] {
   const all = [...triggers.values()];
   const among = (name: string, isFaulty: (trigger: Trigger) => boolean): Finding => {

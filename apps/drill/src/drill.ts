@@ -3,13 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from '#simulators';
-import { audit } from './audit.js';
-import { clockFaults, serviceFaults, renameFaults, startWithoutConfig, switchRouteOffAndOn } from './faults.js';
+import { audit, EXAMPLES } from './audit.js';
+import { clockFaults, serviceFaults, startWithoutConfig, switchRouteOffAndOn } from './faults.js';
 import { Dice } from './dice.js';
 import { Installation } from './installation.js';
 import { UnreliableWebhooks } from './unreliable-webhooks.js';
 import { Storage } from './storage.js';
-import { isSettled, World } from './world.js';
+import { isSettled, type RealServer } from './trackers/tracker.js';
+import { World } from './world.js';
 
 const TICK_MS = 50;
 
@@ -21,6 +22,9 @@ const TRIGGERS_PER_FAULT = 8;
 
 /** With nothing finished for this long, the rest is taken as lost. It outlasts every timeout, lease and backoff here. */
 const PATIENCE_MS = 150_000;
+
+/** A real forge is given longer to answer, and after a rate limit its hanging requests are waited out one after another. */
+const REAL_PATIENCE_MS = 300_000;
 
 /** This outlasts a poll and a sweep, either of which could wrongly start finished work again. */
 const QUIET_PERIOD_MS = 7000;
@@ -34,9 +38,13 @@ export interface DrillOptions {
   agents: number;
   databaseUrl?: string | undefined;
   redisUrl?: string | undefined;
+  /** Left out, the trackers are simulated. */
+  server?: RealServer | undefined;
   keep?: boolean | undefined;
   signal: AbortSignal;
   onProgress(progress: Progress): void;
+  /** Is told of each repository that stays on the real server, however the drill ends. */
+  onLeft(url: string): void;
 }
 
 export interface Progress {
@@ -77,7 +85,6 @@ class Drill {
     const drillFaults = [
       ...serviceFaults(world, this.storage),
       ...clockFaults(installation.clock),
-      ...renameFaults(world),
       startWithoutConfig(installation, world, until),
       switchRouteOffAndOn(installation, world, until),
     ];
@@ -89,7 +96,7 @@ class Drill {
 
     for (let made = 1; made <= options.triggers; made++) {
       await this.until(() => world.triggers.size - this.finished < MOST_UNFINISHED);
-      world.trigger(dice);
+      await world.trigger(dice);
       await this.tick();
       // Faults run ahead of the triggers, so that the last fault still has requests to affect.
       while (this.injected.length < Math.min(faults, (faults * made * 1.25) / options.triggers)) {
@@ -118,7 +125,8 @@ class Drill {
 
   /** Also returns when nothing has finished for too long. The audit then reports what was lost. */
   private async until(condition: () => boolean | Promise<boolean>): Promise<void> {
-    while (!(await condition()) && Date.now() - this.progressedAt < PATIENCE_MS) await this.tick();
+    const patienceMs = this.options.server ? REAL_PATIENCE_MS : PATIENCE_MS;
+    while (!(await condition()) && Date.now() - this.progressedAt < patienceMs) await this.tick();
   }
 
   private async tick(): Promise<void> {
@@ -126,7 +134,8 @@ class Drill {
     this.installation.restartStopped();
     this.webhooks.deliverSome();
     await sleep(TICK_MS, undefined, { signal: this.options.signal });
-    const finished = [...triggers.values()].filter(isSettled).length;
+    await this.world.refresh('progress');
+    const finished = [...triggers.values()].filter(({ item }) => isSettled(item)).length;
     if (finished > this.finished || finished === triggers.size) this.progressedAt = Date.now();
     this.finished = finished;
     this.options.onProgress({
@@ -138,37 +147,52 @@ class Drill {
   }
 }
 
-/** Runs the product against simulators while it and they fail, and audits what the simulators saw. */
+/** Has each tracker send its webhooks to the drill, which carries them to the project's path on any server. */
+async function carryWebhooks(world: World, installation: Installation, paths: Map<string, string>, seed: string) {
+  const hooks = [];
+  for (const tracker of world.trackers) {
+    const hook = await tracker.addWebhook(world.webhookSecret);
+    const urls = [...installation.urls.values()].map((url) => url + paths.get(tracker.project.id));
+    if (hook) hooks.push({ hook, urls });
+  }
+  return new UnreliableWebhooks(hooks, new Dice(`${seed} mail`));
+}
+
+/** Runs the product against its trackers and a simulated Hermes while all of them fail, and audits what they saw. */
 export async function drill(options: DrillOptions) {
-  const { seed, triggers, databaseUrl, redisUrl } = options;
-  const storage = databaseUrl ? await Storage.create(databaseUrl, redisUrl) : undefined;
+  const { seed, triggers, databaseUrl, redisUrl, server } = options;
+  const world = await World.start(options.agents, seed, server);
   const folder = mkdtempSync(join(tmpdir(), 'parallax-drill-'));
-  const world = await World.start(options.agents, seed);
   const installation = new Installation(options.bin, folder, options.signal);
+  let storage: Storage | undefined;
   let isKept = !!options.keep;
   try {
-    const paths = await installation.start(world, storage);
-    const target = { url: '', secret: world.webhookSecret };
-    const urlsOf = (project: string) => [...installation.urls.values()].map((url) => url + paths.get(project));
-    const hooks = [
-      { hook: world.repo.addWebhook(target), urls: urlsOf('github') },
-      { hook: world.linear.addWebhook(target), urls: urlsOf('linear') },
-    ];
-    const webhooks = new UnreliableWebhooks(hooks, new Dice(`${seed} mail`));
+    storage = databaseUrl ? await Storage.create(databaseUrl, redisUrl) : undefined;
+    const webhooks = await carryWebhooks(world, installation, await installation.start(world, storage), seed);
 
     const began = Date.now();
     const done = await new Drill(options, world, installation, storage, webhooks).run();
+    await world.refresh('everything');
     const died = installation.processes.filter(({ crashes }) => crashes);
     const crashes = died.reduce((sum, child) => sum + child.crashes, 0);
+    const { refusedCalls: refused, project } = world.forge;
+    const outside = {
+      name: 'calls outside its repository',
+      count: refused.length,
+      examples: refused.slice(0, EXAMPLES),
+    };
     const findings = [
       ...audit(world),
       { name: 'processes that died unasked', count: crashes, examples: died.map(({ name }) => name) },
+      ...(server ? [outside] : []),
     ];
     const passed = findings.every(({ count }) => count === 0);
     isKept ||= !passed;
     return {
       seed,
       size: redisUrl ? 'redis' : databaseUrl ? 'postgres' : 'embedded',
+      /** The real server, if there was one. */
+      server: server ? { provider: project.provider, apiUrl: server.apiUrl } : null,
       triggers,
       seconds: Math.round((Date.now() - began) / 1000),
       ...done,
@@ -180,7 +204,7 @@ export async function drill(options: DrillOptions) {
     };
   } finally {
     await installation.stop();
-    await world.close();
+    for (const url of await world.close(isKept)) options.onLeft(url);
     if (!isKept) rmSync(folder, { recursive: true, force: true });
     if (!options.keep) await storage?.remove();
   }

@@ -10,7 +10,17 @@ export interface DrillFault {
   inject: () => Fault | void | Promise<void>;
 }
 
-const LIMIT_SECONDS = 2;
+export const LIMIT_SECONDS = 2;
+
+type Requests = Pick<FaultRule, 'method' | 'path' | 'requestMatches'>[];
+
+/** A read, a comment, a label that is added, and one that is removed. */
+export const FORGE_REQUESTS: Requests = [
+  { method: 'GET' },
+  { method: 'POST', path: '/comments' },
+  { method: 'POST', path: '/labels' },
+  { method: 'DELETE' },
+];
 
 const REQUEST_FAULTS: [string, FaultRule][] = [
   ['answers 5xx', { status: 502, times: 2 }],
@@ -19,11 +29,7 @@ const REQUEST_FAULTS: [string, FaultRule][] = [
 ];
 
 /** Combines each fault with each kind of request. */
-function requestFaults(
-  name: string,
-  simulator: Simulator,
-  requests: Pick<FaultRule, 'method' | 'path' | 'requestMatches'>[],
-): DrillFault[] {
+export function requestFaults(name: string, simulator: Simulator, requests: Requests): DrillFault[] {
   return REQUEST_FAULTS.flatMap(([what, rule]) =>
     requests.map((request) => ({
       name: `${name} ${what}`,
@@ -32,24 +38,15 @@ function requestFaults(
   );
 }
 
-export function serviceFaults({ github, linear, hermes }: World, storage: Storage | undefined): DrillFault[] {
-  const resetInSeconds = LIMIT_SECONDS;
+export function serviceFaults({ trackers, hermes }: World, storage: Storage | undefined): DrillFault[] {
   const tooMany = { method: 'POST', path: '/v1/runs', status: 429, headers: { 'retry-after': '1' } };
   return [
-    ...requestFaults('GitHub', github, [
-      { method: 'GET' },
-      { method: 'POST', path: '/comments' },
-      { method: 'POST', path: '/labels' },
-      { method: 'DELETE' },
-    ]),
-    ...requestFaults('Linear', linear, [{}, { requestMatches: /commentCreate/ }, { requestMatches: /mutation/ }]),
+    ...trackers.flatMap(({ faults }) => faults),
     ...requestFaults('Hermes', hermes, [
       { method: 'POST', path: '/v1/runs' },
       { method: 'GET', path: /\/v1\/runs\/[^/]+$/ },
       { method: 'GET', path: '/events' },
     ]),
-    { name: 'GitHub limits the rate', inject: () => github.exhaustQuota({ resetInSeconds }) },
-    { name: 'Linear limits the rate', inject: () => linear.exhaustQuota({ resetInSeconds }) },
     { name: 'Hermes limits the rate', inject: () => hermes.faults.add(tooMany) },
     ...(storage ? [{ name: 'database connections are cut', inject: () => storage.cutConnections() }] : []),
     ...(storage?.redisUrl ? [{ name: "Redis loses the drill's keys", inject: () => storage.wipeQueues() }] : []),
@@ -62,20 +59,6 @@ export function clockFaults(clock: SettableClock): DrillFault[] {
   return [
     { name: 'the clock is set back an hour', inject: () => clock.move(-HOUR_MS) },
     { name: 'the clock is set forward an hour', inject: () => clock.move(HOUR_MS) },
-  ];
-}
-
-/** The config keeps the original names. A new, empty repository takes each old name, and must not be mistaken for ours. */
-export function renameFaults({ github, repo, team }: World): DrillFault[] {
-  let count = 0;
-  const renameRepository = () => {
-    const { owner, name } = repo;
-    repo.rename(owner, `shop-${++count}`);
-    github.addRepo(owner, name);
-  };
-  return [
-    { name: 'the repository is renamed', inject: renameRepository },
-    { name: "the Linear team's key is changed", inject: () => team.changeKey(`ENG${++count}`) },
   ];
 }
 
@@ -92,7 +75,7 @@ export function startWithoutConfig(installation: Installation, world: World, unt
     async inject() {
       await server!.restartWith({});
       await until(() => installation.isHealthy());
-      world.openTask(world.agents[0]!);
+      await world.openTask(world.agents[0]!);
       await server!.restartWith(world.serverConfig);
     },
   };
@@ -104,7 +87,11 @@ export function startWithoutConfig(installation: Installation, world: World, unt
  */
 export function switchRouteOffAndOn(installation: Installation, world: World, until: Until): DrillFault {
   const agent = world.agents[0]!;
-  const route = { ...world.routeFor('github', agent, SWITCHED), id: SWITCHED, name: 'Switched off and on' };
+  const route = {
+    ...world.routeFor(world.forge.project.id, agent, SWITCHED),
+    id: SWITCHED,
+    name: 'Switched off and on',
+  };
   // An earlier fault may still be cutting a call short, and each of these is safe to repeat.
   const retry = (call: () => Promise<unknown>) =>
     until(() =>
@@ -120,7 +107,7 @@ export function switchRouteOffAndOn(installation: Installation, world: World, un
       const setEnabled = (enabled: boolean) => retry(() => api.saveRoute({ body: { ...route, enabled } }));
       await setEnabled(true);
       await retry(() => api.pause({ body: { routeId: SWITCHED } }));
-      const task = world.openTask(agent, SWITCHED);
+      const task = await world.openTask(agent, SWITCHED);
       await retry(async () => {
         const { requests } = await api.listQueue({ query: { agentProfile: agent, limit: 200 } });
         return requests.some(({ title }) => title === task);

@@ -27,7 +27,7 @@ export class Installation {
     this.clock = new SettableClock(folder);
   }
 
-  /** Resolves to each project's webhook path, once both projects have been polled. */
+  /** Resolves to each project's webhook path, once every project has been polled. */
   async start(world: World, storage: Storage | undefined): Promise<Map<string, string>> {
     const secret = () => randomBytes(32).toString('hex');
     const shared = { ...storage?.env, PARALLAX_ADMIN_KEY: `prx_usr_${secret()}`, PARALLAX_SECRET_KEY: secret() };

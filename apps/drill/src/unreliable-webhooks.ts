@@ -1,4 +1,4 @@
-import type { Delivery, GithubWebhook, LinearWebhook } from '#simulators';
+import type { Delivery, Webhook } from '#simulators';
 import type { Dice } from './dice.js';
 
 const PERCENT = { dropped: 10, repeated: 10, late: 15 };
@@ -9,7 +9,7 @@ export class UnreliableWebhooks {
   private readonly late: (() => void)[] = [];
 
   constructor(
-    private readonly hooks: { hook: GithubWebhook | LinearWebhook; urls: string[] }[],
+    private readonly hooks: { hook: Webhook; urls: string[] }[],
     private readonly dice: Dice,
   ) {
     for (const { hook } of hooks) hook.mode = 'drop';

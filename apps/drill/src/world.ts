@@ -1,16 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MARKERS } from '#rules';
 import type { RouteInput } from '#sdk';
-import {
-  GithubSimulator,
-  HermesSimulator,
-  LinearSimulator,
-  type GithubItem,
-  type HermesRun,
-  type LinearIssue,
-} from '#simulators';
+import { HermesSimulator, type HermesRun } from '#simulators';
 import { Dice } from './dice.js';
+import { startOnRealServer } from './trackers/real-servers.js';
+import { simulatedGithub, simulatedLinear } from './trackers/simulated.js';
+import type { DrillItem, DrillTracker, RealServer } from './trackers/tracker.js';
 
 const POLL_SECONDS = 5;
 const LINEAR_PERCENT = 20;
@@ -20,57 +15,45 @@ export interface Trigger {
   /** The title of its item, which is also its prompt. */
   task: string;
   agent: string;
-  item: GithubItem | LinearIssue;
+  item: DrillItem;
   runs: HermesRun[];
 }
 
 export const answerTo = (task: string) => `Finished ${task}.`;
 
-export const isSettled = ({ item: { labels } }: Trigger) =>
-  labels.includes(MARKERS.done) || labels.includes(MARKERS.failed);
-
-/** The simulated outside world: two trackers, and a Hermes with its agents. The audit relies on nothing else. */
+/** The outside world: a forge, a simulated Linear if the forge is simulated too, and a Hermes with its agents. The audit relies on nothing else. */
 export class World {
   readonly webhookSecret = randomBytes(16).toString('hex');
   readonly triggers = new Map<string, Trigger>();
+  readonly trackers: DrillTracker[];
   private readonly agentKey = randomBytes(16).toString('hex');
-  readonly repo;
-  readonly team;
+  /** By task. A run can begin before a real forge has answered the call that opened its item. */
+  private readonly runs = new Map<string, HermesRun[]>();
 
   private constructor(
-    readonly github: GithubSimulator,
-    readonly linear: LinearSimulator,
+    readonly forge: DrillTracker,
+    private readonly linear: DrillTracker | undefined,
     readonly hermes: HermesSimulator,
     readonly agents: string[],
     private readonly seed: string,
   ) {
-    for (const simulator of [github, linear, hermes]) simulator.logRequests = false;
+    this.trackers = linear ? [forge, linear] : [forge];
+    hermes.logRequests = false;
     for (const agent of agents) hermes.addProfile(agent, { apiKey: this.agentKey });
     hermes.behaviour = (run) => this.playAgent(run);
-    this.repo = github.addRepo('drill', 'shop');
-    this.team = linear.addTeam('ENG');
   }
 
-  static async start(agents: number, seed: string): Promise<World> {
+  static async start(agents: number, seed: string, server: RealServer | undefined): Promise<World> {
     const names = Array.from({ length: agents }, (_, index) => `agent-${index + 1}`);
-    const hermes = await HermesSimulator.start({ maxConcurrentRuns: 0 });
-    return new World(await GithubSimulator.start(), await LinearSimulator.start(), hermes, names, seed);
+    const forge = await (server ? startOnRealServer(server) : simulatedGithub());
+    const linear = server ? undefined : await simulatedLinear();
+    return new World(forge, linear, await HermesSimulator.start({ maxConcurrentRuns: 0 }), names, seed);
   }
 
   /** Each agent has a route in each project, for items labelled with its name. */
   get serverConfig(): object {
-    const { github, linear, repo, webhookSecret } = this;
-    const projects = [
-      { id: 'github', filters: { owner: repo.owner, repo: repo.name }, tracker: github },
-      { id: 'linear', filters: { team: this.team.key }, tracker: linear },
-    ].map(({ tracker, ...project }) => ({
-      ...project,
-      provider: project.id,
-      apiUrl: tracker.url,
-      token: tracker.maintainer.token,
-      webhookSecret,
-      pollSeconds: POLL_SECONDS,
-    }));
+    const { webhookSecret } = this;
+    const projects = this.trackers.map(({ project }) => ({ ...project, webhookSecret, pollSeconds: POLL_SECONDS }));
     const routes = projects.flatMap(({ id }) => this.agents.map((profile) => this.routeFor(id, profile)));
     return { projects, routes };
   }
@@ -97,33 +80,46 @@ export class World {
   }
 
   /** Opens an item that has its label at once or just afterwards. May also edit an earlier item, which must start nothing. */
-  trigger(dice: Dice): void {
+  async trigger(dice: Dice): Promise<void> {
+    const agent = dice.pick(this.agents);
+    const home = this.linear && dice.chance(LINEAR_PERCENT) ? this.linear : this.forge;
+    const hasLabel = dice.chance(50);
+    const { task, item } = await this.open(home, agent, hasLabel ? [agent] : []);
+    if (!hasLabel) await item.addLabel(agent);
+
     const { size } = this.triggers;
-    const [task, agent] = [`task ${size + 1}`, dice.pick(this.agents)];
-    const home = dice.chance(LINEAR_PERCENT) ? this.team : this.repo;
-    const item = home.openIssue({ title: task, labels: dice.chance(50) ? [agent] : [] });
-    this.triggers.set(task, { task, agent, item, runs: [] });
-    if (!item.labels.includes(agent)) item.addLabel(agent);
-
-    const earlier = this.triggers.get(`task ${size + 1 - dice.below(Math.min(size + 1, 30))}`)!.item;
-    if (dice.chance(15)) earlier.edit({ body: `Edited at ${task}` });
-    if (dice.chance(10)) earlier.addLabel('needs-thought');
+    const earlier = this.triggers.get(`task ${size - dice.below(Math.min(size, 30))}`)!.item;
+    if (dice.chance(15)) await earlier.edit({ body: `Edited at ${task}` });
+    if (dice.chance(10)) await earlier.addLabel('needs-thought');
   }
 
-  /** Opens a GitHub issue for a fault that needs its own trigger. Returns its task. */
-  openTask(agent: string, label = agent): string {
+  /** Opens an issue on the forge for a fault that needs its own trigger. Returns its task. */
+  async openTask(agent: string, label = agent): Promise<string> {
+    return (await this.open(this.forge, agent, [label])).task;
+  }
+
+  async refresh(what: 'progress' | 'everything'): Promise<void> {
+    await Promise.all(this.trackers.map((tracker) => tracker.refresh(what)));
+  }
+
+  /** Returns the addresses of what is left on a real server. */
+  async close(isKept: boolean): Promise<string[]> {
+    await this.hermes.close();
+    return (await Promise.all(this.trackers.map((tracker) => tracker.close(isKept)))).flat();
+  }
+
+  private async open(home: DrillTracker, agent: string, labels: string[]): Promise<Trigger> {
     const task = `task ${this.triggers.size + 1}`;
-    this.triggers.set(task, { task, agent, item: this.repo.openIssue({ title: task, labels: [label] }), runs: [] });
-    return task;
-  }
-
-  close(): Promise<unknown> {
-    return Promise.all([this.github.close(), this.linear.close(), this.hermes.close()]);
+    const runs: HermesRun[] = [];
+    this.runs.set(task, runs);
+    const trigger = { task, agent, runs, item: await home.openIssue({ title: task, labels }) };
+    this.triggers.set(task, trigger);
+    return trigger;
   }
 
   private async playAgent(run: HermesRun): Promise<void> {
     const [task = ''] = run.prompt.split('\n', 1);
-    this.triggers.get(task)?.runs.push(run);
+    this.runs.get(task)?.push(run);
     await sleep(new Dice(`${this.seed} ${task}`).below(LONGEST_WORK_MS));
     run.complete(`PARALLAX_SUMMARY: ${answerTo(task)}`);
   }

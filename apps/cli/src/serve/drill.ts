@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { drill, type DrillReport, type Progress } from '#apps/drill';
 import { Output } from '../client/output.js';
+import { secretIn } from '../verbs/helpers/verb.js';
 import type { DrillFlags } from '../verbs/start/drill.js';
 
 const BAR_WIDTH = 20;
@@ -22,7 +23,7 @@ function progressDisplay({ triggers, kills }: DrillFlags) {
 }
 
 function describe(out: Output, report: DrillReport) {
-  const { seed, size, triggers, seconds, kills, faults, webhooks, findings, passed, folder } = report;
+  const { seed, size, server, triggers, seconds, kills, faults, webhooks, findings, passed, folder } = report;
   const happenings = [
     ...Object.entries(kills).map(([name, count]) => [`${name} is killed`, count] as const),
     ...Object.entries(faults),
@@ -41,26 +42,40 @@ function describe(out: Output, report: DrillReport) {
       ],
       ({ examples }) => examples.join(', '),
     ),
+    server && !webhooks.sent && 'No webhook reached the drill, so only polling was tried.',
     `${passed ? 'Passed' : 'FAILED'}: ${triggers} triggers in ${seconds} s, size ${size}, seed ${seed}.`,
     folder && `The logs and data folders are in ${folder}.`,
   ];
 }
 
+function realServerIn({ provider, apiUrl, tokenEnv }: DrillFlags) {
+  if ([provider, apiUrl, tokenEnv].every((flag) => flag === undefined)) return undefined;
+  if (!provider || !apiUrl || !tokenEnv) throw new Error('A real server needs --provider, --api-url and --token-env.');
+  return { provider, apiUrl, token: secretIn(tokenEnv, '--token-env')! };
+}
+
 export async function runDrill(flags: DrillFlags): Promise<void> {
   if (flags.redisUrl && !flags.databaseUrl) throw new Error('--redis-url needs --database-url too.');
+  const server = realServerIn(flags);
   const out = new Output(flags.json);
   const { seed = randomBytes(4).toString('hex') } = flags;
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
   const display = progressDisplay(flags);
-  out.note(`Seed ${seed}. GitHub, Linear and Hermes are simulated; the servers and runners are real. Starting them…`);
+  const cast = server
+    ? 'Hermes is simulated; the forge, the servers and the runners are real'
+    : 'GitHub, Linear and Hermes are simulated; the servers and runners are real';
+  out.note(`Seed ${seed}. ${cast}. Starting them…`);
+  const left: string[] = [];
   try {
     const report = await drill({
       ...flags,
       seed,
+      server,
       bin: process.argv[1]!,
       signal: stop.signal,
       onProgress: display.show,
+      onLeft: (url) => left.push(url),
     }).finally(display.clear);
     out.result(report, () => describe(out, report));
     if (!report.passed) out.fail();
@@ -68,5 +83,7 @@ export async function runDrill(flags: DrillFlags): Promise<void> {
     if (!stop.signal.aborted) throw error;
     out.note('Stopped, with no audit.');
     process.exitCode = 130;
+  } finally {
+    for (const url of left) out.note(`The repository ${url} is still on the server.`);
   }
 }

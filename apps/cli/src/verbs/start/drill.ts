@@ -1,7 +1,10 @@
 import type { DrillOptions } from '#apps/drill';
 import { wholeNumber, type Verb } from '../helpers/verb.js';
 
-export type DrillFlags = Omit<DrillOptions, 'bin' | 'seed' | 'signal' | 'onProgress'> & {
+export type DrillFlags = Omit<DrillOptions, 'bin' | 'seed' | 'signal' | 'server' | 'onProgress' | 'onLeft'> & {
+  provider?: string;
+  apiUrl?: string;
+  tokenEnv?: string;
   seed?: string;
   json?: boolean;
 };
@@ -16,7 +19,13 @@ export function drillVerb(program: Verb): void {
     .option('--agents <count>', 'how many agents share the work', wholeNumber(1, 100), 20)
     .option('--database-url <url>', 'a Postgres on which it may make a database, and cut the connections to that')
     .option('--redis-url <url>', 'with that, a Redis on which it may make keys, and wipe them')
-    .option('--keep', 'keep the logs, the data and the database')
+    .option(
+      '--provider <name>',
+      'the kind of a real forge, on which it makes a repository of its own (default: simulators)',
+    )
+    .option('--api-url <url>', "with that, the forge's API")
+    .option('--token-env <name>', 'with that, the environment variable that holds a token which may make a repository')
+    .option('--keep', 'keep the logs, the data, the database and the repository')
     .option('--json', 'print JSON, for scripts')
     .action(async (flags: DrillFlags) => (await import('../../serve/drill.js')).runDrill(flags));
 }
