@@ -36,6 +36,7 @@ import { Questions1798660000000 } from './1798660000000-questions.js';
 import { RouteProjects1798670000000 } from './1798670000000-route-projects.js';
 import { RemovedRoutesByProject1798670000001 } from './1798670000001-removed-routes-by-project.js';
 import { ReportIndexes1798690000000 } from './1798690000000-report-indexes.js';
+import { DailyReport1798690000001 } from './1798690000001-daily-report.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -77,4 +78,5 @@ export const MIGRATIONS = [
   RouteProjects1798670000000,
   RemovedRoutesByProject1798670000001,
   ReportIndexes1798690000000,
+  DailyReport1798690000001,
 ];

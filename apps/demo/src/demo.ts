@@ -121,7 +121,7 @@ export class Demo {
         ...beadsStory.map(({ project }) => project),
       ],
       routes: [...ROUTES, ...beadsStory.map(({ route }) => route)],
-      slack: { webhookUrl: this.slackUrl },
+      slack: { webhookUrl: this.slackUrl, report: { at: '08:00', timeZone: 'UTC' } },
       webhooks: [
         {
           id: 'reports',

@@ -4,7 +4,7 @@ import { MetricsRecorder } from '#admin/operations';
 import { Credentials, OtherSecrets, RunnerStores } from '#domain/projects';
 import { StoreCalls, StoreOffers } from '#features/beads';
 import { BoardSweep, CardOutcomes, CardTable, RoutedWork } from '#features/board';
-import { Alerts, DestinationSecrets, DiskAlarm } from '#features/notifications';
+import { Alerts, DailyReports, DestinationSecrets, DiskAlarm } from '#features/notifications';
 import { QuestionReplies, Questions } from '#features/questions';
 import { WorkflowRuns, Workflows, WorkflowSection } from '#features/workflows';
 import { ItemRules, RouteList, WorkflowLines } from '#pipeline/agent-lock';
@@ -35,5 +35,5 @@ export const PORTS = [
   { provide: WORKFLOW_SECTION, useExisting: WorkflowSection },
   several(ItemRules, [RoutedWork, StoreOffers]),
   several(Projection, [WorkflowRuns, CardTable]),
-  several(SweepTask, [Idempotency, Publisher, BoardSweep, Questions, Alerts, DiskAlarm]),
+  several(SweepTask, [Idempotency, Publisher, BoardSweep, Questions, Alerts, DiskAlarm, DailyReports]),
 ];

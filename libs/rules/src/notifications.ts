@@ -38,11 +38,32 @@ const address = z
 
 const enabled = z.boolean().default(true).describe('While it is off, it is told nothing.');
 
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return !!new Intl.DateTimeFormat('en', { timeZone });
+  } catch {
+    return false;
+  }
+}
+
+const TIME_OF_DAY = { error: 'must be a time of day on the 24-hour clock, such as 07:30' };
+const TIME_ZONE = { error: 'must be the name of a time zone, such as Europe/Berlin or UTC' };
+
+const reportTimeSchema = z.strictObject({
+  at: z
+    .string(TIME_OF_DAY)
+    .trim()
+    .regex(/^([01]?\d|2[0-3]):[0-5]\d$/, TIME_OF_DAY)
+    .describe('The local time, such as `07:30`.'),
+  timeZone: z.string(TIME_ZONE).trim().max(100).refine(isTimeZone, TIME_ZONE).describe('Such as `Europe/Berlin`.'),
+});
+
 export const slackSchema = z.strictObject({
   webhookUrl: address
     .optional()
     .describe('An incoming webhook of Slack. Stored encrypted and never returned. Left out, the stored one stays.'),
   events: z.array(z.enum(SLACK_EVENTS)).max(100).optional().describe('What to tell it of. Left out, everything.'),
+  report: reportTimeSchema.optional().describe('When to post the daily report. Left out, none is posted.'),
   enabled,
 });
 
@@ -71,6 +92,7 @@ export const webhookSchema = z.strictObject({
 export const fileSlackSchema = slackSchema.required({ webhookUrl: true });
 export const fileWebhookSchema = webhookSchema.required({ id: true, url: true, secret: true });
 
+export type ReportTime = z.output<typeof reportTimeSchema>;
 export type SlackSpec = z.output<typeof slackSchema>;
 export type WebhookSpec = z.output<typeof webhookSchema>;
 export type FileWebhookSpec = z.output<typeof fileWebhookSchema>;

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { InsightModule } from '#admin/insight';
 import { ProjectsModule } from '#domain/projects';
 import { RunsModule } from '#domain/runs';
 import { EventsModule } from '#platform/events';
@@ -20,13 +21,20 @@ import { Destination } from './destinations/destination.entity.js';
 import { Destinations } from './destinations/destinations.js';
 import { NotificationSettings } from './destinations/notification-settings.js';
 import { NotificationContextLoader } from './notification-context.js';
+import { DailyReports, REPORT_TIMES } from './slack/daily-reports.js';
 import { SlackTransport } from './slack/slack-transport.js';
 import { SlackController } from './slack/slack.controller.js';
 import { OutboundWebhooksController } from './webhooks/outbound-webhooks.controller.js';
 import { WebhookTransport } from './webhooks/webhook-transport.js';
 
 @Module({
-  imports: [EventsModule, ProjectsModule, RunsModule, TypeOrmModule.forFeature([Alert, Delivery, Destination])],
+  imports: [
+    EventsModule,
+    InsightModule,
+    ProjectsModule,
+    RunsModule,
+    TypeOrmModule.forFeature([Alert, Delivery, Destination]),
+  ],
   controllers: [AlertsController, SlackController, OutboundWebhooksController, DeliveriesController],
   providers: [
     Alerts,
@@ -43,8 +51,10 @@ import { WebhookTransport } from './webhooks/webhook-transport.js';
     SlackTransport,
     WebhookTransport,
     DELIVERY_TIMES,
+    DailyReports,
+    REPORT_TIMES,
     DestinationSecrets,
   ],
-  exports: [NotificationSettings, Alerts, DiskAlarm, DestinationSecrets],
+  exports: [NotificationSettings, Alerts, DailyReports, DiskAlarm, DestinationSecrets],
 })
 export class NotificationsModule {}

@@ -4594,6 +4594,17 @@ export type AlertListDto = {
     alerts: Array<AlertDto>;
 };
 
+export type ReportTimeDto = {
+    /**
+     * The local time, such as `07:30`.
+     */
+    at: string;
+    /**
+     * Such as `Europe/Berlin`.
+     */
+    timeZone: string;
+};
+
 export type SlackDto = {
     /**
      * Whether a URL is stored. Without one, only `version` and `availableEvents` follow.
@@ -4615,6 +4626,10 @@ export type SlackDto = {
      * What it is told of.
      */
     events?: Array<string>;
+    /**
+     * When it gets the daily report. Left out if it gets none.
+     */
+    report?: ReportTimeDto;
     /**
      * What the config file owns is read-only here.
      */
@@ -7710,6 +7725,19 @@ export type SlackInput = {
      * What to tell it of. Left out, everything.
      */
     events?: Array<'run.started' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.needs_approval' | 'run.asked' | 'run.stuck' | 'request.held' | 'gate.opened' | 'workflow.failed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full'>;
+    /**
+     * When to post the daily report. Left out, none is posted.
+     */
+    report?: {
+        /**
+         * The local time, such as `07:30`.
+         */
+        at: string;
+        /**
+         * Such as `Europe/Berlin`.
+         */
+        timeZone: string;
+    };
     /**
      * While it is off, it is told nothing.
      */

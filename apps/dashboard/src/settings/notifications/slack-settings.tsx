@@ -2,8 +2,10 @@ import { useDisclosure } from '@mantine/hooks';
 import { MessageSquare, Pencil, Plus, Send, Trash2 } from 'lucide-react';
 import type { Parallax, SlackDto, SlackInput } from '#sdk';
 import { useApiQuery } from '../../api/queries.js';
-import { CheckField, SecretField, TagsField } from '../../forms/fields.js';
+import { CheckField, FieldRow, SecretField, TagsField, TextField } from '../../forms/fields.js';
 import { FormDialog } from '../../forms/form-dialog.js';
+import { useForm } from '../../forms/form.js';
+import { valueAt } from '../../forms/paths.js';
 import { ActionButton, WriteButton } from '../../ui/action-button.js';
 import { Fact, Facts } from '../../ui/facts.js';
 import { Panel, Section } from '../../ui/page.js';
@@ -15,11 +17,33 @@ import { destinationStyleOf, throwIfRefused } from './destinations.js';
 const getsAllEvents = ({ events, availableEvents }: SlackDto) => !events || events.length === availableEvents.length;
 
 const toInput = (slack: SlackDto) =>
-  ({ enabled: slack.enabled, events: getsAllEvents(slack) ? undefined : slack.events }) as SlackInput;
+  ({
+    enabled: slack.enabled,
+    events: getsAllEvents(slack) ? undefined : slack.events,
+    report: slack.report,
+  }) as SlackInput;
 
 async function reread(api: Parallax) {
   const slack = await api.getSlack();
   return { version: slack.version, document: toInput(slack) };
+}
+
+const TIME_ZONES = [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])];
+
+function ReportFields() {
+  const report = valueAt(useForm().draft, 'report');
+  const morning = { at: '08:00', timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  return (
+    <>
+      <CheckField path="report" label="Post the report each day" values={[report ?? morning, undefined]} />
+      {report !== undefined && (
+        <FieldRow>
+          <TextField path="report.at" label="At" placeholder="Such as 07:30" />
+          <TextField path="report.timeZone" label="Time zone" suggestions={TIME_ZONES} />
+        </FieldRow>
+      )}
+    </>
+  );
 }
 
 function SlackDialog({ slack, onClose }: { slack: SlackDto; onClose: () => void }) {
@@ -41,6 +65,7 @@ function SlackDialog({ slack, onClose }: { slack: SlackDto; onClose: () => void 
         hint="Stored encrypted, and never shown."
       />
       <TagsField path="events" label="Tell it of" placeholder="Everything" suggestions={slack.availableEvents} />
+      <ReportFields />
       <CheckField byDefault path="enabled" label="On" />
     </FormDialog>
   );
@@ -81,7 +106,11 @@ export function SlackSettings() {
     </WriteButton>
   );
   return (
-    <Section title="Slack" description="Runs, approvals and alerts, in one channel." actions={actions}>
+    <Section
+      title="Slack"
+      description="Runs, approvals, alerts and the daily report, in one channel."
+      actions={actions}
+    >
       <Panel padded={query.data?.configured}>
         <Loaded query={query} rows={2}>
           {(slack) =>
@@ -93,6 +122,9 @@ export function SlackSettings() {
                 <Fact name="Last error">{slack.lastError}</Fact>
                 <Fact name="Told of">
                   {getsAllEvents(slack) ? 'Everything' : slack.events?.join(', ') || 'Nothing'}
+                </Fact>
+                <Fact name="Daily report">
+                  {slack.report ? `At ${slack.report.at}, ${slack.report.timeZone}` : 'None'}
                 </Fact>
                 <Fact name="Set in">{!isEditable && "The server's config file"}</Fact>
               </Facts>

@@ -1,5 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { Owner } from '#domain/projects';
+import type { ReportTime } from '#rules';
 
 export const DESTINATION_KINDS = ['slack', 'webhook'] as const;
 export type DestinationKind = (typeof DESTINATION_KINDS)[number];
@@ -26,6 +27,12 @@ export class Destination {
   @Column('text') sealedTarget!: string;
   /** Null means every type of event, including those that later versions add. */
   @Column('text', { array: true, nullable: true }) events!: string[] | null;
+  /** When Slack gets the daily report. */
+  @Column('jsonb', { nullable: true }) report!: ReportTime | null;
+  /** When the report was switched on. Null while it or the destination is off. */
+  @Column('timestamptz', { nullable: true }) reportSetAt!: Date | null;
+  /** When the last report since then was made. */
+  @Column('timestamptz', { nullable: true }) reportedAt!: Date | null;
   @Column('boolean') enabled!: boolean;
   @Column('integer') version!: number;
   @Column('text') managedBy!: Owner;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { assertOwner, assertVersion, Credentials, firstVersion, noteDeleted, type Writer } from '#domain/projects';
 import { Vault } from '#platform/access';
-import { Database } from '#platform/database';
+import { Database, json } from '#platform/database';
 import { AuditTrail } from '#platform/events';
 import { conflict, Deployment, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
@@ -13,7 +13,7 @@ const MOST_OF_A_KIND = 50;
 
 const NOUNS: Record<DestinationKind, string> = { slack: 'integration', webhook: 'webhook' };
 
-type Wanted = Pick<Destination, 'description' | 'address' | 'events' | 'enabled'> & { target: Target };
+type Wanted = Pick<Destination, 'description' | 'address' | 'events' | 'report' | 'enabled'> & { target: Target };
 
 @Injectable()
 export class Destinations {
@@ -67,17 +67,22 @@ export class Destinations {
       assertVersion(NOUNS[kind], before, version);
 
       const stored = before && this.secrets.open(before);
-      const { description, address, events, enabled, target } = describe(stored);
+      const { description, address, events, report, enabled, target } = describe(stored);
+      const getsReports = enabled && !!report;
       const hasMoved = target.url !== stored?.url || target.secret !== stored.secret;
       const sealedTarget = hasMoved ? this.vault.seal(JSON.stringify(target)) : before?.sealedTarget;
       const saved = await this.db.one<Destination>`
-        INSERT INTO destinations AS d (uid, org_id, kind, id, description, address, sealed_target, events, enabled, managed_by, version)
+        INSERT INTO destinations AS d (uid, org_id, kind, id, description, address, sealed_target, events, enabled, managed_by, version,
+          report, report_set_at)
         VALUES (${newId('dst')}, ${orgId}, ${kind}, ${id}, ${description}, ${address}, ${sealedTarget},
-          ${events}, ${enabled}, ${owner}, ${firstVersion(orgId, kind, id)})
+          ${events}, ${enabled}, ${owner}, ${firstVersion(orgId, kind, id)},
+          ${json(report)}, CASE WHEN ${getsReports} THEN now() END)
         ON CONFLICT (org_id, kind, id) DO UPDATE SET description = excluded.description, address = excluded.address,
           sealed_target = excluded.sealed_target, events = excluded.events, enabled = excluded.enabled,
-          version = d.version + ((d.description, d.sealed_target, d.events, d.enabled)
-            IS DISTINCT FROM (excluded.description, excluded.sealed_target, excluded.events, excluded.enabled))::integer,
+          version = d.version + ((d.description, d.sealed_target, d.events, d.enabled, d.report) IS DISTINCT FROM
+            (excluded.description, excluded.sealed_target, excluded.events, excluded.enabled, excluded.report))::integer,
+          report = excluded.report, reported_at = CASE WHEN ${getsReports} THEN d.reported_at END,
+          report_set_at = CASE WHEN ${getsReports} THEN coalesce(d.report_set_at, now()) END,
           trouble = CASE WHEN NOT ${hasMoved} AND excluded.enabled THEN d.trouble END,
           not_before = CASE WHEN ${hasMoved} THEN 'epoch' ELSE d.not_before END
         RETURNING *`;
@@ -113,8 +118,8 @@ export class Destinations {
   private record(writer: Writer, { kind, id }: Destination, ...states: (Destination | undefined)[]): Promise<void> {
     const [before, after] = states.map((state) => {
       if (!state) return undefined;
-      const { address, description, events, enabled } = state;
-      return { address, description, events, enabled, ...this.secrets.open(state) };
+      const { address, description, events, report, enabled } = state;
+      return { address, description, events, ...(report && { report }), enabled, ...this.secrets.open(state) };
     });
     return this.audit.record(writer, [{ kind: NOUNS[kind], id, before, after, secrets: ['url', 'secret'] }]);
   }

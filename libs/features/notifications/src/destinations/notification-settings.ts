@@ -16,13 +16,14 @@ export class NotificationSettings {
     private readonly secrets: DestinationSecrets,
   ) {}
 
-  saveSlack(writer: Writer, { webhookUrl, events, enabled }: SlackSpec, version?: number): Promise<Destination> {
+  saveSlack(writer: Writer, spec: SlackSpec, version?: number): Promise<Destination> {
+    const { webhookUrl, events = null, report = null, enabled } = spec;
     const prefix = this.deployment.settings.slackWebhookHost;
     if (webhookUrl && writer.owner === 'api' && !new URL(webhookUrl).href.startsWith(prefix))
       throw invalid([{ path: ['webhookUrl'], message: `must start with ${prefix}` }]);
     return this.destinations.save(writer, 'slack', SLACK_ID, version, (stored) => {
       const url = required('webhookUrl', webhookUrl ?? stored?.url);
-      return { target: { url }, address: new URL(url).origin, description: null, events: events ?? null, enabled };
+      return { target: { url }, address: new URL(url).origin, description: null, events, report, enabled };
     });
   }
 
@@ -39,7 +40,7 @@ export class NotificationSettings {
       const url = required('url', spec.url ?? stored?.url);
       const { origin, pathname } = new URL(url);
       const target = { url, secret: spec.secret ?? stored?.secret ?? made };
-      return { target, address: origin + pathname, description, events, enabled };
+      return { target, address: origin + pathname, description, events, report: null, enabled };
     });
     return { webhook, ...(this.secrets.open(webhook)?.secret === made && { newSecret: made }) };
   }

@@ -6,12 +6,21 @@ export interface Link {
   url?: string | null | undefined;
 }
 
+/** One entry of a list: a bold label with links beside it, and lines of text below. */
+export interface NoticeRow {
+  label: string;
+  links: Link[];
+  lines: string[];
+}
+
 /** What to tell people, as plain text. Only `slackMessage` makes markup of it. */
 export interface Notice {
   emoji: string;
   headline: string;
   /** What it is about, such as the item. */
   subject?: Link | undefined;
+  /** Pass them through `rowsThatFit`. */
+  rows?: NoticeRow[];
   body?: string | null | undefined;
   /** Shown exactly, such as a command to approve. */
   code?: string | null | undefined;
@@ -45,9 +54,33 @@ function linked({ text, url }: Link): string {
 /** The text is sent verbatim, since otherwise Slack would make mentions of a bare `@here` or `#channel`. */
 const markup = (text: string): MrkdwnElement => ({ type: 'mrkdwn', text, verbatim: true });
 
+/** The lines are plain text, so that no `*` or backtick in them is taken as formatting. */
+function blocksOf({ label, links, lines }: NoticeRow): KnownBlock[] {
+  const parts = [`*${oneLine(label, 100)}*`, ...links.map(linked)].join(' · ');
+  // Addresses that are too long for one block are left out.
+  const heading = parts.length <= 3000 ? parts : oneLine([label, ...links.map(({ text }) => text)].join(' · '), 1000);
+  const text = lines.map((line) => oneLine(line, 300)).join('\n');
+  return [
+    { type: 'section', text: markup(heading) },
+    { type: 'context', elements: [{ type: 'plain_text', text }] },
+  ];
+}
+
+/** A row takes two of the 50 blocks that Slack allows. */
+export const MOST_ROWS = 20;
+
+/** Slack also refuses blocks that are too long in all, at a length that it does not state. */
+const LONGEST_ROWS = 9000;
+
+/** The first rows, as many as one message can hold. */
+export function rowsThatFit(rows: NoticeRow[]): NoticeRow[] {
+  let length = 0;
+  return rows.slice(0, MOST_ROWS).filter((row) => (length += JSON.stringify(blocksOf(row)).length) <= LONGEST_ROWS);
+}
+
 /** `folded` is the number of similar notices that the message stands for. */
 export function slackMessage(notice: Notice, folded = 1): { text: string; blocks: KnownBlock[] } {
-  const { emoji, subject, body, code, facts = [], link, avatar } = notice;
+  const { emoji, subject, rows = [], body, code, facts = [], link, avatar } = notice;
   const headline = oneLine(notice.headline, 300);
   const others = folded > 1 ? ` and ${folded - 1} more` : '';
   const picture = avatar && webAddress(avatar.url);
@@ -66,6 +99,7 @@ export function slackMessage(notice: Notice, folded = 1): { text: string; blocks
           accessory: { type: 'image', image_url: picture, alt_text: oneLine(avatar.alt, 200) || 'agent' },
         }),
       },
+      ...rows.flatMap(blocksOf),
       ...paragraphs.map((text) => ({ type: 'section' as const, text: markup(text) })),
       { type: 'context', elements: [...smallPrint, linked(link)].map(markup) },
     ],

@@ -10,6 +10,11 @@ import { SLACK_ID } from '../destinations/destination.entity.js';
 import { Destinations } from '../destinations/destinations.js';
 import { NotificationSettings } from '../destinations/notification-settings.js';
 
+export class ReportTimeDto {
+  @Field.string('The local time, such as `07:30`.') at!: string;
+  @Field.string('Such as `Europe/Berlin`.') timeZone!: string;
+}
+
 export class SlackDto {
   @Field.boolean('Whether a URL is stored. Without one, only `version` and `availableEvents` follow.')
   configured!: boolean;
@@ -17,6 +22,8 @@ export class SlackDto {
   @Field.strings('All that Slack can be told of.') availableEvents!: readonly string[];
   @Field.boolean('While it is off, it is told nothing.', optional) enabled?: boolean;
   @Field.strings('What it is told of.', optional) events?: readonly string[];
+  @Field.object('When it gets the daily report. Left out if it gets none.', ReportTimeDto, optional)
+  report?: ReportTimeDto;
   @Field.oneOf('What the config file owns is read-only here.', OWNERS, optional) managedBy?: Owner;
   @Field.string('Why deliveries keep failing.', { ...optional, nullable: true }) lastError?: string | null;
   @Field.time('When it was first saved.', optional) createdAt?: Date;
@@ -35,9 +42,15 @@ export class SlackController {
   async getSlack(@CurrentCaller() { orgId }: Caller): Promise<SlackDto> {
     const slack = await this.destinations.find(orgId, 'slack', SLACK_ID);
     if (!slack) return { configured: false, version: 0, availableEvents: SLACK_EVENTS };
-    const { enabled, events, managedBy, trouble, createdAt } = slack;
+    const { enabled, events, report, managedBy, trouble, createdAt } = slack;
     const stored = { enabled, events: events ?? SLACK_EVENTS, managedBy, lastError: trouble, createdAt };
-    return { configured: true, version: slack.version, availableEvents: SLACK_EVENTS, ...stored };
+    return {
+      configured: true,
+      version: slack.version,
+      availableEvents: SLACK_EVENTS,
+      ...stored,
+      ...(report && { report }),
+    };
   }
 
   @Put()
