@@ -4,6 +4,7 @@ import { clickFlows } from './clicks.flows.js';
 import { configuringFlows } from './configuring.flows.js';
 import { kanbanFlows } from './kanban.flows.js';
 import { operatingFlows } from './operating.flows.js';
+import { reportFlows } from './report.flows.js';
 import { runFlows } from './runs.flows.js';
 import { signInFlows } from './sign-in.flows.js';
 import { verificationFlows } from './verification.flows.js';
@@ -13,13 +14,14 @@ import { workflowFlows } from './workflows.flows.js';
 
 // One product and one browser serve every flow, since starting them costs more than the flows do.
 describeInBrowser('the dashboard', () => {
-  const dashboard = useDashboard({ idleAgents: 50 });
+  const dashboard = useDashboard({ idleAgents: 55 });
 
   describe('signing in', () => signInFlows(dashboard));
   describe('runs', () => runFlows(dashboard));
   describe('operating', () => operatingFlows(dashboard));
   describe('the board', () => kanbanFlows(dashboard));
   describe('verification', () => verificationFlows(dashboard));
+  describe('the report and pull requests', () => reportFlows(dashboard));
   describe('channels and search', () => talkingFlows(dashboard));
   describe('configuring', () => configuringFlows(dashboard));
   describe('workflows', () => workflowFlows(dashboard));

@@ -2,6 +2,7 @@ import {
   Activity,
   Bot,
   FolderGit2,
+  GitPullRequest,
   House,
   KeyRound,
   ListOrdered,
@@ -11,6 +12,7 @@ import {
   Search,
   Settings,
   SquareKanban,
+  Sunrise,
   Workflow,
   type LucideIcon,
 } from 'lucide-react';
@@ -31,6 +33,20 @@ export const SCREENS: Screen[] = [
     path: '/',
     load: async () => (await import('../overview/overview-screen.js')).OverviewScreen,
     navigation: { label: 'Overview', icon: House, group: 'Work', key: 'o' },
+  },
+  {
+    path: '/report',
+    load: async () => (await import('../report/report-screen.js')).ReportScreen,
+    navigation: { label: 'Report', icon: Sunrise, group: 'Work', key: 'n' },
+  },
+  {
+    path: '/pull-requests',
+    load: async () => (await import('../pull-requests/pull-requests-screen.js')).PullRequestsScreen,
+    navigation: { label: 'Pull requests', icon: GitPullRequest, group: 'Work', key: 'l' },
+  },
+  {
+    path: '/pull-requests/:id',
+    load: async () => (await import('../pull-requests/pull-request-screen.js')).PullRequestScreen,
   },
   {
     path: '/kanban',

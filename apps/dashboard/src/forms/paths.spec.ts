@@ -40,3 +40,13 @@ it("applies one editor's changes and removals to another's document", () => {
     priority: 5,
   });
 });
+
+it('tells an empty `follow` from none, and keeps it when its last field is cleared', () => {
+  const [off, on] = [{ execution: { prompt: 'Go' } }, { execution: { prompt: 'Go', follow: {} } }];
+  expect(withValue(withValue(on, 'execution.follow.maxRounds', 2), 'execution.follow.maxRounds', undefined)).toEqual(
+    on,
+  );
+  expect(withValue(on, 'execution.follow', undefined)).toEqual(off);
+  expect(rebased(on, off, on)).toEqual(off);
+  expect(rebased(off, on, off)).toEqual(on);
+});

@@ -23,9 +23,15 @@ export function textsAt(document: unknown, path: Path): string[] {
   return [valueAt(document, path)].flat().filter((value): value is string => typeof value === 'string' && value !== '');
 }
 
+/** A mapping under this key switches something on by being there, so an empty one is not the same as none. */
+const isSwitch = (key: string | undefined) => key === 'follow';
+
 function replaced(node: unknown, [key, ...below]: string[], value: unknown, depth: number): unknown {
   if (key === undefined) return value;
-  const copy = { ...(isRecord(node) && node), [key]: replaced(valueAt(node, [key]), below, value, depth + 1) };
+  const before = valueAt(node, [key]);
+  const emptied = isSwitch(key) && below.length && before !== undefined ? {} : undefined;
+  const after = replaced(before, below, value, depth + 1);
+  const copy = { ...(isRecord(node) && node), [key]: after === undefined ? emptied : after };
   if (copy[key] === undefined) delete copy[key];
   // A section such as `match` stays, so that the server names the missing field and not the whole section.
   return depth > 1 && !Object.keys(copy).length ? undefined : copy;
@@ -38,6 +44,7 @@ export function withValue<Document>(document: Document, path: Path, value: unkno
 
 /** The deepest fields in which two documents differ. A list counts as one value. */
 export function differences(before: unknown, after: unknown, at: string[] = []): string[][] {
+  if (isSwitch(at.at(-1)) && (before === undefined) !== (after === undefined)) return [at];
   const [a, b] = [before === undefined ? {} : before, after === undefined ? {} : after];
   if (!isRecord(a) || !isRecord(b)) return JSON.stringify(before) === JSON.stringify(after) ? [] : [at];
   const keys = new Set([...Object.keys(a), ...Object.keys(b)]);

@@ -1,5 +1,6 @@
 import type { CardDetailDto, RelativeDto } from '#sdk';
 import { nameOfActor } from '../activity/event-words.js';
+import { FollowedPullFact } from '../pull-requests/pull-links.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { formatDuration } from '../ui/format.js';
 import { pathTo, TextLink } from '../ui/links.js';
@@ -22,6 +23,7 @@ export function CardFacts({ card }: { card: CardDetailDto }) {
         </Fact>
         <Fact name="Verdict">{verdict && <Status status={verdict} />}</Fact>
         <Fact name="Integration">{card.integration && <IntegrationLink integration={card.integration} />}</Fact>
+        <FollowedPullFact itemRef={ref} />
         <Fact name="Checks">{execution.verify?.join(', ')}</Fact>
         <Fact name="Reviewer">{execution.reviewer}</Fact>
         <Fact name="Assignee">

@@ -1,9 +1,10 @@
-import { CircleAlert, LifeBuoy, MessageCircleQuestion, TriangleAlert } from 'lucide-react';
+import { CircleAlert, GitPullRequest, LifeBuoy, MessageCircleQuestion, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AlertDto, NeedCountDto, NeedDto } from '#sdk';
 import { counted, spelledOut } from '#wording';
 import { ResumeButton } from '../agents/pause.js';
 import { ForgetRunnerButton } from '../agents/runners.js';
+import { PullTitle } from '../pull-requests/pull-links.js';
 import { DropAllButton, RequestActions } from '../queue/request-actions.js';
 import { RetryEffectsButton } from '../runs/effects.js';
 import { OpenQuestion } from '../runs/open-question.js';
@@ -15,6 +16,7 @@ import { quoted } from '../ui/format.js';
 import { LinkButton, pathTo, TextLink } from '../ui/links.js';
 import {
   EFFECT_STATUS,
+  PULL_NEEDS_YOU,
   REQUEST_STATUS,
   RUN_STATUS,
   SHOWN_RUN_STATUS,
@@ -48,7 +50,11 @@ const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
   question: { status: RUN_STATUS.awaiting_approval, rest: more('question', '/runs?status=awaiting_approval') },
   open_question: { status: SHOWN_RUN_STATUS.asked, maxRows: 5, rest: more('open question') },
   gate: { status: WORKFLOW_RUN_STATUS.waiting, maxRows: 5, rest: more('waiting gate', '/workflows?status=waiting') },
-  pull_request: { status: RUN_STATUS.awaiting_approval, maxRows: 5, rest: more('pull request') },
+  pull_request: {
+    status: { ...PULL_NEEDS_YOU, icon: GitPullRequest },
+    maxRows: 5,
+    rest: more('pull request', '/report'),
+  },
   stuck_run: { status: STUCK, maxRows: 5, rest: more('stuck run') },
   stuck_bead: { status: STUCK, maxRows: 5, rest: more('stuck bead') },
   alert: { status: { label: 'Alert', tone: 'bad', icon: TriangleAlert }, rest: more('alert') },
@@ -89,7 +95,18 @@ const ALERT_ACTIONS: Partial<Record<AlertDto['type'], (subject: string) => { to:
 };
 
 /** Returns the links and buttons of a need's row. */
-function controlsOf({ kind, title, run, gate, alert, request, projectId, question }: NeedDto): Partial<RowProps> {
+function controlsOf({
+  kind,
+  title,
+  run,
+  gate,
+  alert,
+  request,
+  pullRequest,
+  projectId,
+  question,
+}: NeedDto): Partial<RowProps> {
+  if (pullRequest) return { title: <PullTitle pull={pullRequest} /> };
   if (question) {
     const link = (
       <>

@@ -1,5 +1,5 @@
 import { RotateCw, ScanSearch, User, Zap } from 'lucide-react';
-import { Fragment, type ReactNode } from 'react';
+import { Fragment } from 'react';
 import type { CauseDto } from '#sdk';
 import { describeEvent, nameOfActor } from '../activity/event-words.js';
 import { useApiQuery } from '../api/queries.js';
@@ -7,8 +7,7 @@ import { pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { runStyleOf, Status } from '../ui/status.js';
-import { RelativeTime } from '../ui/time.js';
-import classes from './causes.module.css';
+import { Step, Steps } from '../ui/steps.js';
 
 export function Causes({ runId }: { runId: string }) {
   const chain = useApiQuery(['causes', runId], (api) => api.listRunCauses({ path: { id: runId } }));
@@ -16,7 +15,7 @@ export function Causes({ runId }: { runId: string }) {
     <Section title="Why it ran">
       <Loaded query={chain} rows={2}>
         {({ causes }) => (
-          <ol className={classes.chain}>
+          <Steps>
             {causes.map((cause) => (
               <Fragment key={cause.run.id}>
                 <Origin {...cause} />
@@ -35,7 +34,7 @@ export function Causes({ runId }: { runId: string }) {
                 </Step>
               </Fragment>
             ))}
-          </ol>
+          </Steps>
         )}
       </Loaded>
     </Section>
@@ -69,25 +68,5 @@ function Origin({ event, retryOf, run }: CauseDto) {
         describeEvent(event)
       )}
     </Step>
-  );
-}
-
-interface StepProps {
-  icon: ReactNode;
-  at: string;
-  note?: (string | null)[];
-  children: ReactNode;
-}
-
-function Step({ icon, at, note, children }: StepProps) {
-  return (
-    <li>
-      <span className={classes.icon}>{icon}</span>
-      <div>
-        {children}
-        {note && <small>{note.filter(Boolean).join(' · ')}</small>}
-      </div>
-      <RelativeTime at={at} />
-    </li>
   );
 }

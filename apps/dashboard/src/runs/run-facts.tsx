@@ -1,5 +1,6 @@
 import type { RunDetailDto, UsageDto } from '#sdk';
 import { useRunners } from '../api/lists.js';
+import { FollowedPullFact } from '../pull-requests/pull-links.js';
 import { Copyable } from '../ui/copyable.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { formatCount, formatDollars, formatDuration } from '../ui/format.js';
@@ -29,6 +30,7 @@ export function RunFacts({ run }: { run: RunDetailDto }) {
           {run.followsRunId && <TextLink to={pathTo.run(run.followsRunId)}>{run.followsRunId}</TextLink>}
         </Fact>
         <Fact name="Item">{run.triggerRef && <OutsideLink href={run.triggerUrl}>{run.triggerRef}</OutsideLink>}</Fact>
+        {run.triggerRef && <FollowedPullFact itemRef={run.triggerRef} />}
         <Fact name="Agent">
           <TextLink to={pathTo.agent(run.agentProfile)}>{run.agentProfile}</TextLink>
           {runner && <Dim> on {runner.name}</Dim>}

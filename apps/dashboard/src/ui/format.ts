@@ -24,6 +24,8 @@ export function quoted(text: string): string {
   return `“${characters.slice(0, LONGEST_QUOTE).join('')}${characters.length > LONGEST_QUOTE ? '…' : ''}”`;
 }
 
+export const shortSha = (sha: string) => sha.slice(0, 10);
+
 /** Turns `acme/shop#12` into `#12`. */
 export const shortRef = (ref: string) => ref.replace(/^.*(?=#)/, '');
 

@@ -15,6 +15,7 @@ const workflow = (id: string) => `/workflows/${part(id)}`;
 export const pathTo = {
   run: (id: string) => `/runs/${part(id)}`,
   request: (id: string) => `/queue/${part(id)}`,
+  pullRequest: (id: string) => `/pull-requests/${part(id)}`,
   card: (number: number | string) => `/kanban/${part(number)}`,
   line: (profile: string) => `/queue?agent=${part(profile)}`,
   agent: (profile: string) =>

@@ -13,7 +13,10 @@ import {
   Clock,
   Eye,
   GitMerge,
+  GitPullRequest,
+  GitPullRequestClosed,
   Hand,
+  LifeBuoy,
   LoaderCircle,
   MessageCircleQuestion,
   Moon,
@@ -32,14 +35,16 @@ import type {
   DecisionDto,
   EffectDto,
   LaneIntegrationDto,
+  PullRequestDto,
   Receipt,
   RequestDto,
+  RoundDto,
   RunDto,
   RunSteerDto,
   StepAttemptDto,
   WorkflowRunDto,
 } from '#sdk';
-import { runStatusOf, statusLabel } from '#wording';
+import { OUTCOME_LABELS, runStatusOf, statusLabel, type Outcome } from '#wording';
 import classes from './status.module.css';
 
 interface StatusProps {
@@ -183,6 +188,44 @@ export const REQUEST_STATUS: Record<RequestDto['status'], StatusStyle> = {
   parked: style('Parked', 'attention', CircleParking, 'It goes on when its project or route is back.'),
   started: style('Started', 'good', CirclePlay, 'It has a run.'),
   dropped: style('Dropped', 'quiet', Ban, 'It left the line without a run.'),
+};
+
+export const PULL_STATE: Record<PullRequestDto['state'], StatusStyle> = {
+  open: style('Open', 'active', GitPullRequest, 'Parallax follows it.'),
+  merged: style('Merged', 'good', GitMerge, 'It is in its base branch.'),
+  closed: style('Closed', 'quiet', GitPullRequestClosed, 'It was closed without a merge.'),
+  stopped: style('Not followed', 'quiet', CircleMinus, 'Parallax left it open, and no longer follows it.'),
+};
+
+export const PULL_NEEDS_YOU = style('Needs you', 'attention', Hand, 'It waits for a person.');
+
+export const pullStyleOf = ({ state, need }: PullRequestDto) => (need ? PULL_NEEDS_YOU : PULL_STATE[state]);
+
+export const ROUND_RESULT: Record<NonNullable<RoundDto['result']> | 'waiting' | 'running', StatusStyle> = {
+  waiting: REQUEST_STATUS.waiting,
+  running: RUN_STATUS.running,
+  pushed: style('Pushed', 'good', CircleCheck, 'The agent changed the branch.'),
+  unchanged: style('Changed nothing', 'quiet', CircleMinus, 'The agent finished without a commit.'),
+  failed: RUN_STATUS.failed,
+  canceled: RUN_STATUS.canceled,
+};
+
+const outcome = (name: Outcome, tone: Tone, icon: LucideIcon) => ({ label: OUTCOME_LABELS[name], tone, icon });
+
+/** What became of an item, in the report. */
+export const OUTCOME: Record<Outcome, StatusStyle> = {
+  question: outcome('question', 'attention', SHOWN_RUN_STATUS.asked.icon),
+  stuck: outcome('stuck', 'attention', LifeBuoy),
+  failed: outcome('failed', 'bad', CircleX),
+  pull_request: outcome('pull_request', 'active', GitPullRequest),
+  held: outcome('held', 'attention', CirclePause),
+  merged: outcome('merged', 'good', GitMerge),
+  done: outcome('done', 'good', CircleCheck),
+  working: outcome('working', 'active', LoaderCircle),
+  waiting: outcome('waiting', 'quiet', Clock),
+  closed: outcome('closed', 'quiet', GitPullRequestClosed),
+  canceled: outcome('canceled', 'quiet', Ban),
+  dropped: outcome('dropped', 'quiet', CircleMinus),
 };
 
 export const STEER_STATUS: Record<RunSteerDto['status'], StatusStyle> = {

@@ -2,6 +2,7 @@ import { Button, VisuallyHidden } from '@mantine/core';
 import { useMemo, useState } from 'react';
 import type { Receipt } from '#sdk';
 import { counted, spelledOut } from '#wording';
+import { shortSha } from '../ui/format.js';
 import { Fold } from '../ui/fold.js';
 import { Panel, Section } from '../ui/page.js';
 import { Dim } from '../ui/text.js';
@@ -15,8 +16,6 @@ const LINES_PER_PAGE = 400;
 const LINES_OPEN = 800;
 
 const SIGNS: Partial<Record<DiffLine['kind'], string>> = { added: '+', removed: '−' };
-
-export const shortSha = (sha: string) => sha.slice(0, 10);
 
 function LineCounts({ added, removed }: { added: number; removed: number }) {
   return (

@@ -12,6 +12,7 @@ import {
 } from '../../forms/fields.js';
 import { useForm } from '../../forms/form.js';
 import { differences, textAt, valueAt } from '../../forms/paths.js';
+import { FollowFields } from '../../pull-requests/follow-fields.js';
 import { Section } from '../../ui/page.js';
 import { LeftoverTerms, TermsFields } from '../../verification/terms-fields.js';
 import { Backtest } from '../preview/backtest.js';
@@ -23,7 +24,7 @@ import classes from './editor.module.css';
 import { MatchFields } from './match-fields.js';
 import { OutcomeFields } from './outcome-fields.js';
 import { PromptField } from './prompt-field.js';
-import { useTriggerType } from './suggestions.js';
+import { useDraftSuggestions, useTriggerType } from './suggestions.js';
 import { TriggerFields } from './trigger-fields.js';
 
 export function RouteEditor(props: EditorProps<RouteInput>) {
@@ -85,7 +86,10 @@ function GuardFields() {
 
 function RouteFields() {
   const { draft } = useForm();
-  const hasOutcome = ITEM_TRIGGERS.includes(useTriggerType()) || differences({}, valueAt(draft, 'outcome')).length > 0;
+  const { states } = useDraftSuggestions();
+  const isOnItem = ITEM_TRIGGERS.includes(useTriggerType());
+  const canFollow = isOnItem && !textAt(draft, 'target.workflowId');
+  const hasOutcome = isOnItem || differences({}, valueAt(draft, 'outcome')).length > 0;
   return (
     <FormSections>
       <Fields>
@@ -124,6 +128,11 @@ function RouteFields() {
         <Section title="Verify" description="What the work must pass, where it is done, and what it may use.">
           <TermsFields />
         </Section>
+      )}
+      {(canFollow || valueAt(draft, 'execution.follow') !== undefined) && (
+        <FormSection title="Follow" description="What happens once the work has a pull request.">
+          <FollowFields states={states} />
+        </FormSection>
       )}
       <FormSection title="Guard" description="What keeps it from running twice, or for the wrong person.">
         <GuardFields />
