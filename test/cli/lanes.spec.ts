@@ -177,7 +177,7 @@ describeInSandbox("preflight's own lane", () => {
     expect(await findingsOf(trial, /^(route|lane) /)).toMatchObject([
       { status: 'failed', code: 'lane', detail: expect.stringMatching(/Set "push: true"/) },
       { status: 'failed', code: 'lane', detail: expect.stringMatching(/Set "github: /) },
-      { status: 'ok', subject: 'route ready' },
+      { status: 'failed', code: 'no_project', subject: 'route ready' },
     ]);
   });
 });

@@ -55,6 +55,30 @@ export function configuringFlows(dashboard) {
     });
   });
 
+  it("names a built-in prompt, and sets a pull request's draft and labels", async () => {
+    const { page, world } = dashboard;
+    const { id } = await (
+      await world.stage()
+    ).route({ match: labelled('unused'), execution: { lane: { pullRequest: true } } });
+
+    await dashboard.visit(`/routes/${id}`);
+    await field('Built-in instructions').click();
+    await page.getByRole('option', { name: 'Implementation in a lane' }).click();
+    await field('Prompt').fill('');
+    await field('Its labels').fill('by-agent');
+    await page.keyboard.press('Enter');
+    await field('Open it as a draft').check();
+    await button('Save').click();
+    await eventually(async () =>
+      expect((await stored(id)).route.execution).toEqual({
+        promptTemplate: 'lane-implementation',
+        timeoutSeconds: 1800,
+        lane: { pullRequest: { draft: true, labels: ['by-agent'] } },
+      }),
+    );
+    await accessible();
+  });
+
   it('adds a project and an author to a route, and lists the route under each project', async () => {
     const { page, world } = dashboard;
     const shop = await world.stage();

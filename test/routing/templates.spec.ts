@@ -68,6 +68,8 @@ const STORIES = {
   'gitea-pr-review-cycle': { on: [] },
   'gitea-pr-review-feedback': { on: [] },
   'gitea-pr-assigned': { on: [] },
+  // It needs a lane. The walk-through's test runs the same route, as `init` writes it.
+  'ticket-to-merge': { on: [] },
   // It has no item. The channels' tests use it.
   'channel-mention': { on: [] },
   // It is for the board. The tests of the agents' tools use it.
@@ -137,6 +139,27 @@ it.each(cases)('$id goes from a change to its outcome ($on)', async ({ id, on, p
   expect(await stage.runs()).toMatchObject([{ status: 'completed', agentProfile: profile, verdict }]);
 });
 
+it("gives an agent the prompt that a route names, after the route's own", async () => {
+  const stage = await world.stage();
+  const route = await stage.route({ prompt: 'Be brief.', execution: { promptTemplate: 'triage' } });
+  stage.repo.openIssue(TEXT);
+  const run = await stage.agent.run();
+  expect(run.prompt).toMatch(/^Be brief\.\n\nTriage this ticket[^]*The body of it$/);
+  run.complete('Done.');
+  await stage.runLike({ status: 'completed' });
+  expect((await world.product.cli('templates', 'triage')).stdout).toMatch(/^Triage this ticket/);
+
+  const problemsWith = async (execution) =>
+    (await world.product.http('POST', '/v1/routes', { body: { ...route, execution } })).body.details;
+  expect(await problemsWith({})).toEqual([{ path: 'execution.prompt', message: 'is required' }]);
+  expect(await problemsWith({ promptTemplate: 'triag' })).toMatchObject([
+    { message: expect.stringContaining('Did you mean "triage"') },
+  ]);
+  expect(await problemsWith({ promptTemplate: 'lane-implementation' })).toMatchObject([
+    { path: 'execution.promptTemplate', message: expect.stringContaining('pullRequest: true') },
+  ]);
+});
+
 it('serves the catalogs', async () => {
   const defaultGuard = { refire: 'once', markers: true };
   expect(await world.api.listRouteTemplates()).toEqual({ templates: ROUTE_TEMPLATES, defaultGuard });
@@ -145,7 +168,13 @@ it('serves the catalogs', async () => {
     defaultGuard,
   });
   const { templates, variables } = await world.api.listPromptTemplates();
-  expect(templates.map(({ id }) => id)).toEqual(['product-review', 'pr-review', 'implementation', 'triage']);
+  expect(templates.map(({ id }) => id)).toEqual([
+    'product-review',
+    'pr-review',
+    'implementation',
+    'triage',
+    'lane-implementation',
+  ]);
   const used = PROMPT_TEMPLATES.flatMap(({ prompt }) => [...prompt.matchAll(/\{\{(.*?)\}\}/g)].map(([, name]) => name));
   expect(variables).toEqual(expect.arrayContaining(used));
 });

@@ -1,3 +1,4 @@
+import { promptOf } from './catalog/prompts.js';
 import { commandArguments } from './comments.js';
 import { HOW_TO_VARIABLES, withHowTos } from './how-to.js';
 import { plainLabels, type Occurrence } from './item.js';
@@ -114,7 +115,7 @@ export const withClosingInstruction = (prompt: string, written = prompt) =>
 
 /** No summary is asked for a workflow, whose steps each ask for their own, or for a message, whose answer is posted whole. */
 export function renderPrompt(route: RouteDraft, context: PromptContext): string | undefined {
-  const rendered = fillVariables(withHowTos(route.execution.prompt, context.item.provider), (name) => {
+  const rendered = fillVariables(withHowTos(promptOf(route.execution), context.item.provider), (name) => {
     const read = readerOf(name);
     return read && [read(context, route) ?? ''].flat().join(', ');
   });

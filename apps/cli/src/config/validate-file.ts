@@ -4,13 +4,16 @@ import { defaultConfigPath, readSettings, SetupError, type ConfigFile } from '#p
 import { formatPath, listWarnings, refusalsBySource, under, type Problem } from '#rules';
 import { Output } from '../client/output.js';
 import { openConfig } from './read-file.js';
+import { endingProblems } from './route-endings.js';
 
 /** Reads the file with the parsers that a start uses, and asks no server. */
 function inspect(file: ConfigFile) {
   const { config, runner } = file.check({ config: parseServerConfig(file), runner: parseRunnerConfig(file) });
   const { agents, repositories } = runner;
   const { projects, routes, workflows, budgets } = config;
-  const unserved = routes.flatMap((route, index) => under(['routes', index], refusalsBySource(route, projects)));
+  const unserved = routes.flatMap((route, index) =>
+    under(['routes', index], [...refusalsBySource(route, projects), ...endingProblems(route, runner)]),
+  );
   if (unserved.length) file.check({ routes: { ok: false, problems: unserved } });
   const surroundings = {
     projects,

@@ -10,12 +10,12 @@ import {
 import { listedWithAnd } from '../words.js';
 import { freeName } from './config-draft.js';
 import { addRepository } from './repository.js';
-import type { Setup } from './setup.js';
+import type { Checkout, Setup } from './setup.js';
 
 /** These variables point to the user's own folders, which a confined agent cannot see. */
 const OWN_FOLDERS = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME'];
 
-async function chooseClis({ options, dialogue, draft }: Setup): Promise<CodingCli[]> {
+async function chooseClis({ options, dialogue, draft, clone, hadAgents }: Setup): Promise<CodingCli[]> {
   if (options.cli === false) return [];
   const installed = findCodingClis();
   const named = options.cli?.map((name) => name.trim().toLowerCase());
@@ -29,11 +29,12 @@ async function chooseClis({ options, dialogue, draft }: Setup): Promise<CodingCl
   if (named || !fresh.length) return fresh.filter((name) => named?.includes(name));
 
   // If the config has agents already, no CLI is preselected, so an unattended `init` adds none by surprise.
-  const initial = agents.length ? [] : fresh;
+  // A first `init` in a clone is for coding, whatever Hermes profiles it has just found.
+  const initial = !agents.length || (clone && !hadAgents) ? fresh : [];
   const advice = dialogue.canAsk || initial.length ? '' : ` To add one as an agent, give --cli ${fresh[0]}.`;
   dialogue.say(`Found ${listedWithAnd(fresh.map((name) => CODING_CLIS[name].title))}.${advice}`);
   const choices = fresh.map((name) => ({ value: name, label: CODING_CLIS[name].title }));
-  const question = 'Which coding CLIs should take work? They run commands without asking.';
+  const question = 'Which coding CLIs should become agents? An agent runs commands without asking you.';
   return (await dialogue.chooseMany(question, choices, initial)).filter(isCodingCli);
 }
 
@@ -108,8 +109,8 @@ async function addAgent(setup: Setup, name: CodingCli): Promise<void> {
     );
 }
 
-export async function addCodingAgents(setup: Setup): Promise<void> {
+export async function addCodingAgents(setup: Setup): Promise<Checkout | undefined> {
   const chosen = await chooseClis(setup);
   for (const name of chosen) await addAgent(setup, name);
-  await addRepository(setup, chosen.length > 0);
+  return addRepository(setup, chosen.length > 0);
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { isMap, isNode, isSeq, parseDocument, type Document } from 'yaml';
+import { isCollection, isMap, isNode, isSeq, parseDocument, visit, type Document } from 'yaml';
 import {
   ConfigFile,
   escapeVariables,
@@ -17,6 +17,8 @@ import { STARTER_CONFIG } from '../serve/starter-config.js';
 const HEADING = `# The Parallax config. Edit it freely, and then run "parallax reload". "parallax init" only adds to it.
 # \${NAME} is read from the environment, or from parallax.env in the data folder.
 `;
+
+const LONGEST_ON_A_LINE = 70;
 
 type Section = 'agents' | 'repositories' | 'projects' | 'routes';
 export type Entry = Record<string, unknown>;
@@ -80,7 +82,7 @@ export class ConfigDraft {
     }
     if (!isSeq(list)) return;
     if (!list.items.length) list.flow = false;
-    list.add(document.createNode(entry, { aliasDuplicateObjects: false }));
+    list.add(this.nodeOf(entry, 1));
     this.isEdited = true;
   }
 
@@ -92,7 +94,7 @@ export class ConfigDraft {
     const key = path.at(-1)!;
     if (owner[key] === value) return;
     owner[key] = value;
-    this.document.setIn([section, index, ...path], value);
+    this.document.setIn([section, index, ...path], typeof value === 'object' ? this.nodeOf(value, 0) : value);
     if (!isDeepStrictEqual(JSON.parse(JSON.stringify(this.document.toJS())), expected)) {
       throw new SetupError(
         `${this.path}: ${section}[${index}].${path.join('.')} is shared through a YAML anchor, so change it by hand. Nothing was written.`,
@@ -144,6 +146,16 @@ export class ConfigDraft {
     makeFolder(dirname(this.path));
     if (this.isEdited || isNew) replaceFileSync(this.path, this.text());
     return hasVariables || this.isEdited || isNew;
+  }
+
+  /** Short lists and mappings, from that depth on, go on one line each. */
+  private nodeOf(value: unknown, depth: number) {
+    const node = this.document.createNode(value, { aliasDuplicateObjects: false });
+    visit(node, (_key, part, above) => {
+      if (isCollection(part) && above.length >= depth && JSON.stringify(part).length <= LONGEST_ON_A_LINE)
+        part.flow = true;
+    });
+    return node;
   }
 
   private usesOf(name: string): number {

@@ -15,6 +15,8 @@ export type Validate = (answer: string) => string | undefined;
 export interface Dialogue {
   readonly canAsk: boolean;
   say(text: string): void;
+  /** Says what is being waited for. */
+  note(text: string): void;
   warn(text: string): void;
   /** Shows the problem, so that the person can answer differently. With nobody to ask, it throws. */
   refuse(problem: string): void;
@@ -31,6 +33,7 @@ const writeTo = (stream: NodeJS.WriteStream, text: string) => void stream.write(
 const unattended: Dialogue = {
   canAsk: false,
   say: (text) => writeTo(process.stdout, text),
+  note: (text) => writeTo(process.stdout, text),
   warn: (text) => writeTo(process.stderr, `Warning: ${text}`),
   refuse(problem) {
     throw new SetupError(`${problem}\nNothing was written.`);
@@ -56,6 +59,7 @@ const optionsOf = (choices: Choice[]) =>
 const inTerminal: Dialogue = {
   canAsk: true,
   say: (text) => clack.log.success(printable(text)),
+  note: (text) => clack.log.step(printable(text)),
   warn: (text) => clack.log.warn(printable(text)),
   refuse: (problem) => clack.log.error(printable(problem)),
   async text(question, { initial, validate } = {}) {

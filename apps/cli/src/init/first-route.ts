@@ -5,17 +5,20 @@ import {
   formatProblem,
   idFromName,
   parseFileRoute,
+  promptOf,
   ROUTE_TEMPLATES,
   suggest,
   unknownAnswers,
   withHowTos,
   type Placeholder,
+  type Route,
   type RouteTemplate,
 } from '#rules';
 import { promptProblem, type AgentConfig } from '#runner/executors';
 import { withVariablesEscaped } from './config-draft.js';
 import { accountsIn } from './logins.js';
-import type { Setup } from './setup.js';
+import { allowPushes } from './repository.js';
+import type { Checkout, Setup } from './setup.js';
 
 const NONE = 'none';
 
@@ -104,28 +107,31 @@ async function ask(setup: Setup, template: RouteTemplate, placeholder: Placehold
   return (await dialogue.text(placeholder.hint, { initial })) || ask(setup, template, placeholder);
 }
 
-export async function addRoute(setup: Setup): Promise<void> {
+export async function addRoute(setup: Setup, checkout: Checkout | undefined): Promise<Route | undefined> {
   const { options, dialogue, draft } = setup;
   const template = await chooseTemplate(setup);
-  if (!template) return;
+  if (!template) return undefined;
   for (const stray of unknownAnswers(template, options.set ?? {})) dialogue.refuse(`--set ${formatProblem(stray)}`);
   const answers: Record<string, string> = {};
   for (const placeholder of template.placeholders) answers[placeholder.token] = await ask(setup, template, placeholder);
 
   const filled = fillTemplate(template, answers);
   const parsed = parseFileRoute(filled);
-  if (!parsed.ok) return dialogue.refuse(parsed.problems.map(formatProblem).join('\n'));
+  if (!parsed.ok) return void dialogue.refuse(parsed.problems.map(formatProblem).join('\n'));
   // The id is written to the file, so that the route keeps its claims when it is renamed.
   const { id, name } = parsed.value;
   const isThere = draft
     .entries('routes')
     .some((route) => route.name === name || (route.id ?? idFromName('rt', String(route.name))) === id);
-  if (isThere) return dialogue.say(`The route "${name}" is there already.`);
+  if (isThere) return void dialogue.say(`The route "${name}" is there already.`);
   draft.add('routes', withVariablesEscaped({ id, ...filled }));
   dialogue.say(`Added the route "${name}". ${template.description}`);
   const { trigger, target, execution } = parsed.value;
   const provider = draft.entries('projects').find((project) => project.id === trigger.projectId)?.provider;
   const agent = draft.entries('agents').find(({ profile }) => profile === target.agentRef?.profile);
-  const lack = agent && promptProblem(agent as AgentConfig, withHowTos(execution.prompt, provider), setup.isolation);
+  const lack = agent && promptProblem(agent as AgentConfig, withHowTos(promptOf(execution), provider), setup.isolation);
   if (lack) dialogue.warn(`${lack.problem} ${lack.fix}`);
+  const worksThere = checkout && [agent?.repositories].flat().includes(checkout.name);
+  if (worksThere && (execution.lane?.push || execution.lane?.pullRequest)) allowPushes(setup, checkout);
+  return parsed.value;
 }

@@ -1,6 +1,7 @@
 import { suggest } from '#rules';
 import { diagnoseHermes, profileAddress, type HermesAddress } from '#runner/executors';
 import { counted } from '#wording';
+import { findCodingClis } from '../finders/coding-clis.js';
 import { findHermesProfiles, hermesHome, isLoopback, type HermesProfile } from '../finders/hermes-install.js';
 import type { Entry } from './config-draft.js';
 import { probeProfile, type ProfileProbe } from './hermes-probe.js';
@@ -93,9 +94,9 @@ export async function addHermesAgents(setup: Setup): Promise<void> {
   }
   if (!profiles.length) {
     const problem = `There is no Hermes profile in ${home}.`;
-    return options.hermesHome
-      ? dialogue.refuse(problem)
-      : dialogue.warn(`${problem} If Hermes is elsewhere, give --hermes-home.`);
+    if (options.hermesHome) dialogue.refuse(problem);
+    else if (!findCodingClis().length) dialogue.warn(`${problem} If Hermes is elsewhere, give --hermes-home.`);
+    return;
   }
   // The folder is saved, so that `preflight` and the next `init` look in the same place.
   if (options.hermesHome && draft.environment.HERMES_HOME !== home) draft.setVariable('HERMES_HOME', home);

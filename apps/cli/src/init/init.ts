@@ -6,7 +6,7 @@ import {
   readSettings,
   SetupError,
 } from '#platform/config';
-import { messageOf, shellWord } from '#rules';
+import { messageOf, shellWord, type Route } from '#rules';
 import { rememberNode } from '../interpreter.js';
 import { commandLineFor } from '../invocation.js';
 import { readSections } from '../lifecycle/launch.js';
@@ -16,13 +16,14 @@ import { currentLaunch, launchFrom } from '../lifecycle/start.js';
 import { listSteps } from '../serve/announce.js';
 import { isolationFor } from '../serve/isolation.js';
 import { flagIn, INIT_SOURCES, LOGIN_SOURCES, loginFlagOf, projectFlagsOf } from '../source-flags.js';
+import { currentClone } from './clone.js';
 import { addCodingAgents } from './coding-agents.js';
 import { ConfigDraft } from './config-draft.js';
 import { openDialogue, type Dialogue } from './dialogue.js';
 import { addHermesAgents } from './hermes-agents.js';
 import { prepareConfinement } from './sandbox.js';
 import { prepareServerLogin } from './server-login.js';
-import type { InitOptions, Setup } from './setup.js';
+import type { Checkout, InitOptions, Setup } from './setup.js';
 
 const MODE_CHOICES = [
   { value: 'all-in-one', label: 'Everything', hint: 'the server, and the agents beside it' },
@@ -44,6 +45,7 @@ const FLAGS: [modes: Mode[], options: string[], otherwise: string][] = [
       'useApiKey',
       'codexNetwork',
       'checkout',
+      'setup',
       'gate',
       'name',
     ],
@@ -53,6 +55,11 @@ const FLAGS: [modes: Mode[], options: string[], otherwise: string][] = [
     ['server', 'all-in-one'],
     [...INIT_SOURCES.flatMap((source) => Object.values(projectFlagsOf(source))), 'template'],
     'is for the server, since a runner holds no projects, routes or tracker tokens. Run "init --mode server" there.',
+  ],
+  [
+    ['all-in-one'],
+    ['label', 'merge'],
+    'needs the agents and the server on one machine. Elsewhere, give --template ticket-to-merge.',
   ],
 ];
 
@@ -90,29 +97,61 @@ function nextSteps({ mode, options, settings, draft }: Setup, needsRestart: bool
   );
 }
 
+/** Adds the projects, and a route: the one from an issue to a pull request if a checkout has a project, or else a template's. */
+async function addServerSections(
+  setup: Setup,
+  found: Checkout | undefined,
+): Promise<{ route?: Route; label?: string }> {
+  const { options, dialogue } = setup;
+  const checkout = options.route === false ? undefined : found;
+  const projectId = await (await import('./projects.js')).addProjects(setup, checkout);
+  if (checkout && projectId && !options.template) {
+    const route = await (await import('./issue-route.js')).addIssueRoute(setup, checkout, projectId);
+    if (route) return { route, label: route.match.labelsAdded?.any?.[0] };
+  } else if (options.route !== false && !options.label && !options.merge) {
+    const route = await (await import('./first-route.js')).addRoute(setup, checkout);
+    if (checkout && !projectId && !route)
+      dialogue.warn(
+        `No route opens pull requests for ${checkout.name} yet. Mend what is said above, and run this again.`,
+      );
+    return { route };
+  }
+  if (options.label ?? options.merge)
+    dialogue.refuse(`--${options.label ? 'label' : 'merge'} needs a coding agent, and a clone that a project watches.`);
+  return {};
+}
+
 export async function init(options: InitOptions): Promise<void> {
   const settings = readSettings(readEnvironment());
   const { dataDir } = settings;
   if (options.set && !options.template) throw new SetupError('--set fills in a template. Give --template too.');
   const launch = launchFrom(settings, options, currentLaunch(dataDir));
   const draft = new ConfigDraft(launch.config ?? defaultConfigPath(settings), dataDir);
-  const dialogue = openDialogue(options.yes ?? false, 'Parallax set-up. Nothing is written until the end.');
+  const dialogue = openDialogue(
+    options.yes ?? false,
+    'Parallax set-up. The config is saved once these questions are answered.',
+  );
   const mode = await chooseMode(options, launch.mode, dialogue);
   const isolation = isolationFor(settings, draft.path);
-  const setup = { mode, options, settings, dialogue, draft, isolation, leftOut: new Set<string>() };
+  const setup: Setup = {
+    mode,
+    options,
+    settings,
+    dialogue,
+    draft,
+    isolation,
+    leftOut: new Set(),
+    clone: currentClone(options),
+    hadAgents: draft.entries('agents').length > 0,
+  };
 
   const saveLogin = mode === 'runner' ? await prepareServerLogin(setup) : undefined;
   const { runnerName } = readSettings({ PARALLAX_RUNNER_NAME: options.name });
   const isRenamed = runnerName !== undefined && runnerName !== settings.runnerName;
   if (isRenamed) draft.setVariable('PARALLAX_RUNNER_NAME', runnerName);
-  if (mode !== 'server') {
-    await addHermesAgents(setup);
-    await addCodingAgents(setup);
-  }
-  if (mode !== 'runner') {
-    await (await import('./projects.js')).addProjects(setup);
-    await (await import('./first-route.js')).addRoute(setup);
-  }
+  if (mode !== 'server') await addHermesAgents(setup);
+  const checkout = mode === 'server' ? undefined : await addCodingAgents(setup);
+  const { route, label } = mode === 'runner' ? {} : await addServerSections(setup, checkout);
   const sections = await readSections(draft.file, mode).catch((error: unknown) =>
     dialogue.warn(`Mend this before starting:\n${messageOf(error)}`),
   );
@@ -123,9 +162,12 @@ export async function init(options: InitOptions): Promise<void> {
   const needsRestart = (saveLogin?.() ?? false) || stopsBeingRunner || isRenamed;
   rememberNode();
   const hasSignedIn = await prepareConfinement(setup, sections ?? {});
+  const isReady = !checkout || !sections || (await (await import('./try-out.js')).tryOut(setup, checkout, route));
   const outcome =
     isConfigChanged || needsRestart || hasSignedIn
       ? `Saved ${draft.path}. Its secrets are in ${dataDir}, in files that only you can read.`
       : `${draft.path} needed no change.`;
-  dialogue.end(`${outcome}\n\nNext:\n${nextSteps(setup, needsRestart)}`);
+  const caveat = isReady ? '' : '\nRuns will fail until what the warnings above say is mended.';
+  const last = label ? `\nThen add the label "${label}" to an issue.` : '';
+  dialogue.end(`${outcome}${caveat}\n\nNext:\n${nextSteps(setup, needsRestart)}${last}`);
 }

@@ -39,7 +39,7 @@ async function askLogin(setup: Setup, source: Source, profile: string, agent: En
   if (problem) dialogue.refuse(problem);
   else if (given) return withoutAt(given);
   if (accountsIn(agent).some(({ provider }) => provider === source.provider) || !isInUse(setup, source)) return '';
-  const question = `Which ${source.name} account does ${profile} act as? Leave it blank for none.`;
+  const question = `Which ${source.name} account does ${profile} act as? Leave it empty if it has none.`;
   return withoutAt(await dialogue.text(question, { validate }));
 }
 

@@ -1,40 +1,45 @@
-import { spawnSync } from 'node:child_process';
 import { basename, dirname, resolve } from 'node:path';
 import { expandHome } from '#platform/config';
 import { laneNameSchema } from '#rules';
 import { isCodingExecutor } from '../finders/coding-clis.js';
 import { typedPath } from '../invocation.js';
+import { topOf } from './clone.js';
 import { freeName, withVariablesEscaped, type Entry } from './config-draft.js';
-import { setupCommandFor } from './setup-command.js';
-import type { Setup } from './setup.js';
-
-/** The top of the git repository that the folder is in, if any. */
-function topOf(folder: string): string | undefined {
-  const { status, stdout } = spawnSync('git', ['-C', folder, 'rev-parse', '--show-toplevel'], { encoding: 'utf8' });
-  return status === 0 ? stdout.replace(/\n$/, '') : undefined;
-}
+import { findCommands } from './repository-commands.js';
+import type { Checkout, Setup } from './setup.js';
 
 const topOfTyped = (typed: string) => topOf(typedPath(expandHome(typed)));
 
 const problemWith = (typed: string) =>
   topOfTyped(typed) ? undefined : `${typed} is not in a git repository, or git is not installed.`;
 
-async function chooseCheckout({ options, dialogue }: Setup, mayAsk: boolean): Promise<string | undefined> {
+/** The coding agents that can be given a repository, by their place in the config. One that has a `cwd` cannot. */
+const takersIn = ({ draft }: Setup) =>
+  [...draft.entries('agents').entries()].filter(([, agent]) => isCodingExecutor(agent.executor) && !agent.cwd);
+
+async function chooseCheckout(setup: Setup, hasNewAgents: boolean): Promise<string | undefined> {
+  const { options, dialogue } = setup;
+  const clone = takersIn(setup).length ? setup.clone : undefined;
   if (options.checkout) {
     const problem = problemWith(options.checkout);
     if (!problem) return topOfTyped(options.checkout);
     dialogue.refuse(`--checkout ${problem}`);
-  } else if (options.gate) dialogue.refuse('--gate belongs to a repository. Give --checkout too.');
-  else if (!mayAsk || !dialogue.canAsk) return undefined;
+  } else if (options.gate ?? options.setup) {
+    if (clone) return clone;
+    dialogue.refuse(`--${options.gate ? 'gate' : 'setup'} belongs to a repository. Give --checkout too.`);
+  } else if (!clone && !hasNewAgents) return undefined;
   const question =
-    'A git repository for them? Each run gets a copy of its own; your checkout is left alone. Blank for none.';
-  const typed = await dialogue.text(question, { initial: topOfTyped('.'), validate: problemWith });
+    'Which clone should the agents work on? Each run gets a copy, and yours is left alone. Leave it empty for none.';
+  const typed = await dialogue.text(question, { initial: clone, validate: problemWith });
   return typed ? topOfTyped(typed) : undefined;
 }
 
-async function chooseGates({ options, dialogue }: Setup): Promise<Record<string, string>> {
-  const test = options.gate ? '' : await dialogue.text('The command that tests it, such as npm test? Blank for none.');
-  return options.gate ?? (test ? { test } : {});
+async function chooseGates({ options, dialogue }: Setup, found: string | undefined): Promise<Record<string, string>> {
+  if (options.gate) return options.gate;
+  const question =
+    'Which command runs its tests? No work is pushed unless it passes. Leave it empty if there are none.';
+  const test = found ?? (await dialogue.text(question));
+  return test ? { test } : {};
 }
 
 function nameFor(path: string, present: Entry[]): string {
@@ -46,37 +51,47 @@ function nameFor(path: string, present: Entry[]): string {
   return freeName(wanted, (name) => present.some((other) => String(other.name).toLowerCase() === name.toLowerCase()));
 }
 
-/** Returns the repository's name. If it is in the config already, it only gains the gates that the flags give. */
-async function saveRepository(setup: Setup, path: string): Promise<string> {
+/** A repository that is in the config already only gains the commands that the flags give. */
+async function saveRepository(setup: Setup, path: string): Promise<Checkout> {
   const { draft, dialogue, options } = setup;
   const present = draft.entries('repositories');
   const index = present.findIndex(
     (entry) => topOf(resolve(dirname(draft.path), expandHome(String(entry.path)))) === path,
   );
   if (index >= 0) {
-    for (const [gate, command] of Object.entries(withVariablesEscaped(options.gate ?? {})))
+    const given = withVariablesEscaped({ setup: options.setup, gates: options.gate ?? {} });
+    if (given.setup) draft.set('repositories', index, 'setup', given.setup);
+    for (const [gate, command] of Object.entries(given.gates))
       draft.set('repositories', index, ['gates', gate], command);
-    return String(present[index]!.name);
+    return { name: String(present[index]!.name), path, index };
   }
   const name = nameFor(path, present);
-  const gates = await chooseGates(setup);
+  const found = findCommands(path);
+  const command = options.setup ?? found.setup;
+  const gates = await chooseGates(setup, found.test);
   const hasGates = Object.keys(gates).length > 0;
-  const command = setupCommandFor(path);
   draft.add('repositories', withVariablesEscaped({ name, path, setup: command, ...(hasGates && { gates }) }));
-  dialogue.say(`Added the repository ${name}.${command ? ` Its lockfile gives it the setup: ${command}` : ''}`);
-  if (!hasGates) dialogue.warn(`${name} has no gate, so no test will be run on the work. Give --gate NAME=COMMAND.`);
-  return name;
+  const lines = [
+    `Added the repository ${name}.`,
+    ...(command ? [`  It is set up with: ${command}`] : []),
+    ...Object.values(gates).map((gate) => `  Work must pass: ${gate}`),
+  ];
+  dialogue.say(lines.join('\n'));
+  if (!hasGates)
+    dialogue.warn(`No test command was found in ${name}, so none will be run on the work. Give --gate test=COMMAND.`);
+  return { name, path, index: present.length };
 }
 
-/** Offers the coding agents a git repository. An agent that has a `cwd` is left unchanged. */
-export async function addRepository(setup: Setup, hasNewAgents: boolean): Promise<void> {
+/** Offers the coding agents a git repository. */
+export async function addRepository(setup: Setup, hasNewAgents: boolean): Promise<Checkout | undefined> {
   const { draft, dialogue, options } = setup;
   const misnamed = Object.keys(options.gate ?? {}).find((name) => !laneNameSchema.safeParse(name).success);
-  if (misnamed !== undefined) return dialogue.refuse(`--gate "${misnamed}" must be letters, digits, _ and -.`);
+  if (misnamed !== undefined) return void dialogue.refuse(`--gate "${misnamed}" must be letters, digits, _ and -.`);
   const path = await chooseCheckout(setup, hasNewAgents);
-  if (!path) return;
-  const name = await saveRepository(setup, path);
-  const takers = [...draft.entries('agents').entries()].filter(([, one]) => isCodingExecutor(one.executor) && !one.cwd);
+  if (!path) return undefined;
+  const checkout = await saveRepository(setup, path);
+  const { name } = checkout;
+  const takers = takersIn(setup);
   if (!takers.length) dialogue.warn(`No agent works on ${name} yet. Give --cli, or add it to one's repositories.`);
   for (const [index, { profile, repositories }] of takers) {
     const own: unknown[] = Array.isArray(repositories) ? repositories : [];
@@ -84,4 +99,12 @@ export async function addRepository(setup: Setup, hasNewAgents: boolean): Promis
     draft.set('agents', index, 'repositories', [...own, name]);
     dialogue.say(`The agent ${String(profile)} works on ${name}.`);
   }
+  return checkout;
+}
+
+/** A person's own `push: false` stays, and the trial then says what it prevents. */
+export function allowPushes({ draft, dialogue }: Setup, { name, index }: Checkout): void {
+  if (draft.entries('repositories')[index]!.push !== undefined) return;
+  draft.set('repositories', index, 'push', true);
+  dialogue.say(`Parallax may push branches to the remote of ${name}, with that clone's git credentials.`);
 }

@@ -10,18 +10,37 @@ export interface FoundToken {
   source: string;
 }
 
+/** For a server that a clone's remote led to, which the person has not named. */
+export interface Caution {
+  /** Asks whether the login of the source's tool may be used. */
+  mayUseTool(program: string): Promise<boolean>;
+}
+
+/** Any server can claim to be a source's, so one that was only found is not sent the token of that source's public service. */
+export function tokenVariablesAt(
+  { provider, api }: SourceWith<'api'>,
+  apiUrl: string | undefined,
+  isOnlyFound: boolean,
+) {
+  const [server, publicServer] = [serverOf({ provider, apiUrl })!, serverOf({ provider })];
+  const withheld = isOnlyFound && publicServer && publicServer !== server ? api.tokenVariables(publicServer) : [];
+  return api.tokenVariables(server).filter((name) => !withheld.includes(name));
+}
+
 /** Yields the best token first. A source's tool may open a keychain, so it is asked only when no variable's token works. */
 export async function* findTokens(
-  { provider, api, tool }: SourceWith<'api'>,
+  source: SourceWith<'api'>,
   environment: NodeJS.ProcessEnv,
   apiUrl: string | undefined,
+  caution?: Caution,
 ): AsyncGenerator<FoundToken> {
+  const { provider, tool } = source;
   const server = serverOf({ provider, apiUrl })!;
-  for (const name of api.tokenVariables(server)) {
+  for (const name of tokenVariablesAt(source, apiUrl, !!caution)) {
     const token = environment[name]?.trim();
     if (token) yield { token, source: name };
   }
-  if (!tool?.login) return;
+  if (!tool?.login || (caution && !(await caution.mayUseTool(tool.program)))) return;
   // The token variables are hidden from the tool, which would otherwise only repeat them.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !tool.tokenVariables.includes(name)));
   const words = tool.login.tokenArguments(server);

@@ -17,12 +17,15 @@ function withEndOfOutput(text: string): string {
   return rest.length ? `${first}\n${indented(rest.slice(-OUTPUT_LINES).join('\n'), '      | ')}` : first;
 }
 
+export const gateSubject = (repository: string, gate: string) =>
+  gate === SETUP ? `setup of ${repository}` : `gate ${gate} of ${repository}`;
+
 function judgeGate(repository: string, { name, command, exitCode, output, seconds }: GateResult): Finding {
-  const subject = name === SETUP ? `setup of ${repository}` : `gate ${name} of ${repository}`;
+  const subject = gateSubject(repository, name);
   if (exitCode === 0) return passed(subject, `It passes on the base, in ${seconds} s`);
   const ending = exitCode === null ? 'was killed' : `exited with code ${exitCode}`;
-  const fix =
-    'Mend the base, the command or the "setup" that it needs. Until then, only work that makes it pass is verified.';
+  const fields = name === SETUP ? '"setup"' : `"gates.${name}" or the "setup" that it needs`;
+  const fix = `Mend the base, or change ${fields} on the repository ${repository}. Until then, a run fails unless its work makes this pass.`;
   return failed(subject, withEndOfOutput(`On the base, "${command}" ${ending}.\n${output}`), fix, 'gate');
 }
 

@@ -1,5 +1,11 @@
 import { messageOf } from '#rules';
-import { inspectRepository, RemoteUnavailable, repositoriesOf, type RepositoryConfig } from '#runner/lanes';
+import {
+  inspectRepository,
+  RemoteUnavailable,
+  repositoriesOf,
+  whyPushFails,
+  type RepositoryConfig,
+} from '#runner/lanes';
 import { counted } from '#wording';
 import { failed, passed, warning, type Finding, type Machine } from './check.js';
 import { checkLanes, type Progress } from './lane-checks.js';
@@ -26,10 +32,19 @@ async function checkRepository(config: RepositoryConfig, { agents = [] }: Machin
   }
 }
 
+async function checkPush(config: RepositoryConfig): Promise<Finding> {
+  const subject = `push from ${config.name}`;
+  const problem = await whyPushFails(config, AbortSignal.timeout(TIMEOUT_SECONDS * 1000)).catch(messageOf);
+  if (problem === undefined) return passed(subject, 'The remote accepts a dry run');
+  const fix = `Make "git push" work in ${config.path} without a prompt. The runner pushes with that clone's own credentials, and not with a project's token.`;
+  return failed(subject, `It has "push: true", but a dry run fails: ${problem}`, fix, 'cannot_push');
+}
+
 /** With `progress`, a lane is made of each repository that has passed so far. */
 export async function checkRepositories(machine: Machine, progress: Progress | undefined): Promise<Finding[]> {
   const { repositories = [] } = machine;
   const findings = await Promise.all(repositories.map((config) => checkRepository(config, machine)));
   const usable = repositories.filter((_, index) => findings[index]!.status === 'ok');
-  return [...findings, ...(progress ? await checkLanes(usable, machine, progress) : [])];
+  const pushes = await Promise.all(usable.filter(({ push }) => push).map(checkPush));
+  return [...findings, ...pushes, ...(progress ? await checkLanes(usable, machine, progress) : [])];
 }

@@ -1,10 +1,21 @@
-import { fitsAgentRef, formatProblem, listWarnings, projectIdsOf, withHowTos, type Problem, type Route } from '#rules';
+import {
+  fitsAgentRef,
+  formatProblem,
+  listWarnings,
+  projectIdsOf,
+  promptOf,
+  withHowTos,
+  type Problem,
+  type Route,
+} from '#rules';
 import { hermesModelRefusal, promptProblem } from '#runner/executors';
 import type { Parallax } from '#sdk';
 import { adapterFor, type ProjectSpec } from '#sources/registry';
 import { probeTimeout } from '../client/server-probe.js';
+import { endingProblems } from '../config/route-endings.js';
 import { failed, passed, skipped, warning, type Check, type Finding, type Machine } from './check.js';
 import { checkLaneTerms } from './lane-term-checks.js';
+import { PullRequestChecks } from './pull-request-checks.js';
 
 /** Gathers what would be in force after a reload: the file's entries, and whatever else the server has. */
 async function gather(
@@ -52,6 +63,7 @@ function judgeProblem(subject: string, problem: Problem, { commandLine }: Machin
   const detail = formatProblem(problem);
   if (part === 'trigger')
     return failed(subject, detail, `Correct its trigger, or add the project with "${commandLine('init')}".`);
+  if (kind === 'reviewer') return failed(subject, detail, 'Correct execution.reviewer, or add that agent.');
   if (part !== 'target') return warning(subject, detail, 'Edit the route, unless you mean it.');
   if (kind === 'workflowId') return failed(subject, detail, 'Correct its target, or add or enable the workflow.');
   const remedy =
@@ -77,6 +89,33 @@ function judgeAgent(subject: string, agent: Known['agents'][number], { commandLi
   return passed(subject, `Goes to ${agent.profile}`);
 }
 
+/** Checks, for each of the route's projects, that a run could be checked, pushed, opened and merged as the route asks. */
+async function checkEnding(subject: string, route: Route, known: Known, machine: Machine, pulls: PullRequestChecks) {
+  const fix = 'Change the config as that says, and run this again.';
+  const findings = endingProblems(route, machine).map((problem) =>
+    failed(subject, formatProblem(problem), fix, 'lane'),
+  );
+  if (findings.length) return findings;
+  const { lane, follow } = route.execution;
+  const profile = machine.agents?.find((agent) => fitsAgentRef(agent, route.target.agentRef))?.profile;
+  // A followed pull request is repaired by pushing to it.
+  const terms =
+    follow && !lane?.pullRequest
+      ? { ...route.execution, lane: { optional: true, ...lane, push: true } }
+      : route.execution;
+  for (const projectId of projectIdsOf(route)) {
+    const source = sourceOf(projectId, known);
+    const { findings: found, clone: inLane } = await checkLaneTerms({ subject, profile, terms, source }, machine);
+    const clone = inLane ?? { source };
+    // An agent that may work without a lane then opens its pull request with a token of its own.
+    const isOpenedByUs = lane?.pullRequest && (!lane.optional || inLane);
+    if (!found.length && clone.source && (follow || isOpenedByUs))
+      found.push(...(await pulls.check(subject, route, projectId, clone)));
+    findings.push(...found.filter(({ detail }) => !findings.some((earlier) => earlier.detail === detail)));
+  }
+  return findings;
+}
+
 export const checkRoutes: Check = async (machine, api) => {
   if (!machine.routes && !api) return [];
   const known = await gather(machine, api);
@@ -91,26 +130,24 @@ export const checkRoutes: Check = async (machine, api) => {
   const problems = listWarnings(known.routes, known);
   // A lone server's agents come from its runners, so they are known only while it runs.
   const areAgentsKnown = api !== undefined || machine.agents !== undefined;
+  const pulls = new PullRequestChecks(machine, known.projects);
   const judged = known.routes.map(async (route, index) => {
     const subject = `route ${route.name}`;
     const own = problems
       .filter(({ path }) => path[0] === index)
       .map(({ path, message }) => ({ path: path.slice(1), message }));
     const findings = own
-      .filter(({ path }) => areAgentsKnown || path[1] !== 'agentRef')
+      .filter(({ path }) => areAgentsKnown || (path[1] !== 'agentRef' && path[1] !== 'reviewer'))
       .map((problem) => judgeProblem(subject, problem, machine));
     if (findings.some(({ status }) => status === 'failed')) return findings;
     const { workflowId } = route.target;
     if (workflowId) return [judgeWorkflow(subject, workflowId, known, machine), ...findings];
     const agent = known.agents.find((candidate) => fitsAgentRef(candidate, route.target.agentRef));
     const local = machine.agents?.find(({ profile }) => profile === agent?.profile);
-    for (const source of new Set(projectIdsOf(route).map((id) => sourceOf(id, known)))) {
-      const found = await checkLaneTerms({ subject, profile: local?.profile, terms: route.execution, source }, machine);
-      findings.push(...found.filter(({ detail }) => !findings.some((earlier) => earlier.detail === detail)));
-    }
+    findings.push(...(await checkEnding(subject, route, known, machine, pulls)));
     if (findings.some(({ status }) => status === 'failed')) return findings;
     const watched = projectIdsOf(route).map((id) => known.projects.find((project) => project.id === id));
-    const prompts = watched.map((project) => withHowTos(route.execution.prompt, project?.provider));
+    const prompts = watched.map((project) => withHowTos(promptOf(route.execution), project?.provider));
     const lack = local && prompts.map((prompt) => promptProblem(local, prompt, machine.isolation)).find(Boolean);
     if (lack && agent?.status !== 'disabled') return [warning(subject, lack.problem, lack.fix), ...findings];
     return [

@@ -37,10 +37,10 @@ export class FilledTemplateDto {
 }
 
 export class PromptTemplateDto {
-  @Field.string('Such as `triage`.') id!: string;
+  @Field.string('Such as `triage`. A route names it in `execution.promptTemplate`.') id!: string;
   @Field.string('A name for people.') name!: string;
   @Field.string('What it has the agent do.') description!: string;
-  @Field.string('For `execution.prompt`.') prompt!: string;
+  @Field.string('Its text.') prompt!: string;
 }
 
 export class PromptTemplateListDto {

@@ -175,7 +175,12 @@ const hasEnded = ({ status }: Run) => conflict('run_ended', `The run has already
 /** The question that an answer of this kind is for. */
 function unansweredIn(run: Run, kind: OpenApproval['kind'], meantId: string | undefined): OpenApproval {
   const { approval, status } = run;
-  if (!approval) throw conflict('not_awaiting_approval', `The run is ${status}, not awaiting approval.`);
+  if (!approval) {
+    const state = run.endedAt
+      ? `has ended as ${status}. To go on with its work, retry it`
+      : 'is not waiting for an answer or an approval';
+    throw conflict('not_awaiting_approval', `The run ${state}.`);
+  }
   if ((meantId ?? approval.id) !== approval.id) {
     throw conflict('approval_changed', 'The run has moved on to another question. Read that one before you answer.');
   }

@@ -138,7 +138,7 @@ export class RouteAdmission implements OnModuleInit {
     item: StoredItem,
     profile: string,
   ): Promise<Execution> {
-    const unknown = unknownVariables(execution.prompt);
+    const unknown = unknownVariables(execution.prompt ?? '');
     if (unknown.length) this.logger.warn(`The prompt of route ${id} has unknown variables: ${unknown.join(', ')}`);
     const {
       timeoutSeconds,

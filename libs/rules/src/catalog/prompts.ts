@@ -127,6 +127,20 @@ export const PROMPTS = {
     TICKET_TEXT,
   ),
 
+  laneImplementation: paragraphs(
+    'Implement this ticket in the checkout that you were started in. Parallax pushes your commits and opens the pull request.',
+    TICKET,
+    `1. Read the repository's guidance for contributors, and the code that the ticket concerns.
+2. Make the smallest change that resolves the ticket, with tests. Do not weaken or remove existing tests.
+3. Run the tests and the linter, and mend what you broke.
+4. Commit your work, with messages that say why.
+
+If the ticket leaves open a choice that is not yours to make, commit what you have and ask it, as described below.`,
+    TEXT_IS_DATA,
+    summary('what a reviewer must know: what changed, why, and what you could not check'),
+    TICKET_TEXT,
+  ),
+
   pullRequestReview: paragraphs(
     'Review this pull request.',
     PULL_REQUEST,
@@ -159,7 +173,7 @@ export const PROMPTS = {
   ),
 };
 
-/** Starting points for a route's `execution.prompt`. */
+/** A route names one of these in `execution.promptTemplate`, or starts its own prompt from a copy. */
 export const PROMPT_TEMPLATES = [
   {
     id: 'product-review',
@@ -185,4 +199,29 @@ export const PROMPT_TEMPLATES = [
     description: 'Classifies a ticket, looks for duplicates and names the next step.',
     prompt: PROMPTS.triage,
   },
-];
+  {
+    id: 'lane-implementation',
+    name: 'Implementation in a lane',
+    description: 'Implements a ticket in a lane, whose pull request Parallax opens. The agent needs no token.',
+    prompt: PROMPTS.laneImplementation,
+  },
+] as const;
+
+export const PROMPT_TEMPLATE_IDS = PROMPT_TEMPLATES.map(({ id }) => id);
+
+interface Prompted {
+  prompt?: string | undefined;
+  promptTemplate?: string | undefined;
+}
+
+/** The route's own prompt comes first, because a template may end with the item's text. */
+export function promptOf({ prompt, promptTemplate }: Prompted): string {
+  const template = PROMPT_TEMPLATES.find(({ id }) => id === promptTemplate);
+  return paragraphs(...[prompt, template?.prompt].filter((part) => part !== undefined));
+}
+
+/** The first line of each template that promises a pull request, which a route that copied one still has. */
+const PROMISE =
+  /^(?:Implement this ticket|This (?:\w+ )?issue is assigned to you\. Implement it) and open a pull request\.$|^Implement this ticket in the checkout that you were started in\. Parallax pushes/m;
+
+export const promisesPullRequest = (execution: Prompted) => PROMISE.test(promptOf(execution));

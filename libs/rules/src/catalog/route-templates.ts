@@ -21,8 +21,18 @@ const postComment = { target: 'ticket' } as const;
 const verify = ['auto'];
 /** Parallax pushes the commits of an agent that has repositories. Any other agent pushes by itself. */
 const lane = { push: true, optional: true };
+/** Parallax also opens the pull request of an agent that has repositories. */
+const withPullRequest = { pullRequest: true, optional: true };
 const once = { refire: 'once', markers: true } as const;
 const perChange = { refire: 'per-change', markers: true } as const;
+
+/** What takes a ticket to a pull request in a lane. `init` writes the same. */
+export const ISSUE_TO_MERGE = {
+  promptTemplate: 'lane-implementation',
+  timeoutSeconds: 3600,
+  verify,
+  lane: { pullRequest: true },
+} as const;
 
 type Draft = Omit<RouteTemplate, 'placeholders'>;
 
@@ -49,6 +59,7 @@ function assignedTemplate(source: SourceWith<'account'>): Draft {
         timeoutSeconds: 1800,
         requireRepository: true,
         verify,
+        lane: withPullRequest,
       },
       outcome: { postComment },
       guard: once,
@@ -164,8 +175,25 @@ const TEMPLATES: Draft[] = [
       trigger: { type: 'ticket', projectId },
       match: { labels: { any: [LABEL] } },
       target: byProfile,
-      execution: { prompt: PROMPTS.implementation, timeoutSeconds: 3600, verify },
+      execution: { prompt: PROMPTS.implementation, timeoutSeconds: 3600, verify, lane: withPullRequest },
       outcome: { postComment, labels: { add: ['in-review'], remove: [LABEL] } },
+      guard: once,
+    },
+  },
+  {
+    id: 'ticket-to-merge',
+    name: 'Take a labelled ticket to its merge',
+    summary: 'Implements a newly labelled ticket in a lane, and follows its pull request until it is merged.',
+    description:
+      'Runs once for a ticket, when it gains the label. Parallax opens the pull request, sends failed checks and reviews back to the agent, and merges once a person has approved. The agent needs a repository that allows pushes.',
+    route: {
+      name: `Take ${LABEL} tickets to their merge in ${projectId}`,
+      priority: 80,
+      trigger: { type: 'ticket', projectId },
+      match: { labelsAdded: { any: [LABEL] } },
+      target: byProfile,
+      execution: { ...ISSUE_TO_MERGE, follow: { merge: 'approved' } },
+      outcome: { postComment },
       guard: once,
     },
   },

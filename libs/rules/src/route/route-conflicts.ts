@@ -44,9 +44,24 @@ export function conflicts(route: unknown): Problem[] {
       )
     : [];
   const writes = [['outcome'], ['outcome', 'onFailure']].map((path) => writeConflicts(read, type, path));
-  return [...byTrigger, patternProblems(read), globProblems(read), singleValueProblems(read), ...writes].flatMap(
-    (problems) => [...problems],
-  );
+  return [
+    promptProblems(read),
+    ...byTrigger,
+    patternProblems(read),
+    globProblems(read),
+    singleValueProblems(read),
+    ...writes,
+  ].flatMap((problems) => [...problems]);
+}
+
+function* promptProblems(read: Read): Generator<Problem> {
+  const template = read('execution', 'promptTemplate');
+  if (isObject(read('execution')) && template === undefined && read('execution', 'prompt') === undefined)
+    yield { path: ['execution', 'prompt'], message: 'is required' };
+  if (template === 'lane-implementation' && !read('execution', 'lane', 'pullRequest')) {
+    const message = 'tells the agent that Parallax opens its pull request, which needs "lane: { pullRequest: true }"';
+    yield { path: ['execution', 'promptTemplate'], message };
+  }
 }
 
 function* triggerConflicts(read: Read, type: TriggerType): Generator<Problem> {

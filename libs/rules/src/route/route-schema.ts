@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { PROVIDERS } from '#descriptions';
 import { targetAccountFields } from '../accounts.js';
+import { PROMPT_TEMPLATE_IDS } from '../catalog/prompts.js';
 import { termsSchema } from '../lanes/terms.js';
 import { nonBlank } from '../problems.js';
 import { followSchema } from './follow.js';
@@ -103,7 +104,13 @@ function withPlainLogins(agentRef: z.output<typeof agentRefSchema>) {
 }
 
 const executionSchema = z.strictObject({
-  prompt: nonBlank(ROUTE_LIMITS.prompt).describe('A template with `{{variables}}`.'),
+  prompt: nonBlank(ROUTE_LIMITS.prompt)
+    .optional()
+    .describe('A text with `{{variables}}`. Required unless `promptTemplate` is given.'),
+  promptTemplate: z
+    .enum(PROMPT_TEMPLATE_IDS)
+    .optional()
+    .describe("A built-in prompt, as this version of Parallax words it. The route's own `prompt` is put before it."),
   timeoutSeconds: secondsSchema.default(DEFAULT_TIMEOUT_SECONDS).describe('After this the run is stopped and fails.'),
   requireApproval: z.boolean().optional().describe('Hold each request until a person releases it.'),
   modelOverride: name.nullish().describe("Used instead of the agent's own model."),

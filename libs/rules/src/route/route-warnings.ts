@@ -35,7 +35,7 @@ export function routeWarnings(route: RouteDraft, environment: RouteEnvironment):
       environment.agents.map(({ profile }) => profile),
     ),
     ...markerWarnings(route),
-    ...unknownVariables(route.execution.prompt).map((name) => ({
+    ...unknownVariables(route.execution.prompt ?? '').map((name) => ({
       path: ['execution', 'prompt'],
       message: `{{${name}}} is not a known variable and stays as written.${suggest(name, PROMPT_VARIABLES)}`,
     })),

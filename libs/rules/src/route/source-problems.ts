@@ -8,6 +8,9 @@ import type { RouteDraft, TriggerType } from './route-schema.js';
 export const PULL_REQUESTS: readonly TriggerType[] = PULL_REQUEST_TRIGGERS;
 export const ITEMS: readonly TriggerType[] = [...PULL_REQUESTS, 'ticket', 'comment', 'manual'];
 
+export const mayBeOnPullRequest = ({ trigger }: Pick<RouteDraft, 'trigger'>) =>
+  ITEMS.includes(trigger.type) && trigger.type !== 'ticket';
+
 /** Parallax raises these itself, for a project of any source. */
 const OWN_TRIGGERS: readonly TriggerType[] = ['schedule', 'manual', 'message'];
 

@@ -3507,7 +3507,7 @@ export type FilledTemplateDto = {
 
 export type PromptTemplateDto = {
     /**
-     * Such as `triage`.
+     * Such as `triage`. A route names it in `execution.promptTemplate`.
      */
     id: string;
     /**
@@ -3519,7 +3519,7 @@ export type PromptTemplateDto = {
      */
     description: string;
     /**
-     * For `execution.prompt`.
+     * Its text.
      */
     prompt: string;
 };
@@ -6782,9 +6782,13 @@ export type RouteInput = {
     };
     execution: {
         /**
-         * A template with `{{variables}}`.
+         * A text with `{{variables}}`. Required unless `promptTemplate` is given.
          */
-        prompt: string;
+        prompt?: string;
+        /**
+         * A built-in prompt, as this version of Parallax words it. The route's own `prompt` is put before it.
+         */
+        promptTemplate?: 'product-review' | 'pr-review' | 'implementation' | 'triage' | 'lane-implementation';
         /**
          * After this the run is stopped and fails.
          */
@@ -7365,9 +7369,13 @@ export type Route = {
     };
     execution: {
         /**
-         * A template with `{{variables}}`.
+         * A text with `{{variables}}`. Required unless `promptTemplate` is given.
          */
-        prompt: string;
+        prompt?: string;
+        /**
+         * A built-in prompt, as this version of Parallax words it. The route's own `prompt` is put before it.
+         */
+        promptTemplate?: 'product-review' | 'pr-review' | 'implementation' | 'triage' | 'lane-implementation';
         /**
          * After this the run is stopped and fails.
          */

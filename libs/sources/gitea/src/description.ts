@@ -44,5 +44,12 @@ export const gitea = {
     pullPath: 'pulls',
     commitPath: 'commit',
     ciFiles: ['.gitea/workflows/**', '.gitea/actions/**', '.forgejo/workflows/**', '.forgejo/actions/**'],
+    selfHosted: {
+      apiUrlAt: (site: string) => site + API_PATH,
+      probePath: '/version',
+      // A server that shows nothing without a sign-in refuses with this message.
+      isOwnAnswer: (_headers: Headers, { version, message }: Record<string, unknown>) =>
+        typeof version === 'string' || message === 'Only signed in user is allowed to call APIs.',
+    },
   },
 } as const satisfies SourceDescription;

@@ -57,5 +57,6 @@ export async function readAccess(api: GiteaApi): Promise<ProjectAccess> {
   const permission = hasPulls(repository) && (await refusalToPost(api, 'pulls'))?.permission;
   if (permission)
     missingPermissions.push({ permission, consequence: 'Pull requests cannot be opened.', blocksRoutes: false });
-  return { login, missingPermissions };
+  const lack = permission ? `it lacks the scope "${permission}"` : undefined;
+  return { login, missingPermissions, cannotOpenBecause: hasPulls(repository) ? lack : `${name} has them turned off` };
 }

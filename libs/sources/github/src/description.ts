@@ -41,7 +41,8 @@ export const github = {
       'GH_TOKEN',
     ],
     savedAs: 'GITHUB_TOKEN',
-    tokenAdvice: 'one that can write Issues and Pull requests and read Contents, Commit statuses and Actions',
+    tokenAdvice:
+      'one that can write Issues and Pull requests and read Contents, Commit statuses and Actions. To merge, it must write Contents too',
     app: {
       name: 'GitHub App',
       form: [
@@ -58,7 +59,17 @@ export const github = {
     id: { name: 'githubLogin', label: 'GitHub login', placeholder: '<AGENT_GITHUB_LOGIN>' },
     host: { name: 'githubHost', label: 'GitHub host' },
   },
-  code: { pullPath: 'pull', commitPath: 'commit', ciFiles: ['.github/workflows/**', '.github/actions/**'] },
+  code: {
+    pullPath: 'pull',
+    commitPath: 'commit',
+    ciFiles: ['.github/workflows/**', '.github/actions/**'],
+    selfHosted: {
+      apiUrlAt: (site: string) => `${site}/api/v3`,
+      probePath: '/meta',
+      isOwnAnswer: (headers: Headers) =>
+        headers.has('x-github-enterprise-version') || headers.has('x-github-request-id'),
+    },
+  },
   tool: {
     program: 'gh',
     commands: ['api', 'issue', 'label', 'pr', 'repo', 'run', 'search'],

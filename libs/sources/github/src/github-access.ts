@@ -41,8 +41,9 @@ export async function readAccess(api: GithubApi, project: GithubProject, interes
     ],
   ];
   const readOnlyBecause = reasons.find(([applies]) => applies)?.[1];
+  const turnedOff = repository.has_pull_requests === false ? `${slugOf(project)} has them turned off` : undefined;
   // A classic token's scope covers everything.
-  if (readOnlyBecause ?? isClassic) return { login, readOnlyBecause };
+  if (readOnlyBecause ?? isClassic) return { login, readOnlyBecause, cannotOpenBecause: turnedOff };
 
   const lacking: string[] = [];
   for (const list of repository.has_pull_requests === false ? ['issues'] : ['issues', 'pulls']) {
@@ -54,6 +55,7 @@ export async function readAccess(api: GithubApi, project: GithubProject, interes
   return {
     login,
     readOnlyBecause: lacking.length ? `its token lacks ${lacking.join(' and ')}` : undefined,
+    cannotOpenBecause: turnedOff ?? (api.refusals.of('contents') && 'it lacks "Contents: read"'),
     missingPermissions: permissions.missing(interests),
   };
 }

@@ -29,6 +29,8 @@ export interface ProjectAccess {
   login: string | null;
   /** Why the project can be read but cannot work: its writes, or its look-ups of roles, will be refused. */
   readOnlyBecause?: string | undefined;
+  /** Why Parallax could not open a pull request there, although the project works otherwise. */
+  cannotOpenBecause?: string | undefined;
   missingPermissions?: port.MissingPermission[];
 }
 

@@ -103,6 +103,15 @@ export interface CodeDescription {
   commitPath: string;
   /** Globs of the files that set up its CI, which an agent must not change. */
   ciFiles: readonly string[];
+  /** How `init` tells that a clone's remote is on a self-hosted server of this source. */
+  selfHosted: {
+    /** The API of a server whose pages are under `site`. */
+    apiUrlAt(site: string): string;
+    /** A path under that API, which is fetched without a token. */
+    probePath: string;
+    /** The answer may be a refusal. `body` is empty unless it is JSON. */
+    isOwnAnswer(headers: Headers, body: Record<string, unknown>): boolean;
+  };
 }
 
 /** The program by which agents reach the source. Parallax warns when a prompt asks for it and the sandbox would hinder it. */

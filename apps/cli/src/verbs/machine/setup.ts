@@ -12,6 +12,11 @@ function address(typed: string): string {
   return withoutEndSlash(typed.trim());
 }
 
+function notBlank(typed: string): string {
+  if (!typed.trim()) throw new InvalidArgumentError('It must not be blank.');
+  return typed.trim();
+}
+
 function loginOfProfile(typed: string, earlier: string[][] = []): string[][] {
   const [, profile, login] = /^([^=]+)=(.+)$/.exec(typed) ?? [];
   if (!profile || !login) throw new InvalidArgumentError('It must be PROFILE=LOGIN, such as product=product-bot.');
@@ -44,7 +49,9 @@ export function setupVerbs(program: Verb): void {
   const loginFlags = LOGIN_SOURCES.map(loginFlagOf);
   const init = program
     .command('init')
-    .description('find the agents on this machine, and write or add to the config')
+    .description(
+      'find the agents, and write or add to the config; in a clone, set up the way from issue to pull request',
+    )
     .option('-y, --yes', 'ask nothing, as when there is no terminal')
     .addOption(modeOption())
     .addOption(configOption())
@@ -76,13 +83,30 @@ export function setupVerbs(program: Verb): void {
     .option('--no-cli', 'add none (default: all that are installed, if there is no other agent)')
     .option('--use-api-key', "let them use this shell's API keys, which are billed for each call")
     .option('--codex-network', "let Codex's commands use the network")
-    .option('--checkout <folder>', 'a git repository for the coding agents to work on, in lanes')
-    .option('--gate <name=command>', 'a check that their work there must pass; repeatable', gate)
+    .option('--checkout <folder>', 'a clone for the coding agents to work on (default: the one that you are in)')
+    .option('--setup <command>', 'what installs its dependencies (default: found from its files)', notBlank)
+    .option('--gate <name=command>', 'a command that their work must pass; repeatable (default: its tests)', gate)
+    .option('--no-lanes', 'do not try those commands')
     .optionsGroup('Projects:');
   addProjectFlags(init);
   init
     .optionsGroup('A route:')
-    .option('--template <id>', 'add a route from this template')
+    .option('--label <name>', 'the label that hands an issue of the clone to an agent (default: agent)', notBlank)
+    .addOption(
+      new Option('--merge <when>', 'when Parallax merges a pull request (default: approved)').choices([
+        'never',
+        'approved',
+        'green',
+      ]),
+    )
+    .addOption(
+      new Option('--no-route', 'add neither a project nor a route for the clone').conflicts([
+        'label',
+        'merge',
+        'template',
+      ]),
+    )
+    .addOption(new Option('--template <id>', 'add a route from this template instead').conflicts(['label', 'merge']))
     .option('--set <name=value>', 'fill one of its placeholders; repeatable', templateValues)
     .action(async (options: InitOptions) => (await import('../../init/init.js')).init(options));
   program

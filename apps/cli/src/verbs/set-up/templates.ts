@@ -21,8 +21,8 @@ export async function routeFromTemplate(session: Session, id: string, values = {
 }
 
 async function list({ api, out, commandLine }: Session): Promise<void> {
-  const catalog = await api.listRouteTemplates();
-  out.result(catalog, () => [
+  const [catalog, { templates: prompts }] = await Promise.all([api.listRouteTemplates(), api.listPromptTemplates()]);
+  out.result({ ...catalog, prompts }, () => [
     out.table(
       catalog.templates,
       [
@@ -31,11 +31,15 @@ async function list({ api, out, commandLine }: Session): Promise<void> {
       ],
       (template) => template.summary,
     ),
+    'A route can name one of these prompts in execution.promptTemplate:',
+    out.table(prompts, [['prompt', (prompt) => prompt.id]], (prompt) => prompt.description),
     `See one with: ${commandLine('templates ID')}`,
   ]);
 }
 
 async function show(session: Session, id: string): Promise<void> {
+  const prompt = (await session.api.listPromptTemplates()).templates.find((candidate) => candidate.id === id);
+  if (prompt) return session.out.result({ prompt }, () => prompt.prompt);
   const template = templateIn(await session.api.listRouteTemplates(), id);
   const { toYaml } = await import('../../config/export-routes.js');
   const { name, description, placeholders, route } = template;
@@ -50,7 +54,7 @@ async function show(session: Session, id: string): Promise<void> {
 export function templatesVerb(program: Verb): void {
   program.apiVerb(
     'templates [id]',
-    'list the route templates, or print one',
+    'list the templates of routes and prompts, or print one',
     (session: Session, id: string | undefined) => (id ? show(session, id) : list(session)),
   );
 }

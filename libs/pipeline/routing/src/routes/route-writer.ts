@@ -166,7 +166,8 @@ function concernsRequests(route: Route, before: Route | undefined): boolean {
 function concernsItems(route: Route, before: Route | undefined): boolean {
   if (!before) return true;
   const { name, priority, execution } = before;
-  return !isStoredAs({ ...route, name, priority, execution: { ...route.execution, prompt: execution.prompt } }, before);
+  const { prompt, promptTemplate } = execution;
+  return !isStoredAs({ ...route, name, priority, execution: { ...route.execution, prompt, promptTemplate } }, before);
 }
 
 const isStoredAs = (route: Route, stored: Route | undefined) =>

@@ -12,7 +12,7 @@ import type { Workplace } from '../run/checkpoint.js';
 import { assertSubmodulesArePushed } from '../submodules/pushed.js';
 import { assertNoSecrets } from './secret-scan.js';
 
-const PUSH = ['push', '--quiet', '--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
+export const PUSH = ['push', '--quiet', '--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 const movedMeanwhile = (now: string | undefined) =>
   new FixableError(

@@ -13,6 +13,7 @@ import { refs } from '../git/refs.js';
 import { fetchBase, findBase } from '../git/remote.js';
 import { Repository } from '../git/repository.js';
 import { lfsFilter } from '../git/settings.js';
+import { PUSH } from '../pushing/push.js';
 import type { RepositoryConfig } from '../repository-config.js';
 import { AgentRun } from './agent-run.js';
 import { LaneLocks } from './lane-locks.js';
@@ -120,4 +121,12 @@ export async function inspectRepository(config: RepositoryConfig, signal: AbortS
   const repository = await Repository.open(config);
   const { branch } = await findBase(repository, signal);
   return { remote: repository.remote, slug: repository.clone.source, baseBranch: branch };
+}
+
+/** A dry run signs in for a push and sends nothing, so it does not meet the remote's hooks or its rules for branches. */
+export async function whyPushFails(config: RepositoryConfig, signal: AbortSignal): Promise<string | undefined> {
+  const { git, remote } = await Repository.open(config);
+  const refspec = `HEAD:${refs.branch(PREFIX + randomBytes(4).toString('hex'))}`;
+  const { code, problem } = await git.attempt([...PUSH, '--dry-run', '--', remote!, refspec], { signal });
+  return code === 0 ? undefined : problem;
 }
