@@ -35,6 +35,7 @@ import { PullRequests1798650000000 } from './1798650000000-pull-requests.js';
 import { Questions1798660000000 } from './1798660000000-questions.js';
 import { RouteProjects1798670000000 } from './1798670000000-route-projects.js';
 import { RemovedRoutesByProject1798670000001 } from './1798670000001-removed-routes-by-project.js';
+import { People1798680000000 } from './1798680000000-people.js';
 import { ReportIndexes1798690000000 } from './1798690000000-report-indexes.js';
 import { DailyReport1798690000001 } from './1798690000001-daily-report.js';
 
@@ -77,6 +78,7 @@ export const MIGRATIONS = [
   Questions1798660000000,
   RouteProjects1798670000000,
   RemovedRoutesByProject1798670000001,
+  People1798680000000,
   ReportIndexes1798690000000,
   DailyReport1798690000001,
 ];

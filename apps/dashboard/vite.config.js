@@ -27,7 +27,7 @@ export default defineConfig({
     // An inlined font would need `data:` in the content security policy.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
-    chunkSizeWarningLimit: 700,
+    chunkSizeWarningLimit: 800,
     // The libraries mark their files "use client", which means nothing without server rendering.
     rolldownOptions: { onLog: (level, log, report) => log.code === 'MODULE_LEVEL_DIRECTIVE' || report(level, log) },
   },

@@ -63,6 +63,8 @@ async function everything({ api }) {
     'Events',
     'Agents',
     'Keys',
+    'People',
+    'Sessions',
     'Runners',
     'Pauses',
     'Webhooks',
@@ -86,6 +88,10 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
   const { delivery } = await world.api.testWebhook({ path: { id: 'mine' } });
   const flows = new Workflows(world.api);
   const gate = await flows.gate(await flows.start('mine', 'Confidential input'));
+  const { person, url } = await world.api.invitePerson({
+    body: { name: 'Confidential person', email: 'mine@acme.example', role: 'admin' },
+  });
+  const session = await world.api.signIn({ body: { code: url.split('#code=')[1] } });
   const before = await everything(world);
   const runs = await stage.runs();
   const { key } = await world.api.getMe();
@@ -94,6 +100,8 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     ...runs.map(({ id }) => id),
     requestId,
     key.id,
+    person.id,
+    session.id,
     delivery.id,
     gate.id,
     gate.workflowRunId,
@@ -103,6 +111,8 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     runs: runs.map(({ id }) => id),
     queue: [requestId],
     keys: [key.id],
+    people: [person.id],
+    sessions: [session.id],
     deliveries: [delivery.id],
     questions: runs.map(({ id }) => id),
     gates: [gate.id],
@@ -128,6 +138,9 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     backtest: { routes: [route] },
     previewRoute: { route, ref: runs[0].triggerRef },
     signIn: { code: 'unknown' },
+    signInBrowser: { code: 'unknown' },
+    createTerminalCode: { challenge: 'c'.repeat(43) },
+    editPerson: { role: 'viewer' },
     testRoute: { route, item: { projectId: stage.id } },
     saveProject: {
       id: stage.id,
@@ -145,6 +158,7 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     createKey: { scope: 'user' },
     saveGithubToken: { token: world.github.addUser('outsider').token, apiUrl: world.github.url },
     saveLinearToken: { token: 'lin_api_unused', projectId: 'absent' },
+    saveGiteaToken: { token: 'unused', projectId: 'absent' },
     createOrganization: { name: 'A third' },
     saveBudgets: { chainDepth: 1, agents: { [profile]: { runsPerDay: 0 } } },
     pause: { agentProfile: profile },
@@ -194,6 +208,7 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     forgetRunner: '?force=true',
     // Its other entries repeat the ids that this test sends.
     listAudit: '?kind=route',
+    listGiteaLabels: `?repo=acme/${stage.id}`,
     listGithubLabels: `?repo=acme/${stage.id}`,
   };
 
@@ -210,6 +225,7 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
       for (const id of path.includes('{') ? idsFor(path) : ['']) {
         const { key } = { runner: runnerKey, agent: agentKey }[path.split('/')[2]] ?? userKey;
         const query = queries[operationId] ?? '';
+        bodies.invitePerson = { name: round, email: `${round.length}@acme.example`, role: 'viewer' };
         const body = method === 'GET' ? undefined : bodies[operationId];
         const answer = await world.product.http(method, path.replace(/\{\w+\}/, id) + query, { key, body });
         const seen = {
@@ -236,6 +252,7 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
         const expected = isChange ? { action: operationId, isNew: true } : { isNew: false };
         const latest = await lastAudited();
         expect({ operationId, ...latest, isNew: latest.id > audited.id }).toMatchObject({ operationId, ...expected });
+        expect(latest.description).not.toMatch(/\/v1\/|%/);
         audited = latest;
       }
     }
@@ -264,7 +281,7 @@ it('answers 401 on every endpoint to no key, a revoked key and a key of the wron
   await world.api.revokeKey({ path: { id: revoked.id } });
 
   for (const { method, path, operationId } of (await operations()).filter(({ path }) => path.startsWith('/v1'))) {
-    if (operationId === 'signIn') continue;
+    if (path === '/v1/sign-in' || path === '/v1/sign-in/browser') continue;
     const scope = /^\/v1\/(runner|agent)\//.exec(path)?.[1] ?? 'user';
     const onlyReads = scope === 'user' && (method === 'GET' || STORE_NOTHING.includes(operationId));
     const status = async (key) =>

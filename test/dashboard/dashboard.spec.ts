@@ -1,9 +1,11 @@
 import { describeInBrowser, useDashboard } from '../support/browser.js';
+import { useOpenIdProvider } from '../support/openid.js';
 import { accidentFlows } from './accidents.flows.js';
 import { clickFlows } from './clicks.flows.js';
 import { configuringFlows } from './configuring.flows.js';
 import { kanbanFlows } from './kanban.flows.js';
 import { operatingFlows } from './operating.flows.js';
+import { peopleFlows } from './people.flows.js';
 import { reportFlows } from './report.flows.js';
 import { runFlows } from './runs.flows.js';
 import { signInFlows } from './sign-in.flows.js';
@@ -12,11 +14,14 @@ import { talkingFlows } from './talking.flows.js';
 import { typingFlows } from './typing.flows.js';
 import { workflowFlows } from './workflows.flows.js';
 
+const provider = await useOpenIdProvider();
+
 // One product and one browser serve every flow, since starting them costs more than the flows do.
 describeInBrowser('the dashboard', () => {
-  const dashboard = useDashboard({ idleAgents: 55 });
+  const dashboard = useDashboard({ idleAgents: 55, env: provider.env });
 
   describe('signing in', () => signInFlows(dashboard));
+  describe('people and keys', () => peopleFlows(dashboard));
   describe('runs', () => runFlows(dashboard));
   describe('operating', () => operatingFlows(dashboard));
   describe('the board', () => kanbanFlows(dashboard));

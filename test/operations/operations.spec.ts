@@ -236,7 +236,7 @@ it('records who changed what, and nothing for a dry run or a refusal', async () 
   ]);
   expect((await audit({ kind: 'key' })).at(-1)).toMatchObject({ actor: 'environment', keyId: null, subjectId: key.id });
   expect((await cli(['audit', '--id', 'audited', '--since', '1h'])).stdout).toMatch(
-    /changed route audited[^]*priority: 0 → 5/,
+    /Changed the route “.+”[^]*priority: 0 → 5/,
   );
 });
 

@@ -139,7 +139,7 @@ describe('pauses', () => {
     expect(await shown(agent)).toMatchObject({ status: 'busy', pause: { scope: 'agent', reason: 'upgrading' } });
     run.complete('Done.');
     await eventually(async () => expect((await shown(agent)).status).toBe('paused'));
-    const reason = `${pauses[0].actor} paused the agent "${agent.profile}": upgrading`;
+    const reason = `PARALLAX_ADMIN_KEY paused the agent "${agent.profile}": upgrading`;
     await lineLike(agent, [{ status: 'waiting', waitingFor: 'agent-paused', reason }]);
     expect(await eventsOf('agent.paused', agent)).toMatchObject([{ decision: { detail: reason } }]);
 

@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, readFileSync, statSync, writeFileSync } from 
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { eventually } from '../support/eventually.js';
+import { signedInPerson } from '../support/people.js';
 import { Product, runCli } from '../support/product.js';
 import { freshStorage, query, scratchFolder, SIZE } from '../support/storage.js';
 import { COMMENT, hasLabels, labelled, World } from '../support/world.js';
@@ -31,6 +32,7 @@ onPostgres(
     await stage.route({ match: labelled('go'), outcome: COMMENT, prompt: '{{ticket.title}}' });
     const odd = 'A "quote", a \\ (bracket), NULL, \r\n\u2028 and 🎉';
     await world.api.createCard({ body: { title: 'Card', body: odd, labels: ['a,b', '{}'] } });
+    await signedInPerson(world.product, world.api, 'member', { accounts: [{ provider: 'github', id: 'mara' }] });
     const issues = ['running', 'done since', 'still waiting'].map((title) =>
       stage.repo.openIssue({ title, labels: ['go'] }),
     );

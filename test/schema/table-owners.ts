@@ -18,7 +18,7 @@ export const TABLES_OF = {
   'domain/runs': ['runs', 'transcript_entries', 'run_files'],
   'domain/fleet': ['runners', 'agents', 'agent_offers'],
   'domain/projects': ['projects', 'items', 'item_reads', 'integrations', 'credential_limits', 'deleted_versions'],
-  'platform/access': ['organizations', 'api_keys', 'sign_in_codes', 'idempotency_keys'],
+  'platform/access': ['organizations', 'people', 'api_keys', 'sign_in_codes', 'idempotency_keys'],
   'platform/events': ['events'],
   'platform/database': ['installation', 'migrations'],
 };

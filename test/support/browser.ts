@@ -11,6 +11,9 @@ const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 60_000);
 /** Chromium's own line about an answer such as 404, which the page may well have expected. */
 const REFUSED_REQUEST = /^Failed to load resource: the server responded with a status of (4|502)/;
 
+/** Chromium's line about a stream that the server broke off. */
+const CUT_STREAM = /^Failed to load resource: net::ERR_(INCOMPLETE_CHUNKED_ENCODING|CONNECTION_RESET|EMPTY_RESPONSE)/;
+
 /** Animations time the dashboard's click guard, which every click on a new button would otherwise wait out in full. */
 const ANIMATION_RATE = 20;
 
@@ -32,6 +35,8 @@ export const describeInBrowser = findChromium() ? describe : describe.skip;
 export class Dashboard {
   /** Console errors, uncaught exceptions and violations of the content security policy, from every page. */
   complaints = [];
+  /** A test sets this before it ends a signed-in page's access, since the server then breaks off that page's streams. */
+  expectsCutStreams = false;
   #devTools = new WeakMap();
 
   async start(worldOptions) {
@@ -57,6 +62,7 @@ export class Dashboard {
     context.setDefaultTimeout(PATIENCE_MS);
     context.on('weberror', (failure) => this.complaints.push(failure.error().stack));
     context.on('console', (line) => {
+      if (this.expectsCutStreams && CUT_STREAM.test(line.text())) return;
       if (line.type() === 'error' && !REFUSED_REQUEST.test(line.text())) this.complaints.push(line.text());
     });
     await context.addInitScript(recordNotices);
@@ -142,6 +148,7 @@ export function useDashboard(worldOptions = undefined) {
     dashboard.world.github.faults.clear();
     dashboard.world.hermes.faults.clear();
     dashboard.world.hermes.behaviour = undefined;
+    dashboard.expectsCutStreams = false;
     expect(dashboard.complaints.splice(0)).toEqual([]);
   });
   afterAll(() => dashboard.close());

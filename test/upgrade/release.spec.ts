@@ -7,6 +7,8 @@ import { gitIn, GitRepository } from '../support/git-repository.js';
 import { BIN, launch, Product, runCli } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 import { aRoute, COMMENT, hasLabels, hermesAgent, labelAdded, labelled } from '../support/world.js';
+import { signedInPerson } from '../support/people.js';
+import { gateStep, Workflows } from '../workflows/workflow-driver.js';
 
 /** What `.ci/install-release` prints. */
 const RELEASE = process.env.TEST_RELEASE;
@@ -146,6 +148,10 @@ const CARDS = ['1', '2', '3'];
     const owner = await api.createKey({ body: { scope: 'user', name: 'Laptop' } });
     const link = (await product.http('POST', '/v1/sign-in-links', { key: owner.key })).body;
     browser = { ownerId: owner.id, key: (await api.signIn({ body: { code: link.url.split('#code=')[1] } })).key };
+    const flows = new Workflows(api);
+    const gate = await flows.gate(await flows.run({ id: 'signed', steps: [gateStep('ship')] }));
+    await product.http('POST', `/v1/gates/${gate.id}/approve`, { key: browser.key, body: { note: 'Fine' } });
+    await flows.like(gate.workflowRunId, { status: 'completed' });
     await eventually(async () =>
       expect((await api.listRuns({ query: { status: 'running' } })).runs).toHaveLength(OWNERS.length),
     );
@@ -176,6 +182,15 @@ const CARDS = ['1', '2', '3'];
     expect(await statusOfBrowser()).toBe(200);
     await api.revokeKey({ path: { id: browser.ownerId } });
     expect(await statusOfBrowser()).toBe(401);
+    const { keys } = await api.listKeys();
+    expect(keys.find(({ id }) => id === browser.ownerId).madeBy).toBe('PARALLAX_ADMIN_KEY');
+
+    // A person's answer continues the chain of signatures that the release began.
+    const flows = new Workflows(api);
+    const gate = await flows.gate(await flows.start('signed'));
+    await (await signedInPerson(product, api, 'member')).api.approveGate({ path: { id: gate.id } });
+    const verified = JSON.parse((await product.callCli('log', 'verify', '--json')).stdout);
+    expect(verified).toMatchObject({ ok: true, checked: 2 });
   }
 
   async function expectLineToBeWorkedOnce(shop) {

@@ -13,6 +13,7 @@ import {
 import { catchLie, setUpLyingAgent, WITHOUT_GIT, type LyingAgent } from './lying-agent.js';
 import { openCards } from './cards.js';
 import { Narrator } from './narrator.js';
+import { inviteTeam } from './people.js';
 import { PlatformTeam } from './platform-team.js';
 import { BUDGETS, PLATFORM_AGENTS, PLATFORM_ROUTES } from './platform.js';
 import { openRoom } from './room.js';
@@ -158,6 +159,7 @@ export class Demo {
     // A label that is there at the first poll is backlog, and would not fire a `labelsAdded` route.
     while (!(await readProject()).lastPolledAt) await pause();
     this.repo.addWebhook({ url: (await readProject()).webhookUrl, secret: this.webhookSecret });
+    await inviteTeam(api);
     await startWorkflows(api);
     this.platform.openWork(signal).catch((error: unknown) => {
       if (!signal.aborted) throw error;

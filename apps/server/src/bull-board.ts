@@ -5,7 +5,7 @@ import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import { parseCookie } from 'cookie';
 import express, { Router, type Request, type RequestHandler } from 'express';
-import { authorize, type Keys, type Vault } from '#platform/access';
+import { authorize, type Keys, type SessionCookie, type Vault } from '#platform/access';
 import type { Settings } from '#platform/config';
 import { QUEUE_NAMES, type Queues } from '#platform/queue';
 
@@ -15,7 +15,7 @@ export const BULL_BOARD_PATH = '/queues';
 const PAGES = dirname(createRequire(import.meta.url).resolve('@bull-board/ui/package.json'));
 
 /**
- * The cookie holds the key, its count of sign-outs and a deadline, all encrypted. So it ends with a revocation, a
+ * The cookie holds the key or session, its count of sign-outs and a deadline, all encrypted. So it ends with a revocation, a
  * sign-out or the deadline, works on every replica, and cannot be used against `/v1`.
  */
 const COOKIE = 'parallax_queues';
@@ -31,14 +31,20 @@ function keyIn(authorization = ''): string {
     : value;
 }
 
-export function bullBoard(queues: Queues, keys: Keys, vault: Vault, { publicUrl }: Settings): Router {
+export function bullBoard(
+  queues: Queues,
+  keys: Keys,
+  session: SessionCookie,
+  vault: Vault,
+  { publicUrl }: Settings,
+): Router {
   const serverAdapter = new ExpressAdapter().setBasePath(BULL_BOARD_PATH);
   const adapters = QUEUE_NAMES.map((name) => new BullMQAdapter(queues.get(name)));
   createBullBoard({ queues: adapters, serverAdapter, options: { uiBasePath: PAGES } });
 
   /** The dashboard posts a form here, which works from wherever it is hosted and keeps the key out of the address. */
   const signIn: RequestHandler = async (request, response) => {
-    const key = String((request.body as { key?: string } | undefined)?.key);
+    const key = session.keyFor(request, String((request.body as { key?: string } | undefined)?.key));
     const { keyId } = authorize(await keys.identify(key), 'operator', 'GET');
     const content = [(await keys.get(keyId)).signOuts, Date.now() + COOKIE_MS, key].join(' ');
     const secure = !!publicUrl?.startsWith('https:');

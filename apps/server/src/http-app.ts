@@ -2,7 +2,7 @@ import type { DynamicModule, LoggerService } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { SwaggerModule } from '@nestjs/swagger';
-import { Keys, KeyStrategy, Vault } from '#platform/access';
+import { Keys, KeyStrategy, OIDC_PATH, OidcSignIn, SessionCookie, Vault } from '#platform/access';
 import type { Logger, Settings } from '#platform/config';
 import {
   ErrorFilter,
@@ -55,7 +55,8 @@ export async function createHttpApp(module: DynamicModule, settings: Settings, l
     '/v1',
     jsonBody((request) => keyStrategy.assertKnown(request)),
   );
-  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), app.get(Keys), app.get(Vault), settings));
+  app.use(OIDC_PATH, app.get(OidcSignIn).router());
+  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), app.get(Keys), app.get(SessionCookie), app.get(Vault), settings));
   app.useGlobalPipes(validationPipe).useGlobalFilters(new ErrorFilter());
   SwaggerModule.setup('docs', app, () => describeApi(app), SWAGGER_UI);
   return app;

@@ -5,7 +5,7 @@ import type { INestApplication } from '@nestjs/common';
 import { Projects } from '#domain/projects';
 import type { ServerConfig } from '#domain/server-config';
 import { Routes } from '#pipeline/routing';
-import { KEY_PREFIXES, Keys, Organizations, SignInLinks, Vault } from '#platform/access';
+import { KEY_PREFIXES, Keys, Organizations, SignInCodes, Vault } from '#platform/access';
 import {
   savedSecrets,
   secretsInConfig,
@@ -81,7 +81,7 @@ export async function openServer({ settings, config, logger, secrets, saveNewLog
       alsoMask: (more: string[]) => deployment.maskForOperator(more),
 
       /** Signs one browser in to the operator's organization. */
-      signInLink: (minutes?: number) => app.get(SignInLinks).issue(orgId, null, minutes),
+      signInLink: (minutes?: number) => app.get(SignInCodes).link(orgId, null, minutes),
 
       async startWorking(): Promise<void> {
         if (config) await app.get(ConfigApplier).warn(orgId, config);

@@ -7,6 +7,7 @@ import type { Connection } from '#platform/database';
 import { Deployment } from '#platform/http';
 import type { QueueBackend } from '#platform/queue';
 import {
+  accountSchema,
   AGENT_BODIES,
   answersSchema,
   beadsOperationSchema,
@@ -44,6 +45,7 @@ function sharedSchemas() {
     WorkflowInput: schemaOf(workflowSchema, 'input'),
     Workflow: schemaOf(workflowSchema.required({ id: true }), 'output'),
     ...Object.fromEntries(Object.entries(AGENT_BODIES).map(([name, schema]) => [name, schemaOf(schema, 'input')])),
+    PersonAccount: schemaOf(accountSchema, 'input'),
     Terms: schemaOf(termsSchema, 'input'),
     Contract: schemaOf(contractSchema, 'input'),
     LaneOrder: schemaOf(laneOrderSchema, 'input'),

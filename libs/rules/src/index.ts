@@ -35,6 +35,7 @@ export * from './markdown/visible-text.js';
 export * from './markers.js';
 export * from './matching/matcher.js';
 export * from './notifications.js';
+export * from './person.js';
 export * from './problems.js';
 export * from './prompt.js';
 export * from './refusals.js';

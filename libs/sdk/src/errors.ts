@@ -16,7 +16,7 @@ export class ParallaxError extends Error {
   }
 }
 
-const STALE_COPY = /^(route|workflow|project|card|budgets|board|webhook|integration|token)_(changed|exists)$/;
+const STALE_COPY = /^(route|workflow|project|card|budgets|board|webhook|integration|token|person)_(changed|exists)$/;
 
 /** Whether a save was refused because the thing no longer has the `version` that was sent. */
 export function isStaleCopy(error: unknown): boolean {

@@ -1,6 +1,7 @@
 // This lib is pure, so that the dashboard, server and CLI can share it. It imports no package, since `--help` loads it.
 export * from './board.js';
 export * from './numbers.js';
+export * from './people.js';
 export * from './problems.js';
 export * from './projects.js';
 export * from './report.js';

@@ -1,4 +1,4 @@
-import { localUrlOf, readLogin, readRunnerLogin, SetupError, type Settings } from '#platform/config';
+import { localUrlOf, readLogin, readPersonalLogin, readRunnerLogin, SetupError, type Settings } from '#platform/config';
 import { currentRun, type CurrentRun } from '../in-run/current-run.js';
 import type { CommandLine } from '../invocation.js';
 import { withoutEndSlash } from '../words.js';
@@ -7,7 +7,7 @@ export interface Login {
   apiUrl: string;
   apiKey: string;
   /** Where the key came from, which decides the advice when the server refuses it. */
-  keySource: 'environment' | 'saved' | 'run';
+  keySource: 'environment' | 'personal' | 'saved' | 'run';
 }
 
 function identityOf(apiUrl: string): string {
@@ -26,11 +26,14 @@ function loginInRun({ key, serverUrl, givenKey }: CurrentRun, settings: Settings
   throw new SetupError('Inside a run the CLI acts as that run, which needs PARALLAX_RUN_KEY and PARALLAX_SERVER_URL.');
 }
 
-/** Prefers the environment to the saved login. A saved key goes only to the server it was saved for. */
+/** Prefers the environment to a person's session, and that to the saved login. A saved key goes only to the server it was saved for. */
 export function findLogin(settings: Settings, commandLine: CommandLine): Login {
   const run = currentRun();
   if (run) return loginInRun(run, settings);
   const { dataDir, apiKey } = settings;
+  const personal = apiKey ? undefined : readPersonalLogin(dataDir);
+  if (personal && isSameServer(personal.apiUrl, settings.apiUrl ?? personal.apiUrl))
+    return { ...personal, keySource: 'personal' };
   const saved = settings.apiUrl && apiKey ? undefined : readLogin(dataDir);
   const apiUrl = settings.apiUrl ?? saved?.apiUrl ?? localUrlOf(settings);
   if (apiKey) return { apiUrl, apiKey, keySource: 'environment' };
@@ -38,7 +41,7 @@ export function findLogin(settings: Settings, commandLine: CommandLine): Login {
   if (!saved) {
     throw new SetupError(
       settings.apiUrl
-        ? `There is no key for ${apiUrl}. Set PARALLAX_API_KEY.`
+        ? `There is no key for ${apiUrl}. Set PARALLAX_API_KEY, or sign in:\n  ${commandLine('login')}`
         : `There is no saved login in ${dataDir}. Set PARALLAX_API_URL and PARALLAX_API_KEY, or start a server:\n  ${commandLine('up')}`,
     );
   }

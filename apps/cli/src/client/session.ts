@@ -31,6 +31,8 @@ const CLIENT_VARIABLES = [
   'PARALLAX_PORT',
 ];
 
+export const clientSettings = () => readSettings(onlyVariables(...CLIENT_VARIABLES));
+
 /** A server that accepts connections and then says nothing must not hang a script. */
 function withDeadlines(api: Parallax): Parallax {
   return new Proxy(api, {
@@ -54,7 +56,7 @@ export class Session {
   readonly login: Login;
 
   constructor(json = false) {
-    const settings = readSettings(onlyVariables(...CLIENT_VARIABLES));
+    const settings = clientSettings();
     this.out = new Output(json);
     this.commandLine = commandLineFor(settings.dataDir);
     this.login = findLogin(settings, this.commandLine);
@@ -115,6 +117,13 @@ export class Session {
     if (isStaleCopy(error)) return new Error(`${error.message} Nothing was saved. Run the command again.`);
     if (error.code === 'wrong_kind_of_answer') {
       return new Error(`${error.message} "approve" gives a choice, and "answer" gives words.`);
+    }
+    if (error.code === 'last_admin') return new Error(`${error.message} Or add --force.`);
+    if (this.login.keySource === 'personal' && ['invalid_key', 'key_expired'].includes(error.code ?? '')) {
+      const why = error.code === 'key_expired' ? 'has expired' : 'was ended, or you were removed';
+      return new SetupError(
+        `Your session at ${this.login.apiUrl} ${why}. Sign in again:\n  ${this.commandLine('login')}`,
+      );
     }
     if (error.code !== 'invalid_key' || this.login.keySource === 'run') return error;
     const refused = `The server at ${this.login.apiUrl} does not know the`;

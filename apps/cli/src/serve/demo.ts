@@ -56,6 +56,7 @@ function suggestedCommands({ dataDir }: Settings, world: Demo, { untrustedRef, c
   const commandLine = commandLineWith({ ...savedLoginOnly(), PARALLAX_DATA_DIR: dataDir });
   const steps = listSteps([
     ['Get another link to the dashboard:', commandLine('dashboard')],
+    ['Open it as Jonas, a member, who can approve but not configure:', commandLine('people link jonas@acme.example')],
     ['See the runs:', commandLine('runs')],
     ['See every decision about one issue:', commandLine(`events --ref '${world.firstRef}'`)],
     ["Ask why the outsider's issue started nothing:", commandLine(`explain '${untrustedRef}'`)],

@@ -35,8 +35,10 @@ import { configVerbs } from './set-up/config.js';
 import { integrationsVerbs } from './set-up/integrations.js';
 import { keysVerbs } from './set-up/keys.js';
 import { orgVerbs } from './set-up/org.js';
+import { peopleVerbs } from './set-up/people.js';
 import { projectsVerbs } from './set-up/projects.js';
 import { routesVerbs } from './set-up/routes.js';
+import { sessionVerbs } from './set-up/sessions.js';
 import { templatesVerb } from './set-up/templates.js';
 import { dashboardVerb } from './start/dashboard.js';
 import { drillVerb } from './start/drill.js';
@@ -82,6 +84,8 @@ export const VERBS: Record<string, ((program: Verb) => void)[]> = {
     templatesVerb,
     budgetsVerbs,
     configVerbs,
+    peopleVerbs,
+    sessionVerbs,
     keysVerbs,
     orgVerbs,
     archiveVerbs,

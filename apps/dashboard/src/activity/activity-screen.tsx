@@ -1,7 +1,7 @@
 import { Text } from '@mantine/core';
 import { Activity } from 'lucide-react';
 import type { EventDto } from '#sdk';
-import { TRIGGER_NAMES } from '#wording';
+import { nameOfActor, TRIGGER_NAMES } from '#wording';
 import { useProjectsAndBoard } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { DataTable, statusColumn, timeColumn, type Column } from '../ui/data-table.js';
@@ -11,7 +11,7 @@ import { Page, Section } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
 import { DECISION } from '../ui/status.js';
 import { Caption, Dim } from '../ui/text.js';
-import { describeEvent, nameOfActor, nameOfType } from './event-words.js';
+import { describeEvent, nameOfType } from './event-words.js';
 import { Explain } from './explanation.js';
 
 const FILTERS = ['type', 'project', 'ref'] as const;

@@ -19,6 +19,3 @@ export function describeEvent({ type, changes }: EventDto): string {
   );
   return parts.length ? capitalised(parts.join('; ')) : nameOfType(type);
 }
-
-/** Removes the key id that the event log adds after a key's name. */
-export const nameOfActor = (actor: string) => actor.replace(/ \(key_\w+\)/, '');

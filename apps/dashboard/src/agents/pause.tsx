@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { AgentDto, PauseDto, PauseTargetDto } from '#sdk';
-import { nameOfActor } from '../activity/event-words.js';
+import { nameOfActor } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { TextField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';

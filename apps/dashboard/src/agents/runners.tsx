@@ -26,6 +26,7 @@ export function ForgetRunnerButton({ id }: { id: string }) {
   const name = useRunners().data?.find((runner) => runner.id === id)?.name ?? id;
   return (
     <ActionButton
+      needs="admin"
       size="xs"
       act={(api) => api.forgetRunner({ path: { id }, query: { force: true } })}
       confirmation={{

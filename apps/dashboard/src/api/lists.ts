@@ -33,6 +33,8 @@ export function useProjectsAndBoard() {
 
 export const useKeys = () => useAllPages(['keys'], (api, query) => api.listKeys({ query }));
 
+export const usePeople = () => useAllPages(['people'], (api, query) => api.listPeople({ query }));
+
 export const useRoutes = () => useAllPages(['routes'], (api, query) => api.listRoutes({ query }));
 
 export const useWorkflows = () => useAllPages(['workflows'], (api, query) => api.listWorkflows({ query }));

@@ -10,12 +10,16 @@ export const hasStatus = (error: unknown, status: number) => error instanceof Pa
 const isRefusal = (error: Error) => error instanceof ParallaxError && error.status !== undefined && error.status < 500;
 
 export function signOutIfRefused(error: Error) {
-  if (hasStatus(error, 401)) storedKey.forget('refused');
+  if (error instanceof ParallaxError && error.status === 401)
+    storedKey.forget(error.code === 'key_expired' ? 'expired' : 'refused');
 }
 
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({ onError: signOutIfRefused }),
-  mutationCache: new MutationCache({ onError: signOutIfRefused }),
+  mutationCache: new MutationCache({
+    // A spent link or a wrong key says nothing about the session that the browser already has.
+    onError: (error, _input, _context, { meta }) => (meta?.signsIn ? undefined : signOutIfRefused(error)),
+  }),
   defaultOptions: {
     // The server may be on this machine, so the browser's idea of being offline says nothing.
     queries: {

@@ -6,21 +6,23 @@ const announce = () => listeners.forEach((listener) => listener());
 // Signing in or out in one tab does so in all.
 addEventListener('storage', ({ key }) => (key === NAME || key === null) && announce());
 
-let wasRefused = false;
+type Refusal = 'expired' | 'refused';
 
-/** The key that this browser is signed in with. */
+let refusal: Refusal | undefined;
+
+/** What the page sends as its bearer: the half of a session that is not in the cookie, or a whole key. */
 export const storedKey = {
   read: () => localStorage.getItem(NAME),
-  /** Whether the last key was forgotten because the server stopped accepting it. */
-  wasRefused: () => wasRefused,
+  /** Why the server stopped accepting the last key, if that is why it was forgotten. */
+  refusal: () => refusal,
   save: (key: string) => {
-    wasRefused = false;
+    refusal = undefined;
     localStorage.setItem(NAME, key);
     announce();
   },
-  forget: (why: 'signed-out' | 'refused') => {
+  forget: (why: 'signed-out' | Refusal) => {
     if (storedKey.read() === null) return;
-    wasRefused = why === 'refused';
+    refusal = why === 'signed-out' ? undefined : why;
     localStorage.removeItem(NAME);
     announce();
   },

@@ -4,6 +4,7 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { Compass } from 'lucide-react';
 import { createBrowserRouter, Link, RouterProvider, useRouteError } from 'react-router';
 import { queryClient } from '../api/query-client.js';
+import { NeededRole } from '../api/session.js';
 import { SignInScreen } from '../sign-in/sign-in-screen.js';
 import { SignedIn } from '../sign-in/signed-in.js';
 import { Page } from '../ui/page.js';
@@ -29,6 +30,20 @@ function Crashed() {
   return <Failure title="This page could not be shown" error={useRouteError()} onRetry={() => location.reload()} />;
 }
 
+function routeTo({ path, load, needs = 'member' }: (typeof SCREENS)[number]) {
+  const lazy = async () => {
+    const Screen = await load();
+    return {
+      element: (
+        <NeededRole value={needs}>
+          <Screen />
+        </NeededRole>
+      ),
+    };
+  };
+  return { path, lazy };
+}
+
 const router = createBrowserRouter([
   { path: '/sign-in', Component: SignInScreen, ErrorBoundary: Crashed },
   {
@@ -42,10 +57,7 @@ const router = createBrowserRouter([
     children: [
       {
         ErrorBoundary: Crashed,
-        children: [
-          ...SCREENS.map(({ path, load }) => ({ path, lazy: async () => ({ Component: await load() }) })),
-          { path: '*', Component: NotFound },
-        ],
+        children: [...SCREENS.map(routeTo), { path: '*', Component: NotFound }],
       },
     ],
   },

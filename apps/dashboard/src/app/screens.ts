@@ -13,10 +13,12 @@ import {
   Settings,
   SquareKanban,
   Sunrise,
+  Users,
   Workflow,
   type LucideIcon,
 } from 'lucide-react';
 import type { ComponentType } from 'react';
+import type { Role } from '#wording';
 
 export const NAVIGATION_GROUPS = ['Work', 'Configure'] as const;
 
@@ -24,6 +26,8 @@ interface Screen {
   path: string;
   /** The import is dynamic, so that each screen's code is downloaded only when it is opened. */
   load: () => Promise<ComponentType>;
+  /** The role that its controls need, unless they say otherwise. It is `member` by default. */
+  needs?: Role;
   /** The screen's entry in the sidebar. Pressing `g` and then `key` opens the screen. */
   navigation?: { label: string; icon: LucideIcon; group: (typeof NAVIGATION_GROUPS)[number]; key: string };
 }
@@ -78,9 +82,14 @@ export const SCREENS: Screen[] = [
   },
   {
     path: '/workflows/-/new',
+    needs: 'admin',
     load: async () => (await import('../workflows/editor/new-workflow-screen.js')).NewWorkflowScreen,
   },
-  { path: '/workflows/:id', load: async () => (await import('../workflows/editor/workflow-screen.js')).WorkflowScreen },
+  {
+    path: '/workflows/:id',
+    needs: 'admin',
+    load: async () => (await import('../workflows/editor/workflow-screen.js')).WorkflowScreen,
+  },
   {
     path: '/workflows/runs/:id',
     load: async () => (await import('../workflows/runs/workflow-run-screen.js')).WorkflowRunScreen,
@@ -103,26 +112,53 @@ export const SCREENS: Screen[] = [
 
   {
     path: '/routes',
+    needs: 'admin',
     load: async () => (await import('../routes/routes-screen.js')).RoutesScreen,
     navigation: { label: 'Routes', icon: Route, group: 'Configure', key: 't' },
   },
-  { path: '/routes/-/new', load: async () => (await import('../routes/new-route-screen.js')).NewRouteScreen },
-  { path: '/routes/:id', load: async () => (await import('../routes/route-screen.js')).RouteScreen },
+  {
+    path: '/routes/-/new',
+    needs: 'admin',
+    load: async () => (await import('../routes/new-route-screen.js')).NewRouteScreen,
+  },
+  { path: '/routes/:id', needs: 'admin', load: async () => (await import('../routes/route-screen.js')).RouteScreen },
   {
     path: '/projects',
+    needs: 'admin',
     load: async () => (await import('../projects/projects-screen.js')).ProjectsScreen,
     navigation: { label: 'Projects', icon: FolderGit2, group: 'Configure', key: 'p' },
   },
-  { path: '/projects/:id', load: async () => (await import('../projects/project-screen.js')).ProjectScreen },
+  {
+    path: '/projects/:id',
+    needs: 'admin',
+    load: async () => (await import('../projects/project-screen.js')).ProjectScreen,
+  },
+  {
+    path: '/people',
+    needs: 'admin',
+    load: async () => (await import('../people/people-screen.js')).PeopleScreen,
+    navigation: { label: 'People', icon: Users, group: 'Configure', key: 'u' },
+  },
+  {
+    path: '/terminal',
+    needs: 'viewer',
+    load: async () => (await import('../sign-in/terminal-screen.js')).TerminalScreen,
+  },
   {
     path: '/keys',
+    needs: 'viewer',
     load: async () => (await import('../keys/keys-screen.js')).KeysScreen,
     navigation: { label: 'Keys', icon: KeyRound, group: 'Configure', key: 'k' },
   },
   {
     path: '/settings',
+    needs: 'admin',
     load: async () => (await import('../settings/settings-screen.js')).SettingsScreen,
     navigation: { label: 'Settings', icon: Settings, group: 'Configure', key: 's' },
   },
-  { path: '/settings/:tab', load: async () => (await import('../settings/settings-screen.js')).SettingsScreen },
+  {
+    path: '/settings/:tab',
+    needs: 'admin',
+    load: async () => (await import('../settings/settings-screen.js')).SettingsScreen,
+  },
 ];

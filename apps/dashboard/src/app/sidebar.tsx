@@ -1,7 +1,7 @@
 import { Menu, Text, UnstyledButton, useMantineColorScheme } from '@mantine/core';
-import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun } from 'lucide-react';
-import { NavLink } from 'react-router';
-import { useSession } from '../api/session.js';
+import { Check, ChevronsUpDown, LogOut, Monitor, MonitorSmartphone, Moon, Sun } from 'lucide-react';
+import { Link, NavLink } from 'react-router';
+import { nameOfMe, useSession } from '../api/session.js';
 import { Brand } from '../ui/brand.js';
 import { NAVIGATION_GROUPS, SCREENS } from './screens.js';
 import classes from './sidebar.module.css';
@@ -12,7 +12,7 @@ const SCHEMES = [
   { scheme: 'dark', label: 'Dark', icon: Moon },
 ] as const;
 
-function AccountMenu() {
+function AccountMenu({ onNavigate }: { onNavigate?: () => void }) {
   const { me, signOut } = useSession();
   // Mantine suspends transitions with a <style> element, which the content security policy refuses.
   const { colorScheme, setColorScheme } = useMantineColorScheme({ keepTransitions: true });
@@ -26,7 +26,8 @@ function AccountMenu() {
             </Text>
             <Text component="span" display="block" size="xs" c="dimmed" truncate>
               {me.key.readOnly && 'Read-only · '}
-              {me.key.name}
+              {nameOfMe(me)}
+              {me.person && ` · ${me.role}`}
             </Text>
           </Text>
           <ChevronsUpDown size={14} />
@@ -45,6 +46,9 @@ function AccountMenu() {
           </Menu.Item>
         ))}
         <Menu.Divider />
+        <Menu.Item component={Link} to="/people" leftSection={<MonitorSmartphone size={14} />} onClick={onNavigate}>
+          Sessions
+        </Menu.Item>
         <Menu.Item leftSection={<LogOut size={14} />} onClick={signOut}>
           Sign out
         </Menu.Item>
@@ -77,7 +81,7 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }) {
         </div>
       ))}
       <div className={classes.foot}>
-        <AccountMenu />
+        <AccountMenu onNavigate={onNavigate} />
       </div>
     </nav>
   );

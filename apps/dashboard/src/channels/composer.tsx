@@ -45,7 +45,7 @@ export function Composer({ address, onSent }: ComposerProps) {
       <Textarea
         flex={1}
         aria-label="Message"
-        placeholder={readOnly ? 'Your key is read-only' : `Message ${address}`}
+        placeholder={readOnly ? 'You can only read' : `Message ${address}`}
         disabled={readOnly}
         autosize
         maxRows={8}

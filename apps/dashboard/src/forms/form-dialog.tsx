@@ -3,6 +3,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { useEffect, useState, type ReactNode } from 'react';
 import { useLocation } from 'react-router';
 import { isStaleCopy, type Parallax } from '#sdk';
+import { NeededRole } from '../api/session.js';
 import { problemsOf, useAction, type ActionOptions } from '../api/use-action.js';
 import { WriteButton, type WriteButtonProps } from '../ui/action-button.js';
 import { ACTS } from '../ui/click-guard.js';
@@ -148,7 +149,12 @@ export function FormDialogButton<Draft extends object, Result>(
   return (
     <>
       <WriteButton onClick={open} {...props.button} />
-      {isOpen && <FormDialog {...props} onClose={close} />}
+      {isOpen && (
+        // Whoever could press the button may send the form, whatever role the screen needs.
+        <NeededRole value="viewer">
+          <FormDialog {...props} onClose={close} />
+        </NeededRole>
+      )}
     </>
   );
 }

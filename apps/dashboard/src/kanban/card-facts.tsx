@@ -1,5 +1,5 @@
 import type { CardDetailDto, RelativeDto } from '#sdk';
-import { nameOfActor } from '../activity/event-words.js';
+import { nameOfActor } from '#wording';
 import { FollowedPullFact } from '../pull-requests/pull-links.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { formatDuration } from '../ui/format.js';

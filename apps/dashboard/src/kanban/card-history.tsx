@@ -1,7 +1,7 @@
 import { Button } from '@mantine/core';
 import { useState } from 'react';
 import type { CardDetailDto, RunDto } from '#sdk';
-import { nameOfActor } from '../activity/event-words.js';
+import { nameOfActor } from '#wording';
 import { useApiQuery } from '../api/queries.js';
 import { purposeOf, RunTime, VERDICT_COLUMN } from '../runs/run-columns.js';
 import { DataTable, timeColumn, type Column } from '../ui/data-table.js';

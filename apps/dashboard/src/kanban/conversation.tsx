@@ -2,7 +2,7 @@ import { Group, Stack, Textarea } from '@mantine/core';
 import { getHotkeyHandler } from '@mantine/hooks';
 import { Undo2 } from 'lucide-react';
 import type { CardCommentDto, CardDetailDto } from '#sdk';
-import { nameOfActor } from '../activity/event-words.js';
+import { nameOfActor } from '#wording';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
 import { useDraftText } from '../forms/drafts.js';

@@ -118,7 +118,10 @@ async function reread(api: Parallax) {
 function ReviewLimitButton({ settings }: { settings: SavedBoardSettingsDto }) {
   return (
     <FormDialogButton
-      button={{ children: settings.reviewLimit ? `Review limit: ${settings.reviewLimit}` : 'Review limit' }}
+      button={{
+        needs: 'admin',
+        children: settings.reviewLimit ? `Review limit: ${settings.reviewLimit}` : 'Review limit',
+      }}
       title="Limit the cards in review"
       verb="Save"
       initial={draftOf(settings)}

@@ -3,67 +3,75 @@ import { useDisclosure } from '@mantine/hooks';
 import { Plus } from 'lucide-react';
 import { useState } from 'react';
 import type { KeyDto, MintedKeyDto } from '#sdk';
-import { capitalised } from '#wording';
-import { useKeys } from '../api/lists.js';
+import { capitalised, hasKeyEnded } from '#wording';
+import { useKeys, usePeople } from '../api/lists.js';
 import { useSession } from '../api/session.js';
-import { ActionButton, WriteButton } from '../ui/action-button.js';
+import { FormDialogButton } from '../forms/form-dialog.js';
+import { WriteButton } from '../ui/action-button.js';
 import { DataTable, type Column } from '../ui/data-table.js';
 import { Page, Section } from '../ui/page.js';
 import { SecretDialog } from '../ui/secret-dialog.js';
 import { Loaded } from '../ui/states.js';
-import { Caption } from '../ui/text.js';
+import { Caption, Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { KeyDialog } from './key-dialog.js';
-
-const hasEnded = ({ revokedAt, expiresAt }: KeyDto) =>
-  !!revokedAt || (!!expiresAt && Date.parse(expiresAt) <= Date.now());
+import { MadeKeysField } from './made-keys-field.js';
 
 const timeOrNever = (at: string | null) => (at ? <RelativeTime at={at} /> : 'Never');
 
-function KeyName({ apiKey: { id, name, agentProfile } }: { apiKey: KeyDto }) {
+/** The second line holds what must show on a phone too. */
+function KeyName({ apiKey }: { apiKey: KeyDto }) {
+  const { id, name, agentProfile, prefix, personId, madeBy, expiresAt } = apiKey;
+  const owner = usePeople().data?.find((person) => person.id === personId)?.name ?? madeBy;
   return (
     <>
-      <Text span fw={500}>
+      <Text fw={500}>
         {name}
+        {agentProfile && agentProfile !== name && <Dim> · {agentProfile}</Dim>}
+        {id === useSession().me.key.id && <Dim> · this browser</Dim>}
       </Text>
-      {agentProfile && agentProfile !== name && (
-        <Text span c="dimmed">
-          {' '}
-          · {agentProfile}
-        </Text>
-      )}
-      {id === useSession().me.key.id && (
-        <Text span c="dimmed">
-          {' '}
-          · this browser
-        </Text>
-      )}
+      <Caption>
+        <code>{prefix}…</code>
+        {personId ? ` · ${owner}'s own` : madeBy && ` · made by ${madeBy}`}
+        {expiresAt && !hasKeyEnded(apiKey) && (
+          <>
+            {' '}
+            · expires <RelativeTime at={expiresAt} />
+          </>
+        )}
+      </Caption>
     </>
   );
 }
 
-function RevokeButton({ apiKey: { id, name, managedBy } }: { apiKey: KeyDto }) {
-  const isOwn = id === useSession().me.key.id;
+function RevokeButton({ apiKey: { id, name, managedBy, personId } }: { apiKey: KeyDto }) {
+  const { me } = useSession();
   if (managedBy === 'environment') {
     return <Caption title="It comes from the server's environment. Change it there.">Built in</Caption>;
   }
-  const body = `${isOwn ? 'This browser is signed in with it, and will be signed out.' : 'Whatever uses it stops working at once.'} This cannot be undone.`;
+  const needs = personId && personId === me.person?.id ? 'viewer' : 'admin';
   return (
-    <ActionButton
-      size="xs"
-      aria-label={`Revoke ${name}`}
-      act={(api) => api.revokeKey({ path: { id } })}
+    <FormDialogButton
+      danger
+      button={{ size: 'xs', needs, 'aria-label': `Revoke ${name}`, children: 'Revoke' }}
+      title={`Revoke “${name}”?`}
+      verb="Revoke key"
+      initial={{ withKeys: false }}
+      draftName={`revocation of ${id}`}
+      submit={(api, query) => api.revokeKey({ path: { id }, query })}
       done={`Revoked the key “${name}”.`}
-      confirmation={{ title: `Revoke “${name}”?`, body, verb: 'Revoke key', danger: true }}
     >
-      Revoke
-    </ActionButton>
+      <Text>
+        Whatever uses it stops working at once, and every browser or terminal that it signed in is signed out. This
+        cannot be undone.
+      </Text>
+      <MadeKeysField makerId={id} />
+    </FormDialogButton>
   );
 }
 
 const IDENTITY: Column<KeyDto>[] = [
-  { header: 'Name', cell: (key) => <KeyName apiKey={key} /> },
-  { header: 'Starts with', width: 160, from: 'desktop', dim: true, cell: ({ prefix }) => <code>{prefix}…</code> },
+  { header: 'Name', wrap: true, cell: (key) => <KeyName apiKey={key} /> },
   {
     header: 'Access',
     width: 100,
@@ -82,7 +90,6 @@ const IDENTITY: Column<KeyDto>[] = [
 
 const ACTIVE: Column<KeyDto>[] = [
   ...IDENTITY,
-  { header: 'Expires', width: 90, from: 'tablet', dim: true, cell: ({ expiresAt }) => timeOrNever(expiresAt) },
   { header: 'Actions', hideHeader: true, width: 96, align: 'right', cell: (key) => <RevokeButton apiKey={key} /> },
 ];
 
@@ -91,8 +98,9 @@ const ENDED: Column<KeyDto>[] = [
   {
     header: 'Ended',
     width: 186,
-    phoneWidth: 140,
+    phoneWidth: 96,
     dim: true,
+    wrap: true,
     cell: ({ revokedAt, expiresAt }) => (
       <>
         {revokedAt ? 'Revoked' : 'Expired'} {timeOrNever(revokedAt ?? expiresAt)}
@@ -124,9 +132,9 @@ export function KeysScreen() {
             {table(
               'Active',
               ACTIVE,
-              keys.filter((key) => !hasEnded(key)),
+              keys.filter((key) => !hasKeyEnded(key)),
             )}
-            {table('Revoked or expired', ENDED, keys.filter(hasEnded))}
+            {table('Revoked or expired', ENDED, keys.filter(hasKeyEnded))}
           </>
         )}
       </Loaded>

@@ -45,7 +45,7 @@ export function ProjectsScreen() {
   const actions = (
     <>
       {query.data?.some(({ isPolled }) => isPolled) && (
-        <ActionButton icon={RefreshCw} act={(api) => api.resync()} done="Polling every project">
+        <ActionButton needs="member" icon={RefreshCw} act={(api) => api.resync()} done="Polling every project">
           Poll now
         </ActionButton>
       )}

@@ -23,9 +23,16 @@ export function RouteMenu({ route, isPaused, onDeleted }: RouteMenuProps) {
       of={route.name}
       entries={[
         isPaused
-          ? { label: 'Resume', icon: Play, act: (api) => api.resume({ body }), done: `Resumed ${name}.` }
+          ? {
+              label: 'Resume',
+              needs: 'member',
+              icon: Play,
+              act: (api) => api.resume({ body }),
+              done: `Resumed ${name}.`,
+            }
           : {
               label: 'Pause',
+              needs: 'member',
               icon: Pause,
               act: (api) => api.pause({ body }),
               done: `Paused ${name}. Its work waits in line.`,

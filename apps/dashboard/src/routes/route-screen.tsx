@@ -1,5 +1,6 @@
 import { useParams } from 'react-router';
 import type { OneRouteDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { hasStatus } from '../api/query-client.js';
@@ -47,9 +48,10 @@ function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boo
       {pause && (
         <Notice
           tone="attention"
-          title={`Paused by ${pause.actor}`}
+          title={`Paused by ${nameOfActor(pause.actor)}`}
           actions={
             <ActionButton
+              needs="member"
               size="xs"
               act={(api) => api.resume({ body: { routeId: id } })}
               done={`Resumed ${quoted(route.name)}.`}

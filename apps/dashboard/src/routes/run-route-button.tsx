@@ -13,6 +13,7 @@ export function RunRouteButton({ routeId, itemRef, verb, size }: RunRouteButtonP
   const navigate = useNavigateIfStillHere();
   return (
     <ActionButton
+      needs="member"
       size={size}
       icon={RotateCw}
       act={(api) => api.runRoute({ path: { id: routeId }, body: { ref: itemRef } })}

@@ -1,7 +1,8 @@
 import { RotateCw, ScanSearch, User, Zap } from 'lucide-react';
 import { Fragment } from 'react';
 import type { CauseDto } from '#sdk';
-import { describeEvent, nameOfActor } from '../activity/event-words.js';
+import { nameOfActor } from '#wording';
+import { describeEvent } from '../activity/event-words.js';
 import { useApiQuery } from '../api/queries.js';
 import { pathTo, TextLink } from '../ui/links.js';
 import { Section } from '../ui/page.js';

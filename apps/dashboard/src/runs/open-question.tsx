@@ -1,8 +1,7 @@
 import { Group, Stack, Text, Textarea } from '@mantine/core';
 import { getHotkeyHandler } from '@mantine/hooks';
 import type { QuestionDto } from '#sdk';
-import { spelledOut } from '#wording';
-import { nameOfActor } from '../activity/event-words.js';
+import { spelledOut, nameOfActor } from '#wording';
 import { useApiQuery } from '../api/queries.js';
 import { useReadOnly } from '../api/session.js';
 import { useAction } from '../api/use-action.js';

@@ -4,6 +4,7 @@ import { MessagesSquare, Play, ScrollText, Search, SearchX, SquareKanban, type L
 import { useState } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import type { SearchHitDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import { useApiQuery } from '../api/queries.js';
 import { useFilters } from '../ui/filters.js';
 import { addressOf } from '../ui/format.js';
@@ -36,7 +37,7 @@ function Hit({ hit }: { hit: SearchHitDto }) {
         <div>
           <header>
             <strong>{hit.channel ? addressOf(hit.channel) : hit.title}</strong>
-            <span>{[label, hit.author].filter(Boolean).join(' · ')}</span>
+            <span>{[label, hit.author && nameOfActor(hit.author)].filter(Boolean).join(' · ')}</span>
             <RelativeTime at={hit.at} />
           </header>
           <p>{hit.snippet.map(({ text, isMatch }, index) => (isMatch ? <mark key={index}>{text}</mark> : text))}</p>

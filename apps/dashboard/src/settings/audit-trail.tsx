@@ -1,8 +1,8 @@
 import { Stack } from '@mantine/core';
 import { ScrollText } from 'lucide-react';
 import type { AuditEntryDto } from '#sdk';
-import { nameOfActor } from '../activity/event-words.js';
-import { useKeys } from '../api/lists.js';
+import { nameOfActor } from '#wording';
+import { useKeys, usePeople } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { DataTable, timeColumn, type Column } from '../ui/data-table.js';
 import { SelectFilter, useFilters } from '../ui/filters.js';
@@ -11,19 +11,19 @@ import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
 import { Empty } from '../ui/states.js';
 import { Verbatim } from '../ui/text.js';
 
-const KINDS = ['route', 'project', 'budgets', 'key', 'token', 'webhook', 'integration'];
+const KINDS = ['route', 'project', 'budgets', 'person', 'session', 'key', 'token', 'webhook', 'integration'];
 
-function Summary({ entry: { summary, changes, details } }: { entry: AuditEntryDto }) {
+function Summary({ entry: { description, changes, details } }: { entry: AuditEntryDto }) {
   const lines = [
     ...changes.map(
       ({ path, before, after }) => `${path}: ${before === null ? '' : `${before} → `}${after ?? '(removed)'}`,
     ),
     ...details.map(({ path, value }) => `${path}: ${value}`),
   ];
-  if (!lines.length) return summary;
+  if (!lines.length) return description;
   return (
     <details>
-      <summary style={{ cursor: 'pointer' }}>{summary}</summary>
+      <summary style={{ cursor: 'pointer' }}>{description}</summary>
       <Stack my={6}>
         <Verbatim>{lines.join('\n')}</Verbatim>
       </Stack>
@@ -45,13 +45,21 @@ const COLUMNS: Column<AuditEntryDto>[] = [
 ];
 
 export function AuditTrail() {
-  const { values, isFiltered } = useFilters(['kind', 'key']);
-  const asked = { kind: values.kind, keyId: values.key, cursor: useCursor(), limit: PAGE_SIZE };
+  const { values, isFiltered } = useFilters(['kind', 'person', 'key']);
+  const asked = {
+    kind: values.kind,
+    personId: values.person,
+    keyId: values.key,
+    cursor: useCursor(),
+    limit: PAGE_SIZE,
+  };
   const query = useApiQuery(['audit', asked], (api) => api.listAudit({ query: asked }), { keepPrevious: true });
   const keys = useKeys().data?.map(({ id, name, prefix }) => ({ value: id, label: `${name} (${prefix}…)` }));
+  const people = usePeople().data?.map(({ id, name }) => ({ value: id, label: name }));
   const filters = (
     <>
       <SelectFilter name="kind" label="Kind" options={KINDS} />
+      <SelectFilter name="person" label="Person" options={people} />
       <SelectFilter name="key" label="Key" options={keys} />
     </>
   );

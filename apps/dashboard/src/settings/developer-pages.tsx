@@ -24,7 +24,9 @@ export function DeveloperPages() {
   const { apiUrl, me } = useSession();
   const arrow = <ArrowUpRight size={14} />;
   const signedIn =
-    apiUrl === location.origin ? '“Try it out” uses your key.' : 'Press Authorize there, and paste a key, to try one.';
+    apiUrl === location.origin
+      ? '“Try it out” uses your sign-in.'
+      : 'Press Authorize there, and paste a key, to try one.';
   return (
     <>
       <OtherPage title="Swagger UI" description={`Every endpoint of the API. ${signedIn}`}>

@@ -8,7 +8,7 @@ import { Empty } from '../ui/states.js';
 
 const COLUMNS: Column<CommandDto>[] = [
   { header: 'Command', wrap: true, cell: ({ verb, flags }) => <Code>{['parallax', verb, ...flags].join(' ')}</Code> },
-  { header: 'Key', width: 200, phoneWidth: 96, dim: true, cell: ({ keyName }) => keyName },
+  { header: 'Who', width: 200, phoneWidth: 96, dim: true, cell: ({ keyName }) => keyName },
   timeColumn('Began', 88, ({ startedAt }) => startedAt),
 ];
 

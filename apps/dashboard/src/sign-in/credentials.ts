@@ -1,10 +1,12 @@
-import { createParallax, type MeDto, type Parallax } from '#sdk';
-import { hasStatus } from '../api/query-client.js';
+import { createParallax, ParallaxError, type Parallax } from '#sdk';
 import { storedKey } from '../api/stored-key.js';
 import { forgetDrafts } from '../forms/drafts.js';
 
+let knownApiUrl: string | undefined;
+
 /** The URL is read at run time, so that one build can be hosted anywhere. An empty `apiUrl` means this origin. */
 export async function readApiUrl(): Promise<string> {
+  if (knownApiUrl) return knownApiUrl;
   const response = await fetch('/config.json').catch(() => null);
   if (!response) throw new Error(`Cannot reach Parallax at ${location.origin}.`);
   const config: unknown = response.ok && (await response.json().catch(() => null));
@@ -12,40 +14,47 @@ export async function readApiUrl(): Promise<string> {
   if (typeof apiUrl !== 'string' || !/^(https?:\/\/\S+)?$/i.test(apiUrl.trim())) {
     throw new Error('/config.json must be JSON such as {"apiUrl": "https://parallax.example.com"}.');
   }
-  return apiUrl.trim().replace(/\/+$/, '') || location.origin;
+  return (knownApiUrl = apiUrl.trim().replace(/\/+$/, '') || location.origin);
 }
 
-const MINTED_KEY_ID = 'parallax.minted-key-id';
+/** No cookie goes from a dashboard that is hosted apart, so that one keeps a whole bearer key. */
+async function server() {
+  const baseUrl = await readApiUrl();
+  const earlier = storedKey.read();
+  // The server ends the session that a new one replaces.
+  const headers = earlier ? { Authorization: `Bearer ${earlier}` } : {};
+  return { api: createParallax({ baseUrl }), baseUrl, headers, isApart: baseUrl !== location.origin };
+}
 
-/** Trades a sign-in link's code for a key that only this browser has. */
+/** Trades a link's code for a session, and resolves to what the page keeps of it. */
 export async function redeemCode(code: string): Promise<string> {
-  const { id, key } = await createParallax({ baseUrl: await readApiUrl() }).signIn({ body: { code } });
-  localStorage.setItem(MINTED_KEY_ID, id);
-  return key;
+  const { api, headers, isApart } = await server();
+  const call = { body: { code }, headers };
+  return isApart ? (await api.signIn(call)).key : (await api.signInBrowser(call)).token;
 }
 
-/**
- * Revokes a key that came from a sign-in link, since nobody could use it again. A pasted key is only forgotten, and its
- * cookies are cleared.
- */
-export async function signOut(api: Parallax, { key: { id } }: MeDto): Promise<void> {
+/** Resolves to what the page keeps, once the server has accepted the key. */
+export async function redeemKey(pasted: string): Promise<string> {
+  const key = pasted.trim();
+  if (!/^[!-~]+$/.test(key)) throw new Error('Enter a user key, such as prx_usr_…');
+  const { api, baseUrl, headers, isApart } = await server();
+  try {
+    if (!isApart) return (await api.signInBrowser({ body: { key }, headers })).token;
+    await createParallax({ baseUrl, apiKey: key }).getMe();
+    const earlier = storedKey.read();
+    if (earlier && earlier !== key) await endOnServer(createParallax({ baseUrl, apiKey: earlier }));
+    return key;
+  } catch (error) {
+    const isUnknown = error instanceof ParallaxError && error.code === 'invalid_key';
+    throw isUnknown ? new Error('This key is unknown or revoked.', { cause: error }) : error;
+  }
+}
+
+/** The browser is signed out even if the server is down. */
+const endOnServer = (api: Parallax) => api.signOut().catch(() => undefined);
+
+export async function signOut(api: Parallax): Promise<void> {
   storedKey.forget('signed-out');
   forgetDrafts();
-  // The browser is signed out even if the server is down, or refuses to revoke its last key.
-  await (localStorage.getItem(MINTED_KEY_ID) === id ? api.revokeKey({ path: { id } }) : api.signOut()).catch(
-    () => undefined,
-  );
-}
-
-/** Resolves to the key, without the white space of a paste, once the server has accepted it. */
-export async function checkKey(pasted: string): Promise<string> {
-  const apiKey = pasted.trim();
-  if (!/^[!-~]+$/.test(apiKey)) throw new Error('Enter a user key, such as prx_usr_…');
-  try {
-    await createParallax({ baseUrl: await readApiUrl(), apiKey }).getMe();
-  } catch (error) {
-    if (hasStatus(error, 401)) throw new Error('This key is unknown or revoked, or is a runner key.', { cause: error });
-    throw error;
-  }
-  return apiKey;
+  await endOnServer(api);
 }

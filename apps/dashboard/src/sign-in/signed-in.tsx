@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { createParallax } from '#sdk';
+import { SLOW_REFETCH_MS } from '../api/query-client.js';
 import { SessionContext, type Session } from '../api/session.js';
 import { storedKey } from '../api/stored-key.js';
 import { Loaded } from '../ui/states.js';
@@ -29,8 +30,8 @@ function WithKey({ apiKey, children }: { apiKey: string; children: ReactNode }) 
       const apiUrl = await readApiUrl();
       return { apiUrl, me: await createParallax({ baseUrl: apiUrl, apiKey }).getMe() };
     },
-    meta: { live: false },
-    refetchInterval: ({ state }) => state.status === 'error' && 5000,
+    // It is read again like any other query, so that a change of role shows without a reload.
+    refetchInterval: ({ state }) => (state.status === 'error' ? 5000 : SLOW_REFETCH_MS),
   });
   const { apiUrl, me } = check.data ?? {};
   const api = useMemo(
@@ -38,7 +39,7 @@ function WithKey({ apiKey, children }: { apiKey: string; children: ReactNode }) 
     [apiUrl, apiKey],
   );
   const session = useMemo(
-    (): Session | null => (api && apiUrl && me ? { api, apiUrl, me, signOut: () => void signOut(api, me) } : null),
+    (): Session | null => (api && apiUrl && me ? { api, apiUrl, me, signOut: () => void signOut(api) } : null),
     [api, apiUrl, me],
   );
   if (session) return <SessionContext value={session}>{children}</SessionContext>;

@@ -2,25 +2,28 @@ import { Button, type ButtonProps, type ElementProps } from '@mantine/core';
 import { Plus, type LucideIcon } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import type { Parallax } from '#sdk';
-import { useReadOnly } from '../api/session.js';
+import type { Role } from '#wording';
+import { useObstacles } from '../api/session.js';
 import { useAction, type ActionOptions } from '../api/use-action.js';
 import { ACTS } from './click-guard.js';
 import { subjectOf, useConfirm, type Confirmation } from './confirm.js';
 
 export interface WriteButtonProps extends ButtonProps, ElementProps<'button', keyof ButtonProps> {
   icon?: LucideIcon;
+  /** The role that it needs, if that differs from its screen's. */
+  needs?: Role;
 }
 
-/** A button that leads to a change, so a read-only key can't press it. The main action takes `variant="filled"`. */
-export function WriteButton({ icon: Icon, disabled, title, ...props }: WriteButtonProps) {
-  const readOnly = useReadOnly();
+/** A button that leads to a change, so it is disabled for a role that may not make it. The main action takes `variant="filled"`. */
+export function WriteButton({ icon: Icon, needs, disabled, title, ...props }: WriteButtonProps) {
+  const obstacle = useObstacles()(needs);
   return (
     <Button
       {...ACTS}
       variant="default"
       leftSection={Icon && <Icon size={14} />}
-      disabled={readOnly || disabled}
-      title={readOnly ? 'Your key is read-only.' : title}
+      disabled={!!obstacle || disabled}
+      title={obstacle ?? title}
       {...props}
     />
   );

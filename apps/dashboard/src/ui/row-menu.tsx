@@ -1,7 +1,8 @@
 import { ActionIcon, Menu } from '@mantine/core';
 import { Ellipsis, type LucideIcon } from 'lucide-react';
 import type { Parallax } from '#sdk';
-import { useReadOnly } from '../api/session.js';
+import type { Role } from '#wording';
+import { useObstacles } from '../api/session.js';
 import { useAction } from '../api/use-action.js';
 import { ACTS } from './click-guard.js';
 import { subjectOf, useConfirm, type Confirmation } from './confirm.js';
@@ -14,23 +15,23 @@ interface Call {
 }
 
 /** Either opens something, or makes one call of the API. */
-type MenuEntry = { label: string; icon: LucideIcon } & ({ open: () => void } | Call);
+type MenuEntry = { label: string; icon: LucideIcon; needs?: Role } & ({ open: () => void } | Call);
 
-/** A menu of secondary actions on the thing named `of`. It is hidden from a read-only key. */
+/** A menu of secondary actions on the thing named `of`. It leaves out those that the person's role does not allow. */
 export function RowMenu({ of, entries }: { of: string; entries: (MenuEntry | false)[] }) {
-  const readOnly = useReadOnly();
+  const obstacleTo = useObstacles();
   const { mutate, isPending } = useAction((api, { act }: Call) => act(api), {
     done: (_result, { done }) => done,
     onSuccess: (_result, { onSuccess }) => onSuccess?.(),
   });
-  const offered = entries.filter((entry) => entry !== false);
+  const offered = entries.filter((entry) => entry !== false).filter(({ needs }) => !obstacleTo(needs));
   const confirm = useConfirm(offered.map((entry) => subjectOf('act' in entry ? entry.confirmation : undefined)).join());
   const choose = (entry: MenuEntry) => {
     if ('open' in entry) entry.open();
     else if (entry.confirmation) confirm(entry.confirmation, () => mutate(entry));
     else mutate(entry);
   };
-  if (readOnly || !offered.length) return null;
+  if (!offered.length) return null;
   return (
     <Menu>
       <Menu.Target>

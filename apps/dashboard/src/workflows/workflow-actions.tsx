@@ -20,7 +20,13 @@ export function StartButton({ workflow, ...props }: { workflow: WorkflowDto } & 
   };
   return (
     <FormDialogButton
-      button={{ 'aria-label': `Start ${definition.name}`, children: 'Start', ...props, ...unavailable }}
+      button={{
+        needs: 'member',
+        'aria-label': `Start ${definition.name}`,
+        children: 'Start',
+        ...props,
+        ...unavailable,
+      }}
       title={`Start “${definition.name}”`}
       verb="Start workflow"
       initial={NO_INPUT}
@@ -46,16 +52,29 @@ export function WorkflowMenu({ workflow, onDeleted }: { workflow: WorkflowDto; o
       of={definition.name}
       entries={[
         workflow.paused
-          ? { label: 'Resume', icon: Play, act: (api) => api.resumeWorkflow({ path }), done: `Resumed ${name}.` }
+          ? {
+              label: 'Resume',
+              needs: 'member',
+              icon: Play,
+              act: (api) => api.resumeWorkflow({ path }),
+              done: `Resumed ${name}.`,
+            }
           : {
               label: 'Pause',
+              needs: 'member',
               icon: Pause,
               act: (api) => api.pauseWorkflow({ path }),
               done: `Paused ${name}. Its runs in flight go on.`,
             },
-        { label: 'Duplicate', icon: Copy, open: () => void navigate(pathTo.newWorkflow(), { state: { copy } }) },
+        {
+          label: 'Duplicate',
+          needs: 'admin',
+          icon: Copy,
+          open: () => void navigate(pathTo.newWorkflow(), { state: { copy } }),
+        },
         workflow.managedBy !== 'config' && {
           label: 'Delete',
+          needs: 'admin',
           icon: Trash2,
           act: (api) => api.deleteWorkflow({ path }),
           done: `Deleted ${name}.`,

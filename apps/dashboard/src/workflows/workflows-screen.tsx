@@ -12,7 +12,7 @@ import { WorkflowTable } from './workflow-table.js';
 export function WorkflowsScreen() {
   const query = useWorkflows();
   const create = (
-    <NewPageButton variant="filled" to={pathTo.newWorkflow()}>
+    <NewPageButton needs="admin" variant="filled" to={pathTo.newWorkflow()}>
       New workflow
     </NewPageButton>
   );

@@ -8,7 +8,7 @@ import { Refusal } from '#platform/http';
 const ROOT = packagePath('dist/dashboard');
 
 /** A wrong address under one of these must get its 404, not a page. */
-const NOT_THE_APP = /^\/(v1|docs|docs-json|docs-yaml|queues|metrics|webhooks|health|assets|\.well-known)(\/|$)/i;
+const NOT_THE_APP = /^\/(v1|docs|docs-json|docs-yaml|queues|oidc|metrics|webhooks|health|assets|\.well-known)(\/|$)/i;
 
 /** Only a top-level path names a file. Deeper down, a dot may be part of a route's or a project's id. */
 const FILE_NAME = /^\/[^/]*\.[^/]*$/;

@@ -1,7 +1,6 @@
 import { Controller, Delete, Get, Param, Query } from '@nestjs/common';
-import { Transform } from 'class-transformer';
 import { actorOf, CurrentCaller, type Caller } from '#platform/access';
-import { Field, ListQuery, OK, OkDto, Operation, PageDto, pageOfList } from '#platform/http';
+import { Field, ListQuery, OK, OkDto, Operation, PageDto, pageOfList, QueryField } from '#platform/http';
 import { Runners } from './runners.js';
 
 export class RunnerDto {
@@ -43,8 +42,7 @@ export class RunnerDto {
 }
 
 export class ForgetRunnerQuery {
-  @Field.boolean('Even if it is not stale, or has runs. Those are canceled by force.', { optional: true })
-  @Transform(({ value }: { value: unknown }) => (value === 'true' || value === 'false' ? value === 'true' : value))
+  @QueryField.boolean('Even if it is not stale, or has runs. Those are canceled by force.')
   force?: boolean;
 }
 

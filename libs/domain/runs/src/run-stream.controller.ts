@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import { PickType } from '@nestjs/swagger';
 import type { Response } from 'express';
-import { CurrentCaller, Keys, type Caller } from '#platform/access';
+import { AccessChanges, CurrentCaller, type Caller } from '#platform/access';
 import { Signals } from '#platform/database';
 import { Field, lastEventId, serveEvents, StreamOperation } from '#platform/http';
 import { runTopic } from './run-sql.js';
@@ -41,7 +41,7 @@ export class RunStreamController {
     private readonly runs: Runs,
     private readonly transcripts: Transcripts,
     private readonly signals: Signals,
-    private readonly keys: Keys,
+    private readonly access: AccessChanges,
   ) {}
 
   @Get(':id/stream')
@@ -51,17 +51,18 @@ export class RunStreamController {
     'A stream that closes without `end` was cut: open it again with `Last-Event-ID`, or with `after`.',
   )
   async streamRun(
-    @CurrentCaller() { orgId }: Caller,
+    @CurrentCaller() caller: Caller,
     @Param('id') id: string,
     @Query() { after }: RunStreamQuery,
     @Res() response: Response,
   ): Promise<void> {
+    const { orgId } = caller;
     const sent: Sent = { position: lastEventId(response) ?? after };
     await this.runs.listed(orgId, id);
     await serveEvents(response, {
       subscribe: (wake) => this.signals.subscribe(runTopic(id), wake),
       read: () => this.news(orgId, id, sent),
-      isAllowed: () => this.keys.isStillValid(response.req),
+      access: this.access.ofStream(caller),
     });
   }
 

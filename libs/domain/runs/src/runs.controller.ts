@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { z } from 'zod';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { decodeCursor, DEFAULT_PAGE_SIZE, Operation, toPage } from '#platform/http';
 import { AnswerDto, AnsweredDto, ClarificationDto, ClarifiedDto, SteerDto, SteeredDto } from './run-controls.dto.js';
 import { RunControls } from './run-controls.js';
@@ -53,6 +53,7 @@ export class RunsController {
   }
 
   @Post(':id/cancel')
+  @Requires('member')
   @ApiBody({ type: CancelDto, required: false })
   @Operation('Cancel a run', ControlledRunDto, {
     status: 202,
@@ -68,6 +69,7 @@ export class RunsController {
   }
 
   @Post(':id/approval')
+  @Requires('member')
   @Idempotent()
   @Operation("Answer an agent's request for approval", AnsweredDto, { status: 202 })
   async answerApproval(
@@ -80,6 +82,7 @@ export class RunsController {
   }
 
   @Post(':id/clarification')
+  @Requires('member')
   @Idempotent()
   @Operation("Answer an agent's clarifying question", ClarifiedDto, { status: 202 })
   async answerQuestion(
@@ -92,6 +95,7 @@ export class RunsController {
   }
 
   @Post(':id/dismiss')
+  @Requires('member')
   @Operation('Take a stuck run off the list of those that wait for help', OneRunDto)
   async dismissStuckRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneRunDto> {
     await this.controls.dismissStuck(caller.orgId, id);
@@ -99,6 +103,7 @@ export class RunsController {
   }
 
   @Post(':id/steer')
+  @Requires('member')
   @Idempotent()
   @Operation('Tell a running agent something', SteeredDto, {
     status: 202,

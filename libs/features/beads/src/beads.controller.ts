@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
-import { actorOf, CallId, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CallId, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { Operation } from '#platform/http';
 import { BeadListDto, TaskCreateDto, TaskDto } from './beads.dto.js';
 import { Tasks } from './tasks.js';
@@ -15,6 +15,7 @@ export class BeadsController {
   }
 
   @Post('tasks')
+  @Requires('member')
   @Idempotent({ inSteps: true })
   @Operation("Make a bead in Parallax's own store, and start an agent on it", TaskDto, {
     status: 201,

@@ -1,6 +1,6 @@
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
-import { CurrentCaller, Keys, type Caller } from '#platform/access';
+import { AccessChanges, CurrentCaller, type Caller } from '#platform/access';
 import { lastEventId, serveEvents, StreamOperation } from '#platform/http';
 import { ChannelStreamEventDto, ChannelStreamQuery } from './channel.dto.js';
 import { Channels } from './channels.js';
@@ -19,7 +19,7 @@ export class ChannelStreamController {
     private readonly messages: Messages,
     private readonly readers: Readers,
     private readonly presence: Presence,
-    private readonly keys: Keys,
+    private readonly access: AccessChanges,
   ) {}
 
   @Get(':name/stream')
@@ -29,13 +29,15 @@ export class ChannelStreamController {
     'It catches up on the newest, and says how many it skipped. Opened again with `Last-Event-ID`, it skips and repeats nothing.',
   )
   async streamChannel(
-    @CurrentCaller() { orgId, keyName, readOnly }: Caller,
+    @CurrentCaller() caller: Caller,
     @Param('name') name: string,
     @Query() query: ChannelStreamQuery,
     @Res() response: Response,
   ): Promise<void> {
     const { messages, readers } = this;
-    // A read-only key may begin at a reader's place, but neither moves it nor listens under that name.
+    const { orgId } = caller;
+    const readOnly = caller.role === 'viewer';
+    // A viewer may begin at a reader's place, but neither moves it nor listens under that name.
     const reader = readOnly ? undefined : query.reader;
     const channel = await this.channels.resolve(orgId, name);
     const resumed = lastEventId(response);
@@ -58,11 +60,12 @@ export class ChannelStreamController {
       }
     }
 
-    await this.presence.during(orgId, channel, reader ?? keyName, (refresh) =>
+    await this.presence.during(orgId, channel, reader ?? caller.name, (refresh) =>
       serveEvents(response, {
         read,
         subscribe: (wake) => messages.subscribe(orgId, channel, wake),
-        isAllowed: () => refresh().then(() => this.keys.isStillValid(response.req)),
+        access: this.access.ofStream(caller),
+        onKeepAlive: refresh,
       }),
     );
   }

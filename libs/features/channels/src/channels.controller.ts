@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
-import { CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { OK, OkDto, Operation } from '#platform/http';
 import {
   ChannelListDto,
@@ -28,6 +28,7 @@ export class ChannelsController {
   }
 
   @Post(':name/messages')
+  @Requires('member')
   @Idempotent()
   @Operation('Send a message', OneMessageDto, {
     status: 201,
@@ -35,30 +36,31 @@ export class ChannelsController {
       '`@name` is an agent and `#name` a room. A bare name is a room that exists, or else an agent, or else a new room.',
   })
   async sendMessage(
-    @CurrentCaller() { orgId, keyName }: Caller,
+    @CurrentCaller() { orgId, name: author }: Caller,
     @Param('name') name: string,
     @Body() { body, idempotencyKey }: MessageCreateDto,
   ): Promise<OneMessageDto> {
     const channel = await this.channels.resolve(orgId, name);
     return {
-      message: await this.messages.post(orgId, channel, { kind: 'person', name: keyName }, body, idempotencyKey),
+      message: await this.messages.post(orgId, channel, { kind: 'person', name: author }, body, idempotencyKey),
     };
   }
 
   @Get(':name/messages')
   @Operation('Read a channel', MessageListDto, {
     description:
-      "With `reader`, what is new for it, and its place moves on unless the key is read-only. Without, the channel's latest.",
+      "With `reader`, what is new for it, and its place moves on unless the caller is a viewer. Without, the channel's latest.",
   })
   async listMessages(
-    @CurrentCaller() { orgId, readOnly }: Caller,
+    @CurrentCaller() { orgId, role }: Caller,
     @Param('name') name: string,
     @Query() query: MessageQuery,
   ): Promise<MessageListDto> {
-    return this.readers.read(orgId, await this.channels.resolve(orgId, name), query, readOnly);
+    return this.readers.read(orgId, await this.channels.resolve(orgId, name), query, role === 'viewer');
   }
 
   @Put(':name/place')
+  @Requires('member')
   @Operation('Say how far a reader has got', OkDto)
   async saveReaderPlace(
     @CurrentCaller() { orgId }: Caller,

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { Operation, readPage } from '#platform/http';
 import { QuestionViews } from './question-views.js';
 import { OneQuestionDto, QuestionListDto, QuestionQuery, ReplyDto } from './question.dto.js';
@@ -28,6 +28,7 @@ export class QuestionsController {
   }
 
   @Post(':id/reply')
+  @Requires('member')
   @Idempotent()
   @Operation('Answer the question of a run', OneQuestionDto, {
     status: 202,
@@ -43,6 +44,7 @@ export class QuestionsController {
   }
 
   @Post(':id/dismiss')
+  @Requires('member')
   @Operation('Close a question without an answer', OneQuestionDto, { description: 'Its work is not taken up again.' })
   async dismissQuestion(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneQuestionDto> {
     await this.questions.dismiss(caller.orgId, id, actorOf(caller));

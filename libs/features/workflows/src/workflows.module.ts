@@ -14,9 +14,11 @@ import { StoredWorkflow } from './definitions/workflow.entity.js';
 import { WorkflowsController } from './definitions/workflows.controller.js';
 import { Workflows } from './definitions/workflows.js';
 import { AnswerSigner } from './gates/answer-signer.js';
+import { Approvers } from './gates/approvers.js';
 import { GateNeeds } from './gates/gate-needs.js';
 import { GatesController } from './gates/gates.controller.js';
 import { Gates } from './gates/gates.js';
+import { Requesters } from './gates/requesters.js';
 import { WORKFLOW_RETENTION } from './retention.js';
 import { ParentRuns } from './runs/parent-runs.js';
 import { ShellAgents } from './runs/shell-agents.js';
@@ -61,6 +63,8 @@ import { WorkflowQueueStep } from './workflow.step.js';
     Gates,
     GateNeeds,
     AnswerSigner,
+    Approvers,
+    Requesters,
     WORKFLOW_TIMES,
     WORKFLOW_RETENTION,
   ],

@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { z } from 'zod';
-import { actorOf, CurrentCaller, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Requires, type Caller } from '#platform/access';
 import { conflict, decodeCursor, DEFAULT_PAGE_SIZE, OK, OkDto, Operation, toPage } from '#platform/http';
 import { LineView } from './line-view.js';
 import { ManualDrops } from './manual-drops.js';
@@ -52,6 +52,7 @@ export class QueueController {
   }
 
   @Post(':id/release')
+  @Requires('member')
   @Operation('Release a held request', OneRequestDto)
   async releaseRequest(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneRequestDto> {
     await this.requests.release(caller.orgId, id, by(caller));
@@ -59,6 +60,7 @@ export class QueueController {
   }
 
   @Post('release')
+  @Requires('member')
   @ApiBody({ type: ReleaseAllDto, required: false })
   @Operation("Release every held request, or those of one route, except strangers' work", ReleasedDto)
   async releaseRequests(@CurrentCaller() caller: Caller, @Body() dto?: ReleaseAllDto): Promise<ReleasedDto> {
@@ -66,12 +68,14 @@ export class QueueController {
   }
 
   @Post('drop')
+  @Requires('member')
   @Operation('Drop every held or every parked request, or those of one route or project', DroppedDto)
   async dropRequests(@CurrentCaller() caller: Caller, @Body() dto: DropAllDto): Promise<DroppedDto> {
     return { dropped: await this.drops.drop(caller.orgId, dto, by(caller)) };
   }
 
   @Delete(':id')
+  @Requires('member')
   @Operation('Drop a request that has not started', OkDto, {
     description: 'Its route leaves the item alone until a trusted person triggers it again.',
   })

@@ -1,6 +1,6 @@
 import { Controller, Post } from '@nestjs/common';
 import { hasTracker, Projects } from '#domain/projects';
-import { CurrentCaller, type Caller } from '#platform/access';
+import { CurrentCaller, Requires, type Caller } from '#platform/access';
 import { Field, Operation } from '#platform/http';
 import { Queues } from '#platform/queue';
 
@@ -16,6 +16,7 @@ export class ResyncController {
   ) {}
 
   @Post()
+  @Requires('member')
   @Operation('Poll every project now', ResyncDto, { status: 202 })
   async resync(@CurrentCaller() { orgId }: Caller): Promise<ResyncDto> {
     const projects = (await this.projects.list(orgId)).filter(hasTracker);

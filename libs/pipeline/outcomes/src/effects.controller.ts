@@ -1,6 +1,6 @@
 import { Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import {
   decodeCursor,
   DEFAULT_PAGE_SIZE,
@@ -89,6 +89,7 @@ export class EffectsController {
   }
 
   @Post('runs/:id/effects/retry')
+  @Requires('member')
   @Idempotent()
   @Operation("Send a run's failed writes again, without running the agent", OkDto, { status: 202 })
   async retryEffects(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OkDto> {

@@ -5,12 +5,20 @@ import { ApiSecurity } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { Strategy } from 'passport-http-bearer';
 import { Refusal } from '#platform/http';
-import type { Caller } from './caller.js';
+import { assertRole, type Caller } from './caller.js';
 import { KEY_PREFIXES, Keys } from './keys/keys.js';
 import { RUN_KEY_PREFIX } from './keys/run-keys.js';
+import { bearerOf, SessionCookie } from './sessions/session-cookie.js';
 
-/** `reader` is a user endpoint that stores nothing although it is a POST. The default is `user`. */
-export type Requirement = 'nothing' | 'user' | 'reader' | 'runner' | 'agent' | 'operator';
+/**
+ * Any role may read an endpoint for people. Its requirement says who may call it with another method.
+ * - `user`, the default: an admin, since it configures.
+ * - `member`: a member too, since it acts on work.
+ * - `self`: any role, but no read-only key. It changes the caller's own keys or sessions, and checks the rest itself.
+ * - `reader`: anyone, since it stores nothing although it is a POST.
+ * - `operator`: as `user`, and only in the operator's organization.
+ */
+export type Requirement = 'nothing' | 'user' | 'member' | 'self' | 'reader' | 'runner' | 'agent' | 'operator';
 
 const REQUIREMENT = Symbol('Requirement');
 
@@ -46,29 +54,32 @@ export function authorize(caller: Caller | undefined, requirement: Requirement, 
   if (requirement === 'operator' && !caller.isOperator) {
     throw unauthorized('wrong_scope', "This spans organizations, so it needs a key of the operator's organization.");
   }
-  if (caller.readOnly && requirement !== 'reader' && !['GET', 'HEAD'].includes(method)) {
-    throw unauthorized('wrong_scope', 'This key is read-only.');
-  }
+  if (scope !== 'user' || requirement === 'reader' || ['GET', 'HEAD'].includes(method)) return caller;
+  if (caller.readOnly) throw unauthorized('wrong_scope', 'This key is read-only.');
+  if (requirement !== 'self') assertRole(caller, requirement === 'member' ? 'member' : 'admin');
   return caller;
 }
 
 @Injectable()
 export class KeyStrategy extends PassportStrategy(Strategy) {
-  constructor(private readonly keys: Keys) {
-    super();
+  constructor(
+    private readonly keys: Keys,
+    private readonly cookie: SessionCookie,
+  ) {
+    super({ passReqToCallback: true });
   }
 
-  async validate(key: unknown): Promise<Caller | undefined> {
-    const caller = await this.keys.identify(String(key));
-    const expiredAt = caller ? undefined : await this.keys.expiryOf(String(key));
+  async validate(request: Request, presented: unknown): Promise<Caller | undefined> {
+    const key = this.cookie.keyFor(request, String(presented));
+    const caller = await this.keys.identify(key);
+    const expiredAt = caller ? undefined : await this.keys.expiryOf(key);
     if (expiredAt) throw unauthorized('key_expired', `The key expired at ${expiredAt.toISOString()}. Use a new one.`);
     return caller;
   }
 
   /** Refuses a missing or bad key as the guard would, for a request that has not reached its endpoint yet. */
-  async assertKnown({ headers, method }: Request): Promise<void> {
-    const caller = await this.validate(headers.authorization?.split(' ').at(-1) ?? '');
-    if (!caller) authorize(undefined, 'user', method);
+  async assertKnown(request: Request): Promise<void> {
+    if (!(await this.validate(request, bearerOf(request)))) authorize(undefined, 'user', request.method);
   }
 }
 

@@ -1,3 +1,4 @@
+export { AccessChanges, keyStillWorks } from './access-changes.js';
 export { authorize, KeyStrategy, requirementOf, Requires } from './access.guard.js';
 export * from './access.module.js';
 export * from './caller.js';
@@ -8,5 +9,9 @@ export { UnknownKeyCounter } from './keys/guess-limit.js';
 export * from './keys/keys.js';
 export { RunKeys } from './keys/run-keys.js';
 export * from './organizations/organizations.js';
-export * from './sign-in/sign-in-links.js';
+export { People } from './people/people.js';
+export type { Person } from './people/person.entity.js';
+export { SessionCookie } from './sessions/session-cookie.js';
+export { OIDC_PATH, OidcSignIn } from './sign-in/oidc-sign-in.js';
+export { SignInCodes } from './sign-in/sign-in-codes.js';
 export * from './vault.js';

@@ -13,8 +13,12 @@ export type SavedLogin = z.output<typeof loginSchema>;
 /** The server that this data folder's runner works for, and its runner key. */
 export type RunnerLogin = z.output<typeof runnerLoginSchema>;
 
+/** The session that `parallax login` opened. It has a file of its own, so it never replaces the only admin key. */
+export type PersonalLogin = RunnerLogin;
+
 const CLIENT = 'client.json';
 const RUNNER = 'runner.json';
+const PERSONAL = 'session.json';
 
 function read<Login>(file: string, schema: z.ZodType<Login>, remedy: string): Login | undefined {
   if (!existsSync(file)) return undefined;
@@ -30,6 +34,12 @@ function save(dataDir: string, name: string, login: SavedLogin): void {
   replaceFileSync(join(dataDir, name), `${JSON.stringify(login, null, 2)}\n`, 0o600);
 }
 
+function forget(dataDir: string, name: string): void {
+  if (!existsSync(join(dataDir, name))) return;
+  rmSync(join(dataDir, name));
+  syncFolderSync(dataDir);
+}
+
 export const readLogin = (dataDir: string) =>
   read(join(dataDir, CLIENT), loginSchema, 'set PARALLAX_API_KEY or run "org recover"');
 
@@ -39,8 +49,11 @@ export const readRunnerLogin = (dataDir: string) => read(join(dataDir, RUNNER), 
 
 export const saveRunnerLogin = (dataDir: string, login: RunnerLogin) => save(dataDir, RUNNER, login);
 
-export function forgetRunnerLogin(dataDir: string): void {
-  if (!existsSync(join(dataDir, RUNNER))) return;
-  rmSync(join(dataDir, RUNNER));
-  syncFolderSync(dataDir);
-}
+export const forgetRunnerLogin = (dataDir: string) => forget(dataDir, RUNNER);
+
+export const readPersonalLogin = (dataDir: string) =>
+  read(join(dataDir, PERSONAL), runnerLoginSchema, 'run "login" again');
+
+export const savePersonalLogin = (dataDir: string, login: PersonalLogin) => save(dataDir, PERSONAL, login);
+
+export const forgetPersonalLogin = (dataDir: string) => forget(dataDir, PERSONAL);

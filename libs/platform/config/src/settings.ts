@@ -43,6 +43,17 @@ const proxies = anyCase
     'must be addresses or ranges, such as 10.0.0.5,172.16.0.0/12, or loopback',
   );
 
+const issuer = urlOf(/^https?$/, 'https://accounts.google.com').refine(
+  (url) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$))/.test(url),
+  'must use https, unless it is on this machine',
+);
+const domains = anyCase
+  .transform((text) => text.split(/[\s,]+/).filter(Boolean))
+  .refine(
+    (list) => list.every((domain) => /^[a-z\d-]+(\.[a-z\d-]+)+$/.test(domain)),
+    'must be whole domains, such as example.com,example.org',
+  );
+
 /** Small managed databases and their poolers allow 15, and `backup` or `psql` may run beside the server. */
 export const DEFAULT_DATABASE_CONNECTIONS = 12;
 
@@ -62,6 +73,11 @@ const environmentSchema = z.object({
     .refine((key) => !/^prx_(rnr|run|agt)_/.test(key), 'must be a user key (prx_usr_…)')
     .optional(),
   PARALLAX_SECRET_KEY: z.string().min(16).optional(),
+  PARALLAX_OIDC_ISSUER: issuer.optional(),
+  PARALLAX_OIDC_CLIENT_ID: z.string().max(1000).optional(),
+  PARALLAX_OIDC_CLIENT_SECRET: z.string().max(1000).optional(),
+  PARALLAX_OIDC_DOMAINS: domains.optional(),
+  PARALLAX_OIDC_ROLE: anyCase.pipe(z.enum(['viewer', 'member'])).optional(),
   PARALLAX_API_URL: webUrl.optional(),
   PARALLAX_API_KEY: z
     .string()
@@ -97,6 +113,25 @@ export const SETTING_NAMES = Object.keys(environmentSchema.shape);
 
 export type Settings = ReturnType<typeof readSettings>;
 
+export type OidcSettings = NonNullable<ReturnType<typeof oidcIn>>;
+
+function oidcIn(env: z.output<typeof environmentSchema>) {
+  const given = Object.keys(env).find((name) => name.startsWith('PARALLAX_OIDC_'));
+  if (!given) return undefined;
+  const { PARALLAX_OIDC_ISSUER: issuer, PARALLAX_OIDC_CLIENT_ID: clientId } = env;
+  if (!issuer || !clientId)
+    throw new SetupError(`${given} needs ${issuer ? 'PARALLAX_OIDC_CLIENT_ID' : 'PARALLAX_OIDC_ISSUER'} too.`);
+  if (env.PARALLAX_OIDC_ROLE && !env.PARALLAX_OIDC_DOMAINS)
+    throw new SetupError('PARALLAX_OIDC_ROLE is the role of people from PARALLAX_OIDC_DOMAINS, which is not set.');
+  return {
+    issuer,
+    clientId,
+    clientSecret: env.PARALLAX_OIDC_CLIENT_SECRET,
+    domains: env.PARALLAX_OIDC_DOMAINS ?? [],
+    role: env.PARALLAX_OIDC_ROLE ?? 'viewer',
+  };
+}
+
 /** A blank variable counts as unset, and values are trimmed: an env file saved with CRLF leaves a CR on each. */
 export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
   const present = Object.entries(environment).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
@@ -111,6 +146,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
     allowedOrigins: env.PARALLAX_ALLOWED_ORIGINS,
     adminKey: env.PARALLAX_ADMIN_KEY,
     secretKey: env.PARALLAX_SECRET_KEY,
+    oidc: oidcIn(env),
     apiUrl: env.PARALLAX_API_URL,
     apiKey: env.PARALLAX_API_KEY,
     runnerName: env.PARALLAX_RUNNER_NAME,
@@ -131,8 +167,11 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env) {
   };
 }
 
-export function secretsIn({ adminKey, secretKey, apiKey, databaseUrl, redisUrl, heartbeatUrl }: Settings): string[] {
-  const whole = [adminKey, secretKey, apiKey, heartbeatUrl].filter((secret) => secret !== undefined);
+export function secretsIn(settings: Settings): string[] {
+  const { adminKey, secretKey, apiKey, databaseUrl, redisUrl, heartbeatUrl, oidc } = settings;
+  const whole = [adminKey, secretKey, apiKey, heartbeatUrl, oidc?.clientSecret].filter(
+    (secret) => secret !== undefined,
+  );
   return [...whole, ...secretsInVariables({ databaseUrl, redisUrl })];
 }
 

@@ -19,6 +19,7 @@ export interface AuditedCall {
   orgId: string;
   actor: string;
   keyId: string;
+  personId: string | undefined;
   address: string | undefined;
   /** The endpoint's name in the SDK. */
   action: string;
@@ -29,12 +30,17 @@ export interface AuditSubject {
   summary: string;
   kind?: string;
   subjectId?: string | undefined;
+  /** What people called it at the time. */
+  subjectName?: string | undefined;
   changes?: FieldChange[];
   details?: { path: string; value: string }[];
 }
 
+type Author = Pick<AuditedCall, 'orgId' | 'actor'> & Partial<AuditedCall>;
+
 /** The data of an `audit` event. */
-export type AuditData = Omit<AuditSubject, 'summary'> & Partial<Pick<AuditedCall, 'keyId' | 'address' | 'action'>>;
+export type AuditData = Omit<AuditSubject, 'summary'> &
+  Partial<Pick<AuditedCall, 'keyId' | 'personId' | 'address' | 'action'>>;
 
 /** A port to the lib that knows an organization's secrets. */
 export abstract class SecretMasks {
@@ -68,13 +74,13 @@ export class AuditTrail {
   }
 
   /** Records in the caller's transaction. It names `by.actor` when no request of that organization made the change. */
-  async record(by: { orgId: string; actor: string }, changes: readonly Change[]): Promise<void> {
+  async record(by: Author, changes: readonly Change[]): Promise<void> {
     const subjects = changes.flatMap(({ kind, id, before, after, secrets }): AuditSubject[] => {
       const fields = fieldChanges(before ?? {}, after ?? {}, secrets);
       const verb = !before ? 'added' : !after ? 'removed' : 'changed';
-      return fields.length
-        ? [{ summary: `${verb} ${kind === id ? `the ${id}` : `${kind} ${id}`}`, kind, subjectId: id, changes: fields }]
-        : [];
+      const summary = `${verb} ${kind === id ? `the ${id}` : `${kind} ${id}`}`;
+      const { name } = (after ?? before ?? {}) as { name?: string | null };
+      return fields.length ? [{ summary, kind, subjectId: id, subjectName: name ?? undefined, changes: fields }] : [];
     });
     if (!subjects.length) return;
     const state = this.calls.getStore();
@@ -83,18 +89,20 @@ export class AuditTrail {
     if (call) this.db.afterCommit(() => (call.isRecorded = true));
   }
 
-  async append(by: Pick<AuditedCall, 'orgId' | 'actor'> & Partial<AuditedCall>, subjects: AuditSubject[]) {
-    const { orgId, actor, keyId, address, action } = by;
+  async append(by: Author, subjects: AuditSubject[]) {
+    const { orgId, actor, keyId, personId, address, action } = by;
     const mask = await this.secrets.maskerFor(orgId);
     const shown = (text: string) => truncate(mask(text), LONGEST_VALUE);
     await this.log.append(
-      subjects.map(({ summary, kind, subjectId, changes, details }) => {
+      subjects.map(({ summary, kind, subjectId, subjectName, changes, details }) => {
         const data: AuditData = {
           keyId,
+          personId,
           address,
           action,
           kind,
           subjectId: subjectId && shown(subjectId),
+          subjectName: subjectName && shown(subjectName),
           changes: changes?.map(({ path, before, after }) => ({
             path,
             before: before && shown(before),

@@ -31,6 +31,10 @@ export class Deployment {
     return localUrlOf({ host: this.settings.host, port: this.port });
   }
 
+  get isHttps(): boolean {
+    return this.publicUrl.startsWith('https:');
+  }
+
   get publicUrl(): string {
     return this.settings.publicUrl ?? this.localUrl;
   }

@@ -8,14 +8,14 @@ import { serveEvents } from './event-stream.js';
 let server;
 afterEach(() => (server.closeAllConnections(), server.close()));
 
-async function open(source, keepAliveMs = undefined) {
+async function open({ isAllowed = async () => true, ...source }, keepAliveMs = undefined) {
   const seen = { subscribers: 0 };
   const subscribe = () => (seen.subscribers++, () => seen.subscribers--);
   const app = express().get('/', (_request, response) => {
     seen.sending = response;
     return serveEvents(
       response,
-      { subscribe, isAllowed: async () => true, read: async function* () {}, ...source },
+      { subscribe, access: { isAllowed, subscribe: () => () => {} }, read: async function* () {}, ...source },
       keepAliveMs,
     );
   });
@@ -43,7 +43,8 @@ it('reads no faster than the client, and loses nothing by waiting', async () => 
 
 it('keeps a quiet stream alive until its key is no longer good', async () => {
   let asked = 0;
-  const seen = await open({ isAllowed: async () => ++asked < 3 }, 10);
+  // It is asked once at the start, and then before each keep-alive.
+  const seen = await open({ isAllowed: async () => ++asked < 4 }, 10);
   let body = '';
   seen.response.on('data', (chunk) => (body += chunk));
   await once(seen.response, 'error');

@@ -21,13 +21,21 @@ export interface StreamedEvent {
   data: { type: string };
 }
 
+/** A stream can outlast the key that opened it. */
+export interface StreamAccess {
+  isAllowed(): Promise<boolean>;
+  /** Calls `recheck` when the answer may have changed. Returns the function that unsubscribes. */
+  subscribe(recheck: () => void): () => void;
+}
+
 export interface EventSource {
   /** Calls `wake` when there may be something new. Returns the function that unsubscribes. */
   subscribe(wake: () => void): () => void;
   /** Yields what is new since the last call, as fast as the client takes it. An `end` event closes the stream. */
   read(): AsyncIterable<StreamedEvent>;
-  /** This is checked at each keep-alive, since a stream can outlast the key that opened it. */
-  isAllowed(): Promise<boolean>;
+  /** It is asked at the start, at each keep-alive and whenever it says so. */
+  access: StreamAccess;
+  onKeepAlive?(): Promise<unknown>;
 }
 
 /** `Operation`, for an endpoint that answers with `serveEvents`. `type` describes each event's data. */
@@ -63,21 +71,33 @@ export async function serveEvents(response: Response, source: EventSource, keepA
   let wake = () => {};
   let isKeepAliveDue = false;
   const unsubscribe = source.subscribe(() => wake());
+  // The check runs beside the loop, which may be waiting for a slow client.
+  const checkAccess = async () => {
+    if (!(await source.access.isAllowed().catch(() => false))) response.destroy();
+  };
+  let checked: Promise<unknown> = Promise.resolve();
+  const stopChecking = source.access.subscribe(() => void (checked = checked.then(checkAccess)));
   const keepAlive = setInterval(() => ((isKeepAliveDue = true), wake()), keepAliveMs);
   // The connection is broken rather than ended, so that the client resumes.
   whenWaitIsOver(response, () => response.destroy());
   response.once('close', () => wake());
   try {
     await write(response, ': open\n\n');
-    while (!response.closed) {
+    await checkAccess();
+    while (!response.destroyed) {
       // The promise is made before the read, so that a signal sent during the read is not missed.
       const woken = new Promise<void>((resolve) => (wake = resolve));
       if (isKeepAliveDue) {
         isKeepAliveDue = false;
-        if (!(await source.isAllowed())) return void response.destroy();
+        await source.onKeepAlive?.();
+        await checkAccess();
+        if (response.destroyed) return;
         await write(response, ': keep-alive\n\n');
       }
       for await (const event of source.read()) {
+        // What happened after a key ended must not overtake the check of that key.
+        await checked;
+        if (response.destroyed) return;
         await write(response, frameOf(event));
         if (event.data.type === 'end' || response.closed) return void response.end();
       }
@@ -88,6 +108,7 @@ export async function serveEvents(response: Response, source: EventSource, keepA
     response.destroy();
   } finally {
     clearInterval(keepAlive);
+    stopChecking();
     unsubscribe();
   }
 }

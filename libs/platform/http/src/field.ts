@@ -112,6 +112,11 @@ export const QueryField = {
       Field.integer(description, { ...optional, ...range }),
       Type(() => Number),
     ),
+  boolean: (description: string) =>
+    applyDecorators(
+      Field.boolean(description, optional),
+      Transform(({ value }: { value: unknown }) => (value === 'true' || value === 'false' ? value === 'true' : value)),
+    ),
   /** Repeated, or separated by commas. */
   severalOf: (description: string, values: readonly string[]) =>
     applyDecorators(

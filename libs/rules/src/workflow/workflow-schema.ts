@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { EVENT_TYPES } from '../event-types.js';
 import { termsSchema } from '../lanes/terms.js';
+import { emailSchema } from '../person.js';
 import { nonBlank, suggest } from '../problems.js';
 import { idSchema, ROUTE_LIMITS, secondsSchema, TRIGGER_TYPES, type TriggerType } from '../route/route-schema.js';
 
-export const WORKFLOW_LIMITS = { steps: 200, loops: 20, inputs: 10, perOrganization: 1000 };
+export const WORKFLOW_LIMITS = { steps: 200, loops: 20, inputs: 10, approvers: 50, perOrganization: 1000 };
 export const DEFAULT_MAX_LOOPS = 3;
 const DEFAULT_SHELL_TIMEOUT_SECONDS = 600;
 
@@ -71,6 +72,13 @@ const gateStep = z.strictObject({
   name,
   type: z.literal('gate'),
   message: template.describe('What the person is asked. A template.'),
+  approvers: z
+    .array(emailSchema)
+    .min(1)
+    .max(WORKFLOW_LIMITS.approvers)
+    .optional()
+    .describe('The addresses of the people who may answer. By default, any member or admin may.'),
+  excludeRequester: z.boolean().optional().describe('Whoever asked for the work may not answer.'),
 });
 
 const noteStep = z.strictObject({

@@ -3,9 +3,13 @@
 /** The operations that take an Idempotency-Key. */
 export const KEYED_OPERATIONS = {
     "createOrganization": "POST /v1/organizations",
+    "invitePerson": "POST /v1/people",
+    "reinvitePerson": "POST /v1/people/{id}/invitation",
     "createKey": "POST /v1/keys",
-    "createSignInLink": "POST /v1/sign-in-links",
     "signIn": "POST /v1/sign-in",
+    "createSignInLink": "POST /v1/sign-in-links",
+    "createTerminalCode": "POST /v1/terminal-codes",
+    "signInBrowser": "POST /v1/sign-in/browser",
     "retryEffects": "POST /v1/runs/{id}/effects/retry",
     "saveProject": "POST /v1/projects",
     "createRun": "POST /v1/runs",

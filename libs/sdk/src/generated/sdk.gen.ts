@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AgentAskQuestionData, AgentAskQuestionErrors, AgentAskQuestionResponses, AgentCommentOnCardData, AgentCommentOnCardErrors, AgentCommentOnCardResponses, AgentMoveCardData, AgentMoveCardErrors, AgentMoveCardResponses, AgentOpenCardData, AgentOpenCardErrors, AgentOpenCardResponses, AgentPostMessageData, AgentPostMessageErrors, AgentPostMessageResponses, AgentReadCardData, AgentReadCardErrors, AgentReadCardResponses, AgentReadMessagesData, AgentReadMessagesErrors, AgentReadMessagesResponses, AgentSayStuckData, AgentSayStuckErrors, AgentSayStuckResponses, AgentWhoAmIData, AgentWhoAmIErrors, AgentWhoAmIResponses, AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, AnswerQuestionData, AnswerQuestionErrors, AnswerQuestionResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, ApproveGateData, ApproveGateErrors, ApproveGateResponses, ArchiveCardData, ArchiveCardErrors, ArchiveCardResponses, BacktestData, BacktestErrors, BacktestResponses, BeginPruneData, BeginPruneErrors, BeginPruneResponses, BulkRetryEffectsData, BulkRetryEffectsErrors, BulkRetryEffectsResponses, BulkRetryRunsData, BulkRetryRunsErrors, BulkRetryRunsResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CancelWorkflowRunData, CancelWorkflowRunErrors, CancelWorkflowRunResponses, CheckWorkflowData, CheckWorkflowErrors, CheckWorkflowResponses, CommentOnCardData, CommentOnCardErrors, CommentOnCardResponses, CreateCardData, CreateCardErrors, CreateCardResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, CreateSignInLinkData, CreateSignInLinkErrors, CreateSignInLinkResponses, CreateTaskData, CreateTaskErrors, CreateTaskResponses, DeleteGiteaTokenData, DeleteGiteaTokenErrors, DeleteGiteaTokenResponses, DeleteGithubTokenData, DeleteGithubTokenErrors, DeleteGithubTokenResponses, DeleteLinearTokenData, DeleteLinearTokenErrors, DeleteLinearTokenResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DeleteSlackData, DeleteSlackErrors, DeleteSlackResponses, DeleteWebhookData, DeleteWebhookErrors, DeleteWebhookResponses, DeleteWorkflowData, DeleteWorkflowErrors, DeleteWorkflowResponses, DismissQuestionData, DismissQuestionErrors, DismissQuestionResponses, DismissStuckRunData, DismissStuckRunErrors, DismissStuckRunResponses, DownloadRunFileData, DownloadRunFileErrors, DownloadRunFileResponses, DropRequestData, DropRequestErrors, DropRequestResponses, DropRequestsData, DropRequestsErrors, DropRequestsResponses, EditCardData, EditCardErrors, EditCardResponses, EndPruneData, EndPruneErrors, EndPruneResponses, ExplainData, ExplainErrors, ExplainResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, ForgetRunnerData, ForgetRunnerErrors, ForgetRunnerResponses, GetArchiveData, GetArchiveErrors, GetArchiveResponses, GetBoardData, GetBoardErrors, GetBoardResponses, GetBudgetsData, GetBudgetsErrors, GetBudgetsResponses, GetCardData, GetCardErrors, GetCardResponses, GetDeliveryData, GetDeliveryErrors, GetDeliveryResponses, GetGateData, GetGateErrors, GetGateResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetPullRequestData, GetPullRequestErrors, GetPullRequestResponses, GetQuestionData, GetQuestionErrors, GetQuestionResponses, GetReportData, GetReportErrors, GetReportResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, GetSlackData, GetSlackErrors, GetSlackResponses, GetStatsData, GetStatsErrors, GetStatsResponses, GetWebhookData, GetWebhookErrors, GetWebhookResponses, GetWorkflowData, GetWorkflowErrors, GetWorkflowResponses, GetWorkflowRunData, GetWorkflowRunErrors, GetWorkflowRunResponses, IntegrateCardsData, IntegrateCardsErrors, IntegrateCardsResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListAlertsData, ListAlertsErrors, ListAlertsResponses, ListAuditData, ListAuditErrors, ListAuditResponses, ListBeadsData, ListBeadsErrors, ListBeadsResponses, ListCardsData, ListCardsErrors, ListCardsResponses, ListChannelsData, ListChannelsErrors, ListChannelsResponses, ListCommandsData, ListCommandsErrors, ListCommandsResponses, ListDeliveriesData, ListDeliveriesErrors, ListDeliveriesResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListGatesData, ListGatesErrors, ListGatesResponses, ListGiteaLabelsData, ListGiteaLabelsErrors, ListGiteaLabelsResponses, ListGiteaRepositoriesData, ListGiteaRepositoriesErrors, ListGiteaRepositoriesResponses, ListGithubLabelsData, ListGithubLabelsErrors, ListGithubLabelsResponses, ListGithubRepositoriesData, ListGithubRepositoriesErrors, ListGithubRepositoriesResponses, ListIntegrationsData, ListIntegrationsErrors, ListIntegrationsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListMessagesData, ListMessagesErrors, ListMessagesResponses, ListNeedsData, ListNeedsErrors, ListNeedsResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListPausesData, ListPausesErrors, ListPausesResponses, ListProjectItemsData, ListProjectItemsErrors, ListProjectItemsResponses, ListProjectLabelsData, ListProjectLabelsErrors, ListProjectLabelsResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListPullRequestsData, ListPullRequestsErrors, ListPullRequestsResponses, ListQuestionsData, ListQuestionsErrors, ListQuestionsResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListRecordsData, ListRecordsErrors, ListRecordsResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunCausesData, ListRunCausesErrors, ListRunCausesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListSignedAnswersData, ListSignedAnswersErrors, ListSignedAnswersResponses, ListSourcesData, ListSourcesErrors, ListSourcesResponses, ListWebhooksData, ListWebhooksErrors, ListWebhooksResponses, ListWorkflowRunsData, ListWorkflowRunsErrors, ListWorkflowRunsResponses, ListWorkflowsData, ListWorkflowsErrors, ListWorkflowsResponses, ListWorkflowTemplatesData, ListWorkflowTemplatesErrors, ListWorkflowTemplatesResponses, MoveCardData, MoveCardErrors, MoveCardResponses, PauseData, PauseErrors, PauseResponses, PauseWorkflowData, PauseWorkflowErrors, PauseWorkflowResponses, PreviewRouteData, PreviewRouteErrors, PreviewRouteResponses, RebuildData, RebuildErrors, RebuildResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, RedeliverData, RedeliverErrors, RedeliverResponses, RejectGateData, RejectGateErrors, RejectGateResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, RemoveRecordsData, RemoveRecordsErrors, RemoveRecordsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ReplaceWebhookData, ReplaceWebhookErrors, ReplaceWebhookResponses, ReplaceWorkflowData, ReplaceWorkflowErrors, ReplaceWorkflowResponses, ReplyToQuestionData, ReplyToQuestionErrors, ReplyToQuestionResponses, ReportCommandData, ReportCommandErrors, ReportCommandResponses, RestoreCardData, RestoreCardErrors, RestoreCardResponses, ResumeData, ResumeErrors, ResumeResponses, ResumeWorkflowData, ResumeWorkflowErrors, ResumeWorkflowResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RetryWorkflowRunData, RetryWorkflowRunErrors, RetryWorkflowRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerAnswerStoreData, RunnerAnswerStoreErrors, RunnerAnswerStoreResponses, RunnerClearanceData, RunnerClearanceErrors, RunnerClearanceResponses, RunnerDiscussionData, RunnerDiscussionErrors, RunnerDiscussionResponses, RunnerFinishedLanesData, RunnerFinishedLanesErrors, RunnerFinishedLanesResponses, RunnerHeartbeatData, RunnerHeartbeatErrors, RunnerHeartbeatResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerInventoryData, RunnerInventoryErrors, RunnerInventoryResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerPollStoresData, RunnerPollStoresErrors, RunnerPollStoresResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, RunnerSendFileData, RunnerSendFileErrors, RunnerSendFileResponses, RunRouteData, RunRouteErrors, RunRouteResponses, SaveBoardData, SaveBoardErrors, SaveBoardResponses, SaveBudgetsData, SaveBudgetsErrors, SaveBudgetsResponses, SaveGiteaTokenData, SaveGiteaTokenErrors, SaveGiteaTokenResponses, SaveGithubTokenData, SaveGithubTokenErrors, SaveGithubTokenResponses, SaveLinearTokenData, SaveLinearTokenErrors, SaveLinearTokenResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveReaderPlaceData, SaveReaderPlaceErrors, SaveReaderPlaceResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, SaveSlackData, SaveSlackErrors, SaveSlackResponses, SaveWebhookData, SaveWebhookErrors, SaveWebhookResponses, SaveWorkflowData, SaveWorkflowErrors, SaveWorkflowResponses, SearchData, SearchErrors, SearchResponses, SendCardBackData, SendCardBackErrors, SendCardBackResponses, SendMessageData, SendMessageErrors, SendMessageResponses, SignInData, SignInErrors, SignInResponses, SignOutData, SignOutErrors, SignOutResponses, StartWorkflowData, StartWorkflowErrors, StartWorkflowResponses, SteerRunData, SteerRunErrors, SteerRunResponses, StreamChannelData, StreamChannelErrors, StreamChannelResponse, StreamChannelResponses, StreamEventsData, StreamEventsErrors, StreamEventsResponse, StreamEventsResponses, StreamRunData, StreamRunErrors, StreamRunResponse, StreamRunResponses, TestRouteData, TestRouteErrors, TestRouteResponses, TestSlackData, TestSlackErrors, TestSlackResponses, TestWebhookData, TestWebhookErrors, TestWebhookResponses } from './types.gen.js';
+import type { AgentAskQuestionData, AgentAskQuestionErrors, AgentAskQuestionResponses, AgentCommentOnCardData, AgentCommentOnCardErrors, AgentCommentOnCardResponses, AgentMoveCardData, AgentMoveCardErrors, AgentMoveCardResponses, AgentOpenCardData, AgentOpenCardErrors, AgentOpenCardResponses, AgentPostMessageData, AgentPostMessageErrors, AgentPostMessageResponses, AgentReadCardData, AgentReadCardErrors, AgentReadCardResponses, AgentReadMessagesData, AgentReadMessagesErrors, AgentReadMessagesResponses, AgentSayStuckData, AgentSayStuckErrors, AgentSayStuckResponses, AgentWhoAmIData, AgentWhoAmIErrors, AgentWhoAmIResponses, AnswerApprovalData, AnswerApprovalErrors, AnswerApprovalResponses, AnswerQuestionData, AnswerQuestionErrors, AnswerQuestionResponses, ApplyConfigData, ApplyConfigErrors, ApplyConfigResponses, ApproveGateData, ApproveGateErrors, ApproveGateResponses, ArchiveCardData, ArchiveCardErrors, ArchiveCardResponses, BacktestData, BacktestErrors, BacktestResponses, BeginPruneData, BeginPruneErrors, BeginPruneResponses, BulkRetryEffectsData, BulkRetryEffectsErrors, BulkRetryEffectsResponses, BulkRetryRunsData, BulkRetryRunsErrors, BulkRetryRunsResponses, CancelRunData, CancelRunErrors, CancelRunResponses, CancelWorkflowRunData, CancelWorkflowRunErrors, CancelWorkflowRunResponses, CheckWorkflowData, CheckWorkflowErrors, CheckWorkflowResponses, CommentOnCardData, CommentOnCardErrors, CommentOnCardResponses, CreateCardData, CreateCardErrors, CreateCardResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateOrganizationData, CreateOrganizationErrors, CreateOrganizationResponses, CreateRunData, CreateRunErrors, CreateRunResponses, CreateSignInLinkData, CreateSignInLinkErrors, CreateSignInLinkResponses, CreateTaskData, CreateTaskErrors, CreateTaskResponses, CreateTerminalCodeData, CreateTerminalCodeErrors, CreateTerminalCodeResponses, DeleteGiteaTokenData, DeleteGiteaTokenErrors, DeleteGiteaTokenResponses, DeleteGithubTokenData, DeleteGithubTokenErrors, DeleteGithubTokenResponses, DeleteLinearTokenData, DeleteLinearTokenErrors, DeleteLinearTokenResponses, DeleteProjectData, DeleteProjectErrors, DeleteProjectResponses, DeleteRouteData, DeleteRouteErrors, DeleteRouteResponses, DeleteSlackData, DeleteSlackErrors, DeleteSlackResponses, DeleteWebhookData, DeleteWebhookErrors, DeleteWebhookResponses, DeleteWorkflowData, DeleteWorkflowErrors, DeleteWorkflowResponses, DismissQuestionData, DismissQuestionErrors, DismissQuestionResponses, DismissStuckRunData, DismissStuckRunErrors, DismissStuckRunResponses, DownloadRunFileData, DownloadRunFileErrors, DownloadRunFileResponses, DropRequestData, DropRequestErrors, DropRequestResponses, DropRequestsData, DropRequestsErrors, DropRequestsResponses, EditCardData, EditCardErrors, EditCardResponses, EditPersonData, EditPersonErrors, EditPersonResponses, EndPruneData, EndPruneErrors, EndPruneResponses, EndSessionData, EndSessionErrors, EndSessionResponses, ExplainData, ExplainErrors, ExplainResponses, FillRouteTemplateData, FillRouteTemplateErrors, FillRouteTemplateResponses, ForgetRunnerData, ForgetRunnerErrors, ForgetRunnerResponses, GetArchiveData, GetArchiveErrors, GetArchiveResponses, GetBoardData, GetBoardErrors, GetBoardResponses, GetBudgetsData, GetBudgetsErrors, GetBudgetsResponses, GetCardData, GetCardErrors, GetCardResponses, GetDeliveryData, GetDeliveryErrors, GetDeliveryResponses, GetGateData, GetGateErrors, GetGateResponses, GetHealthData, GetHealthErrors, GetHealthResponses, GetMeData, GetMeErrors, GetMeResponses, GetPersonData, GetPersonErrors, GetPersonResponses, GetProjectData, GetProjectErrors, GetProjectResponses, GetPullRequestData, GetPullRequestErrors, GetPullRequestResponses, GetQuestionData, GetQuestionErrors, GetQuestionResponses, GetReportData, GetReportErrors, GetReportResponses, GetRequestData, GetRequestErrors, GetRequestResponses, GetRouteData, GetRouteErrors, GetRouteResponses, GetRunData, GetRunErrors, GetRunResponses, GetSignInOptionsData, GetSignInOptionsErrors, GetSignInOptionsResponses, GetSlackData, GetSlackErrors, GetSlackResponses, GetStatsData, GetStatsErrors, GetStatsResponses, GetWebhookData, GetWebhookErrors, GetWebhookResponses, GetWorkflowData, GetWorkflowErrors, GetWorkflowResponses, GetWorkflowRunData, GetWorkflowRunErrors, GetWorkflowRunResponses, IntegrateCardsData, IntegrateCardsErrors, IntegrateCardsResponses, InvitePersonData, InvitePersonErrors, InvitePersonResponses, ListAgentsData, ListAgentsErrors, ListAgentsResponses, ListAlertsData, ListAlertsErrors, ListAlertsResponses, ListAuditData, ListAuditErrors, ListAuditResponses, ListBeadsData, ListBeadsErrors, ListBeadsResponses, ListCardsData, ListCardsErrors, ListCardsResponses, ListChannelsData, ListChannelsErrors, ListChannelsResponses, ListCommandsData, ListCommandsErrors, ListCommandsResponses, ListDeliveriesData, ListDeliveriesErrors, ListDeliveriesResponses, ListEffectsData, ListEffectsErrors, ListEffectsResponses, ListEventsData, ListEventsErrors, ListEventsResponses, ListGatesData, ListGatesErrors, ListGatesResponses, ListGiteaLabelsData, ListGiteaLabelsErrors, ListGiteaLabelsResponses, ListGiteaRepositoriesData, ListGiteaRepositoriesErrors, ListGiteaRepositoriesResponses, ListGithubLabelsData, ListGithubLabelsErrors, ListGithubLabelsResponses, ListGithubRepositoriesData, ListGithubRepositoriesErrors, ListGithubRepositoriesResponses, ListIntegrationsData, ListIntegrationsErrors, ListIntegrationsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListMessagesData, ListMessagesErrors, ListMessagesResponses, ListNeedsData, ListNeedsErrors, ListNeedsResponses, ListOrganizationsData, ListOrganizationsErrors, ListOrganizationsResponses, ListPausesData, ListPausesErrors, ListPausesResponses, ListPeopleData, ListPeopleErrors, ListPeopleResponses, ListProjectItemsData, ListProjectItemsErrors, ListProjectItemsResponses, ListProjectLabelsData, ListProjectLabelsErrors, ListProjectLabelsResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListPromptTemplatesData, ListPromptTemplatesErrors, ListPromptTemplatesResponses, ListPullRequestsData, ListPullRequestsErrors, ListPullRequestsResponses, ListQuestionsData, ListQuestionsErrors, ListQuestionsResponses, ListQueueData, ListQueueErrors, ListQueueResponses, ListRecordsData, ListRecordsErrors, ListRecordsResponses, ListReservedLabelsData, ListReservedLabelsErrors, ListReservedLabelsResponses, ListRoutesData, ListRoutesErrors, ListRoutesResponses, ListRouteTemplatesData, ListRouteTemplatesErrors, ListRouteTemplatesResponses, ListRunCausesData, ListRunCausesErrors, ListRunCausesResponses, ListRunEventsData, ListRunEventsErrors, ListRunEventsResponses, ListRunnersData, ListRunnersErrors, ListRunnersResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListSessionsData, ListSessionsErrors, ListSessionsResponses, ListSignedAnswersData, ListSignedAnswersErrors, ListSignedAnswersResponses, ListSourcesData, ListSourcesErrors, ListSourcesResponses, ListWebhooksData, ListWebhooksErrors, ListWebhooksResponses, ListWorkflowRunsData, ListWorkflowRunsErrors, ListWorkflowRunsResponses, ListWorkflowsData, ListWorkflowsErrors, ListWorkflowsResponses, ListWorkflowTemplatesData, ListWorkflowTemplatesErrors, ListWorkflowTemplatesResponses, MoveCardData, MoveCardErrors, MoveCardResponses, PauseData, PauseErrors, PauseResponses, PauseWorkflowData, PauseWorkflowErrors, PauseWorkflowResponses, PreviewRouteData, PreviewRouteErrors, PreviewRouteResponses, RebuildData, RebuildErrors, RebuildResponses, ReceiveWebhookData, ReceiveWebhookErrors, ReceiveWebhookResponses, RedeliverData, RedeliverErrors, RedeliverResponses, ReinvitePersonData, ReinvitePersonErrors, ReinvitePersonResponses, RejectGateData, RejectGateErrors, RejectGateResponses, ReleaseRequestData, ReleaseRequestErrors, ReleaseRequestResponses, ReleaseRequestsData, ReleaseRequestsErrors, ReleaseRequestsResponses, RemovePersonData, RemovePersonErrors, RemovePersonResponses, RemoveRecordsData, RemoveRecordsErrors, RemoveRecordsResponses, ReplaceRouteData, ReplaceRouteErrors, ReplaceRouteResponses, ReplaceWebhookData, ReplaceWebhookErrors, ReplaceWebhookResponses, ReplaceWorkflowData, ReplaceWorkflowErrors, ReplaceWorkflowResponses, ReplyToQuestionData, ReplyToQuestionErrors, ReplyToQuestionResponses, ReportCommandData, ReportCommandErrors, ReportCommandResponses, RestoreCardData, RestoreCardErrors, RestoreCardResponses, ResumeData, ResumeErrors, ResumeResponses, ResumeWorkflowData, ResumeWorkflowErrors, ResumeWorkflowResponses, ResyncData, ResyncErrors, ResyncResponses, RetryEffectsData, RetryEffectsErrors, RetryEffectsResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RetryWorkflowRunData, RetryWorkflowRunErrors, RetryWorkflowRunResponses, RevokeKeyData, RevokeKeyErrors, RevokeKeyResponses, RunnerAnswerStoreData, RunnerAnswerStoreErrors, RunnerAnswerStoreResponses, RunnerClearanceData, RunnerClearanceErrors, RunnerClearanceResponses, RunnerDiscussionData, RunnerDiscussionErrors, RunnerDiscussionResponses, RunnerFinishedLanesData, RunnerFinishedLanesErrors, RunnerFinishedLanesResponses, RunnerHeartbeatData, RunnerHeartbeatErrors, RunnerHeartbeatResponses, RunnerHelloData, RunnerHelloErrors, RunnerHelloResponses, RunnerInventoryData, RunnerInventoryErrors, RunnerInventoryResponses, RunnerPollData, RunnerPollErrors, RunnerPollResponses, RunnerPollStoresData, RunnerPollStoresErrors, RunnerPollStoresResponses, RunnerReportData, RunnerReportErrors, RunnerReportResponses, RunnerSendFileData, RunnerSendFileErrors, RunnerSendFileResponses, RunRouteData, RunRouteErrors, RunRouteResponses, SaveBoardData, SaveBoardErrors, SaveBoardResponses, SaveBudgetsData, SaveBudgetsErrors, SaveBudgetsResponses, SaveGiteaTokenData, SaveGiteaTokenErrors, SaveGiteaTokenResponses, SaveGithubTokenData, SaveGithubTokenErrors, SaveGithubTokenResponses, SaveLinearTokenData, SaveLinearTokenErrors, SaveLinearTokenResponses, SaveProjectData, SaveProjectErrors, SaveProjectResponses, SaveReaderPlaceData, SaveReaderPlaceErrors, SaveReaderPlaceResponses, SaveRouteData, SaveRouteErrors, SaveRouteResponses, SaveSlackData, SaveSlackErrors, SaveSlackResponses, SaveWebhookData, SaveWebhookErrors, SaveWebhookResponses, SaveWorkflowData, SaveWorkflowErrors, SaveWorkflowResponses, SearchData, SearchErrors, SearchResponses, SendCardBackData, SendCardBackErrors, SendCardBackResponses, SendMessageData, SendMessageErrors, SendMessageResponses, SignInBrowserData, SignInBrowserErrors, SignInBrowserResponses, SignInData, SignInErrors, SignInResponses, SignOutData, SignOutErrors, SignOutResponses, StartWorkflowData, StartWorkflowErrors, StartWorkflowResponses, SteerRunData, SteerRunErrors, SteerRunResponses, StreamChannelData, StreamChannelErrors, StreamChannelResponse, StreamChannelResponses, StreamEventsData, StreamEventsErrors, StreamEventsResponse, StreamEventsResponses, StreamRunData, StreamRunErrors, StreamRunResponse, StreamRunResponses, TestRouteData, TestRouteErrors, TestRouteResponses, TestSlackData, TestSlackErrors, TestSlackResponses, TestWebhookData, TestWebhookErrors, TestWebhookResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -109,6 +109,90 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
+     * List people
+     */
+    public listPeople<ThrowOnError extends boolean = true>(options?: Options<ListPeopleData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListPeopleResponses, ListPeopleErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/people',
+            ...options
+        });
+    }
+    
+    /**
+     * Invite a person
+     *
+     * Parallax sends no mail, so pass the link on yourself. It works once, within 7 days.
+     */
+    public invitePerson<ThrowOnError extends boolean = true>(options: Options<InvitePersonData, ThrowOnError>) {
+        return (options.client ?? this.client).post<InvitePersonResponses, InvitePersonErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/people',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Remove a person, with their sessions and their own keys
+     */
+    public removePerson<ThrowOnError extends boolean = true>(options: Options<RemovePersonData, ThrowOnError>) {
+        return (options.client ?? this.client).delete<RemovePersonResponses, RemovePersonErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/people/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Get a person
+     */
+    public getPerson<ThrowOnError extends boolean = true>(options: Options<GetPersonData, ThrowOnError>) {
+        return (options.client ?? this.client).get<GetPersonResponses, GetPersonErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/people/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Change a person's name, address, role or accounts
+     */
+    public editPerson<ThrowOnError extends boolean = true>(options: Options<EditPersonData, ThrowOnError>) {
+        return (options.client ?? this.client).patch<EditPersonResponses, EditPersonErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/people/{id}',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Make a new link for a person, in place of their earlier one
+     *
+     * Parallax sends no mail, so pass the link on yourself. It works once, within 7 days.
+     */
+    public reinvitePerson<ThrowOnError extends boolean = true>(options: Options<ReinvitePersonData, ThrowOnError>) {
+        return (options.client ?? this.client).post<ReinvitePersonResponses, ReinvitePersonErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/people/{id}/invitation',
+            ...options
+        });
+    }
+    
+    /**
      * List keys, revoked ones included
      */
     public listKeys<ThrowOnError extends boolean = true>(options?: Options<ListKeysData, ThrowOnError>) {
@@ -122,6 +206,8 @@ export class Parallax extends HeyApiClient {
     
     /**
      * Make a key
+     *
+     * Only an admin makes the organization's keys.
      */
     public createKey<ThrowOnError extends boolean = true>(options: Options<CreateKeyData, ThrowOnError>) {
         return (options.client ?? this.client).post<CreateKeyResponses, CreateKeyErrors, ThrowOnError, 'data'>({
@@ -138,6 +224,8 @@ export class Parallax extends HeyApiClient {
     
     /**
      * Revoke a key
+     *
+     * Its sessions end with it. Only an admin revokes a key that is not their own.
      */
     public revokeKey<ThrowOnError extends boolean = true>(options: Options<RevokeKeyData, ThrowOnError>) {
         return (options.client ?? this.client).delete<RevokeKeyResponses, RevokeKeyErrors, ThrowOnError, 'data'>({
@@ -149,21 +237,44 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * Make a link that signs a browser in to the dashboard
-     *
-     * It works once, within 15 minutes.
+     * List the browsers and terminals that are signed in
      */
-    public createSignInLink<ThrowOnError extends boolean = true>(options?: Options<CreateSignInLinkData, ThrowOnError>) {
-        return (options?.client ?? this.client).post<CreateSignInLinkResponses, CreateSignInLinkErrors, ThrowOnError, 'data'>({
+    public listSessions<ThrowOnError extends boolean = true>(options?: Options<ListSessionsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<ListSessionsResponses, ListSessionsErrors, ThrowOnError, 'data'>({
             responseStyle: 'data',
             security: [{ scheme: 'bearer', type: 'http' }],
-            url: '/v1/sign-in-links',
+            url: '/v1/sessions',
             ...options
         });
     }
     
     /**
-     * Trade a sign-in link's code for a user key of its own
+     * End a session
+     *
+     * Only an admin ends someone else's.
+     */
+    public endSession<ThrowOnError extends boolean = true>(options: Options<EndSessionData, ThrowOnError>) {
+        return (options.client ?? this.client).delete<EndSessionResponses, EndSessionErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/sessions/{id}',
+            ...options
+        });
+    }
+    
+    /**
+     * Say how people can sign in, besides by a link or a key
+     */
+    public getSignInOptions<ThrowOnError extends boolean = true>(options?: Options<GetSignInOptionsData, ThrowOnError>) {
+        return (options?.client ?? this.client).get<GetSignInOptionsResponses, GetSignInOptionsErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            url: '/v1/sign-in',
+            ...options
+        });
+    }
+    
+    /**
+     * Trade a code for a session that is used as a bearer key
      */
     public signIn<ThrowOnError extends boolean = true>(options: Options<SignInData, ThrowOnError>) {
         return (options.client ?? this.client).post<SignInResponses, SignInErrors, ThrowOnError, 'data'>({
@@ -178,9 +289,56 @@ export class Parallax extends HeyApiClient {
     }
     
     /**
-     * End the Bull Board sign-ins that were made with this key
+     * Make a link that signs a browser in to the dashboard, as you
      *
-     * The key itself goes on working.
+     * It works once, within 15 minutes.
+     */
+    public createSignInLink<ThrowOnError extends boolean = true>(options?: Options<CreateSignInLinkData, ThrowOnError>) {
+        return (options?.client ?? this.client).post<CreateSignInLinkResponses, CreateSignInLinkErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/sign-in-links',
+            ...options
+        });
+    }
+    
+    /**
+     * Make a code that signs a terminal in, as you
+     *
+     * It works once, within 5 minutes, and only with the secret behind the challenge.
+     */
+    public createTerminalCode<ThrowOnError extends boolean = true>(options: Options<CreateTerminalCodeData, ThrowOnError>) {
+        return (options.client ?? this.client).post<CreateTerminalCodeResponses, CreateTerminalCodeErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            security: [{ scheme: 'bearer', type: 'http' }],
+            url: '/v1/terminal-codes',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * Trade a code or a user key for a session in an HttpOnly cookie
+     */
+    public signInBrowser<ThrowOnError extends boolean = true>(options: Options<SignInBrowserData, ThrowOnError>) {
+        return (options.client ?? this.client).post<SignInBrowserResponses, SignInBrowserErrors, ThrowOnError, 'data'>({
+            responseStyle: 'data',
+            url: '/v1/sign-in/browser',
+            ...options,
+            headers: {
+                'Content-Type': 'application/json',
+                ...options.headers
+            }
+        });
+    }
+    
+    /**
+     * End this session
+     *
+     * A key that is no session goes on working, and only its Bull Board sign-ins end.
      */
     public signOut<ThrowOnError extends boolean = true>(options?: Options<SignOutData, ThrowOnError>) {
         return (options?.client ?? this.client).post<SignOutResponses, SignOutErrors, ThrowOnError, 'data'>({
@@ -1723,7 +1881,7 @@ export class Parallax extends HeyApiClient {
     /**
      * Read a channel
      *
-     * With `reader`, what is new for it, and its place moves on unless the key is read-only. Without, the channel's latest.
+     * With `reader`, what is new for it, and its place moves on unless the caller is a viewer. Without, the channel's latest.
      */
     public listMessages<ThrowOnError extends boolean = true>(options: Options<ListMessagesData, ThrowOnError>) {
         return (options.client ?? this.client).get<ListMessagesResponses, ListMessagesErrors, ThrowOnError, 'data'>({

@@ -82,6 +82,26 @@ export type KeyDto = {
      */
     name: string;
     /**
+     * A `browser` or a `terminal` is a session, which `/v1/sessions` lists.
+     */
+    kind: 'key' | 'browser' | 'terminal';
+    /**
+     * The person whose own it is. Null for the organization's.
+     */
+    personId: string | null;
+    /**
+     * The name of the person or key that made it. Null if the server did.
+     */
+    madeBy: string | null;
+    /**
+     * The key that it was made with.
+     */
+    madeByKeyId: string | null;
+    /**
+     * The person who made it.
+     */
+    madeByPersonId: string | null;
+    /**
      * Whose an agent key is.
      */
     agentProfile: string | null;
@@ -111,15 +131,58 @@ export type KeyDto = {
     revokedAt: string | null;
 };
 
+export type PersonDto = {
+    /**
+     * Their id.
+     */
+    id: string;
+    /**
+     * Their name.
+     */
+    name: string;
+    /**
+     * Their address, in lower case.
+     */
+    email: string;
+    /**
+     * A viewer reads. A member also acts on work. An admin also configures.
+     */
+    role: 'viewer' | 'member' | 'admin';
+    /**
+     * Who they are on the trackers. A gate that excludes whoever asked goes by these.
+     */
+    accounts: Array<PersonAccount>;
+    /**
+     * Counts the edits.
+     */
+    version: number;
+    /**
+     * When they were added.
+     */
+    createdAt: string;
+    /**
+     * When they last signed in. Null while they are only invited.
+     */
+    signedInAt: string | null;
+};
+
 export type MeDto = {
     /**
      * The key's organization.
      */
     org: OrganizationDto;
     /**
-     * The key that made this request.
+     * The key or session that made this request.
      */
     key: KeyDto;
+    /**
+     * Whose it is. Null for the organization's key.
+     */
+    person: PersonDto | null;
+    /**
+     * What it may do.
+     */
+    role: 'viewer' | 'member' | 'admin';
 };
 
 export type OrganizationListDto = {
@@ -174,6 +237,84 @@ export type NewOrganizationDto = {
     runnerKey: MintedKeyDto;
 };
 
+export type PersonListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Oldest first.
+     */
+    people: Array<PersonDto>;
+};
+
+export type PersonCreateDto = {
+    /**
+     * Their approvals and comments carry it. It is unique.
+     */
+    name: string;
+    /**
+     * Gates and OpenID Connect know them by it. No mail is sent.
+     */
+    email: string;
+    /**
+     * A viewer reads. A member also acts on work. An admin also configures.
+     */
+    role: 'viewer' | 'member' | 'admin';
+    /**
+     * Who they are on the trackers. A gate that excludes whoever asked goes by these.
+     */
+    accounts?: Array<PersonAccount>;
+};
+
+export type InvitationDto = {
+    /**
+     * The person.
+     */
+    person: PersonDto;
+    /**
+     * Signs one browser in as this person. It works once.
+     */
+    url: string;
+    /**
+     * When the link stops working.
+     */
+    expiresAt: string;
+};
+
+export type OnePersonDto = {
+    /**
+     * The person.
+     */
+    person: PersonDto;
+};
+
+export type PersonEditDto = {
+    /**
+     * What they did before keeps the earlier name.
+     */
+    name?: string;
+    /**
+     * Their address.
+     */
+    email?: string;
+    /**
+     * A viewer reads. A member also acts on work. An admin also configures.
+     */
+    role?: 'viewer' | 'member' | 'admin';
+    /**
+     * Replaces all of their accounts.
+     */
+    accounts?: Array<PersonAccount>;
+};
+
+export type OkDto = {
+    /**
+     * Always true.
+     */
+    ok: boolean;
+};
+
 export type KeyListDto = {
     /**
      * Pass it as `cursor` for the next page. Null on the last.
@@ -206,13 +347,79 @@ export type KeyCreateDto = {
      * When it is to stop working. Never by default.
      */
     expiresAt?: string;
+    /**
+     * A person's user key is their own by default: it has their name and role, and ends with them.
+     */
+    owner?: 'person' | 'organization';
 };
 
-export type OkDto = {
+export type SessionDto = {
     /**
-     * Always true.
+     * Its id.
      */
-    ok: boolean;
+    id: string;
+    /**
+     * What is signed in.
+     */
+    kind: 'browser' | 'terminal';
+    /**
+     * The person or key that it signed in as.
+     */
+    name: string;
+    /**
+     * Null for a key's session.
+     */
+    personId: string | null;
+    /**
+     * The browser or machine, as it called itself.
+     */
+    client: string | null;
+    /**
+     * Where it signed in from.
+     */
+    address: string | null;
+    /**
+     * Whether it made this request.
+     */
+    isCurrent: boolean;
+    /**
+     * When it signed in.
+     */
+    createdAt: string;
+    /**
+     * When it was last used, to the minute.
+     */
+    lastUsedAt: string | null;
+    /**
+     * When it runs out.
+     */
+    expiresAt: string | null;
+};
+
+export type SessionListDto = {
+    /**
+     * Pass it as `cursor` for the next page. Null on the last.
+     */
+    nextCursor: string | null;
+    /**
+     * Newest first.
+     */
+    sessions: Array<SessionDto>;
+};
+
+export type SignInOptionsDto = {
+    /**
+     * The server's public address, if it has been given one.
+     */
+    dashboardUrl: string | null;
+    /**
+     * The OpenID provider's host. Null when none is set up.
+     */
+    oidcName: string | null;
+    /**
+     * Where a browser goes to sign in through it.
+     */
+    oidcUrl: string | null;
 };
 
 export type SignInLinkDto = {
@@ -226,11 +433,59 @@ export type SignInLinkDto = {
     expiresAt: string;
 };
 
-export type SignInDto = {
+export type TerminalCodeCreateDto = {
     /**
-     * What follows `#code=` in the link.
+     * From the address that `parallax login` printed.
+     */
+    challenge: string;
+};
+
+export type TerminalCodeDto = {
+    /**
+     * The person pastes it into that terminal.
      */
     code: string;
+    /**
+     * When it stops working.
+     */
+    expiresAt: string;
+};
+
+export type SignInDto = {
+    /**
+     * What follows `#code=` in the link, or the code for a terminal.
+     */
+    code: string;
+    /**
+     * For a terminal's code: the secret whose hash was its `challenge`.
+     */
+    verifier?: string;
+    /**
+     * Names the machine in the list of sessions.
+     */
+    client?: string;
+};
+
+export type BrowserSignInDto = {
+    /**
+     * What follows `#code=` in a link.
+     */
+    code?: string;
+    /**
+     * A user key, in place of a code.
+     */
+    key?: string;
+};
+
+export type BrowserSessionDto = {
+    /**
+     * The session's id.
+     */
+    id: string;
+    /**
+     * The page sends it as its bearer. It works only with the cookie.
+     */
+    token: string;
 };
 
 export type RequestDto = {
@@ -5859,6 +6114,14 @@ export type GateDto = {
      */
     contentHash: string;
     /**
+     * The addresses of the people who may answer. Empty if it names none.
+     */
+    approvers: Array<string>;
+    /**
+     * Whether whoever asked for the work may not answer.
+     */
+    excludesRequester: boolean;
+    /**
      * Who answered.
      */
     by: string | null;
@@ -5892,6 +6155,10 @@ export type OneGateDto = {
      * The gate.
      */
     gate: GateDto;
+    /**
+     * Why the gate's rules do not let you answer it. Null if they do.
+     */
+    obstacle: string | null;
 };
 
 export type GateReplyDto = {
@@ -5992,13 +6259,17 @@ export type AuditEntryDto = {
      */
     createdAt: string;
     /**
-     * The key's name and id, or such as `config file`.
+     * The person's or key's name and id, or such as `config file`.
      */
     actor: string;
     /**
      * The key. Null when no request was behind it.
      */
     keyId: string | null;
+    /**
+     * The person behind it.
+     */
+    personId: string | null;
     /**
      * Where the request came from.
      */
@@ -6011,6 +6282,10 @@ export type AuditEntryDto = {
      * What happened, such as `changed route triage` or `POST /v1/pause`.
      */
     summary: string;
+    /**
+     * The same for people, such as `Canceled the run “Fix the search”`.
+     */
+    description: string;
     /**
      * What `changes` describes, such as `route`, `project`, `budgets`, `key` or `token`.
      */
@@ -6192,7 +6467,7 @@ export type CommandDto = {
      */
     flags: Array<string>;
     /**
-     * The name of its key.
+     * The name of its person, or else of its key.
      */
     keyName: string;
     /**
@@ -7987,6 +8262,14 @@ export type WorkflowInput = {
          * What the person is asked. A template.
          */
         message: string;
+        /**
+         * The addresses of the people who may answer. By default, any member or admin may.
+         */
+        approvers?: Array<string>;
+        /**
+         * Whoever asked for the work may not answer.
+         */
+        excludeRequester?: boolean;
     } | {
         /**
          * Unique in the workflow. Later steps know it as `{{steps.NAME.…}}`.
@@ -8216,6 +8499,14 @@ export type Workflow = {
          * What the person is asked. A template.
          */
         message: string;
+        /**
+         * The addresses of the people who may answer. By default, any member or admin may.
+         */
+        approvers?: Array<string>;
+        /**
+         * Whoever asked for the work may not answer.
+         */
+        excludeRequester?: boolean;
     } | {
         /**
          * Unique in the workflow. Later steps know it as `{{steps.NAME.…}}`.
@@ -8312,6 +8603,18 @@ export type AgentStuckInput = {
      * What is in the way, what you tried, and what a person should do.
      */
     reason: string;
+};
+
+export type PersonAccount = {
+    provider: 'github' | 'gitea' | 'linear';
+    /**
+     * Its server or workspace. A server is needed only where the organization watches several of the provider's.
+     */
+    host?: string | null;
+    /**
+     * Its login, or its id where the source has no logins.
+     */
+    id: string;
 };
 
 export type Terms = {
@@ -9319,6 +9622,203 @@ export type CreateOrganizationResponses = {
 
 export type CreateOrganizationResponse = CreateOrganizationResponses[keyof CreateOrganizationResponses];
 
+export type ListPeopleData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+    };
+    url: '/v1/people';
+};
+
+export type ListPeopleErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListPeopleError = ListPeopleErrors[keyof ListPeopleErrors];
+
+export type ListPeopleResponses = {
+    /**
+     * Success.
+     */
+    200: PersonListDto;
+};
+
+export type ListPeopleResponse = ListPeopleResponses[keyof ListPeopleResponses];
+
+export type InvitePersonData = {
+    body: PersonCreateDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path?: never;
+    query?: never;
+    url: '/v1/people';
+};
+
+export type InvitePersonErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type InvitePersonError = InvitePersonErrors[keyof InvitePersonErrors];
+
+export type InvitePersonResponses = {
+    /**
+     * Success.
+     */
+    201: InvitationDto;
+};
+
+export type InvitePersonResponse = InvitePersonResponses[keyof InvitePersonResponses];
+
+export type RemovePersonData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: {
+        /**
+         * Also revokes the keys that it made, and those that were made with them.
+         */
+        withKeys?: boolean;
+        /**
+         * Goes on although this is the last admin.
+         */
+        force?: boolean;
+    };
+    url: '/v1/people/{id}';
+};
+
+export type RemovePersonErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RemovePersonError = RemovePersonErrors[keyof RemovePersonErrors];
+
+export type RemovePersonResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type RemovePersonResponse = RemovePersonResponses[keyof RemovePersonResponses];
+
+export type GetPersonData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/people/{id}';
+};
+
+export type GetPersonErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetPersonError = GetPersonErrors[keyof GetPersonErrors];
+
+export type GetPersonResponses = {
+    /**
+     * Success.
+     */
+    200: OnePersonDto;
+};
+
+export type GetPersonResponse = GetPersonResponses[keyof GetPersonResponses];
+
+export type EditPersonData = {
+    body: PersonEditDto;
+    path: {
+        id: string;
+    };
+    query?: {
+        /**
+         * Refuses the edit with 409 unless the person still has this version.
+         */
+        version?: number;
+        /**
+         * Goes on although this demotes the last admin.
+         */
+        force?: boolean;
+    };
+    url: '/v1/people/{id}';
+};
+
+export type EditPersonErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type EditPersonError = EditPersonErrors[keyof EditPersonErrors];
+
+export type EditPersonResponses = {
+    /**
+     * Success.
+     */
+    200: OnePersonDto;
+};
+
+export type EditPersonResponse = EditPersonResponses[keyof EditPersonResponses];
+
+export type ReinvitePersonData = {
+    body?: never;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/people/{id}/invitation';
+};
+
+export type ReinvitePersonErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ReinvitePersonError = ReinvitePersonErrors[keyof ReinvitePersonErrors];
+
+export type ReinvitePersonResponses = {
+    /**
+     * Success.
+     */
+    201: InvitationDto;
+};
+
+export type ReinvitePersonResponse = ReinvitePersonResponses[keyof ReinvitePersonResponses];
+
 export type ListKeysData = {
     body?: never;
     path?: never;
@@ -9389,7 +9889,16 @@ export type RevokeKeyData = {
     path: {
         id: string;
     };
-    query?: never;
+    query?: {
+        /**
+         * Also revokes the keys that it made, and those that were made with them.
+         */
+        withKeys?: boolean;
+        /**
+         * Goes on although this is the last admin.
+         */
+        force?: boolean;
+    };
     url: '/v1/keys/{id}';
 };
 
@@ -9410,6 +9919,127 @@ export type RevokeKeyResponses = {
 };
 
 export type RevokeKeyResponse = RevokeKeyResponses[keyof RevokeKeyResponses];
+
+export type ListSessionsData = {
+    body?: never;
+    path?: never;
+    query?: {
+        /**
+         * The `nextCursor` of the page before.
+         */
+        cursor?: string;
+        /**
+         * How many to return. All of them by default.
+         */
+        limit?: number;
+        /**
+         * Everyone's, for an admin. Otherwise only your own.
+         */
+        all?: boolean;
+    };
+    url: '/v1/sessions';
+};
+
+export type ListSessionsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListSessionsError = ListSessionsErrors[keyof ListSessionsErrors];
+
+export type ListSessionsResponses = {
+    /**
+     * Success.
+     */
+    200: SessionListDto;
+};
+
+export type ListSessionsResponse = ListSessionsResponses[keyof ListSessionsResponses];
+
+export type EndSessionData = {
+    body?: never;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/sessions/{id}';
+};
+
+export type EndSessionErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type EndSessionError = EndSessionErrors[keyof EndSessionErrors];
+
+export type EndSessionResponses = {
+    /**
+     * Success.
+     */
+    200: OkDto;
+};
+
+export type EndSessionResponse = EndSessionResponses[keyof EndSessionResponses];
+
+export type GetSignInOptionsData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/v1/sign-in';
+};
+
+export type GetSignInOptionsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type GetSignInOptionsError = GetSignInOptionsErrors[keyof GetSignInOptionsErrors];
+
+export type GetSignInOptionsResponses = {
+    /**
+     * Success.
+     */
+    200: SignInOptionsDto;
+};
+
+export type GetSignInOptionsResponse = GetSignInOptionsResponses[keyof GetSignInOptionsResponses];
+
+export type SignInData = {
+    body: SignInDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path?: never;
+    query?: never;
+    url: '/v1/sign-in';
+};
+
+export type SignInErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SignInError = SignInErrors[keyof SignInErrors];
+
+export type SignInResponses = {
+    /**
+     * Success.
+     */
+    201: MintedKeyDto;
+};
+
+export type SignInResponse = SignInResponses[keyof SignInResponses];
 
 export type CreateSignInLinkData = {
     body?: never;
@@ -9442,8 +10072,8 @@ export type CreateSignInLinkResponses = {
 
 export type CreateSignInLinkResponse = CreateSignInLinkResponses[keyof CreateSignInLinkResponses];
 
-export type SignInData = {
-    body: SignInDto;
+export type CreateTerminalCodeData = {
+    body: TerminalCodeCreateDto;
     headers?: {
         /**
          * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
@@ -9452,26 +10082,57 @@ export type SignInData = {
     };
     path?: never;
     query?: never;
-    url: '/v1/sign-in';
+    url: '/v1/terminal-codes';
 };
 
-export type SignInErrors = {
+export type CreateTerminalCodeErrors = {
     /**
      * Refused. Nothing was changed.
      */
     '4XX': ErrorDto;
 };
 
-export type SignInError = SignInErrors[keyof SignInErrors];
+export type CreateTerminalCodeError = CreateTerminalCodeErrors[keyof CreateTerminalCodeErrors];
 
-export type SignInResponses = {
+export type CreateTerminalCodeResponses = {
     /**
      * Success.
      */
-    201: MintedKeyDto;
+    201: TerminalCodeDto;
 };
 
-export type SignInResponse = SignInResponses[keyof SignInResponses];
+export type CreateTerminalCodeResponse = CreateTerminalCodeResponses[keyof CreateTerminalCodeResponses];
+
+export type SignInBrowserData = {
+    body: BrowserSignInDto;
+    headers?: {
+        /**
+         * For 24 hours, a repeat with this key does nothing and gets the first answer. Another call with it gets 409.
+         */
+        'Idempotency-Key'?: string;
+    };
+    path?: never;
+    query?: never;
+    url: '/v1/sign-in/browser';
+};
+
+export type SignInBrowserErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type SignInBrowserError = SignInBrowserErrors[keyof SignInBrowserErrors];
+
+export type SignInBrowserResponses = {
+    /**
+     * Success.
+     */
+    201: BrowserSessionDto;
+};
+
+export type SignInBrowserResponse = SignInBrowserResponses[keyof SignInBrowserResponses];
 
 export type SignOutData = {
     body?: never;
@@ -14120,9 +14781,13 @@ export type ListAuditData = {
          */
         limit?: number;
         /**
-         * Only what this key did.
+         * Only what this key and its sessions did.
          */
         keyId?: string;
+        /**
+         * Only what this person did.
+         */
+        personId?: string;
         /**
          * Only calls of this endpoint, by its name in the SDK, such as `saveRoute`.
          */

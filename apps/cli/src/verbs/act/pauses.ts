@@ -1,4 +1,5 @@
 import type { PauseDto, PauseTargetDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import type { Session, Verb } from '../helpers/verb.js';
 
 interface Options {
@@ -21,7 +22,7 @@ export function pausesTable({ out, commandLine }: Session, pauses: PauseDto[]): 
     pauses,
     [
       ['paused', nameOf],
-      ['by', (pause) => pause.actor, 'clip'],
+      ['by', (pause) => nameOfActor(pause.actor), 'clip'],
       ['since', (pause) => out.ago(pause.pausedAt)],
     ],
     (pause) => pause.reason,

@@ -1,13 +1,13 @@
 import { descriptionOf } from '#descriptions';
 import type { AgentDto } from '#sdk';
-import { accountName, agentStatusOf } from '#wording';
+import { accountName, agentStatusOf, nameOfActor } from '#wording';
 import { dayAndTime } from '../../words.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
 export function whyStopped({ pause, rest }: AgentDto): string | undefined {
   if (pause) {
     const what = pause.scope === 'all' ? 'Everything is paused' : 'Paused';
-    return `${what} by ${pause.actor}${pause.reason ? `: ${pause.reason}` : ''}`;
+    return `${what} by ${nameOfActor(pause.actor)}${pause.reason ? `: ${pause.reason}` : ''}`;
   }
   if (!rest) return undefined;
   const isOver = Date.parse(rest.until) <= Date.now();

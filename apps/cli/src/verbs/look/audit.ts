@@ -1,5 +1,7 @@
 import type { AuditEntryDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import { timeIn, type Session, type Verb } from '../helpers/verb.js';
+import { findPerson } from '../set-up/people.js';
 
 const LONGEST_SHOWN = 60;
 
@@ -15,20 +17,28 @@ function whatChanged({ changes, details }: AuditEntryDto): string {
   ].join('; ');
 }
 
-type Options = Partial<Record<'key' | 'action' | 'kind' | 'id' | 'since' | 'cursor', string>> & { limit: number };
+type Options = Partial<Record<'key' | 'person' | 'action' | 'kind' | 'id' | 'since' | 'cursor', string>> & {
+  limit: number;
+};
 
-async function list({ api, out }: Session, options: Options): Promise<void> {
+async function list(session: Session, options: Options): Promise<void> {
+  const { api, out } = session;
   const { key, action, kind, id, cursor, limit } = options;
   const since = await timeIn(options.since, '--since', 'ago');
-  const page = await api.listAudit({ query: { keyId: key, action, kind, subjectId: id, since, cursor, limit } });
+  // Someone who was removed can be named only by id.
+  const { person } = options;
+  const personId = person && !person.startsWith('per_') ? (await findPerson(session, person)).id : person;
+  const page = await api.listAudit({
+    query: { keyId: key, personId, action, kind, subjectId: id, since, cursor, limit },
+  });
   out.result(page, () => [
     out.table(
       page.entries,
       [
         ['when', (entry) => out.ago(entry.createdAt)],
-        ['who', (entry) => entry.actor],
+        ['who', (entry) => nameOfActor(entry.actor)],
         ['from', (entry) => entry.address],
-        ['what', (entry) => entry.summary],
+        ['what', (entry) => entry.description],
       ],
       whatChanged,
     ) || 'No entry fits.',
@@ -41,7 +51,7 @@ async function listCommands({ api, out }: Session): Promise<void> {
   out.result(answer, () => [
     out.table(answer.commands, [
       ['for', ({ startedAt }) => out.duration(startedAt)],
-      ['key', ({ keyName }) => keyName],
+      ['who', ({ keyName }) => keyName],
       ['command', ({ verb, flags }) => [verb, ...flags].join(' ')],
     ]) || 'No command is running.',
   ]);
@@ -51,6 +61,7 @@ export function auditVerbs(program: Verb): void {
   program
     .apiVerb('audit', 'list who changed what', list)
     .option('--key <id>', 'only what this key did')
+    .option('--person <who>', 'only what this person did, by address, name or id')
     .option('--action <name>', 'only calls of this endpoint, such as saveRoute')
     .option('--kind <kind>', 'only changes to this kind of thing, such as route, project, key or token')
     .option('--id <id>', 'only what was done to this route, project, key or run')

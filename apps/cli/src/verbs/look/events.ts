@@ -1,4 +1,5 @@
 import type { ChangesDto, EventDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import { limitHint } from '../../words.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
@@ -34,7 +35,7 @@ async function list({ api, out, commandLine }: Session, options: { ref?: string;
         ['when', (event) => out.ago(event.createdAt)],
         ['type', (event) => event.type],
         ['item', (event) => event.ref],
-        ['actor', (event) => event.actor, 'clip'],
+        ['actor', (event) => nameOfActor(event.actor), 'clip'],
         ['change', changesOf, 'clip'],
       ],
       decisionOf,

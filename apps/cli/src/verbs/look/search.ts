@@ -1,4 +1,5 @@
 import type { SearchHitDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import { commaSeparated, type Session, type Verb } from '../helpers/verb.js';
 
 interface SearchOptions {
@@ -22,7 +23,7 @@ async function search({ api, out }: Session, words: string[], { kind, limit, cur
       [
         ['when', (hit) => out.ago(hit.at)],
         ['kind', (hit) => hit.kind],
-        ['who', (hit) => hit.author?.replace(/ \(key_\w+\)$/, ''), 'clip'],
+        ['who', (hit) => hit.author && nameOfActor(hit.author), 'clip'],
         ['where', placeOf, 'clip'],
       ],
       lineOf,

@@ -1,5 +1,5 @@
 import type { CardDetailDto, CardDto, RelativeDto } from '#sdk';
-import { INTEGRATION_RESULTS } from '#wording';
+import { INTEGRATION_RESULTS, nameOfActor } from '#wording';
 import { indented } from '../../words.js';
 import { describeReceipt } from '../helpers/receipt-text.js';
 import type { Session } from '../helpers/verb.js';
@@ -68,15 +68,18 @@ export function describeCard(session: Session, card: CardDetailDto, withHistory:
             .filter(Boolean)
             .join(', ')
         : null,
-      Override: override && `by ${override.by}: ${override.reason}`,
-      Opened: `${out.ago(card.createdAt)} by ${card.author}`,
+      Override: override && `by ${nameOfActor(override.by)}: ${override.reason}`,
+      Opened: `${out.ago(card.createdAt)} by ${nameOfActor(card.author)}`,
     }),
     indented(card.body),
     ...card.comments.map(
-      ({ kind, author, body, createdAt }) => `${author}, ${out.ago(createdAt)} (${kind}):\n${indented(body)}`,
+      ({ kind, author, body, createdAt }) =>
+        `${nameOfActor(author)}, ${out.ago(createdAt)} (${kind}):\n${indented(body)}`,
     ),
     ...(card.receipt && card.lastRunId ? describeReceipt(session, card.receipt, card.lastRunId) : []),
     withHistory &&
-      card.history.map(({ createdAt, actor, detail }) => `${out.ago(createdAt)}: ${actor} ${detail}`).join('\n'),
+      card.history
+        .map(({ createdAt, actor, detail }) => `${out.ago(createdAt)}: ${nameOfActor(actor)} ${detail}`)
+        .join('\n'),
   ];
 }

@@ -8,6 +8,7 @@ async function show({ api, out, login }: Session): Promise<void> {
       Organization: `${me.org.name} (${me.org.id})`,
       Operator: me.org.isOperator ? 'yes, it runs this server' : 'no',
       Server: login.apiUrl,
+      Person: !!me.person && `${me.person.name} (${me.person.email}), ${me.person.role}`,
       Key: `${me.key.name} (${me.key.id})${me.key.readOnly ? ', read-only' : ''}`,
     }),
   );

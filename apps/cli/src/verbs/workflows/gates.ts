@@ -1,5 +1,5 @@
 import type { GateDto } from '#sdk';
-import { spelledOut } from '#wording';
+import { nameOfActor, spelledOut } from '#wording';
 import { indented } from '../../words.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
@@ -34,12 +34,14 @@ async function show({ api, out, commandLine }: Session, id: string): Promise<voi
       Gate: `"${step}" of ${workflowName}`,
       Title: spelledOut(title),
       Status: status,
-      By: !!by && `${by}, ${out.ago(closedAt)}`,
+      Approvers: found.gate.approvers.join(', ') || false,
+      By: !!by && `${nameOfActor(by)}, ${out.ago(closedAt)}`,
       Note: note ?? false,
     }),
     indented(spelledOut(shown)),
     status === 'waiting' &&
-      `Answer with "approve" or "reject":\n  ${commandLine(`gate approve ${id} --hash ${contentHash}`)}`,
+      (found.obstacle ??
+        `Answer with "approve" or "reject":\n  ${commandLine(`gate approve ${id} --hash ${contentHash}`)}`),
   ]);
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option } from 'commander';
 import type { OneWorkflowRunDto, StepAttemptDto, WorkflowRunDetailDto, WorkflowRunDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import { limitHint } from '../../words.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
@@ -13,7 +14,7 @@ const STATUSES: WorkflowRunDto['status'][] = ['running', 'waiting', 'completed',
 function noteOn({ commandLine }: Session, attempt: StepAttemptDto): string | null {
   const { status, gateId, by, note, backTo, error, summary, waitingFor } = attempt;
   if (status === 'waiting') return `Read it, and answer: ${commandLine(`gate show ${gateId}`)}`;
-  if (by) return `by ${by}${note ? `: ${note}` : ''}`;
+  if (by) return `by ${nameOfActor(by)}${note ? `: ${note}` : ''}`;
   return [backTo && `Back to "${backTo}".`, error ?? summary ?? waitingFor].filter(Boolean).join(' ') || null;
 }
 
@@ -25,7 +26,7 @@ function describe(session: Session, run: WorkflowRunDetailDto): string[] {
       Workflow: `${run.name} (${run.workflowId}, version ${run.version})`,
       Title: run.title,
       Status: run.status,
-      Started: `${out.ago(run.createdAt)}, by ${run.startedBy}`,
+      Started: `${out.ago(run.createdAt)}, by ${nameOfActor(run.startedBy)}`,
       Error: run.error ?? false,
     }),
     out.table(

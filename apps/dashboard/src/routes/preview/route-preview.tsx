@@ -3,6 +3,7 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { CircleCheck, CircleMinus, CircleX, ScanSearch } from 'lucide-react';
 import { useState } from 'react';
 import type { ItemSummaryDto, RoutePreviewResultDto, TrialDto } from '#sdk';
+import { nameOfActor } from '#wording';
 import { TYPING_PAUSE_MS } from '../../forms/editor-page.js';
 import { ProblemList } from '../../forms/form.js';
 import { shortRef } from '../../ui/format.js';
@@ -65,7 +66,7 @@ function Trial({ trial: { matched, verdicts, prompt, event } }: { trial: TrialDt
       </ul>
       {event && (
         <Caption>
-          With what {event.actor} did <RelativeTime at={event.createdAt} />.
+          With what {nameOfActor(event.actor)} did <RelativeTime at={event.createdAt} />.
         </Caption>
       )}
       <div className={classes.prompt} role="region" aria-label="The prompt for this item" tabIndex={0}>

@@ -1,11 +1,38 @@
-import { usePromptAgents } from '../../api/lists.js';
-import { CheckField, FieldRow, NumberField, PickField, TextField } from '../../forms/fields.js';
+import { usePeople, usePromptAgents } from '../../api/lists.js';
+import { CheckField, FieldRow, NumberField, PickField, TagsField, TextField } from '../../forms/fields.js';
 import { GroupMessages, useForm } from '../../forms/form.js';
 import { textAt, valueAt } from '../../forms/paths.js';
 import { TermsFields } from '../../verification/terms-fields.js';
 import { DEFAULT_MAX_LOOPS, nameOf, resultVariables } from '../steps.js';
 import { ShellFields } from './shell-fields.js';
 import { TemplateField, type ResultVariables } from './template-field.js';
+
+function GateFields({ results }: { results: ResultVariables }) {
+  const people = usePeople().data ?? [];
+  return (
+    <>
+      <TemplateField
+        path="message"
+        label="Message"
+        rows={4}
+        placeholder="What the person is asked. Markdown."
+        results={results}
+      />
+      <TagsField
+        prefersSuggestions
+        path="approvers"
+        label="Approvers"
+        hint="Their email addresses. With none, any member or admin may answer."
+        suggestions={people.filter(({ role }) => role !== 'viewer').map(({ email }) => email)}
+      />
+      <CheckField
+        path="excludeRequester"
+        label="Whoever asked for the work may not answer"
+        values={[true, undefined]}
+      />
+    </>
+  );
+}
 
 function AgentFields({ results }: { results: ResultVariables }) {
   const agents = usePromptAgents();
@@ -61,17 +88,7 @@ export function StepFields({ steps, index }: { steps: unknown[]; index: number }
       {type === 'agent' && <AgentFields results={results} />}
       {type === 'shell' && <ShellFields results={results} />}
       {type === 'note' && <TemplateField path="text" label="Line to record" rows={2} results={results} />}
-      {type === 'gate' ? (
-        <TemplateField
-          path="message"
-          label="Message"
-          rows={4}
-          placeholder="What the person is asked. Markdown."
-          results={results}
-        />
-      ) : (
-        <LoopFields earlier={steps.slice(0, index).map(nameOf)} />
-      )}
+      {type === 'gate' ? <GateFields results={results} /> : <LoopFields earlier={steps.slice(0, index).map(nameOf)} />}
     </>
   );
 }

@@ -49,6 +49,7 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
   );
   const resume = (
     <ActionButton
+      needs="member"
       size="xs"
       act={(api) => api.resumeWorkflow({ path: { id } })}
       done={`Resumed ${quoted(definition.name)}.`}

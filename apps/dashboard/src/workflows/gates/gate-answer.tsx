@@ -2,6 +2,7 @@ import { Button, Group, Stack, Textarea } from '@mantine/core';
 import { useState } from 'react';
 import type { GateDto, Parallax } from '#sdk';
 import { spelledOut } from '#wording';
+import { useApiQuery } from '../../api/queries.js';
 import { hasStatus } from '../../api/query-client.js';
 import { useReadOnly } from '../../api/session.js';
 import { useAction } from '../../api/use-action.js';
@@ -10,7 +11,7 @@ import { WriteButton } from '../../ui/action-button.js';
 import { useConfirm } from '../../ui/confirm.js';
 import { quoted } from '../../ui/format.js';
 import { Markdown } from '../../ui/markdown.js';
-import { Verbatim } from '../../ui/text.js';
+import { Caption, Verbatim } from '../../ui/text.js';
 import classes from './gate.module.css';
 
 type Verdict = 'approve' | 'reject';
@@ -36,9 +37,16 @@ async function answer(api: Parallax, gate: GateDto, verdict: Verdict, note: stri
   }
 }
 
+/** Why the gate's own rules do not let this person answer it. Only the server knows who asked for the work. */
+function useGateObstacle({ id, approvers, excludesRequester }: GateDto) {
+  const enabled = approvers.length > 0 || excludesRequester;
+  return useApiQuery(['gate obstacle', id], (api) => api.getGate({ path: { id } }), { enabled }).data?.obstacle;
+}
+
 /** Shows a waiting gate's text, with the controls to answer it. */
 export function GateAnswer({ gate }: { gate: GateDto }) {
-  const readOnly = useReadOnly();
+  const obstacle = useGateObstacle(gate);
+  const readOnly = useReadOnly() || !!obstacle;
   const { draftName, text: note, setText: setNote } = useDraftText(`note on gate ${gate.id}`);
   const confirm = useConfirm(gate.id + gate.contentHash);
   const [isExact, setExact] = useState(false);
@@ -52,7 +60,7 @@ export function GateAnswer({ gate }: { gate: GateDto }) {
   });
   const stateOf = (verdict: Verdict) => ({
     loading: isPending && variables === verdict,
-    disabled: isPending && variables !== verdict,
+    disabled: readOnly || (isPending && variables !== verdict),
   });
   return (
     <Stack gap={8}>
@@ -86,6 +94,7 @@ export function GateAnswer({ gate }: { gate: GateDto }) {
           </Button>
         </Group>
       </Group>
+      {obstacle && <Caption>{obstacle}</Caption>}
     </Stack>
   );
 }

@@ -1,8 +1,7 @@
 import { Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { StepAttemptDto, WorkflowRunDetailDto } from '#sdk';
-import { spelledOut } from '#wording';
-import { nameOfActor } from '../../activity/event-words.js';
+import { nameOfActor, spelledOut } from '#wording';
 import { useApiQuery } from '../../api/queries.js';
 import { Row, Rows } from '../../overview/rows.js';
 import { LinkButton, pathTo } from '../../ui/links.js';

@@ -1,7 +1,7 @@
 import { RotateCw, Square } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { Parallax, WorkflowRunDetailDto } from '#sdk';
-import { nameOfActor } from '../../activity/event-words.js';
+import { nameOfActor } from '#wording';
 import { useApiQuery } from '../../api/queries.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { Copyable } from '../../ui/copyable.js';

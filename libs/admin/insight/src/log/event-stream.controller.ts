@@ -1,7 +1,7 @@
 import { Controller, Get, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { EventDto, toEventDto } from '#pipeline/routing';
-import { CurrentCaller, Keys, type Caller } from '#platform/access';
+import { AccessChanges, CurrentCaller, type Caller } from '#platform/access';
 import { Publisher } from '#platform/events';
 import { Field, lastEventId, QueryField, serveEvents, StreamOperation } from '#platform/http';
 
@@ -25,7 +25,7 @@ export class LogStreamEventDto {
 export class EventStreamController {
   constructor(
     private readonly publisher: Publisher,
-    private readonly keys: Keys,
+    private readonly access: AccessChanges,
   ) {}
 
   @Get('stream')
@@ -35,16 +35,17 @@ export class EventStreamController {
     'Opened again with `Last-Event-ID` or `after`, it misses nothing and repeats nothing.',
   )
   async streamEvents(
-    @CurrentCaller() { orgId }: Caller,
+    @CurrentCaller() caller: Caller,
     @Query() { after }: EventStreamQuery,
     @Res() response: Response,
   ): Promise<void> {
+    const { orgId } = caller;
     const start = lastEventId(response) ?? after ?? (await this.publisher.lastPosition(orgId));
     const sent = { position: start, isReady: false };
     await serveEvents(response, {
       subscribe: (wake) => this.publisher.subscribe(orgId, wake),
       read: () => this.news(orgId, sent),
-      isAllowed: () => this.keys.isStillValid(response.req),
+      access: this.access.ofStream(caller),
     });
   }
 

@@ -22,13 +22,20 @@ export class AuditInterceptor implements NestInterceptor {
     const request = context.switchToHttp().getRequest<Request>();
     const mayChange =
       !['GET', 'HEAD'].includes(request.method) &&
-      ['user', 'operator'].includes(requirementOf(this.reflector, context));
+      ['user', 'member', 'self', 'operator'].includes(requirementOf(this.reflector, context));
     return mayChange ? from(this.audited(request, context.getHandler().name, next)) : next.handle();
   }
 
   private async audited(request: Request, action: string, next: CallHandler<unknown>): Promise<unknown> {
     const caller = request.user as Caller;
-    const call = { orgId: caller.orgId, keyId: caller.keyId, actor: actorOf(caller), address: clientAddress(), action };
+    const call = {
+      orgId: caller.orgId,
+      keyId: caller.sourceKeyId,
+      personId: caller.personId ?? undefined,
+      actor: actorOf(caller),
+      address: clientAddress(),
+      action,
+    };
     const { result, isRecorded } = await this.trail.during(call, () => lastValueFrom(next.handle()));
     const isReplay = request.res?.hasHeader(REPLAYED_HEADER);
     if (isRecorded || isReplay || (Object(result) as { dryRun?: boolean }).dryRun) return result;

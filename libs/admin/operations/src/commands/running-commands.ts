@@ -23,7 +23,7 @@ export class CommandDto {
   @Field.string('Names the process.') id!: string;
   @Field.string('Such as `card wait`.') verb!: string;
   @Field.strings('The names of its flags. No value reaches the server.') flags!: string[];
-  @Field.string('The name of its key.') keyName!: string;
+  @Field.string('The name of its person, or else of its key.') keyName!: string;
   @Field.time('When it began.') startedAt!: Date;
 }
 
@@ -58,7 +58,8 @@ export class RunningCommands {
 
   list(orgId: string): Promise<CommandDto[]> {
     return this.db.sql`
-      SELECT c.id, verb, flags, k.name AS key_name, started_at FROM running_commands c JOIN api_keys k ON k.id = c.key_id
+      SELECT c.id, verb, flags, coalesce(p.name, k.name) AS key_name, started_at
+      FROM running_commands c JOIN api_keys k ON k.id = c.key_id LEFT JOIN people p ON p.id = k.person_id
       WHERE c.org_id = ${orgId} AND ${IS_FRESH} ORDER BY started_at LIMIT 200`;
   }
 }

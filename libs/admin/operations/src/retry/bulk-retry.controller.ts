@@ -1,5 +1,5 @@
 import { Body, Controller, Post } from '@nestjs/common';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { Operation } from '#platform/http';
 import { BulkRetries } from './bulk-retries.js';
 import { BulkRetriedDto, EffectsRetryDto, MOST_RETRIES, RunsRetryDto } from './bulk-retry.dto.js';
@@ -11,6 +11,7 @@ export class BulkRetryController {
   constructor(private readonly retries: BulkRetries) {}
 
   @Post('runs/retry')
+  @Requires('member')
   @Idempotent({ inSteps: true })
   @Operation('Try many failed or canceled runs again', BulkRetriedDto, { description })
   bulkRetryRuns(@CurrentCaller() caller: Caller, @Body() dto: RunsRetryDto): Promise<BulkRetriedDto> {
@@ -18,6 +19,7 @@ export class BulkRetryController {
   }
 
   @Post('effects/retry')
+  @Requires('member')
   @Idempotent({ inSteps: true })
   @Operation("Send many runs' failed writes again, without running the agents", BulkRetriedDto, { description })
   bulkRetryEffects(@CurrentCaller() { orgId }: Caller, @Body() dto: EffectsRetryDto): Promise<BulkRetriedDto> {

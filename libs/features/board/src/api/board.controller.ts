@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Post, Put, Query } from '@nestjs/common';
 import { VersionQuery } from '#domain/projects';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { Operation } from '#platform/http';
 import { BoardView } from '../views/board-view.js';
 import { Integrator } from '../work/integrator.js';
@@ -36,6 +36,7 @@ export class BoardController {
   }
 
   @Post('integrate')
+  @Requires('member')
   @Idempotent()
   @Operation("Merge cards' verified lanes into an integration branch", CardIntegrationDto, {
     status: 202,

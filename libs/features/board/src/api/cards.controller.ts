@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Param, Patch, Post, Query } from '@nestjs/common';
 import { VersionQuery } from '#domain/projects';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { Operation } from '#platform/http';
 import { personActor } from '../card/card-actor.js';
 import { Cards } from '../cards.js';
@@ -31,6 +31,7 @@ export class CardsController {
   }
 
   @Post()
+  @Requires('member')
   @Idempotent()
   @Operation('Open a card', OneCardDto, { status: 201, description: "One that is ready joins its assignee's line." })
   async createCard(@CurrentCaller() caller: Caller, @Body() dto: CardCreateDto): Promise<OneCardDto> {
@@ -44,6 +45,7 @@ export class CardsController {
   }
 
   @Patch(':id')
+  @Requires('member')
   @Idempotent()
   @Operation('Edit a card', OneCardDto, { description: 'What is left out stays as it is.' })
   async editCard(
@@ -57,6 +59,7 @@ export class CardsController {
   }
 
   @Post(':id/move')
+  @Requires('member')
   @Idempotent()
   @Operation('Move a card', OneCardDto, {
     description:
@@ -72,6 +75,7 @@ export class CardsController {
   }
 
   @Post(':id/comments')
+  @Requires('member')
   @Idempotent()
   @Operation('Comment on a card', OneCardDto, { status: 201 })
   async commentOnCard(
@@ -84,6 +88,7 @@ export class CardsController {
   }
 
   @Post(':id/send-back')
+  @Requires('member')
   @Idempotent()
   @Operation('Send a card back to todo with feedback, for another round', OneCardDto)
   async sendCardBack(
@@ -96,6 +101,7 @@ export class CardsController {
   }
 
   @Post(':id/archive')
+  @Requires('member')
   @Operation('Take a card off the board', OneCardDto, {
     description: "Its requests are dropped, and its assignee's run is stopped.",
   })
@@ -105,6 +111,7 @@ export class CardsController {
   }
 
   @Post(':id/restore')
+  @Requires('member')
   @Operation('Put an archived card back', OneCardDto)
   async restoreCard(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneCardDto> {
     await this.cards.setArchived(caller.orgId, cardNumberOf(id), false, cardActorOf(caller));

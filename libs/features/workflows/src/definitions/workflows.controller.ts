@@ -156,6 +156,7 @@ export class WorkflowsController {
   }
 
   @Post('workflows/:id/pause')
+  @Requires('member')
   @Operation('Let nothing start a workflow. Its runs in flight go on', OneWorkflowDto)
   async pauseWorkflow(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowDto> {
     await this.writer.setPaused(apiWriter(caller), id, true);
@@ -163,6 +164,7 @@ export class WorkflowsController {
   }
 
   @Post('workflows/:id/resume')
+  @Requires('member')
   @Operation("Lift a workflow's pause", OneWorkflowDto)
   async resumeWorkflow(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowDto> {
     await this.writer.setPaused(apiWriter(caller), id, false);

@@ -14,6 +14,8 @@ export class GateDto {
   @Field.string("Its step's name.") step!: string;
   @Field.string('What is to be approved: its message, and the results before it. Markdown.') shown!: string;
   @Field.string('The SHA-256 of `shown`, in hex.') contentHash!: string;
+  @Field.strings('The addresses of the people who may answer. Empty if it names none.') approvers!: string[];
+  @Field.boolean('Whether whoever asked for the work may not answer.') excludesRequester!: boolean;
   @Field.string('Who answered.', nullable) by!: string | null;
   @Field.string('Their note.', nullable) note!: string | null;
   @Field.time('When it began to wait.') openedAt!: Date;
@@ -26,6 +28,7 @@ export class GateListDto extends PageDto {
 
 export class OneGateDto {
   @Field.object('The gate.', GateDto) gate!: GateDto;
+  @Field.string("Why the gate's rules do not let you answer it. Null if they do.", nullable) obstacle!: string | null;
 }
 
 export class GateReplyDto {
@@ -62,7 +65,7 @@ export class SignedAnswerListDto extends PageDto {
 
 export function toGateDto({ run, attempt }: Gate): GateDto {
   const { step, status, by = null, note = null, startedAt, endedAt = null } = attempt;
-  const { gateId: id, shown, contentHash } = attempt.gate;
+  const { gateId: id, shown, contentHash, approvers = [], excluded } = attempt.gate;
   return {
     id,
     status,
@@ -74,6 +77,8 @@ export function toGateDto({ run, attempt }: Gate): GateDto {
     step,
     shown,
     contentHash,
+    approvers,
+    excludesRequester: !!excluded,
     by,
     note,
     openedAt: startedAt,

@@ -1,9 +1,10 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { Operation, PageQuery, readPage } from '#platform/http';
 import { WorkflowRuns } from '../runs/workflow-runs.js';
 import { AnswerSigner } from './answer-signer.js';
+import { Approvers } from './approvers.js';
 import { GateListDto, GateReplyDto, OneGateDto, SignedAnswerListDto, toGateDto } from './gate.dto.js';
 import { Gates, type Reply } from './gates.js';
 
@@ -13,6 +14,7 @@ export class GatesController {
     private readonly gates: Gates,
     private readonly runs: WorkflowRuns,
     private readonly signer: AnswerSigner,
+    private readonly approvers: Approvers,
   ) {}
 
   @Get('gates')
@@ -28,11 +30,14 @@ export class GatesController {
 
   @Get('gates/:id')
   @Operation('Get a gate', OneGateDto)
-  async getGate(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OneGateDto> {
-    return { gate: toGateDto(await this.gates.get(orgId, id)) };
+  async getGate(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneGateDto> {
+    const gate = await this.gates.get(caller.orgId, id);
+    const { endedAt, gate: rules } = gate.attempt;
+    return { gate: toGateDto(gate), obstacle: endedAt ? null : await this.approvers.obstacleFor(caller, rules) };
   }
 
   @Post('gates/:id/approve')
+  @Requires('member')
   @ApiBody({ type: GateReplyDto, required: false })
   @Idempotent()
   @Operation('Approve a gate, and let its workflow go on', OneGateDto)
@@ -41,6 +46,7 @@ export class GatesController {
   }
 
   @Post('gates/:id/reject')
+  @Requires('member')
   @ApiBody({ type: GateReplyDto, required: false })
   @Idempotent()
   @Operation('Reject a gate, which ends its workflow run', OneGateDto)
@@ -56,7 +62,7 @@ export class GatesController {
   }
 
   private async answer(caller: Caller, id: string, verdict: Reply['verdict'], dto?: GateReplyDto): Promise<OneGateDto> {
-    await this.gates.answer(caller.orgId, id, { ...dto, verdict, by: actorOf(caller) });
+    await this.gates.answer(caller, id, { ...dto, verdict });
     return this.getGate(caller, id);
   }
 }

@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
+import { actorOf, type Caller } from '#platform/access';
 import { Database } from '#platform/database';
-import { conflict, notFound } from '#platform/http';
+import { conflict, notFound, Refusal } from '#platform/http';
 import { contentHashOf } from '#rules';
+import { nameOfActor } from '#wording';
 import { WorkflowEngine } from '../runs/workflow-engine.js';
 import type { Attempt, WorkflowRun } from '../runs/workflow-run.js';
 import type { GateOpening } from '../runs/workflow-events.js';
 import { clippedDetail, WorkflowRuns } from '../runs/workflow-runs.js';
 import { AnswerSigner } from './answer-signer.js';
+import { Approvers } from './approvers.js';
 
 export interface Gate {
   run: WorkflowRun;
@@ -15,7 +18,6 @@ export interface Gate {
 
 export interface Reply {
   verdict: 'approved' | 'rejected';
-  by: string;
   note?: string | undefined;
   /** The hash of what the person was shown. */
   contentHash?: string | undefined;
@@ -37,6 +39,7 @@ export class Gates {
     private readonly runs: WorkflowRuns,
     private readonly engine: WorkflowEngine,
     private readonly signer: AnswerSigner,
+    private readonly approvers: Approvers,
   ) {}
 
   async get(orgId: string, gateId: string): Promise<Gate> {
@@ -44,12 +47,17 @@ export class Gates {
   }
 
   /** Takes the run's lock, so if two people answer at once, the second is told of the first. */
-  answer(orgId: string, gateId: string, { verdict, by, ...reply }: Reply): Promise<void> {
+  answer(caller: Caller, gateId: string, { verdict, ...reply }: Reply): Promise<void> {
+    const { orgId } = caller;
+    const by = actorOf(caller);
     return this.db.transaction(async () => {
       const { id } = (await this.get(orgId, gateId)).run;
       const { run, attempt } = gateIn(await this.runs.lock(orgId, id), gateId);
-      if (attempt.by) throw conflict('already_answered', `${attempt.by} has already answered: ${attempt.status}.`);
+      if (attempt.by)
+        throw conflict('already_answered', `${nameOfActor(attempt.by)} has already answered: ${attempt.status}.`);
       if (attempt.endedAt) throw conflict('gate_closed', 'Its workflow run was canceled.');
+      const obstacle = await this.approvers.obstacleFor(caller, attempt.gate);
+      if (obstacle) throw new Refusal('forbidden', 'not_an_approver', obstacle);
       const contentHash = contentHashOf(attempt.gate.shown);
       if (contentHash !== attempt.gate.contentHash || contentHash !== (reply.contentHash ?? contentHash))
         throw conflict('content_changed', 'What the gate shows is not what it showed. Read it again.');

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { contentHashOf, truncate, withClosingInstruction, type StepOf, type Workflow, type WorkflowStep } from '#rules';
+import { nameOfActor } from '#wording';
+import { Requesters } from '../gates/requesters.js';
 import { loopTarget } from './next-move.js';
 import type { WorkflowRun } from './workflow-run.js';
 import { ShellAgents } from './shell-agents.js';
 import { StepRequests } from './step-requests.js';
 import { abridged, failureHandedBack, render, renderWithFailure, shownAtGate } from './step-text.js';
-import type { StepResult } from './workflow-events.js';
+import type { Requester, StepResult } from './workflow-events.js';
 import type { Entry } from './workflow-runs.js';
 
 /** At four bytes a character at worst, this fits in one environment variable on Linux. */
@@ -38,12 +40,14 @@ export class StepStarter {
   constructor(
     private readonly requests: StepRequests,
     private readonly shells: ShellAgents,
+    private readonly requesters: Requesters,
   ) {}
 
   async start(run: WorkflowRun, workflow: Workflow, step: WorkflowStep): Promise<Entry[]> {
     if (step.type === 'agent') return this.askAgent(run, step);
     if (step.type === 'shell') return this.askShell(run, step);
-    if (step.type === 'gate') return openGate(run, workflow, step);
+    if (step.type === 'gate')
+      return openGate(run, workflow, step, step.excludeRequester ? await this.requesters.of(run) : undefined);
     const line = abridged(render(run, step, step.text) ?? step.text, LONGEST_INPUT);
     return startEntries(run, step, { status: 'completed', output: line, summary: truncate(line, 1000) });
   }
@@ -76,7 +80,12 @@ export class StepStarter {
 }
 
 /** An approval covers only what was shown. When a loop returns to the gate, it stands only if that is unchanged. */
-function openGate(run: WorkflowRun, workflow: Workflow, step: StepOf<'gate'>): Entry[] {
+function openGate(
+  run: WorkflowRun,
+  workflow: Workflow,
+  step: StepOf<'gate'>,
+  excluded: Requester[] | undefined,
+): Entry[] {
   const message = renderWithFailure(run, step, step.message);
   if (message === undefined || message.length > LONGEST_SHOWN) return startEntries(run, step, TOO_LONG);
   const shown = shownAtGate(run, workflow, step, message);
@@ -86,12 +95,20 @@ function openGate(run: WorkflowRun, workflow: Workflow, step: StepOf<'gate'>): E
   if (earlier?.contentHash === contentHash)
     return startEntries(run, step, {
       status: 'completed',
-      summary: `The approval of ${by} stands, as nothing has changed.`,
+      summary: `The approval of ${nameOfActor(by ?? '')} stands, as nothing has changed.`,
     });
 
   const opened: Entry = {
     type: 'gate.opened',
-    data: { step: step.name, gateId: gateIdOf(run), shown, contentHash, title: run.title },
+    data: {
+      step: step.name,
+      gateId: gateIdOf(run),
+      shown,
+      contentHash,
+      title: run.title,
+      approvers: step.approvers,
+      excluded,
+    },
     detail: `"${run.name}" waits for a person at "${step.name}"`,
   };
   if (!earlier) return [opened];

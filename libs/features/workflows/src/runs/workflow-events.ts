@@ -1,3 +1,4 @@
+import type { Located } from '#descriptions';
 import type { LoggedEvent } from '#platform/events';
 import type { TRIGGER_FIELDS } from '#rules';
 
@@ -16,6 +17,8 @@ export interface Start {
   origin: (typeof ORIGINS)[number];
   trigger: Partial<Record<(typeof TRIGGER_FIELDS)[number], string | null | undefined>>;
   causeEventId?: number | null | undefined;
+  /** The workflow run that a person ran again as this one. */
+  retryOf?: string;
   /** The workflows whose events led to it. */
   lineage?: string[];
   /** A stranger caused the run, so its steps get only a stranger's trust. */
@@ -40,7 +43,16 @@ export interface StepResult {
   error?: string | undefined;
 }
 
-export interface GateOpening {
+/** Someone who asked for a workflow run's work: a person by id, or an account on a project's tracker. */
+export type Requester = { personId: string } | { account: string; tracker: Located };
+
+/** Who may answer a gate. Both fields are fixed as it opens. */
+export interface GateRules {
+  approvers?: string[] | undefined;
+  excluded?: Requester[] | undefined;
+}
+
+export interface GateOpening extends GateRules {
   gateId: string;
   /** Exactly what the person is shown. */
   shown: string;

@@ -94,8 +94,8 @@ function apply(run: WorkflowRun, event: WorkflowEvent): void {
     case 'workflow.step_ended':
       return end(event.data);
     case 'gate.opened': {
-      const { step, gateId, shown, contentHash } = event.data;
-      return begin(step, { status: 'waiting', gate: { gateId, shown, contentHash } });
+      const { step, gateId, shown, contentHash, approvers, excluded } = event.data;
+      return begin(step, { status: 'waiting', gate: { gateId, shown, contentHash, approvers, excluded } });
     }
     case 'gate.approved':
     case 'gate.rejected':

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { LineView } from '#pipeline/agent-lock';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { conflict, Operation, readPage } from '#platform/http';
 import { titleFrom } from '#rules';
 import { isOn } from '../definitions/workflow.entity.js';
@@ -29,6 +29,7 @@ export class WorkflowRunsController {
   ) {}
 
   @Post('workflows/:id/runs')
+  @Requires('member')
   @ApiBody({ type: WorkflowStartDto, required: false })
   @Idempotent()
   @Operation('Start a workflow', OneWorkflowRunDto, { status: 201 })
@@ -43,6 +44,7 @@ export class WorkflowRunsController {
   }
 
   @Post('workflow-runs/:id/retry')
+  @Requires('member')
   @Idempotent()
   @Operation('Run a workflow again, with the input and trigger of a run that did not complete', OneWorkflowRunDto, {
     status: 201,
@@ -55,7 +57,7 @@ export class WorkflowRunsController {
       throw conflict('not_retryable', `The workflow run ${ending ? 'has completed' : 'has not ended'}.`);
     // Only the route's run carries the item's claim, marker and outcome.
     if (parent) throw conflict('not_retryable', `Run ${parent.runId} stands for this workflow run. Retry that one.`);
-    return this.start(caller, workflowId, { input, title, trigger, byStranger });
+    return this.start(caller, workflowId, { input, title, trigger, byStranger, retryOf: id });
   }
 
   @Get('workflow-runs')
@@ -79,6 +81,7 @@ export class WorkflowRunsController {
   }
 
   @Post('workflow-runs/:id/cancel')
+  @Requires('member')
   @Operation('Cancel a workflow run, with the requests and runs of its steps', OneWorkflowRunDto)
   async cancelWorkflowRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneWorkflowRunDto> {
     await this.engine.cancel(caller.orgId, id, actorOf(caller));
@@ -88,7 +91,7 @@ export class WorkflowRunsController {
   private async start(
     caller: Caller,
     workflowId: string,
-    given: Pick<Start, 'input' | 'title' | 'trigger' | 'byStranger'>,
+    given: Pick<Start, 'input' | 'title' | 'trigger' | 'byStranger' | 'retryOf'>,
   ) {
     const stored = await this.workflows.get(caller.orgId, workflowId);
     if (!isOn(stored)) throw conflict('workflow_off', `The workflow is ${stored.paused ? 'paused' : 'disabled'}.`);

@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
-import { actorOf, CurrentCaller, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Requires, type Caller } from '#platform/access';
 import { Field, invalid, ListQuery, nullable, Operation, PageDto, pageOfList } from '#platform/http';
 import { PAUSE_SCOPES, Pauses, type Pause, type PauseTarget } from './pauses.js';
 
@@ -56,6 +56,7 @@ export class PausesController {
   }
 
   @Post('pause')
+  @Requires('member')
   @Operation('Pause an agent, a route or everything', PauseResultDto, {
     description: 'Give exactly one of `agentProfile`, `routeId` and `all`. Requests wait, and runs in flight go on.',
   })
@@ -64,6 +65,7 @@ export class PausesController {
   }
 
   @Post('resume')
+  @Requires('member')
   @Operation('Resume an agent, a route or everything', PauseResultDto, {
     description: "Lifts that one pause. It also ends the agent's rest, or with `all` every agent's.",
   })

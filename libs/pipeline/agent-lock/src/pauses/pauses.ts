@@ -2,6 +2,7 @@ import { Injectable, Logger } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
 import { EventLog } from '#platform/events';
 import { notFound } from '#platform/http';
+import { nameOfActor } from '#wording';
 import { KnownNames } from '../known-names.js';
 import { ROUTE_SERVED } from '../request-conditions.js';
 import { Requests, type Instigator } from '../requests.js';
@@ -33,7 +34,7 @@ export function pausesOn(pauses: readonly Pause[], agentProfile: string | null, 
 }
 
 function sentence(actor: string, verb: string, { scope, name }: PauseTarget, reason: string | null): string {
-  return `${actor} ${verb} ${scope === 'all' ? 'everything' : `the ${scope} "${name}"`}${reason ? `: ${reason}` : ''}`;
+  return `${nameOfActor(actor)} ${verb} ${scope === 'all' ? 'everything' : `the ${scope} "${name}"`}${reason ? `: ${reason}` : ''}`;
 }
 
 export const describePause = (pause: Pause) => sentence(pause.actor, 'paused', pause, pause.reason);

@@ -1,5 +1,5 @@
 import { Body, Controller, Param, Post } from '@nestjs/common';
-import { actorOf, CurrentCaller, Idempotent, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { Field, invalid, Operation } from '#platform/http';
 import { QueuedDto, RunCreateDto } from './manual-run.dto.js';
 import { ManualRuns } from './manual-runs.js';
@@ -16,6 +16,7 @@ export class ManualRunsController {
   ) {}
 
   @Post()
+  @Requires('member')
   @Idempotent()
   @Operation('Post an event to route, or a one-off prompt for an agent', QueuedDto, {
     status: 202,
@@ -41,6 +42,7 @@ export class ManualRunsController {
   }
 
   @Post(':id/retry')
+  @Requires('member')
   @Idempotent()
   @Operation('Try a failed or canceled run again', QueuedDto, { status: 202 })
   async retryRun(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<QueuedDto> {
@@ -58,6 +60,7 @@ export class RerunsController {
   constructor(private readonly reruns: Reruns) {}
 
   @Post(':id/run')
+  @Requires('member')
   @Idempotent()
   @Operation('Run a route on an item, also if it has run there before', QueuedDto, {
     status: 202,

@@ -1,5 +1,5 @@
-import { Field, PageDto } from '#platform/http';
-import { KEY_SCOPES, type ApiKey, type KeyScope } from './api-key.entity.js';
+import { Field, nullable, PageDto, QueryField } from '#platform/http';
+import { KEY_KINDS, KEY_SCOPES, type ApiKey, type KeyKind, type KeyScope } from './api-key.entity.js';
 
 export class KeyCreateDto {
   @Field.oneOf(
@@ -27,6 +27,18 @@ export class KeyCreateDto {
 
   @Field.time('When it is to stop working. Never by default.', { optional: true })
   expiresAt?: string;
+
+  @Field.oneOf(
+    "A person's user key is their own by default: it has their name and role, and ends with them.",
+    ['person', 'organization'],
+    { optional: true },
+  )
+  owner?: 'person' | 'organization';
+}
+
+export class RevocationQuery {
+  @QueryField.boolean('Also revokes the keys that it made, and those that were made with them.') withKeys?: boolean;
+  @QueryField.boolean('Goes on although this is the last admin.') force?: boolean;
 }
 
 class KeyIdentityDto {
@@ -48,6 +60,21 @@ export class MintedKeyDto extends KeyIdentityDto {
 export class KeyDto extends KeyIdentityDto {
   @Field.string('What it is for.')
   name!: string;
+
+  @Field.oneOf('A `browser` or a `terminal` is a session, which `/v1/sessions` lists.', KEY_KINDS)
+  kind!: KeyKind;
+
+  @Field.string("The person whose own it is. Null for the organization's.", nullable)
+  personId!: string | null;
+
+  @Field.string('The name of the person or key that made it. Null if the server did.', nullable)
+  madeBy!: string | null;
+
+  @Field.string('The key that it was made with.', nullable)
+  madeByKeyId!: string | null;
+
+  @Field.string('The person who made it.', nullable)
+  madeByPersonId!: string | null;
 
   @Field.string('Whose an agent key is.', { nullable: true })
   agentProfile!: string | null;
@@ -77,7 +104,22 @@ export class KeyListDto extends PageDto {
 }
 
 export function toKeyDto(key: ApiKey): KeyDto {
-  const { id, name, scope, agentProfile, prefix, readOnly, managedBy, createdAt, lastUsedAt, expiresAt, revokedAt } =
-    key;
-  return { id, name, scope, agentProfile, prefix, readOnly, managedBy, createdAt, lastUsedAt, expiresAt, revokedAt };
+  return {
+    id: key.id,
+    name: key.name,
+    kind: key.kind,
+    scope: key.scope,
+    agentProfile: key.agentProfile,
+    prefix: key.prefix,
+    readOnly: key.readOnly,
+    managedBy: key.managedBy,
+    personId: key.personId,
+    madeBy: key.madeBy,
+    madeByKeyId: key.madeByKeyId,
+    madeByPersonId: key.madeByPersonId,
+    createdAt: key.createdAt,
+    lastUsedAt: key.lastUsedAt,
+    expiresAt: key.expiresAt,
+    revokedAt: key.revokedAt,
+  };
 }

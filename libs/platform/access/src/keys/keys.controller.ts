@@ -1,13 +1,18 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { invalid, ListQuery, OK, OkDto, Operation, pageOfList } from '#platform/http';
-import { CurrentCaller, type Caller } from '../caller.js';
+import { Requires } from '../access.guard.js';
+import { assertRole, CurrentCaller, type Caller } from '../caller.js';
 import { Idempotent } from '../idempotency/idempotent.js';
-import { KeyCreateDto, KeyListDto, MintedKeyDto, toKeyDto } from './key.dto.js';
+import { KeyCreateDto, KeyListDto, MintedKeyDto, RevocationQuery, toKeyDto } from './key.dto.js';
 import { Keys } from './keys.js';
+import { Revocations } from './revocations.js';
 
 @Controller('v1/keys')
 export class KeysController {
-  constructor(private readonly keys: Keys) {}
+  constructor(
+    private readonly keys: Keys,
+    private readonly revocations: Revocations,
+  ) {}
 
   @Get()
   @Operation('List keys, revoked ones included', KeyListDto)
@@ -17,23 +22,45 @@ export class KeysController {
   }
 
   @Post()
+  @Requires('self')
   @Idempotent()
-  @Operation('Make a key', MintedKeyDto, { status: 201 })
-  createKey(@CurrentCaller() { orgId }: Caller, @Body() dto: KeyCreateDto): Promise<MintedKeyDto> {
-    if (dto.readOnly && dto.scope !== 'user') throw invalid([{ path: ['readOnly'], message: 'is for user keys only' }]);
+  @Operation('Make a key', MintedKeyDto, { status: 201, description: "Only an admin makes the organization's keys." })
+  createKey(@CurrentCaller() caller: Caller, @Body() dto: KeyCreateDto): Promise<MintedKeyDto> {
+    const { scope, readOnly } = dto;
+    if (readOnly && scope !== 'user') throw invalid([{ path: ['readOnly'], message: 'is for user keys only' }]);
     const agentProfile = dto.agentProfile?.trim();
-    if (!agentProfile === (dto.scope === 'agent'))
+    if (!agentProfile === (scope === 'agent'))
       throw invalid([{ path: ['agentProfile'], message: 'is required for an agent key, and for no other' }]);
     const expiresAt = dto.expiresAt ? new Date(dto.expiresAt) : undefined;
     if (expiresAt && !(expiresAt > new Date()))
       throw invalid([{ path: ['expiresAt'], message: 'must be in the future' }]);
-    return this.keys.mint(orgId, { ...dto, name: dto.name ?? undefined, agentProfile, expiresAt });
+
+    const mayBeOwn = !!caller.personId && scope === 'user';
+    if (dto.owner === 'person' && !mayBeOwn)
+      throw invalid([{ path: ['owner'], message: 'can be "person" only when a person makes a user key' }]);
+    const personId = mayBeOwn && dto.owner !== 'organization' ? caller.personId : null;
+    if (!personId) assertRole(caller, 'admin');
+    return this.keys.mintFor(caller, {
+      scope,
+      readOnly,
+      name: dto.name ?? undefined,
+      agentProfile,
+      expiresAt,
+      personId,
+    });
   }
 
   @Delete(':id')
-  @Operation('Revoke a key', OkDto)
-  async revokeKey(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OkDto> {
-    await this.keys.revoke(orgId, id);
+  @Requires('self')
+  @Operation('Revoke a key', OkDto, {
+    description: 'Its sessions end with it. Only an admin revokes a key that is not their own.',
+  })
+  async revokeKey(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Query() query: RevocationQuery,
+  ): Promise<OkDto> {
+    await this.revocations.revoke(caller, id, query);
     return OK;
   }
 }

@@ -1,10 +1,13 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { Field, ListQuery, Operation, PageDto, pageOfList } from '#platform/http';
+import { ROLES, type Role } from '#wording';
 import { Requires } from '../access.guard.js';
 import { CurrentCaller, type Caller } from '../caller.js';
 import { Idempotent } from '../idempotency/idempotent.js';
 import { KeyDto, MintedKeyDto, toKeyDto } from '../keys/key.dto.js';
 import { Keys } from '../keys/keys.js';
+import { People } from '../people/people.js';
+import { PersonDto, toPersonDto } from '../people/person.dto.js';
 import { Organizations } from './organizations.js';
 
 export class OrganizationCreateDto {
@@ -46,8 +49,14 @@ export class MeDto {
   @Field.object("The key's organization.", OrganizationDto)
   org!: OrganizationDto;
 
-  @Field.object('The key that made this request.', KeyDto)
+  @Field.object('The key or session that made this request.', KeyDto)
   key!: KeyDto;
+
+  @Field.object("Whose it is. Null for the organization's key.", PersonDto, { nullable: true })
+  person!: PersonDto | null;
+
+  @Field.oneOf('What it may do.', ROLES)
+  role!: Role;
 }
 
 @Controller('v1')
@@ -55,12 +64,18 @@ export class OrganizationsController {
   constructor(
     private readonly organizations: Organizations,
     private readonly keys: Keys,
+    private readonly people: People,
   ) {}
 
   @Get('me')
   @Operation('Say whose key this is', MeDto)
-  async getMe(@CurrentCaller() { orgId, keyId }: Caller): Promise<MeDto> {
-    return { org: await this.organizations.get(orgId), key: toKeyDto(await this.keys.get(keyId)) };
+  async getMe(@CurrentCaller() { orgId, keyId, personId, role }: Caller): Promise<MeDto> {
+    return {
+      org: await this.organizations.get(orgId),
+      key: toKeyDto(await this.keys.get(keyId)),
+      person: personId ? toPersonDto(await this.people.get(orgId, personId)) : null,
+      role,
+    };
   }
 
   @Get('organizations')
