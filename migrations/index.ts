@@ -32,6 +32,7 @@ import { RequestsByItem1798620010000 } from './1798620010000-requests-by-item.js
 import { Accounts1798630000000 } from './1798630000000-accounts.js';
 import { CardIntegration1798640000000 } from './1798640000000-card-integration.js';
 import { PullRequests1798650000000 } from './1798650000000-pull-requests.js';
+import { PullRequestRetries1798650000001 } from './1798650000001-pull-request-retries.js';
 import { Questions1798660000000 } from './1798660000000-questions.js';
 import { RouteProjects1798670000000 } from './1798670000000-route-projects.js';
 import { RemovedRoutesByProject1798670000001 } from './1798670000001-removed-routes-by-project.js';
@@ -75,6 +76,7 @@ export const MIGRATIONS = [
   Accounts1798630000000,
   CardIntegration1798640000000,
   PullRequests1798650000000,
+  PullRequestRetries1798650000001,
   Questions1798660000000,
   RouteProjects1798670000000,
   RemovedRoutesByProject1798670000001,

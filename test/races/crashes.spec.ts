@@ -1,5 +1,7 @@
 import { BeadsSimulator } from '#simulators';
 import { tableOf, to } from '../board/table.js';
+import { FollowedShop } from '../pull-requests/followed-shop.js';
+import { simulatedGithub } from '../sources/simulated-github.js';
 import { eventually } from '../support/eventually.js';
 import { Product } from '../support/product.js';
 import { COMMENT, hasLabels, labelAdded, labelled, latch, Stage, World } from '../support/world.js';
@@ -53,6 +55,28 @@ const SCENES = {
       async test() {
         await becomes(card, { column: 'review', rounds: 1, comments: [{ body: 'Survived' }] });
         expect(await runsOn(card)).toHaveLength(1);
+      },
+    };
+  },
+
+  async 'gives a followed pull request one round, one reply and one merge'() {
+    const forge = simulatedGithub(world.github, { name: 'followed', realGit: false });
+    forge.repo.ci.addJob('test', () => ({ conclusion: 'success' }));
+    const shop = await FollowedShop.open(world, forge, { pollSeconds: 1 });
+    await shop.follow({ merge: 'green' }, { type: 'pr_event', match: labelAdded('go') });
+    const pull = forge.repo.openPull({ title: 'Mine', files: { 'app.txt': 'one' }, by: 'ada' });
+    pull.review({ state: 'commented', comments: [{ path: 'app.txt', line: 1, body: 'Two' }] }, 'bob');
+    pull.addLabel('go', 'ada');
+    const round = await shop.agent.run();
+    return {
+      whileDown() {
+        pull.push(shop.agent.login, { 'app.txt': 'two' });
+        round.complete('Done.');
+      },
+      async test() {
+        await shop.pullLike(`${shop.slug}#1`, { state: 'merged', mergedBy: 'parallax', rounds: 1 });
+        await shop.statusLike(pull, /Merged/);
+        expect([shop.agent.runs().length, pull.threads[0].comments.length]).toEqual([1, 2]);
       },
     };
   },

@@ -7,11 +7,12 @@ import { BeadClaims, BeadWatch, Tasks } from '#features/beads';
 import { CardRounds, IntegrationResults } from '#features/board';
 import { Answers } from '#features/channels';
 import { DeliveryPlanner } from '#features/notifications';
+import { Adoption, Watches } from '#features/pull-requests';
 import { Questions } from '#features/questions';
 import { VerifyStep } from '#features/verification';
 import { EventTriggers, ParentRuns } from '#features/workflows';
 import { AgentLockStep, LimitWaits, Requests, Rests } from '#pipeline/agent-lock';
-import { AgentAccounts, RunEndReads, PollSchedules } from '#pipeline/collectors';
+import { AgentAccounts, RunEndReads, PollSchedules, Webhooks } from '#pipeline/collectors';
 import { Effects, Settlement, writesAtEnd, writesAtStart } from '#pipeline/outcomes';
 import { AfterSave, Retries, RouteAdmission, Router } from '#pipeline/routing';
 import { Publisher } from '#platform/events';
@@ -21,6 +22,7 @@ import { Publisher } from '#platform/events';
  * and what they wake runs after its commit. A subscriber does nothing for a run or an item that is not its concern.
  */
 export function subscribeToHooks(app: INestApplicationContext): void {
+  const adoption = app.get(Adoption);
   const afterSave = app.get(AfterSave);
   const agentAccounts = app.get(AgentAccounts);
   const planner = app.get(DeliveryPlanner);
@@ -54,6 +56,8 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   const sources = app.get(Sources);
   const tasks = app.get(Tasks);
   const verification = app.get(VerifyStep);
+  const watches = app.get(Watches);
+  const webhooks = app.get(Webhooks);
 
   // A request has had its turn, and has become a run.
   lifecycle.created.setSubscribers(
@@ -62,6 +66,8 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (run) => verification.wakeJudgedRun(run),
     (run) => parentRuns.beginWorkflow(run),
     (run) => metrics.countStart(run),
+    // This comes last, since it ends the run.
+    (run) => adoption.endHandOver(run),
   );
 
   // The agent is done and free, but the run goes on until its work has been checked.
@@ -84,6 +90,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (run) => cardRounds.finish(run),
     (run) => integrationResults.record(run),
     (run) => answers.post(run),
+    (run) => adoption.afterRun(run),
     (run) => verification.wakeJudgedRun(run),
     (run) => parentRuns.wakeWorkflow(run),
     (run) => metrics.countEnd(run),
@@ -122,6 +129,8 @@ export function subscribeToHooks(app: INestApplicationContext): void {
   requests.choosingAll.setSubscribers(({ orgId }) => afterSave.finishAll(orgId));
   requests.dropped.setSubscribers(({ ids, reason, by }) => cardRounds.noteDropped(ids, reason, by));
 
+  webhooks.hinted.setSubscribers(({ projectUid, read }) => watches.takeHints(projectUid, read));
+
   // A read has found these items changed, or gone.
   items.observed.setSubscribers(
     (read) => beadWatch.stopUnwantedWork(read.orgId, read.items),
@@ -133,10 +142,14 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     () => agentAccounts.clearCache(),
     ({ project, filtersChanged, actor }) => afterSave.ofProject(project, filtersChanged, actor),
     ({ project }) => pollSchedules.reconcileAfterCommit(project),
+    ({ project }) => watches.retryNow(project.uid),
   );
   // What has been read from the tracker will not be read again, so it is routed while the project still exists.
   projects.removing.setSubscribers(({ uid }) => router.decidePending(uid));
-  projects.caughtUp.setSubscribers((project) => afterSave.ofFirstPoll(project));
+  projects.caughtUp.setSubscribers(
+    (project) => afterSave.ofFirstPoll(project),
+    ({ uid }) => watches.retryNow(uid),
+  );
   sources.renamed.setSubscribers(({ uid }) => requests.followRefs(uid));
 
   // A runner has said hello or has been removed, so the agents may have changed.

@@ -1,11 +1,14 @@
 import type { Abstract, Type } from '@nestjs/common';
 import { WORKFLOW_SECTION } from '#admin/apply';
+import { ItemNotes } from '#admin/insight';
 import { MetricsRecorder } from '#admin/operations';
 import { Credentials, OtherSecrets, RunnerStores } from '#domain/projects';
 import { StoreCalls, StoreOffers } from '#features/beads';
 import { BoardSweep, CardOutcomes, CardTable, RoutedWork } from '#features/board';
 import { Alerts, DailyReports, DestinationSecrets, DiskAlarm } from '#features/notifications';
 import { QuestionReplies, Questions } from '#features/questions';
+import { PullRequestNotes, RoundPushGuard } from '#features/pull-requests';
+import { PushGuard } from '#features/verification';
 import { WorkflowRuns, Workflows, WorkflowSection } from '#features/workflows';
 import { ItemRules, RouteList, WorkflowLines } from '#pipeline/agent-lock';
 import { CardWrites } from '#pipeline/outcomes';
@@ -30,6 +33,8 @@ export const PORTS = [
   one(RunnerStores, StoreCalls),
   one(CardWrites, CardOutcomes),
   one(Replies, QuestionReplies),
+  one(ItemNotes, PullRequestNotes),
+  one(PushGuard, RoundPushGuard),
   one(RouteList, Routes),
   one(WorkflowLines, Workflows),
   { provide: WORKFLOW_SECTION, useExisting: WorkflowSection },

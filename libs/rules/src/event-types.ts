@@ -59,6 +59,7 @@ export const EVENT_TYPES = [
     'gate.rejected',
     'gate.lapsed',
   ] as const),
+  ...(['pull_request.followed', 'pull_request.needs_person', 'pull_request.merged', 'pull_request.ended'] as const),
   ...ALERT_TYPES,
   ...Object.values(RECOVERIES),
 ] as const;

@@ -28,7 +28,11 @@ export interface RunTrigger {
   /** For a run that goes on after an answer: the run that asked, and how many questions the work has asked so far. */
   resumes?: { runId: string; questions: number };
   /** It merges lanes, and its agent is not started. */
-  isIntegration?: boolean;
+  isIntegration?: boolean | undefined;
+  /** It hands its item, a pull request, over to be followed. The server ends it at once, and its agent is not started. */
+  isHandOver?: boolean | undefined;
+  /** For a round or a merge check: the id of the pull request that is followed. */
+  followsPullRequest?: string;
 }
 
 export type OpenApproval = ApprovalDto & Required<Pick<ApprovalDto, 'kind'>>;

@@ -12,12 +12,18 @@ export class ClearanceDto {
   obstacle?: string;
 }
 
+/** A port to whatever else may keep a run from pushing. It may ask a tracker. */
+export abstract class PushGuard {
+  abstract obstacleTo(run: Run): Promise<string | undefined>;
+}
+
 @Controller('v1/runner')
 @Requires('runner')
 export class ClearanceController {
   constructor(
     private readonly runs: Runs,
     private readonly closes: UnseenCloses,
+    private readonly guard: PushGuard,
   ) {}
 
   @Get('runs/:id/clearance')
@@ -33,7 +39,7 @@ export class ClearanceController {
 
   private async obstacleOnTracker(run: Run): Promise<string | undefined> {
     try {
-      return await this.closes.reasonToWait(run);
+      return (await this.guard.obstacleTo(run)) ?? (await this.closes.reasonToWait(run));
     } catch (error) {
       if (!(error instanceof TrackerError)) throw error;
       // Waiting would not mend a refused token.

@@ -122,7 +122,8 @@ export class Inspector {
   private async checkOnTracker(findings: Findings, run: Run, budget: WaitBudget): Promise<Waiting | undefined> {
     const { terms = {} } = run.execution;
     const { verify = [] } = terms;
-    const wanted = checksFor(verify, !!findings.lane);
+    const leavesChecks = terms.isFollowed && !findings.lane;
+    const wanted = checksFor(leavesChecks ? verify.filter((name) => name !== 'auto') : verify, !!findings.lane);
     const candidates = await this.candidatesOf(run, findings);
     const citations = hasChecks(terms) ? citationsIn(run.output ?? '') : [];
     if (wanted.needsLane && !findings.lane)

@@ -8,7 +8,7 @@ export * from './known-names.js';
 export * from './line-view.js';
 export * from './new-request.js';
 export { isParked, Parking } from './parking.js';
-export { Pauses } from './pauses/pauses.js';
+export { describePause, Pauses, pausesOn, type Pause } from './pauses/pauses.js';
 export { RequestDto, toRequestDto } from './queue.dto.js';
 export * from './request.entity.js';
 export * from './requests.js';

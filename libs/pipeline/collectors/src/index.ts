@@ -5,3 +5,4 @@ export { AgentAccounts } from './observation/agent-accounts.js';
 export { asOwn, UNKNOWN_ACTOR, type ChangeAuthor } from './observation/attribution.js';
 export * as observation from './observation/observation-plan.js';
 export { PollSchedules } from './poll-schedules.js';
+export { Webhooks } from './webhooks/webhooks.js';

@@ -5,7 +5,8 @@ export type Write =
   /** Replaces whichever marker the item has. Null only takes the in-progress one off. */
   | { kind: 'marker'; label: string | null }
   | { kind: 'labels'; add: string[]; remove: string[] }
-  | { kind: 'state'; state: string }
+  /** `mergedIn` is the URL of the merged pull request that finishes the item's work. */
+  | { kind: 'state'; state: string; mergedIn?: string }
   | { kind: 'assignee'; assignee: string | null }
   | { kind: 'comment'; markdown: string }
   | { kind: 'custody'; custody: Custody };

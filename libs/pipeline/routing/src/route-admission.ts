@@ -29,6 +29,7 @@ import {
   Matcher,
   projectIdsOf,
   renderPrompt,
+  termsToFollow,
   unknownVariables,
   type ItemText,
   type MatchInput,
@@ -113,13 +114,14 @@ export class RouteAdmission implements OnModuleInit {
     if (!prompt) return { drop: PROMPT_TOO_LONG };
 
     const { type, revision } = work;
-    const { title, ref, url } = shown.item;
+    const { title, ref, url, kind } = shown.item;
+    const isHandOver = (route.execution.follow && kind === 'pull_request') || undefined;
     return {
       run: {
         route,
         routeVersion: found.version,
         title,
-        trigger: { type, revision, ref, url, byStranger, writable: !!trackerKeyOf(project, ref) },
+        trigger: { type, revision, ref, url, byStranger, isHandOver, writable: !!trackerKeyOf(project, ref) },
         execution: await this.executionOf(route, prompt, stored, agent.profile),
       },
       claim: async () => {
@@ -147,7 +149,7 @@ export class RouteAdmission implements OnModuleInit {
       session,
     } = execution;
     const sessionId = session === 'item' ? await this.runs.lastSession(item.id, profile) : null;
-    const terms = laneTerms(execution, laneContextOfItem(item));
+    const terms = (execution.follow ? termsToFollow : laneTerms)(execution, laneContextOfItem(item));
     return { prompt, timeoutSeconds, approvalTimeoutSeconds, model: modelOverride ?? null, sessionId, ...terms };
   }
 

@@ -6,6 +6,7 @@ export const QUEUE_NAMES = [
   'route',
   'agent-lock',
   'verify',
+  'follow',
   'outcome',
   'notify',
   'workflow',

@@ -34,6 +34,14 @@ export const laneOrderSchema = z.object({
     })
     .optional(),
   isFix: z.boolean().optional().describe('The run mends the attempt before it, and is judged together with that.'),
+  round: z
+    .object({ mergesBase: z.boolean().describe("The work must contain the newest commit of the pull request's base.") })
+    .optional()
+    .describe('The run repairs a followed pull request. It may only add commits, and need not add any.'),
+  mergeCheck: z
+    .object({ head: shaSchema })
+    .optional()
+    .describe("Instead of running the agent, run the gates on this commit's merge with the pull request's base."),
   readOnly: z.boolean().optional().describe("A throw-away checkout of the lane's last commit, or else of the base."),
   at: resultSchema.optional().describe('With `readOnly`: check out exactly this.'),
   mustAdvance: z.boolean().optional().describe('The commits that the lane has already do not count as a change.'),
@@ -53,6 +61,11 @@ export const laneOrderSchema = z.object({
 export type LaneOrder = z.output<typeof laneOrderSchema>;
 export type LaneResult = z.output<typeof resultSchema>;
 
-export function requiresLane({ repository, parents, push, verify = [], integration }: LaneOrder): boolean {
-  return Boolean(repository ?? integration) || !!parents?.length || !!push || checksFor(verify, false).needsLane;
+export function requiresLane({ repository, parents, push, verify = [], integration, mergeCheck }: LaneOrder): boolean {
+  return (
+    Boolean(repository ?? integration ?? mergeCheck) ||
+    !!parents?.length ||
+    !!push ||
+    checksFor(verify, false).needsLane
+  );
 }

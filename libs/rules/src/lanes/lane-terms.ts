@@ -2,11 +2,12 @@ import type { Item } from '../item.js';
 import { parseWith, under } from '../problems.js';
 import { invalid } from '../refusals.js';
 import { requiresLane, type LaneOrder } from './lane-order.js';
-import { termsSchema, type Contract, type Terms } from './terms.js';
+import { checksFor, termsSchema, type Contract, type Terms } from './terms.js';
 
 /** A run's resolved terms. `terms` stays on the server, and the rest goes to the runner. */
 export interface LaneTerms {
-  terms?: Terms | undefined;
+  /** With `isFollowed`, following judges the pull request's checks, so `auto` does not wait for them. */
+  terms?: (Terms & { isFollowed?: boolean }) | undefined;
   contract?: Contract | undefined;
   lane?: LaneOrder | undefined;
   /** For a run on a pull request: its head as the run began. It stays on the server too. */
@@ -76,4 +77,12 @@ export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Ter
     isOptional: !isRequired && !!(inherited || lane?.readOnly || lane?.optional),
   };
   return { terms: { verify, reviewer, fixAttempts, lane }, contract, lane: order, pullHead };
+}
+
+/** A run whose pull request is to be followed must have one: Parallax opens it, or else the agent cites it. */
+export function termsToFollow(terms: Terms, place: LaneContext): LaneTerms {
+  const { verify = [], lane } = terms;
+  const hasPull = lane?.pullRequest || checksFor(verify, true).pullRequest;
+  const resolved = laneTerms(hasPull ? terms : { ...terms, verify: [...verify, 'pull-request'] }, place);
+  return { ...resolved, terms: { ...resolved.terms, isFollowed: true } };
 }

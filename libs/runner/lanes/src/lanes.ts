@@ -13,12 +13,19 @@ import { readCheckpoint } from './run/checkpoint.js';
 import { IntegrationRun } from './run/integration-run.js';
 import { LaneLocks } from './run/lane-locks.js';
 import type { LaneAgent, LaneServices } from './run/lane-run.js';
+import { MergeCheckRun } from './run/merge-check-run.js';
 import { IDLE_DAYS, removeUnusedRefs, tidyLane } from './upkeep/clean-up.js';
 import { keysIn } from './upkeep/survey.js';
 
 const CLEANER = 'the clean-up';
 
 const keyOf = (runId: string) => `run-${runId.toLowerCase().replace(/[^a-z0-9_-]/g, '-')}`.slice(0, 150);
+
+async function fetchBaseIfPossible(repository: Repository, signal: AbortSignal): Promise<void> {
+  await fetchBase(repository, signal).catch((error: unknown) => {
+    if (!(error instanceof RemoteUnavailable)) throw error;
+  });
+}
 
 /** A runner's lanes. Every run passes through here, and one that has nothing to do with a repository goes straight on. */
 export class Lanes {
@@ -73,6 +80,8 @@ export class Lanes {
       const repository = await Repository.open(config).catch(() => undefined);
       if (!repository) continue;
       const own = (await keysIn(repository)).filter((key) => unused.includes(key));
+      // Only the newest base shows that a lane was merged, and then its branch goes too.
+      if (own.length) await fetchBaseIfPossible(repository, signal);
       await this.tidyLanes(repository, own, signal, { isOver: true });
     }
     return (await this.keysOnDisk()).filter((key) => unused.includes(key));
@@ -100,9 +109,7 @@ export class Lanes {
     const keys = await keysIn(repository);
     await removeUnusedRefs(repository, this.services.folders, keys);
     if (!keys.length) return;
-    await fetchBase(repository, signal).catch((error: unknown) => {
-      if (!(error instanceof RemoteUnavailable)) throw error;
-    });
+    await fetchBaseIfPossible(repository, signal);
     await this.tidyLanes(repository, keys, signal);
   }
 
@@ -133,7 +140,7 @@ export class Lanes {
 
     let outcome: RunOutcome = 'detached';
     try {
-      const Run = order.integration ? IntegrationRun : AgentRun;
+      const Run = order.integration ? IntegrationRun : order.mergeCheck ? MergeCheckRun : AgentRun;
       return (outcome = await new Run(run, order, agent, this.services).execute());
     } finally {
       // A run that has begun keeps its lane until it is over, as its agent may still be at work there.

@@ -1,5 +1,6 @@
-import { cleanText, type Item } from '#rules';
-import { readFirstMark, type FetchedOccurrence, type OccurrenceQuery } from '#sources/port';
+import { cleanText, THREAD_REPLY_KEY, type Item } from '#rules';
+import { readFirstMark, readMark, type FetchedOccurrence, type OccurrenceQuery } from '#sources/port';
+import { readThreads } from './forge/threads.js';
 import { unlessGone, type GiteaApi } from './gitea-api.js';
 import { readReviews, submittedReviews } from './gitea-reviews.js';
 import type { Comment, TimelineEntry } from './gitea-shapes.js';
@@ -12,8 +13,10 @@ const madeBy = ({ id, user, html_url: url }: Pick<Comment, 'id' | 'user' | 'html
   url,
 });
 
+const isOurReply = ({ body }: { body: string }) => !!readMark(body, (key) => key.startsWith(THREAD_REPLY_KEY)).ownKey;
+
 function commentsIn(timeline: TimelineEntry[], effectIds: readonly string[]): FetchedOccurrence[] {
-  const comments = timeline.filter(({ type }) => type === 'comment');
+  const comments = timeline.filter((entry) => entry.type === 'comment' && !isOurReply(entry));
   return comments.map((comment) => {
     const { body, ownKey } = readFirstMark(comment, comments, effectIds);
     const at = new Date(comment.created_at);
@@ -28,10 +31,17 @@ export async function readOccurrences(api: GiteaApi, item: Item, { interests, ef
   const reviews = isPull && interests.has('pr_review') ? await readReviews(api, number) : [];
   const needsTimeline = interests.has('comment') || reviews.length > 0;
   const timeline = (needsTimeline ? await readTimeline(api, number).catch(unlessGone) : undefined) ?? [];
+  // Each reply of ours in a thread is an empty review of its own.
+  const threads = await readThreads(
+    api,
+    number,
+    reviews.filter(({ state, body }) => state === 'COMMENT' && !body),
+  );
+  const ours = threads.flatMap(({ review, comments }) => (comments.every(isOurReply) ? review.id : []));
   const found: FetchedOccurrence[] = [
     ...(interests.has('comment') ? commentsIn(timeline, effectIds) : []),
     ...submittedReviews(reviews, timeline)
-      .filter(({ verdict }) => verdict !== 'dismissed')
+      .filter(({ id, verdict }) => verdict !== 'dismissed' && !ours.includes(id))
       .map((review) => ({
         type: 'pr_review' as const,
         ...madeBy(review),

@@ -42,7 +42,7 @@ export const github = {
     ],
     savedAs: 'GITHUB_TOKEN',
     tokenAdvice:
-      'one that can write Issues and Pull requests and read Contents, Commit statuses and Actions. To merge, it must write Contents too',
+      'one that can write Issues and Pull requests and read Contents, Commit statuses and Actions. To follow pull requests, it must write Contents and Actions too',
     app: {
       name: 'GitHub App',
       form: [

@@ -1,6 +1,6 @@
-import { cleanText, type Item } from '#rules';
-import { markOf, type FetchedOccurrence, type OccurrenceQuery } from '#sources/port';
-import type { GithubApi } from './github-api.js';
+import { cleanText, THREAD_REPLY_KEY, type Item } from '#rules';
+import { markOf, readMark, type FetchedOccurrence, type OccurrenceQuery } from '#sources/port';
+import { CONDITIONAL, type GithubApi } from './github-api.js';
 import { readFailedChecks } from './github-checks.js';
 import type { Schemas } from './github-items.js';
 
@@ -27,12 +27,23 @@ async function readComments(
   });
 }
 
-async function readReviews(api: GithubApi, item: Item): Promise<FetchedOccurrence[]> {
+/** GitHub wraps each reply in a thread in an empty review. These are the ids of the reviews that hold a reply of ours. */
+async function reviewsOfOurReplies(api: GithubApi, item: Item) {
+  const path = `${api.repo}/pulls/${item.number}/comments?per_page=100`;
+  const comments = await api.all<Schemas['review-comment']>(path, undefined, CONDITIONAL);
+  const isOurs = ({ body }: { body: string }) => readMark(body, (key) => key.startsWith(THREAD_REPLY_KEY)).ownKey;
+  return new Set(comments.filter(isOurs).map((comment) => String(comment.pull_request_review_id)));
+}
+
+async function readReviews(api: GithubApi, item: Item, { since }: OccurrenceQuery): Promise<FetchedOccurrence[]> {
   const reviews = await api.all<Schemas['pull-request-review']>(
     `${api.repo}/pulls/${item.number}/reviews?per_page=100`,
   );
+  const mayBeReply = ({ state, body, submitted_at }: (typeof reviews)[number]) =>
+    state === 'COMMENTED' && !body && Date.parse(submitted_at ?? '') >= since.getTime() - 1000;
+  const ours = reviews.some(mayBeReply) ? await reviewsOfOurReplies(api, item) : undefined;
   return reviews.flatMap(({ id, user, body, state, html_url, submitted_at }): FetchedOccurrence[] => {
-    if (!submitted_at || state === 'DISMISSED') return [];
+    if (!submitted_at || state === 'DISMISSED' || (!body && ours?.has(String(id)))) return [];
     const said = { author: user?.login ?? '', body: cleanText(body ?? ''), label: state.toLowerCase() };
     return [{ type: 'pr_review', id: String(id), ...said, url: html_url, at: new Date(submitted_at) }];
   });
@@ -47,7 +58,7 @@ export async function readOccurrences(
   const isPull = item.kind === 'pull_request';
   return [
     ...(interests.has('comment') ? await readComments(api, item, query) : []),
-    ...(isPull && interests.has('pr_review') ? await readReviews(api, item) : []),
+    ...(isPull && interests.has('pr_review') ? await readReviews(api, item, query) : []),
     ...(isPull && !item.isClosed && interests.has('check_failed') ? await readFailedChecks(api, item.headSha) : []),
   ].sort((a, b) => a.at.getTime() - b.at.getTime());
 }

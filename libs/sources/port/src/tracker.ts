@@ -191,7 +191,7 @@ export interface HistoryReading {
 }
 
 export interface OccurrenceReading {
-  /** The item's comments, reviews and failed checks, as far as there is an interest in them. Oldest first. */
+  /** The item's comments, reviews and failed checks, as far as there is an interest in them. Oldest first. Our replies in threads are left out. */
   occurrences(fetched: FetchedItem, query: OccurrenceQuery): Promise<FetchedOccurrence[]>;
 }
 

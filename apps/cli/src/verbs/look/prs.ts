@@ -43,7 +43,7 @@ async function find({ api }: Session, typed: string) {
 }
 
 async function show(session: Session, typed: string): Promise<void> {
-  const { out } = session;
+  const { out, commandLine } = session;
   const found = await find(session, typed);
   const { pullRequest: pull, rounds, timeline } = found;
   out.result(found, () => [
@@ -73,8 +73,21 @@ async function show(session: Session, typed: string): Promise<void> {
     out.fields(
       Object.fromEntries(timeline.map(({ at, text }, index) => [`${index + 1}. ${out.ago(at)}`, text] as const)),
     ),
+    pull.canResume &&
+      `Answer with "resume" or "${pull.canRevert ? 'revert' : 'stop'}":\n  ${commandLine(`prs resume ${pull.id} --head ${short(pull.headSha)}`)}`,
   ]);
 }
+
+const decide =
+  (call: 'resumePullRequest' | 'stopFollowingPullRequest' | 'revertPullRequest') =>
+  async (session: Session, typed: string, { head }: { head: string }) => {
+    const { id } = (await find(session, typed)).pullRequest;
+    const answer = await session.api[call]({ path: { id }, body: { headSha: head } });
+    const decision = answer.timeline.findLast(({ kind }) => kind === 'person');
+    session.out.result(answer, () => `${answer.pullRequest.ref}: ${decision?.text ?? answer.pullRequest.reason}`);
+  };
+
+const HEAD = ['--head <sha>', 'the head that you looked at, as "prs show" gives it; any other is refused'] as const;
 
 export function prsVerbs(program: Verb): void {
   const prs = program.group('prs', 'list the pull requests that are followed, and what each waits for');
@@ -86,4 +99,15 @@ export function prsVerbs(program: Verb): void {
     .option('--since <time>', 'only those with news since then, such as 12h')
     .limitOption(50);
   prs.apiVerb('show <ref>', "print one with its rounds and its timeline; takes its ref or URL, or its item's", show);
+  prs.apiVerb('resume <ref>', 'let one that is held go on', decide('resumePullRequest')).requiredOption(...HEAD);
+  prs
+    .apiVerb('stop <ref>', 'stop following one, and leave it open', decide('stopFollowingPullRequest'))
+    .option(...HEAD);
+  prs
+    .apiVerb(
+      'revert <ref>',
+      'open a pull request that undoes one on whose merge the base turned red',
+      decide('revertPullRequest'),
+    )
+    .requiredOption(...HEAD);
 }

@@ -33,6 +33,11 @@ interface ItemFacts {
   drops: LoggedEvent[];
 }
 
+/** A port to what became of an item's work after its run. */
+export abstract class ItemNotes {
+  abstract notesOn(item: StoredItem): Promise<FindingDto[]>;
+}
+
 /** Answers "why did this not fire?" with the functions that decide whether it does. */
 @Injectable()
 export class Explainer {
@@ -45,6 +50,7 @@ export class Explainer {
     private readonly lines: LineView,
     private readonly agents: Agents,
     private readonly unseen: UnseenItems,
+    private readonly itemNotes: ItemNotes,
   ) {}
 
   async explain(orgId: string, refOrUrl: string, projectId: string | undefined): Promise<ExplanationDto> {
@@ -103,6 +109,7 @@ export class Explainer {
     const shownIds = new Set<string | null>(routes.map(({ routeId }) => routeId));
     const routeless = facts.state.open.filter((request) => isParked(request) && !shownIds.has(request.routeId));
     const notes = [
+      ...(await this.itemNotes.notesOn(stored)),
       ...(await this.waitsOf(routeless)),
       lastError && finding('poll-failing', `the item may be out of date, as polling fails: ${lastError}`),
       filtered && finding('filtered', filtered),

@@ -12,7 +12,9 @@ export class LaneKeysDto extends RunnerIdentityDto {
 }
 
 export class FinishedLanesDto {
-  @Field.strings('Those whose card is archived, or whose item is closed or gone, and that no work waits for.')
+  @Field.strings(
+    'Those whose pull request is merged, whose card is archived, or whose item is closed or gone, and that no work waits for.',
+  )
   keys!: string[];
 }
 
@@ -30,11 +32,12 @@ export class FinishedLanes {
     const rows = await this.db.sql<{ key: string }>`
       SELECT lane.key FROM unnest(${keys}::text[]) lane (key),
         LATERAL (
-          SELECT DISTINCT ON (item_id) item_id, trigger, ended_at FROM runs WHERE org_id = ${orgId} AND execution->'lane'->>'key' = lane.key
+          SELECT DISTINCT ON (item_id) item_id, trigger, created_at, ended_at FROM runs WHERE org_id = ${orgId} AND execution->'lane'->>'key' = lane.key
           ORDER BY item_id, created_at DESC) latest
         JOIN items ON items.id = latest.item_id
       GROUP BY lane.key HAVING bool_and(latest.ended_at IS NOT NULL
-        AND CASE WHEN items.watched THEN items.snapshot->'isClosed' = 'true' AND items.snapshot->>'provider' <> ${BOARD}
+        AND CASE WHEN EXISTS (SELECT FROM pull_requests WHERE item_id = items.id AND state = 'merged' AND ended_at >= latest.created_at) THEN true
+          WHEN items.watched THEN items.snapshot->'isClosed' = 'true' AND items.snapshot->>'provider' <> ${BOARD}
           ELSE latest.trigger->'writable' IS DISTINCT FROM 'false' END
         AND NOT EXISTS (SELECT FROM runs WHERE item_id = items.id AND ended_at IS NULL)
         AND NOT EXISTS (SELECT FROM requests WHERE item_id = items.id AND status IN ('waiting', 'held'))

@@ -7,7 +7,8 @@ import { lacksEvidence, removedChecks } from './evidence.js';
 
 /** Who changes a card. */
 export interface CardActor {
-  kind: 'person' | 'run' | 'parallax';
+  /** `merge` is the merge of the card's pull request. */
+  kind: 'person' | 'run' | 'parallax' | 'merge';
   actor: string;
   cause: string;
   /** The run that makes the change. The change counts as its own, and extends its chain. */
@@ -27,7 +28,7 @@ export const SCHEDULE_ACTOR: CardActor = { kind: 'parallax', actor: PARALLAX, ca
 
 /** Checks who may move a card where. Every move comes through here. For a new card, `card` is undefined. */
 export function assertMayMove({ kind }: CardActor, card: Card | undefined, to: CardColumn): void {
-  if (kind === 'person') return;
+  if (kind === 'person' || (kind === 'merge' && to === 'done')) return;
   if (to === 'done') throw new Refusal('forbidden', 'needs_a_person', 'Only a person moves a card to done.');
   if (card?.column === 'done') {
     throw new Refusal('forbidden', 'needs_a_person', `${cardRef(card.number)} is done, and only a person reopens it.`);

@@ -12,6 +12,17 @@ export class PullRequestQuery extends PageQuery {
   @QueryField.time('Only those with news since this time.') since?: Date;
 }
 
+const SHA = { pattern: /^[0-9a-fA-F]{7,64}$/, patternProblem: 'must be a commit, or at least its first 7 digits' };
+
+export class StopFollowingDto {
+  @Field.string('The head that you saw. Any other is refused.', { ...SHA, optional: true }) headSha?: string;
+}
+
+export class PullRequestDecisionDto {
+  @Field.string('The head that you saw. Any other is refused.', SHA) headSha!: string;
+  @Field.oneOf('What you saw it wait for. Anything else is refused.', PULL_NEEDS, optional) need?: PullNeed;
+}
+
 export class FlakeDto {
   @Field.string('The name of the check.') check!: string;
   @Field.string('The commit on which it failed and then passed.') sha!: string;

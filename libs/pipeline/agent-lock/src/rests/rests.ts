@@ -47,8 +47,9 @@ export class Rests {
   async countResult(run: Run): Promise<void> {
     // A shell step that fails has given its answer, and a workflow's own run has no agent to rest.
     if (run.execution.inputs || isWorkflowAgent(run.agentProfile)) return;
-    // An integration starts no agent. A fix that fails its checks is counted with the run that it is for.
-    if (run.trigger.isIntegration || (run.trigger.followUp && run.verdict === 'failed')) return;
+    // An integration and a hand-over start no agent. A fix that fails its checks is counted with the run that it is for.
+    if (run.trigger.isIntegration || run.trigger.isHandOver || (run.trigger.followUp && run.verdict === 'failed'))
+      return;
     if (run.status === 'failed') await this.countFailure(run);
     const by = { actor: PARALLAX, cause: 'run', causeRunId: run.id, depth: run.depth };
     // A run that was under way when another met a usage limit is no sign that the limit has ended.

@@ -5,7 +5,7 @@ import { Requests } from '#pipeline/agent-lock';
 import { Effects } from '#pipeline/outcomes';
 import type { RouteWork } from '#pipeline/routing';
 import { PARALLAX } from '#platform/events';
-import { editsBetween, type Item } from '#rules';
+import { editsBetween, STATUS_COMMENT_KEY, type Item } from '#rules';
 import type { FetchedItem, FetchedOccurrence, HistoryEntry, Tracker } from '#sources/port';
 import { closingOf, type Closing } from '../closing/closed-items.js';
 import { MergedWork } from '../closing/merged-work.js';
@@ -168,8 +168,16 @@ export class ItemPlanner {
     const cursor = earlier ?? { since: watchedSince.getTime(), ids: {} };
     const ourComments = async () => (row && interests.has('comment') ? this.effects.commentsOn(row.id) : []);
     const ours = await ourComments();
-    const query = { since: new Date(cursor.since), interests, effectIds: ours.map(({ id }) => id) };
-    const { news, heard } = newOccurrences((await tracker.occurrences?.(fetched, query)) ?? [], cursor, listening);
+    const query = {
+      since: new Date(cursor.since),
+      interests,
+      effectIds: [...ours.map(({ id }) => id), STATUS_COMMENT_KEY],
+    };
+    // The status comment of a followed pull request is no news to anybody.
+    const seen = (await tracker.occurrences?.(fetched, query))?.filter(
+      ({ effectId }) => effectId !== STATUS_COMMENT_KEY,
+    );
+    const { news, heard } = newOccurrences(seen ?? [], cursor, listening);
     // A comment that we planned and posted during the read would be taken for a person's.
     if (news.length && (await ourComments()).length > ours.length) return this.readOccurrences(read, fetched, row);
     const runOf = (effectId: string | undefined) => ours.find(({ id }) => id === effectId)?.runId;

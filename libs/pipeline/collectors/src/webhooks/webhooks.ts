@@ -3,16 +3,20 @@ import { Injectable } from '@nestjs/common';
 import { Credentials, followingSpecOf, ItemReads, Projects, type AskedRead, type Project } from '#domain/projects';
 import { PostedEvents, Routes } from '#pipeline/routing';
 import { Database } from '#platform/database';
+import { Hook } from '#platform/events';
 import { notFound, Refusal } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { cleanText, messageOf, toItem } from '#rules';
-import type { WebhookNotice } from '#sources/port';
+import type { ForgeHints, WebhookNotice } from '#sources/port';
 import { adapterFor } from '#sources/registry';
 import { WebhookBodies } from './webhook-bodies.js';
 import { WebhookEchoFilter } from './webhook-echo-filter.js';
 
 @Injectable()
 export class Webhooks {
+  /** A forge's delivery has arrived. `read` says what it is about. No transaction is open. */
+  readonly hinted = new Hook<{ projectUid: string; read: () => ForgeHints }>();
+
   constructor(
     private readonly projects: Projects,
     private readonly credentials: Credentials,
@@ -45,7 +49,13 @@ export class Webhooks {
     const body = await this.bodies.readFromTracker(request, webhooks.signing, secret);
     // A body that there was no room for would only have named the item to read, and a poll finds that item too.
     const notices = body ? webhooks.read(followingSpecOf(project), body) : 'poll';
-    if (notices === 'poll') return this.queues.wake('poll', project.uid);
+    if (notices === 'poll') this.queues.wake('poll', project.uid);
+    else await this.askForReads(project, notices);
+    if (body && webhooks.readHints)
+      await this.hinted.emit({ projectUid, read: () => webhooks.readHints!(followingSpecOf(project), body) });
+  }
+
+  private async askForReads(project: Project, notices: WebhookNotice[]): Promise<void> {
     const news: AskedRead[] = [];
     for (const notice of notices) {
       if (await this.echoFilter.isEcho(project, notice)) continue;

@@ -1,23 +1,6 @@
 import { posix } from 'node:path';
-import { sourcesWith } from '#descriptions';
 import { parseJson } from '#runner/executors';
 import type { Git } from '../git/git.js';
-
-export const CI_FILES = [
-  ...sourcesWith('code').flatMap(({ code }) => code.ciFiles),
-  '.circleci/**',
-  '.buildkite/**',
-  '.woodpecker/**',
-  '.gitlab/ci/**',
-  '.ci/**',
-  '.gitlab-ci.yml',
-  '.travis.yml',
-  '.drone.yml',
-  '.woodpecker.yml',
-  'azure-pipelines.yml',
-  'bitbucket-pipelines.yml',
-  'Jenkinsfile',
-];
 
 /** Files that task runners, test runners and linters find by themselves, and that hold nothing but their settings. */
 export const TOOL_FILES = `

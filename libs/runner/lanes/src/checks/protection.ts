@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import { CI_FILES } from '#rules';
 import type { Git } from '../git/git.js';
 import type { RepositoryConfig } from '../repository-config.js';
-import { CI_FILES, hasOtherSettings, isInNewFolder, MIXED_FILES, TOOL_FILES } from './gate-definitions.js';
+import { hasOtherSettings, isInNewFolder, MIXED_FILES, TOOL_FILES } from './gate-definitions.js';
 import { scriptsIn, scriptsRunBy } from './package-scripts.js';
 
 /** Returns the checkout's top folder, and each folder that the command changes to. */

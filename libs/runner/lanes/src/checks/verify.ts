@@ -99,8 +99,10 @@ async function checkCommitted({ order, repository, folders }: Job, commit: strin
 }
 
 async function checkDescends(job: Job, place: Workplace, commit: string): Promise<Check> {
-  const { repository } = job;
-  const { base, baseBranch } = place;
+  const { order, repository } = job;
+  const { base, baseBranch, target } = place;
+  if (target && order.round?.mergesBase && !(await repository.git.contains(commit, target)))
+    return check('descends', `The work does not contain the base branch. Merge it: git merge ${target}`, '');
   if (place.target)
     return check(
       'descends',
@@ -138,7 +140,8 @@ export async function verify(job: Job, place: Workplace, evidence: Evidence): Pr
   const hasNothingNew =
     (mustAdvance && (await addsNothing(job, place.start, commit))) ||
     (!!place.target && (await addsNothing(job, place.base, commit)));
-  const changed = wanted.diff || mustAdvance ? [checkChanged(evidence, hasNothingNew)] : [];
+  // A round may rightly answer a reviewer without a commit.
+  const changed = (wanted.diff && !order.round) || mustAdvance ? [checkChanged(evidence, hasNothingNew)] : [];
   const before = order.verify?.length ? await withoutOwnWork(job, place, base) : base;
   if (order.verify?.length && !order.readOnly) {
     const concerns = await weakenedTests(repository.git, place.target ? before : base, commit);

@@ -121,10 +121,17 @@ export async function openLane(job: Job): Promise<OpenLane> {
   };
   // A pull request is brought onto a newer base only when somebody asks for that.
   const { start = branch.tip, instructions } = pull
-    ? { instructions: instructionsSoFar }
+    ? { instructions: [instructionsSoFar, await adviceToMerge(job, branch.tip, base)].filter(Boolean).join('\n') }
     : await catchUp(job, lane, branch, base, instructionsSoFar);
   const onPull = pull ? { base: await accept(job, destination!.head!), target: base } : {};
   return { place: { ...place, ...onPull, start }, instructions: [news, instructions].filter(Boolean).join('\n') };
+}
+
+/** For a round that must take in the base: the command for that, and the files that will conflict. */
+async function adviceToMerge(job: Job, tip: string, base: string): Promise<string | undefined> {
+  if (!job.order.round?.mergesBase || (await job.repository.git.contains(tip, base))) return undefined;
+  const { conflicts } = await withScratch(job, tip, (scratch) => merge(scratch, tip, base, 'To find the conflicts'));
+  return `Merge the base branch: git merge ${base}${conflicts ? `\nExpect conflicts in ${listed(conflicts)}, and resolve them.` : ''}`;
 }
 
 /** The head that the work on a pull request is compared with. A fix is judged together with the attempts before it. */

@@ -26,7 +26,9 @@ export async function promptNoteFor({ order, repository }: Job, { place, instruc
     'Stay on that branch and commit your work: only what is committed counts.',
     place.target &&
       `It holds the pull request #${order.pull}, so check out nothing else. The pull request's base branch is at ${place.target}. ` +
-        'Rebase or merge that only if the task needs it, and keep every commit that others made.',
+        (order.round
+          ? 'Only add commits: a rebased or amended branch is not pushed.'
+          : 'Rebase or merge that only if the task needs it, and keep every commit that others made.'),
     order.push && 'Do not push: the branch is pushed for you.',
     order.opensPullRequest &&
       !order.pull &&

@@ -58,6 +58,8 @@ export async function whyOthersCommitsAreLost(job: Job, place: Workplace, commit
   const name = branchNameOf(destination);
   if (last && (await hasRemovedCommits(git, commit, { last, head, target })))
     return `The work has commits that somebody removed from ${name}. Put only your own commits on top of ${head}.`;
+  if (job.order.round && !(await git.contains(commit, head)))
+    return `The work lacks or rewrites commits of ${name}, which is never pushed by force. Put your changes in new commits on top of ${head}.`;
 
   const dropped = await othersCommitsLacking(job, commit, target);
   if (!dropped.length) return undefined;

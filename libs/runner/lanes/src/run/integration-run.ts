@@ -12,8 +12,7 @@ import { pushIfSound } from '../pushing/push.js';
 import { fetchOwnBranch } from '../remote-branch/destination.js';
 import { listed, short } from '../words.js';
 import type { LaneCheckpoint } from './checkpoint.js';
-import { LaneRun } from './lane-run.js';
-import { endLeftovers } from './leftovers.js';
+import { RunWithoutAgent } from './run-without-agent.js';
 
 type Plan = NonNullable<LaneOrder['integration']>;
 
@@ -23,14 +22,14 @@ const TRAILER = 'Parallax-Lane';
 const nameOf = (plan: Plan, base: Base) => `integration/${plan.name ?? base.branch}`;
 
 /** A run without an agent, which merges lanes into an integration branch. */
-export class IntegrationRun extends LaneRun {
+export class IntegrationRun extends RunWithoutAgent {
   protected override async awaitStart(job: Job): Promise<string> {
     await waitUntilGatesCanRun(job, 'queued');
     return `integration of ${job.repository.git.folder}`;
   }
 
   protected async prepare(job: Job, lane: LaneCheckpoint['lane']): Promise<() => Promise<RunOutcome>> {
-    const { order, repository, run, signal } = job;
+    const { order, repository, signal } = job;
     const plan = order.integration!;
     const base = await fetchBase(repository, signal);
     for (const result of plan.lanes) await obtain(repository, result, signal);
@@ -38,20 +37,7 @@ export class IntegrationRun extends LaneRun {
     const name = nameOf(plan, base);
     if (!(await fetchOwnBranch(job, name))?.head)
       await repository.updateRefs(`delete ${refs.incoming(name)}`, `delete ${refs.pushed(name)}`);
-    return async () => {
-      await this.save({ lane });
-      run.report({ status: 'running', startedAt: new Date().toISOString() });
-      const integrate = (begun: Job) => new Integration(begun, plan, base).run();
-      return this.step(repository, integrate).catch((error: unknown) => this.endingFor(error));
-    };
-  }
-
-  /** An integration skips what it has merged, so it begins again. */
-  protected async resume({ gate }: LaneCheckpoint): Promise<RunOutcome> {
-    if (!(await endLeftovers(this.run, this.id, gate))) return 'detached';
-    this.state = undefined;
-    await this.run.save(null);
-    return this.begin();
+    return () => this.start(repository, lane, (begun) => new Integration(begun, plan, base).run());
   }
 }
 

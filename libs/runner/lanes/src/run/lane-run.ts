@@ -107,7 +107,7 @@ export abstract class LaneRun {
       if (repository) assertPossible(order, repository);
       if (repository) run.isolation.hideKeys(keyFilesOf(repository));
       proceed = !repository
-        ? () => agent.execute(run)
+        ? () => this.withoutRepository()
         : await this.step(repository, async (job) => {
             const turn = await this.awaitStart(job);
             await locks.take(turn, id, job.signal, (ahead) =>
@@ -123,6 +123,11 @@ export abstract class LaneRun {
       return this.endingFor(error);
     }
     return proceed();
+  }
+
+  /** For an optional lane that the agent has no repository for. */
+  protected withoutRepository(): Promise<RunOutcome> {
+    return this.agent.execute(this.run);
   }
 
   /** Does all that needs the remote. Returns the rest of the run, which is not repeated after an outage. */

@@ -11,6 +11,7 @@ const ReviewRequest = z.object({ reviewers: Names, team_reviewers: Names });
 
 export const reviewRoutes: Routes = {
   'get /pulls/:number/reviews': listReviews,
+  'get /pulls/:number/comments': listThreadComments,
   'post /pulls/:number/comments/:id/replies': reply,
   'post /pulls/:number/requested_reviewers': requestReviewers,
 };
@@ -19,6 +20,12 @@ function listReviews(call: Call): Reply {
   const { pull, by } = call;
   const reviews = pull.reviews.all.filter((review) => isVisibleTo(by, review));
   return offsetPage(call, reviews, (review) => reviewView(pull, review));
+}
+
+function listThreadComments(call: Call): Reply {
+  const all = call.pull.threads.flatMap((thread) => thread.comments.map((comment) => ({ thread, comment })));
+  const visible = all.filter(({ comment }) => isVisibleTo(call.by, comment.review));
+  return offsetPage(call, visible, ({ thread, comment }) => threadCommentView(thread, comment));
 }
 
 /** Only a thread's first comment takes replies. */
