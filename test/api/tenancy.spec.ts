@@ -213,6 +213,7 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     listAudit: '?kind=route',
     listGiteaLabels: `?repo=acme/${stage.id}`,
     listGithubLabels: `?repo=acme/${stage.id}`,
+    listGiteaLabels: `?repo=acme/${stage.id}`,
   };
 
   const other = createParallax({ baseUrl: world.product.url, apiKey: userKey.key });
