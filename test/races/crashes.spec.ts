@@ -211,7 +211,7 @@ describe('after kill -9, Parallax', () => {
 
   beforeAll(async () => {
     const beads = [{ name: 'till', path: store.path, command: bd.command }];
-    world = await World.start({ product: Product, idleAgents: 7, config: { beads } });
+    world = await World.start({ product: Product, idleAgents: 8, config: { beads } });
     for (const [name, begin] of Object.entries(SCENES)) begun[name] = await begin();
     await world.product.kill();
     killed.open();

@@ -2353,7 +2353,7 @@ export type LaneKeysDto = {
 
 export type FinishedLanesDto = {
     /**
-     * Those whose card is archived, or whose item is closed or gone, and that no work waits for.
+     * Those whose pull request is merged, whose card is archived, or whose item is closed or gone, and that no work waits for.
      */
     keys: Array<string>;
 };
@@ -5717,6 +5717,24 @@ export type PullRequestDetailDto = {
     timeline: Array<TimelineEntryDto>;
 };
 
+export type PullRequestDecisionDto = {
+    /**
+     * The head that you saw. Any other is refused.
+     */
+    headSha: string;
+    /**
+     * What you saw it wait for. Anything else is refused.
+     */
+    need?: 'rounds-spent' | 'same-blockers' | 'round-failed' | 'stranger-pushed' | 'weakened-tests' | 'unchecked-work' | 'no-checks' | 'merge-refused' | 'broke-base' | 'cannot-push' | 'red-base' | 'draft' | 'review' | 'merge';
+};
+
+export type StopFollowingDto = {
+    /**
+     * The head that you saw. Any other is refused.
+     */
+    headSha?: string;
+};
+
 export type ClearanceDto = {
     /**
      * Why the branch must not be pushed now. Ask again, until this is absent or a cancel comes.
@@ -8087,7 +8105,7 @@ export type WorkflowInput = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'pull_request.followed' | 'pull_request.needs_person' | 'pull_request.merged' | 'pull_request.ended' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -8324,7 +8342,7 @@ export type Workflow = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'pull_request.followed' | 'pull_request.needs_person' | 'pull_request.merged' | 'pull_request.ended' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -8783,6 +8801,21 @@ export type LaneOrder = {
      * The run mends the attempt before it, and is judged together with that.
      */
     isFix?: boolean;
+    /**
+     * The run repairs a followed pull request. It may only add commits, and need not add any.
+     */
+    round?: {
+        /**
+         * The work must contain the newest commit of the pull request's base.
+         */
+        mergesBase: boolean;
+    };
+    /**
+     * Instead of running the agent, run the gates on this commit's merge with the pull request's base.
+     */
+    mergeCheck?: {
+        head: string;
+    };
     /**
      * A throw-away checkout of the lane's last commit, or else of the base.
      */
@@ -14157,6 +14190,87 @@ export type GetPullRequestResponses = {
 };
 
 export type GetPullRequestResponse = GetPullRequestResponses[keyof GetPullRequestResponses];
+
+export type ResumePullRequestData = {
+    body: PullRequestDecisionDto;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/pull-requests/{id}/resume';
+};
+
+export type ResumePullRequestErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ResumePullRequestError = ResumePullRequestErrors[keyof ResumePullRequestErrors];
+
+export type ResumePullRequestResponses = {
+    /**
+     * Success.
+     */
+    200: PullRequestDetailDto;
+};
+
+export type ResumePullRequestResponse = ResumePullRequestResponses[keyof ResumePullRequestResponses];
+
+export type StopFollowingPullRequestData = {
+    body: StopFollowingDto;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/pull-requests/{id}/stop';
+};
+
+export type StopFollowingPullRequestErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type StopFollowingPullRequestError = StopFollowingPullRequestErrors[keyof StopFollowingPullRequestErrors];
+
+export type StopFollowingPullRequestResponses = {
+    /**
+     * Success.
+     */
+    200: PullRequestDetailDto;
+};
+
+export type StopFollowingPullRequestResponse = StopFollowingPullRequestResponses[keyof StopFollowingPullRequestResponses];
+
+export type RevertPullRequestData = {
+    body: PullRequestDecisionDto;
+    path: {
+        id: string;
+    };
+    query?: never;
+    url: '/v1/pull-requests/{id}/revert';
+};
+
+export type RevertPullRequestErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type RevertPullRequestError = RevertPullRequestErrors[keyof RevertPullRequestErrors];
+
+export type RevertPullRequestResponses = {
+    /**
+     * Success.
+     */
+    202: PullRequestDetailDto;
+};
+
+export type RevertPullRequestResponse = RevertPullRequestResponses[keyof RevertPullRequestResponses];
 
 export type RunnerClearanceData = {
     body?: never;

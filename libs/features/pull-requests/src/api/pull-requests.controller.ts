@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
-import { actorOf, CurrentCaller, type Caller } from '#platform/access';
+import { actorOf, CurrentCaller, Requires, type Caller } from '#platform/access';
 import { Operation, readPage } from '#platform/http';
 import { refFrom } from '#sources/registry';
 import { PullRequestViews } from '../store/pull-request-views.js';
@@ -41,6 +41,7 @@ export class PullRequestsController {
   }
 
   @Post(':id/resume')
+  @Requires('member')
   @Operation('Let a held pull request go on', PullRequestDetailDto, {
     description: 'For one on whose merge the base turned red, it lets merging into that base go on.',
   })
@@ -54,6 +55,7 @@ export class PullRequestsController {
   }
 
   @Post(':id/stop')
+  @Requires('member')
   @Operation('Stop following a pull request, and leave it open', PullRequestDetailDto)
   async stopFollowingPullRequest(
     @CurrentCaller() caller: Caller,
@@ -65,6 +67,7 @@ export class PullRequestsController {
   }
 
   @Post(':id/revert')
+  @Requires('member')
   @Operation('Open a pull request that undoes a merge on which the base turned red', PullRequestDetailDto, {
     status: 202,
     description: 'It shows as `revertUrl` a moment later. Asking again opens no second one.',
