@@ -1,8 +1,9 @@
 import { Redis } from 'ioredis';
 import pg from 'pg';
-import { followRun } from '#sdk';
+import { followChannel, followRun } from '#sdk';
 import { GithubSimulator, HermesSimulator } from '#simulators';
 import { eventually } from '../support/eventually.js';
+import { signedInPerson } from '../support/people.js';
 import { Product } from '../support/product.js';
 import { query, SIZE } from '../support/storage.js';
 import { aRoute, COMMENT, hasLabels, hermesAgent, HOOK_SECRET, labelAdded } from '../support/world.js';
@@ -58,6 +59,25 @@ onPostgres('two servers, each with a runner that offers the same agents', () => 
     expect(issues.map((issue) => [runsOf(issue).length, issue.comments.length])).toEqual(issues.map(() => [1, 1]));
     expect(hermes.overlaps).toBe(0);
   }
+
+  it("ends a removed person's stream and Bull Board on the other server, before they hear anything more", async () => {
+    const [here, there] = servers;
+    const person = await signedInPerson(there, here.api, 'member');
+    const form = { method: 'POST', body: new URLSearchParams({ key: person.key }), redirect: 'manual' };
+    const cookie = (await fetch(`${there.url}/queues/sign-in`, form)).headers.get('set-cookie').split(';')[0];
+    const boardStatus = async () => (await there.http('GET', '/queues', { key: null, headers: { cookie } })).status;
+    expect(await boardStatus()).toBe(200);
+    const say = (body) => here.api.sendMessage({ path: { name: 'secrets' }, body: { body } });
+    await say('Before');
+    const stream = followChannel(person.api, 'secrets', { after: 0 });
+    await stream.next();
+    expect((await stream.next()).value.message.body).toBe('Before');
+
+    await here.api.removePerson({ path: { id: person.id } });
+    await say('After');
+    await expect(stream.next()).rejects.toMatchObject({ status: 401 });
+    expect(await boardStatus()).toBe(401);
+  });
 
   it('never overlap an agent, and run each trigger once', async () => {
     hermes.behaviour = workAWhile;
