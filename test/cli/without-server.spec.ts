@@ -12,11 +12,11 @@ const inFolder = (dataDir = scratchFolder()) => ({ HOME: dataDir, PARALLAX_DATA_
 
 it('prints its version and help without loading any package but commander', async () => {
   const hooks = join(scratchFolder(), 'hooks.mjs');
-  // `#wording` is our own library and imports no package. The hook would refuse one that it began to import.
+  // `#wording` and `#descriptions` are our own and import no package. The hook would refuse one that they began to import.
   writeFileSync(
     hooks,
     `export function resolve(name, context, next) {
-      if (!/^(node:|file:|\\.|commander$|#wording$)/.test(name)) throw new Error('Loaded ' + name);
+      if (!/^(node:|file:|\\.|commander$|#wording$|#descriptions)/.test(name)) throw new Error('Loaded ' + name);
       return next(name, context);
     }`,
   );
