@@ -8,6 +8,7 @@ import {
   settlesWithin,
   Signals,
 } from '#platform/database';
+import { Deployment } from '#platform/http';
 import { Pipeline, QUEUE_NAMES, Queues } from '#platform/queue';
 import { messageOf } from '#rules';
 
@@ -23,10 +24,7 @@ const HEARD_WITHIN_MS = 2000;
 /** How long a check may wait in line while the database is answering others. */
 const BUSY_FOR_MS = 15_000;
 
-/**
- * On the embedded database, each round of queries waits for a transaction of whatever else is going on, so there are few rounds.
- * Asking all queues at once would take every connection from the workers.
- */
+/** On a Postgres server, asking all queues at once would take every connection from the workers. */
 const QUEUES_AT_A_TIME = 3;
 
 const SILENT_DATABASE = 'The database does not answer.';
@@ -55,6 +53,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
     private readonly queues: Queues,
     private readonly pipeline: Pipeline,
     private readonly installation: Installation,
+    private readonly deployment: Deployment,
   ) {}
 
   onModuleInit(): void {
@@ -112,18 +111,21 @@ export class Health implements OnModuleInit, OnModuleDestroy {
     return check;
   }
 
+  /** On the embedded database, each round of queries waits for the transactions that are in line, so there are only two rounds. */
   private async checkStorage(): Promise<string | undefined> {
     this.problemIfHung = SILENT_DATABASE;
+    const queueProblem = this.pausedQueue().catch((error) => `The queues cannot be read: ${describeFault(error)}`);
     const { isReadOnly } = await this.db.one<{ isReadOnly: boolean }>`
       SELECT current_setting('transaction_read_only')::boolean AS is_read_only`;
     if (isReadOnly) return 'The database is read-only.';
     if (!(await this.signals.arriveWithin(HEARD_WITHIN_MS))) return NO_NOTIFICATIONS;
     if (this.queues.areInRedis) this.problemIfHung = SILENT_REDIS;
-    return this.pausedQueue().catch((error) => `The queues cannot be read: ${describeFault(error)}`);
+    return queueProblem;
   }
 
   private async pausedQueue(): Promise<string | undefined> {
-    for (const names of chunks(QUEUE_NAMES, QUEUES_AT_A_TIME)) {
+    const atATime = this.deployment.settings.databaseUrl ? QUEUES_AT_A_TIME : QUEUE_NAMES.length;
+    for (const names of chunks(QUEUE_NAMES, atATime)) {
       const arePaused = await Promise.all(names.map((name) => this.queues.get(name).isPaused()));
       const name = names[arePaused.indexOf(true)];
       if (name) return `The queue "${name}" is paused. Resume it in Bull Board, at /queues.`;
