@@ -1,9 +1,10 @@
 // Saves whose work takes several transactions: more items than a page of 200, and more requests than one of 400.
+import { Parking } from '#pipeline/agent-lock';
 import { AfterSave } from '#pipeline/routing';
 import { eventually } from '../support/eventually.js';
 import { labelAdded, labelled, useWorld } from '../support/world.js';
 
-const world = useWorld({ idleAgents: 9 });
+const world = useWorld({ idleAgents: 12 });
 afterEach(() => vi.restoreAllMocks());
 
 /** A pass goes by the items' ids, and a first poll stores its newest page first. So the items get new ids, in the issues' order. */
@@ -151,6 +152,20 @@ it('parks, unparks, releases and drops every request of a long line, with one ev
     ['request.released', 1, 0],
     ['request.dropped', 1, 0],
   ]);
+});
+
+it('does not look for requests to park again with each page that gets a new priority', async () => {
+  const stage = await stageWith(401, () => ['old']);
+  const route = await stage.route({ match: labelled('old') });
+  await passesEnd();
+  const park = vi.spyOn(world.product.get(Parking), 'park');
+  const goOn = holdPasses();
+  await world.api.saveRoute({ body: { ...route, priority: 3 } });
+  await goOn();
+  expect(await world.product.sql`SELECT DISTINCT priority FROM requests WHERE route_id = ${route.id}`).toEqual([
+    { priority: 3 },
+  ]);
+  expect(park.mock.calls.filter(([, { routeIds }]) => routeIds?.includes(route.id))).toHaveLength(1);
 });
 
 it('fires one route for a new title or state that makes two match during a pass', async () => {

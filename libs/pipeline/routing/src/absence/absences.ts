@@ -3,13 +3,16 @@ import { hasTracker, type Project } from '#domain/projects';
 import { Parking, ROUTE_SERVED, type Instigator } from '#pipeline/agent-lock';
 import { Database, sql } from '#platform/database';
 
-/** A condition on `requests q`. */
-const IS_WATCHED = sql`EXISTS (
-  SELECT FROM route_projects w WHERE w.org_id = q.org_id AND w.route_id = ${ROUTE_SERVED} AND w.project_id = q.project_id)`;
+/** A condition on `requests q`. In this form Postgres reads the routes once, and not again for each request. */
+const isWatched = (orgId: string) =>
+  sql`((${ROUTE_SERVED}, q.project_id) IN (SELECT route_id, project_id FROM route_projects WHERE org_id = ${orgId})) IS TRUE`;
+
+/** Does a page of one kind of change, and returns whether that was the last. */
+export type PagedChange = () => Promise<boolean>;
 
 /**
- * Parks the requests of projects and routes that are away, and unparks those of the ones that are back. Each call does a page
- * of that, and returns whether all is done. A request that it has not reached yet is parked at its turn, so none starts.
+ * Parks the requests of projects and routes that are away, and unparks those of the ones that are back. It works a page
+ * at a time. A request that it has not reached yet is parked at its turn, so none starts.
  */
 @Injectable()
 export class Absences {
@@ -28,7 +31,8 @@ export class Absences {
     );
   }
 
-  async followRoutes(orgId: string, ids: string[], by: Instigator): Promise<boolean> {
+  /** The changes that make requests follow these routes. Their number and their order are always the same. */
+  async changesFor(orgId: string, ids: string[], by: Instigator): Promise<PagedChange[]> {
     const routes = await this.db.sql<{ id: string; enabled: boolean | null }>`
       SELECT wanted.id, r.definition->'enabled' AS enabled
       FROM unnest(${ids}::text[]) wanted (id) LEFT JOIN routes r ON r.org_id = ${orgId} AND r.id = wanted.id`;
@@ -38,15 +42,16 @@ export class Absences {
     const changes = [
       ['park', removed, 'route-removed'],
       ['park', off, 'route-disabled'],
-      ['park', [...on, ...off], 'route-elsewhere', sql`NOT ${IS_WATCHED}`],
-      ['unpark', [...on, ...off], 'route-elsewhere', IS_WATCHED],
+      ['park', [...on, ...off], 'route-elsewhere', sql`NOT (${isWatched(orgId)})`],
+      ['unpark', [...on, ...off], 'route-elsewhere', isWatched(orgId)],
       ['unpark', on, 'route-disabled'],
       ['unpark', [...on, ...off], 'route-removed'],
     ] as const;
-    for (const [change, routeIds, absence, only] of changes) {
-      if (routeIds.length && !(await this.parking[change](orgId, { routeIds, only }, absence, by))) return false;
-    }
-    return true;
+    return changes.map(
+      ([change, routeIds, absence, only]) =>
+        async () =>
+          !routeIds.length || this.parking[change](orgId, { routeIds, only }, absence, by),
+    );
   }
 }
 

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Projects, type Project } from '#domain/projects';
 import { Database } from '#platform/database';
 import { PARALLAX } from '#platform/events';
@@ -21,6 +22,9 @@ const PROJECTS_BEGUN_AT_ONCE = 5;
  */
 @Injectable()
 export class AfterSave {
+  /** By pass, how many kinds of change are done. Each costs a scan of the line to check again, and nothing else is lost with this. */
+  private readonly changesDone = new LRUCache<string, number>({ max: 1000 });
+
   constructor(
     private readonly db: Database,
     private readonly queues: Queues,
@@ -96,16 +100,22 @@ export class AfterSave {
     return !rest;
   }
 
-  private async moveRequests(project: Project, { routeIds, actor, cause }: SavePass): Promise<boolean> {
+  private async moveRequests(project: Project, { id, routeIds, actor, cause }: SavePass): Promise<boolean> {
     const { orgId } = project;
     const by = { actor, cause };
     if (!routeIds) return this.absences.followProject(project, by);
     // Renames come first, or the requests that they have not reached would be parked for their former route.
-    return (
-      (await this.renames.continue(orgId)) &&
-      (await this.absences.followRoutes(orgId, routeIds, by)) &&
-      this.retargeting.continue(orgId, routeIds)
-    );
+    if (!(await this.renames.continue(orgId))) return false;
+    const changes = [
+      ...(await this.absences.changesFor(orgId, routeIds, by)),
+      () => this.retargeting.continue(orgId, routeIds),
+    ];
+    for (const [index, change] of changes.entries()) {
+      if (index < (this.changesDone.get(id) ?? 0) || (await change())) continue;
+      this.db.afterCommit(() => this.changesDone.set(id, index));
+      return false;
+    }
+    return true;
   }
 
   private wake(projectUid: string): void {
