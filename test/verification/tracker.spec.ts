@@ -157,6 +157,14 @@ describe('an agent whose files cannot be seen', () => {
     await stage.runLike({ status: 'failed', error: 'No runner offers its reviewer, "nobody".' });
   });
 
+  it('has the pull request that it cites followed, where Parallax would have opened that of a lane', async () => {
+    const { stage, run, openPull } = await begun({ lane: { pullRequest: true, optional: true }, follow: {} });
+    const url = urlOf(openPull('success'));
+    run.complete(`Done: ${url}`);
+    await stage.runLike({ status: 'completed', verdict: 'verified' });
+    expect((await world.api.listPullRequests()).pullRequests).toContainEqual(expect.objectContaining({ url }));
+  });
+
   it("holds a fix once its route's dollars are spent", async () => {
     const { stage, run } = await begun();
     const [{ routeId }] = await stage.runs();

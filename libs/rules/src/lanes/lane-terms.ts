@@ -82,7 +82,8 @@ export function laneTerms({ verify, reviewer, fixAttempts, contract, lane }: Ter
 /** A run whose pull request is to be followed must have one: Parallax opens it, or else the agent cites it. */
 export function termsToFollow(terms: Terms, place: LaneContext): LaneTerms {
   const { verify = [], lane } = terms;
-  const hasPull = lane?.pullRequest || checksFor(verify, true).pullRequest;
+  // With `optional`, an agent without a lane gets no pull request from Parallax.
+  const hasPull = (lane?.pullRequest && !lane.optional) || checksFor(verify, true).pullRequest;
   const resolved = laneTerms(hasPull ? terms : { ...terms, verify: [...verify, 'pull-request'] }, place);
   return { ...resolved, terms: { ...resolved.terms, isFollowed: true } };
 }
