@@ -1,3 +1,4 @@
+import { FollowedShop } from '../pull-requests/followed-shop.js';
 import { eventually } from '../support/eventually.js';
 import { labelled } from '../support/world.js';
 import { locatorsOf } from './locators.js';
@@ -38,6 +39,47 @@ export function reportFlows(dashboard) {
     await page.getByRole('link', { name: 'Price the basket' }).click();
     await page.waitForURL(/\/runs\/pxr_/);
     await world.api.dismissQuestion({ path: { id: (await stage.runs())[1].id } });
+  });
+
+  it('leads from a held pull request on the overview to its timeline and its run, and stops following it', async () => {
+    const { page, world } = dashboard;
+    const shop = await FollowedShop.simulated(world, { realGit: false });
+    await shop.follow({ merge: 'approved' }, { execution: { verify: ['auto'] } });
+    const ref = `${shop.slug}#${shop.repo.openIssue({ title: 'Gift cards', labels: ['go'] }).number}`;
+    const run = await shop.agent.run();
+    const pull = shop.repo.openPull({ title: 'Add gift cards', files: { 'ci.txt': 'red' }, by: shop.agent.login });
+    run.complete(`Opened PR ${shop.slug}#${pull.number}.`);
+    const round = await shop.agent.run(2);
+    pull.push(shop.agent.login, { 'ci.txt': 'green', 'cart.test.js': '// expect(total).toBe(3);\n' });
+    round.complete('Mended.');
+    const held = await shop.pullLike(ref, { need: 'weakened-tests' });
+
+    await dashboard.visit('/');
+    const need = region('Needs you').getByRole('listitem').filter({ hasText: held.ref });
+    await button('Let it go on', need).click();
+    await dialog()
+      .getByText(/cart\.test\.js.*You accept the change/)
+      .waitFor();
+    await button('Let it go on', dialog()).click();
+    await shop.pullLike(ref, { need: 'review' });
+    await closed();
+
+    await dashboard.visit(`/pull-requests?ref=${encodeURIComponent(ref)}`);
+    await page.getByRole('row', { name: /Needs you.*Add gift cards/ }).waitFor();
+    expect(await dashboard.accessibilityProblems()).toEqual([]);
+    await page.getByRole('table', { name: 'Pull requests' }).getByRole('link', { name: 'Add gift cards' }).click();
+    await region('Timeline')
+      .getByText(/let it go on\./)
+      .waitFor();
+    expect(await dashboard.accessibilityProblems()).toEqual([]);
+    await page.getByRole('link', { name: 'Open the run of round 1' }).click();
+    await page.getByRole('heading', { name: /^Round 1 of/ }).waitFor();
+    await region('Details').getByRole('link', { name: held.ref, exact: true }).click();
+
+    await button('Stop following').click();
+    await button('Stop following', dialog()).click();
+    await shop.pullLike(ref, { state: 'stopped' });
+    await region('Details').getByText('Not followed').waitFor();
   });
 
   it("sets the time of Slack's daily report", async () => {

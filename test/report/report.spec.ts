@@ -1,3 +1,6 @@
+import { MorningReports } from '#admin/insight';
+import { Database } from '#platform/database';
+import { FollowedShop } from '../pull-requests/followed-shop.js';
 import { eventually } from '../support/eventually.js';
 import { itWithClock } from '../support/in-process.js';
 import { labelled, useWorld } from '../support/world.js';
@@ -5,7 +8,7 @@ import { gateStep } from '../workflows/workflow-driver.js';
 
 const HOUR = 3_600_000;
 
-const world = useWorld({ idleAgents: 10 });
+const world = useWorld({ idleAgents: 12 });
 
 const report = (query = {}) => world.api.getReport({ query });
 
@@ -56,6 +59,44 @@ it('has one row for an item, with the cost of its fixes and reviews, and follows
   expect(routes.find(({ id }) => id === route.id)).toMatchObject({ name: 'Implement', meanRounds: null, ...figures });
   expect(agents.find(({ id }) => id === stage.agent.profile)).toMatchObject(figures);
   expect(agents.map(({ id }) => id)).not.toContain(reviewer.profile);
+});
+
+it('counts the rounds of a followed pull request, shows its hold, and says who merged or closed it', async () => {
+  const shop = await FollowedShop.simulated(world, { realGit: false });
+  const route = await shop.follow({ merge: 'green' }, { execution: { verify: ['auto'] } });
+  const begin = async (nth, files) => {
+    const issue = shop.repo.openIssue({ title: 'Gift cards', labels: ['go'] });
+    const run = await shop.agent.run(nth);
+    const pull = shop.repo.openPull({ title: 'By Hermes', files, by: shop.agent.login });
+    run.complete(`Opened PR ${shop.slug}#${pull.number}.`, { costUsd: 1 });
+    return { pull, ref: `${shop.slug}#${issue.number}` };
+  };
+  const { pull, ref } = await begin(1, { 'ci.txt': 'red' });
+  const round = await shop.agent.run(2);
+  await rowLike(ref, { outcome: 'pull_request', pullRequest: { state: 'open', rounds: 1 }, needs: [] });
+  pull.push(shop.agent.login, { 'ci.txt': 'green', 'cart.test.js': '// expect(total).toBe(3);\n' });
+  round.complete('Mended.', { costUsd: 2 });
+  const { id, headSha, reason } = await shop.pullLike(ref, { need: 'weakened-tests' });
+  await rowLike(ref, { pullRequest: { id }, needs: [{ kind: 'pull_request', detail: reason }], costUsd: 3 });
+  await world.api.resumePullRequest({ path: { id }, body: { headSha } });
+  await rowLike(ref, { outcome: 'merged', summary: 'Merged by Parallax after 1 repair round.', needs: [] });
+
+  const second = await begin(3, { 'ci.txt': 'red' });
+  const secondRound = await shop.agent.run(4);
+  second.pull.close();
+  await shop.pullLike(second.ref, { state: 'closed' });
+  secondRound.cancel();
+  await shop.runLike({ endedAt: expect.any(String) }, 4);
+  await rowLike(second.ref, { outcome: 'closed', pullRequest: { state: 'closed' } });
+  const { openedAt, mergedAt } = await shop.pullLike(ref, { state: 'merged' });
+  expect((await report()).routes.find(({ id }) => id === route.id)).toMatchObject({
+    items: 2,
+    shareMerged: 0.5,
+    meanRounds: 1,
+    medianSecondsToMerge: expect.closeTo(Math.max(0, Date.parse(mergedAt) - Date.parse(openedAt)) / 1000, 1),
+    costPerMergedUsd: 4,
+  });
+  await shop.settle();
 });
 
 it('says what became of each issue, puts what needs a person first, and never shows an unknown cost as $0', async () => {
@@ -162,6 +203,45 @@ it('has one row for an issue that two projects watch', async () => {
   await world.api.resync();
   (await stage.agent.run(2)).complete('Two', { costUsd: 2 });
   await rowLike(refOf(stage, issue), { outcome: 'done', runs: 2, costUsd: 3 });
+});
+
+it('reads none of the items and runs from before its period', async () => {
+  const OLD = 2000;
+  const stage = await world.stage();
+  await stage.route({ match: labelled('go') });
+  stage.repo.openIssue({ title: 'The model for the old ones', labels: ['go'] });
+  (await stage.agent.run()).complete('Done');
+  const { id } = await stage.runLike({ status: 'completed' });
+  await stage.settle();
+
+  const db = world.product.get(Database);
+  const rowsRead = async () => {
+    const { rows } = await db.one`
+      SELECT sum(seq_tup_read + idx_tup_fetch)::integer AS rows FROM pg_stat_xact_user_tables WHERE relname IN ('runs', 'items')`;
+    return rows;
+  };
+  const undo = new Error('The old rows are rolled back.');
+  const measured = db.transaction(async () => {
+    const { orgId } = await db.one`SELECT org_id FROM runs WHERE id = ${id}`;
+    await db.sql`SET LOCAL session_replication_role = replica`;
+    await db.sql`
+      INSERT INTO items (id, org_id, project_uid, key, watched, snapshot)
+      SELECT -n, i.org_id, project_uid, 'old' || n, false, snapshot || jsonb_build_object('ref', 'old/shop#' || n)
+      FROM runs JOIN items i ON i.id = item_id, generate_series(1, ${OLD}::integer) n WHERE runs.id = ${id}`;
+    await db.sql`
+      INSERT INTO runs SELECT old.* FROM runs, generate_series(1, ${OLD}::integer) n, jsonb_populate_record(runs, jsonb_build_object(
+        'id', 'old' || n, 'request_id', 'old' || n, 'item_id', -n, 'ended_at', '2020-01-01', 'updated_at', '2020-01-01')) old
+      WHERE runs.id = ${id}`;
+    await db.sql`ANALYZE runs, items`;
+    const before = await rowsRead();
+    const { items } = await world.product.get(MorningReports).make(orgId, new Date(Date.now() - HOUR), 200);
+    expect(items.map(({ runId }) => runId)).toContain(id);
+    const read = (await rowsRead()) - before;
+    expect(read).toBeGreaterThan(0);
+    expect(read).toBeLessThan(OLD / 2);
+    throw undo;
+  });
+  await expect(measured).rejects.toBe(undo);
 });
 
 it('refuses a period or a limit that is too large', async () => {

@@ -4,6 +4,7 @@ import type { AlertDto, NeedCountDto, NeedDto } from '#sdk';
 import { counted, spelledOut } from '#wording';
 import { ResumeButton } from '../agents/pause.js';
 import { ForgetRunnerButton } from '../agents/runners.js';
+import { HoldActions } from '../pull-requests/pull-actions.js';
 import { PullTitle } from '../pull-requests/pull-links.js';
 import { DropAllButton, RequestActions } from '../queue/request-actions.js';
 import { RetryEffectsButton } from '../runs/effects.js';
@@ -13,7 +14,7 @@ import { CancelButton } from '../runs/run-actions.js';
 import { RunTitle } from '../runs/run-columns.js';
 import { ActionButton } from '../ui/action-button.js';
 import { quoted } from '../ui/format.js';
-import { LinkButton, pathTo, TextLink } from '../ui/links.js';
+import { LinkButton, OutsideLink, pathTo, TextLink } from '../ui/links.js';
 import {
   EFFECT_STATUS,
   PULL_NEEDS_YOU,
@@ -106,7 +107,15 @@ function controlsOf({
   projectId,
   question,
 }: NeedDto): Partial<RowProps> {
-  if (pullRequest) return { title: <PullTitle pull={pullRequest} /> };
+  if (pullRequest) {
+    const actions = (
+      <>
+        <HoldActions pull={pullRequest} size="xs" />
+        <OutsideLink href={pullRequest.url}>Open it</OutsideLink>
+      </>
+    );
+    return { title: <PullTitle pull={pullRequest} />, actions };
+  }
   if (question) {
     const link = (
       <>

@@ -11,6 +11,7 @@ import { pullStyleOf, Status } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import { RelativeTime } from '../ui/time.js';
 import { MERGE_POLICIES } from './follow-fields.js';
+import { HoldActions, StopFollowingButton } from './pull-actions.js';
 import { Rounds, Timeline } from './timeline.js';
 
 export function PullRequestScreen() {
@@ -20,7 +21,12 @@ export function PullRequestScreen() {
     return { ...detail, title: detail.pullRequest.title || detail.pullRequest.ref };
   });
   return (
-    <DetailPage what="pull request" query={query} parent={{ label: 'Pull requests', to: '/pull-requests' }}>
+    <DetailPage
+      what="pull request"
+      query={query}
+      parent={{ label: 'Pull requests', to: '/pull-requests' }}
+      actions={query.data && <StopFollowingButton pull={query.data.pullRequest} />}
+    >
       {(detail) => <PullRequest {...detail} />}
     </DetailPage>
   );
@@ -35,7 +41,7 @@ function PullRequest({ pullRequest: pull, rounds, timeline }: PullRequestDetailD
           {pull.problem}
         </Notice>
       )}
-      <Notice tone={tone} title={label}>
+      <Notice tone={tone} title={label} actions={pull.canResume && <HoldActions pull={pull} size="xs" />}>
         {pull.reason}
       </Notice>
       <Rounds rounds={rounds} />
