@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { TOKENS_USED } from '#domain/runs';
 import { IS_OPEN, IS_STILL_OPEN, SHOWN_STATUS } from '#pipeline/agent-lock';
-import { Database, json, sql } from '#platform/database';
+import { Database, json, sql, type Sql } from '#platform/database';
 import { workflowAgent } from '#rules';
 import { refFrom } from '#sources/registry';
 import type { ListedNeed } from '../needs/needs.js';
@@ -20,9 +20,12 @@ const IS_UNPRICED = sql`CASE WHEN ${COST} IS NOT NULL OR started_at IS NULL THEN
 
 const ROUTE = sql`coalesce(route_id, trigger->>'onBehalfOfRoute', 'manual')`;
 
+/** Postgres takes a range with two ends to be narrow, so it uses the index even in a plan that it keeps for any `since`. */
+const isSince = (column: Sql, since: Date) => sql`${column} BETWEEN ${since} AND 'infinity'`;
+
 /** The test of `updated_at` lets an index find the rows. A run's write to a tracker may update it long after its end. */
 const runsOfPeriod = (orgId: string, since: Date) => sql`(
-  SELECT * FROM runs WHERE org_id = ${orgId} AND updated_at >= ${since} AND ended_at >= ${since}
+  SELECT * FROM runs WHERE org_id = ${orgId} AND ${isSince(sql`updated_at`, since)} AND ended_at >= ${since}
   UNION ALL SELECT * FROM runs WHERE org_id = ${orgId} AND ended_at IS NULL) runs`;
 
 /** The newest pull request that a run's checks opened or confirmed, if it was never followed. */
@@ -50,10 +53,10 @@ export class ReportReader {
     const rows = await this.db.sql<ItemFacts & { unfollowed: Unfollowed | null; total: number }>`
       WITH news AS (
         SELECT item_id, updated_at AS at FROM ${runsOfPeriod(orgId, since)}
-        UNION ALL SELECT item_id, updated_at FROM pull_requests WHERE org_id = ${orgId} AND updated_at >= ${since}
+        UNION ALL SELECT item_id, updated_at FROM pull_requests WHERE org_id = ${orgId} AND ${isSince(sql`updated_at`, since)}
         UNION ALL SELECT item_id, updated_at FROM pull_requests WHERE org_id = ${orgId} AND settled_at IS NULL AND state = 'open'
         UNION ALL SELECT item_id, created_at FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN}
-        UNION ALL SELECT item_id, created_at FROM requests WHERE org_id = ${orgId} AND status = 'dropped' AND created_at >= ${since}
+        UNION ALL SELECT item_id, created_at FROM requests WHERE org_id = ${orgId} AND status = 'dropped' AND ${isSince(sql`created_at`, since)}
         UNION ALL SELECT unnest(${needyIds}::bigint[]), NULL
       ), chosen AS (
         SELECT max(item_id) AS id, max(at) AS at, count(*) OVER () AS total
