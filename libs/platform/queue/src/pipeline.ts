@@ -105,10 +105,11 @@ export class Pipeline implements OnModuleDestroy {
       });
     }
     this.sweepProblem = problem;
-    this.sweepBeganAt = undefined;
     for (const task of this.sweepTasks) {
       if (!this.steps.length) break;
       await task.sweep().catch((error) => this.queues.reportFailure(`The sweep of ${task.constructor.name}`, error));
     }
+    // The next sweep waits for the tasks too, so one that hangs must be reported.
+    this.sweepBeganAt = undefined;
   }
 }
