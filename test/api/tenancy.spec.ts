@@ -157,7 +157,6 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     bulkRetryEffects: { filter: {} },
     createKey: { scope: 'user' },
     saveGithubToken: { token: world.github.addUser('outsider').token, apiUrl: world.github.url },
-    saveGiteaToken: { token: 'unused', apiUrl: `${world.github.url}/api/v1`, projectId: 'absent' },
     saveLinearToken: { token: 'lin_api_unused', projectId: 'absent' },
     saveGiteaToken: { token: 'unused', projectId: 'absent' },
     createOrganization: { name: 'A third' },
@@ -211,7 +210,6 @@ it("lets one organization neither read nor overwrite another's rows, and audits 
     forgetRunner: '?force=true',
     // Its other entries repeat the ids that this test sends.
     listAudit: '?kind=route',
-    listGiteaLabels: `?repo=acme/${stage.id}`,
     listGithubLabels: `?repo=acme/${stage.id}`,
     listGiteaLabels: `?repo=acme/${stage.id}`,
   };
