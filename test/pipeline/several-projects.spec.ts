@@ -69,6 +69,7 @@ it("holds each project's backlog by itself, and parks only the project that is a
   const [waiting, held, parked] = [Array(2).fill('waiting'), Array(11).fill('held'), Array(11).fill('parked')];
   await save([shop]);
   await save([shop, api]);
+  await expectStatuses(shop, waiting);
   await expectStatuses(api, held);
   const ids = (await api.queue()).map(({ id }) => id);
 
