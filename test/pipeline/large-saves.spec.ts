@@ -1,22 +1,13 @@
 // Saves whose work takes several transactions: more items than a page of 200, and more requests than one of 400.
+import { DataSource } from 'typeorm';
 import { Parking } from '#pipeline/agent-lock';
 import { AfterSave } from '#pipeline/routing';
 import { eventually } from '../support/eventually.js';
+import { renumberItemsOf } from '../support/item-order.js';
 import { labelAdded, labelled, useWorld } from '../support/world.js';
 
 const world = useWorld({ idleAgents: 12 });
 afterEach(() => vi.restoreAllMocks());
-
-/** A pass goes by the items' ids, and a first poll stores its newest page first. So the items get new ids, in the issues' order. */
-async function storeInOrderOfNumbers({ id }) {
-  await world.product.drain();
-  await world.product.sql`
-    WITH renumbered AS (
-      SELECT id, nextval(pg_get_serial_sequence('items', 'id')) AS new_id
-      FROM (SELECT id FROM items WHERE snapshot->>'projectId' = ${id} ORDER BY snapshot->'number') sorted),
-    moved AS (UPDATE items i SET id = new_id FROM renumbered r WHERE i.id = r.id)
-    UPDATE events SET item_id = new_id FROM renumbered r WHERE item_id = r.id`;
-}
 
 /** Its agent is paused, so every request stays in the line. */
 async function stageWith(count, labelsOf) {
@@ -24,7 +15,8 @@ async function stageWith(count, labelsOf) {
     for (let number = 1; number <= count; number++) repo.openIssue({ title: String(number), labels: labelsOf(number) });
   };
   const stage = await world.stage({ seed });
-  await storeInOrderOfNumbers(stage);
+  await world.product.drain();
+  await world.product.get(DataSource).query(renumberItemsOf(stage));
   await world.api.pause({ body: { agentProfile: stage.agent.profile } });
   return stage;
 }

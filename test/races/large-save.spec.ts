@@ -1,4 +1,5 @@
 import { eventually } from '../support/eventually.js';
+import { renumberItemsOf } from '../support/item-order.js';
 import { Product } from '../support/product.js';
 import { labelled, World } from '../support/world.js';
 
@@ -11,11 +12,12 @@ it('finishes a route save that was killed half-way, with one held request for ea
   const world = await World.start({ product: Product, idleAgents: 1 });
   onTestFinished(() => world.close());
   const { product, api } = world;
-  await product.restartAfter(STOP_HALF_WAY);
   const seed = (repo) => {
     for (let number = 1; number <= ISSUES; number++) repo.openIssue({ title: String(number), labels: ['old'] });
   };
   const stage = await world.stage({ seed });
+  await product.restartAfter(`${STOP_HALF_WAY}; ${renumberItemsOf(stage)}`);
+  await stage.poll();
   await stage.route({ match: labelled('old') });
   await eventually(() => expect(product.log).toContain('half_way'));
   expect(await api.listQueue()).toMatchObject({ held: 400, waiting: 0 });
