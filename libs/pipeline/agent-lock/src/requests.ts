@@ -125,6 +125,12 @@ export class Requests {
     await this.db.sql`UPDATE requests SET title = ${title}, depth = ${depth}, work = ${json(work)} WHERE id = ${id}`;
   }
 
+  /** Makes the request subject again to a hold that a person had lifted. */
+  async withdrawWaiver(request: WorkRequest, code: string): Promise<void> {
+    request.waived = request.waived.filter((waived) => waived !== code);
+    await this.db.sql`UPDATE requests SET waived = array_remove(waived, ${code}::text) WHERE id = ${request.id}`;
+  }
+
   /** The ids of the routes that have open requests. */
   async routesAwaited(orgId: string): Promise<Set<string>> {
     const rows = await this.db.sql<{ routeId: string }>`

@@ -196,6 +196,10 @@ export class Router {
   }
 
   private async merge(request: WorkRequest<RouteWork>, { data, depth }: Event): Promise<void> {
+    // On a route that is open to anyone, a stranger's comment can join a request that a person cleared without seeing it.
+    const isStrangers =
+      !data.rearm && data.occurrences?.some(({ type, trusted }) => type !== 'check_failed' && !trusted);
+    if (isStrangers && request.waived.includes(UNTRUSTED)) await this.requests.withdrawWaiver(request, UNTRUSTED);
     const changes = {
       title: data.item.title,
       work: mergeWork(request.work, workFor(data)),
