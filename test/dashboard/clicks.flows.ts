@@ -3,7 +3,7 @@ import { latch } from '../support/world.js';
 import { locatorsOf } from './locators.js';
 
 export function clickFlows(dashboard) {
-  const { button, dialog, region, see } = locatorsOf(dashboard);
+  const { button, clickAtOnce, dialog, region, see } = locatorsOf(dashboard);
   const row = (hasText) => region('Waiting for you').getByRole('listitem').filter({ hasText });
   const statusOf = async (path) => (await dashboard.world.api.getGate({ path })).gate.status;
 
@@ -32,12 +32,6 @@ export function clickFlows(dashboard) {
     await row(titles[0]).first().waitFor();
     await region('Waiting for you').getByRole('heading').getByText(String(titles.length), { exact: true }).waitFor();
     return gates;
-  }
-
-  /** A click of a person who does not wait for the control to be available. */
-  async function clickAtOnce(control) {
-    const { x, y, width, height } = await control.boundingBox();
-    await dashboard.page.mouse.click(x + width / 2, y + height / 2);
   }
 
   it('takes no click on the gate that slides into the place of an answered one, and names what was approved', async () => {

@@ -7,6 +7,7 @@ import { kanbanFlows } from './kanban.flows.js';
 import { operatingFlows } from './operating.flows.js';
 import { peopleFlows } from './people.flows.js';
 import { reportFlows } from './report.flows.js';
+import { routingFlows } from './routing.flows.js';
 import { runFlows } from './runs.flows.js';
 import { signInFlows } from './sign-in.flows.js';
 import { verificationFlows } from './verification.flows.js';
@@ -18,7 +19,7 @@ const provider = await useOpenIdProvider();
 
 // One product and one browser serve every flow, since starting them costs more than the flows do.
 describeInBrowser('the dashboard', () => {
-  const dashboard = useDashboard({ idleAgents: 55, env: provider.env });
+  const dashboard = useDashboard({ idleAgents: 65, env: provider.env });
 
   describe('signing in', () => signInFlows(dashboard));
   describe('people and keys', () => peopleFlows(dashboard));
@@ -27,6 +28,7 @@ describeInBrowser('the dashboard', () => {
   describe('the board', () => kanbanFlows(dashboard));
   describe('verification', () => verificationFlows(dashboard));
   describe('the report and pull requests', () => reportFlows(dashboard));
+  describe('holds, explain and retries', () => routingFlows(dashboard));
   describe('channels and search', () => talkingFlows(dashboard));
   describe('configuring', () => configuringFlows(dashboard));
   describe('workflows', () => workflowFlows(dashboard));

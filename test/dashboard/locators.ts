@@ -6,6 +6,11 @@ export function locatorsOf(dashboard) {
     region: (name) => dashboard.page.getByRole('region', { name, exact: true }),
     dialog: () => dashboard.page.getByRole('dialog'),
     see: (text) => dashboard.page.getByText(text).first().waitFor(),
+    /** A click of a person who does not wait for the control to be available. */
+    async clickAtOnce(control) {
+      const { x, y, width, height } = await control.boundingBox();
+      await dashboard.page.mouse.click(x + width / 2, y + height / 2);
+    },
     closed: () => dashboard.page.getByRole('dialog').waitFor({ state: 'detached' }),
   };
 }

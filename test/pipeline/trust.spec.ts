@@ -192,6 +192,34 @@ it("does not run a per-change route again for an outsider's edit, until a person
   expect(prompts(stage.agent)).toEqual(['T|One', 'T|Two']);
 });
 
+it("binds a release to the stranger's comments that were shown, in the CLI too", async () => {
+  const stage = await world.stage();
+  finishAtOnce();
+  await stage.route({ type: 'comment', match: { command: '/fix' }, prompt: '{{comment.args}}' });
+  const issue = stage.repo.openIssue({ title: 'Ours' });
+  await stage.settle();
+  issue.comment('/fix the cart', STRANGER);
+  const [{ id }] = await stage.queueLike([QUARANTINED]);
+  const show = async () => (await world.product.cli('queue', 'show', id)).stdout;
+  const release = (shown) => world.product.cli('queue', 'release', id, '--hash', /--hash (\w+)/.exec(shown)[1]);
+  const shown = await show();
+  expect(shown).toContain('stranger wrote:\n> /fix the cart');
+  expect((await world.product.cli('queue', 'release', '--all')).stdout).toContain('Nothing was released.');
+  await expect(world.api.releaseRequest({ path: { id }, body: { heldFor: 'backlog' } })).rejects.toMatchObject({
+    code: 'hold_changed',
+  });
+
+  issue.comment('/fix the keys', STRANGER);
+  await stage.settle();
+  expect(await release(shown)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has changed since you read it'),
+  });
+  expect(await stage.queue()).toMatchObject([QUARANTINED]);
+  expect(await release(await show())).toMatchObject({ code: 0 });
+  expect((await stage.agent.run()).prompt).toContain('the keys');
+});
+
 it("keeps an outsider's comment out of a maintainer's waiting request", async () => {
   const stage = await world.stage();
   await stage.route({ type: 'comment', match: { command: '/fix' }, prompt: '{{comment.args}}' });

@@ -84,11 +84,10 @@ it.each(histories.map((history, index) => ({ history, index })))(
     const answered = commenter.runs().flatMap(({ prompt }) => prompt.split('\n')[0].split(', ').map(Number));
     expect(answered.sort((a, b) => a - b)).toEqual(Array.from({ length: comments }, (_, index) => index + 1));
 
-    const made = (await stage.events()).filter(({ decision }) => decision.outcome === 'dispatched').length;
-    // Renamed, each counts as a draft, and is replayed from the start.
-    for (const draft of [routes, routes.map((route) => ({ ...route, name: 'Renamed' }))]) {
+    // With another priority, each counts as a draft, and is replayed from the start.
+    for (const draft of [routes, routes.map((route) => ({ ...route, priority: route.priority + 10 }))]) {
       const result = await world.api.backtest({ body: { routes: draft } });
-      expect(result).toMatchObject({ unchanged: earlier + made, differingDecisions: 0, differences: [] });
+      expect(result).toMatchObject({ unchanged: earlier + runs.length, differingDecisions: 0, differences: [] });
     }
     await world.api.saveBudgets({ body: {} });
   },

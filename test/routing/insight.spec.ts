@@ -55,6 +55,26 @@ describe('explain', () => {
     expect(stdout).toMatch(/! duplicate: it has already run, as pxr_\w+\n +What to do: To run it again[^]*routes run/);
   });
 
+  it('says that a label came while the filters kept its item out, and knows the item by a short ref or URL', async () => {
+    const stage = await world.stage({ project: { filters: { labels: ['ours'] } } });
+    world.hermes.behaviour = (run) => run.complete('Done.');
+    const { id } = await stage.route({ name: 'go', match: labelAdded('go') });
+    stage.repo.openIssue({ title: 'Kept out', labels: ['go'] });
+    await stage.settle();
+    expect(obstaclesOf(await explain(`${stage.id}#1`))).toEqual({ go: ['filtered'] });
+    await stage.save();
+    await stage.settle();
+    const [{ ref, url, routes }] = (await explain('#1')).items;
+    expect(routes[0].obstacles).toMatchObject([{ code: 'too-early', remedy: 'run' }]);
+    expect((await world.product.cli('explain', ref)).stdout).toContain(`routes run ${id} '${ref}'`);
+    expect((await explain('#77')).unseen).toMatchObject([{ code: 'no-item' }]);
+
+    await world.api.runRoute({ path: { id }, body: { ref } });
+    await stage.runLike({ status: 'completed' });
+    const found = async (ref) => (await world.api.listRuns({ query: { ref, projectId: stage.id } })).runs.length;
+    expect(await Promise.all(['#1', `${stage.id}#1`, url, '#11', 'other#1'].map(found))).toEqual([1, 1, 1, 0, 0]);
+  });
+
   it('says why an item was never seen', async () => {
     const seed = (repo) => (repo.openIssue({ title: 'Ancient' }).close(), world.github.advanceClock(5));
     const stage = await world.stage({ webhook: false, seed });
@@ -124,4 +144,22 @@ it('backtests a draft: runs appear, vanish and change agent, with their cost, an
   expect(stdout).toContain('2 appear, 2 vanish, 1 change');
   expect(stdout).toContain('-$5.25');
   expect([await stage.events(), await world.api.listRoutes()]).toEqual(before);
+});
+
+it('backtests held and dropped requests as no runs, until the draft lifts their hold', async () => {
+  const stage = await world.stage();
+  world.hermes.behaviour = (run) => run.complete('Done.');
+  const route = await stage.route({ match: labelled('go'), execution: { requireApproval: true } });
+  for (const title of ['Released', 'Dropped', 'Held']) stage.repo.openIssue({ title, labels: ['go'] });
+  const queue = await stage.queueLike([{}, {}, {}]);
+  const pathOf = (wanted) => ({ id: queue.find(({ title }) => title === wanted).id });
+  await world.api.releaseRequest({ path: pathOf('Released') });
+  await world.api.dropRequest({ path: pathOf('Dropped') });
+  await stage.runLike({ status: 'completed' });
+  await stage.settle();
+
+  const backtest = (edit) => world.api.backtest({ body: { routes: [{ ...route, ...edit }] } });
+  expect(await backtest({ priority: 5 })).toMatchObject({ unchanged: 1, differences: [] });
+  expect(await backtest({ enabled: false })).toMatchObject({ unchanged: 0, vanish: 1 });
+  expect(await backtest({ execution: { prompt: 'Go' } })).toMatchObject({ unchanged: 1, appear: 2, vanish: 0 });
 });

@@ -124,7 +124,7 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (events) => eventTriggers.startWorkflows(events),
   );
 
-  requests.released.setSubscribers((request) => routeAdmission.pinVouchedText(request));
+  requests.released.setSubscribers(({ request, textHash }) => routeAdmission.pinVouchedText(request, textHash));
   // "All" includes what an earlier save has yet to hold or park.
   requests.choosingAll.setSubscribers(({ orgId }) => afterSave.finishAll(orgId));
   requests.dropped.setSubscribers(({ ids, reason, by }) => cardRounds.noteDropped(ids, reason, by));

@@ -60,7 +60,7 @@ function EventSummary({ event }: { event: EventDto }) {
       </Text>
       <Caption>
         {[decision?.detail, ...passedOver.map(({ routeId, detail }) => `${routeId}: ${detail}`)]
-          .filter(Boolean)
+          .flatMap((detail) => (detail ? nameOfActor(detail) : []))
           .join(' · ')}
       </Caption>
     </>

@@ -2,18 +2,18 @@ import { Anchor, Button, CloseButton, Group, Stack, TextInput } from '@mantine/c
 import { Check, ChevronRight, CircleCheck, CircleMinus, Hand, X } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'react-router';
-import type { FindingDto, ItemExplanationDto, RouteExplanationDto } from '#sdk';
+import type { ItemExplanationDto, RouteExplanationDto } from '#sdk';
 import { counted } from '#wording';
 import { useApiQuery } from '../api/queries.js';
 import { RunRouteButton } from '../routes/run-route-button.js';
 import { useFilters } from '../ui/filters.js';
 import { OutsideLink, pathTo } from '../ui/links.js';
-import { Notice } from '../ui/notice.js';
 import { Panel, Section } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { colourOf, Status, type StatusStyle } from '../ui/status.js';
 import { Dim } from '../ui/text.js';
 import classes from './explanation.module.css';
+import { Finding } from './finding.js';
 
 export function Explain() {
   const { values, set } = useFilters(['explain']);
@@ -37,7 +37,7 @@ export function Explain() {
           <TextInput
             flex={1}
             aria-label="Ref or URL to explain"
-            placeholder="A ref such as acme/shop#12, or the item's URL"
+            placeholder="Such as #12, acme/shop#12, or the item's URL"
             value={draft ?? ref}
             onChange={({ target }) => setDraft(target.value)}
             rightSection={ref && <CloseButton size="sm" aria-label="Close the explanation" onClick={() => ask('')} />}
@@ -52,10 +52,10 @@ export function Explain() {
           {({ items, unseen }) => (
             <Stack gap={8} mt={4}>
               {unseen.map((finding) => (
-                <Finding key={finding.reason} {...finding} />
+                <Finding key={finding.reason} finding={finding} />
               ))}
               {items.map((item) => (
-                <ItemExplanation key={item.projectId} item={item} />
+                <ItemExplanation key={`${item.projectId} ${item.ref}`} item={item} />
               ))}
             </Stack>
           )}
@@ -65,20 +65,12 @@ export function Explain() {
   );
 }
 
-function Finding({ reason, advice }: FindingDto) {
-  return (
-    <Notice tone="attention" title={reason}>
-      {advice}
-    </Notice>
-  );
-}
-
 function ItemExplanation({ item }: { item: ItemExplanationDto }) {
   const { ref, title, url, projectId, state, labels, notes, routes, routeCount } = item;
   return (
     <>
       {notes.map((note) => (
-        <Finding key={note.reason} {...note} />
+        <Finding key={note.reason} finding={note} />
       ))}
       <Panel>
         <div className={classes.item}>
@@ -110,6 +102,8 @@ function verdictStyleOf({ matched, obstacles }: RouteExplanationDto): StatusStyl
 function RouteVerdicts({ route, itemRef, open }: { route: RouteExplanationDto; itemRef: string; open: boolean }) {
   const { routeId, routeName, verdicts, obstacles } = route;
   const failed = verdicts.filter(({ passed }) => !passed).map(({ clause }) => clause);
+  const verb = obstacles.some(({ code }) => code === 'duplicate') ? 'Run again' : 'Run now';
+  const runButton = <RunRouteButton routeId={routeId} itemRef={itemRef} size="xs" verb={verb} />;
   return (
     <details className={classes.route} open={open}>
       <summary>
@@ -122,7 +116,7 @@ function RouteVerdicts({ route, itemRef, open }: { route: RouteExplanationDto; i
       </summary>
       <div className={classes.reasons}>
         {obstacles.map((obstacle) => (
-          <Finding key={obstacle.reason} {...obstacle} />
+          <Finding key={obstacle.reason} finding={obstacle} runButton={runButton} />
         ))}
         <ul>
           {verdicts.map(({ clause, expected, actual, passed }) => (
@@ -141,12 +135,7 @@ function RouteVerdicts({ route, itemRef, open }: { route: RouteExplanationDto; i
           ))}
         </ul>
         <Group gap={12}>
-          <RunRouteButton
-            routeId={routeId}
-            itemRef={itemRef}
-            size="xs"
-            verb={obstacles.some(({ code }) => code === 'duplicate') ? 'Run again' : 'Run now'}
-          />
+          {!obstacles.some(({ remedy }) => remedy === 'run') && runButton}
           <Anchor component={Link} to={pathTo.route(routeId)} w="fit-content">
             Open the route
           </Anchor>

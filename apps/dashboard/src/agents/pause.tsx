@@ -12,7 +12,7 @@ interface PauseProps extends WriteButtonProps {
   target: PauseTargetDto;
 }
 
-const nameOf = ({ agentProfile }: PauseTargetDto) => agentProfile ?? 'everything';
+const nameOf = ({ agentProfile, routeId }: PauseTargetDto) => agentProfile ?? (routeId ? 'the route' : 'everything');
 
 export function PauseButton({ target, ...props }: PauseProps) {
   return (

@@ -5,6 +5,7 @@ import { counted, spelledOut } from '#wording';
 import { ResumeButton } from '../agents/pause.js';
 import { ForgetRunnerButton } from '../agents/runners.js';
 import { HoldActions } from '../pull-requests/pull-actions.js';
+import { PollNowButton } from '../projects/poll-now-button.js';
 import { PullTitle } from '../pull-requests/pull-links.js';
 import { DropAllButton, RequestActions } from '../queue/request-actions.js';
 import { RetryEffectsButton } from '../runs/effects.js';
@@ -75,7 +76,12 @@ const NEED_KINDS: Record<NeedDto['kind'], NeedKind> = {
   missing_agent: {
     status: { ...REQUEST_STATUS.waiting, tone: 'attention' },
     maxRows: 0,
-    rest: (count) => ({
+    rest: (count, oldest) => ({
+      actions: oldest?.request && oldest.request.routeId !== 'manual' && (
+        <LinkButton to={pathTo.route(oldest.request.routeId)} size="xs">
+          Open the route
+        </LinkButton>
+      ),
       title: <TextLink to="/queue?status=waiting">{counted(count, 'request')} for a missing agent</TextLink>,
       detail: "Put the agent or workflow back, or mend the route's target.",
     }),
@@ -160,9 +166,7 @@ function controlsOf({
   if (projectId) {
     const actions = (
       <>
-        <ActionButton size="xs" act={(api) => api.resync()} done="Every project is being polled.">
-          Poll now
-        </ActionButton>
+        <PollNowButton />
         <LinkButton to={pathTo.project(projectId)} size="xs">
           Open
         </LinkButton>

@@ -29,7 +29,8 @@ export function SetUp() {
       title: 'Connect an agent',
       detail: (
         <>
-          Run <Code>parallax init</Code> on the machine that has Hermes, or another agent's command.
+          Run <Code>parallax init</Code> on the machine that has Hermes, or another agent's command. If Parallax already
+          runs there, follow it with <Code>parallax reload</Code>.
         </>
       ),
       isDone: !!agents.data?.length,

@@ -64,6 +64,7 @@ export function QueueScreen() {
     limit: PAGE_SIZE,
   };
   const page = useApiQuery(['queue', query], (api) => api.listQueue({ query }), { keepPrevious: true });
+  const releasable = page.data ? page.data.held - page.data.untrusted : 0;
   return (
     <Page
       title="Queue"
@@ -71,7 +72,7 @@ export function QueueScreen() {
         <>
           {!!page.data?.parked && <DropAllButton status="parked" count={page.data.parked} />}
           {!!page.data?.held && <DropAllButton status="held" count={page.data.held} />}
-          {!!page.data?.held && <ReleaseAllButton count={page.data.held} />}
+          {releasable > 0 && <ReleaseAllButton count={releasable} />}
         </>
       }
     >
@@ -111,7 +112,7 @@ function ReleaseAllButton({ count }: { count: number }) {
     <ActionButton
       act={(api) => api.releaseRequests({ body: {} })}
       confirmation={{
-        title: 'Release all held work?',
+        title: `Release ${counted(count, 'held request')}?`,
         body: "This covers every agent, whatever the filters show. Strangers' work stays held, to be released one at a time.",
         verb: 'Release all',
         about: count,

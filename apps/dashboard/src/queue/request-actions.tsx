@@ -2,23 +2,19 @@ import type { RequestDto } from '#sdk';
 import { counted } from '#wording';
 import { ActionButton, type WriteButtonProps } from '../ui/action-button.js';
 import { quoted } from '../ui/format.js';
+import { ReadAndReleaseButton } from './held-text.js';
 
 const DROP_WARNING = 'A route leaves a dropped item alone until a trusted person triggers it again.';
 
 export function RequestActions({ request, size }: { request: RequestDto } & Pick<WriteButtonProps, 'size'>) {
   const { id, title, status, heldFor } = request;
-  const untrustedWarning = {
-    title: "Release a stranger's work?",
-    body: `The agent will act on text from someone whom the route does not trust. Read “${title}” first.`,
-    verb: 'Release',
-  };
   return (
     <>
-      {status === 'held' && (
+      {status === 'held' && heldFor === 'untrusted' && <ReadAndReleaseButton id={id} size={size} />}
+      {status === 'held' && heldFor !== 'untrusted' && (
         <ActionButton
           size={size}
-          act={(api) => api.releaseRequest({ path: { id } })}
-          confirmation={heldFor === 'untrusted' ? untrustedWarning : undefined}
+          act={(api) => api.releaseRequest({ path: { id }, body: { heldFor: heldFor ?? undefined } })}
           done={`Released ${quoted(title)}.`}
         >
           Release

@@ -6,16 +6,20 @@ import { Copyable } from '../ui/copyable.js';
 import { DetailPage } from '../ui/detail-page.js';
 import { Fact, Facts } from '../ui/facts.js';
 import { pathTo, TextLink } from '../ui/links.js';
-import { Panel } from '../ui/page.js';
+import { Panel, Section } from '../ui/page.js';
 import { Redirect } from '../ui/redirect.js';
 import { REQUEST_STATUS, Status } from '../ui/status.js';
 import { RelativeTime } from '../ui/time.js';
+import { HeldText } from './held-text.js';
 import { RequestActions } from './request-actions.js';
 
 /** Shows why a request waits, and redirects to its run once it has one. */
 export function RequestScreen() {
   const { id = '' } = useParams();
-  const query = useApiQuery(['request', id], async (api) => (await api.getRequest({ path: { id } })).request);
+  const query = useApiQuery(['request', id], async (api) => {
+    const { request, heldText } = await api.getRequest({ path: { id } });
+    return { ...request, heldText };
+  });
   const request = query.data;
   if (request?.runId) return <Redirect to={pathTo.run(request.runId)} />;
   return (
@@ -25,7 +29,18 @@ export function RequestScreen() {
       parent={{ label: 'Queue', to: '/queue' }}
       actions={request && request.status !== 'dropped' && <RequestActions request={request} />}
     >
-      {(request) => <RequestFacts {...request} />}
+      {(request) => (
+        <>
+          <RequestFacts {...request} />
+          {request.heldText && (
+            <Section title="What the agent would be given">
+              <Panel padded>
+                <HeldText {...request.heldText} />
+              </Panel>
+            </Section>
+          )}
+        </>
+      )}
     </DetailPage>
   );
 }

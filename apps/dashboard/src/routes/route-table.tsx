@@ -38,6 +38,7 @@ function EnabledSwitch({ route: { id, name, enabled, managedBy } }: { route: Rou
       size="xs"
       wrapperProps={ACTS}
       aria-label={`Enable ${name}`}
+      aria-busy={isPending}
       disabled={readOnly || !!managedBy}
       checked={isPending ? variables : enabled}
       onChange={({ target }) => isPending || mutate(target.checked)}

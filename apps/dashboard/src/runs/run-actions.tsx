@@ -14,9 +14,9 @@ import { useNavigateIfStillHere } from '../ui/redirect.js';
 
 const REASONS_SHOWN = 3;
 
-/** A fix or a review is retried through the run that it follows. */
-export const isRetryable = ({ status, followsRunId }: RunDto) =>
-  (status === 'failed' || status === 'canceled') && !followsRunId;
+/** A fix or a review is retried through the run that it follows, and no run is retried twice. */
+export const isRetryable = ({ status, followsRunId, retryRequestId }: RunDto) =>
+  (status === 'failed' || status === 'canceled') && !followsRunId && !retryRequestId;
 
 export function RetryButton({ run }: { run: RunDto }) {
   const navigate = useNavigateIfStillHere();

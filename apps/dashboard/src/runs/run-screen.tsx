@@ -6,6 +6,7 @@ import { capitalised } from '#wording';
 import { useApiQuery } from '../api/queries.js';
 import { CopyIcon } from '../ui/copyable.js';
 import { DetailPage } from '../ui/detail-page.js';
+import { LinkButton, pathTo } from '../ui/links.js';
 import { Markdown } from '../ui/markdown.js';
 import { Notice } from '../ui/notice.js';
 import { Panel, Section, WithAside } from '../ui/page.js';
@@ -38,6 +39,7 @@ export function RunScreen() {
 
 function RunAction({ run }: { run: RunDetailDto }) {
   if (!run.endedAt) return <CancelButton runId={run.id} icon={Ban} />;
+  if (run.retryRequestId) return <LinkButton to={pathTo.request(run.retryRequestId)}>See its retry</LinkButton>;
   return isRetryable(run) ? !run.receipt.merges && <RetryButton run={run} /> : <RunAgainButton run={run} />;
 }
 

@@ -1,7 +1,7 @@
 export * from './credentials.js';
 export * from './items/item-events.js';
 export * from './items/item-reads.js';
-export { idsOfItemsCalled } from './items/item-refs.js';
+export { endingOf, idsOfItemsMeant } from './items/item-refs.js';
 export * from './items/items.js';
 export * from './items/stored-item.entity.js';
 export * from './write-guards.js';

@@ -1,6 +1,6 @@
 import { Type } from 'class-transformer';
 import { json, sql, type Database, type Sql } from '#platform/database';
-import { conflict, Field } from '#platform/http';
+import { conflict, invalid, Field } from '#platform/http';
 import type { Owner } from './project.entity.js';
 
 /** What the config file owns is read-only to the API, and the file leaves alone what the API made. */
@@ -71,4 +71,11 @@ export function firstVersion(orgId: string, kind: string, id: string | Sql): Sql
   return sql`(
     SELECT coalesce(max(gone.version), 0) + 1 FROM deleted_versions gone
     WHERE gone.org_id = ${orgId} AND gone.kind = ${kind} AND gone.id = ${id})`;
+}
+
+/** Gives a replacement the id of what it replaces. Another id is refused, since it would silently be put back. */
+export function underId<Document extends { id?: string | undefined }>(id: string, document: Document) {
+  if ((document.id ?? id) !== id)
+    throw invalid([{ path: ['id'], message: `must stay "${id}". For another id, save a copy and delete this one` }]);
+  return { ...document, id };
 }

@@ -175,6 +175,9 @@ const hasEnded = ({ status }: Run) => conflict('run_ended', `The run has already
 /** The question that an answer of this kind is for. */
 function unansweredIn(run: Run, kind: OpenApproval['kind'], meantId: string | undefined): OpenApproval {
   const { approval, status } = run;
+  // The runner denies an open question as it stops the agent, so an answer would never arrive.
+  if (isCanceling(run) && !run.endedAt)
+    throw conflict('run_stopping', 'The run is being stopped, so it takes no answer.');
   if (!approval) {
     const state = run.endedAt
       ? `has ended as ${status}. To go on with its work, retry it`

@@ -1,5 +1,5 @@
 import { runnerTopic } from '#domain/fleet';
-import { idsOfItemsCalled } from '#domain/projects';
+import { idsOfItemsMeant } from '#domain/projects';
 import { andWhen, signal, sql, type Sql } from '#platform/database';
 import type { RunStatus } from './run.entity.js';
 
@@ -39,7 +39,7 @@ export function runConditions(orgId: string, filter: RunFilter): Sql {
     ${andWhen(agentProfile, sql`agent_profile = ${agentProfile}`)}
     ${andWhen(routeId, ofRoute)}
     ${andWhen(projectId, sql`project_id = ${projectId}`)}
-    ${andWhen(ref, sql`(lower(trigger->>'ref') = lower(${ref}) OR item_id = ANY(ARRAY(${idsOfItemsCalled(orgId, ref ?? '')})))`)}
+    ${andWhen(ref, sql`(lower(trigger->>'ref') = lower(${ref}) OR item_id = ANY(ARRAY(${idsOfItemsMeant(orgId, ref ?? '')})))`)}
     ${andWhen(stuck, AWAITS_HELP)}
     ${andWhen(since, sql`updated_at >= ${since}`)}
     ${andWhen(until, sql`updated_at < ${until}`)}`;

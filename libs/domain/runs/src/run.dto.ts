@@ -14,7 +14,7 @@ export class RunQuery extends PageQuery {
   @Field.string("Only this agent's runs.", optional) agentProfile?: string;
   @Field.string("Only this route's runs.", optional) routeId?: string;
   @Field.string("Only this project's runs.", optional) projectId?: string;
-  @Field.string("Only this item's runs.", optional) ref?: string;
+  @Field.string("Only this item's runs: a ref, a short one such as `shop#3` or `#3`, or a URL.", optional) ref?: string;
   @Field.oneOf(
     'Only stuck runs that nobody has dismissed, on an item that is open and has had no run since.',
     ['true'],
@@ -63,6 +63,7 @@ export class RunDto {
   @Field.string("The item's page.", nullable) triggerUrl!: string | null;
   @Field.string("The item's revision.", nullable) triggerRevision!: string | null;
   @Field.string('The request that it came from.') requestId!: string;
+  @Field.string('The request that tries it again.', nullable) retryRequestId!: string | null;
   @Field.integer('The event that made the request.', nullable) eventId!: number | null;
   @Field.integer('Its place in a chain of runs that start each other. The first is 1.') depth!: number;
   @Field.string('What the agent said of the result.', nullable) summary!: string | null;
@@ -73,7 +74,7 @@ export class RunDto {
   @Field.string('Why a write to the tracker failed for good.', nullable) effectError!: string | null;
   @Field.string('How it really ended, if its runner said so after a forced cancel.', nullable) lateStatus!:
     string | null;
-  @Field.object('The question that it is waiting on.', ApprovalDetailDto, nullable)
+  @Field.object('The question that it is waiting on. Null once it is being stopped.', ApprovalDetailDto, nullable)
   approvalDetail!: ApprovalDetailDto | null;
   @Field.boolean('Whether it can be steered now.') canSteer!: boolean;
   @Field.objects('The texts sent to steer it, oldest first.', RunSteerDto) steers!: RunSteerDto[];
@@ -169,7 +170,8 @@ export function toRunDto(run: ListedRun): RunDto {
     resumesRunId: trigger.resumes?.runId ?? null,
     stuckReason: run.stuckReason,
     progressedAt: run.progressedAt,
-    approvalDetail: run.approval && { ...run.approval, answered: isAnswered(run) },
+    approvalDetail: run.approval && !isCanceling(run) ? { ...run.approval, answered: isAnswered(run) } : null,
+    retryRequestId: run.retryRequestId,
     canSteer: !endedAt && !obstacleToSteering(run),
     steers: steersOf(run),
     hermesRunId: run.externalRunId,

@@ -11,6 +11,7 @@ import type { Run } from './run.entity.js';
 export type ListedRun = Omit<Run, 'execution' | 'output' | 'route' | 'findings' | 'limitWait'> & {
   routeName: string | null;
   runnerIsStale: boolean;
+  retryRequestId: string | null;
 };
 
 /** A run whose agent may have changed its item since the item was last read. */
@@ -20,7 +21,8 @@ const LISTED_COLUMNS = sql`
   id, org_id, request_id, status, status_reason, agent_profile, runner_id, claimed_at, route_id, route_version, project_id,
   event_id, depth, trigger, title, controls, approval, steering, forced, external_run_id, session_id, summary, error, usage, effect_error,
   slot, verdict, question, stuck_reason, late_status, requested_at, created_at, started_at, ended_at, progressed_at, updated_at, route->>'name' AS route_name,
-  EXISTS (SELECT FROM runners r WHERE r.org_id = runs.org_id AND r.id = runs.runner_id AND ${IS_STALE}) AS runner_is_stale`;
+  EXISTS (SELECT FROM runners r WHERE r.org_id = runs.org_id AND r.id = runs.runner_id AND ${IS_STALE}) AS runner_is_stale,
+  (SELECT q.id FROM requests q WHERE q.retry_of = runs.id AND q.status <> 'dropped') AS retry_request_id`;
 
 const ROUTE_SERVED = sql`coalesce(r.route_id, r.trigger->>'onBehalfOfRoute') AS route_id`;
 

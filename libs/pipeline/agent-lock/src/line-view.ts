@@ -8,7 +8,7 @@ import { CAP_FACTS, Caps, type CapFacts, type CapHold } from './budgets/caps.js'
 import { Pauses, pausesOn } from './pauses/pauses.js';
 import { IS_FOR_ANY_AGENT, ROUTE_SERVED, RUN_IN_FLIGHT } from './request-conditions.js';
 import type { WorkRequest } from './request.entity.js';
-import { IS_OPEN, IS_STILL_OPEN, SHOWN_STATUS } from './requests.js';
+import { IS_OPEN, IS_STILL_OPEN, SHOWN_STATUS, UNTRUSTED } from './requests.js';
 import { Rests } from './rests/rests.js';
 import { waitOf, waitsOf, type Lines, type ViewedAgent, type Wait } from './waits.js';
 import { WorkflowAgents } from './workflow-agents.js';
@@ -92,11 +92,12 @@ export class LineView {
       FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN} AND parked_at IS NULL GROUP BY 1`;
   }
 
-  /** How many requests cannot go on until something is put back into the config. */
-  countStranded(orgId: string): Promise<{ parked: number; withoutAgent: number }> {
+  /** How many requests cannot go on until something is put back into the config, or a person has read them. */
+  countStranded(orgId: string): Promise<{ parked: number; withoutAgent: number; untrusted: number }> {
     return this.db.one`
       SELECT count(*) FILTER (WHERE parked_at IS NOT NULL) AS parked,
-        count(*) FILTER (WHERE ${lacksAgent(orgId)}) AS without_agent
+        count(*) FILTER (WHERE ${lacksAgent(orgId)}) AS without_agent,
+        count(*) FILTER (WHERE status = 'held' AND hold_code = ${UNTRUSTED} AND parked_at IS NULL) AS untrusted
       FROM requests WHERE org_id = ${orgId} AND ${IS_OPEN}`;
   }
 

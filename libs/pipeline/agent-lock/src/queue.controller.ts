@@ -1,8 +1,10 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { z } from 'zod';
+import { Items } from '#domain/projects';
 import { actorOf, CurrentCaller, Requires, type Caller } from '#platform/access';
 import { conflict, decodeCursor, DEFAULT_PAGE_SIZE, OK, OkDto, Operation, toPage } from '#platform/http';
+import { heldTextOf } from './held-text.js';
 import { LineView } from './line-view.js';
 import { ManualDrops } from './manual-drops.js';
 import {
@@ -13,9 +15,10 @@ import {
   QueueQuery,
   ReleaseAllDto,
   ReleasedDto,
+  ReleaseDto,
   toRequestDto,
 } from './queue.dto.js';
-import { Requests } from './requests.js';
+import { Requests, UNTRUSTED } from './requests.js';
 
 const by = (caller: Caller) => ({ actor: actorOf(caller), cause: 'api' });
 
@@ -25,6 +28,7 @@ export class QueueController {
     private readonly view: LineView,
     private readonly requests: Requests,
     private readonly drops: ManualDrops,
+    private readonly items: Items,
   ) {}
 
   @Get()
@@ -48,14 +52,22 @@ export class QueueController {
   @Get(':id')
   @Operation('Get a request, also once it has started or was dropped', OneRequestDto)
   async getRequest(@CurrentCaller() { orgId }: Caller, @Param('id') id: string): Promise<OneRequestDto> {
-    return { request: toRequestDto(await this.view.one(orgId, id)) };
+    const request = toRequestDto(await this.view.one(orgId, id));
+    if (request.heldFor !== UNTRUSTED) return { request, heldText: null };
+    const { work, itemId } = await this.requests.get(orgId, id);
+    return { request, heldText: itemId ? heldTextOf(work, (await this.items.get(itemId)).snapshot) : null };
   }
 
   @Post(':id/release')
   @Requires('member')
+  @ApiBody({ type: ReleaseDto, required: false })
   @Operation('Release a held request', OneRequestDto)
-  async releaseRequest(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<OneRequestDto> {
-    await this.requests.release(caller.orgId, id, by(caller));
+  async releaseRequest(
+    @CurrentCaller() caller: Caller,
+    @Param('id') id: string,
+    @Body() shown?: ReleaseDto,
+  ): Promise<OneRequestDto> {
+    await this.requests.release(caller.orgId, id, by(caller), shown ?? {});
     return this.getRequest(caller, id);
   }
 

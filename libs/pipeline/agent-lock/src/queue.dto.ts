@@ -1,5 +1,6 @@
 import { Field, nullable, PageDto, PageQuery } from '#platform/http';
 import { LONGEST_ABSENCE_MS } from '#rules';
+import { HeldTextDto } from './held-text.js';
 import type { ViewedRequest } from './line-view.js';
 import { isParked } from './parking.js';
 import { REQUEST_STATUSES, type RequestStatus } from './request.entity.js';
@@ -40,12 +41,25 @@ export class QueueDto extends PageDto {
   @Field.objects('By priority, then age.', RequestDto) requests!: RequestDto[];
   @Field.integer('How many wait, in the whole organization.') waiting!: number;
   @Field.integer('How many are held, in the whole organization.') held!: number;
+  @Field.integer("How many of those are strangers' work, which is released one request at a time.") untrusted!: number;
   @Field.integer('How many are parked, as their project or route is removed or switched off.') parked!: number;
   @Field.integer('How many of those that wait are for an agent or workflow that does not exist.') withoutAgent!: number;
 }
 
 export class OneRequestDto {
   @Field.object('The request.', RequestDto) request!: RequestDto;
+  @Field.object("While it is held as a stranger's: the text to read before releasing it.", HeldTextDto, nullable)
+  heldText!: HeldTextDto | null;
+}
+
+export class ReleaseDto {
+  @Field.string(
+    'The `heldFor` that you saw. The release is refused if the request is now held for another reason.',
+    name,
+  )
+  heldFor?: string;
+  @Field.string('The `heldText.hash` that you read. The release is refused if the text has changed.', name)
+  textHash?: string;
 }
 
 export class ReleaseAllDto {

@@ -39,6 +39,12 @@ export interface Instigator {
   cause: string;
 }
 
+/** What a person saw of a held request, as far as they say. */
+interface Shown {
+  heldFor?: string | undefined;
+  textHash?: string | undefined;
+}
+
 type Moved = Pick<WorkRequest, 'id' | 'orgId' | 'agentProfile' | 'routeId' | 'projectId' | 'itemId' | 'ref' | 'depth'>;
 
 function eventOf(request: Moved, type: EventType, detail: string, { actor, cause }: Instigator): NewEvent {
@@ -50,8 +56,8 @@ function eventOf(request: Moved, type: EventType, detail: string, { actor, cause
 /** Makes every change to a request except starting it. Each change wakes the line that it affects. */
 @Injectable()
 export class Requests {
-  /** A person has released this one request. */
-  readonly released = new Hook<WorkRequest>();
+  /** A person has released this one request, having read the text with that hash. A subscriber may refuse by throwing. */
+  readonly released = new Hook<{ request: WorkRequest; textHash: string | undefined }>();
   /** These requests will never start. */
   readonly dropped = new Hook<{ ids: string[]; reason: string; by: Instigator }>();
   /** A person is about to release or drop all requests of some kind in this organization. No transaction is open. */
@@ -236,12 +242,14 @@ export class Requests {
   }
 
   /** Releases a held request. It begins a new chain, since a person asked for it. */
-  release(orgId: string, id: string, by: Instigator): Promise<void> {
+  release(orgId: string, id: string, by: Instigator, { heldFor, textHash }: Shown): Promise<void> {
     return this.db.transaction(async () => {
       const count = await this.releaseWhere(sql`org_id = ${orgId} AND id = ${id}`, by);
       const request = await this.get(orgId, id);
       if (!count) throw conflict('not_held', `The request is not held: it is ${request.status}.`);
-      await this.released.emit(request);
+      if (heldFor && heldFor !== request.waived.at(-1))
+        throw conflict('hold_changed', 'The request is now held for another reason, so it was not released.');
+      await this.released.emit({ request, textHash });
     });
   }
 

@@ -15,4 +15,5 @@ export * from './routes/route.dto.js';
 export * from './routes/routes.js';
 export * from './routing.module.js';
 export { AfterSave } from './saves/after-save.js';
+export { SharedItems } from './shared-items.js';
 export { isHeldAsUntrusted } from './trust-check.js';

@@ -10,7 +10,16 @@ export type Judgement = Selection & { decision: Decision };
 
 /** Decides one event. It changes nothing, so the router, explain and backtest can all call it. */
 export function judgeEvent(project: Project, routes: RouteSet, event: RoutableEvent, memory: RoutingMemory): Judgement {
-  const filtered = event.posted ? undefined : filteredOut(project, event.item);
+  return judgeAfterFilters(event.posted ? undefined : filteredOut(project, event.item), routes, event, memory);
+}
+
+/** `filtered` says why the project's filters keep the item out, if they do. */
+export function judgeAfterFilters(
+  filtered: string | undefined,
+  routes: RouteSet,
+  event: RoutableEvent,
+  memory: RoutingMemory,
+): Judgement {
   const selection = selectRoute(routes, filtered ? { ...event, only: [] } : event, memory);
   if (filtered) return { ...selection, decision: { outcome: 'skipped', reason: 'filtered', detail: filtered } };
 

@@ -11,6 +11,7 @@ import {
 import { Runs, type Execution } from '#domain/runs';
 import {
   Admissions,
+  heldTextOf,
   Requests,
   UNTRUSTED,
   type Absence,
@@ -18,6 +19,7 @@ import {
   type Turn,
   type WorkRequest,
 } from '#pipeline/agent-lock';
+import { conflict } from '#platform/http';
 import {
   claimKey,
   DEFAULT_APPROVAL_TIMEOUT_SECONDS,
@@ -161,10 +163,13 @@ export class RouteAdmission implements OnModuleInit {
     return itemId === id ? (await this.requests.get<RouteWork>(orgId, requestId)).work.vouchedText : undefined;
   }
 
-  /** A person who releases a stranger's request vouches for the item's text as it is then. */
-  async pinVouchedText(request: WorkRequest): Promise<void> {
+  /** A person who releases a stranger's request vouches for the item's text as it is then, which must be the text that they read. */
+  async pinVouchedText(request: WorkRequest, textHash: string | undefined): Promise<void> {
     if (!request.itemId || request.waived.at(-1) !== UNTRUSTED) return;
-    const work = { ...request.work, vouchedText: textOfItem((await this.items.get(request.itemId)).snapshot) };
+    const { snapshot } = await this.items.get(request.itemId);
+    if (textHash && textHash !== heldTextOf(request.work, snapshot).hash)
+      throw conflict('text_changed', 'The text has changed since you read it, so nothing was released. Read it again.');
+    const work = { ...request.work, vouchedText: textOfItem(snapshot) };
     await this.requests.update({ ...request, work });
   }
 }
@@ -178,7 +183,8 @@ function absenceOf(route: Route, project: Project, work: RouteWork): Absence | u
   return awaitsPoll(project) ? 'project-unpolled' : undefined;
 }
 
-function obstacleTo(route: Route, project: Project, stored: StoredItem, work: RouteWork): string | undefined {
+/** Says why a request for this work would be dropped if it had its turn now. */
+export function obstacleTo(route: Route, project: Project, stored: StoredItem, work: RouteWork): string | undefined {
   const stale = work.posted ? undefined : staleness(route, project, stored, work);
   return stale ?? (work.askedBy ? undefined : mismatch(route, matchInputAtTurn(work, stored.snapshot)));
 }

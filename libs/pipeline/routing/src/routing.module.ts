@@ -71,6 +71,17 @@ import { SharedItems } from './shared-items.js';
     SCHEDULE_TIMES,
     ROUTING_RETENTION,
   ],
-  exports: [ItemMemories, RouteTester, Claims, Retries, RouteAdmission, Routes, RouteWriter, Router, PostedEvents],
+  exports: [
+    SharedItems,
+    ItemMemories,
+    RouteTester,
+    Claims,
+    Retries,
+    RouteAdmission,
+    Routes,
+    RouteWriter,
+    Router,
+    PostedEvents,
+  ],
 })
 export class RoutingModule {}

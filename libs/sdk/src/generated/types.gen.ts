@@ -573,6 +573,10 @@ export type QueueDto = {
      */
     held: number;
     /**
+     * How many of those are strangers' work, which is released one request at a time.
+     */
+    untrusted: number;
+    /**
      * How many are parked, as their project or route is removed or switched off.
      */
     parked: number;
@@ -582,11 +586,60 @@ export type QueueDto = {
     withoutAgent: number;
 };
 
+export type HeldCommentDto = {
+    /**
+     * Who wrote it.
+     */
+    author: string;
+    /**
+     * Its text.
+     */
+    body: string;
+};
+
+export type HeldTextDto = {
+    /**
+     * The item's title.
+     */
+    title: string;
+    /**
+     * The item's description.
+     */
+    body: string;
+    /**
+     * The comments and reviews that made the request.
+     */
+    comments: Array<HeldCommentDto>;
+    /**
+     * The item's page.
+     */
+    url: string;
+    /**
+     * Names this text. A release that gives it is refused if the text has changed.
+     */
+    hash: string;
+};
+
 export type OneRequestDto = {
     /**
      * The request.
      */
     request: RequestDto;
+    /**
+     * While it is held as a stranger's: the text to read before releasing it.
+     */
+    heldText: HeldTextDto | null;
+};
+
+export type ReleaseDto = {
+    /**
+     * The `heldFor` that you saw. The release is refused if the request is now held for another reason.
+     */
+    heldFor?: string;
+    /**
+     * The `heldText.hash` that you read. The release is refused if the text has changed.
+     */
+    textHash?: string;
 };
 
 export type ReleaseAllDto = {
@@ -1510,6 +1563,10 @@ export type RunDto = {
      */
     requestId: string;
     /**
+     * The request that tries it again.
+     */
+    retryRequestId: string | null;
+    /**
      * The event that made the request.
      */
     eventId: number | null;
@@ -1542,7 +1599,7 @@ export type RunDto = {
      */
     lateStatus: string | null;
     /**
-     * The question that it is waiting on.
+     * The question that it is waiting on. Null once it is being stopped.
      */
     approvalDetail: ApprovalDetailDto | null;
     /**
@@ -1688,6 +1745,10 @@ export type RunDetailDto = {
      */
     requestId: string;
     /**
+     * The request that tries it again.
+     */
+    retryRequestId: string | null;
+    /**
      * The event that made the request.
      */
     eventId: number | null;
@@ -1720,7 +1781,7 @@ export type RunDetailDto = {
      */
     lateStatus: string | null;
     /**
-     * The question that it is waiting on.
+     * The question that it is waiting on. Null once it is being stopped.
      */
     approvalDetail: ApprovalDetailDto | null;
     /**
@@ -3049,6 +3110,18 @@ export type FindingDto = {
      * What to do about it.
      */
     advice: string;
+    /**
+     * The call that follows the advice: run the route, release or drop `request`, resume `paused`, or poll.
+     */
+    remedy: 'run' | 'release' | 'drop' | 'resume' | 'poll';
+    /**
+     * The request that it is about.
+     */
+    request: RequestDto | null;
+    /**
+     * What to resume.
+     */
+    paused: PauseTargetDto | null;
 };
 
 export type RouteExplanationDto = {
@@ -3119,7 +3192,7 @@ export type ExplanationDto = {
      */
     ref: string;
     /**
-     * One for each project that has the item.
+     * One for each project that has the item. At most 50.
      */
     items: Array<ItemExplanationDto>;
     /**
@@ -10289,7 +10362,7 @@ export type GetRequestResponses = {
 export type GetRequestResponse = GetRequestResponses[keyof GetRequestResponses];
 
 export type ReleaseRequestData = {
-    body?: never;
+    body?: ReleaseDto;
     path: {
         id: string;
     };
@@ -11241,7 +11314,7 @@ export type ListRunsData = {
          */
         projectId?: string;
         /**
-         * Only this item's runs.
+         * Only this item's runs: a ref, a short one such as `shop#3` or `#3`, or a URL.
          */
         ref?: string;
         /**
@@ -12158,7 +12231,7 @@ export type ExplainData = {
     path?: never;
     query: {
         /**
-         * Such as `acme/shop#12` or `ENG-12`, or the item's URL.
+         * Such as `acme/shop#12`, `shop#12`, `#12` or `ENG-12`, or the item's URL.
          */
         ref: string;
         /**

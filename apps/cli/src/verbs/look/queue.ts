@@ -1,4 +1,6 @@
-import { counted } from '#wording';
+import type { HeldTextDto } from '#sdk';
+import { counted, spelledOut } from '#wording';
+import { confirm } from '../../client/output.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
 async function list({ api, out, commandLine }: Session, { agent, limit }: { agent?: string; limit: number }) {
@@ -20,23 +22,66 @@ async function list({ api, out, commandLine }: Session, { agent, limit }: { agen
     ) || `Nothing is waiting${agent ? ` for ${agent}` : ''}. See what has run: ${commandLine('runs')}`,
     page.nextCursor &&
       `These are the first ${limit}. In all, ${page.waiting} wait, ${page.held} are held and ${page.parked} are parked.`,
-    held && `Let a held request go with: ${commandLine(`queue release ${held.id}`)}`,
+    held &&
+      (held.heldFor === 'untrusted'
+        ? `Read a stranger's request with: ${commandLine(`queue show ${held.id}`)}`
+        : `Let a held request go with: ${commandLine(`queue release ${held.id}`)}`),
     dropsAt &&
       `Parked requests go on when their project or route is back, and are dropped from ${dropsAt.slice(0, 10)} on. Drop them now with: ${commandLine('queue drop --parked')}`,
   ]);
 }
 
-async function release({ api, out }: Session, id: string | undefined, options: { all?: boolean; route?: string }) {
-  const { all, route: routeId } = options;
-  if (id ? all || routeId !== undefined : !all)
+/** Each line is marked, so that a stranger's words cannot pass for the CLI's own. */
+const quote = (text: string) => spelledOut(text).replace(/^/gm, '> ');
+
+function describeText({ title, body, url, comments }: HeldTextDto): string {
+  const said = comments.map((comment) => `${comment.author} wrote:\n${quote(comment.body)}`);
+  return [`${url}\n${quote(`${title}\n\n${body}`)}`, ...said].join('\n\n');
+}
+
+async function show({ api, out, commandLine }: Session, id: string): Promise<void> {
+  const answer = await api.getRequest({ path: { id } });
+  const { request, heldText } = answer;
+  out.result(answer, () => [
+    `${id} is ${request.status}${request.reason ? `: ${request.reason}` : '.'}`,
+    heldText ? describeText(heldText) : request.title,
+    heldText && `Release exactly this text with: ${commandLine(`queue release ${id} --hash ${heldText.hash}`)}`,
+  ]);
+}
+
+async function releaseOne({ api, out }: Session, id: string, hash: string | undefined): Promise<void> {
+  const { request, heldText } = await api.getRequest({ path: { id } });
+  if (heldText && hash === undefined) {
+    out.note(describeText(heldText));
+    const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+    if (canAsk && !(await confirm("Let the agent act on this stranger's text?")))
+      return out.fail('Nothing was released.');
+  }
+  const body = { heldFor: request.heldFor ?? undefined, textHash: hash ?? heldText?.hash };
+  out.result(await api.releaseRequest({ path: { id }, body }), () => `Released ${id}.`);
+}
+
+async function release(
+  session: Session,
+  id: string | undefined,
+  options: { all?: boolean; route?: string; hash?: string },
+) {
+  const { api, out, commandLine } = session;
+  const { all, route: routeId, hash } = options;
+  if (id ? all || routeId !== undefined : !all || hash !== undefined)
     throw new Error('Give a request id, or --all with an optional --route.');
-  if (id) return out.result(await api.releaseRequest({ path: { id } }), () => `Released ${id}.`);
+  if (id) return releaseOne(session, id, hash);
   // A misspelt route would otherwise read as "nothing was held".
   if (routeId) await api.getRoute({ path: { id: routeId } });
   const answer = await api.releaseRequests({ body: { routeId } });
-  out.result(answer, () =>
-    answer.released ? `Released ${counted(answer.released, 'request')}.` : 'Nothing was held.',
-  );
+  const { untrusted } = await api.listQueue({ query: { limit: 1 } });
+  out.result(answer, () => [
+    answer.released
+      ? `Released ${counted(answer.released, 'request')}.`
+      : `Nothing was ${untrusted ? 'released' : 'held'}.`,
+    untrusted &&
+      `Strangers' work is released one request at a time, and ${untrusted} of those remain. See: ${commandLine('queue')}`,
+  ]);
 }
 
 interface DropOptions {
@@ -85,8 +130,10 @@ export function queueVerbs(program: Verb): void {
     .apiVerb('list', 'list the requests that wait, are held or are parked (the default)', list, true)
     .option('--agent <profile>', "only this agent's line")
     .limitOption(50);
+  queue.apiVerb('show <id>', "show a request, with the text to read if it is a stranger's", show);
   queue
     .apiVerb('release [id]', 'let a held request join its line', release)
+    .option('--hash <sha256>', 'refuse if the text is no longer the one that "queue show" printed')
     .option('--all', "every held request, except strangers' work")
     .option('--route <id>', 'with --all, only those of this route');
   queue

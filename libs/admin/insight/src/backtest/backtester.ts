@@ -4,9 +4,20 @@ import { Agents } from '#domain/fleet';
 import { Projects, type Project, type RoutableEvent } from '#domain/projects';
 import { Runs } from '#domain/runs';
 import { Routes } from '#pipeline/routing';
-import { EventLog } from '#platform/events';
+import { Database } from '#platform/database';
+import { EventLog, type LoggedEvent } from '#platform/events';
 import { invalid } from '#platform/http';
-import { accountInKey, accountKeyOf, parseFileRoute, parseList, parseTime, targetOf, under, type Route } from '#rules';
+import {
+  accountInKey,
+  accountKeyOf,
+  parseFileRoute,
+  parseList,
+  parseTime,
+  targetAccountOf,
+  targetOf,
+  under,
+  type Route,
+} from '#rules';
 import type { BacktestDto, BacktestResultDto, BacktestRunDto } from './backtest.dto.js';
 import { compare, Replay, type AgentNames, type Replayed } from './replay.js';
 
@@ -17,10 +28,20 @@ function startOf(since: string): Date {
   return start;
 }
 
+/** The parts of a route that decide whether it fires. Its name, prompt, outcome and agent's profile are not among them. */
+function decidingPartsOf({ enabled, priority, trigger, match, guard, target, execution }: Route): unknown {
+  const { requireApproval = false, requireRepository = false } = execution;
+  const account = targetAccountOf(target.agentRef);
+  return JSON.parse(
+    JSON.stringify({ enabled, priority, trigger, match, guard, account, requireApproval, requireRepository }),
+  );
+}
+
 /** Replays the log through draft routes. It only reads. */
 @Injectable()
 export class Backtester {
   constructor(
+    private readonly db: Database,
     private readonly log: EventLog,
     private readonly projects: Projects,
     private readonly routes: Routes,
@@ -38,9 +59,12 @@ export class Backtester {
     const draft = new Map<string, Replayed>(request.prune ? [] : current);
     for (const route of parsed.value) {
       const same = current.get(route.id);
-      draft.set(route.id, same && isDeepStrictEqual(same.route, JSON.parse(JSON.stringify(route))) ? same : { route });
+      draft.set(
+        route.id,
+        same && isDeepStrictEqual(decidingPartsOf(same.route), decidingPartsOf(route)) ? { ...same, route } : { route },
+      );
     }
-    const edited = new Set([...current.keys(), ...draft.keys()].filter((id) => current.get(id) !== draft.get(id)));
+    const edited = new Set([...current.keys(), ...draft.keys()].filter((id) => !draft.get(id)?.inForceSince));
 
     const replay = new Replay(draft, edited);
     await this.feed(orgId, since, replay);
@@ -74,15 +98,31 @@ export class Backtester {
     const projects = new Map<string | null, Project | undefined>();
     for await (const page of this.log.routedSince<RoutableEvent>(orgId, since)) {
       const startedBy = await this.runs.eventsOf(page.flatMap(({ data }) => data.own?.runId ?? []));
+      const ran = await this.thatStartedRuns(page);
       for (const event of page) {
         const { projectUid: uid, data } = event;
         if (!projects.has(uid)) projects.set(uid, await this.projects.byUid(uid ?? ''));
         const project = projects.get(uid);
         // Nothing more can come of a removed project's items.
         if (project && (!project.removedAt || data.posted))
-          replay.take(project, event, startedBy.get(data.own?.runId ?? ''));
+          replay.take(project, event, ran.has(event), startedBy.get(data.own?.runId ?? ''));
       }
     }
+  }
+
+  /** If a prune has taken an event's request, the event counts as a run unless it was held. */
+  private async thatStartedRuns(events: LoggedEvent<RoutableEvent>[]): Promise<Set<LoggedEvent<RoutableEvent>>> {
+    const ids = events.flatMap(({ decision }) => decision?.requestId ?? []);
+    const requests = await this.db.sql<{ id: string; started: boolean }>`
+      SELECT id, status = 'started' AS started FROM requests WHERE id = ANY(${ids})`;
+    const started = new Map(requests.map(({ id, started }) => [id, started]));
+    return new Set(
+      events.filter(
+        ({ decision }) =>
+          decision?.outcome !== 'skipped' &&
+          (started.get(decision?.requestId ?? '') ?? decision?.outcome === 'dispatched'),
+      ),
+    );
   }
 
   private async agentNamerFor(

@@ -1,6 +1,6 @@
 import type { Project, RoutableEvent } from '#domain/projects';
 import { UNTRUSTED } from '#pipeline/agent-lock';
-import { judgeEvent, type MemoryRecord } from '#pipeline/routing';
+import { judgeAfterFilters, type MemoryRecord } from '#pipeline/routing';
 import type { Decision, LoggedEvent } from '#platform/events';
 import {
   ANSWER_REASON,
@@ -14,14 +14,14 @@ import {
 } from '#rules';
 import type { DifferenceDto } from './backtest.dto.js';
 
-/** A route to replay. One that the draft leaves as it is has applied only since its last edit. */
+/** A route to replay. One whose decisions the draft does not touch has applied only since its last edit. */
 export interface Replayed {
   route: Route;
   /** By project. Absent for a route that the draft adds or changes. */
   inForceSince?: ReadonlyMap<string, number> | undefined;
 }
 
-/** A request that an event made, or would have. */
+/** A run that an event started, or would have. */
 export interface Firing {
   eventId: number;
   at: Date;
@@ -35,9 +35,21 @@ export interface ItemFirings {
   draft: Firing[];
 }
 
-/** A stranger's request is held, so it counts as no run. */
+/** The route that the event made a request for. A stranger's request does not count, since it blocks no other. */
 const firedBy = ({ outcome, reason, routeId }: Decision) =>
   outcome === 'skipped' || reason === UNTRUSTED ? undefined : routeId;
+
+/**
+ * The route of the run that the draft's decision leads to. A request that was really made ends as it really did, unless the draft
+ * lifts what held it. Any other is taken to run, unless it is a stranger's.
+ */
+function draftRunOf(draft: Decision, real: Decision, realRun: string | undefined): string | undefined {
+  if (draft.outcome === 'skipped') return undefined;
+  if (real.outcome === 'skipped' || draft.routeId !== real.routeId) return firedBy(draft);
+  if (draft.reason === real.reason) return realRun;
+  const isHoldLifted = real.reason === UNTRUSTED || real.reason === 'approval';
+  return firedBy(draft) && (isHoldLifted ? draft.routeId : realRun);
+}
 
 const verdictsOf = ({ candidates = [] }: Decision) =>
   candidates.map(({ routeId, verdict }) => `${routeId} ${verdict}`).join();
@@ -62,8 +74,8 @@ export class Replay {
     private readonly edited: Set<string>,
   ) {}
 
-  /** `causeEventId` is the event that started the run whose own change this is. */
-  take(project: Project, event: LoggedEvent<RoutableEvent>, causeEventId: number | undefined): void {
+  /** `ran` is whether the event's request became a run. `causeEventId` is the event that started the run whose own change this is. */
+  take(project: Project, event: LoggedEvent<RoutableEvent>, ran: boolean, causeEventId: number | undefined): void {
     const { itemId, data, id: eventId, createdAt: at } = event;
     const recorded = event.memory as MemoryRecord;
     const real = event.decision!;
@@ -77,37 +89,46 @@ export class Replay {
     this.events++;
     // The answer to a question is shown to no route.
     if (real.outcome === 'dispatched' && real.reason === ANSWER_REASON) return;
-    fire(firings.real, firedBy(real));
+    const realRun = ran ? real.routeId : undefined;
+    fire(firings.real, realRun);
 
     // An earlier version of some route decided this event, and that version is no part of the comparison.
     const isHistory = (real.candidates ?? []).some(({ routeId }) => !routes.get(routeId) && !this.edited.has(routeId));
     if (isHistory)
       return fire(
         firings.draft,
-        this.edited.has(real.routeId ?? '') && !routes.get(real.routeId ?? '') ? undefined : firedBy(real),
+        this.edited.has(real.routeId ?? '') && !routes.get(real.routeId ?? '') ? undefined : realRun,
       );
 
     const memory = this.diverged.get(itemId) ?? recorded;
     const neverHappened = causeEventId !== undefined && this.vanishedEvents.has(causeEventId);
-    const { decision, winner, claims, shadowed, drops } = judgeEvent(
-      project,
+    const { decision, winner, claims, shadowed, drops } = judgeAfterFilters(
+      // The project's filters are no part of the draft, so they apply as they did then.
+      real.reason === 'filtered' ? real.detail : undefined,
       routes,
       neverHappened ? { ...data, only: [] } : data,
       memory,
     );
+    // Where no edited route has a part, the event ends as it did, also if a save's pass had kept some routes from it.
+    const hasPart = [real, decision].some(({ candidates }) =>
+      candidates?.some(({ routeId }) => this.edited.has(routeId)),
+    );
+    if (!hasPart && !neverHappened && !this.diverged.has(itemId)) return fire(firings.draft, realRun);
+
     const routeId = firedBy(decision);
-    fire(firings.draft, routeId);
+    const draftRun = draftRunOf(decision, real, realRun);
+    fire(firings.draft, draftRun);
     const agrees = routeId === firedBy(real) && decision.routeId === real.routeId;
     if (!agrees) this.differing++;
     if (agrees && !this.diverged.has(itemId) && verdictsOf(decision) === verdictsOf(real)) return;
 
-    if (!routeId && firedBy(real) && !claims.some((claim) => claim.routeId === real.routeId))
+    if (!draftRun && realRun && !claims.some((claim) => claim.routeId === real.routeId))
       this.vanishedEvents.add(eventId);
     const change = { revision: data.revision, link: data.own?.runId };
     const over = { runIsOver: true, lapsed: false };
     const made =
-      winner && routeId
-        ? [{ routeId, runId: `draft ${eventId}`, key: claimKey(winner, change), ...change, ...over }]
+      winner && (routeId ?? draftRun)
+        ? [{ routeId: winner.id, runId: `draft ${eventId}`, key: claimKey(winner, change), ...change, ...over }]
         : [];
     // A request that was really waiting stands in for its claim from here on.
     const waiting = memory.waiting

@@ -1,16 +1,31 @@
+import { PauseTargetDto, RequestDto } from '#pipeline/agent-lock';
 import { VerdictDto } from '#pipeline/routing';
-import { Field } from '#platform/http';
+import { Field, nullable } from '#platform/http';
 
 export class ExplainQuery {
-  @Field.string("Such as `acme/shop#12` or `ENG-12`, or the item's URL.", { minLength: 1, maxLength: 2000 })
+  @Field.string("Such as `acme/shop#12`, `shop#12`, `#12` or `ENG-12`, or the item's URL.", {
+    minLength: 1,
+    maxLength: 2000,
+  })
   ref!: string;
   @Field.string('Only as this project sees it.', { optional: true }) projectId?: string;
 }
+
+export const REMEDIES = ['run', 'release', 'drop', 'resume', 'poll'] as const;
+export type Remedy = (typeof REMEDIES)[number];
 
 export class FindingDto {
   @Field.string('One word, such as `duplicate`, `untrusted` or `agent-busy`.') code!: string;
   @Field.string('What is the matter.') reason!: string;
   @Field.string('What to do about it.') advice!: string;
+  @Field.oneOf(
+    'The call that follows the advice: run the route, release or drop `request`, resume `paused`, or poll.',
+    REMEDIES,
+    nullable,
+  )
+  remedy!: Remedy | null;
+  @Field.object('The request that it is about.', RequestDto, nullable) request!: RequestDto | null;
+  @Field.object('What to resume.', PauseTargetDto, nullable) paused!: PauseTargetDto | null;
 }
 
 export class RouteExplanationDto {
@@ -37,6 +52,7 @@ export class ItemExplanationDto {
 
 export class ExplanationDto {
   @Field.string('The ref that was looked up.') ref!: string;
-  @Field.objects('One for each project that has the item.', ItemExplanationDto) items!: ItemExplanationDto[];
+  @Field.objects('One for each project that has the item. At most 50.', ItemExplanationDto)
+  items!: ItemExplanationDto[];
   @Field.objects('When no project has it: why not.', FindingDto) unseen!: FindingDto[];
 }

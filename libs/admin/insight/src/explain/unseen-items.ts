@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { hasTracker, ProjectTrackers, trackerKeyOf, type Project } from '#domain/projects';
+import { endingOf, hasTracker, ProjectTrackers, trackerKeyOf, type Project } from '#domain/projects';
 import { cardNumberIn, messageOf } from '#rules';
 import { finding } from './advice.js';
 import type { FindingDto } from './explain.dto.js';
@@ -17,6 +17,7 @@ export class UnseenItems {
       const key = trackerKeyOf(project, ref);
       if (key) findings.push(await this.inProject(project, key));
     }
+    if (!findings.length && endingOf(ref)) return [finding('no-item', `no stored item is called ${ref}`)];
     const watched = projects.map(({ id }) => id).join(', ') || 'none';
     return findings.length
       ? findings

@@ -16,7 +16,7 @@ export class EventsController {
   @Operation('List events, each with its decision', EventListDto)
   async listEvents(@CurrentCaller() { orgId }: Caller, @Query() query: EventQuery): Promise<EventListDto> {
     const { projectId, ref, type } = query;
-    const itemIds = ref ? (await this.items.byRef(orgId, ref)).map(({ id }) => id) : [];
+    const itemIds = ref ? (await this.items.meantBy(orgId, ref)).map(({ id }) => id) : [];
     const { rows, nextCursor } = await readPage(query, 'id', (last, limit) =>
       this.log.list(orgId, { projectId, ref, itemIds, type }, last, limit),
     );

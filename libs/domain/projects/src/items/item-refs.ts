@@ -1,4 +1,5 @@
 import { sql, type Sql } from '#platform/database';
+import { refFrom } from '#sources/registry';
 
 /** What follows the source's name in a ref: `#12` in `acme/shop#12`, and `-12` in `ENG-12`. */
 export const NUMBER_PART = '[#-][0-9]+$';
@@ -17,6 +18,23 @@ export function idsOfItemsCalled(orgId: string, ref: string): Sql {
         AND lower(i.snapshot->>'ref') = lower(p.source->>'name') || ${lowered.slice(name.length)}::text
       WHERE NOT EXISTS (SELECT FROM present) AND p.org_id = ${orgId}
         AND lower(p.source->>'formerNames')::jsonb @> to_jsonb(${name}::text)`;
+}
+
+/** For a ref without its owner or repository, such as `shop#3`, `#3` or `3`: how the full ref ends. */
+export function endingOf(ref: string): string | null {
+  if (/^#?\d+$/.test(ref)) return `#${ref.replace('#', '')}`;
+  return /^[^/#]+#\d+$/.test(ref) ? `/${ref.toLowerCase()}` : null;
+}
+
+/** Selects the ids of the items that a person may mean by a ref, a short ref or a URL. */
+export function idsOfItemsMeant(orgId: string, typed: string): Sql {
+  const ref = refFrom(typed.trim());
+  const ending = sql`${endingOf(ref)}::text`;
+  return sql`
+    WITH called AS (${idsOfItemsCalled(orgId, ref)})
+    SELECT id FROM called
+    UNION SELECT id FROM items WHERE ${ending} IS NOT NULL AND NOT EXISTS (SELECT FROM called)
+      AND org_id = ${orgId} AND right(lower(snapshot->>'ref'), length(${ending})) = ${ending}`;
 }
 
 /** For `items i`: its former refs, once its ref has become `ref`. A row that was only reserved had none. */

@@ -4,7 +4,7 @@ import { Hook } from '#platform/events';
 import type { Item } from '#rules';
 import type { ItemAddress, Source } from '#sources/port';
 import type { Project } from '../project.entity.js';
-import { formerRefsAfter, idsOfItemsCalled, NUMBER_PART } from './item-refs.js';
+import { formerRefsAfter, idsOfItemsCalled, idsOfItemsMeant, NUMBER_PART } from './item-refs.js';
 import type { StoredItem } from './stored-item.entity.js';
 
 /** The run that set an item's marker, and the runs that wrote the item or changed a fact of it. */
@@ -218,6 +218,12 @@ export class Items {
   byRef(orgId: string, ref: string): Promise<StoredItem[]> {
     return this.db.sql`
       SELECT * FROM items WHERE id = ANY(ARRAY(${idsOfItemsCalled(orgId, ref)})) ORDER BY watched DESC, id`;
+  }
+
+  /** Like `byRef`, for what a person typed, which may also be a short ref or a URL. */
+  meantBy(orgId: string, typed: string): Promise<StoredItem[]> {
+    return this.db.sql`
+      SELECT * FROM items WHERE id = ANY(ARRAY(${idsOfItemsMeant(orgId, typed)})) ORDER BY watched DESC, id`;
   }
 
   /** The items that the project's tracker showed most recently. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { idsOfItemsCalled } from '#domain/projects';
+import { idsOfItemsMeant } from '#domain/projects';
 import { andWhen, Database, sql } from '#platform/database';
 import { notFound } from '#platform/http';
 import type { Follow } from '#rules';
@@ -37,7 +37,7 @@ export class PullRequestViews {
 
   /** Newest first. */
   list(orgId: string, { state, ref, since, ids }: PullFilter, beforePlace: number | undefined, limit: number) {
-    const isCalled = sql`(lower(p.ref) = lower(${ref}) OR p.item_id = ANY(ARRAY(${idsOfItemsCalled(orgId, ref ?? '')})))`;
+    const isCalled = sql`(lower(p.ref) = lower(${ref}) OR p.item_id = ANY(ARRAY(${idsOfItemsMeant(orgId, ref ?? '')})))`;
     return this.db.sql<ViewedPull>`
       SELECT p.id, p.place, p.org_id, p.number, p.ref, p.url, p.title, p.item_id, p.run_id, p.run_ids, p.state, p.answer, p.reason,
         p.need, p.need_since, p.head_sha, p.head_branch, p.base_branch, p.rounds, p.flakes, p.merged_at, p.merged_by, p.ended_at,

@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { PlaceholderDto } from '#admin/catalog';
-import { apiWriter, OWNERS, VersionQuery, type Owner } from '#domain/projects';
+import { apiWriter, OWNERS, underId, VersionQuery, type Owner } from '#domain/projects';
 import { toProblemDto } from '#pipeline/routing';
 import { CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import {
@@ -134,7 +134,7 @@ export class WorkflowsController {
     @Query() { version }: VersionQuery,
   ): Promise<OneWorkflowDto> {
     await this.workflows.get(caller.orgId, id);
-    await this.writer.save(apiWriter(caller), { ...accepted(parseWorkflow(body)), id }, version);
+    await this.writer.save(apiWriter(caller), underId(id, accepted(parseWorkflow(body))), version);
     return this.getWorkflow(caller, id);
   }
 

@@ -104,8 +104,8 @@ export class ItemPlanner {
     const events = stored
       ? eventsOfChange(stored, item, found?.rounds ?? [])
       : isLate
-        ? eventsOfOldItem(first, history.membersAt(read.watchedSince), batch)
-        : eventsOfNewItem(first, found?.author, isBacklog ? batch : null);
+        ? eventsOfOldItem(first, history.membersAt(read.watchedSince), authorship, batch)
+        : eventsOfNewItem(first, found?.author, isBacklog ? batch : null, found?.authorship);
     const moment = { snapshot: item, revision: events.at(-1)?.moment.revision ?? first.revision };
 
     // Someone trusted who acts on a stranger's item vouches for its text as it was at that moment, and for no later one.

@@ -4,17 +4,20 @@ import {
   applyEdits,
   changesBetween,
   editsBetween,
+  factKey,
   MARKERS,
   markersOn,
   NO_MEMBERS,
   replacedValues,
   withoutNames,
+  type Authorship,
   type Item,
   type Membership,
   type Occurrence,
 } from '#rules';
 import type { Closing } from '../closing/closed-items.js';
 import { UNKNOWN_ACTOR, type ChangeAuthor } from './attribution.js';
+import { membersOf } from './history.js';
 import type { AttributedEdit, Attribution } from './history-attribution.js';
 
 /** One event to raise, with the item as it stood then. */
@@ -40,6 +43,15 @@ function provenanceOf(authors: ChangeAuthor[]): PlannedEvent['provenance'] {
   return { actor, ...(cause && { causeRunId: cause.id, depth: cause.depth }) };
 }
 
+/** Names those who added the labels, assignees and reviewers that the item has beyond `had`, if the history shows any. */
+function addersOf(item: Item, had: Membership, { author, facts }: Authorship): string | undefined {
+  const earlier = new Set(membersOf({ ...item, ...had }).map(factKey));
+  const added = membersOf(item)
+    .map(factKey)
+    .filter((key) => !earlier.has(key));
+  return [...new Set(added.flatMap((key) => (facts[key] ?? author).by ?? []))].join(', ') || undefined;
+}
+
 const ownOf = ({ own }: ChangeAuthor, before: Item) =>
   own && { own: { runId: own.id, routeId: own.routeId, orRoutes: own.orRoutes, before } };
 
@@ -54,10 +66,16 @@ export function removedResultMarker(stored: StoredItem, item: Item) {
 }
 
 /** For an old item that is first seen now, as when it is reopened. Only what it gained since watching began counts as added. */
-export function eventsOfOldItem(moment: PlannedEvent['moment'], had: Membership, batch: string): PlannedEvent[] {
+export function eventsOfOldItem(
+  moment: PlannedEvent['moment'],
+  had: Membership,
+  authorship: Authorship | null,
+  batch: string,
+): PlannedEvent[] {
   const changes = changesBetween(had, moment.snapshot);
   const gained = Object.values<string[]>({ ...changes }).flat().length > 0;
-  return [{ moment, change: { changes: gained ? changes : null }, provenance: { actor: UNKNOWN_ACTOR, batch } }];
+  const actor = (authorship && addersOf(moment.snapshot, had, authorship)) ?? UNKNOWN_ACTOR;
+  return [{ moment, change: { changes: gained ? changes : null }, provenance: { actor, batch } }];
 }
 
 /** An item of the backlog, which has a `batch`, has no changes. For a new item, all that it carries counts as added. */
@@ -65,13 +83,19 @@ export function eventsOfNewItem(
   moment: PlannedEvent['moment'],
   author: ChangeAuthor | undefined,
   batch: string | null,
+  authorship?: Authorship,
 ): PlannedEvent[] {
   if (batch || !author) return [{ moment, change: { changes: null }, provenance: { actor: UNKNOWN_ACTOR, batch } }];
   const provenance = provenanceOf([author]);
+  // The event is shown as its changes, so it names whoever made those. That need not be who opened the item.
+  const actor = (authorship && addersOf(moment.snapshot, NO_MEMBERS, authorship)) ?? provenance.actor;
   const merged: PlannedEvent[] = moment.snapshot.isMerged
     ? [{ moment, change: { type: 'pr_merged', changes: null }, provenance }]
     : [];
-  return [{ moment, change: { changes: changesBetween(NO_MEMBERS, moment.snapshot) }, provenance }, ...merged];
+  return [
+    { moment, change: { changes: changesBetween(NO_MEMBERS, moment.snapshot) }, provenance: { ...provenance, actor } },
+    ...merged,
+  ];
 }
 
 /** Within a round, each run's own edits come first. Everyone else's follow as one change, which makes a revision. */

@@ -57,6 +57,12 @@ export class Retries {
       throw conflict('route_unavailable', `The run's route "${routeId}" no longer watches ${item.snapshot.projectId}.`);
     const later = await this.runs.laterOfSameRoute(run);
     if (later) throw conflict('already_retried', `The route has run for this item since, as ${later}.`);
+    const { work } = await this.requests.get<RouteWork>(run.orgId, run.requestId);
+    const { ref, isClosed } = item.snapshot;
+    // The request would only be dropped at its turn.
+    if (!work.posted && !item.watched) throw conflict('item_gone', `${ref} is gone, or no longer watched.`);
+    if (!work.posted && isClosed && !work.wasClosed)
+      throw conflict('item_closed', `${ref} has been closed since. Reopen it first.`);
 
     await this.claims.release(itemId, routeId);
     await this.items.forgetDrop(item, routeId);
@@ -64,7 +70,6 @@ export class Retries {
       (request) => request.routeId === routeId && !isHeldAsUntrusted(request),
     );
     if (!open) return this.repeat(run, { target: targetOf(route), priority: route.priority });
-    const { work } = await this.requests.get<RouteWork>(run.orgId, run.requestId);
     await this.requests.update({ ...open, work: mergeWork(work, open.work) });
     return open.id;
   }

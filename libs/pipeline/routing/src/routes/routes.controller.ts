@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { apiWriter, assertOwner, VersionQuery } from '#domain/projects';
+import { apiWriter, assertOwner, underId, VersionQuery } from '#domain/projects';
 import { CurrentCaller, Idempotent, Requires, type Caller } from '#platform/access';
 import { accepted, ListQuery, OK, OkDto, Operation, pageOfList, schemaRef } from '#platform/http';
 import { newId, parseRoute, type Route } from '#rules';
@@ -66,7 +66,7 @@ export class RoutesController {
     @Query() { version }: VersionQuery,
   ): Promise<OneRouteDto> {
     assertOwner('route', await this.routes.get(caller.orgId, id), 'api');
-    return this.save(caller, { ...accepted(parseRoute(body)), id }, version);
+    return this.save(caller, underId(id, accepted(parseRoute(body))), version);
   }
 
   @Delete(':id')
