@@ -187,17 +187,25 @@ function watchesSame({ provider, filters, apiUrl }: Entry, wanted: Entry): boole
   return addressOf(present) === addressOf(sought) && adapter.sourceOf(present) === adapter.sourceOf(sought);
 }
 
-function cautionFor({ dialogue }: Setup): Caution {
+function cautionFor({ dialogue }: Setup, source: SourceWith<'watching' | 'api'>, apiUrl: string | undefined): Caution {
   const choices = [
     { value: 'yes', label: 'Yes' },
     { value: 'no', label: 'No, I will paste a token' },
   ];
+  const agrees = async (question: string) =>
+    dialogue.canAsk && (await dialogue.choose(question, choices, 'yes')) === 'yes';
   return {
     mayUseTool: async (program) =>
-      dialogue.canAsk &&
       !!which.sync(program, { nothrow: true }) &&
-      (await dialogue.choose(`May Parallax use the token that ${program} is signed in with?`, choices, 'yes')) ===
-        'yes',
+      (await agrees(`May Parallax use the token that ${program} is signed in with?`)),
+    maySend: async (variable, server) => {
+      if (dialogue.canAsk) return agrees(`Is the token in ${variable} for ${server}?`);
+      const flag = `--${projectFlagsOf(source).apiUrl} ${apiUrl}`;
+      dialogue.warn(
+        `${variable} was not sent to ${server}. If its token is for that server, run init again with ${flag}.`,
+      );
+      return false;
+    },
   };
 }
 
@@ -225,7 +233,7 @@ async function addProjectOf(setup: Setup, { name }: Checkout, remote: string | u
   const slug = lastPartsOf(remote);
   dialogue.say(`Its remote is ${slug}, on ${source.name} at ${serverOf({ provider: source.provider, apiUrl })}.`);
   const isNamed = flagIn(options, projectFlagsOf(source).apiUrl);
-  return new ProjectAdder(setup, source, isNamed ? undefined : cautionFor(setup)).add(slug, apiUrl);
+  return new ProjectAdder(setup, source, isNamed ? undefined : cautionFor(setup, source, apiUrl)).add(slug, apiUrl);
 }
 
 /** Returns the id of the project that watches the checkout, if there is one. */

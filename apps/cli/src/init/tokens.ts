@@ -14,6 +14,14 @@ export interface FoundToken {
 export interface Caution {
   /** Asks whether the login of the source's tool may be used. */
   mayUseTool(program: string): Promise<boolean>;
+  /** Asks whether a variable's token is meant for that server. */
+  maySend(variable: string, server: string): Promise<boolean>;
+}
+
+/** A variable does not say which self-hosted server its token is for, and the clone may be of somebody else's server. */
+function mayBelongToAnother({ provider }: SourceWith<'api'>, apiUrl: string | undefined): boolean {
+  if (!apiUrl || serverOf({ provider, apiUrl }) === serverOf({ provider })) return false;
+  return !['localhost', '127.0.0.1', '[::1]'].includes(new URL(apiUrl).hostname);
 }
 
 /** Any server can claim to be a source's, so one that was only found is not sent the token of that source's public service. */
@@ -38,7 +46,9 @@ export async function* findTokens(
   const server = serverOf({ provider, apiUrl })!;
   for (const name of tokenVariablesAt(source, apiUrl, !!caution)) {
     const token = environment[name]?.trim();
-    if (token) yield { token, source: name };
+    if (!token) continue;
+    if (!caution || !mayBelongToAnother(source, apiUrl) || (await caution.maySend(name, server)))
+      yield { token, source: name };
   }
   if (!tool?.login || (caution && !(await caution.mayUseTool(tool.program)))) return;
   // The token variables are hidden from the tool, which would otherwise only repeat them.
