@@ -154,6 +154,21 @@ describe('a poll behind a bulk edit', () => {
     await eventually(() => expect(world.product.log).toContain(`(${stage.id} 151) · dispatched 1 · skipped 150`));
   });
 
+  it('holds old issues that were reopened together, although the last few are stored apart', async () => {
+    const seed = (repo) => {
+      issues(205, () => ({ labels: ['go'] }))(repo);
+      for (const issue of repo.items) issue.close();
+      world.github.advanceClock(5);
+    };
+    const stage = await quietStage({ seed, webhook: false });
+    await stage.route({ match: labelled('go') });
+    for (const issue of stage.repo.items) issue.reopen();
+    await stage.poll();
+    const statuses = await world.product.sql`
+      SELECT status, count(*) FROM requests WHERE project_id = ${stage.id} GROUP BY status`;
+    expect(statuses).toEqual([{ status: 'held', count: 205 }]);
+  });
+
   it('gives way to the next poll, and reads no history twice', async () => {
     const { stage, edit, wanted } = await bulkEdit();
     edit();

@@ -255,9 +255,8 @@ export class Router {
     return this.requests.store(drafts.splice(0), ROUTING);
   }
 
-  /** A first poll is routed page by page, and none of its requests starts before it ends. So its pages count as one backlog. */
-  private async requestedByEarlierPages({ orgId, id, watchedSince }: Project, batch: string): Promise<Decided[]> {
-    if (watchedSince) return [];
+  /** A poll is routed page by page, and its pages count as one backlog. */
+  private requestedByEarlierPages({ orgId, id }: Project, batch: string): Promise<Decided[]> {
     return this.db.sql`
       SELECT e.id, e.decision FROM requests q JOIN events e ON e.id = q.event_id
       WHERE q.org_id = ${orgId} AND q.project_id = ${id} AND q.status IN ('waiting', 'held') AND e.batch = ${batch}
