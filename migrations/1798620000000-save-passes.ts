@@ -16,7 +16,8 @@ export class SavePasses1798620000000 implements MigrationInterface {
         after_item_id bigint NOT NULL DEFAULT 0,
         last_item_id bigint NOT NULL,
         undecided_item_ids jsonb NOT NULL DEFAULT '[]',
-        is_large boolean NOT NULL
+        is_large boolean NOT NULL,
+        advanced_at timestamptz NOT NULL DEFAULT now()
       );
       CREATE INDEX items_by_project ON items (project_uid, id)`);
   }

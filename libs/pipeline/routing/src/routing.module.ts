@@ -30,7 +30,7 @@ import { StoredRoute } from './routes/stored-route.entity.js';
 import { AfterSave } from './saves/after-save.js';
 import { Backlog } from './saves/backlog.js';
 import { Retargeting } from './saves/retargeting.js';
-import { SavePasses } from './saves/save-passes.js';
+import { SAVE_TIMES, SavePasses } from './saves/save-passes.js';
 import { SCHEDULE_TIMES } from './schedule-times.js';
 import { SharedItems } from './shared-items.js';
 
@@ -69,6 +69,7 @@ import { SharedItems } from './shared-items.js';
     ManualRuns,
     Retries,
     SCHEDULE_TIMES,
+    SAVE_TIMES,
     ROUTING_RETENTION,
   ],
   exports: [

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { Project, RoutableEvent } from '#domain/projects';
-import { Database, json } from '#platform/database';
+import { Database, json, sql } from '#platform/database';
+import { timetable } from '#platform/queue';
 import { itemBefore, newId, type RouteSet } from '#rules';
 
 /** What is left to do in one project after a save: first its requests follow their routes, and then its items are judged. */
@@ -51,6 +52,13 @@ export function withoutBacklog(
   return kept.length === matching.length ? event : { ...event, only: kept.map(({ route }) => route.id) };
 }
 
+export const SAVE_TIMES = timetable({
+  waits: [{ table: sql`save_passes`, column: sql`advanced_at` }],
+  due: () => sql`
+    SELECT p.org_id, 'save:' || p.id, 'The work that follows a save in ' || p.id, max(s.advanced_at), NULL
+    FROM save_passes s JOIN projects p ON p.uid = s.project_uid GROUP BY p.uid`,
+});
+
 /** Stores the passes that have not ended. Callers hold the project's lock. */
 @Injectable()
 export class SavePasses {
@@ -99,7 +107,7 @@ export class SavePasses {
   async update({ id, movesRequests, afterItemId, undecidedItemIds, isLarge }: SavePass): Promise<void> {
     await this.db.sql`
       UPDATE save_passes SET moves_requests = ${movesRequests}, after_item_id = ${afterItemId},
-        undecided_item_ids = ${json(undecidedItemIds)}, is_large = ${isLarge}
+        undecided_item_ids = ${json(undecidedItemIds)}, is_large = ${isLarge}, advanced_at = now()
       WHERE id = ${id}`;
   }
 
