@@ -57,7 +57,7 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   ) {}
 
   onModuleInit(): void {
-    this.timer = setInterval(() => void this.problem(), UNASKED_EVERY_MS).unref();
+    this.timer = setInterval(() => void this.checkUnasked(), UNASKED_EVERY_MS).unref();
   }
 
   onModuleDestroy(): void {
@@ -79,6 +79,12 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   /** A stricter and costlier `problem`, which also makes a write and reports a single stuck event. */
   async thoroughProblem(): Promise<string | undefined> {
     return (await this.problem()) ?? this.stuckWork().catch((error) => `The storage fails: ${messageOf(error)}`);
+  }
+
+  /** Caches rely on the listening connection, so it is tested even while `problem` stops at Redis. */
+  private async checkUnasked(): Promise<void> {
+    if (!this.queues.isUp) await this.signals.arriveWithin(HEARD_WITHIN_MS).catch(() => false);
+    await this.problem();
   }
 
   private async flowProblem(): Promise<string | undefined> {
