@@ -39,6 +39,7 @@ import { RemovedRoutesByProject1798670000001 } from './1798670000001-removed-rou
 import { People1798680000000 } from './1798680000000-people.js';
 import { ReportIndexes1798690000000 } from './1798690000000-report-indexes.js';
 import { DailyReport1798690000001 } from './1798690000001-daily-report.js';
+import { DestinationLeases1798720000000 } from './1798720000000-destination-leases.js';
 
 /** Oldest first. A released migration is never edited: add another. */
 export const MIGRATIONS = [
@@ -83,4 +84,5 @@ export const MIGRATIONS = [
   People1798680000000,
   ReportIndexes1798690000000,
   DailyReport1798690000001,
+  DestinationLeases1798720000000,
 ];

@@ -97,6 +97,7 @@ export const PERMISSIONS = {
   listGithubRepositories: 'reader',
   listIntegrations: 'reader',
   listKeys: 'reader',
+  listMessageWaits: 'reader',
   listMessages: 'reader',
   listNeeds: 'reader',
   listOrganizations: 'operator reader',

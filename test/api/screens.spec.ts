@@ -41,6 +41,16 @@ describe('signing in', () => {
     expect(keys.find((other) => other.id === runner.id).revokedAt).toBeNull();
   });
 
+  it('serves Bull Board with no outside font and no false alarm, and Swagger UI for a phone', async () => {
+    const get = async (path) => (await world.product.http('GET', path)).body;
+    expect(await get('/queues')).toMatch(/^<!DOCTYPE(?![^]*googleapis)/);
+    expect(new Set((await get('/queues/api/queues')).queues.map(({ hasWorkers }) => hasWorkers))).toEqual(
+      new Set([null]),
+    );
+    expect(await get('/docs')).toContain('<meta name="viewport"');
+    expect(await get('/docs/swagger-ui-init.js')).toContain('"filter": true');
+  });
+
   it('opens Bull Board with a cookie that opens nothing else, and dies with its key or a sign-out', async () => {
     const post = (key) =>
       fetch(`${world.product.url}/queues/sign-in`, {

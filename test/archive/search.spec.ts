@@ -1,7 +1,7 @@
 import { eventually } from '../support/eventually.js';
 import { labelled, useWorld } from '../support/world.js';
 
-const world = useWorld({ idleAgents: 4 });
+const world = useWorld({ idleAgents: 5 });
 
 const say = (body, name = 'searched') => world.api.sendMessage({ path: { name }, body: { body } });
 const hitsFor = async (q, query = {}) => (await world.api.search({ query: { q, ...query } })).hits;
@@ -41,6 +41,23 @@ describe('search', () => {
     await world.api.editCard({ path, body: { body: 'A wombat did it' } });
     expect(await linesFor('fence')).toEqual(['Mend the [fence] A wombat did it']);
     expect(await linesFor('quokka', { kind: ['card'] })).toEqual(['Or was it a [quokka]?']);
+  });
+
+  it('puts the card or run that a ref or an id names first, and pages on from it', async () => {
+    const { card } = await world.api.createCard({ body: { title: 'Oil the gate' } });
+    await say(`See board#${card.number}`);
+    const q = `board#${card.number}`;
+    const page = await world.api.search({ query: { q, limit: 1 } });
+    expect(page.hits).toMatchObject([{ kind: 'card', title: 'Oil the gate' }]);
+    expect(await hitsFor(q, { cursor: page.nextCursor })).toMatchObject([{ kind: 'message' }]);
+    expect(await hitsFor(q, { kind: ['message'] })).toMatchObject([{ kind: 'message' }]);
+
+    const agent = world.agent();
+    const { queued } = await world.api.createRun({ body: { agentProfile: agent.profile, prompt: 'Sweep' } });
+    (await agent.run()).complete('Swept');
+    const { runId } = (await world.api.getRequest({ path: { id: queued } })).request;
+    for (const id of [runId, queued])
+      await eventually(async () => expect((await hitsFor(id))[0]).toMatchObject({ kind: 'run', runId }));
   });
 
   it('reads phrases, paths, OR and exclusions, and pages without gap or repeat', async () => {

@@ -141,3 +141,41 @@ it('stops two agents that mention each other at the cap', async () => {
   expect([pair.map((agent) => agent.runs().length), (await said('loop')).length]).toEqual([[3, 2], 6]);
   await world.api.dropRequest({ path: { id: (await world.api.listQueue()).requests[0].id } });
 });
+
+it("says what a message waits for, and never takes a person's conversation for a loop", async () => {
+  const { api, product } = world;
+  const waitsLike = (name, shapes) =>
+    eventually(async () => expect((await api.listMessageWaits({ path: { name } })).waits).toMatchObject(shapes));
+  const { profile: deaf } = world.agent();
+  await send('waits', `@${deaf} hello`);
+  await waitsLike('waits', [{ code: 'no-route', text: expect.stringContaining(deaf) }]);
+
+  const agent = await answering();
+  const { profile } = agent;
+  await api.saveBudgets({ body: { itemRunsPerHour: 1, agents: { [profile]: { runsPerDay: 2 } } } });
+  onTestFinished(() => api.saveBudgets({ body: {} }));
+  await api.pause({ body: { agentProfile: profile } });
+  await send(profile, 'One');
+  await waitsLike(profile, [{ seq: 1, code: 'agent-paused' }]);
+  expect((await product.cli('send', profile, 'Two')).stderr).toContain(`${profile} cannot answer yet`);
+  await waitsLike(profile, [{ seq: 2, code: 'agent-paused' }]);
+  await api.pause({ body: { all: true } });
+  expect((await product.cli('resume', '--agent', profile)).stdout).toContain('but everything is still paused');
+  await api.resume({ body: { all: true } });
+
+  const first = await agent.run();
+  await send(profile, 'Three');
+  await waitsLike(profile, [
+    { seq: 2, code: 'running' },
+    { seq: 3, text: `${profile} answers once its current run has ended.` },
+  ]);
+  first.complete('Yes');
+  (await agent.run(2)).complete('Yes again');
+  await eventually(async () => expect(await said(profile)).toHaveLength(5));
+  await waitsLike(profile, []);
+
+  await send(profile, 'Four');
+  await waitsLike(profile, [{ code: 'held', text: expect.stringContaining('runsPerDay is 2') }]);
+  await api.dropRequests({ body: { status: 'held' } });
+  await waitsLike(profile, [{ code: 'dropped' }]);
+});

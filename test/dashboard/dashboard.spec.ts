@@ -13,13 +13,14 @@ import { signInFlows } from './sign-in.flows.js';
 import { verificationFlows } from './verification.flows.js';
 import { talkingFlows } from './talking.flows.js';
 import { typingFlows } from './typing.flows.js';
+import { waitingFlows } from './waiting.flows.js';
 import { workflowFlows } from './workflows.flows.js';
 
 const provider = await useOpenIdProvider();
 
 // One product and one browser serve every flow, since starting them costs more than the flows do.
 describeInBrowser('the dashboard', () => {
-  const dashboard = useDashboard({ idleAgents: 65, env: provider.env });
+  const dashboard = useDashboard({ idleAgents: 68, env: provider.env });
 
   describe('signing in', () => signInFlows(dashboard));
   describe('people and keys', () => peopleFlows(dashboard));
@@ -30,6 +31,7 @@ describeInBrowser('the dashboard', () => {
   describe('the report and pull requests', () => reportFlows(dashboard));
   describe('holds, explain and retries', () => routingFlows(dashboard));
   describe('channels and search', () => talkingFlows(dashboard));
+  describe('waits, and work that did not go through', () => waitingFlows(dashboard));
   describe('configuring', () => configuringFlows(dashboard));
   describe('workflows', () => workflowFlows(dashboard));
   describe('controls that move, and confirmations', () => clickFlows(dashboard));

@@ -10,7 +10,7 @@ const slack = await SlackSimulator.start();
 const AVATAR = 'https://example.com/ada.png';
 const world = useWorld({
   // Hermes is asked about each of them at every heartbeat, which here comes once a second.
-  idleAgents: 11,
+  idleAgents: 12,
   namedAgents: {
     ada: { displayName: 'Ada', avatarUrl: AVATAR },
     grace: { avatarUrl: 'https://example.com/missing.png' },
@@ -117,6 +117,21 @@ describe('Slack', () => {
     await workflows.removeAll();
   });
 
+  it('redelivers at once during a long wait, and keeps the order', async () => {
+    const channel = await slackChannel(['run.started', 'run.completed']);
+    slack.faults.add({ status: 503, headers: { 'retry-after': '900' } });
+    const agent = world.agent();
+    await world.api.createRun({ body: { agentProfile: agent.profile, prompt: 'Count' } });
+    (await agent.run()).complete('Three.');
+    const [, behind] = await eventually(async () => {
+      const waiting = await deliveries({ kind: 'slack' });
+      expect(waiting).toMatchObject([{ attempts: [{ httpStatus: 503 }] }, { attempts: [] }]);
+      return waiting;
+    });
+    await world.api.redeliver({ path: { id: behind.id } });
+    await hears(channel, [expect.stringContaining('started'), expect.stringMatching(/completed|finished/)]);
+  });
+
   it('is set up and tested from the CLI, which says what Slack answered', async () => {
     const channel = slack.addChannel();
     const env = { PARALLAX_DATA_DIR: world.product.dataDir, URL: channel.url };
@@ -203,6 +218,34 @@ describe('an outbound webhook', () => {
       lastError: expect.stringContaining('410'),
     });
     await expect(world.api.redeliver({ path: { id: delivery.id } })).rejects.toMatchObject({ status: 409 });
+  });
+
+  it.each([
+    ['CI pipeline', () => 'CI pipeline'],
+    [undefined, () => new URL(receiver.url).host],
+  ])('is named, not shown by its id, and promises no attempt after a 410: %s', async (description, nameOf) => {
+    const { api, product } = world;
+    const { webhook } = await api.saveWebhook({
+      body: { url: `${receiver.url}/hook`, description, events: ['budgets.saved'] },
+    });
+    const path = { id: webhook.id };
+    onTestFinished(() => api.deleteWebhook({ path }));
+    receiver.faults.add({ status: 503, headers: { 'retry-after': '900' } });
+    await api.saveBudgets({ body: { chainDepth: description ? 6 : 5 } });
+    await eventually(async () =>
+      expect(await deliveries({ webhookId: webhook.id })).toMatchObject([{ retryAt: expect.any(String) }]),
+    );
+    receiver.faults.add({ status: 410 });
+    await api.testWebhook({ path });
+    const [pending] = await deliveries({ webhookId: webhook.id });
+    expect(pending).toMatchObject({ to: nameOf(), status: 'pending', isSwitchedOff: true, retryAt: null });
+    await expect(api.redeliver({ path: { id: pending.id } })).rejects.toThrow(`"${nameOf()}" is switched off`);
+    await product.sweep();
+    await eventually(async () =>
+      expect((await api.listAlerts()).alerts.map(({ title }) => title)).toContain(
+        `Deliveries to webhook ${nameOf()} are failing`,
+      ),
+    );
   });
 
   it('may not point into a private network, and nor may a project', async () => {

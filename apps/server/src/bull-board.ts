@@ -3,11 +3,15 @@ import { dirname } from 'node:path';
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
+import type { INestApplicationContext } from '@nestjs/common';
 import { parseCookie } from 'cookie';
 import express, { Router, type Request, type RequestHandler } from 'express';
-import { authorize, type Keys, type SessionCookie, type Vault } from '#platform/access';
+import { auditedCallOf } from '#admin/operations';
+import { authorize, Keys, SessionCookie, Vault } from '#platform/access';
 import type { Settings } from '#platform/config';
-import { QUEUE_NAMES, type Queues } from '#platform/queue';
+import { AuditTrail, type AuditedCall } from '#platform/events';
+import { QUEUE_NAMES, Queues } from '#platform/queue';
+import { editedPages } from './browser/edited-pages.js';
 
 export const BULL_BOARD_PATH = '/queues';
 
@@ -21,6 +25,17 @@ const PAGES = dirname(createRequire(import.meta.url).resolve('@bull-board/ui/pac
 const COOKIE = 'parallax_queues';
 const COOKIE_MS = 8 * 3_600_000;
 
+/** The content security policy refuses this font, and the page has a fallback for it. */
+const OUTSIDE_FONT = /<link href="https:\/\/fonts\.[^>]*>/;
+
+/** The audit's names for Bull Board's calls. Any other call that changes something is `changeQueue`. */
+const ACTIONS: Record<string, string> = {
+  '/api/queues/:queueName/pause': 'pauseQueue',
+  '/api/queues/:queueName/resume': 'resumeQueue',
+  '/api/queues/pause': 'pauseQueues',
+  '/api/queues/resume': 'resumeQueues',
+};
+
 /** A browser cannot send a bearer key by itself, so it may give the key as a Basic password, under any user name. */
 function keyIn(authorization = ''): string {
   const [scheme = '', value = ''] = authorization.split(/\s+/);
@@ -31,16 +46,36 @@ function keyIn(authorization = ''): string {
     : value;
 }
 
-export function bullBoard(
-  queues: Queues,
-  keys: Keys,
-  session: SessionCookie,
-  vault: Vault,
-  { publicUrl }: Settings,
-): Router {
+export function bullBoard(app: INestApplicationContext, { publicUrl }: Settings): Router {
+  const queues = app.get(Queues);
+  const keys = app.get(Keys);
+  const session = app.get(SessionCookie);
+  const vault = app.get(Vault);
+  const audit = app.get(AuditTrail);
+  /** Bull Board's hook gets a request's headers but not the request, so the headers stand for it. */
+  const changes = new WeakMap<object, { call: AuditedCall; summary: string }>();
+
   const serverAdapter = new ExpressAdapter().setBasePath(BULL_BOARD_PATH);
   const adapters = QUEUE_NAMES.map((name) => new BullMQAdapter(queues.get(name)));
-  createBullBoard({ queues: adapters, serverAdapter, options: { uiBasePath: PAGES } });
+  createBullBoard({
+    queues: adapters,
+    serverAdapter,
+    options: {
+      uiBasePath: PAGES,
+      // Bull Board counts workers by their connections, and ours share one. `/health` reports a worker that has stopped.
+      uiConfig: { showWorkers: false },
+      handlerHooks: {
+        async after({ route, request: { headers, params } }, result) {
+          const change = changes.get(headers);
+          if (!change || (result.status ?? 200) >= 400) return result;
+          const subject = { summary: change.summary, subjectId: (params as { queueName?: string }).queueName };
+          await audit.append({ ...change.call, action: ACTIONS[route] ?? change.call.action }, [subject]);
+          await queues.readPaused();
+          return result;
+        },
+      },
+    },
+  });
 
   /** The dashboard posts a form here, which works from wherever it is hosted and keeps the key out of the address. */
   const signIn: RequestHandler = async (request, response) => {
@@ -69,12 +104,18 @@ export function bullBoard(
 
   const guard: RequestHandler = async (request, response, next) => {
     response.setHeader('WWW-Authenticate', 'Basic realm="Parallax: any user name, and a user key as the password"');
-    authorize(await callerOf(request), 'operator', request.method);
+    const { method, path, headers } = request;
+    const caller = authorize(await callerOf(request), 'operator', method);
     response.removeHeader('WWW-Authenticate');
+    if (!['GET', 'HEAD'].includes(method))
+      changes.set(headers, {
+        call: auditedCallOf(caller, 'changeQueue'),
+        summary: `${method} ${BULL_BOARD_PATH}${path}`,
+      });
     next();
   };
 
   return Router()
     .post('/sign-in', express.urlencoded({ limit: '4kb' }), signIn)
-    .use(guard, serverAdapter.getRouter() as RequestHandler);
+    .use(guard, editedPages(OUTSIDE_FONT, ''), serverAdapter.getRouter() as RequestHandler);
 }

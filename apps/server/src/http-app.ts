@@ -2,7 +2,7 @@ import type { DynamicModule, LoggerService } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { SwaggerModule } from '@nestjs/swagger';
-import { Keys, KeyStrategy, OIDC_PATH, OidcSignIn, SessionCookie, Vault } from '#platform/access';
+import { KeyStrategy, OIDC_PATH, OidcSignIn } from '#platform/access';
 import type { Logger, Settings } from '#platform/config';
 import {
   ErrorFilter,
@@ -14,9 +14,9 @@ import {
   smallJsonBody,
   validationPipe,
 } from '#platform/http';
-import { Queues } from '#platform/queue';
 import { crossOriginAccess, securityHeaders } from './browser/browser-policy.js';
 import { dashboardFiles } from './browser/dashboard-files.js';
+import { editedPages } from './browser/edited-pages.js';
 import { BULL_BOARD_PATH, bullBoard } from './bull-board.js';
 import { describeApi, SWAGGER_UI } from './openapi.js';
 
@@ -56,8 +56,9 @@ export async function createHttpApp(module: DynamicModule, settings: Settings, l
     jsonBody((request) => keyStrategy.assertKnown(request)),
   );
   app.use(OIDC_PATH, app.get(OidcSignIn).router());
-  app.use(BULL_BOARD_PATH, bullBoard(app.get(Queues), app.get(Keys), app.get(SessionCookie), app.get(Vault), settings));
+  app.use(BULL_BOARD_PATH, bullBoard(app, settings));
   app.useGlobalPipes(validationPipe).useGlobalFilters(new ErrorFilter());
+  app.use('/docs', editedPages('<head>', '<head><meta name="viewport" content="width=device-width, initial-scale=1">'));
   SwaggerModule.setup('docs', app, () => describeApi(app), SWAGGER_UI);
   return app;
 }

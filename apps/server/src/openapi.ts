@@ -94,5 +94,5 @@ const useDashboardKey = () => {
 
 export const SWAGGER_UI: SwaggerCustomOptions = {
   customSiteTitle: 'Parallax API',
-  swaggerOptions: { onComplete: useDashboardKey, validatorUrl: null },
+  swaggerOptions: { onComplete: useDashboardKey, validatorUrl: null, filter: true },
 };

@@ -10,6 +10,7 @@ export const RECOVERIES = {
   'agent.backed_off': 'agent.recovered',
   'run.stalled': 'run.recovered',
   'schedule.overdue': 'schedule.recovered',
+  'queue.paused': 'queue.resumed',
   'disk.full': 'disk.recovered',
 } as const;
 

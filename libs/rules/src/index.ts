@@ -9,7 +9,7 @@ export * from './catalog/placeholders.js';
 export { PROMPT_TEMPLATES, promisesPullRequest, promptOf } from './catalog/prompts.js';
 export * from './catalog/route-templates.js';
 export * from './catalog/workflow-templates.js';
-export { commandArguments } from './comments.js';
+export { commandArguments, mentionsIn } from './comments.js';
 export type { Drop } from './drops.js';
 export * from './dry-run.js';
 export * from './event-types.js';

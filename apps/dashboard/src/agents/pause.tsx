@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { AgentDto, PauseDto, PauseTargetDto } from '#sdk';
-import { nameOfActor } from '#wording';
+import { describeResume, nameOfActor } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { TextField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';
@@ -32,7 +32,11 @@ export function PauseButton({ target, ...props }: PauseProps) {
 
 export function ResumeButton({ target }: { target: PauseTargetDto }) {
   return (
-    <ActionButton size="xs" act={(api) => api.resume({ body: target })} done={`Resumed ${nameOf(target)}.`}>
+    <ActionButton
+      size="xs"
+      act={(api) => api.resume({ body: target })}
+      done={(result) => describeResume(target.all ? undefined : nameOf(target), result)}
+    >
       Resume
     </ActionButton>
   );

@@ -28,7 +28,7 @@ export function ForgetRunnerButton({ id }: { id: string }) {
     <ActionButton
       needs="admin"
       size="xs"
-      act={(api) => api.forgetRunner({ path: { id }, query: { force: true } })}
+      act={(api) => api.forgetRunner({ path: { id }, query: { cancelRuns: true } })}
       confirmation={{
         title: `Forget the runner ${name}?`,
         body: 'For a machine that is gone for good. Any run that it still has is canceled by force, although its agent may be working.',

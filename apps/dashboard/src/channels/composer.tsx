@@ -1,11 +1,12 @@
-import { Text, Textarea } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
-import { useMemo, type KeyboardEvent } from 'react';
-import { keepingKeys } from '#sdk';
-import { useReadOnly, useSession } from '../api/session.js';
+import { Textarea } from '@mantine/core';
+import type { KeyboardEvent } from 'react';
+import { counted } from '#wording';
+import { useReadOnly } from '../api/session.js';
 import { useDraftText } from '../forms/drafts.js';
 import { WriteButton } from '../ui/action-button.js';
+import { Notice } from '../ui/notice.js';
 import classes from './channels.module.css';
+import { useOutbox } from './use-outbox.js';
 
 export interface ComposerProps {
   address: string;
@@ -13,22 +14,13 @@ export interface ComposerProps {
 }
 
 export function Composer({ address, onSent }: ComposerProps) {
-  const { api } = useSession();
   const readOnly = useReadOnly();
   const { text, setText } = useDraftText(`message to ${address}`);
-  // A message that is resent after a lost answer keeps its Idempotency-Key, so it is posted once.
-  const sender = useMemo(() => keepingKeys(api), [api]);
-  const send = useMutation({
-    // Messages are sent one at a time, so that they arrive in the order typed.
-    scope: { id: address },
-    mutationFn: (body: string) => sender.sendMessage({ path: { name: address }, body: { body } }),
-    onSuccess: onSent,
-    onError: (_error, body) => setText((now) => [body, now].filter(Boolean).join('\n')),
-  });
+  const outbox = useOutbox(address, onSent);
   const submit = () => {
     if (!text.trim()) return;
     setText('');
-    send.mutate(text);
+    outbox.send(text);
   };
   const sendOnEnter = (event: KeyboardEvent) => {
     if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
@@ -37,10 +29,30 @@ export function Composer({ address, onSent }: ComposerProps) {
   };
   return (
     <div className={classes.composer}>
-      {send.error && (
-        <Text role="alert" c="red" size="xs" w="100%">
-          Not sent. {send.error.message}
-        </Text>
+      {outbox.unsent.length > 0 && (
+        <div className={classes.unsent}>
+          <Notice
+            tone="bad"
+            title={`${counted(outbox.unsent.length, 'message')} not sent`}
+            actions={
+              <>
+                <WriteButton size="xs" onClick={outbox.flush}>
+                  Send again
+                </WriteButton>
+                <WriteButton size="xs" onClick={() => setText([...outbox.takeBack(), text].filter(Boolean).join('\n'))}>
+                  Edit
+                </WriteButton>
+              </>
+            }
+          >
+            {outbox.error?.message}
+            <ol aria-label="Not sent">
+              {outbox.unsent.map(({ idempotencyKey, body }) => (
+                <li key={idempotencyKey}>{body}</li>
+              ))}
+            </ol>
+          </Notice>
+        </div>
       )}
       <Textarea
         flex={1}

@@ -6,12 +6,14 @@ import type { MessageDto } from '#sdk';
 import { useApiQuery } from '../api/queries.js';
 import { LinkButton, pathTo, TextLink } from '../ui/links.js';
 import { Markdown } from '../ui/markdown.js';
+import { bringMarkIntoView, useSoughtWords } from '../ui/marks.js';
 import { Notice } from '../ui/notice.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { RelativeTime } from '../ui/time.js';
 import classes from './channels.module.css';
 import { Composer, type ComposerProps } from './composer.js';
 import { PAGE_SIZE, useMessages } from './use-messages.js';
+import { Waits } from './waits.js';
 
 interface ConversationProps extends Omit<ComposerProps, 'onSent'> {
   /** The `seq` of a message to open at, instead of the latest. */
@@ -43,6 +45,7 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
     first,
     startsLive,
   );
+  const sought = useSoughtWords();
   const navigate = useNavigate();
   const scroller = useRef<HTMLDivElement>(null);
   const showLatest = () => (isLive ? scroller.current?.scrollTo({ top: 0 }) : void navigate(pathTo.channel(address)));
@@ -69,7 +72,12 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
             </div>
           )}
           {messages.map((message) => (
-            <Message key={message.seq} message={message} isLinked={message.seq === at} />
+            <Message
+              key={message.seq}
+              message={message}
+              isLinked={message.seq === at}
+              marks={message.seq === at ? sought : undefined}
+            />
           ))}
           {!messages.length && (
             <Empty
@@ -78,6 +86,7 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
               description="An agent answers when a route matches the message, such as one from the channel-mention template."
             />
           )}
+          {isLive && <Waits address={address} lastSeq={messages.at(-1)?.seq} />}
           {!isLive && (
             <div className={classes.more}>
               <Button variant="default" size="xs" loading={later.isPending} onClick={showLater}>
@@ -108,21 +117,20 @@ function Messages(props: ConversationProps & { first: MessageDto[]; startsLive: 
   );
 }
 
-const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView({ block: 'center' });
-
 interface MessageProps {
   message: MessageDto;
   /** True for the message that the page's address points at. */
   isLinked: boolean;
+  marks: readonly string[] | undefined;
 }
 
-const Message = memo(function Message({ message, isLinked }: MessageProps) {
+const Message = memo(function Message({ message, isLinked, marks }: MessageProps) {
   const { kind, author, body, runId, createdAt } = message;
   return (
     <article
       className={classes.message}
       aria-current={isLinked || undefined}
-      ref={isLinked ? bringIntoView : undefined}
+      ref={isLinked ? bringMarkIntoView : undefined}
     >
       <span className={classes.avatar} data-kind={kind} aria-hidden>
         {kind === 'agent' ? <Bot size={15} /> : kind === 'notice' ? <Info size={15} /> : [...author][0]}
@@ -134,7 +142,7 @@ const Message = memo(function Message({ message, isLinked }: MessageProps) {
           <RelativeTime at={createdAt} />
           {runId && <TextLink to={pathTo.run(runId)}>See the run</TextLink>}
         </header>
-        <Markdown>{body}</Markdown>
+        <Markdown marks={marks}>{body}</Markdown>
       </div>
     </article>
   );

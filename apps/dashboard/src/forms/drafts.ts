@@ -45,10 +45,14 @@ export function useKeptDraft<Draft>(name: string, survivesReload: boolean): Kept
   return useMemo(() => keptDraft(key, survivesReload), [key, survivesReload]);
 }
 
+/** The present value of a kept draft. The component is drawn again when it changes. */
+export const useDraftValue = <Draft>({ read }: KeptDraft<Draft>) => useSyncExternalStore(subscribe, read);
+
 /** The state of a text box whose text outlasts leaving the page and reloading it. `name` says what the text is for. */
 export function useDraftText(name: string) {
-  const { read, write } = useKeptDraft<string>(name, true);
-  const text = useSyncExternalStore(subscribe, read) ?? '';
+  const kept = useKeptDraft<string>(name, true);
+  const { read, write } = kept;
+  const text = useDraftValue(kept) ?? '';
   const setText = (next: string | ((now: string) => string)) =>
     write((typeof next === 'string' ? next : next(read() ?? '')) || undefined);
   /** Takes out what was sent, and keeps what was typed while it was on its way. */

@@ -93,6 +93,7 @@ const ALERT_ACTIONS: Partial<Record<AlertDto['type'], (subject: string) => { to:
   'runner.stale': (id) => ({ to: '/agents', actions: <ForgetRunnerButton id={id} /> }),
   'hermes.down': () => ({ to: '/agents' }),
   'effects.failing': (id) => ({ to: pathTo.project(id) }),
+  'queue.paused': () => ({ to: '/settings/api' }),
   'deliveries.failing': () => ({ to: '/settings' }),
   'agent.backed_off': (agentProfile) => ({
     to: pathTo.agent(agentProfile),

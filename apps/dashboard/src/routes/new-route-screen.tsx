@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import { useState } from 'react';
 import type { Parallax, PlaceholderDto, RouteInput, RouteTemplateDto } from '#sdk';
 import { TRIGGER_NAMES } from '#wording';
-import { useProjects, usePromptAgents } from '../api/lists.js';
+import { useProjects, useProjectsAndBoard, usePromptAgents } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { useSources } from '../api/sources.js';
 import { PickField, TextField } from '../forms/fields.js';
@@ -72,7 +72,7 @@ function PlaceholderField({ placeholder: { token, label } }: { placeholder: Plac
   const agents = usePromptAgents();
   const { labels } = useSuggestions([textAt(useForm().draft, PROJECT)]);
   const namesByToken: Record<string, string[]> = {
-    [PROJECT]: useProjects().data?.map(({ id }) => id) ?? [],
+    [PROJECT]: useProjectsAndBoard().map(({ id }) => id),
     '<AGENT_PROFILE>': agents.map(({ profile }) => profile),
   };
   for (const { provider, account } of useSources()) {

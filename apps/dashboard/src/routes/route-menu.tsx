@@ -1,6 +1,8 @@
 import { Copy, Pause, Play, Trash2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import type { Route } from '#sdk';
+import { describeResume } from '#wording';
+import { usePauses } from '../api/lists.js';
 import { quoted } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
 import { RowMenu } from '../ui/row-menu.js';
@@ -17,6 +19,7 @@ export function RouteMenu({ route, isPaused, onDeleted }: RouteMenuProps) {
   const { id, ...definition } = toInput(route);
   const body = { routeId: id };
   const name = quoted(route.name);
+  const pauses = usePauses().data ?? [];
   const copy = { ...definition, name: `${route.name} (copy)` };
   return (
     <RowMenu
@@ -28,7 +31,7 @@ export function RouteMenu({ route, isPaused, onDeleted }: RouteMenuProps) {
               needs: 'member',
               icon: Play,
               act: (api) => api.resume({ body }),
-              done: `Resumed ${name}.`,
+              done: describeResume(name, { pauses }),
             }
           : {
               label: 'Pause',

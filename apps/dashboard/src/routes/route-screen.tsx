@@ -1,6 +1,6 @@
 import { useParams } from 'react-router';
 import type { OneRouteDto } from '#sdk';
-import { nameOfActor } from '#wording';
+import { describeResume, nameOfActor } from '#wording';
 import { usePauses } from '../api/lists.js';
 import { useApiQuery } from '../api/queries.js';
 import { hasStatus } from '../api/query-client.js';
@@ -54,7 +54,7 @@ function SavedRoute({ latest, isDeleted }: { latest: OneRouteDto; isDeleted: boo
               needs="member"
               size="xs"
               act={(api) => api.resume({ body: { routeId: id } })}
-              done={`Resumed ${quoted(route.name)}.`}
+              done={(result) => describeResume(quoted(route.name), result)}
             >
               Resume
             </ActionButton>

@@ -6,9 +6,11 @@ import { Link, useSearchParams } from 'react-router';
 import type { SearchHitDto } from '#sdk';
 import { nameOfActor } from '#wording';
 import { useApiQuery } from '../api/queries.js';
+import { queryClient } from '../api/query-client.js';
 import { useFilters } from '../ui/filters.js';
 import { addressOf } from '../ui/format.js';
 import { pathTo } from '../ui/links.js';
+import { MARK_PARAMETER } from '../ui/marks.js';
 import { Page, Panel } from '../ui/page.js';
 import { PAGE_SIZE, Pager, useCursor } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -22,10 +24,12 @@ const KINDS: Record<SearchHitDto['kind'], { label: string; icon: LucideIcon }> =
   transcript: { label: 'Transcript', icon: ScrollText },
 };
 
-function pathOf({ channel, seq, cardNumber, runId, position }: SearchHitDto): string {
-  if (channel) return pathTo.channel(channel, seq);
+function pathOf({ channel, seq, cardNumber, runId, position, snippet }: SearchHitDto): string {
+  const words = new Set(snippet.filter(({ isMatch }) => isMatch).map(({ text }) => text.toLowerCase()));
+  const marks = `&${MARK_PARAMETER}=${encodeURIComponent([...words].join(' '))}`;
+  if (channel) return pathTo.channel(channel, seq) + marks;
   if (cardNumber) return pathTo.card(cardNumber);
-  return pathTo.run(runId ?? '') + (position === null ? '' : `?entry=${position}`);
+  return pathTo.run(runId ?? '') + (position === null ? '' : `?entry=${position}${marks}`);
 }
 
 function Hit({ hit }: { hit: SearchHitDto }) {
@@ -99,6 +103,10 @@ export function SearchScreen() {
     apply.flush();
     setDraft(null);
   };
+  const searchAgain = () => {
+    apply.flush();
+    void queryClient.invalidateQueries({ queryKey: ['search'] });
+  };
   return (
     <Page title="Search">
       <div role="search" className={classes.bar}>
@@ -114,6 +122,7 @@ export function SearchScreen() {
           value={draft ?? values.q ?? ''}
           onChange={({ target }) => type(target.value)}
           onBlur={leave}
+          onKeyDown={({ key }) => key === 'Enter' && searchAgain()}
         />
         <SegmentedControl
           size="xs"
@@ -129,7 +138,9 @@ export function SearchScreen() {
         <Empty
           icon={Search}
           title="Search everything that was said and done"
-          description={'Every word must occur. You can also write "a phrase", this OR that, and -without.'}
+          description={
+            'Every word must occur. You can also write "a phrase", this OR that, and -without. A ref such as board#1, or the id of a run, finds that.'
+          }
         />
       )}
     </Page>

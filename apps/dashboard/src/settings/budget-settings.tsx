@@ -83,7 +83,7 @@ function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
     name === null ? 'Everything' : (scope === 'route' && routeNames.get(name)) || name;
 
   const columns: Column<SpentDto>[] = [
-    { header: 'Name', cell: nameOf },
+    { header: 'Name', wrap: true, cell: nameOf },
     {
       header: 'Kind',
       width: 110,
@@ -93,8 +93,9 @@ function DailyCaps({ budgets, version, managedBy, used }: BudgetsDto) {
     },
     ...MEASURES.map((measure) => ({
       header: measure.label,
-      width: 150,
-      phoneWidth: measure.used === 'runs' ? 72 : 116,
+      width: 170,
+      wrap: true,
+      phoneWidth: measure.used === 'runs' ? 76 : 104,
       from: measure.used === 'tokens' ? ('tablet' as const) : undefined,
       cell: (row: SpentDto) => (
         <Usage used={row[measure.used]} cap={valueAt(budgets, [...pathOf(row), measure.cap])} measure={measure} />

@@ -13,6 +13,6 @@ export const Caption = (props: TextProps & { title?: string; children: ReactNode
 );
 
 /** Text exactly as it is, such as a prompt or a command. */
-export function Verbatim({ children }: { children: string }) {
+export function Verbatim({ children }: { children: ReactNode }) {
   return <pre className={classes.verbatim}>{children}</pre>;
 }

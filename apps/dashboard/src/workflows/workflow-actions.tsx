@@ -1,6 +1,8 @@
 import { Copy, Pause, Play, Trash2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import type { WorkflowDto, WorkflowStartDto } from '#sdk';
+import { describeResume } from '#wording';
+import { usePauses } from '../api/lists.js';
 import { CodeField, TextField } from '../forms/fields.js';
 import { FormDialogButton } from '../forms/form-dialog.js';
 import type { WriteButtonProps } from '../ui/action-button.js';
@@ -46,6 +48,7 @@ export function WorkflowMenu({ workflow, onDeleted }: { workflow: WorkflowDto; o
   const { id, ...definition } = workflow.definition;
   const path = { id: workflow.id };
   const name = quoted(definition.name);
+  const pauses = usePauses().data ?? [];
   const copy = { ...definition, name: `${definition.name} (copy)` };
   return (
     <RowMenu
@@ -57,7 +60,7 @@ export function WorkflowMenu({ workflow, onDeleted }: { workflow: WorkflowDto; o
               needs: 'member',
               icon: Play,
               act: (api) => api.resumeWorkflow({ path }),
-              done: `Resumed ${name}.`,
+              done: describeResume(name, { pauses }),
             }
           : {
               label: 'Pause',

@@ -1,13 +1,5 @@
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import {
-  chunks,
-  Database,
-  describeFault,
-  Installation,
-  NO_NOTIFICATIONS,
-  settlesWithin,
-  Signals,
-} from '#platform/database';
+import { Database, describeFault, Installation, NO_NOTIFICATIONS, settlesWithin, Signals } from '#platform/database';
 import { Deployment } from '#platform/http';
 import { Pipeline, QUEUE_NAMES, Queues } from '#platform/queue';
 import { messageOf } from '#rules';
@@ -23,9 +15,6 @@ const ANSWER_WITHIN_MS = 2500;
 const HEARD_WITHIN_MS = 2000;
 /** How long a check may wait in line while the database is answering others. */
 const BUSY_FOR_MS = 15_000;
-
-/** On a Postgres server, asking all queues at once would take every connection from the workers. */
-const QUEUES_AT_A_TIME = 3;
 
 const SILENT_DATABASE = 'The database does not answer.';
 const SILENT_REDIS = 'Redis does not answer.';
@@ -130,13 +119,8 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   }
 
   private async pausedQueue(): Promise<string | undefined> {
-    const atATime = this.deployment.settings.databaseUrl ? QUEUES_AT_A_TIME : QUEUE_NAMES.length;
-    for (const names of chunks(QUEUE_NAMES, atATime)) {
-      const arePaused = await Promise.all(names.map((name) => this.queues.get(name).isPaused()));
-      const name = names[arePaused.indexOf(true)];
-      if (name) return `The queue "${name}" is paused. Resume it in Bull Board, at /queues.`;
-    }
-    return undefined;
+    const [name] = await this.queues.readPaused(this.deployment.settings.databaseUrl ? undefined : QUEUE_NAMES.length);
+    return name && `The queue "${name}" is paused. Resume it in Bull Board, at /queues.`;
   }
 
   private async stuckWork(): Promise<string | undefined> {

@@ -44,6 +44,9 @@ export class RunnerDto {
 export class ForgetRunnerQuery {
   @QueryField.boolean('Even if it is not stale, or has runs. Those are canceled by force.')
   force?: boolean;
+
+  @QueryField.boolean('Cancel its runs by force. It is still refused if the runner is not stale.')
+  cancelRuns?: boolean;
 }
 
 export class RunnerListDto extends PageDto {
@@ -73,9 +76,15 @@ export class RunnersController {
   async forgetRunner(
     @CurrentCaller() caller: Caller,
     @Param('id') runnerId: string,
-    @Query() { force = false }: ForgetRunnerQuery,
+    @Query() { force = false, cancelRuns = false }: ForgetRunnerQuery,
   ): Promise<OkDto> {
-    await this.runners.forget({ orgId: caller.orgId, runnerId, actor: actorOf(caller), force });
+    await this.runners.forget({
+      orgId: caller.orgId,
+      runnerId,
+      actor: actorOf(caller),
+      force,
+      cancelRuns: cancelRuns || force,
+    });
     return OK;
   }
 }

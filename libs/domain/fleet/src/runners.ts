@@ -38,8 +38,10 @@ export interface RunnerRemoval {
   orgId: string;
   runnerId: string;
   actor: string;
-  /** Removes the runner even if it is in contact, or has runs. */
+  /** Removes the runner even if it is in contact. */
   force: boolean;
+  /** Cancels the runner's runs by force. Without this, a runner that has runs is not removed. */
+  cancelRuns: boolean;
 }
 
 export interface RunnerHello {
@@ -129,7 +131,7 @@ export class Runners {
         SELECT *, ${IS_STALE} AS stale FROM runners r WHERE org_id = ${orgId} AND id = ${runnerId} FOR UPDATE`;
       if (!runner) return;
       if (!runner.stale && !force) {
-        const message = `"${runner.name}" was heard from in the last ${runner.staleSeconds} s. Stop it and wait, or use force.`;
+        const message = `"${runner.name}" is not stale: it was heard from in the last ${runner.staleSeconds} s. To forget it, stop it and wait.`;
         throw conflict('runner_in_contact', message);
       }
       await this.replaceOffers(orgId, runnerId, []);

@@ -141,12 +141,15 @@ export class RunControls {
   }
 
   /** Refuses while the runner has runs, unless its removal is forced. */
-  async cancelRunsOf({ orgId, runnerId, actor, force }: RunnerRemoval): Promise<void> {
+  async cancelRunsOf({ orgId, runnerId, actor, cancelRuns }: RunnerRemoval): Promise<void> {
     const runs = await this.db.sql<Pick<Run, 'id'>>`
       SELECT id FROM runs WHERE org_id = ${orgId} AND runner_id = ${runnerId} AND ended_at IS NULL FOR NO KEY UPDATE`;
-    if (runs.length && !force) {
+    if (runs.length && !cancelRuns) {
       const ids = runs.map(({ id }) => id).join(', ');
-      throw conflict('runner_has_runs', `The runner still has ${ids}, whose agent may be working. Force cancels them.`);
+      throw conflict(
+        'runner_has_runs',
+        `The runner still has ${ids}, whose agent may be working. Forget it with --cancel-runs to cancel them.`,
+      );
     }
     for (const { id } of runs) await this.cancel(orgId, id, actor, true);
   }

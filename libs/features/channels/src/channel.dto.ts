@@ -80,6 +80,18 @@ export class MessageListDto {
   @Field.integer('The `after` with which to go on.') position!: number;
 }
 
+export class MessageWaitDto {
+  @Field.integer('The latest message that it is about.') seq!: number;
+  @Field.string("`routing`, `no-route`, `skipped`, `dropped`, `running`, or a request's `waitingFor`.") code!: string;
+  @Field.string('The same, as a sentence.') text!: string;
+  @Field.string('The request that waits, or was dropped.', { nullable: true }) requestId!: string | null;
+  @Field.string('The run that is working on it.', { nullable: true }) runId!: string | null;
+}
+
+export class MessageWaitListDto {
+  @Field.objects('By message, oldest first.', MessageWaitDto) waits!: MessageWaitDto[];
+}
+
 export class ReaderPlaceDto {
   @Field.string('The reader.', { ...READER, optional: false }) reader!: string;
   @Field.integer('The last `seq` that it has dealt with. A place never moves back.', { minimum: 0, maximum: 2 ** 50 })

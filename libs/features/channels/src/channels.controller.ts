@@ -6,10 +6,12 @@ import {
   MessageCreateDto,
   MessageListDto,
   MessageQuery,
+  MessageWaitListDto,
   OneMessageDto,
   ReaderPlaceDto,
 } from './channel.dto.js';
 import { Channels } from './channels.js';
+import { MessageWaits } from './message-waits.js';
 import { Messages } from './messages.js';
 import { Readers } from './readers.js';
 
@@ -19,6 +21,7 @@ export class ChannelsController {
     private readonly channels: Channels,
     private readonly messages: Messages,
     private readonly readers: Readers,
+    private readonly waits: MessageWaits,
   ) {}
 
   @Get()
@@ -57,6 +60,12 @@ export class ChannelsController {
     @Query() query: MessageQuery,
   ): Promise<MessageListDto> {
     return this.readers.read(orgId, await this.channels.resolve(orgId, name), query, role === 'viewer');
+  }
+
+  @Get(':name/waits')
+  @Operation("Say what a channel's unanswered messages wait for", MessageWaitListDto)
+  async listMessageWaits(@CurrentCaller() { orgId }: Caller, @Param('name') name: string): Promise<MessageWaitListDto> {
+    return { waits: await this.waits.of(orgId, await this.channels.resolve(orgId, name)) };
   }
 
   @Put(':name/place')

@@ -9,6 +9,9 @@ const ROOM = /^[a-z0-9][a-z0-9_.-]{0,59}$/;
 
 export const channelOf = (profile: string) => `@${profile}`;
 
+/** The ref of the item that stands for an agent's part in a channel. Without an agent, it stands for the channel. */
+export const refOfChannel = (channel: string, profile?: string) => `channel:${channel}${profile ? `/${profile}` : ''}`;
+
 export const isRoom = (channel: string) => !channel.startsWith('@');
 
 /** Every agent has a channel, and a room is made by its first message. */

@@ -6,6 +6,7 @@ import { EventLog } from '#platform/events';
 import { Queues } from '#platform/queue';
 import { targetOf, toItem, type MatchInput } from '#rules';
 import type { MessageDto } from './channel.dto.js';
+import { refOfChannel } from './channels.js';
 import type { Sender } from './messages.js';
 
 /**
@@ -39,7 +40,7 @@ export class MessageEvents {
       { type: 'message' as const, id: String(seq), author, body, url: '', label: channel, trusted: true },
     ];
     const itemFor = (target?: string) => {
-      const ref = `channel:${channel}${target ? `/${target}` : ''}`;
+      const ref = refOfChannel(channel, target);
       return toItem({
         projectId,
         provider: project.provider,

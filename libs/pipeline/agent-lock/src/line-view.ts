@@ -3,6 +3,7 @@ import { Agents } from '#domain/fleet';
 import { Runs } from '#domain/runs';
 import { andWhen, Database, sql, type Sql } from '#platform/database';
 import { notFound } from '#platform/http';
+import { Queues } from '#platform/queue';
 import { workflowAgent } from '#rules';
 import { CAP_FACTS, Caps, type CapFacts, type CapHold } from './budgets/caps.js';
 import { Pauses, pausesOn } from './pauses/pauses.js';
@@ -47,6 +48,7 @@ export class LineView {
     private readonly rests: Rests,
     private readonly caps: Caps,
     private readonly workflowAgents: WorkflowAgents,
+    private readonly queues: Queues,
   ) {}
 
   /** By priority, then age. */
@@ -131,6 +133,7 @@ export class LineView {
     return {
       agents,
       pauses,
+      isQueuePaused: this.queues.paused.includes('agent-lock'),
       workflowAgents: new Set((await this.workflowAgents.list(orgId)).map(({ profile }) => profile)),
     };
   }

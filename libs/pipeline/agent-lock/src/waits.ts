@@ -10,6 +10,7 @@ import { describeRest, type Rest } from './rests/rests.js';
 export const WAIT_CODES = [
   'parked',
   'held',
+  'queue-paused',
   'all-paused',
   'agent-paused',
   'route-paused',
@@ -43,6 +44,8 @@ export interface Lines {
   /** The workflows that take work. */
   workflowAgents: Set<string | null>;
   pauses: Pause[];
+  /** Whether the job queue that serves every line is paused in Bull Board. */
+  isQueuePaused: boolean;
 }
 
 type WaitingRequest = Pick<WorkRequest, 'agentProfile' | 'routeId'> &
@@ -51,10 +54,11 @@ type WaitingRequest = Pick<WorkRequest, 'agentProfile' | 'routeId'> &
 /** Yields every reason why a request has no turn, beginning with those that need a person. */
 export function* waitsOf(
   request: WaitingRequest,
-  { agents, workflowAgents, pauses }: Lines,
+  { agents, workflowAgents, pauses, isQueuePaused }: Lines,
 ): Generator<Wait, undefined> {
   const { agentProfile: name, routeId, agentLogin, runnerId, deferredFor, runInFlight } = request;
   const agent = agents.get(name);
+  if (isQueuePaused) yield { code: 'queue-paused', reason: 'the queue "agent-lock" is paused in Bull Board' };
   for (const pause of pausesOn(pauses, name, routeId)) {
     yield { code: `${pause.scope}-paused`, reason: describePause(pause) };
   }

@@ -3,7 +3,7 @@ import { Inject, Injectable, Logger, type BeforeApplicationShutdown, type OnModu
 import { ModuleRef } from '@nestjs/core';
 import type { Queue } from 'bullmq';
 import { LRUCache } from 'lru-cache';
-import { Database } from '#platform/database';
+import { chunks, Database } from '#platform/database';
 import { messageOf, stackOf } from '#rules';
 import { QUEUE_BACKEND, type QueueBackend } from './backend.js';
 import { FailureStreak } from './failure-streak.js';
@@ -11,12 +11,17 @@ import { QUEUE_NAMES, type QueueName, type WakeUp } from './queue-names.js';
 
 const REPORT_EVERY_MS = 30_000;
 
+/** On a Postgres server, asking all queues at once would take every connection from the workers. */
+const QUEUES_AT_A_TIME = 3;
+
 @Injectable()
 export class Queues implements OnModuleInit, BeforeApplicationShutdown {
   private readonly logger = new Logger(Queues.name);
   private queueErrorLoggedAt = -Infinity;
   private isClosing = false;
   private sending = 0;
+  private pauseReadsBegun = 0;
+  private pauseRead = { number: 0, paused: [] as readonly QueueName[] };
   /** Removes duplicates, since one commit may ask for the same wake-up a thousand times. */
   private readonly justSent = new Set<string>();
   /** The steps running in this process, by queue. A key that a step is already handling needs no job. */
@@ -51,6 +56,24 @@ export class Queues implements OnModuleInit, BeforeApplicationShutdown {
 
   get areInRedis(): boolean {
     return this.backend.isRedis;
+  }
+
+  /** The queues that the latest `readPaused` found. The health check repeats that every 10 seconds. */
+  get paused(): readonly QueueName[] {
+    return this.pauseRead.paused;
+  }
+
+  /** Asks which queues are paused in Bull Board. It may wait for Redis, so no transaction may call it. */
+  async readPaused(atATime = QUEUES_AT_A_TIME): Promise<readonly QueueName[]> {
+    const number = ++this.pauseReadsBegun;
+    const paused: QueueName[] = [];
+    for (const names of chunks(QUEUE_NAMES, atATime)) {
+      const arePaused = await Promise.all(names.map((name) => this.get(name).isPaused()));
+      paused.push(...names.filter((_name, index) => arePaused[index]));
+    }
+    // A slow read must not replace the result of one that began after it.
+    if (number > this.pauseRead.number) this.pauseRead = { number, paused };
+    return this.paused;
   }
 
   get(name: QueueName): Queue<WakeUp> {

@@ -504,7 +504,7 @@ export type RequestDto = {
     /**
      * What it waits for, as a word.
      */
-    waitingFor: 'parked' | 'held' | 'all-paused' | 'agent-paused' | 'route-paused' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'agent-resting' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
+    waitingFor: 'parked' | 'held' | 'queue-paused' | 'all-paused' | 'agent-paused' | 'route-paused' | 'agent-missing' | 'agent-disabled' | 'agent-offline' | 'agent-resting' | 'item-in-flight' | 'deferred' | 'agent-busy' | 'next';
     /**
      * Why it is held, as a word, such as `approval` or `untrusted`.
      */
@@ -4888,9 +4888,9 @@ export type AlertDto = {
     /**
      * What is wrong.
      */
-    type: 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full';
+    type: 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'queue.paused' | 'disk.full';
     /**
-     * The id of the runner, project, agent, run or destination.
+     * The id of the runner, project, agent, run, destination or queue.
      */
     subject: string;
     /**
@@ -5004,6 +5004,14 @@ export type DeliveryDto = {
      * The webhook that it goes to.
      */
     webhookId: string | null;
+    /**
+     * `Slack`, or the webhook's name for people.
+     */
+    to: string;
+    /**
+     * Whether its destination is switched off. Nothing is sent until it is on again.
+     */
+    isSwitchedOff: boolean;
     /**
      * Its event's type, or `test`.
      */
@@ -5240,6 +5248,36 @@ export type MessageListDto = {
      * The `after` with which to go on.
      */
     position: number;
+};
+
+export type MessageWaitDto = {
+    /**
+     * The latest message that it is about.
+     */
+    seq: number;
+    /**
+     * `routing`, `no-route`, `skipped`, `dropped`, `running`, or a request's `waitingFor`.
+     */
+    code: string;
+    /**
+     * The same, as a sentence.
+     */
+    text: string;
+    /**
+     * The request that waits, or was dropped.
+     */
+    requestId: string | null;
+    /**
+     * The run that is working on it.
+     */
+    runId: string | null;
+};
+
+export type MessageWaitListDto = {
+    /**
+     * By message, oldest first.
+     */
+    waits: Array<MessageWaitDto>;
 };
 
 export type ReaderPlaceDto = {
@@ -6661,7 +6699,7 @@ export type SearchResultDto = {
      */
     nextCursor: string | null;
     /**
-     * Newest first.
+     * Newest first, after the card or run that `q` names by its ref or id.
      */
     hits: Array<SearchHitDto>;
 };
@@ -8098,7 +8136,7 @@ export type SlackInput = {
     /**
      * What to tell it of. Left out, everything.
      */
-    events?: Array<'run.started' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.needs_approval' | 'run.asked' | 'run.stuck' | 'request.held' | 'gate.opened' | 'workflow.failed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full'>;
+    events?: Array<'run.started' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.needs_approval' | 'run.asked' | 'run.stuck' | 'request.held' | 'gate.opened' | 'workflow.failed' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'queue.paused' | 'disk.full'>;
     /**
      * When to post the daily report. Left out, none is posted.
      */
@@ -8178,7 +8216,7 @@ export type WorkflowInput = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'pull_request.followed' | 'pull_request.needs_person' | 'pull_request.merged' | 'pull_request.ended' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'pull_request.followed' | 'pull_request.needs_person' | 'pull_request.merged' | 'pull_request.ended' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'queue.paused' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'queue.resumed' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -8415,7 +8453,7 @@ export type Workflow = {
         /**
          * Each new event of this type starts it once.
          */
-        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'pull_request.followed' | 'pull_request.needs_person' | 'pull_request.merged' | 'pull_request.ended' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'disk.recovered';
+        event: 'item.gone' | 'audit' | 'request.made' | 'request.held' | 'request.released' | 'request.dropped' | 'request.parked' | 'request.unparked' | 'route.renamed' | 'run.queued' | 'run.started' | 'run.limited' | 'run.continued' | 'run.completed' | 'run.failed' | 'run.canceled' | 'run.retried' | 'run.needs_approval' | 'run.approval_answered' | 'run.cancel_requested' | 'run.late_result' | 'run.steered' | 'run.steer_undelivered' | 'run.stuck' | 'effect.failed' | 'run.asked' | 'question.answered' | 'question.closed' | 'agent.resting' | 'agent.rest_ended' | 'agent.paused' | 'agent.resumed' | 'runner.forgotten' | 'route.paused' | 'route.resumed' | 'organization.paused' | 'organization.resumed' | 'budgets.saved' | 'card.opened' | 'card.edited' | 'card.labeled' | 'card.assigned' | 'card.linked' | 'card.scheduled' | 'card.moved' | 'card.commented' | 'card.sent_back' | 'card.archived' | 'card.restored' | 'card.integrated' | 'card.ticked' | 'card.retried' | 'card.resumed' | 'card.started' | 'card.finished' | 'card.dropped' | 'board.saved' | 'workflow.saved' | 'workflow.paused' | 'workflow.resumed' | 'workflow.started' | 'workflow.completed' | 'workflow.failed' | 'workflow.rejected' | 'workflow.canceled' | 'gate.opened' | 'gate.approved' | 'gate.rejected' | 'gate.lapsed' | 'pull_request.followed' | 'pull_request.needs_person' | 'pull_request.merged' | 'pull_request.ended' | 'runner.stale' | 'hermes.down' | 'tracker.refused' | 'effects.failing' | 'deliveries.failing' | 'agent.backed_off' | 'run.stalled' | 'schedule.overdue' | 'queue.paused' | 'disk.full' | 'runner.recovered' | 'hermes.recovered' | 'tracker.recovered' | 'effects.recovered' | 'deliveries.recovered' | 'agent.recovered' | 'run.recovered' | 'schedule.recovered' | 'queue.resumed' | 'disk.recovered';
         /**
          * Only this project's events.
          */
@@ -10655,6 +10693,10 @@ export type ForgetRunnerData = {
          * Even if it is not stale, or has runs. Those are canceled by force.
          */
         force?: boolean;
+        /**
+         * Cancel its runs by force. It is still refused if the runner is not stale.
+         */
+        cancelRuns?: boolean;
     };
     url: '/v1/runners/{id}';
 };
@@ -13690,6 +13732,33 @@ export type SendMessageResponses = {
 };
 
 export type SendMessageResponse = SendMessageResponses[keyof SendMessageResponses];
+
+export type ListMessageWaitsData = {
+    body?: never;
+    path: {
+        name: string;
+    };
+    query?: never;
+    url: '/v1/channels/{name}/waits';
+};
+
+export type ListMessageWaitsErrors = {
+    /**
+     * Refused. Nothing was changed.
+     */
+    '4XX': ErrorDto;
+};
+
+export type ListMessageWaitsError = ListMessageWaitsErrors[keyof ListMessageWaitsErrors];
+
+export type ListMessageWaitsResponses = {
+    /**
+     * Success.
+     */
+    200: MessageWaitListDto;
+};
+
+export type ListMessageWaitsResponse = ListMessageWaitsResponses[keyof ListMessageWaitsResponses];
 
 export type SaveReaderPlaceData = {
     body: ReaderPlaceDto;

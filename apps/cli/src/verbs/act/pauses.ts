@@ -1,5 +1,5 @@
 import type { PauseDto, PauseTargetDto } from '#sdk';
-import { nameOfActor } from '#wording';
+import { describeResume, nameOfActor } from '#wording';
 import type { Session, Verb } from '../helpers/verb.js';
 
 interface Options {
@@ -50,7 +50,7 @@ async function resume(session: Session, options: Options): Promise<void> {
   const body = bodyOf(options);
   const answer = await session.api.resume({ body });
   session.out.result(answer, () => [
-    answer.changed ? `Resumed ${nameOf(body)}.` : `There was no pause of ${nameOf(body)} to lift.`,
+    describeResume(body.all ? undefined : nameOf(body), answer),
     pausesTable(session, answer.pauses),
   ]);
 }

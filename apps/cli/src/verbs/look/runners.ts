@@ -35,7 +35,12 @@ async function list(session: Session): Promise<void> {
   ]);
 }
 
-async function forget({ api, out, commandLine }: Session, which: string, { force }: { force?: boolean }) {
+interface ForgetOptions {
+  force?: boolean;
+  cancelRuns?: boolean;
+}
+
+async function forget({ api, out, commandLine }: Session, which: string, { force, cancelRuns }: ForgetOptions) {
   const [runner, ...namesakes] = (await api.listRunners()).runners.filter(({ id, name }) => [id, name].includes(which));
   if (!runner) throw new Error(`There is no runner "${which}". See: ${commandLine('runners')}`);
   if (namesakes.length) {
@@ -43,7 +48,7 @@ async function forget({ api, out, commandLine }: Session, which: string, { force
       `Several runners are named "${which}". Give an id: ${[runner, ...namesakes].map(({ id }) => id).join(', ')}`,
     );
   }
-  const answer = await api.forgetRunner({ path: { id: runner.id }, query: { force } });
+  const answer = await api.forgetRunner({ path: { id: runner.id }, query: { force, cancelRuns } });
   out.result(
     answer,
     () => `Forgot ${runner.name} (${runner.id}). Its key works until you revoke it: ${commandLine('keys')}`,
@@ -55,5 +60,6 @@ export function runnersVerbs(program: Verb): void {
   runners.apiVerb('list', 'list the runners, each with the state of its Hermes', list, true);
   runners
     .apiVerb('forget <runner>', 'remove a runner that is gone for good, by its id or name', forget)
+    .option('--cancel-runs', 'cancel its runs by force, provided that it is still stale')
     .option('--force', 'even if it is not stale, or has runs; those are canceled by force');
 }

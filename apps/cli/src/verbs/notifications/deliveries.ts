@@ -23,7 +23,7 @@ async function list({ api, out }: Session, { webhook, run, status, limit }: List
       [
         ['delivery', (delivery) => delivery.id],
         ['when', (delivery) => out.ago(delivery.createdAt)],
-        ['to', (delivery) => delivery.webhookId ?? 'Slack', 'clip'],
+        ['to', (delivery) => delivery.to, 'clip'],
         ['type', (delivery) => delivery.type],
         ['status', (delivery) => delivery.status],
         ['attempts', (delivery) => delivery.attempts.length],
@@ -36,9 +36,10 @@ async function list({ api, out }: Session, { webhook, run, status, limit }: List
 
 async function show({ api, out }: Session, id: string): Promise<void> {
   const shown = await api.getDelivery({ path: { id } });
-  const { type, webhookId, status, attempts } = shown.delivery;
+  const { type, to, status, attempts, isSwitchedOff } = shown.delivery;
   out.result(shown, () => [
-    `${type} to ${webhookId ?? 'Slack'}: ${status}`,
+    `${type} to ${to}: ${status}`,
+    isSwitchedOff && `${to} is switched off, so nothing is sent until it is on again.`,
     out.table(attempts, [
       ['attempt at', (attempt) => clockTime(attempt.at)],
       ['took', (attempt) => `${attempt.durationMs} ms`],

@@ -52,7 +52,10 @@ async function test(session: Session): Promise<void> {
 }
 
 async function remove({ api, out }: Session): Promise<void> {
-  out.result(await api.deleteSlack(), () => 'Slack is told nothing more, and its URL is forgotten.');
+  out.result(
+    await api.deleteSlack(),
+    () => 'Slack is told nothing more, its URL is forgotten, and its deliveries are removed.',
+  );
 }
 
 export function slackVerbs(program: Verb): void {
@@ -66,5 +69,5 @@ export function slackVerbs(program: Verb): void {
     .option('--time-zone <name>', "that time's zone, such as Europe/Berlin; at first, this machine's")
     .option('--off', 'keep the settings, but post nothing');
   slack.apiVerb('test', 'post a test message', test);
-  slack.apiVerb('remove', 'stop posting, and forget the URL', remove);
+  slack.apiVerb('remove', 'stop posting, forget the URL, and remove its deliveries', remove);
 }

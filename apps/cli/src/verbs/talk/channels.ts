@@ -1,5 +1,7 @@
 import { userInfo } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { MessageDto } from '#sdk';
+import { isPassingWait } from '#wording';
 import { clockTime, indented } from '../../words.js';
 import { textIn, wholeNumber, type Session, type Verb } from '../helpers/verb.js';
 
@@ -22,10 +24,27 @@ export function noteSkipped({ out }: Session, skipped = 0): void {
   if (skipped) out.note(`${skipped} skipped. These are the newest.`);
 }
 
+const LOOKS_AT_WAITS = 10;
+const BETWEEN_LOOKS_MS = 200;
+
+/** Says what the message waits for. Routing and the agent's line get two seconds to take it first. */
+async function noteWaits({ api, out }: Session, { channel, seq }: MessageDto): Promise<void> {
+  const path = { name: channel };
+  const look = async () => (await api.listMessageWaits({ path })).waits.filter((wait) => wait.seq >= seq);
+  let waits = await look();
+  for (let looks = 1; looks < LOOKS_AT_WAITS && waits.some(isPassingWait); looks++) {
+    await sleep(BETWEEN_LOOKS_MS);
+    waits = await look();
+  }
+  for (const { text } of waits) out.note(text);
+}
+
 async function send(session: Session, name: string, words: string[]): Promise<void> {
   const body = { body: await textIn(words.join(' ')) };
   const sent = await session.api.sendMessage({ path: { name }, body });
   session.out.result(sent, () => describeSent(sent.message));
+  // The message is sent, so a failure here must not make a script send it again.
+  await noteWaits(session, sent.message).catch(() => undefined);
 }
 
 async function listen(session: Session, name: string, { reader = userInfo().username, after, follow }: ListenOptions) {

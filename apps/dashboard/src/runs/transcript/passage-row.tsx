@@ -14,6 +14,7 @@ import {
 import { memo } from 'react';
 import type { RunEventDto } from '#sdk';
 import { Markdown } from '../../ui/markdown.js';
+import { Marked } from '../../ui/marks.js';
 import type { Passage } from './passages.js';
 import classes from './transcript.module.css';
 
@@ -32,7 +33,13 @@ const KINDS: Record<RunEventDto['kind'], { icon: LucideIcon; as: 'prose' | 'code
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
-export const PassageRow = memo(function PassageRow({ passage }: { passage: Passage }) {
+interface PassageRowProps {
+  passage: Passage;
+  marks: readonly string[] | undefined;
+}
+
+export const PassageRow = memo(function PassageRow({ passage, marks }: PassageRowProps) {
+  const marked = (text: string) => <Marked marks={marks}>{text}</Marked>;
   const { kind, title, message, ts, level, result } = passage;
   const { icon: Icon, as } = KINDS[kind];
   return (
@@ -40,12 +47,12 @@ export const PassageRow = memo(function PassageRow({ passage }: { passage: Passa
       <time dateTime={ts}>{CLOCK.format(new Date(ts))}</time>
       <Icon size={14} />
       {as === 'prose' ? (
-        <Markdown>{message}</Markdown>
+        <Markdown marks={marks}>{message}</Markdown>
       ) : (
         <div className={classes.plain} data-as={as}>
-          {title && <b>{title}</b>}
-          {as === 'code' ? <code>{message}</code> : message}
-          {result && <samp>{result.message}</samp>}
+          {title && <b>{marked(title)}</b>}
+          {as === 'code' ? <code>{marked(message)}</code> : marked(message)}
+          {result && <samp>{marked(result.message)}</samp>}
         </div>
       )}
     </div>

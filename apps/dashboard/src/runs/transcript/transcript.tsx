@@ -1,8 +1,9 @@
 import { Button, TextInput } from '@mantine/core';
-import { useVirtualizer } from '@tanstack/react-virtual';
+import { defaultRangeExtractor, useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown, ScrollText, Search, SearchX } from 'lucide-react';
 import { useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, useState, type UIEvent } from 'react';
 import { useSearchParams } from 'react-router';
+import { bringMarkIntoView, useSoughtWords } from '../../ui/marks.js';
 import { Empty, Failure, Loading } from '../../ui/states.js';
 import { PassageRow } from './passage-row.js';
 import { indexOfEntry, type Passage } from './passages.js';
@@ -62,7 +63,15 @@ function VirtualList({ passages }: { passages: Passage[] }) {
   const linkedEntry = useSearchParams()[0].get('entry');
   const linkedIndex = linkedEntry ? indexOfEntry(passages, Number(linkedEntry)) : -1;
   const [isFollowing, setFollowing] = useState(!linkedEntry);
+  const sought = useSoughtWords();
+  // The linked word is kept in view while the rows around it are measured, until the reader takes over.
+  const [isAtLink, setAtLink] = useState(!!linkedEntry);
+  const leaveLink = () => setAtLink(false);
   const rows = useVirtualizer({
+    rangeExtractor: (range) => {
+      const inView = defaultRangeExtractor(range);
+      return isAtLink && linkedIndex !== -1 ? [...new Set([...inView, linkedIndex])].sort((a, b) => a - b) : inView;
+    },
     count: passages.length,
     getScrollElement: () => viewport.current,
     getItemKey: (index) => passages[index]!.position,
@@ -76,12 +85,13 @@ function VirtualList({ passages }: { passages: Passage[] }) {
   useLayoutEffect(() => {
     if (isFollowing) viewport.current?.scrollTo({ top: height });
   }, [isFollowing, height]);
+  const linkedRow = rows.getVirtualItems().find(({ index }) => index === linkedIndex);
   useEffect(() => {
-    if (linkedIndex !== -1) rows.scrollToIndex(linkedIndex, { align: 'center' });
-  }, [rows, linkedIndex]);
+    if (isAtLink) bringMarkIntoView(viewport.current?.querySelector<HTMLElement>('[data-linked]') ?? null);
+  }, [isAtLink, linkedRow?.start, linkedRow?.size]);
 
   const noteScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent) => {
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) setFollowing(true);
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) setFollowing(!isAtLink);
     else if (scrollTop < lastTop.current) setFollowing(false);
     lastTop.current = scrollTop;
   };
@@ -95,6 +105,9 @@ function VirtualList({ passages }: { passages: Passage[] }) {
         aria-label="Transcript"
         tabIndex={0}
         onScroll={noteScroll}
+        onWheel={leaveLink}
+        onPointerDown={leaveLink}
+        onKeyDown={leaveLink}
       >
         <div className={classes.rows} style={{ height }}>
           {rows.getVirtualItems().map(({ key, index, start }) => (
@@ -105,7 +118,7 @@ function VirtualList({ passages }: { passages: Passage[] }) {
               data-linked={index === linkedIndex || undefined}
               style={{ top: start }}
             >
-              <PassageRow passage={passages[index]!} />
+              <PassageRow passage={passages[index]!} marks={index === linkedIndex ? sought : undefined} />
             </div>
           ))}
         </div>
@@ -116,7 +129,10 @@ function VirtualList({ passages }: { passages: Passage[] }) {
           size="xs"
           variant="default"
           leftSection={<ArrowDown size={13} />}
-          onClick={() => setFollowing(true)}
+          onClick={() => {
+            leaveLink();
+            setFollowing(true);
+          }}
         >
           Latest
         </Button>

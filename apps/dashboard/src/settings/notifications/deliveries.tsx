@@ -2,6 +2,7 @@ import { UnstyledButton } from '@mantine/core';
 import { Send } from 'lucide-react';
 import { useState } from 'react';
 import type { DeliveryDto } from '#sdk';
+import { nameOfWebhook } from '#wording';
 import { useApiQuery } from '../../api/queries.js';
 import { DataTable, statusColumn, timeColumn, type Column } from '../../ui/data-table.js';
 import { SelectFilter, useFilters } from '../../ui/filters.js';
@@ -10,7 +11,7 @@ import { Pager, useCursor } from '../../ui/pager.js';
 import { Empty } from '../../ui/states.js';
 import { EFFECT_STATUS } from '../../ui/status.js';
 import { DeliveryDialog } from './delivery-dialog.js';
-import { nameOfWebhook, useWebhooks } from './webhook-settings.js';
+import { useWebhooks } from './webhook-settings.js';
 
 const SLACK = '-slack';
 const STATUSES = (['pending', 'landed', 'failed'] as const).map((value) => ({
@@ -36,7 +37,8 @@ export function Deliveries() {
   };
   const query = useApiQuery(['deliveries', asked], (api) => api.listDeliveries({ query: asked }), {
     keepPrevious: true,
-    isSettling: ({ deliveries }) => deliveries.some((delivery) => delivery.status === 'pending'),
+    isSettling: ({ deliveries }) =>
+      deliveries.some((delivery) => delivery.status === 'pending' && !delivery.isSwitchedOff),
   });
   const columns: Column<DeliveryDto>[] = [
     statusColumn(104, (row) => EFFECT_STATUS[row.status]),
@@ -52,7 +54,7 @@ export function Deliveries() {
       header: 'To',
       phoneWidth: 90,
       dim: true,
-      cell: ({ webhookId }) => destinations.find(({ value }) => value === (webhookId ?? SLACK))?.label,
+      cell: (delivery) => delivery.to,
     },
     { header: 'Last error', from: 'desktop', dim: true, cell: ({ lastError }) => lastError },
     {

@@ -27,20 +27,28 @@ export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => voi
   return (
     <Modal opened title={query.data?.delivery.type ?? 'Delivery'} size={680} onClose={onClose}>
       <Loaded query={query}>
-        {({ delivery: { status, runId, retryAt, attempts }, body }) => (
+        {({ delivery: { status, runId, retryAt, attempts, to, isSwitchedOff }, body }) => (
           <Stack gap={14}>
             <Group justify="space-between" align="flex-start">
               <Facts>
                 <Fact name="Status">
                   <Status status={EFFECT_STATUS[status]} />
                 </Fact>
-                <Fact name="Next attempt">{retryAt && <RelativeTime at={retryAt} />}</Fact>
+                <Fact name="To">{to}</Fact>
+                <Fact name="Next attempt">
+                  {isSwitchedOff ? `None while ${to} is switched off` : retryAt && <RelativeTime at={retryAt} />}
+                </Fact>
                 <Fact name="Id">
                   <Copyable value={id} />
                 </Fact>
                 <Fact name="Run">{runId && <TextLink to={pathTo.run(runId)}>{runId}</TextLink>}</Fact>
               </Facts>
-              <ActionButton icon={RotateCw} act={(api) => api.redeliver({ path })} done="It will be sent again">
+              <ActionButton
+                icon={RotateCw}
+                act={(api) => api.redeliver({ path })}
+                disabled={isSwitchedOff}
+                done={`It is being sent to ${to} again.`}
+              >
                 Redeliver
               </ActionButton>
             </Group>

@@ -77,7 +77,7 @@ export function SlackSettings() {
   const isEditable = query.data?.managedBy !== 'config';
   const confirmation = {
     title: 'Disconnect Slack?',
-    body: 'Nothing more is posted, and the URL is forgotten.',
+    body: 'Nothing more is posted and the URL is forgotten. Its deliveries are removed, including those that have yet to be sent. To keep them, switch Slack off under Edit instead.',
     verb: 'Disconnect',
     danger: true,
   };

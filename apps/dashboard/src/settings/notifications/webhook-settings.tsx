@@ -2,6 +2,7 @@ import { Group, Text } from '@mantine/core';
 import { Pencil, Plus, Send, Trash2, Webhook } from 'lucide-react';
 import { useState } from 'react';
 import type { Parallax, WebhookDto, WebhookInput } from '#sdk';
+import { nameOfWebhook } from '#wording';
 import { useApiQuery } from '../../api/queries.js';
 import type { StoredCopy } from '../../forms/conflict.js';
 import { CheckField, SecretField, TagsField, TextField } from '../../forms/fields.js';
@@ -15,11 +16,10 @@ import { RowMenu } from '../../ui/row-menu.js';
 import { SecretDialog } from '../../ui/secret-dialog.js';
 import { Empty } from '../../ui/states.js';
 import { Status } from '../../ui/status.js';
+import { Caption } from '../../ui/text.js';
 import { destinationStyleOf, throwIfRefused } from './destinations.js';
 
 export const useWebhooks = () => useApiQuery(['webhooks'], (api) => api.listWebhooks());
-
-export const nameOfWebhook = ({ description, address }: WebhookDto) => description || address;
 
 interface WebhookDialogProps {
   webhook: WebhookDto | null;
@@ -108,13 +108,17 @@ export function WebhookSettings() {
   const columns: Column<WebhookDto>[] = [
     {
       header: 'Webhook',
+      wrap: true,
       cell: (webhook) => (
-        <Group gap={8} wrap="nowrap">
-          <Text span truncate fw={500}>
-            {nameOfWebhook(webhook)}
-          </Text>
-          {webhook.managedBy === 'config' && <ConfigMark />}
-        </Group>
+        <>
+          <Group gap={8} wrap="nowrap">
+            <Text span truncate fw={500}>
+              {nameOfWebhook(webhook)}
+            </Text>
+            {webhook.managedBy === 'config' && <ConfigMark />}
+          </Group>
+          <Caption>{webhook.lastError}</Caption>
+        </>
       ),
     },
     { header: 'Address', from: 'desktop', dim: true, cell: ({ address }) => address },

@@ -1,5 +1,7 @@
 import { useParams } from 'react-router';
 import type { OneWorkflowDto, WorkflowInput } from '#sdk';
+import { describeResume } from '#wording';
+import { usePauses } from '../../api/lists.js';
 import { useApiQuery } from '../../api/queries.js';
 import { hasStatus } from '../../api/query-client.js';
 import { useReadOnly } from '../../api/session.js';
@@ -47,12 +49,13 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
       <WorkflowMenu workflow={workflow} onDeleted={() => navigate('/workflows', { state: NOTHING_TO_LOSE })} />
     </>
   );
+  const pauses = usePauses().data ?? [];
   const resume = (
     <ActionButton
       needs="member"
       size="xs"
       act={(api) => api.resumeWorkflow({ path: { id } })}
-      done={`Resumed ${quoted(definition.name)}.`}
+      done={describeResume(quoted(definition.name), { pauses })}
     >
       Resume
     </ActionButton>

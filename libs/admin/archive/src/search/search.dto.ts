@@ -55,6 +55,6 @@ export class SearchHitDto {
 }
 
 export class SearchResultDto extends PageDto {
-  @Field.objects('Newest first.', SearchHitDto)
+  @Field.objects('Newest first, after the card or run that `q` names by its ref or id.', SearchHitDto)
   hits!: SearchHitDto[];
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Database, sql } from '#platform/database';
 import { decodeCursor, DEFAULT_PAGE_SIZE, toPage } from '#platform/http';
+import { cardNumberIn } from '#rules';
 import { parseTerms, snippetOf, wordsIn, type Terms } from './search-text.js';
 import {
   SEARCH_KINDS,
@@ -15,20 +16,40 @@ import {
 const SHELF_SIZE = sql`16384`;
 const PIECE_LENGTH = sql`32200`;
 
-type Found = Omit<SearchHitDto, 'snippet'> & { text: string };
+/** No document's id is as large, so the first page begins here. */
+const START = Number.MAX_SAFE_INTEGER;
+
+type Found = Omit<SearchHitDto, 'snippet'> & { text: string; isNamed: boolean };
+
+interface Sought {
+  query: string;
+  owner: string;
+  kinds: readonly SearchKind[];
+}
+
+/** What would own the document of the card or run that the whole query names. A bare number is only a word. */
+function ownerNamedBy(typed: string): string {
+  const cardNumber = typed.includes('#') && cardNumberIn(typed);
+  return cardNumber ? `card/${cardNumber}` : typed.trim().toLowerCase();
+}
 
 @Injectable()
 export class Search {
   constructor(private readonly db: Database) {}
 
   async find(orgId: string, { q, kind, cursor, limit = DEFAULT_PAGE_SIZE }: SearchQuery): Promise<SearchResultDto> {
-    const before = decodeCursor(cursor, z.int().min(0)) ?? Number.MAX_SAFE_INTEGER;
+    const before = decodeCursor(cursor, z.int().min(0)) ?? START;
     const terms = parseTerms(q);
     if (!terms.wanted) return { hits: [], nextCursor: null };
-    const found = await this.newest(orgId, await this.compile(terms), kind ?? SEARCH_KINDS, before, limit + 1);
-    const { rows, nextCursor } = toPage(found, limit, ({ id }) => id);
+    const sought = { query: await this.compile(terms), owner: ownerNamedBy(q), kinds: kind ?? SEARCH_KINDS };
+    const found = await this.newest(orgId, sought, before, limit + 1);
+    // The named hit comes first whatever its age, so a page that ends with it has passed none of the others.
+    const { rows, nextCursor } = toPage(found, limit, ({ id, isNamed }) => (isNamed ? START - 1 : id));
     const matching = await this.formsOf(terms, rows);
-    return { hits: rows.map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, matching) })), nextCursor };
+    return {
+      hits: rows.map(({ text, isNamed, ...hit }) => ({ ...hit, snippet: snippetOf(text, matching) })),
+      nextCursor,
+    };
   }
 
   private async compile({ wanted, unwanted }: Terms): Promise<string> {
@@ -41,17 +62,22 @@ export class Search {
   /**
    * Searches shelf by shelf from the newest, and stops at a full page. So a common word costs one shelf, and a rare one
    * an index look-up for each. `id + 0` keeps the planner off the primary key, where an absent word would read every
-   * row.
+   * row. The first page begins with the card or run that is named, also by its request's id.
    */
-  private newest(orgId: string, query: string, kinds: readonly SearchKind[], before: number, limit: number) {
+  private newest(orgId: string, { query, owner, kinds }: Sought, before: number, limit: number) {
     return this.db.sql<Found>`
-      WITH found AS MATERIALIZED (
+      WITH named AS MATERIALIZED (
+        SELECT id, kind, owner, part, start, at FROM search_documents
+        WHERE owner = coalesce((SELECT run_id FROM requests WHERE org_id = ${orgId} AND id = ${owner}), ${owner})
+          AND org_id = ${orgId} AND kind IN ('card', 'run') AND kind = ANY(${kinds}::text[]) AND part = 0
+        ORDER BY start LIMIT 1
+      ), found AS MATERIALIZED (
         SELECT shelved.* FROM generate_series(
           (SELECT max(id) FROM search_documents WHERE id < ${before}) / ${SHELF_SIZE},
           (SELECT min(id) FROM search_documents) / ${SHELF_SIZE}, -1) shelf,
         LATERAL (
           SELECT id, kind, owner, part, start, at FROM search_documents
-          WHERE words @@ (SELECT ${query}::tsquery) AND id + 0 < ${before}
+          WHERE words @@ (SELECT ${query}::tsquery) AND id + 0 < ${before} AND id NOT IN (SELECT id FROM named)
             AND ARRAY[org_id || '/' || kind || '/' || (id / ${SHELF_SIZE})::text]
               && ARRAY(SELECT ${orgId}::text || '/' || wanted || '/' || shelf FROM unnest(${kinds}::text[]) wanted)
           ORDER BY id + 0 DESC LIMIT ${limit}) shelved
@@ -60,8 +86,8 @@ export class Search {
         SELECT *, CASE kind WHEN 'message' THEN owner END AS channel,
           CASE kind WHEN 'card' THEN split_part(owner, '/', 2)::integer END AS card_number,
           CASE WHEN kind IN ('run', 'transcript') THEN owner END AS run_id
-        FROM found)
-      SELECT id, kind, at, channel, card_number, run_id,
+        FROM (SELECT *, true AS is_named FROM named WHERE ${before === START} UNION ALL SELECT *, false FROM found) every_hit)
+      SELECT id, is_named, kind, at, channel, card_number, run_id,
         CASE kind WHEN 'message' THEN part END AS seq, CASE kind WHEN 'transcript' THEN part END AS position,
         coalesce(channel, (SELECT title FROM runs WHERE id = hit.run_id),
           (SELECT title FROM cards WHERE org_id = ${orgId} AND number = card_number), owner) AS title,
@@ -70,7 +96,7 @@ export class Search {
           WHEN 'card' THEN (SELECT actor FROM events WHERE id = part)
           ELSE (SELECT agent_profile FROM runs WHERE id = owner) END AS author,
         coalesce(substr(search_text(${orgId}, kind, owner, part), start, ${PIECE_LENGTH}), '') AS text
-      FROM linked hit ORDER BY id DESC`;
+      FROM linked hit ORDER BY is_named DESC, id DESC`;
   }
 
   /** The words of the hits that have the stem of a wanted one. Stemming keeps a word's first letter. */

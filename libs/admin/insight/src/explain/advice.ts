@@ -34,6 +34,7 @@ const ADVICE: Record<string, [advice: string, remedy?: Remedy]> = {
     'A usage limit ends by itself. If its runs fail, mend the cause, then resume it or wait.',
     'resume',
   ],
+  'queue-paused': ['Have an admin resume it in Bull Board, at /queues.'],
   'all-paused': ['Resume everything.', 'resume'],
   'agent-paused': ['Resume the agent.', 'resume'],
   'route-paused': ['Resume the route.', 'resume'],

@@ -13,6 +13,7 @@ const CALL_DESCRIPTIONS: Record<string, string> = {
   bulkRetryRuns: 'Retried several runs',
   cancelRun: 'Canceled the run %',
   cancelWorkflowRun: 'Canceled the workflow run %',
+  changeQueue: 'Changed the queue % or its jobs in Bull Board',
   commentOnCard: 'Commented on the card %',
   createCard: 'Added the card %',
   createOrganization: 'Made the organization %',
@@ -30,6 +31,8 @@ const CALL_DESCRIPTIONS: Record<string, string> = {
   integrateCards: 'Integrated cards',
   moveCard: 'Moved the card %',
   pause: 'Paused %',
+  pauseQueue: 'Paused the queue % in Bull Board',
+  pauseQueues: 'Paused every queue in Bull Board',
   pauseWorkflow: 'Paused the workflow %',
   rebuild: 'Rebuilt the lists from the event log',
   redeliver: 'Sent a notification again',
@@ -41,6 +44,8 @@ const CALL_DESCRIPTIONS: Record<string, string> = {
   replyToQuestion: 'Answered the question of the run %',
   restoreCard: 'Restored the card %',
   resume: 'Resumed %',
+  resumeQueue: 'Resumed the queue % in Bull Board',
+  resumeQueues: 'Resumed every queue in Bull Board',
   resumeWorkflow: 'Resumed the workflow %',
   resync: 'Asked for a poll',
   retryEffects: 'Sent again the failed writes of the run %',
@@ -89,7 +94,7 @@ function subjectOf(data: AuditData, names: Map<string, string>): string {
   if (kind && kind === subjectId) return '';
   if (action.includes('Card') && subjectId) return `#${subjectId.replace(/^\D+/, '')}`;
   if (details.some(({ path, value }) => path === 'all' && value === 'true')) return 'everything';
-  const renaming = changes.find(({ path }) => path === 'name');
+  const renaming = changes.find(({ path }) => path === (kind === 'webhook' ? 'description' : 'name'));
   const name = [
     subjectName,
     textIn(renaming?.after ?? renaming?.before),

@@ -102,6 +102,7 @@ export class AuditLog {
       UNION ALL SELECT id, definition->>'name' FROM routes WHERE org_id = ${orgId} AND id = ANY(${ids})
       UNION ALL SELECT id, definition->>'name' FROM workflows WHERE org_id = ${orgId} AND id = ANY(${ids})
       UNION ALL SELECT id, name FROM runners WHERE org_id = ${orgId} AND id = ANY(${ids})
+      UNION ALL SELECT id, description FROM destinations WHERE org_id = ${orgId} AND id = ANY(${ids}) AND description <> ''
       UNION ALL SELECT id, name FROM people WHERE org_id = ${orgId} AND id = ANY(${ids})
       UNION ALL SELECT id, name FROM api_keys WHERE org_id = ${orgId} AND id = ANY(${ids})`;
     return new Map(named.map(({ id, name }) => [id, name]));

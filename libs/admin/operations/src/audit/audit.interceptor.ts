@@ -3,10 +3,19 @@ import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { actorOf, REPLAYED_HEADER, requirementOf, type Caller } from '#platform/access';
-import { AuditTrail } from '#platform/events';
+import { AuditTrail, type AuditedCall } from '#platform/events';
 import { clientAddress } from '#platform/http';
 import { messageOf } from '#rules';
 import { callDetails } from './call-details.js';
+
+export const auditedCallOf = (caller: Caller, action: string): AuditedCall => ({
+  orgId: caller.orgId,
+  keyId: caller.sourceKeyId,
+  personId: caller.personId ?? undefined,
+  actor: actorOf(caller),
+  address: clientAddress(),
+  action,
+});
 
 /** Audits every user endpoint that may change something, so a new one has nothing to remember. */
 @Injectable()
@@ -27,15 +36,7 @@ export class AuditInterceptor implements NestInterceptor {
   }
 
   private async audited(request: Request, action: string, next: CallHandler<unknown>): Promise<unknown> {
-    const caller = request.user as Caller;
-    const call = {
-      orgId: caller.orgId,
-      keyId: caller.sourceKeyId,
-      personId: caller.personId ?? undefined,
-      actor: actorOf(caller),
-      address: clientAddress(),
-      action,
-    };
+    const call = auditedCallOf(request.user as Caller, action);
     const { result, isRecorded } = await this.trail.during(call, () => lastValueFrom(next.handle()));
     const isReplay = request.res?.hasHeader(REPLAYED_HEADER);
     if (isRecorded || isReplay || (Object(result) as { dryRun?: boolean }).dryRun) return result;

@@ -43,6 +43,11 @@ export const ALERT_TEXTS: Record<AlertType, AlertText> = {
     recovered: (name) => `${name} is no longer overdue`,
     advice: 'It is tried until it happens. For the cause, see: parallax status',
   },
+  'queue.paused': {
+    raised: (name) => `The queue "${name}" is paused`,
+    recovered: (name) => `The queue "${name}" is no longer paused`,
+    advice: 'Its work waits, and nothing is lost. Resume it in Bull Board, at /queues.',
+  },
   'disk.full': {
     raised: (name) => `The disk of ${name} is full`,
     recovered: (name) => `The disk of ${name} is no longer full`,

@@ -5,7 +5,7 @@ import { ALERT_TEXTS } from './alert-texts.js';
 
 export class AlertDto {
   @Field.oneOf('What is wrong.', ALERT_TYPES) type!: AlertType;
-  @Field.string('The id of the runner, project, agent, run or destination.') subject!: string;
+  @Field.string('The id of the runner, project, agent, run, destination or queue.') subject!: string;
   @Field.string('The same, as a sentence.') title!: string;
   @Field.string('The cause, as it was when the alert was raised.', { nullable: true }) detail!: string | null;
   @Field.string('What it means, and what to do.') advice!: string;

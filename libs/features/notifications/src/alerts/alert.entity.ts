@@ -6,7 +6,7 @@ import type { AlertType } from '#rules';
 export class Alert {
   @PrimaryColumn('text') orgId!: string;
   @PrimaryColumn('text') type!: AlertType;
-  /** The id of the runner, project, destination, agent or run. */
+  /** The id of the runner, project, destination, agent, run or queue. */
   @PrimaryColumn('text') subject!: string;
   /** What people call the subject. */
   @Column('text') name!: string;

@@ -2,7 +2,7 @@ import { Injectable, Logger } from '@nestjs/common';
 import { Database, sql } from '#platform/database';
 import { EventLog, PARALLAX } from '#platform/events';
 import { Deployment } from '#platform/http';
-import { ClockWatch, SWEEP_EVERY_MS } from '#platform/queue';
+import { ClockWatch, Queues, SWEEP_EVERY_MS } from '#platform/queue';
 import { RECOVERIES } from '#rules';
 import type { Alert } from './alert.entity.js';
 import { presentConditions } from './conditions.js';
@@ -32,6 +32,7 @@ export class Alerts {
     private readonly clock: ClockWatch,
     private readonly deployment: Deployment,
     private readonly diskAlarm: DiskAlarm,
+    private readonly queues: Queues,
   ) {}
 
   /** Oldest first. */
@@ -50,6 +51,8 @@ export class Alerts {
     const isSure = (change: Change) => !isNewlyOverdue(change) || suspected.has(keyOf(change));
     this.suspected = new Set(changes.filter(isNewlyOverdue).map(keyOf));
     if (!changes.some(isSure)) return;
+    // Another replica may know of a pause or a resume that this one has yet to see.
+    if (this.queues.isUp && changes.some(({ type }) => type === 'queue.paused')) await this.queues.readPaused();
     await this.db.transaction(async () => {
       // The changes are read again under the lock, so that only one of several replicas records them.
       await this.db.sql`SELECT pg_advisory_xact_lock(hashtext('alerts'))`;
@@ -66,6 +69,7 @@ export class Alerts {
       due: this.clock.due,
       overdueSeconds,
       hasHadTime: listenedSeconds >= overdueSeconds,
+      pausedQueues: this.queues.paused,
     });
     return this.db.sql`
       SELECT org_id, type, subject, coalesce(a.name, c.name) AS name, coalesce(a.detail, c.detail) AS detail,

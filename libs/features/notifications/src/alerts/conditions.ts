@@ -2,6 +2,7 @@ import { IS_STALE } from '#domain/fleet';
 import { HOLDS_AGENT } from '#domain/runs';
 import { sql, unionAll, type Sql } from '#platform/database';
 import type { AlertType } from '#rules';
+import { DESTINATION_LABEL } from '../destinations/destination-names.js';
 
 export interface AlertInputs {
   /** False until the server has been reachable for long enough that a runner's silence is the runner's own. */
@@ -12,6 +13,7 @@ export interface AlertInputs {
   overdueSeconds: number;
   /** False until the server has been working for `overdueSeconds`, and so has had time to catch up. */
   hasHadTime: boolean;
+  pausedQueues: readonly string[];
 }
 
 /** A write that has failed this often in a row is worth an alert, although it is still being tried. */
@@ -47,7 +49,7 @@ const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (inputs: AlertInputs) 
     GROUP BY org_id, project_id`,
 
   'deliveries.failing': () => sql`
-    SELECT org_id, uid, CASE kind WHEN 'slack' THEN 'Slack' ELSE 'webhook ' || id END, trouble, true
+    SELECT org_id, uid, ${DESTINATION_LABEL}, trouble, true
     FROM destinations WHERE trouble IS NOT NULL`,
 
   'agent.backed_off': () => sql`
@@ -57,6 +59,10 @@ const CONDITIONS: Record<Exclude<AlertType, 'disk.full'>, (inputs: AlertInputs) 
   'schedule.overdue': ({ due, overdueSeconds, hasHadTime }) => sql`
     SELECT org_id, subject, name, detail, ${hasHadTime}::boolean FROM (${due}) d (org_id, subject, name, due_at, detail)
     WHERE due_at < now() - make_interval(secs => ${overdueSeconds})`,
+
+  // Only the operator's organization can open Bull Board.
+  'queue.paused': ({ pausedQueues }) => sql`
+    SELECT id, queue, queue, NULL::text, true FROM organizations, unnest(${pausedQueues}::text[]) queue WHERE is_operator`,
 
   // A run that waits for a person, a usage limit or a silent runner is announced otherwise. A workflow stalls in its steps.
   'run.stalled': ({ stallSeconds, hasListenedLongEnough }) => sql`

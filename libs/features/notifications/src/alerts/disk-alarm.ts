@@ -4,6 +4,7 @@ import { EventLog, PARALLAX } from '#platform/events';
 import { newId } from '#rules';
 import { DeliveryPlanner } from '../delivery-planner.js';
 import { Sender } from '../deliveries/sender.js';
+import { nameOfDestination } from '../destinations/destination-names.js';
 import type { Destination } from '../destinations/destination.entity.js';
 import type { Alert } from './alert.entity.js';
 import { ALERT_TEXTS } from './alert-texts.js';
@@ -70,7 +71,8 @@ export class DiskAlarm {
     const { error, retryInMs = Infinity } = await this.sender.send(destination, message);
     delivery.hasLanded = !error;
     delivery.nextAt = performance.now() + retryInMs;
-    if (error && !delivery.failures++) this.logger.warn(`Delivering ${TYPE} to ${destination.id}: ${error}`);
+    if (error && !delivery.failures++)
+      this.logger.warn(`Delivering ${TYPE} to ${nameOfDestination(destination)}: ${error}`);
   }
 
   /** Logs the alert and its recovery. A destination that missed the alert then gets it as an ordinary delivery. */

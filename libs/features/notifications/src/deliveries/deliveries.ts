@@ -3,6 +3,7 @@ import { andWhen, chunks, Database, json, sql } from '#platform/database';
 import { conflict, notFound } from '#platform/http';
 import { Queues } from '#platform/queue';
 import { newId } from '#rules';
+import { nameOfDestination } from '../destinations/destination-names.js';
 import type { Destination } from '../destinations/destination.entity.js';
 import type { DeliveryQuery } from './delivery.dto.js';
 import type { Delivery, NewDelivery } from './delivery.entity.js';
@@ -10,10 +11,14 @@ import type { Delivery, NewDelivery } from './delivery.entity.js';
 /** Long enough for the rest of a burst to be folded in. */
 const FOLDING_MS = 1500;
 
-export type LoggedDelivery = Delivery & { kind: Destination['kind']; destinationId: string };
+export type LoggedDelivery = Delivery &
+  Pick<Destination, 'kind' | 'description' | 'address' | 'enabled'> & { destinationId: string };
+
+export const recipientOf = (delivery: LoggedDelivery) => nameOfDestination({ ...delivery, id: delivery.destinationId });
 
 const LOGGED = sql`
-  SELECT d.*, t.kind, t.id AS destination_id FROM deliveries d JOIN destinations t ON t.uid = d.destination_uid`;
+  SELECT d.*, t.kind, t.description, t.address, t.enabled, t.id AS destination_id
+  FROM deliveries d JOIN destinations t ON t.uid = d.destination_uid`;
 
 /** The delivery log. `Outbox` works through what is pending in it. */
 @Injectable()
@@ -65,14 +70,29 @@ export class Deliveries {
       ORDER BY d.place DESC LIMIT ${limit}`;
   }
 
-  /** Queues the delivery again under the same id, so that a receiver can recognise a repeat. */
+  /**
+   * Sends the delivery again under the same id, so that a receiver can recognise a repeat. It ends any wait that earlier
+   * failures caused, but not a sender's lease.
+   */
   async redeliver(orgId: string, id: string): Promise<void> {
-    const { destinationUid, destinationId } = await this.get(orgId, id);
-    const [queued] = await this.db.sql<object>`
-      UPDATE deliveries SET status = 'pending', failures = 0, due_at = 'epoch', queued_at = now(), settled_at = NULL
-      WHERE id = ${id} AND (SELECT enabled FROM destinations WHERE uid = ${destinationUid}) RETURNING id`;
-    if (!queued) throw conflict('destination_disabled', `"${destinationId}" is switched off. Switch it on first.`);
-    this.queues.wake('notify', destinationUid);
+    const delivery = await this.get(orgId, id);
+    const { destinationUid, kind } = delivery;
+    await this.db.transaction(async () => {
+      const [isOn] = await this.db.sql<object>`
+        UPDATE destinations SET not_before = CASE WHEN is_leased THEN not_before ELSE 'epoch' END
+        WHERE uid = ${destinationUid} AND enabled RETURNING uid`;
+      if (!isOn)
+        throw conflict('destination_disabled', `"${recipientOf(delivery)}" is switched off. Switch it on first.`);
+      await this.db.sql`
+        UPDATE deliveries SET status = 'pending', failures = 0, due_at = 'epoch', queued_at = now(), settled_at = NULL
+        WHERE id = ${id}`;
+      // Slack's messages go in order, so none may overtake one that waits for its retry.
+      if (kind === 'slack') {
+        await this.db.sql`
+          UPDATE deliveries SET due_at = 'epoch' WHERE destination_uid = ${destinationUid} AND status = 'pending' AND failures > 0`;
+      }
+      this.queues.wake('notify', destinationUid);
+    });
   }
 
   async forgetOld(): Promise<void> {

@@ -1,7 +1,7 @@
 import { Field, nullable, optional, PageDto, PageQuery } from '#platform/http';
 import { DESTINATION_KINDS, type DestinationKind } from '../destinations/destination.entity.js';
 import { slackMessage, type Notice } from '../slack/slack-message.js';
-import type { LoggedDelivery } from './deliveries.js';
+import { recipientOf, type LoggedDelivery } from './deliveries.js';
 import { DELIVERY_STATUSES, type DeliveryStatus } from './delivery.entity.js';
 
 export class DeliveryQuery extends PageQuery {
@@ -22,6 +22,9 @@ export class DeliveryDto {
   @Field.string('Its id, which a webhook gets as `webhook-id`.') id!: string;
   @Field.oneOf('Where it goes.', DESTINATION_KINDS) kind!: DestinationKind;
   @Field.string('The webhook that it goes to.', nullable) webhookId!: string | null;
+  @Field.string("`Slack`, or the webhook's name for people.") to!: string;
+  @Field.boolean('Whether its destination is switched off. Nothing is sent until it is on again.')
+  isSwitchedOff!: boolean;
   @Field.string("Its event's type, or `test`.") type!: string;
   @Field.integer('Its event.', nullable) eventId!: number | null;
   @Field.string('The run that it is about.', nullable) runId!: string | null;
@@ -54,13 +57,15 @@ export function toDeliveryDto(delivery: LoggedDelivery): DeliveryDto {
     id,
     kind,
     webhookId: kind === 'webhook' ? destinationId : null,
+    to: recipientOf(delivery),
+    isSwitchedOff: !delivery.enabled,
     type,
     eventId,
     runId,
     status,
     attempts,
     lastError: attempts.at(-1)?.error ?? null,
-    retryAt: status === 'pending' && delivery.failures ? delivery.dueAt : null,
+    retryAt: status === 'pending' && delivery.failures && delivery.enabled ? delivery.dueAt : null,
     createdAt,
     settledAt,
   };

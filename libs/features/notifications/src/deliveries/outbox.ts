@@ -49,7 +49,7 @@ export class Outbox {
           ORDER BY place LIMIT 1)
         RETURNING *`;
       if (!delivery) return undefined;
-      await this.db.sql`UPDATE destinations SET not_before = ${inMs(LEASE_MS)} WHERE uid = ${uid}`;
+      await this.db.sql`UPDATE destinations SET not_before = ${inMs(LEASE_MS)}, is_leased = true WHERE uid = ${uid}`;
       return { destination, delivery };
     });
   }
@@ -68,7 +68,8 @@ export class Outbox {
         UPDATE destinations SET enabled = enabled AND NOT ${isGone},
           trouble = CASE WHEN NOT enabled THEN trouble WHEN ${isTroubling} THEN ${error}
             WHEN ${!error} AND (trouble IS NULL OR NOT ${isAnotherFailing}) THEN NULL ELSE trouble END,
-          not_before = CASE WHEN ${delivery.status === 'pending'} THEN ${inMs(restMs)} ELSE not_before END
+          not_before = CASE WHEN ${delivery.status === 'pending'} THEN ${inMs(restMs)} ELSE not_before END,
+          is_leased = is_leased AND ${delivery.status !== 'pending'}
         WHERE uid = ${destination.uid} AND sealed_target = ${destination.sealedTarget}`;
       await this.db.sql`
         UPDATE deliveries SET status = ${status}, failures = ${failures}, due_at = ${inMs(retryInMs ?? 0)},

@@ -1,5 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Deployment } from '#platform/http';
+import { nameOfDestination } from '../destinations/destination-names.js';
 import { DestinationSecrets } from '../destinations/destination-secrets.js';
 import type { Destination, DestinationKind } from '../destinations/destination.entity.js';
 import { SlackTransport } from '../slack/slack-transport.js';
@@ -48,7 +49,8 @@ export class Sender {
     const { httpStatus, error } = result;
     const attempt = { at: at.toISOString(), httpStatus, error, durationMs: Date.now() - at.getTime() };
     await this.outbox.settle(destination, delivery, isLastTry ? { ...result, retryInMs: undefined } : result, attempt);
-    if (error && !delivery.failures) this.logger.warn(`Delivering ${delivery.type} to ${destination.id}: ${error}`);
+    if (error && !delivery.failures)
+      this.logger.warn(`Delivering ${delivery.type} to ${nameOfDestination(destination)}: ${error}`);
   }
 
   /** Sends a test at once, ahead of what is waiting and with no retry, so that the caller gets the receiver's answer. */

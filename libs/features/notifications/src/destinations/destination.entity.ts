@@ -40,5 +40,7 @@ export class Destination {
   @Column('text', { nullable: true }) trouble!: string | null;
   /** Nothing is sent before this: the end of a sender's lease, or of a wait that the receiver caused. */
   @Column('timestamptz') notBefore!: Date;
+  /** Whether `notBefore` is a sender's lease, which a person's redelivery must not end. */
+  @Column('boolean') isLeased!: boolean;
   @Column('timestamptz') createdAt!: Date;
 }

@@ -61,7 +61,9 @@ function chainHold({ budgets, depth }: Capped): CapHold | undefined {
   return { code: 'chain-depth', reason };
 }
 
-function itemHold({ budgets, itemRuns, work }: Capped): CapHold | undefined {
+function itemHold({ budgets, itemRuns, work, depth }: Capped): CapHold | undefined {
+  // A person's message begins a chain, so answering it is no loop. An agent's message continues one, and is counted.
+  if (work.type === 'message' && depth <= 1) return undefined;
   const { itemRunsPerHour } = budgets ?? DEFAULT_BUDGETS;
   // A schedule is limited by its own interval, and a workflow's steps by the workflow's own limits.
   if (itemRuns < itemRunsPerHour || ('type' in work && work.type === 'schedule') || 'workflowId' in work)
