@@ -174,6 +174,8 @@ export function describeForge(name: string, start: () => Promise<ForgeDriver> | 
           ],
         });
         expect(threads[0].comments).toMatchObject([{ author: 'ada', body: 'Rename this.', reviewId: reviews[0].id }]);
+        for (const { updatedAt } of [reviews[0], threads[0].comments[0]])
+          expect(updatedAt.getTime()).toBeGreaterThan(0);
 
         const headSha = await driver.push('fix', { 'a.txt': lines('one', 'renamed') }, { by: 'parallax' });
         await shows(pull, {

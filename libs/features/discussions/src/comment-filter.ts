@@ -1,5 +1,5 @@
 import { commandArguments, normalizeName, visibleText } from '#rules';
-import type { Discussion } from '#sources/port';
+import { isUnchangedSince, type Discussion } from '#sources/port';
 
 /** A trusted person starts a line with this, followed by `@login`s or links to comments, to show those to agents. */
 const INCLUDE_COMMAND = '/include';
@@ -27,11 +27,6 @@ function asksFor({ body }: Comment, { author, url }: Comment): boolean {
   return words.some(
     (word) => (!!url && word === url) || (!!author && normalizeName(word) === `@${normalizeName(author)}`),
   );
-}
-
-/** Times may be whole seconds, so an edit in the same one counts as later. Without a time of the last edit, nothing is sure. */
-function isUnchangedSince({ createdAt, updatedAt }: Comment, seenAt: Date): boolean {
-  return !!updatedAt && (updatedAt <= createdAt || updatedAt < seenAt);
 }
 
 /** Leaves out each stranger's comment, unless a trusted person asked for it after it was written and last edited. */

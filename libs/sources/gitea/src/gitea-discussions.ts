@@ -20,10 +20,7 @@ const ACTIONS_ACCOUNT = -2;
 export const readComments = (api: GiteaApi, number: number, signal?: AbortSignal) =>
   api.onItem(number, api.get<(Comment & Attached)[]>(`${api.repo}/issues/${number}/comments`, signal));
 
-export function toComment(
-  comment: Omit<Comment, 'body' | 'updated_at'>,
-  text: Pick<PortComment, 'body' | 'ownKey'>,
-): PortComment {
+export function toComment(comment: Omit<Comment, 'body'>, text: Pick<PortComment, 'body' | 'ownKey'>): PortComment {
   const author = loginOf(comment.user);
   return {
     id: String(comment.id),
@@ -32,6 +29,7 @@ export function toComment(
     isBot: comment.user?.id === ACTIONS_ACCOUNT,
     url: comment.html_url,
     createdAt: new Date(comment.created_at),
+    updatedAt: new Date(comment.updated_at),
     ...text,
   };
 }
@@ -49,7 +47,6 @@ export class GiteaDiscussions implements Discussions {
       this.imagesIn(issue, slug),
       comments.map((comment) => ({
         ...toComment(comment, readFirstMark(comment, comments, ownKeys)),
-        updatedAt: new Date(comment.updated_at),
         images: this.imagesIn(comment, slug),
       })),
     );

@@ -115,6 +115,7 @@ export interface Review {
   dismissed: boolean;
   /** When the review was begun, despite its name. */
   submitted_at: string;
+  updated_at: string;
 }
 
 export interface ReviewComment extends Comment {

@@ -9,7 +9,7 @@ type After = { after: string | null };
 type WithPull<Pull> = { repository: { pull: Pull | null } };
 
 const PAGE_INFO = 'pageInfo { hasNextPage endCursor }';
-const COMMENT = 'fullDatabaseId author { __typename login } body url viewerDidAuthor';
+const COMMENT = 'fullDatabaseId author { __typename login } body url viewerDidAuthor lastEditedAt';
 
 const commentList = (after = '') => `comments(first: 100 ${after}) { nodes { ${COMMENT} createdAt } ${PAGE_INFO} }`;
 const reviewList = (after = '') =>

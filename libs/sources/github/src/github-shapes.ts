@@ -26,6 +26,7 @@ export interface Authored {
   body: string;
   url: string;
   viewerDidAuthor: boolean;
+  lastEditedAt: string | null;
 }
 
 export interface Comment extends Authored {

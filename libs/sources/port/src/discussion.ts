@@ -18,6 +18,11 @@ export interface Comment {
   ownKey: string | null;
 }
 
+/** Times may be whole seconds, so an edit in the same one counts as later. Without a time of the last edit, nothing is sure. */
+export function isUnchangedSince({ createdAt, updatedAt }: Comment, seenAt: Date): boolean {
+  return !!updatedAt && (updatedAt <= createdAt || updatedAt < seenAt);
+}
+
 export interface ImageLink {
   /** As the text gives it. */
   url: string;

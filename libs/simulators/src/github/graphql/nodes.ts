@@ -83,6 +83,7 @@ export class Nodes {
       comments: () =>
         pull.comments.map((comment) => ({
           ...this.authored(pull, 'issuecomment-', comment),
+          lastEditedAt: comment.updatedAt > comment.createdAt ? timestamp(comment.updatedAt) : null,
           createdAt: timestamp(comment.createdAt),
         })),
       reviews: () => reviews.all.filter((review) => isVisibleTo(by, review)).map((review) => this.review(pull, review)),

@@ -3,7 +3,8 @@ import { buildSchema, type GraphQLSchema } from 'graphql';
 const PAGING = 'first: Int last: Int after: String';
 const ACTOR = 'implements Actor { login: String! }';
 const EDITS = `editor: Actor userContentEdits(${PAGING}): UserContentEditConnection`;
-const AUTHORED = 'fullDatabaseId: BigInt author: Actor body: String! url: URI! viewerDidAuthor: Boolean!';
+const AUTHORED =
+  'fullDatabaseId: BigInt author: Actor body: String! url: URI! viewerDidAuthor: Boolean! lastEditedAt: DateTime';
 
 const CONNECTIONS = 'UserContentEdit IssueComment PullRequestReview PullRequestReviewThread PullRequestReviewComment';
 const connection = (type: string) => `type ${type}Connection { nodes: [${type}] pageInfo: PageInfo! totalCount: Int! }`;

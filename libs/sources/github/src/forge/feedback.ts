@@ -32,6 +32,7 @@ function toComment(comment: Shape.Authored, at: string): Comment {
     isBot: comment.author?.__typename === 'Bot',
     url: comment.url,
     createdAt: new Date(at),
+    updatedAt: new Date(comment.lastEditedAt ?? at),
     ...markIn(comment),
   };
 }
