@@ -102,8 +102,9 @@ export function subscribeToHooks(app: INestApplicationContext): void {
     (run) => verification.wakeIfBeingJudged(run),
     (run) => parentRuns.wakeWorkflow(run),
   );
-  questions.settled.setSubscribers(({ run, by, request, keepsLabel }) =>
-    cardRounds.afterQuestion(run, by, request, keepsLabel),
+  questions.settled.setSubscribers(
+    ({ run, by, request, keepsLabel }) => cardRounds.afterQuestion(run, by, request, keepsLabel),
+    ({ run }) => adoption.afterQuestion(run),
   );
   retries.retried.setSubscribers(({ run, requestId, actor }) => cardRounds.retry(run, requestId, actor));
 

@@ -71,6 +71,13 @@ export function FollowFields({ states }: { states: string[] }) {
               placeholder="1800"
             />
           </FieldRow>
+          <NumberField
+            path={`${FOLLOW}.rerunSeconds`}
+            label="Wait for CI to run a failed check again"
+            unit="seconds"
+            placeholder="120"
+            hint="Where Parallax cannot run it again itself."
+          />
           <TextField
             path={`${FOLLOW}.mergedState`}
             label="The item's state after the merge"

@@ -67,6 +67,11 @@ export class Adoption {
     if (found) await this.follow(run, found);
   }
 
+  /** The status comment of a round's pull request shows its question until that is answered or closed. */
+  async afterQuestion({ trigger }: Run): Promise<void> {
+    if (trigger.followsPullRequest) await this.pulls.wake(trigger.followsPullRequest);
+  }
+
   private async opened(run: Run): Promise<Found | undefined> {
     const pull = run.findings?.pullRequest;
     const project = pull && (await this.hostOf(run, pull.url));

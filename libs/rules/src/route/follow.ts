@@ -3,7 +3,13 @@ import { nonBlank } from '../problems.js';
 
 export const MERGE_POLICIES = ['never', 'approved', 'green'] as const;
 
-export const DEFAULT_FOLLOW = { merge: 'never', maxRounds: 6, settleSeconds: 30, waitForSeconds: 1800 } as const;
+export const DEFAULT_FOLLOW = {
+  merge: 'never',
+  maxRounds: 6,
+  settleSeconds: 30,
+  rerunSeconds: 120,
+  waitForSeconds: 1800,
+} as const;
 
 /** The key of the one comment that says what a followed pull request waits for. */
 export const STATUS_COMMENT_KEY = 'status';
@@ -28,6 +34,12 @@ export const followSchema = z.strictObject({
     .max(86_400)
     .optional()
     .describe('How long commits, checks and feedback must be quiet before a round or a merge. 30 by default.'),
+  rerunSeconds: z
+    .number()
+    .min(0)
+    .max(86_400)
+    .optional()
+    .describe('How long CI or a person gets to run a failed check again, where Parallax cannot. 120 by default.'),
   waitFor: z
     .array(nonBlank(100))
     .max(20)
@@ -55,6 +67,7 @@ export function followSettingsOf(follow: Follow) {
     merge: follow.merge ?? DEFAULT_FOLLOW.merge,
     maxRounds: follow.maxRounds ?? DEFAULT_FOLLOW.maxRounds,
     settleSeconds: follow.settleSeconds ?? DEFAULT_FOLLOW.settleSeconds,
+    rerunSeconds: follow.rerunSeconds ?? DEFAULT_FOLLOW.rerunSeconds,
     waitFor: follow.waitFor ?? [],
     waitForSeconds: follow.waitForSeconds ?? DEFAULT_FOLLOW.waitForSeconds,
   };

@@ -7314,6 +7314,10 @@ export type RouteInput = {
              */
             settleSeconds?: number;
             /**
+             * How long CI or a person gets to run a failed check again, where Parallax cannot. 120 by default.
+             */
+            rerunSeconds?: number;
+            /**
              * Reviewers, such as bots, whose review of each new head is waited for. Their feedback starts rounds.
              */
             waitFor?: Array<string>;
@@ -7900,6 +7904,10 @@ export type Route = {
              * How long commits, checks and feedback must be quiet before a round or a merge. 30 by default.
              */
             settleSeconds?: number;
+            /**
+             * How long CI or a person gets to run a failed check again, where Parallax cannot. 120 by default.
+             */
+            rerunSeconds?: number;
             /**
              * Reviewers, such as bots, whose review of each new head is waited for. Their feedback starts rounds.
              */

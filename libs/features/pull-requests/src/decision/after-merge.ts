@@ -26,6 +26,9 @@ export function afterMerge(situation: Situation): Decision {
   const failedBefore = isAmong(withStatus(base.before, 'failed'));
   const isMended = isAmong(pull.baseSha === merge.sha ? [] : withStatus(base.atTip, 'passed'));
   const broken = withStatus(base.atMerge, 'failed').filter((check) => !failedBefore(check) && !isMended(check));
+  const isOpenBefore = isAmong(withStatus(base.before, 'pending').filter(({ isCancelled }) => !isCancelled));
+  // The commit before ours may yet fail the same check.
+  if (broken.some(isOpenBefore) && ageMs < STUCK_CHECK_MS) return { ...watching, takesTurn: true };
   const rerun = rerunOnce(situation, broken, baseWatch.reruns);
   if (rerun) return { ...watching, action: rerun.action, takesTurn: true };
   if (broken.length) {
@@ -33,7 +36,8 @@ export function afterMerge(situation: Situation): Decision {
       ? `${revert.url} reverts it.`
       : (revert?.failure ?? 'A person can revert it, or let merging go on.');
     const red = `${baseBranch} turned red on that commit: ${named(namesOf(broken))}. Merging into it has stopped. ${offer}`;
-    return over(red, { answer: 'ask', need: 'broke-base', awaits: 'base' });
+    // Only the checks of the base's tip wake it, and the verdict also rests on those of two earlier commits.
+    return over(red, { answer: 'ask', need: 'broke-base', awaits: 'base', lookIn: 'soon' });
   }
   if (ageMs >= ABSENT_CHECK_MS) return over('');
   // The next merge waits only for checks that the base is known to have.

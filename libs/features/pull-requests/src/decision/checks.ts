@@ -76,6 +76,17 @@ export function rerunOnce(
     : undefined;
 }
 
+/** Gives CI or a person some time to run a failed check again, where Parallax cannot. A second failure ends the wait. */
+export function awaitOutsideRerun({ memory, settings, now }: Situation, failed: CommitCheck[]): Decision | undefined {
+  const leftMs = ({ at }: Rerun) => at + settings.rerunSeconds * 1000 - now;
+  const awaited = memory.head.reruns.filter(
+    (rerun) => rerun.status === 'awaited' && leftMs(rerun) > 0 && failed.some(({ id }) => id === rerun.id),
+  );
+  if (!awaited.length) return undefined;
+  const reason = `${named(namesOf(awaited))} failed. Waiting a while for it to be run again, since Parallax cannot do that and it may be a flake.`;
+  return wait(reason, { lookIn: Math.max(...awaited.map(leftMs)), awaits: 'base' });
+}
+
 /** The head's failed checks, by whose fault they are. */
 export function failuresOf({ pull, memory, base, now }: Situation) {
   const failed = withStatus(pull.checks.checks, 'failed');
@@ -89,7 +100,10 @@ export function failuresOf({ pull, memory, base, now }: Situation) {
   const rest = failed.filter((check) => !ofBase.includes(check));
   const isBaseRunning = (check: CommitCheck) =>
     base.atTip.some(({ name, status, isCancelled }) => name === check.name && status === 'pending' && !isCancelled);
-  const undecided = rest.filter((check) => isInTime && isBaseRunning(check));
+  // A base that has moved is not mended just because the check that it failed has yet to appear on its new tip.
+  const isYetToAppear = (check: CommitCheck) =>
+    wasBaseRed(check) && !namesOf(base.atTip).includes(check.name) && now - memory.baseTip.seenAt < ABSENT_CHECK_MS;
+  const undecided = rest.filter((check) => (isInTime && isBaseRunning(check)) || isYetToAppear(check));
   const ofOldBase = rest.filter((check) => !undecided.includes(check) && pull.behindBy > 0 && wasBaseRed(check));
   const own = rest.filter((check) => !undecided.includes(check) && !ofOldBase.includes(check));
   return { ofBase, undecided, ofOldBase, own };

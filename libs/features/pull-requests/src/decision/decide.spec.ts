@@ -2,7 +2,7 @@ import { followSettingsOf } from '#rules';
 import { decide } from './decide.js';
 import { newMemory } from './memory.js';
 import { noteDecision, noteResumed, noteSnapshot } from './remember.js';
-import { noteWorkEnded } from './work-ended.js';
+import { isEndingShown, noteWorkEnded } from './work-ended.js';
 
 const [START, MINUTE] = [1e12, 60_000];
 let ids = 0;
@@ -22,6 +22,8 @@ const comment = (author, fields = {}) => ({
   body: `Words ${ids}`,
   url: `https://forge/${ids}`,
   ownKey: null,
+  createdAt: new Date(START + ids * 1000),
+  updatedAt: new Date(START + ids * 1000),
   ...fields,
 });
 const thread = (...comments) => ({ id: `t${++ids}`, path: 'app.txt', line: 1, isResolved: false, comments });
@@ -34,7 +36,7 @@ class Story {
     const memory = Object.assign(newMemory('h1', START), { vouchedHeads: ['h1'], gatedHead: 'h1' });
     this.seen = {
       now: START,
-      settings: followSettingsOf({ merge: 'green', settleSeconds: 0, ...follow }),
+      settings: followSettingsOf({ merge: 'green', settleSeconds: 0, rerunSeconds: 0, ...follow }),
       trusted: ['ada', 'bob', 'runner'],
       agentLogin: null,
       memory,
@@ -143,7 +145,38 @@ function mergedByUs(atMerge, before = [check('passed')]) {
   return told;
 }
 
+const unrerunnable = () => story({ rerunSeconds: undefined }).forge(red()).look();
+
+/** The base failed the same check, and has moved on to a commit with these checks. */
+const afterRedBase = (...atTip) =>
+  story()
+    .forge(red())
+    .given({ base: { atTip: [check('failed')], before: [] } })
+    .look()
+    .later(60 * MINUTE)
+    .forge({ behindBy: 1, baseSha: 'b2' })
+    .given({ base: { atTip, before: [] } })
+    .look();
+
 it.each([
+  [
+    'a failure that Parallax cannot run again waits for CI to do so',
+    () => unrerunnable().later(MINUTE),
+    { ...says('run again'), lookIn: MINUTE },
+  ],
+  ['until the deadline', () => unrerunnable().later(2 * MINUTE), REPAIR],
+  ['or until it has failed again', () => unrerunnable().forge(red()), REPAIR],
+  [
+    '8: a base whose check has yet to appear is not taken for mended',
+    () => afterRedBase(),
+    { ...says('fails on main too'), lookIn: 10 * MINUTE },
+  ],
+  ['8: until that is overdue', () => afterRedBase().later(10 * MINUTE), { answer: 'update' }],
+  [
+    'a merge is not blamed while the commit before it is being checked',
+    () => mergedByUs([check('failed')], [check('pending')]),
+    { answer: 'over', takesTurn: true, ending: { isFinal: false } },
+  ],
   ['a green one is merged', () => story(), MERGE],
   [
     '`never` leaves the merge to a person',
@@ -451,6 +484,41 @@ it("gives the agent a stranger's comment only if a trusted person replied to it 
     [opening, reply],
     [own, linked, more],
   ]);
+});
+
+it('records a check that somebody else ran again, and that then passed, as a flake', () => {
+  const told = unrerunnable().forge(green()).look();
+  expect([told.decision.answer, told.seen.flakes, told.seen.rounds]).toMatchObject(['merge', [{ check: 'test' }], []]);
+});
+
+it("leaves out a stranger's comment that was edited after it was asked for, until it is asked for again", () => {
+  const [opening, linked] = [comment('eve'), comment('eve')];
+  const reply = comment('ada', { body: `Yes, and ${linked.url} too.` });
+  for (const edited of [opening, linked]) edited.updatedAt = reply.createdAt;
+  const shown = (...more) => {
+    const threads = [thread(opening, reply, ...more), thread(comment('ada'), linked)];
+    const { blockers } = story().forge({ threads }).look().decision.action;
+    return blockers.threads.flatMap(({ comments }) => comments).filter(({ author }) => author === 'eve');
+  };
+  expect([shown(), shown(comment('ada'))]).toEqual([[], [opening]]);
+});
+
+it('9: judges a round only once the forge shows its push, and holds its weakened tests even if that never happens', () => {
+  const told = story().forge(red()).look();
+  const findings = { lane: { isPushed: true, commit: 'h2' }, unchecked: ['tests were deleted'], gates: [] };
+  const isShown = () => isEndingShown(told.seen, { run: { findings, endedAt: new Date(START) } });
+  expect(isShown()).toBe(false);
+  told.later(5 * MINUTE);
+  expect(isShown()).toBe(true);
+  expect(told.ended(findings).push('runner', green()).look().decision).toMatchObject(asks('weakened-tests'));
+});
+
+it('14: waits for a merge that the forge has confirmed to show, though its item is closed already', () => {
+  const told = story().look();
+  told.seen.memory.merging.isConfirmed = true;
+  told.forge({ baseSha: 'm1', behindBy: 2 }).given({ itemEnding: 'It was closed' });
+  expect(told.look().decision).toMatchObject({ ...says('merge to show'), takesTurn: true });
+  expect(told.forge(MERGED).look().decision.reason).toContain('Parallax merged it');
 });
 
 it('merges only what is green, gated and vouched for, and keeps to the budget, whatever happens', () => {

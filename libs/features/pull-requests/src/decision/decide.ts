@@ -1,5 +1,14 @@
 import { afterMerge } from './after-merge.js';
-import { doubtAboutChecks, failuresOf, FIRST_CHECK_MS, rerunOnce, STUCK_CHECK_MS, type Doubt } from './checks.js';
+import {
+  ABSENT_CHECK_MS,
+  awaitOutsideRerun,
+  doubtAboutChecks,
+  failuresOf,
+  FIRST_CHECK_MS,
+  rerunOnce,
+  STUCK_CHECK_MS,
+  type Doubt,
+} from './checks.js';
 import { awaitedReviewers, newChangeRequests, openThreads } from './feedback.js';
 import { towardsMerge, update } from './merging.js';
 import { foreignCommits } from './pushes.js';
@@ -34,6 +43,8 @@ function whenOver(situation: Situation): Decision | undefined {
   });
   if (pull.state === 'merged') return afterMerge(situation);
   if (pull.state === 'closed') return over('closed', 'It was closed without being merged.');
+  // A forge may read from a copy that lags, and the merge may already have closed the item.
+  if (memory.merging?.isConfirmed) return wait('Waiting for the merge to show.', { lookIn: 'soon', takesTurn: true });
   if (memory.stopped) return over('stopped', memory.stopped);
   return itemEnding ? over('stopped', `${itemEnding}, so the pull request is left as it is.`) : undefined;
 }
@@ -42,7 +53,7 @@ function whileBusy({ pull, progress, obstacle }: Situation): Decision | undefine
   // Nothing tells of a change in a line, so a request that waits there is looked at now and then.
   if (progress)
     return wait(progress.text, {
-      lookIn: isHeadLagging(pull) ? 'soon' : progress.isInLine ? 5 * MINUTE_MS : undefined,
+      lookIn: progress.hasEnded || isHeadLagging(pull) ? 'soon' : progress.isInLine ? 5 * MINUTE_MS : undefined,
     });
   if (obstacle) return wait(obstacle);
   return isHeadLagging(pull) ? wait('Waiting for the latest push to show.', { lookIn: 'soon' }) : undefined;
@@ -116,11 +127,12 @@ function judge(situation: Situation): Decision {
   if (arriving) return arriving;
   if (undecided.length) {
     const reason = `${named(namesOf(undecided))} failed. Waiting to see whether it fails on ${baseBranch} too.`;
-    return wait(reason, { awaits: 'base', lookIn: memory.head.seenAt + STUCK_CHECK_MS - now });
+    const deadlines = [memory.head.seenAt + STUCK_CHECK_MS, memory.baseTip.seenAt + ABSENT_CHECK_MS];
+    return wait(reason, { awaits: 'base', lookIn: Math.min(...deadlines.filter((time) => time > now)) - now });
   }
   if (ofOldBase.length && !blockers.hasConflict)
     return update(situation, `${baseBranch} failed ${named(namesOf(ofOldBase))} too and has moved on`);
-  const rerun = rerunOnce(situation, own, memory.head.reruns);
+  const rerun = rerunOnce(situation, own, memory.head.reruns) ?? awaitOutsideRerun(situation, own);
   if (rerun) return rerun;
   if (hasAny(blockers)) return onBlockers(situation, blockers);
   if (ofBase.length) {

@@ -1,5 +1,5 @@
 import { includesName, normalizeName, visibleText } from '#rules';
-import type { Comment, Review, ReviewThread } from '#sources/port';
+import { isUnchangedSince, type Comment, type Review, type ReviewThread } from '#sources/port';
 import type { Observation } from './situation.js';
 
 const isByAgent = ({ agentLogin }: Observation, { author }: Comment) =>
@@ -20,21 +20,29 @@ export const allCommentsOf = ({ pull }: Pick<Observation, 'pull'>): Comment[] =>
   ...pull.threads.flatMap(({ comments }) => comments),
 ];
 
-/** A trusted person asks for a stranger's comment by linking to it. */
-function isLinkedTo(seen: Observation, { url }: Comment): boolean {
+/** The trusted people's comments that ask for a stranger's by linking to it. */
+function linksTo(seen: Observation, { url }: Comment): Comment[] {
   const links = ({ body }: Comment) =>
     body
       .split(url)
       .slice(1)
       .some((rest) => !/^\w/.test(rest));
-  return !!url && allCommentsOf(seen).some((other) => isByTrustedPerson(seen, other) && links(other));
+  return url ? allCommentsOf(seen).filter((other) => isByTrustedPerson(seen, other) && links(other)) : [];
 }
 
-/** The comments that an agent may read. Of a stranger's that was asked for, that is only what a person would see. */
-export function readable<Entry extends Comment>(seen: Observation, comments: Entry[], askedFor: Entry[] = []): Entry[] {
+/**
+ * The comments that an agent may read. A stranger's is among them only if it has not been edited since a trusted person
+ * asked for it, and then without what a person would not see. `repliesTo` gives the replies that ask for a comment.
+ */
+export function readable<Entry extends Comment>(
+  seen: Observation,
+  comments: Entry[],
+  repliesTo: (comment: Entry) => Comment[] = () => [],
+): Entry[] {
   return comments.flatMap((comment) => {
     if (isOurs(seen, comment) || counts(seen, comment)) return comment;
-    const isAskedFor = askedFor.includes(comment) || isLinkedTo(seen, comment);
+    const asks = [...repliesTo(comment), ...linksTo(seen, comment)];
+    const isAskedFor = asks.some(({ createdAt }) => isUnchangedSince(comment, createdAt));
     return isAskedFor ? { ...comment, body: visibleText(comment.body) } : [];
   });
 }
@@ -42,9 +50,11 @@ export function readable<Entry extends Comment>(seen: Observation, comments: Ent
 /** A trusted person who replies in a stranger's thread asks for what that stranger had written there until then. */
 function readableThread(seen: Observation, thread: ReviewThread): ReviewThread {
   const { comments } = thread;
-  const lastReply = comments.findLastIndex((comment) => isByTrustedPerson(seen, comment));
-  const askedFor = comments.slice(0, Math.max(lastReply, 0)).filter(({ author }) => author === comments[0]?.author);
-  return { ...thread, comments: readable(seen, comments, askedFor) };
+  const repliesTo = (comment: (typeof comments)[number]) =>
+    comment.author === comments[0]?.author
+      ? comments.slice(comments.indexOf(comment) + 1).filter((later) => isByTrustedPerson(seen, later))
+      : [];
+  return { ...thread, comments: readable(seen, comments, repliesTo) };
 }
 
 const isNew = (seen: Observation, comment: Comment, kind: 'thread' | 'review') =>
@@ -58,6 +68,17 @@ export function openThreads(seen: Observation): ReviewThread[] {
   return seen.pull.threads
     .filter(({ isResolved, comments }) => !isResolved && comments.some((comment) => isNew(seen, comment, 'thread')))
     .map((thread) => readableThread(seen, thread));
+}
+
+/** Notes that the round's run has a question open. Returns the trusted people's comments since that was first noted. */
+export function repliesToQuestion(seen: Observation, runId: string): Comment[] {
+  const { pull, memory } = seen;
+  if (memory.work?.kind !== 'round') return [];
+  if (memory.work.asked?.runId !== runId) memory.work.asked = { runId, earlierIds: pull.comments.map(({ id }) => id) };
+  const { earlierIds } = memory.work.asked;
+  return pull.comments.filter(
+    (comment) => !earlierIds.includes(comment.id) && isByTrustedPerson(seen, comment) && comment.body.trim(),
+  );
 }
 
 /** Each reviewer's last verdict. A review that only comments leaves the verdict as it was. */

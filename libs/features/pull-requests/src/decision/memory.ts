@@ -33,7 +33,8 @@ export interface Rerun {
   /** The attempt that failed. */
   id: string;
   at: number;
-  status: 'planned' | 'sent' | 'refused' | 'flake';
+  /** `awaited` is for a check that only CI itself or a person can run again. */
+  status: 'awaited' | 'planned' | 'sent' | 'refused' | 'flake';
 }
 
 /** What the gates made of a head's merge with one tip of the base. */
@@ -82,6 +83,8 @@ export interface RoundWork extends RequestedWork {
   threads: { id: string; isByBot: boolean }[];
   /** A digest of each changed test and CI file as the round began, by path. */
   guarded: Record<string, string>;
+  /** The run that has asked a question, and the conversation's comments from before that was shown. */
+  asked?: { runId: string; earlierIds: string[] };
 }
 
 export interface MergeCheckWork extends RequestedWork {
@@ -117,6 +120,8 @@ export interface Memory {
   head: HeadMemory;
   /** A digest of the head, the checks and the feedback that counts, and when it last changed. */
   activity: { key: string; at: number };
+  /** The base's tip, and when it was first seen. */
+  baseTip: { sha: string | null; seenAt: number };
   /** The last word of the forge, which is silent for a moment after each push. */
   isConflicting: boolean;
   /** The checks of the last head that had any. They are expected on the next. */
@@ -145,7 +150,7 @@ export interface Memory {
   /** Since when it has had its base's turn to merge, and to resolve a conflict. */
   turns: { merge: number | null; conflict: number | null };
   /** A merge that was sent, or is about to be. It is stored first, so a lost reply is recognised. */
-  merging: { headSha: string; baseSha: string; isQueued: boolean } | null;
+  merging: { headSha: string; baseSha: string; isQueued: boolean; isConfirmed?: boolean } | null;
   /** Set from our merge until the base's checks have passed on it, or a person has let merging go on. */
   baseWatch: { since: number; reruns: Rerun[] } | null;
   revert: { url: string | null; failure?: string | undefined } | null;
@@ -184,6 +189,7 @@ export function newMemory(headSha: string, now: number): Memory {
   return {
     head: newHead(headSha, now),
     activity: { key: '', at: now },
+    baseTip: { sha: null, seenAt: now },
     isConflicting: false,
     checkNames: [],
     vouchedHeads: [],

@@ -36,10 +36,16 @@ export function noteSnapshot(seen: Observation): Note[] {
     pull.threads.flatMap(({ id, isResolved }) => (isResolved ? id : [])),
   ]);
   if (key !== memory.activity.key) memory.activity = { key, at: now };
+  if (pull.baseSha !== memory.baseTip.sha) memory.baseTip = { sha: pull.baseSha, seenAt: now };
+  for (const { name, id, canRerun } of withStatus(checks, 'failed'))
+    if (!canRerun && !memory.head.reruns.some((rerun) => rerun.name === name))
+      memory.head.reruns.push({ name, id, at: now, status: 'awaited' });
   // After the clock was set back, no wait counts from a time that is yet to come.
   memory.activity.at = Math.min(memory.activity.at, now);
   memory.head.seenAt = Math.min(memory.head.seenAt, now);
   memory.head.workSeenAt = Math.min(memory.head.workSeenAt, now);
+  memory.baseTip.seenAt = Math.min(memory.baseTip.seenAt, now);
+  for (const rerun of memory.head.reruns) rerun.at = Math.min(rerun.at, now);
   noteMerging(seen);
   return noteFlakes(seen, checks);
 }
@@ -67,6 +73,7 @@ function noteMerging({ pull, memory }: Observation): void {
     if (merging.headSha !== pull.headSha) memory.merging = null;
     return;
   }
+  if (merging.isConfirmed) return;
   if (pull.mergeQueue?.isQueued) return void (merging.isQueued = true);
   memory.merging = null;
   if (!merging.isQueued || merging.headSha !== pull.headSha) return;

@@ -41,7 +41,7 @@ export interface Situation extends Observation {
   /** Why nothing may be done now, such as a pause. */
   obstacle: string | null;
   /** How the round or merge check in `memory.work` stands. `isStalled` when it will not move on by itself. */
-  progress: { text: string; isStalled: boolean; isInLine: boolean } | null;
+  progress: { text: string; isStalled: boolean; isInLine: boolean; hasEnded?: boolean } | null;
   canRerun: boolean;
   /** The agent pushes for itself, so it may reach a fork. */
   agentPushes: boolean;

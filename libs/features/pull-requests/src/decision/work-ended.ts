@@ -4,12 +4,15 @@ import { clipToLine, plainText, sanitizeAgentMarkdown, THREAD_REPLY_KEY, truncat
 import { allCommentsOf, counts } from './feedback.js';
 import type { MergeCheckWork, OwedWrite, RoundWork } from './memory.js';
 import type { Note } from './remember.js';
-import { namesOf, short, type Observation } from './situation.js';
+import { isHeadLagging, MINUTE_MS, namesOf, short, type Observation } from './situation.js';
 import { concernsAboutCi, concernsAboutTestsOnForge } from './weakening.js';
 
 const LONGEST_REPLY = 2000;
 
-export type EndedRun = Pick<Run, 'id' | 'status' | 'error' | 'output' | 'summary' | 'findings'>;
+/** A push that the forge does not show after this long has been undone by somebody. */
+const LONGEST_LAG_MS = 5 * MINUTE_MS;
+
+export type EndedRun = Pick<Run, 'id' | 'status' | 'error' | 'output' | 'summary' | 'findings' | 'endedAt'>;
 
 /** A request that ended without a run was dropped. */
 export type WorkEnding = { run: EndedRun } | { droppedFor: string };
@@ -19,6 +22,16 @@ const whyFailed = ({ status, error }: EndedRun) =>
 
 export const haveGatesPassed = ({ findings }: Pick<Run, 'findings'>) =>
   !!findings?.gates.length && findings.gates.every(({ exitCode }) => exitCode === 0);
+
+/** Whether the forge shows what the work pushed. A round that was judged before then would be judged by the old diff. */
+export function isEndingShown({ pull, memory, rounds, now }: Observation, ending: WorkEnding): boolean {
+  if (isHeadLagging(pull)) return false;
+  if ('droppedFor' in ending || memory.work?.kind !== 'round' || pull.state !== 'open') return true;
+  const { findings, endedAt } = ending.run;
+  const isRecent = !!endedAt && now - endedAt.getTime() < LONGEST_LAG_MS;
+  const hasPushed = !!findings?.lane?.isPushed && findings.lane.commit !== pull.headSha;
+  return !(isRecent && hasPushed && pull.headSha === rounds.at(-1)?.headSha);
+}
 
 /** Takes in the end of the round or the merge check in `memory.work`. */
 export function noteWorkEnded(seen: Observation, ending: WorkEnding): Note[] {
@@ -70,7 +83,7 @@ function noteRound(seen: Observation, work: RoundWork, run: EndedRun): Note[] {
 
   if (lane?.isPushed) memory.ownHeads.push(lane.commit);
   if (lane?.isPushed && haveGatesPassed(run)) memory.gatedHead = lane.commit;
-  if (pull.headSha !== round.headSha) {
+  if (lane?.isPushed || pull.headSha !== round.headSha) {
     // A run that failed may have pushed an earlier attempt, of which it has no evidence left.
     const aboutTests = lane?.isPushed ? unchecked : concernsAboutTestsOnForge(pull, work.guarded);
     memory.weakened = [...new Set([...memory.weakened, ...aboutTests, ...concernsAboutCi(pull, work.guarded)])];

@@ -54,7 +54,8 @@ export async function act({ forge, signal }: Pass, seen: Observation, action: Ac
     : undefined;
   if (result?.outcome === 'refused') refuse('The merge', result.reason);
   if (result?.outcome === 'queued') memory.merging!.isQueued = true;
-  else if (result?.outcome !== 'merged') memory.merging = null;
+  else if (result?.outcome === 'merged') memory.merging!.isConfirmed = true;
+  else memory.merging = null;
   return !!result && result.outcome !== 'undecided' && result.outcome !== 'head-moved';
 }
 

@@ -10,8 +10,8 @@ import { followSettingsOf, newId } from '#rules';
 import type { PullSnapshot } from '#sources/port';
 import { decide } from '../decision/decide.js';
 import { noteDecision, noteSnapshot, noteWithdrawn, type Note } from '../decision/remember.js';
-import { isHeadLagging, MINUTE_MS, type Decision, type Observation, type Situation } from '../decision/situation.js';
-import { noteWorkEnded } from '../decision/work-ended.js';
+import { MINUTE_MS, type Decision, type Observation, type Situation } from '../decision/situation.js';
+import { isEndingShown, noteWorkEnded } from '../decision/work-ended.js';
 import { FollowedPulls, type WatchedPull } from '../store/followed-pulls.js';
 import type { TimelineEntry } from '../store/pull-request.entity.js';
 import { PullWork, type WorkState } from '../work/pull-work.js';
@@ -58,6 +58,8 @@ export class Looks {
     const trusted = await trustedAmong(pass.tracker, pull);
     const seen: Observation = { pull, now: Date.now(), settings, trusted, agentLogin, memory, rounds, flakes };
     const notes = [...noteSnapshot(seen), ...takeInWork(row, seen, work)];
+    if (work?.askingRunId && pull.state === 'open' && !memory.stopped)
+      await this.work.takeAnswer(row, seen, work.askingRunId);
     const staleRequestId = work && isStale(row) ? work.freshRequestId : undefined;
     if (staleRequestId) notes.push(noteWithdrawn(seen));
     const isNewlyMerged = pull.state === 'merged' && row.state !== 'merged';
@@ -71,7 +73,12 @@ export class Looks {
       obstacle: pass.obstacleTo(row),
       progress:
         memory.work &&
-        (work?.progress ?? { text: 'Waiting for the latest push to show.', isStalled: false, isInLine: false }),
+        (work?.progress ?? {
+          text: 'Waiting for the latest push to show.',
+          isStalled: false,
+          isInLine: false,
+          hasEnded: true,
+        }),
       canRerun: !!pass.forge.rerunCheck,
       agentPushes: !hasLane(first) && !first.trigger.isHandOver,
     };
@@ -183,7 +190,7 @@ function takeInWork(row: WatchedPull, seen: Observation, work: WorkState | undef
   if (!work) return [];
   row.runIds = [...new Set([...row.runIds, ...work.runIds])];
   if (row.memory.work?.kind === 'round') row.rounds.at(-1)!.runIds = work.allRunIds;
-  return work.ending && !isHeadLagging(seen.pull) ? noteWorkEnded(seen, work.ending) : [];
+  return work.ending && isEndingShown(seen, work.ending) ? noteWorkEnded(seen, work.ending) : [];
 }
 
 /** A request that still waits would send the agent after blockers that have changed, or work for a route that is away. */

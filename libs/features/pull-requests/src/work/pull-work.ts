@@ -14,8 +14,9 @@ import {
 import { Questions } from '#features/questions';
 import { Database } from '#platform/database';
 import { PARALLAX } from '#platform/events';
-import { clipToLine, truncate } from '#rules';
+import { clipToLine, Refusal, truncate } from '#rules';
 import type { Forge } from '#sources/port';
+import { repliesToQuestion } from '../decision/feedback.js';
 import type { MergeCheckWork, RoundWork } from '../decision/memory.js';
 import type { Action, Blockers, Observation, Situation } from '../decision/situation.js';
 import type { WorkEnding } from '../decision/work-ended.js';
@@ -45,6 +46,8 @@ export interface WorkState {
   progress?: NonNullable<Situation['progress']>;
   /** Its request, while that could be dropped without losing a person's answer. */
   freshRequestId?: string | undefined;
+  /** The run whose question waits for an answer. */
+  askingRunId?: string;
   /** Its runs, without their fixes and reviews, and then with them. */
   runIds: string[];
   allRunIds: string[];
@@ -185,8 +188,9 @@ export class PullWork {
     const run = runs.find(({ id }) => id === request.runId);
     // The round goes on with the answer, as a new request for the same work. So a question costs no round.
     if (run && hasAsked(run) && request.questionStatus !== 'closed') {
-      const text = `The agent has a question, on ${pull.itemRef}: ${clipToLine(run.question ?? '', 500)}`;
-      return { ...ids, progress: { text, isStalled: true, isInLine: false } };
+      const where = pull.itemRef === pull.ref ? pull.ref : `${pull.ref} or on ${pull.itemRef}`;
+      const text = `The agent has a question, which a comment on ${where} answers: ${clipToLine(run.question ?? '', 1000)}`;
+      return { ...ids, askingRunId: run.id, progress: { text, isStalled: true, isInLine: false } };
     }
     if (run && hasAsked(run))
       return { ...ids, ending: { run: { ...run, status: 'canceled', error: 'Its question was not answered.' } } };
@@ -207,6 +211,18 @@ export class PullWork {
       progress: { text, isStalled, isInLine: true },
       freshRequestId: runs.length ? undefined : request.id,
     };
+  }
+
+  /** Answers a round's question with what trusted people have written on the pull request since it was shown there. */
+  async takeAnswer({ orgId, ref, itemRef }: WatchedPull, seen: Observation, runId: string): Promise<void> {
+    // A pull request that was handed over is the question's own item, where routing finds the answer.
+    const replies = itemRef === ref ? [] : repliesToQuestion(seen, runId);
+    if (!replies[0]) return;
+    const text = replies.map(({ author, body }, index) => (index ? `${author} added:\n\n${body}` : body)).join('\n\n');
+    await this.questions.answer(orgId, runId, { text, by: replies[0].author }).catch((error: unknown) => {
+      // The question was answered or closed in another way meanwhile.
+      if (!(error instanceof Refusal) || error.kind !== 'conflict') throw error;
+    });
   }
 
   /** Throws `Outdated` if the request has started meanwhile. */
