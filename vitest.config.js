@@ -47,7 +47,7 @@ const TIERS = [
 ];
 
 /** These take far longer than their size suggests, mostly in waiting. */
-const LONG = /\/(drill|power-cut|demo|main-job|first-pull-request|real-clis|release|dashboard)\.spec\.ts$/;
+const LONG = /\/(drill|power-cut|demo|main-job|night|first-pull-request|real-clis|release|dashboard)\.spec\.ts$/;
 
 /**
  * Keeps each tier's files together, because Vitest ends a worker when the next file is of another tier. Within a tier the

@@ -13,6 +13,19 @@ export interface DriverReview {
   comments?: { path: string; line: number; body: string }[];
 }
 
+/** Judges one commit, whose files it can read. */
+export type CiJob = (commit: {
+  branch: string;
+  read(path: string): Promise<string | undefined>;
+}) => Promise<'passed' | 'skipped' | { failure: string }>;
+
+export interface Ci {
+  /** The latest result of that job on the commit. */
+  resultOf(sha: string, job: string): Promise<'pending' | 'passed' | 'failed' | undefined>;
+  /** Present where the forge gives Parallax no way to run a job again. */
+  runAgain?(sha: string, job: string): Promise<void>;
+}
+
 /**
  * One new repository on a forge, with a branch `main`, and the people and the CI around it. Nothing here goes through
  * Parallax. When a promise resolves the forge has taken the act, though it may need a moment to show all that follows.
@@ -40,6 +53,11 @@ export interface ForgeDriver {
   comments(number: number): Promise<{ author: string; body: string }[]>;
   /** Uploads an image to an item, and returns the address to write in its comments. */
   attach(number: number, image: Buffer): Promise<string>;
+  /** The comments on lines of a pull request, with their replies. */
+  lineComments(number: number): Promise<{ author: string; path: string; body: string }[]>;
+  /** Only a pull request has a head. */
+  stateOf(number: number): Promise<{ state: 'open' | 'closed' | 'merged'; headSha?: string }>;
+  addLabel(number: number, label: string, by: Person): Promise<void>;
   removeLabel(number: number, label: string, by: Person): Promise<void>;
   close(number: number, by: Person): Promise<void>;
 
@@ -52,6 +70,8 @@ export interface ForgeDriver {
 
   /** CI reports on a commit. `checkLog` must be able to give `log`, one short line, back. */
   check(sha: string, check: { name: string; status: 'pending' | 'passed' | 'failed'; log?: string }): Promise<void>;
+  /** From now on, these jobs run on each new tip of a branch. */
+  startCi(jobs: Record<string, CiJob>): Promise<Ci>;
 
   /** Returns once the forge has nothing more to work out from what has happened, and its clock has moved on. */
   settle(): Promise<void>;

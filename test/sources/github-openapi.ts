@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { Ajv } from 'ajv';
 
 /** Stands in for `fetch`, and keeps each exchange with a REST API. */
@@ -21,6 +22,15 @@ export function recorder() {
     return response;
   }
   return { exchanges, send };
+}
+
+/** Judges GraphQL documents by GitHub's published schema. */
+export function problemsInQueries(queries: string[]): string[] {
+  const { buildClientSchema, parse, validate } = createRequire(import.meta.url)('graphql');
+  const schema = buildClientSchema(
+    JSON.parse(readFileSync('node_modules/@octokit/graphql-schema/schema.json', 'utf8')),
+  );
+  return [...new Set(queries)].flatMap((query) => validate(schema, parse(query)).map(({ message }) => message));
 }
 
 /** The values of these parameters may hold slashes. */

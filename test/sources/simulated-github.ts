@@ -5,7 +5,7 @@ import { githubAdapter } from '#sources/github';
 import { gitIn } from '../support/git-repository.js';
 import type { ForgeDriver } from './forge-driver.js';
 
-const CONCLUSIONS = { pending: null, passed: 'success', failed: 'failure' };
+const CONCLUSIONS = { pending: null, passed: 'success', failed: 'failure', skipped: 'skipped' };
 let repositories = 0;
 
 /** A new repository on the simulator. `repo` is the simulator's own, for what only GitHub has. */
@@ -43,6 +43,15 @@ export function simulatedGithub(
     comment: async (number, body, by) => void repo.item(number).comment(body, by),
     comments: async (number) => repo.item(number).comments.map(({ author, body }) => ({ author, body })),
     attach: async (_, image) => repo.attach(image),
+    lineComments: async (number) =>
+      repo
+        .pull(number)
+        .threads.flatMap(({ path, comments }) => comments.map(({ author, body }) => ({ author, path, body }))),
+    async stateOf(number) {
+      const { state, merged, headSha } = repo.item(number);
+      return { state: merged ? 'merged' : state, headSha };
+    },
+    addLabel: async (number, label, by) => repo.item(number).addLabel(label, by),
     removeLabel: async (number, label, by) => void repo.item(number).removeLabel(label, by),
     close: async (number, by) => repo.item(number).close(by),
     async draftReview(number, { by, verdict, ...text }) {
@@ -54,6 +63,14 @@ export function simulatedGithub(
     resolve: async (number, path, by) => threadOn(number, path).resolve(by),
     check: async (sha, { name, status, log }) =>
       repo.checks.report(sha, { name, conclusion: CONCLUSIONS[status], log }),
+    async startCi(jobs) {
+      for (const [name, job] of Object.entries(jobs))
+        repo.ci.addJob(name, async ({ branch, read }) => {
+          const result = await job({ branch, read: async (path) => read(path) });
+          return { conclusion: CONCLUSIONS[result.failure ? 'failed' : result], log: result.failure };
+        });
+      return { resultOf: async (sha, job) => repo.checks.resultOf(sha, job) };
+    },
     async settle() {
       repo.git.sync();
       for (const pull of repo.openPulls) pull.mergeability.ask();
