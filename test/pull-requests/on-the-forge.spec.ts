@@ -33,6 +33,8 @@ it('starts no agent for a flake or a red base, and updates the branch once the b
   const { shop, handOver } = await handedOver({});
   const flaky = handOver({ files: { 'ci.txt': 'flaky' } });
   await shop.pullLike(flaky.ref, { need: 'review', rounds: 0, flakes: [{ check: 'test', sha: flaky.headSha }] });
+  // Left open, it would conflict with the red base, and rightly get a round.
+  flaky.close('ada');
 
   await shop.forge.push('main', { 'ci.txt': 'red' }, { by: 'ada' });
   const victim = handOver({ files: { 'new.txt': 'new' } });
