@@ -14,3 +14,5 @@ export { Simulator } from './shared/simulator.js';
 export { type Delivery, Webhook } from './shared/webhook.js';
 export { SlackSimulator } from './slack/slack-simulator.js';
 export { BeadsSimulator } from './beads/beads-simulator.js';
+export { type CoderLaunch, CoderSimulator, type CoderWork } from './coder/coder-simulator.js';
+export * from './shared/scratch-git.js';

@@ -26,6 +26,8 @@ export class GithubRepo {
   readonly mergeQueue: MergeQueue = new MergeQueue(this);
   /** By login: what a reviewer does each time that a review is requested of them. */
   readonly reviewers = new Map<string, (pull: GithubPull) => void>();
+  /** Acts on each request to merge, before that is judged. A push here lands between Parallax's last read and its merge. */
+  beforeMerge: ((pull: GithubPull) => void) | undefined;
   /** The allowed ones. A merge queue uses the first. */
   mergeMethods: MergeMethod[] = ['merge', 'squash', 'rebase'];
   /** Issues and pull requests in order of number, deleted ones included. */

@@ -19,6 +19,7 @@ export const mergeRoutes: Routes = {
 function merge(call: Call): Reply {
   const { repo, pull, by } = call;
   call.require('write');
+  repo.beforeMerge?.(pull);
   const { sha = pull.headSha, merge_method: method } = call.body(Merge);
   const { mergeQueue, linearHistory } = repo.protectionOf(pull.base);
   const { actual, obstacle } = pull.mergeability;
