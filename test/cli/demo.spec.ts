@@ -5,6 +5,8 @@ import { freePort, launch } from '../support/product.js';
 import { scratchFolder } from '../support/storage.js';
 import { paste, printedCommand } from './terminal.js';
 
+const LONG_ENOUGH_MS = 600_000;
+
 let demo, ownFolder, ownServer;
 
 const type = (words) => paste(printedCommand(demo.stdout, words), ownServer);
@@ -22,8 +24,8 @@ beforeAll(async () => {
     REDIS_URL: `redis://${nowhere}`,
     ...ownServer,
   });
-  await eventually(() => expect(demo.stdout).toContain('stays up'), 220_000);
-});
+  await eventually(() => expect(demo.stdout).toContain('stays up'), LONG_ENOUGH_MS);
+}, LONG_ENOUGH_MS);
 
 afterAll(() => (demo.child.kill('SIGKILL'), demo.exited));
 
@@ -51,6 +53,35 @@ it("catches a simulated agent's lie, sends the work back, and ends verified", ()
   );
 });
 
+it('takes an issue through red CI, a review comment and a conflict to its merge', async () => {
+  expect(demo.stdout).toMatch(
+    new RegExp(
+      [
+        'rerun +Running lint again',
+        'Round 1 deals with the failed check lint',
+        'ada asks for changes.*\\n.*give 5000 a name',
+        'Round 2 deals with 1 review thread',
+        'bob pushes to main',
+        'Round 3 deals with a conflict with main',
+        'ada approves',
+        'Parallax merged it into main',
+      ].join('[^]*'),
+    ),
+  );
+  expect(demo.stdout).toMatch(/reply by parallax-bot:\n.*Pushed \w{40}.*\n.*It is FREE_FROM now/);
+  expect((await type('parallax prs')).stdout).toMatch(/acme\/delivery#2 +acme\/delivery#1 +merged +3 +\$0.56/);
+  expect((await type('prs show')).stdout).toContain('Round 3 pushed');
+  const { items } = JSON.parse((await paste(`${printedCommand(demo.stdout, 'parallax report')} --json`)).stdout);
+  expect(items.find(({ ref }) => ref === 'acme/delivery#1')).toMatchObject({ outcome: 'merged' });
+});
+
+it('leaves a question open, and goes on with the work when the printed command answers it', async () => {
+  expect(demo.stdout).toMatch(/#7 +write +comment by parallax-bot:[^]*how long should a gift card expire/);
+  expect(demo.stdout).toMatch(/#7 Let gift cards expire\n.*parallax:needs-answer/);
+  expect(await type('parallax answer')).toMatchObject({ code: 0 });
+  await eventually(() => expect(demo.stdout).toMatch(/#7 +write +labels: .*add in-review/));
+});
+
 it('claims and closes a bead, and then the one that it blocked', () => {
   expect(demo.stdout).toMatch(
     /bd is simulated[^]*claimed upkeep#.* for keeper:\n.*Add an index.*\n.*closed the bead:\n.*Done \(keeper.*\n.*index is in a migration[^]*claimed upkeep#.*\n.*Remove the cache.*\n.*closed the bead:\n.*Done \(keeper.*\n.*cache is gone/,
@@ -73,7 +104,7 @@ it("prints a link that signs in, and has something for each of the dashboard's s
   const api = createParallax({ baseUrl, apiKey: key });
   const kinds = (rows, field) => [...new Set(rows.map((row) => row[field]))].sort();
   await eventually(async () => {
-    const { runs } = await api.listRuns();
+    const { runs } = await api.listRuns({ query: { limit: 200 } });
     expect(kinds(runs, 'status')).toEqual(expect.arrayContaining(['awaiting_approval', 'completed', 'failed']));
     expect(kinds((await api.listQueue()).requests, 'status')).toEqual(['held', 'waiting']);
     expect((await api.listEffects({ query: { status: 'failed' } })).effects).toHaveLength(1);
@@ -115,3 +146,16 @@ it("removes its folder on Ctrl-C, having never touched the user's", async () => 
   expect(existsSync(folder)).toBe(false);
   expect(readdirSync(ownFolder)).toEqual([]);
 });
+
+it(
+  'says what it leaves out without git, and still shows the question',
+  async () => {
+    const bare = launch(['up', '--demo'], { HOME: ownFolder, TMPDIR: scratchFolder(), PARALLAX_PORT: '0', PATH: '' });
+    onTestFinished(() => (bare.child.kill('SIGKILL'), bare.exited));
+    await eventually(() => expect(bare.stdout).toContain('stays up'), LONG_ENOUGH_MS);
+    expect(bare.stdout).toMatch(/follow a pull request.*\nBoth need git 2.31 or later/);
+    expect(bare.stdout).toContain('parallax answer');
+    expect(bare.stdout).not.toContain('parallax prs');
+  },
+  LONG_ENOUGH_MS,
+);

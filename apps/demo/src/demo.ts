@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Parallax } from '#sdk';
+import type { Parallax, PullRequestDto } from '#sdk';
 import {
+  FOLLOW_PERMISSIONS,
   GithubSimulator,
+  hasGitForLanes,
   HermesSimulator,
   SlackSimulator,
   WebhookReceiver,
@@ -16,13 +18,25 @@ import { Narrator } from './narrator.js';
 import { inviteTeam } from './people.js';
 import { PlatformTeam } from './platform-team.js';
 import { BUDGETS, PLATFORM_AGENTS, PLATFORM_ROUTES } from './platform.js';
+import { PullRequestStory } from './pull-request-story.js';
 import { openRoom } from './room.js';
-import { AGENTS as SHOP_AGENTS, DRAFT_ROUTES, ISSUES, OUTSIDERS_ISSUE, PROJECT_ID, QUESTION, ROUTES } from './shop.js';
+import {
+  AGENTS as SHOP_AGENTS,
+  DRAFT_ROUTES,
+  ISSUES,
+  OUTSIDERS_ISSUE,
+  QUESTION,
+  ROUTES,
+  UNCLEAR_ISSUE,
+} from './shop.js';
 import { playShopAgents } from './shop-agents.js';
 import { BEADS_AGENT, BeadsStory, WITHOUT_BASH } from './beads-story.js';
 import { playWorkflowStep, pullOpener, startWorkflows, WORKFLOW_AGENTS } from './workflow-agents.js';
 
 const AGENTS = [...SHOP_AGENTS, ...PLATFORM_AGENTS, ...WORKFLOW_AGENTS, BEADS_AGENT];
+
+/** Parallax's own account on the simulated GitHub. */
+const BOT = 'parallax-bot';
 
 const POLL_MS = 250;
 const POLL_MS_AFTER_STORY = 1000;
@@ -38,6 +52,10 @@ export interface StoryResult {
   card: number;
   /** The run whose agent was caught in a lie. There is none without git. */
   caughtRunId: string | undefined;
+  /** The one that was followed to its merge. There is none without git. */
+  pullRequest: PullRequestDto | undefined;
+  /** The run whose question is left open. */
+  askingRunId: string | undefined;
 }
 
 export interface PlayOptions {
@@ -62,10 +80,13 @@ export class Demo {
 
   /** It keeps its files in `folder`, which the caller removes. */
   static async start(folder: string): Promise<Demo> {
+    const github = await GithubSimulator.start();
+    const hasGit = hasGitForLanes();
     return new Demo(
-      setUpLyingAgent(folder),
+      hasGit ? setUpLyingAgent(folder) : undefined,
+      hasGit ? await PullRequestStory.start(folder, github, BOT) : undefined,
       await BeadsStory.start(),
-      await GithubSimulator.start(),
+      github,
       await HermesSimulator.start(),
       await SlackSimulator.start(),
       await WebhookReceiver.start(),
@@ -74,6 +95,7 @@ export class Demo {
 
   private constructor(
     private readonly lyingAgent: LyingAgent | undefined,
+    private readonly pullRequestStory: PullRequestStory | undefined,
     private readonly beadsStory: BeadsStory | undefined,
     private readonly github: GithubSimulator,
     private readonly hermes: HermesSimulator,
@@ -85,7 +107,7 @@ export class Demo {
     receiver.secret = `whsec_${randomBytes(32).toString('base64')}`;
     this.platform = new PlatformTeam(github);
     this.repo = github.addRepo('acme', 'shop');
-    this.token = github.addUser('parallax-bot').token;
+    this.token = github.addUser(BOT, { permissions: FOLLOW_PERMISSIONS }).token;
     github.addUser(OUTSIDERS_ISSUE.by, { role: 'read' });
     for (const { title, body } of ISSUES) this.repo.openIssue({ title, body });
     for (const { profile, githubLogin } of AGENTS) {
@@ -102,15 +124,17 @@ export class Demo {
   get config(): object {
     const { lyingAgent, github, hermes, receiver, token, webhookSecret, hermesKey: apiKey } = this;
     const beadsStory = this.beadsStory ? [this.beadsStory.config] : [];
+    const pullRequestStory = this.pullRequestStory ? [this.pullRequestStory.config] : [];
+    const inLanes = [...(lyingAgent ? [lyingAgent] : []), ...pullRequestStory];
     return {
       agents: [
         ...AGENTS.map((agent) => ({ ...agent, executor: 'hermes', baseUrl: hermes.baseUrl(agent.profile), apiKey })),
-        ...(lyingAgent ? [lyingAgent.agent] : []),
+        ...inLanes.map(({ agent }) => agent),
       ],
-      repositories: lyingAgent ? [lyingAgent.repository] : [],
+      repositories: inLanes.map(({ repository }) => repository),
       beads: beadsStory.map(({ store }) => store),
       projects: [
-        ...[this.repo, this.platform.repo].map(({ owner, name }) => ({
+        ...this.repos.map(({ owner, name }) => ({
           id: name,
           provider: 'github',
           filters: { owner, repo: name },
@@ -121,7 +145,7 @@ export class Demo {
         })),
         ...beadsStory.map(({ project }) => project),
       ],
-      routes: [...ROUTES, ...beadsStory.map(({ route }) => route)],
+      routes: [...ROUTES, ...[...beadsStory, ...pullRequestStory].map(({ route }) => route)],
       slack: { webhookUrl: this.slackUrl, report: { at: '08:00', timeZone: 'UTC' } },
       webhooks: [
         {
@@ -155,10 +179,13 @@ export class Demo {
     const pause = (ms = POLL_MS) => sleep(ms, undefined, { signal });
     for (const body of PLATFORM_ROUTES) await api.saveRoute({ body });
     await api.saveBudgets({ body: BUDGETS });
-    const readProject = async () => (await api.getProject({ path: { id: PROJECT_ID } })).project;
-    // A label that is there at the first poll is backlog, and would not fire a `labelsAdded` route.
-    while (!(await readProject()).lastPolledAt) await pause();
-    this.repo.addWebhook({ url: (await readProject()).webhookUrl, secret: this.webhookSecret });
+    for (const repo of this.repos) {
+      const readProject = async () => (await api.getProject({ path: { id: repo.name } })).project;
+      // A label that is there at the first poll is backlog, and would not fire a `labelsAdded` route.
+      while (!(await readProject()).lastPolledAt) await pause();
+      if (repo !== this.platform.repo)
+        repo.addWebhook({ url: (await readProject()).webhookUrl, secret: this.webhookSecret });
+    }
     await inviteTeam(api);
     await startWorkflows(api);
     this.platform.openWork(signal).catch((error: unknown) => {
@@ -183,6 +210,7 @@ export class Demo {
 
     // The cards are opened only now, since their requests would otherwise change the queues that the story describes.
     const card = await openCards(api);
+    const tellPullRequest = this.pullRequestStory?.begin({ api, say, pause });
 
     say('\nAn outsider opens an issue from a template, which puts the triage label on it.\n');
     const untrusted = this.repo.openIssue(OUTSIDERS_ISSUE);
@@ -192,24 +220,38 @@ export class Demo {
     first.comment(`${QUESTION.command} ${QUESTION.text}`);
     await narrateUntilQuiet(first);
 
+    say(
+      '\nAn issue leaves a decision open, so its agent asks. The question waits for you, and holds no agent meanwhile.\n',
+    );
+    const unclear = this.repo.openIssue(UNCLEAR_ISSUE);
+    await narrateUntilQuiet(unclear);
+    const [asking] = (await api.listRuns({ query: { ref: this.refOf(unclear) } })).runs;
+
     if (!this.lyingAgent) say(WITHOUT_GIT);
     const caughtRunId = this.lyingAgent && (await catchLie({ api, say, pause }));
+    const pullRequest = await tellPullRequest?.();
 
     if (this.beadsStory) await this.beadsStory.workThrough({ api, say, pause });
     else say(WITHOUT_BASH);
 
     await openRoom(api, ['triager', 'developer']);
-    say(this.describeIssues([...this.repo.items.slice(0, ISSUES.length), untrusted]));
+    say(this.describeIssues([...this.repo.items.slice(0, ISSUES.length), untrusted, unclear]));
     say(
       `Three more agents have been busy in ${this.platform.repo.fullName}, and one waits for your approval. A workflow's plan waits for it too. The dashboard shows them, and so does the verb "tui". In the room #general, triager answers a mention.\n`,
     );
-    onSettled({ untrustedRef: this.refOf(untrusted), card, caughtRunId });
+    onSettled({ untrustedRef: this.refOf(untrusted), card, caughtRunId, pullRequest, askingRunId: asking?.id });
     for (; ; await pause(POLL_MS_AFTER_STORY)) await narrator.catchUp();
   }
 
   async close(): Promise<void> {
     await Promise.all([this.github, this.hermes, this.slack, this.receiver].map((simulator) => simulator.close()));
+    await this.pullRequestStory?.close();
     await this.beadsStory?.close();
+  }
+
+  /** Each is watched by a project of its name. */
+  private get repos(): GithubRepo[] {
+    return [this.repo, this.platform.repo, ...(this.pullRequestStory ? [this.pullRequestStory.repo] : [])];
   }
 
   private refOf({ number }: GithubItem): string {

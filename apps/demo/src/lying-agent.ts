@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { RunDetailDto } from '#sdk';
+import { SCRATCH_SETTINGS, scratchGit, WITHOUT_GIT_SETTINGS } from '#simulators';
 import { lineOf, quoted, type StoryContext } from './narrator.js';
 
 const PROFILE = 'coder';
@@ -58,52 +58,48 @@ if (wasCaught) {
 }
 `;
 
-/** The person's own git settings, such as signing and hooks, have no part in the demo. */
-const ENV = {
+/** The demo's scripts find this Node, and none of the person's git settings. */
+export const SCRIPT_ENV = {
   PATH: [dirname(process.execPath), process.env.PATH].filter(Boolean).join(delimiter),
-  GIT_CONFIG_GLOBAL: '/dev/null',
-  GIT_CONFIG_NOSYSTEM: '1',
-  GIT_AUTHOR_NAME: 'Demo',
-  GIT_AUTHOR_EMAIL: 'demo@example.com',
-  GIT_COMMITTER_NAME: 'Demo',
-  GIT_COMMITTER_EMAIL: 'demo@example.com',
+  ...WITHOUT_GIT_SETTINGS,
 };
 
-export type LyingAgent = NonNullable<ReturnType<typeof setUpLyingAgent>>;
+export type LyingAgent = ReturnType<typeof setUpLyingAgent>;
 
-/** Makes a real repository and a scripted agent in `folder`, and returns their config. Undefined without a git that can make lanes. */
+/** Makes a real repository and a scripted agent in `folder`, and returns their config. It needs git. */
 export function setUpLyingAgent(folder: string) {
   const path = join(folder, REPOSITORY);
   const script = join(folder, `${PROFILE}.cjs`);
   mkdirSync(path, { recursive: true });
   writeFileSync(script, SCRIPT);
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(path, name), text);
-  const git = (...args: string[]) =>
-    execFileSync('git', args, { cwd: path, env: { ...ENV, PATH: process.env.PATH }, stdio: 'pipe', encoding: 'utf8' });
-  try {
-    git('init', '--template=', '--initial-branch=main');
-    // Lanes need this flag, which git before 2.31 prints back instead of refusing.
-    if (git('rev-parse', '--path-format=absolute', '--git-common-dir').startsWith('--')) return undefined;
-  } catch {
-    return undefined;
-  }
+  const git = (...args: string[]) => scratchGit('-C', path, ...args);
+  git('init', '--template=', '--initial-branch=main');
+  for (const setting of Object.entries(SCRATCH_SETTINGS)) git('config', ...setting);
   git('add', '--all');
   git('commit', '--message', 'Add up a basket');
   return {
-    repository: { name: REPOSITORY, path, base: 'main', gates: { test: 'node test.cjs' }, env: { PATH: ENV.PATH } },
+    repository: {
+      name: REPOSITORY,
+      path,
+      base: 'main',
+      gates: { test: 'node test.cjs' },
+      env: { PATH: SCRIPT_ENV.PATH },
+    },
     agent: {
       profile: PROFILE,
       role: 'A script that says its tests pass without running them',
       executor: 'command',
       command: [process.execPath, script],
       repositories: [REPOSITORY],
-      env: ENV,
+      env: SCRIPT_ENV,
     },
   };
 }
 
 export const WITHOUT_GIT = `
-The demo would now catch an agent in a lie, on a real repository. That needs git 2.31 or later, which was not found, so it is left out.`;
+The demo would now catch an agent in a lie, and follow a pull request through red CI, a review and a conflict to its merge.
+Both need git 2.31 or later, which was not found, so they are left out.`;
 
 const OPENING = `
 A card goes to ${PROFILE}, with checks. This agent is simulated: a script that says its tests pass without running them.

@@ -113,11 +113,11 @@ export class Narrator {
     note('decision', `${outcome}: ${detail}${isOwnWrite ? ', taking over from the last run' : ''}`);
   }
 
-  private noteEffect({ kind, status, description, lastError }: EffectDto, at: string, ref: string): void {
+  private noteEffect({ kind, status, description, lastError, runId }: EffectDto, at: string, ref: string): void {
     const note = (speaker: Speaker, text: string) => this.untold.push({ at, ref, speaker, text });
     if (status === 'failed') note('write', `could not ${description}: ${lastError}`);
     if (status !== 'landed') return;
-    const comment = kind === 'comment' && this.itemOf(ref)?.comments.at(-1);
+    const comment = kind === 'comment' && this.itemOf(ref)?.comments.findLast(({ body }) => body.includes(`${runId}`));
     note('write', comment ? `comment by ${comment.author}:${quoted(comment.body)}` : `labels: ${description}`);
   }
 

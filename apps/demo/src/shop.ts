@@ -42,6 +42,14 @@ export const QUESTION = {
   answer: 'Yes, every order with a discount code. They need a refund of the difference.',
 };
 
+/** The developer cannot finish this issue without a decision. The demo leaves its question for the person to answer. */
+export const UNCLEAR_ISSUE = {
+  title: 'Let gift cards expire',
+  body: 'Accounting cannot carry them for ever.',
+  labels: ['ready'],
+  question: 'After how long should a gift card expire? The terms say three years, and the help page says one.',
+};
+
 export const AGENTS = [
   { profile: 'triager', role: 'Reproduces and sizes new issues', githubLogin: 'triager-bot' },
   { profile: 'developer', role: 'Fixes issues that are ready', githubLogin: 'developer-bot' },

@@ -52,12 +52,23 @@ async function start(context: ProcessContext) {
   return { world, product: await startAllInOne(await withSandboxIfAny(context), ConfigFile.read(path, {})) };
 }
 
-function suggestedCommands({ dataDir }: Settings, world: Demo, { untrustedRef, card }: StoryResult): string {
+function suggestedCommands({ dataDir }: Settings, world: Demo, story: StoryResult): string {
+  const { untrustedRef, card, pullRequest, askingRunId } = story;
   const commandLine = commandLineWith({ ...savedLoginOnly(), PARALLAX_DATA_DIR: dataDir });
+  const stepIf = (subject: unknown, what: string, words: string): [string, string][] =>
+    subject ? [[what, commandLine(words)]] : [];
   const steps = listSteps([
     ['Get another link to the dashboard:', commandLine('dashboard')],
     ['Open it as Jonas, a member, who can approve but not configure:', commandLine('people link jonas@acme.example')],
     ['See the runs:', commandLine('runs')],
+    ['See what became of each item, and what it cost:', commandLine('report')],
+    ...stepIf(pullRequest, 'See the pull request that was followed:', 'prs'),
+    ...stepIf(pullRequest, 'See its rounds and its timeline:', `prs show '${pullRequest?.ref}'`),
+    ...stepIf(
+      askingRunId,
+      "Answer the agent's question, and its work goes on:",
+      `answer ${askingRunId} 'Three years.'`,
+    ),
     ['See every decision about one issue:', commandLine(`events --ref '${world.firstRef}'`)],
     ["Ask why the outsider's issue started nothing:", commandLine(`explain '${untrustedRef}'`)],
     [
@@ -101,12 +112,11 @@ export async function demo(): Promise<void> {
       api: createParallax({ baseUrl: product.server.localUrl, apiKey: readLogin(settings.dataDir)?.apiKey }),
       say: (line) => printNotice(settings, line),
       onSettled: (result) => {
-        const { caughtRunId } = result;
-        if (caughtRunId)
-          printNotice(
-            settings,
-            `The caught lie's receipt and diff: ${new URL(`runs/${caughtRunId}`, link.url).href}\n`,
-          );
+        const { caughtRunId, pullRequest } = result;
+        const point = (what: string, path: string) =>
+          printNotice(settings, `${what}: ${new URL(path, link.url).href}\n`);
+        if (caughtRunId) point("The caught lie's receipt and diff", `runs/${caughtRunId}`);
+        if (pullRequest) point("The pull request's timeline", `pull-requests/${pullRequest.id}`);
         printNotice(settings, suggestedCommands(settings, world, result));
       },
       signal: stopping.signal,
