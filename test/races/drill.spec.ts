@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import { TROUBLES } from '../../apps/drill/src/pull-requests/change.js';
 import { runCli } from '../support/product.js';
 import { scratchFolder, SIZE } from '../support/storage.js';
 
@@ -30,18 +31,44 @@ async function drill(flags, env = {}) {
     expect({ code, found, left }).toEqual({ code: 0, found: [], left: [] });
     expect(Object.values(report.kills).reduce((sum, count) => sum + count)).toBe(4);
     expect(Object.entries({ ...report.faults, ...report.webhooks }).filter(([, count]) => !count)).toEqual([]);
+    expect(report.pullRequests).toBe(1);
+    expect(report.findings.map(({ name }) => name)).toContain('merges at an unjudged head');
+    expect(Object.keys(report.faults)).toEqual(
+      expect.arrayContaining([
+        ...Object.values(TROUBLES),
+        'GitHub loses the reply to a merge',
+        'GitHub loses the reply to an answer in a thread',
+        'the runners are killed during a round',
+        'the servers are killed as a merge lands',
+      ]),
+    );
   },
   LONG_ENOUGH_MS,
 );
 
 (SIZE === 'postgres' ? it : it.skip)(
-  'finds doubled runs once a safeguard is switched off',
+  'finds doubled runs, doubled replies and a bad merge once their safeguards are switched off',
   async () => {
-    const NODE_OPTIONS = `--import ${pathToFileURL('test/support/without-idempotency.js')}`;
+    const NODE_OPTIONS = ['without-idempotency', 'without-forge-safeguards']
+      .map((name) => `--import ${pathToFileURL(`test/support/${name}.js`)}`)
+      .join(' ');
     const { code, report, found } = await drill(['--triggers', '12', '--kills', '0'], { NODE_OPTIONS });
-    expect([code, found]).toEqual([1, expect.arrayContaining([expect.objectContaining({ name: 'runs doubled' })])]);
+    const wanted = ['runs doubled', 'replies doubled', 'merges at an unjudged head', 'merges at a red head'];
+    expect([code, found.map(({ name }) => name)]).toEqual([1, expect.arrayContaining(wanted)]);
     expect(readdirSync(report.folder)).toContain('runner-1.log');
     rmSync(report.folder, { recursive: true });
   },
   LONG_ENOUGH_MS,
 );
+
+it.each([
+  [{ PATH: '' }, [], '--pull-requests needs git 2.31 or later'],
+  [
+    { TOKEN: 'dummy' },
+    ['--provider', 'gitea', '--api-url', 'unused', '--token-env', 'TOKEN'],
+    'needs the simulated GitHub',
+  ],
+])('refuses to leave out pull requests that were asked for (%j)', async (env, flags, message) => {
+  const { code, stderr } = await runCli(['drill', '--pull-requests', '1', ...flags], { HOME: scratchFolder(), ...env });
+  expect([code, stderr]).toEqual([1, expect.stringContaining(message)]);
+});

@@ -10,13 +10,20 @@ export interface Finding {
   examples: string[];
 }
 
+/** Counts the tasks that have a fault. */
+export function findingAmong<Task extends { task: string }>(
+  all: Task[],
+  name: string,
+  isFaulty: (one: Task) => boolean,
+): Finding {
+  const tasks = all.filter(isFaulty).map(({ task }) => task);
+  return { name, count: tasks.length, examples: tasks.slice(0, EXAMPLES) };
+}
+
 /** Judges the drill only by what the trackers and Hermes saw, never by what the product reports. */
 export function audit({ triggers, hermes }: World): Finding[] {
   const all = [...triggers.values()];
-  const among = (name: string, isFaulty: (trigger: Trigger) => boolean): Finding => {
-    const tasks = all.filter(isFaulty).map(({ task }) => task);
-    return { name, count: tasks.length, examples: tasks.slice(0, EXAMPLES) };
-  };
+  const among = (name: string, isFaulty: (trigger: Trigger) => boolean) => findingAmong(all, name, isFaulty);
   const counted = (name: string, count: number): Finding => ({ name, count, examples: [] });
   const asked = all.flatMap(({ runs, agent }) => runs.filter(({ profile }) => profile === agent));
   return [

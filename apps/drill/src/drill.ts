@@ -7,6 +7,9 @@ import { audit, EXAMPLES } from './audit.js';
 import { clockFaults, serviceFaults, startWithoutConfig, switchRouteOffAndOn } from './faults.js';
 import { Dice } from './dice.js';
 import { Installation } from './installation.js';
+import { auditPullRequests } from './pull-requests/audit.js';
+import { FollowedRepository } from './pull-requests/followed-repository.js';
+import { PullRequestDrill } from './pull-requests/pull-request-drill.js';
 import { UnreliableWebhooks } from './unreliable-webhooks.js';
 import { Storage } from './storage.js';
 import { isSettled, type RealServer } from './trackers/tracker.js';
@@ -34,6 +37,8 @@ export interface DrillOptions {
   bin: string;
   seed: string;
   triggers: number;
+  /** How many issues are followed to a merge, on a simulated GitHub of their own. Any but 0 needs git. */
+  pullRequests: number;
   kills: number;
   agents: number;
   databaseUrl?: string | undefined;
@@ -50,6 +55,7 @@ export interface DrillOptions {
 export interface Progress {
   triggered: number;
   finished: number;
+  merged: number;
   kills: number;
   faults: number;
 }
@@ -67,7 +73,9 @@ class Drill {
   private readonly killed: string[] = [];
   private readonly injected: [string, Fault | void][] = [];
   private finished = 0;
+  private progress = 0;
   private progressedAt = Date.now();
+  private readonly pulls: PullRequestDrill | undefined;
 
   constructor(
     private readonly options: DrillOptions,
@@ -75,11 +83,13 @@ class Drill {
     private readonly installation: Installation,
     private readonly storage: Storage | undefined,
     private readonly webhooks: UnreliableWebhooks,
-  ) {}
+  ) {
+    this.pulls = world.followed && new PullRequestDrill(world.followed, installation, options.seed, options.kills > 0);
+  }
 
   /** Returns how often each kill and each fault really happened. */
   async run() {
-    const { options, world, installation } = this;
+    const { options, world, installation, pulls } = this;
     const dice = new Dice(options.seed);
     const until = this.until.bind(this);
     const drillFaults = [
@@ -96,6 +106,10 @@ class Drill {
 
     for (let made = 1; made <= options.triggers; made++) {
       await this.until(() => world.triggers.size - this.finished < MOST_UNFINISHED);
+      while (pulls && pulls.opened < (options.pullRequests * made) / options.triggers) {
+        await this.until(() => pulls.hasRoom);
+        pulls.openNext();
+      }
       await world.trigger(dice);
       await this.tick();
       // Faults run ahead of the triggers, so that the last fault still has requests to affect.
@@ -114,13 +128,20 @@ class Drill {
         this.killed.push(victim.name);
       }
     }
-    await this.until(() => this.finished === world.triggers.size);
+    await this.until(() => this.isAllFinished);
     const quietAt = Date.now() + QUIET_PERIOD_MS;
     await this.until(() => Date.now() > quietAt && installation.isHealthy());
     return {
       kills: tally(this.killed.map((name) => [name, 1])),
-      faults: tally(this.injected.map(([name, fault]) => [name, fault ? fault.hits : 1])),
+      faults: tally([
+        ...this.injected.map(([name, fault]): [string, number] => [name, fault ? fault.hits : 1]),
+        ...(pulls?.happenings ?? []),
+      ]),
     };
+  }
+
+  private get isAllFinished(): boolean {
+    return this.finished === this.world.triggers.size && this.pulls?.ended === this.pulls?.opened;
   }
 
   /** Also returns when nothing has finished for too long. The audit then reports what was lost. */
@@ -131,16 +152,19 @@ class Drill {
 
   private async tick(): Promise<void> {
     const { triggers } = this.world;
+    await this.pulls?.tick();
     this.installation.restartStopped();
     this.webhooks.deliverSome();
     await sleep(TICK_MS, undefined, { signal: this.options.signal });
     await this.world.refresh('progress');
-    const finished = [...triggers.values()].filter(({ item }) => isSettled(item)).length;
-    if (finished > this.finished || finished === triggers.size) this.progressedAt = Date.now();
-    this.finished = finished;
+    const finished = (this.finished = [...triggers.values()].filter(({ item }) => isSettled(item)).length);
+    const progress = finished + (this.pulls?.progress ?? 0);
+    if (progress > this.progress || this.isAllFinished) this.progressedAt = Date.now();
+    this.progress = progress;
     this.options.onProgress({
       triggered: triggers.size,
       finished,
+      merged: this.pulls?.ended ?? 0,
       kills: this.killed.length,
       faults: this.injected.length,
     });
@@ -150,7 +174,7 @@ class Drill {
 /** Has each tracker send its webhooks to the drill, which carries them to the project's path on any server. */
 async function carryWebhooks(world: World, installation: Installation, paths: Map<string, string>, seed: string) {
   const hooks = [];
-  for (const tracker of world.trackers) {
+  for (const tracker of world.watched) {
     const hook = await tracker.addWebhook(world.webhookSecret);
     const urls = [...installation.urls.values()].map((url) => url + paths.get(tracker.project.id));
     if (hook) hooks.push({ hook, urls });
@@ -160,13 +184,14 @@ async function carryWebhooks(world: World, installation: Installation, paths: Ma
 
 /** Runs the product against its trackers and a simulated Hermes while all of them fail, and audits what they saw. */
 export async function drill(options: DrillOptions) {
-  const { seed, triggers, databaseUrl, redisUrl, server } = options;
+  const { seed, triggers, pullRequests, databaseUrl, redisUrl, server } = options;
   const world = await World.start(options.agents, seed, server);
   const folder = mkdtempSync(join(tmpdir(), 'parallax-drill-'));
   const installation = new Installation(options.bin, folder, options.signal);
   let storage: Storage | undefined;
   let isKept = !!options.keep;
   try {
+    if (pullRequests) world.followed = await FollowedRepository.start(folder, seed);
     storage = databaseUrl ? await Storage.create(databaseUrl, redisUrl) : undefined;
     const webhooks = await carryWebhooks(world, installation, await installation.start(world, storage), seed);
 
@@ -183,6 +208,7 @@ export async function drill(options: DrillOptions) {
     };
     const findings = [
       ...audit(world),
+      ...(world.followed ? auditPullRequests(world.followed) : []),
       { name: 'processes that died unasked', count: crashes, examples: died.map(({ name }) => name) },
       ...(server ? [outside] : []),
     ];
@@ -194,6 +220,7 @@ export async function drill(options: DrillOptions) {
       /** The real server, if there was one. */
       server: server ? { provider: project.provider, apiUrl: server.apiUrl } : null,
       triggers,
+      pullRequests,
       seconds: Math.round((Date.now() - began) / 1000),
       ...done,
       webhooks: webhooks.counts,

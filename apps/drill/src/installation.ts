@@ -45,7 +45,7 @@ export class Installation {
       const name = `runner-${count}`;
       const { key } = await api.createKey({ body: { scope: 'runner', name } });
       const env = { PARALLAX_API_URL: urls[count % urls.length]!, PARALLAX_API_KEY: key, PARALLAX_RUNNER_NAME: name };
-      this.add('runner', count, world.runnerConfig, env);
+      this.add('runner', count, world.equipRunner(name), env);
     }
     await this.until('the runners to say hello', async () => (await api.listRunners()).runners.length === RUNNERS);
     await this.until('the first polls', async () =>

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RouteInput } from '#sdk';
 import { HermesSimulator, type HermesRun } from '#simulators';
 import { Dice } from './dice.js';
+import type { FollowedRepository } from './pull-requests/followed-repository.js';
 import { startOnRealServer } from './trackers/real-servers.js';
 import { simulatedGithub, simulatedLinear } from './trackers/simulated.js';
 import type { DrillItem, DrillTracker, RealServer } from './trackers/tracker.js';
@@ -26,6 +27,8 @@ export class World {
   readonly webhookSecret = randomBytes(16).toString('hex');
   readonly triggers = new Map<string, Trigger>();
   readonly trackers: DrillTracker[];
+  /** Set before the product starts, if the drill follows pull requests. */
+  followed: FollowedRepository | undefined;
   private readonly agentKey = randomBytes(16).toString('hex');
   /** By task. A run can begin before a real forge has answered the call that opened its item. */
   private readonly runs = new Map<string, HermesRun[]>();
@@ -52,10 +55,15 @@ export class World {
 
   /** Each agent has a route in each project, for items labelled with its name. */
   get serverConfig(): object {
-    const { webhookSecret } = this;
-    const projects = this.trackers.map(({ project }) => ({ ...project, webhookSecret, pollSeconds: POLL_SECONDS }));
-    const routes = projects.flatMap(({ id }) => this.agents.map((profile) => this.routeFor(id, profile)));
-    return { projects, routes };
+    const { webhookSecret, followed } = this;
+    const projects = this.watched.map(({ project }) => ({ ...project, webhookSecret, pollSeconds: POLL_SECONDS }));
+    const routes = this.trackers.flatMap(({ project }) => this.agents.map((agent) => this.routeFor(project.id, agent)));
+    return { projects, routes: followed ? [...routes, followed.route] : routes };
+  }
+
+  /** All that the product has a project for. */
+  get watched(): Pick<DrillTracker, 'project' | 'addWebhook'>[] {
+    return this.followed ? [...this.trackers, this.followed] : this.trackers;
   }
 
   routeFor(projectId: string, profile: string, label = profile): RouteInput {
@@ -69,14 +77,17 @@ export class World {
     };
   }
 
-  get runnerConfig(): object {
+  /** Call it once for each runner, since it may make that runner's clone. */
+  equipRunner(name: string): object {
     const agentOf = (profile: string) => ({
       profile,
       executor: 'hermes',
       baseUrl: this.hermes.baseUrl(profile),
       apiKey: this.agentKey,
     });
-    return { agents: this.agents.map(agentOf) };
+    const agents = this.agents.map(agentOf);
+    const lanes = this.followed?.equip(name);
+    return lanes ? { agents: [...agents, lanes.agent], repositories: [lanes.repository] } : { agents };
   }
 
   /** Opens an item that has its label at once or just afterwards. May also edit an earlier item, which must start nothing. */
@@ -104,7 +115,7 @@ export class World {
 
   /** Returns the addresses of what is left on a real server. */
   async close(isKept: boolean): Promise<string[]> {
-    await this.hermes.close();
+    await Promise.all([this.hermes.close(), this.followed?.close()]);
     return (await Promise.all(this.trackers.map((tracker) => tracker.close(isKept)))).flat();
   }
 

@@ -1,11 +1,15 @@
 import type { DrillOptions } from '#apps/drill';
 import { wholeNumber, type Verb } from '../helpers/verb.js';
 
-export type DrillFlags = Omit<DrillOptions, 'bin' | 'seed' | 'signal' | 'server' | 'onProgress' | 'onLeft'> & {
+export type DrillFlags = Omit<
+  DrillOptions,
+  'bin' | 'seed' | 'pullRequests' | 'signal' | 'server' | 'onProgress' | 'onLeft'
+> & {
   provider?: string;
   apiUrl?: string;
   tokenEnv?: string;
   seed?: string;
+  pullRequests?: number;
   json?: boolean;
 };
 
@@ -15,6 +19,11 @@ export function drillVerb(program: Verb): void {
     .description('kill a scratch Parallax again and again, and count what it loses or doubles')
     .option('--seed <text>', 'repeats the plan of an earlier drill (default: a new one)')
     .option('--triggers <count>', 'how many items get their label', wholeNumber(1, 20_000), 200)
+    .option(
+      '--pull-requests <count>',
+      'how many issues are followed to a merge, on real git (default: one for every 50 triggers)',
+      wholeNumber(0, 500),
+    )
     .option('--kills <count>', 'how many times a server or runner gets SIGKILL', wholeNumber(0, 2000), 10)
     .option('--agents <count>', 'how many agents share the work', wholeNumber(1, 100), 20)
     .option('--database-url <url>', 'a Postgres on which it may make a database, and cut the connections to that')
