@@ -128,7 +128,9 @@ it("prints a link that signs in, and has something for each of the dashboard's s
 });
 
 it('prints commands that work as typed, and narrates the work that they start', async () => {
-  expect((await type('queue release')).stdout).toBe('Released 1 request.\n');
+  expect((await type('queue release')).stdout).toMatch(
+    /^Released 1 request\.\n\nStrangers' work is released one request at a time, and 1 of those remain\. See: .*\n$/,
+  );
   expect((await type('curl')).code).toBe(0);
   expect((await type('parallax runs')).stdout).toContain('acme/shop#1');
   expect((await type('parallax events')).stdout).toContain('dispatched');
