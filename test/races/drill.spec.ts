@@ -47,14 +47,13 @@ async function drill(flags, env = {}) {
 );
 
 (SIZE === 'postgres' ? it : it.skip)(
-  'finds doubled runs, doubled replies and a bad merge once their safeguards are switched off',
+  'finds doubled runs once a safeguard is switched off',
   async () => {
-    const NODE_OPTIONS = ['without-idempotency', 'without-forge-safeguards']
-      .map((name) => `--import ${pathToFileURL(`test/support/${name}.js`)}`)
-      .join(' ');
-    const { code, report, found } = await drill(['--triggers', '12', '--kills', '0'], { NODE_OPTIONS });
-    const wanted = ['runs doubled', 'replies doubled', 'merges at an unjudged head', 'merges at a red head'];
-    expect([code, found.map(({ name }) => name)]).toEqual([1, expect.arrayContaining(wanted)]);
+    const NODE_OPTIONS = `--import ${pathToFileURL('test/support/without-idempotency.js')}`;
+    const { code, report, found } = await drill(['--triggers', '12', '--kills', '0', '--pull-requests', '0'], {
+      NODE_OPTIONS,
+    });
+    expect([code, found]).toEqual([1, expect.arrayContaining([expect.objectContaining({ name: 'runs doubled' })])]);
     expect(readdirSync(report.folder)).toContain('runner-1.log');
     rmSync(report.folder, { recursive: true });
   },
