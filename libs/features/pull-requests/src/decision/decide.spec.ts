@@ -325,6 +325,15 @@ it.each([
         .later(11 * MINUTE),
     asks('no-checks'),
   ],
+  [
+    'a forge that never says whether it conflicts is shown to a person',
+    () =>
+      story()
+        .forge({ mergeability: 'unknown' })
+        .look()
+        .later(11 * MINUTE),
+    { answer: 'wait', need: 'merge' },
+  ],
   ['7: nor one that restarts', () => story().forge(checks(check('pending', { isCancelled: true }))), says('cancelled')],
   [
     '7: nor one that the token cannot read',

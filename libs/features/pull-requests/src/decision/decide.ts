@@ -29,6 +29,9 @@ import {
 /** A forge names the pusher of a commit within this time, if it ever does. */
 const UNKNOWN_PUSHER_MS = 2 * MINUTE_MS;
 
+/** A forge works out within seconds whether a pull request conflicts, so a person is told after this long. */
+const UNKNOWN_MERGEABILITY_MS = 10 * MINUTE_MS;
+
 /** Says what to do with a pull request, and why. It is pure, and the dispatcher, `explain` and the API all show its answer. */
 export function decide(situation: Situation): Decision {
   return whenOver(situation) ?? whileBusy(situation) ?? whenHeld(situation) ?? judge(situation);
@@ -107,10 +110,16 @@ function whileArriving(situation: Situation, blockers: Blockers, doubt: Doubt | 
     (doubt && until(seenAt + (checksDeadlineMs ?? 0), doubt.waiting)) ??
     until(reviewDeadline, `Waiting for a review by ${named(reviewers)}.`) ??
     until(memory.activity.at + settings.settleSeconds * 1000, 'Waiting a moment for more checks and feedback.') ??
-    (pull.mergeability === 'unknown' && pull.baseSha
-      ? wait(`Waiting to learn whether it conflicts with ${pull.baseBranch}.`, { lookIn: 'soon' })
-      : undefined)
+    awaitMergeability(situation)
   );
+}
+
+function awaitMergeability({ pull, memory, now }: Situation): Decision | undefined {
+  if (pull.mergeability !== 'unknown' || !pull.baseSha) return undefined;
+  if (now - Math.max(memory.head.seenAt, memory.baseTip.seenAt) < UNKNOWN_MERGEABILITY_MS)
+    return wait(`Waiting to learn whether it conflicts with ${pull.baseBranch}.`, { lookIn: 'soon' });
+  const reason = `The forge still does not say whether it conflicts with ${pull.baseBranch}. Look at it there.`;
+  return wait(reason, { need: 'merge', lookIn: UNKNOWN_MERGEABILITY_MS });
 }
 
 function judge(situation: Situation): Decision {
