@@ -109,7 +109,13 @@ it.each(
     ['POST', '/v1/keys', { scope: 'admin' }, 400, /scope: must be one of/],
     ['POST', '/v1/keys', undefined, 400, /scope: is required/],
     ['POST', '/v1/runs', undefined, 400, /agentProfile: is required/],
-    ['POST', '/v1/runs', { agentProfile: 'agent-1', prompt: 'x'.repeat(20_001) }, 400, /prompt: must be at most 20,000 characters/],
+    [
+      'POST',
+      '/v1/runs',
+      { agentProfile: 'agent-1', prompt: 'x'.repeat(20_001) },
+      400,
+      /prompt: must be at most 20,000 characters/,
+    ],
     ['POST', '/v1/runs', { agentProfile: 'nobody', prompt: 'Go' }, 404, /no agent "nobody"/],
     [
       'POST',

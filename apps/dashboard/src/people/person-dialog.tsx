@@ -1,3 +1,4 @@
+import { EXAMPLE_ACCOUNT } from '#descriptions';
 import type { InvitationDto, Parallax, PersonCreateDto, PersonDto } from '#sdk';
 import { accountText, capitalised, readAccount, ROLE_MEANINGS, ROLES, type Role } from '#wording';
 import { ChoiceField, FieldRow, TagsField, TextField } from '../forms/fields.js';
@@ -19,7 +20,7 @@ function bodyOf({ name = '', email = '', role, accounts = [] }: Draft): PersonCr
   throwIfProblems(
     accounts
       .filter((text) => !readAccount(text))
-      .map((text) => ({ path: 'accounts', message: `has “${text}”, which is not written as github:mara is` })),
+      .map((text) => ({ path: 'accounts', message: `has “${text}”, which is not written as ${EXAMPLE_ACCOUNT} is` })),
   );
   // The server checks the providers.
   return { name, email: email.trim(), role, accounts: accounts.map(readAccount) as PersonCreateDto['accounts'] };
@@ -40,7 +41,7 @@ function PersonFields() {
       <TagsField
         path="accounts"
         label="Accounts"
-        placeholder="github:mara"
+        placeholder={EXAMPLE_ACCOUNT}
         hint="Who they are on the trackers. A gate that excludes whoever asked for the work goes by these."
       />
     </>

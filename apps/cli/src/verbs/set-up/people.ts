@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { EXAMPLE_ACCOUNT } from '#descriptions';
 import type { InvitationDto, PersonAccount, PersonDto } from '#sdk';
 import { accountText, aRole, readAccount, ROLES, type Role } from '#wording';
 import type { Session, Verb } from '../helpers/verb.js';
@@ -14,7 +15,8 @@ interface PersonFlags {
 
 function account(typed: string, earlier: PersonAccount[] | false | undefined): PersonAccount[] {
   const read = readAccount(typed);
-  if (!read) throw new InvalidArgumentError('It must be PROVIDER:LOGIN or PROVIDER:HOST/LOGIN, such as github:mara.');
+  if (!read)
+    throw new InvalidArgumentError(`It must be PROVIDER:LOGIN or PROVIDER:HOST/LOGIN, such as ${EXAMPLE_ACCOUNT}.`);
   // The server checks the provider.
   return [...(earlier || []), read as PersonAccount];
 }
@@ -88,7 +90,7 @@ export function peopleVerbs(program: Verb): void {
     .apiVerb('invite <email>', 'add a person, and print a link that signs them in once', invite)
     .requiredOption('--name <name>', 'their approvals and comments carry it')
     .addOption(role().default('member'))
-    .option('--account <provider:login>', 'who they are on a tracker, such as github:mara; repeatable', account);
+    .option('--account <provider:login>', `who they are on a tracker, such as ${EXAMPLE_ACCOUNT}; repeatable`, account);
   people.apiVerb('link <who>', 'print a new link for a person, named by address, name or id', link);
   people
     .apiVerb('edit <who>', 'change a person', edit)

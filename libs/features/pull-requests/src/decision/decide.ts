@@ -98,7 +98,7 @@ function blockersOf(situation: Situation, checks: Blockers['checks']): Blockers 
 
 /** Waits until all that could be a blocker is known, so that one round gets them all and no merge overtakes one. */
 function whileArriving(situation: Situation, blockers: Blockers, doubt: Doubt | undefined): Decision | undefined {
-  const { pull, memory, settings, now } = situation;
+  const { memory, settings, now } = situation;
   const until = (time: number, reason: string) => (time > now ? wait(reason, { lookIn: time - now }) : undefined);
   const { seenAt, workSeenAt } = memory.head;
   // CI does not run on a branch that conflicts, and a repair need not wait long for a check that may never come.

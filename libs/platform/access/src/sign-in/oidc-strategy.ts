@@ -42,7 +42,7 @@ async function claimsOf(config: client.Configuration, tokens: Parameters<VerifyF
 export async function strategyFor(settings: OidcSettings, callbackURL: string): Promise<Strategy> {
   const config = await discovered.forceFetch(settings);
   const verify: VerifyFunction = (tokens, done) =>
-    void claimsOf(config, tokens).then((claims) => done(null, claims), done);
+    void claimsOf(config, tokens).then((claims) => void done(null, claims), done);
   return new StrategyWithAllChecks(
     { config, callbackURL, scope: 'openid email profile', sessionKey: 'checks' },
     verify,
