@@ -14,6 +14,7 @@ export class Output {
   readonly span = span;
   readonly ago = ago;
   readonly table = renderTable;
+  readonly confirm = confirm;
 
   constructor(readonly json = false) {
     // When stdout is closed nobody is reading, so a verb that follows a stream can end.

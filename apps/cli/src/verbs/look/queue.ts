@@ -1,6 +1,5 @@
 import type { HeldTextDto } from '#sdk';
 import { counted, spelledOut } from '#wording';
-import { confirm } from '../../client/output.js';
 import type { Session, Verb } from '../helpers/verb.js';
 
 async function list({ api, out, commandLine }: Session, { agent, limit }: { agent?: string; limit: number }) {
@@ -54,7 +53,7 @@ async function releaseOne({ api, out }: Session, id: string, hash: string | unde
   if (heldText && hash === undefined) {
     out.note(describeText(heldText));
     const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-    if (canAsk && !(await confirm("Let the agent act on this stranger's text?")))
+    if (canAsk && !(await out.confirm("Let the agent act on this stranger's text?")))
       return out.fail('Nothing was released.');
   }
   const body = { heldFor: request.heldFor ?? undefined, textHash: hash ?? heldText?.hash };
