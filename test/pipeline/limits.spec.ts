@@ -161,7 +161,9 @@ describe('pauses', () => {
     await pause({ routeId });
     for (const title of ['first', 'second']) stage.repo.openIssue({ title, labels: [title] });
     await stage.runLike({ title: 'second', status: 'completed' });
-    await stage.queueLike([{ title: 'first', waitingFor: 'route-paused' }]);
+    const { name } = (await world.api.getRoute({ path: { id: routeId } })).route;
+    const reason = `PARALLAX_ADMIN_KEY paused the route "${name}"`;
+    await stage.queueLike([{ title: 'first', waitingFor: 'route-paused', reason: expect.stringContaining(reason) }]);
     await resume({ routeId });
     await stage.runLike({ title: 'first', status: 'completed' }, 2);
   });

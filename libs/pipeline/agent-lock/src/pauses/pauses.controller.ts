@@ -31,9 +31,9 @@ export class PauseResultDto {
   @Field.objects('The pauses now in force.', PauseDto) pauses!: PauseDto[];
 }
 
-export function toPauseDto({ name, ...pause }: Pause): PauseDto {
-  const nameOf = (scope: Pause['scope']) => (pause.scope === scope ? name : null);
-  return { ...pause, agentProfile: nameOf('agent'), routeId: nameOf('route') };
+export function toPauseDto({ scope, name, actor, reason, pausedAt }: Pause): PauseDto {
+  const nameOf = (wanted: Pause['scope']) => (scope === wanted ? name : null);
+  return { scope, actor, reason, pausedAt, agentProfile: nameOf('agent'), routeId: nameOf('route') };
 }
 
 export function targetOf({ agentProfile, routeId, all }: PauseTargetDto): PauseTarget {

@@ -20,6 +20,8 @@ export interface Pause extends PauseTarget {
   actor: string;
   reason: string | null;
   pausedAt: Date;
+  /** What people call the agent or route. */
+  shownName: string;
 }
 
 /** A condition on the `requests q` of one line. Only the route's part depends on the request, so Postgres does not scan a paused line. */
@@ -33,8 +35,17 @@ export function pausesOn(pauses: readonly Pause[], agentProfile: string | null, 
   return pauses.filter(({ scope, name }) => name === names[scope]);
 }
 
-function sentence(actor: string, verb: string, { scope, name }: PauseTarget, reason: string | null): string {
-  return `${nameOfActor(actor)} ${verb} ${scope === 'all' ? 'everything' : `the ${scope} "${name}"`}${reason ? `: ${reason}` : ''}`;
+/** The name to show for a row `p` that has a pause's `org_id`, `scope` and `name`. */
+const SHOWN_NAME = sql`coalesce(
+  (SELECT definition->>'name' FROM routes r WHERE p.scope = 'route' AND r.org_id = p.org_id AND r.id = p.name), p.name)`;
+
+function sentence(
+  actor: string,
+  verb: string,
+  { scope, shownName }: Pick<Pause, 'scope' | 'shownName'>,
+  reason: string | null,
+): string {
+  return `${nameOfActor(actor)} ${verb} ${scope === 'all' ? 'everything' : `the ${scope} "${shownName}"`}${reason ? `: ${reason}` : ''}`;
 }
 
 export const describePause = (pause: Pause) => sentence(pause.actor, 'paused', pause, pause.reason);
@@ -55,7 +66,8 @@ export class Pauses {
   /** Lists the pause of everything first, then those of agents, then those of routes. */
   list(orgId: string): Promise<Pause[]> {
     return this.db.sql`
-      SELECT scope, name, actor, reason, paused_at FROM pauses WHERE org_id = ${orgId} ORDER BY scope <> 'all', scope, name`;
+      SELECT scope, name, actor, reason, paused_at, ${SHOWN_NAME} AS shown_name FROM pauses p
+      WHERE org_id = ${orgId} ORDER BY scope <> 'all', scope, name`;
   }
 
   /** Returns whether anything changed. Pausing again changes only the reason, when a new one is given. */
@@ -109,7 +121,10 @@ export class Pauses {
     reason: string | null,
     by: Instigator,
   ) {
-    const detail = sentence(by.actor, verb, target, reason);
+    const shown = await this.db.one<Pick<Pause, 'scope' | 'shownName'>>`
+      SELECT scope, ${SHOWN_NAME} AS shown_name
+      FROM (VALUES (${orgId}::text, ${target.scope}::text, ${target.name}::text)) p (org_id, scope, name)`;
+    const detail = sentence(by.actor, verb, shown, reason);
     const subject = target.scope === 'all' ? 'organization' : target.scope;
     await this.log.note({ ...by, orgId, type: `${subject}.${verb}` }, detail);
     this.db.afterCommit(() => this.logger.log(detail));
