@@ -5,6 +5,7 @@ import { hasStatus } from '../api/query-client.js';
 import { useAction } from '../api/use-action.js';
 import { Notice } from '../ui/notice.js';
 import { ConflictNotice, type Edit, type Versioned } from './conflict.js';
+import { throwIfProblems } from './form.js';
 import { differences, rebased } from './paths.js';
 
 interface VersionedEditOptions<Saved, Draft> {
@@ -16,6 +17,12 @@ interface VersionedEditOptions<Saved, Draft> {
   read: (saved: Saved) => Versioned<Draft>;
   replace: (api: Parallax, draft: Draft, version: number) => Promise<Saved>;
   restore: (api: Parallax, draft: Draft) => Promise<Saved>;
+}
+
+/** A deleted thing comes back under its own id. Another id is refused, since it would silently be put back. */
+export function underId<Draft extends { id?: string | undefined }>(id: string, draft: Draft) {
+  throwIfProblems((draft.id ?? id) === id ? [] : [{ path: 'id', message: `must stay "${id}" to restore it` }]);
+  return { ...draft, id };
 }
 
 /** Follows what is saved until the first edit. From then on, a save names the version that the edit began from. */

@@ -1,6 +1,6 @@
-import { EXAMPLE_ACCOUNT } from '#descriptions';
 import type { InvitationDto, Parallax, PersonCreateDto, PersonDto } from '#sdk';
 import { accountText, capitalised, readAccount, ROLE_MEANINGS, ROLES, type Role } from '#wording';
+import { useSources } from '../api/sources.js';
 import { ChoiceField, FieldRow, TagsField, TextField } from '../forms/fields.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { throwIfProblems } from '../forms/form.js';
@@ -20,13 +20,14 @@ function bodyOf({ name = '', email = '', role, accounts = [] }: Draft): PersonCr
   throwIfProblems(
     accounts
       .filter((text) => !readAccount(text))
-      .map((text) => ({ path: 'accounts', message: `has “${text}”, which is not written as ${EXAMPLE_ACCOUNT} is` })),
+      .map((text) => ({ path: 'accounts', message: `has “${text}”, which is not written as provider:login` })),
   );
   // The server checks the providers.
   return { name, email: email.trim(), role, accounts: accounts.map(readAccount) as PersonCreateDto['accounts'] };
 }
 
 function PersonFields() {
+  const [source] = useSources();
   return (
     <>
       <FieldRow>
@@ -41,7 +42,7 @@ function PersonFields() {
       <TagsField
         path="accounts"
         label="Accounts"
-        placeholder={EXAMPLE_ACCOUNT}
+        placeholder={source && `${source.provider}:mara`}
         hint="Who they are on the trackers. A gate that excludes whoever asked for the work goes by these."
       />
     </>

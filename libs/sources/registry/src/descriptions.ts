@@ -30,8 +30,6 @@ export const SOURCES: readonly Described[] = REGISTERED;
 /** The source that forms and examples begin with, and that flags and templates without a provider's name are for. */
 export const DEFAULT_SOURCE: SourceWith<'watching' | 'api' | 'account' | 'code'> = github;
 
-export const EXAMPLE_ACCOUNT = `${DEFAULT_SOURCE.provider}:mara`;
-
 export function sourcesWith<Part extends keyof SourceDescription>(...parts: Part[]): SourceWith<Part>[] {
   return SOURCES.filter((source): source is SourceWith<Part> => parts.every((part) => source[part]));
 }

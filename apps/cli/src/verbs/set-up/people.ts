@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { EXAMPLE_ACCOUNT } from '#descriptions';
+import { DEFAULT_SOURCE } from '#descriptions';
 import type { InvitationDto, PersonAccount, PersonDto } from '#sdk';
 import { accountText, aRole, readAccount, ROLES, type Role } from '#wording';
 import type { Session, Verb } from '../helpers/verb.js';
@@ -12,6 +12,8 @@ interface PersonFlags {
   account?: PersonAccount[] | false;
   force?: boolean;
 }
+
+const EXAMPLE_ACCOUNT = `${DEFAULT_SOURCE.provider}:mara`;
 
 function account(typed: string, earlier: PersonAccount[] | false | undefined): PersonAccount[] {
   const read = readAccount(typed);

@@ -6,7 +6,7 @@ import { useApiQuery } from '../../api/queries.js';
 import { hasStatus } from '../../api/query-client.js';
 import { useReadOnly } from '../../api/session.js';
 import { NOTHING_TO_LOSE } from '../../forms/leave-warning.js';
-import { useVersionedEdit } from '../../forms/versioned-edit.js';
+import { underId, useVersionedEdit } from '../../forms/versioned-edit.js';
 import { ActionButton } from '../../ui/action-button.js';
 import { ConfigNotice } from '../../ui/config-owned.js';
 import { quoted } from '../../ui/format.js';
@@ -36,7 +36,7 @@ function SavedWorkflow({ latest, isDeleted }: { latest: OneWorkflowDto; isDelete
     isDeleted,
     read,
     replace: (api, body, version) => api.replaceWorkflow({ path: { id }, body, query: { version } }),
-    restore: (api, draft) => api.saveWorkflow({ body: { ...draft, id }, query: { version: 0 } }),
+    restore: (api, draft) => api.saveWorkflow({ body: underId(id, draft), query: { version: 0 } }),
   });
   const actions = (
     <>
