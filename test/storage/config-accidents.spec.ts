@@ -96,7 +96,9 @@ it('loses nothing, and repeats nothing, to a start without the config file', asy
   await queueLike(before.map(({ id }) => ({ id, status: 'parked', parkedUntil: expect.any(String) })));
   expect((await product.callCli('status')).stdout).toMatch(/3 parked\n.*3 requests parked/);
   expect((await product.callCli('queue')).stdout).toContain('its project was removed, and its route was removed');
-  expect((await product.callCli('explain', before[0].triggerRef)).stdout).toContain(`${before[0].id} is parked`);
+  expect((await product.callCli('explain', before[0].triggerRef)).stdout).toMatch(
+    new RegExp(`its request is parked[^]*queue drop ${before[0].id}`),
+  );
   expect((await api.getBudgets()).budgets.agents).toEqual({ coder: CAPS });
   repo.openIssue({ title: 'While missing', labels: ['go'] });
   for (const title of ['One', 'Two']) await api.createCard({ body: { title } });
