@@ -341,7 +341,7 @@ it('raises each alert once, and announces its recovery once', async () => {
       `The run of ${silent.profile} on Think makes no progress`,
     ];
     // An earlier test's webhook may be recovering, and on a busy machine other runs may count as stalled for a moment.
-    const isMeant = (text) => !/^The run of|webhook ci/.test(text) || text.includes(silent.profile);
+    const isMeant = (text) => !/^The run of|webhook (?!pager )/.test(text) || text.includes(silent.profile);
     const heard = () => headlines(channel).filter(isMeant).sort();
     await eventually(() => expect(heard()).toEqual(raised.toSorted()));
     const open = (await api.listAlerts()).alerts.map(({ title }) => title);
